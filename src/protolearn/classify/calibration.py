@@ -1,0 +1,93 @@
+"""From distances to probabilities, fitted on rows that the prototypes have not seen."""
+
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from ..engine import Array
+from ..engine.lbfgs import lbfgs
+from ..engine.rows import Rows
+from ..engine.soft import softmax
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """p(class) ∝ d^−`exponent` exp(−`decay` d / `typical`), for the class's nearest prototype.
+
+    Both factors fall with d, so the nearest prototype's class is always the likeliest.
+    """
+
+    exponent: float
+    decay: float
+    typical: float  # a usual distance to the nearest prototype
+    reach: float  # beyond this distance, a row is unlike the training rows
+
+    @classmethod
+    def of(cls, D: Array, y: Array, weight: Array) -> "Calibration":
+        """Fit on class distances `D` (rows, classes) of rows of the classes `y`."""
+        everyone, nearest = np.arange(len(y)), D.min(axis=1)
+        typical = float(np.median(nearest) or nearest.mean()) or 1.0
+        weight = weight * np.isfinite(D[everyone, y])  # its class may be absent from a fold
+        # Platt's (1999) targets: n right answers show an error rate of 1 / (n + 2), not of 0.
+        doubt = 1 / (max(weight.sum(), len(y)) + 2)
+        rivals = D.copy()
+        rivals[everyone, y] = np.inf
+        rival = np.where(np.isfinite(rivals.min(axis=1)), rivals.argmin(axis=1), y)
+        weight = weight / (weight.sum() or 1)
+        evidence = _evidence(D, typical)
+        wanted = ((1 - doubt) * evidence[:, y, everyone] + doubt * evidence[:, rival, everyone])
+        wanted = wanted @ weight
+
+        def loss(logs: Array) -> tuple[float, Array]:
+            slopes = np.exp(logs.clip(-12, 12))
+            shares, totals = softmax((slopes[0] * evidence[0] + slopes[1] * evidence[1]).T)
+            expected = np.einsum("ecn,cn->en", evidence, shares.T) @ weight
+            return weight @ totals - slopes @ wanted, (expected - wanted) * slopes
+
+        previous = np.inf
+        for logs, cost in islice(lbfgs(loss, np.array([1.0, -1.0])), 25):  # noqa: B007
+            if previous - cost < 1e-5 * cost:
+                break
+            previous = cost
+        exponent, decay = np.exp(logs.clip(-12, 12))
+        return cls(float(exponent), float(decay), typical, reach_of(nearest))
+
+    def probabilities(self, D: Array) -> Array:
+        by_ratio, by_difference = _evidence(D, self.typical)
+        shares = softmax((self.exponent * by_ratio + self.decay * by_difference).T)[0]
+        return np.ascontiguousarray(shares)
+
+
+def reach_of(nearest: Array) -> float:
+    """Twice the distance within which 99 of 100 rows have their nearest prototype."""
+    return 2 * float(np.quantile(nearest, 0.99))
+
+
+def _evidence(D: Array, typical: float) -> Array:
+    """(2, classes, rows): −ln d and −d, relative to the nearest class."""
+    relative = np.ascontiguousarray(D.T) / typical + 1e-3
+    nearest = relative.min(axis=0)
+    evidence = np.array([np.log(nearest / np.minimum(relative, 1e300)), nearest - relative])
+    return np.where(np.isfinite(relative), evidence, -1e12)
+
+
+def inner_folds(rows: Rows, count: int) -> list[tuple[Array, Array]]:
+    """Training and held-out indices that split each class evenly, and keep equal rows together.
+
+    A class of one distinct row is never held out.
+    """
+    X = np.nan_to_num(rows.X)
+    low, high = X.min(axis=0), X.max(axis=0)
+    mixture = np.random.default_rng(0).standard_normal(X.shape[1]) / np.where(high > low, high - low, 1)
+    keys = np.einsum("nd,d->n", X - low, mixture)
+    fold, dealt = np.full(len(X), -1), 0
+    for label in np.flatnonzero(rows.class_weights):
+        members = np.flatnonzero(rows.y == label)
+        distinct, group = np.unique(keys[members], return_inverse=True)
+        if len(distinct) > 1:
+            turn = np.argsort(np.random.default_rng(0).permutation(len(distinct)))
+            fold[members] = (turn[group] + dealt) % count
+            dealt += len(distinct)
+    held = [fold == f for f in range(count)]
+    return [(np.flatnonzero(~mask), np.flatnonzero(mask)) for mask in held if mask.any()]

@@ -1,0 +1,95 @@
+"""Dropping columns: an L1 penalty on the lengths of Ω's columns, and the path that it traces."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.optimize import Bounds, minimize
+from sklearn.base import clone
+from sklearn.model_selection import cross_validate
+
+from ..codebook import Codebook
+from ..distances.learned import Learned
+from ..engine import Array
+from ..engine.rows import Rows
+from ..errors import InputError
+from ..progress import track
+from .objective import Objective
+from .rules import Rule
+
+
+@dataclass(frozen=True)
+class Gated:
+    """`inner` + `sparsity` Σ g / |g|, with Ω = unit columns times their lengths g ≥ 0.
+
+    The parameters are the prototypes, the columns' directions, and g. Dividing by |g| is the
+    trace normalisation: the margin does not change when Ω shrinks as a whole.
+    """
+
+    inner: Objective
+    sparsity: float
+
+    def __call__(self, x: Array) -> tuple[float, Array]:
+        split, d = self.inner.split, self.inner.rows.n_features
+        raw, g = x[split:-d].reshape(-1, d), x[-d:]
+        lengths, size = np.linalg.norm(raw, axis=0) + 1e-300, np.linalg.norm(g) + 1e-300
+        unit = raw / lengths
+        cost, gradient = self.inner(np.r_[x[:split], (unit * g).ravel()])
+        by_omega = gradient[split:].reshape(raw.shape)
+        by_g = (by_omega * unit).sum(axis=0)
+        by_raw = (by_omega - unit * by_g) * g / lengths
+        by_g += self.sparsity * (1 - g * g.sum() / size**2) / size
+        return cost + self.sparsity * g.sum() / size, np.r_[gradient[:split], by_raw.ravel(), by_g]
+
+
+def kept_columns(book: Codebook, rows: Rows, rule: Rule, sparsity: float) -> Array:
+    """A mask of the columns whose length stays above 0, starting from the trained `book`."""
+    scaler, distance = book.space.scaler, book.space.distance
+    if not isinstance(distance, Learned):
+        raise InputError(f"sparsity needs relevances to act on; {type(distance).__name__} has none.")
+    omega = distance.factors() * (scaler.gain > 0)  # type: ignore[operator]
+    omega = omega[0] if distance.weights_.ndim == 2 else omega
+    inner = Objective(rows.transformed(scaler.forward), distance.with_weights(omega), book.labels, rule)
+    d = rows.n_features
+    g = np.linalg.norm(omega.reshape(-1, d), axis=0)
+    directions = omega.reshape(-1, d) / np.where(g > 0, g, 1)
+    x = np.r_[distance.restore(book.W).ravel(), directions.ravel(), g / (np.linalg.norm(g) or 1)]
+    bounds = Bounds(np.r_[np.full(len(x) - d, -np.inf), np.zeros(d)], np.inf)
+    options = {"maxiter": 150, "maxcor": 5}
+    found = minimize(Gated(inner, sparsity), x, jac=True, bounds=bounds, options=options).x[-d:]
+    return found > 0 if found.any() else g == g.max()
+
+
+@dataclass(frozen=True)
+class RelevancePath:
+    """For each penalty: the folds' mean accuracy, its standard error, and the columns kept."""
+
+    sparsity: Array
+    accuracy: Array
+    error: Array
+    n_features: Array  # the mean over the folds
+    kept: Array  # (penalties, columns): the share of folds that keep each column
+
+
+def relevance_path(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    sparsities: Sequence[float] = (0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3),
+    cv: Any = 5,
+    groups: Any = None,
+) -> RelevancePath:
+    """Cross-validate `estimator` at each `sparsity`; columns are chosen inside each fold."""
+    scores, kept = [], []
+    for sparsity in track(sparsities, "Dropping columns"):
+        model = clone(estimator).set_params(sparsity=sparsity)
+        result = cross_validate(
+            model, X, y, groups=groups, cv=cv, return_estimator=True, error_score="raise"
+        )
+        scores.append(result["test_score"])
+        kept.append(np.mean([fitted.relevances_ > 0 for fitted in result["estimator"]], axis=0))
+    error = np.std(scores, axis=1, ddof=1) / np.sqrt(len(scores[0]))
+    return RelevancePath(
+        np.array(sparsities), np.mean(scores, axis=1), error, np.sum(kept, axis=1), np.array(kept)
+    )

@@ -1,0 +1,83 @@
+"""Where prototypes start."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ..distances.space import Space
+from ..engine import Array
+from ..engine.rows import Rows
+from ..engine.seeding import greedy_seeds
+from ..engine.tiles import pack
+from ..engine.winners import class_sums, winner_sums
+from ..errors import InputError
+from ..validation import check_choice, check_count
+
+MOST_PROTOTYPES = 100_000
+
+
+def prototype_counts(per_class: Any, classes: Array) -> Array:
+    """One count for each class, from a number, a sequence, or a mapping by label."""
+    if isinstance(per_class, Mapping):
+        if unknown := set(per_class) - set(classes.tolist()):
+            raise InputError(f"prototypes_per_class names the unknown class {unknown.pop()!r}.")
+        per_class = [per_class.get(label, 1) for label in classes.tolist()]
+    counts = [per_class] * len(classes) if np.ndim(per_class) == 0 else list(per_class)
+    if len(counts) != len(classes):
+        raise InputError(f"prototypes_per_class has {len(counts)} entries for {len(classes)} classes.")
+    for count in counts:
+        check_count("prototypes_per_class", count)
+    if sum(counts) > MOST_PROTOTYPES:
+        raise InputError(f"{sum(counts):,} prototypes are more than the limit, {MOST_PROTOTYPES:,}.")
+    return np.array(counts)
+
+
+def starting_prototypes(
+    init: Any, space: Space, rows: Rows, counts: Array, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """Prototypes and their class indices, for `rows` that are in `space`.
+
+    `init` is "means" (k-means within each class), "random" (rows) or an array in the user's units.
+    """
+    labels = np.repeat(np.arange(len(counts)), counts)
+    weights = np.r_[rows.class_weights, np.zeros(len(counts))]
+    present = weights[labels] > 0
+    sample = rows.sample(max(20_000, 20 * len(labels)), rng.integers(2**31))
+    if not isinstance(init, str):
+        given = np.array(init, np.float64, order="C")
+        if given.shape != (len(labels), len(space.scaler.mean)) or not np.isfinite(given).all():
+            shape = len(labels), len(space.scaler.mean)
+            raise InputError(f"init must be finite, sorted by class, and of shape {shape}.")
+        W = space.forward(given)[present]
+    elif init == "means" and counts.max() == 1:
+        W = rows.sum(class_sums, len(counts))[0][present] / weights[labels[present], None]
+    else:
+        check_choice("init", init, ("means", "random"))
+        place = class_centres if init == "means" else _random_rows
+        own = [(sample.take(np.flatnonzero(sample.y == c)), n) for c, n in enumerate(counts)]
+        W = np.vstack([place(some, count, rng) for some, count in own if len(some)])
+    W = _apart(W.astype(np.float64), float(sample.X[:1024].std(axis=0).mean()), rng)
+    return space.distance.domain.project(W), labels[present]
+
+
+def class_centres(rows: Rows, count: int, rng: np.random.Generator) -> Array:
+    """A few steps of k-means on one class's rows."""
+    chunk = rows.chunk()
+    W = chunk.X[greedy_seeds(chunk.X, chunk.weight, count, rng)].astype(np.float64)
+    for _ in range(5):
+        offsets, mass, _ = winner_sums(chunk, pack(W, chunk.X.dtype))
+        W += offsets / np.maximum(mass, 1e-300)[:, None]
+    return W
+
+
+def _random_rows(rows: Rows, count: int, rng: np.random.Generator) -> Array:
+    return rows.X[rng.choice(len(rows), count, replace=count > len(rows))]
+
+
+def _apart(W: Array, spread: float, rng: np.random.Generator) -> Array:
+    """Nudge prototypes that share a point: no rule could ever tell them apart."""
+    first = {w.tobytes(): j for j, w in reversed(list(enumerate(W)))}
+    repeated = np.setdiff1d(np.arange(len(W)), list(first.values()))
+    W[repeated] += 1e-3 * (spread or 1.0) * rng.standard_normal((len(repeated), W.shape[1]))
+    return W

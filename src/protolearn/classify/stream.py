@@ -1,0 +1,98 @@
+"""`partial_fit`, for rows that arrive in batches of any size and any order of classes."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import validate_data
+
+from ..codebook import Codebook
+from ..engine import Array
+from ..engine.rows import Rows
+from ..engine.threads import single_threaded_blas
+from ..errors import InputError
+from ..validation import FLOATS, check_weights, refuse_infinity
+from .base import NearestPrototype
+
+_WARM_UP = 500  # rows
+_REMEMBERED = 1000  # recent rows' distances, for calibration
+
+
+class Streaming(NearestPrototype):
+    """Subclasses say how to `_advance` on a batch."""
+
+    _early: Rows | None = None  # rows kept until the warm-up ends
+    _recent: list[Array] | None = None
+    _learned_from = 0
+    _state: Any = None  # the solver's own
+
+    def _advance(self, rows: Rows) -> tuple[Codebook, float]:
+        """The codebook after one pass over `rows`, which are in its space, and their cost."""
+        raise NotImplementedError
+
+    def _fit(self, rows: Rows) -> None:
+        vars(self).update(_early=None, _recent=None, _state=None)
+        super()._fit(rows)
+        self.n_samples_seen_ = len(rows)
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Learn from one more batch. The first call needs all `classes`.
+
+        Scaling and starting points can't be judged from a few rows. So until every class and 500
+        rows have come, up to 500 rows a class are kept, and now and then the model is fitted
+        anew on them. From then on the scaling is fixed, and no rows are kept.
+        """
+        first = not hasattr(self, "codebook_")
+        rows = self._batch(X, y, classes, sample_weight, first)
+        self.n_samples_seen_ = len(rows) + (0 if first else self.n_samples_seen_)
+        with single_threaded_blas():
+            if (first or self._early is not None) and self._warm_up(rows, first):
+                return self
+            book, n_classes = self.codebook_, len(self.classes_)
+            fresh = [book.class_distances(rows, n_classes), rows.y, rows.weight]
+            both = zip(self._recent or [a[:0] for a in fresh], fresh)
+            self._recent = [np.concatenate(pair)[-_REMEMBERED:] for pair in both]
+            due = self.n_samples_seen_ % 100 < len(rows)  # once in 100 rows
+            if due and len(self._recent[0]) >= _REMEMBERED // 2:
+                self._calibrate(*self._recent)
+            if len(np.unique(book.labels)) > 1:  # one class alone has nothing to learn from
+                self.codebook_, cost = self._advance(rows.transformed(book.space.forward))
+                self.history_, self.n_iter_ = np.r_[self.history_[-9999:], cost], self.n_iter_ + 1
+        return self
+
+    def _batch(self, X: Any, y: Any, classes: Any, sample_weight: Any, first: bool) -> Rows:
+        X, y = validate_data(self, X, y, reset=first, **FLOATS)
+        refuse_infinity(self, X)
+        check_classification_targets(y)
+        if first and classes is None:
+            raise InputError("classes must be passed on the first call to partial_fit.")
+        if first:
+            self.classes_ = np.unique(classes)
+        elif classes is not None and not np.array_equal(np.unique(classes), self.classes_):
+            raise InputError(f"classes is not the same as on the first call, {self.classes_}.")
+        if (unknown := np.setdiff1d(y, self.classes_)).size:
+            raise InputError(f'The label "{unknown[0]}" is not among the classes, {self.classes_}.')
+        if isinstance(self.class_weight, str):
+            raise InputError("partial_fit cannot count the classes; pass class_weight as a dict.")
+        index = np.searchsorted(self.classes_, y)
+        factors = compute_class_weight(self.class_weight, classes=self.classes_, y=self.classes_)
+        weight = check_weights(sample_weight, len(X)) * factors[index]
+        return Rows(X, index, weight, self.n_jobs).take(np.flatnonzero(weight))
+
+    def _warm_up(self, rows: Rows, first: bool) -> bool:
+        """Keep `rows`; return whether the model was fitted anew."""
+        if not first and self._early is not None:
+            X, y, weight = map(np.concatenate, zip(self._early.chunk(), rows.chunk()))
+            rows = Rows(X, y, weight, self.n_jobs)
+        present = np.unique(rows.y)
+        done = len(present) == len(self.classes_) and len(rows) >= _WARM_UP
+        anew = first or done or len(rows) >= 2 * self._learned_from
+        anew = anew or len(present) > len(np.unique(self.codebook_.labels))
+        if anew:
+            self._state, self._recent, self._learned_from = None, None, len(rows)
+            self._adopt(*self._learn(rows))
+            self._calibrate(*self._unseen_distances(rows))
+        kept = np.concatenate([np.flatnonzero(rows.y == c)[:_WARM_UP] for c in present])
+        self._early = None if done else rows.take(np.sort(kept))
+        return anew

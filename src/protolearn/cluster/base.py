@@ -1,0 +1,76 @@
+"""What the clusterers with a fixed number of centres share."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn.base import ClusterMixin
+from sklearn.exceptions import ConvergenceWarning
+
+from ..batch import spread_out
+from ..distances.space import Space
+from ..engine import Array
+from ..engine.rows import Rows
+from ..errors import InputError
+from ..unsupervised import Quantizer
+from ..validation import check_choice, check_count
+
+
+def check_cluster_count(n_clusters: Any, n_rows: int) -> None:
+    check_count("n_clusters", n_clusters)
+    if n_clusters > n_rows:
+        raise InputError(f"n_samples={n_rows}: there are fewer rows than the {n_clusters} clusters.")
+
+
+class Clusterer(ClusterMixin, Quantizer):
+    """Parameters that the clusterers share.
+
+    n_clusters: the number of centres.
+    distance: a name, a `Distance` or a fitted linear transformer; see `protolearn.distances`.
+    scale: whether to standardise the columns first. Centres are in the user's units either way.
+    init: "k-means++", "random", or centres in the user's units.
+    max_iter, tol: stop then, or when the centres' summed squared move is below this share of a
+        column's mean variance.
+    n_jobs: threads; None is all. The result does not depend on it.
+    """
+
+    n_clusters: int
+    init: Any
+    max_iter: int
+    tol: float
+    random_state: Any
+
+    def _check_size(self, n_rows: int) -> None:
+        check_cluster_count(self.n_clusters, n_rows)
+        check_count("max_iter", self.max_iter)
+
+    def _sample(self, rows: Rows, rng: np.random.Generator) -> Rows:
+        """Rows enough to place the centres roughly."""
+        size = max(8192, 40 * self.n_clusters)
+        return rows if self._precomputed else rows.sample(size, rng.integers(2**31))
+
+    def _start(self, space: Space, sample: Rows, rng: np.random.Generator) -> Array:
+        k = self.n_clusters
+        if not isinstance(self.init, str):
+            return self._given_start(space, self.init, k)
+        check_choice("init", self.init, ("k-means++", "random"))
+        if self.init == "k-means++":
+            return spread_out(sample, space.distance, k, rng)
+        chosen = rng.choice(len(sample), k, replace=k > len(sample))
+        return space.distance.prototypes_at(sample.X, chosen)
+
+    def _settled(self, space: Space, sample: Rows) -> float:
+        """The summed squared move below which the centres count as still."""
+        some = np.linspace(0, len(sample) - 1, min(len(sample), 2**20 // sample.n_features + 2, 512))
+        points = space.distance.prototypes_at(sample.X, some.astype(int))
+        return self.tol * float(points.var(axis=0).mean())
+
+    def _summarise(self, rows: Rows) -> None:
+        super()._summarise(rows)
+        if self.inertia_ == 0 and (found := np.count_nonzero(self.counts_)) < self.n_clusters:
+            message = f"There are only {found} distinct rows, so {found} clusters, not {self.n_clusters}."
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+
+    @property
+    def cluster_centers_(self) -> Array:
+        return self.prototypes_

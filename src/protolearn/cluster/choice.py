@@ -1,0 +1,153 @@
+"""How many groups are there, if any?"""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import adjusted_rand_score
+
+from ..batch import membership, ranked, spread_out
+from ..distances import Distance, Euclidean
+from ..distances.scaler import Scaler
+from ..distances.space import Space
+from ..engine import Array
+from ..engine.rows import Rows
+from ..engine.threads import single_threaded_blas
+from ..errors import InputError
+from ..progress import track
+from ..validation import check_count, generator
+from .kmeans import KMeans
+from .lloyd import Lloyd
+
+SAMPLE = 5000
+_REFERENCES = 5
+_RESAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The chosen `k`, why, and each measure at each of `ks`."""
+
+    k: int
+    reason: str
+    ks: Array
+    error: Array  # mean distance from a row to its centre
+    silhouette: Array  # Rousseeuw (1987); NaN at 1
+    gap: Array  # ln(error on structureless rows) − ln(error); Tibshirani, Walther and Hastie (2001)
+    gap_error: Array
+    bic: Array  # of round Gaussians on the clusters; lower is better
+    stability: Array  # adjusted Rand index with the clusters of resampled halves; NaN at 1
+
+
+def choose_k(
+    X: Any,
+    max_k: int | None = None,
+    *,
+    distance: Any = "euclidean",
+    scale: bool = False,
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+) -> Choice:
+    """Judge k-means partitions of up to 5,000 of the rows.
+
+    A K counts if its gap statistic clearly exceeds that of a single group. Of those that count,
+    the best silhouette wins; if none does, K is 1. Without `max_k`, the search goes to 20, and on
+    to 60 while the best is near its end.
+    """
+    if max_k is not None:
+        check_count("max_k", max_k)
+    reader = KMeans(distance=distance, scale=scale, n_jobs=n_jobs)
+    if reader._precomputed:
+        raise InputError("choose_k needs vectors, to draw structureless rows of the same extent.")
+    rng = generator(random_state)
+    with single_threaded_blas(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        rows = reader._rows(X)
+        space, rows = reader._space(Rows.of(rows.sample(SAMPLE, rng.integers(2**31)).X), False)
+        judge = _Judge(np.asarray(rows.X, np.float64), space.distance, rng, n_jobs)
+        most = max(min(len(np.unique(judge.rows.X, axis=0)), len(rows) // 4), 1)
+        measures: list[tuple[float, ...]] = []
+        for limit in (20, 40, 60) if max_k is None else (max_k,):
+            ks = range(len(measures) + 1, min(limit, most) + 1)
+            measures += [judge.measure(k) for k in track(ks, "Choosing K")]
+            choice = _decide(*np.array(measures).T)
+            if choice.k < 0.75 * limit:
+                break
+    return choice
+
+
+def _decide(*measures: Array) -> Choice:
+    _, silhouette, gap, gap_error, _, _ = measures
+    ks = np.arange(1, len(gap) + 1)
+    counts = gap - gap[0] > np.maximum(3 * gap_error, 0.05)
+    if not counts.any():
+        reason = (
+            f"No number of groups from 2 to {ks[-1]} fits these rows clearly better than it fits "
+            "rows without any groups."
+        )
+        return Choice(1, reason, ks, *measures)
+    k = int(ks[counts][silhouette[counts].argmax()])
+    reason = (
+        f"{k} groups fit these rows clearly better than they fit rows without any groups, and "
+        f"of all such numbers up to {ks[-1]} they are the best separated "
+        f"(silhouette {silhouette[k - 1]:.2f})."
+    )
+    return Choice(k, reason, ks, *measures)
+
+
+class _Judge:
+    """Measures partitions of one sample, beside uniform rows in its principal box."""
+
+    def __init__(
+        self, X: Array, distance: Distance, rng: np.random.Generator, n_jobs: int | None
+    ) -> None:
+        if distance.on_tiles:  # rotating loses nothing, and wide rows become short
+            X, distance = X - X.mean(axis=0), Euclidean()
+            X = X @ np.linalg.svd(X, full_matrices=False)[2].T if X.shape[1] > len(X) else X
+        self.rows, self.rng = Rows.of(X, n_jobs=n_jobs), rng
+        self.space = Space(Scaler.identity(X.shape[1]), distance)
+        mean = X.mean(axis=0)
+        axes = np.linalg.svd(X - mean, full_matrices=False)[2]
+        deviation = ((X - mean) @ axes.T).std(axis=0)
+        draws = (rng.uniform(-(3**0.5), 3**0.5, (len(X), len(axes))) for _ in range(_REFERENCES))
+        references = (distance.domain.project(mean + draw * deviation @ axes) for draw in draws)
+        self.references = [Rows.of(reference, n_jobs=n_jobs) for reference in references]
+        self.settled = 1e-3 * X.var(axis=0).mean()
+        self.probes = rng.permutation(len(X))[:1000]
+        self.apart = distance.reported(distance.pairwise(X, X[self.probes]))
+
+    def _partition(self, rows: Rows, k: int, swaps: bool = True) -> tuple[Array, float]:
+        lloyd, W = Lloyd(rows, rows, self.space), spread_out(rows, self.space.distance, k, self.rng)
+        W = lloyd.swapped(W, self.settled, self.rng) if swaps and k > 1 else W
+        W, history = lloyd.run(W, 30, self.settled)
+        return W, history[-1] / len(rows)
+
+    def _labels(self, W: Array) -> Array:
+        return ranked(self.rows, self.space.distance, W, 1)[0][:, 0]
+
+    def measure(self, k: int) -> tuple[float, ...]:
+        W, error = self._partition(self.rows, k)
+        labels, (n, d) = self._labels(W), self.rows.X.shape
+        logs = np.log([self._partition(rows, k, False)[1] + 1e-300 for rows in self.references])
+        gap = logs.mean() - np.log(max(error, 1e-9 * np.exp(logs.mean()), 1e-300))
+        sizes = np.bincount(labels, minlength=k)
+        mixing = sizes @ np.log(np.maximum(sizes, 1) / n)
+        bic = n * d * (np.log(2 * np.pi * error / d + 1e-300) + 1) - 2 * mixing + k * (d + 1) * np.log(n)
+        silhouette = stability = np.nan
+        if k > 1:
+            silhouette = self._silhouette(labels, sizes)
+            halves = (self.rows.take(self.rng.permutation(n)[: n // 2]) for _ in range(_RESAMPLES))
+            others = (self._labels(self._partition(half, k)[0]) for half in halves)
+            stability = float(np.mean([adjusted_rand_score(labels, other) for other in others]))
+        return error, silhouette, gap, logs.std(ddof=1) * np.sqrt(1 + 1 / len(logs)), bic, stability
+
+    def _silhouette(self, labels: Array, sizes: Array) -> float:
+        sums = (membership(labels, np.ones(len(labels)), len(sizes)).T @ self.apart).T
+        own = np.arange(len(sums)), labels[self.probes]
+        inside = sums[own] / np.maximum(sizes[own[1]] - 1, 1)
+        means = np.where(sizes > 0, sums / np.maximum(sizes, 1), np.inf)
+        means[own] = np.inf
+        outside = means.min(axis=1)
+        widths = (outside - inside) / np.maximum(np.maximum(outside, inside), 1e-300)
+        return float(np.where(sizes[own[1]] > 1, widths, 0).mean())

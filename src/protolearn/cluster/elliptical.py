@@ -1,0 +1,264 @@
+"""Gaussian and Student t components. They work in float64, on standardised columns."""
+
+from typing import Self
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import digamma, gammaln
+
+from ..distances.irregular import has_gaps
+from ..engine import Array
+from ..engine.rows import Rows
+from ..engine.winners import class_sums
+from ..errors import InputError
+from ..validation import check_choice, check_number
+from .families import Family, Parameters, Statistics
+
+MOST_MATRIX_CELLS = 50_000_000
+_LOG_2PI = np.log(2 * np.pi)
+
+
+class Gaussian(Family):
+    """`covariance` is "full", "tied", "diagonal" or "spherical".
+
+    Against collapse, each component gets `prior` rows' worth of the variance within the first
+    partition. That is in each column's own unit, so units change nothing.
+    """
+
+    def __init__(self, covariance: str = "full", prior: float = 0.01) -> None:
+        self.covariance = covariance
+        self.prior = prior
+
+    @property
+    def _by_column(self) -> bool:
+        """Whether only variances are held, and no matrices."""
+        return self.covariance in ("diagonal", "spherical")
+
+    def spread_evenly(self, X: Array) -> Array:
+        deviation = X.std(axis=0)
+        return X if self.covariance == "spherical" else X / np.where(deviation > 0, deviation, 1)
+
+    def fit(self, start: Rows) -> Self:
+        check_choice("covariance", self.covariance, ("full", "tied", "diagonal", "spherical"))
+        check_number("prior", self.prior)
+        X, y, weight = start.chunk()
+        if not self._by_column and (y.max() + 1) * X.shape[1] ** 2 > MOST_MATRIX_CELLS:
+            raise InputError(
+                f"{y.max() + 1} covariance matrices of {X.shape[1]:,} columns are too large; "
+                "use Gaussian components with covariance='diagonal'."
+            )
+        self.origin_ = np.average(X, axis=0, weights=weight)
+        sums, mass, _ = class_sums(start.chunk(), y.max() + 1)
+        means = sums / np.maximum(mass, 1e-300)[:, None]
+        total, within = (np.average((X - m) ** 2, 0, weight) for m in (self.origin_, means[y]))
+        total[np.ptp(X, axis=0) == 0] = 0
+        if self.covariance == "spherical":
+            total, within = (np.full_like(v, v.mean()) for v in (total, within))
+        self.unit_ = np.sqrt(np.where(total > 0, total, 1))
+        within = within / self.unit_**2
+        self.floor_ = np.where(within > 1e-12, within, 1e-3)
+        return self
+
+    def _standard(self, parameters: Parameters) -> tuple[Array, Array]:
+        scale = self.unit_**2 if self._by_column else np.outer(self.unit_, self.unit_)
+        return (parameters["means"] - self.origin_) / self.unit_, parameters["covariances"] / scale
+
+    def row_cells(self, columns: int, components: int) -> int:
+        if self._by_column:
+            return 3 * columns + 2 * components
+        return min(columns * components, 512)
+
+    def start(self, X: Array, shares: Array) -> Parameters:
+        k, d = shares.shape[1], X.shape[1]
+        mass = shares.sum(axis=0)
+        spread = self.unit_**2 if self._by_column else np.diag(self.unit_**2)
+        rough = {
+            "means": shares.T @ X / np.maximum(mass, 1e-300)[:, None] + np.outer(mass == 0, self.origin_),
+            "covariances": np.tile(spread, (k, *[1] * spread.ndim)),
+            "dof": np.full(k, 1e6),
+        }
+        step = max(2**20 // (k * d), 1)
+        parts = [self.evaluate(X[i : i + step], rough)[1](shares[i : i + step]) for i in range(0, len(X), step)]
+        return Gaussian.update(self, [np.sum(s, axis=0) for s in zip(*parts)], mass, rough)
+
+    def log_density(self, X: Array, parameters: Parameters) -> Array:
+        return self.evaluate(X, parameters)[0]
+
+    def evaluate(self, X: Array, parameters: Parameters) -> tuple[Array, Statistics]:
+        """The statistics are Σ weight, Σ z and Σ z zᵀ, or just its diagonal."""
+        Z, (means, covariances) = ((X - self.origin_) / self.unit_).T, self._standard(parameters)
+        gaps = has_gaps(X)
+        jacobian = np.log(self.unit_) @ ~np.isnan(Z) if gaps else np.log(self.unit_).sum()
+        if self._by_column:
+            density, statistics = _by_column(Z, means, covariances, gaps)
+        elif gaps or len(Z) > 8 * len(means) or len(Z) > 40 or type(self) is not Gaussian:
+            density, statistics = self._by_component(Z, means, covariances, parameters)
+        else:
+            density, statistics = _by_products(Z, means, covariances)
+        density -= jacobian
+        return density.T, statistics
+
+    def _tails(
+        self, squared: Array, present: Array, parameters: Parameters
+    ) -> tuple[Array, Array, Array]:
+        """From Mahalanobis distances: the log density less its determinant, and E[u] and
+        E[ln u − u] for the precision factor u."""
+        return -0.5 * (squared + present * _LOG_2PI), np.ones_like(squared), np.zeros_like(squared)
+
+    def _by_component(
+        self, Z: Array, means: Array, covariances: Array, parameters: Parameters
+    ) -> tuple[Array, Statistics]:
+        """Gaps take their expected value, and add their variance (Ghahramani and Jordan, 1994)."""
+        precisions, missing = np.linalg.inv(covariances), np.isnan(Z.T)
+        offsets = np.nan_to_num(Z.T - means[:, None])
+        log_det = np.repeat(np.linalg.slogdet(covariances)[1][:, None], len(missing), axis=1)
+        counts, unknown, each = missing.sum(axis=1), [], np.arange(len(means))[:, None, None]
+        pulled = offsets @ precisions if counts.any() else offsets
+        for count in np.unique(counts[counts > 0]):
+            rows = np.flatnonzero(counts == count)
+            columns = np.nonzero(missing[rows])[1].reshape(-1, count)
+            where = columns[:, :, None], columns[:, None, :]
+            block = precisions[:, *where]
+            variance = np.linalg.inv(block)
+            at = each, rows[:, None], columns
+            offsets[at] = -(variance @ pulled[at][..., None])[..., 0]
+            log_det[:, rows] += np.linalg.slogdet(block)[1]
+            unknown.append((rows, where, variance))
+        squared = np.einsum("knd,knd->kn", offsets @ precisions, offsets)
+        density, factor, tail = self._tails(squared, len(Z) - counts, parameters)
+
+        def statistics(shares: Array) -> tuple[Array, ...]:
+            weight, points = shares.T * factor, offsets + means[:, None]
+            weighted = points * weight[:, :, None]
+            second = weighted.transpose(0, 2, 1) @ points
+            for rows, where, variance in unknown:
+                np.add.at(second, (each[..., None], *where), variance * shares.T[:, rows, None, None])
+            return weight.sum(axis=1)[:, None], weighted.sum(axis=1), second, (shares.T * tail).sum(1)
+
+        return density - 0.5 * log_det, statistics
+
+    def update(self, statistics: list[Array], mass: Array, parameters: Parameters) -> Parameters:
+        weight, first, second = statistics[:3]
+        means = np.where(weight > 1e-12, first / np.maximum(weight, 1e-12), self._standard(parameters)[0])
+        if self._by_column:
+            scatter, count, floor = np.maximum(second - first * means, 0), weight, self.floor_
+            if self.covariance == "spherical":
+                scatter, count = (a.mean(axis=1, keepdims=True) for a in (scatter, count))
+            scale = self.unit_**2
+        else:
+            scatter, count = second - first[:, :, None] * means[:, None], mass[:, None, None]
+            scatter, floor = (scatter + scatter.transpose(0, 2, 1)) / 2, np.diag(self.floor_)
+            scatter *= _shape_mask(self.covariance, len(floor))
+            if self.covariance == "spherical":
+                scatter = np.einsum("kdd->k", scatter)[:, None, None] * np.eye(len(floor)) / len(floor)
+            if self.covariance == "tied":
+                scatter, count = scatter.sum(axis=0) + 0 * scatter, count.sum()
+            scale = np.outer(self.unit_, self.unit_)
+        # The last term outweighs rounding in the sums, so that every variance is positive.
+        safe = 1e-9 * floor + 1e-14 * (floor > 0) * (1 + (means**2).max())
+        covariances = (scatter + (self.prior + 1e-12) * floor) / (count + self.prior + 1e-12) + safe
+        return {"means": means * self.unit_ + self.origin_, "covariances": covariances * scale}
+
+    def n_parameters(self, parameters: Parameters) -> int:
+        k, d = parameters["means"].shape
+        matrix = d * (d + 1) // 2
+        return k * d + {"full": k * matrix, "tied": matrix, "diagonal": k * d}.get(self.covariance, k)
+
+    def sample(self, parameters: Parameters, which: Array, rng: np.random.Generator) -> Array:
+        means, covariances = self._standard(parameters)
+        noise = rng.standard_normal((len(which), means.shape[1]))
+        for j, covariance in enumerate(covariances):
+            own = noise[which == j]
+            root = np.sqrt(covariance) if self._by_column else np.linalg.cholesky(covariance).T
+            noise[which == j] = own * root if self._by_column else own @ root
+        return parameters["means"][which] + noise * self.unit_
+
+
+def _shape_mask(covariance: str, columns: int) -> Array | float:
+    return np.eye(columns) if covariance == "diagonal" else 1.0
+
+
+def _by_column(Z: Array, means: Array, variances: Array, gaps: bool) -> tuple[Array, Statistics]:
+    """The log density is linear in z, z² and whether z is present. `Z` is (columns, rows)."""
+    d = len(Z)
+    features = np.empty((3 * d if gaps else 2 * d + 1, Z.shape[1]))
+    features[:d], features[2 * d :] = (np.nan_to_num(Z), ~np.isnan(Z)) if gaps else (Z, 1)
+    np.square(features[:d], out=features[d : 2 * d])
+    level = -0.5 * (means**2 / variances + np.log(variances) + _LOG_2PI)
+    level = level if gaps else level.sum(axis=1, keepdims=True)
+
+    def statistics(shares: Array) -> tuple[Array, ...]:
+        sums = shares.T @ features.T
+        return np.broadcast_to(sums[:, 2 * d :], means.shape), sums[:, :d], sums[:, d : 2 * d]
+
+    return np.hstack([means / variances, -0.5 / variances, level]) @ features, statistics
+
+
+def _by_products(Z: Array, means: Array, covariances: Array) -> tuple[Array, Statistics]:
+    """The log density is linear in the products of pairs from (z, 1), which all components share."""
+    (k, d), precisions = means.shape, np.linalg.inv(covariances)
+    a, b = np.triu_indices(d + 1)
+    extended = np.vstack([Z, np.ones(Z.shape[1])]).copy()
+    features, at = np.empty((len(a), Z.shape[1])), 0
+    for i in range(d + 1):
+        np.multiply(extended[i], extended[i:], out=features[at : (at := at + d + 1 - i)])
+    form = np.empty((k, d + 1, d + 1))
+    form[:, :d, :d], form[:, :d, d] = precisions, -np.einsum("kde,ke->kd", precisions, means)
+    form[:, d, d] = np.linalg.slogdet(covariances)[1] + d * _LOG_2PI - (form[:, :d, d] * means).sum(1)
+
+    def statistics(shares: Array) -> tuple[Array, ...]:
+        sums = np.empty_like(form)
+        sums[:, a, b] = sums[:, b, a] = shares.T @ features.T
+        return sums[:, d, d:], sums[:, d, :d], sums[:, :d, :d], np.zeros(k)
+
+    return (form[:, a, b] * np.where(a == b, -0.5, -1)) @ features, statistics
+
+
+class StudentT(Gaussian):
+    """Heavy tails, so that outliers hardly move a component (Peel and McLachlan, 2000).
+
+    `dof` is the degrees of freedom; None learns them for each component. "covariances" holds the
+    scale matrices.
+    """
+
+    _by_column = False
+
+    def __init__(self, covariance: str = "full", prior: float = 0.01, dof: float | None = None) -> None:
+        super().__init__(covariance, prior)
+        self.dof = dof
+
+    def start(self, X: Array, shares: Array) -> Parameters:
+        if self.dof is not None:
+            check_number("dof", self.dof, strict=True)
+        return super().start(X, shares) | {"dof": np.full(shares.shape[1], self.dof or 4.0)}
+
+    def _tails(
+        self, squared: Array, present: Array, parameters: Parameters
+    ) -> tuple[Array, Array, Array]:
+        dof = parameters["dof"][:, None]
+        half = (dof + present) / 2
+        level = gammaln(half) - gammaln(dof / 2) - present / 2 * np.log(dof * np.pi)
+        factor = 2 * half / (dof + squared)
+        tail = np.log(factor) - factor + digamma(half) - np.log(half)
+        return level - half * np.log1p(squared / dof), factor, tail
+
+    def update(self, statistics: list[Array], mass: Array, parameters: Parameters) -> Parameters:
+        dof = parameters["dof"]
+        if self.dof is None:
+            dof = np.array([_best_dof(tail) for tail in statistics[3] / np.maximum(mass, 1e-300)])
+        return super().update(statistics, mass, parameters) | {"dof": dof}
+
+    def n_parameters(self, parameters: Parameters) -> int:
+        return super().n_parameters(parameters) + (len(parameters["dof"]) if self.dof is None else 0)
+
+    def sample(self, parameters: Parameters, which: Array, rng: np.random.Generator) -> Array:
+        means, dof = parameters["means"][which], parameters["dof"][which]
+        spread = np.sqrt(dof / rng.chisquare(dof))[:, None]
+        return means + (super().sample(parameters, which, rng) - means) * spread
+
+
+def _best_dof(tail: float, least: float = 1.0, most: float = 200.0) -> float:
+    def slope(dof: float) -> float:
+        return np.log(dof / 2) - digamma(dof / 2) + 1 + tail
+
+    return most if slope(most) > 0 else least if slope(least) < 0 else brentq(slope, least, most)

@@ -1,0 +1,91 @@
+"""Fuzzy c-means (Bezdek, 1981)."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..batch import soft_step
+from ..distances.space import Space
+from ..engine import Array
+from ..engine.rows import Rows
+from ..engine.soft import fuzzy_shares
+from ..errors import InputError
+from ..progress import track
+from ..validation import check_number, generator, keep_parameters, new_rows
+from .base import Clusterer
+from .lloyd import Lloyd
+
+
+class FuzzyCMeans(Clusterer):
+    """Minimises Σ u^m d, where each row's memberships u sum to 1; see also `Clusterer`.
+
+    fuzzifier: m, above 1. With many columns or clusters, the usual 2 draws centres together.
+        "auto" takes the first of 2, 1.5, 1.25, … at which none loses half of the length to its
+        nearest neighbour in the k-means solution. `fuzzifier_` is the value used.
+    """
+
+    fuzzifier: Any
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        fuzzifier: Any = "auto",
+        distance: Any = "euclidean",
+        scale: bool = False,
+        init: Any = "k-means++",
+        max_iter: int = 300,
+        tol: float = 1e-6,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        keep_parameters(self, locals())
+
+    def _learn(self, rows: Rows) -> tuple[Space, Array, list[float]]:
+        check_number("tol", self.tol)
+        if self._precomputed:
+            raise InputError("FuzzyCMeans needs vectors; for a matrix, use NeuralGas or KMeans.")
+        space, rows = self._space(rows)
+        rng = generator(self.random_state)
+        sample = self._sample(rows, rng)
+        W, settled = self._start(space, sample, rng), self._settled(space, sample)
+        if isinstance(self.init, str) and len(W) > 1:
+            W = Lloyd(sample, sample, space).swapped(W, settled, rng)
+        if self.fuzzifier != "auto":
+            check_number("fuzzifier", self.fuzzifier, 1, strict=True)
+            self.fuzzifier_ = float(self.fuzzifier)
+            return space, *self._run(rows, space, W, settled)
+
+        crisp = Lloyd(sample, sample, space).run(W, 10, settled)[0]
+        least = _gaps(space, crisp) / 2**space.distance.power
+        for self.fuzzifier_ in 1 + 0.5 ** np.arange(10):  # noqa: B020
+            trial, history = self._run(sample, space, W, settled, least)
+            if (_gaps(space, trial) >= least).all() and len(sample) < len(rows):
+                trial, history = self._run(rows, space, trial, settled, least)
+            if (_gaps(space, trial) >= least).all():
+                break
+        return space, trial, history
+
+    def _run(
+        self, rows: Rows, space: Space, W: Array, settled: float, least: Array | None = None
+    ) -> tuple[Array, list[float]]:
+        pull, history = partial(fuzzy_shares, m=self.fuzzifier_, raised=True), []
+        for _ in track(range(self.max_iter), "Training"):
+            before, (W, cost) = W, soft_step(rows, space, W, pull)
+            history.append(float(cost))
+            collapsing = least is not None and (_gaps(space, W) < least).any()
+            if collapsing or ((W - before) ** 2).sum() <= settled:
+                break
+        return W, history
+
+    def predict_proba(self, X: Any) -> Array:
+        """Each row's membership of each cluster."""
+        rows = new_rows(self, X)
+        distances = self.codebook_.distances(rows)
+        return np.ascontiguousarray(fuzzy_shares(distances, self.fuzzifier_, raised=False)[0])
+
+
+def _gaps(space: Space, W: Array) -> Array:
+    """The distance from each centre to the nearest other one."""
+    return space.distance.ranker(W, W.dtype, min(2, len(W)))(W)[1][:, -1]

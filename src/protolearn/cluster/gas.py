@@ -1,0 +1,152 @@
+"""Online vector quantization, and neural gas (Martinetz, Berkovich and Schulten, 1993)."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils.metaestimators import available_if
+
+from ..batch import ranked, soft_step
+from ..distances.space import Space
+from ..engine import Array, modulation
+from ..engine.modulation import Rule
+from ..engine.online import Rates
+from ..engine.rows import Rows
+from ..errors import InputError
+from ..progress import track
+from ..stepping import rate_shares, shuffled, step_through
+from ..validation import check_choice, check_number, generator, keep_parameters
+from .base import Clusterer
+
+_LAST_REACH = 0.05  # the runner-up's pull is then exp(−20)
+
+
+class VectorQuantizer(Clusterer):
+    """After each row, the nearest prototype moves toward it; see also `Clusterer`.
+
+    learning_rate, schedule: the first step's rate and how it falls, as in `OnlineLVQ`.
+    max_iter: passes over the rows. Gaps are filled with the column's mean.
+    """
+
+    learning_rate: float
+    schedule: Any
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        distance: Any = "euclidean",
+        scale: bool = False,
+        init: Any = "k-means++",
+        learning_rate: float = 0.3,
+        schedule: Any = "exponential",
+        max_iter: int = 20,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        keep_parameters(self, locals())
+
+    def _rule(self, done: float) -> Rule:
+        return Rule(modulation.VQ)
+
+    def _learn(self, rows: Rows) -> tuple[Space, Array, list[float]]:
+        check_number("learning_rate", self.learning_rate, 0, 1, strict=True)
+        if self._precomputed:
+            raise InputError("Online learning needs vectors; use NeuralGas(solver='batch') or KMeans.")
+        space, rows = self._space(rows, keep_gaps=False)
+        rng, history = generator(self.random_state), []
+        sample = self._sample(rows, rng)
+        W, steps = self._start(space, sample, rng), max(len(rows), 20 * self.n_clusters, 200)
+        for epoch in track(range(self.max_iter), "Training"):
+            done = (epoch + np.arange(steps) / steps) / self.max_iter
+            rates = self.learning_rate * rate_shares(self.schedule, done)
+            order = shuffled(rows, steps, rng)
+            for part in np.array_split(np.arange(steps), 8):
+                self._present(rows, order[part], W, space, done[part[0]], rates[part])
+            history.append(float(sample.weight @ ranked(sample, space.distance, W, 1)[1][:, 0]))
+        return space, W, history
+
+    def _present(
+        self, rows: Rows, order: Array, W: Array, space: Space, done: float, rates: Array
+    ) -> None:
+        rule, labels = self._rule(done), np.zeros(len(W), np.intp)
+        step_through(rows, order, W, labels, rule, space.distance, Rates(rates, np.ones(len(W))))
+
+    @available_if(lambda self: not self._precomputed)
+    def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Learn from one more batch, at a rate that falls with the rows seen. The first batch is
+        fitted as by `fit`."""
+        if not hasattr(self, "codebook_"):
+            return self.fit(X, sample_weight=sample_weight)
+        rows, book, seen = self._rows(X, sample_weight, reset=False), self.codebook_, self.counts_
+        W, space = book.W.copy(), book.space
+        filled = rows.transformed(lambda X: space.distance.embed(space.scaler.forward(X)))
+        rates = rows.weight * len(W) / (seen.sum() + np.cumsum(rows.weight))
+        self._present(filled, np.arange(len(rows)), W, space, 1.0, rates.clip(max=self.learning_rate))
+        self.codebook_ = replace(book, W=W)
+        self._summarise(rows)
+        self.counts_ += seen
+        return self
+
+
+class NeuralGas(VectorQuantizer):
+    """Every prototype is pulled, by exp(−rank / range), while the range shrinks to nothing.
+
+    solver: "batch" (Cottrell and others, 2006) or "online".
+    reach: the first range; by default half of `n_clusters`.
+    median: with `distance="precomputed"`, whether prototypes are rows, or mixtures of rows. For
+        mixtures, the matrix plays the part of squared distances.
+    """
+
+    solver: str
+    reach: float | None
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        solver: str = "batch",
+        reach: float | None = None,
+        distance: Any = "euclidean",
+        median: bool = False,
+        scale: bool = False,
+        init: Any = "k-means++",
+        learning_rate: float = 0.3,
+        schedule: Any = "exponential",
+        max_iter: int = 50,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        keep_parameters(self, locals())
+
+    def _reach(self, done: float) -> float:
+        first = self.n_clusters / 2 if self.reach is None else self.reach
+        check_number("reach", first, strict=True)
+        return float(first * (min(_LAST_REACH, first) / first) ** done)
+
+    def _rule(self, done: float) -> Rule:
+        return Rule(modulation.NEURAL_GAS, width=self._reach(done))
+
+    def _learn(self, rows: Rows) -> tuple[Space, Array, list[float]]:
+        check_choice("solver", self.solver, ("batch", "online"))
+        if self.median and not self._precomputed:
+            raise InputError("median=True needs a matrix of dissimilarities: distance='precomputed'.")
+        if self.solver == "online":
+            return super()._learn(rows)
+        space, rows = self._space(rows)
+        rng, history = generator(self.random_state), []
+        W = self._start(space, self._sample(rows, rng), rng)
+        for done in track(list(np.linspace(0, 1, self.max_iter)), "Training"):
+            W, cost = soft_step(rows, space, W, partial(by_rank, reach=self._reach(done)))
+            history.append(float(cost))
+        return space, W, history
+
+
+def by_rank(D: Array, reach: float) -> tuple[Array, Array]:
+    """The pull exp(−rank / reach), and each row's pulled distance."""
+    D = np.ascontiguousarray(D)
+    shares = np.exp(-np.arange(min(D.shape[1], int(30 * reach) + 1)) / reach).astype(D.dtype)
+    pull = np.zeros_like(D)
+    np.put_along_axis(pull, np.argsort(D, axis=1)[:, : len(shares)], shares[None], axis=1)
+    return pull, np.einsum("nk,nk->n", pull, D)

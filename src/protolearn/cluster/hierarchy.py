@@ -1,0 +1,210 @@
+"""Trees of clusters, built from the bottom or from the top."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from scipy.cluster.hierarchy import optimal_leaf_ordering
+from scipy.spatial.distance import squareform
+from sklearn.base import ClusterMixin
+from sklearn.utils.validation import check_is_fitted
+
+from ..batch import membership
+from ..codebook import Codebook
+from ..distances import Distance
+from ..distances.irregular import Relational
+from ..engine import Array, linkage
+from ..engine.linkage import Centres, Matrix
+from ..engine.rows import Rows
+from ..engine.threads import single_threaded_blas
+from ..errors import InputError
+from ..unsupervised import Unsupervised
+from ..validation import check_choice, check_number, check_room, keep_parameters, new_rows
+from . import merging, splitting, trees
+from .base import check_cluster_count
+from .merging import Merges
+
+LINKAGES = {
+    "single": linkage.SINGLE,
+    "complete": linkage.COMPLETE,
+    "average": linkage.AVERAGE,
+    "centroid": linkage.CENTROID,
+    "ward": linkage.WARD,
+}
+MOST_ORDERED = 3000
+
+
+class Hierarchy(ClusterMixin, Unsupervised):
+    """A tree over the rows, in `linkage_` as SciPy's linkage matrix. Gaps get the column's mean.
+
+    n_clusters, height: `labels_` cuts the tree into this many clusters, or at `height` if given.
+    optimal_ordering: flip branches so that neighbouring leaves are alike; up to 3,000 rows.
+
+    `predict` gives a row the cluster of its nearest training row, so the model keeps those rows.
+    """
+
+    n_clusters: int
+    height: float | None
+    optimal_ordering: bool
+
+    def _merges(self, X: Array, distance: Distance) -> Merges:
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Build the tree; `y` is ignored."""
+        with single_threaded_blas():
+            rows = self._rows(X)
+            check_cluster_count(self.n_clusters if self.height is None else 1, len(rows))
+            if self.optimal_ordering and len(rows) > MOST_ORDERED:
+                raise InputError(f"optimal_ordering takes cubic time; its limit is {MOST_ORDERED:,} rows.")
+            space, rows = self._space(rows, keep_gaps=False)
+            points = np.ascontiguousarray(rows.X, None if self._precomputed else np.float64)
+            merges = self._merges(points, space.distance) if len(rows) > 1 else []
+            self.linkage_ = trees.linkage_from(merges)
+            if self.optimal_ordering and len(rows) > 2:
+                condensed = squareform(self._matrix(points, space.distance), checks=False)
+                self.linkage_ = optimal_leaf_ordering(self.linkage_, condensed)
+            self.leaves_ = trees.leaves(self.linkage_)
+            self.labels_ = self.cut(self.n_clusters, self.height)
+            self.n_clusters_ = int(self.labels_.max()) + 1
+            self._keep(space, points)
+        return self
+
+    def _keep(self, space: Any, points: Array) -> None:
+        members = membership(self.labels_, np.ones(len(points)), self.n_clusters_)
+        distance = Relational(median=True) if self._precomputed else space.distance
+        some = distance.prototypes_at(points, np.unique(self.labels_, return_index=True)[1])
+        self.prototypes_ = space.backward(distance.centres(points, members, some))
+        if not self._precomputed:
+            self.codebook_ = Codebook(space, points.copy(), self.labels_)
+
+    def _matrix(self, X: Array, distance: Distance) -> Array:
+        """All distances among the rows, in memory of our own."""
+        check_room(
+            8 * len(X) ** 2,
+            f"The distances among {len(X):,} rows",
+            "Ward, centroid and single linkage on vectors need no matrix, nor does KMeans.",
+        )
+        if self._precomputed:
+            return np.array(X, np.float64)
+        D = Rows.of(X, n_jobs=self.n_jobs).square(lambda some: distance.reported(distance.pairwise(X, some).T))
+        if not distance.on_tiles:  # a divergence differs by direction
+            D += D.T
+            D /= 2
+        return D
+
+    def cut(self, n_clusters: int | None = None, height: float | None = None) -> Array:
+        """The rows' labels at `height` if that is given, else for `n_clusters` clusters."""
+        check_is_fitted(self, "linkage_")
+        if height is not None:
+            check_number("height", height)
+            n_clusters = trees.count_at(self.linkage_, height)
+        check_cluster_count(n_clusters, len(self.linkage_) + 1)
+        return trees.cut(self.linkage_, n_clusters)  # type: ignore[arg-type]
+
+    def to_newick(self, names: Sequence[Any] | None = None) -> str:
+        """The tree in Newick format. Leaves are named by `names`, or numbered from 0."""
+        check_is_fitted(self, "linkage_")
+        if names is not None and len(names) != len(self.labels_):
+            raise InputError(f"There are {len(names)} names for {len(self.labels_)} rows.")
+        return trees.newick(self.linkage_, range(len(self.labels_)) if names is None else list(names))
+
+    def predict(self, X: Any) -> Array:
+        """The cluster of each row's nearest training row."""
+        rows = new_rows(self, X)
+        return self.labels_[rows.X.argmin(axis=1) if self._precomputed else self.codebook_.nearest(rows)]
+
+    @property
+    def cluster_centers_(self) -> Array:
+        return self.prototypes_
+
+
+class Agglomerative(Hierarchy):
+    """Merges the two closest clusters until one is left; see also `Hierarchy`.
+
+    linkage: "ward", "average", "complete", "single" or "centroid". Ward and centroid need a
+        distance that is Euclidean in some coordinates, or a precomputed matrix of such distances.
+    """
+
+    linkage: str
+
+    def __init__(
+        self,
+        n_clusters: int = 2,
+        *,
+        linkage: str = "ward",
+        distance: Any = "euclidean",
+        scale: bool = False,
+        height: float | None = None,
+        optimal_ordering: bool = False,
+        n_jobs: int | None = None,
+    ) -> None:
+        keep_parameters(self, locals())
+
+    def _merges(self, X: Array, distance: Distance) -> Merges:
+        check_choice("linkage", self.linkage, LINKAGES)
+        kind, n = LINKAGES[self.linkage], len(X)
+        if self.linkage == "single":
+            return self._single(X, distance)
+        if self.linkage in ("average", "complete"):
+            return merging.by_chain(Matrix(self._matrix(X, distance), kind), n)
+        clusters: Centres | Matrix
+        if self._precomputed:
+            D = self._matrix(X, distance)
+            clusters = Matrix(np.square(D, out=D), kind)
+        elif distance.on_tiles:
+            clusters = Centres(X - np.median(X[:1024], axis=0), kind)
+        else:
+            raise InputError(
+                f"{self.linkage.title()} linkage needs means, which the {type(distance).__name__} "
+                "distance does not have; use linkage='average'."
+            )
+        order = merging.by_chain if self.linkage == "ward" else merging.by_queue
+        return [(a, b, max(squared, 0) ** 0.5) for a, b, squared in order(clusters, n)]
+
+    def _single(self, X: Array, distance: Distance) -> Merges:
+        centres = Centres(X, linkage.SINGLE) if distance.on_tiles else None
+
+        def distances_from(i: int) -> Array:
+            if centres:
+                centres.nearest(i)
+                return centres.scanned[: len(X)]
+            if self._precomputed:
+                return X[i]
+            return (distance.pairwise(X, X[i : i + 1])[:, 0] + distance.pairwise(X[i : i + 1], X)[0]) / 2
+
+        merges = merging.by_spanning_tree(distances_from, len(X))
+        heights = distance.reported(np.array([merge[2] for merge in merges]))
+        return [(a, b, height) for (a, b, _), height in zip(merges, heights)]
+
+
+class Divisive(Hierarchy):
+    """Splits clusters until each row stands alone; see also `Hierarchy`.
+
+    method: "bisecting" splits by 2-means, in memory linear in the rows. "diana" works on the
+        matrix of any distance. "auto" is the first wherever the distance has means.
+    """
+
+    method: str
+
+    def __init__(
+        self,
+        n_clusters: int = 2,
+        *,
+        method: str = "auto",
+        distance: Any = "euclidean",
+        scale: bool = False,
+        height: float | None = None,
+        optimal_ordering: bool = False,
+        n_jobs: int | None = None,
+    ) -> None:
+        keep_parameters(self, locals())
+
+    def _merges(self, X: Array, distance: Distance) -> Merges:
+        check_choice("method", self.method, ("auto", "bisecting", "diana"))
+        if self.method == "bisecting" and not distance.on_tiles:
+            raise InputError(f"Bisecting needs means, which {self.distance!r} does not have; use 'diana'.")
+        if self.method != "diana" and distance.on_tiles:
+            return splitting.top_down(partial(splitting.bisect, X), len(X))
+        return splitting.top_down(partial(splitting.splinter, self._matrix(X, distance)), len(X))

@@ -1,0 +1,109 @@
+"""k-means, with the right centre for each distance."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
+
+from ..batch import hard_sums, moved, ranked
+from ..distances.space import Space
+from ..engine import Array
+from ..engine.rows import Chunk, Rows
+from ..errors import InputError
+from ..progress import track
+from ..validation import check_count, check_number, generator, keep_parameters
+from .base import Clusterer
+from .lloyd import Lloyd
+
+
+class KMeans(Clusterer):
+    """Exact Lloyd iterations from a greedy k-means++ start; see `Clusterer` for the parameters.
+
+    The centre is the mean, the median under "manhattan", the normalised mean under "cosine" and
+    "correlation", and a medoid under "precomputed". Under the Euclidean distance, a row with
+    gaps is compared on the entries that it has. Rows may be sparse.
+
+    n_init: restarts; the one with the least error is kept.
+    swaps: whether to move idle centres into crowded clusters. "auto" does unless `init` is given.
+    """
+
+    median = True
+    n_init: int
+    swaps: Any
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        distance: Any = "euclidean",
+        scale: bool = False,
+        init: Any = "k-means++",
+        n_init: int = 1,
+        swaps: Any = "auto",
+        max_iter: int = 300,
+        tol: float = 1e-4,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        keep_parameters(self, locals())
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = not self._precomputed
+        return tags
+
+    def _learn(self, rows: Rows) -> tuple[Space, Array, list[float]]:
+        check_count("n_init", self.n_init)
+        check_number("tol", self.tol)
+        space, rows = self._space(rows)
+        rng, runs = generator(self.random_state), []
+        swaps = isinstance(self.init, str) if self.swaps == "auto" else self.swaps
+        for _ in track(range(self.n_init), "Restarts"):
+            sample = self._sample(rows, rng)
+            W, settled = self._start(space, sample, rng), self._settled(space, sample)
+            if swaps and len(W) > 1:
+                sample = _with_outlying(sample, rows, space, W)
+                W = Lloyd(sample, sample, space).swapped(W, 10 * settled, rng)
+            runs.append(Lloyd(rows, sample, space).run(W, self.max_iter, settled))
+        return space, *min(runs, key=lambda run: run[1][-1])
+
+    @available_if(lambda self: not self._precomputed)
+    def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Learn from one more batch: each centre stays the mean of all rows that it has won.
+
+        The first batch is fitted as by `fit`, so it should hold rows of every cluster.
+        """
+        if not hasattr(self, "codebook_"):
+            return self.fit(X, sample_weight=sample_weight)
+        rows, book = self._rows(X, sample_weight, reset=False), self.codebook_
+        space, seen = book.space, self.counts_
+        if not space.distance.mean_is_centre:
+            raise InputError(f"partial_fit needs a distance whose centre is a mean, not {self.distance}.")
+        gaps = not issparse(rows.X) and bool(np.isnan(rows.X).any())
+        space = replace(space, scaler=replace(space.scaler, gaps=gaps))
+        offsets, mass, _ = hard_sums(replace(rows, X=space.forward(rows.chunk().X)), space, book.W)
+        self.codebook_ = replace(book, W=moved(book.W, offsets, mass + seen[:, None], space.distance))
+        self._summarise(rows)
+        self.counts_ = seen + mass.max(axis=1)
+        return self
+
+
+def _with_outlying(sample: Rows, rows: Rows, space: Space, W: Array) -> Rows:
+    """`sample`, plus rows farther from `W` than any in it: small clusters that it has missed."""
+    if len(sample) == len(rows) or issparse(rows.X):
+        return sample
+    distance = space.distance
+    limit, find = ranked(sample, distance, W, 1)[1].max(), distance.finder(W, rows.X.dtype)
+
+    def outlying(chunk: Chunk) -> Chunk:
+        far = distance.paired(chunk.X, W, find(chunk.X))
+        index = np.flatnonzero(far > limit)
+        return Chunk(*(array[index[np.argsort(-far[index])[:64]]] for array in chunk))
+
+    width = 1 if distance.on_tiles else distance.row_cells(W)
+    found = rows.each(outlying, width=width, work=W.size)
+    X, y, weight = map(np.concatenate, zip(sample.chunk(), *found))
+    return Rows(X, y, weight, rows.n_jobs)

@@ -1,0 +1,212 @@
+"""Expectation maximisation (Dempster, Laird and Rubin, 1977), once for every family."""
+
+import warnings
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import DensityMixin, clone
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted
+
+from ..batch import membership
+from ..distances.scaler import Scaler
+from ..engine import Array
+from ..engine.nearest import nearest
+from ..engine.rows import Chunk, Rows
+from ..engine.soft import softmax
+from ..engine.threads import single_threaded_blas
+from ..engine.tiles import pack
+from ..errors import InputError
+from ..progress import track
+from ..unsupervised import Unsupervised
+from ..validation import (
+    check_choice,
+    check_count,
+    check_number,
+    check_weights,
+    generator,
+    keep_parameters,
+    new_rows,
+)
+from .base import check_cluster_count
+from .elliptical import Gaussian, StudentT
+from .families import Bernoulli, Family, Multinomial, Parameters, Poisson
+from .kmeans import KMeans
+
+FAMILIES: dict[str, type[Family]] = {
+    "gaussian": Gaussian,
+    "student": StudentT,
+    "bernoulli": Bernoulli,
+    "multinomial": Multinomial,
+    "poisson": Poisson,
+}
+
+
+class Mixture(DensityMixin, Unsupervised):
+    """A mixture of `n_clusters` components. Missing values are handled inside EM.
+
+    family: a name from `FAMILIES`, or a `Family`.
+    covariance: for the named "gaussian" and "student": "full", "tied", "diagonal" or "spherical".
+    init: "k-means", or centres in the user's units; either gives the first partition.
+    n_init: restarts; the likeliest is kept.
+    max_iter, tol: stop then, or when the mean log-likelihood of a row gains less than `tol`.
+    """
+
+    n_clusters: int
+    family: Any
+    covariance: str
+    init: Any
+    n_init: int
+    max_iter: int
+    tol: float
+    random_state: Any
+
+    def __init__(
+        self,
+        n_clusters: int = 2,
+        *,
+        family: Any = "gaussian",
+        covariance: str = "full",
+        init: Any = "k-means",
+        n_init: int = 1,
+        max_iter: int = 200,
+        tol: float = 1e-4,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        keep_parameters(self, locals())
+
+    def _family(self) -> Family:
+        if isinstance(self.family, Family):
+            return clone(self.family)
+        check_choice("family", self.family, FAMILIES)
+        kind = FAMILIES[self.family]
+        shape = "diagonal" if self.covariance == "diag" else self.covariance
+        return kind(shape) if issubclass(kind, Gaussian) else kind()
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Learn from the rows `X`; `y` is ignored."""
+        check_count("n_init", self.n_init)
+        check_count("max_iter", self.max_iter, 0)
+        check_number("tol", self.tol)
+        with single_threaded_blas():
+            rows, rng = self._rows(X, sample_weight), generator(self.random_state)
+            check_cluster_count(self.n_clusters, len(rows))
+            runs = [self._run(self._canonical(rows), rng, turn) for turn in range(self.n_init)]
+            self.family_, self.weights_, self.parameters_, history = max(runs, key=lambda r: r[3][-1:])
+            self.history_, self.n_iter_ = np.array(history), len(history)
+            self.converged_ = len(history) < self.max_iter
+            self.labels_ = self._map(rows, lambda joint: joint.argmax(axis=1))
+        return self
+
+    def _first_partition(self, rows: Rows, family: Family, rng: np.random.Generator, turn: int) -> Rows:
+        k = self.n_clusters
+        sample = rows.sample(max(8192, 200 * k), rng.integers(2**31))
+        X = Scaler.of(sample, scale=False).forward(sample.chunk().X, np.float64)
+        if isinstance(self.init, str):
+            check_choice("init", self.init, ("k-means",))
+            # Restarts go without swaps, which would lead them all to the same partition.
+            kmeans = KMeans(min(k, len(X)), swaps=not turn, random_state=rng, n_jobs=self.n_jobs)
+            Z = family.spread_evenly(X)
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                return replace(sample, X=X, y=kmeans.fit(Z, sample_weight=sample.weight).labels_)
+        if np.shape(self.init) != (k, X.shape[1]):
+            raise InputError(f"init must be 'k-means', or centres of shape {(k, X.shape[1])}.")
+        return replace(sample, X=X, y=nearest(X, pack(np.asarray(self.init), X.dtype))[0])
+
+    def _run(
+        self, rows: Rows, rng: np.random.Generator, turn: int
+    ) -> tuple[Family, Array, Parameters, list[float]]:
+        family, k = self._family(), self.n_clusters
+        start = self._first_partition(rows, family, rng, turn)
+        shares = membership(start.y, start.weight, k).toarray()
+        parameters, mass = family.fit(start).start(start.X, shares), shares.sum(axis=0)
+        history: list[float] = []
+        width = family.row_cells(rows.n_features, k)
+        for _ in track(range(self.max_iter), "EM"):
+            args = family, mass / mass.sum(), parameters
+            total, mass, *sums = rows.sum(_expectation, *args, width=width, work=4 * k * width)
+            parameters = family.update(sums, mass, parameters)
+            history.append(total / rows.total_weight)
+            if not np.isfinite(total):
+                raise InputError(f"The {type(family).__name__} family gave a density that is not finite.")
+            if len(history) > 1 and abs(history[-1] - history[-2]) < self.tol:
+                break
+        return family, mass / mass.sum(), parameters, history
+
+    def _map(self, rows: Rows, function: Any) -> Array:
+        """`function` of ln p(row, component), chunk by chunk."""
+        prior = np.log(self.weights_ + 1e-300)
+
+        def of_chunk(X: Array) -> Array:
+            return function(self.family_.log_density(np.asarray(X, float), self.parameters_) + prior)
+
+        return rows.map(of_chunk, width=self.family_.row_cells(rows.n_features, len(prior)))
+
+    def predict(self, X: Any) -> Array:
+        """Each row's likeliest component."""
+        return self._map(new_rows(self, X), lambda joint: joint.argmax(axis=1))
+
+    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Array:
+        return self.fit(X, sample_weight=sample_weight).labels_
+
+    def predict_proba(self, X: Any) -> Array:
+        """Each component's responsibility for each row."""
+        return self._map(new_rows(self, X), lambda joint: softmax(joint)[0])
+
+    def score_samples(self, X: Any) -> Array:
+        """The log density of each row's entries."""
+        return self._map(new_rows(self, X), lambda joint: softmax(joint)[1])
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """The mean log density."""
+        density = self.score_samples(X)
+        return float(np.average(density, weights=check_weights(sample_weight, len(density))))
+
+    def _criterion(self, X: Any, price: float) -> float:
+        count = self.family_.n_parameters(self.parameters_) + len(self.weights_) - 1
+        return float(price * count - 2 * self.score_samples(X).sum())
+
+    def bic(self, X: Any) -> float:
+        """The Bayesian information criterion; lower is better."""
+        return self._criterion(X, np.log(len(X)))
+
+    def aic(self, X: Any) -> float:
+        """Akaike's information criterion; lower is better."""
+        return self._criterion(X, 2)
+
+    def sample(self, n_samples: int = 1) -> tuple[Array, Array]:
+        """New rows, and the component of each."""
+        check_is_fitted(self)
+        check_count("n_samples", n_samples)
+        rng = generator(self.random_state)
+        which = rng.choice(len(self.weights_), n_samples, p=self.weights_)
+        return self.family_.sample(self.parameters_, which, rng), which
+
+    @property
+    def means_(self) -> Array:
+        return self.parameters_["means"]
+
+    prototypes_ = cluster_centers_ = means_
+
+    @property
+    def covariances_(self) -> Array:
+        """In scikit-learn's shapes: (k, d, d) if full, (d, d) tied, (k, d) diagonal, (k,) spherical."""
+        if not isinstance(self.family_, Gaussian):
+            raise AttributeError("Only Gaussian and Student t components have covariances.")
+        values, shape = self.parameters_["covariances"], self.family_.covariance
+        if shape in ("full", "tied"):
+            return values if shape == "full" else values[0]
+        values = np.einsum("kdd->kd", values) if values.ndim == 3 else values
+        return values if shape == "diagonal" else values[:, 0]
+
+
+def _expectation(
+    chunk: Chunk, family: Family, weights: Array, parameters: Parameters
+) -> tuple[Any, ...]:
+    joint, statistics = family.evaluate(np.asarray(chunk.X, float), parameters)
+    joint += np.log(weights + 1e-300)
+    shares, density = softmax(joint)
+    shares *= chunk.weight[:, None]
+    return chunk.weight @ density, shares.sum(axis=0), *statistics(shares)

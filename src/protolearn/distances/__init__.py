@@ -1,0 +1,79 @@
+"""Dissimilarities between rows and prototypes, with their gradients.
+
+Wherever an estimator has a `distance`, it takes a name from `NAMED`, a `Distance`, or a
+transformer that learns a linear map, such as `GMLVQ`, `LMNN` or scikit-learn's NCA.
+"""
+
+from typing import Any
+
+from sklearn.base import clone
+
+from ..errors import InputError
+from .base import Distance
+from .combined import Combined
+from .divergences import CauchySchwarz, Gamma, KullbackLeibler
+from .domains import Simplex, Sphere
+from .euclidean import Correlation, Cosine, Euclidean
+from .learned import LocalRelevance, MatrixRelevance, Relevance
+from .linear import Functional, Mahalanobis, Projected, Weighted
+from .minkowski import Manhattan, Minkowski
+
+__all__ = [
+    "NAMED",
+    "CauchySchwarz",
+    "Combined",
+    "Correlation",
+    "Cosine",
+    "Distance",
+    "Euclidean",
+    "Functional",
+    "Gamma",
+    "KullbackLeibler",
+    "LocalRelevance",
+    "Mahalanobis",
+    "Manhattan",
+    "MatrixRelevance",
+    "Minkowski",
+    "Projected",
+    "Relevance",
+    "Simplex",
+    "Sphere",
+    "Weighted",
+    "resolve",
+]
+
+NAMED: dict[str, type[Distance]] = {
+    "euclidean": Euclidean,
+    "manhattan": Manhattan,
+    "minkowski": Minkowski,
+    "cosine": Cosine,
+    "correlation": Correlation,
+    "mahalanobis": Mahalanobis,
+    "kl": KullbackLeibler,
+    "cauchy-schwarz": CauchySchwarz,
+    "gamma": Gamma,
+    "functional": Functional,
+    "relevance": Relevance,
+    "matrix": MatrixRelevance,
+    "local": LocalRelevance,
+    "combined": Combined,
+}
+
+
+def resolve(distance: Any, fixed_for: str | None = None) -> Distance:
+    """A fresh `Distance`. `fixed_for` names a method that cannot learn a distance's weights."""
+    if isinstance(distance, str) and distance.lower() in NAMED:
+        resolved = NAMED[distance.lower()]()
+    elif isinstance(distance, Distance) and not isinstance(distance, Projected):
+        resolved = clone(distance)
+    elif hasattr(distance, "transform") or isinstance(distance, Projected):
+        resolved = Projected(getattr(distance, "transformer", distance))  # a clone would be unfit
+    else:
+        raise InputError(f"Unknown distance {distance!r}. Choose from: {', '.join(NAMED)}.")
+    if fixed_for and resolved.learns:
+        raise InputError(
+            f"{fixed_for} cannot learn the weights of the {type(resolved).__name__} distance. "
+            "Pass a model that has learned one, as in distance=GMLVQ().fit(X, y), "
+            "or fixed weights with distances.Weighted."
+        )
+    return resolved

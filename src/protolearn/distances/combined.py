@@ -1,0 +1,129 @@
+"""A learned sum of distances, each on its own group of columns."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from ..engine import Array
+from ..engine.rows import Rows
+from ..errors import InputError
+from .base import Distance
+from .domains import Domain
+from .space import Space
+
+
+@dataclass(frozen=True)
+class Part:
+    """One group: its columns, their space, where its coordinates lie, and its typical distance."""
+
+    columns: Array
+    space: Space
+    start: int
+    stop: int
+    typical: float
+
+    def of(self, A: Array) -> Array:
+        return np.ascontiguousarray(A[:, self.start : self.stop])
+
+
+@dataclass(frozen=True)
+class _Blocks(Domain):
+    parts: list[Part]
+
+    def _each(self, method: str, *arrays: Array) -> Array:
+        return np.hstack(
+            [getattr(p.space.distance.domain, method)(*map(p.of, arrays)) for p in self.parts]
+        )
+
+    def project(self, W: Array) -> Array:
+        return self._each("project", W)
+
+    def to_free(self, W: Array) -> Array:
+        return self._each("to_free", W)
+
+    def from_free(self, V: Array) -> Array:
+        return self._each("from_free", V)
+
+    def chain(self, V: Array, gradient: Array) -> Array:
+        return self._each("chain", V, gradient)
+
+
+class Combined(Distance):
+    """Σ λ_g d_g, over `groups` of (column positions, distance), with learned λ_g ≥ 0.
+
+    Each d_g is divided by its typical value first. By default, columns of only 0 and 1 form one
+    group and all others a second, both Euclidean.
+    """
+
+    scale_columns = False
+    learns = True
+
+    def __init__(self, groups: Sequence[tuple[Any, Any]] | None = None) -> None:
+        self.groups = groups
+
+    def fit(self, rows: Rows) -> Self:
+        from . import resolve
+
+        sample, everything = rows.sample(4096), np.arange(rows.n_features)
+        # Gaps are filled by now, so a 0/1 column may also hold its mean.
+        binary = np.array([len(np.setdiff1d(x, (0, 1))) <= 1 for x in sample.X.T])
+        default = [(mask, "euclidean") for mask in (~binary, binary) if mask.any()]
+        self.parts_: list[Part] = []
+        for selector, distance in self.groups or default:
+            try:
+                columns = np.atleast_1d(everything[selector])
+            except IndexError as error:
+                raise InputError(f"Combined takes column positions: {error}") from None
+            own = replace(sample, X=sample.X[:, columns])
+            space, embedded = Space.of(own, resolve(distance, "A group of Combined"), True, float)
+            Z, start = embedded.X, self.parts_[-1].stop if self.parts_ else 0
+            typical = float(space.distance.pairwise(Z, Z.mean(axis=0)[None]).mean()) or 1.0
+            self.parts_.append(Part(columns, space, start, start + Z.shape[1], typical))
+        self.mean_ = sample.X.mean(axis=0)
+        self.weights_ = self.anchor_ = np.ones(len(self.parts_))
+        return self
+
+    @property
+    def domain(self) -> Domain:  # type: ignore[override]
+        return _Blocks(self.parts_)
+
+    @property
+    def group_relevances_(self) -> Array:
+        """λ, summing to 1."""
+        return self.weights_**2 / (self.weights_**2).sum()
+
+    def _weighted(self) -> Iterator[tuple[Part, float]]:
+        return ((part, w**2 / part.typical) for part, w in zip(self.parts_, self.weights_))
+
+    def embed(self, X: Array) -> Array:
+        return np.hstack([p.space.forward(X[:, p.columns].astype(float, "C")) for p in self.parts_])
+
+    def restore(self, W: Array) -> Array:
+        restored = np.tile(self.mean_, (len(W), 1))
+        for part in self.parts_:
+            restored[:, part.columns] = part.space.backward(part.of(W))
+        return restored
+
+    def pairwise(self, X: Array, W: Array) -> Array:
+        each = [w * p.space.distance.pairwise(p.of(X), p.of(W)) for p, w in self._weighted()]
+        return np.sum(each, axis=0)
+
+    def gradient(self, X: Array, W: Array, pull: Array) -> Array:
+        each = [w * p.space.distance.gradient(p.of(X), p.of(W), pull) for p, w in self._weighted()]
+        return np.hstack(each)
+
+    def gradients(self, X: Array, W: Array, pull: Array) -> tuple[Array, Array]:
+        pulled = [
+            (pull * part.space.distance.pairwise(part.of(X), part.of(W))).sum() / part.typical
+            for part in self.parts_
+        ]
+        return self.gradient(X, W, pull), 2 * self.weights_ * pulled
+
+    def terms(self, X: Array, W: Array, index: Array) -> Array:
+        terms = np.zeros(X.shape)
+        for part, weight in self._weighted():
+            own = np.ascontiguousarray(X[:, part.columns])
+            terms[:, part.columns] += weight * part.space.terms(own, part.of(W), index)
+        return terms

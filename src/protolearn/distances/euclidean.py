@@ -1,0 +1,91 @@
+"""The squared Euclidean distance, and those that equal it after normalising each row."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+
+from ..engine import Array
+from ..engine.formulas import SQUARED, Formula
+from ..engine.nearest import all_distances, distances_to, nearest, neighbours
+from ..engine.rows import Rows
+from ..engine.tiles import pack
+from .base import Distance
+from .domains import Sphere
+
+
+class Quadratic(Distance):
+    """|`flatten`(x) − `flatten`(w)|², for a linear `flatten`. These run on the engine's tiles."""
+
+    mean_is_centre = on_tiles = True
+
+    def flatten(self, X: Array) -> Array:
+        return X
+
+    def pairwise(self, X: Array, W: Array) -> Array:
+        Z = np.ascontiguousarray(self.flatten(X))
+        return all_distances(Z, pack(self.flatten(W), X.dtype))
+
+    def gradient(self, X: Array, W: Array, pull: Array) -> Array:
+        return 2 * (pull.sum(axis=0)[:, None] * W - pull.T @ X)
+
+    @property
+    def formula(self) -> Formula:
+        return Formula(SQUARED, domain=self.domain.code)
+
+    def finder(self, W: Array, dtype: Any) -> Callable[[Array], Array]:
+        packed = pack(self.flatten(W), dtype)
+        return lambda X: nearest(self.flatten(X), packed)[0]
+
+    def ranker(self, W: Array, dtype: Any, count: int) -> Callable[[Array], tuple[Array, Array]]:
+        packed = pack(self.flatten(W), dtype)
+        return lambda X: neighbours(self.flatten(X), packed, count)
+
+    def paired(self, X: Array, W: Array, index: Array) -> Array:
+        return distances_to(self.flatten(X), np.ascontiguousarray(self.flatten(W), X.dtype), index)
+
+    def terms(self, X: Array, W: Array, index: Array) -> Array:
+        return self.flatten(self.embed(X) - W[index]) ** 2
+
+    def reported(self, D: Array) -> Array:
+        return np.sqrt(D)
+
+
+class Euclidean(Quadratic):
+    """|x − w|²."""
+
+
+class Cosine(Quadratic):
+    """|x / |x| − w / |w||², which is 2 − 2 cos. A row of zeros is at 1 from every prototype.
+
+    Prototypes are reported at the typical length of a training row.
+    """
+
+    scale_columns = False
+    domain = Sphere()
+
+    def fit(self, rows: Rows) -> Self:
+        X = rows.sample(4096).X.astype(np.float64)
+        self.level_ = float(np.median(self._level(X)))
+        self.length_ = float(np.median(np.linalg.norm(X - self._level(X), axis=1))) or 1.0
+        return self
+
+    def _level(self, X: Array) -> Any:
+        return 0.0
+
+    def embed(self, X: Array) -> Array:
+        return self.domain.project(X - self._level(X)).astype(X.dtype, copy=False)
+
+    def restore(self, W: Array) -> Array:
+        return self.level_ + self.length_ * W
+
+    def reported(self, D: Array) -> Array:
+        return D / 2
+
+
+class Correlation(Cosine):
+    """2 − 2 r, for Pearson's r. A constant row is at 1 from every prototype."""
+
+    def _level(self, X: Array) -> Any:
+        first = X[:, :1]  # about its own first value, a constant row is exactly 0
+        return first + (X - first).mean(axis=1, keepdims=True, dtype=np.float64)

@@ -1,0 +1,146 @@
+"""Distances for rows that are not complete vectors: with gaps, sparse, or known by relations.
+
+Unsupervised estimators choose these by themselves, from the data.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.preprocessing import normalize
+
+from ..engine import Array
+from .base import Distance
+from .domains import Domain, Sphere
+from .euclidean import Euclidean
+
+
+class Partial(Euclidean):
+    """The squared Euclidean distance over the entries that a row has. `mean` stands in for a row
+    that has none."""
+
+    keeps_gaps = True
+
+    def __init__(self, mean: Array) -> None:
+        self.mean = mean
+
+    def _filled(self, X: Array) -> Array:
+        return np.where(np.isnan(X), self.mean.astype(X.dtype), X)
+
+    def pairwise(self, X: Array, W: Array) -> Array:
+        if not has_gaps(X):
+            return super().pairwise(X, W)
+        present = ~np.isnan(X)
+        present[~present.any(axis=1)] = True
+        X, W = self._filled(X) - self.mean, W - self.mean
+        D = W**2 @ present.T - 2 * W @ X.T + np.einsum("nd,nd->n", X, X)
+        return np.maximum(D, 0).T
+
+    def finder(self, W: Array, dtype: Any) -> Callable[[Array], Array]:
+        whole, general = super().finder(W, dtype), Distance.finder(self, W, dtype)
+        return lambda X: np.concatenate([*map(general, _blocks(X, W))]) if has_gaps(X) else whole(X)
+
+    def ranker(self, W: Array, dtype: Any, count: int) -> Callable[[Array], tuple[Array, Array]]:
+        whole, general = super().ranker(W, dtype, count), Distance.ranker(self, W, dtype, count)
+
+        def rank(X: Array) -> tuple[Array, Array]:
+            if not has_gaps(X):
+                return whole(X)
+            index, found = zip(*map(general, _blocks(X, W)))
+            return np.concatenate(index), np.concatenate(found)
+
+        return rank
+
+    def paired(self, X: Array, W: Array, index: Array) -> Array:
+        if not has_gaps(X):
+            return super().paired(X, W, index)
+        return np.nansum((X - W[index]) ** 2, axis=1)
+
+    def prototypes_at(self, X: Array, index: Array) -> Array:
+        return self._filled(X[index].astype(np.float64))
+
+
+def has_gaps(X: Array) -> bool:
+    return not sparse.issparse(X) and bool(np.isnan(X.min()))
+
+
+def _blocks(X: Array, W: Array) -> list[Array]:
+    return np.array_split(X, min(len(X), len(X) * len(W) // 2**18 + 1))
+
+
+class Sparse(Distance):
+    """The Euclidean or, with `unit`, cosine distance, in time proportional to the non-zeros."""
+
+    mean_is_centre = keeps_gaps = True
+
+    def __init__(self, unit: bool = False) -> None:
+        self.unit = unit
+
+    @property
+    def domain(self) -> Domain:  # type: ignore[override]
+        return Sphere() if self.unit else Domain()
+
+    def embed(self, X: Any) -> Any:
+        X = sparse.csr_array(X, dtype=np.float64)
+        return normalize(X) if self.unit else X
+
+    def pairwise(self, X: Any, W: Array) -> Array:
+        lengths = X.multiply(X).sum(axis=1)[:, None] + np.einsum("kd,kd->k", W, W)
+        return np.maximum(lengths - 2 * (X @ W.T), 0)
+
+    def row_cells(self, W: Array) -> int:
+        return len(W) // 8 + 1  # each chunk pays for all of W, so chunks are long
+
+    def prototypes_at(self, X: Any, index: Array) -> Array:
+        return X[index].toarray()
+
+    def reported(self, D: Array) -> Array:
+        return D / 2 if self.unit else np.sqrt(D)
+
+
+class Relational(Distance):
+    """A row is its dissimilarities to the training rows (Hammer and Hasenfuss, 2010).
+
+    A prototype is a mixture α of training rows, with −½ αᵀ D α appended. With `median`, it is one
+    training row, and no two share one.
+    """
+
+    keeps_gaps = True
+
+    def __init__(self, median: bool = False) -> None:
+        self.median = median
+
+    def restore(self, W: Array) -> Array:
+        return W[:, :-1]
+
+    def pairwise(self, X: Array, W: Array) -> Array:
+        if self.median:
+            return X[:, W[:, :-1].argmax(axis=1)].astype(np.float64)
+        return (W[:, :-1] @ X.T + W[:, -1:]).T
+
+    def row_cells(self, W: Array) -> int:
+        return len(W)
+
+    def prototypes_at(self, X: Array, index: Array) -> Array:
+        W = np.zeros((len(index), len(X) + 1))
+        W[np.arange(len(index)), index] = 1
+        return W
+
+    def mixtures(self, X: Array, alpha: Array) -> Array:
+        return np.column_stack([alpha, -0.5 * ((alpha @ X) * alpha).sum(axis=1)])
+
+    def centres(self, X: Array, pull: Any, W: Array) -> Array:
+        mass = pull.sum(axis=0)[:, None]
+        if not self.median:
+            alpha = pull.toarray().T / np.maximum(mass, 1e-300)
+            return self.mixtures(X, np.where(mass > 0, alpha, W[:, :-1]))
+        # Ties go to the present row. Heavier prototypes choose first.
+        cost = (pull if pull.nnz < 2 * len(X) else pull.toarray()).T @ X
+        cost -= W[:, :-1] * (1e-12 * cost.max(axis=1, keepdims=True) + 1e-300)
+        chosen = np.zeros(len(W), int)
+        for turn, j in enumerate(np.argsort(-mass[:, 0], kind="stable")):
+            chosen[j] = cost[j].argmin()
+            if turn < len(X) - 1:
+                cost[:, chosen[j]] = np.inf
+        return self.prototypes_at(X, chosen)

@@ -1,0 +1,179 @@
+"""Distances |Ω (x − w)|² whose Ω, held in `weights_`, is learned with the prototypes."""
+
+import copy
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+
+from ..engine import Array
+from ..engine.rows import Rows
+from ..errors import InputError
+from .base import Distance
+from .euclidean import Quadratic
+from .linear import Linear
+from .whitening import spread_of
+
+_QUIET = 0.05  # a direction with this share of the mean variance starts at half weight
+
+
+class Learned(Quadratic):
+    """One Ω for all prototypes."""
+
+    learns = True
+
+    def from_sums(self, W: Array, by_prototype: Array, by_omega: Array) -> tuple[Array, Array]:
+        """The gradients by `W` and Ω, from Σ e and Σ e xᵀ, where e = pull · Ω (x − w)."""
+        raise NotImplementedError
+
+    def gradient(self, X: Array, W: Array, pull: Array) -> Array:
+        return self.gradients(X, W, pull)[0]
+
+    def gradients(self, X: Array, W: Array, pull: Array) -> tuple[Array, Array]:
+        pull, Z, P = pull.astype(X.dtype, copy=False), self.flatten(X), self.flatten(W)
+        by_prototype = pull.T @ Z - pull.sum(axis=0)[:, None] * P
+        by_row = pull.sum(axis=1)[:, None] * Z - pull @ P.astype(X.dtype)
+        by_omega = by_row.T @ X if self.weights_.ndim == 2 else (by_row * X).sum(axis=0)
+        return self.from_sums(W, by_prototype, by_omega)
+
+
+class Relevance(Learned):
+    """Σ λ_i (x_i − w_i)², with a learned λ_i = Ω_i² (Hammer and Villmann, 2002)."""
+
+    def fit(self, rows: Rows) -> Self:
+        self.weights_ = self.anchor_ = np.ones(rows.n_features)
+        return self
+
+    def flatten(self, X: Array) -> Array:
+        return X * self.weights_.astype(X.dtype)
+
+    def from_sums(self, W: Array, by_prototype: Array, by_omega: Array) -> tuple[Array, Array]:
+        return -2 * by_prototype * self.weights_, 2 * (by_omega - (by_prototype * W).sum(axis=0))
+
+    def factors(self) -> Array:
+        return self.weights_
+
+
+class MatrixRelevance(Learned, Linear):
+    """|Ω (x − w)|², with a learned Ω of at most `rank` rows (Schneider, Biehl and Hammer, 2009).
+
+    Ω acts on the span of the rows, whitened by the within-class covariance after that is shrunk
+    by `shrinkage` toward a multiple of the identity; 1 is no whitening.
+    """
+
+    def __init__(self, rank: int | None = None, shrinkage: float = 0.3) -> None:
+        self.rank = rank
+        self.shrinkage = shrinkage
+
+    def fit(self, rows: Rows) -> Self:
+        if self.rank is not None and not (isinstance(self.rank, int | np.integer) and self.rank > 0):
+            raise InputError(f"rank must be a whole number of at least 1, not {self.rank!r}.")
+        if not 0 <= self.shrinkage <= 1:
+            raise InputError(f"shrinkage must be from 0 to 1, not {self.shrinkage}.")
+        spread = spread_of(rows)
+        stretch = self._whiten(spread, self.shrinkage)
+        # Nothing in the data would ever correct Ω where the rows hardly vary, such as along the
+        # difference of two correlated columns. So it starts small there, lest it look relevant.
+        variance = spread.within + (spread.between**2).sum(axis=0)
+        omega = np.diag(np.sqrt(variance / (variance + _QUIET * variance.mean() + 1e-300)))
+        if self.rank is not None and self.rank < len(omega):
+            between = spread.between * stretch
+            interest = between.T @ between + 1e-3 * np.diag(variance * stretch**2)
+            omega = np.linalg.eigh(interest)[1][:, : -self.rank - 1 : -1].T @ omega
+        self.weights_ = self.anchor_ = omega
+        return self
+
+    def flatten(self, X: Array) -> Array:
+        return X @ self.weights_.T.astype(X.dtype)
+
+    def from_sums(self, W: Array, by_prototype: Array, by_omega: Array) -> tuple[Array, Array]:
+        return -2 * by_prototype @ self.weights_, 2 * (by_omega - by_prototype.T @ W)
+
+    def _slopes(self, difference: Array, index: Array) -> Array:
+        return self.flatten(difference) @ self.weights_
+
+    def collapse(self) -> tuple[float, Array]:
+        """−½ ln det(Ω Ωᵀ) for each row of Ω, taken at a fixed size of Ω and 0 at its least."""
+        omega = self.weights_.reshape(-1, *self.weights_.shape[-2:])
+        rank = omega.shape[1]
+        size = (omega**2).sum(axis=(1, 2), keepdims=True) / rank + 1e-300
+        gram = omega @ omega.transpose(0, 2, 1) / size + 1e-9 * np.eye(rank)
+        slope = np.linalg.solve(gram, omega) / size
+        along = (slope * omega).sum(axis=(1, 2), keepdims=True) / (rank * size)
+        gradient = (along * omega - slope).reshape(self.weights_.shape)
+        return -np.linalg.slogdet(gram)[1].sum() / (2 * rank), gradient / rank
+
+    def factors(self) -> Array:
+        return self.weights_.reshape(-1, *self.weights_.shape[-2:]) @ self.forward_.T
+
+
+class LocalRelevance(MatrixRelevance):
+    """`MatrixRelevance` with an Ω for each class, or with `per="prototype"` for each prototype.
+
+    The matrices may differ in size, which gives each its own radius.
+    """
+
+    on_tiles = False
+    owners_: Array  # the matrix of each prototype
+
+    def __init__(self, rank: int | None = None, shrinkage: float = 0.3, per: str = "class") -> None:
+        super().__init__(rank, shrinkage)
+        self.per = per
+
+    def for_prototypes(self, labels: Array) -> Self:
+        if self.per not in ("class", "prototype"):
+            raise InputError(f"per must be 'class' or 'prototype', not {self.per!r}.")
+        ready = copy.copy(self)
+        ready.owners_ = labels if self.per == "class" else np.arange(len(labels))
+        if self.weights_.ndim == 2:
+            ready.weights_ = np.repeat(self.weights_[None], ready.owners_.max() + 1, axis=0)
+        return ready
+
+    def _groups(self) -> list[tuple[Array, slice]]:
+        """Each matrix with its prototypes, which are sorted by class."""
+        edges = np.searchsorted(self.owners_, np.arange(len(self.weights_) + 1))
+        return [(omega, slice(a, b)) for omega, a, b in zip(self.weights_, edges, edges[1:])]
+
+    def pairwise(self, X: Array, W: Array) -> Array:
+        omega = self.weights_.astype(X.dtype)
+        Z = (omega.reshape(-1, X.shape[1]) @ X.T).reshape(len(omega), -1, len(X))
+        slopes = self._slopes(W, np.arange(len(W)))
+        D = (-2 * slopes).astype(X.dtype) @ X.T
+        D += np.einsum("gmn,gmn->gn", Z, Z)[self.owners_]
+        D += (slopes * W).sum(axis=1).astype(X.dtype)[:, None]
+        return np.maximum(D, 0, out=D).T
+
+    def gradients(self, X: Array, W: Array, pull: Array) -> tuple[Array, Array]:
+        pull = pull.T.astype(X.dtype, copy=False)
+        pulled = pull @ X
+        offsets = pulled - pull.sum(axis=1)[:, None] * W
+        by_prototype, by_omega = np.empty(W.shape), np.empty(self.weights_.shape)
+        for g, (omega, own) in enumerate(self._groups()):
+            total = pull[own].sum(axis=0)
+            index = np.flatnonzero(total != 0)
+            near = X.take(index, axis=0)
+            scatter = ((omega.astype(X.dtype) @ near.T) * total[index]) @ near
+            toward = offsets[own] @ omega.T
+            by_omega[g] = scatter - (W[own] @ omega.T).T @ pulled[own] - toward.T @ W[own]
+            by_prototype[own] = toward @ omega
+        return -2 * by_prototype, 2 * by_omega
+
+    def _slopes(self, difference: Array, index: Array) -> Array:
+        slopes, owners = np.empty(difference.shape), self.owners_[index]
+        for g, omega in enumerate(self.weights_):
+            mine = owners == g
+            slopes[mine] = difference[mine] @ omega.T @ omega
+        return slopes
+
+    def row_cells(self, W: Array) -> int:
+        return (super().row_cells(W) + self.weights_[..., 0].size) // 4  # fewer, longer products
+
+    def finder(self, W: Array, dtype: Any) -> Callable[[Array], Array]:
+        return Distance.finder(self, W, dtype)
+
+    def ranker(self, W: Array, dtype: Any, count: int) -> Callable[[Array], tuple[Array, Array]]:
+        return Distance.ranker(self, W, dtype, count)
+
+    def paired(self, X: Array, W: Array, index: Array) -> Array:
+        difference = X - W[index]
+        return (self._slopes(difference, index) * difference).sum(axis=1)

@@ -1,0 +1,162 @@
+"""Distances that are Euclidean after a fixed linear map of the rows."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy.interpolate import BSpline
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_is_fitted
+
+from ..engine import Array
+from ..engine.rows import Rows
+from ..errors import InputError
+from .euclidean import Quadratic
+from .whitening import Spread, spread_of
+
+
+class Linear(Quadratic):
+    """Rows are embedded as (x − `mean_`) @ `forward_`; `backward_` undoes that."""
+
+    def _whiten(self, spread: Spread, shrinkage: float) -> Array:
+        stretch = spread.stretch(shrinkage)
+        self.mean_ = spread.mean
+        self.forward_ = spread.basis * stretch
+        self.backward_ = (spread.basis / stretch).T
+        return stretch
+
+    def _map_by(self, forward: Array, rows: Rows) -> Self:
+        """What the map drops is restored as the training rows' best guess of it."""
+        X = rows.sample(4096).X
+        self.mean_, self.forward_ = X.mean(axis=0, dtype=np.float64), forward
+        inverse = np.linalg.pinv(forward)
+        Z = (X - self.mean_) @ forward
+        dropped = X - self.mean_ - Z @ inverse
+        self.backward_ = inverse + np.linalg.lstsq(Z, dropped, rcond=1e-4)[0]
+        return self
+
+    def embed(self, X: Array) -> Array:
+        return (X - self.mean_.astype(X.dtype)) @ self.forward_.astype(X.dtype)
+
+    def restore(self, W: Array) -> Array:
+        return W @ self.backward_ + self.mean_
+
+    def _slopes(self, difference: Array, index: Array) -> Array:
+        """Λ (x − w), in the embedded coordinates."""
+        return difference
+
+    def terms(self, X: Array, W: Array, index: Array) -> Array:
+        slopes = self._slopes(self.embed(X) - W[index], index)
+        return (slopes @ self.forward_.T) * (X - self.restore(W)[index])
+
+    def factors(self) -> Array | None:
+        return self.forward_.T[None]
+
+
+class Mahalanobis(Linear):
+    """(x − w)ᵀ C⁻¹ (x − w), for the covariance C within classes, or of all rows if unlabelled.
+
+    `shrinkage`, from 0 to 1, moves C toward a multiple of the identity.
+    """
+
+    def __init__(self, shrinkage: float = 0.01) -> None:
+        self.shrinkage = shrinkage
+
+    def fit(self, rows: Rows) -> Self:
+        if not 0 <= self.shrinkage <= 1:
+            raise InputError(f"shrinkage must be from 0 to 1, not {self.shrinkage}.")
+        self._whiten(spread_of(rows), self.shrinkage)
+        return self
+
+
+class Weighted(Linear):
+    """(x − w)ᵀ Λ (x − w) in the user's units, for given relevances or a relevance matrix Λ."""
+
+    scale_columns = False
+
+    def __init__(self, relevances: Any) -> None:
+        self.relevances = relevances
+
+    def fit(self, rows: Rows) -> Self:
+        matrix, d = np.asarray(self.relevances, float), rows.n_features
+        if matrix.shape not in ((d,), (d, d)):
+            raise InputError(f"There are {d} columns, but relevances of shape {matrix.shape}.")
+        values, vectors = (matrix, np.eye(d)) if matrix.ndim == 1 else np.linalg.eigh(matrix)
+        if not values.max() > 0 or values.min() < -1e-8 * values.max():
+            raise InputError("Relevances must not be negative, nor a matrix's eigenvalues.")
+        kept = values > (0 if matrix.ndim == 1 else 1e-14 * values.max())
+        return self._map_by(vectors[:, kept] * np.sqrt(values[kept]), rows)
+
+
+class Functional(Linear):
+    """The integrated squared difference of two smooth curves, or of their derivatives.
+
+    Columns are equally spaced samples, fitted by `n_basis` cubic B-splines; the default is one
+    for every four columns. `derivative` is 0, 1 or 2.
+    """
+
+    scale_columns = False
+
+    def __init__(self, n_basis: int | None = None, derivative: int = 0) -> None:
+        self.n_basis = n_basis
+        self.derivative = derivative
+
+    def fit(self, rows: Rows) -> Self:
+        d = rows.n_features
+        size = min(max(d // 4, 4), 200) if self.n_basis is None else self.n_basis
+        if not 4 <= size <= d or self.derivative not in (0, 1, 2):
+            raise InputError(
+                f"The Functional distance needs from 4 splines up to one for each column (here "
+                f"{size} for {d}), and a derivative of 0, 1 or 2 (here {self.derivative})."
+            )
+        splines = BSpline(np.r_[[0] * 3, np.linspace(0, 1, size - 2), [1] * 3], np.eye(size), 3)
+        basis = splines(np.linspace(0, 1, d))
+        slopes = splines((np.arange(16 * size) + 0.5) / (16 * size), nu=self.derivative)
+        _, values, vectors = np.linalg.svd(slopes / np.sqrt(len(slopes)), full_matrices=False)
+        kept = size - self.derivative
+        smoother = np.linalg.pinv(basis).T
+        self._map_by(smoother @ (vectors[:kept].T * values[:kept]), rows)
+        self.mean_, self.backward_ = (A @ smoother @ basis.T for A in (self.mean_, self.backward_))
+        return self
+
+
+class Projected(Linear):
+    """The Euclidean distance after a linear transformer, such as `GMLVQ`, `LMNN` or NCA.
+
+    A fitted transformer is used as it is. Any other is fitted on the training rows.
+    """
+
+    scale_columns = False
+
+    def __init__(self, transformer: Any) -> None:
+        self.transformer = transformer
+
+    def fit(self, rows: Rows) -> Self:
+        transformer, name = self.transformer, type(self.transformer).__name__
+        try:
+            check_is_fitted(transformer)
+        except NotFittedError:
+            if transformer.__sklearn_tags__().target_tags.required and len(rows.class_weights) < 2:
+                raise InputError(
+                    f"{name} learns from labels, and there are none here. Fit it first, and wrap "
+                    "it in sklearn.frozen.FrozenEstimator so that it stays fitted when cloned."
+                ) from None
+            transformer = clone(transformer).fit(rows.X, rows.y)
+
+        def transform(X: Array) -> Array:
+            if hasattr(transformer, "feature_names_in_"):
+                import polars
+
+                X = polars.from_numpy(X, list(transformer.feature_names_in_))  # type: ignore[assignment]
+            return np.asarray(transformer.transform(X), float)
+
+        # A linear map shows itself in its response to a step along each column.
+        X = rows.sample(256).X.astype(np.float64)
+        mean, step, d = X.mean(axis=0), np.where(X.std(axis=0) > 0, X.std(axis=0), 1), X.shape[1]
+        origin = transform(mean[None])
+        steps = (np.eye(min(256, d - at), d, at) * step for at in range(0, d, 256))
+        forward = np.vstack([transform(mean + block) - origin for block in steps]) / step[:, None]
+        expected = transform(X) - origin
+        if np.abs((X - mean) @ forward - expected).max() > 1e-3 * np.abs(expected).max():
+            raise InputError(f"{name} is not a linear map, so it cannot serve as a distance.")
+        return self._map_by(forward, rows)

@@ -1,0 +1,86 @@
+"""Standardise columns and fill their gaps."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+
+from ..engine import Array
+from ..engine.rows import Chunk, Rows
+from ..engine.scaling import rescale
+
+
+@dataclass(frozen=True)
+class Scaler:
+    """Maps x to (x − shift) · gain, and a missing value to the column's training mean.
+
+    A constant column has no gain. Each of c copies of a column has 1 / √c of the gain, so that
+    together they weigh what one would.
+    """
+
+    mean: Array
+    shift: Array
+    gain: Array
+    variance: Array  # of each column once scaled
+    gaps: bool = False  # whether the training rows had any
+
+    @classmethod
+    def of(cls, rows: Rows, scale: bool = True) -> "Scaler":
+        """Measure `rows`. Without `scale`, only gaps are filled."""
+        # Moments about a value from the column, in units of its range, neither cancel nor overflow.
+        X = rows.sample(4096).X
+        low, high = np.fmin.reduce(X).astype(np.float64), np.fmax.reduce(X)
+        origin, unit = np.nan_to_num(low), np.where(high > low, high - low, 1.0)
+        mass, first, second = rows.sum(_moments, origin, unit, work=40 * rows.n_features)
+        gaps = bool(mass.min() < (1 - 1e-12) * rows.total_weight)
+        first, second = first / np.maximum(mass, 1e-300), second / np.maximum(mass, 1e-300)
+        mean = origin + unit * first
+        deviation = unit * np.sqrt(np.maximum(second - first**2, 0))
+        varies = deviation > 1e-14 * np.abs(mean)
+        if not scale:
+            return cls(mean, np.zeros_like(mean), np.ones_like(mean), deviation**2, gaps)
+        gain = varies / np.where(varies, deviation, 1)
+        copies = _copies(rescale(np.array(X, order="C"), mean, gain, mean, np.dtype(np.float64)))
+        return cls(mean, mean, gain / np.sqrt(copies), varies / copies, gaps)
+
+    @classmethod
+    def identity(cls, columns: int) -> "Scaler":
+        return cls(np.zeros(columns), np.zeros(columns), np.ones(columns), np.ones(columns))
+
+    @property
+    def is_identity(self) -> bool:
+        return not self.shift.any() and bool((self.gain == 1).all())
+
+    def forward(self, X: Array, dtype: Any = None, keep_gaps: bool = False) -> Array:
+        if issparse(X) or (keep_gaps and self.is_identity and dtype is None):
+            return X
+        fill = np.full_like(self.mean, np.nan) if keep_gaps else self.mean
+        return rescale(X, self.shift, self.gain, fill, dtype or X.dtype)
+
+    def backward(self, W: Array) -> Array:
+        used = self.gain > 0
+        return np.where(used, W / np.where(used, self.gain, 1) + self.shift, self.mean)
+
+    def keeping(self, kept: Array) -> "Scaler":
+        """The same, but blind to the columns outside the mask `kept`."""
+        return replace(self, gain=self.gain * kept, variance=self.variance * kept)
+
+
+def _moments(chunk: Chunk, origin: Array, unit: Array) -> tuple[Array, Array, Array]:
+    Z = rescale(chunk.X, origin, 1 / unit, origin, np.dtype(np.float64))
+    missing = np.isnan(chunk.X)
+    mass = chunk.weight @ ~missing if missing.any() else np.full(len(unit), chunk.weight.sum())
+    return mass, chunk.weight @ Z, chunk.weight @ np.square(Z, out=Z)
+
+
+def _copies(Z: Array) -> Array:
+    """For each standardised column, how many are equal to it or to its negative."""
+    sketch = np.random.default_rng(0).standard_normal((8, len(Z))) @ Z / np.sqrt(len(Z))
+    sketch *= np.sign(sketch[0])
+    order = np.argsort(sketch[0])
+    differs = np.abs(np.diff(sketch[:, order])).max(axis=0) > 1e-4
+    differs |= np.ptp(Z, axis=0)[order][1:] == 0
+    group = np.empty(len(order), int)
+    group[order] = np.r_[0, np.cumsum(differs)]
+    return np.bincount(group)[group]

@@ -1,0 +1,54 @@
+"""From the user's columns to the coordinates in which prototypes live, and back."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+
+from ..engine import Array
+from ..engine.rows import Rows
+from .base import Distance
+from .euclidean import Euclidean
+from .scaler import Scaler
+
+
+@dataclass(frozen=True)
+class Space:
+    """A scaler and a fitted distance."""
+
+    scaler: Scaler
+    distance: Distance
+
+    @classmethod
+    def of(
+        cls, rows: Rows, distance: Distance, scale: bool | Scaler = True, dtype: Any = None
+    ) -> tuple["Space", Rows]:
+        """Fit `distance` on `rows`; return the space, and the rows in it as `dtype`."""
+        scaler = (
+            scale if isinstance(scale, Scaler) else Scaler.of(rows, scale and distance.scale_columns)
+        )
+        scaled = rows.transformed(lambda X: scaler.forward(X, dtype))
+        distance.fit(scaled)
+        return cls(scaler, distance), scaled.transformed(distance.embed, overwrite=True)
+
+    def forward(self, X: Array) -> Array:
+        Z = self.distance.embed(self.scaler.forward(X, keep_gaps=self.distance.keeps_gaps))
+        return Z if issparse(Z) else np.ascontiguousarray(Z)
+
+    def backward(self, W: Array) -> Array:
+        return self.scaler.backward(self.distance.restore(W))
+
+    def terms(self, X: Array, W: Array, index: Array) -> Array:
+        """Each user column's part of the distance from X[i] to W[index[i]]."""
+        return self.distance.terms(self.scaler.forward(X, np.float64), W, index)
+
+    def factors(self) -> Array | None:
+        """`Distance.factors`, where the columns are standardised and so comparable."""
+        if not self.distance.scale_columns:
+            return None
+        plain = type(self.distance) is Euclidean
+        return np.ones(len(self.scaler.gain)) if plain else self.distance.factors()
+
+    def using(self, distance: Distance) -> "Space":
+        return replace(self, distance=distance)

@@ -1,0 +1,76 @@
+"""Compile a kernel once, and cache it where no install, upgrade or second process can spoil it."""
+
+import hashlib
+import os
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from filelock import FileLock
+from numba.core.compiler_lock import global_compiler_lock
+from platformdirs import user_cache_path
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
+
+
+@cache
+def fingerprint(source: Path) -> str:
+    """Digest of a module and of the sibling modules that it imports.
+
+    Numba's cache notices a change only in a function's own file, so a changed helper
+    would otherwise leave stale code in its callers.
+    """
+    code = source.read_bytes()
+    imported = re.findall(rb"^from \.(\w+) import", code, re.MULTILINE)
+    digests = [fingerprint(source.with_name(f"{name.decode()}.py")) for name in imported]
+    return hashlib.sha256(code + "".join(digests).encode()).hexdigest()[:16]
+
+
+@cache
+def _cache_lock() -> FileLock | None:
+    """The lock in the cache folder, or None where that folder cannot be written."""
+    folder = Path(numba.config.CACHE_DIR or user_cache_path("protolearn"))
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        if os.access(folder, os.W_OK):
+            return FileLock(folder / "protolearn.lock")
+    return None
+
+
+def helper(function: F) -> F:
+    """Compile a function that only kernels call. Its code is cached inside theirs."""
+    compile_ = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
+    return cast(F, compile_(function))
+
+
+def kernel(function: F) -> F:
+    """Compile a function on first use, without the GIL, and cache it in the user's cache folder."""
+    compiled = numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
+    lock = _cache_lock()
+    if lock is None or numba.config.DISABLE_JIT:
+        return cast(F, compiled)
+
+    configured = numba.config.CACHE_DIR
+    version = fingerprint(Path(function.__code__.co_filename))
+    numba.config.CACHE_DIR = str(Path(lock.lock_file).with_name(version))
+    try:
+        compiled.enable_caching()
+    finally:
+        numba.config.CACHE_DIR = configured
+
+    unlocked = compiled.compile
+
+    def compile_alone(signature: Any) -> Any:
+        # Two processes that add different signatures at once would pick the same file name.
+        with global_compiler_lock, lock:
+            return unlocked(signature)
+
+    compiled.compile = compile_alone
+    return cast(F, compiled)

@@ -1,0 +1,158 @@
+"""Rows, handed out in chunks. A batch step is a statistic of each chunk, summed.
+
+The chunks depend on the shape of the work alone and are merged in order, so the number of
+threads never changes a result.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import issparse
+
+from . import Array
+from .threads import in_order
+
+_WORTH_A_THREAD = 3_000_000  # multiply-adds
+_CHUNK_CELLS = 2**18
+_CHUNK_ROWS = 16_384
+
+
+class Chunk(NamedTuple):
+    """Some rows, C-contiguous, with each one's class index and weight."""
+
+    X: Array
+    y: Array
+    weight: Array
+
+
+@dataclass(frozen=True)
+class Rows:
+    """All rows of a job. `y` and `weight` default to 0 and 1.
+
+    In the methods, `width` is the number of temporary values that a row needs, which bounds the
+    chunk, and `work` its multiply-adds, which say whether a second thread would pay.
+    """
+
+    X: Array
+    y: Array
+    weight: Array
+    n_jobs: int | None = None
+
+    @classmethod
+    def of(
+        cls,
+        X: Array,
+        y: Array | None = None,
+        weight: Array | None = None,
+        n_jobs: int | None = None,
+    ) -> "Rows":
+        y = np.broadcast_to(np.intp(0), X.shape[0]) if y is None else y
+        return cls(X, y, np.broadcast_to(1.0, X.shape[0]) if weight is None else weight, n_jobs)
+
+    def __len__(self) -> int:
+        return self.X.shape[0]
+
+    @property
+    def n_features(self) -> int:
+        return self.X.shape[1]
+
+    @cached_property
+    def class_weights(self) -> Array:
+        """Total weight of each class."""
+        return np.bincount(self.y, self.weight)
+
+    @property
+    def total_weight(self) -> float:
+        return float(self.class_weights.sum())
+
+    def chunk(self, part: slice | Array = slice(None)) -> Chunk:
+        # One array layout, so that each kernel is compiled once for each float type.
+        return Chunk(*(_plain(array[part]) for array in (self.X, self.y, self.weight)))
+
+    def take(self, index: Array) -> "Rows":
+        return Rows(*self.chunk(index), self.n_jobs)
+
+    def sample(self, count: int, seed: int = 0) -> "Rows":
+        """About `count` rows, among them some of every class; all of them if there are no more."""
+        if len(self) <= count:
+            return self
+        if len(self.class_weights) == 1:
+            index = np.random.default_rng(seed).choice(len(self), count, replace=False, shuffle=False)
+            X, y, weight = self.chunk(np.sort(index))
+            return Rows(X, y, weight * (len(self) / count), self.n_jobs)
+        chance = np.maximum(count / len(self), 32 / np.maximum(np.bincount(self.y), 1)).clip(max=1)
+        index = np.flatnonzero(np.random.default_rng(seed).random(len(self)) < chance[self.y])
+        X, y, weight = self.chunk(index)
+        return Rows(X, y, weight / chance[y], self.n_jobs)
+
+    def parts(self, width: int | None = None, work: int = 0, most_rows: int = _CHUNK_ROWS) -> list[slice]:
+        n, width = len(self), width or self.n_features
+        most = min(max(_CHUNK_CELLS // width, 64), most_rows)
+        count = max(-(-n // most), min(n * work // _WORTH_A_THREAD, n // 64, 4), 1)
+        count += count % 2 if count > 1 else 0
+        size = -(-n // (count * 64)) * 64
+        return [slice(start, min(start + size, n)) for start in range(0, n, size)]
+
+    def each(
+        self, function: Callable[..., Any], *args: Any, width: int | None = None, work: int = 0
+    ) -> Iterator[Any]:
+        """`function(chunk, *args)` for each chunk, in order."""
+        parts = self.parts(width, work)
+        return in_order(lambda part: function(self.chunk(part), *args), parts, self.n_jobs)
+
+    def sum(
+        self, statistic: Callable[..., Any], *args: Any, width: int | None = None, work: int = 0
+    ) -> list[Any]:
+        """Sum, in float64, the tuple that `statistic(chunk, *args)` gives for each chunk."""
+        results = self.each(statistic, *args, width=width, work=work)
+        totals = [np.array(value, np.float64) for value in next(results)]
+        for result in results:
+            for total, value in zip(totals, result):
+                total += value
+        return [total[()] for total in totals]
+
+    def map(
+        self, function: Callable[..., Any], *args: Any, width: int | None = None, work: int = 0
+    ) -> Any:
+        """Join the array, or tuple of arrays, that `function(X, *args)` gives for each chunk."""
+        parts, joined, single = self.parts(width, work), [], False
+        results = in_order(lambda part: function(_plain(self.X[part]), *args), parts, self.n_jobs)
+        for result, part in zip(results, parts):
+            single = isinstance(result, np.ndarray)
+            arrays = [result] if single else result
+            joined = joined or [np.empty((len(self), *a.shape[1:]), a.dtype) for a in arrays]
+            for whole, array in zip(joined, arrays):
+                whole[part] = array
+        return joined[0] if single else tuple(joined)
+
+    def square(self, function: Callable[[Array], Array]) -> Array:
+        """The rows x rows matrix of which `function(X)` gives a chunk's rows."""
+        out = np.empty((len(self), len(self)))
+
+        def fill(part: slice) -> None:
+            out[part] = function(_plain(self.X[part]))
+
+        deque(in_order(fill, self.parts(len(self)), self.n_jobs), maxlen=0)
+        return out
+
+    def transformed(self, function: Callable[[Array], Array], overwrite: bool = False) -> "Rows":
+        """The same rows in other coordinates. `overwrite` lets the result reuse this memory."""
+        first = function(_plain(self.X[:1]))
+        if not (overwrite and first.dtype == self.X.dtype and first.size <= self.n_features):
+            return replace(self, X=self.map(function, work=10 * self.n_features))
+        # Results arrive in order and are no wider than their rows, so none overwrites unread rows.
+        out = self.X.reshape(-1)[: len(self) * first.size].reshape(len(self), -1)
+        for result, part in zip(self.each(lambda chunk: function(chunk.X)), self.parts()):
+            out[part] = result
+        return replace(self, X=out)
+
+
+def _plain(array: Array) -> Array:
+    if issparse(array):
+        return array
+    flags = array.flags
+    return np.asarray(array) if flags.c_contiguous and flags.writeable else np.array(array, order="C")

@@ -1,0 +1,239 @@
+"""A vector of floats for kernels, a few of this CPU's registers wide.
+
+LLVM does not keep a tile of sums in registers by itself; with this type it has no choice.
+Vectors have `+ - * /`. Positions are flat indices into C-contiguous arrays.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import llvmlite.binding
+import numba
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+
+def vector_bytes(features: str) -> int:
+    """Bytes in a vector, such that six of them and their operands fill the register file."""
+    # AVX-512: four of 32 registers. AVX2: two of 16. NEON: four of 32, a quarter as wide.
+    return 256 if "+avx512f" in features else 64
+
+
+BYTES = vector_bytes(
+    llvmlite.binding.get_host_cpu_features().flatten()
+    if numba.config.CPU_FEATURES is None
+    else numba.config.CPU_FEATURES
+)
+_INT32 = ir.IntType(32)
+
+
+class Vector(types.Type):
+    """Numba's type for a vector of `dtype`."""
+
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        self.lanes = BYTES * 8 // dtype.bitwidth
+        super().__init__(f"Vector({dtype}, {self.lanes})")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        element = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, vector.lanes))
+
+
+def _define_operator(symbol: Callable[..., Any], instruction: str) -> None:
+    @type_callable(symbol)
+    def _(context: Any) -> Any:
+        return lambda a, b: a if isinstance(a, Vector) and a == b else None
+
+    @lower_builtin(symbol, Vector, Vector)
+    def _(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return getattr(builder, instruction)(*args)
+
+
+_define_operator(operator.add, "fadd")
+_define_operator(operator.sub, "fsub")
+_define_operator(operator.mul, "fmul")
+_define_operator(operator.truediv, "fdiv")
+
+
+def _address(context: Any, builder: Any, array_type: Any, array: Any, position: Any) -> Any:
+    data = context.make_array(array_type)(context, builder, array).data
+    return builder.gep(data, [position], inbounds=True)
+
+
+def _repeat(builder: Any, scalar: Any, lanes: int) -> Any:
+    empty = ir.Constant(ir.VectorType(scalar.type, lanes), ir.Undefined)
+    first = builder.insert_element(empty, scalar, _INT32(0))
+    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_INT32, lanes), None))
+
+
+def _fma(builder: Any, a: Any, b: Any, c: Any) -> Any:
+    return builder.fadd(builder.fmul(a, b, flags=["contract"]), c, flags=["contract"])
+
+
+@intrinsic
+def lanes(typing: Any, array: Any) -> Any:
+    """How many of `array`'s elements a vector holds; a constant to the compiler."""
+    count = Vector(array.dtype).lanes
+    return types.intp(array), lambda context, *_: context.get_constant(types.intp, count)
+
+
+@intrinsic
+def load(typing: Any, array: Any, position: Any) -> Any:
+    """The vector that starts at `position`."""
+    vector = Vector(array.dtype)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = _address(context, builder, array, *args)
+        pointer = builder.bitcast(address, context.get_value_type(vector).as_pointer())
+        return builder.load(pointer, align=4)
+
+    return vector(array, types.intp), emit
+
+
+@intrinsic
+def store(typing: Any, array: Any, position: Any, vector: Any) -> Any:
+    """Write `vector` from `position` on."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = _address(context, builder, array, args[0], args[1])
+        builder.store(args[2], builder.bitcast(address, args[2].type.as_pointer()), align=4)
+
+    return types.void(array, types.intp, Vector(array.dtype)), emit
+
+
+@intrinsic
+def broadcast(typing: Any, array: Any, position: Any) -> Any:
+    """The element at `position`, in every lane."""
+    vector = Vector(array.dtype)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        scalar = builder.load(_address(context, builder, array, *args))
+        return _repeat(builder, scalar, vector.lanes)
+
+    return vector(array, types.intp), emit
+
+
+@intrinsic
+def constant(typing: Any, like: Any, value: Any) -> Any:
+    """`value` in every lane, with the element type of the array `like`."""
+    vector = Vector(like.dtype)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _repeat(builder, args[1], vector.lanes)
+
+    return vector(like, like.dtype), emit
+
+
+@intrinsic
+def fma(typing: Any, a: Any, b: Any, c: Any) -> Any:
+    """a b + c, in one instruction where the CPU has it."""
+    return a(a, a, a), lambda context, builder, signature, args: _fma(builder, *args)
+
+
+def _selector(comparison: str) -> Any:
+    def select(typing: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return builder.select(builder.fcmp_ordered(comparison, *args[:2]), *args[2:])
+
+        return a(a, a, a, a), emit
+
+    return intrinsic(select)
+
+
+if_less = _selector("<")
+if_equal = _selector("==")
+
+
+@intrinsic
+def minimum(typing: Any, a: Any, b: Any) -> Any:
+    """The smaller of each pair of lanes."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<", *args), *args)
+
+    return a(a, a), emit
+
+
+@intrinsic
+def maximum(typing: Any, a: Any, b: Any) -> Any:
+    """The larger of each pair of lanes."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *args), *args)
+
+    return a(a, a), emit
+
+
+@intrinsic
+def any_less(typing: Any, a: Any, b: Any) -> Any:
+    """Whether any lane of `a` is below that of `b`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        mask = builder.bitcast(builder.fcmp_ordered("<", *args), ir.IntType(a.lanes))
+        return cgutils.is_not_null(builder, mask)
+
+    return types.boolean(a, a), emit
+
+
+@intrinsic
+def exp(typing: Any, x: Any) -> Any:
+    """exp(x) for x ≤ 0. Results too small to matter beside 1 are 0: subnormals are slow."""
+    bits = x.dtype.bitwidth
+    mantissa, bias, degree, floor = (23, 127, 7, -40.0) if bits == 32 else (52, 1023, 12, -300.0)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        floats, integers = args[0].type, ir.VectorType(ir.IntType(bits), x.lanes)
+
+        def every(value: float, kind: Any = floats) -> Any:
+            return ir.Constant(kind, [value] * x.lanes)
+
+        # exp(x) = 2^n exp(r). Adding `magic` leaves n + bias in the low bits of the sum.
+        magic = every(1.5 * 2**mantissa + bias)
+        shifted = _fma(builder, args[0], every(1 / math.log(2)), magic)
+        n = builder.fsub(shifted, magic, flags=["contract"])  # unflagged, it would be folded away
+        r = _fma(builder, n, every(-0.693359375), args[0])
+        r = _fma(builder, n, every(2.1219444005469057e-4), r)
+        series = every(1 / math.factorial(degree))
+        for power in range(degree - 1, -1, -1):
+            series = _fma(builder, series, r, every(1 / math.factorial(power)))
+        exponent = builder.shl(builder.bitcast(shifted, integers), every(mantissa, integers))
+        value = builder.fmul(series, builder.bitcast(exponent, floats))
+        return builder.select(builder.fcmp_ordered(">", args[0], every(floor)), value, every(0.0))
+
+    return x(x), emit
+
+
+@intrinsic
+def log(typing: Any, x: Any) -> Any:
+    """ln x, for a positive normal x."""
+    bits = x.dtype.bitwidth
+    mantissa, bias, terms = (23, 127, 5) if bits == 32 else (52, 1023, 10)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        floats, integers = args[0].type, ir.VectorType(ir.IntType(bits), x.lanes)
+
+        def every(value: float, kind: Any = floats) -> Any:
+            return ir.Constant(kind, [value] * x.lanes)
+
+        # x = 2^n m, with m within a factor of √2 of 1; then ln m = 2 artanh((m − 1) / (m + 1)).
+        raised = builder.bitcast(builder.fmul(args[0], every(2**0.5), flags=["contract"]), integers)
+        biased = builder.lshr(raised, every(mantissa, integers))
+        scale = builder.shl(builder.sub(every(2 * bias, integers), biased), every(mantissa, integers))
+        m = builder.fmul(args[0], builder.bitcast(scale, floats), flags=["contract"])
+        packed = builder.or_(biased, every((bias + mantissa) << mantissa, integers))
+        n = builder.fsub(builder.bitcast(packed, floats), every(2.0**mantissa + bias), flags=["contract"])
+        s = builder.fdiv(builder.fsub(m, every(1.0)), builder.fadd(m, every(1.0)))
+        square, series = builder.fmul(s, s), every(2 / (2 * terms - 1))
+        for term in range(terms - 2, -1, -1):
+            series = _fma(builder, series, square, every(2 / (2 * term + 1)))
+        return _fma(builder, n, every(math.log(2)), builder.fmul(series, s))
+
+    return x(x), emit

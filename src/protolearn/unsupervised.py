@@ -1,0 +1,152 @@
+"""What clusterers and maps share: reading their input, and using their codebook."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import validate_data
+
+from .codebook import Codebook
+from .distances import Cosine, Distance, Euclidean, resolve
+from .distances.irregular import Partial, Relational, Sparse
+from .distances.scaler import Scaler
+from .distances.space import Space
+from .engine import Array
+from .engine.rows import Rows
+from .engine.threads import single_threaded_blas
+from .errors import InputError
+from .validation import (
+    canonical,
+    check_dissimilarities,
+    check_weights,
+    input_options,
+    new_rows,
+    refuse_infinity,
+)
+
+
+class Unsupervised(BaseEstimator):
+    """An estimator that learns from rows alone. Columns keep their units unless `scale` is set."""
+
+    distance: Any = "euclidean"
+    scale: bool = False
+    median = False
+    n_jobs: int | None
+    codebook_: Codebook
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = not self._precomputed
+        tags.input_tags.pairwise = tags.input_tags.positive_only = self._precomputed
+        return tags
+
+    @property
+    def _precomputed(self) -> bool:
+        return isinstance(self.distance, str) and self.distance == "precomputed"
+
+    def _rows(self, X: Any, sample_weight: Any = None, reset: bool = True) -> Rows:
+        X = validate_data(self, X, reset=reset, **input_options(self))
+        refuse_infinity(self, X)
+        if self._precomputed and reset:
+            check_dissimilarities(X)
+        return Rows.of(X, None, check_weights(sample_weight, X.shape[0]), self.n_jobs)
+
+    def _canonical(self, rows: Rows) -> Rows:
+        return rows if self._precomputed else canonical(rows)
+
+    def _space(self, rows: Rows, keep_gaps: bool = True) -> tuple[Space, Rows]:
+        """The space for `rows`, and the rows in it; they are copied only if they must change."""
+        identity = Scaler.identity(rows.n_features)
+        if self._precomputed:
+            return Space(identity, Relational(self.median)), rows
+        distance = resolve(self.distance, type(self).__name__)
+        if issparse(rows.X):
+            space = Space(identity, self._sparse(distance))
+            return space, Rows(space.forward(rows.X), rows.y, rows.weight, rows.n_jobs)
+        scaler = Scaler.of(rows, self.scale and distance.scale_columns)
+        if type(distance) is not Euclidean or (scaler.gaps and not keep_gaps):
+            return Space.of(rows, distance, scaler)
+        space = Space(scaler, Partial((scaler.mean - scaler.shift) * scaler.gain))
+        return space, rows if scaler.is_identity else rows.transformed(space.forward)
+
+    def _sparse(self, distance: Distance) -> Distance:
+        if type(distance) not in (Euclidean, Cosine) or self.scale:
+            raise InputError("Sparse rows take the Euclidean or cosine distance, and no scaling.")
+        return Sparse(type(distance) is Cosine)
+
+    def _given_start(self, space: Space, init: Any, count: int) -> Array:
+        """Prototypes from the user's `init`: rows in their units, or indices if precomputed."""
+        shape = (count,) if self._precomputed else (count, len(space.scaler.mean))
+        given = np.array(init, np.float64, order="C")
+        if given.shape != shape or not np.isfinite(given).all():
+            raise InputError(f"init must be a name, or finite numbers of shape {shape}.")
+        if self._precomputed:
+            return space.distance.prototypes_at(space.scaler.mean, given.astype(int))
+        W = space.forward(given)
+        return W.toarray() if issparse(W) else W  # type: ignore[attr-defined]
+
+
+class Quantizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Unsupervised):
+    """Gives each row its nearest prototype. Subclasses say how to `_learn` the prototypes."""
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    def _learn(self, rows: Rows) -> tuple[Space, Array, list[float]]:
+        """The space, the prototypes in it, and the cost at each iteration."""
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Learn from the rows `X`; `y` is ignored."""
+        with single_threaded_blas():
+            rows = self._rows(X, sample_weight)
+            self._check_size(len(rows))
+            space, W, history = self._learn(self._canonical(rows))
+            self.codebook_ = Codebook(space, W, np.arange(len(W)))
+            self.history_, self.n_iter_ = np.array(history), len(history)
+            self._summarise(rows)
+        return self
+
+    def _check_size(self, n_rows: int) -> None:
+        """Refuse settings that `n_rows` rows cannot support."""
+
+    def _summarise(self, rows: Rows) -> None:
+        self.labels_, distances = self.codebook_.assign(rows)
+        self.inertia_ = float(rows.weight @ distances)
+        self.counts_ = np.bincount(self.labels_, rows.weight, len(self.codebook_.W))
+
+    @property
+    def prototypes_(self) -> Array:
+        """The prototypes in the user's units; for a precomputed matrix, as mixtures of rows."""
+        return self.codebook_.prototypes
+
+    @property
+    def medoid_indices_(self) -> Array:
+        """For a precomputed matrix: the row that each prototype is, or weighs most."""
+        if not self._precomputed:
+            raise AttributeError("Medoids exist only for distance='precomputed'.")
+        return self.prototypes_.argmax(axis=1)
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.codebook_.W)
+
+    def predict(self, X: Any) -> Array:
+        """Each row's nearest prototype."""
+        rows = new_rows(self, X)
+        return self.codebook_.nearest(rows)
+
+    def transform(self, X: Any) -> Array:
+        """The distance from each row to each prototype."""
+        rows = new_rows(self, X)
+        D = self.codebook_.space.distance.reported(self.codebook_.distances(rows))
+        return D.astype(rows.X.dtype, copy=False)
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """Minus the summed distance from each row to its nearest prototype."""
+        rows = new_rows(self, X)
+        return -float(check_weights(sample_weight, len(rows)) @ self.codebook_.assign(rows)[1])
