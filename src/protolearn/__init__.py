@@ -21,11 +21,14 @@ _HOMES = {
     "cluster.mixture": ["Mixture"],
     "cluster.hierarchy": ["Agglomerative", "Divisive"],
     "cluster.choice": ["choose_k"],
+    "maps.som": ["SOM"],
+    "maps.gtm": ["GTM"],
     "tables": ["read_table"],
     "store": ["save", "load"],
+    "engine.journal": ["checkpoints"],
     "errors": ["InputError", "DivergenceError"],
 }
-_MODULES = ["distances", "plot"]
+_MODULES = ["distances", "dynamics", "kernels", "maps", "plot"]
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 
 __all__ = sorted([*_HOME_OF, *_MODULES])  # noqa: PLE0605

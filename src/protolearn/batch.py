@@ -22,14 +22,15 @@ def soft_step(rows: Rows, space: Space, W: Array, pull: Pull) -> tuple[Array, fl
     """The next prototypes under `pull`, and the cost at `W`."""
     distance, sizes = space.distance, {"width": space.distance.row_cells(W), "work": 4 * W.size}
     if distance.mean_is_centre:
-        offsets, mass, cost = rows.sum(_soft_sums, space, W, pull, **sizes)
+        offsets, mass, cost = rows.sum(soft_sums, space, W, pull, **sizes)
         return moved(W, offsets, mass, distance), cost
     shares, costs = rows.map(lambda X: pull(distance.pairwise(X, W)), **sizes)
     weighted = sparse.csc_array(shares * rows.weight[:, None])
     return distance.centres(rows.X, weighted, W), float(rows.weight @ costs)
 
 
-def _soft_sums(chunk: Chunk, space: Space, W: Array, pull: Pull) -> tuple[Array, Array, float]:
+def soft_sums(chunk: Chunk, space: Space, W: Array, pull: Pull) -> tuple[Array, Array, float]:
+    """Σ pull (x − w) and Σ pull for each prototype, the latter by column if there are gaps; the cost."""
     X, _, weight = chunk
     shares, costs = pull(space.distance.pairwise(X, W))
     origin = W.mean(axis=0).astype(X.dtype)
@@ -48,7 +49,9 @@ def hard_sums(rows: Rows, space: Space, W: Array) -> list[Array]:
     """
     distance = space.distance
     width = 1 if distance.on_tiles else distance.row_cells(W)
-    return rows.sum(_hard_sums, space, W, distance.finder(W, rows.X.dtype), width=width, work=W.size)
+    return rows.sum(
+        _hard_sums, space, W, distance.finder(W, rows.X.dtype), width=width, work=W.size
+    )
 
 
 def _hard_sums(chunk: Chunk, space: Space, W: Array, find: Any) -> tuple[Array, Array, Array]:

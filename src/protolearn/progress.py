@@ -1,12 +1,14 @@
 """How long work tells whoever is watching, without knowing who that is."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
 T = TypeVar("T")
 Watcher = Callable[[str, int, int], None]
+
+UNKNOWN = 2**62
 
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
@@ -19,6 +21,11 @@ def watched_by(watcher: Watcher) -> Iterator[None]:
         yield
     finally:
         _watcher.reset(token)
+
+
+def counted(steps: Iterable[T], task: str) -> Iterator[T]:
+    """`track` for steps whose number is unknown, which the watcher is told as `UNKNOWN`."""
+    return (step for step, _ in zip(steps, track(range(UNKNOWN), task)))
 
 
 def track(steps: Sequence[T], task: str) -> Iterator[T]:

@@ -1,12 +1,12 @@
 """What clusterers and maps share: reading their input, and using their codebook."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import validate_data
 
 from .codebook import Codebook
 from .distances import Cosine, Distance, Euclidean, resolve
@@ -21,9 +21,8 @@ from .validation import (
     canonical,
     check_dissimilarities,
     check_weights,
-    input_options,
+    checked_rows,
     new_rows,
-    refuse_infinity,
 )
 
 
@@ -33,6 +32,7 @@ class Unsupervised(BaseEstimator):
     distance: Any = "euclidean"
     scale: bool = False
     median = False
+    _in_chunks = True  # whether `fit` needs only sums over the rows
     n_jobs: int | None
     codebook_: Codebook
 
@@ -47,11 +47,16 @@ class Unsupervised(BaseEstimator):
         return isinstance(self.distance, str) and self.distance == "precomputed"
 
     def _rows(self, X: Any, sample_weight: Any = None, reset: bool = True) -> Rows:
-        X = validate_data(self, X, reset=reset, **input_options(self))
-        refuse_infinity(self, X)
+        rows = checked_rows(
+            self, X, reset, lazy=self._in_chunks and reset and not self._precomputed
+        )
         if self._precomputed and reset:
-            check_dissimilarities(X)
-        return Rows.of(X, None, check_weights(sample_weight, X.shape[0]), self.n_jobs)
+            check_dissimilarities(rows.X)
+        return (
+            rows
+            if sample_weight is None
+            else replace(rows, weight=check_weights(sample_weight, len(rows)))
+        )
 
     def _canonical(self, rows: Rows) -> Rows:
         return rows if self._precomputed else canonical(rows)

@@ -5,12 +5,13 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-import psutil
 from scipy.sparse import issparse
-from sklearn.utils import check_array, check_random_state, get_tags
+from sklearn.utils import assert_all_finite, check_array, check_random_state, column_or_1d, get_tags
+from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .engine import Array
+from .engine.lazy import Lazy
 from .engine.rows import Chunk, Rows
 from .errors import InputError
 
@@ -46,13 +47,37 @@ def check_dissimilarities(D: Array) -> None:
         raise InputError("The matrix is not symmetric; pass (D + D.T) / 2.")
 
 
+def checked_rows(estimator: Any, X: Any, reset: bool, lazy: bool = True) -> Rows:
+    """`X` as rows. If it is on disk or on a Dask cluster and `lazy` allows, it stays there."""
+    n_jobs = getattr(estimator, "n_jobs", None)
+    if lazy and type(X).__module__.startswith(("dask.", "dask_expr.")):
+        from .engine.scattered import Scattered
+
+        validate_data(
+            estimator, X._meta if hasattr(X, "columns") else X, reset=reset, skip_check_array=True
+        )
+        rows: Rows = Scattered.of(X, n_jobs=n_jobs)
+    elif isinstance(X, Lazy) or (lazy and isinstance(X, np.memmap) and X.ndim == 2 and X.size):
+        validate_data(estimator, X, reset=reset, skip_check_array=True)
+        rows = Rows.of(Lazy.of(X), n_jobs=n_jobs)  # type: ignore[arg-type]
+    else:
+        rows = Rows.of(
+            validate_data(estimator, X, reset=reset, **input_options(estimator)), n_jobs=n_jobs
+        )
+    if rows.is_lazy and (not lazy or len(rows) <= _SMALL):
+        rows = Rows.of(np.asarray(rows.X[np.arange(len(rows))]), n_jobs=n_jobs)
+    refuse_infinity(estimator, rows)
+    return rows
+
+
 def refuse_infinity(estimator: Any, X: Any) -> None:
     """NaN is a missing value; infinity is a mistake."""
-    if issparse(X):
-        if not np.isfinite(X.data).all():
+    rows = X if isinstance(X, Rows) else Rows.of(X, n_jobs=getattr(estimator, "n_jobs", None))
+    if issparse(rows.X):
+        if not np.isfinite(rows.X.data).all():
             raise InputError("Sparse rows must not hold NaN or infinity.")
         return
-    for found in Rows.of(X, n_jobs=getattr(estimator, "n_jobs", None)).each(_infinite_columns):
+    for found in rows.each(_infinite_columns):
         if found.size:
             name = column_names(estimator)[found[0]]
             raise InputError(f'Column "{name}" holds infinity; use NaN for a missing value.')
@@ -66,9 +91,24 @@ def _infinite_columns(chunk: Chunk) -> Array:
 def new_rows(estimator: Any, X: Any) -> Rows:
     """Rows for a fitted estimator to work on."""
     check_is_fitted(estimator)
-    X = validate_data(estimator, X, reset=False, **input_options(estimator))
-    refuse_infinity(estimator, X)
-    return Rows.of(X, n_jobs=getattr(estimator, "n_jobs", None))
+    return checked_rows(estimator, X, reset=False)
+
+
+def class_indices(estimator: Any, y: Any, n: int) -> tuple[Array, Array]:
+    """The sorted classes, and the index of each row's."""
+    if y is None:
+        raise InputError(
+            f"{type(estimator).__name__} requires y to be passed, but the target y is None."
+        )
+    y = column_or_1d(y.compute() if hasattr(y, "compute") else y, warn=True)
+    if len(y) != n:
+        raise InputError(
+            f"There are inconsistent numbers of samples: {n} rows, and {len(y)} labels."
+        )
+    assert_all_finite(y, input_name="y")
+    check_classification_targets(y[:: n // 10_000 + 1])
+    classes = np.array(sorted(set(y)), object) if y.dtype == object else np.unique(y)
+    return classes, np.searchsorted(classes, y)
 
 
 def check_weights(sample_weight: Any, n: int) -> Array:
@@ -91,6 +131,8 @@ def canonical(rows: Rows) -> Rows:
     There, where one row can tip a result, neither the order of the rows nor whether a row is
     repeated or weighted then changes the model.
     """
+    if rows.is_lazy:
+        return rows
     if not rows.weight.all():
         rows = rows.take(np.flatnonzero(rows.weight))
     if len(rows) > _SMALL or (issparse(rows.X) and rows.n_features > _SMALL):
@@ -104,15 +146,6 @@ def canonical(rows: Rows) -> Rows:
     _, first, group = np.unique(keys, return_index=True, return_inverse=True)
     X, y, _ = rows.chunk(first)
     return Rows(X, y, np.bincount(group, rows.weight), rows.n_jobs)
-
-
-def check_room(size: float, what: str, way_out: str) -> None:
-    """Refuse at once what needs `size` bytes, if they are not free."""
-    free = psutil.virtual_memory().available
-    if size > 0.8 * free:
-        raise InputError(
-            f"{what} need {size / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB are free. {way_out}"
-        )
 
 
 def generator(random_state: Any) -> np.random.Generator:

@@ -9,15 +9,20 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import validate_data
 
 from ..codebook import Codebook
 from ..engine import Array
 from ..engine.rows import Rows
 from ..engine.threads import single_threaded_blas
 from ..errors import InputError
-from ..validation import FLOATS, canonical, check_number, check_weights, new_rows, refuse_infinity
+from ..validation import (
+    canonical,
+    check_number,
+    check_weights,
+    checked_rows,
+    class_indices,
+    new_rows,
+)
 from .calibration import Calibration, inner_folds
 
 UNSURE = "unsure"
@@ -27,6 +32,8 @@ _CALIBRATION_ROWS = 3000
 class Classifier(ClassifierMixin, BaseEstimator):
     """A classifier with prototypes in `codebook_`. NaN is filled with the training mean."""
 
+    _merges_rows = True
+    _in_chunks = False  # whether `fit` needs only sums over the rows
     class_weight: Any = None
     n_jobs: int | None
     codebook_: Codebook
@@ -53,15 +60,14 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return self._probabilities(rows).argmax(axis=1)
 
     def _training_rows(self, X: Any, y: Any, sample_weight: Any) -> Rows:
-        X, y = validate_data(self, X, y, **FLOATS)
-        refuse_infinity(self, X)
-        check_classification_targets(y)
-        self.classes_, index = np.unique(y, return_inverse=True)
-        rows = canonical(Rows(X, index, check_weights(sample_weight, len(X)), self.n_jobs))
+        rows = checked_rows(self, X, reset=True, lazy=self._in_chunks)
+        self.classes_, index = class_indices(self, y, len(rows))
+        rows = replace(rows, y=index, weight=check_weights(sample_weight, len(rows)))
+        rows = canonical(rows) if self._merges_rows else rows
         if len(present := self.classes_[np.flatnonzero(rows.class_weights)]) < 2:
             raise InputError(f'There is only one class, "{present[0]}"; a classifier needs two.')
         # Weights count rows, against the penalties; weights that are mere shares cannot mean that.
-        total, weight = max(rows.total_weight, len(rows)), rows.weight
+        total, weight = max(rows.total_weight, np.count_nonzero(rows.weight)), rows.weight
         if self.class_weight is not None:
             seen = np.bincount(rows.y, weight, len(self.classes_)).clip(min=1e-300)
             factors = compute_class_weight(
@@ -70,7 +76,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
             if not (factors > 0).all():
                 raise InputError("Every class_weight must be above 0.")
             weight = weight * factors[rows.y]
-        return replace(rows, weight=weight * (total / weight.sum()))
+        return (
+            rows
+            if weight is rows.weight and total == rows.total_weight
+            else replace(rows, weight=weight * (total / weight.sum()))
+        )
 
     @property
     def prototypes_(self) -> Array:
@@ -163,7 +173,11 @@ class NearestPrototype(Classifier):
         book, n_classes = self.codebook_, len(self.classes_)
         parameters = book.W.shape[1] * np.bincount(book.labels).max()
         parameters *= 3 if book.space.distance.weights_.ndim == 3 else 1
-        folds = inner_folds(rows, 3) if len(rows) < 20 * parameters else []
+        folds = (
+            inner_folds(rows.sample(len(rows)), 3)
+            if len(rows) < min(20 * parameters, 20_000)
+            else []
+        )
         pairs = [(copy.copy(self)._learn(rows.take(a))[0], rows.take(b)) for a, b in folds]
         parts = [(b, some.sample(_CALIBRATION_ROWS)) for b, some in pairs or [(book, rows)]]
         columns = [(b.class_distances(some, n_classes), some.y, some.weight) for b, some in parts]

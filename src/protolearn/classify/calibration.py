@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax
 
 from ..engine import Array
 from ..engine.lbfgs import lbfgs
@@ -36,7 +38,7 @@ class Calibration:
         rival = np.where(np.isfinite(rivals.min(axis=1)), rivals.argmin(axis=1), y)
         weight = weight / (weight.sum() or 1)
         evidence = _evidence(D, typical)
-        wanted = ((1 - doubt) * evidence[:, y, everyone] + doubt * evidence[:, rival, everyone])
+        wanted = (1 - doubt) * evidence[:, y, everyone] + doubt * evidence[:, rival, everyone]
         wanted = wanted @ weight
 
         def loss(logs: Array) -> tuple[float, Array]:
@@ -59,6 +61,17 @@ class Calibration:
         return np.ascontiguousarray(shares)
 
 
+def softmax_gain(scores: Array, y: Array, weight: Array) -> float:
+    """The factor at which the softmax of held-out `scores` (rows, classes) best foretells `y`."""
+    doubt, n_classes = 1 / (weight.sum() + 2), scores.shape[1]
+    wanted = np.eye(n_classes)[y] * (1 - doubt) + doubt / n_classes
+
+    def loss(log_gain: float) -> float:
+        return -weight @ (wanted * log_softmax(np.exp(log_gain) * scores, axis=1)).sum(axis=1)
+
+    return float(np.exp(minimize_scalar(loss, bounds=(-3, 6)).x))
+
+
 def reach_of(nearest: Array) -> float:
     """Twice the distance within which 99 of 100 rows have their nearest prototype."""
     return 2 * float(np.quantile(nearest, 0.99))
@@ -79,7 +92,9 @@ def inner_folds(rows: Rows, count: int) -> list[tuple[Array, Array]]:
     """
     X = np.nan_to_num(rows.X)
     low, high = X.min(axis=0), X.max(axis=0)
-    mixture = np.random.default_rng(0).standard_normal(X.shape[1]) / np.where(high > low, high - low, 1)
+    mixture = np.random.default_rng(0).standard_normal(X.shape[1]) / np.where(
+        high > low, high - low, 1
+    )
     keys = np.einsum("nd,d->n", X - low, mixture)
     fold, dealt = np.full(len(X), -1), 0
     for label in np.flatnonzero(rows.class_weights):

@@ -39,6 +39,7 @@ class GradientLVQ(Readable, Streaming):
     n_jobs: threads; None is all. The result does not depend on it.
     """
 
+    _in_chunks = True
     prototypes_per_class: Any
     distance: Any
     regularization = rank_penalty = sparsity = 0.0
@@ -78,6 +79,8 @@ class GradientLVQ(Readable, Streaming):
         distance = space.distance.for_prototypes(labels)
         history: list[float] = []
         rules = self._rules(rows, distance, W, labels)
+        if self.class_weight is not None and isinstance(self.init, str) and labels[0] != labels[-1]:
+            W = _made_room(Objective(rows, distance, labels, rules[-1]), W)
         iterations = np.diff(np.linspace(0, self.max_iter, len(rules) + 1).astype(int))
         for rule, count in zip(rules, iterations if labels[0] != labels[-1] else []):
             objective = self._objective(rows, distance, labels, rule, rows.total_weight)
@@ -96,7 +99,9 @@ class GradientLVQ(Readable, Streaming):
     def _objective(
         self, rows: Rows, distance: Distance, labels: Array, rule: Rule, seen: float
     ) -> Objective:
-        return Objective(rows, distance, labels, rule, self.regularization / seen, self.rank_penalty)
+        return Objective(
+            rows, distance, labels, rule, self.regularization / seen, self.rank_penalty
+        )
 
     def _advance(self, rows: Rows) -> tuple[Codebook, float]:
         book, seen = self.codebook_, self.n_samples_seen_
@@ -105,6 +110,19 @@ class GradientLVQ(Readable, Streaming):
         x = objective.join(book.W)
         self._state = self._state or Adam.at(objective, x)
         rate = self.learning_rate * min(1, len(rows) / self.batch_size) ** 0.5
-        x, cost = self._state.epoch(objective, x, rate, self.batch_size, np.random.default_rng(seen))
+        x, cost = self._state.epoch(
+            objective, x, rate, self.batch_size, np.random.default_rng(seen)
+        )
         W, distance = objective.part(x)
         return Codebook(book.space.using(distance), W, book.labels), cost
+
+
+def _made_room(objective: Objective, W: Array) -> Array:
+    """`W`, stretched about the heavy classes if that at least halves the cost.
+
+    A light class's prototype amid a heavy class is pushed from all sides, and would stay there.
+    """
+    centre = np.average(W, axis=0, weights=objective.rows.class_weights[objective.labels])
+    trials = [objective.distance.domain.project(centre + s * (W - centre)) for s in (1, 8, 64)]
+    costs = np.array([objective(objective.join(trial))[0] for trial in trials])
+    return trials[np.argmin(costs + abs(costs[0]) / 2 * np.array([0, 1, 1]))]

@@ -1,11 +1,12 @@
 """Kohonen's rules and their kin, which move prototypes after each row."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from ..codebook import Codebook
-from ..distances import Distance, resolve
+from ..distances import Distance, Euclidean, resolve
+from ..distances.scaler import Scaler
 from ..distances.space import Space
 from ..engine import Array, modulation
 from ..engine.modulation import Rule
@@ -15,6 +16,7 @@ from ..errors import DivergenceError
 from ..progress import track
 from ..stepping import rate_shares, shuffled, step_through
 from ..validation import check_count, check_number, generator, keep_parameters
+from .calibration import Calibration
 from .start import prototype_counts, starting_prototypes
 from .stream import Streaming
 
@@ -53,11 +55,31 @@ class OnlineLVQ(Streaming):
         schedule: Any = "linear",
         max_iter: int = 20,
         init: Any = "means",
-        class_weight: Any = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
         keep_parameters(self, locals())
+
+    @classmethod
+    def from_prototypes(cls, prototypes: Array, labels: Array) -> Self:
+        """A fitted model with these prototypes, under the plain Euclidean distance.
+
+        It has seen no rows, so its probabilities are merely in inverse proportion to d².
+        """
+        model, W = cls(), np.array(prototypes, float)
+        model.classes_, index = np.unique(labels, return_inverse=True)
+        order, scaler = np.argsort(index, kind="stable"), Scaler.of(Rows.of(W), scale=False)
+        model._adopt(Codebook(Space(scaler, Euclidean()), W[order], index[order]), [])
+        model.calibration_ = Calibration(2.0, 0.0, float(scaler.variance.sum()) or 1.0, np.inf)
+        model.reach_, model.n_features_in_, model.n_samples_seen_ = np.inf, W.shape[1], 100 * len(W)
+        model._watch(W, W)
+        return model
+
+    def _watch(self, X: Array, W: Array) -> None:
+        """Note where the rows lie, to tell divergence; and reset the rates."""
+        self._centre = X.mean(axis=0)
+        self._radius = float(np.linalg.norm(np.vstack([X, W]) - self._centre, axis=1).max())
+        self._own_rates = np.full(len(W), self._rate())
 
     def _rule(self, distance: Distance) -> Rule:
         return Rule(self._kind)
@@ -70,15 +92,13 @@ class OnlineLVQ(Streaming):
 
     def _learn(self, rows: Rows) -> tuple[Codebook, list[float]]:
         check_count("max_iter", self.max_iter, 0)
-        rng, rate, guarded = generator(self.random_state), self._rate(), self.learning_rate == "auto"
+        rng, guarded = generator(self.random_state), self.learning_rate == "auto"
         space, rows = Space.of(rows, resolve(self.distance, type(self).__name__))
         counts = prototype_counts(self.prototypes_per_class, self.classes_)
         W, labels = starting_prototypes(self.init, space, rows, counts, rng)
         distance, steps = space.distance, max(len(rows), _LEAST_STEPS)
         watched = rows.sample(10_000)
-        self._centre = watched.X.mean(axis=0)
-        self._radius = float(np.linalg.norm(np.vstack([watched.X, W]) - self._centre, axis=1).max())
-        self._own_rates = np.full(len(W), rate)
+        self._watch(watched.X, W)
         best, history = W.copy(), [_error(watched, distance, W, labels)]
         for epoch in track(range(self.max_iter), "Training"):
             shares = rate_shares(self.schedule, (epoch + np.arange(steps) / steps) / self.max_iter)
@@ -106,7 +126,7 @@ class OnlineLVQ(Streaming):
                 f'{type(self).__name__} diverged: a prototype of class "{self.classes_[labels[gone][0]]}" '
                 "is pushed away by other classes more than its own rows attract it. This happens "
                 "when classes overlap or differ in size. Use learning_rate='auto', "
-                "class_weight='balanced', or GLVQ."
+                "sample weights that balance the classes, or GLVQ."
             )
         return bool(gone.any())
 
@@ -154,7 +174,6 @@ class LVQ1(OnlineLVQ):
         schedule: Any = "linear",
         max_iter: int = 20,
         init: Any = "means",
-        class_weight: Any = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -196,7 +215,6 @@ class LVQ21(OnlineLVQ):
         schedule: Any = "linear",
         max_iter: int = 20,
         init: Any = "means",
-        class_weight: Any = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -226,7 +244,6 @@ class LVQ3(LVQ21):
         schedule: Any = "linear",
         max_iter: int = 20,
         init: Any = "means",
-        class_weight: Any = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:

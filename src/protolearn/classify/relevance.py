@@ -8,6 +8,7 @@ from sklearn.utils import Tags
 
 from ..codebook import Codebook
 from ..engine import Array
+from ..engine.rows import Rows
 from ..validation import new_rows
 
 
@@ -99,7 +100,13 @@ class Readable(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
 
         With one matrix, Euclidean distances in the result are the model's, up to a common factor.
         """
-        rows = new_rows(self, X)
+        return self._projected(new_rows(self, X))
+
+    def project(self, points: Array) -> Array:
+        """`transform` for a plain matrix in the user's units, such as `prototypes_`."""
+        return self._projected(Rows.of(np.asarray(points, float)))
+
+    def _projected(self, rows: Rows) -> Array:
         scaler, factors = self.codebook_.space.scaler, self.codebook_.space.factors()
         if factors is None:
             return rows.map(self.codebook_.space.forward)

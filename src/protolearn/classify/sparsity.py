@@ -47,10 +47,14 @@ def kept_columns(book: Codebook, rows: Rows, rule: Rule, sparsity: float) -> Arr
     """A mask of the columns whose length stays above 0, starting from the trained `book`."""
     scaler, distance = book.space.scaler, book.space.distance
     if not isinstance(distance, Learned):
-        raise InputError(f"sparsity needs relevances to act on; {type(distance).__name__} has none.")
+        raise InputError(
+            f"sparsity needs relevances to act on; {type(distance).__name__} has none."
+        )
     omega = distance.factors() * (scaler.gain > 0)  # type: ignore[operator]
     omega = omega[0] if distance.weights_.ndim == 2 else omega
-    inner = Objective(rows.transformed(scaler.forward), distance.with_weights(omega), book.labels, rule)
+    inner = Objective(
+        rows.transformed(scaler.forward), distance.with_weights(omega), book.labels, rule
+    )
     d = rows.n_features
     g = np.linalg.norm(omega.reshape(-1, d), axis=0)
     directions = omega.reshape(-1, d) / np.where(g > 0, g, 1)

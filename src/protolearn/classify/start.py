@@ -25,11 +25,15 @@ def prototype_counts(per_class: Any, classes: Array) -> Array:
         per_class = [per_class.get(label, 1) for label in classes.tolist()]
     counts = [per_class] * len(classes) if np.ndim(per_class) == 0 else list(per_class)
     if len(counts) != len(classes):
-        raise InputError(f"prototypes_per_class has {len(counts)} entries for {len(classes)} classes.")
+        raise InputError(
+            f"prototypes_per_class has {len(counts)} entries for {len(classes)} classes."
+        )
     for count in counts:
         check_count("prototypes_per_class", count)
     if sum(counts) > MOST_PROTOTYPES:
-        raise InputError(f"{sum(counts):,} prototypes are more than the limit, {MOST_PROTOTYPES:,}.")
+        raise InputError(
+            f"{sum(counts):,} prototypes are more than the limit, {MOST_PROTOTYPES:,}."
+        )
     return np.array(counts)
 
 

@@ -19,7 +19,9 @@ from ..validation import check_choice, check_count
 def check_cluster_count(n_clusters: Any, n_rows: int) -> None:
     check_count("n_clusters", n_clusters)
     if n_clusters > n_rows:
-        raise InputError(f"n_samples={n_rows}: there are fewer rows than the {n_clusters} clusters.")
+        raise InputError(
+            f"n_samples={n_rows}: there are fewer rows than the {n_clusters} clusters."
+        )
 
 
 class Clusterer(ClusterMixin, Quantizer):
@@ -61,14 +63,18 @@ class Clusterer(ClusterMixin, Quantizer):
 
     def _settled(self, space: Space, sample: Rows) -> float:
         """The summed squared move below which the centres count as still."""
-        some = np.linspace(0, len(sample) - 1, min(len(sample), 2**20 // sample.n_features + 2, 512))
+        some = np.linspace(
+            0, len(sample) - 1, min(len(sample), 2**20 // sample.n_features + 2, 512)
+        )
         points = space.distance.prototypes_at(sample.X, some.astype(int))
         return self.tol * float(points.var(axis=0).mean())
 
     def _summarise(self, rows: Rows) -> None:
         super()._summarise(rows)
         if self.inertia_ == 0 and (found := np.count_nonzero(self.counts_)) < self.n_clusters:
-            message = f"There are only {found} distinct rows, so {found} clusters, not {self.n_clusters}."
+            message = (
+                f"There are only {found} distinct rows, so {found} clusters, not {self.n_clusters}."
+            )
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
 
     @property

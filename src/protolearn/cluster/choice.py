@@ -62,7 +62,10 @@ def choose_k(
     if reader._precomputed:
         raise InputError("choose_k needs vectors, to draw structureless rows of the same extent.")
     rng = generator(random_state)
-    with single_threaded_blas(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with (
+        single_threaded_blas(),
+        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
+    ):
         rows = reader._rows(X)
         space, rows = reader._space(Rows.of(rows.sample(SAMPLE, rng.integers(2**31)).X), False)
         judge = _Judge(np.asarray(rows.X, np.float64), space.distance, rng, n_jobs)
@@ -133,7 +136,11 @@ class _Judge:
         gap = logs.mean() - np.log(max(error, 1e-9 * np.exp(logs.mean()), 1e-300))
         sizes = np.bincount(labels, minlength=k)
         mixing = sizes @ np.log(np.maximum(sizes, 1) / n)
-        bic = n * d * (np.log(2 * np.pi * error / d + 1e-300) + 1) - 2 * mixing + k * (d + 1) * np.log(n)
+        bic = (
+            n * d * (np.log(2 * np.pi * error / d + 1e-300) + 1)
+            - 2 * mixing
+            + k * (d + 1) * np.log(n)
+        )
         silhouette = stability = np.nan
         if k > 1:
             silhouette = self._silhouette(labels, sizes)

@@ -73,12 +73,16 @@ class Gaussian(Family):
         mass = shares.sum(axis=0)
         spread = self.unit_**2 if self._by_column else np.diag(self.unit_**2)
         rough = {
-            "means": shares.T @ X / np.maximum(mass, 1e-300)[:, None] + np.outer(mass == 0, self.origin_),
+            "means": shares.T @ X / np.maximum(mass, 1e-300)[:, None]
+            + np.outer(mass == 0, self.origin_),
             "covariances": np.tile(spread, (k, *[1] * spread.ndim)),
             "dof": np.full(k, 1e6),
         }
         step = max(2**20 // (k * d), 1)
-        parts = [self.evaluate(X[i : i + step], rough)[1](shares[i : i + step]) for i in range(0, len(X), step)]
+        parts = [
+            self.evaluate(X[i : i + step], rough)[1](shares[i : i + step])
+            for i in range(0, len(X), step)
+        ]
         return Gaussian.update(self, [np.sum(s, axis=0) for s in zip(*parts)], mass, rough)
 
     def log_density(self, X: Array, parameters: Parameters) -> Array:
@@ -132,14 +136,23 @@ class Gaussian(Family):
             weighted = points * weight[:, :, None]
             second = weighted.transpose(0, 2, 1) @ points
             for rows, where, variance in unknown:
-                np.add.at(second, (each[..., None], *where), variance * shares.T[:, rows, None, None])
-            return weight.sum(axis=1)[:, None], weighted.sum(axis=1), second, (shares.T * tail).sum(1)
+                np.add.at(
+                    second, (each[..., None], *where), variance * shares.T[:, rows, None, None]
+                )
+            return (
+                weight.sum(axis=1)[:, None],
+                weighted.sum(axis=1),
+                second,
+                (shares.T * tail).sum(1),
+            )
 
         return density - 0.5 * log_det, statistics
 
     def update(self, statistics: list[Array], mass: Array, parameters: Parameters) -> Parameters:
         weight, first, second = statistics[:3]
-        means = np.where(weight > 1e-12, first / np.maximum(weight, 1e-12), self._standard(parameters)[0])
+        means = np.where(
+            weight > 1e-12, first / np.maximum(weight, 1e-12), self._standard(parameters)[0]
+        )
         if self._by_column:
             scatter, count, floor = np.maximum(second - first * means, 0), weight, self.floor_
             if self.covariance == "spherical":
@@ -150,7 +163,9 @@ class Gaussian(Family):
             scatter, floor = (scatter + scatter.transpose(0, 2, 1)) / 2, np.diag(self.floor_)
             scatter *= _shape_mask(self.covariance, len(floor))
             if self.covariance == "spherical":
-                scatter = np.einsum("kdd->k", scatter)[:, None, None] * np.eye(len(floor)) / len(floor)
+                scatter = (
+                    np.einsum("kdd->k", scatter)[:, None, None] * np.eye(len(floor)) / len(floor)
+                )
             if self.covariance == "tied":
                 scatter, count = scatter.sum(axis=0) + 0 * scatter, count.sum()
             scale = np.outer(self.unit_, self.unit_)
@@ -162,7 +177,9 @@ class Gaussian(Family):
     def n_parameters(self, parameters: Parameters) -> int:
         k, d = parameters["means"].shape
         matrix = d * (d + 1) // 2
-        return k * d + {"full": k * matrix, "tied": matrix, "diagonal": k * d}.get(self.covariance, k)
+        return k * d + {"full": k * matrix, "tied": matrix, "diagonal": k * d}.get(
+            self.covariance, k
+        )
 
     def sample(self, parameters: Parameters, which: Array, rng: np.random.Generator) -> Array:
         means, covariances = self._standard(parameters)
@@ -204,7 +221,9 @@ def _by_products(Z: Array, means: Array, covariances: Array) -> tuple[Array, Sta
         np.multiply(extended[i], extended[i:], out=features[at : (at := at + d + 1 - i)])
     form = np.empty((k, d + 1, d + 1))
     form[:, :d, :d], form[:, :d, d] = precisions, -np.einsum("kde,ke->kd", precisions, means)
-    form[:, d, d] = np.linalg.slogdet(covariances)[1] + d * _LOG_2PI - (form[:, :d, d] * means).sum(1)
+    form[:, d, d] = (
+        np.linalg.slogdet(covariances)[1] + d * _LOG_2PI - (form[:, :d, d] * means).sum(1)
+    )
 
     def statistics(shares: Array) -> tuple[Array, ...]:
         sums = np.empty_like(form)
@@ -223,7 +242,9 @@ class StudentT(Gaussian):
 
     _by_column = False
 
-    def __init__(self, covariance: str = "full", prior: float = 0.01, dof: float | None = None) -> None:
+    def __init__(
+        self, covariance: str = "full", prior: float = 0.01, dof: float | None = None
+    ) -> None:
         super().__init__(covariance, prior)
         self.dof = dof
 
@@ -249,7 +270,9 @@ class StudentT(Gaussian):
         return super().update(statistics, mass, parameters) | {"dof": dof}
 
     def n_parameters(self, parameters: Parameters) -> int:
-        return super().n_parameters(parameters) + (len(parameters["dof"]) if self.dof is None else 0)
+        return super().n_parameters(parameters) + (
+            len(parameters["dof"]) if self.dof is None else 0
+        )
 
     def sample(self, parameters: Parameters, which: Array, rng: np.random.Generator) -> Array:
         means, dof = parameters["means"][which], parameters["dof"][which]

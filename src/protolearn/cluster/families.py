@@ -69,7 +69,9 @@ class Counts(Family):
 
     def fit(self, start: Rows) -> Self:
         self._present(start.X)
-        self.overall_ = np.average(start.X, axis=0, weights=start.weight).clip(1e-3, self.highest - 1e-3)
+        self.overall_ = np.average(start.X, axis=0, weights=start.weight).clip(
+            1e-3, self.highest - 1e-3
+        )
         return self
 
     def _present(self, X: Array) -> tuple[Array, Array]:

@@ -53,7 +53,9 @@ class VectorQuantizer(Clusterer):
     def _learn(self, rows: Rows) -> tuple[Space, Array, list[float]]:
         check_number("learning_rate", self.learning_rate, 0, 1, strict=True)
         if self._precomputed:
-            raise InputError("Online learning needs vectors; use NeuralGas(solver='batch') or KMeans.")
+            raise InputError(
+                "Online learning needs vectors; use NeuralGas(solver='batch') or KMeans."
+            )
         space, rows = self._space(rows, keep_gaps=False)
         rng, history = generator(self.random_state), []
         sample = self._sample(rows, rng)
@@ -83,7 +85,9 @@ class VectorQuantizer(Clusterer):
         W, space = book.W.copy(), book.space
         filled = rows.transformed(lambda X: space.distance.embed(space.scaler.forward(X)))
         rates = rows.weight * len(W) / (seen.sum() + np.cumsum(rows.weight))
-        self._present(filled, np.arange(len(rows)), W, space, 1.0, rates.clip(max=self.learning_rate))
+        self._present(
+            filled, np.arange(len(rows)), W, space, 1.0, rates.clip(max=self.learning_rate)
+        )
         self.codebook_ = replace(book, W=W)
         self._summarise(rows)
         self.counts_ += seen
@@ -131,7 +135,9 @@ class NeuralGas(VectorQuantizer):
     def _learn(self, rows: Rows) -> tuple[Space, Array, list[float]]:
         check_choice("solver", self.solver, ("batch", "online"))
         if self.median and not self._precomputed:
-            raise InputError("median=True needs a matrix of dissimilarities: distance='precomputed'.")
+            raise InputError(
+                "median=True needs a matrix of dissimilarities: distance='precomputed'."
+            )
         if self.solver == "online":
             return super()._learn(rows)
         space, rows = self._space(rows)

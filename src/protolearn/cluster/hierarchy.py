@@ -20,7 +20,8 @@ from ..engine.rows import Rows
 from ..engine.threads import single_threaded_blas
 from ..errors import InputError
 from ..unsupervised import Unsupervised
-from ..validation import check_choice, check_number, check_room, keep_parameters, new_rows
+from ..memory import check_room
+from ..validation import check_choice, check_number, keep_parameters, new_rows
 from . import merging, splitting, trees
 from .base import check_cluster_count
 from .merging import Merges
@@ -44,6 +45,7 @@ class Hierarchy(ClusterMixin, Unsupervised):
     `predict` gives a row the cluster of its nearest training row, so the model keeps those rows.
     """
 
+    _in_chunks = False
     n_clusters: int
     height: float | None
     optimal_ordering: bool
@@ -57,7 +59,9 @@ class Hierarchy(ClusterMixin, Unsupervised):
             rows = self._rows(X)
             check_cluster_count(self.n_clusters if self.height is None else 1, len(rows))
             if self.optimal_ordering and len(rows) > MOST_ORDERED:
-                raise InputError(f"optimal_ordering takes cubic time; its limit is {MOST_ORDERED:,} rows.")
+                raise InputError(
+                    f"optimal_ordering takes cubic time; its limit is {MOST_ORDERED:,} rows."
+                )
             space, rows = self._space(rows, keep_gaps=False)
             points = np.ascontiguousarray(rows.X, None if self._precomputed else np.float64)
             merges = self._merges(points, space.distance) if len(rows) > 1 else []
@@ -88,7 +92,9 @@ class Hierarchy(ClusterMixin, Unsupervised):
         )
         if self._precomputed:
             return np.array(X, np.float64)
-        D = Rows.of(X, n_jobs=self.n_jobs).square(lambda some: distance.reported(distance.pairwise(X, some).T))
+        D = Rows.of(X, n_jobs=self.n_jobs).square(
+            lambda some: distance.reported(distance.pairwise(X, some).T)
+        )
         if not distance.on_tiles:  # a divergence differs by direction
             D += D.T
             D /= 2
@@ -108,12 +114,16 @@ class Hierarchy(ClusterMixin, Unsupervised):
         check_is_fitted(self, "linkage_")
         if names is not None and len(names) != len(self.labels_):
             raise InputError(f"There are {len(names)} names for {len(self.labels_)} rows.")
-        return trees.newick(self.linkage_, range(len(self.labels_)) if names is None else list(names))
+        return trees.newick(
+            self.linkage_, range(len(self.labels_)) if names is None else list(names)
+        )
 
     def predict(self, X: Any) -> Array:
         """The cluster of each row's nearest training row."""
         rows = new_rows(self, X)
-        return self.labels_[rows.X.argmin(axis=1) if self._precomputed else self.codebook_.nearest(rows)]
+        return self.labels_[
+            rows.X.argmin(axis=1) if self._precomputed else self.codebook_.nearest(rows)
+        ]
 
     @property
     def cluster_centers_(self) -> Array:
@@ -172,7 +182,9 @@ class Agglomerative(Hierarchy):
                 return centres.scanned[: len(X)]
             if self._precomputed:
                 return X[i]
-            return (distance.pairwise(X, X[i : i + 1])[:, 0] + distance.pairwise(X[i : i + 1], X)[0]) / 2
+            return (
+                distance.pairwise(X, X[i : i + 1])[:, 0] + distance.pairwise(X[i : i + 1], X)[0]
+            ) / 2
 
         merges = merging.by_spanning_tree(distances_from, len(X))
         heights = distance.reported(np.array([merge[2] for merge in merges]))
@@ -204,7 +216,9 @@ class Divisive(Hierarchy):
     def _merges(self, X: Array, distance: Distance) -> Merges:
         check_choice("method", self.method, ("auto", "bisecting", "diana"))
         if self.method == "bisecting" and not distance.on_tiles:
-            raise InputError(f"Bisecting needs means, which {self.distance!r} does not have; use 'diana'.")
+            raise InputError(
+                f"Bisecting needs means, which {self.distance!r} does not have; use 'diana'."
+            )
         if self.method != "diana" and distance.on_tiles:
             return splitting.top_down(partial(splitting.bisect, X), len(X))
         return splitting.top_down(partial(splitting.splinter, self._matrix(X, distance)), len(X))

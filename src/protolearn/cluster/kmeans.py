@@ -81,11 +81,15 @@ class KMeans(Clusterer):
         rows, book = self._rows(X, sample_weight, reset=False), self.codebook_
         space, seen = book.space, self.counts_
         if not space.distance.mean_is_centre:
-            raise InputError(f"partial_fit needs a distance whose centre is a mean, not {self.distance}.")
+            raise InputError(
+                f"partial_fit needs a distance whose centre is a mean, not {self.distance}."
+            )
         gaps = not issparse(rows.X) and bool(np.isnan(rows.X).any())
         space = replace(space, scaler=replace(space.scaler, gaps=gaps))
         offsets, mass, _ = hard_sums(replace(rows, X=space.forward(rows.chunk().X)), space, book.W)
-        self.codebook_ = replace(book, W=moved(book.W, offsets, mass + seen[:, None], space.distance))
+        self.codebook_ = replace(
+            book, W=moved(book.W, offsets, mass + seen[:, None], space.distance)
+        )
         self._summarise(rows)
         self.counts_ = seen + mass.max(axis=1)
         return self

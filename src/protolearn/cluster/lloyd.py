@@ -1,12 +1,14 @@
 """Lloyd's iteration under any distance, and the swaps that lead it out of poor optima."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ..batch import hard_sums, membership, moved, ranked
 from ..distances.space import Space
 from ..engine import Array
+from ..engine.journal import journaled
 from ..engine.lloyd import BoundedSums
 from ..engine.rows import Rows
 
@@ -26,11 +28,11 @@ class Lloyd:
         """
         distance, history = self.space.distance, []
         tiled = distance.on_tiles and not self.space.scaler.gaps
-        bounded = BoundedSums(self.rows, W) if tiled else None
+        bounded = self.rows.tracker(BoundedSums, W) if tiled else None
         for _ in range(max_iter):
             if bounded:
-                offsets, mass, errors = bounded(W)
-                new = moved(bounded.W, offsets, mass[:, None], distance)
+                offsets, mass, errors = journaled(self.rows, (W,), partial(bounded, W))
+                new = moved(W.astype(self.rows.X.dtype), offsets, mass[:, None], distance)
             elif distance.mean_is_centre:
                 offsets, mass, errors = hard_sums(self.rows, self.space, W)
                 new, mass = moved(W, offsets, mass, distance), mass.max(axis=1)

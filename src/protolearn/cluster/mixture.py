@@ -94,13 +94,17 @@ class Mixture(DensityMixin, Unsupervised):
             rows, rng = self._rows(X, sample_weight), generator(self.random_state)
             check_cluster_count(self.n_clusters, len(rows))
             runs = [self._run(self._canonical(rows), rng, turn) for turn in range(self.n_init)]
-            self.family_, self.weights_, self.parameters_, history = max(runs, key=lambda r: r[3][-1:])
+            self.family_, self.weights_, self.parameters_, history = max(
+                runs, key=lambda r: r[3][-1:]
+            )
             self.history_, self.n_iter_ = np.array(history), len(history)
             self.converged_ = len(history) < self.max_iter
             self.labels_ = self._map(rows, lambda joint: joint.argmax(axis=1))
         return self
 
-    def _first_partition(self, rows: Rows, family: Family, rng: np.random.Generator, turn: int) -> Rows:
+    def _first_partition(
+        self, rows: Rows, family: Family, rng: np.random.Generator, turn: int
+    ) -> Rows:
         k = self.n_clusters
         sample = rows.sample(max(8192, 200 * k), rng.integers(2**31))
         X = Scaler.of(sample, scale=False).forward(sample.chunk().X, np.float64)
@@ -130,7 +134,9 @@ class Mixture(DensityMixin, Unsupervised):
             parameters = family.update(sums, mass, parameters)
             history.append(total / rows.total_weight)
             if not np.isfinite(total):
-                raise InputError(f"The {type(family).__name__} family gave a density that is not finite.")
+                raise InputError(
+                    f"The {type(family).__name__} family gave a density that is not finite."
+                )
             if len(history) > 1 and abs(history[-1] - history[-2]) < self.tol:
                 break
         return family, mass / mass.sum(), parameters, history
@@ -140,7 +146,9 @@ class Mixture(DensityMixin, Unsupervised):
         prior = np.log(self.weights_ + 1e-300)
 
         def of_chunk(X: Array) -> Array:
-            return function(self.family_.log_density(np.asarray(X, float), self.parameters_) + prior)
+            return function(
+                self.family_.log_density(np.asarray(X, float), self.parameters_) + prior
+            )
 
         return rows.map(of_chunk, width=self.family_.row_cells(rows.n_features, len(prior)))
 

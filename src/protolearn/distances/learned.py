@@ -66,7 +66,9 @@ class MatrixRelevance(Learned, Linear):
         self.shrinkage = shrinkage
 
     def fit(self, rows: Rows) -> Self:
-        if self.rank is not None and not (isinstance(self.rank, int | np.integer) and self.rank > 0):
+        if self.rank is not None and not (
+            isinstance(self.rank, int | np.integer) and self.rank > 0
+        ):
             raise InputError(f"rank must be a whole number of at least 1, not {self.rank!r}.")
         if not 0 <= self.shrinkage <= 1:
             raise InputError(f"shrinkage must be from 0 to 1, not {self.shrinkage}.")

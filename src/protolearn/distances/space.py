@@ -26,7 +26,9 @@ class Space:
     ) -> tuple["Space", Rows]:
         """Fit `distance` on `rows`; return the space, and the rows in it as `dtype`."""
         scaler = (
-            scale if isinstance(scale, Scaler) else Scaler.of(rows, scale and distance.scale_columns)
+            scale
+            if isinstance(scale, Scaler)
+            else Scaler.of(rows, scale and distance.scale_columns)
         )
         scaled = rows.transformed(lambda X: scaler.forward(X, dtype))
         distance.fit(scaled)

@@ -25,7 +25,9 @@ class Spread:
         """Factors that whiten the within-class covariance, shrunk toward a multiple of I."""
         total = self.within.mean() + (self.between**2).sum(axis=0).mean()
         target = max(self.within.mean(), 1e-6 * total) or 1.0
-        return 1 / np.sqrt(np.maximum((1 - shrinkage) * self.within, 1e-9 * target) + shrinkage * target)
+        return 1 / np.sqrt(
+            np.maximum((1 - shrinkage) * self.within, 1e-9 * target) + shrinkage * target
+        )
 
 
 def spread_of(rows: Rows) -> Spread:

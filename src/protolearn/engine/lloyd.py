@@ -76,7 +76,9 @@ class BoundedSums:
         # When few rows are searched, waking a thread costs more than it saves.
         n_jobs = self.rows.n_jobs if self.searched * (W.size + 300) > 5e6 else 1
         self.searched = 0
-        for change, count in in_order(lambda p: self._update(p, packed, moved, rival), parts, n_jobs):
+        for change, count in in_order(
+            lambda p: self._update(p, packed, moved, rival), parts, n_jobs
+        ):
             self.sums += change
             self.searched += count
         self.sums[self.sums[:, -1] == 0] = 0

@@ -5,15 +5,16 @@ threads never changes a result.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import issparse
 
 from . import Array
+from .journal import journaled
+from .lazy import Lazy, plain
 from .threads import in_order
 
 _WORTH_A_THREAD = 3_000_000  # multiply-adds
@@ -60,6 +61,20 @@ class Rows:
     def n_features(self) -> int:
         return self.X.shape[1]
 
+    @property
+    def is_lazy(self) -> bool:
+        """Whether the rows stay on disk or on other machines until a chunk is asked for."""
+        return isinstance(self.X, Lazy)
+
+    @cached_property
+    def probe(self) -> tuple[Any, ...]:
+        """Some of the rows, by which a checkpoint knows them."""
+        return (
+            len(self),
+            self.total_weight,
+            *self.chunk(np.arange(0, len(self), len(self) // 64 + 1)),
+        )
+
     @cached_property
     def class_weights(self) -> Array:
         """Total weight of each class."""
@@ -71,7 +86,7 @@ class Rows:
 
     def chunk(self, part: slice | Array = slice(None)) -> Chunk:
         # One array layout, so that each kernel is compiled once for each float type.
-        return Chunk(*(_plain(array[part]) for array in (self.X, self.y, self.weight)))
+        return Chunk(*(plain(array[part]) for array in (self.X, self.y, self.weight)))
 
     def take(self, index: Array) -> "Rows":
         return Rows(*self.chunk(index), self.n_jobs)
@@ -79,9 +94,11 @@ class Rows:
     def sample(self, count: int, seed: int = 0) -> "Rows":
         """About `count` rows, among them some of every class; all of them if there are no more."""
         if len(self) <= count:
-            return self
+            return self.take(np.arange(len(self))) if self.is_lazy else self
         if len(self.class_weights) == 1:
-            index = np.random.default_rng(seed).choice(len(self), count, replace=False, shuffle=False)
+            index = np.random.default_rng(seed).choice(
+                len(self), count, replace=False, shuffle=False
+            )
             X, y, weight = self.chunk(np.sort(index))
             return Rows(X, y, weight * (len(self) / count), self.n_jobs)
         chance = np.maximum(count / len(self), 32 / np.maximum(np.bincount(self.y), 1)).clip(max=1)
@@ -89,7 +106,9 @@ class Rows:
         X, y, weight = self.chunk(index)
         return Rows(X, y, weight / chance[y], self.n_jobs)
 
-    def parts(self, width: int | None = None, work: int = 0, most_rows: int = _CHUNK_ROWS) -> list[slice]:
+    def parts(
+        self, width: int | None = None, work: int = 0, most_rows: int = _CHUNK_ROWS
+    ) -> list[slice]:
         n, width = len(self), width or self.n_features
         most = min(max(_CHUNK_CELLS // width, 64), most_rows)
         count = max(-(-n // most), min(n * work // _WORTH_A_THREAD, n // 64, 4), 1)
@@ -108,19 +127,23 @@ class Rows:
         self, statistic: Callable[..., Any], *args: Any, width: int | None = None, work: int = 0
     ) -> list[Any]:
         """Sum, in float64, the tuple that `statistic(chunk, *args)` gives for each chunk."""
-        results = self.each(statistic, *args, width=width, work=work)
-        totals = [np.array(value, np.float64) for value in next(results)]
-        for result in results:
-            for total, value in zip(totals, result):
-                total += value
-        return [total[()] for total in totals]
+        return journaled(self, (statistic, *args), lambda: self._sum(statistic, args, width, work))
+
+    def _sum(
+        self, statistic: Callable[..., Any], args: Any, width: int | None, work: int
+    ) -> list[Any]:
+        return added(self.each(statistic, *args, width=width, work=work))
+
+    def tracker(self, make: Callable[..., Any], *args: Any) -> Callable[..., Any]:
+        """A sum over the rows that may keep notes on them between calls: `make(rows, *args)`."""
+        return make(self, *args)
 
     def map(
         self, function: Callable[..., Any], *args: Any, width: int | None = None, work: int = 0
     ) -> Any:
         """Join the array, or tuple of arrays, that `function(X, *args)` gives for each chunk."""
         parts, joined, single = self.parts(width, work), [], False
-        results = in_order(lambda part: function(_plain(self.X[part]), *args), parts, self.n_jobs)
+        results = in_order(lambda part: function(plain(self.X[part]), *args), parts, self.n_jobs)
         for result, part in zip(results, parts):
             single = isinstance(result, np.ndarray)
             arrays = [result] if single else result
@@ -134,14 +157,16 @@ class Rows:
         out = np.empty((len(self), len(self)))
 
         def fill(part: slice) -> None:
-            out[part] = function(_plain(self.X[part]))
+            out[part] = function(plain(self.X[part]))
 
         deque(in_order(fill, self.parts(len(self)), self.n_jobs), maxlen=0)
         return out
 
     def transformed(self, function: Callable[[Array], Array], overwrite: bool = False) -> "Rows":
         """The same rows in other coordinates. `overwrite` lets the result reuse this memory."""
-        first = function(_plain(self.X[:1]))
+        first = function(plain(self.X[:1]))
+        if self.is_lazy:
+            return replace(self, X=Lazy(self.X, (len(self), first.shape[1]), first.dtype, function))  # type: ignore[arg-type]
         if not (overwrite and first.dtype == self.X.dtype and first.size <= self.n_features):
             return replace(self, X=self.map(function, work=10 * self.n_features))
         # Results arrive in order and are no wider than their rows, so none overwrites unread rows.
@@ -151,8 +176,11 @@ class Rows:
         return replace(self, X=out)
 
 
-def _plain(array: Array) -> Array:
-    if issparse(array):
-        return array
-    flags = array.flags
-    return np.asarray(array) if flags.c_contiguous and flags.writeable else np.array(array, order="C")
+def added(results: Iterable[Any]) -> list[Any]:
+    """The sum of tuples of arrays, in their order and in float64."""
+    results = iter(results)
+    totals = [np.array(value, np.float64) for value in next(results)]
+    for result in results:
+        for total, value in zip(totals, result):
+            total += value
+    return [total[()] for total in totals]

@@ -184,6 +184,19 @@ def any_less(typing: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
+def sqrt(typing: Any, x: Any) -> Any:
+    """The square root of each lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind, name = ir.FunctionType(args[0].type, [args[0].type]), f"v{x.lanes}f{x.dtype.bitwidth}"
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.{name}"), args
+        )
+
+    return x(x), emit
+
+
+@intrinsic
 def exp(typing: Any, x: Any) -> Any:
     """exp(x) for x ≤ 0. Results too small to matter beside 1 are 0: subnormals are slow."""
     bits = x.dtype.bitwidth
@@ -226,10 +239,14 @@ def log(typing: Any, x: Any) -> Any:
         # x = 2^n m, with m within a factor of √2 of 1; then ln m = 2 artanh((m − 1) / (m + 1)).
         raised = builder.bitcast(builder.fmul(args[0], every(2**0.5), flags=["contract"]), integers)
         biased = builder.lshr(raised, every(mantissa, integers))
-        scale = builder.shl(builder.sub(every(2 * bias, integers), biased), every(mantissa, integers))
+        scale = builder.shl(
+            builder.sub(every(2 * bias, integers), biased), every(mantissa, integers)
+        )
         m = builder.fmul(args[0], builder.bitcast(scale, floats), flags=["contract"])
         packed = builder.or_(biased, every((bias + mantissa) << mantissa, integers))
-        n = builder.fsub(builder.bitcast(packed, floats), every(2.0**mantissa + bias), flags=["contract"])
+        n = builder.fsub(
+            builder.bitcast(packed, floats), every(2.0**mantissa + bias), flags=["contract"]
+        )
         s = builder.fdiv(builder.fsub(m, every(1.0)), builder.fadd(m, every(1.0)))
         square, series = builder.fmul(s, s), every(2 / (2 * terms - 1))
         for term in range(terms - 2, -1, -1):

@@ -1,0 +1,57 @@
+"""Multiple discriminant analysis, then the nearest projected class mean."""
+
+from typing import Self
+
+import numpy as np
+
+from ..codebook import Codebook
+from ..distances.linear import Linear
+from ..distances.space import Space
+from ..distances.whitening import spread_of
+from ..engine.rows import Rows
+from ..engine.winners import class_sums
+from ..validation import check_count, check_number, keep_parameters
+from .base import NearestPrototype
+from .relevance import Readable
+
+
+class Discriminant(Linear):
+    """The Euclidean distance on the `rank` axes that best separate the whitened class means."""
+
+    def __init__(self, rank: int, shrinkage: float) -> None:
+        self.rank = rank
+        self.shrinkage = shrinkage
+
+    def fit(self, rows: Rows) -> Self:
+        spread = spread_of(rows)
+        stretch = self._whiten(spread, self.shrinkage)
+        axes = np.linalg.svd(spread.between * stretch, full_matrices=False)[2][: self.rank]
+        self.forward_, self.backward_ = self.forward_ @ axes.T, axes @ self.backward_
+        return self
+
+
+class DiscriminantPrototypes(Readable, NearestPrototype):
+    """One prototype for each class, at its mean in Fisher's discriminant space.
+
+    Unlike scikit-learn's LDA it takes weights and gaps, and needs no columns x columns matrix.
+
+    rank: the axes kept; by default all, which is one fewer than the classes.
+    shrinkage: from 0 to 1, moves the within-class covariance toward a multiple of the identity.
+    """
+
+    rank: int | None
+    shrinkage: float
+
+    def __init__(
+        self, rank: int | None = None, *, shrinkage: float = 0.1, n_jobs: int | None = None
+    ) -> None:
+        keep_parameters(self, locals())
+
+    def _learn(self, rows: Rows) -> tuple[Codebook, list[float]]:
+        most = len(self.classes_) - 1
+        check_count("rank", most if self.rank is None else self.rank)
+        check_number("shrinkage", self.shrinkage, 0, 1)
+        space, rows = Space.of(rows, Discriminant(min(self.rank or most, most), self.shrinkage))
+        sums, mass, _ = rows.sum(class_sums, len(self.classes_))
+        labels = np.flatnonzero(mass)
+        return Codebook(space, sums[labels] / mass[labels, None], labels), []

@@ -1,0 +1,105 @@
+"""Large margin nearest neighbour (Weinberger and Saul, 2009)."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ..batch import ranked
+from ..distances import Euclidean, MatrixRelevance
+from ..distances.space import Space
+from ..engine import Array
+from ..engine.lbfgs import lbfgs
+from ..engine.nearest import distances_to
+from ..engine.rows import Rows
+from ..validation import canonical, check_count, check_number, keep_parameters
+from .neighbours import KNeighborsClassifier
+from .relevance import Readable
+from .solvers import descend
+
+_SAMPLE = 10_000
+_IMPOSTORS = 16  # the nearest rows of other classes; they are looked up again in each round
+_ROUNDS = 4
+
+
+@dataclass(frozen=True)
+class Triplets:
+    """The mean of (1 − push) d(i, j) + push Σ_l hinge(1 + d(i, j) − d(i, l)), as a function of Ω.
+
+    j runs over the `targets` of row i and l over its `impostors`; i itself marks an empty place.
+    The hinge is rounded between 0 and 1, so that L-BFGS sees a smooth cost.
+    """
+
+    rows: Rows
+    targets: Array
+    impostors: Array
+    push: float
+
+    def __call__(self, x: Array) -> tuple[float, Array]:
+        X, (n, k) = self.rows.X, self.targets.shape
+        Z, others = X @ x.reshape(-1, X.shape[1]).T, np.hstack([self.targets, self.impostors])
+        D = np.column_stack([distances_to(Z, Z, column) for column in others.T.copy()])
+        real = others != np.arange(n)[:, None]
+        excess = (1 + D[:, :k, None] - D[:, None, k:]) * (real[:, :k, None] & real[:, None, k:])
+        slope, weight = excess.clip(0, 1), self.rows.weight / self.rows.total_weight
+        hinge = (slope * (excess - slope / 2)).sum(axis=(1, 2))
+        cost = weight @ ((1 - self.push) * D[:, :k].sum(axis=1) + self.push * hinge)
+        pull = np.hstack([1 - self.push + self.push * slope.sum(2), -self.push * slope.sum(1)])
+        starts = np.arange(n + 1) * others.shape[1]
+        graph = sparse.csr_array(((pull * weight[:, None]).ravel(), others.ravel(), starts), (n, n))
+        pulled = (graph.sum(axis=0) + graph.sum(axis=1))[:, None] * Z - graph @ Z - graph.T @ Z
+        return float(cost), 2 * (pulled.T @ X).ravel()
+
+
+def _nearest_rows(rows: Rows, count: int, alike: bool) -> Array:
+    """Each row's nearest other rows within its class, or outside it."""
+    found = np.repeat(np.arange(len(rows))[:, None], count, axis=1)
+    for label in np.flatnonzero(rows.class_weights):
+        own, pool = np.flatnonzero(rows.y == label), np.flatnonzero((rows.y == label) == alike)
+        index = ranked(rows.take(own), Euclidean(), rows.X[pool], min(count + alike, len(pool)))[0]
+        found[own, : index.shape[1] - alike] = pool[index[:, int(alike) :]]
+    return found
+
+
+class LMNN(Readable, KNeighborsClassifier):
+    """k nearest neighbours under a matrix that draws each row's neighbours of its own class close
+    and pushes other classes a margin farther. The matrix is learned on up to 10,000 rows.
+
+    rank: the most rows of Ω. push: the weight of pushing against drawing, from 0 to 1.
+    """
+
+    rank: int | None
+    push: float
+    max_iter: int
+    tol: float
+
+    def __init__(
+        self,
+        n_neighbors: int = 3,
+        *,
+        rank: int | None = None,
+        push: float = 0.5,
+        max_iter: int = 60,
+        tol: float = 1e-5,
+        n_jobs: int | None = None,
+    ) -> None:
+        keep_parameters(self, locals())
+
+    def _space(self, rows: Rows) -> tuple[Space, Rows]:
+        check_number("push", self.push, 0, 1)
+        check_count("max_iter", self.max_iter)
+        some = canonical(rows.sample(_SAMPLE))
+        space, some = Space.of(some, MatrixRelevance(self.rank, 1.0), True, np.float64)
+        targets, omega = _nearest_rows(some, self.n_neighbors, True), space.distance.weights_
+        typical = distances_to(some.X, some.X, targets[:, 0].copy()).mean()
+        omega, history = omega / np.sqrt(typical or 1), []
+        for _ in range(_ROUNDS):
+            projected = Rows(some.X @ omega.T, some.y, some.weight, some.n_jobs)
+            cost = Triplets(some, targets, _nearest_rows(projected, _IMPOSTORS, False), self.push)
+            x, costs = descend(lbfgs(cost, omega.ravel()), -(-self.max_iter // _ROUNDS), self.tol)
+            omega = x.reshape(omega.shape)
+            history += costs[1:] or costs
+        self.history_, self.n_iter_ = np.array(history), len(history)
+        space = space.using(space.distance.with_weights(omega))
+        return space, rows.transformed(space.forward)

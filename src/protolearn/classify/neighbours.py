@@ -1,0 +1,120 @@
+"""The k nearest neighbours, where every training row is a prototype until some are dropped."""
+
+from typing import Any
+
+import numpy as np
+
+from ..batch import ranked
+from ..codebook import Codebook
+from ..distances import Distance, resolve
+from ..distances.space import Space
+from ..engine import Array
+from ..engine.rows import Rows
+from ..errors import InputError
+from ..validation import check_choice, check_count, generator, keep_parameters, new_rows
+from .base import Classifier
+from .calibration import reach_of
+
+
+class KNeighborsClassifier(Classifier):
+    """An exact vote of the nearest training rows; a tie goes to the class of the nearest.
+
+    weights: "uniform", or "distance" for votes of 1 / distance.
+    scale: whether to standardise the columns first.
+    reduce: "edit" drops rows that their neighbours outvote (Wilson, 1972); "condense" keeps rows
+        enough for one neighbour to classify all others right (Hart, 1968), and then decides by
+        that one; "both" edits and then condenses. `indices_` are the rows kept.
+    """
+
+    _merges_rows = False
+    n_neighbors: int
+    weights = "uniform"
+    reduce: str | None = None
+    distance: Any
+    scale: bool
+    random_state: Any
+
+    def __init__(
+        self,
+        n_neighbors: int = 5,
+        *,
+        weights: str = "uniform",
+        distance: Any = "euclidean",
+        scale: bool = False,
+        reduce: str | None = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        keep_parameters(self, locals())
+
+    def _space(self, rows: Rows) -> tuple[Space, Rows]:
+        return Space.of(rows, resolve(self.distance, type(self).__name__), self.scale)
+
+    def _fit(self, rows: Rows) -> None:
+        check_count("n_neighbors", self.n_neighbors)
+        check_choice("weights", self.weights, ("uniform", "distance"))
+        check_choice("reduce", self.reduce, (None, "edit", "condense", "both"))
+        kept = np.flatnonzero(rows.weight)
+        kept = kept[np.argsort(rows.y[kept], kind="stable")]
+        space, rows = self._space(rows.take(kept))
+        distance, probes = space.distance, rows.sample(300)
+        self.reach_ = reach_of(ranked(probes, distance, rows.X, min(2, len(rows)))[1][:, -1])
+        if self.reduce in ("edit", "both"):
+            some = edited(rows, distance, self.n_neighbors)
+            rows, kept = rows.take(some), kept[some]
+        if self.reduce in ("condense", "both"):
+            some = condensed(rows, distance, generator(self.random_state))
+            far = ranked(rows, distance, rows.X[some], 1)[1]
+            rows, kept, self.reach_ = rows.take(some), kept[some], max(self.reach_, reach_of(far))
+        self.codebook_, self.indices_ = Codebook(space, rows.X, rows.y), kept
+        self.row_weights_ = rows.weight
+
+    def kneighbors(self, X: Any, n_neighbors: int | None = None) -> tuple[Array, Array]:
+        """The distances to each row's neighbours, nearest first, and their training rows."""
+        rows, count = new_rows(self, X), self.n_neighbors if n_neighbors is None else n_neighbors
+        check_count("n_neighbors", count)
+        if count > len(self.indices_):
+            raise InputError(f"There are only {len(self.indices_)} rows for {count} neighbours.")
+        index, found = self.codebook_.neighbours(rows, count)
+        return self.codebook_.space.distance.reported(found), self.indices_[index]
+
+    def _probabilities(self, rows: Rows) -> Array:
+        book, k = self.codebook_, 1 if self.reduce in ("condense", "both") else self.n_neighbors
+        index, found = book.neighbours(rows, min(k, len(book.W)))
+        # A row of weight 2 fills two of the k places.
+        votes = np.diff(np.minimum(self.row_weights_[index].cumsum(axis=1), k), prepend=0)
+        if self.weights == "distance":
+            lengths = book.space.distance.reported(found) + 1e-300
+            votes *= lengths[:, :1] / lengths
+        tally = _tally(book.labels[index], votes, len(self.classes_))
+        return tally / tally.sum(axis=1, keepdims=True)
+
+
+def _tally(labels: Array, votes: Array, n_classes: int) -> Array:
+    tally, everyone = np.zeros((len(labels), n_classes)), np.arange(len(labels))
+    for place in range(labels.shape[1]):
+        tally[everyone, labels[:, place]] += votes[:, place] * (1 + 1e-9 * 0.5**place)
+    return tally
+
+
+def edited(rows: Rows, distance: Distance, k: int) -> Array:
+    """The rows whose other neighbours agree with them; a class that would vanish stays whole."""
+    index = ranked(rows, distance, rows.X, min(k + 1, len(rows)))[0]
+    votes = rows.weight[index] * (index != np.arange(len(rows))[:, None])
+    n_classes = len(rows.class_weights)
+    agreed = _tally(rows.y[index], votes, n_classes).argmax(axis=1) == rows.y
+    return np.flatnonzero(agreed | (np.bincount(rows.y, agreed, n_classes) == 0)[rows.y])
+
+
+def condensed(rows: Rows, distance: Distance, rng: np.random.Generator) -> Array:
+    """Rows are added where the kept ones err, a few at a time while few are kept."""
+    kept = np.zeros(len(rows), bool)
+    kept[np.unique(rows.y, return_index=True)[1]] = True
+    while True:
+        before, waiting = kept.sum(), rng.permutation(np.flatnonzero(~kept))
+        while waiting.size:
+            (some, waiting), held = np.split(waiting, [kept.sum()]), np.flatnonzero(kept)
+            nearest = held[ranked(rows.take(some), distance, rows.X[held], 1)[0][:, 0]]
+            kept[some[rows.y[nearest] != rows.y[some]]] = True
+        if kept.sum() == before:
+            return np.flatnonzero(kept)

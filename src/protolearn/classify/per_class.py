@@ -1,0 +1,163 @@
+"""Classifiers that model each class on its own."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import has_fit_parameter
+
+from ..batch import membership
+from ..cluster.elliptical import Gaussian
+from ..cluster.fuzzy import FuzzyCMeans
+from ..cluster.gas import NeuralGas
+from ..cluster.kmeans import KMeans
+from ..cluster.mixture import Mixture
+from ..codebook import Codebook
+from ..distances import Distance, Euclidean, resolve
+from ..distances.scaler import Scaler
+from ..distances.space import Space
+from ..engine import Array
+from ..engine.rows import Rows
+from ..engine.soft import softmax
+from ..validation import check_choice, check_number, keep_parameters
+from .base import Classifier, NearestPrototype
+from .calibration import reach_of
+from .start import prototype_counts
+
+CLUSTERERS = {"kmeans": KMeans, "fuzzycmeans": FuzzyCMeans, "neuralgas": NeuralGas}
+
+
+def _by_class(rows: Rows) -> dict[int, Rows]:
+    return {c: rows.take(np.flatnonzero(rows.y == c)) for c in np.flatnonzero(rows.class_weights)}
+
+
+class ClusterClassifier(NearestPrototype):
+    """Clusters each class, on standardised columns, and decides by the nearest centre.
+
+    clusterer: "kmeans", "fuzzycmeans", "neuralgas", or any clusterer in scikit-learn's style. Its
+        `n_clusters` or `n_components`, if it has one, is set to `prototypes_per_class`.
+    """
+
+    prototypes_per_class: Any
+    clusterer: Any
+    distance: Any
+    random_state: Any
+
+    def __init__(
+        self,
+        prototypes_per_class: Any = 3,
+        *,
+        clusterer: Any = "kmeans",
+        distance: Any = "euclidean",
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        keep_parameters(self, locals())
+
+    def _learn(self, rows: Rows) -> tuple[Codebook, list[float]]:
+        space, rows = Space.of(rows, resolve(self.distance, type(self).__name__))
+        counts = prototype_counts(self.prototypes_per_class, self.classes_)
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            centres = {
+                c: self._centres(own, space.distance, min(counts[c], len(own)))
+                for c, own in _by_class(rows).items()
+            }
+        labels = np.repeat(list(centres), [len(W) for W in centres.values()])
+        return Codebook(
+            space, space.distance.domain.project(np.vstack([*centres.values()])), labels
+        ), []
+
+    def _centres(self, rows: Rows, distance: Distance, count: int) -> Array:
+        X, _, weight = rows.chunk()
+        if count == 1:
+            return distance.centre(X, weight)[None]
+        if isinstance(self.clusterer, str):
+            check_choice("clusterer", self.clusterer, CLUSTERERS)
+            inner = Euclidean() if distance.on_tiles else distance
+            settings = {"distance": inner, "random_state": self.random_state, "n_jobs": self.n_jobs}
+            model = CLUSTERERS[self.clusterer](count, **settings)
+        else:
+            model = clone(self.clusterer)
+            sizes = {"n_clusters", "n_components"} & set(model.get_params())
+            model.set_params(**dict.fromkeys(sizes, count))
+        weighted = has_fit_parameter(model, "sample_weight")
+        labels = model.fit_predict(X, **({"sample_weight": weight} if weighted else {}))
+        for name in ("cluster_centers_", "means_"):
+            if hasattr(model, name):
+                return getattr(model, name)
+        # A clusterer such as DBSCAN gives only labels, and −1 for noise.
+        weight = weight * (labels >= 0) if labels.max() >= 0 else weight
+        members = membership(labels.clip(min=0), weight, max(labels.max(), 0) + 1)
+        return distance.centres(X, members, np.zeros((members.shape[1], X.shape[1])))
+
+
+class MixtureClassifier(Classifier):
+    """A Gaussian mixture for each class, and Bayes' rule. Gaps are integrated out.
+
+    prototypes_per_class: the components, or "auto" to add them for as long as BIC falls.
+    covariance: as in `Mixture`; "auto" is "full" if there are more rows than columns and at most
+        200 of those, else "diagonal".
+    regularization: the share of each column's variance that is added to every component's.
+    """
+
+    prototypes_per_class: Any
+    covariance: str
+    regularization: float
+    random_state: Any
+
+    def __init__(
+        self,
+        prototypes_per_class: Any = "auto",
+        *,
+        covariance: str = "auto",
+        regularization: float = 0.02,
+        class_weight: Any = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        keep_parameters(self, locals())
+
+    def _fit(self, rows: Rows) -> None:
+        check_number("regularization", self.regularization)
+        scaler, covariance = Scaler.of(rows), self.covariance
+        if covariance == "auto":
+            covariance = "full" if rows.n_features <= min(len(rows), 200) else "diagonal"
+        auto = isinstance(self.prototypes_per_class, str) and self.prototypes_per_class == "auto"
+        counts = prototype_counts(16 if auto else self.prototypes_per_class, self.classes_)
+        classes = _by_class(rows.transformed(lambda X: scaler.forward(X, float, keep_gaps=True)))
+        self.mixtures_ = [
+            self._mixture(own, covariance, counts[c], auto) for c, own in classes.items()
+        ]
+        self.priors_ = np.bincount(rows.y, rows.weight, len(self.classes_)) / rows.total_weight
+        means = [mixture.means_ for mixture in self.mixtures_]
+        labels = np.repeat(list(classes), [len(m) for m in means])
+        self.codebook_ = Codebook(Space(scaler, Euclidean()), np.vstack(means), labels)
+        self.reach_ = reach_of(self.codebook_.assign(rows.sample(4096))[1])
+
+    def _mixture(self, rows: Rows, covariance: str, most: int, auto: bool) -> Mixture:
+        X, _, weight = rows.chunk()
+        family, models, scores = Gaussian(covariance, prior=1.0), [], []
+        most = min(most, max(len(X) // 10, 1) if auto else len(X))
+        for k in [k for k in (1, 2, 3, 4, 6, 8, 12, 16) if k <= most] if auto else [most]:
+            model = Mixture(
+                k, family=family, tol=1e-3, random_state=self.random_state, n_jobs=self.n_jobs
+            )
+            parameters = model.fit(X, sample_weight=weight).parameters_
+            spread = parameters["covariances"]
+            spread += self.regularization * (np.eye(X.shape[1]) if spread.ndim == 3 else 1)
+            price = (family.n_parameters(parameters) + k) * np.log(rows.total_weight)
+            models.append(model)
+            scores.append(price - 2 * weight @ model.score_samples(X))
+            if len(scores) - np.argmin(scores) > 2:
+                break
+        return models[np.argmin(scores)]
+
+    def _probabilities(self, rows: Rows) -> Array:
+        scaler = self.codebook_.space.scaler
+        Z = rows.map(lambda X: scaler.forward(X, float, keep_gaps=True))
+        joint = np.full((len(self.priors_), len(Z)), -1e300)
+        for c, mixture in zip(np.flatnonzero(self.priors_), self.mixtures_):
+            joint[c] = mixture.score_samples(Z) + np.log(self.priors_[c])
+        return np.ascontiguousarray(softmax(joint.T)[0])

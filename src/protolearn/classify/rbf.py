@@ -1,0 +1,180 @@
+"""Radial basis function networks (Moody and Darken, 1989), with a ridge output layer."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import validate_data
+
+from ..codebook import Codebook
+from ..distances import resolve
+from ..distances.space import Space
+from ..engine import Array
+from ..engine.rows import Chunk, Rows
+from ..engine.threads import single_threaded_blas
+from ..validation import (
+    FLOATS,
+    canonical,
+    check_count,
+    check_number,
+    check_weights,
+    generator,
+    keep_parameters,
+    new_rows,
+    refuse_infinity,
+)
+from .base import Classifier
+from .calibration import reach_of, softmax_gain
+from .start import class_centres, prototype_counts, starting_prototypes
+
+_WIDTHS = (1.0, 4.0, 16.0, 64.0)
+_RIDGES = np.logspace(-6, 1, 8)
+
+
+def _hidden(D: Array, variance: float) -> Array:
+    return np.column_stack([np.exp(D / (-2 * variance), dtype=np.float64), np.ones(len(D))])
+
+
+@dataclass(frozen=True)
+class OutputLayer:
+    """Outputs are (exp(−d / 2 `variance`), 1) @ `weights`, for the distances d to the centres."""
+
+    variance: float
+    weights: Array
+
+    def __call__(self, rows: Rows, book: Codebook) -> Array:
+        def outputs(X: Array) -> Array:
+            return _hidden(book.pairwise(X), self.variance) @ self.weights
+
+        return rows.map(outputs, width=book.space.distance.row_cells(book.W))
+
+
+def output_layer(
+    rows: Rows, book: Codebook, targets: Array, width: Any, alpha: Any
+) -> tuple[OutputLayer, Rows, Array]:
+    """Fit the outputs `targets[rows.y]`. Settings that are "auto" minimise the leave-one-out
+    error of a sample; also returns that sample, and its leave-one-out outputs."""
+    for name, value in (("width", width), ("alpha", alpha)):
+        if value != "auto":
+            check_number(name, value, strict=True)
+    sample = rows.take(np.sort(np.random.default_rng(0).permutation(len(rows))[:4000]))
+    D, T, weight = book.distances(sample), targets[sample.y], sample.weight[:, None]
+    typical = float(max(D.min(axis=1).mean(), D.mean() / 100)) or 1.0
+    best: tuple[float, float, float, Array] = np.inf, typical, 1.0, T
+    for variance in typical * np.atleast_1d(_WIDTHS if width == "auto" else width):
+        H = _hidden(D, variance)
+        values, vectors = np.linalg.eigh(H.T @ (weight * H))
+        H = H @ vectors
+        for ridge in np.atleast_1d(_RIDGES if alpha == "auto" else alpha):
+            gain = 1 / (np.maximum(values, 0) + ridge)
+            leverage = weight * (H**2 @ gain)[:, None]
+            missed = (T - H @ (gain[:, None] * (H.T @ (weight * T)))) / (1 - leverage).clip(1e-9)
+            if (error := (weight * missed**2).sum()) < best[0]:
+                best = error, variance, ridge, T - missed
+    _, variance, ridge, unseen = best
+
+    def normal_equations(chunk: Chunk) -> tuple[Array, Array]:
+        H = _hidden(book.pairwise(chunk.X), variance)
+        return H.T @ (chunk.weight[:, None] * H), H.T @ (chunk.weight[:, None] * targets[chunk.y])
+
+    gram, moments = rows.sum(normal_equations, width=book.space.distance.row_cells(book.W))
+    weights = np.linalg.solve(gram + ridge * np.eye(len(gram)), moments)
+    return OutputLayer(float(variance), weights), sample, unseen
+
+
+class RBFNetwork(Classifier):
+    """Gaussian units on k-means centres of each class, and a linear output for each class.
+
+    width: the units' variance, as a multiple of a row's mean distance to its nearest centre.
+    alpha: the ridge penalty. Either may be "auto", for the least leave-one-out error.
+    """
+
+    prototypes_per_class: Any
+    distance: Any
+    width: Any
+    alpha: Any
+    random_state: Any
+
+    def __init__(
+        self,
+        prototypes_per_class: Any = 10,
+        *,
+        distance: Any = "euclidean",
+        width: Any = "auto",
+        alpha: Any = "auto",
+        class_weight: Any = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        keep_parameters(self, locals())
+
+    def _fit(self, rows: Rows) -> None:
+        space, inside = Space.of(rows, resolve(self.distance, type(self).__name__))
+        counts = prototype_counts(self.prototypes_per_class, self.classes_)
+        counts = counts.clip(max=np.bincount(rows.y, minlength=len(counts)).clip(min=1))
+        rng = generator(self.random_state)
+        self.codebook_ = Codebook(space, *starting_prototypes("means", space, inside, counts, rng))
+        self.output_, sample, unseen = output_layer(
+            rows, self.codebook_, np.eye(len(counts)), self.width, self.alpha
+        )
+        self.gain_ = softmax_gain(unseen, sample.y, sample.weight)
+        self.reach_ = reach_of(self.codebook_.assign(sample)[1])
+
+    def _probabilities(self, rows: Rows) -> Array:
+        return softmax(self.gain_ * self.output_(rows, self.codebook_), axis=1)
+
+
+class RBFNetworkRegressor(RegressorMixin, BaseEstimator):
+    """`RBFNetwork` for a numeric target, on `n_prototypes` k-means centres of all rows."""
+
+    n_prototypes: int
+    distance: Any
+    width: Any
+    alpha: Any
+    random_state: Any
+    n_jobs: int | None
+
+    def __init__(
+        self,
+        n_prototypes: int = 50,
+        *,
+        distance: Any = "euclidean",
+        width: Any = "auto",
+        alpha: Any = "auto",
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        keep_parameters(self, locals())
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        check_count("n_prototypes", self.n_prototypes)
+        X, y = validate_data(self, X, y, y_numeric=True, **FLOATS)
+        refuse_infinity(self, X)
+        values, index = np.unique(y.astype(float), return_inverse=True)
+        with single_threaded_blas():
+            rows = canonical(Rows(X, index, check_weights(sample_weight, len(X)), self.n_jobs))
+            plain = Rows.of(rows.X, None, rows.weight, self.n_jobs)
+            space, inside = Space.of(plain, resolve(self.distance, type(self).__name__))
+            count, rng = min(self.n_prototypes, len(rows)), generator(self.random_state)
+            W = space.distance.domain.project(class_centres(inside.sample(20_000), count, rng))
+            self.codebook_ = Codebook(space, W, np.arange(count))
+            self.level_ = float(np.average(values[rows.y], weights=rows.weight))
+            targets = values[:, None] - self.level_
+            self.output_ = output_layer(rows, self.codebook_, targets, self.width, self.alpha)[0]
+        return self
+
+    @property
+    def prototypes_(self) -> Array:
+        return self.codebook_.prototypes
+
+    def predict(self, X: Any) -> Array:
+        rows = new_rows(self, X)
+        return self.output_(rows, self.codebook_)[:, 0] + self.level_

@@ -1,0 +1,32 @@
+"""The `protolearn` command. Nothing heavy is imported until the arguments are known to be good."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from ..errors import InputError
+from .arguments import parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Exit with 0, with 2 for a user's mistake, or with 130 if interrupted."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    arguments = parser().parse_args(words)
+    try:
+        from . import commands
+
+        getattr(commands, arguments.command)(arguments, words)
+    except BrokenPipeError:  # as in `| head`; the last flush must not fail again
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (InputError, OSError, MemoryError) as error:
+        from .terminal import say
+
+        say(f"protolearn: {str(error) or 'out of memory; try --stream.'}")
+        return 2
+    except KeyboardInterrupt:
+        print(
+            "Interrupted. Earlier results are whole; --resume continues a long fit.",
+            file=sys.stderr,
+        )
+        return 130
+    return 0

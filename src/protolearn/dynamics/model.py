@@ -1,0 +1,188 @@
+"""The clusters that rows are drawn from, and the state of the prototypes among them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import ndtr, ndtri
+
+from ..engine import Array
+from ..errors import InputError
+from ..validation import check_number
+
+MOST = 16  # clusters, and prototypes
+
+
+@cache
+def normal_points(dimension: int) -> Array:
+    """A fixed, evenly spread sample of the standard normal, for averages with no closed form."""
+    from scipy.stats.qmc import Sobol
+
+    points = ndtri(Sobol(dimension, rng=0).random_base2(13).clip(1e-12, 1 - 1e-12))
+    points = np.vstack([points, -points])
+    return points @ np.linalg.inv(np.linalg.cholesky(points.T @ points / len(points))).T
+
+
+def root_of(covariance: Array) -> tuple[Array, Array]:
+    """The symmetric square root, and its inverse."""
+    values, vectors = np.linalg.eigh(covariance)
+    roots = np.sqrt(values.clip(1e-14 * values.max() + 1e-300))
+    return (vectors * roots) @ vectors.T, (vectors / roots) @ vectors.T
+
+
+class Gaussians:
+    """A row of cluster c is ℓ_c B_c + √v_c z, for orthonormal B and standard normal z.
+
+    `separation` is ℓ and `variances` v, for all clusters or for each. `labels` gives each
+    cluster's class, counted from 0; by default each is its own.
+    """
+
+    def __init__(
+        self,
+        priors: Sequence[float],
+        separation: Any = 1.0,
+        variances: Any = 1.0,
+        labels: Any = None,
+    ) -> None:
+        count = len(priors)
+        self.labels = np.arange(count) if labels is None else np.array(labels)
+        if not 2 <= count <= MOST or any(
+            np.shape(v) not in ((), (count,)) for v in (separation, variances, self.labels)
+        ):
+            raise InputError(
+                f"There must be 2 to {MOST} clusters, and one setting for all or for each."
+            )
+        self.clusters = np.array(np.broadcast_arrays(priors, separation, variances), float)
+        for prior, length, variance in self.clusters.T.tolist():
+            check_number("prior", prior, 0, 1, strict=True)
+            check_number("separation", length, 0, 1e3)
+            check_number("variance", variance, 1e-6, 1e6)
+        if abs(self.clusters[0].sum() - 1) > 1e-9:
+            raise InputError(f"The priors must sum to 1, not {self.clusters[0].sum():g}.")
+        if set(self.labels.tolist()) != set(range(len(set(self.labels.tolist())))):
+            raise InputError("labels must count the classes from 0, without gaps.")
+
+    def __repr__(self) -> str:
+        return f"Gaussians({', '.join(str(row) for row in self.clusters.tolist())})"
+
+    def error(self, R: Array, Q: Array, labels: Array) -> Array:
+        """The generalization error of prototypes of the classes `labels`, for any leading axes."""
+        priors, lengths, variances = self.clusters
+        own = np.einsum("...kk->...k", Q)
+        if len(labels) == 2:
+            mean = (
+                2 * lengths * (R[..., 0, :] - R[..., 1, :]) + (own[..., 1] - own[..., 0])[..., None]
+            )
+            apart = np.abs(own.sum(axis=-1) - 2 * Q[..., 0, 1])[..., None]
+            first = ndtr(mean / (2 * np.sqrt(variances * apart) + 1e-300))
+            return (
+                first * (labels[0] != self.labels) + (1 - first) * (labels[1] != self.labels)
+            ) @ priors
+        if R.ndim > 2:
+            return np.array([self.error(r, q, labels) for r, q in zip(R, Q)])
+        noise = normal_points(len(labels)) @ root_of(Q)[0]
+        wins = [
+            (2 * (ell * r + v**0.5 * noise) - own).argmax(axis=1)
+            for ell, v, r in zip(lengths, variances, R.T)
+        ]
+        return np.mean(labels[np.array(wins)] != self.labels[:, None], axis=1) @ priors
+
+    @property
+    def bayes_error(self) -> float:
+        """The least error of any classifier as N → ∞, where a row's length reveals its variance."""
+        priors, lengths, variances = self.clusters
+        if len(priors) == 2:
+            return self.best_linear_error if variances[0] == variances[1] else 0.0
+        error, classes = 0.0, np.eye(self.labels.max() + 1)[self.labels]
+        for c, v in enumerate(variances):
+            b = v**0.5 * normal_points(len(priors)) + lengths[c] * np.eye(len(priors))[c]
+            logits = np.where(
+                variances == v, np.log(priors) + (b - lengths / 2) * lengths / v, -np.inf
+            )
+            shares = np.exp(logits - logits.max(axis=1, keepdims=True)) @ classes
+            error += priors[c] * (1 - shares.max(axis=1) / shares.sum(axis=1)).mean()
+        return float(error)
+
+    @property
+    def best_linear_error(self) -> float:
+        """The least error of any plane between two clusters."""
+        priors, lengths, variances = self.clusters
+        if len(priors) != 2:
+            raise AttributeError("The best linear error is defined for two clusters.")
+        half, (a, b) = np.hypot(*lengths) / 2, np.sqrt(variances)
+
+        def error(threshold: Any) -> Any:
+            return priors[0] * ndtr((threshold - half) / a) + priors[1] * ndtr(
+                (-threshold - half) / b
+            )
+
+        grid = np.linspace(-1, 1, 2001) * (half + 10 * max(a, b))
+        best = error(grid).argmin()
+        found = minimize_scalar(error, bounds=grid[[max(best - 1, 0), min(best + 1, 2000)]])
+        return float(min(found.fun, *priors))
+
+
+class TwoGaussians(Gaussians):
+    """Two clusters: class + (index 0) has the `prior`, and `variances` is (v_+, v_−)."""
+
+    def __init__(
+        self, prior: float = 0.5, separation: float = 1.0, variances: Any = (1.0, 1.0)
+    ) -> None:
+        check_number("prior", prior, 0, 1, strict=True)
+        super().__init__((prior, 1 - prior), separation, variances)
+        self.prior, self.separation, self.variances = prior, separation, variances
+
+
+@dataclass(frozen=True)
+class State:
+    """R[s, c] = w_s · B_c and Q[s, t] = w_s · w_t, of prototypes of the classes `labels`."""
+
+    R: Array
+    Q: Array
+    labels: Array
+
+    @classmethod
+    def near_origin(cls, model: Gaussians, labels: Any = None, nudge: bool = False) -> "State":
+        """Short random prototypes; by default one for each class. Prototypes that nothing else
+        tells apart need the `nudge`, as the equations have no noise to break their symmetry."""
+        labels = np.unique(model.labels) if labels is None else np.array(labels)
+        R = np.zeros((len(labels), len(model.labels)))
+        if nudge or len(set(labels.tolist())) < len(labels):
+            for s in range(len(labels) - 1):
+                R[s, s % R.shape[1]] = 1e-3 / (1 + s // R.shape[1])
+        return cls(R, 1e-4 * np.eye(len(labels)), labels)
+
+    def checked(self, model: Gaussians) -> "State":
+        R, Q, labels = (
+            np.array(self.R, float),
+            np.array(self.Q, float),
+            np.array(self.labels, np.intp),
+        )
+        k = len(labels)
+        if not 2 <= k <= MOST or R.shape != (k, len(model.labels)) or Q.shape != (k, k):
+            raise InputError(
+                f"A start needs 2 to {MOST} prototypes, R (prototypes, clusters) and a square Q."
+            )
+        if not set(model.labels.tolist()) <= set(labels.tolist()):
+            raise InputError("Every class needs a prototype.")
+        if not (
+            np.allclose(Q, Q.T) and np.linalg.eigvalsh(Q - R @ R.T)[0] >= -1e-6 * (1 + Q.max())
+        ):
+            raise InputError(
+                "No prototypes have this R and Q: Q − R Rᵀ must be positive semi-definite."
+            )
+        return State(R, Q, labels)
+
+    @property
+    def flat(self) -> Array:
+        return np.r_[self.R.ravel(), self.Q.ravel()]
+
+    def parts(self, flat: Array) -> tuple[Array, Array]:
+        """R and Q of flat states like this one."""
+        lead, size = flat.shape[:-1], self.R.size
+        return flat[..., :size].reshape(*lead, *self.R.shape), flat[..., size:].reshape(
+            *lead, *self.Q.shape
+        )

@@ -1,0 +1,77 @@
+"""The empirical kernel map of a sub-polynomial kernel, and the dominance that it cures."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+
+from ..engine import Array
+from ..validation import check_count, check_number, generator, keep_parameters
+from .inputs import Anchors, Kernelized, landmarks
+
+
+def subpolynomial(K: Array, exponent: float) -> Array:
+    """sign(K) |K|^exponent, entry by entry. It may be indefinite."""
+    check_number("exponent", exponent, 1e-6, 1)
+    return np.sign(K) * np.abs(K) ** exponent
+
+
+def dominance(K: Any) -> float:
+    """The mean of the diagonal of a Gram matrix, over the mean size of its other entries.
+
+    From about 10 on, rows resemble hardly any but themselves, and an SVM tends to memorise.
+    """
+    K = np.abs(K)
+    others = (K.sum() - K.trace()) / max(K.size - len(K), 1)
+    return float(K.trace() / len(K) / others) if others > 0 else np.inf
+
+
+@dataclass(frozen=True)
+class Subpolynomial:
+    """From kernel values to features that are centred, and of mean squared length 1."""
+
+    exponent: float
+    mean: Array
+    size: float
+
+    @classmethod
+    def of(cls, K: Array, exponent: float) -> "Subpolynomial":
+        S = subpolynomial(K, exponent)
+        return cls(exponent, S.mean(axis=0), float(np.sqrt(S.var(axis=0).sum())) or 1.0)
+
+    def __call__(self, K: Array) -> Array:
+        return (subpolynomial(K, self.exponent) - self.mean) / self.size
+
+
+class EmpiricalKernelMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Kernelized):
+    """A row's features are its sub-polynomial kernel values with the training rows, or with a
+    random `n_landmarks` of them. See also `Kernelized`."""
+
+    exponent: float
+    n_landmarks: int
+    random_state: Any
+
+    def __init__(
+        self,
+        kernel: Any = "auto",
+        *,
+        exponent: float = 0.4,
+        n_landmarks: int = 2000,
+        scale: bool = False,
+        random_state: Any = 0,
+    ) -> None:
+        keep_parameters(self, locals())
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        check_count("n_landmarks", self.n_landmarks)
+        X, kernel = self._training_input(X)
+        rng = generator(self.random_state)
+        self.anchors_ = Anchors.of(kernel, X, landmarks(X.shape[0], self.n_landmarks, rng))
+        some = landmarks(X.shape[0], max(10_000, self.n_landmarks), rng)
+        self.map_ = Subpolynomial.of(self.anchors_.gram(X[some], own=True), self.exponent)
+        self._n_features_out = len(self.anchors_.index)
+        return self
+
+    def transform(self, X: Any) -> Array:
+        return self._in_blocks(X, lambda some: self.map_(self.anchors_.gram(some)))

@@ -1,0 +1,99 @@
+"""Kernels on dense and sparse rows. Sparse rows stay sparse."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.base import BaseEstimator
+from sklearn.metrics.pairwise import euclidean_distances
+from sklearn.utils import check_array
+from sklearn.utils.extmath import row_norms, safe_sparse_dot
+
+from ..engine import Array
+from ..validation import check_count, check_number
+
+
+class Kernel(BaseEstimator):
+    """`kernel(A, B)` is the matrix of k(a, b), and `kernel(A)` the Gram matrix."""
+
+    on_strings = False
+    is_dissimilarity = False
+
+    def __call__(self, A: Any, B: Any = None) -> Array:
+        raise NotImplementedError
+
+    def fit(self, X: Any) -> Self:
+        """Take note of the training rows' scale."""
+        return self
+
+    def relative(self, A: Any, B: Any = None) -> Array:
+        """The kernel up to a factor that `fit` chose so that nothing overflows."""
+        return self(A, B)
+
+    def diagonal(self, A: Any) -> Array:
+        """`relative` of each row with itself."""
+        count = A.shape[0] if issparse(A) else len(A)
+        return np.concatenate(
+            [self.relative(A[i : i + 32]).diagonal() for i in range(0, count, 32)]
+        )
+
+
+def _rows(A: Any) -> Any:
+    return check_array(A, accept_sparse="csr", dtype=np.float64)
+
+
+class Linear(Kernel):
+    """a · b."""
+
+    def __call__(self, A: Any, B: Any = None) -> Array:
+        return safe_sparse_dot(_rows(A), _rows(A if B is None else B).T, dense_output=True)
+
+    def diagonal(self, A: Any) -> Array:
+        return row_norms(_rows(A), squared=True)
+
+
+class Polynomial(Linear):
+    """(`gamma` a · b + `coef0`) ^ `degree`."""
+
+    def __init__(self, degree: int = 3, gamma: float = 1.0, coef0: float = 0.0) -> None:
+        self.degree = degree
+        self.gamma = gamma
+        self.coef0 = coef0
+
+    def __call__(self, A: Any, B: Any = None) -> Array:
+        check_count("degree", self.degree)
+        return (self.gamma * super().__call__(A, B) + self.coef0) ** self.degree
+
+    def diagonal(self, A: Any) -> Array:
+        return (self.gamma * super().diagonal(A) + self.coef0) ** self.degree
+
+
+class RBF(Kernel):
+    """exp(−`gamma` |a − b|²). By default, gamma is 1 / the training rows' summed variance."""
+
+    def __init__(self, gamma: float | None = None) -> None:
+        self.gamma = gamma
+
+    def fit(self, X: Any) -> Self:
+        X = _rows(X)
+        mean = np.asarray(X.mean(axis=0)).ravel()
+        spread = (
+            row_norms(X, squared=True).mean() - mean @ mean if issparse(X) else X.var(axis=0).sum()
+        )
+        self.gamma_ = 1 / (spread or 1) if self.gamma is None else self.gamma
+        check_number("gamma", self.gamma_, strict=True)
+        return self
+
+    def __call__(self, A: Any, B: Any = None) -> Array:
+        A, B = _rows(A), _rows(A if B is None else B)
+        gamma = getattr(self, "gamma_", None) or RBF(self.gamma).fit(B).gamma_
+        if not (issparse(A) or issparse(B)):
+            A, B = A - B.mean(axis=0), B - B.mean(axis=0)
+        return np.exp(-gamma * euclidean_distances(A, B, squared=True))
+
+    def diagonal(self, A: Any) -> Array:
+        return np.ones(A.shape[0])
+
+
+class Precomputed(Kernel):
+    """Stands for rows that are already their kernel values with the training rows."""

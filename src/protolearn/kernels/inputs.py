@@ -1,0 +1,173 @@
+"""What the kernel estimators take: dense or sparse rows, strings, or a precomputed matrix."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ..distances.scaler import Scaler
+from ..engine import Array
+from ..engine.rows import Rows
+from ..errors import InputError
+from ..memory import check_room
+from ..validation import check_choice, refuse_infinity
+from .functions import RBF, Kernel, Linear, Polynomial, Precomputed
+from .strings import EditDistance, Spectrum, Subsequence
+
+NAMED = {
+    "linear": Linear,
+    "polynomial": Polynomial,
+    "rbf": RBF,
+    "spectrum": Spectrum,
+    "subsequence": Subsequence,
+    "edit": EditDistance,
+    "precomputed": Precomputed,
+}
+
+
+def are_strings(X: Any) -> bool:
+    if (
+        issparse(X)
+        or getattr(X, "ndim", 1) != 1
+        or not isinstance(X, list | tuple)
+        and not hasattr(X, "dtype")
+    ):
+        return False
+    return isinstance(next(iter(X), None), str)
+
+
+@dataclass(frozen=True)
+class Anchors:
+    """The training rows that new rows are compared with, and their `index` among all of those."""
+
+    kernel: Kernel
+    rows: Any
+    index: Array
+    diagonal: Array
+
+    @classmethod
+    def of(cls, kernel: Kernel, X: Any, index: Array) -> "Anchors":
+        check_room(
+            40.0 * X.shape[0] * len(index),
+            f"The kernel values of {X.shape[0]:,} rows",
+            "Use fewer rows.",
+        )
+        if isinstance(kernel, Precomputed):
+            return cls(kernel, None, index, X.diagonal()[index])
+        rows = X[index]
+        return cls(
+            kernel,
+            rows,
+            index,
+            np.zeros(len(index)) if kernel.is_dissimilarity else kernel.diagonal(rows),
+        )
+
+    def gram(self, X: Any, own: bool = False) -> Array:
+        """The kernel of `X` with the anchors. `own` says that `X` is the training rows."""
+        if self.rows is None:
+            return X[:, self.index]
+        K = self.kernel.relative(X, None if own and len(self.index) == X.shape[0] else self.rows)
+        if not np.isfinite(K).all():
+            raise InputError("The kernel overflows on these rows; scale them, or lower its degree.")
+        return K
+
+    def lengths(self, X: Any) -> Array:
+        """k(x, x). A precomputed matrix does not have it for new rows, so they get the usual one."""
+        return (
+            np.full(len(X), self.diagonal.mean()) if self.rows is None else self.kernel.diagonal(X)
+        )
+
+    def keeping(self, some: Array) -> "Anchors":
+        rows = None if self.rows is None else self.rows[some]
+        return replace(self, rows=rows, index=self.index[some], diagonal=self.diagonal[some])
+
+
+class Kernelized(BaseEstimator):
+    """kernel: "auto", a name from `NAMED`, or a `Kernel`. "auto" is the spectrum kernel for
+        strings, linear for sparse rows or more columns than rows, and else RBF.
+    scale: whether to standardise dense columns. Gaps get the column's mean.
+    """
+
+    kernel: Any
+    scale: bool
+    anchors_: Anchors
+    _takes_dissimilarities = False
+
+    @property
+    def _precomputed(self) -> bool:
+        return isinstance(self.kernel, Precomputed) or (
+            isinstance(self.kernel, str) and self.kernel == "precomputed"
+        )
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self._precomputed
+        tags.input_tags.sparse = tags.input_tags.allow_nan = not self._precomputed
+        return tags
+
+    def _checked(self, X: Any, reset: bool) -> Any:
+        if are_strings(X):
+            if not all(isinstance(string, str) for string in X):
+                raise InputError("Some rows are strings and others are not; use '' for a gap.")
+            return np.array(list(X), object)
+        given = self._precomputed
+        options = {
+            "accept_sparse": not given and "csr",
+            "ensure_all_finite": given,
+            "dtype": np.float64,
+        }
+        X = validate_data(self, X, reset=reset, order="C", **options)
+        refuse_infinity(self, X)
+        return X
+
+    def _automatic(self, X: Any) -> str:
+        if X.ndim == 1:
+            return "spectrum"
+        return "linear" if issparse(X) or X.shape[1] > len(X) else "rbf"
+
+    def _training_input(self, X: Any) -> tuple[Any, Kernel]:
+        X, kernel = self._checked(X, reset=True), self.kernel
+        if isinstance(kernel, Kernel):
+            kernel = clone(kernel)
+        else:
+            check_choice("kernel", kernel, ("auto", *NAMED))
+            kernel = NAMED[self._automatic(X) if kernel == "auto" else kernel]()
+        if kernel.is_dissimilarity and not self._takes_dissimilarities:
+            raise InputError(
+                f"{type(self).__name__} needs a kernel; {type(kernel).__name__} is none."
+            )
+        if self._precomputed and (X.ndim != 2 or X.shape[0] != X.shape[1]):
+            raise InputError(f"A precomputed matrix must be square, not of shape {X.shape}.")
+        dense = X.ndim == 2 and not issparse(X) and not self._precomputed
+        self.scaler_ = Scaler.of(Rows.of(X), self.scale) if dense else None
+        X = self._scaled(X, kernel)
+        return X, kernel.fit(X)
+
+    def _scaled(self, X: Any, kernel: Kernel) -> Any:
+        if kernel.on_strings != (X.ndim == 1):
+            needs = "a list of strings" if kernel.on_strings else "rows of numbers"
+            raise InputError(f"The {type(kernel).__name__} kernel needs {needs}.")
+        if self.scaler_ is None or (issparse(X) and self.scaler_.is_identity):
+            return X
+        return self.scaler_.forward(np.array(X.toarray() if issparse(X) else X, order="C"))
+
+    def gram(self, X: Any) -> Array:
+        """The fitted kernel among the rows `X`, up to a factor."""
+        check_is_fitted(self)
+        kernel = self.anchors_.kernel
+        return kernel.relative(self._scaled(self._checked(X, reset=False), kernel))
+
+    def _in_blocks(self, X: Any, function: Any) -> Array:
+        """`function` of new rows, a block at a time."""
+        check_is_fitted(self)
+        X = self._scaled(self._checked(X, reset=False), self.anchors_.kernel)
+        step = max(2**22 // len(self.anchors_.index), 1)
+        return np.concatenate([function(X[i : i + step]) for i in range(0, X.shape[0], step)])
+
+
+def landmarks(count: int, most: int, rng: np.random.Generator) -> Array:
+    return np.arange(count) if count <= most else np.sort(rng.choice(count, most, replace=False))

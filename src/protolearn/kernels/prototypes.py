@@ -1,0 +1,230 @@
+"""GLVQ where rows are known only by kernel values or dissimilarities D.
+
+A prototype is a mixture α of anchor rows, at the distance D α − ½ αᵀ D α (Hammer and others, 2014).
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+
+from ..classify.calibration import Calibration
+from ..classify.objective import Objective
+from ..classify.rules import Margin
+from ..classify.solvers import descend
+from ..classify.start import prototype_counts, starting_prototypes
+from ..codebook import by_class
+from ..distances import Euclidean
+from ..distances.scaler import Scaler
+from ..distances.space import Space
+from ..engine import Array
+from ..engine.lbfgs import lbfgs
+from ..engine.margins import SOFTPLUS, Activation
+from ..engine.rows import Rows
+from ..validation import check_count, check_dissimilarities, check_number, keep_parameters
+from .base import KernelClassifier, held_out
+from .functions import Kernel
+from .inputs import Anchors
+
+
+class KernelGLVQ(KernelClassifier):
+    """GLVQ in the feature space of a kernel (Qin and Suganthan, 2004); see `KernelClassifier`.
+
+    normalize: whether rows get length 1 in that space; "auto" for strings and sparse rows.
+    n_landmarks: the most training rows that prototypes are mixed from.
+    balanced: whether each class weighs the same, however few its rows.
+
+    `coefficients_` holds the mixtures of the rows `anchors_.index`, and `prototype_rows_` the
+    training row nearest each prototype.
+    """
+
+    prototypes_per_class: Any
+    normalize: Any
+    steepness: float
+    n_landmarks: int
+    max_iter: int
+    balanced: bool
+
+    def __init__(
+        self,
+        prototypes_per_class: Any = 1,
+        *,
+        kernel: Any = "auto",
+        normalize: Any = "auto",
+        steepness: float = 8.0,
+        n_landmarks: int = 1500,
+        max_iter: int = 30,
+        scale: bool = False,
+        balanced: bool = False,
+        random_state: Any = 0,
+    ) -> None:
+        keep_parameters(self, locals())
+
+    @property
+    def class_weight(self) -> str | None:  # type: ignore[override]
+        return "balanced" if self.balanced else None
+
+    def _dissimilarities(self, X: Any, own: bool = False) -> Array:
+        anchors = self.anchors_
+        K = anchors.gram(X, own)
+        if anchors.kernel.is_dissimilarity or (self._precomputed and self._takes_dissimilarities):
+            return K
+        lengths = X.diagonal() if own and self._precomputed else anchors.lengths(X)
+        if self.normalize_:
+            return 2 - 2 * K / np.sqrt(np.outer(lengths, anchors.diagonal).clip(1e-300))
+        return lengths[:, None] + anchors.diagonal - 2 * K
+
+    def _fit(
+        self, X: Any, kernel: Kernel, y: Array, weight: Array, rng: np.random.Generator
+    ) -> None:
+        check_count("max_iter", self.max_iter)
+        check_count("n_landmarks", self.n_landmarks, len(self.classes_))
+        check_number("steepness", self.steepness, strict=True)
+        if self._precomputed and self._takes_dissimilarities:
+            check_dissimilarities(X)
+        self.normalize_ = X.ndim == 1 or issparse(X) if self.normalize == "auto" else self.normalize
+        priority = rng.random(len(y))
+        priority[np.unique(y, return_index=True)[1]] = -1  # every class has an anchor
+        index = np.sort(np.argsort(priority)[: self.n_landmarks])
+        self.anchors_ = Anchors.of(kernel, X, index)
+        D, counts = (
+            self._dissimilarities(X, own=True),
+            prototype_counts(self.prototypes_per_class, self.classes_),
+        )
+
+        unseen, folds = [], held_out(y, 3, 1, rng)
+        for a, b in folds:
+            among = np.isin(index, a) if np.isin(index, a).any() else np.ones(len(index), bool)
+            own = np.searchsorted(a, index[among]).clip(max=len(a) - 1)
+            alpha, labels, _ = self._learn(D[np.ix_(a, among)], own, y[a], weight[a], counts, rng)
+            offsets = _offsets(alpha, D[np.ix_(index[among], among)])
+            unseen.append(
+                by_class(_distances(D[np.ix_(b, among)], alpha, offsets), labels, len(counts))
+            )
+        held = np.concatenate([b for _, b in folds])
+        self.calibration_ = Calibration.of(np.vstack(unseen), y[held], weight[held])
+
+        alpha, self._labels, history = self._learn(D, index, y, weight, counts, rng)
+        self.offsets_, self.history_, self.n_iter_ = (
+            _offsets(alpha, D[index]),
+            np.array(history),
+            len(history),
+        )
+        alike = self._labels == y[:, None]
+        self.prototype_rows_ = np.where(alike, D @ alpha.T, np.inf).argmin(axis=0)
+        used = np.flatnonzero(alpha.any(axis=0))
+        self.anchors_, self.coefficients_ = self.anchors_.keeping(used), alpha[:, used]
+
+    def _learn(
+        self,
+        D: Array,
+        anchors: Array,
+        y: Array,
+        weight: Array,
+        counts: Array,
+        rng: np.random.Generator,
+    ) -> tuple[Array, Array, list[float]]:
+        """Mixtures, their classes and the costs. `D` runs from all rows to the rows `anchors`."""
+        inner = D - D.mean(axis=1, keepdims=True)
+        inner = (inner[anchors].mean(axis=0) - inner) / 2
+        values, vectors = np.linalg.eigh(inner[anchors])
+        kept = values > 1e-8 * np.abs(values).max()  # what no Euclidean space holds is dropped
+        axes = (
+            vectors[:, kept] / np.sqrt(values[kept]) if kept.any() else np.zeros((len(anchors), 1))
+        )
+        size = np.sqrt(values[kept].sum() / len(anchors)) or 1.0
+        rows = Rows(inner @ axes / size, y, weight)
+        space = Space(Scaler.identity(rows.n_features), Euclidean())
+        W, labels = starting_prototypes("means", space, rows, counts, rng)
+        objective = Objective(
+            rows, space.distance, labels, Margin(Activation(SOFTPLUS, float(self.steepness)))
+        )
+        x, history = descend(lbfgs(objective, objective.join(W)), self.max_iter, 1e-4)
+        return size * objective.part(x)[0] @ axes.T + 1 / len(anchors), labels, history
+
+    @property
+    def prototype_labels_(self) -> Array:
+        return self.classes_[self._labels]
+
+    def prototype_distances(self, X: Any) -> Array:
+        """The distance from each row to each prototype."""
+        return self._in_blocks(
+            X,
+            lambda some: _distances(self._dissimilarities(some), self.coefficients_, self.offsets_),
+        )
+
+    def nearest_prototype(self, X: Any) -> Array:
+        return self.prototype_distances(X).argmin(axis=1)
+
+    def predict_proba(self, X: Any) -> Array:
+        D = by_class(self.prototype_distances(X), self._labels, len(self.classes_))
+        return self.calibration_.probabilities(D)
+
+
+def _offsets(alpha: Array, among: Array) -> Array:
+    return -0.5 * ((alpha @ among) * alpha).sum(axis=1)
+
+
+def _distances(D: Array, alpha: Array, offsets: Array) -> Array:
+    """Dissimilarities that are not Euclidean can give less than 0; the row's are then raised."""
+    found = D @ alpha.T + offsets
+    return found - found.min(axis=1, keepdims=True).clip(max=0)
+
+
+class RelationalGLVQ(KernelGLVQ):
+    """`KernelGLVQ` on dissimilarities, which play the part of squared distances.
+
+    With `kernel="precomputed"`, X is the matrix of them. "auto" is the edit distance for strings,
+    and else the squared Euclidean one.
+    """
+
+    _takes_dissimilarities = True
+
+    def _automatic(self, X: Any) -> str:
+        return "edit" if X.ndim == 1 else "linear"
+
+
+class MedianGLVQ(RelationalGLVQ):
+    """`RelationalGLVQ` whose prototypes are training rows, `prototype_rows_` (Nebel and others,
+    2015). Each in turn is swapped for the row of its class that lowers the cost most."""
+
+    def _learn(
+        self,
+        D: Array,
+        anchors: Array,
+        y: Array,
+        weight: Array,
+        counts: Array,
+        rng: np.random.Generator,
+    ) -> tuple[Array, Array, list[float]]:
+        D, pools = D.clip(0), [np.flatnonzero(y[anchors] == c) for c in range(len(counts))]
+        chosen: list[int] = []
+        for c, pool in enumerate(pools):  # a greedy start: the medoids of each class
+            own, closest = D[np.ix_(y == c, pool)], np.full((y == c).sum(), np.inf)
+            for _ in range(min(counts[c], len(pool))):
+                errors = np.where(
+                    np.isin(pool, chosen), np.inf, np.minimum(own, closest[:, None]).sum(axis=0)
+                )
+                chosen.append(pool[errors.argmin()])
+                closest = np.minimum(closest, own[:, errors.argmin()])
+        labels, history = y[anchors][chosen], []
+        correct = labels == y[:, None]
+        for _ in range(self.max_iter):
+            before = list(chosen)
+            for j, label in enumerate(labels):
+                pool = np.r_[chosen[j], np.setdiff1d(pools[label], chosen)]
+                others = np.where(np.arange(len(labels)) == j, 1e300, D[:, chosen])
+                near = [
+                    np.where(side, others, 1e300).min(axis=1, keepdims=True)
+                    for side in (correct, ~correct)
+                ]
+                J, K = (
+                    np.where(correct[:, [j]] == side, np.minimum(d, D[:, pool]), d)
+                    for side, d in zip((True, False), near)
+                )
+                costs = weight @ np.logaddexp(0, self.steepness * (J - K) / (J + K + 1e-300))
+                chosen[j] = pool[costs.argmin()]
+            history.append(float(costs.min() / weight.sum() / self.steepness))
+            if chosen == before:
+                break
+        return np.eye(len(anchors))[chosen], labels, history

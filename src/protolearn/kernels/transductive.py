@@ -1,0 +1,47 @@
+"""Remedies that act on the Gram matrix of training and test rows together.
+
+A new row needs a new matrix, so these are functions, and there is no model to keep.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from sklearn.svm import SVC
+
+from ..engine import Array
+from ..errors import InputError
+from ..validation import check_number
+
+
+def spectral(K: Array, function: Callable[[Array], Array]) -> Array:
+    """U f(D) Uᵀ, for K = U D Uᵀ and an f that is at least 0."""
+    values, vectors = np.linalg.eigh(K)
+    changed = function(values.clip(0))
+    if not (changed >= 0).all():
+        raise InputError("The function must map eigenvalues to numbers of at least 0.")
+    return (vectors * changed) @ vectors.T
+
+
+def shrink_root(K: Array, share: float = 0.0) -> Array:
+    """A², where A is the matrix square root of K with only `share` of its diagonal left."""
+    check_number("share", share, 0, 1)
+    root = spectral(K, np.sqrt)
+    np.fill_diagonal(root, share * root.diagonal())
+    return root @ root
+
+
+def transduce(
+    K: Any, y: Any, remedy: Callable[[Array], Array] = shrink_root, C: float = 10.0
+) -> Array:
+    """The labels of the test rows. `K` is the Gram matrix of the training rows, whose labels are
+    `y`, followed by the test rows."""
+    K, n = np.asarray(K, float), len(y)
+    if K.ndim != 2 or K.shape[0] != K.shape[1] or len(K) <= n:
+        raise InputError(f"K must be square, over the {n} training rows and then the test rows.")
+    G = remedy(K)
+    G = G - G.mean(axis=0) - G.mean(axis=1)[:, None] + G.mean()
+    G /= G.diagonal().mean() or 1
+    return (
+        SVC(C=C, kernel="precomputed", class_weight="balanced").fit(G[:n, :n], y).predict(G[n:, :n])
+    )

@@ -1,0 +1,122 @@
+"""What SOM and GTM share: reading a trained map, and labelling it."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils import check_consistent_length, column_or_1d
+from sklearn.utils.extmath import randomized_svd
+
+from ..engine import Array
+from ..engine.rows import Rows
+from ..errors import InputError
+from ..unsupervised import Quantizer
+from ..validation import new_rows
+from .lattice import Lattice
+
+
+def principal_plane(X: Array) -> tuple[Array, Array]:
+    """The rows on their two leading principal axes, and those axes. Gaps count as the mean."""
+    present = ~np.isnan(X)
+    mean = np.nansum(X, axis=0, dtype=float) / np.maximum(present.sum(axis=0), 1)
+    scores, roots, axes = randomized_svd(np.nan_to_num(X - mean), 2, n_iter=7, random_state=0)
+    roots[roots < 1e-6 * roots[0]] = 0
+    lacking = 2 - len(roots)
+    return np.pad(scores * roots, [(0, 0), (0, lacking)]), np.pad(axes, [(0, lacking), (0, 0)])
+
+
+def shape_for(rows: Rows, plane: Array, most: int = 2500) -> tuple[int, int]:
+    """About 5 √rows units, with sides as the data's two leading spreads (Vesanto and others, 2000)."""
+    units, (first, second) = min(5 * rows.total_weight**0.5, most, len(rows)), plane.std(axis=0)
+    ratio = min(first / second, 2.5) if second > 0 else 2.5
+    height = max(2 * round((units / ratio) ** 0.5 / 2), 2)
+    return height, max(round(units / height), 2)
+
+
+def majority(units: Array, y: Array, n_units: int) -> Array:
+    """Each unit's commonest label; None for a unit without rows, or with a tie."""
+    classes, index = np.unique(y, return_inverse=True)
+    votes = np.zeros((n_units, len(classes)), int)
+    np.add.at(votes, (units, index), 1)
+    most = votes.max(axis=1, keepdims=True)
+    clear = ((votes == most).sum(axis=1) == 1) & (most[:, 0] > 0)
+    return np.where(clear, classes.astype(object)[votes.argmax(axis=1)], None)  # type: ignore[call-overload]
+
+
+class Map(Quantizer):
+    """Prototypes on a `lattice_`. `predict` gives each row's unit, numbered row by row."""
+
+    lattice_: Lattice
+
+    @property
+    def shape_(self) -> tuple[int, int]:
+        return self.lattice_.rows, self.lattice_.columns
+
+    @property
+    def hits_(self) -> Array:
+        """The training rows on each unit, in the map's shape."""
+        return self.counts_.reshape(self.shape_)
+
+    @property
+    def component_planes_(self) -> Array:
+        """(columns of the data, *shape), in the user's units."""
+        return self.prototypes_.T.reshape(-1, *self.shape_)
+
+    @property
+    def u_matrix_(self) -> Array:
+        """Each unit's mean distance to its neighbours, in the map's shape."""
+        a, b = self.lattice_.edges()
+        lengths = self.codebook_.space.distance.reported(self._edge_distances(a, b))
+        count = len(self.lattice_)
+        return (np.bincount(a, lengths, count) / np.bincount(a, minlength=count).clip(1)).reshape(
+            self.shape_
+        )
+
+    def _edge_distances(self, a: Array, b: Array) -> Array:
+        distance, W = self.codebook_.space.distance, self.codebook_.W
+        parts = np.array_split(np.arange(len(a)), len(a) // 256 + 1)
+        return np.concatenate([distance.paired(W[a[p]], W[b[p]], np.arange(len(p))) for p in parts])
+
+    def quantization_error(self, X: Any) -> float:
+        """The mean distance from a row to its unit; for the Euclidean distance, not squared."""
+        rows = new_rows(self, X)
+        return float(
+            self.codebook_.space.distance.reported(self.codebook_.assign(rows)[1].clip(0)).mean()
+        )
+
+    def topographic_error(self, X: Any) -> float:
+        """The share of rows whose two nearest units are no neighbours. Diagonals are none."""
+        rows = new_rows(self, X)
+        index = self.codebook_.neighbours(rows, min(2, len(self.lattice_)))[0]
+        return float((self.lattice_.apart(index[:, 0], index[:, -1]) > 1.01).mean())
+
+    def label_units(self, X: Any, y: Any) -> Self:
+        """Set `unit_labels_` by majority. A unit without rows, or with a tie, has None."""
+        check_consistent_length(X, y := column_or_1d(y))
+        self.unit_labels_ = majority(self.predict(X), y, len(self.lattice_))
+        return self
+
+    def value_units(self, X: Any, y: Any) -> Self:
+        """Set `unit_values_` to the mean of `y` on each unit; NaN for a unit without rows."""
+        check_consistent_length(X, y := column_or_1d(y, dtype=float))
+        units, count = self.predict(X)[known := ~np.isnan(y)], len(self.lattice_)
+        hits = np.bincount(units, minlength=count)
+        self.unit_values_ = np.bincount(units, y[known], count) / np.where(hits, hits, np.nan)
+        return self
+
+    def _nearest_defined(self, X: Any, defined: Array, method: str) -> Array:
+        rows, units = new_rows(self, X), np.flatnonzero(defined)
+        if not units.size:
+            raise InputError(f"No unit is defined; call {method} with more rows.")
+        return units[replace(self.codebook_, W=self.codebook_.W[units]).nearest(rows)]
+
+    def classify(self, X: Any) -> Array:
+        """The label of each row's nearest unit that has one; see `label_units`."""
+        labels = getattr(self, "unit_labels_", np.array([]))
+        defined = np.array([label is not None for label in labels])
+        return np.array(labels[self._nearest_defined(X, defined, "label_units")].tolist())
+
+    def regress(self, X: Any) -> Array:
+        """The value of each row's nearest unit that has one; see `value_units`."""
+        values = getattr(self, "unit_values_", np.array([]))
+        return values[self._nearest_defined(X, ~np.isnan(values), "value_units")]

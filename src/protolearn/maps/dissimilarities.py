@@ -1,0 +1,67 @@
+"""Matrices for `distance="precomputed"`. Each takes new items, and optionally the training items."""
+
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..engine import Array
+
+
+def edit_distances(strings: Sequence[str], others: Sequence[str] | None = None) -> Array:
+    """The fewest insertions, deletions and substitutions (Levenshtein), by RapidFuzz."""
+    from rapidfuzz.distance import Levenshtein
+    from rapidfuzz.process import cdist
+
+    others = strings if others is None else others
+    return cdist(
+        list(strings), list(others), scorer=Levenshtein.distance, dtype=np.float64, workers=-1
+    )
+
+
+def dtw_distances(
+    series: Sequence[Any], others: Sequence[Any] | None = None, window: int | None = None
+) -> Array:
+    """The least summed squared difference under dynamic time warping, by DTAIDistance.
+
+    Series are (steps,) or (steps, columns), of any lengths. A shift stays below `window` steps.
+    """
+    from dtaidistance import dtw_ndim
+
+    n = len(series)
+    both = [
+        np.array(s, float).reshape(len(s), -1)
+        for s in [*series, *([] if others is None else others)]
+    ]
+    block = None if others is None else ((0, n), (n, len(both)))
+    found = dtw_ndim.distance_matrix_fast(
+        both, window=window, block=block, compact=others is not None
+    )
+    return np.reshape(found, (n, -1)) ** 2
+
+
+def graph_distances(
+    graphs: Sequence[Any],
+    others: Sequence[Any] | None = None,
+    label: str | None = None,
+    depth: int = 3,
+) -> Array:
+    """The squared distance between NetworkX graphs' counts of neighbourhoods, up to `depth` steps
+    wide (Shervashidze and others, 2011). `label` names a node attribute to tell nodes apart."""
+    from networkx import weisfeiler_lehman_subgraph_hashes as hashes
+    from sklearn.feature_extraction import DictVectorizer
+    from sklearn.metrics.pairwise import euclidean_distances
+
+    def counts(graph: Any) -> Counter[str]:
+        with warnings.catch_warnings(action="ignore"):  # that hashes differ between its versions
+            found = hashes(graph, node_attr=label, iterations=depth, include_initial_labels=True)
+        return Counter(
+            f"{level}:{code}" for own in found.values() for level, code in enumerate(own)
+        )
+
+    X = DictVectorizer().fit_transform(map(counts, [*graphs, *([] if others is None else others)]))
+    return euclidean_distances(
+        X[: len(graphs)], X if others is None else X[len(graphs) :], squared=True
+    )

@@ -1,0 +1,185 @@
+"""The generative topographic mapping (Bishop, Svensén and Williams, 1998)."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..batch import soft_sums
+from ..distances.space import Space
+from ..engine import Array
+from ..engine.rows import Chunk, Rows
+from ..engine.soft import softmax
+from ..progress import track
+from ..validation import check_count, check_number, check_weights, keep_parameters, new_rows
+from .base import Map, principal_plane, shape_for
+from .lattice import Lattice
+
+
+def _responsibilities(D: Array, precision: float) -> tuple[Array, Array]:
+    D *= -precision / 2
+    return softmax(D)
+
+
+def _moments(chunk: Chunk, mean: Array) -> tuple[float, float]:
+    """Σ |x − mean|² and the count of entries, over those present."""
+    near = chunk.X - mean
+    return chunk.weight @ np.nansum(near**2, axis=1), chunk.weight @ (~np.isnan(near)).sum(axis=1)
+
+
+def _square(lattice: Lattice) -> Array:
+    """The units' positions, with the longer side from −1 to 1."""
+    positions = lattice.positions - lattice.positions.mean(axis=0)
+    return positions / (positions.max() or 1)
+
+
+class GTM(Map):
+    """A mixture of round Gaussians whose centres lie on a smooth sheet, fitted by EM.
+
+    shape: the nodes, (rows, columns); by default about 5 √rows of them, and at most 400.
+    basis_shape: the Gaussian basis functions that bend the sheet; by default a third as fine.
+    basis_width: their standard deviation, in units of their spacing.
+    regularization: the precision of the prior on the weights, in units of the data's variance.
+    max_iter, tol: stop then, or when the mean log-likelihood of a row gains less than `tol`.
+
+    `history_` has that log-likelihood, `latent_` the nodes' positions, and `precision_` the
+    Gaussians' inverse variance. Gaps are integrated out.
+    """
+
+    shape: Any
+    basis_shape: Any
+    basis_width: float
+    regularization: float
+    max_iter: int
+    tol: float
+
+    def __init__(
+        self,
+        shape: Any = None,
+        *,
+        basis_shape: Any = None,
+        basis_width: float = 1.0,
+        regularization: float = 0.1,
+        scale: bool = False,
+        max_iter: int = 100,
+        tol: float = 1e-4,
+        n_jobs: int | None = None,
+    ) -> None:
+        keep_parameters(self, locals())
+
+    def _basis(self, latent: Array) -> Array:
+        """The Gaussians, the two coordinates, and a constant."""
+        squared = ((latent[:, None] - self._centres) ** 2).sum(axis=2)
+        return np.column_stack(
+            [np.exp(squared / (-2 * self._width**2)), latent, np.ones(len(latent))]
+        )
+
+    def _lay_out(self, rows: Rows, plane: Array) -> None:
+        shape = shape_for(rows, plane, 400) if self.shape is None else self.shape
+        self.lattice_ = Lattice.of(shape, "rectangular")
+        self.latent_ = _square(self.lattice_)
+        default = [min(side, max(round(side / 3), 2), 20) for side in self.shape_]
+        coarse = Lattice.of(
+            default if self.basis_shape is None else self.basis_shape, "rectangular"
+        )
+        extent, steps = np.ptp(self.latent_, axis=0), np.ptp(coarse.positions, axis=0).clip(1)
+        self._centres = (coarse.positions - coarse.positions.mean(axis=0)) * extent / steps
+        self._width = self.basis_width * (float((extent / steps).max()) or 1.0)
+
+    def _learn(self, rows: Rows) -> tuple[Space, Array, list[float]]:
+        check_count("max_iter", self.max_iter)
+        check_number("basis_width", self.basis_width, strict=True)
+        check_number("regularization", self.regularization, strict=True)
+        space, rows = self._space(rows)
+        plane, axes = principal_plane(rows.sample(8192).X)
+        self._lay_out(rows, plane)
+        mean, basis = (
+            (space.scaler.mean - space.scaler.shift) * space.scaler.gain,
+            self._basis(self.latent_),
+        )
+        scatter, entries = rows.sum(_moments, mean)
+        variance = scatter / entries or 1.0
+        penalty = np.diag(
+            np.r_[np.full(basis.shape[1] - 1, self.regularization / variance), 1e-12 / variance]
+        )
+
+        spread, sides = (
+            plane.std(axis=0),
+            self.latent_[:, ::-1] if self.shape_[0] > self.shape_[1] else self.latent_,
+        )
+        Y = (sides / (sides.std(axis=0) + 1e-300) * spread) @ axes
+        unexplained = (variance * len(mean) - (spread**2).sum()) / max(len(mean) - 2, 1)
+        precision = 1 / max(unexplained, (2 * spread[0] / max(self.shape_)) ** 2, 1e-6 * variance)
+        history: list[float] = []
+        for _ in track(range(self.max_iter), "EM"):
+            pull = partial(_responsibilities, precision=precision)
+            sizes = {"width": space.distance.row_cells(Y), "work": 4 * Y.size}
+            offsets, mass, total = rows.sum(soft_sums, space, Y + mean, pull, **sizes)
+            total += entries / 2 * np.log(precision / (2 * np.pi))
+            history.append(total / rows.total_weight - np.log(len(Y)))
+            sums = offsets + mass * Y
+            gram = (mass.T[:, None] * basis.T) @ basis + penalty / precision  # by column, if gaps
+            if len(gram) == 1:
+                self._weights = np.linalg.solve(gram[0], basis.T @ sums)
+            else:
+                self._weights = np.linalg.solve(gram, (sums.T @ basis)[..., None])[..., 0].T
+            Y = basis @ self._weights
+            precision = 1 / max(
+                (scatter + ((mass * Y - 2 * sums) * Y).sum()) / entries, 1e-6 * variance
+            )
+            if len(history) > 1 and abs(history[-1] - history[-2]) < self.tol:
+                break
+        self.precision_ = float(precision)
+        return space, Y + mean, history
+
+    def _posterior(self, X: Any, function: Any) -> Array:
+        rows, book = new_rows(self, X), self.codebook_
+
+        def of_chunk(X: Array) -> Array:
+            return function(X, *_responsibilities(book.pairwise(X), self.precision_))
+
+        return rows.map(of_chunk, width=book.space.distance.row_cells(book.W))
+
+    def predict_proba(self, X: Any) -> Array:
+        """Each node's responsibility for each row."""
+        return self._posterior(X, lambda X, shares, _: shares)
+
+    def transform(self, X: Any) -> Array:
+        """Each row's posterior mean in the latent plane."""
+        return self._posterior(X, lambda X, shares, _: shares @ self.latent_.astype(X.dtype))
+
+    def posterior_mode(self, X: Any) -> Array:
+        """The position of each row's likeliest node."""
+        return self.latent_[self.predict(X)]
+
+    _n_features_out = 2  # type: ignore[assignment]
+
+    def score_samples(self, X: Any) -> Array:
+        """The log density of each row's entries, in the user's units."""
+
+        def density(X: Array, _: Array, total: Array) -> Array:
+            gain = self.codebook_.space.scaler.gain
+            level = np.log(self.precision_ / (2 * np.pi)) / 2 + np.log(np.where(gain > 0, gain, 1))
+            return total + ~np.isnan(X) @ level - np.log(len(self.latent_))
+
+        return self._posterior(X, density)
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """The mean log density."""
+        density = self.score_samples(X)
+        return float(np.average(density, weights=check_weights(sample_weight, len(density))))
+
+    def inverse_transform(self, latent: Any) -> Array:
+        """The points of the sheet at the `latent` positions, in the user's units."""
+        space = self.codebook_.space
+        mean = (space.scaler.mean - space.scaler.shift) * space.scaler.gain
+        return space.backward(self._basis(np.asarray(latent, float)) @ self._weights + mean)
+
+    @property
+    def magnification_(self) -> Array:
+        """How much the sheet is stretched at each node, √det(JᵀJ), in the map's shape."""
+        offsets = self._centres - self.latent_[:, None]
+        slopes = self._basis(self.latent_)[:, :-3, None] * offsets / self._width**2
+        J = np.einsum("kma,md->kad", slopes, self._weights[:-3]) + self._weights[-3:-1]
+        J = J[:, np.ptp(self.latent_, axis=0) > 0]
+        return np.sqrt(np.linalg.det(J @ J.transpose(0, 2, 1)).clip(0)).reshape(self.shape_)

@@ -1,0 +1,117 @@
+"""Where a map's units lie, and which are neighbours."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ..engine import Array
+from ..engine.lattice import Grid
+from ..errors import InputError
+from ..validation import check_choice, check_count
+
+MOST_UNITS = 100_000
+
+
+@dataclass(frozen=True)
+class Lattice:
+    """Units are numbered row by row. Neighbours lie 1 apart: four of them on a rectangular
+    lattice, and six on a hexagonal one, whose odd rows are shifted half a unit to the right."""
+
+    rows: int
+    columns: int
+    hexagonal: bool = True
+    toroidal: bool = False
+
+    @classmethod
+    def of(cls, shape: Any, topology: str = "hexagonal", toroidal: bool = False) -> "Lattice":
+        """`shape` is (rows, columns), or the length of a chain."""
+        check_choice("topology", topology, ("hexagonal", "rectangular"))
+        sides = [1, shape] if np.ndim(shape) == 0 else [1] * (2 - len(shape)) + list(shape)
+        if len(sides) != 2:
+            raise InputError(f"shape must be (rows, columns), or a chain's length, not {shape}.")
+        for side in sides:
+            check_count("Each side of shape", side)
+        rows, columns = map(int, sides)
+        if rows * columns > MOST_UNITS:
+            raise InputError(f"{rows * columns:,} units are more than the limit, {MOST_UNITS:,}.")
+        hexagonal = topology == "hexagonal" and min(sides) > 1
+        if hexagonal and toroidal and rows % 2:
+            raise InputError(
+                f"A hexagonal torus closes only with an even number of rows, not {rows}."
+            )
+        return cls(rows, columns, hexagonal, bool(toroidal))
+
+    def __len__(self) -> int:
+        return self.rows * self.columns
+
+    @property
+    def _pitch(self) -> float:
+        return 0.75**0.5 if self.hexagonal else 1.0
+
+    @property
+    def _periods(self) -> Array:
+        return (
+            np.array([self.columns, self.rows * self._pitch]) if self.toroidal else np.full(2, 1e9)
+        )
+
+    @property
+    def positions(self) -> Array:
+        """(units, 2): x and y."""
+        row, column = np.divmod(np.arange(len(self)), self.columns)
+        return np.column_stack([column + 0.5 * self.hexagonal * (row % 2), row * self._pitch])
+
+    def _lengths(self, offsets: Array) -> Array:
+        offsets = np.abs(offsets)
+        return np.linalg.norm(np.minimum(offsets, self._periods - offsets), axis=-1)
+
+    def apart(self, a: Array, b: Array) -> Array:
+        """The distances on the lattice between the units `a` and `b`."""
+        positions = self.positions
+        return self._lengths(positions[a] - positions[b])
+
+    def edges(self) -> tuple[Array, Array]:
+        """Every pair of neighbours, once in each order."""
+        row, column = np.divmod(np.arange(len(self)), self.columns)
+        steps = [(dr, dc) for dr in (-1, 0, 1) for dc in (-1, 0, 1)]
+        around = [
+            (row + dr) % self.rows * self.columns + (column + dc) % self.columns for dr, dc in steps
+        ]
+        a, b = np.unique([np.tile(np.arange(len(self)), 9), np.concatenate(around)], axis=1)
+        touching = np.isclose(self.apart(a, b), 1)
+        return a[touching], b[touching]
+
+    def pulls(self, radius: float, bubble: bool) -> Iterator[tuple[slice, Array]]:
+        """The neighbourhood function from a few units at a time to all units."""
+        dr, dc = np.mgrid[1 - self.rows : self.rows, 1 - self.columns : self.columns]
+        windows = []
+        for sign in (1, -1):  # it depends only on the offset, and on whether the row is odd
+            x = dc + 0.5 * self.hexagonal * sign * (dr % 2)
+            scaled = self._lengths(np.stack([x, dr * self._pitch], axis=-1)) / radius
+            # The floor keeps far units from underflow, so each still follows the rows nearest it.
+            table = (
+                (scaled <= 1 + 1e-9) * 1.0 if bubble else np.exp(np.maximum(-(scaled**2) / 2, -500))
+            )
+            windows.append(sliding_window_view(table, (self.rows, self.columns))[::-1, ::-1])
+        step = max(2**19 // len(self), 1)
+        for row in range(self.rows):
+            for start in range(0, self.columns, step):
+                block, at = windows[row % 2][row, start : start + step], row * self.columns + start
+                yield slice(at, at + len(block)), block.reshape(len(block), -1)
+
+    def smooth(self, values: Array, radius: float, bubble: bool = False) -> Array:
+        """For each unit, the sum of all units' `values` times the neighbourhood function."""
+        return np.concatenate([block @ values for _, block in self.pulls(radius, bubble)])
+
+    def grid(self, bubble: bool) -> Grid:
+        x, y = np.pad(self.positions.T, [(0, 0), (0, -len(self) % 32)]).copy()
+        return Grid(x, y, float(self._periods[0]), float(self._periods[1]), bubble)
+
+    def place(self, plane: Array) -> Array:
+        """The unit of each point, when the lattice is laid over the standardised `plane` (n, 2),
+        with its longer side along the first axis."""
+        along, across = ((plane / (plane.std(axis=0) + 1e-300)).T / 4 + 0.5).clip(0, 1 - 1e-9)
+        down, right = (along, across) if self.rows > self.columns else (across, along)
+        return (down * self.rows).astype(int) * self.columns + (right * self.columns).astype(int)

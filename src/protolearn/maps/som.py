@@ -1,0 +1,219 @@
+"""The self-organizing map (Kohonen, 1982)."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.metaestimators import available_if
+
+from ..batch import hard_sums, membership, moved, ranked
+from ..distances.space import Space
+from ..engine import Array
+from ..engine.formulas import GIVEN
+from ..engine.lattice import organise
+from ..engine.rows import Rows
+from ..errors import InputError
+from ..progress import track
+from ..stepping import rate_shares, shuffled
+from ..validation import check_choice, check_count, check_number, generator, keep_parameters
+from .base import Map, principal_plane, shape_for
+from .lattice import Lattice
+
+
+class SOM(Map):
+    """Each row pulls its nearest unit and, less strongly, that unit's neighbours on a lattice.
+
+    shape: (rows, columns), or a chain's length. By default about 5 √rows units.
+    topology: "hexagonal" or "rectangular". toroidal: whether opposite edges join.
+    neighborhood: "gaussian", or "bubble", which pulls alike within the radius.
+    radius: its first and last value, in units. By default from a quarter of the longer side, or
+        half after a random start, to 0.7; a bubble ends at 1.
+    solver: "batch" or "online". learning_rate, schedule: for "online", as in `OnlineLVQ`.
+    init: "pca", "random", or prototypes in the user's units (row numbers, if precomputed).
+    max_iter: passes over the rows.
+    distance: any; with "precomputed", the matrix plays the part of squared distances, and
+        prototypes are mixtures of rows or, with `median`, single rows.
+    """
+
+    shape: Any
+    topology: str
+    toroidal: bool
+    neighborhood: str
+    radius: Any
+    solver: str
+    learning_rate: float
+    schedule: Any
+    init: Any
+    max_iter: int
+    random_state: Any
+
+    def __init__(
+        self,
+        shape: Any = None,
+        *,
+        topology: str = "hexagonal",
+        toroidal: bool = False,
+        neighborhood: str = "gaussian",
+        radius: Any = None,
+        solver: str = "batch",
+        learning_rate: float = 0.3,
+        schedule: Any = "linear",
+        distance: Any = "euclidean",
+        median: bool = False,
+        scale: bool = False,
+        init: Any = "pca",
+        max_iter: int = 30,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        keep_parameters(self, locals())
+
+    @property
+    def _bubble(self) -> bool:
+        return self.neighborhood == "bubble"
+
+    def _radii(self, done: Array) -> Array:
+        """The radius falls geometrically, and rests at its last value for the last sixth."""
+        ordered = not isinstance(self.init, str) or (self.init == "pca" and not self.toroidal)
+        last, side = 1.0 if self._bubble else 0.7, max(self.shape_) * (1 + self._bubble / 2)
+        ends = (
+            (max(side / (4 if ordered else 2), last), last) if self.radius is None else self.radius
+        )
+        if np.shape(ends) not in ((), (2,)):
+            raise InputError(f"radius must be a number or a pair of them, not {self.radius!r}.")
+        first, last = np.broadcast_to(ends, 2)
+        for value in (first, last):
+            check_number("radius", value, strict=True)
+        return first * (last / first) ** np.minimum(1.2 * done, 1)
+
+    def _learn(self, rows: Rows) -> tuple[Space, Array, list[float]]:
+        check_choice("solver", self.solver, ("batch", "online"))
+        check_choice("neighborhood", self.neighborhood, ("gaussian", "bubble"))
+        check_count("max_iter", self.max_iter)
+        check_number("learning_rate", self.learning_rate, 0, 1)
+        if self._precomputed and self.solver == "online":
+            raise InputError("Online learning needs vectors; use solver='batch' for a matrix.")
+        if self.median and not self._precomputed:
+            raise InputError(
+                "median=True needs a matrix of dissimilarities: distance='precomputed'."
+            )
+        space, rows = self._space(rows)
+        rng, history = generator(self.random_state), []
+        sample = rows if self._precomputed else rows.sample(8192, rng.integers(2**31))
+        W = self._start(rows, sample, space, rng)
+        steps = max(len(rows), 20 * len(W))
+        for epoch in track(range(self.max_iter), "Training"):
+            if self.solver == "batch":
+                radius = self._radii(
+                    np.array((epoch + (self.max_iter == 1)) / max(self.max_iter - 1, 1))
+                )
+                W, error = self._batch_step(rows, space, W, float(radius))
+            else:
+                done = (epoch + np.arange(steps) / steps) / self.max_iter
+                rates = self.learning_rate * rate_shares(self.schedule, done)
+                self._present(rows, shuffled(rows, steps, rng), space, W, rates, self._radii(done))
+                error = sample.weight @ ranked(sample, space.distance, W, 1)[1][:, 0]
+            history.append(float(error))
+        if self._precomputed:
+            self._edge_lengths = _between_mixtures(rows.X, W, *self.lattice_.edges())
+        return space, W, history
+
+    def _start(self, rows: Rows, sample: Rows, space: Space, rng: np.random.Generator) -> Array:
+        by_pca = isinstance(self.init, str) and self.init == "pca"
+        if by_pca or self.shape is None:
+            plane = _scaling_plane(sample.X) if self._precomputed else principal_plane(sample.X)[0]
+        shape = shape_for(rows, plane) if self.shape is None else self.shape
+        self.lattice_ = Lattice.of(shape, self.topology, self.toroidal)
+        count = len(self.lattice_)
+        if not isinstance(self.init, str):
+            return self._given_start(space, self.init, count)
+        check_choice("init", self.init, ("pca", "random"))
+        W = space.distance.prototypes_at(
+            sample.X, rng.choice(len(sample), count, count > len(sample))
+        )
+        if not by_pca:
+            return W
+        # Units start as centres of the rows beneath them, so they are valid under any distance.
+        members = membership(self.lattice_.place(plane), sample.weight, count)
+        radius = max(max(self.shape_) / 8, 0.7)
+        if not space.distance.mean_is_centre:
+            return self._centres(sample.X, members, space, W, radius, False)
+        sums, mass = members.T @ np.nan_to_num(sample.X), members.T @ (~np.isnan(sample.X) * 1.0)
+        return self._means(sums - mass * W, mass, space, W, radius, False)
+
+    def _batch_step(self, rows: Rows, space: Space, W: Array, radius: float) -> tuple[Array, float]:
+        if space.distance.mean_is_centre:
+            offsets, mass, errors = hard_sums(rows, space, W)
+            return self._means(offsets, mass, space, W, radius, self._bubble), errors.sum()
+        winners, found = ranked(rows, space.distance, W, 1)
+        members = membership(winners[:, 0], rows.weight, len(W))
+        return self._centres(rows.X, members, space, W, radius, self._bubble), rows.weight @ found[
+            :, 0
+        ]
+
+    def _means(
+        self, offsets: Array, mass: Array, space: Space, W: Array, radius: float, bubble: bool
+    ) -> Array:
+        near, d = W - W.mean(axis=0), W.shape[1]
+        smooth = self.lattice_.smooth(np.hstack([offsets + mass * near, mass]), radius, bubble)
+        return moved(W, smooth[:, :d] - smooth[:, d:] * near, smooth[:, d:], space.distance)
+
+    def _centres(
+        self, X: Array, members: Any, space: Space, W: Array, radius: float, bubble: bool
+    ) -> Array:
+        pulls = ((units, members @ block.T) for units, block in self.lattice_.pulls(radius, bubble))
+        if self._precomputed:  # median units choose their rows together
+            pulls = iter([(slice(None), np.hstack([pull for _, pull in pulls]))])
+        parts = []
+        for units, pull in pulls:
+            felt = sparse.csc_array(pull * (self._precomputed | (pull > 1e-3 * pull.max(axis=0))))
+            parts.append(space.distance.centres(X, felt, W[units]))
+        return np.vstack(parts)
+
+    def _present(
+        self, rows: Rows, order: Array, space: Space, W: Array, rates: Array, radii: Array
+    ) -> None:
+        X, formula, d = rows.chunk().X, space.distance.formula, np.empty(len(W))
+        grid, stride = self.lattice_.grid(self._bubble), max(2**29 // W.size, 1)
+        for start in range(0, len(order), stride := 1 if formula.kind == GIVEN else stride):
+            part = slice(start, start + stride)
+            if formula.kind == GIVEN:
+                d[:] = space.distance.pairwise(X[order[part]], W)[0]
+            organise(X, order[part], W, formula, grid, rates[part], radii[part], d)
+
+    @available_if(lambda self: not self._precomputed)
+    def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Learn online from one more batch, at the last radius and a rate that falls with the rows
+        seen. The first batch is fitted as by `fit`, and so orders the map."""
+        if not hasattr(self, "codebook_"):
+            return self.fit(X, sample_weight=sample_weight)
+        rows, book, seen = self._rows(X, sample_weight, reset=False), self.codebook_, self.counts_
+        W, order = book.W.copy(), np.arange(len(rows))
+        rates = (rows.weight * len(W) / (seen.sum() + np.cumsum(rows.weight))).clip(
+            max=self.learning_rate
+        )
+        radii = self._radii(np.ones(len(rows)))
+        self._present(rows.transformed(book.space.forward), order, book.space, W, rates, radii)
+        self.codebook_ = replace(book, W=W)
+        self._summarise(rows)
+        self.counts_ += seen
+        return self
+
+    def _edge_distances(self, a: Array, b: Array) -> Array:
+        return self._edge_lengths if self._precomputed else super()._edge_distances(a, b)
+
+
+def _scaling_plane(D: Array) -> Array:
+    """Classical scaling on up to 1,000 of the rows, which for vectors is `principal_plane`."""
+    some = np.arange(0, len(D), len(D) // 1000 + 1)
+    inner = D[:, some] - D[:, some].mean(axis=1, keepdims=True)
+    inner = (inner[some].mean(axis=0) - inner) / 2
+    values, vectors = np.linalg.eigh(inner[some])
+    plane = inner @ vectors[:, :-3:-1] / np.sqrt(np.abs(values[:-3:-1]) + 1e-300)
+    return principal_plane(plane)[0]
+
+
+def _between_mixtures(D: Array, W: Array, a: Array, b: Array) -> Array:
+    alpha, reached = W[:, :-1], W[:, :-1] @ D
+    return np.array([max(reached[i] @ alpha[j] + W[i, -1] + W[j, -1], 0) for i, j in zip(a, b)])

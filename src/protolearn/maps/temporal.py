@@ -1,0 +1,207 @@
+"""Maps with a merge context (Strickert and Hammer, 2005), for sequences and trees.
+
+A unit holds a value w and a context c. The context of a step is (1 − β) w + β c of the unit that
+won the step before; a node of a tree has one such context for each child.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from ..batch import hard_sums, moved, soft_step
+from ..cluster.gas import by_rank
+from ..distances import Euclidean
+from ..distances.scaler import Scaler
+from ..distances.space import Space
+from ..engine import Array
+from ..engine.lattice import fill_contexts
+from ..engine.rows import Rows
+from ..errors import InputError
+from ..progress import track
+from ..validation import check_count, check_number, generator, keep_parameters
+from .lattice import Lattice
+
+MOST_CHILDREN = 32
+
+
+@dataclass(frozen=True)
+class Tree:
+    """A node's value, a number or a vector, and its children in their order."""
+
+    value: Any
+    children: Sequence["Tree"] = ()
+
+
+def _nodes(item: Any) -> tuple[Array, list[list[int]]]:
+    """The values of a sequence or tree, children first, and each one's children."""
+    if not isinstance(item, Tree):
+        values = np.asarray(item, float)
+        if values.ndim not in (1, 2) or not len(values):
+            raise InputError(
+                "Pass a list of sequences, each (steps,) or (steps, columns), or of Trees."
+            )
+        return values.reshape(len(values), -1), [[t - 1] for t in range(len(values))]
+    order, below = [item], []
+    for node in order:
+        below.append(range(len(order), len(order) + len(node.children)))
+        order += node.children
+    children = [[len(order) - 1 - child for child in own] for own in reversed(below)]
+    return np.array([np.atleast_1d(node.value) for node in reversed(order)], float), children
+
+
+def _forest(items: Iterable[Any], arity: int | None = None) -> tuple[Array, Array, Array]:
+    """All values, each node's children or −1, and where each item ends."""
+    parts = [_nodes(item) for item in items]
+    if len({values.shape[1] for values, _ in parts}) != 1:
+        raise InputError("There must be at least one sequence, and all with the same columns.")
+    most = max(len(own) for _, children in parts for own in children)
+    if most > (arity or MOST_CHILDREN):
+        raise InputError(f"A node has {most} children; the limit here is {arity or MOST_CHILDREN}.")
+    ends, width = np.cumsum([len(values) for values, _ in parts]), arity or max(most, 1)
+    blocks = [
+        np.array([own + [-1] * (width - len(own)) for own in children]) for _, children in parts
+    ]
+    children = np.vstack([np.where(b < 0, -1, b + end - len(b)) for b, end in zip(blocks, ends)])
+    values = np.vstack([values for values, _ in parts])
+    if np.isinf(values).any():
+        raise InputError("A sequence holds infinity; use NaN for a missing value.")
+    return values, children, ends
+
+
+class MergeContext(BaseEstimator):
+    """Takes a list of sequences, of any lengths, or of `Tree`s. Columns are standardised.
+
+    context: α, the context's share in the distance (1 − α) |x − w|² + α |context − c|².
+    memory: β, how much of the older past a context keeps.
+    """
+
+    context: float
+    memory: float
+    max_iter: int
+    random_state: Any
+
+    def _count(self) -> int:
+        raise NotImplementedError
+
+    def _step(self, rows: Rows, space: Space, W: Array, done: float) -> Array:
+        raise NotImplementedError
+
+    def _rows(self, values: Array) -> Array:
+        """Rows of (value, 1, contexts), scaled so that the distance is the Euclidean one. The 1
+        tells a context from the zeros that stand for none."""
+        d = len(self.scaler_.mean)
+        if values.shape[1] != d:
+            raise InputError(f"The sequences have {values.shape[1]} columns; the map has {d}.")
+        Z = np.zeros((len(values), (d + 1) * (self.arity_ + 1)))
+        Z[:, :d], Z[:, d] = self.scaler_.forward(values), 1
+        return Z * (1 - self.context) ** 0.5
+
+    def _pass(self, Z: Array, children: Array, W: Array) -> Array:
+        parts = W.reshape(len(W), self.arity_ + 1, -1)
+        shares = 0.5 ** np.arange(self.arity_)  # unequal, so that the children's order is kept
+        own = parts[:, 0] * (self.context / self.arity_ / (1 - self.context)) ** 0.5
+        past = np.einsum("a,kad->kd", shares / shares.sum(), parts[:, 1:])
+        winners = np.empty(len(Z), np.intp)
+        fill_contexts(Z, children, W, (1 - self.memory) * own + self.memory * past, winners)
+        return winners
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Batch training: each pass finds all contexts anew, and then moves the units."""
+        check_number("context", self.context, 0, 0.99)
+        check_number("memory", self.memory, 0, 0.99)
+        check_count("max_iter", self.max_iter)
+        values, children, _ = _forest(X)
+        self.scaler_, self.arity_ = Scaler.of(Rows.of(values)), children.shape[1]
+        Z, rng = self._rows(values), generator(self.random_state)
+        W = Z[rng.integers(len(Z), size=self._count())]
+        W += 0.01 * rng.standard_normal(W.shape)
+        space = Space(Scaler.identity(Z.shape[1]), Euclidean())
+        for done in track(list(np.linspace(0, 1.2, self.max_iter).clip(max=1)), "Training"):
+            self._pass(Z, children, W)
+            W = self._step(Rows.of(Z), space, W, done)
+        self.weights_, self.n_iter_ = W, self.max_iter
+        return self
+
+    @property
+    def prototypes_(self) -> Array:
+        """Each unit's value, in the user's units."""
+        return self.scaler_.backward(
+            self.weights_[:, : len(self.scaler_.mean)] / (1 - self.context) ** 0.5
+        )
+
+    def winners(self, X: Any) -> list[Array]:
+        """For each item, the unit of each step; for a tree, of each node, with the root last."""
+        check_is_fitted(self)
+        values, children, ends = _forest(X, self.arity_)
+        return np.split(self._pass(self._rows(values), children, self.weights_), ends[:-1])
+
+    def predict(self, X: Any) -> Array:
+        """The unit of each item's last step, or root."""
+        return np.array([units[-1] for units in self.winners(X)])
+
+    def transform(self, X: Any) -> Array:
+        """The share of each item's steps on each unit: features for any classifier."""
+        return np.array(
+            [np.bincount(u, minlength=len(self.weights_)) / len(u) for u in self.winners(X)]
+        )
+
+
+class MergeSOM(MergeContext):
+    """A SOM with a merge context; see `MergeContext`."""
+
+    shape: Any
+    topology: str
+
+    def __init__(
+        self,
+        shape: Any = (8, 8),
+        *,
+        topology: str = "hexagonal",
+        context: float = 0.5,
+        memory: float = 0.5,
+        max_iter: int = 50,
+        random_state: Any = 0,
+    ) -> None:
+        keep_parameters(self, locals())
+
+    def _count(self) -> int:
+        self.lattice_ = Lattice.of(self.shape, self.topology)
+        return len(self.lattice_)
+
+    def _step(self, rows: Rows, space: Space, W: Array, done: float) -> Array:
+        first = max(self.lattice_.rows, self.lattice_.columns) / 2
+        offsets, mass, _ = hard_sums(rows, space, W)
+        smooth = self.lattice_.smooth(
+            np.hstack([offsets + mass * W, mass]), first * (0.4 / first) ** done
+        )
+        return moved(W, smooth[:, :-1] - smooth[:, -1:] * W, smooth[:, -1:], space.distance)
+
+
+class MergeNeuralGas(MergeContext):
+    """Neural gas with a merge context; see `MergeContext`."""
+
+    n_clusters: int
+
+    def __init__(
+        self,
+        n_clusters: int = 64,
+        *,
+        context: float = 0.5,
+        memory: float = 0.5,
+        max_iter: int = 50,
+        random_state: Any = 0,
+    ) -> None:
+        keep_parameters(self, locals())
+
+    def _count(self) -> int:
+        check_count("n_clusters", self.n_clusters)
+        return self.n_clusters
+
+    def _step(self, rows: Rows, space: Space, W: Array, done: float) -> Array:
+        reach = len(W) / 2 * (0.2 / len(W)) ** done
+        return soft_step(rows, space, W, partial(by_rank, reach=reach))[0]

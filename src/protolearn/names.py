@@ -1,0 +1,15 @@
+"""The estimators that the commands offer. This imports nothing, so that `--help` is instant."""
+
+KERNEL_CLASSIFIERS = ("SubpolynomialSVC", "KernelGLVQ", "RelationalGLVQ", "MedianGLVQ")
+CLASSIFIERS = (
+    *("AutoLVQ", "GMLVQ", "LocalGMLVQ", "GRLVQ", "GLVQ", "RSLVQ", "SupervisedNeuralGas"),
+    *("LVQ1", "LVQ21", "LVQ3", "LFM", "LVQPlus", "KNeighborsClassifier", "LMNN"),
+    *("ClusterClassifier", "MixtureClassifier", "DiscriminantPrototypes", "RBFNetwork"),
+    *KERNEL_CLASSIFIERS,
+)
+CLUSTERERS = (
+    *("KMeans", "FuzzyCMeans", "Mixture", "NeuralGas", "VectorQuantizer"),
+    *("Agglomerative", "Divisive"),
+)
+MAPS = ("SOM", "GTM")
+SHORT = {"auto": "autolvq", "knn": "kneighborsclassifier", "svm": "subpolynomialsvc"}

@@ -1,0 +1,75 @@
+"""Learning curves: lines for the theory, and points for simulations."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from .style import GREY, axes, colour, plain
+
+_SIGNS = "+−"
+
+
+def learning_curves(
+    curves: Mapping[str, Any],
+    runs: Mapping[str, Any] | None = None,
+    model: Any = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """The error over time; with the `model`, also the best that a plane can do."""
+    ax = axes(ax)
+    for j, (name, curve) in enumerate(curves.items()):
+        ax.plot(
+            curve.alpha,
+            curve.error,
+            color=colour(j),
+            label=plain(name) + " (diverges)" * curve.diverged,
+        )
+        if runs:
+            ax.errorbar(
+                runs[name].alpha,
+                runs[name].error,
+                runs[name].error_se,
+                fmt="o",
+                ms=3,
+                color=colour(j),
+            )
+    if model is not None:
+        ax.axhline(model.best_linear_error, color=GREY, ls=":", label="best linear")
+    ax.set(xlabel="α = steps / dimension", ylabel="generalization error")
+    ax.legend(frameon=False)
+    return ax
+
+
+def order_parameters(
+    curve: Any, which: str = "R", runs: Any = None, ax: Axes | None = None
+) -> Axes:
+    """The entries of "R" or of "Q" over time."""
+    ax, values = axes(ax), getattr(curve, which)
+    names = _SIGNS if values.shape[1:] == (2, 2) else range(max(values.shape[1:]))
+    for j, (s, t) in enumerate(
+        (s, t) for s, t in np.ndindex(values.shape[1:]) if which == "R" or s <= t
+    ):
+        ax.plot(curve.alpha, values[:, s, t], color=colour(j), label=f"{which}{names[s]}{names[t]}")
+        if runs is not None:
+            ax.plot(runs.alpha, getattr(runs, which)[:, s, t], "o", ms=3, color=colour(j))
+    if curve.diverged:
+        ax.set_yscale("symlog")
+        ax.yaxis.get_major_locator().set_params(numticks=7)  # type: ignore[call-arg]
+    ax.set(xlabel="α", ylabel=which)
+    ax.legend(frameon=False, ncols=2)
+    return ax
+
+
+def paths(curve: Any, model: Any, ax: Axes | None = None) -> Axes:
+    """The prototypes in the plane of the first two cluster centres, which are the crosses."""
+    ax, lengths = axes(ax), model.clusters[1]
+    near = np.abs(curve.R).max(axis=(1, 2)) < 10 * (lengths.max() + 1)
+    for s in range(curve.R.shape[1]):
+        ax.plot(*curve.R[near, s, :2].T, color=colour(s), marker="o", markevery=[-1])
+    for c, centre in enumerate(np.diag(lengths[:2])):
+        ax.plot(*centre, "x", ms=10, mew=2, color=colour(c))
+    ax.set(xlabel="along B+", ylabel="along B−")
+    ax.set_aspect("equal", "datalim")
+    return ax

@@ -1,0 +1,89 @@
+"""Maps, with each unit as a hexagon or a square. Row 0 is at the top."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+
+from ..engine import Array
+from ..maps.lattice import Lattice
+from ..validation import column_names
+from .style import axes, colour, colour_bar, legend, plain
+
+
+def outlines(lattice: Lattice) -> Array:
+    """(units, corners, 2)."""
+    corners, radius = (6, 3**-0.5) if lattice.hexagonal else (4, 2**-0.5)
+    angles = (np.arange(corners) + 0.5) * 2 * np.pi / corners
+    return lattice.positions[:, None] + radius * np.column_stack([np.cos(angles), np.sin(angles)])
+
+
+def _draw(lattice: Lattice, ax: Axes | None, **style: Any) -> tuple[Axes, PolyCollection]:
+    ax, corners, many = axes(ax), outlines(lattice), len(lattice) > 1000
+    cells = PolyCollection(
+        list(corners), edgecolors="face" if many else "white", lw=0.4, rasterized=many, **style
+    )
+    ax.add_collection(cells)
+    low, high = corners.min(axis=(0, 1)), corners.max(axis=(0, 1))
+    ax.set(xlim=(low[0], high[0]), ylim=(high[1], low[1]), aspect="equal")
+    ax.set_axis_off()
+    return ax, cells
+
+
+def units(
+    model: Any, values: Any, label: str = "", cmap: str = "viridis", ax: Axes | None = None
+) -> Axes:
+    """Any value for each unit."""
+    ax, cells = _draw(model.lattice_, ax, array=np.ravel(values), cmap=cmap)
+    colour_bar(ax, cells, label)
+    return ax
+
+
+def u_matrix(model: Any, ax: Axes | None = None) -> Axes:
+    """Dark ridges part the groups."""
+    return units(model, model.u_matrix_, "distance to the neighbours", "cividis_r", ax)
+
+
+def hits(model: Any, ax: Axes | None = None) -> Axes:
+    """The rows on each unit."""
+    ax = units(model, model.hits_, "rows", "Blues", ax)
+    counts = model.hits_.ravel()
+    for (x, y), count in (
+        zip(model.lattice_.positions, counts)
+        if max(model.shape_) <= 14 and counts.max() < 1000
+        else []
+    ):
+        ax.text(
+            x,
+            y,
+            f"{count:.0f}",
+            ha="center",
+            va="center",
+            size="small",
+            color="white" if count > 0.6 * counts.max() else "black",
+        )
+    return ax
+
+
+def component_plane(
+    model: Any, column: int, name: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """One column over the map, in the user's units."""
+    ax = units(model, model.prototypes_[:, column], ax=ax)
+    ax.set_title(plain(name or column_names(model)[column], 34), size="medium")
+    return ax
+
+
+def labelled_map(
+    model: Any, labels: Any = None, classes: Any = None, ax: Axes | None = None
+) -> Axes:
+    """Each unit in the colour of its label, by default `unit_labels_`; pale where it has none."""
+    labels = model.unit_labels_ if labels is None else labels
+    classes = sorted(set(labels) - {None}) if classes is None else list(classes)
+    colours = {label: colour(j) for j, label in enumerate(classes)}
+    ax, _ = _draw(
+        model.lattice_, ax, facecolors=[colours.get(label, "#eeeeee") for label in labels]
+    )
+    legend(ax, classes)
+    return ax

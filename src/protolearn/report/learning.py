@@ -1,0 +1,51 @@
+"""The report of `protolearn dynamics`."""
+
+from functools import partial
+
+from .. import plot
+from ..studies.learning import DynamicsStudy
+from .page import Page, Picture, Section
+
+
+def page(study: DynamicsStudy) -> Page:
+    model, sections = study.model, []
+    answer = [
+        f"The best plane between the two clusters has an error of {model.best_linear_error:.4f}."
+    ]
+    for name, curve in study.curves.items():
+        runs, best = study.runs.get(name), curve.error.argmin()
+        said = f"{name}: {curve.error[-1]:.4f} at α = {curve.alpha[-1]:g}"
+        said += f"; simulated {runs.error[-1]:.4f} ± {runs.error_se[-1]:.4f}." if runs else "."
+        if curve.diverged:
+            said += f" The prototypes diverge; the least error, {curve.error[best]:.4f}, was near α = {curve.alpha[best]:g}."
+        answer.append(said)
+        parts = [
+            Picture(
+                "R: each prototype along each cluster's centre.",
+                partial(plot.order_parameters, curve, "R", runs),
+                (3.3, 2.9),
+            ),
+            Picture(
+                "Q: the prototypes' lengths and overlap.",
+                partial(plot.order_parameters, curve, "Q", runs),
+                (3.3, 2.9),
+            ),
+            Picture(
+                "Their paths; crosses are the centres.",
+                partial(plot.paths, curve, model),
+                (3.3, 2.9),
+            ),
+        ]
+        sections.append(Section(name, said, parts))
+    text = "Lines are exact as the dimension grows."
+    if study.runs:
+        text += f" Points are means over simulated runs in {study.dimension:,} dimensions, with standard errors."
+    curves = Picture("", partial(plot.learning_curves, study.curves, study.runs, model), (7, 3.6))
+    plus, minus = model.clusters[2]
+    settings = f"Prior {model.prior:g}, separation {model.separation:g}, variances {plus:g} and {minus:g}, learning rate {study.rate:g}."
+    return Page(
+        "How LVQ learns",
+        answer,
+        [settings],
+        [Section("Learning curves", text, [curves]), *sections],
+    )

@@ -1,0 +1,59 @@
+"""Model files: NumPy arrays and a versioned JSON manifest in one `.npz`. Nothing is pickled."""
+
+import json
+import os
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from .. import __version__
+from ..errors import InputError
+from .atomic import replacing
+from .codec import Reader, Writer, is_ours
+
+FORMAT = 1
+MOST_BYTES = 8 * 2**30  # once expanded
+
+
+def save(model: Any, path: str | os.PathLike[str]) -> None:
+    """Write a fitted model. An earlier file at `path` stays whole until the new one is."""
+    if not is_ours(type(model)):
+        raise InputError(f"save takes protolearn's own models, not a {type(model).__name__}.")
+    check_is_fitted(getattr(model, "estimator", model))
+    writer = Writer()
+    manifest = {"protolearn": __version__, "format": FORMAT, "model": writer.encode(model)}
+    text = np.frombuffer(json.dumps(manifest).encode(), np.uint8)
+    with replacing(Path(path)) as (draft,), draft.open("wb") as file:
+        np.savez(file, allow_pickle=False, manifest=text, **writer.arrays)
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """The model in a file written by `save`, or by the `protolearn` command."""
+    try:
+        with open(path, "rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
+            if sum(entry.file_size for entry in arrays.zip.infolist()) > MOST_BYTES:  # type: ignore[union-attr]
+                raise InputError(f"{path} expands past the limit of {MOST_BYTES // 2**30} GiB.")
+            if "manifest" not in arrays:
+                raise InputError(f"{path} is not a protolearn model: it has no manifest.")
+            manifest = json.loads(arrays["manifest"].tobytes())
+            if manifest["format"] > FORMAT:
+                raise InputError(
+                    f"{path} has format {manifest['format']}, from a newer protolearn "
+                    f"({manifest['protolearn']}); this one reads up to {FORMAT}. Please upgrade."
+                )
+            return Reader(arrays).decode(manifest["model"])
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
+    except (
+        *(zipfile.BadZipFile, zlib.error, EOFError, MemoryError, RecursionError),
+        *(AttributeError, LookupError, TypeError, ValueError),
+    ) as error:
+        raise InputError(
+            f"{path} is not a protolearn model, or is cut short or damaged."
+        ) from error

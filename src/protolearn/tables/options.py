@@ -1,0 +1,25 @@
+"""What a user can say about a file, and how large a table may be."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+MOST_COLUMNS = 200_000
+MOST_CLASSES = 1000
+MOST_CATEGORIES = 1000
+MOST_EXPANDED_BYTES = 4 * 2**30  # of a workbook, which must fit in memory
+MOST_LINE_BYTES = 64 * 2**20
+
+
+@dataclass(frozen=True)
+class Options:
+    """Each is worked out from the file unless given."""
+
+    separator: str | None = None
+    decimal: str | None = None  # "." or ","
+    encoding: str | None = None
+    header: bool | None = None
+    missing: Sequence[str] = ()  # spellings of an empty cell, besides the usual ones
+    sheet: str | None = None  # or the variable in a MATLAB or NumPy archive
+    transpose: bool = False
+    as_text: Sequence[str] = ()  # columns to keep as typed, even if they look like numbers
+    expected: Sequence[str] = ()  # names by which to recognise the header

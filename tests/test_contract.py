@@ -1,0 +1,95 @@
+"""What every estimator promises."""
+
+import numpy as np
+import pytest
+from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.datasets import load_wine, make_blobs
+from sklearn.utils.estimator_checks import check_estimator
+
+import protolearn as pl
+
+NAMES = [
+    n
+    for n in pl.__all__
+    if isinstance(kind := getattr(pl, n), type) and issubclass(kind, BaseEstimator)
+]
+CLASSIFIERS = [name for name in NAMES if is_classifier(getattr(pl, name)())]
+
+
+def make(name):
+    model = getattr(pl, name)()
+    return model.set_params(n_clusters=3) if "n_clusters" in model.get_params() else model
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", NAMES)
+def test_check_estimator(name):
+    results = check_estimator(getattr(pl, name)(), on_fail=None)
+    assert not {
+        r["check_name"]: str(r["exception"])[:400] for r in results if r["status"] == "failed"
+    }
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_save_and_load_keep_predictions_and_parameters(name, tmp_path):
+    X, y = load_wine(return_X_y=True, as_frame=True)
+    model = make(name).fit(X, y)
+    pl.save(model, tmp_path / "model.npz")
+    loaded = pl.load(tmp_path / "model.npz")
+    assert loaded.get_params() == model.get_params()
+    for method in ("predict", "predict_proba", "transform"):
+        if hasattr(model, method):
+            np.testing.assert_array_equal(getattr(loaded, method)(X), getattr(model, method)(X))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_thread_count_changes_nothing(name):
+    X, y = make_blobs(
+        2500 if name in ("Agglomerative", "Divisive") else 20_000, 8, cluster_std=6, random_state=0
+    )
+    one, two = (make(name).set_params(n_jobs=n).fit(X, y).prototypes_ for n in (1, 3))
+    np.testing.assert_array_equal(one, two)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_gaps_are_missing_and_infinity_is_refused(name):
+    X, y = load_wine(return_X_y=True, as_frame=True)
+    X = X.mask(np.random.default_rng(0).random(X.shape) < 0.1)
+    assert np.isfinite(make(name).fit(X, y).prototypes_).all()
+    X.loc[3, "hue"] = np.inf
+    with pytest.raises(pl.InputError, match="hue"):
+        make(name).fit(X, y)
+
+
+@pytest.mark.parametrize("name", CLASSIFIERS)
+def test_units_change_no_prediction(name):
+    X, y = load_wine(return_X_y=True)
+    other = X * np.geomspace(1e-4, 1e5, 13) + 100
+    model = make(name).set_params(**({"scale": True} if name == "KNeighborsClassifier" else {}))
+    first, second = (clone(model).fit(A[::2], y[::2]).predict(A[1::2]) for A in (X, other))
+    np.testing.assert_array_equal(first, second)
+    assert (first == y[1::2]).mean() > 0.9
+
+
+@pytest.mark.parametrize("labels", [["b", "a", "007"], [40, -3, 7], [True, False, True]])
+@pytest.mark.parametrize("name", CLASSIFIERS)
+def test_labels_come_back_as_given(name, labels):
+    X, y = make_blobs(
+        90,
+        centers=[[0, 0], [9, 0], [18, 3]] if labels[0] is not True else [[0, 0], [12, 0], [0, 2]],
+        random_state=0,
+    )
+    y = np.array(labels)[y]
+    predicted = make(name).fit(X, y).predict(X)
+    assert predicted.dtype == y.dtype
+    assert (predicted == y).mean() > 0.95
+
+
+@pytest.mark.filterwarnings("ignore:Class")
+@pytest.mark.parametrize("name", CLASSIFIERS)
+def test_a_class_of_one_row_and_a_row_in_two_classes(name):
+    X, y = make_blobs(40, centers=2, random_state=0)
+    X, y = np.vstack([X, X[:1], [[9, 9]]]), np.r_[y, 1 - y[0], 2]
+    model = make(name).fit(X, y)
+    assert np.isfinite(model.prototypes_).all()
+    np.testing.assert_allclose(model.predict_proba(X).sum(axis=1), 1)
