@@ -31,7 +31,7 @@ _HOMES = {
 _MODULES = ["distances", "dynamics", "kernels", "maps", "plot"]
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 
-__all__ = sorted([*_HOME_OF, *_MODULES])  # noqa: PLE0605
+__all__ = sorted([*_HOME_OF, *_MODULES])
 
 
 def __getattr__(name: str) -> Any:

@@ -11,6 +11,8 @@ from .distances.irregular import has_gaps
 from .distances.space import Space
 from .engine import Array
 from .engine.rows import Chunk, Rows
+from .engine.products import summed_products
+from .engine.scaling import weighted_offsets
 from .engine.seeding import greedy_seeds
 from .engine.winners import offset_sums
 
@@ -34,12 +36,12 @@ def soft_sums(chunk: Chunk, space: Space, W: Array, pull: Pull) -> tuple[Array, 
     X, _, weight = chunk
     shares, costs = pull(space.distance.pairwise(X, W))
     origin = W.mean(axis=0).astype(X.dtype)
-    near, weights = X - origin, weight.astype(X.dtype)[:, None]
+    weights = weight.astype(X.dtype)
+    near, weights = weighted_offsets(X, origin, weights), weights[:, None]
     if space.scaler.gaps:
         near, weights = np.nan_to_num(near), weights * ~np.isnan(X)
     mass = shares.T @ weights
-    near *= weights
-    return shares.T @ near - mass * (W - origin), mass, weight @ costs
+    return summed_products(shares, near) - mass * (W - origin), mass, weight @ costs
 
 
 def hard_sums(rows: Rows, space: Space, W: Array) -> list[Array]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -38,8 +39,8 @@ class Codebook:
 
     def nearest(self, rows: Rows) -> Array:
         """The index of each row's nearest prototype."""
-        find = self.space.distance.finder(self.W, rows.X.dtype)
-        return self._map(rows, lambda X: find(self.space.forward(X)), searching=True)
+        find = self.space.distance.locator(self.W, rows.X.dtype)
+        return self._map(rows, lambda X: find(self.space.scaled(X)), searching=True)
 
     def assign(self, rows: Rows) -> tuple[Array, Array]:
         """`nearest`, and the distance to it."""
@@ -74,5 +75,5 @@ class Codebook:
 def by_class(D: Array, labels: Array, n_classes: int) -> Array:
     """The least of the distances `D` (rows, prototypes) within each class."""
     edges = np.searchsorted(labels, np.arange(n_classes + 1))
-    least = [D.T[a:b].min(axis=0, initial=np.inf) for a, b in zip(edges, edges[1:])]
+    least = [D.T[a:b].min(axis=0, initial=np.inf) for a, b in pairwise(edges)]
     return np.array(least, np.float64).T

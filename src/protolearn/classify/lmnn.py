@@ -1,7 +1,6 @@
 """Large margin nearest neighbour (Weinberger and Saul, 2009)."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -69,6 +68,7 @@ class LMNN(Readable, KNeighborsClassifier):
     rank: the most rows of Ω. push: the weight of pushing against drawing, from 0 to 1.
     """
 
+    _few_prototypes = False
     rank: int | None
     push: float
     max_iter: int

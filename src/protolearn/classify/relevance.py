@@ -3,10 +3,12 @@
 from typing import Any
 
 import numpy as np
+from scipy.linalg import orth
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 
 from ..codebook import Codebook
+from ..distances import MatrixRelevance
 from ..engine import Array
 from ..engine.rows import Rows
 from ..validation import new_rows
@@ -26,6 +28,12 @@ class Readable(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
+    @property
+    def _few_prototypes(self) -> bool:
+        """Whether Λ has directions in which no two prototypes differ, and no wish to keep them."""
+        rank = len(self.codebook_.space.distance.weights_)
+        return 1 < len(self.codebook_.W) <= rank and not getattr(self, "rank_penalty", 0)
+
     def _factors(self) -> Array:
         """Ω, with each Λ at trace 1: (matrices, rank, columns), or (columns,) if diagonal."""
         space = self.codebook_.space
@@ -37,6 +45,12 @@ class Readable(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
             factors = np.abs(factors) * np.sqrt(space.scaler.variance)
             return factors / (np.linalg.norm(factors) or 1)
         factors = factors * (space.scaler.gain > 0)
+        if (
+            isinstance(space.distance, MatrixRelevance)
+            and space.distance.on_tiles
+            and self._few_prototypes
+        ):
+            factors = _focused(factors[0], space.distance.flatten(self.codebook_.W))[None]
         size = np.linalg.norm(factors, axis=(1, 2), keepdims=True)
         return factors / np.where(size > 0, size, 1)
 
@@ -98,7 +112,7 @@ class Readable(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
     def transform(self, X: Any) -> Array:
         """Project on Λ's eigenvectors, each times the root of its eigenvalue.
 
-        With one matrix, Euclidean distances in the result are the model's, up to a common factor.
+        With one matrix, a row's nearest prototype in the result is its nearest in the model.
         """
         return self._projected(new_rows(self, X))
 
@@ -117,3 +131,15 @@ class Readable(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
             return rows.map(lambda X: (scaler.forward(X) * weights)[:, vectors])
         axes = (vectors.T * np.sqrt(values)).astype(rows.X.dtype)
         return rows.map(lambda X: scaler.forward(X) @ axes, work=axes.size)
+
+
+def _focused(omega: Array, projected: Array) -> Array:
+    """Ω, with at most a tenth of its weight where the `projected` prototypes do not differ.
+
+    Those directions add the same to a row's distance from every prototype. No decision depends on
+    them, and at full weight they would make every column look relevant.
+    """
+    axes = orth((projected[1:] - projected[0]).T)
+    deciding = axes @ (axes.T @ omega)
+    rest = omega - deciding
+    return deciding + rest * min(np.linalg.norm(deciding) / (3 * np.linalg.norm(rest) + 1e-300), 1)

@@ -1,5 +1,6 @@
 """The `protolearn` command. Nothing heavy is imported until the arguments are known to be good."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -13,8 +14,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     arguments = parser().parse_args(words)
     try:
+        gc.disable()  # it would walk the libraries' objects again and again as they load
         from . import commands
 
+        gc.freeze()
+        gc.enable()
         getattr(commands, arguments.command)(arguments, words)
     except BrokenPipeError:  # as in `| head`; the last flush must not fail again
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

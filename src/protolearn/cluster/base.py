@@ -71,7 +71,11 @@ class Clusterer(ClusterMixin, Quantizer):
 
     def _summarise(self, rows: Rows) -> None:
         super()._summarise(rows)
-        if self.inertia_ == 0 and (found := np.count_nonzero(self.counts_)) < self.n_clusters:
+        rounding = 1e-22 * self.counts_ @ (self.codebook_.W**2).sum(axis=1)
+        if (
+            self.inertia_ <= rounding
+            and (found := np.count_nonzero(self.counts_)) < self.n_clusters
+        ):
             message = (
                 f"There are only {found} distinct rows, so {found} clusters, not {self.n_clusters}."
             )

@@ -52,9 +52,10 @@ def choose_k(
 ) -> Choice:
     """Judge k-means partitions of up to 5,000 of the rows.
 
-    A K counts if its gap statistic clearly exceeds that of a single group. Of those that count,
-    the best silhouette wins; if none does, K is 1. Without `max_k`, the search goes to 20, and on
-    to 60 while the best is near its end.
+    K is 1 unless some K's gap statistic clearly exceeds that of a single group. Otherwise the best
+    silhouette wins, among the K whose gap exceeds it by a standard error; BIC settles any
+    within 5% of that silhouette. Without `max_k`, the
+    search goes to 20, and on to 60 while the best is near its end.
     """
     if max_k is not None:
         check_count("max_k", max_k)
@@ -81,7 +82,7 @@ def choose_k(
 
 
 def _decide(*measures: Array) -> Choice:
-    _, silhouette, gap, gap_error, _, _ = measures
+    _, silhouette, gap, gap_error, bic, _ = measures
     ks = np.arange(1, len(gap) + 1)
     counts = gap - gap[0] > np.maximum(3 * gap_error, 0.05)
     if not counts.any():
@@ -90,12 +91,16 @@ def _decide(*measures: Array) -> Choice:
             "rows without any groups."
         )
         return Choice(1, reason, ks, *measures)
-    k = int(ks[counts][silhouette[counts].argmax()])
+    counts = gap - gap[0] > gap_error
+    # The silhouette hardly notices small clusters, or groups within groups; BIC does.
+    counts &= silhouette >= silhouette[counts].max() - 0.05 * abs(silhouette[counts].max())
+    k = int(ks[counts][bic[counts].argmin()])
     reason = (
-        f"{k} groups fit these rows clearly better than they fit rows without any groups, and "
-        f"of all such numbers up to {ks[-1]} they are the best separated "
-        f"(silhouette {silhouette[k - 1]:.2f})."
+        "These rows are clearly more clustered than rows without any groups, and of all numbers "
+        f"up to {ks[-1]}, {k} fits best among those that separate them best (silhouette {silhouette[k - 1]:.2f})."
     )
+    if silhouette[k - 1] < 0.25:
+        reason += " That is low: the groups overlap much, and other numbers are nearly as good."
     return Choice(k, reason, ks, *measures)
 
 

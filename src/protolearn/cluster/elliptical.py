@@ -1,6 +1,7 @@
 """Gaussian and Student t components. They work in float64, on standardised columns."""
 
-from typing import Self
+from collections.abc import Sequence
+from typing import Any, Self
 
 import numpy as np
 from scipy.optimize import brentq
@@ -8,6 +9,7 @@ from scipy.special import digamma, gammaln
 
 from ..distances.irregular import has_gaps
 from ..engine import Array
+from ..engine.quadratic import Forms, expected_products, log_densities
 from ..engine.rows import Rows
 from ..engine.winners import class_sums
 from ..errors import InputError
@@ -86,7 +88,48 @@ class Gaussian(Family):
         return Gaussian.update(self, [np.sum(s, axis=0) for s in zip(*parts)], mass, rough)
 
     def log_density(self, X: Array, parameters: Parameters) -> Array:
+        if forms := self._forms(X, parameters, 0.0):
+            return log_densities(X, forms)
         return self.evaluate(X, parameters)[0]
+
+    def _forms(self, X: Array, parameters: Parameters, log_prior: Any) -> Forms | None:
+        """The densities for the engine; None for gaps, other tails, or too many products."""
+        d = X.shape[1]
+        if type(self) is not Gaussian or d > (2000 if self._by_column else 64) or has_gaps(X):
+            return None
+        (means, covariances), each = self._standard(parameters), np.arange(d)
+        if self._by_column:
+            a, b, pulled = each, each, means / covariances
+            squares, log_det = -0.5 / covariances, np.log(covariances).sum(axis=1)
+        else:
+            (a, b), precisions = np.triu_indices(d), np.linalg.inv(covariances)
+            pulled, log_det = (
+                np.einsum("kde,ke->kd", precisions, means),
+                np.linalg.slogdet(covariances)[1],
+            )
+            squares = precisions[:, a, b] * np.where(a == b, -0.5, -1)
+        level = (
+            log_prior
+            - np.log(self.unit_).sum()
+            - (log_det + d * _LOG_2PI + (pulled * means).sum(axis=1)) / 2
+        )
+        coefficients = np.ascontiguousarray(np.column_stack([squares, pulled, level]))
+        return Forms(
+            self.origin_, 1 / self.unit_, np.r_[a, each, d], np.r_[b, [d] * (d + 1)], coefficients
+        )
+
+    def expectation(
+        self, X: Array, weight: Array, log_prior: Array, parameters: Parameters
+    ) -> Sequence[Any]:
+        if not (forms := self._forms(X, parameters, log_prior)):
+            return super().expectation(X, weight, log_prior, parameters)
+        (total, sums), d = expected_products(X, weight, forms), X.shape[1]
+        second, first, mass = sums[:, : -d - 1], sums[:, -d - 1 : -1], sums[:, -1]
+        if self._by_column:
+            return total, mass, np.repeat(mass[:, None], d, axis=1), first, second
+        square, (a, b) = np.empty((len(mass), d, d)), np.triu_indices(d)
+        square[:, a, b] = square[:, b, a] = second
+        return total, mass, mass[:, None], first, square, 0 * mass
 
     def evaluate(self, X: Array, parameters: Parameters) -> tuple[Array, Statistics]:
         """The statistics are Σ weight, Σ z and Σ z zᵀ, or just its diagonal."""
@@ -95,10 +138,8 @@ class Gaussian(Family):
         jacobian = np.log(self.unit_) @ ~np.isnan(Z) if gaps else np.log(self.unit_).sum()
         if self._by_column:
             density, statistics = _by_column(Z, means, covariances, gaps)
-        elif gaps or len(Z) > 8 * len(means) or len(Z) > 40 or type(self) is not Gaussian:
-            density, statistics = self._by_component(Z, means, covariances, parameters)
         else:
-            density, statistics = _by_products(Z, means, covariances)
+            density, statistics = self._by_component(Z, means, covariances, parameters)
         density -= jacobian
         return density.T, statistics
 
@@ -209,28 +250,6 @@ def _by_column(Z: Array, means: Array, variances: Array, gaps: bool) -> tuple[Ar
         return np.broadcast_to(sums[:, 2 * d :], means.shape), sums[:, :d], sums[:, d : 2 * d]
 
     return np.hstack([means / variances, -0.5 / variances, level]) @ features, statistics
-
-
-def _by_products(Z: Array, means: Array, covariances: Array) -> tuple[Array, Statistics]:
-    """The log density is linear in the products of pairs from (z, 1), which all components share."""
-    (k, d), precisions = means.shape, np.linalg.inv(covariances)
-    a, b = np.triu_indices(d + 1)
-    extended = np.vstack([Z, np.ones(Z.shape[1])]).copy()
-    features, at = np.empty((len(a), Z.shape[1])), 0
-    for i in range(d + 1):
-        np.multiply(extended[i], extended[i:], out=features[at : (at := at + d + 1 - i)])
-    form = np.empty((k, d + 1, d + 1))
-    form[:, :d, :d], form[:, :d, d] = precisions, -np.einsum("kde,ke->kd", precisions, means)
-    form[:, d, d] = (
-        np.linalg.slogdet(covariances)[1] + d * _LOG_2PI - (form[:, :d, d] * means).sum(1)
-    )
-
-    def statistics(shares: Array) -> tuple[Array, ...]:
-        sums = np.empty_like(form)
-        sums[:, a, b] = sums[:, b, a] = shares.T @ features.T
-        return sums[:, d, d:], sums[:, d, :d], sums[:, :d, :d], np.zeros(k)
-
-    return (form[:, a, b] * np.where(a == b, -0.5, -1)) @ features, statistics
 
 
 class StudentT(Gaussian):

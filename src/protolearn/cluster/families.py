@@ -3,7 +3,7 @@
 Parameters are a dict of arrays, each with one entry for each component, among them "means".
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +11,8 @@ from scipy.special import gammaln
 from sklearn.base import BaseEstimator
 
 from ..engine import Array
-from ..engine.rows import Rows
+from ..engine.rows import Rows, added
+from ..engine.soft import softmax
 from ..errors import InputError
 
 Parameters = dict[str, Array]
@@ -54,6 +55,20 @@ class Family(BaseEstimator):
         """`log_density`, and `statistics` awaiting the shares; override to share work between them."""
         return self.log_density(X, parameters), lambda s: self.statistics(X, s, parameters)
 
+    def expectation(
+        self, X: Array, weight: Array, log_prior: Array, parameters: Parameters
+    ) -> Sequence[Any]:
+        """The E step: the log-likelihood, each component's summed share, and the statistics."""
+        step = max(2**18 // self.row_cells(X.shape[1], len(log_prior)), 64)
+
+        def of_block(start: int) -> tuple[Any, ...]:
+            joint, statistics = self.evaluate(X[start : start + step], parameters)
+            shares, density = softmax(joint + log_prior)
+            shares *= weight[start : start + step, None]
+            return weight[start : start + step] @ density, shares.sum(axis=0), *statistics(shares)
+
+        return added(map(of_block, range(0, len(X), step)))
+
     def row_cells(self, columns: int, components: int) -> int:
         return 2 * (columns + components)
 
@@ -76,7 +91,7 @@ class Counts(Family):
 
     def _present(self, X: Array) -> tuple[Array, Array]:
         present, X = ~np.isnan(X), np.nan_to_num(X)
-        if (bad := (X < 0) | (X > self.highest)).any():
+        if (bad := (X < 0) | (self.highest < X)).any():
             raise InputError(
                 f"The {type(self).__name__} family takes values from 0 to {self.highest:g}, but "
                 f"column {bad.any(axis=0).argmax() + 1} holds {X.T[bad.T][0]:g}."

@@ -59,7 +59,7 @@ class FuzzyCMeans(Clusterer):
 
         crisp = Lloyd(sample, sample, space).run(W, 10, settled)[0]
         least = _gaps(space, crisp) / 2**space.distance.power
-        for self.fuzzifier_ in 1 + 0.5 ** np.arange(10):  # noqa: B020
+        for self.fuzzifier_ in 1 + 0.5 ** np.arange(10):
             trial, history = self._run(sample, space, W, settled, least)
             if (_gaps(space, trial) >= least).all() and len(sample) < len(rows):
                 trial, history = self._run(rows, space, trial, settled, least)

@@ -16,11 +16,10 @@ from ..distances import Distance
 from ..distances.irregular import Relational
 from ..engine import Array, linkage
 from ..engine.linkage import Centres, Matrix
-from ..engine.rows import Rows
-from ..engine.threads import single_threaded_blas
+from ..engine.threads import in_order, single_threaded_blas
 from ..errors import InputError
-from ..unsupervised import Unsupervised
 from ..memory import check_room
+from ..unsupervised import Unsupervised
 from ..validation import check_choice, check_number, keep_parameters, new_rows
 from . import merging, splitting, trees
 from .base import check_cluster_count
@@ -92,12 +91,18 @@ class Hierarchy(ClusterMixin, Unsupervised):
         )
         if self._precomputed:
             return np.array(X, np.float64)
-        D = Rows.of(X, n_jobs=self.n_jobs).square(
-            lambda some: distance.reported(distance.pairwise(X, some).T)
-        )
-        if not distance.on_tiles:  # a divergence differs by direction
-            D += D.T
-            D /= 2
+        D = np.empty((len(X), len(X)))
+
+        def fill(start: int) -> None:  # in squares that stay in cache, each used on both sides
+            part = slice(start, start + 240)
+            for first in range(0, start + 1, 240):
+                other = slice(first, first + 240)
+                block = distance.reported(distance.pairwise(X[other], X[part]).T)
+                if not distance.on_tiles:  # a divergence differs by direction
+                    block = (block + distance.reported(distance.pairwise(X[part], X[other]))) / 2
+                D[part, other], D[other, part] = block, block.T
+
+        list(in_order(fill, range(0, len(X), 240), self.n_jobs))
         return D
 
     def cut(self, n_clusters: int | None = None, height: float | None = None) -> Array:

@@ -127,10 +127,11 @@ class Mixture(DensityMixin, Unsupervised):
         shares = membership(start.y, start.weight, k).toarray()
         parameters, mass = family.fit(start).start(start.X, shares), shares.sum(axis=0)
         history: list[float] = []
-        width = family.row_cells(rows.n_features, k)
         for _ in track(range(self.max_iter), "EM"):
             args = family, mass / mass.sum(), parameters
-            total, mass, *sums = rows.sum(_expectation, *args, width=width, work=4 * k * width)
+            total, mass, *sums = rows.sum(
+                _expectation, *args, width=1, work=8 * k * rows.n_features
+            )
             parameters = family.update(sums, mass, parameters)
             history.append(total / rows.total_weight)
             if not np.isfinite(total):
@@ -213,8 +214,6 @@ class Mixture(DensityMixin, Unsupervised):
 def _expectation(
     chunk: Chunk, family: Family, weights: Array, parameters: Parameters
 ) -> tuple[Any, ...]:
-    joint, statistics = family.evaluate(np.asarray(chunk.X, float), parameters)
-    joint += np.log(weights + 1e-300)
-    shares, density = softmax(joint)
-    shares *= chunk.weight[:, None]
-    return chunk.weight @ density, shares.sum(axis=0), *statistics(shares)
+    return family.expectation(
+        np.asarray(chunk.X, float), chunk.weight, np.log(weights + 1e-300), parameters
+    )

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator
 
 from ..engine import Array
 from ..engine.formulas import GIVEN, Formula
+from ..engine.lazy import plain
 from ..engine.lbfgs import lbfgs
 from ..engine.rows import Rows
 from ..errors import InputError
@@ -72,6 +73,11 @@ class Distance(BaseEstimator):
     def finder(self, W: Array, dtype: Any) -> Callable[[Array], Array]:
         """A function from rows to the index of each one's nearest prototype."""
         return lambda X: np.argmin(self.pairwise(X, W), axis=1)
+
+    def locator(self, W: Array, dtype: Any) -> Callable[[Array], Array]:
+        """`finder` for rows that are not yet embedded."""
+        find = self.finder(W, dtype)
+        return lambda X: find(plain(self.embed(X)))
 
     def ranker(self, W: Array, dtype: Any, count: int) -> Callable[[Array], tuple[Array, Array]]:
         """A function from rows to their `count` nearest prototypes, and the distances."""

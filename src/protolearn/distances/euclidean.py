@@ -39,7 +39,15 @@ class Quadratic(Distance):
 
     def ranker(self, W: Array, dtype: Any, count: int) -> Callable[[Array], tuple[Array, Array]]:
         packed = pack(self.flatten(W), dtype)
-        return lambda X: neighbours(self.flatten(X), packed, count)
+
+        def rank(X: Array) -> tuple[Array, Array]:
+            Z = self.flatten(X)
+            if count > 1:
+                return neighbours(Z, packed, count)
+            winners = nearest(Z, packed)[0]
+            return winners[:, None], distances_to(Z, packed.W, winners)[:, None]
+
+        return rank
 
     def paired(self, X: Array, W: Array, index: Array) -> Array:
         return distances_to(self.flatten(X), np.ascontiguousarray(self.flatten(W), X.dtype), index)

@@ -7,7 +7,10 @@ from typing import Any, Self
 import numpy as np
 
 from ..engine import Array
+from ..engine.nearest import nearest
+from ..engine.products import product
 from ..engine.rows import Rows
+from ..engine.tiles import pack
 from ..errors import InputError
 from .base import Distance
 from .euclidean import Quadratic
@@ -86,7 +89,15 @@ class MatrixRelevance(Learned, Linear):
         return self
 
     def flatten(self, X: Array) -> Array:
-        return X @ self.weights_.T.astype(X.dtype)
+        return product(X, self.weights_.T)
+
+    def locator(self, W: Array, dtype: Any) -> Callable[[Array], Array]:
+        if not self.on_tiles:
+            return super().locator(W, dtype)
+        # One product serves for both maps. The columns are centred already, so little cancels.
+        both = self.flatten(self.forward_)
+        packed = pack(self.flatten(W) + self.mean_ @ both, dtype)
+        return lambda X: nearest(product(X, both), packed)[0]
 
     def from_sums(self, W: Array, by_prototype: Array, by_omega: Array) -> tuple[Array, Array]:
         return -2 * by_prototype @ self.weights_, 2 * (by_omega - by_prototype.T @ W)

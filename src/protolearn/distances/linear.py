@@ -9,6 +9,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
 from ..engine import Array
+from ..engine.products import product
 from ..engine.rows import Rows
 from ..errors import InputError
 from .euclidean import Quadratic
@@ -36,7 +37,7 @@ class Linear(Quadratic):
         return self
 
     def embed(self, X: Array) -> Array:
-        return (X - self.mean_.astype(X.dtype)) @ self.forward_.astype(X.dtype)
+        return product(X - self.mean_.astype(X.dtype), self.forward_)
 
     def restore(self, W: Array) -> Array:
         return W @ self.backward_ + self.mean_

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
 
 from ..engine import Array
+from ..engine.lazy import plain
 from ..engine.rows import Rows
 from .base import Distance
 from .euclidean import Euclidean
@@ -34,9 +34,11 @@ class Space:
         distance.fit(scaled)
         return cls(scaler, distance), scaled.transformed(distance.embed, overwrite=True)
 
+    def scaled(self, X: Array) -> Array:
+        return self.scaler.forward(X, keep_gaps=self.distance.keeps_gaps)
+
     def forward(self, X: Array) -> Array:
-        Z = self.distance.embed(self.scaler.forward(X, keep_gaps=self.distance.keeps_gaps))
-        return Z if issparse(Z) else np.ascontiguousarray(Z)
+        return plain(self.distance.embed(self.scaled(X)))
 
     def backward(self, W: Array) -> Array:
         return self.scaler.backward(self.distance.restore(W))

@@ -7,7 +7,21 @@ from .simulation import Runs, simulate
 from .theory import Curve, small_rate_limit, solve
 
 __all__ = [
-    *("RULES", "Curve", "Gaussians", "Rule", "Runs", "State", "Stationary", "TwoGaussians"),
-    *("best_stop", "error_against_prior", "lvq21", "optimal_schedule", "rslvq", "simulate"),
-    *("small_rate_limit", "solve", "stationary"),
+    "RULES",
+    "Curve",
+    "Gaussians",
+    "Rule",
+    "Runs",
+    "State",
+    "Stationary",
+    "TwoGaussians",
+    "best_stop",
+    "error_against_prior",
+    "lvq21",
+    "optimal_schedule",
+    "rslvq",
+    "simulate",
+    "small_rate_limit",
+    "solve",
+    "stationary",
 ]

@@ -97,7 +97,12 @@ def _run(
             if (variances != 1).any():
                 X *= np.sqrt(variances, dtype=np.float32)[cluster, None]
             X[order, cluster] += lengths[cluster]
-            steps, done = np.interp(done + order, *rates), done + len(order)
+            steps, done = (
+                np.interp(done + order, *rates)
+                if len(rates[0]) > 1
+                else rates[1].repeat(len(order)),
+                done + len(order),
+            )
             if isinstance(rule.function, modulation.Rule):
                 present(
                     X,

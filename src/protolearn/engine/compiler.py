@@ -46,7 +46,9 @@ def _cache_lock() -> FileLock | None:
 
 def helper(function: F) -> F:
     """Compile a function that only kernels call. Its code is cached inside theirs."""
-    compile_ = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
+    compile_ = numba.njit(
+        forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS
+    )
     return cast(F, compile_(function))
 
 

@@ -7,7 +7,23 @@ import numpy as np
 from . import Array
 from .compiler import helper, kernel
 from .formulas import SQUARED, Formula, distances_from, keep_in_domain
-from .vector import constant, exp, if_less, lanes, load, maximum, minimum, store
+from .tiles import least, workspace
+from .vector import (
+    BYTES,
+    any_less,
+    broadcast,
+    constant,
+    exp,
+    fma,
+    if_less,
+    lanes,
+    load,
+    maximum,
+    minimum,
+    store,
+)
+
+_NEGLIGIBLE = 1e-3  # of the winner's pull
 
 
 class Grid(NamedTuple):
@@ -18,15 +34,6 @@ class Grid(NamedTuple):
     period_x: float
     period_y: float
     bubble: bool
-
-
-@helper
-def _least(d: Array) -> int:
-    winner, best = 0, np.inf
-    for j in range(len(d)):
-        if d[j] < best:
-            winner, best = j, d[j]
-    return winner
 
 
 @helper
@@ -56,26 +63,56 @@ def organise(
     radii: Array,
     d: Array,
 ) -> None:
-    """Present the rows `order`, moving `W` in place. A gap neither counts nor moves anything."""
+    """Present the rows `order`, moving `W` in place."""
     h = np.empty(len(grid.x))
     for t in range(len(order)):
         x = X[order[t]]
-        gaps = formula.kind == SQUARED and np.isnan(x.sum())
-        if gaps:
-            for j in range(len(W)):
-                d[j] = 0.0
-                for f in range(len(x)):
-                    d[j] += 0.0 if np.isnan(x[f]) else (x[f] - W[j, f]) ** 2
-        else:
-            distances_from(x, W, formula, d)
-        _neighbourhood(grid, _least(d), radii[t], h)
+        distances_from(x, W, formula, d)
+        _neighbourhood(grid, least(d, len(d)), radii[t], h)
         for j in range(len(W)):
-            if h[j] > 1e-3:
+            if h[j] > _NEGLIGIBLE:
                 step = rates[t] * h[j]
                 for f in range(len(x)):
-                    W[j, f] += step * (0.0 if np.isnan(x[f]) else x[f] - W[j, f])
-                if formula.domain:
-                    keep_in_domain(W, j, formula.domain)
+                    W[j, f] += step * (x[f] - W[j, f])
+                keep_in_domain(W, j, formula.domain)
+
+
+@kernel
+def _organise_tiles(
+    X: Array, order: Array, tiles: Array, units: int, grid: Grid, rates: Array, radii: Array
+) -> None:
+    """One sweep moves the units for a row and measures them against the next."""
+    width, d, zero, cut = lanes(tiles), X.shape[1], constant(tiles, 0), constant(tiles, _NEGLIGIBLE)
+    h, found, x, following = np.zeros(len(grid.x)), np.empty(len(grid.x)), np.zeros(d), np.zeros(d)
+    for t in range(len(order) + 1):
+        for f in range(d):
+            x[f], following[f] = following[f], X[order[min(t, len(order) - 1)], f]
+        rate = constant(tiles, rates[t - 1] if t else 0.0)
+        for at in range(0, units, width):
+            step, distance = if_less(cut, load(h, at), load(h, at) * rate, zero), zero
+            moves = any_less(zero, step)
+            for f in range(d):
+                w = load(tiles, at * d + f * width)
+                if moves and not np.isnan(x[f]):
+                    w = fma(step, broadcast(x, f) - w, w)
+                    store(tiles, at * d + f * width, w)
+                if not np.isnan(following[f]):
+                    w = w - broadcast(following, f)
+                    distance = fma(w, w, distance)
+            store(found, at, distance)
+        if t < len(order):
+            _neighbourhood(grid, least(found, units), radii[t], h)
+
+
+def organise_euclidean(
+    X: Array, order: Array, W: Array, grid: Grid, rates: Array, radii: Array
+) -> None:
+    """`organise` with lanes across the units. A gap neither counts nor moves anything."""
+    width, (k, d) = BYTES // 8, W.shape
+    tiles = workspace(len(grid.x) // width * d, W.dtype).reshape(-1, d, width)
+    tiles[:] = np.pad(W, [(0, len(grid.x) - k), (0, 0)]).reshape(-1, width, d).transpose(0, 2, 1)
+    _organise_tiles(X, order, tiles, k, grid, rates, radii)
+    W[:] = tiles.transpose(0, 2, 1).reshape(-1, d)[:k]
 
 
 @kernel
@@ -91,4 +128,4 @@ def fill_contexts(Z: Array, children: Array, W: Array, merged: Array, winners: A
             for f in range(size):
                 Z[i, at + f] = merged[winners[child], f] if child >= 0 else 0.0
         distances_from(Z[i], W, Formula(SQUARED, 2.0, 0), d)
-        winners[i] = _least(d)
+        winners[i] = least(d, len(d))

@@ -7,36 +7,21 @@ import numpy as np
 
 from . import Array
 from .compiler import helper, kernel
-from .vector import BYTES, broadcast, constant, fma, lanes, load, minimum, store
+from .tiles import least, workspace
+from .vector import BYTES, broadcast, constant, fma, lanes, load, store
 
 SINGLE, COMPLETE, AVERAGE, WARD, CENTROID = range(5)
 
 
-@helper
-def _least(values: Array, count: int) -> int:
-    width = lanes(values)
-    whole = count - count % width
-    low = constant(values, np.inf)
-    for start in range(0, whole, width):
-        low = minimum(load(values, start), low)
-    spare = np.empty(width)
-    store(spare, 0, low)
-    best = np.inf
-    for lane in range(width):
-        best = spare[lane] if spare[lane] < best else best
-    for j in range(whole, count):
-        best = values[j] if values[j] < best else best
-    for j in range(count):
-        if values[j] == best:
-            return j
-    return 0
-
-
 @kernel
-def _scan(tiles: Array, sizes: Array, count: int, slot: int, ward: bool, out: Array) -> int:
+def _scan(
+    tiles: Array, sizes: Array, count: int, slot: int, ward: bool, backward: bool, out: Array
+) -> int:
     width, d = lanes(tiles), tiles.shape[1]
     own, size = slot // width * d * width + slot % width, broadcast(sizes, slot)
-    for start in range(0, count, 2 * width):  # two tiles at once hide the latency of a sum
+    last = (count - 1) // (2 * width) * 2 * width
+    for step in range(0, count, 2 * width):  # two tiles at once hide the latency of a sum
+        start = last - step if backward else step
         first = second = constant(tiles, 0)
         for f in range(d):
             x = broadcast(tiles, own + f * width)
@@ -50,7 +35,7 @@ def _scan(tiles: Array, sizes: Array, count: int, slot: int, ward: bool, out: Ar
         store(out, start, first)
         store(out, start + width, second)
     out[slot] = np.inf
-    return _least(out, count)
+    return least(out, count)
 
 
 class Centres:
@@ -60,17 +45,21 @@ class Centres:
         (n, d), self.width = X.shape, BYTES // 8
         padded = np.zeros((-(-n // (2 * self.width)) * 2 * self.width, d))
         padded[:n] = X
-        self.tiles = padded.reshape(-1, self.width, d).transpose(0, 2, 1).copy()
+        self.tiles = workspace(padded.size // self.width, padded.dtype).reshape(-1, d, self.width)
+        self.tiles[:] = padded.reshape(-1, self.width, d).transpose(0, 2, 1)
         self.sizes, self.scanned = np.ones(len(padded)), np.empty(len(padded))
         self.slot, self.cluster = list(range(n)), list(range(n))
-        self.ward = kind == WARD
+        self.ward, self.backward = kind == WARD, False
 
     def _centre(self, slot: int) -> Array:
         return self.tiles[slot // self.width, :, slot % self.width]
 
     def nearest(self, i: int) -> tuple[int, float]:
-        count = len(self.cluster)
-        slot = _scan(self.tiles, self.sizes, count, self.slot[i], self.ward, self.scanned)
+        # Each scan starts where the last one ended, on what is still in cache.
+        count, self.backward = len(self.cluster), not self.backward
+        slot = _scan(
+            self.tiles, self.sizes, count, self.slot[i], self.ward, self.backward, self.scanned
+        )
         return self.cluster[slot], self.scanned[slot]
 
     def from_last(self, j: int) -> float:
@@ -105,7 +94,7 @@ def _catch_up(row: Array, kind: int, size: float, pairs: Array, merges: Array) -
     for m in range(len(pairs)):
         a, b = pairs[m, 0], pairs[m, 1]
         row[a], row[b] = np.inf, _combined(kind, row[a], row[b], merges[m], size)
-    return _least(row, len(row))
+    return least(row, len(row))
 
 
 @kernel

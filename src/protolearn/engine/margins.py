@@ -7,9 +7,22 @@ import numpy as np
 
 from . import Array
 from .compiler import helper, kernel
+from .products import product, summed_products
 from .rows import Chunk
 from .tiles import PANEL, Packed, load_tile, score, workspace
-from .vector import broadcast, constant, if_equal, if_less, lanes, load, minimum, store
+from .vector import (
+    broadcast,
+    constant,
+    exp,
+    if_equal,
+    if_less,
+    lanes,
+    load,
+    log,
+    maximum,
+    minimum,
+    store,
+)
 
 LINEAR, SIGMOID, SOFTPLUS = range(3)
 _BLOCK_CELLS = 2**17  # projected at once; they stay in cache
@@ -39,6 +52,31 @@ def margin_cost(correct: float, wrong: float, phi: Activation) -> tuple[float, f
             slope = logistic
     slope *= 2 * inverse * inverse
     return cost, slope * wrong, -slope * correct
+
+
+@helper
+def _margin_costs(scores: Array, phi: Activation) -> None:
+    """`margin_cost` of the third and fourth vector: the derivatives replace them, the cost follows."""
+    width, zero, one = lanes(scores), constant(scores, 0), constant(scores, 1)
+    correct, wrong, steepness = (
+        load(scores, 2 * width),
+        load(scores, 3 * width),
+        constant(scores, phi.steepness),
+    )
+    inverse = if_less(constant(scores, 1e-30), correct + wrong, one / (correct + wrong), zero)
+    margin = (correct - wrong) * inverse
+    cost, slope = margin, one
+    if phi.kind != LINEAR:
+        small = exp(steepness * minimum(margin, zero - margin))
+        logistic = if_less(zero, margin, one, small) / (one + small)
+        if phi.kind == SIGMOID:
+            cost, slope = logistic, steepness * logistic * (one - logistic)
+        else:
+            cost, slope = maximum(margin, zero) + log(one + small) / steepness, logistic
+    slope = (slope + slope) * inverse
+    store(scores, 2 * width, slope * (wrong * inverse))
+    store(scores, 3 * width, zero - slope * (correct * inverse))
+    store(scores, 4 * width, cost)
 
 
 @helper
@@ -81,7 +119,6 @@ def _pull_rows(
         for lane in range(count):
             classes[lane] = y[start + lane]
         _nearest_pair(tile, p, labels, classes, scores)
-        # Three passes over the tile: alone, a row's exponential and division would stall the rest.
         for lane in range(count):
             i, J, K = np.uintp(start + lane), np.uintp(scores[lane]), np.uintp(scores[width + lane])
             correct = wrong = Z.dtype.type(0)
@@ -90,11 +127,12 @@ def _pull_rows(
                 correct += to_correct * to_correct
                 wrong += to_wrong * to_wrong
             scores[2 * width + lane], scores[3 * width + lane] = correct, wrong
+        _margin_costs(scores, phi)
         for lane in range(count):
-            at, part = 2 * width + lane, weight[start + lane]
-            cost, attract, repel = margin_cost(scores[at], scores[at + width], phi)
-            total += part * cost
-            scores[at], scores[at + width] = part * attract, part * repel
+            part = weight[np.uintp(start + lane)]
+            total += part * scores[4 * width + lane]
+            scores[2 * width + lane] *= part
+            scores[3 * width + lane] *= part
         whole = d - d % width
         for lane in range(count):
             i, J, K = (start + lane) * d, int(scores[lane]) * d, int(scores[width + lane]) * d
@@ -132,11 +170,13 @@ def margin_sums(
     step = max(256, _BLOCK_CELLS // X.shape[1])
     for start in range(0, len(X), step):
         part = slice(start, start + step)
-        Z = X[part] @ omega.T if omega.ndim == 2 else X[part] * omega
+        Z = product(X[part], omega.T) if omega.ndim == 2 else X[part] * omega
         sums = np.zeros_like(packed.W)
         cost += _pull_rows(Z, y[part], weight[part], packed, padded, phi, space, sums)
         by_prototype += sums
-        by_omega += Z.T @ X[part] if omega.ndim == 2 else np.einsum("nd,nd->d", Z, X[part])
+        by_omega += (
+            summed_products(Z, X[part]) if omega.ndim == 2 else np.einsum("nd,nd->d", Z, X[part])
+        )
     return cost, by_prototype, by_omega
 
 

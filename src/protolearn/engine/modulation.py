@@ -90,13 +90,13 @@ def modulate(rule: Rule, d: Array, labels: Array, y: int, f: Array) -> None:
     """Fill `f` for a row of class `y` at distances `d` from prototypes of classes `labels`."""
     for j in range(len(f)):
         f[j] = 0.0
-    if rule.kind == LVQ1 or rule.kind == LVQ_PLUS or rule.kind == VQ:  # noqa: SIM109
+    if rule.kind == LVQ1 or rule.kind == LVQ_PLUS or rule.kind == VQ:
         winner = _nearest(d, -1)
         if rule.kind == VQ or labels[winner] == y:
             f[winner] = 1.0
         elif rule.kind == LVQ1:
             f[winner] = -1.0
-    elif rule.kind == LVQ21 or rule.kind == LVQ3:  # noqa: SIM109
+    elif rule.kind == LVQ21 or rule.kind == LVQ3:
         _window(rule, d, labels, y, f)
     elif rule.kind == RSLVQ:
         _robust_soft(rule.width, d, labels, y, f)

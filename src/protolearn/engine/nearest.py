@@ -7,8 +7,17 @@ import numpy as np
 
 from . import Array
 from .compiler import helper, kernel
-from .tiles import PANEL, Packed, load_tile, score, squared_distance, squared_lengths, workspace
-from .vector import any_less, broadcast, constant, if_less, lanes, load, maximum, minimum, store
+from .tiles import (
+    PANEL,
+    Packed,
+    gather_tile,
+    load_tile,
+    score,
+    squared_distance,
+    squared_lengths,
+    workspace,
+)
+from .vector import any_less, constant, if_less, lanes, load, maximum, minimum, store
 
 
 @helper
@@ -28,13 +37,7 @@ def _nearest(
     width, groups, norms, W, centre = lanes(X), p.groups, p.norms, p.W, p.centre
     one = constant(X, 1)
     for start in range(0, len(rows), width):
-        count = width if start + width <= len(rows) else len(rows) - start
-        for lane in range(count):
-            i = np.uintp(rows[start + lane])
-            for f in range(X.shape[1]):
-                tile[np.uintp(f * width + lane)] = X[i, f]
-        for f in range(X.shape[1]):
-            store(tile, f * width, load(tile, f * width) - broadcast(centre, f))
+        count = gather_tile(X, rows, start, centre, tile)
         best = second = constant(X, np.inf)
         winner = index = constant(X, 0)
         for first in range(0, len(norms), PANEL):
@@ -59,11 +62,15 @@ def _nearest(
 
 def nearest(X: Array, packed: Packed, rows: Array | None = None) -> tuple[Array, Array]:
     """For all or some `rows`: the nearest prototype, and a lower bound on d² to any other."""
-    rows = np.arange(len(X)) if rows is None else rows
-    winners, runner_up = np.empty(len(rows), np.intp), np.empty(len(rows), X.dtype)
+    count = len(X if rows is None else rows)
+    padded = np.arange(count + -count % 8)
+    padded[count:] = 0
+    if rows is not None:
+        padded[:count] = rows
+    winners, runner_up = np.empty(len(padded), np.intp), np.empty(len(padded), X.dtype)
     tile, scores = workspace(X.shape[1], X.dtype), workspace(PANEL, X.dtype)
-    _nearest(X, rows, packed, tile, scores, winners, runner_up)
-    return winners, runner_up
+    _nearest(X, padded, packed, tile, scores, winners, runner_up)
+    return winners[:count], runner_up[:count]
 
 
 @kernel

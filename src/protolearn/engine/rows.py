@@ -4,7 +4,6 @@ The chunks depend on the shape of the work alone and are merged in order, so the
 threads never changes a result.
 """
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -151,16 +150,6 @@ class Rows:
             for whole, array in zip(joined, arrays):
                 whole[part] = array
         return joined[0] if single else tuple(joined)
-
-    def square(self, function: Callable[[Array], Array]) -> Array:
-        """The rows x rows matrix of which `function(X)` gives a chunk's rows."""
-        out = np.empty((len(self), len(self)))
-
-        def fill(part: slice) -> None:
-            out[part] = function(plain(self.X[part]))
-
-        deque(in_order(fill, self.parts(len(self)), self.n_jobs), maxlen=0)
-        return out
 
     def transformed(self, function: Callable[[Array], Array], overwrite: bool = False) -> "Rows":
         """The same rows in other coordinates. `overwrite` lets the result reuse this memory."""

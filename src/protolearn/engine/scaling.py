@@ -19,3 +19,17 @@ def rescale(X: Array, shift: Array, gain: Array, fill: Array, dtype: np.dtype) -
     out = np.empty(X.shape, dtype)
     _rescale(X, shift, gain, fill, out)
     return out
+
+
+@kernel
+def _weighted_offsets(X: Array, origin: Array, weight: Array, out: Array) -> None:
+    for i in range(len(X)):
+        for f in range(X.shape[1]):
+            out[i, f] = (X[i, f] - origin[f]) * weight[i]
+
+
+def weighted_offsets(X: Array, origin: Array, weight: Array) -> Array:
+    """(X − origin), each row times its weight."""
+    out = np.empty_like(X)
+    _weighted_offsets(X, origin, weight, out)
+    return out

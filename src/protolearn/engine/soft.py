@@ -35,7 +35,8 @@ def _put_back(tile: Array, factor: Array, L: Array, start: int) -> None:
 
 
 @kernel
-def _softmax(L: Array, tile: Array, top: Array, share: Array) -> None:
+def softmax_columns(L: Array, tile: Array, top: Array, share: Array) -> None:
+    """In place; each column's log-sum-exp is `top` − ln `share`."""
     width = lanes(L)
     for start in range(0, L.shape[1], width):
         _fetch(L, start, tile)
@@ -56,7 +57,7 @@ def softmax(logits: Array) -> tuple[Array, Array]:
     L = np.ascontiguousarray(logits.T)
     n = L.shape[1]
     top, share = np.empty((2, n + 64), L.dtype)
-    _softmax(L, workspace(len(L), L.dtype), top, share)
+    softmax_columns(L, workspace(len(L), L.dtype), top, share)
     return L.T, top[:n] - np.log(share[:n], dtype=np.float64)
 
 

@@ -10,7 +10,19 @@ import numpy as np
 
 from . import Array
 from .compiler import helper
-from .vector import BYTES, broadcast, constant, fma, lanes, load, store
+from .vector import (
+    BYTES,
+    any_less,
+    broadcast,
+    constant,
+    fma,
+    lanes,
+    load,
+    lowest,
+    minimum,
+    store,
+    transpose,
+)
 
 GROUP = 6
 PANEL = 16 * GROUP  # prototypes scored at once; their scores stay in the first-level cache
@@ -49,19 +61,59 @@ def workspace(vectors: int, dtype: np.dtype) -> Array:
 
 
 @helper
-def load_tile(X: Array, start: int, centre: Array, tile: Array) -> int:
-    """Transpose centred rows from `start` into `tile`; return how many there were."""
-    width, d = lanes(X), X.shape[1]
-    count = width if start + width <= len(X) else len(X) - start
-    if count == width:
-        for f in range(d):
-            c = centre[f]
-            for lane in range(width):
-                tile[np.uintp(f * width + lane)] = X[np.uintp(start + lane), f] - c
+def _load_eight(X: Array, starts: tuple[int, ...], centre: Array, tile: Array, lane: int) -> None:
+    d = X.shape[1]
+    if d >= 4:
+        for f in range(0, d, 4):
+            transpose(X, starts, f if f + 4 <= d else d - 4, centre, tile, lane)
     else:
         for f in range(d):
-            for lane in range(count):
-                tile[f * width + lane] = X[start + lane, f] - centre[f]
+            for r in range(8):
+                tile[np.uintp(f * lanes(X) + lane + r)] = X.flat[starts[r] + f] - centre[f]
+
+
+@helper
+def load_tile(X: Array, start: int, centre: Array, tile: Array) -> int:
+    """Transpose centred rows from `start` into `tile`; return how many there were.
+
+    Spare lanes hold one of the rows again, or what they held before.
+    """
+    width, d = lanes(X), X.shape[1]
+    count, last = width if start + width <= len(X) else len(X) - start, X.size - d
+    for lane in range(0, count, 8):
+        a = (start + lane) * d
+        starts = (
+            a,
+            min(a + d, last),
+            min(a + 2 * d, last),
+            min(a + 3 * d, last),
+            min(a + 4 * d, last),
+            min(a + 5 * d, last),
+            min(a + 6 * d, last),
+            min(a + 7 * d, last),
+        )
+        _load_eight(X, starts, centre, tile, lane)
+    return count
+
+
+@helper
+def gather_tile(X: Array, rows: Array, start: int, centre: Array, tile: Array) -> int:
+    """`load_tile` for the rows `rows[start:]`, whose length is a multiple of eight."""
+    width, d = lanes(X), X.shape[1]
+    count = width if start + width <= len(rows) else len(rows) - start
+    for lane in range(0, count, 8):
+        r = start + lane
+        starts = (
+            rows[r] * d,
+            rows[r + 1] * d,
+            rows[r + 2] * d,
+            rows[r + 3] * d,
+            rows[r + 4] * d,
+            rows[r + 5] * d,
+            rows[r + 6] * d,
+            rows[r + 7] * d,
+        )
+        _load_eight(X, starts, centre, tile, lane)
     return count
 
 
@@ -109,3 +161,25 @@ def squared_distance(X: Array, i: int, W: Array, j: int) -> float:
         difference = np.float64(X[i, f] - W[j, f])
         total += difference * difference
     return total
+
+
+@helper
+def least(values: Array, count: int) -> int:
+    """The index of the first least of the first `count` values."""
+    width = lanes(values)
+    whole, winner, best = count - count % width, 0, np.inf
+    low = constant(values, np.inf)
+    for start in range(0, whole, width):
+        low = minimum(load(values, start), low)
+    if whole:
+        best = lowest(low)
+        while winner < whole - width and not any_less(
+            load(values, winner), constant(values, np.nextafter(best, np.inf))
+        ):
+            winner += width
+        while winner < whole - 1 and values[winner] != best:
+            winner += 1
+    for j in range(whole, count):
+        if values[j] < best:
+            winner, best = j, values[j]
+    return winner

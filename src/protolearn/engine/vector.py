@@ -133,6 +133,43 @@ def constant(typing: Any, like: Any, value: Any) -> Any:
 
 
 @intrinsic
+def transpose(
+    typing: Any, X: Any, starts: Any, column: Any, centre: Any, tile: Any, lane: Any
+) -> Any:
+    """Four columns from `column` on, less `centre`, of the eight rows at the positions `starts`.
+
+    They go to eight lanes, from `lane` on, of the same four vectors of `tile`.
+    """
+    width = Vector(X.dtype).lanes
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        element = context.get_value_type(X.dtype)
+
+        def pointer(kind: Any, array: Any, position: Any, count: int) -> Any:
+            address = _address(context, builder, kind, array, position)
+            return builder.bitcast(address, ir.VectorType(element, count).as_pointer())
+
+        def mixed(a: Any, b: Any, *picks: int) -> Any:
+            return builder.shuffle_vector(a, b, ir.Constant(ir.VectorType(_INT32, 8), picks))
+
+        at = [builder.add(start, args[2]) for start in cgutils.unpack_tuple(builder, args[1])]
+        rows = [builder.load(pointer(X, args[0], position, 4), align=4) for position in at]
+        shift = builder.load(pointer(centre, args[3], args[2], 4), align=4)
+        shift = mixed(shift, shift, *range(8))
+        a, b, c, d = (builder.fsub(mixed(rows[r], rows[r + 4], *range(8)), shift) for r in range(4))
+        for half in (0, 2):
+            zipped = [half + pick for pick in (0, 8, 1, 9, 4, 12, 5, 13)]
+            ab, cd = mixed(a, b, *zipped), mixed(c, d, *zipped)
+            for odd in (0, 1):
+                values = mixed(ab, cd, *(2 * odd + pick for pick in (0, 1, 8, 9, 4, 5, 12, 13)))
+                vector = builder.add(args[2], args[2].type(half + odd))
+                position = builder.add(builder.mul(vector, args[2].type(width)), args[5])
+                builder.store(values, pointer(tile, args[4], position, 8), align=4)
+
+    return types.void(X, types.UniTuple(types.intp, 8), types.intp, centre, tile, types.intp), emit
+
+
+@intrinsic
 def fma(typing: Any, a: Any, b: Any, c: Any) -> Any:
     """a b + c, in one instruction where the CPU has it."""
     return a(a, a, a), lambda context, builder, signature, args: _fma(builder, *args)
@@ -170,6 +207,24 @@ def maximum(typing: Any, a: Any, b: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", *args), *args)
 
     return a(a, a), emit
+
+
+@intrinsic
+def lowest(typing: Any, x: Any) -> Any:
+    """The least of the lanes."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        low, count = args[0], x.lanes
+        while count := count // 2:
+            halves = (
+                ir.Constant(ir.VectorType(_INT32, count), list(range(at, at + count)))
+                for at in (0, count)
+            )
+            a, b = [builder.shuffle_vector(low, low, half) for half in halves]
+            low = builder.select(builder.fcmp_ordered("<", a, b), a, b)
+        return builder.extract_element(low, _INT32(0))
+
+    return x.dtype(x), emit
 
 
 @intrinsic

@@ -33,8 +33,7 @@ def are_strings(X: Any) -> bool:
     if (
         issparse(X)
         or getattr(X, "ndim", 1) != 1
-        or not isinstance(X, list | tuple)
-        and not hasattr(X, "dtype")
+        or (not isinstance(X, list | tuple) and not hasattr(X, "dtype"))
     ):
         return False
     return isinstance(next(iter(X), None), str)

@@ -11,8 +11,8 @@ from ..engine.subsequence import WIDTH, log_kernels
 from ..engine.threads import in_order
 from ..errors import InputError
 from ..maps.dissimilarities import edit_distances
-from ..progress import track
 from ..memory import check_room
+from ..progress import track
 from ..validation import check_count, check_number
 from .functions import Kernel
 

@@ -157,6 +157,8 @@ class SubpolynomialSVC(KernelClassifier):
             weight / weight.mean(),
         )
         folds = held_out(y, 5 if len(y) < 500 else 3, 2 if len(y) < 100 else 1, rng)
+        if len(forms) * len(Cs) == 1:  # nothing to choose; the folds only calibrate
+            folds = folds[:2]
         held, results = np.concatenate([b for _, b in folds]), []
         for form in track(forms, "Choosing the kernel's form"):
             scores = []

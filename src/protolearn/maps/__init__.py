@@ -8,7 +8,17 @@ from .som import SOM
 from .temporal import MergeNeuralGas, MergeSOM, Tree
 
 __all__ = [
-    *("GTM", "SOM", "Lattice", "MergeNeuralGas", "MergeSOM", "Tree"),
-    *("dtw_distances", "edit_distances", "graph_distances"),
-    *("read_codebook", "read_data", "write_codebook", "write_data"),
+    "GTM",
+    "SOM",
+    "Lattice",
+    "MergeNeuralGas",
+    "MergeSOM",
+    "Tree",
+    "dtw_distances",
+    "edit_distances",
+    "graph_distances",
+    "read_codebook",
+    "read_data",
+    "write_codebook",
+    "write_data",
 ]

@@ -10,8 +10,8 @@ from sklearn.utils.metaestimators import available_if
 from ..batch import hard_sums, membership, moved, ranked
 from ..distances.space import Space
 from ..engine import Array
-from ..engine.formulas import GIVEN
-from ..engine.lattice import organise
+from ..engine.formulas import GIVEN, SQUARED, Formula
+from ..engine.lattice import organise, organise_euclidean
 from ..engine.rows import Rows
 from ..errors import InputError
 from ..progress import track
@@ -178,6 +178,9 @@ class SOM(Map):
         grid, stride = self.lattice_.grid(self._bubble), max(2**29 // W.size, 1)
         for start in range(0, len(order), stride := 1 if formula.kind == GIVEN else stride):
             part = slice(start, start + stride)
+            if formula == Formula(SQUARED):
+                organise_euclidean(X, order[part], W, grid, rates[part], radii[part])
+                continue
             if formula.kind == GIVEN:
                 d[:] = space.distance.pairwise(X[order[part]], W)[0]
             organise(X, order[part], W, formula, grid, rates[part], radii[part], d)

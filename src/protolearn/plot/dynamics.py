@@ -36,7 +36,13 @@ def learning_curves(
                 color=colour(j),
             )
     if model is not None:
-        ax.axhline(model.best_linear_error, color=GREY, ls=":", label="best linear")
+        ax.plot(
+            [0, curve.alpha[-1]],
+            [model.best_linear_error] * 2,
+            ":",
+            color=GREY,
+            label="best linear",
+        )
     ax.set(xlabel="α = steps / dimension", ylabel="generalization error")
     ax.legend(frameon=False)
     return ax
@@ -55,10 +61,10 @@ def order_parameters(
         if runs is not None:
             ax.plot(runs.alpha, getattr(runs, which)[:, s, t], "o", ms=3, color=colour(j))
     if curve.diverged:
-        ax.set_yscale("symlog")
+        ax.set_yscale("symlog", linscale=max(np.log10(np.abs(values).max()) / 4, 1))
         ax.yaxis.get_major_locator().set_params(numticks=7)  # type: ignore[call-arg]
     ax.set(xlabel="α", ylabel=which)
-    ax.legend(frameon=False, ncols=2)
+    ax.legend(frameon=False, ncols=2, loc="lower left", bbox_to_anchor=(0, 1))
     return ax
 
 

@@ -43,7 +43,7 @@ def roc_curves(y: Any, probabilities: Array, classes: Any, ax: Axes | None = Non
     for j in shown:
         false, true, _ = metrics.roc_curve(y == classes[j], probabilities[:, j])
         ax.plot(false, true, color=colour(j), clip_on=False)
-        names.append(f"{metrics.auc(false, true):.3f} {classes[j]}")
+        names.append(f"{classes[j]}: {metrics.auc(false, true):.3f}")
     ax.plot([0, 1], [0, 1], ":", color=GREY)
     ax.set(
         xlim=(0, 1),
@@ -86,7 +86,8 @@ def model_sizes(model: Any, ax: Axes | None = None) -> Axes:
         name = f"{trial.matrices} matrix{', not whitened' if trial.shrinkage == 1 else ''}"
         ladders.setdefault(name, []).append((trial.n_prototypes, trial.accuracy, trial.error))
     for j, (name, points) in enumerate(ladders.items()):
-        ax.errorbar(*zip(*points), fmt="o-", color=colour(j), ms=4, capsize=2, label=name)
+        sizes, accuracy, error = zip(*sorted(points))
+        ax.errorbar(sizes, accuracy, error, fmt="o-", color=colour(j), ms=4, capsize=2, label=name)
     chosen = model.chosen_
     ax.plot(
         chosen.n_prototypes, chosen.accuracy, "o", ms=13, mfc="none", color="black", label="chosen"
@@ -95,7 +96,7 @@ def model_sizes(model: Any, ax: Axes | None = None) -> Axes:
     ax.set_xticks(sorted({trial.n_prototypes for trial in model.trials_}))
     ax.xaxis.set(major_formatter=StrMethodFormatter("{x:,.0f}"), minor_locator=NullLocator())
     ax.yaxis.set_major_formatter(PercentFormatter(1))
-    ax.legend(frameon=False)
+    ax.legend(frameon=False, loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
     return ax
 
 

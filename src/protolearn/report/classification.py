@@ -124,10 +124,11 @@ def _training(study: FitStudy) -> list[Section]:
     )
     if hasattr(model, "trials_"):
         chosen = model.chosen_
+        matrices = "one matrix" if chosen.matrices == "global" else "a matrix for each class"
         text += (
-            f" It has up to {chosen.prototypes_per_class} prototypes a class and {chosen.matrices} matrices"
-            f"{f' of rank {chosen.rank}' if chosen.rank else ''}: the simplest of {len(model.trials_)} tried "
-            "that was statistically as good as the best, on folds inside the training rows."
+            f" It has {chosen.n_prototypes:,} prototypes and {matrices}"
+            f"{f', of rank {chosen.rank}' if chosen.rank else ''}. Of {len(model.trials_)} models tried on "
+            "folds inside the training rows, it is the simplest that was statistically as good as the best."
         )
         parts.append(
             Picture(

@@ -85,7 +85,7 @@ def _relevances(study: FitStudy, model: Any) -> list[Section]:
     if not hasattr(model, "relevances_"):
         return []
     names, positions = study.data.schema.names, study.data.positions
-    text = "A column's relevance is its share in the model's distance, whatever its unit. Columns that say the same thing share their relevance."
+    text = "A column's relevance is its weight in the model's decisions, whatever its unit. Columns that say the same thing share their relevance."
     draw = partial(plot.relevances, model, names, study.validation.relevances, positions)
     parts = [Picture("Relevances, with their range over the folds.", draw, (4.6, 3.8))]
     if hasattr(model, "local_relevances_"):

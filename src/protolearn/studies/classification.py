@@ -10,6 +10,7 @@ from sklearn.base import clone
 
 from ..engine import Array
 from ..errors import InputError
+from ..names import CLASSIFIERS, KERNEL_CLASSIFIERS
 from ..progress import track
 from ..tables import TableModel
 from ..tables.roles import check_classes, choose_target
@@ -17,7 +18,6 @@ from ..tables.table import listed
 from ..validation import check_count
 from .dataset import Dataset, Source
 from .folds import assign_folds, linked, row_keys
-from ..names import CLASSIFIERS, KERNEL_CLASSIFIERS
 from .models import build, noting
 from .prediction import encoded, predictions, results, with_names
 from .scores import Scores

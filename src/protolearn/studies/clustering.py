@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
 from ..cluster.choice import Choice, choose_k
-from ..tables import TableModel
 from ..names import CLUSTERERS
+from ..tables import TableModel
 from .models import build
 from .unlabelled import Unlabelled, fit_and_assign, prepared, scaling
 

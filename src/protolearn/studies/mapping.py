@@ -11,9 +11,9 @@ from sklearn.cluster import AgglomerativeClustering
 from ..cluster.choice import choose_k
 from ..engine import Array
 from ..maps.base import Map, majority
+from ..names import MAPS
 from ..tables import TableModel
 from ..validation import check_count
-from ..names import MAPS
 from .models import build
 from .unlabelled import Unlabelled, fit_and_assign, prepared, scaling
 

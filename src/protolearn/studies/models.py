@@ -1,10 +1,10 @@
 """Estimators by the names that the commands take."""
 
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
-import warnings
 
 from ..errors import InputError
 from ..names import KERNEL_CLASSIFIERS, SHORT

@@ -61,14 +61,14 @@ class Notation:
             numbers[rest] = bare.cast(pl.Float64, strict=False).to_numpy()
             gaps = self.gaps(cells[rest], (*USUALLY_MISSING, "none"))
             words[rest] = np.isnan(numbers[rest]) & ~gaps
-        return self.without_codes(numbers), words
+        return self.without_codes(pl.Series(numbers)).to_numpy(), words
 
-    def without_codes(self, numbers: Array) -> Array:
+    def without_codes(self, numbers: pl.Series) -> pl.Series:
         """NaN in place of the user's numeric codes for a gap, such as −999."""
         if not self.missing:
             return numbers
         codes = pl.Series(self.missing).str.replace(",", ".").cast(pl.Float64, strict=False)
-        return np.where(np.isin(numbers, codes.to_numpy()), np.nan, numbers)
+        return numbers.set(numbers.is_in(codes.drop_nulls().to_list()).fill_null(False), np.nan)
 
 
 def numeric(cells: pl.Series) -> Array:

@@ -17,7 +17,7 @@ class Column:
 
     name: str
     notation: Notation
-    values: Array | None = None
+    values: pl.Series | None = None
     strays: dict[int, str] = field(default_factory=dict)
     cells: pl.Series | None = None
     declared: str | None = None  # the kind, where the file's format states it
@@ -29,7 +29,7 @@ class Column:
     def parsed(self) -> tuple[Array, Array]:
         """The numbers, and the rows that hold words."""
         if self.values is not None:
-            return self.values, np.array(list(self.strays), int)
+            return self.values.to_numpy(), np.array(list(self.strays), int)
         numbers, words = self.notation.parse(self.text)
         return numbers, np.flatnonzero(words)
 
@@ -42,7 +42,7 @@ class Column:
         """The cells as typed, but for spaces around them."""
         if self.cells is not None:
             return self.cells
-        text = pl.Series(self.values, nan_to_null=True).cast(pl.String).str.strip_suffix(".0")
+        text = self.values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
         return text.scatter(list(self.strays), list(self.strays.values())) if self.strays else text
 
     @cached_property
@@ -80,7 +80,9 @@ class Column:
             )
         starts = np.cumsum([0, *map(len, parts)]).tolist()
         strays = {at + row: word for at, p in zip(starts, parts) for row, word in p.strays.items()}
-        return replace(parts[0], values=np.concatenate([p.numbers for p in parts]), strays=strays)
+        return replace(
+            parts[0], values=pl.concat([p.values for p in parts], rechunk=True), strays=strays
+        )
 
 
 def _one_spelling(text: pl.Series) -> pl.Series:

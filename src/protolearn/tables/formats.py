@@ -32,9 +32,7 @@ def from_series(
         if kind.is_integer() and (cells.cast(pl.Float64).abs() > 2**53).any():
             kind = pl.String()
         if kind.is_numeric():
-            columns.append(
-                Column(name, notation, notation.without_codes(cells.cast(pl.Float64).to_numpy()))
-            )
+            columns.append(Column(name, notation, notation.without_codes(cells.cast(pl.Float64))))
             continue
         if kind.is_nested() or kind in (pl.Binary, pl.Object, pl.Duration):
             cells = pl.Series(

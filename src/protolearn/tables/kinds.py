@@ -89,10 +89,11 @@ def _kind(column: Column, position: int) -> Kind:
 def _mixed_codes(column: Column, count: int) -> bool:
     """Categories such as 1, 2, 3 and "4+": few values, and the words are no rare slips."""
     numbers, words = column.parsed
-    few = len(np.unique(numbers)) <= 10 and column.text[words].n_unique() <= len(words) / 3
-    return (
-        few and len(words) >= 0.1 * count and column.text[words].str.contains(r"\d|^.$|more").all()
-    )
+    distinct, spellings = len(np.unique(numbers[~np.isnan(numbers)])), column.text[words].unique()
+    if distinct > 10 or len(words) < 0.1 * count:
+        return False
+    coded = spellings.str.contains(r"\d|^.$|more").all() and len(spellings) <= len(words) / 3
+    return coded or distinct <= len(spellings)
 
 
 def _named_identifier(name: str) -> bool:

@@ -18,10 +18,13 @@ def named_like_labels(name: str) -> bool:
 
 def _could_be_labels(table: Table, column: Column) -> bool:
     kind = table.kinds[column.name]
-    if kind.missing > len(table) / 2 or kind.name not in ("number", "category", "constant"):
+    if kind.name in ("category", "constant"):  # a constant may have "NA" as its other label
+        return (
+            column.labels.null_count() <= len(table) / 2
+            and column.labels.drop_nulls().n_unique() > 1
+        )
+    if kind.name != "number" or kind.missing > len(table) / 2:
         return False
-    if kind.name != "number":
-        return kind.name == "category"
     values = np.unique(column.numbers[~np.isnan(column.numbers)])
     few = len(values) <= min(max(len(table) ** 0.5, 2), 100)
     return few and bool(np.isfinite(values).all() and (len(values) <= 3 or (values % 1 == 0).all()))
@@ -43,6 +46,12 @@ def choose_target(
         ):
             return column, "because of its name"
     categories = [c for c in columns if table.kinds[c.name].name == "category"]
+    if (
+        columns
+        and table.kinds[columns[-1].name].name == "constant"
+        and not _could_be_labels(table, columns[-1])
+    ):
+        categories = []  # it may be the target of a table with one class
     if columns and _could_be_labels(table, last := columns[-1]):
         # Whole numbers at the end may be a year or a score, while the classes have names.
         rivals = (

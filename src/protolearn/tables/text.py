@@ -43,8 +43,9 @@ def open_text(path: Path, encoding: str | None) -> IO[str]:
 
 def _texts(file: IO[str]) -> Iterator[str]:
     """Blocks of whole rows. Few rows of a wide table would each pay for all its columns."""
-    size = _BLOCK
-    while text := file.read(size):
+    while text := file.read(_BLOCK):
+        if text.find("\n", 0, 2**14) < 0:
+            text += file.read(min(1000 * (text.find("\n") % len(text)), 16 * _BLOCK))
         lines = [text, file.readline(MOST_LINE_BYTES)]
         if len(lines[1]) == MOST_LINE_BYTES:
             raise InputError(f"A line is longer than the limit of {MOST_LINE_BYTES >> 20} MiB.")
@@ -52,7 +53,6 @@ def _texts(file: IO[str]) -> Iterator[str]:
         while quotes % 2 and len(lines) < 1000:  # a quoted cell runs on
             lines.append(file.readline(MOST_LINE_BYTES))
             quotes += lines[-1].count('"')
-        size = min(max(_BLOCK, 1000 * len(lines[1])), 16 * _BLOCK)
         text = "".join(lines)
         yield text if text.endswith("\n") else text + "\n"
 
@@ -67,12 +67,11 @@ def text_blocks(file: IO[str], options: Options) -> Iterator[Table]:
     line = layout.skipped + 1
     notes = [f"Line {n} is above the table, and was skipped." for n in layout.titles[:3]]
     for text in chain([head.split("\n", layout.skipped)[-1]], texts):
-        data = text.encode()
-        count = _count(data, "\n")
-        frame, lines = _regular(data, count, layout), np.arange(line, line + count)
-        if frame is None:
-            frame, lines = _irregular(text, line, layout, notes)
-        columns = _columns(frame, names, layout)
+        if series := _regular(text.encode(), layout):
+            lines = np.arange(line, line + (count := len(series[0])))
+        else:
+            (series, lines), count = _irregular(text, line, layout, notes), text.count("\n")
+        columns = _columns(series, names, layout)
         yield Table(columns, lines, notes, layout.header is not None, "line")
         line, notes = line + count, []
 
@@ -81,58 +80,52 @@ def _count(data: bytes, character: str) -> int:
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
 
 
-def _regular(data: bytes, count: int, layout: Layout) -> pl.DataFrame | None:
-    """The block, if each line is a row of the right width and none needs a second look."""
-    bare = b"".join(data.split(b'"')[::2]) if b'"' in data else data
-    even = _count(bare, layout.separator) == count * (layout.width - 1)
-    if not (count and even and (bare is data or _count(bare, "\n") == count)):
-        return None
-    for plain in (layout.plain, np.zeros(layout.width, bool)):
+def _regular(data: bytes, layout: Layout) -> list[pl.Series] | None:
+    """The block's columns, if each line is a row of the right width and none needs a second look."""
+    for floats in (layout.plain, np.zeros(layout.width, bool)):
         try:
-            frame = pl.read_csv(
+            series = pl.read_csv(
                 data,
                 has_header=False,
                 separator=layout.separator,
-                schema={str(j): pl.Float64 if p else pl.String for j, p in enumerate(plain)},
+                schema={str(j): pl.Float64 if f else pl.String for j, f in enumerate(floats)},
                 decimal_comma=layout.notation.decimal == "," and layout.separator != ",",
-            )
+            ).get_columns()
         except pl.exceptions.PolarsError:
             continue
-        frame = frame.with_columns(pl.col(pl.String).str.strip_chars())
-        # An empty row, a title and a repeated header all show in the first two columns.
-        a, b = frame.to_series(0), frame.to_series(min(1, layout.width - 1))
-        odd = _blank(b) | (
-            a == layout.header[0] if layout.header and a.dtype == pl.String else False
-        )
-        suspects = frame.filter(odd.fill_null(False))
-        if len(frame) != count or _has_no_row(suspects, layout):
+        count = len(series[0])
+        if not count or (b'"' in data and count != _count(data, "\n")):  # a cell of several lines
             return None
-        return frame
+        if series[-1].has_nulls():  # a gap, or a line that is empty or too short
+            bare = b"".join(data.split(b'"')[::2])
+            if _count(bare, layout.separator) != count * (layout.width - 1):
+                return None
+        series = [cells if f else cells.str.strip_chars() for cells, f in zip(series, floats)]
+        return None if _has_odd_line(series, layout) else series
     return None
 
 
-def _blank(cells: pl.Series) -> pl.Series:
-    return cells.fill_null("") == "" if cells.dtype == pl.String else cells.is_null()
-
-
-def _has_no_row(suspects: pl.DataFrame, layout: Layout) -> bool:
-    if suspects.is_empty():
-        return False
-    rest = suspects.get_columns()[1:]
-    lone = (
-        np.all([_blank(cells).to_numpy() for cells in rest], axis=0)
-        if rest
-        else _blank(suspects[:, 0])
-    )
-    return bool(lone.any()) or (
-        layout.header is not None and (suspects[:, -1].cast(pl.String) == layout.header[-1]).any()
-    )
+def _has_odd_line(series: list[pl.Series], layout: Layout) -> bool:
+    """Whether a line has nothing past its first cell, as a title has, or repeats the header."""
+    lone = np.ones(len(series[0]), bool)
+    for cells in series[1:] or series:
+        lone &= (
+            cells.fill_null("") == "" if cells.dtype == pl.String else cells.is_null()
+        ).to_numpy()
+        if not lone.any():
+            named = [(c, name) for c, name in zip(series[:3], layout.header or ()) if name]
+            return bool(named) and all(
+                c.dtype == pl.String and (c == name).any() for c, name in named
+            )
+    return True
 
 
 def _irregular(
     text: str, line: int, layout: Layout, notes: list[str]
-) -> tuple[pl.DataFrame, Array]:
-    rows, lines, width = [], [], layout.width
+) -> tuple[list[pl.Series], Array]:
+    rows: list[list[str]] = []
+    lines: list[int] = []
+    width = layout.width
     header = [name for name in layout.header or [] if name]
     for number, cells in records(text, layout.separator, line):
         filled = [cell for cell in cells if cell]
@@ -154,8 +147,8 @@ def _irregular(
         else:
             rows.append(cells[:width] + [""] * (width - len(cells)))
             lines.append(number)
-    schema = dict.fromkeys(map(str, range(width)), pl.String)
-    return pl.DataFrame(list(zip(*rows)) or None, schema, orient="col"), np.array(lines, int)
+    columns = zip(*rows) if rows else [()] * width
+    return [pl.Series(cells, dtype=pl.String) for cells in columns], np.array(lines, int)
 
 
 def _unnamed_tail(layout: Layout) -> int:
@@ -163,11 +156,11 @@ def _unnamed_tail(layout: Layout) -> int:
     return next((j for j, name in enumerate(reversed(layout.header or [])) if name), 0)
 
 
-def _columns(frame: pl.DataFrame, names: list[str], layout: Layout) -> list[Column]:
-    series, notation, n = frame.get_columns(), layout.notation, len(frame)
+def _columns(series: list[pl.Series], names: list[str], layout: Layout) -> list[Column]:
+    notation, n = layout.notation, len(series[0])
     values: dict[int, Array] = {}
     strays: dict[int, dict[int, str]] = {}
-    typed = [j for j in np.flatnonzero(layout.numbers) if series[j].dtype == pl.String]
+    typed = [j for j in np.flatnonzero(layout.numbers).tolist() if series[j].dtype == pl.String]
     if typed:  # in one piece, as each call has its price
         cells = pl.concat([series[j] for j in typed], rechunk=True)
         numbers, words = notation.parse(cells)
@@ -179,6 +172,6 @@ def _columns(frame: pl.DataFrame, names: list[str], layout: Layout) -> list[Colu
         if not layout.numbers[j]:
             columns.append(Column(name, notation, cells=cells))
         else:
-            own = values[j] if j in values else notation.without_codes(cells.to_numpy())
+            own = pl.Series(values[j]) if j in values else notation.without_codes(cells)
             columns.append(Column(name, notation, own, strays.get(j, {})))
     return columns

@@ -1,0 +1,1 @@
+"""Our methods beside their peers, in one run: `python -m benchmarks --help`."""

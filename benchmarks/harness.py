@@ -1,0 +1,70 @@
+"""Timing, memory, data and output. Everything runs on one thread unless it says otherwise."""
+
+import time
+import tracemalloc
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn import datasets
+
+import protolearn as pl
+
+Job = Callable[[], Any]
+
+
+def race(*jobs: Job, repeats: int = 5) -> list[float]:
+    """Each job's best time, in turns, after a turn to warm up. Slow jobs get fewer turns."""
+    times: list[list[float]] = [[] for _ in jobs]
+    for turn in range(repeats + 1):
+        for job, own in zip(jobs, times):
+            if turn < 2 or sum(own) < 15:
+                start = time.perf_counter()
+                job()
+                own.append(time.perf_counter() - start)
+    return [min(own) for own in times]
+
+
+def peak(job: Job) -> int:
+    """The most bytes that `job` holds at once, in NumPy's and Python's memory."""
+    job()
+    tracemalloc.start()
+    job()
+    most = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return most
+
+
+def row(
+    measure: str, ours: Any, beside: Any = "", ratio: float | None = None, target: str = ""
+) -> None:
+    shown = "" if ratio is None else f"{ratio:.3g}" if ratio < 1000 else f"{ratio:,.0f}"
+    print(f"| {measure} | {ours} | {beside} | {shown} | {target} |", flush=True)
+
+
+def versus(measure: str, ours: Job, peers: dict[str, Job], target: str, repeats: int = 5) -> float:
+    """Print how many times faster we are than the fastest of `peers`."""
+    own, *others = race(ours, *peers.values(), repeats=repeats)
+    beside = ", ".join(f"{name} {seconds:.3g} s" for name, seconds in zip(peers, others))
+    row(measure, f"{own:.3g} s", beside, min(others) / own, target)
+    return min(others) / own
+
+
+def blobs(n: int, d: int, k: int, spread: float = 1.0, dtype: Any = np.float32) -> tuple[Any, Any]:
+    """Unit Gaussians about `k` centres, which are Gaussian with the deviation `spread`."""
+    rng = np.random.default_rng(0)
+    y, X = (
+        rng.integers(k, size=n),
+        rng.standard_normal((n, d), np.float32).astype(dtype, copy=False),
+    )
+    X += (spread * rng.standard_normal((k, d))).astype(dtype)[y]
+    return X, y
+
+
+def load(folder: Path, name: str) -> tuple[Any, Any]:
+    """A set bundled with scikit-learn, or `name.csv.gz` anywhere under `folder`."""
+    if hasattr(datasets, f"load_{name}"):
+        return getattr(datasets, f"load_{name}")(return_X_y=True)
+    X, y = pl.read_table(next(folder.rglob(f"{name}.csv.gz"))).split("class")
+    return X.to_numpy(order="c").copy(), y.astype(str)

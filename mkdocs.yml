@@ -1,0 +1,14 @@
+site_name: protolearn
+theme: readthedocs
+hooks: [docs/tools/reference.py]
+exclude_docs: tools/
+nav:
+  - Tutorial: index.md
+  - choosing.md
+  - tables.md
+  - Methods: [classifiers.md, distances.md, clustering.md, maps.md, kernels.md, dynamics.md]
+  - scale.md
+  - Reference: [commands.md, api.md, model-files.md, limits.md]
+  - performance.md
+  - migrating.md
+  - architecture.md

@@ -1,0 +1,69 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_iris
+
+import protolearn as pl
+from protolearn import store
+
+X, y = load_iris(return_X_y=True)
+STORED = Path(__file__).with_name("format1")
+EXPECTED = json.loads((STORED / "expected.json").read_text())
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_files_of_format_1_open_whole(name):
+    """These files are never written again: a change that breaks this needs a migration."""
+    model, case = pl.load(STORED / f"{name}.npz"), EXPECTED[name]
+    rows = np.array(case["rows"]) if name != "table" else STORED / "table.csv"
+    for method, expected in case["results"].items():
+        found = getattr(model, method) if method.endswith("_") else getattr(model, method)(rows)
+        if found.dtype.kind == "f":
+            np.testing.assert_allclose(found, expected, rtol=1e-6, atol=1e-8)
+        else:
+            assert found.tolist() == expected
+
+
+def rewritten(path, change):
+    arrays = dict(np.load(path))
+    manifest = change(json.loads(arrays["manifest"].tobytes()))
+    np.savez(path, **arrays | {"manifest": np.frombuffer(json.dumps(manifest).encode(), np.uint8)})
+
+
+@pytest.mark.parametrize(
+    "damage, message",
+    [
+        (lambda path: path.write_bytes(path.read_bytes()[:900]), "cut short"),
+        (lambda path: path.write_text("a,b\n"), "not a protolearn model"),
+        (lambda path: np.savez(path, X=X), "no manifest"),
+        (lambda path: path.unlink(), "Cannot read"),
+        (lambda path: rewritten(path, lambda m: m | {"format": 2}), "newer protolearn"),
+        (
+            lambda path: rewritten(path, lambda m: m | {"model": {"class": "Popen", "state": {}}}),
+            "damaged",
+        ),
+        (lambda path: np.savez(path, manifest=np.array([{}])), "damaged"),
+    ],
+)
+def test_a_bad_file_gets_one_message(damage, message, tmp_path):
+    pl.save(pl.GLVQ().fit(X, y), path := tmp_path / "model.npz")
+    damage(path)
+    with pytest.raises(pl.InputError, match=message):
+        pl.load(path)
+
+
+def test_a_file_that_expands_too_far_is_refused(monkeypatch):
+    monkeypatch.setattr(store, "MOST_BYTES", 100)
+    with pytest.raises(pl.InputError, match="limit"):
+        pl.load(STORED / "table.npz")
+
+
+def test_a_failed_save_leaves_the_earlier_file(tmp_path, monkeypatch):
+    pl.save(model := pl.GLVQ().fit(X, y), path := tmp_path / "model.npz")
+    before = path.read_bytes()
+    monkeypatch.setattr(np, "savez", lambda file, **_: (file.write(b"half"), 1 / 0))
+    with pytest.raises(ZeroDivisionError):
+        pl.save(model, path)
+    assert path.read_bytes() == before and list(tmp_path.iterdir()) == [path]
