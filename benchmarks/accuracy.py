@@ -63,7 +63,8 @@ def svm(X: Any, y: Any, T: Any, truth: Any) -> list[float]:
 def accuracy(data: Path) -> None:
     pl.AutoLVQ().fit(*load(data, "iris"))
     print(
-        "\n| set | `GMLVQ` | `AutoLVQ` | SVM | prototypes | support vectors | seconds | the SVM's | log loss | the SVM's |"
+        "\n| set | `GMLVQ` | `AutoLVQ` | SVM | prototypes | support vectors | seconds | the "
+        "SVM's | log loss | the SVM's |"
     )
     print("|---" * 10 + "|")
     results = []

@@ -1,12 +1,11 @@
 """The theory beside the simulator, and that beside NumPy."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from protolearn import dynamics
-
-from functools import partial
 
 from .harness import versus
 

@@ -79,7 +79,8 @@ def main(data: Path) -> None:
         "dorothea": folds(*load_svmlight_file(next(data.rglob("dorothea.svm.gz"))), 8, 5),
     }
     print(
-        f"| balanced error | {' | '.join(map(str, FORMS))} | automatic | transductive | standard error |\n{'|---' * 11}|"
+        f"| balanced error | {' | '.join(map(str, FORMS))} | automatic | transductive | standard "
+        f"error |\n{'|---' * 11}|"
     )
     for name, trials in experiments.items():
         found = np.array(Parallel(-1)(delayed(errors)(*trial) for trial in trials))
@@ -90,7 +91,8 @@ def main(data: Path) -> None:
         )
 
     print(
-        f"\n| ROC area / false positives | {' | '.join(map(str, FORMS))} | automatic | standard error |\n{'|---' * 10}|"
+        f"\n| ROC area / false positives | {' | '.join(map(str, FORMS))} | automatic | standard "
+        f"error |\n{'|---' * 10}|"
     )
     for path in sorted(data.rglob("scop_*.csv.gz")):
         table = pl.read_table(path)
@@ -110,7 +112,8 @@ def main(data: Path) -> None:
         )
         placed = (scores[-1][truth, None] > scores[-1][~truth]).mean(axis=1)
         print(
-            f"| {path.name.split('.')[0]} | {cells} | {placed.std(ddof=1) / len(placed) ** 0.5:.2f} |",
+            f"| {path.name.split('.')[0]} | {cells} | "
+            f"{placed.std(ddof=1) / len(placed) ** 0.5:.2f} |",
             flush=True,
         )
 

@@ -22,7 +22,8 @@ from .harness import blobs, load, peak, row, versus
 
 KOHONEN = """
 a <- commandArgs(TRUE); set.seed(0)
-m <- kohonen::som(as.matrix(read.table(a[1])), kohonen::somgrid(as.integer(a[3]), as.integer(a[2]), "hexagonal"))
+grid <- kohonen::somgrid(as.integer(a[3]), as.integer(a[2]), "hexagonal")
+m <- kohonen::som(as.matrix(read.table(a[1])), grid)
 write.table(cbind(m$grid$pts, m$codes[[1]]), row.names = FALSE, col.names = FALSE)
 """
 

@@ -70,7 +70,7 @@ def learning() -> None:
         plot.order_parameters(curve, "R", ax=b)
     with figure("priors", 2) as (a, b):
         by_prior = {
-            f"prior {p}": dynamics.solve("lvq+", TwoGaussians(p, 1.2), 0.2, 300)
+            f"prior {p}": dynamics.solve("lvq+", TwoGaussians(p, 1.2), 0.2, 600)
             for p in (0.1, 0.2, 0.5)
         }
         plot.learning_curves(by_prior, ax=a).set_title("LVQ+")

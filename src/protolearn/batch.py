@@ -10,8 +10,8 @@ from .distances import Distance
 from .distances.irregular import has_gaps
 from .distances.space import Space
 from .engine import Array
-from .engine.rows import Chunk, Rows
 from .engine.products import summed_products
+from .engine.rows import Chunk, Rows
 from .engine.scaling import weighted_offsets
 from .engine.seeding import greedy_seeds
 from .engine.winners import offset_sums
@@ -32,7 +32,7 @@ def soft_step(rows: Rows, space: Space, W: Array, pull: Pull) -> tuple[Array, fl
 
 
 def soft_sums(chunk: Chunk, space: Space, W: Array, pull: Pull) -> tuple[Array, Array, float]:
-    """Σ pull (x − w) and Σ pull for each prototype, the latter by column if there are gaps; the cost."""
+    """For each prototype Σ pull (x − w), and Σ pull, by column if there are gaps; and the cost."""
     X, _, weight = chunk
     shares, costs = pull(space.distance.pairwise(X, W))
     origin = W.mean(axis=0).astype(X.dtype)
@@ -41,7 +41,7 @@ def soft_sums(chunk: Chunk, space: Space, W: Array, pull: Pull) -> tuple[Array, 
     if space.scaler.gaps:
         near, weights = np.nan_to_num(near), weights * ~np.isnan(X)
     mass = shares.T @ weights
-    return summed_products(shares, near) - mass * (W - origin), mass, weight @ costs
+    return summed_products(shares, near) - mass * (W - origin), mass, float(weight @ costs)
 
 
 def hard_sums(rows: Rows, space: Space, W: Array) -> list[Array]:

@@ -96,6 +96,8 @@ class Unsupervised(BaseEstimator):
 class Quantizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Unsupervised):
     """Gives each row its nearest prototype. Subclasses say how to `_learn` the prototypes."""
 
+    counts_: Array
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]

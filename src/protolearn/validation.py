@@ -59,7 +59,7 @@ def checked_rows(estimator: Any, X: Any, reset: bool, lazy: bool = True) -> Rows
         rows: Rows = Scattered.of(X, n_jobs=n_jobs)
     elif isinstance(X, Lazy) or (lazy and isinstance(X, np.memmap) and X.ndim == 2 and X.size):
         validate_data(estimator, X, reset=reset, skip_check_array=True)
-        rows = Rows.of(Lazy.of(X), n_jobs=n_jobs)  # type: ignore[arg-type]
+        rows = Rows.of(Lazy.of(X), n_jobs=n_jobs)
     else:
         rows = Rows.of(
             validate_data(estimator, X, reset=reset, **input_options(estimator)), n_jobs=n_jobs
@@ -137,7 +137,7 @@ def canonical(rows: Rows) -> Rows:
         rows = rows.take(np.flatnonzero(rows.weight))
     if len(rows) > _SMALL or (issparse(rows.X) and rows.n_features > _SMALL):
         return rows
-    X = rows.X.toarray() if issparse(rows.X) else rows.X  # type: ignore[attr-defined]
+    X = rows.X.toarray() if issparse(rows.X) else rows.X
     # Big-endian bit patterns, negatives flipped, sort as bytes in the order of the numbers.
     values = np.column_stack([rows.y, np.where(np.isnan(X), np.inf, X + 0.0)])
     bits = values.astype(np.float64).view(np.int64)

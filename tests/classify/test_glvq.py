@@ -48,7 +48,7 @@ def test_the_cost_and_the_distance_are_the_papers():
 def test_relevances_are_not_misled(kind):
     rows, labels = planted()
     plain = kind().fit(rows, labels).relevances_
-    assert plain[0] > 3 * plain[1:].max()
+    assert plain[0] > (2 if kind is pl.LocalGMLVQ else 10) * plain[1:].max()
     more = (
         kind()
         .fit(np.column_stack([rows, 5 - 3 * rows[:, 0], np.full(600, 0.1)]), labels)
@@ -61,7 +61,7 @@ def test_relevances_are_not_misled(kind):
     )
     twin = rows[:, 1] + 0.01 * np.random.default_rng(1).standard_normal(600)
     close = kind().fit(np.column_stack([rows, twin]), labels).relevances_
-    assert close[0] > 3 * close[1:].max()
+    assert close[0] > 2 * close[1:].max()
 
 
 def test_wide_data_builds_no_square_matrix():

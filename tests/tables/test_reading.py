@@ -59,6 +59,8 @@ SAVED = {
     "empty columns": re.sub(r"(?m)^(.+)$", r",\1,,", CLEAN),
     "footer": CLEAN + "\nSource: our own\n",
     "repeated header": CLEAN.replace(BODY.splitlines()[30], HEAD + "\n" + BODY.splitlines()[30]),
+    "units under the header": f"{HEAD}\ncm,mg,,\n{BODY}",
+    "decomposed accents": CLEAN.replace("ü", "u\u0308", 2),
     "spaces": CLEAN.replace(",", " , "),
     "letter case": CLEAN.replace("north", "North", 3),
     "thousands": FRAME.assign(dose=[f"{v:,.0f}" for v in FRAME["dose"]]).to_csv(index=False),
@@ -86,7 +88,10 @@ def test_typed_formats_and_frames(tmp_path):
     check(pl.read_table(polars.from_pandas(FRAME)))
     FRAME.to_parquet(tmp_path / "t.parquet")
     check(pl.read_table(tmp_path / "t.parquet"))
-    kinds = "@attribute Größe real\n@attribute dose real\n@attribute site { north, süd}\n@attribute class {007,NA,None}"
+    kinds = (
+        "@attribute Größe real\n@attribute dose real\n@attribute site { north, süd}\n@attribute "
+        "class {007,NA,None}"
+    )
     check(
         read(
             tmp_path,
@@ -105,6 +110,13 @@ def test_typed_formats_and_frames(tmp_path):
     check(pl.read_table(tmp_path / "t.xlsx"))
     with pytest.raises(pl.InputError, match="notes, data"):
         pl.read_table(tmp_path / "t.xlsx", sheet="other")
+
+
+def test_numbers_typed_as_text_with_decimal_commas(tmp_path):
+    typed = FRAME.assign(Größe=[str(value).replace(".", ",") for value in FRAME["Größe"]])
+    typed.to_excel(tmp_path / "t.xlsx", index=False, engine="xlsxwriter")
+    check(pl.read_table(tmp_path / "t.xlsx"))
+    check(pl.read_table(typed))
 
 
 def test_arrays(tmp_path):
@@ -154,13 +166,14 @@ def test_columns_are_understood():
         (CLEAN + "1.5,1\n" + BODY, "Line 62 has 2 cells"),
         ("a;class\n1,234;x\n2,345;y\n", "line 2.*--decimal"),
         ("a,b\n" + "1.5,2.5\n3.5,4.5\n5.5,6.5\n7.5,8.5\n" * 5, "--target"),
+        (FRAME.assign(dose=[f"{i}.5 mg" for i in range(60)]).to_csv(), '"0.5 mg" on line 2.*unit'),
         ("", "empty"),
         (HEAD + "\n", "no rows"),
         (gzip.compress(CLEAN.encode())[:200], "Cannot read"),
         (b"\x89PNG\0\0\0\x0dIHDR" * 9, "--encoding"),
         (",".join(["1"] * 200_001) + "\n", "limit is 200,000"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_what_cannot_be_read_is_named(content, message, tmp_path):
     with pytest.raises(pl.InputError, match=message):

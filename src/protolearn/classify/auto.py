@@ -75,7 +75,7 @@ class AutoLVQ(Readable, NearestPrototype):
         check_count("max_prototypes", self.max_prototypes)
         check_number("tolerance", self.tolerance)
         rng = generator(self.random_state)
-        judge = _Judge(rows.sample(_SEARCHED, rng.integers(2**31)), len(self.classes_))
+        judge = _Judge(rows.sample(_SEARCHED, rng), len(self.classes_))
         tried = self._search(judge, rng)
         best = min(tried, key=lambda t: judge.mean(t.loss))
         simple_first = sorted(tried, key=lambda t: (t.size, t.ladder.local, judge.mean(t.loss)))

@@ -153,7 +153,10 @@ class NearestPrototype(Classifier):
         placed, have = np.bincount(self.codebook_.labels), np.bincount(rows.y)
         for label, prototypes, distinct in zip(self.classes_, placed, have):
             if prototypes > distinct:
-                return f'Class "{label}" has {prototypes} prototypes for only {distinct} distinct rows.'
+                return (
+                    f'Class "{label}" has {prototypes} prototypes for only {distinct} distinct '
+                    "rows."
+                )
         return None
 
     def _adopt(self, codebook: Codebook, history: list[float]) -> None:

@@ -55,13 +55,16 @@ class GLVQ(GradientLVQ):
 
 
 class GRLVQ(GLVQ):
-    """GLVQ that learns a relevance for each column (Hammer and Villmann, 2002)."""
+    """GLVQ that learns a relevance for each column (Hammer and Villmann, 2002).
+
+    Its cost is the sigmoid: softplus is a little more accurate, but leaves noise columns relevant.
+    """
 
     def __init__(
         self,
         prototypes_per_class: Any = 1,
         *,
-        cost: str = "softplus",
+        cost: str = "sigmoid",
         steepness: float = 8.0,
         regularization: float = 1.0,
         sparsity: float = 0.0,
@@ -166,7 +169,7 @@ class SupervisedNeuralGas(GLVQ):
         *,
         distance: Any = "relevance",
         reach: float | None = None,
-        cost: str = "softplus",
+        cost: str = "sigmoid",
         steepness: float = 8.0,
         regularization: float = 1.0,
         rank_penalty: float = 0.0,

@@ -123,7 +123,8 @@ class OnlineLVQ(Streaming):
             gone = ~(np.linalg.norm(W - self._centre, axis=1) <= _ESCAPE * self._radius + 1e-9)
         if gone.any() and self.learning_rate != "auto":
             raise DivergenceError(
-                f'{type(self).__name__} diverged: a prototype of class "{self.classes_[labels[gone][0]]}" '
+                f"{type(self).__name__} diverged: a prototype of class "
+                f'"{self.classes_[labels[gone][0]]}" '
                 "is pushed away by other classes more than its own rows attract it. This happens "
                 "when classes overlap or differ in size. Use learning_rate='auto', "
                 "sample weights that balance the classes, or GLVQ."

@@ -30,7 +30,10 @@ CLUSTERERS = {"kmeans": KMeans, "fuzzycmeans": FuzzyCMeans, "neuralgas": NeuralG
 
 
 def _by_class(rows: Rows) -> dict[int, Rows]:
-    return {c: rows.take(np.flatnonzero(rows.y == c)) for c in np.flatnonzero(rows.class_weights)}
+    return {
+        c: rows.take(np.flatnonzero(rows.y == c))
+        for c in np.flatnonzero(rows.class_weights).tolist()
+    }
 
 
 class ClusterClassifier(NearestPrototype):

@@ -33,7 +33,8 @@ class Margin:
 
 @dataclass(frozen=True)
 class Likelihood:
-    """−Σ ln p(class | x), with a Gaussian of `variance` on each prototype (Seo and Obermayer, 2003)."""
+    """−Σ ln p(class | x), with a Gaussian of `variance` on each prototype (Seo and Obermayer,
+    2003)."""
 
     variance: float
 

@@ -47,7 +47,7 @@ def starting_prototypes(
     labels = np.repeat(np.arange(len(counts)), counts)
     weights = np.r_[rows.class_weights, np.zeros(len(counts))]
     present = weights[labels] > 0
-    sample = rows.sample(max(20_000, 20 * len(labels)), rng.integers(2**31))
+    sample = rows.sample(max(20_000, 20 * len(labels)), rng)
     if not isinstance(init, str):
         given = np.array(init, np.float64, order="C")
         if given.shape != (len(labels), len(space.scaler.mean)) or not np.isfinite(given).all():

@@ -32,7 +32,7 @@ class Streaming(NearestPrototype):
         raise NotImplementedError
 
     def _fit(self, rows: Rows) -> None:
-        vars(self).update(_early=None, _recent=None, _state=None)
+        self._early = self._recent = self._state = None
         super()._fit(rows)
         self.n_samples_seen_ = len(rows)
 

@@ -1,6 +1,7 @@
 """The `protolearn` command. Nothing heavy is imported until the arguments are known to be good."""
 
 import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -13,6 +14,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Exit with 0, with 2 for a user's mistake, or with 130 if interrupted."""
     words = list(sys.argv[1:] if argv is None else argv)
     arguments = parser().parse_args(words)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a label may have letters that the terminal lacks
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         gc.disable()  # it would walk the libraries' objects again and again as they load
         from . import commands

@@ -167,7 +167,8 @@ def inspect(arguments: Namespace, words: list[str]) -> None:
     columns = found["columns"]
     width = min(max(len(column["name"]) for column in columns), 40) + 2
     print(
-        f"{found['rows']:,} rows, {len(columns):,} columns\n{'column':<{max(width, 8)}}{'kind':<12}{'missing':>7}  values"
+        f"{found['rows']:,} rows, {len(columns):,} "
+        f"columns\n{'column':<{max(width, 8)}}{'kind':<12}{'missing':>7}  values"
     )
     for c in columns:
         print(

@@ -35,7 +35,8 @@ class _Compiling(event.Listener):
 
 
 class _Bars:
-    """A bar for each task that has lasted a while; where there is no terminal, a line now and then."""
+    """A bar for each task that has lasted a while; where there is no terminal, a line now and
+    then."""
 
     def __init__(self) -> None:
         self.started: dict[str, float] = {}

@@ -49,7 +49,7 @@ class Clusterer(ClusterMixin, Quantizer):
     def _sample(self, rows: Rows, rng: np.random.Generator) -> Rows:
         """Rows enough to place the centres roughly."""
         size = max(8192, 40 * self.n_clusters)
-        return rows if self._precomputed else rows.sample(size, rng.integers(2**31))
+        return rows if self._precomputed else rows.sample(size, rng)
 
     def _start(self, space: Space, sample: Rows, rng: np.random.Generator) -> Array:
         k = self.n_clusters

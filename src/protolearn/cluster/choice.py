@@ -68,7 +68,7 @@ def choose_k(
         warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
     ):
         rows = reader._rows(X)
-        space, rows = reader._space(Rows.of(rows.sample(SAMPLE, rng.integers(2**31)).X), False)
+        space, rows = reader._space(Rows.of(rows.sample(SAMPLE, rng).X), False)
         judge = _Judge(np.asarray(rows.X, np.float64), space.distance, rng, n_jobs)
         most = max(min(len(np.unique(judge.rows.X, axis=0)), len(rows) // 4), 1)
         measures: list[tuple[float, ...]] = []
@@ -84,6 +84,8 @@ def choose_k(
 def _decide(*measures: Array) -> Choice:
     _, silhouette, gap, gap_error, bic, _ = measures
     ks = np.arange(1, len(gap) + 1)
+    if len(ks) == 1:
+        return Choice(1, "There are too few distinct rows to look for groups.", ks, *measures)
     counts = gap - gap[0] > np.maximum(3 * gap_error, 0.05)
     if not counts.any():
         reason = (
@@ -96,8 +98,8 @@ def _decide(*measures: Array) -> Choice:
     counts &= silhouette >= silhouette[counts].max() - 0.05 * abs(silhouette[counts].max())
     k = int(ks[counts][bic[counts].argmin()])
     reason = (
-        "These rows are clearly more clustered than rows without any groups, and of all numbers "
-        f"up to {ks[-1]}, {k} fits best among those that separate them best (silhouette {silhouette[k - 1]:.2f})."
+        "These rows are clearly more clustered than rows without any groups. By separation and "
+        f"fit, {k} is the best number up to {ks[-1]} (silhouette {silhouette[k - 1]:.2f})."
     )
     if silhouette[k - 1] < 0.25:
         reason += " That is low: the groups overlap much, and other numbers are nearly as good."

@@ -52,7 +52,8 @@ class Family(BaseEstimator):
         return self.update(list(self.statistics(X, shares, {})), shares.sum(axis=0), {})
 
     def evaluate(self, X: Array, parameters: Parameters) -> tuple[Array, Statistics]:
-        """`log_density`, and `statistics` awaiting the shares; override to share work between them."""
+        """`log_density`, and `statistics` awaiting the shares; override to share work between
+        them."""
         return self.log_density(X, parameters), lambda s: self.statistics(X, s, parameters)
 
     def expectation(

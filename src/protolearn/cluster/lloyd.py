@@ -58,7 +58,7 @@ class Lloyd:
         before = W[dead]
         for j in dead:
             if left.max() > 0:
-                W[j] = distance.prototypes_at(X, left.argmax(keepdims=True))[0]
+                W[j] = distance.prototypes_at(X, np.array([left.argmax()]))[0]
                 left = np.minimum(left, distance.pairwise(X, W[j : j + 1])[:, 0])
         return not np.array_equal(before, W[dead])
 

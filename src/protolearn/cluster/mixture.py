@@ -1,6 +1,7 @@
 """Expectation maximisation (Dempster, Laird and Rubin, 1977), once for every family."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -106,7 +107,7 @@ class Mixture(DensityMixin, Unsupervised):
         self, rows: Rows, family: Family, rng: np.random.Generator, turn: int
     ) -> Rows:
         k = self.n_clusters
-        sample = rows.sample(max(8192, 200 * k), rng.integers(2**31))
+        sample = rows.sample(max(8192, 200 * k), rng)
         X = Scaler.of(sample, scale=False).forward(sample.chunk().X, np.float64)
         if isinstance(self.init, str):
             check_choice("init", self.init, ("k-means",))
@@ -201,7 +202,8 @@ class Mixture(DensityMixin, Unsupervised):
 
     @property
     def covariances_(self) -> Array:
-        """In scikit-learn's shapes: (k, d, d) if full, (d, d) tied, (k, d) diagonal, (k,) spherical."""
+        """In scikit-learn's shapes: (k, d, d) if full, (d, d) tied, (k, d) diagonal, (k,)
+        spherical."""
         if not isinstance(self.family_, Gaussian):
             raise AttributeError("Only Gaussian and Student t components have covariances.")
         values, shape = self.parameters_["covariances"], self.family_.covariance
@@ -213,7 +215,7 @@ class Mixture(DensityMixin, Unsupervised):
 
 def _expectation(
     chunk: Chunk, family: Family, weights: Array, parameters: Parameters
-) -> tuple[Any, ...]:
+) -> Sequence[Any]:
     return family.expectation(
         np.asarray(chunk.X, float), chunk.weight, np.log(weights + 1e-300), parameters
     )

@@ -23,7 +23,8 @@ def top_down(split: Split, n: int) -> Merges:
         halves, height = (members[part], members[~part]), min(height, ceiling)
         merges.append((int(halves[0][0]), int(halves[1][0]), height))
         stack += [(half, height) for half in halves if len(half) > 1]
-    return sorted(merges[::-1], key=lambda merge: merge[2])
+    merges.reverse()  # of equal heights, a child must come before its parent
+    return sorted(merges, key=lambda merge: merge[2])
 
 
 def bisect(X: Array, members: Array) -> tuple[Array, float]:

@@ -132,7 +132,8 @@ class Distance(BaseEstimator):
         return self.domain.from_free(best[None])[0]
 
     def centres(self, X: Array, pull: Any, W: Array) -> Array:
-        """`centre` for each column of the sparse `pull` (rows, prototypes); `W` where it is empty."""
+        """`centre` for each column of the sparse `pull` (rows, prototypes); `W` where it is
+        empty."""
         pull, W = pull.tocsc(), W.copy()
         for j, (start, stop) in enumerate(pairwise(pull.indptr)):
             if (weight := pull.data[start:stop]).any():

@@ -68,11 +68,9 @@ def simulate(
     R, Q = start.parts(states[:, kept])
     each = model.error(R, Q, start.labels), R, Q
     diverged = not kept.all() or has_diverged(Q[:, -1].mean(axis=0), model)
-    means, errors = (
-        [a.mean(axis=0) for a in each],
-        [a.std(axis=0, ddof=1) / runs**0.5 for a in each],
-    )
-    return Runs(marks[kept] / dimension, means[0], means[1], means[2], diverged, *errors, *each)
+    error, R, Q = (a.mean(axis=0) for a in each)
+    error_se, R_se, Q_se = (a.std(axis=0, ddof=1) / runs**0.5 for a in each)
+    return Runs(marks[kept] / dimension, error, R, Q, diverged, error_se, R_se, Q_se, *each)
 
 
 def _run(

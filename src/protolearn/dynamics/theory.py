@@ -49,8 +49,8 @@ def times(until: float, points: int) -> Array:
 
 
 def has_diverged(Q: Array, model: Gaussians) -> bool:
-    """Whether a prototype is a hundred times as far out as the clusters reach."""
-    return bool(Q.max() > 1e4 * (model.clusters[1] ** 2 + model.clusters[2]).max())
+    """Whether a prototype is over thirty times as far out as the clusters reach."""
+    return bool(Q.max() > 1e3 * (model.clusters[1] ** 2 + model.clusters[2]).max())
 
 
 class Equations:
@@ -65,7 +65,7 @@ class Equations:
                 min(rule.breaks, default=0) - 2, self.edges, max(rule.breaks, default=0) + 2
             ]
             self.levels = np.array(
-                [self._at((around[1:] + around[:-1]) / 2, y) for y in model.labels]
+                [self._at((around[1:] + around[:-1]) / 2, y) for y in model.labels.tolist()]
             )
 
     def _at(self, u: Array, y: int) -> Array:
@@ -79,7 +79,7 @@ class Equations:
         R, Q = self.start.parts(state)
         each = [
             average(ell * r, v * Q, Q.diagonal(), y)
-            for (_, ell, v), r, y in zip(clusters.T, R.T, self.model.labels)
+            for (_, ell, v), r, y in zip(clusters.T, R.T, self.model.labels.tolist())
         ]
         F, G, FF = (np.array(part) for part in zip(*each))
         if not np.isfinite(FF).all():
@@ -145,7 +145,8 @@ class Equations:
                 )
             except ODEintWarning:
                 raise InputError(
-                    f"The equations of {self.rule.name} cannot be followed that far: the prototypes "
+                    f"The equations of {self.rule.name} cannot be followed that far: the "
+                    "prototypes "
                     "fall together. Try an earlier end, or a larger rate."
                 ) from None
 
@@ -174,7 +175,8 @@ def solve(
     start: State | None = None,
     points: int = 201,
 ) -> Curve:
-    """The learning curve as N → ∞, up to α = steps / N = `until`. `rate` is η, or a function of α."""
+    """The learning curve as N → ∞, up to α = steps / N = `until`. `rate` is η, or a function of
+    α."""
     return _curve(rule_of(rule), model, rate, times(until, points), start)
 
 

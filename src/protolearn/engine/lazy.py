@@ -70,5 +70,5 @@ class RowFile:
         with open(self.path, "rb", buffering=0) as file:
             for row, index in zip(rows, part.tolist()):
                 file.seek(8 * index * d)
-                file.readinto(row)
+                file.readinto(row.data)
         return rows

@@ -71,7 +71,8 @@ class BoundedSums:
         packed = pack(W, self.rows.X.dtype)
         moved = np.r_[np.linalg.norm((packed.W - self.W).astype(np.float64), axis=1), 0.0]
         second, most = np.sort(moved)[-2:]
-        rival, self.W = np.where(moved == most, second, most), packed.W
+        rival, self.W = np.full(len(moved), most), packed.W
+        rival[moved.argmax()] = second
         parts = self.rows.parts(1, W.size, most_rows=65_536)
         # When few rows are searched, waking a thread costs more than it saves.
         n_jobs = self.rows.n_jobs if self.searched * (W.size + 300) > 5e6 else 1

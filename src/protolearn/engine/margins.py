@@ -56,7 +56,8 @@ def margin_cost(correct: float, wrong: float, phi: Activation) -> tuple[float, f
 
 @helper
 def _margin_costs(scores: Array, phi: Activation) -> None:
-    """`margin_cost` of the third and fourth vector: the derivatives replace them, the cost follows."""
+    """`margin_cost` of the third and fourth vector: the derivatives replace them, the cost
+    follows."""
     width, zero, one = lanes(scores), constant(scores, 0), constant(scores, 1)
     correct, wrong, steepness = (
         load(scores, 2 * width),
@@ -110,7 +111,8 @@ def _pull_rows(
     space: tuple[Array, Array, Array],
     sums: Array,
 ) -> float:
-    """Return the cost; add pull (z − w) to each prototype's sum, and replace each row by its own."""
+    """Return the cost; add pull (z − w) to each prototype's sum, and replace each row by its
+    own."""
     tile, scores, classes = space
     width, d, W, centre, total = lanes(Z), Z.shape[1], p.W, p.centre, 0.0
     rows, prototypes, totals = Z.ravel(), W.ravel(), sums.ravel()

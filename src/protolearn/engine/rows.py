@@ -37,7 +37,7 @@ class Rows:
     chunk, and `work` its multiply-adds, which say whether a second thread would pay.
     """
 
-    X: Array
+    X: Any  # an array, a sparse matrix, or `Lazy`
     y: Array
     weight: Array
     n_jobs: int | None = None
@@ -45,7 +45,7 @@ class Rows:
     @classmethod
     def of(
         cls,
-        X: Array,
+        X: Any,
         y: Array | None = None,
         weight: Array | None = None,
         n_jobs: int | None = None,
@@ -90,7 +90,7 @@ class Rows:
     def take(self, index: Array) -> "Rows":
         return Rows(*self.chunk(index), self.n_jobs)
 
-    def sample(self, count: int, seed: int = 0) -> "Rows":
+    def sample(self, count: int, seed: int | np.random.Generator = 0) -> "Rows":
         """About `count` rows, among them some of every class; all of them if there are no more."""
         if len(self) <= count:
             return self.take(np.arange(len(self))) if self.is_lazy else self
@@ -141,7 +141,8 @@ class Rows:
         self, function: Callable[..., Any], *args: Any, width: int | None = None, work: int = 0
     ) -> Any:
         """Join the array, or tuple of arrays, that `function(X, *args)` gives for each chunk."""
-        parts, joined, single = self.parts(width, work), [], False
+        joined: list[Array] = []
+        parts, single = self.parts(width, work), False
         results = in_order(lambda part: function(plain(self.X[part]), *args), parts, self.n_jobs)
         for result, part in zip(results, parts):
             single = isinstance(result, np.ndarray)
@@ -155,7 +156,7 @@ class Rows:
         """The same rows in other coordinates. `overwrite` lets the result reuse this memory."""
         first = function(plain(self.X[:1]))
         if self.is_lazy:
-            return replace(self, X=Lazy(self.X, (len(self), first.shape[1]), first.dtype, function))  # type: ignore[arg-type]
+            return replace(self, X=Lazy(self.X, (len(self), first.shape[1]), first.dtype, function))
         if not (overwrite and first.dtype == self.X.dtype and first.size <= self.n_features):
             return replace(self, X=self.map(function, work=10 * self.n_features))
         # Results arrive in order and are no wider than their rows, so none overwrites unread rows.

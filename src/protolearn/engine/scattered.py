@@ -98,12 +98,12 @@ class Scattered(Rows):
         )
         rows = Rows.of(
             Lazy(Blocks(tasks, np.r_[0, sizes[sizes > 0].cumsum()]), X.shape, dtype), y, weight
-        )  # type: ignore[arg-type]
+        )
         return cls(rows.X, rows.y, rows.weight, n_jobs)
 
     @property
     def _arrays(self) -> Blocks:
-        return self.X.base  # type: ignore[return-value]
+        return self.X.base
 
     @cached_property
     def _blocks(self) -> list[Any]:
@@ -147,7 +147,7 @@ class Scattered(Rows):
         first = function(self.X[:1])
         tasks = _each(lambda X: Rows.of(X, n_jobs=1).map(function), self._arrays.held)
         lazy = Lazy(Blocks(tasks, self._arrays.edges), (len(self), first.shape[1]), first.dtype)
-        return replace(self, X=lazy)  # type: ignore[arg-type]
+        return replace(self, X=lazy)
 
 
 def _block(X: Array, y: Any, weight: Any) -> Rows:

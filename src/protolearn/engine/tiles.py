@@ -4,7 +4,7 @@ Lanes run across rows, so finding a minimum over prototypes needs no horizontal 
 A row's *score* for a prototype is |w|² − 2 x·w, with both taken about a common centre.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, SupportsIndex
 
 import numpy as np
 
@@ -39,7 +39,8 @@ class Packed(NamedTuple):
 
 
 def pack(W: Array, dtype: np.dtype, centre: Array | None = None) -> Packed:
-    """Lay out `W` for rows of `dtype`. The default centre is a median, which outliers can't move."""
+    """Lay out `W` for rows of `dtype`. The default centre is a median, which outliers can't
+    move."""
     W = np.require(W, dtype, ["C", "W"])
     k, d = W.shape
     if centre is None:
@@ -154,7 +155,7 @@ def score(tile: Array, groups: Array, norms: Array, first: int, out: Array) -> i
 
 
 @helper
-def squared_distance(X: Array, i: int, W: Array, j: int) -> float:
+def squared_distance(X: Array, i: SupportsIndex, W: Array, j: SupportsIndex) -> float:
     """|X[i] − W[j]|², from differences and in float64."""
     total = 0.0
     for f in range(X.shape[1]):

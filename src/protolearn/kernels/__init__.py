@@ -1,4 +1,4 @@
-"""Kernel learning from almost orthogonal patterns (Schölkopf, Weston, Eskin, Leslie and Noble, 2002)."""
+"""Kernel learning from almost orthogonal patterns (Schölkopf and others, 2002)."""
 
 from .empirical import EmpiricalKernelMap, dominance, subpolynomial
 from .functions import RBF, Kernel, Linear, Polynomial, Precomputed
@@ -10,17 +10,17 @@ from .transductive import shrink_root, spectral, transduce
 __all__ = [
     "RBF",
     "EditDistance",
+    "EmpiricalKernelMap",
     "Kernel",
+    "KernelGLVQ",
     "Linear",
+    "MedianGLVQ",
     "Polynomial",
     "Precomputed",
-    "Spectrum",
-    "Subsequence",
-    "EmpiricalKernelMap",
-    "KernelGLVQ",
-    "MedianGLVQ",
     "RelationalGLVQ",
+    "Spectrum",
     "SubpolynomialSVC",
+    "Subsequence",
     "dominance",
     "shrink_root",
     "spectral",

@@ -75,7 +75,8 @@ class Anchors:
         return K
 
     def lengths(self, X: Any) -> Array:
-        """k(x, x). A precomputed matrix does not have it for new rows, so they get the usual one."""
+        """k(x, x). A precomputed matrix does not have it for new rows, so they get the usual
+        one."""
         return (
             np.full(len(X), self.diagonal.mean()) if self.rows is None else self.kernel.diagonal(X)
         )

@@ -61,7 +61,7 @@ class KernelGLVQ(KernelClassifier):
         keep_parameters(self, locals())
 
     @property
-    def class_weight(self) -> str | None:  # type: ignore[override]
+    def class_weight(self) -> str | None:
         return "balanced" if self.balanced else None
 
     def _dissimilarities(self, X: Any, own: bool = False) -> Array:

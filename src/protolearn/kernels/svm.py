@@ -117,7 +117,8 @@ class SubpolynomialSVC(KernelClassifier):
         forms = [form for form in forms if not (self._precomputed and form == "cosine")]
         if not forms or not Cs or {f for f in forms if isinstance(f, str)} - {"plain", "cosine"}:
             raise InputError(
-                f"forms must be 'plain', exponents or, if not precomputed, 'cosine': {self.forms!r}."
+                "forms must be 'plain', exponents or, if not precomputed, 'cosine': "
+                f"{self.forms!r}."
             )
         for C in Cs:
             check_number("C", C, strict=True)

@@ -26,7 +26,8 @@ def principal_plane(X: Array) -> tuple[Array, Array]:
 
 
 def shape_for(rows: Rows, plane: Array, most: int = 2500) -> tuple[int, int]:
-    """About 5 √rows units, with sides as the data's two leading spreads (Vesanto and others, 2000)."""
+    """About 5 √rows units, with sides as the data's two leading spreads (Vesanto and others,
+    2000)."""
     units, (first, second) = min(5 * rows.total_weight**0.5, most, len(rows)), plane.std(axis=0)
     ratio = min(first / second, 2.5) if second > 0 else 2.5
     height = max(2 * round((units / ratio) ** 0.5 / 2), 2)
@@ -40,7 +41,9 @@ def majority(units: Array, y: Array, n_units: int) -> Array:
     np.add.at(votes, (units, index), 1)
     most = votes.max(axis=1, keepdims=True)
     clear = ((votes == most).sum(axis=1) == 1) & (most[:, 0] > 0)
-    return np.where(clear, classes.astype(object)[votes.argmax(axis=1)], None)  # type: ignore[call-overload]
+    labels = classes.astype(object)[votes.argmax(axis=1)]
+    labels[~clear] = None
+    return labels
 
 
 class Map(Quantizer):

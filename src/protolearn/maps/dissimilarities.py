@@ -1,4 +1,4 @@
-"""Matrices for `distance="precomputed"`. Each takes new items, and optionally the training items."""
+"""Matrices for `distance="precomputed"`. `others` are the training items, if they differ."""
 
 import warnings
 from collections import Counter

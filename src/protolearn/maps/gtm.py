@@ -152,7 +152,7 @@ class GTM(Map):
         """The position of each row's likeliest node."""
         return self.latent_[self.predict(X)]
 
-    _n_features_out = 2  # type: ignore[assignment]
+    _n_features_out = 2
 
     def score_samples(self, X: Any) -> Array:
         """The log density of each row's entries, in the user's units."""

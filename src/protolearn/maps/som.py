@@ -100,7 +100,7 @@ class SOM(Map):
             )
         space, rows = self._space(rows)
         rng, history = generator(self.random_state), []
-        sample = rows if self._precomputed else rows.sample(8192, rng.integers(2**31))
+        sample = rows if self._precomputed else rows.sample(8192, rng)
         W = self._start(rows, sample, space, rng)
         steps = max(len(rows), 20 * len(W))
         for epoch in track(range(self.max_iter), "Training"):
@@ -113,7 +113,7 @@ class SOM(Map):
                 done = (epoch + np.arange(steps) / steps) / self.max_iter
                 rates = self.learning_rate * rate_shares(self.schedule, done)
                 self._present(rows, shuffled(rows, steps, rng), space, W, rates, self._radii(done))
-                error = sample.weight @ ranked(sample, space.distance, W, 1)[1][:, 0]
+                error = float(sample.weight @ ranked(sample, space.distance, W, 1)[1][:, 0])
             history.append(float(error))
         if self._precomputed:
             self._edge_lengths = _between_mixtures(rows.X, W, *self.lattice_.edges())
@@ -148,9 +148,8 @@ class SOM(Map):
             return self._means(offsets, mass, space, W, radius, self._bubble), errors.sum()
         winners, found = ranked(rows, space.distance, W, 1)
         members = membership(winners[:, 0], rows.weight, len(W))
-        return self._centres(rows.X, members, space, W, radius, self._bubble), rows.weight @ found[
-            :, 0
-        ]
+        error = float(rows.weight @ found[:, 0])
+        return self._centres(rows.X, members, space, W, radius, self._bubble), error
 
     def _means(
         self, offsets: Array, mass: Array, space: Space, W: Array, radius: float, bubble: bool
@@ -162,7 +161,9 @@ class SOM(Map):
     def _centres(
         self, X: Array, members: Any, space: Space, W: Array, radius: float, bubble: bool
     ) -> Array:
-        pulls = ((units, members @ block.T) for units, block in self.lattice_.pulls(radius, bubble))
+        pulls: Any = (
+            (units, members @ block.T) for units, block in self.lattice_.pulls(radius, bubble)
+        )
         if self._precomputed:  # median units choose their rows together
             pulls = iter([(slice(None), np.hstack([pull for _, pull in pulls]))])
         parts = []

@@ -29,22 +29,23 @@ def _leading(weights: Array, model: Any, names: Names) -> tuple[Array, list[str]
 def prototypes(
     model: Any, X: Any, names: Names = None, positions: Any = None, ax: Axes | None = None
 ) -> Axes:
-    """Curves in the user's units; or else the most telling columns, in standard deviations of `X`."""
+    """Curves in the user's units; or else the most telling columns, in standard deviations of
+    `X`."""
     ax, W = axes(ax), model.prototypes_
     classes, index = np.unique(
         getattr(model, "prototype_labels_", range(len(W))), return_inverse=True
     )
     some = np.linspace(0, len(W) - 1, min(len(W), 150)).astype(int)
-    style = {"lw": 1.4, "alpha": 1 if len(W) <= 30 else 0.4}
+    style: dict[str, Any] = {"lw": 1.4, "alpha": 1 if len(W) <= 30 else 0.4}
     if positions is None:
         Z = Scaler.of(Rows.of(np.asarray(X, float))).forward(np.ascontiguousarray(W))
         order, shown = _leading(getattr(model, "relevances_", Z.var(axis=0)), model, names)
-        for j in some:
+        for j in some.tolist():
             ax.plot(
                 Z[j, order],
                 range(len(order)),
-                color=colour(index[j]),
-                marker=marker(index[j]),
+                color=colour(int(index[j])),
+                marker=marker(int(index[j])),
                 ms=3,
                 **style,
             )
@@ -52,8 +53,8 @@ def prototypes(
         name_ticks(ax.yaxis, shown)
         ax.set(xlabel="standard deviations from the mean", ylim=(len(order) - 0.5, -0.5))
     else:
-        for j in some:
-            ax.plot(positions, W[j], color=colour(index[j]), **style)
+        for j in some.tolist():
+            ax.plot(positions, W[j], color=colour(int(index[j])), **style)
         ax.set(xlabel="column", ylabel="value")
     legend(ax, classes.tolist())
     return ax
@@ -137,7 +138,7 @@ def scatter(
     classes = np.unique(np.r_[y, labels] if labels.size else y)
     shown = np.random.default_rng(0).permutation(len(y))[:MOST_POINTS]
     for j, label in enumerate(classes):
-        style = {"color": colour(j), "marker": marker(j), "ls": ""}
+        style: dict[str, Any] = {"color": colour(j), "marker": marker(j), "ls": ""}
         own = points[shown[y[shown] == label]]
         ax.plot(
             *own.T,

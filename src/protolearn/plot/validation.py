@@ -83,7 +83,7 @@ def model_sizes(model: Any, ax: Axes | None = None) -> Axes:
     """Inner accuracy against the number of prototypes, for what an `AutoLVQ` tried."""
     ax, ladders = axes(ax), {}  # type: ignore[var-annotated]
     for trial in model.trials_:
-        name = f"{trial.matrices} matrix{', not whitened' if trial.shrinkage == 1 else ''}"
+        name = f"{trial.matrices} matrix" if trial.shrinkage < 1 else "not whitened"
         ladders.setdefault(name, []).append((trial.n_prototypes, trial.accuracy, trial.error))
     for j, (name, points) in enumerate(ladders.items()):
         sizes, accuracy, error = zip(*sorted(points))

@@ -22,7 +22,7 @@ def page_of(study: Any) -> Page:
         from .mapping import page  # type: ignore[assignment]
     else:
         from .learning import page  # type: ignore[assignment]
-    return page(study)  # type: ignore[arg-type]
+    return page(study)
 
 
 def write(study: Any, folder: str | os.PathLike[str], command: str | None = None) -> Page:

@@ -31,15 +31,18 @@ def _answer(study: FitStudy) -> list[str]:
     answer = [
         f"Accuracy on rows that the model had not seen: {scores.accuracy}. Always naming the "
         f"majority class gives {scores.majority:.1%}.",
-        f"Balanced accuracy, where each class counts the same: {scores.balanced}. Guessing gives {chance:.1%}.",
+        f"Balanced accuracy, where each class counts the same: {scores.balanced}. Guessing gives "
+        f"{chance:.1%}.",
     ]
     if scores.balanced.low <= chance:
         answer.append(
-            "That is not clearly better than guessing: do not rely on this model, or on its relevances."
+            "That is not clearly better than guessing: do not rely on this model, or on its "
+            "relevances."
         )
     elif scores.accuracy.low <= scores.majority:
         answer.append(
-            "The model has found something, but is not clearly more often right than the majority class."
+            "The model has found something, but is not clearly more often right than the "
+            "majority class."
         )
     if study.test:
         answer.append(
@@ -78,7 +81,8 @@ def _accuracy(study: FitStudy) -> Section:
         )
     return Section(
         "How often it is right",
-        f"The rows were split into {study.folds.max() + 1} folds. Each fold was predicted by a model that "
+        f"The rows were split into {study.folds.max() + 1} folds. Each fold was predicted by a "
+        "model that "
         "learned everything, scaling and settings included, from the other folds alone.",
         [
             Picture(
@@ -127,8 +131,10 @@ def _training(study: FitStudy) -> list[Section]:
         matrices = "one matrix" if chosen.matrices == "global" else "a matrix for each class"
         text += (
             f" It has {chosen.n_prototypes:,} prototypes and {matrices}"
-            f"{f', of rank {chosen.rank}' if chosen.rank else ''}. Of {len(model.trials_)} models tried on "
-            "folds inside the training rows, it is the simplest that was statistically as good as the best."
+            f"{f', of rank {chosen.rank}' if chosen.rank else ''}. Of {len(model.trials_)} "
+            "models tried on "
+            "folds inside the training rows, it is the simplest that was statistically as good "
+            "as the best."
         )
         parts.append(
             Picture(
@@ -159,9 +165,10 @@ def _doubts(study: FitStudy) -> Section:
         )
     text = f"{1 - sure.mean():.1%} of the rows got a confidence below 80%"
     text += f", and the others were right in {right[sure].mean():.1%}." if sure.any() else "."
+    far = ", and rows far from every prototype," if hasattr(study.model.estimator, "is_far") else ""
     return Section(
         "The least certain rows",
-        f'{text} With "predict --unsure 0.8", such rows, and rows far from every prototype, get the answer "unsure".',
+        f'{text} With "predict --unsure 0.8", such rows{far} get the answer "unsure".',
         [
             Picture(
                 "Accuracy against rejection.", partial(plot.rejection_curve, right, confidence)

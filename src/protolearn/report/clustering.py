@@ -37,7 +37,8 @@ def page(study: ClusterStudy) -> Page:
     )
     if study.agreement is not None and study.labels is not None:
         answer.append(
-            f'Agreement with "{study.labels.name}": {study.agreement:.2f} (adjusted Rand index; 1 is the same groups, 0 is chance).'
+            f'Agreement with "{study.labels.name}": {study.agreement:.2f} (adjusted Rand index; '
+            "1 is the same groups, 0 is chance)."
         )
     scaler = Scaler.of(Rows.of(data.X))
     sections = [*_why(study), _groups(study, scaler), *_labels(study), *_trees(study, scaler)]
@@ -48,8 +49,10 @@ def _why(study: ClusterStudy) -> list[Section]:
     if study.choice is None:
         return []
     text = (
-        "k-means was tried with each number of groups, on up to 5,000 rows. The gap statistic says whether "
-        "there are groups at all, and the silhouette picks among the numbers that pass. The other measures are second opinions."
+        "k-means was tried with each number of groups, on up to 5,000 rows. The gap statistic "
+        "says whether "
+        "there are groups at all, and the silhouette picks among the numbers that pass. The "
+        "other measures are second opinions."
     )
     parts = [
         Picture("", partial(plot.choice, study.choice, measure), (3.2, 2.6))
@@ -68,7 +71,8 @@ def _groups(study: ClusterStudy, scaler: Scaler) -> Section:
     for j in range(min(study.k, _LISTED)):
         telling = [f for f in np.argsort(-np.abs(Z[j]))[:3] if abs(Z[j, f]) > 0.3]
         words = [
-            f"{names[f]} is {'high' if Z[j, f] > 0 else 'low'} ({number(W[j, f])}; overall {number(scaler.mean[f])})"
+            f"{names[f]} is {'high' if Z[j, f] > 0 else 'low'} ({number(W[j, f])}; overall "
+            f"{number(scaler.mean[f])})"
             for f in telling
         ]
         lines.append(
@@ -148,7 +152,10 @@ def _trees(study: ClusterStudy, scaler: Scaler) -> list[Section]:
     else:
         linkage = "ward" if resolve(study.distance).on_tiles else "average"
         tree = Agglomerative(linkage=linkage, distance=study.distance, scale=study.scaled).fit(X)
-        caption = f"A second opinion: {linkage} linkage of {sample}, coloured where a branch lies in one group."
+        caption = (
+            f"A second opinion: {linkage} linkage of {sample}, coloured where a branch lies in "
+            "one group."
+        )
         draw = partial(plot.dendrogram, tree.linkage_, labels, names)
     parts = [Picture(caption, draw, (8, 3))]
     if X.shape[1] >= 3:
@@ -162,8 +169,10 @@ def _trees(study: ClusterStudy, scaler: Scaler) -> list[Section]:
             else "the columns"
         )
         caption = (
-            f"Heat map of {sample} and {which}{', standardised' if study.scaled else ''}, each ordered by "
-            "average linkage under the correlation distance. The strip shows the groups; gaps are grey."
+            f"Heat map of {sample} and {which}{', standardised' if study.scaled else ''}, each "
+            "ordered by "
+            "average linkage under the correlation distance. The strip shows the groups; gaps "
+            "are grey."
         )
         parts.append(
             Picture(

@@ -9,7 +9,7 @@ from .. import plot
 from ..engine import Array
 from ..studies import FitStudy
 from .page import Grid, Picture, Section
-from .profiles import leading_features, side_by_side
+from .profiles import differences, leading_features, side_by_side
 
 _ROWS = 5000
 _LISTED = 30  # prototypes
@@ -49,9 +49,7 @@ def _prototypes(study: FitStudy, model: Any, rows: Array, y: Array, view: Pictur
             for part in np.array_split(X, len(X) * len(W) // 2**22 + 1)
         ]
     )
-    features, which = leading_features(
-        schema, getattr(model, "relevances_", W.var(axis=0) / (np.nanvar(X, axis=0) + 1e-300))
-    )
+    features, which = leading_features(schema, getattr(model, "relevances_", differences(W, X)))
 
     parts: list[Any] = [
         Picture(
@@ -62,7 +60,8 @@ def _prototypes(study: FitStudy, model: Any, rows: Array, y: Array, view: Pictur
         view,
     ]
     for start in range(0, len(listed), 3):
-        head, vectors, strong = [], [], []
+        head: list[str] = []
+        vectors, strong = [], []
         for j, distances in zip(listed[start : start + 3], D.T[start : start + 3]):
             own = np.flatnonzero(y == labels[j])
             nearest = own[np.argsort(distances[own])[:_NEAREST]]
@@ -75,9 +74,15 @@ def _prototypes(study: FitStudy, model: Any, rows: Array, y: Array, view: Pictur
             else f"Each prototype in your units, beside the nearest real rows of its class.{which}"
         )
         parts.append(side_by_side(caption, schema, features, head, vectors, strong))
-    text = "A prototype is an example that the model made up to stand for a class. It leans away from other classes, so it can be more extreme than any real row."
+    text = (
+        "A prototype is an example that the model made up to stand for a class. It leans away "
+        "from other classes, so it can be more extreme than any real row."
+    )
     if len(listed) < len(W):
-        text += f" Of the {len(W):,}, the {len(listed)} that serve most rows in their classes are listed."
+        text += (
+            f" Of the {len(W):,}, the {len(listed)} that serve most rows in their classes are "
+            "listed."
+        )
     return Section("The prototypes", text, parts)
 
 
@@ -85,7 +90,10 @@ def _relevances(study: FitStudy, model: Any) -> list[Section]:
     if not hasattr(model, "relevances_"):
         return []
     names, positions = study.data.schema.names, study.data.positions
-    text = "A column's relevance is its weight in the model's decisions, whatever its unit. Columns that say the same thing share their relevance."
+    text = (
+        "A column's relevance is its weight in the model's decisions, whatever its unit. "
+        "Columns that say the same thing share their relevance."
+    )
     draw = partial(plot.relevances, model, names, study.validation.relevances, positions)
     parts = [Picture("Relevances, with their range over the folds.", draw, (4.6, 3.8))]
     if hasattr(model, "local_relevances_"):
@@ -103,7 +111,8 @@ def _relevances(study: FitStudy, model: Any) -> list[Section]:
         draw = partial(plot.relevance_matrix, model, names, positions)
         parts.append(
             Picture(
-                "The relevance matrix. Red pairs count by their sum, and blue pairs by their difference.",
+                "The relevance matrix. Red pairs count by their sum, and blue pairs by their "
+                "difference.",
                 draw,
                 (4.6, 4.2),
             )
@@ -118,7 +127,8 @@ def _relevances(study: FitStudy, model: Any) -> list[Section]:
 
 
 def _kernel(study: FitStudy, model: Any, rows: Array, y: Array) -> Section:
-    data, kernel, parts = study.data, model.anchors_.kernel, []  # type: ignore[var-annotated]
+    parts: list[Picture | Grid] = []
+    data, kernel = study.data, model.anchors_.kernel
     text = f"Rows are compared by {kernel!r}."
     if not kernel.is_dissimilarity:
         some = np.random.default_rng(0).permutation(len(y))[:200]
@@ -126,13 +136,19 @@ def _kernel(study: FitStudy, model: Any, rows: Array, y: Array) -> Section:
         parts.append(
             Picture("Kernel values among some rows, sorted by class.", partial(plot.gram_matrix, K))
         )
-        text += " Where the diagonal is over ten times the rest, each row resembles only itself, and a plain SVM memorises."
+        text += (
+            " Where the diagonal is over ten times the rest, each row resembles only itself, "
+            "and a plain SVM memorises."
+        )
     if hasattr(model, "candidates_"):
 
         def form(value: Any) -> str:
             return value if isinstance(value, str) else f"exponent {value:g}"
 
-        text += f" Inner folds chose the form: {form(model.chosen_.form)}, with C = {model.chosen_.C:g}."
+        text += (
+            f" Inner folds chose the form: {form(model.chosen_.form)}, with C = "
+            f"{model.chosen_.C:g}."
+        )
         Cs, errors = (
             sorted({c.C for c in model.candidates_}),
             {(form(c.form), c.C): c.error for c in model.candidates_},
@@ -152,7 +168,7 @@ def _kernel(study: FitStudy, model: Any, rows: Array, y: Array) -> Section:
     real = study.labelled[model.prototype_rows_[:_LISTED]]
     shown = [data.X[i][:300] if data.schema.is_sequence else "" for i in real]
     lines = [
-        [j, model.prototype_labels_[j], data.row_name(i), shown[j]] for j, i in enumerate(real)
+        [str(j), model.prototype_labels_[j], data.row_name(i), shown[j]] for j, i in enumerate(real)
     ]
     parts.append(
         Grid(
@@ -162,9 +178,7 @@ def _kernel(study: FitStudy, model: Any, rows: Array, y: Array) -> Section:
         )
     )
     if data.is_dense:
-        features, which = leading_features(
-            data.schema, np.nanvar(data.X[real], axis=0) / (np.nanvar(data.X, axis=0) + 1e-300)
-        )
+        features, which = leading_features(data.schema, differences(data.X[real], data.X))
         parts.append(
             side_by_side(
                 f"Those rows.{which}",

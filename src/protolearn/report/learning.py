@@ -17,7 +17,10 @@ def page(study: DynamicsStudy) -> Page:
         said = f"{name}: {curve.error[-1]:.4f} at α = {curve.alpha[-1]:g}"
         said += f"; simulated {runs.error[-1]:.4f} ± {runs.error_se[-1]:.4f}." if runs else "."
         if curve.diverged:
-            said += f" The prototypes diverge; the least error, {curve.error[best]:.4f}, was near α = {curve.alpha[best]:g}."
+            said += (
+                f" The prototypes diverge; the least error, {curve.error[best]:.4f}, was near α "
+                f"= {curve.alpha[best]:g}."
+            )
         answer.append(said)
         parts = [
             Picture(
@@ -39,10 +42,16 @@ def page(study: DynamicsStudy) -> Page:
         sections.append(Section(name, said, parts))
     text = "Lines are exact as the dimension grows."
     if study.runs:
-        text += f" Points are means over simulated runs in {study.dimension:,} dimensions, with standard errors."
+        text += (
+            f" Points are means over simulated runs in {study.dimension:,} dimensions, with "
+            "standard errors."
+        )
     curves = Picture("", partial(plot.learning_curves, study.curves, study.runs, model), (7, 3.6))
     plus, minus = model.clusters[2]
-    settings = f"Prior {model.prior:g}, separation {model.separation:g}, variances {plus:g} and {minus:g}, learning rate {study.rate:g}."
+    settings = (
+        f"Prior {model.prior:g}, separation {model.separation:g}, variances {plus:g} and "
+        f"{minus:g}, learning rate {study.rate:g}."
+    )
     return Page(
         "How LVQ learns",
         answer,

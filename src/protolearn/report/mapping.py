@@ -14,7 +14,7 @@ from ..engine import Array
 from ..plot.maps import outlines
 from ..studies import MapStudy
 from .page import Page, Picture, Section, number
-from .profiles import leading_features
+from .profiles import differences, leading_features
 
 _PLANES = 12
 _NAMED_ROWS = 20
@@ -35,14 +35,16 @@ class Explorer:
 def page(study: MapStudy) -> Page:
     data, model, regions = study.data, study.model.estimator, study.regions.max() + 1
     answer = [
-        f"A {type(model).__name__} of {model.shape_[0]} x {model.shape_[1]} units maps the {data.total:,} rows, so that like rows lie close together.",
-        f"For {1 - study.topographic_error:.1%} of the rows, the two nearest units are neighbours. A row is "
+        f"A {type(model).__name__} of {model.shape_[0]} x {model.shape_[1]} units maps the "
+        f"{data.total:,} rows, so that like rows lie close together.",
+        f"For {1 - study.topographic_error:.1%} of the rows, the two nearest units are "
+        "neighbours. A row is "
         f"on average {number(study.quantization_error)} from its unit.",
         f"The map falls into {regions} regions."
         if regions > 1
         else "The rows show no clear groups, so the map is one region.",
     ]
-    weights = model.prototypes_.var(axis=0) / (np.nan_to_num(np.nanvar(data.X, axis=0)) + 1e-300)
+    weights = differences(model.prototypes_, data.X)
     planes, names = np.sort(np.argsort(-weights, kind="stable")[:_PLANES]), data.schema.names
     which = (
         f" These {_PLANES} of {len(names):,} columns vary most over the map."
@@ -52,7 +54,8 @@ def page(study: MapStudy) -> Page:
     sections = [
         Section(
             "The map",
-            "Each unit has a prototype, and each row sits on the unit whose prototype it is most like.",
+            "Each unit has a prototype, and each row sits on the unit whose prototype it is "
+            "most like.",
             [_explorer(study, weights)],
         ),
         Section(
@@ -130,7 +133,8 @@ def _explorer(study: MapStudy, weights: Array) -> Explorer:
         )
     low, high = corners.min(axis=(0, 1)) - 0.1, corners.max(axis=(0, 1)) + 0.1
     return Explorer(
-        f"Coloured by the U-matrix. Point at a unit, or tap it, for its prototype and its rows.{which}",
+        "Coloured by the U-matrix. Point at a unit, or tap it, for its prototype and its "
+        f"rows.{which}",
         " ".join(f"{value:.2f}" for value in (*low, *(high - low))),
         [" ".join(f"{x:.2f},{y:.2f}" for x, y in outline) for outline in corners],
         [

@@ -88,6 +88,7 @@ def number(value: Any) -> str:
     """A cell: text as it is, and numbers to about four digits."""
     if not isinstance(value, float | np.floating):
         return "" if value is None else str(value)
+    value = float(value)
     if np.isnan(value):
         return ""
     return f"{value:,.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:.4g}"

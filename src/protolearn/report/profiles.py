@@ -4,11 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..distances.scaler import Scaler
 from ..engine import Array
+from ..engine.rows import Rows
 from ..tables import Schema
 from .page import Grid
 
 MOST_FEATURES = 16
+
+
+def differences(vectors: Array, X: Array) -> Array:
+    """How much `vectors` vary in each column, against how much the rows `X` do."""
+    return Scaler.of(Rows.of(X)).forward(np.ascontiguousarray(vectors, float)).var(axis=0)
 
 
 def leading_features(schema: Schema, weights: Array) -> tuple[Array, str]:

@@ -35,7 +35,8 @@ def load(path: str | os.PathLike[str]) -> Any:
     """The model in a file written by `save`, or by the `protolearn` command."""
     try:
         with open(path, "rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
-            if sum(entry.file_size for entry in arrays.zip.infolist()) > MOST_BYTES:  # type: ignore[union-attr]
+            entries = arrays.zip.infolist() if arrays.zip else []
+            if sum(entry.file_size for entry in entries) > MOST_BYTES:
                 raise InputError(f"{path} expands past the limit of {MOST_BYTES // 2**30} GiB.")
             if "manifest" not in arrays:
                 raise InputError(f"{path} is not a protolearn model: it has no manifest.")

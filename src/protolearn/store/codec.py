@@ -53,7 +53,7 @@ def is_ours(kind: type) -> bool:
     return kind.__name__ in _HOMES and _class_named(kind.__name__) is kind
 
 
-def _descendants(kind: type) -> Iterator[type]:
+def _descendants(kind: type[Any]) -> Iterator[type]:
     for child in kind.__subclasses__():
         yield child
         yield from _descendants(child)

@@ -13,6 +13,7 @@ from ..errors import InputError
 from ..names import CLASSIFIERS, KERNEL_CLASSIFIERS
 from ..progress import track
 from ..tables import TableModel
+from ..tables.column import folded
 from ..tables.roles import check_classes, choose_target
 from ..tables.table import listed
 from ..validation import check_count
@@ -199,11 +200,12 @@ def _test_rows(source: Source, data: Dataset, target: str) -> tuple[Any, Array]:
     if not labels:
         raise InputError("The test table has no labelled rows.")
     known = set(data.table[target].labels.drop_nulls().unique())
-    loose = {label.lower(): label for label in known}
-    labels = [label if label in known else loose.get(label.lower(), label) for label in labels]
+    loose = {folded(label): label for label in known}
+    labels = [label if label in known else loose.get(folded(label), label) for label in labels]
     if new := sorted(set(labels) - known):
         data.remarks.append(
-            f"The test table has classes that training has not, and they count as errors: {listed(new)}."
+            "The test table has classes that training has not, and they count as errors: "
+            f"{listed(new)}."
         )
     return parts[0] if len(parts) == 1 else np.concatenate(parts), np.array(labels)
 
@@ -213,7 +215,10 @@ def _remarks(
 ) -> Iterator[str]:
     table, count = data.table, fold.max() + 1
     if data.is_sample:
-        yield f"Validation and figures use a random {len(table):,} of the {data.total:,} rows; the model learns from all."
+        yield (
+            f"Validation and figures use a random {len(table):,} of the {data.total:,} rows; the "
+            "model learns from all."
+        )
     if len(y) < len(table):
         yield f"{len(table) - len(y):,} rows have no label, and were left out of training."
     for label in {"NA", "N/A", "NaN", "nan", "NULL", "null"} & set(classes.tolist()):
@@ -223,11 +228,17 @@ def _remarks(
     if group:
         yield f'Rows with the same "{table[group].name}" were kept in the same fold.'
     elif (name := data.schema.identifier) and table[name].text.drop_nulls().is_duplicated().any():
-        yield f'"{name}" repeats. If it names a subject, pass --group "{name}", or the accuracy is flattered.'
+        yield (
+            f'"{name}" repeats. If it names a subject, pass --group "{name}", or the accuracy is '
+            "flattered."
+        )
     if count < asked:
         yield f"There are only {count} distinct rows or groups, so {count} folds."
     if (rare := classes[np.bincount(y) < count]).size:
-        yield f"With fewer rows than folds, these classes are hardly validated: {listed(rare.tolist())}."
+        yield (
+            "With fewer rows than folds, these classes are hardly validated: "
+            f"{listed(rare.tolist())}."
+        )
 
 
 def _fold_models(

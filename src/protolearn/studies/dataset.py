@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from ..distances.scaler import Scaler
 from ..engine import Array
+from ..engine.rows import Rows
 from ..errors import InputError
 from ..memory import free_memory
 from ..progress import counted
@@ -152,7 +154,8 @@ class Dataset:
         remarks, ignored = list(table.notes[:10]), [table[name].name for name in source.ignore]
         if not table.headed and matrix is None:
             remarks.append(
-                'There is no header, so the columns are "column 1" and so on; --header says otherwise.'
+                'There is no header, so the columns are "column 1" and so on; --header says '
+                "otherwise."
             )
         if matrix is not None:
             return cls(
@@ -188,7 +191,9 @@ class Dataset:
 
     @property
     def features(self) -> list[str]:
-        return [feature.name for feature in self.schema.features] or self.schema.names
+        if self.schema.sparse_width:
+            return [f"feature {j}" for j in np.unique(self.X.indices)]
+        return [feature.name for feature in self.schema.features]
 
     def row_name(self, row: int) -> str:
         """The row's identifier, or its place in the file."""
@@ -209,7 +214,7 @@ class Dataset:
         ):
             return None
         X = self.X[:: len(self.X) // 500 + 1]
-        Z = np.nan_to_num((X - np.nanmean(X, axis=0)) / (np.nanstd(X, axis=0) + 1e-300))
+        Z = Scaler.of(Rows.of(X)).forward(X.copy())
         near, far = (
             np.median((Z[:, lag:] * Z[:, :-lag]).mean(axis=0)) for lag in (1, X.shape[1] // 3)
         )

@@ -59,9 +59,10 @@ def _described(table: Table, column: Column, is_target: bool, remarks: list[str]
     elif kind.reason:
         values = f"left out: {kind.reason}"
     else:
-        values = f"{np.nanmin(column.numbers):.6g} to {np.nanmax(column.numbers):.6g}"
         try:
-            table.numbers(column)
+            numbers = table.numbers(column)
+            values = f"{np.nanmin(numbers):.6g} to {np.nanmax(numbers):.6g}"
         except InputError as error:
+            values = "not all are numbers"
             remarks.append(str(error))
     return {"name": column.name, "kind": name, "missing": missing, "values": values}

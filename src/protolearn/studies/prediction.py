@@ -19,7 +19,8 @@ from .streaming import connected
 
 
 def _as_table_model(model: Any, source: Source) -> TableModel:
-    """An estimator that was saved from Python takes columns by name if it has any, else in order."""
+    """An estimator that was saved from Python takes columns by name if it has any, else in
+    order."""
     if isinstance(model, TableModel):
         return model
     if not hasattr(model, "predict") or getattr(model, "_precomputed", False):
@@ -43,7 +44,8 @@ def _as_table_model(model: Any, source: Source) -> TableModel:
         names = [name for name in first.names if name not in ignored]
         if len(names) != count:
             raise InputError(
-                f"The model has no column names, so the table needs just its {count} columns in their "
+                f"The model has no column names, so the table needs just its {count} columns in "
+                "their "
                 f"order, not {len(names)}. Drop the others with --ignore."
             )
         return TableModel(Schema(tuple(map(Feature, names)), {}, None, tuple(first.names)), model)
@@ -51,7 +53,8 @@ def _as_table_model(model: Any, source: Source) -> TableModel:
 
 
 def encoded(schema: Schema, source: Source, remarks: list[str]) -> Iterator[tuple[Table, Any]]:
-    """Each block of a new table with its matrix. Categories not seen in training go to `remarks`."""
+    """Each block of a new table with its matrix. Categories not seen in training go to
+    `remarks`."""
     if schema.sparse_width or source.is_sparse:
         if not (schema.sparse_width and source.is_sparse and source.path):
             raise InputError(
@@ -70,7 +73,8 @@ def encoded(schema: Schema, source: Source, remarks: list[str]) -> Iterator[tupl
         raise InputError("The table has a header but no rows.")
     for (name, category), count in unseen.most_common(10):
         remarks.append(
-            f'"{category}" in column "{name}" was not seen in training; it counts as empty in {count:,} rows.'
+            f'"{category}" in column "{name}" was not seen in training; it counts as empty in '
+            f"{count:,} rows."
         )
     if len(unseen) > 10:
         remarks.append(f"So do {len(unseen) - 10:,} more categories.")

@@ -12,6 +12,7 @@ import polars as pl
 from ..engine.lazy import Lazy, RowFile
 from ..errors import InputError
 from ..progress import counted
+from ..tables.column import folded
 from ..tables.options import MOST_CLASSES
 from .dataset import Dataset
 
@@ -82,14 +83,14 @@ def _spill(data: Dataset, target: str | None, path: Path) -> tuple[int, Any, Any
         if target is None
         else {c: j for j, c in enumerate(data.table[target].labels.drop_nulls().unique())}
     )
-    loose, parts, count = {label.lower(): j for label, j in codes.items()}, [], 0
+    loose, parts, count = {folded(label): j for label, j in codes.items()}, [], 0
     with path.open("wb") as file:
         for block in counted(data.source.blocks(), "Encoding"):
             X = data.schema.encode(block)[0]
             if target:
                 labels = block[target].labels
                 X, labels = X[labels.is_not_null().to_numpy()], labels.drop_nulls()
-                own = {c: codes.get(c, loose.get(c.lower())) for c in labels.unique()}
+                own = {c: codes.get(c, loose.get(folded(c))) for c in labels.unique()}
                 own |= {c: codes.setdefault(c, len(codes)) for c, j in own.items() if j is None}
                 if len(codes) > MOST_CLASSES:
                     raise InputError(f'Column "{target}" has more than {MOST_CLASSES:,} classes.')

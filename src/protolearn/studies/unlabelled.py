@@ -74,7 +74,8 @@ def prepared(source: Any, label: str | None, seed: int) -> tuple[Dataset, pl.Ser
     data = Dataset.of(source, table, None, total, [name])
     if data.is_sample:
         data.remarks.append(
-            f"The figures use a random {len(table):,} of the {total:,} rows; the model learns from all."
+            f"The figures use a random {len(table):,} of the {total:,} rows; the model learns "
+            "from all."
         )
     if name is None:
         return data, None
@@ -97,10 +98,14 @@ def scaling(data: Dataset, scale: str, distance: Any) -> bool:
         )
         return False
     data.remarks.append(
-        "Every column was standardised, so that its unit does not count. That can hide groups as well "
+        "Every column was standardised, so that its unit does not count. That can hide groups "
+        "as well "
         "as reveal them: if the columns share a unit, try --scale none."
         if scale == "standard"
-        else "Columns were not scaled, so those with the widest spread count most; --scale standard evens them."
+        else (
+            "Columns were not scaled, so those with the widest spread count most; --scale "
+            "standard evens them."
+        )
     )
     return scale == "standard"
 

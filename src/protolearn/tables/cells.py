@@ -1,5 +1,6 @@
 """How cells spell numbers and gaps."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -76,7 +77,7 @@ def numeric(cells: pl.Series) -> Array:
     return ~(np.isnan(Notation(".").parse(cells)[0]) & np.isnan(Notation(",").parse(cells)[0]))
 
 
-def decimal_mark(cells: pl.Series, where: list[int], width: int) -> str:
+def decimal_mark(cells: pl.Series, where: Sequence[int], width: int) -> str:
     """The mark that `cells` use. They are rows of `width`, from the lines `where`."""
     point, comma = (Notation(mark).parse(cells)[0] for mark in ".,")
     only_point, only_comma = np.isnan(comma) & ~np.isnan(point), np.isnan(point) & ~np.isnan(comma)

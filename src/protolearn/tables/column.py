@@ -1,5 +1,6 @@
 """One column of a table, held as numbers or as text."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,6 +10,7 @@ import polars as pl
 
 from ..engine import Array
 from .cells import Notation
+from .options import MOST_CATEGORIES
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,8 @@ class Column:
     @property
     def text(self) -> pl.Series:
         """The cells as typed, but for spaces around them."""
-        if self.cells is not None:
-            return self.cells
+        if self.values is None:
+            return pl.Series(self.cells)
         text = self.values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
         return text.scatter(list(self.strays), list(self.strays.values())) if self.strays else text
 
@@ -81,7 +83,9 @@ class Column:
         starts = np.cumsum([0, *map(len, parts)]).tolist()
         strays = {at + row: word for at, p in zip(starts, parts) for row, word in p.strays.items()}
         return replace(
-            parts[0], values=pl.concat([p.values for p in parts], rechunk=True), strays=strays
+            parts[0],
+            values=pl.concat([pl.Series(p.values) for p in parts], rechunk=True),
+            strays=strays,
         )
 
 
@@ -94,7 +98,9 @@ def _one_spelling(text: pl.Series) -> pl.Series:
         text.drop_nulls().rename("value").value_counts().sort("count", "value", descending=True)
     )
     values = counts["value"]
-    lower = values.str.to_lowercase()
+    if len(values) > 100 * MOST_CATEGORIES:  # identifiers or free text
+        return text
+    lower = pl.Series(list(map(folded, values)), dtype=pl.String)
     if lower.n_unique() == len(lower):
         return text
     coded = lower.str.contains(r"^(.|(aa|bb|cc|dd|ee|ff|gg|hh|ll|mm|pp|rr|ss|tt|ww|xx|yy)+)$").all()
@@ -104,6 +110,11 @@ def _one_spelling(text: pl.Series) -> pl.Series:
     return text.replace(values, [commonest[key] for key in lower])
 
 
+def folded(category: str) -> str:
+    """What two spellings of a category have in common."""
+    return " ".join(unicodedata.normalize("NFKC", category).casefold().split()).rstrip(".")
+
+
 def key_of(name: str) -> str:
     """What two spellings of a column's name have in common."""
-    return " ".join(name.casefold().replace("_", " ").split())
+    return folded(name.replace("_", " "))

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from ..errors import InputError
-from .cells import Notation
+from .cells import Notation, decimal_mark
 from .column import Column
 from .options import MOST_COLUMNS, MOST_EXPANDED_BYTES, Options
 from .table import Table, unique_names
@@ -25,7 +25,11 @@ def from_series(
         raise InputError(
             f"The table has {len(series):,} columns; the limit is 1 to {MOST_COLUMNS:,}."
         )
-    notation = Notation(options.decimal or ".", tuple(options.missing))
+    typed = [cells.head(100) for cells in series if cells.dtype == pl.String][:1000]
+    mark, lines = options.decimal or ".", list(range(start, start + min(len(series[0]), 100)))
+    if typed and not options.decimal:
+        mark = decimal_mark(pl.concat(typed).fill_null("").str.strip_chars(), lines * len(typed), 1)
+    notation = Notation(mark, tuple(options.missing))
     columns = []
     for name, cells in zip(unique_names([s.name for s in series]), series):
         kind = cells.dtype
@@ -174,8 +178,9 @@ def _pick(wanted: str | None, sizes: dict[str, int], what: str) -> str:
     )
 
 
-def sheet_text(path: Path, options: Options) -> tuple[io.StringIO, list[str]]:
-    """A sheet as tab-separated text, since it has titles and gaps just as a text file has."""
+def sheet_text(path: Path, options: Options) -> tuple[io.StringIO, str, list[str]]:
+    """A sheet as tab-separated text, since it has titles and gaps just as a text file has; with
+    its decimal mark, and notes."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     _check_expanded(path)
@@ -191,7 +196,11 @@ def sheet_text(path: Path, options: Options) -> tuple[io.StringIO, list[str]]:
         if len(sheets) > 1 and not options.sheet
         else []
     )
-    return as_text([_spelled(cell, options.decimal or ".") for cell in row] for row in rows), notes
+    # Numbers typed as text keep their own decimal mark, so the real ones are spelled to match.
+    typed = [cell.strip() if isinstance(cell, str) else "" for row in rows[:1000] for cell in row]
+    cells, lines = pl.Series(typed, dtype=pl.String), range(1, len(rows) + 1)
+    mark = options.decimal or decimal_mark(cells, lines, len(rows[0]))
+    return as_text([_spelled(cell, mark) for cell in row] for row in rows), mark, notes
 
 
 def _spelled(cell: Any, decimal: str) -> str:

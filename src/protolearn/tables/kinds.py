@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from ..engine import Array
+from .cells import numeric
 from .column import Column
 from .options import MOST_CATEGORIES
 
@@ -20,11 +21,14 @@ _COUNTER = re.compile(
 )
 _MONTH = r"(jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
 _TIME = r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|utc|[-+]\d\d:?\d\d)?"
-_DATE = (
-    rf"(?i)^(([a-z]{{3,9}},? )?(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{{4}})|(19|20)\d\d-[01]\d"
-    rf"|\d\d?(\.|st|nd|rd|th)?[- /]?{_MONTH},?[- /]?\d{{2,4}}|{_MONTH} \d\d?(st|nd|rd|th)?,? \d{{4}})"
-    rf"(,?[ t]{_TIME})?|{_TIME})$"
+_DAYS = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?",
+    r"\d\d?[-/.]\d\d?[-/.](\d\d|\d{4})",
+    r"(19|20)\d\d-[01]\d",
+    rf"\d\d?(\.|st|nd|rd|th)?[- /]?{_MONTH},?[- /]?\d{{2,4}}",
+    rf"{_MONTH} \d\d?(st|nd|rd|th)?,? \d{{4}}",
 )
+_DATE = rf"(?i)^(([a-z]{{3,9}},? )?({'|'.join(_DAYS)})(,?[ t]{_TIME})?|{_TIME})$"
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,9 @@ def kinds_of(columns: list[Column], headed: bool) -> list[Kind]:
             if kinds[j].name == "number" and _serial(c.numbers)
         ]
         if len(serials) == 1 and (j := serials[0]) < 3:
-            kinds[j] = Kind("identifier", kinds[j].missing, "it looks like an identifier")
+            kinds[j] = Kind(
+                "identifier", kinds[j].missing, "long whole numbers, like an identifier"
+            )
     return kinds
 
 
@@ -65,10 +71,10 @@ def _kind(column: Column, position: int) -> Kind:
     if column.declared or len(words) > count or (len(words) and _mixed_codes(column, count)):
         return _of_text(column)
     if not count:
-        return Kind("empty", missing, "it is empty")
+        return Kind("empty", missing, "empty")
     present = numbers[~gaps] if count < len(numbers) else numbers
     if present[0] == present[-1] and not len(words) and present.min() == present.max():
-        return Kind("constant", missing, "it has one value only")
+        return Kind("constant", missing, "one value only")
     if (
         np.isfinite(present[:100]).all()
         and present[0] % 1 == 0
@@ -76,13 +82,13 @@ def _kind(column: Column, position: int) -> Kind:
         and _whole(present)
     ):
         if _counts_rows(present, column.name, position):
-            return Kind("identifier", missing, "it is a row number or identifier")
+            return Kind("identifier", missing, "a row number or identifier")
         if (
             re.search("date|datum", column.name, re.I)
             and present.min() > 19e6
             and present.max() < 21e6
         ):
-            return Kind("date", missing, "it holds dates")
+            return Kind("date", missing, "dates")
     return Kind("number", missing)
 
 
@@ -125,21 +131,24 @@ def _of_text(column: Column) -> Kind:
     present = column.categories.drop_nulls()
     missing, counts = len(column) - len(present), present.unique_counts()
     if not len(present):
-        return Kind("empty", missing, "it is empty")
+        return Kind("empty", missing, "empty")
     values, once = present.unique(maintain_order=True).head(1000), (counts == 1).sum()
     if column.declared == "date" or _share(values.str.contains(_DATE)) > 0.8:
-        return Kind("date", missing, "it holds dates")
+        return Kind("date", missing, "dates")
+    named = _named_identifier(column.name) or _COUNTER.match(column.name)
     if len(counts) == 1:
-        return Kind("constant", missing, "it has one value only")
+        return Kind("constant", missing, "one value only")
+    units = values.str.extract(r"^-?\d[\d.,]*\s*([^\d\s.,]{1,6})$")
+    if len(counts) > 10 and not units.has_nulls() and units.n_unique() <= 3 and not named:
+        return Kind("number", missing)  # using it asks for the units to be taken out
+    if len(counts) > 10 and not column.declared and numeric(values).all():
+        return Kind("number", missing)  # or for one decimal mark throughout
     spaces = _share(values.str.count_matches(" "))
     many = len(counts) > MOST_CATEGORIES or (len(counts) > len(present) / 2 and len(counts) >= 8)
     if (many and spaces >= 2) or (spaces >= 3 and once > len(counts) / 3):
-        return Kind("text", missing, "it is free text")
-    named = _named_identifier(column.name) or _COUNTER.match(column.name)
+        return Kind("text", missing, "free text")
     if many or (named and len(counts) > min(10, len(present) / 2)):
-        return Kind(
-            "identifier", missing, f"it has {len(counts):,} different values, like an identifier"
-        )
+        return Kind("identifier", missing, f"{len(counts):,} different values, like an identifier")
     return Kind("category", missing)
 
 

@@ -4,6 +4,7 @@ import csv
 import io
 from collections import Counter
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -100,6 +101,9 @@ def layout_of(text: str, options: Options) -> Layout:
         headed = 2 * len(known) > min(len(options.expected), width) or _is_header(
             first, rest, mostly
         )
+    titles = [line for line, _ in rows[:start]]
+    if headed and len(rest) > 2 and rest[0] is rows[start + 1] and _has_units(rest[0][1], mostly):
+        start, titles, rest = start + 1, [*titles, rest[0][0]], rest[1:]
     data = rest if headed else [(rows[start][0], first), *rest]
     skipped = (
         (rows[start + 1][0] if start + 1 < len(rows) else text.count("\n") + 1)
@@ -111,9 +115,9 @@ def layout_of(text: str, options: Options) -> Layout:
     some = pl.Series(np.tile(mostly, len(data)))
     mark = options.decimal or decimal_mark(cells.set(~some, ""), [line for line, _ in data], width)
     padded = cells.str.contains(r"^(\+|-?0\d)").to_numpy().reshape(-1, width).any(axis=0)
-    held = mostly & ~padded
+    held: Any = mostly & ~padded
     # Whole numbers at either end are likely labels or identifiers, where "007" is not "7".
-    whole = ~cells.str.contains(r"[.,]\d*[1-9]").to_numpy().reshape(-1, width).any(axis=0)
+    whole: Any = ~cells.str.contains(r"[.,]\d*[1-9]").to_numpy().reshape(-1, width).any(axis=0)
     held[[0, -1]] &= ~whole[[0, -1]]
     wanted = set(map(key_of, options.as_text))
     names = first if headed else [f"column {j + 1}" for j in range(width)]
@@ -130,7 +134,7 @@ def layout_of(text: str, options: Options) -> Layout:
         mostly,
         held,
         held & clean.all(axis=0),
-        [line for line, _ in rows[:start]],
+        titles,
     )
 
 
@@ -155,6 +159,12 @@ def _start(rows: list[Record], width: int, used: int, mostly: Array, separator: 
         if not (mostly.any() and fuller and not has_number(below) and index + 2 < len(rows)):
             return index
     return 0
+
+
+def _has_units(cells: list[str], mostly: Array) -> bool:
+    """Whether a row has words, and no number, in the columns of numbers."""
+    own = _flat([cells]).filter(mostly)
+    return not numeric(own).any() and bool((~Notation().gaps(own)).any()) and len(own) > 1
 
 
 def _fitted(cells: list[str], width: int) -> list[str]:

@@ -89,8 +89,8 @@ def _file_blocks(path: Path, options: Options) -> Iterator[Table]:
     elif suffix in (".npy", ".npz", ".mat"):
         yield from _oriented([formats.from_arrays(path, options)], options)
     elif suffix in _WORKBOOKS:
-        text, notes = formats.sheet_text(path, options)
-        options = replace(options, separator="\t", decimal=options.decimal or ".")
+        text, mark, notes = formats.sheet_text(path, options)
+        options = replace(options, separator="\t", decimal=mark)
         for block in _text_blocks(text, options):
             yield replace(block, notes=notes + block.notes)
             notes = []

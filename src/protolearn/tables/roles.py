@@ -27,7 +27,11 @@ def _could_be_labels(table: Table, column: Column) -> bool:
         return False
     values = np.unique(column.numbers[~np.isnan(column.numbers)])
     few = len(values) <= min(max(len(table) ** 0.5, 2), 100)
-    return few and bool(np.isfinite(values).all() and (len(values) <= 3 or (values % 1 == 0).all()))
+    return (
+        few
+        and len(values) > 0
+        and bool(np.isfinite(values).all() and (len(values) <= 3 or (values % 1 == 0).all()))
+    )
 
 
 def choose_target(
@@ -74,6 +78,8 @@ def check_classes(name: str, classes: Sequence[str], rows: int) -> None:
         raise InputError(f'Column "{name}" has {found}; a classifier needs two classes.')
     if len(classes) > min(MOST_CLASSES, max(rows / 2, 2)):
         raise InputError(
-            f'Column "{name}" has {len(classes):,} different values in {rows:,} rows, so they are no '
-            f"classes (the limit is {MOST_CLASSES:,}, and half the rows). Name another with --target."
+            f'Column "{name}" has {len(classes):,} different values in {rows:,} rows, so they '
+            "are no "
+            f"classes (the limit is {MOST_CLASSES:,}, and half the rows). Name another with "
+            "--target."
         )

@@ -13,7 +13,7 @@ from scipy import sparse
 from ..engine import Array
 from ..errors import InputError
 from ..memory import check_room
-from .column import Column
+from .column import Column, folded
 from .options import MOST_CATEGORIES
 from .reading import read_table
 from .table import Table, listed, unique_names
@@ -42,10 +42,10 @@ class Feature:
         known = column.text.is_in(list(self.categories)).fill_null(False).to_numpy()
         text = column.text.set(pl.Series(column.notation.gaps(column.text) & ~known), None)
         exact = {category: j for j, category in enumerate(self.categories)}
-        loose = {category.lower(): j for category, j in exact.items()}
+        loose = {folded(category): j for category, j in exact.items()}
         codes = {}
         for value, count in text.drop_nulls().rename("value").value_counts().rows():
-            codes[value] = exact.get(value, loose.get(value.lower(), np.nan))
+            codes[value] = exact.get(value, loose.get(folded(value), np.nan))
             if np.isnan(codes[value]):
                 unseen[self.name, value] += count
         numbers = pl.Series(list(codes.values()), dtype=pl.Float64, strict=False)
@@ -86,8 +86,6 @@ class Schema:
     @cached_property
     def names(self) -> list[str]:
         """The names of the matrix's columns."""
-        if self.sparse_width:
-            return [f"feature {j}" for j in range(self.sparse_width)]
         return unique_names([name for feature in self.features for name in feature.names])
 
     @property
@@ -168,7 +166,8 @@ def categories_of(column: Column) -> tuple[str, ...]:
     categories = column.categories.drop_nulls().unique().sort()
     if len(categories) > MOST_CATEGORIES:
         raise InputError(
-            f'Column "{column.name}" has {len(categories):,} categories; the limit is {MOST_CATEGORIES:,}.'
+            f'Column "{column.name}" has {len(categories):,} categories; the limit is '
+            f"{MOST_CATEGORIES:,}."
         )
     return tuple(categories)
 

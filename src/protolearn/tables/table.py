@@ -89,13 +89,20 @@ class Table:
         if words.size:
             word = column.text[int(words[0])]
             more = f", and {len(words) - 1:,} more words" if len(words) > 1 else ""
+            if np.isnan(numbers).all():
+                raise InputError(
+                    f'Column "{column.name}" should hold plain numbers, but has "{word}" on '
+                    f"{self.place(words[0])}{more}. Move any unit into its name, use one "
+                    "decimal mark in the whole file, or --ignore the column."
+                )
             raise InputError(
                 f'Column "{column.name}" has "{word}" on {self.place(words[0])}{more}; mend it, or '
                 f'pass --missing "{word}" to treat it as empty.'
             )
         if (infinite := np.isinf(numbers)).any():
             raise InputError(
-                f'Column "{column.name}" has an infinite value on {self.place(infinite.argmax())}; '
+                f'Column "{column.name}" has an infinite value on '
+                f"{self.place(int(infinite.argmax()))}; "
                 f"mend it, or pass --missing={numbers[infinite.argmax()]} to treat it as empty."
             )
         return numbers

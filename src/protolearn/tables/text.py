@@ -65,7 +65,7 @@ def text_blocks(file: IO[str], options: Options) -> Iterator[Table]:
     layout = layout_of(head, options)
     names = unique_names(layout.header or [""] * layout.width)
     line = layout.skipped + 1
-    notes = [f"Line {n} is above the table, and was skipped." for n in layout.titles[:3]]
+    notes = [f"Line {n} is above the rows, and was skipped." for n in layout.titles[:3]]
     for text in chain([head.split("\n", layout.skipped)[-1]], texts):
         if series := _regular(text.encode(), layout):
             lines = np.arange(line, line + (count := len(series[0])))
@@ -81,7 +81,8 @@ def _count(data: bytes, character: str) -> int:
 
 
 def _regular(data: bytes, layout: Layout) -> list[pl.Series] | None:
-    """The block's columns, if each line is a row of the right width and none needs a second look."""
+    """The block's columns, if each line is a row of the right width and none needs a second
+    look."""
     for floats in (layout.plain, np.zeros(layout.width, bool)):
         try:
             series = pl.read_csv(
