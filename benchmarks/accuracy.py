@@ -1,6 +1,7 @@
 """`GMLVQ` and `AutoLVQ` beside a tuned RBF SVM, on the same five folds."""
 
 import time
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -61,6 +62,7 @@ def svm(X: Any, y: Any, T: Any, truth: Any) -> list[float]:
 
 
 def accuracy(data: Path) -> None:
+    warnings.simplefilter("ignore", FutureWarning)  # for libsvm's own calibration
     pl.AutoLVQ().fit(*load(data, "iris"))
     print(
         "\n| set | `GMLVQ` | `AutoLVQ` | SVM | prototypes | support vectors | seconds | the "

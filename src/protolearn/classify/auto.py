@@ -17,7 +17,8 @@ from .relevance import Readable
 from .search import LADDERS, Ladder, at_rank
 
 _SEARCHED = 20_000  # rows
-_HELD_OUT = 1500  # rows; folds beyond these add more time than knowledge
+_FEW_ERRORS = 3  # with no more, no other model could prove itself better
+_HELD_OUT = 800  # rows; folds beyond these add more time than knowledge
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,11 @@ class AutoLVQ(Readable, NearestPrototype):
         tried = self._search(judge, rng)
         best = min(tried, key=lambda t: judge.mean(t.loss))
         simple_first = sorted(tried, key=lambda t: (t.size, t.ladder.local, judge.mean(t.loss)))
-        chosen = next(t for t in simple_first if judge.as_good(t, best, self.tolerance))
+        chosen = next(
+            t
+            for t in simple_first
+            if t.wrong.sum() <= _FEW_ERRORS or judge.as_good(t, best, self.tolerance)
+        )
         chosen = judge.at_least_rank(chosen)
 
         sizes = [size for size in self._sizes(chosen.ladder) if size <= chosen.size]
@@ -100,10 +105,10 @@ class AutoLVQ(Readable, NearestPrototype):
             for size, rungs in zip(sizes, zip(*climbs)):
                 tried.append(judge.test(ladder, size, [book for book, _ in rungs]))
                 losses.append(judge.mean(tried[-1].loss))
+                if len(tried) > 1 and tried[0].wrong.sum() <= _FEW_ERRORS:
+                    return tried  # the second only shows what more prototypes would do
                 if size >= judge.largest_class or (len(losses) > 1 and losses[-1] > losses[-2]):
                     break
-            if tried[0].wrong.sum() <= 2:  # no other model could prove itself better
-                break
         return tried
 
 
@@ -140,11 +145,13 @@ class _Judge:
         return self.mean(excess) <= tolerance * self.error(excess)
 
     def at_least_rank(self, full: _Tried) -> _Tried:
-        """`full` without the directions that it does no worse without."""
+        """`full` without the directions that hardly change a decision, and do not lower its
+        loss."""
         rank = 2
         while rank <= min(full.books[0].space.distance.weights_.shape[-2] // 2, 32):
             cut = self.test(full.ladder, full.size, [at_rank(book, rank) for book in full.books])
-            if self.as_good(cut, full, 0) and self.mean(cut.wrong) <= self.mean(full.wrong):
+            changed = cut.distances.argmin(axis=1) != full.distances.argmin(axis=1)
+            if self.mean(changed) <= 0.005 and self.mean(cut.loss) <= self.mean(full.loss):
                 return replace(cut, rank=rank)
             rank *= 2
         return full

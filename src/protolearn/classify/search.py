@@ -60,9 +60,9 @@ class Ladder:
 
 
 LADDERS = (
-    Ladder(False, 0.3, 10.0, 8.0, (1, 3)),
-    Ladder(True, 0.6, 0.3, 4.0, (1, 3, 9)),
+    Ladder(False, 0.3, 10.0, 8.0, (1,)),
     Ladder(False, 0.3, 1.0, 4.0, (3, 9, 27, 81, 243)),
+    Ladder(True, 0.6, 0.3, 4.0, (1, 3, 9)),
     Ladder(False, 1.0, 10.0, 4.0, (27, 81, 243)),
 )
 
