@@ -107,7 +107,7 @@ def streaming(data: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         path, result = Path(folder, "large.csv"), Path(folder, "result")
         with path.open("wb") as file:
-            X, y = blobs(5_000_000, 48, 4, 0.3)
+            X, y = blobs(3_000_000, 48, 4, 0.3)
             for start in range(0, len(X), 500_000):
                 frame = polars.from_numpy(X[start : start + 500_000].astype(float), orient="row")
                 frame.with_columns(label=y[start : start + 500_000]).write_csv(

@@ -6,7 +6,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 
 import protolearn as pl
-from protolearn.cluster.elliptical import Gaussian
+from protolearn.cluster.gaussian import Gaussian
 
 X, y = make_blobs(1500, 3, centers=3, cluster_std=[1, 2, 1.5], random_state=1)
 

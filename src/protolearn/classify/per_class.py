@@ -9,9 +9,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import has_fit_parameter
 
 from ..batch import membership
-from ..cluster.elliptical import Gaussian
 from ..cluster.fuzzy import FuzzyCMeans
 from ..cluster.gas import NeuralGas
+from ..cluster.gaussian import Gaussian
 from ..cluster.kmeans import KMeans
 from ..cluster.mixture import Mixture
 from ..codebook import Codebook

@@ -31,9 +31,10 @@ from ..validation import (
     new_rows,
 )
 from .base import check_cluster_count
-from .elliptical import Gaussian, StudentT
 from .families import Bernoulli, Family, Multinomial, Parameters, Poisson
+from .gaussian import Gaussian
 from .kmeans import KMeans
+from .student import StudentT
 
 FAMILIES: dict[str, type[Family]] = {
     "gaussian": Gaussian,

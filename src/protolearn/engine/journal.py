@@ -41,6 +41,8 @@ def journaled(rows: Any, question: tuple[Any, ...], compute: Callable[[], Any]) 
     """`compute()`, or its recorded answer to the same `question` about the same `rows`."""
     if (journal := _file.get()) is None or len(rows) < LEAST_ROWS:
         return compute()
+    if getattr(question[0], "__closure__", None):  # what it depends on cannot be seen
+        return compute()
     (file, key), start = journal, journal[0].tell()
     named = [part.__qualname__ if isinstance(part, FunctionType) else part for part in question]
     digest = joblib.hash([key, rows.probe, named])

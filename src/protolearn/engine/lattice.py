@@ -6,6 +6,7 @@ import numpy as np
 
 from . import Array
 from .compiler import helper, kernel
+from .elementary import exp
 from .formulas import SQUARED, Formula, distances_from, keep_in_domain
 from .tiles import least, workspace
 from .vector import (
@@ -13,7 +14,6 @@ from .vector import (
     any_less,
     broadcast,
     constant,
-    exp,
     fma,
     if_less,
     lanes,

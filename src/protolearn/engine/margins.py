@@ -7,22 +7,11 @@ import numpy as np
 
 from . import Array
 from .compiler import helper, kernel
+from .elementary import exp, log
 from .products import product, summed_products
 from .rows import Chunk
 from .tiles import PANEL, Packed, load_tile, score, workspace
-from .vector import (
-    broadcast,
-    constant,
-    exp,
-    if_equal,
-    if_less,
-    lanes,
-    load,
-    log,
-    maximum,
-    minimum,
-    store,
-)
+from .vector import broadcast, constant, if_equal, if_less, lanes, load, maximum, minimum, store
 
 LINEAR, SIGMOID, SOFTPLUS = range(3)
 _BLOCK_CELLS = 2**17  # projected at once; they stay in cache

@@ -6,7 +6,8 @@ import numpy as np
 
 from . import Array
 from .compiler import kernel
-from .vector import BYTES, constant, fma, lanes, load, log, sqrt, store
+from .elementary import log, sqrt
+from .vector import BYTES, constant, fma, lanes, load, store
 
 _SINE = np.array([(-1) ** n / math.factorial(2 * n + 1) for n in range(6, -1, -1)])
 _COSINE = np.array([(-1) ** n / math.factorial(2 * n) for n in range(6, -1, -1)])

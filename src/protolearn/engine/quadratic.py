@@ -10,9 +10,10 @@ import numpy as np
 
 from . import Array
 from .compiler import helper, kernel
+from .elementary import log
 from .soft import softmax_columns
 from .tiles import load_tile, workspace
-from .vector import BYTES, broadcast, constant, lanes, load, log, store
+from .vector import BYTES, broadcast, constant, lanes, load, store
 
 _BLOCK = 128  # rows
 

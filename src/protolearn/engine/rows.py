@@ -77,7 +77,10 @@ class Rows:
     @cached_property
     def class_weights(self) -> Array:
         """Total weight of each class."""
-        return np.bincount(self.y, self.weight)
+        if self.weight.strides[0]:
+            return np.bincount(self.y, self.weight)
+        counts = np.bincount(self.y) if self.y.strides[0] else np.bincount(self.y[:1]) * len(self)
+        return counts * self.weight[:1].sum()
 
     @property
     def total_weight(self) -> float:

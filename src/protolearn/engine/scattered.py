@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain, pairwise
 from typing import Any
 
@@ -12,7 +12,7 @@ from distributed import default_client
 
 from ..errors import InputError
 from . import Array
-from .lazy import Lazy, float_type
+from .lazy import Lazy, float_type, plain
 from .rows import Rows, added
 
 _FAN_IN = 32  # sums that one task adds
@@ -73,82 +73,98 @@ class Blocks:
 
 
 class Scattered(Rows):
-    """Labels and weights are here, and are sent to the blocks once."""
+    """`X` is `Lazy` steps over `Blocks`. Labels and weights are here, and are sent out once."""
 
     @classmethod
     def of(
         cls, X: Any, y: Any = None, weight: Any = None, n_jobs: int | None = None
     ) -> "Scattered":
-        X = (
-            X.astype(
-                float_type(np.float32 if (X.dtypes == np.float32).all() else None)
-            ).to_dask_array(lengths=True)
-            if hasattr(X, "columns")
-            else X
-        )
+        if hasattr(X, "columns"):
+            single = (X.dtypes == np.float32).all()
+            X = X.astype(np.float32 if single else np.float64).to_dask_array(lengths=True)
         if X.ndim != 2:
             raise InputError(f"Expected a 2D array of rows, not {X.ndim} dimensions.")
         X = (X.compute_chunk_sizes() if np.isnan(X.shape).any() else X).rechunk({1: -1})
-        sizes, dtype = np.array(X.chunks[0]), float_type(X.dtype)
         if not X.size:
             raise InputError("The array has no rows, or no columns.")
-        tasks = _each(
-            partial(np.require, dtype=dtype, requirements=["C", "W", "E"]),
-            X.to_delayed().ravel()[sizes > 0],
+        sizes = np.array(X.chunks[0])
+        blocks = Blocks(
+            list(X.to_delayed().ravel()[sizes > 0]), np.r_[0, sizes[sizes > 0].cumsum()]
         )
-        rows = Rows.of(
-            Lazy(Blocks(tasks, np.r_[0, sizes[sizes > 0].cumsum()]), X.shape, dtype), y, weight
-        )
+        rows = Rows.of(Lazy(blocks, X.shape, float_type(X.dtype)), y, weight)
         return cls(rows.X, rows.y, rows.weight, n_jobs)
 
-    @property
-    def _arrays(self) -> Blocks:
-        return self.X.base
+    @cached_property
+    def _blocks(self) -> Blocks:
+        base = self.X
+        while isinstance(base, Lazy):
+            base = base.base
+        return base
 
     @cached_property
-    def _blocks(self) -> list[Any]:
-        parts = [slice(a, b) for a, b in pairwise(self._arrays.edges)]
-        y, weight = ([a[p] if a.strides[0] else a[0] for p in parts] for a in (self.y, self.weight))
-        return _kept(_each(_block, self._arrays.held, y, weight))
+    def _companions(self) -> list[Any]:
+        """Each block's labels and weights, made beside that block from as few bytes as will do."""
+        y = self.y.astype(np.min_scalar_type(self.y.max())) if self.y.strides[0] else self.y
+        parts = [slice(a, b) for a, b in pairwise(self._blocks.edges)]
+        columns = ([a[p] if a.strides[0] else a[0] for p in parts] for a in (y, self.weight))
+        return _kept(_each(_widened, self._blocks.held, *columns))
+
+    def _tasks(self, function: Callable[..., Any], *more: Any) -> list[Any]:
+        """`function(rows, …)` for each block. It depends on the array itself, so that Dask sees its
+        size and brings the task to the rows."""
+        steps = _rebased(self.X, np.empty(0))
+
+        def task(X: Array, companions: tuple[Array, Array], *rest: Any) -> Any:
+            y, weight = (np.broadcast_to(column, len(X)) for column in companions)
+            return function(Rows(_rebased(steps, X), y, weight, 1), *rest)
+
+        return _each(task, self._blocks.held, self._companions, *more)
 
     def each(
         self, function: Callable[..., Any], *args: Any, width: int | None = None, work: int = 0
     ) -> Iterator[Any]:
-        tasks = _each(
-            lambda rows: list(rows.each(function, *args, width=width, work=work)), self._blocks
-        )
+        tasks = self._tasks(lambda rows: list(rows.each(function, *args, width=width, work=work)))
         return chain.from_iterable(_computed(tasks))
 
     def _sum(
         self, statistic: Callable[..., Any], args: Any, width: int | None, work: int
     ) -> list[Any]:
-        return _total(_each(lambda rows: rows._sum(statistic, args, width, work), self._blocks))
+        return _total(self._tasks(lambda rows: rows._sum(statistic, args, width, work)))
 
     def tracker(self, make: Callable[..., Any], *args: Any) -> Callable[..., Any]:
         # The notes only save time, so a worker that takes over a block just starts them anew.
-        trackers = _kept(_each(lambda rows: make(rows, *args), self._blocks))
-        return lambda *later: _total(_each(lambda tracker: tracker(*later), trackers))
+        trackers = _kept(self._tasks(lambda rows: make(rows, *args)))
+        return lambda *later: _total(self._tasks(lambda _, tracker: tracker(*later), trackers))
 
     def map(
         self, function: Callable[..., Any], *args: Any, width: int | None = None, work: int = 0
     ) -> Any:
         found = _computed(
-            _each(lambda rows: rows.map(function, *args, width=width, work=work), self._blocks)
+            self._tasks(lambda rows: rows.map(function, *args, width=width, work=work))
         )
-        return (
-            tuple(map(np.concatenate, zip(*found)))
-            if isinstance(found[0], tuple)
-            else np.concatenate(found)
-        )
+        if isinstance(found[0], tuple):
+            return tuple(map(np.concatenate, zip(*found)))
+        return np.concatenate(found)
 
-    def transformed(
-        self, function: Callable[[Array], Array], overwrite: bool = False
-    ) -> "Scattered":
-        first = function(self.X[:1])
-        tasks = _each(lambda X: Rows.of(X, n_jobs=1).map(function), self._arrays.held)
-        lazy = Lazy(Blocks(tasks, self._arrays.edges), (len(self), first.shape[1]), first.dtype)
+    def transformed(self, function: Callable[[Array], Array], overwrite: bool = False) -> Rows:
+        """Each pass repeats `function`, unless `overwrite` says that the result is there to
+        stay."""
+        lazy = super().transformed(function).X
+        if overwrite:
+            steps = _rebased(lazy, np.empty(0))
+            tasks = _each(
+                lambda X: Rows.of(_rebased(steps, X), n_jobs=1).map(plain), self._blocks.held
+            )
+            lazy = Lazy(Blocks(tasks, self._blocks.edges), lazy.shape, lazy.dtype)
         return replace(self, X=lazy)
 
 
-def _block(X: Array, y: Any, weight: Any) -> Rows:
-    return Rows(X, np.broadcast_to(y, len(X)), np.broadcast_to(weight, len(X)), 1)
+def _widened(_: Array, y: Array, weight: Array) -> tuple[Array, Array]:
+    return y.astype(np.intp), weight
+
+
+def _rebased(steps: Any, X: Array) -> Any:
+    """The same `Lazy` steps, over the rows `X`."""
+    if not isinstance(steps, Lazy):
+        return X
+    return replace(steps, base=_rebased(steps.base, X), shape=(len(X), steps.shape[1]))

@@ -7,8 +7,9 @@ import numpy as np
 
 from . import Array
 from .compiler import helper, kernel
+from .elementary import exp, log
 from .tiles import workspace
-from .vector import constant, exp, lanes, load, log, maximum, minimum, store
+from .vector import constant, lanes, load, maximum, minimum, store
 
 
 @helper

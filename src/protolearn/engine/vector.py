@@ -4,7 +4,6 @@ LLVM does not keep a tile of sums in registers by itself; with this type it has 
 Vectors have `+ - * /`. Positions are flat indices into C-contiguous arrays.
 """
 
-import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -74,7 +73,7 @@ def _repeat(builder: Any, scalar: Any, lanes: int) -> Any:
     return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_INT32, lanes), None))
 
 
-def _fma(builder: Any, a: Any, b: Any, c: Any) -> Any:
+def emit_fma(builder: Any, a: Any, b: Any, c: Any) -> Any:
     return builder.fadd(builder.fmul(a, b, flags=["contract"]), c, flags=["contract"])
 
 
@@ -172,7 +171,7 @@ def transpose(
 @intrinsic
 def fma(typing: Any, a: Any, b: Any, c: Any) -> Any:
     """a b + c, in one instruction where the CPU has it."""
-    return a(a, a, a), lambda context, builder, signature, args: _fma(builder, *args)
+    return a(a, a, a), lambda context, builder, signature, args: emit_fma(builder, *args)
 
 
 def _selector(comparison: str) -> Any:
@@ -236,76 +235,3 @@ def any_less(typing: Any, a: Any, b: Any) -> Any:
         return cgutils.is_not_null(builder, mask)
 
     return types.boolean(a, a), emit
-
-
-@intrinsic
-def sqrt(typing: Any, x: Any) -> Any:
-    """The square root of each lane."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kind, name = ir.FunctionType(args[0].type, [args[0].type]), f"v{x.lanes}f{x.dtype.bitwidth}"
-        return builder.call(
-            cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.{name}"), args
-        )
-
-    return x(x), emit
-
-
-@intrinsic
-def exp(typing: Any, x: Any) -> Any:
-    """exp(x) for x ≤ 0. Results too small to matter beside 1 are 0: subnormals are slow."""
-    bits = x.dtype.bitwidth
-    mantissa, bias, degree, floor = (23, 127, 7, -40.0) if bits == 32 else (52, 1023, 12, -300.0)
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        floats, integers = args[0].type, ir.VectorType(ir.IntType(bits), x.lanes)
-
-        def every(value: float, kind: Any = floats) -> Any:
-            return ir.Constant(kind, [value] * x.lanes)
-
-        # exp(x) = 2^n exp(r). Adding `magic` leaves n + bias in the low bits of the sum.
-        magic = every(1.5 * 2**mantissa + bias)
-        shifted = _fma(builder, args[0], every(1 / math.log(2)), magic)
-        n = builder.fsub(shifted, magic, flags=["contract"])  # unflagged, it would be folded away
-        r = _fma(builder, n, every(-0.693359375), args[0])
-        r = _fma(builder, n, every(2.1219444005469057e-4), r)
-        series = every(1 / math.factorial(degree))
-        for power in range(degree - 1, -1, -1):
-            series = _fma(builder, series, r, every(1 / math.factorial(power)))
-        exponent = builder.shl(builder.bitcast(shifted, integers), every(mantissa, integers))
-        value = builder.fmul(series, builder.bitcast(exponent, floats))
-        return builder.select(builder.fcmp_ordered(">", args[0], every(floor)), value, every(0.0))
-
-    return x(x), emit
-
-
-@intrinsic
-def log(typing: Any, x: Any) -> Any:
-    """ln x, for a positive normal x."""
-    bits = x.dtype.bitwidth
-    mantissa, bias, terms = (23, 127, 5) if bits == 32 else (52, 1023, 10)
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        floats, integers = args[0].type, ir.VectorType(ir.IntType(bits), x.lanes)
-
-        def every(value: float, kind: Any = floats) -> Any:
-            return ir.Constant(kind, [value] * x.lanes)
-
-        # x = 2^n m, with m within a factor of √2 of 1; then ln m = 2 artanh((m − 1) / (m + 1)).
-        raised = builder.bitcast(builder.fmul(args[0], every(2**0.5), flags=["contract"]), integers)
-        biased = builder.lshr(raised, every(mantissa, integers))
-        scale = builder.shl(
-            builder.sub(every(2 * bias, integers), biased), every(mantissa, integers)
-        )
-        m = builder.fmul(args[0], builder.bitcast(scale, floats), flags=["contract"])
-        packed = builder.or_(biased, every((bias + mantissa) << mantissa, integers))
-        n = builder.fsub(
-            builder.bitcast(packed, floats), every(2.0**mantissa + bias), flags=["contract"]
-        )
-        s = builder.fdiv(builder.fsub(m, every(1.0)), builder.fadd(m, every(1.0)))
-        square, series = builder.fmul(s, s), every(2 / (2 * terms - 1))
-        for term in range(terms - 2, -1, -1):
-            series = _fma(builder, series, square, every(2 / (2 * term + 1)))
-        return _fma(builder, n, every(math.log(2)), builder.fmul(series, s))
-
-    return x(x), emit

@@ -32,7 +32,8 @@ _PARTS = {
     "classify.rbf": "OutputLayer",
     "classify.rules": "Likelihood Margin",
     "classify.solvers": "Adam",
-    "cluster.elliptical": "Gaussian StudentT",
+    "cluster.gaussian": "Gaussian",
+    "cluster.student": "StudentT",
     "cluster.families": "Bernoulli Multinomial Poisson",
     "maps": "Lattice MergeNeuralGas MergeSOM",
     "kernels": "EditDistance EmpiricalKernelMap KernelGLVQ Linear MedianGLVQ Polynomial "

@@ -6,12 +6,10 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from sklearn.base import clone
 
 from ..engine import Array
 from ..errors import InputError
 from ..names import CLASSIFIERS, KERNEL_CLASSIFIERS
-from ..progress import track
 from ..tables import TableModel
 from ..tables.column import folded
 from ..tables.roles import check_classes, choose_target
@@ -22,17 +20,8 @@ from .folds import assign_folds, linked, row_keys
 from .models import build, noting
 from .prediction import encoded, predictions, results, with_names
 from .scores import Scores
-from .streaming import fit_on_all
-
-
-@dataclass(frozen=True)
-class Validation:
-    """What the folds' models say of the rows held out from them."""
-
-    probabilities: Array
-    predicted: Array
-    histories: list[Array]
-    relevances: list[Array]
+from .streaming import check_streams, fit_on_all
+from .validation import Validation, compared, validate
 
 
 @dataclass(frozen=True)
@@ -138,8 +127,8 @@ def fit_study(
     fold = assign_folds(index, groups, folds, np.random.default_rng(seed))
     data.remarks.extend(_remarks(data, classes, index, keys, fold, folds, group))
     with noting([]):
-        validation = _validate(estimator, X, y, classes, fold)
-        comparison = _compare(estimator, X, y, fold, groups, seed) if compare else {}
+        validation = validate(estimator, X, y, classes, fold)
+        comparison = compared(estimator, X, y, fold, groups, seed) if compare else {}
     with noting(data.remarks):
         trained_on = fit_on_all(estimator, data, column.name) if source.streams else len(y)
         estimator = estimator if source.streams else estimator.fit(X, y)
@@ -184,6 +173,7 @@ def _estimator(name: str | None, settings: Mapping[str, Any], data: Dataset, see
         raise InputError(
             f"{type(estimator).__name__} takes no sequences or svmlight files; these do: {takers}."
         )
+    check_streams(estimator, data)
     return estimator
 
 
@@ -239,46 +229,3 @@ def _remarks(
             "With fewer rows than folds, these classes are hardly validated: "
             f"{listed(rare.tolist())}."
         )
-
-
-def _fold_models(
-    estimator: Any, X: Any, y: Array, fold: Array, task: str
-) -> Iterator[tuple[Array, Any]]:
-    """Each fold's rows, and a model fitted on the others, or their label if they have only one."""
-    for f in track(range(fold.max() + 1), task):
-        held, rest = np.flatnonzero(fold == f), np.flatnonzero(fold != f)
-        yield (
-            held,
-            y[rest[0]] if (y[rest] == y[rest[0]]).all() else clone(estimator).fit(X[rest], y[rest]),
-        )
-
-
-def _validate(estimator: Any, X: Any, y: Array, classes: Array, fold: Array) -> Validation:
-    found = Validation(np.zeros((len(y), len(classes))), y.copy(), [], [])
-    for held, model in _fold_models(estimator, X, y, fold, "Validating"):
-        if isinstance(model, str):
-            found.probabilities[held], found.predicted[held] = classes == model, model
-            continue
-        found.probabilities[np.ix_(held, np.searchsorted(classes, model.classes_))] = (
-            model.predict_proba(X[held])
-        )
-        found.predicted[held] = model.predict(X[held])
-        for name, kept in (("history_", found.histories), ("relevances_", found.relevances)):
-            if (value := getattr(model, name, None)) is not None:
-                kept.append(value)
-    return found
-
-
-def _compare(
-    ours: Any, X: Array, y: Array, fold: Array, groups: Array, seed: int
-) -> dict[str, Scores]:
-    from .rivals import rivals
-
-    scores = {}
-    for name, rival in track(list(rivals(X.shape[1], seed).items()), "Comparing"):
-        if name != type(ours).__name__:
-            predicted = y.copy()
-            for held, model in _fold_models(rival, X, y, fold, name):
-                predicted[held] = model if isinstance(model, str) else model.predict(X[held])
-            scores[name] = Scores.of(y, predicted, groups)
-    return scores

@@ -40,15 +40,19 @@ def connected(scheduler: str) -> Iterator[Any]:
         yield client
 
 
+def check_streams(estimator: Any, data: Dataset) -> None:
+    if data.source.streams and not getattr(estimator, "_in_chunks", False):
+        raise InputError(
+            f"{type(estimator).__name__} needs all rows in memory; pass --no-stream, or pick "
+            "another."
+        )
+
+
 def fit_on_all(estimator: Any, data: Dataset, target: str | None = None) -> int:
     """Fit on every row, or every labelled one, and return their count.
 
     The table is encoded once into a scratch file, as parsing costs more than a pass.
     """
-    if not getattr(estimator, "_in_chunks", False):
-        raise InputError(
-            f"{type(estimator).__name__} needs all rows in memory, so it cannot stream."
-        )
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory(dir=data.source.scratch))
         path = Path(folder, "rows").resolve()

@@ -17,7 +17,7 @@ from ..validation import check_choice
 from .dataset import Dataset, Source
 from .models import noting
 from .prediction import predictions, results, with_names
-from .streaming import fit_on_all
+from .streaming import check_streams, fit_on_all
 
 
 @dataclass(frozen=True)
@@ -111,6 +111,7 @@ def scaling(data: Dataset, scale: str, distance: Any) -> bool:
 
 
 def fit_and_assign(estimator: Any, data: Dataset) -> Array:
+    check_streams(estimator, data)
     with noting(data.remarks):
         if not data.source.streams:
             return estimator.fit(data.X).labels_

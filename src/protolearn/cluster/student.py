@@ -1,0 +1,64 @@
+"""Student t components."""
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import digamma, gammaln
+
+from ..engine import Array
+from ..validation import check_number
+from .families import Parameters
+from .gaussian import Gaussian
+
+
+class StudentT(Gaussian):
+    """Heavy tails, so that outliers hardly move a component (Peel and McLachlan, 2000).
+
+    `dof` is the degrees of freedom; None learns them for each component. "covariances" holds the
+    scale matrices.
+    """
+
+    _by_column = False
+
+    def __init__(
+        self, covariance: str = "full", prior: float = 0.01, dof: float | None = None
+    ) -> None:
+        super().__init__(covariance, prior)
+        self.dof = dof
+
+    def start(self, X: Array, shares: Array) -> Parameters:
+        if self.dof is not None:
+            check_number("dof", self.dof, strict=True)
+        return super().start(X, shares) | {"dof": np.full(shares.shape[1], self.dof or 4.0)}
+
+    def _tails(
+        self, squared: Array, present: Array, parameters: Parameters
+    ) -> tuple[Array, Array, Array]:
+        dof = parameters["dof"][:, None]
+        half = (dof + present) / 2
+        level = gammaln(half) - gammaln(dof / 2) - present / 2 * np.log(dof * np.pi)
+        factor = 2 * half / (dof + squared)
+        tail = np.log(factor) - factor + digamma(half) - np.log(half)
+        return level - half * np.log1p(squared / dof), factor, tail
+
+    def update(self, statistics: list[Array], mass: Array, parameters: Parameters) -> Parameters:
+        dof = parameters["dof"]
+        if self.dof is None:
+            dof = np.array([_best_dof(tail) for tail in statistics[3] / np.maximum(mass, 1e-300)])
+        return super().update(statistics, mass, parameters) | {"dof": dof}
+
+    def n_parameters(self, parameters: Parameters) -> int:
+        return super().n_parameters(parameters) + (
+            len(parameters["dof"]) if self.dof is None else 0
+        )
+
+    def sample(self, parameters: Parameters, which: Array, rng: np.random.Generator) -> Array:
+        means, dof = parameters["means"][which], parameters["dof"][which]
+        spread = np.sqrt(dof / rng.chisquare(dof))[:, None]
+        return means + (super().sample(parameters, which, rng) - means) * spread
+
+
+def _best_dof(tail: float, least: float = 1.0, most: float = 200.0) -> float:
+    def slope(dof: float) -> float:
+        return np.log(dof / 2) - digamma(dof / 2) + 1 + tail
+
+    return most if slope(most) > 0 else least if slope(least) < 0 else brentq(slope, least, most)
