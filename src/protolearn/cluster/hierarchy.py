@@ -127,7 +127,7 @@ class Hierarchy(ClusterMixin, Unsupervised):
         """The cluster of each row's nearest training row."""
         rows = new_rows(self, X)
         return self.labels_[
-            rows.X.argmin(axis=1) if self._precomputed else self.codebook_.nearest(rows)
+            rows.map(np.argmin, 1) if self._precomputed else self.codebook_.nearest(rows)
         ]
 
     @property

@@ -142,7 +142,7 @@ class Projected(Linear):
                     f"{name} learns from labels, and there are none here. Fit it first, and wrap "
                     "it in sklearn.frozen.FrozenEstimator so that it stays fitted when cloned."
                 ) from None
-            transformer = clone(transformer).fit(rows.X, rows.y)
+            transformer = clone(transformer).fit(*rows.chunk()[:2])
 
         def transform(X: Array) -> Array:
             if hasattr(transformer, "feature_names_in_"):
