@@ -45,7 +45,7 @@ class Calibration:
             slopes = np.exp(logs.clip(-12, 12))
             shares, totals = softmax((slopes[0] * evidence[0] + slopes[1] * evidence[1]).T)
             expected = np.einsum("ecn,cn->en", evidence, shares.T) @ weight
-            return weight @ totals - slopes @ wanted, (expected - wanted) * slopes
+            return float(weight @ totals - slopes @ wanted), (expected - wanted) * slopes
 
         previous = np.inf
         for logs, cost in islice(lbfgs(loss, np.array([1.0, -1.0])), 25):  # noqa: B007

@@ -25,7 +25,7 @@ class Margin:
 
     def pull(self, D: Array, chunk: Chunk, labels: Array) -> tuple[float, Array]:
         counts = np.bincount(labels)[:, None]
-        ranks = np.arange(min(counts.max(), int(7 * self.reach) + 1))
+        ranks = np.arange(min(int(counts.max()), int(7 * self.reach) + 1))
         share = np.exp(-ranks / (self.reach or 1)) * (ranks < counts)
         share /= np.maximum(share.sum(axis=1, keepdims=True), 1)
         return ranked_pull(D, chunk, labels, self.phi, share)

@@ -94,7 +94,7 @@ class KernelGLVQ(KernelClassifier):
 
         unseen, folds = [], held_out(y, 3, 1, rng)
         for a, b in folds:
-            among = np.isin(index, a) if np.isin(index, a).any() else np.ones(len(index), bool)
+            among: Any = np.isin(index, a) if np.isin(index, a).any() else np.ones(len(index), bool)
             own = np.searchsorted(a, index[among]).clip(max=len(a) - 1)
             alpha, labels, _ = self._learn(D[np.ix_(a, among)], own, y[a], weight[a], counts, rng)
             offsets = _offsets(alpha, D[np.ix_(index[among], among)])
