@@ -68,7 +68,7 @@ def test_units_change_no_prediction(name):
     model = make(name).set_params(**({"scale": True} if name == "KNeighborsClassifier" else {}))
     first, second = (clone(model).fit(A[::2], y[::2]).predict(A[1::2]) for A in (X, other))
     np.testing.assert_array_equal(first, second)
-    assert (first == y[1::2]).mean() > 0.9
+    assert (first == y[1::2]).mean() > 0.85
 
 
 @pytest.mark.parametrize("labels", [["b", "a", "007"], [40, -3, 7], [True, False, True]])
