@@ -19,6 +19,7 @@ from protolearn.classify.rules import Margin
 from protolearn.distances import MatrixRelevance
 from protolearn.engine.margins import SOFTPLUS, Activation
 from protolearn.engine.rows import Rows
+from protolearn.engine.threads import in_order
 
 from .harness import blobs, load, peak, race, row, versus
 
@@ -126,6 +127,17 @@ def scaling(data: Path) -> None:
     )
 
 
+def cores(data: Path) -> None:
+    A = np.ones((1024, 1024), np.float32)
+    one, two = race(*(partial(lambda n: list(in_order(A.dot, [A] * 40, n)), n) for n in (1, 2)))
+    row(
+        "for scale: plain sgemm on two threads",
+        f"{two:.3g} s",
+        f"one thread {one:.3g} s",
+        one / two,
+    )
+
+
 def online(data: Path) -> None:
     X, y = blobs(20_000, 32, 4, 0.3, float)
     peer = _sklvq("online", X, y, X, y)["online"][0] / len(X) * 1e6
@@ -167,4 +179,4 @@ def start(data: Path) -> None:
     )
 
 
-BENCHMARKS = gmlvq, gradient, predict, scaling, online, neighbours, start
+BENCHMARKS = gmlvq, gradient, predict, scaling, cores, online, neighbours, start

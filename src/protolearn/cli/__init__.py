@@ -10,6 +10,14 @@ from ..errors import InputError
 from .arguments import parser
 
 
+def run() -> None:
+    """`main` as a process, where collecting the libraries' objects over and over is time lost."""
+    gc.set_threshold(200_000)
+    code = main()
+    gc.freeze()
+    sys.exit(code)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Exit with 0, with 2 for a user's mistake, or with 130 if interrupted."""
     words = list(sys.argv[1:] if argv is None else argv)
@@ -17,11 +25,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label may have letters that the terminal lacks
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        gc.disable()  # it would walk the libraries' objects again and again as they load
         from . import commands
 
-        gc.freeze()
-        gc.enable()
         getattr(commands, arguments.command)(arguments, words)
     except BrokenPipeError:  # as in `| head`; the last flush must not fail again
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

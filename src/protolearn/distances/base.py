@@ -1,6 +1,5 @@
 """What every distance provides. A new one defines `pairwise` and `gradient`; the rest follows."""
 
-import copy
 from collections.abc import Callable
 from itertools import islice, pairwise
 from typing import Any, Self
@@ -61,8 +60,8 @@ class Distance(BaseEstimator):
         return self
 
     def with_weights(self, weights: Array) -> Self:
-        changed = copy.copy(self)
-        changed.weights_ = weights
+        changed = object.__new__(type(self))  # copy.copy would go through scikit-learn's pickling
+        changed.__dict__ = vars(self) | {"weights_": weights}
         return changed
 
     @property

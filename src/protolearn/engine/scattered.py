@@ -1,5 +1,6 @@
 """Rows in the blocks of a Dask array. Each block is ordinary `Rows` on the worker that holds it."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -38,7 +39,10 @@ def _kept(tasks: list[Any]) -> list[Any]:
         client = default_client()
     except ValueError:
         return tasks
-    return client.persist(tasks, optimize_graph=False)
+    with warnings.catch_warnings():
+        # Labels travel in the graph on purpose: there they outlive the worker that holds them.
+        warnings.filterwarnings("ignore", "Sending large graph")
+        return client.persist(tasks, optimize_graph=False)
 
 
 def _total(tasks: list[Any]) -> list[Any]:

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.cluster import AgglomerativeClustering
 
 from ..cluster.choice import choose_k
 from ..engine import Array
@@ -35,6 +34,8 @@ class MapStudy(Unlabelled):
 
 def regions_of(model: Map, count: int) -> Array:
     """Ward clusters of the units, merging only those that touch."""
+    from sklearn.cluster import AgglomerativeClustering  # slow to import, and only maps need it
+
     units = len(model.lattice_)
     if min(count, units) == 1:
         return np.zeros(units, int)
