@@ -70,7 +70,7 @@ def workers(data: Path) -> None:
 def traffic(data: Path) -> None:
     with _cluster() as client:
         found = []
-        for n in (400_000, 4_000_000):
+        for n in (100_000, 1_000_000):
             X = blobs(n, 32, 64, 0.3)[0]
             spread, sent = _spread(client, X, 8), []
             for iterations in (2, 42):
@@ -81,7 +81,7 @@ def traffic(data: Path) -> None:
                 sent.append(psutil.net_io_counters(pernic=True)["lo"].bytes_sent - before)
             found.append((sent[1] - sent[0]) / 40e3)
     row(
-        "traffic per iteration, 4M x 32 in 8 blocks, k = 64",
+        "traffic per iteration, 1M x 32 in 8 blocks, k = 64",
         f"{found[1]:.0f} kB",
         f"a tenth of the rows {found[0]:.0f} kB",
         found[1] / found[0],

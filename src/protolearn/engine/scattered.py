@@ -20,13 +20,10 @@ _FAN_IN = 32  # sums that one task adds
 
 
 def _each(function: Callable[..., Any], *columns: Any) -> list[Any]:
-    """A task for each block. `function` travels once, not with every task."""
-    shared = dask.delayed([function], traverse=False)
-    return [dask.delayed(_call)(shared, *arguments) for arguments in zip(*columns)]
-
-
-def _call(shared: list[Callable[..., Any]], *arguments: Any) -> Any:
-    return shared[0](*arguments)
+    """A task for each block. `function` is part of each: as a task of its own, it would draw
+    the others, and their rows, to its worker."""
+    call = dask.delayed(function, pure=False)
+    return [call(*arguments) for arguments in zip(*columns)]
 
 
 def _computed(tasks: list[Any]) -> tuple[Any, ...]:
