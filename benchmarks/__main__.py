@@ -5,7 +5,17 @@ import os
 from importlib import import_module
 from pathlib import Path
 
-GROUPS = ("classify", "accuracy", "cluster", "maps", "kernels", "dynamics", "tables", "scale")
+GROUPS = (
+    "classify",
+    "everyday",
+    "accuracy",
+    "cluster",
+    "maps",
+    "kernels",
+    "dynamics",
+    "tables",
+    "scale",
+)
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

@@ -8,7 +8,8 @@ __version__ = "0.1.0"
 _HOMES = {
     "classify.glvq": ["GLVQ", "GRLVQ", "GMLVQ", "LocalGMLVQ", "SupervisedNeuralGas", "RSLVQ"],
     "classify.online": ["LVQ1", "LVQ21", "LVQ3", "LFM", "LVQPlus"],
-    "classify.auto": ["AutoLVQ"],
+    "shaped.classifier": ["AutoLVQ"],
+    "shaped.regressor": ["AutoLVQRegressor"],
     "classify.sparsity": ["relevance_path"],
     "classify.neighbours": ["KNeighborsClassifier"],
     "classify.lmnn": ["LMNN"],

@@ -15,15 +15,9 @@ from .distances.scaler import Scaler
 from .distances.space import Space
 from .engine import Array
 from .engine.rows import Rows
-from .engine.threads import single_threaded_blas
 from .errors import InputError
-from .validation import (
-    canonical,
-    check_dissimilarities,
-    check_weights,
-    checked_rows,
-    new_rows,
-)
+from .inputs import checked_rows, new_rows
+from .validation import canonical, check_dissimilarities, check_weights, fitting
 
 
 class Unsupervised(BaseEstimator):
@@ -109,7 +103,7 @@ class Quantizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Unsupervised)
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Learn from the rows `X`; `y` is ignored."""
-        with single_threaded_blas():
+        with fitting(self):
             rows = self._rows(X, sample_weight)
             self._check_size(len(rows))
             space, W, history = self._learn(self._canonical(rows))

@@ -1,38 +1,29 @@
-"""Checks that every estimator makes on its data and settings."""
+"""Checks that every estimator makes on its settings and weights."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
-from sklearn.utils import assert_all_finite, check_array, check_random_state, column_or_1d, get_tags
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils import check_array, check_random_state
 
 from .engine import Array
-from .engine.lazy import Lazy
-from .engine.rows import Chunk, Rows
+from .engine.rows import Rows
+from .engine.threads import single_threaded_blas
 from .errors import InputError
 
-FLOATS: dict[str, Any] = {"dtype": [np.float64, np.float32], "ensure_all_finite": False}
-_SMALL = 1000
+Label = str | int | float | bool
+Seed = int | np.random.Generator | np.random.RandomState | None
+
+SMALL = 1000  # rows; up to here, one row can tip a result
+_LARGEST_UNIT = 10  # whole weights that are all above this are a survey's, not counts of rows
 
 
 def keep_parameters(estimator: Any, arguments: dict[str, Any]) -> None:
     """Store a constructor's `locals()` unchanged, as scikit-learn requires."""
     vars(estimator).update({k: v for k, v in arguments.items() if k not in ("self", "__class__")})
-
-
-def column_names(estimator: Any) -> list[str]:
-    """The names that a fitted estimator was given, or x0, x1, and so on."""
-    default = (f"x{j}" for j in range(estimator.n_features_in_))
-    return list(getattr(estimator, "feature_names_in_", default))
-
-
-def input_options(estimator: Any) -> dict[str, Any]:
-    """How scikit-learn should check the rows that `estimator` is given."""
-    return FLOATS | {"accept_sparse": "csr" if get_tags(estimator).input_tags.sparse else False}
 
 
 def check_dissimilarities(D: Array) -> None:
@@ -47,68 +38,17 @@ def check_dissimilarities(D: Array) -> None:
         raise InputError("The matrix is not symmetric; pass (D + D.T) / 2.")
 
 
-def checked_rows(estimator: Any, X: Any, reset: bool, lazy: bool = True) -> Rows:
-    """`X` as rows. If it is on disk or on a Dask cluster and `lazy` allows, it stays there."""
-    n_jobs = getattr(estimator, "n_jobs", None)
-    if lazy and type(X).__module__.startswith(("dask.", "dask_expr.")):
-        from .engine.scattered import Scattered
-
-        validate_data(
-            estimator, X._meta if hasattr(X, "columns") else X, reset=reset, skip_check_array=True
-        )
-        rows: Rows = Scattered.of(X, n_jobs=n_jobs)
-    elif isinstance(X, Lazy) or (lazy and isinstance(X, np.memmap) and X.ndim == 2 and X.size):
-        validate_data(estimator, X, reset=reset, skip_check_array=True)
-        rows = Rows.of(Lazy.of(X), n_jobs=n_jobs)
-    else:
-        rows = Rows.of(
-            validate_data(estimator, X, reset=reset, **input_options(estimator)), n_jobs=n_jobs
-        )
-    if rows.is_lazy and (not lazy or len(rows) <= _SMALL):
-        rows = Rows.of(np.asarray(rows.X[np.arange(len(rows))]), n_jobs=n_jobs)
-    refuse_infinity(estimator, rows)
-    return rows
-
-
-def refuse_infinity(estimator: Any, X: Any) -> None:
-    """NaN is a missing value; infinity is a mistake."""
-    rows = X if isinstance(X, Rows) else Rows.of(X, n_jobs=getattr(estimator, "n_jobs", None))
-    if issparse(rows.X):
-        if not np.isfinite(rows.X.data).all():
-            raise InputError("Sparse rows must not hold NaN or infinity.")
-        return
-    for found in rows.each(_infinite_columns):
-        if found.size:
-            name = column_names(estimator)[found[0]]
-            raise InputError(f'Column "{name}" holds infinity; use NaN for a missing value.')
-
-
-def _infinite_columns(chunk: Chunk) -> Array:
-    infinite = np.isinf(chunk.X)
-    return np.flatnonzero(infinite.any(axis=0)) if infinite.any() else np.empty(0, int)
-
-
-def new_rows(estimator: Any, X: Any) -> Rows:
-    """Rows for a fitted estimator to work on."""
-    check_is_fitted(estimator)
-    return checked_rows(estimator, X, reset=False)
-
-
-def class_indices(estimator: Any, y: Any, n: int) -> tuple[Array, Array]:
-    """The sorted classes, and the index of each row's."""
-    if y is None:
-        raise InputError(
-            f"{type(estimator).__name__} requires y to be passed, but the target y is None."
-        )
-    y = column_or_1d(y.compute() if hasattr(y, "compute") else y, warn=True)
-    if len(y) != n:
-        raise InputError(
-            f"There are inconsistent numbers of samples: {n} rows, and {len(y)} labels."
-        )
-    assert_all_finite(y, input_name="y")
-    check_classification_targets(y[:: n // 10_000 + 1])
-    classes = np.array(sorted(set(y)), object) if y.dtype == object else np.unique(y)
-    return classes, np.searchsorted(classes, y)
+@contextmanager
+def fitting(estimator: object) -> Iterator[None]:
+    """For the whole of a `fit`. If that fails, the estimator is as it was before."""
+    before = dict(vars(estimator))
+    try:
+        with single_threaded_blas():
+            yield
+    except BaseException:
+        vars(estimator).clear()
+        vars(estimator).update(before)
+        raise
 
 
 def check_weights(sample_weight: Any, n: int) -> Array:
@@ -125,6 +65,18 @@ def check_weights(sample_weight: Any, n: int) -> Array:
     return weight
 
 
+def as_counts(weight: Array) -> Array:
+    """Weights as the number of rows that each stands for, which is what penalties weigh against.
+
+    Whole weights are that already. Any others say only how the rows compare, and get a mean of 1.
+    """
+    if not weight.strides[0] and weight[0] == 1:
+        return weight
+    positive = weight[weight > 0]
+    are_counts = positive.min() <= _LARGEST_UNIT and not (positive % 1).any()
+    return weight if are_counts else weight / positive.mean()
+
+
 def canonical(rows: Rows) -> Rows:
     """Drop rows of no weight; in a small table, also sort the rows and merge equal ones.
 
@@ -135,7 +87,11 @@ def canonical(rows: Rows) -> Rows:
         return rows
     if not rows.weight.all():
         rows = rows.take(np.flatnonzero(rows.weight))
-    if len(rows) > _SMALL or (issparse(rows.X) and rows.n_features > _SMALL):
+    if (
+        len(rows) > SMALL
+        or rows.groups is not None
+        or (issparse(rows.X) and rows.n_features > SMALL)
+    ):
         return rows
     X = rows.X.toarray() if issparse(rows.X) else rows.X
     # Big-endian bit patterns, negatives flipped, sort as bytes in the order of the numbers.

@@ -39,7 +39,7 @@ def rewritten(path, change):
         (lambda path: path.write_text("a,b\n"), "not a protolearn model"),
         (lambda path: np.savez(path, X=X), "no manifest"),
         (lambda path: path.unlink(), "Cannot read"),
-        (lambda path: rewritten(path, lambda m: m | {"format": 2}), "newer protolearn"),
+        (lambda path: rewritten(path, lambda m: m | {"format": 3}), "newer protolearn"),
         (
             lambda path: rewritten(path, lambda m: m | {"model": {"class": "Popen", "state": {}}}),
             "damaged",

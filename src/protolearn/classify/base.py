@@ -6,35 +6,29 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
-from sklearn.utils.class_weight import compute_class_weight
 
 from ..codebook import Codebook
 from ..engine import Array
 from ..engine.rows import Rows
-from ..engine.threads import single_threaded_blas
 from ..errors import InputError
-from ..validation import (
-    canonical,
-    check_number,
-    check_weights,
-    checked_rows,
-    class_indices,
-    new_rows,
-)
-from .calibration import Calibration, inner_folds
+from ..inputs import Tabular, checked_rows, class_indices, columns_in, group_numbers, new_rows
+from ..splits import inner_folds
+from ..validation import as_counts, canonical, check_number, check_weights, fitting
+from .calibration import Calibration
+from .decisions import Deciding, HeldOut, class_factors
 
 UNSURE = "unsure"
 _CALIBRATION_ROWS = 3000
 
 
-class Classifier(ClassifierMixin, BaseEstimator):
+class Classifier(Deciding, ClassifierMixin, BaseEstimator):
     """A classifier with prototypes in `codebook_`. NaN is filled with the training mean."""
 
     _merges_rows = True
     _in_chunks = False  # whether `fit` needs only sums over the rows
-    class_weight: Any = None
     n_jobs: int | None
     codebook_: Codebook
     reach_: float
@@ -44,10 +38,28 @@ class Classifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from rows `X` with labels `y`. A weight of 2 counts as the row twice."""
-        with single_threaded_blas():
-            self._fit(self._training_rows(X, y, sample_weight))
+    def fit(
+        self,
+        X: Tabular,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Learn from rows and their labels.
+
+        Parameters
+        ----------
+        X : data frame or array
+            It may have text, categories and gaps.
+        y : array-like
+        sample_weight : array-like, optional
+            A weight of 2 counts as the row twice.
+        groups : array-like, optional
+            Each row's subject. The inner folds keep a subject's rows together.
+        """
+        with fitting(self):
+            self._forget_decisions()
+            self._fit(self._training_rows(X, y, sample_weight, groups))
         return self
 
     def _fit(self, rows: Rows) -> None:
@@ -59,27 +71,31 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _decide(self, rows: Rows) -> Array:
         return self._probabilities(rows).argmax(axis=1)
 
-    def _training_rows(self, X: Any, y: Any, sample_weight: Any) -> Rows:
+    def _arranged(self, rows: Rows) -> Rows:
+        return canonical(rows) if self._merges_rows else rows
+
+    def _training_rows(
+        self,
+        X: Tabular,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None,
+        groups: ArrayLike | None = None,
+    ) -> Rows:
         rows = checked_rows(self, X, reset=True, lazy=self._in_chunks)
         self.classes_, index = class_indices(self, y, len(rows))
-        rows = replace(rows, y=index, weight=check_weights(sample_weight, len(rows)))
-        rows = canonical(rows) if self._merges_rows else rows
+        weight = as_counts(check_weights(sample_weight, len(rows)))
+        rows = self._arranged(
+            replace(rows, y=index, weight=weight, groups=group_numbers(groups, len(rows)))
+        )
         if len(present := self.classes_[np.flatnonzero(rows.class_weights)]) < 2:
             raise InputError(f'There is only one class, "{present[0]}"; a classifier needs two.')
-        # Weights count rows, against the penalties; weights that are mere shares cannot mean that.
-        total, weight = max(rows.total_weight, np.count_nonzero(rows.weight)), rows.weight
-        if self.class_weight is not None:
-            seen = np.bincount(rows.y, weight, len(self.classes_)).clip(min=1e-300)
-            factors = compute_class_weight(
-                self.class_weight, classes=self.classes_, y=self.classes_, sample_weight=seen
-            )
-            if not (factors > 0).all():
-                raise InputError("Every class_weight must be above 0.")
-            weight = weight * factors[rows.y]
-        return (
-            rows
-            if weight is rows.weight and total == rows.total_weight
-            else replace(rows, weight=weight * (total / weight.sum()))
+        totals = np.pad(rows.class_weights, (0, len(self.classes_) - len(rows.class_weights)))
+        self.class_shares_ = totals / totals.sum()
+        if self.class_weight is None:
+            return rows
+        factors = class_factors(self.class_weight, self.classes_, totals)
+        return replace(
+            rows, weight=rows.weight * (factors / (factors @ self.class_shares_))[rows.y]
         )
 
     @property
@@ -93,7 +109,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Any, unsure: float | None = None) -> Array:
         """Each row's class. With `unsure`, rows that `is_unsure` get the label "unsure"."""
-        decided = self._decide(new_rows(self, X))
+        rows, is_cut = new_rows(self, X), hasattr(self, "threshold_")
+        decided = self._decisions(self._probabilities(rows)) if is_cut else self._decide(rows)
         if unsure is None:
             return self.classes_[decided]
         return np.where(self.is_unsure(X, unsure), UNSURE, self.classes_.astype(object)[decided])
@@ -132,6 +149,7 @@ class Explanation:
     runner_up: Array  # index of the nearest prototype of any other class
     margin: Array  # (d_runner_up − d_nearest) / (d_runner_up + d_nearest), from 0 to 1
     shares: Array  # (rows, features), summing to `margin`; positive speaks for `label`
+    base: Array  # 0, except in `AutoLVQ`, where `base` + `margin` is the log odds
 
 
 class NearestPrototype(Classifier):
@@ -166,6 +184,7 @@ class NearestPrototype(Classifier):
     def _calibrate(self, D: Array, y: Array, weight: Array) -> None:
         self.calibration_ = Calibration.of(D, y, weight)
         self.reach_ = self.calibration_.reach
+        self.held_out_ = HeldOut.of(self.calibration_.probabilities(D), y)
 
     def _unseen_distances(self, rows: Rows) -> tuple[Array, Array, Array]:
         """Class distances, classes and weights of rows, as new rows would have them.
@@ -176,11 +195,10 @@ class NearestPrototype(Classifier):
         book, n_classes = self.codebook_, len(self.classes_)
         parameters = book.W.shape[1] * np.bincount(book.labels).max()
         parameters *= 3 if book.space.distance.weights_.ndim == 3 else 1
-        folds = (
-            inner_folds(rows.sample(len(rows)), 3)
-            if len(rows) < min(20 * parameters, 20_000)
-            else []
-        )
+        folds = []
+        if len(rows) < min(20 * parameters, 20_000) or rows.groups is not None:
+            rows = rows.sample(20_000)
+            folds = inner_folds(rows.X, rows.y, rows.groups, 3)
         pairs = [(copy.copy(self)._learn(rows.take(a))[0], rows.take(b)) for a, b in folds]
         parts = [(b, some.sample(_CALIBRATION_ROWS)) for b, some in pairs or [(book, rows)]]
         columns = [(b.class_distances(some, n_classes), some.y, some.weight) for b, some in parts]
@@ -211,5 +229,7 @@ class NearestPrototype(Classifier):
 
         width = book.space.distance.row_cells(book.W) + rows.n_features
         nearest, runner_up, shares = rows.map(explain_chunk, width=width)
-        labels = self.prototype_labels_[nearest]
-        return Explanation(labels, nearest, runner_up, shares.sum(axis=1), shares)
+        labels, shares = self.prototype_labels_[nearest], columns_in(self).summed(shares)
+        return Explanation(
+            labels, nearest, runner_up, shares.sum(axis=1), shares, np.zeros(len(rows))
+        )

@@ -9,7 +9,6 @@ from scipy.special import log_softmax
 
 from ..engine import Array
 from ..engine.lbfgs import lbfgs
-from ..engine.rows import Rows
 from ..engine.soft import softmax
 
 
@@ -83,26 +82,3 @@ def _evidence(D: Array, typical: float) -> Array:
     nearest = relative.min(axis=0)
     evidence = np.array([np.log(nearest / np.minimum(relative, 1e300)), nearest - relative])
     return np.where(np.isfinite(relative), evidence, -1e12)
-
-
-def inner_folds(rows: Rows, count: int) -> list[tuple[Array, Array]]:
-    """Training and held-out indices that split each class evenly, and keep equal rows together.
-
-    A class of one distinct row is never held out.
-    """
-    X = np.nan_to_num(rows.X)
-    low, high = X.min(axis=0), X.max(axis=0)
-    mixture = np.random.default_rng(0).standard_normal(X.shape[1]) / np.where(
-        high > low, high - low, 1
-    )
-    keys = np.einsum("nd,d->n", X - low, mixture)
-    fold, dealt = np.full(len(X), -1), 0
-    for label in np.flatnonzero(rows.class_weights):
-        members = np.flatnonzero(rows.y == label)
-        distinct, group = np.unique(keys[members], return_inverse=True)
-        if len(distinct) > 1:
-            turn = np.argsort(np.random.default_rng(0).permutation(len(distinct)))
-            fold[members] = (turn[group] + dealt) % count
-            dealt += len(distinct)
-    held = [fold == f for f in range(count)]
-    return [(np.flatnonzero(~mask), np.flatnonzero(mask)) for mask in held if mask.any()]

@@ -11,7 +11,8 @@ from ..distances.space import Space
 from ..engine import Array
 from ..engine.rows import Rows
 from ..errors import InputError
-from ..validation import check_choice, check_count, generator, keep_parameters, new_rows
+from ..inputs import new_rows
+from ..validation import check_choice, check_count, generator, keep_parameters
 from .base import Classifier
 from .calibration import reach_of
 

@@ -17,6 +17,7 @@ from ..progress import track
 from ..stepping import rate_shares, shuffled, step_through
 from ..validation import check_count, check_number, generator, keep_parameters
 from .calibration import Calibration
+from .decisions import ClassWeight
 from .start import prototype_counts, starting_prototypes
 from .stream import Streaming
 
@@ -55,6 +56,7 @@ class OnlineLVQ(Streaming):
         schedule: Any = "linear",
         max_iter: int = 20,
         init: Any = "means",
+        class_weight: ClassWeight = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -175,6 +177,7 @@ class LVQ1(OnlineLVQ):
         schedule: Any = "linear",
         max_iter: int = 20,
         init: Any = "means",
+        class_weight: ClassWeight = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -216,6 +219,7 @@ class LVQ21(OnlineLVQ):
         schedule: Any = "linear",
         max_iter: int = 20,
         init: Any = "means",
+        class_weight: ClassWeight = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -245,6 +249,7 @@ class LVQ3(LVQ21):
         schedule: Any = "linear",
         max_iter: int = 20,
         init: Any = "means",
+        class_weight: ClassWeight = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:

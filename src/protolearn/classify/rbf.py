@@ -7,24 +7,21 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import validate_data
 
 from ..codebook import Codebook
 from ..distances import resolve
 from ..distances.space import Space
 from ..engine import Array
 from ..engine.rows import Chunk, Rows
-from ..engine.threads import single_threaded_blas
+from ..inputs import checked_rows, new_rows, numeric_target
 from ..validation import (
-    FLOATS,
     canonical,
     check_count,
     check_number,
     check_weights,
+    fitting,
     generator,
     keep_parameters,
-    new_rows,
-    refuse_infinity,
 )
 from .base import Classifier
 from .calibration import reach_of, softmax_gain
@@ -156,10 +153,9 @@ class RBFNetworkRegressor(RegressorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         check_count("n_prototypes", self.n_prototypes)
-        X, y = validate_data(self, X, y, y_numeric=True, **FLOATS)
-        refuse_infinity(self, X)
-        values, index = np.unique(y.astype(float), return_inverse=True)
-        with single_threaded_blas():
+        with fitting(self):
+            X = checked_rows(self, X, reset=True, lazy=False).X
+            values, index = np.unique(numeric_target(self, y, len(X)), return_inverse=True)
             rows = canonical(Rows(X, index, check_weights(sample_weight, len(X)), self.n_jobs))
             plain = Rows.of(rows.X, None, rows.weight, self.n_jobs)
             space, inside = Space.of(plain, resolve(self.distance, type(self).__name__))

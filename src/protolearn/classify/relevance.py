@@ -11,7 +11,7 @@ from ..codebook import Codebook
 from ..distances import MatrixRelevance
 from ..engine import Array
 from ..engine.rows import Rows
-from ..validation import new_rows
+from ..inputs import columns_in, new_rows
 
 
 class Readable(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
@@ -56,9 +56,10 @@ class Readable(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
 
     @property
     def relevances_(self) -> Array:
-        """Each column's weight in the distance; the diagonal of Λ."""
+        """Each column's weight in the distance: the diagonal of Λ, summed over a category."""
         factors = self._factors()
-        return factors**2 if factors.ndim == 1 else (factors**2).sum(axis=1).mean(axis=0)
+        diagonal = factors**2 if factors.ndim == 1 else (factors**2).sum(axis=1).mean(axis=0)
+        return columns_in(self).summed(diagonal)
 
     @property
     def relevance_matrix_(self) -> Array:
@@ -81,7 +82,7 @@ class Readable(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
     @property
     def local_relevances_(self) -> Array:
         """(matrices, columns): the relevances of each class, or of each prototype."""
-        return (self._local_factors() ** 2).sum(axis=1)
+        return columns_in(self).summed((self._local_factors() ** 2).sum(axis=1))
 
     @property
     def local_relevance_matrices_(self) -> Array:

@@ -3,17 +3,15 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import validate_data
 
 from ..codebook import Codebook
 from ..engine import Array
 from ..engine.rows import Rows
-from ..engine.threads import single_threaded_blas
 from ..errors import InputError
-from ..validation import FLOATS, check_weights, refuse_infinity
+from ..inputs import checked_rows, class_indices
+from ..validation import check_weights, fitting
 from .base import NearestPrototype
+from .decisions import class_factors
 
 _WARM_UP = 500  # rows
 _REMEMBERED = 1000  # recent rows' distances, for calibration
@@ -44,9 +42,9 @@ class Streaming(NearestPrototype):
         anew on them. From then on the scaling is fixed, and no rows are kept.
         """
         first = not hasattr(self, "codebook_")
-        rows = self._batch(X, y, classes, sample_weight, first)
-        self.n_samples_seen_ = len(rows) + (0 if first else self.n_samples_seen_)
-        with single_threaded_blas():
+        with fitting(self):
+            rows = self._batch(X, y, classes, sample_weight, first)
+            self.n_samples_seen_ = len(rows) + (0 if first else self.n_samples_seen_)
             if (first or self._early is not None) and self._warm_up(rows, first):
                 return self
             book, n_classes = self.codebook_, len(self.classes_)
@@ -62,21 +60,23 @@ class Streaming(NearestPrototype):
         return self
 
     def _batch(self, X: Any, y: Any, classes: Any, sample_weight: Any, first: bool) -> Rows:
-        X, y = validate_data(self, X, y, reset=first, **FLOATS)
-        refuse_infinity(self, X)
-        check_classification_targets(y)
+        rows = checked_rows(self, X, reset=first, lazy=False)
+        X, (seen, index) = rows.X, class_indices(self, y, len(rows))
         if first and classes is None:
             raise InputError("classes must be passed on the first call to partial_fit.")
         if first:
             self.classes_ = np.unique(classes)
-        elif classes is not None and not np.array_equal(np.unique(classes), self.classes_):
+        elif classes is not None and set(np.unique(classes)) != set(self.classes_):
             raise InputError(f"classes is not the same as on the first call, {self.classes_}.")
-        if (unknown := np.setdiff1d(y, self.classes_)).size:
+        known = {label: c for c, label in enumerate(self.classes_.tolist())}
+        if unknown := [label for label in seen.tolist() if label not in known]:
             raise InputError(f'The label "{unknown[0]}" is not among the classes, {self.classes_}.')
         if isinstance(self.class_weight, str):
             raise InputError("partial_fit cannot count the classes; pass class_weight as a dict.")
-        index = np.searchsorted(self.classes_, y)
-        factors = compute_class_weight(self.class_weight, classes=self.classes_, y=self.classes_)
+        index = np.array([known[label] for label in seen.tolist()])[index]
+        factors = class_factors(self.class_weight, self.classes_, np.ones(len(known)))
+        if first:
+            self.class_shares_ = np.bincount(index, minlength=len(known)) / len(index)
         weight = check_weights(sample_weight, len(X)) * factors[index]
         return Rows(X, index, weight, self.n_jobs).take(np.flatnonzero(weight))
 

@@ -11,8 +11,9 @@ from ..engine import Array
 from ..engine.rows import Rows
 from ..engine.soft import fuzzy_shares
 from ..errors import InputError
+from ..inputs import new_rows
 from ..progress import track
-from ..validation import check_number, generator, keep_parameters, new_rows
+from ..validation import check_number, generator, keep_parameters
 from .base import Clusterer
 from .lloyd import Lloyd
 

@@ -16,11 +16,12 @@ from ..distances import Distance
 from ..distances.irregular import Relational
 from ..engine import Array, linkage
 from ..engine.linkage import Centres, Matrix
-from ..engine.threads import in_order, single_threaded_blas
+from ..engine.threads import in_order
 from ..errors import InputError
+from ..inputs import new_rows
 from ..memory import check_room
 from ..unsupervised import Unsupervised
-from ..validation import check_choice, check_number, keep_parameters, new_rows
+from ..validation import check_choice, check_number, fitting, keep_parameters
 from . import merging, splitting, trees
 from .base import check_cluster_count
 from .merging import Merges
@@ -54,7 +55,7 @@ class Hierarchy(ClusterMixin, Unsupervised):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Build the tree; `y` is ignored."""
-        with single_threaded_blas():
+        with fitting(self):
             rows = self._rows(X)
             check_cluster_count(self.n_clusters if self.height is None else 1, len(rows))
             if self.optimal_ordering and len(rows) > MOST_ORDERED:

@@ -16,9 +16,9 @@ from ..engine import Array
 from ..engine.nearest import nearest
 from ..engine.rows import Chunk, Rows
 from ..engine.soft import softmax
-from ..engine.threads import single_threaded_blas
 from ..engine.tiles import pack
 from ..errors import InputError
+from ..inputs import new_rows
 from ..progress import track
 from ..unsupervised import Unsupervised
 from ..validation import (
@@ -26,9 +26,9 @@ from ..validation import (
     check_count,
     check_number,
     check_weights,
+    fitting,
     generator,
     keep_parameters,
-    new_rows,
 )
 from .base import check_cluster_count
 from .families import Bernoulli, Family, Multinomial, Parameters, Poisson
@@ -92,7 +92,7 @@ class Mixture(DensityMixin, Unsupervised):
         check_count("n_init", self.n_init)
         check_count("max_iter", self.max_iter, 0)
         check_number("tol", self.tol)
-        with single_threaded_blas():
+        with fitting(self):
             rows, rng = self._rows(X, sample_weight), generator(self.random_state)
             check_cluster_count(self.n_clusters, len(rows))
             runs = [self._run(self._canonical(rows), rng, turn) for turn in range(self.n_init)]

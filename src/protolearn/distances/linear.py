@@ -145,7 +145,7 @@ class Projected(Linear):
             transformer = clone(transformer).fit(*rows.chunk()[:2])
 
         def transform(X: Array) -> Array:
-            if hasattr(transformer, "feature_names_in_"):
+            if len(getattr(transformer, "feature_names_in_", ())) == X.shape[1]:
                 import polars
 
                 X = polars.from_numpy(X, list(transformer.feature_names_in_))  # type: ignore[assignment]

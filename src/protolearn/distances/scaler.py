@@ -41,7 +41,9 @@ class Scaler:
         if not scale:
             return cls(mean, np.zeros_like(mean), np.ones_like(mean), deviation**2, gaps)
         gain = varies / np.where(varies, deviation, 1)
-        copies = _copies(rescale(np.array(X, order="C"), mean, gain, mean, np.dtype(np.float64)))
+        copies = copies_among(
+            rescale(np.array(X, order="C"), mean, gain, mean, np.dtype(np.float64))
+        )
         return cls(mean, mean, gain / np.sqrt(copies), varies / copies, gaps)
 
     @classmethod
@@ -74,8 +76,11 @@ def _moments(chunk: Chunk, origin: Array, unit: Array) -> tuple[Array, Array, Ar
     return mass, chunk.weight @ Z, chunk.weight @ np.square(Z, out=Z)
 
 
-def _copies(Z: Array) -> Array:
-    """For each standardised column, how many are equal to it or to its negative."""
+def copies_among(Z: Array) -> Array:
+    """For each column, how many are equal to it or to its negative, once standardised."""
+    if not Z.size:
+        return np.ones(Z.shape[1], int)
+    Z = (Z - Z.mean(axis=0)) / np.maximum(Z.std(axis=0), 1e-300)
     sketch = np.random.default_rng(0).standard_normal((8, len(Z))) @ Z / np.sqrt(len(Z))
     sketch *= np.sign(sketch[0])
     order = np.argsort(sketch[0])

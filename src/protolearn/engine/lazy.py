@@ -2,13 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from scipy.sparse import issparse
 
 from ..memory import check_room
 from . import Array
+
+
+class Matrix(Protocol):
+    """Rows that may be in memory, on disk or on other machines."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def __getitem__(self, rows: slice | Array, /) -> Array: ...
 
 
 def plain(array: Array) -> Array:

@@ -22,7 +22,7 @@ _CHUNK_ROWS = 16_384
 
 
 class Chunk(NamedTuple):
-    """Some rows, C-contiguous, with each one's class index and weight."""
+    """Some rows, C-contiguous, with each one's weight, and its class index or numeric target."""
 
     X: Array
     y: Array
@@ -41,6 +41,7 @@ class Rows:
     y: Array
     weight: Array
     n_jobs: int | None = None
+    groups: Array | None = None  # a number for each row's subject, which inner folds keep whole
 
     @classmethod
     def of(
@@ -76,7 +77,9 @@ class Rows:
 
     @cached_property
     def class_weights(self) -> Array:
-        """Total weight of each class."""
+        """Total weight of each class. Rows with a numeric target are one class."""
+        if self.y.dtype.kind == "f":
+            return np.array([self.weight.sum()])
         if self.weight.strides[0]:
             return np.bincount(self.y, self.weight)
         counts = np.bincount(self.y) if self.y.strides[0] else np.bincount(self.y[:1]) * len(self)
@@ -91,7 +94,8 @@ class Rows:
         return Chunk(*(plain(array[part]) for array in (self.X, self.y, self.weight)))
 
     def take(self, index: Array) -> "Rows":
-        return Rows(*self.chunk(index), self.n_jobs)
+        groups = None if self.groups is None else self.groups[index]
+        return Rows(*self.chunk(index), self.n_jobs, groups)
 
     def sample(self, count: int, seed: int | np.random.Generator = 0) -> "Rows":
         """About `count` rows, among them some of every class; all of them if there are no more."""
@@ -101,12 +105,12 @@ class Rows:
             index = np.random.default_rng(seed).choice(
                 len(self), count, replace=False, shuffle=False
             )
-            X, y, weight = self.chunk(np.sort(index))
-            return Rows(X, y, weight * (len(self) / count), self.n_jobs)
+            some = self.take(np.sort(index))
+            return replace(some, weight=some.weight * (len(self) / count))
         chance = np.maximum(count / len(self), 32 / np.maximum(np.bincount(self.y), 1)).clip(max=1)
         index = np.flatnonzero(np.random.default_rng(seed).random(len(self)) < chance[self.y])
-        X, y, weight = self.chunk(index)
-        return Rows(X, y, weight / chance[y], self.n_jobs)
+        some = self.take(index)
+        return replace(some, weight=some.weight / chance[some.y])
 
     def parts(
         self, width: int | None = None, work: int = 0, most_rows: int = _CHUNK_ROWS

@@ -83,6 +83,9 @@ class Scattered(Rows):
         if hasattr(X, "columns"):
             single = (X.dtypes == np.float32).all()
             X = X.astype(np.float32 if single else np.float64).to_dask_array(lengths=True)
+        if not isinstance(X._meta, np.ndarray) or X.dtype.kind not in "biuf":
+            found = f"{type(X._meta).__name__} blocks of {X.dtype}"
+            raise InputError(f"A Dask array must have dense blocks of real numbers, not {found}.")
         if X.ndim != 2:
             raise InputError(f"Expected a 2D array of rows, not {X.ndim} dimensions.")
         X = (X.compute_chunk_sizes() if np.isnan(X.shape).any() else X).rechunk({1: -1})
@@ -105,7 +108,9 @@ class Scattered(Rows):
     @cached_property
     def _companions(self) -> list[Any]:
         """Each block's labels and weights, made beside that block from as few bytes as will do."""
-        y = self.y.astype(np.min_scalar_type(self.y.max())) if self.y.strides[0] else self.y
+        y = self.y
+        if y.strides[0] and y.dtype.kind != "f":
+            y = y.astype(np.min_scalar_type(y.max()))
         parts = [slice(a, b) for a, b in pairwise(self._blocks.edges)]
         columns = ([a[p] if a.strides[0] else a[0] for p in parts] for a in (y, self.weight))
         return _kept(_each(_widened, self._blocks.held, *columns))
@@ -161,7 +166,7 @@ class Scattered(Rows):
 
 
 def _widened(_: Array, y: Array, weight: Array) -> tuple[Array, Array]:
-    return y.astype(np.intp), weight
+    return y if y.dtype.kind == "f" else y.astype(np.intp), weight
 
 
 def _rebased(steps: Any, X: Array) -> Any:

@@ -208,20 +208,28 @@ def maximum(typing: Any, a: Any, b: Any) -> Any:
     return a(a, a), emit
 
 
+def _reduced(
+    builder: ir.IRBuilder, vector: ir.Value, count: int, join: Callable[..., ir.Value]
+) -> ir.Value:
+    """One number from `count` lanes, by joining the two halves over and over."""
+    while count := count // 2:
+        halves = (
+            ir.Constant(ir.VectorType(_INT32, count), list(range(at, at + count)))
+            for at in (0, count)
+        )
+        vector = join(*[builder.shuffle_vector(vector, vector, half) for half in halves])
+    return builder.extract_element(vector, _INT32(0))
+
+
 @intrinsic
 def lowest(typing: Any, x: Any) -> Any:
     """The least of the lanes."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        low, count = args[0], x.lanes
-        while count := count // 2:
-            halves = (
-                ir.Constant(ir.VectorType(_INT32, count), list(range(at, at + count)))
-                for at in (0, count)
-            )
-            a, b = [builder.shuffle_vector(low, low, half) for half in halves]
-            low = builder.select(builder.fcmp_ordered("<", a, b), a, b)
-        return builder.extract_element(low, _INT32(0))
+        def lesser(a: ir.Value, b: ir.Value) -> ir.Value:
+            return builder.select(builder.fcmp_ordered("<", a, b), a, b)
+
+        return _reduced(builder, args[0], x.lanes, lesser)
 
     return x.dtype(x), emit
 
@@ -235,3 +243,27 @@ def any_less(typing: Any, a: Any, b: Any) -> Any:
         return cgutils.is_not_null(builder, mask)
 
     return types.boolean(a, a), emit
+
+
+@intrinsic
+def total(typing: Any, x: Any) -> Any:
+    """The sum of the lanes."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _reduced(builder, args[0], x.lanes, builder.fadd)
+
+    return x.dtype(x), emit
+
+
+@intrinsic
+def add_eight(typing: Any, target: Any, at: Any, source: Any, start: Any) -> Any:
+    """Add the eight elements of `source` from `start` on to those of `target` from `at` on."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        eight = ir.VectorType(context.get_value_type(target.dtype), 8).as_pointer()
+        into = builder.bitcast(_address(context, builder, target, args[0], args[1]), eight)
+        added = builder.bitcast(_address(context, builder, source, args[2], args[3]), eight)
+        result = builder.fadd(builder.load(into, align=4), builder.load(added, align=4))
+        builder.store(result, into, align=4)
+
+    return types.void(target, types.intp, source, types.intp), emit

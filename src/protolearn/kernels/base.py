@@ -3,48 +3,54 @@
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
-from sklearn.model_selection import RepeatedStratifiedKFold
-from sklearn.utils.class_weight import compute_class_weight
 
+from ..classify.decisions import Deciding, class_factors
 from ..engine import Array
-from ..engine.threads import single_threaded_blas
 from ..errors import InputError
-from ..validation import check_number, class_indices, generator
+from ..inputs import Tabular, class_indices, group_numbers
+from ..splits import copies, linked, splits_of
+from ..validation import check_number, fitting, generator
 from .functions import Kernel
 from .inputs import Kernelized
 
 
-class KernelClassifier(ClassifierMixin, Kernelized):
+class KernelClassifier(Deciding, ClassifierMixin, Kernelized):
     """A classifier on kernel values; `Kernelized` has its parameters."""
 
-    class_weight: Any
     random_state: Any
 
     def _fit(
-        self, X: Any, kernel: Kernel, y: Array, weight: Array, rng: np.random.Generator
+        self,
+        X: Any,
+        kernel: Kernel,
+        y: Array,
+        weight: Array,
+        groups: Array,
+        rng: np.random.Generator,
     ) -> None:
         raise NotImplementedError
 
-    def predict_proba(self, X: Any) -> Array:
-        raise NotImplementedError
-
-    def fit(self, X: Any, y: Any) -> Self:
-        with single_threaded_blas():
-            X, kernel = self._training_input(X)
-            self.classes_, index = class_indices(self, y, X.shape[0])
+    def fit(self, X: Tabular, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Learn from rows or strings `X`. The inner folds keep each of the `groups` together."""
+        with fitting(self):
+            self._forget_decisions()
+            rows, kernel = self._training_input(X)
+            self.classes_, index = class_indices(self, y, rows.shape[0])
             if len(self.classes_) < 2:
                 raise InputError(
                     f'There is only one class, "{self.classes_[0]}"; a classifier needs two.'
                 )
-            weight = compute_class_weight(
-                self.class_weight, classes=self.classes_, y=self.classes_[index]
-            )[index]
-            self._fit(X, kernel, index, weight / weight.mean(), generator(self.random_state))
+            self.class_shares_ = np.bincount(index) / len(index)
+            weight = class_factors(self.class_weight, self.classes_, self.class_shares_)[index]
+            together = linked(copies(rows, index), group_numbers(groups, len(index)))
+            rng = generator(self.random_state)
+            self._fit(rows, kernel, index, weight / weight.mean(), together, rng)
         return self
 
-    def predict(self, X: Any) -> Array:
-        decided = self.predict_proba(X).argmax(axis=1)
+    def predict(self, X: Tabular) -> Array:
+        decided = self._decisions(self.predict_proba(X))
         return self.classes_[decided]
 
     def is_unsure(self, X: Any, confidence: float = 0.8) -> Array:
@@ -54,19 +60,9 @@ class KernelClassifier(ClassifierMixin, Kernelized):
 
 
 def held_out(
-    y: Array, folds: int, repeats: int, rng: np.random.Generator
+    y: Array, groups: Array, folds: int, repeats: int, rng: np.random.Generator
 ) -> list[tuple[Array, Array]]:
-    """Stratified inner folds. A class of a single row is never held out."""
-    counts, everyone = np.bincount(y), np.arange(len(y))
-    movable = np.flatnonzero(counts[y] > 1)
-    if not movable.size:
-        return [(everyone, everyone)]
-    splitter = RepeatedStratifiedKFold(
-        n_splits=min(folds, counts[counts > 1].min()),
-        n_repeats=repeats,
-        random_state=int(rng.integers(2**31)),
-    )
-    return [
-        (np.setdiff1d(everyone, movable[b]), movable[b])
-        for _, b in splitter.split(movable, y[movable])
-    ]
+    """Stratified inner folds that keep each group whole; all rows, if none can be held out."""
+    everyone = np.arange(len(y))
+    splits = [split for _ in range(repeats) for split in splits_of(y, linked(groups), folds, rng)]
+    return splits or [(everyone, everyone)]

@@ -6,15 +6,17 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, clone
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils import Tags, assert_all_finite
+from sklearn.utils.validation import check_is_fitted
 
 from ..distances.scaler import Scaler
 from ..engine import Array
+from ..engine.lazy import plain
 from ..engine.rows import Rows
 from ..errors import InputError
+from ..inputs import checked_rows
 from ..memory import check_room
-from ..validation import check_choice, refuse_infinity
+from ..validation import check_choice
 from .functions import RBF, Kernel, Linear, Polynomial, Precomputed
 from .strings import EditDistance, Spectrum, Subsequence
 
@@ -114,15 +116,10 @@ class Kernelized(BaseEstimator):
             if not all(isinstance(string, str) for string in X):
                 raise InputError("Some rows are strings and others are not; use '' for a gap.")
             return np.array(list(X), object)
-        given = self._precomputed
-        options = {
-            "accept_sparse": not given and "csr",
-            "ensure_all_finite": given,
-            "dtype": np.float64,
-        }
-        X = validate_data(self, X, reset=reset, order="C", **options)
-        refuse_infinity(self, X)
-        return X
+        X = checked_rows(self, X, reset, lazy=False).X
+        if self._precomputed:
+            assert_all_finite(X, input_name="X")
+        return X.astype(np.float64, copy=False) if issparse(X) else plain(np.asarray(X, float))
 
     def _automatic(self, X: Any) -> str:
         if X.ndim == 1:

@@ -75,7 +75,13 @@ class KernelGLVQ(KernelClassifier):
         return lengths[:, None] + anchors.diagonal - 2 * K
 
     def _fit(
-        self, X: Any, kernel: Kernel, y: Array, weight: Array, rng: np.random.Generator
+        self,
+        X: Any,
+        kernel: Kernel,
+        y: Array,
+        weight: Array,
+        groups: Array,
+        rng: np.random.Generator,
     ) -> None:
         check_count("max_iter", self.max_iter)
         check_count("n_landmarks", self.n_landmarks, len(self.classes_))
@@ -92,7 +98,7 @@ class KernelGLVQ(KernelClassifier):
             prototype_counts(self.prototypes_per_class, self.classes_),
         )
 
-        unseen, folds = [], held_out(y, 3, 1, rng)
+        unseen, folds = [], held_out(y, groups, 3, 1, rng)
         for a, b in folds:
             among: Any = np.isin(index, a) if np.isin(index, a).any() else np.ones(len(index), bool)
             own = np.searchsorted(a, index[among]).clip(max=len(a) - 1)

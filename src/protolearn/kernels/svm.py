@@ -126,7 +126,13 @@ class SubpolynomialSVC(KernelClassifier):
         return forms, Cs
 
     def _fit(
-        self, X: Any, kernel: Kernel, y: Array, weight: Array, rng: np.random.Generator
+        self,
+        X: Any,
+        kernel: Kernel,
+        y: Array,
+        weight: Array,
+        groups: Array,
+        rng: np.random.Generator,
     ) -> None:
         anchors = Anchors.of(kernel, X, np.arange(len(y)))
         K = anchors.gram(X, own=True)
@@ -138,6 +144,7 @@ class SubpolynomialSVC(KernelClassifier):
             sample,
             y[some],
             weight[some] * (np.bincount(y)[y[some]] / np.bincount(y[some])[y[some]]),
+            groups[some],
             rng,
         )
 
@@ -151,13 +158,15 @@ class SubpolynomialSVC(KernelClassifier):
             machine = replace(machine, weights=machine.weights[used])
         self.anchors_, self.machine_ = anchors.keeping(used), machine
 
-    def _search(self, K: Array, y: Array, weight: Array, rng: np.random.Generator) -> None:
+    def _search(
+        self, K: Array, y: Array, weight: Array, groups: Array, rng: np.random.Generator
+    ) -> None:
         (forms, Cs), n_classes, weight = (
             self._settings(),
             len(self.classes_),
             weight / weight.mean(),
         )
-        folds = held_out(y, 5 if len(y) < 500 else 3, 2 if len(y) < 100 else 1, rng)
+        folds = held_out(y, groups, 5 if len(y) < 500 else 3, 2 if len(y) < 100 else 1, rng)
         if len(forms) * len(Cs) == 1:  # nothing to choose; the folds only calibrate
             folds = folds[:2]
         held, results = np.concatenate([b for _, b in folds]), []

@@ -10,8 +10,8 @@ from sklearn.utils.extmath import randomized_svd
 from ..engine import Array
 from ..engine.rows import Rows
 from ..errors import InputError
+from ..inputs import new_rows
 from ..unsupervised import Quantizer
-from ..validation import new_rows
 from .lattice import Lattice
 
 

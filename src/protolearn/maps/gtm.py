@@ -10,8 +10,9 @@ from ..distances.space import Space
 from ..engine import Array
 from ..engine.rows import Chunk, Rows
 from ..engine.soft import softmax
+from ..inputs import new_rows
 from ..progress import track
-from ..validation import check_count, check_number, check_weights, keep_parameters, new_rows
+from ..validation import check_count, check_number, check_weights, keep_parameters
 from .base import Map, principal_plane, shape_for
 from .lattice import Lattice
 

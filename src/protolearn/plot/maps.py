@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
 from ..engine import Array
+from ..inputs import columns_in
 from ..maps.lattice import Lattice
-from ..validation import column_names
 from .style import axes, colour, colour_bar, legend, plain
 
 
@@ -71,7 +71,7 @@ def component_plane(
 ) -> Axes:
     """One column over the map, in the user's units."""
     ax = units(model, model.prototypes_[:, column], ax=ax)
-    ax.set_title(plain(name or column_names(model)[column], 34), size="medium")
+    ax.set_title(plain(name or columns_in(model).expanded_names[column], 34), size="medium")
     return ax
 
 

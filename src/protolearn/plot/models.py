@@ -11,9 +11,9 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from ..distances.scaler import Scaler
 from ..engine import Array
 from ..engine.rows import Rows
+from ..inputs import columns_in
 from ..kernels.empirical import dominance
 from ..maps.base import principal_plane
-from ..validation import column_names
 from .style import GREY, axes, colour, colour_bar, legend, marker, name_ticks, plain
 
 MOST_NAMED = 20
@@ -22,7 +22,10 @@ Names = Sequence[str] | None
 
 
 def _leading(weights: Array, model: Any, names: Names) -> tuple[Array, list[str]]:
-    names, order = names or column_names(model), np.argsort(-weights, kind="stable")[:MOST_NAMED]
+    names, order = (
+        names or columns_in(model).names,
+        np.argsort(-weights, kind="stable")[:MOST_NAMED],
+    )
     return order, [names[j] for j in order]
 
 
@@ -167,7 +170,7 @@ def projection(model: Any, X: Any, y: Any, names: Names = None, ax: Axes | None 
             [f"eigenvector {j + 1} ({values[j]:.0%})" for j in (0, 1)],
         )
     elif X.shape[1] == 2:
-        plane, titles = both, [plain(name) for name in names or column_names(model)]
+        plane, titles = both, [plain(name) for name in names or columns_in(model).names]
     else:
         scaler = (
             model.codebook_.space.scaler if hasattr(model, "codebook_") else Scaler.of(Rows.of(X))

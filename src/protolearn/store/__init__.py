@@ -15,7 +15,7 @@ from ..errors import InputError
 from .atomic import replacing
 from .codec import Reader, Writer, is_ours
 
-FORMAT = 1
+FORMAT = 2
 MOST_BYTES = 8 * 2**30  # once expanded
 
 
@@ -46,7 +46,11 @@ def load(path: str | os.PathLike[str]) -> Any:
                     f"{path} has format {manifest['format']}, from a newer protolearn "
                     f"({manifest['protolearn']}); this one reads up to {FORMAT}. Please upgrade."
                 )
-            return Reader(arrays).decode(manifest["model"])
+            if manifest["format"] == 1:
+                from .format1 import RENAMED
+
+                return Reader(arrays, RENAMED).decode(manifest["model"])
+            return Reader(arrays, {}).decode(manifest["model"])
     except InputError:
         raise
     except OSError as error:

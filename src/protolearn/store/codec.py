@@ -1,6 +1,7 @@
 """Objects as JSON and arrays. Only known classes are rebuilt, and none of their code is run."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import fields, is_dataclass
 from importlib import import_module
 from typing import Any
 
@@ -26,7 +27,17 @@ _PARTS = {
     "distances.scaler": "Scaler",
     "distances.space": "Space",
     "engine.rows": "Rows",
-    "classify.auto": "Trial",
+    "classify.decisions": "HeldOut",
+    "frames": "Columns Feature",
+    "shaped.estimator": "Trial",
+    "shaped.grid": "Grid",
+    "shaped.intervals": "Spread",
+    "shaped.landmarks": "Landmarks",
+    "shaped.predictor": "Predictor",
+    "shaped.prototypes": "Prototypes",
+    "shaped.targets": "Link",
+    "shaped.terms": "Scales Terms",
+    "store.format1": "MatrixAutoLVQ MatrixTrial",
     "classify.calibration": "Calibration",
     "classify.discriminant": "Discriminant",
     "classify.rbf": "OutputLayer",
@@ -41,7 +52,7 @@ _PARTS = {
     "kernels.empirical": "Subpolynomial",
     "kernels.svm": "Candidate Machine",
     "kernels.inputs": "Anchors",
-    "tables.schema": "Feature Schema TableModel",
+    "tables.schema": "Schema TableModel",
 }
 _HOMES = _HOME_OF | {name: home for home, names in _PARTS.items() for name in names.split()}
 
@@ -50,8 +61,21 @@ def _class_named(name: str) -> Any:
     return getattr(import_module(f"protolearn.{_HOMES[name]}"), name)
 
 
+def _stored_name(kind: type) -> str:
+    return vars(kind).get("stored_as", kind.__name__)
+
+
 def is_ours(kind: type) -> bool:
-    return kind.__name__ in _HOMES and _class_named(kind.__name__) is kind
+    return _stored_name(kind) in _HOMES and _class_named(_stored_name(kind)) is kind
+
+
+def _state_of(value: object) -> Mapping[str, object]:
+    """What is stored of an object: nothing that is only cached, and no metadata routing."""
+    if isinstance(value, tuple):
+        return value._asdict()  # type: ignore[attr-defined]
+    if is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in fields(value)}
+    return {name: item for name, item in vars(value).items() if name != "_metadata_request"}
 
 
 def _descendants(kind: type[Any]) -> Iterator[type]:
@@ -96,22 +120,22 @@ class Writer:
     def _object(self, value: Any) -> dict[str, Any]:
         kind = type(value)
         if is_ours(kind):
-            head = {"class": kind.__name__}
+            head = {"class": _stored_name(kind)}
         elif isinstance(value, Distance | Family):
             head = {"user": kind.__name__}
         elif isinstance(value, BaseEstimator) and kind.__module__.startswith("sklearn."):
             head = {"sklearn": kind.__name__, "module": kind.__module__.split(".")[1]}
         else:
             raise InputError(f"A model file holds no code, so it cannot hold {value!r}.")
-        state = value._asdict() if isinstance(value, tuple) else vars(value)  # type: ignore[attr-defined]
+        state = _state_of(value)
         return head | {"state": {name: self.encode(item) for name, item in state.items()}}
 
 
 class Reader:
     """The inverse of `Writer`."""
 
-    def __init__(self, arrays: Mapping[str, Array]) -> None:
-        self.arrays = arrays
+    def __init__(self, arrays: Mapping[str, Array], renamed: Mapping[str, str]) -> None:
+        self.arrays, self.renamed = arrays, renamed
 
     def decode(self, value: Any) -> Any:
         match value:
@@ -134,7 +158,7 @@ class Reader:
             case {"dict": pairs}:
                 return dict(self.decode(pairs))
             case dict():
-                kind = _class_of(value)
+                kind = _class_of(value, self.renamed)
                 state = {name: self.decode(item) for name, item in value["state"].items()}
                 if issubclass(kind, tuple):
                     return kind(**state)
@@ -144,9 +168,9 @@ class Reader:
         return value
 
 
-def _class_of(entry: dict[str, Any]) -> Any:
+def _class_of(entry: dict[str, Any], renamed: Mapping[str, str]) -> Any:
     if "class" in entry:
-        return _class_named(entry["class"])
+        return _class_named(renamed.get(entry["class"], entry["class"]))
     if "user" in entry:
         defined = [*_descendants(Distance), *_descendants(Family)]
         if found := [kind for kind in defined if kind.__name__ == entry["user"]]:

@@ -1,0 +1,130 @@
+"""A table's columns in their two numeric forms.
+
+*Coded*, each column is one column, and a category is the index of its level. *Expanded*, a
+category is a 0/1 column for each level, or a single one if there are two. NaN is a gap in both.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..engine import Array
+from ..engine.lazy import Matrix
+from ..memory import check_room
+from .spelling import unique_names
+
+MOST_CATEGORIES = 1000
+
+
+@dataclass(frozen=True)
+class Feature:
+    """A column. Its `kind` is "number", "category", "sequence", or "unused" if nothing can be
+    learned from it."""
+
+    name: str
+    kind: str = "number"
+    categories: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> list[str]:
+        """The names of its expanded columns."""
+        shown = self.categories[1:] if len(self.categories) == 2 else self.categories
+        return [f"{self.name} = {category}" for category in shown] or [self.name]
+
+    def shares(self, expanded: Array) -> Array:
+        """The share of every level, from the category's own expanded columns."""
+        if len(self.categories) == 2:
+            return np.concatenate([1 - expanded, expanded], axis=-1)
+        return expanded
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The columns that a model was fitted on."""
+
+    features: tuple[Feature, ...]
+
+    @classmethod
+    def of_numbers(cls, names: list[str]) -> "Columns":
+        return cls(tuple(map(Feature, names)))
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    @property
+    def names(self) -> list[str]:
+        return [feature.name for feature in self.features]
+
+    @cached_property
+    def expanded_names(self) -> list[str]:
+        return unique_names([name for feature in self.features for name in feature.names])
+
+    @cached_property
+    def levels(self) -> Array:
+        """Each column's count of categories; 0 for a number."""
+        return np.array([len(feature.categories) for feature in self.features], int)
+
+    @cached_property
+    def edges(self) -> Array:
+        """Where each column starts once expanded, and where the last ends."""
+        return np.r_[0, np.where(self.levels > 2, self.levels, 1).cumsum()]
+
+    def span(self, column: int) -> slice:
+        """The expanded columns of one column."""
+        return slice(self.edges[column], self.edges[column + 1])
+
+    def expand(self, coded: Array) -> Array:
+        if self.edges[-1] == len(self):
+            return coded
+        size = coded.itemsize * len(coded) * self.edges[-1]
+        check_room(size, "The categories' 0/1 columns", "Use --stream, or fewer columns.")
+        expanded = np.empty((len(coded), self.edges[-1]), coded.dtype)
+        expanded[:, self.edges[:-1]] = coded
+        for j in np.flatnonzero(self.levels > 2):
+            own = coded[:, j, None]
+            expanded[:, self.span(j)] = np.where(
+                np.isnan(own), own, own == np.arange(self.levels[j])
+            )
+        return expanded
+
+    def contract(self, expanded: Array) -> Array:
+        """The inverse of `expand`; of a mixture of levels, it gives the likeliest."""
+        if not self.levels.any():
+            return expanded
+        coded = np.ascontiguousarray(expanded[:, self.edges[:-1]])
+        for j in np.flatnonzero(self.levels):
+            shares = self.features[j].shares(expanded[:, self.span(j)])
+            coded[:, j] = np.where(np.isnan(shares).any(axis=1), np.nan, shares.argmax(axis=1))
+        return coded
+
+    def summed(self, expanded: Array) -> Array:
+        """Values for the expanded columns, along the last axis, added up for each column."""
+        return np.add.reduceat(expanded, self.edges[:-1], axis=-1)
+
+
+@dataclass(frozen=True)
+class Coded:
+    """Coded rows with their columns: the form in which a table reaches any estimator."""
+
+    matrix: Matrix
+    columns: Columns
+    ndim = 2
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.matrix.shape
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __getitem__(self, rows: slice | Array) -> "Coded":
+        return Coded(self.matrix[rows], self.columns)
+
+    @property
+    def array(self) -> Array:
+        """The coded rows, in memory."""
+        return np.asarray(self.matrix[:])
+
+    def expanded(self) -> Array:
+        return self.columns.expand(self.array)

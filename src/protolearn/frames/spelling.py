@@ -1,0 +1,93 @@
+"""When two spellings are one value. Labels, categories and column names all ask here."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+_TRUTH = {"true": "1", "false": "0", "yes": "1", "no": "0", "wahr": "1", "falsch": "0"}
+_WHOLE_WITH_ZEROS = re.compile(r"^(-?\d+)[.,]0{1,2}$")  # three zeros may be a thousand
+_NUMBER = re.compile(r"^[-+]?\d*[.,]?\d+(e[-+]?\d+)?$")
+# In single letters, and in genotypes such as Aa and aa, case may be all that tells values apart.
+_CASE_MAY_COUNT = re.compile(r"^(.|((.)\3)+)$")
+_NEVER_BY_CASE = ({"y", "n"}, {"m", "f"}, {"t", "f"})
+_BASES = set("acgtu")
+
+
+def _plain(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).split()).rstrip(".")
+
+
+def folded(text: str, keep_case: bool = False) -> str:
+    """What the spellings of one value have in common, such as Male and MALE, or 1, 1.0 and TRUE."""
+    text = _WHOLE_WITH_ZEROS.sub(r"\1", _plain(text))
+    return _TRUTH.get(text.casefold(), text if keep_case else text.casefold())
+
+
+def key_of(name: str) -> str:
+    """What two spellings of a column's name have in common."""
+    return _plain(name.replace("_", " ")).casefold()
+
+
+def _case_counts(values: Iterable[str]) -> bool:
+    lower = set(map(folded, values))
+    letters = set("".join(lower))
+    is_dna = letters <= _BASES and len(letters) > 2
+    return all(map(_CASE_MAY_COUNT.match, lower)) and lower not in _NEVER_BY_CASE and not is_dna
+
+
+def commonest_spellings(counts: Mapping[str, int]) -> dict[str, str]:
+    """For each spelling in a column, the commonest one of the same value."""
+    keep_case = _case_counts(counts)
+    commonest: dict[str, str] = {}
+    for value in sorted(counts, key=lambda value: (counts[value], value), reverse=True):
+        commonest.setdefault(folded(value, keep_case), value)
+    return {value: commonest[folded(value, keep_case)] for value in counts}
+
+
+def _by_value(text: str) -> str:
+    """Looser than `folded`: a spreadsheet saves 007 as 7, and 2.50 as 2.5."""
+    text = folded(text)
+    return repr(float(text.replace(",", "."))) if _NUMBER.match(text) else text
+
+
+def positions(values: Sequence[str], known: Sequence[str]) -> list[int]:
+    """The index of each of `values` among `known`, however it is spelled; −1 if it is not there.
+
+    A looser match is taken only where it points to one known value.
+    """
+    exact = {value: j for j, value in enumerate(known)}
+    found = [exact.get(value, -1) for value in values]
+    for key in (folded, _by_value):
+        if -1 not in found:
+            break
+        keys = [key(value) for value in known]
+        counts = Counter(keys)
+        loose = {text: j for j, text in enumerate(keys) if counts[text] == 1}
+        found = [j if j >= 0 else loose.get(key(value), -1) for value, j in zip(values, found)]
+    return found
+
+
+def unique_names(names: Sequence[str]) -> list[str]:
+    """A name for every column, and no two alike."""
+    seen: Counter[str] = Counter()
+    unique = []
+    for j, given in enumerate(names):
+        name = stem = " ".join(given.split()) or f"column {j + 1}"
+        while seen[name]:
+            seen[stem] += 1
+            name = f"{stem} ({seen[stem]})"
+        seen[name] += 1
+        unique.append(name)
+    return unique
+
+
+def listed(names: Sequence[object], most: int = 5) -> str:
+    """The first few `names` in quotes, and how many more there are."""
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(f'"{name}"' for name in names[:most]) + rest
+
+
+def counted_as(count: int, one: str, several: str | None = None) -> str:
+    """A count with the right form after it: "1 row", "2 rows"."""
+    return f"{count:,} {one if count == 1 else several or one + 's'}"

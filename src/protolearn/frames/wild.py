@@ -1,0 +1,34 @@
+"""Values that cannot belong to their column: slips of the hand, and codes for a gap."""
+
+import numpy as np
+
+from ..engine import Array
+
+_MOST_SLIPS = 0.02  # of the cells at either end; any more are a tail, or a group of their own
+_FAR = 5.0  # a slip lies this many times the others' range beyond them
+_LEAST_OTHERS = 10  # rows, to know that range
+_LEAST_DISTINCT = 5  # values among them; a count that is nearly always 0 has no range to speak of
+# In a heavy tail each step outward is wider than the last. A slip's is this many times wider still.
+_SUDDEN = 10.0
+
+
+def _first_tame(ordered: Array) -> int:
+    """How many of the lowest of these ascending values are wild."""
+    most = min(max(int(_MOST_SLIPS * len(ordered)), 3), len(ordered) - _LEAST_OTHERS)
+    if most < 1:
+        return 0
+    top = ordered[max(len(ordered) - 1 - most, most)]  # wild values at the other end don't count
+    steps = np.diff(ordered[: most + 1])
+    for count in np.flatnonzero(steps > _FAR * (top - ordered[1 : most + 1]))[::-1] + 1:
+        others = np.unique(ordered[count:])
+        if len(others) < _LEAST_DISTINCT:
+            continue
+        if steps[count - 1] > _SUDDEN * (others[_LEAST_DISTINCT - 2] - others[0]):
+            return int(count)
+    return 0
+
+
+def tame_part(ordered: Array) -> Array:
+    """These ascending values, without the few at either end that lie far from all the others."""
+    low, high = _first_tame(ordered), _first_tame(-ordered[::-1])
+    return ordered[low : len(ordered) - high]

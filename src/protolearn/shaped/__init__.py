@@ -1,0 +1,1 @@
+"""The default models: prototypes on a learned scale for each column, trained on a likelihood."""
