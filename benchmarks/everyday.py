@@ -137,7 +137,7 @@ def _with_noise(table: Table, rng: np.random.Generator) -> Table:
         lambda: rng.choice(list("abcdefgh"), n),
     )
     noise = {f"noise {j}": draws[j % 3]() for j in range(table.X.shape[1] // 2)}
-    return table._replace(X=table.X.assign(**noise))
+    return table._replace(X=table.X.join(pd.DataFrame(noise)))
 
 
 def _with_wild_cells(X: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
@@ -145,7 +145,7 @@ def _with_wild_cells(X: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
     for _ in range(WILD_CELLS):
         i, j = rng.integers(numbers.shape)
         numbers.iloc[i, j] = 1000 * numbers.iloc[:, j].abs().max()
-    return X.assign(**numbers)
+    return X.drop(columns=numbers.columns).join(numbers)[X.columns]
 
 
 def _harms(table: Table, models: list[BaseEstimator], rng: np.random.Generator) -> NDArray:

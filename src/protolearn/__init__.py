@@ -29,7 +29,7 @@ _HOMES = {
     "engine.journal": ["checkpoints"],
     "errors": ["InputError", "DivergenceError"],
 }
-_MODULES = ["distances", "dynamics", "kernels", "maps", "plot"]
+_MODULES = ["distances", "dynamics", "insight", "kernels", "maps", "plot"]
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 
 __all__ = sorted([*_HOME_OF, *_MODULES])

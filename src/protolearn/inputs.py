@@ -16,7 +16,16 @@ from .engine.lazy import Lazy, plain
 from .engine.rows import Chunk, Rows
 from .errors import InputError
 from .frames import Coded, Columns
-from .frames.libraries import Frame, coded, columns_of, is_all_numbers, library_of, order_of
+from .frames.libraries import (
+    Frame,
+    coded,
+    coded_by_name,
+    columns_of,
+    enum_levels,
+    is_all_numbers,
+    library_of,
+    order_of,
+)
 from .frames.spelling import key_of, listed
 from .validation import SMALL
 
@@ -59,6 +68,8 @@ def _as_coded(estimator: BaseEstimator, X: Tabular, reset: bool) -> Coded | None
     library, columns = library_of(X), getattr(estimator, "columns_", None)
     if library is None:
         return None
+    if not reset and getattr(estimator, "max_columns", None) and library != "dask":
+        return coded_by_name(X, estimator.columns_, estimator.used_columns_)
     if is_all_numbers(X) and (columns is None or all(f.kind == "number" for f in columns.features)):  # type: ignore[arg-type]
         return None
     validate_data(
@@ -149,6 +160,16 @@ def new_rows(estimator: BaseEstimator, X: Tabular) -> Rows:
     return checked_rows(estimator, X, reset=False)
 
 
+def coded_rows(estimator: BaseEstimator, X: Tabular) -> Coded:
+    """`X` in memory, with one column for each of the columns that `estimator` was fitted on."""
+    check_is_fitted(estimator)
+    if (table := _as_coded(estimator, X, reset=False)) is not None:
+        return Coded(table.array, table.columns)
+    columns, matrix = columns_in(estimator), checked_rows(estimator, X, False, lazy=False).X
+    matrix = np.asarray(matrix, float)
+    return Coded(matrix if _takes_codes(estimator) else columns.contract(matrix), columns)
+
+
 def _refuse_infinity(rows: Rows, columns: Columns | None, estimator: BaseEstimator) -> None:
     """NaN is a missing value; infinity is a mistake."""
     if issparse(rows.X):
@@ -186,6 +207,13 @@ def _is_gap(value: object) -> bool:
 def class_indices(estimator: BaseEstimator, y: ArrayLike | None, n: int) -> tuple[Array, Array]:
     """The classes, and the index of each row's. They are sorted, unless three or more have an
     order of their own."""
+    if (levels := enum_levels(y)) is not None and len(levels[1]) == n:
+        names, codes = levels
+        present = np.flatnonzero(np.bincount(codes))
+        present = present if len(present) > 2 else present[np.argsort(names[present])]
+        index = np.zeros(len(names), np.intp)
+        index[present] = np.arange(len(present))
+        return names[present], index[codes]
     labels = _column(estimator, y, n)
     if labels.dtype == object:
         distinct = set(labels)
@@ -219,10 +247,13 @@ def group_numbers(groups: ArrayLike | None, n: int) -> Array | None:
     """A number for each row's group. A row without one is a group by itself."""
     if groups is None:
         return None
-    names = np.asarray(groups).ravel().tolist()
+    names = np.asarray(groups).ravel()
     if len(names) != n:
         raise InputError(f"groups has {len(names)} entries, but there are {n} rows.")
+    if names.dtype.kind in "iu":
+        _, starts, index = np.unique(names, return_index=True, return_inverse=True)
+        return starts[index]
     first: dict[object, int] = {}
     return np.array(
-        [i if _is_gap(name) else first.setdefault(name, i) for i, name in enumerate(names)]
+        [i if _is_gap(name) else first.setdefault(name, i) for i, name in enumerate(names.tolist())]
     )

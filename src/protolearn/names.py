@@ -7,6 +7,7 @@ CLASSIFIERS = (
     *("ClusterClassifier", "MixtureClassifier", "DiscriminantPrototypes", "RBFNetwork"),
     *KERNEL_CLASSIFIERS,
 )
+REGRESSORS = ("AutoLVQRegressor", "RBFNetworkRegressor")
 CLUSTERERS = (
     *("KMeans", "FuzzyCMeans", "Mixture", "NeuralGas", "VectorQuantizer"),
     *("Agglomerative", "Divisive"),

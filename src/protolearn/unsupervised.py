@@ -8,23 +8,33 @@ from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 
+from .batch import membership
 from .codebook import Codebook
 from .distances import Cosine, Distance, Euclidean, resolve
+from .distances.domains import Domain
+from .distances.evening import EvenScaler
 from .distances.irregular import Partial, Relational, Sparse
 from .distances.scaler import Scaler
 from .distances.space import Space
 from .engine import Array
-from .engine.rows import Rows
+from .engine.rows import Chunk, Rows
 from .errors import InputError
-from .inputs import checked_rows, new_rows
-from .validation import canonical, check_dissimilarities, check_weights, fitting
+from .inputs import checked_rows, columns_in, new_rows
+from .validation import canonical, check_choice, check_dissimilarities, check_weights, fitting
+
+_RANGE_ROWS = 4096
+
+
+def _sums_by_label(chunk: Chunk, count: int) -> tuple[Array, Array]:
+    members = membership(chunk.y, chunk.weight, count).T
+    return members @ np.nan_to_num(chunk.X), members @ ~np.isnan(chunk.X)
 
 
 class Unsupervised(BaseEstimator):
     """An estimator that learns from rows alone. Columns keep their units unless `scale` is set."""
 
     distance: Any = "euclidean"
-    scale: bool = False
+    scale: bool | str = False
     median = False
     _in_chunks = True  # whether `fit` needs only sums over the rows
     n_jobs: int | None
@@ -64,16 +74,35 @@ class Unsupervised(BaseEstimator):
         if issparse(rows.X):
             space = Space(identity, self._sparse(distance))
             return space, Rows(space.forward(rows.X), rows.y, rows.weight, rows.n_jobs)
-        scaler = Scaler.of(rows, self.scale and distance.scale_columns)
+        scaler = self._scaler(rows, distance)
         if type(distance) is not Euclidean or (scaler.gaps and not keep_gaps):
             return Space.of(rows, distance, scaler)
         space = Space(scaler, Partial((scaler.mean - scaler.shift) * scaler.gain))
         return space, rows if scaler.is_identity else rows.transformed(space.forward)
 
+    def _scaler(self, rows: Rows, distance: Distance) -> Scaler:
+        if isinstance(self.scale, str):
+            check_choice("scale", self.scale, ("even",))
+        columns, scales = columns_in(self), bool(self.scale) and distance.scale_columns
+        if scales and (self.scale == "even" or columns.levels.any()):
+            return EvenScaler.among(rows, columns.levels.repeat(np.diff(columns.edges)))
+        return Scaler.of(rows, scales)
+
     def _sparse(self, distance: Distance) -> Distance:
         if type(distance) not in (Euclidean, Cosine) or self.scale:
             raise InputError("Sparse rows take the Euclidean or cosine distance, and no scaling.")
         return Sparse(type(distance) is Cosine)
+
+    def _note_centres(self, space: Space, W: Array, rows: Rows, labels: Array) -> None:
+        """A scale-free distance keeps only a prototype's shape, so in the user's units it is the
+        mean of its rows; without any, that shape within the rows' range."""
+        if type(space.distance.domain) is Domain or issparse(rows.X):
+            vars(self).pop("row_means_", None)
+            return
+        sums, mass = replace(rows, y=labels).sum(_sums_by_label, len(W))
+        some = rows.sample(_RANGE_ROWS).X
+        shapes = np.fmin(np.fmax(space.backward(W), np.fmin.reduce(some)), np.fmax.reduce(some))
+        self.row_means_ = np.where(mass > 0, sums / np.maximum(mass, 1e-300), shapes)
 
     def _given_start(self, space: Space, init: Any, count: int) -> Array:
         """Prototypes from the user's `init`: rows in their units, or indices if precomputed."""
@@ -119,11 +148,12 @@ class Quantizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Unsupervised)
         self.labels_, distances = self.codebook_.assign(rows)
         self.inertia_ = float(rows.weight @ distances)
         self.counts_ = np.bincount(self.labels_, rows.weight, len(self.codebook_.W))
+        self._note_centres(self.codebook_.space, self.codebook_.W, rows, self.labels_)
 
     @property
     def prototypes_(self) -> Array:
         """The prototypes in the user's units; for a precomputed matrix, as mixtures of rows."""
-        return self.codebook_.prototypes
+        return self.row_means_ if hasattr(self, "row_means_") else self.codebook_.prototypes
 
     @property
     def medoid_indices_(self) -> Array:

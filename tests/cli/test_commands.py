@@ -10,8 +10,8 @@ from sklearn.datasets import dump_svmlight_file
 
 import protolearn as pl
 from protolearn import names, report
+from protolearn.splits import assign_folds, linked, row_keys
 from protolearn.studies import fit_study
-from protolearn.studies.folds import assign_folds, linked, row_keys
 
 
 def test_help_imports_nothing_heavy():
@@ -42,6 +42,7 @@ def test_fit_then_predict_a_differently_saved_table(run, plants):
         "model.npz",
         "report.html",
         "rows.csv",
+        "test-rows.csv",
     ]
     assert pd.read_csv("out/rows.csv")["fold"].value_counts().tolist() == [18] * 5
 
@@ -98,7 +99,7 @@ def test_settings_comparison_and_unlabelled_rows(run, plants):
         and len(pl.load("out/model.npz").prototypes_) == 6
     )
     assert (
-        len(found.json["comparison"]) == 7
+        len(found.json["comparison"]) == 8
         and found.json["comparison"]["RBF SVM, tuned"]["accuracy"] > 0.9
     )
     assert len(pd.read_csv("out/rows.csv").dropna(subset="confidence")) == 90
@@ -125,11 +126,8 @@ def test_repeated_subjects_and_identical_rows_do_not_leak():
         .add_prefix("x")
         .assign(subject=subject, label=y)
     )
-    leaky, honest = (fit_study(frame, model="knn", group=group) for group in (None, "subject"))
-    assert (
-        honest.scores.accuracy.value < 0.7 < leaky.scores.accuracy.value
-        and "--group" in " ".join(leaky.data.remarks)
-    )
+    leaky, honest = (fit_study(frame, model="knn", group=group) for group in (False, None))
+    assert honest.scores.accuracy.value < 0.7 < leaky.scores.accuracy.value
     assert honest.scores.accuracy.high - honest.scores.accuracy.low > 0.2
     folds = assign_folds(y, linked(row_keys(X), None), 5, rng)
     assert (
@@ -154,7 +152,7 @@ def test_rare_classes_get_a_result_and_a_remark(run, plants):
         (["fit"], "--example"),
         (["fit", "absent.csv"], "absent.csv"),
         (["fit", "plants.csv", "--target", "specie"], '"species"'),
-        (["fit", "plants.csv", "--target", "height"], "no classes"),
+        (["fit", "plants.csv", "--target", "height", "--task", "classes"], "no classes"),
         (["fit", "plants.csv", "--model", "forest"], "gmlvq"),
         (["fit", "plants.csv", "--set", "depth=3"], "max_prototypes"),
         (["fit", "plants.csv", "--model", "gmlvq", "--set", "rank=two"], "rank"),

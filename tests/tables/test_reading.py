@@ -165,8 +165,11 @@ def test_columns_are_understood():
         (CLEAN + "inf,1,north,007\n", "infinite value on line 62"),
         (CLEAN + "1.5,1\n" + BODY, "Line 62 has 2 cells"),
         ("a;class\n1,234;x\n2,345;y\n", "line 2.*--decimal"),
-        ("a,b\n" + "1.5,2.5\n3.5,4.5\n5.5,6.5\n7.5,8.5\n" * 5, "--target"),
-        (FRAME.assign(dose=[f"{i}.5 mg" for i in range(60)]).to_csv(), '"0.5 mg" on line 2.*unit'),
+        ("a,b,day\n" + "1.5,2.5,2020-01-02\n3.5,4.5,2020-01-03\n" * 5, "--target"),
+        (
+            FRAME.assign(dose=[f"{i}.5 {'g' if i == 7 else 'mg'}" for i in range(60)]).to_csv(),
+            '"7.5 g" on line 9.*unit',
+        ),
         ("", "empty"),
         (HEAD + "\n", "no rows"),
         (gzip.compress(CLEAN.encode())[:200], "Cannot read"),

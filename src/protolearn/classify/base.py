@@ -2,7 +2,9 @@
 
 import copy
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -14,11 +16,21 @@ from ..codebook import Codebook
 from ..engine import Array
 from ..engine.rows import Rows
 from ..errors import InputError
-from ..inputs import Tabular, checked_rows, class_indices, columns_in, group_numbers, new_rows
+from ..frames import Coded
+from ..inputs import (
+    Tabular,
+    checked_rows,
+    class_indices,
+    coded_rows,
+    columns_in,
+    group_numbers,
+    new_rows,
+)
 from ..splits import inner_folds
-from ..validation import as_counts, canonical, check_number, check_weights, fitting
+from ..validation import Label, as_counts, canonical, check_number, check_weights, fitting
 from .calibration import Calibration
-from .decisions import Deciding, HeldOut, class_factors
+from .changes import Moves, counterfactuals
+from .decisions import Deciding, HeldOut, class_factors, class_index
 
 UNSURE = "unsure"
 _CALIBRATION_ROWS = 3000
@@ -133,6 +145,52 @@ class Classifier(Deciding, ClassifierMixin, BaseEstimator):
         """Whether each row is far from every prototype, compared with the training rows."""
         rows = new_rows(self, X)
         return self.codebook_.assign(rows)[1] > self.reach_
+
+    def _moves(self, table: Coded, fixed: Sequence[str | int]) -> Moves:
+        """A number may take the values that the prototypes have."""
+        examples = table.columns.contract(self.prototypes_)
+        quantiles = np.quantile(examples, np.linspace(0, 1, 17), axis=0)
+        is_whole = (np.nan_to_num(table.array) % 1 == 0).all(axis=0)
+        relevances = getattr(self, "relevances_", np.ones(len(table.columns)))
+        numbers = dict(enumerate(quantiles.T))
+        return Moves.of(table.columns, numbers, is_whole, examples[:1000], relevances, fixed)
+
+    def counterfactual(
+        self, X: Tabular, to: Label | None = None, fixed: Sequence[str | int] = ()
+    ) -> Tabular:
+        """A small change of each row that makes the model name another class.
+
+        Few columns change, to real categories, and to whole numbers where the column has them.
+        This says what the model would answer, and not what would happen in the world.
+
+        Parameters
+        ----------
+        X : data frame or array
+        to : label, optional
+            The class to reach; by default each row's runner-up.
+        fixed : sequence of str or int
+            Columns that must not change.
+
+        Returns
+        -------
+        changed : like `X`
+            A row for which no change is found stays as it is, with a warning.
+        """
+        table = coded_rows(self, X)
+        if to is None:
+            is_named = self.predict(table)[:, None] == self.classes_
+            wanted = np.where(is_named, -1, self.predict_proba(table)).argmax(axis=1)
+        else:
+            wanted = np.full(len(table), class_index(self.classes_, to))
+
+        def goal(label: int, rows: Array) -> tuple[Array, Array]:
+            tried = Coded(rows, table.columns)
+            logs = np.log(self.predict_proba(tried).astype(float) + 1e-300)
+            lead = logs[:, label] - np.delete(logs, label, axis=1).max(axis=1)
+            return lead, self.predict(tried) == self.classes_[label]
+
+        goals = [partial(goal, label) for label in wanted]
+        return counterfactuals(X, table, self._moves(table, fixed), goals)
 
     def is_unsure(self, X: Any, confidence: float = 0.8) -> Array:
         """Whether each row `is_far`, or its likeliest class has less than `confidence`."""

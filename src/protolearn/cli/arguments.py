@@ -1,65 +1,48 @@
 """The commands' arguments."""
 
 import argparse
-import ast
-import re
-from typing import Any, NoReturn
+from collections.abc import Callable
+from functools import partial
+from typing import NoReturn
 
 from .. import __version__
-from ..names import CLASSIFIERS, CLUSTERERS, MAPS, SHORT
+from ..names import CLASSIFIERS, CLUSTERERS, MAPS, REGRESSORS, SHORT
+from . import values
+
+Add = Callable[..., argparse.Action]
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: object) -> None:
+        super().__init__(**options)  # type: ignore[arg-type]
+        self.register("action", None, values.Once)
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message}. See {self.prog} --help.\n")
-
-
-def _setting(text: str) -> tuple[str, Any]:
-    name, sign, value = (part.strip() for part in text.partition("="))
-    if not sign:
-        raise argparse.ArgumentTypeError(f"expected name=value, not {text!r}")
-    try:
-        return name.replace("-", "_"), ast.literal_eval(
-            value.title() if value.lower() in ("true", "false", "none") else value
-        )
-    except (ValueError, SyntaxError):
-        return name.replace("-", "_"), value
-
-
-def _shape(text: str) -> tuple[int, ...]:
-    if not re.fullmatch(r"\d+( ?[x×,] ?\d+)?", text.lower()):
-        raise argparse.ArgumentTypeError(f"expected ROWSxCOLUMNS, such as 4x6, not {text!r}")
-    return tuple(map(int, re.findall(r"\d+", text)))
-
-
-def _seed(text: str) -> int:
-    if not (text.isdecimal() and int(text) < 2**32):
-        raise argparse.ArgumentTypeError(f"expected a whole number of at least 0, not {text!r}")
-    return int(text)
-
-
-def _separator(text: str) -> str:
-    return {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}.get(
-        text.lower(), text
-    )
 
 
 def _listed(names: tuple[str, ...]) -> str:
     return ", ".join(name.lower() for name in names)
 
 
+def _columns(add: Add, option: str, help: str) -> None:
+    add(option, action="append", default=[], metavar="COL", help=help)
+
+
+def _switch(add: Add, option: str, help: str) -> None:
+    """--option and --no-option; without either, it is None."""
+    add(f"--{option}", nargs=0, const=True, help=help)
+    add(f"--no-{option}", dest=option, nargs=0, const=False, help=f"the opposite of --{option}")
+
+
 def _reading(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group(
         "reading the table (each is worked out unless given)"
     ).add_argument
-    add("--separator", type=_separator, metavar="CHAR", help="a character, tab or space")
+    add("--separator", type=values.separator, metavar="CHAR", help="a character, tab or space")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, . or ,")
     add("--encoding", metavar="NAME", help="if not UTF-8, UTF-16 or Windows-1252")
-    add(
-        "--header",
-        action=argparse.BooleanOptionalAction,
-        help="whether the first row has the names",
-    )
+    _switch(add, "header", "the first row has the names")
     add(
         "--missing",
         action="append",
@@ -67,65 +50,238 @@ def _reading(command: argparse.ArgumentParser) -> None:
         metavar="TEXT",
         help="a further spelling of an empty cell",
     )
+    _columns(add, "--category", "this column holds categories")
+    _columns(add, "--number", "this column holds numbers, and its words are empty cells")
     add("--sheet", metavar="NAME", help="a workbook's sheet, or a MATLAB or NumPy variable")
     add("--transpose", action="store_true", help="the file has features in rows, as with genes")
 
 
-def _study(commands: Any, name: str, summary: str) -> Any:
-    command = commands.add_parser(name, help=summary, description=summary)
+def _output(add: Add, help: str) -> None:
+    add("--out", metavar="DIR", help=help)
+    add("--json", action="store_true", help="print one JSON object")
+    add("--anonymous", action="store_true", help="write a report that shows no single row")
+
+
+def _study(command: argparse.ArgumentParser) -> Add:
     add = command.add_argument
     add(
         "table",
         nargs="?",
-        help="CSV or other text, Excel, Parquet, ARFF, NumPy, MATLAB; - is standard input",
+        help="CSV or other text, Excel, Parquet, ARFF, NumPy, MATLAB, FASTA; - is standard input",
     )
     add(
-        "--example", metavar="NAME", help="in place of a table: iris, wine, breast_cancer or digits"
+        "--example",
+        metavar="NAME",
+        help="in place of a table: iris, wine, breast_cancer, digits or diabetes",
     )
-    add(
-        "--out",
-        metavar="DIR",
-        help=f"for report.html, model.npz and rows.csv (default: protolearn-{name}-TABLE)",
-    )
-    add("--ignore", action="append", default=[], metavar="COL", help="leave this column out")
-    add(
-        "--use",
-        action="append",
-        default=[],
-        metavar="COL",
-        help="keep a column that would be left out",
-    )
+    _output(add, "for report.html, model.npz and rows.csv (default: protolearn-COMMAND-TABLE)")
+    _columns(add, "--ignore", "leave this column out")
+    _columns(add, "--use", "keep a column that would be left out")
     add(
         "--set",
-        action="append",
-        default=[],
-        type=_setting,
+        action=values.Merge,
+        default={},
+        type=values.setting,
         metavar="NAME=VALUE",
         help="a parameter of the estimator",
     )
-    add("--seed", type=_seed, default=0, help="(default: 0)")
-    add("--json", action="store_true", help="print one JSON object")
+    add("--seed", type=values.seed, default=0, help="(default: 0)")
     _reading(command)
     large = command.add_argument_group("large tables").add_argument
-    large(
-        "--stream",
-        action=argparse.BooleanOptionalAction,
-        help="keep the rows on disk (default: if they are large for the memory)",
-    )
+    _switch(large, "stream", "keep the rows on disk (default: if they are large for the memory)")
     large("--scheduler", metavar="ADDRESS", help="a Dask scheduler; its workers must see --out")
     large("--resume", action="store_true", help="continue an interrupted run from its checkpoints")
     return add
 
 
-def _unlabelled(add: Any) -> None:
+def _scoring(add: Add) -> None:
+    add(
+        "--positive",
+        metavar="LABEL",
+        help="of two classes, the one looked for (default: the rarer)",
+    )
+    _columns(add, "--by", "also score each subgroup of this column")
+
+
+def _new_rows(add: Add) -> None:
+    add(
+        "--coverage",
+        type=values.share,
+        metavar="P",
+        help="give sets of classes, or intervals, that hold the truth this often",
+    )
+    add("--force", action="store_true", help="go on with a table that is unlike the training table")
+
+
+def _fit(command: argparse.ArgumentParser) -> None:
+    add = _study(command)
+    add("--target", metavar="COL", help="the column to predict, by name or number")
+    add("--task", choices=["classes", "number"], help="what it holds (default: worked out)")
+    add("--order", type=values.labels, metavar="A,B,C", help="the classes, from lowest to highest")
+    add("--sequence", metavar="COL", help="learn from this column of strings")
+    add = command.add_argument_group("the model").add_argument
+    add(
+        "--model",
+        metavar="NAME",
+        help=f"{_listed(CLASSIFIERS + REGRESSORS)}; or {', '.join(SHORT)} (default: auto)",
+    )
+    add(
+        "--monotone",
+        action=values.Merge,
+        type=values.directions,
+        metavar="COL=+,COL=-",
+        help="the answer never falls, or never rises, with a column",
+    )
+    add("--max-columns", type=int, metavar="N", help="use at most so many columns")
+    add(
+        "--sensitivity",
+        type=values.share,
+        metavar="P",
+        help="choose the threshold that finds this share of the positive rows",
+    )
+    add(
+        "--costs",
+        type=values.costs,
+        metavar="MISS,ALARM",
+        help="or choose it by the costs of a missed positive and of a false alarm",
+    )
+    add = command.add_argument_group("validation").add_argument
+    add("--folds", type=int, default=5, help="(default: 5)")
+    add(
+        "--group",
+        metavar="COL",
+        help="rows with the same value, such as a patient, stay in one fold (default: worked out)",
+    )
+    add("--no-group", dest="group", nargs=0, const=False, help="rows are independent")
+    add("--time", metavar="COL", help="validate on rows that are later than those learned from")
+    add("--test", metavar="TABLE", help="also score the final model on this table")
+    add(
+        "--compare",
+        action="store_true",
+        help="also validate a linear model, boosted trees and others",
+    )
+    _scoring(add)
+    _new_rows(add)
+
+
+def _with_model(command: argparse.ArgumentParser) -> Add:
+    add = command.add_argument
+    add("model", help="a model.npz, or its folder")
+    add("table")
+    _new_rows(add)
+    _columns(add, "--ignore", "for a model without column names")
+    add("--sequence", metavar="COL", help="for a string model saved from Python")
+    _reading(command)
+    return add
+
+
+def _predict(command: argparse.ArgumentParser) -> None:
+    add = _with_model(command)
+    add(
+        "--unsure",
+        type=values.share,
+        nargs="?",
+        const=0.8,
+        metavar="P",
+        help='answer "unsure" below this confidence (0.8), or far from the training rows',
+    )
+    add("--explain", action="store_true", help="add the leading reasons to each line")
+    add("--scheduler", metavar="ADDRESS", help="a Dask scheduler")
+
+
+def _evaluate(command: argparse.ArgumentParser) -> None:
+    add = _with_model(command)
+    add("--target", metavar="COL", help="the true values (default: the column trained on)")
+    _scoring(add)
+    _output(add, "for report.html and rows.csv (default: protolearn-evaluate-TABLE)")
+
+
+def _unlabelled(add: Add) -> None:
     add("--distance", metavar="NAME", help="euclidean (default), manhattan, cosine, correlation, …")
     add(
         "--scale",
-        choices=["standard", "none"],
-        default="standard",
-        help="whether columns are standardised (default: standard)",
+        choices=["even", "standard", "none"],
+        default="even",
+        help="even (default) standardises, skewed amounts on a log scale",
     )
-    add("--label", metavar="COL", help="known labels to compare with; never trained on")
+    _columns(add, "--label", "classes or a number to summarise for each group; never trained on")
+
+
+def _cluster(command: argparse.ArgumentParser) -> None:
+    add = _study(command)
+    add(
+        "--method",
+        default="kmeans",
+        metavar="NAME",
+        help=f"{_listed(CLUSTERERS)} (default: kmeans)",
+    )
+    add("--k", type=int, help="the number of groups (default: chosen from the data)")
+    add(
+        "--keep-order",
+        action="store_true",
+        help="the heat map keeps the columns' order, as for time points",
+    )
+    _unlabelled(add)
+
+
+def _map(command: argparse.ArgumentParser) -> None:
+    add = _study(command)
+    add("--method", default="som", metavar="NAME", help=f"{_listed(MAPS)} (default: som)")
+    add(
+        "--shape",
+        type=values.shape,
+        metavar="RxC",
+        help="rows and columns of units (default: chosen from the data)",
+    )
+    add("--regions", type=int, metavar="K", help="(default: chosen from the data)")
+    _unlabelled(add)
+
+
+def _dynamics(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    number = partial(add, type=float)
+    add("rules", nargs="+", metavar="RULE", help="lvq1, lvq+, lvq2.1, lfm, rslvq or vq")
+    number("--prior", default=0.5, help="of class + (default: 0.5)")
+    number("--separation", default=1.0, help="each centre's distance from the origin (default: 1)")
+    number("--variances", nargs=2, default=(1.0, 1.0), metavar="V", help="(default: 1 1)")
+    add(
+        "--rate",
+        type=values.rates,
+        action="extend",
+        metavar="R,R",
+        help="one or several (default: 1)",
+    )
+    number("--until", default=50.0, help="steps per dimension (default: 50)")
+    number("--window", default=float("inf"), help="of lvq2.1 (default: none)")
+    number("--softness", default=1.0, help="of rslvq (default: 1)")
+    add("--simulate", type=int, metavar="N", help="also simulate, in N dimensions")
+    add("--runs", type=int, default=100, help="of the simulation (default: 100)")
+    add("--seed", type=values.seed, default=0, help="(default: 0)")
+    add(
+        "--out",
+        default="protolearn-dynamics",
+        metavar="DIR",
+        help="for report.html and curves.csv (default: protolearn-dynamics)",
+    )
+    add("--json", action="store_true", help="print one JSON object")
+
+
+def _inspect(command: argparse.ArgumentParser) -> None:
+    command.add_argument("table", nargs="?")
+    command.add_argument("--example", metavar="NAME")
+    command.add_argument("--json", action="store_true", help="print one JSON object")
+    _reading(command)
+
+
+_COMMANDS = {
+    "fit": (_fit, "a validated model of a class or a number, its report, and a model file"),
+    "predict": (_predict, "results for new rows, as CSV on standard output"),
+    "evaluate": (_evaluate, "a saved model's scores on a labelled table"),
+    "cluster": (_cluster, "groups in a table, and how many there are"),
+    "map": (_map, "a two-dimensional map of a table"),
+    "dynamics": (_dynamics, "learning curves of LVQ rules, theory beside simulation"),
+    "inspect": (_inspect, "how a table is read, column by column"),
+}
 
 
 def parser() -> argparse.ArgumentParser:
@@ -135,100 +291,6 @@ def parser() -> argparse.ArgumentParser:
     )
     top.add_argument("--version", action="version", version=f"protolearn {__version__}")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
-
-    add = _study(
-        commands, "fit", "a validated classifier, a report that explains it, and a model file"
-    )
-    add("--target", metavar="COL", help="the column of classes, by name or number")
-    add(
-        "--model",
-        metavar="NAME",
-        help=f"{_listed(CLASSIFIERS)}; or {', '.join(SHORT)} (default: autolvq)",
-    )
-    add("--folds", type=int, default=5, help="(default: 5)")
-    add(
-        "--group",
-        metavar="COL",
-        help="rows with the same value, such as a patient, stay in one fold",
-    )
-    add("--test", metavar="TABLE", help="also score the final model on this table")
-    add("--compare", action="store_true", help="also validate k-NN, LDA, an SVM and boosted trees")
-    add("--sequence", metavar="COL", help="learn from this column of strings")
-
-    predict = commands.add_parser("predict", help="results for new rows, as CSV on standard output")
-    add = predict.add_argument
-    add("model", help="a model.npz, or its folder")
-    add("table")
-    add(
-        "--unsure",
-        type=float,
-        nargs="?",
-        const=0.8,
-        metavar="P",
-        help='answer "unsure" below this confidence (0.8), or far from every prototype',
-    )
-    add(
-        "--ignore",
-        action="append",
-        default=[],
-        metavar="COL",
-        help="for a model without column names",
-    )
-    add("--sequence", metavar="COL", help="for a string model saved from Python")
-    add("--scheduler", metavar="ADDRESS", help="a Dask scheduler")
-    _reading(predict)
-
-    add = _study(commands, "cluster", "groups in a table, and how many there are")
-    add(
-        "--method",
-        default="kmeans",
-        metavar="NAME",
-        help=f"{_listed(CLUSTERERS)} (default: kmeans)",
-    )
-    add("--k", type=int, help="the number of groups (default: chosen from the data)")
-    _unlabelled(add)
-
-    add = _study(commands, "map", "a two-dimensional map of a table")
-    add("--method", default="som", metavar="NAME", help=f"{_listed(MAPS)} (default: som)")
-    add(
-        "--shape",
-        type=_shape,
-        metavar="RxC",
-        help="rows and columns of units (default: chosen from the data)",
-    )
-    add("--regions", type=int, metavar="K", help="(default: chosen from the data)")
-    _unlabelled(add)
-
-    add = commands.add_parser(
-        "dynamics", help="learning curves of LVQ rules, theory beside simulation"
-    ).add_argument
-    add("rules", nargs="+", metavar="RULE", help="lvq1, lvq+, lvq2.1, lfm, rslvq or vq")
-    add("--prior", type=float, default=0.5, help="of class + (default: 0.5)")
-    add(
-        "--separation",
-        type=float,
-        default=1.0,
-        help="each centre's distance from the origin (default: 1)",
-    )
-    add("--variances", type=float, nargs=2, default=(1.0, 1.0), metavar="V", help="(default: 1 1)")
-    add("--rate", type=float, default=1.0, help="(default: 1)")
-    add("--until", type=float, default=50.0, help="steps per dimension (default: 50)")
-    add("--window", type=float, default=float("inf"), help="of lvq2.1 (default: none)")
-    add("--softness", type=float, default=1.0, help="of rslvq (default: 1)")
-    add("--simulate", type=int, metavar="N", help="also simulate, in N dimensions")
-    add("--runs", type=int, default=100, help="of the simulation (default: 100)")
-    add("--seed", type=_seed, default=0, help="(default: 0)")
-    add(
-        "--out",
-        default="protolearn-dynamics",
-        metavar="DIR",
-        help="for report.html (default: protolearn-dynamics)",
-    )
-    add("--json", action="store_true", help="print one JSON object")
-
-    inspect = commands.add_parser("inspect", help="how a table is read, column by column")
-    inspect.add_argument("table", nargs="?")
-    inspect.add_argument("--example", metavar="NAME")
-    inspect.add_argument("--json", action="store_true", help="print one JSON object")
-    _reading(inspect)
+    for name, (describe, summary) in _COMMANDS.items():
+        describe(commands.add_parser(name, help=summary, description=summary))
     return top

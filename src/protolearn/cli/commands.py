@@ -1,139 +1,162 @@
 """What each command does with its arguments."""
 
 import json
+import math
 import shlex
-import shutil
 import sys
 from argparse import Namespace
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from .. import __version__, studies
 from ..engine.journal import checkpoints
 from ..errors import InputError
+from ..studies.study import Study
 from ..tables import Options
+from ..tables.reading import is_pipe, spooled
 from .terminal import printable, say, showing_progress
 
 
+def _given(arguments: Namespace, names: str) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in names.split() if hasattr(arguments, name)}
+
+
 def _source(arguments: Namespace) -> studies.Source:
-    def given(kind: Any) -> dict[str, Any]:
-        return {
-            f.name: getattr(arguments, f.name) for f in fields(kind) if hasattr(arguments, f.name)
-        }
-
-    return studies.Source(options=Options(**given(Options)), **given(studies.Source))
-
-
-def _settings(arguments: Namespace, *names: str) -> dict[str, Any]:
-    return {name: value for name in names if (value := getattr(arguments, name))} | dict(
-        arguments.set
+    options, own = (
+        _given(arguments, " ".join(f.name for f in fields(kind)))
+        for kind in (Options, studies.Source)
     )
+    return studies.Source(options=Options(**options), **own)
 
 
-def _finish(study: Any, arguments: Namespace, page: Any, out: Path) -> None:
-    for remark in page.remarks:
+def _settings(arguments: Namespace, **options: object) -> dict[str, object]:
+    """--set, and the options that are parameters of the estimator too."""
+    for name, value in options.items():
+        if value is not None and arguments.set.get(name, value) != value:
+            raise InputError(f"--set {name} contradicts the option that sets it; give one of them.")
+    return {name: value for name, value in options.items() if value is not None} | arguments.set
+
+
+def _finite(value: object) -> object:
+    """JSON has no NaN or infinity."""
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _model_path(arguments: Namespace) -> Path:
+    path = Path(arguments.model)
+    return path / "model.npz" if path.is_dir() else path
+
+
+def _run(
+    arguments: Namespace,
+    words: list[str],
+    kind: type[Study],
+    study_of: Callable[[studies.Source], Study],
+    asides: tuple[str, ...] = (),
+    inputs: Sequence[str | Path] = (),
+) -> None:
+    """Run a study with checkpoints, and write its files; `asides` are those that it may add."""
+    from .. import report
+    from ..report.ownership import digest_of
+    from .workspace import JOURNAL, SCRATCH, workspace
+
+    source = _source(arguments)
+    stem = source.name.split(".")[0].replace(" ", "-")
+    out = Path(arguments.out or f"protolearn-{arguments.command}-{stem}")
+    inputs = [*inputs, *(["-"] if source.table == "-" else source.files())]
+    with ExitStack() as stack:
+        work = stack.enter_context(workspace(out, report.files_of(kind, asides), inputs))
+        stack.enter_context(showing_progress())
+        journal, source = work / JOURNAL, replace(source, scratch=work / SCRATCH)
+        contents: object = [
+            (p.name, p.stat().st_size, p.stat().st_mtime_ns) for p in source.files()
+        ]
+        if source.path and is_pipe(source.path):
+            copy = stack.enter_context(spooled(source.path, source.scratch))
+            source, contents = replace(source, table=copy, title=source.name), digest_of(copy)
+        if not getattr(arguments, "resume", False):
+            journal.unlink(missing_ok=True)
+        else:
+            say(
+                "Continuing from the checkpoints."
+                if journal.exists()
+                else "There are no checkpoints; starting anew."
+            )
+        roles = _given(arguments, "target task order ignore use group time label")
+        with checkpoints(journal, (__version__, contents, source.options, roles)):
+            study = study_of(source)
+            anonymous = getattr(arguments, "anonymous", False)
+            page = report.write(study, out, shlex.join(["protolearn", *words]), anonymous)
+    for remark in dict.fromkeys([*page.remarks, *page.private]):
         say(remark)
-    files = ["report.html", *["model.npz", "rows.csv"] * hasattr(study, "rows")]
     if arguments.json:
-        print(json.dumps(study.summary() | {"out": str(out)}, allow_nan=False))
+        print(json.dumps(_finite(study.summary() | {"out": str(out)})))
     else:
         print(printable("\n".join(["", *page.answer])))
         for name, scores in getattr(study, "comparison", {}).items():
-            print(f"  {name:<24}{scores.accuracy}")
-    say(f"Wrote {', '.join(files)} to {out}")
-
-
-def _run(arguments: Namespace, words: list[str], study_of: Callable[[studies.Source], Any]) -> None:
-    """Run a study with checkpoints, and write its files."""
-    from .. import report
-
-    source = _source(arguments)
-    out = Path(
-        arguments.out
-        or f"protolearn-{arguments.command}-{source.name.split('.')[0].replace(' ', '-')}"
-    )
-    inputs = [*source.files(), *filter(None, [getattr(arguments, "test", None)])]
-    if (out / "rows.csv").resolve() in [Path(path).resolve() for path in inputs]:
-        raise InputError(
-            f"The results would overwrite the table {out / 'rows.csv'}; choose another --out."
-        )
-    work, existed = out / ".unfinished", out.exists()
-    work.mkdir(parents=True, exist_ok=True)
-    journal, scratch = work / "checkpoints", work / "scratch"
-    try:
-        with FileLock(work / "lock", timeout=0), showing_progress():
-            shutil.rmtree(scratch, ignore_errors=True)  # what a killed run left
-            scratch.mkdir()
-            if arguments.resume:
-                say(
-                    "Continuing from the checkpoints."
-                    if journal.exists()
-                    else "There are no checkpoints; starting anew."
-                )
-            else:
-                journal.unlink(missing_ok=True)
-            files = [
-                (path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in source.files()
-            ]
-            with checkpoints(journal, (__version__, files, source.options)):
-                study = study_of(replace(source, scratch=scratch))
-                page = report.write(study, out, shlex.join(["protolearn", *words]))
-    except Timeout:
-        raise InputError(f"Another run is writing to {out}; choose another --out.") from None
-    except BaseException:
-        if not (journal.exists() and journal.stat().st_size):
-            shutil.rmtree(work, ignore_errors=True)
-            with suppress(OSError):
-                existed or out.rmdir()  # type: ignore[func-returns-value]
-        raise
-    shutil.rmtree(work, ignore_errors=True)
-    _finish(study, arguments, page, out)
+            print(f"  {name:<24}{scores.main}")
+    written = [name for name in report.files_of(kind, asides) if (out / name).exists()]
+    say(f"Wrote {', '.join(written)} to {out}")
 
 
 def fit(arguments: Namespace, words: list[str]) -> None:
-    given = {
-        name: getattr(arguments, name)
-        for name in ("target", "model", "folds", "group", "test", "compare", "seed")
-    }
-    _run(arguments, words, partial(studies.fit_study, settings=_settings(arguments), **given))
+    given = _given(
+        arguments,
+        "target task order model monotone max_columns positive sensitivity costs coverage folds "
+        "group time by test force compare seed",
+    )
+    _settings(arguments, **_given(arguments, "monotone max_columns positive"))
+    study_of = partial(studies.fit_study, settings=arguments.set, **given)
+    tests = [arguments.test] if arguments.test else []
+    _run(arguments, words, studies.FitStudy, study_of, ("test-rows.csv",) * len(tests), tests)
+
+
+def evaluate(arguments: Namespace, words: list[str]) -> None:
+    from ..store import load
+
+    path, given = _model_path(arguments), _given(arguments, "target positive coverage by force")
+    if arguments.out and (Path(arguments.out) / "model.npz").exists():
+        raise InputError(f"{arguments.out} holds a model and its report; choose another --out.")
+    study_of = partial(studies.evaluate_study, load(path), **given)
+    _run(arguments, words, studies.Evaluation, study_of, inputs=[path])
 
 
 def cluster(arguments: Namespace, words: list[str]) -> None:
-    given = {name: getattr(arguments, name) for name in ("k", "method", "scale", "label", "seed")}
-    _run(
-        arguments,
-        words,
-        partial(studies.cluster_study, settings=_settings(arguments, "distance"), **given),
-    )
+    given = _given(arguments, "k method scale label keep_order seed")
+    settings = _settings(arguments, distance=arguments.distance, n_clusters=arguments.k)
+    study_of = partial(studies.cluster_study, settings=settings, **given)
+    is_tree = arguments.method.lower() in ("agglomerative", "divisive")
+    _run(arguments, words, studies.ClusterStudy, study_of, ("tree.nwk",) * is_tree)
 
 
 def map(arguments: Namespace, words: list[str]) -> None:
-    given = {
-        name: getattr(arguments, name) for name in ("method", "scale", "label", "regions", "seed")
-    }
-    _run(
-        arguments,
-        words,
-        partial(studies.map_study, settings=_settings(arguments, "distance", "shape"), **given),
-    )
+    given = _given(arguments, "method scale label regions seed")
+    settings = _settings(arguments, distance=arguments.distance, shape=arguments.shape)
+    _run(arguments, words, studies.MapStudy, partial(studies.map_study, settings=settings, **given))
 
 
 def predict(arguments: Namespace, words: list[str]) -> None:
     from ..store import load
     from ..studies.output import write_csv
-    from ..studies.prediction import predictions
+    from ..studies.prediction import Asked, predictions
 
-    path, remarks = Path(arguments.model), []  # type: ignore[var-annotated]
-    model = load(path / "model.npz" if path.is_dir() else path)
+    remarks: list[str] = []
+    model, asked = (
+        load(_model_path(arguments)),
+        Asked(**_given(arguments, "unsure explain coverage force")),
+    )
     with showing_progress():
         write_csv(
-            predictions(model, _source(arguments), remarks, arguments.unsure), sys.stdout.buffer
+            predictions(model, studies.Source.of(_source(arguments)), remarks, asked),
+            sys.stdout.buffer,
         )
     sys.stdout.buffer.flush()
     for remark in remarks:
@@ -141,18 +164,18 @@ def predict(arguments: Namespace, words: list[str]) -> None:
 
 
 def dynamics(arguments: Namespace, words: list[str]) -> None:
-    from .. import report
     from ..dynamics import TwoGaussians, lvq21, rslvq
     from ..dynamics.rules import rule_of
-    from ..studies.learning import dynamics_study
+    from ..studies.learning import DynamicsStudy, dynamics_study
 
     a, tuned = arguments, {"lvq2.1": lvq21(arguments.window), "rslvq": rslvq(arguments.softness)}
     rules = [tuned.get(rule_of(name).name, rule_of(name)) for name in a.rules]
-    with showing_progress():
-        model = TwoGaussians(a.prior, a.separation, tuple(a.variances))
-        study = dynamics_study(rules, model, a.rate, a.until, a.simulate, a.runs, a.seed)
-        page = report.write(study, a.out, shlex.join(["protolearn", *words]))
-    _finish(study, arguments, page, Path(a.out))
+    model = TwoGaussians(a.prior, a.separation, tuple(a.variances))
+
+    def study_of(_: studies.Source) -> Study:
+        return dynamics_study(rules, model, a.rate or 1.0, a.until, a.simulate, a.runs, a.seed)
+
+    _run(arguments, words, DynamicsStudy, study_of, ("curves.csv",))
 
 
 def inspect(arguments: Namespace, words: list[str]) -> None:

@@ -29,7 +29,9 @@ class Clusterer(ClusterMixin, Quantizer):
 
     n_clusters: the number of centres.
     distance: a name, a `Distance` or a fitted linear transformer; see `protolearn.distances`.
-    scale: whether to standardise the columns first. Centres are in the user's units either way.
+    scale: whether to standardise the columns first. With "even", or with categories, a skewed
+        amount goes on a log scale, and a category weighs about as much as a number. Centres are
+        in the user's units either way.
     init: "k-means++", "random", or centres in the user's units.
     max_iter, tol: stop then, or when the centres' summed squared move is below this share of a
         column's mean variance.

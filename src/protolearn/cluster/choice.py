@@ -7,23 +7,29 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
+from sklearn.utils.extmath import randomized_svd
 
 from ..batch import membership, ranked, spread_out
 from ..distances import Distance, Euclidean
+from ..distances.evening import EvenScaler
 from ..distances.scaler import Scaler
 from ..distances.space import Space
 from ..engine import Array
 from ..engine.rows import Rows
 from ..engine.threads import single_threaded_blas
 from ..errors import InputError
+from ..frames import Columns
+from ..inputs import Tabular, columns_in
 from ..progress import track
 from ..validation import check_count, generator
 from .kmeans import KMeans
 from .lloyd import Lloyd
+from .mixed import MixedRows
 
 SAMPLE = 5000
 _REFERENCES = 5
 _RESAMPLES = 3
+_AXES = 32  # of a wide table
 
 
 @dataclass(frozen=True)
@@ -37,16 +43,16 @@ class Choice:
     silhouette: Array  # Rousseeuw (1987); NaN at 1
     gap: Array  # ln(error on structureless rows) − ln(error); Tibshirani, Walther and Hastie (2001)
     gap_error: Array
-    bic: Array  # of round Gaussians on the clusters; lower is better
+    bic: Array  # of round Gaussians on the clusters, or of `MixedRows`; lower is better
     stability: Array  # adjusted Rand index with the clusters of resampled halves; NaN at 1
 
 
 def choose_k(
-    X: Any,
+    X: Tabular,
     max_k: int | None = None,
     *,
     distance: Any = "euclidean",
-    scale: bool = False,
+    scale: bool | str = False,
     random_state: Any = 0,
     n_jobs: int | None = None,
 ) -> Choice:
@@ -54,8 +60,8 @@ def choose_k(
 
     K is 1 unless some K's gap statistic clearly exceeds that of a single group. Otherwise the best
     silhouette wins, among the K whose gap exceeds it by a standard error; BIC settles any
-    within 5% of that silhouette. Without `max_k`, the
-    search goes to 20, and on to 60 while the best is near its end.
+    within 5% of that silhouette. With categories, the least BIC wins; see `MixedRows`. Without
+    `max_k`, the search goes to 20, and on to 60 while the best is near its end.
     """
     if max_k is not None:
         check_count("max_k", max_k)
@@ -67,18 +73,42 @@ def choose_k(
         single_threaded_blas(),
         warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
     ):
-        rows = reader._rows(X)
-        space, rows = reader._space(Rows.of(rows.sample(SAMPLE, rng).X), False)
-        judge = _Judge(np.asarray(rows.X, np.float64), space.distance, rng, n_jobs)
+        given = Rows.of(reader._rows(X).sample(SAMPLE, rng).X)
+        space, rows = reader._space(given, False)
+        mixed = _mixed_rows(columns_in(reader), space.scaler, given.X)
+        judge = _Judge(np.asarray(rows.X, np.float64), space.distance, rng, n_jobs, mixed)
         most = max(min(len(np.unique(judge.rows.X, axis=0)), len(rows) // 4), 1)
         measures: list[tuple[float, ...]] = []
         for limit in (20, 40, 60) if max_k is None else (max_k,):
             ks = range(len(measures) + 1, min(limit, most) + 1)
             measures += [judge.measure(k) for k in track(ks, "Choosing K")]
-            choice = _decide(*np.array(measures).T)
+            choice = (_decide_mixed if mixed else _decide)(*np.array(measures).T)
             if choice.k < 0.75 * limit:
                 break
     return choice
+
+
+def _mixed_rows(columns: Columns, scaler: Scaler, X: Array) -> MixedRows | None:
+    """The expanded rows `X`, if they have categories or, evenly scaled, 0/1 columns."""
+    is_level = columns.levels.repeat(np.diff(columns.edges)) > 0
+    is_flag = scaler.is_flag if isinstance(scaler, EvenScaler) else is_level
+    if not is_flag.any():
+        return None
+    levels = columns.contract(X)[:, is_flag[columns.edges[:-1]]]
+    return MixedRows.of(scaler.forward(X, np.float64)[:, ~is_flag], list(levels.T))
+
+
+def _decide_mixed(*measures: Array) -> Choice:
+    bic = measures[4]
+    ks, k = np.arange(1, len(bic) + 1), int(bic.argmin()) + 1
+    reason = (
+        f"Of 1 to {ks[-1]} groups, {k} explain the columns best for their cost: several columns "
+        "agree on them, or a number falls apart along them."
+        if k > 1
+        else f"No number of groups up to {ks[-1]} explains these columns better than one group "
+        f"does."
+    )
+    return Choice(k, reason, ks, *measures)
 
 
 def _decide(*measures: Array) -> Choice:
@@ -110,11 +140,19 @@ class _Judge:
     """Measures partitions of one sample, beside uniform rows in its principal box."""
 
     def __init__(
-        self, X: Array, distance: Distance, rng: np.random.Generator, n_jobs: int | None
+        self,
+        X: Array,
+        distance: Distance,
+        rng: np.random.Generator,
+        n_jobs: int | None,
+        mixed: MixedRows | None,
     ) -> None:
-        if distance.on_tiles:  # rotating loses nothing, and wide rows become short
+        self.mixed = mixed
+        if distance.on_tiles:  # groups lie along the leading axes, so wide rows become short
             X, distance = X - X.mean(axis=0), Euclidean()
-            X = X @ np.linalg.svd(X, full_matrices=False)[2].T if X.shape[1] > len(X) else X
+            if X.shape[1] > min(len(X), 2 * _AXES):
+                scores, roots, _ = randomized_svd(X, min(len(X), _AXES), n_iter=2, random_state=0)
+                X = np.ascontiguousarray(scores * roots)
         self.rows, self.rng = Rows.of(X, n_jobs=n_jobs), rng
         self.space = Space(Scaler.identity(X.shape[1]), distance)
         mean = X.mean(axis=0)
@@ -148,6 +186,7 @@ class _Judge:
             - 2 * mixing
             + k * (d + 1) * np.log(n)
         )
+        bic = self.mixed.cost(labels, k) if self.mixed else bic
         silhouette = stability = np.nan
         if k > 1:
             silhouette = self._silhouette(labels, sizes)

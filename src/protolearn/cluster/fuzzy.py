@@ -34,7 +34,7 @@ class FuzzyCMeans(Clusterer):
         *,
         fuzzifier: Any = "auto",
         distance: Any = "euclidean",
-        scale: bool = False,
+        scale: bool | str = False,
         init: Any = "k-means++",
         max_iter: int = 300,
         tol: float = 1e-6,

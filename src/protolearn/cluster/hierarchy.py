@@ -14,8 +14,10 @@ from ..batch import membership
 from ..codebook import Codebook
 from ..distances import Distance
 from ..distances.irregular import Relational
+from ..distances.space import Space
 from ..engine import Array, linkage
 from ..engine.linkage import Centres, Matrix
+from ..engine.rows import Rows
 from ..engine.threads import in_order
 from ..errors import InputError
 from ..inputs import new_rows
@@ -62,7 +64,8 @@ class Hierarchy(ClusterMixin, Unsupervised):
                 raise InputError(
                     f"optimal_ordering takes cubic time; its limit is {MOST_ORDERED:,} rows."
                 )
-            space, rows = self._space(rows, keep_gaps=False)
+            given = rows
+            space, rows = self._space(given, keep_gaps=False)
             points = np.ascontiguousarray(rows.X, None if self._precomputed else np.float64)
             merges = self._merges(points, space.distance) if len(rows) > 1 else []
             self.linkage_ = trees.linkage_from(merges)
@@ -72,14 +75,16 @@ class Hierarchy(ClusterMixin, Unsupervised):
             self.leaves_ = trees.leaves(self.linkage_)
             self.labels_ = self.cut(self.n_clusters, self.height)
             self.n_clusters_ = int(self.labels_.max()) + 1
-            self._keep(space, points)
+            self._keep(space, points, given)
         return self
 
-    def _keep(self, space: Any, points: Array) -> None:
+    def _keep(self, space: Space, points: Array, given: Rows) -> None:
         members = membership(self.labels_, np.ones(len(points)), self.n_clusters_)
         distance = Relational(median=True) if self._precomputed else space.distance
         some = distance.prototypes_at(points, np.unique(self.labels_, return_index=True)[1])
-        self.prototypes_ = space.backward(distance.centres(points, members, some))
+        centres = distance.centres(points, members, some)
+        self._note_centres(space, centres, given, self.labels_)
+        self.prototypes_ = vars(self).pop("row_means_", space.backward(centres))
         if not self._precomputed:
             self.codebook_ = Codebook(space, points.copy(), self.labels_)
 
@@ -151,7 +156,7 @@ class Agglomerative(Hierarchy):
         *,
         linkage: str = "ward",
         distance: Any = "euclidean",
-        scale: bool = False,
+        scale: bool | str = False,
         height: float | None = None,
         optimal_ordering: bool = False,
         n_jobs: int | None = None,
@@ -212,7 +217,7 @@ class Divisive(Hierarchy):
         *,
         method: str = "auto",
         distance: Any = "euclidean",
-        scale: bool = False,
+        scale: bool | str = False,
         height: float | None = None,
         optimal_ordering: bool = False,
         n_jobs: int | None = None,

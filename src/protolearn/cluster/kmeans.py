@@ -39,7 +39,7 @@ class KMeans(Clusterer):
         n_clusters: int = 8,
         *,
         distance: Any = "euclidean",
-        scale: bool = False,
+        scale: bool | str = False,
         init: Any = "k-means++",
         n_init: int = 1,
         swaps: Any = "auto",

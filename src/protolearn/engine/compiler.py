@@ -34,14 +34,20 @@ def fingerprint(source: Path) -> str:
 
 
 @cache
-def _cache_lock() -> FileLock | None:
-    """The lock in the cache folder, or None where that folder cannot be written."""
+def _cache_folder() -> Path | None:
+    """None where it cannot be written."""
     folder = Path(numba.config.CACHE_DIR or user_cache_path("protolearn"))
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
         if os.access(folder, os.W_OK):
-            return FileLock(folder / "protolearn.lock")
+            return folder
     return None
+
+
+@cache
+def _lock(folder: Path, process: int) -> FileLock:
+    """A forked child may not use its parent's lock, hence one for each `process`."""
+    return FileLock(folder / "protolearn.lock")
 
 
 def helper(function: F) -> F:
@@ -55,13 +61,13 @@ def helper(function: F) -> F:
 def kernel(function: F) -> F:
     """Compile a function on first use, without the GIL, and cache it in the user's cache folder."""
     compiled = numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
-    lock = _cache_lock()
-    if lock is None or numba.config.DISABLE_JIT:
+    folder = _cache_folder()
+    if folder is None or numba.config.DISABLE_JIT:
         return cast(F, compiled)
 
     configured = numba.config.CACHE_DIR
     version = fingerprint(Path(function.__code__.co_filename))
-    numba.config.CACHE_DIR = str(Path(lock.lock_file).with_name(version))
+    numba.config.CACHE_DIR = str(folder / version)
     try:
         compiled.enable_caching()
     finally:
@@ -71,7 +77,7 @@ def kernel(function: F) -> F:
 
     def compile_alone(signature: Any) -> Any:
         # Two processes that add different signatures at once would pick the same file name.
-        with global_compiler_lock, lock:
+        with global_compiler_lock, _lock(folder, os.getpid()):
             return unlocked(signature)
 
     compiled.compile = compile_alone

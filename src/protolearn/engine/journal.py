@@ -4,9 +4,11 @@ A fit is determined by the sums that it takes over the rows. Each is written dow
 a second run reads them back in place of the passes, and so arrives where the first one stopped.
 """
 
+import io
 import os
+import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from types import FunctionType
@@ -15,9 +17,22 @@ from typing import IO, Any
 import joblib
 import numpy as np
 
+from ..errors import InputError
+
 LEAST_ROWS = 100_000  # a pass over fewer is quicker to repeat than to keep
+_FIRST_ENTRY = 1024  # bytes; it is a digest and a count
 
 _file: ContextVar[tuple[IO[bytes], Any] | None] = ContextVar("journal", default=None)
+
+
+def is_journal(path: Path) -> bool:
+    """Whether nothing would be lost with `path`: it is absent, empty, or starts as ours do."""
+    if not path.exists() or (path.is_file() and not path.stat().st_size):
+        return True
+    with suppress(OSError, EOFError, ValueError), path.open("rb") as file:
+        first = np.lib.format.read_array(io.BytesIO(file.read(_FIRST_ENTRY)))
+        return first.shape == (2,) and bool(re.fullmatch("[0-9a-f]{32}", str(first[0])))
+    return False
 
 
 @contextmanager
@@ -27,6 +42,8 @@ def checkpoints(path: str | os.PathLike[str], key: Any = None) -> Iterator[None]
     A checkpoint is used only for the same settings, and rows that agree in their count and in a
     sample. Give a `key`, such as the data file's date, that changes with any row.
     """
+    if not is_journal(Path(path)):
+        raise InputError(f"{path} holds something other than checkpoints; choose another path.")
     Path(path).touch()
     with open(path, "rb+") as file:
         token = _file.set((file, key))

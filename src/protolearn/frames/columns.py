@@ -15,6 +15,8 @@ from ..memory import check_room
 from .spelling import unique_names
 
 MOST_CATEGORIES = 1000
+_LEVELS_NAMED = 3
+_WORTH_NAMING = 0.15  # the share from which a second or third level is named
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,12 @@ class Feature:
         """The names of its expanded columns."""
         shown = self.categories[1:] if len(self.categories) == 2 else self.categories
         return [f"{self.name} = {category}" for category in shown] or [self.name]
+
+    def decoded(self, codes: Array) -> Array:
+        if not self.categories:
+            return codes
+        levels = np.array([*self.categories, None], object)
+        return levels[np.nan_to_num(codes, nan=-1).astype(int)]
 
     def shares(self, expanded: Array) -> Array:
         """The share of every level, from the category's own expanded columns."""
@@ -52,7 +60,7 @@ class Columns:
     def __len__(self) -> int:
         return len(self.features)
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return [feature.name for feature in self.features]
 
@@ -98,6 +106,23 @@ class Columns:
             coded[:, j] = np.where(np.isnan(shares).any(axis=1), np.nan, shares.argmax(axis=1))
         return coded
 
+    def readable(self, expanded: Array, columns: Array) -> list[float | str]:
+        """One expanded row as the number, or the level, in each of `columns`. A mixture of levels
+        reads as its commonest ones with their shares."""
+        values: list[float | str] = []
+        for j in columns:
+            feature, own = self.features[j], expanded[self.span(j)]
+            if not feature.categories or np.isnan(own).any():
+                values.append(float(own[0]))
+                continue
+            shares = feature.shares(own).clip(0)
+            shares = shares / (shares.sum() or 1)
+            first, *others = np.argsort(-shares, kind="stable")[:_LEVELS_NAMED]
+            named = [first, *(k for k in others if shares[k] >= _WORTH_NAMING and len(shares) > 2)]
+            words = ", ".join(f"{feature.categories[k]} {shares[k]:.0%}" for k in named)
+            values.append(feature.categories[first] if shares[first] > 0.995 else words)
+        return values
+
     def summed(self, expanded: Array) -> Array:
         """Values for the expanded columns, along the last axis, added up for each column."""
         return np.add.reduceat(expanded, self.edges[:-1], axis=-1)
@@ -128,3 +153,7 @@ class Coded:
 
     def expanded(self) -> Array:
         return self.columns.expand(self.array)
+
+    def cells(self) -> dict[str, Array]:
+        """Each column by name: numbers, or a category's levels with None for a gap."""
+        return {f.name: f.decoded(codes) for f, codes in zip(self.columns.features, self.array.T)}

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from importlib import import_module
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
@@ -132,8 +132,14 @@ def columns_of(frame: "Frame | dask.dataframe.DataFrame") -> Columns:
 
 
 def _coded_matrix(frame: Frame, columns: Columns) -> Array:
-    by_column = np.full((len(columns), len(frame)), np.nan)
-    for feature, cells, out in zip(columns.features, series_of(frame), by_column):
+    return _coded_series(series_of(frame), columns, len(frame))
+
+
+def _coded_series(series: "Sequence[Series | None]", columns: Columns, rows: int) -> Array:
+    by_column = np.full((len(columns), rows), np.nan)
+    for feature, cells, out in zip(columns.features, series, by_column):
+        if cells is None:
+            continue
         if feature.kind == "category":
             values, index = _text(cells)
             levels = np.array([*positions(values, feature.categories), -1])[index]
@@ -154,6 +160,15 @@ def coded(frame: "Frame | dask.dataframe.DataFrame", columns: Columns) -> Coded:
     return Coded(blocks.compute_chunk_sizes(), columns)
 
 
+def coded_by_name(frame: Frame, columns: Columns, needed: Sequence[str]) -> Coded:
+    """The `needed` columns of `frame`, wherever they are; the others are gaps."""
+    found = {str(cells.name): cells for cells in series_of(frame)}
+    if absent := [name for name in needed if name not in found]:
+        raise InputError(f"The frame lacks a column that the model needs: {listed(absent)}.")
+    series = [found[name] if name in needed else None for name in columns.names]
+    return Coded(_coded_series(series, columns, len(frame)), columns)
+
+
 def frame_of(cells: Mapping[str, Sequence[object] | Array], library: str | None) -> Frame:
     """A pandas frame if that is the `library`, and else a Polars frame."""
     if library in ("pandas", "dask"):
@@ -171,3 +186,11 @@ def order_of(y: object) -> list[object] | None:
     if getattr(dtype, "ordered", False) or type(dtype).__name__ == "Enum":
         return list(dtype.categories)  # type: ignore[union-attr]
     return None
+
+
+def enum_levels(y: object) -> tuple[Array, Array] | None:
+    """The levels of a Polars Enum that has no gaps, and each row's index among them."""
+    if type(getattr(y, "dtype", None)).__name__ != "Enum":
+        return None
+    cells = cast("polars.Series", y)
+    return None if cells.has_nulls() else (np.array(order_of(y)), cells.to_physical().to_numpy())

@@ -12,6 +12,9 @@ _NUMBER = re.compile(r"^[-+]?\d*[.,]?\d+(e[-+]?\d+)?$")
 _CASE_MAY_COUNT = re.compile(r"^(.|((.)\3)+)$")
 _NEVER_BY_CASE = ({"y", "n"}, {"m", "f"}, {"t", "f"})
 _BASES = set("acgtu")
+_REGIONS = {"EMEA", "APAC", "LATAM", "EUR", "ROW", "ANZ"}
+_SHORT_CODE = re.compile(r"[A-Z]{2}|0\d+")
+_ELEMENT = re.compile(r"[A-Z][a-z]")
 
 
 def _plain(text: str) -> str:
@@ -43,6 +46,16 @@ def commonest_spellings(counts: Mapping[str, int]) -> dict[str, str]:
     for value in sorted(counts, key=lambda value: (counts[value], value), reverse=True):
         commonest.setdefault(folded(value, keep_case), value)
     return {value: commonest[folded(value, keep_case)] for value in counts}
+
+
+def is_a_code(spelling: str, others: Sequence[str]) -> bool:
+    """Whether "NA" or "Na", beside these other values, is a name and no gap: North America beside
+    EU and AS, or sodium beside Ca and Mg."""
+    others = [other for other in others if other.casefold() not in _TRUTH]
+    if spelling == "Na":
+        return any(map(_ELEMENT.fullmatch, others))
+    alike = sum(bool(_SHORT_CODE.fullmatch(other)) or other in _REGIONS for other in others)
+    return spelling == "NA" and alike > 0 and 3 * alike >= len(others)
 
 
 def _by_value(text: str) -> str:

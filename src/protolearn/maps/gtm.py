@@ -61,7 +61,7 @@ class GTM(Map):
         basis_shape: Any = None,
         basis_width: float = 1.0,
         regularization: float = 0.1,
-        scale: bool = False,
+        scale: bool | str = False,
         max_iter: int = 100,
         tol: float = 1e-4,
         n_jobs: int | None = None,

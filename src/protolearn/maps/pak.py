@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from charset_normalizer import from_path
 
 from ..classify.online import LVQ1
 from ..codebook import Codebook
@@ -26,7 +27,10 @@ FilePath = str | os.PathLike[str]
 
 
 def _read(path: FilePath) -> tuple[list[str], Array, Array]:
-    lines = enumerate(Path(path).read_text("utf-8-sig").splitlines(), 1)
+    text = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if text is None:
+        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Latin-1.")
+    lines = enumerate(str(text).splitlines(), 1)
     entries = [
         (n, line.split()) for n, line in lines if line.strip() and not line.lstrip().startswith("#")
     ]

@@ -61,7 +61,7 @@ class SOM(Map):
         schedule: Any = "linear",
         distance: Any = "euclidean",
         median: bool = False,
-        scale: bool = False,
+        scale: bool | str = False,
         init: Any = "pca",
         max_iter: int = 30,
         random_state: Any = 0,

@@ -1,7 +1,8 @@
 """Every figure of the reports. Each function takes Matplotlib axes as `ax`, and returns them."""
 
-from .clusters import choice, dendrogram, heat_map, profiles
+from .clusters import choice, curves, dendrogram, heat_map, profiles
 from .dynamics import learning_curves, order_parameters, paths
+from .effects import effect
 from .maps import component_plane, hits, labelled_map, u_matrix, units
 from .models import (
     eigenvalues,
@@ -14,6 +15,7 @@ from .models import (
     relevances,
     scatter,
 )
+from .trust import calibration, precision_recall, predicted_against_true
 from .validation import (
     comparison,
     confusion_matrix,
@@ -24,11 +26,14 @@ from .validation import (
 )
 
 __all__ = [
+    "calibration",
     "choice",
     "comparison",
     "component_plane",
     "confusion_matrix",
+    "curves",
     "dendrogram",
+    "effect",
     "eigenvalues",
     "gram_matrix",
     "heat_map",
@@ -39,6 +44,8 @@ __all__ = [
     "model_sizes",
     "order_parameters",
     "paths",
+    "precision_recall",
+    "predicted_against_true",
     "profiles",
     "projection",
     "prototypes",

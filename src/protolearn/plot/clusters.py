@@ -1,6 +1,5 @@
 """Groups and trees."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,13 +7,18 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgb
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
 
 from ..cluster import trees
 from ..cluster.hierarchy import Agglomerative
 from ..distances.scaler import Scaler
 from ..engine import Array
 from ..engine.rows import Rows
-from .style import GREY, axes, colour, colour_bar, name_ticks
+from ..inputs import Tabular
+from .inputs import Names, matrix_and_names, numbered
+from .style import GREY, axes, colour, colour_bar, legend, name_ticks
+
+_MOST_STRIPES = 1500  # rows of a heat map; of more, every few are drawn
 
 MEASURES = {
     "error": "quantization error",
@@ -35,9 +39,17 @@ def choice(chosen: Any, measure: str = "silhouette", ax: Axes | None = None) -> 
     return ax
 
 
-def profiles(centres: Array, X: Array, names: Sequence[str], ax: Axes | None = None) -> Axes:
+def profiles(
+    centres: Tabular,
+    X: Tabular,
+    names: Names = None,
+    ax: Axes | None = None,
+    *,
+    noun: str = "cluster",
+) -> Axes:
     """The centres on the columns where they differ most, in standard deviations of `X`."""
-    ax, Z = axes(ax), Scaler.of(Rows.of(X)).forward(np.ascontiguousarray(centres, float))
+    ax, (rows, names) = axes(ax), matrix_and_names(X, names)
+    Z = Scaler.of(Rows.of(rows)).forward(matrix_and_names(centres)[0])
     order, top = np.sort(np.argsort(-Z.var(axis=0))[:25]), max(np.abs(Z).max(), 1)
     image = ax.imshow(
         Z[:, order].T, cmap="RdBu_r", vmin=-top, vmax=top, aspect="auto", interpolation="none"
@@ -45,7 +57,17 @@ def profiles(centres: Array, X: Array, names: Sequence[str], ax: Axes | None = N
     colour_bar(ax, image, "standard deviations from the mean")
     name_ticks(ax.xaxis, range(len(Z)), 20)
     name_ticks(ax.yaxis, [names[j] for j in order])
-    ax.set(xlabel="cluster")
+    ax.set(xlabel=noun)
+    return ax
+
+
+def curves(centres: Tabular, positions: ArrayLike, ax: Axes | None = None) -> Axes:
+    """The centres of spectra or series, in the user's units."""
+    ax, rows = axes(ax), matrix_and_names(centres)[0]
+    for j, row in enumerate(rows):
+        ax.plot(positions, row, color=colour(j), lw=1.4)
+    ax.set(xlabel="column", ylabel="value")
+    legend(ax, range(len(rows)))
     return ax
 
 
@@ -57,7 +79,10 @@ def _branches(linkage: Array, labels: Any) -> tuple[Array, list[str]]:
         np.r_[np.zeros(n), linkage[:, 2]],
         np.full(2 * n - 1, -1),
     )
-    x[trees.leaves(linkage)], label[:n] = np.arange(n), 0 if labels is None else labels
+    x[trees.leaves(linkage)], label[:n] = (
+        np.arange(n),
+        0 if labels is None else _colour_numbers(labels),
+    )
     a, b = linkage[:, :2].astype(int).T
     for node, i, j in zip(range(n, 2 * n - 1), a, b):
         x[node], label[node] = (x[i] + x[j]) / 2, label[i] if label[i] == label[j] else -1
@@ -72,11 +97,11 @@ def _branches(linkage: Array, labels: Any) -> tuple[Array, list[str]]:
 def dendrogram(
     linkage: Array,
     labels: Any = None,
-    names: Sequence[Any] | None = None,
+    names: Names = None,
     sideways: bool = False,
     ax: Axes | None = None,
 ) -> Axes:
-    """A tree of any depth, coloured by the cluster numbers `labels`. Up to 60 leaves are named."""
+    """A tree of any depth, coloured by `labels`. Up to 60 leaves are named."""
     ax, (corners, colours), n = axes(ax), _branches(linkage, labels), len(linkage) + 1
     lines = LineCollection(
         list(corners[..., ::-1] if sideways else corners),
@@ -91,60 +116,84 @@ def dendrogram(
     else:
         ax.set(xlim=(-0.5, n - 0.5), ylim=(0, top), xticks=[], ylabel="height")
     if names is not None and n <= 60:
-        name_ticks(
-            ax.yaxis if sideways else ax.xaxis, [names[i] for i in trees.leaves(linkage)], 60
-        )
+        leaves = np.array(list(names), object)[trees.leaves(linkage)]
+        name_ticks(ax.yaxis if sideways else ax.xaxis, leaves.tolist(), 60)
     return ax
 
 
-def heat_map(
-    X: Array,
-    names: Sequence[str],
-    labels: Any = None,
-    row_names: Sequence[str] | None = None,
-    ax: Axes | None = None,
-) -> Axes:
-    """Rows and columns, each ordered by average linkage under the correlation distance.
+def _colour_numbers(labels: ArrayLike) -> Array:
+    """Cluster numbers as they are, and any other labels numbered."""
+    values = np.asarray(labels)
+    return values if values.dtype.kind in "iu" else numbered(labels)[1]
 
-    Gaps are grey; the strip at the side shows the cluster numbers `labels`.
+
+def _correlation_tree(X: Array) -> Array:
+    return Agglomerative(1, linkage="average", distance="correlation").fit(X).linkage_
+
+
+def heat_map(
+    X: Tabular,
+    names: Names = None,
+    labels: ArrayLike | None = None,
+    row_names: Names = None,
+    ax: Axes | None = None,
+    *,
+    linkage: Array | None = None,
+    keep_order: bool = False,
+) -> Axes:
+    """All cells as colours, with like rows and like columns side by side. Gaps are grey.
+
+    Parameters
+    ----------
+    X : data frame or array
+    names, row_names : sequence, optional
+    labels : array-like, optional
+        Each row's group, shown in a strip at the side. The rows of a group stay together.
+    ax : Axes, optional
+    linkage : ndarray, optional
+        A tree of the rows, such as the `linkage_` that was cut into `labels`; the rows are in its
+        order. By default, rows and columns are ordered by average linkage under the correlation
+        distance.
+    keep_order : bool, default=False
+        Whether the columns stay in their order, as time points should.
     """
-    ax = axes(ax)
-    down, across = (
-        Agglomerative(1, linkage="average", distance="correlation").fit(A) for A in (X, X.T)
-    )
+    ax, (X, names) = axes(ax), matrix_and_names(X, names)
+    groups = None if labels is None else _colour_numbers(labels)
+    tree = _correlation_tree(X) if linkage is None else linkage
+    down, across = trees.leaves(tree), np.arange(X.shape[1])
     ax.set_axis_off()
-    main, left, above = (
-        ax.inset_axes(box)
-        for box in ((0.18, 0, 0.76, 0.87), (0, 0, 0.15, 0.87), (0.18, 0.88, 0.76, 0.12))
-    )
-    middle = 0 if np.nanmin(X) < 0 else np.nanmedian(X)
-    reach = np.nanquantile(np.abs(X - middle), 0.98) or 1
-    main.set_facecolor(GREY)
-    cells = X[np.ix_(down.leaves_, across.leaves_)]
+    if linkage is None and groups is not None:
+        down = down[np.argsort(groups[down], kind="stable")]
+    else:
+        dendrogram(tree, groups, sideways=True, ax=ax.inset_axes((0, 0, 0.15, 0.87))).set_axis_off()
+    if not keep_order:
+        across = trees.leaves(columns := _correlation_tree(X.T))
+        dendrogram(columns, ax=ax.inset_axes((0.18, 0.88, 0.76, 0.12))).set_axis_off()
+    down = down[:: len(down) // _MOST_STRIPES + 1]
+    main, cells = ax.inset_axes((0.18, 0, 0.76, 0.87), facecolor=GREY), X[np.ix_(down, across)]
+    middle = 0 if np.nanmin(cells) < 0 else np.nanmedian(cells)
+    reach = np.nanquantile(np.abs(cells - middle), 0.98) or 1
     image = main.imshow(
         cells,
-        cmap="RdBu_r",
+        "RdBu_r",
         vmin=middle - reach,
         vmax=middle + reach,
         aspect="auto",
         interpolation="none",
     )
-    name_ticks(main.xaxis, [names[j] for j in across.leaves_], 40)
+    name_ticks(main.xaxis, [names[j] for j in across], 40)
     main.set_yticks([])
     if row_names is not None and len(X) <= 50:
         main.yaxis.tick_right()
-        name_ticks(main.yaxis, [row_names[i] for i in down.leaves_], 50)
-    dendrogram(down.linkage_, sideways=True, ax=left).set_axis_off()
-    dendrogram(across.linkage_, ax=above).set_axis_off()
-    ax.figure.colorbar(
+        name_ticks(main.yaxis, np.array(list(row_names), object)[down].tolist(), 50)
+    scale = ax.figure.colorbar(
         image, cax=ax.inset_axes((0.0, 0.95, 0.14, 0.02)), orientation="horizontal"
-    ).ax.tick_params(labelsize="x-small")
-    if labels is not None:
+    )
+    scale.ax.tick_params(labelsize="x-small")
+    if groups is not None:
         strip = ax.inset_axes((0.155, 0, 0.02, 0.87))
         strip.imshow(
-            [[to_rgb(colour(j))] for j in np.asarray(labels)[down.leaves_]],
-            aspect="auto",
-            interpolation="none",
+            [[to_rgb(colour(j))] for j in groups[down]], aspect="auto", interpolation="none"
         )
         strip.set_axis_off()
     return ax

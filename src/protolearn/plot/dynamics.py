@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from .style import GREY, axes, colour, plain
+from .style import GREY, axes, colour, place_legend, plain
 
 _SIGNS = "+−"
 
@@ -64,7 +64,7 @@ def order_parameters(
         ax.set_yscale("symlog", linscale=max(np.log10(np.abs(values).max()) / 4, 1))
         ax.yaxis.get_major_locator().set_params(numticks=7)  # type: ignore[call-arg]
     ax.set(xlabel="α", ylabel=which)
-    ax.legend(frameon=False, ncols=2, loc="lower left", bbox_to_anchor=(0, 1))
+    place_legend(ax, above=True, columns=2)
     return ax
 
 

@@ -7,7 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
 from ..engine import Array
-from ..inputs import columns_in
+from ..frames import Columns
+from ..inputs import column_index, columns_in
 from ..maps.lattice import Lattice
 from .style import axes, colour, colour_bar, legend, plain
 
@@ -67,11 +68,20 @@ def hits(model: Any, ax: Axes | None = None) -> Axes:
 
 
 def component_plane(
-    model: Any, column: int, name: str | None = None, ax: Axes | None = None
+    model: Any, column: int | str, name: str | None = None, ax: Axes | None = None
 ) -> Axes:
-    """One column over the map, in the user's units."""
+    """One column over the map, in the user's units; by its name, such as "glu" or "sex = f"."""
+    columns = columns_in(model)
+    if isinstance(column, str):
+        known = Columns.of_numbers(columns.expanded_names)
+        is_own = column in columns.names  # a category then stands for its first 0/1 column
+        column = (
+            int(columns.edges[column_index(columns, column)])
+            if is_own
+            else column_index(known, column)
+        )
     ax = units(model, model.prototypes_[:, column], ax=ax)
-    ax.set_title(plain(name or columns_in(model).expanded_names[column], 34), size="medium")
+    ax.set_title(plain(name or columns.expanded_names[column], 34), size="medium")
     return ax
 
 
@@ -79,7 +89,7 @@ def labelled_map(
     model: Any, labels: Any = None, classes: Any = None, ax: Axes | None = None
 ) -> Axes:
     """Each unit in the colour of its label, by default `unit_labels_`; pale where it has none."""
-    labels = model.unit_labels_ if labels is None else labels
+    labels = list(model.unit_labels_ if labels is None else labels)
     classes = sorted(set(labels) - {None}) if classes is None else list(classes)
     colours = {label: colour(j) for j, label in enumerate(classes)}
     ax, _ = _draw(

@@ -7,42 +7,64 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 from matplotlib.ticker import MaxNLocator, PercentFormatter
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 
 from ..distances.scaler import Scaler
 from ..engine import Array
 from ..engine.rows import Rows
-from ..inputs import columns_in
+from ..frames.libraries import library_of
+from ..inputs import Tabular, coded_rows, columns_in
 from ..kernels.empirical import dominance
 from ..maps.base import principal_plane
+from .inputs import Names, matrix_and_names, numbered
 from .style import GREY, axes, colour, colour_bar, legend, marker, name_ticks, plain
 
 MOST_NAMED = 20
 MOST_POINTS = 4000
-Names = Sequence[str] | None
 
 
-def _leading(weights: Array, model: Any, names: Names) -> tuple[Array, list[str]]:
-    names, order = (
-        names or columns_in(model).names,
-        np.argsort(-weights, kind="stable")[:MOST_NAMED],
-    )
-    return order, [names[j] for j in order]
+def _estimator(model: BaseEstimator) -> BaseEstimator:
+    return getattr(model, "estimator", model)
+
+
+def _leading(weights: Array, model: BaseEstimator, names: Names) -> tuple[Array, list[str]]:
+    """The heaviest columns, or expanded columns, and their names."""
+    columns = columns_in(model)
+    choices = [] if names is None else list(map(str, names)), columns.names, columns.expanded_names
+    known = next(own for own in choices if len(own) == len(weights))
+    order = np.argsort(-weights, kind="stable")[:MOST_NAMED]
+    return order, [known[j] for j in order]
+
+
+def _rows(model: BaseEstimator, X: Tabular) -> Array:
+    """`X` with the columns of the model's prototypes."""
+    return coded_rows(_estimator(model), X).expanded() if library_of(X) else matrix_and_names(X)[0]
 
 
 def prototypes(
-    model: Any, X: Any, names: Names = None, positions: Any = None, ax: Axes | None = None
+    model: BaseEstimator,
+    X: Tabular,
+    names: Names = None,
+    positions: ArrayLike | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Curves in the user's units; or else the most telling columns, in standard deviations of
     `X`."""
     ax, W = axes(ax), model.prototypes_
-    classes, index = np.unique(
-        getattr(model, "prototype_labels_", range(len(W))), return_inverse=True
-    )
+    labels = getattr(model, "prototype_labels_", range(len(W)))
+    classes, index = numbered(labels, getattr(model, "classes_", None))
     some = np.linspace(0, len(W) - 1, min(len(W), 150)).astype(int)
     style: dict[str, Any] = {"lw": 1.4, "alpha": 1 if len(W) <= 30 else 0.4}
     if positions is None:
-        Z = Scaler.of(Rows.of(np.asarray(X, float))).forward(np.ascontiguousarray(W))
-        order, shown = _leading(getattr(model, "relevances_", Z.var(axis=0)), model, names)
+        Z = Scaler.of(Rows.of(_rows(model, X))).forward(np.ascontiguousarray(W))
+        weights, columns = Z.var(axis=0), columns_in(model)
+        if hasattr(model, "relevances_"):  # a category's is shared among its levels
+            widths = np.diff(columns.edges)
+            weights = (model.relevances_ / (columns.summed(weights) + 1e-300)).repeat(
+                widths
+            ) * weights
+        order, shown = _leading(weights, model, names)
         for j in some.tolist():
             ax.plot(
                 Z[j, order],
@@ -59,15 +81,15 @@ def prototypes(
         for j in some.tolist():
             ax.plot(positions, W[j], color=colour(int(index[j])), **style)
         ax.set(xlabel="column", ylabel="value")
-    legend(ax, classes.tolist())
+    legend(ax, classes)
     return ax
 
 
 def relevances(
-    model: Any,
+    model: BaseEstimator,
     names: Names = None,
     folds: Sequence[Array] = (),
-    positions: Any = None,
+    positions: ArrayLike | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """The largest relevances, with the range that they have in the `folds`."""
@@ -88,11 +110,11 @@ def relevances(
         else ""
     )
     ax.set(xlabel=f"relevance{rest}", ylim=(len(order) - 0.5, -0.5))
-    ax.xaxis.set_major_locator(MaxNLocator(5))
+    ax.xaxis.set(major_locator=MaxNLocator(5), major_formatter=PercentFormatter(1))
     return ax
 
 
-def local_relevances(model: Any, names: Names = None, ax: Axes | None = None) -> Axes:
+def local_relevances(model: BaseEstimator, names: Names = None, ax: Axes | None = None) -> Axes:
     """The relevances of each class's or prototype's own matrix."""
     ax, local = axes(ax), model.local_relevances_
     order, shown = _leading(local.max(axis=0), model, names)
@@ -108,14 +130,24 @@ def local_relevances(model: Any, names: Names = None, ax: Axes | None = None) ->
 
 
 def relevance_matrix(
-    model: Any, names: Names = None, positions: Any = None, ax: Axes | None = None
+    model: BaseEstimator,
+    names: Names = None,
+    positions: ArrayLike | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Λ among the most relevant columns, or along a curve."""
-    ax, (order, shown) = axes(ax), _leading(model.relevances_, model, names)
+    estimator, columns = _estimator(model), columns_in(model)
+    is_full = hasattr(estimator, "relevance_block")  # then it has a row for each level
+    widths = np.diff(columns.edges) if is_full else 1
+    ax, (order, shown) = (
+        axes(ax),
+        _leading((model.relevances_ / widths).repeat(widths), model, names),
+    )
     if positions is not None:
+        positions = np.asarray(positions)
         order = np.arange(0, len(positions), len(positions) // 300 + 1)
         shown = [f"{position:g}" for position in positions[order]]
-    block = model.relevance_block(order)
+    block = estimator.relevance_block(order) if is_full else np.diag(model.relevances_[order])
     top = np.abs(block).max() if positions is None else np.quantile(np.abs(block), 0.99)
     colour_bar(ax, ax.imshow(block, cmap="RdBu_r", vmin=-top, vmax=top, interpolation="none"))
     for axis in (ax.xaxis, ax.yaxis):
@@ -123,7 +155,7 @@ def relevance_matrix(
     return ax
 
 
-def eigenvalues(model: Any, ax: Axes | None = None) -> Axes:
+def eigenvalues(model: BaseEstimator, ax: Axes | None = None) -> Axes:
     """The leading eigenvalues of Λ."""
     ax, values = axes(ax), model.eigenvalues_[:MOST_NAMED]
     ax.bar(np.arange(len(values)) + 1, values, color=colour(4))
@@ -134,43 +166,50 @@ def eigenvalues(model: Any, ax: Axes | None = None) -> Axes:
 
 
 def scatter(
-    points: Array, y: Any, centres: Array | None = None, labels: Any = (), ax: Axes | None = None
+    points: ArrayLike,
+    y: ArrayLike,
+    centres: ArrayLike | None = None,
+    labels: ArrayLike = (),
+    ax: Axes | None = None,
+    *,
+    classes: Array | None = None,
 ) -> Axes:
     """Points in a plane by class, under the `centres` of the classes `labels`."""
-    ax, y, labels = axes(ax), np.asarray(y), np.asarray(labels)
-    classes = np.unique(np.r_[y, labels] if labels.size else y)
-    shown = np.random.default_rng(0).permutation(len(y))[:MOST_POINTS]
-    for j, label in enumerate(classes):
+    ax, points, n = axes(ax), np.asarray(points, float), len(np.asarray(y))
+    known, index = numbered(np.r_[y, labels] if np.size(labels) else y, classes)
+    shown = np.random.default_rng(0).permutation(n)[:MOST_POINTS]
+    for j in range(len(known)):
         style: dict[str, Any] = {"color": colour(j), "marker": marker(j), "ls": ""}
-        own = points[shown[y[shown] == label]]
-        ax.plot(
-            *own.T,
-            ms=4 if len(y) < 500 else 2.5,
-            mew=0,
-            alpha=0.6,
-            rasterized=len(y) > 1000,
-            **style,
-        )
+        own = points[shown[index[shown] == j]]
+        ax.plot(*own.T, ms=4 if n < 500 else 2.5, mew=0, alpha=0.6, rasterized=n > 1000, **style)
         if centres is not None:
-            size = 10 if len(centres) <= 40 else 5
-            ax.plot(
-                *centres[labels == label].T, ms=size, mec="black", mew=size / 10, zorder=3, **style
-            )
-    legend(ax, classes.tolist())
+            size, marks = 10 if len(index) - n <= 40 else 5, np.asarray(centres)[index[n:] == j]
+            ax.plot(*marks.T, ms=size, mec="black", mew=size / 10, zorder=3, **style)
+    legend(ax, known)
     return ax
 
 
-def projection(model: Any, X: Any, y: Any, names: Names = None, ax: Axes | None = None) -> Axes:
-    """Rows and prototypes on Λ's two leading eigenvectors; for other models, on principal axes."""
-    X, W = np.asarray(X, float), model.prototypes_
+def projection(
+    model: BaseEstimator, X: Tabular, y: ArrayLike, names: Names = None, ax: Axes | None = None
+) -> Axes:
+    """Rows and prototypes on the two directions that the model weighs most; for a model without
+    relevances, on principal axes."""
+    model, columns = _estimator(model), columns_in(model)
+    X, W = _rows(model, X), model.prototypes_
     labels, both = getattr(model, "prototype_labels_", np.arange(len(W))), np.vstack([X, W])
     if hasattr(model, "eigenvalues_") and len(values := model.eigenvalues_) > 1:
-        plane, titles = (
-            model.project(both)[:, :2],
-            [f"eigenvector {j + 1} ({values[j]:.0%})" for j in (0, 1)],
-        )
+        plane, titles = model.project(both)[:, :2], ["eigenvector 1", "eigenvector 2"]
+        if not hasattr(model, "codebook_"):
+            titles = [
+                f"{plain(name)}, on its scale"
+                for name in _leading(model.relevances_, model, names)[1]
+            ]
+        titles = [f"{title} ({value:.0%})" for title, value in zip(titles, values)]
     elif X.shape[1] == 2:
-        plane, titles = both, [plain(name) for name in names or columns_in(model).names]
+        plane, titles = (
+            both,
+            [plain(name) for name in (columns.expanded_names if names is None else names)],
+        )
     else:
         scaler = (
             model.codebook_.space.scaler if hasattr(model, "codebook_") else Scaler.of(Rows.of(X))
@@ -178,8 +217,8 @@ def projection(model: Any, X: Any, y: Any, names: Names = None, ax: Axes | None 
         Z = scaler.forward(both)
         plane = (Z - Z.mean(axis=0)) @ principal_plane(Z[: len(X) : len(X) // MOST_POINTS + 1])[1].T
         titles = ["principal axis 1", "principal axis 2"]
-    few = len(W) <= 300
-    ax = scatter(plane[: len(X)], y, plane[len(X) :] if few else None, labels, ax)
+    centres = plane[len(X) :] if len(W) <= 300 else None
+    ax = scatter(plane[: len(X)], y, centres, labels, ax, classes=getattr(model, "classes_", None))
     ax.set(xlabel=titles[0], ylabel=titles[1])
     return ax
 

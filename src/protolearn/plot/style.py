@@ -1,10 +1,12 @@
 """One palette, and users' text made safe for Matplotlib."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.cm import ScalarMappable
 from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 # Okabe and Ito's colours, then Tol's muted ones; both sets hold up under colour blindness.
 PALETTE = (
@@ -17,7 +19,7 @@ MOST_IN_LEGEND = 30
 
 
 def colour(index: int) -> str:
-    """Classes are numbered in sorted order, so each keeps its colour in every figure."""
+    """Classes are numbered in their order, so each keeps its colour in every figure."""
     return PALETTE[index % len(PALETTE)]
 
 
@@ -25,7 +27,7 @@ def marker(index: int) -> str:
     return MARKERS[index // len(PALETTE) % len(MARKERS)]
 
 
-def plain(text: Any, most: int = 26) -> str:
+def plain(text: object, most: int = 26) -> str:
     """Short, printable, and never taken for mathematics."""
     text = "".join(c if c.isprintable() else " " for c in str(text))
     text = text if len(text) <= most else f"{text[: most - 8]}…{text[-7:]}"
@@ -41,18 +43,40 @@ def axes(ax: Axes | None) -> Axes:
     return ax
 
 
-def legend(ax: Axes, names: Sequence[Any], indices: Iterable[int] | None = None) -> None:
+def _has_room(ax: Axes) -> bool:
+    """Whether something beside the axes would get room of its own, and cover no neighbour."""
+    figure = ax.get_figure(root=True)
+    return figure is None or len(figure.axes) == 1 or figure.get_layout_engine() is not None
+
+
+def place_legend(
+    ax: Axes, *entries: Sequence[object], above: bool = False, columns: int = 1
+) -> None:
+    """Beside or above the axes; within them, in a grid that has no layout engine."""
+    if not _has_room(ax):
+        ax.legend(*entries, ncols=columns, fontsize="x-small", handletextpad=0.2, framealpha=0.7)
+        return
+    corner = (
+        {"loc": "lower left", "bbox_to_anchor": (0, 1)}
+        if above
+        else {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+    )
+    style = {"frameon": False, "handletextpad": 0.2, "borderaxespad": 0, "columnspacing": 0.8}
+    ax.legend(*entries, ncols=columns, **corner, **style)
+
+
+def legend(ax: Axes, names: Sequence[object], indices: Iterable[int] | None = None) -> None:
     if len(names) <= MOST_IN_LEGEND:
         handles = [
             Line2D([], [], color=colour(j), marker=marker(j), ls="")
             for j in indices or range(len(names))
         ]
-        labels, columns = [plain(name, 20) for name in names], 1 + (len(names) > 15)
-        style = {"frameon": False, "handletextpad": 0, "borderaxespad": 0, "columnspacing": 0.5}
-        ax.legend(handles, labels, loc="upper left", bbox_to_anchor=(1, 1), ncols=columns, **style)
+        place_legend(
+            ax, handles, [plain(name, 20) for name in names], columns=1 + (len(names) > 15)
+        )
 
 
-def name_ticks(axis: Any, names: Sequence[Any], most: int = 30) -> None:
+def name_ticks(axis: Axis, names: Sequence[object], most: int = 30) -> None:
     """Name the positions 0, 1, …; of many, every few."""
     step = (len(names) - 1) // most + 1
     labels = [plain(name) for name in names[::step]]
@@ -63,7 +87,17 @@ def name_ticks(axis: Any, names: Sequence[Any], most: int = 30) -> None:
     )
 
 
-def colour_bar(ax: Axes, drawn: Any, label: str = "") -> None:
-    ax.figure.colorbar(
-        drawn, cax=ax.inset_axes((1.03, 0, 0.04, 1)), label=label
-    ).outline.set_visible(False)
+def colour_bar(ax: Axes, drawn: ScalarMappable, label: str = "") -> None:
+    place = {"cax": ax.inset_axes((1.03, 0, 0.04, 1))} if _has_room(ax) else {"ax": ax, "pad": 0.03}
+    ax.figure.colorbar(drawn, label=label, **place).outline.set_visible(False)  # type: ignore[arg-type]
+
+
+def plain_numbers(axis: Axis) -> None:
+    """Few ticks, with thousands marks and no exponent above the axes; years stay years."""
+
+    def written(value: float, _: object) -> str:
+        return f"{value:,.10g}" if abs(value) >= 1e4 else f"{value:.6g}"
+
+    axis.set(
+        major_locator=MaxNLocator(4, steps=[1, 2, 5, 10]), major_formatter=FuncFormatter(written)
+    )

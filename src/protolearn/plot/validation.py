@@ -1,25 +1,32 @@
 """How well a classifier does."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter, StrMethodFormatter
+from numpy.typing import ArrayLike
 from sklearn import metrics
+from sklearn.base import BaseEstimator
 
 from ..engine import Array
-from .style import GREY, axes, colour, legend, name_ticks, plain
+from .inputs import numbered
+from .style import GREY, axes, colour, legend, name_ticks, place_legend, plain
+
+MOST_CURVES = 30
 
 
-def confusion_matrix(y: Any, predicted: Any, ax: Axes | None = None) -> Axes:
+def confusion_matrix(
+    y: ArrayLike, predicted: ArrayLike, ax: Axes | None = None, *, classes: Array | None = None
+) -> Axes:
     """Counts, shaded by their share of the true class."""
-    ax, (classes, index) = axes(ax), np.unique(np.r_[y, predicted], return_inverse=True)
-    counts = np.zeros((len(classes),) * 2, int)
-    np.add.at(counts, (index[: len(y)], index[len(y) :]), 1)
+    ax, (known, true) = axes(ax), numbered(y, classes)
+    known, named = numbered(predicted, np.array(known, object))
+    counts = np.zeros((len(known),) * 2, int)
+    np.add.at(counts, (true, named), 1)
     shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
     ax.imshow(shares**0.5, cmap="Blues", vmin=0, vmax=1, interpolation="none")
-    for i, j in np.argwhere(counts) if len(classes) <= 15 else []:
+    for i, j in np.argwhere(counts) if len(known) <= 15 else []:
         shade = "white" if shares[i, j] > 0.4 else "black"
         ax.text(
             j,
@@ -28,18 +35,28 @@ def confusion_matrix(y: Any, predicted: Any, ax: Axes | None = None) -> Axes:
             ha="center",
             va="center",
             color=shade,
-            size="x-small" if len(classes) > 7 else None,
+            size="x-small" if len(known) > 7 else None,
         )
     for axis in (ax.xaxis, ax.yaxis):
-        name_ticks(axis, classes.tolist())
+        name_ticks(axis, known)
     ax.set(xlabel="predicted", ylabel="true")
     return ax
 
 
-def roc_curves(y: Any, probabilities: Array, classes: Any, ax: Axes | None = None) -> Axes:
-    """Each of `classes` against the rest, with the area under its curve."""
+def roc_curves(
+    y: ArrayLike,
+    probabilities: ArrayLike,
+    classes: ArrayLike,
+    ax: Axes | None = None,
+    *,
+    positive: int = 1,
+) -> Axes:
+    """Each of `classes` against the rest, with the area under its curve; of two, the one at the
+    index `positive`."""
     ax, names = axes(ax), []
-    shown = [j for j in range(len(classes) == 2, len(classes)) if np.any(y == classes[j])]
+    y, probabilities, classes = map(np.asarray, (y, probabilities, classes))
+    wanted = [positive] if len(classes) == 2 else range(min(len(classes), MOST_CURVES))
+    shown = [j for j in wanted if 0 < np.mean(y == classes[j]) < 1]
     for j in shown:
         false, true, _ = metrics.roc_curve(y == classes[j], probabilities[:, j])
         ax.plot(false, true, color=colour(j), clip_on=False)
@@ -48,18 +65,19 @@ def roc_curves(y: Any, probabilities: Array, classes: Any, ax: Axes | None = Non
     ax.set(
         xlim=(0, 1),
         ylim=(0, 1),
-        xlabel="share of other rows taken for the class",
-        ylabel="share of the class found",
+        xlabel="false alarms (1 − specificity)",
+        ylabel="found (sensitivity)",
     )
     if len(shown) <= 15:
         legend(ax, names, shown)
     return ax
 
 
-def rejection_curve(right: Any, confidence: Array, ax: Axes | None = None) -> Axes:
+def rejection_curve(right: ArrayLike, confidence: ArrayLike, ax: Axes | None = None) -> Axes:
     """The accuracy on the rows that are left when the least confident are set aside."""
+    right, confidence = np.asarray(right), np.asarray(confidence)
     ax, kept = axes(ax), np.arange(1, len(right) + 1)
-    accuracy = np.asarray(right)[np.argsort(-confidence, kind="stable")].cumsum() / kept
+    accuracy = right[np.argsort(-confidence, kind="stable")].cumsum() / kept
     some = slice(len(kept) // 5, None)
     ax.plot(1 - kept[some] / len(kept), accuracy[some], color=colour(0))
     ax.set(xlabel="rows set aside as unsure", ylabel="accuracy on the rest")
@@ -79,33 +97,44 @@ def training_curves(history: Array, folds: Sequence[Array] = (), ax: Axes | None
     return ax
 
 
-def model_sizes(model: Any, ax: Axes | None = None) -> Axes:
-    """Inner accuracy against the number of prototypes, for what an `AutoLVQ` tried."""
-    ax, ladders = axes(ax), {}  # type: ignore[var-annotated]
-    for trial in model.trials_:
-        name = f"{trial.matrices} matrix" if trial.shrinkage < 1 else "not whitened"
-        ladders.setdefault(name, []).append((trial.n_prototypes, trial.accuracy, trial.error))
-    for j, (name, points) in enumerate(ladders.items()):
-        sizes, accuracy, error = zip(*sorted(points))
-        ax.errorbar(sizes, accuracy, error, fmt="o-", color=colour(j), ms=4, capsize=2, label=name)
-    chosen = model.chosen_
-    ax.plot(
-        chosen.n_prototypes, chosen.accuracy, "o", ms=13, mfc="none", color="black", label="chosen"
-    )
-    ax.set(xscale="log", xlabel="prototypes", ylabel="accuracy on inner folds")
+def model_sizes(model: BaseEstimator, ax: Axes | None = None) -> Axes:
+    """The score on inner folds against the size, for the models that a default model tried."""
+    ax, chosen = axes(ax), model.chosen_
+    has_loss = hasattr(chosen, "loss")
+    kinds: dict[str, dict[int, tuple[float, float]]] = {}
+    for trial in sorted(model.trials_, key=lambda t: -t.loss if has_loss else t.accuracy):
+        marks = getattr(trial, "n_landmarks", 0)
+        score = (trial.loss, trial.loss_error) if has_loss else (trial.accuracy, trial.error)
+        name = f"{trial.scales}{', with landmarks' if marks else ''}"
+        kinds.setdefault(name, {})[trial.n_prototypes] = score  # the best of a size comes last
+    for j, (name, points) in enumerate(sorted(kinds.items())):
+        values, errors = zip(*(points[size] for size in sorted(points)))
+        ax.errorbar(
+            sorted(points), values, errors, fmt="o-", color=colour(j), ms=4, capsize=2, label=name
+        )
+    score = chosen.loss if has_loss else chosen.accuracy
+    ax.plot(chosen.n_prototypes, score, "o", ms=13, mfc="none", color="black", label="chosen")
+    measure = "accuracy" if not has_loss else "log loss" if hasattr(model, "classes_") else "RMSE"
+    ax.set(xscale="log", xlabel="prototypes", ylabel=f"{measure} on inner folds")
     ax.set_xticks(sorted({trial.n_prototypes for trial in model.trials_}))
     ax.xaxis.set(major_formatter=StrMethodFormatter("{x:,.0f}"), minor_locator=NullLocator())
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
-    ax.legend(frameon=False, loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
+    place_legend(ax, above=True, columns=2)
     return ax
 
 
-def comparison(scores: Mapping[str, tuple[float, float, float]], ax: Axes | None = None) -> Axes:
-    """Each model's accuracy, with the two ends of its interval."""
+def comparison(
+    scores: Mapping[str, tuple[float, float, float]],
+    ax: Axes | None = None,
+    *,
+    measure: str = "accuracy",
+) -> Axes:
+    """Each model's, or subgroup's, score with the two ends of its interval."""
     ax, (value, low, high) = axes(ax), np.array(list(scores.values())).T
     ax.hlines(range(len(value)), low, high, color=GREY)
     ax.plot(value, range(len(value)), "o", color=colour(0))
     ax.set_yticks(range(len(value)), map(plain, scores))
-    ax.set(xlabel="accuracy", ylim=(len(value) - 0.5, -0.5))
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.set(xlabel=measure, ylim=(len(value) - 0.5, -0.5))
+    ax.xaxis.set_major_locator(MaxNLocator(5))
+    if "accuracy" in measure:
+        ax.xaxis.set_major_formatter(PercentFormatter(1))
     return ax

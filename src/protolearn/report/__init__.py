@@ -1,41 +1,99 @@
 """A study's files: one self-contained HTML page, the model, and a result for each row."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from ..store import save
-from ..store.atomic import replacing
-from ..studies import ClusterStudy, FitStudy, MapStudy
+from ..store.atomic import drafts_of, replacing
+from ..studies import ClusterStudy, Evaluation, FitStudy, MapStudy
+from ..studies.learning import DynamicsStudy
 from ..studies.output import write_csv
+from ..studies.study import Study
+from . import ownership
+from .ownership import MODEL, REPORT, ROWS
 from .page import Page, render
 
-__all__ = ["page_of", "write"]
+__all__ = ["files_of", "html_of", "page_of", "write"]
+
+_ASIDES = ("tree.nwk", "curves.csv", "test-rows.csv")  # what only some studies write
 
 
-def page_of(study: Any) -> Page:
-    if isinstance(study, FitStudy):
-        from .classification import page
-    elif isinstance(study, ClusterStudy):
-        from .clustering import page  # type: ignore[assignment]
-    elif isinstance(study, MapStudy):
-        from .mapping import page  # type: ignore[assignment]
-    else:
-        from .learning import page  # type: ignore[assignment]
-    return page(study)
+def page_of(study: Study, anonymous: bool = False) -> Page:
+    """What the report says; if `anonymous`, without any single row."""
+    from . import clustering, evaluation, fitting, learning, mapping
+
+    match study:
+        case FitStudy():
+            page = fitting.page(study, anonymous)
+        case Evaluation():
+            page = evaluation.page(study, anonymous)
+        case ClusterStudy():
+            page = clustering.page(study)
+        case MapStudy():
+            page = mapping.page(study, anonymous)
+        case DynamicsStudy():
+            page = learning.page(study)
+        case _:
+            raise TypeError(f"There is no report of a {type(study).__name__}.")
+    return page.without_rows() if anonymous else page
 
 
-def write(study: Any, folder: str | os.PathLike[str], command: str | None = None) -> Page:
-    """Write `report.html`, `model.npz` and `rows.csv`. Earlier ones stay until all are ready."""
-    names, page = (
-        ["report.html", *["model.npz", "rows.csv"] * hasattr(study, "rows")],
-        page_of(study),
-    )
-    Path(folder).mkdir(parents=True, exist_ok=True)
-    with replacing(*(Path(folder, name) for name in names)) as drafts:
-        drafts[0].write_text(render(page, command), "utf-8")
-        if hasattr(study, "rows"):
-            save(study.model, drafts[1])
-            with drafts[2].open("wb") as file:
+def html_of(study: Study, anonymous: bool = False) -> str:
+    """The report, as the text of one HTML file."""
+    return render(page_of(study, anonymous))
+
+
+def files_of(kind: type[Study], texts: Mapping[str, str] | tuple[str, ...] = ()) -> list[str]:
+    """The names of the files that a study of this kind writes, with its further `texts`."""
+    if issubclass(kind, DynamicsStudy):
+        return [REPORT, *texts]
+    return [REPORT, *texts, ROWS] if issubclass(kind, Evaluation) else [REPORT, MODEL, *texts, ROWS]
+
+
+def write(
+    study: Study,
+    folder: str | os.PathLike[str],
+    command: str | None = None,
+    anonymous: bool = False,
+) -> Page:
+    """Write `report.html`, `model.npz` and `rows.csv`, which change together or not at all.
+
+    Parameters
+    ----------
+    study : Study
+    folder : path
+        Files there are replaced only if they are earlier results.
+    command : str, optional
+        Shown as the way to repeat the study.
+    anonymous : bool, default=False
+        Whether the page leaves out all that shows a single row.
+
+    Returns
+    -------
+    page : Page
+    """
+    folder, texts = Path(folder), study.texts()
+    names = files_of(type(study), texts)
+    ownership.check_replaceable(folder, names)
+    page = page_of(study, anonymous)
+    folder.mkdir(parents=True, exist_ok=True)
+    stale = [
+        folder / name for name in _ASIDES if name not in names and ownership.is_ours(folder / name)
+    ]
+    with replacing(*(folder / name for name in names)) as paths:
+        drafts = dict(zip(names, paths))
+        for name, text in texts.items():
+            drafts[name].write_text(text, "utf-8")
+        if MODEL in drafts:
+            save(study.model, drafts[MODEL])  # type: ignore[attr-defined]
+        if ROWS in drafts:
+            with drafts[ROWS].open("wb") as file:
                 write_csv(study.rows(), file)
+        digests = {name: ownership.digest_of(drafts[name]) for name in names[1:]}
+        drafts[REPORT].write_text(render(page, command, digests), "utf-8")
+    for name in (REPORT, MODEL, ROWS, *_ASIDES):
+        stale += drafts_of(folder / name)
+    for path in stale:
+        path.unlink(missing_ok=True)
     return page

@@ -4,7 +4,8 @@ from functools import partial
 
 from .. import plot
 from ..studies.learning import DynamicsStudy
-from .page import Page, Picture, Section
+from .page import Page, Section
+from .pictures import Picture
 
 
 def page(study: DynamicsStudy) -> Page:
@@ -50,11 +51,12 @@ def page(study: DynamicsStudy) -> Page:
     plus, minus = model.clusters[2]
     settings = (
         f"Prior {model.prior:g}, separation {model.separation:g}, variances {plus:g} and "
-        f"{minus:g}, learning rate {study.rate:g}."
+        f"{minus:g}, learning rate {', '.join(f'{rate:g}' for rate in study.rates)}."
     )
     return Page(
         "How LVQ learns",
         answer,
         [settings],
         [Section("Learning curves", text, [curves]), *sections],
+        notice="",
     )

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import ClassVar
 
 import numpy as np
 from matplotlib import colormaps
@@ -11,10 +11,14 @@ from matplotlib.colors import to_hex
 
 from .. import plot
 from ..engine import Array
+from ..frames.spelling import counted_as
+from ..insight import Profiles
 from ..plot.maps import outlines
 from ..studies import MapStudy
-from .page import Page, Picture, Section, number
-from .profiles import differences, leading_features
+from . import groups
+from .page import Page, Section, number
+from .pictures import SMALL, Picture
+from .profiles import leading_features
 
 _PLANES = 12
 _NAMED_ROWS = 20
@@ -24,53 +28,68 @@ _NAMED_ROWS = 20
 class Explorer:
     """The map as the page draws it, and what it shows for each unit."""
 
+    template: ClassVar = "explorer.html"
     caption: str
     box: str
     outlines: list[str]
     colours: list[str]
     names: list[str]
-    units: list[dict[str, Any]]
+    units: list[dict[str, object]]
+    has_rows: bool = False
 
 
-def page(study: MapStudy) -> Page:
-    data, model, regions = study.data, study.model.estimator, study.regions.max() + 1
+def page(study: MapStudy, anonymous: bool) -> Page:
+    data, model, regions = study.data, study.model.estimator, len(study.sizes)
     answer = [
         f"A {type(model).__name__} of {model.shape_[0]} x {model.shape_[1]} units maps the "
         f"{data.total:,} rows, so that like rows lie close together.",
-        f"For {1 - study.topographic_error:.1%} of the rows, the two nearest units are "
-        "neighbours. A row is "
-        f"on average {number(study.quantization_error)} from its unit.",
-        f"The map falls into {regions} regions."
-        if regions > 1
-        else "The rows show no clear groups, so the map is one region.",
+        f"For {1 - study.topographic_error:.1%} of the rows, the two nearest units are neighbours. "
+        f"A row is on average {number(study.quantization_error)} from its unit.",
+        f"The map falls into {regions} regions." if regions > 1 else "The map is one region.",
+        study.choice.reason if study.choice else "That number was given, not tested.",
     ]
-    weights = differences(model.prototypes_, data.X)
-    planes, names = np.sort(np.argsort(-weights, kind="stable")[:_PLANES]), data.schema.names
-    which = (
-        f" These {_PLANES} of {len(names):,} columns vary most over the map."
-        if len(names) > _PLANES
-        else ""
-    )
+    units = Profiles.of(data.tamed, study.assigned, len(study.counts))
     sections = [
         Section(
             "The map",
-            "Each unit has a prototype, and each row sits on the unit whose prototype it is "
-            "most like.",
-            [_explorer(study, weights)],
+            "Each unit has a prototype, and each row sits on the unit whose prototype it is most "
+            "like.",
+            [_explorer(study, units.contrasts, anonymous), *_views(study)],
         ),
         Section(
-            "Groups on the map", "Regions are Ward clusters of units that touch.", _views(study)
+            "The regions",
+            "Regions are Ward clusters of units that touch.",
+            groups.described(study, "region"),
         ),
-        Section(
-            "The columns over the map",
-            f"Each plane shows one column of the prototypes, in your units.{which}",
-            [
-                Picture("", partial(plot.component_plane, model, j, names[j]), (3.2, 2.6))
-                for j in planes
-            ],
-        ),
+        *groups.outcomes(study, "region"),
+        _planes(study, units),
+        *groups.why(study.choice),
     ]
-    return Page(f"A map of {data.source.name}", answer, data.remarks, sections)
+    return Page(f"A map of {data.source.name}", answer, data.remarks, sections, data.private)
+
+
+def _planes(study: MapStudy, units: Profiles) -> Section:
+    names, columns = study.data.schema.names, units.columns
+    weights = units.sizes @ units.shifts**2
+    is_level = np.repeat(columns.levels > 2, np.diff(columns.edges))
+    weights *= np.where(
+        is_level, np.minimum(4 * np.nan_to_num(units.overall), 1), 1
+    )  # rare levels say little
+    planes = np.sort(np.argsort(-weights, kind="stable")[:_PLANES]).tolist()
+    which = (
+        f" These {_PLANES} of {len(names):,} vary most over the map."
+        if len(names) > _PLANES
+        else ""
+    )
+    model = study.model.estimator
+    return Section(
+        "The columns over the map",
+        f"Each plane shows one column of the prototypes, in your units.{which}",
+        [
+            Picture("", partial(plot.component_plane, model, j, names[j]), SMALL, names[j])
+            for j in planes
+        ],
+    )
 
 
 def _views(study: MapStudy) -> list[Picture]:
@@ -80,23 +99,15 @@ def _views(study: MapStudy) -> list[Picture]:
         Picture("Hits: the rows on each unit.", partial(plot.hits, model)),
         Picture("Regions.", partial(plot.labelled_map, model, study.regions.tolist())),
     ]
-    if labels is not None:
-        draw = partial(plot.labelled_map, model, labels, np.unique(study.known[1]))
+    if known := study.classes:
+        draw = partial(plot.labelled_map, model, labels, known.target.classes)
         views.append(
             Picture("Each unit's majority label; pale where it has no rows, or a tie.", draw)
         )
     if hasattr(model, "magnification_"):
-        rows, known = (
-            study.known
-            if labels is not None
-            else (np.arange(len(study.assigned)), study.regions[study.assigned])
-        )
-        views.append(
-            Picture(
-                "Each row at its posterior mean.",
-                partial(plot.scatter, model.transform(study.data.X[rows]) * [1, -1], known),
-            )
-        )
+        rows, colours = (known.rows, known.labels) if known else (slice(None), study.groups)
+        draw = partial(plot.scatter, model.transform(study.data.tamed[rows]) * [1, -1], colours)
+        views.append(Picture("Each row at its posterior mean.", draw, has_rows=True))
         views.append(
             Picture(
                 "Where the sheet is stretched, groups are far apart.",
@@ -106,16 +117,17 @@ def _views(study: MapStudy) -> list[Picture]:
     return views
 
 
-def _explorer(study: MapStudy, weights: Array) -> Explorer:
+def _explorer(study: MapStudy, weights: Array, anonymous: bool) -> Explorer:
     data, model = study.data, study.model.estimator
     corners, heights = outlines(model.lattice_), model.u_matrix_.ravel()
-    features, which = leading_features(data.schema, weights)
+    features, which = leading_features(weights)
     order = np.argsort(study.assigned, kind="stable")
     members = np.split(order, np.searchsorted(study.assigned[order], np.arange(1, len(heights))))
-    units = []
+    units: list[dict[str, object]] = []
+    labels = study.classes and data.table[study.classes.target.name].labels
     for j, (prototype, rows) in enumerate(zip(model.prototypes_, members)):
-        text = f"{len(rows):,} rows{' of the sample' * data.is_sample}"
-        if study.labels is not None and (counts := Counter(study.labels[rows].drop_nulls())):
+        text = counted_as(len(rows), "row") + " of the sample" * data.is_sample
+        if labels is not None and not anonymous and (counts := Counter(labels[rows].drop_nulls())):
             text += (
                 f" ({', '.join(f'{label}: {count:,}' for label, count in counts.most_common(4))})"
             )
@@ -123,12 +135,12 @@ def _explorer(study: MapStudy, weights: Array) -> Explorer:
             len(rows) > _NAMED_ROWS
         )
         row, column = divmod(j, model.shape_[1])
-        values = data.schema.readable(prototype)
+        values = data.schema.columns.readable(prototype, features)
         units.append(
             {
                 "title": f"Unit {j}: row {row}, column {column}, region {study.regions[j]}",
-                "rows": f"{text}: {named}" if named else "No rows.",
-                "values": [number(values[f][1]) for f in features],
+                "rows": f"{text}: {named}" if named and not anonymous else f"{text}.",
+                "values": list(map(number, values)),
             }
         )
     low, high = corners.min(axis=(0, 1)) - 0.1, corners.max(axis=(0, 1)) + 0.1

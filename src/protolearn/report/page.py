@@ -1,112 +1,126 @@
 """The parts of a report, and turning them into HTML. Every text is escaped by the template."""
 
-import base64
-import io
-import warnings
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from importlib.resources import files
+from typing import ClassVar, Protocol
 
 import jinja2
-import matplotlib
 import numpy as np
-from matplotlib.backends.backend_svg import FigureCanvasSVG, RendererSVG
-from matplotlib.figure import Figure
+from markupsafe import Markup
 
 from .. import __version__
-from ..progress import track
-
-_STYLE: Any = {
-    "font.size": 9.5,
-    "font.family": "sans-serif",
-    "font.sans-serif": ["DejaVu Sans", "Verdana"],
-    "svg.fonttype": "none",  # the browser sets the text, in any script
-    "svg.hashsalt": "protolearn",
-    "axes.formatter.useoffset": False,
-}
+from ..studies.scores import short
+from .pictures import Picture, sources_of
 
 
-@dataclass(frozen=True)
-class Picture:
-    """`draw(ax=…)` is one of `protolearn.plot`'s functions; `size` is in inches."""
+class Part(Protocol):
+    template: ClassVar[str]
 
-    caption: str
-    draw: Callable[..., Any]
-    size: tuple[float, float] = (4.6, 3.3)
-
-    def source(self) -> str:
-        figure, svg = Figure(self.size, dpi=72), io.BytesIO()
-        ax = figure.add_axes((0.15, 0.15, 0.75, 0.8))
-        self.draw(ax=ax)
-        FigureCanvasSVG(figure)
-        # One look at the labels' extent is much quicker than a layout engine's several.
-        left, low, right, high = ax.get_tightbbox(RendererSVG(1, 1, io.StringIO())).extents  # type: ignore[union-attr]
-        (x, y, width, height), full = ax.bbox.bounds, np.array(self.size) * 72
-        margins = (
-            np.array([[x - left, y - low], [right - x - width, high - y - height]]).clip(0) + 8
-        )
-        inner = np.maximum(full - margins.sum(axis=0), 0.5 * full)
-        if ax.get_aspect() != "auto" and ax.get_adjustable() == "box":
-            inner = np.array([width, height]) * min(inner / [width, height])
-        full = inner + margins.sum(axis=0)
-        figure.set_size_inches(*full / 72)
-        ax.set_position((*margins[0] / full, *inner / full))
-        figure.canvas.print_figure(
-            svg, format="svg", dpi=150, metadata={"Date": None, "Creator": None}
-        )
-        return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+    @property
+    def has_rows(self) -> bool:
+        """Whether it shows or names single rows of the table."""
 
 
 @dataclass(frozen=True)
 class Grid:
     """A table. The first cell of each row heads it, and `strong` columns stand out."""
 
+    template: ClassVar = "grid.html"
     caption: str
-    head: Sequence[Any]
-    rows: Sequence[Sequence[Any]]
+    head: Sequence[object]
+    rows: Sequence[Sequence[object]]
     strong: Sequence[int] = ()
+    is_wide: bool = True
+    has_rows: bool = False
+
+
+@dataclass(frozen=True)
+class Card:
+    """A group of `size` rows, in words."""
+
+    title: str
+    colour: str
+    size: int
+    lines: Sequence[str]
+    traits: Sequence[str]
+    examples: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Cards:
+    template: ClassVar = "cards.html"
+    cards: Sequence[Card]
+    has_rows: bool = False
 
 
 @dataclass(frozen=True)
 class Section:
     title: str
     text: str
-    parts: Sequence[Any] = ()
+    parts: Sequence[Part] = ()
+    is_folded: bool = False
 
 
 @dataclass(frozen=True)
 class Page:
-    """`answer` is the result in plain words; the terminal shows it too."""
+    """`answer` is the result in plain words; the terminal shows it too. Of the `remarks`, those
+    in `private` quote single rows."""
 
     title: str
     answer: list[str]
     remarks: list[str]
     sections: list[Section] = field(default_factory=list)
+    private: Sequence[str] = ()
+    notice: str = (
+        "This page holds real rows of the table, so share it only as you would the data. "
+        "--anonymous writes one without them."
+    )
+
+    def without_rows(self) -> "Page":
+        sections = [
+            replace(section, parts=[_without_examples(p) for p in section.parts if not p.has_rows])
+            for section in self.sections
+        ]
+        return replace(
+            self,
+            remarks=[remark for remark in self.remarks if remark not in self.private],
+            sections=[
+                new for old, new in zip(self.sections, sections) if new.parts or not old.parts
+            ],
+            notice="This page holds no single row of the table: only means, quantiles and counts.",
+        )
 
 
-def number(value: Any) -> str:
+FEWEST_ROWS = 5  # the means of fewer would show single rows
+
+
+def _without_examples(part: Part) -> Part:
+    if not isinstance(part, Cards):
+        return part
+    return Cards([replace(card, examples=()) for card in part.cards if card.size >= FEWEST_ROWS])
+
+
+def number(value: object) -> str:
     """A cell: text as it is, and numbers to about four digits."""
     if not isinstance(value, float | np.floating):
         return "" if value is None else str(value)
-    value = float(value)
-    if np.isnan(value):
-        return ""
-    return f"{value:,.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:.4g}"
+    is_year = 1000 <= value < 2200
+    return "" if np.isnan(value) else f"{value:.0f}" if is_year else short(float(value))
 
 
-def render(page: Page, command: str | None) -> str:
-    pictures = [
-        part for section in page.sections for part in section.parts if isinstance(part, Picture)
-    ]
-    with (
-        matplotlib.rc_context(matplotlib.rcParamsDefault | _STYLE),
-        warnings.catch_warnings(action="ignore"),
-    ):
-        sources = {id(picture): picture.source() for picture in track(pictures, "Drawing")}
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("protolearn.report", "."), autoescape=True, trim_blocks=True
-    )
+def _asset(name: str) -> Markup:
+    return Markup((files("protolearn.report") / "assets" / name).read_text("utf-8"))
+
+
+def render(page: Page, command: str | None = None, digests: Mapping[str, str] | None = None) -> str:
+    """`digests` are those of the files that are written with the page."""
+    parts = [part for section in page.sections for part in section.parts]
+    pictures = [part for part in parts if isinstance(part, Picture)]
+    sources = dict(zip(map(id, pictures), sources_of(pictures)))
+    loader = jinja2.PackageLoader("protolearn.report", "assets")
+    environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
     environment.filters |= {"number": number, "source": lambda picture: sources[id(picture)]}
     return environment.get_template("page.html").render(
-        page=page, command=command, version=__version__
+        page=page, command=command, version=__version__, digests=digests or {}, asset=_asset
     )

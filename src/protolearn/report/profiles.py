@@ -1,45 +1,48 @@
-"""Rows of the matrix as tables in the user's own terms."""
+"""Groups and rows, as words and tables in the user's own terms."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from ..distances.scaler import Scaler
 from ..engine import Array
-from ..engine.rows import Rows
-from ..tables import Schema
-from .page import Grid
+from ..frames import Columns
+from ..insight import Trait
+from .page import Grid, number
 
 MOST_FEATURES = 16
+_SIDE_BY_SIDE = 8  # vectors in one table
 
 
-def differences(vectors: Array, X: Array) -> Array:
-    """How much `vectors` vary in each column, against how much the rows `X` do."""
-    return Scaler.of(Rows.of(X)).forward(np.ascontiguousarray(vectors, float)).var(axis=0)
-
-
-def leading_features(schema: Schema, weights: Array) -> tuple[Array, str]:
-    """The features whose columns weigh most, and words for that if some are not among them."""
-    starts = np.cumsum([0] + [len(feature.names) for feature in schema.features])[:-1]
-    order = np.argsort(-np.add.reduceat(weights, starts), kind="stable")
+def leading_features(weights: Array) -> tuple[Array, str]:
+    """The columns that weigh most, and words for that if some are not among them."""
+    order = np.argsort(-weights, kind="stable")
     if len(order) <= MOST_FEATURES:
         return np.arange(len(order)), ""
     return order[:MOST_FEATURES], f" The {MOST_FEATURES} most telling of {len(order):,} columns."
 
 
+def in_words(trait: Trait) -> str:
+    if trait.level is not None:
+        return f"{trait.column} is {trait.level} in {trait.own:.0%} (overall {trait.overall:.0%})"
+    side = "high" if trait.own > trait.overall else "low"
+    return f"{trait.column} is {side} ({number(trait.own)}; overall {number(trait.overall)})"
+
+
 def side_by_side(
     caption: str,
-    schema: Schema,
-    features: Array,
-    head: Sequence[str],
+    columns: Columns,
+    weights: Array,
+    heads: Sequence[str],
     vectors: Sequence[Array],
-    strong: Sequence[int] = (),
-) -> Grid:
-    """A line for each of `features`, and a column for each of `vectors`."""
-    values = [schema.readable(vector) for vector in vectors]
-    return Grid(
-        caption,
-        ["", *head],
-        [[values[0][f][0], *(own[f][1] for own in values)] for f in features],
-        strong,
-    )
+    has_rows: bool = False,
+) -> list[Grid]:
+    """Tables with a line for each telling column, and a column for each expanded vector. The
+    first vector is what the others are compared with, and stands in every table."""
+    features, which = leading_features(weights)
+    values, grids = [columns.readable(vector, features) for vector in vectors], []
+    for start in range(1, len(values), _SIDE_BY_SIDE):
+        shown = [0, *range(start, min(start + _SIDE_BY_SIDE, len(values)))]
+        lines = [[columns.names[j], *(values[k][i] for k in shown)] for i, j in enumerate(features)]
+        head = ["", *(heads[k] for k in shown)]
+        grids.append(Grid("" if grids else caption + which, head, lines, [1], has_rows=has_rows))
+    return grids

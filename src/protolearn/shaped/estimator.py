@@ -1,6 +1,6 @@
 """What `AutoLVQ` and `AutoLVQRegressor` share: the fit, and reading its result."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -10,11 +10,12 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from ..classify.changes import Moves
 from ..distances.scaler import copies_among
 from ..engine import Array
 from ..engine.rows import Rows
 from ..errors import InputError
-from ..frames import Columns
+from ..frames import Coded, Columns
 from ..frames.libraries import Frame, frame_of
 from ..frames.spelling import listed, unique_names
 from ..inputs import Tabular, column_index, new_rows
@@ -213,6 +214,13 @@ class Shaped(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
     def used_columns_(self) -> list[str]:
         """The columns that the model reads."""
         return [self.columns_.names[j] for j in np.unique(self.predictor_.scales.grid.sources)]
+
+    def _moves(self, table: Coded, fixed: Sequence[str | int]) -> Moves:
+        """A number may take the values of its knots, which are quantiles of the training rows."""
+        grid, columns = self.grid_, self.columns_
+        knots = {int(j): own[np.isfinite(own)] for j, own in zip(grid.numbers, grid.knots)}
+        examples = columns.contract(self.prototypes_)
+        return Moves.of(columns, knots, self.is_whole_, examples, self.relevances_, fixed)
 
     def _outcomes(self) -> dict[str, Array]:
         raise NotImplementedError

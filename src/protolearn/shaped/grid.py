@@ -7,7 +7,7 @@ import numpy as np
 
 from ..engine import Array
 from ..engine.places import find_places
-from ..frames.wild import tame_part
+from ..frames.wild import tame_part, without_codes
 
 SEGMENTS = 16  # of a scale; twice as many gained nothing on the benchmark tables
 _FENCE = 3.0  # a new value this many ranges outside the training range is taken for a slip
@@ -58,7 +58,7 @@ class Grid:
         numbers = np.flatnonzero(varies & (levels == 0))
         knots, span = np.full((len(numbers), SEGMENTS + 1), np.inf), np.empty((len(numbers), 2))
         for j, column in enumerate(numbers):
-            own = _knots_of(tame_part(ordered[column, : present[column]]))
+            own = _knots_of(tame_part(without_codes(ordered[column, : present[column]])))
             knots[j, : len(own)], span[j] = own, (own[0], own[-1])
         fences = span + _FENCE * np.diff(span) * [-1, 1]
         fences[unfenced[numbers]] = -np.inf, np.inf

@@ -1,17 +1,21 @@
 """The default model of a number."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 
+from ..classify.changes import counterfactuals
 from ..engine import Array
 from ..engine.rows import Rows
-from ..frames.wild import tame_part
-from ..inputs import Tabular, checked_rows, group_numbers, new_rows, numeric_target
+from ..errors import InputError
+from ..frames import Coded
+from ..frames.wild import tame_part, without_codes
+from ..inputs import Tabular, checked_rows, coded_rows, group_numbers, new_rows, numeric_target
 from ..validation import Seed, as_counts, canonical, check_weights, fitting
 from .estimator import Shaped, as_repeats
 from .intervals import Spread
@@ -119,7 +123,7 @@ class AutoLVQRegressor(Shaped, RegressorMixin, BaseEstimator):
                 numeric_target(self, y, len(rows)),
                 check_weights(sample_weight, len(rows)),
             )
-            tame = tame_part(np.sort(target[weight > 0]))
+            tame = tame_part(without_codes(np.sort(target[weight > 0])))
             if (is_wild := (target < tame[0]) | (target > tame[-1])).any():
                 target, weight = target.clip(tame[0], tame[-1]), weight * ~is_wild
             subjects = group_numbers(groups, len(rows))
@@ -165,6 +169,37 @@ class AutoLVQRegressor(Shaped, RegressorMixin, BaseEstimator):
         """
         rows = new_rows(self, X)
         return self.spread_.around(self._map(rows, self._predicted), rows, self.link_, coverage)
+
+    def counterfactual(
+        self, X: Tabular, to: ArrayLike | None = None, fixed: Sequence[str | int] = ()
+    ) -> Tabular:
+        """A small change of each row that brings its prediction up, or down, to a given number.
+
+        Parameters
+        ----------
+        X : data frame or array
+        to : float or array-like
+            The number to reach, or one for each row.
+        fixed : sequence of str or int
+            Columns that must not change.
+
+        Returns
+        -------
+        changed : like `X`
+            A row for which no change is found stays as it is, with a warning.
+        """
+        table = coded_rows(self, X)
+        if to is None:
+            raise InputError("Say which number the prediction should reach, with `to`.")
+        wanted = np.broadcast_to(np.asarray(to, float), len(table))
+        directions = np.sign(wanted - self.predict(table))
+
+        def goal(number: float, direction: float, rows: Array) -> tuple[Array, Array]:
+            beyond = direction * (self.predict(Coded(rows, table.columns)) - number)
+            return beyond, beyond >= 0
+
+        goals = [partial(goal, *pair) for pair in zip(wanted, directions)]
+        return counterfactuals(X, table, self._moves(table, fixed), goals)
 
     def explain(self, X: Tabular) -> NumberExplanation:
         """Split each prediction exactly over the row's columns.

@@ -25,6 +25,7 @@ _PARTS = {
     "distances.combined": "Part",
     "distances.irregular": "Partial Relational Sparse",
     "distances.scaler": "Scaler",
+    "distances.evening": "EvenScaler",
     "distances.space": "Space",
     "engine.rows": "Rows",
     "classify.decisions": "HeldOut",
@@ -52,7 +53,8 @@ _PARTS = {
     "kernels.empirical": "Subpolynomial",
     "kernels.svm": "Candidate Machine",
     "kernels.inputs": "Anchors",
-    "tables.schema": "Schema TableModel",
+    "tables": "Schema TableModel",
+    "tables.usual": "Usual",
 }
 _HOMES = _HOME_OF | {name: home for home, names in _PARTS.items() for name in names.split()}
 

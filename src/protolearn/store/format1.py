@@ -43,6 +43,7 @@ class AutoLVQ(Readable, NearestPrototype, classifier.AutoLVQ):  # type: ignore[m
     nearest_prototype = Classifier.nearest_prototype
     prototype_distances = Classifier.prototype_distances
     is_far = Classifier.is_far
+    _moves = Classifier._moves
 
     def __sklearn_clone__(self) -> classifier.AutoLVQ:
         return classifier.AutoLVQ(**self.get_params(deep=False))

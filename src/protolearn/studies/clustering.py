@@ -1,70 +1,126 @@
 """Groups in a table, and how many there are."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from sklearn.metrics import adjusted_rand_score
 
 from ..cluster.choice import Choice, choose_k
+from ..frames import Coded
 from ..names import CLUSTERERS
 from ..tables import TableModel
-from .models import build
+from .models import build, noting
+from .prediction import Results
+from .source import Data
+from .steadiness import Steadiness
 from .unlabelled import Unlabelled, fit_and_assign, prepared, scaling
 
+_MIXED_STARTS = 4  # k-means has more poor optima where there are categories
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, kw_only=True)
 class ClusterStudy(Unlabelled):
-    k: int
+    """What `cluster_study` found."""
+
     choice: Choice | None  # None if K was given
-    distance: Any
     scaled: bool
+    steadiness: Steadiness | None  # None for one group, or too few rows
+    keeps_order: bool  # of the columns, in the heat map
+
+    @property
+    def k(self) -> int:
+        return len(self.counts)
 
     @property
     def agreement(self) -> float | None:
-        """The adjusted Rand index with the known labels: 1 for the same groups, 0 by chance."""
-        rows, labels = self.known
-        return float(adjusted_rand_score(labels, self.assigned[rows])) if rows.size else None
+        """The adjusted Rand index with the known classes: 1 for the same groups, 0 by chance."""
+        return self.classes and self.classes.agreement(self.assigned)
 
-    def summary(self) -> dict[str, Any]:
-        sizes = np.bincount(self.assigned, minlength=self.k).tolist()
-        found = {"k": self.k, "reason": self.choice and self.choice.reason, "sizes": sizes}
-        return (
-            super().summary()
-            | found
-            | {"scaled": self.scaled, "adjusted_rand_index": self.agreement}
-        )
+    def summary(self) -> dict[str, object]:
+        return super().summary() | {
+            "k": self.k,
+            "reason": self.choice and self.choice.reason,
+            "scaled": self.scaled,
+            "adjusted_rand_index": self.agreement,
+            "stability": self.steadiness and self.steadiness.stability.tolist(),
+        }
+
+    def _results(self, X: Coded) -> Results:
+        found, model = super()._results(X), self.model.estimator
+        if self.steadiness:
+            found["certainty"] = self.steadiness.certainty(X, np.asarray(found["prediction"]))
+        if hasattr(model, "leaves_"):
+            found["leaf"] = np.argsort(model.leaves_)
+        return found
+
+    def texts(self) -> dict[str, str]:
+        model = self.model.estimator
+        if not hasattr(model, "linkage_"):
+            return {}
+        names = [self.data.row_name(row) for row in range(len(self.assigned))]
+        return {"tree.nwk": model.to_newick(names) + "\n"}
 
 
 def cluster_study(
-    source: Any,
+    source: Data,
     k: int | None = None,
     *,
     method: str = "kmeans",
-    settings: Mapping[str, Any] | None = None,
-    scale: str = "standard",
-    label: str | None = None,
+    settings: Mapping[str, object] | None = None,
+    scale: str = "even",
+    label: str | Sequence[str] | None = None,
+    keep_order: bool = False,
     seed: int = 0,
 ) -> ClusterStudy:
-    """What `protolearn cluster` does. `source` is a `Source`, a path or a data frame."""
-    estimator = build(method, CLUSTERERS, settings := settings or {}, random_state=seed)
-    data, labels = prepared(source, label, seed)
-    scaled = bool(settings.get("scale", scaling(data, scale, estimator.distance)))
-    k, choice = settings.get("n_clusters") if k is None else k, None
-    if k is None and settings.get("height") is None:
-        choice = choose_k(data.X, distance=estimator.distance, scale=scaled, random_state=seed)
-    wanted = {"n_clusters": choice.k if choice else k, "scale": scaled}
-    estimator = build(method, CLUSTERERS, settings, random_state=seed, **wanted)
-    assigned = fit_and_assign(estimator, data)
-    model = TableModel(data.schema, estimator, tuple(data.source.options.missing))
+    """What `protolearn cluster` does.
+
+    Parameters
+    ----------
+    source : path, data frame or Source
+    k : int, optional
+        The number of groups; by default it is chosen.
+    method : str, default="kmeans"
+        An estimator's name in lower case, with the parameters `settings`.
+    scale : {"even", "standard", "none"}
+    label : str or sequence of str, optional
+        Columns that are summarised for each group, and never trained on.
+    keep_order : bool, default=False
+        Whether the heat map keeps the columns in their order.
+    seed : int, default=0
+
+    Returns
+    -------
+    study : ClusterStudy
+    """
+    settings = settings or {}
+    distance = build(method, CLUSTERERS, settings).distance
+    data, outcomes = prepared(source, label, seed)
+    scaled = settings.get("scale", scaling(data, scale, distance))
+    count, choice = settings.get("n_clusters") if k is None else k, None
+    if count is None and settings.get("height") is None:
+        choice = choose_k(data.tamed, distance=distance, scale=scaled, random_state=seed)  # type: ignore[arg-type]
+        count = choice.k
+    starts = _MIXED_STARTS if data.schema.columns.levels.any() and not data.source.streams else None
+    estimator = build(
+        method,
+        CLUSTERERS,
+        settings,
+        random_state=seed,
+        n_clusters=count,
+        scale=scaled,
+        n_init=starts,
+    )
+    assigned, counts = fit_and_assign(estimator, data)
+    with noting([]):
+        steadiness = Steadiness.of(estimator, data.tamed, assigned, len(counts), seed)
     return ClusterStudy(
-        data,
-        model,
-        assigned,
-        labels,
-        len(estimator.prototypes_),
-        choice,
-        estimator.distance,
-        scaled,
+        data=data,
+        model=TableModel(data.schema, estimator, tuple(data.source.options.missing)),
+        assigned=assigned,
+        counts=counts,
+        outcomes=outcomes,
+        choice=choice,
+        scaled=bool(scaled),
+        steadiness=steadiness,
+        keeps_order=keep_order,
     )

@@ -1,11 +1,8 @@
-"""From what the user names to the rows that a study works on."""
+"""The rows that a study works on."""
 
-import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,173 +10,86 @@ import polars as pl
 from ..distances.scaler import Scaler
 from ..engine import Array
 from ..engine.rows import Rows
-from ..errors import InputError
-from ..memory import free_memory
-from ..progress import counted
-from ..tables import Options, Schema, Table, read_blocks, read_table
-from ..tables.schema import Feature, identifier_of
-from ..tables.svmlight import is_svmlight, read_svmlight
-from ..tables.table import listed
-from ..validation import check_choice
+from ..frames import Coded
+from ..frames.spelling import counted_as, listed
+from ..tables import Schema, Table
+from ..tables.model import Features, features_of
+from ..tables.schema import Unread
+from .sampling import Reading
+from .source import Source
 
-EXAMPLES = ("iris", "wine", "breast_cancer", "digits")
-SAMPLE_CELLS = 2**21
-SAMPLE_ROWS = 50_000
+_NOTES = 10  # of each sort; the others are counted
+_SLIP = 3.0  # ranges outside the others' range; whatever lies there was left out of that range
 
 
-@dataclass(frozen=True)
-class Source:
-    """A `table` (a path or a frame) or an `example`, and how to read it.
-
-    ignore, use: columns to leave out, and columns to keep although they look like identifiers.
-    sequence: a column of strings, which is then the only feature.
-    stream: whether the rows stay on disk; by default, if the file is large for the free memory.
-    scratch: a folder for those rows. With a Dask `scheduler`, its workers must see that folder.
-    """
-
-    table: Any = None
-    example: str | None = None
-    options: Options = field(default_factory=Options)
-    ignore: Sequence[str] = ()
-    use: Sequence[str] = ()
-    sequence: str | None = None
-    stream: bool | None = None
-    scratch: Path | None = None
-    scheduler: str | None = None
-
-    @classmethod
-    def of(cls, source: Any) -> "Source":
-        return source if isinstance(source, Source) else cls(source)
-
-    @property
-    def path(self) -> Path | None:
-        return Path(self.table) if isinstance(self.table, str | os.PathLike) else None
-
-    @property
-    def name(self) -> str:
-        if self.path is None:
-            return self.example or "a table"
-        return "standard input" if str(self.path) == "-" else self.path.resolve().name
-
-    def files(self) -> list[Path]:
-        found = [] if self.path is None else [self.path, *self.path.rglob("*")]
-        return sorted(path for path in found if path.is_file())
-
-    @cached_property
-    def streams(self) -> bool:
-        if self.stream is None and not self.scheduler:
-            packed = (".gz", ".parquet", ".pq")
-            size = sum(f.stat().st_size * (4 if f.suffix in packed else 1) for f in self.files())
-            return size > max(free_memory() / 8, 2**24) and not self.is_sparse
-        if (self.stream or self.scheduler) and (
-            not self.files() or self.is_sparse or self.sequence
-        ):
-            raise InputError(
-                "Streaming needs a table of numbers and categories in a file, to read it again."
-            )
-        return bool(self.stream or self.scheduler)
-
-    @property
-    def is_sparse(self) -> bool:
-        return self.path is not None and is_svmlight(self.path)
-
-    def keeping_text(self, *names: str | None) -> "Source":
-        typed = [*self.options.as_text, *filter(None, [*names, self.sequence])]
-        return replace(self, options=replace(self.options, as_text=typed))
-
-    def blocks(self) -> Iterator[Table]:
-        return read_blocks(self.table, self.options)
-
-    def read(self, seed: int = 0) -> tuple[Table, Any, int]:
-        """The table or, if it streams, a sample; any sparse matrix; and the count of all rows."""
-        if (self.table is None) == (self.example is None):
-            raise InputError(f"Give either a table or --example, one of: {', '.join(EXAMPLES)}.")
-        if self.streams:
-            return _sample(self.blocks(), np.random.default_rng(seed))
-        matrix = None
-        if self.path is not None and self.is_sparse:
-            table, matrix = read_svmlight(self.path)
-        else:
-            table = read_table(
-                _example(self.example) if self.example else self.table, **vars(self.options)
-            )
-        return table, matrix, len(table)
+def at_most(notes: Sequence[str], others: str) -> list[str]:
+    """The first few `notes`, and then `others` with the count of the rest in place of {}."""
+    rest = len(notes) - _NOTES
+    return [*notes[:_NOTES], others.format(f"{rest:,}")] if rest > 0 else list(notes)
 
 
-def _example(name: str) -> pl.DataFrame:
-    from sklearn import datasets
+def unread_notes(unread: Unread) -> list[str]:
+    notes = []
+    for (name, value), count in unread.most_common():
+        rows = counted_as(count, "row")
+        notes.append(
+            f'"{value}" in column "{name}" was not seen in training; it counts as empty in {rows}.'
+            if isinstance(value, str)
+            else f'{value:.10g} in column "{name}" lies far from its values, like a code for a '
+            f"gap; "
+            f"it counts as empty in {rows}."
+        )
+    return at_most(notes, "So do {} more values.")
 
-    check_choice("--example", name := name.lower().replace("-", "_"), EXAMPLES)
-    bunch = getattr(datasets, f"load_{name}")()
-    frame = pl.from_numpy(bunch.data, list(map(str, bunch.feature_names)), orient="row")
-    return frame.with_columns(pl.Series("class", bunch.target_names[bunch.target].astype(str)))
 
-
-def _sample(blocks: Iterator[Table], rng: np.random.Generator) -> tuple[Table, None, int]:
-    """Each row draws a lot, and those with the lowest stay, in their order."""
-    kept: list[Table] = []
-    lots, limit, total = np.empty(0), 1.0, 0
-    for block in counted(blocks, "Sampling"):
-        most = int(np.clip(SAMPLE_CELLS // len(block.columns), 1000, SAMPLE_ROWS))
-        drawn, total = rng.random(len(block)), total + len(block)
-        kept.append(block.take(np.flatnonzero(drawn <= limit)))
-        lots = np.r_[lots, drawn[drawn <= limit]]
-        if len(lots) > 1.2 * most:
-            limit = np.sort(lots)[most - 1]
-            kept, lots = (
-                [Table.joined(kept).take(np.flatnonzero(lots <= limit))],
-                lots[lots <= limit],
-            )
-    if not total:
-        raise InputError("The table has no rows.")
-    return Table.joined(kept).take(np.sort(np.argsort(lots)[:most])), None, total
+def slips_in(schema: Schema, X: Array) -> Array:
+    """Which cells lie far from all others of their column."""
+    low, high = np.array([(usual.low, usual.high) for usual in schema.usual]).T
+    return (low - _SLIP * (high - low) > X) | (high + _SLIP * (high - low) < X)
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """The rows in memory, which are a sample of `total` if the source streams."""
+    """The rows in memory, which are a sample of `total` if the source streams.
+
+    `remarks` say how they were read. Those in `private` too quote a single row.
+    """
 
     source: Source
     table: Table
     schema: Schema
-    X: Any
+    X: Features
     total: int
     remarks: list[str]
+    private: list[str]
 
     @classmethod
     def of(
-        cls, source: Source, table: Table, matrix: Any, total: int, roles: Sequence[str | None]
+        cls,
+        source: Source,
+        reading: Reading,
+        roles: Sequence[str | None],
+        rows: Array | None = None,
     ) -> "Dataset":
-        """`roles` are the columns with another job than being a feature."""
-        remarks, ignored = list(table.notes[:10]), [table[name].name for name in source.ignore]
-        if not table.headed and matrix is None:
-            remarks.append(
-                'There is no header, so the columns are "column 1" and so on; --header says '
-                "otherwise."
-            )
-        if matrix is not None:
-            return cls(
-                source, table, Schema((), {}, None, (), matrix.shape[1]), matrix, total, remarks
-            )
+        """`roles` are the columns with another job than being a feature. Of a sample, only `rows`
+        are kept, by default the random ones."""
+        table, taken = reading.table, [*filter(None, roles)]
+        private = at_most(table.notes, "{} more lines were skipped.")
+        if reading.matrix is not None:
+            schema = Schema((), {}, None, (), reading.matrix.shape[1])
+            return cls(source, table, schema, reading.matrix, reading.total, private, [])
         if source.sequence:
-            name = table[source.sequence].name
-            identifier = identifier_of(table, name)
-            schema = Schema((Feature(name, "sequence"),), {}, identifier, tuple(table.names))
-            if others := [
-                other for other in table.names if other not in (name, identifier, *roles)
-            ]:
-                remarks.append(f"Left out {listed(others)}: only the sequences are used.")
+            schema = Schema.of_sequences(table, source.sequence)
         else:
-            schema = Schema.of(table, [*filter(None, roles), *ignored], source.use)
-        by_reason: dict[str, list[str]] = {}
-        for name, reason in (schema.left_out | dict.fromkeys(ignored, "as asked")).items():
-            by_reason.setdefault(reason, []).append(name)
-        remarks += [f"Left out {listed(names)}: {reason}." for reason, names in by_reason.items()]
-        if gaps := sum(table.kinds[feature.name].missing for feature in schema.features):
-            remarks.append(
-                f"{gaps:,} cells are empty{' in the sample' if len(table) < total else ''}."
-            )
-        return cls(source, table, schema, schema.encode(table)[0], total, remarks)
+            schema = Schema.of(table, [*taken, *source.ignore], source.use)
+        X, unread = features_of(schema, table)
+        if isinstance(X, Coded):
+            private += at_most(list(_slip_notes(schema, table, X.array)), "So do {} more cells.")
+        remarks = [*_column_notes(source, reading, schema, taken), *unread_notes(unread), *private]
+        if reading.is_drawn is not None:
+            kept = np.flatnonzero(reading.is_drawn if rows is None else rows)
+            table, X = table.take(kept), X[kept]
+        return cls(source, table, schema, X, reading.total, remarks, private)
 
     @property
     def is_sample(self) -> bool:
@@ -187,12 +97,21 @@ class Dataset:
 
     @property
     def is_dense(self) -> bool:
-        return isinstance(self.X, np.ndarray) and self.X.ndim == 2
+        return isinstance(self.X, Coded)
+
+    @cached_property
+    def tamed(self) -> Coded:
+        """The coded rows of a table, with a gap for each slip."""
+        assert isinstance(self.X, Coded)
+        slips = slips_in(self.schema, self.X.array)
+        return (
+            Coded(np.where(slips, np.nan, self.X.array), self.X.columns) if slips.any() else self.X
+        )
 
     @property
     def features(self) -> list[str]:
         if self.schema.sparse_width:
-            return [f"feature {j}" for j in np.unique(self.X.indices)]
+            return [f"feature {j}" for j in np.unique(self.X.indices)]  # type: ignore[union-attr]
         return [feature.name for feature in self.schema.features]
 
     def row_name(self, row: int) -> str:
@@ -207,13 +126,9 @@ class Dataset:
     @cached_property
     def positions(self) -> Array | None:
         """Where the columns lie if they are a spectrum or series: many, and each like the next."""
-        if (
-            not self.is_dense
-            or self.X.shape[1] < 20
-            or any(f.categories for f in self.schema.features)
-        ):
+        if not self.is_dense or self.X.shape[1] < 20 or self.schema.columns.levels.any():
             return None
-        X = self.X[:: len(self.X) // 500 + 1]
+        X = self.tamed.array[:: len(self.table) // 500 + 1]
         Z = Scaler.of(Rows.of(X)).forward(X.copy())
         near, far = (
             np.median((Z[:, lag:] * Z[:, :-lag]).mean(axis=0)) for lag in (1, X.shape[1] // 3)
@@ -225,4 +140,38 @@ class Dataset:
             named
             if (np.diff(named) > 0).all() or (np.diff(named) < 0).all()
             else np.arange(1, len(named) + 1)
+        )
+
+
+def _slip_notes(schema: Schema, table: Table, X: Array) -> Iterator[str]:
+    for row, j in np.argwhere(slips_in(schema, X)):
+        usual = schema.usual[j]
+        yield (
+            f'{X[row, j]:.10g} in column "{schema.features[j].name}" on {table.place(row)} lies '
+            f"far from the others, {usual.low:.6g} to {usual.high:.6g}; it counts as empty."
+        )
+
+
+def _column_notes(
+    source: Source, reading: Reading, schema: Schema, roles: list[str]
+) -> Iterator[str]:
+    table = reading.table
+    if not table.headed:
+        yield (
+            'There is no header, so the columns are "column 1" and so on; --header says otherwise.'
+        )
+    left_out = schema.left_out | {table[name].name: "as asked" for name in source.ignore}
+    if schema.is_sequence:
+        known = (*schema.columns.names, schema.identifier, *roles)
+        left_out = {
+            name: "only the sequences are used" for name in table.names if name not in known
+        }
+    for reason in dict.fromkeys(left_out.values()):
+        yield f"Left out {listed([n for n, why in left_out.items() if why == reason])}: {reason}."
+    if gaps := sum(map(reading.missing, schema.columns.names)):
+        yield f"{counted_as(gaps, 'cell is', 'cells are')} empty."
+    numbers = [table[feature.name] for feature in schema.features if feature.kind == "number"]
+    if limited := [column.name for column in numbers if column.parsed.limits]:
+        yield (
+            f'Limits such as "<5" or "5+" were read as numbers at the limit, in {listed(limited)}.'
         )

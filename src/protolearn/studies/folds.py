@@ -1,64 +1,82 @@
-"""Folds that keep identical rows, and the rows of one subject, on the same side."""
+"""Which rows are held out from which: at random, or later from earlier."""
 
-from hashlib import blake2b
-from typing import Any
+import re
+from typing import NamedTuple
 
 import numpy as np
-import polars as pl
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
+from dateutil.parser import parse
 
 from ..engine import Array
 from ..errors import InputError
+from ..splits import assign_folds
+from ..tables import Table
+from ..tables.column import Column
+
+_DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.])(\d\d?)[-/.]\d\d")
 
 
-def row_keys(X: Any) -> Array:
-    """A number for each row, equal for equal rows."""
-    if sparse.issparse(X):
-        parts = zip(
-            np.split(X.indices.astype(int), X.indptr[1:-1]), np.split(X.data, X.indptr[1:-1])
+class Split(NamedTuple):
+    training: Array
+    held: Array
+
+
+def random_splits(y: Array, groups: Array, count: int, seed: int) -> list[Split]:
+    fold = assign_folds(y, groups, count, np.random.default_rng(seed))
+    return [Split(np.flatnonzero(fold != f), np.flatnonzero(fold == f)) for f in np.unique(fold)]
+
+
+def splits_in_time(times: Array, groups: Array, count: int) -> list[Split]:
+    """Cut the rows into `count` + 1 periods, and hold out each but the first from all before it.
+
+    No group is on both sides. Where that would leave few rows to learn from, a period's groups
+    are held out one half at a time.
+    """
+    distinct = np.unique(times)
+    cuts = np.sort(times)[np.arange(1, count + 1) * len(times) // (count + 1)]
+    cuts = np.unique(cuts[cuts > distinct[0]] if len(distinct) > count + 1 else distinct[1:])
+    period, splits = np.searchsorted(cuts, times, side="right"), []
+    for now in range(1, len(cuts) + 1):
+        earlier, later = np.flatnonzero(period < now), np.flatnonzero(period == now)
+        overlap = np.isin(groups[earlier], groups[later]).mean()
+        half = np.unique(groups[later], return_inverse=True)[1] % (2 if overlap > 0.5 else 1)
+        for held in (later[half == h] for h in np.unique(half)):
+            training = earlier[~np.isin(groups[earlier], groups[held])]
+            splits += [Split(training, held)] if len(training) else []
+    if not splits:
+        raise InputError("No rows are later than others, so --time leaves none to validate on.")
+    return splits
+
+
+def _moments(column: Column, texts: list[str], day_first: bool) -> Array:
+    moments = []
+    for text in texts:
+        try:
+            moment = parse(text, dayfirst=day_first and bool(_DAY_AND_MONTH.match(text)))
+        except (ValueError, OverflowError):
+            raise InputError(f'Column "{column.name}" has "{text}", which is no date.') from None
+        offset = moment.utcoffset()
+        moments.append(
+            moment.replace(tzinfo=None) - offset if offset else moment.replace(tzinfo=None)
         )
-        rows: Any = (index.tobytes() + values.tobytes() for index, values in parts)
-    elif X.ndim == 1:
-        rows = (string.encode() for string in X)
-    else:  # −0.0 is 0.0, and every gap is the same
-        blocks = np.array_split(X, X.size // 2**20 + 1)
-        rows = (row for block in blocks for row in np.where(np.isnan(block), np.inf, block + 0.0))
-    return np.frombuffer(b"".join(blake2b(row, digest_size=8).digest() for row in rows), np.int64)
+    return np.unique(np.array(moments, "datetime64[us]"), return_inverse=True)[1]
 
 
-def linked(keys: Array, subjects: pl.Series | None) -> Array:
-    """A group for each row. Rows share one if a chain of equal keys and subjects joins them."""
-    _, first, same = np.unique(keys, return_index=True, return_inverse=True)
-    n, ends = len(keys), [first[same]]
-    if subjects is not None:
-        ranks = subjects.rank("dense").cast(pl.Int64).fill_null(-1).to_numpy()
-        _, first, same = np.unique(ranks, return_index=True, return_inverse=True)
-        ends.append(np.where(ranks < 0, np.arange(n), first[same]))
-    edges = np.tile(np.arange(n), len(ends)), np.concatenate(ends)
-    return connected_components(
-        sparse.coo_array((np.ones(len(edges[0])), edges), (n, n)), directed=False
-    )[1]
-
-
-def assign_folds(y: Array, groups: Array, count: int, rng: np.random.Generator) -> Array:
-    """Each row's fold. Groups are dealt class by class, the largest first."""
-    sizes = np.bincount(groups)
-    if len(sizes) < 2:
+def times_of(table: Table, column: Column, rows: Array) -> Array:
+    """A number for each of `rows` that rises with its time. The column holds numbers or dates."""
+    if (gaps := column.categories[rows].is_null()).any():
+        row = rows[gaps.arg_max() or 0]
+        raise InputError(f'Column "{column.name}" has no time on {table.place(row)}.')
+    if not column.parsed.words.size:
+        return column.numbers[rows]
+    texts, index = np.unique(column.text[rows].to_numpy().astype(str), return_inverse=True)
+    parts = [match.groups() for match in map(_DAY_AND_MONTH.match, texts) if match]
+    is_day_first = any(int(first) > 12 or mark == "." for first, mark, _ in parts)
+    is_month_first = any(int(second) > 12 for *_, second in parts)
+    ranks = _moments(column, texts.tolist(), is_day_first and not is_month_first)
+    is_open = parts and not (is_day_first or is_month_first)
+    if is_open and (ranks != _moments(column, texts.tolist(), True)).any():
         raise InputError(
-            "All rows are identical or of one group, so none can be held out to validate."
+            f'In column "{column.name}", "{texts[-1]}" may have its day or its month first; write '
+            "the dates as 2024-01-31."
         )
-    count = min(count, len(sizes))
-    votes = sparse.csr_array((1 / np.bincount(y)[y], (groups, y)))
-    label = votes.argmax(axis=1) if len(sizes) < len(y) else y[np.argsort(groups)]
-    order = np.lexsort((rng.random(len(sizes)), -sizes, label))
-    fold = np.empty(len(sizes), int)
-    fold[order] = np.arange(len(sizes)) % count
-    if (
-        sizes.max() > 1 and len(sizes) <= 5000
-    ):  # few and uneven: each goes where its class is scarcest
-        load = np.zeros((y.max() + 1, count))
-        for group in order:
-            fold[group] = np.lexsort((load.sum(axis=0), load[label[group]]))[0]
-            load[label[group], fold[group]] += sizes[group]
-    return fold[groups]
+    return ranks[index]

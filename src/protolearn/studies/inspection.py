@@ -5,19 +5,21 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..tables import Table
+from ..frames.spelling import listed
 from ..tables.column import Column
-from ..tables.roles import choose_target
-from ..tables.table import listed
-from .dataset import Source
+from ..tables.roles import choose_target, holds_classes
+from ..tables.usual import Usual
+from .sampling import Reading
+from .source import Source
 
 
 def inspection(source: Source) -> dict[str, Any]:
     """What `protolearn inspect` prints. What would stop `fit` is among the remarks."""
-    table, matrix, total = source.read()
+    reading = source.read()
+    table, matrix, total = reading.table, reading.matrix, reading.total
     remarks, target = list(table.notes), None
     if len(table) < total:
-        remarks.append(f"The columns are judged by a random {len(table):,} rows.")
+        remarks.append(f"Each category is counted in a sample of {len(table):,} rows.")
     if matrix is not None:
         remarks.append(
             f"This is svmlight: {matrix.shape[1]:,} sparse columns with {matrix.nnz:,} values."
@@ -25,11 +27,12 @@ def inspection(source: Source) -> dict[str, Any]:
     try:
         column, why = choose_target(table, None)
         target = column.name
-        remarks.append(f'fit would take "{target}" as the target, {why}.')
+        sort = "classes" if holds_classes(table, column) else "a number"
+        remarks.append(f'fit would take "{target}" as the target, {why}: {sort}.')
     except InputError as error:
         remarks.append(str(error))
     columns = [
-        _described(table, column, column.name == target, remarks) for column in table.columns
+        _described(reading, column, column.name == target, remarks) for column in table.columns
     ]
     features = [name for name, kind in table.kinds.items() if not kind.reason and name != target]
     return {
@@ -41,10 +44,12 @@ def inspection(source: Source) -> dict[str, Any]:
     }
 
 
-def _described(table: Table, column: Column, is_target: bool, remarks: list[str]) -> dict[str, Any]:
-    kind = table.kinds[column.name]
-    name, missing = kind.name, kind.missing
-    if is_target or name == "category":
+def _described(
+    reading: Reading, column: Column, is_target: bool, remarks: list[str]
+) -> dict[str, Any]:
+    table, kind = reading.table, reading.table.kinds[column.name]
+    name, missing = kind.name, reading.missing(column.name)
+    if (is_target and holds_classes(table, column)) or name == "category":
         cells = column.labels if is_target else column.categories
         counts = (
             cells.drop_nulls()
@@ -52,16 +57,17 @@ def _described(table: Table, column: Column, is_target: bool, remarks: list[str]
             .value_counts()
             .sort("count", "value", descending=[True, False])
         )
-        values, missing = (
-            listed([f"{value}: {count:,}" for value, count in counts.rows()]).replace('"', ""),
-            cells.null_count(),
-        )
+        values = listed([f"{value}: {count:,}" for value, count in counts.rows()]).replace('"', "")
     elif kind.reason:
         values = f"left out: {kind.reason}"
     else:
         try:
             numbers = table.numbers(column)
-            values = f"{np.nanmin(numbers):.6g} to {np.nanmax(numbers):.6g}"
+            usual = Usual.of(numbers)
+            values = f"{usual.low:.6g} to {usual.high:.6g} {column.parsed.unit or ''}".strip()
+            missing += len(usual.coded_rows(numbers))
+            if (wild := np.unique(numbers[usual.is_outside(numbers)])).size:
+                values += f"; taken as empty: {', '.join(f'{value:.10g}' for value in wild[:5])}"
         except InputError as error:
             values = "not all are numbers"
             remarks.append(str(error))

@@ -4,14 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+import polars as pl
+
 from .. import dynamics
 from ..dynamics.rules import rule_of
+from .study import Study
 
 
 @dataclass(frozen=True)
-class DynamicsStudy:
+class DynamicsStudy(Study):
+    """With several `rates`, a curve's name has its rate too."""
+
     model: dynamics.TwoGaussians
-    rate: float
+    rates: tuple[float, ...]
     until: float
     dimension: int | None
     curves: dict[str, dynamics.Curve]
@@ -30,7 +36,7 @@ class DynamicsStudy:
             "prior": model.prior,
             "separation": model.separation,
             "variances": model.clusters[2].tolist(),
-            "rate": self.rate,
+            "rate": self.rates[0] if len(self.rates) == 1 else list(self.rates),
             "until": self.until,
             "bayes_error": model.bayes_error,
             "best_linear_error": model.best_linear_error,
@@ -40,24 +46,44 @@ class DynamicsStudy:
             },
         }
 
+    def texts(self) -> dict[str, str]:
+        frames = [_as_frame(name, "theory", curve) for name, curve in self.curves.items()]
+        frames += [_as_frame(name, "simulation", runs) for name, runs in self.runs.items()]
+        return {"curves.csv": pl.concat(frames, how="diagonal").write_csv()}
+
+
+def _as_frame(name: str, source: str, curve: dynamics.Curve) -> pl.DataFrame:
+    columns = {
+        key: getattr(curve, key) for key in ("alpha", "error", "error_se") if hasattr(curve, key)
+    }
+    for key in ("R", "Q"):
+        values = getattr(curve, key)
+        columns |= {f"{key}_{s}_{t}": values[:, s, t] for s, t in np.ndindex(values.shape[1:])}
+    return pl.DataFrame(columns).select(
+        pl.lit(name).alias("rule"), pl.lit(source).alias("source"), pl.all()
+    )
+
 
 def dynamics_study(
     rules: Sequence[str | dynamics.Rule],
     model: dynamics.TwoGaussians,
-    rate: float = 1.0,
+    rate: float | Sequence[float] = 1.0,
     until: float = 50.0,
     dimension: int | None = None,
     runs: int = 100,
     seed: int = 0,
 ) -> DynamicsStudy:
     """What `protolearn dynamics` does; with a `dimension`, it also simulates."""
-    named = {rule.name: rule for rule in map(rule_of, rules)}
-    curves = {name: dynamics.solve(rule, model, rate, until) for name, rule in named.items()}
+    rates = tuple(dict.fromkeys(np.atleast_1d(rate).tolist()))
+    named = {
+        f"{rule.name}, rate {own:g}" if len(rates) > 1 else rule.name: (rule, model, own, until)
+        for rule in map(rule_of, rules)
+        for own in rates
+    }
+    curves = {name: dynamics.solve(*setting) for name, setting in named.items()}
     simulated = {
-        name: dynamics.simulate(
-            rule, model, rate, until, dimension, runs, points=21, random_state=seed
-        )
-        for name, rule in named.items()
+        name: dynamics.simulate(*setting, dimension, runs, points=21, random_state=seed)
+        for name, setting in named.items()
         if dimension is not None
     }
-    return DynamicsStudy(model, rate, until, dimension, curves, simulated)
+    return DynamicsStudy(model, rates, until, dimension, curves, simulated)

@@ -1,34 +1,48 @@
 """A two-dimensional map of a table, with its regions."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
-from ..cluster.choice import choose_k
+from ..cluster.choice import Choice, choose_k
 from ..engine import Array
 from ..maps.base import Map, majority
 from ..names import MAPS
 from ..tables import TableModel
 from ..validation import check_count
 from .models import build
+from .source import Data
 from .unlabelled import Unlabelled, fit_and_assign, prepared, scaling
 
+_MOST_REGIONS = 12
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, kw_only=True)
 class MapStudy(Unlabelled):
+    """What `map_study` found."""
+
     regions: Array  # of each unit
+    choice: Choice | None  # of their number; None if that was given
     quantization_error: float
     topographic_error: float
 
-    def summary(self) -> dict[str, Any]:
+    @property
+    def groups(self) -> Array:
+        return self.regions[self.assigned]
+
+    @property
+    def sizes(self) -> Array:
+        return np.bincount(self.regions, self.counts).astype(int)
+
+    def summary(self) -> dict[str, object]:
         return super().summary() | {
-            "shape": list(self.model.shape_),
+            "shape": list(self.model.estimator.shape_),
             "quantization_error": self.quantization_error,
             "topographic_error": self.topographic_error,
-            "regions": int(self.regions.max()) + 1,
+            "regions": len(self.sizes),
+            "reason": self.choice and self.choice.reason,
         }
 
 
@@ -49,46 +63,53 @@ def regions_of(model: Map, count: int) -> Array:
 
 
 def map_study(
-    source: Any,
+    source: Data,
     *,
     method: str = "som",
-    settings: Mapping[str, Any] | None = None,
-    scale: str = "standard",
-    label: str | None = None,
+    settings: Mapping[str, object] | None = None,
+    scale: str = "even",
+    label: str | Sequence[str] | None = None,
     regions: int | None = None,
     seed: int = 0,
 ) -> MapStudy:
-    """What `protolearn map` does. `source` is a `Source`, a path or a data frame."""
+    """What `protolearn map` does.
+
+    Parameters
+    ----------
+    source, settings, scale, label, seed
+        As in `cluster_study`.
+    method : {"som", "gtm"}
+    regions : int, optional
+        Into how many the map is cut; by default that is chosen.
+
+    Returns
+    -------
+    study : MapStudy
+    """
     if regions is not None:
         check_count("--regions", regions)
     distance = build(method, MAPS, settings := settings or {}).distance
-    data, labels = prepared(source, label, seed)
+    data, outcomes = prepared(source, label, seed)
     estimator = build(
         method, MAPS, settings, random_state=seed, scale=scaling(data, scale, distance)
     )
-    assigned, X = fit_and_assign(estimator, data), data.X
-    count = (
-        regions or choose_k(X, 12, distance=distance, scale=estimator.scale, random_state=seed).k
-    )
-    model = TableModel(
-        data.schema,
-        estimator,
-        tuple(data.source.options.missing),
-        None,
-        found := regions_of(estimator, count),
-    )
-    study = MapStudy(
-        data,
-        model,
-        assigned,
-        labels,
-        found,
-        estimator.quantization_error(X),
-        estimator.topographic_error(X),
-    )
-    rows, known = study.known
-    if not rows.size:
-        return study
-    return replace(
-        study, model=replace(model, unit_labels=majority(assigned[rows], known, len(found)))
+    (assigned, counts), X, choice = fit_and_assign(estimator, data), data.tamed, None
+    if regions is None:
+        choice = choose_k(
+            X, _MOST_REGIONS, distance=distance, scale=estimator.scale, random_state=seed
+        )
+        regions = choice.k
+    found = regions_of(estimator, regions)
+    known = next((own for own in outcomes if not own.target.is_number), None)
+    labels = known and majority(assigned[known.rows], known.labels, len(found))
+    return MapStudy(
+        data=data,
+        model=TableModel(data.schema, estimator, tuple(data.source.options.missing), labels, found),
+        assigned=assigned,
+        counts=counts,
+        outcomes=outcomes,
+        regions=found,
+        choice=choice,
+        quantization_error=estimator.quantization_error(X),
+        topographic_error=estimator.topographic_error(X),
     )

@@ -49,5 +49,5 @@ def noting(remarks: list[str]) -> Iterator[None]:
     """Turn the estimators' warnings into remarks."""
     with warnings.catch_warnings(record=True, action="always") as caught:
         yield
-    said = [str(w.message) for w in caught if issubclass(w.category, UserWarning)]
-    remarks += list(dict.fromkeys(said))[:5]
+    said = {str(w.message) for w in caught if issubclass(w.category, UserWarning)}
+    remarks += sorted(said)[:5]

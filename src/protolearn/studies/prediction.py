@@ -1,24 +1,60 @@
 """Results for the rows of a table, from any saved model."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
-from sklearn.base import is_classifier
+from sklearn.base import BaseEstimator, is_classifier, is_regressor
 
+from ..engine import Array
 from ..errors import InputError
+from ..frames import Coded, Feature
+from ..frames.spelling import unique_names
+from ..inputs import columns_in
 from ..tables import Schema, Table, TableModel
-from ..tables.schema import Feature, Unseen
+from ..tables.model import Features, features_of
+from ..tables.schema import Unread
+from ..tables.shifts import far_cells, unlike_training
 from ..tables.svmlight import read_svmlight
-from ..tables.table import unique_names
-from .dataset import Source
+from ..tables.usual import Usual
+from .answers import Answers
+from .dataset import at_most, unread_notes
+from .reasons import reasons
+from .source import Source
 from .streaming import connected
 
+Results = dict[str, Array | pl.Series]
 
-def _as_table_model(model: Any, source: Source) -> TableModel:
+_DECIMALS = 6  # of a probability
+_IN_FLIGHT = 16  # blocks, at most, that wait on a Dask cluster
+
+
+@dataclass(frozen=True)
+class Asked:
+    """What is wanted beside the predictions."""
+
+    unsure: float | None = None  # the confidence below which a row gets that answer
+    explain: bool = False
+    coverage: float | None = None
+    force: bool = False  # whether to go on with a table that is unlike the training table
+    labels: Sequence[str] = ()  # columns to copy, as "label" if there is one
+
+
+def _usual_of(model: BaseEstimator) -> tuple[Usual, ...]:
+    """What a default model that was saved from Python knows of its training values."""
+    if not hasattr(model, "grid_"):
+        return ()
+    grid = model.grid_
+    usual = [Usual(0.5 if j in grid.factors else 0.0) for j in range(len(model.columns_))]
+    for j, knots in zip(grid.numbers, grid.knots):
+        usual[j] = replace(Usual.of(knots[np.isfinite(knots)]), gaps=usual[j].gaps, shares=())
+    return tuple(usual)
+
+
+def as_table_model(model: TableModel | BaseEstimator, source: Source) -> TableModel:
     """An estimator that was saved from Python takes columns by name if it has any, else in
     order."""
     if isinstance(model, TableModel):
@@ -28,33 +64,37 @@ def _as_table_model(model: Any, source: Source) -> TableModel:
             f"This {type(model).__name__} does not predict from a table; use it from Python."
         )
     if source.sequence:
-        return TableModel(
-            Schema((Feature(source.sequence, "sequence"),), {}, None, (source.sequence,)), model
-        )
+        feature = Feature(source.sequence, "sequence")
+        return TableModel(Schema((feature,), {}, None, (source.sequence,)), model)
     if not hasattr(model, "n_features_in_"):
         raise InputError(
             "This model takes sequences; name their column with --sequence, or use Python."
         )
     if source.is_sparse:
         return TableModel(Schema((), {}, None, (), model.n_features_in_), model)
-    names = list(getattr(model, "feature_names_in_", []))
-    if not names:
-        first, count = next(source.blocks()), model.n_features_in_
-        ignored = {first[name].name for name in source.ignore}
-        names = [name for name in first.names if name not in ignored]
-        if len(names) != count:
+    features = columns_in(model).features
+    names = everyone = [feature.name for feature in features]
+    if not hasattr(model, "feature_names_in_"):
+        first = next(source.blocks())
+        ignored, everyone = {first[name].name for name in source.ignore}, first.names
+        names = [name for name in everyone if name not in ignored]
+        if len(names) != len(features):
             raise InputError(
-                f"The model has no column names, so the table needs just its {count} columns in "
-                "their "
-                f"order, not {len(names)}. Drop the others with --ignore."
+                f"The model has no column names, so the table needs just its {len(features)} "
+                f"columns in their order, not {len(names)}. Drop the others with --ignore."
             )
-        return TableModel(Schema(tuple(map(Feature, names)), {}, None, tuple(first.names)), model)
-    return TableModel(Schema(tuple(map(Feature, names)), {}, None, tuple(names)), model)
+    named = tuple(replace(feature, name=name) for feature, name in zip(features, names))
+    spare = tuple(feature.name for feature in named if feature.kind == "unused")
+    schema = Schema(named, {}, None, tuple(everyone), usual=_usual_of(model), spare=spare)
+    found = TableModel(schema, model)
+    return found.holding(model) if hasattr(model, "feature_names_in_") else found
 
 
-def encoded(schema: Schema, source: Source, remarks: list[str]) -> Iterator[tuple[Table, Any]]:
-    """Each block of a new table with its matrix. Categories not seen in training go to
-    `remarks`."""
+def encoded(
+    model: TableModel, source: Source, remarks: list[str]
+) -> Iterator[tuple[Table, Features]]:
+    """Each block of a new table with its features. What was not understood goes to `remarks`."""
+    schema = model.schema
     if schema.sparse_width or source.is_sparse:
         if not (schema.sparse_width and source.is_sparse and source.path):
             raise InputError(
@@ -62,32 +102,60 @@ def encoded(schema: Schema, source: Source, remarks: list[str]) -> Iterator[tupl
             )
         yield read_svmlight(source.path, schema.sparse_width)
         return
-    source, unseen, total = source.keeping_text(*schema.reading["as_text"]), Unseen(), 0
-    for block in replace(source, options=replace(source.options, expected=schema.source)).blocks():
-        remarks += block.notes
-        X, new = schema.encode(block)
-        unseen, total = unseen + new, total + len(block)
+    source = source.keeping_text(*schema.text_columns)
+    missing = [*source.options.missing, *model.missing]
+    options = replace(source.options, missing=missing, expected=schema.source)
+    unread, notes, total = Unread(), [], 0
+    for block in replace(source, options=options).blocks():
+        X, new = features_of(schema, block)
+        unread, notes, total = unread + new, notes + block.notes, total + len(block)
         if len(block):
             yield block, X
     if not total:
         raise InputError("The table has a header but no rows.")
-    for (name, category), count in unseen.most_common(10):
-        remarks.append(
-            f'"{category}" in column "{name}" was not seen in training; it counts as empty in '
-            f"{count:,} rows."
+    remarks += at_most(notes, "{} more lines were skipped.") + unread_notes(unread)
+
+
+def check_alike(
+    model: TableModel, table: Table, X: Features, force: bool, remarks: list[str]
+) -> None:
+    """Refuse rows whose relevant columns cannot be what the model was trained on."""
+    if not isinstance(X, Coded):
+        return
+    troubles = unlike_training(model.schema, table, X.array, model.column_weights)
+    if troubles and not force:
+        raise InputError(f"{' '.join(troubles[:5])} Mend the table, or pass --force to go on.")
+    remarks += troubles[:5]
+
+
+def answer_columns(model: BaseEstimator, X: Features, answers: Answers, classes: Array) -> Results:
+    """The columns that describe `answers`, and each row's prototype in `model`."""
+    found: Results = {
+        "prediction": classes[answers.predicted] if len(classes) else answers.predicted
+    }
+    if (probabilities := answers.probabilities) is not None:
+        found["confidence"] = probabilities[np.arange(len(probabilities)), answers.predicted].round(
+            4
         )
-    if len(unseen) > 10:
-        remarks.append(f"So do {len(unseen) - 10:,} more categories.")
+    if hasattr(model, "nearest_prototype"):
+        found["prototype"] = model.nearest_prototype(X)
+    if probabilities is not None:
+        found |= {
+            f"probability_{c}": own for c, own in zip(classes, probabilities.round(_DECIMALS).T)
+        }
+    if answers.sets is not None:
+        kinds, index = np.unique(answers.sets, axis=0, return_inverse=True)
+        found["set"] = np.array([" | ".join(classes[own]) for own in kinds])[index]
+    if answers.ends is not None:
+        found["low"], found["high"] = answers.ends.T
+    return found
 
 
-def results(model: TableModel, X: Any, unsure: float | None = None) -> dict[str, Any]:
-    """The columns that describe the model's answer for each row of the matrix `X`."""
+def group_columns(model: TableModel, X: Features) -> Results:
     estimator = model.estimator
-    if hasattr(estimator, "feature_names_in_"):
-        X = pl.from_numpy(X, list(estimator.feature_names_in_), orient="row")
-    found = {"prediction": estimator.predict(X)}
+    units = estimator.predict(X)
+    found: Results = {"prediction": units}
     if hasattr(estimator, "lattice_"):
-        units = found["prediction"]
         found["map_row"], found["map_column"] = np.divmod(units, estimator.lattice_.columns)
         labels = getattr(estimator, "unit_labels_", model.unit_labels)
         if model.unit_regions is not None:
@@ -96,47 +164,83 @@ def results(model: TableModel, X: Any, unsure: float | None = None) -> dict[str,
             found["unit_label"] = pl.Series(labels.tolist(), strict=False)[units]
     elif hasattr(estimator, "predict_proba"):
         found["confidence"] = estimator.predict_proba(X).max(axis=1).astype(float).round(4)
-    if hasattr(estimator, "nearest_prototype"):
-        found["prototype"] = estimator.nearest_prototype(X)
-    if unsure is not None:
-        if not is_classifier(estimator):
-            raise InputError("--unsure needs a classifier.")
-        found["prediction"] = np.where(
-            estimator.is_unsure(X, unsure), "unsure", found["prediction"].astype(str)
-        )
     return found
 
 
-def with_names(table: Table, schema: Schema, found: Mapping[str, Any]) -> pl.DataFrame:
+def results(model: TableModel, X: Features, asked: Asked) -> Results:
+    """The columns that describe the model's answer for each row."""
+    estimator, coverage = model.estimator, asked.coverage or model.coverage
+    notes = far_cells(model.schema, X.array, model.column_weights) if isinstance(X, Coded) else {}
+    if is_classifier(estimator) or is_regressor(estimator):
+        classes = np.array([str(label) for label in getattr(estimator, "classes_", ())], str)
+        answers = Answers.of(estimator, X, classes, coverage)
+        if coverage and answers.sets is None and answers.ends is None:
+            raise InputError("This model has no sets or intervals; fit it again with --coverage.")
+        found = answer_columns(estimator, X, answers, classes)
+    elif asked.unsure is not None or asked.explain or coverage:
+        raise InputError("--unsure, --explain and --coverage need a model of a class or a number.")
+    else:
+        found = group_columns(model, X)
+    if asked.unsure is not None:
+        is_unsure = np.isin(np.arange(X.shape[0]), list(notes))
+        if is_classifier(estimator):
+            is_unsure |= estimator.is_unsure(X, asked.unsure)
+        elif hasattr(estimator, "is_far"):
+            is_unsure |= estimator.is_far(X)
+        found["prediction"] = np.where(is_unsure, "unsure", np.asarray(found["prediction"], str))
+    if asked.explain:
+        found["reasons"] = reasons(estimator, X)
+    if model.schema.usual:
+        found["note"] = pl.Series(list(map(notes.get, range(X.shape[0]))), dtype=pl.String)
+    return found
+
+
+def with_names(
+    table: Table, schema: Schema, found: Mapping[str, Array | pl.Series]
+) -> pl.DataFrame:
     """`found`, after each row's place in its file and its identifier."""
-    first: dict[str, Any] = {"line" if table.unit == "line" else "row": table.lines}
+    first: Results = {"line" if table.unit == "line" else "row": table.lines}
     name = schema.identifier
     if name and (column := schema.lookup(table)(name)) is not None:
         first[unique_names([*found, *first, name])[-1]] = column.text
     return pl.DataFrame(first | dict(found))
 
 
+def label_columns(table: Table, names: Sequence[str]) -> Results:
+    """Copies of the columns `names`: the first as "label", and others as "label_NAME"."""
+    return {f"label_{name}" if j else "label": table[name].text for j, name in enumerate(names)}
+
+
 def predictions(
-    model: Any, source: Source, remarks: list[str], unsure: float | None = None
+    model: TableModel | BaseEstimator, source: Source, remarks: list[str], asked: Asked
 ) -> Iterator[pl.DataFrame]:
-    """What `protolearn predict` prints, a block at a time."""
-    model = _as_table_model(model, source)
-    missing = [*source.options.missing, *model.missing]
-    blocks = encoded(
-        model.schema, replace(source, options=replace(source.options, missing=missing)), remarks
-    )
+    """What `protolearn predict` prints, a block at a time.
+
+    The first block stands for the table: a later one may well lie at one end of a sorted column.
+    """
+    known = as_table_model(model, source)
+
+    def blocks() -> Iterator[tuple[Table, Features]]:
+        for number, (table, X) in enumerate(encoded(known, source, remarks)):
+            if not number:
+                check_alike(known, table, X, asked.force, remarks)
+            yield table, X
+
+    def frame(table: Table, found: Results) -> pl.DataFrame:
+        return with_names(table, known.schema, label_columns(table, asked.labels) | found)
+
     if not source.scheduler:
-        for table, X in blocks:
-            yield with_names(table, model.schema, results(model, X, unsure))
+        for table, X in blocks():
+            yield frame(table, results(known, X, asked))
         return
+    pending: deque[tuple[Table, Future[Results]]] = deque()
     with connected(source.scheduler) as client:
-        (shared,), pending = client.scatter([model], broadcast=True, hash=False), deque()  # type: ignore[var-annotated]
-        for table, X in blocks:
-            pending.append(
-                (table, client.submit(results, shared, client.scatter(X, hash=False), unsure))
-            )
-            while len(pending) > min(2 * len(client.nthreads()), 16):
+        (shared,) = client.scatter([known], broadcast=True, hash=False)
+        for table, X in blocks():
+            (rows,) = client.scatter([X], hash=False)
+            pending.append((table, client.submit(results, shared, rows, asked)))
+            while len(pending) > min(2 * len(client.nthreads()), _IN_FLIGHT):
                 table, future = pending.popleft()
-                yield with_names(table, model.schema, future.result())
+                yield frame(table, future.result())
         for table, future in pending:
-            yield with_names(table, model.schema, future.result())
+            yield frame(table, future.result())

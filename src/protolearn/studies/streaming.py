@@ -1,26 +1,33 @@
 """Fitting on all rows of a table that stays on disk."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
+from sklearn.base import BaseEstimator
 
+from ..engine import Array
 from ..engine.lazy import Lazy, RowFile
 from ..errors import InputError
+from ..frames import Coded, Columns
 from ..progress import counted
-from ..tables.column import folded
-from ..tables.options import MOST_CLASSES
-from .dataset import Dataset
+from ..tables import Table
+from .casting import Cast
+from .dataset import Dataset, slips_in
+from .validation import Labelled, Recipe
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 _BLOCK_BYTES = 2**26  # of a Dask block
 
 
 @contextmanager
-def connected(scheduler: str) -> Iterator[Any]:
+def connected(scheduler: str) -> Iterator["Client"]:
     """A client of the Dask scheduler at this address."""
     try:
         from distributed import Client
@@ -40,7 +47,7 @@ def connected(scheduler: str) -> Iterator[Any]:
         yield client
 
 
-def check_streams(estimator: Any, data: Dataset) -> None:
+def check_streams(estimator: BaseEstimator, data: Dataset) -> None:
     if data.source.streams and not getattr(estimator, "_in_chunks", False):
         raise InputError(
             f"{type(estimator).__name__} needs all rows in memory; pass --no-stream, or pick "
@@ -48,60 +55,54 @@ def check_streams(estimator: Any, data: Dataset) -> None:
         )
 
 
-def fit_on_all(estimator: Any, data: Dataset, target: str | None = None) -> int:
-    """Fit on every row, or every labelled one, and return their count.
-
-    The table is encoded once into a scratch file, as parsing costs more than a pass.
-    """
+@contextmanager
+def on_disk(data: Dataset, blocks: Iterable[Array], columns: Columns) -> Iterator[Coded]:
+    """These coded rows in a scratch file, or on the Dask cluster; parsing costs more than a
+    pass."""
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory(dir=data.source.scratch))
         path = Path(folder, "rows").resolve()
-        count, classes, y = _spill(data, target, path)
-        rows = RowFile(str(path), (count, len(data.schema.names)))
-        X: Any = Lazy.of(rows)
-        if data.source.scheduler:
-            client = stack.enter_context(connected(data.source.scheduler))
-            if not all(client.run(path.exists).values()):
-                raise InputError(
-                    f"Not every worker can see {path.parent}; put --out on a shared disk."
+        with path.open("wb") as file:
+            for block in counted(blocks, "Encoding"):
+                block.tofile(file)
+        rows = RowFile(str(path), (path.stat().st_size // (8 * len(columns)), len(columns)))
+        if not data.source.scheduler:
+            yield Coded(Lazy.of(rows), columns)
+            return
+        client = stack.enter_context(connected(data.source.scheduler))
+        if not all(client.run(path.exists).values()):
+            raise InputError(f"Not every worker can see {path.parent}; put --out on a shared disk.")
+        import dask.array
+
+        for_each_thread = -(-rows.shape[0] // sum(client.nthreads().values()))
+        step = max(min(_BLOCK_BYTES // (8 * columns.edges[-1]), for_each_thread), 1)
+        options = {"name": False, "meta": np.empty((0, 0)), "inline_array": True}
+        yield Coded(dask.array.from_array(rows, (step, -1), **options), columns)
+
+
+def tamed_blocks(data: Dataset) -> Iterator[tuple[Table, Array]]:
+    """All rows, a block at a time, and those rows coded, with a gap for each slip."""
+    for block in data.source.keeping_text(*data.schema.text_columns).blocks():
+        X = data.schema.encode(block)[0].array
+        X[slips_in(data.schema, X)] = np.nan
+        yield block, X
+
+
+def fit_on_all(recipe: Recipe, data: Dataset, cast: Cast) -> tuple[BaseEstimator, int]:
+    """The model of all labelled rows, and their count."""
+    values, subjects = [], []
+
+    def labelled() -> Iterator[Array]:
+        for block, X in tamed_blocks(data):
+            rows, y = cast.target.known(cast.values(block))
+            values.append(y)
+            if cast.group:
+                names = block[cast.group].text[rows].str.to_lowercase()
+                subjects.append(
+                    names.fill_null(pl.Series(block.lines[rows]).cast(str) + "\n").hash().to_numpy()
                 )
-            import dask.array
+            yield X[rows]
 
-            step = min(
-                _BLOCK_BYTES // (8 * rows.shape[1]), -(-count // sum(client.nthreads().values()))
-            )
-            X = dask.array.from_array(
-                rows, (max(step, 1), -1), name=False, meta=np.empty((0, 0)), inline_array=True
-            )
-        estimator.fit(X, y)
-    if target:
-        estimator.classes_ = classes[estimator.classes_]
-    vars(estimator).pop("labels_", None)  # one for each row would swell the model file
-    return count
-
-
-def _spill(data: Dataset, target: str | None, path: Path) -> tuple[int, Any, Any]:
-    """Write the matrix; return its rows, the sorted classes, and each row's class as a number."""
-    codes = (
-        {}
-        if target is None
-        else {c: j for j, c in enumerate(data.table[target].labels.drop_nulls().unique())}
-    )
-    loose, parts, count = {folded(label): j for label, j in codes.items()}, [], 0
-    with path.open("wb") as file:
-        for block in counted(data.source.blocks(), "Encoding"):
-            X = data.schema.encode(block)[0]
-            if target:
-                labels = block[target].labels
-                X, labels = X[labels.is_not_null().to_numpy()], labels.drop_nulls()
-                own = {c: codes.get(c, loose.get(folded(c))) for c in labels.unique()}
-                own |= {c: codes.setdefault(c, len(codes)) for c, j in own.items() if j is None}
-                if len(codes) > MOST_CLASSES:
-                    raise InputError(f'Column "{target}" has more than {MOST_CLASSES:,} classes.')
-                parts.append(
-                    labels.replace_strict(own, return_dtype=pl.Int16).to_numpy().astype(np.int16)
-                )
-            X.tofile(file)
-            count += len(X)
-    classes, rank = np.unique(list(codes), return_inverse=True)
-    return count, classes, rank.astype(np.int16)[np.concatenate(parts)] if target else None
+    with on_disk(data, labelled(), data.schema.columns) as X:
+        groups = np.concatenate(subjects) if subjects else None
+        return recipe.fit(Labelled(X, np.concatenate(values), groups)), len(X)

@@ -1,119 +1,163 @@
 """What the cluster and map studies share: labels that are never trained on, and scaling."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 import polars as pl
+from sklearn.base import BaseEstimator
 
-from ..distances import resolve
+from ..distances import Distance, resolve
+from ..distances.scaler import Scaler
 from ..engine import Array
+from ..engine.rows import Rows
 from ..errors import InputError
+from ..frames import Coded
+from ..frames.spelling import listed
+from ..insight import Profiles
 from ..tables import TableModel
-from ..tables.options import MOST_CLASSES
 from ..tables.roles import named_like_labels
 from ..validation import check_choice
-from .dataset import Dataset, Source
+from .dataset import Dataset
 from .models import noting
-from .prediction import predictions, results, with_names
-from .streaming import check_streams, fit_on_all
+from .outcomes import Outcome
+from .prediction import Results, group_columns, label_columns, with_names
+from .source import Data, Source
+from .streaming import check_streams, on_disk, tamed_blocks
+from .study import Study
+
+SCALES: dict[str, bool | str] = {"even": "even", "standard": True, "none": False}
+_TYPICAL = 3  # rows of each group
+_SEARCHED_CELLS = 2**23  # for those
 
 
-@dataclass(frozen=True)
-class Unlabelled:
-    """A model of `data`, the cluster or unit of each of its rows, and any known `labels`."""
+@dataclass(frozen=True, kw_only=True)
+class Unlabelled(Study):
+    """A model of `data`; the cluster or unit that each of its rows is `assigned` to; and how many
+    of all rows, sampled or not, each has in `counts`."""
 
     data: Dataset
     model: TableModel
     assigned: Array
-    labels: pl.Series | None
+    counts: Array
+    outcomes: list[Outcome]
 
     @property
-    def known(self) -> tuple[Array, Array]:
-        """The rows that have a label, and their labels."""
-        labels = self.labels if self.labels is not None else pl.Series([], dtype=pl.String)
-        return np.flatnonzero(
-            labels.is_not_null().to_numpy()
-        ), labels.drop_nulls().to_numpy().astype(str)
+    def groups(self) -> Array:
+        """Each row's cluster or region."""
+        return self.assigned
 
-    def summary(self) -> dict[str, Any]:
-        data = self.data
-        method = type(self.model.estimator).__name__.lower()
+    @property
+    def sizes(self) -> Array:
+        """Of the clusters or regions, in all rows."""
+        return self.counts
+
+    @cached_property
+    def profiles(self) -> Profiles:
+        return Profiles.of(self.data.tamed, self.groups, len(self.sizes))
+
+    @property
+    def classes(self) -> Outcome | None:
+        """The first of the outcomes that is classes."""
+        return next((own for own in self.outcomes if not own.target.is_number), None)
+
+    @cached_property
+    def typical_rows(self) -> list[Array]:
+        """For each group, the rows nearest to the mean of its rows, as the model scales them."""
+        table, model = self.data.tamed, self.model.estimator
+        step = len(table) * int(table.columns.edges[-1]) // _SEARCHED_CELLS + 1
+        rows = np.arange(0, len(table), step)
+        X = table[rows].expanded()
+        space = model.codebook_.space if hasattr(model, "codebook_") else Scaler.of(Rows.of(X))
+        Z, typical = space.forward(X), []
+        for j in range(len(self.sizes)):
+            own = np.ma.masked_invalid(Z[self.groups[rows] == j])
+            # A gap counts as a usual difference, or the emptiest rows would be the most typical.
+            squares = (own - own.mean(axis=0)) ** 2
+            apart = np.where(own.mask, squares.mean(axis=0).filled(0) * 2, squares.data).sum(axis=1)
+            typical.append(
+                rows[self.groups[rows] == j][np.argsort(apart, kind="stable")[:_TYPICAL]]
+            )
+        return typical
+
+    def summary(self) -> dict[str, object]:
+        data, count = self.data, len(self.sizes)
         return {
             "rows": data.total,
             "features": data.features,
-            "method": method,
+            "method": type(self.model.estimator).__name__.lower(),
+            "sizes": self.sizes.tolist(),
+            "labels": {own.target.name: own.summary(self.groups, count) for own in self.outcomes},
             "left_out": data.schema.left_out,
             "remarks": data.remarks,
         }
 
+    def _results(self, X: Coded) -> Results:
+        found = group_columns(self.model, X)
+        return found if self.data.is_sample else found | {"prediction": self.assigned}
+
     def rows(self) -> Iterator[pl.DataFrame]:
-        if self.data.is_sample:
-            yield from predictions(self.model, self.data.source, [])
-            return
-        label = {} if self.labels is None else {"label": self.labels}
-        found = results(self.model, self.data.X) | {"prediction": self.assigned}
-        yield with_names(self.data.table, self.data.schema, label | found)
+        data, names = self.data, [own.target.name for own in self.outcomes]
+        blocks = tamed_blocks(data) if data.is_sample else [(data.table, data.tamed.array)]
+        for table, X in blocks:
+            if len(table):
+                found = self._results(Coded(X, data.schema.columns))
+                yield with_names(table, data.schema, label_columns(table, names) | found)
 
 
-def prepared(source: Any, label: str | None, seed: int) -> tuple[Dataset, pl.Series | None]:
-    """The data without the `label` column. A column named like labels is taken as that."""
-    source = Source.of(source).keeping_text(label)
-    table, matrix, total = source.read(seed)
-    if matrix is not None:
+def prepared(
+    source: Data, label: str | Sequence[str] | None, seed: int
+) -> tuple[Dataset, list[Outcome]]:
+    """The data without the `label` columns. By default, one named like labels is taken as that."""
+    given = [label] if isinstance(label, str) else list(label or ())
+    source = Source.of(source).keeping_text(*given)
+    reading = source.read(seed)
+    if reading.matrix is not None or source.sequence:
         raise InputError("This command takes tables; for svmlight data, use KMeans from Python.")
+    table = reading.table
     spoken_for = {table[name].name for name in (*source.use, *source.ignore)}
-    named = [
-        c.name for c in table.columns if named_like_labels(c.name) and c.name not in spoken_for
-    ]
-    named = [
-        name for name in named if table[name].labels.n_unique() <= min(MOST_CLASSES, len(table) / 2)
-    ]
-    name = table[label].name if label else next(reversed(named), None)
-    data = Dataset.of(source, table, None, total, [name])
+    named = [n for n in table.names if named_like_labels(n) and n not in spoken_for]
+    named = [name for name in named if not table.kinds[name].reason][-1:]
+    names = list(dict.fromkeys(table[name].name for name in given)) or named
+    data = Dataset.of(source, reading, names)
     if data.is_sample:
         data.remarks.append(
-            f"The figures use a random {len(table):,} of the {total:,} rows; the model learns "
-            "from all."
+            f"The figures use a random {len(data.table):,} of the {data.total:,} rows; the model "
+            "and the sizes are of all."
         )
-    if name is None:
-        return data, None
-    if table[name].labels.n_unique() > MOST_CLASSES:
-        raise InputError(
-            f'Column "{name}" has more than {MOST_CLASSES:,} values, so they are no labels.'
-        )
-    data.remarks.insert(
-        0, f'"{name}" was not trained on, only compared{"" if label else "; --use trains on it"}.'
-    )
-    return data, table[name].labels.alias(name)
+    if names:
+        were, way = "was" if len(names) == 1 else "were", "" if given else "; --use trains on it"
+        data.remarks.insert(0, f"{listed(names)} {were} not trained on, only compared{way}.")
+    return data, [Outcome.of(data.table, name) for name in names]
 
 
-def scaling(data: Dataset, scale: str, distance: Any) -> bool:
-    """Whether to standardise; a remark says what was done."""
-    check_choice("--scale", scale, ("standard", "none"))
+def scaling(data: Dataset, scale: str, distance: str | Distance) -> bool | str:
+    """The estimators' `scale`; a remark says what it does."""
+    check_choice("--scale", scale, SCALES)
     if not resolve(distance).scale_columns:
         data.remarks.append(
             f"Columns were not scaled, as the {distance} distance takes them to share a unit."
         )
         return False
     data.remarks.append(
-        "Every column was standardised, so that its unit does not count. That can hide groups "
-        "as well "
-        "as reveal them: if the columns share a unit, try --scale none."
-        if scale == "standard"
-        else (
-            "Columns were not scaled, so those with the widest spread count most; --scale "
-            "standard evens them."
-        )
+        "Each column was given about the same weight, whatever its unit. If the columns share a "
+        "unit, --scale none keeps it."
+        if SCALES[scale]
+        else "Columns were not scaled, so those with the widest spread count most."
     )
-    return scale == "standard"
+    return SCALES[scale]
 
 
-def fit_and_assign(estimator: Any, data: Dataset) -> Array:
+def fit_and_assign(estimator: BaseEstimator, data: Dataset) -> tuple[Array, Array]:
+    """The cluster or unit of each row in memory, and the count of all rows in each."""
     check_streams(estimator, data)
     with noting(data.remarks):
         if not data.source.streams:
-            return estimator.fit(data.X).labels_
-        fit_on_all(estimator, data)
-    return estimator.predict(data.X)
+            assigned = everyone = estimator.fit(data.tamed).labels_
+        else:
+            with on_disk(data, (X for _, X in tamed_blocks(data)), data.schema.columns) as rows:
+                everyone = estimator.fit(rows).labels_
+            del estimator.labels_  # one for each row would swell the model file
+            assigned = estimator.predict(data.tamed)
+    return assigned, np.bincount(everyone, minlength=len(estimator.prototypes_))

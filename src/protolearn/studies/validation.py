@@ -1,65 +1,104 @@
-"""Predicting each fold from the others."""
+"""Fitting a model, as a whole recipe, on all rows and on each fold's training rows."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils.validation import has_fit_parameter
 
 from ..engine import Array
+from ..engine.journal import LEAST_ROWS
+from ..engine.threads import in_order
 from ..progress import track
-from .scores import Scores
+from ..tables.model import Features
+from .answers import Answers
+from .folds import Split
+from .targets import Target
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Rows to learn from. `subjects` numbers each row's, if there are any."""
+
+    X: Features
+    y: Array
+    subjects: Array | None = None
+    weights: Array | None = None
+
+    def take(self, rows: Array) -> "Labelled":
+        more = (None if part is None else part[rows] for part in (self.subjects, self.weights))
+        return Labelled(self.X[rows], self.y[rows], *more)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """An estimator, and all that is done to it after its `fit`."""
+
+    estimator: BaseEstimator
+    target: Target
+    positive: str | None = None
+    sensitivity: float | None = None
+    costs: tuple[float, float] | None = None  # of a missed positive, and of a false alarm
+    needs_sets: bool = False
+
+    def having(self, **settings: object) -> "Recipe":
+        return replace(self, estimator=clone(self.estimator).set_params(**settings))
+
+    def fit(self, rows: Labelled) -> BaseEstimator:
+        model, labels = clone(self.estimator), self.target.labels(rows.y)
+        given = {"groups": rows.subjects, "sample_weight": rows.weights}
+        taken = {k: v for k, v in given.items() if v is not None and has_fit_parameter(model, k)}
+        model.fit(rows.X, labels, **taken)
+        is_untried = hasattr(model, "hold_out") and not hasattr(model, "held_out_")
+        if is_untried and (self.needs_sets or self.sensitivity):
+            model.hold_out(rows.X, labels, rows.subjects)
+        if self.sensitivity or self.costs:
+            model.set_threshold(
+                sensitivity=self.sensitivity, costs=self.costs, positive=self.positive
+            )
+        return model
 
 
 @dataclass(frozen=True)
 class Validation:
-    """What the folds' models say of the rows held out from them."""
+    """What the folds' `models` say of the rows held out from them, in the order of the splits."""
 
-    probabilities: Array
-    predicted: Array
-    histories: list[Array]
-    relevances: list[Array]
-
-
-def _fold_models(
-    estimator: Any, X: Any, y: Array, fold: Array, task: str
-) -> Iterator[tuple[Array, Any]]:
-    """Each fold's rows, and a model fitted on the others, or their label if they have only one."""
-    for f in track(range(fold.max() + 1), task):
-        held, rest = np.flatnonzero(fold == f), np.flatnonzero(fold != f)
-        yield (
-            held,
-            y[rest[0]] if (y[rest] == y[rest[0]]).all() else clone(estimator).fit(X[rest], y[rest]),
-        )
+    answers: Answers
+    models: list[BaseEstimator]
+    final: BaseEstimator | None
 
 
-def validate(estimator: Any, X: Any, y: Array, classes: Array, fold: Array) -> Validation:
-    found = Validation(np.zeros((len(y), len(classes))), y.copy(), [], [])
-    for held, model in _fold_models(estimator, X, y, fold, "Validating"):
-        if isinstance(model, str):
-            found.probabilities[held], found.predicted[held] = classes == model, model
-            continue
-        found.probabilities[np.ix_(held, np.searchsorted(classes, model.classes_))] = (
-            model.predict_proba(X[held])
-        )
-        found.predicted[held] = model.predict(X[held])
-        for name, kept in (("history_", found.histories), ("relevances_", found.relevances)):
-            if (value := getattr(model, name, None)) is not None:
-                kept.append(value)
-    return found
+def validate(
+    recipe: Recipe,
+    rows: Labelled,
+    splits: Sequence[Split],
+    coverage: float | None = None,
+    task: str = "Validating",
+    with_final: bool = False,
+) -> Validation:
+    """Predict each split's held rows; and `with_final`, fit on all rows as one more job."""
+    classes = recipe.target.classes
+
+    def job(split: Split | None) -> tuple[BaseEstimator | None, Answers | None]:
+        if split is None:
+            return recipe.fit(rows), None
+        training = rows.take(split.training)
+        if (training.y == training.y[0]).all():
+            return None, Answers.constant(training.y[0], len(split.held), len(classes))
+        model = recipe.fit(training)
+        return model, Answers.of(model, rows.X[split.held], classes, coverage)
+
+    jobs = [None, *splits] if with_final else list(splits)
+    # Large fits use every core by themselves, and keep checkpoints only on this thread.
+    results = in_order(job, jobs, None) if len(rows.y) < LEAST_ROWS else map(job, jobs)
+    done = [result for _, result in zip(track(jobs, task), results, strict=True)]
+    final = done.pop(0)[0] if with_final else None
+    answers = Answers.joined([own for _, own in done if own is not None])
+    return Validation(answers, [model for model, _ in done if model is not None], final)
 
 
-def compared(
-    ours: Any, X: Array, y: Array, fold: Array, groups: Array, seed: int
-) -> dict[str, Scores]:
-    from .rivals import rivals
-
-    scores = {}
-    for name, rival in track(list(rivals(X.shape[1], seed).items()), "Comparing"):
-        if name != type(ours).__name__:
-            predicted = y.copy()
-            for held, model in _fold_models(rival, X, y, fold, name):
-                predicted[held] = model if isinstance(model, str) else model.predict(X[held])
-            scores[name] = Scores.of(y, predicted, groups)
-    return scores
+def held_rows(splits: Sequence[Split]) -> tuple[Array, Array]:
+    """The rows that `splits` hold out, in their order, and the number of each one's split."""
+    sizes = [len(split.held) for split in splits]
+    return np.concatenate([split.held for split in splits]), np.arange(len(splits)).repeat(sizes)

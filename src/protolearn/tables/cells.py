@@ -1,7 +1,8 @@
 """How cells spell numbers and gaps."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -10,29 +11,28 @@ from ..engine import Array
 from ..errors import InputError
 
 ALWAYS_MISSING = ("", "?")
-# These mean a gap among numbers and categories, but may well be the name of a class.
 USUALLY_MISSING = (
-    *(
-        "na",
-        "n/a",
-        "n.a.",
-        "nan",
-        "-nan",
-        "null",
-        "nil",
-        "missing",
-        "<na>",
-        "\\n",
-        ".",
-        "-",
-        "--",
-        "–",
-        "—",
-    ),
+    *("na", "n/a", "n.a.", "nan", "-nan", "null", "nil", "missing", "<na>", "\\n"),
+    *(".", "-", "--", "–", "—"),
     *("#n/a", "#na", "#div/0!", "#value!", "#num!", "#null!", "#ref!", "#name?"),
 )
 _GROUPED = r"^[-+]?[1-9]\d{0,2}(?:%s\d{3})+(?:%s\d*)?$"
 _SPACES = "[ '’\u00a0\u202f]"
+# A number with a limit's sign before it or a plus after it, and then a unit, such as "<0.5 mg/L".
+_MEASUREMENT = (
+    r"^(?P<sign>[<>]=?|=[<>]|[≤≥⩽⩾≦≧])?\s*(?P<number>[-+−$€£]?[\d.,]*\d(?:[eE][-+]?\d+)?)\s*"
+    r"(?P<plus>\+)?\s*(?P<unit>(?:[\pL°%‰€]|/\pL|[x×*]?10[\^*]?\d+/\pL)[\pL\d°%/^²³·.]{0,11})?$"
+)
+_PAST_THE_LIMIT = 0.01  # "<5" is this share below 5: apart from a measured 5, and no wild value
+
+
+class Numbers(NamedTuple):
+    """A column's cells, read as numbers."""
+
+    values: Array  # NaN for a gap or a word
+    words: Array  # the rows that hold neither a number nor a gap
+    limits: int = 0  # how many of the values were written as limits
+    unit: str | None = None
 
 
 def _bare(cells: pl.Series) -> pl.Series:
@@ -56,13 +56,36 @@ class Notation:
         numbers = swapped.cast(pl.Float64, strict=False).to_numpy(writable=True)
         words, rest = np.zeros(len(cells), bool), np.flatnonzero(np.isnan(numbers))
         if rest.size:
-            bare = _bare(swapped[rest])
+            bare = _bare(swapped[rest].str.normalize("NFKC"))
             grouped = bare.str.contains(_GROUPED % (f"(?:,|{_SPACES})", r"\."))
             bare = bare.str.replace_all(f",|{_SPACES}", "").zip_with(grouped.fill_null(False), bare)
             numbers[rest] = bare.cast(pl.Float64, strict=False).to_numpy()
             gaps = self.gaps(cells[rest], (*USUALLY_MISSING, "none"))
             words[rest] = np.isnan(numbers[rest]) & ~gaps
         return self.without_codes(pl.Series(numbers)).to_numpy(), words
+
+    def measured(self, values: Array, rows: Array, words: pl.Series) -> Numbers:
+        """`values`, with those `words` at `rows` that are limits, or that have the column's unit.
+
+        A unit counts only if every number has it, and the same one.
+        """
+        parts = words.str.normalize("NFKC").str.extract_groups(_MEASUREMENT).struct.unnest()
+        numbers = self.parse(parts["number"])[0]
+        if np.isnan(numbers).sum() > parts["number"].null_count():
+            # With a sign or a unit on every number, the file's decimal mark was not to be seen.
+            swapped = replace(self, decimal="." if self.decimal == "," else ",")
+            if np.isnan(values).all():
+                numbers = swapped.parse(parts["number"])[0]
+        has_unit = parts["unit"].is_not_null().to_numpy()
+        is_limit = (parts["sign"].is_not_null() | parts["plus"].is_not_null()).to_numpy()
+        units = parts["unit"].drop_nulls()
+        is_uniform = units.str.to_lowercase().n_unique() == 1 and np.isnan(values).all()
+        is_read = ~np.isnan(numbers) & (~has_unit | is_uniform)
+        side = parts["sign"].replace_strict({"<": -1, ">": 1}, default=0).to_numpy()
+        values = values.copy()
+        values[rows[is_read]] = (numbers + side * _PAST_THE_LIMIT * np.abs(numbers))[is_read]
+        unit = units[0] if is_uniform else None
+        return Numbers(values, rows[~is_read], int((is_limit & is_read).sum()), unit)
 
     def without_codes(self, numbers: pl.Series) -> pl.Series:
         """NaN in place of the user's numeric codes for a gap, such as −999."""
@@ -73,12 +96,19 @@ class Notation:
 
 
 def numeric(cells: pl.Series) -> Array:
-    """Which cells are numbers under either decimal mark."""
+    """Which cells are numbers or limits, under either decimal mark."""
+    cells = cells.str.strip_chars_start("<>=≤≥ ")
     return ~(np.isnan(Notation(".").parse(cells)[0]) & np.isnan(Notation(",").parse(cells)[0]))
+
+
+def units_in(cells: pl.Series) -> pl.Series:
+    """Each cell's unit; null unless it is a number with one."""
+    return cells.str.normalize("NFKC").str.extract_groups(_MEASUREMENT).struct.field("unit")
 
 
 def decimal_mark(cells: pl.Series, where: Sequence[int], width: int) -> str:
     """The mark that `cells` use. They are rows of `width`, from the lines `where`."""
+    cells = cells.str.strip_chars_start("<>=≤≥ ")
     point, comma = (Notation(mark).parse(cells)[0] for mark in ".,")
     only_point, only_comma = np.isnan(comma) & ~np.isnan(point), np.isnan(point) & ~np.isnan(comma)
     if only_point.any() or only_comma.any():

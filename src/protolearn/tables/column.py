@@ -1,6 +1,5 @@
 """One column of a table, held as numbers or as text."""
 
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,8 +8,11 @@ import numpy as np
 import polars as pl
 
 from ..engine import Array
-from .cells import Notation
-from .options import MOST_CATEGORIES
+from ..frames.columns import MOST_CATEGORIES
+from ..frames.spelling import commonest_spellings, is_a_code, positions
+from .cells import Notation, Numbers
+
+_MOST_RESPELLED = 100_000  # distinct values; more are identifiers or free text
 
 
 @dataclass(frozen=True)
@@ -22,22 +24,28 @@ class Column:
     values: pl.Series | None = None
     strays: dict[int, str] = field(default_factory=dict)
     cells: pl.Series | None = None
-    declared: str | None = None  # the kind, where the file's format states it
+    declared: str | None = None  # the kind, where the file's format or the user states it
+    is_settled: bool = False  # whether it was the user
+    order: tuple[str, ...] = ()  # the levels of an ordered category
 
     def __len__(self) -> int:
         return len(self.text if self.values is None else self.values)
 
     @cached_property
-    def parsed(self) -> tuple[Array, Array]:
-        """The numbers, and the rows that hold words."""
+    def parsed(self) -> Numbers:
         if self.values is not None:
-            return self.values.to_numpy(), np.array(list(self.strays), int)
-        numbers, words = self.notation.parse(self.text)
-        return numbers, np.flatnonzero(words)
+            values, rows = self.values.to_numpy(), np.array(list(self.strays), int)
+            words = pl.Series(list(self.strays.values()), dtype=pl.String)
+        else:
+            values, is_word = self.notation.parse(self.text)
+            rows, words = np.flatnonzero(is_word), self.text.filter(is_word)
+        if not rows.size or not words.str.contains(r"\d").any():
+            return Numbers(values, rows)
+        return self.notation.measured(values, rows, words)
 
     @property
     def numbers(self) -> Array:
-        return self.parsed[0]
+        return self.parsed.values
 
     @property
     def text(self) -> pl.Series:
@@ -50,20 +58,38 @@ class Column:
     @cached_property
     def categories(self) -> pl.Series:
         """`text`, with null for a gap, and one spelling for each category."""
-        gaps = self.notation.gaps(self.text)
-        if (self.text == "+").any():  # then a dash is a minus
-            gaps = gaps & (self.text != "-").fill_null(True).to_numpy()
-        return _one_spelling(self.text.set(pl.Series(gaps), None))
+        values = self.text.drop_nulls().unique()
+        is_gap = self.notation.gaps(values)
+        others, insisted = (
+            values.filter(~is_gap).head(MOST_CATEGORIES).to_list(),
+            self.notation.missing,
+        )
+        gaps = [
+            value
+            for value in values.filter(is_gap)
+            if value in insisted
+            or not (is_a_code(value, others) or (value == "-" and "+" in others))
+        ]
+        return _one_spelling(self.text.set(self.text.is_in(gaps).fill_null(False), None))
 
     @cached_property
     def labels(self) -> pl.Series:
-        """Like `categories`, but "NA" is a label, unless all others are plain numbers."""
-        known = self.categories.drop_nulls().unique()
-        if len(known) > 1 and known.str.contains(r"^-?(0|[1-9]\d*)([.,]\d+)?$").all():
+        """As `categories`; but in a column that is declared to be one, even "NA" is a label."""
+        if self.declared != "category":
             return self.categories
-        return _one_spelling(
-            self.text.set(pl.Series(self.notation.gaps(self.text, ("#n/a",))), None)
-        )
+        return _one_spelling(self.text.set(pl.Series(self.notation.gaps(self.text, ())), None))
+
+    def codes(self, known: Sequence[str]) -> tuple[Array, dict[str, int]]:
+        """Each row's index among `known`, however it is spelled; NaN for a gap or another value.
+        Also those other values, with their counts."""
+        counts = self.text.drop_nulls().rename("value").value_counts()
+        values = counts["value"]
+        index = np.array(positions(values.to_list(), known), float)
+        is_gap = self.notation.gaps(values) & ~values.is_in(list(known)).to_numpy()
+        others = dict(counts.filter((index < 0) & ~is_gap).rows())
+        index[(index < 0) | is_gap] = np.nan
+        codes = self.text.replace_strict(values, index, default=None, return_dtype=pl.Float64)
+        return codes.to_numpy(), others
 
     def take(self, rows: Array) -> "Column":
         """The column at the ascending `rows`."""
@@ -90,31 +116,10 @@ class Column:
 
 
 def _one_spelling(text: pl.Series) -> pl.Series:
-    """Give "Male", "male" and "MALE" their commonest spelling.
-
-    Case stays where it may carry meaning: in single letters and in genotypes such as Aa and aa.
-    """
-    counts = (
-        text.drop_nulls().rename("value").value_counts().sort("count", "value", descending=True)
-    )
-    values = counts["value"]
-    if len(values) > 100 * MOST_CATEGORIES:  # identifiers or free text
+    """Give all spellings of a value, such as "Male" and "MALE", the commonest one."""
+    counts = text.drop_nulls().rename("value").value_counts()
+    if len(counts) > _MOST_RESPELLED:
         return text
-    lower = pl.Series(list(map(folded, values)), dtype=pl.String)
-    if lower.n_unique() == len(lower):
-        return text
-    coded = lower.str.contains(r"^(.|(aa|bb|cc|dd|ee|ff|gg|hh|ll|mm|pp|rr|ss|tt|ww|xx|yy)+)$").all()
-    if coded and set(lower) not in ({"y", "n"}, {"m", "f"}, {"t", "f"}):
-        return text
-    commonest = dict(zip(lower[::-1], values[::-1]))
-    return text.replace(values, [commonest[key] for key in lower])
-
-
-def folded(category: str) -> str:
-    """What two spellings of a category have in common."""
-    return " ".join(unicodedata.normalize("NFKC", category).casefold().split()).rstrip(".")
-
-
-def key_of(name: str) -> str:
-    """What two spellings of a column's name have in common."""
-    return folded(name.replace("_", " "))
+    commonest = commonest_spellings(dict(counts.rows()))
+    others = {value: usual for value, usual in commonest.items() if value != usual}
+    return text.replace(others) if others else text

@@ -2,20 +2,27 @@
 
 import csv
 import io
+import math
+import re
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
+from ..engine import Array
 from ..errors import InputError
+from ..frames.spelling import unique_names
+from ..memory import check_room
 from .cells import Notation, decimal_mark
 from .column import Column
 from .options import MOST_COLUMNS, MOST_EXPANDED_BYTES, Options
-from .table import Table, unique_names
-from .text import open_text
+from .table import Table
 
 
 def from_series(
@@ -49,9 +56,9 @@ def from_series(
             if kind in (pl.Categorical, pl.Enum)
             else None
         )
-        columns.append(
-            Column(name, notation, cells=cells.cast(pl.String).str.strip_chars(), declared=declared)
-        )
+        order = tuple(kind.categories) if isinstance(kind, pl.Enum) else ()
+        text = cells.cast(pl.String).str.strip_chars()
+        columns.append(Column(name, notation, cells=text, declared=declared, order=order))
     return Table(columns, np.arange(start, start + len(series[0])), [], headed, "row")
 
 
@@ -66,6 +73,8 @@ def from_memory(data: Any, options: Options) -> Table:
             [_from_pandas(str(name), cells) for name, cells in data.items()], options
         )
     array = np.asarray(data)
+    if array.dtype == object and array.ndim == 2:
+        array = np.where(np.equal(array, None), "", array)  # type: ignore[call-overload]
     if array.dtype.names:
         return from_series(
             [pl.Series(name, array[name].ravel()) for name in array.dtype.names], options
@@ -86,50 +95,47 @@ def _from_pandas(name: str, cells: Any) -> pl.Series:
     text = pl.Series(
         name, [None if gap else str(c) for c, gap in zip(cells, cells.isna())], pl.String
     )
+    if getattr(cells.dtype, "ordered", False):
+        return text.cast(pl.Enum(map(str, cells.dtype.categories)))
     return text.cast(pl.Categorical) if cells.dtype == "category" else text
+
+
+def _natural_order(path: Path) -> list[str | int]:
+    """Puts part.2 before part.10."""
+    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", str(path))]
+
+
+def parquet_files(path: Path) -> list[Path]:
+    """A file, or those in a folder; as in Hive, names that start with . or _ are not data."""
+    if not path.is_dir():
+        return [path]
+
+    def is_data(file: Path) -> bool:
+        parts = file.relative_to(path).parts
+        is_hidden = any(part[0] == "." or (part[0] == "_" and "=" not in part) for part in parts)
+        return file.suffix.lower() in (".parquet", ".pq") and file.is_file() and not is_hidden
+
+    return sorted(filter(is_data, path.rglob("*")), key=_natural_order)
 
 
 def parquet_blocks(path: Path, options: Options) -> Iterator[Table]:
     """A file, or a folder of them; folders named column=value add that column."""
-    files = (
-        sorted(f for f in path.rglob("*") if f.suffix in (".parquet", ".pq"))
-        if path.is_dir()
-        else [path]
-    )
-    if not files:
+    if not (files := parquet_files(path)):
         raise InputError(f"{path} is a folder without Parquet files.")
     start = 1
     for file in files:
-        parts = [part.partition("=") for part in file.relative_to(path).parts[:-1]]
         scan = pl.scan_parquet(file, glob=False, hive_partitioning=False)
-        scan = scan.with_columns(**{name: pl.lit(value) for name, sign, value in parts if sign})
+        # Polars would guess the values' types, and also take the folders above `path`.
+        for name, sign, value in (p.partition("=") for p in file.relative_to(path).parts[:-1]):
+            if sign:
+                cell = None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
+                scan = scan.with_columns(pl.lit(cell, pl.String).alias(unquote(name)))
         scan = scan.drop("__null_dask_index__", strict=False)
         step = max(2**22 // len(scan.collect_schema()), 1000)
         for offset in range(0, scan.select(pl.len()).collect().item(), step):
             frame = scan.slice(offset, step).collect()
             yield from_series(frame.get_columns(), options, start=start)
             start += len(frame)
-
-
-def from_arff(path: Path, options: Options) -> Table:
-    import arff
-
-    try:
-        with open_text(path, options.encoding) as file:
-            content = arff.load(line.removeprefix("\ufeff") for line in file)
-    except arff.ArffException as error:
-        raise InputError(f"{path.name} is not valid ARFF: {error}") from None
-    series = []
-    for (name, kind), cells in zip(content["attributes"], zip(*content["data"])):
-        dtype = (
-            pl.Categorical
-            if isinstance(kind, list)
-            else pl.String
-            if kind == "STRING"
-            else pl.Float64
-        )
-        series.append(pl.Series(name, cells, dtype, strict=False))
-    return from_series(series, options)
 
 
 def _check_expanded(path: Path) -> None:
@@ -141,27 +147,49 @@ def _check_expanded(path: Path) -> None:
                 )
 
 
-def from_arrays(path: Path, options: Options) -> Table:
-    """The largest matrix in a NumPy or MATLAB file, and each vector that is as long as it."""
-    _check_expanded(path)
+def _variables(path: Path) -> Mapping[str, Array | sparse.sparray]:
     if path.suffix.lower() == ".mat":
         from scipy.io import loadmat
 
-        content = loadmat(path, squeeze_me=True)
-    else:
-        content = np.load(path, allow_pickle=False)
+        return loadmat(path, squeeze_me=True, spmatrix=False)
+    content = np.load(path, allow_pickle=False)
     if not isinstance(content, Mapping):
-        return from_memory(content, options)
-    arrays = {
-        name: a for name, a in content.items() if isinstance(a, np.ndarray) and a.ndim in (1, 2)
+        return {"X": content}
+    with content:
+        is_sparse = {"format", "shape", "data"} <= set(content)
+        return {"X": sparse.load_npz(path)} if is_sparse else dict(content)
+
+
+def from_arrays(path: Path, options: Options) -> Table:
+    """The largest matrix in a NumPy or MATLAB file, and each vector that is as long as it."""
+    _check_expanded(path)
+    found = _variables(path)
+    arrays = {name: a for name, a in found.items() if getattr(a, "ndim", 0) in (1, 2)}
+    if len(found) == 1 and not arrays:
+        return from_memory(*found.values(), options)  # which says what is wrong
+    sizes = {
+        name: math.prod(a.shape) * (1 + (min(a.shape) > 1 < a.ndim)) for name, a in arrays.items()
     }
-    main = _pick(options.sheet, {name: a.size * a.ndim for name, a in arrays.items()}, "matrix")
-    table = from_memory(arrays.pop(main), options)
-    vectors = [(name, a) for name, a in arrays.items() if a.shape == (len(table),)]
-    if not vectors:
-        return table
-    extra = [pl.Series(name, a if a.dtype.kind in "iuf" else a.astype(str)) for name, a in vectors]
-    return Table(table.columns + from_series(extra, options).columns, table.lines, [], False, "row")
+    main = _pick(options.sheet, sizes, "matrix")
+    table = from_memory(_dense(arrays.pop(main)), options)
+    n, extra, notes = len(table), [], []
+    for name, array in arrays.items():
+        if array.shape in ((n,), (n, 1), (1, n)):
+            vector = _dense(array).ravel()
+            extra.append(
+                pl.Series(name, vector if vector.dtype.kind in "iuf" else vector.astype(str))
+            )
+        else:
+            notes.append(f'Left out the variable "{name}", which has no single value for each row.')
+    columns = table.columns + (from_series(extra, options).columns if extra else [])
+    return replace(table, columns=columns, notes=notes)
+
+
+def _dense(array: Array | sparse.sparray) -> Array:
+    if isinstance(array, np.ndarray):
+        return array
+    check_room(24 * math.prod(array.shape), "The sparse rows, filled in,", "Save them as svmlight.")
+    return array.toarray()
 
 
 def _pick(wanted: str | None, sizes: dict[str, int], what: str) -> str:
@@ -181,13 +209,17 @@ def _pick(wanted: str | None, sizes: dict[str, int], what: str) -> str:
 def sheet_text(path: Path, options: Options) -> tuple[io.StringIO, str, list[str]]:
     """A sheet as tab-separated text, since it has titles and gaps just as a text file has; with
     its decimal mark, and notes."""
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     _check_expanded(path)
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
-            name = _pick(options.sheet, {n: s.height * s.width for n, s in sheets.items()}, "sheet")
+            visible = {
+                s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible
+            }
+            sizes = {n: s.height * s.width * (n in visible) for n, s in sheets.items()}
+            name = _pick(options.sheet, sizes, "sheet")
             rows = sheets[name].to_python(skip_empty_area=False)
     except CalamineError as error:
         raise InputError(f"{path.name} is not a workbook that can be read: {error}") from None

@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from ..engine import Array
-from .cells import numeric
+from ..frames.columns import MOST_CATEGORIES
+from .cells import numeric, units_in
 from .column import Column
-from .options import MOST_CATEGORIES
 
 _IDENTIFIER = re.compile(
     r"(^|[\W_])(id|uid|uuid|ident|identifier)$|^id[\W_]|^unnamed: ?0$|^__index", re.I
@@ -19,6 +19,14 @@ _COUNTER = re.compile(
     r"|observation|specimen|participant|customer)[\W_]*(code)?[\W_]*(s|#|no\.?|nr\.?|num|number|names?|code)?)$",
     re.I,
 )
+_SUBJECT = re.compile(
+    r"^(subj|subject|patient|participant|person|individual|mouse|rat|animal|donor|speaker)"
+    r"[\W_]*(id|#|no\.?|nr\.?|num|number|code)?$",
+    re.I,
+)
+_FEWEST_SUBJECTS = 4  # fewer values under such a name are more likely a yes or no, or a kind
+_FEW_CODES = 12
+_CODE = r"(?i)^(\d+\s?[a-z]{1,4}\d?|[a-z]{1,2}\d+[a-z]?|[a-z]|\d+\s?[-–/]\s?\d+|.*more)$"
 _MONTH = r"(jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
 _TIME = r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|utc|[-+]\d\d:?\d\d)?"
 _DAYS = (
@@ -65,41 +73,38 @@ def _serial(numbers: Array) -> bool:
 
 
 def _kind(column: Column, position: int) -> Kind:
-    numbers, words = column.parsed
-    gaps = np.isnan(numbers)
-    count, missing = len(numbers) - int(gaps.sum()), int(gaps.sum()) - len(words)
-    if column.declared or len(words) > count or (len(words) and _mixed_codes(column, count)):
+    numbers, words, limits, _ = column.parsed
+    present = numbers[~np.isnan(numbers)] if np.isnan(numbers).any() else numbers
+    missing = len(numbers) - len(present) - len(words)
+    if column.declared == "number":
+        return Kind("number", missing + len(words))
+    is_bands = 0 < limits == len(present) and not column.parsed.unit  # such as ≤10 and 10+
+    if column.declared or len(words) > len(present) or is_bands or _has_codes(column, present):
         return _of_text(column)
-    if not count:
+    if not len(present):
         return Kind("empty", missing, "empty")
-    present = numbers[~gaps] if count < len(numbers) else numbers
     if present[0] == present[-1] and not len(words) and present.min() == present.max():
-        return Kind("constant", missing, "one value only")
-    if (
-        np.isfinite(present[:100]).all()
-        and present[0] % 1 == 0
-        and np.isfinite(present).all()
-        and _whole(present)
-    ):
+        # What is a gap among numbers, such as "None", may be this column's other category.
+        return _of_text(column) if missing else Kind("constant", missing, "one value only")
+    if np.isfinite(present).all() and _whole(present):
         if _counts_rows(present, column.name, position):
             return Kind("identifier", missing, "a row number or identifier")
-        if (
-            re.search("date|datum", column.name, re.I)
-            and present.min() > 19e6
-            and present.max() < 21e6
-        ):
+        is_day = present.min() > 19e6 and present.max() < 21e6  # as in 20240131
+        if is_day and re.search("date|datum", column.name, re.I):
             return Kind("date", missing, "dates")
     return Kind("number", missing)
 
 
-def _mixed_codes(column: Column, count: int) -> bool:
-    """Categories such as 1, 2, 3 and "4+": few values, and the words are no rare slips."""
-    numbers, words = column.parsed
-    distinct, spellings = len(np.unique(numbers[~np.isnan(numbers)])), column.text[words].unique()
-    if distinct > 10 or len(words) < 0.1 * count:
+def _has_codes(column: Column, numbers: Array) -> bool:
+    """Categories such as 1, 2 and 3b: a few numbers, and words that look like codes or that are
+    as many."""
+    words = column.parsed.words
+    if not len(words) or (distinct := len(np.unique(numbers))) > _FEW_CODES:
         return False
-    coded = spellings.str.contains(r"\d|^.$|more").all() and len(spellings) <= len(words) / 3
-    return coded or distinct <= len(spellings)
+    spellings = column.text[words].unique()
+    if spellings.str.contains(_CODE).all() and _whole(numbers):
+        return True
+    return len(words) >= 0.1 * len(numbers) and distinct <= len(spellings)
 
 
 def _named_identifier(name: str) -> bool:
@@ -112,6 +117,8 @@ def _counts_rows(values: Array, name: str, position: int) -> bool:
         _named_identifier(name),
         _COUNTER.match(name) and name.lower() not in ("x", "n"),
     )
+    if _SUBJECT.match(name):
+        return len(np.unique(values)) >= min(_FEWEST_SUBJECTS, n)
     rising = (steps > 0).all() or (steps < 0).all()
     if not (named or counter or rising or np.ptp(values) == n - 1 or (steps == 1).mean() > 0.8):
         return False
@@ -132,17 +139,21 @@ def _of_text(column: Column) -> Kind:
     missing, counts = len(column) - len(present), present.unique_counts()
     if not len(present):
         return Kind("empty", missing, "empty")
+    if column.is_settled and len(counts) > 1:
+        return Kind("category", missing)
     values, once = present.unique(maintain_order=True).head(1000), (counts == 1).sum()
     if column.declared == "date" or _share(values.str.contains(_DATE)) > 0.8:
         return Kind("date", missing, "dates")
     named = _named_identifier(column.name) or _COUNTER.match(column.name)
     if len(counts) == 1:
         return Kind("constant", missing, "one value only")
-    units = values.str.extract(r"^-?\d[\d.,]*\s*([^\d\s.,]{1,6})$")
-    if len(counts) > 10 and not units.has_nulls() and units.n_unique() <= 3 and not named:
-        return Kind("number", missing)  # using it asks for the units to be taken out
-    if len(counts) > 10 and not column.declared and numeric(values).all():
-        return Kind("number", missing)  # or for one decimal mark throughout
+    is_numbered = values.str.contains(r"\d").all() and len(counts) >= _FEWEST_SUBJECTS
+    if is_numbered and _SUBJECT.match(column.name):
+        return Kind("identifier", missing, "an identifier")
+    if len(counts) > _FEW_CODES and not (column.declared or named):
+        units = units_in(values)
+        if (numeric(values) | units.is_not_null().to_numpy()).all() and units.n_unique() <= 4:
+            return Kind("number", missing)  # using it asks for one unit and one decimal mark
     spaces = _share(values.str.count_matches(" "))
     many = len(counts) > MOST_CATEGORIES or (len(counts) > len(present) / 2 and len(counts) >= 8)
     if (many and spaces >= 2) or (spaces >= 3 and once > len(counts) / 3):

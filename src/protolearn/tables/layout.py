@@ -1,22 +1,20 @@
 """Where the table is in a text file, judged from its first lines."""
 
-import csv
-import io
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from ..engine import Array
 from ..errors import InputError
+from ..frames.spelling import key_of
 from .cells import Notation, decimal_mark, numeric
-from .column import key_of
-from .options import MOST_COLUMNS, MOST_LINE_BYTES, Options
+from .options import MOST_COLUMNS, Options
+from .records import Record, records
 
 SEPARATORS = ("\t", ";", ",", "|", " ")
-Record = tuple[int, list[str]]  # the number of its first line, and its cells
+_ALONE = ("class", "label", "target", "outcome")  # under an empty cell, these continue no span
 
 
 @dataclass(frozen=True)
@@ -32,18 +30,11 @@ class Layout:
     titles: list[int]  # lines above the table that are not empty
 
 
-def records(
-    text: str, separator: str, first_line: int = 1, most_cells: float = np.inf
-) -> list[Record]:
-    """The rows that are not empty, with their cells stripped."""
-    csv.field_size_limit(MOST_LINE_BYTES)
-    lines = io.StringIO(text)
-    source = (line.strip().replace("\t", " ") for line in lines) if separator == " " else lines
-    reader, found, line = csv.reader(source, delimiter=separator, skipinitialspace=True), [], 0
-    for row in reader:
-        if any(cells := [cell.strip() for cell in row]):
-            found.append((first_line + line, cells))
-        line, most_cells = reader.line_num, most_cells - len(row)
+def _first_records(text: str, separator: str, most_cells: int) -> list[Record]:
+    found = []
+    for record in records(text, separator, strict=False):
+        found.append(record)
+        most_cells -= len(record.cells)
         if most_cells < 0 and len(found) >= 12:
             break
     return found
@@ -65,7 +56,7 @@ def _separator(text: str) -> str:
     """The one that gives even rows and, of those, the most cells that are numbers."""
 
     def merit(separator: str) -> tuple[bool, float]:
-        rows = records(text, separator, most_cells=5000)[:200] if separator in text else []
+        rows = _first_records(text, separator, 5000)[:200] if separator in text else []
         width, body = _body(rows) if rows else (0, [])
         even = len(body) / max(len(rows) - min(len(rows) // 2, 30), 1)
         # Spaces split titles and sentences too, so they must split nearly every row alike.
@@ -81,7 +72,7 @@ def _separator(text: str) -> str:
 
 def layout_of(text: str, options: Options) -> Layout:
     separator = options.separator or _separator(text)
-    rows = records(text, separator, most_cells=100_000)
+    rows = _first_records(text, separator, 100_000)
     if not rows:
         raise InputError("The table is empty.")
     width, body = _body(rows)
@@ -103,8 +94,14 @@ def layout_of(text: str, options: Options) -> Layout:
         )
     titles = [line for line, _ in rows[:start]]
     if headed and len(rest) > 2 and rest[0] is rows[start + 1] and _has_units(rest[0][1], mostly):
-        start, titles, rest = start + 1, [*titles, rest[0][0]], rest[1:]
-    data = rest if headed else [(rows[start][0], first), *rest]
+        if joined := _joined(first, rest[0].cells):
+            first = joined
+        else:
+            titles.append(rest[0].line)
+        start, rest = start + 1, rest[1:]
+    elif headed and start and (joined := _joined(rows[start - 1].cells, first)):
+        first, titles = joined, titles[:-1]
+    data = rest if headed else [Record(rows[start].line, first), *rest]
     skipped = (
         (rows[start + 1][0] if start + 1 < len(rows) else text.count("\n") + 1)
         if headed
@@ -115,11 +112,11 @@ def layout_of(text: str, options: Options) -> Layout:
     some = pl.Series(np.tile(mostly, len(data)))
     mark = options.decimal or decimal_mark(cells.set(~some, ""), [line for line, _ in data], width)
     padded = cells.str.contains(r"^(\+|-?0\d)").to_numpy().reshape(-1, width).any(axis=0)
-    held: Any = mostly & ~padded
+    held = mostly & ~padded
     # Whole numbers at either end are likely labels or identifiers, where "007" is not "7".
-    whole: Any = ~cells.str.contains(r"[.,]\d*[1-9]").to_numpy().reshape(-1, width).any(axis=0)
+    whole = ~cells.str.contains(r"[.,]\d*[1-9]").to_numpy().reshape(-1, width).any(axis=0)
     held[[0, -1]] &= ~whole[[0, -1]]
-    wanted = set(map(key_of, options.as_text))
+    wanted = set(map(key_of, [*options.as_text, *options.category]))
     names = first if headed else [f"column {j + 1}" for j in range(width)]
     held &= [not wanted & {key_of(name), str(j + 1)} for j, name in enumerate(names)]
     clean = (
@@ -165,6 +162,29 @@ def _has_units(cells: list[str], mostly: Array) -> bool:
     """Whether a row has words, and no number, in the columns of numbers."""
     own = _flat([cells]).filter(mostly)
     return not numeric(own).any() and bool((~Notation().gaps(own)).any()) and len(own) > 1
+
+
+def _joined(upper: list[str], lower: list[str]) -> list[str] | None:
+    """The names in a header of two rows; None unless a cell of `upper` spans several below it.
+
+    Such a cell is followed by empty ones, or repeated. A title or a row of units spans none.
+    """
+    if len(upper) != len(lower):
+        return None
+    names, spans, above = [], 0, ""
+    for top, bottom in zip(upper, lower):
+        goes_on = bool(above and bottom) and top in ("", above) and key_of(bottom) not in _ALONE
+        spans += goes_on
+        above = above if goes_on else top
+        names.append(above if above == bottom else f"{above} {bottom}".strip())
+        above = above if bottom else ""
+    filled = [cell for cell in upper if cell]
+    used = [j for j, name in enumerate(names) if name]
+    stands_alone = len({lower[j] for j in used} - {""}) == len(used)
+    is_title = stands_alone and (
+        spans < len(filled) or (not any(upper[used[0] + 2 :]) and upper[used[0]])
+    )
+    return names if spans and not is_title and not numeric(_flat([filled])).all() else None
 
 
 def _fitted(cells: list[str], width: int) -> list[str]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 MOST_COLUMNS = 200_000
 MOST_CLASSES = 1000
-MOST_CATEGORIES = 1000
 MOST_EXPANDED_BYTES = 4 * 2**30  # of a workbook, which must fit in memory
 MOST_LINE_BYTES = 64 * 2**20
 
@@ -21,5 +20,7 @@ class Options:
     missing: Sequence[str] = ()  # spellings of an empty cell, besides the usual ones
     sheet: str | None = None  # or the variable in a MATLAB or NumPy archive
     transpose: bool = False
+    category: Sequence[str] = ()  # columns that are categories, whatever they look like
+    number: Sequence[str] = ()  # columns that are numbers; a word in them is a gap
     as_text: Sequence[str] = ()  # columns to keep as typed, even if they look like numbers
     expected: Sequence[str] = ()  # names by which to recognise the header

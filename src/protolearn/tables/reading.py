@@ -1,6 +1,5 @@
 """From a path or a frame to a `Table`."""
 
-import csv
 import os
 import shutil
 import sys
@@ -8,26 +7,33 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeAlias
 
 import polars as pl
+from numpy.typing import ArrayLike
 from scipy.io.matlab import MatReadError
 
 from ..errors import InputError
+from ..frames.libraries import Frame
 from ..memory import check_room
-from ..validation import check_choice
 from . import formats
-from .layout import layout_of, records
+from .arff import from_arff
+from .fasta import from_fasta, is_fasta
+from .layout import layout_of
 from .options import Options
+from .records import records
 from .table import Table
 from .text import open_text, text_blocks
+
+Readable: TypeAlias = "str | os.PathLike[str] | Frame | ArrayLike"
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
-def read_table(source: Any, **options: Any) -> Table:
+def read_table(source: Readable, **options: Any) -> Table:
     """Read a file ("-" is standard input), a Parquet folder, a data frame or an array.
 
     The keywords are those of `Options`. `Table.split` then gives features and labels.
@@ -44,25 +50,42 @@ def read_table(source: Any, **options: Any) -> Table:
     return table
 
 
-def read_blocks(source: Any, options: Options) -> Iterator[Table]:
+def read_blocks(source: Readable, options: Options) -> Iterator[Table]:
     """The table, some rows at a time where its format allows."""
-    check_choice("decimal", options.decimal, (None, ".", ","))
+    blocks = _blocks(source, options)
+    if not (options.category or options.number):
+        return blocks
+    return (block.declaring(options.category, options.number) for block in blocks)
+
+
+@contextmanager
+def spooled(source: str | os.PathLike[str], folder: Path | None = None) -> Iterator[Path]:
+    """A file with all of a pipe, or of standard input if `source` is "-"."""
+    is_stdin = str(source) == "-"
+    with tempfile.TemporaryDirectory(dir=folder) as temporary:
+        path = Path(temporary, "input")
+        with (
+            open(sys.stdin.fileno() if is_stdin else source, "rb", closefd=not is_stdin) as stream,
+            path.open("wb") as copy,
+        ):
+            shutil.copyfileobj(stream, copy)
+        yield path
+
+
+def is_pipe(source: object) -> bool:
+    return isinstance(source, str | os.PathLike) and (str(source) == "-" or Path(source).is_fifo())
+
+
+def _blocks(source: Readable, options: Options) -> Iterator[Table]:
+    if options.decimal not in (None, ".", ","):
+        raise InputError(f'The decimal mark must be "." or ",", not {options.decimal!r}.')
     if options.separator is not None and len(options.separator.encode()) != 1:
         raise InputError(f"The separator must be one ASCII character, not {options.separator!r}.")
     if not isinstance(source, str | os.PathLike):
         yield from _oriented([formats.from_memory(source, options)], options)
-    elif str(source) == "-" or Path(source).is_fifo():
-        with tempfile.TemporaryDirectory() as folder:
-            with (
-                open(path := Path(folder, "input"), "wb") as copy,
-                open(
-                    sys.stdin.fileno() if str(source) == "-" else source,
-                    "rb",
-                    closefd=str(source) != "-",
-                ) as stream,
-            ):
-                shutil.copyfileobj(stream, copy)
-            yield from read_blocks(path, options)
+    elif is_pipe(source):
+        with spooled(source) as path:
+            yield from _blocks(path, options)
     else:
         try:
             yield from _file_blocks(Path(source), options)
@@ -74,7 +97,7 @@ def read_blocks(source: Any, options: Options) -> Iterator[Table]:
             ) from None
         except (
             *(OSError, EOFError, LookupError, ValueError, NotImplementedError, MatReadError),
-            *(csv.Error, zlib.error, zipfile.BadZipFile, pl.exceptions.PolarsError),
+            *(zlib.error, zipfile.BadZipFile, pl.exceptions.PolarsError),
         ) as error:
             reason = getattr(error, "strerror", None) or str(error).partition("\n")[0]
             raise InputError(f"Cannot read {source}: {reason}") from error
@@ -84,8 +107,10 @@ def _file_blocks(path: Path, options: Options) -> Iterator[Table]:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if path.is_dir() or suffix in (".parquet", ".pq"):
         yield from _oriented(formats.parquet_blocks(path, options), options)
+    elif is_fasta(path):
+        yield from_fasta(path, options)
     elif suffix == ".arff":
-        yield from _oriented([formats.from_arff(path, options)], options)
+        yield from _oriented([from_arff(path, options)], options)
     elif suffix in (".npy", ".npz", ".mat"):
         yield from _oriented([formats.from_arrays(path, options)], options)
     elif suffix in _WORKBOOKS:
@@ -104,8 +129,7 @@ def _text_blocks(file: IO[str], options: Options) -> Iterator[Table]:
         return text_blocks(file, options)
     text = file.read().removeprefix("\ufeff")
     layout = layout_of(text, replace(options, header=False))
-    rows = records(text, layout.separator)
-    rows = [(line, cells) for line, cells in rows if line > layout.skipped]
+    rows = [(n, cells) for n, cells in records(text, layout.separator) if n > layout.skipped]
     rows[0] = rows[0][0], [""] * (layout.width - len(rows[0][1])) + rows[0][1]
     for line, cells in rows:
         if len(cells) != layout.width:

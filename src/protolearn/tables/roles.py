@@ -1,37 +1,79 @@
-"""Which column holds the classes."""
+"""Which column is to be predicted, and whether it holds classes or a number."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from ..errors import InputError
-from .column import Column, key_of
+from ..frames.spelling import key_of, listed
+from .column import Column
 from .options import MOST_CLASSES
-from .table import Table, listed
+from .table import Table
 
-_NAMES = ("class", "classes", "label", "labels", "target")
+_CLASS_NAMES = ("class", "classes", "label", "labels")
+_LIKE_CLASSES = re.compile(
+    r"\b(species|diagnosis|outcome|disease|status|variety|cultivar|category|type|class|label)\b"
+)
+_LIKE_AMOUNTS = re.compile(
+    r"price|cost|charges|sales|revenue|salary|wage|\b(rent|yield|value|amount|score|response)\b"
+)
+_FEW_CLASSES = 10  # up to so many distinct numbers are classes
+_NUMBERED_CLASSES = 30  # and up to so many, if they count from 0 or 1 and are about equally common
+_EVEN = 3  # the commonest of those has at most this many times the rows of the rarest
 
 
 def named_like_labels(name: str) -> bool:
-    return key_of(name) in _NAMES
+    return key_of(name) in (*_CLASS_NAMES, "target")
 
 
-def _could_be_labels(table: Table, column: Column) -> bool:
-    kind = table.kinds[column.name]
-    if kind.name in ("category", "constant"):  # a constant may have "NA" as its other label
-        return (
-            column.labels.null_count() <= len(table) / 2
-            and column.labels.drop_nulls().n_unique() > 1
-        )
-    if kind.name != "number" or kind.missing > len(table) / 2:
+def holds_classes(table: Table, column: Column) -> bool:
+    """Whether a target is classes. Numbers are, if they are few or if they merely number them."""
+    values, words, *_ = column.parsed
+    present = values[~np.isnan(values)]
+    if column.declared:
+        return column.declared != "number"
+    if len(words) > len(present):
+        return table.kinds[column.name].name != "number"
+    distinct, counts = np.unique(present, return_counts=True)
+    if len(distinct) > max(len(present) / 2, 2):
         return False
-    values = np.unique(column.numbers[~np.isnan(column.numbers)])
-    few = len(values) <= min(max(len(table) ** 0.5, 2), 100)
-    return (
-        few
-        and len(values) > 0
-        and bool(np.isfinite(values).all() and (len(values) <= 3 or (values % 1 == 0).all()))
-    )
+    if len(distinct) <= _FEW_CLASSES or table.kinds[column.name].name == "category":
+        return True
+    if not np.isfinite(distinct).all() or (distinct % 1).any():
+        return False
+    if key_of(column.name) in _CLASS_NAMES or column.text.str.contains(r"^0\d").any():
+        return True
+    is_numbering = distinct[0] in (0, 1) and np.ptp(distinct) == len(distinct) - 1
+    is_even = counts.max() <= _EVEN * counts.min()
+    return bool(is_numbering and is_even and len(distinct) <= _NUMBERED_CLASSES)
+
+
+def _could_be_target(table: Table, column: Column) -> bool:
+    kind = table.kinds[column.name]
+    return kind.name in ("category", "number") and kind.missing <= len(table) / 2
+
+
+def _by_position(table: Table, columns: list[Column]) -> tuple[Column, str] | None:
+    """The last column, unless it is a number and the table's only category is the likelier."""
+    if not columns or table.kinds[columns[-1].name].name == "constant":
+        return None  # it may be the target of a table with one class
+    last, usable = columns[-1], [c for c in columns if not table.kinds[c.name].reason]
+    categories = [c for c in usable if table.kinds[c.name].name == "category"]
+    lone = categories[0] if len(categories) == 1 else None
+    as_last, as_lone = (last, "as the last column"), None
+    if lone and _could_be_target(table, lone):
+        as_lone = lone, "as the only column of categories"
+    if not _could_be_target(table, last):
+        return as_lone
+    is_category = table.kinds[last.name].name == "category"
+    if is_category or not categories or _LIKE_AMOUNTS.search(key_of(last.name)):
+        return as_last
+    if holds_classes(table, last):  # it may be a year or a grade, while the classes have names
+        return as_last if last.labels.drop_nulls().n_unique() <= 2 else as_lone
+    if lone and (lone is usable[0] or _LIKE_CLASSES.search(key_of(lone.name))):
+        return as_lone
+    return None if any(_LIKE_CLASSES.search(key_of(c.name)) for c in categories) else as_last
 
 
 def choose_target(
@@ -45,31 +87,15 @@ def choose_target(
         c for c in table.columns if c.name not in ignored and table.kinds[c.name].name != "empty"
     ]
     for column in reversed(columns):
-        if named_like_labels(column.name) or (
-            key_of(column.name) == "y" and _could_be_labels(table, column)
-        ):
+        is_y = key_of(column.name) == "y" and table.get("x") is None
+        if named_like_labels(column.name) or (is_y and _could_be_target(table, column)):
             return column, "because of its name"
-    categories = [c for c in columns if table.kinds[c.name].name == "category"]
-    if (
-        columns
-        and table.kinds[columns[-1].name].name == "constant"
-        and not _could_be_labels(table, columns[-1])
-    ):
-        categories = []  # it may be the target of a table with one class
-    if columns and _could_be_labels(table, last := columns[-1]):
-        # Whole numbers at the end may be a year or a score, while the classes have names.
-        rivals = (
-            table.kinds[last.name].name == "number"
-            and len(categories) > 0
-            and last.labels.n_unique() > 2
-        )
-        if not rivals:
-            return last, "as the last column"
-    if len(categories) == 1 and _could_be_labels(table, categories[0]):
-        return categories[0], "as the only column of categories"
-    likely = [c.name for c in columns[:2000] if _could_be_labels(table, c)]
-    hint = f" It could be {listed(likely, 8)}." if likely else " No column looks like classes."
-    raise InputError(f"Which column holds the classes? Name it with --target.{hint}")
+    if found := _by_position(table, columns):
+        return found
+    likely = [c for c in columns[:2000] if _could_be_target(table, c)]
+    names = [c.name for c in sorted(likely, key=lambda c: not holds_classes(table, c))]
+    hint = f" It could be {listed(names, 8)}." if names else ""
+    raise InputError(f"Which column is to be predicted? Name it with --target.{hint}")
 
 
 def check_classes(name: str, classes: Sequence[str], rows: int) -> None:
@@ -78,8 +104,7 @@ def check_classes(name: str, classes: Sequence[str], rows: int) -> None:
         raise InputError(f'Column "{name}" has {found}; a classifier needs two classes.')
     if len(classes) > min(MOST_CLASSES, max(rows / 2, 2)):
         raise InputError(
-            f'Column "{name}" has {len(classes):,} different values in {rows:,} rows, so they '
-            "are no "
-            f"classes (the limit is {MOST_CLASSES:,}, and half the rows). Name another with "
+            f'Column "{name}" has {len(classes):,} different values in {rows:,} rows, so they are '
+            f"no classes (the limit is {MOST_CLASSES:,}, and half the rows). Name another with "
             "--target."
         )

@@ -1,56 +1,23 @@
-"""From a table's columns to a matrix, in a way that a model file can repeat."""
+"""From a table's columns to coded rows, in a way that a model file can repeat."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-import polars as pl
-from scipy import sparse
 
 from ..engine import Array
 from ..errors import InputError
+from ..frames import Coded, Columns, Feature
+from ..frames.columns import MOST_CATEGORIES
+from ..frames.spelling import listed
 from ..memory import check_room
-from .column import Column, folded
-from .options import MOST_CATEGORIES
-from .reading import read_table
-from .table import Table, listed, unique_names
+from .column import Column
+from .table import Table
+from .usual import Usual
 
-Unseen = Counter[tuple[str, str]]  # rows, by column and category
-
-
-@dataclass(frozen=True)
-class Feature:
-    """A number, a sequence, or a category: 0 or 1 if there are two, else a 0/1 column for each."""
-
-    name: str
-    kind: str = "number"
-    categories: tuple[str, ...] = ()
-
-    @property
-    def coded(self) -> tuple[str, ...]:
-        return self.categories[1:] if len(self.categories) == 2 else self.categories
-
-    @property
-    def names(self) -> list[str]:
-        return [f"{self.name} = {category}" for category in self.coded] or [self.name]
-
-    def codes(self, column: Column, unseen: Unseen) -> Array:
-        """The index of each row's category; NaN for a gap or a category not seen in training."""
-        known = column.text.is_in(list(self.categories)).fill_null(False).to_numpy()
-        text = column.text.set(pl.Series(column.notation.gaps(column.text) & ~known), None)
-        exact = {category: j for j, category in enumerate(self.categories)}
-        loose = {folded(category): j for category, j in exact.items()}
-        codes = {}
-        for value, count in text.drop_nulls().rename("value").value_counts().rows():
-            codes[value] = exact.get(value, loose.get(folded(value), np.nan))
-            if np.isnan(codes[value]):
-                unseen[self.name, value] += count
-        numbers = pl.Series(list(codes.values()), dtype=pl.Float64, strict=False)
-        keys = pl.Series(list(codes), dtype=pl.String)
-        return text.replace_strict(keys, numbers, default=None, return_dtype=pl.Float64).to_numpy()
+Unread = Counter[tuple[str, str | float]]  # rows, by column and unseen category or code for a gap
 
 
 @dataclass(frozen=True)
@@ -62,104 +29,115 @@ class Schema:
     identifier: str | None
     source: tuple[str, ...]  # all columns in their order, for files without a header
     sparse_width: int = 0  # for svmlight files, which have no named columns
+    usual: tuple[Usual, ...] = ()  # of each feature, if that is known
+    spare: tuple[str, ...] = ()  # features that the model does not read, and a table may lack
+    is_dna: bool = False  # whether the sequences are bases, whose letter case means nothing
 
     @classmethod
     def of(cls, table: Table, exclude: Sequence[str] = (), use: Sequence[str] = ()) -> "Schema":
         """All columns that can be learned from, less `exclude`, plus those to `use` regardless."""
         excluded, wanted = ({table[name].name for name in names} for names in (exclude, use))
-        features, left_out = [], {}
+        features, usual, left_out = [], [], {}
         for column in table.columns:
-            kind = table.kinds[column.name]
-            if column.name in excluded:
+            name, kind = column.name, table.kinds[column.name]
+            if name in excluded:
                 continue
-            if kind.reason and column.name not in wanted:
-                left_out[column.name] = kind.reason
-            elif kind.name == "number" or (kind.reason and not column.parsed[1].size):
-                features.append(Feature(column.name))
+            if kind.reason and name not in wanted:
+                left_out[name] = kind.reason
+            elif kind.name == "number" or (kind.reason and not column.parsed.words.size):
+                features.append(Feature(name))
+                is_lenient = column.declared == "number"
+                usual.append(Usual.of(table.numbers(column), column.parsed.unit, is_lenient))
             else:
-                features.append(Feature(column.name, "category", categories_of(column)))
+                levels = categories_of(column)
+                features.append(Feature(name, "category", levels))
+                usual.append(Usual.of_levels(column.codes(levels)[0], len(levels)))
         if not features:
             reasons = "; ".join(f'"{name}": {why}' for name, why in list(left_out.items())[:4])
             raise InputError(f"No column is left to learn from. {reasons}".strip())
-        return cls(tuple(features), left_out, identifier_of(table), tuple(table.names))
+        source = tuple(table.names)
+        return cls(tuple(features), left_out, identifier_of(table), source, usual=tuple(usual))
+
+    @classmethod
+    def of_sequences(cls, table: Table, name: str) -> "Schema":
+        column = table[name]
+        is_dna = column.text.str.contains(r"(?i)^[acgtun\s-]*$").all()
+        feature, identifier = Feature(column.name, "sequence"), identifier_of(table, column.name)
+        return cls((feature,), {}, identifier, tuple(table.names), is_dna=bool(is_dna))
 
     @cached_property
+    def columns(self) -> Columns:
+        return Columns(self.features)
+
+    @property
     def names(self) -> list[str]:
-        """The names of the matrix's columns."""
-        return unique_names([name for feature in self.features for name in feature.names])
+        """The names of the expanded columns."""
+        return self.columns.expanded_names
 
     @property
     def is_sequence(self) -> bool:
         return bool(self.features) and self.features[0].kind == "sequence"
 
     @property
-    def reading(self) -> dict[str, Any]:
-        """The `Options` that keep a new file's cells as this schema needs them."""
-        typed = [f.name for f in self.features if f.kind != "number"]
-        return {
-            "as_text": typed + [self.identifier] * bool(self.identifier),
-            "expected": self.source,
-        }
+    def text_columns(self) -> list[str]:
+        """The columns whose cells a new file must keep as typed."""
+        typed = [feature.name for feature in self.features if feature.kind != "number"]
+        return [*typed, self.identifier] if self.identifier else typed
 
     def lookup(self, table: Table) -> Callable[[str], Column | None]:
         """Finds a column by name or, if the table has no header, by position."""
         if table.headed:
             return table.get
-        names = [feature.name for feature in self.features]
-        kept = {*names, *self.left_out}
-        for order in (self.source, [name for name in self.source if name in kept], names):
+        names = self.columns.names
+        kept, needed = {*names, *self.left_out}, [n for n in names if n not in self.spare]
+        for order in (self.source, [name for name in self.source if name in kept], names, needed):
             if len(order) == len(table.columns):
                 return dict(zip(order, table.columns)).get
         raise InputError(
             f"The table has no header and {len(table.columns):,} columns, but the model needs "
-            f"{len(names):,}: {listed(names)}."
+            f"{len(needed):,}: {listed(needed)}."
         )
 
-    def columns(self, table: Table) -> list[Column]:
-        """Each feature's column."""
-        find = self.lookup(table)
-        found = {feature.name: find(feature.name) for feature in self.features}
-        if absent := [name for name, column in found.items() if column is None]:
+    def needed(self, table: Table) -> dict[int, Column]:
+        """The column of each feature that the model reads, by the feature's index."""
+        find, spare = self.lookup(table), set(self.spare)
+        found = {j: find(f.name) for j, f in enumerate(self.features) if f.name not in spare}
+        if absent := [self.features[j].name for j, column in found.items() if column is None]:
             raise InputError(f"The table lacks a column that the model needs: {listed(absent)}.")
-        return [column for column in found.values() if column is not None]
+        return {j: column for j, column in found.items() if column is not None}
 
-    def encode(self, table: Table) -> tuple[Array, Unseen]:
-        """The matrix, with NaN for gaps; and the categories that it took as gaps."""
-        columns, unseen = self.columns(table), Unseen()
-        if self.is_sequence:
-            text = columns[0].text.fill_null("").str.replace_all(r"\s", "")
-            return np.array(text.to_list(), object), unseen
-        check_room(
-            8 * len(table) * len(self.names), "The features", "Use --stream, or --ignore columns."
-        )
-        parts: list[Array] = []
-        for feature, column in zip(self.features, columns):
+    def sequences(self, table: Table) -> Array:
+        text = self.needed(table)[0].text.fill_null("").str.replace_all(r"\s", "")
+        return np.array((text.str.to_uppercase() if self.is_dna else text).to_list(), object)
+
+    def encode(self, table: Table) -> tuple[Coded, Unread]:
+        """The coded rows, with NaN for gaps; and the cells that were taken as gaps."""
+        width, unread = len(self.features), Unread()
+        check_room(8 * len(table) * width, "The features", "Use --stream, or --ignore columns.")
+        parts = [np.broadcast_to(np.nan, len(table))] * width
+        for j, column in self.needed(table).items():
+            feature = self.features[j]
             if feature.kind == "number":
-                parts.append(table.numbers(column))
-                continue
-            codes, first = feature.codes(column, unseen), len(feature.categories) == 2
-            parts += [
-                np.where(np.isnan(codes), np.float32("nan"), codes == j)
-                for j in range(first, len(feature.categories))
-            ]
-        X = np.empty((len(table), len(parts)))
-        step = max(2**16 // len(parts), 2048)
+                parts[j], others = self._numbers(j, table, column)
+            else:
+                parts[j], others = column.codes(feature.categories)
+            unread.update({(feature.name, value): count for value, count in others.items()})
+        X = np.empty((len(table), width))
+        step = max(2**16 // width, 2048)
         for start in range(0, len(X), step):  # turned in pieces that stay in cache
             X[start : start + step] = np.array([part[start : start + step] for part in parts]).T
-        return X, unseen
+        return Coded(X, self.columns), unread
 
-    def readable(self, row: Array) -> list[tuple[str, float | str]]:
-        """A row of the matrix as each feature's number, or its likeliest category."""
-        values: list[tuple[str, float | str]] = []
-        at = 0
-        for feature in self.features:
-            own = row[at : (at := at + len(feature.names))]
-            if feature.kind == "number" or np.isnan(own).any():
-                values.append((feature.name, float(own[0])))
-            else:
-                shares = np.r_[1 - own, own] if len(feature.categories) == 2 else own
-                values.append((feature.name, feature.categories[shares.argmax()]))
-        return values
+    def _numbers(self, j: int, table: Table, column: Column) -> tuple[Array, dict]:
+        if not self.usual:
+            return table.numbers(column), {}
+        usual = self.usual[j]
+        numbers = table.numbers(column, usual.words_are_gaps)
+        if not (rows := usual.coded_rows(numbers)).size:
+            return numbers, {}
+        codes, numbers = Counter(numbers[rows].tolist()), numbers.copy()
+        numbers[rows] = np.nan
+        return numbers, codes
 
 
 def categories_of(column: Column) -> tuple[str, ...]:
@@ -178,39 +156,3 @@ def identifier_of(table: Table, but: str | None = None) -> str | None:
         name for name, kind in table.kinds.items() if kind.name == "identifier" and name != but
     ]
     return max(names[:20], key=lambda name: table[name].text.n_unique(), default=None)
-
-
-@dataclass(frozen=True)
-class TableModel:
-    """An estimator with the preprocessing of its table. Its methods take a path, a data frame or
-    a `Table`; fitted attributes such as `prototypes_` are the estimator's."""
-
-    schema: Schema
-    estimator: Any
-    missing: tuple[str, ...] = ()  # the user's spellings of a gap
-    unit_labels: Array | None = None  # of a map: each unit's majority label
-    unit_regions: Array | None = None
-
-    def __getattr__(self, name: str) -> Any:
-        if name.endswith("_") and not name.startswith("_"):
-            return getattr(self.estimator, name)
-        raise AttributeError(name)
-
-    def encode(self, source: Any) -> Array:
-        if sparse.issparse(source):
-            return source
-        if not isinstance(source, Table):
-            source = read_table(source, missing=self.missing, **self.schema.reading)
-        return self.schema.encode(source)[0]
-
-    def predict(self, source: Any) -> Array:
-        return self.estimator.predict(self.encode(source))
-
-    def predict_proba(self, source: Any) -> Array:
-        return self.estimator.predict_proba(self.encode(source))
-
-    def transform(self, source: Any) -> Array:
-        return self.estimator.transform(self.encode(source))
-
-    def explain(self, source: Any) -> Any:
-        return self.estimator.explain(self.encode(source))

@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,7 +14,9 @@ from .table import Table
 from .text import opened
 
 MOST_SPARSE_COLUMNS = 20_000_000
-_LINE = re.compile(rb"^[-+.\d]+([ \t]+qid:\d+)?[ \t]+\d+:[-+.\deE]+([ \t]+\d+:|\s*$)", re.M)
+_LINE = re.compile(
+    rb"^[-+.\d][-+.\deE]*([ \t]+qid:\d+)?[ \t]+\d+:[-+.\deE]+([ \t]+\d+:|\s*(#|$))", re.M
+)
 
 
 def is_svmlight(path: Path) -> bool:
@@ -31,7 +32,7 @@ def is_svmlight(path: Path) -> bool:
     return 2 * sum(bool(_LINE.match(line)) for line in lines) > len(lines)
 
 
-def read_svmlight(path: Path, width: int | None = None) -> tuple[Table, Any]:
+def read_svmlight(path: Path, width: int | None = None) -> tuple[Table, sparse.csr_array]:
     """A table of the labels, and the sparse rows. A column's number is its index in the file."""
     from sklearn.datasets import load_svmlight_file
 

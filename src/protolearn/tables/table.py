@@ -11,7 +11,9 @@ import polars as pl
 
 from ..engine import Array
 from ..errors import InputError
-from .column import Column, key_of
+from ..frames.spelling import counted_as, key_of, listed
+from .cells import units_in
+from .column import Column
 from .kinds import Kind, kinds_of
 
 
@@ -24,6 +26,7 @@ class Table:
     notes: list[str]
     headed: bool
     unit: str  # what `lines` count
+    weights: Array | None = None  # of the rows, where the file gives any
 
     @classmethod
     def joined(cls, blocks: list["Table"]) -> "Table":
@@ -78,27 +81,48 @@ class Table:
         raise InputError(f'There is no column "{name}". There is {listed(close, 8)}.')
 
     def take(self, rows: Array) -> "Table":
-        return replace(self, columns=[c.take(rows) for c in self.columns], lines=self.lines[rows])
+        columns = [column.take(rows) for column in self.columns]
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(self, columns=columns, lines=self.lines[rows], weights=weights)
 
     def place(self, row: int) -> str:
         return f"{self.unit} {self.lines[row]}"
 
-    def numbers(self, column: Column) -> Array:
-        """The column as numbers. A word or an infinity among them is an error."""
-        numbers, words = column.parsed
-        if words.size:
-            word = column.text[int(words[0])]
-            more = f", and {len(words) - 1:,} more words" if len(words) > 1 else ""
-            if np.isnan(numbers).all():
-                raise InputError(
-                    f'Column "{column.name}" should hold plain numbers, but has "{word}" on '
-                    f"{self.place(words[0])}{more}. Move any unit into its name, use one "
-                    "decimal mark in the whole file, or --ignore the column."
-                )
-            raise InputError(
-                f'Column "{column.name}" has "{word}" on {self.place(words[0])}{more}; mend it, or '
-                f'pass --missing "{word}" to treat it as empty.'
+    def declaring(self, category: Sequence[str], number: Sequence[str]) -> "Table":
+        """The table, with the kinds of these columns settled."""
+        kinds = {self[name].name: "category" for name in category}
+        for name in number:
+            if kinds.setdefault(self[name].name, "number") != "number":
+                raise InputError(f'"{name}" cannot be both a --category and a --number.')
+        columns = [
+            replace(c, declared=kinds[c.name], is_settled=True) if c.name in kinds else c
+            for c in self.columns
+        ]
+        return replace(self, columns=columns)
+
+    def _word_among_numbers(self, column: Column) -> InputError:
+        words, name = column.parsed.words, column.name
+        units = units_in(column.text[words])
+        if not units.has_nulls():
+            rarest = units.value_counts(sort=True)[-1, 0]
+            row = int(words[(units == rarest).arg_max() or 0])
+            return InputError(
+                f'Column "{name}" has "{column.text[row]}" on {self.place(row)}, but not all its '
+                f'numbers have that unit. Give them one unit, or pass --category "{name}".'
             )
+        word = column.text[int(words[0])]
+        more = f", and {counted_as(len(words) - 1, 'more word')}" if len(words) > 1 else ""
+        return InputError(
+            f'Column "{name}" has "{word}" on {self.place(words[0])}{more}. Mend it; or pass '
+            f'--missing "{word}" to treat it as empty, --number "{name}" to treat all its words '
+            f'so, or --category "{name}" if it holds codes.'
+        )
+
+    def numbers(self, column: Column, words_are_gaps: bool = False) -> Array:
+        """The column as numbers. An infinity is an error, and so by default is a word."""
+        numbers = column.numbers
+        if column.parsed.words.size and not (words_are_gaps or column.declared == "number"):
+            raise self._word_among_numbers(column)
         if (infinite := np.isinf(numbers)).any():
             raise InputError(
                 f'Column "{column.name}" has an infinite value on '
@@ -119,30 +143,30 @@ class Table:
     def split(
         self, target: str | None = None, ignore: Sequence[str] = ()
     ) -> tuple[pl.DataFrame, Array]:
-        """The features as numbers and the labels, of the labelled rows, as `fit` takes them."""
-        from .roles import choose_target
+        """The features and the target of the labelled rows.
+
+        Parameters
+        ----------
+        target : str, optional
+            By default, the column that `protolearn fit` would take.
+        ignore : sequence of str
+            Columns to leave out.
+
+        Returns
+        -------
+        X : polars.DataFrame
+            Numbers only: a category is a 0/1 column for each level.
+        y : ndarray
+            Labels as text, or numbers.
+        """
+        from .roles import choose_target, holds_classes
         from .schema import Schema
 
         column, _ = choose_target(self, target, ignore)
-        schema, known = Schema.of(self, [column.name, *ignore]), column.labels.is_not_null()
-        frame = pl.from_numpy(schema.encode(self)[0], schema.names, orient="row")
-        return frame.filter(known), column.labels.drop_nulls().to_numpy()
-
-
-def unique_names(names: list[str]) -> list[str]:
-    """A name for every column, and no two alike."""
-    seen: Counter[str] = Counter()
-    unique = []
-    for j, given in enumerate(names):
-        name = stem = " ".join(given.split()) or f"column {j + 1}"
-        while seen[name]:
-            seen[stem] += 1
-            name = f"{stem} ({seen[stem]})"
-        seen[name] += 1
-        unique.append(name)
-    return unique
-
-
-def listed(names: Sequence[str], most: int = 5) -> str:
-    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(f'"{name}"' for name in names[:most]) + rest
+        schema = Schema.of(self, [column.name, *ignore])
+        frame = pl.from_numpy(schema.encode(self)[0].expanded(), schema.names, orient="row")
+        if holds_classes(self, column):
+            y = column.labels
+        else:
+            y = pl.Series(self.numbers(column), nan_to_null=True)
+        return frame.filter(y.is_not_null()), y.drop_nulls().to_numpy()

@@ -1,8 +1,10 @@
-"""Delimited text, block by block. Polars parses regular blocks, and `csv` the others."""
+"""Delimited text, block by block. Polars parses tidy blocks; others are read line by line."""
 
 import gzip
 import io
+import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import IO
@@ -13,10 +15,12 @@ from charset_normalizer import from_bytes
 
 from ..engine import Array
 from ..errors import InputError
+from ..frames.spelling import counted_as, unique_names
 from .column import Column
-from .layout import Layout, layout_of, records
+from .layout import Layout, layout_of
 from .options import MOST_LINE_BYTES, Options
-from .table import Table, unique_names
+from .records import OpenQuote, Record, records
+from .table import Table
 
 _BLOCK = 2**23  # characters
 
@@ -42,114 +46,135 @@ def open_text(path: Path, encoding: str | None) -> IO[str]:
 
 
 def _texts(file: IO[str]) -> Iterator[str]:
-    """Blocks of whole rows. Few rows of a wide table would each pay for all its columns."""
+    """Blocks of whole lines. Few rows of a wide table would each pay for all its columns."""
     while text := file.read(_BLOCK):
         if text.find("\n", 0, 2**14) < 0:
             text += file.read(min(1000 * (text.find("\n") % len(text)), 16 * _BLOCK))
-        lines = [text, file.readline(MOST_LINE_BYTES)]
-        if len(lines[1]) == MOST_LINE_BYTES:
+        rest = file.readline(MOST_LINE_BYTES)
+        if len(rest) == MOST_LINE_BYTES:
             raise InputError(f"A line is longer than the limit of {MOST_LINE_BYTES >> 20} MiB.")
-        quotes = sum(line.count('"') for line in lines if '"' in line)
-        while quotes % 2 and len(lines) < 1000:  # a quoted cell runs on
-            lines.append(file.readline(MOST_LINE_BYTES))
-            quotes += lines[-1].count('"')
-        text = "".join(lines)
+        text += rest
         yield text if text.endswith("\n") else text + "\n"
 
 
 def text_blocks(file: IO[str], options: Options) -> Iterator[Table]:
+    """Every line that is not empty becomes a row, a note that it was skipped, or an error."""
     texts = _texts(file)
     head = next(texts, "").removeprefix("\ufeff")
     if "\0" in head:
         raise InputError("This is not a text table, or its encoding is unusual; pass --encoding.")
     layout = layout_of(head, options)
     names = unique_names(layout.header or [""] * layout.width)
-    line = layout.skipped + 1
-    notes = [f"Line {n} is above the rows, and was skipped." for n in layout.titles[:3]]
-    for text in chain([head.split("\n", layout.skipped)[-1]], texts):
-        if series := _regular(text.encode(), layout):
-            lines = np.arange(line, line + (count := len(series[0])))
+    notes = [f"Line {n} is above the rows, and was skipped." for n in layout.titles]
+    body = head.split("\n", layout.skipped)[-1]
+    line, waiting, unclosed = layout.skipped + 1, "", None
+    for block in chain([body], texts):
+        text, waiting = waiting + block, ""
+        if _is_tidy(text, layout):
+            series = _parsed(text, layout)
+            lines = np.arange(line, line + len(series[0]))
         else:
-            (series, lines), count = _irregular(text, line, layout, notes), text.count("\n")
-        columns = _columns(series, names, layout)
-        yield Table(columns, lines, notes, layout.header is not None, "line")
-        line, notes = line + count, []
+            try:
+                rows = list(records(text, layout.separator, line))
+            except OpenQuote as error:  # the next block may close it
+                if len(text) - error.offset > MOST_LINE_BYTES:
+                    raise
+                text, waiting, unclosed = text[: error.offset], text[error.offset :], error
+                rows = list(records(text, layout.separator, line))
+            series, lines = _sorted_out(rows, layout, notes)
+        yield Table(_columns(series, names, layout), lines, notes, bool(layout.header), "line")
+        line, notes = line + text.count("\n"), []
+    if waiting and unclosed:
+        raise unclosed
 
 
-def _count(data: bytes, character: str) -> int:
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
-
-
-def _regular(data: bytes, layout: Layout) -> list[pl.Series] | None:
-    """The block's columns, if each line is a row of the right width and none needs a second
+def _is_tidy(text: str, layout: Layout) -> bool:
+    """Whether each line is one row, of the right width and plainly quoted, and needs no second
     look."""
-    for floats in (layout.plain, np.zeros(layout.width, bool)):
-        try:
-            series = pl.read_csv(
-                data,
-                has_header=False,
-                separator=layout.separator,
-                schema={str(j): pl.Float64 if f else pl.String for j, f in enumerate(floats)},
-                decimal_comma=layout.notation.decimal == "," and layout.separator != ",",
-            ).get_columns()
-        except pl.exceptions.PolarsError:
-            continue
-        count = len(series[0])
-        if not count or (b'"' in data and count != _count(data, "\n")):  # a cell of several lines
-            return None
-        if series[-1].has_nulls():  # a gap, or a line that is empty or too short
-            bare = b"".join(data.split(b'"')[::2])
-            if _count(bare, layout.separator) != count * (layout.width - 1):
-                return None
-        series = [cells if f else cells.str.strip_chars() for cells, f in zip(series, floats)]
-        return None if _has_odd_line(series, layout) else series
-    return None
+    if not text or layout.separator == " " or layout.width == 1:
+        return False
+    separator = f"\\x{ord(layout.separator):02x}"
+    lines = pl.Series([text[:-1]]).str.split("\n").explode()
+    if layout.header:
+        first = re.escape(next(filter(None, layout.header), "")).replace("\\ ", " ")
+        if lines.str.contains(rf'^[ "{separator}]*{first}[ "]*{separator}').any():
+            return False
+    if '"' in text:
+        cell = rf'(?:"(?:[^"]|"")*"|[^"{separator}]*)'
+        if not lines.str.contains(rf"^{cell}(?:{separator}{cell})*$").all():
+            return False
+        lines = lines.str.replace_all(r'"[^"]*"', "q")
+    # A line with nothing past its first cell is empty, a title or a remark.
+    is_lone = lines.str.contains(rf"^[^{separator}]*[\s{separator}]*$")
+    counts = lines.str.count_matches(layout.separator, literal=True)
+    return bool((counts == layout.width - 1).all() and not is_lone.any())
 
 
-def _has_odd_line(series: list[pl.Series], layout: Layout) -> bool:
-    """Whether a line has nothing past its first cell, as a title has, or repeats the header."""
-    lone = np.ones(len(series[0]), bool)
-    for cells in series[1:] or series:
-        lone &= (
-            cells.fill_null("") == "" if cells.dtype == pl.String else cells.is_null()
-        ).to_numpy()
-        if not lone.any():
-            named = [(c, name) for c, name in zip(series[:3], layout.header or ()) if name]
-            return bool(named) and all(
-                c.dtype == pl.String and (c == name).any() for c, name in named
-            )
-    return True
+def _parsed(text: str, layout: Layout) -> list[pl.Series]:
+    """The columns of a tidy block: floats where every cell is a plain number, and else text."""
+    # Polars would take a first line that starts as compressed data does, such as "x^2", for that.
+    data = ("\n" + text).encode()
+    read = partial(pl.read_csv, data, has_header=False, skip_lines=1, separator=layout.separator)
+    series = read(
+        schema={str(j): pl.Float64 if plain else pl.String for j, plain in enumerate(layout.plain)},
+        decimal_comma=layout.notation.decimal == "," and layout.separator != ",",
+        ignore_errors=True,
+    ).get_columns()
+    if doubtful := [j for j in np.flatnonzero(layout.plain).tolist() if series[j].has_nulls()]:
+        for j, cells in zip(doubtful, read(columns=doubtful, infer_schema=False)):
+            series[j] = cells
+    return [cells.str.strip_chars() if cells.dtype == pl.String else cells for cells in series]
 
 
-def _irregular(
-    text: str, line: int, layout: Layout, notes: list[str]
+def _sorted_out(
+    found: list[Record], layout: Layout, notes: list[str]
 ) -> tuple[list[pl.Series], Array]:
+    """The columns of those records that are rows, and their lines; `notes` gets the others."""
     rows: list[list[str]] = []
     lines: list[int] = []
-    width = layout.width
-    header = [name for name in layout.header or [] if name]
-    for number, cells in records(text, layout.separator, line):
+    width, header = layout.width, layout.header or []
+    names = [name for name in header if name]
+    for line, cells in found:
         filled = [cell for cell in cells if cell]
-        lone = (
-            cells[0] and len(filled) == 1 and width > 1 and (len(cells) == 1 or layout.numeric[0])
-        )
-        remark = cells[0].startswith("#") and len(cells) != width
-        if filled == header:
-            if rows and width > 2 and not any(rows[-1][1:]):  # its title
-                del rows[-1], lines[-1]
-            notes.append(f"Line {number} repeats the header, and was skipped.")
-        elif remark or (lone and layout.notation.parse(pl.Series(filled))[1][0]):
-            notes.append(f'Line {number}, "{cells[0][:40]}", is no row, and was skipped.')
+        is_lone = cells[0] and len(filled) == 1 < width and (len(cells) == 1 or layout.numeric[0])
+        is_remark = cells[0].startswith("#") and len(cells) != width
+        _check_swallowed(line, cells, layout)
+        if filled == names:
+            if rows and width > 2 and not any(rows[-1][1:]):
+                notes.append(
+                    f'Line {lines.pop()}, "{rows.pop()[0][:40]}", is a title, and was skipped.'
+                )
+            notes.append(f"Line {line} repeats the header, and was skipped.")
+        elif is_remark or (is_lone and not _could_be_number(cells[0], layout)):
+            notes.append(f'Line {line}, "{cells[0][:40]}", is no row, and was skipped.')
         elif len(cells) < width - _unnamed_tail(layout) or any(cells[width:]):
             raise InputError(
-                f"Line {number} has {len(cells)} cells where the others have {width}. Mend that "
-                f"line, or pass --separator if the file is not separated by {layout.separator!r}."
+                f"Line {line} has {counted_as(len(cells), 'cell')} where the others have {width}. "
+                f"Mend that line, or pass --separator if that is not {layout.separator!r}."
             )
         else:
             rows.append(cells[:width] + [""] * (width - len(cells)))
-            lines.append(number)
+            lines.append(line)
     columns = zip(*rows) if rows else [()] * width
     return [pl.Series(cells, dtype=pl.String) for cells in columns], np.array(lines, int)
+
+
+def _could_be_number(cell: str, layout: Layout) -> bool:
+    return not layout.notation.parse(pl.Series([cell]))[1][0]
+
+
+def _check_swallowed(line: int, cells: list[str], layout: Layout) -> None:
+    """Two stray quotes make one cell of all between them, which then has whole rows in it."""
+    for j, cell in enumerate(cells):
+        if "\n" not in cell or layout.width == 1 or layout.separator == " ":
+            continue
+        first, *middle, last = (part.count(layout.separator) for part in cell.split("\n"))
+        ends_like_rows = first == layout.width - 1 - j and last == j
+        if ends_like_rows and all(count in (0, layout.width - 1) for count in middle):
+            raise InputError(
+                f'Line {line} opens a quote (") that swallows the rows up to line '
+                f"{line + len(middle) + 1}; mend that line."
+            )
 
 
 def _unnamed_tail(layout: Layout) -> int:

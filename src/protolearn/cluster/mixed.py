@@ -1,0 +1,52 @@
+"""How well a partition explains a table that has categories.
+
+Any category parts the rows perfectly, so compactness says nothing there. This is the integrated
+completed likelihood (Biernacki, Celeux and Govaert, 2000), with columns that are independent
+within a group: a split along one column alone gains just what naming the groups costs.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import gammaln
+
+from ..batch import membership
+from ..engine import Array
+
+_PRIOR_ROWS = 2.0  # for each level of a group, on average, spread as the levels are in all rows
+
+
+@dataclass(frozen=True)
+class MixedRows:
+    """Standardised numbers, and each category's levels as integers from 0."""
+
+    numbers: Array
+    levels: list[Array]
+    grains: Array  # each number's variance of rounding, below which no group's can fall
+
+    @classmethod
+    def of(cls, numbers: Array, levels: list[Array]) -> "MixedRows":
+        numbers = numbers[:, numbers.std(axis=0) > 0]
+        steps = np.diff(np.sort(numbers, axis=0), axis=0)
+        grains = np.where(steps > 0, steps, np.inf).min(axis=0, initial=np.inf) ** 2 / 12
+        return cls(numbers, [np.unique(own, return_inverse=True)[1] for own in levels], grains)
+
+    def cost(self, labels: Array, count: int) -> float:
+        """Minus twice the log likelihood of the rows and their groups, with its penalty."""
+        n, sizes = len(labels), np.bincount(labels, minlength=count)
+        sums = membership(labels, np.ones(n), count).T @ self.numbers
+        within = (self.numbers**2).sum(axis=0) - (sums**2 / np.maximum(sizes, 1)[:, None]).sum(
+            axis=0
+        )
+        cost = n * np.log(np.maximum(within, 0) / n + self.grains).sum()
+        cost += count * (self.numbers.shape[1] + 1) * np.log(n)
+        cost -= 2 * sizes @ np.log(np.maximum(sizes, 1) / n)
+        for own in self.levels:  # Dirichlet-multinomial, which needs no penalty
+            width = own.max() + 1
+            prior = _PRIOR_ROWS * width * np.bincount(own) / n
+            counts = np.bincount(labels * width + own, minlength=count * width).reshape(
+                count, width
+            )
+            evidence = (gammaln(counts + prior) - gammaln(prior)).sum()
+            cost -= 2 * (evidence + (gammaln(prior.sum()) - gammaln(sizes + prior.sum())).sum())
+        return float(cost)

@@ -1,0 +1,76 @@
+"""Scaling for mixed tables, under which each of the user's columns has about the same say.
+
+Two rows differ in a standardised number by 2 on average, in the square; two levels of a category
+differ by just that, however rare they are and however many there are. A skewed amount is
+standardised on a log scale, or its few largest values would make a group of their own.
+"""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ..engine import Array
+from ..engine.rows import Rows
+from .scaler import Scaler
+
+_MEASURED = 4096  # rows
+_SKEWED = 1.0
+_MENDED = 0.5  # the logarithm must leave at most this share of the skewness
+_OFFSET = 0.1  # of the median; without it, values near 0 would lie far below all others
+
+
+def _skewness(X: Array) -> Array:
+    X = np.nan_to_num(X - np.nansum(X, axis=0) / np.maximum((~np.isnan(X)).sum(axis=0), 1))
+    squares = X * X
+    return (squares * X).mean(axis=0) / (squares.mean(axis=0) ** 1.5 + 1e-300)
+
+
+def _on_logs(X: Array, columns: Array, offsets: Array) -> Array:
+    if not len(columns):
+        return X
+    X = X.copy()
+    X[:, columns] = np.arcsinh(X[:, columns] / offsets)
+    return X
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvenScaler(Scaler):
+    """Takes asinh(x / `offsets`) of the `logged` columns first, which is a log but near 0."""
+
+    logged: Array
+    offsets: Array
+    is_flag: Array  # the 0/1 columns: levels, and numbers with two values
+
+    @classmethod
+    def among(cls, rows: Rows, levels: Array) -> "EvenScaler":
+        """`levels` has, for each expanded column, the count of its category's levels, or 0."""
+        X = np.asarray(rows.sample(_MEASURED).X, float)
+        low, high = np.fmin.reduce(X), np.fmax.reduce(X)
+        is_flag = (levels > 0) | ((low < high) & ~((low < X) & (high > X)).any(axis=0))
+        before = _skewness(X)
+        skewed = np.flatnonzero(~is_flag & (low >= 0) & (before > _SKEWED))
+        positive = np.where(X[:, skewed] > 0, X[:, skewed], np.nan)
+        offsets = 2 * _OFFSET * np.nanmedian(positive, axis=0) if len(skewed) else np.empty(0)
+        helps = np.abs(_skewness(np.arcsinh(X[:, skewed] / offsets))) < _MENDED * before[skewed]
+        logged, offsets = skewed[helps], offsets[helps]
+
+        plain = Scaler.of(
+            rows.transformed(partial(_on_logs, columns=logged, offsets=offsets))
+            if len(logged)
+            else rows
+        )
+        step = np.where(levels > 0, 1, np.where(is_flag, high - low, 1))
+        gain = np.where(is_flag, np.where(levels > 2, 1, np.sqrt(2)) / step, plain.gain)
+        spread = plain.variance / np.where(plain.gain > 0, plain.gain, 1) ** 2
+        fields = vars(replace(plain, gain=gain, variance=spread * gain**2))
+        return cls(**fields, logged=logged, offsets=offsets, is_flag=is_flag)
+
+    def forward(self, X: Array, dtype: DTypeLike = None, keep_gaps: bool = False) -> Array:
+        return super().forward(_on_logs(X, self.logged, self.offsets), dtype, keep_gaps)
+
+    def backward(self, W: Array) -> Array:
+        W = super().backward(W)
+        W[..., self.logged] = np.sinh(W[..., self.logged]) * self.offsets
+        return W

@@ -1,0 +1,122 @@
+"""Groups of rows, described by those rows: the cases of a prototype, a cluster or a region."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator
+
+from ..engine import Array
+from ..frames import Coded, Columns
+from ..inputs import Tabular, coded_rows
+
+_TELLING = 0.25  # standard deviations from the overall mean; less is not worth a word
+_LEAST_SHARE = 0.1  # of a group's rows; a rarer level does not describe it
+_CELLS = 2**22  # that are summed at a time
+
+
+@dataclass(frozen=True)
+class Trait:
+    """A column in which a group differs: its mean, or its share of a `level`, and all rows'."""
+
+    column: str
+    level: str | None
+    own: float
+    overall: float
+
+
+@dataclass(frozen=True)
+class Profiles:
+    """The mean of each group's rows, in the user's units.
+
+    Attributes
+    ----------
+    columns : Columns
+    sizes : ndarray
+        The rows in each group.
+    means : ndarray of shape (groups, expanded columns)
+        A category has the share of each level. NaN where a group has nothing but gaps.
+    overall, deviations : ndarray
+        The mean and the standard deviation over all rows.
+    """
+
+    columns: Columns
+    sizes: Array
+    means: Array
+    overall: Array
+    deviations: Array
+
+    @classmethod
+    def of(cls, table: Coded, groups: Array, count: int) -> "Profiles":
+        """`groups` numbers each row's group, from 0 to below `count`."""
+        columns, X = table.columns, table.array
+        width = columns.edges[-1]
+        origin = np.nan_to_num(np.fmin.reduce(columns.expand(X[:100])))  # keeps squares small
+        sums, counts, squares = np.zeros((count, width)), np.zeros((count, width)), np.zeros(width)
+        for start in range(0, len(X), step := max(_CELLS // width, 1)):
+            block, own = (
+                columns.expand(X[start : start + step]) - origin,
+                groups[start : start + step],
+            )
+            is_present = ~np.isnan(block)
+            block[~is_present] = 0
+            members = sparse.csr_array(
+                (np.ones(len(own)), (own, np.arange(len(own)))), (count, len(own))
+            )
+            sums, counts = sums + members @ block, counts + members @ is_present
+            squares += np.einsum("ij,ij->j", block, block)
+        with np.errstate(invalid="ignore"):
+            means, overall = sums / counts, sums.sum(axis=0) / counts.sum(axis=0)
+            deviations = np.sqrt(np.maximum(squares / counts.sum(axis=0) - overall**2, 0))
+        sizes = np.bincount(groups, minlength=count)
+        return cls(columns, sizes, means + origin, overall + origin, deviations)
+
+    @property
+    def shifts(self) -> Array:
+        """`means`, in standard deviations from the overall mean."""
+        return np.nan_to_num(
+            (self.means - self.overall) / np.where(self.deviations, self.deviations, 1)
+        )
+
+    @property
+    def contrasts(self) -> Array:
+        """For each column, the share of its variance that lies between the groups."""
+        variances = np.nan_to_num(self.deviations) ** 2
+        between = self.sizes @ self.shifts**2 * variances / self.sizes.sum()
+        return self.columns.summed(between) / np.maximum(self.columns.summed(variances), 1e-300)
+
+    def traits(self, group: int, most: int = 3, weights: Array | None = None) -> list[Trait]:
+        """The columns that set a group apart most; `weights` favour some."""
+        columns, shifts = self.columns, self.shifts[group]
+        is_level = np.repeat(columns.levels > 2, np.diff(columns.edges))
+        is_frequent = self.means[group] >= _LEAST_SHARE
+        sizes = np.where(is_level, shifts.clip(0) * is_frequent, np.abs(shifts))
+        largest = np.maximum.reduceat(sizes, columns.edges[:-1])
+        merit = (largest >= _TELLING) * largest * (1 if weights is None else np.sqrt(weights))
+        found = []
+        for j in np.argsort(-merit, kind="stable")[: min(most, (merit > 0).sum())]:
+            feature, span = columns.features[j], columns.span(j)
+            own, overall = (
+                feature.shares(self.means[group, span]),
+                feature.shares(self.overall[span]),
+            )
+            at = int(shifts[span][0] > 0) if len(feature.categories) == 2 else sizes[span].argmax()
+            level = feature.categories[at] if feature.categories else None
+            found.append(Trait(feature.name, level, float(own[at]), float(overall[at])))
+        return found
+
+
+def prototype_profiles(model: BaseEstimator, X: Tabular) -> Profiles:
+    """The rows of `X` that each prototype of a fitted classifier or regressor serves.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from protolearn import AutoLVQ
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> profiles = prototype_profiles(AutoLVQ().fit(X, y), X)
+    >>> int(profiles.sizes[0]), profiles.traits(0)[0].column.split()[0]
+    (50, 'petal')
+    """
+    table = coded_rows(model, X)
+    return Profiles.of(table, model.nearest_prototype(table), len(model.prototypes_))

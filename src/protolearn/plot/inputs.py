@@ -1,0 +1,42 @@
+"""What users hold, as what a figure needs: frames, series, an `Index`, and labels of any type."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..engine import Array
+from ..frames import Coded
+from ..frames.libraries import coded, columns_of, library_of
+from ..inputs import Tabular
+
+Names = Iterable[object] | None
+
+
+def matrix_and_names(X: Tabular, names: Names = None) -> tuple[Array, list[str]]:
+    """Rows as floats, with a 0/1 column for each level; and a name for each column."""
+    table = coded(X, columns_of(X)) if library_of(X) else X
+    given = None if names is None else [str(name) for name in names]
+    if not isinstance(table, Coded):
+        matrix = np.array(table, float, order="C")
+        return matrix, given or [str(j) for j in range(matrix.shape[1])]
+    own = table.columns.expanded_names
+    return table.expanded(), given if given and len(given) == len(own) else own
+
+
+def numbered(
+    labels: ArrayLike, classes: Sequence[object] | Array | None = None
+) -> tuple[list, Array]:
+    """The classes, in their given or own order or else sorted; and each label's index among
+    them."""
+    dtype = getattr(labels, "dtype", None)
+    values = np.asarray(labels).ravel().tolist()
+    present = set(values)
+    if classes is None and (getattr(dtype, "ordered", False) or type(dtype).__name__ == "Enum"):
+        classes = [level for level in dtype.categories if level in present]  # type: ignore[union-attr]
+    known = [] if classes is None else np.asarray(classes).tolist()
+    others = present - set(known)
+    are_numbers = all(isinstance(value, int | float) for value in others)
+    known += sorted(others) if are_numbers else sorted(others, key=str)
+    index = {label: j for j, label in enumerate(known)}
+    return known, np.array([index[value] for value in values], int)

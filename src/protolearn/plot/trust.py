@@ -1,0 +1,95 @@
+"""How far probabilities and predicted numbers can be trusted."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+from numpy.typing import ArrayLike
+from sklearn import metrics
+
+from .models import MOST_POINTS
+from .style import GREY, axes, colour, plain, plain_numbers
+
+_BINS = 10
+_ROWS_IN_A_BIN = 25
+
+
+def _bins(values: np.ndarray) -> list[np.ndarray]:
+    """The indices of about equally many values each, from the lowest up."""
+    count = int(np.clip(len(values) // _ROWS_IN_A_BIN, 1, _BINS))
+    return np.array_split(np.argsort(values, kind="stable"), count)
+
+
+def calibration(happened: ArrayLike, probability: ArrayLike, ax: Axes | None = None) -> Axes:
+    """How often something `happened`, against the `probability` that it was given.
+
+    Each point is a tenth of the rows, with Wilson's 95% interval.
+    """
+    ax, happened, probability = axes(ax), np.asarray(happened, float), np.asarray(probability)
+    bins, z = _bins(probability), 1.96
+    said, seen = (np.array([own[rows].mean() for rows in bins]) for own in (probability, happened))
+    n = np.array(list(map(len, bins)))
+    half = z * np.sqrt(seen * (1 - seen) / n + (z / n) ** 2 / 4)
+    low, high = (seen + z**2 / (2 * n) + [-half, half]) / (1 + z**2 / n)
+    ends = min(said.min(), low.min()), max(said.max(), high.max())
+    ax.plot(ends, ends, ":", color=GREY)
+    ax.vlines(said, low, high, color=colour(0), lw=1)
+    ax.plot(said, seen, "o-", color=colour(0), ms=4)
+    ax.set(xlabel="probability given", ylabel="how often it was so")
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_formatter(PercentFormatter(1, decimals=0))
+    return ax
+
+
+def precision_recall(
+    is_positive: ArrayLike, probability: ArrayLike, ax: Axes | None = None
+) -> Axes:
+    """The positive predictive value against the sensitivity, over all thresholds."""
+    ax, is_positive = axes(ax), np.asarray(is_positive, bool)
+    precision, recall, _ = metrics.precision_recall_curve(
+        is_positive, probability, drop_intermediate=True
+    )
+    ax.step(recall, precision, where="post", color=colour(0), clip_on=False)
+    ax.axhline(float(is_positive.mean()), ls=":", color=GREY)
+    ax.set(
+        xlim=(0, 1),
+        ylim=(0, 1),
+        xlabel="sensitivity (recall)",
+        ylabel="positive predictive value (precision)",
+    )
+    return ax
+
+
+def predicted_against_true(
+    y: ArrayLike,
+    predicted: ArrayLike,
+    name: str = "value",
+    ax: Axes | None = None,
+    *,
+    rows: bool = True,
+) -> Axes:
+    """Each row, unless `rows` is false; and for each tenth of the predictions, the true values'
+    mean and middle 80%."""
+    ax, y, predicted = axes(ax), np.asarray(y, float), np.asarray(predicted, float)
+    if rows:
+        some = np.random.default_rng(0).permutation(len(y))[:MOST_POINTS]
+        ax.plot(
+            predicted[some],
+            y[some],
+            ".",
+            color=colour(4),
+            ms=4,
+            mew=0,
+            alpha=0.5,
+            rasterized=len(y) > 1000,
+        )
+    bins = _bins(predicted)
+    middles = [predicted[own].mean() for own in bins]
+    ax.vlines(
+        middles, *np.array([np.quantile(y[own], [0.1, 0.9]) for own in bins]).T, color="black", lw=1
+    )
+    ax.plot(middles, [y[own].mean() for own in bins], "o", color="black", ms=4)
+    ax.axline((middles[0], middles[0]), slope=1, ls=":", color=GREY)
+    ax.set(xlabel=f"predicted {plain(name)}", ylabel=f"true {plain(name)}")
+    for axis in (ax.xaxis, ax.yaxis):
+        plain_numbers(axis)
+    return ax

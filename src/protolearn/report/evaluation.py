@@ -1,0 +1,46 @@
+"""The report of `protolearn evaluate`, and the part of a fit's report that is about `--test`."""
+
+from dataclasses import replace
+
+from ..frames.spelling import counted_as, listed
+from ..studies import Evaluation
+from . import scoring
+from .page import Grid, Page, Section
+
+_LISTED = 30  # columns
+
+
+def answer(study: Evaluation, where: str) -> list[str]:
+    said = scoring.verdict(study.assessment, where)
+    if study.shifts:
+        names = [shift.column for shift in study.shifts]
+        said.append(
+            f"{counted_as(len(names), 'column has', 'columns have')} shifted since training: "
+            f"{listed(names)}."
+        )
+    return said
+
+
+def sections(study: Evaluation, title: str, anonymous: bool) -> list[Section]:
+    held, model = study.assessment, study.model
+    text = f"The model predicted the {counted_as(len(held.y), 'labelled row')} of {study.name}."
+    first = scoring.results(held, title, text, anonymous)
+    if study.shifts:
+        weights = dict(zip(model.schema.columns.names, model.column_weights))
+        lines = [[s.column, f"{weights[s.column]:.1%}", s.words] for s in study.shifts[:_LISTED]]
+        shifts = Grid(
+            "Columns that have shifted since training.", ["column", "relevance", "now"], lines
+        )
+        first = replace(first, parts=[*first.parts, shifts])
+    threshold = getattr(model.estimator, "threshold_", None)
+    return [first, *scoring.further(held, threshold, study.by, model.schema.identifier)]
+
+
+def page(study: Evaluation, anonymous: bool) -> Page:
+    return Page(
+        f"Predicting {study.assessment.target.name} in {study.name}",
+        answer(study, "this table"),
+        study.remarks,
+        sections(study, "How well it does", anonymous),
+        [remark for remark in study.remarks if remark.startswith("Line ")],
+    )

@@ -1,0 +1,124 @@
+"""What a kernel model compares, and how."""
+
+from collections import Counter
+from functools import partial
+
+import numpy as np
+
+from .. import plot
+from ..engine import Array
+from ..frames import Coded
+from ..insight import Profiles
+from ..studies import FitStudy
+from .page import Grid, Part, Section
+from .pictures import Picture
+from .profiles import side_by_side
+
+_LISTED = 30  # prototypes
+_GRAM_ROWS = 200
+_LETTERS = 2_000_000  # that are searched for substrings
+_SUBSTRINGS = 5  # for each class
+
+
+def _form(value: str | float) -> str:
+    return value if isinstance(value, str) else f"exponent {value:g}"
+
+
+def _substrings(study: FitStudy, length: int) -> Grid:
+    """Those that best tell the sequences that the model gave a class from the others."""
+    held, strings = study.held, study.data.X[study.held.rows]
+    step = sum(map(len, strings)) // _LETTERS + 1
+    strings, named = strings[::step], held.answers.predicted[::step]
+    counts = {c: Counter[str]() for c in np.unique(named).tolist()}
+    for string, c in zip(strings, named):
+        counts[c].update({string[i : i + length] for i in range(len(string) - length + 1)})
+    everywhere, lines = sum(counts.values(), Counter[str]()), []
+    for c, own in list(counts.items())[:_LISTED]:
+        size, others = (named == c).sum(), max((named != c).sum(), 1)
+        shares = {
+            word: (n / size, (everywhere[word] - n) / others) for word, n in sorted(own.items())
+        }
+        for word in sorted(shares, key=lambda word: shares[word][1] - shares[word][0])[
+            :_SUBSTRINGS
+        ]:
+            lines.append(
+                [held.target.classes[c], word, *(f"{share:.0%}" for share in shares[word])]
+            )
+    caption = (
+        f"The substrings of {length} letters that tell most, by the class that the model gave."
+    )
+    return Grid(caption, ["class", "substring", "in its sequences", "in the others"], lines)
+
+
+def _candidates(study: FitStudy) -> Grid:
+    tried = study.model.estimator.candidates_
+    Cs, errors = sorted({c.C for c in tried}), {(_form(c.form), c.C): c.error for c in tried}
+    lines = [
+        [name, *(f"{errors[name, C]:.1%}" for C in Cs)]
+        for name in dict.fromkeys(name for name, _ in errors)
+    ]
+    return Grid(
+        "The error of each candidate on the inner folds.",
+        ["form", *(f"C = {C:g}" for C in Cs)],
+        lines,
+    )
+
+
+def _real_prototypes(study: FitStudy, labelled: Array) -> list[Grid]:
+    data, model = study.data, study.model.estimator
+    real = labelled[model.prototype_rows_[:_LISTED]]
+    names = [data.row_name(row) for row in real]
+    shown = [data.X[row][:300] if data.schema.is_sequence else "" for row in real]
+    lines = [[j, *cells] for j, cells in enumerate(zip(model.prototype_labels_, names, shown))]
+    caption = "The real row that each prototype is, or is nearest to."
+    grids = [Grid(caption, ["prototype", "class", "row", ""], lines, has_rows=True)]
+    if isinstance(data.X, Coded):
+        profiles = Profiles.of(
+            data.tamed[labelled],
+            model.nearest_prototype(data.tamed[labelled]),
+            len(model.prototype_rows_),
+        )
+        vectors = [profiles.overall, *data.X[real].expanded()]
+        grids += side_by_side(
+            "Those rows.",
+            data.X.columns,
+            profiles.contrasts,
+            ["mean of all rows", *names],
+            vectors,
+            True,
+        )
+    return grids
+
+
+def section(study: FitStudy) -> Section:
+    data, model, parts = study.data, study.model.estimator, list[Part]()
+    kernel, (labelled, y) = (
+        model.anchors_.kernel,
+        study.cast.target.known(study.cast.values(data.table)),
+    )
+    settings = [
+        f"{k} = {v}" for k, v in kernel.get_params().items() if k != "n_jobs" and v is not None
+    ]
+    text = f"Rows are compared by the {type(kernel).__name__} kernel"
+    text += f", with {', '.join(settings)}." if settings else "."
+    if data.schema.is_sequence:
+        parts.append(_substrings(study, max(getattr(kernel, "length", 0), 4)))
+    if not kernel.is_dissimilarity:
+        some = np.random.default_rng(0).permutation(len(y))[:_GRAM_ROWS]
+        K = model.gram(data.X[labelled[some[np.argsort(y[some], kind="stable")]]])
+        parts.append(
+            Picture("Kernel values among some rows, sorted by class.", partial(plot.gram_matrix, K))
+        )
+        text += (
+            " Where the diagonal is over ten times the rest, each row resembles only itself, "
+            "and a plain SVM memorises."
+        )
+    if hasattr(model, "candidates_"):
+        text += (
+            f" Inner folds chose the form: {_form(model.chosen_.form)}, with C = "
+            f"{model.chosen_.C:g}."
+        )
+        return Section("The kernel", text, [*parts, _candidates(study)])
+    return Section(
+        "The kernel and the prototypes", text, [*parts, *_real_prototypes(study, labelled)]
+    )

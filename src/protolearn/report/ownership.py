@@ -1,0 +1,82 @@
+"""Telling our own results from the user's files, which are never replaced.
+
+A report states the digest of each file that was written with it.
+"""
+
+import hashlib
+import json
+import re
+import zipfile
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import InputError
+from ..store.atomic import drafts_of
+
+REPORT, MODEL, ROWS = "report.html", "model.npz", "rows.csv"
+
+_MADE_BY = re.compile(rb"<p>Made by protolearn [\w.+]+\. ")
+_DIGEST = re.compile(rb'<meta name="protolearn-file" content="(\S+) ([0-9a-f]+)">')
+# Reports of release 0.1.0 have no digests, so its rows are known by their header.
+_EARLY_HEADER = re.compile(
+    rb'(line|row),(("[^"]*"|[^,]*),)?(label,)?prediction'
+    rb"(,(confidence|prototype|fold|map_row|map_column|region|unit_label))*\n"
+)
+
+
+def digest_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _is_report(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        start = file.read(15)
+        return start == b"<!doctype html>" and bool(_MADE_BY.search(file.read()))
+
+
+def _is_commands_model(path: Path) -> bool:
+    with (
+        suppress(OSError, EOFError, ValueError, LookupError, TypeError, zipfile.BadZipFile),
+        path.open("rb") as file,
+        np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays,
+    ):
+        return json.loads(arrays["manifest"].tobytes())["model"]["class"] == "TableModel"
+    return False
+
+
+def recorded(folder: Path) -> set[tuple[str, str]]:
+    """Names and digests, from the folder's report and from those that a killed run left."""
+    reports = filter(_is_report, [folder / REPORT, *drafts_of(folder / REPORT)])
+    found = (pair for report in reports for pair in _DIGEST.findall(report.read_bytes()))
+    return {(name.decode(), digest.decode()) for name, digest in found}
+
+
+def is_ours(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    if path.name == REPORT:
+        return _is_report(path)
+    digests = {digest for name, digest in recorded(path.parent) if name == path.name}
+    if digests and digest_of(path) in digests:
+        return True
+    if path.name == MODEL:
+        return _is_commands_model(path)
+    if digests or path.name != ROWS or not _is_commands_model(path.with_name(MODEL)):
+        return False
+    with path.open("rb") as file:
+        return bool(_EARLY_HEADER.match(file.readline(2**16)))
+
+
+def check_replaceable(folder: Path, names: Iterable[str]) -> None:
+    for name in names:
+        if (path := folder / name).exists() and not is_ours(path):
+            raise InputError(
+                f"{path} is not a result as protolearn wrote it, so it will not be overwritten. "
+                "Move it, or choose another --out."
+            )

@@ -1,0 +1,69 @@
+"""Figures as SVG."""
+
+import base64
+import io
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG, RendererSVG
+from matplotlib.figure import Figure
+
+from ..progress import track
+
+SMALL, TALL, WIDE = (3.2, 2.6), (4.6, 3.8), (8, 3)  # inches
+
+_STYLE: Any = {
+    "font.size": 9.5,
+    "font.family": "sans-serif",
+    "font.sans-serif": ["DejaVu Sans", "Verdana"],
+    "svg.fonttype": "none",  # the browser sets the text, in any script
+    "svg.hashsalt": "protolearn",
+    "axes.formatter.useoffset": False,
+}
+
+
+@dataclass(frozen=True)
+class Picture:
+    """`draw(ax=…)` is one of `protolearn.plot`'s functions; `size` is in inches."""
+
+    template: ClassVar = "picture.html"
+    caption: str
+    draw: Callable[..., Axes]
+    size: tuple[float, float] = (4.6, 3.3)
+    name: str = ""  # what it shows, if it has no caption
+    has_rows: bool = False
+
+    def source(self) -> str:
+        figure, svg = Figure(self.size, dpi=72), io.BytesIO()
+        ax = figure.add_axes((0.15, 0.15, 0.75, 0.8))
+        self.draw(ax=ax)
+        FigureCanvasSVG(figure)
+        # One look at the labels' extent is much quicker than a layout engine's several.
+        left, low, right, high = ax.get_tightbbox(RendererSVG(1, 1, io.StringIO())).extents  # type: ignore[union-attr]
+        (x, y, width, height), full = ax.bbox.bounds, np.array(self.size) * 72
+        margins = (
+            np.array([[x - left, y - low], [right - x - width, high - y - height]]).clip(0) + 8
+        )
+        inner = np.maximum(full - margins.sum(axis=0), 0.5 * full)
+        if ax.get_aspect() != "auto" and ax.get_adjustable() == "box":
+            inner = np.array([width, height]) * min(inner / [width, height])
+        full = inner + margins.sum(axis=0)
+        figure.set_size_inches(*full / 72)
+        ax.set_position((*margins[0] / full, *inner / full))
+        figure.canvas.print_figure(
+            svg, format="svg", dpi=150, metadata={"Date": None, "Creator": None}
+        )
+        return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+
+
+def sources_of(pictures: Sequence[Picture]) -> list[str]:
+    with (
+        matplotlib.rc_context(matplotlib.rcParamsDefault | _STYLE),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        return [picture.source() for picture in track(pictures, "Drawing")]

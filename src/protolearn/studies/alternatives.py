@@ -1,0 +1,91 @@
+"""Other models on the same folds: rivals, smaller ones, and one without a suspect column."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..frames import Coded
+from ..progress import track
+from .answers import Assessment
+from .folds import Split
+from .leaks import giveaways
+from .scores import Scores
+from .validation import Labelled, Recipe, Validation, validate
+
+FEW_PROTOTYPES = 3  # for each class
+_MANY_PROTOTYPES = 50  # with landmarks; from here on, a reader wants to know what few would score
+_RUNGS = 5  # column counts that are tried below the wanted one
+
+
+@dataclass(frozen=True)
+class Leak:
+    columns: list[str]
+    without: Scores | None  # None if no other column is left
+
+
+@dataclass(frozen=True)
+class FewColumns:
+    scores: dict[int, Scores]  # by the most columns allowed; the last allows all
+    chosen: dict[str, int]  # in how many folds each column was
+
+
+@dataclass(frozen=True)
+class Alternatives:
+    """Scores other recipes as `held` scored `recipe`."""
+
+    recipe: Recipe
+    rows: Labelled
+    splits: list[Split]
+    held: Assessment
+
+    def _scores(self, recipe: Recipe, task: str, rows: Labelled | None = None) -> Scores:
+        answers = validate(recipe, rows or self.rows, self.splits, task=task).answers
+        return replace(self.held, answers=answers).scores
+
+    def rivals(self, seed: int) -> dict[str, Scores]:
+        from .rivals import rivals  # slow to import
+
+        assert isinstance(self.rows.X, Coded)
+        target, ours = self.recipe.target, type(self.recipe.estimator).__name__
+        others = rivals(target.is_number, self.rows.X.columns.edges[-1], seed)
+        scores = {ours: self.held.scores}
+        for name in track([name for name in others if name != ours], "Comparing"):
+            scores[name] = self._scores(Recipe(others[name], target), name)
+        return scores
+
+    def leak(self) -> Leak | None:
+        X = self.rows.X
+        if not isinstance(X, Coded) or not (found := giveaways(X, self.rows.y, self.splits)):
+            return None
+        names = [X.columns.names[j] for j in found]
+        if len(found) == len(X.columns):
+            return Leak(names, None)
+        blanked = X.array.copy()
+        blanked[:, found] = 0
+        rows = replace(self.rows, X=Coded(blanked, X.columns))
+        return Leak(names, self._scores(self.recipe, "Validating without the giveaway", rows))
+
+    def few_prototypes(self, size: int) -> Scores | None:
+        """The scores with few prototypes, if the model has many: `size`, with its landmarks."""
+        classes = len(self.recipe.target.classes)
+        few = FEW_PROTOTYPES if classes else 2 * FEW_PROTOTYPES
+        settings = self.recipe.estimator.get_params()
+        names = [name for name in ("max_prototypes", "prototypes_per_class") if name in settings]
+        if not names or size <= max(_MANY_PROTOTYPES, 2 * few * classes):
+            return None
+        return self._scores(self.recipe.having(**{names[0]: few}), "Validating a small model")
+
+    def few_columns(self, validation: Validation) -> FewColumns | None:
+        if not (wanted := getattr(self.recipe.estimator, "max_columns", None)):
+            return None
+        width = self.rows.X.shape[1]
+        counts = {*np.geomspace(1, min(wanted, width), _RUNGS).round().astype(int).tolist(), width}
+        scores = {
+            count: self.held.scores
+            if count == min(wanted, width)
+            else self._scores(self.recipe.having(max_columns=count), f"Trying {count} columns")
+            for count in sorted(counts)
+        }
+        chosen = Counter(name for model in validation.models for name in model.used_columns_)
+        return FewColumns(scores, dict(chosen.most_common()))
