@@ -10,6 +10,7 @@ GROUPS = (
     "everyday",
     "accuracy",
     "cluster",
+    "mixed",
     "maps",
     "kernels",
     "dynamics",

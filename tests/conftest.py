@@ -47,9 +47,47 @@ def plants(tmp_path):
                 (100 * rng.normal(size=90) + 700 * (kind == 1)).round(),
             ),
             "leaves": (rng.normal(size=90) + 7 * (kind == 2)).round(1),
-            "soil": np.array(["clay", "loam", "sand"])[kind],
+            "soil": np.array(["clay", "loam", "sand"])[
+                np.where(np.arange(90) % 4 == 1, rng.integers(3, size=90), kind)
+            ],
             "species": np.array(["007", "NA", "oak"])[kind],
         }
     )
     frame.to_csv(tmp_path / "plants.csv", index=False)
+    return frame
+
+
+def make_patients(n=400, seed=0):
+    """Skewed and whole numbers, gaps, categories, a class and a number; `shoe` tells nothing."""
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "age": rng.integers(20, 80, n),
+            "crp": rng.lognormal(1, 0.8, n).round(2),
+            "site": rng.choice(["north", "south", "east"], n),
+            "smoker": rng.random(n) < 0.3,
+            "shoe": np.where(rng.random(n) < 0.1, np.nan, rng.normal(42, 2, n).round(1)),
+        }
+    )
+    risk = (
+        2.5 * (np.log(frame.crp) - 1)
+        + (frame.age - 50) / 15
+        + 1.5 * (frame.site == "east")
+        + frame.smoker
+    )
+    ill = rng.logistic(size=n) < risk - 1.8
+    cost = (1000 * np.exp(risk / 5 + 0.1 * rng.normal(size=n))).round()
+    return frame, np.where(ill, "ill", "well"), cost.to_numpy()
+
+
+@pytest.fixture(scope="session")
+def patients():
+    return make_patients
+
+
+@pytest.fixture
+def clinic(run):
+    """The patients with their class, saved as clinic.csv."""
+    X, y, _ = make_patients()
+    (frame := X.assign(outcome=y)).to_csv("clinic.csv", index=False)
     return frame

@@ -1,9 +1,14 @@
 """What every estimator promises."""
 
 import numpy as np
+import polars
 import pytest
+import sklearn
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.datasets import load_wine, make_blobs
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 import protolearn as pl
@@ -93,3 +98,46 @@ def test_a_class_of_one_row_and_a_row_in_two_classes(name):
     model = make(name).fit(X, y)
     assert np.isfinite(model.prototypes_).all()
     np.testing.assert_allclose(model.predict_proba(X).sum(axis=1), 1)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", NAMES)
+def test_frames_of_either_library_are_taken_as_they_are(name, patients, tmp_path):
+    X, y, cost = patients(200)
+    X = X.astype({"age": "Int64", "smoker": "boolean"})
+    X.loc[3, ["age", "site", "smoker"]] = None
+    target = cost if "Regressor" in name else y
+    model = make_pipeline(make(name)).fit(X, target)[0]
+    other = make(name).fit(polars.from_pandas(X), target)
+    pl.save(model, tmp_path / "model.npz")
+    for found in (other.predict(polars.from_pandas(X)), pl.load(tmp_path / "model.npz").predict(X)):
+        np.testing.assert_array_equal(found, model.predict(X))
+    if hasattr(model, "relevances_"):
+        assert len(model.relevances_) == model.explain(X).shares.shape[1] == X.shape[1]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_failed_fit_leaves_no_model(name, tmp_path):
+    model = make(name)
+    with pytest.raises(pl.InputError):
+        model.fit(np.array([[1.0, np.inf]] * 9), np.arange(9) % 2)
+    with pytest.raises(NotFittedError):
+        pl.save(model, tmp_path / "model.npz")
+
+
+@pytest.mark.parametrize("name", [n for n in CLASSIFIERS if "class_weight" in make(n).get_params()])
+def test_class_weights_by_text_labels_favour_their_class(name):
+    X, y = make_blobs(300, centers=3, cluster_std=4, random_state=0)
+    plain, weighted = (
+        make(name).set_params(class_weight=w).fit(X, y.astype(str)) for w in (None, {"2": 20})
+    )
+    assert (weighted.predict(X) == "2").mean() > (plain.predict(X) == "2").mean() + 0.05
+
+
+def test_a_search_over_a_frame_and_saving_after_routing(patients, tmp_path):
+    X, y, _ = patients(200)
+    assert GridSearchCV(pl.GMLVQ(), {"rank": [1, 2]}, cv=2).fit(X, y).best_score_ > 0.7
+    with sklearn.config_context(enable_metadata_routing=True):
+        pl.save(pl.GLVQ().set_fit_request(sample_weight=True).fit(X, y), tmp_path / "model.npz")
+    with pytest.raises(pl.InputError, match="position 1"):
+        pl.GLVQ().fit(X[:3], ["a", None, "b"])

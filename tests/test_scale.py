@@ -1,5 +1,6 @@
 """Rows on disk and on real Dask workers give the models that rows in memory give."""
 
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -13,6 +14,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.datasets import make_blobs
 
@@ -20,7 +22,9 @@ import protolearn as pl
 from protolearn.engine import journal
 from protolearn.engine.rows import Rows
 from protolearn.progress import watched_by
-from protolearn.studies import dataset
+from protolearn.shaped import estimator
+from protolearn.studies import sampling
+from protolearn.tables import text
 
 X, y = make_blobs(30_000, 5, centers=4, cluster_std=4, random_state=0)
 MODELS = [
@@ -122,7 +126,7 @@ def test_a_resumed_fit_skips_the_passes_that_were_done(model, tmp_path, monkeypa
     ],
 )
 def test_commands_stream_and_use_a_scheduler(run, workers, words, monkeypatch):
-    monkeypatch.setattr(dataset, "SAMPLE_ROWS", 2000)
+    monkeypatch.setattr(sampling, "SAMPLE_ROWS", 2000)
     frame = (
         pd.DataFrame(X[:12_000]).add_prefix("c").assign(label=np.array(list("dcba"))[y[:12_000]])
     )
@@ -150,8 +154,10 @@ def test_commands_stream_and_use_a_scheduler(run, workers, words, monkeypatch):
     )
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
-def test_a_stopped_command_resumes_to_the_same_model(run, stop):
+@pytest.mark.skipif(os.name != "posix", reason="it sends POSIX signals")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
+def test_a_stopped_command_resumes_to_the_same_model(run, name, monkeypatch):
+    stop = getattr(signal, name)
     np.save("rows.npy", np.random.default_rng(0).random((120_000, 4)))
     words = ["cluster", "rows.npy", "--k=9", "--method=neuralgas", "--set=max_iter=60"]
     journal_file = Path("out/.unfinished/checkpoints")
@@ -165,8 +171,114 @@ def test_a_stopped_command_resumes_to_the_same_model(run, stop):
             time.sleep(0.01)
         process.send_signal(stop)
     assert process.returncode == (130 if stop == signal.SIGINT else -stop)
+    passes, real = [], Rows._sum
+    monkeypatch.setattr(
+        Rows, "_sum", lambda rows, *more: passes.append(len(rows)) or real(rows, *more)
+    )
     assert "Continuing" in run(*words, "--out=out", "--resume").err and not journal_file.exists()
+    resumed = passes.count(120_000)
     run(*words, "--out=calm")
+    assert resumed < passes.count(120_000) - resumed - 3
     np.testing.assert_array_equal(
         pl.load("out/model.npz").prototypes_, pl.load("calm/model.npz").prototypes_
+    )
+
+
+def test_standard_input_resumes_only_the_same_table(run, monkeypatch):
+    monkeypatch.setattr(journal, "LEAST_ROWS", 1000)
+    rows = np.random.default_rng(0).random((6400, 2))
+    np.savetxt("first.csv", rows, delimiter=",")
+    rows[np.arange(6400) % 101 > 0] **= 1.2  # all but the rows by which a checkpoint knows them
+    np.savetxt("second.csv", rows, delimiter=",")
+    words = "cluster", "--k=3", "--method=neuralgas", "--scale=none"
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with open("first.csv") as stdin, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdin", stdin)
+        patch.setattr("protolearn.report.write", interrupt)
+        run(*words, "-", "--out=out", code=130)
+    with open("second.csv") as stdin:
+        monkeypatch.setattr(sys, "stdin", stdin)
+        assert "Continuing" in run(*words, "-", "--out=out", "--resume").err
+    run(*words, "second.csv", "--out=calm")
+    np.testing.assert_array_equal(
+        *(pl.load(f"{out}/model.npz").prototypes_ for out in ("out", "calm"))
+    )
+
+
+@pytest.mark.parametrize("late", ["site", "flag", "label"])
+def test_a_stream_knows_what_only_its_last_rows_have(run, monkeypatch, late):
+    monkeypatch.setattr(sampling, "SAMPLE_ROWS", 1000)
+    monkeypatch.setattr(text, "_BLOCK", 2**16)
+    rng, n = np.random.default_rng(0), 30_000
+    frame = pd.DataFrame(
+        {"x": X[:, 0].round(2), "site": rng.choice(["a", "b"], n), "flag": 0, "label": "usual"}
+    )
+    if late != "label":
+        frame["label"] = np.where(frame["x"] > 0, "usual", "other")
+    frame.loc[n - 3 :, late] = 1 if late == "flag" else "late"
+    frame.loc[n - 3 :, "label"] = "rare"
+    frame.to_csv("t.csv", index=False)
+    found = run("fit", "t.csv", "--stream", "--json", "--out=out", "--folds=2")
+    assert found.json["rows"] == n and "rare" in found.json["classes"]
+    if late != "label":
+        assert late in found.json["features"]
+        assert pl.load("out/model.npz").predict(frame[-3:]).tolist() == ["rare"] * 3
+    assert pd.read_csv("out/rows.csv")["label"].tolist() == frame["label"].tolist()
+    assert sum(run("cluster", "t.csv", "--stream", "--k=2", "--json").json["sizes"]) == n
+
+
+@pytest.mark.parametrize(
+    "model",
+    [pl.AutoLVQ(max_prototypes=1), pl.AutoLVQRegressor(max_prototypes=1)],
+    ids=["classes", "number"],
+)
+def test_the_default_models_go_on_over_all_rows_wherever_they_are(
+    model, client, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(estimator, "_HELD_CELLS", 0)
+    monkeypatch.setattr(estimator, "_SEARCHED", 2000)
+    target = X[:, 0] ** 2 + X[:, 1]
+    target = target > np.median(target) if isinstance(model, pl.AutoLVQ) else target
+    np.save(tmp_path / "X.npy", X)
+    expected = clone(model).fit(X, target)
+    assert expected.score(X, target) > 0.85 and expected.n_iter_ > 20
+    for rows in (np.load(tmp_path / "X.npy", mmap_mode="r"), dask.array.from_array(X, (7000, 5))):
+        assert clone(model).fit(rows, target).score(X, target) == pytest.approx(
+            expected.score(X, target), abs=1e-3
+        )
+
+
+@pytest.mark.parametrize(
+    "blocks",
+    [lambda A: A.map_blocks(sparse.csr_matrix), lambda A: A * 1j],
+    ids=["sparse", "complex"],
+)
+def test_dask_blocks_that_are_no_real_matrix_are_refused(blocks):
+    with pytest.raises(pl.InputError):
+        pl.KMeans(2).fit(blocks(dask.array.from_array(X, (7000, 5))))
+
+
+@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
+def test_workers_compile_on_a_cold_cache(method, tmp_path):
+    (tmp_path / "job.py").write_text(
+        "import multiprocessing, sys, numpy\n"
+        "from protolearn.engine.scaling import rescale\n"
+        "def work(kind):\n"
+        "    one = numpy.ones(1)\n"
+        "    return float(rescale(numpy.full((1, 1), 3, kind), one, one, one, "
+        "numpy.dtype(kind))[0, 0])\n"
+        "if __name__ == '__main__':\n"
+        "    work('f8')\n"
+        "    with multiprocessing.get_context(sys.argv[1]).Pool(1) as pool:\n"
+        "        print(pool.map(work, ['f4']))\n"
+    )
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    assert (
+        subprocess.check_output(
+            [sys.executable, tmp_path / "job.py", method], env=environment, text=True
+        )
+        == "[2.0]\n"
     )

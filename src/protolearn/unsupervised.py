@@ -80,12 +80,18 @@ class Unsupervised(BaseEstimator):
         space = Space(scaler, Partial((scaler.mean - scaler.shift) * scaler.gain))
         return space, rows if scaler.is_identity else rows.transformed(space.forward)
 
+    @property
+    def _levels(self) -> Array:
+        """For each expanded column, the count of its category's levels; 0 for a number."""
+        columns = columns_in(self)
+        return columns.levels.repeat(np.diff(columns.edges))
+
     def _scaler(self, rows: Rows, distance: Distance) -> Scaler:
         if isinstance(self.scale, str):
             check_choice("scale", self.scale, ("even",))
-        columns, scales = columns_in(self), bool(self.scale) and distance.scale_columns
-        if scales and (self.scale == "even" or columns.levels.any()):
-            return EvenScaler.among(rows, columns.levels.repeat(np.diff(columns.edges)))
+        scales = bool(self.scale) and distance.scale_columns
+        if scales and (self.scale == "even" or self._levels.any()):
+            return EvenScaler.among(rows, self._levels)
         return Scaler.of(rows, scales)
 
     def _sparse(self, distance: Distance) -> Distance:

@@ -5,9 +5,13 @@ import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
+
+from protolearn import report
+from protolearn.studies import fit_study
 
 MARKUP, DOLLARS, FORMULA = "</script><b>x</b>", r"$\frac$ a$", "=1+1"
 
@@ -73,3 +77,91 @@ def test_a_unit_shows_its_prototype_and_rows(run, plants, browser, touch):
     unit.tap() if touch else unit.hover()
     shown = page.locator("#unit").inner_text()
     assert "040" in shown and "loam" in shown and "height" in shown
+
+
+def written(frame, **options):
+    study = fit_study(frame, folds=2, **options)
+    report.write(study, "out")
+    return study
+
+
+@pytest.mark.parametrize("kind", ["classes", "number", "local classes", "local number"])
+def test_the_page_answers_as_python_does(run, browser, patients, kind):
+    X, y, cost = patients(700)
+    wave = np.sin(X.age / 5) * np.sin(3 * np.log(X.crp))
+    target = {
+        "classes": y,
+        "number": cost,
+        "local classes": np.digitize(wave, [-0.3, 0.3]),
+        "local number": wave,
+    }[kind]
+    study = written(X.assign(target=target), **{"costs": (3, 1)} if kind == "classes" else {})
+    model, page = study.model, opened(browser)
+    assert ("local" in kind) == bool(model.chosen_.n_landmarks)
+    rows = X[:40].assign(age=np.r_[5000, 15, X.age[2:40]])
+    cells = [[None if np.isnan(v) else v for v in row] for row in model.encode(rows).array.tolist()]
+    found = page.evaluate(
+        "rows => rows.map(row => new Model(dataOf('case-model')).explain(row.map(v => v ?? NaN)))",
+        cells,
+    )
+    why = model.explain(rows)
+    np.testing.assert_allclose([own["shares"] for own in found], why.shares, rtol=1e-7, atol=1e-9)
+    if "number" in kind:
+        np.testing.assert_allclose([own["prediction"] for own in found], why.prediction, rtol=1e-7)
+    else:
+        np.testing.assert_allclose(
+            [own["probabilities"] for own in found], model.predict_proba(rows), rtol=1e-7
+        )
+
+    page.get_by_label("crp", exact=True).fill("9.5")
+    expected = model.predict(X[:1].assign(crp=9.5))[0]
+    shown = page.locator(".verdict").inner_text().removeprefix("target: ")
+    assert (
+        shown == expected
+        if "classes" in kind
+        else float(shown.replace(",", "")) == pytest.approx(expected, rel=1e-5)
+    )
+
+
+def test_the_slider_by_keyboard_and_saving(run, browser, clinic):
+    held = written(clinic.rename(columns={"site": FORMULA}), by=[FORMULA]).held
+    page = opened(browser, accept_downloads=True)
+    page.locator(".threshold").focus()
+    page.keyboard.press("PageDown")
+    ill = held.answers.probabilities[held.y == 0, 0]
+    assert (
+        f"{(ill >= 0.4).sum()} of {len(ill)}"
+        in page.locator("figure:has(.threshold) tr").first.inner_text()
+    )
+    with page.expect_download() as saved:
+        page.locator("figure", has_text=f'By "{FORMULA}"').get_by_text("Save as CSV").click()
+    table = pd.read_csv(saved.value.path())
+    assert (
+        table["'" + FORMULA].tolist() == ["east", "north", "south"] and table["rows"].sum() == 400
+    )
+    with page.expect_download() as saved:
+        page.get_by_text("Save as SVG").first.click()
+    assert ElementTree.parse(saved.value.path()).getroot().tag.endswith("svg")
+
+
+@pytest.mark.parametrize(
+    "words", [["fit"], ["fit", "--model=knn"], ["cluster", "--method=agglomerative"], ["map"]]
+)
+def test_an_anonymous_page_has_no_row(run, plants, words):
+    plants["id"] = "person" + plants["id"]
+    plants.loc[3, "height"] = 123456
+    plants.to_csv("plants.csv", index=False)
+    run(*words, "plants.csv", "--out=out")
+    page = Path("out/report.html").read_text()
+    assert "person0" in page and "123456" in page and "holds real rows" in page
+    run(*words, "plants.csv", "--out=out", "--anonymous")
+    page = Path("out/report.html").read_text()
+    assert "person0" not in page and "123456" not in page and "holds real rows" not in page
+
+
+def test_in_a_notebook_a_study_shows_as_its_report(browser, plants):
+    page = browser.new_page()
+    page.set_content(fit_study(plants, model="glvq", folds=2)._repr_html_())
+    assert (
+        page.frame_locator("iframe").locator("h1").inner_text() == "Predicting species in a table"
+    )

@@ -1,4 +1,5 @@
 import json
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -67,3 +68,54 @@ def test_a_failed_save_leaves_the_earlier_file(tmp_path, monkeypatch):
     with pytest.raises(ZeroDivisionError):
         pl.save(model, path)
     assert path.read_bytes() == before and list(tmp_path.iterdir()) == [path]
+
+
+def damaged_copies(path):
+    """The file's arrays, with one a row short, or with one fitted field gone."""
+    arrays = dict(np.load(path))
+    manifest = json.loads(arrays["manifest"].tobytes())
+    for name, array in arrays.items():
+        if name != "manifest" and array.ndim and len(array):
+            yield name, arrays | {name: array[:-1]}
+    state = manifest["model"]["state"]
+    for field in [field for field in state if field.endswith("_")]:
+        fewer = manifest["model"] | {"state": {k: v for k, v in state.items() if k != field}}
+        text = json.dumps(manifest | {"model": fewer}).encode()
+        yield field, arrays | {"manifest": np.frombuffer(text, np.uint8)}
+
+
+def test_any_damage_to_a_new_file_gets_a_message(tmp_path):
+    pl.save(pl.AutoLVQ().fit(X, y), path := tmp_path / "model.npz")
+    content, bad = path.read_bytes(), tmp_path / "bad.npz"
+    for _, arrays in damaged_copies(path):
+        np.savez(bad, **arrays)
+        with pytest.raises(pl.InputError, match="damaged"):
+            pl.load(bad)
+    expected = pl.load(path).predict_proba(X)
+    for at in np.random.default_rng(0).integers(len(content), size=150):
+        bad.write_bytes(content[:at] + bytes([content[at] ^ 1 << at % 8]) + content[at + 1 :])
+        with suppress(pl.InputError):
+            np.testing.assert_array_equal(pl.load(bad).predict_proba(X), expected)
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_a_damaged_file_of_format_1_is_refused_or_answers_as_before(name, tmp_path):
+    case, wrong = EXPECTED[name], []
+    rows = np.array(case["rows"]) if name != "table" else STORED / "table.csv"
+    methods = [method for method in case["results"] if not method.endswith("_")]
+    for part, arrays in damaged_copies(STORED / f"{name}.npz"):
+        np.savez(tmp_path / "bad.npz", **arrays)
+        with suppress(pl.InputError):
+            model, whole = pl.load(tmp_path / "bad.npz"), pl.load(STORED / f"{name}.npz")
+            if not all(
+                np.array_equal(*(getattr(m, f)(rows) for m in (model, whole))) for f in methods
+            ):
+                wrong.append(part)
+    assert not wrong
+
+
+def test_a_replaced_file_keeps_its_permissions(tmp_path):
+    pl.save(model := pl.GLVQ().fit(X, y), path := tmp_path / "model.npz")
+    path.chmod(0o640)
+    pl.save(model, path)
+    assert path.stat().st_mode & 0o777 == 0o640

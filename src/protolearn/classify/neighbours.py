@@ -12,6 +12,7 @@ from ..engine import Array
 from ..engine.rows import Rows
 from ..errors import InputError
 from ..inputs import new_rows
+from ..splits import row_keys
 from ..validation import check_choice, check_count, generator, keep_parameters
 from .base import Classifier
 from .calibration import reach_of
@@ -28,6 +29,7 @@ class KNeighborsClassifier(Classifier):
     """
 
     _merges_rows = False
+    shared_votes_: Array | None = None
     n_neighbors: int
     weights = "uniform"
     reduce: str | None = None
@@ -69,6 +71,7 @@ class KNeighborsClassifier(Classifier):
             rows, kept, self.reach_ = rows.take(some), kept[some], max(self.reach_, reach_of(far))
         self.codebook_, self.indices_ = Codebook(space, rows.X, rows.y), kept
         self.row_weights_ = rows.weight
+        self.shared_votes_ = _shared_votes(rows, len(self.classes_))
 
     def kneighbors(self, X: Any, n_neighbors: int | None = None) -> tuple[Array, Array]:
         """The distances to each row's neighbours, nearest first, and their training rows."""
@@ -87,8 +90,24 @@ class KNeighborsClassifier(Classifier):
         if self.weights == "distance":
             lengths = book.space.distance.reported(found) + 1e-300
             votes *= lengths[:, :1] / lengths
-        tally = _tally(book.labels[index], votes, len(self.classes_))
+        if (shared := self.shared_votes_) is None:
+            tally = _tally(book.labels[index], votes, len(self.classes_))
+        else:
+            tally = sum(shared[own] * vote[:, None] for own, vote in zip(index.T, votes.T))
         return tally / tally.sum(axis=1, keepdims=True)
+
+
+def _shared_votes(rows: Rows, n_classes: int) -> Array | None:
+    """For each row, the classes' shares among the rows equal to it; None if those always agree.
+
+    Which of many equal rows count as the nearest is arbitrary, so they all vote alike.
+    """
+    record = np.unique(row_keys(rows.X), return_inverse=True)[1]
+    if len(np.unique(record * n_classes + rows.y)) == record.max() + 1:
+        return None
+    votes = np.zeros((record.max() + 1, n_classes))
+    np.add.at(votes, (record, rows.y), rows.weight)
+    return (votes / votes.sum(axis=1, keepdims=True))[record]
 
 
 def _tally(labels: Array, votes: Array, n_classes: int) -> Array:

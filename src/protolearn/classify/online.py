@@ -17,12 +17,18 @@ from ..progress import track
 from ..stepping import rate_shares, shuffled, step_through
 from ..validation import check_count, check_number, generator, keep_parameters
 from .calibration import Calibration
-from .decisions import ClassWeight
+from .decisions import ClassWeight, HeldOut
 from .start import prototype_counts, starting_prototypes
 from .stream import Streaming
 
 _LEAST_STEPS = 200  # in an epoch, however few the rows
 _ESCAPE = 10  # a prototype this many times as far out as the farthest row has diverged
+_SCALING_STEPS = 30
+
+
+def _scaled(probabilities: Array, gains: Array) -> Array:
+    odds = (probabilities + 1e-12) * gains
+    return odds / odds.sum(axis=1, keepdims=True)
 
 
 class OnlineLVQ(Streaming):
@@ -115,6 +121,27 @@ class OnlineLVQ(Streaming):
             if not guarded or history[-1] <= min(history):
                 best = W.copy()
         return Codebook(space, best, labels), history
+
+    def _calibrate(self, D: Array, y: Array, weight: Array) -> None:
+        """Showing a class more often hardly moves the border under some rules, and under LVQ+ not
+        at all. So with class weights, each class's odds are scaled until it gets its share."""
+        super()._calibrate(D, y, weight)
+        vars(self).pop("class_gains_", None)
+        if self.class_weight is None:
+            return
+        probabilities, gains = self.calibration_.probabilities(D), np.ones(D.shape[1])
+        wanted = np.bincount(y, weight, D.shape[1]) + 1e-12 * weight.sum()
+        for _ in range(_SCALING_STEPS):
+            gains *= wanted / (weight @ _scaled(probabilities, gains))
+        self.class_gains_, self.held_out_ = gains, HeldOut.of(_scaled(probabilities, gains), y)
+
+    def _probabilities(self, rows: Rows) -> Array:
+        plain = super()._probabilities(rows)
+        return _scaled(plain, self.class_gains_) if hasattr(self, "class_gains_") else plain
+
+    def _decide(self, rows: Rows) -> Array:
+        is_weighted = hasattr(self, "class_gains_")
+        return self._probabilities(rows).argmax(axis=1) if is_weighted else super()._decide(rows)
 
     def _rates(self, shares: Array) -> Rates:
         return Rates(shares, self._own_rates, bool(self.optimized), self._rate())

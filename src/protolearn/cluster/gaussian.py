@@ -14,6 +14,7 @@ from ..errors import InputError
 from ..validation import check_choice, check_number
 from .families import Family, Parameters, Statistics
 
+_LEVEL_GRAIN = 0.1  # a level of 0/1 then weighs as one that a component has 99 times in 100
 MOST_MATRIX_CELLS = 50_000_000
 _LOG_2PI = np.log(2 * np.pi)
 
@@ -24,6 +25,8 @@ class Gaussian(Family):
     Against collapse, each component gets `prior` rows' worth of the variance within the first
     partition. That is in each column's own unit, so units change nothing.
     """
+
+    grains_: Array | None = None  # a variance that each column has in every component, at least
 
     def __init__(self, covariance: str = "full", prior: float = 0.01) -> None:
         self.covariance = covariance
@@ -57,6 +60,13 @@ class Gaussian(Family):
         self.unit_ = np.sqrt(np.where(total > 0, total, 1))
         within = within / self.unit_**2
         self.floor_ = np.where(within > 1e-12, within, 1e-3)
+        return self
+
+    def with_levels(self, is_level: Array) -> Self:
+        """A component that has one level of a category only would be infinitely narrow there, and
+        so the rarest levels would decide the fit."""
+        if is_level.any() and self.covariance != "spherical":
+            self.grains_ = _LEVEL_GRAIN * is_level
         return self
 
     def _standard(self, parameters: Parameters) -> tuple[Array, Array]:
@@ -211,7 +221,10 @@ class Gaussian(Family):
         # The last term outweighs rounding in the sums, so that every variance is positive.
         safe = 1e-9 * floor + 1e-14 * (floor > 0) * (1 + (means**2).max())
         covariances = (scatter + (self.prior + 1e-12) * floor) / (count + self.prior + 1e-12) + safe
-        return {"means": means * self.unit_ + self.origin_, "covariances": covariances * scale}
+        covariances = covariances * scale
+        if self.grains_ is not None:
+            covariances += self.grains_ if self._by_column else np.diag(self.grains_)
+        return {"means": means * self.unit_ + self.origin_, "covariances": covariances}
 
     def n_parameters(self, parameters: Parameters) -> int:
         k, d = parameters["means"].shape

@@ -11,6 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from ..batch import membership
+from ..distances.evening import EvenScaler
 from ..distances.scaler import Scaler
 from ..engine import Array
 from ..engine.nearest import nearest
@@ -85,7 +86,7 @@ class Mixture(DensityMixin, Unsupervised):
         check_choice("family", self.family, FAMILIES)
         kind = FAMILIES[self.family]
         shape = "diagonal" if self.covariance == "diag" else self.covariance
-        return kind(shape) if issubclass(kind, Gaussian) else kind()
+        return kind(shape).with_levels(self._levels > 0) if issubclass(kind, Gaussian) else kind()
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Learn from the rows `X`; `y` is ignored."""
@@ -114,7 +115,12 @@ class Mixture(DensityMixin, Unsupervised):
             check_choice("init", self.init, ("k-means",))
             # Restarts go without swaps, which would lead them all to the same partition.
             kmeans = KMeans(min(k, len(X)), swaps=not turn, random_state=rng, n_jobs=self.n_jobs)
-            Z = family.spread_evenly(X)
+            levels = self._levels
+            Z = (
+                EvenScaler.among(Rows.of(X), levels).forward(X)
+                if levels.any()
+                else family.spread_evenly(X)
+            )
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                 return replace(sample, X=X, y=kmeans.fit(Z, sample_weight=sample.weight).labels_)
         if np.shape(self.init) != (k, X.shape[1]):

@@ -2,7 +2,9 @@
 
 Two rows differ in a standardised number by 2 on average, in the square; two levels of a category
 differ by just that, however rare they are and however many there are. A skewed amount is
-standardised on a log scale, or its few largest values would make a group of their own.
+standardised on a log scale, or its few largest values would make a group of their own. And beside
+categories, a column that is unrelated to every other gets less say: cutting it in two would gain
+more than parting two real groups does.
 """
 
 from dataclasses import dataclass, replace
@@ -10,6 +12,7 @@ from functools import partial
 
 import numpy as np
 from numpy.typing import DTypeLike
+from scipy.special import chdtri
 
 from ..engine import Array
 from ..engine.rows import Rows
@@ -19,6 +22,33 @@ _MEASURED = 4096  # rows
 _SKEWED = 1.0
 _MENDED = 0.5  # the logarithm must leave at most this share of the skewness
 _OFFSET = 0.1  # of the median; without it, values near 0 would lie far below all others
+_UNRELATED = 0.4  # the factor on such a column's differences
+_BY_CHANCE = 0.01  # that an unrelated column is taken for related
+_MOST_COMPARED = 2000  # expanded columns
+
+
+def _is_related(Z: Array, levels: Array) -> Array:
+    """For each centred, expanded column, whether its own column is related to any other, by a χ²
+    test on the correlations. If none is, all count as related."""
+    if Z.shape[1] > _MOST_COMPARED:
+        return np.ones(Z.shape[1], bool)
+    starts = [0]
+    while (after := starts[-1] + (levels[starts[-1]] if levels[starts[-1]] > 2 else 1)) < len(
+        levels
+    ):
+        starts.append(after)
+    widths, variances = np.diff([*starts, len(levels)]), Z.var(axis=0)
+    # Pearson's statistic divides a level by its share; rare ones are damped, as they mislead it.
+    shares = (Z > 0).mean(axis=0)
+    Z = (Z / np.sqrt(np.where(levels > 2, shares + 5 / len(Z), variances) + 1e-300)).astype(
+        np.float32
+    )
+    squares = (Z.T @ Z) ** 2 / len(Z)
+    statistics = np.add.reduceat(np.add.reduceat(squares, starts), starts, axis=1)
+    freedom = np.maximum(widths - 1, 1)
+    is_pair = statistics > chdtri(np.outer(freedom, freedom), _BY_CHANCE / len(starts))
+    np.fill_diagonal(is_pair, False)
+    return (is_pair.any(axis=1) | ~is_pair.any()).repeat(widths)
 
 
 def _skewness(X: Array) -> Array:
@@ -63,6 +93,9 @@ class EvenScaler(Scaler):
         )
         step = np.where(levels > 0, 1, np.where(is_flag, high - low, 1))
         gain = np.where(is_flag, np.where(levels > 2, 1, np.sqrt(2)) / step, plain.gain)
+        if levels.any():
+            Z = np.nan_to_num(_on_logs(X, logged, offsets) - plain.mean)
+            gain = gain * np.where(_is_related(Z, levels), 1, _UNRELATED)
         spread = plain.variance / np.where(plain.gain > 0, plain.gain, 1) ** 2
         fields = vars(replace(plain, gain=gain, variance=spread * gain**2))
         return cls(**fields, logged=logged, offsets=offsets, is_flag=is_flag)

@@ -13,7 +13,7 @@ from ..inputs import Tabular, coded_rows, column_index
 
 _BACKGROUND = 100  # rows, over which the other columns are averaged
 _QUANTILES = np.r_[0.01, 0.03, np.linspace(0.06, 0.94, 13), 0.97, 0.99]
-_MOST_LEVELS = 15  # the commonest
+_MOST_LEVELS = 12  # the commonest
 _SPREAD = 2000  # values that are kept, to show where the rows lie
 
 

@@ -10,7 +10,7 @@ from ..engine import Array
 from ..frames import Coded, Columns
 from ..inputs import Tabular, coded_rows
 
-_TELLING = 0.25  # standard deviations from the overall mean; less is not worth a word
+_TELLING = 0.3  # standard deviations from the other rows' mean; less is not worth a word
 _LEAST_SHARE = 0.1  # of a group's rows; a rarer level does not describe it
 _CELLS = 2**22  # that are summed at a time
 
@@ -87,7 +87,8 @@ class Profiles:
 
     def traits(self, group: int, most: int = 3, weights: Array | None = None) -> list[Trait]:
         """The columns that set a group apart most; `weights` favour some."""
-        columns, shifts = self.columns, self.shifts[group]
+        others = max(1 - self.sizes[group] / self.sizes.sum(), _LEAST_SHARE)
+        columns, shifts = self.columns, self.shifts[group] / others  # from the other rows' mean
         is_level = np.repeat(columns.levels > 2, np.diff(columns.edges))
         is_frequent = self.means[group] >= _LEAST_SHARE
         sizes = np.where(is_level, shifts.clip(0) * is_frequent, np.abs(shifts))

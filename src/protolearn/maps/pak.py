@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from charset_normalizer import from_path
 
 from ..classify.online import LVQ1
 from ..codebook import Codebook
@@ -19,6 +18,7 @@ from ..distances.scaler import Scaler
 from ..distances.space import Space
 from ..engine import Array
 from ..errors import InputError
+from ..frames.encoding import encoding_of
 from ..validation import check_choice
 from .lattice import Lattice
 from .som import SOM
@@ -27,10 +27,9 @@ FilePath = str | os.PathLike[str]
 
 
 def _read(path: FilePath) -> tuple[list[str], Array, Array]:
-    text = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if text is None:
-        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Latin-1.")
-    lines = enumerate(str(text).splitlines(), 1)
+    content = Path(path).read_bytes()
+    text = content.decode(encoding_of(content, str(path))).removeprefix("\ufeff")
+    lines = enumerate(text.splitlines(), 1)
     entries = [
         (n, line.split()) for n, line in lines if line.strip() and not line.lstrip().startswith("#")
     ]

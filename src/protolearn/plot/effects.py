@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
 from sklearn.base import BaseEstimator
 
 from ..engine import Array
 from ..inputs import Tabular
 from ..insight import Effect, column_effect
-from .style import axes, colour, legend, name_ticks, plain, plain_numbers
+from .style import axes, colour, legend, name_ticks, percentages, plain, plain_numbers
 
 _MOST_CLASSES = 6  # those that the column moves most
 _SPREAD_HEIGHT = 0.18  # of the axes, for the rows' histogram
@@ -35,6 +34,9 @@ def _curves(ax: Axes, found: Effect, shown: Array) -> None:
             marker="o" if len(values) < 8 else "",
             ms=3,
         )
+    drawn = np.r_[found.low, found.high, found.answers][:, shown]
+    span = np.ptp(drawn) or 1
+    ax.set_ylim(drawn.min() - _SPREAD_HEIGHT * 1.4 * span, drawn.max() + 0.05 * span)
     plain_numbers(ax.xaxis)
 
 
@@ -90,9 +92,9 @@ def effect(
     (_bars if found.feature.categories else _curves)(ax, found, shown)
     axis = ax.xaxis if found.feature.categories else ax.yaxis
     if classes:
-        axis.set(
-            major_locator=MaxNLocator(4, steps=[1, 2, 5, 10]), major_formatter=PercentFormatter(1)
-        )
+        percentages(axis)
+        ticks, (low, high) = axis.get_majorticklocs(), sorted(axis.get_view_interval())
+        axis.set_ticks(ticks[(ticks >= max(low, 0)) & (ticks <= min(high, 1))])
         axis.set_label_text(
             f"probability of {plain(classes[shown[0]], 16)}" if len(classes) == 2 else "probability"
         )

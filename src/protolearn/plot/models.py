@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
@@ -18,7 +18,7 @@ from ..inputs import Tabular, coded_rows, columns_in
 from ..kernels.empirical import dominance
 from ..maps.base import principal_plane
 from .inputs import Names, matrix_and_names, numbered
-from .style import GREY, axes, colour, colour_bar, legend, marker, name_ticks, plain
+from .style import GREY, axes, colour, colour_bar, legend, marker, name_ticks, percentages, plain
 
 MOST_NAMED = 20
 MOST_POINTS = 4000
@@ -110,7 +110,7 @@ def relevances(
         else ""
     )
     ax.set(xlabel=f"relevance{rest}", ylim=(len(order) - 0.5, -0.5))
-    ax.xaxis.set(major_locator=MaxNLocator(5), major_formatter=PercentFormatter(1))
+    percentages(ax.xaxis)
     return ax
 
 
@@ -161,7 +161,7 @@ def eigenvalues(model: BaseEstimator, ax: Axes | None = None) -> Axes:
     ax.bar(np.arange(len(values)) + 1, values, color=colour(4))
     ax.set(xlabel="eigenvector", ylabel="share of the distance", xlim=(0.4, len(values) + 0.6))
     ax.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    percentages(ax.yaxis)
     return ax
 
 
@@ -228,7 +228,7 @@ def relevance_path(path: Any, ax: Axes | None = None) -> Axes:
     ax = axes(ax)
     ax.errorbar(path.n_features, path.accuracy, path.error, fmt="o-", color=colour(0), capsize=2)
     ax.set(xlabel="columns kept", ylabel="accuracy")
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    percentages(ax.yaxis)
     return ax
 
 

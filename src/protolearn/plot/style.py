@@ -1,6 +1,6 @@
 """One palette, and users' text made safe for Matplotlib."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -92,12 +92,22 @@ def colour_bar(ax: Axes, drawn: ScalarMappable, label: str = "") -> None:
     ax.figure.colorbar(drawn, label=label, **place).outline.set_visible(False)  # type: ignore[arg-type]
 
 
+def _few_ticks(axis: Axis, written: Callable[[float], str]) -> None:
+    locator = MaxNLocator(5, steps=[1, 2, 5, 10])
+    axis.set(major_locator=locator, major_formatter=FuncFormatter(lambda value, _: written(value)))
+
+
 def plain_numbers(axis: Axis) -> None:
-    """Few ticks, with thousands marks and no exponent above the axes; years stay years."""
+    """Few, short ticks, with no exponent above the axes; years stay years."""
 
-    def written(value: float, _: object) -> str:
-        return f"{value:,.10g}" if abs(value) >= 1e4 else f"{value:.6g}"
+    def written(value: float) -> str:
+        unit, letter = (
+            (1e6, "M") if abs(value) >= 1e6 else (1e3, "k") if abs(value) >= 1e4 else (1, "")
+        )
+        return f"{value / unit:.6g}{letter}"
 
-    axis.set(
-        major_locator=MaxNLocator(4, steps=[1, 2, 5, 10]), major_formatter=FuncFormatter(written)
-    )
+    _few_ticks(axis, written)
+
+
+def percentages(axis: Axis) -> None:
+    _few_ticks(axis, lambda share: f"{100 * share:.4g}%")

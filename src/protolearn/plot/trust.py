@@ -2,12 +2,11 @@
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 from numpy.typing import ArrayLike
 from sklearn import metrics
 
 from .models import MOST_POINTS
-from .style import GREY, axes, colour, plain, plain_numbers
+from .style import GREY, axes, colour, percentages, plain, plain_numbers
 
 _BINS = 10
 _ROWS_IN_A_BIN = 25
@@ -36,7 +35,7 @@ def calibration(happened: ArrayLike, probability: ArrayLike, ax: Axes | None = N
     ax.plot(said, seen, "o-", color=colour(0), ms=4)
     ax.set(xlabel="probability given", ylabel="how often it was so")
     for axis in (ax.xaxis, ax.yaxis):
-        axis.set_major_formatter(PercentFormatter(1, decimals=0))
+        percentages(axis)
     return ax
 
 

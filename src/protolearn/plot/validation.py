@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import MaxNLocator, NullLocator, StrMethodFormatter
 from numpy.typing import ArrayLike
 from sklearn import metrics
 from sklearn.base import BaseEstimator
 
 from ..engine import Array
 from .inputs import numbered
-from .style import GREY, axes, colour, legend, name_ticks, place_legend, plain
+from .style import GREY, axes, colour, legend, name_ticks, percentages, place_legend, plain
 
 MOST_CURVES = 30
 
@@ -82,7 +82,7 @@ def rejection_curve(right: ArrayLike, confidence: ArrayLike, ax: Axes | None = N
     ax.plot(1 - kept[some] / len(kept), accuracy[some], color=colour(0))
     ax.set(xlabel="rows set aside as unsure", ylabel="accuracy on the rest")
     for axis in (ax.xaxis, ax.yaxis):
-        axis.set_major_formatter(PercentFormatter(1))
+        percentages(axis)
     return ax
 
 
@@ -136,5 +136,5 @@ def comparison(
     ax.set(xlabel=measure, ylim=(len(value) - 0.5, -0.5))
     ax.xaxis.set_major_locator(MaxNLocator(5))
     if "accuracy" in measure:
-        ax.xaxis.set_major_formatter(PercentFormatter(1))
+        percentages(ax.xaxis)
     return ax

@@ -32,7 +32,7 @@ _REFERENCES = {
 _SCALES = "on a learned scale for each column, with priors revised by the evidence (MacKay, 1992)"
 _DESCRIBED = {
     "AutoLVQ": f"a soft nearest-prototype classifier (Seo and Obermayer, 2003) {_SCALES}",
-    "AutoLVQRegressor": f"a mixture of local models around prototypes (Jacobs et al., 1991) {_SCALES}",
+    "AutoLVQRegressor": f"local models around prototypes (Jacobs et al., 1991) {_SCALES}",
     "GLVQ": "generalized learning vector quantization (Sato and Yamada, 1996)",
     "GMLVQ": "learning vector quantization with a relevance matrix (Schneider et al., 2009)",
     "LocalGMLVQ": "learning vector quantization with local matrices (Schneider et al., 2009)",

@@ -102,11 +102,14 @@ def _without_examples(part: Part) -> Part:
 
 
 def number(value: object) -> str:
-    """A cell: text as it is, and numbers to about four digits."""
+    """A cell: text as it is, and numbers to three digits or more; a year has no comma."""
     if not isinstance(value, float | np.floating):
         return "" if value is None else str(value)
-    is_year = 1000 <= value < 2200
-    return "" if np.isnan(value) else f"{value:.0f}" if is_year else short(float(value))
+    if np.isnan(value):
+        return ""
+    return (
+        short(float(value)) if abs(value) >= 1e4 else f"{value:.{4 if abs(value) >= 999 else 3}g}"
+    )
 
 
 def _asset(name: str) -> Markup:

@@ -5,6 +5,7 @@ import os
 import zipfile
 import zlib
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from .. import __version__
 from ..errors import InputError
 from .atomic import replacing
+from .checks import checksum
 from .codec import Reader, Writer, is_ours
 
 FORMAT = 2
@@ -25,7 +27,9 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
         raise InputError(f"save takes protolearn's own models, not a {type(model).__name__}.")
     check_is_fitted(getattr(model, "estimator", model))
     writer = Writer()
-    manifest = {"protolearn": __version__, "format": FORMAT, "model": writer.encode(model)}
+    stored = writer.encode(model)
+    manifest = {"protolearn": __version__, "format": FORMAT, "model": stored}
+    manifest["sha256"] = checksum(stored, writer.arrays)
     text = np.frombuffer(json.dumps(manifest).encode(), np.uint8)
     with replacing(Path(path)) as (draft,), draft.open("wb") as file:
         np.savez(file, allow_pickle=False, manifest=text, **writer.arrays)
@@ -46,11 +50,14 @@ def load(path: str | os.PathLike[str]) -> Any:
                     f"{path} has format {manifest['format']}, from a newer protolearn "
                     f"({manifest['protolearn']}); this one reads up to {FORMAT}. Please upgrade."
                 )
-            if manifest["format"] == 1:
-                from .format1 import RENAMED
+            content = dict(arrays)
+        if manifest["format"] == 1:
+            from .format1 import read
 
-                return Reader(arrays, RENAMED).decode(manifest["model"])
-            return Reader(arrays, {}).decode(manifest["model"])
+            return read(manifest["model"], content)
+        if manifest["sha256"] != checksum(manifest["model"], content):
+            raise ValueError("the checksum differs")
+        return Reader(content, {}).decode(manifest["model"])
     except InputError:
         raise
     except OSError as error:
@@ -58,6 +65,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     except (
         *(zipfile.BadZipFile, zlib.error, EOFError, MemoryError, RecursionError),
         *(AttributeError, LookupError, TypeError, ValueError),
+        *(NotImplementedError, RuntimeError, SyntaxError, TokenError),  # from a damaged header
     ) as error:
         raise InputError(
             f"{path} is not a protolearn model, or is cut short or damaged."

@@ -38,7 +38,7 @@ _PARTS = {
     "shaped.prototypes": "Prototypes",
     "shaped.targets": "Link",
     "shaped.terms": "Scales Terms",
-    "store.format1": "MatrixAutoLVQ MatrixTrial",
+    "store.format1.auto": "MatrixAutoLVQ MatrixTrial",
     "classify.calibration": "Calibration",
     "classify.discriminant": "Discriminant",
     "classify.rbf": "OutputLayer",

@@ -35,8 +35,7 @@ class Score:
     @classmethod
     def of_share(cls, right: Array, weight: Array, groups: Array) -> "Score":
         """Wilson's interval, for as many independent rows as the weights and groups amount to."""
-        weight = weight / weight.sum()
-        p = float(np.clip(weight @ right, 0, 1))
+        p, weight = min(float(weight @ right / weight.sum()), 1.0), weight / weight.sum()
         variance = (np.bincount(groups, weight * (right - p)) ** 2).sum()
         whole_groups = 1 / (np.bincount(groups, weight) ** 2).sum()
         n = min(p * (1 - p) / variance if variance > 1e-20 else whole_groups, 1 / (weight**2).sum())

@@ -26,7 +26,10 @@ _SUBJECT = re.compile(
 )
 _FEWEST_SUBJECTS = 4  # fewer values under such a name are more likely a yes or no, or a kind
 _FEW_CODES = 12
-_CODE = r"(?i)^(\d+\s?[a-z]{1,4}\d?|[a-z]{1,2}\d+[a-z]?|[a-z]|\d+\s?[-–/]\s?\d+|.*more)$"
+_CODE = (
+    r"(?i)^(\d+\s?[a-z]{1,4}\d?|[a-z]{1,2}\d+[a-z]?"  # 3b, T2a
+    r"|[a-z]|[iv]{1,3}[a-c]?|\d+\s?[-–/]\s?\d+|.*more)$"  # X, IIa, 18-65, 5 or more
+)
 _MONTH = r"(jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
 _TIME = r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|utc|[-+]\d\d:?\d\d)?"
 _DAYS = (

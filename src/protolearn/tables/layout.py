@@ -9,7 +9,7 @@ import polars as pl
 from ..engine import Array
 from ..errors import InputError
 from ..frames.spelling import key_of
-from .cells import Notation, decimal_mark, numeric
+from .cells import Notation, decimal_mark, numeric, units_in
 from .options import MOST_COLUMNS, Options
 from .records import Record, records
 
@@ -63,7 +63,7 @@ def _separator(text: str) -> str:
         if width < 2 or even < (0.8 if separator == " " else 0.5):
             return False, 0.0
         cells = _flat([row[:500] for _, row in body])
-        known = numeric(cells) | Notation().gaps(cells)
+        known = numeric(cells) | Notation().gaps(cells) | units_in(cells).is_not_null().to_numpy()
         headed = any(abs(len(row) - width) <= 1 for _, row in rows[: -len(body)] or rows)
         return True, 2 * round(even, 1) + round(known.mean(), 1) + headed - 0.5 * (separator == " ")
 

@@ -11,10 +11,10 @@ from typing import IO
 
 import numpy as np
 import polars as pl
-from charset_normalizer import from_bytes
 
 from ..engine import Array
 from ..errors import InputError
+from ..frames.encoding import encoding_of
 from ..frames.spelling import counted_as, unique_names
 from .column import Column
 from .layout import Layout, layout_of
@@ -38,10 +38,7 @@ def open_text(path: Path, encoding: str | None) -> IO[str]:
             sample = next((block for block in blocks if not block.isascii()), b"ascii")
         if len(sample) == 2**20:  # it may end within a character
             sample = sample.rstrip(bytes(range(128, 256)))
-        match = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-        if match is None:
-            raise InputError(f"{path.name} is not UTF-8, UTF-16 or Windows-1252; pass --encoding.")
-        encoding = match.encoding
+        encoding = encoding_of(sample, path.name)
     return io.TextIOWrapper(opened(path), encoding)
 
 

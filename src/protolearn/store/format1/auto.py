@@ -1,15 +1,15 @@
-"""Opening files of format 1. Nothing else in the package knows of that format."""
+"""The `AutoLVQ` of format 1, which must go on predicting as it did."""
 
 from dataclasses import dataclass
 from typing import NoReturn, Self
 
 from numpy.typing import ArrayLike
 
-from ..classify.base import Classifier, NearestPrototype
-from ..classify.relevance import Readable
-from ..errors import InputError
-from ..inputs import Tabular
-from ..shaped import classifier
+from ...classify.base import Classifier, NearestPrototype
+from ...classify.relevance import Readable
+from ...errors import InputError
+from ...inputs import Tabular
+from ...shaped import classifier
 
 
 @dataclass(frozen=True)
@@ -63,5 +63,4 @@ class AutoLVQ(Readable, NearestPrototype, classifier.AutoLVQ):  # type: ignore[m
         raise InputError("This model is from release 0.1.0; fit it again to get its cases.")
 
 
-RENAMED = {"AutoLVQ": "MatrixAutoLVQ", "Trial": "MatrixTrial"}
 MatrixAutoLVQ = AutoLVQ

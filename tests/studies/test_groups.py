@@ -1,0 +1,154 @@
+"""Clusters and regions are described by their rows, and mixed tables are grouped fairly."""
+
+import itertools
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib import pyplot
+from scipy.cluster.hierarchy import leaves_list
+
+import protolearn as pl
+from protolearn import names, report
+from protolearn.studies import cluster_study, map_study
+
+RNG = np.random.default_rng(0)
+GENES = pd.DataFrame(
+    RNG.lognormal(0, 0.3, (60, 6))
+    * RNG.lognormal(0, 1, (60, 1))
+    * np.repeat([[90, 9, 1, 30, 2, 5], [9, 90, 1, 2, 30, 5]], 30, axis=0)
+).add_prefix("g")
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    "method, distance",
+    itertools.product(names.CLUSTERERS, ["euclidean", "manhattan", "cosine", "correlation"]),
+)
+def test_a_group_is_described_by_its_rows(method, distance):
+    settings = {"distance": distance} | (
+        {"linkage": "average"} if method == "Agglomerative" else {}
+    )
+    if method == "Mixture":
+        settings = {}
+    study = cluster_study(GENES, 2, method=method, settings=settings)
+    means = GENES.groupby(study.assigned).mean()
+    np.testing.assert_allclose(study.profiles.means, means)
+    cards = report.page_of(study).sections[0].parts[0].cards
+    for j, card in enumerate(cards):
+        for name, _, side, *_ in (words.split() for words in card.traits if "(" in words):
+            assert (side == "high") == (means[name][j] > GENES[name].mean())
+    W = study.model.prototypes_
+    assert (GENES.min().to_numpy() <= W).all() and (1.0001 * GENES.max().to_numpy() >= W).all()
+
+
+def mixed(rng, k, n=400):
+    group = rng.integers(k, size=n)
+    noisy = [np.where(rng.random(n) < 0.9, group, rng.integers(k, size=n)) for _ in range(2)]
+    return pd.DataFrame(
+        {
+            "plan": np.array(list("abcdef"))[noisy[0]],
+            "channel": np.array(list("uvwxyz"))[noisy[1]],
+            "visits": rng.normal(3.0 * group, 1),
+            "flag": np.where(rng.random(n) < 0.02, "rare", "usual"),
+            "town": [f"town {j}" for j in rng.integers(25, size=n)],
+            "income": rng.lognormal(10, 1.2, n).round(),
+            "truth": group,
+        }
+    )
+
+
+@pytest.mark.parametrize("k", [1, 2, 3, 5])
+def test_no_rare_level_skewed_amount_or_long_category_decides(k):
+    study = cluster_study(
+        mixed(np.random.default_rng(k), k).assign(sex=RNG.choice(["f", "m"], 400)), label="truth"
+    )
+    assert study.k == k and study.agreement > 0.8
+
+
+def test_labels_stability_and_shares(run):
+    frame = mixed(np.random.default_rng(0), 3)
+    frame.to_csv("t.csv", index=False)
+    found = run("cluster", "t.csv", "--label=truth", "--label=income", "--json", "--out=out").json
+    rows = pd.read_csv("out/rows.csv")
+    assert not {"truth", "income"} & set(found["features"]) and min(found["stability"]) > 0.8
+    means = [own["mean"]["value"] for own in found["labels"]["income"]]
+    np.testing.assert_allclose(means, rows.groupby("prediction")["label_income"].mean())
+    assert rows["certainty"].mean() > 0.9
+    share = frame["plan"][rows["prediction"] == 0].value_counts(normalize=True)
+    assert f"{share.index[0]} {share.iloc[0]:.0%}" in Path("out/report.html").read_text()
+    assert max(cluster_study(RNG.normal(size=(300, 5)), 4).steadiness.stability) < 0.75
+
+
+def test_a_slip_makes_no_group_and_no_region():
+    frame = pd.DataFrame(
+        RNG.normal(size=(300, 2)) + np.repeat([[0, 0], [8, 0], [0, 8]], 100, axis=0),
+        columns=["a", "b"],
+    )
+    frame.loc[5, "a"] = 8000
+    for study in (cluster_study(frame), map_study(frame)):
+        assert (
+            len(study.sizes) == 3
+            and study.sizes.min() > 90
+            and "8000" in " ".join(study.data.remarks)
+        )
+
+
+def test_the_tree_that_was_cut_is_written(run):
+    GENES.to_csv("t.csv", index=False)
+    said = run(
+        "cluster", "t.csv", "--method=agglomerative", "--set=linkage=complete", "--k=2", "--out=out"
+    ).out
+    order = np.argsort(pd.read_csv("out/rows.csv")["leaf"].to_numpy())
+    np.testing.assert_array_equal(order, leaves_list(pl.load("out/model.npz").linkage_))
+    assert "Complete linkage" in said and Path("out/tree.nwk").read_text().lstrip("(").startswith(
+        f"'line {order[0] + 2}'"
+    )
+
+
+def test_plots_take_what_users_hold_and_stay_within_their_axes(patients):
+    X, y, _ = patients(120)
+    tree, som, model = (
+        pl.Agglomerative(2).fit(GENES),
+        pl.SOM((3, 4), scale=True).fit(X),
+        pl.AutoLVQ().fit(X, y),
+    )
+    words, labels = np.array(["low", "high"])[tree.labels_], pd.Series(y, index=np.arange(120) + 7)
+    figure, grid = pyplot.subplots(3, 4, figsize=(16, 11))
+    axes = iter(grid.ravel())
+    heat = pl.plot.heat_map(
+        GENES, GENES.columns, words, GENES.index, next(axes), linkage=tree.linkage_, keep_order=True
+    )
+    assert any(
+        np.array_equal(image.get_array(), GENES.to_numpy()[tree.leaves_])
+        for inset in heat.child_axes
+        for image in inset.images
+    )
+    pl.plot.profiles(tree.prototypes_, GENES, ax=next(axes))
+    pl.plot.dendrogram(tree.linkage_, words, GENES.index, ax=next(axes))
+    assert pl.plot.component_plane(som, "CRP", ax=next(axes)).get_title() == "crp"
+    pl.plot.prototypes(model, X, X.columns, ax=next(axes))
+    pl.plot.projection(model, X, labels, ax=next(axes))
+    pl.plot.relevances(model, X.columns, ax=next(axes))
+    pl.plot.relevance_matrix(pl.GMLVQ().fit(X, y), ax=next(axes))
+    pl.plot.effect(model, X, "site", ax=next(axes))
+    pl.plot.confusion_matrix(labels, model.predict(X), next(axes))
+    pl.plot.roc_curves(labels, model.predict_proba(X), model.classes_, next(axes))
+    pl.plot.model_sizes(model, next(axes))
+    figure.canvas.draw()
+    legends = [(ax, ax.get_legend().get_window_extent()) for ax in grid.ravel() if ax.get_legend()]
+    assert len(legends) >= 4 and not any(
+        box.overlaps(other.bbox) for ax, box in legends for other in grid.ravel() if other is not ax
+    )
+    pyplot.close(figure)
+
+
+def test_dynamics_takes_several_rates_and_writes_its_curves(run):
+    found = run(
+        "dynamics", "lvq1", "--rate=0.5,1", "--rate=2", "--until=5", "--json", "--out=out"
+    ).json
+    last = pd.read_csv("out/curves.csv").groupby("rule")["error"].last()
+    assert len(last) == 3 and last["lvq1, rate 2"] == pytest.approx(
+        found["rules"]["lvq1, rate 2"]["final_error"]
+    )
