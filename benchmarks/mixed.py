@@ -24,7 +24,7 @@ TABLES = 24
 
 def planted(rng: np.random.Generator) -> tuple[pd.DataFrame, NDArray]:
     """Two to six groups in a few categories and numbers, among columns that tell nothing."""
-    n, k = int(rng.choice([300, 1000])), int(rng.integers(2, 7))
+    n, k = int(rng.choice([300, 1000, 3000])), int(rng.integers(2, 7))
     group, columns = rng.choice(k, n, p=rng.dirichlet(np.full(k, 10))), {}
     for j in range(rng.integers(2, 4)):
         is_true = rng.random(n) < rng.uniform(0.75, 0.95)
@@ -42,13 +42,13 @@ def planted(rng: np.random.Generator) -> tuple[pd.DataFrame, NDArray]:
 
 
 def ours(X: pd.DataFrame, k: int) -> NDArray:
-    return pl.KMeans(k, scale="even", n_init=4).fit(X).labels_
+    return pl.KMeans(k, scale="even", n_init=2).fit(X).labels_
 
 
 def k_prototypes(X: pd.DataFrame, k: int) -> NDArray:
     numbers, text = X.select_dtypes("number"), X.select_dtypes(exclude="number")
     table = np.hstack([text.to_numpy(object), (numbers - numbers.mean()) / numbers.std()])
-    model = KPrototypes(k, n_init=4, random_state=0)
+    model = KPrototypes(k, n_init=2, random_state=0)
     return model.fit_predict(table, categorical=list(range(text.shape[1])))
 
 

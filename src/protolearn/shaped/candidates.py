@@ -9,7 +9,7 @@ from ..engine import Array
 from ..engine.rows import Rows
 from .landmarks import fitted_landmarks
 from .predictor import Predictor
-from .selection import best_columns, screened
+from .selection import associated, best_columns, screened
 from .straight import straight_predictors
 from .targets import Link, log_losses
 from .training import Problem, Training
@@ -25,6 +25,7 @@ class Candidate:
 
     size: int = 1  # prototypes for each class, or for a number
     penalty: float | None = None  # if given, the scales are straight
+    is_screened: bool = False  # whether straight scales leave out columns that tell nothing alone
     landmarks: int = 0
     trust: float = 1.0  # the share of the rows that counts as independent evidence
     link: Link | None = None
@@ -72,7 +73,10 @@ class Workbench:
         if first.penalty is None:
             return [self._fitted(first)]
         rows = _under(first.link, self.everyone or self.rows)
-        return straight_predictors(self.problem, rows, [c.penalty or 0 for c in candidates])
+        problem = (
+            associated(self.problem, self._standardised) if first.is_screened else self.problem
+        )
+        return straight_predictors(problem, rows, [c.penalty or 0 for c in candidates])
 
     def _fitted(self, candidate: Candidate) -> Predictor:
         if candidate not in self.fitted:

@@ -54,7 +54,7 @@ class AutoLVQ(Shaped, Classifier):
     prototypes_, prototype_labels_, prototype_shares_ : ndarray
         Each prototype in the user's units, its class, and the share of the rows that it serves.
     relevances_ : ndarray
-        Each column's share of the variance in the log odds; they sum to 1.
+        Each column's share of the log loss that shuffling it would add; they sum to 1.
     trials_, chosen_ : Trial
         The models that were tried, and the one taken.
     history_ : ndarray

@@ -149,7 +149,7 @@ class Shaped(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         predictor, (X, _, weight) = self.predictor_, rows.chunk()
         scales = predictor.scales
         design = scales.design(X)
-        influence = predictor.influence(design, weight)
+        influence = predictor.harm(design, weight)
         # Each of c copies of a column has 1 / c of the effect, and so 1 / c² of its variance.
         influence[: design.z.shape[1]] *= copies_among(design.places[:500, : design.z.shape[1]])
         influence = scales.by_column(influence[None], len(self.columns_))[0]

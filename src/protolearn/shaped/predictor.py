@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
 from ..engine import Array
 from .landmarks import Landmarks, log_mean
@@ -87,12 +88,30 @@ class Predictor:
             parts += self.landmarks.parts(design, contrast)
         return parts
 
-    def influence(self, design: Design, weight: Array) -> Array:
-        """For each scale and factor, the variance that it causes in what the model answers."""
+    def _lead_parts(self, design: Design) -> tuple[Array, Array]:
+        """The number, or the log odds of the likeliest class against its rivals; and its parts."""
         outputs = self.outputs(design)
         if self.values:
-            contrast = np.ones_like(outputs)
-        else:  # the likeliest class against its rivals, each as likely as it is among them
-            first = outputs.argmax(axis=1)[:, None] == np.arange(outputs.shape[1])
-            contrast = first - softmax(np.where(first, -np.inf, outputs))
-        return weight @ self.parts(design, contrast) ** 2 / weight.sum()
+            return outputs, self.parts(design, np.ones_like(outputs))
+        first = outputs.argmax(axis=1)[:, None] == np.arange(outputs.shape[1])
+        rivals = np.where(first, -np.inf, outputs)
+        lead = outputs.max(axis=1) - np.logaddexp.reduce(rivals, axis=1)
+        return lead[:, None], self.parts(design, first - softmax(rivals))
+
+    def influence(self, design: Design, weight: Array) -> Array:
+        """For each scale and factor, the variance that it causes in what the model answers."""
+        return weight @ self._lead_parts(design)[1] ** 2 / weight.sum()
+
+    def harm(self, design: Design, weight: Array) -> Array:
+        """For each scale and factor, the loss that the model expects if its part were dealt to the
+        wrong row. For classes, a part counts little where the answer is sure with or without it."""
+        lead, parts = self._lead_parts(design)
+        if self.values:
+            return weight @ parts**2 / weight.sum()
+        if len(self.starts) == 2:  # a part that speaks for one class speaks against the other
+            signs = np.where(self.outputs(design).argmax(axis=1), 1, -1)[:, None]
+            lead, parts = lead * signs, parts * signs
+        dealt = np.random.default_rng(0).permutation(parts)
+        moved = lead - parts + dealt
+        divergence = np.logaddexp(0, moved) - np.logaddexp(0, lead) - expit(lead) * (moved - lead)
+        return weight @ divergence.clip(0) / weight.sum()

@@ -10,6 +10,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit, logit
 
 from ..engine import Array
 from .grid import SEGMENTS, Grid
@@ -47,6 +48,8 @@ _BELIEFS = (
 )
 _DEVIATION, _PACE, _POOLING = np.array(_BELIEFS).T
 _PACE_OF_VALUES = 0.3  # a standardised number spans less than log odds do
+_EM_STEPS = 20
+_LEAST_CHANCE = 1e-3  # that a column acts; any less would only make the descent stiff
 _VARIANCES = 1e-8, 25.0  # the least and the most
 
 
@@ -92,6 +95,25 @@ class Prior:
         """For each parameter, from 0 to 1, how far the rows rather than the prior fix it."""
         ratio = curvature * self.variance[self.group]
         return ratio / (1 + ratio) * (self.pace > 0) * self.counts_as
+
+    def inclusion(self, x: Array, curvature: Array, determined: Array) -> Array:
+        """For each parameter, the chance that its column acts at all.
+
+        A column's Bayes factor is Laplace's, from its parameters `x`. How many columns act is
+        estimated with them, so that a table of many idle ones asks more of each.
+        """
+        acts = (self.kind < Kind.BEND) & (self.column >= 0) & (determined > 0)
+        ratio = (curvature * self.variance[self.group])[acts]
+        fit = x[acts] ** 2 * (curvature + 1 / self.variance[self.group])[acts]
+        columns, index = np.unique(self.column[acts], return_inverse=True)
+        log_factors = np.bincount(index, fit - self.counts_as[acts] * np.log1p(ratio)) / 2
+        share = 0.5
+        for _ in range(_EM_STEPS):
+            chances = expit(log_factors + logit(share))
+            share = (chances.sum() + 1) / (len(chances) + 2)
+        found = np.ones(len(x))
+        found[acts] = np.maximum(chances[index], _LEAST_CHANCE)
+        return found
 
     def revise(self, x: Array, determined: Array, bending: float) -> None:
         """Update the variances at the parameters `x`. `bending` above 1 lets the scales' grow."""

@@ -26,9 +26,11 @@ _NUMBER_PENALTIES = (1e-7, 1e-5, 1e-3, 0.03, 0.5)
 # Shares by which the loss must fall. More prototypes must repay the reader; landmarks even more.
 _WORTH_MORE_PROTOTYPES = 0.02
 _WORTH_LANDMARKS = 0.06
+_WORTH_SCREENING = 0.08  # of so many more candidates, one would win by a little through luck
 _WORTH_GOING_ON = 0.04  # a step that gains less shows that the next would gain nothing
 _SIGN_OF_LOCALITY = 0.01  # landmarks are tried if a few prototypes gain this much over one
 _MANY_CLASSES = 5  # or if there are this many classes, whose borders few prototypes fit badly
+_STRAIGHT_IS_CLOSE = 0.3  # if straight scales trail by less, they are tried on fewer columns too
 _FEW_ERRORS = 3  # with no more, no larger model could prove itself better
 
 
@@ -93,7 +95,13 @@ class Search:
         additive = best
         if straight := self._straight(best.candidate):
             results = self._tried(straight, best)
-            best = self._better(min(results, key=lambda result: result.loss), best, 0)
+            plain = min(results, key=lambda result: result.loss)
+            best = self._better(plain, best, 0)
+            if plain.gain_over(additive)[0] > -_STRAIGHT_IS_CLOSE:
+                results = self._tried([replace(c, is_screened=True) for c in straight], best)
+                best = self._better(
+                    min(results, key=lambda result: result.loss), best, _WORTH_SCREENING
+                )
         if self._hardly_errs(best):
             return best
 

@@ -10,6 +10,7 @@ from ..engine.rows import Rows
 from .training import Problem, Training
 
 MOST_COLUMNS = 128  # for the descent; the models on straight scales take all
+_CLEAR = 3.0  # an association that chance gives about one idle column in twenty
 _BANDS = 4  # of a number column, in the screening
 _SCREENED_CELLS = 2**22
 _MEASURED = 2000  # rows, for the columns' influence
@@ -56,6 +57,13 @@ def screened(problem: Problem, rows: Rows) -> Problem:
         return problem
     some = rows.sample(max(_SCREENED_CELLS // len(sources), 1000))
     return _on(problem, _leading(sources, _associations(problem, some), MOST_COLUMNS))
+
+
+def associated(problem: Problem, rows: Rows) -> Problem:
+    """The problem on the columns that tell something by themselves."""
+    sources = problem.grid.sources
+    merit = _associations(problem, rows.sample(max(_SCREENED_CELLS // len(sources), 1000)))
+    return _on(problem, sources[merit >= min(_CLEAR, merit.max())])
 
 
 def best_columns(problem: Problem, rows: Rows, count: int, seed: int) -> Problem:

@@ -18,6 +18,7 @@ from .terms import Scales, Terms
 
 RARE = 1 / 500  # a class or level with a smaller share of the rows is drawn as if it had this
 _ROUNDS = 16  # the priors are revised after each
+_JUDGING_ROUND = 11  # after this one, columns that seem idle are held near 0, and the priors stay
 _USUAL_ROWS = 2000  # the steps grow with the root of the rows over this
 _FEWEST_STEPS = 0.5  # as a share of a recipe's
 _STRAIGHTNESS = 0.5  # a scale starts halfway between ranks and the values themselves
@@ -103,6 +104,7 @@ class Training:
         self.x = np.zeros(len(self.prior.kind), np.float32)
         self.low, self.high = np.full_like(self.x, -np.inf), np.full_like(self.x, np.inf)
         self.curvature = np.zeros(len(self.x))
+        self.inclusion = np.ones(len(self.x))
         self._start()
         self._constrain()
 
@@ -169,7 +171,7 @@ class Training:
         return np.maximum(RARE / rarest, 1) if len(rows) > 10 / RARE else np.ones(len(rows))
 
     def _stiffness(self) -> Array:
-        return self.noise / (self.evidence * self.prior.variance[self.prior.group])
+        return self.noise / (self.evidence * self.prior.variance[self.prior.group] * self.inclusion)
 
     def descend(self, effort: float = 1.0) -> "Training":
         """Descend on blocks of rows, and revise the priors on the way."""
@@ -198,7 +200,9 @@ class Training:
             if not self.problem.n_classes:
                 spent = min(determined.sum() / self.evidence, 0.5)
                 self.noise = max(2 * cost / (1 - spent), 1e-6)
-            if turn >= recipe.patience:
+            if turn == _JUDGING_ROUND:
+                self.inclusion = prior.inclusion(average, self.curvature, determined)
+            if recipe.patience <= turn < _JUDGING_ROUND:
                 prior.revise(average, determined, recipe.bending)
         return self
 

@@ -15,7 +15,7 @@ from .source import Data
 from .steadiness import Steadiness
 from .unlabelled import Unlabelled, fit_and_assign, prepared, scaling
 
-_MIXED_STARTS = 4  # k-means has more poor optima where there are categories
+_MIXED_STARTS = 2  # k-means has more poor optima where there are categories
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -131,6 +131,8 @@ def _check_sizes(name: str, state: Stored, axes: _Axes) -> None:
         axes.agree("n", ((axes.shape(state["linkage_"]) or (0,))[0] + 1,))
         if state["distance"] != "precomputed":
             axes.agree("n", axes.shape(state["codebook_"]["state"]["labels"]))
+    elif name == "MergeNeuralGas":
+        axes.agree("k", (state["n_units"],))
     elif name == "LocalRelevance":
         axes.within(state["owners_"], (axes.shape(state["weights_"]) or (0,))[0])
 

@@ -1,0 +1,191 @@
+"""The whole command, as a user waits for it."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+import protolearn as pl
+from protolearn import report, studies
+
+from .harness import peak, race, row, versus
+
+COMMAND = sys.executable, "-m", "protolearn"
+
+
+def process(*words: object, **environment: str) -> Callable[[], object]:
+    """On every core."""
+    variables = {k: v for k, v in os.environ.items() if k != "OMP_NUM_THREADS"} | environment
+    return lambda: subprocess.run(
+        list(map(str, words)), env=variables, check=True, capture_output=True
+    )
+
+
+def ratio(
+    measure: str, ours: Callable[[], object], name: str, other: Callable[[], object], target: str
+) -> None:
+    own, theirs = race(ours, other, repeats=3)
+    row(measure, f"{own:.3g} s", f"{name} {theirs:.3g} s", own / theirs, f"at most {target}")
+
+
+def start(_: Path) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        fit = *COMMAND, "fit", "--example=wine", f"--out={folder}/out"
+
+        def first() -> None:
+            process(*fit, NUMBA_CACHE_DIR=tempfile.mkdtemp(dir=folder))()
+
+        ratio("first `fit --example wine`", first, "a later one", process(*fit), "2")
+        imports = process(sys.executable, "-c", "import sklearn, matplotlib.pyplot")
+        ratio("a later one", process(*fit), "importing scikit-learn and pyplot", imports, "1.5")
+        studies.Source(example="wine").read().table.to_polars().head(100).write_csv(
+            table := f"{folder}/t.csv"
+        )
+        imports = process(sys.executable, "-c", "import sklearn")
+        for words in (["predict", f"{folder}/out", table], ["inspect", table]):
+            ratio(
+                f"`{words[0]}`, 100 rows",
+                process(*COMMAND, *words),
+                "importing scikit-learn",
+                imports,
+                "1",
+            )
+
+
+def shapes(_: Path) -> None:
+    """2,000 rows that are wide, have many classes or a long category, beside 10 plain columns."""
+    rng = np.random.default_rng(0)
+    group = rng.integers(3, size=2000)
+    wide = pd.DataFrame(rng.normal(size=(2000, 1000)).round(3)).add_prefix("x")
+    wide.iloc[:, :10] += 2 * rng.normal(size=(3, 10))[group]
+    plain, many = wide.iloc[:, :10], np.arange(2000) % 300
+    label = np.array(["a", "b", "c"])[
+        np.where(rng.random(2000) < 0.8, group, rng.integers(3, size=2000))
+    ]
+    tables = {
+        "plain": plain.assign(label=label),
+        "1,000 columns": wide.join(pd.Series(label, name="label")),
+        "a category of 500 levels": plain.assign(
+            town=[f"t{j % 500}" for j in rng.permutation(2000)], label=label
+        ),
+        "300 classes": (plain + 2 * rng.normal(size=(300, 10))[many]).assign(
+            label=[f"c{j}" for j in many]
+        ),
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        for name, table in tables.items():
+            table.to_csv(f"{folder}/{name}.csv", index=False)
+        for command, count, target in (("fit", 4, "5"), ("cluster", 3, "2"), ("map", 3, "2")):
+            names = list(tables)[:count]
+            jobs = [
+                process(*COMMAND, command, f"{folder}/{name}.csv", f"--out={folder}/out")
+                for name in names
+            ]
+            base, *others = race(*jobs, repeats=1)
+            for name, own in zip(names[1:], others):
+                row(
+                    f"`{command}`, {name}",
+                    f"{own:.3g} s",
+                    f"10 columns {base:.3g} s",
+                    own / base,
+                    f"at most {target}",
+                )
+
+
+def cores(data: Path) -> None:
+    def fit(threads: int) -> None:
+        os.environ["OMP_NUM_THREADS"] = str(threads)
+        report.html_of(studies.fit_study(data / "everyday/churn.csv.gz"))
+        os.environ["OMP_NUM_THREADS"] = "1"
+
+    versus("`fit` on churn, two threads", lambda: fit(2), {"one": lambda: fit(1)}, "1.8", 2)
+
+
+def one_row(data: Path) -> None:
+    from lightgbm import LGBMClassifier
+
+    X = pd.read_csv(data / "everyday/credit.csv.gz")
+    y, X = X.pop("class"), X.astype(dict.fromkeys(X.select_dtypes(exclude="number"), "category"))
+    ours, theirs, first = (
+        pl.AutoLVQ().fit(X, y),
+        LGBMClassifier(n_jobs=1, verbose=-1).fit(X, y),
+        X[:1],
+    )
+    versus(
+        "`predict` of one row from a frame",
+        lambda: ours.predict(first),
+        {"LightGBM": lambda: theirs.predict(first)},
+        "1",
+        200,
+    )
+
+
+def curved(n: int, seed: int) -> tuple[NDArray, NDArray, NDArray]:
+    """Thirty columns, ten of which act through curves and products; a class and a number."""
+    rng = np.random.default_rng(seed)
+    X = rng.standard_normal((n, 30), np.float32)
+    a, b, c, d, e, f, g, h, i, j = X[:, :10].T
+    score = (
+        np.sin(2 * a)
+        + b * c
+        + np.abs(d)
+        - 1
+        + (e > 0.5) * f
+        + np.tanh(2 * g)
+        + 0.3 * h**2 * np.sign(i)
+        + 0.5 * j
+    )
+    return X, rng.logistic(size=n) < 1.5 * score, score + 0.5 * rng.standard_normal(n)
+
+
+def million(_: Path) -> None:
+    from lightgbm import LGBMClassifier, LGBMRegressor
+    from sklearn.metrics import log_loss, root_mean_squared_error
+
+    (X, *targets), (new, *truths) = curved(1_000_000, 0), curved(100_000, 1)
+    pairs = (pl.AutoLVQ, LGBMClassifier), (pl.AutoLVQRegressor, LGBMRegressor)
+    for (kind, peer), y, truth in zip(pairs, targets, truths):
+        ours, theirs, name = kind(), peer(n_jobs=1, verbose=-1), kind.__name__
+        tenth, own, other = race(
+            lambda: ours.fit(X[:100_000], y[:100_000]),
+            lambda: ours.fit(X, y),
+            lambda: theirs.fit(X, y),
+            repeats=1,
+        )
+        losses = [
+            log_loss(truth, model.predict_proba(new))
+            if kind is pl.AutoLVQ
+            else root_mean_squared_error(truth, model.predict(new))
+            for model in (ours, theirs)
+        ]
+        row(f"`{name}`, 1M x 30", f"{own:.3g} s", f"LightGBM {other:.3g} s", other / own, "1")
+        row(
+            "its loss",
+            f"{losses[0]:.4f}",
+            f"LightGBM {losses[1]:.4f}",
+            losses[0] / losses[1],
+            "at most 1",
+        )
+        row(
+            "its time over that for a tenth of the rows",
+            "",
+            f"{tenth:.3g} s",
+            own / tenth,
+            "at most 12",
+        )
+        row(
+            "its extra memory over the data's",
+            "",
+            "",
+            peak(lambda: ours.fit(X, y)) / X.nbytes,
+            "at most 1.5",
+        )
+
+
+BENCHMARKS = start, shapes, cores, one_row, million
