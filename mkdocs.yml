@@ -4,11 +4,13 @@ hooks: [docs/tools/reference.py]
 exclude_docs: tools/
 nav:
   - Tutorial: index.md
+  - gallery.md
   - choosing.md
   - tables.md
+  - Predicting: [default-models.md, validation.md, questions.md]
   - Methods: [classifiers.md, distances.md, clustering.md, maps.md, kernels.md, dynamics.md]
   - scale.md
   - Reference: [commands.md, api.md, model-files.md, limits.md]
   - performance.md
   - migrating.md
-  - architecture.md
+  - Developers: [architecture.md, contributing.md]

@@ -33,6 +33,7 @@ def ours(X: Any, y: Any, T: Any, truth: Any) -> list[float]:
         pl.GMLVQ().fit(X, y).score(T, truth),
         auto.score(T, truth),
         len(auto.prototypes_),
+        auto.chosen_.n_landmarks,
         seconds,
         loss,
     ]
@@ -65,10 +66,11 @@ def accuracy(data: Path) -> None:
     warnings.simplefilter("ignore", FutureWarning)  # for libsvm's own calibration
     pl.AutoLVQ().fit(*load(data, "iris"))
     print(
-        "\n| set | `GMLVQ` | `AutoLVQ` | SVM | prototypes | support vectors | seconds | the "
+        "\n| set | `GMLVQ` | `AutoLVQ` | SVM | prototypes | landmarks | support vectors | "
+        "seconds | the "
         "SVM's | log loss | the SVM's |"
     )
-    print("|---" * 10 + "|")
+    print("|---" * 11 + "|")
     results = []
     for name in [*SETS, "mean"]:
         if name != "mean":
@@ -78,22 +80,23 @@ def accuracy(data: Path) -> None:
                 for a, b in StratifiedKFold(5, shuffle=True, random_state=0).split(X, y)
             ]
             results.append(np.mean([ours(*fold) + svm(*fold) for fold in folds], axis=0))
-        plain, auto, size, seconds, loss, rival, vectors, searched, rival_loss = (
+        plain, auto, size, marks, seconds, loss, rival, vectors, searched, rival_loss = (
             np.mean(results, axis=0) if name == "mean" else results[-1]
         )
         cells = [
             *(f"{100 * a:.1f}" for a in (plain, auto, rival)),
             f"{size:.0f}",
+            f"{marks:.0f}",
             f"{vectors:.0f}",
             f"{seconds:.2f}",
             f"{searched:.2f}",
         ]
         print(f"| {name} | {' | '.join(cells)} | {loss:.3f} | {rival_loss:.3f} |", flush=True)
     row(
-        "prototypes per support vector, median",
+        "prototypes and landmarks per support vector, median",
         "",
         "",
-        np.median([r[2] / r[6] for r in results]),
+        np.median([(r[2] + r[3]) / r[7] for r in results]),
         "at most 0.1",
     )
 

@@ -5,11 +5,14 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, is_classifier
+from sklearn.metrics import log_loss, root_mean_squared_error
 
 import protolearn as pl
 from protolearn import report, studies
@@ -144,48 +147,44 @@ def curved(n: int, seed: int) -> tuple[NDArray, NDArray, NDArray]:
     return X, rng.logistic(size=n) < 1.5 * score, score + 0.5 * rng.standard_normal(n)
 
 
+def _beside_lightgbm(ours: BaseEstimator, theirs: BaseEstimator, which: int) -> None:
+    (X, *targets), (new, *truths) = curved(1_000_000, 0), curved(100_000, 1)
+    y, truth = targets[which], truths[which]
+    jobs = [
+        partial(ours.fit, X[:100_000], y[:100_000]),
+        partial(ours.fit, X, y),
+        partial(theirs.fit, X, y),
+    ]
+    tenth, own, other = race(*jobs, repeats=1)
+    mine, peers = (
+        log_loss(truth, model.predict_proba(new))
+        if is_classifier(model)
+        else root_mean_squared_error(truth, model.predict(new))
+        for model in (ours, theirs)
+    )
+    row(
+        f"`{type(ours).__name__}`, 1M x 30",
+        f"{own:.3g} s",
+        f"LightGBM {other:.3g} s",
+        other / own,
+        "1",
+    )
+    row("its loss", f"{mine:.4f}", f"LightGBM {peers:.4f}", mine / peers, "at most 1")
+    row(
+        "its time over that for a tenth of the rows",
+        "",
+        f"{tenth:.3g} s",
+        own / tenth,
+        "at most 12",
+    )
+    row("its extra memory over the data's", "", "", peak(jobs[1]) / X.nbytes, "at most 1.5")
+
+
 def million(_: Path) -> None:
     from lightgbm import LGBMClassifier, LGBMRegressor
-    from sklearn.metrics import log_loss, root_mean_squared_error
 
-    (X, *targets), (new, *truths) = curved(1_000_000, 0), curved(100_000, 1)
-    pairs = (pl.AutoLVQ, LGBMClassifier), (pl.AutoLVQRegressor, LGBMRegressor)
-    for (kind, peer), y, truth in zip(pairs, targets, truths):
-        ours, theirs, name = kind(), peer(n_jobs=1, verbose=-1), kind.__name__
-        tenth, own, other = race(
-            lambda: ours.fit(X[:100_000], y[:100_000]),
-            lambda: ours.fit(X, y),
-            lambda: theirs.fit(X, y),
-            repeats=1,
-        )
-        losses = [
-            log_loss(truth, model.predict_proba(new))
-            if kind is pl.AutoLVQ
-            else root_mean_squared_error(truth, model.predict(new))
-            for model in (ours, theirs)
-        ]
-        row(f"`{name}`, 1M x 30", f"{own:.3g} s", f"LightGBM {other:.3g} s", other / own, "1")
-        row(
-            "its loss",
-            f"{losses[0]:.4f}",
-            f"LightGBM {losses[1]:.4f}",
-            losses[0] / losses[1],
-            "at most 1",
-        )
-        row(
-            "its time over that for a tenth of the rows",
-            "",
-            f"{tenth:.3g} s",
-            own / tenth,
-            "at most 12",
-        )
-        row(
-            "its extra memory over the data's",
-            "",
-            "",
-            peak(lambda: ours.fit(X, y)) / X.nbytes,
-            "at most 1.5",
-        )
+    _beside_lightgbm(pl.AutoLVQ(), LGBMClassifier(n_jobs=1, verbose=-1), 0)
+    _beside_lightgbm(pl.AutoLVQRegressor(), LGBMRegressor(n_jobs=1, verbose=-1), 1)
 
 
 BENCHMARKS = start, shapes, cores, one_row, million

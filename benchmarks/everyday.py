@@ -99,13 +99,13 @@ def validated(
 
 
 def loss(data: Path) -> None:
-    head = "table", "ours", "CatBoost", "LightGBM", "EBM", "ratio", "prototypes", "landmarks"
-    print(f"\n| {' | '.join(head)} | seconds | CatBoost's | LightGBM's | EBM's |\n{'|---' * 12}|")
+    head = "table", "ours", "CatBoost", "LightGBM", "ratio", "prototypes", "landmarks", "seconds"
+    print(f"\n| {' | '.join(head)} | CatBoost's | LightGBM's |\n{'|---' * 10}|")
     ratios, speeds, sizes = {True: [], False: []}, [], {True: [], False: []}
     for table in tables(data):
         ours(table).fit(table.X[::5], table.y[::5])
         own = validated(table, ours)
-        peers = [validated(_with_categories(table), make) for make in (catboost, lightgbm, ebm)]
+        peers = [validated(_with_categories(table), make) for make in (catboost, lightgbm)]
         losses, seconds, _ = zip(own, *peers)
         prototypes, landmarks = np.median(
             [(len(model.prototypes_), model.chosen_.n_landmarks) for model in own[2]], axis=0
@@ -119,14 +119,26 @@ def loss(data: Path) -> None:
         print(f"| {table.name} | {' | '.join(cells)} |", flush=True)
     print()
     for has_classes, task, most, few in ((True, "classes", 0.98, 4), (False, "numbers", 0.96, 8)):
-        own, _, light, explainable = gmean(ratios[has_classes])
-        beside = f"LightGBM {light:.3f}, EBM {explainable:.3f}"
-        row(f"loss over CatBoost's, {task}", "", beside, own, f"at most {most}")
+        own, _, light = gmean(ratios[has_classes])
+        row(f"loss over CatBoost's, {task}", "", f"LightGBM {light:.3f}", own, f"at most {most}")
         size = np.median(sizes[has_classes])
         row(f"median prototypes and landmarks, {task}", f"{size:g}", target=f"at most {few}")
     worst = max(each[0] for each in ratios[True] + ratios[False])
     row("loss over CatBoost's, the worst table", "", "", worst, "at most 1.15")
     row("times faster than CatBoost, geometric mean", "", "", gmean(speeds), "10")
+
+
+def explainable(data: Path) -> None:
+    """Apart from `loss`, as it takes half an hour."""
+    found = np.array(
+        [
+            np.divide(validated(table, ours)[:2], validated(_with_categories(table), ebm)[:2])
+            for table in tables(data)
+        ]
+    )
+    losses, seconds = gmean(found)
+    row("loss over EBM's, geometric mean", f"at most {found[:, 0].max():.2f}", "", losses)
+    row("times faster than EBM, geometric mean", "", "", 1 / seconds)
 
 
 def _with_noise(table: Table, rng: np.random.Generator) -> Table:
@@ -197,4 +209,4 @@ def robustness(data: Path) -> None:
     row("a relevance between two seeds", f"{np.median(apart):.3f} apart, at most {apart.max():.3f}")
 
 
-BENCHMARKS = (loss, robustness)
+BENCHMARKS = (loss, robustness, explainable)

@@ -1,17 +1,22 @@
 """Redraws every figure of the manual: `uv run python docs/tools/figures.py`."""
 
+import re
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from playwright.sync_api import sync_playwright
 from sklearn.datasets import load_iris, load_wine
 
-from protolearn import GMLVQ, SOM, dynamics, plot
+from protolearn import SOM, AutoLVQ, dynamics, plot, report, studies
 from protolearn.dynamics import TwoGaussians
 from protolearn.plot.style import colour
+from protolearn.report.page import render
 
 FOLDER = Path(__file__).parents[1] / "figures"
 
@@ -28,11 +33,11 @@ def figure(name: str, panels: int) -> Iterator[Any]:
 
 def tutorial() -> None:
     X, y = load_wine(return_X_y=True, as_frame=True)
-    model = GMLVQ().fit(X, y)
+    model = AutoLVQ().fit(X, y)
     with figure("wine", 3) as (a, b, c):
         plot.prototypes(model, X, ax=a)
         plot.relevances(model, ax=b)
-        plot.projection(model, X, y, ax=c)
+        plot.effect(model, X, "proline", ax=c)
     iris = load_iris(as_frame=True)
     som = (
         SOM((4, 6), scale=True)
@@ -98,7 +103,28 @@ def learning() -> None:
         b.set(xlabel="1 / N", ylabel="variance of R++", xlim=0, ylim=0)
 
 
+def gallery() -> None:
+    """Its examples save their own figures."""
+    page, names = (FOLDER.parent / "gallery.md").read_text("utf-8"), {}
+    with chdir(FOLDER):
+        for code in re.findall(r"```python\n(.*?)```", page, re.S):
+            exec(code, names)
+
+
+def top_of_a_report() -> None:
+    """The result, the cases and the first effects; it needs Chromium."""
+    page = report.page_of(studies.fit_study(studies.Source(example="wine")))
+    html = render(replace(page, sections=page.sections[1:3], remarks=[], notice=""))
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        tab = browser.new_page(viewport={"width": 1030, "height": 800})
+        tab.set_content(html)
+        tab.screenshot(path=FOLDER / "report.png")
+
+
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
     tutorial()
     learning()
+    gallery()
+    top_of_a_report()

@@ -70,7 +70,7 @@ def _as_coded(estimator: BaseEstimator, X: Tabular, reset: bool) -> Coded | None
         return None
     if not reset and getattr(estimator, "max_columns", None) and library != "dask":
         return coded_by_name(X, estimator.columns_, estimator.used_columns_)
-    if is_all_numbers(X) and (columns is None or all(f.kind == "number" for f in columns.features)):  # type: ignore[arg-type]
+    if is_all_numbers(X) and (columns is None or all(f.kind == "number" for f in columns.features)):
         return None
     validate_data(
         estimator,

@@ -31,7 +31,7 @@ def row_keys(X: Array | sparse.csr_array) -> Array:
 
 def _cell_keys(X: Array) -> Array:
     """Each cell and its column, scrambled by SplitMix64. −0.0 is 0.0, and every gap is the same."""
-    bits = np.where(np.isnan(X), np.inf, X + 0.0).astype(np.float64).view(np.uint64)
+    bits: Array = np.where(np.isnan(X), np.inf, X + 0.0).astype(np.float64).view(np.uint64)
     bits = bits + np.arange(1, X.shape[1] + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)

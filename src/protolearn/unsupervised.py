@@ -39,6 +39,7 @@ class Unsupervised(BaseEstimator):
     _in_chunks = True  # whether `fit` needs only sums over the rows
     n_jobs: int | None
     codebook_: Codebook
+    row_means_: Array | None = None
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -103,7 +104,7 @@ class Unsupervised(BaseEstimator):
         """A scale-free distance keeps only a prototype's shape, so in the user's units it is the
         mean of its rows; without any, that shape within the rows' range."""
         if type(space.distance.domain) is Domain or issparse(rows.X):
-            vars(self).pop("row_means_", None)
+            self.row_means_ = None
             return
         sums, mass = replace(rows, y=labels).sum(_sums_by_label, len(W))
         some = rows.sample(_RANGE_ROWS).X
@@ -159,7 +160,7 @@ class Quantizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Unsupervised)
     @property
     def prototypes_(self) -> Array:
         """The prototypes in the user's units; for a precomputed matrix, as mixtures of rows."""
-        return self.row_means_ if hasattr(self, "row_means_") else self.codebook_.prototypes
+        return self.codebook_.prototypes if self.row_means_ is None else self.row_means_
 
     @property
     def medoid_indices_(self) -> Array:

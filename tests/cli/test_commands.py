@@ -294,3 +294,19 @@ def test_inspect_reads_standard_input(plants, tmp_path):
 def test_predict_takes_a_model_saved_from_python(run, plants):
     pl.save(pl.GMLVQ().fit(plants[["leaves", "height"]], plants["species"]), "model.npz")
     assert (run("predict", "model.npz", "plants.csv").rows["prediction"] == plants["species"]).all()
+
+
+def test_reading_a_table_imports_no_estimator(plants, tmp_path):
+    words = [
+        sys.executable,
+        "-X",
+        "importtime",
+        "-m",
+        "protolearn",
+        "inspect",
+        tmp_path / "plants.csv",
+    ]
+    found = subprocess.run(words, capture_output=True, text=True)
+    assert (
+        "height" in found.stdout and "sklearn" not in found.stderr and "numba" not in found.stderr
+    )

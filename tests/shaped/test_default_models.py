@@ -128,3 +128,12 @@ def test_weights_count_as_repeats(patients):
     weighted = pl.AutoLVQRegressor().fit(X, cost, sample_weight=counts)
     repeated = pl.AutoLVQRegressor().fit(X.loc[X.index.repeat(counts)], cost.repeat(counts))
     np.testing.assert_allclose(weighted.predict(X), repeated.predict(X))
+
+
+def test_a_time_limit_stops_the_search(patients):
+    X, y, _ = patients()
+    assert (
+        len(pl.AutoLVQ(time_limit=1e-9).fit(X, y).trials_)
+        == 1
+        < len(pl.AutoLVQ().fit(X, y).trials_)
+    )

@@ -7,8 +7,7 @@ import pandas as pd
 import polars
 import pytest
 import xlsxwriter
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from scipy import sparse
 from scipy.io import savemat
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,7 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from ..engine import Array
+from ..engine.lazy import Matrix
 from ..errors import InputError
 from ..frames import Coded
 from ..frames.libraries import coded, library_of
@@ -109,8 +110,10 @@ class Deciding:
         check_is_fitted(self)
         labels = np.asarray(y)
         index = np.array(positions(labels.astype(str).tolist(), self.classes_.astype(str).tolist()))
-        rows = coded(X, columns_in(self)) if library_of(X) else X
-        rows = rows if isinstance(rows, Coded) or issparse(rows) else np.asarray(rows)
+        given = coded(X, columns_in(self)) if library_of(X) else X
+        rows = cast(
+            Matrix, given if isinstance(given, Coded) or issparse(given) else np.asarray(given)
+        )
         cells = rows.array if isinstance(rows, Coded) else rows
         probabilities = np.full((len(index), len(self.classes_)), np.nan)
         for rest, held in inner_folds(cells, index, group_numbers(groups, len(index)), _FOLDS):

@@ -93,7 +93,7 @@ class KNeighborsClassifier(Classifier):
         if (shared := self.shared_votes_) is None:
             tally = _tally(book.labels[index], votes, len(self.classes_))
         else:
-            tally = sum(shared[own] * vote[:, None] for own, vote in zip(index.T, votes.T))
+            tally = np.einsum("nk,nkc->nc", votes, shared[index])
         return tally / tally.sum(axis=1, keepdims=True)
 
 

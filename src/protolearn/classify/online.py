@@ -44,6 +44,7 @@ class OnlineLVQ(Streaming):
 
     _kind: int
     _auto_rate = 0.05
+    class_gains_: Array | None = None
     optimized = False
     prototypes_per_class: Any
     distance: Any
@@ -126,7 +127,7 @@ class OnlineLVQ(Streaming):
         """Showing a class more often hardly moves the border under some rules, and under LVQ+ not
         at all. So with class weights, each class's odds are scaled until it gets its share."""
         super()._calibrate(D, y, weight)
-        vars(self).pop("class_gains_", None)
+        self.class_gains_ = None
         if self.class_weight is None:
             return
         probabilities, gains = self.calibration_.probabilities(D), np.ones(D.shape[1])
@@ -137,10 +138,10 @@ class OnlineLVQ(Streaming):
 
     def _probabilities(self, rows: Rows) -> Array:
         plain = super()._probabilities(rows)
-        return _scaled(plain, self.class_gains_) if hasattr(self, "class_gains_") else plain
+        return plain if self.class_gains_ is None else _scaled(plain, self.class_gains_)
 
     def _decide(self, rows: Rows) -> Array:
-        is_weighted = hasattr(self, "class_gains_")
+        is_weighted = self.class_gains_ is not None
         return self._probabilities(rows).argmax(axis=1) if is_weighted else super()._decide(rows)
 
     def _rates(self, shares: Array) -> Rates:

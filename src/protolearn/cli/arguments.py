@@ -132,6 +132,7 @@ def _fit(command: argparse.ArgumentParser) -> None:
         metavar="COL=+,COL=-",
         help="the answer never falls, or never rises, with a column",
     )
+    add("--time-limit", type=float, metavar="SECONDS", help="bound the search for the model's size")
     add("--max-columns", type=int, metavar="N", help="use at most so many columns")
     add(
         "--sensitivity",

@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 from .. import __version__, studies
-from ..engine.journal import checkpoints
 from ..errors import InputError
 from ..studies.study import Study
 from ..tables import Options
@@ -65,6 +64,7 @@ def _run(
 ) -> None:
     """Run a study with checkpoints, and write its files; `asides` are those that it may add."""
     from .. import report
+    from ..engine.journal import checkpoints
     from ..report.ownership import digest_of
     from .workspace import JOURNAL, SCRATCH, workspace
 
@@ -111,7 +111,7 @@ def fit(arguments: Namespace, words: list[str]) -> None:
     given = _given(
         arguments,
         "target task order model monotone max_columns positive sensitivity costs coverage folds "
-        "group time by test force compare seed",
+        "group time by test force compare time_limit seed",
     )
     _settings(arguments, **_given(arguments, "monotone max_columns positive"))
     study_of = partial(studies.fit_study, settings=arguments.set, **given)

@@ -3,14 +3,15 @@
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
-
-from numba.core import event
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING
 
 from ..progress import UNKNOWN, watched_by
 
-_PATIENCE = 1.0  # seconds before a task gets a bar
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+_BETWEEN_LINES = 10  # seconds
 
 
 def printable(text: str) -> str:
@@ -22,63 +23,65 @@ def say(text: str) -> None:
     print(printable(text), file=sys.stderr)
 
 
-class _Compiling(event.Listener):
-    announced = False
-
-    def on_start(self, _: Any) -> None:
-        if not self.announced:
-            self.announced = True
-            say("Compiling for this processor; later runs start at once.")
-
-    def on_end(self, _: Any) -> None:
-        pass
-
-
-class _Bars:
-    """A bar for each task that has lasted a while; where there is no terminal, a line now and
+class _Bar:
+    """One bar, for the outermost task, with the time left; without a terminal, a line now and
     then."""
 
     def __init__(self) -> None:
-        self.started: dict[str, float] = {}
-        self.bars: dict[str, Any] = {}
-        self.display: Any = None
-        self.said = time.monotonic()
+        self.task: str | None = None
+        self.started = self.said = time.monotonic()
+        self.display: Progress | None = None
 
     def __call__(self, task: str, done: int, total: int) -> None:
         now = time.monotonic()
-        if done >= total:
-            self.started.pop(task, None)
-            if task in self.bars:
-                self.display.remove_task(self.bars.pop(task))
+        if self.task is None and done < total:
+            self.task, self.started = task, now
+        if task != self.task:
             return
-        waited = now - self.started.setdefault(task, now)
-        if not sys.stderr.isatty():
-            if now - self.said > 10 and (waited > 5 or len(self.started) == 1):
-                say(f"{task}: {done}" + (f" of {total}" if total != UNKNOWN else ""))
-                self.said = now
-        elif waited > _PATIENCE or len(self.started) == 1:
+        if done >= total:
+            self.close()
+        elif sys.stderr.isatty():
             self._show(task, done, None if total == UNKNOWN else total)
+        elif now - self.said > _BETWEEN_LINES and done:
+            left = (now - self.started) * (total - done) / done
+            say(f"{task}: {done}" + (f" of {total}, {left:.0f} s left" if total != UNKNOWN else ""))
+            self.said = now
 
     def _show(self, task: str, done: int, total: int | None) -> None:
         if self.display is None:
             from rich.console import Console
             from rich.progress import Progress
 
-            self.display = Progress(
-                console=Console(stderr=True), transient=True, redirect_stdout=False
-            )
+            options = {"transient": True, "redirect_stdout": False, "speed_estimate_period": 3600}
+            self.display = Progress(console=Console(stderr=True), **options)  # type: ignore[arg-type]
+            self.display.add_task(task, total=total)
             self.display.start()
-        if task not in self.bars:
-            self.bars[task] = self.display.add_task(task, total=total)
-        self.display.update(self.bars[task], completed=done)
+        self.display.update(self.display.task_ids[0], completed=done)
+
+    def close(self) -> None:
+        if self.display:
+            self.display.stop()
+        self.task = self.display = None
 
 
 @contextmanager
 def showing_progress() -> Iterator[None]:
-    bars = _Bars()
-    try:
-        with watched_by(bars), event.install_listener("numba:compile", _Compiling()):
-            yield
-    finally:
-        if bars.display:
-            bars.display.stop()
+    from numba.core import event
+
+    class Compiling(event.Listener):
+        announced = False
+
+        def on_start(self, _: object) -> None:
+            if not self.announced:
+                self.announced = True
+                say("Compiling for this processor; later runs start at once.")
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    with (
+        closing(_Bar()) as bar,
+        watched_by(bar),
+        event.install_listener("numba:compile", Compiling()),
+    ):
+        yield

@@ -3,7 +3,7 @@
 import argparse
 import ast
 import re
-from collections.abc import Sequence
+from typing import Any
 
 _DIRECTIONS = {"+": 1, "+1": 1, "1": 1, "up": 1, "-": -1, "−": -1, "-1": -1, "down": -1}
 
@@ -35,8 +35,8 @@ class Merge(argparse.Action):
         self,
         parser: argparse.ArgumentParser,
         namespace: argparse.Namespace,
-        pairs: Sequence,
-        option: str | None = None,  # type: ignore[override]
+        pairs: Any,
+        option: str | None = None,
     ) -> None:
         found = dict(getattr(namespace, self.dest) or {})
         for name, value in pairs:

@@ -84,7 +84,7 @@ class Hierarchy(ClusterMixin, Unsupervised):
         some = distance.prototypes_at(points, np.unique(self.labels_, return_index=True)[1])
         centres = distance.centres(points, members, some)
         self._note_centres(space, centres, given, self.labels_)
-        self.prototypes_ = vars(self).pop("row_means_", space.backward(centres))
+        self.prototypes_ = space.backward(centres) if self.row_means_ is None else self.row_means_
         if not self._precomputed:
             self.codebook_ = Codebook(space, points.copy(), self.labels_)
 

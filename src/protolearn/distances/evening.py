@@ -100,7 +100,7 @@ class EvenScaler(Scaler):
         fields = vars(replace(plain, gain=gain, variance=spread * gain**2))
         return cls(**fields, logged=logged, offsets=offsets, is_flag=is_flag)
 
-    def forward(self, X: Array, dtype: DTypeLike = None, keep_gaps: bool = False) -> Array:
+    def forward(self, X: Array, dtype: DTypeLike | None = None, keep_gaps: bool = False) -> Array:
         return super().forward(_on_logs(X, self.logged, self.offsets), dtype, keep_gaps)
 
     def backward(self, W: Array) -> Array:

@@ -161,7 +161,7 @@ def descend(
         forward(chunk.X, network, block)
         by_scale.fill(0)
         by_coefficient.fill(0)
-        cost += share * backward(chunk.X, network, block, by_scale, by_coefficient)
+        cost += float(share) * backward(chunk.X, network, block, by_scale, by_coefficient)
         gather(by_scale, by_coefficient, layout, network, gradient)
         _step(adam, gradient, rates[t], done + t + 1, share)
     return cost

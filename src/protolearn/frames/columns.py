@@ -89,7 +89,7 @@ class Columns:
         check_room(size, "The categories' 0/1 columns", "Use --stream, or fewer columns.")
         expanded = np.empty((len(coded), self.edges[-1]), coded.dtype)
         expanded[:, self.edges[:-1]] = coded
-        for j in np.flatnonzero(self.levels > 2):
+        for j in np.flatnonzero(self.levels > 2).tolist():
             own = coded[:, j, None]
             expanded[:, self.span(j)] = np.where(
                 np.isnan(own), own, own == np.arange(self.levels[j])
@@ -101,7 +101,7 @@ class Columns:
         if not self.levels.any():
             return expanded
         coded = np.ascontiguousarray(expanded[:, self.edges[:-1]])
-        for j in np.flatnonzero(self.levels):
+        for j in np.flatnonzero(self.levels).tolist():
             shares = self.features[j].shares(expanded[:, self.span(j)])
             coded[:, j] = np.where(np.isnan(shares).any(axis=1), np.nan, shares.argmax(axis=1))
         return coded

@@ -1,13 +1,17 @@
 """Writing changed cells back into the user's own frame, in its own types."""
 
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..engine import Array
 from .columns import Coded, Feature
-from .libraries import Frame, Series, library_of, series_of
+from .libraries import Frame, Series, is_polars_frame, series_of
 from .spelling import folded, positions
+
+if TYPE_CHECKING:
+    import pandas
 
 
 def _typed(cells: Series, feature: Feature, codes: Array) -> list[object]:
@@ -24,7 +28,7 @@ def _typed(cells: Series, feature: Feature, codes: Array) -> list[object]:
     return [known[at] if at >= 0 else level for at, level in zip(found, levels)]
 
 
-def _in_pandas(cells: Series, values: list[object]) -> Series:
+def _in_pandas(cells: "pandas.Series", values: list[object]) -> "pandas.Series":
     pandas = import_module("pandas")
     dtype = cells.dtype
     if isinstance(dtype, pandas.CategoricalDtype):
@@ -38,8 +42,7 @@ def _in_pandas(cells: Series, values: list[object]) -> Series:
 
 def with_changes(frame: Frame, before: Coded, after: Coded) -> Frame:
     """`frame`, which reads as `before`, with the cells in which `after` differs."""
-    is_polars = library_of(frame) == "polars"
-    edited = frame.clone() if is_polars else frame.copy()
+    edited = frame.clone() if is_polars_frame(frame) else frame.copy()
     changed = ~np.isclose(before.array, after.array, rtol=0, atol=0, equal_nan=True)
     by_name = {str(cells.name): cells for cells in series_of(frame)}
     for j in np.flatnonzero(changed.any(axis=0)):
@@ -48,7 +51,7 @@ def with_changes(frame: Frame, before: Coded, after: Coded) -> Frame:
         values = cells.to_list()
         for row, value in zip(rows, _typed(cells, feature, after.array[rows, j])):
             values[row] = value
-        if is_polars:
+        if is_polars_frame(edited):
             own = import_module("polars").Series(cells.name, values, strict=False)
             same = own.cast(cells.dtype, strict=False)
             edited = edited.with_columns(same if same.to_list() == own.to_list() else own)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import dask.dataframe
     import pandas
     import polars
+    from typing_extensions import TypeIs
 
 Frame: TypeAlias = "pandas.DataFrame | polars.DataFrame"
 Series: TypeAlias = "pandas.Series | polars.Series"
@@ -29,7 +30,7 @@ class _Text(NamedTuple):
     """A column as its distinct spellings, and each row's index among them; −1 is a gap."""
 
     values: list[str]
-    index: Array
+    places: Array
 
 
 def library_of(X: object) -> str | None:
@@ -41,17 +42,21 @@ def library_of(X: object) -> str | None:
     return None
 
 
-def _is_polars(value: object) -> bool:
+def is_polars_frame(value: object) -> "TypeIs[polars.DataFrame]":
+    return library_of(value) == "polars"
+
+
+def _is_polars(value: object) -> "TypeIs[polars.Series]":
     return type(value).__module__.startswith("polars")
 
 
 def series_of(frame: Frame) -> list[Series]:
-    return frame.get_columns() if _is_polars(frame) else [cells for _, cells in frame.items()]
+    return frame.get_columns() if is_polars_frame(frame) else [cells for _, cells in frame.items()]
 
 
 def _sort_of(dtype: "np.dtype | polars.DataType") -> str:
     """What a column's type says: "number", "category", "date", or "text" if it leaves that open."""
-    if isinstance(dtype, np.dtype) or not _is_polars(dtype):
+    if isinstance(dtype, np.dtype) or not type(dtype).__module__.startswith("polars"):
         kind = "b" if dtype == "category" else dtype.kind  # type: ignore[union-attr]
         return {"b": "category", "M": "date", "m": "date", "O": "text", "U": "text"}.get(
             kind, "number"
@@ -118,7 +123,7 @@ def columns_of(frame: "Frame | dask.dataframe.DataFrame") -> Columns:
             if _sort_of(dtype) in ("number", "date"):
                 features.append(_feature(str(name), frame._meta[name]))  # type: ignore[union-attr]
                 continue
-            counts = frame[name].value_counts().compute()  # type: ignore[union-attr]
+            counts = frame[name].value_counts().compute()
             spelled = {str(value).strip(): count for value, count in counts.items() if count}
             features.append(_feature_of_counts(str(name), spelled))
     else:

@@ -61,7 +61,7 @@ class KernelGLVQ(KernelClassifier):
         keep_parameters(self, locals())
 
     @property
-    def class_weight(self) -> str | None:
+    def class_weight(self) -> str | None:  # type: ignore[override]
         return "balanced" if self.balanced else None
 
     def _dissimilarities(self, X: Any, own: bool = False) -> Array:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
+from matplotlib.axis import Axis, XAxis
 from matplotlib.cm import ScalarMappable
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator
@@ -49,20 +49,21 @@ def _has_room(ax: Axes) -> bool:
     return figure is None or len(figure.axes) == 1 or figure.get_layout_engine() is not None
 
 
-def place_legend(
-    ax: Axes, *entries: Sequence[object], above: bool = False, columns: int = 1
-) -> None:
+def place_legend(ax: Axes, *entries: list, above: bool = False, columns: int = 1) -> None:
     """Beside or above the axes; within them, in a grid that has no layout engine."""
     if not _has_room(ax):
         ax.legend(*entries, ncols=columns, fontsize="x-small", handletextpad=0.2, framealpha=0.7)
         return
-    corner = (
-        {"loc": "lower left", "bbox_to_anchor": (0, 1)}
-        if above
-        else {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+    ax.legend(
+        *entries,
+        ncols=columns,
+        loc="lower left" if above else "upper left",
+        bbox_to_anchor=(0, 1) if above else (1, 1),
+        frameon=False,
+        handletextpad=0.2,
+        borderaxespad=0,
+        columnspacing=0.8,
     )
-    style = {"frameon": False, "handletextpad": 0.2, "borderaxespad": 0, "columnspacing": 0.8}
-    ax.legend(*entries, ncols=columns, **corner, **style)
 
 
 def legend(ax: Axes, names: Sequence[object], indices: Iterable[int] | None = None) -> None:
@@ -80,16 +81,17 @@ def name_ticks(axis: Axis, names: Sequence[object], most: int = 30) -> None:
     """Name the positions 0, 1, …; of many, every few."""
     step = (len(names) - 1) // most + 1
     labels = [plain(name) for name in names[::step]]
-    turned = axis.axis_name == "x" and len(labels) * max(map(len, labels)) > 40
-    style = {"rotation": 60, "ha": "right", "rotation_mode": "anchor"} if turned else {}
+    turned = isinstance(axis, XAxis) and len(labels) * max(map(len, labels)) > 40
     axis.set_ticks(
-        range(0, len(names), step), labels, fontsize="small" if len(labels) > 15 else None, **style
+        range(0, len(names), step), labels, fontsize="small" if len(labels) > 15 else None
     )
+    for label in axis.get_ticklabels() if turned else ():
+        label.set(rotation=60, horizontalalignment="right", rotation_mode="anchor")
 
 
 def colour_bar(ax: Axes, drawn: ScalarMappable, label: str = "") -> None:
     place = {"cax": ax.inset_axes((1.03, 0, 0.04, 1))} if _has_room(ax) else {"ax": ax, "pad": 0.03}
-    ax.figure.colorbar(drawn, label=label, **place).outline.set_visible(False)  # type: ignore[arg-type]
+    ax.figure.colorbar(drawn, label=label, **place).outline.set_visible(False)
 
 
 def _few_ticks(axis: Axis, written: Callable[[float], str]) -> None:

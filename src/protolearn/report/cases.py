@@ -186,7 +186,14 @@ def columns(served: Served) -> Section:
     is_filled = ~np.isnan(served.X.array[:, order]).all(axis=0)
     effects = []
     for j in order[is_filled & (weights[order] > min(_RELEVANT, weights.max() / 4))].tolist():
-        options = {"target": target.name, "positive": study.held.positive}
-        draw = partial(plot.effect, model, served.X, names[j], study.fold_models, **options)
+        draw = partial(
+            plot.effect,
+            model,
+            served.X,
+            names[j],
+            study.fold_models,
+            target=target.name,
+            positive=study.held.positive,
+        )
         effects.append(Picture("", draw, SMALL, f"How {names[j]} acts"))
     return Section("How the columns act", text, [*parts, *_few_columns(study), *effects])

@@ -4,8 +4,9 @@ import numpy as np
 
 from ..frames.spelling import counted_as, listed
 from ..studies import FitStudy
+from ..studies.scores import Scores
 from . import cases, evaluation, insides, kernels, scoring
-from .page import Page, Section
+from .page import Page, Part, Section
 from .trial import trying
 
 
@@ -44,8 +45,10 @@ def _on_model(study: FitStudy) -> list[str]:
 def _comparison(study: FitStudy) -> list[Section]:
     if not study.comparison:
         return []
-    rows = {(name,): scores for name, scores in study.comparison.items()}
-    parts = [
+    rows: dict[tuple[str, ...], Scores] = {
+        (name,): scores for name, scores in study.comparison.items()
+    }
+    parts: list[Part] = [
         scoring.scores_picture("With 95% intervals.", study.comparison),
         scoring.scores_grid("All scores.", ["model"], rows),
     ]

@@ -26,7 +26,8 @@ def _form(value: str | float) -> str:
 
 def _substrings(study: FitStudy, length: int) -> Grid:
     """Those that best tell the sequences that the model gave a class from the others."""
-    held, strings = study.held, study.data.X[study.held.rows]
+    held = study.held
+    strings = np.asarray(study.data.X)[held.rows]
     step = sum(map(len, strings)) // _LETTERS + 1
     strings, named = strings[::step], held.answers.predicted[::step]
     counts = {c: Counter[str]() for c in np.unique(named).tolist()}

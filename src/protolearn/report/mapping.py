@@ -124,7 +124,7 @@ def _explorer(study: MapStudy, weights: Array, anonymous: bool) -> Explorer:
     order = np.argsort(study.assigned, kind="stable")
     members = np.split(order, np.searchsorted(study.assigned[order], np.arange(1, len(heights))))
     units: list[dict[str, object]] = []
-    labels = study.classes and data.table[study.classes.target.name].labels
+    labels = data.table[study.classes.target.name].labels if study.classes else None
     for j, (prototype, rows) in enumerate(zip(model.prototypes_, members)):
         text = counted_as(len(rows), "row") + " of the sample" * data.is_sample
         if labels is not None and not anonymous and (counts := Counter(labels[rows].drop_nulls())):

@@ -105,6 +105,7 @@ def number(value: object) -> str:
     """A cell: text as it is, and numbers to three digits or more; a year has no comma."""
     if not isinstance(value, float | np.floating):
         return "" if value is None else str(value)
+    value = float(value)
     if np.isnan(value):
         return ""
     return (

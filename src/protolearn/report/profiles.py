@@ -39,7 +39,7 @@ def side_by_side(
     """Tables with a line for each telling column, and a column for each expanded vector. The
     first vector is what the others are compared with, and stands in every table."""
     features, which = leading_features(weights)
-    values, grids = [columns.readable(vector, features) for vector in vectors], []
+    values, grids = [columns.readable(vector, features) for vector in vectors], list[Grid]()
     for start in range(1, len(values), _SIDE_BY_SIDE):
         shown = [0, *range(start, min(start + _SIDE_BY_SIDE, len(values)))]
         lines = [[columns.names[j], *(values[k][i] for k in shown)] for i, j in enumerate(features)]

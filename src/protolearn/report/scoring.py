@@ -170,7 +170,7 @@ def _cutting(held: Assessment, threshold: float | None) -> list[Section]:
         if threshold is None
         else "Each fold chose its own threshold from its training rows, and was scored with that."
     )
-    parts = [
+    parts: list[Part] = [
         Slider(_positive(held), found, alarms, round(cut * _STEPS)),
         Picture(
             "Precision-recall curve; dotted is guessing.",
@@ -227,7 +227,7 @@ def _trust(held: Assessment) -> list[Section]:
     return [Section("Can I trust the probability?", text, parts)]
 
 
-def scores_grid(caption: str, first: Sequence[str], rows: dict[tuple[object, ...], Scores]) -> Grid:
+def scores_grid(caption: str, first: Sequence[str], rows: dict[tuple[str, ...], Scores]) -> Grid:
     """A line for each of `rows`, which are keyed by their cells under the heads `first`."""
     skipped = ("brier", "positive_predictive_value", "negative_predictive_value")
     keys = [k for k in _MEANINGS if k not in skipped and any(k in _named(s) for s in rows.values())]
@@ -299,7 +299,7 @@ def _failures(held: Assessment, by: Sequence[str], identifier: str | None) -> li
     parts: list[Part] = []
     for name in by:
         found = held.subgroups(name)
-        rows: dict[tuple[object, ...], Scores] = {
+        rows: dict[tuple[str, ...], Scores] = {
             (label, f"{size:,}"): scores for label, (size, scores) in found.items()
         }
         parts.append(scores_grid(f'By "{name}".', [name, "rows"], rows))

@@ -1,6 +1,7 @@
 """Trying a case in the page: a default model, as the page's script takes it."""
 
 import base64
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import ClassVar
@@ -28,7 +29,7 @@ class Trial:
 
 def _packed(values: Array) -> dict[str, object]:
     doubles = np.ascontiguousarray(values, "<f8")
-    return {"shape": doubles.shape, "doubles": base64.b64encode(doubles).decode()}
+    return {"shape": doubles.shape, "doubles": base64.b64encode(doubles.tobytes()).decode()}
 
 
 def _arrays(part: object, more: Iterable[str] = ()) -> dict[str, object] | None:
@@ -63,15 +64,16 @@ def _starts(served: Served, anonymous: bool) -> list[dict[str, object]]:
     data, columns = served.study.data, served.X.columns
     count = 0 if anonymous else min(_ROWS, _CELLS // len(columns) + 1, len(served.rows))
     rows = served.rows[np.linspace(0, len(served.rows) - 1, count).astype(int)]
-    cases = [*zip(map(data.row_name, rows), data.X[rows].array)]  # type: ignore[union-attr]
     typical = columns.contract(served.model.prototypes_[served.listed])
-    rounded = [[float(f"{cell:.4g}") for cell in row] for row in typical]
-    cases += zip(
-        map(served.name, served.listed), np.where(served.model.is_whole_, typical.round(), rounded)
+    rounded = np.array([[float(f"{cell:.4g}") for cell in row] for row in typical])
+    names = [*map(data.row_name, rows), *map(served.name, served.listed)]
+    cells = np.vstack(
+        [data.tamed[rows].array, np.where(served.model.is_whole_, typical.round(), rounded)]
     )
     return [
-        {"name": name, "cells": np.where(np.isnan(row), None, row).tolist()} for name, row in cases
-    ]  # type: ignore[call-overload]
+        {"name": name, "cells": [None if math.isnan(cell) else cell for cell in row]}
+        for name, row in zip(names, cells.tolist())
+    ]
 
 
 def trying(served: Served, anonymous: bool) -> list[Section]:

@@ -40,6 +40,9 @@ class AutoLVQ(Shaped, Classifier):
         The positive one of two classes; by default the rarer.
     tolerance : float, default=0.5
         By how many standard errors a larger model must beat a smaller.
+    time_limit : float, optional
+        Seconds. The search tries no larger model that would pass them; the simplest is always
+        fitted. The result then depends on the machine.
     class_weight : "balanced" or dict, optional
         A weight for the rows of each class.
     random_state : int or Generator, default=0
@@ -78,6 +81,7 @@ class AutoLVQ(Shaped, Classifier):
         monotone: Mapping[str | int, int] | None = None,
         positive: Label | None = None,
         tolerance: float = 0.5,
+        time_limit: float | None = None,
         class_weight: ClassWeight = None,
         random_state: Seed = 0,
         n_jobs: int | None = None,
@@ -88,6 +92,7 @@ class AutoLVQ(Shaped, Classifier):
         self.monotone = monotone
         self.positive = positive
         self.tolerance = tolerance
+        self.time_limit = time_limit
         self.class_weight = class_weight
         self.random_state = random_state
         self.n_jobs = n_jobs

@@ -77,6 +77,7 @@ class Shaped(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
     max_columns: int | None
     monotone: Mapping[str | int, int] | None
     tolerance: float
+    time_limit: float | None
     random_state: Seed
     columns_: Columns
     library_: str | None
@@ -94,9 +95,17 @@ class Shaped(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         check_number("tolerance", self.tolerance)
         if self.max_columns is not None:
             check_count("max_columns", self.max_columns)
+        if self.time_limit is not None:
+            check_number("time_limit", self.time_limit, strict=True)
         is_free = self.max_prototypes >= _FREE_PROTOTYPES and rows <= _MOST_ROWS_FOR_LANDMARKS
         landmarks = self.max_landmarks if is_free else 0
-        return Limits(self.max_prototypes, landmarks, self.max_columns, self.tolerance)
+        return Limits(
+            self.max_prototypes,
+            landmarks,
+            self.max_columns,
+            self.tolerance,
+            self.time_limit or np.inf,
+        )
 
     def _directions(self) -> Array:
         directions = np.zeros(len(self.columns_), int)

@@ -105,7 +105,7 @@ class Prior:
         acts = (self.kind < Kind.BEND) & (self.column >= 0) & (determined > 0)
         ratio = (curvature * self.variance[self.group])[acts]
         fit = x[acts] ** 2 * (curvature + 1 / self.variance[self.group])[acts]
-        columns, index = np.unique(self.column[acts], return_inverse=True)
+        index = np.unique(self.column[acts], return_inverse=True)[1]
         log_factors = np.bincount(index, fit - self.counts_as[acts] * np.log1p(ratio)) / 2
         share = 0.5
         for _ in range(_EM_STEPS):

@@ -174,7 +174,7 @@ def _typical_rows(X: Array, members: Array, grid: Grid, columns: Columns) -> Arr
     means = (places * present).T @ members / np.maximum(present.T @ members, 1e-300)
     for column, knots, count, own in zip(grid.numbers, grid.knots, grid.segments + 1, means):
         typical[:, columns.edges[column]] = np.interp(own, np.arange(count), knots[:count])
-    for column in np.flatnonzero(columns.levels):
+    for column in np.flatnonzero(columns.levels).tolist():
         count = columns.levels[column]
         codes = np.nan_to_num(X[:, column], nan=count).astype(int)
         _put_shares(typical, columns, column, _level_counts(codes, count + 1, members))

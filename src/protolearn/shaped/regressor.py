@@ -52,6 +52,9 @@ class AutoLVQRegressor(Shaped, RegressorMixin, BaseEstimator):
         1 or -1 by column: the prediction never falls, or never rises, with that column.
     tolerance : float, default=0.5
         By how many standard errors a larger model must beat a smaller.
+    time_limit : float, optional
+        Seconds. The search tries no larger model that would pass them; the simplest is always
+        fitted. The result then depends on the machine.
     random_state : int or Generator, default=0
         Seeds the descent.
     n_jobs : int, optional
@@ -86,6 +89,7 @@ class AutoLVQRegressor(Shaped, RegressorMixin, BaseEstimator):
         max_columns: int | None = None,
         monotone: Mapping[str | int, int] | None = None,
         tolerance: float = 0.5,
+        time_limit: float | None = None,
         random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -94,6 +98,7 @@ class AutoLVQRegressor(Shaped, RegressorMixin, BaseEstimator):
         self.max_columns = max_columns
         self.monotone = monotone
         self.tolerance = tolerance
+        self.time_limit = time_limit
         self.random_state = random_state
         self.n_jobs = n_jobs
 

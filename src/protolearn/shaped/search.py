@@ -1,5 +1,6 @@
 """Choosing among the candidates, on folds inside the training rows."""
 
+import time
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -31,6 +32,7 @@ _WORTH_GOING_ON = 0.04  # a step that gains less shows that the next would gain 
 _SIGN_OF_LOCALITY = 0.01  # landmarks are tried if a few prototypes gain this much over one
 _MANY_CLASSES = 5  # or if there are this many classes, whose borders few prototypes fit badly
 _STRAIGHT_IS_CLOSE = 0.3  # if straight scales trail by less, they are tried on fewer columns too
+_NEXT_STEP = 4  # with the next candidate and the final fit, so many times as long as so far
 _FEW_ERRORS = 3  # with no more, no larger model could prove itself better
 
 
@@ -42,6 +44,7 @@ class Limits:
     landmarks: int
     columns: int | None
     tolerance: float
+    seconds: float = np.inf
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,7 @@ class Search:
 
     def __init__(self, problem: Problem, rows: Rows, limits: Limits, seed: int) -> None:
         self.problem, self.rows, self.limits = problem, rows, limits
+        self.started = time.monotonic()
         everyone = np.arange(len(rows))
         splits = inner_folds(rows.X, rows.y, rows.groups, _FOLDS) or [(everyone, everyone)]
         share = _HELD_OUT / len(rows)
@@ -93,7 +97,7 @@ class Search:
     def best(self) -> Result:
         best = min((self._tried([c])[0] for c in self._additive()), key=lambda result: result.loss)
         additive = best
-        if straight := self._straight(best.candidate):
+        if self._has_time and (straight := self._straight(best.candidate)):
             results = self._tried(straight, best)
             plain = min(results, key=lambda result: result.loss)
             best = self._better(plain, best, 0)
@@ -107,6 +111,8 @@ class Search:
 
         mixture, first_gain = additive, 0.0
         for size in self._sizes():
+            if not self._has_time:
+                return best
             result = self._tried([replace(additive.candidate, size=size)], mixture)[0]
             best = self._better(result, best, _WORTH_MORE_PROTOTYPES if size > 8 else 0)
             gain, last = result.gain_over(mixture)[0], mixture
@@ -115,10 +121,14 @@ class Search:
             if mixture is last or gain < _WORTH_GOING_ON or self._hardly_errs(best):
                 break
         is_local = first_gain >= _SIGN_OF_LOCALITY or self.problem.n_classes >= _MANY_CLASSES
-        if is_local and self.limits.landmarks and not self._hardly_errs(best):
+        if is_local and self.limits.landmarks and self._has_time and not self._hardly_errs(best):
             corrected = replace(mixture.candidate, landmarks=self.limits.landmarks)
             best = self._better(self._tried([corrected], best)[0], best, _WORTH_LANDMARKS)
         return best
+
+    @property
+    def _has_time(self) -> bool:
+        return _NEXT_STEP * (time.monotonic() - self.started) < self.limits.seconds
 
     def _additive(self) -> list[Candidate]:
         rows, trusts = self.rows, [1.0]
@@ -162,7 +172,7 @@ class Search:
             held = self.rows.take(self.held[fold])
             return [outputs_of(model, held) for model in self.benches[fold].fit(candidates)]
 
-        folds, outputs = range(len(self.benches)), []
+        folds, outputs = range(len(self.benches)), list[list[Array]]()
         for batch in filter(
             None, [folds[:_FIRST_FOLDS], folds[_FIRST_FOLDS:]] if rival else [folds]
         ):

@@ -208,6 +208,7 @@ class Training:
 
     def polish(self, everyone: Rows) -> "Training":
         """Go on by L-BFGS over all rows, of which the descent had a sample, wherever they are."""
+        self.places = self.places[:0].copy()  # those of all rows need the room
         rows = everyone.transformed(self.problem.grid.places, overwrite=everyone.is_lazy)
         start, stiffness, network = self.x.astype(float), self._stiffness(), self.network
         is_free = (self.prior.pace > 0) & np.isinf(self.low) & np.isinf(self.high)

@@ -16,5 +16,5 @@ def checksum(model: object, arrays: Mapping[str, Array]) -> str:
     for name in sorted(set(arrays) - {"manifest"}):
         array = arrays[name]
         digest.update(f"{name} {array.dtype.str} {list(array.shape)}".encode())
-        digest.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8))
+        digest.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
     return digest.hexdigest()

@@ -9,7 +9,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
-from .. import _HOME_OF
+import protolearn
+
 from ..cluster.families import Family
 from ..distances import Distance
 from ..engine import Array
@@ -56,11 +57,13 @@ _PARTS = {
     "tables": "Schema TableModel",
     "tables.usual": "Usual",
 }
-_HOMES = _HOME_OF | {name: home for home, names in _PARTS.items() for name in names.split()}
+_HOMES = dict.fromkeys(protolearn.__all__, "") | {
+    name: home for home, names in _PARTS.items() for name in names.split()
+}
 
 
 def _class_named(name: str) -> Any:
-    return getattr(import_module(f"protolearn.{_HOMES[name]}"), name)
+    return getattr(import_module(f"protolearn.{_HOMES[name]}".rstrip(".")), name)
 
 
 def _stored_name(kind: type) -> str:

@@ -4,12 +4,13 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from ..frames import Coded
 from ..progress import track
-from .answers import Assessment
-from .folds import Split
+from ..shaped.estimator import Shaped
 from .leaks import giveaways
+from .plan import Plan
 from .scores import Scores
 from .validation import Labelled, Recipe, Validation, validate
 
@@ -32,59 +33,61 @@ class FewColumns:
 
 @dataclass(frozen=True)
 class Alternatives:
-    """Scores other recipes as `held` scored `recipe`."""
+    """Scores other recipes as the `plan`'s own got its `scores`."""
 
-    recipe: Recipe
-    rows: Labelled
-    splits: list[Split]
-    held: Assessment
+    plan: Plan
+    scores: Scores
 
     def _scores(self, recipe: Recipe, task: str, rows: Labelled | None = None) -> Scores:
-        answers = validate(recipe, rows or self.rows, self.splits, task=task).answers
-        return replace(self.held, answers=answers).scores
+        answers = validate(recipe, rows or self.plan.rows, self.plan.splits, task=task).answers
+        return self.plan.assessed(answers).scores
 
     def rivals(self, seed: int) -> dict[str, Scores]:
         from .rivals import rivals  # slow to import
 
-        assert isinstance(self.rows.X, Coded)
-        target, ours = self.recipe.target, type(self.recipe.estimator).__name__
-        others = rivals(target.is_number, self.rows.X.columns.edges[-1], seed)
-        scores = {ours: self.held.scores}
+        assert isinstance(self.plan.rows.X, Coded)
+        target, ours = self.plan.recipe.target, type(self.plan.recipe.estimator).__name__
+        others = rivals(target.is_number, self.plan.rows.X.columns.edges[-1], seed)
+        scores = {ours: self.scores}
         for name in track([name for name in others if name != ours], "Comparing"):
             scores[name] = self._scores(Recipe(others[name], target), name)
         return scores
 
     def leak(self) -> Leak | None:
-        X = self.rows.X
-        if not isinstance(X, Coded) or not (found := giveaways(X, self.rows.y, self.splits)):
+        X = self.plan.rows.X
+        if not isinstance(X, Coded) or not (
+            found := giveaways(X, self.plan.rows.y, self.plan.splits)
+        ):
             return None
         names = [X.columns.names[j] for j in found]
         if len(found) == len(X.columns):
             return Leak(names, None)
         blanked = X.array.copy()
         blanked[:, found] = 0
-        rows = replace(self.rows, X=Coded(blanked, X.columns))
-        return Leak(names, self._scores(self.recipe, "Validating without the giveaway", rows))
+        rows = replace(self.plan.rows, X=Coded(blanked, X.columns))
+        return Leak(names, self._scores(self.plan.recipe, "Validating without the giveaway", rows))
 
-    def few_prototypes(self, size: int) -> Scores | None:
-        """The scores with few prototypes, if the model has many: `size`, with its landmarks."""
-        classes = len(self.recipe.target.classes)
+    def few_prototypes(self, model: BaseEstimator) -> Scores | None:
+        """The scores with few prototypes, if the model has many, landmarks included."""
+        size = len(getattr(model, "prototypes_", ()))
+        size += model.chosen_.n_landmarks if isinstance(model, Shaped) else 0
+        classes = len(self.plan.recipe.target.classes)
         few = FEW_PROTOTYPES if classes else 2 * FEW_PROTOTYPES
-        settings = self.recipe.estimator.get_params()
+        settings = self.plan.recipe.estimator.get_params()
         names = [name for name in ("max_prototypes", "prototypes_per_class") if name in settings]
         if not names or size <= max(_MANY_PROTOTYPES, 2 * few * classes):
             return None
-        return self._scores(self.recipe.having(**{names[0]: few}), "Validating a small model")
+        return self._scores(self.plan.recipe.having(**{names[0]: few}), "Validating a small model")
 
     def few_columns(self, validation: Validation) -> FewColumns | None:
-        if not (wanted := getattr(self.recipe.estimator, "max_columns", None)):
+        if not (wanted := getattr(self.plan.recipe.estimator, "max_columns", None)):
             return None
-        width = self.rows.X.shape[1]
+        width = self.plan.rows.X.shape[1]
         counts = {*np.geomspace(1, min(wanted, width), _RUNGS).round().astype(int).tolist(), width}
         scores = {
-            count: self.held.scores
+            count: self.scores
             if count == min(wanted, width)
-            else self._scores(self.recipe.having(max_columns=count), f"Trying {count} columns")
+            else self._scores(self.plan.recipe.having(max_columns=count), f"Trying {count} columns")
             for count in sorted(counts)
         }
         chosen = Counter(name for model in validation.models for name in model.used_columns_)

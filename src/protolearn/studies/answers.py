@@ -66,13 +66,13 @@ class Answers:
 
     @classmethod
     def joined(cls, parts: Sequence["Answers"]) -> "Answers":
-        columns = zip(*(part._parts() for part in parts))
-        return cls(
-            *(None if any(a is None for a in own) else np.concatenate(own) for own in columns)
-        )  # type: ignore[arg-type]
+        predicted, *others = zip(*(part._parts() for part in parts))
+        complete = (None if any(a is None for a in own) else np.concatenate(own) for own in others)
+        return cls(np.concatenate(predicted), *complete)
 
-    def take(self, rows: Array) -> "Answers":
-        return Answers(*(None if part is None else part[rows] for part in self._parts()))  # type: ignore[arg-type]
+    def take(self, rows: Array | slice) -> "Answers":
+        others = (None if part is None else part[rows] for part in self._parts()[1:])
+        return Answers(self.predicted[rows], *others)
 
     def overruled(self, rows: Array, others: "Answers") -> "Answers":
         """With `others` in place of those for `rows`."""
@@ -95,7 +95,7 @@ class Assessment:
     coverage: float = USUAL_COVERAGE
 
     def scores_of(self, some: Array | slice) -> Scores:
-        y, answers, groups = self.y[some], self.answers.take(some), self.groups[some]  # type: ignore[arg-type]
+        y, answers, groups = self.y[some], self.answers.take(some), self.groups[some]
         if self.target.is_number:
             return NumberScores.of(y, answers.predicted, groups)
         predicted, probabilities = answers.predicted, answers.probabilities

@@ -65,4 +65,5 @@ def cast_roles(
     features = {table[name].name for name in (*source.use, *source.options.number)}
     y = found.read(table, column)
     guess = find_subjects(table, y, not found.is_number, {column.name, *taken}, features)
-    return Cast(found, why, *(guess or (None, None)), time)
+    subjects, why_group = guess or (None, None)
+    return Cast(found, why, subjects, why_group, time)

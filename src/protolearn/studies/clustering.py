@@ -34,7 +34,7 @@ class ClusterStudy(Unlabelled):
     @property
     def agreement(self) -> float | None:
         """The adjusted Rand index with the known classes: 1 for the same groups, 0 by chance."""
-        return self.classes and self.classes.agreement(self.assigned)
+        return self.classes.agreement(self.assigned) if self.classes else None
 
     def summary(self) -> dict[str, object]:
         return super().summary() | {

@@ -186,7 +186,9 @@ def evaluate_study(
             f"A {type(estimator).__name__} predicts no class or number, so it has no score."
         )
     model = replace(model, coverage=model.coverage if coverage is None else coverage)
-    outside = Outside.read(model, source, target or (model.target and model.target.name), by)
+    outside = Outside.read(
+        model, source, target or (model.target.name if model.target else None), by
+    )
     classes = tuple(map(str, getattr(estimator, "classes_", ())))
     own = Target(Feature(outside.column.name, "category", classes))
     named = getattr(estimator, "positive_", None) if positive is None else positive

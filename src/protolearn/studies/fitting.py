@@ -2,36 +2,31 @@
 
 import io
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
 from sklearn.base import BaseEstimator
 
 from ..engine import Array
+from ..engine.threads import thread_count
 from ..errors import InputError
-from ..frames import Coded
-from ..splits import copies, linked
 from ..tables import TableModel
-from ..tables.model import Features
 from ..validation import check_count
 from . import remarks
 from .alternatives import Alternatives, FewColumns, Leak
-from .answers import USUAL_COVERAGE, Answers, Assessment
+from .answers import Answers, Assessment
 from .casting import Cast, cast_roles
 from .dataset import Dataset
 from .evaluation import Evaluation, Outside
-from .folds import Split, random_splits, splits_in_time, times_of
 from .models import noting
 from .output import write_csv
+from .plan import Plan, features_for
 from .prediction import Asked, answer_columns, predictions, with_names
-from .recipes import Costs, Wishes, positive_of, recipe_of
+from .recipes import Costs, Wishes
 from .scores import Scores
 from .source import Data, Source
-from .streaming import fit_on_all
 from .study import Study
-from .subjects import numbered
-from .validation import Labelled, held_rows, validate
+from .validation import held_rows
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,7 +109,7 @@ class FitStudy(Study):
                 self.model, data.source, [], Asked(force=True, labels=[target.name])
             )
             return
-        model, X = self.model.estimator, _given(data, self.model.estimator)
+        model, X = self.model.estimator, features_for(self.model.estimator, data)
         answers = Answers.of(model, X, target.classes, self.model.coverage)
         columns = answer_columns(
             model, X, answers.overruled(held.rows, held.answers), target.classes
@@ -125,27 +120,6 @@ class FitStudy(Study):
         column = data.table[target.name]
         label = column.text if target.is_number else column.labels
         yield with_names(data.table, data.schema, {"label": label, **columns, "fold": fold})
-
-
-def _given(data: Dataset, estimator: BaseEstimator) -> Features:
-    """The default models set slips aside by themselves; the others get gaps for them."""
-    return data.tamed if data.is_dense and not hasattr(estimator, "max_landmarks") else data.X
-
-
-def _splits(
-    data: Dataset, cast: Cast, labelled: Array, rows: Labelled, count: int, seed: int
-) -> tuple[list[Split], Array]:
-    """The splits of the labelled rows, and the groups that they keep whole."""
-    records = copies(rows.X.array if isinstance(rows.X, Coded) else rows.X, rows.y)
-    groups = linked(records, rows.subjects)
-    if cast.time:
-        splits = splits_in_time(
-            times_of(data.table, data.table[cast.time], labelled), groups, count
-        )
-    else:
-        splits = random_splits(rows.y, groups, count, seed)
-    data.remarks.extend(remarks.on_folds(data, cast, rows.y, records, len(splits), count))
-    return splits, groups
 
 
 def fit_study(
@@ -169,6 +143,7 @@ def fit_study(
     test: "Data | None" = None,
     force: bool = False,
     compare: bool = False,
+    time_limit: float | None = None,
     seed: int = 0,
 ) -> FitStudy:
     """What `protolearn fit` does.
@@ -203,6 +178,8 @@ def fit_study(
         Also score the final model on this table; with `force`, even if it is unlike `source`.
     compare : bool, default=False
         Also validate standard models.
+    time_limit : float, optional
+        Seconds for the default model's searches, in all folds together.
     seed : int, default=0
 
     Returns
@@ -210,78 +187,50 @@ def fit_study(
     study : FitStudy
     """
     check_count("--folds", folds, 2)
-    by = [by] if isinstance(by, str) else list(by)
     source = Source.of(source).keeping_text(target, group if isinstance(group, str) else None)
     reading = source.read(seed)
     cast = cast_roles(source, reading.table, target, task, order, group, time)
-    by = [reading.table[name].name for name in by]
+    by = [reading.table[name].name for name in ([by] if isinstance(by, str) else by)]
     data = Dataset.of(source, reading, cast.roles, cast.kept(reading))
     data.remarks[:0] = remarks.on_roles(cast)
     if compare and not data.is_dense:
         raise InputError("--compare needs a table, and no sequences or svmlight file.")
-
-    labelled, y = cast.target.known(cast.values(data.table))
     wishes = Wishes(
-        model, settings or {}, monotone, max_columns, positive, sensitivity, costs, coverage, seed
-    )
-    sought = positive_of(cast.target, y, wishes.settings.get("positive", positive))
-    recipe = recipe_of(wishes, data, cast.target, sought)
-    subjects = numbered(data.table[cast.group]) if cast.group else None
-    everyone = Labelled(
-        _given(data, recipe.estimator), np.zeros(len(data.table)), subjects, data.table.weights
-    )
-    rows = replace(everyone.take(labelled) if len(y) < len(data.table) else everyone, y=y)
-    splits, groups = _splits(data, cast, labelled, rows, folds, seed)
-    stored = TableModel(
-        data.schema,
-        recipe.estimator,
-        tuple(source.options.missing),
-        target=cast.target.feature,
-        is_ordered=cast.target.is_ordered,
-        group=cast.group,
+        model=model,
+        settings=settings or {},
+        monotone=monotone,
+        max_columns=max_columns,
+        positive=positive,
+        sensitivity=sensitivity,
+        costs=costs,
         coverage=coverage,
+        seconds=time_limit and time_limit * min(thread_count(None) / (folds + 1), 1),
+        seed=seed,
     )
-    test_source = None if test is None else source.for_another(test)
-    outside = test_source and Outside.read(stored, test_source, cast.target.name, by)
+    plan = Plan.of(data, cast, wishes, folds)
+    outside = None
+    if test is not None:
+        outside = Outside.read(plan.unfitted, source.for_another(test), cast.target.name, by)
 
-    level = coverage or USUAL_COVERAGE
-    with noting(data.remarks):
-        validation = validate(recipe, rows, splits, level, with_final=not source.streams)
-        final, count = (
-            fit_on_all(recipe, data, cast) if source.streams else (validation.final, len(y))
-        )
-    stored = stored.holding(final)
-    order_held, fold = held_rows(splits)
-    held = Assessment(
-        cast.target,
-        data.table,
-        labelled[order_held],
-        y[order_held],
-        validation.answers,
-        groups[order_held],
-        sought,
-        level,
-    )
-    tested = outside and outside.evaluated(stored, sought, force, rows.X)
+    fitted, trained_on, validation = plan.carry_out()
+    held = plan.assessed(validation.answers)
+    tested = outside.evaluated(fitted, plan.positive, force, plan.rows.X) if outside else None
     data.remarks.extend(f"Test table: {remark}" for remark in (tested.remarks if tested else ()))
 
-    others = Alternatives(recipe, rows, splits, held)
-    size = len(getattr(final, "prototypes_", ())) + getattr(
-        getattr(final, "chosen_", None), "n_landmarks", 0
-    )
+    others = Alternatives(plan, held.scores)
     with noting([]):
         return FitStudy(
             data=data,
             cast=cast,
-            model=stored,
-            trained_on=count,
+            model=fitted,
+            trained_on=trained_on,
             held=held,
-            folds=fold,
+            folds=held_rows(plan.splits)[1],
             fold_models=validation.models,
             by=by,
             test=tested,
             comparison=others.rivals(seed) if compare else {},
             leak=others.leak(),
-            few_prototypes=others.few_prototypes(size),
+            few_prototypes=others.few_prototypes(fitted.estimator),
             few_columns=others.few_columns(validation),
         )

@@ -101,7 +101,7 @@ def map_study(
         regions = choice.k
     found = regions_of(estimator, regions)
     known = next((own for own in outcomes if not own.target.is_number), None)
-    labels = known and majority(assigned[known.rows], known.labels, len(found))
+    labels = majority(assigned[known.rows], known.labels, len(found)) if known else None
     return MapStudy(
         data=data,
         model=TableModel(data.schema, estimator, tuple(data.source.options.missing), labels, found),

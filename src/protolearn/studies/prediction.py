@@ -2,8 +2,8 @@
 
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import Future
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -25,6 +25,9 @@ from .dataset import at_most, unread_notes
 from .reasons import reasons
 from .source import Source
 from .streaming import connected
+
+if TYPE_CHECKING:
+    from distributed import Future
 
 Results = dict[str, Array | pl.Series]
 
@@ -105,7 +108,7 @@ def encoded(
     source = source.keeping_text(*schema.text_columns)
     missing = [*source.options.missing, *model.missing]
     options = replace(source.options, missing=missing, expected=schema.source)
-    unread, notes, total = Unread(), [], 0
+    unread, notes, total = Unread(), list[str](), 0
     for block in replace(source, options=options).blocks():
         X, new = features_of(schema, block)
         unread, notes, total = unread + new, notes + block.notes, total + len(block)
@@ -233,7 +236,7 @@ def predictions(
         for table, X in blocks():
             yield frame(table, results(known, X, asked))
         return
-    pending: deque[tuple[Table, Future[Results]]] = deque()
+    pending: deque[tuple[Table, Future]] = deque()
     with connected(source.scheduler) as client:
         (shared,) = client.scatter([known], broadcast=True, hash=False)
         for table, X in blocks():

@@ -35,6 +35,7 @@ class Wishes:
     sensitivity: float | None = None
     costs: Costs | None = None
     coverage: float | None = None
+    seconds: float | None = None  # for each fit
     seed: int = 0
 
 
@@ -55,14 +56,15 @@ def _estimator(
     # Standardising would blow up the rare entries of a table that is mostly zeros.
     some = data.X[:1000].expanded() if isinstance(data.X, Coded) else np.zeros(1)
     scale = bool(np.count_nonzero(some) > 0.1 * some.size)
-    name, choices = wishes.model or ("auto" if data.is_dense else "svm"), CLASSIFIERS
+    name = wishes.model or ("auto" if data.is_dense else "svm")
+    choices = REGRESSORS if target.is_number else CLASSIFIERS
     if target.is_number:
         short = {
             "auto": "autolvqregressor",
             "autolvq": "autolvqregressor",
             "rbfnetwork": "rbfnetworkregressor",
         }
-        name, choices = short.get(name.lower(), name), REGRESSORS
+        name = short.get(name.lower(), name)
         if name.lower() in map(str.lower, CLASSIFIERS):
             raise InputError(
                 f'"{target.name}" is a number, and {name} takes classes. Pass --task classes, or '
@@ -75,7 +77,11 @@ def _estimator(
     if not data.is_dense and kind not in KERNEL_CLASSIFIERS:
         takers = ", ".join(choice.lower() for choice in KERNEL_CLASSIFIERS)
         raise InputError(f"{kind} takes no sequences or svmlight files; these do: {takers}.")
-    for setting, value in (("monotone", wishes.monotone), ("max_columns", wishes.max_columns)):
+    for setting, value in (
+        ("monotone", wishes.monotone),
+        ("max_columns", wishes.max_columns),
+        ("time_limit", wishes.seconds),
+    ):
         if value is not None and setting not in estimator.get_params():
             raise InputError(f"--{setting.replace('_', '-')} is for the default model, not {kind}.")
         if value is not None:

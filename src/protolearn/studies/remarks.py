@@ -36,7 +36,7 @@ def _on_labels(data: Dataset, cast: Cast, labelled: int) -> Iterator[str]:
         notes = [
             f'{numbers[row]:.10g} in "{target.name}" on {table.place(row)} lies far from the '
             "others; it counts as empty."
-            for row in wild
+            for row in wild.tolist()
         ]
         data.private.extend(notes)
         yield from at_most(notes, "So do {} more values.")

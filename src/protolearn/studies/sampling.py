@@ -110,6 +110,8 @@ def sampled(blocks: Iterator[Table], rng: np.random.Generator) -> Reading:
     if not total:
         raise InputError("The table has no rows.")
     is_drawn = lots <= np.sort(lots)[:most][-1]
-    stays = np.flatnonzero(is_witness | is_drawn)
+    stays = is_witness | is_drawn
     gaps = Counter({name: watch.gaps for name, watch in watches.items()})
-    return Reading(Table.joined(kept).take(stays), total, None, is_drawn[stays], gaps)
+    return Reading(
+        Table.joined(kept).take(np.flatnonzero(stays)), total, None, is_drawn[stays], gaps
+    )

@@ -96,7 +96,8 @@ def _auc(y: Array, probabilities: Array, groups: Array) -> Score | None:
         sure = Score.of_share(area * rarest, rarest, np.arange(len(rarest)))
         return Score(area, sure.low, sure.high, "index")
     half = _half_width(influence / len(areas), groups) / (area * (1 - area))
-    return Score(area, *map(float, expit(logit(area) + np.array([-half, half]))), "index")
+    low, high = expit(logit(area) + np.array([-half, half])).tolist()
+    return Score(area, low, high, "index")
 
 
 def _placements(values: Array, others: Array) -> Array:

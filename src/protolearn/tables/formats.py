@@ -153,7 +153,7 @@ def _variables(path: Path) -> Mapping[str, Array | sparse.sparray]:
 
         return loadmat(path, squeeze_me=True, spmatrix=False)
     content = np.load(path, allow_pickle=False)
-    if not isinstance(content, Mapping):
+    if not isinstance(content, np.lib.npyio.NpzFile):
         return {"X": content}
     with content:
         is_sparse = {"format", "shape", "data"} <= set(content)
@@ -166,7 +166,7 @@ def from_arrays(path: Path, options: Options) -> Table:
     found = _variables(path)
     arrays = {name: a for name, a in found.items() if getattr(a, "ndim", 0) in (1, 2)}
     if len(found) == 1 and not arrays:
-        return from_memory(*found.values(), options)  # which says what is wrong
+        return from_memory(next(iter(found.values())), options)  # which says what is wrong
     sizes = {
         name: math.prod(a.shape) * (1 + (min(a.shape) > 1 < a.ndim)) for name, a in arrays.items()
     }

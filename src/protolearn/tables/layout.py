@@ -114,8 +114,8 @@ def layout_of(text: str, options: Options) -> Layout:
     padded = cells.str.contains(r"^(\+|-?0\d)").to_numpy().reshape(-1, width).any(axis=0)
     held = mostly & ~padded
     # Whole numbers at either end are likely labels or identifiers, where "007" is not "7".
-    whole = ~cells.str.contains(r"[.,]\d*[1-9]").to_numpy().reshape(-1, width).any(axis=0)
-    held[[0, -1]] &= ~whole[[0, -1]]
+    fractions = cells.str.contains(r"[.,]\d*[1-9]").to_numpy().reshape(-1, width)
+    held[[0, -1]] &= fractions[:, [0, -1]].any(axis=0)
     wanted = set(map(key_of, [*options.as_text, *options.category]))
     names = first if headed else [f"column {j + 1}" for j in range(width)]
     held &= [not wanted & {key_of(name), str(j + 1)} for j, name in enumerate(names)]

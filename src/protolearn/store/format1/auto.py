@@ -35,7 +35,8 @@ class AutoLVQ(Readable, NearestPrototype, classifier.AutoLVQ):  # type: ignore[m
 
     stored_as = "MatrixAutoLVQ"
     _takes_codes = False
-    max_landmarks, max_columns, monotone, positive = 1000, None, None, None
+    max_landmarks = 1000
+    max_columns = monotone = positive = time_limit = None
 
     # These come from the codebook, as in every classifier but today's `AutoLVQ`.
     prototypes_ = Classifier.prototypes_

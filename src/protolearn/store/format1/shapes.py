@@ -132,7 +132,7 @@ def _check_sizes(name: str, state: Stored, axes: _Axes) -> None:
         if state["distance"] != "precomputed":
             axes.agree("n", axes.shape(state["codebook_"]["state"]["labels"]))
     elif name == "MergeNeuralGas":
-        axes.agree("k", (state["n_units"],))
+        axes.agree("k", (state["n_clusters"],))
     elif name == "LocalRelevance":
         axes.within(state["owners_"], (axes.shape(state["weights_"]) or (0,))[0])
 
