@@ -42,7 +42,7 @@ class _Bar:
             self.close()
         elif sys.stderr.isatty():
             self._show(task, done, None if total == UNKNOWN else total)
-        elif now - self.said > _BETWEEN_LINES and done:
+        elif now - max(self.said, self.started) > _BETWEEN_LINES and done:
             left = (now - self.started) * (total - done) / done
             say(f"{task}: {done}" + (f" of {total}, {left:.0f} s left" if total != UNKNOWN else ""))
             self.said = now

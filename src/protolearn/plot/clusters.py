@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.colors import to_rgb
+from matplotlib.colors import TwoSlopeNorm, to_rgb
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
@@ -173,11 +173,11 @@ def heat_map(
     main, cells = ax.inset_axes((0.18, 0, 0.76, 0.87), facecolor=GREY), X[np.ix_(down, across)]
     middle = 0 if np.nanmin(cells) < 0 else np.nanmedian(cells)
     reach = np.nanquantile(np.abs(cells - middle), 0.98) or 1
+    below = reach if middle == 0 else min(reach, middle)  # no scale of amounts goes below 0
     image = main.imshow(
         cells,
         "RdBu_r",
-        vmin=middle - reach,
-        vmax=middle + reach,
+        norm=TwoSlopeNorm(middle, middle - below, middle + reach),
         aspect="auto",
         interpolation="none",
     )

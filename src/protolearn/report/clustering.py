@@ -117,13 +117,14 @@ def _heat_map(study: ClusterStudy) -> Picture:
         np.argsort(-(study.profiles.sizes @ shifts**2), kind="stable")[:_HEAT_COLUMNS]
     )
     X = np.ascontiguousarray(X[:, columns])
-    X = Scaler.of(Rows.of(X)).forward(X, keep_gaps=True) if study.scaled else X
     keeps_order = study.keeps_order or data.positions is not None or _are_time_points(data.features)
+    is_scaled = study.scaled or not keeps_order  # a series is read in its own unit
+    X = Scaler.of(Rows.of(X)).forward(X, keep_gaps=True) if is_scaled else X
     which = "the rows" if len(rows) == len(data.table) else f"a random {len(rows):,} rows"
     caption = f"Heat map of {which}, {'group by group' if tree is None else 'as in that tree'}"
     if len(columns) < len(data.schema.names):
         caption += f", and the {len(columns)} columns that differ most between the groups"
-    caption += f"{'; standardised' * study.scaled}. The strip shows the groups; gaps are grey."
+    caption += f"{'; standardised' * is_scaled}. The strip shows the groups; gaps are grey."
     names, row_names = [data.schema.names[j] for j in columns], list(map(data.row_name, rows[:60]))
     draw = partial(
         plot.heat_map,

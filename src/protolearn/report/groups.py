@@ -62,11 +62,8 @@ def described(study: Unlabelled, noun: str, stability: Array | None = None) -> l
         [profiles.overall, *profiles.means[shown]],
         has_rows,
     )
-    return [
-        Cards(cards),
-        *grids,
-        Picture("Those means, column by column.", draw, TALL, has_rows=has_rows),
-    ]
+    picture = Picture("Those means, column by column.", draw, TALL, has_rows=has_rows)
+    return [Cards(cards), *grids, picture] if len(shown) > 1 else [Cards(cards), *grids]
 
 
 def outcomes(study: Unlabelled, noun: str) -> list[Section]:
