@@ -17,9 +17,9 @@ import protolearn as pl
 from protolearn.classify.objective import Objective
 from protolearn.classify.rules import Margin
 from protolearn.distances import MatrixRelevance
-from protolearn.engine.margins import SOFTPLUS, Activation
-from protolearn.engine.rows import Rows
-from protolearn.engine.threads import in_order
+from protolearn.engine.chunks.rows import Rows
+from protolearn.engine.chunks.threads import in_order
+from protolearn.engine.loops.margins import SOFTPLUS, Activation
 
 from .harness import blobs, load, peak, race, row, versus
 

@@ -41,6 +41,7 @@ def test_save_and_load_keep_predictions_and_parameters(name, tmp_path):
     model = make(name).fit(X, y)
     pl.save(model, tmp_path / "model.npz")
     loaded = pl.load(tmp_path / "model.npz")
+    assert b'"other"' not in np.load(tmp_path / "model.npz")["manifest"].tobytes()
     assert loaded.get_params() == model.get_params()
     for method in ("predict", "predict_proba", "transform"):
         if hasattr(model, method):

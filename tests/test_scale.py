@@ -19,9 +19,9 @@ from sklearn.base import clone
 from sklearn.datasets import make_blobs
 
 import protolearn as pl
-from protolearn.engine import journal
-from protolearn.engine.rows import Rows
-from protolearn.progress import watched_by
+from protolearn.engine.chunks import journal
+from protolearn.engine.chunks.rows import Rows
+from protolearn.runtime.progress import watched_by
 from protolearn.shaped import estimator
 from protolearn.studies import sampling
 from protolearn.tables import text
@@ -265,7 +265,7 @@ def test_dask_blocks_that_are_no_real_matrix_are_refused(blocks):
 def test_workers_compile_on_a_cold_cache(method, tmp_path):
     (tmp_path / "job.py").write_text(
         "import multiprocessing, sys, numpy\n"
-        "from protolearn.engine.scaling import rescale\n"
+        "from protolearn.engine.loops.scaling import rescale\n"
         "def work(kind):\n"
         "    one = numpy.ones(1)\n"
         "    return float(rescale(numpy.full((1, 1), 3, kind), one, one, one, "

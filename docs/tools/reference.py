@@ -1,4 +1,4 @@
-"""A MkDocs hook that appends the commands' help and the API's docstrings to their pages."""
+"""A MkDocs hook: the commands' help, the docstrings and the stored fields go on their pages."""
 
 import argparse
 import inspect
@@ -6,6 +6,7 @@ from typing import Any
 
 import protolearn
 from protolearn.cli.arguments import parser
+from protolearn.store.kinds import AXES, KINDS
 
 
 def _commands() -> str:
@@ -17,12 +18,7 @@ def _commands() -> str:
 
 
 def _entry(name: str, value: Any) -> str:
-    owners = [
-        kind
-        for kind in getattr(value, "__mro__", [value])
-        if kind.__module__.startswith("protolearn")
-    ]
-    text = "\n\n".join(inspect.cleandoc(kind.__doc__) for kind in owners if kind.__doc__)
+    text = inspect.cleandoc(value.__doc__ or "")
     parameters = (
         []
         if isinstance(value, type) and issubclass(value, Exception)
@@ -43,5 +39,22 @@ def _api() -> str:
     return "".join(parts)
 
 
+def _fields() -> str:
+    axes = "; ".join(f"`{letter}` {meaning}" for letter, meaning in AXES.items())
+    lines = [f"\n## Every class's fields\n\nAxes: {axes}. A question mark means optional.\n"]
+    lines.append("| class | fields |\n|---|---|")
+    for kind in KINDS.values():
+        fields = (
+            f"`{f.name}{'?' * f.is_optional}`" + f" ({f.axes})" * bool(f.axes) for f in kind.fields
+        )
+        lines.append(f"| `{kind.name}` | {', '.join(fields)} |")
+    return "\n".join(lines).replace("(_", "(\\_") + "\n"
+
+
 def on_page_markdown(markdown: str, page: Any, **_: Any) -> str:
-    return markdown + {"commands.md": _commands, "api.md": _api}.get(page.file.src_uri, str)()
+    return (
+        markdown
+        + {"commands.md": _commands, "api.md": _api, "model-files.md": _fields}.get(
+            page.file.src_uri, str
+        )()
+    )

@@ -36,10 +36,10 @@ from .cluster.gas import NeuralGas as NeuralGas, VectorQuantizer as VectorQuanti
 from .cluster.hierarchy import Agglomerative as Agglomerative, Divisive as Divisive
 from .cluster.kmeans import KMeans as KMeans
 from .cluster.mixture import Mixture as Mixture
-from .engine.journal import checkpoints as checkpoints
-from .errors import DivergenceError as DivergenceError, InputError as InputError
+from .engine.chunks.journal import checkpoints as checkpoints
 from .maps.gtm import GTM as GTM
 from .maps.som import SOM as SOM
+from .runtime.errors import DivergenceError as DivergenceError, InputError as InputError
 from .shaped.classifier import AutoLVQ as AutoLVQ
 from .shaped.regressor import AutoLVQRegressor as AutoLVQRegressor
 from .store import load as load, save as save

@@ -10,7 +10,7 @@ from sklearn.datasets import dump_svmlight_file
 
 import protolearn as pl
 from protolearn import names, report
-from protolearn.splits import assign_folds, linked, row_keys
+from protolearn.fitting.splits import assign_folds, linked, row_keys
 from protolearn.studies import fit_study
 
 

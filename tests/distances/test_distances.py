@@ -13,8 +13,8 @@ from protolearn.classify.objective import Objective
 from protolearn.classify.rules import COSTS, Likelihood, Margin
 from protolearn.classify.sparsity import Gated
 from protolearn.distances.space import Space
-from protolearn.engine.margins import Activation
-from protolearn.engine.rows import Rows
+from protolearn.engine.chunks.rows import Rows
+from protolearn.engine.loops.margins import Activation
 
 X, y = load_wine(return_X_y=True)
 RULES = [

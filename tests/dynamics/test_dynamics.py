@@ -4,7 +4,7 @@ from scipy import stats
 
 from protolearn import InputError, dynamics
 from protolearn.dynamics import Gaussians, Rule, State, TwoGaussians
-from protolearn.engine.normal import standard_normal
+from protolearn.engine.loops.normal import standard_normal
 
 REFERENCE = [
     (

@@ -8,13 +8,13 @@ from hypothesis import given, strategies as st
 from scipy import special
 from scipy.spatial.distance import cdist
 
+from protolearn.engine.chunks.rows import Rows
 from protolearn.engine.compiler import fingerprint
-from protolearn.engine.nearest import all_distances, nearest, neighbours
-from protolearn.engine.rows import Rows
-from protolearn.engine.soft import fuzzy_shares, softmax
-from protolearn.engine.tiles import pack
-from protolearn.engine.vector import vector_bytes
-from protolearn.engine.winners import winner_sums
+from protolearn.engine.loops.nearest import all_distances, nearest, neighbours
+from protolearn.engine.loops.soft import fuzzy_shares, softmax
+from protolearn.engine.loops.winners import winner_sums
+from protolearn.engine.vectors.tiles import pack
+from protolearn.engine.vectors.vector import vector_bytes
 
 DTYPES = st.sampled_from([np.float32, np.float64])
 
@@ -73,7 +73,9 @@ def test_a_changed_helper_changes_its_callers_cache(tmp_path):
 PROBE = """
 import numpy as np
 from numba.core import event
-from protolearn.engine import nearest, tiles, vector
+from protolearn.engine.loops import nearest
+from protolearn.engine.vectors import tiles
+from protolearn.engine.vectors import vector
 X = np.random.default_rng(0).random((99, 5), np.float32)
 with event.install_recorder("numba:compile") as compiled:
     assert (nearest.nearest(X, tiles.pack(X, X.dtype))[0] == np.arange(99)).all()

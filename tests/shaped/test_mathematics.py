@@ -9,8 +9,8 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LinearRegression
 
 import protolearn as pl
-from protolearn.engine.descent import assemble, gather, likelihood_sums
-from protolearn.engine.rows import Rows
+from protolearn.engine.chunks.rows import Rows
+from protolearn.engine.loops.descent import assemble, gather, likelihood_sums
 from protolearn.shaped.grid import Grid
 from protolearn.shaped.straight import straight_predictors
 from protolearn.shaped.targets import log_losses

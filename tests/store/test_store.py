@@ -77,9 +77,10 @@ def damaged_copies(path):
     for name, array in arrays.items():
         if name != "manifest" and array.ndim and len(array):
             yield name, arrays | {name: array[:-1]}
-    state = manifest["model"]["state"]
-    for field in [field for field in state if field.endswith("_")]:
-        fewer = manifest["model"] | {"state": {k: v for k, v in state.items() if k != field}}
+    key = "state" if manifest["format"] == 1 else "fields"
+    state = manifest["model"][key]
+    for field in state:
+        fewer = manifest["model"] | {key: {k: v for k, v in state.items() if k != field}}
         text = json.dumps(manifest | {"model": fewer}).encode()
         yield field, arrays | {"manifest": np.frombuffer(text, np.uint8)}
 
@@ -119,3 +120,40 @@ def test_a_replaced_file_keeps_its_permissions(tmp_path):
     path.chmod(0o640)
     pl.save(model, path)
     assert path.stat().st_mode & 0o777 == 0o640
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_an_old_model_is_saved_anew_under_stated_names_only(name, tmp_path):
+    pl.save(pl.load(STORED / f"{name}.npz"), path := tmp_path / "model.npz")
+    manifest = np.load(path)["manifest"].tobytes().decode()
+    assert '"other"' not in manifest and '"_' not in manifest
+    assert type(pl.load(path)) is type(pl.load(STORED / f"{name}.npz"))
+
+
+def test_the_manual_is_enough_to_predict_from_a_file(patients, tmp_path):
+    """This follows "Predicting from a file" in docs/model-files.md, and uses nothing of ours."""
+    frame, labels, _ = patients()
+    frame = frame.drop(columns=["site", "smoker"])
+    pl.save(model := pl.AutoLVQ(max_landmarks=0).fit(frame, labels), tmp_path / "model.npz")
+    arrays = np.load(tmp_path / "model.npz")
+
+    def plain(value):
+        if isinstance(value, dict) and "array" in value:
+            return arrays[value["array"]]
+        is_object = isinstance(value, dict) and "fields" in value
+        return {k: plain(v) for k, v in value["fields"].items()} if is_object else value
+
+    predictor = plain(json.loads(arrays["manifest"].tobytes())["model"])["predictor"]
+    grid, terms, rows = predictor["scales"]["grid"], predictor["nearness"], frame.to_numpy()
+    nearness = np.tile(terms["constant"], (len(rows), 1))
+    for j, column in enumerate(grid["numbers"]):
+        knots = grid["knots"][j][np.isfinite(grid["knots"][j])]
+        z = np.nan_to_num(
+            np.interp(rows[:, column], knots, predictor["scales"]["values"][j, : len(knots)])
+        )
+        nearness += np.outer(z, terms["linear"][j]) + np.outer(z**2 - 1, terms["square"][j])
+    for column, first in zip(grid["factors"], np.cumsum(grid["sizes"]) - grid["sizes"]):
+        nearness += terms["table"][first + np.isnan(rows[:, column])]
+    sums = np.exp(nearness) @ (predictor["labels"][:, None] == [0, 1])
+    odds = np.exp(predictor["gain"] * np.log(sums) + predictor["offset"])
+    np.testing.assert_allclose(odds / odds.sum(axis=1, keepdims=True), model.predict_proba(frame))

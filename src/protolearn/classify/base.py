@@ -5,19 +5,19 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 
-from ..codebook import Codebook
 from ..engine import Array
-from ..engine.rows import Rows
-from ..errors import InputError
-from ..frames import Coded
-from ..inputs import (
+from ..engine.chunks.rows import Rows
+from ..fitting.checks import Label, as_counts, canonical, check_number, check_weights, fitting
+from ..fitting.codebook import Codebook
+from ..fitting.documented import Documented
+from ..fitting.inputs import (
     Tabular,
     checked_rows,
     class_indices,
@@ -26,8 +26,9 @@ from ..inputs import (
     group_numbers,
     new_rows,
 )
-from ..splits import inner_folds
-from ..validation import Label, as_counts, canonical, check_number, check_weights, fitting
+from ..fitting.splits import inner_folds
+from ..frames import Coded
+from ..runtime.errors import InputError
 from .calibration import Calibration
 from .changes import Moves, counterfactuals
 from .decisions import Deciding, HeldOut, class_factors, class_index
@@ -36,8 +37,26 @@ UNSURE = "unsure"
 _CALIBRATION_ROWS = 3000
 
 
-class Classifier(Deciding, ClassifierMixin, BaseEstimator):
-    """A classifier with prototypes in `codebook_`. NaN is filled with the training mean."""
+class Classifier(Deciding, ClassifierMixin, Documented, BaseEstimator):
+    """A classifier with prototypes in `codebook_`. NaN is filled with the training mean.
+
+    Attributes
+    ----------
+    classes_, class_shares_
+        The labels, and each one's share of the training rows.
+    prototypes_, prototype_labels_
+        Each prototype in the user's units, and its class.
+    reach_
+        The distance from a prototype beyond which a row `is_far`.
+    """
+
+    _example = """
+        >>> from sklearn.datasets import load_iris
+        >>> X, y = load_iris(return_X_y=True)
+        >>> model = {name}().fit(X, y)
+        >>> model.predict(X[[0, 60]]).tolist()
+        [0, 1]
+    """
 
     _merges_rows = True
     _in_chunks = False  # whether `fit` needs only sums over the rows
@@ -119,7 +138,7 @@ class Classifier(Deciding, ClassifierMixin, BaseEstimator):
     def prototype_labels_(self) -> Array:
         return self.classes_[self.codebook_.labels]
 
-    def predict(self, X: Any, unsure: float | None = None) -> Array:
+    def predict(self, X: Tabular, unsure: float | None = None) -> Array:
         """Each row's class. With `unsure`, rows that `is_unsure` get the label "unsure"."""
         rows, is_cut = new_rows(self, X), hasattr(self, "threshold_")
         decided = self._decisions(self._probabilities(rows)) if is_cut else self._decide(rows)
@@ -127,21 +146,21 @@ class Classifier(Deciding, ClassifierMixin, BaseEstimator):
             return self.classes_[decided]
         return np.where(self.is_unsure(X, unsure), UNSURE, self.classes_.astype(object)[decided])
 
-    def predict_proba(self, X: Any) -> Array:
+    def predict_proba(self, X: Tabular) -> Array:
         """The probability of each of `classes_`."""
         return self._probabilities(new_rows(self, X))
 
-    def nearest_prototype(self, X: Any) -> Array:
+    def nearest_prototype(self, X: Tabular) -> Array:
         """Each row's nearest prototype, as an index into `prototypes_`."""
         rows = new_rows(self, X)
         return self.codebook_.nearest(rows)
 
-    def prototype_distances(self, X: Any) -> Array:
+    def prototype_distances(self, X: Tabular) -> Array:
         """The model's distance from each row to each prototype."""
         rows = new_rows(self, X)
         return self.codebook_.distances(rows)
 
-    def is_far(self, X: Any) -> Array:
+    def is_far(self, X: Tabular) -> Array:
         """Whether each row is far from every prototype, compared with the training rows."""
         rows = new_rows(self, X)
         return self.codebook_.assign(rows)[1] > self.reach_
@@ -192,7 +211,7 @@ class Classifier(Deciding, ClassifierMixin, BaseEstimator):
         goals = [partial(goal, label) for label in wanted]
         return counterfactuals(X, table, self._moves(table, fixed), goals)
 
-    def is_unsure(self, X: Any, confidence: float = 0.8) -> Array:
+    def is_unsure(self, X: Tabular, confidence: float = 0.8) -> Array:
         """Whether each row `is_far`, or its likeliest class has less than `confidence`."""
         check_number("The confidence below which a row is unsure", confidence, 0, 1)
         return (self.predict_proba(X).max(axis=1) < confidence) | self.is_far(X)
@@ -211,7 +230,13 @@ class Explanation:
 
 
 class NearestPrototype(Classifier):
-    """Gives a row the class of its nearest prototype. Subclasses say how to `_learn` those."""
+    """Gives a row the class of its nearest prototype. Subclasses say how to `_learn` those.
+
+    Attributes
+    ----------
+    history_, n_iter_
+        The cost at each iteration, and their count.
+    """
 
     history_: Array
 
@@ -271,7 +296,7 @@ class NearestPrototype(Classifier):
             self.codebook_.class_distances(rows, len(self.classes_))
         )
 
-    def explain(self, X: Any) -> Explanation:
+    def explain(self, X: Tabular) -> Explanation:
         """Each row's nearest prototype, its runner-up, and each feature's share of the margin."""
         rows = new_rows(self, X)
         book = self.codebook_

@@ -9,7 +9,7 @@ from scipy.special import log_softmax
 
 from ..engine import Array
 from ..engine.lbfgs import lbfgs
-from ..engine.soft import softmax
+from ..engine.loops.soft import softmax
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..engine import Array
+from ..fitting.inputs import Tabular, column_index
 from ..frames import Coded, Columns
 from ..frames.editing import with_changes
 from ..frames.libraries import library_of
 from ..frames.spelling import counted_as
-from ..inputs import Tabular, column_index
 
 _MOST_COLUMNS = 60  # the most relevant ones are tried
 _OTHER_LEVEL = 0.5  # another category costs as much as a move across half of a column's values

@@ -12,14 +12,14 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from ..engine import Array
-from ..engine.lazy import Matrix
-from ..errors import InputError
+from ..engine.chunks.lazy import Matrix
+from ..fitting.checks import Label, check_number
+from ..fitting.inputs import Tabular, columns_in, group_numbers
+from ..fitting.splits import inner_folds
 from ..frames import Coded
 from ..frames.libraries import coded, library_of
 from ..frames.spelling import listed, positions
-from ..inputs import Tabular, columns_in, group_numbers
-from ..splits import inner_folds
-from ..validation import Label, check_number
+from ..runtime.errors import InputError
 
 _FOLDS = 5
 _MOST_KEPT = 5000  # scores; evenly spaced ones stand for more

@@ -4,13 +4,13 @@ from typing import Self
 
 import numpy as np
 
-from ..codebook import Codebook
 from ..distances.linear import Linear
 from ..distances.space import Space
 from ..distances.whitening import spread_of
-from ..engine.rows import Rows
-from ..engine.winners import class_sums
-from ..validation import check_count, check_number, keep_parameters
+from ..engine.chunks.rows import Rows
+from ..engine.loops.winners import class_sums
+from ..fitting.checks import check_count, check_number
+from ..fitting.codebook import Codebook
 from .base import NearestPrototype
 from .relevance import Readable
 
@@ -35,8 +35,12 @@ class DiscriminantPrototypes(Readable, NearestPrototype):
 
     Unlike scikit-learn's LDA it takes weights and gaps, and needs no columns x columns matrix.
 
-    rank: the axes kept; by default all, which is one fewer than the classes.
-    shrinkage: from 0 to 1, moves the within-class covariance toward a multiple of the identity.
+    Parameters
+    ----------
+    rank
+        The axes kept; by default all, which is one fewer than the classes.
+    shrinkage
+        From 0 to 1, moves the within-class covariance toward a multiple of the identity.
     """
 
     rank: int | None
@@ -45,7 +49,9 @@ class DiscriminantPrototypes(Readable, NearestPrototype):
     def __init__(
         self, rank: int | None = None, *, shrinkage: float = 0.1, n_jobs: int | None = None
     ) -> None:
-        keep_parameters(self, locals())
+        self.rank = rank
+        self.shrinkage = shrinkage
+        self.n_jobs = n_jobs
 
     def _learn(self, rows: Rows) -> tuple[Codebook, list[float]]:
         most = len(self.classes_) - 1

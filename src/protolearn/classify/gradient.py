@@ -4,57 +4,68 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ..codebook import Codebook
-from ..distances import Distance, resolve
+from ..distances import Distance, DistanceLike, resolve
 from ..distances.scaler import Scaler
 from ..distances.space import Space
 from ..engine import Array
+from ..engine.chunks.rows import Rows
 from ..engine.lbfgs import lbfgs
-from ..engine.rows import Rows
-from ..validation import check_choice, check_count, check_number, generator
+from ..fitting.checks import Seed, check_choice, check_count, check_number, generator
+from ..fitting.codebook import Codebook
 from .objective import Objective
 from .relevance import Readable
-from .rules import Rule
+from .rules import Cost
 from .solvers import Adam, descend, waypoint
 from .sparsity import kept_columns
-from .start import prototype_counts, starting_prototypes
+from .start import PerClass, prototype_counts, starting_prototypes
 from .stream import Streaming
 
 
 class GradientLVQ(Readable, Streaming):
     """Parameters of the family; `docs/classifiers.md` has the formulas.
 
-    prototypes_per_class: a number, one number for each class, or a dict by label.
-    distance: a name, a `Distance` or a linear transformer; see `protolearn.distances`.
-    cost, steepness: φ in Σ φ(μ) is "softplus", "sigmoid" or "linear", of steepness · μ.
-    regularization: weight of |Ω − Ω₀|² against the summed cost, so it fades as rows grow.
-    rank_penalty: weight of −ln det(Ω Ωᵀ), against Λ's collapse to rank one or two.
-    sparsity: weight of the L1 penalty that drops columns; try 0.003 to 0.1.
-    solver: "lbfgs", "waypoint" (the MATLAB toolbox's batch descent) or "sgd".
-    learning_rate, batch_size: for "sgd" and `partial_fit`.
-    max_iter, tol: stop then, or when five iterations change the cost by less than this share.
-    init: "means" (k-means in each class), "random" (rows), or prototypes in the user's units.
-    class_weight: None, "balanced", or a dict by label.
-    n_jobs: threads; None is all. The result does not depend on it.
+    Parameters
+    ----------
+    cost
+        φ in Σ φ(μ): "softplus", "sigmoid" or "linear".
+    steepness
+        The factor on μ within φ.
+    regularization
+        Weight of |Ω − Ω₀|² against the summed cost, so it fades as rows grow.
+    rank_penalty
+        Weight of −ln det(Ω Ωᵀ), against Λ's collapse to rank one or two.
+    sparsity
+        Weight of the L1 penalty that drops columns; try 0.003 to 0.1.
+    solver
+        "lbfgs", "waypoint" (the MATLAB toolbox's batch descent) or "sgd".
+    learning_rate
+        The rate of "sgd" and `partial_fit`.
+    batch_size
+        The rows of one of their steps.
+    tol
+        Training stops when five iterations change the cost by less than this share.
+    init
+        "means" (k-means in each class), "random" (rows), or prototypes in the user's units.
     """
 
     _in_chunks = True
-    prototypes_per_class: Any
-    distance: Any
+    prototypes_per_class: PerClass
+    distance: DistanceLike
     regularization = rank_penalty = sparsity = 0.0
     solver: str
     learning_rate: float
     batch_size: int
     max_iter: int
     tol: float
-    init: Any
-    random_state: Any
+    init: str | ArrayLike
+    random_state: Seed
 
     def _distance(self) -> Distance:
         return resolve(self.distance)
 
-    def _rules(self, rows: Rows, distance: Distance, W: Array, labels: Array) -> list[Rule]:
+    def _rules(self, rows: Rows, distance: Distance, W: Array, labels: Array) -> list[Cost]:
         """The rule, or several that share the iterations one after the other."""
         raise NotImplementedError
 
@@ -71,7 +82,7 @@ class GradientLVQ(Readable, Streaming):
         self._rule = rule  # `partial_fit` goes on with it
         return book, history
 
-    def _train(self, rows: Rows, scale: bool | Scaler) -> tuple[Codebook, list[float], Rule]:
+    def _train(self, rows: Rows, scale: bool | Scaler) -> tuple[Codebook, list[float], Cost]:
         rng = generator(self.random_state)
         space, rows = Space.of(rows, self._distance(), scale)
         counts = prototype_counts(self.prototypes_per_class, self.classes_)
@@ -97,7 +108,7 @@ class GradientLVQ(Readable, Streaming):
         return Codebook(space.using(distance), W, labels), history or [0.0], rules[-1]
 
     def _objective(
-        self, rows: Rows, distance: Distance, labels: Array, rule: Rule, seen: float
+        self, rows: Rows, distance: Distance, labels: Array, rule: Cost, seen: float
     ) -> Objective:
         return Objective(
             rows, distance, labels, rule, self.regularization / seen, self.rank_penalty

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ..batch import ranked
 from ..distances import Euclidean, MatrixRelevance
 from ..distances.space import Space
 from ..engine import Array
+from ..engine.chunks.rows import Rows
 from ..engine.lbfgs import lbfgs
-from ..engine.nearest import distances_to
-from ..engine.rows import Rows
-from ..validation import canonical, check_count, check_number, keep_parameters
+from ..engine.loops.nearest import distances_to
+from ..fitting.batch_steps import ranked
+from ..fitting.checks import canonical, check_count, check_number
 from .neighbours import KNeighborsClassifier
 from .relevance import Readable
 from .solvers import descend
@@ -62,10 +62,17 @@ def _nearest_rows(rows: Rows, count: int, alike: bool) -> Array:
 
 
 class LMNN(Readable, KNeighborsClassifier):
-    """k nearest neighbours under a matrix that draws each row's neighbours of its own class close
-    and pushes other classes a margin farther. The matrix is learned on up to 10,000 rows.
+    """Large-margin nearest neighbours (Weinberger and Saul, 2009).
 
-    rank: the most rows of Ω. push: the weight of pushing against drawing, from 0 to 1.
+    A matrix draws each row's neighbours of its own class close, and pushes other classes a margin
+    farther. The matrix is learned on up to 10,000 rows.
+
+    Parameters
+    ----------
+    rank
+        The most rows of Ω.
+    push
+        The weight of pushing against drawing, from 0 to 1.
     """
 
     _few_prototypes = False
@@ -84,7 +91,12 @@ class LMNN(Readable, KNeighborsClassifier):
         tol: float = 1e-5,
         n_jobs: int | None = None,
     ) -> None:
-        keep_parameters(self, locals())
+        self.n_neighbors = n_neighbors
+        self.rank = rank
+        self.push = push
+        self.max_iter = max_iter
+        self.tol = tol
+        self.n_jobs = n_jobs
 
     def _space(self, rows: Rows) -> tuple[Space, Rows]:
         check_number("push", self.push, 0, 1)

@@ -1,19 +1,17 @@
 """The k nearest neighbours, where every training row is a prototype until some are dropped."""
 
-from typing import Any
-
 import numpy as np
 
-from ..batch import ranked
-from ..codebook import Codebook
-from ..distances import Distance, resolve
+from ..distances import Distance, DistanceLike, resolve
 from ..distances.space import Space
 from ..engine import Array
-from ..engine.rows import Rows
-from ..errors import InputError
-from ..inputs import new_rows
-from ..splits import row_keys
-from ..validation import check_choice, check_count, generator, keep_parameters
+from ..engine.chunks.rows import Rows
+from ..fitting.batch_steps import ranked
+from ..fitting.checks import Seed, check_choice, check_count, generator
+from ..fitting.codebook import Codebook
+from ..fitting.inputs import Tabular, new_rows
+from ..fitting.splits import row_keys
+from ..runtime.errors import InputError
 from .base import Classifier
 from .calibration import reach_of
 
@@ -21,11 +19,23 @@ from .calibration import reach_of
 class KNeighborsClassifier(Classifier):
     """An exact vote of the nearest training rows; a tie goes to the class of the nearest.
 
-    weights: "uniform", or "distance" for votes of 1 / distance.
-    scale: whether to standardise the columns first.
-    reduce: "edit" drops rows that their neighbours outvote (Wilson, 1972); "condense" keeps rows
-        enough for one neighbour to classify all others right (Hart, 1968), and then decides by
-        that one; "both" edits and then condenses. `indices_` are the rows kept.
+    Parameters
+    ----------
+    n_neighbors
+        How many vote (Cover and Hart, 1967).
+    weights
+        "uniform", or "distance" for votes of 1 / distance.
+    scale
+        Whether to standardise the columns first.
+    reduce
+        "edit" drops rows that their neighbours outvote (Wilson, 1972); "condense" keeps rows enough
+        for one neighbour to classify all others right (Hart, 1968), and then decides by that one;
+        "both" edits and then condenses. `indices_` are the rows kept.
+
+    Attributes
+    ----------
+    indices_
+        The training rows that are kept.
     """
 
     _merges_rows = False
@@ -33,22 +43,28 @@ class KNeighborsClassifier(Classifier):
     n_neighbors: int
     weights = "uniform"
     reduce: str | None = None
-    distance: Any
+    distance: DistanceLike
     scale: bool
-    random_state: Any
+    random_state: Seed
 
     def __init__(
         self,
         n_neighbors: int = 5,
         *,
         weights: str = "uniform",
-        distance: Any = "euclidean",
+        distance: DistanceLike = "euclidean",
         scale: bool = False,
         reduce: str | None = None,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
-        keep_parameters(self, locals())
+        self.n_neighbors = n_neighbors
+        self.weights = weights
+        self.distance = distance
+        self.scale = scale
+        self.reduce = reduce
+        self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def _space(self, rows: Rows) -> tuple[Space, Rows]:
         return Space.of(rows, resolve(self.distance, type(self).__name__), self.scale)
@@ -73,7 +89,7 @@ class KNeighborsClassifier(Classifier):
         self.row_weights_ = rows.weight
         self.shared_votes_ = _shared_votes(rows, len(self.classes_))
 
-    def kneighbors(self, X: Any, n_neighbors: int | None = None) -> tuple[Array, Array]:
+    def kneighbors(self, X: Tabular, n_neighbors: int | None = None) -> tuple[Array, Array]:
         """The distances to each row's neighbours, nearest first, and their training rows."""
         rows, count = new_rows(self, X), self.n_neighbors if n_neighbors is None else n_neighbors
         check_count("n_neighbors", count)

@@ -7,10 +7,10 @@ import numpy as np
 from ..distances import Distance
 from ..distances.learned import Learned
 from ..engine import Array
-from ..engine.margins import margin_sums
-from ..engine.rows import Chunk, Rows
-from ..engine.tiles import pack
-from .rules import Margin, Rule
+from ..engine.chunks.rows import Chunk, Rows
+from ..engine.loops.margins import margin_sums
+from ..engine.vectors.tiles import pack
+from .rules import Cost, Margin
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Objective:
     rows: Rows
     distance: Distance
     labels: Array
-    rule: Rule
+    rule: Cost
     regularization: float = 0.0
     rank_penalty: float = 0.0
 
@@ -74,7 +74,7 @@ class Objective:
 
 
 def _pulled_sums(
-    chunk: Chunk, distance: Distance, W: Array, labels: Array, rule: Rule
+    chunk: Chunk, distance: Distance, W: Array, labels: Array, rule: Cost
 ) -> tuple[float, Array, Array]:
     cost, pull = rule.pull(distance.pairwise(chunk.X, W), chunk, labels)
     return cost, *distance.gradients(chunk.X, W, pull)

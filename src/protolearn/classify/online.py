@@ -1,24 +1,27 @@
 """Kohonen's rules and their kin, which move prototypes after each row."""
 
-from typing import Any, Self
+from collections.abc import Callable
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ..codebook import Codebook
-from ..distances import Distance, Euclidean, resolve
+from ..distances import Distance, DistanceLike, Euclidean, resolve
 from ..distances.scaler import Scaler
 from ..distances.space import Space
-from ..engine import Array, modulation
-from ..engine.modulation import Rule
-from ..engine.online import Rates
-from ..engine.rows import Chunk, Rows
-from ..errors import DivergenceError
-from ..progress import track
-from ..stepping import rate_shares, shuffled, step_through
-from ..validation import check_count, check_number, generator, keep_parameters
+from ..engine import Array
+from ..engine.chunks.rows import Chunk, Rows
+from ..engine.loops import modulation
+from ..engine.loops.modulation import Modulation
+from ..engine.loops.online import Rates
+from ..fitting.checks import Seed, check_count, check_number, generator
+from ..fitting.codebook import Codebook
+from ..fitting.online_steps import Schedule, rate_shares, shuffled, step_through
+from ..runtime.errors import DivergenceError
+from ..runtime.progress import track
 from .calibration import Calibration
 from .decisions import ClassWeight, HeldOut
-from .start import prototype_counts, starting_prototypes
+from .start import PerClass, prototype_counts, starting_prototypes
 from .stream import Streaming
 
 _LEAST_STEPS = 200  # in an epoch, however few the rows
@@ -32,42 +35,57 @@ def _scaled(probabilities: Array, gains: Array) -> Array:
 
 
 class OnlineLVQ(Streaming):
-    """Parameters of the online rules; the others are as in `GradientLVQ`.
+    """Parameters of the online rules.
 
-    learning_rate: the first step's rate. With "auto", the epoch with the fewest training errors
-        is kept, so the result is never a diverged model. With a number, the last is kept, and
-        divergence raises `DivergenceError`.
-    schedule: how the rate falls: "linear", "inverse", "exponential", "constant", or a function
-        from the share of training done to the share of the rate.
-    max_iter: passes over the rows. `history_` has the training error after each.
+    Parameters
+    ----------
+    learning_rate
+        The first step's rate. With "auto", the epoch with the fewest training errors is kept, so
+        the result is never a diverged model. With a number, the last is kept, and divergence raises
+        `DivergenceError`.
+    schedule
+        How the rate falls: "linear", "inverse", "exponential", "constant", or a function from the
+        share of training done to the share of the rate.
+    init
+        "means" (k-means in each class), "random" (rows), or prototypes in the user's units.
+    max_iter
+        Passes over the rows. `history_` has the training error after each.
     """
 
-    _kind: int
+    _kind = modulation.SUPPLIED
     _auto_rate = 0.05
     class_gains_: Array | None = None
     optimized = False
-    prototypes_per_class: Any
-    distance: Any
-    learning_rate: Any
-    schedule: Any
+    prototypes_per_class: PerClass
+    distance: DistanceLike
+    learning_rate: float | str
+    schedule: str | Schedule
     max_iter: int
-    init: Any
-    random_state: Any
+    init: str | ArrayLike
+    random_state: Seed
 
     def __init__(
         self,
-        prototypes_per_class: Any = 1,
+        prototypes_per_class: PerClass = 1,
         *,
-        distance: Any = "euclidean",
-        learning_rate: Any = "auto",
-        schedule: Any = "linear",
+        distance: DistanceLike = "euclidean",
+        learning_rate: float | str = "auto",
+        schedule: str | Schedule = "linear",
         max_iter: int = 20,
-        init: Any = "means",
+        init: str | ArrayLike = "means",
         class_weight: ClassWeight = None,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
-        keep_parameters(self, locals())
+        self.prototypes_per_class = prototypes_per_class
+        self.distance = distance
+        self.learning_rate = learning_rate
+        self.schedule = schedule
+        self.max_iter = max_iter
+        self.init = init
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.n_jobs = n_jobs
 
     @classmethod
     def from_prototypes(cls, prototypes: Array, labels: Array) -> Self:
@@ -90,8 +108,17 @@ class OnlineLVQ(Streaming):
         self._radius = float(np.linalg.norm(np.vstack([X, W]) - self._centre, axis=1).max())
         self._own_rates = np.full(len(W), self._rate())
 
-    def _rule(self, distance: Distance) -> Rule:
-        return Rule(self._kind)
+    def _rule(self, distance: Distance) -> Modulation:
+        return Modulation(self._kind)
+
+    def pulls(self, distances: Array, labels: Array, y: int) -> Array:
+        """A new rule defines this: f for each prototype, which a row of class `y` then moves by
+        rate · f · (x − w). The built-in rules are compiled, and far faster."""
+        raise NotImplementedError
+
+    @property
+    def _own_rule(self) -> Callable[[Array, Array, int], Array] | None:
+        return self.pulls if self._kind == modulation.SUPPLIED else None
 
     def _rate(self) -> float:
         if self.learning_rate == "auto":
@@ -113,7 +140,9 @@ class OnlineLVQ(Streaming):
             shares = rate_shares(self.schedule, (epoch + np.arange(steps) / steps) / self.max_iter)
             rates = self._rates(np.ones(steps) if self.optimized else np.array(shares))
             rule = self._rule(distance)
-            step_through(rows, shuffled(rows, steps, rng), W, labels, rule, distance, rates)
+            step_through(
+                rows, shuffled(rows, steps, rng), W, labels, rule, distance, rates, self._own_rule
+            )
             if self._escaped(W, labels):
                 W = best.copy()
                 self._own_rates /= 4
@@ -170,7 +199,9 @@ class OnlineLVQ(Streaming):
         shares = np.ones(n) if steady else 1 / (1 + seen / (100 * len(W)))
         shares *= np.minimum(rows.weight, 1 / self._rate())
         rule = self._rule(distance)
-        step_through(rows, np.arange(n), W, book.labels, rule, distance, self._rates(shares))
+        step_through(
+            rows, np.arange(n), W, book.labels, rule, distance, self._rates(shares), self._own_rule
+        )
         if self._escaped(W, book.labels):
             W = book.W
             self._own_rates /= 4
@@ -189,47 +220,69 @@ def _error(rows: Rows, distance: Distance, W: Array, labels: Array) -> float:
 class LVQ1(OnlineLVQ):
     """The nearest prototype moves toward a row of its class, and away from any other.
 
-    With `optimized`, each prototype has its own rate, as in Kohonen's OLVQ1, and no schedule.
-    See `OnlineLVQ`.
+    This is the first rule of Kohonen (1990).
+
+    Parameters
+    ----------
+    optimized
+        Whether each prototype has its own rate, as in OLVQ1, and no schedule.
     """
 
     _kind = modulation.LVQ1
 
     def __init__(
         self,
-        prototypes_per_class: Any = 1,
+        prototypes_per_class: PerClass = 1,
         *,
         optimized: bool = False,
-        distance: Any = "euclidean",
-        learning_rate: Any = "auto",
-        schedule: Any = "linear",
+        distance: DistanceLike = "euclidean",
+        learning_rate: float | str = "auto",
+        schedule: str | Schedule = "linear",
         max_iter: int = 20,
-        init: Any = "means",
+        init: str | ArrayLike = "means",
         class_weight: ClassWeight = None,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
-        keep_parameters(self, locals())
+        self.prototypes_per_class = prototypes_per_class
+        self.optimized = optimized
+        self.distance = distance
+        self.learning_rate = learning_rate
+        self.schedule = schedule
+        self.max_iter = max_iter
+        self.init = init
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.n_jobs = n_jobs
 
 
 class LVQPlus(OnlineLVQ):
-    """The nearest prototype moves toward a row of its class, and is never pushed away."""
+    """The nearest prototype moves toward a row of its class, and is never pushed away.
+
+    Biehl, Ghosh and Hammer (2007) analyse it.
+    """
 
     _kind = modulation.LVQ_PLUS
 
 
 class LFM(OnlineLVQ):
     """Learning from mistakes: a misclassified row attracts its nearest correct prototype and
-    repels its nearest wrong one."""
+    repels its nearest wrong one (Biehl, Ghosh and Hammer, 2007)."""
 
     _kind = modulation.LFM
     _auto_rate = 0.02
 
 
 class LVQ21(OnlineLVQ):
-    """Kohonen's LVQ2.1. Where just one of a row's two nearest prototypes is of its class, that one
-    moves toward it and the other away, if the row lies in the window between them: the ratio of
-    their distances exceeds (1 − `window`) / (1 + `window`).
+    """LVQ2.1 (Kohonen, 1990).
+
+    Where just one of a row's two nearest prototypes is of its class, that one
+    moves toward it and the other away, if the row lies in the window between them.
+
+    Parameters
+    ----------
+    window
+        The ratio of the two distances must exceed (1 − `window`) / (1 + `window`).
     """
 
     _kind = modulation.LVQ21
@@ -239,46 +292,70 @@ class LVQ21(OnlineLVQ):
 
     def __init__(
         self,
-        prototypes_per_class: Any = 1,
+        prototypes_per_class: PerClass = 1,
         *,
         window: float = 0.3,
-        distance: Any = "euclidean",
-        learning_rate: Any = "auto",
-        schedule: Any = "linear",
+        distance: DistanceLike = "euclidean",
+        learning_rate: float | str = "auto",
+        schedule: str | Schedule = "linear",
         max_iter: int = 20,
-        init: Any = "means",
+        init: str | ArrayLike = "means",
         class_weight: ClassWeight = None,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
-        keep_parameters(self, locals())
+        self.prototypes_per_class = prototypes_per_class
+        self.window = window
+        self.distance = distance
+        self.learning_rate = learning_rate
+        self.schedule = schedule
+        self.max_iter = max_iter
+        self.init = init
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.n_jobs = n_jobs
 
-    def _rule(self, distance: Distance) -> Rule:
+    def _rule(self, distance: Distance) -> Modulation:
         check_number("window", self.window, 0, 1)
         check_number("epsilon", self.epsilon, 0, 1)
         ratio = ((1 - self.window) / (1 + self.window)) ** distance.power
-        return Rule(self._kind, ratio, float(self.epsilon))
+        return Modulation(self._kind, ratio, float(self.epsilon))
 
 
 class LVQ3(LVQ21):
-    """LVQ2.1; and where both nearest prototypes are of the row's class, both move toward it at
-    `epsilon` times the rate."""
+    """LVQ2.1; and where both nearest prototypes are right, both move (Kohonen, 1990).
+
+    Parameters
+    ----------
+    epsilon
+        The share of the rate at which they then do.
+    """
 
     _kind = modulation.LVQ3
 
     def __init__(
         self,
-        prototypes_per_class: Any = 2,
+        prototypes_per_class: PerClass = 2,
         *,
         window: float = 0.3,
         epsilon: float = 0.2,
-        distance: Any = "euclidean",
-        learning_rate: Any = "auto",
-        schedule: Any = "linear",
+        distance: DistanceLike = "euclidean",
+        learning_rate: float | str = "auto",
+        schedule: str | Schedule = "linear",
         max_iter: int = 20,
-        init: Any = "means",
+        init: str | ArrayLike = "means",
         class_weight: ClassWeight = None,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
-        keep_parameters(self, locals())
+        self.prototypes_per_class = prototypes_per_class
+        self.window = window
+        self.epsilon = epsilon
+        self.distance = distance
+        self.learning_rate = learning_rate
+        self.schedule = schedule
+        self.max_iter = max_iter
+        self.init = init
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.n_jobs = n_jobs

@@ -8,23 +8,24 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import has_fit_parameter
 
-from ..batch import membership
 from ..cluster.fuzzy import FuzzyCMeans
 from ..cluster.gas import NeuralGas
 from ..cluster.gaussian import Gaussian
 from ..cluster.kmeans import KMeans
 from ..cluster.mixture import Mixture
-from ..codebook import Codebook
-from ..distances import Distance, Euclidean, resolve
+from ..distances import Distance, DistanceLike, Euclidean, resolve
 from ..distances.scaler import Scaler
 from ..distances.space import Space
 from ..engine import Array
-from ..engine.rows import Rows
-from ..engine.soft import softmax
-from ..validation import check_choice, check_number, keep_parameters
+from ..engine.chunks.rows import Rows
+from ..engine.loops.soft import softmax
+from ..fitting.batch_steps import membership
+from ..fitting.checks import Seed, check_choice, check_number
+from ..fitting.codebook import Codebook
 from .base import Classifier, NearestPrototype
 from .calibration import reach_of
-from .start import prototype_counts
+from .decisions import ClassWeight
+from .start import PerClass, prototype_counts
 
 CLUSTERERS = {"kmeans": KMeans, "fuzzycmeans": FuzzyCMeans, "neuralgas": NeuralGas}
 
@@ -39,25 +40,32 @@ def _by_class(rows: Rows) -> dict[int, Rows]:
 class ClusterClassifier(NearestPrototype):
     """Clusters each class, on standardised columns, and decides by the nearest centre.
 
-    clusterer: "kmeans", "fuzzycmeans", "neuralgas", or any clusterer in scikit-learn's style. Its
+    Parameters
+    ----------
+    clusterer
+        "kmeans", "fuzzycmeans", "neuralgas", or any clusterer in scikit-learn's style. Its
         `n_clusters` or `n_components`, if it has one, is set to `prototypes_per_class`.
     """
 
-    prototypes_per_class: Any
+    prototypes_per_class: PerClass
     clusterer: Any
-    distance: Any
-    random_state: Any
+    distance: DistanceLike
+    random_state: Seed
 
     def __init__(
         self,
-        prototypes_per_class: Any = 3,
+        prototypes_per_class: PerClass = 3,
         *,
         clusterer: Any = "kmeans",
-        distance: Any = "euclidean",
-        random_state: Any = 0,
+        distance: DistanceLike = "euclidean",
+        random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
-        keep_parameters(self, locals())
+        self.prototypes_per_class = prototypes_per_class
+        self.clusterer = clusterer
+        self.distance = distance
+        self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def _learn(self, rows: Rows) -> tuple[Codebook, list[float]]:
         space, rows = Space.of(rows, resolve(self.distance, type(self).__name__))
@@ -99,28 +107,43 @@ class ClusterClassifier(NearestPrototype):
 class MixtureClassifier(Classifier):
     """A Gaussian mixture for each class, and Bayes' rule. Gaps are integrated out.
 
-    prototypes_per_class: the components, or "auto" to add them for as long as BIC falls.
-    covariance: as in `Mixture`; "auto" is "full" if there are more rows than columns and at most
-        200 of those, else "diagonal".
-    regularization: the share of each column's variance that is added to every component's.
+    Parameters
+    ----------
+    prototypes_per_class
+        The components, or "auto" to add them for as long as BIC falls.
+    covariance
+        As in `Mixture`; "auto" is "full" if there are more rows than columns and at most 200 of
+        those, else "diagonal".
+    regularization
+        The share of each column's variance that is added to every component's.
+
+    Attributes
+    ----------
+    mixtures_, priors_
+        Each class's `Mixture`, and its weighted share of the rows.
     """
 
-    prototypes_per_class: Any
+    prototypes_per_class: PerClass
     covariance: str
     regularization: float
-    random_state: Any
+    random_state: Seed
 
     def __init__(
         self,
-        prototypes_per_class: Any = "auto",
+        prototypes_per_class: PerClass = "auto",
         *,
         covariance: str = "auto",
         regularization: float = 0.02,
-        class_weight: Any = None,
-        random_state: Any = 0,
+        class_weight: ClassWeight = None,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
-        keep_parameters(self, locals())
+        self.prototypes_per_class = prototypes_per_class
+        self.covariance = covariance
+        self.regularization = regularization
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def _fit(self, rows: Rows) -> None:
         check_number("regularization", self.regularization)

@@ -1,31 +1,34 @@
 """Radial basis function networks (Moody and Darken, 1989), with a ridge output layer."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags
 
-from ..codebook import Codebook
-from ..distances import resolve
+from ..distances import DistanceLike, resolve
 from ..distances.space import Space
 from ..engine import Array
-from ..engine.rows import Chunk, Rows
-from ..inputs import checked_rows, new_rows, numeric_target
-from ..validation import (
+from ..engine.chunks.rows import Chunk, Rows
+from ..fitting.checks import (
+    Seed,
     canonical,
     check_count,
     check_number,
     check_weights,
     fitting,
     generator,
-    keep_parameters,
 )
+from ..fitting.codebook import Codebook
+from ..fitting.documented import Documented
+from ..fitting.inputs import Tabular, checked_rows, new_rows, numeric_target
 from .base import Classifier
 from .calibration import reach_of, softmax_gain
-from .start import class_centres, prototype_counts, starting_prototypes
+from .decisions import ClassWeight
+from .start import PerClass, class_centres, prototype_counts, starting_prototypes
 
 _WIDTHS = (1.0, 4.0, 16.0, 64.0)
 _RIDGES = np.logspace(-6, 1, 8)
@@ -50,7 +53,7 @@ class OutputLayer:
 
 
 def output_layer(
-    rows: Rows, book: Codebook, targets: Array, width: Any, alpha: Any
+    rows: Rows, book: Codebook, targets: Array, width: float | str, alpha: float | str
 ) -> tuple[OutputLayer, Rows, Array]:
     """Fit the outputs `targets[rows.y]`. Settings that are "auto" minimise the leave-one-out
     error of a sample; also returns that sample, and its leave-one-out outputs."""
@@ -85,28 +88,40 @@ def output_layer(
 class RBFNetwork(Classifier):
     """Gaussian units on k-means centres of each class, and a linear output for each class.
 
-    width: the units' variance, as a multiple of a row's mean distance to its nearest centre.
-    alpha: the ridge penalty. Either may be "auto", for the least leave-one-out error.
+    This is the network of Moody and Darken (1989).
+
+    Parameters
+    ----------
+    width
+        The units' variance, as a multiple of a row's mean distance to its nearest centre.
+    alpha
+        The ridge penalty. This and `width` may be "auto", for the least leave-one-out error.
     """
 
-    prototypes_per_class: Any
-    distance: Any
-    width: Any
-    alpha: Any
-    random_state: Any
+    prototypes_per_class: PerClass
+    distance: DistanceLike
+    width: float | str
+    alpha: float | str
+    random_state: Seed
 
     def __init__(
         self,
-        prototypes_per_class: Any = 10,
+        prototypes_per_class: PerClass = 10,
         *,
-        distance: Any = "euclidean",
-        width: Any = "auto",
-        alpha: Any = "auto",
-        class_weight: Any = None,
-        random_state: Any = 0,
+        distance: DistanceLike = "euclidean",
+        width: float | str = "auto",
+        alpha: float | str = "auto",
+        class_weight: ClassWeight = None,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
-        keep_parameters(self, locals())
+        self.prototypes_per_class = prototypes_per_class
+        self.distance = distance
+        self.width = width
+        self.alpha = alpha
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def _fit(self, rows: Rows) -> None:
         space, inside = Space.of(rows, resolve(self.distance, type(self).__name__))
@@ -124,34 +139,61 @@ class RBFNetwork(Classifier):
         return softmax(self.gain_ * self.output_(rows, self.codebook_), axis=1)
 
 
-class RBFNetworkRegressor(RegressorMixin, BaseEstimator):
-    """`RBFNetwork` for a numeric target, on `n_prototypes` k-means centres of all rows."""
+class RBFNetworkRegressor(RegressorMixin, Documented, BaseEstimator):
+    """Gaussian units and a linear output, for a number (Moody and Darken, 1989).
+
+    Parameters
+    ----------
+    n_prototypes
+        The units, which sit on k-means centres of all rows.
+    width
+        Their variance, as a multiple of a row's mean distance to its nearest centre.
+    alpha
+        The ridge penalty. This and `width` may be "auto", for the least leave-one-out error.
+
+    Attributes
+    ----------
+    prototypes_
+        The units' centres, in the user's units.
+    """
+
+    _example = """
+        >>> from sklearn.datasets import load_iris
+        >>> X, y = load_iris(return_X_y=True)
+        >>> {name}().fit(X[:, :3], X[:, 3]).score(X[:, :3], X[:, 3]) > 0.9
+        True
+    """
 
     n_prototypes: int
-    distance: Any
-    width: Any
-    alpha: Any
-    random_state: Any
+    distance: DistanceLike
+    width: float | str
+    alpha: float | str
+    random_state: Seed
     n_jobs: int | None
 
     def __init__(
         self,
         n_prototypes: int = 50,
         *,
-        distance: Any = "euclidean",
-        width: Any = "auto",
-        alpha: Any = "auto",
-        random_state: Any = 0,
+        distance: DistanceLike = "euclidean",
+        width: float | str = "auto",
+        alpha: float | str = "auto",
+        random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
-        keep_parameters(self, locals())
+        self.n_prototypes = n_prototypes
+        self.distance = distance
+        self.width = width
+        self.alpha = alpha
+        self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Tabular, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         check_count("n_prototypes", self.n_prototypes)
         with fitting(self):
             X = checked_rows(self, X, reset=True, lazy=False).X
@@ -171,6 +213,6 @@ class RBFNetworkRegressor(RegressorMixin, BaseEstimator):
     def prototypes_(self) -> Array:
         return self.codebook_.prototypes
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Tabular) -> Array:
         rows = new_rows(self, X)
         return self.output_(rows, self.codebook_)[:, 0] + self.level_

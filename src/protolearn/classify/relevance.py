@@ -7,11 +7,11 @@ from scipy.linalg import orth
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 
-from ..codebook import Codebook
 from ..distances import MatrixRelevance
 from ..engine import Array
-from ..engine.rows import Rows
-from ..inputs import columns_in, new_rows
+from ..engine.chunks.rows import Rows
+from ..fitting.codebook import Codebook
+from ..fitting.inputs import Tabular, columns_in, new_rows
 
 
 class Readable(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
@@ -19,6 +19,13 @@ class Readable(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
 
     Λ = ΩᵀΩ refers to standardised columns and has trace 1. Of a model with several matrices,
     the plain names give the mean Λ, and `local_relevances_` and `local_relevance_matrices_` each.
+
+    Attributes
+    ----------
+    relevances_
+        Each column's weight in the distance; they sum to 1.
+    relevance_matrix_, eigenvalues_
+        Λ, for standardised columns, and its eigenvalues.
     """
 
     codebook_: Codebook
@@ -110,7 +117,7 @@ class Readable(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
     def _n_features_out(self) -> int:
         return len(self.eigenvalues_)
 
-    def transform(self, X: Any) -> Array:
+    def transform(self, X: Tabular) -> Array:
         """Project on Λ's eigenvectors, each times the root of its eigenvalue.
 
         With one matrix, a row's nearest prototype in the result is its nearest in the model.

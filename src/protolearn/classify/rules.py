@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..engine import Array
-from ..engine.margins import LINEAR, SIGMOID, SOFTPLUS, Activation, ranked_pull
-from ..engine.rows import Chunk
-from ..engine.soft import softmax
+from ..engine.chunks.rows import Chunk
+from ..engine.loops.margins import LINEAR, SIGMOID, SOFTPLUS, Activation, ranked_pull
+from ..engine.loops.soft import softmax
 
 COSTS = {"linear": LINEAR, "sigmoid": SIGMOID, "softplus": SOFTPLUS}
 
@@ -48,4 +48,4 @@ class Likelihood:
         return float(chunk.weight @ (total - own)), inside
 
 
-Rule = Margin | Likelihood
+Cost = Margin | Likelihood

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..engine import Array
-from ..engine.rows import Rows
-from ..errors import DivergenceError
-from ..progress import track
+from ..engine.chunks.rows import Rows
+from ..runtime.errors import DivergenceError
+from ..runtime.progress import track
 from .objective import Objective
 
 Path = Iterator[tuple[Array, float]]

@@ -5,18 +5,19 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.optimize import Bounds, minimize
 from sklearn.base import clone
 from sklearn.model_selection import cross_validate
 
-from ..codebook import Codebook
 from ..distances.learned import Learned
 from ..engine import Array
-from ..engine.rows import Rows
-from ..errors import InputError
-from ..progress import track
+from ..engine.chunks.rows import Rows
+from ..fitting.codebook import Codebook
+from ..runtime.errors import InputError
+from ..runtime.progress import track
 from .objective import Objective
-from .rules import Rule
+from .rules import Cost
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Gated:
         return cost + self.sparsity * g.sum() / size, np.r_[gradient[:split], by_raw.ravel(), by_g]
 
 
-def kept_columns(book: Codebook, rows: Rows, rule: Rule, sparsity: float) -> Array:
+def kept_columns(book: Codebook, rows: Rows, rule: Cost, sparsity: float) -> Array:
     """A mask of the columns whose length stays above 0, starting from the trained `book`."""
     scaler, distance = book.space.scaler, book.space.distance
     if not isinstance(distance, Learned):
@@ -79,7 +80,7 @@ class RelevancePath:
 def relevance_path(
     estimator: Any,
     X: Any,
-    y: Any,
+    y: ArrayLike,
     sparsities: Sequence[float] = (0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3),
     cv: Any = 5,
     groups: Any = None,

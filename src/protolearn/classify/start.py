@@ -1,20 +1,23 @@
 """Where prototypes start."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..distances.space import Space
 from ..engine import Array
-from ..engine.rows import Rows
-from ..engine.seeding import greedy_seeds
-from ..engine.tiles import pack
-from ..engine.winners import class_sums, winner_sums
-from ..errors import InputError
-from ..validation import check_choice, check_count
+from ..engine.chunks.rows import Rows
+from ..engine.loops.seeding import greedy_seeds
+from ..engine.loops.winners import class_sums, winner_sums
+from ..engine.vectors.tiles import pack
+from ..fitting.checks import Label, check_choice, check_count
+from ..runtime.errors import InputError
 
 MOST_PROTOTYPES = 100_000
+
+PerClass = int | str | Sequence[int] | Mapping[Label, int]
 
 
 def prototype_counts(per_class: Any, classes: Array) -> Array:
@@ -38,7 +41,7 @@ def prototype_counts(per_class: Any, classes: Array) -> Array:
 
 
 def starting_prototypes(
-    init: Any, space: Space, rows: Rows, counts: Array, rng: np.random.Generator
+    init: str | ArrayLike, space: Space, rows: Rows, counts: Array, rng: np.random.Generator
 ) -> tuple[Array, Array]:
     """Prototypes and their class indices, for `rows` that are in `space`.
 

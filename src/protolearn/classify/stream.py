@@ -3,13 +3,14 @@
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ..codebook import Codebook
 from ..engine import Array
-from ..engine.rows import Rows
-from ..errors import InputError
-from ..inputs import checked_rows, class_indices
-from ..validation import check_weights, fitting
+from ..engine.chunks.rows import Rows
+from ..fitting.checks import check_weights, fitting
+from ..fitting.codebook import Codebook
+from ..fitting.inputs import Tabular, checked_rows, class_indices
+from ..runtime.errors import InputError
 from .base import NearestPrototype
 from .decisions import class_factors
 
@@ -34,7 +35,9 @@ class Streaming(NearestPrototype):
         super()._fit(rows)
         self.n_samples_seen_ = len(rows)
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+    def partial_fit(
+        self, X: Tabular, y: ArrayLike, classes: Any = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
         """Learn from one more batch. The first call needs all `classes`.
 
         Scaling and starting points can't be judged from a few rows. So until every class and 500
@@ -59,7 +62,9 @@ class Streaming(NearestPrototype):
                 self.history_, self.n_iter_ = np.r_[self.history_[-9999:], cost], self.n_iter_ + 1
         return self
 
-    def _batch(self, X: Any, y: Any, classes: Any, sample_weight: Any, first: bool) -> Rows:
+    def _batch(
+        self, X: Tabular, y: ArrayLike, classes: Any, sample_weight: ArrayLike | None, first: bool
+    ) -> Rows:
         rows = checked_rows(self, X, reset=first, lazy=False)
         X, (seen, index) = rows.X, class_indices(self, y, len(rows))
         if first and classes is None:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import __version__, studies
-from ..errors import InputError
+from ..runtime.errors import InputError
 from ..studies.study import Study
 from ..tables import Options
 from ..tables.reading import is_pipe, spooled
@@ -64,7 +64,7 @@ def _run(
 ) -> None:
     """Run a study with checkpoints, and write its files; `asides` are those that it may add."""
     from .. import report
-    from ..engine.journal import checkpoints
+    from ..engine.chunks.journal import checkpoints
     from ..report.ownership import digest_of
     from .workspace import JOURNAL, SCRATCH, workspace
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
-from ..progress import UNKNOWN, watched_by
+from ..runtime.progress import UNKNOWN, watched_by
 
 if TYPE_CHECKING:
     from rich.progress import Progress

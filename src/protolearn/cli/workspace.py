@@ -9,9 +9,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from ..engine.journal import is_journal
-from ..errors import InputError
+from ..engine.chunks.journal import is_journal
 from ..report.ownership import check_replaceable
+from ..runtime.errors import InputError
 
 JOURNAL, SCRATCH, _LOCK = "checkpoints", "scratch", "lock"
 

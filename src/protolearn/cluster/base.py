@@ -4,16 +4,17 @@ import warnings
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
 
-from ..batch import spread_out
 from ..distances.space import Space
 from ..engine import Array
-from ..engine.rows import Rows
-from ..errors import InputError
-from ..unsupervised import Quantizer
-from ..validation import check_choice, check_count
+from ..engine.chunks.rows import Rows
+from ..fitting.batch_steps import spread_out
+from ..fitting.checks import Seed, check_choice, check_count
+from ..fitting.unsupervised import Quantizer
+from ..runtime.errors import InputError
 
 
 def check_cluster_count(n_clusters: Any, n_rows: int) -> None:
@@ -27,22 +28,26 @@ def check_cluster_count(n_clusters: Any, n_rows: int) -> None:
 class Clusterer(ClusterMixin, Quantizer):
     """Parameters that the clusterers share.
 
-    n_clusters: the number of centres.
-    distance: a name, a `Distance` or a fitted linear transformer; see `protolearn.distances`.
-    scale: whether to standardise the columns first. With "even", or with categories, a skewed
-        amount goes on a log scale, and a category weighs about as much as a number. Centres are
-        in the user's units either way.
-    init: "k-means++", "random", or centres in the user's units.
-    max_iter, tol: stop then, or when the centres' summed squared move is below this share of a
-        column's mean variance.
-    n_jobs: threads; None is all. The result does not depend on it.
+    Parameters
+    ----------
+    n_clusters
+        The number of centres.
+    scale
+        Whether to standardise the columns first. With "even", or with categories, a skewed amount
+        goes on a log scale, and a category weighs about as much as a number. Centres are in the
+        user's units either way.
+    init
+        "k-means++", "random", or centres in the user's units.
+    tol
+        Training stops when the centres' summed squared move is below this share of a column's
+        mean variance.
     """
 
     n_clusters: int
-    init: Any
+    init: str | ArrayLike
     max_iter: int
     tol: float
-    random_state: Any
+    random_state: Seed
 
     def _check_size(self, n_rows: int) -> None:
         check_cluster_count(self.n_clusters, n_rows)

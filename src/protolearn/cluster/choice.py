@@ -2,26 +2,25 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.extmath import randomized_svd
 
-from ..batch import membership, ranked, spread_out
-from ..distances import Distance, Euclidean
+from ..distances import Distance, DistanceLike, Euclidean
 from ..distances.evening import EvenScaler
 from ..distances.scaler import Scaler
 from ..distances.space import Space
 from ..engine import Array
-from ..engine.rows import Rows
-from ..engine.threads import single_threaded_blas
-from ..errors import InputError
+from ..engine.chunks.rows import Rows
+from ..engine.chunks.threads import single_threaded_blas
+from ..fitting.batch_steps import membership, ranked, spread_out
+from ..fitting.checks import Seed, check_count, generator
+from ..fitting.inputs import Tabular, columns_in
 from ..frames import Columns
-from ..inputs import Tabular, columns_in
-from ..progress import track
-from ..validation import check_count, generator
+from ..runtime.errors import InputError
+from ..runtime.progress import track
 from .kmeans import KMeans
 from .lloyd import Lloyd
 from .mixed import MixedRows
@@ -51,9 +50,9 @@ def choose_k(
     X: Tabular,
     max_k: int | None = None,
     *,
-    distance: Any = "euclidean",
+    distance: DistanceLike = "euclidean",
     scale: bool | str = False,
-    random_state: Any = 0,
+    random_state: Seed = 0,
     n_jobs: int | None = None,
 ) -> Choice:
     """Judge k-means partitions of up to 5,000 of the rows.

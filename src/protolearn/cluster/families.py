@@ -11,9 +11,9 @@ from scipy.special import gammaln
 from sklearn.base import BaseEstimator
 
 from ..engine import Array
-from ..engine.rows import Rows, added
-from ..engine.soft import softmax
-from ..errors import InputError
+from ..engine.chunks.rows import Rows, added
+from ..engine.loops.soft import softmax
+from ..runtime.errors import InputError
 
 Parameters = dict[str, Array]
 Statistics = Callable[[Array], tuple[Array, ...]]

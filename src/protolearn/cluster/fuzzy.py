@@ -1,47 +1,59 @@
 """Fuzzy c-means (Bezdek, 1981)."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ..batch import soft_step
+from ..distances import DistanceLike
 from ..distances.space import Space
 from ..engine import Array
-from ..engine.rows import Rows
-from ..engine.soft import fuzzy_shares
-from ..errors import InputError
-from ..inputs import new_rows
-from ..progress import track
-from ..validation import check_number, generator, keep_parameters
+from ..engine.chunks.rows import Rows
+from ..engine.loops.soft import fuzzy_shares
+from ..fitting.batch_steps import soft_step
+from ..fitting.checks import Seed, check_number, generator
+from ..fitting.inputs import Tabular, new_rows
+from ..runtime.errors import InputError
+from ..runtime.progress import track
 from .base import Clusterer
 from .lloyd import Lloyd
 
 
 class FuzzyCMeans(Clusterer):
-    """Minimises Σ u^m d, where each row's memberships u sum to 1; see also `Clusterer`.
+    """Fuzzy c-means (Bezdek, 1981) minimises Σ u^m d, where each row's memberships u sum to 1.
 
-    fuzzifier: m, above 1. With many columns or clusters, the usual 2 draws centres together.
-        "auto" takes the first of 2, 1.5, 1.25, … at which none loses half of the length to its
-        nearest neighbour in the k-means solution. `fuzzifier_` is the value used.
+    Parameters
+    ----------
+    fuzzifier
+        m, above 1. With many columns or clusters, the usual 2 draws centres together. "auto" takes
+        the first of 2, 1.5, 1.25, … at which none loses half of the length to its nearest neighbour
+        in the k-means solution. `fuzzifier_` is the value used.
     """
 
-    fuzzifier: Any
+    fuzzifier: float | str
 
     def __init__(
         self,
         n_clusters: int = 8,
         *,
-        fuzzifier: Any = "auto",
-        distance: Any = "euclidean",
+        fuzzifier: float | str = "auto",
+        distance: DistanceLike = "euclidean",
         scale: bool | str = False,
-        init: Any = "k-means++",
+        init: str | ArrayLike = "k-means++",
         max_iter: int = 300,
         tol: float = 1e-6,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
-        keep_parameters(self, locals())
+        self.n_clusters = n_clusters
+        self.fuzzifier = fuzzifier
+        self.distance = distance
+        self.scale = scale
+        self.init = init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def _learn(self, rows: Rows) -> tuple[Space, Array, list[float]]:
         check_number("tol", self.tol)
@@ -80,7 +92,7 @@ class FuzzyCMeans(Clusterer):
                 break
         return W, history
 
-    def predict_proba(self, X: Any) -> Array:
+    def predict_proba(self, X: Tabular) -> Array:
         """Each row's membership of each cluster."""
         rows = new_rows(self, X)
         distances = self.codebook_.distances(rows)

@@ -2,53 +2,67 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.utils.metaestimators import available_if
 
-from ..batch import ranked, soft_step
+from ..distances import DistanceLike
 from ..distances.space import Space
-from ..engine import Array, modulation
-from ..engine.modulation import Rule
-from ..engine.online import Rates
-from ..engine.rows import Rows
-from ..errors import InputError
-from ..progress import track
-from ..stepping import rate_shares, shuffled, step_through
-from ..validation import check_choice, check_number, generator, keep_parameters
+from ..engine import Array
+from ..engine.chunks.rows import Rows
+from ..engine.loops import modulation
+from ..engine.loops.modulation import Modulation
+from ..engine.loops.online import Rates
+from ..fitting.batch_steps import ranked, soft_step
+from ..fitting.checks import Seed, check_choice, check_number, generator
+from ..fitting.inputs import Tabular
+from ..fitting.online_steps import Schedule, rate_shares, shuffled, step_through
+from ..runtime.errors import InputError
+from ..runtime.progress import track
 from .base import Clusterer
 
 _LAST_REACH = 0.05  # the runner-up's pull is then exp(−20)
 
 
 class VectorQuantizer(Clusterer):
-    """After each row, the nearest prototype moves toward it; see also `Clusterer`.
+    """After each row, the nearest prototype moves toward it (MacQueen, 1967).
 
-    learning_rate, schedule: the first step's rate and how it falls, as in `OnlineLVQ`.
-    max_iter: passes over the rows. Gaps are filled with the column's mean.
+    Parameters
+    ----------
+    max_iter
+        Passes over the rows. Gaps are filled with the column's mean.
     """
 
     learning_rate: float
-    schedule: Any
+    schedule: str | Schedule
 
     def __init__(
         self,
         n_clusters: int = 8,
         *,
-        distance: Any = "euclidean",
+        distance: DistanceLike = "euclidean",
         scale: bool | str = False,
-        init: Any = "k-means++",
+        init: str | ArrayLike = "k-means++",
         learning_rate: float = 0.3,
-        schedule: Any = "exponential",
+        schedule: str | Schedule = "exponential",
         max_iter: int = 20,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
-        keep_parameters(self, locals())
+        self.n_clusters = n_clusters
+        self.distance = distance
+        self.scale = scale
+        self.init = init
+        self.learning_rate = learning_rate
+        self.schedule = schedule
+        self.max_iter = max_iter
+        self.random_state = random_state
+        self.n_jobs = n_jobs
 
-    def _rule(self, done: float) -> Rule:
-        return Rule(modulation.VQ)
+    def _rule(self, done: float) -> Modulation:
+        return Modulation(modulation.VQ)
 
     def _learn(self, rows: Rows) -> tuple[Space, Array, list[float]]:
         check_number("learning_rate", self.learning_rate, 0, 1, strict=True)
@@ -76,7 +90,9 @@ class VectorQuantizer(Clusterer):
         step_through(rows, order, W, labels, rule, space.distance, Rates(rates, np.ones(len(W))))
 
     @available_if(lambda self: not self._precomputed)
-    def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+    def partial_fit(
+        self, X: Tabular, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
         """Learn from one more batch, at a rate that falls with the rows seen. The first batch is
         fitted as by `fit`."""
         if not hasattr(self, "codebook_"):
@@ -95,11 +111,18 @@ class VectorQuantizer(Clusterer):
 
 
 class NeuralGas(VectorQuantizer):
-    """Every prototype is pulled, by exp(−rank / range), while the range shrinks to nothing.
+    """Neural gas (Martinetz and Schulten, 1991).
 
-    solver: "batch" (Cottrell and others, 2006) or "online".
-    reach: the first range; by default half of `n_clusters`.
-    median: with `distance="precomputed"`, whether prototypes are rows, or mixtures of rows. For
+    Every prototype is pulled, by exp(−rank / range), while the range shrinks to nothing.
+
+    Parameters
+    ----------
+    solver
+        "batch" (Cottrell and others, 2006) or "online".
+    reach
+        The first range; by default half of `n_clusters`.
+    median
+        With `distance="precomputed"`, whether prototypes are rows, or mixtures of rows. For
         mixtures, the matrix plays the part of squared distances.
     """
 
@@ -112,25 +135,36 @@ class NeuralGas(VectorQuantizer):
         *,
         solver: str = "batch",
         reach: float | None = None,
-        distance: Any = "euclidean",
+        distance: DistanceLike = "euclidean",
         median: bool = False,
         scale: bool | str = False,
-        init: Any = "k-means++",
+        init: str | ArrayLike = "k-means++",
         learning_rate: float = 0.3,
-        schedule: Any = "exponential",
+        schedule: str | Schedule = "exponential",
         max_iter: int = 50,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
-        keep_parameters(self, locals())
+        self.n_clusters = n_clusters
+        self.solver = solver
+        self.reach = reach
+        self.distance = distance
+        self.median = median
+        self.scale = scale
+        self.init = init
+        self.learning_rate = learning_rate
+        self.schedule = schedule
+        self.max_iter = max_iter
+        self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def _reach(self, done: float) -> float:
         first = self.n_clusters / 2 if self.reach is None else self.reach
         check_number("reach", first, strict=True)
         return float(first * (min(_LAST_REACH, first) / first) ** done)
 
-    def _rule(self, done: float) -> Rule:
-        return Rule(modulation.NEURAL_GAS, width=self._reach(done))
+    def _rule(self, done: float) -> Modulation:
+        return Modulation(modulation.NEURAL_GAS, width=self._reach(done))
 
     def _learn(self, rows: Rows) -> tuple[Space, Array, list[float]]:
         check_choice("solver", self.solver, ("batch", "online"))

@@ -7,11 +7,11 @@ import numpy as np
 
 from ..distances.irregular import has_gaps
 from ..engine import Array
-from ..engine.quadratic import Forms, expected_products, log_densities
-from ..engine.rows import Rows
-from ..engine.winners import class_sums
-from ..errors import InputError
-from ..validation import check_choice, check_number
+from ..engine.chunks.rows import Rows
+from ..engine.loops.quadratic import Forms, expected_products, log_densities
+from ..engine.loops.winners import class_sums
+from ..fitting.checks import check_choice, check_number
+from ..runtime.errors import InputError
 from .families import Family, Parameters, Statistics
 
 _LEVEL_GRAIN = 0.1  # a level of 0/1 then weighs as one that a component has 99 times in 100

@@ -10,20 +10,21 @@ from scipy.spatial.distance import squareform
 from sklearn.base import ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..batch import membership
-from ..codebook import Codebook
-from ..distances import Distance
+from ..distances import Distance, DistanceLike
 from ..distances.irregular import Relational
 from ..distances.space import Space
-from ..engine import Array, linkage
-from ..engine.linkage import Centres, Matrix
-from ..engine.rows import Rows
-from ..engine.threads import in_order
-from ..errors import InputError
-from ..inputs import new_rows
-from ..memory import check_room
-from ..unsupervised import Unsupervised
-from ..validation import check_choice, check_number, fitting, keep_parameters
+from ..engine import Array
+from ..engine.chunks.rows import Rows
+from ..engine.chunks.threads import in_order
+from ..engine.loops import linkage
+from ..engine.loops.linkage import Centres, Matrix
+from ..fitting.batch_steps import membership
+from ..fitting.checks import check_choice, check_number, fitting
+from ..fitting.codebook import Codebook
+from ..fitting.inputs import Tabular, new_rows
+from ..fitting.unsupervised import Unsupervised
+from ..runtime.errors import InputError
+from ..runtime.memory import check_room
 from . import merging, splitting, trees
 from .base import check_cluster_count
 from .merging import Merges
@@ -41,10 +42,23 @@ MOST_ORDERED = 3000
 class Hierarchy(ClusterMixin, Unsupervised):
     """A tree over the rows, in `linkage_` as SciPy's linkage matrix. Gaps get the column's mean.
 
-    n_clusters, height: `labels_` cuts the tree into this many clusters, or at `height` if given.
-    optimal_ordering: flip branches so that neighbouring leaves are alike; up to 3,000 rows.
-
     `predict` gives a row the cluster of its nearest training row, so the model keeps those rows.
+
+    Parameters
+    ----------
+    n_clusters
+        `labels_` cuts the tree into this many clusters.
+    height
+        If given, it is cut at this height in place of that.
+    optimal_ordering
+        Flip branches so that neighbouring leaves are alike; up to 3,000 rows.
+
+    Attributes
+    ----------
+    linkage_, leaves_
+        The tree as SciPy's linkage matrix, and the rows from left to right.
+    labels_, n_clusters_, prototypes_
+        Each row's cluster, their count, and their centres in the user's units.
     """
 
     _in_chunks = False
@@ -55,7 +69,7 @@ class Hierarchy(ClusterMixin, Unsupervised):
     def _merges(self, X: Array, distance: Distance) -> Merges:
         raise NotImplementedError
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Tabular, y: object = None) -> Self:
         """Build the tree; `y` is ignored."""
         with fitting(self):
             rows = self._rows(X)
@@ -129,7 +143,7 @@ class Hierarchy(ClusterMixin, Unsupervised):
             self.linkage_, range(len(self.labels_)) if names is None else list(names)
         )
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Tabular) -> Array:
         """The cluster of each row's nearest training row."""
         rows = new_rows(self, X)
         return self.labels_[
@@ -142,10 +156,13 @@ class Hierarchy(ClusterMixin, Unsupervised):
 
 
 class Agglomerative(Hierarchy):
-    """Merges the two closest clusters until one is left; see also `Hierarchy`.
+    """Merges the two closest clusters until one is left.
 
-    linkage: "ward", "average", "complete", "single" or "centroid". Ward and centroid need a
-        distance that is Euclidean in some coordinates, or a precomputed matrix of such distances.
+    Parameters
+    ----------
+    linkage
+        "ward", "average", "complete", "single" or "centroid". Ward and centroid need a distance
+        that is Euclidean in some coordinates, or a precomputed matrix of such distances.
     """
 
     linkage: str
@@ -155,13 +172,19 @@ class Agglomerative(Hierarchy):
         n_clusters: int = 2,
         *,
         linkage: str = "ward",
-        distance: Any = "euclidean",
+        distance: DistanceLike = "euclidean",
         scale: bool | str = False,
         height: float | None = None,
         optimal_ordering: bool = False,
         n_jobs: int | None = None,
     ) -> None:
-        keep_parameters(self, locals())
+        self.n_clusters = n_clusters
+        self.linkage = linkage
+        self.distance = distance
+        self.scale = scale
+        self.height = height
+        self.optimal_ordering = optimal_ordering
+        self.n_jobs = n_jobs
 
     def _merges(self, X: Array, distance: Distance) -> Merges:
         check_choice("linkage", self.linkage, LINKAGES)
@@ -203,10 +226,13 @@ class Agglomerative(Hierarchy):
 
 
 class Divisive(Hierarchy):
-    """Splits clusters until each row stands alone; see also `Hierarchy`.
+    """Splits clusters until each row stands alone.
 
-    method: "bisecting" splits by 2-means, in memory linear in the rows. "diana" works on the
-        matrix of any distance. "auto" is the first wherever the distance has means.
+    Parameters
+    ----------
+    method
+        "bisecting" splits by 2-means, in memory linear in the rows. "diana" works on the matrix of
+        any distance. "auto" is the first wherever the distance has means.
     """
 
     method: str
@@ -216,13 +242,19 @@ class Divisive(Hierarchy):
         n_clusters: int = 2,
         *,
         method: str = "auto",
-        distance: Any = "euclidean",
+        distance: DistanceLike = "euclidean",
         scale: bool | str = False,
         height: float | None = None,
         optimal_ordering: bool = False,
         n_jobs: int | None = None,
     ) -> None:
-        keep_parameters(self, locals())
+        self.n_clusters = n_clusters
+        self.method = method
+        self.distance = distance
+        self.scale = scale
+        self.height = height
+        self.optimal_ordering = optimal_ordering
+        self.n_jobs = n_jobs
 
     def _merges(self, X: Array, distance: Distance) -> Merges:
         check_choice("method", self.method, ("auto", "bisecting", "diana"))

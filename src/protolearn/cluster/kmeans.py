@@ -1,54 +1,70 @@
 """k-means, with the right centre for each distance."""
 
 from dataclasses import replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
-from ..batch import hard_sums, moved, ranked
+from ..distances import DistanceLike
 from ..distances.space import Space
 from ..engine import Array
-from ..engine.rows import Chunk, Rows
-from ..errors import InputError
-from ..progress import track
-from ..validation import check_count, check_number, generator, keep_parameters
+from ..engine.chunks.rows import Chunk, Rows
+from ..fitting.batch_steps import hard_sums, moved, ranked
+from ..fitting.checks import Seed, check_count, check_number, generator
+from ..fitting.inputs import Tabular
+from ..runtime.errors import InputError
+from ..runtime.progress import track
 from .base import Clusterer
 from .lloyd import Lloyd
 
 
 class KMeans(Clusterer):
-    """Exact Lloyd iterations from a greedy k-means++ start; see `Clusterer` for the parameters.
+    """k-means: exact iterations of Lloyd (1982), from a greedy k-means++ start.
 
     The centre is the mean, the median under "manhattan", the normalised mean under "cosine" and
     "correlation", and a medoid under "precomputed". Under the Euclidean distance, a row with
     gaps is compared on the entries that it has. Rows may be sparse.
 
-    n_init: restarts; the one with the least error is kept.
-    swaps: whether to move idle centres into crowded clusters. "auto" does unless `init` is given.
+    Parameters
+    ----------
+    n_init
+        Restarts; the one with the least error is kept.
+    swaps
+        Whether to move idle centres into crowded clusters. "auto" does unless `init` is given.
     """
 
     median = True
     n_init: int
-    swaps: Any
+    swaps: bool | str
 
     def __init__(
         self,
         n_clusters: int = 8,
         *,
-        distance: Any = "euclidean",
+        distance: DistanceLike = "euclidean",
         scale: bool | str = False,
-        init: Any = "k-means++",
+        init: str | ArrayLike = "k-means++",
         n_init: int = 1,
-        swaps: Any = "auto",
+        swaps: bool | str = "auto",
         max_iter: int = 300,
         tol: float = 1e-4,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
-        keep_parameters(self, locals())
+        self.n_clusters = n_clusters
+        self.distance = distance
+        self.scale = scale
+        self.init = init
+        self.n_init = n_init
+        self.swaps = swaps
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -71,7 +87,9 @@ class KMeans(Clusterer):
         return space, *min(runs, key=lambda run: run[1][-1])
 
     @available_if(lambda self: not self._precomputed)
-    def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+    def partial_fit(
+        self, X: Tabular, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
         """Learn from one more batch: each centre stays the mean of all rows that it has won.
 
         The first batch is fitted as by `fit`, so it should hold rows of every cluster.

@@ -5,12 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from ..batch import hard_sums, membership, moved, ranked
 from ..distances.space import Space
 from ..engine import Array
-from ..engine.journal import journaled
-from ..engine.lloyd import BoundedSums
-from ..engine.rows import Rows
+from ..engine.chunks.journal import journaled
+from ..engine.chunks.rows import Rows
+from ..engine.loops.lloyd import BoundedSums
+from ..fitting.batch_steps import hard_sums, membership, moved, ranked
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from ..engine import Array
-from ..engine.linkage import Centres, Matrix
-from ..progress import track
+from ..engine.loops.linkage import Centres, Matrix
+from ..runtime.progress import track
 
 Merges = list[tuple[int, int, float]]
 

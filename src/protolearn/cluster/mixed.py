@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln
 
-from ..batch import membership
 from ..engine import Array
+from ..fitting.batch_steps import membership
 
 _PRIOR_ROWS = 2.0  # for each level of a group, on average, spread as the levels are in all rows
 

@@ -6,31 +6,31 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import DensityMixin, clone
+from numpy.typing import ArrayLike
+from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from ..batch import membership
 from ..distances.evening import EvenScaler
 from ..distances.scaler import Scaler
 from ..engine import Array
-from ..engine.nearest import nearest
-from ..engine.rows import Chunk, Rows
-from ..engine.soft import softmax
-from ..engine.tiles import pack
-from ..errors import InputError
-from ..inputs import new_rows
-from ..progress import track
-from ..unsupervised import Unsupervised
-from ..validation import (
+from ..engine.chunks.rows import Chunk, Rows
+from ..engine.loops.nearest import nearest
+from ..engine.loops.soft import softmax
+from ..engine.vectors.tiles import pack
+from ..fitting.batch_steps import membership
+from ..fitting.checks import (
+    Seed,
     check_choice,
     check_count,
     check_number,
-    check_weights,
     fitting,
     generator,
-    keep_parameters,
 )
+from ..fitting.inputs import Tabular, new_rows
+from ..fitting.unsupervised import Density, Unsupervised
+from ..runtime.errors import InputError
+from ..runtime.progress import track
 from .base import check_cluster_count
 from .families import Bernoulli, Family, Multinomial, Parameters, Poisson
 from .gaussian import Gaussian
@@ -46,24 +46,40 @@ FAMILIES: dict[str, type[Family]] = {
 }
 
 
-class Mixture(DensityMixin, Unsupervised):
-    """A mixture of `n_clusters` components. Missing values are handled inside EM.
+class Mixture(Density, Unsupervised):
+    """A mixture of `n_clusters` components, by EM (Dempster, Laird and Rubin, 1977).
 
-    family: a name from `FAMILIES`, or a `Family`.
-    covariance: for the named "gaussian" and "student": "full", "tied", "diagonal" or "spherical".
-    init: "k-means", or centres in the user's units; either gives the first partition.
-    n_init: restarts; the likeliest is kept.
-    max_iter, tol: stop then, or when the mean log-likelihood of a row gains less than `tol`.
+    Missing values are handled inside EM.
+
+    Parameters
+    ----------
+    family
+        A name from `FAMILIES`, or a `Family`.
+    covariance
+        For the named "gaussian" and "student": "full", "tied", "diagonal" or "spherical".
+    init
+        "k-means", or centres in the user's units; either gives the first partition.
+    n_init
+        Restarts; the likeliest is kept.
+    tol
+        Training stops when the mean log-likelihood of a row gains less than this.
+
+    Attributes
+    ----------
+    weights_, means_, covariances_
+        Of each component; `parameters_` has all that its family needs.
+    labels_, converged_, history_, n_iter_
+        Each row's likeliest component, and how the log-likelihood rose.
     """
 
     n_clusters: int
     family: Any
     covariance: str
-    init: Any
+    init: str | ArrayLike
     n_init: int
     max_iter: int
     tol: float
-    random_state: Any
+    random_state: Seed
 
     def __init__(
         self,
@@ -71,14 +87,22 @@ class Mixture(DensityMixin, Unsupervised):
         *,
         family: Any = "gaussian",
         covariance: str = "full",
-        init: Any = "k-means",
+        init: str | ArrayLike = "k-means",
         n_init: int = 1,
         max_iter: int = 200,
         tol: float = 1e-4,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
-        keep_parameters(self, locals())
+        self.n_clusters = n_clusters
+        self.family = family
+        self.covariance = covariance
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def _family(self) -> Family:
         if isinstance(self.family, Family):
@@ -88,7 +112,7 @@ class Mixture(DensityMixin, Unsupervised):
         shape = "diagonal" if self.covariance == "diag" else self.covariance
         return kind(shape).with_levels(self._levels > 0) if issubclass(kind, Gaussian) else kind()
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+    def fit(self, X: Tabular, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Learn from the rows `X`; `y` is ignored."""
         check_count("n_init", self.n_init)
         check_count("max_iter", self.max_iter, 0)
@@ -161,35 +185,32 @@ class Mixture(DensityMixin, Unsupervised):
 
         return rows.map(of_chunk, width=self.family_.row_cells(rows.n_features, len(prior)))
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Tabular) -> Array:
         """Each row's likeliest component."""
         return self._map(new_rows(self, X), lambda joint: joint.argmax(axis=1))
 
-    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Array:
+    def fit_predict(
+        self, X: Tabular, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> Array:
         return self.fit(X, sample_weight=sample_weight).labels_
 
-    def predict_proba(self, X: Any) -> Array:
+    def predict_proba(self, X: Tabular) -> Array:
         """Each component's responsibility for each row."""
         return self._map(new_rows(self, X), lambda joint: softmax(joint)[0])
 
-    def score_samples(self, X: Any) -> Array:
+    def score_samples(self, X: Tabular) -> Array:
         """The log density of each row's entries."""
         return self._map(new_rows(self, X), lambda joint: softmax(joint)[1])
 
-    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
-        """The mean log density."""
-        density = self.score_samples(X)
-        return float(np.average(density, weights=check_weights(sample_weight, len(density))))
-
-    def _criterion(self, X: Any, price: float) -> float:
+    def _criterion(self, X: Tabular, price: float) -> float:
         count = self.family_.n_parameters(self.parameters_) + len(self.weights_) - 1
         return float(price * count - 2 * self.score_samples(X).sum())
 
-    def bic(self, X: Any) -> float:
+    def bic(self, X: Tabular) -> float:
         """The Bayesian information criterion; lower is better."""
-        return self._criterion(X, np.log(len(X)))
+        return self._criterion(X, np.log(len(new_rows(self, X))))
 
-    def aic(self, X: Any) -> float:
+    def aic(self, X: Tabular) -> float:
         """Akaike's information criterion; lower is better."""
         return self._criterion(X, 2)
 

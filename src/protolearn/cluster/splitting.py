@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..engine import Array
-from ..progress import track
+from ..runtime.progress import track
 from .merging import Merges
 
 Split = Callable[[Array], tuple[Array, float]]

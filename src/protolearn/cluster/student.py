@@ -5,7 +5,7 @@ from scipy.optimize import brentq
 from scipy.special import digamma, gammaln
 
 from ..engine import Array
-from ..validation import check_number
+from ..fitting.checks import check_number
 from .families import Parameters
 from .gaussian import Gaussian
 

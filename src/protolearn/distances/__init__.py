@@ -4,11 +4,12 @@ Wherever an estimator has a `distance`, it takes a name from `NAMED`, a `Distanc
 transformer that learns a linear map, such as `GMLVQ`, `LMNN` or scikit-learn's NCA.
 """
 
-from typing import Any
+from typing import TypeAlias
 
-from sklearn.base import clone
+from sklearn.base import TransformerMixin, clone
 
-from ..errors import InputError
+from ..runtime.errors import InputError
+from ..runtime.extensions import subclass_named
 from .base import Distance
 from .combined import Combined
 from .divergences import CauchySchwarz, Gamma, KullbackLeibler
@@ -60,10 +61,15 @@ NAMED: dict[str, type[Distance]] = {
 }
 
 
-def resolve(distance: Any, fixed_for: str | None = None) -> Distance:
+DistanceLike: TypeAlias = str | Distance | TransformerMixin
+
+
+def resolve(distance: DistanceLike, fixed_for: str | None = None) -> Distance:
     """A fresh `Distance`. `fixed_for` names a method that cannot learn a distance's weights."""
     if isinstance(distance, str) and distance.lower() in NAMED:
         resolved = NAMED[distance.lower()]()
+    elif isinstance(distance, str) and (added := subclass_named(distance, Distance)):
+        resolved = added()
     elif isinstance(distance, Distance) and not isinstance(distance, Projected):
         resolved = clone(distance)
     elif hasattr(distance, "transform") or isinstance(distance, Projected):

@@ -8,11 +8,11 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from ..engine import Array
-from ..engine.formulas import GIVEN, Formula
-from ..engine.lazy import plain
+from ..engine.chunks.lazy import plain
+from ..engine.chunks.rows import Rows
 from ..engine.lbfgs import lbfgs
-from ..engine.rows import Rows
-from ..errors import InputError
+from ..engine.loops.formulas import GIVEN, Formula
+from ..runtime.errors import InputError
 from .domains import Domain
 
 

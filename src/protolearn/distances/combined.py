@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from ..engine import Array
-from ..engine.rows import Rows
-from ..errors import InputError
+from ..engine.chunks.rows import Rows
+from ..runtime.errors import InputError
 from .base import Distance
 from .domains import Domain
 from .space import Space

@@ -5,9 +5,9 @@ from typing import Self
 import numpy as np
 
 from ..engine import Array
-from ..engine.formulas import GAMMA, KULLBACK_LEIBLER, SIMPLEX, Formula
-from ..engine.rows import Rows
-from ..errors import InputError
+from ..engine.chunks.rows import Rows
+from ..engine.loops.formulas import GAMMA, KULLBACK_LEIBLER, SIMPLEX, Formula
+from ..runtime.errors import InputError
 from .base import Distance
 from .domains import Simplex
 

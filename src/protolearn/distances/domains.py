@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..engine import Array
-from ..engine.formulas import FLOOR, FREE, SIMPLEX, SPHERE
+from ..engine.loops.formulas import FLOOR, FREE, SIMPLEX, SPHERE
 
 
 class Domain:

@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 
 from ..engine import Array
-from ..engine.formulas import SQUARED, Formula
-from ..engine.nearest import all_distances, distances_to, nearest, neighbours
-from ..engine.rows import Rows
-from ..engine.tiles import pack
+from ..engine.chunks.rows import Rows
+from ..engine.loops.formulas import SQUARED, Formula
+from ..engine.loops.nearest import all_distances, distances_to, nearest, neighbours
+from ..engine.vectors.tiles import pack
 from .base import Distance
 from .domains import Sphere
 

@@ -15,7 +15,7 @@ from numpy.typing import DTypeLike
 from scipy.special import chdtri
 
 from ..engine import Array
-from ..engine.rows import Rows
+from ..engine.chunks.rows import Rows
 from .scaler import Scaler
 
 _MEASURED = 4096  # rows

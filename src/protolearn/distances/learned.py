@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 
 from ..engine import Array
-from ..engine.nearest import nearest
-from ..engine.products import product
-from ..engine.rows import Rows
-from ..engine.tiles import pack
-from ..errors import InputError
+from ..engine.chunks.rows import Rows
+from ..engine.loops.nearest import nearest
+from ..engine.vectors.products import product
+from ..engine.vectors.tiles import pack
+from ..runtime.errors import InputError
 from .base import Distance
 from .euclidean import Quadratic
 from .linear import Linear

@@ -9,9 +9,9 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
 from ..engine import Array
-from ..engine.products import product
-from ..engine.rows import Rows
-from ..errors import InputError
+from ..engine.chunks.rows import Rows
+from ..engine.vectors.products import product
+from ..runtime.errors import InputError
 from .euclidean import Quadratic
 from .whitening import Spread, spread_of
 

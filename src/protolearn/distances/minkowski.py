@@ -5,9 +5,9 @@ from typing import Self
 import numpy as np
 
 from ..engine import Array
-from ..engine.formulas import MINKOWSKI, Formula, power_sum_gradient, power_sums
-from ..engine.rows import Rows
-from ..errors import InputError
+from ..engine.chunks.rows import Rows
+from ..engine.loops.formulas import MINKOWSKI, Formula, power_sum_gradient, power_sums
+from ..runtime.errors import InputError
 from .base import Distance
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.sparse import issparse
 
 from ..engine import Array
-from ..engine.rows import Chunk, Rows
-from ..engine.scaling import rescale
+from ..engine.chunks.rows import Chunk, Rows
+from ..engine.loops.scaling import rescale
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..engine import Array
-from ..engine.lazy import plain
-from ..engine.rows import Rows
+from ..engine.chunks.lazy import plain
+from ..engine.chunks.rows import Rows
 from .base import Distance
 from .euclidean import Euclidean
 from .scaler import Scaler

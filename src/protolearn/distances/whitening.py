@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
 from ..engine import Array
-from ..engine.rows import Chunk, Rows
-from ..engine.winners import class_sums
+from ..engine.chunks.rows import Chunk, Rows
+from ..engine.loops.winners import class_sums
 
 MOST_DIRECTIONS = 1000
 

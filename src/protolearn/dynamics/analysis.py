@@ -7,8 +7,8 @@ import numpy as np
 from scipy.optimize import minimize, root
 
 from ..engine import Array
-from ..errors import InputError
-from ..validation import check_count
+from ..fitting.checks import check_count
+from ..runtime.errors import InputError
 from .model import Gaussians, State, TwoGaussians
 from .rules import Rule, rule_of
 from .theory import Curve, Equations, Rate, has_diverged, rate_at, solve, starting_state

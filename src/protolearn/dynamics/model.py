@@ -10,8 +10,8 @@ from scipy.optimize import minimize_scalar
 from scipy.special import ndtr, ndtri
 
 from ..engine import Array
-from ..errors import InputError
-from ..validation import check_number
+from ..fitting.checks import check_number
+from ..runtime.errors import InputError
 
 MOST = 16  # clusters, and prototypes
 

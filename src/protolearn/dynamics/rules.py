@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ..engine import Array, modulation
-from ..errors import InputError
-from ..validation import check_number
+from ..engine import Array
+from ..engine.loops import modulation
+from ..fitting.checks import check_number
+from ..runtime.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Rule:
     If f is constant between them (`steps`), the averages have a closed form.
     """
 
-    function: Callable[[Array, Array, int], Array] | modulation.Rule
+    function: Callable[[Array, Array, int], Array] | modulation.Modulation
     name: str = "own rule"
     breaks: tuple[float, ...] = (0.0,)
     steps: bool = False
@@ -39,7 +40,7 @@ class Rule:
 
     def __call__(self, d: Array, labels: Array, y: int) -> Array:
         f = np.empty(d.shape)
-        if isinstance(self.function, modulation.Rule):
+        if isinstance(self.function, modulation.Modulation):
             modulation.modulations(self.function, np.ascontiguousarray(d), labels, int(y), f)
         else:
             f[:] = self.function(d, labels, int(y))
@@ -51,23 +52,23 @@ def lvq21(window: float = np.inf) -> Rule:
     if window < np.inf or np.isnan(window):
         check_number("window", window, strict=True)
     breaks = (-float(window), float(window)) if window < np.inf else ()
-    return Rule(modulation.Rule(modulation.LVQ21_BAND, float(window)), "lvq2.1", breaks, True)
+    return Rule(modulation.Modulation(modulation.LVQ21_BAND, float(window)), "lvq2.1", breaks, True)
 
 
 def rslvq(softness: float = 1.0) -> Rule:
     """Robust soft LVQ, with Gaussians of the variance `softness`."""
     check_number("softness", softness, strict=True)
     breaks = tuple(softness * np.array([-48.0, -16, -5, 0, 5, 16, 48]))
-    return Rule(modulation.Rule(modulation.RSLVQ, width=float(softness)), "rslvq", breaks)
+    return Rule(modulation.Modulation(modulation.RSLVQ, width=float(softness)), "rslvq", breaks)
 
 
 RULES = {
-    "lvq1": Rule(modulation.Rule(modulation.LVQ1), "lvq1", steps=True),
-    "lvq+": Rule(modulation.Rule(modulation.LVQ_PLUS), "lvq+", steps=True),
+    "lvq1": Rule(modulation.Modulation(modulation.LVQ1), "lvq1", steps=True),
+    "lvq+": Rule(modulation.Modulation(modulation.LVQ_PLUS), "lvq+", steps=True),
     "lvq2.1": lvq21(),
-    "lfm": Rule(modulation.Rule(modulation.LFM), "lfm", steps=True),
+    "lfm": Rule(modulation.Modulation(modulation.LFM), "lfm", steps=True),
     "rslvq": rslvq(),
-    "vq": Rule(modulation.Rule(modulation.VQ), "vq", steps=True, supervised=False),
+    "vq": Rule(modulation.Modulation(modulation.VQ), "vq", steps=True, supervised=False),
 }
 
 

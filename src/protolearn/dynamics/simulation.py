@@ -1,18 +1,18 @@
 """The same learning in a finite dimension, by the loop that the estimators use."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from ..engine import Array, modulation
-from ..engine.formulas import SQUARED, Formula
-from ..engine.normal import standard_normal
-from ..engine.online import Rates, present
-from ..engine.threads import in_order
-from ..errors import InputError
-from ..progress import track
-from ..validation import check_count, generator
+from ..engine import Array
+from ..engine.chunks.threads import in_order
+from ..engine.loops import modulation
+from ..engine.loops.formulas import SQUARED, Formula
+from ..engine.loops.normal import standard_normal
+from ..engine.loops.online import Rates, present
+from ..fitting.checks import Seed, check_count, generator
+from ..runtime.errors import InputError
+from ..runtime.progress import track
 from .model import Gaussians, State, root_of
 from .rules import Rule, rule_of
 from .theory import LAST_SIZE, Curve, Rate, has_diverged, rate_at, starting_state, times
@@ -43,7 +43,7 @@ def simulate(
     *,
     start: State | None = None,
     points: int = 41,
-    random_state: Any = 0,
+    random_state: Seed = 0,
     n_jobs: int | None = None,
 ) -> Runs:
     """Train `runs` times on fresh rows. The error is each run's exact one, from its R and Q."""
@@ -101,7 +101,7 @@ def _run(
                 else rates[1].repeat(len(order)),
                 done + len(order),
             )
-            if isinstance(rule.function, modulation.Rule):
+            if isinstance(rule.function, modulation.Modulation):
                 present(
                     X,
                     y,

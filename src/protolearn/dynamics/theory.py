@@ -9,9 +9,9 @@ import numpy as np
 from scipy.integrate import ODEintWarning, odeint, solve_ivp
 
 from ..engine import Array
-from ..engine.drift import drift, step_drift
-from ..errors import InputError
-from ..validation import check_count, check_number
+from ..engine.loops.drift import drift, step_drift
+from ..fitting.checks import check_count, check_number
+from ..runtime.errors import InputError
 from .model import Gaussians, State, normal_points, root_of
 from .rules import Rule, rule_of
 

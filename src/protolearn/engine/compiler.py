@@ -22,14 +22,17 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "cont
 
 @cache
 def fingerprint(source: Path) -> str:
-    """Digest of a module and of the sibling modules that it imports.
+    """Digest of a module and of the modules of this package that it imports.
 
     Numba's cache notices a change only in a function's own file, so a changed helper
     would otherwise leave stale code in its callers.
     """
     code = source.read_bytes()
-    imported = re.findall(rb"^from \.(\w+) import", code, re.MULTILINE)
-    digests = [fingerprint(source.with_name(f"{name.decode()}.py")) for name in imported]
+    found = re.findall(rb"^from (\.+)([\w.]+) import", code, re.MULTILINE)
+    paths = [
+        source.parents[len(dots) - 1].joinpath(*name.decode().split(".")) for dots, name in found
+    ]
+    digests = [fingerprint(path.with_suffix(".py")) for path in paths if not path.is_dir()]
     return hashlib.sha256(code + "".join(digests).encode()).hexdigest()[:16]
 
 

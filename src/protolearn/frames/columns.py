@@ -10,8 +10,8 @@ from functools import cached_property
 import numpy as np
 
 from ..engine import Array
-from ..engine.lazy import Matrix
-from ..memory import check_room
+from ..engine.chunks.lazy import Matrix
+from ..runtime.memory import check_room
 from .spelling import unique_names
 
 MOST_CATEGORIES = 1000

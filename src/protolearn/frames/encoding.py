@@ -2,7 +2,7 @@
 
 from charset_normalizer import from_bytes
 
-from ..errors import InputError
+from ..runtime.errors import InputError
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 

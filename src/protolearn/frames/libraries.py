@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias, cast
 import numpy as np
 
 from ..engine import Array
-from ..errors import InputError
+from ..runtime.errors import InputError
 from .columns import MOST_CATEGORIES, Coded, Columns, Feature
 from .spelling import commonest_spellings, listed, positions
 

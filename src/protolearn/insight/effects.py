@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from ..engine import Array
+from ..fitting.inputs import Tabular, coded_rows, column_index
 from ..frames import Coded, Feature
 from ..frames.wild import tame_part
-from ..inputs import Tabular, coded_rows, column_index
 
 _BACKGROUND = 100  # rows, over which the other columns are averaged
 _QUANTILES = np.r_[0.01, 0.03, np.linspace(0.06, 0.94, 13), 0.97, 0.99]

@@ -7,8 +7,8 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 
 from ..engine import Array
+from ..fitting.inputs import Tabular, coded_rows
 from ..frames import Coded, Columns
-from ..inputs import Tabular, coded_rows
 
 _TELLING = 0.3  # standard deviations from the other rows' mean; less is not worth a word
 _LEAST_SHARE = 0.1  # of a group's rows; a rarer level does not describe it

@@ -8,18 +8,32 @@ from sklearn.base import ClassifierMixin
 
 from ..classify.decisions import Deciding, class_factors
 from ..engine import Array
-from ..errors import InputError
-from ..inputs import Tabular, class_indices, group_numbers
-from ..splits import copies, linked, splits_of
-from ..validation import check_number, fitting, generator
+from ..fitting.checks import Seed, check_number, fitting, generator
+from ..fitting.inputs import Tabular, class_indices, group_numbers
+from ..fitting.splits import copies, linked, splits_of
+from ..runtime.errors import InputError
 from .functions import Kernel
 from .inputs import Kernelized
 
 
 class KernelClassifier(Deciding, ClassifierMixin, Kernelized):
-    """A classifier on kernel values; `Kernelized` has its parameters."""
+    """A classifier on kernel values; `Kernelized` has its parameters.
 
-    random_state: Any
+    Attributes
+    ----------
+    classes_, anchors_
+        The labels, and the training rows that new ones are compared with.
+    """
+
+    _example = """
+        >>> from sklearn.datasets import load_iris
+        >>> X, y = load_iris(return_X_y=True)
+        >>> model = {name}().fit(X, y)
+        >>> model.predict(X[[0, 60]]).tolist()
+        [0, 1]
+    """
+
+    random_state: Seed
 
     def _fit(
         self,

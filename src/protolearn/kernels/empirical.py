@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from ..engine import Array
-from ..validation import check_count, check_number, generator, keep_parameters
+from ..fitting.checks import Seed, check_count, check_number, generator
 from .inputs import Anchors, Kernelized, landmarks
 
 
@@ -45,12 +45,31 @@ class Subpolynomial:
 
 
 class EmpiricalKernelMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Kernelized):
-    """A row's features are its sub-polynomial kernel values with the training rows, or with a
-    random `n_landmarks` of them. See also `Kernelized`."""
+    """A row's features are its sub-polynomial kernel values with the training rows.
+
+    Parameters
+    ----------
+    exponent
+        p in sign(k) |k|^p (Schölkopf and others, 2002).
+    n_landmarks
+        The most training rows to compare with; they are drawn at random.
+
+    Attributes
+    ----------
+    anchors_
+        The training rows that new ones are compared with.
+    """
+
+    _example = """
+        >>> from sklearn.datasets import load_iris
+        >>> X, y = load_iris(return_X_y=True)
+        >>> {name}(n_landmarks=20).fit_transform(X).shape
+        (150, 20)
+    """
 
     exponent: float
     n_landmarks: int
-    random_state: Any
+    random_state: Seed
 
     def __init__(
         self,
@@ -59,11 +78,15 @@ class EmpiricalKernelMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Kern
         exponent: float = 0.4,
         n_landmarks: int = 2000,
         scale: bool = False,
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
-        keep_parameters(self, locals())
+        self.kernel = kernel
+        self.exponent = exponent
+        self.n_landmarks = n_landmarks
+        self.scale = scale
+        self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: object = None) -> Self:
         check_count("n_landmarks", self.n_landmarks)
         X, kernel = self._training_input(X)
         rng = generator(self.random_state)

@@ -10,7 +10,7 @@ from sklearn.utils import check_array
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from ..engine import Array
-from ..validation import check_count, check_number
+from ..fitting.checks import check_count, check_number
 
 
 class Kernel(BaseEstimator):

@@ -11,12 +11,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..distances.scaler import Scaler
 from ..engine import Array
-from ..engine.lazy import plain
-from ..engine.rows import Rows
-from ..errors import InputError
-from ..inputs import checked_rows
-from ..memory import check_room
-from ..validation import check_choice
+from ..engine.chunks.lazy import plain
+from ..engine.chunks.rows import Rows
+from ..fitting.checks import check_choice
+from ..fitting.documented import Documented
+from ..fitting.inputs import checked_rows
+from ..runtime.errors import InputError
+from ..runtime.memory import check_room
 from .functions import RBF, Kernel, Linear, Polynomial, Precomputed
 from .strings import EditDistance, Spectrum, Subsequence
 
@@ -88,10 +89,16 @@ class Anchors:
         return replace(self, rows=rows, index=self.index[some], diagonal=self.diagonal[some])
 
 
-class Kernelized(BaseEstimator):
-    """kernel: "auto", a name from `NAMED`, or a `Kernel`. "auto" is the spectrum kernel for
-        strings, linear for sparse rows or more columns than rows, and else RBF.
-    scale: whether to standardise dense columns. Gaps get the column's mean.
+class Kernelized(Documented, BaseEstimator):
+    """An estimator on kernel values.
+
+    Parameters
+    ----------
+    kernel
+        "auto", a name from `NAMED`, or a `Kernel`. "auto" is the spectrum kernel for strings,
+        linear for sparse rows or more columns than rows, and else RBF.
+    scale
+        Whether to standardise dense columns. Gaps get the column's mean.
     """
 
     kernel: Any

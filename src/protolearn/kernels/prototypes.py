@@ -12,34 +12,41 @@ from ..classify.calibration import Calibration
 from ..classify.objective import Objective
 from ..classify.rules import Margin
 from ..classify.solvers import descend
-from ..classify.start import prototype_counts, starting_prototypes
-from ..codebook import by_class
+from ..classify.start import PerClass, prototype_counts, starting_prototypes
 from ..distances import Euclidean
 from ..distances.scaler import Scaler
 from ..distances.space import Space
 from ..engine import Array
+from ..engine.chunks.rows import Rows
 from ..engine.lbfgs import lbfgs
-from ..engine.margins import SOFTPLUS, Activation
-from ..engine.rows import Rows
-from ..validation import check_count, check_dissimilarities, check_number, keep_parameters
+from ..engine.loops.margins import SOFTPLUS, Activation
+from ..fitting.checks import Seed, check_count, check_dissimilarities, check_number
+from ..fitting.codebook import by_class
 from .base import KernelClassifier, held_out
 from .functions import Kernel
 from .inputs import Anchors
 
 
 class KernelGLVQ(KernelClassifier):
-    """GLVQ in the feature space of a kernel (Qin and Suganthan, 2004); see `KernelClassifier`.
-
-    normalize: whether rows get length 1 in that space; "auto" for strings and sparse rows.
-    n_landmarks: the most training rows that prototypes are mixed from.
-    balanced: whether each class weighs the same, however few its rows.
+    """GLVQ in the feature space of a kernel (Qin and Suganthan, 2004).
 
     `coefficients_` holds the mixtures of the rows `anchors_.index`, and `prototype_rows_` the
     training row nearest each prototype.
+
+    Parameters
+    ----------
+    normalize
+        Whether rows get length 1 in that space; "auto" for strings and sparse rows.
+    steepness
+        Of the cost, as in `GLVQ`.
+    n_landmarks
+        The most training rows that prototypes are mixed from.
+    balanced
+        Whether each class weighs the same, however few its rows.
     """
 
-    prototypes_per_class: Any
-    normalize: Any
+    prototypes_per_class: PerClass
+    normalize: bool | str
     steepness: float
     n_landmarks: int
     max_iter: int
@@ -47,18 +54,26 @@ class KernelGLVQ(KernelClassifier):
 
     def __init__(
         self,
-        prototypes_per_class: Any = 1,
+        prototypes_per_class: PerClass = 1,
         *,
         kernel: Any = "auto",
-        normalize: Any = "auto",
+        normalize: bool | str = "auto",
         steepness: float = 8.0,
         n_landmarks: int = 1500,
         max_iter: int = 30,
         scale: bool = False,
         balanced: bool = False,
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
-        keep_parameters(self, locals())
+        self.prototypes_per_class = prototypes_per_class
+        self.kernel = kernel
+        self.normalize = normalize
+        self.steepness = steepness
+        self.n_landmarks = n_landmarks
+        self.max_iter = max_iter
+        self.scale = scale
+        self.balanced = balanced
+        self.random_state = random_state
 
     @property
     def class_weight(self) -> str | None:  # type: ignore[override]

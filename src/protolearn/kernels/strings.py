@@ -7,13 +7,13 @@ import numpy as np
 from scipy import sparse
 
 from ..engine import Array
-from ..engine.subsequence import WIDTH, log_kernels
-from ..engine.threads import in_order
-from ..errors import InputError
+from ..engine.chunks.threads import in_order
+from ..engine.loops.subsequence import WIDTH, log_kernels
+from ..fitting.checks import check_count, check_number
 from ..maps.dissimilarities import edit_distances
-from ..memory import check_room
-from ..progress import track
-from ..validation import check_count, check_number
+from ..runtime.errors import InputError
+from ..runtime.memory import check_room
+from ..runtime.progress import track
 from .functions import Kernel
 
 

@@ -10,10 +10,11 @@ from sklearn import config_context
 from sklearn.svm import SVC
 
 from ..classify.calibration import softmax_gain
+from ..classify.decisions import ClassWeight
 from ..engine import Array
-from ..errors import InputError
-from ..progress import track
-from ..validation import check_count, check_number, keep_parameters
+from ..fitting.checks import Seed, check_count, check_number
+from ..runtime.errors import InputError
+from ..runtime.progress import track
 from .base import KernelClassifier, held_out
 from .empirical import Subpolynomial, dominance
 from .functions import Kernel
@@ -83,13 +84,19 @@ def machines(
 class SubpolynomialSVC(KernelClassifier):
     """scikit-learn's SVM on the best of `forms` of a kernel, at the best `C`, by inner folds.
 
-    forms: "plain" is the kernel over its mean diagonal; "cosine" gives every row length 1 (not
-        for a precomputed kernel); a number is the exponent of an `EmpiricalKernelMap`.
-    n_landmarks: the most training rows that such a map compares a row with.
-    class_weight: None, "balanced", or a dict by label.
-
     `candidates_` lists what was tried and `chosen_` what was taken; `dominance_` is the kernel's.
-    See also `KernelClassifier`.
+
+    Parameters
+    ----------
+    forms
+        "plain" is the kernel over its mean diagonal; "cosine" gives every row length 1 (not for a
+        precomputed kernel); a number is the exponent of an `EmpiricalKernelMap`.
+    C
+        The penalties on errors that are tried.
+    n_landmarks
+        The most training rows that such a map compares a row with.
+    class_weight
+        None, "balanced", or a dict by label.
     """
 
     forms: Any
@@ -104,10 +111,16 @@ class SubpolynomialSVC(KernelClassifier):
         C: Any = (10.0, 1.0, 100.0),
         n_landmarks: int = 3000,
         scale: bool = False,
-        class_weight: Any = "balanced",
-        random_state: Any = 0,
+        class_weight: ClassWeight = "balanced",
+        random_state: Seed = 0,
     ) -> None:
-        keep_parameters(self, locals())
+        self.kernel = kernel
+        self.forms = forms
+        self.C = C
+        self.n_landmarks = n_landmarks
+        self.scale = scale
+        self.class_weight = class_weight
+        self.random_state = random_state
 
     def _settings(self) -> tuple[list[Any], list[float]]:
         forms, Cs = (

@@ -10,8 +10,8 @@ import numpy as np
 from sklearn.svm import SVC
 
 from ..engine import Array
-from ..errors import InputError
-from ..validation import check_number
+from ..fitting.checks import check_number
+from ..runtime.errors import InputError
 
 
 def spectral(K: Array, function: Callable[[Array], Array]) -> Array:

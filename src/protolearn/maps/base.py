@@ -1,17 +1,18 @@
 """What SOM and GTM share: reading a trained map, and labelling it."""
 
 from dataclasses import replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.extmath import randomized_svd
 
 from ..engine import Array
-from ..engine.rows import Rows
-from ..errors import InputError
-from ..inputs import new_rows
-from ..unsupervised import Quantizer
+from ..engine.chunks.rows import Rows
+from ..fitting.inputs import Tabular, new_rows
+from ..fitting.unsupervised import Quantizer
+from ..runtime.errors import InputError
 from .lattice import Lattice
 
 
@@ -47,7 +48,15 @@ def majority(units: Array, y: Array, n_units: int) -> Array:
 
 
 class Map(Quantizer):
-    """Prototypes on a `lattice_`. `predict` gives each row's unit, numbered row by row."""
+    """Prototypes on a `lattice_`. `predict` gives each row's unit, numbered row by row.
+
+    Attributes
+    ----------
+    shape_, lattice_
+        The map's rows and columns, and its units' places.
+    hits_, u_matrix_, component_planes_
+        Each unit's rows, distance to its neighbours and prototype, in the map's shape.
+    """
 
     lattice_: Lattice
 
@@ -80,46 +89,46 @@ class Map(Quantizer):
         parts = np.array_split(np.arange(len(a)), len(a) // 256 + 1)
         return np.concatenate([distance.paired(W[a[p]], W[b[p]], np.arange(len(p))) for p in parts])
 
-    def quantization_error(self, X: Any) -> float:
+    def quantization_error(self, X: Tabular) -> float:
         """The mean distance from a row to its unit; for the Euclidean distance, not squared."""
         rows = new_rows(self, X)
         return float(
             self.codebook_.space.distance.reported(self.codebook_.assign(rows)[1].clip(0)).mean()
         )
 
-    def topographic_error(self, X: Any) -> float:
+    def topographic_error(self, X: Tabular) -> float:
         """The share of rows whose two nearest units are no neighbours. Diagonals are none."""
         rows = new_rows(self, X)
         index = self.codebook_.neighbours(rows, min(2, len(self.lattice_)))[0]
         return float((self.lattice_.apart(index[:, 0], index[:, -1]) > 1.01).mean())
 
-    def label_units(self, X: Any, y: Any) -> Self:
+    def label_units(self, X: Tabular, y: ArrayLike) -> Self:
         """Set `unit_labels_` by majority. A unit without rows, or with a tie, has None."""
-        check_consistent_length(X, y := column_or_1d(y))
-        self.unit_labels_ = majority(self.predict(X), y, len(self.lattice_))
+        check_consistent_length(X, labels := column_or_1d(y))
+        self.unit_labels_ = majority(self.predict(X), labels, len(self.lattice_))
         return self
 
-    def value_units(self, X: Any, y: Any) -> Self:
+    def value_units(self, X: Tabular, y: ArrayLike) -> Self:
         """Set `unit_values_` to the mean of `y` on each unit; NaN for a unit without rows."""
-        check_consistent_length(X, y := column_or_1d(y, dtype=float))
-        units, count = self.predict(X)[known := ~np.isnan(y)], len(self.lattice_)
+        check_consistent_length(X, values := column_or_1d(y, dtype=float))
+        units, count = self.predict(X)[known := ~np.isnan(values)], len(self.lattice_)
         hits = np.bincount(units, minlength=count)
-        self.unit_values_ = np.bincount(units, y[known], count) / np.where(hits, hits, np.nan)
+        self.unit_values_ = np.bincount(units, values[known], count) / np.where(hits, hits, np.nan)
         return self
 
-    def _nearest_defined(self, X: Any, defined: Array, method: str) -> Array:
+    def _nearest_defined(self, X: Tabular, defined: Array, method: str) -> Array:
         rows, units = new_rows(self, X), np.flatnonzero(defined)
         if not units.size:
             raise InputError(f"No unit is defined; call {method} with more rows.")
         return units[replace(self.codebook_, W=self.codebook_.W[units]).nearest(rows)]
 
-    def classify(self, X: Any) -> Array:
+    def classify(self, X: Tabular) -> Array:
         """The label of each row's nearest unit that has one; see `label_units`."""
         labels = getattr(self, "unit_labels_", np.array([]))
         defined = np.array([label is not None for label in labels])
         return np.array(labels[self._nearest_defined(X, defined, "label_units")].tolist())
 
-    def regress(self, X: Any) -> Array:
+    def regress(self, X: Tabular) -> Array:
         """The value of each row's nearest unit that has one; see `value_units`."""
         values = getattr(self, "unit_values_", np.array([]))
         return values[self._nearest_defined(X, ~np.isnan(values), "value_units")]

@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from ..batch import soft_sums
 from ..distances.space import Space
 from ..engine import Array
-from ..engine.rows import Chunk, Rows
-from ..engine.soft import softmax
-from ..inputs import new_rows
-from ..progress import track
-from ..validation import check_count, check_number, check_weights, keep_parameters
+from ..engine.chunks.rows import Chunk, Rows
+from ..engine.loops.soft import softmax
+from ..fitting.batch_steps import soft_sums
+from ..fitting.checks import check_count, check_number
+from ..fitting.inputs import Tabular, new_rows
+from ..fitting.unsupervised import Density
+from ..runtime.progress import track
 from .base import Map, principal_plane, shape_for
 from .lattice import Lattice
 
@@ -34,21 +35,30 @@ def _square(lattice: Lattice) -> Array:
     return positions / (positions.max() or 1)
 
 
-class GTM(Map):
+class GTM(Density, Map):
     """A mixture of round Gaussians whose centres lie on a smooth sheet, fitted by EM.
 
-    shape: the nodes, (rows, columns); by default about 5 √rows of them, and at most 400.
-    basis_shape: the Gaussian basis functions that bend the sheet; by default a third as fine.
-    basis_width: their standard deviation, in units of their spacing.
-    regularization: the precision of the prior on the weights, in units of the data's variance.
-    max_iter, tol: stop then, or when the mean log-likelihood of a row gains less than `tol`.
+    This is the generative topographic mapping of Bishop, Svensén and Williams (1998).
 
     `history_` has that log-likelihood, `latent_` the nodes' positions, and `precision_` the
     Gaussians' inverse variance. Gaps are integrated out.
+
+    Parameters
+    ----------
+    shape
+        The nodes, (rows, columns); by default about 5 √rows of them, and at most 400.
+    basis_shape
+        The Gaussian basis functions that bend the sheet; by default a third as fine.
+    basis_width
+        Their standard deviation, in units of their spacing.
+    regularization
+        The precision of the prior on the weights, in units of the data's variance.
+    tol
+        Training stops when the mean log-likelihood of a row gains less than this.
     """
 
-    shape: Any
-    basis_shape: Any
+    shape: int | tuple[int, ...] | None
+    basis_shape: int | tuple[int, ...] | None
     basis_width: float
     regularization: float
     max_iter: int
@@ -56,9 +66,9 @@ class GTM(Map):
 
     def __init__(
         self,
-        shape: Any = None,
+        shape: int | tuple[int, ...] | None = None,
         *,
-        basis_shape: Any = None,
+        basis_shape: int | tuple[int, ...] | None = None,
         basis_width: float = 1.0,
         regularization: float = 0.1,
         scale: bool | str = False,
@@ -66,7 +76,14 @@ class GTM(Map):
         tol: float = 1e-4,
         n_jobs: int | None = None,
     ) -> None:
-        keep_parameters(self, locals())
+        self.shape = shape
+        self.basis_shape = basis_shape
+        self.basis_width = basis_width
+        self.regularization = regularization
+        self.scale = scale
+        self.max_iter = max_iter
+        self.tol = tol
+        self.n_jobs = n_jobs
 
     def _basis(self, latent: Array) -> Array:
         """The Gaussians, the two coordinates, and a constant."""
@@ -133,7 +150,7 @@ class GTM(Map):
         self.precision_ = float(precision)
         return space, Y + mean, history
 
-    def _posterior(self, X: Any, function: Any) -> Array:
+    def _posterior(self, X: Tabular, function: Any) -> Array:
         rows, book = new_rows(self, X), self.codebook_
 
         def of_chunk(X: Array) -> Array:
@@ -141,21 +158,21 @@ class GTM(Map):
 
         return rows.map(of_chunk, width=book.space.distance.row_cells(book.W))
 
-    def predict_proba(self, X: Any) -> Array:
+    def predict_proba(self, X: Tabular) -> Array:
         """Each node's responsibility for each row."""
         return self._posterior(X, lambda X, shares, _: shares)
 
-    def transform(self, X: Any) -> Array:
+    def transform(self, X: Tabular) -> Array:
         """Each row's posterior mean in the latent plane."""
         return self._posterior(X, lambda X, shares, _: shares @ self.latent_.astype(X.dtype))
 
-    def posterior_mode(self, X: Any) -> Array:
+    def posterior_mode(self, X: Tabular) -> Array:
         """The position of each row's likeliest node."""
         return self.latent_[self.predict(X)]
 
     _n_features_out = 2
 
-    def score_samples(self, X: Any) -> Array:
+    def score_samples(self, X: Tabular) -> Array:
         """The log density of each row's entries, in the user's units."""
 
         def density(X: Array, _: Array, total: Array) -> Array:
@@ -164,11 +181,6 @@ class GTM(Map):
             return total + ~np.isnan(X) @ level - np.log(len(self.latent_))
 
         return self._posterior(X, density)
-
-    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
-        """The mean log density."""
-        density = self.score_samples(X)
-        return float(np.average(density, weights=check_weights(sample_weight, len(density))))
 
     def inverse_transform(self, latent: Any) -> Array:
         """The points of the sheet at the `latent` positions, in the user's units."""

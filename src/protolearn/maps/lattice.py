@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..engine import Array
-from ..engine.lattice import Grid
-from ..errors import InputError
-from ..validation import check_choice, check_count
+from ..engine.loops.lattice import Grid
+from ..fitting.checks import check_choice, check_count
+from ..runtime.errors import InputError
 
 MOST_UNITS = 100_000
 
@@ -26,7 +25,12 @@ class Lattice:
     toroidal: bool = False
 
     @classmethod
-    def of(cls, shape: Any, topology: str = "hexagonal", toroidal: bool = False) -> "Lattice":
+    def of(
+        cls,
+        shape: int | tuple[int, ...] | None,
+        topology: str = "hexagonal",
+        toroidal: bool = False,
+    ) -> "Lattice":
         """`shape` is (rows, columns), or the length of a chain."""
         check_choice("topology", topology, ("hexagonal", "rectangular"))
         sides = [1, shape] if np.ndim(shape) == 0 else [1] * (2 - len(shape)) + list(shape)

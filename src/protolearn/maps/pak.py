@@ -11,15 +11,15 @@ from typing import Any
 import numpy as np
 
 from ..classify.online import LVQ1
-from ..codebook import Codebook
 from ..distances import Euclidean
 from ..distances.irregular import Partial
 from ..distances.scaler import Scaler
 from ..distances.space import Space
 from ..engine import Array
-from ..errors import InputError
+from ..fitting.checks import check_choice
+from ..fitting.codebook import Codebook
 from ..frames.encoding import encoding_of
-from ..validation import check_choice
+from ..runtime.errors import InputError
 from .lattice import Lattice
 from .som import SOM
 

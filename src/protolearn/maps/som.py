@@ -4,70 +4,109 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils.metaestimators import available_if
 
-from ..batch import hard_sums, membership, moved, ranked
+from ..distances import DistanceLike
 from ..distances.space import Space
 from ..engine import Array
-from ..engine.formulas import GIVEN, SQUARED, Formula
-from ..engine.lattice import organise, organise_euclidean
-from ..engine.rows import Rows
-from ..errors import InputError
-from ..progress import track
-from ..stepping import rate_shares, shuffled
-from ..validation import check_choice, check_count, check_number, generator, keep_parameters
+from ..engine.chunks.rows import Rows
+from ..engine.loops.formulas import GIVEN, SQUARED, Formula
+from ..engine.loops.lattice import organise, organise_euclidean
+from ..fitting.batch_steps import hard_sums, membership, moved, ranked
+from ..fitting.checks import (
+    Seed,
+    check_choice,
+    check_count,
+    check_number,
+    generator,
+)
+from ..fitting.inputs import Tabular
+from ..fitting.online_steps import Schedule, rate_shares, shuffled
+from ..runtime.errors import InputError
+from ..runtime.progress import track
 from .base import Map, principal_plane, shape_for
 from .lattice import Lattice
 
 
 class SOM(Map):
-    """Each row pulls its nearest unit and, less strongly, that unit's neighbours on a lattice.
+    """A self-organizing map (Kohonen, 1982).
 
-    shape: (rows, columns), or a chain's length. By default about 5 √rows units.
-    topology: "hexagonal" or "rectangular". toroidal: whether opposite edges join.
-    neighborhood: "gaussian", or "bubble", which pulls alike within the radius.
-    radius: its first and last value, in units. By default from a quarter of the longer side, or
-        half after a random start, to 0.7; a bubble ends at 1.
-    solver: "batch" or "online". learning_rate, schedule: for "online", as in `OnlineLVQ`.
-    init: "pca", "random", or prototypes in the user's units (row numbers, if precomputed).
-    max_iter: passes over the rows.
-    distance: any; with "precomputed", the matrix plays the part of squared distances, and
-        prototypes are mixtures of rows or, with `median`, single rows.
+    Each row pulls its nearest unit and, less strongly, that unit's neighbours on a lattice.
+
+    Parameters
+    ----------
+    shape
+        (rows, columns), or a chain's length. By default about 5 √rows units.
+    topology
+        "hexagonal" or "rectangular".
+    toroidal
+        Whether opposite edges join.
+    neighborhood
+        "gaussian", or "bubble", which pulls alike within the radius.
+    radius
+        Its first and last value, in units. By default from a quarter of the longer side, or half
+        after a random start, to 0.7; a bubble ends at 1.
+    solver
+        "batch" or "online"; `learning_rate` and `schedule` are for that.
+    median
+        Whether prototypes on a precomputed matrix are single rows.
+    init
+        "pca", "random", or prototypes in the user's units (row numbers, if precomputed).
+    max_iter
+        Passes over the rows.
+    distance
+        Any; with "precomputed", the matrix plays the part of squared distances, and prototypes are
+        mixtures of rows or, with `median`, single rows.
     """
 
-    shape: Any
+    shape: int | tuple[int, ...] | None
     topology: str
     toroidal: bool
     neighborhood: str
-    radius: Any
+    radius: float | tuple[float, float] | None
     solver: str
     learning_rate: float
-    schedule: Any
-    init: Any
+    schedule: str | Schedule
+    init: str | ArrayLike
     max_iter: int
-    random_state: Any
+    random_state: Seed
 
     def __init__(
         self,
-        shape: Any = None,
+        shape: int | tuple[int, ...] | None = None,
         *,
         topology: str = "hexagonal",
         toroidal: bool = False,
         neighborhood: str = "gaussian",
-        radius: Any = None,
+        radius: float | tuple[float, float] | None = None,
         solver: str = "batch",
         learning_rate: float = 0.3,
-        schedule: Any = "linear",
-        distance: Any = "euclidean",
+        schedule: str | Schedule = "linear",
+        distance: DistanceLike = "euclidean",
         median: bool = False,
         scale: bool | str = False,
-        init: Any = "pca",
+        init: str | ArrayLike = "pca",
         max_iter: int = 30,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
-        keep_parameters(self, locals())
+        self.shape = shape
+        self.topology = topology
+        self.toroidal = toroidal
+        self.neighborhood = neighborhood
+        self.radius = radius
+        self.solver = solver
+        self.learning_rate = learning_rate
+        self.schedule = schedule
+        self.distance = distance
+        self.median = median
+        self.scale = scale
+        self.init = init
+        self.max_iter = max_iter
+        self.random_state = random_state
+        self.n_jobs = n_jobs
 
     @property
     def _bubble(self) -> bool:
@@ -187,7 +226,9 @@ class SOM(Map):
             organise(X, order[part], W, formula, grid, rates[part], radii[part], d)
 
     @available_if(lambda self: not self._precomputed)
-    def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+    def partial_fit(
+        self, X: Tabular, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
         """Learn online from one more batch, at the last radius and a rate that falls with the rows
         seen. The first batch is fitted as by `fit`, and so orders the map."""
         if not hasattr(self, "codebook_"):

@@ -13,17 +13,18 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from ..batch import hard_sums, moved, soft_step
 from ..cluster.gas import by_rank
 from ..distances import Euclidean
 from ..distances.scaler import Scaler
 from ..distances.space import Space
 from ..engine import Array
-from ..engine.lattice import fill_contexts
-from ..engine.rows import Rows
-from ..errors import InputError
-from ..progress import track
-from ..validation import check_count, check_number, generator, keep_parameters
+from ..engine.chunks.rows import Rows
+from ..engine.loops.lattice import fill_contexts
+from ..fitting.batch_steps import hard_sums, moved, soft_step
+from ..fitting.checks import Seed, check_count, check_number, generator
+from ..fitting.documented import Documented
+from ..runtime.errors import InputError
+from ..runtime.progress import track
 from .lattice import Lattice
 
 MOST_CHILDREN = 32
@@ -73,17 +74,36 @@ def _forest(items: Iterable[Any], arity: int | None = None) -> tuple[Array, Arra
     return values, children, ends
 
 
-class MergeContext(BaseEstimator):
+class MergeContext(Documented, BaseEstimator):
     """Takes a list of sequences, of any lengths, or of `Tree`s. Columns are standardised.
 
-    context: α, the context's share in the distance (1 − α) |x − w|² + α |context − c|².
-    memory: β, how much of the older past a context keeps.
+    Parameters
+    ----------
+    shape
+        The map's (rows, columns).
+    topology
+        "hexagonal" or "rectangular".
+    context
+        α, the context's share in the distance (1 − α) |x − w|² + α |context − c|².
+    memory
+        β, how much of the older past a context keeps.
+
+    Attributes
+    ----------
+    weights_
+        Each unit's value and contexts, on standardised columns.
+    """
+
+    _example = """
+        >>> series = [[0, 1, 0, 1, 0], [0, 0, 1, 1]] * 20
+        >>> len({name}(max_iter=5).fit(series).predict(series))
+        40
     """
 
     context: float
     memory: float
     max_iter: int
-    random_state: Any
+    random_state: Seed
 
     def _count(self) -> int:
         raise NotImplementedError
@@ -110,7 +130,7 @@ class MergeContext(BaseEstimator):
         fill_contexts(Z, children, W, (1 - self.memory) * own + self.memory * past, winners)
         return winners
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: object = None) -> Self:
         """Batch training: each pass finds all contexts anew, and then moves the units."""
         check_number("context", self.context, 0, 0.99)
         check_number("memory", self.memory, 0, 0.99)
@@ -152,22 +172,27 @@ class MergeContext(BaseEstimator):
 
 
 class MergeSOM(MergeContext):
-    """A SOM with a merge context; see `MergeContext`."""
+    """A SOM of sequences or `Tree`s, with a merge context (Strickert and Hammer, 2005)."""
 
-    shape: Any
+    shape: int | tuple[int, ...] | None
     topology: str
 
     def __init__(
         self,
-        shape: Any = (8, 8),
+        shape: int | tuple[int, ...] | None = (8, 8),
         *,
         topology: str = "hexagonal",
         context: float = 0.5,
         memory: float = 0.5,
         max_iter: int = 50,
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
-        keep_parameters(self, locals())
+        self.shape = shape
+        self.topology = topology
+        self.context = context
+        self.memory = memory
+        self.max_iter = max_iter
+        self.random_state = random_state
 
     def _count(self) -> int:
         self.lattice_ = Lattice.of(self.shape, self.topology)
@@ -183,7 +208,7 @@ class MergeSOM(MergeContext):
 
 
 class MergeNeuralGas(MergeContext):
-    """Neural gas with a merge context; see `MergeContext`."""
+    """Neural gas on sequences or `Tree`s, with a merge context (Strickert and Hammer, 2005)."""
 
     n_clusters: int
 
@@ -194,9 +219,13 @@ class MergeNeuralGas(MergeContext):
         context: float = 0.5,
         memory: float = 0.5,
         max_iter: int = 50,
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
-        keep_parameters(self, locals())
+        self.n_clusters = n_clusters
+        self.context = context
+        self.memory = memory
+        self.max_iter = max_iter
+        self.random_state = random_state
 
     def _count(self) -> int:
         check_count("n_clusters", self.n_clusters)

@@ -13,8 +13,8 @@ from ..cluster import trees
 from ..cluster.hierarchy import Agglomerative
 from ..distances.scaler import Scaler
 from ..engine import Array
-from ..engine.rows import Rows
-from ..inputs import Tabular
+from ..engine.chunks.rows import Rows
+from ..fitting.inputs import Tabular
 from .inputs import Names, matrix_and_names, numbered
 from .style import GREY, axes, colour, colour_bar, legend, name_ticks
 

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from sklearn.base import BaseEstimator
 
 from ..engine import Array
-from ..inputs import Tabular
+from ..fitting.inputs import Tabular
 from ..insight import Effect, column_effect
 from .style import axes, colour, legend, name_ticks, percentages, plain, plain_numbers
 

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..engine import Array
+from ..fitting.inputs import Tabular
 from ..frames import Coded
 from ..frames.libraries import coded, columns_of, library_of
-from ..inputs import Tabular
 
 Names = Iterable[object] | None
 

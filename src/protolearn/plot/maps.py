@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
 from ..engine import Array
+from ..fitting.inputs import column_index, columns_in
 from ..frames import Columns
-from ..inputs import column_index, columns_in
 from ..maps.lattice import Lattice
 from .style import axes, colour, colour_bar, legend, plain
 

@@ -12,9 +12,9 @@ from sklearn.base import BaseEstimator
 
 from ..distances.scaler import Scaler
 from ..engine import Array
-from ..engine.rows import Rows
+from ..engine.chunks.rows import Rows
+from ..fitting.inputs import Tabular, coded_rows, columns_in
 from ..frames.libraries import library_of
-from ..inputs import Tabular, coded_rows, columns_in
 from ..kernels.empirical import dominance
 from ..maps.base import principal_plane
 from .inputs import Names, matrix_and_names, numbered

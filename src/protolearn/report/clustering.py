@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import plot
 from ..distances.scaler import Scaler
-from ..engine.rows import Rows
+from ..engine.chunks.rows import Rows
 from ..frames.spelling import counted_as
 from ..studies import ClusterStudy
 from ..studies.steadiness import DRAWS

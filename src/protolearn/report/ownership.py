@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import InputError
+from ..runtime.errors import InputError
 from ..store.atomic import drafts_of
 
 REPORT, MODEL, ROWS = "report.html", "model.npz", "rows.csv"

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..engine import Array
-from ..engine.rows import Rows
+from ..engine.chunks.rows import Rows
 from .landmarks import fitted_landmarks
 from .predictor import Predictor
 from .selection import associated, best_columns, screened

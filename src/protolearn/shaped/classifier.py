@@ -8,10 +8,10 @@ import numpy as np
 from ..classify.base import Classifier, Explanation
 from ..classify.decisions import ClassWeight, HeldOut, positive_index
 from ..engine import Array
-from ..engine.rows import Rows
-from ..errors import InputError
-from ..inputs import Tabular, new_rows
-from ..validation import Label, Seed
+from ..engine.chunks.rows import Rows
+from ..fitting.checks import Label, Seed
+from ..fitting.inputs import Tabular, new_rows
+from ..runtime.errors import InputError
 from .estimator import Shaped, as_repeats
 from .predictor import softmax
 from .terms import Design

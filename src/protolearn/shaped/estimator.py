@@ -13,13 +13,13 @@ from sklearn.utils.validation import check_is_fitted
 from ..classify.changes import Moves
 from ..distances.scaler import copies_among
 from ..engine import Array
-from ..engine.rows import Rows
-from ..errors import InputError
+from ..engine.chunks.rows import Rows
+from ..fitting.checks import Seed, check_count, check_number, generator
+from ..fitting.inputs import Tabular, column_index, new_rows
 from ..frames import Coded, Columns
 from ..frames.libraries import Frame, frame_of
 from ..frames.spelling import listed, unique_names
-from ..inputs import Tabular, column_index, new_rows
-from ..validation import Seed, check_count, check_number, generator
+from ..runtime.errors import InputError
 from .candidates import Workbench
 from .grid import Grid
 from .predictor import Predictor

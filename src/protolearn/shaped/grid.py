@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..engine import Array
-from ..engine.places import find_places
+from ..engine.loops.places import find_places
 from ..frames.wild import tame_part, without_codes
 
 SEGMENTS = 16  # of a scale; twice as many gained nothing on the benchmark tables

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..classify.decisions import conformal_rank, thinned
 from ..engine import Array
-from ..engine.rows import Rows
+from ..engine.chunks.rows import Rows
 from .candidates import outputs_of
 from .predictor import Predictor
 from .selection import screened

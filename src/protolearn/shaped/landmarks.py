@@ -14,10 +14,10 @@ from scipy.linalg import cholesky, solve
 from scipy.linalg.lapack import dtrtri
 
 from ..engine import Array
-from ..engine.blocks import block_distances, block_terms
+from ..engine.chunks.rows import Rows
 from ..engine.lbfgs import lbfgs
-from ..engine.rows import Rows
-from ..engine.soft import softmax
+from ..engine.loops.blocks import block_distances, block_terms
+from ..engine.loops.soft import softmax
 from .grid import SEGMENTS
 from .terms import Design
 

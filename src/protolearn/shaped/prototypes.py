@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..engine import Array
-from ..engine.rows import Rows
+from ..engine.chunks.rows import Rows
 from ..frames import Columns
 from .grid import SEGMENTS, Grid
 from .predictor import Predictor, softmax

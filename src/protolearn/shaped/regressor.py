@@ -11,12 +11,19 @@ from sklearn.base import BaseEstimator, RegressorMixin
 
 from ..classify.changes import counterfactuals
 from ..engine import Array
-from ..engine.rows import Rows
-from ..errors import InputError
+from ..engine.chunks.rows import Rows
+from ..fitting.checks import Seed, as_counts, canonical, check_weights, fitting
+from ..fitting.inputs import (
+    Tabular,
+    checked_rows,
+    coded_rows,
+    group_numbers,
+    new_rows,
+    numeric_target,
+)
 from ..frames import Coded
 from ..frames.wild import tame_part, without_codes
-from ..inputs import Tabular, checked_rows, coded_rows, group_numbers, new_rows, numeric_target
-from ..validation import Seed, as_counts, canonical, check_weights, fitting
+from ..runtime.errors import InputError
 from .estimator import Shaped, as_repeats
 from .intervals import Spread
 from .terms import Design

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..engine import Array
-from ..engine.rows import Rows
+from ..engine.chunks.rows import Rows
 
 _SELDOM = 8  # what a sample has fewer times than this, all rows are searched for
 _PROBED = 5000  # rows, to find columns that hardly vary

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..engine import Array
-from ..engine.rows import Rows
-from ..engine.threads import in_order
-from ..splits import inner_folds
+from ..engine.chunks.rows import Rows
+from ..engine.chunks.threads import in_order
+from ..fitting.splits import inner_folds
 from .candidates import Candidate, Workbench, outputs_of
 from .straight import MOST_AXES
 from .targets import Link, Tempering, log_losses

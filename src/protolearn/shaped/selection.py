@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from ..engine import Array
-from ..engine.rows import Rows
+from ..engine.chunks.rows import Rows
 from .training import Problem, Training
 
 MOST_COLUMNS = 128  # for the descent; the models on straight scales take all

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.linalg import solve
 
 from ..engine import Array
-from ..engine.rows import Chunk, Rows
+from ..engine.chunks.rows import Chunk, Rows
 from .grid import SEGMENTS
 from .predictor import Predictor
 from .terms import Scales, Terms

@@ -7,7 +7,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
 from ..engine import Array
-from ..engine.rows import Rows
+from ..engine.chunks.rows import Rows
 from .predictor import Predictor
 
 _SKEWED = 0.5  # a target with more skewness than this is also tried on a log scale

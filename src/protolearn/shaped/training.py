@@ -6,11 +6,11 @@ from itertools import islice
 import numpy as np
 
 from ..engine import Array
-from ..engine.descent import MEMORY, Adam, Layout, assemble, descend, gather, likelihood_sums
-from ..engine.heads import BLOCK, HEADS_AT_ONCE, Network, block_for
+from ..engine.chunks.rows import Chunk, Rows
 from ..engine.lbfgs import lbfgs
-from ..engine.rows import Chunk, Rows
-from ..progress import track
+from ..engine.loops.descent import MEMORY, Adam, Layout, assemble, descend, gather, likelihood_sums
+from ..engine.loops.heads import BLOCK, HEADS_AT_ONCE, Network, block_for
+from ..runtime.progress import track
 from .grid import Grid
 from .predictor import Predictor
 from .prior import SLOPE, Kind, Prior

@@ -12,10 +12,11 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from .. import __version__
-from ..errors import InputError
+from ..runtime.errors import InputError
 from .atomic import replacing
-from .checks import checksum
-from .codec import Reader, Writer, is_ours
+from .checks import check_whole, checksum
+from .codec import Reader, Writer, can_store
+from .format1 import migrated
 
 FORMAT = 2
 MOST_BYTES = 8 * 2**30  # once expanded
@@ -23,11 +24,15 @@ MOST_BYTES = 8 * 2**30  # once expanded
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
     """Write a fitted model. An earlier file at `path` stays whole until the new one is."""
-    if not is_ours(type(model)):
+    if not can_store(model):
         raise InputError(f"save takes protolearn's own models, not a {type(model).__name__}.")
     check_is_fitted(getattr(model, "estimator", model))
     writer = Writer()
     stored = writer.encode(model)
+    try:
+        check_whole(stored, writer.arrays)
+    except (ValueError, LookupError) as error:
+        raise InputError(f"This model is not whole, so it would not open again: {error}.") from None
     manifest = {"protolearn": __version__, "format": FORMAT, "model": stored}
     manifest["sha256"] = checksum(stored, writer.arrays)
     text = np.frombuffer(json.dumps(manifest).encode(), np.uint8)
@@ -51,13 +56,13 @@ def load(path: str | os.PathLike[str]) -> Any:
                     f"({manifest['protolearn']}); this one reads up to {FORMAT}. Please upgrade."
                 )
             content = dict(arrays)
+        stored = manifest["model"]
         if manifest["format"] == 1:
-            from .format1 import read
-
-            return read(manifest["model"], content)
-        if manifest["sha256"] != checksum(manifest["model"], content):
+            stored = migrated(stored)
+        elif manifest["sha256"] != checksum(stored, content):
             raise ValueError("the checksum differs")
-        return Reader(content, {}).decode(manifest["model"])
+        check_whole(stored, content)
+        return Reader(content).decode(stored)
     except InputError:
         raise
     except OSError as error:

@@ -2,11 +2,16 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from ..engine import Array
+from .codec import Stored
+from .kinds import KINDS
+
+_APART = ("parts", "mixtures", "spread", "grid")  # models within a model, with axes of their own
+_IN_PLACE = ("Euclidean", "Partial", "Manhattan", "Minkowski", "Relevance", "Cosine", "Correlation")
 
 
 def checksum(model: object, arrays: Mapping[str, Array]) -> str:
@@ -18,3 +23,87 @@ def checksum(model: object, arrays: Mapping[str, Array]) -> str:
         digest.update(f"{name} {array.dtype.str} {list(array.shape)}".encode())
         digest.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
     return digest.hexdigest()
+
+
+def _objects(value: object) -> Iterator[Stored]:
+    """Our objects in `value`, but not those within them."""
+    if isinstance(value, dict) and "fields" in value:
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _objects(item)
+
+
+class _Axes:
+    """The lengths that one model's axes have been seen to have."""
+
+    def __init__(self, arrays: Mapping[str, Array]) -> None:
+        self.arrays, self.lengths = arrays, {"2": 2, "4": 4}
+
+    def shape(self, value: object) -> tuple[int, ...]:
+        """Empty for what is no array."""
+        if not isinstance(value, dict):
+            return ()
+        return self.arrays[value["array"]].shape if "array" in value else value.get("shape", ())
+
+    def agree(self, axes: str, *lengths: int) -> None:
+        for axis, length in zip(axes, lengths, strict=True):
+            if axis != "_" and self.lengths.setdefault(axis, length) != length:
+                raise ValueError(f"an array of shape {lengths} does not fit the others")
+
+    def within(self, indices: Stored, length: int) -> None:
+        if not np.isin(self.arrays[indices["array"]], range(length)).all():
+            raise ValueError("an index points past the end of its array")
+
+
+def _check_sizes(stored: Stored, axes: _Axes) -> None:
+    """What the letters cannot say."""
+    name, fields = stored["class"], stored["fields"]
+    if "n_features_in" in fields:
+        axes.agree("u" if "columns" in fields else "d", fields["n_features_in"])
+    if name == "Lattice":
+        axes.agree("k", fields["rows"] * fields["columns"])
+    elif name == "MergeNeuralGas":
+        axes.agree("k", stored["parameters"]["n_clusters"])
+    elif name == "Anchors" and fields["rows"] is not None:
+        axes.agree("a", axes.shape(fields["rows"])[0])
+    elif name == "OutputLayer":
+        units, *outputs = axes.shape(fields["weights"])
+        axes.agree("kc"[: 1 + len(outputs)], units - 1, *outputs)
+    elif name == "Mixture":
+        for key, value in fields["parameters"]["dict"]:
+            if key in ("means", "chances", "covariances", "dof"):
+                axes.agree("kdd"[: len(axes.shape(value))], *axes.shape(value))
+    elif name in ("Agglomerative", "Divisive"):
+        axes.agree("n", axes.shape(fields["linkage"])[0] + 1)
+        if stored["parameters"]["distance"] != "precomputed":
+            axes.agree("n", *axes.shape(fields["codebook"]["fields"]["labels"]))
+    elif name == "LocalRelevance":
+        axes.within(fields["owners"], axes.shape(fields["weights"])[0])
+    elif name == "Space" and fields["distance"].get("class") in _IN_PLACE:
+        axes.agree("e", axes.lengths["d"])
+    elif "classes" in fields and "codebook" in fields and name != "RBFNetwork":
+        axes.within(fields["codebook"]["fields"]["labels"], axes.lengths["c"])
+    elif "classes" in fields and "labels" in fields:
+        axes.within(fields["labels"], axes.lengths["c"])
+
+
+def _check_object(stored: Stored, axes: _Axes) -> None:
+    kind, fields = KINDS[stored["class"]], stored["fields"]
+    if absent := set(kind.parameters) - set(stored["parameters"]):
+        raise ValueError(f"{kind.name} lacks the parameters {absent}")
+    for field in kind.fields:
+        if field.name not in fields and not field.is_optional:
+            raise ValueError(f"{kind.name} lacks {field.name}")
+        if field.axes and (shape := axes.shape(fields.get(field.name))):
+            axes.agree(field.axes, *shape)
+        stands_apart = field.name in _APART and kind.name != "Scales"
+        for part in _objects(fields.get(field.name)):
+            _check_object(part, _Axes(axes.arrays) if stands_apart else axes)
+    _check_sizes(stored, axes)
+
+
+def check_whole(stored: Stored, arrays: Mapping[str, Array]) -> None:
+    """Raise a `ValueError` if a field is missing, or an array does not fit the others."""
+    if "class" in stored:
+        _check_object(stored, _Axes(arrays))

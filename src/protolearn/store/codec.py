@@ -1,7 +1,7 @@
 """Objects as JSON and arrays. Only known classes are rebuilt, and none of their code is run."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import fields, is_dataclass
+from collections.abc import Mapping
+from dataclasses import is_dataclass
 from importlib import import_module
 from typing import Any
 
@@ -9,84 +9,42 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
-import protolearn
-
-from ..cluster.families import Family
-from ..distances import Distance
 from ..engine import Array
-from ..errors import InputError
+from ..runtime.errors import InputError
+from ..runtime.extensions import subclass_named
+from .kinds import KINDS, Kind
 
-# Files name a class without its module, so that classes can move.
-_PARTS = {
-    "codebook": "Codebook",
-    "engine.margins": "Activation",
-    "distances": "CauchySchwarz Combined Correlation Cosine Euclidean Functional Gamma "
-    "KullbackLeibler LocalRelevance Mahalanobis Manhattan MatrixRelevance Minkowski Projected "
-    "Relevance Weighted",
-    "distances.combined": "Part",
-    "distances.irregular": "Partial Relational Sparse",
-    "distances.scaler": "Scaler",
-    "distances.evening": "EvenScaler",
-    "distances.space": "Space",
-    "engine.rows": "Rows",
-    "classify.decisions": "HeldOut",
-    "frames": "Columns Feature",
-    "shaped.estimator": "Trial",
-    "shaped.grid": "Grid",
-    "shaped.intervals": "Spread",
-    "shaped.landmarks": "Landmarks",
-    "shaped.predictor": "Predictor",
-    "shaped.prototypes": "Prototypes",
-    "shaped.targets": "Link",
-    "shaped.terms": "Scales Terms",
-    "store.format1.auto": "MatrixAutoLVQ MatrixTrial",
-    "classify.calibration": "Calibration",
-    "classify.discriminant": "Discriminant",
-    "classify.rbf": "OutputLayer",
-    "classify.rules": "Likelihood Margin",
-    "classify.solvers": "Adam",
-    "cluster.gaussian": "Gaussian",
-    "cluster.student": "StudentT",
-    "cluster.families": "Bernoulli Multinomial Poisson",
-    "maps": "Lattice MergeNeuralGas MergeSOM",
-    "kernels": "EditDistance EmpiricalKernelMap KernelGLVQ Linear MedianGLVQ Polynomial "
-    "Precomputed RBF RelationalGLVQ Spectrum Subsequence SubpolynomialSVC",
-    "kernels.empirical": "Subpolynomial",
-    "kernels.svm": "Candidate Machine",
-    "kernels.inputs": "Anchors",
-    "tables": "Schema TableModel",
-    "tables.usual": "Usual",
-}
-_HOMES = dict.fromkeys(protolearn.__all__, "") | {
-    name: home for home, names in _PARTS.items() for name in names.split()
-}
+Stored = dict[str, Any]  # an object of the manifest
 
 
-def _class_named(name: str) -> Any:
-    return getattr(import_module(f"protolearn.{_HOMES[name]}".rstrip(".")), name)
+def kind_of(python_class: type) -> Kind | None:
+    kind = KINDS.get(vars(python_class).get("stored_as", python_class.__name__))
+    return kind if kind and kind.python_class is python_class else None
 
 
-def _stored_name(kind: type) -> str:
-    return vars(kind).get("stored_as", kind.__name__)
+def _open_bases() -> tuple[type, ...]:
+    """The classes that users may extend, and still store."""
+    from ..classify.online import OnlineLVQ
+    from ..cluster.families import Family
+    from ..distances import Distance
+
+    return Distance, Family, OnlineLVQ
 
 
-def is_ours(kind: type) -> bool:
-    return _stored_name(kind) in _HOMES and _class_named(_stored_name(kind)) is kind
+def can_store(value: object) -> bool:
+    return kind_of(type(value)) is not None or isinstance(value, _open_bases())
 
 
-def _state_of(value: object) -> Mapping[str, object]:
-    """What is stored of an object: nothing that is only cached, and no metadata routing."""
-    if isinstance(value, tuple):
-        return value._asdict()  # type: ignore[attr-defined]
-    if is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in fields(value)}
-    return {name: item for name, item in vars(value).items() if name != "_metadata_request"}
-
-
-def _descendants(kind: type[Any]) -> Iterator[type]:
-    for child in kind.__subclasses__():
-        yield child
-        yield from _descendants(child)
+def arranged(kind: Kind, attributes: Mapping[str, object]) -> Stored:
+    """An object's `attributes` under their names in the file. Any that a user has added to an
+    estimator are "other"; a record has no more than its fields."""
+    rest = {name: value for name, value in attributes.items() if name != "_metadata_request"}
+    stored: Stored = {
+        "class": kind.name,
+        "parameters": {name: rest.pop(name) for name in kind.parameters if name in rest},
+        "fields": {f.name: rest.pop(f.attribute) for f in kind.fields if f.attribute in rest},
+    }
+    return stored | {"other": rest} if rest and not is_dataclass(kind.python_class) else stored
 
 
 class Writer:
@@ -122,25 +80,32 @@ class Writer:
             return None  # a stream of random numbers is no part of a model
         return self._object(value)
 
-    def _object(self, value: Any) -> dict[str, Any]:
-        kind = type(value)
-        if is_ours(kind):
-            head = {"class": _stored_name(kind)}
-        elif isinstance(value, Distance | Family):
-            head = {"user": kind.__name__}
-        elif isinstance(value, BaseEstimator) and kind.__module__.startswith("sklearn."):
-            head = {"sklearn": kind.__name__, "module": kind.__module__.split(".")[1]}
-        else:
-            raise InputError(f"A model file holds no code, so it cannot hold {value!r}.")
-        state = _state_of(value)
-        return head | {"state": {name: self.encode(item) for name, item in state.items()}}
+    def _each(self, values: Mapping[str, object]) -> Stored:
+        return {name: self.encode(value) for name, value in values.items()}
+
+    def _object(self, value: Any) -> Stored:
+        name, module = type(value).__name__, type(value).__module__
+        if kind := kind_of(type(value)):
+            stored = arranged(kind, value._asdict() if hasattr(value, "_fields") else vars(value))
+            return {
+                key: part if key == "class" else self._each(part) for key, part in stored.items()
+            }
+        if can_store(value):
+            return {"user": name, "state": self._each(vars(value))}
+        if isinstance(value, BaseEstimator) and module.startswith("sklearn."):
+            return {
+                "sklearn": name,
+                "module": module.split(".")[1],
+                "state": self._each(vars(value)),
+            }
+        raise InputError(f"A model file holds no code, so it cannot hold {value!r}.")
 
 
 class Reader:
     """The inverse of `Writer`."""
 
-    def __init__(self, arrays: Mapping[str, Array], renamed: Mapping[str, str]) -> None:
-        self.arrays, self.renamed = arrays, renamed
+    def __init__(self, arrays: Mapping[str, Array]) -> None:
+        self.arrays = arrays
 
     def decode(self, value: Any) -> Any:
         match value:
@@ -163,23 +128,30 @@ class Reader:
             case {"dict": pairs}:
                 return dict(self.decode(pairs))
             case dict():
-                kind = _class_of(value, self.renamed)
-                state = {name: self.decode(item) for name, item in value["state"].items()}
-                if issubclass(kind, tuple):
-                    return kind(**state)
-                built = object.__new__(kind)
-                vars(built).update(state)
-                return built
+                return self._object(value)
         return value
 
+    def _object(self, stored: Stored) -> object:
+        if "class" in stored:
+            kind = KINDS[stored["class"]]
+            attributes = {field.name: field.attribute for field in kind.fields}
+            fields = {attributes[name]: value for name, value in stored["fields"].items()}
+            python_class = kind.python_class
+            state = stored.get("other", {}) | stored["parameters"] | fields
+        else:
+            python_class, state = _foreign_class(stored), stored["state"]
+        state = {name: self.decode(value) for name, value in state.items()}
+        if issubclass(python_class, tuple):
+            return python_class(**state)
+        built: object = object.__new__(python_class)
+        vars(built).update(state)
+        return built
 
-def _class_of(entry: dict[str, Any], renamed: Mapping[str, str]) -> Any:
-    if "class" in entry:
-        return _class_named(renamed.get(entry["class"], entry["class"]))
+
+def _foreign_class(entry: Stored) -> type:
     if "user" in entry:
-        defined = [*_descendants(Distance), *_descendants(Family)]
-        if found := [kind for kind in defined if kind.__name__ == entry["user"]]:
-            return found[-1]
+        if found := subclass_named(entry["user"], *_open_bases()):
+            return found
         raise InputError(f"This model uses the class {entry['user']}; define or import it first.")
     kind = getattr(getattr(import_module("sklearn"), entry["module"]), entry["sklearn"])
     if not issubclass(kind, BaseEstimator):

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from ..frames import Coded
-from ..progress import track
+from ..runtime.progress import track
 from ..shaped.estimator import Shaped
 from .leaks import giveaways
 from .plan import Plan

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..engine import Array
-from ..errors import InputError
+from ..runtime.errors import InputError
 from ..tables import Table
 from ..tables.roles import choose_target
 from .sampling import ROWS_OF_A_LEVEL, Reading

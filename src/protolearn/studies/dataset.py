@@ -9,7 +9,7 @@ import polars as pl
 
 from ..distances.scaler import Scaler
 from ..engine import Array
-from ..engine.rows import Rows
+from ..engine.chunks.rows import Rows
 from ..frames import Coded
 from ..frames.spelling import counted_as, listed
 from ..tables import Schema, Table

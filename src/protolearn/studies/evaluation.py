@@ -9,10 +9,10 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, is_classifier, is_regressor
 
 from ..engine import Array
-from ..errors import InputError
+from ..fitting.splits import copies, linked, row_keys
 from ..frames import Coded, Feature
 from ..frames.spelling import counted_as, listed
-from ..splits import copies, linked, row_keys
+from ..runtime.errors import InputError
 from ..tables import Table, TableModel
 from ..tables.column import Column
 from ..tables.model import Features

@@ -8,10 +8,10 @@ import polars as pl
 from sklearn.base import BaseEstimator
 
 from ..engine import Array
-from ..engine.threads import thread_count
-from ..errors import InputError
+from ..engine.chunks.threads import thread_count
+from ..fitting.checks import check_count
+from ..runtime.errors import InputError
 from ..tables import TableModel
-from ..validation import check_count
 from . import remarks
 from .alternatives import Alternatives, FewColumns, Leak
 from .answers import Answers, Assessment

@@ -7,8 +7,8 @@ import numpy as np
 from dateutil.parser import parse
 
 from ..engine import Array
-from ..errors import InputError
-from ..splits import assign_folds
+from ..fitting.splits import assign_folds
+from ..runtime.errors import InputError
 from ..tables import Table
 from ..tables.column import Column
 

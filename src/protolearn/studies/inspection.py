@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
 from ..frames.spelling import listed
+from ..runtime.errors import InputError
 from ..tables.column import Column
 from ..tables.roles import choose_target, holds_classes
 from ..tables.usual import Usual

@@ -8,10 +8,10 @@ from scipy import sparse
 
 from ..cluster.choice import Choice, choose_k
 from ..engine import Array
+from ..fitting.checks import check_count
 from ..maps.base import Map, majority
 from ..names import MAPS
 from ..tables import TableModel
-from ..validation import check_count
 from .models import build
 from .source import Data
 from .unlabelled import Unlabelled, fit_and_assign, prepared, scaling

@@ -4,20 +4,28 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib import import_module
-from typing import Any
 
-from ..errors import InputError
-from ..names import KERNEL_CLASSIFIERS, SHORT
+from sklearn.base import BaseEstimator
+
+from ..classify.online import OnlineLVQ
+from ..names import CLASSIFIERS, KERNEL_CLASSIFIERS, SHORT
+from ..runtime.errors import InputError
+from ..runtime.extensions import subclass_named
 
 
-def build(name: str, choices: tuple[str, ...], settings: Mapping[str, Any], **wanted: Any) -> Any:
+def build(
+    name: str, choices: tuple[str, ...], settings: Mapping[str, object], **wanted: object
+) -> BaseEstimator:
     """The estimator with the user's `settings`, and with those of `wanted` that it has."""
     key = "".join(filter(str.isalnum, name.lower().replace("+", "plus")))
     known = {choice.lower(): choice for choice in choices}
-    if (chosen := known.get(SHORT.get(key, key))) is None:
+    if chosen := known.get(SHORT.get(key, key)):
+        home = "protolearn.kernels" if chosen in KERNEL_CLASSIFIERS else "protolearn"
+        estimator = getattr(import_module(home), chosen)()
+    elif choices == CLASSIFIERS and (added := subclass_named(key, OnlineLVQ)):
+        chosen, estimator = added.__name__, added()
+    else:
         raise InputError(f'Unknown method "{name}". Choose from: {", ".join(known)}.')
-    home = "protolearn.kernels" if chosen in KERNEL_CLASSIFIERS else "protolearn"
-    estimator = getattr(import_module(home), chosen)()
     have = estimator.get_params()
     estimator.set_params(
         **{k: value for k, value in wanted.items() if k in have and value is not None}
@@ -35,7 +43,7 @@ def build(name: str, choices: tuple[str, ...], settings: Mapping[str, Any], **wa
     return estimator
 
 
-def _by_name(setting: str, name: str) -> Any:
+def _by_name(setting: str, name: str) -> BaseEstimator:
     """The kernel or distance itself, so that its own parameters can be set."""
     module = {"kernel": "kernels.inputs", "distance": "distances"}.get(setting)
     named = import_module(f"protolearn.{module}").NAMED if module else {}

@@ -7,8 +7,8 @@ from scipy.special import stdtrit
 from sklearn.metrics import adjusted_rand_score
 
 from ..engine import Array
-from ..errors import InputError
 from ..frames import Feature
+from ..runtime.errors import InputError
 from ..tables import Table
 from ..tables.options import MOST_CLASSES
 from ..tables.roles import holds_classes

@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from ..engine import Array
+from ..fitting.splits import copies, linked
 from ..frames import Coded
 from ..shaped.estimator import Shaped
-from ..splits import copies, linked
 from ..tables import TableModel
 from ..tables.model import Features
 from . import remarks

@@ -10,10 +10,10 @@ import polars as pl
 from sklearn.base import BaseEstimator, is_classifier, is_regressor
 
 from ..engine import Array
-from ..errors import InputError
+from ..fitting.inputs import columns_in
 from ..frames import Coded, Feature
 from ..frames.spelling import unique_names
-from ..inputs import columns_in
+from ..runtime.errors import InputError
 from ..tables import Schema, Table, TableModel
 from ..tables.model import Features, features_of
 from ..tables.schema import Unread

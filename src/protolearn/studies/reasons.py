@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 from sklearn.base import BaseEstimator
 
-from ..errors import InputError
 from ..frames import Coded, Feature
+from ..runtime.errors import InputError
 from ..tables.model import Features
 from .scores import short
 

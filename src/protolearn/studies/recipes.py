@@ -8,12 +8,12 @@ from sklearn.base import BaseEstimator
 
 from ..classify.decisions import class_index, positive_index
 from ..engine import Array
-from ..errors import InputError
+from ..fitting.checks import check_number
+from ..fitting.inputs import column_index
 from ..frames import Coded
 from ..frames.spelling import listed
-from ..inputs import column_index
 from ..names import CLASSIFIERS, KERNEL_CLASSIFIERS, REGRESSORS
-from ..validation import check_number
+from ..runtime.errors import InputError
 from .dataset import Dataset
 from .models import build
 from .streaming import check_streams

@@ -19,10 +19,10 @@ from ..classify.glvq import GMLVQ, LocalGMLVQ
 from ..classify.neighbours import KNeighborsClassifier
 from ..classify.rbf import RBFNetworkRegressor
 from ..engine import Array
+from ..fitting.splits import inner_folds
 from ..frames import Coded
 from ..shaped.classifier import AutoLVQ
 from ..shaped.regressor import AutoLVQRegressor
-from ..splits import inner_folds
 
 _TUNED_ROWS = 4000
 _TREE_LEVELS = 255  # the most that histogram boosting takes as a category

@@ -13,9 +13,9 @@ import polars as pl
 from scipy import sparse
 
 from ..engine import Array
-from ..errors import InputError
 from ..frames.columns import MOST_CATEGORIES
-from ..progress import counted
+from ..runtime.errors import InputError
+from ..runtime.progress import counted
 from ..tables import Table
 from ..tables.column import Column
 

@@ -10,8 +10,8 @@ from typing import TypeAlias
 import numpy as np
 import polars as pl
 
-from ..errors import InputError
-from ..memory import free_memory
+from ..runtime.errors import InputError
+from ..runtime.memory import free_memory
 from ..tables import Options, Table, read_blocks, read_table
 from ..tables.fasta import is_fasta
 from ..tables.formats import parquet_files

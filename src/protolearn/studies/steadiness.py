@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 
 from ..engine import Array
-from ..engine.threads import in_order
+from ..engine.chunks.threads import in_order
 from ..frames import Coded
 
 DRAWS = 10

@@ -11,10 +11,10 @@ import polars as pl
 from sklearn.base import BaseEstimator
 
 from ..engine import Array
-from ..engine.lazy import Lazy, RowFile
-from ..errors import InputError
+from ..engine.chunks.lazy import Lazy, RowFile
 from ..frames import Coded, Columns
-from ..progress import counted
+from ..runtime.errors import InputError
+from ..runtime.progress import counted
 from ..tables import Table
 from .casting import Cast
 from .dataset import Dataset, slips_in

@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from ..engine import Array
-from ..errors import InputError
 from ..frames import Feature
 from ..frames.spelling import listed, positions
+from ..runtime.errors import InputError
 from ..tables import Table
 from ..tables.column import Column
 from ..tables.roles import check_classes, holds_classes

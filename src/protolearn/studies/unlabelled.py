@@ -11,14 +11,14 @@ from sklearn.base import BaseEstimator
 from ..distances import Distance, resolve
 from ..distances.scaler import Scaler
 from ..engine import Array
-from ..engine.rows import Rows
-from ..errors import InputError
+from ..engine.chunks.rows import Rows
+from ..fitting.checks import check_choice
 from ..frames import Coded
 from ..frames.spelling import listed
 from ..insight import Profiles
+from ..runtime.errors import InputError
 from ..tables import TableModel
 from ..tables.roles import named_like_labels
-from ..validation import check_choice
 from .dataset import Dataset
 from .models import noting
 from .outcomes import Outcome

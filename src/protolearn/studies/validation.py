@@ -8,9 +8,9 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import has_fit_parameter
 
 from ..engine import Array
-from ..engine.journal import LEAST_ROWS
-from ..engine.threads import in_order
-from ..progress import track
+from ..engine.chunks.journal import LEAST_ROWS
+from ..engine.chunks.threads import in_order
+from ..runtime.progress import track
 from ..tables.model import Features
 from .answers import Answers
 from .folds import Split

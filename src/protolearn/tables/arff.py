@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from ..errors import InputError
-from ..memory import check_room
+from ..runtime.errors import InputError
+from ..runtime.memory import check_room
 from .formats import from_series
 from .options import Options
 from .table import Table

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from ..engine import Array
-from ..errors import InputError
+from ..runtime.errors import InputError
 
 ALWAYS_MISSING = ("", "?")
 USUALLY_MISSING = (
@@ -74,7 +74,8 @@ class Notation:
         if np.isnan(numbers).sum() > parts["number"].null_count():
             # With a sign or a unit on every number, the file's decimal mark was not to be seen.
             swapped = replace(self, decimal="." if self.decimal == "," else ",")
-            if np.isnan(values).all():
+            is_marked = parts["sign"].is_not_null() | parts["unit"].is_not_null()
+            if np.isnan(values).all() and is_marked.all():
                 numbers = swapped.parse(parts["number"])[0]
         has_unit = parts["unit"].is_not_null().to_numpy()
         is_limit = (parts["sign"].is_not_null() | parts["plus"].is_not_null()).to_numpy()

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from ..errors import InputError
+from ..runtime.errors import InputError
 from .formats import from_series
 from .options import Options
 from .table import Table

@@ -16,9 +16,9 @@ import polars as pl
 from scipy import sparse
 
 from ..engine import Array
-from ..errors import InputError
 from ..frames.spelling import unique_names
-from ..memory import check_room
+from ..runtime.errors import InputError
+from ..runtime.memory import check_room
 from .cells import Notation, decimal_mark
 from .column import Column
 from .options import MOST_COLUMNS, MOST_EXPANDED_BYTES, Options

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from ..engine import Array
-from ..errors import InputError
 from ..frames.spelling import key_of
+from ..runtime.errors import InputError
 from .cells import Notation, decimal_mark, numeric, units_in
 from .options import MOST_COLUMNS, Options
 from .records import Record, records

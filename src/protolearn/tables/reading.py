@@ -16,9 +16,9 @@ import polars as pl
 from numpy.typing import ArrayLike
 from scipy.io.matlab import MatReadError
 
-from ..errors import InputError
 from ..frames.libraries import Frame
-from ..memory import check_room
+from ..runtime.errors import InputError
+from ..runtime.memory import check_room
 from . import formats
 from .arff import from_arff
 from .fasta import from_fasta, is_fasta

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from ..errors import InputError
+from ..runtime.errors import InputError
 
 _QUOTED = r'"((?:[^"]++|"")*+)"'
 

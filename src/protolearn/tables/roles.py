@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..errors import InputError
 from ..frames.spelling import key_of, listed
+from ..runtime.errors import InputError
 from .column import Column
 from .options import MOST_CLASSES
-from .table import Table
+
+if TYPE_CHECKING:
+    from .table import Table
 
 _CLASS_NAMES = ("class", "classes", "label", "labels")
 _LIKE_CLASSES = re.compile(
@@ -27,7 +30,7 @@ def named_like_labels(name: str) -> bool:
     return key_of(name) in (*_CLASS_NAMES, "target")
 
 
-def holds_classes(table: Table, column: Column) -> bool:
+def holds_classes(table: "Table", column: Column) -> bool:
     """Whether a target is classes. Numbers are, if they are few or if they merely number them."""
     values, words, *_ = column.parsed
     present = values[~np.isnan(values)]
@@ -49,12 +52,12 @@ def holds_classes(table: Table, column: Column) -> bool:
     return bool(is_numbering and is_even and len(distinct) <= _NUMBERED_CLASSES)
 
 
-def _could_be_target(table: Table, column: Column) -> bool:
+def _could_be_target(table: "Table", column: Column) -> bool:
     kind = table.kinds[column.name]
     return kind.name in ("category", "number") and kind.missing <= len(table) / 2
 
 
-def _by_position(table: Table, columns: list[Column]) -> tuple[Column, str] | None:
+def _by_position(table: "Table", columns: list[Column]) -> tuple[Column, str] | None:
     """The last column, unless it is a number and the table's only category is the likelier."""
     if not columns or table.kinds[columns[-1].name].name == "constant":
         return None  # it may be the target of a table with one class
@@ -77,7 +80,7 @@ def _by_position(table: Table, columns: list[Column]) -> tuple[Column, str] | No
 
 
 def choose_target(
-    table: Table, given: str | None, ignore: Sequence[str] = ()
+    table: "Table", given: str | None, ignore: Sequence[str] = ()
 ) -> tuple[Column, str]:
     """The target, and why it was taken."""
     if given is not None:
@@ -92,6 +95,9 @@ def choose_target(
             return column, "because of its name"
     if found := _by_position(table, columns):
         return found
+    for column in columns:
+        if key_of(column.name) in ("outcome", "diagnosis") and _could_be_target(table, column):
+            return column, "because of its name"
     likely = [c for c in columns[:2000] if _could_be_target(table, c)]
     names = [c.name for c in sorted(likely, key=lambda c: not holds_classes(table, c))]
     hint = f" It could be {listed(names, 8)}." if names else ""

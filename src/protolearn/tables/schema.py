@@ -4,18 +4,21 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..engine import Array
-from ..errors import InputError
 from ..frames import Coded, Columns, Feature
 from ..frames.columns import MOST_CATEGORIES
 from ..frames.spelling import listed
-from ..memory import check_room
+from ..runtime.errors import InputError
+from ..runtime.memory import check_room
 from .column import Column
-from .table import Table
 from .usual import Usual
+
+if TYPE_CHECKING:
+    from .table import Table
 
 Unread = Counter[tuple[str, str | float]]  # rows, by column and unseen category or code for a gap
 
@@ -34,7 +37,7 @@ class Schema:
     is_dna: bool = False  # whether the sequences are bases, whose letter case means nothing
 
     @classmethod
-    def of(cls, table: Table, exclude: Sequence[str] = (), use: Sequence[str] = ()) -> "Schema":
+    def of(cls, table: "Table", exclude: Sequence[str] = (), use: Sequence[str] = ()) -> "Schema":
         """All columns that can be learned from, less `exclude`, plus those to `use` regardless."""
         excluded, wanted = ({table[name].name for name in names} for names in (exclude, use))
         features, usual, left_out = [], [], {}
@@ -59,7 +62,7 @@ class Schema:
         return cls(tuple(features), left_out, identifier_of(table), source, usual=tuple(usual))
 
     @classmethod
-    def of_sequences(cls, table: Table, name: str) -> "Schema":
+    def of_sequences(cls, table: "Table", name: str) -> "Schema":
         column = table[name]
         is_dna = column.text.str.contains(r"(?i)^[acgtun\s-]*$").all()
         feature, identifier = Feature(column.name, "sequence"), identifier_of(table, column.name)
@@ -84,7 +87,7 @@ class Schema:
         typed = [feature.name for feature in self.features if feature.kind != "number"]
         return [*typed, self.identifier] if self.identifier else typed
 
-    def lookup(self, table: Table) -> Callable[[str], Column | None]:
+    def lookup(self, table: "Table") -> Callable[[str], Column | None]:
         """Finds a column by name or, if the table has no header, by position."""
         if table.headed:
             return table.get
@@ -98,7 +101,7 @@ class Schema:
             f"{len(needed):,}: {listed(needed)}."
         )
 
-    def needed(self, table: Table) -> dict[int, Column]:
+    def needed(self, table: "Table") -> dict[int, Column]:
         """The column of each feature that the model reads, by the feature's index."""
         find, spare = self.lookup(table), set(self.spare)
         found = {j: find(f.name) for j, f in enumerate(self.features) if f.name not in spare}
@@ -106,11 +109,11 @@ class Schema:
             raise InputError(f"The table lacks a column that the model needs: {listed(absent)}.")
         return {j: column for j, column in found.items() if column is not None}
 
-    def sequences(self, table: Table) -> Array:
+    def sequences(self, table: "Table") -> Array:
         text = self.needed(table)[0].text.fill_null("").str.replace_all(r"\s", "")
         return np.array((text.str.to_uppercase() if self.is_dna else text).to_list(), object)
 
-    def encode(self, table: Table) -> tuple[Coded, Unread]:
+    def encode(self, table: "Table") -> tuple[Coded, Unread]:
         """The coded rows, with NaN for gaps; and the cells that were taken as gaps."""
         width, unread = len(self.features), Unread()
         check_room(8 * len(table) * width, "The features", "Use --stream, or --ignore columns.")
@@ -128,7 +131,7 @@ class Schema:
             X[start : start + step] = np.array([part[start : start + step] for part in parts]).T
         return Coded(X, self.columns), unread
 
-    def _numbers(self, j: int, table: Table, column: Column) -> tuple[Array, dict]:
+    def _numbers(self, j: int, table: "Table", column: Column) -> tuple[Array, dict]:
         if not self.usual:
             return table.numbers(column), {}
         usual = self.usual[j]
@@ -150,7 +153,7 @@ def categories_of(column: Column) -> tuple[str, ...]:
     return tuple(categories)
 
 
-def identifier_of(table: Table, but: str | None = None) -> str | None:
+def identifier_of(table: "Table", but: str | None = None) -> str | None:
     """The column that best tells rows apart, among those that are identifiers."""
     names = [
         name for name, kind in table.kinds.items() if kind.name == "identifier" and name != but

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from ..errors import InputError
+from ..runtime.errors import InputError
 from .formats import from_series
 from .options import Options
 from .table import Table

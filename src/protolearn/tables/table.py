@@ -10,11 +10,13 @@ import numpy as np
 import polars as pl
 
 from ..engine import Array
-from ..errors import InputError
 from ..frames.spelling import counted_as, key_of, listed
-from .cells import units_in
+from ..runtime.errors import InputError
+from .cells import numeric, units_in
 from .column import Column
 from .kinds import Kind, kinds_of
+from .roles import choose_target, holds_classes
+from .schema import Schema
 
 
 @dataclass(frozen=True)
@@ -111,6 +113,11 @@ class Table:
                 f'numbers have that unit. Give them one unit, or pass --category "{name}".'
             )
         word = column.text[int(words[0])]
+        if numeric(column.text[words]).all():
+            return InputError(
+                f'Column "{name}" has "{word}" on {self.place(words[0])}, with another decimal '
+                "mark than the file's other numbers. Use one mark throughout."
+            )
         more = f", and {counted_as(len(words) - 1, 'more word')}" if len(words) > 1 else ""
         return InputError(
             f'Column "{name}" has "{word}" on {self.place(words[0])}{more}. Mend it; or pass '
@@ -159,9 +166,6 @@ class Table:
         y : ndarray
             Labels as text, or numbers.
         """
-        from .roles import choose_target, holds_classes
-        from .schema import Schema
-
         column, _ = choose_target(self, target, ignore)
         schema = Schema.of(self, [column.name, *ignore])
         frame = pl.from_numpy(schema.encode(self)[0].expanded(), schema.names, orient="row")

@@ -13,9 +13,9 @@ import numpy as np
 import polars as pl
 
 from ..engine import Array
-from ..errors import InputError
 from ..frames.encoding import encoding_of
 from ..frames.spelling import counted_as, unique_names
+from ..runtime.errors import InputError
 from .column import Column
 from .layout import Layout, layout_of
 from .options import MOST_LINE_BYTES, Options

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from ...classify.base import Classifier, NearestPrototype
 from ...classify.relevance import Readable
-from ...errors import InputError
-from ...inputs import Tabular
+from ...fitting.inputs import Tabular
+from ...runtime.errors import InputError
 from ...shaped import classifier
 
 
@@ -35,8 +35,6 @@ class AutoLVQ(Readable, NearestPrototype, classifier.AutoLVQ):  # type: ignore[m
 
     stored_as = "MatrixAutoLVQ"
     _takes_codes = False
-    max_landmarks = 1000
-    max_columns = monotone = positive = time_limit = None
 
     # These come from the codebook, as in every classifier but today's `AutoLVQ`.
     prototypes_ = Classifier.prototypes_

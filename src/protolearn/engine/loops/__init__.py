@@ -1,0 +1,1 @@
+"""The methods' compiled loops. They know only arrays."""

@@ -1,0 +1,32 @@
+"""Where values lie among their column's knots."""
+
+import numpy as np
+
+from .. import Array
+from ..compiler import kernel
+
+
+@kernel
+def find_places(
+    X: Array, sources: Array, knots: Array, segments: Array, fences: Array, out: Array
+) -> None:
+    """Write each value of the columns `sources` as its segment plus its share of that segment.
+
+    `knots` are padded with infinity. A value beyond them is at the nearest. A gap, or a value
+    beyond its column's two `fences`, gets the place after all knots.
+    """
+    most = knots.shape[1]
+    for i in range(len(X)):
+        for j in range(len(sources)):
+            x = np.float64(X[i, np.uintp(sources[j])])
+            if not fences[j, 0] <= x <= fences[j, 1]:
+                out[i, j] = most
+                continue
+            below = 0
+            for b in range(most):
+                below += knots[j, b] < x
+            if below == 0 or below > segments[j]:
+                out[i, j] = segments[j] if below else 0
+            else:
+                low, high = knots[j, np.uintp(below - 1)], knots[j, np.uintp(below)]
+                out[i, j] = below - 1 + (x - low) / (high - low)

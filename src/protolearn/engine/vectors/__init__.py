@@ -1,0 +1,1 @@
+"""Vector types and the operations on them, of which the compiled loops are made."""

@@ -1,0 +1,105 @@
+"""The batch step: rows pull on prototypes, and each prototype moves to the centre of its pull."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ..distances import Distance
+from ..distances.irregular import has_gaps
+from ..distances.space import Space
+from ..engine import Array
+from ..engine.chunks.rows import Chunk, Rows
+from ..engine.loops.scaling import weighted_offsets
+from ..engine.loops.seeding import greedy_seeds
+from ..engine.loops.winners import offset_sums
+from ..engine.vectors.products import summed_products
+
+# From distances (rows, prototypes) to the pull of each row on each prototype, and each row's cost.
+Pull = Callable[[Array], tuple[Array, Array]]
+
+
+def soft_step(rows: Rows, space: Space, W: Array, pull: Pull) -> tuple[Array, float]:
+    """The next prototypes under `pull`, and the cost at `W`."""
+    distance, sizes = space.distance, {"width": space.distance.row_cells(W), "work": 4 * W.size}
+    if distance.mean_is_centre:
+        offsets, mass, cost = rows.sum(soft_sums, space, W, pull, **sizes)
+        return moved(W, offsets, mass, distance), cost
+    shares, costs = rows.map(lambda X: pull(distance.pairwise(X, W)), **sizes)
+    weighted = sparse.csc_array(shares * rows.weight[:, None])
+    return distance.centres(rows.X, weighted, W), float(rows.weight @ costs)
+
+
+def soft_sums(chunk: Chunk, space: Space, W: Array, pull: Pull) -> tuple[Array, Array, float]:
+    """For each prototype Σ pull (x − w), and Σ pull, by column if there are gaps; and the cost."""
+    X, _, weight = chunk
+    shares, costs = pull(space.distance.pairwise(X, W))
+    origin = W.mean(axis=0).astype(X.dtype)
+    weights = weight.astype(X.dtype)
+    near, weights = weighted_offsets(X, origin, weights), weights[:, None]
+    if space.scaler.gaps:
+        near, weights = np.nan_to_num(near), weights * ~np.isnan(X)
+    mass = shares.T @ weights
+    return summed_products(shares, near) - mass * (W - origin), mass, float(weight @ costs)
+
+
+def hard_sums(rows: Rows, space: Space, W: Array) -> list[Array]:
+    """Over each prototype's own rows: Σ (x − w), the weight of each column, and Σ d.
+
+    The weight has a single column unless there are gaps.
+    """
+    distance = space.distance
+    width = 1 if distance.on_tiles else distance.row_cells(W)
+    return rows.sum(
+        _hard_sums, space, W, distance.finder(W, rows.X.dtype), width=width, work=W.size
+    )
+
+
+def _hard_sums(chunk: Chunk, space: Space, W: Array, find: Any) -> tuple[Array, Array, Array]:
+    X, _, weight = chunk
+    winners = find(X)
+    if space.distance.on_tiles and not space.scaler.gaps:
+        offsets, mass, error = offset_sums(X, weight, W, winners)
+        return offsets + mass[:, None] * (W.astype(X.dtype) - W), mass[:, None], error
+    members = membership(winners, weight, len(W)).T
+    error = members @ space.distance.paired(X, W, winners)
+    if sparse.issparse(X):
+        mass = members.sum(axis=1)[:, None]
+        return (members @ X).toarray() - mass * W, mass, error
+    present = ~np.isnan(X) if space.scaler.gaps else np.ones((len(X), 1))
+    return members @ np.nan_to_num(X - W[winners]), members @ present.astype(float), error
+
+
+def membership(winners: Array, weight: Array, count: int) -> Any:
+    """The sparse pull (rows, prototypes) in which each row has one prototype."""
+    shape = len(winners), count
+    return sparse.csr_array((weight, winners, np.arange(len(winners) + 1)), shape=shape)
+
+
+def moved(W: Array, offsets: Array, mass: Array, distance: Distance) -> Array:
+    """Each prototype at the mean of its pull, or where it was if nothing pulls."""
+    return distance.domain.project(W + offsets / np.where(mass > 0, mass, np.inf))
+
+
+def ranked(rows: Rows, distance: Distance, W: Array, count: int) -> tuple[Array, Array]:
+    """The `count` nearest prototypes of `rows`, which are in the distance's coordinates."""
+    width = 1 if distance.on_tiles else distance.row_cells(W)
+    return rows.map(distance.ranker(W, rows.X.dtype, count), width=width, work=W.size)
+
+
+def spread_out(rows: Rows, distance: Distance, count: int, rng: np.random.Generator) -> Array:
+    """`count` prototypes on rows, by greedy k-means++."""
+    X, _, weight = rows.chunk()
+    if distance.on_tiles and not has_gaps(X):
+        return distance.prototypes_at(X, greedy_seeds(X, weight, count, rng))
+    chosen, closest = [], np.full(len(rows), np.inf)
+    for step in range(count):
+        chance = weight * closest if step and weight @ closest > 0 else weight
+        candidates = rng.choice(len(rows), 6 if step else 1, p=chance / chance.sum())
+        D = distance.pairwise(X, distance.prototypes_at(X, candidates))
+        left = np.minimum(np.maximum(D, 0), closest[:, None])
+        best = (weight @ left).argmin()
+        chosen.append(candidates[best])
+        closest = left[:, best]
+    return distance.prototypes_at(X, np.array(chosen))

@@ -1,0 +1,79 @@
+"""Prototypes with their distance: what every fitted model here comes down to."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+
+from ..distances.space import Space
+from ..engine import Array
+from ..engine.chunks.rows import Rows
+
+
+@dataclass(frozen=True)
+class Codebook:
+    """Prototypes `W` in the coordinates of `space`, sorted by their class indices `labels`.
+
+    The methods take rows in the user's units.
+    """
+
+    space: Space
+    W: Array
+    labels: Array
+
+    @property
+    def prototypes(self) -> Array:
+        """The prototypes in the user's units."""
+        return self.space.backward(self.W)
+
+    def _map(self, rows: Rows, function: Callable[[Array], Any], searching: bool = False) -> Any:
+        """A search on tiles needs no room for distances, so its chunks can be long."""
+        width = self.space.distance.row_cells(self.W)
+        if searching and self.space.distance.on_tiles:
+            width = len(self.W) // 512
+        width += 0 if issparse(rows.X) else rows.n_features
+        return rows.map(function, width=width, work=self.W.size)
+
+    def nearest(self, rows: Rows) -> Array:
+        """The index of each row's nearest prototype."""
+        find = self.space.distance.locator(self.W, rows.X.dtype)
+        return self._map(rows, lambda X: find(self.space.scaled(X)), searching=True)
+
+    def assign(self, rows: Rows) -> tuple[Array, Array]:
+        """`nearest`, and the distance to it."""
+        distance = self.space.distance
+        find = distance.finder(self.W, rows.X.dtype)
+
+        def assign_chunk(X: Array) -> tuple[Array, Array]:
+            Z = self.space.forward(X)
+            winners = find(Z)
+            return winners, distance.paired(Z, self.W, winners)
+
+        return self._map(rows, assign_chunk, searching=True)
+
+    def neighbours(self, rows: Rows, count: int) -> tuple[Array, Array]:
+        """The `count` nearest prototypes of each row, nearest first, and their distances."""
+        rank = self.space.distance.ranker(self.W, rows.X.dtype, count)
+        return self._map(rows, lambda X: rank(self.space.forward(X)), searching=True)
+
+    def distances(self, rows: Rows) -> Array:
+        """All distances, (rows, prototypes)."""
+        return self._map(rows, self.pairwise)
+
+    def pairwise(self, X: Array) -> Array:
+        """`distances` of one chunk."""
+        return self.space.distance.pairwise(self.space.forward(X), self.W)
+
+    def class_distances(self, rows: Rows, n_classes: int) -> Array:
+        """The distance to each class's nearest prototype; infinite for a class without one."""
+        return self._map(rows, lambda X: by_class(self.pairwise(X), self.labels, n_classes))
+
+
+def by_class(D: Array, labels: Array, n_classes: int) -> Array:
+    """The least of the distances `D` (rows, prototypes) within each class."""
+    edges = np.searchsorted(labels, np.arange(n_classes + 1))
+    least = [D.T[a:b].min(axis=0, initial=np.inf) for a, b in pairwise(edges)]
+    return np.array(least, np.float64).T

@@ -1,0 +1,227 @@
+"""What clusterers and maps share: reading their input, and using their codebook."""
+
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import issparse
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    DensityMixin,
+    TransformerMixin,
+)
+from sklearn.utils import Tags
+
+from ..distances import Cosine, Distance, DistanceLike, Euclidean, resolve
+from ..distances.domains import Domain
+from ..distances.evening import EvenScaler
+from ..distances.irregular import Partial, Relational, Sparse
+from ..distances.scaler import Scaler
+from ..distances.space import Space
+from ..engine import Array
+from ..engine.chunks.rows import Chunk, Rows
+from ..runtime.errors import InputError
+from .batch_steps import membership
+from .checks import canonical, check_choice, check_dissimilarities, check_weights, fitting
+from .codebook import Codebook
+from .documented import Documented
+from .inputs import Tabular, checked_rows, columns_in, new_rows
+
+_RANGE_ROWS = 4096
+
+
+def _sums_by_label(chunk: Chunk, count: int) -> tuple[Array, Array]:
+    members = membership(chunk.y, chunk.weight, count).T
+    return members @ np.nan_to_num(chunk.X), members @ ~np.isnan(chunk.X)
+
+
+class Unsupervised(Documented, BaseEstimator):
+    """An estimator that learns from rows alone. Columns keep their units unless `scale` is set."""
+
+    _example = """
+        >>> from sklearn.datasets import load_iris
+        >>> X, y = load_iris(return_X_y=True)
+        >>> groups = {name}().fit(X).predict(X)
+        >>> bool(groups[0] != groups[100])
+        True
+    """
+
+    distance: DistanceLike = "euclidean"
+    scale: bool | str = False
+    median = False
+    _in_chunks = True  # whether `fit` needs only sums over the rows
+    n_jobs: int | None
+    codebook_: Codebook
+    row_means_: Array | None = None
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = not self._precomputed
+        tags.input_tags.pairwise = tags.input_tags.positive_only = self._precomputed
+        return tags
+
+    @property
+    def _precomputed(self) -> bool:
+        return isinstance(self.distance, str) and self.distance == "precomputed"
+
+    def _rows(self, X: Tabular, sample_weight: ArrayLike | None = None, reset: bool = True) -> Rows:
+        rows = checked_rows(
+            self, X, reset, lazy=self._in_chunks and reset and not self._precomputed
+        )
+        if self._precomputed and reset:
+            check_dissimilarities(rows.X)
+        return (
+            rows
+            if sample_weight is None
+            else replace(rows, weight=check_weights(sample_weight, len(rows)))
+        )
+
+    def _canonical(self, rows: Rows) -> Rows:
+        return rows if self._precomputed else canonical(rows)
+
+    def _space(self, rows: Rows, keep_gaps: bool = True) -> tuple[Space, Rows]:
+        """The space for `rows`, and the rows in it; they are copied only if they must change."""
+        identity = Scaler.identity(rows.n_features)
+        if self._precomputed:
+            return Space(identity, Relational(self.median)), rows
+        distance = resolve(self.distance, type(self).__name__)
+        if issparse(rows.X):
+            space = Space(identity, self._sparse(distance))
+            return space, Rows(space.forward(rows.X), rows.y, rows.weight, rows.n_jobs)
+        scaler = self._scaler(rows, distance)
+        if type(distance) is not Euclidean or (scaler.gaps and not keep_gaps):
+            return Space.of(rows, distance, scaler)
+        space = Space(scaler, Partial((scaler.mean - scaler.shift) * scaler.gain))
+        return space, rows if scaler.is_identity else rows.transformed(space.forward)
+
+    @property
+    def _levels(self) -> Array:
+        """For each expanded column, the count of its category's levels; 0 for a number."""
+        columns = columns_in(self)
+        return columns.levels.repeat(np.diff(columns.edges))
+
+    def _scaler(self, rows: Rows, distance: Distance) -> Scaler:
+        if isinstance(self.scale, str):
+            check_choice("scale", self.scale, ("even",))
+        scales = bool(self.scale) and distance.scale_columns
+        if scales and (self.scale == "even" or self._levels.any()):
+            return EvenScaler.among(rows, self._levels)
+        return Scaler.of(rows, scales)
+
+    def _sparse(self, distance: Distance) -> Distance:
+        if type(distance) not in (Euclidean, Cosine) or self.scale:
+            raise InputError("Sparse rows take the Euclidean or cosine distance, and no scaling.")
+        return Sparse(type(distance) is Cosine)
+
+    def _note_centres(self, space: Space, W: Array, rows: Rows, labels: Array) -> None:
+        """A scale-free distance keeps only a prototype's shape, so in the user's units it is the
+        mean of its rows; without any, that shape within the rows' range."""
+        if type(space.distance.domain) is Domain or issparse(rows.X):
+            self.row_means_ = None
+            return
+        sums, mass = replace(rows, y=labels).sum(_sums_by_label, len(W))
+        some = rows.sample(_RANGE_ROWS).X
+        shapes = np.fmin(np.fmax(space.backward(W), np.fmin.reduce(some)), np.fmax.reduce(some))
+        self.row_means_ = np.where(mass > 0, sums / np.maximum(mass, 1e-300), shapes)
+
+    def _given_start(self, space: Space, init: str | ArrayLike, count: int) -> Array:
+        """Prototypes from the user's `init`: rows in their units, or indices if precomputed."""
+        shape = (count,) if self._precomputed else (count, len(space.scaler.mean))
+        given = np.array(init, np.float64, order="C")
+        if given.shape != shape or not np.isfinite(given).all():
+            raise InputError(f"init must be a name, or finite numbers of shape {shape}.")
+        if self._precomputed:
+            return space.distance.prototypes_at(space.scaler.mean, given.astype(int))
+        W = space.forward(given)
+        return W.toarray() if issparse(W) else W  # type: ignore[attr-defined]
+
+
+class Density(DensityMixin):
+    """For models that give each row a density."""
+
+    def score_samples(self, X: Tabular) -> Array:
+        raise NotImplementedError
+
+    def score(self, X: Tabular, y: object = None, sample_weight: ArrayLike | None = None) -> float:
+        """The mean log density."""
+        density = self.score_samples(X)
+        return float(np.average(density, weights=check_weights(sample_weight, len(density))))
+
+
+class Quantizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Unsupervised):
+    """Gives each row its nearest prototype. Subclasses say how to `_learn` the prototypes.
+
+    Attributes
+    ----------
+    prototypes_
+        In the user's units.
+    labels_, counts_, inertia_
+        Each training row's prototype, each prototype's rows, and their summed distance.
+    history_, n_iter_
+        The cost at each iteration, and their count.
+    """
+
+    counts_: Array
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    def _learn(self, rows: Rows) -> tuple[Space, Array, list[float]]:
+        """The space, the prototypes in it, and the cost at each iteration."""
+        raise NotImplementedError
+
+    def fit(self, X: Tabular, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn from the rows `X`; `y` is ignored."""
+        with fitting(self):
+            rows = self._rows(X, sample_weight)
+            self._check_size(len(rows))
+            space, W, history = self._learn(self._canonical(rows))
+            self.codebook_ = Codebook(space, W, np.arange(len(W)))
+            self.history_, self.n_iter_ = np.array(history), len(history)
+            self._summarise(rows)
+        return self
+
+    def _check_size(self, n_rows: int) -> None:
+        """Refuse settings that `n_rows` rows cannot support."""
+
+    def _summarise(self, rows: Rows) -> None:
+        self.labels_, distances = self.codebook_.assign(rows)
+        self.inertia_ = float(rows.weight @ distances)
+        self.counts_ = np.bincount(self.labels_, rows.weight, len(self.codebook_.W))
+        self._note_centres(self.codebook_.space, self.codebook_.W, rows, self.labels_)
+
+    @property
+    def prototypes_(self) -> Array:
+        """The prototypes in the user's units; for a precomputed matrix, as mixtures of rows."""
+        return self.codebook_.prototypes if self.row_means_ is None else self.row_means_
+
+    @property
+    def medoid_indices_(self) -> Array:
+        """For a precomputed matrix: the row that each prototype is, or weighs most."""
+        if not self._precomputed:
+            raise AttributeError("Medoids exist only for distance='precomputed'.")
+        return self.prototypes_.argmax(axis=1)
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.codebook_.W)
+
+    def predict(self, X: Tabular) -> Array:
+        """Each row's nearest prototype."""
+        rows = new_rows(self, X)
+        return self.codebook_.nearest(rows)
+
+    def transform(self, X: Tabular) -> Array:
+        """The distance from each row to each prototype."""
+        rows = new_rows(self, X)
+        D = self.codebook_.space.distance.reported(self.codebook_.distances(rows))
+        return D.astype(rows.X.dtype, copy=False)
+
+    def score(self, X: Tabular, y: object = None, sample_weight: ArrayLike | None = None) -> float:
+        """Minus the summed distance from each row to its nearest prototype."""
+        rows = new_rows(self, X)
+        return -float(check_weights(sample_weight, len(rows)) @ self.codebook_.assign(rows)[1])

@@ -1,0 +1,1 @@
+"""What any layer may need: errors, the free memory, and progress."""
