@@ -130,15 +130,13 @@ def loss(data: Path) -> None:
 
 def explainable(data: Path) -> None:
     """Apart from `loss`, as it takes half an hour."""
-    found = np.array(
-        [
-            np.divide(validated(table, ours)[:2], validated(_with_categories(table), ebm)[:2])
-            for table in tables(data)
-        ]
-    )
-    losses, seconds = gmean(found)
-    row("loss over EBM's, geometric mean", f"at most {found[:, 0].max():.2f}", "", losses)
-    row("times faster than EBM, geometric mean", "", "", 1 / seconds)
+    print("\n| table | ours | EBM | seconds | EBM's |\n|---|---|---|---|---|")
+    for table in tables(data):
+        own, theirs = validated(table, ours), validated(_with_categories(table), ebm)
+        print(
+            f"| {table.name} | {own[0]:.3f} | {theirs[0]:.3f} | {own[1]:.2f} | {theirs[1]:.2f} |",
+            flush=True,
+        )
 
 
 def _with_noise(table: Table, rng: np.random.Generator) -> Table:

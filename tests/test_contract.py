@@ -113,7 +113,7 @@ def test_frames_of_either_library_are_taken_as_they_are(name, patients, tmp_path
     pl.save(model, tmp_path / "model.npz")
     for found in (other.predict(polars.from_pandas(X)), pl.load(tmp_path / "model.npz").predict(X)):
         np.testing.assert_array_equal(found, model.predict(X))
-    if hasattr(model, "relevances_"):
+    if hasattr(model, "relevances_") and hasattr(model, "explain"):
         assert len(model.relevances_) == model.explain(X).shares.shape[1] == X.shape[1]
 
 

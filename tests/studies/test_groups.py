@@ -24,7 +24,7 @@ GENES = pd.DataFrame(
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
     "method, distance",
-    itertools.product(names.CLUSTERERS, ["euclidean", "manhattan", "cosine", "correlation"]),
+    list(itertools.product(names.CLUSTERERS, ["euclidean", "manhattan", "cosine", "correlation"])),
 )
 def test_a_group_is_described_by_its_rows(method, distance):
     settings = {"distance": distance} | (

@@ -55,7 +55,12 @@ def without_codes(ordered: Array) -> Array:
     starts, stops = (np.searchsorted(ordered, _CODES, side) for side in ("left", "right"))
     if (starts == stops).all():
         return ordered
-    others = tame_part(ordered[~np.isin(ordered, _CODES[starts < stops])])
-    if not len(others):
-        return ordered
-    return ordered[~np.isin(ordered, codes_outside(others[0], others[-1]))]
+
+    def without(codes: Array) -> Array:
+        is_kept = np.ones(len(ordered), bool)
+        for at in np.flatnonzero(np.isin(_CODES, codes)):
+            is_kept[starts[at] : stops[at]] = False
+        return ordered[is_kept]
+
+    others = tame_part(without(_CODES))
+    return without(codes_outside(others[0], others[-1])) if len(others) else ordered

@@ -1,6 +1,6 @@
 """Where a map's units lie, and which are neighbours."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,13 +27,14 @@ class Lattice:
     @classmethod
     def of(
         cls,
-        shape: int | tuple[int, ...] | None,
+        shape: int | Sequence[int] | None,
         topology: str = "hexagonal",
         toroidal: bool = False,
     ) -> "Lattice":
         """`shape` is (rows, columns), or the length of a chain."""
         check_choice("topology", topology, ("hexagonal", "rectangular"))
-        sides = [1, shape] if np.ndim(shape) == 0 else [1] * (2 - len(shape)) + list(shape)
+        given = np.atleast_1d(np.asarray(shape, object)).tolist()
+        sides = [1, *given] if len(given) == 1 else given
         if len(sides) != 2:
             raise InputError(f"shape must be (rows, columns), or a chain's length, not {shape}.")
         for side in sides:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..engine import Array
 from ..engine.chunks.rows import Rows
+from .exceptions import with_exceptions
 from .landmarks import fitted_landmarks
 from .predictor import Predictor
 from .selection import associated, best_columns, screened
@@ -76,7 +77,11 @@ class Workbench:
         problem = (
             associated(self.problem, self._standardised) if first.is_screened else self.problem
         )
-        return straight_predictors(problem, rows, [c.penalty or 0 for c in candidates])
+        penalties = [candidate.penalty or 0 for candidate in candidates]
+        return list(map(self._mended, straight_predictors(problem, rows, penalties)))
+
+    def _mended(self, predictor: Predictor) -> Predictor:
+        return with_exceptions(predictor, self.rows) if self.whole.n_classes else predictor
 
     def _fitted(self, candidate: Candidate) -> Predictor:
         if candidate not in self.fitted:
@@ -90,7 +95,7 @@ class Workbench:
         if self.everyone is not None:
             training.polish(_under(candidate.link, self.everyone))
         self.history = training.history
-        return training.predictor()
+        return self._mended(training.predictor())
 
     def _corrected(self, candidate: Candidate, rng: np.random.Generator) -> Predictor:
         plain = self._fitted(replace(candidate, landmarks=0))
@@ -107,7 +112,7 @@ class Workbench:
         losses = (outputs[:, 0] - rows.y) ** 2 if is_number else log_losses(outputs, rows.y)
         start = _KEPT_GAIN * outputs
         marks = fitted_landmarks(design, rows, influence, start, losses, candidate.landmarks, rng)
-        return replace(plain, landmarks=marks, gain=_KEPT_GAIN)
+        return self._mended(replace(plain, landmarks=marks, gain=_KEPT_GAIN))
 
 
 def _under(link: Link | None, rows: Rows) -> Rows:

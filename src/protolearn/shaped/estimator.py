@@ -33,7 +33,7 @@ T = TypeVar("T")
 
 _SEARCHED = 20_000  # rows
 _HELD_CELLS = 2**22  # of the rows that the last descent draws from; L-BFGS then takes all
-_MOST_ROWS_FOR_LANDMARKS = 100_000  # among more, a thousand landmarks are too sparse to help
+MOST_ROWS_FOR_LANDMARKS = 100_000  # among more, a thousand landmarks are too sparse to help
 _FREE_PROTOTYPES = 16  # who allows fewer wants a small model, and so no landmarks either
 _DESCRIBED = 5000  # rows, for the prototypes' places and the relevances
 _OUTSIDE = 0.5  # a value this many ranges outside the training range makes its row far
@@ -97,7 +97,7 @@ class Shaped(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
             check_count("max_columns", self.max_columns)
         if self.time_limit is not None:
             check_number("time_limit", self.time_limit, strict=True)
-        is_free = self.max_prototypes >= _FREE_PROTOTYPES and rows <= _MOST_ROWS_FOR_LANDMARKS
+        is_free = self.max_prototypes >= _FREE_PROTOTYPES and rows <= MOST_ROWS_FOR_LANDMARKS
         landmarks = self.max_landmarks if is_free else 0
         return Limits(
             self.max_prototypes,

@@ -14,6 +14,7 @@ from ..frames import Coded
 from ..frames.spelling import listed
 from ..names import CLASSIFIERS, KERNEL_CLASSIFIERS, REGRESSORS
 from ..runtime.errors import InputError
+from ..shaped.estimator import MOST_ROWS_FOR_LANDMARKS, Shaped
 from .dataset import Dataset
 from .models import build
 from .streaming import check_streams
@@ -73,6 +74,8 @@ def _estimator(
     estimator = build(
         name, choices, wishes.settings, random_state=wishes.seed, scale=scale, positive=positive
     )
+    if isinstance(estimator, Shaped) and data.is_sample and data.total > MOST_ROWS_FOR_LANDMARKS:
+        estimator.set_params(max_landmarks=0)  # as the model of all rows will have none
     kind = type(estimator).__name__
     if not data.is_dense and kind not in KERNEL_CLASSIFIERS:
         takers = ", ".join(choice.lower() for choice in KERNEL_CLASSIFIERS)

@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
@@ -69,7 +68,7 @@ def text_blocks(file: IO[str], options: Options) -> Iterator[Table]:
         text, waiting = waiting + block, ""
         if _is_tidy(text, layout):
             series = _parsed(text, layout)
-            lines = np.arange(line, line + len(series[0]))
+            lines, count = np.arange(line, line + len(series[0])), len(series[0])
         else:
             try:
                 rows = list(records(text, layout.separator, line))
@@ -78,9 +77,9 @@ def text_blocks(file: IO[str], options: Options) -> Iterator[Table]:
                     raise
                 text, waiting, unclosed = text[: error.offset], text[error.offset :], error
                 rows = list(records(text, layout.separator, line))
-            series, lines = _sorted_out(rows, layout, notes)
+            (series, lines), count = _sorted_out(rows, layout, notes), text.count("\n")
         yield Table(_columns(series, names, layout), lines, notes, bool(layout.header), "line")
-        line, notes = line + text.count("\n"), []
+        line, notes = line + count, []
     if waiting and unclosed:
         raise unclosed
 
@@ -90,21 +89,27 @@ def _is_tidy(text: str, layout: Layout) -> bool:
     look."""
     if not text or layout.separator == " " or layout.width == 1:
         return False
-    separator = f"\\x{ord(layout.separator):02x}"
-    lines = pl.Series([text[:-1]]).str.split("\n").explode()
-    if layout.header:
-        first = re.escape(next(filter(None, layout.header), "")).replace("\\ ", " ")
-        if lines.str.contains(rf'^[ "{separator}]*{first}[ "]*{separator}').any():
-            return False
+    separator, block = f"\\x{ord(layout.separator):02x}", pl.Series([text])
+    odd_lines = [rf"^[^{separator}\n]*[ \t{separator}]*\n"]  # empty, a title or a remark
+    first = next(filter(None, layout.header or ()), None)
     if '"' in text:
-        cell = rf'(?:"(?:[^"]|"")*"|[^"{separator}]*)'
-        if not lines.str.contains(rf"^{cell}(?:{separator}{cell})*$").all():
+        cell = rf'(?:"(?:[^"\n]|"")*"|[^"\n{separator}]*)'
+        if not block.str.contains(rf"^(?:{cell}(?:{separator}{cell})*\n)*$")[0]:
             return False
-        lines = lines.str.replace_all(r'"[^"]*"', "q")
-    # A line with nothing past its first cell is empty, a title or a remark.
-    is_lone = lines.str.contains(rf"^[^{separator}]*[\s{separator}]*$")
-    counts = lines.str.count_matches(layout.separator, literal=True)
-    return bool((counts == layout.width - 1).all() and not is_lone.any())
+    if first and first in text:  # the header, again
+        odd_lines.append(rf'^[ "{separator}]*{pl.escape_regex(first)}[ "]*{separator}')
+    bare = block.str.replace_all(r'"[^"]*"', "q")[0] if '"' in text else text
+    data = np.frombuffer(bare.encode(), np.uint8)
+    ends, cuts = np.flatnonzero(data == ord("\n")), np.flatnonzero(data == ord(layout.separator))
+    if len(cuts) != len(ends) * (layout.width - 1):
+        return False
+    firsts, lasts = cuts.reshape(len(ends), -1)[:, [0, -1]].T
+    if (lasts > ends).any() or (firsts[1:] < ends[:-1]).any():
+        return False
+    blank = list(f" \t\n{layout.separator}".encode())
+    may_be_lone = (np.isin(data[firsts + 1], blank) & np.isin(data[lasts + 1], blank)).any()
+    patterns = odd_lines if may_be_lone else odd_lines[1:]
+    return not any(block.str.contains(f"(?m){pattern}")[0] for pattern in patterns)
 
 
 def _parsed(text: str, layout: Layout) -> list[pl.Series]:
