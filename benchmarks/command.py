@@ -23,8 +23,9 @@ COMMAND = sys.executable, "-m", "protolearn"
 
 
 def process(*words: object, **environment: str) -> Callable[[], object]:
-    """On every core."""
-    variables = {k: v for k, v in os.environ.items() if k != "OMP_NUM_THREADS"} | environment
+    """On every core, and with cached bytecode, as an installed package has."""
+    unset = "OMP_NUM_THREADS", "PYTHONDONTWRITEBYTECODE"
+    variables = {k: v for k, v in os.environ.items() if k not in unset} | environment
     return lambda: subprocess.run(
         list(map(str, words)), env=variables, check=True, capture_output=True
     )

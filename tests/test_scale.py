@@ -96,8 +96,8 @@ def test_a_worker_killed_mid_fit_changes_nothing(client):
 )
 def test_a_resumed_fit_skips_the_passes_that_were_done(model, tmp_path, monkeypatch):
     monkeypatch.setattr(journal, "LEAST_ROWS", 10_000)
-    passes, real, path = [], Rows._sum, tmp_path / "journal"
-    monkeypatch.setattr(Rows, "_sum", lambda *arguments: passes.append(1) or real(*arguments))
+    passes, real, path = [], Rows.sum, tmp_path / "journal"
+    monkeypatch.setattr(Rows, "sum", lambda *arguments: passes.append(1) or real(*arguments))
     expected, whole = clone(model).fit(X, y), len(passes)
     with (
         pytest.raises(ZeroDivisionError),
@@ -171,9 +171,11 @@ def test_a_stopped_command_resumes_to_the_same_model(run, name, monkeypatch):
             time.sleep(0.01)
         process.send_signal(stop)
     assert process.returncode == (130 if stop == signal.SIGINT else -stop)
-    passes, real = [], Rows._sum
+    passes, real = [], Rows.sum
     monkeypatch.setattr(
-        Rows, "_sum", lambda rows, *more: passes.append(len(rows)) or real(rows, *more)
+        Rows,
+        "sum",
+        lambda rows, *more, **sizes: passes.append(len(rows)) or real(rows, *more, **sizes),
     )
     assert "Continuing" in run(*words, "--out=out", "--resume").err and not journal_file.exists()
     resumed = passes.count(120_000)

@@ -12,6 +12,7 @@ from protolearn.classify.lmnn import Triplets
 from protolearn.classify.objective import Objective
 from protolearn.classify.rules import COSTS, Likelihood, Margin
 from protolearn.classify.sparsity import Gated
+from protolearn.distances.learnable import ready_for, weights_of
 from protolearn.distances.space import Space
 from protolearn.engine.chunks.rows import Rows
 from protolearn.engine.loops.margins import Activation
@@ -44,9 +45,9 @@ def test_every_gradient_agrees_with_finite_differences(distance, seed):
     rng, labels = np.random.default_rng(seed), np.repeat([0, 1, 2], 2)
     rows = Rows(rng.uniform(0.5, 3, (42, 8)), np.arange(42) % 3, rng.uniform(0.5, 2, 42))
     space, rows = Space.of(rows, distances.resolve(distance))
-    ready = space.distance.for_prototypes(labels)
+    ready = ready_for(space.distance, labels)
     for rule in RULES:
-        objective = Objective(rows, ready, labels, rule, 0.1, 0.05 * (ready.weights_.ndim > 1))
+        objective = Objective(rows, ready, labels, rule, 0.1, 0.05 * (weights_of(ready).ndim > 1))
         x = objective.join((rows.X[:6] + rows.X[6:12]) / 2)
         x += 0.02 * rng.standard_normal(len(x))
         check_gradient(objective, x, rng)

@@ -8,8 +8,8 @@ from hypothesis import given, strategies as st
 from scipy import special
 from scipy.spatial.distance import cdist
 
+from protolearn.engine.cache import fingerprint
 from protolearn.engine.chunks.rows import Rows
-from protolearn.engine.compiler import fingerprint
 from protolearn.engine.loops.nearest import all_distances, nearest, neighbours
 from protolearn.engine.loops.soft import fuzzy_shares, softmax
 from protolearn.engine.loops.winners import winner_sums

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 
+from ..distances.learnable import weights_of
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.checks import Label, as_counts, canonical, check_number, check_weights, fitting
@@ -277,7 +278,7 @@ class NearestPrototype(Classifier):
         """
         book, n_classes = self.codebook_, len(self.classes_)
         parameters = book.W.shape[1] * np.bincount(book.labels).max()
-        parameters *= 3 if book.space.distance.weights_.ndim == 3 else 1
+        parameters *= 3 if weights_of(book.space.distance).ndim == 3 else 1
         folds = []
         if len(rows) < min(20 * parameters, 20_000) or rows.groups is not None:
             rows = rows.sample(20_000)
@@ -310,7 +311,7 @@ class NearestPrototype(Classifier):
             total = (near + other).sum(axis=1, keepdims=True)
             return nearest, runner_up, (other - near) / np.where(total > 0, total, 1)
 
-        width = book.space.distance.row_cells(book.W) + rows.n_features
+        width = book.space.distance.search.row_cells(book.W) + rows.n_features
         nearest, runner_up, shares = rows.map(explain_chunk, width=width)
         labels, shares = self.prototype_labels_[nearest], columns_in(self).summed(shares)
         return Explanation(

@@ -1,12 +1,10 @@
 """Classifiers that descend a cost. A subclass names its rule and its distance."""
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..distances import Distance, DistanceLike, resolve
+from ..distances.learnable import ready_for
 from ..distances.scaler import Scaler
 from ..distances.space import Space
 from ..engine import Array
@@ -87,7 +85,7 @@ class GradientLVQ(Readable, Streaming):
         space, rows = Space.of(rows, self._distance(), scale)
         counts = prototype_counts(self.prototypes_per_class, self.classes_)
         W, labels = starting_prototypes(self.init, space, rows, counts, rng)
-        distance = space.distance.for_prototypes(labels)
+        distance = ready_for(space.distance, labels)
         history: list[float] = []
         rules = self._rules(rows, distance, W, labels)
         if self.class_weight is not None and isinstance(self.init, str) and labels[0] != labels[-1]:
@@ -100,7 +98,7 @@ class GradientLVQ(Readable, Streaming):
                 settings = self.learning_rate, self.batch_size, rng
                 path = Adam.at(objective, x).path(objective, x, *settings)
             else:
-                solver: Callable[..., Any] = lbfgs if self.solver == "lbfgs" else waypoint
+                solver = lbfgs if self.solver == "lbfgs" else waypoint
                 path = solver(objective, x)
             x, costs = descend(path, count, self.tol)
             W, distance = objective.part(x)

@@ -102,8 +102,9 @@ class LMNN(Readable, KNeighborsClassifier):
         check_number("push", self.push, 0, 1)
         check_count("max_iter", self.max_iter)
         some = canonical(rows.sample(_SAMPLE))
-        space, some = Space.of(some, MatrixRelevance(self.rank, 1.0), True, np.float64)
-        targets, omega = _nearest_rows(some, self.n_neighbors, True), space.distance.weights_
+        distance = MatrixRelevance(self.rank, 1.0)
+        space, some = Space.of(some, distance, True, np.float64)
+        targets, omega = _nearest_rows(some, self.n_neighbors, True), distance.weights_
         typical = distances_to(some.X, some.X, targets[:, 0].copy()).mean()
         omega, history = omega / np.sqrt(typical or 1), []
         for _ in range(_ROUNDS):
@@ -113,5 +114,5 @@ class LMNN(Readable, KNeighborsClassifier):
             omega = x.reshape(omega.shape)
             history += costs[1:] or costs
         self.history_, self.n_iter_ = np.array(history), len(history)
-        space = space.using(space.distance.with_weights(omega))
+        space = space.using(distance.with_weights(omega))
         return space, rows.transformed(space.forward)

@@ -209,12 +209,12 @@ class OnlineLVQ(Streaming):
 
 
 def _error(rows: Rows, distance: Distance, W: Array, labels: Array) -> float:
-    find = distance.finder(W, rows.X.dtype)
+    find = distance.search.finder(W, rows.X.dtype)
 
     def wrong(chunk: Chunk) -> tuple[float]:
         return (chunk.weight @ (labels[find(chunk.X)] != chunk.y),)
 
-    return rows.sum(wrong, width=distance.row_cells(W))[0] / rows.total_weight
+    return rows.sum(wrong, width=distance.search.row_cells(W))[0] / rows.total_weight
 
 
 class LVQ1(OnlineLVQ):

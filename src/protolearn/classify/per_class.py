@@ -86,7 +86,7 @@ class ClusterClassifier(NearestPrototype):
             return distance.centre(X, weight)[None]
         if isinstance(self.clusterer, str):
             check_choice("clusterer", self.clusterer, CLUSTERERS)
-            inner = Euclidean() if distance.on_tiles else distance
+            inner = Euclidean() if distance.search.on_tiles else distance
             settings = {"distance": inner, "random_state": self.random_state, "n_jobs": self.n_jobs}
             model = CLUSTERERS[self.clusterer](count, **settings)
         else:
@@ -101,7 +101,7 @@ class ClusterClassifier(NearestPrototype):
         # A clusterer such as DBSCAN gives only labels, and −1 for noise.
         weight = weight * (labels >= 0) if labels.max() >= 0 else weight
         members = membership(labels.clip(min=0), weight, max(labels.max(), 0) + 1)
-        return distance.centres(X, members, np.zeros((members.shape[1], X.shape[1])))
+        return distance.search.centres(X, members, np.zeros((members.shape[1], X.shape[1])))
 
 
 class MixtureClassifier(Classifier):

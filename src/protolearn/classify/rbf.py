@@ -49,7 +49,7 @@ class OutputLayer:
         def outputs(X: Array) -> Array:
             return _hidden(book.pairwise(X), self.variance) @ self.weights
 
-        return rows.map(outputs, width=book.space.distance.row_cells(book.W))
+        return rows.map(outputs, width=book.space.distance.search.row_cells(book.W))
 
 
 def output_layer(
@@ -80,7 +80,7 @@ def output_layer(
         H = _hidden(book.pairwise(chunk.X), variance)
         return H.T @ (chunk.weight[:, None] * H), H.T @ (chunk.weight[:, None] * targets[chunk.y])
 
-    gram, moments = rows.sum(normal_equations, width=book.space.distance.row_cells(book.W))
+    gram, moments = rows.sum(normal_equations, width=book.space.distance.search.row_cells(book.W))
     weights = np.linalg.solve(gram + ridge * np.eye(len(gram)), moments)
     return OutputLayer(float(variance), weights), sample, unseen
 

@@ -8,6 +8,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 
 from ..distances import MatrixRelevance
+from ..distances.learnable import weights_of
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.codebook import Codebook
@@ -38,7 +39,7 @@ class Readable(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
     @property
     def _few_prototypes(self) -> bool:
         """Whether Λ has directions in which no two prototypes differ, and no wish to keep them."""
-        rank = len(self.codebook_.space.distance.weights_)
+        rank = len(weights_of(self.codebook_.space.distance))
         return 1 < len(self.codebook_.W) <= rank and not getattr(self, "rank_penalty", 0)
 
     def _factors(self) -> Array:
@@ -54,7 +55,7 @@ class Readable(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         factors = factors * (space.scaler.gain > 0)
         if (
             isinstance(space.distance, MatrixRelevance)
-            and space.distance.on_tiles
+            and space.distance.search.on_tiles
             and self._few_prototypes
         ):
             factors = _focused(factors[0], space.distance.flatten(self.codebook_.W))[None]
@@ -82,7 +83,7 @@ class Readable(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         return stacked.T @ stacked / len(factors)
 
     def _local_factors(self) -> Array:
-        if self.codebook_.space.distance.weights_.ndim != 3:
+        if weights_of(self.codebook_.space.distance).ndim != 3:
             raise AttributeError("This model has one distance for all its prototypes.")
         return self._factors()
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..distances.learnable import weights_of
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..runtime.errors import DivergenceError
@@ -69,11 +70,11 @@ class Adam:
 
     @classmethod
     def at(cls, objective: Objective, x: Array) -> "Adam":
-        size = np.full(len(x), 1 / np.sqrt(objective.distance.weights_.shape[-1] or 1))
+        size = np.full(len(x), 1 / np.sqrt(weights_of(objective.distance).shape[-1] or 1))
         rows = objective.distance.domain.to_free(objective.rows.sample(1024).X)
         points = np.vstack([rows, x[: objective.split].reshape(-1, rows.shape[1])])
         size[: objective.split] = np.sqrt(points.var(axis=0).mean())
-        if objective.distance.weights_.ndim == 1:
+        if weights_of(objective.distance).ndim == 1:
             size[objective.split :] = 1.0
         return cls(np.zeros(len(x)), np.zeros(len(x)), size)
 

@@ -10,7 +10,7 @@ from scipy.optimize import Bounds, minimize
 from sklearn.base import clone
 from sklearn.model_selection import cross_validate
 
-from ..distances.learned import Learned
+from ..distances.learned import MatrixRelevance, Relevance
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.codebook import Codebook
@@ -47,11 +47,11 @@ class Gated:
 def kept_columns(book: Codebook, rows: Rows, rule: Cost, sparsity: float) -> Array:
     """A mask of the columns whose length stays above 0, starting from the trained `book`."""
     scaler, distance = book.space.scaler, book.space.distance
-    if not isinstance(distance, Learned):
+    if not isinstance(distance, Relevance | MatrixRelevance):
         raise InputError(
             f"sparsity needs relevances to act on; {type(distance).__name__} has none."
         )
-    omega = distance.factors() * (scaler.gain > 0)  # type: ignore[operator]
+    omega = distance.factors() * (scaler.gain > 0)
     omega = omega[0] if distance.weights_.ndim == 2 else omega
     inner = Objective(
         rows.transformed(scaler.forward), distance.with_weights(omega), book.labels, rule

@@ -4,18 +4,45 @@ import gc
 import io
 import os
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import ExitStack
 
 from ..runtime.errors import InputError
 from .arguments import parser
 
+_UNCOLLECTED = 1_000_000  # new objects between collections: more than the libraries bring
+
 
 def run() -> None:
     """`main` as a process, where collecting the libraries' objects over and over is time lost."""
-    gc.set_threshold(200_000)
+    gc.set_threshold(_UNCOLLECTED)
     code = main()
     gc.freeze()
     sys.exit(code)
+
+
+def _import_sklearn_alone() -> None:
+    """scikit-learn imports pandas if it is installed: a third of a second that no command needs."""
+    if "pandas" not in sys.modules:
+        sys.modules["pandas"] = None  # type: ignore[assignment]
+        try:
+            import sklearn  # noqa: F401
+        finally:
+            del sys.modules["pandas"]
+
+
+def _carry_out(arguments: Namespace, words: list[str]) -> None:
+    with ExitStack() as stack:
+        if arguments.command == "fit" and arguments.model is None:
+            from .head_start import head_start
+
+            stack.enter_context(head_start())
+        if arguments.command != "inspect":
+            _import_sklearn_alone()
+        from . import commands
+
+        getattr(commands, arguments.command)(arguments, words)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -25,9 +52,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label may have letters that the terminal lacks
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        from . import commands
-
-        getattr(commands, arguments.command)(arguments, words)
+        _carry_out(arguments, words)
     except BrokenPipeError:  # as in `| head`; the last flush must not fail again
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, OSError, MemoryError) as error:

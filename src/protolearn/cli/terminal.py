@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import cache
 from typing import TYPE_CHECKING
 
 from ..runtime.progress import UNKNOWN, watched_by
@@ -21,6 +22,12 @@ def printable(text: str) -> str:
 
 def say(text: str) -> None:
     print(printable(text), file=sys.stderr)
+
+
+@cache
+def announce_compiling() -> None:
+    """Once."""
+    say("Compiling for this processor; later runs start at once.")
 
 
 class _Bar:
@@ -69,12 +76,8 @@ def showing_progress() -> Iterator[None]:
     from numba.core import event
 
     class Compiling(event.Listener):
-        announced = False
-
         def on_start(self, _: object) -> None:
-            if not self.announced:
-                self.announced = True
-                say("Compiling for this processor; later runs start at once.")
+            announce_compiling()
 
         def on_end(self, _: object) -> None:
             pass

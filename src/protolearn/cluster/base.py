@@ -66,14 +66,14 @@ class Clusterer(ClusterMixin, Quantizer):
         if self.init == "k-means++":
             return spread_out(sample, space.distance, k, rng)
         chosen = rng.choice(len(sample), k, replace=k > len(sample))
-        return space.distance.prototypes_at(sample.X, chosen)
+        return space.distance.search.prototypes_at(sample.X, chosen)
 
     def _settled(self, space: Space, sample: Rows) -> float:
         """The summed squared move below which the centres count as still."""
         some = np.linspace(
             0, len(sample) - 1, min(len(sample), 2**20 // sample.n_features + 2, 512)
         )
-        points = space.distance.prototypes_at(sample.X, some.astype(int))
+        points = space.distance.search.prototypes_at(sample.X, some.astype(int))
         return self.tol * float(points.var(axis=0).mean())
 
     def _summarise(self, rows: Rows) -> None:

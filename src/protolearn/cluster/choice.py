@@ -147,7 +147,7 @@ class _Judge:
         mixed: MixedRows | None,
     ) -> None:
         self.mixed = mixed
-        if distance.on_tiles:  # groups lie along the leading axes, so wide rows become short
+        if distance.search.on_tiles:  # groups lie along the leading axes, so wide rows become short
             X, distance = X - X.mean(axis=0), Euclidean()
             if X.shape[1] > min(len(X), 2 * _AXES):
                 scores, roots, _ = randomized_svd(X, min(len(X), _AXES), n_iter=2, random_state=0)

@@ -101,4 +101,4 @@ class FuzzyCMeans(Clusterer):
 
 def _gaps(space: Space, W: Array) -> Array:
     """The distance from each centre to the nearest other one."""
-    return space.distance.ranker(W, W.dtype, min(2, len(W)))(W)[1][:, -1]
+    return space.distance.search.ranker(W, W.dtype, min(2, len(W)))(W)[1][:, -1]

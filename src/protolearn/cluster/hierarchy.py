@@ -95,8 +95,8 @@ class Hierarchy(ClusterMixin, Unsupervised):
     def _keep(self, space: Space, points: Array, given: Rows) -> None:
         members = membership(self.labels_, np.ones(len(points)), self.n_clusters_)
         distance = Relational(median=True) if self._precomputed else space.distance
-        some = distance.prototypes_at(points, np.unique(self.labels_, return_index=True)[1])
-        centres = distance.centres(points, members, some)
+        some = distance.search.prototypes_at(points, np.unique(self.labels_, return_index=True)[1])
+        centres = distance.search.centres(points, members, some)
         self._note_centres(space, centres, given, self.labels_)
         self.prototypes_ = space.backward(centres) if self.row_means_ is None else self.row_means_
         if not self._precomputed:
@@ -118,7 +118,7 @@ class Hierarchy(ClusterMixin, Unsupervised):
             for first in range(0, start + 1, 240):
                 other = slice(first, first + 240)
                 block = distance.reported(distance.pairwise(X[other], X[part]).T)
-                if not distance.on_tiles:  # a divergence differs by direction
+                if not distance.search.on_tiles:  # a divergence differs by direction
                     block = (block + distance.reported(distance.pairwise(X[part], X[other]))) / 2
                 D[part, other], D[other, part] = block, block.T
 
@@ -197,7 +197,7 @@ class Agglomerative(Hierarchy):
         if self._precomputed:
             D = self._matrix(X, distance)
             clusters = Matrix(np.square(D, out=D), kind)
-        elif distance.on_tiles:
+        elif distance.search.on_tiles:
             clusters = Centres(X - np.median(X[:1024], axis=0), kind)
         else:
             raise InputError(
@@ -208,7 +208,7 @@ class Agglomerative(Hierarchy):
         return [(a, b, max(squared, 0) ** 0.5) for a, b, squared in order(clusters, n)]
 
     def _single(self, X: Array, distance: Distance) -> Merges:
-        centres = Centres(X, linkage.SINGLE) if distance.on_tiles else None
+        centres = Centres(X, linkage.SINGLE) if distance.search.on_tiles else None
 
         def distances_from(i: int) -> Array:
             if centres:
@@ -258,10 +258,10 @@ class Divisive(Hierarchy):
 
     def _merges(self, X: Array, distance: Distance) -> Merges:
         check_choice("method", self.method, ("auto", "bisecting", "diana"))
-        if self.method == "bisecting" and not distance.on_tiles:
+        if self.method == "bisecting" and not distance.search.on_tiles:
             raise InputError(
                 f"Bisecting needs means, which {self.distance!r} does not have; use 'diana'."
             )
-        if self.method != "diana" and distance.on_tiles:
+        if self.method != "diana" and distance.search.on_tiles:
             return splitting.top_down(partial(splitting.bisect, X), len(X))
         return splitting.top_down(partial(splitting.splinter, self._matrix(X, distance)), len(X))

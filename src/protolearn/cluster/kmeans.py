@@ -118,14 +118,14 @@ def _with_outlying(sample: Rows, rows: Rows, space: Space, W: Array) -> Rows:
     if len(sample) == len(rows) or issparse(rows.X):
         return sample
     distance = space.distance
-    limit, find = ranked(sample, distance, W, 1)[1].max(), distance.finder(W, rows.X.dtype)
+    limit, find = ranked(sample, distance, W, 1)[1].max(), distance.search.finder(W, rows.X.dtype)
 
     def outlying(chunk: Chunk) -> Chunk:
-        far = distance.paired(chunk.X, W, find(chunk.X))
+        far = distance.search.paired(chunk.X, W, find(chunk.X))
         index = np.flatnonzero(far > limit)
         return Chunk(*(array[index[np.argsort(-far[index])[:64]]] for array in chunk))
 
-    width = 1 if distance.on_tiles else distance.row_cells(W)
+    width = distance.search.finding_cells(W)
     found = rows.each(outlying, width=width, work=W.size)
     X, y, weight = map(np.concatenate, zip(sample.chunk(), *found))
     return Rows(X, y, weight, rows.n_jobs)

@@ -27,7 +27,7 @@ class Lloyd:
         Returns the centres, and the error before each move.
         """
         distance, history = self.space.distance, []
-        tiled = distance.on_tiles and not self.space.scaler.gaps
+        tiled = distance.search.on_tiles and not self.space.scaler.gaps
         bounded = self.rows.tracker(BoundedSums, W) if tiled else None
         for _ in range(max_iter):
             if bounded:
@@ -40,7 +40,7 @@ class Lloyd:
                 winners, found = ranked(self.rows, distance, W, 1)
                 members = membership(winners[:, 0], self.rows.weight, len(W))
                 mass, errors = members.sum(axis=0), members.T @ found
-                new = distance.centres(self.rows.X, members, W)
+                new = distance.search.centres(self.rows.X, members, W)
             history.append(float(errors.sum()))
             revived = self._revive(new, np.flatnonzero(mass <= 0))
             move, W = float(((new - W) ** 2).sum()), new
@@ -58,7 +58,7 @@ class Lloyd:
         before = W[dead]
         for j in dead:
             if left.max() > 0:
-                W[j] = distance.prototypes_at(X, np.array([left.argmax()]))[0]
+                W[j] = distance.search.prototypes_at(X, np.array([left.argmax()]))[0]
                 left = np.minimum(left, distance.pairwise(X, W[j : j + 1])[:, 0])
         return not np.array_equal(before, W[dead])
 
@@ -84,7 +84,7 @@ class Lloyd:
                     members = np.flatnonzero(index[:, 0] == targets.pop(0))
                     chance = weight[members] * np.maximum(found[members, 0], 0)
                     row = rng.choice(members, 1, p=chance / chance.sum())
-                    trial[j] = distance.prototypes_at(self.rows.X, row)[0]
+                    trial[j] = distance.search.prototypes_at(self.rows.X, row)[0]
                     heirs = index[index[:, 0] == j, 1]
                     busy[np.bincount(heirs, minlength=1).argmax()] = True  # it is needed now
             trial, history = self.run(trial, 6, settled)

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..distances.evening import EvenScaler
 from ..distances.scaler import Scaler
 from ..engine import Array
+from ..engine.chunks.journal import journaled_sum
 from ..engine.chunks.rows import Chunk, Rows
 from ..engine.loops.nearest import nearest
 from ..engine.loops.soft import softmax
@@ -161,8 +162,8 @@ class Mixture(Density, Unsupervised):
         history: list[float] = []
         for _ in track(range(self.max_iter), "EM"):
             args = family, mass / mass.sum(), parameters
-            total, mass, *sums = rows.sum(
-                _expectation, *args, width=1, work=8 * k * rows.n_features
+            total, mass, *sums = journaled_sum(
+                rows, _expectation, *args, width=1, work=8 * k * rows.n_features
             )
             parameters = family.update(sums, mass, parameters)
             history.append(total / rows.total_weight)

@@ -15,6 +15,7 @@ from .combined import Combined
 from .divergences import CauchySchwarz, Gamma, KullbackLeibler
 from .domains import Simplex, Sphere
 from .euclidean import Correlation, Cosine, Euclidean
+from .learnable import Learnable
 from .learned import LocalRelevance, MatrixRelevance, Relevance
 from .linear import Functional, Mahalanobis, Projected, Weighted
 from .minkowski import Manhattan, Minkowski
@@ -76,7 +77,7 @@ def resolve(distance: DistanceLike, fixed_for: str | None = None) -> Distance:
         resolved = Projected(getattr(distance, "transformer", distance))  # a clone would be unfit
     else:
         raise InputError(f"Unknown distance {distance!r}. Choose from: {', '.join(NAMED)}.")
-    if fixed_for and resolved.learns:
+    if fixed_for and isinstance(resolved, Learnable):
         raise InputError(
             f"{fixed_for} cannot learn the weights of the {type(resolved).__name__} distance. "
             "Pass a model that has learned one, as in distance=GMLVQ().fit(X, y), "

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -11,7 +11,10 @@ from ..engine.chunks.rows import Rows
 from ..runtime.errors import InputError
 from .base import Distance
 from .domains import Domain
+from .learnable import Learnable
 from .space import Space
+
+Selector = int | slice | Sequence[int] | Array  # of columns, by position
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ class _Blocks(Domain):
         return self._each("chain", V, gradient)
 
 
-class Combined(Distance):
+class Combined(Learnable):
     """Σ λ_g d_g, over `groups` of (column positions, distance), with learned λ_g ≥ 0.
 
     Each d_g is divided by its typical value first. By default, columns of only 0 and 1 form one
@@ -58,9 +61,8 @@ class Combined(Distance):
     """
 
     scale_columns = False
-    learns = True
 
-    def __init__(self, groups: Sequence[tuple[Any, Any]] | None = None) -> None:
+    def __init__(self, groups: Sequence[tuple[Selector, str | Distance]] | None = None) -> None:
         self.groups = groups
 
     def fit(self, rows: Rows) -> Self:

@@ -1,23 +1,26 @@
 """The squared Euclidean distance, and those that equal it after normalising each row."""
 
-from collections.abc import Callable
-from typing import Any, Self
+from typing import Self, TypeVar
 
 import numpy as np
 
 from ..engine import Array
 from ..engine.chunks.rows import Rows
+from ..engine.loops.coarse import Searcher
 from ..engine.loops.formulas import SQUARED, Formula
-from ..engine.loops.nearest import all_distances, distances_to, nearest, neighbours
+from ..engine.loops.nearest import all_distances, distances_to, neighbours
 from ..engine.vectors.tiles import pack
 from .base import Distance
 from .domains import Sphere
+from .search import Finder, Ranker, Search
+
+Q = TypeVar("Q", bound="Quadratic", covariant=True)
 
 
 class Quadratic(Distance):
     """|`flatten`(x) − `flatten`(w)|², for a linear `flatten`. These run on the engine's tiles."""
 
-    mean_is_centre = on_tiles = True
+    mean_is_centre = True
 
     def flatten(self, X: Array) -> Array:
         return X
@@ -33,30 +36,43 @@ class Quadratic(Distance):
     def formula(self) -> Formula:
         return Formula(SQUARED, domain=self.domain.code)
 
-    def finder(self, W: Array, dtype: Any) -> Callable[[Array], Array]:
-        packed = pack(self.flatten(W), dtype)
-        return lambda X: nearest(self.flatten(X), packed)[0]
-
-    def ranker(self, W: Array, dtype: Any, count: int) -> Callable[[Array], tuple[Array, Array]]:
-        packed = pack(self.flatten(W), dtype)
-
-        def rank(X: Array) -> tuple[Array, Array]:
-            Z = self.flatten(X)
-            if count > 1:
-                return neighbours(Z, packed, count)
-            winners = nearest(Z, packed)[0]
-            return winners[:, None], distances_to(Z, packed.W, winners)[:, None]
-
-        return rank
-
-    def paired(self, X: Array, W: Array, index: Array) -> Array:
-        return distances_to(self.flatten(X), np.ascontiguousarray(self.flatten(W), X.dtype), index)
+    @property
+    def search(self) -> Search[Distance]:
+        return TiledSearch(self)
 
     def terms(self, X: Array, W: Array, index: Array) -> Array:
         return self.flatten(self.embed(X) - W[index]) ** 2
 
     def reported(self, D: Array) -> Array:
         return np.sqrt(D)
+
+
+class TiledSearch(Search[Q]):
+    """By the engine's exact search, on flattened rows."""
+
+    on_tiles = True
+
+    def finder(self, W: Array, dtype: np.dtype) -> Finder:
+        flatten = self.distance.flatten
+        nearest = Searcher(flatten(W), dtype)
+        return lambda X: nearest(flatten(X))[0]
+
+    def ranker(self, W: Array, dtype: np.dtype, count: int) -> Ranker:
+        flatten = self.distance.flatten
+        nearest = Searcher(flatten(W), dtype)
+
+        def rank(X: Array) -> tuple[Array, Array]:
+            Z = flatten(X)
+            if count > 1:
+                return neighbours(Z, nearest.packed, count)
+            winners = nearest(Z)[0]
+            return winners[:, None], distances_to(Z, nearest.packed.W, winners)[:, None]
+
+        return rank
+
+    def paired(self, X: Array, W: Array, index: Array) -> Array:
+        flatten = self.distance.flatten
+        return distances_to(flatten(X), np.ascontiguousarray(flatten(W), X.dtype), index)
 
 
 class Euclidean(Quadratic):
@@ -78,7 +94,7 @@ class Cosine(Quadratic):
         self.length_ = float(np.median(np.linalg.norm(X - self._level(X), axis=1))) or 1.0
         return self
 
-    def _level(self, X: Array) -> Any:
+    def _level(self, X: Array) -> Array | float:
         return 0.0
 
     def embed(self, X: Array) -> Array:
@@ -94,6 +110,6 @@ class Cosine(Quadratic):
 class Correlation(Cosine):
     """2 − 2 r, for Pearson's r. A constant row is at 1 from every prototype."""
 
-    def _level(self, X: Array) -> Any:
+    def _level(self, X: Array) -> Array | float:
         first = X[:, :1]  # about its own first value, a constant row is exactly 0
         return first + (X - first).mean(axis=1, keepdims=True, dtype=np.float64)

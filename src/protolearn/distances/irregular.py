@@ -3,9 +3,6 @@
 Unsupervised estimators choose these by themselves, from the data.
 """
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
@@ -13,7 +10,8 @@ from sklearn.preprocessing import normalize
 from ..engine import Array
 from .base import Distance
 from .domains import Domain, Sphere
-from .euclidean import Euclidean
+from .euclidean import Euclidean, TiledSearch
+from .search import Finder, Ranker, Search
 
 
 class Partial(Euclidean):
@@ -25,7 +23,7 @@ class Partial(Euclidean):
     def __init__(self, mean: Array) -> None:
         self.mean = mean
 
-    def _filled(self, X: Array) -> Array:
+    def filled(self, X: Array) -> Array:
         return np.where(np.isnan(X), self.mean.astype(X.dtype), X)
 
     def pairwise(self, X: Array, W: Array) -> Array:
@@ -33,16 +31,25 @@ class Partial(Euclidean):
             return super().pairwise(X, W)
         present = ~np.isnan(X)
         present[~present.any(axis=1)] = True
-        X, W = self._filled(X) - self.mean, W - self.mean
+        X, W = self.filled(X) - self.mean, W - self.mean
         D = W**2 @ present.T - 2 * W @ X.T + np.einsum("nd,nd->n", X, X)
         return np.maximum(D, 0).T
 
-    def finder(self, W: Array, dtype: Any) -> Callable[[Array], Array]:
-        whole, general = super().finder(W, dtype), Distance.finder(self, W, dtype)
+    @property
+    def search(self) -> Search[Distance]:
+        return _PartialSearch(self)
+
+
+class _PartialSearch(TiledSearch[Partial]):
+    """On tiles, but for a chunk with gaps."""
+
+    def finder(self, W: Array, dtype: np.dtype) -> Finder:
+        whole, general = super().finder(W, dtype), Search(self.distance).finder(W, dtype)
         return lambda X: np.concatenate([*map(general, _blocks(X, W))]) if has_gaps(X) else whole(X)
 
-    def ranker(self, W: Array, dtype: Any, count: int) -> Callable[[Array], tuple[Array, Array]]:
-        whole, general = super().ranker(W, dtype, count), Distance.ranker(self, W, dtype, count)
+    def ranker(self, W: Array, dtype: np.dtype, count: int) -> Ranker:
+        whole = super().ranker(W, dtype, count)
+        general = Search(self.distance).ranker(W, dtype, count)
 
         def rank(X: Array) -> tuple[Array, Array]:
             if not has_gaps(X):
@@ -58,7 +65,7 @@ class Partial(Euclidean):
         return np.nansum((X - W[index]) ** 2, axis=1)
 
     def prototypes_at(self, X: Array, index: Array) -> Array:
-        return self._filled(X[index].astype(np.float64))
+        return self.distance.filled(X[index].astype(np.float64))
 
 
 def has_gaps(X: Array) -> bool:
@@ -81,22 +88,28 @@ class Sparse(Distance):
     def domain(self) -> Domain:  # type: ignore[override]
         return Sphere() if self.unit else Domain()
 
-    def embed(self, X: Any) -> Any:
+    def embed(self, X: sparse.csr_array) -> sparse.csr_array:
         X = sparse.csr_array(X, dtype=np.float64)
         return normalize(X) if self.unit else X
 
-    def pairwise(self, X: Any, W: Array) -> Array:
+    def pairwise(self, X: sparse.csr_array, W: Array) -> Array:
         lengths = X.multiply(X).sum(axis=1)[:, None] + np.einsum("kd,kd->k", W, W)
         return np.maximum(lengths - 2 * (X @ W.T), 0)
 
+    def reported(self, D: Array) -> Array:
+        return D / 2 if self.unit else np.sqrt(D)
+
+    @property
+    def search(self) -> Search[Distance]:
+        return _SparseSearch(self)
+
+
+class _SparseSearch(Search[Sparse]):
     def row_cells(self, W: Array) -> int:
         return len(W) // 8 + 1  # each chunk pays for all of W, so chunks are long
 
-    def prototypes_at(self, X: Any, index: Array) -> Array:
+    def prototypes_at(self, X: sparse.csr_array, index: Array) -> Array:
         return X[index].toarray()
-
-    def reported(self, D: Array) -> Array:
-        return D / 2 if self.unit else np.sqrt(D)
 
 
 class Relational(Distance):
@@ -119,6 +132,15 @@ class Relational(Distance):
             return X[:, W[:, :-1].argmax(axis=1)].astype(np.float64)
         return (W[:, :-1] @ X.T + W[:, -1:]).T
 
+    def mixtures(self, X: Array, alpha: Array) -> Array:
+        return np.column_stack([alpha, -0.5 * ((alpha @ X) * alpha).sum(axis=1)])
+
+    @property
+    def search(self) -> Search[Distance]:
+        return _RelationalSearch(self)
+
+
+class _RelationalSearch(Search[Relational]):
     def row_cells(self, W: Array) -> int:
         return len(W)
 
@@ -127,14 +149,11 @@ class Relational(Distance):
         W[np.arange(len(index)), index] = 1
         return W
 
-    def mixtures(self, X: Array, alpha: Array) -> Array:
-        return np.column_stack([alpha, -0.5 * ((alpha @ X) * alpha).sum(axis=1)])
-
-    def centres(self, X: Array, pull: Any, W: Array) -> Array:
+    def centres(self, X: Array, pull: sparse.sparray, W: Array) -> Array:
         mass = pull.sum(axis=0)[:, None]
-        if not self.median:
+        if not self.distance.median:
             alpha = pull.toarray().T / np.maximum(mass, 1e-300)
-            return self.mixtures(X, np.where(mass > 0, alpha, W[:, :-1]))
+            return self.distance.mixtures(X, np.where(mass > 0, alpha, W[:, :-1]))
         # Ties go to the present row. Heavier prototypes choose first.
         cost = (pull if pull.nnz < 2 * len(X) else pull.toarray()).T @ X
         cost -= W[:, :-1] * (1e-12 * cost.max(axis=1, keepdims=True) + 1e-300)

@@ -1,36 +1,31 @@
 """Distances |Ω (x − w)|² whose Ω, held in `weights_`, is learned with the prototypes."""
 
 import copy
-from collections.abc import Callable
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from ..engine import Array
 from ..engine.chunks.rows import Rows
-from ..engine.loops.nearest import nearest
+from ..engine.loops.coarse import Searcher
 from ..engine.vectors.products import product
-from ..engine.vectors.tiles import pack
 from ..runtime.errors import InputError
 from .base import Distance
-from .euclidean import Quadratic
+from .euclidean import Quadratic, TiledSearch
+from .learnable import Learnable
 from .linear import Linear
+from .search import Finder, Search
 from .whitening import spread_of
 
 _QUIET = 0.05  # a direction with this share of the mean variance starts at half weight
 
 
-class Learned(Quadratic):
+class Learned(Learnable, Quadratic):
     """One Ω for all prototypes."""
-
-    learns = True
 
     def from_sums(self, W: Array, by_prototype: Array, by_omega: Array) -> tuple[Array, Array]:
         """The gradients by `W` and Ω, from Σ e and Σ e xᵀ, where e = pull · Ω (x − w)."""
         raise NotImplementedError
-
-    def gradient(self, X: Array, W: Array, pull: Array) -> Array:
-        return self.gradients(X, W, pull)[0]
 
     def gradients(self, X: Array, W: Array, pull: Array) -> tuple[Array, Array]:
         pull, Z, P = pull.astype(X.dtype, copy=False), self.flatten(X), self.flatten(W)
@@ -91,18 +86,14 @@ class MatrixRelevance(Learned, Linear):
     def flatten(self, X: Array) -> Array:
         return product(X, self.weights_.T)
 
-    def locator(self, W: Array, dtype: Any) -> Callable[[Array], Array]:
-        if not self.on_tiles:
-            return super().locator(W, dtype)
-        # One product serves for both maps. The columns are centred already, so little cancels.
-        both = self.flatten(self.forward_)
-        packed = pack(self.flatten(W) + self.mean_ @ both, dtype)
-        return lambda X: nearest(product(X, both), packed)[0]
+    @property
+    def search(self) -> Search[Distance]:
+        return _MatrixSearch(self)
 
     def from_sums(self, W: Array, by_prototype: Array, by_omega: Array) -> tuple[Array, Array]:
         return -2 * by_prototype @ self.weights_, 2 * (by_omega - by_prototype.T @ W)
 
-    def _slopes(self, difference: Array, index: Array) -> Array:
+    def slopes(self, difference: Array, index: Array) -> Array:
         return self.flatten(difference) @ self.weights_
 
     def collapse(self) -> tuple[float, Array]:
@@ -126,7 +117,6 @@ class LocalRelevance(MatrixRelevance):
     The matrices may differ in size, which gives each its own radius.
     """
 
-    on_tiles = False
     owners_: Array  # the matrix of each prototype
 
     def __init__(self, rank: int | None = None, shrinkage: float = 0.3, per: str = "class") -> None:
@@ -150,7 +140,7 @@ class LocalRelevance(MatrixRelevance):
     def pairwise(self, X: Array, W: Array) -> Array:
         omega = self.weights_.astype(X.dtype)
         Z = (omega.reshape(-1, X.shape[1]) @ X.T).reshape(len(omega), -1, len(X))
-        slopes = self._slopes(W, np.arange(len(W)))
+        slopes = self.slopes(W, np.arange(len(W)))
         D = (-2 * slopes).astype(X.dtype) @ X.T
         D += np.einsum("gmn,gmn->gn", Z, Z)[self.owners_]
         D += (slopes * W).sum(axis=1).astype(X.dtype)[:, None]
@@ -171,22 +161,32 @@ class LocalRelevance(MatrixRelevance):
             by_prototype[own] = toward @ omega
         return -2 * by_prototype, 2 * by_omega
 
-    def _slopes(self, difference: Array, index: Array) -> Array:
+    def slopes(self, difference: Array, index: Array) -> Array:
         slopes, owners = np.empty(difference.shape), self.owners_[index]
         for g, omega in enumerate(self.weights_):
             mine = owners == g
             slopes[mine] = difference[mine] @ omega.T @ omega
         return slopes
 
+    @property
+    def search(self) -> Search[Distance]:
+        return _LocalSearch(self)
+
+
+class _MatrixSearch(TiledSearch[MatrixRelevance]):
+    def locator(self, W: Array, dtype: np.dtype) -> Finder:
+        # One product serves for both maps. The columns are centred already, so little cancels.
+        distance = self.distance
+        both = distance.flatten(distance.forward_)
+        nearest = Searcher(distance.flatten(W) + distance.mean_ @ both, dtype)
+        return lambda X: nearest(product(X, both))[0]
+
+
+class _LocalSearch(Search[LocalRelevance]):
     def row_cells(self, W: Array) -> int:
-        return (super().row_cells(W) + self.weights_[..., 0].size) // 4  # fewer, longer products
-
-    def finder(self, W: Array, dtype: Any) -> Callable[[Array], Array]:
-        return Distance.finder(self, W, dtype)
-
-    def ranker(self, W: Array, dtype: Any, count: int) -> Callable[[Array], tuple[Array, Array]]:
-        return Distance.ranker(self, W, dtype, count)
+        projected = self.distance.weights_[..., 0].size
+        return (super().row_cells(W) + projected) // 4  # fewer, longer products
 
     def paired(self, X: Array, W: Array, index: Array) -> Array:
         difference = X - W[index]
-        return (self._slopes(difference, index) * difference).sum(axis=1)
+        return (self.distance.slopes(difference, index) * difference).sum(axis=1)

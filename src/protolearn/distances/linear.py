@@ -1,10 +1,11 @@
 """Distances that are Euclidean after a fixed linear map of the rows."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.interpolate import BSpline
-from sklearn.base import clone
+from sklearn.base import TransformerMixin, clone
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
@@ -42,15 +43,16 @@ class Linear(Quadratic):
     def restore(self, W: Array) -> Array:
         return W @ self.backward_ + self.mean_
 
-    def _slopes(self, difference: Array, index: Array) -> Array:
+    def slopes(self, difference: Array, index: Array) -> Array:
         """Λ (x − w), in the embedded coordinates."""
         return difference
 
     def terms(self, X: Array, W: Array, index: Array) -> Array:
-        slopes = self._slopes(self.embed(X) - W[index], index)
+        slopes = self.slopes(self.embed(X) - W[index], index)
         return (slopes @ self.forward_.T) * (X - self.restore(W)[index])
 
-    def factors(self) -> Array | None:
+    def factors(self) -> Array:
+        """Ω, where d = |Ω (x − w)|², as (matrices, rank, columns)."""
         return self.forward_.T[None]
 
 
@@ -75,7 +77,7 @@ class Weighted(Linear):
 
     scale_columns = False
 
-    def __init__(self, relevances: Any) -> None:
+    def __init__(self, relevances: ArrayLike) -> None:
         self.relevances = relevances
 
     def fit(self, rows: Rows) -> Self:
@@ -129,7 +131,7 @@ class Projected(Linear):
 
     scale_columns = False
 
-    def __init__(self, transformer: Any) -> None:
+    def __init__(self, transformer: TransformerMixin) -> None:
         self.transformer = transformer
 
     def fit(self, rows: Rows) -> Self:

@@ -1,9 +1,9 @@
 """Standardise columns and fill their gaps."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy.sparse import issparse
 
 from ..engine import Array
@@ -54,11 +54,11 @@ class Scaler:
     def is_identity(self) -> bool:
         return not self.shift.any() and bool((self.gain == 1).all())
 
-    def forward(self, X: Array, dtype: Any = None, keep_gaps: bool = False) -> Array:
+    def forward(self, X: Array, dtype: DTypeLike | None = None, keep_gaps: bool = False) -> Array:
         if issparse(X) or (keep_gaps and self.is_identity and dtype is None):
             return X
         fill = np.full_like(self.mean, np.nan) if keep_gaps else self.mean
-        return rescale(X, self.shift, self.gain, fill, dtype or X.dtype)
+        return rescale(X, self.shift, self.gain, fill, np.dtype(dtype or X.dtype))
 
     def backward(self, W: Array) -> Array:
         used = self.gain > 0

@@ -1,15 +1,17 @@
 """From the user's columns to the coordinates in which prototypes live, and back."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ..engine import Array
 from ..engine.chunks.lazy import plain
 from ..engine.chunks.rows import Rows
 from .base import Distance
 from .euclidean import Euclidean
+from .learned import Relevance
+from .linear import Linear
 from .scaler import Scaler
 
 
@@ -22,7 +24,11 @@ class Space:
 
     @classmethod
     def of(
-        cls, rows: Rows, distance: Distance, scale: bool | Scaler = True, dtype: Any = None
+        cls,
+        rows: Rows,
+        distance: Distance,
+        scale: bool | Scaler = True,
+        dtype: DTypeLike | None = None,
     ) -> tuple["Space", Rows]:
         """Fit `distance` on `rows`; return the space, and the rows in it as `dtype`."""
         scaler = (
@@ -48,11 +54,15 @@ class Space:
         return self.distance.terms(self.scaler.forward(X, np.float64), W, index)
 
     def factors(self) -> Array | None:
-        """`Distance.factors`, where the columns are standardised and so comparable."""
-        if not self.distance.scale_columns:
-            return None
-        plain = type(self.distance) is Euclidean
-        return np.ones(len(self.scaler.gain)) if plain else self.distance.factors()
+        """Ω on the standardised columns, where d = |Ω (x − w)|²; None for any other distance.
+
+        Its shape is (matrices, rank, columns), or (columns,) if Ω is diagonal.
+        """
+        if type(self.distance) is Euclidean:
+            return np.ones(len(self.scaler.gain))
+        if isinstance(self.distance, Linear | Relevance) and self.distance.scale_columns:
+            return self.distance.factors()
+        return None
 
     def using(self, distance: Distance) -> "Space":
         return replace(self, distance=distance)

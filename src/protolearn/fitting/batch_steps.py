@@ -10,6 +10,7 @@ from ..distances import Distance
 from ..distances.irregular import has_gaps
 from ..distances.space import Space
 from ..engine import Array
+from ..engine.chunks.journal import journaled_sum
 from ..engine.chunks.rows import Chunk, Rows
 from ..engine.loops.scaling import weighted_offsets
 from ..engine.loops.seeding import greedy_seeds
@@ -22,13 +23,16 @@ Pull = Callable[[Array], tuple[Array, Array]]
 
 def soft_step(rows: Rows, space: Space, W: Array, pull: Pull) -> tuple[Array, float]:
     """The next prototypes under `pull`, and the cost at `W`."""
-    distance, sizes = space.distance, {"width": space.distance.row_cells(W), "work": 4 * W.size}
+    distance, sizes = (
+        space.distance,
+        {"width": space.distance.search.row_cells(W), "work": 4 * W.size},
+    )
     if distance.mean_is_centre:
-        offsets, mass, cost = rows.sum(soft_sums, space, W, pull, **sizes)
+        offsets, mass, cost = journaled_sum(rows, soft_sums, space, W, pull, **sizes)
         return moved(W, offsets, mass, distance), cost
     shares, costs = rows.map(lambda X: pull(distance.pairwise(X, W)), **sizes)
     weighted = sparse.csc_array(shares * rows.weight[:, None])
-    return distance.centres(rows.X, weighted, W), float(rows.weight @ costs)
+    return distance.search.centres(rows.X, weighted, W), float(rows.weight @ costs)
 
 
 def soft_sums(chunk: Chunk, space: Space, W: Array, pull: Pull) -> tuple[Array, Array, float]:
@@ -50,20 +54,26 @@ def hard_sums(rows: Rows, space: Space, W: Array) -> list[Array]:
     The weight has a single column unless there are gaps.
     """
     distance = space.distance
-    width = 1 if distance.on_tiles else distance.row_cells(W)
-    return rows.sum(
-        _hard_sums, space, W, distance.finder(W, rows.X.dtype), width=width, work=W.size
+    width = distance.search.finding_cells(W)
+    return journaled_sum(
+        rows,
+        _hard_sums,
+        space,
+        W,
+        distance.search.finder(W, rows.X.dtype),
+        width=width,
+        work=W.size,
     )
 
 
 def _hard_sums(chunk: Chunk, space: Space, W: Array, find: Any) -> tuple[Array, Array, Array]:
     X, _, weight = chunk
     winners = find(X)
-    if space.distance.on_tiles and not space.scaler.gaps:
+    if space.distance.search.on_tiles and not space.scaler.gaps:
         offsets, mass, error = offset_sums(X, weight, W, winners)
         return offsets + mass[:, None] * (W.astype(X.dtype) - W), mass[:, None], error
     members = membership(winners, weight, len(W)).T
-    error = members @ space.distance.paired(X, W, winners)
+    error = members @ space.distance.search.paired(X, W, winners)
     if sparse.issparse(X):
         mass = members.sum(axis=1)[:, None]
         return (members @ X).toarray() - mass * W, mass, error
@@ -84,22 +94,22 @@ def moved(W: Array, offsets: Array, mass: Array, distance: Distance) -> Array:
 
 def ranked(rows: Rows, distance: Distance, W: Array, count: int) -> tuple[Array, Array]:
     """The `count` nearest prototypes of `rows`, which are in the distance's coordinates."""
-    width = 1 if distance.on_tiles else distance.row_cells(W)
-    return rows.map(distance.ranker(W, rows.X.dtype, count), width=width, work=W.size)
+    width = distance.search.finding_cells(W)
+    return rows.map(distance.search.ranker(W, rows.X.dtype, count), width=width, work=W.size)
 
 
 def spread_out(rows: Rows, distance: Distance, count: int, rng: np.random.Generator) -> Array:
     """`count` prototypes on rows, by greedy k-means++."""
     X, _, weight = rows.chunk()
-    if distance.on_tiles and not has_gaps(X):
-        return distance.prototypes_at(X, greedy_seeds(X, weight, count, rng))
+    if distance.search.on_tiles and not has_gaps(X):
+        return distance.search.prototypes_at(X, greedy_seeds(X, weight, count, rng))
     chosen, closest = [], np.full(len(rows), np.inf)
     for step in range(count):
         chance = weight * closest if step and weight @ closest > 0 else weight
         candidates = rng.choice(len(rows), 6 if step else 1, p=chance / chance.sum())
-        D = distance.pairwise(X, distance.prototypes_at(X, candidates))
+        D = distance.pairwise(X, distance.search.prototypes_at(X, candidates))
         left = np.minimum(np.maximum(D, 0), closest[:, None])
         best = (weight @ left).argmin()
         chosen.append(candidates[best])
         closest = left[:, best]
-    return distance.prototypes_at(X, np.array(chosen))
+    return distance.search.prototypes_at(X, np.array(chosen))

@@ -31,32 +31,32 @@ class Codebook:
 
     def _map(self, rows: Rows, function: Callable[[Array], Any], searching: bool = False) -> Any:
         """A search on tiles needs no room for distances, so its chunks can be long."""
-        width = self.space.distance.row_cells(self.W)
-        if searching and self.space.distance.on_tiles:
+        width = self.space.distance.search.row_cells(self.W)
+        if searching and self.space.distance.search.on_tiles:
             width = len(self.W) // 512
         width += 0 if issparse(rows.X) else rows.n_features
         return rows.map(function, width=width, work=self.W.size)
 
     def nearest(self, rows: Rows) -> Array:
         """The index of each row's nearest prototype."""
-        find = self.space.distance.locator(self.W, rows.X.dtype)
+        find = self.space.distance.search.locator(self.W, rows.X.dtype)
         return self._map(rows, lambda X: find(self.space.scaled(X)), searching=True)
 
     def assign(self, rows: Rows) -> tuple[Array, Array]:
         """`nearest`, and the distance to it."""
         distance = self.space.distance
-        find = distance.finder(self.W, rows.X.dtype)
+        find = distance.search.finder(self.W, rows.X.dtype)
 
         def assign_chunk(X: Array) -> tuple[Array, Array]:
             Z = self.space.forward(X)
             winners = find(Z)
-            return winners, distance.paired(Z, self.W, winners)
+            return winners, distance.search.paired(Z, self.W, winners)
 
         return self._map(rows, assign_chunk, searching=True)
 
     def neighbours(self, rows: Rows, count: int) -> tuple[Array, Array]:
         """The `count` nearest prototypes of each row, nearest first, and their distances."""
-        rank = self.space.distance.ranker(self.W, rows.X.dtype, count)
+        rank = self.space.distance.search.ranker(self.W, rows.X.dtype, count)
         return self._map(rows, lambda X: rank(self.space.forward(X)), searching=True)
 
     def distances(self, rows: Rows) -> Array:

@@ -133,7 +133,7 @@ class Unsupervised(Documented, BaseEstimator):
         if given.shape != shape or not np.isfinite(given).all():
             raise InputError(f"init must be a name, or finite numbers of shape {shape}.")
         if self._precomputed:
-            return space.distance.prototypes_at(space.scaler.mean, given.astype(int))
+            return space.distance.search.prototypes_at(space.scaler.mean, given.astype(int))
         W = space.forward(given)
         return W.toarray() if issparse(W) else W  # type: ignore[attr-defined]
 

@@ -87,7 +87,9 @@ class Map(Quantizer):
     def _edge_distances(self, a: Array, b: Array) -> Array:
         distance, W = self.codebook_.space.distance, self.codebook_.W
         parts = np.array_split(np.arange(len(a)), len(a) // 256 + 1)
-        return np.concatenate([distance.paired(W[a[p]], W[b[p]], np.arange(len(p))) for p in parts])
+        return np.concatenate(
+            [distance.search.paired(W[a[p]], W[b[p]], np.arange(len(p))) for p in parts]
+        )
 
     def quantization_error(self, X: Tabular) -> float:
         """The mean distance from a row to its unit; for the Euclidean distance, not squared."""

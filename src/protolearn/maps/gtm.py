@@ -7,6 +7,7 @@ import numpy as np
 
 from ..distances.space import Space
 from ..engine import Array
+from ..engine.chunks.journal import journaled_sum
 from ..engine.chunks.rows import Chunk, Rows
 from ..engine.loops.soft import softmax
 from ..fitting.batch_steps import soft_sums
@@ -131,8 +132,8 @@ class GTM(Density, Map):
         history: list[float] = []
         for _ in track(range(self.max_iter), "EM"):
             pull = partial(_responsibilities, precision=precision)
-            sizes = {"width": space.distance.row_cells(Y), "work": 4 * Y.size}
-            offsets, mass, total = rows.sum(soft_sums, space, Y + mean, pull, **sizes)
+            sizes = {"width": space.distance.search.row_cells(Y), "work": 4 * Y.size}
+            offsets, mass, total = journaled_sum(rows, soft_sums, space, Y + mean, pull, **sizes)
             total += entries / 2 * np.log(precision / (2 * np.pi))
             history.append(total / rows.total_weight - np.log(len(Y)))
             sums = offsets + mass * Y
@@ -156,7 +157,7 @@ class GTM(Density, Map):
         def of_chunk(X: Array) -> Array:
             return function(X, *_responsibilities(book.pairwise(X), self.precision_))
 
-        return rows.map(of_chunk, width=book.space.distance.row_cells(book.W))
+        return rows.map(of_chunk, width=book.space.distance.search.row_cells(book.W))
 
     def predict_proba(self, X: Tabular) -> Array:
         """Each node's responsibility for each row."""

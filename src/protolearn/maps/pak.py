@@ -77,7 +77,7 @@ def write_data(path: FilePath, X: Any, labels: Any = None, model: Any = None) ->
 
 
 def _flat(space: Space, Z: Array) -> Array:
-    if not space.distance.on_tiles:
+    if not space.distance.search.on_tiles:
         raise InputError(f"These files know no {type(space.distance).__name__} distance.")
     return space.distance.flatten(Z)
 

@@ -168,7 +168,7 @@ class SOM(Map):
         if not isinstance(self.init, str):
             return self._given_start(space, self.init, count)
         check_choice("init", self.init, ("pca", "random"))
-        W = space.distance.prototypes_at(
+        W = space.distance.search.prototypes_at(
             sample.X, rng.choice(len(sample), count, count > len(sample))
         )
         if not by_pca:
@@ -208,7 +208,7 @@ class SOM(Map):
         parts = []
         for units, pull in pulls:
             felt = sparse.csc_array(pull * (self._precomputed | (pull > 1e-3 * pull.max(axis=0))))
-            parts.append(space.distance.centres(X, felt, W[units]))
+            parts.append(space.distance.search.centres(X, felt, W[units]))
         return np.vstack(parts)
 
     def _present(

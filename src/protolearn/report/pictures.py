@@ -13,10 +13,13 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG, RendererSVG
 from matplotlib.figure import Figure
 
+from ..engine.chunks.threads import thread_count
+from ..runtime.forks import with_helpers
 from ..runtime.progress import track
 
 SMALL, TALL, WIDE = (3.2, 2.6), (4.6, 3.8), (8, 3)  # inches
 
+_MOST_HELPERS = 5  # forking one takes about as long as drawing a third of a figure
 _STYLE: Any = {
     "font.size": 9.5,
     "font.family": "sans-serif",
@@ -66,4 +69,6 @@ def sources_of(pictures: Sequence[Picture]) -> list[str]:
         matplotlib.rc_context(matplotlib.rcParamsDefault | _STYLE),
         warnings.catch_warnings(action="ignore"),
     ):
-        return [picture.source() for picture in track(pictures, "Drawing")]
+        helpers = min(thread_count(None) - 1, _MOST_HELPERS)
+        sources = with_helpers([picture.source for picture in pictures], helpers)
+        return [source for _, source in zip(track(pictures, "Drawing"), sources, strict=True)]

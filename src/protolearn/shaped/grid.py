@@ -83,13 +83,13 @@ class Grid:
 
     def places(self, X: Array, dtype: type[np.floating] = np.float32) -> Array:
         """(rows, scales + factors): each number's place among its knots, then each level."""
-        out = np.empty((len(X), len(self.numbers) + len(self.factors)), dtype)
+        out = np.empty((len(X), len(self.numbers) + len(self.factors)))
         find_places(X, self.numbers, self.knots, self.segments, self.fences, out)
         cells = X[:, self.factors]
         out[:, len(self.numbers) :] = np.where(
             np.isnan(cells), self.sizes - 1, np.where(self.is_category, cells, 0)
         )
-        return out
+        return out.astype(dtype, copy=False)
 
     def keeping(self, columns: Array) -> "Grid":
         """The grid of these columns alone."""

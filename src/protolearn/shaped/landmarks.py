@@ -10,8 +10,6 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
-from scipy.linalg import cholesky, solve
-from scipy.linalg.lapack import dtrtri
 
 from ..engine import Array
 from ..engine.chunks.rows import Rows
@@ -28,6 +26,7 @@ _PENALTY = 0.025  # on the function's squared norm, against the summed loss
 _JITTER = 1e-3  # keeps the kernel of nearly equal landmarks invertible
 _FOCUS = 4.0  # a row with the mean loss is 1 + this times as likely a landmark as one with none
 _ITERATIONS = 30
+_INVERTED_WHOLE = 32  # rows
 _MEASURED = 200  # rows, for the mean terms
 
 
@@ -132,15 +131,26 @@ def fitted_landmarks(
         roots = np.sqrt(weight)[:, None]
         kernel = marks.kernel(embedded.astype(np.float32)) * roots
         moments = kernel.T @ (roots * (rows.y[:, None] - start))
-        values = solve(kernel.T @ kernel + _PENALTY * among, moments, assume_a="pos")
+        values = np.linalg.solve(kernel.T @ kernel + _PENALTY * among, moments)
     else:
         values = _logistic_values(marks.kernel(embedded.astype(np.float32)), among, start, rows)
     return replace(marks, values=values)
 
 
+def _inverse(lower: Array) -> Array:
+    """Of a lower triangular matrix, by halves. SciPy's routine would hold the GIL throughout."""
+    if len(lower) <= _INVERTED_WHOLE:
+        return np.linalg.inv(lower)
+    half, inverse = len(lower) // 2, np.zeros_like(lower)
+    first = inverse[:half, :half] = _inverse(lower[:half, :half])
+    second = inverse[half:, half:] = _inverse(lower[half:, half:])
+    inverse[half:, :half] = -second @ lower[half:, :half] @ first
+    return inverse
+
+
 def _logistic_values(kernel: Array, among: Array, start: Array, rows: Rows) -> Array:
     """Minimise the log loss, in coordinates in which the penalty is a plain sum of squares."""
-    unwhiten = dtrtri(cholesky(among))[0].astype(np.float32)
+    unwhiten = _inverse(np.linalg.cholesky(among).astype(np.float32)).T
     everyone, weight = np.arange(len(rows)), rows.weight.astype(np.float32)
     first = np.ascontiguousarray(start.T, np.float32)
     free = slice(1, None) if len(first) == 2 else slice(None)  # of two, one can stay as it is

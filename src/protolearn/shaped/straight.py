@@ -6,7 +6,6 @@ They are best where rows are few, or where columns are nearly collinear, as in a
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.linalg import solve
 
 from ..engine import Array
 from ..engine.chunks.rows import Chunk, Rows
@@ -81,9 +80,9 @@ def straight_predictors(
     for penalty in penalties:
         shrunk = matrix + penalty * np.eye(len(matrix))
         if is_wide:  # Woodbury's identity
-            slopes = (right - spread.T @ solve(shrunk, spread @ right, assume_a="pos")) / penalty
+            slopes = (right - spread.T @ np.linalg.solve(shrunk, spread @ right)) / penalty
         else:
-            slopes = solve(shrunk, right, assume_a="pos")
+            slopes = np.linalg.solve(shrunk, right)
         along = (slopes * means).sum(axis=0)
         constant = (
             np.log((mass + 0.5) / total) - along / 2 if n_classes else mass[1] / total - along

@@ -6,6 +6,7 @@ from itertools import islice
 import numpy as np
 
 from ..engine import Array
+from ..engine.chunks.journal import journaled_sum
 from ..engine.chunks.rows import Chunk, Rows
 from ..engine.lbfgs import lbfgs
 from ..engine.loops.descent import MEMORY, Adam, Layout, assemble, descend, gather, likelihood_sums
@@ -218,7 +219,7 @@ class Training:
         def cost(moved: Array) -> tuple[float, Array]:
             x = start + unit * moved
             assemble(x.astype(np.float32), self.layout, network)
-            sums = rows.sum(likelihood_sums, network, work=6 * network.coefficients.size)
+            sums = journaled_sum(rows, likelihood_sums, network, work=6 * network.coefficients.size)
             loss, by_scale, by_coefficient = (part / rows.total_weight for part in sums)
             slopes = by_scale.astype(np.float32), by_coefficient.astype(np.float32)
             gather(*slopes, self.layout, network, gradient)

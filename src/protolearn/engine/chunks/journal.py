@@ -1,7 +1,8 @@
 """Checkpoints for every batch method at once.
 
-A fit is determined by the sums that it takes over the rows. Each is written down as it is found;
-a second run reads them back in place of the passes, and so arrives where the first one stopped.
+A fit is determined by the sums that its steps take over the rows. Each is written down as it is
+found; a second run reads them back in place of the passes, and so arrives where the first one
+stopped.
 """
 
 import io
@@ -10,19 +11,22 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from functools import partial
 from pathlib import Path
 from types import FunctionType
-from typing import IO, Any
+from typing import IO
 
 import joblib
 import numpy as np
 
 from ...runtime.errors import InputError
+from .. import Array
+from .rows import Rows, Statistic, Sums, added
 
 LEAST_ROWS = 100_000  # a pass over fewer is quicker to repeat than to keep
 _FIRST_ENTRY = 1024  # bytes; it is a digest and a count
 
-_file: ContextVar[tuple[IO[bytes], Any] | None] = ContextVar("journal", default=None)
+_file: ContextVar[tuple[IO[bytes], object] | None] = ContextVar("journal", default=None)
 
 
 def is_journal(path: Path) -> bool:
@@ -36,7 +40,7 @@ def is_journal(path: Path) -> bool:
 
 
 @contextmanager
-def checkpoints(path: str | os.PathLike[str], key: Any = None) -> Iterator[None]:
+def checkpoints(path: str | os.PathLike[str], key: object = None) -> Iterator[None]:
     """Let the fits inside continue from the file `path`, which is removed once they have ended.
 
     A checkpoint is used only for the same settings, and rows that agree in their count and in a
@@ -54,15 +58,23 @@ def checkpoints(path: str | os.PathLike[str], key: Any = None) -> Iterator[None]
     Path(path).unlink()
 
 
-def journaled(rows: Any, question: tuple[Any, ...], compute: Callable[[], Any]) -> Any:
+def journaled_sum(
+    rows: Rows, statistic: Statistic, *args: object, width: int | None = None, work: int = 0
+) -> list[Array]:
+    """`rows.sum` as a step of training, which a resumed fit need not take again."""
+    compute = partial(rows.sum, statistic, *args, width=width, work=work)
+    return journaled(rows, (statistic, *args), compute)
+
+
+def journaled(rows: Rows, question: tuple[object, ...], compute: Callable[[], Sums]) -> list[Array]:
     """`compute()`, or its recorded answer to the same `question` about the same `rows`."""
     if (journal := _file.get()) is None or len(rows) < LEAST_ROWS:
-        return compute()
+        return added([compute()])
     if getattr(question[0], "__closure__", None):  # what it depends on cannot be seen
-        return compute()
+        return added([compute()])
     (file, key), start = journal, journal[0].tell()
     named = [part.__qualname__ if isinstance(part, FunctionType) else part for part in question]
-    digest = joblib.hash([key, rows.probe, named])
+    digest = joblib.hash([key, len(rows), rows.total_weight, rows.glimpse, named])
     try:
         recorded, count = np.load(file)
         if recorded == digest:
@@ -73,7 +85,7 @@ def journaled(rows: Any, question: tuple[Any, ...], compute: Callable[[], Any]) 
     file.truncate()
     token = _file.set(None)
     try:
-        answer = compute()
+        answer = added([compute()])
     finally:
         _file.reset(token)
     for array in (np.array([digest, str(len(answer))]), *answer):

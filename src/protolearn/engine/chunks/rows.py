@@ -4,21 +4,30 @@ The chunks depend on the shape of the work alone and are merged in order, so the
 threads never changes a result.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from math import ceil
+from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
 import numpy as np
 
 from .. import Array
-from .journal import journaled
 from .lazy import Lazy, plain
 from .threads import in_order
 
+R = TypeVar("R")
+Mapped = TypeVar("Mapped", bound=Array | tuple[Array, ...])
+Sums: TypeAlias = Sequence[Array | float]  # what a statistic gives for one chunk
+Statistic: TypeAlias = Callable[..., Sums]
+
 _WORTH_A_THREAD = 3_000_000  # multiply-adds
-_CHUNK_CELLS = 2**18
-_CHUNK_ROWS = 16_384
+_CHUNK_CELLS = 2**18  # a chunk and its temporary values stay in the second-level cache
+_CHUNK_ROWS = 16_384  # so that narrow tables too have chunks for many threads
+_ALIGNMENT = 64  # rows; a whole number of vectors on every processor
+_MOST_SPLITS = 4  # of rows that would fit in one chunk
+_GLIMPSED = 64  # rows
+_FEWEST_OF_A_CLASS = 32  # rows that a sample aims to have
 
 
 class Chunk(NamedTuple):
@@ -67,13 +76,9 @@ class Rows:
         return isinstance(self.X, Lazy)
 
     @cached_property
-    def probe(self) -> tuple[Any, ...]:
-        """Some of the rows, by which a checkpoint knows them."""
-        return (
-            len(self),
-            self.total_weight,
-            *self.chunk(np.arange(0, len(self), len(self) // 64 + 1)),
-        )
+    def glimpse(self) -> Chunk:
+        """A few rows from all over, by which these rows can be told from others."""
+        return self.chunk(np.arange(0, len(self), len(self) // _GLIMPSED + 1))
 
     @cached_property
     def class_weights(self) -> Array:
@@ -107,7 +112,9 @@ class Rows:
             )
             some = self.take(np.sort(index))
             return replace(some, weight=some.weight * (len(self) / count))
-        chance = np.maximum(count / len(self), 32 / np.maximum(np.bincount(self.y), 1)).clip(max=1)
+        chance = np.maximum(
+            count / len(self), _FEWEST_OF_A_CLASS / np.maximum(np.bincount(self.y), 1)
+        ).clip(max=1)
         index = np.flatnonzero(np.random.default_rng(seed).random(len(self)) < chance[self.y])
         some = self.take(index)
         return replace(some, weight=some.weight / chance[some.y])
@@ -116,37 +123,40 @@ class Rows:
         self, width: int | None = None, work: int = 0, most_rows: int = _CHUNK_ROWS
     ) -> list[slice]:
         n, width = len(self), width or self.n_features
-        most = min(max(_CHUNK_CELLS // width, 64), most_rows)
-        count = max(-(-n // most), min(n * work // _WORTH_A_THREAD, n // 64, 4), 1)
-        count += count % 2 if count > 1 else 0
-        size = -(-n // (count * 64)) * 64
+        most = min(max(_CHUNK_CELLS // width, _ALIGNMENT), most_rows)
+        for_threads = min(n * work // _WORTH_A_THREAD, n // _ALIGNMENT, _MOST_SPLITS)
+        count = max(ceil(n / most), for_threads, 1)
+        if count > 1:
+            count += count % 2  # or one of two threads would idle at the end
+        size = ceil(n / (count * _ALIGNMENT)) * _ALIGNMENT
         return [slice(start, min(start + size, n)) for start in range(0, n, size)]
 
     def each(
-        self, function: Callable[..., Any], *args: Any, width: int | None = None, work: int = 0
-    ) -> Iterator[Any]:
+        self, function: Callable[..., R], *args: object, width: int | None = None, work: int = 0
+    ) -> Iterator[R]:
         """`function(chunk, *args)` for each chunk, in order."""
         parts = self.parts(width, work)
         return in_order(lambda part: function(self.chunk(part), *args), parts, self.n_jobs)
 
     def sum(
-        self, statistic: Callable[..., Any], *args: Any, width: int | None = None, work: int = 0
-    ) -> list[Any]:
+        self, statistic: Statistic, *args: object, width: int | None = None, work: int = 0
+    ) -> list[Array]:
         """Sum, in float64, the tuple that `statistic(chunk, *args)` gives for each chunk."""
-        return journaled(self, (statistic, *args), lambda: self._sum(statistic, args, width, work))
-
-    def _sum(
-        self, statistic: Callable[..., Any], args: Any, width: int | None, work: int
-    ) -> list[Any]:
         return added(self.each(statistic, *args, width=width, work=work))
 
-    def tracker(self, make: Callable[..., Any], *args: Any) -> Callable[..., Any]:
+    def tracker(
+        self, make: Callable[..., Callable[..., Sums]], *args: object
+    ) -> Callable[..., Sums]:
         """A sum over the rows that may keep notes on them between calls: `make(rows, *args)`."""
         return make(self, *args)
 
     def map(
-        self, function: Callable[..., Any], *args: Any, width: int | None = None, work: int = 0
-    ) -> Any:
+        self,
+        function: Callable[..., Mapped],
+        *args: object,
+        width: int | None = None,
+        work: int = 0,
+    ) -> Mapped:
         """Join the array, or tuple of arrays, that `function(X, *args)` gives for each chunk."""
         joined: list[Array] = []
         parts, single = self.parts(width, work), False
@@ -157,7 +167,7 @@ class Rows:
             joined = joined or [np.empty((len(self), *a.shape[1:]), a.dtype) for a in arrays]
             for whole, array in zip(joined, arrays):
                 whole[part] = array
-        return joined[0] if single else tuple(joined)
+        return cast(Mapped, joined[0] if single else tuple(joined))
 
     def transformed(self, function: Callable[[Array], Array], overwrite: bool = False) -> "Rows":
         """The same rows in other coordinates. `overwrite` lets the result reuse this memory."""
@@ -173,7 +183,7 @@ class Rows:
         return replace(self, X=out)
 
 
-def added(results: Iterable[Any]) -> list[Any]:
+def added(results: Iterable[Sums]) -> list[Array]:
     """The sum of tuples of arrays, in their order and in float64."""
     results = iter(results)
     totals = [np.array(value, np.float64) for value in next(results)]

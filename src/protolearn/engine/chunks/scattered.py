@@ -1,36 +1,37 @@
 """Rows in the blocks of a Dask array. Each block is ordinary `Rows` on the worker that holds it."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, pairwise
-from typing import Any
+from typing import Any, cast
 
 import dask
 import numpy as np
+from dask.delayed import Delayed
 from distributed import default_client
 
 from ...runtime.errors import InputError
 from .. import Array
 from .lazy import Lazy, float_type, plain
-from .rows import Rows, added
+from .rows import Mapped, R, Rows, Statistic, Sums, added
 
 _FAN_IN = 32  # sums that one task adds
 
 
-def _each(function: Callable[..., Any], *columns: Any) -> list[Any]:
+def _each(function: Callable[..., object], *columns: Iterable[object]) -> list[Delayed]:
     """A task for each block. `function` is part of each: as a task of its own, it would draw
     the others, and their rows, to its worker."""
     call = dask.delayed(function, pure=False)
     return [call(*arguments) for arguments in zip(*columns)]
 
 
-def _computed(tasks: list[Any]) -> tuple[Any, ...]:
+def _computed(tasks: list[Delayed]) -> tuple[Any, ...]:
     return dask.compute(*tasks, optimize_graph=False)
 
 
-def _kept(tasks: list[Any]) -> list[Any]:
+def _kept(tasks: list[Delayed]) -> list[Delayed]:
     """Held on the workers, if there are any; without, that would fill this process."""
     try:
         client = default_client()
@@ -42,7 +43,7 @@ def _kept(tasks: list[Any]) -> list[Any]:
         return client.persist(tasks, optimize_graph=False)
 
 
-def _total(tasks: list[Any]) -> list[Any]:
+def _total(tasks: list[Delayed]) -> list[Array]:
     """Added on the workers, in a tree of fixed shape."""
     while len(tasks) > 1:
         tasks = [dask.delayed(added)(tasks[i : i + _FAN_IN]) for i in range(0, len(tasks), _FAN_IN)]
@@ -53,11 +54,11 @@ def _total(tasks: list[Any]) -> list[Any]:
 class Blocks:
     """Delayed arrays, and the row at which each starts."""
 
-    tasks: list[Any]
+    tasks: list[Delayed]
     edges: Array
 
     @cached_property
-    def held(self) -> list[Any]:
+    def held(self) -> list[Delayed]:
         return _kept(self.tasks)
 
     def __getitem__(self, part: slice | Array) -> Array:
@@ -78,7 +79,7 @@ class Scattered(Rows):
 
     @classmethod
     def of(
-        cls, X: Any, y: Any = None, weight: Any = None, n_jobs: int | None = None
+        cls, X: Any, y: Array | None = None, weight: Array | None = None, n_jobs: int | None = None
     ) -> "Scattered":
         if hasattr(X, "columns"):
             single = (X.dtypes == np.float32).all()
@@ -106,7 +107,7 @@ class Scattered(Rows):
         return base
 
     @cached_property
-    def _companions(self) -> list[Any]:
+    def _companions(self) -> list[Delayed]:
         """Each block's labels and weights, made beside that block from as few bytes as will do."""
         y = self.y
         if y.strides[0] and y.dtype.kind != "f":
@@ -115,42 +116,48 @@ class Scattered(Rows):
         columns = ([a[p] if a.strides[0] else a[0] for p in parts] for a in (y, self.weight))
         return _kept(_each(_widened, self._blocks.held, *columns))
 
-    def _tasks(self, function: Callable[..., Any], *more: Any) -> list[Any]:
+    def _tasks(self, function: Callable[..., object], *more: list[Delayed]) -> list[Delayed]:
         """`function(rows, …)` for each block. It depends on the array itself, so that Dask sees its
         size and brings the task to the rows."""
         steps = _rebased(self.X, np.empty(0))
 
-        def task(X: Array, companions: tuple[Array, Array], *rest: Any) -> Any:
+        def task(X: Array, companions: tuple[Array, Array], *rest: object) -> object:
             y, weight = (np.broadcast_to(column, len(X)) for column in companions)
             return function(Rows(_rebased(steps, X), y, weight, 1), *rest)
 
         return _each(task, self._blocks.held, self._companions, *more)
 
     def each(
-        self, function: Callable[..., Any], *args: Any, width: int | None = None, work: int = 0
-    ) -> Iterator[Any]:
+        self, function: Callable[..., R], *args: object, width: int | None = None, work: int = 0
+    ) -> Iterator[R]:
         tasks = self._tasks(lambda rows: list(rows.each(function, *args, width=width, work=work)))
         return chain.from_iterable(_computed(tasks))
 
-    def _sum(
-        self, statistic: Callable[..., Any], args: Any, width: int | None, work: int
-    ) -> list[Any]:
-        return _total(self._tasks(lambda rows: rows._sum(statistic, args, width, work)))
+    def sum(
+        self, statistic: Statistic, *args: object, width: int | None = None, work: int = 0
+    ) -> list[Array]:
+        return _total(self._tasks(lambda rows: rows.sum(statistic, *args, width=width, work=work)))
 
-    def tracker(self, make: Callable[..., Any], *args: Any) -> Callable[..., Any]:
+    def tracker(
+        self, make: Callable[..., Callable[..., Sums]], *args: object
+    ) -> Callable[..., Sums]:
         # The notes only save time, so a worker that takes over a block just starts them anew.
         trackers = _kept(self._tasks(lambda rows: make(rows, *args)))
         return lambda *later: _total(self._tasks(lambda _, tracker: tracker(*later), trackers))
 
     def map(
-        self, function: Callable[..., Any], *args: Any, width: int | None = None, work: int = 0
-    ) -> Any:
+        self,
+        function: Callable[..., Mapped],
+        *args: object,
+        width: int | None = None,
+        work: int = 0,
+    ) -> Mapped:
         found = _computed(
             self._tasks(lambda rows: rows.map(function, *args, width=width, work=work))
         )
         if isinstance(found[0], tuple):
-            return tuple(map(np.concatenate, zip(*found)))
-        return np.concatenate(found)
+            return cast(Mapped, tuple(map(np.concatenate, zip(*found))))
+        return cast(Mapped, np.concatenate(found))
 
     def transformed(self, function: Callable[[Array], Array], overwrite: bool = False) -> Rows:
         """Each pass repeats `function`, unless `overwrite` says that the result is there to

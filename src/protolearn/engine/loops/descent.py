@@ -17,8 +17,8 @@ import numpy as np
 
 from .. import Array
 from ..chunks.rows import Chunk
-from ..compiler import helper, kernel
-from .heads import BLOCK, Block, Network, backward, block_for, forward
+from ..compiler import kernel, part
+from .heads import BLOCK, Block, Network, backward, block_for, clear, forward
 
 _CARRIED = np.float32(0.5)  # the correlation of neighbouring segments' s, a priori
 _FRESH = np.float32(math.sqrt(1 - _CARRIED**2))
@@ -115,7 +115,7 @@ def gather(
             gradient[np.uintp(first + most)] += by_bend * layout.log_width[j, b]
 
 
-@helper
+@part
 def _step(adam: Adam, gradient: Array, rate: float, step: int, share: np.float32) -> None:
     """Adam (Kingma and Ba, 2015), with the prior applied exactly, so that no stiffness is too
     much."""
@@ -159,8 +159,8 @@ def descend(
             row = block.rows[i] = order[t * BLOCK + i]
             block.target[i], block.weight[i] = chunk.y[row], chunk.weight[row] / BLOCK
         forward(chunk.X, network, block)
-        by_scale.fill(0)
-        by_coefficient.fill(0)
+        clear(by_scale)
+        clear(by_coefficient)
         cost += float(share) * backward(chunk.X, network, block, by_scale, by_coefficient)
         gather(by_scale, by_coefficient, layout, network, gradient)
         _step(adam, gradient, rates[t], done + t + 1, share)

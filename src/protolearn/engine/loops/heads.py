@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import Array
-from ..compiler import helper, kernel
+from ..compiler import part
 from ..vectors.elementary import exp, log
 from ..vectors.vector import (
     add_eight,
@@ -64,7 +64,15 @@ def block_for(network: Network) -> Block:
     return Block(np.zeros(BLOCK, np.intp), *(np.zeros(shape, np.float32) for shape in shapes))
 
 
-@helper
+@part
+def clear(matrix: Array) -> None:
+    """`fill(0)`, which would be compiled on its own."""
+    for i in range(matrix.shape[0]):
+        for j in range(matrix.shape[1]):
+            matrix[i, j] = 0
+
+
+@part
 def _look_up(P: Array, network: Network, block: Block) -> None:
     """Fill `z`, and start each head with its constant and its levels."""
     scales, coefficients, first_level = network.scales, network.coefficients, network.first_level
@@ -76,7 +84,7 @@ def _look_up(P: Array, network: Network, block: Block) -> None:
             knot = np.uint32(P[row, j])
             low, high = scales[j, knot], scales[j, knot + np.uint32(1)]
             z[j, i] = low + (P[row, j] - np.float32(knot)) * (high - low)
-    by_row.fill(0)
+    clear(by_row)
     for c in range(len(first_level)):
         for i in range(BLOCK):
             level = first_level[c] + np.int32(P[np.uintp(block.rows[i]), np.uintp(numbers + c)])
@@ -90,7 +98,7 @@ def _look_up(P: Array, network: Network, block: Block) -> None:
             scores[m, i] = start + by_row[i, m]
 
 
-@kernel
+@part
 def forward(P: Array, network: Network, block: Block) -> None:
     """Leave the heads of the block's rows of `P` in its `scores`."""
     _look_up(P, network, block)
@@ -114,7 +122,7 @@ def forward(P: Array, network: Network, block: Block) -> None:
             store(scores, second + width, t1)
 
 
-@helper
+@part
 def _log_loss(labels: Array, block: Block) -> float:
     """−ln p(class | x); the derivative by a head is its share of all, less its share of the
     class."""
@@ -143,7 +151,7 @@ def _log_loss(labels: Array, block: Block) -> float:
     return total(cost)
 
 
-@helper
+@part
 def _squared_loss(count: int, block: Block) -> float:
     """½ (ŷ − y)², where ŷ is the mean of the prototypes' values under their shares."""
     scores, values = block.scores, count * BLOCK
@@ -170,7 +178,7 @@ def _squared_loss(count: int, block: Block) -> float:
     return total(cost) / 2
 
 
-@helper
+@part
 def _number_sums(network: Network, block: Block, by_coefficient: Array) -> None:
     z, slope, scores, coefficients = block.z, block.slope, block.scores, network.coefficients
     numbers, padded, width = len(z), coefficients.shape[1], lanes(z)
@@ -201,7 +209,7 @@ def _number_sums(network: Network, block: Block, by_coefficient: Array) -> None:
             store(slope, where + width, fma(q1 + q1, load(z, where + width), a1))
 
 
-@kernel
+@part
 def backward(
     P: Array, network: Network, block: Block, by_scale: Array, by_coefficient: Array
 ) -> float:

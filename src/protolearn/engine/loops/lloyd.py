@@ -8,8 +8,8 @@ from .. import Array
 from ..chunks.rows import Rows
 from ..chunks.threads import in_order
 from ..compiler import kernel
-from ..vectors.tiles import Packed, pack, squared_distance
-from .nearest import nearest
+from ..vectors.tiles import squared_distance
+from .coarse import Searcher
 
 
 @kernel
@@ -68,7 +68,8 @@ class BoundedSums:
         self.searched = n
 
     def __call__(self, W: Array) -> tuple[Array, Array, Array]:
-        packed = pack(W, self.rows.X.dtype)
+        search = Searcher(W, self.rows.X.dtype)
+        packed = search.packed
         moved = np.r_[np.linalg.norm((packed.W - self.W).astype(np.float64), axis=1), 0.0]
         second, most = np.sort(moved)[-2:]
         rival, self.W = np.full(len(moved), most), packed.W
@@ -78,7 +79,7 @@ class BoundedSums:
         n_jobs = self.rows.n_jobs if self.searched * (W.size + 300) > 5e6 else 1
         self.searched = 0
         for change, count in in_order(
-            lambda p: self._update(p, packed, moved, rival), parts, n_jobs
+            lambda p: self._update(p, search, moved, rival), parts, n_jobs
         ):
             self.sums += change
             self.searched += count
@@ -88,12 +89,14 @@ class BoundedSums:
         offsets = first - mass[:, None] * shift
         return offsets, mass.copy(), np.maximum(second - ((first + offsets) * shift).sum(axis=1), 0)
 
-    def _update(self, part: slice, packed: Packed, moved: Array, rival: Array) -> tuple[Array, int]:
+    def _update(
+        self, part: slice, search: Searcher, moved: Array, rival: Array
+    ) -> tuple[Array, int]:
         X, _, weight = self.rows.chunk(part)
         bounds = self.winners[part], self.upper[part], self.lower[part]
         index, change = np.empty(len(X), np.intp), np.zeros_like(self.sums)
         index = index[: _doubtful(*bounds, moved, rival, index)]
         if len(index):
-            found = nearest(X, packed, index)
-            _reassign(X, weight, index, found, packed.W, self.origin, bounds, change)
+            found = search(X, index)
+            _reassign(X, weight, index, found, search.packed.W, self.origin, bounds, change)
         return change, len(index)

@@ -60,13 +60,17 @@ def _nearest(
                 winners[r], runner_up[r] = _by_differences(X, rows[r], W), 0
 
 
+def in_eights(rows: Array) -> Array:
+    """These indices, with as many 0s after them as `gather_tile` needs."""
+    padded = np.zeros(len(rows) + -len(rows) % 8, np.intp)
+    padded[: len(rows)] = rows
+    return padded
+
+
 def nearest(X: Array, packed: Packed, rows: Array | None = None) -> tuple[Array, Array]:
     """For all or some `rows`: the nearest prototype, and a lower bound on d² to any other."""
-    count = len(X if rows is None else rows)
-    padded = np.arange(count + -count % 8)
-    padded[count:] = 0
-    if rows is not None:
-        padded[:count] = rows
+    rows = np.arange(len(X)) if rows is None else rows
+    count, padded = len(rows), in_eights(rows)
     winners, runner_up = np.empty(len(padded), np.intp), np.empty(len(padded), X.dtype)
     tile, scores = workspace(X.shape[1], X.dtype), workspace(PANEL, X.dtype)
     _nearest(X, padded, packed, tile, scores, winners, runner_up)

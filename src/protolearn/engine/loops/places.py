@@ -5,8 +5,9 @@ import numpy as np
 from .. import Array
 from ..compiler import kernel
 
+_FEW_CELLS = 4096  # fewer do not repay the quarter of a second in which Numba loads a first kernel
 
-@kernel
+
 def find_places(
     X: Array, sources: Array, knots: Array, segments: Array, fences: Array, out: Array
 ) -> None:
@@ -15,6 +16,22 @@ def find_places(
     `knots` are padded with infinity. A value beyond them is at the nearest. A gap, or a value
     beyond its column's two `fences`, gets the place after all knots.
     """
+    if len(X) * len(sources) > _FEW_CELLS:
+        _find_places(X, sources, knots, segments, fences, out)
+        return
+    each = np.arange(len(sources))
+    cells = X[:, sources].astype(np.float64)
+    inside = cells.clip(knots[:, 0], knots[each, segments])
+    segment = (inside[:, :, None] > knots[:, 1:]).sum(axis=2)
+    low, high = knots[each, segment], knots[each, segment + 1]
+    is_kept = (fences[:, 0] <= cells) & (cells <= fences[:, 1])
+    out[:, each] = np.where(is_kept, segment + (inside - low) / (high - low), knots.shape[1])
+
+
+@kernel
+def _find_places(
+    X: Array, sources: Array, knots: Array, segments: Array, fences: Array, out: Array
+) -> None:
     most = knots.shape[1]
     for i in range(len(X)):
         for j in range(len(sources)):

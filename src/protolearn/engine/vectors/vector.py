@@ -6,13 +6,14 @@ Vectors have `+ - * /`. Positions are flat indices into C-contiguous arrays.
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import llvmlite.binding
 import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.typing import Signature
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 
@@ -22,12 +23,15 @@ def vector_bytes(features: str) -> int:
     return 256 if "+avx512f" in features else 64
 
 
-BYTES = vector_bytes(
+FEATURES: str = (
     llvmlite.binding.get_host_cpu_features().flatten()
     if numba.config.CPU_FEATURES is None
     else numba.config.CPU_FEATURES
 )
+BYTES = vector_bytes(FEATURES)
 _INT32 = ir.IntType(32)
+# What an intrinsic gives Numba: its signature, and the function that emits its instructions.
+Typed: TypeAlias = tuple[Signature, Callable[..., ir.Value]]
 
 
 class Vector(types.Type):
