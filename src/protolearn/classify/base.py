@@ -60,7 +60,7 @@ class Classifier(Deciding, ClassifierMixin, Documented, BaseEstimator):
     """
 
     _merges_rows = True
-    _in_chunks = False  # whether `fit` needs only sums over the rows
+    fits_in_chunks = False  # whether `fit` needs only sums over the rows
     n_jobs: int | None
     codebook_: Codebook
     reach_: float
@@ -113,7 +113,7 @@ class Classifier(Deciding, ClassifierMixin, Documented, BaseEstimator):
         sample_weight: ArrayLike | None,
         groups: ArrayLike | None = None,
     ) -> Rows:
-        rows = checked_rows(self, X, reset=True, lazy=self._in_chunks)
+        rows = checked_rows(self, X, reset=True, lazy=self.fits_in_chunks)
         self.classes_, index = class_indices(self, y, len(rows))
         weight = as_counts(check_weights(sample_weight, len(rows)))
         rows = self._arranged(

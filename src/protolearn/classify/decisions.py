@@ -131,8 +131,13 @@ class Deciding:
         positive = class_index(self.classes_, self.positive_)
         return np.where(probabilities[:, positive] >= self.threshold_, positive, 1 - positive)
 
+    @property
+    def has_held_out(self) -> bool:
+        """Whether `fit` or `hold_out` has noted how the model does on unseen rows."""
+        return hasattr(self, "held_out_")
+
     def _unseen(self) -> HeldOut:
-        if not hasattr(self, "held_out_"):
+        if not self.has_held_out:
             raise InputError(
                 f"This {type(self).__name__} has not met unseen rows yet; call hold_out first."
             )

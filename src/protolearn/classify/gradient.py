@@ -48,7 +48,7 @@ class GradientLVQ(Readable, Streaming):
         "means" (k-means in each class), "random" (rows), or prototypes in the user's units.
     """
 
-    _in_chunks = True
+    fits_in_chunks = True
     prototypes_per_class: PerClass
     distance: DistanceLike
     regularization = rank_penalty = sparsity = 0.0

@@ -214,7 +214,7 @@ def _error(rows: Rows, distance: Distance, W: Array, labels: Array) -> float:
     def wrong(chunk: Chunk) -> tuple[float]:
         return (chunk.weight @ (labels[find(chunk.X)] != chunk.y),)
 
-    return rows.sum(wrong, width=distance.search.row_cells(W))[0] / rows.total_weight
+    return float(rows.sum(wrong, width=distance.search.row_cells(W))[0]) / rows.total_weight
 
 
 class LVQ1(OnlineLVQ):

@@ -1,10 +1,9 @@
 """Classifiers that model each class on its own."""
 
 import warnings
-from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import has_fit_parameter
 
@@ -48,7 +47,7 @@ class ClusterClassifier(NearestPrototype):
     """
 
     prototypes_per_class: PerClass
-    clusterer: Any
+    clusterer: str | BaseEstimator
     distance: DistanceLike
     random_state: Seed
 
@@ -56,7 +55,7 @@ class ClusterClassifier(NearestPrototype):
         self,
         prototypes_per_class: PerClass = 3,
         *,
-        clusterer: Any = "kmeans",
+        clusterer: str | BaseEstimator = "kmeans",
         distance: DistanceLike = "euclidean",
         random_state: Seed = 0,
         n_jobs: int | None = None,

@@ -1,6 +1,6 @@
 """Reading a learned distance: relevances, the relevance matrix Λ, and the projection."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.linalg import orth
@@ -74,7 +74,7 @@ class Readable(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         """Λ, built when asked for."""
         return self.relevance_block(slice(None))
 
-    def relevance_block(self, columns: Any) -> Array:
+    def relevance_block(self, columns: slice | Sequence[int] | Array) -> Array:
         """Λ among some `columns` only."""
         factors = self._factors()[..., columns]
         if factors.ndim == 1:

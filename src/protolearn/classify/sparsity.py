@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import Bounds, minimize
-from sklearn.base import clone
-from sklearn.model_selection import cross_validate
+from sklearn.base import BaseEstimator, clone
+from sklearn.model_selection import BaseCrossValidator, cross_validate
 
 from ..distances.learned import MatrixRelevance, Relevance
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.codebook import Codebook
+from ..fitting.inputs import Tabular
 from ..runtime.errors import InputError
 from ..runtime.progress import track
 from .objective import Objective
@@ -78,12 +78,12 @@ class RelevancePath:
 
 
 def relevance_path(
-    estimator: Any,
-    X: Any,
+    estimator: BaseEstimator,
+    X: Tabular,
     y: ArrayLike,
     sparsities: Sequence[float] = (0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3),
-    cv: Any = 5,
-    groups: Any = None,
+    cv: int | BaseCrossValidator = 5,
+    groups: ArrayLike | None = None,
 ) -> RelevancePath:
     """Cross-validate `estimator` at each `sparsity`; columns are chosen inside each fold."""
     scores, kept = [], []

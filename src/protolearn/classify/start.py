@@ -1,7 +1,6 @@
 """Where prototypes start."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,13 +19,14 @@ MOST_PROTOTYPES = 100_000
 PerClass = int | str | Sequence[int] | Mapping[Label, int]
 
 
-def prototype_counts(per_class: Any, classes: Array) -> Array:
+def prototype_counts(per_class: PerClass, classes: Array) -> Array:
     """One count for each class, from a number, a sequence, or a mapping by label."""
     if isinstance(per_class, Mapping):
         if unknown := set(per_class) - set(classes.tolist()):
             raise InputError(f"prototypes_per_class names the unknown class {unknown.pop()!r}.")
         per_class = [per_class.get(label, 1) for label in classes.tolist()]
-    counts = [per_class] * len(classes) if np.ndim(per_class) == 0 else list(per_class)
+    given = np.array(per_class, object)
+    counts = [given.item()] * len(classes) if given.ndim == 0 else given.tolist()
     if len(counts) != len(classes):
         raise InputError(
             f"prototypes_per_class has {len(counts)} entries for {len(classes)} classes."

@@ -36,7 +36,11 @@ class Streaming(NearestPrototype):
         self.n_samples_seen_ = len(rows)
 
     def partial_fit(
-        self, X: Tabular, y: ArrayLike, classes: Any = None, sample_weight: ArrayLike | None = None
+        self,
+        X: Tabular,
+        y: ArrayLike,
+        classes: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
     ) -> Self:
         """Learn from one more batch. The first call needs all `classes`.
 
@@ -63,13 +67,18 @@ class Streaming(NearestPrototype):
         return self
 
     def _batch(
-        self, X: Tabular, y: ArrayLike, classes: Any, sample_weight: ArrayLike | None, first: bool
+        self,
+        X: Tabular,
+        y: ArrayLike,
+        classes: ArrayLike | None,
+        sample_weight: ArrayLike | None,
+        first: bool,
     ) -> Rows:
         rows = checked_rows(self, X, reset=first, lazy=False)
         X, (seen, index) = rows.X, class_indices(self, y, len(rows))
-        if first and classes is None:
-            raise InputError("classes must be passed on the first call to partial_fit.")
         if first:
+            if classes is None:
+                raise InputError("classes must be passed on the first call to partial_fit.")
             self.classes_ = np.unique(classes)
         elif classes is not None and set(np.unique(classes)) != set(self.classes_):
             raise InputError(f"classes is not the same as on the first call, {self.classes_}.")

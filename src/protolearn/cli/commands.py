@@ -95,7 +95,7 @@ def _run(
             study = study_of(source)
             anonymous = getattr(arguments, "anonymous", False)
             page = report.write(study, out, shlex.join(["protolearn", *words]), anonymous)
-    for remark in dict.fromkeys([*page.remarks, *page.private]):
+    for remark in dict.fromkeys([*page.remarks, *page.withheld]):
         say(remark)
     if arguments.json:
         print(json.dumps(_finite(study.summary() | {"out": str(out)})))

@@ -1,7 +1,6 @@
 """What the clusterers with a fixed number of centres share."""
 
 import warnings
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +16,7 @@ from ..fitting.unsupervised import Quantizer
 from ..runtime.errors import InputError
 
 
-def check_cluster_count(n_clusters: Any, n_rows: int) -> None:
+def check_cluster_count(n_clusters: int, n_rows: int) -> None:
     check_count("n_clusters", n_clusters)
     if n_clusters > n_rows:
         raise InputError(

@@ -3,15 +3,15 @@
 Parameters are a dict of arrays, each with one entry for each component, among them "means".
 """
 
-from collections.abc import Callable, Sequence
-from typing import Any, Self
+from collections.abc import Callable
+from typing import Self
 
 import numpy as np
 from scipy.special import gammaln
 from sklearn.base import BaseEstimator
 
 from ..engine import Array
-from ..engine.chunks.rows import Rows, added
+from ..engine.chunks.rows import Rows, Sums, added
 from ..engine.loops.soft import softmax
 from ..runtime.errors import InputError
 
@@ -58,11 +58,11 @@ class Family(BaseEstimator):
 
     def expectation(
         self, X: Array, weight: Array, log_prior: Array, parameters: Parameters
-    ) -> Sequence[Any]:
+    ) -> Sums:
         """The E step: the log-likelihood, each component's summed share, and the statistics."""
         step = max(2**18 // self.row_cells(X.shape[1], len(log_prior)), 64)
 
-        def of_block(start: int) -> tuple[Any, ...]:
+        def of_block(start: int) -> Sums:
             joint, statistics = self.evaluate(X[start : start + step], parameters)
             shares, density = softmax(joint + log_prior)
             shares *= weight[start : start + step, None]
@@ -159,7 +159,7 @@ class Multinomial(Counts):
     def n_parameters(self, parameters: Parameters) -> int:
         return parameters["chances"][:, 1:].size
 
-    def sample(self, parameters: Parameters, which: Array, rng: np.random.Generator) -> Any:
+    def sample(self, parameters: Parameters, which: Array, rng: np.random.Generator) -> Array:
         totals = parameters["means"].sum(axis=1).round().astype(int)
         return rng.multinomial(totals[which], parameters["chances"][which]).astype(float)
 

@@ -89,7 +89,7 @@ class VectorQuantizer(Clusterer):
         rule, labels = self._rule(done), np.zeros(len(W), np.intp)
         step_through(rows, order, W, labels, rule, space.distance, Rates(rates, np.ones(len(W))))
 
-    @available_if(lambda self: not self._precomputed)
+    @available_if(lambda self: not self._precomputed)  # type: ignore[untyped-decorator]
     def partial_fit(
         self, X: Tabular, y: object = None, sample_weight: ArrayLike | None = None
     ) -> Self:

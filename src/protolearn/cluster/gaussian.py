@@ -1,13 +1,12 @@
 """Gaussian components. They work in float64, on standardised columns."""
 
-from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from ..distances.irregular import has_gaps
 from ..engine import Array
-from ..engine.chunks.rows import Rows
+from ..engine.chunks.rows import Rows, Sums
 from ..engine.loops.quadratic import Forms, expected_products, log_densities
 from ..engine.loops.winners import class_sums
 from ..fitting.checks import check_choice, check_number
@@ -100,7 +99,7 @@ class Gaussian(Family):
             return log_densities(X, forms)
         return self.evaluate(X, parameters)[0]
 
-    def _forms(self, X: Array, parameters: Parameters, log_prior: Any) -> Forms | None:
+    def _forms(self, X: Array, parameters: Parameters, log_prior: Array | float) -> Forms | None:
         """The densities for the engine; None for gaps, other tails, or too many products."""
         d = X.shape[1]
         if type(self) is not Gaussian or d > (2000 if self._by_column else 64) or has_gaps(X):
@@ -128,7 +127,7 @@ class Gaussian(Family):
 
     def expectation(
         self, X: Array, weight: Array, log_prior: Array, parameters: Parameters
-    ) -> Sequence[Any]:
+    ) -> Sums:
         if not (forms := self._forms(X, parameters, log_prior)):
             return super().expectation(X, weight, log_prior, parameters)
         (total, sums), d = expected_products(X, weight, forms), X.shape[1]

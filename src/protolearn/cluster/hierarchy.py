@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy.cluster.hierarchy import optimal_leaf_ordering
@@ -61,7 +61,7 @@ class Hierarchy(ClusterMixin, Unsupervised):
         Each row's cluster, their count, and their centres in the user's units.
     """
 
-    _in_chunks = False
+    fits_in_chunks = False
     n_clusters: int
     height: float | None
     optimal_ordering: bool
@@ -131,10 +131,12 @@ class Hierarchy(ClusterMixin, Unsupervised):
         if height is not None:
             check_number("height", height)
             n_clusters = trees.count_at(self.linkage_, height)
+        if n_clusters is None:
+            raise InputError("Give n_clusters or a height, to cut the tree by.")
         check_cluster_count(n_clusters, len(self.linkage_) + 1)
-        return trees.cut(self.linkage_, n_clusters)  # type: ignore[arg-type]
+        return trees.cut(self.linkage_, n_clusters)
 
-    def to_newick(self, names: Sequence[Any] | None = None) -> str:
+    def to_newick(self, names: Sequence[object] | None = None) -> str:
         """The tree in Newick format. Leaves are named by `names`, or numbered from 0."""
         check_is_fitted(self, "linkage_")
         if names is not None and len(names) != len(self.labels_):
@@ -147,7 +149,9 @@ class Hierarchy(ClusterMixin, Unsupervised):
         """The cluster of each row's nearest training row."""
         rows = new_rows(self, X)
         return self.labels_[
-            rows.map(np.argmin, 1) if self._precomputed else self.codebook_.nearest(rows)
+            rows.map(lambda D: np.argmin(D, axis=1))
+            if self._precomputed
+            else self.codebook_.nearest(rows)
         ]
 
     @property

@@ -86,7 +86,7 @@ class KMeans(Clusterer):
             runs.append(Lloyd(rows, sample, space).run(W, self.max_iter, settled))
         return space, *min(runs, key=lambda run: run[1][-1])
 
-    @available_if(lambda self: not self._precomputed)
+    @available_if(lambda self: not self._precomputed)  # type: ignore[untyped-decorator]
     def partial_fit(
         self, X: Tabular, y: object = None, sample_weight: ArrayLike | None = None
     ) -> Self:

@@ -1,9 +1,9 @@
 """Expectation maximisation (Dempster, Laird and Rubin, 1977), once for every family."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +15,7 @@ from ..distances.evening import EvenScaler
 from ..distances.scaler import Scaler
 from ..engine import Array
 from ..engine.chunks.journal import journaled_sum
-from ..engine.chunks.rows import Chunk, Rows
+from ..engine.chunks.rows import Chunk, Rows, Sums
 from ..engine.loops.nearest import nearest
 from ..engine.loops.soft import softmax
 from ..engine.vectors.tiles import pack
@@ -74,7 +74,7 @@ class Mixture(Density, Unsupervised):
     """
 
     n_clusters: int
-    family: Any
+    family: str | Family
     covariance: str
     init: str | ArrayLike
     n_init: int
@@ -86,7 +86,7 @@ class Mixture(Density, Unsupervised):
         self,
         n_clusters: int = 2,
         *,
-        family: Any = "gaussian",
+        family: str | Family = "gaussian",
         covariance: str = "full",
         init: str | ArrayLike = "k-means",
         n_init: int = 1,
@@ -166,7 +166,7 @@ class Mixture(Density, Unsupervised):
                 rows, _expectation, *args, width=1, work=8 * k * rows.n_features
             )
             parameters = family.update(sums, mass, parameters)
-            history.append(total / rows.total_weight)
+            history.append(float(total) / rows.total_weight)
             if not np.isfinite(total):
                 raise InputError(
                     f"The {type(family).__name__} family gave a density that is not finite."
@@ -175,7 +175,7 @@ class Mixture(Density, Unsupervised):
                 break
         return family, mass / mass.sum(), parameters, history
 
-    def _map(self, rows: Rows, function: Any) -> Array:
+    def _map(self, rows: Rows, function: Callable[[Array], Array]) -> Array:
         """`function` of ln p(row, component), chunk by chunk."""
         prior = np.log(self.weights_ + 1e-300)
 
@@ -242,9 +242,7 @@ class Mixture(Density, Unsupervised):
         return values if shape == "diagonal" else values[:, 0]
 
 
-def _expectation(
-    chunk: Chunk, family: Family, weights: Array, parameters: Parameters
-) -> Sequence[Any]:
+def _expectation(chunk: Chunk, family: Family, weights: Array, parameters: Parameters) -> Sums:
     return family.expectation(
         np.asarray(chunk.X, float), chunk.weight, np.log(weights + 1e-300), parameters
     )

@@ -1,7 +1,6 @@
 """Reading a tree in SciPy's linkage format. Nothing here recurses, so depth is no limit."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -57,7 +56,7 @@ def count_at(Z: Array, height: float) -> int:
     return int((np.maximum.accumulate(Z[:, 2]) > height).sum()) + 1
 
 
-def newick(Z: Array, names: Sequence[Any]) -> str:
+def newick(Z: Array, names: Sequence[object]) -> str:
     """The tree in Newick format, with branch lengths."""
     n, text = len(Z) + 1, []
     heights = np.r_[np.zeros(n), Z[:, 2]]

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.optimize import minimize_scalar
 from scipy.special import ndtr, ndtri
 
@@ -43,9 +43,9 @@ class Gaussians:
     def __init__(
         self,
         priors: Sequence[float],
-        separation: Any = 1.0,
-        variances: Any = 1.0,
-        labels: Any = None,
+        separation: ArrayLike = 1.0,
+        variances: ArrayLike = 1.0,
+        labels: ArrayLike | None = None,
     ) -> None:
         count = len(priors)
         self.labels = np.arange(count) if labels is None else np.array(labels)
@@ -114,7 +114,7 @@ class Gaussians:
             raise AttributeError("The best linear error is defined for two clusters.")
         half, (a, b) = np.hypot(*lengths) / 2, np.sqrt(variances)
 
-        def error(threshold: Any) -> Any:
+        def error(threshold: Array) -> Array:
             return priors[0] * ndtr((threshold - half) / a) + priors[1] * ndtr(
                 (-threshold - half) / b
             )
@@ -129,7 +129,7 @@ class TwoGaussians(Gaussians):
     """Two clusters: class + (index 0) has the `prior`, and `variances` is (v_+, v_−)."""
 
     def __init__(
-        self, prior: float = 0.5, separation: float = 1.0, variances: Any = (1.0, 1.0)
+        self, prior: float = 0.5, separation: float = 1.0, variances: ArrayLike = (1.0, 1.0)
     ) -> None:
         check_number("prior", prior, 0, 1, strict=True)
         super().__init__((prior, 1 - prior), separation, variances)
@@ -145,7 +145,9 @@ class State:
     labels: Array
 
     @classmethod
-    def near_origin(cls, model: Gaussians, labels: Any = None, nudge: bool = False) -> "State":
+    def near_origin(
+        cls, model: Gaussians, labels: ArrayLike | None = None, nudge: bool = False
+    ) -> "State":
         """Short random prototypes; by default one for each class. Prototypes that nothing else
         tells apart need the `nudge`, as the equations have no noise to break their symmetry."""
         labels = np.unique(model.labels) if labels is None else np.array(labels)

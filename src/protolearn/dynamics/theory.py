@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.integrate import ODEintWarning, odeint, solve_ivp
@@ -123,8 +122,8 @@ class Equations:
                 lambda t, y: slope(y, t), alpha[[0, -1]], state, "RK23", alpha, rtol=3e-4, atol=1e-5
             )
             return found.y.T
-        function: Any = slope
-        arguments: tuple[Any, ...] = ()
+        function: Callable[..., Array] = slope
+        arguments: tuple[object, ...] = ()
         if steady and self.levels is not None:  # no Python between the solver and the kernel
             function, arguments = (
                 step_drift,

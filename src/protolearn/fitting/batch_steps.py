@@ -1,13 +1,13 @@
 """The batch step: rows pull on prototypes, and each prototype moves to the centre of its pull."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from ..distances import Distance
 from ..distances.irregular import has_gaps
+from ..distances.search import Finder
 from ..distances.space import Space
 from ..engine import Array
 from ..engine.chunks.journal import journaled_sum
@@ -23,13 +23,11 @@ Pull = Callable[[Array], tuple[Array, Array]]
 
 def soft_step(rows: Rows, space: Space, W: Array, pull: Pull) -> tuple[Array, float]:
     """The next prototypes under `pull`, and the cost at `W`."""
-    distance, sizes = (
-        space.distance,
-        {"width": space.distance.search.row_cells(W), "work": 4 * W.size},
-    )
+    distance = space.distance
+    sizes = {"width": distance.search.row_cells(W), "work": 4 * W.size}
     if distance.mean_is_centre:
         offsets, mass, cost = journaled_sum(rows, soft_sums, space, W, pull, **sizes)
-        return moved(W, offsets, mass, distance), cost
+        return moved(W, offsets, mass, distance), float(cost)
     shares, costs = rows.map(lambda X: pull(distance.pairwise(X, W)), **sizes)
     weighted = sparse.csc_array(shares * rows.weight[:, None])
     return distance.search.centres(rows.X, weighted, W), float(rows.weight @ costs)
@@ -66,7 +64,7 @@ def hard_sums(rows: Rows, space: Space, W: Array) -> list[Array]:
     )
 
 
-def _hard_sums(chunk: Chunk, space: Space, W: Array, find: Any) -> tuple[Array, Array, Array]:
+def _hard_sums(chunk: Chunk, space: Space, W: Array, find: Finder) -> tuple[Array, Array, Array]:
     X, _, weight = chunk
     winners = find(X)
     if space.distance.search.on_tiles and not space.scaler.gaps:
@@ -81,7 +79,7 @@ def _hard_sums(chunk: Chunk, space: Space, W: Array, find: Any) -> tuple[Array, 
     return members @ np.nan_to_num(X - W[winners]), members @ present.astype(float), error
 
 
-def membership(winners: Array, weight: Array, count: int) -> Any:
+def membership(winners: Array, weight: Array, count: int) -> sparse.csr_array:
     """The sparse pull (rows, prototypes) in which each row has one prototype."""
     shape = len(winners), count
     return sparse.csr_array((weight, winners, np.arange(len(winners) + 1)), shape=shape)

@@ -3,14 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
 
 from ..distances.space import Space
 from ..engine import Array
-from ..engine.chunks.rows import Rows
+from ..engine.chunks.rows import Mapped, Rows
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,9 @@ class Codebook:
         """The prototypes in the user's units."""
         return self.space.backward(self.W)
 
-    def _map(self, rows: Rows, function: Callable[[Array], Any], searching: bool = False) -> Any:
+    def _map(
+        self, rows: Rows, function: Callable[[Array], Mapped], searching: bool = False
+    ) -> Mapped:
         """A search on tiles needs no room for distances, so its chunks can be long."""
         width = self.space.distance.search.row_cells(self.W)
         if searching and self.space.distance.search.on_tiles:

@@ -51,9 +51,10 @@ class Unsupervised(Documented, BaseEstimator):
     distance: DistanceLike = "euclidean"
     scale: bool | str = False
     median = False
-    _in_chunks = True  # whether `fit` needs only sums over the rows
+    fits_in_chunks = True  # whether `fit` needs only sums over the rows
     n_jobs: int | None
     codebook_: Codebook
+    labels_: Array
     row_means_: Array | None = None
 
     def __sklearn_tags__(self) -> Tags:
@@ -62,13 +63,19 @@ class Unsupervised(Documented, BaseEstimator):
         tags.input_tags.pairwise = tags.input_tags.positive_only = self._precomputed
         return tags
 
+    def pop_labels(self) -> Array:
+        """Hand over `labels_` and forget them: with many rows, they would swell a model file."""
+        labels = self.labels_
+        del self.labels_
+        return labels
+
     @property
     def _precomputed(self) -> bool:
         return isinstance(self.distance, str) and self.distance == "precomputed"
 
     def _rows(self, X: Tabular, sample_weight: ArrayLike | None = None, reset: bool = True) -> Rows:
         rows = checked_rows(
-            self, X, reset, lazy=self._in_chunks and reset and not self._precomputed
+            self, X, reset, lazy=self.fits_in_chunks and reset and not self._precomputed
         )
         if self._precomputed and reset:
             check_dissimilarities(rows.X)

@@ -15,7 +15,7 @@ _CODE_FAR = 2.0  # a code's shape is evidence too, so it need not lie as far out
 _NINES = 10.0 ** np.arange(2, 10) - 1
 # 99, 999 and so on; surveys' neighbours of those, such as 998 and 888; and 999.9.
 _CODE_SIZES = np.r_[_NINES, _NINES - 1, _NINES - 2, _NINES * 8 / 9, _NINES * 7 / 9, _NINES + 0.9]
-_CODES = np.r_[_CODE_SIZES, -_CODE_SIZES, -9, -1, 999.99, -999.99, -999.25]
+_CODES: Array = np.r_[_CODE_SIZES, -_CODE_SIZES, -9, -1, 999.99, -999.99, -999.25]
 
 
 def _first_tame(ordered: Array) -> int:
@@ -52,7 +52,7 @@ def codes_outside(low: float, high: float) -> Array:
 
 def without_codes(ordered: Array) -> Array:
     """These ascending values, without codes for a gap, such as −999."""
-    starts, stops = (np.searchsorted(ordered, _CODES, side) for side in ("left", "right"))
+    starts, stops = ordered.searchsorted(_CODES, "left"), ordered.searchsorted(_CODES, "right")
     if (starts == stops).all():
         return ordered
 

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from ..engine import Array
+from ..fitting.contracts import classes_of
 from ..fitting.inputs import Tabular, coded_rows, column_index
 from ..frames import Coded, Feature
 from ..frames.wild import tame_part
@@ -55,7 +56,7 @@ def _values(feature: Feature, cells: Array) -> Array:
 
 def _mean_answers(model: BaseEstimator, like: BaseEstimator, tried: Coded, count: int) -> Array:
     """A fold's model may lack some of the classes of the model that it is `like`."""
-    if not hasattr(like, "classes_"):
+    if not classes_of(like):
         return model.predict(tried).reshape(count, -1, 1).mean(axis=1)
     probabilities = model.predict_proba(tried).reshape(count, -1, len(model.classes_))
     return probabilities.mean(axis=1) @ (model.classes_[:, None] == like.classes_)

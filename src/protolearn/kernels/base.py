@@ -1,6 +1,6 @@
 """What the kernel classifiers share."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +12,7 @@ from ..fitting.checks import Seed, check_number, fitting, generator
 from ..fitting.inputs import Tabular, class_indices, group_numbers
 from ..fitting.splits import copies, linked, splits_of
 from ..runtime.errors import InputError
-from .functions import Kernel
+from .functions import Items, Kernel
 from .inputs import Kernelized
 
 
@@ -37,7 +37,7 @@ class KernelClassifier(Deciding, ClassifierMixin, Kernelized):
 
     def _fit(
         self,
-        X: Any,
+        X: Items,
         kernel: Kernel,
         y: Array,
         weight: Array,
@@ -67,7 +67,7 @@ class KernelClassifier(Deciding, ClassifierMixin, Kernelized):
         decided = self._decisions(self.predict_proba(X))
         return self.classes_[decided]
 
-    def is_unsure(self, X: Any, confidence: float = 0.8) -> Array:
+    def is_unsure(self, X: Tabular, confidence: float = 0.8) -> Array:
         """Whether each row's likeliest class has less than `confidence`."""
         check_number("The confidence below which a row is unsure", confidence, 0, 1)
         return self.predict_proba(X).max(axis=1) < confidence

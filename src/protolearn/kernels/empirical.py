@@ -1,13 +1,15 @@
 """The empirical kernel map of a sub-polynomial kernel, and the dominance that it cures."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from ..engine import Array
 from ..fitting.checks import Seed, check_count, check_number, generator
+from ..fitting.inputs import Tabular
+from .functions import Kernel
 from .inputs import Anchors, Kernelized, landmarks
 
 
@@ -17,7 +19,7 @@ def subpolynomial(K: Array, exponent: float) -> Array:
     return np.sign(K) * np.abs(K) ** exponent
 
 
-def dominance(K: Any) -> float:
+def dominance(K: Array) -> float:
     """The mean of the diagonal of a Gram matrix, over the mean size of its other entries.
 
     From about 10 on, rows resemble hardly any but themselves, and an SVM tends to memorise.
@@ -73,7 +75,7 @@ class EmpiricalKernelMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Kern
 
     def __init__(
         self,
-        kernel: Any = "auto",
+        kernel: str | Kernel = "auto",
         *,
         exponent: float = 0.4,
         n_landmarks: int = 2000,
@@ -86,15 +88,15 @@ class EmpiricalKernelMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Kern
         self.scale = scale
         self.random_state = random_state
 
-    def fit(self, X: Any, y: object = None) -> Self:
+    def fit(self, X: Tabular, y: object = None) -> Self:
         check_count("n_landmarks", self.n_landmarks)
-        X, kernel = self._training_input(X)
+        rows, kernel = self._training_input(X)
         rng = generator(self.random_state)
-        self.anchors_ = Anchors.of(kernel, X, landmarks(X.shape[0], self.n_landmarks, rng))
-        some = landmarks(X.shape[0], max(10_000, self.n_landmarks), rng)
-        self.map_ = Subpolynomial.of(self.anchors_.gram(X[some], own=True), self.exponent)
+        self.anchors_ = Anchors.of(kernel, rows, landmarks(rows.shape[0], self.n_landmarks, rng))
+        some = landmarks(rows.shape[0], max(10_000, self.n_landmarks), rng)
+        self.map_ = Subpolynomial.of(self.anchors_.gram(rows[some], own=True), self.exponent)
         self._n_features_out = len(self.anchors_.index)
         return self
 
-    def transform(self, X: Any) -> Array:
+    def transform(self, X: Tabular) -> Array:
         return self._in_blocks(X, lambda some: self.map_(self.anchors_.gram(some)))

@@ -1,8 +1,9 @@
 """Kernels on dense and sparse rows. Sparse rows stay sparse."""
 
-from typing import Any, Self
+from typing import Self, TypeAlias
 
 import numpy as np
+from scipy import sparse
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.metrics.pairwise import euclidean_distances
@@ -12,6 +13,8 @@ from sklearn.utils.extmath import row_norms, safe_sparse_dot
 from ..engine import Array
 from ..fitting.checks import check_count, check_number
 
+Items: TypeAlias = Array | sparse.csr_array  # dense or sparse rows, or an array of strings
+
 
 class Kernel(BaseEstimator):
     """`kernel(A, B)` is the matrix of k(a, b), and `kernel(A)` the Gram matrix."""
@@ -19,18 +22,18 @@ class Kernel(BaseEstimator):
     on_strings = False
     is_dissimilarity = False
 
-    def __call__(self, A: Any, B: Any = None) -> Array:
+    def __call__(self, A: Items, B: Items | None = None) -> Array:
         raise NotImplementedError
 
-    def fit(self, X: Any) -> Self:
+    def fit(self, X: Items) -> Self:
         """Take note of the training rows' scale."""
         return self
 
-    def relative(self, A: Any, B: Any = None) -> Array:
+    def relative(self, A: Items, B: Items | None = None) -> Array:
         """The kernel up to a factor that `fit` chose so that nothing overflows."""
         return self(A, B)
 
-    def diagonal(self, A: Any) -> Array:
+    def diagonal(self, A: Items) -> Array:
         """`relative` of each row with itself."""
         count = A.shape[0] if issparse(A) else len(A)
         return np.concatenate(
@@ -38,17 +41,17 @@ class Kernel(BaseEstimator):
         )
 
 
-def _rows(A: Any) -> Any:
+def _rows(A: Items) -> Items:
     return check_array(A, accept_sparse="csr", dtype=np.float64)
 
 
 class Linear(Kernel):
     """a · b."""
 
-    def __call__(self, A: Any, B: Any = None) -> Array:
+    def __call__(self, A: Items, B: Items | None = None) -> Array:
         return safe_sparse_dot(_rows(A), _rows(A if B is None else B).T, dense_output=True)
 
-    def diagonal(self, A: Any) -> Array:
+    def diagonal(self, A: Items) -> Array:
         return row_norms(_rows(A), squared=True)
 
 
@@ -60,11 +63,11 @@ class Polynomial(Linear):
         self.gamma = gamma
         self.coef0 = coef0
 
-    def __call__(self, A: Any, B: Any = None) -> Array:
+    def __call__(self, A: Items, B: Items | None = None) -> Array:
         check_count("degree", self.degree)
         return (self.gamma * super().__call__(A, B) + self.coef0) ** self.degree
 
-    def diagonal(self, A: Any) -> Array:
+    def diagonal(self, A: Items) -> Array:
         return (self.gamma * super().diagonal(A) + self.coef0) ** self.degree
 
 
@@ -74,7 +77,7 @@ class RBF(Kernel):
     def __init__(self, gamma: float | None = None) -> None:
         self.gamma = gamma
 
-    def fit(self, X: Any) -> Self:
+    def fit(self, X: Items) -> Self:
         X = _rows(X)
         mean = np.asarray(X.mean(axis=0)).ravel()
         spread = (
@@ -84,14 +87,14 @@ class RBF(Kernel):
         check_number("gamma", self.gamma_, strict=True)
         return self
 
-    def __call__(self, A: Any, B: Any = None) -> Array:
+    def __call__(self, A: Items, B: Items | None = None) -> Array:
         A, B = _rows(A), _rows(A if B is None else B)
         gamma = getattr(self, "gamma_", None) or RBF(self.gamma).fit(B).gamma_
         if not (issparse(A) or issparse(B)):
             A, B = A - B.mean(axis=0), B - B.mean(axis=0)
         return np.exp(-gamma * euclidean_distances(A, B, squared=True))
 
-    def diagonal(self, A: Any) -> Array:
+    def diagonal(self, A: Items) -> Array:
         return np.ones(A.shape[0])
 
 

@@ -1,7 +1,8 @@
 """What the kernel estimators take: dense or sparse rows, strings, or a precomputed matrix."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TypeGuard
 
 import numpy as np
 from scipy.sparse import issparse
@@ -15,11 +16,13 @@ from ..engine.chunks.lazy import plain
 from ..engine.chunks.rows import Rows
 from ..fitting.checks import check_choice
 from ..fitting.documented import Documented
-from ..fitting.inputs import checked_rows
+from ..fitting.inputs import Tabular, checked_rows
 from ..runtime.errors import InputError
 from ..runtime.memory import check_room
-from .functions import RBF, Kernel, Linear, Polynomial, Precomputed
+from .functions import RBF, Items, Kernel, Linear, Polynomial, Precomputed
 from .strings import EditDistance, Spectrum, Subsequence
+
+_BLOCK_CELLS = 2**22  # kernel values at once, so that predicting needs little memory
 
 NAMED = {
     "linear": Linear,
@@ -32,14 +35,9 @@ NAMED = {
 }
 
 
-def are_strings(X: Any) -> bool:
-    if (
-        issparse(X)
-        or getattr(X, "ndim", 1) != 1
-        or (not isinstance(X, list | tuple) and not hasattr(X, "dtype"))
-    ):
-        return False
-    return isinstance(next(iter(X), None), str)
+def are_strings(X: Tabular) -> TypeGuard[Iterable[str]]:
+    is_column = isinstance(X, list | tuple) or (hasattr(X, "dtype") and getattr(X, "ndim", 1) == 1)
+    return is_column and isinstance(X, Iterable) and isinstance(next(iter(X), None), str)
 
 
 @dataclass(frozen=True)
@@ -47,12 +45,12 @@ class Anchors:
     """The training rows that new rows are compared with, and their `index` among all of those."""
 
     kernel: Kernel
-    rows: Any
+    rows: Items | None  # None for a precomputed matrix
     index: Array
     diagonal: Array
 
     @classmethod
-    def of(cls, kernel: Kernel, X: Any, index: Array) -> "Anchors":
+    def of(cls, kernel: Kernel, X: Items, index: Array) -> "Anchors":
         check_room(
             40.0 * X.shape[0] * len(index),
             f"The kernel values of {X.shape[0]:,} rows",
@@ -68,7 +66,7 @@ class Anchors:
             np.zeros(len(index)) if kernel.is_dissimilarity else kernel.diagonal(rows),
         )
 
-    def gram(self, X: Any, own: bool = False) -> Array:
+    def gram(self, X: Items, own: bool = False) -> Array:
         """The kernel of `X` with the anchors. `own` says that `X` is the training rows."""
         if self.rows is None:
             return X[:, self.index]
@@ -77,7 +75,7 @@ class Anchors:
             raise InputError("The kernel overflows on these rows; scale them, or lower its degree.")
         return K
 
-    def lengths(self, X: Any) -> Array:
+    def lengths(self, X: Items) -> Array:
         """k(x, x). A precomputed matrix does not have it for new rows, so they get the usual
         one."""
         return (
@@ -101,7 +99,7 @@ class Kernelized(Documented, BaseEstimator):
         Whether to standardise dense columns. Gaps get the column's mean.
     """
 
-    kernel: Any
+    kernel: str | Kernel
     scale: bool
     anchors_: Anchors
     _takes_dissimilarities = False
@@ -118,23 +116,26 @@ class Kernelized(Documented, BaseEstimator):
         tags.input_tags.sparse = tags.input_tags.allow_nan = not self._precomputed
         return tags
 
-    def _checked(self, X: Any, reset: bool) -> Any:
+    def _checked(self, X: Tabular, reset: bool) -> Items:
         if are_strings(X):
-            if not all(isinstance(string, str) for string in X):
+            strings = list(X)
+            if not all(isinstance(string, str) for string in strings):
                 raise InputError("Some rows are strings and others are not; use '' for a gap.")
-            return np.array(list(X), object)
-        X = checked_rows(self, X, reset, lazy=False).X
+            return np.array(strings, object)
+        rows = checked_rows(self, X, reset, lazy=False).X
         if self._precomputed:
-            assert_all_finite(X, input_name="X")
-        return X.astype(np.float64, copy=False) if issparse(X) else plain(np.asarray(X, float))
+            assert_all_finite(rows, input_name="X")
+        if issparse(rows):
+            return rows.astype(np.float64, copy=False)
+        return plain(np.asarray(rows, float))
 
-    def _automatic(self, X: Any) -> str:
+    def _automatic(self, X: Items) -> str:
         if X.ndim == 1:
             return "spectrum"
         return "linear" if issparse(X) or X.shape[1] > len(X) else "rbf"
 
-    def _training_input(self, X: Any) -> tuple[Any, Kernel]:
-        X, kernel = self._checked(X, reset=True), self.kernel
+    def _training_input(self, given: Tabular) -> tuple[Items, Kernel]:
+        X, kernel = self._checked(given, reset=True), self.kernel
         if isinstance(kernel, Kernel):
             kernel = clone(kernel)
         else:
@@ -151,26 +152,28 @@ class Kernelized(Documented, BaseEstimator):
         X = self._scaled(X, kernel)
         return X, kernel.fit(X)
 
-    def _scaled(self, X: Any, kernel: Kernel) -> Any:
+    def _scaled(self, X: Items, kernel: Kernel) -> Items:
         if kernel.on_strings != (X.ndim == 1):
             needs = "a list of strings" if kernel.on_strings else "rows of numbers"
             raise InputError(f"The {type(kernel).__name__} kernel needs {needs}.")
         if self.scaler_ is None or (issparse(X) and self.scaler_.is_identity):
             return X
-        return self.scaler_.forward(np.array(X.toarray() if issparse(X) else X, order="C"))
+        return self.scaler_.forward(
+            np.array(X if isinstance(X, np.ndarray) else X.toarray(), order="C")
+        )
 
-    def gram(self, X: Any) -> Array:
+    def gram(self, X: Tabular) -> Array:
         """The fitted kernel among the rows `X`, up to a factor."""
         check_is_fitted(self)
         kernel = self.anchors_.kernel
         return kernel.relative(self._scaled(self._checked(X, reset=False), kernel))
 
-    def _in_blocks(self, X: Any, function: Any) -> Array:
+    def _in_blocks(self, X: Tabular, function: Callable[[Items], Array]) -> Array:
         """`function` of new rows, a block at a time."""
         check_is_fitted(self)
-        X = self._scaled(self._checked(X, reset=False), self.anchors_.kernel)
-        step = max(2**22 // len(self.anchors_.index), 1)
-        return np.concatenate([function(X[i : i + step]) for i in range(0, X.shape[0], step)])
+        rows = self._scaled(self._checked(X, reset=False), self.anchors_.kernel)
+        step = max(_BLOCK_CELLS // len(self.anchors_.index), 1)
+        return np.concatenate([function(rows[i : i + step]) for i in range(0, rows.shape[0], step)])
 
 
 def landmarks(count: int, most: int, rng: np.random.Generator) -> Array:

@@ -3,8 +3,6 @@
 A prototype is a mixture α of anchor rows, at the distance D α − ½ αᵀ D α (Hammer and others, 2014).
 """
 
-from typing import Any
-
 import numpy as np
 from scipy.sparse import issparse
 
@@ -22,8 +20,9 @@ from ..engine.lbfgs import lbfgs
 from ..engine.loops.margins import SOFTPLUS, Activation
 from ..fitting.checks import Seed, check_count, check_dissimilarities, check_number
 from ..fitting.codebook import by_class
+from ..fitting.inputs import Tabular
 from .base import KernelClassifier, held_out
-from .functions import Kernel
+from .functions import Items, Kernel
 from .inputs import Anchors
 
 
@@ -56,7 +55,7 @@ class KernelGLVQ(KernelClassifier):
         self,
         prototypes_per_class: PerClass = 1,
         *,
-        kernel: Any = "auto",
+        kernel: str | Kernel = "auto",
         normalize: bool | str = "auto",
         steepness: float = 8.0,
         n_landmarks: int = 1500,
@@ -79,7 +78,7 @@ class KernelGLVQ(KernelClassifier):
     def class_weight(self) -> str | None:  # type: ignore[override]
         return "balanced" if self.balanced else None
 
-    def _dissimilarities(self, X: Any, own: bool = False) -> Array:
+    def _dissimilarities(self, X: Items, own: bool = False) -> Array:
         anchors = self.anchors_
         K = anchors.gram(X, own)
         if anchors.kernel.is_dissimilarity or (self._precomputed and self._takes_dissimilarities):
@@ -91,7 +90,7 @@ class KernelGLVQ(KernelClassifier):
 
     def _fit(
         self,
-        X: Any,
+        X: Items,
         kernel: Kernel,
         y: Array,
         weight: Array,
@@ -115,7 +114,7 @@ class KernelGLVQ(KernelClassifier):
 
         unseen, folds = [], held_out(y, groups, 3, 1, rng)
         for a, b in folds:
-            among: Any = np.isin(index, a) if np.isin(index, a).any() else np.ones(len(index), bool)
+            among = np.isin(index, a) if np.isin(index, a).any() else np.ones(len(index), bool)
             own = np.searchsorted(a, index[among]).clip(max=len(a) - 1)
             alpha, labels, _ = self._learn(D[np.ix_(a, among)], own, y[a], weight[a], counts, rng)
             offsets = _offsets(alpha, D[np.ix_(index[among], among)])
@@ -167,17 +166,17 @@ class KernelGLVQ(KernelClassifier):
     def prototype_labels_(self) -> Array:
         return self.classes_[self._labels]
 
-    def prototype_distances(self, X: Any) -> Array:
+    def prototype_distances(self, X: Tabular) -> Array:
         """The distance from each row to each prototype."""
         return self._in_blocks(
             X,
             lambda some: _distances(self._dissimilarities(some), self.coefficients_, self.offsets_),
         )
 
-    def nearest_prototype(self, X: Any) -> Array:
+    def nearest_prototype(self, X: Tabular) -> Array:
         return self.prototype_distances(X).argmin(axis=1)
 
-    def predict_proba(self, X: Any) -> Array:
+    def predict_proba(self, X: Tabular) -> Array:
         D = by_class(self.prototype_distances(X), self._labels, len(self.classes_))
         return self.calibration_.probabilities(D)
 
@@ -201,7 +200,7 @@ class RelationalGLVQ(KernelGLVQ):
 
     _takes_dissimilarities = True
 
-    def _automatic(self, X: Any) -> str:
+    def _automatic(self, X: Items) -> str:
         return "edit" if X.ndim == 1 else "linear"
 
 

@@ -1,7 +1,7 @@
 """Kernels on strings."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -15,6 +15,8 @@ from ..runtime.errors import InputError
 from ..runtime.memory import check_room
 from ..runtime.progress import track
 from .functions import Kernel
+
+Strings = Sequence[str] | Array
 
 
 def _code_points(string: str) -> Array:
@@ -40,7 +42,7 @@ class Subsequence(Kernel):
         self.normalize = normalize
         self.n_jobs = n_jobs
 
-    def _encoded(self, strings: Sequence[str]) -> list[Array]:
+    def _encoded(self, strings: Strings) -> list[Array]:
         check_count("length", self.length)
         check_number("decay", self.decay, 1e-100, 1)
         encoded = [_code_points(string).astype(float) for string in strings]
@@ -48,13 +50,13 @@ class Subsequence(Kernel):
         check_room(room, "Subsequences of this length", "Use a shorter length.")
         return encoded
 
-    def _log_diagonal(self, A: Sequence[str]) -> Array:
+    def _log_diagonal(self, A: Strings) -> Array:
         def own(s: Array) -> float:
             return log_kernels([s], [s], self.length, float(self.decay))[0, 0]
 
         return np.fromiter(in_order(own, self._encoded(A), self.n_jobs), float)
 
-    def log(self, A: Sequence[str], B: Sequence[str] | None = None) -> Array:
+    def log(self, A: Strings, B: Strings | None = None) -> Array:
         """ln k, which is right even where k itself is beyond the range of floats."""
         rows, columns = self._encoded(A), self._encoded(A if B is None else B)
         order = np.argsort([len(t) for t in columns], kind="stable")  # alike lengths share a tile
@@ -82,7 +84,7 @@ class Subsequence(Kernel):
             logs -= np.nan_to_num(a, neginf=0)[:, None] / 2 + np.nan_to_num(b, neginf=0) / 2
         return logs
 
-    def __call__(self, A: Any, B: Any = None) -> Array:
+    def __call__(self, A: Strings, B: Strings | None = None) -> Array:
         logs = self.log(A, B)
         if not self.normalize and (np.abs(logs[np.isfinite(logs)]) > 700).any():
             raise InputError(
@@ -90,7 +92,7 @@ class Subsequence(Kernel):
             )
         return np.exp(logs)
 
-    def fit(self, X: Any) -> Self:
+    def fit(self, X: Strings) -> Self:
         logs = np.zeros(1) if self.normalize else self._log_diagonal(X)
         logs = logs[np.isfinite(logs)]
         if logs.size and np.ptp(logs) > 300:
@@ -100,10 +102,10 @@ class Subsequence(Kernel):
         self.log_unit_ = float(logs.max()) if logs.size else 0.0
         return self
 
-    def relative(self, A: Any, B: Any = None) -> Array:
+    def relative(self, A: Strings, B: Strings | None = None) -> Array:
         return np.exp(self.log(A, B) - self.log_unit_)
 
-    def diagonal(self, A: Any) -> Array:
+    def diagonal(self, A: Strings) -> Array:
         logs = self._log_diagonal(A)
         return np.isfinite(logs) * 1.0 if self.normalize else np.exp(logs - self.log_unit_)
 
@@ -117,7 +119,7 @@ class Spectrum(Kernel):
         self.length = length
         self.n_jobs = n_jobs
 
-    def _counts(self, strings: Sequence[str]) -> Any:
+    def _counts(self, strings: Strings) -> sparse.csr_array:
         """(strings, distinct runs), sparse."""
         check_count("length", self.length)
         owner = np.repeat(np.arange(len(strings)), [len(string) for string in strings])
@@ -130,7 +132,7 @@ class Spectrum(Kernel):
         shape = len(strings), runs.max(initial=0) + 1
         return sparse.csr_array((np.ones(len(inside)), (owner[inside], runs[inside])), shape)
 
-    def __call__(self, A: Any, B: Any = None) -> Array:
+    def __call__(self, A: Strings, B: Strings | None = None) -> Array:
         counts = self._counts([*A, *([] if B is None else B)])
         rows, columns = counts[: len(A)], (counts if B is None else counts[len(A) :]).T.tocsr()
         blocks = in_order(
@@ -138,7 +140,7 @@ class Spectrum(Kernel):
         )
         return np.vstack(list(blocks))
 
-    def diagonal(self, A: Any) -> Array:
+    def diagonal(self, A: Strings) -> Array:
         return self._counts(list(A)).power(2).sum(axis=1)
 
 
@@ -147,5 +149,5 @@ class EditDistance(Kernel):
 
     on_strings = is_dissimilarity = True
 
-    def __call__(self, A: Any, B: Any = None) -> Array:
+    def __call__(self, A: Strings, B: Strings | None = None) -> Array:
         return edit_distances(A, B)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from scipy.special import expit, softmax
@@ -13,21 +12,24 @@ from ..classify.calibration import softmax_gain
 from ..classify.decisions import ClassWeight
 from ..engine import Array
 from ..fitting.checks import Seed, check_count, check_number
+from ..fitting.inputs import Tabular
 from ..runtime.errors import InputError
 from ..runtime.progress import track
 from .base import KernelClassifier, held_out
 from .empirical import Subpolynomial, dominance
-from .functions import Kernel
+from .functions import Items, Kernel
 from .inputs import Anchors, landmarks
+
+Form = str | float  # "plain", "cosine", or the exponent of a sub-polynomial kernel
 
 _SEARCHED = 1500  # rows
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """A `form` of the kernel ("plain", "cosine" or an exponent), C, and the inner folds' error."""
+    """A `form` of the kernel, C, and the inner folds' error."""
 
-    form: Any
+    form: Form
     C: float
     error: float
 
@@ -41,10 +43,11 @@ class Machine:
     weights: Array
     bias: Array
 
-    def scores(self, K: Array, lengths: Any) -> Array:
+    def scores(self, K: Array, lengths: Array | None) -> Array:
         if self.transform:
             K = self.transform(K)
-        return K @ self.weights / (_roots(lengths)[:, None] if self.cosine else 1) + self.bias
+        sizes = _roots(lengths)[:, None] if self.cosine and lengths is not None else 1
+        return K @ self.weights / sizes + self.bias
 
 
 def _roots(lengths: Array) -> Array:
@@ -64,7 +67,7 @@ def solve(G: Array, y: Array, weight: Array, C: float, n_classes: int) -> tuple[
 
 
 def machines(
-    K: Array, y: Array, weight: Array, form: Any, Cs: Sequence[float], n_classes: int
+    K: Array, y: Array, weight: Array, form: Form, Cs: Sequence[float], n_classes: int
 ) -> list[Machine]:
     """One for each of `Cs`. `K` is square, unless `form` is an exponent."""
     if isinstance(form, str):
@@ -99,16 +102,16 @@ class SubpolynomialSVC(KernelClassifier):
         None, "balanced", or a dict by label.
     """
 
-    forms: Any
-    C: Any
+    forms: Form | Sequence[Form]
+    C: float | Sequence[float]
     n_landmarks: int
 
     def __init__(
         self,
-        kernel: Any = "auto",
+        kernel: str | Kernel = "auto",
         *,
-        forms: Any = ("plain", "cosine", 1.0, 0.8, 0.6, 0.4, 0.2),
-        C: Any = (10.0, 1.0, 100.0),
+        forms: Form | Sequence[Form] = ("plain", "cosine", 1.0, 0.8, 0.6, 0.4, 0.2),
+        C: float | Sequence[float] = (10.0, 1.0, 100.0),
         n_landmarks: int = 3000,
         scale: bool = False,
         class_weight: ClassWeight = "balanced",
@@ -122,11 +125,8 @@ class SubpolynomialSVC(KernelClassifier):
         self.class_weight = class_weight
         self.random_state = random_state
 
-    def _settings(self) -> tuple[list[Any], list[float]]:
-        forms, Cs = (
-            list(v) if isinstance(v, list | tuple | np.ndarray) else [v]
-            for v in (self.forms, self.C)
-        )
+    def _settings(self) -> tuple[list[Form], list[float]]:
+        forms, Cs = (np.array(given, object, ndmin=1).tolist() for given in (self.forms, self.C))
         forms = [form for form in forms if not (self._precomputed and form == "cosine")]
         if not forms or not Cs or {f for f in forms if isinstance(f, str)} - {"plain", "cosine"}:
             raise InputError(
@@ -140,7 +140,7 @@ class SubpolynomialSVC(KernelClassifier):
 
     def _fit(
         self,
-        X: Any,
+        X: Items,
         kernel: Kernel,
         y: Array,
         weight: Array,
@@ -199,19 +199,19 @@ class SubpolynomialSVC(KernelClassifier):
         _, self.chosen_, S = min(results, key=lambda result: round(result[0], 3))
         self.gain_ = softmax_gain(S, y[held], weight[held] * min(len(y) / len(held), 1))
 
-    def _scores(self, X: Any) -> Array:
-        def of_block(some: Any) -> Array:
+    def _scores(self, X: Tabular) -> Array:
+        def of_block(some: Items) -> Array:
             lengths = self.anchors_.lengths(some) if self.machine_.cosine else None
             return self.machine_.scores(self.anchors_.gram(some), lengths)
 
         return self._in_blocks(X, of_block)
 
-    def decision_function(self, X: Any) -> Array:
+    def decision_function(self, X: Tabular) -> Array:
         """Each class's score against the rest; for two classes, the second one's."""
         scores = self._scores(X)
         return scores[:, 1] if scores.shape[1] == 2 else scores
 
-    def predict_proba(self, X: Any) -> Array:
+    def predict_proba(self, X: Tabular) -> Array:
         """Calibrated on the inner folds, with the classes weighted as in training."""
         scores = self._scores(X)
         return softmax(self.gain_ * scores, axis=1)

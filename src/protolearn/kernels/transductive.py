@@ -4,7 +4,6 @@ A new row needs a new matrix, so these are functions, and there is no model to k
 """
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from sklearn.svm import SVC
@@ -32,7 +31,7 @@ def shrink_root(K: Array, share: float = 0.0) -> Array:
 
 
 def transduce(
-    K: Any, y: Any, remedy: Callable[[Array], Array] = shrink_root, C: float = 10.0
+    K: Array, y: Array, remedy: Callable[[Array], Array] = shrink_root, C: float = 10.0
 ) -> Array:
     """The labels of the test rows. `K` is the Gram matrix of the training rows, whose labels are
     `y`, followed by the test rows."""

@@ -3,14 +3,20 @@
 import warnings
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..engine import Array
 
+if TYPE_CHECKING:
+    from networkx import Graph
 
-def edit_distances(strings: Sequence[str], others: Sequence[str] | None = None) -> Array:
+
+def edit_distances(
+    strings: Sequence[str] | Array, others: Sequence[str] | Array | None = None
+) -> Array:
     """The fewest insertions, deletions and substitutions (Levenshtein), by RapidFuzz."""
     from rapidfuzz.distance import Levenshtein
     from rapidfuzz.process import cdist
@@ -22,7 +28,9 @@ def edit_distances(strings: Sequence[str], others: Sequence[str] | None = None) 
 
 
 def dtw_distances(
-    series: Sequence[Any], others: Sequence[Any] | None = None, window: int | None = None
+    series: Sequence[ArrayLike],
+    others: Sequence[ArrayLike] | None = None,
+    window: int | None = None,
 ) -> Array:
     """The least summed squared difference under dynamic time warping, by DTAIDistance.
 
@@ -31,10 +39,8 @@ def dtw_distances(
     from dtaidistance import dtw_ndim
 
     n = len(series)
-    both = [
-        np.array(s, float).reshape(len(s), -1)
-        for s in [*series, *([] if others is None else others)]
-    ]
+    arrays = [np.array(s, float) for s in [*series, *([] if others is None else others)]]
+    both = [s.reshape(len(s), -1) for s in arrays]
     block = None if others is None else ((0, n), (n, len(both)))
     found = dtw_ndim.distance_matrix_fast(
         both, window=window, block=block, compact=others is not None
@@ -43,8 +49,8 @@ def dtw_distances(
 
 
 def graph_distances(
-    graphs: Sequence[Any],
-    others: Sequence[Any] | None = None,
+    graphs: Sequence["Graph"],
+    others: Sequence["Graph"] | None = None,
     label: str | None = None,
     depth: int = 3,
 ) -> Array:
@@ -54,7 +60,7 @@ def graph_distances(
     from sklearn.feature_extraction import DictVectorizer
     from sklearn.metrics.pairwise import euclidean_distances
 
-    def counts(graph: Any) -> Counter[str]:
+    def counts(graph: "Graph") -> Counter[str]:
         with warnings.catch_warnings(action="ignore"):  # that hashes differ between its versions
             found = hashes(graph, node_attr=label, iterations=depth, include_initial_labels=True)
         return Counter(

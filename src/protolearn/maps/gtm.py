@@ -1,9 +1,10 @@
 """The generative topographic mapping (Bishop, Svensén and Williams, 1998)."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..distances.space import Space
 from ..engine import Array
@@ -131,7 +132,7 @@ class GTM(Density, Map):
         precision = 1 / max(unexplained, (2 * spread[0] / max(self.shape_)) ** 2, 1e-6 * variance)
         history: list[float] = []
         for _ in track(range(self.max_iter), "EM"):
-            pull = partial(_responsibilities, precision=precision)
+            pull = partial(_responsibilities, precision=float(precision))
             sizes = {"width": space.distance.search.row_cells(Y), "work": 4 * Y.size}
             offsets, mass, total = journaled_sum(rows, soft_sums, space, Y + mean, pull, **sizes)
             total += entries / 2 * np.log(precision / (2 * np.pi))
@@ -151,7 +152,7 @@ class GTM(Density, Map):
         self.precision_ = float(precision)
         return space, Y + mean, history
 
-    def _posterior(self, X: Tabular, function: Any) -> Array:
+    def _posterior(self, X: Tabular, function: Callable[[Array, Array, Array], Array]) -> Array:
         rows, book = new_rows(self, X), self.codebook_
 
         def of_chunk(X: Array) -> Array:
@@ -183,7 +184,7 @@ class GTM(Density, Map):
 
         return self._posterior(X, density)
 
-    def inverse_transform(self, latent: Any) -> Array:
+    def inverse_transform(self, latent: ArrayLike) -> Array:
         """The points of the sheet at the `latent` positions, in the user's units."""
         space = self.codebook_.space
         mean = (space.scaler.mean - space.scaler.shift) * space.scaler.gain

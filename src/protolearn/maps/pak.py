@@ -5,10 +5,12 @@ Each other line is a vector, with `x` for a missing value, and then any labels. 
 """
 
 import os
+from collections.abc import Collection
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 
 from ..classify.online import LVQ1
 from ..distances import Euclidean
@@ -18,6 +20,7 @@ from ..distances.space import Space
 from ..engine import Array
 from ..fitting.checks import check_choice
 from ..fitting.codebook import Codebook
+from ..fitting.contracts import LabelledPrototypes, LabelledUnits, OnLattice, offers
 from ..frames.encoding import encoding_of
 from ..runtime.errors import InputError
 from .lattice import Lattice
@@ -50,7 +53,7 @@ def _read(path: FilePath) -> tuple[list[str], Array, Array]:
     return head, np.array(vectors), np.array(labels, object)
 
 
-def _write(path: FilePath, head: list[Any], X: Array, labels: Any) -> None:
+def _write(path: FilePath, head: list[object], X: Array, labels: Collection[object] | None) -> None:
     if labels is not None and len(labels) != len(X):
         raise InputError(f"There are {len(labels)} labels for {len(X)} rows.")
     lines = [" ".join(map(str, [X.shape[1], *head]))]
@@ -65,15 +68,17 @@ def read_data(path: FilePath) -> tuple[Array, Array]:
     return _read(path)[1:]
 
 
-def write_data(path: FilePath, X: Any, labels: Any = None, model: Any = None) -> None:
+def write_data(
+    path: FilePath,
+    X: ArrayLike,
+    labels: Collection[object] | None = None,
+    model: BaseEstimator | None = None,
+) -> None:
     """Write rows; with `model`, in its coordinates. Spaces in a label become underscores."""
-    X = np.array(X, float, order="C")
-    _write(
-        path,
-        [],
-        X if model is None else _flat(model.codebook_.space, model.codebook_.space.forward(X)),
-        labels,
-    )
+    rows = np.array(X, float, order="C")
+    if model is not None:
+        rows = _flat(model.codebook_.space, model.codebook_.space.forward(rows))
+    _write(path, [], rows, labels)
 
 
 def _flat(space: Space, Z: Array) -> Array:
@@ -82,7 +87,7 @@ def _flat(space: Space, Z: Array) -> Array:
     return space.distance.flatten(Z)
 
 
-def write_codebook(path: FilePath, model: Any, coordinates: str | None = None) -> None:
+def write_codebook(path: FilePath, model: BaseEstimator, coordinates: str | None = None) -> None:
     """Write a map or an LVQ model.
 
     The format has no scaling or learned distance. A model with either needs `coordinates`: "user"
@@ -97,19 +102,13 @@ def write_codebook(path: FilePath, model: Any, coordinates: str | None = None) -
             "The file cannot hold this model's distance; pass coordinates='user' or 'model'."
         )
     W = _flat(book.space, book.W) if coordinates == "model" else model.prototypes_
-    if lattice := getattr(model, "lattice_", None):
-        kind, shape = (
-            "hexa" if lattice.hexagonal else "rect",
-            getattr(model, "neighborhood", "gaussian"),
-        )
-        _write(
-            path,
-            [kind, lattice.columns, lattice.rows, shape],
-            W,
-            getattr(model, "unit_labels_", None),
-        )
+    shape = model.get_params().get("neighborhood", "gaussian")
+    if offers(model, OnLattice):
+        lattice = model.lattice_
+        head = ["hexa" if lattice.hexagonal else "rect", lattice.columns, lattice.rows, shape]
+        _write(path, head, W, model.unit_labels_ if offers(model, LabelledUnits) else None)
     else:
-        _write(path, [], W, getattr(model, "prototype_labels_", None))
+        _write(path, [], W, model.prototype_labels_ if offers(model, LabelledPrototypes) else None)
 
 
 def read_codebook(path: FilePath) -> SOM | LVQ1:

@@ -198,7 +198,13 @@ class SOM(Map):
         return moved(W, smooth[:, :d] - smooth[:, d:] * near, smooth[:, d:], space.distance)
 
     def _centres(
-        self, X: Array, members: Any, space: Space, W: Array, radius: float, bubble: bool
+        self,
+        X: Array,
+        members: sparse.csr_array,
+        space: Space,
+        W: Array,
+        radius: float,
+        bubble: bool,
     ) -> Array:
         pulls: Any = (
             (units, members @ block.T) for units, block in self.lattice_.pulls(radius, bubble)
@@ -225,7 +231,7 @@ class SOM(Map):
                 d[:] = space.distance.pairwise(X[order[part]], W)[0]
             organise(X, order[part], W, formula, grid, rates[part], radii[part], d)
 
-    @available_if(lambda self: not self._precomputed)
+    @available_if(lambda self: not self._precomputed)  # type: ignore[untyped-decorator]
     def partial_fit(
         self, X: Tabular, y: object = None, sample_weight: ArrayLike | None = None
     ) -> Self:

@@ -7,9 +7,10 @@ won the step before; a node of a tree has one such context for each child.
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
@@ -34,11 +35,14 @@ MOST_CHILDREN = 32
 class Tree:
     """A node's value, a number or a vector, and its children in their order."""
 
-    value: Any
+    value: ArrayLike
     children: Sequence["Tree"] = ()
 
 
-def _nodes(item: Any) -> tuple[Array, list[list[int]]]:
+Items = Iterable[Tree | ArrayLike]  # trees, or sequences of shape (steps, columns)
+
+
+def _nodes(item: Tree | ArrayLike) -> tuple[Array, list[list[int]]]:
     """The values of a sequence or tree, children first, and each one's children."""
     if not isinstance(item, Tree):
         values = np.asarray(item, float)
@@ -55,7 +59,7 @@ def _nodes(item: Any) -> tuple[Array, list[list[int]]]:
     return np.array([np.atleast_1d(node.value) for node in reversed(order)], float), children
 
 
-def _forest(items: Iterable[Any], arity: int | None = None) -> tuple[Array, Array, Array]:
+def _forest(items: Items, arity: int | None = None) -> tuple[Array, Array, Array]:
     """All values, each node's children or −1, and where each item ends."""
     parts = [_nodes(item) for item in items]
     if len({values.shape[1] for values, _ in parts}) != 1:
@@ -130,7 +134,7 @@ class MergeContext(Documented, BaseEstimator):
         fill_contexts(Z, children, W, (1 - self.memory) * own + self.memory * past, winners)
         return winners
 
-    def fit(self, X: Any, y: object = None) -> Self:
+    def fit(self, X: Items, y: object = None) -> Self:
         """Batch training: each pass finds all contexts anew, and then moves the units."""
         check_number("context", self.context, 0, 0.99)
         check_number("memory", self.memory, 0, 0.99)
@@ -154,17 +158,17 @@ class MergeContext(Documented, BaseEstimator):
             self.weights_[:, : len(self.scaler_.mean)] / (1 - self.context) ** 0.5
         )
 
-    def winners(self, X: Any) -> list[Array]:
+    def winners(self, X: Items) -> list[Array]:
         """For each item, the unit of each step; for a tree, of each node, with the root last."""
         check_is_fitted(self)
         values, children, ends = _forest(X, self.arity_)
         return np.split(self._pass(self._rows(values), children, self.weights_), ends[:-1])
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Items) -> Array:
         """The unit of each item's last step, or root."""
         return np.array([units[-1] for units in self.winners(X)])
 
-    def transform(self, X: Any) -> Array:
+    def transform(self, X: Items) -> Array:
         """The share of each item's steps on each unit: features for any classifier."""
         return np.array(
             [np.bincount(u, minlength=len(self.weights_)) / len(u) for u in self.winners(X)]

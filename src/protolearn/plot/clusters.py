@@ -1,7 +1,5 @@
 """Groups and trees."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -10,6 +8,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from ..cluster import trees
+from ..cluster.choice import Choice
 from ..cluster.hierarchy import Agglomerative
 from ..distances.scaler import Scaler
 from ..engine import Array
@@ -29,7 +28,7 @@ MEASURES = {
 }
 
 
-def choice(chosen: Any, measure: str = "silhouette", ax: Axes | None = None) -> Axes:
+def choice(chosen: Choice, measure: str = "silhouette", ax: Axes | None = None) -> Axes:
     """One of `MEASURES` against K, from `choose_k`."""
     ax, spread = axes(ax), chosen.gap_error if measure == "gap" else None
     ax.errorbar(chosen.ks, getattr(chosen, measure), spread, fmt="o-", ms=3, color=colour(0))
@@ -71,7 +70,7 @@ def curves(centres: Tabular, positions: ArrayLike, ax: Axes | None = None) -> Ax
     return ax
 
 
-def _branches(linkage: Array, labels: Any) -> tuple[Array, list[str]]:
+def _branches(linkage: Array, labels: ArrayLike | None) -> tuple[Array, list[str]]:
     """Four corners for each merge, and the colour of the label that all its rows share."""
     n = len(linkage) + 1
     x, height, label = (
@@ -96,7 +95,7 @@ def _branches(linkage: Array, labels: Any) -> tuple[Array, list[str]]:
 
 def dendrogram(
     linkage: Array,
-    labels: Any = None,
+    labels: ArrayLike | None = None,
     names: Names = None,
     sideways: bool = False,
     ax: Axes | None = None,

@@ -1,20 +1,20 @@
 """Learning curves: lines for the theory, and points for simulations."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from ..dynamics import Curve, Gaussians, Runs, TwoGaussians
 from .style import GREY, axes, colour, place_legend, plain
 
 _SIGNS = "+−"
 
 
 def learning_curves(
-    curves: Mapping[str, Any],
-    runs: Mapping[str, Any] | None = None,
-    model: Any = None,
+    curves: Mapping[str, Curve],
+    runs: Mapping[str, Runs] | None = None,
+    model: TwoGaussians | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """The error over time; with the `model`, also the best that a plane can do."""
@@ -49,7 +49,7 @@ def learning_curves(
 
 
 def order_parameters(
-    curve: Any, which: str = "R", runs: Any = None, ax: Axes | None = None
+    curve: Curve, which: str = "R", runs: Runs | None = None, ax: Axes | None = None
 ) -> Axes:
     """The entries of "R" or of "Q" over time."""
     ax, values = axes(ax), getattr(curve, which)
@@ -68,7 +68,7 @@ def order_parameters(
     return ax
 
 
-def paths(curve: Any, model: Any, ax: Axes | None = None) -> Axes:
+def paths(curve: Curve, model: Gaussians, ax: Axes | None = None) -> Axes:
     """The prototypes in the plane of the first two cluster centres, which are the crosses."""
     ax, lengths = axes(ax), model.clusters[1]
     near = np.abs(curve.R).max(axis=(1, 2)) < 10 * (lengths.max() + 1)

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from sklearn.base import BaseEstimator
 
 from ..engine import Array
+from ..fitting.contracts import Positive, classes_of, offers
 from ..fitting.inputs import Tabular
 from ..insight import Effect, column_effect
 from .style import axes, colour, legend, name_ticks, percentages, plain, plain_numbers
@@ -84,10 +85,10 @@ def effect(
         Of two classes, the index of the one to draw; by default the model's `positive_`.
     """
     ax, found = axes(ax), column_effect(model, X, column, folds)
-    classes = getattr(model, "classes_", np.empty(0)).tolist()
+    classes = classes_of(model)
     shown = np.sort(np.argsort(-np.ptp(found.answers, axis=0), kind="stable")[:_MOST_CLASSES])
     if len(classes) == 2:
-        own = classes.index(getattr(model, "positive_", classes[1]))
+        own = classes.index(model.positive_) if offers(model, Positive) else 1
         shown = np.array([own if positive is None else positive])
     (_bars if found.feature.categories else _curves)(ax, found, shown)
     axis = ax.xaxis if found.feature.categories else ax.yaxis

@@ -25,8 +25,8 @@ def matrix_and_names(X: Tabular, names: Names = None) -> tuple[Array, list[str]]
 
 
 def numbered(
-    labels: ArrayLike, classes: Sequence[object] | Array | None = None
-) -> tuple[list, Array]:
+    labels: ArrayLike | Sequence[object], classes: Sequence[object] | Array | None = None
+) -> tuple[list[object], Array]:
     """The classes, in their given or own order or else sorted; and each label's index among
     them."""
     dtype = getattr(labels, "dtype", None)

@@ -1,15 +1,19 @@
 """Maps, with each unit as a hexagon or a square. Row 0 is at the top."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
+from numpy.typing import ArrayLike
 
 from ..engine import Array
 from ..fitting.inputs import column_index, columns_in
 from ..frames import Columns
+from ..maps.base import Map
 from ..maps.lattice import Lattice
+from .inputs import numbered
 from .style import axes, colour, colour_bar, legend, plain
 
 
@@ -33,7 +37,7 @@ def _draw(lattice: Lattice, ax: Axes | None, **style: Any) -> tuple[Axes, PolyCo
 
 
 def units(
-    model: Any, values: Any, label: str = "", cmap: str = "viridis", ax: Axes | None = None
+    model: Map, values: ArrayLike, label: str = "", cmap: str = "viridis", ax: Axes | None = None
 ) -> Axes:
     """Any value for each unit."""
     ax, cells = _draw(model.lattice_, ax, array=np.ravel(values), cmap=cmap)
@@ -41,12 +45,12 @@ def units(
     return ax
 
 
-def u_matrix(model: Any, ax: Axes | None = None) -> Axes:
+def u_matrix(model: Map, ax: Axes | None = None) -> Axes:
     """Dark ridges part the groups."""
     return units(model, model.u_matrix_, "distance to the neighbours", "cividis_r", ax)
 
 
-def hits(model: Any, ax: Axes | None = None) -> Axes:
+def hits(model: Map, ax: Axes | None = None) -> Axes:
     """The rows on each unit."""
     ax = units(model, model.hits_, "rows", "Blues", ax)
     counts = model.hits_.ravel()
@@ -68,7 +72,7 @@ def hits(model: Any, ax: Axes | None = None) -> Axes:
 
 
 def component_plane(
-    model: Any, column: int | str, name: str | None = None, ax: Axes | None = None
+    model: Map, column: int | str, name: str | None = None, ax: Axes | None = None
 ) -> Axes:
     """One column over the map, in the user's units; by its name, such as "glu" or "sex = f"."""
     columns = columns_in(model)
@@ -86,11 +90,18 @@ def component_plane(
 
 
 def labelled_map(
-    model: Any, labels: Any = None, classes: Any = None, ax: Axes | None = None
+    model: Map,
+    labels: Iterable[object] | None = None,
+    classes: Iterable[object] | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Each unit in the colour of its label, by default `unit_labels_`; pale where it has none."""
     labels = list(model.unit_labels_ if labels is None else labels)
-    classes = sorted(set(labels) - {None}) if classes is None else list(classes)
+    classes = (
+        numbered([own for own in labels if own is not None])[0]
+        if classes is None
+        else list(classes)
+    )
     colours = {label: colour(j) for j, label in enumerate(classes)}
     ax, _ = _draw(
         model.lattice_, ax, facecolors=[colours.get(label, "#eeeeee") for label in labels]

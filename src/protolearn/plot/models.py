@@ -10,13 +10,24 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
+from ..classify.relevance import Readable
+from ..classify.sparsity import RelevancePath
 from ..distances.scaler import Scaler
 from ..engine import Array
 from ..engine.chunks.rows import Rows
+from ..fitting.contracts import (
+    Geometry,
+    LabelledPrototypes,
+    RelevanceMatrix,
+    Relevances,
+    classes_of,
+    offers,
+)
 from ..fitting.inputs import Tabular, coded_rows, columns_in
 from ..frames.libraries import library_of
 from ..kernels.empirical import dominance
 from ..maps.base import principal_plane
+from ..tables import TableModel
 from .inputs import Names, matrix_and_names, numbered
 from .style import GREY, axes, colour, colour_bar, legend, marker, name_ticks, percentages, plain
 
@@ -25,7 +36,14 @@ MOST_POINTS = 4000
 
 
 def _estimator(model: BaseEstimator) -> BaseEstimator:
-    return getattr(model, "estimator", model)
+    return model.estimator if isinstance(model, TableModel) else model
+
+
+def _labels(model: BaseEstimator) -> Array:
+    """Each prototype's class, or else its number."""
+    if offers(model, LabelledPrototypes):
+        return model.prototype_labels_
+    return np.arange(len(model.prototypes_))
 
 
 def _leading(weights: Array, model: BaseEstimator, names: Names) -> tuple[Array, list[str]]:
@@ -52,18 +70,15 @@ def prototypes(
     """Curves in the user's units; or else the most telling columns, in standard deviations of
     `X`."""
     ax, W = axes(ax), model.prototypes_
-    labels = getattr(model, "prototype_labels_", range(len(W)))
-    classes, index = numbered(labels, getattr(model, "classes_", None))
+    classes, index = numbered(_labels(model), classes_of(model))
     some = np.linspace(0, len(W) - 1, min(len(W), 150)).astype(int)
     style: dict[str, Any] = {"lw": 1.4, "alpha": 1 if len(W) <= 30 else 0.4}
     if positions is None:
         Z = Scaler.of(Rows.of(_rows(model, X))).forward(np.ascontiguousarray(W))
         weights, columns = Z.var(axis=0), columns_in(model)
-        if hasattr(model, "relevances_"):  # a category's is shared among its levels
-            widths = np.diff(columns.edges)
-            weights = (model.relevances_ / (columns.summed(weights) + 1e-300)).repeat(
-                widths
-            ) * weights
+        if offers(model, Relevances):  # a category's is shared among its levels
+            per_variance = model.relevances_ / (columns.summed(weights) + 1e-300)
+            weights = per_variance.repeat(np.diff(columns.edges)) * weights
         order, shown = _leading(weights, model, names)
         for j in some.tolist():
             ax.plot(
@@ -137,7 +152,7 @@ def relevance_matrix(
 ) -> Axes:
     """Λ among the most relevant columns, or along a curve."""
     estimator, columns = _estimator(model), columns_in(model)
-    is_full = hasattr(estimator, "relevance_block")  # then it has a row for each level
+    is_full = isinstance(estimator, Readable)  # then it has a row for each level
     widths = np.diff(columns.edges) if is_full else 1
     ax, (order, shown) = (
         axes(ax),
@@ -172,7 +187,7 @@ def scatter(
     labels: ArrayLike = (),
     ax: Axes | None = None,
     *,
-    classes: Array | None = None,
+    classes: Sequence[object] | Array | None = None,
 ) -> Axes:
     """Points in a plane by class, under the `centres` of the classes `labels`."""
     ax, points, n = axes(ax), np.asarray(points, float), len(np.asarray(y))
@@ -196,14 +211,12 @@ def projection(
     relevances, on principal axes."""
     model, columns = _estimator(model), columns_in(model)
     X, W = _rows(model, X), model.prototypes_
-    labels, both = getattr(model, "prototype_labels_", np.arange(len(W))), np.vstack([X, W])
-    if hasattr(model, "eigenvalues_") and len(values := model.eigenvalues_) > 1:
+    labels, both = _labels(model), np.vstack([X, W])
+    if offers(model, RelevanceMatrix) and len(values := model.eigenvalues_) > 1:
         plane, titles = model.project(both)[:, :2], ["eigenvector 1", "eigenvector 2"]
-        if not hasattr(model, "codebook_"):
-            titles = [
-                f"{plain(name)}, on its scale"
-                for name in _leading(model.relevances_, model, names)[1]
-            ]
+        if not offers(model, Geometry) and offers(model, Relevances):
+            leading = _leading(model.relevances_, model, names)[1]
+            titles = [f"{plain(name)}, on its scale" for name in leading]
         titles = [f"{title} ({value:.0%})" for title, value in zip(titles, values)]
     elif X.shape[1] == 2:
         plane, titles = (
@@ -211,19 +224,17 @@ def projection(
             [plain(name) for name in (columns.expanded_names if names is None else names)],
         )
     else:
-        scaler = (
-            model.codebook_.space.scaler if hasattr(model, "codebook_") else Scaler.of(Rows.of(X))
-        )
+        scaler = model.codebook_.space.scaler if offers(model, Geometry) else Scaler.of(Rows.of(X))
         Z = scaler.forward(both)
         plane = (Z - Z.mean(axis=0)) @ principal_plane(Z[: len(X) : len(X) // MOST_POINTS + 1])[1].T
         titles = ["principal axis 1", "principal axis 2"]
     centres = plane[len(X) :] if len(W) <= 300 else None
-    ax = scatter(plane[: len(X)], y, centres, labels, ax, classes=getattr(model, "classes_", None))
+    ax = scatter(plane[: len(X)], y, centres, labels, ax, classes=classes_of(model))
     ax.set(xlabel=titles[0], ylabel=titles[1])
     return ax
 
 
-def relevance_path(path: Any, ax: Axes | None = None) -> Axes:
+def relevance_path(path: RelevancePath, ax: Axes | None = None) -> Axes:
     """Accuracy against the columns kept, from `protolearn.relevance_path`."""
     ax = axes(ax)
     ax.errorbar(path.n_features, path.accuracy, path.error, fmt="o-", color=colour(0), capsize=2)

@@ -49,7 +49,9 @@ def _has_room(ax: Axes) -> bool:
     return figure is None or len(figure.axes) == 1 or figure.get_layout_engine() is not None
 
 
-def place_legend(ax: Axes, *entries: list, above: bool = False, columns: int = 1) -> None:
+def place_legend(
+    ax: Axes, *entries: Sequence[object], above: bool = False, columns: int = 1
+) -> None:
     """Beside or above the axes; within them, in a grid that has no layout engine."""
     if not _has_room(ax):
         ax.legend(*entries, ncols=columns, fontsize="x-small", handletextpad=0.2, framealpha=0.7)

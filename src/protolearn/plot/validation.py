@@ -10,6 +10,8 @@ from sklearn import metrics
 from sklearn.base import BaseEstimator
 
 from ..engine import Array
+from ..fitting.contracts import classes_of
+from ..shaped.estimator import Trial
 from .inputs import numbered
 from .style import GREY, axes, colour, legend, name_ticks, percentages, place_legend, plain
 
@@ -100,10 +102,10 @@ def training_curves(history: Array, folds: Sequence[Array] = (), ax: Axes | None
 def model_sizes(model: BaseEstimator, ax: Axes | None = None) -> Axes:
     """The score on inner folds against the size, for the models that a default model tried."""
     ax, chosen = axes(ax), model.chosen_
-    has_loss = hasattr(chosen, "loss")
+    has_loss = isinstance(chosen, Trial)  # a model of format 1 was chosen by accuracy
     kinds: dict[str, dict[int, tuple[float, float]]] = {}
     for trial in sorted(model.trials_, key=lambda t: -t.loss if has_loss else t.accuracy):
-        marks = getattr(trial, "n_landmarks", 0)
+        marks = has_loss and trial.n_landmarks
         score = (trial.loss, trial.loss_error) if has_loss else (trial.accuracy, trial.error)
         name = f"{trial.scales}{', with landmarks' if marks else ''}"
         kinds.setdefault(name, {})[trial.n_prototypes] = score  # the best of a size comes last
@@ -114,7 +116,7 @@ def model_sizes(model: BaseEstimator, ax: Axes | None = None) -> Axes:
         )
     score = chosen.loss if has_loss else chosen.accuracy
     ax.plot(chosen.n_prototypes, score, "o", ms=13, mfc="none", color="black", label="chosen")
-    measure = "accuracy" if not has_loss else "log loss" if hasattr(model, "classes_") else "RMSE"
+    measure = "accuracy" if not has_loss else "log loss" if classes_of(model) else "RMSE"
     ax.set(xscale="log", xlabel="prototypes", ylabel=f"{measure} on inner folds")
     ax.set_xticks(sorted({trial.n_prototypes for trial in model.trials_}))
     ax.xaxis.set(major_formatter=StrMethodFormatter("{x:,.0f}"), minor_locator=NullLocator())

@@ -7,13 +7,16 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from .. import plot
+from ..classify.neighbours import KNeighborsClassifier
 from ..engine import Array
+from ..fitting.contracts import LabelledPrototypes, Relevances, offers
 from ..frames import Coded
 from ..frames.spelling import counted_as
 from ..insight import Profiles
 from ..plot.style import colour
+from ..shaped.estimator import Shaped
 from ..studies import FitStudy
-from ..studies.alternatives import FEW_PROTOTYPES
+from ..studies.alternatives import FEW_PROTOTYPES, size_of
 from . import scoring
 from .page import FEWEST_ROWS, Card, Cards, Grid, Part, Section, number
 from .pictures import SMALL, TALL, Picture
@@ -57,21 +60,21 @@ class Served:
 
     @cached_property
     def weights(self) -> Array:
-        return getattr(self.model, "relevances_", self.profiles.contrasts)
+        return self.model.relevances_ if offers(self.model, Relevances) else self.profiles.contrasts
 
     @cached_property
     def listed(self) -> Array:
         """The prototypes that serve most rows; each class gets its turn first."""
         sizes = self.profiles.sizes
         busiest = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
-        if not hasattr(self.model, "prototype_labels_"):
+        if not offers(self.model, LabelledPrototypes):
             return busiest[:_CARDS][np.argsort(self.model.prototype_values_[busiest[:_CARDS]])]
         firsts = np.unique(self.model.prototype_labels_[busiest], return_index=True)[1]
         places = np.r_[np.sort(firsts), np.setdiff1d(np.arange(len(busiest)), firsts)][:_CARDS]
         return busiest[np.sort(places)]
 
     def name(self, k: int) -> str:
-        if hasattr(self.model, "prototype_labels_"):
+        if offers(self.model, LabelledPrototypes):
             return f"{self.model.prototype_labels_[k]} (prototype {k})"
         return f"about {number(self.model.prototype_values_[k])} (prototype {k})"
 
@@ -116,7 +119,7 @@ def typical_cases(served: Served, anonymous: bool) -> Section:
     )
     if len(listed) < count:
         text += f" Of the {count:,} prototypes, the {len(listed)} that serve most rows are shown."
-    if marks := getattr(getattr(model, "chosen_", None), "n_landmarks", 0):
+    if marks := size_of(model)[1]:
         text += (
             f" Beside them, the model keeps {marks:,} training rows as landmarks, to correct its "
             "answer near them; --set max_landmarks=0 does without."
@@ -130,7 +133,7 @@ def typical_cases(served: Served, anonymous: bool) -> Section:
         text += f" A model of at most {few} scores {scoring.briefly(study.few_prototypes)}."
     shown = listed[served.profiles.sizes[listed] >= FEWEST_ROWS] if anonymous else listed
     caption = "The prototypes themselves, in your units."
-    if not hasattr(model, "cases_"):
+    if not isinstance(model, Shaped):
         caption += " They lean away from other classes, and so can be more extreme than any row."
     grids = side_by_side(
         caption,
@@ -138,7 +141,7 @@ def typical_cases(served: Served, anonymous: bool) -> Section:
         served.weights,
         ["mean of all rows", *map(served.name, shown)],
         [served.profiles.overall, *model.prototypes_[shown]],
-        has_rows=hasattr(model, "indices_"),  # nearest neighbours are real rows
+        has_rows=isinstance(model, KNeighborsClassifier),  # nearest neighbours are real rows
     )
     return Section("The typical cases", text, [Cards([served.card(k) for k in listed]), *grids])
 
@@ -173,7 +176,7 @@ def columns(served: Served) -> Section:
         "Each figure shows the mean answer if all rows had that value, with the range over the "
         "folds; grey is where the rows lie. It is how the model acts, and no proof of a cause."
     )
-    if hasattr(model, "relevances_"):
+    if offers(model, Relevances):
         text = (
             "A column's relevance is its share in the model's answers, whatever its unit. Columns "
             f"that say the same thing share it. {text}"

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from .. import plot
+from ..cluster.hierarchy import Hierarchy
 from ..distances.scaler import Scaler
 from ..engine.chunks.rows import Rows
 from ..frames.spelling import counted_as
@@ -54,12 +55,12 @@ def page(study: ClusterStudy) -> Page:
         *_trees(study),
         *groups.why(study.choice),
     ]
-    return Page(f"Groups in {data.source.name}", answer, data.remarks, sections, data.private)
+    return Page(f"Groups in {data.source.name}", answer, data.remarks, sections)
 
 
 def _method(study: ClusterStudy) -> str:
     model = study.model.estimator
-    linkage = getattr(model, "linkage", None)
+    linkage = model.get_params().get("linkage")
     name = "Ward" if linkage == "ward" else linkage
     return f"{name} linkage" if linkage else type(model).__name__
 
@@ -108,7 +109,8 @@ def _are_time_points(names: list[str]) -> bool:
 
 
 def _heat_map(study: ClusterStudy) -> Picture:
-    data, tree = study.data, getattr(study.model.estimator, "linkage_", None)
+    data, model = study.data, study.model.estimator
+    tree = model.linkage_ if isinstance(model, Hierarchy) else None
     rows = np.arange(len(data.table))
     if tree is None:
         rows = np.sort(np.random.default_rng(0).permutation(rows)[:_HEAT_ROWS])
@@ -142,7 +144,7 @@ def _trees(study: ClusterStudy) -> list[Section]:
     data, model, parts = study.data, study.model.estimator, list[Part]()
     if len(data.table) < 3:
         return []
-    if hasattr(model, "linkage_"):
+    if isinstance(model, Hierarchy):
         names = list(map(data.row_name, range(min(len(data.table), 61))))
         caption = (
             f"The tree that was cut into the groups ({_method(study)}); it is in tree.nwk too."

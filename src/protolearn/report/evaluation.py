@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ..fitting.contracts import threshold_of
 from ..frames.spelling import counted_as, listed
 from ..studies import Evaluation
 from . import scoring
@@ -32,7 +33,7 @@ def sections(study: Evaluation, title: str, anonymous: bool) -> list[Section]:
             "Columns that have shifted since training.", ["column", "relevance", "now"], lines
         )
         first = replace(first, parts=[*first.parts, shifts])
-    threshold = getattr(model.estimator, "threshold_", None)
+    threshold = threshold_of(model.estimator)
     return [first, *scoring.further(held, threshold, study.by, model.schema.identifier)]
 
 
@@ -42,5 +43,4 @@ def page(study: Evaluation, anonymous: bool) -> Page:
         answer(study, "this table"),
         study.remarks,
         sections(study, "How well it does", anonymous),
-        [remark for remark in study.remarks if remark.startswith("Line ")],
     )

@@ -2,8 +2,11 @@
 
 import numpy as np
 
+from ..fitting.contracts import Prototypes, Relevances, Threshold, offers, threshold_of
 from ..frames.spelling import counted_as, listed
+from ..kernels.base import KernelClassifier
 from ..studies import FitStudy
+from ..studies.alternatives import size_of
 from ..studies.scores import Scores
 from . import cases, evaluation, insides, kernels, scoring
 from .page import Page, Part, Section
@@ -22,18 +25,18 @@ def _on_leak(study: FitStudy) -> list[str]:
 
 def _on_model(study: FitStudy) -> list[str]:
     model, data = study.model.estimator, study.data
-    count = len(getattr(model, "prototype_labels_", getattr(model, "prototypes_", ())))
+    count, marks = size_of(model)
     size = f" with {counted_as(count, 'prototype')}" if count else ""
-    if marks := getattr(getattr(model, "chosen_", None), "n_landmarks", 0):
+    if marks:
         size += f" and {counted_as(marks, 'landmark')}"
     features = counted_as(len(data.features) - len(study.model.schema.spare), "feature")
     said = (
         f"The model is {type(model).__name__}{size}, from {counted_as(study.trained_on, 'row')} "
         f"and {features}."
     )
-    if hasattr(model, "threshold_"):
+    if offers(model, Threshold):
         said += f' It says "{model.positive_}" from a probability of {model.threshold_:.1%}.'
-    if not hasattr(model, "relevances_"):
+    if not offers(model, Relevances):
         return [said]
     weights = model.relevances_
     leading = [
@@ -83,9 +86,9 @@ def page(study: FitStudy, anonymous: bool) -> Page:
         first, *further = evaluation.sections(study.test, "On the test table", anonymous)
         sections.append(first)
         folded += scoring.folded_under("Test table", further)
-    if hasattr(model, "anchors_"):
+    if isinstance(model, KernelClassifier):
         sections.append(kernels.section(study))
-    elif hasattr(model, "nearest_prototype"):
+    elif offers(model, Prototypes):
         served = cases.Served.of(study)
         sections += [
             cases.typical_cases(served, anonymous),
@@ -93,9 +96,8 @@ def page(study: FitStudy, anonymous: bool) -> Page:
             *trying(served, anonymous),
         ]
         folded += insides.geometry(served)
-    threshold = getattr(model, "threshold_", None)
+    threshold = threshold_of(model)
     sections += scoring.further(study.held, threshold, study.by, data.schema.identifier)
     sections += [*_comparison(study), *folded, *insides.training(study), insides.methods(study)]
     title = f"Predicting {study.cast.target.name} in {data.source.name}"
-    private = [*data.private, *(r for r in data.remarks if r.startswith("Test table: Line "))]
-    return Page(title, [*answer, *_on_model(study)], data.remarks, sections, private)
+    return Page(title, [*answer, *_on_model(study)], data.remarks, sections)

@@ -6,6 +6,8 @@ from functools import partial
 import numpy as np
 
 from .. import __version__, plot
+from ..classify.neighbours import KNeighborsClassifier
+from ..fitting.contracts import Geometry, History, LocalRelevances, Relevances, offers
 from ..frames.spelling import counted_as
 from ..shaped.estimator import Shaped
 from ..studies import FitStudy
@@ -47,7 +49,7 @@ def geometry(served: Served) -> list[Section]:
     some = np.random.default_rng(0).permutation(len(served.y))[: plot.models.MOST_POINTS]
     X, y = served.X[some], study.cast.target.classes[served.y[some]]
     drawn = f" A random {len(some):,} rows are drawn." if len(some) < len(served.y) else ""
-    are_rows = hasattr(model, "indices_")
+    are_rows = isinstance(model, KNeighborsClassifier)
     parts = [
         Picture(
             "The prototypes, column by column.",
@@ -61,14 +63,11 @@ def geometry(served: Served) -> list[Section]:
             has_rows=True,
         ),
     ]
-    if hasattr(model, "local_relevances_"):
+    if offers(model, LocalRelevances):
         caption = "What counts in the distance to each class; the other figures show the mean."
         parts.append(Picture(caption, partial(plot.local_relevances, model), TALL))
-    if (
-        hasattr(model, "codebook_")
-        and hasattr(model, "relevances_")
-        and model.codebook_.space.factors().ndim > 1
-    ):
+    factors = model.codebook_.space.factors() if offers(model, Geometry) else None
+    if factors is not None and factors.ndim > 1 and offers(model, Relevances):
         caption = (
             "The relevance matrix. Red pairs count by their sum, and blue ones by their difference."
         )
@@ -104,7 +103,7 @@ def training(study: FitStudy) -> list[Section]:
                 partial(plot.model_sizes, model),
             )
         )
-    if len(getattr(model, "history_", ())) > 1:
+    if offers(model, History) and len(model.history_) > 1:
         draw = partial(
             plot.training_curves, model.history_, [fold.history_ for fold in study.fold_models]
         )

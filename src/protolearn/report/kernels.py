@@ -9,6 +9,7 @@ from .. import plot
 from ..engine import Array
 from ..frames import Coded
 from ..insight import Profiles
+from ..kernels.svm import SubpolynomialSVC
 from ..studies import FitStudy
 from .page import Grid, Part, Section
 from .pictures import Picture
@@ -103,7 +104,7 @@ def section(study: FitStudy) -> Section:
     text = f"Rows are compared by the {type(kernel).__name__} kernel"
     text += f", with {', '.join(settings)}." if settings else "."
     if data.schema.is_sequence:
-        parts.append(_substrings(study, max(getattr(kernel, "length", 0), 4)))
+        parts.append(_substrings(study, max(kernel.get_params().get("length", 0), 4)))
     if not kernel.is_dissimilarity:
         some = np.random.default_rng(0).permutation(len(y))[:_GRAM_ROWS]
         K = model.gram(data.X[labelled[some[np.argsort(y[some], kind="stable")]]])
@@ -114,7 +115,7 @@ def section(study: FitStudy) -> Section:
             " Where the diagonal is over ten times the rest, each row resembles only itself, "
             "and a plain SVM memorises."
         )
-    if hasattr(model, "candidates_"):
+    if isinstance(model, SubpolynomialSVC):
         text += (
             f" Inner folds chose the form: {_form(model.chosen_.form)}, with C = "
             f"{model.chosen_.C:g}."

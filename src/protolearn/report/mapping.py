@@ -13,6 +13,7 @@ from .. import plot
 from ..engine import Array
 from ..frames.spelling import counted_as
 from ..insight import Profiles
+from ..maps.gtm import GTM
 from ..plot.maps import outlines
 from ..studies import MapStudy
 from . import groups
@@ -65,7 +66,7 @@ def page(study: MapStudy, anonymous: bool) -> Page:
         _planes(study, units),
         *groups.why(study.choice),
     ]
-    return Page(f"A map of {data.source.name}", answer, data.remarks, sections, data.private)
+    return Page(f"A map of {data.source.name}", answer, data.remarks, sections)
 
 
 def _planes(study: MapStudy, units: Profiles) -> Section:
@@ -104,7 +105,7 @@ def _views(study: MapStudy) -> list[Picture]:
         views.append(
             Picture("Each unit's majority label; pale where it has no rows, or a tie.", draw)
         )
-    if hasattr(model, "magnification_"):
+    if isinstance(model, GTM):
         rows, colours = (known.rows, known.labels) if known else (slice(None), study.groups)
         draw = partial(plot.scatter, model.transform(study.data.tamed[rows]) * [1, -1], colours)
         views.append(Picture("Each row at its posterior mean.", draw, has_rows=True))

@@ -10,6 +10,7 @@ import numpy as np
 from markupsafe import Markup
 
 from .. import __version__
+from ..studies.remarks import OfRow
 from ..studies.scores import short
 from .pictures import Picture, sources_of
 
@@ -64,14 +65,13 @@ class Section:
 
 @dataclass(frozen=True)
 class Page:
-    """`answer` is the result in plain words; the terminal shows it too. Of the `remarks`, those
-    in `private` quote single rows."""
+    """`answer` is the result in plain words; the terminal shows it too."""
 
     title: str
     answer: list[str]
     remarks: list[str]
     sections: list[Section] = field(default_factory=list)
-    private: Sequence[str] = ()
+    withheld: Sequence[str] = ()  # remarks that only the terminal shows
     notice: str = (
         "This page holds real rows of the table, so share it only as you would the data. "
         "--anonymous writes one without them."
@@ -84,7 +84,8 @@ class Page:
         ]
         return replace(
             self,
-            remarks=[remark for remark in self.remarks if remark not in self.private],
+            remarks=[remark for remark in self.remarks if not isinstance(remark, OfRow)],
+            withheld=[remark for remark in self.remarks if isinstance(remark, OfRow)],
             sections=[
                 new for old, new in zip(self.sections, sections) if new.parts or not old.parts
             ],

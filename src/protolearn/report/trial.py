@@ -9,7 +9,9 @@ from typing import ClassVar
 import numpy as np
 
 from ..engine import Array
+from ..fitting.contracts import Threshold, classes_of, offers, threshold_of
 from ..shaped.estimator import Shaped
+from ..shaped.regressor import AutoLVQRegressor
 from .cases import Served
 from .page import Section
 
@@ -42,7 +44,9 @@ def _arrays(part: object, more: Iterable[str] = ()) -> dict[str, object] | None:
 def stored(model: Shaped) -> dict[str, object]:
     """What `Model` in model.js is made from."""
     predictor, base = model.predictor_, model.predictor_.base
-    classes, link = getattr(model, "classes_", np.empty(0)).tolist(), getattr(model, "link_", None)
+    positive = None
+    if offers(model, Threshold):
+        positive = classes_of(model).index(model.positive_)
     return {
         "grid": _arrays(predictor.scales.grid, ["segments", "edges"]),
         "scales": _packed(predictor.scales.values),
@@ -53,9 +57,9 @@ def stored(model: Shaped) -> dict[str, object]:
         "gain": predictor.gain,
         "offset": _packed(np.broadcast_to(predictor.offset, base.shape)),
         "base": _packed(base),
-        "link": link and vars(link),
-        "threshold": getattr(model, "threshold_", None),
-        "positive": classes.index(model.positive_) if hasattr(model, "positive_") else None,
+        "link": vars(model.link_) if isinstance(model, AutoLVQRegressor) else None,
+        "threshold": threshold_of(model),
+        "positive": positive,
     }
 
 

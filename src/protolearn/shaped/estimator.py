@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..classify.changes import Moves
 from ..distances.scaler import copies_among
 from ..engine import Array
-from ..engine.chunks.rows import Rows
+from ..engine.chunks.rows import Mapped, Rows
 from ..fitting.checks import Seed, check_count, check_number, generator
 from ..fitting.inputs import Tabular, column_index, new_rows
 from ..frames import Coded, Columns
@@ -28,8 +27,6 @@ from .sampling import representative
 from .search import Limits, Result, Search, standard_error
 from .terms import Design
 from .training import Problem
-
-T = TypeVar("T")
 
 _SEARCHED = 20_000  # rows
 _HELD_CELLS = 2**22  # of the rows that the last descent draws from; L-BFGS then takes all
@@ -71,7 +68,7 @@ class Trial:
 class Shaped(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
     """Prototypes on learned scales, chosen by a search."""
 
-    _in_chunks = _takes_codes = True
+    fits_in_chunks = _takes_codes = True
     max_prototypes: int
     max_landmarks: int
     max_columns: int | None
@@ -173,7 +170,7 @@ class Shaped(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         served = np.bincount(self._map(rows, self._nearest), rows.weight, count)
         self.prototype_shares_ = served / served.sum()
 
-    def _map(self, rows: Rows, function: Callable[[Design], T]) -> T:
+    def _map(self, rows: Rows, function: Callable[[Design], Mapped]) -> Mapped:
         predictor = self.predictor_
         width = 4 * len(predictor.labels) + 2 * rows.n_features + len(predictor.landmarks or ())
         return rows.map(lambda X: function(predictor.scales.design(X)), width=width, work=width)

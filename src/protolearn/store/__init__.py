@@ -22,7 +22,7 @@ FORMAT = 2
 MOST_BYTES = 8 * 2**30  # once expanded
 
 
-def save(model: Any, path: str | os.PathLike[str]) -> None:
+def save(model: object, path: str | os.PathLike[str]) -> None:
     """Write a fitted model. An earlier file at `path` stays whole until the new one is."""
     if not can_store(model):
         raise InputError(f"save takes protolearn's own models, not a {type(model).__name__}.")

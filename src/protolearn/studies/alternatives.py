@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from ..classify.rbf import RBFNetworkRegressor
+from ..fitting.contracts import LabelledPrototypes, offers
 from ..frames import Coded
 from ..runtime.progress import track
 from ..shaped.estimator import Shaped
@@ -17,6 +19,15 @@ from .validation import Labelled, Recipe, Validation, validate
 FEW_PROTOTYPES = 3  # for each class
 _MANY_PROTOTYPES = 50  # with landmarks; from here on, a reader wants to know what few would score
 _RUNGS = 5  # column counts that are tried below the wanted one
+
+
+def size_of(model: BaseEstimator) -> tuple[int, int]:
+    """The model's count of prototypes, and of landmarks."""
+    if isinstance(model, Shaped):
+        return len(model.prototypes_), model.chosen_.n_landmarks
+    if offers(model, LabelledPrototypes):
+        return len(model.prototype_labels_), 0
+    return len(model.prototypes_) if isinstance(model, RBFNetworkRegressor) else 0, 0
 
 
 @dataclass(frozen=True)
@@ -69,8 +80,7 @@ class Alternatives:
 
     def few_prototypes(self, model: BaseEstimator) -> Scores | None:
         """The scores with few prototypes, if the model has many, landmarks included."""
-        size = len(getattr(model, "prototypes_", ()))
-        size += model.chosen_.n_landmarks if isinstance(model, Shaped) else 0
+        size = sum(size_of(model))
         classes = len(self.plan.recipe.target.classes)
         few = FEW_PROTOTYPES if classes else 2 * FEW_PROTOTYPES
         settings = self.plan.recipe.estimator.get_params()
@@ -80,7 +90,7 @@ class Alternatives:
         return self._scores(self.plan.recipe.having(**{names[0]: few}), "Validating a small model")
 
     def few_columns(self, validation: Validation) -> FewColumns | None:
-        if not (wanted := getattr(self.plan.recipe.estimator, "max_columns", None)):
+        if not (wanted := self.plan.recipe.estimator.get_params().get("max_columns")):
             return None
         width = self.plan.rows.X.shape[1]
         counts = {*np.geomspace(1, min(wanted, width), _RUNGS).round().astype(int).tolist(), width}

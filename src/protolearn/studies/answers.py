@@ -10,6 +10,7 @@ import polars as pl
 from sklearn.base import BaseEstimator
 
 from ..engine import Array
+from ..fitting.contracts import Intervals, Probabilities, Sets, offers
 from ..frames.spelling import positions
 from ..tables import Table
 from ..tables.column import Column
@@ -37,18 +38,18 @@ class Answers:
     ) -> "Answers":
         """`classes` is empty for a number. A model may know only some of them."""
         if not len(classes):
-            has_ends = coverage and hasattr(model, "predict_interval")
-            return cls(
-                model.predict(X), ends=model.predict_interval(X, coverage) if has_ends else None
-            )
+            ends = None
+            if coverage and offers(model, Intervals):
+                ends = model.predict_interval(X, coverage)
+            return cls(model.predict(X), ends=ends)
         own = np.array(positions([str(label) for label in model.classes_], classes.tolist()))
         labels, index = np.unique(model.predict(X), return_inverse=True)
         predicted = np.array(positions([str(label) for label in labels], classes.tolist()))[index]
-        if not hasattr(model, "predict_proba"):
+        if not offers(model, Probabilities):
             return cls(predicted)
         probabilities, sets = np.zeros((len(predicted), len(classes))), None
         probabilities[:, own] = model.predict_proba(X)
-        if coverage and hasattr(model, "held_out_"):
+        if coverage and offers(model, Sets) and model.has_held_out:
             sets = np.ones(probabilities.shape, bool)  # a class never met cannot be ruled out
             sets[:, own] = model.predict_set(X, coverage)
         return cls(predicted, probabilities, sets)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..cluster.choice import Choice, choose_k
+from ..cluster.hierarchy import Hierarchy
 from ..frames import Coded
 from ..names import CLUSTERERS
 from ..tables import TableModel
@@ -49,13 +50,13 @@ class ClusterStudy(Unlabelled):
         found, model = super()._results(X), self.model.estimator
         if self.steadiness:
             found["certainty"] = self.steadiness.certainty(X, np.asarray(found["prediction"]))
-        if hasattr(model, "leaves_"):
+        if isinstance(model, Hierarchy):
             found["leaf"] = np.argsort(model.leaves_)
         return found
 
     def texts(self) -> dict[str, str]:
         model = self.model.estimator
-        if not hasattr(model, "linkage_"):
+        if not isinstance(model, Hierarchy):
             return {}
         names = [self.data.row_name(row) for row in range(len(self.assigned))]
         return {"tree.nwk": model.to_newick(names) + "\n"}

@@ -11,35 +11,14 @@ from ..distances.scaler import Scaler
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..frames import Coded
-from ..frames.spelling import counted_as, listed
 from ..tables import Schema, Table
 from ..tables.model import Features, features_of
-from ..tables.schema import Unread
+from ..tables.usual import Usual
+from . import remarks
 from .sampling import Reading
 from .source import Source
 
-_NOTES = 10  # of each sort; the others are counted
 _SLIP = 3.0  # ranges outside the others' range; whatever lies there was left out of that range
-
-
-def at_most(notes: Sequence[str], others: str) -> list[str]:
-    """The first few `notes`, and then `others` with the count of the rest in place of {}."""
-    rest = len(notes) - _NOTES
-    return [*notes[:_NOTES], others.format(f"{rest:,}")] if rest > 0 else list(notes)
-
-
-def unread_notes(unread: Unread) -> list[str]:
-    notes = []
-    for (name, value), count in unread.most_common():
-        rows = counted_as(count, "row")
-        notes.append(
-            f'"{value}" in column "{name}" was not seen in training; it counts as empty in {rows}.'
-            if isinstance(value, str)
-            else f'{value:.10g} in column "{name}" lies far from its values, like a code for a '
-            f"gap; "
-            f"it counts as empty in {rows}."
-        )
-    return at_most(notes, "So do {} more values.")
 
 
 def slips_in(schema: Schema, X: Array) -> Array:
@@ -52,7 +31,7 @@ def slips_in(schema: Schema, X: Array) -> Array:
 class Dataset:
     """The rows in memory, which are a sample of `total` if the source streams.
 
-    `remarks` say how they were read. Those in `private` too quote a single row.
+    `remarks` say how they were read.
     """
 
     source: Source
@@ -61,7 +40,6 @@ class Dataset:
     X: Features
     total: int
     remarks: list[str]
-    private: list[str]
 
     @classmethod
     def of(
@@ -74,22 +52,22 @@ class Dataset:
         """`roles` are the columns with another job than being a feature. Of a sample, only `rows`
         are kept, by default the random ones."""
         table, taken = reading.table, [*filter(None, roles)]
-        private = at_most(table.notes, "{} more lines were skipped.")
+        of_rows = remarks.on_skipped_lines(table.notes)
         if reading.matrix is not None:
             schema = Schema((), {}, None, (), reading.matrix.shape[1])
-            return cls(source, table, schema, reading.matrix, reading.total, private, [])
+            return cls(source, table, schema, reading.matrix, reading.total, of_rows)
         if source.sequence:
             schema = Schema.of_sequences(table, source.sequence)
         else:
             schema = Schema.of(table, [*taken, *source.ignore], source.use)
         X, unread = features_of(schema, table)
         if isinstance(X, Coded):
-            private += at_most(list(_slip_notes(schema, table, X.array)), "So do {} more cells.")
-        remarks = [*_column_notes(source, reading, schema, taken), *unread_notes(unread), *private]
+            of_rows += remarks.on_slips(_slips(schema, table, X.array))
+        said = [*_on_columns(source, reading, schema, taken), *remarks.on_unread(unread), *of_rows]
         if reading.is_drawn is not None:
             kept = np.flatnonzero(reading.is_drawn if rows is None else rows)
             table, X = table.take(kept), X[kept]
-        return cls(source, table, schema, X, reading.total, remarks, private)
+        return cls(source, table, schema, X, reading.total, said)
 
     @property
     def is_sample(self) -> bool:
@@ -143,35 +121,22 @@ class Dataset:
         )
 
 
-def _slip_notes(schema: Schema, table: Table, X: Array) -> Iterator[str]:
+def _slips(schema: Schema, table: Table, X: Array) -> Iterator[tuple[float, str, str, Usual]]:
     for row, j in np.argwhere(slips_in(schema, X)):
-        usual = schema.usual[j]
-        yield (
-            f'{X[row, j]:.10g} in column "{schema.features[j].name}" on {table.place(row)} lies '
-            f"far from the others, {usual.low:.6g} to {usual.high:.6g}; it counts as empty."
-        )
+        yield X[row, j], schema.features[j].name, table.place(row), schema.usual[j]
 
 
-def _column_notes(
+def _on_columns(
     source: Source, reading: Reading, schema: Schema, roles: list[str]
 ) -> Iterator[str]:
     table = reading.table
     if not table.headed:
-        yield (
-            'There is no header, so the columns are "column 1" and so on; --header says otherwise.'
-        )
-    left_out = schema.left_out | {table[name].name: "as asked" for name in source.ignore}
+        yield remarks.NO_HEADER
+    left_out = schema.left_out | {table[name].name: remarks.AS_ASKED for name in source.ignore}
     if schema.is_sequence:
         known = (*schema.columns.names, schema.identifier, *roles)
-        left_out = {
-            name: "only the sequences are used" for name in table.names if name not in known
-        }
-    for reason in dict.fromkeys(left_out.values()):
-        yield f"Left out {listed([n for n, why in left_out.items() if why == reason])}: {reason}."
-    if gaps := sum(map(reading.missing, schema.columns.names)):
-        yield f"{counted_as(gaps, 'cell is', 'cells are')} empty."
+        left_out = {name: remarks.ONLY_SEQUENCES for name in table.names if name not in known}
+    gaps = sum(map(reading.missing, schema.columns.names))
     numbers = [table[feature.name] for feature in schema.features if feature.kind == "number"]
-    if limited := [column.name for column in numbers if column.parsed.limits]:
-        yield (
-            f'Limits such as "<5" or "5+" were read as numbers at the limit, in {listed(limited)}.'
-        )
+    limited = [column.name for column in numbers if column.parsed.limits]
+    yield from remarks.on_columns(left_out, gaps, limited)

@@ -9,9 +9,10 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, is_classifier, is_regressor
 
 from ..engine import Array
+from ..fitting.contracts import classes_of, positive_label
 from ..fitting.splits import copies, linked, row_keys
 from ..frames import Coded, Feature
-from ..frames.spelling import counted_as, listed
+from ..frames.spelling import listed
 from ..runtime.errors import InputError
 from ..tables import Table, TableModel
 from ..tables.column import Column
@@ -21,6 +22,7 @@ from ..tables.shifts import Shift, shifts_of
 from .answers import USUAL_COVERAGE, Answers, Assessment
 from .prediction import answer_columns, as_table_model, check_alike, encoded, with_names
 from .recipes import positive_of
+from .remarks import on_new_classes, on_overlap
 from .source import Data, Source
 from .study import Study
 from .subjects import numbered
@@ -108,9 +110,7 @@ class Outside:
                 f'Column "{self.column.name}" does not hold the classes {listed(known)}.'
             )
         if new:
-            self.remarks.append(
-                f"These classes were not in training, and count as errors: {listed(new)}."
-            )
+            self.remarks.append(on_new_classes(new))
         return Target(
             Feature(self.column.name, "category", (*known, *new)), model.is_ordered and not new
         )
@@ -149,8 +149,7 @@ class Outside:
         keys = row_keys(training)
         is_chance = 2 * len(np.unique(keys)) < len(keys)
         if not is_chance and (seen := int(np.isin(row_keys(own), keys).sum())):
-            rows = counted_as(seen, "test row is", "test rows are")
-            self.remarks.append(f"{rows} identical to training rows, which flatters the test.")
+            self.remarks.append(on_overlap(seen))
 
 
 def evaluate_study(
@@ -189,8 +188,8 @@ def evaluate_study(
     outside = Outside.read(
         model, source, target or (model.target.name if model.target else None), by
     )
-    classes = tuple(map(str, getattr(estimator, "classes_", ())))
+    classes = tuple(map(str, classes_of(estimator)))
     own = Target(Feature(outside.column.name, "category", classes))
-    named = getattr(estimator, "positive_", None) if positive is None else positive
+    named = positive_label(estimator) if positive is None else positive
     sought = positive_of(own, own.known(own.read(outside.table, outside.column))[1], named)
     return outside.evaluated(model, sought, force)

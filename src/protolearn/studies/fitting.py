@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator
 from ..engine import Array
 from ..engine.chunks.threads import thread_count
 from ..fitting.checks import check_count
+from ..fitting.contracts import threshold_of
 from ..runtime.errors import InputError
 from ..tables import TableModel
 from . import remarks
@@ -81,7 +82,7 @@ class FitStudy(Study):
             found |= {
                 "classes": target.classes.tolist(),
                 "positive": None if positive is None else str(target.classes[positive]),
-                "threshold": getattr(model, "threshold_", None),
+                "threshold": threshold_of(model),
             }
         leak = self.leak
         return found | {
@@ -215,7 +216,7 @@ def fit_study(
     fitted, trained_on, validation = plan.carry_out()
     held = plan.assessed(validation.answers)
     tested = outside.evaluated(fitted, plan.positive, force, plan.rows.X) if outside else None
-    data.remarks.extend(f"Test table: {remark}" for remark in (tested.remarks if tested else ()))
+    data.remarks.extend(map(remarks.of_test_table, tested.remarks if tested else ()))
 
     others = Alternatives(plan, held.scores)
     with noting([]):

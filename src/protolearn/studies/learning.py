@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from .. import dynamics
 from ..dynamics.rules import rule_of
+from ..engine import Array
 from .study import Study
 
 
@@ -23,13 +23,11 @@ class DynamicsStudy(Study):
     curves: dict[str, dynamics.Curve]
     runs: dict[str, dynamics.Runs]
 
-    def summary(self) -> dict[str, Any]:
-        def plain(curve: dynamics.Curve) -> dict[str, Any]:
-            names = [
-                name for name in ("alpha", "error", "error_se", "R", "Q") if hasattr(curve, name)
-            ]
+    def summary(self) -> dict[str, object]:
+        def plain(curve: dynamics.Curve) -> dict[str, object]:
+            arrays = _errors(curve) | {"R": curve.R, "Q": curve.Q}
             found = {"final_error": float(curve.error[-1]), "diverged": curve.diverged}
-            return found | {name: getattr(curve, name).tolist() for name in names}
+            return found | {name: values.tolist() for name, values in arrays.items()}
 
         model = self.model
         return {
@@ -52,12 +50,14 @@ class DynamicsStudy(Study):
         return {"curves.csv": pl.concat(frames, how="diagonal").write_csv()}
 
 
+def _errors(curve: dynamics.Curve) -> dict[str, Array]:
+    found = {"alpha": curve.alpha, "error": curve.error}
+    return found | {"error_se": curve.error_se} if isinstance(curve, dynamics.Runs) else found
+
+
 def _as_frame(name: str, source: str, curve: dynamics.Curve) -> pl.DataFrame:
-    columns = {
-        key: getattr(curve, key) for key in ("alpha", "error", "error_se") if hasattr(curve, key)
-    }
-    for key in ("R", "Q"):
-        values = getattr(curve, key)
+    columns = _errors(curve)
+    for key, values in (("R", curve.R), ("Q", curve.Q)):
         columns |= {f"{key}_{s}_{t}": values[:, s, t] for s, t in np.ndindex(values.shape[1:])}
     return pl.DataFrame(columns).select(
         pl.lit(name).alias("rule"), pl.lit(source).alias("source"), pl.all()

@@ -1,5 +1,6 @@
 """A fit that is ready to run: its recipe, its rows and its splits."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -60,7 +61,7 @@ class Plan:
             splits = splits_in_time(times_of(table, table[cast.time], labelled), groups, folds)
         else:
             splits = random_splits(y, groups, folds, wishes.seed)
-        data.remarks.extend(remarks.on_folds(data, cast, y, records, len(splits), folds))
+        data.remarks.extend(_remarks(data, cast, y, records, len(splits), folds))
         return cls(
             data=data,
             cast=cast,
@@ -110,3 +111,25 @@ class Plan:
             positive=self.positive,
             coverage=self.coverage or USUAL_COVERAGE,
         )
+
+
+def _remarks(
+    data: Dataset, cast: Cast, y: Array, records: Array, count: int, asked: int
+) -> Iterator[str]:
+    """`records` is equal for the copies of a record; `count` folds were made."""
+    table, target = data.table, cast.target
+    if data.is_sample:
+        yield remarks.on_validated_sample(len(table), data.total)
+    if target.is_number:
+        is_wild = np.isnan(cast.values(table)) & ~np.isnan(table[target.name].numbers)
+        yield from remarks.on_wild_targets(table, target.name, np.flatnonzero(is_wild).tolist())
+    if lacking := len(table) - len(y):
+        yield remarks.on_unlabelled_rows(lacking, data.is_sample)
+    if repeats := len(records) - len(np.unique(records)):
+        yield remarks.on_copies(repeats)
+    if count < asked:
+        yield remarks.on_few_folds(count, bool(cast.time))
+    if not target.is_number:
+        is_rare = np.bincount(y, minlength=len(target.classes)) < count
+        if is_rare.any():
+            yield remarks.on_rare_classes(target.classes[is_rare].tolist())

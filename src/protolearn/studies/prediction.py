@@ -8,8 +8,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 from sklearn.base import BaseEstimator, is_classifier, is_regressor
+from sklearn.utils import get_tags
 
 from ..engine import Array
+from ..fitting.contracts import (
+    LabelledUnits,
+    OnLattice,
+    Probabilities,
+    Prototypes,
+    Reach,
+    classes_of,
+    offers,
+)
 from ..fitting.inputs import columns_in
 from ..frames import Coded, Feature
 from ..frames.spelling import unique_names
@@ -21,8 +31,8 @@ from ..tables.shifts import far_cells, unlike_training
 from ..tables.svmlight import read_svmlight
 from ..tables.usual import Usual
 from .answers import Answers
-from .dataset import at_most, unread_notes
 from .reasons import reasons
+from .remarks import on_skipped_lines, on_unread
 from .source import Source
 from .streaming import connected
 
@@ -62,7 +72,7 @@ def as_table_model(model: TableModel | BaseEstimator, source: Source) -> TableMo
     order."""
     if isinstance(model, TableModel):
         return model
-    if not hasattr(model, "predict") or getattr(model, "_precomputed", False):
+    if not hasattr(model, "predict") or get_tags(model).input_tags.pairwise:
         raise InputError(
             f"This {type(model).__name__} does not predict from a table; use it from Python."
         )
@@ -116,7 +126,7 @@ def encoded(
             yield block, X
     if not total:
         raise InputError("The table has a header but no rows.")
-    remarks += at_most(notes, "{} more lines were skipped.") + unread_notes(unread)
+    remarks += on_skipped_lines(notes) + on_unread(unread)
 
 
 def check_alike(
@@ -140,7 +150,7 @@ def answer_columns(model: BaseEstimator, X: Features, answers: Answers, classes:
         found["confidence"] = probabilities[np.arange(len(probabilities)), answers.predicted].round(
             4
         )
-    if hasattr(model, "nearest_prototype"):
+    if offers(model, Prototypes):
         found["prototype"] = model.nearest_prototype(X)
     if probabilities is not None:
         found |= {
@@ -158,14 +168,14 @@ def group_columns(model: TableModel, X: Features) -> Results:
     estimator = model.estimator
     units = estimator.predict(X)
     found: Results = {"prediction": units}
-    if hasattr(estimator, "lattice_"):
+    if offers(estimator, OnLattice):
         found["map_row"], found["map_column"] = np.divmod(units, estimator.lattice_.columns)
-        labels = getattr(estimator, "unit_labels_", model.unit_labels)
+        labels = estimator.unit_labels_ if offers(estimator, LabelledUnits) else model.unit_labels
         if model.unit_regions is not None:
             found["region"] = model.unit_regions[units]
         if labels is not None:
             found["unit_label"] = pl.Series(labels.tolist(), strict=False)[units]
-    elif hasattr(estimator, "predict_proba"):
+    elif offers(estimator, Probabilities):
         found["confidence"] = estimator.predict_proba(X).max(axis=1).astype(float).round(4)
     return found
 
@@ -175,7 +185,7 @@ def results(model: TableModel, X: Features, asked: Asked) -> Results:
     estimator, coverage = model.estimator, asked.coverage or model.coverage
     notes = far_cells(model.schema, X.array, model.column_weights) if isinstance(X, Coded) else {}
     if is_classifier(estimator) or is_regressor(estimator):
-        classes = np.array([str(label) for label in getattr(estimator, "classes_", ())], str)
+        classes = np.array([str(label) for label in classes_of(estimator)], str)
         answers = Answers.of(estimator, X, classes, coverage)
         if coverage and answers.sets is None and answers.ends is None:
             raise InputError("This model has no sets or intervals; fit it again with --coverage.")
@@ -188,7 +198,7 @@ def results(model: TableModel, X: Features, asked: Asked) -> Results:
         is_unsure = np.isin(np.arange(X.shape[0]), list(notes))
         if is_classifier(estimator):
             is_unsure |= estimator.is_unsure(X, asked.unsure)
-        elif hasattr(estimator, "is_far"):
+        elif offers(estimator, Reach):
             is_unsure |= estimator.is_far(X)
         found["prediction"] = np.where(is_unsure, "unsure", np.asarray(found["prediction"], str))
     if asked.explain:
@@ -236,7 +246,7 @@ def predictions(
         for table, X in blocks():
             yield frame(table, results(known, X, asked))
         return
-    pending: deque[tuple[Table, Future]] = deque()
+    pending: deque[tuple[Table, Future[Results]]] = deque()
     with connected(source.scheduler) as client:
         (shared,) = client.scatter([known], broadcast=True, hash=False)
         for table, X in blocks():

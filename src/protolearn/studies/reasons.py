@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 from sklearn.base import BaseEstimator
 
+from ..fitting.contracts import Explains, offers
 from ..frames import Coded, Feature
 from ..runtime.errors import InputError
 from ..tables.model import Features
@@ -23,7 +24,7 @@ def _cell(feature: Feature, code: float) -> str:
 def reasons(model: BaseEstimator, X: Features) -> pl.Series:
     """For each row, the cells with the largest shares in `explain`; plus speaks for its class, or
     raises its number."""
-    if not (hasattr(model, "explain") and isinstance(X, Coded)):
+    if not (offers(model, Explains) and isinstance(X, Coded)):
         raise InputError(f"A {type(model).__name__} cannot split its answers over the columns.")
     shares, features, lines = model.explain(X).shares, X.columns.features, []
     if shares.shape[1] > len(features):

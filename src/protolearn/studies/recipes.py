@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator
 from ..classify.decisions import class_index, positive_index
 from ..engine import Array
 from ..fitting.checks import check_number
+from ..fitting.contracts import Intervals, Sets, offers
 from ..fitting.inputs import column_index
 from ..frames import Coded
 from ..frames.spelling import listed
@@ -91,9 +92,7 @@ def _estimator(
             estimator.set_params(**{setting: value})
     for column in wishes.monotone or ():
         column_index(data.schema.columns, column)
-    if wishes.coverage and not (
-        hasattr(estimator, "predict_set") or hasattr(estimator, "predict_interval")
-    ):
+    if wishes.coverage and not (offers(estimator, Sets) or offers(estimator, Intervals)):
         raise InputError(f"{kind} gives no intervals; --coverage needs the default model.")
     check_streams(estimator, data)
     return estimator
@@ -107,8 +106,8 @@ def _costs(costs: Costs, target: Target, positive: int) -> tuple[float, float]:
 
 
 def recipe_of(wishes: Wishes, data: Dataset, target: Target, positive: int | None) -> Recipe:
-    for name in ("sensitivity", "coverage"):
-        if (share := getattr(wishes, name)) is not None:
+    for name, share in (("sensitivity", wishes.sensitivity), ("coverage", wishes.coverage)):
+        if share is not None:
             check_number(f"--{name}", share, 0, 1, strict=True)
     if wishes.sensitivity and wishes.costs:
         raise InputError("Give either --sensitivity or --costs, to choose the threshold by.")

@@ -1,5 +1,6 @@
 """Standard models to stand beside ours, each with the preparation that it needs."""
 
+from collections.abc import Mapping
 from typing import Self
 
 import numpy as np
@@ -19,6 +20,7 @@ from ..classify.glvq import GMLVQ, LocalGMLVQ
 from ..classify.neighbours import KNeighborsClassifier
 from ..classify.rbf import RBFNetworkRegressor
 from ..engine import Array
+from ..fitting.contracts import Probabilities, offers
 from ..fitting.splits import inner_folds
 from ..frames import Coded
 from ..shaped.classifier import AutoLVQ
@@ -34,7 +36,10 @@ class Prepared(BaseEstimator):
     inner folds that keep the groups whole."""
 
     def __init__(
-        self, model: BaseEstimator, grid: dict | None = None, most_rows: int | None = None
+        self,
+        model: BaseEstimator,
+        grid: Mapping[str, ArrayLike] | None = None,
+        most_rows: int | None = None,
     ) -> None:
         self.model, self.grid, self.most_rows = model, grid, most_rows
 
@@ -46,7 +51,7 @@ class Prepared(BaseEstimator):
         index = np.unique(y[some], return_inverse=True)[1] if is_classifier(model) else y[some]
         subjects = None if groups is None else groups[order][some]
         if self.grid and (folds := inner_folds(X.array[order][some], index, subjects, 3)):
-            scoring = "neg_log_loss" if hasattr(model, "predict_proba") else None
+            scoring = "neg_log_loss" if offers(model, Probabilities) else None
             search = GridSearchCV(model, self.grid, scoring=scoring, cv=folds, refit=False)
             model.set_params(**search.fit(Z[some], y[some]).best_params_)
         self.model_ = model.fit(Z, y)
@@ -62,7 +67,7 @@ class Prepared(BaseEstimator):
     def predict(self, X: Coded) -> Array:
         return self.model_.predict(self._matrix(X))
 
-    @available_if(lambda self: hasattr(self.model, "predict_proba"))
+    @available_if(lambda self: offers(self.model, Probabilities))  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Coded) -> Array:
         return self.model_.predict_proba(self._matrix(X))
 

@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator
 
 from ..engine import Array
 from ..engine.chunks.lazy import Lazy, RowFile
+from ..fitting.contracts import Streams, offers
 from ..frames import Coded, Columns
 from ..runtime.errors import InputError
 from ..runtime.progress import counted
@@ -48,7 +49,7 @@ def connected(scheduler: str) -> Iterator["Client"]:
 
 
 def check_streams(estimator: BaseEstimator, data: Dataset) -> None:
-    if data.source.streams and not getattr(estimator, "_in_chunks", False):
+    if data.source.streams and not (offers(estimator, Streams) and estimator.fits_in_chunks):
         raise InputError(
             f"{type(estimator).__name__} needs all rows in memory; pass --no-stream, or pick "
             "another."

@@ -13,12 +13,13 @@ from ..distances.scaler import Scaler
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.checks import check_choice
+from ..fitting.contracts import Geometry, offers
 from ..frames import Coded
-from ..frames.spelling import listed
 from ..insight import Profiles
 from ..runtime.errors import InputError
 from ..tables import TableModel
 from ..tables.roles import named_like_labels
+from . import remarks
 from .dataset import Dataset
 from .models import noting
 from .outcomes import Outcome
@@ -69,7 +70,7 @@ class Unlabelled(Study):
         step = len(table) * int(table.columns.edges[-1]) // _SEARCHED_CELLS + 1
         rows = np.arange(0, len(table), step)
         X = table[rows].expanded()
-        space = model.codebook_.space if hasattr(model, "codebook_") else Scaler.of(Rows.of(X))
+        space = model.codebook_.space if offers(model, Geometry) else Scaler.of(Rows.of(X))
         Z, typical = space.forward(X), []
         for j in range(len(self.sizes)):
             own = np.ma.masked_invalid(Z[self.groups[rows] == j])
@@ -122,13 +123,9 @@ def prepared(
     names = list(dict.fromkeys(table[name].name for name in given)) or named
     data = Dataset.of(source, reading, names)
     if data.is_sample:
-        data.remarks.append(
-            f"The figures use a random {len(data.table):,} of the {data.total:,} rows; the model "
-            "and the sizes are of all."
-        )
+        data.remarks.append(remarks.on_drawn_sample(len(data.table), data.total))
     if names:
-        were, way = "was" if len(names) == 1 else "were", "" if given else "; --use trains on it"
-        data.remarks.insert(0, f"{listed(names)} {were} not trained on, only compared{way}.")
+        data.remarks.insert(0, remarks.on_known_labels(names, bool(given)))
     return data, [Outcome.of(data.table, name) for name in names]
 
 
@@ -136,16 +133,9 @@ def scaling(data: Dataset, scale: str, distance: str | Distance) -> bool | str:
     """The estimators' `scale`; a remark says what it does."""
     check_choice("--scale", scale, SCALES)
     if not resolve(distance).scale_columns:
-        data.remarks.append(
-            f"Columns were not scaled, as the {distance} distance takes them to share a unit."
-        )
+        data.remarks.append(remarks.on_shared_unit(distance))
         return False
-    data.remarks.append(
-        "Each column was given about the same weight, whatever its unit. If the columns share a "
-        "unit, --scale none keeps it."
-        if SCALES[scale]
-        else "Columns were not scaled, so those with the widest spread count most."
-    )
+    data.remarks.append(remarks.on_scaling(bool(SCALES[scale])))
     return SCALES[scale]
 
 
@@ -157,7 +147,6 @@ def fit_and_assign(estimator: BaseEstimator, data: Dataset) -> tuple[Array, Arra
             assigned = everyone = estimator.fit(data.tamed).labels_
         else:
             with on_disk(data, (X for _, X in tamed_blocks(data)), data.schema.columns) as rows:
-                everyone = estimator.fit(rows).labels_
-            del estimator.labels_  # one for each row would swell the model file
+                everyone = estimator.fit(rows).pop_labels()
             assigned = estimator.predict(data.tamed)
     return assigned, np.bincount(everyone, minlength=len(estimator.prototypes_))

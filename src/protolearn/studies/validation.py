@@ -10,6 +10,7 @@ from sklearn.utils.validation import has_fit_parameter
 from ..engine import Array
 from ..engine.chunks.journal import LEAST_ROWS
 from ..engine.chunks.threads import in_order
+from ..fitting.contracts import Sets, offers
 from ..runtime.progress import track
 from ..tables.model import Features
 from .answers import Answers
@@ -50,8 +51,8 @@ class Recipe:
         given = {"groups": rows.subjects, "sample_weight": rows.weights}
         taken = {k: v for k, v in given.items() if v is not None and has_fit_parameter(model, k)}
         model.fit(rows.X, labels, **taken)
-        is_untried = hasattr(model, "hold_out") and not hasattr(model, "held_out_")
-        if is_untried and (self.needs_sets or self.sensitivity):
+        needs_unseen = self.needs_sets or self.sensitivity
+        if needs_unseen and offers(model, Sets) and not model.has_held_out:
             model.hold_out(rows.X, labels, rows.subjects)
         if self.sensitivity or self.costs:
             model.set_threshold(

@@ -235,13 +235,13 @@ def sheet_text(path: Path, options: Options) -> tuple[io.StringIO, str, list[str
     return as_text([_spelled(cell, mark) for cell in row] for row in rows), mark, notes
 
 
-def _spelled(cell: Any, decimal: str) -> str:
+def _spelled(cell: object, decimal: str) -> str:
     if isinstance(cell, float):
         return repr(cell).removesuffix(".0").replace(".", decimal)
     return " ".join(str(cell).splitlines())
 
 
-def as_text(rows: Iterable[Iterable[Any]]) -> io.StringIO:
+def as_text(rows: Iterable[Iterable[object]]) -> io.StringIO:
     text = io.StringIO()
     csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
     text.seek(0)

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from ..engine import Array
+from ..fitting.contracts import Relevances, offers
 from ..frames import Coded, Feature
 from ..frames.libraries import Frame, frame_of, library_of
 from .reading import Readable, read_table
@@ -49,7 +50,7 @@ class TableModel:
     def holding(self, fitted: "BaseEstimator") -> "TableModel":
         """With this estimator. If it was limited to a few columns, tables need only those."""
         schema = self.schema
-        if getattr(fitted, "max_columns", None):
+        if fitted.get_params(deep=False).get("max_columns"):
             used = set(fitted.used_columns_)
             schema = replace(schema, spare=tuple(n for n in schema.columns.names if n not in used))
         return replace(self, schema=schema, estimator=fitted)
@@ -58,7 +59,9 @@ class TableModel:
     def column_weights(self) -> Array:
         """Each feature's relevance; equal shares for a model that has none."""
         count = len(self.schema.features)
-        weights = getattr(self.estimator, "relevances_", np.full(count, 1 / max(count, 1)))
+        if not offers(self.estimator, Relevances):
+            return np.full(count, 1 / max(count, 1))
+        weights = self.estimator.relevances_
         return weights if len(weights) == count else self.schema.columns.summed(weights)
 
     def encode(self, source: NewRows) -> Features:

@@ -6,7 +6,7 @@ import sys
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -139,7 +139,7 @@ def _text_blocks(file: IO[str], options: Options) -> Iterator[Table]:
     return _turned([cells for _, cells in rows], replace(options, decimal=layout.notation.decimal))
 
 
-def _oriented(blocks: Any, options: Options) -> Iterator[Table]:
+def _oriented(blocks: Iterable[Table], options: Options) -> Iterator[Table]:
     if not options.transpose:
         return iter(blocks)
     table = Table.joined(list(blocks))
@@ -147,6 +147,6 @@ def _oriented(blocks: Any, options: Options) -> Iterator[Table]:
     return _turned(list(rows), options)
 
 
-def _turned(rows: list[Any], options: Options) -> Iterator[Table]:
+def _turned(rows: list[Sequence[object]], options: Options) -> Iterator[Table]:
     for block in text_blocks(formats.as_text(zip(*rows)), replace(options, separator="\t")):
         yield replace(block, unit="the file's column")

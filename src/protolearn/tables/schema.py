@@ -1,7 +1,7 @@
 """From a table's columns to coded rows, in a way that a model file can repeat."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -120,6 +120,7 @@ class Schema:
         parts = [np.broadcast_to(np.nan, len(table))] * width
         for j, column in self.needed(table).items():
             feature = self.features[j]
+            others: Mapping[float, int] | Mapping[str, int]
             if feature.kind == "number":
                 parts[j], others = self._numbers(j, table, column)
             else:
@@ -131,7 +132,7 @@ class Schema:
             X[start : start + step] = np.array([part[start : start + step] for part in parts]).T
         return Coded(X, self.columns), unread
 
-    def _numbers(self, j: int, table: "Table", column: Column) -> tuple[Array, dict]:
+    def _numbers(self, j: int, table: "Table", column: Column) -> tuple[Array, dict[float, int]]:
         if not self.usual:
             return table.numbers(column), {}
         usual = self.usual[j]

@@ -2,22 +2,30 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy.sparse import issparse
 
 from ...runtime.memory import check_room
 from .. import Array
 
 
-class Matrix(Protocol):
+class Fetching(Protocol):
+    """Gives rows for a slice or for indices."""
+
+    def __getitem__(self, rows: slice | Array, /) -> Array: ...
+
+
+class Matrix(Fetching, Protocol):
     """Rows that may be in memory, on disk or on other machines."""
 
     @property
     def shape(self) -> tuple[int, ...]: ...
 
-    def __getitem__(self, rows: slice | Array, /) -> Array: ...
+    @property
+    def dtype(self) -> np.dtype: ...
 
 
 def plain(array: Array) -> Array:
@@ -30,23 +38,23 @@ def plain(array: Array) -> Array:
     )
 
 
-def float_type(dtype: Any) -> np.dtype:
+def float_type(dtype: DTypeLike) -> np.dtype:
     return np.dtype(np.float32 if dtype == np.float32 else np.float64)
 
 
 @dataclass(frozen=True)
 class Lazy:
-    """`function` of the rows of `base`, which is anything that takes a slice or indices."""
+    """`function` of the rows of `base`."""
 
-    base: Any
+    base: Fetching
     shape: tuple[int, int]
     dtype: np.dtype
     function: Callable[[Array], Array] | None = None
     ndim = 2
 
     @classmethod
-    def of(cls, X: Any) -> "Lazy":
-        return X if isinstance(X, Lazy) else cls(X, X.shape, float_type(X.dtype))
+    def of(cls, X: Matrix) -> "Lazy":
+        return X if isinstance(X, Lazy) else cls(X, (X.shape[0], X.shape[1]), float_type(X.dtype))
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -68,7 +76,7 @@ class RowFile:
     dtype = np.dtype(np.float64)
     ndim = 2
 
-    def __getitem__(self, part: Any) -> Array:
+    def __getitem__(self, part: slice | Array | tuple[slice, slice]) -> Array:
         part, d = part[0] if isinstance(part, tuple) else part, self.shape[1]
         if isinstance(part, slice):
             start, stop, _ = part.indices(self.shape[0])

@@ -163,7 +163,7 @@ class Rows:
         results = in_order(lambda part: function(plain(self.X[part]), *args), parts, self.n_jobs)
         for result, part in zip(results, parts):
             single = isinstance(result, np.ndarray)
-            arrays = [result] if single else result
+            arrays = cast(tuple[Array, ...], (result,) if single else result)
             joined = joined or [np.empty((len(self), *a.shape[1:]), a.dtype) for a in arrays]
             for whole, array in zip(joined, arrays):
                 whole[part] = array

@@ -14,7 +14,7 @@ from distributed import default_client
 
 from ...runtime.errors import InputError
 from .. import Array
-from .lazy import Lazy, float_type, plain
+from .lazy import Fetching, Lazy, float_type, plain
 from .rows import Mapped, R, Rows, Statistic, Sums, added
 
 _FAN_IN = 32  # sums that one task adds
@@ -176,7 +176,7 @@ def _widened(_: Array, y: Array, weight: Array) -> tuple[Array, Array]:
     return y if y.dtype.kind == "f" else y.astype(np.intp), weight
 
 
-def _rebased(steps: Any, X: Array) -> Any:
+def _rebased(steps: Fetching, X: Array) -> Lazy | Array:
     """The same `Lazy` steps, over the rows `X`."""
     if not isinstance(steps, Lazy):
         return X

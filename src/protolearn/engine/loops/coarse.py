@@ -119,13 +119,14 @@ def _search(
         store(scores, 3 * width, squares)
         store(scores, 4 * width, length)
         for lane in range(count):
-            j, low, rival = np.uint32(scores[lane]), scores[width + lane], scores[2 * width + lane]
+            own = np.uint32(scores[lane])
+            low, rival = scores[width + lane], scores[2 * width + lane]
             square = scores[3 * width + lane]
             error = 2 * rounding * (3 * square + abs(rival))
-            high = low - 2 * slack * factors[j] * scores[4 * width + lane]
+            high = low - 2 * slack * factors[own] * scores[4 * width + lane]
             is_held = (square > _SQUARES[0]) & (square < _SQUARES[1])
             is_sure = is_held & (high + error < rival)
-            winners[start + lane] = np.intp(j) if is_sure else -1 - np.intp(j)
+            winners[start + lane] = np.intp(own) if is_sure else -1 - np.intp(own)
             runner_up[start + lane] = max(rival + square - error, 0) if is_held else 0
 
 

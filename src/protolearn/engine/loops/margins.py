@@ -1,6 +1,5 @@
 """The GLVQ cost (Sato and Yamada, 1996): nearest correct, nearest wrong, and the sums from them."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -35,34 +34,15 @@ class Activation(NamedTuple):
 
 
 @helper
-def margin_cost(correct: float, wrong: float, phi: Activation) -> tuple[float, float, float]:
-    """φ(μ) for μ = (d_J − d_K) / (d_J + d_K), and its derivatives by d_J and by d_K."""
-    total = correct + wrong
-    inverse = 1 / total if total > 1e-30 else 0.0  # a row on both prototypes pulls on neither
-    margin = (correct - wrong) * inverse
-    cost, slope = margin, 1.0
-    if phi.kind != LINEAR:
-        small = math.exp(-phi.steepness * abs(margin))
-        logistic = (1.0 if margin > 0 else small) / (1 + small)
-        if phi.kind == SIGMOID:
-            cost, slope = logistic, phi.steepness * logistic * (1 - logistic)
-        else:
-            cost = (margin if margin > 0 else 0.0) + math.log(1 + small) / phi.steepness
-            slope = logistic
-    slope *= 2 * inverse * inverse
-    return cost, slope * wrong, -slope * correct
-
-
-@helper
 def _margin_costs(scores: Array, phi: Activation) -> None:
-    """`margin_cost` of the third and fourth vector: the derivatives replace them, the cost
-    follows."""
+    """φ(μ) for μ = (d_J − d_K) / (d_J + d_K), where those are the third and fourth vector.
+
+    The derivatives by d_J and by d_K replace them, and the cost follows.
+    """
     width, zero, one = lanes(scores), constant(scores, 0), constant(scores, 1)
-    correct, wrong, steepness = (
-        load(scores, 2 * width),
-        load(scores, 3 * width),
-        constant(scores, phi.steepness),
-    )
+    correct, wrong = load(scores, 2 * width), load(scores, 3 * width)
+    steepness = constant(scores, phi.steepness)
+    # A row on both prototypes pulls on neither.
     inverse = if_less(constant(scores, 1e-30), correct + wrong, one / (correct + wrong), zero)
     margin = (correct - wrong) * inverse
     cost, slope = margin, one
@@ -181,31 +161,58 @@ def margin_sums(
     return cost, by_prototype, by_omega
 
 
+@helper
+def _nearest_wrong(D: Array, i: int, labels: Array, own: int) -> int:
+    K, wrong = 0, np.inf
+    for j in range(len(D)):
+        if D[j, i] < wrong and labels[j] != own:
+            K, wrong = j, D[j, i]
+    return K
+
+
+@helper
+def _next_correct(D: Array, i: int, labels: Array, own: int, before: int) -> int:
+    """Row i's nearest prototype of class `own` after the one `before`, which is −1 at first."""
+    J, correct, below = 0, np.inf, D[before, i] if before >= 0 else -np.inf
+    for j in range(len(D)):
+        if labels[j] == own and D[j, i] < correct:  # noqa: SIM102
+            if D[j, i] > below or (D[j, i] == below and j > before):
+                J, correct = j, D[j, i]
+    return J
+
+
 @kernel
 def _ranked_pull(
-    D: Array, y: Array, weight: Array, labels: Array, phi: Activation, share: Array, pull: Array
+    D: Array,
+    y: Array,
+    weight: Array,
+    labels: Array,
+    phi: Activation,
+    share: Array,
+    scores: Array,
+    pull: Array,
 ) -> float:
-    total = 0.0
-    for i in range(D.shape[1]):
-        K, wrong = 0, np.inf
-        for j in range(len(D)):
-            if D[j, i] < wrong and labels[j] != y[i]:
-                K, wrong = j, D[j, i]
-        below, before = -np.inf, -1
+    """The first two vectors of `scores` hold each lane's correct and wrong prototype."""
+    total, width = 0.0, lanes(scores)
+    for start in range(0, D.shape[1], width):
+        count = min(width, D.shape[1] - start)
+        for lane in range(count):
+            scores[lane] = -1
+            scores[width + lane] = _nearest_wrong(D, start + lane, labels, y[start + lane])
         for rank in range(share.shape[1]):
-            if share[y[i], rank] == 0:
-                break
-            J, correct = 0, np.inf
-            for j in range(len(D)):
-                if labels[j] == y[i] and D[j, i] < correct:  # noqa: SIM102
-                    if D[j, i] > below or (D[j, i] == below and j > before):
-                        J, correct = j, D[j, i]
-            below, before = correct, J
-            cost, attract, repel = margin_cost(correct, wrong, phi)
-            part = weight[i] * share[y[i], rank]
-            total += part * cost
-            pull[J, i] = part * attract
-            pull[K, i] += part * repel
+            for lane in range(count):
+                i, J, K = start + lane, int(scores[lane]), int(scores[width + lane])
+                if share[y[i], rank] > 0:
+                    J = _next_correct(D, i, labels, y[i], J)
+                scores[lane], scores[2 * width + lane] = J, D[J, i]
+                scores[3 * width + lane] = D[K, i]
+            _margin_costs(scores, phi)
+            for lane in range(count):
+                i, J, K = start + lane, int(scores[lane]), int(scores[width + lane])
+                part = weight[i] * share[y[i], rank]
+                total += part * scores[4 * width + lane]
+                pull[J, i] += part * scores[2 * width + lane]
+                pull[K, i] += part * scores[3 * width + lane]
     return total
 
 
@@ -217,5 +224,6 @@ def ranked_pull(
     `share[c, r]` weighs the margin of class c's r-th nearest prototype; GLVQ has one column of 1.
     """
     by_prototype = np.ascontiguousarray(D.T, chunk.X.dtype)
-    pull = np.zeros_like(by_prototype)
-    return _ranked_pull(by_prototype, chunk.y, chunk.weight, labels, phi, share, pull), pull.T
+    pull, scores = np.zeros_like(by_prototype), workspace(PANEL, by_prototype.dtype)
+    cost = _ranked_pull(by_prototype, chunk.y, chunk.weight, labels, phi, share, scores, pull)
+    return cost, pull.T

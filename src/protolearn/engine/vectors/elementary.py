@@ -1,20 +1,21 @@
 """The square root, exponential and logarithm of a vector."""
 
 import math
-from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils
+from numba.core.base import BaseContext
+from numba.core.typing import Signature
 from numba.extending import intrinsic
 
-from .vector import emit_fma
+from .vector import Typed, Values, Vector, emit_fma
 
 
 @intrinsic
-def sqrt(typing: Any, x: Any) -> Any:
+def sqrt(typing: object, x: Vector) -> Typed:
     """The square root of each lane."""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(context: BaseContext, builder: ir.IRBuilder, _: Signature, args: Values) -> ir.Value:
         kind, name = ir.FunctionType(args[0].type, [args[0].type]), f"v{x.lanes}f{x.dtype.bitwidth}"
         return builder.call(
             cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.{name}"), args
@@ -24,15 +25,15 @@ def sqrt(typing: Any, x: Any) -> Any:
 
 
 @intrinsic
-def exp(typing: Any, x: Any) -> Any:
+def exp(typing: object, x: Vector) -> Typed:
     """exp(x) for x ≤ 0. Results too small to matter beside 1 are 0: subnormals are slow."""
     bits = x.dtype.bitwidth
     mantissa, bias, degree, floor = (23, 127, 7, -40.0) if bits == 32 else (52, 1023, 12, -300.0)
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(context: BaseContext, builder: ir.IRBuilder, _: Signature, args: Values) -> ir.Value:
         floats, integers = args[0].type, ir.VectorType(ir.IntType(bits), x.lanes)
 
-        def every(value: float, kind: Any = floats) -> Any:
+        def every(value: float, kind: ir.Type = floats) -> ir.Value:
             return ir.Constant(kind, [value] * x.lanes)
 
         # exp(x) = 2^n exp(r). Adding `magic` leaves n + bias in the low bits of the sum.
@@ -52,15 +53,15 @@ def exp(typing: Any, x: Any) -> Any:
 
 
 @intrinsic
-def log(typing: Any, x: Any) -> Any:
+def log(typing: object, x: Vector) -> Typed:
     """ln x, for a positive normal x."""
     bits = x.dtype.bitwidth
     mantissa, bias, terms = (23, 127, 5) if bits == 32 else (52, 1023, 10)
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(context: BaseContext, builder: ir.IRBuilder, _: Signature, args: Values) -> ir.Value:
         floats, integers = args[0].type, ir.VectorType(ir.IntType(bits), x.lanes)
 
-        def every(value: float, kind: Any = floats) -> Any:
+        def every(value: float, kind: ir.Type = floats) -> ir.Value:
             return ir.Constant(kind, [value] * x.lanes)
 
         # x = 2^n m, with m within a factor of √2 of 1; then ln m = 2 artanh((m − 1) / (m + 1)).

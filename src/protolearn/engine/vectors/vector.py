@@ -5,14 +5,16 @@ Vectors have `+ - * /`. Positions are flat indices into C-contiguous arrays.
 """
 
 import operator
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 import llvmlite.binding
 import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.base import BaseContext
+from numba.core.datamodel import DataModelManager
 from numba.core.typing import Signature
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
@@ -32,12 +34,13 @@ BYTES = vector_bytes(FEATURES)
 _INT32 = ir.IntType(32)
 # What an intrinsic gives Numba: its signature, and the function that emits its instructions.
 Typed: TypeAlias = tuple[Signature, Callable[..., ir.Value]]
+Values: TypeAlias = Sequence[ir.Value]
 
 
 class Vector(types.Type):
     """Numba's type for a vector of `dtype`."""
 
-    def __init__(self, dtype: Any) -> None:
+    def __init__(self, dtype: types.Number) -> None:
         self.dtype = dtype
         self.lanes = BYTES * 8 // dtype.bitwidth
         super().__init__(f"Vector({dtype}, {self.lanes})")
@@ -45,18 +48,18 @@ class Vector(types.Type):
 
 @register_model(Vector)
 class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, vector: Vector) -> None:
+    def __init__(self, manager: DataModelManager, vector: Vector) -> None:
         element = manager.lookup(vector.dtype).get_value_type()
         super().__init__(manager, vector, ir.VectorType(element, vector.lanes))
 
 
-def _define_operator(symbol: Callable[..., Any], instruction: str) -> None:
+def _define_operator(symbol: Callable[..., object], instruction: str) -> None:
     @type_callable(symbol)
-    def _(context: Any) -> Any:
+    def _(context: object) -> Callable[..., Vector | None]:
         return lambda a, b: a if isinstance(a, Vector) and a == b else None
 
     @lower_builtin(symbol, Vector, Vector)
-    def _(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def _(context: BaseContext, builder: ir.IRBuilder, _: Signature, args: Values) -> ir.Value:
         return getattr(builder, instruction)(*args)
 
 
@@ -66,34 +69,40 @@ _define_operator(operator.mul, "fmul")
 _define_operator(operator.truediv, "fdiv")
 
 
-def _address(context: Any, builder: Any, array_type: Any, array: Any, position: Any) -> Any:
+def _address(
+    context: BaseContext,
+    builder: ir.IRBuilder,
+    array_type: types.Array,
+    array: ir.Value,
+    position: ir.Value,
+) -> ir.Value:
     data = context.make_array(array_type)(context, builder, array).data
     return builder.gep(data, [position], inbounds=True)
 
 
-def _repeat(builder: Any, scalar: Any, lanes: int) -> Any:
+def _repeat(builder: ir.IRBuilder, scalar: ir.Value, lanes: int) -> ir.Value:
     empty = ir.Constant(ir.VectorType(scalar.type, lanes), ir.Undefined)
     first = builder.insert_element(empty, scalar, _INT32(0))
     return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_INT32, lanes), None))
 
 
-def emit_fma(builder: Any, a: Any, b: Any, c: Any) -> Any:
+def emit_fma(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, c: ir.Value) -> ir.Value:
     return builder.fadd(builder.fmul(a, b, flags=["contract"]), c, flags=["contract"])
 
 
 @intrinsic
-def lanes(typing: Any, array: Any) -> Any:
+def lanes(typing: object, array: types.Array) -> Typed:
     """How many of `array`'s elements a vector holds; a constant to the compiler."""
     count = Vector(array.dtype).lanes
     return types.intp(array), lambda context, *_: context.get_constant(types.intp, count)
 
 
 @intrinsic
-def load(typing: Any, array: Any, position: Any) -> Any:
+def load(typing: object, array: types.Array, position: types.Integer) -> Typed:
     """The vector that starts at `position`."""
     vector = Vector(array.dtype)
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(context: BaseContext, builder: ir.IRBuilder, _: Signature, args: Values) -> ir.Value:
         address = _address(context, builder, array, *args)
         pointer = builder.bitcast(address, context.get_value_type(vector).as_pointer())
         return builder.load(pointer, align=4)
@@ -102,10 +111,10 @@ def load(typing: Any, array: Any, position: Any) -> Any:
 
 
 @intrinsic
-def store(typing: Any, array: Any, position: Any, vector: Any) -> Any:
+def store(typing: object, array: types.Array, position: types.Integer, vector: Vector) -> Typed:
     """Write `vector` from `position` on."""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(context: BaseContext, builder: ir.IRBuilder, _: Signature, args: Values) -> ir.Value:
         address = _address(context, builder, array, args[0], args[1])
         builder.store(args[2], builder.bitcast(address, args[2].type.as_pointer()), align=4)
 
@@ -113,11 +122,11 @@ def store(typing: Any, array: Any, position: Any, vector: Any) -> Any:
 
 
 @intrinsic
-def broadcast(typing: Any, array: Any, position: Any) -> Any:
+def broadcast(typing: object, array: types.Array, position: types.Integer) -> Typed:
     """The element at `position`, in every lane."""
     vector = Vector(array.dtype)
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(context: BaseContext, builder: ir.IRBuilder, _: Signature, args: Values) -> ir.Value:
         scalar = builder.load(_address(context, builder, array, *args))
         return _repeat(builder, scalar, vector.lanes)
 
@@ -125,11 +134,11 @@ def broadcast(typing: Any, array: Any, position: Any) -> Any:
 
 
 @intrinsic
-def constant(typing: Any, like: Any, value: Any) -> Any:
+def constant(typing: object, like: types.Array, value: types.Number) -> Typed:
     """`value` in every lane, with the element type of the array `like`."""
     vector = Vector(like.dtype)
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(context: BaseContext, builder: ir.IRBuilder, _: Signature, args: Values) -> ir.Value:
         return _repeat(builder, args[1], vector.lanes)
 
     return vector(like, like.dtype), emit
@@ -137,22 +146,28 @@ def constant(typing: Any, like: Any, value: Any) -> Any:
 
 @intrinsic
 def transpose(
-    typing: Any, X: Any, starts: Any, column: Any, centre: Any, tile: Any, lane: Any
-) -> Any:
+    typing: object,
+    X: types.Array,
+    starts: types.UniTuple,
+    column: types.Integer,
+    centre: types.Array,
+    tile: types.Array,
+    lane: types.Integer,
+) -> Typed:
     """Four columns from `column` on, less `centre`, of the eight rows at the positions `starts`.
 
     They go to eight lanes, from `lane` on, of the same four vectors of `tile`.
     """
     width = Vector(X.dtype).lanes
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(context: BaseContext, builder: ir.IRBuilder, _: Signature, args: Values) -> ir.Value:
         element = context.get_value_type(X.dtype)
 
-        def pointer(kind: Any, array: Any, position: Any, count: int) -> Any:
+        def pointer(kind: types.Array, array: ir.Value, position: ir.Value, count: int) -> ir.Value:
             address = _address(context, builder, kind, array, position)
             return builder.bitcast(address, ir.VectorType(element, count).as_pointer())
 
-        def mixed(a: Any, b: Any, *picks: int) -> Any:
+        def mixed(a: ir.Value, b: ir.Value, *picks: int) -> ir.Value:
             return builder.shuffle_vector(a, b, ir.Constant(ir.VectorType(_INT32, 8), picks))
 
         at = [builder.add(start, args[2]) for start in cgutils.unpack_tuple(builder, args[1])]
@@ -173,14 +188,16 @@ def transpose(
 
 
 @intrinsic
-def fma(typing: Any, a: Any, b: Any, c: Any) -> Any:
+def fma(typing: object, a: Vector, b: Vector, c: Vector) -> Typed:
     """a b + c, in one instruction where the CPU has it."""
     return a(a, a, a), lambda context, builder, signature, args: emit_fma(builder, *args)
 
 
-def _selector(comparison: str) -> Any:
-    def select(typing: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def _selector(comparison: str) -> Callable[..., Vector]:
+    def select(typing: object, a: Vector, b: Vector, then: Vector, otherwise: Vector) -> Typed:
+        def emit(
+            context: BaseContext, builder: ir.IRBuilder, _: Signature, args: Values
+        ) -> ir.Value:
             return builder.select(builder.fcmp_ordered(comparison, *args[:2]), *args[2:])
 
         return a(a, a, a, a), emit
@@ -193,20 +210,20 @@ if_equal = _selector("==")
 
 
 @intrinsic
-def minimum(typing: Any, a: Any, b: Any) -> Any:
+def minimum(typing: object, a: Vector, b: Vector) -> Typed:
     """The smaller of each pair of lanes."""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(context: BaseContext, builder: ir.IRBuilder, _: Signature, args: Values) -> ir.Value:
         return builder.select(builder.fcmp_ordered("<", *args), *args)
 
     return a(a, a), emit
 
 
 @intrinsic
-def maximum(typing: Any, a: Any, b: Any) -> Any:
+def maximum(typing: object, a: Vector, b: Vector) -> Typed:
     """The larger of each pair of lanes."""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(context: BaseContext, builder: ir.IRBuilder, _: Signature, args: Values) -> ir.Value:
         return builder.select(builder.fcmp_ordered(">", *args), *args)
 
     return a(a, a), emit
@@ -226,10 +243,10 @@ def _reduced(
 
 
 @intrinsic
-def lowest(typing: Any, x: Any) -> Any:
+def lowest(typing: object, x: Vector) -> Typed:
     """The least of the lanes."""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(context: BaseContext, builder: ir.IRBuilder, _: Signature, args: Values) -> ir.Value:
         def lesser(a: ir.Value, b: ir.Value) -> ir.Value:
             return builder.select(builder.fcmp_ordered("<", a, b), a, b)
 
@@ -239,10 +256,10 @@ def lowest(typing: Any, x: Any) -> Any:
 
 
 @intrinsic
-def any_less(typing: Any, a: Any, b: Any) -> Any:
+def any_less(typing: object, a: Vector, b: Vector) -> Typed:
     """Whether any lane of `a` is below that of `b`."""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(context: BaseContext, builder: ir.IRBuilder, _: Signature, args: Values) -> ir.Value:
         mask = builder.bitcast(builder.fcmp_ordered("<", *args), ir.IntType(a.lanes))
         return cgutils.is_not_null(builder, mask)
 
@@ -250,20 +267,26 @@ def any_less(typing: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
-def total(typing: Any, x: Any) -> Any:
+def total(typing: object, x: Vector) -> Typed:
     """The sum of the lanes."""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(context: BaseContext, builder: ir.IRBuilder, _: Signature, args: Values) -> ir.Value:
         return _reduced(builder, args[0], x.lanes, builder.fadd)
 
     return x.dtype(x), emit
 
 
 @intrinsic
-def add_eight(typing: Any, target: Any, at: Any, source: Any, start: Any) -> Any:
+def add_eight(
+    typing: object,
+    target: types.Array,
+    at: types.Integer,
+    source: types.Array,
+    start: types.Integer,
+) -> Typed:
     """Add the eight elements of `source` from `start` on to those of `target` from `at` on."""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(context: BaseContext, builder: ir.IRBuilder, _: Signature, args: Values) -> ir.Value:
         eight = ir.VectorType(context.get_value_type(target.dtype), 8).as_pointer()
         into = builder.bitcast(_address(context, builder, target, args[0], args[1]), eight)
         added = builder.bitcast(_address(context, builder, source, args[2], args[3]), eight)

@@ -1,0 +1,161 @@
+"""What reports, figures and commands may ask of a fitted model, whatever its class.
+
+An estimator joins in by having the members; `offers` tells whether it has them.
+"""
+
+from typing import TYPE_CHECKING, Protocol, Self, TypeGuard, TypeVar
+
+from numpy.typing import ArrayLike
+from typing_extensions import get_protocol_members
+
+from ..engine import Array
+
+if TYPE_CHECKING:
+    from ..maps.lattice import Lattice
+    from .codebook import Codebook
+    from .inputs import Tabular
+
+Contract = TypeVar("Contract")
+
+
+def offers(model: object, contract: type[Contract]) -> TypeGuard[Contract]:
+    """Whether `model` has every member of the protocol.
+
+    From Python 3.12 on, `isinstance` would also count a property that this model cannot give.
+    """
+    return all(hasattr(model, member) for member in get_protocol_members(contract))
+
+
+class Classes(Protocol):
+    """Predicts one of some classes."""
+
+    classes_: Array
+
+
+class Prototypes(Protocol):
+    """Serves each row by one of its prototypes."""
+
+    def nearest_prototype(self, X: "Tabular") -> Array: ...
+
+
+class LabelledPrototypes(Protocol):
+    """Each prototype stands for a class."""
+
+    prototype_labels_: Array
+
+
+class Relevances(Protocol):
+    """Gives each of the user's columns a share, and they sum to 1."""
+
+    relevances_: Array
+
+
+class LocalRelevances(Protocol):
+    """Has relevances for each class, or for each prototype."""
+
+    local_relevances_: Array
+
+
+class RelevanceMatrix(Protocol):
+    """Has a learned distance Λ, which can be drawn."""
+
+    eigenvalues_: Array
+
+    def project(self, X: "Tabular") -> Array: ...
+
+
+class Geometry(Protocol):
+    """Is prototypes in a space with one distance."""
+
+    codebook_: "Codebook"
+
+
+class History(Protocol):
+    """Kept its cost at each iteration."""
+
+    history_: Array
+
+
+class OnLattice(Protocol):
+    """Is a map."""
+
+    lattice_: "Lattice"
+
+
+class LabelledUnits(Protocol):
+    """Is a map whose units have been given labels."""
+
+    unit_labels_: Array
+
+
+class Probabilities(Protocol):
+    """Says how likely each class, or cluster, is."""
+
+    def predict_proba(self, X: "Tabular") -> Array: ...
+
+
+class Sets(Protocol):
+    """Gives conformal sets of classes, once it `has_held_out` rows."""
+
+    has_held_out: bool
+
+    def hold_out(self, X: "Tabular", y: ArrayLike, groups: Array | None = None) -> Self: ...
+
+    def predict_set(self, X: "Tabular", coverage: float = ...) -> Array: ...
+
+
+class Intervals(Protocol):
+    """Gives conformal intervals for a number."""
+
+    def predict_interval(self, X: "Tabular", coverage: float = ...) -> Array: ...
+
+
+class Positive(Protocol):
+    """Of two classes, looks for one."""
+
+    positive_: object
+
+
+class Threshold(Positive, Protocol):
+    """Names its positive class from a chosen probability on."""
+
+    threshold_: float
+
+
+class Shares(Protocol):
+    """An explanation: each column's part in each row's answer."""
+
+    shares: Array
+
+
+class Explains(Protocol):
+    """Splits its answers over the columns."""
+
+    def explain(self, X: "Tabular") -> Shares: ...
+
+
+class Reach(Protocol):
+    """Knows which rows are unlike its training rows."""
+
+    def is_far(self, X: "Tabular") -> Array: ...
+
+
+class Streams(Protocol):
+    """If it `fits_in_chunks`, `fit` needs only sums over the rows, so they may stay on disk."""
+
+    fits_in_chunks: bool
+
+
+def threshold_of(model: object) -> float | None:
+    """None for a model that names the likeliest class."""
+    return model.threshold_ if offers(model, Threshold) else None
+
+
+def classes_of(model: object) -> list[object]:
+    """Empty for a model of a number, or of groups."""
+    return model.classes_.tolist() if offers(model, Classes) else []
+
+
+def positive_label(model: object) -> object:
+    """None for a model that looks for no class."""
+    return model.positive_ if offers(model, Positive) else None
