@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 import protolearn as pl
+from protolearn.engine.chunks import threads
 
 NAMES = [
     n
@@ -48,12 +49,18 @@ def test_save_and_load_keep_predictions_and_parameters(name, tmp_path):
             np.testing.assert_array_equal(getattr(loaded, method)(X), getattr(model, method)(X))
 
 
+# The trees share only their matrix of distances among threads, and the defaults need none.
+THREADED = {"Agglomerative": {"linkage": "average"}, "Divisive": {"distance": "manhattan"}}
+
+
 @pytest.mark.parametrize("name", NAMES)
-def test_thread_count_changes_nothing(name):
-    X, y = make_blobs(
-        2500 if name in ("Agglomerative", "Divisive") else 20_000, 8, cluster_std=6, random_state=0
-    )
-    one, two = (make(name).set_params(n_jobs=n).fit(X, y).prototypes_ for n in (1, 3))
+def test_thread_count_changes_nothing(name, monkeypatch):
+    tasks, submit = [], threads._Pool.submit
+    monkeypatch.setattr(threads._Pool, "submit", lambda *given: tasks.append(1) or submit(*given))
+    X, y = make_blobs(1000 if name in THREADED else 20_000, 8, cluster_std=6, random_state=0)
+    model = make(name).set_params(**THREADED.get(name, {}))
+    one, two = (clone(model).set_params(n_jobs=n).fit(X, y).prototypes_ for n in (1, 3))
+    assert tasks
     np.testing.assert_array_equal(one, two)
 
 

@@ -97,7 +97,9 @@ def test_a_worker_killed_mid_fit_changes_nothing(client):
 def test_a_resumed_fit_skips_the_passes_that_were_done(model, tmp_path, monkeypatch):
     monkeypatch.setattr(journal, "LEAST_ROWS", 10_000)
     passes, real, path = [], Rows.sum, tmp_path / "journal"
-    monkeypatch.setattr(Rows, "sum", lambda *arguments: passes.append(1) or real(*arguments))
+    monkeypatch.setattr(
+        Rows, "sum", lambda *given, **sizes: passes.append(1) or real(*given, **sizes)
+    )
     expected, whole = clone(model).fit(X, y), len(passes)
     with (
         pytest.raises(ZeroDivisionError),

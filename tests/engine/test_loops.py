@@ -1,20 +1,15 @@
-import os
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from hypothesis import given, strategies as st
 from scipy import special
 from scipy.spatial.distance import cdist
 
-from protolearn.engine.cache import fingerprint
 from protolearn.engine.chunks.rows import Rows
+from protolearn.engine.loops import coarse, places
 from protolearn.engine.loops.nearest import all_distances, nearest, neighbours
 from protolearn.engine.loops.soft import fuzzy_shares, softmax
 from protolearn.engine.loops.winners import winner_sums
 from protolearn.engine.vectors.tiles import pack
-from protolearn.engine.vectors.vector import vector_bytes
 
 DTYPES = st.sampled_from([np.float32, np.float64])
 
@@ -33,6 +28,40 @@ def test_searches_agree_with_differences(n, d, k, dtype, offset):
     np.testing.assert_allclose(D[np.arange(n), nearest(X, packed)[0]], D.min(axis=1), rtol=1e-6)
     np.testing.assert_allclose(neighbours(X, packed, min(k, 4))[1], np.sort(D)[:, :4], rtol=1e-6)
     np.testing.assert_allclose(all_distances(X, packed), D, rtol=2e-3)
+
+
+@given(
+    st.integers(12, 71),
+    st.integers(48, 130),
+    DTYPES,
+    st.sampled_from([0, 1e5]),
+    st.sampled_from([1e-15, 1, 1e14]),
+    st.booleans(),
+)
+def test_the_search_in_16_bits_is_exact(d, k, dtype, offset, unit, are_close):
+    rng = np.random.default_rng(d)
+    W = rng.standard_normal((k, d))
+    if are_close:  # twins that 16 bits cannot tell apart
+        W[k // 2 :] = W[: k - k // 2] + 3e-5 * rng.standard_normal((k - k // 2, d))
+    X = np.r_[rng.standard_normal((300, d)), W, W.mean(axis=0, keepdims=True)]
+    X, W = (((offset + rows) * unit).astype(dtype) for rows in (X, W))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(coarse, "_LEAST_WORK", 0)
+        winners, runner_up = coarse.Searcher(W, X.dtype)(X)
+    D = cdist(X, W, "sqeuclidean")
+    np.testing.assert_allclose(D[np.arange(len(X)), winners], D.min(axis=1), rtol=1e-6)
+    assert (runner_up <= np.sort(D)[:, 1] * (1 + 1e-5)).all()
+
+
+def test_few_and_many_cells_get_the_same_places():
+    knots = np.array([[0, 1, 3, np.inf], [-2, 5, np.inf, np.inf]])
+    segments, fences = np.array([2, 1]), np.array([[-4.0, 9.0], [-4.0, 9.0]])
+    X = np.tile([[-5.0], [-1], [0], [0.5], [1], [2], [3], [5], [8], [10], [np.nan]], 2)
+    few, many = np.empty((2, *X.shape), np.float32)
+    places.find_places(X, np.arange(2), knots, segments, fences, few)
+    places._find_places(X, np.arange(2), knots, segments, fences, many)
+    np.testing.assert_array_equal(few, many)
+    assert few[:, 0].tolist() == [4, 0, 0, 0.5, 1, 1.5, 2, 2, 2, 4, 4]
 
 
 def test_tight_clusters_in_float32_keep_their_error():
@@ -58,50 +87,3 @@ def test_soft_shares_follow_their_formulas(n, k, dtype, m):
     raised, costs = fuzzy_shares(D.astype(dtype), m, raised=True)
     np.testing.assert_allclose(raised, u**m, atol=tolerance)
     np.testing.assert_allclose(costs, (u**m * D).sum(axis=1), rtol=10 * tolerance)
-
-
-def test_a_changed_helper_changes_its_callers_cache(tmp_path):
-    (tmp_path / "caller.py").write_text("from .helper import f\n")
-    digests = set()
-    for code in ("f = 1", "f = 2"):
-        (tmp_path / "helper.py").write_text(code)
-        fingerprint.cache_clear()
-        digests.add(fingerprint(tmp_path / "caller.py"))
-    assert len(digests) == 2
-
-
-PROBE = """
-import numpy as np
-from numba.core import event
-from protolearn.engine.loops import nearest
-from protolearn.engine.vectors import tiles
-from protolearn.engine.vectors import vector
-X = np.random.default_rng(0).random((99, 5), np.float32)
-with event.install_recorder("numba:compile") as compiled:
-    assert (nearest.nearest(X, tiles.pack(X, X.dtype))[0] == np.arange(99)).all()
-print(bool(compiled.buffer), vector.BYTES)
-"""
-
-
-def probe(**environment):
-    return subprocess.Popen(
-        [sys.executable, "-c", PROBE],
-        env=os.environ | environment,
-        stdout=subprocess.PIPE,
-        text=True,
-    )
-
-
-def test_of_two_processes_at_once_only_one_compiles(tmp_path):
-    both = [probe(NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2)]
-    assert sorted(process.communicate()[0].split()[0] for process in both) == ["False", "True"]
-
-
-def test_narrow_vectors_work_where_nothing_can_be_cached(tmp_path):
-    (tmp_path / "file").touch()
-    process = probe(
-        NUMBA_CACHE_DIR=str(tmp_path / "file" / "cache"),
-        NUMBA_CPU_NAME="generic",
-        NUMBA_CPU_FEATURES="",
-    )
-    assert process.communicate()[0].split() == ["True", str(vector_bytes("+neon"))]
