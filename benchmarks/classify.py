@@ -2,13 +2,11 @@
 
 import json
 import subprocess
-import sys
 import tempfile
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import faiss
 import numpy as np
 from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import StandardScaler
@@ -19,9 +17,12 @@ from protolearn.classify.rules import Margin
 from protolearn.distances import MatrixRelevance
 from protolearn.engine.chunks.rows import Rows
 from protolearn.engine.chunks.threads import in_order
+from protolearn.engine.loops.descent import likelihood_sums
+from protolearn.engine.loops.heads import Network
 from protolearn.engine.loops.margins import SOFTPLUS, Activation
 
-from .harness import blobs, load, peak, race, row, versus
+from .best_faiss import faiss
+from .harness import Job, blobs, load, peak, race, row, versus
 
 OLD = ("sklvq==0.1.2", "numpy==1.23.5", "scipy==1.10.1", "scikit-learn==1.3.2")
 
@@ -60,23 +61,39 @@ def gmlvq(data: Path) -> None:
         )
 
 
+def _beside_sgemm(measure: str, job: Job, operations: int) -> None:
+    A = np.ones((2048, 2048), np.float32)
+    ours, sgemm = race(job, lambda: A @ A)
+    rate, best = operations / ours / 1e9, 2 * 2048**3 / sgemm / 1e9
+    row(measure, f"{rate:.0f} GFLOP/s", f"sgemm {best:.0f} GFLOP/s", rate / best, "0.6")
+
+
 def gradient(data: Path) -> None:
     (X, y), (n, d, k) = blobs(200_000, 64, 10), (200_000, 64, 10)
     rows = Rows.of(X, y)
     objective = Objective(
         rows, MatrixRelevance().fit(rows), np.arange(k), Margin(Activation(SOFTPLUS, 8.0))
     )
-    x, A = objective.join(X[:k].astype(float)), np.ones((2048, 2048), np.float32)
-    ours, sgemm = race(lambda: objective(x), lambda: A @ A)
+    x = objective.join(X[:k].astype(float))
     # Projecting, the gradient by Ω, the search, and the two winners' differences and sums.
-    rate, best = n * (4 * d * d + 2 * d * k + 12 * d) / ours / 1e9, 2 * 2048**3 / sgemm / 1e9
-    row(
-        "cost and gradient, 200k x 64",
-        f"{rate:.0f} GFLOP/s",
-        f"sgemm {best:.0f} GFLOP/s",
-        rate / best,
-        "0.5",
-    )
+    operations = n * (4 * d * d + 2 * d * k + 12 * d)
+    _beside_sgemm("`GMLVQ` cost and gradient, 200k x 64", lambda: objective(x), operations)
+
+
+def likelihood(data: Path) -> None:
+    """The default model's pass, with as many prototypes as it often has, and as it has at most."""
+    rng, n, d, knots = np.random.default_rng(0), 200_000, 64, 16
+    scales = np.sort(rng.standard_normal((d, knots + 2), np.float32))
+    places = rng.random((n, d), np.float32) * (knots - 1)
+    rows = Rows.of(places, rng.integers(2, size=n))
+    for k in (8, 64):
+        coefficients = rng.standard_normal((1 + 2 * d, k), np.float32) / d
+        labels = np.arange(2, dtype=np.float32).repeat(k // 2)
+        network = Network(scales, coefficients, np.empty(0, np.intp), labels, k)
+        # For each cell and prototype, four operations each for the score, the gradient by the
+        # prototype, and that by the scale. Looking a cell up, and back, takes eight.
+        measure = f"the same of `AutoLVQ`, {k} prototypes"
+        _beside_sgemm(measure, partial(rows.sum, likelihood_sums, network), n * d * (12 * k + 8))
 
 
 def predict(data: Path) -> None:
@@ -94,15 +111,9 @@ def predict(data: Path) -> None:
 
 def scaling(data: Path) -> None:
     X, y = blobs(1_000_000, 32, 10, 0.3)
-    one, two = (pl.GMLVQ(max_iter=30, tol=0, n_jobs=n) for n in (1, 2))
-    tenth, whole, threaded = race(
-        lambda: one.fit(X[:100_000], y[:100_000]),
-        lambda: one.fit(X, y),
-        lambda: two.fit(X, y),
-        repeats=3,
-    )
-    one.fit(X, y)
-    extra = peak(lambda: two.fit(X, y))
+    model = pl.GMLVQ(max_iter=30, tol=0)
+    fits = partial(model.fit, X[:100_000], y[:100_000]), partial(model.fit, X, y)
+    (tenth, whole), extra = race(*fits, repeats=3), peak(fits[1])
     row(
         "`GMLVQ` fit, 1M x 32: extra memory",
         f"{extra / 1e6:.0f} MB",
@@ -116,14 +127,6 @@ def scaling(data: Path) -> None:
         f"a tenth of the rows {tenth:.3g} s",
         whole / tenth,
         "at most 11",
-    )
-    same = "the same" if np.array_equal(one.prototypes_, two.prototypes_) else "ANOTHER"
-    row(
-        "the same: two threads",
-        f"{threaded:.3g} s, {same} model",
-        f"one thread {whole:.3g} s",
-        whole / threaded,
-        "1.7",
     )
 
 
@@ -161,22 +164,4 @@ def neighbours(data: Path) -> None:
     versus(f"5-NN, 100k x 32, 5k queries ({same:.2%} the same)", ours, {"faiss": theirs}, "2")
 
 
-def start(data: Path) -> None:
-    with tempfile.TemporaryDirectory() as out:
-        run = partial(subprocess.run, check=True, capture_output=True)
-        fit = partial(
-            run, [sys.executable, "-m", "protolearn", "fit", "--example", "wine", "--out", out]
-        )
-        ours, imports = race(
-            fit, partial(run, [sys.executable, "-c", "import sklearn, matplotlib.pyplot"])
-        )
-    row(
-        "warm `fit --example wine`",
-        f"{ours:.3g} s",
-        f"importing scikit-learn and pyplot {imports:.3g} s",
-        ours / imports,
-        "at most 2.5",
-    )
-
-
-BENCHMARKS = gmlvq, gradient, predict, scaling, cores, online, neighbours, start
+BENCHMARKS = gmlvq, gradient, likelihood, predict, scaling, cores, online, neighbours

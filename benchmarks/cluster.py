@@ -4,15 +4,16 @@ import warnings
 from functools import partial
 from pathlib import Path
 
-import faiss
 import fastcluster
 import numpy as np
 import skfuzzy
+from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 from sklearn import cluster, mixture
 
 import protolearn as pl
 
+from .best_faiss import faiss
 from .harness import blobs, load, peak, row, versus
 
 warnings.simplefilter("ignore")
@@ -35,15 +36,40 @@ def _lloyd(n: int, d: int, k: int, target: str) -> float:
 
 
 def lloyd(data: Path) -> None:
-    ratios = [
-        _lloyd(*size, "1.5") for size in ((500_000, 3, 64), (200_000, 16, 256), (50_000, 128, 1024))
-    ]
-    row("their geometric mean", "", "", np.prod(ratios) ** (1 / 3), "2")
+    for size in ((500_000, 3, 64), (200_000, 16, 256)):
+        _lloyd(*size, "2.5")
+    _lloyd(50_000, 128, 1024, "1.5")
 
 
 def wide(data: Path) -> None:
     for size in ((20_000, 784, 104), (30_000, 768, 512)):
         _lloyd(*size, "1")
+
+
+def embeddings(data: Path) -> None:
+    """Whole fits on all rows, with each row's cluster, beside a peer that prunes by guessing."""
+    from superkmeans import SuperKMeans
+
+    n, d, k = 30_000, 768, 512
+
+    def theirs(X: NDArray) -> tuple[NDArray, NDArray]:
+        model = SuperKMeans(k, d, sampling_fraction=1.0, n_threads=1)
+        centres = model.train(X)
+        return centres, model.assign_training_points(X, centres)
+
+    noise = np.random.default_rng(0).standard_normal((n, d), np.float32)
+    # As in embeddings, the variance falls with the rank of the direction.
+    falling = blobs(n, d, 200, 0.7)[0] * np.arange(1, d + 1, dtype=np.float32) ** -0.5
+    for name, X in (("noise", noise), ("groups", falling)):
+        ours = pl.KMeans(
+            k, init=X[:k], max_iter=10
+        )  # the peer too starts from rows, and stops at 10
+        measure = f"a whole fit, {n:,} x {d} {name}, k = {k}"
+        versus(measure, partial(ours.fit, X), {"SuperKMeans": partial(theirs, X)}, "1", 2)
+        centres, labels = theirs(X)
+        error = float(((X - centres[labels]) ** 2).sum(dtype=float))
+        shown = f"{ours.inertia_:.5g}", f"SuperKMeans {error:.5g}"
+        row("the same: error", *shown, ours.inertia_ / error)
 
 
 def whole(data: Path) -> None:
@@ -157,4 +183,4 @@ def choice(data: Path) -> None:
         )
 
 
-BENCHMARKS = lloyd, wide, whole, recovery, fuzzy, em, linkage, memory, choice
+BENCHMARKS = lloyd, wide, embeddings, whole, recovery, fuzzy, em, linkage, memory, choice

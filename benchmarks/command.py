@@ -17,7 +17,8 @@ from sklearn.metrics import log_loss, root_mean_squared_error
 import protolearn as pl
 from protolearn import report, studies
 
-from .harness import peak, race, row, versus
+from .harness import blobs, peak, race, row, versus
+from .trace import serial_seconds
 
 COMMAND = sys.executable, "-m", "protolearn"
 
@@ -108,7 +109,16 @@ def cores(data: Path) -> None:
         report.html_of(studies.fit_study(data / "everyday/churn.csv.gz"))
         os.environ["OMP_NUM_THREADS"] = "1"
 
-    versus("`fit` on churn, two threads", lambda: fit(2), {"one": lambda: fit(1)}, "1.8", 2)
+    X, y = blobs(1_000_000, 32, 10, 0.3)
+    jobs = {
+        "`fit` on churn": fit,
+        "`GMLVQ`, 1M x 32": lambda threads: pl.GMLVQ(max_iter=30, tol=0, n_jobs=threads).fit(X, y),
+    }
+    for name, job in jobs.items():
+        two, one = race(partial(job, 2), partial(job, 1), repeats=3)
+        row(f"{name}, two threads", f"{two:.3g} s", f"one thread {one:.3g} s", one / two, "1.8")
+        serial = serial_seconds(partial(job, 2))
+        row("the same: serial share", f"{serial:.3g} s", "", serial / one, "at most 0.05")
 
 
 def one_row(data: Path) -> None:
