@@ -3,6 +3,7 @@
 import gzip
 import io
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -64,9 +65,10 @@ def text_blocks(file: IO[str], options: Options) -> Iterator[Table]:
     notes = [f"Line {n} is above the rows, and was skipped." for n in layout.titles]
     body = head.split("\n", layout.skipped)[-1]
     line, waiting, unclosed = layout.skipped + 1, "", None
-    for block in chain([body], texts):
+    for block, is_tidy in _checked_ahead(chain([body], texts), layout):
+        continues_a_row = bool(waiting)
         text, waiting = waiting + block, ""
-        if _is_tidy(text, layout):
+        if is_tidy and not continues_a_row:
             series = _parsed(text, layout)
             lines, count = np.arange(line, line + len(series[0])), len(series[0])
         else:
@@ -82,6 +84,16 @@ def text_blocks(file: IO[str], options: Options) -> Iterator[Table]:
         line, notes = line + count, []
     if waiting and unclosed:
         raise unclosed
+
+
+def _checked_ahead(blocks: Iterator[str], layout: Layout) -> Iterator[tuple[str, bool]]:
+    """Each block, and whether it is tidy. A thread gets the next one ready meanwhile."""
+    checked = ((block, _is_tidy(block, layout)) for block in blocks)
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, checked, None)
+        while ready := coming.result():
+            coming = reader.submit(next, checked, None)
+            yield ready
 
 
 def _is_tidy(text: str, layout: Layout) -> bool:
