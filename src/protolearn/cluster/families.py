@@ -4,6 +4,7 @@ Parameters are a dict of arrays, each with one entry for each component, among t
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -17,6 +18,8 @@ from ..runtime.errors import InputError
 
 Parameters = dict[str, Array]
 Statistics = Callable[[Array], tuple[Array, ...]]
+# From rows and their weights to the log-likelihood, each component's share, and the statistics.
+Expectation = Callable[[Array, Array], Sums]
 _PSEUDO = 1e-3  # rows' worth of the overall mean in each component, so that no rate is exactly 0
 
 
@@ -56,10 +59,11 @@ class Family(BaseEstimator):
         them."""
         return self.log_density(X, parameters), lambda s: self.statistics(X, s, parameters)
 
-    def expectation(
-        self, X: Array, weight: Array, log_prior: Array, parameters: Parameters
-    ) -> Sums:
-        """The E step: the log-likelihood, each component's summed share, and the statistics."""
+    def expectation(self, log_prior: Array, parameters: Parameters) -> Expectation:
+        """The E step for these parameters; override to prepare once what all chunks need."""
+        return partial(self._expected, log_prior, parameters)
+
+    def _expected(self, log_prior: Array, parameters: Parameters, X: Array, weight: Array) -> Sums:
         step = max(2**18 // self.row_cells(X.shape[1], len(log_prior)), 64)
 
         def of_block(start: int) -> Sums:

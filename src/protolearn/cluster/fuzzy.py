@@ -8,9 +8,11 @@ from numpy.typing import ArrayLike
 from ..distances import DistanceLike
 from ..distances.space import Space
 from ..engine import Array
-from ..engine.chunks.rows import Rows
-from ..engine.loops.soft import fuzzy_shares
-from ..fitting.batch_steps import soft_step
+from ..engine.chunks.journal import journaled_sum
+from ..engine.chunks.rows import Chunk, Rows
+from ..engine.loops.soft import fuzzy_shares, fuzzy_sums
+from ..engine.vectors.tiles import Packed, pack
+from ..fitting.batch_steps import moved, soft_step
 from ..fitting.checks import Seed, check_number, generator
 from ..fitting.inputs import Tabular, new_rows
 from ..runtime.errors import InputError
@@ -83,9 +85,9 @@ class FuzzyCMeans(Clusterer):
     def _run(
         self, rows: Rows, space: Space, W: Array, settled: float, least: Array | None = None
     ) -> tuple[Array, list[float]]:
-        pull, history = partial(fuzzy_shares, m=self.fuzzifier_, raised=True), []
+        history = []
         for _ in track(range(self.max_iter), "Training"):
-            before, (W, cost) = W, soft_step(rows, space, W, pull)
+            before, (W, cost) = W, _step(rows, space, W, self.fuzzifier_)
             history.append(float(cost))
             collapsing = least is not None and (_gaps(space, W) < least).any()
             if collapsing or ((W - before) ** 2).sum() <= settled:
@@ -97,6 +99,19 @@ class FuzzyCMeans(Clusterer):
         rows = new_rows(self, X)
         distances = self.codebook_.distances(rows)
         return np.ascontiguousarray(fuzzy_shares(distances, self.fuzzifier_, raised=False)[0])
+
+
+def _step(rows: Rows, space: Space, W: Array, m: float) -> tuple[Array, float]:
+    """The next centres, and the cost at `W`."""
+    if not space.distance.search.on_tiles or space.scaler.gaps:
+        return soft_step(rows, space, W, partial(fuzzy_shares, m=m, raised=True))
+    packed = pack(W, rows.X.dtype)
+    pulled, mass, cost = journaled_sum(rows, _sums, packed, m, width=1, work=4 * W.size)
+    return moved(W, pulled - mass * (W - packed.centre), mass, space.distance), float(cost)
+
+
+def _sums(chunk: Chunk, packed: Packed, m: float) -> tuple[Array, Array, float]:
+    return fuzzy_sums(chunk.X, chunk.weight, packed, m)
 
 
 def _gaps(space: Space, W: Array) -> Array:

@@ -1,5 +1,6 @@
 """Gaussian components. They work in float64, on standardised columns."""
 
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from ..engine.loops.quadratic import Forms, expected_products, log_densities
 from ..engine.loops.winners import class_sums
 from ..fitting.checks import check_choice, check_number
 from ..runtime.errors import InputError
-from .families import Family, Parameters, Statistics
+from .families import Expectation, Family, Parameters, Statistics
 
 _LEVEL_GRAIN = 0.1  # a level of 0/1 then weighs as one that a component has 99 times in 100
 MOST_MATRIX_CELLS = 50_000_000
@@ -95,14 +96,14 @@ class Gaussian(Family):
         return Gaussian.update(self, [np.sum(s, axis=0) for s in zip(*parts)], mass, rough)
 
     def log_density(self, X: Array, parameters: Parameters) -> Array:
-        if forms := self._forms(X, parameters, 0.0):
+        if not has_gaps(X) and (forms := self._forms(parameters, 0.0)):
             return log_densities(X, forms)
         return self.evaluate(X, parameters)[0]
 
-    def _forms(self, X: Array, parameters: Parameters, log_prior: Array | float) -> Forms | None:
-        """The densities for the engine; None for gaps, other tails, or too many products."""
-        d = X.shape[1]
-        if type(self) is not Gaussian or d > (2000 if self._by_column else 64) or has_gaps(X):
+    def _forms(self, parameters: Parameters, log_prior: Array | float) -> Forms | None:
+        """The densities for the engine; None for other tails, or too many products."""
+        d = len(self.unit_)
+        if type(self) is not Gaussian or d > (2000 if self._by_column else 64):
             return None
         (means, covariances), each = self._standard(parameters), np.arange(d)
         if self._by_column:
@@ -125,11 +126,16 @@ class Gaussian(Family):
             self.origin_, 1 / self.unit_, np.r_[a, each, d], np.r_[b, [d] * (d + 1)], coefficients
         )
 
-    def expectation(
-        self, X: Array, weight: Array, log_prior: Array, parameters: Parameters
+    def expectation(self, log_prior: Array, parameters: Parameters) -> Expectation:
+        general = super().expectation(log_prior, parameters)
+        forms = self._forms(parameters, log_prior)
+        return partial(self._expected_by_forms, forms, general) if forms else general
+
+    def _expected_by_forms(
+        self, forms: Forms, general: Expectation, X: Array, weight: Array
     ) -> Sums:
-        if not (forms := self._forms(X, parameters, log_prior)):
-            return super().expectation(X, weight, log_prior, parameters)
+        if has_gaps(X):
+            return general(X, weight)
         (total, sums), d = expected_products(X, weight, forms), X.shape[1]
         second, first, mass = sums[:, : -d - 1], sums[:, -d - 1 : -1], sums[:, -1]
         if self._by_column:

@@ -33,7 +33,7 @@ from ..fitting.unsupervised import Density, Unsupervised
 from ..runtime.errors import InputError
 from ..runtime.progress import track
 from .base import check_cluster_count
-from .families import Bernoulli, Family, Multinomial, Parameters, Poisson
+from .families import Bernoulli, Expectation, Family, Multinomial, Parameters, Poisson
 from .gaussian import Gaussian
 from .kmeans import KMeans
 from .student import StudentT
@@ -161,9 +161,9 @@ class Mixture(Density, Unsupervised):
         parameters, mass = family.fit(start).start(start.X, shares), shares.sum(axis=0)
         history: list[float] = []
         for _ in track(range(self.max_iter), "EM"):
-            args = family, mass / mass.sum(), parameters
+            step = family.expectation(np.log(mass / mass.sum() + 1e-300), parameters)
             total, mass, *sums = journaled_sum(
-                rows, _expectation, *args, width=1, work=8 * k * rows.n_features
+                rows, _expected, step, width=1, work=8 * k * rows.n_features
             )
             parameters = family.update(sums, mass, parameters)
             history.append(float(total) / rows.total_weight)
@@ -242,7 +242,5 @@ class Mixture(Density, Unsupervised):
         return values if shape == "diagonal" else values[:, 0]
 
 
-def _expectation(chunk: Chunk, family: Family, weights: Array, parameters: Parameters) -> Sums:
-    return family.expectation(
-        np.asarray(chunk.X, float), chunk.weight, np.log(weights + 1e-300), parameters
-    )
+def _expected(chunk: Chunk, step: Expectation) -> Sums:
+    return step(np.asarray(chunk.X, float), chunk.weight)

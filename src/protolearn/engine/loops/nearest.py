@@ -135,7 +135,7 @@ def neighbours(X: Array, packed: Packed, count: int) -> tuple[Array, Array]:
 
 
 @kernel
-def _all_distances(X: Array, p: Packed, tile: Array, scores: Array, out: Array) -> None:
+def fill_distances(X: Array, p: Packed, tile: Array, scores: Array, out: Array) -> None:
     width, groups, norms, W = lanes(X), p.groups, p.norms, p.W
     for start in range(0, len(X), width):
         count = load_tile(X, start, p.centre, tile)
@@ -157,5 +157,5 @@ def _all_distances(X: Array, p: Packed, tile: Array, scores: Array, out: Array) 
 def all_distances(X: Array, packed: Packed) -> Array:
     """Squared distances of a chunk, (rows, prototypes), with each prototype's contiguous."""
     out = np.empty((len(packed.W), len(X)), X.dtype)
-    _all_distances(X, packed, workspace(X.shape[1], X.dtype), workspace(PANEL, X.dtype), out)
+    fill_distances(X, packed, workspace(X.shape[1], X.dtype), workspace(PANEL, X.dtype), out)
     return out.T

@@ -8,8 +8,11 @@ import numpy as np
 from .. import Array
 from ..compiler import helper, kernel
 from ..vectors.elementary import exp, log
-from ..vectors.tiles import workspace
-from ..vectors.vector import constant, lanes, load, maximum, minimum, store
+from ..vectors.tiles import PANEL, Packed, workspace
+from ..vectors.vector import BYTES, constant, lanes, load, maximum, minimum, store
+from .nearest import fill_distances
+
+_BLOCK = 64  # rows whose distances stay in the first-level cache
 
 
 @helper
@@ -88,3 +91,41 @@ def fuzzy_shares(distances: Array, m: float, raised: bool) -> tuple[Array, Array
     factor, cost = np.empty((2, D.shape[1] + 64), D.dtype)
     _fuzzy(D, float(m), raised, workspace(len(D), D.dtype), factor, cost)
     return D.T, cost[: D.shape[1]]
+
+
+@kernel
+def _fuzzy_pass(
+    X: Array, weight: Array, packed: Packed, m: float, space: tuple[Array, ...], sums: Array
+) -> float:
+    tile, scores, spare, factor, cost, pulls, offsets, products = space
+    (k, d), total = packed.W.shape, 0.0
+    part = products[: sums.size].reshape(k, d + 1)
+    for start in range(0, len(X), _BLOCK):
+        count = min(_BLOCK, len(X) - start)
+        D = pulls[: k * count].reshape(k, count)
+        near = offsets[: count * (d + 1)].reshape(count, d + 1)
+        fill_distances(X[start : start + count], packed, tile, scores, D)
+        _fuzzy(D, m, True, spare, factor, cost)
+        for i in range(count):
+            own = weight[start + i]
+            for f in range(d):
+                near[i, f] = own * (X[start + i, f] - packed.centre[f])
+            near[i, d] = own
+            total += own * cost[i]
+        np.dot(D, near, part)
+        for j in range(k):
+            for f in range(d + 1):
+                sums[j, f] += part[j, f]
+    return total
+
+
+def fuzzy_sums(X: Array, weight: Array, packed: Packed, m: float) -> tuple[Array, Array, float]:
+    """For each prototype Σ u^m (x − `packed.centre`) and Σ u^m; and the cost.
+
+    Rows are complete and the distance is Euclidean, so one pass on blocks in cache does it all.
+    """
+    (k, d), per_block = packed.W.shape, _BLOCK * X.itemsize // BYTES
+    sizes = d, PANEL, k, per_block, per_block, k * per_block, (d + 1) * per_block, k * (d + 1)
+    space, sums = tuple(workspace(size, X.dtype) for size in sizes), np.zeros((k, d + 1))
+    cost = _fuzzy_pass(X, weight, packed, m, space, sums)
+    return sums[:, :d], sums[:, d:], cost
