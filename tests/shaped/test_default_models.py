@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import polars
 import pytest
+from sklearn.inspection import permutation_importance
 from sklearn.metrics import log_loss
 
 import protolearn as pl
@@ -31,6 +32,16 @@ def test_relevances_follow_the_truth(fitted):
     for model in fitted[1:]:
         assert model.relevances_.argmax() == 1 and model.relevances_[4] < 0.01
         assert model.relevances_.sum() == pytest.approx(1)
+
+
+def test_relevances_of_three_classes_are_what_shuffling_finds():
+    rng, y = np.random.default_rng(0), np.arange(1500) % 3
+    means = np.array([[-4, -4, 0], [0, 0, 0], [0, 2.5, 0]])  # the first parts only the easy class
+    X = means[y] + rng.standard_normal((len(y), 3))
+    model = pl.AutoLVQ().fit(X, y)
+    found = permutation_importance(model, X, y, scoring="neg_log_loss", random_state=0)
+    harms = found.importances_mean
+    np.testing.assert_allclose(model.relevances_, harms / harms.sum(), atol=0.05)
 
 
 def test_wild_cells_change_next_to_nothing(fitted, patients):

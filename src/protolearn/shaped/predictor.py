@@ -88,30 +88,29 @@ class Predictor:
             parts += self.landmarks.parts(design, contrast)
         return parts
 
-    def _lead_parts(self, design: Design) -> tuple[Array, Array]:
-        """The number, or the log odds of the likeliest class against its rivals; and its parts."""
+    def _lead(self, design: Design) -> tuple[Array, Array]:
+        """The number, or the log odds of the likeliest class against its rivals; and the contrast
+        of outputs that it is."""
         outputs = self.outputs(design)
         if self.values:
-            return outputs, self.parts(design, np.ones_like(outputs))
+            return outputs, np.ones_like(outputs)
         first = outputs.argmax(axis=1)[:, None] == np.arange(outputs.shape[1])
         rivals = np.where(first, -np.inf, outputs)
         lead = outputs.max(axis=1) - np.logaddexp.reduce(rivals, axis=1)
-        return lead[:, None], self.parts(design, first - softmax(rivals))
+        return lead[:, None], first - softmax(rivals)
 
     def influence(self, design: Design, weight: Array) -> Array:
         """For each scale and factor, the variance that it causes in what the model answers."""
-        return weight @ self._lead_parts(design)[1] ** 2 / weight.sum()
+        return weight @ self.parts(design, self._lead(design)[1]) ** 2 / weight.sum()
 
     def harm(self, design: Design, weight: Array) -> Array:
-        """For each scale and factor, the loss that the model expects if its part were dealt to the
-        wrong row. For classes, a part counts little where the answer is sure with or without it."""
-        lead, parts = self._lead_parts(design)
+        """For each scale and factor, the loss that the model expects if its cells were dealt to the
+        wrong rows. For classes, a part counts little where the answer is sure either way."""
         if self.values:
-            return weight @ parts**2 / weight.sum()
-        if len(self.starts) == 2:  # a part that speaks for one class speaks against the other
-            signs = np.where(self.outputs(design).argmax(axis=1), 1, -1)[:, None]
-            lead, parts = lead * signs, parts * signs
-        dealt = np.random.default_rng(0).permutation(parts)
-        moved = lead - parts + dealt
+            return self.influence(design, weight)
+        lead, contrast = self._lead(design)
+        order = np.random.default_rng(0).permutation(len(lead))
+        others = Design(*(cells[order] for cells in design))
+        moved = lead - self.parts(design, contrast) + self.parts(others, contrast)
         divergence = np.logaddexp(0, moved) - np.logaddexp(0, lead) - expit(lead) * (moved - lead)
         return weight @ divergence.clip(0) / weight.sum()
