@@ -72,6 +72,15 @@ def test_sets_and_intervals_hold_on_new_rows(fitted, patients):
     assert (high - low)[cost > 2000].mean() > 2 * (high - low)[cost < 700].mean()
 
 
+def test_intervals_widen_where_the_noise_is_larger():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-1, 1, (3000, 2))
+    y = 9 * X[:, 0] + np.exp(X[:, 1]) * rng.normal(size=3000)
+    ends = pl.AutoLVQRegressor(max_prototypes=1).fit(X, y).predict_interval([[0, -0.7], [0, 0.7]])
+    calm, noisy = np.diff(ends).ravel()
+    assert noisy / calm == pytest.approx(np.exp(1.4), rel=0.25)
+
+
 def test_a_threshold_finds_the_share_asked_for(patients):
     (X, y, _), (new, truth, _) = patients(1500), patients(4000, seed=1)
     model = pl.AutoLVQ().fit(X, y).set_threshold(sensitivity=0.95)

@@ -12,6 +12,7 @@ import protolearn as pl
 from protolearn.engine.chunks.rows import Rows
 from protolearn.engine.loops.descent import assemble, gather, likelihood_sums
 from protolearn.shaped.grid import Grid
+from protolearn.shaped.prior import Prior
 from protolearn.shaped.straight import straight_predictors
 from protolearn.shaped.targets import log_losses
 from protolearn.shaped.training import Problem, Training
@@ -95,3 +96,13 @@ def test_explanations_sum_to_the_answer(board, landmarks):
     why = model.explain(A)
     np.testing.assert_allclose(why.base + why.shares.sum(axis=1), model.predict(A), atol=1e-6)
     assert model.relevances_[2] < 0.02
+
+
+def test_the_determined_parameters_are_ridge_regressions_degrees_of_freedom():
+    prior = Prior.of(GRID, np.array([0, 1]), is_number=True, is_additive=False)
+    count, free = len(prior.kind), prior.pace > 0
+    lengths = np.random.default_rng(0).lognormal(size=count)
+    design = np.diag(lengths)[:, free]  # orthogonal columns, and noise of variance 1
+    precision = np.diag(1 / prior.variance[prior.group][free])
+    hat = design @ np.linalg.solve(design.T @ design + precision, design.T)
+    np.testing.assert_allclose(prior.determined(lengths**2), np.diag(hat))

@@ -11,7 +11,10 @@ from scipy.cluster.hierarchy import leaves_list
 
 import protolearn as pl
 from protolearn import names, report
+from protolearn.distances.evening import EvenScaler
+from protolearn.engine.chunks.rows import Rows
 from protolearn.studies import cluster_study, map_study
+from protolearn.studies.steadiness import Steadiness
 
 RNG = np.random.default_rng(0)
 GENES = pd.DataFrame(
@@ -79,6 +82,23 @@ def test_labels_stability_and_shares(run):
     share = frame["plan"][rows["prediction"] == 0].value_counts(normalize=True)
     assert f"{share.index[0]} {share.iloc[0]:.0%}" in Path("out/report.html").read_text()
     assert max(cluster_study(RNG.normal(size=(300, 5)), 4).steadiness.stability) < 0.75
+
+
+def test_stability_is_the_jaccard_index():
+    sides = np.arange(2000) % 2
+    rows = 20.0 * sides[:, None] + np.random.default_rng(0).normal(size=(2000, 1))
+    groups = np.where(sides, 2, np.arange(2000) % 4 // 2)  # one true group is cut in halves
+    found = Steadiness.of(pl.KMeans(2), rows, groups, 3, seed=0)
+    np.testing.assert_allclose(found.stability, [0.5, 0.5, 1], atol=0.02)
+
+
+def test_on_even_scales_two_levels_differ_as_two_rows_do_in_a_number():
+    rng = np.random.default_rng(0)
+    level = rng.choice(4, 3000, p=[0.6, 0.3, 0.09, 0.01])
+    X = np.column_stack([level + rng.normal(size=3000), level == 0, np.eye(4)[level]])
+    Z = EvenScaler.among(Rows.of(X), np.array([0, 0, 4, 4, 4, 4])).forward(X)
+    apart = (Z[level == 0][0] - Z[level == 3][0]) ** 2
+    np.testing.assert_allclose([2 * Z[:, 0].var(), apart[1], apart[2:].sum()], 2, rtol=1e-3)
 
 
 def test_a_slip_makes_no_group_and_no_region():

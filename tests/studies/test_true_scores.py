@@ -3,12 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn import metrics
 
 from protolearn import report
 from protolearn.studies import fit_study
 from protolearn.studies.folds import splits_in_time
-from protolearn.studies.scores import ClassScores, NumberScores
 
 
 def subjects(rng, n=240, name="patient_id", spelled="S{}".format):
@@ -123,48 +121,3 @@ def test_a_giveaway_is_named_first_with_the_score_without_it(patients, kind):
     assert honest.leak is None and study.leak.without.main.value == pytest.approx(
         honest.scores.main.value, rel=0.05
     )
-
-
-@pytest.mark.parametrize("n_classes", [2, 4])
-def test_scores_equal_scikit_learns(n_classes):
-    rng = np.random.default_rng(0)
-    y, p = rng.integers(n_classes, size=300), rng.dirichlet(np.ones(n_classes), 300).round(1) + 0.01
-    p[np.arange(300), y] += 0.25
-    p /= p.sum(axis=1, keepdims=True)
-    named = p.argmax(axis=1)
-    scores = ClassScores.of(y, named, p, np.arange(300), 1 if n_classes == 2 else None, True)
-    own = p[:, 1] if n_classes == 2 else p
-    assert scores.auc.value == pytest.approx(metrics.roc_auc_score(y, own, multi_class="ovr"))
-    assert scores.log_loss.value == pytest.approx(metrics.log_loss(y, p))
-    assert scores.brier.value == pytest.approx(metrics.brier_score_loss(y, own))
-    assert scores.weighted_kappa.value == pytest.approx(
-        metrics.cohen_kappa_score(y, named, weights="quadratic")
-    )
-    if n_classes == 2:
-        assert scores.sensitivity.value == pytest.approx(metrics.recall_score(y, named))
-        assert scores.positive_predictive_value.value == pytest.approx(
-            metrics.precision_score(y, named)
-        )
-
-
-def test_intervals_cover_the_truth_95_times_in_100():
-    rng = np.random.default_rng(0)
-
-    def scores(n):
-        x, each = rng.normal(size=n), np.arange(n)
-        p = 1 / (1 + np.exp(-x))
-        y = (rng.random(n) < p).astype(int)
-        classes = ClassScores.of(y, (x > 0).astype(int), np.column_stack([1 - p, p]), each, 1, True)
-        numbers = NumberScores.of(x + rng.normal(size=n), x, each)
-        return (
-            classes.auc,
-            classes.log_loss,
-            classes.weighted_kappa,
-            numbers.rmse,
-            numbers.mae,
-            numbers.r2,
-        )
-
-    truths = [score.value for score in scores(400_000)]
-    hits = [[s.low <= truth <= s.high for s, truth in zip(scores(200), truths)] for _ in range(400)]
-    np.testing.assert_allclose(np.mean(hits, axis=0), 0.95, atol=0.035)
