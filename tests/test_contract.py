@@ -30,7 +30,10 @@ def make(name):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("name", NAMES)
 def test_check_estimator(name):
-    results = check_estimator(getattr(pl, name)(), on_fail=None)
+    model = getattr(pl, name)()
+    if "max_iter" in model.get_params():  # the checks fit some eighty times
+        model.set_params(max_iter=10)
+    results = check_estimator(model, on_fail=None)
     assert not {
         r["check_name"]: str(r["exception"])[:400] for r in results if r["status"] == "failed"
     }

@@ -221,7 +221,7 @@ def test_a_stream_knows_what_only_its_last_rows_have(run, monkeypatch, late):
         {"x": X[:, 0].round(2), "site": rng.choice(["a", "b"], n), "flag": 0, "label": "usual"}
     )
     if late != "label":
-        frame["label"] = np.where(frame["x"] > 0, "usual", "other")
+        frame["label"] = np.where(frame["x"] > rng.normal(size=n), "usual", "other")
     frame.loc[n - 3 :, late] = 1 if late == "flag" else "late"
     frame.loc[n - 3 :, "label"] = "rare"
     frame.to_csv("t.csv", index=False)

@@ -133,6 +133,11 @@ def test_fuzzy_centres_do_not_collapse(groups, columns, spread):
     )
 
 
+def test_k_means_without_a_tolerance_stops_once_nothing_changes():
+    rows = make_blobs(3000, 5, centers=4, random_state=0)[0]
+    assert pl.KMeans(4, tol=0).fit(rows).n_iter_ < 5
+
+
 def test_choosing_k():
     rng = np.random.default_rng(0)
     choice = pl.choose_k(make_blobs(800, centers=9 * np.eye(5), random_state=0)[0], 8)

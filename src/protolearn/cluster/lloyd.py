@@ -29,6 +29,8 @@ class Lloyd:
         distance, history = self.space.distance, []
         tiled = distance.search.on_tiles and not self.space.scaler.gaps
         bounded = self.rows.tracker(BoundedSums, W) if tiled else None
+        # Rounding moves even a settled centre.
+        settled = max(settled, float(np.finfo(self.rows.X.dtype).eps) ** 2 * float((W**2).sum()))
         for _ in range(max_iter):
             if bounded:
                 offsets, mass, errors = journaled(self.rows, (W,), partial(bounded, W))
