@@ -85,6 +85,19 @@ def patients():
     return make_patients
 
 
+@pytest.fixture(scope="session")
+def spectra():
+    def make(rows, channels):
+        """Six overlapping bands on a strong baseline, and the height of one of them."""
+        rng = np.random.default_rng(0)
+        heights, apart = rng.random((rows, 6)), np.linspace(0, 5, channels) - np.c_[:6]
+        X = heights @ np.exp(-(apart**2) / 4) + 20 * rng.random((rows, 1))
+        X += 1e-4 * rng.normal(size=X.shape)
+        return pd.DataFrame(X).add_prefix("nm "), heights[:, 2] + 0.01 * rng.normal(size=rows)
+
+    return make
+
+
 @pytest.fixture
 def clinic(run):
     """The patients with their class, saved as clinic.csv."""

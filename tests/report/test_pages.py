@@ -123,6 +123,16 @@ def test_the_page_answers_as_python_does(run, browser, patients, kind):
     )
 
 
+def test_the_page_fills_a_gap_in_a_spectrum_as_python_does(run, browser, spectra):
+    X, fat = spectra(120, 20)
+    model, page = written(X.assign(target=fat)).model, opened(browser)
+    for name in ("nm 3", "nm 11"):
+        page.get_by_label(name, exact=True).fill("")
+    shown = float(page.locator(".verdict").inner_text().removeprefix("target: "))
+    expected = model.predict(X[:1].assign(**{"nm 3": np.nan, "nm 11": np.nan}))[0]
+    assert shown == pytest.approx(expected, rel=1e-5) and shown == pytest.approx(fat[0], abs=0.05)
+
+
 def test_the_slider_by_keyboard_and_saving(run, browser, clinic):
     held = written(clinic.rename(columns={"site": FORMULA}), by=[FORMULA]).held
     page = opened(browser, accept_downloads=True)

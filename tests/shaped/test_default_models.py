@@ -53,6 +53,17 @@ def test_wild_cells_change_next_to_nothing(fitted, patients):
     assert wild < 1.02 * clean
 
 
+@pytest.mark.parametrize("channels", [40, 300])
+def test_a_wild_cell_or_a_gap_in_a_spectrum_costs_its_row_nothing(spectra, channels, tmp_path):
+    X, fat = spectra(200, channels)
+    X.iloc[0, 9] = 1e4
+    pl.save(pl.AutoLVQRegressor().fit(X[:150], fat[:150]), tmp_path / "model.npz")
+    model, spoiled = pl.load(tmp_path / "model.npz"), X[150:].to_numpy(copy=True)
+    spoiled[np.arange(50), np.arange(50) * channels // 50] = np.tile([np.nan, 1e4], 25)
+    predicted = model.predict(pd.DataFrame(spoiled, columns=X.columns))
+    np.testing.assert_allclose(predicted, model.predict(X[150:]), atol=0.02 * fat.std())
+
+
 def test_a_gap_can_tell():
     rng = np.random.default_rng(0)
     y = rng.random(400) < 0.5

@@ -11,6 +11,7 @@ from sklearn.linear_model import LinearRegression
 import protolearn as pl
 from protolearn.engine.chunks.rows import Rows
 from protolearn.engine.loops.descent import assemble, gather, likelihood_sums
+from protolearn.shaped.filling import Ties
 from protolearn.shaped.grid import Grid
 from protolearn.shaped.prior import Prior
 from protolearn.shaped.straight import straight_predictors
@@ -65,6 +66,18 @@ def test_straight_scales_are_discriminant_analysis_and_least_squares():
     np.testing.assert_allclose(
         outputs(0, y * 1.0)[:, 0], LinearRegression().fit(A, y).predict(A), atol=1e-6
     )
+
+
+def test_a_gap_is_filled_with_its_regression_on_the_other_columns():
+    rng = np.random.default_rng(0)
+    z = rng.normal(size=(500, 3)) @ rng.normal(size=(3, 6)) + 0.1 * rng.normal(size=(500, 6))
+    is_gap = np.tile([True, False, False, True, False, False], (500, 1))
+    filled = np.where(is_gap, 0, z)
+    Ties.among(z).fill(filled, is_gap)
+    others = z[:, ~is_gap[0]]
+    expected = LinearRegression().fit(others, z).predict(others)
+    np.testing.assert_allclose(filled, expected, atol=1e-9)
+    assert Ties.among(rng.normal(size=(500, 6))) is None
 
 
 @pytest.fixture(scope="module")

@@ -50,6 +50,7 @@ def stored(model: Shaped) -> dict[str, object]:
     return {
         "grid": _arrays(predictor.scales.grid, ["segments", "edges"]),
         "scales": _packed(predictor.scales.values),
+        "ties": _arrays(predictor.scales.ties),
         "nearness": _arrays(predictor.nearness),
         "values": _arrays(predictor.values),
         "landmarks": _arrays(predictor.landmarks),
@@ -88,6 +89,7 @@ def trying(served: Served, anonymous: bool) -> list[Section]:
     marks, terms = predictor.landmarks, predictor.nearness
     size = 2 * terms.linear.size + terms.table.size + 40 * len(predictor.scales.values)
     size += 2 * marks.points.size + marks.values.size if marks else 0
+    size += predictor.scales.ties.axes.size if predictor.scales.ties else 0
     if size > _MOST_NUMBERS or (marks and anonymous):
         why = "holds training rows" if marks and anonymous else "is too large for a page"
         return [

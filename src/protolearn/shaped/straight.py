@@ -9,6 +9,7 @@ import numpy as np
 
 from ..engine import Array
 from ..engine.chunks.rows import Chunk, Rows
+from .filling import Ties
 from .grid import SEGMENTS
 from .predictor import Predictor
 from .terms import Scales, Terms
@@ -28,8 +29,10 @@ def _straight_scales(problem: Problem, rows: Rows) -> Scales:
     mean = weight @ (shares * present) / mass
     deviation = np.sqrt(weight @ ((shares - mean) * present) ** 2 / mass)
     values = np.zeros((len(mean), SEGMENTS + 3))
-    values[:, :2] = (np.array([0, 1]) - mean[:, None]) / np.maximum(deviation, 1e-3)[:, None]
-    return Scales(grid, values, grid.frequencies(places, weight))
+    deviation = np.maximum(deviation, 1e-3)
+    values[:, :2] = (np.array([0, 1]) - mean[:, None]) / deviation[:, None]
+    ties = Ties.among((shares[present.all(axis=1)] - mean) / deviation)
+    return Scales(grid, values, grid.frequencies(places, weight), ties)
 
 
 def _centred(X: Array, scales: Scales) -> Array:

@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..engine import Array
-from .grid import Grid
+from .filling import Ties
+from .grid import SEGMENTS, Grid
 
 
 class Design(NamedTuple):
     """Rows as a model sees them."""
 
-    z: Array  # (rows, scales), standardised; 0 for a gap
+    z: Array  # (rows, scales), standardised; 0 for a gap, unless the scales have ties
     levels: Array  # (rows, factors), as indices among all levels
     places: Array  # as `Grid.places` gives them
 
@@ -24,6 +25,7 @@ class Scales:
     grid: Grid
     values: Array  # (scales, places): z at each knot, and then 0 for a gap
     frequencies: Array
+    ties: Ties | None = None
 
     def design(self, X: Array) -> Design:
         places, count = self.grid.places(X, np.float64), len(self.values)
@@ -32,7 +34,10 @@ class Scales:
         lower += self.values.shape[1] * np.arange(count)
         below, above = self.values.take(lower), self.values.take(lower + 1)
         levels = places[:, count:].astype(np.intp) + self.grid.edges[:-1]
-        return Design(below + share * (above - below), levels, places)
+        z = below + share * (above - below)
+        if self.ties is not None:
+            self.ties.fill(z, places[:, :count] > SEGMENTS)
+        return Design(z, levels, places)
 
     def curve(self, scale: int) -> tuple[Array, Array]:
         """The knots of one scale in the user's units, and z at each."""

@@ -89,9 +89,10 @@ _TABLE = {
     },
     "shaped.grid": {"Grid": "numbers:s knots:s_ span:s2 fences:s2 factors:f sizes:f is_category:f"},
     "shaped.terms": {
-        "Scales": "grid values:s_ frequencies:l",
+        "Scales": "grid values:s_ frequencies:l ties",
         "Terms": "constant:k linear:sk square:sk table:lk",
     },
+    "shaped.filling": {"Ties": "centre:s axes:s_"},
     "shaped.predictor": {"Predictor": "scales nearness labels:k values landmarks gain offset"},
     "shaped.landmarks": {
         "Landmarks": "used:p gains:p middles:p ceilings:p points:pa mean_terms:pa values:ac"

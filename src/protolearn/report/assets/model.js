@@ -35,6 +35,27 @@ function logMean(a, b) {
   return (Math.exp(Math.max(a, b)) * -Math.expm1(-gap)) / gap;
 }
 
+// x with A x = b, for a positive definite A, by Gauss-Jordan elimination.
+function solved(A, b) {
+  const rows = A.map((row, i) => [...row, b[i]]);
+  rows.forEach((pivot, i) => {
+    for (const row of rows.filter((other) => other !== pivot)) {
+      const factor = row[i] / pivot[i];
+      pivot.forEach((value, j) => (row[j] -= factor * value));
+    }
+  });
+  return rows.map((row, i) => row.at(-1) / row[i]);
+}
+
+function fill(z, gaps, ties) {
+  const axes = ties.axes[0].map((_, a) => ties.axes.map((own) => own[a]));
+  const seen = z.map((value, j) => (gaps.includes(j) ? 0 : value - ties.centre[j]));
+  const atGaps = axes.map((axis) => gaps.map((j) => axis[j]));
+  const matrix = atGaps.map((one, a) => atGaps.map((other, b) => (a === b) - dot(one, other)));
+  const along = solved(matrix, axes.map((axis) => dot(axis, seen)));
+  gaps.forEach((j) => (z[j] = ties.centre[j] + dot(ties.axes[j], along)));
+}
+
 class Model {
   constructor(stored) {
     Object.assign(this, decoded(stored));
@@ -56,6 +77,8 @@ class Model {
       const [below, above] = this.scales[j].slice(Math.floor(place));
       return below + (place % 1) * (above - below);
     });
+    const gaps = [...places.keys()].filter((j) => places[j] === this.grid.knots[j].length);
+    if (this.ties) fill(z, gaps, this.ties);
     const own = factors.map((column, c) =>
       Number.isNaN(row[column]) ? sizes[c] - 1 : is_category[c] * row[column],
     );
