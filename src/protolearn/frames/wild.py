@@ -53,14 +53,11 @@ def codes_outside(low: float, high: float) -> Array:
 def without_codes(ordered: Array) -> Array:
     """These ascending values, without codes for a gap, such as −999."""
     starts, stops = ordered.searchsorted(_CODES, "left"), ordered.searchsorted(_CODES, "right")
-    if (starts == stops).all():
+    present = _CODES[starts < stops]
+    if not present.size:
         return ordered
-
-    def without(codes: Array) -> Array:
-        is_kept = np.ones(len(ordered), bool)
-        for at in np.flatnonzero(np.isin(_CODES, codes)):
-            is_kept[starts[at] : stops[at]] = False
-        return ordered[is_kept]
-
-    others = tame_part(without(_CODES))
-    return without(codes_outside(others[0], others[-1])) if len(others) else ordered
+    others = tame_part(ordered[~np.isin(ordered, present)])
+    if not others.size:
+        return ordered
+    outside = codes_outside(others[0], others[-1])
+    return ordered[~np.isin(ordered, [code for code in present if code in outside])]

@@ -114,12 +114,12 @@ class Grid:
     def masses(self, places: Array, weight: Array) -> Array:
         """(scales, places): the share of the rows at each knot. One between two counts for both."""
         count, width = len(self.numbers), SEGMENTS + 3  # the last two are for a gap
-        lower = places[:, :count].astype(np.int32)
-        upper_share = ((places[:, :count] - lower) * weight[:, None]).ravel()
-        cells = (lower + width * np.arange(count, dtype=np.int32)).ravel()
-        whole = np.bincount(cells, np.repeat(weight, count), count * width)
-        upper = np.bincount(cells, upper_share, count * width)
-        mass = (whole - upper + np.roll(upper, 1)).reshape(count, width).astype(float)
+        mass = np.zeros((count, width))
+        for own, column in zip(mass, places.T):
+            lower = column.astype(np.intp)
+            upper = np.bincount(lower, (column - lower) * weight, width)
+            own += np.bincount(lower, weight, width) - upper
+            own[1:] += upper[:-1]
         # Every knot has a little, so that a column that is constant in a fold has a spread too.
         mass[:, :-2] += 1e-4 * weight.sum() * np.isfinite(self.knots)
         mass[:, -2:] = 0

@@ -135,9 +135,9 @@ class AutoLVQRegressor(Shaped, RegressorMixin, BaseEstimator):
                 numeric_target(self, y, len(rows)),
                 check_weights(sample_weight, len(rows)),
             )
-            tame = tame_part(without_codes(np.sort(target[weight > 0])))
-            if (is_wild := (target < tame[0]) | (target > tame[-1])).any():
-                target, weight = target.clip(tame[0], tame[-1]), weight * ~is_wild
+            low, high = tame_part(without_codes(np.sort(target[weight > 0])))[[0, -1]]
+            if (is_wild := (target < low) | (target > high)).any():
+                target, weight = target.clip(low, high), weight * ~is_wild
             subjects = group_numbers(groups, len(rows))
             rows = replace(rows, y=target, weight=as_counts(weight), groups=subjects)
             best, problem = self._search(as_repeats(canonical(rows)), 0, self._directions())

@@ -32,12 +32,14 @@ def find_places(
 def _find_places(
     X: Array, sources: Array, knots: Array, segments: Array, fences: Array, out: Array
 ) -> None:
-    most = knots.shape[1]
+    gap, most = knots.shape[1], 1
+    for count in segments:
+        most = count + 1 if count >= most else most
     for i in range(len(X)):
         for j in range(len(sources)):
             x = np.float64(X[i, np.uintp(sources[j])])
             if not fences[j, 0] <= x <= fences[j, 1]:
-                out[i, j] = most
+                out[i, j] = gap
                 continue
             below = 0
             for b in range(most):
