@@ -175,3 +175,12 @@ def test_in_a_notebook_a_study_shows_as_its_report(browser, plants):
     assert (
         page.frame_locator("iframe").locator("h1").inner_text() == "Predicting species in a table"
     )
+
+
+def test_a_prototype_of_next_to_no_rows_gets_no_card():
+    rng, sizes = np.random.default_rng(0), [200, 3, 100, 100]
+    frame = pd.DataFrame(rng.normal(size=(403, 2)) + np.repeat([0, 14, 28, 42], sizes)[:, None])
+    frame = frame.add_prefix("x").assign(label=np.repeat(list("aabb"), sizes))
+    study = fit_study(frame, model="ClusterClassifier", settings={"prototypes_per_class": 2})
+    page = report.html_of(study)
+    assert "It serves 200 rows" in page and page.count("It serves") == 3

@@ -24,6 +24,7 @@ from .profiles import in_words, side_by_side
 
 _CELLS = 2**23  # of the rows that are described
 _CARDS = 16
+_TYPICAL = 0.02  # a card needs this share of the rows that its class's busiest prototype serves
 _TRAITS = 4
 _EXAMPLES = 2
 _EFFECTS = 9
@@ -65,11 +66,14 @@ class Served:
     @cached_property
     def listed(self) -> Array:
         """The prototypes that serve most rows; each class gets its turn first."""
-        sizes = self.profiles.sizes
-        busiest = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
-        if not offers(self.model, LabelledPrototypes):
+        sizes, has_classes = self.profiles.sizes, offers(self.model, LabelledPrototypes)
+        labels = self.model.prototype_labels_ if has_classes else np.zeros(len(sizes))
+        most = {label: sizes[labels == label].max() for label in np.unique(labels)}
+        is_typical = sizes > _TYPICAL * np.array([most[label] for label in labels])
+        busiest = np.argsort(-sizes * is_typical, kind="stable")[: is_typical.sum()]
+        if not has_classes:
             return busiest[:_CARDS][np.argsort(self.model.prototype_values_[busiest[:_CARDS]])]
-        firsts = np.unique(self.model.prototype_labels_[busiest], return_index=True)[1]
+        firsts = np.unique(labels[busiest], return_index=True)[1]
         places = np.r_[np.sort(firsts), np.setdiff1d(np.arange(len(busiest)), firsts)][:_CARDS]
         return busiest[np.sort(places)]
 
