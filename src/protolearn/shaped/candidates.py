@@ -1,7 +1,6 @@
 """The models that the search tries, and fitting each on a given set of rows."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from ..engine.chunks.rows import Rows
 from .exceptions import with_exceptions
 from .landmarks import fitted_landmarks
 from .predictor import Predictor
-from .selection import associated, best_columns, screened
+from .selection import Screening, best_columns
 from .straight import straight_predictors
 from .targets import Link, log_losses
 from .training import Problem, Training
@@ -50,17 +49,21 @@ class Workbench:
         self.most_columns, self.everyone = most_columns, everyone
         self.fitted: dict[Candidate, Predictor] = {}
         self.history: list[float] = []
+        self._screened: Screening | None = None
 
-    @cached_property
+    @property
     def problem(self) -> Problem:
         """The problem on as many columns as the user allows."""
-        if self.most_columns is None:
-            return self.whole
-        return best_columns(self.whole, self._standardised, self.most_columns, self.seed)
+        return self._screening.problem
 
-    @cached_property
-    def _narrow(self) -> Problem:
-        return screened(self.problem, self._standardised)
+    @property
+    def _screening(self) -> Screening:
+        if self._screened is None:  # on first use, so that the fold's own thread does it
+            problem, rows = self.whole, self._standardised
+            if self.most_columns is not None:
+                problem = best_columns(problem, rows, self.most_columns, self.seed)
+            self._screened = Screening(problem, rows)
+        return self._screened
 
     @property
     def _standardised(self) -> Rows:
@@ -74,9 +77,7 @@ class Workbench:
         if first.penalty is None:
             return [self._fitted(first)]
         rows = _under(first.link, self.everyone or self.rows)
-        problem = (
-            associated(self.problem, self._standardised) if first.is_screened else self.problem
-        )
+        problem = self._screening.associated() if first.is_screened else self.problem
         penalties = [candidate.penalty or 0 for candidate in candidates]
         return list(map(self._mended, straight_predictors(problem, rows, penalties)))
 
@@ -91,7 +92,8 @@ class Workbench:
 
     def _trained(self, candidate: Candidate, rng: np.random.Generator) -> Predictor:
         rows = _under(candidate.link, self.rows)
-        training = Training(self._narrow, rows, candidate.size, rng, candidate.trust).descend()
+        problem = self._screening.narrow()
+        training = Training(problem, rows, candidate.size, rng, candidate.trust).descend()
         if self.everyone is not None:
             training.polish(_under(candidate.link, self.everyone))
         self.history = training.history

@@ -9,7 +9,7 @@ from ..engine import Array
 from ..engine.chunks.rows import Rows
 from .candidates import outputs_of
 from .predictor import Predictor
-from .selection import screened
+from .selection import Screening
 from .targets import Link
 from .training import Problem, Training
 
@@ -34,7 +34,7 @@ class Spread:
         roots = np.sqrt(errors)
         mean, deviation = float(roots.mean()) or 1e-6, float(roots.std()) or 1e-6
         rows = replace(held, y=(roots - mean) / deviation)
-        problem = screened(replace(problem, directions=0 * problem.directions), rows)
+        problem = Screening(replace(problem, directions=0 * problem.directions), rows).narrow()
 
         def fitted(some: Rows) -> "Spread":
             training = Training(problem, some, 1, np.random.default_rng(0)).descend(_EFFORT)

@@ -50,27 +50,37 @@ def _leading(sources: Array, merit: Array, count: int) -> Array:
     return ranked[np.sort(np.unique(ranked, return_index=True)[1])][:count]
 
 
-def screened(problem: Problem, rows: Rows) -> Problem:
-    """The problem on the `MOST_COLUMNS` columns that tell most by themselves."""
-    sources = problem.grid.sources
-    if len(np.unique(sources)) <= MOST_COLUMNS:
-        return problem
-    some = rows.sample(max(_SCREENED_CELLS // len(sources), 1000))
-    return _on(problem, _leading(sources, _associations(problem, some), MOST_COLUMNS))
+class Screening:
+    """The `problem` on fewer columns, judged by what each tells by itself about the `rows`."""
 
+    def __init__(self, problem: Problem, rows: Rows) -> None:
+        self.problem, self.rows, self.sources = problem, rows, problem.grid.sources
+        self._measured: Array | None = None
 
-def associated(problem: Problem, rows: Rows) -> Problem:
-    """The problem on the columns that tell something by themselves."""
-    sources = problem.grid.sources
-    merit = _associations(problem, rows.sample(max(_SCREENED_CELLS // len(sources), 1000)))
-    return _on(problem, sources[merit >= min(_CLEAR, merit.max())])
+    @property
+    def _merit(self) -> Array:
+        """No `cached_property`: under Python 3.11, all folds would queue for its one lock."""
+        if self._measured is None:
+            some = self.rows.sample(max(_SCREENED_CELLS // len(self.sources), 1000))
+            self._measured = _associations(self.problem, some)
+        return self._measured
+
+    def narrow(self) -> Problem:
+        """On the `MOST_COLUMNS` columns that tell most."""
+        if len(np.unique(self.sources)) <= MOST_COLUMNS:
+            return self.problem
+        return _on(self.problem, _leading(self.sources, self._merit, MOST_COLUMNS))
+
+    def associated(self) -> Problem:
+        """On the columns that tell something."""
+        return _on(self.problem, self.sources[self._merit >= min(_CLEAR, self._merit.max())])
 
 
 def best_columns(problem: Problem, rows: Rows, count: int, seed: int) -> Problem:
     """The problem on `count` columns. The least influential go first, and after each cut the
     model is fitted anew, so that a column can take over from one that said the same."""
     if count < MOST_COLUMNS:
-        problem = screened(problem, rows)
+        problem = Screening(problem, rows).narrow()
     some = rows.sample(_MEASURED).chunk()
     for wanted in (int(np.ceil(factor * count)) for factor in _SHORTLISTS):
         sources = problem.grid.sources
