@@ -103,7 +103,7 @@ class FuzzyCMeans(Clusterer):
 
 def _step(rows: Rows, space: Space, W: Array, m: float) -> tuple[Array, float]:
     """The next centres, and the cost at `W`."""
-    if not space.distance.search.on_tiles or space.scaler.gaps:
+    if not space.is_tiled:
         return soft_step(rows, space, W, partial(fuzzy_shares, m=m, raised=True))
     packed = pack(W, rows.X.dtype)
     pulled, mass, cost = journaled_sum(rows, _sums, packed, m, width=1, work=4 * W.size)

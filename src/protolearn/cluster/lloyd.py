@@ -27,8 +27,7 @@ class Lloyd:
         Returns the centres, and the error before each move.
         """
         distance, history = self.space.distance, []
-        tiled = distance.search.on_tiles and not self.space.scaler.gaps
-        bounded = self.rows.tracker(BoundedSums, W) if tiled else None
+        bounded = self.rows.tracker(BoundedSums, W) if self.space.is_tiled else None
         # Rounding moves even a settled centre.
         settled = max(settled, float(np.finfo(self.rows.X.dtype).eps) ** 2 * float((W**2).sum()))
         for _ in range(max_iter):

@@ -40,6 +40,11 @@ class Space:
         distance.fit(scaled)
         return cls(scaler, distance), scaled.transformed(distance.embed, overwrite=True)
 
+    @property
+    def is_tiled(self) -> bool:
+        """Whether the tiled kernels can take every training row: they know no gaps."""
+        return self.distance.search.on_tiles and not self.scaler.gaps
+
     def scaled(self, X: Array) -> Array:
         return self.scaler.forward(X, keep_gaps=self.distance.keeps_gaps)
 

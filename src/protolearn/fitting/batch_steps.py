@@ -67,7 +67,7 @@ def hard_sums(rows: Rows, space: Space, W: Array) -> list[Array]:
 def _hard_sums(chunk: Chunk, space: Space, W: Array, find: Finder) -> tuple[Array, Array, Array]:
     X, _, weight = chunk
     winners = find(X)
-    if space.distance.search.on_tiles and not space.scaler.gaps:
+    if space.is_tiled:
         offsets, mass, error = offset_sums(X, weight, W, winners)
         return offsets + mass[:, None] * (W.astype(X.dtype) - W), mass[:, None], error
     members = membership(winners, weight, len(W)).T

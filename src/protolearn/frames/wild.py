@@ -60,4 +60,4 @@ def without_codes(ordered: Array) -> Array:
     if not others.size:
         return ordered
     outside = codes_outside(others[0], others[-1])
-    return ordered[~np.isin(ordered, [code for code in present if code in outside])]
+    return ordered[~np.isin(ordered, np.intersect1d(present, outside))]

@@ -68,9 +68,9 @@ class Served:
         """The prototypes that serve most rows; each class gets its turn first."""
         sizes, has_classes = self.profiles.sizes, offers(self.model, LabelledPrototypes)
         labels = self.model.prototype_labels_ if has_classes else np.zeros(len(sizes))
-        most = {label: sizes[labels == label].max() for label in np.unique(labels)}
-        is_typical = sizes > _TYPICAL * np.array([most[label] for label in labels])
-        busiest = np.argsort(-sizes * is_typical, kind="stable")[: is_typical.sum()]
+        busiest = np.argsort(-sizes, kind="stable")
+        _, leaders, own = np.unique(labels[busiest], return_index=True, return_inverse=True)
+        busiest = busiest[sizes[busiest] > _TYPICAL * sizes[busiest[leaders]][own]]
         if not has_classes:
             return busiest[:_CARDS][np.argsort(self.model.prototype_values_[busiest[:_CARDS]])]
         firsts = np.unique(labels[busiest], return_index=True)[1]

@@ -78,7 +78,7 @@ class Model {
       return below + (place % 1) * (above - below);
     });
     const gaps = [...places.keys()].filter((j) => places[j] === this.grid.knots[j].length);
-    if (this.ties) fill(z, gaps, this.ties);
+    if (this.ties && gaps.length) fill(z, gaps, this.ties);
     const own = factors.map((column, c) =>
       Number.isNaN(row[column]) ? sizes[c] - 1 : is_category[c] * row[column],
     );
