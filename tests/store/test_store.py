@@ -3,6 +3,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.datasets import load_iris
 
@@ -157,3 +158,22 @@ def test_the_manual_is_enough_to_predict_from_a_file(patients, tmp_path):
     sums = np.exp(nearness) @ (predictor["labels"][:, None] == [0, 1])
     odds = np.exp(predictor["gain"] * np.log(sums) + predictor["offset"])
     np.testing.assert_allclose(odds / odds.sum(axis=1, keepdims=True), model.predict_proba(frame))
+
+
+SECOND = Path(__file__).with_name("format2")
+EXPECTED_OF_SECOND = json.loads((SECOND / "expected.json").read_text())
+
+
+@pytest.mark.parametrize("name", EXPECTED_OF_SECOND)
+def test_files_of_format_2_open_whole(name, tmp_path):
+    """Release 0.2.0 wrote these files and their results. They are never written again."""
+    case, rows = EXPECTED_OF_SECOND[name], SECOND / "rows.csv"
+    rows = pd.read_csv(rows)[case["columns"]] if "columns" in case else rows
+    pl.save(opened := pl.load(SECOND / f"{name}.npz"), tmp_path / "again.npz")
+    for model in (opened, pl.load(tmp_path / "again.npz")):
+        for method, expected in case["results"].items():
+            found = getattr(model, method) if method.endswith("_") else getattr(model, method)(rows)
+            if found.dtype.kind == "f":
+                np.testing.assert_allclose(found, expected, rtol=1e-6, atol=1e-8)
+            else:
+                assert found.tolist() == expected
