@@ -12,14 +12,14 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import StandardScaler
 
 import protolearn as pl
-from protolearn.classify.objective import Objective
-from protolearn.classify.rules import Margin
 from protolearn.distances import MatrixRelevance
 from protolearn.engine.chunks.rows import Rows
 from protolearn.engine.chunks.threads import in_order
 from protolearn.engine.loops.descent import likelihood_sums
 from protolearn.engine.loops.heads import Network
 from protolearn.engine.loops.margins import SOFTPLUS, Activation
+from protolearn.lvq.objective import Objective
+from protolearn.lvq.rules import Margin
 
 from .best_faiss import faiss
 from .harness import Job, blobs, load, peak, race, row, versus

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import protolearn as pl
-from protolearn import classify, distances
+from protolearn import distances, lvq
 
 RULE = """
 import numpy as np
@@ -31,12 +31,12 @@ class Quartic(Distance):
 
 @pytest.fixture
 def added(tmp_path, monkeypatch):
-    for package, name, code in ((classify, "timid", RULE), (distances, "quartic", DISTANCE)):
+    for package, name, code in ((lvq, "timid", RULE), (distances, "quartic", DISTANCE)):
         (tmp_path / name).mkdir()
         (tmp_path / name / f"{name}.py").write_text(code)
         monkeypatch.setattr(package, "__path__", [*package.__path__, str(tmp_path / name)])
     yield
-    del sys.modules["protolearn.classify.timid"], sys.modules["protolearn.distances.quartic"]
+    del sys.modules["protolearn.lvq.timid"], sys.modules["protolearn.distances.quartic"]
 
 
 def test_a_new_rule_under_a_new_distance(run, plants, added):

@@ -19,12 +19,12 @@ from sklearn.base import clone
 from sklearn.datasets import make_blobs
 
 import protolearn as pl
+from protolearn.auto import base as estimator
 from protolearn.engine.chunks import journal
 from protolearn.engine.chunks.rows import Rows
+from protolearn.io import text
 from protolearn.runtime.progress import watched_by
-from protolearn.shaped import estimator
-from protolearn.studies import sampling
-from protolearn.tables import text
+from protolearn.studies.common import sampling
 
 X, y = make_blobs(30_000, 5, centers=4, cluster_std=4, random_state=0)
 MODELS = [

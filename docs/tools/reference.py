@@ -6,7 +6,8 @@ from typing import Any
 
 import protolearn
 from protolearn.cli.arguments import parser
-from protolearn.store.kinds import AXES, KINDS
+from protolearn.store.catalogue import KINDS
+from protolearn.store.fields import Field
 
 
 def _commands() -> str:
@@ -39,16 +40,16 @@ def _api() -> str:
     return "".join(parts)
 
 
+def _field(field: Field) -> str:
+    axes = " × ".join(str(getattr(axis, "value", axis)) for axis in field.shape)
+    return f"`{field.name}{'?' * field.is_optional}`" + f" ({axes})" * bool(axes)
+
+
 def _fields() -> str:
-    axes = "; ".join(f"`{letter}` {meaning}" for letter, meaning in AXES.items())
-    lines = [f"\n## Every class's fields\n\nAxes: {axes}. A question mark means optional.\n"]
+    lines = ["\n## Every class's fields\n\nA question mark means that a field is optional.\n"]
     lines.append("| class | fields |\n|---|---|")
-    for kind in KINDS.values():
-        fields = (
-            f"`{f.name}{'?' * f.is_optional}`" + f" ({f.axes})" * bool(f.axes) for f in kind.fields
-        )
-        lines.append(f"| `{kind.name}` | {', '.join(fields)} |")
-    return "\n".join(lines).replace("(_", "(\\_") + "\n"
+    lines += [f"| `{k.name}` | {', '.join(map(_field, k.fields))} |" for k in KINDS.values()]
+    return "\n".join(lines) + "\n"
 
 
 def on_page_markdown(markdown: str, page: Any, **_: Any) -> str:

@@ -6,8 +6,25 @@ from . import (
     maps as maps,
     plot as plot,
 )
+from .auto.classifier import AutoLVQ as AutoLVQ
+from .auto.regressor import AutoLVQRegressor as AutoLVQRegressor
 from .classify.discriminant import DiscriminantPrototypes as DiscriminantPrototypes
-from .classify.glvq import (
+from .classify.lmnn import LMNN as LMNN
+from .classify.neighbours import KNeighborsClassifier as KNeighborsClassifier
+from .classify.per_class import (
+    ClusterClassifier as ClusterClassifier,
+    MixtureClassifier as MixtureClassifier,
+)
+from .classify.rbf import RBFNetwork as RBFNetwork, RBFNetworkRegressor as RBFNetworkRegressor
+from .cluster.choice import choose_k as choose_k
+from .cluster.fuzzy import FuzzyCMeans as FuzzyCMeans
+from .cluster.gas import NeuralGas as NeuralGas, VectorQuantizer as VectorQuantizer
+from .cluster.hierarchy import Agglomerative as Agglomerative, Divisive as Divisive
+from .cluster.kmeans import KMeans as KMeans
+from .cluster.mixture import Mixture as Mixture
+from .columns.reading import read_table as read_table
+from .engine.chunks.journal import checkpoints as checkpoints
+from .lvq.glvq import (
     GLVQ as GLVQ,
     GMLVQ as GMLVQ,
     GRLVQ as GRLVQ,
@@ -15,35 +32,12 @@ from .classify.glvq import (
     LocalGMLVQ as LocalGMLVQ,
     SupervisedNeuralGas as SupervisedNeuralGas,
 )
-from .classify.lmnn import LMNN as LMNN
-from .classify.neighbours import KNeighborsClassifier as KNeighborsClassifier
-from .classify.online import (
-    LFM as LFM,
-    LVQ1 as LVQ1,
-    LVQ3 as LVQ3,
-    LVQ21 as LVQ21,
-    LVQPlus as LVQPlus,
-)
-from .classify.per_class import (
-    ClusterClassifier as ClusterClassifier,
-    MixtureClassifier as MixtureClassifier,
-)
-from .classify.rbf import RBFNetwork as RBFNetwork, RBFNetworkRegressor as RBFNetworkRegressor
-from .classify.sparsity import relevance_path as relevance_path
-from .cluster.choice import choose_k as choose_k
-from .cluster.fuzzy import FuzzyCMeans as FuzzyCMeans
-from .cluster.gas import NeuralGas as NeuralGas, VectorQuantizer as VectorQuantizer
-from .cluster.hierarchy import Agglomerative as Agglomerative, Divisive as Divisive
-from .cluster.kmeans import KMeans as KMeans
-from .cluster.mixture import Mixture as Mixture
-from .engine.chunks.journal import checkpoints as checkpoints
+from .lvq.online import LFM as LFM, LVQ1 as LVQ1, LVQ3 as LVQ3, LVQ21 as LVQ21, LVQPlus as LVQPlus
+from .lvq.sparsity import relevance_path as relevance_path
 from .maps.gtm import GTM as GTM
 from .maps.som import SOM as SOM
 from .runtime.errors import DivergenceError as DivergenceError, InputError as InputError
-from .shaped.classifier import AutoLVQ as AutoLVQ
-from .shaped.regressor import AutoLVQRegressor as AutoLVQRegressor
 from .store import load as load, save as save
-from .tables import read_table as read_table
 
 __version__: str
 __all__: list[str]

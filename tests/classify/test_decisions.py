@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import protolearn as pl
-from protolearn.classify.decisions import HeldOut
+from protolearn.fitting.decisions import HeldOut
 
 
 @pytest.mark.parametrize("count", [4, 10, 12])

@@ -1,6 +1,5 @@
 """Nothing of the user's is replaced, and results change together."""
 
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -44,17 +43,6 @@ def test_results_are_replaced_until_the_user_edits_them(run, plants):
     with open("out/rows.csv", "a") as file:
         file.write("my own note\n")
     assert "rows.csv" in run(*FIT, code=2).err
-
-
-def test_results_of_the_first_release_are_replaced(run, plants):
-    Path("out").mkdir()
-    shutil.copy(Path(__file__).parents[1] / "store/format1/table.npz", "out/model.npz")
-    Path("out/rows.csv").write_text("line,id,label,prediction,confidence,prototype,fold\n")
-    Path("out/report.html").write_text(
-        "<!doctype html>\n<p>Made by protolearn 0.1.0. The same data"
-    )
-    run(*FIT)
-    assert len(Path("out/rows.csv").read_text().splitlines()) == 91
 
 
 def test_an_input_is_never_overwritten(run, plants):

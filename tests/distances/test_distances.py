@@ -9,13 +9,13 @@ from sklearn.neighbors import NeighborhoodComponentsAnalysis
 import protolearn as pl
 from protolearn import distances
 from protolearn.classify.lmnn import Triplets
-from protolearn.classify.objective import Objective
-from protolearn.classify.rules import COSTS, Likelihood, Margin
-from protolearn.classify.sparsity import Gated
 from protolearn.distances.learnable import ready_for, weights_of
 from protolearn.distances.space import Space
 from protolearn.engine.chunks.rows import Rows
 from protolearn.engine.loops.margins import Activation
+from protolearn.lvq.objective import Objective
+from protolearn.lvq.rules import COSTS, Likelihood, Margin
+from protolearn.lvq.sparsity import Gated
 
 X, y = load_wine(return_X_y=True)
 RULES = [

@@ -1,4 +1,6 @@
 import json
+import shutil
+import zipfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -41,7 +43,7 @@ def rewritten(path, change):
         (lambda path: path.write_text("a,b\n"), "not a protolearn model"),
         (lambda path: np.savez(path, X=X), "no manifest"),
         (lambda path: path.unlink(), "Cannot read"),
-        (lambda path: rewritten(path, lambda m: m | {"format": 3}), "newer protolearn"),
+        (lambda path: rewritten(path, lambda m: m | {"format": 4}), "newer protolearn"),
         (
             lambda path: rewritten(path, lambda m: m | {"model": {"class": "Popen", "state": {}}}),
             "damaged",
@@ -177,3 +179,18 @@ def test_files_of_format_2_open_whole(name, tmp_path):
                 np.testing.assert_allclose(found, expected, rtol=1e-6, atol=1e-8)
             else:
                 assert found.tolist() == expected
+
+
+def test_a_file_saved_under_numpy_2_0_opens(tmp_path):
+    """There, `savez` stored its argument `allow_pickle` as an array."""
+    shutil.copy(SECOND / "GMLVQ.npz", path := tmp_path / "model.npz")
+    with zipfile.ZipFile(path, "a") as archive, archive.open("allow_pickle.npy", "w") as file:
+        np.save(file, np.array(False))
+    expected = EXPECTED_OF_SECOND["GMLVQ"]["results"]["relevances_"]
+    np.testing.assert_allclose(pl.load(path).relevances_, expected)
+
+
+def test_the_first_default_model_opens_as_the_gmlvq_that_it_held():
+    model = pl.load(STORED / "AutoLVQ.npz")
+    assert type(model) is pl.GMLVQ and model.chosen_.scales == "global matrix"
+    assert model.partial_fit(X, y).score(X, y) > 0.8

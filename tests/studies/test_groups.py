@@ -11,10 +11,10 @@ from scipy.cluster.hierarchy import leaves_list
 
 import protolearn as pl
 from protolearn import names, report
-from protolearn.distances.evening import EvenScaler
+from protolearn.distances.log_scaler import EvenScaler
 from protolearn.engine.chunks.rows import Rows
 from protolearn.studies import cluster_study, map_study
-from protolearn.studies.steadiness import Steadiness
+from protolearn.studies.cluster.stability import Stability
 
 RNG = np.random.default_rng(0)
 GENES = pd.DataFrame(
@@ -81,14 +81,14 @@ def test_labels_stability_and_shares(run):
     assert rows["certainty"].mean() > 0.9
     share = frame["plan"][rows["prediction"] == 0].value_counts(normalize=True)
     assert f"{share.index[0]} {share.iloc[0]:.0%}" in Path("out/report.html").read_text()
-    assert max(cluster_study(RNG.normal(size=(300, 5)), 4).steadiness.stability) < 0.75
+    assert max(cluster_study(RNG.normal(size=(300, 5)), 4).stability.overlaps) < 0.75
 
 
 def test_stability_is_the_jaccard_index():
     sides = np.arange(2000) % 2
     rows = 20.0 * sides[:, None] + np.random.default_rng(0).normal(size=(2000, 1))
     groups = np.where(sides, 2, np.arange(2000) % 4 // 2)  # one true group is cut in halves
-    found = Steadiness.of(pl.KMeans(2), rows, groups, 3, seed=0)
+    found = Stability.of(pl.KMeans(2), rows, groups, 3, seed=0)
     np.testing.assert_allclose(found.stability, [0.5, 0.5, 1], atol=0.02)
 
 

@@ -7,8 +7,8 @@ from scipy import stats
 from sklearn import metrics
 
 import protolearn as pl
-from protolearn.studies.outcomes import Outcome
-from protolearn.studies.scores import ClassScores, NumberScores, Score
+from protolearn.studies.common.known_labels import KnownLabel
+from protolearn.studies.common.scores import ClassScores, NumberScores, Score
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])
@@ -74,7 +74,7 @@ def test_the_interval_of_r2_is_as_wide_as_the_bootstraps():
 
 def test_the_mean_outcome_of_a_group_has_students_interval():
     values = np.random.default_rng(0).normal(size=40)
-    outcome = Outcome.of(pl.read_table(pd.DataFrame({"dose": values})), "dose")
+    outcome = KnownLabel.of(pl.read_table(pd.DataFrame({"dose": values})), "dose")
     mean = outcome.within(np.arange(40) < 12)["mean"]
     expected = stats.ttest_1samp(values[:12], 0).confidence_interval()
     np.testing.assert_allclose([mean.low, mean.high], expected)

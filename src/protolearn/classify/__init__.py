@@ -1,1 +1,1 @@
-"""Classifiers made of prototypes."""
+"""The classifiers that are neither LVQ nor the default model."""

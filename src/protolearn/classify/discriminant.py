@@ -10,9 +10,9 @@ from ..distances.whitening import spread_of
 from ..engine.chunks.rows import Rows
 from ..engine.loops.winners import class_sums
 from ..fitting.checks import check_count, check_number
+from ..fitting.classifier import NearestPrototype
 from ..fitting.codebook import Codebook
-from .base import NearestPrototype
-from .relevance import Readable
+from ..lvq.relevance import MatrixReadout
 
 
 class Discriminant(Linear):
@@ -30,7 +30,7 @@ class Discriminant(Linear):
         return self
 
 
-class DiscriminantPrototypes(Readable, NearestPrototype):
+class DiscriminantPrototypes(MatrixReadout, NearestPrototype):
     """One prototype for each class, at its mean in Fisher's discriminant space.
 
     Unlike scikit-learn's LDA it takes weights and gaps, and needs no columns x columns matrix.

@@ -13,9 +13,9 @@ from ..engine.lbfgs import lbfgs
 from ..engine.loops.nearest import distances_to
 from ..fitting.batch_steps import ranked
 from ..fitting.checks import canonical, check_count, check_number
+from ..lvq.relevance import MatrixReadout
+from ..lvq.solvers import descend
 from .neighbours import KNeighborsClassifier
-from .relevance import Readable
-from .solvers import descend
 
 _SAMPLE = 10_000
 _IMPOSTORS = 16  # the nearest rows of other classes; they are looked up again in each round
@@ -61,7 +61,7 @@ def _nearest_rows(rows: Rows, count: int, alike: bool) -> Array:
     return found
 
 
-class LMNN(Readable, KNeighborsClassifier):
+class LMNN(MatrixReadout, KNeighborsClassifier):
     """Large-margin nearest neighbours (Weinberger and Saul, 2009).
 
     A matrix draws each row's neighbours of its own class close, and pushes other classes a margin

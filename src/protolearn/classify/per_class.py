@@ -19,12 +19,12 @@ from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..engine.loops.soft import softmax
 from ..fitting.batch_steps import membership
+from ..fitting.calibration import reach_of
 from ..fitting.checks import Seed, check_choice, check_number
+from ..fitting.classifier import Classifier, NearestPrototype
 from ..fitting.codebook import Codebook
-from .base import Classifier, NearestPrototype
-from .calibration import reach_of
-from .decisions import ClassWeight
-from .start import PerClass, prototype_counts
+from ..fitting.decisions import ClassWeight
+from ..lvq.start import PerClass, prototype_counts
 
 CLUSTERERS = {"kmeans": KMeans, "fuzzycmeans": FuzzyCMeans, "neuralgas": NeuralGas}
 

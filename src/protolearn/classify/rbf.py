@@ -13,6 +13,7 @@ from ..distances import DistanceLike, resolve
 from ..distances.space import Space
 from ..engine import Array
 from ..engine.chunks.rows import Chunk, Rows
+from ..fitting.calibration import reach_of, softmax_gain
 from ..fitting.checks import (
     Seed,
     canonical,
@@ -22,13 +23,12 @@ from ..fitting.checks import (
     fitting,
     generator,
 )
+from ..fitting.classifier import Classifier
 from ..fitting.codebook import Codebook
+from ..fitting.decisions import ClassWeight
 from ..fitting.documented import Documented
 from ..fitting.inputs import Tabular, checked_rows, new_rows, numeric_target
-from .base import Classifier
-from .calibration import reach_of, softmax_gain
-from .decisions import ClassWeight
-from .start import PerClass, class_centres, prototype_counts, starting_prototypes
+from ..lvq.start import PerClass, class_centres, prototype_counts, starting_prototypes
 
 _WIDTHS = (1.0, 4.0, 16.0, 64.0)
 _RIDGES = np.logspace(-6, 1, 8)

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import NoReturn
 
-from .. import __version__
 from ..names import CLASSIFIERS, CLUSTERERS, MAPS, REGRESSORS, SHORT
+from ..runtime.version import VERSION
 from . import values
 
 Add = Callable[..., argparse.Action]
@@ -290,7 +290,7 @@ def parser() -> argparse.ArgumentParser:
         prog="protolearn",
         description="Models made of a few typical examples, which a person can read.",
     )
-    top.add_argument("--version", action="version", version=f"protolearn {__version__}")
+    top.add_argument("--version", action="version", version=f"protolearn {VERSION}")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, (describe, summary) in _COMMANDS.items():
         describe(commands.add_parser(name, help=summary, description=summary))

@@ -12,11 +12,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from .. import __version__, studies
+from .. import studies
+from ..io.options import Options
+from ..io.reading import is_pipe, spooled
 from ..runtime.errors import InputError
-from ..studies.study import Study
-from ..tables import Options
-from ..tables.reading import is_pipe, spooled
+from ..runtime.version import VERSION
+from ..studies.common.study import Study
 from .terminal import printable, say, showing_progress
 
 
@@ -91,7 +92,7 @@ def _run(
                 else "There are no checkpoints; starting anew."
             )
         roles = _given(arguments, "target task order ignore use group time label")
-        with checkpoints(journal, (__version__, contents, source.options, roles)):
+        with checkpoints(journal, (VERSION, contents, source.options, roles)):
             study = study_of(source)
             anonymous = getattr(arguments, "anonymous", False)
             page = report.write(study, out, shlex.join(["protolearn", *words]), anonymous)
@@ -145,8 +146,8 @@ def map(arguments: Namespace, words: list[str]) -> None:
 
 def predict(arguments: Namespace, words: list[str]) -> None:
     from ..store import load
-    from ..studies.output import write_csv
-    from ..studies.prediction import Asked, predictions
+    from ..studies.common.output import write_csv
+    from ..studies.predict.prediction import Asked, predictions
 
     remarks: list[str] = []
     model, asked = (
@@ -166,7 +167,7 @@ def predict(arguments: Namespace, words: list[str]) -> None:
 def dynamics(arguments: Namespace, words: list[str]) -> None:
     from ..dynamics import TwoGaussians, lvq21, rslvq
     from ..dynamics.rules import rule_of
-    from ..studies.learning import DynamicsStudy, dynamics_study
+    from ..studies.dynamics.learning import DynamicsStudy, dynamics_study
 
     a, tuned = arguments, {"lvq2.1": lvq21(arguments.window), "rslvq": rslvq(arguments.softness)}
     rules = [tuned.get(rule_of(name).name, rule_of(name)) for name in a.rules]
@@ -179,7 +180,7 @@ def dynamics(arguments: Namespace, words: list[str]) -> None:
 
 
 def inspect(arguments: Namespace, words: list[str]) -> None:
-    from ..studies.inspection import inspection
+    from ..studies.inspect.inspection import inspection
 
     found = inspection(_source(arguments))
     for remark in found["remarks"]:

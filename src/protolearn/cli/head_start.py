@@ -38,12 +38,12 @@ def head_start() -> Iterator[None]:
 def _train_a_tiny_model() -> None:
     import numpy as np
 
+    from ..auto.binning import Binning
+    from ..auto.training import Problem, Training
     from ..engine.chunks.rows import Rows
-    from ..shaped.grid import Grid
-    from ..shaped.training import Problem, Training
 
     X, y, none = np.arange(4.0)[:, None], np.arange(4) % 2, np.zeros(1, int)
-    problem = Problem(Grid.of(X, none, none > 0), 2, none)
+    problem = Problem(Binning.of(X, none, none > 0), 2, none)
     Training(problem, Rows.of(X, y), 1, np.random.default_rng(0)).descend().predictor()
 
 

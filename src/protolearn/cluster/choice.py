@@ -8,8 +8,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.extmath import randomized_svd
 
+from ..columns.coded import Columns
 from ..distances import Distance, DistanceLike, Euclidean
-from ..distances.evening import EvenScaler
+from ..distances.log_scaler import EvenScaler
 from ..distances.scaler import Scaler
 from ..distances.space import Space
 from ..engine import Array
@@ -18,7 +19,6 @@ from ..engine.chunks.threads import single_threaded_blas
 from ..fitting.batch_steps import membership, ranked, spread_out
 from ..fitting.checks import Seed, check_count, generator
 from ..fitting.inputs import Tabular, columns_in
-from ..frames import Columns
 from ..runtime.errors import InputError
 from ..runtime.progress import track
 from .kmeans import KMeans

@@ -11,7 +11,7 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from ..distances.evening import EvenScaler
+from ..distances.log_scaler import EvenScaler
 from ..distances.scaler import Scaler
 from ..engine import Array
 from ..engine.chunks.journal import journaled_sum

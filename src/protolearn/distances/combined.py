@@ -12,6 +12,7 @@ from ..runtime.errors import InputError
 from .base import Distance
 from .domains import Domain
 from .learnable import Learnable
+from .lookup import resolve
 from .space import Space
 
 Selector = int | slice | Sequence[int] | Array  # of columns, by position
@@ -66,8 +67,6 @@ class Combined(Learnable):
         self.groups = groups
 
     def fit(self, rows: Rows) -> Self:
-        from . import resolve
-
         sample, everything = rows.sample(4096), np.arange(rows.n_features)
         # Gaps are filled by now, so a 0/1 column may also hold its mean.
         binary = np.array([len(np.setdiff1d(x, (0, 1))) <= 1 for x in sample.X.T])

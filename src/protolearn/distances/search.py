@@ -5,7 +5,7 @@ a distance that knows a quicker way has a subclass.
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, ClassVar, Generic, TypeAlias, TypeVar
+from typing import ClassVar, Generic, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -13,10 +13,18 @@ from scipy import sparse
 from ..engine import Array
 from ..engine.chunks.lazy import plain
 
-if TYPE_CHECKING:
-    from .base import Distance
 
-D = TypeVar("D", bound="Distance", covariant=True)
+class Measure(Protocol):
+    """What a search asks of its distance."""
+
+    def pairwise(self, X: Array, W: Array) -> Array: ...
+
+    def embed(self, X: Array) -> Array: ...
+
+    def centre(self, X: Array, weight: Array) -> Array: ...
+
+
+D = TypeVar("D", bound=Measure, covariant=True)
 Finder: TypeAlias = Callable[[Array], Array]
 Ranker: TypeAlias = Callable[[Array], tuple[Array, Array]]
 

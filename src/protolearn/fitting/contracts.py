@@ -11,7 +11,6 @@ from typing_extensions import get_protocol_members
 from ..engine import Array
 
 if TYPE_CHECKING:
-    from ..maps.lattice import Lattice
     from .codebook import Codebook
     from .inputs import Tabular
 
@@ -76,10 +75,23 @@ class History(Protocol):
     history_: Array
 
 
+class LatticeShape(Protocol):
+    """How the units of a map lie."""
+
+    @property
+    def rows(self) -> int: ...
+
+    @property
+    def columns(self) -> int: ...
+
+    @property
+    def hexagonal(self) -> bool: ...
+
+
 class OnLattice(Protocol):
     """Is a map."""
 
-    lattice_: "Lattice"
+    lattice_: LatticeShape
 
 
 class LabelledUnits(Protocol):

@@ -11,11 +11,8 @@ from sklearn.utils import assert_all_finite, column_or_1d, get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ..engine import Array
-from ..engine.chunks.lazy import Lazy, plain
-from ..engine.chunks.rows import Chunk, Rows
-from ..frames import Coded, Columns
-from ..frames.libraries import (
+from ..columns.coded import Coded, Columns
+from ..columns.frames import (
     Frame,
     coded,
     coded_by_name,
@@ -25,8 +22,12 @@ from ..frames.libraries import (
     library_of,
     order_of,
 )
-from ..frames.spelling import key_of, listed
+from ..engine import Array
+from ..engine.chunks.lazy import Lazy, plain
+from ..engine.chunks.rows import Chunk, Rows
+from ..io.names import key_of
 from ..runtime.errors import InputError
+from ..runtime.wording import listed
 from .checks import SMALL
 
 Tabular: TypeAlias = "ArrayLike | Frame | Coded"

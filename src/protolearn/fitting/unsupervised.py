@@ -16,8 +16,8 @@ from sklearn.utils import Tags
 
 from ..distances import Cosine, Distance, DistanceLike, Euclidean, resolve
 from ..distances.domains import Domain
-from ..distances.evening import EvenScaler
 from ..distances.irregular import Partial, Relational, Sparse
+from ..distances.log_scaler import EvenScaler
 from ..distances.scaler import Scaler
 from ..distances.space import Space
 from ..engine import Array

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from ..columns.coded import Coded, Feature
+from ..columns.outliers import tame_part
 from ..engine import Array
 from ..fitting.contracts import classes_of
 from ..fitting.inputs import Tabular, coded_rows, column_index
-from ..frames import Coded, Feature
-from ..frames.wild import tame_part
 
 _BACKGROUND = 100  # rows, over which the other columns are averaged
 _QUANTILES = np.r_[0.01, 0.03, np.linspace(0.06, 0.94, 13), 0.97, 0.99]

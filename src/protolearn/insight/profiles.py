@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
+from ..columns.coded import Coded, Columns
 from ..engine import Array
 from ..fitting.inputs import Tabular, coded_rows
-from ..frames import Coded, Columns
 
 _TELLING = 0.3  # standard deviations from the other rows' mean; less is not worth a word
 _LEAST_SHARE = 0.1  # of a group's rows; a rarer level does not describe it

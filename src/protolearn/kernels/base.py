@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 
-from ..classify.decisions import Deciding, class_factors
 from ..engine import Array
 from ..fitting.checks import Seed, check_number, fitting, generator
+from ..fitting.decisions import Deciding, class_factors
 from ..fitting.inputs import Tabular, class_indices, group_numbers
 from ..fitting.splits import copies, linked, splits_of
 from ..runtime.errors import InputError

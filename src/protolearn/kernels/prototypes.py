@@ -6,11 +6,6 @@ A prototype is a mixture α of anchor rows, at the distance D α − ½ αᵀ D 
 import numpy as np
 from scipy.sparse import issparse
 
-from ..classify.calibration import Calibration
-from ..classify.objective import Objective
-from ..classify.rules import Margin
-from ..classify.solvers import descend
-from ..classify.start import PerClass, prototype_counts, starting_prototypes
 from ..distances import Euclidean
 from ..distances.scaler import Scaler
 from ..distances.space import Space
@@ -18,9 +13,14 @@ from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..engine.lbfgs import lbfgs
 from ..engine.loops.margins import SOFTPLUS, Activation
+from ..fitting.calibration import Calibration
 from ..fitting.checks import Seed, check_count, check_dissimilarities, check_number
 from ..fitting.codebook import by_class
 from ..fitting.inputs import Tabular
+from ..lvq.objective import Objective
+from ..lvq.rules import Margin
+from ..lvq.solvers import descend
+from ..lvq.start import PerClass, prototype_counts, starting_prototypes
 from .base import KernelClassifier, held_out
 from .functions import Items, Kernel
 from .inputs import Anchors

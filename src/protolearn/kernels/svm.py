@@ -8,10 +8,10 @@ from scipy.special import expit, softmax
 from sklearn import config_context
 from sklearn.svm import SVC
 
-from ..classify.calibration import softmax_gain
-from ..classify.decisions import ClassWeight
 from ..engine import Array
+from ..fitting.calibration import softmax_gain
 from ..fitting.checks import Seed, check_count, check_number
+from ..fitting.decisions import ClassWeight
 from ..fitting.inputs import Tabular
 from ..runtime.errors import InputError
 from ..runtime.progress import track

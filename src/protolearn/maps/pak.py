@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
-from ..classify.online import LVQ1
 from ..distances import Euclidean
 from ..distances.irregular import Partial
 from ..distances.scaler import Scaler
@@ -21,7 +20,8 @@ from ..engine import Array
 from ..fitting.checks import check_choice
 from ..fitting.codebook import Codebook
 from ..fitting.contracts import LabelledPrototypes, LabelledUnits, OnLattice, offers
-from ..frames.encoding import encoding_of
+from ..io.encoding import encoding_of
+from ..lvq.online import LVQ1
 from ..runtime.errors import InputError
 from .lattice import Lattice
 from .som import SOM

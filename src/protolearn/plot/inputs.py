@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..columns.coded import Coded
+from ..columns.frames import coded, columns_of, library_of
 from ..engine import Array
 from ..fitting.inputs import Tabular
-from ..frames import Coded
-from ..frames.libraries import coded, columns_of, library_of
 
 Names = Iterable[object] | None
 

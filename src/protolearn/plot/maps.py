@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from numpy.typing import ArrayLike
 
+from ..columns.coded import Columns
 from ..engine import Array
 from ..fitting.inputs import column_index, columns_in
-from ..frames import Columns
 from ..maps.base import Map
 from ..maps.lattice import Lattice
 from .inputs import numbered

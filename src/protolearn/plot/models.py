@@ -10,8 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
-from ..classify.relevance import Readable
-from ..classify.sparsity import RelevancePath
+from ..columns.frames import library_of
 from ..distances.scaler import Scaler
 from ..engine import Array
 from ..engine.chunks.rows import Rows
@@ -24,10 +23,11 @@ from ..fitting.contracts import (
     offers,
 )
 from ..fitting.inputs import Tabular, coded_rows, columns_in
-from ..frames.libraries import library_of
+from ..fitting.table_model import TableModel
 from ..kernels.empirical import dominance
+from ..lvq.relevance import MatrixReadout
+from ..lvq.sparsity import RelevancePath
 from ..maps.base import principal_plane
-from ..tables import TableModel
 from .inputs import Names, matrix_and_names, numbered
 from .style import GREY, axes, colour, colour_bar, legend, marker, name_ticks, percentages, plain
 
@@ -152,7 +152,7 @@ def relevance_matrix(
 ) -> Axes:
     """Λ among the most relevant columns, or along a curve."""
     estimator, columns = _estimator(model), columns_in(model)
-    is_full = isinstance(estimator, Readable)  # then it has a row for each level
+    is_full = isinstance(estimator, MatrixReadout)  # then it has a row for each level
     widths = np.diff(columns.edges) if is_full else 1
     ax, (order, shown) = (
         axes(ax),

@@ -11,7 +11,6 @@ from sklearn.base import BaseEstimator
 
 from ..engine import Array
 from ..fitting.contracts import classes_of
-from ..shaped.estimator import Trial
 from .inputs import numbered
 from .style import GREY, axes, colour, legend, name_ticks, percentages, place_legend, plain
 
@@ -102,11 +101,9 @@ def training_curves(history: Array, folds: Sequence[Array] = (), ax: Axes | None
 def model_sizes(model: BaseEstimator, ax: Axes | None = None) -> Axes:
     """The score on inner folds against the size, for the models that a default model tried."""
     ax, chosen = axes(ax), model.chosen_
-    has_loss = isinstance(chosen, Trial)  # a model of format 1 was chosen by accuracy
     kinds: dict[str, dict[int, tuple[float, float]]] = {}
-    for trial in sorted(model.trials_, key=lambda t: -t.loss if has_loss else t.accuracy):
-        marks = has_loss and trial.n_landmarks
-        score = (trial.loss, trial.loss_error) if has_loss else (trial.accuracy, trial.error)
+    for trial in sorted(model.trials_, key=lambda t: -t.loss):
+        marks, score = trial.n_landmarks, (trial.loss, trial.loss_error)
         name = f"{trial.scales}{', with landmarks' if marks else ''}"
         kinds.setdefault(name, {})[trial.n_prototypes] = score  # the best of a size comes last
     for j, (name, points) in enumerate(sorted(kinds.items())):
@@ -114,9 +111,8 @@ def model_sizes(model: BaseEstimator, ax: Axes | None = None) -> Axes:
         ax.errorbar(
             sorted(points), values, errors, fmt="o-", color=colour(j), ms=4, capsize=2, label=name
         )
-    score = chosen.loss if has_loss else chosen.accuracy
-    ax.plot(chosen.n_prototypes, score, "o", ms=13, mfc="none", color="black", label="chosen")
-    measure = "accuracy" if not has_loss else "log loss" if classes_of(model) else "RMSE"
+    ax.plot(chosen.n_prototypes, chosen.loss, "o", ms=13, mfc="none", color="black", label="chosen")
+    measure = "log loss" if classes_of(model) else "RMSE"
     ax.set(xscale="log", xlabel="prototypes", ylabel=f"{measure} on inner folds")
     ax.set_xticks(sorted({trial.n_prototypes for trial in model.trials_}))
     ax.xaxis.set(major_formatter=StrMethodFormatter("{x:,.0f}"), minor_locator=NullLocator())

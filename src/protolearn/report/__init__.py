@@ -7,9 +7,9 @@ from pathlib import Path
 from ..store import save
 from ..store.atomic import drafts_of, replacing
 from ..studies import ClusterStudy, Evaluation, FitStudy, MapStudy
-from ..studies.learning import DynamicsStudy
-from ..studies.output import write_csv
-from ..studies.study import Study
+from ..studies.common.output import write_csv
+from ..studies.common.study import Study
+from ..studies.dynamics.learning import DynamicsStudy
 from . import ownership
 from .ownership import MODEL, REPORT, ROWS
 from .page import Page, render

@@ -7,18 +7,18 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from .. import plot
+from ..auto.base import DefaultModel
 from ..classify.neighbours import KNeighborsClassifier
+from ..columns.coded import Coded
 from ..engine import Array
 from ..fitting.contracts import LabelledPrototypes, Relevances, offers
-from ..frames import Coded
-from ..frames.spelling import counted_as
 from ..insight import Profiles
 from ..plot.style import colour
-from ..shaped.estimator import Shaped
+from ..runtime.wording import counted_as
 from ..studies import FitStudy
-from ..studies.alternatives import FEW_PROTOTYPES, size_of
+from ..studies.fit.alternatives import FEW_PROTOTYPES, size_of
 from . import scoring
-from .page import FEWEST_ROWS, Card, Cards, Grid, Part, Section, number
+from .page import FEWEST_ROWS, Card, Cards, Element, Section, TableView, number
 from .pictures import SMALL, TALL, Picture
 from .profiles import in_words, side_by_side
 
@@ -42,8 +42,8 @@ class Served:
 
     @classmethod
     def of(cls, study: FitStudy) -> "Served":
-        data, target = study.data, study.cast.target
-        rows, y = target.known(study.cast.values(data.table))
+        data, target = study.data, study.roles.target
+        rows, y = target.known(study.roles.values(data.table))
         step = len(rows) * len(data.schema.features) // _CELLS + 1
         return cls(study, rows[::step], y[::step], data.tamed[rows[::step]])
 
@@ -83,7 +83,7 @@ class Served:
         return f"about {number(self.model.prototype_values_[k])} (prototype {k})"
 
     def _outcome(self, y: Array) -> str:
-        target = self.study.cast.target
+        target = self.study.roles.target
         if target.is_number:
             low, high = np.quantile(y, [0.1, 0.9])
             return (
@@ -96,7 +96,7 @@ class Served:
         return f"They turned out {shares}."
 
     def card(self, k: int) -> Card:
-        members, classes = np.flatnonzero(self.nearest == k), self.study.cast.target.classes
+        members, classes = np.flatnonzero(self.nearest == k), self.study.roles.target.classes
         some = members[:: len(members) // 1000 + 1]
         nearest = some[
             np.argsort(self.model.prototype_distances(self.X[some])[:, k], kind="stable")
@@ -131,13 +131,13 @@ def typical_cases(served: Served, anonymous: bool) -> Section:
     if study.few_prototypes:
         few = (
             f"{2 * FEW_PROTOTYPES} prototypes"
-            if study.cast.target.is_number
+            if study.roles.target.is_number
             else f"{FEW_PROTOTYPES} prototypes a class"
         )
         text += f" A model of at most {few} scores {scoring.briefly(study.few_prototypes)}."
     shown = listed[served.profiles.sizes[listed] >= FEWEST_ROWS] if anonymous else listed
     caption = "The prototypes themselves, in your units."
-    if not isinstance(model, Shaped):
+    if not isinstance(model, DefaultModel):
         caption += " They lean away from other classes, and so can be more extreme than any row."
     grids = side_by_side(
         caption,
@@ -150,7 +150,7 @@ def typical_cases(served: Served, anonymous: bool) -> Section:
     return Section("The typical cases", text, [Cards([served.card(k) for k in listed]), *grids])
 
 
-def _few_columns(study: FitStudy) -> list[Part]:
+def _few_columns(study: FitStudy) -> list[Element]:
     if not (few := study.few_columns):
         return []
     scores = {counted_as(count, "column"): own for count, own in few.scores.items()}
@@ -164,7 +164,7 @@ def _few_columns(study: FitStudy) -> list[Part]:
         scoring.scores_picture(
             "The score against the most columns allowed; each fold chose its own.", scores
         ),
-        Grid(
+        TableView(
             "How often each column was chosen.",
             ["column", "folds", "in the final model"],
             lines,
@@ -175,7 +175,7 @@ def _few_columns(study: FitStudy) -> list[Part]:
 
 def columns(served: Served) -> Section:
     study, model, weights = served.study, served.model, served.weights
-    target, names, parts = study.cast.target, served.X.columns.names, []
+    target, names, parts = study.roles.target, served.X.columns.names, []
     text = (
         "Each figure shows the mean answer if all rows had that value, with the range over the "
         "folds; grey is where the rows lie. It is how the model acts, and no proof of a cause."

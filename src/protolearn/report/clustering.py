@@ -9,11 +9,11 @@ from .. import plot
 from ..cluster.hierarchy import Hierarchy
 from ..distances.scaler import Scaler
 from ..engine.chunks.rows import Rows
-from ..frames.spelling import counted_as
+from ..runtime.wording import counted_as
 from ..studies import ClusterStudy
-from ..studies.steadiness import DRAWS
+from ..studies.cluster.stability import DRAWS
 from . import groups
-from .page import Page, Part, Section
+from .page import Element, Page, Section
 from .pictures import WIDE, Picture
 
 _HEAT_ROWS = 1000
@@ -37,13 +37,13 @@ def page(study: ClusterStudy) -> Page:
         if study.choice
         else "That number was given, not tested; leave out --k to test it."
     )
-    if study.steadiness:
-        low, high = study.steadiness.stability.min(), study.steadiness.stability.max()
+    if study.stability:
+        low, high = study.stability.overlaps.min(), study.stability.overlaps.max()
         answer.append(
             f"Their stability under resampling is {low:.2f} to {high:.2f} (1 is the same rows "
             f"every time)."
         )
-    for outcome in study.outcomes:
+    for outcome in study.known_labels:
         if (agreement := outcome.agreement(study.assigned)) is not None:
             answer.append(
                 f'Agreement with "{outcome.target.name}": {agreement:.2f} (adjusted Rand index; 1 '
@@ -51,7 +51,7 @@ def page(study: ClusterStudy) -> Page:
             )
     sections = [
         _groups(study),
-        *groups.outcomes(study, "cluster"),
+        *groups.known_labels(study, "cluster"),
         *_trees(study),
         *groups.why(study.choice),
     ]
@@ -66,21 +66,21 @@ def _method(study: ClusterStudy) -> str:
 
 
 def _groups(study: ClusterStudy) -> Section:
-    data, steadiness = study.data, study.steadiness
+    data, stability = study.data, study.stability
     count = min(plot.models.MOST_POINTS, _DRAWN_CELLS // len(data.schema.names) + 100)
     some = np.random.default_rng(0).permutation(len(data.table))[:count]
     drawn = f" A random {len(some):,} rows are drawn." if len(some) < len(data.table) else ""
     draw = partial(plot.projection, study.model.estimator, data.tamed[some], study.assigned[some])
     view = Picture(f"Rows, and as large marks the centres.{drawn}", draw, has_rows=True)
     text = "Clusters are numbered from 0, as in rows.csv."
-    if steadiness:
+    if stability:
         text += (
             f" The method was run again on {DRAWS} draws of the rows. A cluster's stability is its "
             "mean overlap (Jaccard index) with the likest one there, and a row's certainty, in "
             "rows.csv, the share of the draws that kept it with its cluster."
         )
-    stability = steadiness.stability if steadiness else None
-    return Section("The groups", text, [*groups.described(study, "cluster", stability), view])
+    overlaps = stability.overlaps if stability else None
+    return Section("The groups", text, [*groups.described(study, "cluster", overlaps), view])
 
 
 def _are_time_points(names: list[str]) -> bool:
@@ -141,7 +141,7 @@ def _heat_map(study: ClusterStudy) -> Picture:
 
 
 def _trees(study: ClusterStudy) -> list[Section]:
-    data, model, parts = study.data, study.model.estimator, list[Part]()
+    data, model, parts = study.data, study.model.estimator, list[Element]()
     if len(data.table) < 3:
         return []
     if isinstance(model, Hierarchy):

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from ..fitting.contracts import threshold_of
-from ..frames.spelling import counted_as, listed
+from ..runtime.wording import counted_as, listed
 from ..studies import Evaluation
 from . import scoring
-from .page import Grid, Page, Section
+from .page import Page, Section, TableView
 
 _LISTED = 30  # columns
 
@@ -29,7 +29,7 @@ def sections(study: Evaluation, title: str, anonymous: bool) -> list[Section]:
     if study.shifts:
         weights = dict(zip(model.schema.columns.names, model.column_weights))
         lines = [[s.column, f"{weights[s.column]:.1%}", s.words] for s in study.shifts[:_LISTED]]
-        shifts = Grid(
+        shifts = TableView(
             "Columns that have shifted since training.", ["column", "relevance", "now"], lines
         )
         first = replace(first, parts=[*first.parts, shifts])

@@ -3,14 +3,14 @@
 import numpy as np
 
 from ..fitting.contracts import Prototypes, Relevances, Threshold, offers, threshold_of
-from ..frames.spelling import counted_as, listed
 from ..kernels.base import KernelClassifier
+from ..runtime.wording import counted_as, listed
 from ..studies import FitStudy
-from ..studies.alternatives import size_of
-from ..studies.scores import Scores
+from ..studies.common.scores import Scores
+from ..studies.fit.alternatives import size_of
 from . import cases, evaluation, insides, kernels, scoring
-from .page import Page, Part, Section
-from .trial import trying
+from .case_form import trying
+from .page import Element, Page, Section
 
 
 def _on_leak(study: FitStudy) -> list[str]:
@@ -51,7 +51,7 @@ def _comparison(study: FitStudy) -> list[Section]:
     rows: dict[tuple[str, ...], Scores] = {
         (name,): scores for name, scores in study.comparison.items()
     }
-    parts: list[Part] = [
+    parts: list[Element] = [
         scoring.scores_picture("With 95% intervals.", study.comparison),
         scoring.scores_grid("All scores.", ["model"], rows),
     ]
@@ -66,7 +66,7 @@ def _comparison(study: FitStudy) -> list[Section]:
 
 def _result(study: FitStudy, anonymous: bool) -> Section:
     folds = counted_as(int(study.folds.max()) + 1, "fold")
-    others = "earlier rows" if study.cast.time else "the other folds"
+    others = "earlier rows" if study.roles.time else "the other folds"
     text = (
         f"The rows were split into {folds}. Each was predicted by a model that learned everything, "
         f"scaling and settings included, from {others} alone."
@@ -77,7 +77,9 @@ def _result(study: FitStudy, anonymous: bool) -> Section:
 def page(study: FitStudy, anonymous: bool) -> Page:
     model, data = study.model.estimator, study.data
     where = (
-        "later rows than it learned from" if study.cast.time else "rows that the model had not seen"
+        "later rows than it learned from"
+        if study.roles.time
+        else "rows that the model had not seen"
     )
     answer = [*_on_leak(study), *scoring.verdict(study.held, where)]
     sections, folded = [_result(study, anonymous)], []
@@ -99,5 +101,5 @@ def page(study: FitStudy, anonymous: bool) -> Page:
     threshold = threshold_of(model)
     sections += scoring.further(study.held, threshold, study.by, data.schema.identifier)
     sections += [*_comparison(study), *folded, *insides.training(study), insides.methods(study)]
-    title = f"Predicting {study.cast.target.name} in {data.source.name}"
+    title = f"Predicting {study.roles.target.name} in {data.source.name}"
     return Page(title, [*answer, *_on_model(study)], data.remarks, sections)

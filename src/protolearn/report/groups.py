@@ -7,10 +7,10 @@ import numpy as np
 from .. import plot
 from ..cluster.choice import Choice
 from ..engine import Array
-from ..frames.spelling import counted_as
 from ..plot.style import colour
-from ..studies.unlabelled import Unlabelled
-from .page import FEWEST_ROWS, Card, Cards, Grid, Part, Section
+from ..runtime.wording import counted_as
+from ..studies.common.unlabelled import Unlabelled
+from .page import FEWEST_ROWS, Card, Cards, Element, Section, TableView
 from .pictures import SMALL, TALL, Picture
 from .profiles import in_words, side_by_side
 
@@ -28,7 +28,7 @@ def _on_stability(index: float) -> str:
     return f"Stability {index:.2f}: {verdict}."
 
 
-def described(study: Unlabelled, noun: str, stability: Array | None = None) -> list[Part]:
+def described(study: Unlabelled, noun: str, stability: Array | None = None) -> list[Element]:
     """A card for each group, and their means side by side."""
     profiles, sizes, data = study.profiles, study.sizes, study.data
     shown, cards = np.flatnonzero(sizes)[:_LISTED].tolist(), []
@@ -66,9 +66,9 @@ def described(study: Unlabelled, noun: str, stability: Array | None = None) -> l
     return [Cards(cards), *grids, picture] if len(shown) > 1 else [Cards(cards), *grids]
 
 
-def outcomes(study: Unlabelled, noun: str) -> list[Section]:
+def known_labels(study: Unlabelled, noun: str) -> list[Section]:
     grids = []
-    for outcome in study.outcomes:
+    for outcome in study.known_labels:
         lines = []
         for j in np.flatnonzero(study.sizes)[:_LISTED].tolist():
             found = list(outcome.within(study.groups == j).items())[:_CLASSES_NAMED]
@@ -76,7 +76,7 @@ def outcomes(study: Unlabelled, noun: str) -> list[Section]:
             lines.append([j, f"{(study.groups[outcome.rows] == j).sum():,}", words])
         name = outcome.target.name
         grids.append(
-            Grid(f'"{name}", with 95% intervals.', [noun, "rows with a value", name], lines)
+            TableView(f'"{name}", with 95% intervals.', [noun, "rows with a value", name], lines)
         )
     text = f"The labels played no part in finding the {noun}s."
     return [Section("Beside the known labels", text, grids)] if grids else []

@@ -5,14 +5,15 @@ from functools import partial
 
 import numpy as np
 
-from .. import __version__, plot
+from .. import plot
+from ..auto.base import DefaultModel
 from ..classify.neighbours import KNeighborsClassifier
 from ..fitting.contracts import Geometry, History, LocalRelevances, Relevances, offers
-from ..frames.spelling import counted_as
-from ..shaped.estimator import Shaped
+from ..runtime.version import VERSION
+from ..runtime.wording import counted_as
 from ..studies import FitStudy
 from .cases import Served
-from .page import Grid, Section
+from .page import Section, TableView
 from .pictures import TALL, Picture
 
 _REFERENCES = {
@@ -44,10 +45,10 @@ _DESCRIBED = {
 
 def geometry(served: Served) -> list[Section]:
     study, model, positions = served.study, served.model, served.study.data.positions
-    if study.cast.target.is_number:
+    if study.roles.target.is_number:
         return []
     some = np.random.default_rng(0).permutation(len(served.y))[: plot.models.MOST_POINTS]
-    X, y = served.X[some], study.cast.target.classes[served.y[some]]
+    X, y = served.X[some], study.roles.target.classes[served.y[some]]
     drawn = f" A random {len(some):,} rows are drawn." if len(some) < len(served.y) else ""
     are_rows = isinstance(model, KNeighborsClassifier)
     parts = [
@@ -91,7 +92,7 @@ def training(study: FitStudy) -> list[Section]:
         [],
         "The final model learned from all labelled rows.",
     )
-    if isinstance(model, Shaped):
+    if isinstance(model, DefaultModel):
         text += (
             f" Of {counted_as(len(model.trials_), 'model')} tried on folds inside those rows, it "
             f"is "
@@ -112,33 +113,33 @@ def training(study: FitStudy) -> list[Section]:
 
 
 def methods(study: FitStudy) -> Section:
-    cast, model, folds = study.cast, study.model.estimator, study.folds.max() + 1
+    roles, model, folds = study.roles, study.model.estimator, study.folds.max() + 1
     name = type(model).__name__
     what = f"{name}, {_DESCRIBED[name]}" if name in _DESCRIBED else name
-    if isinstance(model, Shaped) and "straight" in model.chosen_.scales:
+    if isinstance(model, DefaultModel) and "straight" in model.chosen_.scales:
         what += (
             "; the inner folds preferred straight scales, which make it a penalised linear model"
         )
     scheme = f"{folds}-fold stratified cross-validation"
-    if cast.time:
-        scheme = f"{folds} forward splits in time ({cast.time})"
+    if roles.time:
+        scheme = f"{folds} forward splits in time ({roles.time})"
     said = [
-        f"We predicted {cast.target.name} from {counted_as(len(study.data.features), 'feature')} "
+        f"We predicted {roles.target.name} from {counted_as(len(study.data.features), 'feature')} "
         f"in "
         f"{counted_as(study.trained_on, 'row')} with {what}, as implemented in protolearn "
-        f"{__version__}.",
+        f"{VERSION}.",
         f"Performance was estimated by {scheme}"
         + (f" on a random {len(study.data.table):,} rows" if study.data.is_sample else "")
-        + (f", keeping the rows of each {cast.group} in one fold." if cast.group else "."),
+        + (f", keeping the rows of each {roles.group} in one fold." if roles.group else "."),
         "All scaling, and every choice of model size, columns and threshold, was made on each "
         "fold's training rows alone.",
         "The 95% intervals come from the held-out errors by the delta method"
-        if cast.target.is_number
+        if roles.target.is_number
         else "The 95% intervals follow Wilson (1927) for proportions and DeLong et al. (1988) "
         "for the AUC",
     ]
-    said[-1] += f", clustered by {cast.group}." if cast.group else "."
-    if cast.target.is_ordered:
+    said[-1] += f", clustered by {roles.group}." if roles.group else "."
+    if roles.target.is_ordered:
         said.append("Kappa has quadratic weights (Cohen, 1968).")
     text = " ".join(said)
     cited = [
@@ -147,5 +148,5 @@ def methods(study: FitStudy) -> Section:
         if re.search(rf"\b{author}( and| et|,| \()", text)
     ]
     return Section(
-        "Methods, for a paper", text, [Grid("", ["references"], cited)] if cited else [], True
+        "Methods, for a paper", text, [TableView("", ["references"], cited)] if cited else [], True
     )

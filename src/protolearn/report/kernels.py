@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 
 from .. import plot
+from ..columns.coded import Coded
 from ..engine import Array
-from ..frames import Coded
 from ..insight import Profiles
 from ..kernels.svm import SubpolynomialSVC
 from ..studies import FitStudy
-from .page import Grid, Part, Section
+from .page import Element, Section, TableView
 from .pictures import Picture
 from .profiles import side_by_side
 
@@ -25,7 +25,7 @@ def _form(value: str | float) -> str:
     return value if isinstance(value, str) else f"exponent {value:g}"
 
 
-def _substrings(study: FitStudy, length: int) -> Grid:
+def _substrings(study: FitStudy, length: int) -> TableView:
     """Those that best tell the sequences that the model gave a class from the others."""
     held = study.held
     strings = np.asarray(study.data.X)[held.rows]
@@ -49,31 +49,31 @@ def _substrings(study: FitStudy, length: int) -> Grid:
     caption = (
         f"The substrings of {length} letters that tell most, by the class that the model gave."
     )
-    return Grid(caption, ["class", "substring", "in its sequences", "in the others"], lines)
+    return TableView(caption, ["class", "substring", "in its sequences", "in the others"], lines)
 
 
-def _candidates(study: FitStudy) -> Grid:
+def _candidates(study: FitStudy) -> TableView:
     tried = study.model.estimator.candidates_
     Cs, errors = sorted({c.C for c in tried}), {(_form(c.form), c.C): c.error for c in tried}
     lines = [
         [name, *(f"{errors[name, C]:.1%}" for C in Cs)]
         for name in dict.fromkeys(name for name, _ in errors)
     ]
-    return Grid(
+    return TableView(
         "The error of each candidate on the inner folds.",
         ["form", *(f"C = {C:g}" for C in Cs)],
         lines,
     )
 
 
-def _real_prototypes(study: FitStudy, labelled: Array) -> list[Grid]:
+def _real_prototypes(study: FitStudy, labelled: Array) -> list[TableView]:
     data, model = study.data, study.model.estimator
     real = labelled[model.prototype_rows_[:_LISTED]]
     names = [data.row_name(row) for row in real]
     shown = [data.X[row][:300] if data.schema.is_sequence else "" for row in real]
     lines = [[j, *cells] for j, cells in enumerate(zip(model.prototype_labels_, names, shown))]
     caption = "The real row that each prototype is, or is nearest to."
-    grids = [Grid(caption, ["prototype", "class", "row", ""], lines, has_rows=True)]
+    grids = [TableView(caption, ["prototype", "class", "row", ""], lines, has_rows=True)]
     if isinstance(data.X, Coded):
         profiles = Profiles.of(
             data.tamed[labelled],
@@ -93,10 +93,10 @@ def _real_prototypes(study: FitStudy, labelled: Array) -> list[Grid]:
 
 
 def section(study: FitStudy) -> Section:
-    data, model, parts = study.data, study.model.estimator, list[Part]()
+    data, model, parts = study.data, study.model.estimator, list[Element]()
     kernel, (labelled, y) = (
         model.anchors_.kernel,
-        study.cast.target.known(study.cast.values(data.table)),
+        study.roles.target.known(study.roles.values(data.table)),
     )
     settings = [
         f"{k} = {v}" for k, v in kernel.get_params().items() if k != "n_jobs" and v is not None

@@ -11,10 +11,10 @@ from matplotlib.colors import to_hex
 
 from .. import plot
 from ..engine import Array
-from ..frames.spelling import counted_as
 from ..insight import Profiles
 from ..maps.gtm import GTM
 from ..plot.maps import outlines
+from ..runtime.wording import counted_as
 from ..studies import MapStudy
 from . import groups
 from .page import Page, Section, number
@@ -62,7 +62,7 @@ def page(study: MapStudy, anonymous: bool) -> Page:
             "Regions are Ward clusters of units that touch.",
             groups.described(study, "region"),
         ),
-        *groups.outcomes(study, "region"),
+        *groups.known_labels(study, "region"),
         _planes(study, units),
         *groups.why(study.choice),
     ]

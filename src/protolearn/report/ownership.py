@@ -20,11 +20,6 @@ REPORT, MODEL, ROWS = "report.html", "model.npz", "rows.csv"
 
 _MADE_BY = re.compile(rb"<p>Made by protolearn [\w.+]+\. ")
 _DIGEST = re.compile(rb'<meta name="protolearn-file" content="(\S+) ([0-9a-f]+)">')
-# Reports of release 0.1.0 have no digests, so its rows are known by their header.
-_EARLY_HEADER = re.compile(
-    rb'(line|row),(("[^"]*"|[^,]*),)?(label,)?prediction'
-    rb"(,(confidence|prototype|fold|map_row|map_column|region|unit_label))*\n"
-)
 
 
 def digest_of(path: Path) -> str:
@@ -65,12 +60,7 @@ def is_ours(path: Path) -> bool:
     digests = {digest for name, digest in recorded(path.parent) if name == path.name}
     if digests and digest_of(path) in digests:
         return True
-    if path.name == MODEL:
-        return _is_commands_model(path)
-    if digests or path.name != ROWS or not _is_commands_model(path.with_name(MODEL)):
-        return False
-    with path.open("rb") as file:
-        return bool(_EARLY_HEADER.match(file.readline(2**16)))
+    return path.name == MODEL and _is_commands_model(path)
 
 
 def check_replaceable(folder: Path, names: Iterable[str]) -> None:

@@ -9,13 +9,13 @@ import jinja2
 import numpy as np
 from markupsafe import Markup
 
-from .. import __version__
-from ..studies.remarks import OfRow
-from ..studies.scores import short
+from ..runtime.version import VERSION
+from ..runtime.wording import short
+from ..studies.common.remarks import OfRow
 from .pictures import Picture, sources_of
 
 
-class Part(Protocol):
+class Element(Protocol):
     template: ClassVar[str]
 
     @property
@@ -24,7 +24,7 @@ class Part(Protocol):
 
 
 @dataclass(frozen=True)
-class Grid:
+class TableView:
     """A table. The first cell of each row heads it, and `strong` columns stand out."""
 
     template: ClassVar = "grid.html"
@@ -59,7 +59,7 @@ class Cards:
 class Section:
     title: str
     text: str
-    parts: Sequence[Part] = ()
+    parts: Sequence[Element] = ()
     is_folded: bool = False
 
 
@@ -96,7 +96,7 @@ class Page:
 FEWEST_ROWS = 5  # the means of fewer would show single rows
 
 
-def _without_examples(part: Part) -> Part:
+def _without_examples(part: Element) -> Element:
     if not isinstance(part, Cards):
         return part
     return Cards([replace(card, examples=()) for card in part.cards if card.size >= FEWEST_ROWS])
@@ -127,5 +127,5 @@ def render(page: Page, command: str | None = None, digests: Mapping[str, str] | 
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
     environment.filters |= {"number": number, "source": lambda picture: sources[id(picture)]}
     return environment.get_template("page.html").render(
-        page=page, command=command, version=__version__, digests=digests or {}, asset=_asset
+        page=page, command=command, version=VERSION, digests=digests or {}, asset=_asset
     )

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..columns.coded import Columns
 from ..engine import Array
-from ..frames import Columns
 from ..insight import Trait
-from .page import Grid, number
+from .page import TableView, number
 
 MOST_FEATURES = 16
 _SIDE_BY_SIDE = 8  # vectors in one table
@@ -35,14 +35,16 @@ def side_by_side(
     heads: Sequence[str],
     vectors: Sequence[Array],
     has_rows: bool = False,
-) -> list[Grid]:
+) -> list[TableView]:
     """Tables with a line for each telling column, and a column for each expanded vector. The
     first vector is what the others are compared with, and stands in every table."""
     features, which = leading_features(weights)
-    values, grids = [columns.readable(vector, features) for vector in vectors], list[Grid]()
+    values, grids = [columns.readable(vector, features) for vector in vectors], list[TableView]()
     for start in range(1, len(values), _SIDE_BY_SIDE):
         shown = [0, *range(start, min(start + _SIDE_BY_SIDE, len(values)))]
         lines = [[columns.names[j], *(values[k][i] for k in shown)] for i, j in enumerate(features)]
         head = ["", *(heads[k] for k in shown)]
-        grids.append(Grid("" if grids else caption + which, head, lines, [1], has_rows=has_rows))
+        grids.append(
+            TableView("" if grids else caption + which, head, lines, [1], has_rows=has_rows)
+        )
     return grids

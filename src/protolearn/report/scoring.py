@@ -8,10 +8,10 @@ from typing import ClassVar
 import numpy as np
 
 from .. import plot
-from ..frames.spelling import counted_as
-from ..studies.answers import Assessment
-from ..studies.scores import ClassScores, NumberScores, Score, Scores, short
-from .page import Grid, Part, Section
+from ..runtime.wording import counted_as, short
+from ..studies.common.answers import Assessment
+from ..studies.common.scores import ClassScores, NumberScores, Score, Scores
+from .page import Element, Section, TableView
 from .pictures import Picture
 
 _LISTED_CLASSES = 60
@@ -114,8 +114,8 @@ def results(held: Assessment, title: str, text: str, anonymous: bool) -> Section
         [_MEANINGS[key][0], score.alone, score.interval, _MEANINGS[key][1].format(_positive(held))]
         for key, score in _named(held.scores).items()
     ]
-    parts: list[Part] = [
-        Grid("The scores.", ["score", "value", "95% interval", "in plain words"], lines)
+    parts: list[Element] = [
+        TableView("The scores.", ["score", "value", "95% interval", "in plain words"], lines)
     ]
     target, y, answers = held.target, held.y, held.answers
     if target.is_number:
@@ -139,7 +139,7 @@ def results(held: Assessment, title: str, text: str, anonymous: bool) -> Section
     return Section(title, text, parts)
 
 
-def _each_class(held: Assessment) -> Grid:
+def _each_class(held: Assessment) -> TableView:
     lines = []
     for c, label in enumerate(held.target.classes[:_LISTED_CLASSES]):
         true, named = held.y == c, held.answers.predicted == c
@@ -148,7 +148,7 @@ def _each_class(held: Assessment) -> Grid:
         ]
         lines.append([label, f"{true.sum():,}", *shares])
     head = ["class", "rows", "found (sensitivity)", "right when named (predictive value)"]
-    return Grid("Each class.", head, lines)
+    return TableView("Each class.", head, lines)
 
 
 def _cutting(held: Assessment, threshold: float | None) -> list[Section]:
@@ -170,7 +170,7 @@ def _cutting(held: Assessment, threshold: float | None) -> list[Section]:
         if threshold is None
         else "Each fold chose its own threshold from its training rows, and was scored with that."
     )
-    parts: list[Part] = [
+    parts: list[Element] = [
         Slider(_positive(held), found, alarms, round(cut * _STEPS)),
         Picture(
             "Precision-recall curve; dotted is guessing.",
@@ -203,7 +203,7 @@ def _trust(held: Assessment) -> list[Section]:
             plot.calibration, held.y == held.positive, answers.probabilities[:, held.positive]
         )
         of = f'"{_positive(held)}"'
-    parts: list[Part] = [
+    parts: list[Element] = [
         Picture(f"Calibration: the probability of {of} is honest on the dotted line.", draw),
         Picture(
             f'With "predict --unsure", the {np.mean(confidence < _SURE):.0%} of rows below '
@@ -223,11 +223,13 @@ def _trust(held: Assessment) -> list[Section]:
         ]
         lines = [[label, score.alone, score.interval] for label, score in scores if score]
         caption = f"How often a row's set held its true class; {promised} is promised for each."
-        parts.append(Grid(caption, ["class", "coverage", "95% interval"], lines))
+        parts.append(TableView(caption, ["class", "coverage", "95% interval"], lines))
     return [Section("Can I trust the probability?", text, parts)]
 
 
-def scores_grid(caption: str, first: Sequence[str], rows: dict[tuple[str, ...], Scores]) -> Grid:
+def scores_grid(
+    caption: str, first: Sequence[str], rows: dict[tuple[str, ...], Scores]
+) -> TableView:
     """A line for each of `rows`, which are keyed by their cells under the heads `first`."""
     skipped = ("brier", "positive_predictive_value", "negative_predictive_value")
     keys = [k for k in _MEANINGS if k not in skipped and any(k in _named(s) for s in rows.values())]
@@ -240,7 +242,7 @@ def scores_grid(caption: str, first: Sequence[str], rows: dict[tuple[str, ...], 
                 *(f"{found[k].alone} ({found[k].interval})" if k in found else "" for k in keys),
             ]
         )
-    return Grid(
+    return TableView(
         f"{caption} In brackets are 95% intervals.",
         [*first, *(_MEANINGS[k][0] for k in keys)],
         lines,
@@ -255,7 +257,7 @@ def scores_picture(caption: str, scores: dict[str, Scores]) -> Picture:
     )
 
 
-def _worst_rows(held: Assessment, identifier: str | None) -> list[Part]:
+def _worst_rows(held: Assessment, identifier: str | None) -> list[Element]:
     answers, classes = held.answers, held.target.classes
     names = held.table[identifier].text if identifier and held.table.get(identifier) else None
 
@@ -269,7 +271,7 @@ def _worst_rows(held: Assessment, identifier: str | None) -> list[Part]:
         worst = np.argsort(-np.abs(answers.predicted - held.y), kind="stable")[:_LISTED_ROWS]
         lines: list[list[object]] = [[name(i), held.y[i], answers.predicted[i]] for i in worst]
         return [
-            Grid(
+            TableView(
                 "The largest errors: values to check.",
                 ["row", "true", "predicted"],
                 lines,
@@ -289,14 +291,14 @@ def _worst_rows(held: Assessment, identifier: str | None) -> list[Part]:
     ]
     head = ["row", "label", "predicted", "confidence"]
     return [
-        Grid(
+        TableView(
             "The rows that are most confidently wrong: labels to check.", head, lines, has_rows=True
         )
     ]
 
 
 def _failures(held: Assessment, by: Sequence[str], identifier: str | None) -> list[Section]:
-    parts: list[Part] = []
+    parts: list[Element] = []
     for name in by:
         found = held.subgroups(name)
         rows: dict[tuple[str, ...], Scores] = {

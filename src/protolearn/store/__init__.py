@@ -11,14 +11,15 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from .. import __version__
 from ..runtime.errors import InputError
+from ..runtime.version import VERSION
 from .atomic import replacing
 from .checks import check_whole, checksum
 from .codec import Reader, Writer, can_store
-from .format1 import migrated
+from .format1 import from_format_1
+from .format2 import from_format_2
 
-FORMAT = 2
+FORMAT = 3
 MOST_BYTES = 8 * 2**30  # once expanded
 
 
@@ -33,11 +34,11 @@ def save(model: object, path: str | os.PathLike[str]) -> None:
         check_whole(stored, writer.arrays)
     except (ValueError, LookupError) as error:
         raise InputError(f"This model is not whole, so it would not open again: {error}.") from None
-    manifest = {"protolearn": __version__, "format": FORMAT, "model": stored}
+    manifest = {"protolearn": VERSION, "format": FORMAT, "model": stored}
     manifest["sha256"] = checksum(stored, writer.arrays)
     text = np.frombuffer(json.dumps(manifest).encode(), np.uint8)
     with replacing(Path(path)) as (draft,), draft.open("wb") as file:
-        np.savez(file, allow_pickle=False, manifest=text, **writer.arrays)
+        np.savez(file, manifest=text, **writer.arrays)  # type: ignore[arg-type]
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -55,12 +56,15 @@ def load(path: str | os.PathLike[str]) -> Any:
                     f"{path} has format {manifest['format']}, from a newer protolearn "
                     f"({manifest['protolearn']}); this one reads up to {FORMAT}. Please upgrade."
                 )
-            content = dict(arrays)
+            # NumPy 2.0 and 2.1 took this argument of `savez` for one more array.
+            content = {name: arrays[name] for name in arrays if name != "allow_pickle"}
         stored = manifest["model"]
         if manifest["format"] == 1:
-            stored = migrated(stored)
+            stored = from_format_1(stored)
         elif manifest["sha256"] != checksum(stored, content):
             raise ValueError("the checksum differs")
+        if manifest["format"] < FORMAT:
+            stored = from_format_2(stored)
         check_whole(stored, content)
         return Reader(content).decode(stored)
     except InputError:

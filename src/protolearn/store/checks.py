@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from ..engine import Array
+from .catalogue import KINDS
 from .codec import Stored
-from .kinds import KINDS
+from .fields import Axis, Shape
 
-_APART = ("parts", "mixtures", "spread", "grid")  # models within a model, with axes of their own
 _IN_PLACE = ("Euclidean", "Partial", "Manhattan", "Minkowski", "Relevance", "Cosine", "Correlation")
 
 
@@ -38,7 +38,8 @@ class _Axes:
     """The lengths that one model's axes have been seen to have."""
 
     def __init__(self, arrays: Mapping[str, Array]) -> None:
-        self.arrays, self.lengths = arrays, {"2": 2, "4": 4}
+        self.arrays = arrays
+        self.lengths: dict[Axis | int, int] = {}
 
     def shape(self, value: object) -> tuple[int, ...]:
         """Empty for what is no array."""
@@ -46,9 +47,10 @@ class _Axes:
             return ()
         return self.arrays[value["array"]].shape if "array" in value else value.get("shape", ())
 
-    def agree(self, axes: str, *lengths: int) -> None:
-        for axis, length in zip(axes, lengths, strict=True):
-            if axis != "_" and self.lengths.setdefault(axis, length) != length:
+    def agree(self, shape: Shape, *lengths: int) -> None:
+        for axis, length in zip(shape, lengths, strict=True):
+            wanted = axis if isinstance(axis, int) else self.lengths.setdefault(axis, length)
+            if axis is not Axis.ANY and length != wanted:
                 raise ValueError(f"an array of shape {lengths} does not fit the others")
 
     def within(self, indices: Stored, length: int) -> None:
@@ -57,35 +59,38 @@ class _Axes:
 
 
 def _check_sizes(stored: Stored, axes: _Axes) -> None:
-    """What the letters cannot say."""
+    """What the fields' shapes cannot say."""
     name, fields = stored["class"], stored["fields"]
     if "n_features_in" in fields:
-        axes.agree("u" if "columns" in fields else "d", fields["n_features_in"])
+        axes.agree(
+            (Axis.COLUMNS if "columns" in fields else Axis.EXPANDED,), fields["n_features_in"]
+        )
     if name == "Lattice":
-        axes.agree("k", fields["rows"] * fields["columns"])
+        axes.agree((Axis.PROTOTYPES,), fields["rows"] * fields["columns"])
     elif name == "MergeNeuralGas":
-        axes.agree("k", stored["parameters"]["n_clusters"])
+        axes.agree((Axis.PROTOTYPES,), stored["parameters"]["n_clusters"])
     elif name == "Anchors" and fields["rows"] is not None:
-        axes.agree("a", axes.shape(fields["rows"])[0])
+        axes.agree((Axis.ANCHORS,), axes.shape(fields["rows"])[0])
     elif name == "OutputLayer":
         units, *outputs = axes.shape(fields["weights"])
-        axes.agree("kc"[: 1 + len(outputs)], units - 1, *outputs)
+        axes.agree((Axis.PROTOTYPES, Axis.OUTPUTS)[: 1 + len(outputs)], units - 1, *outputs)
     elif name == "Mixture":
         for key, value in fields["parameters"]["dict"]:
             if key in ("means", "chances", "covariances", "dof"):
-                axes.agree("kdd"[: len(axes.shape(value))], *axes.shape(value))
+                full = Axis.PROTOTYPES, Axis.EXPANDED, Axis.EXPANDED
+                axes.agree(full[: len(axes.shape(value))], *axes.shape(value))
     elif name in ("Agglomerative", "Divisive"):
-        axes.agree("n", axes.shape(fields["linkage"])[0] + 1)
+        axes.agree((Axis.ROWS,), axes.shape(fields["linkage"])[0] + 1)
         if stored["parameters"]["distance"] != "precomputed":
-            axes.agree("n", *axes.shape(fields["codebook"]["fields"]["labels"]))
+            axes.agree((Axis.ROWS,), *axes.shape(fields["codebook"]["fields"]["labels"]))
     elif name == "LocalRelevance":
         axes.within(fields["owners"], axes.shape(fields["weights"])[0])
     elif name == "Space" and fields["distance"].get("class") in _IN_PLACE:
-        axes.agree("e", axes.lengths["d"])
+        axes.agree((Axis.COORDINATES,), axes.lengths[Axis.EXPANDED])
     elif "classes" in fields and "codebook" in fields and name != "RBFNetwork":
-        axes.within(fields["codebook"]["fields"]["labels"], axes.lengths["c"])
+        axes.within(fields["codebook"]["fields"]["labels"], axes.lengths[Axis.OUTPUTS])
     elif "classes" in fields and "labels" in fields:
-        axes.within(fields["labels"], axes.lengths["c"])
+        axes.within(fields["labels"], axes.lengths[Axis.OUTPUTS])
 
 
 def _check_object(stored: Stored, axes: _Axes) -> None:
@@ -95,11 +100,10 @@ def _check_object(stored: Stored, axes: _Axes) -> None:
     for field in kind.fields:
         if field.name not in fields and not field.is_optional:
             raise ValueError(f"{kind.name} lacks {field.name}")
-        if field.axes and (shape := axes.shape(fields.get(field.name))):
-            axes.agree(field.axes, *shape)
-        stands_apart = field.name in _APART and kind.name != "Scales"
+        if field.shape and (shape := axes.shape(fields.get(field.name))):
+            axes.agree(field.shape, *shape)
         for part in _objects(fields.get(field.name)):
-            _check_object(part, _Axes(axes.arrays) if stands_apart else axes)
+            _check_object(part, _Axes(axes.arrays) if field.stands_apart else axes)
     _check_sizes(stored, axes)
 
 

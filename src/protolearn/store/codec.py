@@ -1,7 +1,6 @@
 """Objects as JSON and arrays. Only known classes are rebuilt, and none of their code is run."""
 
 from collections.abc import Mapping
-from dataclasses import is_dataclass
 from importlib import import_module
 from typing import Any
 
@@ -12,21 +11,22 @@ from sklearn.base import BaseEstimator
 from ..engine import Array
 from ..runtime.errors import InputError
 from ..runtime.extensions import subclass_named
-from .kinds import KINDS, Kind
+from .catalogue import KINDS
+from .fields import StoredClass
 
 Stored = dict[str, Any]  # an object of the manifest
 
 
-def kind_of(python_class: type) -> Kind | None:
-    kind = KINDS.get(vars(python_class).get("stored_as", python_class.__name__))
+def kind_of(python_class: type) -> StoredClass | None:
+    kind = KINDS.get(python_class.__name__)
     return kind if kind and kind.python_class is python_class else None
 
 
 def _open_bases() -> tuple[type, ...]:
     """The classes that users may extend, and still store."""
-    from ..classify.online import OnlineLVQ
     from ..cluster.families import Family
     from ..distances import Distance
+    from ..lvq.online import OnlineLVQ
 
     return Distance, Family, OnlineLVQ
 
@@ -35,7 +35,7 @@ def can_store(value: object) -> bool:
     return kind_of(type(value)) is not None or isinstance(value, _open_bases())
 
 
-def arranged(kind: Kind, attributes: Mapping[str, object]) -> Stored:
+def arranged(kind: StoredClass, attributes: Mapping[str, object]) -> Stored:
     """An object's `attributes` under their names in the file. Any that a user has added to an
     estimator are "other"; a record has no more than its fields."""
     rest = {name: value for name, value in attributes.items() if name != "_metadata_request"}
@@ -44,7 +44,7 @@ def arranged(kind: Kind, attributes: Mapping[str, object]) -> Stored:
         "parameters": {name: rest.pop(name) for name in kind.parameters if name in rest},
         "fields": {f.name: rest.pop(f.attribute) for f in kind.fields if f.attribute in rest},
     }
-    return stored | {"other": rest} if rest and not is_dataclass(kind.python_class) else stored
+    return stored | {"other": rest} if rest and not kind.is_record else stored
 
 
 class Writer:

@@ -1,5 +1,5 @@
-from .clustering import ClusterStudy as ClusterStudy, cluster_study as cluster_study
-from .evaluation import Evaluation as Evaluation, evaluate_study as evaluate_study
-from .fitting import FitStudy as FitStudy, fit_study as fit_study
-from .mapping import MapStudy as MapStudy, map_study as map_study
-from .source import Source as Source
+from .cluster.clustering import ClusterStudy as ClusterStudy, cluster_study as cluster_study
+from .common.source import Source as Source
+from .evaluate.evaluation import Evaluation as Evaluation, evaluate_study as evaluate_study
+from .fit.fitting import FitStudy as FitStudy, fit_study as fit_study
+from .map.mapping import MapStudy as MapStudy, map_study as map_study

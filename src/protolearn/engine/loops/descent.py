@@ -27,7 +27,7 @@ MOMENTUM, MEMORY = 0.9, 0.98  # Adam's; a short memory, as a run has some hundre
 _TINY = np.float32(1e-15)  # keeps idle parameters clear of subnormal numbers, which are slow
 
 
-class Layout(NamedTuple):
+class ParameterMap(NamedTuple):
     """What the parameters mean."""
 
     owner: Array  # of each head
@@ -53,27 +53,27 @@ class Adam(NamedTuple):
 
 
 @kernel
-def assemble(x: Array, layout: Layout, network: Network) -> None:
+def assemble(x: Array, parameters: ParameterMap, network: Network) -> None:
     """Fill the coefficients and scales of `network` from the parameters `x`."""
     coefficients, scales, rises, mass = (
         network.coefficients,
         network.scales,
-        layout.rises,
-        layout.mass,
+        parameters.rises,
+        parameters.mass,
     )
-    rows, owners, heads, most = len(coefficients), layout.owners, network.heads, rises.shape[1]
+    rows, owners, heads, most = len(coefficients), parameters.owners, network.heads, rises.shape[1]
     for r in range(rows):
         for m in range(heads):
-            shared, own = r * owners + layout.owner[m], rows * owners + r * heads + m
+            shared, own = r * owners + parameters.owner[m], rows * owners + r * heads + m
             coefficients[r, m] = x[np.uintp(shared)] + x[np.uintp(own)]
     for j in range(len(scales)):
-        first, count = rows * (owners + heads) + j * (most + 1), layout.segments[j]
+        first, count = rows * (owners + heads) + j * (most + 1), parameters.segments[j]
         walk = height = mean = variance = np.float32(0)
         scales[j, 0] = 0
         for b in range(count):
             walk = _CARRIED * walk + (_FRESH if b else np.float32(1)) * x[np.uintp(first + b)]
-            bend = walk + x[np.uintp(first + most)] * layout.log_width[j, b]
-            rises[j, b] = layout.start[j, b] * math.exp(bend if bend < _STEEPEST else _STEEPEST)
+            bend = walk + x[np.uintp(first + most)] * parameters.log_width[j, b]
+            rises[j, b] = parameters.start[j, b] * math.exp(bend if bend < _STEEPEST else _STEEPEST)
             height += rises[j, b]
             scales[j, b + 1] = height
             mean += mass[j, b + 1] * height
@@ -88,18 +88,22 @@ def assemble(x: Array, layout: Layout, network: Network) -> None:
 
 @kernel
 def gather(
-    by_scale: Array, by_coefficient: Array, layout: Layout, network: Network, gradient: Array
+    by_scale: Array,
+    by_coefficient: Array,
+    parameters: ParameterMap,
+    network: Network,
+    gradient: Array,
 ) -> None:
     """After `assemble`: the gradient by the parameters, from those that `backward` summed."""
-    scales, mass, most = network.scales, layout.mass, layout.rises.shape[1]
-    rows, owners, heads = len(by_coefficient), layout.owners, network.heads
+    scales, mass, most = network.scales, parameters.mass, parameters.rises.shape[1]
+    rows, owners, heads = len(by_coefficient), parameters.owners, network.heads
     gradient.fill(0)
     for m in range(heads):
         for r in range(rows):
-            gradient[np.uintp(r * owners + layout.owner[m])] += by_coefficient[r, m]
+            gradient[np.uintp(r * owners + parameters.owner[m])] += by_coefficient[r, m]
             gradient[np.uintp(rows * owners + r * heads + m)] = by_coefficient[r, m]
     for j in range(len(scales)):
-        first, count = rows * (owners + heads) + j * (most + 1), layout.segments[j]
+        first, count = rows * (owners + heads) + j * (most + 1), parameters.segments[j]
         by_shift = by_stretch = above = by_walk = np.float32(0)
         for b in range(count + 1):
             by_shift += by_scale[j, b]
@@ -109,10 +113,10 @@ def gather(
             above += by_scale[j, b + 1] - mass[j, b + 1] * (
                 by_shift + by_stretch * scales[j, b + 1]
             )
-            by_bend = above * layout.rises[j, b]
+            by_bend = above * parameters.rises[j, b]
             by_walk = _CARRIED * by_walk + by_bend
             gradient[np.uintp(first + b)] = _FRESH * by_walk if b else by_walk
-            gradient[np.uintp(first + most)] += by_bend * layout.log_width[j, b]
+            gradient[np.uintp(first + most)] += by_bend * parameters.log_width[j, b]
 
 
 @part
@@ -141,7 +145,7 @@ def descend(
     rates: Array,
     done: int,
     adam: Adam,
-    layout: Layout,
+    parameters: ParameterMap,
     network: Network,
     block: Block,
     room: tuple[Array, Array, Array],
@@ -154,7 +158,7 @@ def descend(
     cost, share = 0.0, np.float32(1 / len(rates))
     adam.average.fill(0)
     for t in range(len(rates)):
-        assemble(adam.x, layout, network)
+        assemble(adam.x, parameters, network)
         for i in range(BLOCK):
             row = block.rows[i] = order[t * BLOCK + i]
             block.target[i], block.weight[i] = chunk.y[row], chunk.weight[row] / BLOCK
@@ -162,7 +166,7 @@ def descend(
         clear(by_scale)
         clear(by_coefficient)
         cost += float(share) * backward(chunk.X, network, block, by_scale, by_coefficient)
-        gather(by_scale, by_coefficient, layout, network, gradient)
+        gather(by_scale, by_coefficient, parameters, network, gradient)
         _step(adam, gradient, rates[t], done + t + 1, share)
     return cost
 

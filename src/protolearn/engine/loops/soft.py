@@ -1,4 +1,4 @@
-"""Spread each row over all prototypes.
+"""ErrorModel each row over all prototypes.
 
 Arrays are (rows, prototypes), and are overwritten if laid out as `all_distances` lays out its own.
 """

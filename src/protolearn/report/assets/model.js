@@ -47,13 +47,13 @@ function solved(A, b) {
   return rows.map((row, i) => row.at(-1) / row[i]);
 }
 
-function fill(z, gaps, ties) {
-  const axes = ties.axes[0].map((_, a) => ties.axes.map((own) => own[a]));
-  const seen = z.map((value, j) => (gaps.includes(j) ? 0 : value - ties.centre[j]));
+function fill(z, gaps, imputer) {
+  const axes = imputer.axes[0].map((_, a) => imputer.axes.map((own) => own[a]));
+  const seen = z.map((value, j) => (gaps.includes(j) ? 0 : value - imputer.centre[j]));
   const atGaps = axes.map((axis) => gaps.map((j) => axis[j]));
   const matrix = atGaps.map((one, a) => atGaps.map((other, b) => (a === b) - dot(one, other)));
   const along = solved(matrix, axes.map((axis) => dot(axis, seen)));
-  gaps.forEach((j) => (z[j] = ties.centre[j] + dot(ties.axes[j], along)));
+  gaps.forEach((j) => (z[j] = imputer.centre[j] + dot(imputer.axes[j], along)));
 }
 
 class Model {
@@ -78,7 +78,7 @@ class Model {
       return below + (place % 1) * (above - below);
     });
     const gaps = [...places.keys()].filter((j) => places[j] === this.grid.knots[j].length);
-    if (this.ties && gaps.length) fill(z, gaps, this.ties);
+    if (this.imputer && gaps.length) fill(z, gaps, this.imputer);
     const own = factors.map((column, c) =>
       Number.isNaN(row[column]) ? sizes[c] - 1 : is_category[c] * row[column],
     );

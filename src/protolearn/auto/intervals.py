@@ -1,0 +1,60 @@
+"""Conformal intervals whose width follows the errors (Papadopoulos and others, 2008)."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..engine import Array
+from ..engine.chunks.rows import Rows
+from ..fitting.decisions import conformal_rank, thinned
+from .candidates import outputs_of
+from .predictor import Predictor
+from .selection import Screening
+from .targets import Link
+from .training import Problem, Training
+
+_EFFORT = 0.35  # of a descent; the errors' size is known only roughly anyway
+_NARROWEST = 0.4  # the root of the least expected error, as a share of the mean root
+
+
+@dataclass(frozen=True)
+class ErrorModel:
+    """An additive model of the root of the absolute error, on the link's scale; and the held-out
+    errors as multiples of what it expects."""
+
+    predictor: Predictor
+    mean: float
+    deviation: float
+    ratios: Array  # ascending
+
+    @classmethod
+    def of(cls, problem: Problem, held: Rows, predicted: Array, link: Link) -> "ErrorModel":
+        """From the predictions for rows that were `held` out."""
+        errors = np.abs(link.forward(held.y) - link.forward(predicted))
+        roots = np.sqrt(errors)
+        mean, deviation = float(roots.mean()) or 1e-6, float(roots.std()) or 1e-6
+        rows = replace(held, y=(roots - mean) / deviation)
+        problem = Screening(replace(problem, directions=0 * problem.directions), rows).narrow()
+
+        def fitted(some: Rows) -> "ErrorModel":
+            training = Training(problem, some, 1, np.random.default_rng(0)).descend(_EFFORT)
+            return cls(training.predictor(), mean, deviation, errors)
+
+        if len(rows) == 1:
+            return fitted(rows)
+        # Each half is judged by the model of the other. The rows come fold by fold.
+        halves = np.array_split(np.arange(len(rows)), 2)
+        expected = [fitted(rows.take(a)).expected(rows.take(b)) for a, b in (halves[::-1], halves)]
+        return replace(fitted(rows), ratios=thinned(np.sort(errors / np.concatenate(expected))))
+
+    def expected(self, rows: Rows) -> Array:
+        roots = self.mean + self.deviation * outputs_of(self.predictor, rows)[:, 0]
+        return np.maximum(roots, _NARROWEST * self.mean) ** 2
+
+    def around(self, predicted: Array, rows: Rows, link: Link, coverage: float) -> Array:
+        """(rows, 2). With too few held-out rows to vouch for the `coverage`, it is infinite."""
+        rank = conformal_rank(len(self.ratios), coverage)
+        half = np.r_[self.ratios, np.inf][rank - 1] * self.expected(rows)
+        ends = link.forward(predicted)[:, None] + half[:, None] * [-1, 1]
+        floor = 0 if link.low >= 0 else -np.inf
+        return replace(link, factor=1.0, low=floor, high=np.inf).backward(ends)

@@ -1,0 +1,202 @@
+"""Choosing among the candidates, on folds inside the training rows."""
+
+import time
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..engine import Array
+from ..engine.chunks.rows import Rows
+from ..engine.chunks.threads import in_order
+from ..fitting.splits import inner_folds
+from .candidates import Candidate, CandidateFitter, outputs_of
+from .straight import MOST_AXES
+from .targets import Link, Tempering, log_losses
+from .training import Problem
+
+_FOLDS = 5
+_HELD_OUT = 1500  # rows; folds beyond these add more time than knowledge
+_HELD_OF_A_CLASS = 250  # rows, so that thresholds and sets are known for the rarest class too
+_FIRST_FOLDS = 2  # a candidate that trails after these is not tried on the others
+_CLASS_SIZES = (4, 16, 48)  # prototypes for each class
+_NUMBER_SIZES = (6, 24)
+_ROWS_EACH = 8  # a prototype needs at least these
+_MOST_PROTOTYPES = 1500  # over all classes
+_CLASS_PENALTIES = (0.02, 0.3, 3.0)
+_NUMBER_PENALTIES = (1e-7, 1e-5, 1e-3, 0.03, 0.5)
+# Shares by which the loss must fall. More prototypes must repay the reader; landmarks even more.
+_WORTH_MORE_PROTOTYPES = 0.02
+_WORTH_LANDMARKS = 0.06
+_WORTH_SCREENING = 0.08  # of so many more candidates, one would win by a little through luck
+_WORTH_GOING_ON = 0.04  # a step that gains less shows that the next would gain nothing
+_SIGN_OF_LOCALITY = 0.01  # landmarks are tried if a few prototypes gain this much over one
+_MANY_CLASSES = 5  # or if there are this many classes, whose borders few prototypes fit badly
+_STRAIGHT_IS_CLOSE = 0.3  # if straight scales trail by less, they are tried on fewer columns too
+_NEXT_STEP = 4  # with the next candidate and the final fit, so many times as long as so far
+_FEW_ERRORS = 3  # with no more, no larger model could prove itself better
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What the user allows."""
+
+    prototypes: int
+    landmarks: int
+    columns: int | None
+    tolerance: float
+    seconds: float = np.inf
+
+
+@dataclass(frozen=True)
+class Result:
+    """A candidate on the held-out rows of the first few folds, or of all."""
+
+    candidate: Candidate
+    held: Rows
+    outputs: Array  # tempered, for classes; the predicted numbers otherwise
+    losses: Array  # each row's log loss, or its squared error
+    tempering: Tempering | None
+    link: Link | None
+
+    @property
+    def loss(self) -> float:
+        return float(np.average(self.losses, weights=self.held.weight))
+
+    def gain_over(self, other: "Result") -> tuple[float, float]:
+        """How much lower the loss is than `other`'s on the same rows, and the standard error of
+        that; both as shares of `other`'s."""
+        theirs, weight = other.losses[: len(self.losses)], self.held.weight
+        gains = (theirs - self.losses) / (np.average(theirs, weights=weight) or 1)
+        return float(np.average(gains, weights=weight)), standard_error(gains, self.held)
+
+
+def standard_error(values: Array, rows: Rows) -> float:
+    """Of the weighted mean of `values`, where only rows of different groups are independent."""
+    deviations = rows.weight * (values - np.average(values, weights=rows.weight))
+    if rows.groups is not None:
+        deviations = np.bincount(rows.groups, deviations)
+    return float(np.linalg.norm(deviations) / rows.weight.sum())
+
+
+class Search:
+    """Tries candidates from the simplest up, for as long as that pays. `results` has them all."""
+
+    def __init__(self, problem: Problem, rows: Rows, limits: Limits, seed: int) -> None:
+        self.problem, self.rows, self.limits = problem, rows, limits
+        self.started = time.monotonic()
+        everyone = np.arange(len(rows))
+        splits = inner_folds(rows.X, rows.y, rows.groups, _FOLDS) or [(everyone, everyone)]
+        share = _HELD_OUT / len(rows)
+        if problem.n_classes:
+            share = max(share, _HELD_OF_A_CLASS / np.unique(rows.y, return_counts=True)[1].min())
+        splits = splits[: int(np.ceil(share * _FOLDS))]
+        self.benches = [
+            CandidateFitter(problem, rows.take(a), seed, limits.columns) for a, _ in splits
+        ]
+        self.held = [held for _, held in splits]
+        self.results: list[Result] = []
+
+    def best(self) -> Result:
+        best = min((self._tried([c])[0] for c in self._additive()), key=lambda result: result.loss)
+        additive = best
+        if self._has_time and (straight := self._straight(best.candidate)):
+            results = self._tried(straight, best)
+            plain = min(results, key=lambda result: result.loss)
+            best = self._better(plain, best, 0)
+            if plain.gain_over(additive)[0] > -_STRAIGHT_IS_CLOSE:
+                results = self._tried([replace(c, is_screened=True) for c in straight], best)
+                best = self._better(
+                    min(results, key=lambda result: result.loss), best, _WORTH_SCREENING
+                )
+        if self._hardly_errs(best):
+            return best
+
+        mixture, first_gain = additive, 0.0
+        for size in self._sizes():
+            if not self._has_time:
+                return best
+            result = self._tried([replace(additive.candidate, size=size)], mixture)[0]
+            best = self._better(result, best, _WORTH_MORE_PROTOTYPES if size > 8 else 0)
+            gain, last = result.gain_over(mixture)[0], mixture
+            first_gain = first_gain or gain
+            mixture = self._better(result, mixture, _WORTH_MORE_PROTOTYPES)
+            if mixture is last or gain < _WORTH_GOING_ON or self._hardly_errs(best):
+                break
+        is_local = first_gain >= _SIGN_OF_LOCALITY or self.problem.n_classes >= _MANY_CLASSES
+        if is_local and self.limits.landmarks and self._has_time and not self._hardly_errs(best):
+            corrected = replace(mixture.candidate, landmarks=self.limits.landmarks)
+            best = self._better(self._tried([corrected], best)[0], best, _WORTH_LANDMARKS)
+        return best
+
+    @property
+    def _has_time(self) -> bool:
+        return _NEXT_STEP * (time.monotonic() - self.started) < self.limits.seconds
+
+    def _additive(self) -> list[Candidate]:
+        rows, trusts = self.rows, [1.0]
+        if rows.groups is not None and (share := len(np.unique(rows.groups)) / len(rows)) < 0.7:
+            trusts.append(share)  # the rows of a subject may say little more than one of them
+        links = [None] if self.problem.n_classes else Link.candidates(rows.y, rows.weight)
+        return [Candidate(trust=trust, link=link) for trust in trusts for link in links]
+
+    def _straight(self, additive: Candidate) -> list[Candidate]:
+        grid = self.problem.grid
+        side = min(len(grid.numbers) + grid.edges[-1], len(self.rows))
+        if not 0 < side <= MOST_AXES or self.problem.directions.any():
+            return []
+        penalties = _CLASS_PENALTIES if self.problem.n_classes else _NUMBER_PENALTIES
+        return [Candidate(penalty=penalty, link=additive.link) for penalty in penalties]
+
+    def _sizes(self) -> list[int]:
+        n_classes = self.problem.n_classes
+        rows = np.bincount(self.rows.y).max() if n_classes else len(self.rows) // 2
+        most = min(self.limits.prototypes, rows // _ROWS_EACH, _MOST_PROTOTYPES // (n_classes or 1))
+        sizes = {min(size, int(most)) for size in (_CLASS_SIZES if n_classes else _NUMBER_SIZES)}
+        return sorted(size for size in sizes if size > 1)
+
+    def _hardly_errs(self, result: Result) -> bool:
+        if not self.problem.n_classes:
+            return False
+        return (result.outputs.argmax(axis=1) != result.held.y).sum() <= _FEW_ERRORS
+
+    def _better(self, challenger: Result, holder: Result, worth: float) -> Result:
+        """`holder`, unless the challenger's loss is clearly lower, and by the share `worth`."""
+        gain, error = challenger.gain_over(holder)
+        is_whole = len(challenger.losses) == len(holder.losses)
+        return (
+            challenger if is_whole and gain > max(worth, self.limits.tolerance * error) else holder
+        )
+
+    def _tried(self, candidates: list[Candidate], rival: Result | None = None) -> list[Result]:
+        """The candidates' results: on the first folds alone, if there all trail the `rival`."""
+
+        def outputs_in(fold: int) -> list[Array]:
+            held = self.rows.take(self.held[fold])
+            return [outputs_of(model, held) for model in self.benches[fold].fit(candidates)]
+
+        folds, outputs = range(len(self.benches)), list[list[Array]]()
+        for batch in filter(
+            None, [folds[:_FIRST_FOLDS], folds[_FIRST_FOLDS:]] if rival else [folds]
+        ):
+            outputs += in_order(outputs_in, batch, self.rows.n_jobs)
+            held = self.rows.take(np.concatenate(self.held[: len(outputs)]))
+            results = [
+                self._result(candidate, np.concatenate(parts), held)
+                for candidate, parts in zip(candidates, zip(*outputs))
+            ]
+            if rival and all(
+                gain < -error / 2 for gain, error in (r.gain_over(rival) for r in results)
+            ):
+                break
+        self.results += results
+        return results
+
+    def _result(self, candidate: Candidate, outputs: Array, held: Rows) -> Result:
+        if candidate.link is None:
+            weights = np.bincount(self.rows.y, self.rows.weight, self.problem.n_classes)
+            tempering = Tempering.of(outputs, held, weights)
+            outputs = tempering(outputs)
+            return Result(candidate, held, outputs, log_losses(outputs, held.y), tempering, None)
+        link = candidate.link.unbiased(outputs[:, 0], held.y, held.weight)
+        predicted = link.backward(outputs[:, 0])
+        return Result(candidate, held, predicted, (predicted - held.y) ** 2, None, link)

@@ -1,0 +1,250 @@
+"""Training the scales and the prototypes together."""
+
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+
+from ..engine import Array
+from ..engine.chunks.journal import journaled_sum
+from ..engine.chunks.rows import Chunk, Rows
+from ..engine.lbfgs import lbfgs
+from ..engine.loops.descent import (
+    MEMORY,
+    Adam,
+    ParameterMap,
+    assemble,
+    descend,
+    gather,
+    likelihood_sums,
+)
+from ..engine.loops.heads import BLOCK, HEADS_AT_ONCE, Network, block_for
+from ..runtime.progress import track
+from .binning import Binning
+from .predictor import Predictor
+from .prior import SLOPE, Prior, Role
+from .terms import Scales, Terms
+
+RARE = 1 / 500  # a class or level with a smaller share of the rows is drawn as if it had this
+_ROUNDS = 16  # the priors are revised after each
+_JUDGING_ROUND = 11  # after this one, columns that seem idle are held near 0, and the priors stay
+_USUAL_ROWS = 2000  # the steps grow with the root of the rows over this
+_FEWEST_STEPS = 0.5  # as a share of a schedule's
+_STRAIGHTNESS = 0.5  # a scale starts halfway between ranks and the values themselves
+_SHARPNESS = 1.5  # of the prototypes at the start, for up to `_FEW_COLUMNS` columns
+_FEW_COLUMNS = 10
+_FIRST_NOISE = 0.3  # the variance that a standardised target is first taken to keep
+_PASSES = 20  # of L-BFGS over all rows, after the descent on a sample
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """How long and how boldly to descend."""
+
+    steps: int  # at `_USUAL_ROWS` rows
+    rate: float
+    patience: int  # rounds before the priors are first revised
+    bending: float  # see `Prior.revise`
+
+
+ADDITIVE = Schedule(steps=400, rate=0.035, patience=2, bending=1.0)
+# Prototypes need time to find their regions before a prior may pull them together.
+MIXTURE = Schedule(steps=1200, rate=0.045, patience=5, bending=2.0)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What is to be learned."""
+
+    grid: Binning
+    n_classes: int  # 0 for a number
+    directions: Array  # for each column: +1 or −1 if the last class or the number must follow it
+
+
+def _rates(steps: int, top: float) -> Array:
+    """A short rise, a plateau until halfway, and a fall to almost nothing."""
+    done = np.arange(1, steps + 1) / steps
+    return top * np.minimum(20 * done, 1) * np.minimum(2 * (1.02 - done), 1)
+
+
+def _draws(weight: Array, count: int, rng: np.random.Generator) -> Array:
+    """`count` row indices, in shuffled passes in which each row comes as often as its weight
+    asks."""
+    n = len(weight)
+    passes = count // n + 1
+    if (weight == weight[0]).all():
+        order = np.tile(np.arange(n), (passes, 1))
+    else:
+        marks = (np.arange(n) + rng.random((passes, 1))) * (weight.sum() / n)
+        order = np.searchsorted(weight.cumsum(), marks).clip(max=n - 1)
+    return rng.permuted(order, axis=1, out=order).ravel()[:count]
+
+
+class Training:
+    """One model on its way down the likelihood.
+
+    Parameters
+    ----------
+    problem : Problem
+    rows : Rows
+        Coded rows in memory, with class indices or a standardised target.
+    size : int
+        Prototypes for each class, or for a number.
+    rng : numpy.random.Generator
+    trust : float
+        The share of the rows that counts as independent evidence.
+    """
+
+    def __init__(
+        self, problem: Problem, rows: Rows, size: int, rng: np.random.Generator, trust: float = 1.0
+    ) -> None:
+        self.problem, self.rows, self.size, self.rng = problem, rows, size, rng
+        self.evidence = trust * rows.total_weight
+        self.noise = 1.0 if problem.n_classes else _FIRST_NOISE
+        self.history: list[float] = []
+        grid, weight = problem.grid, np.asarray(rows.weight)
+        self.places = grid.places(rows.chunk().X)
+        self.frequencies = grid.frequencies(self.places, weight)
+        self.labels = np.arange(problem.n_classes or 1).repeat(size)
+        owner = self.labels if problem.n_classes else np.arange(2).repeat(size)
+        self.layout = self._layout(owner, grid.masses(self.places, weight))
+        self.network = self._network()
+        self.prior = Prior.of(grid, owner, not problem.n_classes, size == 1)
+        self.x = np.zeros(len(self.prior.kind), np.float32)
+        self.low, self.high = np.full_like(self.x, -np.inf), np.full_like(self.x, np.inf)
+        self.curvature = np.zeros(len(self.x))
+        self.inclusion = np.ones(len(self.x))
+        self._start()
+        self._constrain()
+
+    def _layout(self, owner: Array, mass: Array) -> ParameterMap:
+        grid = self.problem.grid
+        used = np.isfinite(grid.knots[:, 1:])
+        ranks = (mass[:, :-3] + mass[:, 1:-2]) / 2 * used
+        widths = np.diff(np.where(np.isfinite(grid.knots), grid.knots, 0))
+        log_width = np.log(np.where(used, widths, 1) / np.where(used, ranks, 1))
+        log_width -= (ranks * log_width).sum(axis=1, keepdims=True) / ranks.sum(axis=1)[:, None]
+        log_width = (log_width * used).clip(-20, 20)
+        start = ranks * np.exp(_STRAIGHTNESS * log_width)
+        arrays = (part.astype(np.float32) for part in (start, log_width, mass, start))
+        return ParameterMap(owner, int(owner.max()) + 1, grid.segments, *arrays)
+
+    def _network(self) -> Network:
+        grid, heads = self.problem.grid, len(self.layout.owner)
+        first = 1 + 2 * len(grid.numbers)
+        shape = first + grid.edges[-1], -(-heads // HEADS_AT_ONCE) * HEADS_AT_ONCE
+        scales, coefficients = np.zeros_like(self.layout.mass), np.zeros(shape, np.float32)
+        labels = self.labels.astype(np.float32)
+        return Network(scales, coefficients, first + grid.edges[:-1], labels, heads)
+
+    def _start(self) -> None:
+        """Each class at its share of the rows, and each prototype leaning toward one of them."""
+        rows, network, n_classes = self.rows, self.network, self.problem.n_classes
+        if n_classes:
+            logs = np.log(np.bincount(rows.y, rows.weight, n_classes) + 0.5)
+            self.x[:n_classes] = logs - logs.mean()
+        if self.size == 1:
+            return
+        assemble(self.x, self.layout, network)
+        count, scales = len(network.coefficients), len(network.scales)
+        own = self.x[count * self.layout.owners :][: count * network.heads].reshape(count, -1)
+        sharpness = _SHARPNESS * min(_FEW_COLUMNS / max(self.places.shape[1], 1), 1) ** 0.5
+        for label in range(n_classes or 1):
+            members = np.flatnonzero(rows.y == label) if n_classes else np.arange(len(rows))
+            heads = np.flatnonzero(self.labels == label)
+            for head, row in zip(heads, self.rng.permutation(members)):
+                place = np.rint(self.places[row]).astype(int)
+                z = network.scales[np.arange(scales), place[:scales]]
+                own[1 : 1 + scales, head] = sharpness * z.clip(-2, 2)
+                own[network.first_level + place[scales:], head] = sharpness
+
+    def _constrain(self) -> None:
+        """A column with a direction acts through its shared slope alone, and that keeps its
+        sign."""
+        prior = self.prior
+        direction = np.r_[self.problem.directions, 0][prior.column]
+        is_slope = prior.kind == Role.SHARED + SLOPE
+        is_level = prior.kind % 4 == 3  # of such a column, that is only whether it has a gap
+        held = (direction != 0) & ~is_slope & ~is_level & (prior.kind < Role.BEND)
+        self.x[held], prior.pace[held] = 0, 0
+        sign = direction * is_slope * np.where(np.arange(len(self.x)) % 2, 1, -1)
+        self.low[sign > 0], self.high[sign < 0] = 0, 0
+
+    def _boosts(self) -> Array:
+        """How much more often than its weight asks each row is drawn, so that rare ones are met."""
+        rows, grid = self.rows, self.problem.grid
+        levels = self.places[:, len(grid.numbers) :].astype(int) + grid.edges[:-1]
+        rarest = self.frequencies[levels].min(axis=1, initial=1)
+        if self.problem.n_classes:
+            rarest = np.minimum(rarest, (rows.class_weights / rows.total_weight)[rows.y])
+        return np.maximum(RARE / rarest, 1) if len(rows) > 10 / RARE else np.ones(len(rows))
+
+    def _stiffness(self) -> Array:
+        return self.noise / (self.evidence * self.prior.variance[self.prior.group] * self.inclusion)
+
+    def descend(self, effort: float = 1.0) -> "Training":
+        """Descend on blocks of rows, and revise the priors on the way."""
+        schedule, rows, prior = ADDITIVE if self.size == 1 else MIXTURE, self.rows, self.prior
+        growth = max((len(rows) / _USUAL_ROWS) ** 0.5, _FEWEST_STEPS)
+        each = int(effort * schedule.steps * growth / _ROUNDS) + 1
+        rates, boosts = _rates(each * _ROUNDS, schedule.rate), self._boosts()
+        order = _draws(rows.weight * boosts, len(rates) * BLOCK, self.rng)
+        weight = np.average(boosts, weights=rows.weight) / boosts
+        chunk = Chunk(self.places, rows.y.astype(np.float32), weight)
+        mean, square, stiffness, average, gradient = np.zeros((5, len(self.x)), np.float32)
+        pace = prior.pace.astype(np.float32)
+        adam = Adam(self.x, mean, square, pace, stiffness, self.low, self.high, average)
+        network, block = self.network, block_for(self.network)
+        room = np.zeros_like(network.scales), np.zeros_like(network.coefficients), gradient
+        for turn, done in enumerate(range(0, len(rates), each)):
+            stiffness[:] = self._stiffness()
+            steps = order[done * BLOCK :], rates[done : done + each], done
+            cost = descend(chunk, *steps, adam, self.layout, network, block, room)
+            self.history.append(cost)
+            # The variance of a block's gradient gives the diagonal of the Fisher information.
+            self.curvature = self.evidence * BLOCK * square / (1 - MEMORY ** (done + each))
+            if not self.problem.n_classes:
+                self.curvature /= max(2 * cost, 1e-6) * self.noise
+            determined = prior.determined(self.curvature)
+            if not self.problem.n_classes:
+                spent = min(determined.sum() / self.evidence, 0.5)
+                self.noise = max(2 * cost / (1 - spent), 1e-6)
+            if turn == _JUDGING_ROUND:
+                self.inclusion = prior.inclusion(average, self.curvature, determined)
+            if schedule.patience <= turn < _JUDGING_ROUND:
+                prior.revise(average, determined, schedule.bending)
+        return self
+
+    def polish(self, everyone: Rows) -> "Training":
+        """Go on by L-BFGS over all rows, of which the descent had a sample, wherever they are."""
+        self.places = self.places[:0].copy()  # those of all rows need the room
+        rows = everyone.transformed(self.problem.grid.places, overwrite=everyone.is_lazy)
+        start, stiffness, network = self.x.astype(float), self._stiffness(), self.network
+        is_free = (self.prior.pace > 0) & np.isinf(self.low) & np.isinf(self.high)
+        unit = is_free / np.sqrt(self.curvature * self.noise / self.evidence + stiffness)
+        gradient = np.zeros_like(self.x)
+
+        def cost(moved: Array) -> tuple[float, Array]:
+            x = start + unit * moved
+            assemble(x.astype(np.float32), self.layout, network)
+            sums = journaled_sum(rows, likelihood_sums, network, work=6 * network.coefficients.size)
+            loss, by_scale, by_coefficient = (part / rows.total_weight for part in sums)
+            slopes = by_scale.astype(np.float32), by_coefficient.astype(np.float32)
+            gather(*slopes, self.layout, network, gradient)
+            return loss + stiffness @ x**2 / 2, unit * (gradient + stiffness * x)
+
+        path = islice(lbfgs(cost, np.zeros(len(start))), _PASSES)
+        for _, (moved, loss) in zip(track(range(_PASSES), "Training on all rows"), path):
+            self.x = (start + unit * moved).astype(np.float32)
+            self.history.append(loss)
+        return self
+
+    def predictor(self) -> Predictor:
+        network, count = self.network, len(self.labels)
+        assemble(self.x, self.layout, network)
+        scales = Scales(self.problem.grid, network.scales.astype(float), self.frequencies)
+        heads = Terms.centred(network.coefficients[:, : network.heads], scales)
+        predictor = Predictor(scales, heads.take(np.arange(count)), self.labels)
+        if self.problem.n_classes:
+            return predictor
+        return replace(predictor, values=heads.take(count + np.arange(count)))

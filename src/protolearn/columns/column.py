@@ -1,0 +1,76 @@
+"""One column of a table, held as numbers or as text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from ..engine import Array
+from ..io.column import RawColumn
+from .coded import MOST_CATEGORIES
+from .spelling import commonest_spellings, is_a_code, positions
+
+_MOST_RESPELLED = 100_000  # distinct values; more are identifiers or free text
+
+
+@dataclass(frozen=True)
+class Column(RawColumn):
+    """A file's column, whose cells can be read as categories."""
+
+    @classmethod
+    def of(cls, raw: RawColumn) -> "Column":
+        return cls(**{field.name: getattr(raw, field.name) for field in fields(raw)})
+
+    @cached_property
+    def categories(self) -> pl.Series:
+        """`text`, with null for a gap, and one spelling for each category."""
+        values = self.text.drop_nulls().unique()
+        is_gap = self.notation.gaps(values)
+        others, insisted = (
+            values.filter(~is_gap).head(MOST_CATEGORIES).to_list(),
+            self.notation.missing,
+        )
+        gaps = [
+            value
+            for value in values.filter(is_gap)
+            if value in insisted
+            or not (is_a_code(value, others) or (value == "-" and "+" in others))
+        ]
+        return _one_spelling(self.text.set(self.text.is_in(gaps).fill_null(False), None))
+
+    @cached_property
+    def labels(self) -> pl.Series:
+        """As `categories`; but in a column that is declared to be one, even "NA" is a label."""
+        if self.declared != "category":
+            return self.categories
+        return _one_spelling(self.text.set(pl.Series(self.notation.gaps(self.text, ())), None))
+
+    def codes(self, known: Sequence[str]) -> tuple[Array, dict[str, int]]:
+        """Each row's index among `known`, however it is spelled; NaN for a gap or another value.
+        Also those other values, with their counts."""
+        counts = self.text.drop_nulls().rename("value").value_counts()
+        values = counts["value"]
+        index = np.array(positions(values.to_list(), known), float)
+        is_gap = self.notation.gaps(values) & ~values.is_in(list(known)).to_numpy()
+        others = dict(counts.filter((index < 0) & ~is_gap).rows())
+        index[(index < 0) | is_gap] = np.nan
+        codes = self.text.replace_strict(values, index, default=None, return_dtype=pl.Float64)
+        return codes.to_numpy(), others
+
+
+def _one_spelling(text: pl.Series) -> pl.Series:
+    """Give all spellings of a value, such as "Male" and "MALE", the commonest one."""
+    counts = text.drop_nulls().rename("value").value_counts()
+    if len(counts) > _MOST_RESPELLED:
+        return text
+    commonest = commonest_spellings(dict(counts.rows()))
+    others = {value: usual for value, usual in commonest.items() if value != usual}
+    return text.replace(others) if others else text
+
+
+def value_numbers(column: Column) -> Array:
+    """A number for each row's value. A row without one is a group by itself."""
+    ranks = column.categories.rank("dense").cast(pl.Int64).fill_null(-1).to_numpy()
+    return np.where(ranks < 0, len(ranks) + 1 + np.arange(len(ranks)), ranks)

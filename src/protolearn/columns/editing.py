@@ -1,0 +1,60 @@
+"""Writing changed cells back into the user's own frame, in its own types."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..engine import Array
+from .coded import Coded, Feature
+from .frames import Frame, Series, is_polars_frame, series_of
+from .spelling import folded, positions
+
+if TYPE_CHECKING:
+    import pandas
+
+
+def _typed(cells: Series, feature: Feature, codes: Array) -> list[object]:
+    """Numbers, or levels, as the Python values that this column would hold."""
+    kind = str(cells.dtype).lower()
+    if not feature.categories:
+        is_whole = "int" in kind and not (codes % 1).any()
+        return codes.astype(int if is_whole else float).tolist()
+    levels = feature.decoded(codes).tolist()
+    if kind.startswith("bool"):
+        return [folded(level) == "1" for level in levels]
+    known = list(getattr(cells.dtype, "categories", cells.unique()))
+    found = positions(levels, [str(value) for value in known])
+    return [known[at] if at >= 0 else level for at, level in zip(found, levels)]
+
+
+def _in_pandas(cells: "pandas.Series", values: list[object]) -> "pandas.Series":
+    pandas = import_module("pandas")
+    dtype = cells.dtype
+    if isinstance(dtype, pandas.CategoricalDtype):
+        new = [value for value in dict.fromkeys(values) if not pandas.isna(value)]
+        dtype = pandas.CategoricalDtype(dtype.categories.union(new, sort=False), dtype.ordered)
+    plain = pandas.Series(values, cells.index, object)
+    has_fractions = any(isinstance(value, float) for value in values)
+    is_lossy = has_fractions and pandas.api.types.is_integer_dtype(dtype)
+    return pandas.to_numeric(plain) if is_lossy else plain.astype(dtype)
+
+
+def with_changes(frame: Frame, before: Coded, after: Coded) -> Frame:
+    """`frame`, which reads as `before`, with the cells in which `after` differs."""
+    edited = frame.clone() if is_polars_frame(frame) else frame.copy()
+    changed = ~np.isclose(before.array, after.array, rtol=0, atol=0, equal_nan=True)
+    by_name = {str(cells.name): cells for cells in series_of(frame)}
+    for j in np.flatnonzero(changed.any(axis=0)):
+        feature, rows = before.columns.features[j], np.flatnonzero(changed[:, j])
+        cells = by_name[feature.name] if feature.name in by_name else series_of(frame)[j]
+        values = cells.to_list()
+        for row, value in zip(rows, _typed(cells, feature, after.array[rows, j])):
+            values[row] = value
+        if is_polars_frame(edited):
+            own = import_module("polars").Series(cells.name, values, strict=False)
+            same = own.cast(cells.dtype, strict=False)
+            edited = edited.with_columns(same if same.to_list() == own.to_list() else own)
+        else:
+            edited[cells.name] = _in_pandas(cells, values)
+    return edited

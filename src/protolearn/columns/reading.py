@@ -1,0 +1,73 @@
+"""From a path or a frame to a `Table`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from typing import Any
+
+import polars as pl
+
+from ..engine import Array
+from ..io.options import Options
+from ..io.reading import Readable, raw_blocks
+from ..runtime.errors import InputError
+from ..runtime.memory import check_room
+from .roles import choose_target, holds_classes
+from .schema import Schema
+from .table import Table
+
+
+class WholeTable(Table):
+    """All rows of a table, as `read_table` gives them."""
+
+    def split(
+        self, target: str | None = None, ignore: Sequence[str] = ()
+    ) -> tuple[pl.DataFrame, Array]:
+        """The features and the target of the labelled rows.
+
+        Parameters
+        ----------
+        target : str, optional
+            By default, the column that `protolearn fit` would take.
+        ignore : sequence of str
+            Columns to leave out.
+
+        Returns
+        -------
+        X : polars.DataFrame
+            Numbers only: a category is a 0/1 column for each level.
+        y : ndarray
+            Labels as text, or numbers.
+        """
+        column, _ = choose_target(self, target, ignore)
+        schema = Schema.of(self, [column.name, *ignore])
+        frame = pl.from_numpy(schema.encode(self)[0].expanded(), schema.names, orient="row")
+        if holds_classes(self, column):
+            y = column.labels
+        else:
+            y = pl.Series(self.numbers(column), nan_to_null=True)
+        return frame.filter(y.is_not_null()), y.drop_nulls().to_numpy()
+
+
+def read_table(source: Readable, **options: Any) -> WholeTable:
+    """Read a file ("-" is standard input), a Parquet folder, a data frame or an array.
+
+    The keywords are those of `Options`. `Table.split` then gives features and labels.
+    """
+    blocks = []
+    for block in read_blocks(source, Options(**options)):
+        blocks.append(block)
+        check_room(
+            40 * len(block) * len(block.columns), "More rows", "Use the command, with --stream."
+        )
+    table = Table.joined(blocks)
+    if not len(table):
+        raise InputError("The table has a header but no rows.")
+    return WholeTable(**{field.name: getattr(table, field.name) for field in fields(table)})
+
+
+def read_blocks(source: Readable, options: Options) -> Iterator[Table]:
+    """The table, some rows at a time where its format allows."""
+    blocks = map(Table.of, raw_blocks(source, options))
+    if not (options.category or options.number):
+        return blocks
+    return (block.declaring(options.category, options.number) for block in blocks)

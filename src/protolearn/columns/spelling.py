@@ -1,0 +1,73 @@
+"""When two spellings are one value. Labels, categories and column names all ask here."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+from ..io.names import plain_text
+
+_TRUTH = {"true": "1", "false": "0", "yes": "1", "no": "0", "wahr": "1", "falsch": "0"}
+_WHOLE_WITH_ZEROS = re.compile(r"^(-?\d+)[.,]0{1,2}$")  # three zeros may be a thousand
+_NUMBER = re.compile(r"^[-+]?\d*[.,]?\d+(e[-+]?\d+)?$")
+# In single letters, and in genotypes such as Aa and aa, case may be all that tells values apart.
+_CASE_MAY_COUNT = re.compile(r"^(.|((.)\3)+)$")
+_NEVER_BY_CASE = ({"y", "n"}, {"m", "f"}, {"t", "f"})
+_BASES = set("acgtu")
+_REGIONS = {"EMEA", "APAC", "LATAM", "EUR", "ROW", "ANZ"}
+_SHORT_CODE = re.compile(r"[A-Z]{2}|0\d+")
+_ELEMENT = re.compile(r"[A-Z][a-z]")
+
+
+def folded(text: str, keep_case: bool = False) -> str:
+    """What the spellings of one value have in common, such as Male and MALE, or 1, 1.0 and TRUE."""
+    text = _WHOLE_WITH_ZEROS.sub(r"\1", plain_text(text))
+    return _TRUTH.get(text.casefold(), text if keep_case else text.casefold())
+
+
+def _case_counts(values: Iterable[str]) -> bool:
+    lower = set(map(folded, values))
+    letters = set("".join(lower))
+    is_dna = letters <= _BASES and len(letters) > 2
+    return all(map(_CASE_MAY_COUNT.match, lower)) and lower not in _NEVER_BY_CASE and not is_dna
+
+
+def commonest_spellings(counts: Mapping[str, int]) -> dict[str, str]:
+    """For each spelling in a column, the commonest one of the same value."""
+    keep_case = _case_counts(counts)
+    commonest: dict[str, str] = {}
+    for value in sorted(counts, key=lambda value: (counts[value], value), reverse=True):
+        commonest.setdefault(folded(value, keep_case), value)
+    return {value: commonest[folded(value, keep_case)] for value in counts}
+
+
+def is_a_code(spelling: str, others: Sequence[str]) -> bool:
+    """Whether "NA" or "Na", beside these other values, is a name and no gap: North America beside
+    EU and AS, or sodium beside Ca and Mg."""
+    others = [other for other in others if other.casefold() not in _TRUTH]
+    if spelling == "Na":
+        return any(map(_ELEMENT.fullmatch, others))
+    alike = sum(bool(_SHORT_CODE.fullmatch(other)) or other in _REGIONS for other in others)
+    return spelling == "NA" and alike > 0 and 3 * alike >= len(others)
+
+
+def _by_value(text: str) -> str:
+    """Looser than `folded`: a spreadsheet saves 007 as 7, and 2.50 as 2.5."""
+    text = folded(text)
+    return repr(float(text.replace(",", "."))) if _NUMBER.match(text) else text
+
+
+def positions(values: Sequence[str], known: Sequence[str]) -> list[int]:
+    """The index of each of `values` among `known`, however it is spelled; −1 if it is not there.
+
+    A looser match is taken only where it points to one known value.
+    """
+    exact = {value: j for j, value in enumerate(known)}
+    found = [exact.get(value, -1) for value in values]
+    for key in (folded, _by_value):
+        if -1 not in found:
+            break
+        keys = [key(value) for value in known]
+        counts = Counter(keys)
+        loose = {text: j for j, text in enumerate(keys) if counts[text] == 1}
+        found = [j if j >= 0 else loose.get(key(value), -1) for value, j in zip(values, found)]
+    return found

@@ -1,0 +1,156 @@
+"""A table that has been read."""
+
+import difflib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from ..engine import Array
+from ..io.cells import numeric, units_in
+from ..io.names import key_of
+from ..io.table import RawTable
+from ..runtime.errors import InputError
+from ..runtime.wording import counted_as, listed
+from .column import Column
+from .recognition import Kind, kinds_of
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns, the place of each row in its file, and `notes` on what was skipped."""
+
+    columns: list[Column]
+    lines: Array
+    notes: list[str]
+    headed: bool
+    unit: str  # what `lines` count
+    weights: Array | None = None  # of the rows, where the file gives any
+
+    @classmethod
+    def of(cls, raw: RawTable) -> "Table":
+        columns = list(map(Column.of, raw.columns))
+        return cls(columns, raw.lines, raw.notes, raw.headed, raw.unit, raw.weights)
+
+    @classmethod
+    def joined(cls, blocks: list["Table"]) -> "Table":
+        """One table of all `blocks`, which are emptied on the way to save memory."""
+        if not blocks:
+            raise InputError("The table is empty.")
+        if any(block.names != blocks[0].names for block in blocks[1:]):
+            raise InputError("The parts of this table do not have the same columns.")
+        first, *others = blocks
+        columns = [
+            first.columns.pop().followed_by([b.columns.pop() for b in others]) for _ in first.names
+        ]
+        lines, notes = (
+            np.concatenate([b.lines for b in blocks]),
+            [n for b in blocks for n in b.notes],
+        )
+        return replace(blocks[0], columns=columns[::-1], lines=lines, notes=notes)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __repr__(self) -> str:
+        return f"<Table of {len(self):,} rows and {len(self.columns):,} columns>"
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self), len(self.columns)
+
+    @cached_property
+    def kinds(self) -> dict[str, Kind]:
+        """What each column is, by name."""
+        return dict(zip(self.names, kinds_of(self.columns, self.headed)))
+
+    @cached_property
+    def _index(self) -> dict[str, Column]:
+        keys = Counter(map(key_of, self.names))
+        loose = {key_of(c.name): c for c in self.columns if keys[key_of(c.name)] == 1}
+        return loose | {column.name: column for column in self.columns}
+
+    def get(self, name: str) -> Column | None:
+        """The column of this name, in any letter case."""
+        return self._index.get(name, self._index.get(key_of(name)))
+
+    def __getitem__(self, name: str | int) -> Column:
+        """The column of this name, or else of this number, counted from 1."""
+        if (column := self.get(name := str(name))) is not None:
+            return column
+        if name.isdecimal() and 1 <= int(name) <= len(self.columns):
+            return self.columns[int(name) - 1]
+        close = difflib.get_close_matches(name, self.names[:5000], 3) or self.names
+        raise InputError(f'There is no column "{name}". There is {listed(close, 8)}.')
+
+    def take(self, rows: Array) -> "Table":
+        columns = [column.take(rows) for column in self.columns]
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(self, columns=columns, lines=self.lines[rows], weights=weights)
+
+    def place(self, row: int) -> str:
+        return f"{self.unit} {self.lines[row]}"
+
+    def declaring(self, category: Sequence[str], number: Sequence[str]) -> "Table":
+        """The table, with the kinds of these columns settled."""
+        kinds = {self[name].name: "category" for name in category}
+        for name in number:
+            if kinds.setdefault(self[name].name, "number") != "number":
+                raise InputError(f'"{name}" cannot be both a --category and a --number.')
+        columns = [
+            replace(c, declared=kinds[c.name], is_settled=True) if c.name in kinds else c
+            for c in self.columns
+        ]
+        return replace(self, columns=columns)
+
+    def _word_among_numbers(self, column: Column) -> InputError:
+        words, name = column.parsed.words, column.name
+        units = units_in(column.text[words])
+        if not units.has_nulls():
+            rarest = units.value_counts(sort=True)[-1, 0]
+            row = int(words[(units == rarest).arg_max() or 0])
+            return InputError(
+                f'Column "{name}" has "{column.text[row]}" on {self.place(row)}, but not all its '
+                f'numbers have that unit. Give them one unit, or pass --category "{name}".'
+            )
+        word = column.text[int(words[0])]
+        if numeric(column.text[words]).all():
+            return InputError(
+                f'Column "{name}" has "{word}" on {self.place(words[0])}, with another decimal '
+                "mark than the file's other numbers. Use one mark throughout."
+            )
+        more = f", and {counted_as(len(words) - 1, 'more word')}" if len(words) > 1 else ""
+        return InputError(
+            f'Column "{name}" has "{word}" on {self.place(words[0])}{more}. Mend it; or pass '
+            f'--missing "{word}" to treat it as empty, --number "{name}" to treat all its words '
+            f'so, or --category "{name}" if it holds codes.'
+        )
+
+    def numbers(self, column: Column, words_are_gaps: bool = False) -> Array:
+        """The column as numbers. An infinity is an error, and so by default is a word."""
+        numbers = column.numbers
+        if column.parsed.words.size and not (words_are_gaps or column.declared == "number"):
+            raise self._word_among_numbers(column)
+        if (infinite := np.isinf(numbers)).any():
+            raise InputError(
+                f'Column "{column.name}" has an infinite value on '
+                f"{self.place(int(infinite.argmax()))}; "
+                f"mend it, or pass --missing={numbers[infinite.argmax()]} to treat it as empty."
+            )
+        return numbers
+
+    def to_polars(self) -> pl.DataFrame:
+        """All columns: those of numbers as floats, and the others as text."""
+        return pl.DataFrame(
+            pl.Series(c.name, self.numbers(c), nan_to_null=True)
+            if self.kinds[c.name].name == "number"
+            else c.labels.alias(c.name)
+            for c in self.columns
+        )

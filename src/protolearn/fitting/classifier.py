@@ -1,0 +1,319 @@
+"""What all classifiers share: labels, weights, rejection, and deciding by the nearest prototype."""
+
+import copy
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+
+from ..columns.coded import Coded
+from ..distances.learnable import weights_of
+from ..engine import Array
+from ..engine.chunks.rows import Rows
+from ..fitting.checks import Label, as_counts, canonical, check_number, check_weights, fitting
+from ..fitting.codebook import Codebook
+from ..fitting.documented import Documented
+from ..fitting.inputs import (
+    Tabular,
+    checked_rows,
+    class_indices,
+    coded_rows,
+    columns_in,
+    group_numbers,
+    new_rows,
+)
+from ..fitting.splits import inner_folds
+from ..runtime.errors import InputError
+from .calibration import Calibration
+from .counterfactuals import Moves, counterfactuals
+from .decisions import Deciding, HeldOut, class_factors, class_index
+
+UNSURE = "unsure"
+_CALIBRATION_ROWS = 3000
+
+
+class Classifier(Deciding, ClassifierMixin, Documented, BaseEstimator):
+    """A classifier with prototypes in `codebook_`. NaN is filled with the training mean.
+
+    Attributes
+    ----------
+    classes_, class_shares_
+        The labels, and each one's share of the training rows.
+    prototypes_, prototype_labels_
+        Each prototype in the user's units, and its class.
+    reach_
+        The distance from a prototype beyond which a row `is_far`.
+    """
+
+    _example = """
+        >>> from sklearn.datasets import load_iris
+        >>> X, y = load_iris(return_X_y=True)
+        >>> model = {name}().fit(X, y)
+        >>> model.predict(X[[0, 60]]).tolist()
+        [0, 1]
+    """
+
+    _merges_rows = True
+    fits_in_chunks = False  # whether `fit` needs only sums over the rows
+    n_jobs: int | None
+    codebook_: Codebook
+    reach_: float
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def fit(
+        self,
+        X: Tabular,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Learn from rows and their labels.
+
+        Parameters
+        ----------
+        X : data frame or array
+            It may have text, categories and gaps.
+        y : array-like
+        sample_weight : array-like, optional
+            A weight of 2 counts as the row twice.
+        groups : array-like, optional
+            Each row's subject. The inner folds keep a subject's rows together.
+        """
+        with fitting(self):
+            self._forget_decisions()
+            self._fit(self._training_rows(X, y, sample_weight, groups))
+        return self
+
+    def _fit(self, rows: Rows) -> None:
+        raise NotImplementedError
+
+    def _probabilities(self, rows: Rows) -> Array:
+        raise NotImplementedError
+
+    def _decide(self, rows: Rows) -> Array:
+        return self._probabilities(rows).argmax(axis=1)
+
+    def _arranged(self, rows: Rows) -> Rows:
+        return canonical(rows) if self._merges_rows else rows
+
+    def _training_rows(
+        self,
+        X: Tabular,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None,
+        groups: ArrayLike | None = None,
+    ) -> Rows:
+        rows = checked_rows(self, X, reset=True, lazy=self.fits_in_chunks)
+        self.classes_, index = class_indices(self, y, len(rows))
+        weight = as_counts(check_weights(sample_weight, len(rows)))
+        rows = self._arranged(
+            replace(rows, y=index, weight=weight, groups=group_numbers(groups, len(rows)))
+        )
+        if len(present := self.classes_[np.flatnonzero(rows.class_weights)]) < 2:
+            raise InputError(f'There is only one class, "{present[0]}"; a classifier needs two.')
+        totals = np.pad(rows.class_weights, (0, len(self.classes_) - len(rows.class_weights)))
+        self.class_shares_ = totals / totals.sum()
+        if self.class_weight is None:
+            return rows
+        factors = class_factors(self.class_weight, self.classes_, totals)
+        return replace(
+            rows, weight=rows.weight * (factors / (factors @ self.class_shares_))[rows.y]
+        )
+
+    @property
+    def prototypes_(self) -> Array:
+        """The prototypes in the user's units, sorted by class."""
+        return self.codebook_.prototypes
+
+    @property
+    def prototype_labels_(self) -> Array:
+        return self.classes_[self.codebook_.labels]
+
+    def predict(self, X: Tabular, unsure: float | None = None) -> Array:
+        """Each row's class. With `unsure`, rows that `is_unsure` get the label "unsure"."""
+        rows, is_cut = new_rows(self, X), hasattr(self, "threshold_")
+        decided = self._decisions(self._probabilities(rows)) if is_cut else self._decide(rows)
+        if unsure is None:
+            return self.classes_[decided]
+        return np.where(self.is_unsure(X, unsure), UNSURE, self.classes_.astype(object)[decided])
+
+    def predict_proba(self, X: Tabular) -> Array:
+        """The probability of each of `classes_`."""
+        return self._probabilities(new_rows(self, X))
+
+    def nearest_prototype(self, X: Tabular) -> Array:
+        """Each row's nearest prototype, as an index into `prototypes_`."""
+        rows = new_rows(self, X)
+        return self.codebook_.nearest(rows)
+
+    def prototype_distances(self, X: Tabular) -> Array:
+        """The model's distance from each row to each prototype."""
+        rows = new_rows(self, X)
+        return self.codebook_.distances(rows)
+
+    def is_far(self, X: Tabular) -> Array:
+        """Whether each row is far from every prototype, compared with the training rows."""
+        rows = new_rows(self, X)
+        return self.codebook_.assign(rows)[1] > self.reach_
+
+    def _moves(self, table: Coded, fixed: Sequence[str | int]) -> Moves:
+        """A number may take the values that the prototypes have."""
+        examples = table.columns.contract(self.prototypes_)
+        quantiles = np.quantile(examples, np.linspace(0, 1, 17), axis=0)
+        is_whole = (np.nan_to_num(table.array) % 1 == 0).all(axis=0)
+        relevances = getattr(self, "relevances_", np.ones(len(table.columns)))
+        numbers = dict(enumerate(quantiles.T))
+        return Moves.of(table.columns, numbers, is_whole, examples[:1000], relevances, fixed)
+
+    def counterfactual(
+        self, X: Tabular, to: Label | None = None, fixed: Sequence[str | int] = ()
+    ) -> Tabular:
+        """A small change of each row that makes the model name another class.
+
+        Few columns change, to real categories, and to whole numbers where the column has them.
+        This says what the model would answer, and not what would happen in the world.
+
+        Parameters
+        ----------
+        X : data frame or array
+        to : label, optional
+            The class to reach; by default each row's runner-up.
+        fixed : sequence of str or int
+            Columns that must not change.
+
+        Returns
+        -------
+        changed : like `X`
+            A row for which no change is found stays as it is, with a warning.
+        """
+        table = coded_rows(self, X)
+        if to is None:
+            is_named = self.predict(table)[:, None] == self.classes_
+            wanted = np.where(is_named, -1, self.predict_proba(table)).argmax(axis=1)
+        else:
+            wanted = np.full(len(table), class_index(self.classes_, to))
+
+        def goal(label: int, rows: Array) -> tuple[Array, Array]:
+            tried = Coded(rows, table.columns)
+            logs = np.log(self.predict_proba(tried).astype(float) + 1e-300)
+            lead = logs[:, label] - np.delete(logs, label, axis=1).max(axis=1)
+            return lead, self.predict(tried) == self.classes_[label]
+
+        goals = [partial(goal, label) for label in wanted]
+        return counterfactuals(X, table, self._moves(table, fixed), goals)
+
+    def is_unsure(self, X: Tabular, confidence: float = 0.8) -> Array:
+        """Whether each row `is_far`, or its likeliest class has less than `confidence`."""
+        check_number("The confidence below which a row is unsure", confidence, 0, 1)
+        return (self.predict_proba(X).max(axis=1) < confidence) | self.is_far(X)
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Why each row got its label."""
+
+    label: Array
+    nearest: Array  # index of the nearest prototype
+    runner_up: Array  # index of the nearest prototype of any other class
+    margin: Array  # (d_runner_up − d_nearest) / (d_runner_up + d_nearest), from 0 to 1
+    shares: Array  # (rows, features), summing to `margin`; positive speaks for `label`
+    base: Array  # 0, except in `AutoLVQ`, where `base` + `margin` is the log odds
+
+
+class NearestPrototype(Classifier):
+    """Gives a row the class of its nearest prototype. Subclasses say how to `_learn` those.
+
+    Attributes
+    ----------
+    history_, n_iter_
+        The cost at each iteration, and their count.
+    """
+
+    history_: Array
+
+    def _learn(self, rows: Rows) -> tuple[Codebook, list[float]]:
+        """Prototypes for `rows`, and the cost before and after each iteration."""
+        raise NotImplementedError
+
+    def _fit(self, rows: Rows) -> None:
+        self._adopt(*self._learn(rows))
+        self._calibrate(*self._unseen_distances(rows))
+        if short := self._short_class(rows):
+            warnings.warn(short, stacklevel=3)
+
+    def _short_class(self, rows: Rows) -> str | None:
+        placed, have = np.bincount(self.codebook_.labels), np.bincount(rows.y)
+        for label, prototypes, distinct in zip(self.classes_, placed, have):
+            if prototypes > distinct:
+                return (
+                    f'Class "{label}" has {prototypes} prototypes for only {distinct} distinct '
+                    "rows."
+                )
+        return None
+
+    def _adopt(self, codebook: Codebook, history: list[float]) -> None:
+        self.codebook_, self.history_ = codebook, np.array(history)
+        self.n_iter_ = max(len(history) - 1, 1)
+
+    def _calibrate(self, D: Array, y: Array, weight: Array) -> None:
+        self.calibration_ = Calibration.of(D, y, weight)
+        self.reach_ = self.calibration_.reach
+        self.held_out_ = HeldOut.of(self.calibration_.probabilities(D), y)
+
+    def _unseen_distances(self, rows: Rows) -> tuple[Array, Array, Array]:
+        """Class distances, classes and weights of rows, as new rows would have them.
+
+        Where there are few rows for the parameters, the training rows flatter the model, and
+        three more fits supply held-out ones.
+        """
+        book, n_classes = self.codebook_, len(self.classes_)
+        parameters = book.W.shape[1] * np.bincount(book.labels).max()
+        parameters *= 3 if weights_of(book.space.distance).ndim == 3 else 1
+        folds = []
+        if len(rows) < min(20 * parameters, 20_000) or rows.groups is not None:
+            rows = rows.sample(20_000)
+            folds = inner_folds(rows.X, rows.y, rows.groups, 3)
+        pairs = [(copy.copy(self)._learn(rows.take(a))[0], rows.take(b)) for a, b in folds]
+        parts = [(b, some.sample(_CALIBRATION_ROWS)) for b, some in pairs or [(book, rows)]]
+        columns = [(b.class_distances(some, n_classes), some.y, some.weight) for b, some in parts]
+        D, y, weight = map(np.concatenate, zip(*columns))
+        return D, y, weight * min(1, len(y) / min(len(rows), weight.sum()))
+
+    def _decide(self, rows: Rows) -> Array:
+        return self.codebook_.labels[self.codebook_.nearest(rows)]
+
+    def _probabilities(self, rows: Rows) -> Array:
+        return self.calibration_.probabilities(
+            self.codebook_.class_distances(rows, len(self.classes_))
+        )
+
+    def explain(self, X: Tabular) -> Explanation:
+        """Each row's nearest prototype, its runner-up, and each feature's share of the margin."""
+        rows = new_rows(self, X)
+        book = self.codebook_
+
+        def explain_chunk(X: Array) -> tuple[Array, ...]:
+            D = book.pairwise(X.astype(np.float64))
+            nearest = D.argmin(axis=1)
+            own = book.labels == book.labels[nearest, None]
+            runner_up = np.where(own, np.inf, D).argmin(axis=1)
+            near, other = (book.space.terms(X, book.W, index) for index in (nearest, runner_up))
+            total = (near + other).sum(axis=1, keepdims=True)
+            return nearest, runner_up, (other - near) / np.where(total > 0, total, 1)
+
+        width = book.space.distance.search.row_cells(book.W) + rows.n_features
+        nearest, runner_up, shares = rows.map(explain_chunk, width=width)
+        labels, shares = self.prototype_labels_[nearest], columns_in(self).summed(shares)
+        return Explanation(
+            labels, nearest, runner_up, shares.sum(axis=1), shares, np.zeros(len(rows))
+        )

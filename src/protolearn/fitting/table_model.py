@@ -1,0 +1,108 @@
+"""An estimator together with the reading of its table."""
+
+import warnings
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from ..columns.coded import Coded, Feature
+from ..columns.frames import Frame, frame_of, library_of
+from ..columns.reading import read_table
+from ..columns.schema import Schema, Unread
+from ..columns.shifts import unlike_training
+from ..columns.table import Table
+from ..engine import Array
+from ..fitting.contracts import Relevances, offers
+from ..io.reading import Readable
+
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
+
+Features: TypeAlias = "Coded | Array | sparse.csr_array"  # coded rows, sequences, or sparse rows
+NewRows: TypeAlias = "Readable | Table | sparse.csr_array"
+
+
+def features_of(schema: Schema, table: Table) -> tuple[Features, Unread]:
+    return (schema.sequences(table), Unread()) if schema.is_sequence else schema.encode(table)
+
+
+@dataclass(frozen=True)
+class TableModel:
+    """What the commands store. Its methods take a path, a data frame or a `Table`; fitted
+    attributes such as `prototypes_` are the estimator's."""
+
+    schema: Schema
+    estimator: "BaseEstimator"
+    missing: tuple[str, ...] = ()  # the user's spellings of a gap
+    unit_labels: Array | None = None  # of a map: each unit's majority label
+    unit_regions: Array | None = None
+    target: Feature | None = None
+    is_ordered: bool = False  # whether the target's classes have an order
+    group: str | None = None  # the column of subjects
+    coverage: float | None = None  # of the sets or intervals that `predict` gives
+
+    def __getattr__(self, name: str) -> object:
+        if name.endswith("_") and not name.startswith("_"):
+            return getattr(self.estimator, name)
+        raise AttributeError(name)
+
+    def holding(self, fitted: "BaseEstimator") -> "TableModel":
+        """With this estimator. If it was limited to a few columns, tables need only those."""
+        schema = self.schema
+        if fitted.get_params(deep=False).get("max_columns"):
+            used = set(fitted.used_columns_)
+            schema = replace(schema, spare=tuple(n for n in schema.columns.names if n not in used))
+        return replace(self, schema=schema, estimator=fitted)
+
+    @property
+    def column_weights(self) -> Array:
+        """Each feature's relevance; equal shares for a model that has none."""
+        count = len(self.schema.features)
+        if not offers(self.estimator, Relevances):
+            return np.full(count, 1 / max(count, 1))
+        weights = self.estimator.relevances_
+        return weights if len(weights) == count else self.schema.columns.summed(weights)
+
+    def encode(self, source: NewRows) -> Features:
+        """The rows as the estimator takes them."""
+        if sparse.issparse(source):
+            return source
+        schema = self.schema
+        if not isinstance(source, Table):
+            typed = schema.text_columns
+            source = read_table(source, missing=self.missing, as_text=typed, expected=schema.source)
+        X, _ = features_of(schema, source)
+        if isinstance(X, Coded):
+            for trouble in unlike_training(schema, source, X.array, self.column_weights):
+                warnings.warn(trouble, stacklevel=3)
+        return X
+
+    def predict(self, source: NewRows) -> Array:
+        return self.estimator.predict(self.encode(source))
+
+    def predict_proba(self, source: NewRows) -> Array:
+        return self.estimator.predict_proba(self.encode(source))
+
+    def predict_set(self, source: NewRows, coverage: float = 0.9) -> Array:
+        return self.estimator.predict_set(self.encode(source), coverage)
+
+    def predict_interval(self, source: NewRows, coverage: float = 0.9) -> Array:
+        return self.estimator.predict_interval(self.encode(source), coverage)
+
+    def transform(self, source: NewRows) -> Array:
+        return self.estimator.transform(self.encode(source))
+
+    def explain(self, source: NewRows) -> object:
+        return self.estimator.explain(self.encode(source))
+
+    def prototype_table(self) -> Frame:
+        return self.estimator.prototype_table()
+
+    def counterfactual(
+        self, source: NewRows, to: object = None, fixed: tuple[str, ...] = ()
+    ) -> Frame:
+        """The estimator's, as a frame of the features."""
+        changed = self.estimator.counterfactual(self.encode(source), to, fixed)
+        return frame_of(changed.cells(), library_of(source))

@@ -1,0 +1,72 @@
+"""One column of a file, held as numbers or as text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from ..engine import Array
+from .cells import Notation, Numbers
+
+
+@dataclass(frozen=True)
+class RawColumn:
+    """Holds `values`, with any words among them in `strays` by row, or else `cells` as typed."""
+
+    name: str
+    notation: Notation
+    values: pl.Series | None = None
+    strays: dict[int, str] = field(default_factory=dict)
+    cells: pl.Series | None = None
+    declared: str | None = None  # the kind, where the file's format or the user states it
+    is_settled: bool = False  # whether it was the user
+    order: tuple[str, ...] = ()  # the levels of an ordered category
+    description: str = ""  # such as a survey's question
+
+    def __len__(self) -> int:
+        return len(self.text if self.values is None else self.values)
+
+    @cached_property
+    def parsed(self) -> Numbers:
+        if self.values is not None:
+            values, rows = self.values.to_numpy(), np.array(list(self.strays), int)
+            words = pl.Series(list(self.strays.values()), dtype=pl.String)
+        else:
+            values, is_word = self.notation.parse(self.text)
+            rows, words = np.flatnonzero(is_word), self.text.filter(is_word)
+        if not rows.size or not words.str.contains(r"\d").any():
+            return Numbers(values, rows)
+        return self.notation.measured(values, rows, words)
+
+    @property
+    def numbers(self) -> Array:
+        return self.parsed.values
+
+    @property
+    def text(self) -> pl.Series:
+        """The cells as typed, but for spaces around them."""
+        if self.values is None:
+            return pl.Series(self.cells)
+        text = self.values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+        return text.scatter(list(self.strays), list(self.strays.values())) if self.strays else text
+
+    def take(self, rows: Array) -> Self:
+        """The column at the ascending `rows`."""
+        if self.values is None:
+            return replace(self, cells=self.text[rows])
+        at = np.flatnonzero(np.isin(rows, list(self.strays))).tolist() if self.strays else []
+        return replace(self, values=self.values[rows], strays={i: self.strays[rows[i]] for i in at})
+
+    def followed_by(self, others: Sequence[Self]) -> Self:
+        parts = [self, *others]
+        if not others:
+            return self
+        if any(part.values is None for part in parts):
+            return replace(self, values=None, strays={}, cells=pl.concat([p.text for p in parts]))
+        starts = np.cumsum([0, *map(len, parts)]).tolist()
+        strays = {at + row: word for at, p in zip(starts, parts) for row, word in p.strays.items()}
+        values = pl.concat([pl.Series(part.values) for part in parts], rechunk=True)
+        return replace(self, values=values, strays=strays)

@@ -1,0 +1,54 @@
+"""FASTA: a line with ">" and a name, and then the lines of its sequence."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from ..runtime.errors import InputError
+from .formats import from_series
+from .options import Options
+from .table import RawTable
+from .text import open_text
+
+SUFFIXES = (".fasta", ".fa", ".fas", ".fna", ".faa", ".ffn")
+_TAGGED = re.compile(r"\b(?:class|label)\s*[=:]\s*([^\s|;,\]]+)", re.I)
+
+
+def is_fasta(path: Path) -> bool:
+    return Path(path.name.lower().removesuffix(".gz")).suffix in SUFFIXES
+
+
+def _named(title: str) -> tuple[str, str | None]:
+    """The name and the class: what is tagged class= or label=, or else follows the name."""
+    name, rest = [*title.split(maxsplit=1), "", ""][:2]
+    if tagged := _TAGGED.search(title):
+        return name, tagged[1]
+    if not rest and "|" in name:
+        name, _, rest = name.rpartition("|")
+    return name, rest.strip("| ") or None
+
+
+def from_fasta(path: Path, options: Options) -> RawTable:
+    """The columns id, sequence and class."""
+    titles, lines = [], []
+    parts: list[list[str]] = []
+    with open_text(path, options.encoding) as file:
+        for number, line in enumerate(file, 1):
+            line = line.removeprefix("\ufeff").strip()
+            if line.startswith(">"):
+                titles.append(_named(line[1:]))
+                lines.append(number)
+                parts.append([])
+            elif line and not line.startswith(";"):
+                if not parts:
+                    raise InputError(f'Line {number} of {path.name} should start with ">".')
+                parts[-1].append(line)
+    if not titles:
+        raise InputError("The table is empty.")
+    names, classes = zip(*titles)
+    cells = {"id": names, "sequence": list(map("".join, parts)), "class": classes}
+    table = from_series([pl.Series(name, own, pl.String) for name, own in cells.items()], options)
+    return replace(table, lines=np.array(lines), unit="line")

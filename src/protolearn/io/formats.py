@@ -1,0 +1,250 @@
+"""Files that state their cells' types, and frames and arrays in memory."""
+
+import csv
+import io
+import math
+import re
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from ..engine import Array
+from ..runtime.errors import InputError
+from ..runtime.memory import check_room
+from .cells import Notation, decimal_mark
+from .column import RawColumn
+from .names import unique_names
+from .options import MOST_COLUMNS, MOST_EXPANDED_BYTES, Options
+from .table import RawTable
+
+
+def from_series(
+    series: list[pl.Series], options: Options, headed: bool = True, start: int = 1
+) -> RawTable:
+    if not 0 < len(series) <= MOST_COLUMNS:
+        raise InputError(
+            f"The table has {len(series):,} columns; the limit is 1 to {MOST_COLUMNS:,}."
+        )
+    typed = [cells.head(100) for cells in series if cells.dtype == pl.String][:1000]
+    mark, lines = options.decimal or ".", list(range(start, start + min(len(series[0]), 100)))
+    if typed and not options.decimal:
+        mark = decimal_mark(pl.concat(typed).fill_null("").str.strip_chars(), lines * len(typed), 1)
+    notation = Notation(mark, tuple(options.missing))
+    columns = []
+    for name, cells in zip(unique_names([s.name for s in series]), series):
+        kind = cells.dtype
+        if kind.is_integer() and (cells.cast(pl.Float64).abs() > 2**53).any():
+            kind = pl.String()
+        if kind.is_numeric():
+            columns.append(
+                RawColumn(name, notation, notation.without_codes(cells.cast(pl.Float64)))
+            )
+            continue
+        if kind.is_nested() or kind in (pl.Binary, pl.Object, pl.Duration):
+            cells = pl.Series(
+                [None if cell is None else str(cell) for cell in cells], dtype=pl.String
+            )
+        declared = (
+            "date"
+            if kind.is_temporal()
+            else "category"
+            if kind in (pl.Categorical, pl.Enum)
+            else None
+        )
+        order = tuple(kind.categories) if isinstance(kind, pl.Enum) else ()
+        text = cells.cast(pl.String).str.strip_chars()
+        columns.append(RawColumn(name, notation, cells=text, declared=declared, order=order))
+    return RawTable(columns, np.arange(start, start + len(series[0])), [], headed, "row")
+
+
+def from_memory(data: Any, options: Options) -> RawTable:
+    """A Polars or pandas frame, or anything that NumPy takes as a matrix."""
+    if isinstance(data, pl.DataFrame):
+        return from_series(data.get_columns(), options)
+    if hasattr(data, "iloc"):
+        if data.index.dtype.kind not in "iu" or data.index.name is not None:
+            data = data.reset_index(allow_duplicates=True)
+        return from_series(
+            [_from_pandas(str(name), cells) for name, cells in data.items()], options
+        )
+    array = np.asarray(data)
+    if array.dtype == object and array.ndim == 2:
+        array = np.where(np.equal(array, None), "", array)  # type: ignore[call-overload]
+    if array.dtype.names:
+        return from_series(
+            [pl.Series(name, array[name].ravel()) for name in array.dtype.names], options
+        )
+    if array.ndim not in (1, 2) or array.dtype.kind == "c":
+        raise InputError(f"A table is a real matrix, not {array.dtype} of shape {array.shape}.")
+    array = array.reshape(len(array), -1).astype(
+        float if array.dtype.kind in "biuf" else str, copy=False
+    )
+    return from_series([pl.Series(column) for column in array.T], options, headed=False)
+
+
+def _from_pandas(name: str, cells: Any) -> pl.Series:
+    if cells.dtype.kind in "iuf" and not cells.hasnans:
+        return pl.Series(name, cells.to_numpy())
+    if cells.dtype.kind in "iuf":
+        return pl.Series(name, cells.to_numpy(float, na_value=np.nan))
+    text = pl.Series(
+        name, [None if gap else str(c) for c, gap in zip(cells, cells.isna())], pl.String
+    )
+    if getattr(cells.dtype, "ordered", False):
+        return text.cast(pl.Enum(map(str, cells.dtype.categories)))
+    return text.cast(pl.Categorical) if cells.dtype == "category" else text
+
+
+def _natural_order(path: Path) -> list[str | int]:
+    """Puts part.2 before part.10."""
+    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", str(path))]
+
+
+def parquet_files(path: Path) -> list[Path]:
+    """A file, or those in a folder; as in Hive, names that start with . or _ are not data."""
+    if not path.is_dir():
+        return [path]
+
+    def is_data(file: Path) -> bool:
+        parts = file.relative_to(path).parts
+        is_hidden = any(part[0] == "." or (part[0] == "_" and "=" not in part) for part in parts)
+        return file.suffix.lower() in (".parquet", ".pq") and file.is_file() and not is_hidden
+
+    return sorted(filter(is_data, path.rglob("*")), key=_natural_order)
+
+
+def parquet_blocks(path: Path, options: Options) -> Iterator[RawTable]:
+    """A file, or a folder of them; folders named column=value add that column."""
+    if not (files := parquet_files(path)):
+        raise InputError(f"{path} is a folder without Parquet files.")
+    start = 1
+    for file in files:
+        scan = pl.scan_parquet(file, glob=False, hive_partitioning=False)
+        # Polars would guess the values' types, and also take the folders above `path`.
+        for name, sign, value in (p.partition("=") for p in file.relative_to(path).parts[:-1]):
+            if sign:
+                cell = None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
+                scan = scan.with_columns(pl.lit(cell, pl.String).alias(unquote(name)))
+        scan = scan.drop("__null_dask_index__", strict=False)
+        step = max(2**22 // len(scan.collect_schema()), 1000)
+        for offset in range(0, scan.select(pl.len()).collect().item(), step):
+            frame = scan.slice(offset, step).collect()
+            yield from_series(frame.get_columns(), options, start=start)
+            start += len(frame)
+
+
+def _check_expanded(path: Path) -> None:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > MOST_EXPANDED_BYTES:
+                raise InputError(
+                    f"{path.name} expands past the limit of {MOST_EXPANDED_BYTES >> 30} GiB."
+                )
+
+
+def _variables(path: Path) -> Mapping[str, Array | sparse.sparray]:
+    if path.suffix.lower() == ".mat":
+        from scipy.io import loadmat
+
+        return loadmat(path, squeeze_me=True, spmatrix=False)
+    content = np.load(path, allow_pickle=False)
+    if not isinstance(content, np.lib.npyio.NpzFile):
+        return {"X": content}
+    with content:
+        is_sparse = {"format", "shape", "data"} <= set(content)
+        return {"X": sparse.load_npz(path)} if is_sparse else dict(content)
+
+
+def from_arrays(path: Path, options: Options) -> RawTable:
+    """The largest matrix in a NumPy or MATLAB file, and each vector that is as long as it."""
+    _check_expanded(path)
+    found = _variables(path)
+    arrays = {name: a for name, a in found.items() if getattr(a, "ndim", 0) in (1, 2)}
+    if len(found) == 1 and not arrays:
+        return from_memory(next(iter(found.values())), options)  # which says what is wrong
+    sizes = {
+        name: math.prod(a.shape) * (1 + (min(a.shape) > 1 < a.ndim)) for name, a in arrays.items()
+    }
+    main = _pick(options.sheet, sizes, "matrix")
+    table = from_memory(_dense(arrays.pop(main)), options)
+    n, extra, notes = len(table), [], []
+    for name, array in arrays.items():
+        if array.shape in ((n,), (n, 1), (1, n)):
+            vector = _dense(array).ravel()
+            extra.append(
+                pl.Series(name, vector if vector.dtype.kind in "iuf" else vector.astype(str))
+            )
+        else:
+            notes.append(f'Left out the variable "{name}", which has no single value for each row.')
+    columns = table.columns + (from_series(extra, options).columns if extra else [])
+    return replace(table, columns=columns, notes=notes)
+
+
+def _dense(array: Array | sparse.sparray) -> Array:
+    if isinstance(array, np.ndarray):
+        return array
+    check_room(24 * math.prod(array.shape), "The sparse rows, filled in,", "Save them as svmlight.")
+    return array.toarray()
+
+
+def _pick(wanted: str | None, sizes: dict[str, int], what: str) -> str:
+    """The `wanted` name or number; by default the first that is not dwarfed by another."""
+    for number, (name, size) in enumerate(sizes.items(), 1):
+        if (
+            wanted.casefold() in (name.casefold(), str(number))
+            if wanted
+            else 4 * size > max(sizes.values())
+        ):
+            return name
+    raise InputError(
+        f"There is no {what} {wanted or 'with data'}; there are: {', '.join(sizes) or 'none'}."
+    )
+
+
+def sheet_text(path: Path, options: Options) -> tuple[io.StringIO, str, list[str]]:
+    """A sheet as tab-separated text, since it has titles and gaps just as a text file has; with
+    its decimal mark, and notes."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    _check_expanded(path)
+    try:
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+            visible = {
+                s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible
+            }
+            sizes = {n: s.height * s.width * (n in visible) for n, s in sheets.items()}
+            name = _pick(options.sheet, sizes, "sheet")
+            rows = sheets[name].to_python(skip_empty_area=False)
+    except CalamineError as error:
+        raise InputError(f"{path.name} is not a workbook that can be read: {error}") from None
+    notes = (
+        [f'Read the sheet "{name}"; --sheet picks another.']
+        if len(sheets) > 1 and not options.sheet
+        else []
+    )
+    # Numbers typed as text keep their own decimal mark, so the real ones are spelled to match.
+    typed = [cell.strip() if isinstance(cell, str) else "" for row in rows[:1000] for cell in row]
+    cells, lines = pl.Series(typed, dtype=pl.String), range(1, len(rows) + 1)
+    mark = options.decimal or decimal_mark(cells, lines, len(rows[0]))
+    return as_text([_spelled(cell, mark) for cell in row] for row in rows), mark, notes
+
+
+def _spelled(cell: object, decimal: str) -> str:
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0").replace(".", decimal)
+    return " ".join(str(cell).splitlines())
+
+
+def as_text(rows: Iterable[Iterable[object]]) -> io.StringIO:
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
+    text.seek(0)
+    return text

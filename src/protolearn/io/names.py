@@ -1,0 +1,29 @@
+"""The names of columns."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+
+def plain_text(text: str) -> str:
+    """Without the differences that no reader sees: spacing, ligatures and a last full stop."""
+    return " ".join(unicodedata.normalize("NFKC", text).split()).rstrip(".")
+
+
+def key_of(name: str) -> str:
+    """What two spellings of a column's name have in common."""
+    return plain_text(name.replace("_", " ")).casefold()
+
+
+def unique_names(names: Sequence[str]) -> list[str]:
+    """A name for every column, and no two alike."""
+    seen: Counter[str] = Counter()
+    unique = []
+    for j, given in enumerate(names):
+        name = stem = " ".join(given.split()) or f"column {j + 1}"
+        while seen[name]:
+            seen[stem] += 1
+            name = f"{stem} ({seen[stem]})"
+        seen[name] += 1
+        unique.append(name)
+    return unique

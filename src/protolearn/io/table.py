@@ -1,0 +1,21 @@
+"""Some rows of a file."""
+
+from dataclasses import dataclass
+
+from ..engine import Array
+from .column import RawColumn
+
+
+@dataclass(frozen=True)
+class RawTable:
+    """Columns, the place of each row in its file, and `notes` on what was skipped."""
+
+    columns: list[RawColumn]
+    lines: Array
+    notes: list[str]
+    headed: bool
+    unit: str  # what `lines` count
+    weights: Array | None = None  # of the rows, where the file gives any
+
+    def __len__(self) -> int:
+        return len(self.lines)

@@ -1,0 +1,218 @@
+"""Delimited text, block by block. Polars parses tidy blocks; others are read line by line."""
+
+import gzip
+import io
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import polars as pl
+
+from ..engine import Array
+from ..runtime.errors import InputError
+from ..runtime.wording import counted_as
+from .column import RawColumn
+from .encoding import encoding_of
+from .layout import Layout, layout_of
+from .names import unique_names
+from .options import MOST_LINE_BYTES, Options
+from .records import OpenQuote, Record, records
+from .table import RawTable
+
+_BLOCK = 2**23  # characters
+
+
+def opened(path: Path) -> IO[bytes]:
+    with path.open("rb") as file:
+        zipped = file.read(2) == b"\x1f\x8b"
+    return gzip.open(path) if zipped else path.open("rb")  # type: ignore[return-value]
+
+
+def open_text(path: Path, encoding: str | None) -> IO[str]:
+    if encoding is None:
+        with opened(path) as file:
+            blocks = iter(lambda: file.read(2**20), b"")
+            sample = next((block for block in blocks if not block.isascii()), b"ascii")
+        if len(sample) == 2**20:  # it may end within a character
+            sample = sample.rstrip(bytes(range(128, 256)))
+        encoding = encoding_of(sample, path.name)
+    return io.TextIOWrapper(opened(path), encoding)
+
+
+def _texts(file: IO[str]) -> Iterator[str]:
+    """Blocks of whole lines. Few rows of a wide table would each pay for all its columns."""
+    while text := file.read(_BLOCK):
+        if text.find("\n", 0, 2**14) < 0:
+            text += file.read(min(1000 * (text.find("\n") % len(text)), 16 * _BLOCK))
+        rest = file.readline(MOST_LINE_BYTES)
+        if len(rest) == MOST_LINE_BYTES:
+            raise InputError(f"A line is longer than the limit of {MOST_LINE_BYTES >> 20} MiB.")
+        text += rest
+        yield text if text.endswith("\n") else text + "\n"
+
+
+def text_blocks(file: IO[str], options: Options) -> Iterator[RawTable]:
+    """Every line that is not empty becomes a row, a note that it was skipped, or an error."""
+    texts = _texts(file)
+    head = next(texts, "").removeprefix("\ufeff")
+    if "\0" in head:
+        raise InputError("This is not a text table, or its encoding is unusual; pass --encoding.")
+    layout = layout_of(head, options)
+    names = unique_names(layout.header or [""] * layout.width)
+    notes = [f"Line {n} is above the rows, and was skipped." for n in layout.titles]
+    body = head.split("\n", layout.skipped)[-1]
+    line, waiting, unclosed = layout.skipped + 1, "", None
+    for block, is_tidy in _checked_ahead(chain([body], texts), layout):
+        continues_a_row = bool(waiting)
+        text, waiting = waiting + block, ""
+        if is_tidy and not continues_a_row:
+            series = _parsed(text, layout)
+            lines, count = np.arange(line, line + len(series[0])), len(series[0])
+        else:
+            try:
+                rows = list(records(text, layout.separator, line))
+            except OpenQuote as error:  # the next block may close it
+                if len(text) - error.offset > MOST_LINE_BYTES:
+                    raise
+                text, waiting, unclosed = text[: error.offset], text[error.offset :], error
+                rows = list(records(text, layout.separator, line))
+            (series, lines), count = _sorted_out(rows, layout, notes), text.count("\n")
+        yield RawTable(_columns(series, names, layout), lines, notes, bool(layout.header), "line")
+        line, notes = line + count, []
+    if waiting and unclosed:
+        raise unclosed
+
+
+def _checked_ahead(blocks: Iterator[str], layout: Layout) -> Iterator[tuple[str, bool]]:
+    """Each block, and whether it is tidy. A thread gets the next one ready meanwhile."""
+    checked = ((block, _is_tidy(block, layout)) for block in blocks)
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, checked, None)
+        while ready := coming.result():
+            coming = reader.submit(next, checked, None)
+            yield ready
+
+
+def _is_tidy(text: str, layout: Layout) -> bool:
+    """Whether each line is one row, of the right width and plainly quoted, and needs no second
+    look."""
+    if not text or layout.separator == " " or layout.width == 1:
+        return False
+    separator, block = f"\\x{ord(layout.separator):02x}", pl.Series([text])
+    odd_lines = [rf"^[^{separator}\n]*[ \t{separator}]*\n"]  # empty, a title or a remark
+    first = next(filter(None, layout.header or ()), None)
+    if '"' in text:
+        cell = rf'(?:"(?:[^"\n]|"")*"|[^"\n{separator}]*)'
+        if not block.str.contains(rf"^(?:{cell}(?:{separator}{cell})*\n)*$")[0]:
+            return False
+    if first and first in text:  # the header, again
+        odd_lines.append(rf'^[ "{separator}]*{pl.escape_regex(first)}[ "]*{separator}')
+    bare = block.str.replace_all(r'"[^"]*"', "q")[0] if '"' in text else text
+    data = np.frombuffer(bare.encode(), np.uint8)
+    ends, cuts = np.flatnonzero(data == ord("\n")), np.flatnonzero(data == ord(layout.separator))
+    if len(cuts) != len(ends) * (layout.width - 1):
+        return False
+    firsts, lasts = cuts.reshape(len(ends), -1)[:, [0, -1]].T
+    if (lasts > ends).any() or (firsts[1:] < ends[:-1]).any():
+        return False
+    blank = list(f" \t\n{layout.separator}".encode())
+    may_be_lone = (np.isin(data[firsts + 1], blank) & np.isin(data[lasts + 1], blank)).any()
+    patterns = odd_lines if may_be_lone else odd_lines[1:]
+    return not any(block.str.contains(f"(?m){pattern}")[0] for pattern in patterns)
+
+
+def _parsed(text: str, layout: Layout) -> list[pl.Series]:
+    """The columns of a tidy block: floats where every cell is a plain number, and else text."""
+    # Polars would take a first line that starts as compressed data does, such as "x^2", for that.
+    data = ("\n" + text).encode()
+    read = partial(pl.read_csv, data, has_header=False, skip_lines=1, separator=layout.separator)
+    series = read(
+        schema={str(j): pl.Float64 if plain else pl.String for j, plain in enumerate(layout.plain)},
+        decimal_comma=layout.notation.decimal == "," and layout.separator != ",",
+        ignore_errors=True,
+    ).get_columns()
+    if doubtful := [j for j in np.flatnonzero(layout.plain).tolist() if series[j].has_nulls()]:
+        for j, cells in zip(doubtful, read(columns=doubtful, infer_schema=False)):
+            series[j] = cells
+    return [cells.str.strip_chars() if cells.dtype == pl.String else cells for cells in series]
+
+
+def _sorted_out(
+    found: list[Record], layout: Layout, notes: list[str]
+) -> tuple[list[pl.Series], Array]:
+    """The columns of those records that are rows, and their lines; `notes` gets the others."""
+    rows: list[list[str]] = []
+    lines: list[int] = []
+    width, header = layout.width, layout.header or []
+    names = [name for name in header if name]
+    for line, cells in found:
+        filled = [cell for cell in cells if cell]
+        is_lone = cells[0] and len(filled) == 1 < width and (len(cells) == 1 or layout.numeric[0])
+        is_remark = cells[0].startswith("#") and len(cells) != width
+        _check_swallowed(line, cells, layout)
+        if filled == names:
+            if rows and width > 2 and not any(rows[-1][1:]):
+                notes.append(
+                    f'Line {lines.pop()}, "{rows.pop()[0][:40]}", is a title, and was skipped.'
+                )
+            notes.append(f"Line {line} repeats the header, and was skipped.")
+        elif is_remark or (is_lone and not _could_be_number(cells[0], layout)):
+            notes.append(f'Line {line}, "{cells[0][:40]}", is no row, and was skipped.')
+        elif len(cells) < width - _unnamed_tail(layout) or any(cells[width:]):
+            raise InputError(
+                f"Line {line} has {counted_as(len(cells), 'cell')} where the others have {width}. "
+                f"Mend that line, or pass --separator if that is not {layout.separator!r}."
+            )
+        else:
+            rows.append(cells[:width] + [""] * (width - len(cells)))
+            lines.append(line)
+    columns = zip(*rows) if rows else [()] * width
+    return [pl.Series(cells, dtype=pl.String) for cells in columns], np.array(lines, int)
+
+
+def _could_be_number(cell: str, layout: Layout) -> bool:
+    return not layout.notation.parse(pl.Series([cell]))[1][0]
+
+
+def _check_swallowed(line: int, cells: list[str], layout: Layout) -> None:
+    """Two stray quotes make one cell of all between them, which then has whole rows in it."""
+    for j, cell in enumerate(cells):
+        if "\n" not in cell or layout.width == 1 or layout.separator == " ":
+            continue
+        first, *middle, last = (part.count(layout.separator) for part in cell.split("\n"))
+        ends_like_rows = first == layout.width - 1 - j and last == j
+        if ends_like_rows and all(count in (0, layout.width - 1) for count in middle):
+            raise InputError(
+                f'Line {line} opens a quote (") that swallows the rows up to line '
+                f"{line + len(middle) + 1}; mend that line."
+            )
+
+
+def _unnamed_tail(layout: Layout) -> int:
+    """How many columns at the end have no name; rows need not reach them."""
+    return next((j for j, name in enumerate(reversed(layout.header or [])) if name), 0)
+
+
+def _columns(series: list[pl.Series], names: list[str], layout: Layout) -> list[RawColumn]:
+    notation, n = layout.notation, len(series[0])
+    values: dict[int, Array] = {}
+    strays: dict[int, dict[int, str]] = {}
+    typed = [j for j in np.flatnonzero(layout.numbers).tolist() if series[j].dtype == pl.String]
+    if typed:  # in one piece, as each call has its price
+        cells = pl.concat([series[j] for j in typed], rechunk=True)
+        numbers, words = notation.parse(cells)
+        values = dict(zip(typed, numbers.reshape(len(typed), n)))
+        for at, word in zip(np.flatnonzero(words).tolist(), cells.filter(words)):
+            strays.setdefault(typed[at // n], {})[at % n] = word
+    columns = []
+    for j, (name, cells) in enumerate(zip(names, series)):
+        if not layout.numbers[j]:
+            columns.append(RawColumn(name, notation, cells=cells))
+        else:
+            own = pl.Series(values[j]) if j in values else notation.without_codes(cells)
+            columns.append(RawColumn(name, notation, own, strays.get(j, {})))
+    return columns

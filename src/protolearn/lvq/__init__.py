@@ -1,0 +1,1 @@
+"""Learning vector quantization: the GLVQ family, and the online rules."""

@@ -1,0 +1,348 @@
+"""The GLVQ family."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..distances import Distance, DistanceLike, LocalRelevance, MatrixRelevance, Relevance
+from ..engine import Array
+from ..engine.chunks.rows import Rows
+from ..engine.loops.margins import Activation
+from ..fitting.checks import Seed, check_choice, check_number
+from ..fitting.decisions import ClassWeight
+from .gradient import GradientLVQ
+from .rules import COSTS, Cost, Likelihood, Margin
+from .start import PerClass
+
+
+class GLVQ(GradientLVQ):
+    """Generalized LVQ (Sato and Yamada, 1996), with any distance.
+
+    Minimises Σ φ(μ), where μ = (d_J − d_K) / (d_J + d_K) compares a row's distances to its
+    nearest correct and nearest wrong prototype.
+    """
+
+    cost: str
+    steepness: float
+
+    def __init__(
+        self,
+        prototypes_per_class: PerClass = 1,
+        *,
+        distance: DistanceLike = "euclidean",
+        cost: str = "softplus",
+        steepness: float = 8.0,
+        regularization: float = 10.0,
+        rank_penalty: float = 0.0,
+        sparsity: float = 0.0,
+        solver: str = "lbfgs",
+        learning_rate: float = 0.03,
+        batch_size: int = 64,
+        max_iter: int = 60,
+        tol: float = 1e-6,
+        init: str | ArrayLike = "means",
+        class_weight: ClassWeight = None,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.prototypes_per_class = prototypes_per_class
+        self.distance = distance
+        self.cost = cost
+        self.steepness = steepness
+        self.regularization = regularization
+        self.rank_penalty = rank_penalty
+        self.sparsity = sparsity
+        self.solver = solver
+        self.learning_rate = learning_rate
+        self.batch_size = batch_size
+        self.max_iter = max_iter
+        self.tol = tol
+        self.init = init
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _activation(self) -> Activation:
+        check_choice("cost", self.cost, COSTS)
+        check_number("steepness", self.steepness, strict=True)
+        return Activation(COSTS[self.cost], float(self.steepness))
+
+    def _rules(self, rows: Rows, distance: Distance, W: Array, labels: Array) -> list[Cost]:
+        return [Margin(self._activation())]
+
+
+class GRLVQ(GLVQ):
+    """GLVQ that learns a relevance for each column (Hammer and Villmann, 2002).
+
+    Its cost is the sigmoid: softplus is a little more accurate, but leaves noise columns relevant.
+    """
+
+    def __init__(
+        self,
+        prototypes_per_class: PerClass = 1,
+        *,
+        cost: str = "sigmoid",
+        steepness: float = 8.0,
+        regularization: float = 1.0,
+        sparsity: float = 0.0,
+        solver: str = "lbfgs",
+        learning_rate: float = 0.03,
+        batch_size: int = 64,
+        max_iter: int = 60,
+        tol: float = 1e-6,
+        init: str | ArrayLike = "means",
+        class_weight: ClassWeight = None,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.prototypes_per_class = prototypes_per_class
+        self.cost = cost
+        self.steepness = steepness
+        self.regularization = regularization
+        self.sparsity = sparsity
+        self.solver = solver
+        self.learning_rate = learning_rate
+        self.batch_size = batch_size
+        self.max_iter = max_iter
+        self.tol = tol
+        self.init = init
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _distance(self) -> Distance:
+        return Relevance()
+
+
+class GMLVQ(GLVQ):
+    """GLVQ that learns a relevance matrix (Schneider, Biehl and Hammer, 2009).
+
+    Parameters
+    ----------
+    rank
+        The most rows of Ω, and so the columns of `transform`.
+    shrinkage
+        From 0 to 1, where Ω starts: 0 whitens the classes fully, and 1 not at all.
+    """
+
+    rank: int | None
+    shrinkage: float
+
+    def __init__(
+        self,
+        prototypes_per_class: PerClass = 1,
+        *,
+        rank: int | None = None,
+        shrinkage: float = 0.3,
+        cost: str = "softplus",
+        steepness: float = 8.0,
+        regularization: float = 10.0,
+        rank_penalty: float = 0.0,
+        sparsity: float = 0.0,
+        solver: str = "lbfgs",
+        learning_rate: float = 0.03,
+        batch_size: int = 64,
+        max_iter: int = 60,
+        tol: float = 1e-6,
+        init: str | ArrayLike = "means",
+        class_weight: ClassWeight = None,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.prototypes_per_class = prototypes_per_class
+        self.rank = rank
+        self.shrinkage = shrinkage
+        self.cost = cost
+        self.steepness = steepness
+        self.regularization = regularization
+        self.rank_penalty = rank_penalty
+        self.sparsity = sparsity
+        self.solver = solver
+        self.learning_rate = learning_rate
+        self.batch_size = batch_size
+        self.max_iter = max_iter
+        self.tol = tol
+        self.init = init
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _distance(self) -> Distance:
+        return MatrixRelevance(self.rank, self.shrinkage)
+
+
+class LocalGMLVQ(GMLVQ):
+    """GMLVQ with several matrices, which bend the borders (Schneider, Biehl and Hammer, 2009).
+
+    Parameters
+    ----------
+    per
+        A matrix for each "class", or for each "prototype".
+
+    Attributes
+    ----------
+    local_relevances_, local_relevance_matrices_
+        The same for each class or prototype.
+    """
+
+    per: str
+
+    def __init__(
+        self,
+        prototypes_per_class: PerClass = 1,
+        *,
+        per: str = "class",
+        rank: int | None = None,
+        shrinkage: float = 0.3,
+        cost: str = "softplus",
+        steepness: float = 8.0,
+        regularization: float = 1.0,
+        rank_penalty: float = 0.0,
+        sparsity: float = 0.0,
+        solver: str = "lbfgs",
+        learning_rate: float = 0.03,
+        batch_size: int = 64,
+        max_iter: int = 60,
+        tol: float = 1e-6,
+        init: str | ArrayLike = "means",
+        class_weight: ClassWeight = None,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.prototypes_per_class = prototypes_per_class
+        self.per = per
+        self.rank = rank
+        self.shrinkage = shrinkage
+        self.cost = cost
+        self.steepness = steepness
+        self.regularization = regularization
+        self.rank_penalty = rank_penalty
+        self.sparsity = sparsity
+        self.solver = solver
+        self.learning_rate = learning_rate
+        self.batch_size = batch_size
+        self.max_iter = max_iter
+        self.tol = tol
+        self.init = init
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _distance(self) -> Distance:
+        return LocalRelevance(self.rank, self.shrinkage, self.per)
+
+
+class SupervisedNeuralGas(GLVQ):
+    """GLVQ that pulls all prototypes of a row's class (Hammer, Strickert and Villmann, 2005).
+
+    The pull falls as exp(−rank / range). The range shrinks to 0, so that the start matters little.
+
+    Parameters
+    ----------
+    reach
+        The first range; by default half the prototypes of a class.
+    """
+
+    reach: float | None
+
+    def __init__(
+        self,
+        prototypes_per_class: PerClass = 3,
+        *,
+        distance: DistanceLike = "relevance",
+        reach: float | None = None,
+        cost: str = "sigmoid",
+        steepness: float = 8.0,
+        regularization: float = 1.0,
+        rank_penalty: float = 0.0,
+        sparsity: float = 0.0,
+        solver: str = "lbfgs",
+        learning_rate: float = 0.03,
+        batch_size: int = 64,
+        max_iter: int = 100,
+        tol: float = 1e-6,
+        init: str | ArrayLike = "means",
+        class_weight: ClassWeight = None,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.prototypes_per_class = prototypes_per_class
+        self.distance = distance
+        self.reach = reach
+        self.cost = cost
+        self.steepness = steepness
+        self.regularization = regularization
+        self.rank_penalty = rank_penalty
+        self.sparsity = sparsity
+        self.solver = solver
+        self.learning_rate = learning_rate
+        self.batch_size = batch_size
+        self.max_iter = max_iter
+        self.tol = tol
+        self.init = init
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _rules(self, rows: Rows, distance: Distance, W: Array, labels: Array) -> list[Cost]:
+        reach = np.bincount(labels).max() / 2 if self.reach is None else self.reach
+        check_number("reach", reach)
+        ranges = [*np.geomspace(reach, 0.2, 4), 0, 0, 0] if reach > 0.2 else [reach]
+        return [Margin(self._activation(), float(r)) for r in ranges]
+
+
+class RSLVQ(GradientLVQ):
+    """Robust soft LVQ (Seo and Obermayer, 2003): a Gaussian on each prototype.
+
+    Maximises Σ ln p(class | x). Rows get the class of their nearest prototype.
+
+    Parameters
+    ----------
+    softness
+        The Gaussians' variance, over a row's mean distance to its nearest first prototype.
+    distance
+        As elsewhere; "matrix" learns one relevance matrix, and "local" one for each class.
+    """
+
+    softness: float
+
+    def __init__(
+        self,
+        prototypes_per_class: PerClass = 1,
+        *,
+        distance: DistanceLike = "euclidean",
+        softness: float = 0.15,
+        regularization: float = 10.0,
+        rank_penalty: float = 0.0,
+        sparsity: float = 0.0,
+        solver: str = "lbfgs",
+        learning_rate: float = 0.03,
+        batch_size: int = 64,
+        max_iter: int = 60,
+        tol: float = 1e-6,
+        init: str | ArrayLike = "means",
+        class_weight: ClassWeight = None,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.prototypes_per_class = prototypes_per_class
+        self.distance = distance
+        self.softness = softness
+        self.regularization = regularization
+        self.rank_penalty = rank_penalty
+        self.sparsity = sparsity
+        self.solver = solver
+        self.learning_rate = learning_rate
+        self.batch_size = batch_size
+        self.max_iter = max_iter
+        self.tol = tol
+        self.init = init
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _rules(self, rows: Rows, distance: Distance, W: Array, labels: Array) -> list[Cost]:
+        check_number("softness", self.softness, strict=True)
+        X = rows.sample(2048).chunk().X
+        D = distance.pairwise(X, W)
+        # With a prototype on nearly every row, the nearest distances say nothing of the scale.
+        return [Likelihood(self.softness * (float(max(D.min(axis=1).mean(), D.mean() / 50)) or 1))]

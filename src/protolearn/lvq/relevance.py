@@ -1,0 +1,154 @@
+"""Reading a learned distance: relevances, the relevance matrix Λ, and the projection."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.linalg import orth
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import Tags
+
+from ..distances import MatrixRelevance
+from ..distances.learnable import weights_of
+from ..engine import Array
+from ..engine.chunks.rows import Rows
+from ..fitting.codebook import Codebook
+from ..fitting.inputs import Tabular, columns_in, new_rows
+
+
+class MatrixReadout(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
+    """For models whose distance is |Ω (x − w)|².
+
+    Λ = ΩᵀΩ refers to standardised columns and has trace 1. Of a model with several matrices,
+    the plain names give the mean Λ, and `local_relevances_` and `local_relevance_matrices_` each.
+
+    Attributes
+    ----------
+    relevances_
+        Each column's weight in the distance; they sum to 1.
+    relevance_matrix_, eigenvalues_
+        Λ, for standardised columns, and its eigenvalues.
+    """
+
+    codebook_: Codebook
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    @property
+    def _few_prototypes(self) -> bool:
+        """Whether Λ has directions in which no two prototypes differ, and no wish to keep them."""
+        rank = len(weights_of(self.codebook_.space.distance))
+        return 1 < len(self.codebook_.W) <= rank and not getattr(self, "rank_penalty", 0)
+
+    def _factors(self) -> Array:
+        """Ω, with each Λ at trace 1: (matrices, rank, columns), or (columns,) if diagonal."""
+        space = self.codebook_.space
+        factors = space.factors()
+        if factors is None:
+            raise AttributeError(f"The {type(space.distance).__name__} distance has no relevances.")
+        if factors.ndim == 1:
+            # Nothing corrects the weight of a constant column, or shares one among copies.
+            factors = np.abs(factors) * np.sqrt(space.scaler.variance)
+            return factors / (np.linalg.norm(factors) or 1)
+        factors = factors * (space.scaler.gain > 0)
+        if (
+            isinstance(space.distance, MatrixRelevance)
+            and space.distance.search.on_tiles
+            and self._few_prototypes
+        ):
+            factors = _focused(factors[0], space.distance.flatten(self.codebook_.W))[None]
+        size = np.linalg.norm(factors, axis=(1, 2), keepdims=True)
+        return factors / np.where(size > 0, size, 1)
+
+    @property
+    def relevances_(self) -> Array:
+        """Each column's weight in the distance: the diagonal of Λ, summed over a category."""
+        factors = self._factors()
+        diagonal = factors**2 if factors.ndim == 1 else (factors**2).sum(axis=1).mean(axis=0)
+        return columns_in(self).summed(diagonal)
+
+    @property
+    def relevance_matrix_(self) -> Array:
+        """Λ, built when asked for."""
+        return self.relevance_block(slice(None))
+
+    def relevance_block(self, columns: slice | Sequence[int] | Array) -> Array:
+        """Λ among some `columns` only."""
+        factors = self._factors()[..., columns]
+        if factors.ndim == 1:
+            return np.diag(factors**2)
+        stacked = factors.reshape(-1, factors.shape[-1])
+        return stacked.T @ stacked / len(factors)
+
+    def _local_factors(self) -> Array:
+        if weights_of(self.codebook_.space.distance).ndim != 3:
+            raise AttributeError("This model has one distance for all its prototypes.")
+        return self._factors()
+
+    @property
+    def local_relevances_(self) -> Array:
+        """(matrices, columns): the relevances of each class, or of each prototype."""
+        return columns_in(self).summed((self._local_factors() ** 2).sum(axis=1))
+
+    @property
+    def local_relevance_matrices_(self) -> Array:
+        factors = self._local_factors()
+        return factors.transpose(0, 2, 1) @ factors
+
+    def _spectrum(self) -> tuple[Array, Array]:
+        """Λ's eigenvalues, falling, and eigenvectors as rows; or, if diagonal, their columns."""
+        factors = self._factors()
+        if factors.ndim == 1:
+            order = np.argsort(-factors, kind="stable")
+            return factors[order] ** 2, order
+        stacked = factors.reshape(-1, factors.shape[-1]) / np.sqrt(len(factors))
+        _, roots, vectors = np.linalg.svd(stacked, full_matrices=False)
+        kept = min(len(roots), self.codebook_.W.shape[1])
+        largest = vectors[np.arange(len(vectors)), np.abs(vectors).argmax(axis=1)]
+        return roots[:kept] ** 2, (vectors * np.sign(largest)[:, None])[:kept]
+
+    @property
+    def eigenvalues_(self) -> Array:
+        """Λ's eigenvalues, largest first. They sum to 1."""
+        return self._spectrum()[0]
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.eigenvalues_)
+
+    def transform(self, X: Tabular) -> Array:
+        """Project on Λ's eigenvectors, each times the root of its eigenvalue.
+
+        With one matrix, a row's nearest prototype in the result is its nearest in the model.
+        """
+        return self._projected(new_rows(self, X))
+
+    def project(self, points: Array) -> Array:
+        """`transform` for a plain matrix in the user's units, such as `prototypes_`."""
+        return self._projected(Rows.of(np.asarray(points, float)))
+
+    def _projected(self, rows: Rows) -> Array:
+        scaler, factors = self.codebook_.space.scaler, self.codebook_.space.factors()
+        if factors is None:
+            return rows.map(self.codebook_.space.forward)
+        values, vectors = self._spectrum()
+        if factors.ndim == 1:
+            size = np.linalg.norm(factors * np.sqrt(scaler.variance)) or 1
+            weights = (np.abs(factors) / size).astype(rows.X.dtype)
+            return rows.map(lambda X: (scaler.forward(X) * weights)[:, vectors])
+        axes = (vectors.T * np.sqrt(values)).astype(rows.X.dtype)
+        return rows.map(lambda X: scaler.forward(X) @ axes, work=axes.size)
+
+
+def _focused(omega: Array, projected: Array) -> Array:
+    """Ω, with at most a tenth of its weight where the `projected` prototypes do not differ.
+
+    Those directions add the same to a row's distance from every prototype. No decision depends on
+    them, and at full weight they would make every column look relevant.
+    """
+    axes = orth((projected[1:] - projected[0]).T)
+    deciding = axes @ (axes.T @ omega)
+    rest = omega - deciding
+    return deciding + rest * min(np.linalg.norm(deciding) / (3 * np.linalg.norm(rest) + 1e-300), 1)

@@ -1,0 +1,112 @@
+"""`partial_fit`, for rows that arrive in batches of any size and any order of classes."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..engine import Array
+from ..engine.chunks.rows import Rows
+from ..fitting.checks import check_weights, fitting
+from ..fitting.classifier import NearestPrototype
+from ..fitting.codebook import Codebook
+from ..fitting.decisions import class_factors
+from ..fitting.inputs import Tabular, checked_rows, class_indices
+from ..runtime.errors import InputError
+
+_WARM_UP = 500  # rows
+_REMEMBERED = 1000  # recent rows' distances, for calibration
+
+
+class Streaming(NearestPrototype):
+    """Subclasses say how to `_advance` on a batch."""
+
+    _early: Rows | None = None  # rows kept until the warm-up ends
+    _recent: list[Array] | None = None
+    _learned_from = 0
+    _state: Any = None  # the solver's own
+
+    def _advance(self, rows: Rows) -> tuple[Codebook, float]:
+        """The codebook after one pass over `rows`, which are in its space, and their cost."""
+        raise NotImplementedError
+
+    def _fit(self, rows: Rows) -> None:
+        self._early = self._recent = self._state = None
+        super()._fit(rows)
+        self.n_samples_seen_ = len(rows)
+
+    def partial_fit(
+        self,
+        X: Tabular,
+        y: ArrayLike,
+        classes: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Learn from one more batch. The first call needs all `classes`.
+
+        Scaling and starting points can't be judged from a few rows. So until every class and 500
+        rows have come, up to 500 rows a class are kept, and now and then the model is fitted
+        anew on them. From then on the scaling is fixed, and no rows are kept.
+        """
+        first = not hasattr(self, "codebook_")
+        with fitting(self):
+            rows = self._batch(X, y, classes, sample_weight, first)
+            self.n_samples_seen_ = len(rows) + (0 if first else self.n_samples_seen_)
+            if (first or self._early is not None) and self._warm_up(rows, first):
+                return self
+            book, n_classes = self.codebook_, len(self.classes_)
+            fresh = [book.class_distances(rows, n_classes), rows.y, rows.weight]
+            both = zip(self._recent or [a[:0] for a in fresh], fresh)
+            self._recent = [np.concatenate(pair)[-_REMEMBERED:] for pair in both]
+            due = self.n_samples_seen_ % 100 < len(rows)  # once in 100 rows
+            if due and len(self._recent[0]) >= _REMEMBERED // 2:
+                self._calibrate(*self._recent)
+            if len(np.unique(book.labels)) > 1:  # one class alone has nothing to learn from
+                self.codebook_, cost = self._advance(rows.transformed(book.space.forward))
+                self.history_, self.n_iter_ = np.r_[self.history_[-9999:], cost], self.n_iter_ + 1
+        return self
+
+    def _batch(
+        self,
+        X: Tabular,
+        y: ArrayLike,
+        classes: ArrayLike | None,
+        sample_weight: ArrayLike | None,
+        first: bool,
+    ) -> Rows:
+        rows = checked_rows(self, X, reset=first, lazy=False)
+        X, (seen, index) = rows.X, class_indices(self, y, len(rows))
+        if first:
+            if classes is None:
+                raise InputError("classes must be passed on the first call to partial_fit.")
+            self.classes_ = np.unique(classes)
+        elif classes is not None and set(np.unique(classes)) != set(self.classes_):
+            raise InputError(f"classes is not the same as on the first call, {self.classes_}.")
+        known = {label: c for c, label in enumerate(self.classes_.tolist())}
+        if unknown := [label for label in seen.tolist() if label not in known]:
+            raise InputError(f'The label "{unknown[0]}" is not among the classes, {self.classes_}.')
+        if isinstance(self.class_weight, str):
+            raise InputError("partial_fit cannot count the classes; pass class_weight as a dict.")
+        index = np.array([known[label] for label in seen.tolist()])[index]
+        factors = class_factors(self.class_weight, self.classes_, np.ones(len(known)))
+        if first:
+            self.class_shares_ = np.bincount(index, minlength=len(known)) / len(index)
+        weight = check_weights(sample_weight, len(X)) * factors[index]
+        return Rows(X, index, weight, self.n_jobs).take(np.flatnonzero(weight))
+
+    def _warm_up(self, rows: Rows, first: bool) -> bool:
+        """Keep `rows`; return whether the model was fitted anew."""
+        if not first and self._early is not None:
+            X, y, weight = map(np.concatenate, zip(self._early.chunk(), rows.chunk()))
+            rows = Rows(X, y, weight, self.n_jobs)
+        present = np.unique(rows.y)
+        done = len(present) == len(self.classes_) and len(rows) >= _WARM_UP
+        anew = first or done or len(rows) >= 2 * self._learned_from
+        anew = anew or len(present) > len(np.unique(self.codebook_.labels))
+        if anew:
+            self._state, self._recent, self._learned_from = None, None, len(rows)
+            self._adopt(*self._learn(rows))
+            self._calibrate(*self._unseen_distances(rows))
+        kept = np.concatenate([np.flatnonzero(rows.y == c)[:_WARM_UP] for c in present])
+        self._early = None if done else rows.take(np.sort(kept))
+        return anew

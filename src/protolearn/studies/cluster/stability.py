@@ -1,0 +1,53 @@
+"""How real groups are: whether they are found again in other draws of the rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+
+from ...columns.coded import Coded
+from ...engine import Array
+from ...engine.chunks.threads import in_order
+
+DRAWS = 10
+_SHARE = 0.6  # of the rows, in a draw
+_MOST_ROWS = 2000  # of a draw
+_ROWS_FOR_A_GROUP = 20  # a draw has at least these, if the table does
+
+
+@dataclass(frozen=True)
+class Stability:
+    """Models of other draws, and for each of their groups the one of ours that it overlaps most."""
+
+    models: list[BaseEstimator]
+    matches: list[Array]
+    overlaps: Array  # of each group: its mean Jaccard index with the likest one (Hennig, 2007)
+
+    @classmethod
+    def of(
+        cls, model: BaseEstimator, X: Coded, groups: Array, count: int, seed: int
+    ) -> "Stability | None":
+        size = min(int(_SHARE * len(X)), max(_MOST_ROWS, _ROWS_FOR_A_GROUP * count))
+        if count < 2 or size < max(count, 4):
+            return None
+        rng = np.random.default_rng(seed)
+        judged = rng.permutation(len(X))[: 2 * size]
+
+        def drawn(rows: Array) -> tuple[BaseEstimator, Array, Array]:
+            other = clone(model).fit(X[rows])
+            theirs = other.predict(X[judged])
+            both = np.zeros((count, len(other.prototypes_)))
+            np.add.at(both, (groups[judged], theirs), 1)
+            either = both.sum(axis=1, keepdims=True) + both.sum(axis=0) - both
+            return other, both.argmax(axis=0), (both / np.maximum(either, 1)).max(axis=1)
+
+        draws = [np.sort(rng.permutation(len(X))[:size]) for _ in range(DRAWS)]
+        models, matches, overlaps = zip(*in_order(drawn, draws, None))
+        return cls(list(models), list(matches), np.mean(overlaps, axis=0))
+
+    def certainty(self, X: Coded, groups: Array) -> Array:
+        """For each row, the share of the draws that put it with its group."""
+        votes = [
+            match[model.predict(X)] == groups for model, match in zip(self.models, self.matches)
+        ]
+        return np.mean(votes, axis=0)

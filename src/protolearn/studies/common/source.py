@@ -1,0 +1,126 @@
+"""What the user names as the data, and reading it."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+import polars as pl
+
+from ...columns.reading import read_blocks, read_table
+from ...columns.table import Table
+from ...io.fasta import is_fasta
+from ...io.formats import parquet_files
+from ...io.options import Options
+from ...io.reading import Readable
+from ...io.svmlight import is_svmlight, read_svmlight
+from ...runtime.errors import InputError
+from ...runtime.memory import free_memory
+from .sampling import Reading, sampled
+
+EXAMPLES = ("iris", "wine", "breast_cancer", "digits", "diabetes")
+
+Data: TypeAlias = "Source | Readable"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A `table` (a path or a frame) or an `example`, and how to read it.
+
+    ignore, use: columns to leave out, and columns to keep although they look like identifiers.
+    sequence: a column of strings, which is then the only feature.
+    stream: whether the rows stay on disk; by default, if the file is large for the free memory.
+    scratch: a folder for those rows. With a Dask `scheduler`, its workers must see that folder.
+    """
+
+    table: "Readable | None" = None
+    example: str | None = None
+    options: Options = field(default_factory=Options)
+    ignore: Sequence[str] = ()
+    use: Sequence[str] = ()
+    sequence: str | None = None
+    stream: bool | None = None
+    scratch: Path | None = None
+    scheduler: str | None = None
+    title: str | None = None  # what reports call it, if not by its file's name
+
+    @classmethod
+    def of(cls, source: Data) -> "Source":
+        found = source if isinstance(source, Source) else cls(source)
+        is_sequences = found.path is not None and is_fasta(found.path)
+        return replace(found, sequence=found.sequence or "sequence") if is_sequences else found
+
+    @property
+    def path(self) -> Path | None:
+        return Path(self.table) if isinstance(self.table, str | os.PathLike) else None
+
+    @property
+    def name(self) -> str:
+        if self.title or self.path is None:
+            return self.title or self.example or "a table"
+        return "standard input" if str(self.path) == "-" else self.path.resolve().name
+
+    def files(self) -> list[Path]:
+        found = [] if self.path is None else parquet_files(self.path)
+        return [path for path in found if path.is_file()]
+
+    @cached_property
+    def streams(self) -> bool:
+        if self.stream is None and not self.scheduler:
+            packed = (".gz", ".parquet", ".pq")
+            size = sum(f.stat().st_size * (4 if f.suffix in packed else 1) for f in self.files())
+            return size > max(free_memory() / 8, 2**24) and not (self.is_sparse or self.sequence)
+        if (self.stream or self.scheduler) and (
+            not self.files() or self.is_sparse or self.sequence
+        ):
+            raise InputError(
+                "Streaming needs a table of numbers and categories in a file, to read it again."
+            )
+        return bool(self.stream or self.scheduler)
+
+    @property
+    def is_sparse(self) -> bool:
+        return self.path is not None and is_svmlight(self.path)
+
+    def keeping_text(self, *names: str | None) -> "Source":
+        typed = [*self.options.as_text, *filter(None, [*names, self.sequence])]
+        return replace(self, options=replace(self.options, as_text=typed))
+
+    def for_another(self, other: Data) -> "Source":
+        """Another table, which is read with the same options unless it brings its own."""
+        if isinstance(other, Source):
+            return other
+        return Source(other, options=replace(self.options, category=(), number=()))
+
+    def blocks(self) -> Iterator[Table]:
+        return read_blocks(self._readable, self.options)
+
+    @property
+    def _readable(self) -> Readable:
+        return _example(self.example or "") if self.table is None else self.table
+
+    def read(self, seed: int = 0) -> Reading:
+        if (self.table is None) == (self.example is None):
+            raise InputError(f"Give either a table or --example, one of: {', '.join(EXAMPLES)}.")
+        if self.streams:
+            return sampled(self.blocks(), np.random.default_rng(seed))
+        if self.path is not None and self.is_sparse:
+            labels, matrix = read_svmlight(self.path)
+            return Reading(Table.of(labels), len(labels), matrix)
+        table = read_table(self._readable, **vars(self.options))
+        return Reading(table, len(table))
+
+
+def _example(name: str) -> pl.DataFrame:
+    from sklearn import datasets
+
+    if (name := name.lower().replace("-", "_")) not in EXAMPLES:
+        raise InputError(f'There is no example "{name}"; choose from: {", ".join(EXAMPLES)}.')
+    bunch = getattr(datasets, f"load_{name}")(**{"scaled": False} if name == "diabetes" else {})
+    frame = pl.from_numpy(bunch.data, list(map(str, bunch.feature_names)), orient="row")
+    if name == "diabetes":
+        return frame.with_columns(pl.Series("progression", bunch.target))
+    return frame.with_columns(pl.Series("class", bunch.target_names[bunch.target].astype(str)))

@@ -1,0 +1,118 @@
+"""From the user's options to the model that is to be fitted."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from ...auto.base import MOST_ROWS_FOR_LANDMARKS, DefaultModel
+from ...columns.coded import Coded
+from ...fitting.checks import check_number
+from ...fitting.contracts import Intervals, Sets, offers
+from ...fitting.decisions import class_index
+from ...fitting.inputs import column_index
+from ...names import CLASSIFIERS, KERNEL_CLASSIFIERS, REGRESSORS
+from ...runtime.errors import InputError
+from ...runtime.wording import listed
+from ..common.dataset import Dataset
+from ..common.models import build
+from ..common.streaming import check_streams
+from ..common.targets import Target
+from .validation import Recipe
+
+Costs = tuple[float, float] | Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class ModelOptions:
+    """What the user asks of the model; `fit_study` describes each."""
+
+    model: str | None = None
+    settings: Mapping[str, object] = field(default_factory=dict)
+    monotone: Mapping[str, int] | None = None
+    max_columns: int | None = None
+    positive: str | None = None
+    sensitivity: float | None = None
+    costs: Costs | None = None
+    coverage: float | None = None
+    seconds: float | None = None  # for each fit
+    seed: int = 0
+
+
+def _estimator(
+    options: ModelOptions, data: Dataset, target: Target, positive: str | None
+) -> BaseEstimator:
+    if target.is_number and not data.is_dense:
+        raise InputError("A number is predicted from a table; for classes, pass --task classes.")
+    # Standardising would blow up the rare entries of a table that is mostly zeros.
+    some = data.X[:1000].expanded() if isinstance(data.X, Coded) else np.zeros(1)
+    scale = bool(np.count_nonzero(some) > 0.1 * some.size)
+    name = options.model or ("auto" if data.is_dense else "svm")
+    choices = REGRESSORS if target.is_number else CLASSIFIERS
+    if target.is_number:
+        short = {
+            "auto": "autolvqregressor",
+            "autolvq": "autolvqregressor",
+            "rbfnetwork": "rbfnetworkregressor",
+        }
+        name = short.get(name.lower(), name)
+        if name.lower() in map(str.lower, CLASSIFIERS):
+            raise InputError(
+                f'"{target.name}" is a number, and {name} takes classes. Pass --task classes, or '
+                f"choose from: {', '.join(choice.lower() for choice in REGRESSORS)}."
+            )
+    estimator = build(
+        name, choices, options.settings, random_state=options.seed, scale=scale, positive=positive
+    )
+    if (
+        isinstance(estimator, DefaultModel)
+        and data.is_sample
+        and data.total > MOST_ROWS_FOR_LANDMARKS
+    ):
+        estimator.set_params(max_landmarks=0)  # as the model of all rows will have none
+    kind = type(estimator).__name__
+    if not data.is_dense and kind not in KERNEL_CLASSIFIERS:
+        takers = ", ".join(choice.lower() for choice in KERNEL_CLASSIFIERS)
+        raise InputError(f"{kind} takes no sequences or svmlight files; these do: {takers}.")
+    for setting, value in (
+        ("monotone", options.monotone),
+        ("max_columns", options.max_columns),
+        ("time_limit", options.seconds),
+    ):
+        if value is not None and setting not in estimator.get_params():
+            raise InputError(f"--{setting.replace('_', '-')} is for the default model, not {kind}.")
+        if value is not None:
+            estimator.set_params(**{setting: value})
+    for column in options.monotone or ():
+        column_index(data.schema.columns, column)
+    if options.coverage and not (offers(estimator, Sets) or offers(estimator, Intervals)):
+        raise InputError(f"{kind} gives no intervals; --coverage needs the default model.")
+    check_streams(estimator, data)
+    return estimator
+
+
+def _costs(costs: Costs, target: Target, positive: int) -> tuple[float, float]:
+    if not isinstance(costs, Mapping):
+        return costs
+    by_class = {class_index(target.classes, label): cost for label, cost in costs.items()}
+    return by_class.get(positive, 1.0), by_class.get(1 - positive, 1.0)
+
+
+def recipe_of(options: ModelOptions, data: Dataset, target: Target, positive: int | None) -> Recipe:
+    for name, share in (("sensitivity", options.sensitivity), ("coverage", options.coverage)):
+        if share is not None:
+            check_number(f"--{name}", share, 0, 1, strict=True)
+    if options.sensitivity and options.costs:
+        raise InputError("Give either --sensitivity or --costs, to choose the threshold by.")
+    if positive is None:
+        if options.sensitivity or options.costs:
+            found = "a number" if target.is_number else listed(target.classes.tolist(), 20)
+            raise InputError(f'A threshold needs two classes, but "{target.name}" has {found}.')
+        return Recipe(
+            _estimator(options, data, target, None), target, needs_sets=bool(options.coverage)
+        )
+    label = str(target.classes[positive])
+    costs = None if options.costs is None else _costs(options.costs, target, positive)
+    estimator = _estimator(options, data, target, label)
+    return Recipe(estimator, target, label, options.sensitivity, costs, bool(options.coverage))

@@ -1,0 +1,114 @@
+"""Standard models to stand beside ours, each with the preparation that it needs."""
+
+from collections.abc import Mapping
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+from sklearn.utils.metaestimators import available_if
+
+from ...auto.classifier import AutoLVQ
+from ...auto.regressor import AutoLVQRegressor
+from ...classify.neighbours import KNeighborsClassifier
+from ...classify.rbf import RBFNetworkRegressor
+from ...columns.coded import Coded
+from ...engine import Array
+from ...fitting.contracts import Probabilities, offers
+from ...fitting.splits import inner_folds
+from ...lvq.glvq import GMLVQ, LocalGMLVQ
+
+_TUNED_ROWS = 4000
+_TREE_LEVELS = 255  # the most that histogram boosting takes as a category
+_SVM_ROWS = 20_000
+
+
+class Prepared(BaseEstimator):
+    """A scikit-learn model on filled, standardised 0/1 columns. Its `grid` is searched on three
+    inner folds that keep the groups whole."""
+
+    def __init__(
+        self,
+        model: BaseEstimator,
+        grid: Mapping[str, ArrayLike] | None = None,
+        most_rows: int | None = None,
+    ) -> None:
+        self.model, self.grid, self.most_rows = model, grid, most_rows
+
+    def fit(self, X: Coded, y: ArrayLike, groups: Array | None = None) -> Self:
+        order = np.random.default_rng(0).permutation(len(X))[: self.most_rows]
+        self.steps_ = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler())
+        Z, y = self.steps_.fit_transform(X[order].expanded()), np.asarray(y)[order]
+        model, some = clone(self.model), slice(_TUNED_ROWS)
+        index = np.unique(y[some], return_inverse=True)[1] if is_classifier(model) else y[some]
+        subjects = None if groups is None else groups[order][some]
+        if self.grid and (folds := inner_folds(X.array[order][some], index, subjects, 3)):
+            scoring = "neg_log_loss" if offers(model, Probabilities) else None
+            search = GridSearchCV(model, self.grid, scoring=scoring, cv=folds, refit=False)
+            model.set_params(**search.fit(Z[some], y[some]).best_params_)
+        self.model_ = model.fit(Z, y)
+        return self
+
+    def _matrix(self, X: Coded) -> Array:
+        return self.steps_.transform(X.expanded())
+
+    @property
+    def classes_(self) -> Array:
+        return self.model_.classes_
+
+    def predict(self, X: Coded) -> Array:
+        return self.model_.predict(self._matrix(X))
+
+    @available_if(lambda self: offers(self.model, Probabilities))  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Coded) -> Array:
+        return self.model_.predict_proba(self._matrix(X))
+
+
+class Boosted(Prepared):
+    """Histogram boosting, which takes gaps and categories as they are."""
+
+    def fit(self, X: Coded, y: ArrayLike, groups: Array | None = None) -> Self:
+        self.is_filled_ = ~np.isnan(X.array).all(axis=0)
+        levels = X.columns.levels[self.is_filled_]
+        model = clone(self.model).set_params(
+            categorical_features=(levels > 0) & (levels <= _TREE_LEVELS)
+        )
+        self.model_ = model.fit(self._matrix(X), np.asarray(y))
+        return self
+
+    def _matrix(self, X: Coded) -> Array:
+        return X.array[:, self.is_filled_]
+
+
+def rivals(is_number: bool, width: int, seed: int) -> dict[str, BaseEstimator]:
+    """`width` is the count of expanded columns."""
+    trees = {"early_stopping": False, "random_state": seed}
+    if is_number:
+        return {
+            "AutoLVQRegressor": AutoLVQRegressor(random_state=seed),
+            "RBFNetworkRegressor": RBFNetworkRegressor(random_state=seed),
+            "Ridge regression": Prepared(Ridge(), {"alpha": np.logspace(-3, 4, 8)}),
+            "Boosted trees": Boosted(HistGradientBoostingRegressor(**trees)),
+        }
+    shrunk = {"solver": "lsqr", "shrinkage": "auto"} if width <= 1000 else {}
+    kernels = {"C": [1, 10, 100], "gamma": np.array([0.1, 0.3, 1, 3]) / width}
+    return {
+        "AutoLVQ": AutoLVQ(random_state=seed),
+        "GMLVQ": GMLVQ(random_state=seed),
+        "LocalGMLVQ": LocalGMLVQ(random_state=seed),
+        "5 nearest neighbours": KNeighborsClassifier(scale=True),
+        "LDA": Prepared(LinearDiscriminantAnalysis(**shrunk)),
+        "Logistic regression": Prepared(
+            LogisticRegression(max_iter=500), {"C": [0.01, 0.1, 1, 10]}
+        ),
+        "RBF SVM, tuned": Prepared(SVC(), kernels, _SVM_ROWS),
+        "Boosted trees": Boosted(HistGradientBoostingClassifier(**trees)),
+    }

@@ -1,0 +1,74 @@
+"""What was understood of a table."""
+
+from typing import Any
+
+import numpy as np
+
+from ...columns.column import Column
+from ...columns.roles import choose_target, holds_classes
+from ...columns.usual import Usual
+from ...runtime.errors import InputError
+from ...runtime.wording import listed
+from ..common.sampling import Reading
+from ..common.source import Source
+
+
+def inspection(source: Source) -> dict[str, Any]:
+    """What `protolearn inspect` prints. What would stop `fit` is among the remarks."""
+    reading = source.read()
+    table, matrix, total = reading.table, reading.matrix, reading.total
+    remarks, target = list(table.notes), None
+    if len(table) < total:
+        remarks.append(f"Each category is counted in a sample of {len(table):,} rows.")
+    if matrix is not None:
+        remarks.append(
+            f"This is svmlight: {matrix.shape[1]:,} sparse columns with {matrix.nnz:,} values."
+        )
+    try:
+        column, why = choose_target(table, None)
+        target = column.name
+        sort = "classes" if holds_classes(table, column) else "a number"
+        remarks.append(f'fit would take "{target}" as the target, {why}: {sort}.')
+    except InputError as error:
+        remarks.append(str(error))
+    columns = [
+        _described(reading, column, column.name == target, remarks) for column in table.columns
+    ]
+    features = [name for name, kind in table.kinds.items() if not kind.reason and name != target]
+    return {
+        "rows": total,
+        "features": features,
+        "target": target,
+        "columns": columns,
+        "remarks": remarks[:30],
+    }
+
+
+def _described(
+    reading: Reading, column: Column, is_target: bool, remarks: list[str]
+) -> dict[str, Any]:
+    table, kind = reading.table, reading.table.kinds[column.name]
+    name, missing = kind.name, reading.missing(column.name)
+    if (is_target and holds_classes(table, column)) or name == "category":
+        cells = column.labels if is_target else column.categories
+        counts = (
+            cells.drop_nulls()
+            .rename("value")
+            .value_counts()
+            .sort("count", "value", descending=[True, False])
+        )
+        values = listed([f"{value}: {count:,}" for value, count in counts.rows()]).replace('"', "")
+    elif kind.reason:
+        values = f"left out: {kind.reason}"
+    else:
+        try:
+            numbers = table.numbers(column)
+            usual = Usual.of(numbers)
+            values = f"{usual.low:.6g} to {usual.high:.6g} {column.parsed.unit or ''}".strip()
+            missing += len(usual.coded_rows(numbers))
+            if (wild := np.unique(numbers[usual.is_outside(numbers)])).size:
+                values += f"; taken as empty: {', '.join(f'{value:.10g}' for value in wild[:5])}"
+        except InputError as error:
+            values = "not all are numbers"
+            remarks.append(str(error))
+    return {"name": column.name, "kind": name, "missing": missing, "values": values}

@@ -1,0 +1,198 @@
+"""Results for the rows of a table, from any saved model."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+from sklearn.base import BaseEstimator, is_classifier, is_regressor
+from sklearn.utils import get_tags
+
+from ...columns.coded import Coded, Feature
+from ...columns.schema import Schema, Unread
+from ...columns.shifts import far_cells, unlike_training
+from ...columns.table import Table
+from ...columns.usual import Usual
+from ...fitting.contracts import (
+    Reach,
+    classes_of,
+    offers,
+)
+from ...fitting.inputs import columns_in
+from ...fitting.table_model import Features, TableModel, features_of
+from ...io.svmlight import read_svmlight
+from ...runtime.errors import InputError
+from ..common.answers import Answers
+from ..common.remarks import on_skipped_lines, on_unread
+from ..common.results import Results, answer_columns, group_columns, label_columns, with_names
+from ..common.source import Source
+from ..common.streaming import connected
+from .reasons import reasons
+
+if TYPE_CHECKING:
+    from distributed import Future
+
+
+_IN_FLIGHT = 16  # blocks, at most, that wait on a Dask cluster
+
+
+@dataclass(frozen=True)
+class Asked:
+    """What is wanted beside the predictions."""
+
+    unsure: float | None = None  # the confidence below which a row gets that answer
+    explain: bool = False
+    coverage: float | None = None
+    force: bool = False  # whether to go on with a table that is unlike the training table
+    labels: Sequence[str] = ()  # columns to copy, as "label" if there is one
+
+
+def _usual_of(model: BaseEstimator) -> tuple[Usual, ...]:
+    """What a default model that was saved from Python knows of its training values."""
+    if not hasattr(model, "grid_"):
+        return ()
+    grid = model.grid_
+    usual = [Usual(0.5 if j in grid.factors else 0.0) for j in range(len(model.columns_))]
+    for j, knots in zip(grid.numbers, grid.knots):
+        usual[j] = replace(Usual.of(knots[np.isfinite(knots)]), gaps=usual[j].gaps, shares=())
+    return tuple(usual)
+
+
+def as_table_model(model: TableModel | BaseEstimator, source: Source) -> TableModel:
+    """An estimator that was saved from Python takes columns by name if it has any, else in
+    order."""
+    if isinstance(model, TableModel):
+        return model
+    if not hasattr(model, "predict") or get_tags(model).input_tags.pairwise:
+        raise InputError(
+            f"This {type(model).__name__} does not predict from a table; use it from Python."
+        )
+    if source.sequence:
+        feature = Feature(source.sequence, "sequence")
+        return TableModel(Schema((feature,), {}, None, (source.sequence,)), model)
+    if not hasattr(model, "n_features_in_"):
+        raise InputError(
+            "This model takes sequences; name their column with --sequence, or use Python."
+        )
+    if source.is_sparse:
+        return TableModel(Schema((), {}, None, (), model.n_features_in_), model)
+    features = columns_in(model).features
+    names = everyone = [feature.name for feature in features]
+    if not hasattr(model, "feature_names_in_"):
+        first = next(source.blocks())
+        ignored, everyone = {first[name].name for name in source.ignore}, first.names
+        names = [name for name in everyone if name not in ignored]
+        if len(names) != len(features):
+            raise InputError(
+                f"The model has no column names, so the table needs just its {len(features)} "
+                f"columns in their order, not {len(names)}. Drop the others with --ignore."
+            )
+    named = tuple(replace(feature, name=name) for feature, name in zip(features, names))
+    spare = tuple(feature.name for feature in named if feature.kind == "unused")
+    schema = Schema(named, {}, None, tuple(everyone), usual=_usual_of(model), spare=spare)
+    found = TableModel(schema, model)
+    return found.holding(model) if hasattr(model, "feature_names_in_") else found
+
+
+def encoded(
+    model: TableModel, source: Source, remarks: list[str]
+) -> Iterator[tuple[Table, Features]]:
+    """Each block of a new table with its features. What was not understood goes to `remarks`."""
+    schema = model.schema
+    if schema.sparse_width or source.is_sparse:
+        if not (schema.sparse_width and source.is_sparse and source.path):
+            raise InputError(
+                "Either both or neither of the model's data and this file must be svmlight."
+            )
+        labels, matrix = read_svmlight(source.path, schema.sparse_width)
+        yield Table.of(labels), matrix
+        return
+    source = source.keeping_text(*schema.text_columns)
+    missing = [*source.options.missing, *model.missing]
+    options = replace(source.options, missing=missing, expected=schema.source)
+    unread, notes, total = Unread(), list[str](), 0
+    for block in replace(source, options=options).blocks():
+        X, new = features_of(schema, block)
+        unread, notes, total = unread + new, notes + block.notes, total + len(block)
+        if len(block):
+            yield block, X
+    if not total:
+        raise InputError("The table has a header but no rows.")
+    remarks += on_skipped_lines(notes) + on_unread(unread)
+
+
+def check_alike(
+    model: TableModel, table: Table, X: Features, force: bool, remarks: list[str]
+) -> None:
+    """Refuse rows whose relevant columns cannot be what the model was trained on."""
+    if not isinstance(X, Coded):
+        return
+    troubles = unlike_training(model.schema, table, X.array, model.column_weights)
+    if troubles and not force:
+        raise InputError(f"{' '.join(troubles[:5])} Mend the table, or pass --force to go on.")
+    remarks += troubles[:5]
+
+
+def results(model: TableModel, X: Features, asked: Asked) -> Results:
+    """The columns that describe the model's answer for each row."""
+    estimator, coverage = model.estimator, asked.coverage or model.coverage
+    notes = far_cells(model.schema, X.array, model.column_weights) if isinstance(X, Coded) else {}
+    if is_classifier(estimator) or is_regressor(estimator):
+        classes = np.array([str(label) for label in classes_of(estimator)], str)
+        answers = Answers.of(estimator, X, classes, coverage)
+        if coverage and answers.sets is None and answers.ends is None:
+            raise InputError("This model has no sets or intervals; fit it again with --coverage.")
+        found = answer_columns(estimator, X, answers, classes)
+    elif asked.unsure is not None or asked.explain or coverage:
+        raise InputError("--unsure, --explain and --coverage need a model of a class or a number.")
+    else:
+        found = group_columns(model, X)
+    if asked.unsure is not None:
+        is_unsure = np.isin(np.arange(X.shape[0]), list(notes))
+        if is_classifier(estimator):
+            is_unsure |= estimator.is_unsure(X, asked.unsure)
+        elif offers(estimator, Reach):
+            is_unsure |= estimator.is_far(X)
+        found["prediction"] = np.where(is_unsure, "unsure", np.asarray(found["prediction"], str))
+    if asked.explain:
+        found["reasons"] = reasons(estimator, X)
+    if model.schema.usual:
+        found["note"] = pl.Series(list(map(notes.get, range(X.shape[0]))), dtype=pl.String)
+    return found
+
+
+def predictions(
+    model: TableModel | BaseEstimator, source: Source, remarks: list[str], asked: Asked
+) -> Iterator[pl.DataFrame]:
+    """What `protolearn predict` prints, a block at a time.
+
+    The first block stands for the table: a later one may well lie at one end of a sorted column.
+    """
+    known = as_table_model(model, source)
+
+    def blocks() -> Iterator[tuple[Table, Features]]:
+        for number, (table, X) in enumerate(encoded(known, source, remarks)):
+            if not number:
+                check_alike(known, table, X, asked.force, remarks)
+            yield table, X
+
+    def frame(table: Table, found: Results) -> pl.DataFrame:
+        return with_names(table, known.schema, label_columns(table, asked.labels) | found)
+
+    if not source.scheduler:
+        for table, X in blocks():
+            yield frame(table, results(known, X, asked))
+        return
+    pending: deque[tuple[Table, Future[Results]]] = deque()
+    with connected(source.scheduler) as client:
+        (shared,) = client.scatter([known], broadcast=True, hash=False)
+        for table, X in blocks():
+            (rows,) = client.scatter([X], hash=False)
+            pending.append((table, client.submit(results, shared, rows, asked)))
+            while len(pending) > min(2 * len(client.nthreads()), _IN_FLIGHT):
+                table, future = pending.popleft()
+                yield frame(table, future.result())
+        for table, future in pending:
+            yield frame(table, future.result())

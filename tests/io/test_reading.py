@@ -1,0 +1,192 @@
+import gzip
+import re
+
+import numpy as np
+import pandas as pd
+import polars
+import pytest
+import xlsxwriter
+from scipy.io import savemat
+
+import protolearn as pl
+from protolearn.columns.schema import Schema
+from protolearn.io import text
+
+RNG = np.random.default_rng(0)
+FRAME = pd.DataFrame(
+    {
+        "Größe": RNG.normal(5, 2, 60).round(2),
+        "dose": np.where(np.arange(60) % 9 == 4, np.nan, RNG.integers(-50, 3000, 60)),
+        "site": RNG.choice(["north", "süd"], 60),
+        "class": RNG.choice(["007", "NA", "None"], 60),
+    }
+)
+CLEAN = FRAME.to_csv(index=False, lineterminator="\n")
+HEAD, BODY = CLEAN.split("\n", 1)
+MATRIX = np.column_stack([FRAME["Größe"], FRAME["dose"], FRAME["site"] == "süd"])
+
+
+def read(tmp_path, content, name="table.csv", **options):
+    (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return pl.read_table(tmp_path / name, **options)
+
+
+def check(table, named=True):
+    X, y = table.split()
+    np.testing.assert_array_equal(X.to_numpy(), MATRIX)
+    assert y.tolist() == FRAME["class"].tolist()
+    assert not named or X.columns == ["Größe", "dose", "site = süd"]
+
+
+SAVED = {
+    "clean": CLEAN,
+    "semicolons and decimal commas": FRAME.to_csv(index=False, sep=";", decimal=","),
+    "quoted decimal commas": FRAME.to_csv(index=False, decimal=","),
+    "tabs": FRAME.to_csv(index=False, sep="\t"),
+    "aligned": FRAME.to_string(index=False),
+    "all quoted": FRAME.to_csv(index=False, quoting=1),
+    "row numbers": FRAME.to_csv(),
+    "row names as R writes them": FRAME.to_csv(index_label=False),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "UTF-16": CLEAN.encode("utf-16"),
+    "Windows-1252": CLEAN.encode("cp1252"),
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "title": "Trial 3, spring\n\n" + CLEAN,
+    "padded title": "Trial 3,,,\n,,,\n" + CLEAN,
+    "separator line": "sep=,\n" + CLEAN,
+    "empty rows": CLEAN.replace("\n", "\n,,,\n\n", 7),
+    "empty columns": re.sub(r"(?m)^(.+)$", r",\1,,", CLEAN),
+    "footer": CLEAN + "\nSource: our own\n",
+    "repeated header": CLEAN.replace(BODY.splitlines()[30], HEAD + "\n" + BODY.splitlines()[30]),
+    "units under the header": f"{HEAD}\ncm,mg,,\n{BODY}",
+    "decomposed accents": CLEAN.replace("ü", "u\u0308", 2),
+    "spaces": CLEAN.replace(",", " , "),
+    "letter case": CLEAN.replace("north", "North", 3),
+    "thousands": FRAME.assign(dose=[f"{v:,.0f}" for v in FRAME["dose"]]).to_csv(index=False),
+    **{
+        f"gaps as {gap}": FRAME.to_csv(index=False, na_rep=gap)
+        for gap in ("NA", "?", "n/a", "NULL", "#N/A", "-", ".")
+    },
+}
+
+
+@pytest.mark.parametrize("block", [text._BLOCK, 700])
+@pytest.mark.parametrize("how", SAVED)
+def test_every_ordinary_way_of_saving_reads_the_same(how, block, tmp_path, monkeypatch):
+    monkeypatch.setattr(text, "_BLOCK", block)
+    check(read(tmp_path, SAVED[how]))
+
+
+def test_without_a_header_and_transposed(tmp_path):
+    check(read(tmp_path, BODY), named=False)
+    check(read(tmp_path, FRAME.rename(index="s{}".format).T.to_csv(), transpose=True))
+
+
+def test_typed_formats_and_frames(tmp_path):
+    check(pl.read_table(FRAME))
+    check(pl.read_table(polars.from_pandas(FRAME)))
+    FRAME.to_parquet(tmp_path / "t.parquet")
+    check(pl.read_table(tmp_path / "t.parquet"))
+    kinds = (
+        "@attribute Größe real\n@attribute dose real\n@attribute site { north, süd}\n@attribute "
+        "class {007,NA,None}"
+    )
+    check(
+        read(
+            tmp_path,
+            f"% remark\n@relation t\n{kinds}\n@data\n"
+            + FRAME.to_csv(index=False, header=False, na_rep="?"),
+            "t.arff",
+        )
+    )
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        book.add_worksheet("notes").write_row(0, 0, ["a", "citation"])
+        sheet = book.add_worksheet("data")
+        for at, row in enumerate(
+            [["A title"], list(FRAME), *FRAME.astype(object).where(FRAME.notna(), None).values]
+        ):
+            sheet.write_row(at + 1, 1, row)
+    check(pl.read_table(tmp_path / "t.xlsx"))
+    with pytest.raises(pl.InputError, match="notes, data"):
+        pl.read_table(tmp_path / "t.xlsx", sheet="other")
+
+
+def test_numbers_typed_as_text_with_decimal_commas(tmp_path):
+    typed = FRAME.assign(Größe=[str(value).replace(".", ",") for value in FRAME["Größe"]])
+    typed.to_excel(tmp_path / "t.xlsx", index=False, engine="xlsxwriter")
+    check(pl.read_table(tmp_path / "t.xlsx"))
+    check(pl.read_table(typed))
+
+
+def test_arrays(tmp_path):
+    labels = np.arange(60) % 2
+    np.save(tmp_path / "t.npy", np.column_stack([MATRIX, labels]))
+    np.savez(tmp_path / "t.npz", X=MATRIX, y=labels)
+    savemat(tmp_path / "t.mat", {"lbl": labels, "fvec": MATRIX})
+    for name in ("t.npy", "t.npz", "t.mat"):
+        X, y = pl.read_table(tmp_path / name).split()
+        np.testing.assert_array_equal(X.to_numpy(), MATRIX)
+        assert y.tolist() == labels.astype(str).tolist()
+
+
+def test_wavelengths_are_a_header_and_a_first_row_is_not(tmp_path):
+    rows = pd.DataFrame(RNG.random((20, 5)).round(3), columns=[400, 402, 404, 406, 408])
+    assert (
+        read(tmp_path, rows.to_csv(index=False)).shape
+        == read(tmp_path, rows.to_csv(index=False, header=False)).shape
+        == (20, 5)
+    )
+
+
+def test_columns_are_understood():
+    table = pl.read_table(
+        FRAME.assign(
+            number=np.arange(60) + 1,
+            patient_id=RNG.integers(100, 140, 60),
+            code=[f"P{i}" for i in RNG.permutation(60)],
+            seen=[f"{i % 28 + 1}.03.2021" for i in range(60)],
+            note=[f"felt much better on day {i}" for i in range(60)],
+            same=1,
+            sign=RNG.choice(["+", "-"], 60),
+            genotype=RNG.choice(["AA", "Aa", "aa"], 60),
+            doors=RNG.choice(["2", "4", "5more"], 60),
+        )
+    )
+    kinds = [kind.name for kind in table.kinds.values()][4:]
+    assert kinds == ["identifier"] * 3 + ["date", "text", "constant"] + ["category"] * 3
+    assert Schema.of(table).features[-2].categories == ("AA", "Aa", "aa")
+
+
+@pytest.mark.parametrize(
+    "content, message",
+    [
+        (CLEAN + "1.5,n.d.,north,007\n", r'"dose" has "n\.d\." on line 62.*--missing'),
+        (CLEAN + "inf,1,north,007\n", "infinite value on line 62"),
+        (CLEAN + "1.5,1\n" + BODY, "Line 62 has 2 cells"),
+        ("a;class\n1,234;x\n2,345;y\n", "line 2.*--decimal"),
+        ("a,b,day\n" + "1.5,2.5,2020-01-02\n3.5,4.5,2020-01-03\n" * 5, "--target"),
+        (
+            FRAME.assign(dose=[f"{i}.5 {'g' if i == 7 else 'mg'}" for i in range(60)]).to_csv(),
+            '"7.5 g" on line 9.*unit',
+        ),
+        ("", "empty"),
+        (HEAD + "\n", "no rows"),
+        (gzip.compress(CLEAN.encode())[:200], "Cannot read"),
+        (b"\x89PNG\0\0\0\x0dIHDR" * 9, "--encoding"),
+        (",".join(["1"] * 200_001) + "\n", "limit is 200,000"),
+    ],
+    ids=range(11),
+)
+def test_what_cannot_be_read_is_named(content, message, tmp_path):
+    with pytest.raises(pl.InputError, match=message):
+        read(tmp_path, content).split()
+
+
+def test_a_late_stray_word_is_found_and_can_be_declared(tmp_path, monkeypatch):
+    monkeypatch.setattr(text, "_BLOCK", 700)
+    content = CLEAN + BODY * 30 + "1.5,n.d.,north,007\n"
+    with pytest.raises(pl.InputError, match="line 1862"):
+        read(tmp_path, content).split()
+    assert read(tmp_path, content, missing=["n.d."]).split()[0].shape == (1861, 3)
