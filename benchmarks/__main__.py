@@ -8,6 +8,7 @@ from pathlib import Path
 GROUPS = (
     "classify",
     "everyday",
+    "faithfulness",
     "command",
     "accuracy",
     "cluster",

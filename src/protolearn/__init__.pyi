@@ -36,7 +36,11 @@ from .lvq.online import LFM as LFM, LVQ1 as LVQ1, LVQ3 as LVQ3, LVQ21 as LVQ21, 
 from .lvq.sparsity import relevance_path as relevance_path
 from .maps.gtm import GTM as GTM
 from .maps.som import SOM as SOM
-from .runtime.errors import DivergenceError as DivergenceError, InputError as InputError
+from .runtime.errors import (
+    DivergenceError as DivergenceError,
+    InputError as InputError,
+    TableWarning as TableWarning,
+)
 from .store import load as load, save as save
 
 __version__: str

@@ -13,10 +13,10 @@ from protolearn.auto.binning import Binning
 from protolearn.auto.imputation import Imputer
 from protolearn.auto.prior import Prior
 from protolearn.auto.straight import straight_predictors
-from protolearn.auto.targets import log_losses
 from protolearn.auto.training import Problem, Training
 from protolearn.engine.chunks.rows import Rows
 from protolearn.engine.loops.descent import assemble, gather, likelihood_sums
+from protolearn.targets.tempering import log_losses
 
 RNG = np.random.default_rng(0)
 X = np.column_stack([RNG.normal(size=300), RNG.lognormal(size=300), RNG.integers(3, size=300)])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..columns.coded import Coded, Columns
 from ..columns.frames import Frame, frame_of
+from ..columns.number import Number
+from ..columns.steps import Difference, Filter
 from ..distances.scaler import copies_among
 from ..engine import Array
 from ..engine.chunks.rows import Mapped, Rows
@@ -19,23 +22,33 @@ from ..fitting.counterfactuals import Moves
 from ..fitting.inputs import Tabular, column_index, new_rows
 from ..io.names import unique_names
 from ..runtime.errors import InputError
+from ..runtime.privacy import FEWEST_ROWS
 from ..runtime.wording import listed
+from ..targets.links import Link
+from .attribution import Shapley, background_from, background_of, exchange_effects
 from .binning import Binning
-from .candidates import CandidateFitter
+from .candidates import MOST_IN_ALL, CandidateFitter
+from .curves import preparations
+from .inputs import Inputs, learned_inputs
 from .predictor import Predictor
-from .prototypes import Prototypes, placed, simplified
+from .prototypes import Prototypes, placed
+from .pruning import well_served
 from .sampling import representative
 from .search import Limits, Result, Search, standard_error
 from .terms import Design
-from .training import Problem
+from .training import Problem, wanted_of
+from .typical import Cases, with_typical_cases
 
 _SEARCHED = 20_000  # rows
 _HELD_CELLS = 2**22  # of the rows that the last descent draws from; L-BFGS then takes all
 MOST_ROWS_FOR_LANDMARKS = 100_000  # among more, a thousand landmarks are too sparse to help
 _FREE_PROTOTYPES = 16  # who allows fewer wants a small model, and so no landmarks either
-_DESCRIBED = 5000  # rows, for the prototypes' places and the relevances
+_DESCRIBED = 5000  # rows, for the relevances
 _OUTSIDE = 0.5  # a value this many ranges outside the training range makes its row far
 _USED = 1e-3  # the relevance from which a column counts for that
+
+_ALIKE, _UNLIKE = 0.5, 1.0  # deviations
+_WORTH_NAMING = 0.02  # a relevance
 
 
 @dataclass(frozen=True)
@@ -50,12 +63,17 @@ class Trial:
     loss_error: float  # its standard error
     accuracy: float | None  # None for a number
     error: float | None  # its standard error
+    matrices: str | None = None  # "global" or "local", if the distance mixes columns
 
     @classmethod
     def of(cls, result: Result, n_classes: int, rows: int) -> "Trial":
         candidate, held = result.candidate, result.held
         scales = "learned" if candidate.penalty is None else "straight"
-        sizes = candidate.size, candidate.size * (n_classes or 1), min(candidate.landmarks, rows)
+        sizes = (
+            candidate.size,
+            candidate.size * (n_classes or 1),
+            min(candidate.landmarks, MOST_IN_ALL, rows // FEWEST_ROWS),
+        )
         spread = standard_error(result.losses, held)
         if result.link is not None:
             root = result.loss**0.5
@@ -63,7 +81,37 @@ class Trial:
             return cls(scales, *sizes, root, spread / (2 * root or 1), None, None)
         right = result.outputs.argmax(axis=1) == held.y
         accuracy = float(np.average(right, weights=held.weight))
-        return cls(scales, *sizes, result.loss, spread, accuracy, standard_error(right, held))
+        return cls(
+            scales,
+            *sizes,
+            result.loss,
+            spread,
+            accuracy,
+            standard_error(right, held),
+            candidate.matrices,
+        )
+
+
+@dataclass(frozen=True)
+class Resemblance:
+    """How each row compares with the prototype that serves it."""
+
+    nearest: Array  # index of that prototype
+    differences: Array  # (rows, columns), in deviations on the learned scale; another level is 1
+    relevances: Array
+
+    def alike(self, row: int, most: int = 3) -> Array:
+        """The most relevant columns in which the row is like its prototype."""
+        return self._leading(self.relevances * (self.differences[row] <= _ALIKE), most)
+
+    def unlike(self, row: int, most: int = 3) -> Array:
+        """The columns in which it differs most, by their relevance."""
+        apart = self.differences[row]
+        return self._leading(np.sqrt(self.relevances) * apart * (apart >= _UNLIKE), most)
+
+    def _leading(self, merit: Array, most: int) -> Array:
+        merit = merit * (self.relevances >= min(_WORTH_NAMING, self.relevances.max() / 2))
+        return np.argsort(-merit, kind="stable")[: min(most, np.count_nonzero(merit))]
 
 
 class DefaultModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
@@ -80,6 +128,7 @@ class DefaultModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
     columns_: Columns
     library_: str | None
     predictor_: Predictor
+    inputs_ = Inputs()
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -121,25 +170,33 @@ class DefaultModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
             directions[column] = direction
         return directions
 
-    def _search(self, rows: Rows, n_classes: int, directions: Array) -> tuple[Result, Problem]:
+    def _search(
+        self, rows: Rows, directions: Array, n_classes: int = 0, links: Sequence[Link] = ()
+    ) -> tuple[Result, Problem]:
         """Choose a model, fit it on all `rows`, and keep it. Returns how it did when held out."""
-        limits, levels = self._limits(len(rows)), self.columns_.levels
+        limits, columns = self._limits(len(rows)), self.columns_
         seed = int(generator(self.random_state).integers(2**31))
-        held = representative(rows, levels, max(_HELD_CELLS // rows.n_features, _SEARCHED))
-        searched = representative(held, levels, _SEARCHED)
-        self.grid_ = Binning.of(held.X, levels, directions != 0)
-        problem = Problem(self.grid_, n_classes, directions)
-        search = Search(problem, searched, limits, seed)
+        coded = representative(rows, columns.levels, max(_HELD_CELLS // len(columns), _SEARCHED))
+        prepared, wanted = preparations(coded, columns, directions, links), wanted_of(coded, links)
+        self.inputs_, held, levels = learned_inputs(coded, columns, wanted, directions, prepared)
+        owners = self.inputs_.columns_of(len(columns))
+        self.grid_ = Binning.of(held.X, levels)
+        problem = Problem(self.grid_, n_classes, directions[owners], owners, tuple(links))
+        search = Search(problem, representative(held, levels, _SEARCHED), limits, seed)
         best = search.best()
-        everyone = rows if len(held) < len(rows) else None
+        everyone = self._inputs_of(rows) if len(held) < len(rows) else None
         bench = CandidateFitter(problem, held, seed, limits.columns, everyone)
         (predictor,) = bench.fit([best.candidate])
-
-        described = representative(searched, levels, _DESCRIBED)
-        predictor = simplified(predictor, described, self.max_prototypes)
-        self.predictor_ = best.tempering.applied(predictor) if best.tempering else predictor
-        self.cases_: Prototypes = placed(predictor, described, self.grid_, self.columns_)
-        self._describe(described)
+        searched = representative(coded, columns.levels, _SEARCHED)
+        cases = Cases(searched, columns, self.inputs_, predictor.scales)
+        if len(predictor.starts) < len(predictor.labels):
+            predictor = predictor.keeping(well_served(predictor, cases.design, searched.y))
+        # Where columns are tied, as in a curve, only their means make a possible row together.
+        by_mean = predictor.scales.imputer is not None or bool(prepared)
+        predictor, *typical = with_typical_cases(predictor, cases, self.max_prototypes, by_mean)
+        self.predictor_ = predictor.tempered(best.tempering) if best.tempering else predictor
+        self.cases_: Prototypes = placed(predictor, cases, *typical)
+        self._describe(representative(searched, columns.levels, _DESCRIBED))
         self.history_ = np.array(bench.history or [best.loss])
         self.n_iter_ = len(self.history_)
         self.trials_ = [Trial.of(result, n_classes, len(held)) for result in search.results]
@@ -151,33 +208,51 @@ class DefaultModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         self._count(searched)
         return best, bench.problem
 
+    def _inputs_of(self, rows: Rows) -> Rows:
+        if not self.inputs_.steps:
+            return rows
+        return rows.transformed(partial(self.inputs_, columns=len(self.columns_)))
+
+    def _design(self, X: Array) -> Design:
+        return self.predictor_.scales.design(self.inputs_(X, len(self.columns_)))
+
+    @property
+    def _owners(self) -> Array:
+        """The column of each scale and factor."""
+        return self.inputs_.columns_of(len(self.columns_))[self.predictor_.scales.grid.sources]
+
     def _describe(self, rows: Rows) -> None:
-        """Measure the relevances, and how far rows usually are from their prototypes."""
-        predictor, (X, _, weight) = self.predictor_, rows.chunk()
-        scales = predictor.scales
-        design = scales.design(X)
-        influence = predictor.harm(design, weight)
+        """Measure the relevances, and what the training rows are like."""
+        predictor, (X, _, weight), owners = self.predictor_, rows.chunk(), self._owners
+        design, count = self._design(X), len(predictor.scales.values)
+        influence, copies = np.zeros(len(self.columns_)), np.ones(len(self.columns_))
+        influence[np.unique(owners)] = exchange_effects(predictor, design, weight, owners, True)
         # Each of c copies of a column has 1 / c of the effect, and so 1 / c² of its variance.
-        influence[: design.z.shape[1]] *= copies_among(design.places[:500, : design.z.shape[1]])
-        influence = scales.by_column(influence[None], len(self.columns_))[0]
+        is_own = predictor.scales.grid.numbers < len(self.columns_)
+        copies[owners[:count][is_own]] = copies_among(design.places[:500, :count][:, is_own])
+        influence *= copies
         self.relevances_ = influence / influence.sum() if influence.any() else influence
-        nearest = self.cases_.distances(scales)(design).min(axis=1)
+        self.background_ = background_of(design, weight, predictor.scales)
+        nearest = self.cases_.untilted(predictor, design).min(axis=1)
         self.reach_ = 2 * float(np.quantile(nearest, 0.99))
-        self.is_whole_ = (np.nan_to_num(X) % 1 == 0).all(axis=0)
+        self.is_whole_ = (np.nan_to_num(X[:, : len(self.columns_)]) % 1 == 0).all(axis=0)
 
     def _count(self, rows: Rows) -> None:
-        """Note the share of the rows that each prototype serves."""
-        count = len(self.predictor_.labels)
-        served = np.bincount(self._map(rows, self._nearest), rows.weight, count)
+        """Note the share of the rows that each prototype stands for."""
+        members = self.predictor_.serving(self._design(rows.X), rows.y)
+        served = np.bincount(members, rows.weight, len(self.predictor_.labels))
         self.prototype_shares_ = served / served.sum()
 
     def _map(self, rows: Rows, function: Callable[[Design], Mapped]) -> Mapped:
-        predictor = self.predictor_
-        width = 4 * len(predictor.labels) + 2 * rows.n_features + len(predictor.landmarks or ())
-        return rows.map(lambda X: function(predictor.scales.design(X)), width=width, work=width)
+        width = 3 * sum(self.predictor_.sizes) + 2 * (rows.n_features + len(self.inputs_.owners))
+        return rows.map(lambda X: function(self._design(X)), width=width, work=width)
 
     def _nearest(self, design: Design) -> Array:
-        return self.predictor_.nearness(design).argmax(axis=1)
+        return self.predictor_.serving(design, None)
+
+    def _shapley(self, is_linear: bool) -> Shapley:
+        background = getattr(self, "background_", None) or background_from(self.predictor_.scales)
+        return Shapley(self.predictor_, background, self._owners, len(self.columns_), is_linear)
 
     def nearest_prototype(self, X: Tabular) -> Array:
         """The prototype that serves each row, as an index into `prototypes_`.
@@ -189,22 +264,49 @@ class DefaultModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
     def prototype_distances(self, X: Tabular) -> Array:
         """The distance d from each row to each prototype; their shares are softmax(`biases_` −
         d)."""
-        rows = new_rows(self, X)
-        return self._map(rows, self.cases_.distances(self.predictor_.scales))
+        return self._map(new_rows(self, X), partial(self.cases_.distances, self.predictor_))
+
+    def resemblance(self, X: Tabular) -> Resemblance:
+        """In which columns each row is like the prototype that serves it, and in which it differs.
+
+        Parameters
+        ----------
+        X : data frame or array
+
+        Returns
+        -------
+        resemblance : Resemblance
+        """
+        own, count = self._design(self.typical_cases_.array), len(self.predictor_.scales.values)
+
+        def compared(design: Design) -> tuple[Array, Array]:
+            nearest = self._nearest(design)
+            apart = np.abs(design.z - own.z[nearest]), design.levels != own.levels[nearest]
+            differences = np.zeros((len(self.columns_), len(nearest)))
+            np.maximum.at(differences, self._owners[:count], apart[0].T)
+            np.maximum.at(differences, self._owners[count:], apart[1].T.astype(float))
+            return nearest, differences.T
+
+        return Resemblance(*self._map(new_rows(self, X), compared), self.relevances_)
 
     def outside(self, X: Tabular) -> Array:
         """Booleans, (rows, columns): the cells far outside the training range of a used column."""
         return new_rows(self, X).map(self._outside)
 
     def _outside(self, X: Array) -> Array:
-        grid, outside = self.grid_, np.zeros(X.shape, bool)
-        low, high = (grid.span + _OUTSIDE * np.diff(grid.span) * [-1, 1]).T
-        outside[:, grid.numbers] = (X[:, grid.numbers] < low) | (X[:, grid.numbers] > high)
-        return outside & (self.relevances_ >= _USED)
+        grid, count = self.grid_, len(self.columns_)
+        inputs, outside = self.inputs_(X, count), np.zeros((len(X), count), bool)
+        is_own = grid.numbers < count
+        low, high = (grid.span + _OUTSIDE * np.diff(grid.span) * [-1, 1])[is_own].T
+        cells = inputs[:, grid.numbers[is_own]]
+        outside[:, grid.numbers[is_own]] = (cells < low) | (cells > high)
+        is_number = [feature.kind == Number.kind for feature in self.columns_.features]
+        return outside & (self.relevances_ >= _USED) & is_number
 
     def is_far(self, X: Tabular) -> Array:
         """Whether each row is far from every prototype, or has a cell that is `outside`."""
-        beyond_reach = self.prototype_distances(X).min(axis=1) > self.reach_ + 1e-9
+        distances = self._map(new_rows(self, X), partial(self.cases_.untilted, self.predictor_))
+        beyond_reach = distances.min(axis=1) > self.reach_ + 1e-9
         return beyond_reach | self.outside(X).any(axis=1)
 
     @property
@@ -214,19 +316,40 @@ class DefaultModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         return self.cases_.in_units
 
     @property
+    def typical_cases_(self) -> Coded:
+        """The prototypes as rows that any method takes, with one level in each category."""
+        cases = self.cases_
+        coded = self.columns_.contract(cases.in_units) if cases.coded is None else cases.coded
+        return Coded(coded, self.columns_)
+
+    @property
     def biases_(self) -> Array:
         return self.cases_.bias
 
     @property
     def used_columns_(self) -> list[str]:
         """The columns that the model reads."""
-        return [self.columns_.names[j] for j in np.unique(self.predictor_.scales.grid.sources)]
+        grid, used = self.predictor_.scales.grid, set(self._owners.tolist())
+        ends = [*self.inputs_.starts[1:], np.inf]
+        for step, start, _ in zip(self.inputs_.steps, self.inputs_.starts, ends):
+            if isinstance(step, Difference) and start in grid.sources:
+                used.add(step.other)
+            if isinstance(step, Filter) and used & set(step.cells.tolist()):
+                used |= set(step.cells.tolist())
+        return [self.columns_.names[j] for j in sorted(used)]
 
     def _moves(self, table: Coded, fixed: Sequence[str | int]) -> Moves:
         """A number may take the values of its knots, which are quantiles of the training rows."""
         grid, columns = self.grid_, self.columns_
-        knots = {int(j): own[np.isfinite(own)] for j, own in zip(grid.numbers, grid.knots)}
-        examples = columns.contract(self.prototypes_)
+        knots = {
+            int(j): own[np.isfinite(own)].clip(*span)
+            for j, own, span in zip(grid.numbers, grid.knots, grid.span)
+            if j < len(columns) and len(columns.features[j].sources) == 1
+        }
+        for step in self.inputs_.steps:  # a curve's channels cannot be changed one by one
+            for j in step.cells.tolist() if isinstance(step, Filter) else ():
+                knots.pop(j, None)
+        examples = self.typical_cases_.array
         return Moves.of(columns, knots, self.is_whole_, examples, self.relevances_, fixed)
 
     def _outcomes(self) -> dict[str, Array]:
@@ -239,33 +362,38 @@ class DefaultModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         -------
         table : data frame
             A row for each prototype, in the library that `fit` was given, or else in Polars. It has
-            the prototype's `class` or `value`, the `share` of the rows that it serves, and every
-            column of `X`. A category has its likeliest level there, and the share of each level in
-            a column such as "home = rent". Numbers are within the training range.
+            the prototype's `class` or `value`, the `share` of the rows that it stands for, and
+            every column of `X`. A number is the median or the mean of those rows. A category has
+            their commonest level, and the share of each level in a column such as "home = rent".
         """
         check_is_fitted(self)
         columns, W = self.columns_, self.prototypes_
-        cells: dict[str, Array] = {}
+        cells = self.typical_cases_.cells()
         more = [*self._outcomes().items(), ("share", self.prototype_shares_)]
         for j, feature in enumerate(columns.features):
-            own = W[:, columns.span(j)]
-            cells[feature.name] = own[:, 0]
-            if feature.categories:
-                shares = feature.shares(own)
-                cells[feature.name] = np.array(feature.categories, object)[shares.argmax(axis=1)]
-                more += zip((f"{feature.name} = {c}" for c in feature.categories), shares.T)
+            shares = feature.shares(W[:, columns.span(j)])
+            more += zip((f"{feature.name} = {name}" for name in feature.share_names), shares.T)
         names = unique_names([*cells, *(name for name, _ in more)])[len(cells) :]
         named = [(name, values) for name, (_, values) in zip(names, more)]
         return frame_of(dict(named[:2]) | cells | dict(named[2:]), self.library_)
 
     @property
     def relevance_matrix_(self) -> Array:
-        """The relevances on a diagonal: this distance mixes no columns."""
-        return np.diag(self.relevances_)
+        """(columns, columns), with a trace of 1. If the distance mixes columns, it is the mean of the
+        prototypes' matrices on the learned scales; otherwise it has the relevances on its diagonal."""
+        if not (matrices := self.predictor_.matrices):
+            return np.diag(self.relevances_)
+        shares = np.bincount(matrices.owners, self.prototype_shares_, matrices.omegas.shape[1])
+        roots = np.zeros((len(self.columns_), *matrices.omegas.shape[1:]))
+        np.add.at(roots, self._owners[: len(matrices.omegas)], matrices.omegas)
+        roots = (roots * np.sqrt(shares)[:, None]).reshape(len(roots), -1)
+        return roots @ roots.T / (roots**2).sum()
 
     @property
     def eigenvalues_(self) -> Array:
-        """The relevances, largest first."""
+        """Those of `relevance_matrix_`, largest first."""
+        if self.predictor_.matrices:
+            return np.linalg.eigvalsh(self.relevance_matrix_)[::-1].clip(0)
         return np.sort(self.relevances_)[::-1]
 
     @property
@@ -274,7 +402,8 @@ class DefaultModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
 
     def transform(self, X: Tabular) -> Array:
         """Each column on its learned scale, times the root of its relevance; the most relevant
-        first. A category's levels are placed by their effects."""
+        first. A category's levels are placed by their effects. If the distance mixes columns, the
+        axes are the eigenvectors of `relevance_matrix_`."""
         return self._projected(new_rows(self, X))
 
     def project(self, points: ArrayLike) -> Array:
@@ -290,9 +419,16 @@ class DefaultModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
             places[start:stop] = widest / (np.sqrt(seen @ widest**2) or 1)
         order = np.argsort(-self.relevances_, kind="stable")
 
+        turn = None
+        if self.predictor_.matrices:
+            sizes, axes = np.linalg.eigh(self.relevance_matrix_)
+            turn = (axes * np.sqrt(sizes.clip(0)))[:, ::-1]
+
         def projected(design: Design) -> Array:
-            Z = scales.by_column(np.hstack([design.z, places[design.levels]]), len(order))
-            return (Z * np.sqrt(self.relevances_))[:, order].astype(rows.X.dtype)
+            Z = np.zeros((len(order), len(design.z)))
+            np.add.at(Z, self._owners, np.hstack([design.z, places[design.levels]]).T)
+            found = (Z.T * np.sqrt(self.relevances_))[:, order] if turn is None else Z.T @ turn
+            return found.astype(rows.X.dtype)
 
         return self._map(rows, projected)
 

@@ -5,13 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from ..columns.outliers import tame_part, without_codes
+from ..columns.extremes import tame_part
 from ..engine import Array
 from ..engine.loops.places import find_places
 
 SEGMENTS = 16  # of a scale; twice as many gained nothing on the benchmark tables
-_FENCE = 3.0  # a new value this many ranges outside the training range is taken for a slip
 _BEYOND = 0.5  # a straight scale keeps its slope for this many ranges outside
+
+_PAST_THE_EDGE = 0.1  # far values lie this many ranges outside, where a last knot waits for them
 
 _EVEN = np.linspace(0, 1, SEGMENTS + 1)
 _QUANTILES = (_EVEN + (1 - np.cos(np.pi * _EVEN)) / 2) / 2  # closer together in the tails
@@ -32,6 +33,16 @@ def _knots_of(ordered: Array) -> Array:
     return np.union1d(knots, picked(distinct, np.linspace(0, 1, SEGMENTS + 3 - len(knots))))
 
 
+def _with_far_ends(ordered: Array) -> tuple[Array, Array]:
+    """The knots of these ascending values, and the range of those that are not far."""
+    tame = tame_part(ordered)
+    knots, span = _knots_of(tame), tame[[0, -1]]
+    ends = (span + _PAST_THE_EDGE * np.diff(span) * [-1, 1])[ordered[[0, -1]] != span]
+    while len(knots) + len(ends) > SEGMENTS + 1:
+        knots = np.delete(knots, 1 + (knots[2:] - knots[:-2]).argmin())
+    return np.union1d(knots, ends) if len(ends) else knots, span
+
+
 @dataclass(frozen=True)
 class Binning:
     """Turns coded rows into places and levels. Columns that never vary have neither.
@@ -42,14 +53,13 @@ class Binning:
 
     numbers: Array  # the column of each scale
     knots: Array  # (scales, SEGMENTS + 1), padded with infinity
-    span: Array  # (scales, 2): the least and the greatest training value that was not wild
-    fences: Array  # the same shape: beyond these, a value counts as the column's average
+    span: Array  # (scales, 2): the least and the greatest training value that was not far
     factors: Array  # the column of each factor
     sizes: Array  # its levels
     is_category: Array
 
     @classmethod
-    def of(cls, X: Array, levels: Array, unfenced: Array) -> "Binning":
+    def of(cls, X: Array, levels: Array) -> "Binning":
         """For the rows `X`, whose columns have these counts of `levels`, 0 for a number."""
         ordered = np.sort(np.ascontiguousarray(X.T, np.float64), axis=1)  # gaps come last
         present = (~np.isnan(ordered)).sum(axis=1)
@@ -58,14 +68,12 @@ class Binning:
         numbers = np.flatnonzero(varies & (levels == 0))
         knots, span = np.full((len(numbers), SEGMENTS + 1), np.inf), np.empty((len(numbers), 2))
         for j, column in enumerate(numbers):
-            own = _knots_of(tame_part(without_codes(ordered[column, : present[column]])))
-            knots[j, : len(own)], span[j] = own, (own[0], own[-1])
-        fences = span + _FENCE * np.diff(span) * [-1, 1]
-        fences[unfenced[numbers]] = -np.inf, np.inf
+            own, span[j] = _with_far_ends(ordered[column, : present[column]])
+            knots[j, : len(own)] = own
         factors = np.flatnonzero(has_gaps | (varies & (levels > 0)))
         is_category = levels[factors] > 0
         sizes = np.where(is_category, levels[factors] + 1, 2)
-        return cls(numbers, knots, span, fences, factors, sizes, is_category)
+        return cls(numbers, knots, span, factors, sizes, is_category)
 
     @cached_property
     def segments(self) -> Array:
@@ -84,7 +92,7 @@ class Binning:
     def places(self, X: Array, dtype: type[np.floating] = np.float32) -> Array:
         """(rows, scales + factors): each number's place among its knots, then each level."""
         out = np.empty((len(X), len(self.numbers) + len(self.factors)))
-        find_places(X, self.numbers, self.knots, self.segments, self.fences, out)
+        find_places(X, self.numbers, self.knots, self.segments, out)
         cells = X[:, self.factors]
         out[:, len(self.numbers) :] = np.where(
             np.isnan(cells), self.sizes - 1, np.where(self.is_category, cells, 0)
@@ -95,14 +103,16 @@ class Binning:
         """The grid of these columns alone."""
         scales, factors = np.isin(self.numbers, columns), np.isin(self.factors, columns)
         return Binning(
-            *(part[scales] for part in (self.numbers, self.knots, self.span, self.fences)),
+            *(part[scales] for part in (self.numbers, self.knots, self.span)),
             *(part[factors] for part in (self.factors, self.sizes, self.is_category)),
         )
 
     def straightened(self) -> "Binning":
         """The same with a single segment for each scale, which reaches past the data."""
         knots = np.full_like(self.knots, np.inf)
-        knots[:, :2] = self.span + _BEYOND * np.diff(self.span) * [-1, 1]
+        ends = np.column_stack([self.knots[:, 0], self.knots[np.arange(len(knots)), self.segments]])
+        beyond = self.span + _BEYOND * np.diff(self.span) * [-1, 1]
+        knots[:, :2] = np.where(ends == self.span, beyond, ends)
         return replace(self, knots=knots)
 
     def frequencies(self, places: Array, weight: Array) -> Array:

@@ -6,17 +6,24 @@ import numpy as np
 
 from ..engine import Array
 from ..engine.chunks.rows import Rows
+from ..targets.links import Link
+from ..targets.tempering import log_losses
+from .attribution import influence_of
 from .landmarks import fitted_landmarks
+from .matrices import matrix_predictor
 from .predictor import Predictor
+from .pruning import pruned
 from .rare_levels import with_rare_levels
 from .selection import Screening, best_columns
 from .straight import straight_predictors
-from .targets import Link, log_losses
 from .training import Problem, Training
 
 _KEPT_GAIN = 0.6  # of the prototypes' scores under landmarks, which then have some left to learn
-_MEASURED = 2000  # rows, for the columns' influence
 _MOST_CELLS = 2**24  # of the rows x landmarks kernel
+
+_MOST_FOR_MATRICES = 20_000  # rows
+_FEW_INPUTS = 16  # among so few, prototypes find a pair by themselves
+MOST_IN_ALL = 290  # prototypes and landmarks, which leaves room under 300 for a few to be split
 
 
 @dataclass(frozen=True)
@@ -25,7 +32,8 @@ class Candidate:
 
     size: int = 1  # prototypes for each class, or for a number
     penalty: float | None = None  # if given, the scales are straight
-    is_screened: bool = False  # whether straight scales leave out columns that tell nothing alone
+    is_screened: bool = False  # whether columns that tell nothing are left out
+    matrices: str | None = None  # "global" or "local"
     landmarks: int = 0
     trust: float = 1.0  # the share of the rows that counts as independent evidence
     link: Link | None = None
@@ -59,27 +67,21 @@ class CandidateFitter:
     @property
     def _screening(self) -> Screening:
         if self._screened is None:  # on first use, so that the fold's own thread does it
-            problem, rows = self.whole, self._standardised
+            problem, rows = self.whole, self.rows
             if self.most_columns is not None:
                 problem = best_columns(problem, rows, self.most_columns, self.seed)
             self._screened = Screening(problem, rows)
         return self._screened
-
-    @property
-    def _standardised(self) -> Rows:
-        if self.whole.n_classes:
-            return self.rows
-        return _under(Link.candidates(self.rows.y, self.rows.weight)[0], self.rows)
 
     def fit(self, candidates: list[Candidate]) -> list[Predictor]:
         """Several candidates at once must differ only in their `penalty`."""
         first = candidates[0]
         if first.penalty is None:
             return [self._fitted(first)]
-        rows = _under(first.link, self.everyone or self.rows)
+        rows = self.everyone or self.rows
         problem = self._screening.associated() if first.is_screened else self.problem
         penalties = [candidate.penalty or 0 for candidate in candidates]
-        return list(map(self._mended, straight_predictors(problem, rows, penalties)))
+        return list(map(self._mended, straight_predictors(problem, rows, penalties, first.link)))
 
     def _mended(self, predictor: Predictor) -> Predictor:
         return with_rare_levels(predictor, self.rows) if self.whole.n_classes else predictor
@@ -91,39 +93,56 @@ class CandidateFitter:
         return self.fitted[candidate]
 
     def _trained(self, candidate: Candidate, rng: np.random.Generator) -> Predictor:
-        rows = _under(candidate.link, self.rows)
-        problem = self._screening.narrow()
-        training = Training(problem, rows, candidate.size, rng, candidate.trust).descend()
+        rows = self.rows
+        if candidate.matrices:
+            additive = self._fitted(Candidate(trust=candidate.trust))
+            if not len(additive.scales.values):
+                return additive
+            is_local, some = candidate.matrices == "local", rows.sample(_MOST_FOR_MATRICES)
+            return self._mended(
+                pruned(matrix_predictor(additive, some, candidate.size, is_local, rng), rows)
+            )
+        problem = self._screening.paired() if candidate.is_screened else self._screening.narrow()
+        training = Training(problem, rows, candidate.size, rng, candidate.trust, candidate.link)
+        training.descend()
         if self.everyone is not None:
-            training.polish(_under(candidate.link, self.everyone))
+            training.polish(self.everyone)
         self.history = training.history
-        return self._mended(training.predictor())
+        return self._mended(pruned(training.predictor(), rows))
+
+    @property
+    def has_pairs(self) -> bool:
+        """Whether some of many columns tell only two by two."""
+        return len(self.problem.grid.sources) > _FEW_INPUTS and self._screening.pairs.size > 0
+
+    def share_of_scales(self, additive: Candidate) -> float:
+        """How much of the additive model's influence lies in numbers, which a matrix can mix."""
+        predictor = self._fitted(additive)
+        influence = influence_of(predictor, self.rows)
+        return float(influence[: len(predictor.scales.values)].sum() / (influence.sum() or 1))
 
     def _corrected(self, candidate: Candidate, rng: np.random.Generator) -> Predictor:
-        plain = self._fitted(replace(candidate, landmarks=0))
-        scales, rows = plain.scales, _under(candidate.link, self.rows)
-        some = rows.sample(_MEASURED)
-        influence = plain.influence(scales.design(some.chunk().X), some.weight)
-        influence *= self.whole.directions[scales.grid.sources] == 0
-        if not influence.any():
+        plain, link = self._fitted(replace(candidate, landmarks=0)), candidate.link
+        influence = influence_of(plain, self.rows)
+        influence *= self.whole.directions[plain.scales.grid.sources] == 0
+        count = min(candidate.landmarks, MOST_IN_ALL - len(plain.labels))
+        if not influence.any() or count < 1:
             return plain
-        rows = rows.sample(_MOST_CELLS // candidate.landmarks, rng)
-        design = scales.design(rows.chunk().X)
+        rows = self.rows.sample(_MOST_CELLS // count, rng)
+        design = plain.scales.design(rows.chunk().X)
         outputs = plain.outputs(design)
-        is_number = candidate.link is not None
-        losses = (outputs[:, 0] - rows.y) ** 2 if is_number else log_losses(outputs, rows.y)
+        if link is None:
+            losses = log_losses(outputs, rows.y)
+        elif link.power:
+            losses = link.losses(link.backward(outputs[:, 0]), rows)
+        else:
+            losses = (outputs[:, 0] - link.forward(rows.y)) ** 2
         start = _KEPT_GAIN * outputs
-        marks = fitted_landmarks(design, rows, influence, start, losses, candidate.landmarks, rng)
-        return self._mended(replace(plain, landmarks=marks, gain=_KEPT_GAIN))
-
-
-def _under(link: Link | None, rows: Rows) -> Rows:
-    """`rows` with the target that the engine learns."""
-    return rows if link is None else replace(rows, y=link.forward(rows.y))
+        marks = fitted_landmarks(design, rows, link, influence, start, losses, count, rng)
+        return self._mended(replace(plain, landmarks=marks, gain=_KEPT_GAIN)) if marks else plain
 
 
 def outputs_of(predictor: Predictor, rows: Rows) -> Array:
     """`Predictor.outputs` for any number of coded rows."""
-    marks = len(predictor.landmarks or ())
-    width = 2 * (len(predictor.labels) + len(predictor.scales.grid.sources)) + marks
+    width = 2 * (sum(predictor.sizes) + len(predictor.scales.grid.sources))
     return rows.map(lambda X: predictor.outputs(predictor.scales.design(X)), width=width)

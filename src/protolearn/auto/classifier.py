@@ -29,8 +29,9 @@ class AutoLVQ(DefaultModel, Classifier):
     max_prototypes : int, default=243
         The most prototypes for a class. Below 16, there are no landmarks either.
     max_landmarks : int, default=1000
-        The most training rows that the model may keep, to correct it near them. They are used only
-        where that lowers the loss by much. With 0, the model holds no real row.
+        The most landmarks: finer cases, each the mean of five similar rows, that correct the
+        answer near them. They are used only where that lowers the loss by much, and prototypes and
+        landmarks together never pass 300.
     max_columns : int, optional
         Use at most this many columns.
     monotone : dict, optional
@@ -108,7 +109,7 @@ class AutoLVQ(DefaultModel, Classifier):
             positive = positive_index(self.classes_, self.class_shares_, self.positive)
             self.positive_ = self.classes_[positive]
             directions = directions if positive else -directions
-        best, _ = self._search(rows, n_classes, directions)
+        best, _ = self._search(rows, directions, n_classes)
         self.held_out_ = HeldOut.of(softmax(best.outputs), best.held.y)
 
     def _count(self, rows: Rows) -> None:
@@ -130,8 +131,7 @@ class AutoLVQ(DefaultModel, Classifier):
         return self._decisions(self._probabilities(rows))
 
     def _nearest_of(self, design: Design, classes: Array) -> Array:
-        own = self.predictor_.labels == classes[:, None]
-        return np.where(own, self.predictor_.nearness(design), -np.inf).argmax(axis=1)
+        return self.predictor_.serving(design, classes)
 
     def _nearest(self, design: Design) -> Array:
         return self._nearest_of(design, self._decisions(softmax(self.predictor_.outputs(design))))
@@ -147,19 +147,22 @@ class AutoLVQ(DefaultModel, Classifier):
         -------
         explanation : Explanation
             `base` + `margin` is the log odds of the predicted class against the runner-up. `base`
-            is that for an average row, and `shares`, (rows, columns of `X`), sum to `margin`.
+            is its mean over typical rows. `shares`, (rows, columns of `X`), are Shapley values,
+            and sum to `margin`.
         """
-        rows, predictor = new_rows(self, X), self.predictor_
+        rows, predictor, shapley = new_rows(self, X), self.predictor_, self._shapley(True)
 
         def explained(design: Design) -> tuple[Array, ...]:
             outputs = predictor.outputs(design)
             first = self._decisions(softmax(outputs))
             is_first = first[:, None] == np.arange(len(self.classes_))
             second = np.where(is_first, -np.inf, outputs).argmax(axis=1)
-            contrast = is_first - (second[:, None] == np.arange(len(self.classes_))).astype(float)
-            shares = predictor.scales.by_column(predictor.parts(design, contrast), rows.n_features)
+            contrast = (is_first - (second[:, None] == np.arange(len(self.classes_))) * 1.0).T
+            base, shares = shapley(
+                design, lambda scores, part: np.einsum("c...n,cn->...n", scores, contrast[:, part])
+            )
             nearest = (self._nearest_of(design, classes) for classes in (first, second))
-            return *nearest, shares, contrast @ predictor.base
+            return *nearest, shares, base
 
         nearest, runner_up, shares, base = self._map(rows, explained)
         labels = self.prototype_labels_[nearest]

@@ -7,10 +7,10 @@ import numpy as np
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.decisions import conformal_rank, thinned
+from ..targets.links import Link
 from .candidates import outputs_of
 from .predictor import Predictor
 from .selection import Screening
-from .targets import Link
 from .training import Problem, Training
 
 _EFFORT = 0.35  # of a descent; the errors' size is known only roughly anyway
@@ -34,10 +34,14 @@ class ErrorModel:
         roots = np.sqrt(errors)
         mean, deviation = float(roots.mean()) or 1e-6, float(roots.std()) or 1e-6
         rows = replace(held, y=(roots - mean) / deviation)
-        problem = Screening(replace(problem, directions=0 * problem.directions), rows).narrow()
+        plain = Link(False, 0.0, 0.0, 1.0, -np.inf, np.inf)
+        problem = replace(problem, directions=0 * problem.directions, links=(plain,))
+        problem = Screening(problem, rows).narrow()
 
         def fitted(some: Rows) -> "ErrorModel":
-            training = Training(problem, some, 1, np.random.default_rng(0)).descend(_EFFORT)
+            training = Training(problem, some, 1, np.random.default_rng(0), link=plain).descend(
+                _EFFORT
+            )
             return cls(training.predictor(), mean, deviation, errors)
 
         if len(rows) == 1:

@@ -1,4 +1,6 @@
-"""Corrections near single training rows, for tables whose effects are sharp and local.
+"""Corrections around small groups of rows, for tables whose effects are sharp and local.
+
+Each landmark is the mean of at least five similar rows, and no row is in two groups.
 
 They are a kernel machine with the kernel exp(−Σ_j g_j |x_j − x'_j|), where a number is measured by
 its place among its column's knots, and g_j grows with the column's influence. That is about the
@@ -14,8 +16,10 @@ import numpy as np
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..engine.lbfgs import lbfgs
-from ..engine.loops.blocks import block_distances, block_terms
+from ..engine.loops.blocks import block_distances
 from ..engine.loops.soft import softmax
+from ..runtime.privacy import FEWEST_ROWS
+from ..targets.links import Link
 from .binning import SEGMENTS
 from .terms import Design
 
@@ -26,8 +30,9 @@ _PENALTY = 0.025  # on the function's squared norm, against the summed loss
 _JITTER = 1e-3  # keeps the kernel of nearly equal landmarks invertible
 _FOCUS = 4.0  # a row with the mean loss is 1 + this times as likely a landmark as one with none
 _ITERATIONS = 30
+
+_SEEDS_AT_ONCE = 128
 _INVERTED_WHOLE = 32  # rows
-_MEASURED = 200  # rows, for the mean terms
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,6 @@ class Landmarks:
     middles: Array
     ceilings: Array  # infinite for a scale; for a factor, what any other level adds
     points: Array  # (used, landmarks)
-    mean_terms: Array  # the same shape: each term's mean over training rows
     values: Array  # (landmarks, outputs)
 
     def __len__(self) -> int:
@@ -53,7 +57,8 @@ class Landmarks:
         is_gap = (places > SEGMENTS) & np.isinf(self.ceilings)
         return np.where(is_gap, self.middles, places) * self.gains
 
-    def _distances(self, rows: Array) -> Array:
+    def distances(self, rows: Array) -> Array:
+        """(rows, landmarks), for embedded rows."""
         rows, points, ceilings = (
             np.ascontiguousarray(part, rows.dtype) for part in (rows, self.points, self.ceilings)
         )
@@ -61,33 +66,15 @@ class Landmarks:
 
     def kernel(self, rows: Array) -> Array:
         """(rows, landmarks), for embedded rows."""
-        distances = self._distances(rows)
+        distances = self.distances(rows)
         return np.exp(np.negative(distances, out=distances), out=distances)
 
-    def __call__(self, design: Design) -> Array:
-        return self.kernel(self.embedded(design.places)) @ self.values
-
-    @property
-    def base(self) -> Array:
-        """What is added for a row that is average in every term."""
-        return np.exp(-self.mean_terms.sum(axis=0)) @ self.values
-
-    def parts(self, design: Design, contrast: Array) -> Array:
-        """As `Predictor.parts`. A distance is a sum over the columns, so a landmark's change is
-        split as that sum's change is."""
-        rows = np.ascontiguousarray(self.embedded(design.places))
-        slopes = -log_mean(-self._distances(rows), -self.mean_terms.sum(axis=0))
-        slopes *= contrast @ self.values.T
-        terms = block_terms(rows, self.points, self.ceilings, slopes)
-        parts = np.zeros(design.places.shape)
-        parts[:, self.used] = terms - slopes @ self.mean_terms.T
-        return parts
-
-
-def log_mean(a: Array, b: Array) -> Array:
-    """(eᵃ − eᵇ) / (a − b): what turns a change of logarithms into the change itself."""
-    gap = np.maximum(np.abs(a - b), 1e-12)
-    return np.exp(np.maximum(a, b)) * -np.expm1(-gap) / gap
+    def terms(self, places: Array) -> Array:
+        """(scales + factors, landmarks, rows): what each adds to the distances."""
+        terms = np.zeros((places.shape[1], len(self), len(places)))
+        apart = np.abs(self.embedded(places).T[:, None, :] - self.points[:, :, None])
+        terms[self.used] = np.minimum(apart, self.ceilings[:, None, None])
+        return terms
 
 
 def _unplaced(design: Design, influence: Array) -> Landmarks:
@@ -100,41 +87,60 @@ def _unplaced(design: Design, influence: Array) -> Landmarks:
     middles, deviations = present.mean(axis=0).filled(0), present.std(axis=0).filled(0)
     gains = weights * np.where(is_scale, 1 / np.maximum(deviations, 0.1), _OTHER_LEVEL)
     nothing = np.empty((len(used), 0))
-    return Landmarks(
-        used, gains, middles, np.where(is_scale, np.inf, gains), nothing, nothing, nothing
-    )
+    return Landmarks(used, gains, middles, np.where(is_scale, np.inf, gains), nothing, nothing)
+
+
+def _groups(marks: Landmarks, embedded: Array, classes: Array, seeds: Array, count: int) -> Array:
+    """(groups, 5) rows: each seed that is still free, with the nearest free ones of its class."""
+    is_free, groups = np.ones(len(embedded), bool), list[Array]()
+    across = replace(marks, points=np.ascontiguousarray(embedded.T, np.float32))
+    for batch in np.array_split(seeds, len(seeds) // _SEEDS_AT_ONCE + 1):
+        batch = batch[is_free[batch]]
+        for seed, distances in zip(batch, across.distances(embedded[batch].astype(np.float32))):
+            is_open = is_free & (classes == classes[seed])
+            if is_free[seed] and np.count_nonzero(is_open) >= FEWEST_ROWS:
+                distances[~is_open] = np.inf
+                groups.append(np.argpartition(distances, FEWEST_ROWS - 1)[:FEWEST_ROWS])
+                is_free[groups[-1]] = False
+            if len(groups) == count:
+                return np.array(groups)
+    return np.array(groups, int).reshape(-1, FEWEST_ROWS)
+
+
+def _centres(marks: Landmarks, members: Array) -> Array:
+    """The mean of each group of embedded rows; in a factor, their commonest level."""
+    agreeing = (members[:, :, None] == members[:, None, :]).sum(axis=2)
+    commonest = np.take_along_axis(members, agreeing.argmax(axis=1)[:, None], axis=1)[:, 0]
+    return np.where(np.isinf(marks.ceilings), members.mean(axis=1), commonest)
 
 
 def fitted_landmarks(
     design: Design,
     rows: Rows,
+    link: Link | None,
     influence: Array,
     start: Array,
     losses: Array,
     count: int,
     rng: np.random.Generator,
-) -> Landmarks:
-    """`count` landmarks that improve on the outputs `start`, where each row had its `losses`."""
+) -> Landmarks | None:
+    """Up to `count` landmarks that improve on the outputs `start`, under which each row had its
+    `losses`. There is no `link` for classes."""
     marks, weight = _unplaced(design, influence), np.asarray(rows.weight)
     embedded = marks.embedded(design.places)
     chance = weight * (1 + _FOCUS * losses / (np.average(losses, weights=weight) or 1))
-    chosen = np.argsort(rng.exponential(size=len(rows)) / chance)[:count]
-    points = np.unique(embedded[chosen], axis=0)
-    some = embedded[rng.permutation(len(rows))[:_MEASURED]]
-    mean_terms = [
-        np.minimum(np.abs(cells[:, None] - own), ceiling).mean(axis=0)
-        for cells, own, ceiling in zip(some.T, points.T, marks.ceilings)
-    ]
-    marks = replace(marks, points=np.ascontiguousarray(points.T), mean_terms=np.array(mean_terms))
+    seeds = np.argsort(rng.exponential(size=len(rows)) / chance)
+    classes = np.zeros(len(rows)) if link else rows.y
+    if not len(groups := _groups(marks, embedded, classes, seeds, count)):
+        return None
+    points = np.unique(_centres(marks, embedded[groups]), axis=0)
+    marks = replace(marks, points=np.ascontiguousarray(points.T))
     among = marks.kernel(points) + _JITTER * np.eye(len(points))
-    if rows.y.dtype.kind == "f":
-        roots = np.sqrt(weight)[:, None]
-        kernel = marks.kernel(embedded.astype(np.float32)) * roots
-        moments = kernel.T @ (roots * (rows.y[:, None] - start))
-        values = np.linalg.solve(kernel.T @ kernel + _PENALTY * among, moments)
-    else:
-        values = _logistic_values(marks.kernel(embedded.astype(np.float32)), among, start, rows)
-    return replace(marks, values=values)
+    kernel = marks.kernel(embedded.astype(np.float32))
+    if link is None:
+        return replace(marks, values=_logistic_values(kernel, among, start, rows))
+    values = link.regressed(kernel, rows, _PENALTY * among, start[:, 0])
+    return replace(marks, values=values[:, None])
 
 
 def _inverse(lower: Array) -> Array:

@@ -1,24 +1,45 @@
-"""From rows to scores, and each column's exact share of those."""
+"""From rows to scores.
 
-from dataclasses import dataclass
+Every default model has one shape. Each input adds a term to each of a number of *sums*, and the
+scores are a function of those sums alone. So the effect of exchanging one column's cells, on which
+relevances and reasons rest, is found by exchanging its terms.
+"""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit
 
 from ..engine import Array
-from .landmarks import Landmarks, log_mean
+from ..targets.tempering import Tempering
+from .landmarks import Landmarks
 from .terms import Design, Scales, Terms
 
 
-def softmax(scores: Array) -> Array:
-    """Along the last axis."""
-    terms = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    return terms / terms.sum(axis=-1, keepdims=True)
+def softmax(scores: Array, axis: int = -1) -> Array:
+    terms = np.exp(scores - scores.max(axis=axis, keepdims=True))
+    return terms / terms.sum(axis=axis, keepdims=True)
+
+
+@dataclass(frozen=True)
+class Matrices:
+    """Matrix relevances: prototype k loses |Ω z|² of its nearness, where Ω is that of its owner.
+    The rest of |Ω (z − w)|² is linear in z, and so among its terms."""
+
+    omegas: Array  # (scales, owners, rank)
+    owners: Array  # of each prototype
+
+    def projected(self, z: Array) -> Array:
+        """(owners x rank, rows)."""
+        return self.omegas.reshape(len(self.omegas), -1).T @ z.T
+
+    def squares(self, projected: Array) -> Array:
+        """(prototypes, ...)."""
+        return (projected**2).reshape(*self.omegas.shape[1:], -1).sum(axis=1)[self.owners]
 
 
 @dataclass(frozen=True)
 class Predictor:
-    """A soft nearest prototype: prototype k takes the share softmax(`nearness`)_k of a row.
+    """A soft nearest prototype: prototype k takes the share softmax(nearness)_k of a row.
 
     A class's score is the log of its prototypes' summed shares, up to a term for the row. The score
     for a number is the mean of the prototypes' `values` under their shares. The outputs are
@@ -26,91 +47,125 @@ class Predictor:
     """
 
     scales: Scales
-    nearness: Terms  # b − d of each prototype, up to a term that all share
+    nearness: Terms  # b − d of each prototype, up to a term that all share, and to the `matrices`
     labels: Array  # the class of each, ascending; all 0 for a number
     values: Terms | None = None
     landmarks: Landmarks | None = None
     gain: float = 1.0
     offset: Array | float = 0.0
+    matrices: Matrices | None = None
 
     @property
     def starts(self) -> Array:
         """The first prototype of each class."""
         return np.flatnonzero(np.diff(self.labels, prepend=-1))
 
-    def _by_class(self, nearness: Array) -> Array:
-        """The log of the summed exponentials within each class."""
-        if len(self.starts) == len(self.labels):
-            return nearness
-        top = np.maximum.reduceat(nearness, self.starts, axis=-1)
-        terms = np.exp(nearness - top[..., self.labels])
-        return top + np.log(np.add.reduceat(terms, self.starts, axis=-1))
+    @property
+    def _acting(self) -> Matrices | None:
+        """A matrix that all prototypes share changes none of their shares."""
+        return self.matrices if self.matrices and self.matrices.omegas.shape[1] > 1 else None
 
-    def log_shares(self, nearness: Array) -> Array:
-        """The log of each prototype's share within its class."""
-        return nearness - self._by_class(nearness)[..., self.labels]
+    @property
+    def is_additive(self) -> bool:
+        """Whether the outputs are themselves sums of a term for each input."""
+        if self.landmarks or self._acting:
+            return False
+        if self.values is None:
+            return len(self.starts) == len(self.labels)
+        parts = (
+            self.values.constant[None],
+            self.values.linear,
+            self.values.square,
+            self.values.table,
+        )
+        return all((part == part[:, :1]).all() for part in parts)
 
-    def _scores(self, nearness: Array, values: Array | None) -> Array:
-        if values is None:
-            return self.gain * self._by_class(nearness) + self.offset
-        return self.gain * (softmax(nearness) * values).sum(axis=-1, keepdims=True) + self.offset
+    @property
+    def sizes(self) -> list[int]:
+        """How many sums are nearnesses, values, projections, and distances to landmarks."""
+        count, matrices = len(self.labels), self._acting
+        projections = matrices.omegas[0].size if matrices else 0
+        return [count, count if self.values else 0, projections, len(self.landmarks or ())]
+
+    def sums(self, design: Design) -> Array:
+        """(sums, rows)."""
+        parts = [self.nearness(design).T]
+        if self.values:
+            parts.append(self.values(design).T)
+        if self._acting:
+            parts.append(self._acting.projected(design.z))
+        if self.landmarks:
+            parts.append(self.landmarks.distances(self.landmarks.embedded(design.places)).T)
+        return np.concatenate(parts)
+
+    def terms(self, design: Design) -> Array:
+        """(scales + factors, sums, rows): what each adds to `sums`."""
+        parts = [self.nearness.each(design)]
+        if self.values:
+            parts.append(self.values.each(design))
+        if self._acting:
+            omegas = self._acting.omegas.reshape(design.z.shape[1], -1)
+            parts.append(np.zeros((len(parts[0]), omegas.shape[1], len(design.z))))
+            parts[-1][: len(omegas)] = omegas[:, :, None] * design.z.T[:, None, :]
+        if self.landmarks:
+            parts.append(self.landmarks.terms(design.places))
+        return np.concatenate(parts, axis=1)
+
+    def finished(self, sums: Array) -> Array:
+        """(outputs, rows), from (sums, rows)."""
+        nearness, values, projected, distances = np.split(sums, np.cumsum(self.sizes)[:-1])
+        if self._acting:
+            nearness = nearness - self._acting.squares(projected)
+        if self.values:
+            scores = (softmax(nearness, axis=0) * values).sum(axis=0, keepdims=True)
+        else:
+            scores = np.array([_log_sum(own) for own in np.split(nearness, self.starts[1:])])
+        scores = self.gain * scores + np.reshape(self.offset, (-1, 1))
+        if self.landmarks:
+            scores += self.landmarks.values.T.astype(sums.dtype) @ np.exp(-distances)
+        return scores
 
     def outputs(self, design: Design) -> Array:
         """(rows, classes) scores whose softmax is the probabilities, or (rows, 1) for a number."""
-        scores = self._scores(self.nearness(design), self.values(design) if self.values else None)
-        return scores + self.landmarks(design) if self.landmarks else scores
+        return np.ascontiguousarray(self.finished(self.sums(design)).T)
 
-    @property
-    def base(self) -> Array:
-        """The outputs for a row that is average in every term."""
-        scores = self._scores(self.nearness.constant, self.values.constant if self.values else None)
-        return scores + self.landmarks.base if self.landmarks else scores
+    def near(self, design: Design) -> Array:
+        """(rows, prototypes): b − d, up to a term for each row."""
+        nearness = self.nearness(design)
+        if self._acting:
+            nearness -= self._acting.squares(self._acting.projected(design.z)).T
+        return nearness
 
-    def parts(self, design: Design, contrast: Array) -> Array:
-        """Split (outputs − base) · `contrast` (rows, outputs) over the scales and factors.
+    def serving(self, design: Design, classes: Array | None) -> Array:
+        """Each row's nearest prototype, among those of its class if there are classes."""
+        nearness = self.near(design)
+        if self.values is None and classes is not None:
+            nearness[self.labels != classes[:, None]] = -np.inf
+        return nearness.argmax(axis=1)
 
-        The change of a log-sum-exp is exactly the mean of its terms' changes, under the logarithmic
-        means of their shares before and after (Sato, 1976; Vartia, 1976).
-        """
-        after = self.log_shares(self.nearness(design))
-        before = self.log_shares(self.nearness.constant)
-        between = log_mean(after, before)
-        weights = between / np.add.reduceat(between, self.starts, axis=1)[:, self.labels]
-        if self.values is None:
-            parts = self.nearness.parts(design, weights * contrast[:, self.labels])
-        else:  # Δ(r v) = r̄ Δv + v̄ Δr, with the means of before and after
-            values = (self.values(design) + self.values.constant) / 2
-            values -= (weights * values).sum(axis=1, keepdims=True)
-            parts = self.values.parts(design, contrast * (np.exp(after) + np.exp(before)) / 2)
-            parts += self.nearness.parts(design, contrast * between * values)
-        parts *= self.gain
-        if self.landmarks:
-            parts += self.landmarks.parts(design, contrast)
-        return parts
+    def keeping(self, prototypes: Array) -> "Predictor":
+        """With these prototypes, in this order; one may be named twice."""
+        matrices = self.matrices
+        return replace(
+            self,
+            nearness=self.nearness.take(prototypes),
+            labels=self.labels[prototypes],
+            values=self.values and self.values.take(prototypes),
+            matrices=matrices and replace(matrices, owners=matrices.owners[prototypes]),
+        )
 
-    def _lead(self, design: Design) -> tuple[Array, Array]:
-        """The number, or the log odds of the likeliest class against its rivals; and the contrast
-        of outputs that it is."""
-        outputs = self.outputs(design)
-        if self.values:
-            return outputs, np.ones_like(outputs)
-        first = outputs.argmax(axis=1)[:, None] == np.arange(outputs.shape[1])
-        rivals = np.where(first, -np.inf, outputs)
-        lead = outputs.max(axis=1) - np.logaddexp.reduce(rivals, axis=1)
-        return lead[:, None], first - softmax(rivals)
+    def tempered(self, tempering: Tempering) -> "Predictor":
+        marks = self.landmarks
+        return replace(
+            self,
+            gain=tempering.gain * self.gain,
+            offset=tempering(np.asarray(self.offset)),
+            landmarks=marks and replace(marks, values=tempering.gain * marks.values),
+        )
 
-    def influence(self, design: Design, weight: Array) -> Array:
-        """For each scale and factor, the variance that it causes in what the model answers."""
-        return weight @ self.parts(design, self._lead(design)[1]) ** 2 / weight.sum()
 
-    def harm(self, design: Design, weight: Array) -> Array:
-        """For each scale and factor, the loss that the model expects if its cells were dealt to the
-        wrong rows. For classes, a part counts little where the answer is sure either way."""
-        if self.values:
-            return self.influence(design, weight)
-        lead, contrast = self._lead(design)
-        order = np.random.default_rng(0).permutation(len(lead))
-        others = Design(*(cells[order] for cells in design))
-        moved = lead - self.parts(design, contrast) + self.parts(others, contrast)
-        divergence = np.logaddexp(0, moved) - np.logaddexp(0, lead) - expit(lead) * (moved - lead)
-        return weight @ divergence.clip(0) / weight.sum()
+def _log_sum(nearness: Array) -> Array:
+    if len(nearness) == 1:
+        return nearness[0]
+    top = nearness.max(axis=0)
+    return top + np.log(np.exp(nearness - top).sum(axis=0))

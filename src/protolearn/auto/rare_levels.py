@@ -9,8 +9,8 @@ import numpy as np
 
 from ..engine import Array
 from ..engine.chunks.rows import Rows
+from ..targets.tempering import log_losses
 from .predictor import Predictor
-from .targets import log_losses
 
 _ROWS = 2, 30  # the fewest and the most of such a level; more overcome the prior by themselves
 _EVIDENCE = 8.0  # the summed log loss of its rows, beyond the log of the levels that were looked at

@@ -10,9 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 
 from ..columns.coded import Coded
-from ..columns.outliers import tame_part, without_codes
 from ..engine import Array
-from ..engine.chunks.rows import Rows
 from ..fitting.checks import Seed, as_counts, canonical, check_weights, fitting
 from ..fitting.counterfactuals import counterfactuals
 from ..fitting.inputs import (
@@ -24,6 +22,7 @@ from ..fitting.inputs import (
     numeric_target,
 )
 from ..runtime.errors import InputError
+from ..targets.links import Link
 from .base import DefaultModel, as_repeats
 from .intervals import ErrorModel
 from .terms import Design
@@ -51,8 +50,9 @@ class AutoLVQRegressor(DefaultModel, RegressorMixin, BaseEstimator):
     max_prototypes : int, default=243
         The most prototypes. Below 16, there are no landmarks either.
     max_landmarks : int, default=1000
-        The most training rows that the model may keep, to correct it near them. They are used only
-        where that lowers the loss by much. With 0, the model holds no real row.
+        The most landmarks: finer cases, each the mean of five similar rows, that correct the
+        answer near them. They are used only where that lowers the loss by much, and prototypes and
+        landmarks together never pass 300.
     max_columns : int, optional
         Use at most this many columns.
     monotone : dict, optional
@@ -70,7 +70,7 @@ class AutoLVQRegressor(DefaultModel, RegressorMixin, BaseEstimator):
     Attributes
     ----------
     prototypes_, prototype_values_, prototype_shares_ : ndarray
-        Each prototype in the user's units, the mean target of its rows, and the share of the rows
+        Each prototype in the user's units, the model's answer for it, and the share of the rows
         that it serves.
     relevances_ : ndarray
         Each column's share of the variance in the predictions; they sum to 1.
@@ -130,31 +130,24 @@ class AutoLVQRegressor(DefaultModel, RegressorMixin, BaseEstimator):
             Each row's subject. The inner folds keep a subject's rows together.
         """
         with fitting(self):
-            rows = checked_rows(self, X, reset=True)
+            rows = checked_rows(self, X, reset=True, y=y)
             target, weight = (
                 numeric_target(self, y, len(rows)),
                 check_weights(sample_weight, len(rows)),
             )
-            low, high = tame_part(without_codes(np.sort(target[weight > 0])))[[0, -1]]
-            if (is_wild := (target < low) | (target > high)).any():
-                target, weight = target.clip(low, high), weight * ~is_wild
             subjects = group_numbers(groups, len(rows))
             rows = replace(rows, y=target, weight=as_counts(weight), groups=subjects)
-            best, problem = self._search(as_repeats(canonical(rows)), 0, self._directions())
+            rows = as_repeats(canonical(rows))
+            best, problem = self._search(
+                rows, self._directions(), 0, Link.candidates(rows.y, rows.weight)
+            )
+            self.prototype_values_ = best.link.backward(
+                self.predictor_.outputs(self._design(self.typical_cases_.array))[:, 0]
+            )
             assert best.link is not None
             self.link_ = best.link
             self.spread_ = ErrorModel.of(problem, best.held, best.outputs, best.link)
         return self
-
-    def _count(self, rows: Rows) -> None:
-        super()._count(rows)
-        predictor = self.predictor_
-        shares = self._map(
-            rows, lambda design: np.exp(predictor.log_shares(predictor.nearness(design)))
-        )
-        served = shares.argmax(axis=1)[:, None] == np.arange(shares.shape[1])
-        members = (served + 1e-9 * shares + 1e-300) * rows.weight[:, None]  # if it serves none
-        self.prototype_values_ = rows.y @ members / members.sum(axis=0)
 
     def _outcomes(self) -> dict[str, Array]:
         return {"value": self.prototype_values_}
@@ -180,7 +173,9 @@ class AutoLVQRegressor(DefaultModel, RegressorMixin, BaseEstimator):
         ends : ndarray of shape (rows, 2)
         """
         rows = new_rows(self, X)
-        return self.spread_.around(self._map(rows, self._predicted), rows, self.link_, coverage)
+        return self.spread_.around(
+            self._map(rows, self._predicted), self._inputs_of(rows), self.link_, coverage
+        )
 
     def counterfactual(
         self, X: Tabular, to: ArrayLike | None = None, fixed: Sequence[str | int] = ()
@@ -225,18 +220,11 @@ class AutoLVQRegressor(DefaultModel, RegressorMixin, BaseEstimator):
         explanation : NumberExplanation
             `base` plus the sum of a row's `shares` is its prediction.
         """
-        rows, predictor = new_rows(self, X), self.predictor_
-        before = predictor.base[0]
-        base = float(self.link_.backward(predictor.base)[0])
+        rows, link = new_rows(self, X), self.link_
+        shapley = self._shapley(not link.is_log)
 
         def explained(design: Design) -> tuple[Array, ...]:
-            after = predictor.outputs(design)
-            predicted = self.link_.backward(after[:, 0])
-            # The link stretches all of a row's shares alike.
-            change = np.where(np.abs(after - before) > 1e-9, after - before, 1e-9)
-            slope = (self.link_.backward(before + change) - base) / change
-            shares = predictor.scales.by_column(predictor.parts(design, slope), rows.n_features)
-            return predicted, self._nearest(design), shares
+            base, shares = shapley(design, lambda outputs, _: link.backward(outputs[0]))
+            return self._predicted(design), self._nearest(design), base, shares
 
-        predicted, nearest, shares = self._map(rows, explained)
-        return NumberExplanation(predicted, nearest, np.full(len(rows), base), shares)
+        return NumberExplanation(*self._map(rows, explained))

@@ -26,7 +26,7 @@ def representative(rows: Rows, levels: Array, count: int) -> Rows:
     rare values. Weights make up for the rows that are left out, and no seed plays a part."""
     if len(rows) <= count:
         return rows.sample(count)
-    X = rows.sample(min(count, _PROBED)).X
+    X = rows.sample(min(count, _PROBED)).X[:, : len(levels)]
     middle = np.sort(X[:101], axis=0)[(~np.isnan(X[:101])).sum(axis=0) // 2, np.arange(X.shape[1])]
     is_steady = ((np.abs(X - middle) > 0).sum(axis=0) < _SELDOM) & (levels == 0)
     mostly_gaps = np.flatnonzero((~np.isnan(X)).sum(axis=0) < _SELDOM)

@@ -8,10 +8,11 @@ import numpy as np
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..engine.chunks.threads import in_order
-from ..fitting.splits import inner_folds
-from .candidates import Candidate, CandidateFitter, outputs_of
+from ..fitting.splits import folds_of
+from ..targets.links import Link
+from ..targets.tempering import Tempering, log_losses
+from .candidates import MOST_IN_ALL, Candidate, CandidateFitter, outputs_of
 from .straight import MOST_AXES
-from .targets import Link, Tempering, log_losses
 from .training import Problem
 
 _FOLDS = 5
@@ -21,12 +22,18 @@ _FIRST_FOLDS = 2  # a candidate that trails after these is not tried on the othe
 _CLASS_SIZES = (4, 16, 48)  # prototypes for each class
 _NUMBER_SIZES = (6, 24)
 _ROWS_EACH = 8  # a prototype needs at least these
-_MOST_PROTOTYPES = 1500  # over all classes
+_MOST_PROTOTYPES = MOST_IN_ALL  # over all classes
+_MATRIX_SIZES = (1, 4, 12, 36)
+_IN_NUMBERS = 0.8  # of the influence, for a matrix to be tried
+_RATE_PENALTIES = (1e-4, 0.01, 0.1, 0.5)
+_MOST_RATE_AXES = 300
 _CLASS_PENALTIES = (0.02, 0.3, 3.0)
 _NUMBER_PENALTIES = (1e-7, 1e-5, 1e-3, 0.03, 0.5)
 # Shares by which the loss must fall. More prototypes must repay the reader; landmarks even more.
 _WORTH_MORE_PROTOTYPES = 0.02
 _WORTH_LANDMARKS = 0.06
+
+_WORTH_MATRICES = 0.04
 _WORTH_SCREENING = 0.08  # of so many more candidates, one would win by a little through luck
 _WORTH_GOING_ON = 0.04  # a step that gains less shows that the next would gain nothing
 _SIGN_OF_LOCALITY = 0.01  # landmarks are tried if a few prototypes gain this much over one
@@ -69,6 +76,12 @@ class Result:
         gains = (theirs - self.losses) / (np.average(theirs, weights=weight) or 1)
         return float(np.average(gains, weights=weight)), standard_error(gains, self.held)
 
+    def gain_over_first(self, other: "Result") -> float:
+        """As `gain_over`, on the folds that both were tried on."""
+        count = min(len(self.losses), len(other.losses))
+        ours, theirs = (self.held.weight[:count] @ own.losses[:count] for own in (self, other))
+        return float(1 - ours / (theirs or 1))
+
 
 def standard_error(values: Array, rows: Rows) -> float:
     """Of the weighted mean of `values`, where only rows of different groups are independent."""
@@ -85,11 +98,13 @@ class Search:
         self.problem, self.rows, self.limits = problem, rows, limits
         self.started = time.monotonic()
         everyone = np.arange(len(rows))
-        splits = inner_folds(rows.X, rows.y, rows.groups, _FOLDS) or [(everyone, everyone)]
+        splits = folds_of(rows, _FOLDS) or [(everyone, everyone)]
         share = _HELD_OUT / len(rows)
         if problem.n_classes:
             share = max(share, _HELD_OF_A_CLASS / np.unique(rows.y, return_counts=True)[1].min())
-        splits = splits[: int(np.ceil(share * _FOLDS))]
+        splits = splits[
+            : max(int(np.ceil(share * _FOLDS)), 1 if rows.times is None else _FIRST_FOLDS)
+        ]
         self.benches = [
             CandidateFitter(problem, rows.take(a), seed, limits.columns) for a, _ in splits
         ]
@@ -111,10 +126,17 @@ class Search:
         if self._hardly_errs(best):
             return best
 
+        if self._has_time and self.benches[0].has_pairs:
+            paired = replace(additive.candidate, size=(self._sizes() or [1])[0], is_screened=True)
+            result = self._tried([paired], best)[0]
+            if self._better(result, best, _WORTH_SCREENING) is result:
+                best = additive = result
         mixture, first_gain = additive, 0.0
         for size in self._sizes():
             if not self._has_time:
                 return best
+            if size == additive.candidate.size:
+                continue
             result = self._tried([replace(additive.candidate, size=size)], mixture)[0]
             best = self._better(result, best, _WORTH_MORE_PROTOTYPES if size > 8 else 0)
             gain, last = result.gain_over(mixture)[0], mixture
@@ -123,10 +145,45 @@ class Search:
             if mixture is last or gain < _WORTH_GOING_ON or self._hardly_errs(best):
                 break
         is_local = first_gain >= _SIGN_OF_LOCALITY or self.problem.n_classes >= _MANY_CLASSES
+        if self._may_mix(additive, best):
+            mixing = self._best_matrices(additive.candidate, best)
+            best = self._better(mixing, best, _WORTH_MATRICES)
+            mixture = self._better(mixing, mixture, _WORTH_MATRICES)
         if is_local and self.limits.landmarks and self._has_time and not self._hardly_errs(best):
             corrected = replace(mixture.candidate, landmarks=self.limits.landmarks)
             best = self._better(self._tried([corrected], best)[0], best, _WORTH_LANDMARKS)
         return best
+
+    def _may_mix(self, additive: Result, best: Result) -> bool:
+        """Whether a matrix is worth trying: for classes that numbers decide, and not by a sum."""
+        problem = self.problem
+        if problem.links or problem.directions.any() or len(problem.grid.numbers) < 2:
+            return False
+        if not self._has_time or self._hardly_errs(best) or additive.candidate.size > 1:
+            return False
+        is_all_numbers = not problem.grid.is_category.any()
+        if not (is_all_numbers or best.gain_over(additive)[0] > _WORTH_GOING_ON):
+            return False
+        return is_all_numbers or self.benches[0].share_of_scales(additive.candidate) > _IN_NUMBERS
+
+    def _best_matrices(self, additive: Candidate, rival: Result) -> Result:
+        """Local matrices with ever more prototypes, while that pays; then one matrix for all."""
+        most = min(self.limits.prototypes, _MOST_PROTOTYPES // self.problem.n_classes)
+        sizes = sorted({max(min(size, most), 1) for size in _MATRIX_SIZES})
+        best, *_ = self._tried([replace(additive, size=sizes[0], matrices="local")], rival)
+        for size in sizes[1:]:
+            if size * _ROWS_EACH > 2 * np.bincount(self.rows.y).max() or not self._has_time:
+                break
+            (result,) = self._tried([replace(best.candidate, size=size)], rival)
+            is_better = result.gain_over_first(best) > _WORTH_MORE_PROTOTYPES
+            best = result if is_better else best
+            if not is_better:
+                break
+        if best.candidate.size == 1 or best.gain_over(rival)[0] < 0:
+            return best
+        (shared,) = self._tried([replace(best.candidate, matrices="global")], best)
+        is_whole = len(shared.losses) == len(best.losses)
+        return self._better(best, shared, _WORTH_MATRICES) if is_whole else best
 
     @property
     def _has_time(self) -> bool:
@@ -136,7 +193,7 @@ class Search:
         rows, trusts = self.rows, [1.0]
         if rows.groups is not None and (share := len(np.unique(rows.groups)) / len(rows)) < 0.7:
             trusts.append(share)  # the rows of a subject may say little more than one of them
-        links = [None] if self.problem.n_classes else Link.candidates(rows.y, rows.weight)
+        links = self.problem.links or [None]
         return [Candidate(trust=trust, link=link) for trust in trusts for link in links]
 
     def _straight(self, additive: Candidate) -> list[Candidate]:
@@ -145,6 +202,10 @@ class Search:
         if not 0 < side <= MOST_AXES or self.problem.directions.any():
             return []
         penalties = _CLASS_PENALTIES if self.problem.n_classes else _NUMBER_PENALTIES
+        if additive.link and additive.link.power:
+            penalties = (
+                _RATE_PENALTIES if len(grid.numbers) + grid.edges[-1] <= _MOST_RATE_AXES else ()
+            )
         return [Candidate(penalty=penalty, link=additive.link) for penalty in penalties]
 
     def _sizes(self) -> list[int]:
@@ -197,6 +258,6 @@ class Search:
             tempering = Tempering.of(outputs, held, weights)
             outputs = tempering(outputs)
             return Result(candidate, held, outputs, log_losses(outputs, held.y), tempering, None)
-        link = candidate.link.unbiased(outputs[:, 0], held.y, held.weight)
+        link = candidate.link.unbiased(outputs[:, 0], held)
         predicted = link.backward(outputs[:, 0])
-        return Result(candidate, held, predicted, (predicted - held.y) ** 2, None, link)
+        return Result(candidate, held, predicted, link.losses(predicted, held), None, link)

@@ -4,11 +4,13 @@ They are best where rows are few, or where columns are nearly collinear, as in a
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ..engine import Array
 from ..engine.chunks.rows import Chunk, Rows
+from ..targets.links import Link
 from .binning import SEGMENTS
 from .imputation import Imputer
 from .predictor import Predictor
@@ -17,6 +19,8 @@ from .training import Problem
 
 MOST_AXES = 2500  # or rows, whichever are fewer: the side of the matrix that is factored
 _MEASURED = 20_000  # rows, for the means and deviations
+
+_MOST_FOR_RATES = 200_000  # rows, which Newton's method holds in memory
 
 
 def _straight_scales(problem: Problem, rows: Rows) -> Scales:
@@ -55,11 +59,25 @@ def _moments(chunk: Chunk, scales: Scales, n_classes: int) -> tuple[Array, Array
     return Z.T @ Z, Z.T @ (roots * wanted), chunk.weight @ wanted
 
 
+def _rate_predictor(scales: Scales, rows: Rows, link: Link, penalty: float) -> Predictor:
+    """A generalised linear model, for which there is no closed form."""
+    basis = np.column_stack([np.ones(len(rows)), _centred(rows.chunk().X, scales)])
+    (_, factor), start = link.learned(rows), np.zeros(len(rows))
+    information = rows.weight @ factor / link.dispersion(start, rows)
+    ridge = np.diag(np.r_[1e-9, np.full(basis.shape[1] - 1, penalty)]) * information
+    found = link.regressed(basis, rows, ridge, start)
+    return _predictor(scales, found[:1], found[1:, None], 0)
+
+
 def straight_predictors(
-    problem: Problem, rows: Rows, penalties: Sequence[float]
+    problem: Problem, rows: Rows, penalties: Sequence[float], link: Link | None
 ) -> list[Predictor]:
     """One for each penalty, which is added to the diagonal of the axes' covariance."""
     scales, n_classes, total = _straight_scales(problem, rows), problem.n_classes, rows.total_weight
+    if link and link.power:
+        some = rows.sample(_MOST_FOR_RATES)
+        return [_rate_predictor(scales, some, link, penalty) for penalty in penalties]
+    rows = replace(rows, y=link.forward(rows.y)) if link else rows
     axes = len(scales.values) + len(scales.frequencies)
     is_wide = axes > len(rows)
     if is_wide:  # then the rows' products with each other are the smaller matrix

@@ -17,6 +17,9 @@ class Design(NamedTuple):
     levels: Array  # (rows, factors), as indices among all levels
     places: Array  # as `Binning.places` gives them
 
+    def take(self, rows: slice | Array) -> "Design":
+        return Design(self.z[rows], self.levels[rows], self.places[rows])
+
 
 @dataclass(frozen=True)
 class Scales:
@@ -43,13 +46,6 @@ class Scales:
         """The knots of one scale in the user's units, and z at each."""
         count = self.grid.segments[scale] + 1
         return self.grid.knots[scale, :count], self.values[scale, :count]
-
-    def by_column(self, parts: Array, columns: int) -> Array:
-        """(rows, columns), from a value for each scale and factor."""
-        whole, count = np.zeros((len(parts), columns)), len(self.values)
-        whole[:, self.grid.numbers] = parts[:, :count]
-        whole[:, self.grid.factors] += parts[:, count:]
-        return whole
 
 
 @dataclass(frozen=True)
@@ -85,15 +81,11 @@ class Terms:
             sums += self.table.take(levels, axis=0)
         return sums
 
-    def parts(self, design: Design, weights: Array) -> Array:
-        """(rows, scales + factors): each one's terms, added up with `weights` (rows, sums)."""
-        z = design.z
-        of_scales = z * (weights @ self.linear.T) + (z**2 - 1) * (weights @ self.square.T)
-        of_factors = [
-            np.einsum("nm,nm->n", weights, self.table.take(levels, axis=0))
-            for levels in design.levels.T
-        ]
-        return np.column_stack([of_scales, *of_factors])
+    def each(self, design: Design) -> Array:
+        """(scales + factors, sums, rows): each one's term."""
+        z = design.z.T[:, None, :]
+        of_scales = self.linear[:, :, None] * z + self.square[:, :, None] * (z**2 - 1)
+        return np.concatenate([of_scales, self.table[design.levels.T].swapaxes(1, 2)])
 
     def take(self, sums: Array) -> "Terms":
         """Only these sums."""

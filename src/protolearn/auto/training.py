@@ -1,5 +1,6 @@
 """Training the scales and the prototypes together."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -19,10 +20,13 @@ from ..engine.loops.descent import (
     likelihood_sums,
 )
 from ..engine.loops.heads import BLOCK, HEADS_AT_ONCE, Network, block_for
+from ..runtime.privacy import FEWEST_ROWS
 from ..runtime.progress import track
+from ..targets.links import Link
 from .binning import Binning
 from .predictor import Predictor
 from .prior import SLOPE, Prior, Role
+from .pruning import well_served
 from .terms import Scales, Terms
 
 RARE = 1 / 500  # a class or level with a smaller share of the rows is drawn as if it had this
@@ -35,6 +39,9 @@ _SHARPNESS = 1.5  # of the prototypes at the start, for up to `_FEW_COLUMNS` col
 _FEW_COLUMNS = 10
 _FIRST_NOISE = 0.3  # the variance that a standardised target is first taken to keep
 _PASSES = 20  # of L-BFGS over all rows, after the descent on a sample
+
+_MEASURED = 3000  # rows, for the dispersion and the prototypes' rows
+_RETIRED = -60.0  # the bias of a prototype that takes no more part
 
 
 @dataclass(frozen=True)
@@ -58,7 +65,20 @@ class Problem:
 
     grid: Binning
     n_classes: int  # 0 for a number
-    directions: Array  # for each column: +1 or −1 if the last class or the number must follow it
+    directions: Array  # for each input: +1 or −1 if the last class or the number must follow it
+    owners: Array  # the column of each input
+    links: tuple[Link, ...] = ()  # that are tried for a number
+
+    def wanted(self, rows: Rows) -> Array:
+        """(rows, outputs): each class's indicator, or the standardised number."""
+        return wanted_of(rows, self.links)
+
+
+def wanted_of(rows: Rows, links: Sequence[Link]) -> Array:
+    if links:
+        return links[-1].working(rows)[:, None]
+    classes = np.unique(rows.y)
+    return (rows.y[:, None] == classes[int(len(classes) == 2) :]).astype(float)
 
 
 def _rates(steps: int, top: float) -> Array:
@@ -87,20 +107,31 @@ class Training:
     ----------
     problem : Problem
     rows : Rows
-        Coded rows in memory, with class indices or a standardised target.
+        Inputs in memory, with class indices or numbers.
     size : int
         Prototypes for each class, or for a number.
     rng : numpy.random.Generator
     trust : float
         The share of the rows that counts as independent evidence.
+    link : Link, optional
+        For a number.
     """
 
     def __init__(
-        self, problem: Problem, rows: Rows, size: int, rng: np.random.Generator, trust: float = 1.0
+        self,
+        problem: Problem,
+        rows: Rows,
+        size: int,
+        rng: np.random.Generator,
+        trust: float = 1.0,
+        link: Link | None = None,
     ) -> None:
+        self.link, self.power = link, link.power if link else 0.0
         self.problem, self.rows, self.size, self.rng = problem, rows, size, rng
         self.evidence = trust * rows.total_weight
         self.noise = 1.0 if problem.n_classes else _FIRST_NOISE
+        if link and self.power:
+            self.noise = link.dispersion(np.zeros(len(rows)), rows)
         self.history: list[float] = []
         grid, weight = problem.grid, np.asarray(rows.weight)
         self.places = grid.places(rows.chunk().X)
@@ -109,7 +140,7 @@ class Training:
         owner = self.labels if problem.n_classes else np.arange(2).repeat(size)
         self.layout = self._layout(owner, grid.masses(self.places, weight))
         self.network = self._network()
-        self.prior = Prior.of(grid, owner, not problem.n_classes, size == 1)
+        self.prior = Prior.of(grid, owner, not problem.n_classes, size == 1, bool(self.power))
         self.x = np.zeros(len(self.prior.kind), np.float32)
         self.low, self.high = np.full_like(self.x, -np.inf), np.full_like(self.x, np.inf)
         self.curvature = np.zeros(len(self.x))
@@ -135,7 +166,7 @@ class Training:
         shape = first + grid.edges[-1], -(-heads // HEADS_AT_ONCE) * HEADS_AT_ONCE
         scales, coefficients = np.zeros_like(self.layout.mass), np.zeros(shape, np.float32)
         labels = self.labels.astype(np.float32)
-        return Network(scales, coefficients, first + grid.edges[:-1], labels, heads)
+        return Network(scales, coefficients, first + grid.edges[:-1], labels, heads, self.power)
 
     def _start(self) -> None:
         """Each class at its share of the rows, and each prototype leaning toward one of them."""
@@ -190,7 +221,8 @@ class Training:
         rates, boosts = _rates(each * _ROUNDS, schedule.rate), self._boosts()
         order = _draws(rows.weight * boosts, len(rates) * BLOCK, self.rng)
         weight = np.average(boosts, weights=rows.weight) / boosts
-        chunk = Chunk(self.places, rows.y.astype(np.float32), weight)
+        target, factor = self.link.learned(rows) if self.link else (rows.y, 1.0)
+        chunk = Chunk(self.places, target.astype(np.float32), weight * factor)
         mean, square, stiffness, average, gradient = np.zeros((5, len(self.x)), np.float32)
         pace = prior.pace.astype(np.float32)
         adam = Adam(self.x, mean, square, pace, stiffness, self.low, self.high, average)
@@ -203,22 +235,42 @@ class Training:
             self.history.append(cost)
             # The variance of a block's gradient gives the diagonal of the Fisher information.
             self.curvature = self.evidence * BLOCK * square / (1 - MEMORY ** (done + each))
-            if not self.problem.n_classes:
-                self.curvature /= max(2 * cost, 1e-6) * self.noise
+            if self.link:
+                variance = self._dispersion(self.link) if self.power else 2 * cost
+                self.curvature /= max(variance, 1e-6) * self.noise
             determined = prior.determined(self.curvature)
-            if not self.problem.n_classes:
+            if self.link:
                 spent = min(determined.sum() / self.evidence, 0.5)
-                self.noise = max(2 * cost / (1 - spent), 1e-6)
+                self.noise = max(variance / (1 - spent), 1e-6)
             if turn == _JUDGING_ROUND:
                 self.inclusion = prior.inclusion(average, self.curvature, determined)
+                self._retire()
             if schedule.patience <= turn < _JUDGING_ROUND:
                 prior.revise(average, determined, schedule.bending)
         return self
+
+    def _dispersion(self, link: Link) -> float:
+        some, predictor = self.rows.sample(_MEASURED), self.predictor()
+        return link.dispersion(predictor.outputs(predictor.scales.design(some.X))[:, 0], some)
+
+    def _retire(self) -> None:
+        """Switch off the prototypes that have too few rows, while the others can still adapt."""
+        if self.size == 1:
+            return
+        some, predictor = self.rows.sample(_MEASURED), self.predictor()
+        fewest = int(np.ceil((FEWEST_ROWS + 1) * len(some) / len(self.rows)))
+        kept = well_served(predictor, predictor.scales.design(some.chunk().X), some.y, fewest)
+        first = len(self.network.coefficients) * self.layout.owners
+        constants = first + np.setdiff1d(np.arange(len(self.labels)), kept)
+        self.x[constants] = self.low[constants] = self.high[constants] = _RETIRED
 
     def polish(self, everyone: Rows) -> "Training":
         """Go on by L-BFGS over all rows, of which the descent had a sample, wherever they are."""
         self.places = self.places[:0].copy()  # those of all rows need the room
         rows = everyone.transformed(self.problem.grid.places, overwrite=everyone.is_lazy)
+        if self.link:
+            target, factor = self.link.learned(rows)
+            rows = replace(rows, y=target, weight=rows.weight * factor)
         start, stiffness, network = self.x.astype(float), self._stiffness(), self.network
         is_free = (self.prior.pace > 0) & np.isinf(self.low) & np.isinf(self.high)
         unit = is_free / np.sqrt(self.curvature * self.noise / self.evidence + stiffness)
@@ -228,7 +280,7 @@ class Training:
             x = start + unit * moved
             assemble(x.astype(np.float32), self.layout, network)
             sums = journaled_sum(rows, likelihood_sums, network, work=6 * network.coefficients.size)
-            loss, by_scale, by_coefficient = (part / rows.total_weight for part in sums)
+            loss, by_scale, by_coefficient = (part / everyone.total_weight for part in sums)
             slopes = by_scale.astype(np.float32), by_coefficient.astype(np.float32)
             gather(*slopes, self.layout, network, gradient)
             return loss + stiffness @ x**2 / 2, unit * (gradient + stiffness * x)

@@ -41,7 +41,10 @@ def _reading(command: argparse.ArgumentParser) -> None:
     ).add_argument
     add("--separator", type=values.separator, metavar="CHAR", help="a character, tab or space")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, . or ,")
-    add("--encoding", metavar="NAME", help="if not UTF-8, UTF-16 or Windows-1252")
+    add(
+        "--dates", choices=["dmy", "mdy"], help="whether day or month comes first, as in 03/04/2021"
+    )
+    add("--encoding", metavar="NAME", help="of a text file, if it is not recognised")
     _switch(add, "header", "the first row has the names")
     add(
         "--missing",

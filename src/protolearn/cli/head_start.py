@@ -43,7 +43,7 @@ def _train_a_tiny_model() -> None:
     from ..engine.chunks.rows import Rows
 
     X, y, none = np.arange(4.0)[:, None], np.arange(4) % 2, np.zeros(1, int)
-    problem = Problem(Binning.of(X, none, none > 0), 2, none)
+    problem = Problem(Binning.of(X, none), 2, none, np.arange(len(none)))
     Training(problem, Rows.of(X, y), 1, np.random.default_rng(0)).descend().predictor()
 
 

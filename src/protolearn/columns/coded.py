@@ -1,7 +1,7 @@
-"""A table's columns in their two numeric forms.
+"""A table's columns together, coded and expanded; `feature.py` describes the two forms.
 
-*Coded*, each column is one column, and a category is the index of its level. *Expanded*, a
-category is a 0/1 column for each level, or a single one if there are two. NaN is a gap in both.
+In coded rows, the first cell of column j is at index j. Further cells, which only bags of tokens
+have, follow after those of all columns.
 """
 
 from dataclasses import dataclass
@@ -10,41 +10,11 @@ from functools import cached_property
 import numpy as np
 
 from ..engine import Array
-from ..engine.chunks.lazy import Matrix
+from ..engine.loops.linkage import Matrix
 from ..io.names import unique_names
 from ..runtime.memory import check_room
-
-MOST_CATEGORIES = 1000
-_LEVELS_NAMED = 3
-_WORTH_NAMING = 0.15  # the share from which a second or third level is named
-
-
-@dataclass(frozen=True)
-class Feature:
-    """A column. Its `kind` is "number", "category", "sequence", or "unused" if nothing can be
-    learned from it."""
-
-    name: str
-    kind: str = "number"
-    categories: tuple[str, ...] = ()
-
-    @property
-    def names(self) -> list[str]:
-        """The names of its expanded columns."""
-        shown = self.categories[1:] if len(self.categories) == 2 else self.categories
-        return [f"{self.name} = {category}" for category in shown] or [self.name]
-
-    def decoded(self, codes: Array) -> Array:
-        if not self.categories:
-            return codes
-        levels = np.array([*self.categories, None], object)
-        return levels[np.nan_to_num(codes, nan=-1).astype(int)]
-
-    def shares(self, expanded: Array) -> Array:
-        """The share of every level, from the category's own expanded columns."""
-        if len(self.categories) == 2:
-            return np.concatenate([1 - expanded, expanded], axis=-1)
-        return expanded
+from .feature import Feature
+from .number import Number
 
 
 @dataclass(frozen=True)
@@ -55,7 +25,7 @@ class Columns:
 
     @classmethod
     def of_numbers(cls, names: list[str]) -> "Columns":
-        return cls(tuple(map(Feature, names)))
+        return cls(tuple(map(Number, names)))
 
     def __len__(self) -> int:
         return len(self.features)
@@ -70,58 +40,84 @@ class Columns:
 
     @cached_property
     def levels(self) -> Array:
-        """Each column's count of categories; 0 for a number."""
-        return np.array([len(feature.categories) for feature in self.features], int)
+        """Each column's count of categories; 0 for the other kinds."""
+        return np.array([len(feature.levels) for feature in self.features], int)
+
+    @cached_property
+    def are_numbers(self) -> bool:
+        """Whether a matrix of plain numbers says all that a row can."""
+        return not any(feature.is_typed and feature.is_read for feature in self.features)
 
     @cached_property
     def edges(self) -> Array:
         """Where each column starts once expanded, and where the last ends."""
-        return np.r_[0, np.where(self.levels > 2, self.levels, 1).cumsum()]
+        return np.cumsum([0, *(len(feature.names) for feature in self.features)])
+
+    @cached_property
+    def _further(self) -> Array:
+        return np.cumsum([len(self), *(feature.width - 1 for feature in self.features)])
+
+    @property
+    def width(self) -> int:
+        """The cells of a coded row."""
+        return int(self._further[-1])
+
+    def cells_of(self, column: int) -> Array:
+        """Where all cells of one column are in a coded row."""
+        return np.r_[column, self._further[column] : self._further[column + 1]]
+
+    def own(self, coded: Array, column: int) -> Array:
+        """One column of coded rows, or of one such row, as its `Feature` takes it."""
+        return coded[..., self.cells_of(column) if self.features[column].width > 1 else column]
 
     def span(self, column: int) -> slice:
         """The expanded columns of one column."""
         return slice(self.edges[column], self.edges[column + 1])
 
+    @cached_property
+    def _expanding(self) -> list[int]:
+        return [j for j, feature in enumerate(self.features) if not feature.is_its_own_expansion]
+
+    @cached_property
+    def _limits(self) -> Array:
+        """(2, columns): where far values are held."""
+        return np.array([feature.limits for feature in self.features]).reshape(-1, 2).T
+
     def expand(self, coded: Array) -> Array:
-        if self.edges[-1] == len(self):
-            return coded
+        firsts, (low, high) = coded[:, : len(self)], self._limits
+        if (firsts < low).any() or (firsts > high).any():
+            firsts = firsts.clip(low, high).astype(coded.dtype)
+        if not self._expanding:
+            return firsts
         size = coded.itemsize * len(coded) * self.edges[-1]
         check_room(size, "The categories' 0/1 columns", "Use --stream, or fewer columns.")
         expanded = np.empty((len(coded), self.edges[-1]), coded.dtype)
-        expanded[:, self.edges[:-1]] = coded
-        for j in np.flatnonzero(self.levels > 2).tolist():
-            own = coded[:, j, None]
-            expanded[:, self.span(j)] = np.where(
-                np.isnan(own), own, own == np.arange(self.levels[j])
-            )
+        expanded[:, self.edges[:-1]] = firsts
+        for j in self._expanding:
+            expanded[:, self.span(j)] = self.features[j].expand(self.own(coded, j))
         return expanded
 
     def contract(self, expanded: Array) -> Array:
         """The inverse of `expand`; of a mixture of levels, it gives the likeliest."""
-        if not self.levels.any():
+        if not (self._expanding or self.levels.any()):
             return expanded
-        coded = np.ascontiguousarray(expanded[:, self.edges[:-1]])
-        for j in np.flatnonzero(self.levels).tolist():
-            shares = self.features[j].shares(expanded[:, self.span(j)])
-            coded[:, j] = np.where(np.isnan(shares).any(axis=1), np.nan, shares.argmax(axis=1))
+        coded = np.empty((len(expanded), self.width), expanded.dtype)
+        for j, feature in enumerate(self.features):
+            own = feature.contract(expanded[:, self.span(j)])
+            coded[:, self.cells_of(j)] = own.reshape(len(coded), feature.width)
         return coded
 
     def readable(self, expanded: Array, columns: Array) -> list[float | str]:
-        """One expanded row as the number, or the level, in each of `columns`. A mixture of levels
+        """One expanded row as the number, or the words, in each of `columns`. A mixture of levels
         reads as its commonest ones with their shares."""
-        values: list[float | str] = []
-        for j in columns:
-            feature, own = self.features[j], expanded[self.span(j)]
-            if not feature.categories or np.isnan(own).any():
-                values.append(float(own[0]))
-                continue
-            shares = feature.shares(own).clip(0)
-            shares = shares / (shares.sum() or 1)
-            first, *others = np.argsort(-shares, kind="stable")[:_LEVELS_NAMED]
-            named = [first, *(k for k in others if shares[k] >= _WORTH_NAMING and len(shares) > 2)]
-            words = ", ".join(f"{feature.categories[k]} {shares[k]:.0%}" for k in named)
-            values.append(feature.categories[first] if shares[first] > 0.995 else words)
-        return values
+        return [self.features[j].readable(expanded[self.span(j)]) for j in columns]
+
+    def shown(self, row: Array, column: int) -> str:
+        """One cell of a coded row, as "name = value"."""
+        feature = self.features[column]
+        if np.isnan(row[column]):
+            return f"{feature.name} is empty"
+        return f"{feature.name} = {feature.shown(self.own(row, column))}"
 
     def summed(self, expanded: Array) -> Array:
         """Values for the expanded columns, along the last axis, added up for each column."""
@@ -138,7 +134,7 @@ class Coded:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return self.matrix.shape
+        return self.matrix.shape[0], len(self.columns)
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -155,5 +151,6 @@ class Coded:
         return self.columns.expand(self.array)
 
     def cells(self) -> dict[str, Array]:
-        """Each column by name: numbers, or a category's levels with None for a gap."""
-        return {f.name: f.decoded(codes) for f, codes in zip(self.columns.features, self.array.T)}
+        """Each column by name, as a user's frame would hold it."""
+        columns, X = self.columns, self.array
+        return {f.name: f.decoded(columns.own(X, j)) for j, f in enumerate(columns.features)}

@@ -9,15 +9,19 @@ import polars as pl
 
 from ..engine import Array
 from ..io.column import RawColumn
-from .coded import MOST_CATEGORIES
 from .spelling import commonest_spellings, is_a_code, positions
 
 _MOST_RESPELLED = 100_000  # distinct values; more are identifiers or free text
 
+MOST_CATEGORIES = 1000  # a column with more levels is one of `names`
+
 
 @dataclass(frozen=True)
 class Column(RawColumn):
-    """A file's column, whose cells can be read as categories."""
+    """A file's column, whose cells can be read as categories. The spellings that are
+    `kept_apart` differ from another only by their letter case, and are values of their own."""
+
+    kept_apart: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, raw: RawColumn) -> "Column":
@@ -38,14 +42,23 @@ class Column(RawColumn):
             if value in insisted
             or not (is_a_code(value, others) or (value == "-" and "+" in others))
         ]
-        return _one_spelling(self.text.set(self.text.is_in(gaps).fill_null(False), None))
+        return self._one_spelling(self.text.set(self.text.is_in(gaps).fill_null(False), None))
 
     @cached_property
     def labels(self) -> pl.Series:
         """As `categories`; but in a column that is declared to be one, even "NA" is a label."""
         if self.declared != "category":
             return self.categories
-        return _one_spelling(self.text.set(pl.Series(self.notation.gaps(self.text, ())), None))
+        return self._one_spelling(self.text.set(pl.Series(self.notation.gaps(self.text, ())), None))
+
+    def _one_spelling(self, text: pl.Series) -> pl.Series:
+        """Give all spellings of a value, such as "Male" and "MALE", the commonest one."""
+        counts = text.drop_nulls().rename("value").value_counts()
+        if len(counts) > _MOST_RESPELLED:
+            return text
+        commonest = commonest_spellings(dict(counts.rows()), self.kept_apart)
+        others = {value: usual for value, usual in commonest.items() if value != usual}
+        return text.replace(others) if others else text
 
     def codes(self, known: Sequence[str]) -> tuple[Array, dict[str, int]]:
         """Each row's index among `known`, however it is spelled; NaN for a gap or another value.
@@ -58,16 +71,6 @@ class Column(RawColumn):
         index[(index < 0) | is_gap] = np.nan
         codes = self.text.replace_strict(values, index, default=None, return_dtype=pl.Float64)
         return codes.to_numpy(), others
-
-
-def _one_spelling(text: pl.Series) -> pl.Series:
-    """Give all spellings of a value, such as "Male" and "MALE", the commonest one."""
-    counts = text.drop_nulls().rename("value").value_counts()
-    if len(counts) > _MOST_RESPELLED:
-        return text
-    commonest = commonest_spellings(dict(counts.rows()))
-    others = {value: usual for value, usual in commonest.items() if value != usual}
-    return text.replace(others) if others else text
 
 
 def value_numbers(column: Column) -> Array:

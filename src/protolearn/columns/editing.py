@@ -4,20 +4,31 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 import numpy as np
+import polars as pl
 
 from ..engine import Array
-from .coded import Coded, Feature
-from .frames import Frame, Series, is_polars_frame, series_of
+from .coded import Coded
+from .feature import Feature
+from .frames import Frame, Series
 from .spelling import folded, positions
 
 if TYPE_CHECKING:
     import pandas
 
 
+def series_of(frame: Frame) -> list[Series]:
+    if isinstance(frame, pl.DataFrame):
+        return frame.get_columns()
+    return [cells for _, cells in frame.items()]
+
+
 def _typed(cells: Series, feature: Feature, codes: Array) -> list[object]:
     """Numbers, or levels, as the Python values that this column would hold."""
     kind = str(cells.dtype).lower()
-    if not feature.categories:
+    if feature.is_typed and not feature.levels:
+        is_typed_so = any(word in kind for word in ("date", "duration", "timedelta"))
+        return feature.decoded(codes).tolist() if is_typed_so else list(map(feature.shown, codes))
+    if not feature.levels:
         is_whole = "int" in kind and not (codes % 1).any()
         return codes.astype(int if is_whole else float).tolist()
     levels = feature.decoded(codes).tolist()
@@ -42,7 +53,7 @@ def _in_pandas(cells: "pandas.Series", values: list[object]) -> "pandas.Series":
 
 def with_changes(frame: Frame, before: Coded, after: Coded) -> Frame:
     """`frame`, which reads as `before`, with the cells in which `after` differs."""
-    edited = frame.clone() if is_polars_frame(frame) else frame.copy()
+    edited = frame.clone() if isinstance(frame, pl.DataFrame) else frame.copy()
     changed = ~np.isclose(before.array, after.array, rtol=0, atol=0, equal_nan=True)
     by_name = {str(cells.name): cells for cells in series_of(frame)}
     for j in np.flatnonzero(changed.any(axis=0)):
@@ -51,8 +62,8 @@ def with_changes(frame: Frame, before: Coded, after: Coded) -> Frame:
         values = cells.to_list()
         for row, value in zip(rows, _typed(cells, feature, after.array[rows, j])):
             values[row] = value
-        if is_polars_frame(edited):
-            own = import_module("polars").Series(cells.name, values, strict=False)
+        if isinstance(edited, pl.DataFrame):
+            own = pl.Series(cells.name, values, strict=False)
             same = own.cast(cells.dtype, strict=False)
             edited = edited.with_columns(same if same.to_list() == own.to_list() else own)
         else:

@@ -11,9 +11,11 @@ from ..io.options import Options
 from ..io.reading import Readable, raw_blocks
 from ..runtime.errors import InputError
 from ..runtime.memory import check_room
+from .rivals import with_spellings_settled
 from .roles import choose_target, holds_classes
 from .schema import Schema
 from .table import Table
+from .totals import without_totals
 
 
 class WholeTable(Table):
@@ -62,7 +64,9 @@ def read_table(source: Readable, **options: Any) -> WholeTable:
     table = Table.joined(blocks)
     if not len(table):
         raise InputError("The table has a header but no rows.")
-    return WholeTable(**{field.name: getattr(table, field.name) for field in fields(table)})
+    whole = WholeTable(**{field.name: getattr(table, field.name) for field in fields(table)})
+    is_new = bool(options.get("expected"))  # a model gives an answer for each of its rows
+    return whole if is_new else with_spellings_settled(without_totals(whole))
 
 
 def read_blocks(source: Readable, options: Options) -> Iterator[Table]:

@@ -8,8 +8,18 @@ import polars as pl
 
 from ..engine import Array
 from ..io.cells import numeric, units_in
-from .coded import MOST_CATEGORIES
-from .column import Column
+from .calendar import (
+    DAY_FIRST,
+    MONTH_FIRST,
+    durations_of,
+    is_named_like_a_date,
+    look_like_dates,
+    moments_of,
+    numbers_as_dates,
+    times_of_day,
+)
+from .column import MOST_CATEGORIES, Column
+from .splitting import UNSPACED, separator_of
 
 _IDENTIFIER = re.compile(
     r"(^|[\W_])(id|uid|uuid|ident|identifier)$|^id[\W_]|^unnamed: ?0$|^__index", re.I
@@ -26,32 +36,32 @@ _SUBJECT = re.compile(
 )
 _FEWEST_SUBJECTS = 4  # fewer values under such a name are more likely a yes or no, or a kind
 _FEW_CODES = 12
+
+# Whole numbers under such a name are measured, even where the rows happen to count them off.
+_MEASURED = re.compile(
+    r"^[xt]$|(^|[\W_])(year|yr|jahr|age|day|week|month|hour|minute|second|time|dose|depth|area"
+    r"|size|length|height|weight|distance|temperature|temp|speed|count|amount|price|score)s?($|[\W_])",
+    re.I,
+)
+_LOOKED_AT = 1000  # distinct values
+_NEARLY_ALL = 0.8  # of them must be dates, for the column to be; the others may be words for a gap
+_ONCE_ONLY = 0.9  # of the rows of an identifier have a value of their own
 _CODE = (
     r"(?i)^(\d+\s?[a-z]{1,4}\d?|[a-z]{1,2}\d+[a-z]?"  # 3b, T2a
     r"|[a-z]|[iv]{1,3}[a-c]?|\d+\s?[-–/]\s?\d+|.*more)$"  # X, IIa, 18-65, 5 or more
 )
-_MONTH = r"(jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
-_TIME = r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|utc|[-+]\d\d:?\d\d)?"
-_DAYS = (
-    r"\d{4}[-/.]\d\d?[-/.]\d\d?",
-    r"\d\d?[-/.]\d\d?[-/.](\d\d|\d{4})",
-    r"(19|20)\d\d-[01]\d",
-    rf"\d\d?(\.|st|nd|rd|th)?[- /]?{_MONTH},?[- /]?\d{{2,4}}",
-    rf"{_MONTH} \d\d?(st|nd|rd|th)?,? \d{{4}}",
-)
-_DATE = rf"(?i)^(([a-z]{{3,9}},? )?({'|'.join(_DAYS)})(,?[ t]{_TIME})?|{_TIME})$"
 
 
 @dataclass(frozen=True)
-class Kind:
-    """`name` is number, category, identifier, date, text, constant or empty."""
+class ColumnKind:
+    """`name` is the `kind` of a `Feature`; or identifier, constant or empty."""
 
     name: str
     missing: int
     reason: str = ""  # why the column is left out, if it is
 
 
-def kinds_of(columns: list[Column], headed: bool) -> list[Kind]:
+def kinds_of(columns: list[Column], headed: bool) -> list[ColumnKind]:
     kinds = [_kind(column, j) for j, column in enumerate(columns)]
     if not headed and len(columns) >= 5:
         # With no name to go by: the only column of long whole numbers, nearly all different.
@@ -61,7 +71,7 @@ def kinds_of(columns: list[Column], headed: bool) -> list[Kind]:
             if kinds[j].name == "number" and _serial(c.numbers)
         ]
         if len(serials) == 1 and (j := serials[0]) < 3:
-            kinds[j] = Kind(
+            kinds[j] = ColumnKind(
                 "identifier", kinds[j].missing, "long whole numbers, like an identifier"
             )
     return kinds
@@ -75,27 +85,28 @@ def _serial(numbers: Array) -> bool:
     return _whole(numbers) and numbers.min() >= 1e4 and len(np.unique(numbers)) > 0.8 * len(numbers)
 
 
-def _kind(column: Column, position: int) -> Kind:
+def _kind(column: Column, position: int) -> ColumnKind:
     numbers, words, limits, _ = column.parsed
     present = numbers[~np.isnan(numbers)] if np.isnan(numbers).any() else numbers
     missing = len(numbers) - len(present) - len(words)
     if column.declared == "number":
-        return Kind("number", missing + len(words))
+        return ColumnKind("number", missing + len(words))
     is_bands = 0 < limits == len(present) and not column.parsed.unit  # such as ≤10 and 10+
+    has_lists = len(words) and column.text[words].str.contains(r"^\d+([,;|] ?\d+)+$").all()
+    if has_lists and separator_of(column.categories):  # then "1,3" is no decimal number
+        return ColumnKind("several answers", missing)
     if column.declared or len(words) > len(present) or is_bands or _has_codes(column, present):
         return _of_text(column)
     if not len(present):
-        return Kind("empty", missing, "empty")
+        return ColumnKind("empty", missing, "empty")
     if present[0] == present[-1] and not len(words) and present.min() == present.max():
         # What is a gap among numbers, such as "None", may be this column's other category.
-        return _of_text(column) if missing else Kind("constant", missing, "one value only")
-    if np.isfinite(present).all() and _whole(present):
-        if _counts_rows(present, column.name, position):
-            return Kind("identifier", missing, "a row number or identifier")
-        is_day = present.min() > 19e6 and present.max() < 21e6  # as in 20240131
-        if is_day and re.search("date|datum", column.name, re.I):
-            return Kind("date", missing, "dates")
-    return Kind("number", missing)
+        return _of_text(column) if missing else ColumnKind("constant", missing, "one value only")
+    if is_named_like_a_date(column.name) and not np.isnan(numbers_as_dates(present)).any():
+        return ColumnKind("date", missing)
+    if np.isfinite(present).all() and _whole(present) and _counts_rows(present, column.name):
+        return ColumnKind("identifier", missing, "a row number or identifier")
+    return ColumnKind("number", missing)
 
 
 def _has_codes(column: Column, numbers: Array) -> bool:
@@ -114,57 +125,71 @@ def _named_identifier(name: str) -> bool:
     return bool(_IDENTIFIER.search(name) or re.search("[a-z]I[Dd]$", name))
 
 
-def _counts_rows(values: Array, name: str, position: int) -> bool:
+def _counts_rows(values: Array, name: str) -> bool:
     n, steps = len(values), np.diff(values)
-    named, counter = (
-        _named_identifier(name),
-        _COUNTER.match(name) and name.lower() not in ("x", "n"),
-    )
     if _SUBJECT.match(name):
         return len(np.unique(values)) >= min(_FEWEST_SUBJECTS, n)
-    rising = (steps > 0).all() or (steps < 0).all()
-    if not (named or counter or rising or np.ptp(values) == n - 1 or (steps == 1).mean() > 0.8):
-        return False
-    distinct = len(np.unique(values))
-    if named or counter:
-        return distinct > (min(10, n / 2) if named else min(n / 2, max(10, n / 10)))
-    if (
-        n >= 10
-        and distinct == n
-        and (np.ptp(values) == n - 1 or (rising and position == 0 and n >= 30))
-    ):
-        return True
-    return n >= 20 and (steps == 1).mean() > 0.8 and distinct > n / 4
+    if _named_identifier(name):
+        return len(np.unique(values)) > min(10, n / 2)
+    if _COUNTER.match(name) and name.lower() not in ("x", "n"):
+        return len(np.unique(values)) > min(n / 2, max(10, n / 10))
+    is_counted_off = n >= 20 and (steps == 1).mean() > 0.8 and len(np.unique(values)) > n / 4
+    is_permutation = n >= 10 and np.ptp(values) == n - 1 and len(np.unique(values)) == n
+    is_from_r = name == "X" and values[0] == 1  # what R calls the row names that it has written
+    return (is_counted_off or is_permutation) and (is_from_r or not _MEASURED.search(name))
 
 
-def _of_text(column: Column) -> Kind:
+def _of_time(values: pl.Series) -> str | None:
+    """The kind of date or time that these distinct values are, if they are any."""
+    if _share(values.str.contains(r"\d")) <= _NEARLY_ALL:
+        return None
+    if look_like_dates(values).mean() > _NEARLY_ALL:
+        days = (moments_of(values, order).days for order in (DAY_FIRST, MONTH_FIRST))
+        if max(np.isfinite(own).mean() for own in days) > _NEARLY_ALL:
+            return "date"
+    is_time, is_duration = ~np.isnan(times_of_day(values)), ~np.isnan(durations_of(values))
+    if is_duration.mean() > max(_NEARLY_ALL, is_time.mean()):
+        return "duration"
+    return "time of day" if is_time.mean() > _NEARLY_ALL else None
+
+
+def _of_text(column: Column) -> ColumnKind:
     present = column.categories.drop_nulls()
     missing, counts = len(column) - len(present), present.unique_counts()
-    if not len(present):
-        return Kind("empty", missing, "empty")
-    if column.is_settled and len(counts) > 1:
-        return Kind("category", missing)
-    values, once = present.unique(maintain_order=True).head(1000), (counts == 1).sum()
-    if column.declared == "date" or _share(values.str.contains(_DATE)) > 0.8:
-        return Kind("date", missing, "dates")
+    if len(counts) < 2:
+        reason = ("constant", "one value only") if len(counts) else ("empty", "empty")
+        return ColumnKind(reason[0], missing, reason[1])
+    if column.is_settled:
+        return ColumnKind("category" if len(counts) <= MOST_CATEGORIES else "many levels", missing)
+    values = present.unique(maintain_order=True).head(_LOOKED_AT)
     named = _named_identifier(column.name) or _COUNTER.match(column.name)
-    if len(counts) == 1:
-        return Kind("constant", missing, "one value only")
+    if kind := _of_time(values) or (separator_of(present) and "several answers"):
+        return ColumnKind(kind, missing)
     is_numbered = values.str.contains(r"\d").all() and len(counts) >= _FEWEST_SUBJECTS
     if is_numbered and _SUBJECT.match(column.name):
-        return Kind("identifier", missing, "an identifier")
-    if len(counts) > _FEW_CODES and not (column.declared or named):
+        return ColumnKind("identifier", missing, "an identifier")
+    if len(counts) > _FEW_CODES and not (column.declared or named) and is_numbered:
         units = units_in(values)
         if (numeric(values) | units.is_not_null().to_numpy()).all() and units.n_unique() <= 4:
-            return Kind("number", missing)  # using it asks for one unit and one decimal mark
-    spaces = _share(values.str.count_matches(" "))
+            return ColumnKind("number", missing)  # using it asks for one unit and one decimal mark
+    once = (counts == 1).sum()
+    spaces = _share(values.str.count_matches(f" |{UNSPACED}"))
     many = len(counts) > MOST_CATEGORIES or (len(counts) > len(present) / 2 and len(counts) >= 8)
     if (many and spaces >= 2) or (spaces >= 3 and once > len(counts) / 3):
-        return Kind("text", missing, "free text")
-    if many or (named and len(counts) > min(10, len(present) / 2)):
-        return Kind("identifier", missing, f"{len(counts):,} different values, like an identifier")
-    return Kind("category", missing)
+        return ColumnKind("text", missing)
+    is_unique = once > _ONCE_ONLY * len(present) and (is_numbered or spaces < 0.5)
+    if (many and is_unique) or (named and len(counts) > min(10, len(present) / 2)):
+        reason = f"{len(counts):,} different values, like an identifier"
+        return ColumnKind("identifier", missing, reason)
+    return ColumnKind("many levels" if many else "category", missing)
 
 
 def _share(values: pl.Series) -> float:
     return float(values.to_numpy().mean())
+
+
+def is_named_like_a_key(name: str) -> bool:
+    """Whether the name is that of an identifier, a row counter or a subject."""
+    return _named_identifier(name) or bool(
+        _SUBJECT.match(name) or (len(name) > 1 and _COUNTER.match(name))
+    )

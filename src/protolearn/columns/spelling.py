@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from ..io.names import plain_text
 
@@ -16,6 +16,8 @@ _BASES = set("acgtu")
 _REGIONS = {"EMEA", "APAC", "LATAM", "EUR", "ROW", "ANZ"}
 _SHORT_CODE = re.compile(r"[A-Z]{2}|0\d+")
 _ELEMENT = re.compile(r"[A-Z][a-z]")
+
+_COMMON_ROWS, _COMMON_SHARE = 5, 0.03  # a rarer spelling is a slip; the share is of the commoner
 
 
 def folded(text: str, keep_case: bool = False) -> str:
@@ -31,13 +33,26 @@ def _case_counts(values: Iterable[str]) -> bool:
     return all(map(_CASE_MAY_COUNT.match, lower)) and lower not in _NEVER_BY_CASE and not is_dna
 
 
-def commonest_spellings(counts: Mapping[str, int]) -> dict[str, str]:
+def commonest_spellings(
+    counts: Mapping[str, int], kept_apart: Collection[str] = ()
+) -> dict[str, str]:
     """For each spelling in a column, the commonest one of the same value."""
     keep_case = _case_counts(counts)
     commonest: dict[str, str] = {}
     for value in sorted(counts, key=lambda value: (counts[value], value), reverse=True):
         commonest.setdefault(folded(value, keep_case), value)
-    return {value: commonest[folded(value, keep_case)] for value in counts}
+    return {v: v if v in kept_apart else commonest[folded(v, keep_case)] for v in counts}
+
+
+def rival_spellings(counts: Mapping[str, int]) -> list[tuple[str, str]]:
+    """Each common spelling that would be merged into a commoner one for its letter case alone,
+    with that one. Words for yes and no are never rivals."""
+    return [
+        (value, usual)
+        for value, usual in commonest_spellings(counts).items()
+        if folded(value, True) != folded(usual, True)
+        and counts[value] >= max(_COMMON_ROWS, _COMMON_SHARE * counts[usual])
+    ]
 
 
 def is_a_code(spelling: str, others: Sequence[str]) -> bool:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self, TypeVar
 
 import numpy as np
 import polars as pl
@@ -16,7 +17,7 @@ from ..io.table import RawTable
 from ..runtime.errors import InputError
 from ..runtime.wording import counted_as, listed
 from .column import Column
-from .recognition import Kind, kinds_of
+from .recognition import ColumnKind, kinds_of
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class Table:
         return len(self), len(self.columns)
 
     @cached_property
-    def kinds(self) -> dict[str, Kind]:
+    def kinds(self) -> dict[str, ColumnKind]:
         """What each column is, by name."""
         return dict(zip(self.names, kinds_of(self.columns, self.headed)))
 
@@ -90,7 +91,7 @@ class Table:
         close = difflib.get_close_matches(name, self.names[:5000], 3) or self.names
         raise InputError(f'There is no column "{name}". There is {listed(close, 8)}.')
 
-    def take(self, rows: Array) -> "Table":
+    def take(self, rows: Array) -> Self:
         columns = [column.take(rows) for column in self.columns]
         weights = None if self.weights is None else self.weights[rows]
         return replace(self, columns=columns, lines=self.lines[rows], weights=weights)
@@ -154,3 +155,6 @@ class Table:
             else c.labels.alias(c.name)
             for c in self.columns
         )
+
+
+AnyTable = TypeVar("AnyTable", bound=Table)

@@ -84,7 +84,7 @@ def canonical(rows: Rows) -> Rows:
         rows = rows.take(np.flatnonzero(rows.weight))
     if (
         len(rows) > SMALL
-        or rows.groups is not None
+        or any(own is not None for own in (rows.groups, rows.times, rows.exposure))
         or (issparse(rows.X) and rows.n_features > SMALL)
     ):
         return rows

@@ -113,7 +113,7 @@ class Classifier(Deciding, ClassifierMixin, Documented, BaseEstimator):
         sample_weight: ArrayLike | None,
         groups: ArrayLike | None = None,
     ) -> Rows:
-        rows = checked_rows(self, X, reset=True, lazy=self.fits_in_chunks)
+        rows = checked_rows(self, X, reset=True, lazy=self.fits_in_chunks, y=y)
         self.classes_, index = class_indices(self, y, len(rows))
         weight = as_counts(check_weights(sample_weight, len(rows)))
         rows = self._arranged(

@@ -8,9 +8,9 @@ import numpy as np
 
 from ..columns.coded import Coded, Columns
 from ..columns.editing import with_changes
-from ..columns.frames import library_of
 from ..engine import Array
 from ..fitting.inputs import Tabular, column_index
+from ..io.frames import library_of
 from ..runtime.wording import counted_as
 
 _MOST_COLUMNS = 60  # the most relevant ones are tried

@@ -12,13 +12,14 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from ..columns.coded import Coded
-from ..columns.frames import coded, library_of
+from ..columns.frames import coded
 from ..columns.spelling import positions
 from ..engine import Array
 from ..engine.chunks.lazy import Matrix
 from ..fitting.checks import Label, check_number
 from ..fitting.inputs import Tabular, columns_in, group_numbers
 from ..fitting.splits import inner_folds
+from ..io.frames import library_of
 from ..runtime.errors import InputError
 from ..runtime.wording import listed
 

@@ -12,19 +12,12 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..columns.coded import Coded, Columns
-from ..columns.frames import (
-    Frame,
-    coded,
-    coded_by_name,
-    columns_of,
-    enum_levels,
-    is_all_numbers,
-    library_of,
-    order_of,
-)
+from ..columns.frames import Frame, coded, coded_by_name, enum_levels, order_of, read_frame
+from ..columns.recognition import is_named_like_a_key
 from ..engine import Array
 from ..engine.chunks.lazy import Lazy, plain
 from ..engine.chunks.rows import Chunk, Rows
+from ..io.frames import collected, is_all_numbers, library_of
 from ..io.names import key_of
 from ..runtime.errors import InputError
 from ..runtime.wording import listed
@@ -33,6 +26,8 @@ from .checks import SMALL
 Tabular: TypeAlias = "ArrayLike | Frame | Coded"
 
 _FLOATS = [np.float64, np.float32]
+
+_MOST_READ = 1000  # columns; a wider frame of numbers is a matrix of measurements
 
 
 def columns_in(estimator: BaseEstimator) -> Columns:
@@ -59,30 +54,42 @@ def _takes_codes(estimator: BaseEstimator) -> bool:
     return getattr(estimator, "_takes_codes", False)
 
 
-def _as_coded(estimator: BaseEstimator, X: Tabular, reset: bool) -> Coded | None:
+def _is_plain(estimator: BaseEstimator, frame: Frame, reset: bool) -> bool:
+    """Whether a frame is a mere matrix of numbers, with nothing in it to work out."""
+    if not is_all_numbers(frame):
+        return False
+    if not reset:
+        columns = getattr(estimator, "columns_", None)
+        return columns is None or (_takes_codes(estimator) and columns.are_numbers)
+    if library_of(frame) == "dask" or len(frame.columns) > _MOST_READ:
+        return True
+    return not (_takes_codes(estimator) or any(map(is_named_like_a_key, map(str, frame.columns))))
+
+
+def _as_coded(
+    estimator: BaseEstimator, X: Tabular, reset: bool, y: ArrayLike | None = None
+) -> Coded | None:
     """`X` if it is a table with more than plain numbers, or is for an estimator fitted on one."""
     if isinstance(X, Coded):
         if reset:
             estimator.columns_, estimator.n_features_in_ = X.columns, len(X.columns)
             estimator.feature_names_in_ = np.array(X.columns.names, object)
         return X
-    library, columns = library_of(X), getattr(estimator, "columns_", None)
-    if library is None:
+    if (library := library_of(X)) is None:
         return None
     if not reset and getattr(estimator, "max_columns", None) and library != "dask":
         return coded_by_name(X, estimator.columns_, estimator.used_columns_)
-    if is_all_numbers(X) and (columns is None or all(f.kind == "number" for f in columns.features)):
+    if _is_plain(estimator, X, reset):
         return None
     validate_data(
-        estimator,
-        getattr(X, "_meta", X) if library == "dask" else X,
-        reset=reset,
-        skip_check_array=True,
+        estimator, X._meta if library == "dask" else X, reset=reset, skip_check_array=True
     )
-    if library != "dask" and not len(X):  # type: ignore[arg-type]
-        raise InputError("The frame has no rows.")
     if reset:
-        estimator.columns_ = columns_of(X)
+        table = read_frame(X, y)
+        estimator.columns_ = table.columns
+        return table
+    if library != "dask" and not len(X):
+        raise InputError("The frame has no rows.")
     return coded(X, columns_in(estimator))
 
 
@@ -117,17 +124,20 @@ def _is_expanded(estimator: BaseEstimator, X: Tabular) -> bool:
     columns = getattr(estimator, "columns_", None)
     if columns is None or not isinstance(X, np.ndarray) or isinstance(X, np.memmap):
         return False
-    if not columns.levels.any() and _takes_codes(estimator):
+    if columns.are_numbers and X.shape[1:] == (len(columns),):
         return False
     return X.dtype.kind in "biuf" and X.shape[1:] == (columns.edges[-1],)
 
 
-def checked_rows(estimator: BaseEstimator, X: Tabular, reset: bool, lazy: bool = True) -> Rows:
+def checked_rows(
+    estimator: BaseEstimator, X: Tabular, reset: bool, lazy: bool = True, y: ArrayLike | None = None
+) -> Rows:
     """`X` as rows. If it is on disk or on a Dask cluster and `lazy` allows, it stays there.
 
     Categories are expanded to 0/1 columns, unless the estimator takes their codes.
     """
     n_jobs = getattr(estimator, "n_jobs", None)
+    X = collected(X) if library_of(X) else X
     if reset:
         vars(estimator).pop("columns_", None)
     elif _is_expanded(estimator, X):
@@ -137,9 +147,10 @@ def checked_rows(estimator: BaseEstimator, X: Tabular, reset: bool, lazy: bool =
         if np.isinf(X).any():
             _refuse_infinity(Rows.of(estimator.columns_.contract(X)), None, estimator)
         return rows
-    if (table := _as_coded(estimator, X, reset)) is None:
+    columns = getattr(estimator, "columns_", None)
+    if (table := _as_coded(estimator, X, reset, y)) is None:
         rows = _plain_rows(estimator, X, reset, lazy)
-        if not reset and hasattr(estimator, "columns_") and estimator.columns_.levels.max() > 2:
+        if columns and not columns.are_numbers and columns.edges[-1] > len(columns):
             raise InputError("This model was fitted on a frame with categories, so it needs one.")
     elif (elsewhere := _rows_of(table.matrix, lazy, n_jobs)) is not None:
         rows = elsewhere
@@ -150,8 +161,9 @@ def checked_rows(estimator: BaseEstimator, X: Tabular, reset: bool, lazy: bool =
     _refuse_infinity(rows, table.columns if table else None, estimator)
     if reset and _takes_codes(estimator):
         estimator.columns_, estimator.library_ = columns_in(estimator), library_of(X)
-    if table and table.columns.edges[-1] > len(table.columns) and not _takes_codes(estimator):
-        return rows.transformed(table.columns.expand)
+    columns = table.columns if table else columns
+    if columns and not _takes_codes(estimator) and not issparse(rows.X):
+        return rows.transformed(columns.expand)
     return rows
 
 
@@ -164,6 +176,7 @@ def new_rows(estimator: BaseEstimator, X: Tabular) -> Rows:
 def coded_rows(estimator: BaseEstimator, X: Tabular) -> Coded:
     """`X` in memory, with one column for each of the columns that `estimator` was fitted on."""
     check_is_fitted(estimator)
+    X = collected(X) if library_of(X) else X
     if (table := _as_coded(estimator, X, reset=False)) is not None:
         return Coded(table.array, table.columns)
     columns, matrix = columns_in(estimator), checked_rows(estimator, X, False, lazy=False).X

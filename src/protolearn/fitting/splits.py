@@ -7,6 +7,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from ..engine import Array
+from ..engine.chunks.rows import Rows
 from ..runtime.errors import InputError
 
 _BY_CHANCE = 4.0  # up to this many times the expected number of equal rows are still chance
@@ -139,8 +140,34 @@ def splits_of(
     return [(np.flatnonzero(~mask), np.flatnonzero(mask)) for mask in held if mask.any()]
 
 
+Split = tuple[Array, Array]  # the rows that are learned from, and those that are held out
+_GAP = 0.01  # of the rows lie between those learned from and those held out, in time
+
+
 def inner_folds(
     X: Array | sparse.csr_array, y: Array, groups: Array | None, count: int
 ) -> list[tuple[Array, Array]]:
     """`splits_of` the rows `X`, with their copies and `groups` kept whole. No seed plays a part."""
     return splits_of(y, linked(copies(X, y), groups), count, np.random.default_rng(0))
+
+
+def forward_splits(times: Array, count: int, gap: int = 0) -> list[tuple[Array, Array]]:
+    """Up to `count` blocks of later rows, each with the rows before it but for the last `gap`.
+    Rows of one time stay together, and the first block has as many rows before it as two hold."""
+    ordered = np.sort(times)
+    starts = np.unique(ordered[np.arange(2, count + 2) * len(times) // (count + 2)])
+    splits = []
+    for start, stop in zip(starts, [*starts[1:], np.inf]):
+        earlier = np.searchsorted(ordered, start)
+        end = ordered[earlier - min(gap, earlier // 4)]
+        rest = np.flatnonzero(times < (end if end > ordered[0] else start))
+        if len(rest):
+            splits.append((rest, np.flatnonzero((times >= start) & (times < stop))))
+    return splits
+
+
+def folds_of(rows: Rows, count: int) -> list[tuple[Array, Array]]:
+    """The inner folds of `rows`: forward if they have times, the latest first."""
+    if rows.times is None:
+        return inner_folds(rows.X, rows.y, rows.groups, count)
+    return forward_splits(rows.times, count, int(_GAP * len(rows)))[::-1]

@@ -7,15 +7,18 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from ..columns.coded import Coded, Feature
-from ..columns.frames import Frame, frame_of, library_of
+from ..columns.coded import Coded
+from ..columns.feature import Feature
+from ..columns.frames import Frame, frame_of
 from ..columns.reading import read_table
 from ..columns.schema import Schema, Unread
 from ..columns.shifts import unlike_training
 from ..columns.table import Table
 from ..engine import Array
 from ..fitting.contracts import Relevances, offers
+from ..io.frames import library_of
 from ..io.reading import Readable
+from ..runtime.errors import TableWarning
 
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
@@ -76,7 +79,7 @@ class TableModel:
         X, _ = features_of(schema, source)
         if isinstance(X, Coded):
             for trouble in unlike_training(schema, source, X.array, self.column_weights):
-                warnings.warn(trouble, stacklevel=3)
+                warnings.warn(trouble, TableWarning, stacklevel=3)
         return X
 
     def predict(self, source: NewRows) -> Array:

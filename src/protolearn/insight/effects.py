@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from ..columns.coded import Coded, Feature
-from ..columns.outliers import tame_part
+from ..columns.coded import Coded
+from ..columns.extremes import tame_part
+from ..columns.feature import Feature
 from ..engine import Array
 from ..fitting.contracts import classes_of
 from ..fitting.inputs import Tabular, coded_rows, column_index
@@ -45,7 +46,7 @@ class Effect:
 
 
 def _values(feature: Feature, cells: Array) -> Array:
-    if feature.categories:
+    if feature.levels:
         counts = np.bincount(cells.astype(int))
         return np.sort(np.argsort(-counts, kind="stable")[: min(_MOST_LEVELS, (counts > 0).sum())])
     distinct = np.unique(cells)

@@ -101,8 +101,8 @@ class Profiles:
                 feature.shares(self.means[group, span]),
                 feature.shares(self.overall[span]),
             )
-            at = int(shifts[span][0] > 0) if len(feature.categories) == 2 else sizes[span].argmax()
-            level = feature.categories[at] if feature.categories else None
+            at = int(shifts[span][0] > 0) if len(feature.levels) == 2 else sizes[span].argmax()
+            level = feature.levels[at] if feature.levels else None
             found.append(Trait(feature.name, level, float(own[at]), float(overall[at])))
         return found
 

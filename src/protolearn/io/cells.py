@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from string import ascii_lowercase
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,8 @@ USUALLY_MISSING = (
     *(".", "-", "--", "–", "—"),
     *("#n/a", "#na", "#div/0!", "#value!", "#num!", "#null!", "#ref!", "#name?"),
 )
+
+_AMONG_NUMBERS = ("none", *(f".{letter}" for letter in ascii_lowercase))  # as Stata and SAS write
 _GROUPED = r"^[-+]?[1-9]\d{0,2}(?:%s\d{3})+(?:%s\d*)?$"
 _SPACES = "[ '’\u00a0\u202f]"
 # A number with a limit's sign before it or a plus after it, and then a unit, such as "<0.5 mg/L".
@@ -45,6 +48,7 @@ class Notation:
 
     decimal: str = "."
     missing: tuple[str, ...] = ()
+    dates: str | None = None  # whether day or month comes first, if the user has said
 
     def gaps(self, cells: pl.Series, usual: tuple[str, ...] = USUALLY_MISSING) -> Array:
         spellings = [*ALWAYS_MISSING, *usual, *(m.strip().lower() for m in self.missing)]
@@ -60,7 +64,7 @@ class Notation:
             grouped = bare.str.contains(_GROUPED % (f"(?:,|{_SPACES})", r"\."))
             bare = bare.str.replace_all(f",|{_SPACES}", "").zip_with(grouped.fill_null(False), bare)
             numbers[rest] = bare.cast(pl.Float64, strict=False).to_numpy()
-            gaps = self.gaps(cells[rest], (*USUALLY_MISSING, "none"))
+            gaps = self.gaps(cells[rest], (*USUALLY_MISSING, *_AMONG_NUMBERS))
             words[rest] = np.isnan(numbers[rest]) & ~gaps
         return self.without_codes(pl.Series(numbers)).to_numpy(), words
 

@@ -20,9 +20,12 @@ from ..runtime.errors import InputError
 from ..runtime.memory import check_room
 from .cells import Notation, decimal_mark
 from .column import RawColumn
+from .frames import library_of, series_in
 from .names import unique_names
 from .options import MOST_COLUMNS, MOST_EXPANDED_BYTES, Options
 from .table import RawTable
+
+_DAY = 86_400  # seconds
 
 
 def from_series(
@@ -36,7 +39,7 @@ def from_series(
     mark, lines = options.decimal or ".", list(range(start, start + min(len(series[0]), 100)))
     if typed and not options.decimal:
         mark = decimal_mark(pl.concat(typed).fill_null("").str.strip_chars(), lines * len(typed), 1)
-    notation = Notation(mark, tuple(options.missing))
+    notation = Notation(mark, tuple(options.missing), options.dates)
     columns = []
     for name, cells in zip(unique_names([s.name for s in series]), series):
         kind = cells.dtype
@@ -47,33 +50,35 @@ def from_series(
                 RawColumn(name, notation, notation.without_codes(cells.cast(pl.Float64)))
             )
             continue
-        if kind.is_nested() or kind in (pl.Binary, pl.Object, pl.Duration):
-            cells = pl.Series(
-                [None if cell is None else str(cell) for cell in cells], dtype=pl.String
-            )
-        declared = (
-            "date"
-            if kind.is_temporal()
-            else "category"
-            if kind in (pl.Categorical, pl.Enum)
-            else None
-        )
+        cells = _as_text(cells)
+        declared = "category" if kind in (pl.Categorical, pl.Enum) else None
         order = tuple(kind.categories) if isinstance(kind, pl.Enum) else ()
         text = cells.cast(pl.String).str.strip_chars()
         columns.append(RawColumn(name, notation, cells=text, declared=declared, order=order))
     return RawTable(columns, np.arange(start, start + len(series[0])), [], headed, "row")
 
 
+def _as_text(cells: pl.Series) -> pl.Series:
+    """Cells as a text file would spell them: a duration with its days, a list with semicolons."""
+    kind = cells.dtype
+    if kind == pl.Duration:
+        seconds = cells.dt.total_seconds(fractional=True)
+        days, rest = (seconds / _DAY).floor(), seconds % _DAY
+        clock = (rest * 1e9).cast(pl.Int64).cast(pl.Time).cast(pl.String)
+        return days.cast(pl.Int64).cast(pl.String) + " days " + clock
+    if isinstance(kind, pl.List) and not kind.inner.is_nested():
+        return cells.cast(pl.List(pl.String)).list.join(";")
+    if kind.is_nested() or kind in (pl.Binary, pl.Object):
+        return pl.Series([None if cell is None else str(cell) for cell in cells], dtype=pl.String)
+    return cells
+
+
 def from_memory(data: Any, options: Options) -> RawTable:
-    """A Polars or pandas frame, or anything that NumPy takes as a matrix."""
-    if isinstance(data, pl.DataFrame):
-        return from_series(data.get_columns(), options)
-    if hasattr(data, "iloc"):
-        if data.index.dtype.kind not in "iu" or data.index.name is not None:
+    """A data frame of any library, or anything that NumPy takes as a matrix."""
+    if library := library_of(data):
+        if library == "pandas" and (data.index.dtype.kind not in "iu" or data.index.name):
             data = data.reset_index(allow_duplicates=True)
-        return from_series(
-            [_from_pandas(str(name), cells) for name, cells in data.items()], options
-        )
+        return from_series(series_in(data), options)
     array = np.asarray(data)
     if array.dtype == object and array.ndim == 2:
         array = np.where(np.equal(array, None), "", array)  # type: ignore[call-overload]
@@ -87,19 +92,6 @@ def from_memory(data: Any, options: Options) -> RawTable:
         float if array.dtype.kind in "biuf" else str, copy=False
     )
     return from_series([pl.Series(column) for column in array.T], options, headed=False)
-
-
-def _from_pandas(name: str, cells: Any) -> pl.Series:
-    if cells.dtype.kind in "iuf" and not cells.hasnans:
-        return pl.Series(name, cells.to_numpy())
-    if cells.dtype.kind in "iuf":
-        return pl.Series(name, cells.to_numpy(float, na_value=np.nan))
-    text = pl.Series(
-        name, [None if gap else str(c) for c, gap in zip(cells, cells.isna())], pl.String
-    )
-    if getattr(cells.dtype, "ordered", False):
-        return text.cast(pl.Enum(map(str, cells.dtype.categories)))
-    return text.cast(pl.Categorical) if cells.dtype == "category" else text
 
 
 def _natural_order(path: Path) -> list[str | int]:

@@ -124,7 +124,7 @@ def layout_of(text: str, options: Options) -> Layout:
     )
     return Layout(
         separator,
-        Notation(mark, tuple(options.missing)),
+        Notation(mark, tuple(options.missing), options.dates),
         first if headed else None,
         width,
         skipped - 1,

@@ -15,6 +15,7 @@ class Options:
 
     separator: str | None = None
     decimal: str | None = None  # "." or ","
+    dates: str | None = None  # "dmy" or "mdy", for dates such as 03/04/2021
     encoding: str | None = None
     header: bool | None = None
     missing: Sequence[str] = ()  # spellings of an empty cell, besides the usual ones

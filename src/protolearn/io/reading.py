@@ -54,6 +54,8 @@ def raw_blocks(source: Readable, options: Options) -> Iterator[RawTable]:
     """The file's rows, some at a time where its format allows."""
     if options.decimal not in (None, ".", ","):
         raise InputError(f'The decimal mark must be "." or ",", not {options.decimal!r}.')
+    if options.dates not in (None, "dmy", "mdy"):
+        raise InputError(f'The order of dates must be "dmy" or "mdy", not {options.dates!r}.')
     if options.separator is not None and len(options.separator.encode()) != 1:
         raise InputError(f"The separator must be one ASCII character, not {options.separator!r}.")
     if not isinstance(source, str | os.PathLike):

@@ -54,7 +54,7 @@ def _bars(ax: Axes, found: Effect, shown: Array) -> None:
             places, found.low[order, c], found.high[order, c], color=colour(c), lw=3, alpha=0.35
         )
         ax.plot(found.answers[order, c], places, "o", color=colour(c), ms=5)
-    name_ticks(ax.yaxis, [found.feature.categories[level] for level in levels])
+    name_ticks(ax.yaxis, [found.feature.levels[level] for level in levels])
     ax.set(ylim=(len(order) - 0.5, -0.5))
 
 
@@ -90,8 +90,8 @@ def effect(
     if len(classes) == 2:
         own = classes.index(model.positive_) if offers(model, Positive) else 1
         shown = np.array([own if positive is None else positive])
-    (_bars if found.feature.categories else _curves)(ax, found, shown)
-    axis = ax.xaxis if found.feature.categories else ax.yaxis
+    (_bars if found.feature.levels else _curves)(ax, found, shown)
+    axis = ax.xaxis if found.feature.levels else ax.yaxis
     if classes:
         percentages(axis)
         ticks, (low, high) = axis.get_majorticklocs(), sorted(axis.get_view_interval())

@@ -6,16 +6,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..columns.coded import Coded
-from ..columns.frames import coded, columns_of, library_of
+from ..columns.frames import read_frame
 from ..engine import Array
 from ..fitting.inputs import Tabular
+from ..io.frames import library_of
 
 Names = Iterable[object] | None
 
 
 def matrix_and_names(X: Tabular, names: Names = None) -> tuple[Array, list[str]]:
     """Rows as floats, with a 0/1 column for each level; and a name for each column."""
-    table = coded(X, columns_of(X)) if library_of(X) else X
+    table = read_frame(X) if library_of(X) else X
     given = None if names is None else [str(name) for name in names]
     if not isinstance(table, Coded):
         matrix = np.array(table, float, order="C")

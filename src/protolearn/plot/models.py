@@ -10,7 +10,6 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
-from ..columns.frames import library_of
 from ..distances.scaler import Scaler
 from ..engine import Array
 from ..engine.chunks.rows import Rows
@@ -24,6 +23,7 @@ from ..fitting.contracts import (
 )
 from ..fitting.inputs import Tabular, coded_rows, columns_in
 from ..fitting.table_model import TableModel
+from ..io.frames import library_of
 from ..kernels.empirical import dominance
 from ..lvq.relevance import MatrixReadout
 from ..lvq.sparsity import RelevancePath

@@ -73,7 +73,7 @@ def _starts(served: Served, anonymous: bool) -> list[dict[str, object]]:
     rounded = np.array([[float(f"{cell:.4g}") for cell in row] for row in typical])
     names = [*map(data.row_name, rows), *map(served.name, served.listed)]
     cells = np.vstack(
-        [data.tamed[rows].array, np.where(served.model.is_whole_, typical.round(), rounded)]
+        [data.coded[rows].array, np.where(served.model.is_whole_, typical.round(), rounded)]
     )
     return [
         {"name": name, "cells": [None if math.isnan(cell) else cell for cell in row]}
@@ -103,8 +103,8 @@ def trying(served: Served, anonymous: bool) -> list[Section]:
     features = [
         {
             "name": f.name,
-            "categories": f.categories,
-            "far": usual.far if j in shown and not f.categories else None,
+            "categories": f.levels,
+            "far": usual.far if j in shown and not f.levels else None,
         }
         for j, (f, usual) in enumerate(zip(study.data.schema.features, study.data.schema.usual))
     ]

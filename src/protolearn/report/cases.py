@@ -14,11 +14,12 @@ from ..engine import Array
 from ..fitting.contracts import LabelledPrototypes, Relevances, offers
 from ..insight import Profiles
 from ..plot.style import colour
+from ..runtime.privacy import FEWEST_ROWS
 from ..runtime.wording import counted_as
 from ..studies import FitStudy
 from ..studies.fit.alternatives import FEW_PROTOTYPES, size_of
 from . import scoring
-from .page import FEWEST_ROWS, Card, Cards, Element, Section, TableView, number
+from .page import Card, Cards, Element, Section, TableView, number
 from .pictures import SMALL, TALL, Picture
 from .profiles import in_words, side_by_side
 
@@ -45,7 +46,7 @@ class Served:
         data, target = study.data, study.roles.target
         rows, y = target.known(study.roles.values(data.table))
         step = len(rows) * len(data.schema.features) // _CELLS + 1
-        return cls(study, rows[::step], y[::step], data.tamed[rows[::step]])
+        return cls(study, rows[::step], y[::step], data.coded[rows[::step]])
 
     @property
     def model(self) -> BaseEstimator:

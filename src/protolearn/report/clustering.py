@@ -70,7 +70,7 @@ def _groups(study: ClusterStudy) -> Section:
     count = min(plot.models.MOST_POINTS, _DRAWN_CELLS // len(data.schema.names) + 100)
     some = np.random.default_rng(0).permutation(len(data.table))[:count]
     drawn = f" A random {len(some):,} rows are drawn." if len(some) < len(data.table) else ""
-    draw = partial(plot.projection, study.model.estimator, data.tamed[some], study.assigned[some])
+    draw = partial(plot.projection, study.model.estimator, data.coded[some], study.assigned[some])
     view = Picture(f"Rows, and as large marks the centres.{drawn}", draw, has_rows=True)
     text = "Clusters are numbered from 0, as in rows.csv."
     if stability:
@@ -114,7 +114,7 @@ def _heat_map(study: ClusterStudy) -> Picture:
     rows = np.arange(len(data.table))
     if tree is None:
         rows = np.sort(np.random.default_rng(0).permutation(rows)[:_HEAT_ROWS])
-    X, shifts = data.tamed[rows].expanded(), study.profiles.shifts
+    X, shifts = data.coded[rows].expanded(), study.profiles.shifts
     columns = np.sort(
         np.argsort(-(study.profiles.sizes @ shifts**2), kind="stable")[:_HEAT_COLUMNS]
     )

@@ -8,9 +8,10 @@ from .. import plot
 from ..cluster.choice import Choice
 from ..engine import Array
 from ..plot.style import colour
+from ..runtime.privacy import FEWEST_ROWS
 from ..runtime.wording import counted_as
 from ..studies.common.unlabelled import Unlabelled
-from .page import FEWEST_ROWS, Card, Cards, Element, Section, TableView
+from .page import Card, Cards, Element, Section, TableView
 from .pictures import SMALL, TALL, Picture
 from .profiles import in_words, side_by_side
 
@@ -50,7 +51,7 @@ def described(study: Unlabelled, noun: str, stability: Array | None = None) -> l
         )
     has_rows = bool(profiles.sizes[shown].min() < FEWEST_ROWS)
     means = np.where(np.isnan(profiles.means), profiles.overall, profiles.means)
-    some = data.tamed[:: len(data.table) // plot.models.MOST_POINTS + 1]
+    some = data.coded[:: len(data.table) // plot.models.MOST_POINTS + 1]
     draw = partial(plot.profiles, means, some, noun=noun)
     if data.positions is not None:
         draw = partial(plot.curves, means, data.positions)

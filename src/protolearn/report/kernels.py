@@ -76,8 +76,8 @@ def _real_prototypes(study: FitStudy, labelled: Array) -> list[TableView]:
     grids = [TableView(caption, ["prototype", "class", "row", ""], lines, has_rows=True)]
     if isinstance(data.X, Coded):
         profiles = Profiles.of(
-            data.tamed[labelled],
-            model.nearest_prototype(data.tamed[labelled]),
+            data.coded[labelled],
+            model.nearest_prototype(data.coded[labelled]),
             len(model.prototype_rows_),
         )
         vectors = [profiles.overall, *data.X[real].expanded()]

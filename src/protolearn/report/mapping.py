@@ -49,7 +49,7 @@ def page(study: MapStudy, anonymous: bool) -> Page:
         f"The map falls into {regions} regions." if regions > 1 else "The map is one region.",
         study.choice.reason if study.choice else "That number was given, not tested.",
     ]
-    units = Profiles.of(data.tamed, study.assigned, len(study.counts))
+    units = Profiles.of(data.coded, study.assigned, len(study.counts))
     sections = [
         Section(
             "The map",
@@ -107,7 +107,7 @@ def _views(study: MapStudy) -> list[Picture]:
         )
     if isinstance(model, GTM):
         rows, colours = (known.rows, known.labels) if known else (slice(None), study.groups)
-        draw = partial(plot.scatter, model.transform(study.data.tamed[rows]) * [1, -1], colours)
+        draw = partial(plot.scatter, model.transform(study.data.coded[rows]) * [1, -1], colours)
         views.append(Picture("Each row at its posterior mean.", draw, has_rows=True))
         views.append(
             Picture(

@@ -9,9 +9,10 @@ import jinja2
 import numpy as np
 from markupsafe import Markup
 
+from ..columns.remarks import OfRow
+from ..runtime.privacy import FEWEST_ROWS
 from ..runtime.version import VERSION
 from ..runtime.wording import short
-from ..studies.common.remarks import OfRow
 from .pictures import Picture, sources_of
 
 
@@ -91,9 +92,6 @@ class Page:
             ],
             notice="This page holds no single row of the table: only means, quantiles and counts.",
         )
-
-
-FEWEST_ROWS = 5  # the means of fewer would show single rows
 
 
 def _without_examples(part: Element) -> Element:

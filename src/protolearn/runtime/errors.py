@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class DivergenceError(InputError):
     """A learning rule drove its prototypes away from the data."""
+
+
+class TableWarning(UserWarning):
+    """A remark on how a table was read, such as a column that was left out."""

@@ -41,6 +41,7 @@ _DEFAULT = (
     *_plain("library_", "predictor_", "cases_", "reach_", "trials_", "chosen_"),
     *_shaped((_COLUMNS,), "relevances_", "is_whole_"),
     Field("grid_", stands_apart=True),
+    *map(optional, ("inputs_", "background_")),
     required("prototype_shares_", _PROTOTYPES),
 )
 _store("auto.classifier", "AutoLVQ", *_DEFAULT, *_DECIDING)
@@ -84,7 +85,10 @@ _store(
     required("bias", _PROTOTYPES),
     required("in_units", _PROTOTYPES, _EXPANDED),
 )
-_store("auto.targets", "Link")
+_store("auto.predictor", "Matrices", required("owners", _PROTOTYPES))
+_store("auto.inputs", "Inputs")
+_store("auto.terms", "Design")
+_store("targets.links", "Link")
 _store("auto.intervals", "ErrorModel")
 
 # The classical classifiers.
@@ -269,7 +273,15 @@ _store("engine.loops.margins", "Activation")
 _store("engine.chunks.rows", "Rows")
 
 # Tables.
-_store("columns.coded", ("Columns", "Feature"))
-_store("columns.usual", "Usual")
+_store("columns.coded", "Columns")
+_store("columns.feature", ("Unused", "Sequences"))
+_store("columns.number", "Number")
+_store("columns.category", "Category")
+_store("columns.dates", ("Date", "TimeOfDay", "Duration"))
+_store("columns.text", "Text")
+_store("columns.answers", "SeveralAnswers")
+_store("columns.names", "Names")
+_store("columns.steps", ("Replace", "Cut", "Cycle", "Difference", "BagSum", "Filter"))
+_store("columns.distribution", "Distribution")
 _store("columns.schema", "Schema")
 _store("fitting.table_model", "TableModel")

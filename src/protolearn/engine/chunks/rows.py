@@ -51,6 +51,8 @@ class Rows:
     weight: Array
     n_jobs: int | None = None
     groups: Array | None = None  # a number for each row's subject, which inner folds keep whole
+    times: Array | None = None  # of the rows; with them, inner folds look forward only
+    exposure: Array | None = None  # the span over which each row's count was taken
 
     @classmethod
     def of(
@@ -99,8 +101,9 @@ class Rows:
         return Chunk(*(plain(array[part]) for array in (self.X, self.y, self.weight)))
 
     def take(self, index: Array) -> "Rows":
-        groups = None if self.groups is None else self.groups[index]
-        return Rows(*self.chunk(index), self.n_jobs, groups)
+        others = self.groups, self.times, self.exposure
+        taken = (None if own is None else own[index] for own in others)
+        return Rows(*self.chunk(index), self.n_jobs, *taken)
 
     def sample(self, count: int, seed: int | np.random.Generator = 0) -> "Rows":
         """About `count` rows, among them some of every class; all of them if there are no more."""

@@ -17,17 +17,3 @@ def block_distances(rows: Array, points: Array, ceilings: Array) -> Array:
                 term = abs(x - points[j, p])
                 out[i, p] += term if term < ceiling else ceiling
     return out
-
-
-@kernel
-def block_terms(rows: Array, points: Array, ceilings: Array, weights: Array) -> Array:
-    """Each column's terms of `block_distances`, added over the points with `weights`."""
-    out = np.empty_like(rows)
-    for i in range(len(rows)):
-        for j in range(len(points)):
-            x, ceiling, total = rows[i, j], ceilings[j], 0.0
-            for p in range(points.shape[1]):
-                term = abs(x - points[j, p])
-                total += weights[i, p] * (term if term < ceiling else ceiling)
-            out[i, j] = total
-    return out

@@ -32,6 +32,8 @@ BLOCK = 128  # rows: a whole number of vectors on every processor, and a batch o
 HEADS_AT_ONCE = 8  # the coefficients' columns are padded to a multiple of this
 _ABSENT = -1e30  # the score of a prototype that takes no part in a sum
 
+_LARGEST_LOG = 20.0  # of a rate over the mean rate, so that it cannot overflow
+
 
 class Network(NamedTuple):
     """What a pass reads. All floats are float32."""
@@ -41,6 +43,7 @@ class Network(NamedTuple):
     first_level: Array  # for each category column, its first row of `coefficients`
     labels: Array  # each prototype's class; all 0 for a number
     heads: int  # as many as prototypes, or twice as many for a number
+    power: float = 0.0  # of a number's loss: 0 is the squared error, 1 Poisson's, more Tweedie's
 
 
 class Block(NamedTuple):
@@ -152,8 +155,12 @@ def _log_loss(labels: Array, block: Block) -> float:
 
 
 @part
-def _squared_loss(count: int, block: Block) -> float:
-    """½ (ŷ − y)², where ŷ is the mean of the prototypes' values under their shares."""
+def _number_loss(count: int, power: float, block: Block) -> float:
+    """Of η, the mean of the prototypes' values under their shares.
+
+    With a `power` of 0 it is ½ (η − y)². Otherwise η is the log of the mean μ, the variance grows
+    as μ^power, and the loss has the derivative μ^(1 − power) (μ − y).
+    """
     scores, values = block.scores, count * BLOCK
     cost = constant(scores, 0)
     for at in range(0, BLOCK, lanes(scores)):
@@ -167,15 +174,28 @@ def _squared_loss(count: int, block: Block) -> float:
             mass = mass + term
             predicted = fma(term, load(scores, values + k * BLOCK + at), predicted)
         predicted = predicted / mass
-        error = predicted - load(block.target, at)
-        weighted = error * load(block.weight, at)
-        cost, pull = fma(weighted, error, cost), weighted / mass
+        target, weight = load(block.target, at), load(block.weight, at)
+        if power == 0:
+            error = predicted - target
+            loss = error * error * constant(scores, 0.5)
+        else:
+            held = constant(scores, 0) - maximum(
+                constant(scores, 0) - predicted, constant(scores, -_LARGEST_LOG)
+            )
+            mean, tilt = exp(held), exp(held * constant(scores, 1 - power))
+            error = tilt * (mean - target)
+            if power == 1:
+                loss = mean - target * held
+            else:
+                loss = mean * constant(scores, 1 / (2 - power))
+                loss = tilt * fma(target, constant(scores, 1 / (power - 1)), loss)
+        cost, pull = fma(weight, loss, cost), error * weight / mass
         for k in range(count):
             where = k * BLOCK + at
             by_value = pull * load(scores, where)
             store(scores, where, by_value * (load(scores, values + where) - predicted))
             store(scores, values + where, by_value)
-    return total(cost) / 2
+    return total(cost)
 
 
 @part
@@ -218,7 +238,7 @@ def backward(
     if network.heads == count:
         cost = _log_loss(network.labels, block)
     else:
-        cost = _squared_loss(count, block)
+        cost = _number_loss(count, network.power, block)
     _number_sums(network, block, by_coefficient)
     slope, by_row, scores = block.slope, block.by_row, block.scores
     numbers, padded = len(slope), by_row.shape[1]

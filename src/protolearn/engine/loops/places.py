@@ -8,37 +8,33 @@ from ..compiler import kernel
 _FEW_CELLS = 4096  # fewer do not repay the quarter of a second in which Numba loads a first kernel
 
 
-def find_places(
-    X: Array, sources: Array, knots: Array, segments: Array, fences: Array, out: Array
-) -> None:
+def find_places(X: Array, sources: Array, knots: Array, segments: Array, out: Array) -> None:
     """Write each value of the columns `sources` as its segment plus its share of that segment.
 
-    `knots` are padded with infinity. A value beyond them is at the nearest. A gap, or a value
-    beyond its column's two `fences`, gets the place after all knots.
+    `knots` are padded with infinity. A value beyond them is at the nearest. A gap gets the place
+    after all knots.
     """
     if len(X) * len(sources) > _FEW_CELLS:
-        _find_places(X, sources, knots, segments, fences, out)
+        _find_places(X, sources, knots, segments, out)
         return
     each = np.arange(len(sources))
     cells = X[:, sources].astype(np.float64)
     inside = cells.clip(knots[:, 0], knots[each, segments])
     segment = (inside[:, :, None] > knots[:, 1:]).sum(axis=2)
     low, high = knots[each, segment], knots[each, segment + 1]
-    is_kept = (fences[:, 0] <= cells) & (cells <= fences[:, 1])
+    is_kept = ~np.isnan(cells)
     out[:, each] = np.where(is_kept, segment + (inside - low) / (high - low), knots.shape[1])
 
 
 @kernel
-def _find_places(
-    X: Array, sources: Array, knots: Array, segments: Array, fences: Array, out: Array
-) -> None:
+def _find_places(X: Array, sources: Array, knots: Array, segments: Array, out: Array) -> None:
     gap, most = knots.shape[1], 1
     for count in segments:
         most = count + 1 if count >= most else most
     for i in range(len(X)):
         for j in range(len(sources)):
             x = np.float64(X[i, np.uintp(sources[j])])
-            if not fences[j, 0] <= x <= fences[j, 1]:
+            if x != x:
                 out[i, j] = gap
                 continue
             below = 0

@@ -99,7 +99,7 @@ def cluster_study(
     scaled = settings.get("scale", scaling(data, scale, distance))
     count, choice = settings.get("n_clusters") if k is None else k, None
     if count is None and settings.get("height") is None:
-        choice = choose_k(data.tamed, distance=distance, scale=scaled, random_state=seed)  # type: ignore[arg-type]
+        choice = choose_k(data.coded, distance=distance, scale=scaled, random_state=seed)  # type: ignore[arg-type]
         count = choice.k
     starts = _MIXED_STARTS if data.schema.columns.levels.any() and not data.source.streams else None
     estimator = build(
@@ -113,7 +113,7 @@ def cluster_study(
     )
     assigned, counts = fit_and_assign(estimator, data)
     with noting([]):
-        stability = Stability.of(estimator, data.tamed, assigned, len(counts), seed)
+        stability = Stability.of(estimator, data.coded, assigned, len(counts), seed)
     return ClusterStudy(
         data=data,
         model=TableModel(data.schema, estimator, tuple(data.source.options.missing)),

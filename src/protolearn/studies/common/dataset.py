@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from ...columns.coded import Coded
+from ...columns.remarks import on_cells, on_left_out, on_unread
 from ...columns.schema import Schema
 from ...columns.table import Table
-from ...columns.usual import Usual
 from ...distances.scaler import Scaler
 from ...engine import Array
 from ...engine.chunks.rows import Rows
@@ -18,14 +18,6 @@ from ...fitting.table_model import Features, features_of
 from . import remarks
 from .sampling import Reading
 from .source import Source
-
-_SLIP = 3.0  # ranges outside the others' range; whatever lies there was left out of that range
-
-
-def slips_in(schema: Schema, X: Array) -> Array:
-    """Which cells lie far from all others of their column."""
-    low, high = np.array([(usual.low, usual.high) for usual in schema.usual]).T
-    return (low - _SLIP * (high - low) > X) | (high + _SLIP * (high - low) < X)
 
 
 @dataclass(frozen=True)
@@ -49,9 +41,10 @@ class Dataset:
         reading: Reading,
         roles: Sequence[str | None],
         rows: Array | None = None,
+        plain_only: bool = False,
     ) -> "Dataset":
         """`roles` are the columns with another job than being a feature. Of a sample, only `rows`
-        are kept, by default the random ones."""
+        are kept, by default the random ones. With `plain_only`, dates and texts are left out."""
         table, taken = reading.table, [*filter(None, roles)]
         of_rows = remarks.on_skipped_lines(table.notes)
         if reading.matrix is not None:
@@ -60,11 +53,11 @@ class Dataset:
         if source.sequence:
             schema = Schema.of_sequences(table, source.sequence)
         else:
-            schema = Schema.of(table, [*taken, *source.ignore], source.use)
+            schema = Schema.of(table, [*taken, *source.ignore], source.use, plain_only)
         X, unread = features_of(schema, table)
         if isinstance(X, Coded):
-            of_rows += remarks.on_slips(_slips(schema, table, X.array))
-        said = [*_on_columns(source, reading, schema, taken), *remarks.on_unread(unread), *of_rows]
+            of_rows += on_cells(table, X)
+        said = [*_on_columns(source, reading, schema, taken), *on_unread(unread), *of_rows]
         if reading.is_drawn is not None:
             kept = np.flatnonzero(reading.is_drawn if rows is None else rows)
             table, X = table.take(kept), X[kept]
@@ -78,14 +71,11 @@ class Dataset:
     def is_dense(self) -> bool:
         return isinstance(self.X, Coded)
 
-    @cached_property
-    def tamed(self) -> Coded:
-        """The coded rows of a table, with a gap for each slip."""
+    @property
+    def coded(self) -> Coded:
+        """`X`, of a table."""
         assert isinstance(self.X, Coded)
-        slips = slips_in(self.schema, self.X.array)
-        return (
-            Coded(np.where(slips, np.nan, self.X.array), self.X.columns) if slips.any() else self.X
-        )
+        return self.X
 
     @property
     def features(self) -> list[str]:
@@ -105,9 +95,9 @@ class Dataset:
     @cached_property
     def positions(self) -> Array | None:
         """Where the columns lie if they are a spectrum or series: many, and each like the next."""
-        if not self.is_dense or self.X.shape[1] < 20 or self.schema.columns.levels.any():
+        if not self.is_dense or self.X.shape[1] < 20 or not self.schema.columns.are_numbers:
             return None
-        X = self.tamed.array[:: len(self.table) // 500 + 1]
+        X = self.coded[:: len(self.table) // 500 + 1].expanded()
         Z = Scaler.of(Rows.of(X)).forward(X.copy())
         near, far = (
             np.median((Z[:, lag:] * Z[:, :-lag]).mean(axis=0)) for lag in (1, X.shape[1] // 3)
@@ -122,11 +112,6 @@ class Dataset:
         )
 
 
-def _slips(schema: Schema, table: Table, X: Array) -> Iterator[tuple[float, str, str, Usual]]:
-    for row, j in np.argwhere(slips_in(schema, X)):
-        yield X[row, j], schema.features[j].name, table.place(row), schema.usual[j]
-
-
 def _on_columns(
     source: Source, reading: Reading, schema: Schema, roles: list[str]
 ) -> Iterator[str]:
@@ -137,7 +122,6 @@ def _on_columns(
     if schema.is_sequence:
         known = (*schema.columns.names, schema.identifier, *roles)
         left_out = {name: remarks.ONLY_SEQUENCES for name in table.names if name not in known}
-    gaps = sum(map(reading.missing, schema.columns.names))
-    numbers = [table[feature.name] for feature in schema.features if feature.kind == "number"]
-    limited = [column.name for column in numbers if column.parsed.limits]
-    yield from remarks.on_columns(left_out, gaps, limited)
+    yield from on_left_out(left_out)
+    if gaps := sum(map(reading.missing, schema.columns.names)):
+        yield remarks.on_gaps(gaps)

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.special import stdtrit
 from sklearn.metrics import adjusted_rand_score
 
-from ...columns.coded import Feature
+from ...columns.category import Category
+from ...columns.number import Number
 from ...columns.roles import holds_classes
 from ...columns.table import Table
-from ...columns.usual import Usual
 from ...engine import Array
 from ...io.options import MOST_CLASSES
 from ...runtime.errors import InputError
@@ -29,7 +29,7 @@ class KnownLabel:
     def of(cls, table: Table, name: str) -> "KnownLabel":
         column = table[name]
         if table.kinds[column.name].name == "number" and not holds_classes(table, column):
-            target = Target(Feature(column.name), usual=Usual.of(table.numbers(column)))
+            target = Target(Number(column.name))
         else:
             classes = column.labels.drop_nulls().unique().sort()
             if not 0 < len(classes) <= MOST_CLASSES:
@@ -37,7 +37,7 @@ class KnownLabel:
                     f'Column "{name}" has {len(classes):,} values; labels have 1 to '
                     f"{MOST_CLASSES:,}."
                 )
-            target = Target(Feature(column.name, "category", tuple(classes)))
+            target = Target(Category(column.name, tuple(classes)))
         return cls(target, *target.known(target.read(table, column)))
 
     @property

@@ -12,8 +12,8 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from ...columns.coded import MOST_CATEGORIES
-from ...columns.column import Column
+from ...columns.column import MOST_CATEGORIES, Column
+from ...columns.rivals import with_spellings_settled
 from ...columns.table import Table
 from ...engine import Array
 from ...runtime.errors import InputError
@@ -112,6 +112,5 @@ def sampled(blocks: Iterator[Table], rng: np.random.Generator) -> Reading:
     is_drawn = lots <= np.sort(lots)[:most][-1]
     stays = is_witness | is_drawn
     gaps = Counter({name: watch.gaps for name, watch in watches.items()})
-    return Reading(
-        Table.joined(kept).take(np.flatnonzero(stays)), total, None, is_drawn[stays], gaps
-    )
+    sample = with_spellings_settled(Table.joined(kept).take(np.flatnonzero(stays)))
+    return Reading(sample, total, None, is_drawn[stays], gaps)

@@ -16,7 +16,7 @@ from ...engine.chunks.lazy import Lazy, RowFile
 from ...fitting.contracts import Streams, offers
 from ...runtime.errors import InputError
 from ...runtime.progress import counted
-from .dataset import Dataset, slips_in
+from .dataset import Dataset
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -63,7 +63,7 @@ def on_disk(data: Dataset, blocks: Iterable[Array], columns: Columns) -> Iterato
         with path.open("wb") as file:
             for block in counted(blocks, "Encoding"):
                 block.tofile(file)
-        rows = RowFile(str(path), (path.stat().st_size // (8 * len(columns)), len(columns)))
+        rows = RowFile(str(path), (path.stat().st_size // (8 * columns.width), columns.width))
         if not data.source.scheduler:
             yield Coded(Lazy.of(rows), columns)
             return
@@ -78,9 +78,7 @@ def on_disk(data: Dataset, blocks: Iterable[Array], columns: Columns) -> Iterato
         yield Coded(dask.array.from_array(rows, (step, -1), **options), columns)
 
 
-def tamed_blocks(data: Dataset) -> Iterator[tuple[Table, Array]]:
-    """All rows, a block at a time, and those rows coded, with a gap for each slip."""
+def coded_blocks(data: Dataset) -> Iterator[tuple[Table, Array]]:
+    """All rows, a block at a time, and those rows coded."""
     for block in data.source.keeping_text(*data.schema.text_columns).blocks():
-        X = data.schema.encode(block)[0].array
-        X[slips_in(data.schema, X)] = np.nan
-        yield block, X
+        yield block, data.schema.encode(block)[0].array

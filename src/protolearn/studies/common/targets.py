@@ -6,19 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from ...columns.coded import Feature
+from ...columns.category import Category
 from ...columns.column import Column
+from ...columns.distribution import Distribution
+from ...columns.feature import Feature
+from ...columns.number import Number
 from ...columns.roles import check_classes, holds_classes
 from ...columns.spelling import positions
 from ...columns.table import Table
-from ...columns.usual import Usual
 from ...engine import Array
 from ...fitting.decisions import positive_index
 from ...runtime.errors import InputError
 from ...runtime.wording import listed
 
 TASKS = ("classes", "number")
-_SLIP = 3.0  # ranges outside the others' range
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,6 @@ class Target:
 
     feature: Feature
     is_ordered: bool = False
-    usual: Usual | None = None  # of a number
 
     @classmethod
     def of(
@@ -39,20 +39,17 @@ class Target:
             raise InputError("--order is for classes, so it does not go with --task number.")
         order = order or (column.order if task != "number" else None)
         if task == "number" or not (task or order or holds_classes(table, column)):
-            usual = Usual.of(table.numbers(column))
-            if not usual.low < usual.high:
+            if len(set(Distribution.of(table.numbers(column)).extremes)) < 2:
                 raise InputError(
                     f'Column "{column.name}" does not vary, so there is nothing to learn.'
                 )
-            return cls(Feature(column.name), usual=usual)
+            return cls(Number(column.name))
         labels = column.labels.drop_nulls()
         classes = labels.unique().sort().to_list()
         check_classes(column.name, classes, len(labels))
         if order:
             classes = _in_order(classes, [str(label).strip() for label in order], not column.order)
-        return cls(
-            Feature(column.name, "category", tuple(classes)), bool(order) and len(classes) > 2
-        )
+        return cls(Category(column.name, tuple(classes)), bool(order) and len(classes) > 2)
 
     @property
     def name(self) -> str:
@@ -60,21 +57,15 @@ class Target:
 
     @property
     def classes(self) -> Array:
-        return np.array(self.feature.categories, str)
+        return np.array(self.feature.levels, str)
 
     @property
     def is_number(self) -> bool:
-        return not self.feature.categories
+        return not self.feature.levels
 
     def read(self, table: Table, column: Column) -> Array:
-        """Each row's value. A code for a gap is none, and neither is a slip."""
-        if not self.is_number:
-            return column.codes(self.feature.categories)[0]
-        values = table.numbers(column).copy()
-        if self.usual:
-            values[self.usual.coded_rows(values)] = np.nan
-            values[self.usual.is_outside(values, _SLIP)] = np.nan
-        return values
+        """Each row's value."""
+        return self.feature.read(table, column).cells
 
     def known(self, values: Array) -> tuple[Array, Array]:
         """The rows that have a value; and those values, as integers if they are classes."""
@@ -85,7 +76,7 @@ class Target:
         """`y` as an estimator is given it. An Enum keeps the classes' order, and is small."""
         if self.is_number:
             return y
-        names = list(self.feature.categories)
+        names = list(self.feature.levels)
         return pl.Series(names, dtype=pl.Enum(names)).gather(y)
 
 

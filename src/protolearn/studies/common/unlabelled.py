@@ -26,7 +26,7 @@ from .known_labels import KnownLabel
 from .models import noting
 from .results import Results, group_columns, label_columns, with_names
 from .source import Data, Source
-from .streaming import check_streams, on_disk, tamed_blocks
+from .streaming import check_streams, coded_blocks, on_disk
 from .study import Study
 
 SCALES: dict[str, bool | str] = {"even": "even", "standard": True, "none": False}
@@ -57,7 +57,7 @@ class Unlabelled(Study):
 
     @cached_property
     def profiles(self) -> Profiles:
-        return Profiles.of(self.data.tamed, self.groups, len(self.sizes))
+        return Profiles.of(self.data.coded, self.groups, len(self.sizes))
 
     @property
     def classes(self) -> KnownLabel | None:
@@ -67,7 +67,7 @@ class Unlabelled(Study):
     @cached_property
     def typical_rows(self) -> list[Array]:
         """For each group, the rows nearest to the mean of its rows, as the model scales them."""
-        table, model = self.data.tamed, self.model.estimator
+        table, model = self.data.coded, self.model.estimator
         step = len(table) * int(table.columns.edges[-1]) // _SEARCHED_CELLS + 1
         rows = np.arange(0, len(table), step)
         X = table[rows].expanded()
@@ -103,7 +103,7 @@ class Unlabelled(Study):
 
     def rows(self) -> Iterator[pl.DataFrame]:
         data, names = self.data, [own.target.name for own in self.known_labels]
-        blocks = tamed_blocks(data) if data.is_sample else [(data.table, data.tamed.array)]
+        blocks = coded_blocks(data) if data.is_sample else [(data.table, data.coded.array)]
         for table, X in blocks:
             if len(table):
                 found = self._results(Coded(X, data.schema.columns))
@@ -124,7 +124,7 @@ def prepared(
     named = [n for n in table.names if named_like_labels(n) and n not in spoken_for]
     named = [name for name in named if not table.kinds[name].reason][-1:]
     names = list(dict.fromkeys(table[name].name for name in given)) or named
-    data = Dataset.of(source, reading, names)
+    data = Dataset.of(source, reading, names, plain_only=True)
     if data.is_sample:
         data.remarks.append(remarks.on_drawn_sample(len(data.table), data.total))
     if names:
@@ -147,9 +147,9 @@ def fit_and_assign(estimator: BaseEstimator, data: Dataset) -> tuple[Array, Arra
     check_streams(estimator, data)
     with noting(data.remarks):
         if not data.source.streams:
-            assigned = everyone = estimator.fit(data.tamed).labels_
+            assigned = everyone = estimator.fit(data.coded).labels_
         else:
-            with on_disk(data, (X for _, X in tamed_blocks(data)), data.schema.columns) as rows:
+            with on_disk(data, (X for _, X in coded_blocks(data)), data.schema.columns) as rows:
                 everyone = estimator.fit(rows).pop_labels()
-            assigned = estimator.predict(data.tamed)
+            assigned = estimator.predict(data.coded)
     return assigned, np.bincount(everyone, minlength=len(estimator.prototypes_))

@@ -8,8 +8,10 @@ import polars as pl
 from scipy import sparse
 from sklearn.base import BaseEstimator, is_classifier, is_regressor
 
-from ...columns.coded import Coded, Feature
+from ...columns.category import Category
+from ...columns.coded import Coded
 from ...columns.column import Column, value_numbers
+from ...columns.number import Number
 from ...columns.roles import choose_target
 from ...columns.shifts import Shift, shifts_of
 from ...columns.table import Table
@@ -100,7 +102,7 @@ class Outside:
     def _target(self, model: TableModel) -> Target:
         """The model's, with any classes that only this table has."""
         if is_regressor(model.estimator):
-            return Target(Feature(self.column.name))
+            return Target(Number(self.column.name))
         known = [str(label) for label in model.estimator.classes_]
         unknown = self.column.codes(known)[1]
         new = sorted(set(self.column.labels.drop_nulls().unique()) & set(unknown))
@@ -110,9 +112,7 @@ class Outside:
             )
         if new:
             self.remarks.append(on_new_classes(new))
-        return Target(
-            Feature(self.column.name, "category", (*known, *new)), model.is_ordered and not new
-        )
+        return Target(Category(self.column.name, (*known, *new)), model.is_ordered and not new)
 
     def evaluated(
         self,
@@ -188,7 +188,7 @@ def evaluate_study(
         model, source, target or (model.target.name if model.target else None), by
     )
     classes = tuple(map(str, classes_of(estimator)))
-    own = Target(Feature(outside.column.name, "category", classes))
+    own = Target(Category(outside.column.name, classes))
     named = positive_label(estimator) if positive is None else positive
     sought = positive_of(own, own.known(own.read(outside.table, outside.column))[1], named)
     return outside.evaluated(model, sought, force)

@@ -26,7 +26,7 @@ from ..evaluate.evaluation import Evaluation, Outside
 from ..predict.prediction import Asked, predictions
 from .alternatives import Alternatives, FewColumns, Leak
 from .options import Costs, ModelOptions
-from .plan import Plan, features_for
+from .plan import Plan
 from .roles import Roles, find_roles, on_roles
 from .validation import held_rows
 
@@ -111,7 +111,7 @@ class FitStudy(Study):
                 self.model, data.source, [], Asked(force=True, labels=[target.name])
             )
             return
-        model, X = self.model.estimator, features_for(self.model.estimator, data)
+        model, X = self.model.estimator, data.X
         answers = Answers.of(model, X, target.classes, self.model.coverage)
         columns = answer_columns(
             model, X, answers.overruled(held.rows, held.answers), target.classes

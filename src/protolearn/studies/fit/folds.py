@@ -1,7 +1,6 @@
 """Which rows are held out from which: at random, or later from earlier."""
 
 import re
-from typing import NamedTuple
 
 import numpy as np
 from dateutil.parser import parse
@@ -9,15 +8,10 @@ from dateutil.parser import parse
 from ...columns.column import Column
 from ...columns.table import Table
 from ...engine import Array
-from ...fitting.splits import assign_folds
+from ...fitting.splits import Split, assign_folds
 from ...runtime.errors import InputError
 
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.])(\d\d?)[-/.]\d\d")
-
-
-class Split(NamedTuple):
-    training: Array
-    held: Array
 
 
 def random_splits(y: Array, groups: Array, count: int, seed: int) -> list[Split]:

@@ -3,9 +3,9 @@
 import numpy as np
 from sklearn.metrics import r2_score
 
+from ...cluster.splitting import Split
 from ...columns.coded import Coded
 from ...engine import Array
-from .folds import Split
 from .subjects import unlikeness
 
 _NEARLY_PERFECT = 0.975  # the balanced accuracy, or R², of one column alone on held-out rows

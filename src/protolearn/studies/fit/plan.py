@@ -7,27 +7,22 @@ import numpy as np
 import polars as pl
 from sklearn.base import BaseEstimator
 
-from ...auto.base import DefaultModel
+from ...cluster.splitting import Split
 from ...columns.coded import Coded
 from ...columns.column import value_numbers
 from ...engine import Array
 from ...fitting.splits import copies, linked
-from ...fitting.table_model import Features, TableModel
+from ...fitting.table_model import TableModel
 from ..common import remarks
 from ..common.answers import USUAL_COVERAGE, Answers, Assessment
 from ..common.dataset import Dataset
 from ..common.models import noting
-from ..common.streaming import on_disk, tamed_blocks
+from ..common.streaming import coded_blocks, on_disk
 from ..common.targets import positive_of
-from .folds import Split, random_splits, splits_in_time, times_of
+from .folds import random_splits, splits_in_time, times_of
 from .options import ModelOptions, recipe_of
 from .roles import Roles
 from .validation import Labelled, Recipe, Validation, held_rows, validate
-
-
-def features_for(estimator: BaseEstimator, data: Dataset) -> Features:
-    """The default models set slips aside by themselves; the others get gaps for them."""
-    return data.tamed if data.is_dense and not isinstance(estimator, DefaultModel) else data.X
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,9 +46,7 @@ class Plan:
         positive = positive_of(roles.target, y, options.settings.get("positive", options.positive))
         recipe = recipe_of(options, data, roles.target, positive)
         subjects = value_numbers(table[roles.group]) if roles.group else None
-        rows = Labelled(
-            features_for(recipe.estimator, data), np.zeros(len(table)), subjects, table.weights
-        )
+        rows = Labelled(data.X, np.zeros(len(table)), subjects, table.weights)
         rows = replace(rows.take(labelled) if len(y) < len(table) else rows, y=y)
 
         records = copies(rows.X.array if isinstance(rows.X, Coded) else rows.X, y)
@@ -121,9 +114,6 @@ def _remarks(
     table, target = data.table, roles.target
     if data.is_sample:
         yield remarks.on_validated_sample(len(table), data.total)
-    if target.is_number:
-        is_wild = np.isnan(roles.values(table)) & ~np.isnan(table[target.name].numbers)
-        yield from remarks.on_wild_targets(table, target.name, np.flatnonzero(is_wild).tolist())
     if lacking := len(table) - len(y):
         yield remarks.on_unlabelled_rows(lacking, data.is_sample)
     if repeats := len(records) - len(np.unique(records)):
@@ -141,7 +131,7 @@ def fit_on_all(recipe: Recipe, data: Dataset, roles: Roles) -> tuple[BaseEstimat
     values, subjects = [], []
 
     def labelled() -> Iterator[Array]:
-        for block, X in tamed_blocks(data):
+        for block, X in coded_blocks(data):
             rows, y = roles.target.known(roles.values(block))
             values.append(y)
             if roles.group:

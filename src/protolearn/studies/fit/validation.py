@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import has_fit_parameter
 
+from ...cluster.splitting import Split
 from ...engine import Array
 from ...engine.chunks.journal import LEAST_ROWS
 from ...engine.chunks.threads import in_order
@@ -15,7 +16,6 @@ from ...fitting.table_model import Features
 from ...runtime.progress import track
 from ..common.answers import Answers
 from ..common.targets import Target
-from .folds import Split
 
 
 @dataclass(frozen=True)

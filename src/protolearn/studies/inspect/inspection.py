@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 
 from ...columns.column import Column
+from ...columns.distribution import Distribution
+from ...columns.kinds import NO_WORDS, feature_of
 from ...columns.roles import choose_target, holds_classes
-from ...columns.usual import Usual
+from ...columns.table import Table
 from ...runtime.errors import InputError
 from ...runtime.wording import listed
 from ..common.sampling import Reading
@@ -62,13 +64,22 @@ def _described(
         values = f"left out: {kind.reason}"
     else:
         try:
-            numbers = table.numbers(column)
-            usual = Usual.of(numbers)
-            values = f"{usual.low:.6g} to {usual.high:.6g} {column.parsed.unit or ''}".strip()
-            missing += len(usual.coded_rows(numbers))
-            if (wild := np.unique(numbers[usual.is_outside(numbers)])).size:
-                values += f"; taken as empty: {', '.join(f'{value:.10g}' for value in wild[:5])}"
+            values = _range_of(table, column)
         except InputError as error:
-            values = "not all are numbers"
+            values = "not all can be read"
             remarks.append(str(error))
     return {"name": column.name, "kind": name, "missing": missing, "values": values}
+
+
+def _range_of(table: Table, column: Column) -> str:
+    feature = feature_of(table, column)
+    if not feature.is_ordered:
+        return listed(feature.share_names).replace('"', "") or f"left out: {NO_WORDS}"
+    cells = feature.read(table, column).cells
+    seen = Distribution.of(cells)
+    if np.isnan(seen.low):
+        return ""
+    values = f"{feature.shown(seen.low)} to {feature.shown(seen.high)} {column.parsed.unit or ''}"
+    if (odd := np.unique(cells[seen.is_outside(cells)])).size:
+        return f"{values.strip()}; apart from those: {', '.join(map(feature.shown, odd[:5]))}"
+    return values.strip()

@@ -93,7 +93,7 @@ def map_study(
     estimator = build(
         method, MAPS, settings, random_state=seed, scale=scaling(data, scale, distance)
     )
-    (assigned, counts), X, choice = fit_and_assign(estimator, data), data.tamed, None
+    (assigned, counts), X, choice = fit_and_assign(estimator, data), data.coded, None
     if regions is None:
         choice = choose_k(
             X, _MOST_REGIONS, distance=distance, scale=estimator.scale, random_state=seed

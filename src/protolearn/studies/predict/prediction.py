@@ -10,11 +10,13 @@ import polars as pl
 from sklearn.base import BaseEstimator, is_classifier, is_regressor
 from sklearn.utils import get_tags
 
-from ...columns.coded import Coded, Feature
+from ...columns.coded import Coded
+from ...columns.distribution import Distribution
+from ...columns.feature import Feature, Sequences
+from ...columns.remarks import on_unread
 from ...columns.schema import Schema, Unread
 from ...columns.shifts import far_cells, unlike_training
 from ...columns.table import Table
-from ...columns.usual import Usual
 from ...fitting.contracts import (
     Reach,
     classes_of,
@@ -25,7 +27,7 @@ from ...fitting.table_model import Features, TableModel, features_of
 from ...io.svmlight import read_svmlight
 from ...runtime.errors import InputError
 from ..common.answers import Answers
-from ..common.remarks import on_skipped_lines, on_unread
+from ..common.remarks import on_skipped_lines
 from ..common.results import Results, answer_columns, group_columns, label_columns, with_names
 from ..common.source import Source
 from ..common.streaming import connected
@@ -36,6 +38,8 @@ if TYPE_CHECKING:
 
 
 _IN_FLIGHT = 16  # blocks, at most, that wait on a Dask cluster
+
+_FIRST_LINES = 100  # a block that starts within these is the first, after a title and a header
 
 
 @dataclass(frozen=True)
@@ -49,15 +53,16 @@ class Asked:
     labels: Sequence[str] = ()  # columns to copy, as "label" if there is one
 
 
-def _usual_of(model: BaseEstimator) -> tuple[Usual, ...]:
-    """What a default model that was saved from Python knows of its training values."""
-    if not hasattr(model, "grid_"):
-        return ()
-    grid = model.grid_
-    usual = [Usual(0.5 if j in grid.factors else 0.0) for j in range(len(model.columns_))]
-    for j, knots in zip(grid.numbers, grid.knots):
-        usual[j] = replace(Usual.of(knots[np.isfinite(knots)]), gaps=usual[j].gaps, shares=())
-    return tuple(usual)
+def _with_ranges(model: BaseEstimator) -> list[Feature]:
+    """The model's columns. A default model that was fitted on a matrix knows their ranges too."""
+    features = list(columns_in(model).features)
+    grid = getattr(model, "grid_", None)
+    for j, knots in zip(grid.numbers, grid.knots) if grid else ():
+        if j < len(features) and features[j].seen is None:
+            seen = Distribution.of(knots[np.isfinite(knots)])
+            gaps = 0.5 if j in grid.factors else 0.0
+            features[j] = replace(features[j], seen=replace(seen, gaps=gaps, shares=(), apart=()))
+    return features
 
 
 def as_table_model(model: TableModel | BaseEstimator, source: Source) -> TableModel:
@@ -70,7 +75,7 @@ def as_table_model(model: TableModel | BaseEstimator, source: Source) -> TableMo
             f"This {type(model).__name__} does not predict from a table; use it from Python."
         )
     if source.sequence:
-        feature = Feature(source.sequence, "sequence")
+        feature = Sequences(source.sequence)
         return TableModel(Schema((feature,), {}, None, (source.sequence,)), model)
     if not hasattr(model, "n_features_in_"):
         raise InputError(
@@ -78,7 +83,7 @@ def as_table_model(model: TableModel | BaseEstimator, source: Source) -> TableMo
         )
     if source.is_sparse:
         return TableModel(Schema((), {}, None, (), model.n_features_in_), model)
-    features = columns_in(model).features
+    features = _with_ranges(model)
     names = everyone = [feature.name for feature in features]
     if not hasattr(model, "feature_names_in_"):
         first = next(source.blocks())
@@ -90,8 +95,8 @@ def as_table_model(model: TableModel | BaseEstimator, source: Source) -> TableMo
                 f"columns in their order, not {len(names)}. Drop the others with --ignore."
             )
     named = tuple(replace(feature, name=name) for feature, name in zip(features, names))
-    spare = tuple(feature.name for feature in named if feature.kind == "unused")
-    schema = Schema(named, {}, None, tuple(everyone), usual=_usual_of(model), spare=spare)
+    spare = tuple(feature.name for feature in named if not feature.is_read)
+    schema = Schema(named, {}, None, tuple(everyone), spare=spare)
     found = TableModel(schema, model)
     return found.holding(model) if hasattr(model, "feature_names_in_") else found
 
@@ -131,8 +136,11 @@ def check_alike(
         return
     troubles = unlike_training(model.schema, table, X.array, model.column_weights)
     if troubles and not force:
-        raise InputError(f"{' '.join(troubles[:5])} Mend the table, or pass --force to go on.")
-    remarks += troubles[:5]
+        where = f"From {table.place(0)} on: " if table.lines[0] > _FIRST_LINES else ""
+        raise InputError(
+            f"{where}{' '.join(troubles[:5])} Mend the table, or pass --force to go on."
+        )
+    remarks += [trouble for trouble in troubles[:5] if trouble not in remarks]
 
 
 def results(model: TableModel, X: Features, asked: Asked) -> Results:
@@ -158,7 +166,7 @@ def results(model: TableModel, X: Features, asked: Asked) -> Results:
         found["prediction"] = np.where(is_unsure, "unsure", np.asarray(found["prediction"], str))
     if asked.explain:
         found["reasons"] = reasons(estimator, X)
-    if model.schema.usual:
+    if any(feature.seen for feature in model.schema.features):
         found["note"] = pl.Series(list(map(notes.get, range(X.shape[0]))), dtype=pl.String)
     return found
 
@@ -173,9 +181,8 @@ def predictions(
     known = as_table_model(model, source)
 
     def blocks() -> Iterator[tuple[Table, Features]]:
-        for number, (table, X) in enumerate(encoded(known, source, remarks)):
-            if not number:
-                check_alike(known, table, X, asked.force, remarks)
+        for table, X in encoded(known, source, remarks):
+            check_alike(known, table, X, asked.force, remarks)
             yield table, X
 
     def frame(table: Table, found: Results) -> pl.DataFrame:

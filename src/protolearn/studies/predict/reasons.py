@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from sklearn.base import BaseEstimator
 
-from ...columns.coded import Coded, Feature
+from ...columns.coded import Coded
 from ...fitting.contracts import Explains, offers
 from ...fitting.table_model import Features
 from ...runtime.errors import InputError
@@ -12,13 +12,6 @@ from ...runtime.wording import short
 
 _REASONS = 3
 _WORTH_NAMING = 0.05  # of the largest share
-
-
-def _cell(feature: Feature, code: float) -> str:
-    if np.isnan(code):
-        return f"{feature.name} is empty"
-    value = feature.categories[int(code)] if feature.categories else f"{code:.10g}"
-    return f"{feature.name} = {value}"
 
 
 def reasons(model: BaseEstimator, X: Features) -> pl.Series:
@@ -33,5 +26,5 @@ def reasons(model: BaseEstimator, X: Features) -> pl.Series:
     for row, own, columns in zip(X.array, shares, leading):
         named = [j for j in columns if abs(own[j]) > _WORTH_NAMING * abs(own[columns[0]])]
         signed = {j: ("+" if own[j] > 0 else "") + short(float(f"{own[j]:.3g}")) for j in named}
-        lines.append("; ".join(f"{_cell(features[j], row[j])} ({signed[j]})" for j in named))
+        lines.append("; ".join(f"{X.columns.shown(row, j)} ({signed[j]})" for j in named))
     return pl.Series(lines, dtype=pl.String)

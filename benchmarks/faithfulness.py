@@ -1,0 +1,85 @@
+"""Whether what a default model shows is true to it: its prototypes, reasons and privacy."""
+
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+
+from .everyday import Table, ours, tables
+
+EXPLAINED = 30  # rows
+ORDERS = 150  # for each, beside as many real background rows
+SHIFTED = 8  # rows, one at a time
+
+
+def typical(table: Table, model: BaseEstimator) -> tuple[float, float]:
+    """The shares of the prototypes that lie among their rows, and that serve themselves."""
+    cases, numbers = model.prototype_table(), table.X.select_dtypes("number")
+    labels = getattr(model, "prototype_labels_", np.zeros(len(cases)))
+
+    def nearest(X: pd.DataFrame, classes: NDArray) -> NDArray:
+        nearness = model.biases_ - model.prototype_distances(X)
+        return np.where(labels == classes[:, None], nearness, -np.inf).argmax(axis=1)
+
+    own = nearest(table.X, table.y if table.has_classes else np.zeros(len(table.y)))
+    apart = [
+        (cases[numbers.columns] - numbers.groupby(own).agg(centre)).abs() / numbers.std()
+        for centre in ("mean", "median")
+    ]
+    is_typical = ~(np.fmin(*apart) > 0.25).any(axis=1)
+    return is_typical.mean(), (nearest(cases[table.X.columns], labels) == cases.index).mean()
+
+
+def cosines(table: Table, model: BaseEstimator, rng: np.random.Generator) -> NDArray:
+    """Between `explain` and Shapley values that are sampled with real rows as the background."""
+    X, width = table.X, table.X.shape[1]
+    rows = rng.choice(len(X), EXPLAINED, replace=False)
+    why, found = model.explain(X.iloc[rows]), []
+    for at, row in enumerate(rows):
+        ranks = rng.permuted(np.tile(np.arange(width), (ORDERS, 1)), axis=1)
+        others = np.tile(rng.integers(len(X), size=ORDERS), 2)[:, None, None]
+        ranks = np.vstack([ranks, width - 1 - ranks])
+        source = np.where(ranks[:, None] < np.arange(width + 1)[:, None], row, others)
+        cells = source.reshape(-1, width).T
+        mixed = pd.DataFrame({name: X[name].array.take(own) for name, own in zip(X, cells)})
+        if table.has_classes:
+            pair = model.prototype_labels_[[why.nearest[at], why.runner_up[at]]]
+            logs = np.log(model.predict_proba(mixed).clip(1e-300))
+            answers = logs[:, np.searchsorted(model.classes_, pair)] @ [1, -1]
+        else:
+            answers = model.predict(mixed)
+        steps = np.diff(answers.reshape(len(ranks), -1))
+        sampled, shares = np.take_along_axis(steps, ranks, axis=1).mean(axis=0), why.shares[at]
+        found.append(sampled @ shares / np.linalg.norm(sampled) / np.linalg.norm(shares))
+    return np.array(found)
+
+
+def given_back(table: Table, model: BaseEstimator, rng: np.random.Generator) -> float:
+    """The median share of a shift in one row's target by which its prediction moves."""
+    moved, shift = [], 2 * table.y.std()
+    for row in rng.choice(len(table.y), SHIFTED, replace=False):
+        other = ours(table).fit(table.X, table.y + shift * (np.arange(len(table.y)) == row))
+        one = table.X.iloc[[row]]
+        moved.append((other.predict(one) - model.predict(one))[0] / shift)
+    return float(np.median(moved))
+
+
+def faithfulness(data: Path) -> None:
+    warnings.simplefilter("ignore")
+    print("table prototypes landmarks typical served cosine lowest-tenth seconds given-back")
+    for table in tables(data):
+        model, rng = ours(table).fit(table.X, table.y), np.random.default_rng(0)
+        agreement, start = cosines(table, model, rng), time.perf_counter()
+        model.explain(table.X.sample(1000, replace=True, random_state=0))
+        seconds = time.perf_counter() - start
+        figures = *typical(table, model), *np.quantile(agreement, [0.5, 0.1]), seconds
+        back = "" if table.has_classes else f"{given_back(table, model, rng):.2f}"
+        sizes = model.chosen_.n_prototypes, model.chosen_.n_landmarks
+        print(table.name, *sizes, *(f"{figure:.2f}" for figure in figures), back, flush=True)
+
+
+BENCHMARKS = [faithfulness]

@@ -1,0 +1,187 @@
+"""What each column does to a model's answers: over all rows, and in each one.
+
+Both exchange a column's cells for those of other rows. For a single row, those others are a
+*background* of made-up rows, and the result is its interventional Shapley values (Lundberg and
+Lee, 2017), estimated over orders of the columns that are each also taken in reverse.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from scipy.special import log_softmax, ndtri
+from scipy.stats import rankdata
+
+from ..engine import Array
+from ..engine.chunks.rows import Rows
+from ..runtime.privacy import FEWEST_ROWS
+from .binning import SEGMENTS
+from .predictor import Predictor, softmax
+from .terms import Design, Scales
+
+_BACKGROUND = 48  # rows
+_EXCHANGES = 2000  # of each column, for its relevance; a small table's rows are used several times
+_FEWEST_EXCHANGES = 300
+_BUDGET = 2**23  # terms, that the exchanges of all columns may have
+_IN_CACHE = 2**17  # sums that are worked on at a time
+_MOST_ORDERED = 128  # columns; beyond these, an additive model's link stretches all shares alike
+
+# From (outputs, ..., rows) to the (..., rows) that is to be explained, for some of the rows.
+Answer = Callable[[Array, slice], Array]
+
+
+def _grouped(terms: Array, groups: Array) -> Array:
+    """The `terms` of the inputs, added up for each of their `groups`, ascending."""
+    order = np.argsort(groups, kind="stable")
+    starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
+    return terms[order] if len(starts) == len(groups) else np.add.reduceat(terms[order], starts)
+
+
+def exchange_effects(
+    predictor: Predictor, design: Design, weight: Array, groups: Array, as_loss: bool = False
+) -> Array:
+    """For each of the `groups` of inputs, ascending: the variance that it causes in the number, or
+    in the log odds of the likeliest class. With `as_loss`, for classes it is the log loss that the
+    model expects if its cells were dealt to the wrong rows."""
+    size, rng = max(len(groups), 1) * sum(predictor.sizes), np.random.default_rng(0)
+    count = int(np.clip(_BUDGET // size, _FEWEST_EXCHANGES, _EXCHANGES))
+    rows = np.searchsorted(weight.cumsum(), (np.arange(count) + 0.5) * weight.sum() / count)
+    pairs, total = np.array([rows, rng.permutation(rows)]), np.zeros(len(np.unique(groups)))
+    for own, other in np.array_split(pairs, count * size // _BUDGET + 1, axis=1):
+        these = design.take(own)
+        changes = _grouped(predictor.terms(design.take(other)) - predictor.terms(these), groups)
+        sums = predictor.sums(these)
+        before = predictor.finished(sums)
+        for some in np.array_split(np.arange(len(total)), changes.size // _IN_CACHE + 1):
+            moved = (sums[:, None] + changes[some].swapaxes(0, 1)).reshape(len(sums), -1)
+            after = predictor.finished(moved).reshape(len(before), len(some), len(own))
+            total[some] += _distance(before[:, None], after, as_loss).sum(axis=1)
+    return total / count
+
+
+def _distance(before: Array, after: Array, as_loss: bool) -> Array:
+    if len(before) == 1:
+        return (after[0] - before[0]) ** 2 / 2
+    if as_loss:
+        logs = log_softmax(before, axis=0)
+        return (np.exp(logs) * (logs - log_softmax(after, axis=0))).sum(axis=0).clip(0)
+    is_first = np.arange(len(before))[:, None, None] == before.argmax(axis=0)
+    contrast = is_first - softmax(np.where(is_first, -np.inf, before), axis=0)
+    return (contrast * (after - before)).sum(axis=0) ** 2 / 2
+
+
+def influence_of(predictor: Predictor, rows: Rows) -> Array:
+    """For each scale and factor, the variance that it causes in what the model answers."""
+    some = rows.sample(_EXCHANGES)
+    design = predictor.scales.design(some.chunk().X)
+    each = np.arange(design.places.shape[1])
+    return exchange_effects(predictor, design, np.asarray(some.weight), each)
+
+
+def background_of(design: Design, weight: Array, scales: Scales) -> Design:
+    """Made-up rows. Each input takes the means of equal slices of its training values, of at least
+    five rows each. They are paired up at random, but about as the inputs go together (Iman and
+    Conover, 1982)."""
+    rng, count = np.random.default_rng(0), design.z.shape[1]
+    slices = int(np.clip(len(weight) // FEWEST_ROWS, 1, _BACKGROUND))
+    each = min(-(-len(weight) // slices), 100)
+    marks = (np.arange(slices * each) + 0.5) * weight.sum() / (slices * each)
+    design = design.take(np.searchsorted(weight.cumsum(), marks))
+    order = np.argsort(design.places, axis=0, kind="stable")
+    ordered = np.take_along_axis(design.places, order, axis=0).reshape(slices, each, -1)
+    places, z = ordered[:, each // 2].copy(), np.take_along_axis(design.z, order[:, :count], axis=0)
+    is_whole = (ordered[:, :, :count] <= SEGMENTS).all(axis=1)
+    places[:, :count] = np.where(is_whole, ordered[:, :, :count].mean(axis=1), places[:, :count])
+    ranks = rankdata(design.places, axis=0)
+    mixtures = rng.standard_normal((_BACKGROUND, len(ranks))) @ (ranks - ranks.mean(axis=0))
+    dealt = mixtures.argsort(axis=0, kind="stable").argsort(axis=0) * slices // _BACKGROUND
+    z = np.take_along_axis(z.reshape(slices, each, count).mean(axis=1), dealt[:, :count], axis=0)
+    places = np.take_along_axis(places, dealt, axis=0)
+    return Design(z, places[:, count:].astype(np.intp) + scales.grid.edges[:-1], places)
+
+
+def background_from(scales: Scales) -> Design:
+    """For a model that kept none: from its knots and its levels' shares, each input by itself."""
+    grid, rng, count = scales.grid, np.random.default_rng(0), 20 * _BACKGROUND
+    shares, X = (np.arange(count) + 0.5) / count, np.zeros((count, grid.sources.max(initial=0) + 1))
+    for column, (start, stop) in zip(grid.factors, pairwise(grid.edges)):
+        level = np.searchsorted(scales.frequencies[start:stop].cumsum(), rng.permutation(shares))
+        X[:, column] = np.where(level >= stop - start - 1, np.nan, level)
+    for j, column in enumerate(grid.numbers):
+        knots, z = scales.curve(j)
+        X[:, column] += np.interp(ndtri(rng.permutation(shares)), z, knots)
+    return background_of(scales.design(X), np.ones(count), scales)
+
+
+def orders_of(columns: int) -> Array:
+    """(2 x background rows, columns): an order for each background row, and then their reverses."""
+    orders = np.random.default_rng(0).permuted(
+        np.tile(np.arange(columns), (_BACKGROUND, 1)), axis=1
+    )
+    return np.vstack([orders, orders[:, ::-1]])
+
+
+@dataclass(frozen=True)
+class Shapley:
+    """Splits answers over the columns; `groups` has the column of each scale and factor."""
+
+    predictor: Predictor
+    background: Design
+    groups: Array
+    columns: int
+    is_linear: bool  # whether the answer is linear in the outputs
+
+    @property
+    def is_direct(self) -> bool:
+        """Whether a column's share is simply its term, less the background's mean."""
+        is_wide = len(np.unique(self.groups)) > _MOST_ORDERED
+        return self.predictor.is_additive and (self.is_linear or is_wide)
+
+    def __call__(self, design: Design, answer: Answer) -> tuple[Array, Array]:
+        """Each row's mean answer over the background; and (rows, columns) shares, which sum to its
+        own answer less that."""
+        predictor, used, rows = self.predictor, np.unique(self.groups), len(design.z)
+        sums = predictor.sums(self.background)
+        theirs = _grouped(predictor.terms(self.background), self.groups)
+        everyone, outputs = slice(None), predictor.finished(sums)
+        base = answer(np.broadcast_to(outputs[:, :, None], (*outputs.shape, rows)), everyone)
+        base, shares = base.mean(axis=0), np.zeros((rows, self.columns))
+        paths = len(used) if self.is_direct else 2 * _BACKGROUND
+        step = max(_IN_CACHE // (len(sums) * max(paths, 1)), 4)
+        for start in range(0, rows if len(used) else 0, step):
+            part = slice(start, start + step)
+            own = _grouped(predictor.terms(design.take(part)), self.groups)
+            split = self._direct if self.is_direct else self._along_orders
+            shares[part, used] = split(sums, theirs, own, lambda o, part=part: answer(o, part)).T
+        # What rounding or a link has left over is shared out by size.
+        rest = answer(predictor.outputs(design).T, everyone) - base - shares.sum(axis=1)
+        sizes = np.abs(shares)
+        return base, shares + sizes * (rest / (sizes.sum(axis=1) + 1e-300))[:, None]
+
+    def _answers(self, sums: Array, answer: Callable[[Array], Array]) -> Array:
+        outputs = self.predictor.finished(sums.reshape(len(sums), -1))
+        return answer(outputs.reshape(-1, *sums.shape[1:]))
+
+    def _direct(
+        self, sums: Array, theirs: Array, own: Array, answer: Callable[[Array], Array]
+    ) -> Array:
+        mean = np.broadcast_to(sums.mean(axis=1)[:, None, None], (len(sums), 1, own.shape[2]))
+        changes = (own - theirs.mean(axis=2, keepdims=True)).swapaxes(0, 1)
+        return self._answers(mean + changes, answer) - self._answers(mean, answer)
+
+    def _along_orders(
+        self, sums: Array, theirs: Array, own: Array, answer: Callable[[Array], Array]
+    ) -> Array:
+        orders, rows = orders_of(len(own)), own.shape[2]
+        paths = np.arange(len(orders))
+        starts = paths % _BACKGROUND
+        own, theirs = (np.ascontiguousarray(a.swapaxes(0, 1), np.float32) for a in (own, theirs))
+        running = np.repeat(sums[:, starts, None], rows, axis=2).astype(np.float32)
+        shares, before = np.empty((own.shape[1], len(paths), rows)), self._answers(running, answer)
+        for columns in orders.T:
+            running += own.take(columns, axis=1)
+            running -= theirs[:, columns, starts][:, :, None]
+            after = self._answers(running, answer)
+            shares[columns, paths], before = after - before, after
+        return shares.mean(axis=1)

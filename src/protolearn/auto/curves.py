@@ -1,0 +1,77 @@
+"""Choosing how a curve, such as a spectrum, is prepared before a model learns from it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..columns.coded import Columns
+from ..columns.curves import curves_in
+from ..columns.steps import Derived
+from ..engine import Array
+from ..engine.chunks.rows import Rows
+from ..fitting.splits import Split, folds_of
+from ..targets.links import Link
+from .training import wanted_of
+
+_MEASURED = 2000  # rows
+_FOLDS = 5
+_PENALTIES = np.geomspace(1e-7, 10, 17)  # on standardised channels, for each row
+_WORTH_PREPARING = 0.1  # the share by which the error must fall
+
+
+def _errors(X: Array, wanted: Array, weight: Array, splits: list[Split]) -> Array:
+    """Each row's held-out squared error under a ridge regression with its best penalty."""
+    errors = np.zeros((len(_PENALTIES), len(X)))
+    X = np.nan_to_num((X - np.nanmean(X, axis=0)) / (np.nanstd(X, axis=0) + 1e-300))
+    if X.shape[1] > len(X):  # the rows span no more than this
+        sizes, axes = np.linalg.eigh(X @ X.T)
+        X = axes * np.sqrt(sizes.clip(0))
+    for rest, held in splits:
+        centre, level = X[rest].mean(axis=0), wanted[rest].mean(axis=0)
+        sizes, axes = np.linalg.eigh((X[rest] - centre).T @ (X[rest] - centre))
+        along, new = (
+            axes.T @ (X[rest] - centre).T @ (wanted[rest] - level),
+            (X[held] - centre) @ axes,
+        )
+        for own, penalty in zip(errors, _PENALTIES * len(rest)):
+            predicted = level + new / (sizes.clip(0) + penalty) @ along
+            own[held] = ((predicted - wanted[held]) ** 2).sum(axis=1)
+    return errors[(errors @ weight).argmin()] * weight
+
+
+def _bent_errors(X: Array, wanted: Array, weight: Array, splits: list[Split]) -> Array:
+    """The same with the squares and products of the leading principal components, since what a
+    curve tells is seldom linear."""
+    Z = np.nan_to_num(X - np.nanmean(X, axis=0))
+    leading = np.linalg.svd(Z, full_matrices=False)[0][:, :_BENT]
+    first, second = np.triu_indices(leading.shape[1])
+    return _errors(np.hstack([X, leading[:, first] * leading[:, second]]), wanted, weight, splits)
+
+
+_BENT = 4
+
+
+def preparations(
+    rows: Rows, columns: Columns, directions: Array, links: Sequence[Link]
+) -> list[tuple[int, Derived]]:
+    """For each curve among the columns, the preparation under which a ridge regression predicts
+    held-out rows best; none, if the curve as measured does about as well."""
+    found = []
+    for curve in curves_in(columns, rows.X):
+        if directions[curve.cells].any():
+            continue
+        some = rows.sample(_MEASURED)
+        wanted, splits = wanted_of(some, links[:1]), folds_of(some, _FOLDS)
+        if not splits:
+            continue
+        weight, X = np.asarray(some.weight), some.chunk().X
+        raw = _bent_errors(X[:, curve.cells], wanted, weight, splits)
+        tried = [
+            (_bent_errors(derived.step(X), wanted, weight, splits), derived)
+            for derived in curve.preparations(X)
+        ]
+        errors, best = min(tried, key=lambda pair: pair[0].sum())
+        gains = raw - errors
+        if gains.sum() > max(_WORTH_PREPARING * raw.sum(), 2 * gains.std() * len(gains) ** 0.5):
+            found.append((int(curve.cells[0]), best))
+    return found

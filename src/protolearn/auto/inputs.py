@@ -1,0 +1,95 @@
+"""From coded rows to what a default model learns from."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.stats import rankdata
+
+from ..columns.coded import Columns
+from ..columns.feature import Evidence
+from ..columns.steps import Derived, Step
+from ..engine import Array
+from ..engine.chunks.rows import Rows
+from ..fitting.splits import inner_folds
+
+_FOLDS = 5
+_MOST_COLUMNS = 1000  # a wider table is all measurements, which are taken as they are
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Input j is the first cell of column j, unless a step writes over it. Further inputs, such as
+    a date's weekday, follow after those of all columns, and each belongs to one of them."""
+
+    steps: tuple[Step, ...] = ()
+    starts: tuple[int, ...] = ()  # the first input that each step writes
+    owners: tuple[int, ...] = ()  # the column of each further input
+    names: tuple[str, ...] = ()  # of each further input
+
+    def __call__(self, X: Array, columns: int) -> Array:
+        if not self.steps:
+            return X
+        return self._filled(X, columns, (step(X) for step in self.steps))
+
+    def _filled(self, X: Array, columns: int, results: Iterable[Array]) -> Array:
+        inputs = np.empty((len(X), columns + len(self.owners)))
+        inputs[:, :columns] = X[:, :columns]
+        for start, own in zip(self.starts, results):
+            inputs[:, start : start + own.shape[1]] = own
+        return inputs
+
+    def columns_of(self, columns: int) -> Array:
+        """The column that each input belongs to."""
+        return np.r_[np.arange(columns), self.owners].astype(int)
+
+
+def _evidence_in(rows: Rows, columns: Columns, wanted: Array) -> Evidence:
+    folds, weight = np.zeros(len(rows), int), np.asarray(rows.weight)
+    if rows.times is not None:
+        folds = rankdata(rows.times, "min").astype(int) * _FOLDS // (len(rows) + 1)
+    elif not columns.are_numbers:
+        for fold, (_, held) in enumerate(inner_folds(rows.X, rows.y, rows.groups, _FOLDS)):
+            folds[held] = fold
+    centred = wanted - np.average(wanted, axis=0, weights=weight)
+    return Evidence(
+        columns.features,
+        columns.cells_of,
+        rows.X,
+        centred,
+        weight,
+        np.unique(folds, return_inverse=True)[1],
+    )
+
+
+def learned_inputs(
+    rows: Rows,
+    columns: Columns,
+    wanted: Array,
+    directions: Array,
+    others: Iterable[tuple[int, Derived]],
+) -> tuple[Inputs, Rows, Array]:
+    """The inputs that the columns ask for, the training `rows` as those, and each one's levels.
+
+    A column with a direction stays as it is, and so do those that the `others` stand in for.
+    """
+    evidence, asked = _evidence_in(rows, columns, wanted), list(others)
+    is_free = directions == 0
+    for start, derived in asked:
+        is_free[start : start + len(derived.names)] = False
+    for j in np.flatnonzero(is_free).tolist():
+        if len(columns) <= _MOST_COLUMNS or columns.features[j].is_typed:
+            asked += [(j, derived) for derived in columns.features[j].inputs(j, evidence)]
+    levels, starts, owners, names = columns.levels.tolist(), [], list[int](), list[str]()
+    for j, derived in asked:
+        count = len(derived.names)
+        starts.append(j if derived.replaces else len(levels))
+        levels[starts[-1] : starts[-1] + count] = [derived.levels] * count
+        if not derived.replaces:
+            owners += [j] * count
+            names += derived.names
+    inputs = Inputs(tuple(d.step for _, d in asked), tuple(starts), tuple(owners), tuple(names))
+    if asked:
+        results = (d.step(rows.X) if d.out_of_fold is None else d.out_of_fold for _, d in asked)
+        rows = replace(rows, X=inputs._filled(rows.X, len(columns), results))
+    return inputs, rows, np.array(levels, int)

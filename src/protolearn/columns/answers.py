@@ -1,0 +1,53 @@
+"""A column with several answers in a cell, such as "Bus;Bike" or "1,3,7"."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import polars as pl
+
+from ..engine import Array
+from .bag import Bag
+from .column import Column
+from .feature import Evidence
+from .splitting import MOST_OPTIONS, options_of, separator_of
+from .steps import BagSum, Derived
+from .table import Table
+
+_OWN_INPUTS = 40  # the commonest options; the others act through one learned score
+
+
+@dataclass(frozen=True)
+class SeveralAnswers(Bag):
+    """A bag of its options, each of which counts by itself."""
+
+    kind: ClassVar = "several answers"
+    most_expanded: ClassVar = MOST_OPTIONS
+
+    separator: str
+
+    @classmethod
+    def of(cls, table: Table, column: Column) -> "SeveralAnswers":
+        return cls(column.name, (), 0, separator_of(column.categories) or ";").learned(column)
+
+    @property
+    def joint(self) -> str:
+        return self.separator
+
+    def tokens(self, text: pl.Series) -> pl.Series:
+        return options_of(text, self.separator)
+
+    def _typical_tokens(self, shares: Array, cells: Array, everyone: Array) -> Array:
+        return np.flatnonzero(shares > 0.5) if shares.max() > 0.5 else shares.argmax()[None]
+
+    def inputs(self, at: int, evidence: Evidence) -> Iterator[Derived]:
+        own = np.eye(len(self.vocabulary), min(len(self.vocabulary), _OWN_INPUTS))
+        slots = evidence.cells_of(at)[1:]
+        yield self._presence(at)
+        yield Derived(BagSum(slots, own, False), self.vocabulary[:_OWN_INPUTS], 2)
+        if len(self.vocabulary) > _OWN_INPUTS:
+            yield from self._scores(at, evidence)
+
+    def form_field(self) -> dict[str, object]:
+        return {"type": "bag", "vocabulary": self.vocabulary, "separator": self.separator}

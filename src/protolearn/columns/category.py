@@ -1,0 +1,136 @@
+"""A column of categories."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import polars as pl
+
+from ..engine import Array
+from .column import Column
+from .distribution import Distribution
+from .feature import Evidence, Feature, Read
+from .splitting import words_of
+from .steps import NO_TOKEN, BagSum, Derived, bag_matrix
+from .table import Table
+from .tokens import slots_of, token_scores
+
+_LEVELS_NAMED = 3
+_WORTH_NAMING = 0.15  # the share from which a second or third level is named
+_FEWEST_JUDGED = 5  # rows of a new table
+_MANY = 50  # levels; from here on, those with words in common share strength
+
+
+@dataclass(frozen=True)
+class Category(Feature):
+    """Its cell is the index of its level. Expanded, it is a 0/1 column for each level, or a single
+    one if there are two."""
+
+    kind: ClassVar = "category"
+
+    categories: tuple[str, ...]
+
+    @classmethod
+    def of(cls, table: Table, column: Column) -> "Category":
+        levels = tuple(column.categories.drop_nulls().unique().sort())
+        seen = Distribution.of_levels(column.codes(levels)[0], len(levels))
+        return cls(column.name, levels, seen=seen)
+
+    @property
+    def levels(self) -> tuple[str, ...]:
+        return self.categories
+
+    @property
+    def share_names(self) -> list[str]:
+        return list(self.categories)
+
+    @property
+    def names(self) -> list[str]:
+        shown = self.categories[1:] if len(self.categories) == 2 else self.categories
+        return [f"{self.name} = {category}" for category in shown]
+
+    @property
+    def is_its_own_expansion(self) -> bool:
+        return len(self.categories) <= 2
+
+    def read(self, table: Table, column: Column) -> Read:
+        return Read(*column.codes(self.categories))
+
+    def expand(self, cells: Array) -> Array:
+        own = cells[:, None]
+        if self.is_its_own_expansion:
+            return own
+        return np.where(np.isnan(own), own, own == np.arange(len(self.categories)))
+
+    def contract(self, expanded: Array) -> Array:
+        shares = self.shares(expanded)
+        return np.where(np.isnan(shares).any(axis=1), np.nan, shares.argmax(axis=1))
+
+    def shares(self, expanded: Array) -> Array:
+        if len(self.categories) == 2:
+            return np.concatenate([1 - expanded, expanded], axis=-1)
+        return expanded
+
+    def decoded(self, cells: Array) -> Array:
+        return np.array([*self.categories, None], object)[np.nan_to_num(cells, nan=-1).astype(int)]
+
+    def shown(self, cell: Array | float) -> str:
+        return self.categories[int(cell)]
+
+    def readable(self, expanded: Array) -> float | str:
+        if np.isnan(expanded).any():
+            return np.nan
+        shares = self.shares(expanded).clip(0)
+        return self._commonest(shares / (shares.sum() or 1))
+
+    def _commonest(self, shares: Array) -> str:
+        first, *others = np.argsort(-shares, kind="stable")[:_LEVELS_NAMED]
+        if shares[first] > 0.995:
+            return self.categories[first]
+        named = [first, *(k for k in others if shares[k] >= _WORTH_NAMING and len(shares) > 2)]
+        return ", ".join(f"{self.categories[k]} {shares[k]:.0%}" for k in named)
+
+    def _counts(self, cells: Array, weight: Array | None = None) -> Array:
+        """Of each level, and last of the gaps."""
+        count = len(self.categories)
+        return np.bincount(np.nan_to_num(cells, nan=count).astype(int), weight, count + 1)
+
+    def typical(self, cells: Array, weight: Array, everyone: Array) -> tuple[Array, Array]:
+        counts = self._counts(cells, weight)[:-1]
+        counts = counts if counts.any() else self._counts(everyone)[:-1] + 1e-300
+        shares = counts / counts.sum()
+        return np.array([shares.argmax()], float), shares[int(len(shares) == 2) :]
+
+    def usual(self, cells: Array, everyone: Array) -> str | None:
+        shares = self._counts(cells) / len(cells)
+        if shares.argmax() == len(self.categories):
+            return f"empty {shares[-1]:.0%}"
+        return self._commonest(shares[:-1])
+
+    def inputs(self, at: int, evidence: Evidence) -> Iterator[Derived]:
+        if len(self.categories) < _MANY:
+            return
+        words = words_of(pl.Series(self.categories, dtype=pl.String), with_pairs=False)
+        shared = words.explode().drop_nulls().value_counts().filter(pl.col("count") > 1)
+        vocabulary = sorted(shared.to_series())
+        width = max(int(words.list.len().max() or 1), 1)
+        own = np.arange(len(self.categories))[:, None]
+        slots = slots_of(words, vocabulary, width)
+        tokens = np.hstack([own, np.where(slots < 0, NO_TOKEN, slots + len(own))])
+        of_levels = bag_matrix(tokens, len(own) + len(vocabulary), True)
+        rows = bag_matrix(np.nan_to_num(evidence.X[:, [at]], nan=NO_TOKEN), len(own), False)
+        if (scores := token_scores(rows @ of_levels, evidence)) is not None:
+            step = BagSum(np.array([at]), of_levels @ scores.table, False)
+            names = ("like levels",) * scores.table.shape[1]
+            yield Derived(step, names, out_of_fold=scores.out_of_fold)
+
+    def form_field(self) -> dict[str, object]:
+        return {"type": "level", "levels": self.categories}
+
+    def trouble(self, column: Column, cells: Array, is_leading: bool) -> str | None:
+        """Only in a leading column, as another clinic brings its own sites and doctors."""
+        if not is_leading or len(cells) < _FEWEST_JUDGED:
+            return None
+        is_new = sum(column.codes(self.categories)[1].values()) > (~np.isnan(cells)).sum()
+        return "mostly has categories that training has not" if is_new else None

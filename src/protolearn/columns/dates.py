@@ -1,0 +1,293 @@
+"""Columns of dates, of times of day, and of durations."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from typing import ClassVar
+
+import numpy as np
+import polars as pl
+
+from ..engine import Array
+from ..runtime.errors import InputError
+from .calendar import (
+    DAY_FIRST,
+    HOURS,
+    MINUTES,
+    MONTH_FIRST,
+    SECONDS,
+    as_moments,
+    days_of,
+    durations_of,
+    moments_of,
+    numbers_as_dates,
+    order_in,
+    times_of_day,
+)
+from .column import Column
+from .distribution import Distribution
+from .feature import Evidence, Feature, Read, weighted_median
+from .number import Number
+from .steps import Cut, Cycle, Derived, Difference
+from .table import Table
+
+WEEK, YEAR = 7.0, 365.2425  # days
+WEEKDAYS = ("Thursday", "Friday", "Saturday", "Sunday", "Monday", "Tuesday", "Wednesday")  # of 1970
+MONTHS = (
+    *("January", "February", "March", "April", "May", "June", "July", "August", "September"),
+    *("October", "November", "December"),
+)
+_WEEKEND = [2, 3]
+_JUST_BEFORE = 1e-7  # days, so that a moment on a border belongs to what starts there
+_YEARS_FOR_A_SEASON = 0.8
+_ROWS_FOR_A_STRETCH = 25  # of the trend
+_STRETCHES = (24, 96, 384)  # the trend's steps at each of its finer resolutions
+_LEAST_OVERLAP = 0.2  # of the rows must have both dates, for the time between them
+_PEAKED = 3.5  # standard errors by which some rows must favour a part of a cycle
+_FAVOURED = 1.3  # and this many times as often as all rows do
+
+
+@dataclass(frozen=True)
+class Date(Feature):
+    """Its cell is days from 1970, by the clock on the wall.
+
+    `zones` are the offsets from UTC that count as that clock, such as those of summer and winter;
+    a cell with another is moved to the first. If the date is spread over three columns, this is
+    that of the year, and `parts` names those of the month and the day.
+    """
+
+    kind: ClassVar = "date"
+    is_ordered: ClassVar = True
+
+    order: str = DAY_FIRST
+    zones: tuple[float, ...] = ()
+    parts: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, table: Table, column: Column) -> "Date":
+        order = _order_of(table, column)
+        offsets = moments_of(column.categories, order).offsets
+        zones, counts = np.unique(offsets[~np.isnan(offsets)], return_counts=True)
+        zones = zones[np.argsort(-counts, kind="stable")]
+        if len(zones) and np.ptp(zones) > 1.01 / HOURS:
+            zones = zones[:1]
+        return cls(column.name, order, tuple(zones.tolist()))._having_seen(table, column)
+
+    @classmethod
+    def of_parts(cls, table: Table, year: str, month: str, day: str) -> "Date":
+        return cls(year, parts=(month, day))._having_seen(table, table[year])
+
+    def _having_seen(self, table: Table, column: Column) -> "Date":
+        return replace(self, seen=Distribution(np.isnan(self.read(table, column).cells).mean()))
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return self.name, *self.parts
+
+    def read(self, table: Table, column: Column) -> Read:
+        text = column.categories
+        if self.parts and not column.parsed.words.size:
+            return Read(days_of(column.numbers, *(table[name].numbers for name in self.parts)), {})
+        is_gap = text.is_null().to_numpy()
+        days, offsets = moments_of(text, self.order)
+        if (np.isnan(days) & ~is_gap).any():  # a new file may show that it has the other order
+            days, offsets = moments_of(text, order_in(text) or self.order)
+        days = np.where(np.isnan(days), numbers_as_dates(column.numbers), days)
+        if self.zones:
+            is_foreign = ~np.isnan(offsets) & ~np.isin(offsets, self.zones)
+            days = np.where(is_foreign, days - offsets + self.zones[0], days)
+        return Read(np.rint(days * SECONDS) / SECONDS, _unread(text, days))
+
+    def decoded(self, cells: Array) -> Array:
+        return as_moments(cells)
+
+    def shown(self, cell: Array | float) -> str:
+        text = str(as_moments(np.asarray(cell)).astype("datetime64[m]"))
+        return text.removesuffix("T00:00").replace("T", " ")
+
+    def readable(self, expanded: Array) -> float | str:
+        return np.nan if np.isnan(expanded[0]) else self.shown(expanded[0])
+
+    def typical(self, cells: Array, weight: Array, everyone: Array) -> tuple[Array, Array]:
+        """The median of the rows that are in the part of each cycle that these rows favour; moved
+        to the full hour, so that it is the moment of no single row."""
+        kept = ~np.isnan(cells)
+        for _, is_inside in _favoured(cells, everyone):
+            kept = kept & is_inside if (kept & is_inside).any() else kept
+        case = np.array([np.floor(weighted_median(cells[kept], weight[kept]) * HOURS + 1e-6)])
+        return case / HOURS, case / HOURS
+
+    def usual(self, cells: Array, everyone: Array) -> str | None:
+        if np.isnan(cells).mean() > 0.75:
+            return "mostly empty"
+        said = [words for words, _ in _favoured(cells, everyone)]
+        (first, last), (start, end) = (np.nanquantile(c, [0.25, 0.75]) for c in (cells, everyone))
+        if not said or last - first < (end - start) / 2:
+            said.append(f"{self.shown(np.floor(first))} to {self.shown(np.floor(last))}")
+        return ", ".join(said)
+
+    def inputs(self, at: int, evidence: Evidence) -> Iterator[Derived]:
+        days = evidence.X[:, at]
+        days = days[~np.isnan(days)]
+        if not len(days):
+            return
+        if np.ptp(days) > 1:
+            yield from _hours(at, days)
+        if np.ptp(days) > 2 * WEEK:
+            yield _levels(at, WEEK, 7, "weekday")
+        if np.ptp(days) > _YEARS_FOR_A_SEASON * YEAR:
+            yield Derived(Cycle(at, YEAR), ("season", "season"))
+            yield _levels(at, YEAR, 12, "season")
+            if len(days) > 52 * _ROWS_FOR_A_STRETCH:
+                yield _levels(at, YEAR, 52, "season")
+        yield from _stretches(at, days)
+        for j, other in enumerate(evidence.features[:at]):
+            has_both = ~np.isnan(evidence.X[:, at] + evidence.X[:, j])
+            if other.kind == self.kind and has_both.mean() > _LEAST_OVERLAP:
+                yield Derived(Difference(at, j), (f"days since {other.name}",))
+
+    def form_field(self) -> dict[str, object]:
+        return {"type": "date"}
+
+
+@dataclass(frozen=True)
+class TimeOfDay(Feature):
+    """Its cell is the share of the day that has passed."""
+
+    kind: ClassVar = "time of day"
+    is_ordered: ClassVar = True
+
+    @classmethod
+    def of(cls, table: Table, column: Column) -> "TimeOfDay":
+        return cls(column.name, seen=Distribution(column.categories.is_null().to_numpy().mean()))
+
+    def read(self, table: Table, column: Column) -> Read:
+        times = times_of_day(column.categories)
+        return Read(times, _unread(column.categories, times))
+
+    def shown(self, cell: Array | float) -> str:
+        return "{}:{:02}".format(*divmod(round(float(cell) * MINUTES), 60))
+
+    def decoded(self, cells: Array) -> Array:
+        return np.array([None if np.isnan(cell) else self.shown(cell) for cell in cells], object)
+
+    def readable(self, expanded: Array) -> float | str:
+        return np.nan if np.isnan(expanded[0]) else self.shown(expanded[0])
+
+    def typical(self, cells: Array, weight: Array, everyone: Array) -> tuple[Array, Array]:
+        centre = np.angle(np.nansum(weight * np.exp(2j * np.pi * cells))) / (2 * np.pi)
+        median = weighted_median((cells - centre + 0.5) % 1, weight) + centre - 0.5
+        case = np.array([np.rint(median * MINUTES) % MINUTES / MINUTES])
+        return case, case
+
+    def usual(self, cells: Array, everyone: Array) -> str | None:
+        (case,), _ = self.typical(cells, np.ones(len(cells)), everyone)
+        return "mostly empty" if np.isnan(case) else f"around {self.shown(case)}"
+
+    def inputs(self, at: int, evidence: Evidence) -> Iterator[Derived]:
+        yield from _hours(at, evidence.X[:, at])
+        for j, other in enumerate(evidence.features[:at]):
+            if other.kind == self.kind:
+                yield Derived(Difference(at, j), (f"time since {other.name}",))
+
+    def form_field(self) -> dict[str, object]:
+        return {"type": "time"}
+
+
+@dataclass(frozen=True)
+class Duration(Number):
+    """A number of days, read from cells such as "1:30:00" or "3 days"."""
+
+    kind: ClassVar = "duration"
+    is_typed: ClassVar = True
+
+    @classmethod
+    def of(cls, table: Table, column: Column) -> "Duration":
+        return cls(column.name, seen=Distribution.of(durations_of(column.categories)))
+
+    def read(self, table: Table, column: Column) -> Read:
+        days = durations_of(column.categories)
+        return Read(days, _unread(column.categories, days))
+
+    def decoded(self, cells: Array) -> Array:
+        return as_moments(cells) - np.datetime64(0, "ms")
+
+    def shown(self, cell: Array | float) -> str:
+        return str(timedelta(seconds=round(float(cell) * SECONDS))).removesuffix(", 0:00:00")
+
+    def brief(self, value: float) -> str:
+        return self.shown(value)
+
+    def readable(self, expanded: Array) -> float | str:
+        return np.nan if np.isnan(expanded[0]) else self.shown(expanded[0])
+
+
+def _unread(text: pl.Series, values: Array) -> dict[str, int]:
+    return dict(text.filter(np.isnan(values)).drop_nulls().rename("cell").value_counts().rows())
+
+
+def _order_of(table: Table, column: Column) -> str:
+    """As the user says, as the column shows, or as the table's other dates show."""
+    if order := column.notation.dates or order_in(column.categories):
+        return order
+    others = [c.categories for c in table.columns if table.kinds[c.name].name == Date.kind]
+    if order := order_in(pl.concat(others or [column.categories])):
+        return order
+    raise InputError(
+        f'In column "{column.name}", dates such as "{column.categories.drop_nulls()[0]}" could '
+        f"have the day or the month first. Pass --dates {DAY_FIRST} or --dates {MONTH_FIRST}; in "
+        "Python, give the column a type of dates."
+    )
+
+
+def _levels(at: int, period: float, count: int, name: str) -> Derived:
+    return Derived(
+        Cut(at, np.arange(1, count) * period / count - _JUST_BEFORE, period), (name,), count
+    )
+
+
+def _hours(at: int, days: Array) -> Iterator[Derived]:
+    if len(np.unique(np.floor(days[~np.isnan(days)] % 1 * HOURS))) > 2:
+        yield Derived(Cycle(at, 1.0), ("hour", "hour"))
+        yield _levels(at, 1.0, HOURS, "hour")
+
+
+def _stretches(at: int, days: Array) -> Iterator[Derived]:
+    """Steps of the trend between quantiles, each finer than the last, as far as the rows go. The
+    last step goes on for ever, so a later date keeps its level."""
+    is_long, known = np.ptp(days) > WEEK, 0
+    for count in _STRETCHES:
+        borders = np.quantile(days, np.arange(1, count) / count, method="nearest")
+        borders = np.unique(np.floor(borders) if is_long else borders) - _JUST_BEFORE
+        if len(days) < count * _ROWS_FOR_A_STRETCH or len(borders) < 2 * known + 4:
+            return
+        known = len(borders)
+        yield Derived(Cut(at, borders), ("trend",), len(borders) + 1)
+
+
+def _favoured(cells: Array, everyone: Array) -> Iterator[tuple[str, Array]]:
+    """Words for each part of a cycle that some rows favour, and which of them are in it."""
+
+    def stands_out(own: Array, overall: Array) -> bool:
+        share, usual, rows = own.mean(), overall.mean(), len(own)
+        error = np.sqrt(usual * (1 - usual) / rows) + 1e-12
+        return bool(share > _FAVOURED * usual and share - usual > _PEAKED * error)
+
+    is_known, everyone = ~np.isnan(cells), everyone[~np.isnan(everyone)]
+    if not is_known.any():
+        return
+    weekday, usual = np.floor(cells % WEEK), np.floor(everyone % WEEK)
+    choices = {"weekends": _WEEKEND, "working days": [0, 1, 4, 5, 6]}
+    for words, days in (choices | {f"{name}s": [k] for k, name in enumerate(WEEKDAYS)}).items():
+        if stands_out(np.isin(weekday[is_known], days), np.isin(usual, days)):
+            yield words, np.isin(weekday, days)
+            break
+    for period, count, reach in ((1.0, HOURS, 2), (YEAR, 12, 1)):
+        part, usual = (np.floor(c % period / period * count + 1e-6) for c in (cells, everyone))
+        near = [
+            np.abs((c[:, None] - np.arange(count) + count / 2) % count - count / 2) <= reach
+            for c in (part, usual)
+        ]
+        peak = int((near[0][is_known].mean(axis=0) - near[1].mean(axis=0)).argmax())
+        if stands_out(near[0][is_known, peak], near[1][:, peak]):
+            yield f"around {f'{peak}:00' if count == HOURS else MONTHS[peak]}", near[0][:, peak]

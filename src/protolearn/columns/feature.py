@@ -1,0 +1,162 @@
+"""What every kind of column offers. Each kind has a file of its own beside this one.
+
+A column has two numeric forms. *Coded*, it is one cell, or for a bag of words a few. *Expanded*,
+it is the numbers that a plain distance can take, such as a 0/1 column for each level. NaN is a gap
+in both. Methods take the coded cells of one column as (rows,), or as (rows, `width`) for a bag.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from ..engine import Array
+from .column import Column
+from .distribution import Distribution
+from .steps import Derived
+from .table import Table
+
+
+class Read(NamedTuple):
+    """A column's coded cells; and the values that training had not, with their counts."""
+
+    cells: Array
+    unseen: Mapping[str, int]
+
+
+class Evidence(NamedTuple):
+    """The training rows, from which a column works out its inputs."""
+
+    features: Sequence["Feature"]
+    cells_of: Callable[[int], Array]  # where the cells of a column are in a coded row
+    X: Array  # coded
+    wanted: Array  # (rows, outputs): the target, or each class's indicator, centred
+    weight: Array
+    folds: Array  # of each row, for what must be learned out of fold
+
+
+@dataclass(frozen=True)
+class Feature:
+    """A column that a model knows. `seen` is what its training values were like, if known."""
+
+    kind: ClassVar[str]
+    is_typed: ClassVar[bool] = True  # whether a new file must keep its cells as typed
+    is_ordered: ClassVar[bool] = False  # whether its cells lie on a scale
+    is_read: ClassVar[bool] = True  # whether new rows need it
+
+    name: str
+    seen: Distribution | None = field(default=None, kw_only=True, compare=False, repr=False)
+
+    @property
+    def levels(self) -> tuple[str, ...]:
+        """The values of which its cell is an index; none if it is no category."""
+        return ()
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """The table's columns that it is read from."""
+        return (self.name,)
+
+    @property
+    def width(self) -> int:
+        """Its coded cells."""
+        return 1
+
+    @property
+    def names(self) -> list[str]:
+        """The names of its expanded columns."""
+        return [self.name]
+
+    @property
+    def is_its_own_expansion(self) -> bool:
+        return True
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """Beyond these, `expand` holds a cell at the edge."""
+        return -np.inf, np.inf
+
+    @property
+    def share_names(self) -> list[str]:
+        """What each of `shares` is the share of."""
+        return []
+
+    def read(self, table: Table, column: Column) -> Read:
+        raise NotImplementedError
+
+    def expand(self, cells: Array) -> Array:
+        """(rows, `names`)."""
+        return cells[:, None]
+
+    def contract(self, expanded: Array) -> Array:
+        """The inverse of `expand`; of a mixture, the likeliest case."""
+        return expanded[:, 0]
+
+    def shares(self, expanded: Array) -> Array:
+        """The share of each of `share_names`, from the column's own expanded columns."""
+        return expanded[..., :0]
+
+    def decoded(self, cells: Array) -> Array:
+        """The values as a user's frame would hold them."""
+        return cells
+
+    def shown(self, cell: Array | float) -> str:
+        """One row's value, which is no gap, as a user would write it."""
+        return f"{cell:.10g}"
+
+    def readable(self, expanded: Array) -> float | str:
+        """One expanded row, which may be a mixture of many, for a table that a person reads."""
+        return float(expanded[0])
+
+    def typical(self, cells: Array, weight: Array, everyone: Array) -> tuple[Array, Array]:
+        """The typical case of some rows among `everyone`: coded, and expanded."""
+        case = np.array([weighted_median(cells, weight)])
+        return case, self.expand(case)[0]
+
+    def usual(self, cells: Array, everyone: Array) -> str | None:
+        """In words, what some rows among `everyone` usually have."""
+        return None
+
+    def inputs(self, at: int, evidence: Evidence) -> Iterator[Derived]:
+        """What a default model is to learn from, besides the cell of this, the column `at`."""
+        return iter(())
+
+    def form_field(self) -> dict[str, object] | None:
+        """How the column is typed into a page; None if it cannot be."""
+        return None
+
+    def trouble(self, column: Column, cells: Array, is_leading: bool) -> str | None:
+        """Why the `cells` of a new table cannot be what the model was trained on, if so."""
+        return None
+
+    def notes(self, cells: Array) -> dict[int, str]:
+        """Words for each cell that is far outside the training range, by row."""
+        return {}
+
+
+@dataclass(frozen=True)
+class Unused(Feature):
+    """A column of a frame from which nothing is learned, such as an identifier."""
+
+    kind: ClassVar = "unused"
+    is_read: ClassVar = False
+
+    def read(self, table: Table, column: Column) -> Read:
+        return Read(np.full(len(column), np.nan), {})
+
+
+@dataclass(frozen=True)
+class Sequences(Feature):
+    """Sequences of letters, such as DNA, which a kernel compares as they are."""
+
+    kind: ClassVar = "sequence"
+
+
+def weighted_median(values: Array, weight: Array) -> float:
+    """Of the values that are no gap; the lower one, if two share the middle."""
+    order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
+    if not len(order):
+        return np.nan
+    reached = weight[order].cumsum()
+    return float(values[order[np.searchsorted(reached, reached[-1] / 2)]])

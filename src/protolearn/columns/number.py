@@ -1,0 +1,213 @@
+"""A column of numbers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from ..engine import Array
+from ..runtime.wording import short
+from .column import Column
+from .distribution import Distribution
+from .extremes import apart_values, borders_of, ordinary_part
+from .feature import Evidence, Feature, Read, weighted_median
+from .steps import Cut, Derived, Replace
+from .table import Table
+
+_FEWEST_JUDGED = 5  # rows of a new table; fewer may be unusual cases, and are judged one by one
+_FEWEST_FOR_A_MEDIAN = 10
+_UNSEEN_WITH_A_UNIT = 0.25  # of the values lie beyond all training values, if the unit has changed
+_OUTER = 0.1  # of the ordinary values, at either end, show what the target is like at the edge
+_WORTH_NAMING = 0.05  # the share from which a value that stands apart is named
+_FEWEST_CODES, _MOST_CODES = 4, 1000
+_ROWS_FOR_A_CODE = 3  # on average
+_JAGGED = 4.0  # standard errors by which neighbouring codes must differ more than chance has it
+
+
+@dataclass(frozen=True)
+class Number(Feature):
+    """Its cell is the number. Expanded, a far value lies at the edge of the training range, and
+    each value that stands apart is a 0/1 column beside a gap."""
+
+    kind: ClassVar = "number"
+    is_typed: ClassVar = False
+    is_ordered: ClassVar = True
+
+    @classmethod
+    def of(cls, table: Table, column: Column) -> "Number":
+        is_lenient = column.declared == "number"
+        seen = Distribution.of(table.numbers(column), column.parsed.unit, is_lenient)
+        return cls(column.name, seen=seen)
+
+    @property
+    def apart(self) -> tuple[float, ...]:
+        return self.seen.apart if self.seen else ()
+
+    @property
+    def share_names(self) -> list[str]:
+        return [self.shown(value) for value in self.apart]
+
+    @property
+    def names(self) -> list[str]:
+        return [self.name, *(f"{self.name} = {value}" for value in self.share_names)]
+
+    @property
+    def is_its_own_expansion(self) -> bool:
+        seen = self.seen
+        return not (seen and seen.extremes) or seen.extremes == (seen.low, seen.high)
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """Where `expand` holds a value: at the edge on a side where training had far values, and
+        else where a value starts to be far."""
+        seen = self.seen
+        if seen is None or not seen.low < seen.high:
+            return -np.inf, np.inf
+        (low, high), (least, most) = seen.far, seen.extremes or (seen.low, seen.high)
+        return seen.low if least < seen.low else low, seen.high if most > seen.high else high
+
+    def read(self, table: Table, column: Column) -> Read:
+        return Read(table.numbers(column, bool(self.seen and self.seen.words_are_gaps)), {})
+
+    def expand(self, cells: Array) -> Array:
+        held = cells.clip(*self.limits)
+        if not (self.seen and self.apart):
+            return held[:, None]
+        index = self.seen.apart_index(cells)
+        flags = np.where(np.isnan(cells)[:, None], np.nan, index[:, None] == range(len(self.apart)))
+        return np.column_stack([np.where(index < 0, held, np.nan), flags])
+
+    def contract(self, expanded: Array) -> Array:
+        if not self.apart:
+            return expanded[:, 0]
+        shares = np.nan_to_num(expanded[:, 1:])
+        is_apart = shares.max(axis=1) > 1 - shares.sum(axis=1)
+        return np.where(is_apart, np.array(self.apart)[shares.argmax(axis=1)], expanded[:, 0])
+
+    def shares(self, expanded: Array) -> Array:
+        return expanded[..., 1:]
+
+    def readable(self, expanded: Array) -> float | str:
+        named = [
+            f"{value} in {share:.0%}"
+            for value, share in zip(self.share_names, expanded[1:])
+            if share >= _WORTH_NAMING
+        ]
+        if not named:
+            return float(expanded[0])
+        return "; ".join(named if np.isnan(expanded[0]) else [short(expanded[0]), *named])
+
+    def typical(self, cells: Array, weight: Array, everyone: Array) -> tuple[Array, Array]:
+        if not (self.seen and self.apart):
+            case = np.array([weighted_median(cells, weight)])
+            return case, case
+        index, is_present = self.seen.apart_index(cells), ~np.isnan(cells)
+        mass = np.bincount(index + 1, weight * is_present, len(self.apart) + 1)
+        ordinary = weighted_median(np.where(index < 0, cells, np.nan), weight)
+        if np.isnan(ordinary):
+            ordinary = float(np.median(everyone[self.seen.apart_index(everyone) < 0]))
+        expanded = np.r_[ordinary, mass[1:] / (mass.sum() or 1)]
+        return self.contract(expanded[None]), expanded
+
+    def usual(self, cells: Array, everyone: Array) -> str | None:
+        values = cells[~np.isnan(cells)]
+        index = self.seen.apart_index(values) if self.seen and self.apart else None
+        said = []
+        if index is not None and len(values):
+            shares = np.bincount(index + 1, minlength=len(self.apart) + 1)[1:] / len(values)
+            said = [f"{v} in {s:.0%}" for v, s in zip(self.share_names, shares) if s >= 0.25]
+            values = values[index < 0]
+        if len(values) >= len(cells) / 4:
+            low, high = map(self.brief, np.quantile(values, [0.25, 0.75], method="nearest"))
+            said.insert(0, low if low == high else f"{low} to {high}")
+        return ", or ".join(said) or "mostly empty"
+
+    def brief(self, value: float) -> str:
+        return short(value)
+
+    def inputs(self, at: int, evidence: Evidence) -> Iterator[Derived]:
+        cells = evidence.X[:, at]
+        ordered = np.sort(cells)
+        ordered = ordered[: np.searchsorted(ordered, np.inf)]
+        if (apart := apart_values(ordered)).size:
+            yield from _set_apart(at, apart, ordinary_part(ordered, apart), evidence)
+        elif (codes := _jagged_codes(cells, ordered, evidence)) is not None:
+            yield Derived(Cut(at, (codes[1:] + codes[:-1]) / 2), ("as a code",), len(codes))
+
+    def form_field(self) -> dict[str, object]:
+        far = self.seen.far if self.seen and self.seen.low < self.seen.high else None
+        return {"type": "number", "far": far, "apart": self.apart}
+
+    def trouble(self, column: Column, cells: Array, is_leading: bool) -> str | None:
+        seen, unit, values = self.seen, column.parsed.unit, cells[~np.isnan(cells)]
+        if seen is None:
+            return None
+        if unit and seen.unit and unit.casefold() != seen.unit.casefold():
+            return f"is in {unit}, but was in {seen.unit} in training"
+        values = values[~np.isin(values, seen.apart)]
+        if len(values) < _FEWEST_JUDGED:
+            return None
+        unseen = seen.is_unseen(values).mean()
+        ranges = (
+            f"its median is {np.median(values):.4g}, and training had {seen.low:.4g} to "
+            f"{seen.high:.4g}"
+        )
+        is_enough = len(values) >= _FEWEST_FOR_A_MEDIAN and unseen > _UNSEEN_WITH_A_UNIT
+        if (unseen > 0.5 or is_enough) and seen.other_unit(values):
+            return f"seems to be in another unit: {ranges}"
+        return f"is mostly outside its training range: {ranges}" if unseen > 0.5 else None
+
+    def notes(self, cells: Array) -> dict[int, str]:
+        if (seen := self.seen) is None:
+            return {}
+        return {
+            row: f"{self.name} is {cells[row]:.6g}, far outside the training range of "
+            f"{seen.low:.6g} to {seen.high:.6g}"
+            for row in np.flatnonzero(seen.is_far(cells)).tolist()
+        }
+
+
+def _set_apart(at: int, apart: Array, ordinary: Array, evidence: Evidence) -> Iterator[Derived]:
+    """Each value that stands apart as a level. On the scale itself its rows lie at the edge or in
+    the middle, wherever the target is more like theirs, so that the level has least to make up."""
+    cells, (borders, below) = evidence.X[:, at], borders_of(apart, ordinary[0], ordinary[-1])
+    low, high = np.r_[-np.inf, borders, np.inf][[below, below + 1]]
+    inner, middle, outer = np.quantile(ordinary, [_OUTER, 0.5, 1 - _OUTER], method="nearest")
+    is_ordinary = (cells > low) & (cells <= high)
+
+    def mean_of(rows: Array) -> Array:
+        return evidence.weight[rows] @ evidence.wanted[rows] / (evidence.weight[rows].sum() or 1)
+
+    def place(rows: Array, beside: Array, edge: float) -> float:
+        own, others = mean_of(rows), (mean_of(beside & is_ordinary), mean_of(is_ordinary))
+        to_edge, to_middle = (np.linalg.norm(own - other) for other in others)
+        return float(edge if to_edge < to_middle else middle)
+
+    places = (
+        place(cells <= low, cells <= inner, ordinary[0]),
+        place(cells > high, cells >= outer, ordinary[-1]),
+    )
+    yield Derived(Replace(at, float(low), float(high), *places), ("value",), replaces=True)
+    yield Derived(Cut(at, borders), ("values that stand apart",), len(borders) + 1)
+
+
+def _jagged_codes(cells: Array, ordered: Array, evidence: Evidence) -> Array | None:
+    """The distinct values, if they are whole and the target jumps up and down along them, as it
+    does along postcodes. A smooth effect has almost no third differences; codes have many."""
+    if not len(ordered) or (ordered[:: len(ordered) // 50 + 1] % 1).any():
+        return None
+    codes = np.unique(ordered)
+    is_possible = _FEWEST_CODES <= len(codes) <= min(_MOST_CODES, len(ordered) / _ROWS_FOR_A_CODE)
+    if not is_possible or (codes % 1).any():
+        return None
+    rows = ~np.isnan(cells)
+    index, weight = np.searchsorted(codes, cells[rows]), evidence.weight[rows]
+    mass, wanted = np.bincount(index, weight), evidence.wanted[rows]
+    means = np.column_stack([np.bincount(index, weight * own) / mass for own in wanted.T])
+    noise = (weight @ (wanted - means[index]) ** 2).sum() / max(mass.sum() - len(codes), 1)
+    chance = np.convolve(1 / mass, [1, 9, 9, 1], "valid") * (noise + 1e-12)
+    ratios = (np.diff(means, 3, axis=0) ** 2).sum(axis=1) / chance
+    # A single step or bend touches three of the differences, and is for the scale to learn.
+    typical = np.minimum(ratios, np.quantile(ratios, 0.7)).mean()
+    return codes if typical > 1 + _JAGGED * np.sqrt(4.6 / len(ratios)) else None

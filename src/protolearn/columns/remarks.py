@@ -1,0 +1,82 @@
+"""The words for what was found in a table's columns. Commands and estimators say the same."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+import numpy as np
+
+from ..runtime.privacy import FEWEST_ROWS
+from ..runtime.wording import counted_as, listed
+from .coded import Coded
+from .schema import Unread
+from .table import Table
+
+_MOST = 10  # of each sort; the others are counted
+
+
+class OfRow(str):
+    """A remark that quotes a single row, and so is left out of an anonymous page."""
+
+
+def at_most(notes: Iterable[str], others: str) -> list[str]:
+    """The first few `notes`, and then `others` with the count of the rest in place of {}."""
+    notes = list(notes)
+    rest = len(notes) - _MOST
+    return [*notes[:_MOST], others.format(f"{rest:,}")] if rest > 0 else notes
+
+
+def of_rows(notes: Iterable[str], others: str) -> list[str]:
+    return [OfRow(note) for note in at_most(notes, others)]
+
+
+def on_unread(unread: Unread) -> list[str]:
+    notes = (
+        (str if count >= FEWEST_ROWS else OfRow)(
+            f'"{value}" in column "{name}" was not seen in training; it counts as empty in '
+            f"{counted_as(count, 'row')}."
+        )
+        for (name, value), count in unread.most_common()
+    )
+    return at_most(notes, "So do {} more values.")
+
+
+def on_left_out(left_out: Mapping[str, str]) -> Iterator[str]:
+    """`left_out` has the reason for each column."""
+    for reason in dict.fromkeys(left_out.values()):
+        yield f"Left out {listed([n for n, why in left_out.items() if why == reason])}: {reason}."
+
+
+def on_cells(table: Table, coded: Coded) -> list[str]:
+    """On limits, far values, values that stand apart, and spellings that were kept apart."""
+    far, apart, limited, spellings, X = [], [], [], [], coded.array
+    for j, feature in enumerate(coded.columns.features):
+        name, seen, column = feature.name, feature.seen, table[feature.name]
+        if column.kept_apart:
+            spellings.append(
+                f'In column "{name}", {listed(sorted(column.kept_apart))} stayed apart from the '
+                "same letters in another case, as their rows differ."
+            )
+        if not feature.is_typed and column.parsed.limits:
+            limited.append(name)
+        if seen is None or seen.extremes in ((), (seen.low, seen.high)):
+            continue
+        others = f"the others, {seen.low:.6g} to {seen.high:.6g}"
+        far += [
+            f'{X[row, j]:.10g} in column "{name}" on {table.place(row)} lies far from {others}; '
+            "it is held at the edge of their scale."
+            for row in np.flatnonzero(seen.is_far(X[:, j])).tolist()
+        ]
+        for value in seen.apart:
+            count = int((X[:, j] == value).sum())
+            apart.append(
+                (str if count >= FEWEST_ROWS else OfRow)(
+                    f'{value:.10g} in column "{name}" ({counted_as(count, "row")}) stands apart '
+                    f"from {others}; it is kept out of their means, and has an effect of its own."
+                )
+            )
+    limits = f'Limits such as "<5" or "5+" were read as numbers at the limit, in {listed(limited)}.'
+    return [
+        *([limits] if limited else []),
+        *at_most(spellings, "So did spellings in {} more columns."),
+        *at_most(apart, "So do {} more values."),
+        *of_rows(far, "So are {} more cells."),
+    ]

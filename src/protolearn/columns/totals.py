@@ -1,0 +1,35 @@
+"""A row that sums the others, as spreadsheets have at their foot."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .table import AnyTable, Table
+
+_FEWEST_SUMMED = 5  # rows; among fewer, one may be the sum of the others by chance
+_LOOKED_AT = 200  # columns
+_CLOSE = 1e-3  # of the sum, as the cells may be rounded
+
+
+def _sums_the_others(table: Table, row: int) -> bool:
+    """Whether the row is the sum in at least half the columns in which it has a number."""
+    is_sum = []
+    for column in table.columns[:_LOOKED_AT]:
+        numbers = column.numbers
+        own = numbers[row]
+        if np.isfinite(own) and np.count_nonzero(np.nan_to_num(numbers)) > _FEWEST_SUMMED:
+            is_sum.append(own != 0 and abs(np.nansum(numbers) - 2 * own) <= _CLOSE * abs(own))
+    if sum(is_sum) > 1:
+        return 2 * sum(is_sum) >= len(is_sum)
+    # One sum may be chance, unless the row has nothing else but its label.
+    return sum(is_sum) == len(is_sum) == 1
+
+
+def without_totals(table: AnyTable) -> AnyTable:
+    """The table, less a last or a first row that is the sum of the others."""
+    for row in (len(table) - 1, 0) if len(table) > _FEWEST_SUMMED else ():
+        if _sums_the_others(table, row):
+            note = f"Left out {table.place(row)}, which is the sum of the other rows."
+            others = table.take(np.delete(np.arange(len(table)), row))
+            return replace(others, notes=[*table.notes, note])
+    return table

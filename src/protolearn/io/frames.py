@@ -1,0 +1,69 @@
+"""Data frames of any library, as Polars columns."""
+
+from typing import TYPE_CHECKING, cast
+
+import narwhals as nw
+import numpy as np
+import polars as pl
+from narwhals.typing import IntoFrame
+
+if TYPE_CHECKING:
+    import pandas
+
+
+def library_of(X: object) -> str | None:
+    """For a data frame, the name of its library, such as "pandas" or "dask"; else None."""
+    if isinstance(X, np.ndarray | list | tuple):
+        return None
+    if nw.dependencies.is_pandas_dataframe(X):  # Narwhals would refuse repeated names
+        return "pandas"
+    frame = nw.from_native(X, pass_through=True)
+    return frame.implementation.value if isinstance(frame, nw.DataFrame | nw.LazyFrame) else None
+
+
+def collected(frame: IntoFrame) -> IntoFrame:
+    """A frame of pandas or Dask as it is, and any other as a Polars frame in memory."""
+    if isinstance(frame, pl.DataFrame) or library_of(frame) in ("pandas", "dask"):
+        return frame
+    wrapped = nw.from_native(frame)
+    return (wrapped.collect() if isinstance(wrapped, nw.LazyFrame) else wrapped).to_polars()
+
+
+def is_all_numbers(frame: IntoFrame) -> bool:
+    """Of a frame that is `collected`."""
+    if isinstance(frame, pl.DataFrame):
+        return all(dtype.is_numeric() for dtype in set(frame.dtypes))
+    return all(dtype.kind in "iuf" for dtype in set(cast("pandas.DataFrame", frame).dtypes))
+
+
+def series_in(frame: IntoFrame) -> list[pl.Series]:
+    frame = collected(frame)
+    if isinstance(frame, pl.DataFrame):
+        return frame.get_columns()
+    frame = frame.compute() if library_of(frame) == "dask" else frame
+    return [
+        _from_pandas(str(name), cells) for name, cells in cast("pandas.DataFrame", frame).items()
+    ]
+
+
+def _from_pandas(name: str, cells: "pandas.Series") -> pl.Series:
+    """Polars would need pyarrow for this, and refuses a column of mixed objects."""
+    dtype = cells.dtype
+    if dtype.kind in "iuf":
+        return pl.Series(
+            name, cells.to_numpy(float, na_value=np.nan) if cells.hasnans else cells.to_numpy()
+        )
+    if isinstance(dtype, np.dtype) and dtype.kind in "mM":
+        return pl.Series(name, cells.to_numpy(f"{dtype.kind}8[us]"))
+    try:
+        index, values = cells.factorize()
+    except TypeError:  # lists, which cannot be hashed
+        index, values = cells.map(_spelled, na_action="ignore").factorize()
+    text = pl.Series(name, [*map(_spelled, values), None], pl.String).gather(index)
+    if getattr(dtype, "ordered", False):
+        return text.cast(pl.Enum(map(str, dtype.categories)))
+    return text.cast(pl.Categorical) if dtype == "category" else text
+
+
+def _spelled(value: object) -> str:
+    return ";".join(map(str, value)) if isinstance(value, list | tuple | set) else str(value)

@@ -1,0 +1,1 @@
+"""Each kind of target: its loss, link, folds, scores, baseline and wording."""

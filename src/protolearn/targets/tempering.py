@@ -1,0 +1,51 @@
+"""The loss of class scores, and their calibration."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax
+
+from ..engine import Array
+from ..engine.chunks.rows import Rows
+
+_LOG_GAINS = -6.0, 2.0  # calibration may flatten the scores entirely, or sharpen them sevenfold
+_FIRMNESS = 2.0  # the weight of (ln gain)² against the summed log loss, as of a few rows
+
+
+def log_losses(outputs: Array, y: Array) -> Array:
+    return -log_softmax(outputs, axis=1)[np.arange(len(y)), y]
+
+
+@dataclass(frozen=True)
+class Tempering:
+    """Class scores, moved toward or away from the classes' shares: gain · s + (1 − gain) ln
+    share."""
+
+    gain: float
+    log_shares: Array
+
+    @classmethod
+    def of(cls, outputs: Array, held: Rows, class_weights: Array) -> "Tempering":
+        """The one under which the `outputs` for rows that were `held` out are likeliest."""
+        log_shares = np.log((class_weights + 0.5) / (class_weights + 0.5).sum())
+        evidence = np.ascontiguousarray((outputs - log_shares).T)
+        evidence -= evidence.max(axis=0)
+        weight = np.asarray(held.weight)
+        # Platt's (1999) targets: n right answers show an error rate of 1 / (n + 2), not of 0.
+        doubt, everyone = 1 / (weight.sum() + 2), np.arange(len(held))
+        rivals = evidence.copy()
+        rivals[held.y, everyone] = -np.inf
+        wanted = weight @ ((1 - doubt) * evidence[held.y, everyone] + doubt * rivals.max(axis=0))
+        shares = np.exp(log_shares)
+
+        def cost(log_gain: float) -> float:
+            gain = np.exp(log_gain)
+            loss = weight @ np.log(shares @ np.exp(gain * evidence)) - gain * wanted
+            return float(loss + _FIRMNESS * min(log_gain**2, 1))
+
+        best = minimize_scalar(cost, bounds=_LOG_GAINS, options={"xatol": 0.01})
+        return cls(float(np.exp(best.x)), log_shares)
+
+    def __call__(self, outputs: Array) -> Array:
+        return self.gain * outputs + (1 - self.gain) * self.log_shares
