@@ -18,9 +18,10 @@ from ..engine.chunks.rows import Rows
 from ..runtime.privacy import FEWEST_ROWS
 from .binning import SEGMENTS
 from .predictor import Predictor, softmax
-from .terms import Design, Scales
+from .terms import Design
 
-_BACKGROUND = 48  # rows
+_BACKGROUND = 48, 192  # rows: for a large model, and for one with fewer terms than `_SMALL`
+_SMALL = 1500
 _EXCHANGES = 2000  # of each column, for its relevance; a small table's rows are used several times
 _FEWEST_EXCHANGES = 300
 _BUDGET = 2**23  # terms, that the exchanges of all columns may have
@@ -79,12 +80,13 @@ def influence_of(predictor: Predictor, rows: Rows) -> Array:
     return exchange_effects(predictor, design, np.asarray(some.weight), each)
 
 
-def background_of(design: Design, weight: Array, scales: Scales) -> Design:
+def background_of(design: Design, weight: Array, predictor: Predictor) -> Design:
     """Made-up rows. Each input takes the means of equal slices of its training values, of at least
     five rows each. They are paired up at random, but about as the inputs go together (Iman and
     Conover, 1982)."""
     rng, count = np.random.default_rng(0), design.z.shape[1]
-    slices = int(np.clip(len(weight) // FEWEST_ROWS, 1, _BACKGROUND))
+    size = _BACKGROUND[sum(predictor.sizes) * design.places.shape[1] < _SMALL]
+    slices = int(np.clip(len(weight) // FEWEST_ROWS, 1, size))
     each = min(-(-len(weight) // slices), 100)
     marks = (np.arange(slices * each) + 0.5) * weight.sum() / (slices * each)
     design = design.take(np.searchsorted(weight.cumsum(), marks))
@@ -94,16 +96,17 @@ def background_of(design: Design, weight: Array, scales: Scales) -> Design:
     is_whole = (ordered[:, :, :count] <= SEGMENTS).all(axis=1)
     places[:, :count] = np.where(is_whole, ordered[:, :, :count].mean(axis=1), places[:, :count])
     ranks = rankdata(design.places, axis=0)
-    mixtures = rng.standard_normal((_BACKGROUND, len(ranks))) @ (ranks - ranks.mean(axis=0))
-    dealt = mixtures.argsort(axis=0, kind="stable").argsort(axis=0) * slices // _BACKGROUND
+    mixtures = rng.standard_normal((size, len(ranks))) @ (ranks - ranks.mean(axis=0))
+    dealt = mixtures.argsort(axis=0, kind="stable").argsort(axis=0) * slices // size
     z = np.take_along_axis(z.reshape(slices, each, count).mean(axis=1), dealt[:, :count], axis=0)
     places = np.take_along_axis(places, dealt, axis=0)
-    return Design(z, places[:, count:].astype(np.intp) + scales.grid.edges[:-1], places)
+    return Design(z, places[:, count:].astype(np.intp) + predictor.scales.grid.edges[:-1], places)
 
 
-def background_from(scales: Scales) -> Design:
+def background_from(predictor: Predictor) -> Design:
     """For a model that kept none: from its knots and its levels' shares, each input by itself."""
-    grid, rng, count = scales.grid, np.random.default_rng(0), 20 * _BACKGROUND
+    scales, rng, count = predictor.scales, np.random.default_rng(0), FEWEST_ROWS * max(_BACKGROUND)
+    grid = scales.grid
     shares, X = (np.arange(count) + 0.5) / count, np.zeros((count, grid.sources.max(initial=0) + 1))
     for column, (start, stop) in zip(grid.factors, pairwise(grid.edges)):
         level = np.searchsorted(scales.frequencies[start:stop].cumsum(), rng.permutation(shares))
@@ -111,14 +114,12 @@ def background_from(scales: Scales) -> Design:
     for j, column in enumerate(grid.numbers):
         knots, z = scales.curve(j)
         X[:, column] += np.interp(ndtri(rng.permutation(shares)), z, knots)
-    return background_of(scales.design(X), np.ones(count), scales)
+    return background_of(scales.design(X), np.ones(count), predictor)
 
 
-def orders_of(columns: int) -> Array:
+def orders_of(columns: int, rows: int) -> Array:
     """(2 x background rows, columns): an order for each background row, and then their reverses."""
-    orders = np.random.default_rng(0).permuted(
-        np.tile(np.arange(columns), (_BACKGROUND, 1)), axis=1
-    )
+    orders = np.random.default_rng(0).permuted(np.tile(np.arange(columns), (rows, 1)), axis=1)
     return np.vstack([orders, orders[:, ::-1]])
 
 
@@ -147,7 +148,7 @@ class Shapley:
         everyone, outputs = slice(None), predictor.finished(sums)
         base = answer(np.broadcast_to(outputs[:, :, None], (*outputs.shape, rows)), everyone)
         base, shares = base.mean(axis=0), np.zeros((rows, self.columns))
-        paths = len(used) if self.is_direct else 2 * _BACKGROUND
+        paths = len(used) if self.is_direct else 2 * sums.shape[1]
         step = max(_IN_CACHE // (len(sums) * max(paths, 1)), 4)
         for start in range(0, rows if len(used) else 0, step):
             part = slice(start, start + step)
@@ -173,9 +174,9 @@ class Shapley:
     def _along_orders(
         self, sums: Array, theirs: Array, own: Array, answer: Callable[[Array], Array]
     ) -> Array:
-        orders, rows = orders_of(len(own)), own.shape[2]
+        orders, rows = orders_of(len(own), sums.shape[1]), own.shape[2]
         paths = np.arange(len(orders))
-        starts = paths % _BACKGROUND
+        starts = paths % sums.shape[1]
         own, theirs = (np.ascontiguousarray(a.swapaxes(0, 1), np.float32) for a in (own, theirs))
         running = np.repeat(sums[:, starts, None], rows, axis=2).astype(np.float32)
         shares, before = np.empty((own.shape[1], len(paths), rows)), self._answers(running, answer)

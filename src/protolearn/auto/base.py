@@ -232,7 +232,7 @@ class DefaultModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         copies[owners[:count][is_own]] = copies_among(design.places[:500, :count][:, is_own])
         influence *= copies
         self.relevances_ = influence / influence.sum() if influence.any() else influence
-        self.background_ = background_of(design, weight, predictor.scales)
+        self.background_ = background_of(design, weight, predictor)
         nearest = self.cases_.untilted(predictor, design).min(axis=1)
         self.reach_ = 2 * float(np.quantile(nearest, 0.99))
         self.is_whole_ = (np.nan_to_num(X[:, : len(self.columns_)]) % 1 == 0).all(axis=0)
@@ -250,8 +250,11 @@ class DefaultModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
     def _nearest(self, design: Design) -> Array:
         return self.predictor_.serving(design, None)
 
-    def _shapley(self, is_linear: bool) -> Shapley:
-        background = getattr(self, "background_", None) or background_from(self.predictor_.scales)
+    @property
+    def shapley_(self) -> Shapley:
+        """What splits the model's answers over the columns."""
+        background = getattr(self, "background_", None) or background_from(self.predictor_)
+        is_linear = not (hasattr(self, "link_") and self.link_.is_log)
         return Shapley(self.predictor_, background, self._owners, len(self.columns_), is_linear)
 
     def nearest_prototype(self, X: Tabular) -> Array:
@@ -330,8 +333,7 @@ class DefaultModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
     def used_columns_(self) -> list[str]:
         """The columns that the model reads."""
         grid, used = self.predictor_.scales.grid, set(self._owners.tolist())
-        ends = [*self.inputs_.starts[1:], np.inf]
-        for step, start, _ in zip(self.inputs_.steps, self.inputs_.starts, ends):
+        for step, start in zip(self.inputs_.steps, self.inputs_.starts):
             if isinstance(step, Difference) and start in grid.sources:
                 used.add(step.other)
             if isinstance(step, Filter) and used & set(step.cells.tolist()):
@@ -339,7 +341,11 @@ class DefaultModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         return [self.columns_.names[j] for j in sorted(used)]
 
     def _moves(self, table: Coded, fixed: Sequence[str | int]) -> Moves:
-        """A number may take the values of its knots, which are quantiles of the training rows."""
+        return self.moves(fixed)
+
+    def moves(self, fixed: Sequence[str | int]) -> Moves:
+        """The values that a counterfactual may give each column that is not `fixed`. Those of a
+        number are its knots, which are quantiles of the training rows."""
         grid, columns = self.grid_, self.columns_
         knots = {
             int(j): own[np.isfinite(own)].clip(*span)

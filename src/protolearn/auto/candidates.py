@@ -18,7 +18,7 @@ from .selection import Screening, best_columns
 from .straight import straight_predictors
 from .training import Problem, Training
 
-_KEPT_GAIN = 0.6  # of the prototypes' scores under landmarks, which then have some left to learn
+_KEPT_GAIN = 0.85  # of the prototypes' scores under landmarks, which then have some left to learn
 _MOST_CELLS = 2**24  # of the rows x landmarks kernel
 
 _MOST_FOR_MATRICES = 20_000  # rows

@@ -150,7 +150,7 @@ class AutoLVQ(DefaultModel, Classifier):
             is its mean over typical rows. `shares`, (rows, columns of `X`), are Shapley values,
             and sum to `margin`.
         """
-        rows, predictor, shapley = new_rows(self, X), self.predictor_, self._shapley(True)
+        rows, predictor, shapley = new_rows(self, X), self.predictor_, self.shapley_
 
         def explained(design: Design) -> tuple[Array, ...]:
             outputs = predictor.outputs(design)

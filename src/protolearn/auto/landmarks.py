@@ -2,42 +2,44 @@
 
 Each landmark is the mean of at least five similar rows, and no row is in two groups.
 
-They are a kernel machine with the kernel exp(−Σ_j g_j |x_j − x'_j|), where a number is measured by
-its place among its column's knots, and g_j grows with the column's influence. That is about the
-chance that a random tree leaves both rows in one leaf, so it follows a table as closely as trees
-do.
+It adds v exp(−Σ_j g_j |x_j − p_j|), where a number is measured by its place among its column's
+knots. Each landmark learns its value v and its own sharpness g_j in each column, which start from
+the columns' influence. So it can be a narrow ridge along one column and flat along the others.
 """
 
 from dataclasses import dataclass, replace
-from itertools import islice
 
 import numpy as np
 
 from ..engine import Array
-from ..engine.chunks.rows import Rows
-from ..engine.lbfgs import lbfgs
+from ..engine.chunks.rows import Chunk, Rows
 from ..engine.loops.blocks import block_distances
-from ..engine.loops.soft import softmax
+from ..engine.loops.bumps import BATCH, PADDING, Bumps, descend_bumps
 from ..runtime.privacy import FEWEST_ROWS
 from ..targets.links import Link
 from .binning import SEGMENTS
+from .schedule import draws, rates_of
 from .terms import Design
 
 _LEAST_INFLUENCE = 1e-3  # columns with a smaller share would only cost time
-_SHARPNESS = 1.5  # the distance of two rows that are one deviation apart in every column
+_SHARPNESS = 6.0  # at the start, the distance of two rows one deviation apart in every column
 _OTHER_LEVEL = 2.0  # deviations, between any two levels of a factor
-_PENALTY = 0.025  # on the function's squared norm, against the summed loss
-_JITTER = 1e-3  # keeps the kernel of nearly equal landmarks invertible
 _FOCUS = 4.0  # a row with the mean loss is 1 + this times as likely a landmark as one with none
-_ITERATIONS = 30
 
 _SEEDS_AT_ONCE = 128
-_INVERTED_WHOLE = 32  # rows
+
+_NOWHERE = 1e3  # where the landmarks lie that only fill a vector
+
+_MOST_ERROR = 1.2  # deviations; a row that is odder pulls no harder, so it cannot be read back
+# The descent and the priors' precisions. They come from a coordinate search over eight public
+# tables, in which a third or three times any of them changed the mean loss by about a percent.
+_STEPS, _USUAL_ROWS, _RATE, _PACE_OF_VALUES = 1500, 2000, 0.02, 3.0
+_ON_SHARPNESS, _ON_LOG_ODDS, _ON_NUMBERS = 0.03, 0.002, 0.3
 
 
 @dataclass(frozen=True)
 class Landmarks:
-    """Adds Σ_l `values`[l] exp(−Σ_j min(|e_j − `points`[j, l]|, `ceilings`[j])).
+    """Adds Σ_l `values`[l] exp(−Σ_j `sharpness`[j, l] min(|e_j − `points`[j, l]|, `ceilings`[j])).
 
     e is the row's places on the scales and factors `used`, times `gains`; a gap is at `middles`.
     """
@@ -48,6 +50,7 @@ class Landmarks:
     ceilings: Array  # infinite for a scale; for a factor, what any other level adds
     points: Array  # (used, landmarks)
     values: Array  # (landmarks, outputs)
+    sharpness: Array | None = None  # as `points`: each landmark's own factor on each term
 
     def __len__(self) -> int:
         return self.points.shape[1]
@@ -59,21 +62,16 @@ class Landmarks:
 
     def distances(self, rows: Array) -> Array:
         """(rows, landmarks), for embedded rows."""
-        rows, points, ceilings = (
-            np.ascontiguousarray(part, rows.dtype) for part in (rows, self.points, self.ceilings)
-        )
-        return block_distances(rows, points, ceilings)
-
-    def kernel(self, rows: Array) -> Array:
-        """(rows, landmarks), for embedded rows."""
-        distances = self.distances(rows)
-        return np.exp(np.negative(distances, out=distances), out=distances)
+        sharpness = np.ones_like(self.points) if self.sharpness is None else self.sharpness
+        parts = rows, self.points, self.ceilings, sharpness
+        return block_distances(*(np.ascontiguousarray(part, rows.dtype) for part in parts))
 
     def terms(self, places: Array) -> Array:
         """(scales + factors, landmarks, rows): what each adds to the distances."""
         terms = np.zeros((places.shape[1], len(self), len(places)))
         apart = np.abs(self.embedded(places).T[:, None, :] - self.points[:, :, None])
-        terms[self.used] = np.minimum(apart, self.ceilings[:, None, None])
+        np.minimum(apart, self.ceilings[:, None, None], out=apart)
+        terms[self.used] = apart if self.sharpness is None else apart * self.sharpness[:, :, None]
         return terms
 
 
@@ -135,44 +133,39 @@ def fitted_landmarks(
         return None
     points = np.unique(_centres(marks, embedded[groups]), axis=0)
     marks = replace(marks, points=np.ascontiguousarray(points.T))
-    among = marks.kernel(points) + _JITTER * np.eye(len(points))
-    kernel = marks.kernel(embedded.astype(np.float32))
-    if link is None:
-        return replace(marks, values=_logistic_values(kernel, among, start, rows))
-    values = link.regressed(kernel, rows, _PENALTY * among, start[:, 0])
-    return replace(marks, values=values[:, None])
+    noise = float(np.average(losses, weights=weight)) if link else 1.0
+    return _descended(marks, embedded, rows, link, start, noise, rng)
 
 
-def _inverse(lower: Array) -> Array:
-    """Of a lower triangular matrix, by halves. SciPy's routine would hold the GIL throughout."""
-    if len(lower) <= _INVERTED_WHOLE:
-        return np.linalg.inv(lower)
-    half, inverse = len(lower) // 2, np.zeros_like(lower)
-    first = inverse[:half, :half] = _inverse(lower[:half, :half])
-    second = inverse[half:, half:] = _inverse(lower[half:, half:])
-    inverse[half:, :half] = -second @ lower[half:, :half] @ first
-    return inverse
-
-
-def _logistic_values(kernel: Array, among: Array, start: Array, rows: Rows) -> Array:
-    """Minimise the log loss, in coordinates in which the penalty is a plain sum of squares."""
-    unwhiten = _inverse(np.linalg.cholesky(among).astype(np.float32)).T
-    everyone, weight = np.arange(len(rows)), rows.weight.astype(np.float32)
-    first = np.ascontiguousarray(start.T, np.float32)
-    free = slice(1, None) if len(first) == 2 else slice(None)  # of two, one can stay as it is
-
-    def cost(x: Array) -> tuple[float, Array]:
-        whitened = x.reshape(-1, len(among)).astype(np.float32)
-        scores = first.copy()
-        scores[free] += whitened @ unwhiten.T @ kernel.T
-        own = scores[rows.y, everyone]
-        shares, totals = softmax(scores.T)
-        shares[everyone, rows.y] -= 1
-        slope = (shares.T[free] * weight) @ kernel @ unwhiten
-        penalty = _PENALTY / 2 if len(first) == 2 else _PENALTY
-        return float(weight @ (totals - own) + penalty * x @ x / 2), slope.ravel() + penalty * x
-
-    *_, (best, _) = islice(lbfgs(cost, np.zeros(len(first[free]) * len(among))), _ITERATIONS)
-    values = np.zeros((len(first), len(among)))
-    values[free] = best.reshape(-1, len(among)) @ unwhiten.T
-    return values.T
+def _descended(
+    marks: Landmarks,
+    embedded: Array,
+    rows: Rows,
+    link: Link | None,
+    start: Array,
+    noise: float,
+    rng: np.random.Generator,
+) -> Landmarks:
+    """The landmarks, with the sharpness and the values that the rows teach them. `noise` is the
+    variance that a number has about `start`."""
+    (inputs, count), sizes = marks.points.shape, [len(marks.points), start.shape[1]]
+    points = np.full((inputs, -(-count // PADDING) * PADDING), _NOWHERE, np.float32)
+    x = np.zeros((sum(sizes), points.shape[1]), np.float32)
+    points[:, :count], x[:inputs, count:] = marks.points, np.log(_NOWHERE)
+    on_values = _ON_NUMBERS / noise if link else _ON_LOG_ODDS
+    stiffness = np.repeat([_ON_SHARPNESS, on_values], sizes) * noise / rows.total_weight
+    pace = np.repeat([1, _PACE_OF_VALUES * noise**0.5], sizes)
+    constants = (part.astype(np.float32) for part in (marks.ceilings, x, stiffness, pace))
+    bumps = Bumps(x, points, *constants, link.power if link else 0.0, _MOST_ERROR * noise**0.5)
+    target, factor = link.learned(rows) if link else (rows.y, np.ones(len(rows)))
+    chunk = Chunk(*(np.ascontiguousarray(part, np.float32) for part in (embedded, target, factor)))
+    steps = int(_STEPS * max(len(rows) / _USUAL_ROWS, 0.3) ** 0.5)
+    order, room = (
+        draws(np.asarray(rows.weight), steps * BATCH, rng),
+        np.zeros((5, *x.shape), x.dtype),
+    )
+    descend_bumps(
+        chunk, np.ascontiguousarray(start, np.float32), order, rates_of(steps, _RATE), bumps, room
+    )
+    logs, values = np.split(x[:, :count].astype(float), [inputs])
+    return replace(marks, sharpness=np.exp(logs), values=values.T)

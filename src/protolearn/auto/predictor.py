@@ -28,6 +28,10 @@ class Matrices:
     omegas: Array  # (scales, owners, rank)
     owners: Array  # of each prototype
 
+    @property
+    def rank(self) -> int:
+        return self.omegas.shape[2]
+
     def projected(self, z: Array) -> Array:
         """(owners x rank, rows)."""
         return self.omegas.reshape(len(self.omegas), -1).T @ z.T

@@ -221,7 +221,7 @@ class AutoLVQRegressor(DefaultModel, RegressorMixin, BaseEstimator):
             `base` plus the sum of a row's `shares` is its prediction.
         """
         rows, link = new_rows(self, X), self.link_
-        shapley = self._shapley(not link.is_log)
+        shapley = self.shapley_
 
         def explained(design: Design) -> tuple[Array, ...]:
             base, shares = shapley(design, lambda outputs, _: link.backward(outputs[0]))

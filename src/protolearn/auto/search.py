@@ -31,7 +31,7 @@ _CLASS_PENALTIES = (0.02, 0.3, 3.0)
 _NUMBER_PENALTIES = (1e-7, 1e-5, 1e-3, 0.03, 0.5)
 # Shares by which the loss must fall. More prototypes must repay the reader; landmarks even more.
 _WORTH_MORE_PROTOTYPES = 0.02
-_WORTH_LANDMARKS = 0.06
+_WORTH_LANDMARKS = 0.04
 
 _WORTH_MATRICES = 0.04
 _WORTH_SCREENING = 0.08  # of so many more candidates, one would win by a little through luck

@@ -27,6 +27,7 @@ from .binning import Binning
 from .predictor import Predictor
 from .prior import SLOPE, Prior, Role
 from .pruning import well_served
+from .schedule import draws, rates_of
 from .terms import Scales, Terms
 
 RARE = 1 / 500  # a class or level with a smaller share of the rows is drawn as if it had this
@@ -79,25 +80,6 @@ def wanted_of(rows: Rows, links: Sequence[Link]) -> Array:
         return links[-1].working(rows)[:, None]
     classes = np.unique(rows.y)
     return (rows.y[:, None] == classes[int(len(classes) == 2) :]).astype(float)
-
-
-def _rates(steps: int, top: float) -> Array:
-    """A short rise, a plateau until halfway, and a fall to almost nothing."""
-    done = np.arange(1, steps + 1) / steps
-    return top * np.minimum(20 * done, 1) * np.minimum(2 * (1.02 - done), 1)
-
-
-def _draws(weight: Array, count: int, rng: np.random.Generator) -> Array:
-    """`count` row indices, in shuffled passes in which each row comes as often as its weight
-    asks."""
-    n = len(weight)
-    passes = count // n + 1
-    if (weight == weight[0]).all():
-        order = np.tile(np.arange(n), (passes, 1))
-    else:
-        marks = (np.arange(n) + rng.random((passes, 1))) * (weight.sum() / n)
-        order = np.searchsorted(weight.cumsum(), marks).clip(max=n - 1)
-    return rng.permuted(order, axis=1, out=order).ravel()[:count]
 
 
 class Training:
@@ -218,8 +200,8 @@ class Training:
         schedule, rows, prior = ADDITIVE if self.size == 1 else MIXTURE, self.rows, self.prior
         growth = max((len(rows) / _USUAL_ROWS) ** 0.5, _FEWEST_STEPS)
         each = int(effort * schedule.steps * growth / _ROUNDS) + 1
-        rates, boosts = _rates(each * _ROUNDS, schedule.rate), self._boosts()
-        order = _draws(rows.weight * boosts, len(rates) * BLOCK, self.rng)
+        rates, boosts = rates_of(each * _ROUNDS, schedule.rate), self._boosts()
+        order = draws(rows.weight * boosts, len(rates) * BLOCK, self.rng)
         weight = np.average(boosts, weights=rows.weight) / boosts
         target, factor = self.link.learned(rows) if self.link else (rows.y, 1.0)
         chunk = Chunk(self.places, target.astype(np.float32), weight * factor)

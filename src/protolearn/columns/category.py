@@ -12,14 +12,14 @@ from .column import Column
 from .distribution import Distribution
 from .feature import Evidence, Feature, Read
 from .splitting import words_of
-from .steps import NO_TOKEN, BagSum, Derived, bag_matrix
+from .steps import NO_TOKEN, BagSum, Cut, Derived, bag_matrix
 from .table import Table
 from .tokens import slots_of, token_scores
 
 _LEVELS_NAMED = 3
 _WORTH_NAMING = 0.15  # the share from which a second or third level is named
 _FEWEST_JUDGED = 5  # rows of a new table
-_MANY = 50  # levels; from here on, those with words in common share strength
+_MANY = 200  # levels; from here on they act through scores, as the levels of `names` do
 
 
 @dataclass(frozen=True)
@@ -123,6 +123,8 @@ class Category(Feature):
         if (scores := token_scores(rows @ of_levels, evidence)) is not None:
             step = BagSum(np.array([at]), of_levels @ scores.table, False)
             names = ("like levels",) * scores.table.shape[1]
+            # Beside the levels' own effects, such scores would give each row's target away.
+            yield Derived(Cut(at, np.empty(0)), ("empty or not",), 1, replaces=True)
             yield Derived(step, names, out_of_fold=scores.out_of_fold)
 
     def form_field(self) -> dict[str, object]:

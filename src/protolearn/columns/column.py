@@ -63,6 +63,9 @@ class Column(RawColumn):
     def codes(self, known: Sequence[str]) -> tuple[Array, dict[str, int]]:
         """Each row's index among `known`, however it is spelled; NaN for a gap or another value.
         Also those other values, with their counts."""
+        exact = self.text.cast(pl.Enum(known), strict=False)
+        if exact.null_count() == self.text.null_count():
+            return exact.to_physical().cast(pl.Float64).to_numpy(), {}
         counts = self.text.drop_nulls().rename("value").value_counts()
         values = counts["value"]
         index = np.array(positions(values.to_list(), known), float)

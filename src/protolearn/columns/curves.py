@@ -19,6 +19,8 @@ _MEASURED = 300  # rows
 _NEIGHBOURLY = 0.7  # the least correlation of neighbouring channels, in the median
 _WINDOW = 0.1  # of the channels, over which a derivative is taken
 _WIDEST_WINDOW = 25
+
+_RANGES = 20
 _NUMBERED = re.compile(r"^(\D*?)(\d+(?:[.,]\d+)?)(\D*)$")
 
 
@@ -34,6 +36,11 @@ class Curve:
         """Words for the channels from `first` to `last`."""
         low, high = self.positions[[first, last]]
         return f"{low:g} to {high:g} {self.unit}".strip()
+
+    def ranges(self) -> list[tuple[str, Array]]:
+        """The curve in pieces that a reason can name, each with its columns."""
+        pieces = np.array_split(np.arange(len(self.cells)), min(_RANGES, len(self.cells) // 4))
+        return [(self.span(piece[0], piece[-1]), self.cells[piece]) for piece in pieces]
 
     def preparations(self, X: Array) -> Iterator[Derived]:
         """The usual ones: each row standardised or not, without its baseline or not, and

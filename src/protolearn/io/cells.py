@@ -18,7 +18,7 @@ USUALLY_MISSING = (
     *("#n/a", "#na", "#div/0!", "#value!", "#num!", "#null!", "#ref!", "#name?"),
 )
 
-_AMONG_NUMBERS = ("none", *(f".{letter}" for letter in ascii_lowercase))  # as Stata and SAS write
+AMONG_NUMBERS = ("none", *(f".{letter}" for letter in ascii_lowercase))  # as Stata and SAS write
 _GROUPED = r"^[-+]?[1-9]\d{0,2}(?:%s\d{3})+(?:%s\d*)?$"
 _SPACES = "[ '’\u00a0\u202f]"
 # A number with a limit's sign before it or a plus after it, and then a unit, such as "<0.5 mg/L".
@@ -64,7 +64,7 @@ class Notation:
             grouped = bare.str.contains(_GROUPED % (f"(?:,|{_SPACES})", r"\."))
             bare = bare.str.replace_all(f",|{_SPACES}", "").zip_with(grouped.fill_null(False), bare)
             numbers[rest] = bare.cast(pl.Float64, strict=False).to_numpy()
-            gaps = self.gaps(cells[rest], (*USUALLY_MISSING, *_AMONG_NUMBERS))
+            gaps = self.gaps(cells[rest], (*USUALLY_MISSING, *AMONG_NUMBERS))
             words[rest] = np.isnan(numbers[rest]) & ~gaps
         return self.without_codes(pl.Series(numbers)).to_numpy(), words
 

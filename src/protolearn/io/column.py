@@ -9,7 +9,9 @@ import numpy as np
 import polars as pl
 
 from ..engine import Array
-from .cells import Notation, Numbers
+from .cells import AMONG_NUMBERS, USUALLY_MISSING, Notation, Numbers
+
+_MAY_BE_A_NUMBER = r"\pN|(?i)^[-+−]?inf"
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,9 @@ class RawColumn:
         if self.values is not None:
             values, rows = self.values.to_numpy(), np.array(list(self.strays), int)
             words = pl.Series(list(self.strays.values()), dtype=pl.String)
+        elif not self.text.str.contains(_MAY_BE_A_NUMBER).any():  # a quick way past plain words
+            is_word = ~self.notation.gaps(self.text, (*USUALLY_MISSING, *AMONG_NUMBERS))
+            return Numbers(np.full(len(self), np.nan), np.flatnonzero(is_word))
         else:
             values, is_word = self.notation.parse(self.text)
             rows, words = np.flatnonzero(is_word), self.text.filter(is_word)

@@ -3,22 +3,28 @@
 import base64
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
-from typing import ClassVar
+from dataclasses import dataclass, fields, replace
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
+from ..auto.attribution import orders_of
 from ..auto.base import DefaultModel
-from ..auto.regressor import AutoLVQRegressor
+from ..dynamics.theory import Curve
 from ..engine import Array
 from ..fitting.contracts import Threshold, classes_of, offers, threshold_of
 from .cases import Served
 from .page import Section
 
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
 _FIELDS = 24  # the most relevant columns can be typed
 _ROWS = 200
+
+_MOVES = 20  # values that are tried in a column, for another answer
 _CELLS = 30_000  # of those rows
-_MOST_NUMBERS = 170_000  # of the model, at 11 bytes each
+_MOST_NUMBERS = 130_000  # of the model, at 11 bytes each
 
 
 @dataclass(frozen=True)
@@ -29,99 +35,131 @@ class CaseForm:
     has_rows: bool
 
 
-def _packed(values: Array) -> dict[str, object]:
-    doubles = np.ascontiguousarray(values, "<f8")
+def _packed(values: Array | float) -> dict[str, object]:
+    doubles = np.asarray(values, "<f8")
     return {"shape": doubles.shape, "doubles": base64.b64encode(doubles.tobytes()).decode()}
 
 
-def _arrays(part: object, more: Iterable[str] = ()) -> dict[str, object] | None:
+def _record(part: "DataclassInstance | None", more: Iterable[str] = ()) -> dict[str, object] | None:
+    """Its fields; numbers are packed too, as JSON has no infinity."""
     if part is None:
         return None
-    names = [*(field.name for field in fields(part)), *more]  # type: ignore[arg-type]
-    return {name: _packed(getattr(part, name)) for name in names}
+    values = {name: getattr(part, name) for name in (*(f.name for f in fields(part)), *more)}
+    return {name: v if isinstance(v, str | None) else _packed(v) for name, v in values.items()}
 
 
 def stored(model: DefaultModel) -> dict[str, object]:
     """What `Model` in model.js is made from."""
-    predictor, base = model.predictor_, model.predictor_.base
-    positive = None
-    if offers(model, Threshold):
-        positive = classes_of(model).index(model.positive_)
+    predictor, inputs, shapley = model.predictor_, model.inputs_, model.shapley_
+    marks, matrices, background = predictor.landmarks, predictor.matrices, shapley.background
+    if marks and marks.sharpness is None:
+        marks = replace(marks, sharpness=np.ones_like(marks.points))
+    orders = orders_of(len(np.unique(shapley.groups)), len(background.z))
+    positive = classes_of(model).index(model.positive_) if offers(model, Threshold) else None
     return {
-        "grid": _arrays(predictor.scales.grid, ["segments", "edges"]),
+        "columns": len(model.columns_),
+        "steps": [
+            {"operation": type(step).__name__, "start": start, **(_record(step) or {})}
+            for step, start in zip(inputs.steps, inputs.starts)
+        ],
+        "grid": _record(predictor.scales.grid, ["segments", "edges"]),
         "scales": _packed(predictor.scales.values),
-        "imputer": _arrays(predictor.scales.imputer),
-        "nearness": _arrays(predictor.nearness),
-        "values": _arrays(predictor.values),
-        "landmarks": _arrays(predictor.landmarks),
+        "imputer": _record(predictor.scales.imputer),
+        "owners": shapley.groups.tolist(),
+        "sizes": predictor.sizes,
+        "nearness": _record(predictor.nearness),
+        "values": _record(predictor.values),
+        "matrices": _record(matrices, ["rank"]),
+        "landmarks": _record(marks),
         "labels": predictor.labels.tolist(),
         "gain": predictor.gain,
-        "offset": _packed(np.broadcast_to(predictor.offset, base.shape)),
-        "base": _packed(base),
-        "link": vars(model.link_) if isinstance(model, AutoLVQRegressor) else None,
+        "offset": _packed(np.broadcast_to(predictor.offset, len(predictor.starts))),
+        "link": _record(getattr(model, "link_", None)),
+        "background": {name: _packed(cells) for name, cells in background._asdict().items()},
+        "orders": None if shapley.is_direct else orders.tolist(),
         "threshold": threshold_of(model),
         "positive": positive,
     }
 
 
-def _starts(served: Served, anonymous: bool) -> list[dict[str, object]]:
-    """Cases to start from: real rows, and then the prototypes."""
-    data, columns = served.study.data, served.X.columns
-    count = 0 if anonymous else min(_ROWS, _CELLS // len(columns) + 1, len(served.rows))
+def _size_of(value: object) -> int:
+    """About how many numbers a value of `stored` holds."""
+    if isinstance(value, dict):
+        return math.prod(value["shape"]) if "doubles" in value else _size_of(list(value.values()))
+    return sum(map(_size_of, value)) if isinstance(value, list) else 0
+
+
+def _with_gaps(rows: Array) -> list[list[float | None]]:
+    return [[None if math.isnan(cell) else cell for cell in row] for row in rows.tolist()]
+
+
+def _starts(served: Served, model: DefaultModel, anonymous: bool) -> list[dict[str, object]]:
+    """Cases to start from: the prototypes, and then real rows."""
+    count = 0 if anonymous else min(_ROWS, _CELLS // served.X.columns.width + 1, len(served.rows))
     rows = served.rows[np.linspace(0, len(served.rows) - 1, count).astype(int)]
-    typical = columns.contract(served.model.prototypes_[served.listed])
-    rounded = np.array([[float(f"{cell:.4g}") for cell in row] for row in typical])
-    names = [*map(data.row_name, rows), *map(served.name, served.listed)]
-    cells = np.vstack(
-        [data.coded[rows].array, np.where(served.model.is_whole_, typical.round(), rounded)]
-    )
+    shown, data = served.shown(anonymous), served.study.data
+    names = [*map(served.name, shown), *map(data.row_name, rows)]
+    cells = np.vstack([model.typical_cases_.array[shown], data.coded[rows].array])
+    return [{"name": name, "cells": row} for name, row in zip(names, _with_gaps(cells))]
+
+
+def _columns(model: DefaultModel, shown: list[int]) -> list[dict[str, object]]:
+    """Only a column that can be typed brings its levels or words into the page."""
+    columns, moves = model.columns_, model.moves(()).values
     return [
-        {"name": name, "cells": [None if math.isnan(cell) else cell for cell in row]}
-        for name, row in zip(names, cells.tolist())
+        {
+            "name": feature.name,
+            "cells": columns.cells_of(j).tolist(),
+            **((feature.form_field() or {}) if j in shown or feature.levels else {}),
+            **({"type": "number"} if not feature.is_typed else {}),
+            "moves": [float(f"{v:.7g}") for v in moves[j][:_MOVES]]
+            if j in moves and j in shown
+            else None,
+        }
+        for j, feature in enumerate(columns.features)
     ]
+
+
+def _curve(curve: Curve) -> dict[str, object]:
+    ranges = [{"name": name, "cells": cells.tolist()} for name, cells in curve.ranges()]
+    return {
+        "name": f"The curve from {curve.span(0, -1)}",
+        "cells": curve.cells.tolist(),
+        "ranges": ranges,
+    }
 
 
 def trying(served: Served, anonymous: bool) -> list[Section]:
-    model, study = served.model, served.study
+    model, study, title = served.model, served.study, "Try a case"
     if not isinstance(model, DefaultModel):
         return []
-    title, predictor = "Try a case", model.predictor_
-    marks, terms = predictor.landmarks, predictor.nearness
-    size = 2 * terms.linear.size + terms.table.size + 40 * len(predictor.scales.values)
-    size += 2 * marks.points.size + marks.values.size if marks else 0
-    size += predictor.scales.imputer.axes.size if predictor.scales.imputer else 0
-    if size > _MOST_NUMBERS or (marks and anonymous):
-        why = "holds training rows" if marks and anonymous else "is too large for a page"
-        return [
-            Section(
-                title,
-                f'This model {why}. "protolearn predict --explain" gives the reasons for any case.',
-            )
-        ]
-    used = np.unique(predictor.scales.grid.sources)
-    shown = used[np.argsort(-model.relevances_[used], kind="stable")][:_FIELDS]
-    features = [
-        {
-            "name": f.name,
-            "categories": f.levels,
-            "far": usual.far if j in shown and not f.levels else None,
-        }
-        for j, (f, usual) in enumerate(zip(study.data.schema.features, study.data.schema.usual))
-    ]
+    if _size_of(script := stored(model)) > _MOST_NUMBERS:
+        way_out = '"protolearn predict --explain" gives the reasons for any case.'
+        return [Section(title, f"This model is too large for a page. {way_out}")]
+    curves, columns = study.data.curves, model.columns_
+    in_curves = {j for curve in curves for j in curve.cells.tolist()}
+    used = [j for j, name in enumerate(columns.names) if name in set(model.used_columns_)]
+    typed = [j for j in used if j not in in_curves and columns.features[j].form_field()]
+    shown = sorted(typed, key=lambda j: -model.relevances_[j])[:_FIELDS]
+    if not (starts := _starts(served, model, anonymous)):
+        return []
     form: dict[str, object] = {
-        "target": study.roles.target.name,
+        "target": study.roles.target.answer_name,
         "classes": study.roles.target.classes.tolist(),
         "prototypes": [served.name(k) for k in range(len(model.prototypes_))],
-        "features": features,
-        "shown": shown.tolist(),
-        "rows": _starts(served, anonymous),
+        "cases": _with_gaps(model.typical_cases_.array),
+        "relevances": model.relevances_.tolist(),
+        "features": _columns(model, shown),
+        "shown": shown,
+        "curves": list(map(_curve, curves)),
+        "rows": starts,
     }
     text = (
         "Pick a case, and change its values. The answer is the final model's, computed in this "
         "page."
     )
-    if len(shown) < len(used):
+    if len(shown) < len(typed):
         text += (
             f" The {len(shown)} most relevant columns are shown; the others keep the case's values."
         )
-    return [Section(title, text, [CaseForm(stored(model), form, not anonymous)])]
+    return [Section(title, text, [CaseForm(script, form, not anonymous)])]

@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 
 from ...columns.coded import Coded
+from ...columns.curves import curves_in
 from ...columns.remarks import on_cells, on_left_out, on_unread
 from ...columns.schema import Schema
 from ...columns.table import Table
-from ...distances.scaler import Scaler
+from ...dynamics.theory import Curve
 from ...engine import Array
-from ...engine.chunks.rows import Rows
 from ...fitting.table_model import Features, features_of
 from . import remarks
 from .sampling import Reading
@@ -93,23 +93,14 @@ class Dataset:
         return self.table[self.schema.identifier].text if self.schema.identifier else None
 
     @cached_property
+    def curves(self) -> list[Curve]:
+        return curves_in(self.schema.columns, self.coded.array) if self.is_dense else []
+
+    @property
     def positions(self) -> Array | None:
-        """Where the columns lie if they are a spectrum or series: many, and each like the next."""
-        if not self.is_dense or self.X.shape[1] < 20 or not self.schema.columns.are_numbers:
-            return None
-        X = self.coded[:: len(self.table) // 500 + 1].expanded()
-        Z = Scaler.of(Rows.of(X)).forward(X.copy())
-        near, far = (
-            np.median((Z[:, lag:] * Z[:, :-lag]).mean(axis=0)) for lag in (1, X.shape[1] // 3)
-        )
-        if near < 0.7 or near - far < 0.3 * (1 - far):
-            return None
-        named = pl.Series(self.features).str.extract(r"(\d+\.?\d*)").cast(pl.Float64).to_numpy()
-        return (
-            named
-            if (np.diff(named) > 0).all() or (np.diff(named) < 0).all()
-            else np.arange(1, len(named) + 1)
-        )
+        """Where the columns lie, if all of them together are one curve."""
+        is_one = len(self.curves) == 1 and len(self.curves[0].cells) == len(self.schema.names)
+        return self.curves[0].positions if is_one else None
 
 
 def _on_columns(
