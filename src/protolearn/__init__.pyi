@@ -8,6 +8,7 @@ from . import (
 )
 from .auto.classifier import AutoLVQ as AutoLVQ
 from .auto.regressor import AutoLVQRegressor as AutoLVQRegressor
+from .auto.survival import AutoLVQSurvival as AutoLVQSurvival
 from .classify.discriminant import DiscriminantPrototypes as DiscriminantPrototypes
 from .classify.lmnn import LMNN as LMNN
 from .classify.neighbours import KNeighborsClassifier as KNeighborsClassifier

@@ -14,3 +14,12 @@ CLUSTERERS = (
 )
 MAPS = ("SOM", "GTM")
 SHORT = {"auto": "autolvq", "knn": "kneighborsclassifier", "svm": "subpolynomialsvc"}
+
+
+# The estimators for each kind of target.
+MODELS = {
+    "classes": CLASSIFIERS,
+    "number": REGRESSORS,
+    "count": ("AutoLVQRegressor",),
+    "event": ("AutoLVQSurvival",),
+}

@@ -8,7 +8,9 @@ from sklearn import metrics
 
 import protolearn as pl
 from protolearn.studies.common.known_labels import KnownLabel
-from protolearn.studies.common.scores import ClassScores, NumberScores, Score
+from protolearn.targets.class_scores import ClassScores
+from protolearn.targets.quantity import NumberScores
+from protolearn.targets.scores import Score
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])

@@ -11,15 +11,16 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ..columns.coded import Coded, Columns
+from ..columns.curves import Spectrum, curves_in
 from ..columns.frames import Frame, frame_of
 from ..columns.number import Number
 from ..columns.steps import Difference, Filter
 from ..distances.scaler import copies_among
 from ..engine import Array
 from ..engine.chunks.rows import Mapped, Rows
-from ..fitting.checks import Seed, check_count, check_number, generator
+from ..fitting.checks import Seed, as_counts, check_count, check_number, check_weights, generator
 from ..fitting.counterfactuals import Moves
-from ..fitting.inputs import Tabular, column_index, new_rows
+from ..fitting.inputs import Tabular, column_index, group_numbers, new_rows, time_ranks
 from ..io.names import unique_names
 from ..runtime.errors import InputError
 from ..runtime.privacy import FEWEST_ROWS
@@ -30,6 +31,7 @@ from .binning import Binning
 from .candidates import MOST_IN_ALL, CandidateFitter
 from .curves import preparations
 from .inputs import Inputs, learned_inputs
+from .pattern import Pattern
 from .predictor import Predictor
 from .prototypes import Prototypes, placed
 from .pruning import well_served
@@ -91,6 +93,12 @@ class Trial:
             candidate.matrices,
         )
 
+    @property
+    def kind(self) -> str:
+        """What sort of model it is, whatever its size."""
+        more = ["landmarks"] * bool(self.n_landmarks) + ["a matrix"] * bool(self.matrices)
+        return f"{self.scales} scales" + (f" with {' and '.join(more)}" if more else "")
+
 
 @dataclass(frozen=True)
 class Resemblance:
@@ -129,6 +137,8 @@ class DefaultModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
     library_: str | None
     predictor_: Predictor
     inputs_ = Inputs()
+    curves_: Sequence[Spectrum] = ()
+    pattern_: Pattern | None = None
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -177,7 +187,11 @@ class DefaultModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         limits, columns = self._limits(len(rows)), self.columns_
         seed = int(generator(self.random_state).integers(2**31))
         coded = representative(rows, columns.levels, max(_HELD_CELLS // len(columns), _SEARCHED))
-        prepared, wanted = preparations(coded, columns, directions, links), wanted_of(coded, links)
+        self.curves_ = curves_in(columns, coded.X)
+        prepared, wanted = (
+            preparations(coded, self.curves_, directions, links),
+            wanted_of(coded, links),
+        )
         self.inputs_, held, levels = learned_inputs(coded, columns, wanted, directions, prepared)
         owners = self.inputs_.columns_of(len(columns))
         self.grid_ = Binning.of(held.X, levels)
@@ -192,7 +206,7 @@ class DefaultModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         if len(predictor.starts) < len(predictor.labels):
             predictor = predictor.keeping(well_served(predictor, cases.design, searched.y))
         # Where columns are tied, as in a curve, only their means make a possible row together.
-        by_mean = predictor.scales.imputer is not None or bool(prepared)
+        by_mean = predictor.scales.imputer is not None or bool(self.curves_)
         predictor, *typical = with_typical_cases(predictor, cases, self.max_prototypes, by_mean)
         self.predictor_ = predictor.tempered(best.tempering) if best.tempering else predictor
         self.cases_: Prototypes = placed(predictor, cases, *typical)
@@ -207,6 +221,19 @@ class DefaultModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         )
         self._count(searched)
         return best, bench.problem
+
+    def _labelled(
+        self,
+        rows: Rows,
+        y: Array,
+        sample_weight: ArrayLike | None,
+        groups: ArrayLike | None,
+        time: ArrayLike | None,
+    ) -> Rows:
+        weight, n = as_counts(check_weights(sample_weight, len(rows))), len(rows)
+        return replace(
+            rows, y=y, weight=weight, groups=group_numbers(groups, n), times=time_ranks(time, n)
+        )
 
     def _inputs_of(self, rows: Rows) -> Rows:
         if not self.inputs_.steps:
@@ -232,6 +259,11 @@ class DefaultModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         copies[owners[:count][is_own]] = copies_among(design.places[:500, :count][:, is_own])
         influence *= copies
         self.relevances_ = influence / influence.sum() if influence.any() else influence
+        is_used = np.isin(self.columns_.names, self.used_columns_) | (self.max_columns is None)
+        is_plain = [
+            not f.is_typed and f.is_read and len(f.names) == 1 for f in self.columns_.features
+        ]
+        self.pattern_ = Pattern.of(X, np.flatnonzero(is_used & is_plain))
         self.background_ = background_of(design, weight, predictor)
         nearest = self.cases_.untilted(predictor, design).min(axis=1)
         self.reach_ = 2 * float(np.quantile(nearest, 0.99))
@@ -292,6 +324,44 @@ class DefaultModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
 
         return Resemblance(*self._map(new_rows(self, X), compared), self.relevances_)
 
+    def landmark_reach(self, X: Tabular) -> tuple[Array, Array]:
+        """How the landmarks act on some rows.
+
+        Parameters
+        ----------
+        X : frame or array
+
+        Returns
+        -------
+        reach : ndarray of shape (rows, landmarks)
+            1 at the landmark itself, falling to 0 far from it.
+        pull : ndarray of shape (landmarks,)
+            How far each moves the answer there.
+        """
+        rows, marks = new_rows(self, X), self.predictor_.landmarks
+        if not marks:
+            return np.zeros((len(rows), 0)), np.zeros(0)
+        distances = self._map(rows, lambda design: marks.distances(marks.embedded(design.places)))
+        return np.exp(-distances), np.abs(marks.values).max(axis=1)
+
+    def landmark_share(self, X: Tabular) -> float:
+        """The share of the answers' variance that the landmarks carry.
+
+        Parameters
+        ----------
+        X : frame or array
+
+        Returns
+        -------
+        float
+        """
+        rows, bare = new_rows(self, X), replace(self.predictor_, landmarks=None)
+        whole, rest = (self._map(rows, own.outputs) for own in (self.predictor_, bare))
+        if whole.shape[1] > 1:  # what all classes share changes no probability
+            whole, rest = (own - own.mean(axis=1, keepdims=True) for own in (whole, rest))
+        theirs, others = (whole - rest).var(axis=0).sum(), rest.var(axis=0).sum()
+        return float(theirs / (theirs + others or 1))
+
     def outside(self, X: Tabular) -> Array:
         """Booleans, (rows, columns): the cells far outside the training range of a used column."""
         return new_rows(self, X).map(self._outside)
@@ -307,10 +377,20 @@ class DefaultModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         return outside & (self.relevances_ >= _USED) & is_number
 
     def is_far(self, X: Tabular) -> Array:
-        """Whether each row is far from every prototype, or has a cell that is `outside`."""
+        """Whether each row is far from every prototype, has a cell `outside`, or `breaks_pattern`."""
         distances = self._map(new_rows(self, X), partial(self.cases_.untilted, self.predictor_))
         beyond_reach = distances.min(axis=1) > self.reach_ + 1e-9
-        return beyond_reach | self.outside(X).any(axis=1)
+        return beyond_reach | self.outside(X).any(axis=1) | self.breaks_pattern(X)
+
+    def breaks_pattern(self, X: Tabular) -> Array:
+        """Whether each row's cells go together otherwise than in training, where columns are tied."""
+        rows = new_rows(self, X)
+        return rows.map(self.pattern_.is_broken) if self.pattern_ else np.zeros(len(rows), bool)
+
+    def notes(self, X: Tabular) -> dict[int, str]:
+        """Words for each row whose answer should be read with care, by its position."""
+        note = "its cells do not go together as those of the training rows do"
+        return dict.fromkeys(np.flatnonzero(self.breaks_pattern(X)).tolist(), note)
 
     @property
     def prototypes_(self) -> Array:

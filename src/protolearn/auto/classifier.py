@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..engine import Array
 from ..engine.chunks.rows import Rows
-from ..fitting.checks import Label, Seed
+from ..fitting.checks import Label, Seed, fitting
 from ..fitting.classifier import Classifier, Explanation
 from ..fitting.decisions import ClassWeight, HeldOut, positive_index
 from ..fitting.inputs import Tabular, new_rows
@@ -97,6 +99,33 @@ class AutoLVQ(DefaultModel, Classifier):
         self.class_weight = class_weight
         self.random_state = random_state
         self.n_jobs = n_jobs
+
+    def fit(
+        self,
+        X: Tabular,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        time: ArrayLike | None = None,
+    ) -> Self:
+        """Learn from rows and their classes.
+
+        Parameters
+        ----------
+        X : data frame or array
+            It may have categories, dates, text and gaps.
+        y : array-like
+        sample_weight : array-like, optional
+            A weight of 2 counts as the row twice.
+        groups : array-like, optional
+            Each row's subject. The inner folds keep a subject's rows together.
+        time : array-like, optional
+            Each row's date, or a number that rises with it. The inner folds then look forward only.
+        """
+        with fitting(self):
+            self._forget_decisions()
+            self._fit(self._training_rows(X, y, sample_weight, groups, time))
+        return self
 
     def _arranged(self, rows: Rows) -> Rows:
         return as_repeats(super()._arranged(rows))

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..columns.coded import Columns
-from ..columns.curves import curves_in
+from ..columns.curves import Spectrum
 from ..columns.steps import Derived
 from ..engine import Array
 from ..engine.chunks.rows import Rows
@@ -52,12 +51,12 @@ _BENT = 4
 
 
 def preparations(
-    rows: Rows, columns: Columns, directions: Array, links: Sequence[Link]
+    rows: Rows, curves: Sequence[Spectrum], directions: Array, links: Sequence[Link]
 ) -> list[tuple[int, Derived]]:
-    """For each curve among the columns, the preparation under which a ridge regression predicts
+    """For each curve, the preparation under which a ridge regression predicts
     held-out rows best; none, if the curve as measured does about as well."""
     found = []
-    for curve in curves_in(columns, rows.X):
+    for curve in curves:
         if directions[curve.cells].any():
             continue
         some = rows.sample(_MEASURED)

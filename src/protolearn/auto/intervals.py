@@ -7,7 +7,7 @@ import numpy as np
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.decisions import conformal_rank, thinned
-from ..targets.links import Link
+from ..targets.links import Link, exposure_of
 from .candidates import outputs_of
 from .predictor import Predictor
 from .selection import Screening
@@ -62,3 +62,34 @@ class ErrorModel:
         ends = link.forward(predicted)[:, None] + half[:, None] * [-1, 1]
         floor = 0 if link.low >= 0 else -np.inf
         return replace(link, factor=1.0, low=floor, high=np.inf).backward(ends)
+
+
+@dataclass(frozen=True)
+class RateErrors:
+    """Conformal intervals for counts and amounts, on the root scale, where their errors are about
+    equally wide."""
+
+    ratios: Array  # ascending: the held-out errors, over what the likelihood expects
+    is_whole: bool
+
+    @classmethod
+    def of(cls, held: Rows, predicted: Array, link: Link) -> "RateErrors":
+        mean = predicted * exposure_of(held)
+        errors = np.abs(np.sqrt(held.y) - np.sqrt(mean)) / _root_deviation(mean, link)
+        return cls(thinned(np.sort(errors)), not (held.y % 1).any())
+
+    def around(self, predicted: Array, rows: Rows, link: Link, coverage: float) -> Array:
+        """(rows, 2), for the `predicted` means."""
+        rank = conformal_rank(len(self.ratios), coverage)
+        half = np.r_[self.ratios, np.inf][rank - 1] * _root_deviation(predicted, link)
+        ends = (np.sqrt(predicted)[:, None] + half[:, None] * [-1, 1]).clip(0) ** 2
+        if not self.is_whole:
+            return ends
+        low, high = np.ceil(ends[:, 0]), np.floor(ends[:, 1])
+        return np.column_stack(
+            [np.minimum(low, np.floor(predicted)), np.maximum(high, np.rint(predicted))]
+        )
+
+
+def _root_deviation(mean: Array, link: Link) -> Array:
+    return np.maximum(mean, 1e-12) ** ((link.power - 1) / 2)

@@ -1,8 +1,8 @@
 """The default model of a number."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -11,34 +11,24 @@ from sklearn.base import BaseEstimator, RegressorMixin
 
 from ..columns.coded import Coded
 from ..engine import Array
-from ..fitting.checks import Seed, as_counts, canonical, check_weights, fitting
-from ..fitting.counterfactuals import counterfactuals
+from ..engine.chunks.rows import Rows
+from ..fitting.checks import Seed, canonical, fitting
 from ..fitting.inputs import (
     Tabular,
     checked_rows,
-    coded_rows,
-    group_numbers,
     new_rows,
     numeric_target,
 )
-from ..runtime.errors import InputError
+from ..runtime.errors import InputError, TableWarning
+from ..targets.counts import power_for
+from ..targets.far import FarTargets
 from ..targets.links import Link
-from .base import DefaultModel, as_repeats
-from .intervals import ErrorModel
-from .terms import Design
+from .base import as_repeats
+from .intervals import ErrorModel, RateErrors
+from .valued import ValuedModel
 
 
-@dataclass(frozen=True)
-class NumberExplanation:
-    """Why each row got its number, in the target's unit."""
-
-    prediction: Array
-    nearest: Array  # index of the prototype that serves the row
-    base: Array  # the prediction for an average row
-    shares: Array  # (rows, columns), summing to `prediction` − `base`
-
-
-class AutoLVQRegressor(DefaultModel, RegressorMixin, BaseEstimator):
+class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
     """Predicts a number from a few typical cases, on a learned scale for each column.
 
     Each prototype has a value, which it adjusts for the row's differences from it. The prediction
@@ -57,6 +47,9 @@ class AutoLVQRegressor(DefaultModel, RegressorMixin, BaseEstimator):
         Use at most this many columns.
     monotone : dict, optional
         1 or -1 by column: the prediction never falls, or never rises, with that column.
+    counts : bool, optional
+        Whether the target is a count, to be learned under Poisson's likelihood. By default, whole
+        numbers that start with many zeros are. Other amounts with many zeros get Tweedie's.
     tolerance : float, default=0.5
         By how many standard errors a larger model must beat a smaller.
     time_limit : float, optional
@@ -95,6 +88,7 @@ class AutoLVQRegressor(DefaultModel, RegressorMixin, BaseEstimator):
         max_landmarks: int = 1000,
         max_columns: int | None = None,
         monotone: Mapping[str | int, int] | None = None,
+        counts: bool | None = None,
         tolerance: float = 0.5,
         time_limit: float | None = None,
         random_state: Seed = 0,
@@ -104,6 +98,7 @@ class AutoLVQRegressor(DefaultModel, RegressorMixin, BaseEstimator):
         self.max_landmarks = max_landmarks
         self.max_columns = max_columns
         self.monotone = monotone
+        self.counts = counts
         self.tolerance = tolerance
         self.time_limit = time_limit
         self.random_state = random_state
@@ -115,6 +110,8 @@ class AutoLVQRegressor(DefaultModel, RegressorMixin, BaseEstimator):
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
+        time: ArrayLike | None = None,
+        exposure: ArrayLike | None = None,
     ) -> Self:
         """Learn from rows and their numbers.
 
@@ -123,43 +120,81 @@ class AutoLVQRegressor(DefaultModel, RegressorMixin, BaseEstimator):
         X : data frame or array
             It may have text, categories and gaps.
         y : array-like
-            A few values that lie far from all others are taken for slips, and not learned from.
+            A few values that lie far from all others weigh little, unless a column explains them.
         sample_weight : array-like, optional
             A weight of 2 counts as the row twice.
         groups : array-like, optional
             Each row's subject. The inner folds keep a subject's rows together.
+        time : array-like, optional
+            Each row's date, or a number that rises with it. The inner folds then look forward only.
+        exposure : array-like, optional
+            The span over which each row's count or amount was taken, such as the years insured.
         """
         with fitting(self):
             rows = checked_rows(self, X, reset=True, y=y)
-            target, weight = (
-                numeric_target(self, y, len(rows)),
-                check_weights(sample_weight, len(rows)),
+            rows = self._labelled(
+                rows, numeric_target(self, y, len(rows)), sample_weight, groups, time
             )
-            subjects = group_numbers(groups, len(rows))
-            rows = replace(rows, y=target, weight=as_counts(weight), groups=subjects)
-            rows = as_repeats(canonical(rows))
-            best, problem = self._search(
-                rows, self._directions(), 0, Link.candidates(rows.y, rows.weight)
-            )
-            self.prototype_values_ = best.link.backward(
-                self.predictor_.outputs(self._design(self.typical_cases_.array))[:, 0]
-            )
-            assert best.link is not None
-            self.link_ = best.link
-            self.spread_ = ErrorModel.of(problem, best.held, best.outputs, best.link)
+            if power := power_for(rows.y[rows.weight > 0], self.counts, exposure is not None):
+                self._fit_rates(rows, exposure, power)
+            else:
+                self._fit_numbers(rows, isinstance(X, Coded))
         return self
 
-    def _outcomes(self) -> dict[str, Array]:
-        return {"value": self.prototype_values_}
+    def _fit_rates(self, rows: Rows, exposure: ArrayLike | None, power: float) -> None:
+        if exposure is not None:
+            spans = _checked_exposure(exposure, len(rows))
+            if (rows.y[spans == 0] > 0).any():
+                raise InputError("A row with an exposure of 0 has a target above 0.")
+            rows = replace(
+                rows, exposure=np.maximum(spans, 1e-12), weight=rows.weight * (spans > 0)
+            )
+        rows = as_repeats(canonical(rows))
+        best, _ = self._fit_values(rows, [Link.of_rates(rows, power)])
+        self.spread_: ErrorModel | RateErrors = RateErrors.of(best.held, best.outputs, self.link_)
 
-    def _predicted(self, design: Design) -> Array:
-        return self.link_.backward(self.predictor_.outputs(design)[:, 0])
+    def _fit_numbers(self, rows: Rows, is_quiet: bool) -> None:
+        used = np.flatnonzero(rows.weight)
+        some = rows if len(used) == len(rows) or rows.is_lazy else rows.take(used)
+        far = FarTargets.among(some.y, some.X, self.columns_.levels)
+        names = np.arange(len(rows)) if some is rows else used
+        remarks = far.remarks("y", some.y, lambda row: f"row {names[row] + 1}")
+        remarks += [
+            f"y is often {code:.10g}, far from its other values, and no column tells in which rows. "
+            "If that means a gap, leave those rows out."
+            for code in far.codes
+        ]
+        for remark in () if is_quiet else remarks:
+            warnings.warn(remark, TableWarning, stacklevel=3)
+        links = Link.candidates(*(np.delete(own, far.rows) for own in (some.y, some.weight)))
+        if far.rows.size:
+            some = replace(some, weight=some.weight * far.weights(some.y))
+            links = [link for link in links if not link.is_log or some.y.min() + link.shift > 0]
+        best, problem = self._fit_values(as_repeats(canonical(some)), links)
+        self.spread_ = ErrorModel.of(problem, best.held, best.outputs, self.link_)
 
-    def predict(self, X: Tabular) -> Array:
-        """The number for each row."""
-        return self._map(new_rows(self, X), self._predicted)
+    def predict(self, X: Tabular, exposure: ArrayLike | None = None) -> Array:
+        """The number for each row. Without an `exposure`, a count is that for an exposure of 1."""
+        return self._means(new_rows(self, X), exposure)
 
-    def predict_interval(self, X: Tabular, coverage: float = 0.9) -> Array:
+    def notes(self, X: Tabular) -> dict[int, str]:
+        """Words for each row whose answer should be read with care, by its position."""
+        predicted, link = self.predict(X), self.link_
+        is_held = (predicted >= link.high) | ((predicted <= link.low) & (link.low != 0))
+        note = "the prediction was held at the edge of the target's range"
+        return super().notes(X) | dict.fromkeys(np.flatnonzero(is_held).tolist(), note)
+
+    def _means(self, rows: Rows, exposure: ArrayLike | None) -> Array:
+        predicted = self._map(rows, self._predicted)
+        if exposure is None:
+            return predicted
+        if not self.link_.power:
+            raise InputError("An exposure needs a model of counts or amounts; fit it with one.")
+        return predicted * _checked_exposure(exposure, len(rows))
+
+    def predict_interval(
+        self, X: Tabular, coverage: float = 0.9, exposure: ArrayLike | None = None
+    ) -> Array:
         """Conformal intervals, which are wider where the model errs more.
 
         Parameters
@@ -167,6 +202,8 @@ class AutoLVQRegressor(DefaultModel, RegressorMixin, BaseEstimator):
         X : data frame or array
         coverage : float, default=0.9
             The share of new rows whose true value lies within their interval.
+        exposure : array-like, optional
+            As in `predict`. The ends for a count are whole numbers.
 
         Returns
         -------
@@ -174,57 +211,12 @@ class AutoLVQRegressor(DefaultModel, RegressorMixin, BaseEstimator):
         """
         rows = new_rows(self, X)
         return self.spread_.around(
-            self._map(rows, self._predicted), self._inputs_of(rows), self.link_, coverage
+            self._means(rows, exposure), self._inputs_of(rows), self.link_, coverage
         )
 
-    def counterfactual(
-        self, X: Tabular, to: ArrayLike | None = None, fixed: Sequence[str | int] = ()
-    ) -> Tabular:
-        """A small change of each row that brings its prediction up, or down, to a given number.
 
-        Parameters
-        ----------
-        X : data frame or array
-        to : float or array-like
-            The number to reach, or one for each row.
-        fixed : sequence of str or int
-            Columns that must not change.
-
-        Returns
-        -------
-        changed : like `X`
-            A row for which no change is found stays as it is, with a warning.
-        """
-        table = coded_rows(self, X)
-        if to is None:
-            raise InputError("Say which number the prediction should reach, with `to`.")
-        wanted = np.broadcast_to(np.asarray(to, float), len(table))
-        directions = np.sign(wanted - self.predict(table))
-
-        def goal(number: float, direction: float, rows: Array) -> tuple[Array, Array]:
-            beyond = direction * (self.predict(Coded(rows, table.columns)) - number)
-            return beyond, beyond >= 0
-
-        goals = [partial(goal, *pair) for pair in zip(wanted, directions)]
-        return counterfactuals(X, table, self._moves(table, fixed), goals)
-
-    def explain(self, X: Tabular) -> NumberExplanation:
-        """Split each prediction exactly over the row's columns.
-
-        Parameters
-        ----------
-        X : data frame or array
-
-        Returns
-        -------
-        explanation : NumberExplanation
-            `base` plus the sum of a row's `shares` is its prediction.
-        """
-        rows, link = new_rows(self, X), self.link_
-        shapley = self.shapley_
-
-        def explained(design: Design) -> tuple[Array, ...]:
-            base, shares = shapley(design, lambda outputs, _: link.backward(outputs[0]))
-            return self._predicted(design), self._nearest(design), base, shares
-
-        return NumberExplanation(*self._map(rows, explained))
+def _checked_exposure(exposure: ArrayLike, rows: int) -> Array:
+    spans = np.asarray(exposure, float)
+    if spans.shape not in ((), (rows,)) or (spans < 0).any() or np.isinf(spans).any():
+        raise InputError(f"exposure must be one number of at least 0 for each of the {rows} rows.")
+    return np.broadcast_to(spans, rows)

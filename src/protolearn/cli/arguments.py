@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NoReturn
 
-from ..names import CLASSIFIERS, CLUSTERERS, MAPS, REGRESSORS, SHORT
+from ..names import CLASSIFIERS, CLUSTERERS, MAPS, MODELS, REGRESSORS, SHORT
 from ..runtime.version import VERSION
 from . import values
 
@@ -59,26 +59,28 @@ def _reading(command: argparse.ArgumentParser) -> None:
     add("--transpose", action="store_true", help="the file has features in rows, as with genes")
 
 
-def _output(add: Add, help: str) -> None:
-    add("--out", metavar="DIR", help=help)
+def _output(add: Add, help: str, basics: Add | None = None) -> None:
+    (basics or add)("--out", metavar="DIR", help=help)
     add("--json", action="store_true", help="print one JSON object")
     add("--anonymous", action="store_true", help="write a report that shows no single row")
 
 
-def _study(command: argparse.ArgumentParser) -> Add:
-    add = command.add_argument
-    add(
+def _study(command: argparse.ArgumentParser, basics: Add | None = None) -> Add:
+    command.add_argument(
         "table",
         nargs="?",
-        help="CSV or other text, Excel, Parquet, ARFF, NumPy, MATLAB, FASTA; - is standard input",
+        help="CSV, Excel, Parquet, SPSS, Stata, JSON and others; - is standard input",
     )
+    add = command.add_argument_group("input and output").add_argument
     add(
         "--example",
         metavar="NAME",
         help="in place of a table: iris, wine, breast_cancer, digits or diabetes",
     )
-    _output(add, "for report.html, model.npz and rows.csv (default: protolearn-COMMAND-TABLE)")
-    _columns(add, "--ignore", "leave this column out")
+    _output(
+        add, "for report.html, model.npz and rows.csv (default: protolearn-COMMAND-TABLE)", basics
+    )
+    _columns(basics or add, "--ignore", "leave this column out")
     _columns(add, "--use", "keep a column that would be left out")
     add(
         "--set",
@@ -94,7 +96,7 @@ def _study(command: argparse.ArgumentParser) -> Add:
     _switch(large, "stream", "keep the rows on disk (default: if they are large for the memory)")
     large("--scheduler", metavar="ADDRESS", help="a Dask scheduler; its workers must see --out")
     large("--resume", action="store_true", help="continue an interrupted run from its checkpoints")
-    return add
+    return command.add_argument
 
 
 def _scoring(add: Add) -> None:
@@ -116,10 +118,31 @@ def _new_rows(add: Add) -> None:
     add("--force", action="store_true", help="go on with a table that is unlike the training table")
 
 
+def _times(add: Add) -> None:
+    add(
+        "--at",
+        type=values.numbers,
+        default=(),
+        metavar="T,T",
+        help="times at which to give survival",
+    )
+
+
 def _fit(command: argparse.ArgumentParser) -> None:
-    add = _study(command)
+    add = command.add_argument_group("what most people need").add_argument
     add("--target", metavar="COL", help="the column to predict, by name or number")
-    add("--task", choices=["classes", "number"], help="what it holds (default: worked out)")
+    add(
+        "--group",
+        metavar="COL",
+        help="rows with the same value, such as a patient, stay in one fold (default: worked out)",
+    )
+    add("--compare", action="store_true", help="also validate a linear model, trees and others")
+    _study(command, add)
+    add = command.add_argument_group("the target").add_argument
+    add("--task", choices=list(MODELS), help="what it holds (default: worked out)")
+    add("--exposure", metavar="COL", help="the span over which each row's count was taken")
+    add("--duration", metavar="COL", help="the time to the event; or START,END for two dates")
+    _times(add)
     add("--order", type=values.labels, metavar="A,B,C", help="the classes, from lowest to highest")
     add("--sequence", metavar="COL", help="learn from this column of strings")
     add = command.add_argument_group("the model").add_argument
@@ -151,19 +174,14 @@ def _fit(command: argparse.ArgumentParser) -> None:
     )
     add = command.add_argument_group("validation").add_argument
     add("--folds", type=int, default=5, help="(default: 5)")
-    add(
-        "--group",
-        metavar="COL",
-        help="rows with the same value, such as a patient, stay in one fold (default: worked out)",
-    )
+    add("--repeats", type=int, metavar="N", help="validate N times (default: until steady)")
     add("--no-group", dest="group", nargs=0, const=False, help="rows are independent")
     add("--time", metavar="COL", help="validate on rows that are later than those learned from")
+    add("--no-time", dest="time", nargs=0, const=False, help="new rows are of the same period")
+    add("--site", metavar="COL", help="predict each site from the others, and score within sites")
+    _columns(add, "--beyond", "measure what the other columns add to these")
+    add("--permutations", type=int, default=0, metavar="N", help="for a p-value")
     add("--test", metavar="TABLE", help="also score the final model on this table")
-    add(
-        "--compare",
-        action="store_true",
-        help="also validate a linear model, boosted trees and others",
-    )
     _scoring(add)
     _new_rows(add)
 
@@ -189,7 +207,9 @@ def _predict(command: argparse.ArgumentParser) -> None:
         metavar="P",
         help='answer "unsure" below this confidence (0.8), or far from the training rows',
     )
-    add("--explain", action="store_true", help="add the leading reasons to each line")
+    add("--explain", action="store_true", help="add reasons, and what would change the answer")
+    _columns(add, "--fixed", "columns that such a change must leave as they are")
+    _times(add)
     add("--scheduler", metavar="ADDRESS", help="a Dask scheduler")
 
 

@@ -91,7 +91,9 @@ def _run(
                 if journal.exists()
                 else "There are no checkpoints; starting anew."
             )
-        roles = _given(arguments, "target task order ignore use group time label")
+        roles = _given(
+            arguments, "target task order ignore use group time label site exposure duration"
+        )
         with checkpoints(journal, (VERSION, contents, source.options, roles)):
             study = study_of(source)
             anonymous = getattr(arguments, "anonymous", False)
@@ -101,7 +103,7 @@ def _run(
     if arguments.json:
         print(json.dumps(_finite(study.summary() | {"out": str(out)})))
     else:
-        print(printable("\n".join(["", *page.answer])))
+        print(printable("\n".join(["", *page.lines])))
         for name, scores in getattr(study, "comparison", {}).items():
             print(f"  {name:<24}{scores.main}")
     written = [name for name in report.files_of(kind, asides) if (out / name).exists()]
@@ -112,7 +114,8 @@ def fit(arguments: Namespace, words: list[str]) -> None:
     given = _given(
         arguments,
         "target task order model monotone max_columns positive sensitivity costs coverage folds "
-        "group time by test force compare time_limit seed",
+        "group time by test force compare time_limit seed exposure duration at site repeats "
+        "permutations beyond",
     )
     _settings(arguments, **_given(arguments, "monotone max_columns positive"))
     study_of = partial(studies.fit_study, settings=arguments.set, **given)
@@ -152,7 +155,7 @@ def predict(arguments: Namespace, words: list[str]) -> None:
     remarks: list[str] = []
     model, asked = (
         load(_model_path(arguments)),
-        Asked(**_given(arguments, "unsure explain coverage force")),
+        Asked(**_given(arguments, "unsure explain coverage force at fixed")),
     )
     with showing_progress():
         write_csv(

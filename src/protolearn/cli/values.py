@@ -117,3 +117,10 @@ def rates(text: str) -> list[float]:
     if re.fullmatch(r"0,\d+", text):
         raise argparse.ArgumentTypeError(f"write {text!r} with a decimal point")
     return [float(part) for part in text.split(",")]
+
+
+def numbers(text: str) -> list[float]:
+    try:
+        return [float(part) for part in text.split(",")]
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"write {text!r} as numbers, such as 365,730") from None

@@ -17,7 +17,7 @@ from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..engine.chunks.threads import in_order
 from ..engine.loops import linkage
-from ..engine.loops.linkage import Centres, Matrix
+from ..engine.loops.linkage import Centres, PairTable
 from ..fitting.batch_steps import membership
 from ..fitting.checks import check_choice, check_number, fitting
 from ..fitting.codebook import Codebook
@@ -196,11 +196,11 @@ class Agglomerative(Hierarchy):
         if self.linkage == "single":
             return self._single(X, distance)
         if self.linkage in ("average", "complete"):
-            return merging.by_chain(Matrix(self._matrix(X, distance), kind), n)
-        clusters: Centres | Matrix
+            return merging.by_chain(PairTable(self._matrix(X, distance), kind), n)
+        clusters: Centres | PairTable
         if self._precomputed:
             D = self._matrix(X, distance)
-            clusters = Matrix(np.square(D, out=D), kind)
+            clusters = PairTable(np.square(D, out=D), kind)
         elif distance.search.on_tiles:
             clusters = Centres(X - np.median(X[:1024], axis=0), kind)
         else:

@@ -6,13 +6,13 @@ from collections.abc import Callable
 import numpy as np
 
 from ..engine import Array
-from ..engine.loops.linkage import Centres, Matrix
+from ..engine.loops.linkage import Centres, PairTable
 from ..runtime.progress import track
 
 Merges = list[tuple[int, int, float]]
 
 
-def by_chain(clusters: Centres | Matrix, n: int) -> Merges:
+def by_chain(clusters: Centres | PairTable, n: int) -> Merges:
     """Follow nearest neighbours until two are each other's. Right where merging never shortens."""
     merges: Merges = []
     chain: list[int] = []
@@ -36,7 +36,7 @@ def by_chain(clusters: Centres | Matrix, n: int) -> Merges:
     return sorted(merges, key=lambda merge: merge[2])
 
 
-def by_queue(clusters: Centres | Matrix, n: int) -> Merges:
+def by_queue(clusters: Centres | PairTable, n: int) -> Merges:
     """Always merge the closest pair; for centroid linkage, where a merge can shorten distances.
 
     Each cluster queues with its nearest neighbour, and looks again if that has changed.

@@ -8,10 +8,10 @@ from ..engine import Array
 from ..runtime.progress import track
 from .merging import Merges
 
-Split = Callable[[Array], tuple[Array, float]]
+Division = Callable[[Array], tuple[Array, float]]
 
 
-def top_down(split: Split, n: int) -> Merges:
+def top_down(split: Division, n: int) -> Merges:
     """Split down to single rows; return the splits as merges, lowest first."""
     merges: Merges = []
     stack = [(np.arange(n), np.inf)]

@@ -1,6 +1,6 @@
 """What texts, several answers and many names share: a cell that is a bag of tokens."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
@@ -10,6 +10,7 @@ from scipy import sparse
 
 from ..engine import Array
 from ..runtime.privacy import FEWEST_ROWS
+from .aspects import Aspect, of_choices
 from .column import Column
 from .distribution import Distribution
 from .feature import Evidence, Feature, Read
@@ -160,3 +161,16 @@ class Bag(Feature):
             yield Derived(
                 BagSum(own[1:], scores.table, True), names, out_of_fold=scores.out_of_fold
             )
+
+    def aspects(self, at: int, X: Array, features: Sequence[Feature]) -> Iterator[Aspect]:
+        """Each token is added to the cell, in its last slot."""
+        last = len(features) + sum(feature.width - 1 for feature in features[: at + 1])
+        slots = slice(last - self.slots, last)
+
+        def put(rows: Array, token: float) -> None:
+            lacking = ~(rows[:, slots] == token).any(axis=1)
+            rows[lacking, last - 1], rows[:, at] = token, np.fmax(rows[:, at], 1)
+
+        shares = bag_matrix(X[:, slots], len(self.vocabulary), False).sum(axis=0) / len(X)
+        if shares.any():
+            yield of_choices(self.verb or "has", shares, put, lambda k: self._word(int(k)))

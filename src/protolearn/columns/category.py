@@ -1,13 +1,15 @@
 """A column of categories."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
 import polars as pl
 
 from ..engine import Array
+from .aspects import Aspect, of_choices, put_cell
 from .column import Column
 from .distribution import Distribution
 from .feature import Evidence, Feature, Read
@@ -126,6 +128,10 @@ class Category(Feature):
             # Beside the levels' own effects, such scores would give each row's target away.
             yield Derived(Cut(at, np.empty(0)), ("empty or not",), 1, replaces=True)
             yield Derived(step, names, out_of_fold=scores.out_of_fold)
+
+    def aspects(self, at: int, X: Array, features: Sequence[Feature]) -> Iterator[Aspect]:
+        if (shares := self._counts(X[:, at])[:-1] / len(X)).any():
+            yield of_choices("", shares, partial(put_cell, at), self.shown)
 
     def form_field(self) -> dict[str, object]:
         return {"type": "level", "levels": self.categories}

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from ..engine import Array
-from ..engine.loops.linkage import Matrix
+from ..engine.chunks.lazy import Matrix
 from ..io.names import unique_names
 from ..runtime.memory import check_room
 from .feature import Feature

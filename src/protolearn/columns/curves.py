@@ -25,7 +25,7 @@ _NUMBERED = re.compile(r"^(\D*?)(\d+(?:[.,]\d+)?)(\D*)$")
 
 
 @dataclass(frozen=True)
-class Curve:
+class Spectrum:
     """The columns `cells`, which lie at `positions` on an axis."""
 
     cells: Array
@@ -94,7 +94,7 @@ def _is_smooth(X: Array) -> bool:
     return bool(near >= _NEIGHBOURLY and near - far >= 0.3 * (1 - far))
 
 
-def curves_in(columns: Columns, X: Array) -> list[Curve]:
+def curves_in(columns: Columns, X: Array) -> list[Spectrum]:
     """The curves among the columns of the coded rows `X`."""
     curves = []
     for cells in _runs(columns) if len(columns) >= _FEWEST_CHANNELS else ():
@@ -104,5 +104,5 @@ def curves_in(columns: Columns, X: Array) -> list[Curve]:
         positions = np.array([float(n[2].replace(",", ".")) if n else np.nan for n in names])
         if not ((np.diff(positions) > 0).all() or (np.diff(positions) < 0).all()):
             positions = np.arange(1.0, len(cells) + 1)
-        curves.append(Curve(cells, positions, names[0][3].strip(" _") if names[0] else ""))
+        curves.append(Spectrum(cells, positions, names[0][3].strip(" _") if names[0] else ""))
     return curves

@@ -1,8 +1,9 @@
 """Columns of dates, of times of day, and of durations."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -10,6 +11,7 @@ import polars as pl
 
 from ..engine import Array
 from ..runtime.errors import InputError
+from .aspects import Aspect, of_scale, spread_over
 from .calendar import (
     DAY_FIRST,
     HOURS,
@@ -38,6 +40,8 @@ MONTHS = (
     *("October", "November", "December"),
 )
 _WEEKEND = [2, 3]
+
+_MONDAY = 4
 _JUST_BEFORE = 1e-7  # days, so that a moment on a border belongs to what starts there
 _YEARS_FOR_A_SEASON = 0.8
 _ROWS_FOR_A_STRETCH = 25  # of the trend
@@ -146,6 +150,44 @@ class Date(Feature):
             if other.kind == self.kind and has_both.mean() > _LEAST_OVERLAP:
                 yield Derived(Difference(at, j), (f"days since {other.name}",))
 
+    def aspects(self, at: int, X: Array, features: Sequence[Feature]) -> Iterator[Aspect]:
+        """Each row's date is moved as little as it takes, and keeps its other parts."""
+        days = X[~np.isnan(X[:, at]), at]
+        if not len(days):
+            return
+        span, keeps = np.ptp(days), WEEK if np.ptp(days) > 8 * WEEK else 1.0
+
+        def to_date(rows: Array, day: float) -> None:
+            rows[:, at] += np.rint((day - rows[:, at]) / keeps) * keeps
+
+        def to_month(rows: Array, month: float) -> None:
+            rows[:, at] += np.rint(((month + 0.5) * YEAR / 12 - rows[:, at] % YEAR) / WEEK) * WEEK
+
+        def to_weekday(rows: Array, day: float) -> None:
+            rows[:, at] += day - np.floor((rows[:, at] - _MONDAY) % WEEK)
+
+        def to_hour(rows: Array, hour: float) -> None:
+            rows[:, at] = np.floor(rows[:, at]) + (hour + 0.5) / HOURS
+
+        if span <= 2 * WEEK:
+            yield of_scale(at, days, self.shown)
+        else:
+            yield Aspect("", spread_over(days), to_date, days, lambda day: self.shown(day)[:10])
+            own = np.floor((days - _MONDAY) % WEEK)
+            yield _cyclic(
+                "weekday", own, to_weekday, lambda k: WEEKDAYS[(int(k) + _MONDAY) % 7][:3]
+            )
+        if span > _YEARS_FOR_A_SEASON * YEAR:
+            own = np.floor(days % YEAR / YEAR * 12)
+            yield _cyclic("season", own, to_month, lambda k: MONTHS[int(k) % 12][:3])
+        if span > 1 and len(np.unique(own := np.floor(days % 1 * HOURS + _JUST_BEFORE))) > 2:
+            yield _cyclic("hour", own, to_hour, lambda hour: f"{hour:.0f}:00")
+        for j, other in enumerate(features[:at]):
+            if other.kind == self.kind and np.isfinite(since := X[:, at] - X[:, j]).any():
+                since = since[np.isfinite(since)]
+                put = partial(_put_after, at, j)
+                yield Aspect(f"days since {other.name}", spread_over(since), put, since)
+
     def form_field(self) -> dict[str, object]:
         return {"type": "date"}
 
@@ -224,6 +266,16 @@ class Duration(Number):
 
 def _unread(text: pl.Series, values: Array) -> dict[str, int]:
     return dict(text.filter(np.isnan(values)).drop_nulls().rename("cell").value_counts().rows())
+
+
+def _cyclic(
+    name: str, own: Array, put: Callable[[Array, float], None], written: Callable[[float], str]
+) -> Aspect:
+    return Aspect(name, np.unique(own), put, own, written)
+
+
+def _put_after(at: int, other: int, rows: Array, days: float) -> None:
+    rows[:, at] = rows[:, other] + days
 
 
 def _order_of(table: Table, column: Column) -> str:

@@ -12,6 +12,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from ..engine import Array
+from .aspects import Aspect, of_scale
 from .column import Column
 from .distribution import Distribution
 from .steps import Derived
@@ -121,6 +122,12 @@ class Feature:
     def inputs(self, at: int, evidence: Evidence) -> Iterator[Derived]:
         """What a default model is to learn from, besides the cell of this, the column `at`."""
         return iter(())
+
+    def aspects(self, at: int, X: Array, features: Sequence["Feature"]) -> Iterator[Aspect]:
+        """How this, the column `at` of the coded rows `X`, is varied to show its effect."""
+        cells = X[~np.isnan(X[:, at]), at]
+        if self.is_ordered and len(cells):
+            yield of_scale(at, cells, self.shown)
 
     def form_field(self) -> dict[str, object] | None:
         """How the column is typed into a page; None if it cannot be."""

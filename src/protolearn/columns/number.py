@@ -1,6 +1,6 @@
 """A column of numbers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -8,9 +8,10 @@ import numpy as np
 
 from ..engine import Array
 from ..runtime.wording import short
+from .aspects import Aspect, of_choices, of_scale, put_cell
 from .column import Column
 from .distribution import Distribution
-from .extremes import apart_values, borders_of, ordinary_part
+from .extremes import apart_values, borders_of, ordinary_part, tame_part
 from .feature import Evidence, Feature, Read, weighted_median
 from .steps import Cut, Derived, Replace
 from .table import Table
@@ -134,6 +135,19 @@ class Number(Feature):
             yield from _set_apart(at, apart, ordinary_part(ordered, apart), evidence)
         elif (codes := _jagged_codes(cells, ordered, evidence)) is not None:
             yield Derived(Cut(at, (codes[1:] + codes[:-1]) / 2), ("as a code",), len(codes))
+
+    def aspects(self, at: int, X: Array, features: Sequence[Feature]) -> Iterator[Aspect]:
+        cells = X[~np.isnan(X[:, at]), at]
+        index = self.seen.apart_index(cells) if self.seen and self.apart else -np.ones(len(cells))
+        if (ordinary := np.sort(cells[index < 0])).size:
+            yield of_scale(at, tame_part(ordinary), self.shown if self.is_typed else None)
+        if (index >= 0).any():
+            yield of_choices(
+                "values that stand apart",
+                np.bincount(index[index >= 0]) / len(X),
+                lambda rows, k: put_cell(at, rows, self.apart[int(k)]),
+                lambda k: self.share_names[int(k)],
+            )
 
     def form_field(self) -> dict[str, object]:
         far = self.seen.far if self.seen and self.seen.low < self.seen.high else None

@@ -154,7 +154,7 @@ class _RelationalSearch(Search[Relational]):
         if not self.distance.median:
             alpha = pull.toarray().T / np.maximum(mass, 1e-300)
             return self.distance.mixtures(X, np.where(mass > 0, alpha, W[:, :-1]))
-        # Imputer go to the present row. Heavier prototypes choose first.
+        # Ties go to the present row. Heavier prototypes choose first.
         cost = (pull if pull.nnz < 2 * len(X) else pull.toarray()).T @ X
         cost -= W[:, :-1] * (1e-12 * cost.max(axis=1, keepdims=True) + 1e-300)
         chosen = np.zeros(len(W), int)

@@ -14,13 +14,13 @@ from ..engine.chunks.rows import Rows
 from ..engine.vectors.products import product
 from ..runtime.errors import InputError
 from .euclidean import Quadratic
-from .whitening import ErrorModel, spread_of
+from .whitening import Covariance, spread_of
 
 
 class Linear(Quadratic):
     """Rows are embedded as (x − `mean_`) @ `forward_`; `backward_` undoes that."""
 
-    def _whiten(self, spread: ErrorModel, shrinkage: float) -> Array:
+    def _whiten(self, spread: Covariance, shrinkage: float) -> Array:
         stretch = spread.stretch(shrinkage)
         self.mean_ = spread.mean
         self.forward_ = spread.basis * stretch

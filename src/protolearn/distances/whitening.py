@@ -13,7 +13,7 @@ MOST_DIRECTIONS = 1000
 
 
 @dataclass(frozen=True)
-class ErrorModel:
+class Covariance:
     """Covariances in an orthonormal basis of the rows' span, in which `within` is diagonal."""
 
     mean: Array  # (columns,)
@@ -30,7 +30,7 @@ class ErrorModel:
         )
 
 
-def spread_of(rows: Rows) -> ErrorModel:
+def spread_of(rows: Rows) -> Covariance:
     """With more columns than rows, no columns x columns matrix is built."""
     weights = rows.class_weights / rows.total_weight
     means = rows.sum(class_sums, len(weights))[0] / np.maximum(rows.class_weights, 1e-300)[:, None]
@@ -48,7 +48,7 @@ def spread_of(rows: Rows) -> ErrorModel:
     variances, rotation = np.linalg.eigh(directions.T @ within @ directions)
     directions = directions @ rotation
     basis = directions if span is None else span @ directions
-    return ErrorModel(mean, basis, np.maximum(variances, 0), between @ directions)
+    return Covariance(mean, basis, np.maximum(variances, 0), between @ directions)
 
 
 def _scatter(chunk: Chunk, means: Array, span: Array | None) -> tuple[Array]:

@@ -33,6 +33,7 @@ from ..runtime.errors import InputError
 from .calibration import Calibration
 from .counterfactuals import Moves, counterfactuals
 from .decisions import Deciding, HeldOut, class_factors, class_index
+from .inputs import time_ranks
 
 UNSURE = "unsure"
 _CALIBRATION_ROWS = 3000
@@ -112,12 +113,19 @@ class Classifier(Deciding, ClassifierMixin, Documented, BaseEstimator):
         y: ArrayLike,
         sample_weight: ArrayLike | None,
         groups: ArrayLike | None = None,
+        time: ArrayLike | None = None,
     ) -> Rows:
         rows = checked_rows(self, X, reset=True, lazy=self.fits_in_chunks, y=y)
         self.classes_, index = class_indices(self, y, len(rows))
         weight = as_counts(check_weights(sample_weight, len(rows)))
         rows = self._arranged(
-            replace(rows, y=index, weight=weight, groups=group_numbers(groups, len(rows)))
+            replace(
+                rows,
+                y=index,
+                weight=weight,
+                groups=group_numbers(groups, len(rows)),
+                times=time_ranks(time, len(rows)),
+            )
         )
         if len(present := self.classes_[np.flatnonzero(rows.class_weights)]) < 2:
             raise InputError(f'There is only one class, "{present[0]}"; a classifier needs two.')

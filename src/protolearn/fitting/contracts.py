@@ -25,13 +25,13 @@ def offers(model: object, contract: type[Contract]) -> TypeGuard[Contract]:
     return all(hasattr(model, member) for member in get_protocol_members(contract))
 
 
-class Classes(Protocol):
+class HasClasses(Protocol):
     """Predicts one of some classes."""
 
     classes_: Array
 
 
-class Prototypes(Protocol):
+class HasPrototypes(Protocol):
     """Serves each row by one of its prototypes."""
 
     def nearest_prototype(self, X: "Tabular") -> Array: ...
@@ -165,9 +165,15 @@ def threshold_of(model: object) -> float | None:
 
 def classes_of(model: object) -> list[object]:
     """Empty for a model of a number, or of groups."""
-    return model.classes_.tolist() if offers(model, Classes) else []
+    return model.classes_.tolist() if offers(model, HasClasses) else []
 
 
 def positive_label(model: object) -> object:
     """None for a model that looks for no class."""
     return model.positive_ if offers(model, Positive) else None
+
+
+class Survival(Protocol):
+    """A model of the time to an event, whose `predict` gives a risk."""
+
+    def predict_survival(self, X: "Tabular", times: Array) -> Array: ...

@@ -13,12 +13,16 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..columns.coded import Coded, Columns
 from ..columns.frames import Frame, coded, coded_by_name, enum_levels, order_of, read_frame
+from ..columns.kinds import feature_of
 from ..columns.recognition import is_named_like_a_key
+from ..columns.table import Table
 from ..engine import Array
 from ..engine.chunks.lazy import Lazy, plain
 from ..engine.chunks.rows import Chunk, Rows
+from ..io.formats import from_memory
 from ..io.frames import collected, is_all_numbers, library_of
 from ..io.names import key_of
+from ..io.options import Options
 from ..runtime.errors import InputError
 from ..runtime.wording import listed
 from .checks import SMALL
@@ -271,3 +275,18 @@ def group_numbers(groups: ArrayLike | None, n: int) -> Array | None:
     return np.array(
         [i if _is_gap(name) else first.setdefault(name, i) for i, name in enumerate(names.tolist())]
     )
+
+
+def time_ranks(time: ArrayLike | None, n: int) -> Array | None:
+    """A number for each row that rises with its time, from numbers or dates."""
+    if time is None:
+        return None
+    values = np.asarray(time).ravel()
+    if len(values) != n:
+        raise InputError(f"time has {len(values)} entries, but there are {n} rows.")
+    if values.dtype.kind in "OUS":
+        table = Table.of(from_memory(values.astype(str), Options()))
+        values = feature_of(table, table.columns[0]).read(table, table.columns[0]).cells
+    if np.isnan(values).any():
+        raise InputError(f"time has no value at position {np.isnan(values).argmax()}.")
+    return np.unique(values, return_inverse=True)[1].astype(float)

@@ -1,6 +1,7 @@
 """Folds that keep the copies of a record, and the rows of one subject, on the same side."""
 
 from hashlib import blake2b
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -140,7 +141,11 @@ def splits_of(
     return [(np.flatnonzero(~mask), np.flatnonzero(mask)) for mask in held if mask.any()]
 
 
-Split = tuple[Array, Array]  # the rows that are learned from, and those that are held out
+class Split(NamedTuple):
+    training: Array
+    held: Array
+
+
 _GAP = 0.01  # of the rows lie between those learned from and those held out, in time
 
 
@@ -151,7 +156,7 @@ def inner_folds(
     return splits_of(y, linked(copies(X, y), groups), count, np.random.default_rng(0))
 
 
-def forward_splits(times: Array, count: int, gap: int = 0) -> list[tuple[Array, Array]]:
+def forward_splits(times: Array, count: int, gap: int = 0) -> list[Split]:
     """Up to `count` blocks of later rows, each with the rows before it but for the last `gap`.
     Rows of one time stay together, and the first block has as many rows before it as two hold."""
     ordered = np.sort(times)
@@ -162,12 +167,12 @@ def forward_splits(times: Array, count: int, gap: int = 0) -> list[tuple[Array, 
         end = ordered[earlier - min(gap, earlier // 4)]
         rest = np.flatnonzero(times < (end if end > ordered[0] else start))
         if len(rest):
-            splits.append((rest, np.flatnonzero((times >= start) & (times < stop))))
+            splits.append(Split(rest, np.flatnonzero((times >= start) & (times < stop))))
     return splits
 
 
-def folds_of(rows: Rows, count: int) -> list[tuple[Array, Array]]:
+def folds_of(rows: Rows, count: int) -> list[Split]:
     """The inner folds of `rows`: forward if they have times, the latest first."""
     if rows.times is None:
-        return inner_folds(rows.X, rows.y, rows.groups, count)
+        return [Split(*pair) for pair in inner_folds(rows.X, rows.y, rows.groups, count)]
     return forward_splits(rows.times, count, int(_GAP * len(rows)))[::-1]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from ..columns.coded import Coded
@@ -13,6 +14,7 @@ from ..columns.frames import Frame, frame_of
 from ..columns.reading import read_table
 from ..columns.schema import Schema, Unread
 from ..columns.shifts import unlike_training
+from ..columns.span import Span
 from ..columns.table import Table
 from ..engine import Array
 from ..fitting.contracts import Relevances, offers
@@ -45,6 +47,7 @@ class TableModel:
     is_ordered: bool = False  # whether the target's classes have an order
     group: str | None = None  # the column of subjects
     coverage: float | None = None  # of the sets or intervals that `predict` gives
+    span: Span | None = None  # the exposure of a count, or the follow-up time of an event
 
     def __getattr__(self, name: str) -> object:
         if name.endswith("_") and not name.startswith("_"):
@@ -93,6 +96,9 @@ class TableModel:
 
     def predict_interval(self, source: NewRows, coverage: float = 0.9) -> Array:
         return self.estimator.predict_interval(self.encode(source), coverage)
+
+    def predict_survival(self, source: NewRows, times: ArrayLike) -> Array:
+        return self.estimator.predict_survival(self.encode(source), times)
 
     def transform(self, source: NewRows) -> Array:
         return self.estimator.transform(self.encode(source))

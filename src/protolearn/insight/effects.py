@@ -1,4 +1,4 @@
-"""How a model's answer moves with one column (partial dependence; Friedman, 2001)."""
+"""How a model's mean answer changes with one column."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,94 +6,152 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from ..columns.aspects import Aspect
 from ..columns.coded import Coded
-from ..columns.extremes import tame_part
 from ..columns.feature import Feature
 from ..engine import Array
 from ..fitting.contracts import classes_of
 from ..fitting.inputs import Tabular, coded_rows, column_index
+from ..runtime.errors import InputError
 
-_BACKGROUND = 100  # rows, over which the other columns are averaged
-_QUANTILES = np.r_[0.01, 0.03, np.linspace(0.06, 0.94, 13), 0.97, 0.99]
-_MOST_LEVELS = 12  # the commonest
-_SPREAD = 2000  # values that are kept, to show where the rows lie
+# Rows over which the other columns are averaged. They are spread evenly over the model's answers,
+# which keeps a curve within about one point of that over all rows.
+_BACKGROUND = 600
+_THINNING = 6  # of those rows, for the other models' distance from this one, and to choose levels
+_MOST_ROWS = 20_000
+_MOST_LEVELS = 12  # those that move the answer most, for the rows that have them
+_FEWEST_ROWS = 3  # of a level that is shown, unless no level has more
 
 
 @dataclass(frozen=True)
 class Effect:
-    """The mean answer, if all rows had the same value in one column.
+    """The mean answer if all rows had each of some values in one column (partial dependence).
 
     Attributes
     ----------
     feature : Feature
-        The column.
+    aspect : Aspect
+        What was varied: the column's own value, or a part of it such as the weekday.
     values : ndarray
-        Numbers in the column's unit, or indices of its `categories`.
-    answers : ndarray of shape (values, classes), or (values, 1) for a number
-        The mean probability of each class, or the mean prediction.
-    low, high : ndarray
-        The least and the greatest of those among the other models that were given.
-    sample : ndarray
-        Some of the column's own values.
+        Numbers, or the indices of levels or words.
+    answers, low, high : ndarray of shape (values, outputs)
+        The probability of each class, or the number; and the range over the other models.
+    average : ndarray of shape (outputs,)
+        The mean answer for the rows as they are.
+    left_out : int
+        How many further levels or words there are.
     """
 
     feature: Feature
+    aspect: Aspect
     values: Array
     answers: Array
     low: Array
     high: Array
-    sample: Array
+    average: Array
+    left_out: int
+
+    @property
+    def sample(self) -> Array:
+        """The rows' own values; for levels and words, the share of each of `values`."""
+        aspect = self.aspect
+        return (
+            aspect.sample if aspect.is_scale else aspect.sample[np.isin(aspect.values, self.values)]
+        )
+
+    @property
+    def size(self) -> float:
+        """How far the answer moves."""
+        moved = self.answers if self.aspect.is_scale else np.vstack([self.answers, self.average])
+        return float(np.ptp(moved, axis=0).max())
 
 
-def _values(feature: Feature, cells: Array) -> Array:
-    if feature.levels:
-        counts = np.bincount(cells.astype(int))
-        return np.sort(np.argsort(-counts, kind="stable")[: min(_MOST_LEVELS, (counts > 0).sum())])
-    distinct = np.unique(cells)
-    if len(distinct) <= len(_QUANTILES):
-        return distinct
-    return np.unique(np.quantile(cells, _QUANTILES, method="nearest"))
-
-
-def _mean_answers(model: BaseEstimator, like: BaseEstimator, tried: Coded, count: int) -> Array:
-    """A fold's model may lack some of the classes of the model that it is `like`."""
+def _answers(model: BaseEstimator, like: BaseEstimator, rows: Coded) -> Array:
+    """(rows, the outputs of `like`); a fold's model may know only some of its classes."""
     if not classes_of(like):
-        return model.predict(tried).reshape(count, -1, 1).mean(axis=1)
-    probabilities = model.predict_proba(tried).reshape(count, -1, len(model.classes_))
-    return probabilities.mean(axis=1) @ (model.classes_[:, None] == like.classes_)
+        return model.predict(rows)[:, None]
+    return model.predict_proba(rows) @ (model.classes_[:, None] == like.classes_)
+
+
+def _varied(rows: Coded, aspect: Aspect, values: Array) -> Coded:
+    tried = np.tile(rows.array.astype(float), (len(values), 1, 1))
+    for own, value in zip(tried, values):
+        aspect.put(own, value)
+    return Coded(tried.reshape(-1, tried.shape[2]), rows.columns)
+
+
+class Effects:
+    """The effects of the columns of a `model`, over the rows of `table`."""
+
+    def __init__(self, model: BaseEstimator, table: Coded, others: Sequence[BaseEstimator] = ()):
+        self.model, self.others, self.table = model, others, table[:: len(table) // _MOST_ROWS + 1]
+        answers = _answers(model, model, self.table)
+        order = np.lexsort([answers.max(axis=1), answers.argmax(axis=1)])
+        count = min(len(order), _BACKGROUND)
+        chosen = order[((np.arange(count) + 0.5) * len(order) / count).astype(int)]
+        self.rows, self.average = self.table[chosen], answers[chosen].mean(axis=0)
+        self.few = self.rows[:: max(count * _THINNING // _BACKGROUND, 1)]
+
+    def _means(self, model: BaseEstimator, tried: Coded, count: int) -> Array:
+        return _answers(model, self.model, tried).reshape(count, -1, len(self.average)).mean(axis=1)
+
+    def _telling(self, aspect: Aspect) -> Array:
+        if aspect.is_scale or len(aspect.values) <= _MOST_LEVELS:
+            return aspect.values
+        means = self._means(
+            self.model, _varied(self.few, aspect, aspect.values), len(aspect.values)
+        )
+        moved = np.abs(means - _answers(self.model, self.model, self.few).mean(axis=0)).max(axis=1)
+        is_common = aspect.sample * len(self.table) >= _FEWEST_ROWS
+        order = np.lexsort([-moved * np.sqrt(aspect.sample), ~is_common])
+        return aspect.values[np.sort(order[:_MOST_LEVELS])]
+
+    def _along(self, feature: Feature, aspect: Aspect) -> Effect:
+        values = self._telling(aspect)
+        answers = self._means(self.model, _varied(self.rows, aspect, values), len(values))
+        band = [answers]
+        if self.others:
+            tried = _varied(self.few, aspect, values)
+            ours, *theirs = (self._means(m, tried, len(values)) for m in (self.model, *self.others))
+            band = [answers + own - ours for own in theirs]
+        left_out = aspect.others + len(aspect.values) - len(values)
+        low, high = np.min(band, axis=0), np.max(band, axis=0)
+        return Effect(feature, aspect, values, answers, low, high, self.average, left_out)
+
+    def of(self, column: int) -> list[Effect]:
+        """For the column's own value, and for each of its parts."""
+        features = self.table.columns.features
+        aspects = features[column].aspects(column, self.table.array, features)
+        return [self._along(features[column], aspect) for aspect in aspects]
 
 
 def column_effect(
-    model: BaseEstimator, X: Tabular, column: str | int, others: Sequence[BaseEstimator] = ()
+    model: BaseEstimator,
+    X: Tabular,
+    column: str | int,
+    others: Sequence[BaseEstimator] = (),
+    part: str | None = None,
 ) -> Effect:
-    """How the answer of a fitted classifier or regressor moves with one column.
+    """How the mean answer changes with one column, while the others keep their values.
 
     Parameters
     ----------
-    model : estimator
-    X : data frame or array
-        Rows, whose other columns stay as they are.
+    model : fitted estimator
+    X : frame or array
+        The rows over which the other columns are averaged.
     column : str or int
-    others : sequence of estimators
-        Such as the models of the folds; they give the range.
+    others : sequence of fitted estimators
+        Such as those of the folds; they give the band.
+    part : {"season", "weekday", "hour"}, optional
+        Of a date.
 
     Returns
     -------
-    effect : Effect
+    Effect
     """
     table = coded_rows(model, X)
-    j = column_index(table.columns, column)
-    feature, rng = table.columns.features[j], np.random.default_rng(0)
-    cells = table.array[:, j]
-    cells = tame_part(np.sort(cells[~np.isnan(cells)]))
-    values = _values(feature, cells)
-    rows = table.array[rng.choice(len(table), min(len(table), _BACKGROUND), replace=False)]
-    tried = np.tile(rows, (len(values), 1))
-    tried[:, j] = values.repeat(len(rows))
-    answers = [
-        _mean_answers(each, model, Coded(tried, table.columns), len(values))
-        for each in (model, *others)
-    ]
-    band = answers[1:] or answers
-    sample = cells[:: len(cells) // _SPREAD + 1]
-    return Effect(feature, values, answers[0], np.min(band, axis=0), np.max(band, axis=0), sample)
+    found = Effects(model, table, others).of(column_index(table.columns, column))
+    for effect in found:
+        if part in (None, effect.aspect.name):
+            return effect
+    raise InputError(f'Column "{column}" has no {part or "values"}, so it shows no effect.')

@@ -7,6 +7,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 
 from ..columns.coded import Coded, Columns
+from ..columns.feature import Feature
 from ..engine import Array
 from ..fitting.inputs import Tabular, coded_rows
 
@@ -23,6 +24,7 @@ class Trait:
     level: str | None
     own: float
     overall: float
+    feature: Feature
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Profiles:
     means: Array
     overall: Array
     deviations: Array
+    gaps: Array  # (groups, columns): the share of the rows without a value
 
     @classmethod
     def of(cls, table: Coded, groups: Array, count: int) -> "Profiles":
@@ -69,7 +72,13 @@ class Profiles:
             means, overall = sums / counts, sums.sum(axis=0) / counts.sum(axis=0)
             deviations = np.sqrt(np.maximum(squares / counts.sum(axis=0) - overall**2, 0))
         sizes = np.bincount(groups, minlength=count)
-        return cls(columns, sizes, means + origin, overall + origin, deviations)
+        empty = [np.bincount(groups, np.isnan(X[:, j]), count) for j in range(len(columns))]
+        gaps = np.transpose(empty) / sizes.clip(1)[:, None]
+        return cls(columns, sizes, means + origin, overall + origin, deviations, gaps)
+
+    @property
+    def overall_gaps(self) -> Array:
+        return self.sizes @ self.gaps / self.sizes.sum()
 
     @property
     def shifts(self) -> Array:
@@ -89,21 +98,31 @@ class Profiles:
         """The columns that set a group apart most; `weights` favour some."""
         others = max(1 - self.sizes[group] / self.sizes.sum(), _LEAST_SHARE)
         columns, shifts = self.columns, self.shifts[group] / others  # from the other rows' mean
-        is_level = np.repeat(columns.levels > 2, np.diff(columns.edges))
+        widths, gaps, usual = np.diff(columns.edges), self.gaps[group], self.overall_gaps
+        is_share = np.concatenate(
+            [np.arange(n) >= n - len(f.share_names) for f, n in zip(columns.features, widths)]
+        )
+        is_level = is_share & np.repeat(columns.levels != 2, widths)
         is_frequent = self.means[group] >= _LEAST_SHARE
         sizes = np.where(is_level, shifts.clip(0) * is_frequent, np.abs(shifts))
-        largest = np.maximum.reduceat(sizes, columns.edges[:-1])
-        merit = (largest >= _TELLING) * largest * (1 if weights is None else np.sqrt(weights))
+        largest = np.maximum.reduceat(sizes, columns.edges[:-1]) * (1 - gaps)
+        emptier = (gaps >= 0.5) * (gaps - usual) / np.sqrt(usual * (1 - usual) + 1e-9) / others
+        merit = np.maximum(largest, emptier)
+        merit *= (merit >= _TELLING) * (1 if weights is None else np.sqrt(weights))
         found = []
         for j in np.argsort(-merit, kind="stable")[: min(most, (merit > 0).sum())]:
             feature, span = columns.features[j], columns.span(j)
-            own, overall = (
-                feature.shares(self.means[group, span]),
-                feature.shares(self.overall[span]),
-            )
-            at = int(shifts[span][0] > 0) if len(feature.levels) == 2 else sizes[span].argmax()
-            level = feature.levels[at] if feature.levels else None
-            found.append(Trait(feature.name, level, float(own[at]), float(overall[at])))
+            own, overall, at = self.means[group, span], self.overall[span], sizes[span].argmax()
+            if emptier[j] > largest[j]:
+                level, values = "empty", (gaps[j], usual[j])
+            elif is_share[span][at]:  # of all rows, and not only of those that have a value
+                at += len(feature.share_names) - widths[j]
+                at = int(shifts[span][0] > 0) if len(feature.levels) == 2 else at
+                level, shares = feature.share_names[at], feature.shares(np.array([own, overall]))
+                values = tuple(shares[:, at] * (1 - np.array([gaps[j], usual[j]])))
+            else:
+                level, values = None, (own[at], overall[at])
+            found.append(Trait(feature.name, level, float(values[0]), float(values[1]), feature))
         return found
 
 

@@ -15,10 +15,13 @@ from .models import (
     relevances,
     scatter,
 )
+from .spectra import curve_prototypes, picture_grid
+from .survival import survival_calibration, survival_curves
 from .trust import calibration, precision_recall, predicted_against_true
 from .validation import (
     comparison,
     confusion_matrix,
+    learning_curve,
     model_sizes,
     rejection_curve,
     roc_curves,
@@ -31,6 +34,7 @@ __all__ = [
     "comparison",
     "component_plane",
     "confusion_matrix",
+    "curve_prototypes",
     "curves",
     "dendrogram",
     "effect",
@@ -39,11 +43,13 @@ __all__ = [
     "heat_map",
     "hits",
     "labelled_map",
+    "learning_curve",
     "learning_curves",
     "local_relevances",
     "model_sizes",
     "order_parameters",
     "paths",
+    "picture_grid",
     "precision_recall",
     "predicted_against_true",
     "profiles",
@@ -55,6 +61,8 @@ __all__ = [
     "relevances",
     "roc_curves",
     "scatter",
+    "survival_calibration",
+    "survival_curves",
     "training_curves",
     "u_matrix",
     "units",

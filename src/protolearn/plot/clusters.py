@@ -14,7 +14,7 @@ from ..distances.scaler import Scaler
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.inputs import Tabular
-from .inputs import Names, matrix_and_names, numbered
+from .inputs import ColumnNames, matrix_and_names, numbered
 from .style import GREY, axes, colour, colour_bar, legend, name_ticks
 
 _MOST_STRIPES = 1500  # rows of a heat map; of more, every few are drawn
@@ -41,7 +41,7 @@ def choice(chosen: Choice, measure: str = "silhouette", ax: Axes | None = None) 
 def profiles(
     centres: Tabular,
     X: Tabular,
-    names: Names = None,
+    names: ColumnNames = None,
     ax: Axes | None = None,
     *,
     noun: str = "cluster",
@@ -96,7 +96,7 @@ def _branches(linkage: Array, labels: ArrayLike | None) -> tuple[Array, list[str
 def dendrogram(
     linkage: Array,
     labels: ArrayLike | None = None,
-    names: Names = None,
+    names: ColumnNames = None,
     sideways: bool = False,
     ax: Axes | None = None,
 ) -> Axes:
@@ -132,9 +132,9 @@ def _correlation_tree(X: Array) -> Array:
 
 def heat_map(
     X: Tabular,
-    names: Names = None,
+    names: ColumnNames = None,
     labels: ArrayLike | None = None,
-    row_names: Names = None,
+    row_names: ColumnNames = None,
     ax: Axes | None = None,
     *,
     linkage: Array | None = None,

@@ -10,51 +10,63 @@ from ..engine import Array
 from ..fitting.contracts import Positive, classes_of, offers
 from ..fitting.inputs import Tabular
 from ..insight import Effect, column_effect
-from .style import axes, colour, legend, name_ticks, percentages, plain, plain_numbers
+from .style import (
+    GREY,
+    axes,
+    colour,
+    distinct_labels,
+    legend,
+    marker,
+    percentages,
+    plain,
+    plain_numbers,
+)
 
 _MOST_CLASSES = 6  # those that the column moves most
 _SPREAD_HEIGHT = 0.18  # of the axes, for the rows' histogram
 
+_LETTERS = 30  # that fit along a small figure's axis
+
 
 def _curves(ax: Axes, found: Effect, shown: Array) -> None:
-    values = found.values
-    counts, edges = np.histogram(found.sample, 30, (values[0], values[-1]))
-    ax.stairs(
-        _SPREAD_HEIGHT * counts / max(counts.max(), 1),
-        edges,
-        fill=True,
-        color="#dddddd",
-        transform=ax.get_xaxis_transform(),
-    )
+    values, written = found.values, found.aspect.written
+    is_stepped = len(values) > 1 and (np.diff(values) == 1).all()
+    edges = np.r_[values, values[-1] + 1] - 0.5 if is_stepped else 30
+    counts, edges = np.histogram(found.sample, edges, (values[0], values[-1]))
+    heights = _SPREAD_HEIGHT * counts / max(counts.max(), 1)
+    ax.stairs(heights, edges, fill=True, color="#dddddd", transform=ax.get_xaxis_transform())
     for c in shown.tolist():
         ax.fill_between(values, found.low[:, c], found.high[:, c], color=colour(c), alpha=0.2, lw=0)
-        ax.plot(
-            values,
-            found.answers[:, c],
-            color=colour(c),
-            marker="o" if len(values) < 8 else "",
-            ms=3,
-        )
+        mark = marker(c) if len(values) < 8 or len(shown) > 1 else ""
+        ax.plot(values, found.answers[:, c], color=colour(c), marker=mark, ms=3)
     drawn = np.r_[found.low, found.high, found.answers][:, shown]
     span = np.ptp(drawn) or 1
     ax.set_ylim(drawn.min() - _SPREAD_HEIGHT * 1.4 * span, drawn.max() + 0.05 * span)
-    plain_numbers(ax.xaxis)
+    if written is None:
+        plain_numbers(ax.xaxis)
+        return
+    count = max(_LETTERS // (len(written(values[-1])) + 2), 2)
+    ticks = (
+        values[:: -(-len(values) // count)] if is_stepped else np.linspace(*edges[[0, -1]], count)
+    )
+    ax.set_xticks(ticks, list(map(written, ticks)))
 
 
 def _bars(ax: Axes, found: Effect, shown: Array) -> None:
-    """A mark for each level, over a grey bar for its share of the rows."""
+    """Differences from the average answer."""
     order = np.argsort(-found.answers[:, shown[0]], kind="stable")
-    levels, places = found.values[order].astype(int), np.arange(len(order))
-    shares = np.bincount(found.sample.astype(int), minlength=levels.max() + 1)[levels] / len(
-        found.sample
-    )
-    ax.barh(places, shares, color="#e6e6e6", transform=ax.get_yaxis_transform())
-    for c in shown.tolist():
-        ax.hlines(
-            places, found.low[order, c], found.high[order, c], color=colour(c), lw=3, alpha=0.35
+    height, written = 0.8 / len(shown), found.aspect.written or str
+    for k, c in enumerate(shown.tolist()):
+        places = np.arange(len(order)) + height * (k + 0.5) - 0.4
+        own, low, high = (
+            part[order, c] - found.average[c] for part in (found.answers, found.low, found.high)
         )
-        ax.plot(found.answers[order, c], places, "o", color=colour(c), ms=5)
-    name_ticks(ax.yaxis, [found.feature.levels[level] for level in levels])
+        ax.barh(places, own, height, color=colour(c))
+        ax.hlines(places, low, high, color="black", lw=0.8)
+    ax.axvline(0, color=GREY, lw=0.8)
+    names = distinct_labels([written(value) for value in found.values[order]], 18)
+    shares = (f"{share:.0%}" if share >= 0.01 else "<1%" for share in found.sample[order])
+    ax.set_yticks(range(len(order)), [f"{name} ({share})" for name, share in zip(names, shares)])
     ax.set(ylim=(len(order) - 0.5, -0.5))
 
 
@@ -84,25 +96,34 @@ def effect(
     positive : int, optional
         Of two classes, the index of the one to draw; by default the model's `positive_`.
     """
-    ax, found = axes(ax), column_effect(model, X, column, folds)
-    classes = classes_of(model)
+    found = column_effect(model, X, column, folds)
+    return drawn_effect(found, model, axes(ax), target=target, positive=positive)
+
+
+def drawn_effect(
+    found: Effect, model: BaseEstimator, ax: Axes, *, target: str, positive: int | None
+) -> Axes:
+    """As `effect`, for one that is computed already."""
+    ax, classes, aspect = axes(ax), classes_of(model), found.aspect
     shown = np.sort(np.argsort(-np.ptp(found.answers, axis=0), kind="stable")[:_MOST_CLASSES])
+    label = "probability" if classes else plain(target)
     if len(classes) == 2:
         own = classes.index(model.positive_) if offers(model, Positive) else 1
         shown = np.array([own if positive is None else positive])
-    (_bars if found.feature.levels else _curves)(ax, found, shown)
-    axis = ax.xaxis if found.feature.levels else ax.yaxis
-    if classes:
-        percentages(axis)
+        label += f" of {plain(classes[shown[0]], 16)}"
+    (_curves if aspect.is_scale else _bars)(ax, found, shown)
+    axis = ax.yaxis if aspect.is_scale else ax.xaxis
+    (percentages if classes else plain_numbers)(axis, 5 if aspect.is_scale else 3)
+    if not aspect.is_scale:
+        label += ",\nless its mean" + (
+            f"\n({found.left_out:,} more not shown)" * bool(found.left_out)
+        )
+    elif classes:
         ticks, (low, high) = axis.get_majorticklocs(), sorted(axis.get_view_interval())
         axis.set_ticks(ticks[(ticks >= max(low, 0)) & (ticks <= min(high, 1))])
-        axis.set_label_text(
-            f"probability of {plain(classes[shown[0]], 16)}" if len(classes) == 2 else "probability"
-        )
-    else:
-        plain_numbers(axis)
-        axis.set_label_text(plain(target))
-    ax.set_title(plain(found.feature.name, 34), size="medium")
+    axis.set_label_text(label)
+    title = plain(found.feature.name, 30) + (f":\n{plain(aspect.name, 30)}" if aspect.name else "")
+    ax.set_title(title, size="medium")
     if len(classes) > 2:
         legend(ax, [classes[c] for c in shown], shown.tolist())
     return ax

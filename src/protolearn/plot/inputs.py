@@ -11,10 +11,10 @@ from ..engine import Array
 from ..fitting.inputs import Tabular
 from ..io.frames import library_of
 
-Names = Iterable[object] | None
+ColumnNames = Iterable[object] | None
 
 
-def matrix_and_names(X: Tabular, names: Names = None) -> tuple[Array, list[str]]:
+def matrix_and_names(X: Tabular, names: ColumnNames = None) -> tuple[Array, list[str]]:
     """Rows as floats, with a 0/1 column for each level; and a name for each column."""
     table = read_frame(X) if library_of(X) else X
     given = None if names is None else [str(name) for name in names]

@@ -28,7 +28,7 @@ from ..kernels.empirical import dominance
 from ..lvq.relevance import MatrixReadout
 from ..lvq.sparsity import RelevancePath
 from ..maps.base import principal_plane
-from .inputs import Names, matrix_and_names, numbered
+from .inputs import ColumnNames, matrix_and_names, numbered
 from .style import GREY, axes, colour, colour_bar, legend, marker, name_ticks, percentages, plain
 
 MOST_NAMED = 20
@@ -46,7 +46,7 @@ def _labels(model: BaseEstimator) -> Array:
     return np.arange(len(model.prototypes_))
 
 
-def _leading(weights: Array, model: BaseEstimator, names: Names) -> tuple[Array, list[str]]:
+def _leading(weights: Array, model: BaseEstimator, names: ColumnNames) -> tuple[Array, list[str]]:
     """The heaviest columns, or expanded columns, and their names."""
     columns = columns_in(model)
     choices = [] if names is None else list(map(str, names)), columns.names, columns.expanded_names
@@ -63,7 +63,7 @@ def _rows(model: BaseEstimator, X: Tabular) -> Array:
 def prototypes(
     model: BaseEstimator,
     X: Tabular,
-    names: Names = None,
+    names: ColumnNames = None,
     positions: ArrayLike | None = None,
     ax: Axes | None = None,
 ) -> Axes:
@@ -102,7 +102,7 @@ def prototypes(
 
 def relevances(
     model: BaseEstimator,
-    names: Names = None,
+    names: ColumnNames = None,
     folds: Sequence[Array] = (),
     positions: ArrayLike | None = None,
     ax: Axes | None = None,
@@ -129,7 +129,9 @@ def relevances(
     return ax
 
 
-def local_relevances(model: BaseEstimator, names: Names = None, ax: Axes | None = None) -> Axes:
+def local_relevances(
+    model: BaseEstimator, names: ColumnNames = None, ax: Axes | None = None
+) -> Axes:
     """The relevances of each class's or prototype's own matrix."""
     ax, local = axes(ax), model.local_relevances_
     order, shown = _leading(local.max(axis=0), model, names)
@@ -146,7 +148,7 @@ def local_relevances(model: BaseEstimator, names: Names = None, ax: Axes | None 
 
 def relevance_matrix(
     model: BaseEstimator,
-    names: Names = None,
+    names: ColumnNames = None,
     positions: ArrayLike | None = None,
     ax: Axes | None = None,
 ) -> Axes:
@@ -205,7 +207,11 @@ def scatter(
 
 
 def projection(
-    model: BaseEstimator, X: Tabular, y: ArrayLike, names: Names = None, ax: Axes | None = None
+    model: BaseEstimator,
+    X: Tabular,
+    y: ArrayLike,
+    names: ColumnNames = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Rows and prototypes on the two directions that the model weighs most; for a model without
     relevances, on principal axes."""

@@ -1,6 +1,7 @@
 """One palette, and users' text made safe for Matplotlib."""
 
 from collections.abc import Callable, Iterable, Sequence
+from os.path import commonprefix
 
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis, XAxis
@@ -27,11 +28,31 @@ def marker(index: int) -> str:
     return MARKERS[index // len(PALETTE) % len(MARKERS)]
 
 
+def line(index: int) -> str:
+    """A style of line that tells apart two things of the same colour."""
+    return ("-", "--", ":", "-.")[index // len(PALETTE) % 4]
+
+
 def plain(text: object, most: int = 26) -> str:
     """Short, printable, and never taken for mathematics."""
     text = "".join(c if c.isprintable() else " " for c in str(text))
     text = text if len(text) <= most else f"{text[: most - 8]}…{text[-7:]}"
     return text.replace("$", r"\$")
+
+
+def distinct_labels(names: Sequence[object], most: int = 26) -> list[str]:
+    """As `plain`; but names that would be cut to the same label keep the part where they differ."""
+    labels = [plain(name, most) for name in names]
+    for label in {label for label in labels if labels.count(label) > 1}:
+        alike = [j for j, own in enumerate(labels) if own == label]
+        start = max(len(commonprefix([str(names[j]) for j in alike])) - 2, 0)  # noqa: RUF071
+        for j in alike if start > most // 3 else ():
+            name = str(names[j])
+            part = name[start : start + most // 2] + "…" * (len(name) > start + most // 2)
+            labels[j] = plain(f"{name[: most // 3]}…{part}", most + 2)
+    return [
+        f"{label} ({j + 1})" if labels.count(label) > 1 else label for j, label in enumerate(labels)
+    ]
 
 
 def axes(ax: Axes | None) -> Axes:
@@ -74,19 +95,15 @@ def legend(ax: Axes, names: Sequence[object], indices: Iterable[int] | None = No
             Line2D([], [], color=colour(j), marker=marker(j), ls="")
             for j in indices or range(len(names))
         ]
-        place_legend(
-            ax, handles, [plain(name, 20) for name in names], columns=1 + (len(names) > 15)
-        )
+        place_legend(ax, handles, distinct_labels(names, 20), columns=1 + (len(names) > 15))
 
 
 def name_ticks(axis: Axis, names: Sequence[object], most: int = 30) -> None:
     """Name the positions 0, 1, …; of many, every few."""
     step = (len(names) - 1) // most + 1
-    labels = [plain(name) for name in names[::step]]
+    labels = distinct_labels(names[::step])
     turned = isinstance(axis, XAxis) and len(labels) * max(map(len, labels)) > 40
-    axis.set_ticks(
-        range(0, len(names), step), labels, fontsize="small" if len(labels) > 15 else None
-    )
+    axis.set_ticks(range(0, len(names), step), labels)
     for label in axis.get_ticklabels() if turned else ():
         label.set(rotation=60, horizontalalignment="right", rotation_mode="anchor")
 
@@ -96,12 +113,12 @@ def colour_bar(ax: Axes, drawn: ScalarMappable, label: str = "") -> None:
     ax.figure.colorbar(drawn, label=label, **place).outline.set_visible(False)
 
 
-def _few_ticks(axis: Axis, written: Callable[[float], str]) -> None:
-    locator = MaxNLocator(5, steps=[1, 2, 5, 10])
+def _few_ticks(axis: Axis, written: Callable[[float], str], most: int) -> None:
+    locator = MaxNLocator(most, steps=[1, 2, 5, 10])
     axis.set(major_locator=locator, major_formatter=FuncFormatter(lambda value, _: written(value)))
 
 
-def plain_numbers(axis: Axis) -> None:
+def plain_numbers(axis: Axis, most: int = 5) -> None:
     """Few, short ticks, with no exponent above the axes; years stay years."""
 
     def written(value: float) -> str:
@@ -110,8 +127,8 @@ def plain_numbers(axis: Axis) -> None:
         )
         return f"{value / unit:.6g}{letter}"
 
-    _few_ticks(axis, written)
+    _few_ticks(axis, written, most)
 
 
-def percentages(axis: Axis) -> None:
-    _few_ticks(axis, lambda share: f"{100 * share:.4g}%")
+def percentages(axis: Axis, most: int = 5) -> None:
+    _few_ticks(axis, lambda share: f"{100 * share:.4g}%", most)

@@ -12,7 +12,17 @@ from sklearn.base import BaseEstimator
 from ..engine import Array
 from ..fitting.contracts import classes_of
 from .inputs import numbered
-from .style import GREY, axes, colour, legend, name_ticks, percentages, place_legend, plain
+from .style import (
+    GREY,
+    axes,
+    colour,
+    legend,
+    name_ticks,
+    percentages,
+    place_legend,
+    plain,
+    plain_numbers,
+)
 
 MOST_CURVES = 30
 
@@ -135,4 +145,29 @@ def comparison(
     ax.xaxis.set_major_locator(MaxNLocator(5))
     if "accuracy" in measure:
         percentages(ax.xaxis)
+    return ax
+
+
+def learning_curve(
+    scores: Mapping[int, tuple[float, float, float]], ax: Axes | None = None, *, measure: str = ""
+) -> Axes:
+    """A score against the number of training rows.
+
+    Parameters
+    ----------
+    scores : mapping
+        For each number of rows: the score, and the ends of its interval.
+    ax : Axes, optional
+    measure : str
+        The score's name.
+
+    Returns
+    -------
+    Axes
+    """
+    ax, (value, low, high) = axes(ax), np.array(list(scores.values())).T
+    ax.fill_between(list(scores), low, high, color=colour(0), alpha=0.2, lw=0)
+    ax.plot(list(scores), value, "o-", color=colour(0))
+    ax.set(xlabel="training rows", ylabel=measure, xlim=(0, None))
+    plain_numbers(ax.xaxis)
     return ax

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from ..runtime.privacy import FEWEST_ROWS
 from ..store import save
 from ..store.atomic import drafts_of, replacing
 from ..studies import ClusterStudy, Evaluation, FitStudy, MapStudy
@@ -22,12 +23,14 @@ _ASIDES = ("tree.nwk", "curves.csv", "test-rows.csv")  # what only some studies 
 def page_of(study: Study, anonymous: bool = False) -> Page:
     """What the report says; if `anonymous`, without any single row."""
     from . import clustering, evaluation, fitting, learning, mapping
+    from .privacy import hidden, without_rows
 
+    study, fewest = (hidden(study), FEWEST_ROWS) if anonymous else (study, 1)
     match study:
         case FitStudy():
-            page = fitting.page(study, anonymous)
+            page = fitting.page(study, fewest)
         case Evaluation():
-            page = evaluation.page(study, anonymous)
+            page = evaluation.page(study, fewest)
         case ClusterStudy():
             page = clustering.page(study)
         case MapStudy():
@@ -36,7 +39,7 @@ def page_of(study: Study, anonymous: bool = False) -> Page:
             page = learning.page(study)
         case _:
             raise TypeError(f"There is no report of a {type(study).__name__}.")
-    return page.without_rows() if anonymous else page
+    return without_rows(page) if anonymous else page
 
 
 def html_of(study: Study, anonymous: bool = False) -> str:

@@ -10,11 +10,11 @@ import numpy as np
 
 from ..auto.attribution import orders_of
 from ..auto.base import DefaultModel
-from ..dynamics.theory import Curve
+from ..columns.curves import Spectrum
 from ..engine import Array
 from ..fitting.contracts import Threshold, classes_of, offers, threshold_of
-from .cases import Served
 from .page import Section
+from .served import Served
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -93,13 +93,13 @@ def _with_gaps(rows: Array) -> list[list[float | None]]:
     return [[None if math.isnan(cell) else cell for cell in row] for row in rows.tolist()]
 
 
-def _starts(served: Served, model: DefaultModel, anonymous: bool) -> list[dict[str, object]]:
+def _starts(served: Served, anonymous: bool) -> list[dict[str, object]]:
     """Cases to start from: the prototypes, and then real rows."""
     count = 0 if anonymous else min(_ROWS, _CELLS // served.X.columns.width + 1, len(served.rows))
     rows = served.rows[np.linspace(0, len(served.rows) - 1, count).astype(int)]
-    shown, data = served.shown(anonymous), served.study.data
+    shown, data = served.listed, served.study.data
     names = [*map(served.name, shown), *map(data.row_name, rows)]
-    cells = np.vstack([model.typical_cases_.array[shown], data.coded[rows].array])
+    cells = np.vstack([served.cases.array[shown], data.coded[rows].array])
     return [{"name": name, "cells": row} for name, row in zip(names, _with_gaps(cells))]
 
 
@@ -120,7 +120,7 @@ def _columns(model: DefaultModel, shown: list[int]) -> list[dict[str, object]]:
     ]
 
 
-def _curve(curve: Curve) -> dict[str, object]:
+def _curve(curve: Spectrum) -> dict[str, object]:
     ranges = [{"name": name, "cells": cells.tolist()} for name, cells in curve.ranges()]
     return {
         "name": f"The curve from {curve.span(0, -1)}",
@@ -129,8 +129,9 @@ def _curve(curve: Curve) -> dict[str, object]:
     }
 
 
-def trying(served: Served, anonymous: bool) -> list[Section]:
+def trying(served: Served) -> list[Section]:
     model, study, title = served.model, served.study, "Try a case"
+    anonymous = served.fewest > 1
     if not isinstance(model, DefaultModel):
         return []
     if _size_of(script := stored(model)) > _MOST_NUMBERS:
@@ -141,7 +142,7 @@ def trying(served: Served, anonymous: bool) -> list[Section]:
     used = [j for j, name in enumerate(columns.names) if name in set(model.used_columns_)]
     typed = [j for j in used if j not in in_curves and columns.features[j].form_field()]
     shown = sorted(typed, key=lambda j: -model.relevances_[j])[:_FIELDS]
-    if not (starts := _starts(served, model, anonymous)):
+    if not (starts := _starts(served, anonymous)):
         return []
     form: dict[str, object] = {
         "target": study.roles.target.answer_name,

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from ..fitting.contracts import threshold_of
 from ..runtime.wording import counted_as, listed
 from ..studies import Evaluation
 from . import scoring
@@ -22,10 +21,10 @@ def answer(study: Evaluation, where: str) -> list[str]:
     return said
 
 
-def sections(study: Evaluation, title: str, anonymous: bool) -> list[Section]:
+def sections(study: Evaluation, title: str, fewest: int) -> list[Section]:
     held, model = study.assessment, study.model
     text = f"The model predicted the {counted_as(len(held.y), 'labelled row')} of {study.name}."
-    first = scoring.results(held, title, text, anonymous)
+    first = scoring.results(held, title, text, fewest)
     if study.shifts:
         weights = dict(zip(model.schema.columns.names, model.column_weights))
         lines = [[s.column, f"{weights[s.column]:.1%}", s.words] for s in study.shifts[:_LISTED]]
@@ -33,14 +32,14 @@ def sections(study: Evaluation, title: str, anonymous: bool) -> list[Section]:
             "Columns that have shifted since training.", ["column", "relevance", "now"], lines
         )
         first = replace(first, parts=[*first.parts, shifts])
-    threshold = threshold_of(model.estimator)
-    return [first, *scoring.further(held, threshold, study.by, model.schema.identifier)]
+    identifier = model.schema.identifier
+    return [first, *scoring.further(held, model.estimator, study.by, identifier, fewest)]
 
 
-def page(study: Evaluation, anonymous: bool) -> Page:
+def page(study: Evaluation, fewest: int) -> Page:
     return Page(
         f"Predicting {study.assessment.target.name} in {study.name}",
         answer(study, "this table"),
         study.remarks,
-        sections(study, "How well it does", anonymous),
+        sections(study, "How well it does", fewest),
     )

@@ -1,16 +1,19 @@
 """The report of `protolearn fit`: the result, the cases, the columns, a case to try, and so on."""
 
-import numpy as np
-
-from ..fitting.contracts import Prototypes, Relevances, Threshold, offers, threshold_of
+from ..auto.base import DefaultModel
+from ..fitting.contracts import HasPrototypes, Relevances, Threshold, offers
 from ..kernels.base import KernelClassifier
 from ..runtime.wording import counted_as, listed
 from ..studies import FitStudy
-from ..studies.common.scores import Scores
 from ..studies.fit.alternatives import size_of
-from . import cases, evaluation, insides, kernels, scoring
+from ..studies.fit.relevances import LEADING
+from . import cases, effects, evaluation, evidence, insides, kernels, scoring
 from .case_form import trying
-from .page import Element, Page, Section
+from .methods import methods
+from .page import BASIS, CASES, DOUBTS, Page, Section
+from .served import Served
+
+_STEADY = 0.7  # of the folds, in which the first column should be among the leading ones
 
 
 def _on_leak(study: FitStudy) -> list[str]:
@@ -19,7 +22,7 @@ def _on_leak(study: FitStudy) -> list[str]:
     gives, it = ("gives", "it") if len(leak.columns) == 1 else ("each give", "them")
     said = f"{listed(leak.columns, 10)} {gives} the target away, all alone."
     if leak.without:
-        said += f" Without {it}: {scoring.briefly(leak.without)}."
+        said += f" Without {it}: {leak.without.briefly()}."
     return [f"{said} If that is known only after the outcome, leave it out with --ignore."]
 
 
@@ -38,68 +41,72 @@ def _on_model(study: FitStudy) -> list[str]:
         said += f' It says "{model.positive_}" from a probability of {model.threshold_:.1%}.'
     if not offers(model, Relevances):
         return [said]
-    weights = model.relevances_
+    shares = {effects.named(own): own.share.value for own in study.relevances}
+    if data.positions is not None:
+        shares = effects.ranges_of(study)
     leading = [
-        f'"{data.features[j]}" ({weights[j]:.1%})' for j in np.argsort(-weights)[:3] if weights[j]
+        f"{name} ({share:.0%})" for name, share in list(shares.items())[:3] if share >= 0.005
     ]
     return [said, f"Most relevant: {', '.join(leading)}."] if leading else [said]
 
 
-def _comparison(study: FitStudy) -> list[Section]:
-    if not study.comparison:
-        return []
-    rows: dict[tuple[str, ...], Scores] = {
-        (name,): scores for name, scores in study.comparison.items()
-    }
-    parts: list[Element] = [
-        scoring.scores_picture("With 95% intervals.", study.comparison),
-        scoring.scores_grid("All scores.", ["model"], rows),
-    ]
-    return [
-        Section(
-            "Beside other models",
-            "All were validated on the same folds. The first is this report's.",
-            parts,
-        )
+def _doubts(study: FitStudy) -> list[str]:
+    model, said = study.model.estimator, []
+    if isinstance(model, DefaultModel):
+        others = sum(fold.chosen_.kind != model.chosen_.kind for fold in study.fold_models)
+        if others >= len(study.fold_models) / 2 > 0:
+            said.append(
+                f"{others} of the {len(study.fold_models)} validated models were of another kind "
+                f"than the final one ({model.chosen_.kind}). The score is that of the procedure."
+            )
+    unsteady = [own for own in study.relevances[:1] if own.leads < _STEADY]
+    return said + [
+        f"The relevances are unsteady: {effects.named(own)} was among the first {LEADING} in only "
+        f"{own.leads:.0%} of the folds."
+        for own in unsteady
     ]
 
 
-def _result(study: FitStudy, anonymous: bool) -> Section:
-    folds = counted_as(int(study.folds.max()) + 1, "fold")
+def _result(study: FitStudy, fewest: int) -> Section:
+    folds, repeats = counted_as(int(study.folds.max()) + 1, "fold"), len(study.held.repeats)
     others = "earlier rows" if study.roles.time else "the other folds"
     text = (
         f"The rows were split into {folds}. Each was predicted by a model that learned everything, "
         f"scaling and settings included, from {others} alone."
     )
-    return scoring.results(study.held, "How well it does", text, anonymous)
+    if repeats > 1:
+        text += f" That was done {repeats} times, with other folds, and the scores are the means."
+    return scoring.results(study.held, "How well it does", text, fewest)
 
 
-def page(study: FitStudy, anonymous: bool) -> Page:
-    model, data = study.model.estimator, study.data
-    where = (
-        "later rows than it learned from"
-        if study.roles.time
-        else "rows that the model had not seen"
-    )
-    answer = [*_on_leak(study), *scoring.verdict(study.held, where)]
-    sections, folded = [_result(study, anonymous)], []
+def page(study: FitStudy, fewest: int) -> Page:
+    model, data, held = study.model.estimator, study.data, study.held
+    where = "sites that it had not seen" if study.roles.site else "rows that the model had not seen"
+    where = "later rows than it learned from" if study.roles.time else where
+    score, *details = scoring.verdict(held, where)
+    checks = evidence.first_lines(study, held.verdict(where).has_skill)
+    answer = [*_on_leak(study), score, *checks, *details]
+    overview = {BASIS: _on_model(study), CASES: list[str](), DOUBTS: _doubts(study)}
+    sections, folded = [_result(study, fewest)], []
     if study.test:
         answer.append(" ".join(evaluation.answer(study.test, "the test table")))
-        first, *further = evaluation.sections(study.test, "On the test table", anonymous)
+        first, *further = evaluation.sections(study.test, "On the test table", fewest)
         sections.append(first)
         folded += scoring.folded_under("Test table", further)
     if isinstance(model, KernelClassifier):
         sections.append(kernels.section(study))
-    elif offers(model, Prototypes):
-        served = cases.Served.of(study)
-        sections += [
-            cases.typical_cases(served, anonymous),
-            cases.columns(served),
-            *trying(served, anonymous),
-        ]
+    elif offers(model, HasPrototypes):
+        served = Served.of(study, fewest)
+        cards = cases.cards_of(served)
+        overview[CASES] = cases.in_brief(cards)
+        sections += [cases.typical_cases(served, cards), effects.columns(served), *trying(served)]
         folded += insides.geometry(served)
-    threshold = threshold_of(model)
-    sections += scoring.further(study.held, threshold, study.by, data.schema.identifier)
-    sections += [*_comparison(study), *folded, *insides.training(study), insides.methods(study)]
+    sections += scoring.further(held, model, study.by, data.schema.identifier, fewest)
+    sections += [
+        *evidence.sections(study, fewest),
+        *folded,
+        *insides.training(study),
+        methods(study),
+    ]
     title = f"Predicting {study.roles.target.name} in {data.source.name}"
-    return Page(title, [*answer, *_on_model(study)], data.remarks, sections)
+    return Page(title, answer, data.remarks, sections, overview)

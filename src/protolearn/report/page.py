@@ -1,19 +1,25 @@
 """The parts of a report, and turning them into HTML. Every text is escaped by the template."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from importlib.resources import files
-from typing import ClassVar, Protocol
+from typing import ClassVar, NamedTuple, Protocol
 
 import jinja2
 import numpy as np
 from markupsafe import Markup
 
-from ..columns.remarks import OfRow
-from ..runtime.privacy import FEWEST_ROWS
+from ..engine import Array
 from ..runtime.version import VERSION
 from ..runtime.wording import short
 from .pictures import Picture, sources_of
+
+BASIS, CASES, DOUBTS = (
+    "What does it rest on?",
+    "What are the typical cases?",
+    "What should I distrust?",
+)
+_TERMINAL_LINES = 11
 
 
 class Element(Protocol):
@@ -37,6 +43,15 @@ class TableView:
     has_rows: bool = False
 
 
+class Worst(NamedTuple):
+    """The rows of an assessment that a reader should check, with a column for each of `cells`."""
+
+    caption: str
+    rows: Array
+    badness: Array
+    cells: dict[str, Array]
+
+
 @dataclass(frozen=True)
 class Card:
     """A group of `size` rows, in words."""
@@ -47,6 +62,7 @@ class Card:
     lines: Sequence[str]
     traits: Sequence[str]
     examples: Sequence[str] = ()
+    finer: Sequence[str] = ()  # cases within it
 
 
 @dataclass(frozen=True)
@@ -66,38 +82,26 @@ class Section:
 
 @dataclass(frozen=True)
 class Page:
-    """`answer` is the result in plain words; the terminal shows it too."""
+    """A report. Its first screen is the `answer`, then the `overview`, then the `remarks`."""
 
     title: str
     answer: list[str]
     remarks: list[str]
     sections: list[Section] = field(default_factory=list)
+    overview: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by question
     withheld: Sequence[str] = ()  # remarks that only the terminal shows
     notice: str = (
         "This page holds real rows of the table, so share it only as you would the data. "
         "--anonymous writes one without them."
     )
 
-    def without_rows(self) -> "Page":
-        sections = [
-            replace(section, parts=[_without_examples(p) for p in section.parts if not p.has_rows])
-            for section in self.sections
-        ]
-        return replace(
-            self,
-            remarks=[remark for remark in self.remarks if not isinstance(remark, OfRow)],
-            withheld=[remark for remark in self.remarks if isinstance(remark, OfRow)],
-            sections=[
-                new for old, new in zip(self.sections, sections) if new.parts or not old.parts
-            ],
-            notice="This page holds no single row of the table: only means, quantiles and counts.",
+    @property
+    def lines(self) -> list[str]:
+        """The summary for a terminal."""
+        more = (
+            line for question, own in self.overview.items() if question != CASES for line in own
         )
-
-
-def _without_examples(part: Element) -> Element:
-    if not isinstance(part, Cards):
-        return part
-    return Cards([replace(card, examples=()) for card in part.cards if card.size >= FEWEST_ROWS])
+        return [*self.answer, *more][:_TERMINAL_LINES]
 
 
 def number(value: object) -> str:

@@ -12,6 +12,8 @@ from .page import TableView, number
 MOST_FEATURES = 16
 _SIDE_BY_SIDE = 8  # vectors in one table
 
+_WORTH_NAMING = 0.05  # a share of gaps
+
 
 def leading_features(weights: Array) -> tuple[Array, str]:
     """The columns that weigh most, and words for that if some are not among them."""
@@ -23,9 +25,20 @@ def leading_features(weights: Array) -> tuple[Array, str]:
 
 def in_words(trait: Trait) -> str:
     if trait.level is not None:
-        return f"{trait.column} is {trait.level} in {trait.own:.0%} (overall {trait.overall:.0%})"
+        verb = "has" if trait.feature.width > 1 and trait.level != "empty" else "is"
+        shares = f"in {trait.own:.0%} (overall {trait.overall:.0%})"
+        return f"{trait.column} {verb} {trait.level} {shares}"
+    own, overall = (
+        number(trait.feature.readable(np.array([v]))) for v in (trait.own, trait.overall)
+    )
     side = "high" if trait.own > trait.overall else "low"
-    return f"{trait.column} is {side} ({number(trait.own)}; overall {number(trait.overall)})"
+    return f"{trait.column} is {side} ({own}; overall {overall})"
+
+
+def _with_gaps(value: float | str, gaps: float) -> float | str:
+    if gaps < _WORTH_NAMING:
+        return value
+    return f"empty {gaps:.0%}" + (f"; else {number(value)}" if gaps < 1 else "")
 
 
 def side_by_side(
@@ -35,11 +48,14 @@ def side_by_side(
     heads: Sequence[str],
     vectors: Sequence[Array],
     has_rows: bool = False,
+    gaps: Sequence[Array] = (),
 ) -> list[TableView]:
     """Tables with a line for each telling column, and a column for each expanded vector. The
     first vector is what the others are compared with, and stands in every table."""
     features, which = leading_features(weights)
     values, grids = [columns.readable(vector, features) for vector in vectors], list[TableView]()
+    for k, own in enumerate(gaps):
+        values[k] = list(map(_with_gaps, values[k], own[features]))
     for start in range(1, len(values), _SIDE_BY_SIDE):
         shown = [0, *range(start, min(start + _SIDE_BY_SIDE, len(values)))]
         lines = [[columns.names[j], *(values[k][i] for k in shown)] for i, j in enumerate(features)]

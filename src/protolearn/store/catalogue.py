@@ -41,7 +41,7 @@ _DEFAULT = (
     *_plain("library_", "predictor_", "cases_", "reach_", "trials_", "chosen_"),
     *_shaped((_COLUMNS,), "relevances_", "is_whole_"),
     Field("grid_", stands_apart=True),
-    *map(optional, ("inputs_", "background_")),
+    *map(optional, ("inputs_", "background_", "curves_", "pattern_")),
     required("prototype_shares_", _PROTOTYPES),
 )
 _store("auto.classifier", "AutoLVQ", *_DEFAULT, *_DECIDING)
@@ -53,6 +53,16 @@ _store(
     required("link_"),
     Field("spread_", stands_apart=True),
 )
+_store(
+    "auto.survival",
+    "AutoLVQSurvival",
+    *_DEFAULT,
+    required("prototype_values_", _PROTOTYPES),
+    *_plain("link_", "baseline_"),
+)
+_store("auto.survival", "Baseline", required("hazards", _PROTOTYPES, _ANY))
+_store("auto.intervals", "RateErrors")
+_store("columns.span", "Span")
 _store("auto.base", "Trial")
 _store(
     "auto.binning",
@@ -87,6 +97,8 @@ _store(
 )
 _store("auto.predictor", "Matrices", required("owners", _PROTOTYPES))
 _store("auto.inputs", "Inputs")
+_store("auto.pattern", "Pattern")
+_store("columns.curves", "Spectrum")
 _store("auto.terms", "Design")
 _store("targets.links", "Link")
 _store("auto.intervals", "ErrorModel")

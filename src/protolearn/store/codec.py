@@ -98,7 +98,7 @@ class Writer:
                 "module": module.split(".")[1],
                 "state": self._each(vars(value)),
             }
-        raise InputError(f"A model file holds no code, so it cannot hold {value!r}.")
+        raise InputError(f"A model file holds no code, so it cannot hold {value!r:.60}.")
 
 
 class Reader:

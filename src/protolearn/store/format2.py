@@ -38,6 +38,8 @@ def from_format_2(value: object) -> object:
     }
     if name == "Feature":
         _as_its_kind(found)
+    elif name == "AutoLVQRegressor":
+        found["parameters"]["counts"] = None
     elif name == "Schema":
         for feature, seen in zip(
             fields["features"]["tuple"], fields.pop("usual", {}).get("tuple", ())

@@ -104,7 +104,7 @@ def _merge_rows(to_a: Array, to_b: Array, kind: int, merge: Array, sizes: Array)
         to_b[j] = both if to_a[j] + to_b[j] < np.inf else np.inf
 
 
-class Matrix:
+class PairTable:
     """A square matrix of distances, squared for Ward and centroid, which is overwritten.
 
     Writing a column would miss the cache at every entry. So a row replays the merges that it has

@@ -1,4 +1,4 @@
-"""ErrorModel each row over all prototypes.
+"""Spread each row over all prototypes.
 
 Arrays are (rows, prototypes), and are overwritten if laid out as `all_distances` lays out its own.
 """

@@ -8,11 +8,10 @@ import numpy as np
 import polars as pl
 
 from ...columns.coded import Coded
-from ...columns.curves import curves_in
+from ...columns.curves import Spectrum, curves_in
 from ...columns.remarks import on_cells, on_left_out, on_unread
 from ...columns.schema import Schema
 from ...columns.table import Table
-from ...dynamics.theory import Curve
 from ...engine import Array
 from ...fitting.table_model import Features, features_of
 from . import remarks
@@ -93,7 +92,7 @@ class Dataset:
         return self.table[self.schema.identifier].text if self.schema.identifier else None
 
     @cached_property
-    def curves(self) -> list[Curve]:
+    def curves(self) -> list[Spectrum]:
         return curves_in(self.schema.columns, self.coded.array) if self.is_dense else []
 
     @property

@@ -13,8 +13,10 @@ from ...columns.table import Table
 from ...engine import Array
 from ...io.options import MOST_CLASSES
 from ...runtime.errors import InputError
-from .scores import Score
-from .targets import Target
+from ...targets.base import Target
+from ...targets.classes import Classes
+from ...targets.quantity import Quantity
+from ...targets.scores import Score
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class KnownLabel:
     def of(cls, table: Table, name: str) -> "KnownLabel":
         column = table[name]
         if table.kinds[column.name].name == "number" and not holds_classes(table, column):
-            target = Target(Number(column.name))
+            target: Target = Quantity(Number(column.name))
         else:
             classes = column.labels.drop_nulls().unique().sort()
             if not 0 < len(classes) <= MOST_CLASSES:
@@ -37,8 +39,13 @@ class KnownLabel:
                     f'Column "{name}" has {len(classes):,} values; labels have 1 to '
                     f"{MOST_CLASSES:,}."
                 )
-            target = Target(Category(column.name, tuple(classes)))
-        return cls(target, *target.known(target.read(table, column)))
+            target = Classes(Category(column.name, tuple(classes)))
+        rows, truth = target.known(table)
+        return cls(target, rows, truth.y)
+
+    @property
+    def has_classes(self) -> bool:
+        return bool(len(self.target.classes))
 
     @property
     def labels(self) -> Array:
@@ -47,7 +54,7 @@ class KnownLabel:
     def agreement(self, groups: Array) -> float | None:
         """For classes, the adjusted Rand index: 1 for the same groups, and 0 by chance."""
         return (
-            None if self.target.is_number else float(adjusted_rand_score(self.y, groups[self.rows]))
+            None if not self.has_classes else float(adjusted_rand_score(self.y, groups[self.rows]))
         )
 
     def within(self, is_member: Array) -> dict[str, Score]:
@@ -55,7 +62,7 @@ class KnownLabel:
         y = self.y[is_member[self.rows]]
         if not len(y):
             return {}
-        if self.target.is_number:
+        if not self.has_classes:
             mean = float(y.mean())
             half = stdtrit(len(y) - 1, 0.975) * y.std(ddof=1) / len(y) ** 0.5 if len(y) > 1 else 0
             return {"mean": Score(mean, mean - float(half), mean + float(half), "amount")}

@@ -9,36 +9,22 @@ from sklearn.base import BaseEstimator
 from ...columns.schema import Schema
 from ...columns.table import Table
 from ...engine import Array
-from ...fitting.contracts import LabelledUnits, OnLattice, Probabilities, Prototypes, offers
+from ...fitting.contracts import HasPrototypes, LabelledUnits, OnLattice, Probabilities, offers
 from ...fitting.table_model import Features, TableModel
 from ...io.names import unique_names
-from .answers import Answers
+from ...targets.answers import Answers
+from ...targets.base import Target
 
 Results = dict[str, Array | pl.Series]
-_DECIMALS = 6  # of a probability
 
 
-def answer_columns(model: BaseEstimator, X: Features, answers: Answers, classes: Array) -> Results:
-    """The columns that describe `answers`, and each row's prototype in `model`."""
-    found: Results = {
-        "prediction": classes[answers.predicted] if len(classes) else answers.predicted
-    }
-    if (probabilities := answers.probabilities) is not None:
-        found["confidence"] = probabilities[np.arange(len(probabilities)), answers.predicted].round(
-            4
-        )
-    if offers(model, Prototypes):
-        found["prototype"] = model.nearest_prototype(X)
-    if probabilities is not None:
-        found |= {
-            f"probability_{c}": own for c, own in zip(classes, probabilities.round(_DECIMALS).T)
-        }
-    if answers.sets is not None:
-        kinds, index = np.unique(answers.sets, axis=0, return_inverse=True)
-        found["set"] = np.array([" | ".join(classes[own]) for own in kinds])[index]
-    if answers.ends is not None:
-        found["low"], found["high"] = answers.ends.T
-    return found
+def answer_columns(model: BaseEstimator, X: Features, answers: Answers, target: Target) -> Results:
+    """The answers, with the prototype that serves each row after the prediction."""
+    found = list(target.columns(answers).items())
+    if offers(model, HasPrototypes):
+        at = 1 + (answers.probabilities is not None)
+        found.insert(at, ("prototype", model.nearest_prototype(X)))
+    return dict(found)
 
 
 def group_columns(model: TableModel, X: Features) -> Results:

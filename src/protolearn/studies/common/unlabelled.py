@@ -62,7 +62,7 @@ class Unlabelled(Study):
     @property
     def classes(self) -> KnownLabel | None:
         """The first of the known_labels that is classes."""
-        return next((own for own in self.known_labels if not own.target.is_number), None)
+        return next((own for own in self.known_labels if own.has_classes), None)
 
     @cached_property
     def typical_rows(self) -> list[Array]:

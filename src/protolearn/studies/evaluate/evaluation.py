@@ -6,27 +6,27 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 from scipy import sparse
-from sklearn.base import BaseEstimator, is_classifier, is_regressor
+from sklearn.base import BaseEstimator
 
-from ...columns.category import Category
 from ...columns.coded import Coded
 from ...columns.column import Column, value_numbers
-from ...columns.number import Number
 from ...columns.roles import choose_target
 from ...columns.shifts import Shift, shifts_of
 from ...columns.table import Table
 from ...engine import Array
-from ...fitting.contracts import classes_of, positive_label
+from ...fitting.contracts import positive_label
 from ...fitting.splits import copies, linked, row_keys
 from ...fitting.table_model import Features, TableModel
 from ...runtime.errors import InputError
-from ...runtime.wording import listed
-from ..common.answers import USUAL_COVERAGE, Answers, Assessment
+from ...targets.answers import Answers
+from ...targets.base import Target
+from ...targets.choice import target_of
+from ...targets.classes import positive_of
+from ..common.assessment import USUAL_COVERAGE, Assessment
 from ..common.remarks import on_new_classes, on_overlap
 from ..common.results import answer_columns, with_names
 from ..common.source import Data, Source
 from ..common.study import Study
-from ..common.targets import Target, positive_of
 from ..predict.prediction import as_table_model, check_alike, encoded
 
 
@@ -48,9 +48,7 @@ class Evaluation(Study):
         return {
             "rows": len(self.assessment.y),
             "features": self.model.schema.columns.names,
-            "target": target.name,
-            "task": "number" if target.is_number else "classes",
-            **({} if target.is_number else {"classes": target.classes.tolist()}),
+            **target.summary(),
             **self.assessment.summary(self.by),
             "shifted": [shift.column for shift in self.shifts],
             "remarks": self.remarks,
@@ -61,7 +59,7 @@ class Evaluation(Study):
         answers = (
             self.answers if self.model.coverage else replace(self.answers, sets=None, ends=None)
         )
-        columns = answer_columns(self.model.estimator, self.X, answers, target.classes)
+        columns = answer_columns(self.model.estimator, self.X, answers, target)
         yield with_names(table, self.model.schema, {"label": table[target.name].text, **columns})
 
 
@@ -101,18 +99,12 @@ class Outside:
 
     def _target(self, model: TableModel) -> Target:
         """The model's, with any classes that only this table has."""
-        if is_regressor(model.estimator):
-            return Target(Number(self.column.name))
-        known = [str(label) for label in model.estimator.classes_]
-        unknown = self.column.codes(known)[1]
-        new = sorted(set(self.column.labels.drop_nulls().unique()) & set(unknown))
-        if len(new) > max(len(known), len(self.table) / 2) or len(new) > 1000:
-            raise InputError(
-                f'Column "{self.column.name}" does not hold the classes {listed(known)}.'
-            )
-        if new:
+        known = target_of(model, self.column.name)
+        assert known is not None
+        target = known.within(self.table)
+        if new := target.classes[len(known.classes) :].tolist():
             self.remarks.append(on_new_classes(new))
-        return Target(Category(self.column.name, (*known, *new)), model.is_ordered and not new)
+        return target
 
     def evaluated(
         self,
@@ -123,19 +115,21 @@ class Outside:
     ) -> Evaluation:
         check_alike(model, self.table, self.X, force, self.remarks)
         target = self._target(model)
-        rows, y = target.known(target.read(self.table, self.column))
+        rows, truth = target.known(self.table)
         if not len(rows):
             raise InputError(f'No row of {self.name} has a label in "{self.column.name}".')
         level = model.coverage or USUAL_COVERAGE
-        answers = Answers.of(model.estimator, self.X, target.classes, level)
+        answers = target.answers(model.estimator, self.X, target.read(self.table).spans, level)
         subjects = self.table.get(model.group) if model.group else None
         matrix = _matrix(self.X)[rows]
-        groups = linked(copies(matrix, y), value_numbers(subjects)[rows] if subjects else None)
+        groups = linked(
+            copies(matrix, truth.y), value_numbers(subjects)[rows] if subjects else None
+        )
         if training is not None:
             self._note_overlap(_matrix(training), matrix)
         positive = positive if len(target.classes) == 2 else None
         assessment = Assessment(
-            target, self.table, rows, y, answers.take(rows), groups, positive, level
+            target, self.table, rows, truth, answers.take(rows), groups, positive, level
         )
         shifts = shifts_of(model.schema, self.X.array) if isinstance(self.X, Coded) else []
         return Evaluation(
@@ -179,7 +173,7 @@ def evaluate_study(
     source = Source.of(source)
     model = as_table_model(model, replace(source, ignore=[*source.ignore, *filter(None, [target])]))
     estimator = model.estimator
-    if not (is_classifier(estimator) or is_regressor(estimator)):
+    if target_of(model) is None:
         raise InputError(
             f"A {type(estimator).__name__} predicts no class or number, so it has no score."
         )
@@ -187,8 +181,8 @@ def evaluate_study(
     outside = Outside.read(
         model, source, target or (model.target.name if model.target else None), by
     )
-    classes = tuple(map(str, classes_of(estimator)))
-    own = Target(Category(outside.column.name, classes))
+    own = target_of(model, outside.column.name)
+    assert own is not None
     named = positive_label(estimator) if positive is None else positive
-    sought = positive_of(own, own.known(own.read(outside.table, outside.column))[1], named)
+    sought = positive_of(own, own.known(outside.table)[1].y, named) if not own.span else None
     return outside.evaluated(model, sought, force)

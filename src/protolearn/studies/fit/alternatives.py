@@ -9,16 +9,21 @@ from sklearn.base import BaseEstimator
 from ...auto.base import DefaultModel
 from ...classify.rbf import RBFNetworkRegressor
 from ...columns.coded import Coded
+from ...columns.schema import Schema
 from ...fitting.contracts import LabelledPrototypes, offers
+from ...fitting.splits import copies
 from ...runtime.progress import track
-from ..common.scores import Scores
+from ...targets.scores import Scores
+from ..common.assessment import Assessment
 from .leaks import giveaways
 from .plan import Plan
-from .validation import Labelled, Recipe, Validation, validate
+from .validation import Labelled, Recipe
 
 FEW_PROTOTYPES = 3  # for each class
 _MANY_PROTOTYPES = 50  # with landmarks; from here on, a reader wants to know what few would score
 _RUNGS = 5  # column counts that are tried below the wanted one
+
+_REPEATS_OF_RIVALS = 3  # at most, of the first repeats; differences are taken on those
 
 
 def size_of(model: BaseEstimator) -> tuple[int, int]:
@@ -44,38 +49,54 @@ class FewColumns:
 
 @dataclass(frozen=True)
 class Alternatives:
-    """Scores other recipes as the `plan`'s own got its `scores`."""
+    """Scores other recipes on the folds on which the `plan`'s own got its answers, `held`."""
 
     plan: Plan
-    scores: Scores
+    held: Assessment
+
+    @property
+    def scores(self) -> Scores:
+        return self.held.scores
 
     def _scores(self, recipe: Recipe, task: str, rows: Labelled | None = None) -> Scores:
-        answers = validate(recipe, rows or self.plan.rows, self.plan.splits, task=task).answers
-        return self.plan.assessed(answers).scores
+        return self.plan.validated(task, recipe=recipe, rows=rows or self.plan.rows).scores
 
-    def rivals(self, seed: int) -> dict[str, Scores]:
-        from .rivals import rivals  # slow to import
+    def rivals(self) -> dict[str, Assessment]:
+        from .rivals import RIVALS  # slow to import
 
         assert isinstance(self.plan.rows.X, Coded)
         target, ours = self.plan.recipe.target, type(self.plan.recipe.estimator).__name__
-        others = rivals(target.is_number, self.plan.rows.X.columns.edges[-1], seed)
-        scores = {ours: self.scores}
+        others = RIVALS[target.task](self.plan.rows.X.columns.edges[-1], self.plan.seed)
+        found, repeats = {ours: self.held}, min(len(self.held.repeats), _REPEATS_OF_RIVALS)
         for name in track([name for name in others if name != ours], "Comparing"):
-            scores[name] = self._scores(Recipe(others[name], target), name)
-        return scores
+            found[name] = self.plan.validated(name, repeats, recipe=Recipe(others[name], target))
+        return found
+
+    def as_feature(self) -> Scores | None:
+        """If it is in doubt whether a column is the subjects: the scores with it as a feature."""
+        plan, guess = self.plan, self.plan.roles.guessed_group
+        if not (guess and guess.is_doubtful and isinstance(plan.rows.X, Coded)):
+            return None
+        table, roles = plan.data.table, replace(plan.roles, group=None, guessed_group=None)
+        X = Schema.of(table, [*roles.target.names, *plan.data.source.ignore]).encode(table)[0]
+        rows = replace(plan.rows, X=X[plan.labelled], subjects=None)
+        other = replace(plan, roles=roles, rows=rows, groups=copies(rows.X.array, rows.truth.y))
+        return other.validated("Validating without subjects").scores
+
+    def same_period(self) -> Scores | None:
+        """If the rows drift: the scores on shuffled folds."""
+        return self.plan.shuffled().validated("Shuffled").scores if self.plan.roles.drift else None
 
     def leak(self) -> Leak | None:
         X = self.plan.rows.X
         if not isinstance(X, Coded) or not (
-            found := giveaways(X, self.plan.rows.y, self.plan.splits)
+            found := giveaways(X, self.plan.rows.truth.y, self.plan.splits)
         ):
             return None
         names = [X.columns.names[j] for j in found]
         if len(found) == len(X.columns):
             return Leak(names, None)
-        blanked = X.array.copy()
-        blanked[:, found] = 0
-        rows = replace(self.plan.rows, X=Coded(blanked, X.columns))
+        rows = self.plan.rows.with_columns([j for j in range(len(X.columns)) if j not in found])
         return Leak(names, self._scores(self.plan.recipe, "Validating without the giveaway", rows))
 
     def few_prototypes(self, model: BaseEstimator) -> Scores | None:
@@ -89,7 +110,7 @@ class Alternatives:
             return None
         return self._scores(self.plan.recipe.having(**{names[0]: few}), "Validating a small model")
 
-    def few_columns(self, validation: Validation) -> FewColumns | None:
+    def few_columns(self, models: list[BaseEstimator]) -> FewColumns | None:
         if not (wanted := self.plan.recipe.estimator.get_params().get("max_columns")):
             return None
         width = self.plan.rows.X.shape[1]
@@ -100,5 +121,5 @@ class Alternatives:
             else self._scores(self.plan.recipe.having(max_columns=count), f"Trying {count} columns")
             for count in sorted(counts)
         }
-        chosen = Counter(name for model in validation.models for name in model.used_columns_)
+        chosen = Counter(name for model in models for name in model.used_columns_)
         return FewColumns(scores, dict(chosen.most_common()))

@@ -2,33 +2,49 @@
 
 import io
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import polars as pl
 from sklearn.base import BaseEstimator
 
+from ...columns.coded import Coded
 from ...engine import Array
 from ...engine.chunks.threads import thread_count
 from ...fitting.checks import check_count
-from ...fitting.contracts import threshold_of
+from ...fitting.contracts import Relevances, offers, threshold_of
+from ...fitting.inputs import column_index
 from ...fitting.table_model import TableModel
 from ...runtime.errors import InputError
+from ...targets.choice import TargetOptions
+from ...targets.scores import Score, Scores
 from ..common import remarks
-from ..common.answers import Answers, Assessment
+from ..common.assessment import Assessment
 from ..common.dataset import Dataset
 from ..common.models import noting
 from ..common.output import write_csv
 from ..common.results import answer_columns, with_names
-from ..common.scores import Scores
 from ..common.source import Data, Source
 from ..common.study import Study
 from ..evaluate.evaluation import Evaluation, Outside
 from ..predict.prediction import Asked, predictions
 from .alternatives import Alternatives, FewColumns, Leak
+from .evidence import (
+    Checks,
+    added_value,
+    best_column,
+    difference,
+    learning_curve,
+    p_value,
+    sites_of,
+)
 from .options import Costs, ModelOptions
 from .plan import Plan
-from .roles import Roles, find_roles, on_roles
+from .relevances import ColumnRelevance, relevances_of
+from .roles import Roles, find_roles
 from .validation import held_rows
+
+_SUMMARISED = 30  # relevances
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +71,11 @@ class FitStudy(Study):
     fold_models: list[BaseEstimator]
     by: Sequence[str]
     test: Evaluation | None
-    comparison: dict[str, Scores]
+    rivals: dict[str, Assessment]
+    evidence: Checks
+    same_period: Scores | None
+    as_feature: Scores | None
+    seed: int
     leak: Leak | None
     few_prototypes: Scores | None
     few_columns: FewColumns | None
@@ -64,6 +84,24 @@ class FitStudy(Study):
     def scores(self) -> Scores:
         return self.held.scores
 
+    @property
+    def comparison(self) -> dict[str, Scores]:
+        """The scores of this model, and then of its rivals."""
+        return {name: own.scores for name, own in self.rivals.items()}
+
+    @cached_property
+    def differences(self) -> dict[str, Score]:
+        """By how much this model is ahead of each rival."""
+        return {name: difference(self.held, own) for name, own in list(self.rivals.items())[1:]}
+
+    @cached_property
+    def relevances(self) -> list[ColumnRelevance]:
+        """Each column's relevance with its interval; none, if the model has no relevances."""
+        model, X = self.model.estimator, self.data.X
+        if not (offers(model, Relevances) and isinstance(X, Coded)):
+            return []
+        return relevances_of(model, self.fold_models, X, int(self.folds.max()) + 1)
+
     def summary(self) -> dict[str, object]:
         target, model, few = self.roles.target, self.model.estimator, self.few_columns
         found = {
@@ -71,17 +109,24 @@ class FitStudy(Study):
             "features": [
                 name for name in self.data.features if name not in self.model.schema.spare
             ],
-            "target": target.name,
-            "task": "number" if target.is_number else "classes",
+            **target.summary(),
             "group": self.roles.group,
             "time": self.roles.time,
+            "site": self.roles.site,
             "model": type(model).__name__.lower(),
             "folds": int(self.folds.max()) + 1,
+            "repeats": len(self.held.repeats),
+            **self.evidence.summary(),
+            "same_period": self.same_period and self.same_period.summary(),
+            "differences": {name: own.summary() for name, own in self.differences.items()},
+            "relevances": [
+                {"columns": own.names, **own.share.summary(), "leading": own.leads}
+                for own in self.relevances[:_SUMMARISED]
+            ],
         }
-        if not target.is_number:
+        if len(target.classes):
             positive = self.held.positive
             found |= {
-                "classes": target.classes.tolist(),
                 "positive": None if positive is None else str(target.classes[positive]),
                 "threshold": threshold_of(model),
             }
@@ -112,16 +157,15 @@ class FitStudy(Study):
             )
             return
         model, X = self.model.estimator, data.X
-        answers = Answers.of(model, X, target.classes, self.model.coverage)
-        columns = answer_columns(
-            model, X, answers.overruled(held.rows, held.answers), target.classes
-        )
-        fold = pl.Series([None] * len(data.table), dtype=pl.Int64).scatter(
-            held.rows, self.folds + 1
-        )
-        column = data.table[target.name]
-        label = column.text if target.is_number else column.labels
-        yield with_names(data.table, data.schema, {"label": label, **columns, "fold": fold})
+        coverage, table = self.model.coverage, data.table
+        answers = target.answers(model, X, target.read(table).spans, coverage)
+        columns = answer_columns(model, X, answers.overruled(held.rows, held.answers), target)
+        more = {"fold": self.folds + 1}
+        if len(target.classes):
+            more["wrong"] = held.wrong_shares.round(4)
+        for name, values in more.items():
+            columns[name] = pl.Series(values).clear(len(table)).scatter(held.rows, values)
+        yield with_names(table, data.schema, {"label": target.cells(table), **columns})
 
 
 def fit_study(
@@ -130,6 +174,9 @@ def fit_study(
     *,
     task: str | None = None,
     order: Sequence[str] | None = None,
+    exposure: str | None = None,
+    duration: str | None = None,
+    at: Sequence[float] = (),
     model: str | None = None,
     settings: Mapping[str, object] | None = None,
     monotone: Mapping[str, int] | None = None,
@@ -140,7 +187,11 @@ def fit_study(
     coverage: float | None = None,
     folds: int = 5,
     group: str | bool | None = None,
-    time: str | None = None,
+    time: str | bool | None = None,
+    site: str | None = None,
+    repeats: int | None = None,
+    permutations: int = 0,
+    beyond: Sequence[str] | str = (),
     by: Sequence[str] | str = (),
     test: "Data | None" = None,
     force: bool = False,
@@ -155,9 +206,16 @@ def fit_study(
     source : path, data frame or Source
     target : str, optional
         The column to predict; by default it is worked out.
-    task : {"classes", "number"}, optional
+    task : {"classes", "number", "count", "event"}, optional
     order : sequence of str, optional
         The classes, from the lowest to the highest.
+    exposure : str, optional
+        The column with the span over which each row's count was taken.
+    duration : str, optional
+        The column with the time to the event, or to the end of the follow-up; or "start,end" for
+        two columns of dates.
+    at : sequence of float
+        The times at which survival is given and checked; by default three round ones.
     model : str, optional
         An estimator's name in lower case, with the parameters `settings`.
     monotone, max_columns, positive : optional
@@ -172,8 +230,17 @@ def fit_study(
     folds : int, default=5
     group : str or False, optional
         The column of subjects; by default it is worked out, and with False there is none.
-    time : str, optional
-        Validate on rows that are later, by this column, than those learned from.
+    time : str or False, optional
+        Validate on rows that are later, by this column, than those learned from. By default that is
+        done if the rows drift, and with False never.
+    site : str, optional
+        Predict each value of this column from the others, and score within each.
+    repeats : int, optional
+        How often to validate on new random folds; by default, until a small table's score is steady.
+    permutations : int, default=0
+        Repeat the whole procedure so often on shuffled labels, for a p-value.
+    beyond : sequence of str
+        Measure what the other columns add to these.
     by : sequence of str
         Columns whose subgroups are scored.
     test : path or data frame, optional
@@ -189,14 +256,22 @@ def fit_study(
     study : FitStudy
     """
     check_count("--folds", folds, 2)
+    check_count("--repeats", 1 if repeats is None else repeats)
+    check_count("--permutations", permutations, 0)
     source = Source.of(source).keeping_text(target, group if isinstance(group, str) else None)
     reading = source.read(seed)
-    roles = find_roles(source, reading.table, target, task, order, group, time)
-    by = [reading.table[name].name for name in ([by] if isinstance(by, str) else by)]
-    data = Dataset.of(source, reading, roles.names, roles.kept(reading))
-    data.remarks[:0] = on_roles(roles)
-    if compare and not data.is_dense:
-        raise InputError("--compare needs a table, and no sequences or svmlight file.")
+    asked = TargetOptions(task, order, exposure, duration, positive)
+    roles = find_roles(source, reading.table, target, asked, group, time, site)
+    roles = replace(roles, target=roles.target.given_at(at))
+    by, beyond = (
+        [reading.table[name].name for name in ([names] if isinstance(names, str) else names)]
+        for names in (by, beyond)
+    )
+    data = Dataset.of(source, reading, roles.taken(reading.table), roles.kept(reading))
+    if (compare or beyond) and not data.is_dense:
+        raise InputError("--compare and --beyond need a table, and no sequences or svmlight file.")
+    for name in beyond:
+        column_index(data.schema.columns, name)
     options = ModelOptions(
         model=model,
         settings=settings or {},
@@ -209,30 +284,44 @@ def fit_study(
         seconds=time_limit and time_limit * min(thread_count(None) / (folds + 1), 1),
         seed=seed,
     )
-    plan = Plan.of(data, roles, options, folds)
+    plan = Plan.of(data, roles, options, folds, may_drift=time is None and site is None)
     outside = None
     if test is not None:
         outside = Outside.read(plan.unfitted, source.for_another(test), roles.target.name, by)
 
-    fitted, trained_on, validation = plan.carry_out()
-    held = plan.assessed(validation.answers)
+    fitted, trained_on, validations = plan.carry_out(repeats or (1 if time_limit else None))
+    held = plan.assessed([validation.answers for validation in validations])
     tested = outside.evaluated(fitted, plan.positive, force, plan.rows.X) if outside else None
     data.remarks.extend(map(remarks.of_test_table, tested.remarks if tested else ()))
 
-    others = Alternatives(plan, held.scores)
+    others = Alternatives(plan, held)
     with noting([]):
+        evidence = Checks(
+            merit_name=held.merit.name,
+            merit=held.merit.score(held.groups),
+            single=best_column(plan, held),
+            added=added_value(plan, held, beyond, fitted.estimator) if beyond else None,
+            sites=sites_of(plan, held),
+            permutations=permutations,
+            p_value=p_value(plan, held, permutations) if permutations else None,
+            curve={} if repeats == 1 or time_limit else learning_curve(plan, held),
+        )
         return FitStudy(
             data=data,
-            roles=roles,
+            roles=plan.roles,
             model=fitted,
             trained_on=trained_on,
             held=held,
             folds=held_rows(plan.splits)[1],
-            fold_models=validation.models,
+            fold_models=[model for validation in validations for model in validation.models],
             by=by,
             test=tested,
-            comparison=others.rivals(seed) if compare else {},
+            rivals=others.rivals() if compare else {},
+            evidence=evidence,
+            same_period=others.same_period(),
+            as_feature=others.as_feature(),
+            seed=seed,
             leak=others.leak(),
             few_prototypes=others.few_prototypes(fitted.estimator),
-            few_columns=others.few_columns(validation),
+            few_columns=others.few_columns([model for own in validations for model in own.models]),
         )

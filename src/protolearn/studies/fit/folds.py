@@ -1,17 +1,16 @@
 """Which rows are held out from which: at random, or later from earlier."""
 
-import re
-
 import numpy as np
-from dateutil.parser import parse
 
-from ...columns.column import Column
+from ...columns.dates import Date
+from ...columns.kinds import dates_in_parts, feature_of
 from ...columns.table import Table
 from ...engine import Array
 from ...fitting.splits import Split, assign_folds
 from ...runtime.errors import InputError
+from .drift import ROW_ORDER
 
-_DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.])(\d\d?)[-/.]\d\d")
+_MOST_SITE_FOLDS = 10
 
 
 def random_splits(y: Array, groups: Array, count: int, seed: int) -> list[Split]:
@@ -19,7 +18,22 @@ def random_splits(y: Array, groups: Array, count: int, seed: int) -> list[Split]
     return [Split(np.flatnonzero(fold != f), np.flatnonzero(fold == f)) for f in np.unique(fold)]
 
 
-def splits_in_time(times: Array, groups: Array, count: int) -> list[Split]:
+def splits_by_site(sites: Array, groups: Array) -> list[Split]:
+    """Each site from the others, less any of its subjects that they have; or, of many sites, a
+    tenth of them at a time."""
+    index = np.unique(sites, return_inverse=True)[1]
+    fold = np.argsort(np.argsort(-np.bincount(index), kind="stable"))[index] % _MOST_SITE_FOLDS
+    held = (np.flatnonzero(fold == f) for f in np.unique(fold))
+    splits = [
+        Split(np.flatnonzero(~np.isin(groups, groups[own]) & (fold != fold[own[0]])), own)
+        for own in held
+    ]
+    if not all(len(split.training) for split in splits):
+        raise InputError("--site needs at least two sites, each with subjects of its own.")
+    return splits
+
+
+def splits_in_time(times: Array, groups: Array, count: int, gap: int = 0) -> list[Split]:
     """Cut the rows into `count` + 1 periods, and hold out each but the first from all before it.
 
     No group is on both sides. Where that would leave few rows to learn from, a period's groups
@@ -31,6 +45,9 @@ def splits_in_time(times: Array, groups: Array, count: int) -> list[Split]:
     period, splits = np.searchsorted(cuts, times, side="right"), []
     for now in range(1, len(cuts) + 1):
         earlier, later = np.flatnonzero(period < now), np.flatnonzero(period == now)
+        if gap := min(gap, len(earlier) // 4):
+            apart = earlier[times[earlier] < np.sort(times[earlier])[-gap]]
+            earlier = apart if 2 * len(apart) > len(earlier) else earlier
         overlap = np.isin(groups[earlier], groups[later]).mean()
         half = np.unique(groups[later], return_inverse=True)[1] % (2 if overlap > 0.5 else 1)
         for held in (later[half == h] for h in np.unique(half)):
@@ -41,36 +58,19 @@ def splits_in_time(times: Array, groups: Array, count: int) -> list[Split]:
     return splits
 
 
-def _moments(column: Column, texts: list[str], day_first: bool) -> Array:
-    moments = []
-    for text in texts:
-        try:
-            moment = parse(text, dayfirst=day_first and bool(_DAY_AND_MONTH.match(text)))
-        except (ValueError, OverflowError):
-            raise InputError(f'Column "{column.name}" has "{text}", which is no date.') from None
-        offset = moment.utcoffset()
-        moments.append(
-            moment.replace(tzinfo=None) - offset if offset else moment.replace(tzinfo=None)
-        )
-    return np.unique(np.array(moments, "datetime64[us]"), return_inverse=True)[1]
-
-
-def times_of(table: Table, column: Column, rows: Array) -> Array:
-    """A number for each of `rows` that rises with its time. The column holds numbers or dates."""
-    if (gaps := column.categories[rows].is_null()).any():
-        row = rows[gaps.arg_max() or 0]
-        raise InputError(f'Column "{column.name}" has no time on {table.place(row)}.')
-    if not column.parsed.words.size:
-        return column.numbers[rows]
-    texts, index = np.unique(column.text[rows].to_numpy().astype(str), return_inverse=True)
-    parts = [match.groups() for match in map(_DAY_AND_MONTH.match, texts) if match]
-    is_day_first = any(int(first) > 12 or mark == "." for first, mark, _ in parts)
-    is_month_first = any(int(second) > 12 for *_, second in parts)
-    ranks = _moments(column, texts.tolist(), is_day_first and not is_month_first)
-    is_open = parts and not (is_day_first or is_month_first)
-    if is_open and (ranks != _moments(column, texts.tolist(), True)).any():
-        raise InputError(
-            f'In column "{column.name}", "{texts[-1]}" may have its day or its month first; write '
-            "the dates as 2024-01-31."
-        )
-    return ranks[index]
+def times_of(table: Table, name: str, rows: Array) -> Array:
+    """A number for each of `rows` that rises with its time, by a column or by `ROW_ORDER`."""
+    if name == ROW_ORDER and table.get(name) is None:
+        return table.lines[rows].astype(float)
+    column = table[name]
+    in_parts = [date for date in dates_in_parts(table, table.names) if date.name == column.name]
+    feature = in_parts[0] if in_parts else feature_of(table, column)
+    if not feature.is_ordered:
+        feature = Date.of(table, column)
+    times = feature.read(table, column).cells[rows]
+    if np.isnan(times).any():
+        row = int(rows[np.isnan(times).argmax()])
+        if column.categories[row] is None:
+            raise InputError(f'Column "{column.name}" has no time on {table.place(row)}.')
+        raise InputError(f'Column "{column.name}" has "{column.text[row]}", which is no date.')
+    return times

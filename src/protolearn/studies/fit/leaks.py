@@ -3,9 +3,9 @@
 import numpy as np
 from sklearn.metrics import r2_score
 
-from ...cluster.splitting import Split
 from ...columns.coded import Coded
 from ...engine import Array
+from ...fitting.splits import Split
 from .subjects import unlikeness
 
 _NEARLY_PERFECT = 0.975  # the balanced accuracy, or R², of one column alone on held-out rows
@@ -36,7 +36,9 @@ def giveaways(table: Coded, y: Array, splits: list[Split]) -> list[int]:
     if len(y) < _FEWEST_ROWS:
         return []
     some = np.random.default_rng(0).permutation(len(y))[:_SCREENED_ROWS]
-    orders = np.argsort(np.ascontiguousarray(table.array[some].T), axis=1, kind="stable")
+    orders = np.argsort(
+        np.ascontiguousarray(table.array[some, : len(table.columns)].T), axis=1, kind="stable"
+    )
     roughness = np.array([unlikeness(own, y.dtype.kind != "f").mean() for own in y[some][orders]])
     suspects = [j for j in np.argsort(roughness)[:_MOST_NAMED].tolist() if roughness[j] < _SUSPECT]
     return [j for j in suspects if _alone(table.array[:, j], y, splits) >= _NEARLY_PERFECT]

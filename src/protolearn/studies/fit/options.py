@@ -12,13 +12,13 @@ from ...fitting.checks import check_number
 from ...fitting.contracts import Intervals, Sets, offers
 from ...fitting.decisions import class_index
 from ...fitting.inputs import column_index
-from ...names import CLASSIFIERS, KERNEL_CLASSIFIERS, REGRESSORS
+from ...names import CLASSIFIERS, KERNEL_CLASSIFIERS, MODELS
 from ...runtime.errors import InputError
 from ...runtime.wording import listed
+from ...targets.base import Target
 from ..common.dataset import Dataset
 from ..common.models import build
 from ..common.streaming import check_streams
-from ..common.targets import Target
 from .validation import Recipe
 
 Costs = tuple[float, float] | Mapping[str, float]
@@ -43,28 +43,23 @@ class ModelOptions:
 def _estimator(
     options: ModelOptions, data: Dataset, target: Target, positive: str | None
 ) -> BaseEstimator:
-    if target.is_number and not data.is_dense:
+    if not (len(target.classes) or data.is_dense):
         raise InputError("A number is predicted from a table; for classes, pass --task classes.")
     # Standardising would blow up the rare entries of a table that is mostly zeros.
     some = data.X[:1000].expanded() if isinstance(data.X, Coded) else np.zeros(1)
     scale = bool(np.count_nonzero(some) > 0.1 * some.size)
     name = options.model or ("auto" if data.is_dense else "svm")
-    choices = REGRESSORS if target.is_number else CLASSIFIERS
-    if target.is_number:
-        short = {
-            "auto": "autolvqregressor",
-            "autolvq": "autolvqregressor",
-            "rbfnetwork": "rbfnetworkregressor",
-        }
-        name = short.get(name.lower(), name)
+    choices = MODELS[target.task]
+    short = {"auto": target.default_model, "autolvq": target.default_model}
+    if choices is not CLASSIFIERS:
+        name = (short | {"rbfnetwork": "rbfnetworkregressor"}).get(name.lower(), name)
         if name.lower() in map(str.lower, CLASSIFIERS):
             raise InputError(
-                f'"{target.name}" is a number, and {name} takes classes. Pass --task classes, or '
-                f"choose from: {', '.join(choice.lower() for choice in REGRESSORS)}."
+                f'"{target.name}" is {target.description.partition(",")[0]}, and {name} takes classes. '
+                f"Pass --task classes, or choose from: {', '.join(map(str.lower, choices))}."
             )
-    estimator = build(
-        name, choices, options.settings, random_state=options.seed, scale=scale, positive=positive
-    )
+    wanted = {"random_state": options.seed, "scale": scale, "positive": positive, **target.settings}
+    estimator = build(name, choices, options.settings, **wanted)
     if (
         isinstance(estimator, DefaultModel)
         and data.is_sample
@@ -107,7 +102,7 @@ def recipe_of(options: ModelOptions, data: Dataset, target: Target, positive: in
         raise InputError("Give either --sensitivity or --costs, to choose the threshold by.")
     if positive is None:
         if options.sensitivity or options.costs:
-            found = "a number" if target.is_number else listed(target.classes.tolist(), 20)
+            found = listed(target.classes.tolist(), 20) or "none"
             raise InputError(f'A threshold needs two classes, but "{target.name}" has {found}.')
         return Recipe(
             _estimator(options, data, target, None), target, needs_sets=bool(options.coverage)

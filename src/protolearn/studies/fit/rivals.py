@@ -5,11 +5,12 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.optimize import minimize
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -18,6 +19,7 @@ from sklearn.utils.metaestimators import available_if
 
 from ...auto.classifier import AutoLVQ
 from ...auto.regressor import AutoLVQRegressor
+from ...auto.survival import events_and_times
 from ...classify.neighbours import KNeighborsClassifier
 from ...classify.rbf import RBFNetworkRegressor
 from ...columns.coded import Coded
@@ -25,6 +27,7 @@ from ...engine import Array
 from ...fitting.contracts import Probabilities, offers
 from ...fitting.splits import inner_folds
 from ...lvq.glvq import GMLVQ, LocalGMLVQ
+from ...targets.survival import cumulative_hazard, partial_likelihood
 
 _TUNED_ROWS = 4000
 _TREE_LEVELS = 255  # the most that histogram boosting takes as a category
@@ -76,7 +79,7 @@ class Boosted(Prepared):
     """Histogram boosting, which takes gaps and categories as they are."""
 
     def fit(self, X: Coded, y: ArrayLike, groups: Array | None = None) -> Self:
-        self.is_filled_ = ~np.isnan(X.array).all(axis=0)
+        self.is_filled_ = ~np.isnan(X.array[:, : len(X.columns)]).all(axis=0)
         levels = X.columns.levels[self.is_filled_]
         model = clone(self.model).set_params(
             categorical_features=(levels > 0) & (levels <= _TREE_LEVELS)
@@ -85,19 +88,77 @@ class Boosted(Prepared):
         return self
 
     def _matrix(self, X: Coded) -> Array:
-        return X.array[:, self.is_filled_]
+        return X.array[:, : len(X.columns)][:, self.is_filled_]
 
 
-def rivals(is_number: bool, width: int, seed: int) -> dict[str, BaseEstimator]:
-    """`width` is the count of expanded columns."""
+class PoissonGlm(Prepared):
+    """A scikit-learn model of counts, which is given their rates, weighted by their exposures."""
+
+    def fit(
+        self, X: Coded, y: ArrayLike, groups: Array | None = None, exposure: Array | None = None
+    ) -> Self:
+        spans = np.ones(len(X)) if exposure is None else np.maximum(exposure, 1e-12)
+        self.steps_ = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler())
+        Z = self.steps_.fit_transform(X.expanded())
+        self.model_ = clone(self.model).fit(Z, np.asarray(y) / spans, sample_weight=spans)
+        return self
+
+
+class Cox(BaseEstimator):
+    """Cox's (1972) proportional hazards on filled, standardised 0/1 columns, with a ridge penalty
+    of 1 and Breslow's baseline."""
+
+    def fit(self, X: Coded, y: ArrayLike) -> Self:
+        self.steps_ = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler())
+        Z, (events, times) = self.steps_.fit_transform(X.expanded()), events_and_times(y)
+        weight = np.ones(len(Z))
+
+        def cost(slopes: Array) -> tuple[float, Array]:
+            risk = np.exp(Z @ slopes - (Z @ slopes).max())
+            expected = risk * cumulative_hazard(times, events, weight, risk).at(times)
+            fit = partial_likelihood(times, events, weight, Z @ slopes)
+            return slopes @ slopes / 2 - fit, slopes - (events - expected) @ Z
+
+        self.slopes_ = minimize(cost, np.zeros(Z.shape[1]), jac=True, method="L-BFGS-B").x
+        self.baseline_ = cumulative_hazard(times, events, weight, np.exp(Z @ self.slopes_))
+        return self
+
+    def predict(self, X: Coded) -> Array:
+        return np.exp(self.steps_.transform(X.expanded()) @ self.slopes_)
+
+    def predict_survival(self, X: Coded, times: Array) -> Array:
+        return np.exp(-np.outer(self.predict(X), self.baseline_.at(times)))
+
+    def predict_median(self, X: Coded) -> Array:
+        reached = np.searchsorted(self.baseline_.values, np.log(2) / self.predict(X))
+        return np.r_[self.baseline_.times, np.nan][reached]
+
+
+def _of_numbers(width: int, seed: int) -> dict[str, BaseEstimator]:
+    return {
+        "AutoLVQRegressor": AutoLVQRegressor(random_state=seed),
+        "RBFNetworkRegressor": RBFNetworkRegressor(random_state=seed),
+        "Ridge regression": Prepared(Ridge(), {"alpha": np.logspace(-3, 4, 8)}),
+        "Boosted trees": Boosted(
+            HistGradientBoostingRegressor(early_stopping=False, random_state=seed)
+        ),
+    }
+
+
+def _of_counts(width: int, seed: int) -> dict[str, BaseEstimator]:
+    trees = HistGradientBoostingRegressor(loss="poisson", early_stopping=True, random_state=seed)
+    return {
+        "Poisson regression": PoissonGlm(PoissonRegressor(alpha=1e-3)),
+        "Boosted trees": PoissonGlm(trees),
+    }
+
+
+def _of_events(width: int, seed: int) -> dict[str, BaseEstimator]:
+    return {"Cox regression": Cox()}
+
+
+def _of_classes(width: int, seed: int) -> dict[str, BaseEstimator]:
     trees = {"early_stopping": False, "random_state": seed}
-    if is_number:
-        return {
-            "AutoLVQRegressor": AutoLVQRegressor(random_state=seed),
-            "RBFNetworkRegressor": RBFNetworkRegressor(random_state=seed),
-            "Ridge regression": Prepared(Ridge(), {"alpha": np.logspace(-3, 4, 8)}),
-            "Boosted trees": Boosted(HistGradientBoostingRegressor(**trees)),
-        }
     shrunk = {"solver": "lsqr", "shrinkage": "auto"} if width <= 1000 else {}
     kernels = {"C": [1, 10, 100], "gamma": np.array([0.1, 0.3, 1, 3]) / width}
     return {
@@ -112,3 +173,7 @@ def rivals(is_number: bool, width: int, seed: int) -> dict[str, BaseEstimator]:
         "RBF SVM, tuned": Prepared(SVC(), kernels, _SVM_ROWS),
         "Boosted trees": Boosted(HistGradientBoostingClassifier(**trees)),
     }
+
+
+# For each kind of target; each takes the count of expanded columns, and a seed.
+RIVALS = {"classes": _of_classes, "number": _of_numbers, "count": _of_counts, "event": _of_events}

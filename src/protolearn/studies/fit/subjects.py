@@ -1,20 +1,25 @@
 """Finding the column that names each row's subject, such as a patient with several visits."""
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 
 from ...columns.column import Column, value_numbers
 from ...columns.table import Table
 from ...engine import Array
+from ...targets.base import Target
 
 _NESTED = 0.95  # of the rows of a sample must be of one patient, for the patient to hold it
 _MANY = 10  # values
 _VALUES_PER_CLASS = 3  # with fewer, the column is another name for the class
 _FEW_ROWS = 50  # for each value; or as many as there are values
-_FIXES = 0.1  # rows with one value differ in the target by this share of what any two do, at most
-_JUMPS = 0.4  # and rows with neighbouring numbers by this share at least, if the numbers are names
 _COMPARED = 30  # other columns
+
+_EXACT = 1e-4  # rows with one value differ in the target by this share of what any two do, at most
+# Rows with one value differ in the other columns by this share of what those of neighbouring values
+# do: at most the first for a subject, and up to the second where it is in doubt.
+_CLUSTERED, _DOUBTFUL = 0.5, 0.8
 
 
 def _is_nested(inner: Array, outer: Array) -> bool:
@@ -46,10 +51,12 @@ def unlikeness(values: Array, are_classes: bool) -> Array:
     return np.diff(values, axis=0) ** 2 / (2 * values.var(axis=0) + 1e-300)
 
 
-def _fixes_target(table: Table, column: Column, y: Array, are_classes: bool) -> bool:
+def _clustering(table: Table, column: Column, y: Array, are_classes: bool, target: str) -> float:
+    """If the column fixes the target exactly: how much its rows with one value differ in the other
+    columns, as a share of what those of neighbouring values do. Otherwise infinity."""
     is_number = table.kinds[column.name].name == "number"
     if is_number and np.nan_to_num(column.numbers[:200] % 1).any():
-        return False
+        return np.inf
     keys = column.numbers if is_number else value_numbers(column).astype(float)
     rows = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(keys + y)))
     rows = rows[np.argsort(keys[rows], kind="stable")]
@@ -57,38 +64,55 @@ def _fixes_target(table: Table, column: Column, y: Array, are_classes: bool) -> 
     values = 1 + int((~same).sum())
     least = max(_MANY, _VALUES_PER_CLASS * len(np.unique(y[rows])) * are_classes)
     if values < least or not 1.5 <= len(rows) / values <= max(_FEW_ROWS, values):
-        return False
+        return np.inf
     steps = unlikeness(y[rows], are_classes)
-    if steps[same].mean() > _FIXES or not steps.any():
-        return False
-    if not is_number or steps[~same].mean() >= _JUMPS:
-        return True
-    # An age can fix the target too, and subjects may be numbered class by class. But only rows of
-    # one subject are much more alike, in the other columns, than those of the next number.
-    others = [c.numbers[rows] for c in table.columns if table.kinds[c.name].name == "number"]
-    others = [own for own in others[:_COMPARED] if not np.isnan(own).any()]
-    steps = unlikeness(np.column_stack([keys[rows], *others]), False)
-    within, between = steps[same].mean(axis=0), steps[~same].mean(axis=0)
-    return bool(np.mean((between >= _JUMPS) & (within <= between / 2)) >= 1 / 3)
+    if steps[same].mean() > _EXACT or not steps.any():
+        return np.inf
+    ratios = []
+    for other in [c for c in table.columns if c.name not in (column.name, target)][:_COMPARED]:
+        kind = table.kinds[other.name].name
+        if kind not in ("number", "category"):
+            continue
+        cells = other.numbers if kind == "number" else value_numbers(other)
+        cells = np.nan_to_num(cells[rows], nan=np.nanmedian(cells))
+        steps = unlikeness(cells, kind == "category")
+        ratios.append(steps[same].mean() / max(steps[~same].mean(), 1e-9) if steps.any() else 1.0)
+    return float(np.quantile(ratios, 1 / 3, method="lower")) if ratios else np.inf
+
+
+class Subjects(NamedTuple):
+    """A column that is taken for the subjects, and why."""
+
+    name: str
+    why: str
+    is_doubtful: bool = False
 
 
 def find_subjects(
     table: Table,
     y: Array,
-    are_classes: bool,
+    target: Target | None,
     spoken_for: Collection[str],
     features: Collection[str],
-) -> tuple[str, str] | None:
-    """The column of subjects, and why it is taken for that. `y` is NaN in unlabelled rows.
+) -> Subjects | None:
+    """The column of subjects. `y` is NaN in unlabelled rows; without a `target`, only a name tells.
 
     Columns in `spoken_for` have another role; `features` are to stay features.
     """
     free = {name: kind.name for name, kind in table.kinds.items() if name not in spoken_for}
     identifiers = [n for n, kind in free.items() if kind == "identifier" and n not in features]
     if name := _repeating_identifier(table, identifiers[:20]):
-        return name, "it is an identifier that repeats"
+        return Subjects(name, "it is an identifier that repeats")
     for name, kind in free.items():
-        is_candidate = kind in ("category", "number") and name not in features
-        if is_candidate and _fixes_target(table, table[name], y, are_classes):
-            return name, "each of its many values has a few rows and one outcome, as a subject has"
+        if target and kind in ("category", "number", "many levels") and name not in features:
+            ratio = _clustering(
+                table,
+                table[name],
+                y,
+                len(np.unique(y)) < _MANY or bool(len(target.classes)),
+                target.name,
+            )
+            if ratio <= _DOUBTFUL:
+                why = "its rows with one value have one outcome and are alike, as a subject's are"
+                return Subjects(name, why, ratio > _CLUSTERED)
     return None

@@ -7,29 +7,40 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import has_fit_parameter
 
-from ...cluster.splitting import Split
+from ...columns.coded import Coded, Columns
 from ...engine import Array
 from ...engine.chunks.journal import LEAST_ROWS
 from ...engine.chunks.threads import in_order
 from ...fitting.contracts import Sets, offers
+from ...fitting.splits import Split
 from ...fitting.table_model import Features
 from ...runtime.progress import track
-from ..common.answers import Answers
-from ..common.targets import Target
+from ...targets.answers import Answers
+from ...targets.base import Target, Truth
 
 
 @dataclass(frozen=True)
 class Labelled:
-    """Rows to learn from. `subjects` numbers each row's, if there are any."""
+    """Rows to learn from. `subjects` numbers each row's, and `times` rise with their time."""
 
     X: Features
-    y: Array
+    truth: Truth
     subjects: Array | None = None
     weights: Array | None = None
+    times: Array | None = None
 
     def take(self, rows: Array) -> "Labelled":
-        more = (None if part is None else part[rows] for part in (self.subjects, self.weights))
-        return Labelled(self.X[rows], self.y[rows], *more)
+        parts = self.subjects, self.weights, self.times
+        more = (None if part is None else part[rows] for part in parts)
+        return Labelled(self.X[rows], self.truth.take(rows), *more)
+
+    def with_columns(self, kept: Sequence[int]) -> "Labelled":
+        """With these columns of a table alone."""
+        assert isinstance(self.X, Coded)
+        columns = self.X.columns
+        cells = np.r_[kept, *(columns.cells_of(j)[1:] for j in kept)].astype(int)
+        few = Columns(tuple(columns.features[j] for j in kept))
+        return replace(self, X=Coded(self.X.array[:, cells], few))
 
 
 @dataclass(frozen=True)
@@ -47,10 +58,11 @@ class Recipe:
         return replace(self, estimator=clone(self.estimator).set_params(**settings))
 
     def fit(self, rows: Labelled) -> BaseEstimator:
-        model, labels = clone(self.estimator), self.target.labels(rows.y)
-        given = {"groups": rows.subjects, "sample_weight": rows.weights}
+        model, arguments = clone(self.estimator), self.target.fit_arguments(rows.truth)
+        labels = arguments.pop("y")
+        given = {"groups": rows.subjects, "sample_weight": rows.weights, "time": rows.times}
         taken = {k: v for k, v in given.items() if v is not None and has_fit_parameter(model, k)}
-        model.fit(rows.X, labels, **taken)
+        model.fit(rows.X, labels, **taken, **arguments)
         needs_unseen = self.needs_sets or self.sensitivity
         if needs_unseen and offers(model, Sets) and not model.has_held_out:
             model.hold_out(rows.X, labels, rows.subjects)
@@ -63,11 +75,32 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Validation:
-    """What the folds' `models` say of the rows held out from them, in the order of the splits."""
+    """What the folds' `models` say of the rows held out from them, in the rows' own order."""
 
     answers: Answers
     models: list[BaseEstimator]
     final: BaseEstimator | None
+
+
+def answers_of(
+    recipe: Recipe, rows: Labelled, split: Split, coverage: float | None = None
+) -> tuple[BaseEstimator | None, Answers]:
+    """One split's model, and its answers for the held rows. Rows with one value need no model."""
+    target, training, held = recipe.target, rows.take(split.training), rows.truth.take(split.held)
+    if (y := training.truth.y).min() == y.max() and not (target.span and y[0]):
+        model, answers = None, target.constant(y[0], len(split.held))
+    else:
+        model = recipe.fit(training)
+        answers = target.answers(model, rows.X[split.held], held.spans, coverage)
+    if training.times is None:
+        return model, answers
+    earlier = training.truth.take(np.argsort(training.times, kind="stable"))
+    return model, replace(answers, level=target.last_level(earlier, held))
+
+
+def in_row_order(answers: Sequence[Answers], splits: Sequence[Split]) -> Answers:
+    """The `answers` of each split, as one."""
+    return Answers.joined(answers).take(np.argsort(np.concatenate([own.held for own in splits])))
 
 
 def validate(
@@ -79,27 +112,21 @@ def validate(
     with_final: bool = False,
 ) -> Validation:
     """Predict each split's held rows; and `with_final`, fit on all rows as one more job."""
-    classes = recipe.target.classes
 
     def job(split: Split | None) -> tuple[BaseEstimator | None, Answers | None]:
-        if split is None:
-            return recipe.fit(rows), None
-        training = rows.take(split.training)
-        if (training.y == training.y[0]).all():
-            return None, Answers.constant(training.y[0], len(split.held), len(classes))
-        model = recipe.fit(training)
-        return model, Answers.of(model, rows.X[split.held], classes, coverage)
+        return answers_of(recipe, rows, split, coverage) if split else (recipe.fit(rows), None)
 
     jobs = [None, *splits] if with_final else list(splits)
     # Large fits use every core by themselves, and keep checkpoints only on this thread.
-    results = in_order(job, jobs, None) if len(rows.y) < LEAST_ROWS else map(job, jobs)
+    results = in_order(job, jobs, None) if len(rows.truth.y) < LEAST_ROWS else map(job, jobs)
     done = [result for _, result in zip(track(jobs, task), results, strict=True)]
     final = done.pop(0)[0] if with_final else None
-    answers = Answers.joined([own for _, own in done if own is not None])
+    answers = in_row_order([own for _, own in done if own is not None], splits)
     return Validation(answers, [model for model, _ in done if model is not None], final)
 
 
 def held_rows(splits: Sequence[Split]) -> tuple[Array, Array]:
-    """The rows that `splits` hold out, in their order, and the number of each one's split."""
-    sizes = [len(split.held) for split in splits]
-    return np.concatenate([split.held for split in splits]), np.arange(len(splits)).repeat(sizes)
+    """The rows that `splits` hold out, ascending, and the number of each one's split."""
+    rows = np.concatenate([split.held for split in splits])
+    folds = np.arange(len(splits)).repeat([len(split.held) for split in splits])
+    return np.sort(rows), folds[np.argsort(rows)]

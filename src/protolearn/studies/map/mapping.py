@@ -100,7 +100,7 @@ def map_study(
         )
         regions = choice.k
     found = regions_of(estimator, regions)
-    known = next((own for own in known_labels if not own.target.is_number), None)
+    known = next((own for own in known_labels if own.has_classes), None)
     labels = majority(assigned[known.rows], known.labels, len(found)) if known else None
     return MapStudy(
         data=data,

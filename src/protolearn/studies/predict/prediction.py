@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
-from sklearn.base import BaseEstimator, is_classifier, is_regressor
+from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils import get_tags
 
+from ...auto.base import DefaultModel
 from ...columns.coded import Coded
 from ...columns.distribution import Distribution
 from ...columns.feature import Feature, Sequences
@@ -17,21 +18,22 @@ from ...columns.remarks import on_unread
 from ...columns.schema import Schema, Unread
 from ...columns.shifts import far_cells, unlike_training
 from ...columns.table import Table
+from ...engine import Array
 from ...fitting.contracts import (
     Reach,
-    classes_of,
+    Survival,
     offers,
 )
 from ...fitting.inputs import columns_in
 from ...fitting.table_model import Features, TableModel, features_of
 from ...io.svmlight import read_svmlight
 from ...runtime.errors import InputError
-from ..common.answers import Answers
+from ...targets.choice import target_of
 from ..common.remarks import on_skipped_lines
 from ..common.results import Results, answer_columns, group_columns, label_columns, with_names
 from ..common.source import Source
 from ..common.streaming import connected
-from .reasons import reasons
+from .reasons import explained
 
 if TYPE_CHECKING:
     from distributed import Future
@@ -50,6 +52,8 @@ class Asked:
     explain: bool = False
     coverage: float | None = None
     force: bool = False  # whether to go on with a table that is unlike the training table
+    at: Sequence[float] = ()  # the times at which survival is given
+    fixed: Sequence[str] = ()  # columns that `would_change` must leave as they are
     labels: Sequence[str] = ()  # columns to copy, as "label" if there is one
 
 
@@ -143,16 +147,18 @@ def check_alike(
     remarks += [trouble for trouble in troubles[:5] if trouble not in remarks]
 
 
-def results(model: TableModel, X: Features, asked: Asked) -> Results:
+def results(model: TableModel, X: Features, asked: Asked, spans: Array | None = None) -> Results:
     """The columns that describe the model's answer for each row."""
     estimator, coverage = model.estimator, asked.coverage or model.coverage
     notes = far_cells(model.schema, X.array, model.column_weights) if isinstance(X, Coded) else {}
-    if is_classifier(estimator) or is_regressor(estimator):
-        classes = np.array([str(label) for label in classes_of(estimator)], str)
-        answers = Answers.of(estimator, X, classes, coverage)
+    if target := target_of(model):
+        target = target.given_at(asked.at)
+        answers = target.answers(estimator, X, spans, coverage)
         if coverage and answers.sets is None and answers.ends is None:
             raise InputError("This model has no sets or intervals; fit it again with --coverage.")
-        found = answer_columns(estimator, X, answers, classes)
+        found = answer_columns(estimator, X, answers, target)
+        if isinstance(estimator, DefaultModel):
+            notes = estimator.notes(X) | notes
     elif asked.unsure is not None or asked.explain or coverage:
         raise InputError("--unsure, --explain and --coverage need a model of a class or a number.")
     else:
@@ -165,7 +171,7 @@ def results(model: TableModel, X: Features, asked: Asked) -> Results:
             is_unsure |= estimator.is_far(X)
         found["prediction"] = np.where(is_unsure, "unsure", np.asarray(found["prediction"], str))
     if asked.explain:
-        found["reasons"] = reasons(estimator, X)
+        found |= explained(estimator, X, asked.fixed)
     if any(feature.seen for feature in model.schema.features):
         found["note"] = pl.Series(list(map(notes.get, range(X.shape[0]))), dtype=pl.String)
     return found
@@ -185,19 +191,24 @@ def predictions(
             check_alike(known, table, X, asked.force, remarks)
             yield table, X
 
+    def spans_in(table: Table) -> Array | None:
+        """A count is given for the row's exposure, if the table has one; else for 1."""
+        span = known.span if not offers(known.estimator, Survival) else None
+        return span.read(table) if span and all(map(table.get, span.names)) else None
+
     def frame(table: Table, found: Results) -> pl.DataFrame:
         return with_names(table, known.schema, label_columns(table, asked.labels) | found)
 
     if not source.scheduler:
         for table, X in blocks():
-            yield frame(table, results(known, X, asked))
+            yield frame(table, results(known, X, asked, spans_in(table)))
         return
     pending: deque[tuple[Table, Future[Results]]] = deque()
     with connected(source.scheduler) as client:
         (shared,) = client.scatter([known], broadcast=True, hash=False)
         for table, X in blocks():
             (rows,) = client.scatter([X], hash=False)
-            pending.append((table, client.submit(results, shared, rows, asked)))
+            pending.append((table, client.submit(results, shared, rows, asked, spans_in(table))))
             while len(pending) > min(2 * len(client.nthreads()), _IN_FLIGHT):
                 table, future = pending.popleft()
                 yield frame(table, future.result())

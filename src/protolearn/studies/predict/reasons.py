@@ -1,10 +1,18 @@
 """The leading reasons for each prediction, in words."""
 
+import warnings
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, is_classifier
 
-from ...columns.coded import Coded
+from ...auto.base import DefaultModel
+from ...columns.coded import Coded, Columns
+from ...columns.curves import Spectrum
+from ...columns.steps import BagSum
+from ...columns.text import Text
+from ...engine import Array
 from ...fitting.contracts import Explains, offers
 from ...fitting.table_model import Features
 from ...runtime.errors import InputError
@@ -12,19 +20,84 @@ from ...runtime.wording import short
 
 _REASONS = 3
 _WORTH_NAMING = 0.05  # of the largest share
+_MOST_WORDS = 3  # of a text, in a reason
 
 
-def reasons(model: BaseEstimator, X: Features) -> pl.Series:
-    """For each row, the cells with the largest shares in `explain`; plus speaks for its class, or
-    raises its number."""
+def _cell(model: BaseEstimator, columns: Columns, row: Array, column: int) -> str:
+    """A text is named by the words that weigh most."""
+    feature, cells = columns.features[column], columns.own(row, column)
+    if (
+        feature.width > _MOST_WORDS + 1
+        and isinstance(model, DefaultModel)
+        and feature.kind == Text.kind
+    ):
+        tokens = cells[1:][cells[1:] >= 0].astype(int)
+        for step in model.inputs_.steps:
+            if (
+                isinstance(step, BagSum)
+                and step.cells[0] in columns.cells_of(column)
+                and len(tokens)
+            ):
+                leading = tokens[np.argsort(-np.abs(step.table[tokens]).max(axis=1))[:_MOST_WORDS]]
+                return f"{feature.name} mentions {feature.shown(np.r_[0, leading])}"
+    return columns.shown(row, column)
+
+
+def _reasons(model: BaseEstimator, X: Coded, shares: Array) -> list[str]:
+    """The cells with the largest shares; a curve's channels count together, in ranges."""
+    columns, lines = X.columns, []
+    shares = columns.summed(shares) if shares.shape[1] > len(columns) else shares.copy()
+    ranges = [piece for curve in _curves(model, X) for piece in curve.ranges()]
+    sums = [shares[:, cells].sum(axis=1) for _, cells in ranges]
+    for _, cells in ranges:
+        shares[:, cells] = 0
+    shares = np.column_stack([shares, *sums])
+    for row, own in zip(X.array, shares):
+        leading, said = np.argsort(-np.abs(own), kind="stable")[:_REASONS], []
+        for j in (j for j in leading if abs(own[j]) > _WORTH_NAMING * abs(own[leading[0]])):
+            name = (
+                ranges[j - len(columns)][0] if j >= len(columns) else _cell(model, columns, row, j)
+            )
+            said.append(f"{name} ({'+' * int(own[j] > 0)}{short(float(f'{own[j]:.3g}'))})")
+        lines.append("; ".join(said))
+    return lines
+
+
+def _curves(model: BaseEstimator, X: Coded) -> Sequence[Spectrum]:
+    return model.curves_ if isinstance(model, DefaultModel) else ()
+
+
+def _resemblances(model: DefaultModel, X: Coded) -> list[str]:
+    found, names, lines = model.resemblance(X), np.array(X.columns.names), []
+    for row, nearest in enumerate(found.nearest):
+        parts = ("like it in", found.alike(row)), ("unlike it in", found.unlike(row))
+        said = [f"{words} {', '.join(names[columns])}" for words, columns in parts if len(columns)]
+        lines.append("; ".join([f"nearest to prototype {nearest}", *said]))
+    return lines
+
+
+def _changes(model: BaseEstimator, X: Coded, base: Array, fixed: Sequence[str]) -> list[str]:
+    """A small change that gives another class; for a number, that of an average row."""
+    with warnings.catch_warnings(action="ignore"):  # a row for which none is found has no words
+        after = model.counterfactual(X, None if is_classifier(model) else base, fixed)
+    differs = ~np.isclose(X.array, after.array, rtol=0, atol=0, equal_nan=True)[:, : len(X.columns)]
+    lines = []
+    for row, own, answer in zip(after.array, differs, model.predict(after)):
+        changes = " and ".join(X.columns.shown(row, j) for j in np.flatnonzero(own))
+        outcome = answer if is_classifier(model) else short(float(f"{answer:.3g}"))
+        lines.append(changes and f"{changes} would give {outcome}")
+    return lines
+
+
+def explained(model: BaseEstimator, X: Features, fixed: Sequence[str]) -> dict[str, pl.Series]:
+    """The columns that `predict --explain` adds. A plus speaks for the row's class, or for a higher
+    number."""
     if not (offers(model, Explains) and isinstance(X, Coded)):
         raise InputError(f"A {type(model).__name__} cannot split its answers over the columns.")
-    shares, features, lines = model.explain(X).shares, X.columns.features, []
-    if shares.shape[1] > len(features):
-        shares = X.columns.summed(shares)
-    leading = np.argsort(-np.abs(shares), axis=1, kind="stable")[:, :_REASONS]
-    for row, own, columns in zip(X.array, shares, leading):
-        named = [j for j in columns if abs(own[j]) > _WORTH_NAMING * abs(own[columns[0]])]
-        signed = {j: ("+" if own[j] > 0 else "") + short(float(f"{own[j]:.3g}")) for j in named}
-        lines.append("; ".join(f"{X.columns.shown(row, j)} ({signed[j]})" for j in named))
-    return pl.Series(lines, dtype=pl.String)
+    why = model.explain(X)
+    found = {"reasons": _reasons(model, X, why.shares)}
+    if isinstance(model, DefaultModel):
+        found["resemblance"] = _resemblances(model, X)
+    if hasattr(model, "counterfactual"):
+        found["would_change"] = _changes(model, X, why.base, fixed)
+    return {name: pl.Series(lines, dtype=pl.String) for name, lines in found.items()}

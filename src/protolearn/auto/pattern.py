@@ -1,0 +1,65 @@
+"""Noticing a row that breaks the pattern of the training rows, though each of its cells is in range.
+
+Where columns are tied, as the channels of a spectrum or a length and a weight are, the rows lie
+near a plane of fewer dimensions. A row's distance from that plane is its squared prediction error
+(Jackson and Mudholkar, 1979).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..engine import Array
+
+_MEASURED = 2000  # rows
+_MOST_COLUMNS = 2500
+_FEWEST_ROWS = 20
+_MOST_AXES = 40
+_THIN = 0.05  # the variance of standardised columns along an axis that is left out of the plane
+_USUAL = 0.99  # of the rows that were held out from the plane
+_MARGIN = 4.0  # a row must have this many times their squared distance
+
+
+def _plane(Z: Array) -> Array:
+    _, sizes, axes = np.linalg.svd(Z, full_matrices=False)
+    count = min(int((sizes**2 / len(Z) > _THIN).sum()), _MOST_AXES, len(Z) // 3)
+    return axes[:count].T
+
+
+def _off(Z: Array, axes: Array) -> Array:
+    return ((Z - Z @ axes @ axes.T) ** 2).sum(axis=1)
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """The plane of the standardised `cells`, and the squared distance from it that is too much."""
+
+    cells: Array
+    centre: Array
+    deviation: Array
+    axes: Array
+    limit: float
+
+    @classmethod
+    def of(cls, X: Array, cells: Array) -> "Pattern | None":
+        """From those `cells` of the coded rows that are tied to another; None if none are."""
+        X = X[:: len(X) // _MEASURED + 1, cells[:_MOST_COLUMNS]].astype(float)
+        is_full = np.isnan(X).mean(axis=0) < 0.05
+        cells, X = cells[:_MOST_COLUMNS][is_full], X[:, is_full]
+        X = X[~np.isnan(X).any(axis=1)]
+        if len(X) < _FEWEST_ROWS or len(cells) < 2:
+            return None
+        centre, deviation = X.mean(axis=0), X.std(axis=0) + 1e-300
+        Z = (X - centre) / deviation
+        likeness = np.abs(Z.T @ Z / len(Z) - np.eye(len(cells)))
+        is_tied = likeness.max(axis=0) > 1 - _THIN
+        if not is_tied.any():
+            return None
+        Z, part = Z[:, is_tied], np.arange(len(Z)) % 3
+        held = np.concatenate([_off(Z[part == k], _plane(Z[part != k])) for k in range(3)])
+        limit = max(_MARGIN * float(np.quantile(held, _USUAL)), _THIN)
+        return cls(cells[is_tied], centre[is_tied], deviation[is_tied], _plane(Z), limit)
+
+    def is_broken(self, X: Array) -> Array:
+        """For coded rows. One with a gap in these columns is not judged."""
+        return _off((X[:, self.cells] - self.centre) / self.deviation, self.axes) > self.limit

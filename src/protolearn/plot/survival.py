@@ -1,0 +1,117 @@
+"""Figures of the time to an event."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from ..engine import Array
+from ..targets.survival import kaplan_meier
+from .style import GREY, axes, colour, legend, percentages, plain
+
+_Z = 1.96
+_BANDS = 5  # of the predicted survival, for its calibration
+_ROWS_IN_A_BAND = 20
+
+
+def survival_curves(
+    times: Array,
+    events: Array,
+    groups: Array,
+    names: Sequence[str],
+    predicted: tuple[Array, Array] | None = None,
+    ax: Axes | None = None,
+    *,
+    at: Sequence[float] = (),
+    unit: str = "time",
+    fewest: int = 1,
+) -> Axes:
+    """The Kaplan–Meier curve of each group of rows, with its 95% band and the numbers at risk.
+
+    Parameters
+    ----------
+    times, events : ndarray
+        Each row's follow-up time, and whether it ended with the event.
+    groups : ndarray of int
+        Each row's index among `names`.
+    names : sequence of str
+    predicted : tuple of ndarray, optional
+        Some times, and a model's survival at them for each group. It is drawn dashed.
+    ax : Axes, optional
+    at : sequence of float
+        The times at which the numbers at risk are given.
+    unit : str
+        The name of the time axis.
+    fewest : int
+        A curve ends where fewer rows are at risk. Above 1, it is drawn at a few even times only,
+        so that no row's own time shows.
+
+    Returns
+    -------
+    Axes
+    """
+    ax, marks = axes(ax), np.r_[0, at]
+    under = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points", "ha": "center"}
+    for k in range(len(names)):
+        own = groups == k
+        if own.sum() >= fewest:
+            grid = np.unique(np.r_[0, times[own]]) if fewest == 1 else np.linspace(0, marks[-1], 13)
+            grid = grid[grid <= np.sort(times[own])[-fewest]]
+            survival, error = (steps.at(grid) for steps in kaplan_meier(times[own], events[own]))
+            low, high = (np.clip(survival + side * _Z * error, 0, 1) for side in (-1, 1))
+            ax.fill_between(grid, low, high, step="post", color=colour(k), alpha=0.12, lw=0)
+            ax.step(grid, survival, where="post", color=colour(k))
+        if predicted is not None:
+            ax.plot(predicted[0], predicted[1][k], "--", color=colour(k), lw=1.2)
+        for time in marks:
+            count = int((times[own] >= time).sum())
+            text = f"{count:,}" if count >= fewest or not count else f"<{fewest}"
+            ax.annotate(text, (time, 0), (0, -58 - 13 * k), annotation_clip=False, **under)
+            ax.annotate("■", (time, 0), (-18, -58 - 13 * k), color=colour(k), **under)
+    ax.annotate("at risk", (0, 0), (0, -44), **under)
+    ax.set(xlabel=plain(unit), ylabel="without the event", ylim=(0, 1.02), xlim=(0, None))
+    if len(at):
+        ax.set_xticks(marks)
+    percentages(ax.yaxis)
+    legend(ax, names)
+    return ax
+
+
+def survival_calibration(
+    times: Array, events: Array, survival: Array, at: Sequence[float], ax: Axes | None = None
+) -> Axes:
+    """The predicted survival of bands of rows against their Kaplan–Meier estimate.
+
+    Parameters
+    ----------
+    times, events : ndarray
+        Each row's follow-up time, and whether it ended with the event.
+    survival : ndarray of shape (rows, len(at))
+        As predicted for rows that the model had not seen.
+    at : sequence of float
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+    """
+    ax, count = axes(ax), int(np.clip(len(times) // _ROWS_IN_A_BAND, 1, _BANDS))
+    for k, (time, given) in enumerate(zip(at, survival.T)):
+        bands = np.array_split(np.argsort(given, kind="stable"), count)
+        points = [
+            (
+                given[own].mean(),
+                *(s.at(np.array(time)) for s in kaplan_meier(times[own], events[own])),
+            )
+            for own in bands
+            if times[own].max() >= time
+        ]
+        said, seen, error = np.array(points).reshape(-1, 3).T
+        ax.vlines(said, *(np.clip(seen + s * _Z * error, 0, 1) for s in (-1, 1)), color=colour(k))
+        ax.plot(said, seen, "o-", color=colour(k), ms=4)
+    ax.axline((1, 1), slope=1, ls=":", color=GREY)
+    ax.set(xlabel="predicted without the event", ylabel="observed (Kaplan–Meier)")
+    for axis in (ax.xaxis, ax.yaxis):
+        percentages(axis)
+    legend(ax, [f"at {time:g}" for time in at])
+    return ax

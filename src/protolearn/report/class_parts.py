@@ -1,0 +1,156 @@
+"""What a report shows of predicted classes."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import ClassVar
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from .. import plot
+from ..fitting.contracts import threshold_of
+from ..studies.common.assessment import Assessment
+from .page import Element, Section, TableView, Worst
+from .pictures import Picture
+from .served import Served
+
+_LISTED_CLASSES = 60
+_STEPS = 1000  # of the threshold
+_SURE = 0.8  # the confidence that `predict --unsure` asks for by default
+
+_NEARLY_ALWAYS = 0.9  # of the repeated validations
+
+
+@dataclass(frozen=True)
+class Slider:
+    """The positive rows `found`, and the false `alarms`, from each of even thresholds on."""
+
+    template: ClassVar = "slider.html"
+    positive: str
+    found: list[int]
+    alarms: list[int]
+    start: int
+    has_rows: bool = False
+
+
+def _positive(held: Assessment) -> str:
+    return "" if held.positive is None else str(held.target.classes[held.positive])
+
+
+def figures(held: Assessment, fewest: int) -> list[Element]:
+    classes, y, answers = held.target.classes, held.y, held.answers
+    draw = partial(plot.confusion_matrix, classes[y], classes[answers.predicted], classes=classes)
+    parts: list[Element] = [Picture("Confusion matrix: rows by true and predicted class.", draw)]
+    if answers.probabilities is not None:
+        draw = partial(
+            plot.roc_curves, classes[y], answers.probabilities, classes, positive=held.positive or 0
+        )
+        caption = "ROC curve of a class against the rest, with the area under it."
+        parts.append(Picture(caption, draw))
+    return [*parts, _each_class(held)] if len(classes) > 2 else parts
+
+
+def _each_class(held: Assessment) -> TableView:
+    lines = []
+    for c, label in enumerate(held.target.classes[:_LISTED_CLASSES]):
+        true, named = held.y == c, held.answers.predicted == c
+        shares = [
+            f"{(true & named).sum() / own.sum():.1%}" if own.any() else "" for own in (true, named)
+        ]
+        lines.append([label, f"{true.sum():,}", *shares])
+    head = ["class", "rows", "found (sensitivity)", "right when named (predictive value)"]
+    return TableView("Each class.", head, lines)
+
+
+def _cutting(held: Assessment, threshold: float | None) -> list[Section]:
+    if held.positive is None or held.answers.probabilities is None or len(np.unique(held.y)) < 2:
+        return []
+    own, is_positive = held.answers.probabilities[:, held.positive], held.y == held.positive
+    steps = np.arange(_STEPS + 1) / _STEPS
+    found, alarms = (
+        (rows.sum() - np.searchsorted(np.sort(own[rows]), steps)).tolist()
+        for rows in (is_positive, ~is_positive)
+    )
+    cut = 0.5 if threshold is None else threshold
+    text = (
+        f'The model says "{_positive(held)}" from a probability of {cut:.1%}. A lower threshold '
+        "finds more, at the price of more false alarms. "
+    )
+    text += (
+        "--sensitivity or --costs chooses one inside the folds, and stores it in the model."
+        if threshold is None
+        else "Each fold chose its own threshold from its training rows, and was scored with that."
+    )
+    parts: list[Element] = [
+        Slider(_positive(held), found, alarms, round(cut * _STEPS)),
+        Picture(
+            "Precision-recall curve; dotted is guessing.",
+            partial(plot.precision_recall, is_positive, own),
+        ),
+    ]
+    return [Section("Where to cut", text, parts)]
+
+
+def _trust(held: Assessment) -> list[Section]:
+    answers, promised = held.answers, f"{100 * held.coverage:g}%"
+    if answers.probabilities is None:
+        return []
+    right = answers.predicted == held.y
+    confidence = answers.probabilities[np.arange(len(right)), answers.predicted]
+    text = f"The mean confidence is {confidence.mean():.1%}, and {right.mean():.1%} are right."
+    if held.positive is None:
+        draw, of = partial(plot.calibration, right, confidence), "the predicted class"
+    else:
+        draw = partial(
+            plot.calibration, held.y == held.positive, answers.probabilities[:, held.positive]
+        )
+        of = f'"{_positive(held)}"'
+    parts: list[Element] = [
+        Picture(f"Calibration: the probability of {of} is honest on the dotted line.", draw),
+        Picture(
+            f'With "predict --unsure", the {np.mean(confidence < _SURE):.0%} of rows below '
+            f"{_SURE:.0%} confidence get that answer.",
+            partial(plot.rejection_curve, right, confidence),
+        ),
+    ]
+    if answers.sets is not None:
+        sizes = answers.sets.sum(axis=1)
+        text += (
+            f' "predict --coverage {held.coverage:g}" gives each row the classes that cannot be '
+            f"ruled out (a conformal set). {np.mean(sizes == 1):.0%} of the rows get just one."
+        )
+        scores = [
+            (label, held.covered(c))
+            for c, label in enumerate(held.target.classes[:_LISTED_CLASSES])
+        ]
+        lines = [[label, score.alone, score.interval] for label, score in scores if score]
+        caption = f"How often a row's set held its true class; {promised} is promised for each."
+        parts.append(TableView(caption, ["class", "coverage", "95% interval"], lines))
+    return [Section("Can I trust the probability?", text, parts)]
+
+
+def worst_rows(held: Assessment) -> Worst | None:
+    answers, classes, wrong = held.answers, held.target.classes, held.wrong_shares
+    if not (rows := np.flatnonzero(wrong >= _NEARLY_ALWAYS)).size:
+        return None
+    cells = {"label": classes[held.y[rows]], "predicted": classes[answers.predicted[rows]]}
+    confidence = np.zeros(len(rows))
+    if answers.probabilities is not None:
+        confidence = answers.probabilities[rows, answers.predicted[rows]]
+        cells["confidence"] = np.array([f"{sure:.0%}" for sure in confidence])
+    caption = "The rows that are most confidently wrong: labels to check."
+    if (repeats := len(held.repeats)) > 1:
+        cells["wrong"] = np.array([f"{share * repeats:.0f} of {repeats}" for share in wrong[rows]])
+        caption = "Rows that are nearly always wrong, the surest first: labels to check."
+    return Worst(caption, rows, confidence, cells)
+
+
+def further(held: Assessment, model: BaseEstimator) -> list[Section]:
+    threshold = threshold_of(model)
+    if threshold is not None and str(model.positive_) != _positive(held):
+        threshold = 1 - threshold
+    return [*_cutting(held, threshold), *_trust(held)]
+
+
+def of_prototypes(served: Served) -> list[Element]:
+    return []

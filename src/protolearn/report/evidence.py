@@ -1,0 +1,123 @@
+"""What a reviewer asks of a validated model: against what, where, and with how many rows."""
+
+from functools import partial
+
+from .. import plot
+from ..runtime.wording import counted_as, listed
+from ..studies.fit.fitting import FitStudy
+from ..targets.scores import Score, Scores
+from . import scoring
+from .page import Element, Section, TableView
+from .pictures import Picture
+
+_LISTED = 12  # columns that differ by site
+_SITE_COSTS = 0.02  # of the merit, from which the score within sites is worth the first lines
+
+
+def _in_words(lead: Score) -> str:
+    if lead.low > 0:
+        return "ours is better"
+    return "ours is worse" if lead.high < 0 else "these rows cannot tell them apart"
+
+
+def first_lines(study: FitStudy, has_skill: bool) -> list[str]:
+    """What changes how the score is to be read."""
+    checks, said, name = study.evidence, [], study.evidence.merit_name
+    if (single := checks.single) and has_skill and single.lead.low <= 0:
+        said.append(
+            f'"{single.name}" alone does as well: {name} {single.merit.alone}, against '
+            f"{checks.merit.alone} with all columns."
+        )
+    if (sites := checks.sites) and not study.roles.site:
+        said.append(f'Within each "{sites.name}", the {name} is {sites.within}.')
+        if sites.within.value < checks.merit.value - _SITE_COSTS:
+            said[-1] += " The rest comes from differences between them; --site validates that way."
+    if added := checks.added:
+        said.append(
+            f"Beyond {listed(added.named)} ({name} {added.alone.alone}), the other columns add "
+            f"{added.gain}."
+        )
+    if checks.p_value is not None:
+        said.append(
+            f"Permutation test: p = {checks.p_value:.2g}, from {checks.permutations:,} shuffles."
+        )
+    if study.same_period:
+        said.append(f"For new rows of the same period (shuffled): {study.same_period.briefly()}.")
+    if study.as_feature:
+        said.append(
+            f'If "{study.roles.group}" is no subject, but a feature: {study.as_feature.briefly()}; '
+            "--no-group takes it so."
+        )
+    return said
+
+
+def _rivals(study: FitStudy) -> list[Element]:
+    if not study.comparison:
+        return []
+    rows: dict[tuple[str, ...], Scores] = {(name,): own for name, own in study.comparison.items()}
+    return [
+        scoring.main_scores_picture("With 95% intervals.", study.comparison),
+        scoring.scores_grid("All scores.", ["model"], rows),
+    ]
+
+
+def _comparison(study: FitStudy) -> list[Section]:
+    checks, leads = study.evidence, dict(study.differences)
+    if single := checks.single:
+        leads[f'the best single column, "{single.name}"'] = single.lead
+    if added := checks.added:
+        leads[f"only {listed(added.named)}"] = added.gain
+    if not leads:
+        return []
+    lines = [[name, scoring.bracketed(lead), _in_words(lead)] for name, lead in leads.items()]
+    head = ["against", f"our lead in {checks.merit_name} (95% interval)", "in plain words"]
+    parts = [TableView("Paired differences, on the same rows.", head, lines), *_rivals(study)]
+    if added and added.relevances:
+        shares = [[name, f"{share:.0%}"] for name, share in added.relevances.items()][:_LISTED]
+        caption = "The relevances within what the other columns add."
+        parts.append(TableView(caption, ["column", "share"], shares, is_wide=False))
+    text = (
+        f"All were validated on the same folds. This model's {checks.merit_name} is {checks.merit}."
+    )
+    return [
+        Section("Beside other models", text + " --compare adds more." * (not study.rivals), parts)
+    ]
+
+
+def _sites(study: FitStudy, fewest: int) -> list[Section]:
+    if not (sites := study.evidence.sites):
+        return []
+    parts: list[Element] = [scoring.subgroups_grid(study.held, sites.name, fewest)]
+    text = f'Within each "{sites.name}", the {study.evidence.merit_name} is {sites.within}.'
+    if sites.differ:
+        lines = [[name, f"{share:.0%}"] for name, share in sites.differ.items()][:_LISTED]
+        caption = f"{counted_as(len(sites.differ), 'column differs', 'columns differ')} by site."
+        parts.append(TableView(caption, ["column", "variance between sites"], lines, is_wide=False))
+    return [
+        Section("Site by site", text + " No column clearly differs." * (not sites.differ), parts)
+    ]
+
+
+def _learning(study: FitStudy) -> list[Section]:
+    checks = study.evidence
+    if len(checks.curve) < 2:
+        return []
+    (few, before), (many, after) = list(checks.curve.items())[-2:]
+    gain = after.value - before.value
+    is_rising = gain > (after.high - after.low) / 4
+    text = (
+        f"From {few:,} to {many:,} training rows, the {checks.merit_name} went from {before.alone} "
+        f"to {after.alone}. "
+    )
+    text += (
+        "It still rises, so more rows would help."
+        if is_rising
+        else ("That is within its uncertainty, so more rows would mainly narrow the interval.")
+    )
+    ends = {rows: (own.value, own.low, own.high) for rows, own in checks.curve.items()}
+    draw = partial(plot.learning_curve, ends, measure=checks.merit_name)
+    return [Section("Would more rows help?", text, [Picture("With 95% intervals.", draw)])]
+
+
+def sections(study: FitStudy, fewest: int) -> list[Section]:
+    return [*_comparison(study), *_sites(study, fewest), *_learning(study)]

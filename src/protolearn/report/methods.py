@@ -1,0 +1,132 @@
+"""A paragraph on what was run, to paste into a paper."""
+
+import re
+from collections.abc import Iterator
+from importlib.metadata import version
+
+from ..auto.base import DefaultModel
+from ..runtime.version import VERSION
+from ..runtime.wording import counted_as
+from ..studies.fit.fitting import FitStudy
+from .page import Section, TableView
+
+_REFERENCES = {
+    "Breslow": "Breslow N (1974). Covariance analysis of censored survival data. Biometrics 30, "
+    "89–99.",
+    "Cohen": "Cohen J (1968). Weighted kappa. Psychological Bulletin 70, 213–220.",
+    "DeLong": "DeLong ER, DeLong DM, Clarke-Pearson DL (1988). Comparing the areas under two or "
+    "more correlated receiver operating characteristic curves. Biometrics 44, 837–845.",
+    "Graf": "Graf E, Schmoor C, Sauerbrei W, Schumacher M (1999). Assessment and comparison of "
+    "prognostic classification schemes for survival data. Statistics in Medicine 18, 2529–2545.",
+    "Harrell": "Harrell FE, Lee KL, Mark DB (1996). Multivariable prognostic models. Statistics in "
+    "Medicine 15, 361–387.",
+    "Jacobs": "Jacobs RA, Jordan MI, Nowlan SJ, Hinton GE (1991). Adaptive mixtures of local "
+    "experts. Neural Computation 3, 79–87.",
+    "MacKay": "MacKay DJC (1992). Bayesian interpolation. Neural Computation 4, 415–447.",
+    "Obuchowski": "Obuchowski NA (1997). Nonparametric analysis of clustered ROC curve data. "
+    "Biometrics 53, 567–578.",
+    "Sato": "Sato A, Yamada K (1996). Generalized learning vector quantization. Advances in Neural "
+    "Information Processing Systems 8, 423–429.",
+    "Schneider": "Schneider P, Biehl M, Hammer B (2009). Adaptive relevance matrices in learning "
+    "vector quantization. Neural Computation 21, 3532–3561.",
+    "Seo": "Seo S, Obermayer K (2003). Soft learning vector quantization. Neural Computation 15, "
+    "1589–1604.",
+    "Uno": "Uno H, Cai T, Pencina MJ, D'Agostino RB, Wei LJ (2011). On the C-statistics for "
+    "evaluating overall adequacy of risk prediction procedures with censored survival data. "
+    "Statistics in Medicine 30, 1105–1117.",
+    "Wilson": "Wilson EB (1927). Probable inference, the law of succession, and statistical "
+    "inference. Journal of the American Statistical Association 22, 209–212.",
+}
+_SCALES = "on a learned scale for each column, with priors revised by the evidence (MacKay, 1992)"
+_DESCRIBED = {
+    "AutoLVQ": f"a soft nearest-prototype classifier (Seo and Obermayer, 2003) {_SCALES}",
+    "AutoLVQRegressor": f"local models around prototypes (Jacobs et al., 1991) {_SCALES}",
+    "AutoLVQSurvival": f"local models of the hazard around prototypes {_SCALES}, and a baseline "
+    "hazard (Breslow, 1974) for each prototype",
+    "GLVQ": "generalized learning vector quantization (Sato and Yamada, 1996)",
+    "GMLVQ": "learning vector quantization with a relevance matrix (Schneider et al., 2009)",
+    "LocalGMLVQ": "learning vector quantization with local matrices (Schneider et al., 2009)",
+    "RSLVQ": "robust soft learning vector quantization (Seo and Obermayer, 2003)",
+}
+# By the score that brings the sentence in.
+_OF_SCORES = {
+    "accuracy": "The 95% intervals of proportions follow Wilson (1927).",
+    "auc": "That of the AUC follows DeLong et al. (1988).",
+    "weighted_kappa": "Kappa has quadratic weights (Cohen, 1968).",
+    "rmse": "The 95% intervals come from the held-out errors by the delta method.",
+    "concordance": "We report the concordance of Harrell et al. (1996) and of Uno et al. (2011), "
+    "and the integrated Brier score (Graf et al., 1999), with 95% intervals from each row's "
+    "influence.",
+}
+_LIBRARIES = "numpy", "scipy", "scikit-learn", "numba"
+
+
+def _validation(study: FitStudy) -> Iterator[str]:
+    roles, folds, repeats = study.roles, study.folds.max() + 1, len(study.held.repeats)
+    scheme = f"{folds}-fold stratified cross-validation" + f", repeated {repeats} times" * (
+        repeats > 1
+    )
+    if roles.time:
+        scheme = f"{folds} forward splits in time ({roles.time})"
+    elif roles.site:
+        scheme = f"predicting each {roles.site} from the others, with scores taken within each"
+    sample = f" on a random {len(study.data.table):,} rows" * study.data.is_sample
+    kept = f", keeping the rows of each {roles.group} in one fold" * bool(roles.group)
+    yield f"Performance was estimated by {scheme}{sample}{kept}."
+    yield (
+        "All scaling, and every choice of model size, columns and threshold, was made on each "
+        "fold's training rows alone."
+    )
+    yield from (said for key, said in _OF_SCORES.items() if key in study.scores.named)
+    if unit := "period" if roles.drift else roles.group:
+        source = " (Obuchowski, 1997)" * ("auc" in study.scores.named)
+        yield f"The intervals are clustered by {unit}{source}."
+    if repeats > 1:
+        yield "Scores and the widths of their intervals are means over the repeats."
+
+
+def _checks(study: FitStudy) -> Iterator[str]:
+    checks, others = study.evidence, list(study.differences)
+    if checks.single:
+        others.append("the best single column, chosen in each fold")
+    if checks.added:
+        others.append(f"a model of {', '.join(checks.added.named)} alone")
+    if others:
+        yield f"The {checks.merit_name} was compared, paired on the same folds, with {'; '.join(others)}."
+    if checks.permutations:
+        moved = f", which moved with their {study.roles.group}" * bool(study.roles.group)
+        within = f" within each {study.roles.site}" * bool(study.roles.site)
+        yield f"The whole procedure was repeated on {checks.permutations:,} permutations of the labels{within}{moved}."
+    if study.relevances:
+        yield "The intervals of the relevances are jackknife estimates from the folds' models."
+    if checks.curve:
+        yield "A learning curve was taken from fits on random parts of the training rows."
+    if study.test:
+        yield f"The final model was then scored on {counted_as(len(study.test.assessment.y), 'further row')}."
+
+
+def methods(study: FitStudy) -> Section:
+    model = study.model.estimator
+    name = type(model).__name__
+    what = f"{name}, {_DESCRIBED[name]}" if name in _DESCRIBED else name
+    if isinstance(model, DefaultModel) and "straight" in model.chosen_.scales:
+        what += (
+            "; the inner folds preferred straight scales, which make it a penalised linear model"
+        )
+    features = counted_as(len(study.data.features), "feature")
+    libraries = ", ".join(f"{library} {version(library)}" for library in _LIBRARIES)
+    said = [
+        f"We predicted {study.roles.target.name} from {features} in "
+        f"{counted_as(study.trained_on, 'row')} with {what}.",
+        *_validation(study),
+        *_checks(study),
+        f"We used protolearn {VERSION} ({libraries}), with the seed {study.seed}.",
+    ]
+    text = " ".join(said)
+    cited = [
+        [entry]
+        for author, entry in _REFERENCES.items()
+        if re.search(rf"\b{author}( and| et|,| \()", text)
+    ]
+    parts = [TableView("", ["references"], cited)] if cited else []
+    return Section("Methods, for a paper", text, parts, True)

@@ -1,0 +1,152 @@
+"""How a model's answers fare against the truth."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from ...columns.column import Column
+from ...columns.table import Table
+from ...engine import Array
+from ...runtime.wording import short
+from ...targets.answers import Answers
+from ...targets.base import Target, Truth, Verdict
+from ...targets.scores import Merit, Score, Scores, pooled, share_among
+
+USUAL_COVERAGE = 0.9  # at which sets and intervals are checked, unless another is asked for
+_MOST_SUBGROUPS = 50
+_BANDS = 4  # of a number, as subgroups
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """Answers for `rows` of `table`, by models that had not seen them, beside the `truth`.
+
+    If the rows were validated several times, `answers` are the mean of those `repeats`, and the
+    scores are the mean of theirs. With `sites`, scores are taken within each and then pooled.
+    """
+
+    target: Target
+    table: Table
+    rows: Array
+    truth: Truth
+    answers: Answers
+    groups: Array
+    positive: int | None = None  # of two classes
+    coverage: float = USUAL_COVERAGE
+    repeats: Sequence[Answers] = ()
+    sites: Array | None = None
+
+    @property
+    def y(self) -> Array:
+        return self.truth.y
+
+    def _within_sites(self, some: Array) -> list[Array]:
+        if self.sites is None:
+            return [some]
+        return [some[self.sites[some] == site] for site in np.unique(self.sites[some])]
+
+    def scores_of(self, some: Array) -> Scores:
+        parts = self._within_sites(some)
+
+        def scored(answers: Answers, own: Array) -> Scores:
+            truth, groups = self.truth.take(own), self.groups[own]
+            return self.target.scores(truth, answers.take(own), groups, self.positive)
+
+        sizes, repeats = list(map(len, parts)), self.repeats or [self.answers]
+        return pooled(
+            [pooled([scored(answers, own) for own in parts], sizes) for answers in repeats]
+        )
+
+    @cached_property
+    def scores(self) -> Scores:
+        return self.scores_of(np.arange(len(self.y)))
+
+    def merit_of(self, answers: Answers) -> Merit:
+        """Of other answers for the same rows. A site with one class has no AUC, and is left out."""
+        whole = self.target.merit(self.truth, answers)
+        parts = self._within_sites(np.arange(len(self.y))) if self.sites is not None else []
+        merits = [
+            (own, self.target.merit(self.truth.take(own), answers.take(own))) for own in parts
+        ]
+        merits = [
+            (own, merit) for own, merit in merits if merit.name == whole.name and len(own) > 1
+        ]
+        if not merits:
+            return whole
+        total, value, influence = sum(len(own) for own, _ in merits), 0.0, np.zeros(len(self.y))
+        for own, merit in merits:
+            value += merit.value * len(own) / total
+            influence[own] = merit.influence * len(own) / total
+        return Merit(whole.name, value, influence)
+
+    @cached_property
+    def merit(self) -> Merit:
+        return Merit.averaged([self.merit_of(own) for own in self.repeats or [self.answers]])
+
+    @property
+    def wrong_shares(self) -> Array:
+        """For classes: how often each row was predicted wrongly."""
+        return np.mean([own.predicted != self.y for own in self.repeats or [self.answers]], axis=0)
+
+    def verdict(self, where: str) -> Verdict:
+        return self.target.verdict(self.scores, self.truth, self.positive, where)
+
+    @property
+    def is_covered(self) -> Array | None:
+        """Whether each row's set, or interval, holds the truth."""
+        if (ends := self.answers.ends) is not None:
+            return (ends[:, 0] <= self.y) & (self.y <= ends[:, 1])
+        sets = self.answers.sets
+        return None if sets is None else sets[np.arange(len(self.y)), self.y]
+
+    def covered(self, label: int | None = None) -> Score | None:
+        """The share of the rows, or of one class's, that `is_covered`."""
+        among = np.ones(len(self.y), bool) if label is None else self.y == label
+        return None if self.is_covered is None else share_among(self.is_covered, among, self.groups)
+
+    def subgroups(self, name: str, fewest: int = 1) -> dict[str, tuple[int, Scores]]:
+        """The rows and the scores for each value of a column, or for each band of a number. Values
+        with fewer rows than `fewest` are pooled."""
+        column = self.table[name]
+        labels, index = _subgroups(column, self.table.kinds[column.name].name == "number")
+        labels, index = [*labels, "(others)"], index[self.rows]
+        index = np.where(np.bincount(index)[index] < fewest, labels.index("(others)"), index)
+        members = (np.flatnonzero(index == k) for k in range(len(labels)))
+        return {
+            label: (len(own), self.scores_of(own))
+            for label, own in zip(labels, members)
+            if len(own) >= fewest
+        }
+
+    def summary(self, by: Sequence[str] = ()) -> dict[str, object]:
+        covered = self.covered()
+        found = self.scores.summary() | {"coverage": covered and covered.value}
+        for name in by:
+            parts = self.subgroups(name).items()
+            scores = {label: {"rows": rows, **own.summary()} for label, (rows, own) in parts}
+            found.setdefault("by", {})[self.table[name].name] = scores  # type: ignore[index]
+        return found
+
+
+def _subgroups(column: Column, is_number: bool) -> tuple[list[str], Array]:
+    cells = column.categories
+    if is_number and cells.n_unique() > 3 * _BANDS:
+        numbers = column.numbers
+        cuts = np.unique(np.nanquantile(numbers, np.arange(1, _BANDS) / _BANDS, method="nearest"))
+        labels = [f"up to {short(cuts[0])}"]
+        labels += [f"over {short(low)}, up to {short(high)}" for low, high in pairwise(cuts)]
+        index = np.where(np.isnan(numbers), len(cuts) + 1, np.searchsorted(cuts, numbers))
+        return [*labels, f"over {short(cuts[-1])}", "(empty)"], index
+    counts = (
+        cells.drop_nulls().rename("value").value_counts().sort("count", "value", descending=True)
+    )
+    labels = counts["value"].head(_MOST_SUBGROUPS).sort().to_list()
+    others = cells.replace_strict(
+        labels, range(len(labels)), default=len(labels), return_dtype=pl.Int64
+    )
+    index = np.where(cells.is_null().to_numpy(), len(labels) + 1, others.to_numpy())
+    return [*labels, "(others)", "(empty)"], index

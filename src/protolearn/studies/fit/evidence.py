@@ -1,0 +1,279 @@
+"""What a reviewer asks of a score: is it chance, is it one column or the site, and what of more rows?"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import chdtrc
+from scipy.stats import rankdata
+from sklearn.base import BaseEstimator
+
+from ...columns.coded import Coded
+from ...columns.column import value_numbers
+from ...engine import Array
+from ...engine.chunks.threads import in_order
+from ...fitting.contracts import Relevances, offers
+from ...fitting.inputs import column_index
+from ...fitting.splits import Split
+from ...names import MODELS
+from ...runtime.errors import InputError
+from ...runtime.progress import track
+from ...targets.answers import Answers
+from ...targets.scores import Score, Scores
+from ..common.assessment import Assessment
+from ..common.models import build
+from .plan import Plan
+from .validation import Recipe, answers_of, held_rows, in_row_order, validate
+
+_BANDS = 6  # of a number, in measuring its association
+_MEASURED = 20_000  # rows
+_SITE = re.compile(
+    r"(^|[\W_])(site|cent(er|re)|batch|hospital|clinic|lab|plate|scanner|cohort)([\W_]*(id|no|nr|name|code))?$",
+    re.I,
+)
+_MOST_SITES = 100
+_PREDICTS = 0.01  # the p-value below which a site is taken to go with the target
+_SHARES_OF_ROWS = (0.25, 0.5)  # of the training rows, for the learning curve
+_ROWS_FOR_A_CURVE = 60, 5000  # the fewest and the most
+_ROWS_FOR_ALL_FOLDS = 600  # a larger table's curve is taken on two folds
+
+
+def difference(ours: Assessment, theirs: Assessment) -> Score:
+    """Our merit less theirs, on the same rows and folds."""
+    ours = replace(ours, repeats=ours.repeats[: len(theirs.repeats)])
+    if ours.merit.name != theirs.merit.name:  # they have no probabilities, so compare decisions
+        ours = replace(ours, repeats=[replace(own, probabilities=None) for own in ours.repeats])
+    return ours.merit.less(theirs.merit).score(ours.groups)
+
+
+def _explained(index: Array, wanted: Array) -> tuple[float, int]:
+    """The share of the variance of `wanted` that lies between the groups `index`, and the degrees
+    of freedom."""
+    index, wanted = np.unique(index, return_inverse=True)[1], wanted - wanted.mean(axis=0)
+    between = sum((np.bincount(index, own) ** 2 / np.bincount(index)).sum() for own in wanted.T)
+    return float(between / ((wanted**2).sum() or 1)), int(index.max())
+
+
+def _beyond_chance(index: Array, wanted: Array) -> float:
+    share, freedom = _explained(index, wanted)
+    return 1 - (1 - share) * (len(index) - 1) / max(len(index) - 1 - freedom, 1)
+
+
+def _merit_of_columns(X: Coded, wanted: Array) -> Array:
+    """How much each column tells by itself; a text by its best word."""
+    step, columns = len(X) // _MEASURED + 1, X.columns
+    cells, wanted = X.array[::step], wanted[::step]
+    ranks = np.nan_to_num(
+        rankdata(cells[:, : len(columns)], axis=0, nan_policy="omit"), nan=-len(cells)
+    )
+    bands = np.floor(ranks * min(_BANDS, len(cells) // 20 + 2) / (len(cells) + 1))
+    merit = np.empty(len(columns))
+    for j, feature in enumerate(columns.features):
+        groupings = [cells[:, j] if feature.levels else bands[:, j]]
+        if feature.width > 1:
+            groupings = list(feature.expand(columns.own(cells, j)).T)
+        merit[j] = max(_beyond_chance(own, wanted) for own in groupings)
+    return merit
+
+
+@dataclass(frozen=True)
+class SingleColumn:
+    """The best single column: the one that most folds chose, and the model's lead over it."""
+
+    name: str
+    scores: Scores
+    merit: Score
+    lead: Score
+
+
+def _simple(plan: Plan) -> Recipe:
+    """The default model, as a sum of one effect for each column."""
+    target = plan.recipe.target
+    model = build(
+        target.default_model, MODELS[target.task], {"max_prototypes": 1}, **target.settings
+    )
+    return Recipe(model, target)
+
+
+def best_column(plan: Plan, held: Assessment) -> SingleColumn | None:
+    """Each fold chooses its own column, from its training rows."""
+    X, target = plan.rows.X, plan.recipe.target
+    if not isinstance(X, Coded) or len(X.columns) < 2:
+        return None
+
+    def job(split: Split) -> tuple[int, Answers]:
+        training = plan.rows.take(split.training[:: len(split.training) // _MEASURED + 1])
+        best = int(
+            _merit_of_columns(
+                X[split.training[:: len(split.training) // _MEASURED + 1]],
+                target.association(training.truth),
+            ).argmax()
+        )
+        few = Split(split.training[:: len(split.training) // _MEASURED + 1], split.held)
+        return best, answers_of(_simple(plan), plan.rows.with_columns([best]), few)[1]
+
+    chosen, answers = zip(*in_order(job, plan.splits, None))
+    theirs = plan.assessed([in_row_order(answers, plan.splits)])
+    name = X.columns.names[Counter(chosen).most_common(1)[0][0]]
+    return SingleColumn(
+        name, theirs.scores, theirs.merit.score(theirs.groups), difference(held, theirs)
+    )
+
+
+@dataclass(frozen=True)
+class Added:
+    """What the other columns add to the `named` ones, which by themselves have the merit `alone`."""
+
+    named: list[str]
+    alone: Score
+    gain: Score
+    relevances: dict[str, float]  # of the other columns, as shares of their sum
+
+
+def added_value(plan: Plan, held: Assessment, names: Sequence[str], model: BaseEstimator) -> Added:
+    X = plan.rows.X
+    assert isinstance(X, Coded)
+    kept = sorted({column_index(X.columns, name) for name in names})
+    recipe = plan.recipe
+    if getattr(recipe.estimator, "monotone", None):
+        own = {
+            n: d for n, d in recipe.estimator.monotone.items() if column_index(X.columns, n) in kept
+        }
+        recipe = recipe.having(monotone=own)
+    rows = plan.rows.with_columns(kept)
+    theirs = plan.validated(
+        "Validating the named columns", len(held.repeats), recipe=recipe, rows=rows
+    )
+    named = [X.columns.names[j] for j in kept]
+    weights = model.relevances_.copy() if offers(model, Relevances) else np.zeros(len(X.columns))
+    weights[kept] = 0
+    order = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
+    shares = {X.columns.names[j]: float(weights[j] / weights.sum()) for j in order}
+    return Added(named, theirs.merit.score(theirs.groups), difference(held, theirs), shares)
+
+
+@dataclass(frozen=True)
+class Sites:
+    """The merit `within` the sites of a column, and the columns that `differ` by site: for each,
+    the share of its variance that lies between the sites."""
+
+    name: str
+    within: Score
+    differ: dict[str, float]
+
+
+def _named_site(plan: Plan) -> str | None:
+    """A column that is named like a site, and goes with the target."""
+    table, wanted = plan.data.table, plan.roles.target.association(plan.rows.truth)
+    for name in filter(_SITE.search, table.names):
+        if name in plan.roles.target.names:
+            continue
+        share, freedom = _explained(value_numbers(table[name])[plan.labelled], wanted)
+        is_few = 0 < freedom < min(_MOST_SITES, len(wanted) / 10)
+        if is_few and chdtrc(freedom, share * len(wanted)) < _PREDICTS:
+            return name
+    return None
+
+
+def sites_of(plan: Plan, held: Assessment) -> Sites | None:
+    if not (name := plan.roles.site or _named_site(plan)):
+        return None
+    sites, X, differ = value_numbers(plan.data.table[name]), plan.rows.X, {}
+    if isinstance(X, Coded):
+        for j, feature in enumerate(X.columns.features):
+            cells = feature.expand(X.columns.own(X.array, j))
+            rows = ~np.isnan(cells).any(axis=1)
+            if feature.name != name and rows.any():
+                share, freedom = _explained(sites[plan.labelled][rows], cells[rows])
+                if chdtrc(freedom, share * rows.sum()) * len(X.columns) < _PREDICTS:
+                    differ[feature.name] = share
+    within = replace(held, sites=sites[held.rows]).merit.score(held.groups)
+    return Sites(name, within, dict(sorted(differ.items(), key=lambda pair: -pair[1])))
+
+
+def _permutation(plan: Plan, rng: np.random.Generator) -> Array:
+    """For each row, the row whose label it gets. Labels move with their subjects, and within their
+    site. Rows in time keep their order, and are shifted round."""
+    truth, source = plan.rows.truth, np.arange(len(plan.groups))
+    if plan.rows.times is not None:
+        order = np.argsort(plan.rows.times, kind="stable")
+        source[order] = np.roll(
+            order, rng.integers(len(order) // 10, len(order) - len(order) // 10)
+        )
+        return source
+    order = np.argsort(plan.groups, kind="stable")
+    units = np.split(order, np.flatnonzero(np.diff(plan.groups[order])) + 1)
+    has_one_label = all((truth.y[rows] == truth.y[rows[0]]).all() for rows in units)
+    alike: dict[tuple[int, int], list[Array]] = {}
+    for rows in units:
+        site = 0 if plan.sites is None else int(plan.sites[rows[0]])
+        alike.setdefault((site, 0 if has_one_label else len(rows)), []).append(rows)
+    for members in alike.values():
+        for rows, other in zip(members, rng.permutation(len(members))):
+            source[rows] = np.resize(members[other], len(rows))
+    return source
+
+
+def p_value(plan: Plan, held: Assessment, count: int) -> float:
+    """The share of the permuted tables, with this one, on which the whole procedure does at least
+    as well. Each is validated once, and is compared with the first validation of this one."""
+    rng, ours, as_good = np.random.default_rng(plan.seed), held.merit_of(held.repeats[0]).value, 0
+    for _ in track(range(count), "Permuting"):
+        truth = plan.rows.truth.take(_permutation(plan, rng))
+        other = replace(plan, rows=replace(plan.rows, truth=truth))
+        as_good += other.validated("Validating permuted labels").merit.value >= ours
+    return (1 + as_good) / (1 + count)
+
+
+def learning_curve(plan: Plan, held: Assessment) -> dict[int, Score]:
+    """The merit by the count of training rows. Rows in time have one by their folds already."""
+    total, rng = len(plan.labelled), np.random.default_rng(plan.seed)
+    if not (_ROWS_FOR_A_CURVE[0] <= total <= _ROWS_FOR_A_CURVE[1] and plan.is_random):
+        return {}
+    splits = plan.splits if total <= _ROWS_FOR_ALL_FOLDS else plan.splits[:2]
+    rows, target = held_rows(splits)[0], plan.roles.target
+    groups = np.unique(plan.groups, return_inverse=True)[1]
+    lots = rng.permutation(groups.max() + 1)[groups] / (groups.max() + 1)
+
+    def scored(answers: Answers) -> Score:
+        return target.merit(plan.rows.truth.take(rows), answers).score(plan.groups[rows])
+
+    curve = {}
+    for share in _SHARES_OF_ROWS:
+        parts = [Split(own[lots[own] < share], others) for own, others in splits]
+        if min(len(part.training) for part in parts) < _ROWS_FOR_A_CURVE[0] // 5:
+            continue
+        with suppress(InputError):  # a method may need more rows than these
+            answers = validate(
+                plan.recipe, plan.rows, parts, task="Validating on fewer rows"
+            ).answers
+            curve[len(parts[0].training)] = scored(answers)
+    return curve | {len(splits[0].training): scored(held.repeats[0].take(rows))} if curve else {}
+
+
+@dataclass(frozen=True)
+class Checks:
+    """`merit` is the model's own, and `merit_name` says which score that is."""
+
+    merit_name: str
+    merit: Score
+    single: SingleColumn | None
+    added: Added | None
+    sites: Sites | None
+    permutations: int
+    p_value: float | None
+    curve: dict[int, Score]
+
+    def summary(self) -> dict[str, object]:
+        single, sites = self.single, self.sites
+        return {
+            "p_value": self.p_value,
+            "added": self.added and self.added.gain.summary(),
+            "best_column": single
+            and {"name": single.name, **single.scores.summary(), "lead": single.lead.summary()},
+            "within_sites": sites and {"site": sites.name, **sites.within.summary()},
+            "learning_curve": [{"rows": rows, **own.summary()} for rows, own in self.curve.items()],
+        }

@@ -1,0 +1,63 @@
+"""How sure a model's relevances are, and which columns stand in for one another."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+from scipy.special import stdtrit
+from scipy.stats import rankdata
+from sklearn.base import BaseEstimator
+
+from ...columns.coded import Coded
+from ...engine import Array
+from ...targets.scores import Score
+
+LEADING = 3  # columns
+_STAND_IN = 0.9  # the rank correlation from which two columns say nearly the same
+_COMPARED = 300  # the most relevant columns
+_MEASURED = 5000  # rows
+
+
+@dataclass(frozen=True)
+class ColumnRelevance:
+    """Of one column, or jointly of several that stand in for one another."""
+
+    names: list[str]
+    share: Score
+    leads: float  # the share of the folds in which it was among the `LEADING`
+
+
+def _stand_ins(X: Coded, weights: Array) -> list[Array]:
+    ordered = [j for j in np.argsort(-weights, kind="stable") if X.columns.features[j].is_ordered]
+    compared, label = np.array(ordered[:_COMPARED], int), np.arange(len(weights))
+    if len(compared) > 1:
+        ranks = rankdata(X.array[:: len(X) // _MEASURED + 1, compared], axis=0, nan_policy="omit")
+        ranks = np.nan_to_num(
+            ranks - np.nansum(ranks, axis=0) / np.isfinite(ranks).sum(axis=0).clip(1)
+        )
+        ranks /= np.linalg.norm(ranks, axis=0) + 1e-300
+        label[compared] = len(label) + connected_components(np.abs(ranks.T @ ranks) > _STAND_IN)[1]
+    order = np.lexsort([-weights, label])
+    return np.split(order, np.flatnonzero(np.diff(label[order])) + 1)
+
+
+def relevances_of(
+    final: BaseEstimator, folds: Sequence[BaseEstimator], X: Coded, count: int
+) -> list[ColumnRelevance]:
+    """The most relevant first. The models of `folds` each lack one of `count` parts of the rows, so
+    their spread gives the jackknife's interval."""
+    groups = _stand_ins(X, final.relevances_)
+    ours, *theirs = ([model.relevances_[own].sum() for own in groups] for model in (final, *folds))
+    others = np.array(theirs or [ours])
+    half = stdtrit(max(count - 1, 1), 0.975) * np.sqrt(count - 1) * others.std(axis=0)
+    leads = ((rankdata(-others, "max", axis=1) <= LEADING) & (others > 0)).mean(axis=0)
+    found = [
+        ColumnRelevance(
+            [X.columns.names[j] for j in own],
+            Score(float(share), float(max(share - h, 0)), float(min(share + h, 1))),
+            float(often),
+        )
+        for own, share, h, often in zip(groups, ours, half, leads)
+    ]
+    return sorted(found, key=lambda relevance: -relevance.share.value)

@@ -1,0 +1,166 @@
+"""What every kind of target offers to a study."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+import polars as pl
+from sklearn.base import BaseEstimator
+
+from ..columns.coded import Coded
+from ..columns.feature import Feature
+from ..columns.span import Span
+from ..columns.table import Table
+from ..engine import Array
+from ..fitting.table_model import Features
+from ..runtime.errors import InputError
+from ..runtime.wording import short
+from .answers import Answers
+from .scores import Merit, Scores
+
+
+class Truth(NamedTuple):
+    """What is known of some rows."""
+
+    y: Array  # class indices, numbers, or 1.0 for an event
+    spans: Array | None = None  # exposures, or follow-up times
+
+    def take(self, rows: Array | slice) -> "Truth":
+        return Truth(self.y[rows], None if self.spans is None else self.spans[rows])
+
+
+class Verdict(NamedTuple):
+    """Scores in plain words, and whether they are clearly better than guessing."""
+
+    lines: list[str]
+    has_skill: bool
+
+
+@dataclass(frozen=True)
+class Target:
+    """The column that is predicted. Its values are floats, and NaN where a row has none."""
+
+    task: ClassVar[str]
+    default_model: ClassVar[str]
+    is_ordered: ClassVar[bool] = False
+
+    feature: Feature
+    span: Span | None = field(default=None, kw_only=True)
+
+    @property
+    def name(self) -> str:
+        return self.feature.name
+
+    @property
+    def names(self) -> list[str]:
+        """All columns that it is read from."""
+        return [self.name, *(self.span.names if self.span else ())]
+
+    @property
+    def answer_name(self) -> str:
+        """What a model's answer is."""
+        return self.name
+
+    @property
+    def description(self) -> str:
+        raise NotImplementedError
+
+    @property
+    def classes(self) -> Array:
+        """Empty, unless the target is classes."""
+        return np.empty(0, str)
+
+    @property
+    def settings(self) -> dict[str, object]:
+        """Of the default model."""
+        return {}
+
+    def given_at(self, times: Sequence[float]) -> Self:
+        """With its answers given at these times."""
+        if len(times):
+            raise InputError(f'--at is for the time to an event, which "{self.name}" is not.')
+        return self
+
+    def within(self, table: Table) -> Self:
+        """The target, as it is scored on this table."""
+        return self
+
+    def read(self, table: Table) -> Truth:
+        y = self.feature.read(table, table[self.name]).cells
+        if self.span is None:
+            return Truth(y)
+        spans = self.span.read(table)
+        return Truth(np.where(np.isnan(spans), np.nan, y), spans)
+
+    def known(self, table: Table) -> tuple[Array, Truth]:
+        """The rows that have a value, and their truth."""
+        truth = self.read(table)
+        rows = np.flatnonzero(~np.isnan(truth.y))
+        return rows, truth.take(rows)
+
+    def cells(self, table: Table) -> pl.Series:
+        """The column as it is shown beside results."""
+        return table[self.name].text
+
+    def strata(self, truth: Truth) -> Array:
+        """What random folds are balanced by: integers, or numbers to be banded."""
+        return truth.y
+
+    def fit_arguments(self, truth: Truth) -> dict[str, object]:
+        """What an estimator's `fit` is given, besides the rows."""
+        return {"y": truth.y}
+
+    def association(self, truth: Truth) -> Array:
+        """(rows, outputs) that a column should go with, if it tells anything."""
+        return truth.y[:, None]
+
+    def remarks(self, y: Array, X: Coded, place: Callable[[int], str]) -> list[str]:
+        """On odd values among `y`; `place` says where a row is."""
+        return []
+
+    def answers(
+        self, model: BaseEstimator, X: Features, spans: Array | None, coverage: float | None
+    ) -> Answers:
+        raise NotImplementedError
+
+    def constant(self, value: float, rows: int) -> Answers:
+        """The answers of a fold whose training rows all have one value."""
+        raise NotImplementedError
+
+    def last_level(self, earlier: Truth, later: Truth) -> Array | None:
+        """A guess for `later` rows from the latest of the `earlier` ones, which come in order."""
+        return None
+
+    def scores(self, truth: Truth, answers: Answers, groups: Array, positive: int | None) -> Scores:
+        raise NotImplementedError
+
+    def merit(self, truth: Truth, answers: Answers) -> Merit:
+        raise NotImplementedError
+
+    def verdict(self, scores: Scores, truth: Truth, positive: int | None, where: str) -> Verdict:
+        """`where` is such as "rows that the model had not seen"."""
+        raise NotImplementedError
+
+    def outcome(self, truth: Truth) -> str:
+        """A sentence on how some rows turned out."""
+        raise NotImplementedError
+
+    def answer_text(self, model: BaseEstimator, case: Coded) -> str:
+        """The model's answer for one case, as a card says it."""
+        return short(float(f"{model.predict(case)[0]:.3g}"))
+
+    def columns(self, answers: Answers) -> dict[str, Array]:
+        """The answers, as columns of a table of results."""
+        found = {"prediction": answers.predicted}
+        if answers.ends is not None:
+            found["low"], found["high"] = answers.ends.T
+        return found
+
+    def summary(self) -> dict[str, object]:
+        return {"target": self.name, "task": self.task}
+
+
+def latest_of(rows: int) -> int:
+    """How many of so many earlier rows make their last known level."""
+    return max(rows // 50, 3)

@@ -1,0 +1,188 @@
+"""Which kind of target a column is, or a fitted model has."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from sklearn.base import is_classifier, is_regressor
+
+from ..columns.category import Category
+from ..columns.column import Column
+from ..columns.dates import Date, Duration
+from ..columns.number import Number
+from ..columns.roles import holds_classes
+from ..columns.span import Span
+from ..columns.table import Table
+from ..engine import Array
+from ..fitting.contracts import Survival, offers
+from ..fitting.table_model import TableModel
+from ..runtime.errors import InputError
+from ..runtime.wording import listed
+from .base import Target
+from .classes import Classes, OrderedClasses
+from .counts import Count, look_like_counts
+from .events import Event, round_times
+from .quantity import Quantity
+
+TASKS = ("classes", "number", "count", "event")
+_EVENT = re.compile(
+    r"\b(event|died|dead|death|deceased|status|relapsed?|recurrence|recurred|progression|cens"
+    r"|censored|fstat|failure|failed)\b"
+)
+_FOLLOW_UP = re.compile(
+    r"^(time|duration|futime|lenfol|survtime|rfstime)( (days|weeks|months|years))?$|follow ?up"
+    r"|^(time|days|weeks|months|years) (to|until|observed|at risk)\b"
+    r"|^(surv|survival|os|pfs|dfs|rfs|fu|event) ?(time|days|weeks|months|years)\b"
+)
+_START = re.compile(r"\b(start|entry|entered|enrol\w*|diagnos\w*|baseline|randomi\w*|surgery)\b")
+_END = re.compile(r"\b(end|exit|left|last|stop|death|event|follow ?up)\b")
+_COUNTED = re.compile(
+    r"\b(counts?|claims|visits|accidents|defects|incidents|goals|admissions|calls|children|awards"
+    r"|number of|n of|no of|num)\b|^n "
+)
+_GRADED = re.compile(r"\b(grade|rating|stars?|quality|score|stage|severity|level|satisfaction)\b")
+_CODED = re.compile(
+    r"\b(class|classes|label|labels|species|digit|type|category|variety|code|group)\b"
+)
+_FEWEST_COUNTS = 4  # distinct values, where the name does not say that they count
+_AS_GOOD = 0.8  # of what the best numbering of the classes explains, their own order must
+_MEASURED = 4000  # rows
+_MOST_COLUMNS = 200
+
+
+@dataclass(frozen=True)
+class TargetOptions:
+    """What the user says of the target; `fit_study` describes each."""
+
+    task: str | None = None
+    order: Sequence[str] | None = None
+    exposure: str | None = None
+    duration: str | None = None
+    positive: str | None = None
+
+
+def _words(name: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+
+
+def is_named_like_an_event(table: Table, column: Column) -> bool:
+    return bool(_EVENT.search(_words(column.name))) and column.labels.drop_nulls().n_unique() <= 3
+
+
+def follow_up_in(table: Table, free: Sequence[str]) -> Span | None:
+    """A column that is named like a follow-up time; or else a start and an end date."""
+    kinds = {name: table.kinds[name].name for name in free[:_MOST_COLUMNS] + free[-_MOST_COLUMNS:]}
+    for name, kind in kinds.items():
+        if kind in (Number.kind, Duration.kind) and _FOLLOW_UP.search(_words(name)):
+            return Span.of(table, name)
+    dates = [name for name, kind in kinds.items() if kind == Date.kind]
+    starts = [name for name in dates if _START.search(_words(name))]
+    ends = [name for name in dates if _END.search(_words(name)) and name not in starts]
+    return Span.of(table, ends[0], starts[0]) if starts and ends else None
+
+
+def _order_tells(table: Table, column: Column) -> bool | None:
+    """Whether held-out rows are told apart about as well along the values' own order as along the
+    best other numbering of them; None if the columns tell too little."""
+    rows = np.flatnonzero(~np.isnan(column.numbers))
+    rows = np.random.default_rng(0).permutation(rows)[:_MEASURED]
+    others = [c for c in table.columns if c is not column and table.kinds[c.name].name == "number"]
+    if not others or len(rows) < 50:
+        return None
+    X = np.column_stack([c.numbers[rows] for c in others[:_MOST_COLUMNS]])
+    X = np.nan_to_num(X.argsort(axis=0).argsort(axis=0) / len(X) - 0.5)
+    index = np.unique(column.numbers[rows], return_inverse=True)[1]
+    classes = (index[:, None] == np.arange(index.max() + 1)) - np.bincount(index) / len(index)
+    guessed, is_first = np.empty(classes.shape), np.arange(len(X)) % 2 == 0
+    for half in (is_first, ~is_first):
+        slopes = np.linalg.solve(
+            X[half].T @ X[half] + np.eye(X.shape[1]), X[half].T @ classes[half]
+        )
+        guessed[~half] = X[~half] @ slopes
+
+    def explained(numbering: Array) -> float:
+        return float(1 - ((classes - guessed) @ numbering).var() / (classes @ numbering).var())
+
+    best = max(map(explained, np.eye(classes.shape[1])))
+    along = explained(np.arange(classes.shape[1], dtype=float))
+    return None if max(best, along) * len(X) < 10 else along >= _AS_GOOD * best
+
+
+def _of_few_numbers(table: Table, column: Column) -> Target:
+    """Numbers of which there are so few that they could be classes."""
+    y, words = column.numbers[~np.isnan(column.numbers)], _words(column.name)
+    values = np.unique(y)
+    if len(values) < 3 or _CODED.search(words) or column.text.str.contains(r"^0\d").any():
+        return Classes.of(column)
+    if (values % 1).any():
+        return Quantity.of(table, column)
+    if _COUNTED.search(words) and values[0] >= 0:
+        return Count.of(table, column)
+    in_order = [f"{value:.0f}" for value in values]
+    if _GRADED.search(words):
+        return Classes.of(column, in_order)
+    order_tells = _order_tells(table, column)
+    is_falling = (np.diff(np.unique(y, return_counts=True)[1][1:]) <= 1).all()
+    if order_tells and is_falling and look_like_counts(y) and len(values) >= _FEWEST_COUNTS:
+        return Count.of(table, column)
+    return Classes.of(column, in_order if order_tells and len(values) > 3 else None)
+
+
+def target_in(table: Table, column: Column, asked: TargetOptions, free: list[str]) -> Target:
+    """`free` are the other columns that have no role yet."""
+    task = asked.task or ("event" if asked.duration else "count" if asked.exposure else None)
+    if task not in (None, *TASKS):
+        raise InputError(f'--task must be one of {listed(TASKS)}, not "{task}".')
+    for option, given, needed in (
+        ("order", asked.order, "classes"),
+        ("exposure", asked.exposure, "count"),
+        ("duration", asked.duration, "event"),
+    ):
+        if given and task not in (None, needed):
+            raise InputError(f"--{option} is for {needed}, so it does not go with --task {task}.")
+    if asked.duration:
+        names = (
+            [asked.duration] if table.get(asked.duration) else asked.duration.split(",")[:2][::-1]
+        )
+        return Event.of(table, column, Span.of(table, *names), asked.positive)
+    if task == "event" or (not (task or asked.order) and is_named_like_an_event(table, column)):
+        if span := follow_up_in(table, free):
+            return Event.of(table, column, span, asked.positive)
+        if task:
+            raise InputError("Which column has the follow-up time? Name it with --duration.")
+    if task == "count":
+        span = Span.of(table, asked.exposure) if asked.exposure else None
+        return replace(Count.of(table, column), span=span, is_confirmed=bool(asked.task))
+    if task == "number":
+        return replace(Quantity.of(table, column), is_confirmed=True)
+    if task or asked.order or column.order:
+        return Classes.of(column, asked.order or column.order, bool(asked.order))
+    if holds_classes(table, column):
+        are_numbers = table.kinds[column.name].name == "number" and not column.parsed.words.size
+        return (
+            _of_few_numbers(table, column)
+            if are_numbers and not asked.positive
+            else Classes.of(column)
+        )
+    number = Quantity.of(table, column)
+    y = number.known(table)[1].y
+    is_named = _COUNTED.search(_words(column.name)) and y.min() >= 0 and not (y % 1).any()
+    return Count(number.feature) if is_named or look_like_counts(y) else number
+
+
+def target_of(model: TableModel, name: str = "") -> Target | None:
+    """That of a fitted model, under this `name`; None if it predicts none."""
+    estimator = model.estimator
+    if offers(estimator, Survival):
+        feature = model.target or Category(name, ("0", "1"))
+        times = round_times(estimator.baseline_.times)
+        return Event(replace(feature, name=name), at=times, span=model.span)
+    if is_classifier(estimator):
+        classes = tuple(str(label) for label in estimator.classes_)
+        return (OrderedClasses if model.is_ordered else Classes)(Category(name, classes))
+    if not is_regressor(estimator):
+        return None
+    is_count = getattr(estimator, "counts", None) or model.span
+    feature = replace(model.target, name=name) if model.target else Number(name)
+    return Count(feature, span=model.span) if is_count else Quantity(feature)

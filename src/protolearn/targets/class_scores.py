@@ -1,0 +1,119 @@
+"""The scores of a classifier."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from scipy.special import expit, logit
+
+from ..engine import Array
+from .scores import Merit, Score, Scores, half_width, share_among
+
+_LEAST_PROBABILITY = 1e-15  # as in scikit-learn's log loss, so that one row cannot make it infinite
+
+
+def ranking(y: Array, probabilities: Array) -> Merit:
+    """The mean over the classes of the area under each one's ROC curve against the rest, with each
+    row's influence (DeLong and others, 1988). There must be two classes among the rows."""
+    areas, influence, present = [], np.zeros(len(y)), np.unique(y)
+    for c in present[1:] if probabilities.shape[1] == 2 else present:
+        own, rest = probabilities[y == c, c], probabilities[y != c, c]
+        beats, is_beaten = _placements(own, rest), 1 - _placements(rest, own)
+        areas.append(beats.mean())
+        influence[y == c] += (beats - areas[-1]) / len(own)
+        influence[y != c] += (is_beaten - areas[-1]) / len(rest)
+    return Merit("AUC", float(np.mean(areas)), influence / len(areas))
+
+
+def _auc(y: Array, probabilities: Array, groups: Array) -> Score | None:
+    """The interval allows for rows of one subject (Obuchowski, 1997), and is even in log odds."""
+    if len(present := np.unique(y)) < 2:
+        return None
+    _, area, influence = ranking(y, probabilities)
+    if not 0 < area < 1:  # no pair is out of order, which says as much as the rarest class's rows
+        rarest = np.ones(np.bincount(y)[present].min())
+        sure = Score.of_share(area * rarest, rarest, np.arange(len(rarest)))
+        return Score(area, sure.low, sure.high, "index")
+    half = half_width(influence, groups) / (area * (1 - area))
+    low, high = expit(logit(area) + np.array([-half, half])).tolist()
+    return Score(area, low, high, "index")
+
+
+def _placements(values: Array, others: Array) -> Array:
+    """The share of `others` below each of `values`; ties count half."""
+    ordered = np.sort(others)
+    below = np.searchsorted(ordered, values) + np.searchsorted(ordered, values, side="right")
+    return below / (2 * len(others))
+
+
+def _weighted_kappa(y: Array, predicted: Array, groups: Array) -> Score:
+    """Cohen's (1968), with quadratic weights."""
+    y, predicted = y.astype(float), predicted.astype(float)
+    to_any_guess = (y - predicted.mean()) ** 2 + predicted.var()
+    to_any_truth = (predicted - y.mean()) ** 2 + y.var()
+    by_chance = to_any_guess + to_any_truth - to_any_guess.mean()
+    return Score.of_skill((y - predicted) ** 2, by_chance, groups)
+
+
+@dataclass(frozen=True)
+class ClassScores(Scores):
+    """The last four are for two classes, and None where no row bears on them."""
+
+    main_field: ClassVar = "accuracy"
+    meanings: ClassVar = {
+        "accuracy": ("accuracy", "rows that are right"),
+        "balanced_accuracy": ("balanced accuracy", "the same, if each class counted alike"),
+        "weighted_kappa": ("weighted kappa", "agreement, where far misses count more; 0 is chance"),
+        "auc": ("AUC", "how well rows are ranked; 0.5 is chance"),
+        "sensitivity": ("sensitivity", "“{}” rows that are found"),
+        "specificity": ("specificity", "other rows that are cleared"),
+        "positive_predictive_value": ("positive predictive value", "right, when it says “{}”"),
+        "negative_predictive_value": ("negative predictive value", "right, when it does not"),
+        "log_loss": ("log loss", "the error of the probabilities; lower is better"),
+        "brier": ("Brier score", "their squared error; lower is better"),
+    }
+
+    accuracy: Score
+    balanced_accuracy: Score  # the mean over the classes of the share that is right
+    majority_rate: float  # the accuracy of always naming the commonest class
+    auc: Score | None
+    log_loss: Score | None
+    brier: Score | None
+    weighted_kappa: Score | None
+    sensitivity: Score | None = None
+    specificity: Score | None = None
+    positive_predictive_value: Score | None = None
+    negative_predictive_value: Score | None = None
+    last_class_rate: float | None = None  # the accuracy of naming the last known class
+
+    @classmethod
+    def of(
+        cls,
+        y: Array,
+        predicted: Array,
+        probabilities: Array | None,
+        groups: Array,
+        positive: int | None = None,
+        is_ordered: bool = False,
+    ) -> "ClassScores":
+        """`y` and `predicted` are class indices."""
+        counts, right = np.bincount(y), predicted == y
+        plain, balanced = (
+            Score.of_share(right, w, groups) for w in (np.ones(len(y)), 1 / counts[y])
+        )
+        auc = log_loss = brier = None
+        if probabilities is not None:
+            own = probabilities[np.arange(len(y)), y]
+            squares = ((probabilities**2).sum(axis=1) - 2 * own + 1).clip(0)
+            auc = _auc(y, probabilities, groups)
+            log_loss = Score.of_loss(-np.log(own.clip(_LEAST_PROBABILITY, 1)), groups)
+            brier = Score.of_loss(squares / (2 if probabilities.shape[1] == 2 else 1), groups)
+        kappa = _weighted_kappa(y, predicted, groups) if is_ordered else None
+        subsets = y == positive, y != positive, predicted == positive, predicted != positive
+        binary = [] if positive is None else [share_among(right, own, groups) for own in subsets]
+        return cls(
+            plain, balanced, float(counts.max() / len(y)), auc, log_loss, brier, kappa, *binary
+        )
+
+    def briefly(self) -> str:
+        return f"accuracy {self.accuracy}, balanced {self.balanced_accuracy.alone}"

@@ -1,0 +1,217 @@
+"""A target of classes, with or without an order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+import polars as pl
+from sklearn.base import BaseEstimator
+
+from ..columns.category import Category
+from ..columns.coded import Coded
+from ..columns.column import Column
+from ..columns.roles import check_classes
+from ..columns.spelling import positions
+from ..columns.table import Table
+from ..engine import Array
+from ..fitting.contracts import Probabilities, Sets, offers
+from ..fitting.decisions import positive_index
+from ..fitting.table_model import Features
+from ..io.options import MOST_CLASSES
+from ..runtime.errors import InputError
+from ..runtime.wording import counted_as, listed
+from .answers import Answers
+from .base import Target, Truth, Verdict, latest_of
+from .class_scores import ClassScores, ranking
+from .scores import Merit, Score, Scores
+
+_DECIMALS = 6
+
+
+@dataclass(frozen=True)
+class Classes(Target):
+    """Its values are the indices of the classes."""
+
+    task: ClassVar = "classes"
+    default_model: ClassVar = "autolvq"
+
+    @classmethod
+    def of(
+        cls, column: Column, order: Sequence[str] | None = None, is_asked: bool = False
+    ) -> "Classes":
+        """An `order` that `is_asked` for must name no class that does not occur."""
+        labels = column.labels.drop_nulls()
+        classes = labels.unique().sort().to_list()
+        check_classes(column.name, classes, len(labels))
+        if order:
+            classes = _in_order(classes, [str(label).strip() for label in order], is_asked)
+        kind = OrderedClasses if order and len(classes) > 2 else Classes
+        return kind(Category(column.name, tuple(classes)))
+
+    @property
+    def classes(self) -> Array:
+        return np.array(self.feature.levels, str)
+
+    @property
+    def description(self) -> str:
+        return counted_as(len(self.classes), "class", "classes")
+
+    def within(self, table: Table) -> Self:
+        """With any classes that only this table has."""
+        column, known = table[self.name], self.feature.levels
+        new = sorted(set(column.labels.drop_nulls().unique()) & set(column.codes(known)[1]))
+        if len(new) > min(max(len(known), len(table) / 2), MOST_CLASSES):
+            raise InputError(f'Column "{self.name}" does not hold the classes {listed(known)}.')
+        return Classes(Category(self.name, (*known, *new))) if new else self  # type: ignore[return-value]
+
+    def known(self, table: Table) -> tuple[Array, Truth]:
+        rows, truth = super().known(table)
+        return rows, Truth(truth.y.astype(np.int16))
+
+    def cells(self, table: Table) -> pl.Series:
+        return table[self.name].labels
+
+    def fit_arguments(self, truth: Truth) -> dict[str, object]:
+        """An Enum keeps the classes' order, and is small."""
+        names = list(self.feature.levels)
+        return {"y": pl.Series(names, dtype=pl.Enum(names)).gather(truth.y)}
+
+    def association(self, truth: Truth) -> Array:
+        commonest = np.argsort(-np.bincount(truth.y), kind="stable")[:_ASSOCIATED]
+        return (truth.y[:, None] == commonest).astype(float)
+
+    def answers(
+        self, model: BaseEstimator, X: Features, spans: Array | None, coverage: float | None
+    ) -> Answers:
+        """A model may know only some of the classes."""
+        classes = self.classes.tolist()
+        own = np.array(positions([str(label) for label in model.classes_], classes))
+        labels, index = np.unique(model.predict(X), return_inverse=True)
+        predicted = np.array(positions([str(label) for label in labels], classes))[index]
+        if not offers(model, Probabilities):
+            return Answers(predicted)
+        probabilities, sets = np.zeros((len(predicted), len(classes))), None
+        probabilities[:, own] = model.predict_proba(X)
+        if coverage and offers(model, Sets) and model.has_held_out:
+            sets = np.ones(probabilities.shape, bool)  # a class never met cannot be ruled out
+            sets[:, own] = model.predict_set(X, coverage)
+        return Answers(predicted, probabilities, sets)
+
+    def constant(self, value: float, rows: int) -> Answers:
+        probabilities = np.tile(np.arange(len(self.classes)) == value, (rows, 1)).astype(float)
+        return Answers(np.full(rows, value), probabilities, np.ones(probabilities.shape, bool))
+
+    def last_level(self, earlier: Truth, later: Truth) -> Array:
+        return np.full(len(later.y), np.bincount(earlier.y[-latest_of(len(earlier.y)) :]).argmax())
+
+    def scores(self, truth: Truth, answers: Answers, groups: Array, positive: int | None) -> Scores:
+        found = ClassScores.of(
+            truth.y, answers.predicted, answers.probabilities, groups, positive, self.is_ordered
+        )
+        if answers.level is None:
+            return found
+        return replace(found, last_class_rate=float((answers.level == truth.y).mean()))
+
+    def merit(self, truth: Truth, answers: Answers) -> Merit:
+        y, probabilities = truth.y, answers.probabilities
+        if probabilities is not None and len(self.classes) == 2 and np.ptp(y):
+            return ranking(y, probabilities)
+        right = answers.predicted == y
+        return Merit("accuracy", float(right.mean()), (right - right.mean()) / len(y))
+
+    def verdict(self, scores: Scores, truth: Truth, positive: int | None, where: str) -> Verdict:
+        assert isinstance(scores, ClassScores)
+        chance = 1 / len(np.unique(truth.y))
+        said = [
+            f"Accuracy on {where}: {scores.accuracy}. Always naming the majority class gives "
+            f"{scores.majority_rate:.1%}.",
+            f"Balanced accuracy, where each class counts the same: {scores.balanced_accuracy}. "
+            f"Guessing gives {chance:.1%}.",
+        ]
+        if positive is not None and scores.sensitivity:
+            said.append(self._on_finding(scores, scores.sensitivity, truth.y, positive))
+        ranks = scores.auc is not None and scores.auc.low > 0.5
+        has_skill = chance == 1 or scores.balanced_accuracy.low > chance or ranks
+        if (last := scores.last_class_rate) is not None:
+            said[0] += f" Naming the last known class gives {last:.1%}."
+            has_skill &= last <= scores.majority_rate or scores.accuracy.low > last
+        return Verdict(said, has_skill)
+
+    def _on_finding(self, scores: ClassScores, found: Score, y: Array, positive: int) -> str:
+        sought = int((y == positive).sum())
+        alarms = (
+            round((1 - scores.specificity.value) * (len(y) - sought)) if scores.specificity else 0
+        )
+        said = (
+            f"It finds {round(found.value * sought):,} of {counted_as(sought, 'row')} with "
+            f'"{self.classes[positive]}" (sensitivity {found.alone}), with '
+            f"{counted_as(alarms, 'false alarm')}."
+        )
+        if scores.auc:
+            said += f" AUC: {scores.auc}."
+        if found.value < 0.5 and scores.auc and scores.auc.low > 0.5:
+            said += " To find more, lower the threshold with --sensitivity or --costs."
+        return said
+
+    def outcome(self, truth: Truth) -> str:
+        counts = np.bincount(truth.y)
+        order = np.argsort(-counts, kind="stable")[: min(3, np.count_nonzero(counts))]
+        shares = ", ".join(f"{counts[c] / len(truth.y):.0%} {self.classes[c]}" for c in order)
+        return f"They turned out {shares}."
+
+    def answer_text(self, model: BaseEstimator, case: Coded) -> str:
+        answers = self.answers(model, case, None, None)
+        label, probabilities = answers.predicted[0], answers.probabilities
+        sure = "" if probabilities is None else f", at {probabilities[0, label]:.1%}"
+        return f"{self.classes[label]}{sure}"
+
+    def columns(self, answers: Answers) -> dict[str, Array]:
+        classes, found = self.classes, {"prediction": self.classes[answers.predicted]}
+        if (probabilities := answers.probabilities) is not None:
+            own = probabilities[np.arange(len(probabilities)), answers.predicted]
+            found["confidence"] = own.round(4)
+            names = (f"probability_{label}" for label in classes)
+            found |= dict(zip(names, probabilities.round(_DECIMALS).T))
+        if answers.sets is not None:
+            kinds, index = np.unique(answers.sets, axis=0, return_inverse=True)
+            found["set"] = np.array([" | ".join(classes[own]) for own in kinds])[index]
+        return found
+
+    def summary(self) -> dict[str, object]:
+        return super().summary() | {"classes": self.classes.tolist()}
+
+
+_ASSOCIATED = 20  # classes
+
+
+@dataclass(frozen=True)
+class OrderedClasses(Classes):
+    """Classes that keep their order in every table and figure, and whose far misses count more."""
+
+    is_ordered: ClassVar = True
+
+    @property
+    def description(self) -> str:
+        return f"{super().description} in the order {listed(self.classes.tolist(), 12)}"
+
+
+def _in_order(classes: list[str], order: list[str], all_must_occur: bool) -> list[str]:
+    found = positions(order, classes)
+    if all_must_occur and -1 in found:
+        raise InputError(
+            f'--order names "{order[found.index(-1)]}", but the classes are {listed(classes, 20)}.'
+        )
+    found = [index for index in found if index >= 0]
+    if sorted(found) != list(range(len(classes))):
+        raise InputError(f"--order must name each class once: {listed(classes, 20)}.")
+    return [classes[index] for index in found] if len(classes) > 2 else classes
+
+
+def positive_of(target: Target, y: Array, named: object) -> int | None:
+    """Of two classes, the one that is looked for."""
+    if named is None and len(target.classes) != 2:
+        return None
+    if not len(target.classes):
+        raise InputError(f'"{target.name}" is {target.description}, so it has no positive class.')
+    return positive_index(target.classes, np.bincount(y, minlength=2), named)  # type: ignore[arg-type]

@@ -1,0 +1,105 @@
+"""Numbers to be predicted that lie far from the others, and whether any column explains them."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import bdtrc, ndtr
+
+from ..columns.extremes import apart_values, ordinary_part
+from ..columns.remarks import of_rows
+from ..engine import Array
+from ..engine.chunks.lazy import Matrix
+from ..runtime.privacy import FEWEST_ROWS
+
+_BY_CHANCE = 0.01  # that a column seems to explain far targets, over all columns
+_RELATED = 0.3  # the correlation with the target from which a column's extreme row explains one
+_LEAST_WEIGHT = 1e-3  # of a far target that nothing explains, one range away from the others
+_CODE = re.compile(r"-1|-9|-?(9+[6-9]|9?8{2,}|7{2,})(\.9+)?|-999\.25")
+_MOST_COLUMNS = 2000
+
+
+def _chance(cells: Array, is_level: bool, is_odd: Array) -> float:
+    """That the odd rows gather as much as they do in some levels, or in a part of a scale."""
+    count, rows = int(is_odd.sum()), len(cells)
+    values, index, sizes = np.unique(cells, return_inverse=True, return_counts=True)
+    found = 1.0
+    if is_level or len(values) < rows / FEWEST_ROWS:
+        odd = np.bincount(index[is_odd], minlength=len(values))
+        found = bdtrc(odd - 1, count, sizes / rows).min() * len(values)
+    if not is_level:
+        ranks = ((sizes.cumsum() - sizes / 2) / rows)[index]
+        shift = abs(ranks[is_odd].mean() - 0.5) * np.sqrt(count) / (ranks.std() + 1e-12)
+        found = min(
+            found, 2 * ndtr(-shift), count * (np.ptp(ranks[is_odd]) + 1 / rows) ** (count - 1)
+        )
+    return float(found)
+
+
+def _is_explained(X: Array, levels: Array, y: Array, is_odd: Array) -> bool:
+    columns = range(min(len(levels), _MOST_COLUMNS))
+    if min(_chance(X[:, j], levels[j] > 0, is_odd) for j in columns) * len(columns) < _BY_CHANCE:
+        return True
+    side = np.sign(np.median(y[is_odd]) - np.median(y))
+    for j in (j for j in columns if not levels[j]):
+        usual = ~is_odd & ~np.isnan(X[:, j])
+        if usual.sum() > 2 and np.ptp(X[usual, j]) and np.ptp(y[usual]):
+            slope = np.corrcoef(X[usual, j], y[usual])[0, 1]
+            along = side * np.sign(slope) * X[:, j]
+            if abs(slope) > _RELATED and (along[is_odd] > along[usual].max()).all():
+                return True
+    return False
+
+
+@dataclass(frozen=True)
+class FarTargets:
+    """Far targets that no column explains, and such `codes` among them as −999 that repeat."""
+
+    rows: Array
+    codes: list[float]
+    low: float  # the range of the ordinary targets
+    high: float
+
+    @classmethod
+    def among(cls, y: Array, X: Matrix, levels: Array) -> "FarTargets":
+        """`X` are the coded rows. Only some of them are read, and only if a target is odd."""
+        ordered = np.sort(y)
+        codes = [v for v in apart_values(ordered).tolist() if _CODE.fullmatch(f"{v:.10g}")]
+        low, high = ordinary_part(ordered, np.array(codes))[[0, -1]].tolist()
+        is_coded, unexplained = np.isin(y, codes), np.zeros(len(y), bool)
+        for is_odd in (
+            *(y == code for code in codes),
+            (y < low) & ~is_coded,
+            (y > high) & ~is_coded,
+        ):
+            if is_odd.any():
+                some = np.union1d(
+                    np.flatnonzero(is_odd)[:_LOOKED_AT],
+                    np.arange(0, len(y), len(y) // _LOOKED_AT + 1),
+                )
+                if not _is_explained(np.asarray(X[some]), levels, y[some], is_odd[some]):
+                    unexplained |= is_odd
+        codes = [code for code in codes if unexplained[y == code].all()]
+        unexplained &= ~is_coded  # a value that repeats may be real, and then has its full weight
+        return cls(np.flatnonzero(unexplained), codes, low, high)
+
+    def weights(self, y: Array) -> Array:
+        """A factor for each row, under which these far targets bend no model."""
+        ranges = np.abs(y[self.rows] - y[self.rows].clip(self.low, self.high)) / (
+            self.high - self.low
+        )
+        factors = np.ones(len(y))
+        factors[self.rows] = _LEAST_WEIGHT / np.maximum(ranges, 1) ** 2
+        return factors
+
+    def remarks(self, name: str, y: Array, place: Callable[[int], str]) -> list[str]:
+        notes = (
+            f'{y[row]:.10g} in "{name}" on {place(row)} lies far from the others, {self.low:.6g} to '
+            f"{self.high:.6g}, and no column explains it. It is scored, but weighs little in training."
+            for row in self.rows.tolist()
+        )
+        return of_rows(notes, "So do {} more values.")
+
+
+_LOOKED_AT = 10_000  # rows

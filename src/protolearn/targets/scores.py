@@ -1,0 +1,163 @@
+"""Scores with 95% intervals, in which only rows of different groups count as independent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from ..engine import Array
+from ..runtime.wording import short
+
+_Z = 1.96
+
+_WIDE = 0.1  # an interval from which a share is given in whole percent
+
+
+def half_width(influence: Array, groups: Array) -> float:
+    """Of the interval of a statistic to which each row adds its `influence`, about 0."""
+    sums = np.bincount(np.unique(groups, return_inverse=True)[1], influence)
+    count = max(len(sums), 2)
+    return float(stdtrit(count - 1, 0.975) * np.linalg.norm(sums) * (count / (count - 1)) ** 0.5)
+
+
+@dataclass(frozen=True)
+class Score:
+    """A value, and its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+    style: str = "share"  # or "index", for three decimals; or "amount"
+
+    @classmethod
+    def of_share(cls, right: Array, weight: Array, groups: Array) -> "Score":
+        """Wilson's interval, for as many independent rows as the weights and groups amount to."""
+        p, weight = min(float(weight @ right / weight.sum()), 1.0), weight / weight.sum()
+        variance = (np.bincount(groups, weight * (right - p)) ** 2).sum()
+        whole_groups = 1 / (np.bincount(groups, weight) ** 2).sum()
+        n = min(p * (1 - p) / variance if variance > 1e-20 else whole_groups, 1 / (weight**2).sum())
+        half = _Z * np.sqrt(p * (1 - p) / n + (_Z / n) ** 2 / 4)
+        low, high = (p + _Z**2 / (2 * n) + np.array([-half, half])) / (1 + _Z**2 / n)
+        return cls(p, max(float(low), 0), min(float(high), 1))
+
+    @classmethod
+    def of_loss(cls, losses: Array, groups: Array, style: str = "index") -> "Score":
+        """A mean of values that are never negative; its interval is even on a log scale."""
+        mean = float(losses.mean())
+        factor = float(np.exp(half_width((losses - mean) / (losses.sum() or 1), groups)))
+        return cls(mean, mean / factor, mean * factor, style)
+
+    @classmethod
+    def of_skill(cls, losses: Array, by_chance: Array, groups: Array) -> "Score":
+        """1 − the ratio of two mean losses, as R² is."""
+        ratio = float(losses.sum() / by_chance.sum()) if by_chance.any() else float(losses.any())
+        influence = losses / (losses.sum() or 1) - by_chance / (by_chance.sum() or 1)
+        factor = float(np.exp(half_width(influence, groups)))
+        return cls(1 - ratio, 1 - ratio * factor, 1 - ratio / factor, "index")
+
+    def _text(self, value: float) -> str:
+        """With no more digits than the interval's width supports."""
+        width = self.high - self.low
+        if self.style == "share":
+            return f"{value:.{int(width < _WIDE)}%}"
+        if self.style == "index":
+            return f"{value:.{2 + (width < _WIDE / 2)}f}"
+        is_known = 0 < width < np.inf
+        return short(round(value, 1 - int(np.floor(np.log10(width)))) if is_known else value)
+
+    def summary(self) -> dict[str, float]:
+        return {"value": self.value, "low": self.low, "high": self.high}
+
+    @property
+    def alone(self) -> str:
+        return self._text(self.value)
+
+    @property
+    def interval(self) -> str:
+        return f"{self._text(self.low)} to {self._text(self.high)}"
+
+    def __str__(self) -> str:
+        return f"{self.alone} (95% interval {self.interval})"
+
+
+def share_among(right: Array, among: Array, groups: Array) -> Score | None:
+    return Score.of_share(right, among.astype(float), groups) if among.any() else None
+
+
+class Merit(NamedTuple):
+    """The one score, higher being better, by which two models of a target are compared."""
+
+    name: str
+    value: float
+    influence: Array  # what each row adds to the value's error
+
+    @classmethod
+    def of_skill(cls, name: str, losses: Array, by_chance: Array) -> "Merit":
+        total = by_chance.sum() or 1
+        ratio = losses.sum() / total
+        return cls(name, float(1 - ratio), (ratio * by_chance - losses) / total)
+
+    @classmethod
+    def averaged(cls, merits: Sequence["Merit"]) -> "Merit":
+        """Over repeated validations of the same rows, which are no new evidence."""
+        _, values, influences = zip(*merits)
+        return cls(merits[0].name, float(np.mean(values)), np.mean(influences, axis=0))
+
+    def score(self, groups: Array) -> Score:
+        half = half_width(self.influence, groups)
+        return Score(self.value, self.value - half, self.value + half, "index")
+
+    def less(self, other: "Merit") -> "Merit":
+        """The paired difference, on the same rows."""
+        return Merit(self.name, self.value - other.value, self.influence - other.influence)
+
+
+@dataclass(frozen=True)
+class Scores:
+    """All scores of one kind of target."""
+
+    # For each score that is shown: its name, and what it means. {} is the positive class.
+    meanings: ClassVar[dict[str, tuple[str, str]]]
+    main_field: ClassVar[str]
+
+    @property
+    def main(self) -> Score:
+        return getattr(self, self.main_field)
+
+    @property
+    def named(self) -> dict[str, Score]:
+        return {key: score for key in self.meanings if (score := getattr(self, key))}
+
+    def briefly(self) -> str:
+        raise NotImplementedError
+
+    def summary(self) -> dict[str, object]:
+        """Plain numbers for JSON; each score with its `_interval`."""
+        found: dict[str, object] = {}
+        for name, score in vars(self).items():
+            found[name] = score.value if isinstance(score, Score) else score
+            if isinstance(score, Score):
+                found[f"{name}_interval"] = [score.low, score.high]
+        return found
+
+
+def pooled(parts: Sequence[Scores], sizes: Sequence[int] | None = None) -> Scores:
+    """The mean of repeated scores of the same rows. Or, with their `sizes`, that of the scores of
+    separate rows, whose errors are then independent."""
+    found: dict[str, Score | float] = {}
+    for name in vars(parts[0]):
+        given = [j for j, part in enumerate(parts) if getattr(part, name) is not None]
+        if not given:
+            continue
+        weight = np.ones(len(given)) if sizes is None else np.array(sizes, float)[given]
+        weight, own = weight / weight.sum(), [getattr(parts[j], name) for j in given]
+        if not isinstance(own[0], Score):
+            found[name] = float(weight @ own)
+            continue
+        value = float(weight @ [score.value for score in own])
+        sides = weight[:, None] * [(s.value - s.low, s.high - s.value) for s in own]
+        below, above = np.linalg.norm(sides, 1 if sizes is None else 2, axis=0).tolist()
+        found[name] = Score(value, value - below, value + above, own[0].style)
+    return replace(parts[0], **found) if len(parts) > 1 else parts[0]
