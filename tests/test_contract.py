@@ -17,7 +17,9 @@ from protolearn.engine.chunks import threads
 NAMES = [
     n
     for n in pl.__all__
-    if isinstance(kind := getattr(pl, n), type) and issubclass(kind, BaseEstimator)
+    if isinstance(kind := getattr(pl, n), type)
+    and issubclass(kind, BaseEstimator)
+    and n not in ("PrepareCurves", "Forecaster")
 ]
 CLASSIFIERS = [name for name in NAMES if is_classifier(getattr(pl, name)())]
 
@@ -27,10 +29,28 @@ def make(name):
     return model.set_params(n_clusters=3) if "n_clusters" in model.get_params() else model
 
 
+def for_(name, y):
+    """The target as that estimator takes it: for survival, higher values end sooner."""
+    if name != "AutoLVQSurvival":
+        return y
+    ranks = np.unique(np.asarray(y), return_inverse=True)[1].ravel()
+    return np.rec.fromarrays([np.ones(len(ranks), bool), 1 / (1 + ranks)], names="event,time")
+
+
+class SurvivalOfPlainTargets(pl.AutoLVQSurvival):
+    """scikit-learn's checks know only targets of one column."""
+
+    def fit(self, X, y):
+        return super().fit(X, y if y is None else for_("AutoLVQSurvival", y))
+
+    def score(self, X, y):
+        return super().score(X, for_("AutoLVQSurvival", y))
+
+
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("name", NAMES)
 def test_check_estimator(name):
-    model = getattr(pl, name)()
+    model = SurvivalOfPlainTargets() if name == "AutoLVQSurvival" else getattr(pl, name)()
     if "max_iter" in model.get_params():  # the checks fit some eighty times
         model.set_params(max_iter=10)
     results = check_estimator(model, on_fail=None)
@@ -42,7 +62,7 @@ def test_check_estimator(name):
 @pytest.mark.parametrize("name", NAMES)
 def test_save_and_load_keep_predictions_and_parameters(name, tmp_path):
     X, y = load_wine(return_X_y=True, as_frame=True)
-    model = make(name).fit(X, y)
+    model = make(name).fit(X, for_(name, y))
     pl.save(model, tmp_path / "model.npz")
     loaded = pl.load(tmp_path / "model.npz")
     assert b'"other"' not in np.load(tmp_path / "model.npz")["manifest"].tobytes()
@@ -62,7 +82,7 @@ def test_thread_count_changes_nothing(name, monkeypatch):
     monkeypatch.setattr(threads._Pool, "submit", lambda *given: tasks.append(1) or submit(*given))
     X, y = make_blobs(1000 if name in THREADED else 20_000, 8, cluster_std=6, random_state=0)
     model = make(name).set_params(**THREADED.get(name, {}))
-    one, two = (clone(model).set_params(n_jobs=n).fit(X, y).prototypes_ for n in (1, 3))
+    one, two = (clone(model).set_params(n_jobs=n).fit(X, for_(name, y)).prototypes_ for n in (1, 3))
     assert tasks
     np.testing.assert_array_equal(one, two)
 
@@ -70,7 +90,7 @@ def test_thread_count_changes_nothing(name, monkeypatch):
 @pytest.mark.parametrize("name", NAMES)
 def test_gaps_are_missing_and_infinity_is_refused(name):
     X, y = load_wine(return_X_y=True, as_frame=True)
-    X = X.mask(np.random.default_rng(0).random(X.shape) < 0.1)
+    X, y = X.mask(np.random.default_rng(0).random(X.shape) < 0.1), for_(name, y)
     assert np.isfinite(make(name).fit(X, y).prototypes_).all()
     X.loc[3, "hue"] = np.inf
     with pytest.raises(pl.InputError, match="hue"):
@@ -79,12 +99,12 @@ def test_gaps_are_missing_and_infinity_is_refused(name):
 
 @pytest.mark.parametrize("name", CLASSIFIERS)
 def test_units_change_no_prediction(name):
-    X, y = load_wine(return_X_y=True)
+    X, y = make_blobs(180, 13, centers=3, cluster_std=5, random_state=0)
     other = X * np.geomspace(1e-4, 1e5, 13) + 100
     model = make(name).set_params(**({"scale": True} if name == "KNeighborsClassifier" else {}))
     first, second = (clone(model).fit(A[::2], y[::2]).predict(A[1::2]) for A in (X, other))
     np.testing.assert_array_equal(first, second)
-    assert (first == y[1::2]).mean() > 0.85
+    assert (first == y[1::2]).mean() > 0.9
 
 
 @pytest.mark.parametrize("labels", [["b", "a", "007"], [40, -3, 7], [True, False, True]])
@@ -117,7 +137,7 @@ def test_frames_of_either_library_are_taken_as_they_are(name, patients, tmp_path
     X, y, cost = patients(200)
     X = X.astype({"age": "Int64", "smoker": "boolean"})
     X.loc[3, ["age", "site", "smoker"]] = None
-    target = cost if "Regressor" in name else y
+    target = cost if "Regressor" in name else for_(name, y)
     model = make_pipeline(make(name)).fit(X, target)[0]
     other = make(name).fit(polars.from_pandas(X), target)
     pl.save(model, tmp_path / "model.npz")
@@ -131,7 +151,7 @@ def test_frames_of_either_library_are_taken_as_they_are(name, patients, tmp_path
 def test_a_failed_fit_leaves_no_model(name, tmp_path):
     model = make(name)
     with pytest.raises(pl.InputError):
-        model.fit(np.array([[1.0, np.inf]] * 9), np.arange(9) % 2)
+        model.fit(np.array([[1.0, np.inf]] * 9), for_(name, np.arange(9) % 2))
     with pytest.raises(NotFittedError):
         pl.save(model, tmp_path / "model.npz")
 

@@ -25,6 +25,7 @@ from .cluster.kmeans import KMeans as KMeans
 from .cluster.mixture import Mixture as Mixture
 from .columns.reading import read_table as read_table
 from .engine.chunks.journal import checkpoints as checkpoints
+from .fitting.curves import PrepareCurves as PrepareCurves
 from .lvq.glvq import (
     GLVQ as GLVQ,
     GMLVQ as GMLVQ,

@@ -54,14 +54,16 @@ def test_wild_cells_change_next_to_nothing(fitted, patients):
 
 
 @pytest.mark.parametrize("channels", [40, 300])
-def test_a_wild_cell_or_a_gap_in_a_spectrum_costs_its_row_nothing(spectra, channels, tmp_path):
+def test_a_gap_in_a_spectrum_costs_nothing_and_a_wild_cell_is_noticed(spectra, channels, tmp_path):
     X, fat = spectra(200, channels)
     X.iloc[0, 9] = 1e4
     pl.save(pl.AutoLVQRegressor().fit(X[:150], fat[:150]), tmp_path / "model.npz")
     model, spoiled = pl.load(tmp_path / "model.npz"), X[150:].to_numpy(copy=True)
     spoiled[np.arange(50), np.arange(50) * channels // 50] = np.tile([np.nan, 1e4], 25)
-    predicted = model.predict(pd.DataFrame(spoiled, columns=X.columns))
-    np.testing.assert_allclose(predicted, model.predict(X[150:]), atol=0.02 * fat.std())
+    spoiled = pd.DataFrame(spoiled, columns=X.columns)
+    predicted, clean = model.predict(spoiled), model.predict(X[150:])
+    np.testing.assert_allclose(predicted[::2], clean[::2], atol=0.02 * fat.std())
+    assert model.is_far(spoiled)[1::2].all() and np.std(clean - fat[150:]) < 0.1 * fat.std()
 
 
 def test_a_gap_can_tell():

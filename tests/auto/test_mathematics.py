@@ -21,7 +21,7 @@ from protolearn.targets.tempering import log_losses
 RNG = np.random.default_rng(0)
 X = np.column_stack([RNG.normal(size=300), RNG.lognormal(size=300), RNG.integers(3, size=300)])
 X[::9, 0] = np.nan
-GRID = Binning.of(X, np.array([0, 0, 3]), np.zeros(3, bool))
+GRID = Binning.of(X, np.array([0, 0, 3]))
 
 
 @pytest.mark.parametrize("n_classes", [0, 2, 3])
@@ -29,7 +29,7 @@ def test_the_kernel_has_the_predictors_loss_and_its_gradient(n_classes):
     rng = np.random.default_rng(1)
     y = rng.integers(n_classes, size=300) if n_classes else rng.normal(size=300)
     rows = Rows.of(X, y, rng.uniform(0.5, 2, 300))
-    training = Training(Problem(GRID, n_classes, np.zeros(3, int)), rows, 2, rng)
+    training = Training(Problem(GRID, n_classes, np.zeros(3, int), np.arange(3)), rows, 2, rng)
     start = rng.normal(0, 0.2, len(training.x)).astype(np.float32)
 
     def loss(x):
@@ -53,11 +53,11 @@ def test_the_kernel_has_the_predictors_loss_and_its_gradient(n_classes):
 def test_straight_scales_are_discriminant_analysis_and_least_squares():
     A, y = RNG.normal(size=(600, 4)), np.arange(600) % 3
     A[:, 0] += y
-    grid = Binning.of(A, np.zeros(4, int), np.zeros(4, bool))
+    grid = Binning.of(A, np.zeros(4, int))
 
     def outputs(n_classes, target):
         (predictor,) = straight_predictors(
-            Problem(grid, n_classes, np.zeros(4)), Rows.of(A, target), [1e-9]
+            Problem(grid, n_classes, np.zeros(4), np.arange(4)), Rows.of(A, target), [1e-9]
         )
         return predictor.outputs(predictor.scales.design(A))
 

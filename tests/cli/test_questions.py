@@ -95,7 +95,7 @@ def test_few_columns_and_a_direction(run, clinic):
     ).json
     assert (
         found["features"] == ["age", "crp"]
-        and found["columns_chosen"]["crp"] == 5
+        and found["columns_chosen"]["crp"] == 5 * found["repeats"]
         and found["threshold"] == 0.25
     )
     clinic[["crp", "age"]].to_csv("two.csv", index=False)
@@ -154,7 +154,7 @@ def test_a_table_unlike_the_training_table(run, clinic, patients):
     new.to_csv("new.csv", index=False)
     result = run("predict", "out", "new.csv", "--unsure=0.5")
     assert result.rows["prediction"][7] == "unsure" and "crp is 700" in result.rows["note"][7]
-    assert (result.rows["note"] != "").sum() == 1 and '-999 in column "age"' in result.err
+    assert (result.rows["note"] != "").sum() == 2 and "age is -999" in result.rows["note"][8]
     assert (
         "not seen" not in result.err
         and "shoe" in run("evaluate", "out", "new.csv", "--json").json["shifted"]

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import protolearn as pl
+from protolearn.columns.kinds import feature_of
 from protolearn.columns.roles import choose_target
 
 RNG = np.random.default_rng(0)
@@ -68,7 +69,7 @@ def test_the_user_settles_the_rest(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "values, cell, is_gap",
+    "values, cell, is_apart",
     [
         (LEVEL, -999, True),
         (LEVEL, 9999, True),
@@ -81,9 +82,11 @@ def test_the_user_settles_the_rest(tmp_path):
         (RNG.lognormal(5, 1.5, 80).round(), 999, False),
     ],
 )
-def test_a_code_is_a_gap_only_far_from_the_values(tmp_path, values, cell, is_gap):
-    found = first_column(read(tmp_path, x=np.r_[[cell] * 9, values[9:]], label=LABELS))
-    np.testing.assert_array_equal(found, np.r_[[np.nan if is_gap else cell] * 9, values[9:]])
+def test_a_code_stands_apart_only_far_from_the_values(tmp_path, values, cell, is_apart):
+    table = read(tmp_path, x=np.r_[[cell] * 9, values[9:]], label=LABELS)
+    feature = feature_of(table, table["x"])
+    assert feature.apart == ((cell,) if is_apart else ())
+    np.testing.assert_array_equal(feature.read(table, table["x"]).cells[:9], cell)
 
 
 @pytest.mark.parametrize(

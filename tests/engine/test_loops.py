@@ -55,13 +55,13 @@ def test_the_search_in_16_bits_is_exact(d, k, dtype, offset, unit, are_close):
 
 def test_few_and_many_cells_get_the_same_places():
     knots = np.array([[0, 1, 3, np.inf], [-2, 5, np.inf, np.inf]])
-    segments, fences = np.array([2, 1]), np.array([[-4.0, 9.0], [-4.0, 9.0]])
+    segments = np.array([2, 1])
     X = np.tile([[-5.0], [-1], [0], [0.5], [1], [2], [3], [5], [8], [10], [np.nan]], 2)
     few, many = np.empty((2, *X.shape), np.float32)
-    places.find_places(X, np.arange(2), knots, segments, fences, few)
-    places._find_places(X, np.arange(2), knots, segments, fences, many)
+    places.find_places(X, np.arange(2), knots, segments, few)
+    places._find_places(X, np.arange(2), knots, segments, many)
     np.testing.assert_array_equal(few, many)
-    assert few[:, 0].tolist() == [4, 0, 0, 0.5, 1, 1.5, 2, 2, 2, 4, 4]
+    assert few[:, 0].tolist() == [0, 0, 0, 0.5, 1, 1.5, 2, 2, 2, 2, 4]
 
 
 def test_tight_clusters_in_float32_keep_their_error():

@@ -113,24 +113,25 @@ def test_the_page_answers_as_python_does(run, browser, patients, kind):
             [own["probabilities"] for own in found], model.predict_proba(rows), rtol=1e-7
         )
 
+    page.locator("#case-row").select_option(label=study.data.row_name(0))
     page.get_by_label("crp", exact=True).fill("9.5")
     expected = model.predict(X[:1].assign(crp=9.5))[0]
     shown = page.locator(".verdict").inner_text().removeprefix("target: ")
     assert (
         shown == expected
         if "classes" in kind
-        else float(shown.replace(",", "")) == pytest.approx(expected, rel=1e-5)
+        else float(shown.replace(",", "")) == float(f"{expected:.3g}")
     )
 
 
 def test_the_page_fills_a_gap_in_a_spectrum_as_python_does(run, browser, spectra):
     X, fat = spectra(120, 20)
     model, page = written(X.assign(target=fat)).model, opened(browser)
-    for name in ("nm 3", "nm 11"):
-        page.get_by_label(name, exact=True).fill("")
+    cells = X.iloc[0].astype(str).mask(X.columns.isin(["nm 3", "nm 11"]), "NaN")
+    page.locator("textarea").fill(" ".join(cells))
     shown = float(page.locator(".verdict").inner_text().removeprefix("target: "))
     expected = model.predict(X[:1].assign(**{"nm 3": np.nan, "nm 11": np.nan}))[0]
-    assert shown == pytest.approx(expected, rel=1e-5) and shown == pytest.approx(fat[0], abs=0.05)
+    assert shown == float(f"{expected:.3g}") and shown == pytest.approx(fat[0], abs=0.05)
 
 
 def test_the_slider_by_keyboard_and_saving(run, browser, clinic):
@@ -183,4 +184,4 @@ def test_a_prototype_of_next_to_no_rows_gets_no_card():
     frame = frame.add_prefix("x").assign(label=np.repeat(list("aabb"), sizes))
     study = fit_study(frame, model="ClusterClassifier", settings={"prototypes_per_class": 2})
     page = report.html_of(study)
-    assert "It serves 200 rows" in page and page.count("It serves") == 3
+    assert "It stands for 200 rows" in page and page.count("It stands for") == 3

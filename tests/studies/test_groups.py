@@ -89,7 +89,7 @@ def test_stability_is_the_jaccard_index():
     rows = 20.0 * sides[:, None] + np.random.default_rng(0).normal(size=(2000, 1))
     groups = np.where(sides, 2, np.arange(2000) % 4 // 2)  # one true group is cut in halves
     found = Stability.of(pl.KMeans(2), rows, groups, 3, seed=0)
-    np.testing.assert_allclose(found.stability, [0.5, 0.5, 1], atol=0.02)
+    np.testing.assert_allclose(found.overlaps, [0.5, 0.5, 1], atol=0.02)
 
 
 def test_on_even_scales_two_levels_differ_as_two_rows_do_in_a_number():

@@ -24,6 +24,8 @@ _BACKGROUND = 48, 192  # rows: for a large model, and for one with fewer terms t
 _SMALL = 1500
 _EXCHANGES = 2000  # of each column, for its relevance; a small table's rows are used several times
 _FEWEST_EXCHANGES = 300
+
+_GOLDEN = (5**0.5 - 1) / 2  # its multiples are spread over the unit interval most evenly
 _BUDGET = 2**23  # terms, that the exchanges of all columns may have
 _IN_CACHE = 2**17  # sums that are worked on at a time
 _MOST_ORDERED = 128  # columns; beyond these, an additive model's link stretches all shares alike
@@ -45,10 +47,14 @@ def exchange_effects(
     """For each of the `groups` of inputs, ascending: the variance that it causes in the number, or
     in the log odds of the likeliest class. With `as_loss`, for classes it is the log loss that the
     model expects if its cells were dealt to the wrong rows."""
-    size, rng = max(len(groups), 1) * sum(predictor.sizes), np.random.default_rng(0)
+    size = max(len(groups), 1) * sum(predictor.sizes)
     count = int(np.clip(_BUDGET // size, _FEWEST_EXCHANGES, _EXCHANGES))
     rows = np.searchsorted(weight.cumsum(), (np.arange(count) + 0.5) * weight.sum() / count)
-    pairs, total = np.array([rows, rng.permutation(rows)]), np.zeros(len(np.unique(groups)))
+    # Rows in the order of their answers meet partners from all over that order, evenly.
+    outputs = predictor.outputs(design)[rows]
+    rows = rows[np.lexsort([outputs.max(axis=1), outputs.argmax(axis=1)])]
+    partners = rows[np.argsort(np.arange(count) * _GOLDEN % 1).argsort()]
+    pairs, total = np.array([rows, partners]), np.zeros(len(np.unique(groups)))
     for own, other in np.array_split(pairs, count * size // _BUDGET + 1, axis=1):
         these = design.take(own)
         changes = _grouped(predictor.terms(design.take(other)) - predictor.terms(these), groups)
@@ -177,8 +183,8 @@ class Shapley:
         orders, rows = orders_of(len(own), sums.shape[1]), own.shape[2]
         paths = np.arange(len(orders))
         starts = paths % sums.shape[1]
-        own, theirs = (np.ascontiguousarray(a.swapaxes(0, 1), np.float32) for a in (own, theirs))
-        running = np.repeat(sums[:, starts, None], rows, axis=2).astype(np.float32)
+        own, theirs = (np.ascontiguousarray(a.swapaxes(0, 1)) for a in (own, theirs))
+        running = np.repeat(sums[:, starts, None], rows, axis=2)
         shares, before = np.empty((own.shape[1], len(paths), rows)), self._answers(running, answer)
         for columns in orders.T:
             running += own.take(columns, axis=1)

@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ..columns.coded import Coded, Columns
-from ..columns.curves import Spectrum, curves_in
+from ..columns.curves import Channels, curves_in
 from ..columns.frames import Frame, frame_of
 from ..columns.number import Number
 from ..columns.steps import Difference, Filter
@@ -137,7 +137,7 @@ class DefaultModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
     library_: str | None
     predictor_: Predictor
     inputs_ = Inputs()
-    curves_: Sequence[Spectrum] = ()
+    curves_: Sequence[Channels] = ()
     pattern_: Pattern | None = None
 
     def __sklearn_tags__(self) -> Tags:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..columns.curves import Spectrum
+from ..columns.curves import Channels
 from ..columns.steps import Derived
 from ..engine import Array
 from ..engine.chunks.rows import Rows
@@ -51,7 +51,7 @@ _BENT = 4
 
 
 def preparations(
-    rows: Rows, curves: Sequence[Spectrum], directions: Array, links: Sequence[Link]
+    rows: Rows, curves: Sequence[Channels], directions: Array, links: Sequence[Link]
 ) -> list[tuple[int, Derived]]:
     """For each curve, the preparation under which a ridge regression predicts
     held-out rows best; none, if the curve as measured does about as well."""

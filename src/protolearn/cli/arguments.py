@@ -90,6 +90,13 @@ def _study(command: argparse.ArgumentParser, basics: Add | None = None) -> Add:
         metavar="NAME=VALUE",
         help="a parameter of the estimator",
     )
+    add(
+        "--prepare",
+        type=values.labels,
+        default=(),
+        metavar="A,B",
+        help="steps on curves: log, snv, baseline, smooth, derivative, derivative2",
+    )
     add("--seed", type=values.seed, default=0, help="(default: 0)")
     _reading(command)
     large = command.add_argument_group("large tables").add_argument
@@ -145,6 +152,7 @@ def _fit(command: argparse.ArgumentParser) -> None:
     _times(add)
     add("--order", type=values.labels, metavar="A,B,C", help="the classes, from lowest to highest")
     add("--sequence", metavar="COL", help="learn from this column of strings")
+    add("--matrix", metavar="FILE", help="learn from these dissimilarities between the rows")
     add = command.add_argument_group("the model").add_argument
     add(
         "--model",
@@ -221,7 +229,7 @@ def _evaluate(command: argparse.ArgumentParser) -> None:
 
 
 def _unlabelled(add: Add) -> None:
-    add("--distance", metavar="NAME", help="euclidean (default), manhattan, cosine, correlation, …")
+    add("--distance", metavar="NAME", help="euclidean (default), manhattan, cosine, precomputed, …")
     add(
         "--scale",
         choices=["even", "standard", "none"],
@@ -229,6 +237,8 @@ def _unlabelled(add: Add) -> None:
         help="even (default) standardises, skewed amounts on a log scale",
     )
     _columns(add, "--label", "classes or a number to summarise for each group; never trained on")
+    add("--group", metavar="COL", help="each row's sample, such as a donor (default: worked out)")
+    add("--no-group", dest="group", nargs=0, const=False, help="rows are independent")
 
 
 def _cluster(command: argparse.ArgumentParser) -> None:

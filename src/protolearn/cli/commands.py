@@ -106,7 +106,7 @@ def _run(
         print(printable("\n".join(["", *page.lines])))
         for name, scores in getattr(study, "comparison", {}).items():
             print(f"  {name:<24}{scores.main}")
-    written = [name for name in report.files_of(kind, asides) if (out / name).exists()]
+    written = [name for name in report.files_of(kind, study.texts()) if (out / name).exists()]
     say(f"Wrote {', '.join(written)} to {out}")
 
 
@@ -115,12 +115,19 @@ def fit(arguments: Namespace, words: list[str]) -> None:
         arguments,
         "target task order model monotone max_columns positive sensitivity costs coverage folds "
         "group time by test force compare time_limit seed exposure duration at site repeats "
-        "permutations beyond",
+        "permutations beyond matrix",
     )
     _settings(arguments, **_given(arguments, "monotone max_columns positive"))
     study_of = partial(studies.fit_study, settings=arguments.set, **given)
     tests = [arguments.test] if arguments.test else []
-    _run(arguments, words, studies.FitStudy, study_of, ("test-rows.csv",) * len(tests), tests)
+    _run(
+        arguments,
+        words,
+        studies.FitStudy,
+        study_of,
+        ("test-rows.csv",) * len(tests),
+        [*tests, *filter(None, [arguments.matrix])],
+    )
 
 
 def evaluate(arguments: Namespace, words: list[str]) -> None:
@@ -134,7 +141,7 @@ def evaluate(arguments: Namespace, words: list[str]) -> None:
 
 
 def cluster(arguments: Namespace, words: list[str]) -> None:
-    given = _given(arguments, "k method scale label keep_order seed")
+    given = _given(arguments, "k method scale label keep_order seed group")
     settings = _settings(arguments, distance=arguments.distance, n_clusters=arguments.k)
     study_of = partial(studies.cluster_study, settings=settings, **given)
     is_tree = arguments.method.lower() in ("agglomerative", "divisive")
@@ -142,7 +149,7 @@ def cluster(arguments: Namespace, words: list[str]) -> None:
 
 
 def map(arguments: Namespace, words: list[str]) -> None:
-    given = _given(arguments, "method scale label regions seed")
+    given = _given(arguments, "method scale label regions seed group")
     settings = _settings(arguments, distance=arguments.distance, shape=arguments.shape)
     _run(arguments, words, studies.MapStudy, partial(studies.map_study, settings=settings, **given))
 
@@ -203,3 +210,5 @@ def inspect(arguments: Namespace, words: list[str]) -> None:
                 f"{c['name']:<{max(width, 8)}}{c['kind']:<12}{c['missing']:>7,}  {c['values']}"
             ).replace("\n", " ")
         )
+        if "description" in c:
+            print(printable(f"  {c['description']}").replace("\n", " "))

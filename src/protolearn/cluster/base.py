@@ -15,9 +15,13 @@ from ..fitting.checks import Seed, check_choice, check_count
 from ..fitting.unsupervised import Quantizer
 from ..runtime.errors import InputError
 
+MOST_CLUSTERS = 100_000
+
 
 def check_cluster_count(n_clusters: int, n_rows: int) -> None:
     check_count("n_clusters", n_clusters)
+    if n_clusters > MOST_CLUSTERS:
+        raise InputError(f"{n_clusters:,} clusters are past the limit of {MOST_CLUSTERS:,}.")
     if n_clusters > n_rows:
         raise InputError(
             f"n_samples={n_rows}: there are fewer rows than the {n_clusters} clusters."

@@ -13,7 +13,7 @@ from ..runtime.privacy import FEWEST_ROWS
 from .aspects import Aspect, of_choices
 from .column import Column
 from .distribution import Distribution
-from .feature import Evidence, Feature, Read
+from .feature import Evidence, Feature, Read, unnamed
 from .steps import NO_TOKEN, BagSum, Cut, Derived, bag_matrix
 from .table import Table
 from .tokens import slots_of, token_scores
@@ -174,3 +174,7 @@ class Bag(Feature):
         shares = bag_matrix(X[:, slots], len(self.vocabulary), False).sum(axis=0) / len(X)
         if shares.any():
             yield of_choices(self.verb or "has", shares, put, lambda k: self._word(int(k)))
+
+    def without_rare(self, cells: Array, fewest: int) -> tuple[Feature, Array]:
+        rare = np.flatnonzero(self._matrix(cells).sum(axis=0) < fewest)
+        return replace(self, vocabulary=unnamed(self.vocabulary, rare)), rare

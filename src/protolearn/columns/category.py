@@ -1,7 +1,7 @@
 """A column of categories."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar
 
@@ -12,7 +12,7 @@ from ..engine import Array
 from .aspects import Aspect, of_choices, put_cell
 from .column import Column
 from .distribution import Distribution
-from .feature import Evidence, Feature, Read
+from .feature import Evidence, Feature, Read, unnamed
 from .splitting import words_of
 from .steps import NO_TOKEN, BagSum, Cut, Derived, bag_matrix
 from .table import Table
@@ -135,6 +135,10 @@ class Category(Feature):
 
     def form_field(self) -> dict[str, object]:
         return {"type": "level", "levels": self.categories}
+
+    def without_rare(self, cells: Array, fewest: int) -> tuple[Feature, Array]:
+        rare = np.flatnonzero(self._counts(cells)[:-1] < fewest)
+        return replace(self, categories=unnamed(self.categories, rare)), rare
 
     def trouble(self, column: Column, cells: Array, is_leading: bool) -> str | None:
         """Only in a leading column, as another clinic brings its own sites and doctors."""

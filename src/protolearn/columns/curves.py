@@ -1,17 +1,25 @@
 """Runs of columns that form a curve, such as a spectrum or a series."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
+import polars as pl
+from scipy.interpolate import make_interp_spline
 from scipy.signal import savgol_filter
 
 from ..engine import Array
+from ..io.cells import Notation
+from ..io.pictures import Canvas
+from ..runtime.errors import InputError
+from ..runtime.wording import listed
 from .coded import Columns
+from .column import Column
 from .number import Number
 from .steps import Derived, Filter, bridged
+from .table import Table
 
 _FEWEST_CHANNELS = 20
 _MOST_PREPARED = 2500  # channels; a preparation is a square matrix of that side
@@ -20,12 +28,22 @@ _NEIGHBOURLY = 0.7  # the least correlation of neighbouring channels, in the med
 _WINDOW = 0.1  # of the channels, over which a derivative is taken
 _WIDEST_WINDOW = 25
 
+_LEAST_WINDOW = 5
+PREPARATIONS = {
+    "log": "logs of its shares",
+    "snv": "standardised",
+    "baseline": "without its baseline",
+    "smooth": "smoothed",
+    "derivative": "first derivative",
+    "derivative2": "second derivative",
+}
+
 _RANGES = 20
 _NUMBERED = re.compile(r"^(\D*?)(\d+(?:[.,]\d+)?)(\D*)$")
 
 
 @dataclass(frozen=True)
-class Spectrum:
+class Channels:
     """The columns `cells`, which lie at `positions` on an axis."""
 
     cells: Array
@@ -45,27 +63,15 @@ class Spectrum:
     def preparations(self, X: Array) -> Iterator[Derived]:
         """The usual ones: each row standardised or not, without its baseline or not, and
         Savitzky and Golay's (1964) derivatives; for counts, the logs of their shares."""
-        count = len(self.cells)
-        if count > _MOST_PREPARED:
+        if len(self.cells) > _MOST_PREPARED:
             return
-        window = int(np.clip(_WINDOW * count, 5, _WIDEST_WINDOW)) | 1
-        baseline = np.linalg.qr(np.vander(np.linspace(-1, 1, count), 3))[0]
-        identity = np.eye(count)
-        matrices = {
-            "": identity,
-            "without its baseline": identity - baseline @ baseline.T,
-            "first derivative": savgol_filter(identity, window, 2, deriv=1),
-            "second derivative": savgol_filter(identity, window, 2, deriv=2),
-        }
-        for is_standardised in (False, True):
-            for words, matrix in matrices.items():
-                if name := ", ".join(filter(None, ["standardised" * is_standardised, words])):
-                    step = Filter(self.cells, matrix, is_standardised, name=name)
-                    yield Derived(step, (name,) * count, replaces=True)
+        shapes = (), ("baseline",), ("derivative",), ("derivative2",)
+        tried = [(*first, *shape) for first in ((), ("snv",)) for shape in shapes][1:]
         cells = np.nan_to_num(X[:, self.cells])
         if (cells >= 0).all() and not (cells % 1).any():
-            step = Filter(self.cells, identity, is_logged=True, name="logs of its shares")
-            yield Derived(step, (step.name,) * count, replaces=True)
+            tried.append(("log",))
+        for step in (filter_of(self.cells, steps) for steps in tried):
+            yield Derived(step, (step.name,) * len(self.cells), replaces=True)
 
 
 def _runs(columns: Columns) -> Iterator[Array]:
@@ -94,9 +100,68 @@ def _is_smooth(X: Array) -> bool:
     return bool(near >= _NEIGHBOURLY and near - far >= 0.3 * (1 - far))
 
 
-def curves_in(columns: Columns, X: Array) -> list[Spectrum]:
+def filter_of(cells: Array, steps: Sequence[str]) -> Filter:
+    """The `steps` of `PREPARATIONS`, which act in that order."""
+    for step in steps:
+        if step not in PREPARATIONS:
+            raise InputError(
+                f'There is no step "{step}"; there are {listed(list(PREPARATIONS), 9)}.'
+            )
+    count, matrix = len(cells), np.eye(len(cells))
+    if count < _LEAST_WINDOW:
+        raise InputError(f"A curve needs at least {_LEAST_WINDOW} channels, not {count}.")
+    if "baseline" in steps:
+        parabolas = np.linalg.qr(np.vander(np.linspace(-1, 1, count), 3))[0]
+        matrix -= parabolas @ parabolas.T
+    window = int(np.clip(_WINDOW * count, _LEAST_WINDOW, _WIDEST_WINDOW)) | 1
+    for order, step in enumerate(("smooth", "derivative", "derivative2")):
+        if step in steps:
+            matrix = savgol_filter(matrix, window, 2, deriv=order)
+    name = ", ".join(words for step, words in PREPARATIONS.items() if step in steps)
+    return Filter(cells, matrix, "snv" in steps, "log" in steps, name)
+
+
+def on_grid(table: Table, names: Sequence[str]) -> tuple[Table, str] | None:
+    """The table with the channels among `names` that it lacks, and a remark; if it has the same
+    curve at other positions over the same range."""
+
+    def channels(names: Sequence[str]) -> dict[tuple[str, str], dict[float, str]]:
+        found: dict[tuple[str, str], dict[float, str]] = {}
+        for match in filter(None, map(_NUMBERED.match, names)):
+            found.setdefault((match[1], match[3]), {})[float(match[2].replace(",", "."))] = (
+                match.string
+            )
+        return found
+
+    theirs = channels(table.names)
+    for key, wanted in channels(names).items():
+        given, lacking = theirs.get(key, {}), {x: n for x, n in wanted.items() if not table.get(n)}
+        if (
+            not lacking
+            or min(len(given), len(wanted)) < _FEWEST_CHANNELS
+            or set(given) <= set(wanted)
+        ):
+            continue
+        axis = np.array(sorted(given))
+        step = np.diff(axis).max()
+        if min(wanted) < axis[0] - step or max(wanted) > axis[-1] + step:
+            continue
+        curves = bridged(np.column_stack([table.numbers(table[given[x]]) for x in axis]))
+        spline = make_interp_spline(axis, np.eye(len(axis)))
+        values = (curves @ spline(list(lacking)).T).T
+        new = [
+            Column(name, Notation(), pl.Series(own)) for name, own in zip(lacking.values(), values)
+        ]
+        remark = f"The curves have {len(given):,} channels, and were interpolated to the model's {len(wanted):,}."
+        return replace(table, columns=[*table.columns, *new]), remark
+    return None
+
+
+def curves_in(columns: Columns, X: Array) -> list[Channels]:
     """The curves among the columns of the coded rows `X`."""
-    curves = []
+    curves: list[Channels] = []
+    if Canvas.named(columns.names):
+        return curves
     for cells in _runs(columns) if len(columns) >= _FEWEST_CHANNELS else ():
         if not _is_smooth(X[:: len(X) // _MEASURED + 1, cells]):
             continue
@@ -104,5 +169,5 @@ def curves_in(columns: Columns, X: Array) -> list[Spectrum]:
         positions = np.array([float(n[2].replace(",", ".")) if n else np.nan for n in names])
         if not ((np.diff(positions) > 0).all() or (np.diff(positions) < 0).all()):
             positions = np.arange(1.0, len(cells) + 1)
-        curves.append(Spectrum(cells, positions, names[0][3].strip(" _") if names[0] else ""))
+        curves.append(Channels(cells, positions, names[0][3].strip(" _") if names[0] else ""))
     return curves

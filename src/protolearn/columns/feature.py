@@ -133,6 +133,11 @@ class Feature:
         """How the column is typed into a page; None if it cannot be."""
         return None
 
+    def without_rare(self, cells: Array, fewest: int) -> tuple["Feature", Array]:
+        """The column, knowing no value that fewer of its `cells` have; and the indices of those
+        among its levels or tokens."""
+        return self, np.empty(0, int)
+
     def trouble(self, column: Column, cells: Array, is_leading: bool) -> str | None:
         """Why the `cells` of a new table cannot be what the model was trained on, if so."""
         return None
@@ -167,3 +172,9 @@ def weighted_median(values: Array, weight: Array) -> float:
         return np.nan
     reached = weight[order].cumsum()
     return float(values[order[np.searchsorted(reached, reached[-1] / 2)]])
+
+
+def unnamed(names: Sequence[str], rare: Array) -> tuple[str, ...]:
+    """With those at the indices `rare` only numbered."""
+    numbers = {int(k): count for count, k in enumerate(rare, 1)}
+    return tuple(f"(rare {numbers[k]})" if k in numbers else name for k, name in enumerate(names))

@@ -1,7 +1,7 @@
 """A column of numbers."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -153,6 +153,19 @@ class Number(Feature):
         far = self.seen.far if self.seen and self.seen.low < self.seen.high else None
         return {"type": "number", "far": far, "apart": self.apart}
 
+    def without_rare(self, cells: Array, fewest: int) -> tuple[Feature, Array]:
+        ordered = np.sort(cells[~np.isnan(cells)])
+        if not (self.seen and len(ordered)):
+            return self, np.empty(0, int)
+        low, high = np.sort(
+            ordered[[min(fewest, len(ordered)) - 1, -min(fewest, len(ordered))]]
+        ).tolist()
+        low, high = max(low, self.seen.low), min(high, self.seen.high)
+        apart = tuple(v if (cells == v).sum() >= fewest else np.inf for v in self.apart)
+        extremes = self.seen.extremes and (low, high)
+        seen = replace(self.seen, low=low, high=high, apart=apart, extremes=extremes)
+        return replace(self, seen=seen), np.empty(0, int)
+
     def trouble(self, column: Column, cells: Array, is_leading: bool) -> str | None:
         seen, unit, values = self.seen, column.parsed.unit, cells[~np.isnan(cells)]
         if seen is None:
@@ -163,12 +176,15 @@ class Number(Feature):
         if len(values) < _FEWEST_JUDGED:
             return None
         unseen = seen.is_unseen(values).mean()
+        if (
+            len(values) < _FEWEST_FOR_A_MEDIAN and unseen < 1
+        ):  # a few severe cases, each with a note
+            return None
         ranges = (
             f"its median is {np.median(values):.4g}, and training had {seen.low:.4g} to "
             f"{seen.high:.4g}"
         )
-        is_enough = len(values) >= _FEWEST_FOR_A_MEDIAN and unseen > _UNSEEN_WITH_A_UNIT
-        if (unseen > 0.5 or is_enough) and seen.other_unit(values):
+        if unseen > _UNSEEN_WITH_A_UNIT and seen.other_unit(values):
             return f"seems to be in another unit: {ranges}"
         return f"is mostly outside its training range: {ranges}" if unseen > 0.5 else None
 

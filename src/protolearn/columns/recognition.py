@@ -89,6 +89,8 @@ def _kind(column: Column, position: int) -> ColumnKind:
     numbers, words, limits, _ = column.parsed
     present = numbers[~np.isnan(numbers)] if np.isnan(numbers).any() else numbers
     missing = len(numbers) - len(present) - len(words)
+    if column.declared == "identifier":
+        return ColumnKind("identifier", 0, "the name of each row")
     if column.declared == "number":
         return ColumnKind("number", missing + len(words))
     is_bands = 0 < limits == len(present) and not column.parsed.unit  # such as ≤10 and 10+

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,8 +13,11 @@ from ..runtime.memory import check_room
 from ..runtime.wording import listed
 from .coded import Coded, Columns
 from .column import Column
+from .curves import curves_in, filter_of
 from .feature import Feature, Sequences
 from .kinds import features_in
+from .number import Number
+from .steps import Filter
 from .table import Table
 
 Unread = Counter[tuple[str, str]]  # rows, by column and value that training had not
@@ -31,6 +34,7 @@ class Schema:
     sparse_width: int = 0  # for svmlight files, which have no named columns
     spare: tuple[str, ...] = ()  # features that the model does not read, and a table may lack
     is_dna: bool = False  # whether the sequences are bases, whose letter case means nothing
+    filters: tuple[Filter, ...] = ()  # that prepare curves before any model sees them
 
     @classmethod
     def of(
@@ -56,6 +60,15 @@ class Schema:
         is_dna = column.text.str.contains(r"(?i)^[acgtun\s-]*$").all()
         feature, identifier = Sequences(column.name), identifier_of(table, column.name)
         return cls((feature,), {}, identifier, tuple(table.names), is_dna=bool(is_dna))
+
+    def preparing(self, table: "Table", steps: Sequence[str]) -> "Schema":
+        """With these steps on each curve of the table."""
+        if not (curves := curves_in(self.columns, self.encode(table)[0].array)):
+            raise InputError("--prepare is for curves, such as spectra, and this table has none.")
+        prepared = {j for curve in curves for j in curve.cells.tolist()}
+        features = (Number(f.name) if j in prepared else f for j, f in enumerate(self.features))
+        filters = tuple(filter_of(curve.cells, steps) for curve in curves)
+        return replace(self, features=tuple(features), filters=filters)
 
     @cached_property
     def columns(self) -> Columns:
@@ -122,6 +135,8 @@ class Schema:
         step = max(2**16 // columns.width, 2048)
         for start in range(0, len(X), step):  # turned in pieces that stay in cache
             X[start : start + step] = np.array([part[start : start + step] for part in parts]).T
+        for step in self.filters:
+            X[:, step.cells] = step(X)
         return Coded(X, columns), unread
 
 

@@ -15,6 +15,8 @@ from ..engine import Array
 
 NO_TOKEN = -1  # in a slot of a bag that is not needed
 
+_LONGEST_BRIDGE = 6  # channels
+
 
 @dataclass(frozen=True)
 class Replace:
@@ -129,9 +131,14 @@ def bag_matrix(slots: Array, tokens: int, is_scaled: bool) -> sparse.csr_array:
 
 
 def bridged(curves: Array) -> Array:
-    """`curves`, with each gap on the line between its neighbours."""
+    """`curves`, with each gap on the cubic through four neighbours; a straight line would leave a
+    kink that a derivative magnifies. A long gap gets that line, where a cubic could swing."""
     is_gap, axis = np.isnan(curves), np.arange(curves.shape[1])
     for row in np.flatnonzero(is_gap.any(axis=1) & ~is_gap.all(axis=1)):
-        known = ~is_gap[row]
-        curves[row] = np.interp(axis, axis[known], curves[row, known])
+        known, curve = axis[~is_gap[row]], curves[row]
+        curve[:] = np.interp(axis, known, curve[known])
+        for j in axis[is_gap[row]] if len(known) >= 4 else ():
+            near = known[np.clip(np.searchsorted(known, j) - 2, 0, len(known) - 4) :][:4]
+            if np.ptp([*near, j]) <= _LONGEST_BRIDGE:
+                curve[j] = np.polyfit(near - j, curve[near], 3)[-1]
     return curves

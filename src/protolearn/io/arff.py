@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,11 +23,25 @@ _TOKEN = re.compile(rf"{_QUOTED}|[{{}}]|%.*|[^\s,{{}}%]+")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _NUMBERS = ("numeric", "real", "integer")  # Weka reads all three as real numbers
 
+_DIRECTIVES = {
+    **{"y": "%Y", "yy": "%y", "M": "%m", "MMM": "%b", "MMMM": "%B", "d": "%d", "D": "%j"},
+    **{"H": "%H", "h": "%I", "a": "%p", "m": "%M", "s": "%S", "S": "%f"},
+    **{"E": "%a", "EEEE": "%A", "Z": "%z", "X": "%z", "z": "%Z"},
+}
+
 
 class _Attribute(NamedTuple):
     name: str
     kind: str  # "number", "category", "string" or "date"
     levels: list[str]
+    pattern: str = ""  # of a date, as `strptime` takes it
+
+    @property
+    def zero(self) -> str:
+        """What a sparse row has where it gives no value."""
+        if self.kind == "date":
+            return datetime(1970, 1, 1).strftime(self.pattern or "%Y-%m-%d")
+        return (self.levels or ["0"])[0]
 
 
 def _unquoted(token: str) -> str:
@@ -50,7 +65,21 @@ def _attribute(tokens: list[str]) -> _Attribute:
     kind = re.split(r"[\[(]", kind.lower())[0]  # a range may follow, as in real[0,5]
     if kind not in (*_NUMBERS, "string", "date"):
         raise ValueError(f'the type "{kind}" is not one of a flat table')
-    return _Attribute(_unquoted(name), "number" if kind in _NUMBERS else kind, [])
+    pattern = _as_strptime(_unquoted(rest[0])) if kind == "date" and rest else ""
+    return _Attribute(_unquoted(name), "number" if kind in _NUMBERS else kind, [], pattern)
+
+
+def _as_strptime(java: str) -> str:
+    """From a pattern of Java's SimpleDateFormat."""
+
+    def directive(found: re.Match[str]) -> str:
+        if (part := found[0]).startswith("'"):
+            return part.strip("'") or "'"
+        if not (known := _DIRECTIVES.get(part) or _DIRECTIVES.get(part[0])):
+            raise ValueError(f'"{part}" in the format of a date is not supported')
+        return known
+
+    return re.sub(r"'[^']*'|([A-Za-z])\1*", directive, java)
 
 
 def _row(tokens: list[str], attributes: list[_Attribute]) -> tuple[list[str | None], float]:
@@ -63,12 +92,14 @@ def _row(tokens: list[str], attributes: list[_Attribute]) -> tuple[list[str | No
     cells = [None if token == "?" else _unquoted(token) for token in tokens]
     if tokens[0] == "{":
         given = dict(zip(map(int, tokens[1:-1:2]), cells[2:-1:2], strict=True))
-        cells = [given.pop(j, (a.levels or ["0"])[0]) for j, a in enumerate(attributes)]
+        cells = [given.pop(j, a.zero) for j, a in enumerate(attributes)]
         cells += given.values()
     if len(cells) != len(attributes):
         raise ValueError(f"there are {len(cells)} values for {len(attributes)} attributes")
-    for cell, attribute in zip(cells, attributes):
-        if cell is not None and attribute.kind == "number":
+    for j, (cell, attribute) in enumerate(zip(cells, attributes)):
+        if cell is not None and attribute.pattern:
+            cells[j] = datetime.strptime(cell, attribute.pattern).isoformat(" ")
+        elif cell is not None and attribute.kind == "number":
             float(cell)
         elif cell is not None and attribute.levels and cell not in attribute.levels:
             raise ValueError(f'"{cell}" is no declared value of "{attribute.name}"')

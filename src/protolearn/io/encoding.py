@@ -1,17 +1,19 @@
-"""The encoding of a text file."""
+"""The encoding of a text."""
 
-from charset_normalizer import from_bytes
+import re
 
-from ..runtime.errors import InputError
+import chardet
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# Those in which programs save tables. Among all that there are, a few letters cannot decide.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "iso-8859-1", "cp1252", "cp1250", "cp1251", "cp932"),
+    "gb18030",
+)
 
 
-def encoding_of(sample: bytes, name: str) -> str:
-    """The first that can decode the bytes of the file `name`. How natural the text then looks is
-    no guide: a table with "≤" in UTF-8 looks odder than the same bytes in Windows-1252."""
-    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100)
-    possible = {encoding for match in matches for encoding in match.could_be_from_charset}
-    if not possible:
-        raise InputError(f"{name} is not UTF-8, UTF-16 or Windows-1252; pass --encoding.")
-    return min(possible, key=[*_ENCODINGS, *possible].index)
+def encoding_of(sample: bytes) -> str:
+    """From the distinct cells that are not plain ASCII, as the numbers would drown them."""
+    cells = dict.fromkeys(cell for cell in re.split(rb'[,;\t\n"]', sample) if not cell.isascii())
+    words = b" ".join([*cells, b""])
+    found = chardet.detect(words, prefer_superset=True, include_encodings=_ENCODINGS)
+    return found["encoding"] or "utf-8"

@@ -7,6 +7,7 @@ import re
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -17,12 +18,15 @@ from scipy import sparse
 
 from ..engine import Array
 from ..runtime.errors import InputError
+from ..runtime.extras import needing
 from ..runtime.memory import check_room
+from .archives import too_large
 from .cells import Notation, decimal_mark
 from .column import RawColumn
 from .frames import library_of, series_in
 from .names import unique_names
 from .options import MOST_COLUMNS, MOST_EXPANDED_BYTES, Options
+from .pictures import series_of_array, series_of_files
 from .table import RawTable
 
 _DAY = 86_400  # seconds
@@ -73,6 +77,18 @@ def _as_text(cells: pl.Series) -> pl.Series:
     return cells
 
 
+def _of_pictures(series: list[pl.Series], options: Options) -> RawTable:
+    table = from_series(series, options)
+    kinds = {"file": "identifier", "class": None}
+    return replace(
+        table, columns=[replace(c, declared=kinds.get(c.name, "number")) for c in table.columns]
+    )
+
+
+def from_pictures(path: Path, options: Options) -> RawTable:
+    return _of_pictures(series_of_files(path, options.expected), options)
+
+
 def from_memory(data: Any, options: Options) -> RawTable:
     """A data frame of any library, or anything that NumPy takes as a matrix."""
     if library := library_of(data):
@@ -86,6 +102,8 @@ def from_memory(data: Any, options: Options) -> RawTable:
         return from_series(
             [pl.Series(name, array[name].ravel()) for name in array.dtype.names], options
         )
+    if array.ndim in (3, 4) and array.dtype.kind in "biuf" and array.size:
+        return _of_pictures(series_of_array(array, options.expected), options)
     if array.ndim not in (1, 2) or array.dtype.kind == "c":
         raise InputError(f"A table is a real matrix, not {array.dtype} of shape {array.shape}.")
     array = array.reshape(len(array), -1).astype(
@@ -112,10 +130,39 @@ def parquet_files(path: Path) -> list[Path]:
     return sorted(filter(is_data, path.rglob("*")), key=_natural_order)
 
 
+def _says_ordered(file: Path, form: str) -> bool:
+    """Whether pandas has noted an ordered column in the file."""
+    return form == "parquet" and '"ordered": true' in pl.read_parquet_metadata(file).get(
+        "pandas", ""
+    )
+
+
+def _with_orders(scan: pl.LazyFrame, file: Path, form: str) -> pl.LazyFrame:
+    """Polars reads an ordered dictionary of Arrow as unordered; the file itself knows better."""
+    if not (names := [n for n, kind in scan.collect_schema().items() if kind == pl.Categorical]):
+        return scan
+    if find_spec("pyarrow") is None and not _says_ordered(file, form):
+        return scan
+    with needing("arrow", "The order of a categorical column"):
+        from pyarrow import dataset
+
+    stored = dataset.dataset(file, format=form)
+    for name in (name for name in names if stored.schema.field(name).type.ordered):
+        cells = stored.to_table([name]).unify_dictionaries()[name]
+        levels = cells.chunk(0).dictionary.to_pylist() if cells.num_chunks else []
+        scan = scan.with_columns(pl.col(name).cast(pl.String).cast(pl.Enum(map(str, levels))))
+    return scan
+
+
+def from_feather(path: Path, options: Options) -> RawTable:
+    frame = _with_orders(pl.scan_ipc(path, glob=False), path, "feather").collect()
+    return from_series(frame.get_columns(), options)
+
+
 def parquet_blocks(path: Path, options: Options) -> Iterator[RawTable]:
     """A file, or a folder of them; folders named column=value add that column."""
     if not (files := parquet_files(path)):
-        raise InputError(f"{path} is a folder without Parquet files.")
+        raise InputError(f"{path} is a folder without Parquet files or pictures.")
     start = 1
     for file in files:
         scan = pl.scan_parquet(file, glob=False, hive_partitioning=False)
@@ -124,7 +171,7 @@ def parquet_blocks(path: Path, options: Options) -> Iterator[RawTable]:
             if sign:
                 cell = None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
                 scan = scan.with_columns(pl.lit(cell, pl.String).alias(unquote(name)))
-        scan = scan.drop("__null_dask_index__", strict=False)
+        scan = _with_orders(scan.drop("__null_dask_index__", strict=False), file, "parquet")
         step = max(2**22 // len(scan.collect_schema()), 1000)
         for offset in range(0, scan.select(pl.len()).collect().item(), step):
             frame = scan.slice(offset, step).collect()
@@ -136,9 +183,7 @@ def _check_expanded(path: Path) -> None:
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > MOST_EXPANDED_BYTES:
-                raise InputError(
-                    f"{path.name} expands past the limit of {MOST_EXPANDED_BYTES >> 30} GiB."
-                )
+                raise too_large(path)
 
 
 def _variables(path: Path) -> Mapping[str, Array | sparse.sparray]:
@@ -158,7 +203,7 @@ def from_arrays(path: Path, options: Options) -> RawTable:
     """The largest matrix in a NumPy or MATLAB file, and each vector that is as long as it."""
     _check_expanded(path)
     found = _variables(path)
-    arrays = {name: a for name, a in found.items() if getattr(a, "ndim", 0) in (1, 2)}
+    arrays = {name: a for name, a in found.items() if 0 < getattr(a, "ndim", 0) <= 4}
     if len(found) == 1 and not arrays:
         return from_memory(next(iter(found.values())), options)  # which says what is wrong
     sizes = {

@@ -1,5 +1,6 @@
 """Where the table is in a text file, judged from its first lines."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 
@@ -16,6 +17,8 @@ from .records import Record, records
 SEPARATORS = ("\t", ";", ",", "|", " ")
 _ALONE = ("class", "label", "target", "outcome")  # under an empty cell, these continue no span
 
+_IMPORT_ID = re.compile(r'\{"ImportId"')  # the third row of a Qualtrics export
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -28,6 +31,7 @@ class Layout:
     numbers: Array  # which of those are held as numbers
     plain: Array  # which of those need no cleaning
     titles: list[int]  # lines above the table that are not empty
+    descriptions: list[str]  # of the columns, such as a survey's questions; or none at all
 
 
 def _first_records(text: str, separator: str, most_cells: int) -> list[Record]:
@@ -82,6 +86,8 @@ def layout_of(text: str, options: Options) -> Layout:
     filled, numbers = (a.reshape(-1, width) for a in (~Notation().gaps(cells), numeric(cells)))
     mostly = numbers.sum(axis=0) > filled.sum(axis=0) / 2
     start = _start(rows, width, int(filled.any(axis=0).sum()), mostly, separator)
+    if len(rows) > 3 and all(map(_IMPORT_ID.match, rows[2].cells)):
+        start = 0
     first, rest = (
         _fitted(rows[start][1], width),
         [r for r in rows[start + 1 :] if len(r[1]) == width],
@@ -93,7 +99,10 @@ def layout_of(text: str, options: Options) -> Layout:
             first, rest, mostly
         )
     titles = [line for line, _ in rows[:start]]
-    if headed and len(rest) > 2 and rest[0] is rows[start + 1] and _has_units(rest[0][1], mostly):
+    descriptions: list[str] = []
+    if headed and len(rest) > 2 and all(map(_IMPORT_ID.match, rest[1].cells)):
+        descriptions, start, rest = rest[0].cells, start + 2, rest[2:]
+    elif headed and len(rest) > 2 and rest[0] is rows[start + 1] and _has_units(rest[0][1], mostly):
         if joined := _joined(first, rest[0].cells):
             first = joined
         else:
@@ -132,6 +141,7 @@ def layout_of(text: str, options: Options) -> Layout:
         held,
         held & clean.all(axis=0),
         titles,
+        descriptions,
     )
 
 

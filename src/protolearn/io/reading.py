@@ -4,7 +4,6 @@ import os
 import shutil
 import sys
 import tempfile
-import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -18,18 +17,24 @@ from numpy.typing import ArrayLike
 from scipy.io.matlab import MatReadError
 
 from ..runtime.errors import InputError
-from . import formats
+from . import archives, formats
 from .arff import from_arff
 from .fasta import from_fasta, is_fasta
+from .json_records import JSON, is_json, json_blocks
 from .layout import layout_of
 from .options import Options
+from .pictures import picture_files
 from .records import records
+from .statistics import STATISTICS, from_statistics
 from .table import RawTable
 from .text import open_text, text_blocks
 
 Readable: TypeAlias = "str | os.PathLike[str] | IntoFrame | ArrayLike"
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+
+_PARQUET, _FEATHER = (".parquet", ".pq"), (".feather", ".arrow", ".ipc")
+_ARRAYS = (".npy", ".npz", ".mat")
 
 
 @contextmanager
@@ -74,7 +79,7 @@ def raw_blocks(source: Readable, options: Options) -> Iterator[RawTable]:
             ) from None
         except (
             *(OSError, EOFError, LookupError, ValueError, NotImplementedError, MatReadError),
-            *(zlib.error, zipfile.BadZipFile, pl.exceptions.PolarsError),
+            *(zlib.error, pl.exceptions.PolarsError, *archives.ERRORS),
         ) as error:
             reason = getattr(error, "strerror", None) or str(error).partition("\n")[0]
             raise InputError(f"Cannot read {source}: {reason}") from error
@@ -82,23 +87,41 @@ def raw_blocks(source: Readable, options: Options) -> Iterator[RawTable]:
 
 def _file_blocks(path: Path, options: Options) -> Iterator[RawTable]:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    if path.is_dir() or suffix in (".parquet", ".pq"):
+    is_text = suffix not in (*_PARQUET, *_FEATHER, *_ARRAYS, *_WORKBOOKS, *STATISTICS)
+    if path.suffix.lower() in archives.PACKED and not (path.suffix.lower() == ".gz" and is_text):
+        with archives.unpacked(path, options.sheet) as inner:
+            yield from _file_blocks(inner, options)
+    elif picture_files(path) and not (path.is_dir() and formats.parquet_files(path)):
+        yield formats.from_pictures(path, options)
+    elif path.is_dir() or suffix in _PARQUET:
         yield from _oriented(formats.parquet_blocks(path, options), options)
+    elif suffix in _FEATHER:
+        yield from _oriented([formats.from_feather(path, options)], options)
+    elif suffix in STATISTICS:
+        yield from _oriented([from_statistics(path, options)], options)
+    elif suffix in JSON or is_json(path):
+        yield from _oriented(json_blocks(path, options), options)
     elif is_fasta(path):
         yield from_fasta(path, options)
     elif suffix == ".arff":
         yield from _oriented([from_arff(path, options)], options)
-    elif suffix in (".npy", ".npz", ".mat"):
+    elif suffix in _ARRAYS:
         yield from _oriented([formats.from_arrays(path, options)], options)
     elif suffix in _WORKBOOKS:
         text, mark, notes = formats.sheet_text(path, options)
         options = replace(options, separator="\t", decimal=mark)
-        for block in _text_blocks(text, options):
-            yield replace(block, notes=notes + block.notes)
-            notes = []
+        yield from _noting(_text_blocks(text, options), notes)
     else:
         with open_text(path, options.encoding) as file:
-            yield from _text_blocks(file, options)
+            is_usual = options.encoding or file.encoding.lower().startswith("utf-8")
+            note = f"Read the text as {file.encoding}; if letters look wrong, pass --encoding."
+            yield from _noting(_text_blocks(file, options), [] if is_usual else [note])
+
+
+def _noting(blocks: Iterable[RawTable], notes: list[str]) -> Iterator[RawTable]:
+    for block in blocks:
+        yield replace(block, notes=notes + block.notes)
+        notes = []
 
 
 def _text_blocks(file: IO[str], options: Options) -> Iterator[RawTable]:

@@ -4,6 +4,7 @@ import gzip
 import io
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -32,26 +33,25 @@ def opened(path: Path) -> IO[bytes]:
     return gzip.open(path) if zipped else path.open("rb")  # type: ignore[return-value]
 
 
-def open_text(path: Path, encoding: str | None) -> IO[str]:
+def open_text(path: Path, encoding: str | None) -> io.TextIOWrapper:
+    """The file as text, with its line ends as "\\n"."""
     if encoding is None:
         with opened(path) as file:
-            blocks = iter(lambda: file.read(2**20), b"")
-            sample = next((block for block in blocks if not block.isascii()), b"ascii")
-        if len(sample) == 2**20:  # it may end within a character
-            sample = sample.rstrip(bytes(range(128, 256)))
-        encoding = encoding_of(sample, path.name)
+            blocks = iter(lambda: file.read(2**20) + file.readline(2**20), b"")
+            encoding = encoding_of(next((block for block in blocks if not block.isascii()), b""))
     return io.TextIOWrapper(opened(path), encoding)
 
 
 def _texts(file: IO[str]) -> Iterator[str]:
-    """Blocks of whole lines. Few rows of a wide table would each pay for all its columns."""
+    """Blocks of whole lines; of a very wide table, enough lines to repay each column's price."""
     while text := file.read(_BLOCK):
-        if text.find("\n", 0, 2**14) < 0:
+        is_wide = text.find("\n", 0, 2**14) < 0
+        if is_wide:
             text += file.read(min(1000 * (text.find("\n") % len(text)), 16 * _BLOCK))
-        rest = file.readline(MOST_LINE_BYTES)
-        if len(rest) == MOST_LINE_BYTES:
+        text += file.readline(MOST_LINE_BYTES + 1)
+        lines = text.split("\n") if is_wide else [text[text.rfind("\n", 0, -1) + 1 :]]
+        if max(map(len, lines)) > MOST_LINE_BYTES:
             raise InputError(f"A line is longer than the limit of {MOST_LINE_BYTES >> 20} MiB.")
-        text += rest
         yield text if text.endswith("\n") else text + "\n"
 
 
@@ -179,16 +179,26 @@ def _could_be_number(cell: str, layout: Layout) -> bool:
 
 
 def _check_swallowed(line: int, cells: list[str], layout: Layout) -> None:
-    """Two stray quotes make one cell of all between them, which then has whole rows in it."""
+    """Two stray quotes make one valid cell of the rows between them. Those rows give it away: they
+    have the right number of cells, and numbers where the table has them."""
     for j, cell in enumerate(cells):
         if "\n" not in cell or layout.width == 1 or layout.separator == " ":
             continue
-        first, *middle, last = (part.count(layout.separator) for part in cell.split("\n"))
-        ends_like_rows = first == layout.width - 1 - j and last == j
-        if ends_like_rows and all(count in (0, layout.width - 1) for count in middle):
+        first, *middle, last = (part.split(layout.separator) for part in cell.split("\n"))
+        middle = [row for row in middle if len(row) > 1]
+        if len(first) != layout.width - j or len(last) != j + 1:
+            continue
+        if any(len(row) != layout.width for row in middle):
+            continue
+        placed = [
+            *enumerate(first, j),
+            *(pair for row in [*middle, last] for pair in enumerate(row)),
+        ]
+        numbers = [text.strip() for k, text in placed if layout.numeric[k] and k != j]
+        if (numbers or middle) and all(_could_be_number(text, layout) for text in numbers):
             raise InputError(
                 f'Line {line} opens a quote (") that swallows the rows up to line '
-                f"{line + len(middle) + 1}; mend that line."
+                f"{line + cell.count(chr(10))}; mend that line."
             )
 
 
@@ -215,4 +225,6 @@ def _columns(series: list[pl.Series], names: list[str], layout: Layout) -> list[
         else:
             own = pl.Series(values[j]) if j in values else notation.without_codes(cells)
             columns.append(RawColumn(name, notation, own, strays.get(j, {})))
-    return columns
+    if not layout.descriptions:
+        return columns
+    return [replace(own, description=said) for own, said in zip(columns, layout.descriptions)]

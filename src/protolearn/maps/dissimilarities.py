@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..engine import Array
+from ..runtime.extras import needing
 
 if TYPE_CHECKING:
     from networkx import Graph
@@ -18,8 +19,9 @@ def edit_distances(
     strings: Sequence[str] | Array, others: Sequence[str] | Array | None = None
 ) -> Array:
     """The fewest insertions, deletions and substitutions (Levenshtein), by RapidFuzz."""
-    from rapidfuzz.distance import Levenshtein
-    from rapidfuzz.process import cdist
+    with needing("strings", "The edit distance"):
+        from rapidfuzz.distance import Levenshtein
+        from rapidfuzz.process import cdist
 
     others = strings if others is None else others
     return cdist(
@@ -36,7 +38,8 @@ def dtw_distances(
 
     Series are (steps,) or (steps, columns), of any lengths. A shift stays below `window` steps.
     """
-    from dtaidistance import dtw_ndim
+    with needing("warping", "Dynamic time warping"):
+        from dtaidistance import dtw_ndim
 
     n = len(series)
     arrays = [np.array(s, float) for s in [*series, *([] if others is None else others)]]
@@ -56,7 +59,8 @@ def graph_distances(
 ) -> Array:
     """The squared distance between NetworkX graphs' counts of neighbourhoods, up to `depth` steps
     wide (Shervashidze and others, 2011). `label` names a node attribute to tell nodes apart."""
-    from networkx import weisfeiler_lehman_subgraph_hashes as hashes
+    with needing("graphs", "The distance between graphs"):
+        from networkx import weisfeiler_lehman_subgraph_hashes as hashes
     from sklearn.feature_extraction import DictVectorizer
     from sklearn.metrics.pairwise import euclidean_distances
 

@@ -13,11 +13,13 @@ from ..engine.chunks.rows import Chunk, Rows
 from ..engine.loops.soft import softmax
 from ..fitting.batch_steps import soft_sums
 from ..fitting.checks import check_count, check_number
-from ..fitting.inputs import Tabular, new_rows
+from ..fitting.inputs import Tabular, columns_in, new_rows
 from ..fitting.unsupervised import Density
 from ..runtime.progress import track
 from .base import Map, principal_plane, shape_for
 from .lattice import Lattice
+
+_RANGE_ROWS = 100_000  # that show each column's range
 
 
 def _responsibilities(D: Array, precision: float) -> tuple[Array, Array]:
@@ -151,6 +153,15 @@ class GTM(Density, Map):
                 break
         self.precision_ = float(precision)
         return space, Y + mean, history
+
+    def _summarise(self, rows: Rows) -> None:
+        """The sheet can bend past the rows; a prototype is the nearest case that is possible."""
+        super()._summarise(rows)
+        some, columns = rows.sample(_RANGE_ROWS).X, columns_in(self)
+        W = np.fmin(np.fmax(self.prototypes_, np.fmin.reduce(some)), np.fmax.reduce(some))
+        for j in np.flatnonzero(columns.levels > 2):
+            W[:, columns.span(j)] /= W[:, columns.span(j)].sum(axis=1, keepdims=True).clip(1e-12)
+        self.row_means_ = W
 
     def _posterior(self, X: Tabular, function: Callable[[Array, Array, Array], Array]) -> Array:
         rows, book = new_rows(self, X), self.codebook_

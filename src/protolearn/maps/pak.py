@@ -31,7 +31,7 @@ FilePath = str | os.PathLike[str]
 
 def _read(path: FilePath) -> tuple[list[str], Array, Array]:
     content = Path(path).read_bytes()
-    text = content.decode(encoding_of(content, str(path))).removeprefix("\ufeff")
+    text = content.decode(encoding_of(content)).removeprefix("\ufeff")
     lines = enumerate(text.splitlines(), 1)
     entries = [
         (n, line.split()) for n, line in lines if line.strip() and not line.lstrip().startswith("#")

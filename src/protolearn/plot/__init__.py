@@ -1,6 +1,6 @@
 """Every figure of the reports. Each function takes Matplotlib axes as `ax`, and returns them."""
 
-from .clusters import choice, curves, dendrogram, heat_map, profiles
+from .clusters import choice, curves, dendrogram, heat_map, profiles, sample_shares
 from .dynamics import learning_curves, order_parameters, paths
 from .effects import effect
 from .maps import component_plane, hits, labelled_map, u_matrix, units
@@ -60,6 +60,7 @@ __all__ = [
     "relevance_path",
     "relevances",
     "roc_curves",
+    "sample_shares",
     "scatter",
     "survival_calibration",
     "survival_curves",

@@ -1,5 +1,7 @@
 """Groups and trees."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -15,7 +17,7 @@ from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.inputs import Tabular
 from .inputs import ColumnNames, matrix_and_names, numbered
-from .style import GREY, axes, colour, colour_bar, legend, name_ticks
+from .style import GREY, axes, colour, colour_bar, legend, line, marker, name_ticks, percentages
 
 _MOST_STRIPES = 1500  # rows of a heat map; of more, every few are drawn
 
@@ -64,7 +66,16 @@ def curves(centres: Tabular, positions: ArrayLike, ax: Axes | None = None) -> Ax
     """The centres of spectra or series, in the user's units."""
     ax, rows = axes(ax), matrix_and_names(centres)[0]
     for j, row in enumerate(rows):
-        ax.plot(positions, row, color=colour(j), lw=1.4)
+        ax.plot(
+            positions,
+            row,
+            color=colour(j),
+            ls=line(j),
+            marker=marker(j),
+            markevery=0.2,
+            ms=3,
+            lw=1.4,
+        )
     ax.set(xlabel="column", ylabel="value")
     legend(ax, range(len(rows)))
     return ax
@@ -139,6 +150,7 @@ def heat_map(
     *,
     linkage: Array | None = None,
     keep_order: bool = False,
+    names_all: bool = False,
 ) -> Axes:
     """All cells as colours, with like rows and like columns side by side. Gaps are grey.
 
@@ -180,19 +192,48 @@ def heat_map(
         aspect="auto",
         interpolation="none",
     )
-    name_ticks(main.xaxis, [names[j] for j in across], 40)
+    name_ticks(main.xaxis, [names[j] for j in across], len(across) if names_all else 40)
     main.set_yticks([])
     if row_names is not None and len(X) <= 50:
         main.yaxis.tick_right()
         name_ticks(main.yaxis, np.array(list(row_names), object)[down].tolist(), 50)
-    scale = ax.figure.colorbar(
-        image, cax=ax.inset_axes((0.0, 0.95, 0.14, 0.02)), orientation="horizontal"
-    )
-    scale.ax.tick_params(labelsize="x-small")
+    ax.figure.colorbar(image, cax=ax.inset_axes((0.0, 0.95, 0.14, 0.02)), orientation="horizontal")
     if groups is not None:
         strip = ax.inset_axes((0.155, 0, 0.02, 0.87))
         strip.imshow(
             [[to_rgb(colour(j))] for j in groups[down]], aspect="auto", interpolation="none"
         )
         strip.set_axis_off()
+        for j in np.unique(groups) if linkage is None else ():
+            if (own := np.flatnonzero(groups[down] == j)).size > len(down) / 40:
+                strip.text(-0.8, own.mean(), str(j), ha="right", va="center")
+    return ax
+
+
+def sample_shares(
+    shares: Array, values: Array, names: Sequence[str] = (), ax: Axes | None = None
+) -> Axes:
+    """A point for each sample: its share of one group, against its label.
+
+    Parameters
+    ----------
+    shares, values : ndarray of shape (samples,)
+        The values are numbers, or indices among `names`.
+    names : sequence of str
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+    """
+    ax = axes(ax)
+    percentages(ax.yaxis)
+    if not len(names):
+        ax.plot(values, shares, "o", color=colour(0), ms=5)
+        return ax
+    for c in np.unique(values).astype(int):
+        own = shares[values == c]
+        ax.plot(c + np.linspace(-0.15, 0.15, len(own)), own, marker(c), color=colour(c), ms=5)
+        ax.hlines(np.median(own), c - 0.3, c + 0.3, color="black")
+    name_ticks(ax.xaxis, list(names))
     return ax

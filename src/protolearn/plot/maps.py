@@ -14,7 +14,7 @@ from ..fitting.inputs import column_index, columns_in
 from ..maps.base import Map
 from ..maps.lattice import Lattice
 from .inputs import numbered
-from .style import axes, colour, colour_bar, legend, plain
+from .style import PALETTE, axes, colour, colour_bar, legend, marker, plain
 
 
 def outlines(lattice: Lattice) -> Array:
@@ -65,7 +65,6 @@ def hits(model: Map, ax: Axes | None = None) -> Axes:
             f"{count:.0f}",
             ha="center",
             va="center",
-            size="small",
             color="white" if count > 0.6 * counts.max() else "black",
         )
     return ax
@@ -106,5 +105,8 @@ def labelled_map(
     ax, _ = _draw(
         model.lattice_, ax, facecolors=[colours.get(label, "#eeeeee") for label in labels]
     )
+    for j, label in list(enumerate(classes))[len(PALETTE) :]:  # whose colours repeat
+        places = model.lattice_.positions[[own == label for own in labels]]
+        ax.plot(*places.T, marker(j), color="white", mec="black", mew=0.5, ms=4)
     legend(ax, classes)
     return ax

@@ -29,7 +29,18 @@ from ..lvq.relevance import MatrixReadout
 from ..lvq.sparsity import RelevancePath
 from ..maps.base import principal_plane
 from .inputs import ColumnNames, matrix_and_names, numbered
-from .style import GREY, axes, colour, colour_bar, legend, marker, name_ticks, percentages, plain
+from .style import (
+    GREY,
+    axes,
+    colour,
+    colour_bar,
+    legend,
+    line,
+    marker,
+    name_ticks,
+    percentages,
+    plain,
+)
 
 MOST_NAMED = 20
 MOST_POINTS = 4000
@@ -94,7 +105,7 @@ def prototypes(
         ax.set(xlabel="standard deviations from the mean", ylim=(len(order) - 0.5, -0.5))
     else:
         for j in some.tolist():
-            ax.plot(positions, W[j], color=colour(int(index[j])), **style)
+            ax.plot(positions, W[j], color=colour(int(index[j])), ls=line(int(index[j])), **style)
         ax.set(xlabel="column", ylabel="value")
     legend(ax, classes)
     return ax
@@ -164,7 +175,11 @@ def relevance_matrix(
         positions = np.asarray(positions)
         order = np.arange(0, len(positions), len(positions) // 300 + 1)
         shown = [f"{position:g}" for position in positions[order]]
-    block = estimator.relevance_block(order) if is_full else np.diag(model.relevances_[order])
+    block = (
+        estimator.relevance_block(order)
+        if is_full
+        else model.relevance_matrix_[np.ix_(order, order)]
+    )
     top = np.abs(block).max() if positions is None else np.quantile(np.abs(block), 0.99)
     colour_bar(ax, ax.imshow(block, cmap="RdBu_r", vmin=-top, vmax=top, interpolation="none"))
     for axis in (ax.xaxis, ax.yaxis):
@@ -220,7 +235,8 @@ def projection(
     labels, both = _labels(model), np.vstack([X, W])
     if offers(model, RelevanceMatrix) and len(values := model.eigenvalues_) > 1:
         plane, titles = model.project(both)[:, :2], ["eigenvector 1", "eigenvector 2"]
-        if not offers(model, Geometry) and offers(model, Relevances):
+        is_turned = offers(model, Geometry) or np.triu(model.relevance_matrix_, 1).any()
+        if not is_turned and offers(model, Relevances):
             leading = _leading(model.relevances_, model, names)[1]
             titles = [f"{plain(name)}, on its scale" for name in leading]
         titles = [f"{title} ({value:.0%})" for title, value in zip(titles, values)]

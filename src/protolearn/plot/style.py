@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from os.path import commonprefix
+from unicodedata import east_asian_width
 
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis, XAxis
@@ -33,10 +34,16 @@ def line(index: int) -> str:
     return ("-", "--", ":", "-.")[index // len(PALETTE) % 4]
 
 
+def wide_letters(text: str) -> int:
+    """How many take two places, as in Chinese."""
+    return sum(east_asian_width(letter) in "WF" for letter in text)
+
+
 def plain(text: object, most: int = 26) -> str:
     """Short, printable, and never taken for mathematics."""
     text = "".join(c if c.isprintable() else " " for c in str(text))
-    text = text if len(text) <= most else f"{text[: most - 8]}…{text[-7:]}"
+    most -= min(wide_letters(text), most) // 2
+    text = text if len(text) <= max(most, 16) else f"{text[: max(most, 16) - 8]}…{text[-7:]}"
     return text.replace("$", r"\$")
 
 
@@ -75,7 +82,7 @@ def place_legend(
 ) -> None:
     """Beside or above the axes; within them, in a grid that has no layout engine."""
     if not _has_room(ax):
-        ax.legend(*entries, ncols=columns, fontsize="x-small", handletextpad=0.2, framealpha=0.7)
+        ax.legend(*entries, ncols=columns, handletextpad=0.2, framealpha=0.7)
         return
     ax.legend(
         *entries,

@@ -17,6 +17,7 @@ from .style import (
     axes,
     colour,
     legend,
+    line,
     name_ticks,
     percentages,
     place_legend,
@@ -46,7 +47,6 @@ def confusion_matrix(
             ha="center",
             va="center",
             color=shade,
-            size="x-small" if len(known) > 7 else None,
         )
     for axis in (ax.xaxis, ax.yaxis):
         name_ticks(axis, known)
@@ -70,7 +70,7 @@ def roc_curves(
     shown = [j for j in wanted if 0 < np.mean(y == classes[j]) < 1]
     for j in shown:
         false, true, _ = metrics.roc_curve(y == classes[j], probabilities[:, j])
-        ax.plot(false, true, color=colour(j), clip_on=False)
+        ax.plot(false, true, color=colour(j), ls=line(j), clip_on=False)
         names.append(f"{classes[j]}: {metrics.auc(false, true):.3f}")
     ax.plot([0, 1], [0, 1], ":", color=GREY)
     ax.set(

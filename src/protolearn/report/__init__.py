@@ -17,7 +17,7 @@ from .page import Page, render
 
 __all__ = ["files_of", "html_of", "page_of", "write"]
 
-_ASIDES = ("tree.nwk", "curves.csv", "test-rows.csv")  # what only some studies write
+_ASIDES = ("tree.nwk", "curves.csv", "test-rows.csv", "samples.csv")  # what only some studies write
 
 
 def page_of(study: Study, anonymous: bool = False) -> Page:
@@ -32,14 +32,14 @@ def page_of(study: Study, anonymous: bool = False) -> Page:
         case Evaluation():
             page = evaluation.page(study, fewest)
         case ClusterStudy():
-            page = clustering.page(study)
+            page = clustering.page(study, fewest)
         case MapStudy():
-            page = mapping.page(study, anonymous)
+            page = mapping.page(study, fewest)
         case DynamicsStudy():
             page = learning.page(study)
         case _:
             raise TypeError(f"There is no report of a {type(study).__name__}.")
-    return without_rows(page) if anonymous else page
+    return without_rows(page, study) if anonymous else page
 
 
 def html_of(study: Study, anonymous: bool = False) -> str:

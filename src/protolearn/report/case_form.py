@@ -10,7 +10,7 @@ import numpy as np
 
 from ..auto.attribution import orders_of
 from ..auto.base import DefaultModel
-from ..columns.curves import Spectrum
+from ..columns.curves import Channels
 from ..engine import Array
 from ..fitting.contracts import Threshold, classes_of, offers, threshold_of
 from .page import Section
@@ -120,7 +120,7 @@ def _columns(model: DefaultModel, shown: list[int]) -> list[dict[str, object]]:
     ]
 
 
-def _curve(curve: Spectrum) -> dict[str, object]:
+def _curve(curve: Channels) -> dict[str, object]:
     ranges = [{"name": name, "cells": cells.tolist()} for name, cells in curve.ranges()]
     return {
         "name": f"The curve from {curve.span(0, -1)}",
@@ -146,7 +146,7 @@ def trying(served: Served) -> list[Section]:
         return []
     form: dict[str, object] = {
         "target": study.roles.target.answer_name,
-        "classes": study.roles.target.classes.tolist(),
+        "classes": study.held.target.classes.tolist(),
         "prototypes": [served.name(k) for k in range(len(model.prototypes_))],
         "cases": _with_gaps(model.typical_cases_.array),
         "relevances": model.relevances_.tolist(),
@@ -159,6 +159,8 @@ def trying(served: Served) -> list[Section]:
         "Pick a case, and change its values. The answer is the final model's, computed in this "
         "page."
     )
+    if anonymous:
+        text += " Rare levels and the most extreme values are blurred here, to keep rows private."
     if len(shown) < len(typed):
         text += (
             f" The {len(shown)} most relevant columns are shown; the others keep the case's values."

@@ -7,11 +7,12 @@ import numpy as np
 from .. import plot
 from ..auto.base import DefaultModel
 from ..classify.neighbours import KNeighborsClassifier
+from ..engine import Array
 from ..plot.style import colour
 from ..runtime.privacy import FEWEST_ROWS
 from ..runtime.wording import counted_as
 from ..studies.fit.alternatives import FEW_PROTOTYPES, size_of
-from . import scoring
+from . import as_pictures, scoring
 from .page import Card, Cards, Element, Section
 from .pictures import Picture
 from .profiles import side_by_side
@@ -21,7 +22,6 @@ _TRAITS = 3
 _EXAMPLES = 2
 _COMPARED = 1000  # of a prototype's rows, among which its examples are found
 _FINER = 2  # landmarks on a card
-_IN_OVERVIEW = 4
 _CURVES = 8
 
 
@@ -42,11 +42,15 @@ def _finer_cases(served: Served) -> dict[int, list[str]]:
     return found
 
 
-def _card(served: Served, k: int, finer: list[str]) -> Card:
-    study, model, target = served.study, served.model, served.study.roles.target
+def _nearest_members(served: Served, k: int) -> Array:
     members = np.flatnonzero(served.members == k)
     some = members[:: len(members) // _COMPARED + 1]
-    nearest = some[np.argsort(model.prototype_distances(served.X[some])[:, k], kind="stable")]
+    return some[np.argsort(served.model.prototype_distances(served.X[some])[:, k], kind="stable")]
+
+
+def _card(served: Served, k: int, finer: list[str]) -> Card:
+    study, model, target = served.study, served.model, served.study.held.target
+    members, nearest = np.flatnonzero(served.members == k), _nearest_members(served, k)
     lines = [
         f"It stands for {counted_as(len(members), 'row')} ({len(members) / len(served.y):.0%}). "
         f"For this case, the model answers {target.answer_text(model, served.cases[k : k + 1])}."
@@ -73,12 +77,6 @@ def cards_of(served: Served) -> list[Card]:
     return [_card(served, k, finer.get(k, [])) for k in served.listed.tolist()]
 
 
-def in_brief(cards: list[Card]) -> list[str]:
-    """A line for each of the largest, for the first screen."""
-    largest = sorted(cards, key=lambda card: -card.size)[:_IN_OVERVIEW]
-    return [f"{card.title}. {'; '.join(card.traits)}." for card in cards if card in largest]
-
-
 def _as_curves(served: Served) -> list[Element]:
     shown, X, parts = served.listed[:_CURVES], served.X.array, list[Element]()
     for curve in served.study.data.curves if len(shown) else ():
@@ -92,6 +90,19 @@ def _as_curves(served: Served) -> list[Element]:
         )
         parts.append(Picture("The prototypes, each over the middle 80% of its rows.", draw))
     return parts
+
+
+def _as_pictures(served: Served) -> list[Element]:
+    data, shown = served.study.data, served.listed
+    if not data.canvas:
+        return []
+    titles = [served.name(k).replace("prototype ", "") for k in shown]
+    cases, overall = served.model.prototypes_[shown], served.profiles.overall
+    nearest = [served.rows[_nearest_members(served, k)[0]] for k in shown]
+    return [
+        *as_pictures.of_cases(data, cases, titles, served.weights, overall),
+        *as_pictures.of_rows(data, nearest, titles),
+    ]
 
 
 def _introduction(served: Served) -> str:
@@ -129,5 +140,5 @@ def typical_cases(served: Served, cards: list[Card]) -> Section:
         has_rows=isinstance(model, KNeighborsClassifier),  # nearest neighbours are real rows
     )
     figures = scoring.PARTS[served.study.roles.target.task].of_prototypes(served)
-    parts = [*_as_curves(served), *figures, Cards(cards), *grids]
+    parts = [*_as_curves(served), *_as_pictures(served), *figures, Cards(cards), *grids]
     return Section("The typical cases", _introduction(served), parts)

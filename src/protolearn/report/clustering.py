@@ -12,8 +12,9 @@ from ..engine.chunks.rows import Rows
 from ..runtime.wording import counted_as
 from ..studies import ClusterStudy
 from ..studies.cluster.stability import DRAWS
+from ..studies.common.items import coordinates
 from . import groups
-from .page import Element, Page, Section
+from .page import CASES, Element, Page, Section, in_brief
 from .pictures import WIDE, Picture
 
 _HEAT_ROWS = 1000
@@ -21,10 +22,12 @@ _HEAT_COLUMNS = 200
 _DRAWN_CELLS = 2**20  # in the projection
 
 
-def page(study: ClusterStudy) -> Page:
+def page(study: ClusterStudy, fewest: int) -> Page:
     data, k, rows = study.data, study.k, counted_as(study.data.total, "row")
     method = _method(study)
-    if k > 1:
+    if study.unsupported:
+        answer = [f"No number of groups is well supported in these {rows}. Here are {k} segments."]
+    elif k > 1:
         answer = [f"{method[0].upper()}{method[1:]} splits the {rows} into {k} groups."]
     else:
         answer = [
@@ -49,13 +52,17 @@ def page(study: ClusterStudy) -> Page:
                 f'Agreement with "{outcome.target.name}": {agreement:.2f} (adjusted Rand index; 1 '
                 "is the same groups, 0 is chance)."
             )
+    cards = groups.cards_of(study, fewest, study.stability and study.stability.overlaps)
+    answer += groups.on_samples(study)
     sections = [
-        _groups(study),
-        *groups.known_labels(study, "cluster"),
+        _groups(study, groups.described(study, cards, fewest)),
+        *groups.known_labels(study, fewest),
         *_trees(study),
         *groups.why(study.choice),
     ]
-    return Page(f"Groups in {data.source.name}", answer, data.remarks, sections)
+    return Page(
+        f"Groups in {data.source.name}", answer, data.remarks, sections, {CASES: in_brief(cards)}
+    )
 
 
 def _method(study: ClusterStudy) -> str:
@@ -65,13 +72,16 @@ def _method(study: ClusterStudy) -> str:
     return f"{name} linkage" if linkage else type(model).__name__
 
 
-def _groups(study: ClusterStudy) -> Section:
+def _groups(study: ClusterStudy, described: list[Element]) -> Section:
     data, stability = study.data, study.stability
     count = min(plot.models.MOST_POINTS, _DRAWN_CELLS // len(data.schema.names) + 100)
     some = np.random.default_rng(0).permutation(len(data.table))[:count]
     drawn = f" A random {len(some):,} rows are drawn." if len(some) < len(data.table) else ""
     draw = partial(plot.projection, study.model.estimator, data.coded[some], study.assigned[some])
     view = Picture(f"Rows, and as large marks the centres.{drawn}", draw, has_rows=True)
+    if data.is_matrix:
+        draw = partial(plot.scatter, coordinates(data.coded.array)[:, :2], study.assigned)
+        view = Picture("The items, placed by classical scaling.", draw, has_rows=True)
     text = "Clusters are numbered from 0, as in rows.csv."
     if stability:
         text += (
@@ -79,8 +89,7 @@ def _groups(study: ClusterStudy) -> Section:
             "mean overlap (Jaccard index) with the likest one there, and a row's certainty, in "
             "rows.csv, the share of the draws that kept it with its cluster."
         )
-    overlaps = stability.overlaps if stability else None
-    return Section("The groups", text, [*groups.described(study, "cluster", overlaps), view])
+    return Section("The groups", text, [*described, view])
 
 
 def _are_time_points(names: list[str]) -> bool:
@@ -136,8 +145,10 @@ def _heat_map(study: ClusterStudy) -> Picture:
         row_names,
         linkage=tree,
         keep_order=keeps_order,
+        names_all=data.positions is None,
     )
-    return Picture(caption, draw, (8, 7), has_rows=True)
+    width = 8 if data.positions is not None else max(8, 1 + 0.24 * len(names))
+    return Picture(caption, draw, (width, 7), has_rows=True)
 
 
 def _trees(study: ClusterStudy) -> list[Section]:
@@ -157,6 +168,6 @@ def _trees(study: ClusterStudy) -> list[Section]:
                 has_rows=True,
             )
         )
-    if len(data.schema.names) >= 3:
+    if len(data.schema.names) >= 3 and not (data.is_matrix or data.canvas):
         parts.append(_heat_map(study))
     return [Section("Row by row", "Rows that are alike lie side by side.", parts)] if parts else []

@@ -11,7 +11,7 @@ from ..plot.effects import drawn_effect
 from ..runtime.wording import counted_as
 from ..studies.fit.fitting import FitStudy
 from ..studies.fit.relevances import LEADING, ColumnRelevance
-from . import scoring
+from . import as_pictures, scoring
 from .page import Element, Section, TableView
 from .pictures import SMALL, TALL, Picture
 from .served import Served
@@ -39,6 +39,8 @@ def ranges_of(study: FitStudy) -> dict[str, float]:
 
 def _relevances(study: FitStudy) -> list[Element]:
     model, names = study.model.estimator, study.data.features
+    if study.data.canvas:
+        return as_pictures.of_relevances(study.data, model)
     folds = [fold.relevances_ for fold in study.fold_models]
     draw = partial(plot.relevances, model, names, folds, study.data.positions)
     size = TALL[0], min(1.4 + 0.22 * len(names), TALL[1] + 1) if study.data.positions is None else 3
@@ -75,6 +77,8 @@ def _few_columns(study: FitStudy) -> list[Element]:
 
 def _effects(served: Served) -> list[Element]:
     study, weights, pictures = served.study, served.weights.copy(), list[Element]()
+    if study.data.canvas:
+        return []
     for curve in study.data.curves:  # one channel cannot change by itself
         weights[curve.cells] = 0
     order = np.argsort(-weights, kind="stable")[:_EFFECTS]

@@ -10,10 +10,12 @@ from ..studies.fit.relevances import LEADING
 from . import cases, effects, evaluation, evidence, insides, kernels, scoring
 from .case_form import trying
 from .methods import methods
-from .page import BASIS, CASES, DOUBTS, Page, Section
+from .page import BASIS, CASES, DOUBTS, Page, Section, TableView, in_brief
 from .served import Served
 
 _STEADY = 0.7  # of the folds, in which the first column should be among the leading ones
+
+_MOST_DESCRIBED = 1000  # columns
 
 
 def _on_leak(study: FitStudy) -> list[str]:
@@ -79,6 +81,16 @@ def _result(study: FitStudy, fewest: int) -> Section:
     return scoring.results(study.held, "How well it does", text, fewest)
 
 
+def _described(study: FitStudy) -> list[Section]:
+    lines = [[own.name, own.description] for own in study.data.table.columns if own.description]
+    grid = TableView("", ["column", "description"], lines[:_MOST_DESCRIBED])
+    return (
+        [Section("What the columns mean", "As the file describes them.", [grid], True)]
+        if lines
+        else []
+    )
+
+
 def page(study: FitStudy, fewest: int) -> Page:
     model, data, held = study.model.estimator, study.data, study.held
     where = "sites that it had not seen" if study.roles.site else "rows that the model had not seen"
@@ -98,12 +110,13 @@ def page(study: FitStudy, fewest: int) -> Page:
     elif offers(model, HasPrototypes):
         served = Served.of(study, fewest)
         cards = cases.cards_of(served)
-        overview[CASES] = cases.in_brief(cards)
+        overview[CASES] = in_brief(cards)
         sections += [cases.typical_cases(served, cards), effects.columns(served), *trying(served)]
         folded += insides.geometry(served)
     sections += scoring.further(held, model, study.by, data.schema.identifier, fewest)
     sections += [
         *evidence.sections(study, fewest),
+        *_described(study),
         *folded,
         *insides.training(study),
         methods(study),

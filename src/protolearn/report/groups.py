@@ -8,49 +8,70 @@ from .. import plot
 from ..cluster.choice import Choice
 from ..engine import Array
 from ..plot.style import colour
-from ..runtime.privacy import FEWEST_ROWS
 from ..runtime.wording import counted_as
+from ..studies.cluster.stability import DOUBTFUL, STABLE
+from ..studies.common.known_labels import KnownLabel
 from ..studies.common.unlabelled import Unlabelled
-from .page import Card, Cards, Element, Section, TableView
+from . import as_pictures
+from .page import Card, Cards, Element, Section, TableView, number
 from .pictures import SMALL, TALL, Picture
 from .profiles import in_words, side_by_side
 
 _LISTED = 60  # groups
 _TRAITS = 4
 _CLASSES_NAMED = 4
-# Hennig's (2007) reading of the mean Jaccard index.
-_STABLE, _DOUBTFUL = 0.75, 0.6
+
+_LEVEL = 0.05  # of significance
+_DRAWN = 12  # groups, with a point for each sample
 
 
 def _on_stability(index: float) -> str:
     verdict = (
-        "stable" if index >= _STABLE else "doubtful" if index >= _DOUBTFUL else "not to be trusted"
+        "stable" if index >= STABLE else "doubtful" if index >= DOUBTFUL else "not to be trusted"
     )
     return f"Stability {index:.2f}: {verdict}."
 
 
-def described(study: Unlabelled, noun: str, stability: Array | None = None) -> list[Element]:
-    """A card for each group, and their means side by side."""
-    profiles, sizes, data = study.profiles, study.sizes, study.data
-    shown, cards = np.flatnonzero(sizes)[:_LISTED].tolist(), []
-    for j in shown:
-        lines = [f"{counted_as(int(sizes[j]), 'row')} ({sizes[j] / sizes.sum():.1%})."]
-        lines[0] += "" if stability is None else f" {_on_stability(stability[j])}"
-        traits = [in_words(trait) for trait in profiles.traits(j, _TRAITS)]
-        examples = [data.row_name(row) for row in study.typical_rows[j]]
-        title = f"{noun.title()} {j}"
+def _shown(study: Unlabelled, fewest: int) -> list[int]:
+    return np.flatnonzero(np.bincount(study.groups) >= fewest)[:_LISTED].tolist()
+
+
+def _traits(study: Unlabelled, j: int) -> list[str]:
+    if not study.data.is_matrix:
+        return [in_words(trait) for trait in study.profiles.traits(j, _TRAITS)]
+    own, is_inside = study.data.coded.array[study.groups == j], study.groups == j
+    inside = own[:, is_inside].sum() / max(len(own) * (len(own) - 1), 1)
+    outside = [f"{number(own[:, ~is_inside].mean())} to other items"] if not is_inside.all() else []
+    return [f"mean dissimilarity {number(inside)} within it", *outside]
+
+
+def cards_of(study: Unlabelled, fewest: int, stability: Array | None = None) -> list[Card]:
+    sizes, cards = study.sizes, []
+    for j in _shown(study, fewest):
+        line = f"{counted_as(int(sizes[j]), 'row')} ({sizes[j] / sizes.sum():.1%})."
+        line += "" if stability is None else f" {_on_stability(stability[j])}"
+        traits = _traits(study, j) or ["near the mean in every column"]
+        examples = [study.data.row_name(row) for row in study.typical_rows[j]]
         cards.append(
-            Card(
-                title,
-                colour(j),
-                int(sizes[j]),
-                lines,
-                traits or ["near the mean in every column"],
-                examples,
-            )
+            Card(f"{study.noun.title()} {j}", colour(j), int(sizes[j]), [line], traits, examples)
         )
-    has_rows = bool(profiles.sizes[shown].min() < FEWEST_ROWS)
+    return cards
+
+
+def described(study: Unlabelled, cards: list[Card], fewest: int) -> list[Element]:
+    """The cards, and the means of each group."""
+    data, noun, shown = study.data, study.noun, _shown(study, fewest)
+    if data.is_matrix:
+        return [Cards(cards)]
+    profiles, titles = study.profiles, [f"{noun} {j}" for j in shown]
     means = np.where(np.isnan(profiles.means), profiles.overall, profiles.means)
+    if data.canvas:
+        return [
+            *as_pictures.of_cases(data, means[shown], titles, profiles.contrasts, profiles.overall),
+            *as_pictures.of_rows(data, [study.typical_rows[j][0] for j in shown], titles),
+            Cards(cards),
+        ]
+    means[profiles.sizes < fewest] = profiles.overall
     some = data.coded[:: len(data.table) // plot.models.MOST_POINTS + 1]
     draw = partial(plot.profiles, means, some, noun=noun)
     if data.positions is not None:
@@ -59,28 +80,86 @@ def described(study: Unlabelled, noun: str, stability: Array | None = None) -> l
         f"The mean of each {noun}'s rows, in your units.",
         profiles.columns,
         profiles.contrasts,
-        ["all rows", *(f"{noun} {j}" for j in shown)],
+        ["all rows", *titles],
         [profiles.overall, *profiles.means[shown]],
-        has_rows,
+        gaps=[profiles.overall_gaps, *profiles.gaps[shown]],
     )
-    picture = Picture("Those means, column by column.", draw, TALL, has_rows=has_rows)
+    picture = Picture("Those means, column by column.", draw, (TALL[0], TALL[1] + 0.8))
     return [Cards(cards), *grids, picture] if len(shown) > 1 else [Cards(cards), *grids]
 
 
-def known_labels(study: Unlabelled, noun: str) -> list[Section]:
-    grids = []
-    for outcome in study.known_labels:
-        lines = []
-        for j in np.flatnonzero(study.sizes)[:_LISTED].tolist():
-            found = list(outcome.within(study.groups == j).items())[:_CLASSES_NAMED]
+def _by_label(study: Unlabelled, label: KnownLabel, fewest: int) -> TableView:
+    lines, name = [], label.target.name
+    for j in _shown(study, fewest):
+        if (count := int((study.groups[label.rows] == j).sum())) >= fewest or not count:
+            found = list(label.within(study.groups == j, study.units).items())[:_CLASSES_NAMED]
             words = "; ".join(f"{key}: {score.alone} ({score.interval})" for key, score in found)
-            lines.append([j, f"{(study.groups[outcome.rows] == j).sum():,}", words])
-        name = outcome.target.name
-        grids.append(
-            TableView(f'"{name}", with 95% intervals.', [noun, "rows with a value", name], lines)
+            lines.append([j, f"{count:,}", words])
+    return TableView(
+        f'"{name}", with 95% intervals.', [study.noun, "rows with a value", name], lines
+    )
+
+
+def on_samples(study: Unlabelled) -> list[str]:
+    """For the first lines."""
+    said = []
+    for name, found in study.comparisons.items():
+        clear = [
+            f"{j} (p = {found.p_values[j]:.2g})" for j in np.flatnonzero(found.p_values < _LEVEL)
+        ]
+        which = (
+            f"the share of {study.noun} {', '.join(clear[:6])}"
+            if clear
+            else f"no {study.noun}'s share"
         )
-    text = f"The labels played no part in finding the {noun}s."
-    return [Section("Beside the known labels", text, grids)] if grids else []
+        said.append(f'With each "{study.group}" as one unit, {which} clearly goes with "{name}".')
+    return said
+
+
+def _by_sample(study: Unlabelled, label: KnownLabel, fewest: int) -> list[Element]:
+    if not (found := study.comparisons.get(label.target.name)):
+        return []
+    classes, noun = label.target.classes.tolist(), study.noun
+    sets = {c: found.values == k for k, c in enumerate(classes)} or {
+        "all": np.isfinite(found.values)
+    }
+    sets = {f"{name} ({own.sum()})": own for name, own in sets.items() if own.any()}
+
+    def middle(shares: Array) -> str:
+        return "{:.1%} ({:.1%} to {:.1%})".format(*np.quantile(shares, [0.5, 0.25, 0.75]))
+
+    lines = [
+        [j, *(middle(found.shares[own, j]) for own in sets.values()), f"{found.p_values[j]:.2g}"]
+        for j in _shown(study, fewest)
+    ]
+    caption = (
+        f'Each {noun}\'s share of a sample, by "{label.target.name}": the median and the quartiles. '
+        f"The p-values are from {found.test} on the samples, with Holm's correction for "
+        f"{len(found.p_values)} {noun}s."
+    )
+    # A point is a sample, which is one person as often as a row is.
+    points = [
+        Picture(
+            f"The share of {noun} {j} in each sample (p = {found.p_values[j]:.2g}).",
+            partial(plot.sample_shares, found.shares[:, j], found.values, classes),
+            SMALL,
+            has_rows=True,
+        )
+        for j in np.sort(np.argsort(found.p_values, kind="stable")[:_DRAWN])
+    ]
+    is_few = min(own.sum() for own in sets.values()) < fewest
+    return [TableView(caption, [noun, *sets, "p"], lines, has_rows=is_few), *points]
+
+
+def known_labels(study: Unlabelled, fewest: int) -> list[Section]:
+    parts: list[Element] = []
+    for label in study.known_labels:
+        parts += [*_by_sample(study, label, fewest), _by_label(study, label, fewest)]
+    text = f"The labels played no part in finding the {study.noun}s."
+    if study.samples:
+        count = len(study.samples.names)
+        text += f" The intervals count the {count:,} samples as the units; samples.csv has their shares."
+    return [Section("Beside the known labels", text, parts)] if parts else []
 
 
 def why(choice: Choice | None) -> list[Section]:

@@ -11,6 +11,7 @@ from ..engine import Array
 from ..insight import Profiles
 from ..kernels.svm import SubpolynomialSVC
 from ..studies import FitStudy
+from ..studies.common.items import coordinates
 from .page import Element, Section, TableView
 from .pictures import Picture
 from .profiles import side_by_side
@@ -19,6 +20,8 @@ _LISTED = 30  # prototypes
 _GRAM_ROWS = 200
 _LETTERS = 2_000_000  # that are searched for substrings
 _SUBSTRINGS = 5  # for each class
+
+_ITEMS = 3  # that show a prototype
 
 
 def _form(value: str | float) -> str:
@@ -68,6 +71,12 @@ def _candidates(study: FitStudy) -> TableView:
 
 def _real_prototypes(study: FitStudy, labelled: Array) -> list[TableView]:
     data, model = study.data, study.model.estimator
+    if data.is_matrix:
+        nearest = np.argsort(model.prototype_distances(data.X), axis=0, kind="stable")[:_ITEMS].T
+        items = [", ".join(map(data.row_name, own)) for own in nearest[:_LISTED]]
+        rows = [[j, *cells] for j, cells in enumerate(zip(model.prototype_labels_, items))]
+        head = ["prototype", "class", "nearest items"]
+        return [TableView("Each prototype, by its real items.", head, rows, has_rows=True)]
     real = labelled[model.prototype_rows_[:_LISTED]]
     names = [data.row_name(row) for row in real]
     shown = [data.X[row][:300] if data.schema.is_sequence else "" for row in real]
@@ -94,10 +103,7 @@ def _real_prototypes(study: FitStudy, labelled: Array) -> list[TableView]:
 
 def section(study: FitStudy) -> Section:
     data, model, parts = study.data, study.model.estimator, list[Element]()
-    kernel, (labelled, y) = (
-        model.anchors_.kernel,
-        study.roles.target.known(study.roles.values(data.table)),
-    )
+    kernel, (labelled, (y, _)) = model.anchors_.kernel, study.roles.target.known(data.table)
     settings = [
         f"{k} = {v}" for k, v in kernel.get_params().items() if k != "n_jobs" and v is not None
     ]
@@ -105,11 +111,21 @@ def section(study: FitStudy) -> Section:
     text += f", with {', '.join(settings)}." if settings else "."
     if data.schema.is_sequence:
         parts.append(_substrings(study, max(kernel.get_params().get("length", 0), 4)))
-    if not kernel.is_dissimilarity:
+    if data.is_matrix:
+        text = "Rows are compared by the given dissimilarities."
+        draw = partial(
+            plot.scatter, coordinates(data.coded.array)[labelled, :2], study.roles.target.classes[y]
+        )
+        parts.append(Picture("The items, placed by classical scaling.", draw, has_rows=True))
+    elif not kernel.is_dissimilarity:
         some = np.random.default_rng(0).permutation(len(y))[:_GRAM_ROWS]
         K = model.gram(data.X[labelled[some[np.argsort(y[some], kind="stable")]]])
         parts.append(
-            Picture("Kernel values among some rows, sorted by class.", partial(plot.gram_matrix, K))
+            Picture(
+                "Kernel values among some rows, sorted by class.",
+                partial(plot.gram_matrix, K),
+                has_rows=True,
+            )
         )
         text += (
             " Where the diagonal is over ten times the rest, each row resembles only itself, "

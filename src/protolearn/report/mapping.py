@@ -17,7 +17,7 @@ from ..plot.maps import outlines
 from ..runtime.wording import counted_as
 from ..studies import MapStudy
 from . import groups
-from .page import Page, Section, number
+from .page import CASES, Page, Section, in_brief, number
 from .pictures import SMALL, Picture
 from .profiles import leading_features
 
@@ -36,10 +36,11 @@ class Explorer:
     colours: list[str]
     names: list[str]
     units: list[dict[str, object]]
+    across: int  # units in a row
     has_rows: bool = False
 
 
-def page(study: MapStudy, anonymous: bool) -> Page:
+def page(study: MapStudy, fewest: int) -> Page:
     data, model, regions = study.data, study.model.estimator, len(study.sizes)
     answer = [
         f"A {type(model).__name__} of {model.shape_[0]} x {model.shape_[1]} units maps the "
@@ -48,25 +49,29 @@ def page(study: MapStudy, anonymous: bool) -> Page:
         f"A row is on average {number(study.quantization_error)} from its unit.",
         f"The map falls into {regions} regions." if regions > 1 else "The map is one region.",
         study.choice.reason if study.choice else "That number was given, not tested.",
+        *groups.on_samples(study),
     ]
     units = Profiles.of(data.coded, study.assigned, len(study.counts))
+    cards = groups.cards_of(study, fewest)
     sections = [
         Section(
             "The map",
             "Each unit has a prototype, and each row sits on the unit whose prototype it is most "
             "like.",
-            [_explorer(study, units.contrasts, anonymous), *_views(study)],
+            [_explorer(study, units.contrasts, fewest), *_views(study, fewest)],
         ),
         Section(
             "The regions",
             "Regions are Ward clusters of units that touch.",
-            groups.described(study, "region"),
+            groups.described(study, cards, fewest),
         ),
-        *groups.known_labels(study, "region"),
-        _planes(study, units),
+        *groups.known_labels(study, fewest),
+        *([] if data.is_matrix or data.canvas else [_planes(study, units)]),
         *groups.why(study.choice),
     ]
-    return Page(f"A map of {data.source.name}", answer, data.remarks, sections)
+    return Page(
+        f"A map of {data.source.name}", answer, data.remarks, sections, {CASES: in_brief(cards)}
+    )
 
 
 def _planes(study: MapStudy, units: Profiles) -> Section:
@@ -93,7 +98,7 @@ def _planes(study: MapStudy, units: Profiles) -> Section:
     )
 
 
-def _views(study: MapStudy) -> list[Picture]:
+def _views(study: MapStudy, fewest: int) -> list[Picture]:
     model, labels = study.model.estimator, study.model.unit_labels
     views = [
         Picture("The U-matrix. Dark ridges part the groups.", partial(plot.u_matrix, model)),
@@ -101,9 +106,11 @@ def _views(study: MapStudy) -> list[Picture]:
         Picture("Regions.", partial(plot.labelled_map, model, study.regions.tolist())),
     ]
     if known := study.classes:
-        draw = partial(plot.labelled_map, model, labels, known.target.classes)
+        counts = np.bincount(study.assigned[known.rows], minlength=len(study.counts))
+        shown = np.where(counts >= fewest, np.asarray(labels, object), None)
+        draw = partial(plot.labelled_map, model, shown, known.target.classes)
         views.append(
-            Picture("Each unit's majority label; pale where it has no rows, or a tie.", draw)
+            Picture("Each unit's majority label; pale where it has too few rows, or a tie.", draw)
         )
     if isinstance(model, GTM):
         rows, colours = (known.rows, known.labels) if known else (slice(None), study.groups)
@@ -118,10 +125,11 @@ def _views(study: MapStudy) -> list[Picture]:
     return views
 
 
-def _explorer(study: MapStudy, weights: Array, anonymous: bool) -> Explorer:
+def _explorer(study: MapStudy, weights: Array, fewest: int) -> Explorer:
     data, model = study.data, study.model.estimator
     corners, heights = outlines(model.lattice_), model.u_matrix_.ravel()
-    features, which = leading_features(weights)
+    features, which = (np.arange(0), "") if data.is_matrix else leading_features(weights)
+    anonymous = fewest > 1
     order = np.argsort(study.assigned, kind="stable")
     members = np.split(order, np.searchsorted(study.assigned[order], np.arange(1, len(heights))))
     units: list[dict[str, object]] = []
@@ -141,12 +149,12 @@ def _explorer(study: MapStudy, weights: Array, anonymous: bool) -> Explorer:
             {
                 "title": f"Unit {j}: row {row}, column {column}, region {study.regions[j]}",
                 "rows": f"{text}: {named}" if named and not anonymous else f"{text}.",
-                "values": list(map(number, values)),
+                "values": list(map(number, values)) if len(rows) >= fewest or not anonymous else [],
             }
         )
     low, high = corners.min(axis=(0, 1)) - 0.1, corners.max(axis=(0, 1)) + 0.1
     return Explorer(
-        "Coloured by the U-matrix. Point at a unit, or tap it, for its prototype and its "
+        "Coloured by the U-matrix. Click a unit, or tap it, for its prototype and its "
         f"rows.{which}",
         " ".join(f"{value:.2f}" for value in (*low, *(high - low))),
         [" ".join(f"{x:.2f},{y:.2f}" for x, y in outline) for outline in corners],
@@ -156,4 +164,5 @@ def _explorer(study: MapStudy, weights: Array, anonymous: bool) -> Explorer:
         ],
         [data.schema.features[f].name for f in features],
         units,
+        model.shape_[1],
     )

@@ -21,6 +21,8 @@ BASIS, CASES, DOUBTS = (
 )
 _TERMINAL_LINES = 11
 
+_IN_BRIEF = 4  # cards
+
 
 class Element(Protocol):
     template: ClassVar[str]
@@ -70,6 +72,12 @@ class Cards:
     template: ClassVar = "cards.html"
     cards: Sequence[Card]
     has_rows: bool = False
+
+
+def in_brief(cards: Sequence[Card]) -> list[str]:
+    """A line for each of the largest, for the first screen."""
+    largest = sorted(cards, key=lambda card: -card.size)[:_IN_BRIEF]
+    return [f"{card.title}: {'; '.join(card.traits[:2])}." for card in cards if card in largest]
 
 
 @dataclass(frozen=True)

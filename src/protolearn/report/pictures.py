@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,16 +13,20 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG, RendererSVG
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from ..engine.chunks.threads import thread_count
+from ..plot.style import wide_letters
 from ..runtime.forks import with_helpers
 from ..runtime.progress import track
 
 SMALL, TALL, WIDE = (3.2, 2.6), (4.6, 3.8), (8, 3)  # inches
 
 _MOST_HELPERS = 5  # forking one takes about as long as drawing a third of a figure
+
+_FONT, _LEAST_FONT = 10.5, 11  # points in the figure; pixels on any screen
 _STYLE: Any = {
-    "font.size": 9.5,
+    "font.size": _FONT,
     "font.family": "sans-serif",
     "font.sans-serif": ["DejaVu Sans", "Verdana"],
     "svg.fonttype": "none",  # the browser sets the text, in any script
@@ -41,7 +46,8 @@ class Picture:
     name: str = ""  # what it shows, if it has no caption
     has_rows: bool = False
 
-    def source(self) -> str:
+    def source(self) -> tuple[str, int]:
+        """The figure as an address, and the least width in pixels at which it can be read."""
         figure, svg = Figure(self.size, dpi=72), io.BytesIO()
         ax = figure.add_axes((0.15, 0.15, 0.75, 0.8))
         self.draw(ax=ax)
@@ -52,6 +58,9 @@ class Picture:
         margins = (
             np.array([[x - left, y - low], [right - x - width, high - y - height]]).clip(0) + 8
         )
+        # Matplotlib measures a letter that its font lacks as narrower than a browser sets it.
+        texts = (own.get_text() for own in figure.findobj(Text))
+        margins[:, 0] += 0.4 * _FONT * max(map(wide_letters, texts))
         inner = np.maximum(full - margins.sum(axis=0), 0.5 * full)
         if ax.get_aspect() != "auto" and ax.get_adjustable() == "box":
             inner = np.array([width, height]) * min(inner / [width, height])
@@ -61,10 +70,11 @@ class Picture:
         figure.canvas.print_figure(
             svg, format="svg", dpi=150, metadata={"Date": None, "Creator": None}
         )
-        return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+        address = "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+        return address, math.ceil(full[0] * _LEAST_FONT / _FONT)
 
 
-def sources_of(pictures: Sequence[Picture]) -> list[str]:
+def sources_of(pictures: Sequence[Picture]) -> list[tuple[str, int]]:
     with (
         matplotlib.rc_context(matplotlib.rcParamsDefault | _STYLE),
         warnings.catch_warnings(action="ignore"),

@@ -55,7 +55,7 @@ class Served:
         """The index of each prototype's class; all 0 where they have none."""
         if not offers(self.model, LabelledPrototypes):
             return np.zeros(len(self.cases), int)
-        classes = self.study.roles.target.classes.tolist()
+        classes = self.study.held.target.classes.tolist()
         return np.array([classes.index(label) for label in self.model.prototype_labels_])
 
     @cached_property

@@ -98,7 +98,7 @@ _store(
 _store("auto.predictor", "Matrices", required("owners", _PROTOTYPES))
 _store("auto.inputs", "Inputs")
 _store("auto.pattern", "Pattern")
-_store("columns.curves", "Spectrum")
+_store("columns.curves", "Channels")
 _store("auto.terms", "Design")
 _store("targets.links", "Link")
 _store("auto.intervals", "ErrorModel")

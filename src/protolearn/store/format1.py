@@ -27,7 +27,7 @@ def _as_gmlvq(old: Stored) -> tuple[str, Stored]:
     settings = {name: chosen.get(name, old.get(name, value)) for name, value in defaults.items()}
     fitted = {name: value for name, value in old.items() if name.endswith("_")}
     rule = {"class": "Margin", "state": {"phi": _SOFTPLUS, "reach": 0.0}}
-    return kind.__name__, settings | fitted | {"_rule": rule}
+    return kind.__name__, settings | fitted | {"_rule": rule, "n_samples_seen_": 0, "_early": None}
 
 
 def from_format_1(value: object) -> object:

@@ -22,7 +22,7 @@
     const field = add(label, levels ? "select" : "input");
     if (levels) {
       add(field, "option", "(empty)").value = "";
-      levels.forEach((level, code) => (add(field, "option", level).value = code));
+      levels.forEach((level, code) => /^\(rare \d+\)$/.test(level) || (add(field, "option", level).value = code));
     }
     Object.assign(field, FIELDS[type].attributes);
     field.dataset.column = column;
@@ -43,7 +43,8 @@
 
   // A curve of another length is taken to span the same range.
   function pasteInto(cells, text) {
-    const values = (text.match(/[-+]?\d*\.?\d+(e[-+]?\d+)?/gi) ?? []).map(Number);
+    const values = (text.match(/[-+]?\d*\.?\d+(e[-+]?\d+)?|\bnan?\b/gi) ?? []).map(Number);
+    if (values.length === cells.length) return cells.forEach((cell, j) => (row[cell] = values[j]));
     const axis = values.map((_, j) => j / (values.length - 1));
     cells.forEach((cell, j) => (row[cell] = values.length > 1 ? interpolated(j / (cells.length - 1), axis, values) : NaN));
   }

@@ -37,6 +37,14 @@ function softmax(scores) {
   return scores.map((score) => Math.exp(score - total));
 }
 
+// The value at the channel j of a curve that is `known` at some, as in Python's `bridged`.
+function bridged(j, known, values) {
+  const start = Math.max(Math.min(countBelow(known, j) - 2, known.length - 4), 0);
+  const near = known.slice(start, start + 4);
+  if (near.length < 4 || Math.max(near[3], j) - Math.min(near[0], j) > 6) return interpolated(j, known, values);
+  return sum(near.map((a, k) => near.reduce((term, b) => (a === b ? term : (term * (j - b)) / (a - b)), values[start + k])));
+}
+
 // The value at x on the line through the points, held level beyond the ends.
 function interpolated(x, xs, ys) {
   const at = clip(countBelow(xs, x), 1, xs.length - 1);
@@ -81,7 +89,7 @@ const STEPS = {
   Filter({ cells, matrix, is_standardised, is_logged }, row) {
     const known = [...cells.keys()].filter((j) => !Number.isNaN(row[cells[j]]));
     const values = known.map((j) => row[cells[j]]);
-    let curve = cells.map((_, j) => (known.length ? interpolated(j, known, values) : NaN));
+    let curve = cells.map((_, j) => (known.length ? bridged(j, known, values) : NaN));
     if (is_logged) {
       const counts = curve.map((value) => Math.max(value, 0) + 0.5);
       curve = counts.map((count) => Math.log(count / sum(counts)));

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
+from sklearn.utils import get_tags
 
 from ...columns.coded import Coded
 from ...engine import Array
@@ -14,6 +15,14 @@ _SHARE = 0.6  # of the rows, in a draw
 _MOST_ROWS = 2000  # of a draw
 _ROWS_FOR_A_GROUP = 20  # a draw has at least these, if the table does
 
+# Hennig's (2007) reading of the mean Jaccard index.
+STABLE, DOUBTFUL = 0.75, 0.6
+
+
+def _towards(X: Coded, rows: Array, model: BaseEstimator) -> Coded | Array:
+    """Of dissimilarities, only those to the `rows` that a model has learned from."""
+    return X.array[:, rows] if get_tags(model).input_tags.pairwise else X
+
 
 @dataclass(frozen=True)
 class Stability:
@@ -22,6 +31,7 @@ class Stability:
     models: list[BaseEstimator]
     matches: list[Array]
     overlaps: Array  # of each group: its mean Jaccard index with the likest one (Hennig, 2007)
+    draws: list[Array]  # the rows of each model
 
     @classmethod
     def of(
@@ -34,8 +44,8 @@ class Stability:
         judged = rng.permutation(len(X))[: 2 * size]
 
         def drawn(rows: Array) -> tuple[BaseEstimator, Array, Array]:
-            other = clone(model).fit(X[rows])
-            theirs = other.predict(X[judged])
+            other = clone(model).fit(_towards(X[rows], rows, model))
+            theirs = other.predict(_towards(X[judged], rows, model))
             both = np.zeros((count, len(other.prototypes_)))
             np.add.at(both, (groups[judged], theirs), 1)
             either = both.sum(axis=1, keepdims=True) + both.sum(axis=0) - both
@@ -43,11 +53,12 @@ class Stability:
 
         draws = [np.sort(rng.permutation(len(X))[:size]) for _ in range(DRAWS)]
         models, matches, overlaps = zip(*in_order(drawn, draws, None))
-        return cls(list(models), list(matches), np.mean(overlaps, axis=0))
+        return cls(list(models), list(matches), np.mean(overlaps, axis=0), draws)
 
     def certainty(self, X: Coded, groups: Array) -> Array:
         """For each row, the share of the draws that put it with its group."""
         votes = [
-            match[model.predict(X)] == groups for model, match in zip(self.models, self.matches)
+            match[model.predict(_towards(X, rows, model))] == groups
+            for model, match, rows in zip(self.models, self.matches, self.draws)
         ]
         return np.mean(votes, axis=0)

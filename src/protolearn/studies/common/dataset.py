@@ -8,12 +8,13 @@ import numpy as np
 import polars as pl
 
 from ...columns.coded import Coded
-from ...columns.curves import Spectrum, curves_in
+from ...columns.curves import Channels, curves_in
 from ...columns.remarks import on_cells, on_left_out, on_unread
 from ...columns.schema import Schema
 from ...columns.table import Table
 from ...engine import Array
 from ...fitting.table_model import Features, features_of
+from ...io.pictures import Canvas
 from . import remarks
 from .sampling import Reading
 from .source import Source
@@ -32,6 +33,7 @@ class Dataset:
     X: Features
     total: int
     remarks: list[str]
+    is_matrix: bool = False  # whether `X` holds the dissimilarities between the rows
 
     @classmethod
     def of(
@@ -53,6 +55,8 @@ class Dataset:
             schema = Schema.of_sequences(table, source.sequence)
         else:
             schema = Schema.of(table, [*taken, *source.ignore], source.use, plain_only)
+        if source.prepare:
+            schema = schema.preparing(table, source.prepare)
         X, unread = features_of(schema, table)
         if isinstance(X, Coded):
             of_rows += on_cells(table, X)
@@ -92,8 +96,14 @@ class Dataset:
         return self.table[self.schema.identifier].text if self.schema.identifier else None
 
     @cached_property
-    def curves(self) -> list[Spectrum]:
-        return curves_in(self.schema.columns, self.coded.array) if self.is_dense else []
+    def curves(self) -> list[Channels]:
+        is_plain = self.is_dense and not self.is_matrix
+        return curves_in(self.schema.columns, self.coded.array) if is_plain else []
+
+    @cached_property
+    def canvas(self) -> Canvas | None:
+        """Of the rows, if they are pictures."""
+        return Canvas.named(self.table.names) if self.is_dense else None
 
     @property
     def positions(self) -> Array | None:

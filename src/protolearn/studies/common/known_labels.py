@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
 from sklearn.metrics import adjusted_rand_score
 
 from ...columns.category import Category
@@ -16,7 +15,7 @@ from ...runtime.errors import InputError
 from ...targets.base import Target
 from ...targets.classes import Classes
 from ...targets.quantity import Quantity
-from ...targets.scores import Score
+from ...targets.scores import Score, half_width
 
 
 @dataclass(frozen=True)
@@ -57,25 +56,26 @@ class KnownLabel:
             None if not self.has_classes else float(adjusted_rand_score(self.y, groups[self.rows]))
         )
 
-    def within(self, is_member: Array) -> dict[str, Score]:
-        """Among some rows: the "mean", or the share of each class that occurs, commonest first."""
-        y = self.y[is_member[self.rows]]
-        if not len(y):
+    def within(self, is_member: Array, units: Array | None = None) -> dict[str, Score]:
+        """The mean, or each class's share, among some rows. Rows of one of the `units` count as
+        dependent."""
+        rows = is_member[self.rows]
+        if not len(y := self.y[rows]):
             return {}
+        own = np.arange(len(y)) if units is None else units[self.rows][rows]
+        own = np.unique(own, return_inverse=True)[1]
         if not self.has_classes:
             mean = float(y.mean())
-            half = stdtrit(len(y) - 1, 0.975) * y.std(ddof=1) / len(y) ** 0.5 if len(y) > 1 else 0
-            return {"mean": Score(mean, mean - float(half), mean + float(half), "amount")}
-        counts, each = np.bincount(y), np.arange(len(y))
+            half = half_width((y - mean) / len(y), own)
+            return {"mean": Score(mean, mean - half, mean + half, "amount")}
+        counts = np.bincount(y)
         order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
         return {
-            str(self.target.classes[c]): Score.of_share(y == c, np.ones(len(y)), each)
-            for c in order
+            str(self.target.classes[c]): Score.of_share(y == c, np.ones(len(y)), own) for c in order
         }
 
-    def summary(self, groups: Array, count: int) -> list[dict[str, dict[str, float]]]:
-        parts = (self.within(groups == j) for j in range(count))
-        return [
-            {key: {"value": s.value, "low": s.low, "high": s.high} for key, s in own.items()}
-            for own in parts
-        ]
+    def summary(
+        self, groups: Array, count: int, units: Array | None
+    ) -> list[dict[str, dict[str, float]]]:
+        parts = (self.within(groups == j, units) for j in range(count))
+        return [{key: score.summary() for key, score in own.items()} for own in parts]

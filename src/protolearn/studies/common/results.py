@@ -43,13 +43,19 @@ def group_columns(model: TableModel, X: Features) -> Results:
     return found
 
 
+_UNNAMED = unique_names([""])[0]
+
+
 def with_names(
     table: Table, schema: Schema, found: Mapping[str, Array | pl.Series]
 ) -> pl.DataFrame:
     """`found`, after each row's place in its file and its identifier."""
     first: Results = {"line" if table.unit == "line" else "row": table.lines}
     name = schema.identifier
-    if name and (column := schema.lookup(table)(name)) is not None:
+    column = schema.lookup(table)(name) if name else None
+    if column is None and table.headed and table.names[0] == _UNNAMED not in schema.source:
+        column = table.columns[0]  # row names, as pandas and R write them
+    if name and column is not None:
         first[unique_names([*found, *first, name])[-1]] = column.text
     return pl.DataFrame(first | dict(found))
 

@@ -12,6 +12,7 @@ import polars as pl
 
 from ...columns.reading import read_blocks, read_table
 from ...columns.table import Table
+from ...io.archives import PACKED
 from ...io.fasta import is_fasta
 from ...io.formats import parquet_files
 from ...io.options import Options
@@ -45,6 +46,7 @@ class Source:
     stream: bool | None = None
     scratch: Path | None = None
     scheduler: str | None = None
+    prepare: Sequence[str] = ()  # steps on the table's curves
     title: str | None = None  # what reports call it, if not by its file's name
 
     @classmethod
@@ -70,7 +72,7 @@ class Source:
     @cached_property
     def streams(self) -> bool:
         if self.stream is None and not self.scheduler:
-            packed = (".gz", ".parquet", ".pq")
+            packed = (*PACKED, ".parquet", ".pq")
             size = sum(f.stat().st_size * (4 if f.suffix in packed else 1) for f in self.files())
             return size > max(free_memory() / 8, 2**24) and not (self.is_sparse or self.sequence)
         if (self.stream or self.scheduler) and (

@@ -1,8 +1,10 @@
 """What the cluster and map studies share: labels that are never trained on, and scaling."""
 
+import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -10,27 +12,37 @@ from sklearn.base import BaseEstimator
 
 from ...columns.coded import Coded
 from ...columns.roles import named_like_labels
+from ...columns.table import Table
 from ...distances.base import Distance
-from ...distances.lookup import resolve
+from ...distances.lookup import DistanceLike, resolve
 from ...distances.scaler import Scaler
 from ...engine import Array
 from ...engine.chunks.rows import Rows
 from ...fitting.checks import check_choice
 from ...fitting.contracts import Geometry, offers
+from ...fitting.inputs import Tabular
 from ...fitting.table_model import TableModel
 from ...insight.profiles import Profiles
+from ...io.pictures import TEXTURE, Canvas
 from ...runtime.errors import InputError
 from . import remarks
 from .dataset import Dataset
+from .items import coordinates, is_matrix, of_matrix
 from .known_labels import KnownLabel
 from .models import noting
+from .output import write_csv
 from .results import Results, group_columns, label_columns, with_names
+from .samples import Comparison, Samples
 from .source import Data, Source
 from .streaming import check_streams, coded_blocks, on_disk
 from .study import Study
+from .subjects import find_subjects
 
 SCALES: dict[str, bool | str] = {"even": "even", "standard": True, "none": False}
 _TYPICAL = 3  # rows of each group
+
+_FLAT = 0.03  # of the pixels' variance lies between their places
+PRECOMPUTED = "precomputed"
 _SEARCHED_CELLS = 2**23  # for those
 
 
@@ -44,6 +56,8 @@ class Unlabelled(Study):
     assigned: Array
     counts: Array
     known_labels: list[KnownLabel]
+    group: str | None = None  # the column of each row's sample
+    noun: ClassVar[str] = "cluster"
 
     @property
     def groups(self) -> Array:
@@ -59,6 +73,28 @@ class Unlabelled(Study):
     def profiles(self) -> Profiles:
         return Profiles.of(self.data.coded, self.groups, len(self.sizes))
 
+    @cached_property
+    def samples(self) -> Samples | None:
+        table = self.data.table
+        return Samples.of(table[self.group], self.groups, len(self.sizes)) if self.group else None
+
+    @property
+    def units(self) -> Array | None:
+        return self.samples.units if self.samples else None
+
+    @cached_property
+    def comparisons(self) -> dict[str, Comparison]:
+        """By the name of a known label."""
+        labels = self.known_labels if len(self.sizes) > 1 else []
+        found = {own.target.name: self.samples and self.samples.compared(own) for own in labels}
+        return {name: own for name, own in found.items() if own}
+
+    def texts(self) -> dict[str, str]:
+        if not self.samples:
+            return {}
+        write_csv([self.samples.frame(self.known_labels, self.noun)], file := io.BytesIO())
+        return {"samples.csv": file.getvalue().decode()}
+
     @property
     def classes(self) -> KnownLabel | None:
         """The first of the known_labels that is classes."""
@@ -68,6 +104,12 @@ class Unlabelled(Study):
     def typical_rows(self) -> list[Array]:
         """For each group, the rows nearest to the mean of its rows, as the model scales them."""
         table, model = self.data.coded, self.model.estimator
+        if self.data.is_matrix:
+            members = (np.flatnonzero(self.groups == j) for j in range(len(self.sizes)))
+            return [
+                own[np.argsort(table.array[np.ix_(own, own)].sum(axis=1))[:_TYPICAL]]
+                for own in members
+            ]
         step = len(table) * int(table.columns.edges[-1]) // _SEARCHED_CELLS + 1
         rows = np.arange(0, len(table), step)
         X = table[rows].expanded()
@@ -91,8 +133,11 @@ class Unlabelled(Study):
             "method": type(self.model.estimator).__name__.lower(),
             "sizes": self.sizes.tolist(),
             "labels": {
-                own.target.name: own.summary(self.groups, count) for own in self.known_labels
+                own.target.name: own.summary(self.groups, count, self.units)
+                for own in self.known_labels
             },
+            "group": self.group,
+            "p_values": {name: own.p_values.tolist() for name, own in self.comparisons.items()},
             "left_out": data.schema.left_out,
             "remarks": data.remarks,
         }
@@ -110,13 +155,39 @@ class Unlabelled(Study):
                 yield with_names(table, data.schema, label_columns(table, names) | found)
 
 
+class Prepared(NamedTuple):
+    data: Dataset
+    known_labels: list[KnownLabel]
+    group: str | None
+
+
+def _idle_in_pictures(table: Table) -> list[str]:
+    """Of pictures, the texture; or the pixels, if their mean is flat and so no place means anything."""
+    canvas = Canvas.named(table.names)
+    if not (canvas and canvas.has_texture):
+        return []
+    X = np.column_stack([table[name].numbers for name in canvas.pixels])
+    X = X.reshape(len(X), canvas.height * canvas.width, -1).mean(axis=2)
+    X -= X.mean(axis=1, keepdims=True)
+    is_flat = X.mean(axis=0).var() < X.var() * (_FLAT + 3 / len(X))
+    return canvas.pixels if is_flat else TEXTURE
+
+
 def prepared(
-    source: Data, label: str | Sequence[str] | None, seed: int
-) -> tuple[Dataset, list[KnownLabel]]:
-    """The data without the `label` columns. By default, one named like labels is taken as that."""
+    source: Data,
+    label: str | Sequence[str] | None,
+    group: str | bool | None,
+    seed: int,
+    distance: DistanceLike,
+) -> Prepared:
+    """The rows without their labels, which are given or else known by their name."""
     given = [label] if isinstance(label, str) else list(label or ())
-    source = Source.of(source).keeping_text(*given)
-    reading = source.read(seed)
+    source = Source.of(source).keeping_text(*given, group if isinstance(group, str) else None)
+    reading = None if distance == PRECOMPUTED else source.read(seed)
+    if reading is None or is_matrix(reading.table):
+        if given or isinstance(group, str):
+            raise InputError("A matrix of dissimilarities has no column for --label or --group.")
+        return Prepared(of_matrix(source), [], None)
     if reading.matrix is not None or source.sequence:
         raise InputError("This command takes tables; for svmlight data, use KMeans from Python.")
     table = reading.table
@@ -124,17 +195,40 @@ def prepared(
     named = [n for n in table.names if named_like_labels(n) and n not in spoken_for]
     named = [name for name in named if not table.kinds[name].reason][-1:]
     names = list(dict.fromkeys(table[name].name for name in given)) or named
-    data = Dataset.of(source, reading, names, plain_only=True)
+    sample = table[group].name if isinstance(group, str) else None
+    if group is None and (
+        found := find_subjects(table, np.zeros(len(table)), None, names, spoken_for)
+    ):
+        sample = found.name
+    idle = [name for name in _idle_in_pictures(table) if name not in spoken_for]
+    data = Dataset.of(source, reading, [*names, sample, *idle], plain_only=True)
     if data.is_sample:
         data.remarks.append(remarks.on_drawn_sample(len(data.table), data.total))
+    if idle:
+        data.remarks.append(
+            f"The pictures are compared by their {'pixels' if idle[0] in TEXTURE else 'texture'}."
+        )
+    if sample:
+        data.remarks.insert(
+            0, f'Rows with the same "{sample}" are one sample; --no-group undoes that.'
+        )
     if names:
         data.remarks.insert(0, remarks.on_known_labels(names, bool(given)))
-    return data, [KnownLabel.of(data.table, name) for name in names]
+    return Prepared(data, [KnownLabel.of(data.table, name) for name in names], sample)
+
+
+def compared_rows(data: Dataset, distance: DistanceLike) -> tuple[Tabular, DistanceLike]:
+    """The rows among which the number of groups is chosen, and their distance."""
+    return (
+        (coordinates(data.coded.array), "euclidean") if data.is_matrix else (data.coded, distance)
+    )
 
 
 def scaling(data: Dataset, scale: str, distance: str | Distance) -> bool | str:
     """The estimators' `scale`; a remark says what it does."""
     check_choice("--scale", scale, SCALES)
+    if data.is_matrix:
+        return False
     if not resolve(distance).scale_columns:
         data.remarks.append(remarks.on_shared_unit(distance))
         return False

@@ -12,6 +12,7 @@ from ...columns.coded import Coded
 from ...columns.schema import Schema
 from ...fitting.contracts import LabelledPrototypes, offers
 from ...fitting.splits import copies
+from ...kernels.prototypes import MedianGLVQ, RelationalGLVQ
 from ...runtime.progress import track
 from ...targets.scores import Scores
 from ..common.assessment import Assessment
@@ -66,7 +67,11 @@ class Alternatives:
 
         assert isinstance(self.plan.rows.X, Coded)
         target, ours = self.plan.recipe.target, type(self.plan.recipe.estimator).__name__
-        others = RIVALS[target.task](self.plan.rows.X.columns.edges[-1], self.plan.seed)
+        if self.plan.data.is_matrix:
+            given = {"kernel": "precomputed", "random_state": self.plan.seed}
+            others = {kind.__name__: kind(**given) for kind in (RelationalGLVQ, MedianGLVQ)}
+        else:
+            others = RIVALS[target.task](self.plan.rows.X.columns.edges[-1], self.plan.seed)
         found, repeats = {ours: self.held}, min(len(self.held.repeats), _REPEATS_OF_RIVALS)
         for name in track([name for name in others if name != ours], "Comparing"):
             found[name] = self.plan.validated(name, repeats, recipe=Recipe(others[name], target))

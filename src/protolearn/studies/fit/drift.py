@@ -21,7 +21,7 @@ _MOST_COLUMNS = 100
 _ALIKE_ERRORS = 0.25  # the least correlation between the errors of neighbours
 _ALIKE_COLUMN = 0.6  # and, in a file's own order, between their cells in some column
 _LASTING = 0.4  # of that of neighbours must be left at `_FURTHER` rows, or they are mere batches
-_FURTHER = 0.01  # of the rows
+_FURTHER = 0.03, 10  # a share of the rows, but at most so many
 _BEYOND_CHANCE = 3.5  # standard errors
 _UNALIKE = 0.2  # rows further apart than where the correlation falls to this are independent enough
 _TIMELY = re.compile(r"time|date|year|month|week|day|hour|minute|second|step|index|^t$", re.I)
@@ -117,6 +117,7 @@ def drift_in(X: Coded, y: Array, wanted: Array, groups: Array) -> Drift | None:
         ):
             return None
     columns = _standardised(others[:, ~np.isnan(others).all(axis=0)])
-    near, far = (_likeness(columns, groups, lag) for lag in (1, int(_FURTHER * len(y)) + 1))
+    further = min(int(_FURTHER[0] * len(y)) + 1, _FURTHER[1])
+    near, far = (_likeness(columns, groups, lag) for lag in (1, further))
     is_drifting = (near > _ALIKE_COLUMN) & (far > _LASTING * near)
     return Drift(ROW_ORDER, reach * step) if is_drifting.any() else None

@@ -15,12 +15,14 @@ from ...fitting.checks import check_count
 from ...fitting.contracts import Relevances, offers, threshold_of
 from ...fitting.inputs import column_index
 from ...fitting.table_model import TableModel
+from ...io.reading import Readable
 from ...runtime.errors import InputError
 from ...targets.choice import TargetOptions
 from ...targets.scores import Score, Scores
 from ..common import remarks
 from ..common.assessment import Assessment
 from ..common.dataset import Dataset
+from ..common.items import is_matrix, with_matrix
 from ..common.models import noting
 from ..common.output import write_csv
 from ..common.results import answer_columns, with_names
@@ -194,6 +196,7 @@ def fit_study(
     beyond: Sequence[str] | str = (),
     by: Sequence[str] | str = (),
     test: "Data | None" = None,
+    matrix: "Readable | None" = None,
     force: bool = False,
     compare: bool = False,
     time_limit: float | None = None,
@@ -245,6 +248,8 @@ def fit_study(
         Columns whose subgroups are scored.
     test : path or data frame, optional
         Also score the final model on this table; with `force`, even if it is unlike `source`.
+    matrix : path, data frame or array, optional
+        Dissimilarities between the rows, to learn from in place of the table's columns.
     compare : bool, default=False
         Also validate standard models.
     time_limit : float, optional
@@ -260,6 +265,10 @@ def fit_study(
     check_count("--permutations", permutations, 0)
     source = Source.of(source).keeping_text(target, group if isinstance(group, str) else None)
     reading = source.read(seed)
+    if matrix is None and is_matrix(reading.table):
+        raise InputError(
+            "This is a matrix of dissimilarities; give the labels too: fit TABLE --matrix FILE."
+        )
     asked = TargetOptions(task, order, exposure, duration, positive)
     roles = find_roles(source, reading.table, target, asked, group, time, site)
     roles = replace(roles, target=roles.target.given_at(at))
@@ -267,7 +276,13 @@ def fit_study(
         [reading.table[name].name for name in ([names] if isinstance(names, str) else names)]
         for names in (by, beyond)
     )
-    data = Dataset.of(source, reading, roles.taken(reading.table), roles.kept(reading))
+    if matrix is None:
+        data = Dataset.of(source, reading, roles.taken(reading.table), roles.kept(reading))
+    elif beyond or not len(roles.target.classes):
+        raise InputError("With --matrix, the target must be classes, and --beyond has no columns.")
+    else:
+        data, compare = with_matrix(source, reading.table, matrix), True
+        model, settings = model or "relationalglvq", {"kernel": "precomputed", **(settings or {})}
     if (compare or beyond) and not data.is_dense:
         raise InputError("--compare and --beyond need a table, and no sequences or svmlight file.")
     for name in beyond:
@@ -321,7 +336,7 @@ def fit_study(
             same_period=others.same_period(),
             as_feature=others.as_feature(),
             seed=seed,
-            leak=others.leak(),
+            leak=None if data.is_matrix else others.leak(),
             few_prototypes=others.few_prototypes(fitted.estimator),
             few_columns=others.few_columns([model for own in validations for model in own.models]),
         )

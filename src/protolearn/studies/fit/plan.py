@@ -60,12 +60,13 @@ class Plan:
         named = options.settings.get("positive", options.positive)
         positive = None if target.span else positive_of(target, truth.y, named)
         subjects = value_numbers(table[roles.group]) if roles.group else None
-        rows = Labelled(data.X, Truth(np.zeros(len(table))), subjects, table.weights)
+        items = np.arange(len(table)) if data.is_matrix else None
+        rows = Labelled(data.X, Truth(np.zeros(len(table))), subjects, table.weights, None, items)
         rows = replace(rows.take(labelled) if len(labelled) < len(table) else rows, truth=truth)
         key = truth.y if truth.spans is None else truth.y + np.pi * truth.spans
         records = copies(rows.X.array if isinstance(rows.X, Coded) else rows.X, key)
         groups = linked(records, rows.subjects)
-        if isinstance(rows.X, Coded) and (may_drift or roles.time):
+        if isinstance(rows.X, Coded) and not data.is_matrix and (may_drift or roles.time):
             drift = drift_in(rows.X, truth.y, target.association(truth), groups)
             roles = replace(roles, drift=drift, time=roles.time or (drift and drift.time))
         plan = cls(

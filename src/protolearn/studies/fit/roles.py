@@ -15,8 +15,8 @@ from ...targets.base import Target
 from ...targets.choice import TargetOptions, follow_up_in, is_named_like_an_event, target_in
 from ..common.sampling import ROWS_OF_A_LEVEL, Reading
 from ..common.source import Source
+from ..common.subjects import Subjects, find_subjects
 from .drift import ROW_ORDER, Drift
-from .subjects import Subjects, find_subjects
 
 
 @dataclass(frozen=True)

@@ -28,9 +28,10 @@ class Labelled:
     subjects: Array | None = None
     weights: Array | None = None
     times: Array | None = None
+    items: Array | None = None  # where `X` is dissimilarities: each row's own column
 
     def take(self, rows: Array) -> "Labelled":
-        parts = self.subjects, self.weights, self.times
+        parts = self.subjects, self.weights, self.times, self.items
         more = (None if part is None else part[rows] for part in parts)
         return Labelled(self.X[rows], self.truth.take(rows), *more)
 
@@ -62,10 +63,28 @@ class Recipe:
         labels = arguments.pop("y")
         given = {"groups": rows.subjects, "sample_weight": rows.weights, "time": rows.times}
         taken = {k: v for k, v in given.items() if v is not None and has_fit_parameter(model, k)}
+        if rows.items is not None:
+            return self._fit_to_items(model, rows, labels, taken)
         model.fit(rows.X, labels, **taken, **arguments)
         needs_unseen = self.needs_sets or self.sensitivity
         if needs_unseen and offers(model, Sets) and not model.has_held_out:
             model.hold_out(rows.X, labels, rows.subjects)
+        return self._with_threshold(model)
+
+    def _fit_to_items(
+        self, model: BaseEstimator, rows: Labelled, labels: object, given: dict[str, Array]
+    ) -> BaseEstimator:
+        """The model learns from its rows' own columns alone, and then takes those of all items."""
+        assert isinstance(rows.X, Coded) and rows.items is not None
+        square = rows.X.array[:, rows.items]
+        model.fit(square, labels, **given)
+        if (self.needs_sets or self.sensitivity) and not model.has_held_out:
+            model.hold_out(square, labels, rows.subjects)
+        model.anchors_ = replace(model.anchors_, index=rows.items[model.anchors_.index])
+        model.n_features_in_, model.columns_ = len(rows.X.columns), rows.X.columns
+        return self._with_threshold(model)
+
+    def _with_threshold(self, model: BaseEstimator) -> BaseEstimator:
         if self.sensitivity or self.costs:
             model.set_threshold(
                 sensitivity=self.sensitivity, costs=self.costs, positive=self.positive

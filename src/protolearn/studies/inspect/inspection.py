@@ -68,7 +68,8 @@ def _described(
         except InputError as error:
             values = "not all can be read"
             remarks.append(str(error))
-    return {"name": column.name, "kind": name, "missing": missing, "values": values}
+    found = {"name": column.name, "kind": name, "missing": missing, "values": values}
+    return found | {"description": column.description} if column.description else found
 
 
 def _range_of(table: Table, column: Column) -> str:

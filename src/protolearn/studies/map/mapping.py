@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -12,9 +13,17 @@ from ...fitting.checks import check_count
 from ...fitting.table_model import TableModel
 from ...maps.base import Map, majority
 from ...names import MAPS
+from ..common.items import coordinates
 from ..common.models import build
 from ..common.source import Data
-from ..common.unlabelled import Unlabelled, fit_and_assign, prepared, scaling
+from ..common.unlabelled import (
+    PRECOMPUTED,
+    Unlabelled,
+    compared_rows,
+    fit_and_assign,
+    prepared,
+    scaling,
+)
 
 _MOST_REGIONS = 12
 
@@ -27,6 +36,7 @@ class MapStudy(Unlabelled):
     choice: Choice | None  # of their number; None if that was given
     quantization_error: float
     topographic_error: float
+    noun: ClassVar = "region"
 
     @property
     def groups(self) -> Array:
@@ -46,7 +56,7 @@ class MapStudy(Unlabelled):
         }
 
 
-def regions_of(model: Map, count: int) -> Array:
+def regions_of(model: Map, W: Array, count: int) -> Array:
     """Ward clusters of the units, merging only those that touch."""
     from sklearn.cluster import AgglomerativeClustering  # slow to import, and only maps need it
 
@@ -57,9 +67,7 @@ def regions_of(model: Map, count: int) -> Array:
     touching = sparse.csr_array(
         (np.ones(len(a)), (a.astype(np.int32), b.astype(np.int32))), (units, units)
     )
-    return AgglomerativeClustering(min(count, units), connectivity=touching).fit_predict(
-        model.codebook_.W
-    )
+    return AgglomerativeClustering(min(count, units), connectivity=touching).fit_predict(W)
 
 
 def map_study(
@@ -70,6 +78,7 @@ def map_study(
     scale: str = "even",
     label: str | Sequence[str] | None = None,
     regions: int | None = None,
+    group: str | bool | None = None,
     seed: int = 0,
 ) -> MapStudy:
     """What `protolearn map` does.
@@ -89,17 +98,21 @@ def map_study(
     if regions is not None:
         check_count("--regions", regions)
     distance = build(method, MAPS, settings := settings or {}).distance
-    data, known_labels = prepared(source, label, seed)
+    data, known_labels, sample = prepared(source, label, group, seed, distance)
+    if data.is_matrix:
+        settings = {**settings, "distance": PRECOMPUTED}
     estimator = build(
         method, MAPS, settings, random_state=seed, scale=scaling(data, scale, distance)
     )
     (assigned, counts), X, choice = fit_and_assign(estimator, data), data.coded, None
     if regions is None:
+        rows, measure = compared_rows(data, distance)
         choice = choose_k(
-            X, _MOST_REGIONS, distance=distance, scale=estimator.scale, random_state=seed
+            rows, _MOST_REGIONS, distance=measure, scale=estimator.scale, random_state=seed
         )
         regions = choice.k
-    found = regions_of(estimator, regions)
+    W = estimator.prototypes_ @ coordinates(X.array) if data.is_matrix else estimator.codebook_.W
+    found = regions_of(estimator, W, regions)
     known = next((own for own in known_labels if own.has_classes), None)
     labels = majority(assigned[known.rows], known.labels, len(found)) if known else None
     return MapStudy(
@@ -109,6 +122,7 @@ def map_study(
         counts=counts,
         known_labels=known_labels,
         regions=found,
+        group=sample,
         choice=choice,
         quantization_error=estimator.quantization_error(X),
         topographic_error=estimator.topographic_error(X),

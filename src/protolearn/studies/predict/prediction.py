@@ -12,6 +12,7 @@ from sklearn.utils import get_tags
 
 from ...auto.base import DefaultModel
 from ...columns.coded import Coded
+from ...columns.curves import on_grid
 from ...columns.distribution import Distribution
 from ...columns.feature import Feature, Sequences
 from ...columns.remarks import on_unread
@@ -123,6 +124,9 @@ def encoded(
     options = replace(source.options, missing=missing, expected=schema.source)
     unread, notes, total = Unread(), list[str](), 0
     for block in replace(source, options=options).blocks():
+        if block.headed and (found := on_grid(block, schema.columns.names)):
+            block = found[0]
+            remarks += [found[1]] * (not total)
         X, new = features_of(schema, block)
         unread, notes, total = unread + new, notes + block.notes, total + len(block)
         if len(block):

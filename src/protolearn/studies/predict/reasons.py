@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, is_classifier
 
 from ...auto.base import DefaultModel
 from ...columns.coded import Coded, Columns
-from ...columns.curves import Spectrum
+from ...columns.curves import Channels
 from ...columns.steps import BagSum
 from ...columns.text import Text
 from ...engine import Array
@@ -63,7 +63,7 @@ def _reasons(model: BaseEstimator, X: Coded, shares: Array) -> list[str]:
     return lines
 
 
-def _curves(model: BaseEstimator, X: Coded) -> Sequence[Spectrum]:
+def _curves(model: BaseEstimator, X: Coded) -> Sequence[Channels]:
     return model.curves_ if isinstance(model, DefaultModel) else ()
 
 

@@ -1,0 +1,63 @@
+"""The files of SPSS, Stata and SAS."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from ..runtime.errors import InputError
+from ..runtime.extras import needing
+from .formats import from_series
+from .options import Options
+from .table import RawTable
+
+_READERS = {
+    ".sav": "read_sav",
+    ".zsav": "read_sav",
+    ".por": "read_por",
+    ".dta": "read_dta",
+    ".sas7bdat": "read_sas7bdat",
+    ".xpt": "read_xport",
+}
+STATISTICS = tuple(_READERS)
+_MOST_CODES = 12  # of a column that has labels for only some of them, and is still a category
+
+
+def _labelled(cells: pl.Series, labels: Mapping[float | str, str]) -> pl.Series:
+    """With the value labels in place of the codes. A number that has labels for only its ends, or
+    for a few special values, stays a number."""
+    values = (
+        cells.drop_nulls().drop_nans().unique()
+        if cells.dtype.is_float()
+        else cells.drop_nulls().unique()
+    )
+    lacking = [value for value in values if value not in labels]
+    is_category = len(lacking) <= len(values) / 4 and len(values) <= _MOST_CODES
+    if lacking and cells.dtype.is_numeric() and not is_category:
+        return cells
+    words = {v: labels.get(v) or (f"{v:g}" if cells.dtype.is_numeric() else v) for v in values}
+    return cells.replace_strict(words, default=None, return_dtype=pl.String)
+
+
+def from_statistics(path: Path, options: Options) -> RawTable:
+    """Declared gaps are gaps, and variable labels describe the columns."""
+    with needing("statistics", f"Reading {path.suffix} files"):
+        import pyreadstat
+
+    settings: dict[str, object] = {"output_format": "polars"}
+    if options.encoding and path.suffix.lower() != ".por":
+        settings["encoding"] = options.encoding
+    if path.suffix.lower() == ".sas7bdat":
+        catalogs = [path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")]
+        settings["catalog_file"] = next((str(own) for own in catalogs if own.exists()), None)
+    read = getattr(pyreadstat, _READERS[path.suffix.lower()])
+    try:
+        frame, about = read(str(path), **settings)
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
+        raise InputError(f"Cannot read {path}: {error}") from None
+    labels = about.variable_value_labels
+    series = [_labelled(own, labels[own.name]) if own.name in labels else own for own in frame]
+    table = from_series(series, options)
+    said = [label or "" for label in about.column_labels]
+    return replace(table, columns=[replace(c, description=s) for c, s in zip(table.columns, said)])

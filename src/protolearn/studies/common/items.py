@@ -1,0 +1,85 @@
+"""Items that are known only by their dissimilarities."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+from scipy.linalg import eigh
+
+from ...columns.coded import Coded
+from ...columns.number import Number
+from ...columns.schema import Schema, identifier_of
+from ...columns.table import Table
+from ...engine import Array
+from ...io.formats import from_series
+from ...io.matrices import read_matrix
+from ...io.options import Options
+from ...io.reading import Readable
+from ...runtime.errors import InputError
+from ...runtime.wording import listed
+from .dataset import Dataset
+from .source import Source
+
+_AXES = 10
+
+
+def is_matrix(table: Table) -> bool:
+    """Whether a table has the same names down its first column as across its top."""
+    is_square = table.headed and len(table) == len(table.columns) - 1 > 2
+    return is_square and set(table.columns[0].text) == set(table.names[1:])
+
+
+def _dataset(
+    source: Source, table: Table, name: str, items: list[str], D: Array, notes: list[str]
+) -> Dataset:
+    schema = Schema(tuple(map(Number, items)), {}, name, (name, *items))
+    said = [f"Took the table as the dissimilarities between {len(items):,} items.", *notes]
+    return Dataset(
+        source, table, schema, Coded(D, schema.columns), len(table), said, is_matrix=True
+    )
+
+
+def of_matrix(source: Source) -> Dataset:
+    """Where the matrix is all that there is."""
+    if source.table is None:
+        raise InputError("The distance precomputed needs a file with a matrix.")
+    names, D, notes, corner = read_matrix(source.table, source.options)
+    items = names or [f"column {j + 1}" for j in range(len(D))]
+    table = Table.of(from_series([pl.Series(corner, items)], source.options))
+    return _dataset(replace(source, stream=False), table, corner, items, D, notes)
+
+
+def with_matrix(source: Source, table: Table, matrix: Readable) -> Dataset:
+    """For the rows of `table`, which are matched with the matrix's by name, or else by order."""
+    names, D, notes, _ = read_matrix(matrix, Options(encoding=source.options.encoding))
+    if names is None:
+        if len(D) != len(table):
+            raise InputError(
+                f"The matrix has no names, and {len(D):,} rows for the table's {len(table):,}."
+            )
+        items = [f"column {j + 1}" for j in range(len(D))]
+        return _dataset(source, table, identifier_of(table) or "", items, D, notes)
+    column = max(table.columns, key=lambda own: len(set(own.text) & set(names)))
+    place, items = {name: j for j, name in enumerate(names)}, column.text.to_list()
+    if lacking := [str(name) for name in items if name not in place]:
+        raise InputError(
+            f'The matrix lacks some names of column "{column.name}": {listed(lacking)}.'
+        )
+    if len(set(items)) < len(items):
+        raise InputError(f'Column "{column.name}" names an item of the matrix twice.')
+    if len(items) < len(names):
+        notes.append(
+            f"Left out {len(names) - len(items):,} items of the matrix that the table lacks."
+        )
+    order = [place[name] for name in items]
+    return _dataset(source, table, column.name, items, D[np.ix_(order, order)], notes)
+
+
+def coordinates(D: Array) -> Array:
+    """Points whose distances are nearest to these (classical scaling), the widest axis first."""
+    squares = D**2 - (D**2).mean(axis=0)
+    first = max(len(D) - _AXES, 0)
+    sizes, axes = eigh(
+        (squares.mean(axis=1, keepdims=True) - squares) / 2, subset_by_index=(first, len(D) - 1)
+    )
+    return np.ascontiguousarray((axes * np.sqrt(sizes.clip(0)))[:, ::-1])
