@@ -26,6 +26,7 @@ from .cluster.mixture import Mixture as Mixture
 from .columns.reading import read_table as read_table
 from .engine.chunks.journal import checkpoints as checkpoints
 from .fitting.curves import PrepareCurves as PrepareCurves
+from .forecast.forecaster import Forecaster as Forecaster
 from .lvq.glvq import (
     GLVQ as GLVQ,
     GMLVQ as GMLVQ,

@@ -271,6 +271,19 @@ def _map(command: argparse.ArgumentParser) -> None:
     _unlabelled(add)
 
 
+def _forecast(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("table", help="in long form, or with a column for each series")
+    add("--horizon", type=int, metavar="H", help="the steps ahead (default: one season)")
+    add("--target", metavar="COL", help="the values (default: worked out)")
+    add("--time", metavar="COL", help="the dates or step numbers (default: worked out)")
+    _columns(add, "--series", "what tells the series apart (default: worked out)")
+    _columns(add, "--ignore", "leave this column out")
+    add("--seed", type=values.seed, default=0, help="(default: 0)")
+    _output(add, "for report.html, model.npz and forecast.csv (default: protolearn-forecast-TABLE)")
+    _reading(command)
+
+
 def _dynamics(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     number = partial(add, type=float)
@@ -311,6 +324,7 @@ _COMMANDS = {
     "fit": (_fit, "a validated model of a class or a number, its report, and a model file"),
     "predict": (_predict, "results for new rows, as CSV on standard output"),
     "evaluate": (_evaluate, "a saved model's scores on a labelled table"),
+    "forecast": (_forecast, "the further course of one series or many"),
     "cluster": (_cluster, "groups in a table, and how many there are"),
     "map": (_map, "a two-dimensional map of a table"),
     "dynamics": (_dynamics, "learning curves of LVQ rules, theory beside simulation"),

@@ -154,6 +154,11 @@ def map(arguments: Namespace, words: list[str]) -> None:
     _run(arguments, words, studies.MapStudy, partial(studies.map_study, settings=settings, **given))
 
 
+def forecast(arguments: Namespace, words: list[str]) -> None:
+    given = _given(arguments, "horizon target time series seed")
+    _run(arguments, words, studies.ForecastStudy, partial(studies.forecast_study, **given))
+
+
 def predict(arguments: Namespace, words: list[str]) -> None:
     from ..store import load
     from ..studies.common.output import write_csv

@@ -15,6 +15,7 @@ from .models import (
     relevances,
     scatter,
 )
+from .series import errors_by_step, situation
 from .spectra import curve_prototypes, picture_grid
 from .survival import survival_calibration, survival_curves
 from .trust import calibration, precision_recall, predicted_against_true
@@ -39,6 +40,7 @@ __all__ = [
     "dendrogram",
     "effect",
     "eigenvalues",
+    "errors_by_step",
     "gram_matrix",
     "heat_map",
     "hits",
@@ -62,6 +64,7 @@ __all__ = [
     "roc_curves",
     "sample_shares",
     "scatter",
+    "situation",
     "survival_calibration",
     "survival_curves",
     "training_curves",

@@ -11,6 +11,7 @@ from ..studies import ClusterStudy, Evaluation, FitStudy, MapStudy
 from ..studies.common.output import write_csv
 from ..studies.common.study import Study
 from ..studies.dynamics.learning import DynamicsStudy
+from ..studies.forecast.forecasting import ForecastStudy
 from . import ownership
 from .ownership import MODEL, REPORT, ROWS
 from .page import Page, render
@@ -22,7 +23,7 @@ _ASIDES = ("tree.nwk", "curves.csv", "test-rows.csv", "samples.csv")  # what onl
 
 def page_of(study: Study, anonymous: bool = False) -> Page:
     """What the report says; if `anonymous`, without any single row."""
-    from . import clustering, evaluation, fitting, learning, mapping
+    from . import clustering, evaluation, fitting, forecasting, learning, mapping
     from .privacy import hidden, without_rows
 
     study, fewest = (hidden(study), FEWEST_ROWS) if anonymous else (study, 1)
@@ -35,6 +36,8 @@ def page_of(study: Study, anonymous: bool = False) -> Page:
             page = clustering.page(study, fewest)
         case MapStudy():
             page = mapping.page(study, fewest)
+        case ForecastStudy():
+            page = forecasting.page(study)
         case DynamicsStudy():
             page = learning.page(study)
         case _:
@@ -51,7 +54,11 @@ def files_of(kind: type[Study], texts: Mapping[str, str] | tuple[str, ...] = ())
     """The names of the files that a study of this kind writes, with its further `texts`."""
     if issubclass(kind, DynamicsStudy):
         return [REPORT, *texts]
-    return [REPORT, *texts, ROWS] if issubclass(kind, Evaluation) else [REPORT, MODEL, *texts, ROWS]
+    return (
+        [REPORT, *texts, ROWS]
+        if issubclass(kind, Evaluation)
+        else [REPORT, MODEL, *texts, kind.rows_file]
+    )
 
 
 def write(
@@ -90,12 +97,12 @@ def write(
             drafts[name].write_text(text, "utf-8")
         if MODEL in drafts:
             save(study.model, drafts[MODEL])  # type: ignore[attr-defined]
-        if ROWS in drafts:
-            with drafts[ROWS].open("wb") as file:
+        if study.rows_file in drafts:
+            with drafts[study.rows_file].open("wb") as file:
                 write_csv(study.rows(), file)
         digests = {name: ownership.digest_of(drafts[name]) for name in names[1:]}
         drafts[REPORT].write_text(render(page, command, digests), "utf-8")
-    for name in (REPORT, MODEL, ROWS, *_ASIDES):
+    for name in (REPORT, MODEL, study.rows_file, *_ASIDES):
         stale += drafts_of(folder / name)
     for path in stale:
         path.unlink(missing_ok=True)

@@ -284,6 +284,16 @@ _store("distances.space", "Space")
 _store("engine.loops.margins", "Activation")
 _store("engine.chunks.rows", "Rows")
 
+# Forecasts.
+_store(
+    "forecast.forecaster",
+    "Forecaster",
+    *_plain("library_", "arrangement_", "horizon_", "method_", "remarks_", "latest_"),
+)
+_store("forecast.arrangement", ("Arrangement", "Clock"))
+_store("forecast.spacing", "Spacing")
+_store("forecast.method", "Method")
+
 # Tables.
 _store("columns.coded", "Columns")
 _store("columns.feature", ("Unused", "Sequences"))

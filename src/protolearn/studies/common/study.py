@@ -1,6 +1,7 @@
 """What all studies have in common."""
 
 from collections.abc import Iterator
+from typing import ClassVar
 
 import polars as pl
 
@@ -9,6 +10,8 @@ from ...runtime.notebook import framed
 
 class Study:
     """A finished piece of work, of which `protolearn.report` makes a page and files."""
+
+    rows_file: ClassVar[str] = "rows.csv"
 
     def summary(self) -> dict[str, object]:
         """What `--json` prints."""

@@ -27,6 +27,7 @@ from ...fitting.contracts import (
 )
 from ...fitting.inputs import columns_in
 from ...fitting.table_model import Features, TableModel, features_of
+from ...forecast.forecaster import Forecaster
 from ...io.svmlight import read_svmlight
 from ...runtime.errors import InputError
 from ...targets.choice import target_of
@@ -34,6 +35,7 @@ from ..common.remarks import on_skipped_lines
 from ..common.results import Results, answer_columns, group_columns, label_columns, with_names
 from ..common.source import Source
 from ..common.streaming import connected
+from ..forecast.forecasting import history
 from .reasons import explained
 
 if TYPE_CHECKING:
@@ -75,7 +77,11 @@ def as_table_model(model: TableModel | BaseEstimator, source: Source) -> TableMo
     order."""
     if isinstance(model, TableModel):
         return model
-    if not hasattr(model, "predict") or get_tags(model).input_tags.pairwise:
+    if (
+        isinstance(model, Forecaster)
+        or not hasattr(model, "predict")
+        or get_tags(model).input_tags.pairwise
+    ):
         raise InputError(
             f"This {type(model).__name__} does not predict from a table; use it from Python."
         )
@@ -188,6 +194,11 @@ def predictions(
 
     The first block stands for the table: a later one may well lie at one end of a sorted column.
     """
+    if isinstance(model, Forecaster):
+        if asked.unsure or asked.explain or asked.coverage:
+            raise InputError("--unsure, --explain and --coverage are not for forecasts.")
+        yield pl.DataFrame(model.columns(history(source, model.arrangement_.keys)))
+        return
     known = as_table_model(model, source)
 
     def blocks() -> Iterator[tuple[Table, Features]]:

@@ -1,0 +1,1 @@
+"""Forecasts of series, from prototypes of their past."""

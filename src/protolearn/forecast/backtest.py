@@ -1,0 +1,102 @@
+"""Validation by rolling origins, beside the forecasts that need no model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..engine import Array
+from ..targets.scores import Score, half_width
+from .method import MODEL, Forecasts, Method
+from .panel import Panel
+from .situations import BASELINES
+
+_WANTED = 30  # forecasts that do not overlap
+_MOST_HELD = 0.4  # of the longest series
+_ORIGINS_FOR_EACH = 4  # in a horizon
+_MOST_ORIGINS = 3000
+_LEAST_PAST = 4  # steps
+
+
+@dataclass(frozen=True)
+class Backtest:
+    """The `forecasts` from the places `origins`, by a method that had learned from nothing after
+    the first of them; and the `truth`, which is NaN where nothing can be scored."""
+
+    origins: Array
+    forecasts: Forecasts
+    truth: Array
+    groups: Array  # of the origins; those of different groups count as independent
+
+    @classmethod
+    def of(cls, panel: Panel, horizon: int, learn: Callable[[Panel], Method]) -> "Backtest | None":
+        """None if the series are too short."""
+        known = panel.known
+        end = int(np.quantile(panel.steps[panel.lasts], 0.5, method="higher"))
+        longest = int(panel.ages[panel.lasts].max())
+        held = min(int(horizon * max(_WANTED / len(panel), 1.5)), int(_MOST_HELD * longest))
+        cut, stride = end - held, max(min(horizon, held) // _ORIGINS_FOR_EACH, 1)
+        steps = panel.steps[known]
+        is_origin = (
+            (steps >= cut) & ((steps - cut) % stride == 0) & (panel.ages[known] >= _LEAST_PAST)
+        )
+        origins = known[is_origin & (steps <= end - min(horizon, (held + 1) // 2))]
+        if not (held and len(origins) and (steps <= cut).any()):
+            return None
+        origins = np.sort(np.random.default_rng(0).permutation(origins)[:_MOST_ORIGINS])
+        method = learn(panel.until(cut))
+        found = method.forecasts(panel, origins)
+        truth = panel.around(panel.values, origins, np.arange(1, horizon + 1))
+        truth[found.unit == 0] = np.nan  # a constant past has no error to scale by
+        blocks = (panel.steps[origins] - cut) // horizon * (len(panel) < _WANTED / 2)
+        groups = np.unique(panel.series[origins] + len(panel) * blocks, return_inverse=True)[1]
+        if not np.isfinite(truth).any():
+            return None
+        test = cls(origins, found, truth, groups)
+        if test.best == MODEL:
+            return test
+        given = replace(method, source=test.best).forecasts(panel, origins)
+        return replace(test, forecasts=found._replace(low=given.low, high=given.high))
+
+    @cached_property
+    def errors(self) -> dict[str, Array]:
+        """Scaled, as in the MASE: of the model, and of each baseline."""
+        guesses = self.forecasts.prediction, *np.moveaxis(self.forecasts.naive, 2, 0)
+        unit = self.forecasts.unit[:, None] + 1e-300
+        return {
+            name: np.abs(own - self.truth) / unit for name, own in zip((MODEL, *BASELINES), guesses)
+        }
+
+    def _cells(self, values: Array) -> tuple[Array, Array]:
+        at, step = np.nonzero(np.isfinite(self.truth))
+        return values[at, step], self.groups[at]
+
+    @cached_property
+    def mase(self) -> dict[str, Score]:
+        return {name: Score.of_loss(*self._cells(own)) for name, own in self.errors.items()}
+
+    @property
+    def best(self) -> str:
+        """The model, if it beats every baseline; or else the best of those."""
+        return min((*BASELINES, MODEL), key=lambda name: round(self.mase[name].value, 9))
+
+    @property
+    def has_skill(self) -> bool:
+        """Whether the model beats every baseline by more than chance would."""
+        ours, groups = self._cells(self.errors[MODEL])
+        gains = (self._cells(self.errors[name])[0] - ours for name in BASELINES)
+        return groups.max() > 0 and all(
+            own.mean() > half_width((own - own.mean()) / len(own), groups) for own in gains
+        )
+
+    @property
+    def is_covered(self) -> Array:
+        """1 or 0, and NaN where there is no truth."""
+        inside = (self.forecasts.low <= self.truth) & (self.truth <= self.forecasts.high)
+        return np.where(np.isnan(self.truth), np.nan, inside)
+
+    @property
+    def coverage(self) -> Score:
+        covered, groups = self._cells(self.is_covered)
+        return Score.of_share(covered, np.ones(len(covered)), groups)

@@ -1,0 +1,289 @@
+"""One model of what follows, learned from the pasts of all series."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..auto.regressor import AutoLVQRegressor
+from ..columns.coded import Coded, Columns
+from ..columns.number import Number
+from ..engine import Array
+from ..io.names import unique_names
+from ..runtime.privacy import FEWEST_ROWS
+from .decomposition import mean_of, seasons_of, slope_of
+from .panel import Panel
+from .situations import (
+    BASELINES,
+    LEVEL,
+    OTHERS,
+    PARTS,
+    SEASON,
+    TRAITS,
+    TREND,
+    Situations,
+    on_its_scale,
+    past_of,
+    situations,
+)
+
+COVERAGE = 0.9
+MODEL = "prototypes"
+_ORIGINS, _STEPS = 4000, 4  # that are learned from, and the steps ahead of each
+_CELLS = 2**21  # of the pasts that are held at once
+_FEWEST_ROWS = 40
+_MOST_PROTOTYPES = 6
+_HUBER = 2.0  # usual errors; a larger one counts as this, so the model aims at the median
+_HALF_TRUSTED = 60  # horizons' worth of values, at which half of the model's correction is taken
+_FEWEST_SHARING = 3  # series, for a season that they have in common
+_LONGEST_FOUND = 400  # steps of a season that no calendar names
+_NORMAL = 2.06  # the 95% quantile of a normal error, over its mean size
+
+_RECENT_ERRORS = 1500  # values, in all series together
+
+
+class Forecasts(NamedTuple):
+    """Arrays of the shape (origins, horizon)."""
+
+    prediction: Array
+    low: Array
+    high: Array
+    parts: Array  # (origins, horizon, `PARTS`), which sum to the prediction
+    prototype: Array  # (origins,); −1 if there is none
+    naive: Array  # (origins, horizon, `BASELINES`)
+    unit: Array  # (origins,)
+
+
+def found_periods(panel: Panel) -> tuple[int, ...]:
+    """The lag, if there is one, at which a series' changes clearly repeat."""
+    pasts = past_of(panel, panel.lasts[:200], [_LONGEST_FOUND])[0]
+    rest = pasts - slope_of(pasts)[:, None] * np.arange(pasts.shape[1])
+    lags = np.arange(1, min(pasts.shape[1] // 3, _LONGEST_FOUND) + 2)
+    apart = np.array([mean_of((rest[:, lag:] - rest[:, :-lag]) ** 2) for lag in lags])
+    apart = (apart / (apart.mean(axis=0) + 1e-300)).mean(axis=1)
+    # At a season, values are far more alike than at the shorter lags.
+    dips = apart[1:] / (np.cumsum(apart)[:-1] / lags[:-1] + 1e-300)
+    if not len(dips) or dips.min() > 0.6:
+        return ()
+    near = np.flatnonzero(dips < min(1.25 * dips.min() + 0.1, 0.6))
+    first = near[: np.argmax(np.diff(near, append=0) != 1) + 1]
+    return (int(lags[1:][first[apart[1:][first].argmin()]]),)
+
+
+def periods_in(panel: Panel, seasons: tuple[int, ...] | None) -> tuple[int, ...]:
+    """Those of the calendar's `seasons` that some series is long enough for."""
+    if seasons is None:
+        return found_periods(panel)
+    longest = panel.ages[panel.lasts].max() + 1
+    return tuple(period for period in seasons if longest >= 2 * period)
+
+
+def _shared_season(panel: Panel, periods: tuple[int, ...]) -> Array:
+    """What most series with a past of two seasons agree on, for the shorter ones to start from."""
+    if not periods:
+        return np.zeros(1)
+    period, origins = periods[0], panel.lasts[panel.ages[panel.lasts] >= 2 * periods[0]][:500]
+    if len(origins) < _FEWEST_SHARING:
+        return np.zeros(1)
+    past, is_known = past_of(panel, origins, periods)
+    z, is_log = on_its_scale(past)
+    own = seasons_of(z, is_known, periods[:1], period)[0, :, -period:] * is_log
+    own = np.take_along_axis(own, (np.arange(period) - panel.steps[origins, None] - 1) % period, 1)
+    mean = own.mean(axis=0)
+    return mean * np.clip(2 * mean.var() / (own.var(axis=1).mean() + 1e-300) - 1, 0, 1) ** 0.5
+
+
+@dataclass(frozen=True)
+class Method:
+    """A first guess by exponential smoothing, and a `model` of prototypes that corrects it.
+
+    Attributes
+    ----------
+    trust : float
+        The share of that correction that is taken; a few short series support little.
+    bounds : ndarray of shape (the model and the `BASELINES`, 2, horizon)
+        The ends of an interval, in steps of a situation's scale.
+    courses : ndarray of shape (prototypes, past and horizon)
+        Each prototype's usual past and what followed, without the season.
+    source : str
+        `MODEL`, or the baseline that gives the forecasts in its place.
+    """
+
+    horizon: int
+    periods: tuple[int, ...]
+    shared: Array
+    model: AutoLVQRegressor | None
+    trust: float
+    bounds: Array
+    courses: Array
+    shares: Array
+    source: str = MODEL
+
+    @classmethod
+    def of(
+        cls,
+        panel: Panel,
+        seasons: tuple[int, ...] | None,
+        horizon: int,
+        names: list[str],
+        seed: int,
+    ) -> "Method":
+        """`names` are those of the columns that are known ahead."""
+        periods, rng, none = periods_in(panel, seasons), np.random.default_rng(seed), np.zeros(0)
+        bounds = np.tile([[-_NORMAL], [_NORMAL]], (1 + len(BASELINES), 1, horizon))
+        method = cls(horizon, periods, _shared_season(panel, periods), None, 0, bounds, none, none)
+        if not len(origins := _training_origins(panel, periods, rng)):
+            return method
+        truth = panel.around(panel.values, origins, np.arange(1, horizon + 1))
+        seen = list(method._situations(panel, origins))
+        scale, traits, guess, unit = (
+            np.concatenate([getattr(own, name) for _, own in seen])
+            for name in ("scale", "traits", "guess", "unit")
+        )
+        is_usable = np.isfinite(truth) & (unit > 0)[:, None]
+        lots = np.where(is_usable, rng.random(truth.shape), np.inf)
+        most = max(_STEPS, _STEPS * _ORIGINS // 4 // len(origins))
+        at, step = np.nonzero(is_usable & (lots.argsort(axis=1).argsort(axis=1) < most))
+        if len(at) >= _FEWEST_ROWS:
+            X = _rows(panel, origins[at], traits[at, step], names)
+            y = ((truth - guess) / scale)[at, step].clip(-_HUBER, _HUBER)
+            model = AutoLVQRegressor(
+                max_prototypes=_MOST_PROTOTYPES, counts=False, random_state=seed
+            )
+            many = len(panel) >= 10
+            apart = (
+                {"groups": panel.series[origins[at]]}
+                if many
+                else {"time": panel.steps[origins[at]]}
+            )
+            evidence = len(panel.known) / min(horizon, 12)
+            trust = evidence / (evidence + _HALF_TRUSTED)
+            method = replace(method, model=model.fit(X, y, **apart), trust=trust)
+        parts = [method._forecasts(panel, own, found, False) for own, found in seen]
+        found = Forecasts(*map(np.concatenate, zip(*parts)))
+        guesses = np.array([found.prediction, *np.moveaxis(found.naive, 2, 0)])
+        errors = (
+            np.where(is_usable & _is_recent(panel, origins, horizon), truth - guesses, np.nan)
+            / scale
+        )
+        bounds = np.array([_bounds(own, len(panel.known) / horizon**0.5) for own in errors])
+        courses, shares = method._courses(seen, truth, found.prototype)
+        return replace(method, bounds=bounds, courses=courses, shares=shares)
+
+    def _situations(self, panel: Panel, origins: Array) -> Iterator[tuple[Array, Situations]]:
+        size = (12 * max(self.periods, default=10) + 20 * self.horizon) * (1 + panel.ahead.shape[1])
+        for own in np.array_split(origins, min(len(origins) * size // _CELLS + 1, len(origins))):
+            yield own, situations(panel, own, self.periods, self.shared, self.horizon)
+
+    def _forecasts(
+        self, panel: Panel, origins: Array, seen: Situations, with_parts: bool
+    ) -> Forecasts:
+        parts, prototype = np.moveaxis(seen.parts, 0, 2).copy(), np.full(len(origins), -1)
+        if self.source != MODEL:
+            own = seen.naive[BASELINES.index(self.source)]
+            parts[:] = 0
+            parts[..., PARTS.index(LEVEL)] = own.mean(axis=1, keepdims=True)
+            parts[..., PARTS.index(SEASON)] = own - own.mean(axis=1, keepdims=True)
+        elif (model := self.model) is not None:
+            traits = seen.traits.reshape(-1, seen.traits.shape[2])
+            X = Coded(
+                np.hstack([traits, panel.fixed.array[panel.series[origins].repeat(self.horizon)]]),
+                model.columns_,
+            )
+            shares = np.zeros((len(X), len(PARTS)))
+            shares[:, PARTS.index(TREND)] = model.predict(X)
+            if with_parts:
+                owners = [*TRAITS.values(), *[OTHERS] * (X.shape[1] - len(TRAITS))]
+                moved = model.explain(X).shares @ (np.array(owners)[:, None] == PARTS)
+                shares += moved - moved.sum(axis=1, keepdims=True) * (np.array(PARTS) == TREND)
+            parts += self.trust * shares.reshape(parts.shape) * seen.scale[..., None]
+            prototype = model.nearest_prototype(X[(self.horizon - 1) // 2 :: self.horizon])
+        lowest = seen.lowest[:, None]
+        parts[..., PARTS.index(TREND)] += (lowest - parts.sum(axis=2)).clip(0)
+        prediction = np.maximum(parts.sum(axis=2), lowest)
+        bounds = self.bounds[(MODEL, *BASELINES).index(self.source)]
+        low, high = (np.maximum(prediction + own * seen.scale, lowest) for own in bounds)
+        return Forecasts(
+            prediction, low, high, parts, prototype, np.moveaxis(seen.naive, 0, 2), seen.unit
+        )
+
+    def forecasts(self, panel: Panel, origins: Array, with_parts: bool = False) -> Forecasts:
+        """From each of the places `origins`, and from nothing that came after it.
+
+        Without `with_parts`, all of the model's correction is counted as trend.
+        """
+        parts = (
+            self._forecasts(panel, *own, with_parts) for own in self._situations(panel, origins)
+        )
+        return Forecasts(*map(np.concatenate, zip(*parts)))
+
+    def _courses(
+        self, seen: list[tuple[Array, Situations]], truth: Array, prototypes: Array
+    ) -> tuple[Array, Array]:
+        if self.model is None:
+            return np.zeros((0, 0)), np.zeros(0)
+        count, curves, start = max(2 * self.horizon, 8), [], 0
+        for origins, own in seen:
+            level, guess = own.parts[0], own.parts[:2].sum(axis=0)
+            after = guess + (truth[start : start + len(origins)] - own.guess) / own.seasonal
+            before = np.pad(own.course, [(0, 0), (count, 0)], constant_values=np.nan)[:, -count:]
+            curves.append(
+                (np.hstack([before, after]) - level[:, :1]) / (own.scale / own.seasonal)[:, :1]
+            )
+            start += len(origins)
+        everyone, counts = (
+            np.concatenate(curves),
+            np.bincount(prototypes, minlength=len(self.model.prototypes_)),
+        )
+        medians = np.full((len(counts), everyone.shape[1]), np.nan)
+        for k in range(len(counts)):
+            members = everyone[prototypes == k]
+            is_shown = np.isfinite(members).sum(axis=0) >= FEWEST_ROWS
+            medians[k, is_shown] = (
+                np.nanmedian(members[:, is_shown], axis=0) if is_shown.any() else []
+            )
+        return medians, counts / counts.sum()
+
+
+def _training_origins(panel: Panel, periods: tuple[int, ...], rng: np.random.Generator) -> Array:
+    """Places with some past and some future; each series gives about as many as any other."""
+    known = np.setdiff1d(panel.known, panel.lasts)
+    lengths = np.bincount(panel.series[panel.known], minlength=len(panel))[panel.series[known]]
+    least = np.minimum(max(3 * min(periods, default=0), 10), np.maximum(lengths // 2, 3))
+    is_ripe = panel.ages[known] >= least
+    known, lengths = known[is_ripe], lengths[is_ripe]
+    most = min(_ORIGINS, _CELLS // (12 * max(periods, default=10)) + 200)
+    return np.sort(known[np.argsort(rng.exponential(size=len(known)) * lengths**0.5)[:most]])
+
+
+def _is_recent(panel: Panel, origins: Array, horizon: int) -> Array:
+    """(origins, horizon): whether a step is among the latest of its series, whose errors are the
+    most like those to come. Few series need a longer stretch, to have enough of them."""
+    lasts = panel.lasts[np.searchsorted(panel.lasts, origins)]
+    stretch = max(horizon, _RECENT_ERRORS // len(panel))
+    return origins[:, None] + np.arange(1, horizon + 1) > lasts[:, None] - stretch
+
+
+def _rows(panel: Panel, origins: Array, traits: Array, names: list[str]) -> Coded:
+    own = unique_names([*panel.fixed.columns.names, *names, *TRAITS])[len(panel.fixed.columns) :]
+    columns = Columns(
+        (*map(Number, [*own[len(names) :], *own[: len(names)]]), *panel.fixed.columns.features)
+    )
+    return Coded(np.hstack([traits, panel.fixed.array[panel.series[origins]]]), columns)
+
+
+def _bounds(errors: Array, evidence: float) -> Array:
+    """(2, horizon): quantiles of the `errors`, which grow smoothly with the step ahead."""
+    is_known, logs = np.isfinite(errors), np.log(np.arange(1, errors.shape[1] + 1))
+    if is_known.sum() < _FEWEST_ROWS // 2:
+        return np.tile([[-2 * _NORMAL], [2 * _NORMAL]], errors.shape[1])
+    sizes = np.abs(errors).clip(max=np.nanquantile(np.abs(errors), 0.99))
+    counts, sizes = is_known.sum(axis=0), np.log(mean_of(sizes, axis=0) + 1e-9)
+    degree = min(int(evidence > 20) + int(evidence > 500), int((counts > 0).sum()) - 1)
+    growth = np.exp(np.polyval(np.polyfit(logs, sizes, degree, w=counts**0.5), logs))
+    low, high = np.nanquantile(errors / growth, [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2])
+    # Few errors tell little of their own size, and less of which side the large ones are on.
+    lopsided, wider = evidence / (evidence + _HALF_TRUSTED), 1 + 3 / evidence
+    half = max(high, -low) * (1 - lopsided)
+    return np.outer([min(low, 0) * lopsided - half, max(high, 0) * lopsided + half], growth) * wider

@@ -1,0 +1,144 @@
+"""What a series looks like from an origin, in terms that all series share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..engine import Array
+from .decomposition import effects_of, mean_of, seasons_of, slope_of, smoothed
+from .panel import Panel
+
+LEVEL, TREND, SEASON, OTHERS = PARTS = "level", "trend", "season", "other columns"
+# What the model learns from, and the part of a forecast that each belongs to.
+TRAITS = {
+    "steps ahead": TREND,
+    "last value, off the level": LEVEL,
+    "recent mean, off the level": LEVEL,
+    "long mean, off the level": LEVEL,
+    "how fast the level moves": LEVEL,
+    "noise, for its level": LEVEL,
+    "long trend": TREND,
+    "recent trend": TREND,
+    "fading trend": TREND,
+    "season": SEASON,
+    "recent change of the season": SEASON,
+    "a season ago, off the course": SEASON,
+}
+_CYCLES = 12  # of the longest season, in a past
+_LEAST_PAST, _MOST_PAST = 120, 1500  # steps
+_SHORT_SPAN = 4  # steps, that stand in for a season
+
+
+@dataclass(frozen=True)
+class Situations:
+    """Arrays of the shape (origins, horizon), in the series' units, and `traits` without units.
+
+    The first guess is the sum of the `parts`. The model corrects it, in steps of `scale`.
+    """
+
+    parts: Array  # (`PARTS`, origins, horizon)
+    scale: Array
+    traits: Array  # (origins, horizon, `TRAITS` and the columns known ahead)
+    naive: Array  # (`BASELINES`, origins, horizon)
+    unit: Array  # (origins,): the mean error of the seasonal naive forecast in the past
+    lowest: Array  # (origins,): 0 for a series that has never been negative
+    course: Array  # (origins, the latest steps): the past without its season
+    seasonal: Array  # the season's factor, or 1 where it is a sum
+
+    @property
+    def guess(self) -> Array:
+        return self.parts.sum(axis=0)
+
+
+BASELINES = "naive", "seasonal naive", "mean"
+
+
+def past_of(panel: Panel, origins: Array, periods: Sequence[int]) -> tuple[Array, Array]:
+    """The values up to each origin, without gaps; and which of them were measured."""
+    count = int(np.clip(_CYCLES * max(periods, default=1), _LEAST_PAST, _MOST_PAST))
+    offsets = np.arange(1 - max(min(count, panel.ages[origins].max() + 1), 2), 1)
+    return panel.around(panel.filled, origins, offsets), np.isfinite(
+        panel.around(panel.values, origins, offsets)
+    )
+
+
+def on_its_scale(past: Array) -> tuple[Array, Array]:
+    """Logs, for a series that is always above 0: its season grows with it. And which those are."""
+    is_log = np.nanmin(past, axis=1, keepdims=True) > 0
+    return np.where(is_log, np.log(np.where(is_log, past, 1)), past), is_log
+
+
+def _naive(past: Array, period: int, horizon: int) -> tuple[Array, Array]:
+    last = np.repeat(past[:, -1:], horizon, axis=1)
+    ago = past[:, (np.arange(horizon) % period - period).clip(-past.shape[1])]
+    is_long = np.isfinite(past).sum(axis=1) > period
+    guesses = last, np.where(is_long[:, None], ago, last), mean_of(past)[:, None] + 0 * last
+    unit = np.where(
+        is_long, *(mean_of(np.abs(past[:, lag:] - past[:, :-lag])) for lag in (period, 1))
+    )
+    return np.array(guesses), unit
+
+
+def situations(
+    panel: Panel, origins: Array, periods: Sequence[int], shared: Array, horizon: int
+) -> Situations:
+    """`shared` is the season that the series have in common, in logs, by the calendar's step."""
+    past, is_known = past_of(panel, origins, periods)
+    (z, is_log), count, ahead = on_its_scale(past), past.shape[1], np.arange(1, horizon + 1)
+    offsets, period = np.arange(1 - count, horizon + 1), periods[0] if periods else 1
+    common = shared[(panel.steps[origins, None] + offsets) % len(shared)] * is_log
+    columns, effects = panel.around(panel.ahead, origins, offsets), np.zeros(common.shape)
+    if columns.shape[2]:
+        effects = effects_of(
+            np.where(is_known, z, np.nan), columns, period if count > 3 * period else 1
+        )
+    slow, fast = common + seasons_of(z - (common + effects)[:, :count], is_known, periods, horizon)
+
+    def having(x: Array, part: Array) -> Array:
+        return np.where(is_log, x * np.exp(part * is_log), x + part)
+
+    course = np.where(is_known, having(past, -(slow + effects)[:, :count]), np.nan)
+    level, alpha, damped, error = smoothed(course, horizon)
+    level, alpha, span = level[:, None], alpha[:, None], max(period, _SHORT_SPAN)
+    # Half the long trend, as in the Theta method, which also makes up for the level's lag.
+    long = (
+        slope_of(course[:, -10 * span - 40 :])[:, None]
+        * (ahead - 1 + np.minimum(1 / alpha, span))
+        / 2
+    )
+    plain = (level + long + damped) / 2
+    seasonal, whole = having(plain, slow[:, count:]), having(plain, (slow + effects)[:, count:])
+    factor = np.exp((slow + effects)[:, count:] * is_log)
+    noise = error[:, None] + 1e-9 * np.abs(level) + 1e-300
+    scale = noise * np.sqrt(1 + (ahead - 1) * np.maximum(alpha, 0.15) ** 2)
+    naive, unit = _naive(past, period, horizon)
+    ago = (
+        course[:, (np.arange(horizon) % period - period).clip(-count)]
+        - mean_of(course[:, -period:])[:, None]
+    )
+    sizes = [
+        course[:, -1:] - level,
+        mean_of(course[:, -2 * span :])[:, None] - level,
+        mean_of(course)[:, None] - level,
+        long,
+        slope_of(course[:, -2 * span :])[:, None] * ahead,
+        damped - level,
+        seasonal - plain,
+        having(plain, (fast - slow)[:, count:]) - plain,
+        ago,
+    ]
+    relative = [np.arcsinh(own / scale / 2) * 2 for own in sizes]
+    free = [alpha, noise / (np.abs(level) + noise)]
+    known = columns[:, count:] - mean_of(columns[:, max(count - 4 * span, 0) : count])[:, None]
+    traits = np.stack(np.broadcast_arrays(ahead, *relative[:3], *free, *relative[3:]), axis=2)
+    return Situations(
+        parts=np.array([level + 0 * plain, plain - level, seasonal - plain, whole - seasonal]),
+        scale=scale * factor,
+        traits=np.concatenate([traits, known], axis=2),
+        naive=naive,
+        unit=unit,
+        lowest=np.where(np.nanmin(past, axis=1) >= 0, 0, -np.inf),
+        course=course,
+        seasonal=factor,
+    )

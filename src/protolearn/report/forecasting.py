@@ -1,0 +1,151 @@
+"""The report of forecasts."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import ClassVar
+
+import numpy as np
+
+from .. import plot
+from ..engine import Array
+from ..forecast.backtest import Backtest
+from ..forecast.decomposition import mean_of
+from ..forecast.method import COVERAGE, MODEL, Method
+from ..forecast.situations import BASELINES, PARTS
+from ..runtime.wording import counted_as
+from ..studies.forecast.forecasting import ForecastStudy
+from . import scoring
+from .page import Element, Page, Section, TableView
+from .pictures import SMALL, Picture
+
+_NUMBERS = 260_000  # of all series in a page, at up to 8 bytes each
+_HORIZONS = 5  # of the past that is drawn, if there is room
+_SPLIT_AT = 4  # steps, at which a forecast's parts are given
+_BASELINES = {
+    "naive": "the last value",
+    "seasonal naive": "the value a season ago",
+    "mean": "the mean of the past",
+}
+
+
+@dataclass(frozen=True)
+class SeriesViewer:
+    template: ClassVar = "series.html"
+
+    content: dict[str, object]
+    has_rows: bool = True
+
+
+def _brief(values: Array, unit: float) -> list[float | None]:
+    """With about three digits of the series' usual error."""
+    digits = 2 - int(np.floor(np.log10(unit))) if unit > 0 else 6
+    rounded = np.round(values, digits).tolist()
+    return [None if np.isnan(v) else int(v) if v % 1 == 0 else v for v in rounded]
+
+
+def _viewer(study: ForecastStudy) -> Section:
+    model, panel, horizon = study.model, study.panel, study.model.horizon_
+    spacing, at = (
+        model.arrangement_.spacing,
+        np.unique(np.linspace(0, horizon - 1, _SPLIT_AT).astype(int)),
+    )
+    fixed = 3 * horizon + len(at) * len(PARTS) + 10
+    past = int(np.clip(_NUMBERS // len(panel) - fixed, horizon, max(_HORIZONS * horizon, 60)))
+    sizes = np.abs(panel.values[panel.lasts])
+    shown = np.sort(np.argsort(-sizes, kind="stable")[: _NUMBERS // (fixed + past)])
+    found, lasts = study.forecasts(shown), panel.lasts[shown]
+    pasts = panel.around(panel.values, lasts, np.arange(1 - past, 1))
+    steps = np.unique(np.unique(panel.steps[lasts])[:, None] + np.arange(1 - past, horizon + 1))
+    times = spacing.written(spacing.times(steps)).cast(str).str.strip_suffix(":00.000")
+    series = [
+        {
+            "name": panel.name(k) or model.arrangement_.targets[0],
+            "last": int(np.searchsorted(steps, panel.steps[lasts[i]])),
+            "past": _brief(pasts[i, max(past - 1 - panel.ages[lasts[i]], 0) :], found.unit[i]),
+            "ends": [
+                _brief(own[i], found.unit[i]) for own in (found.prediction, found.low, found.high)
+            ],
+            "parts": [_brief(own, found.unit[i]) for own in found.parts[i, at]],
+            "prototype": int(found.prototype[i]),
+        }
+        for i, k in enumerate(shown)
+    ]
+    text = f"Each series, with its forecast and its {COVERAGE:.0%} interval."
+    if len(shown) < len(panel):
+        text += f" The {len(shown):,} largest are here; forecast.csv has all {len(panel):,}."
+    content = {"series": series, "times": times.to_list(), "at": at.tolist(), "parts": PARTS}
+    return Section("The forecasts", text, [SeriesViewer(content)])
+
+
+def _situations(method: Method) -> list[Section]:
+    if method.model is None or method.source != MODEL:
+        return []
+    horizon, pictures = method.horizon, list[Element]()
+    for k in np.flatnonzero(method.shares).tolist():
+        caption = f"Prototype {k}, {method.shares[k]:.0%} of the situations."
+        pictures.append(
+            Picture(caption, partial(plot.situation, method.courses[k], horizon), SMALL)
+        )
+    names, weights = method.model.columns_.names, method.model.relevances_
+    draw = partial(plot.relevances, method.model, names)
+    pictures.append(
+        Picture(
+            "What the model's correction rests on.", draw, (4.6, 1.4 + 0.22 * min(len(weights), 20))
+        )
+    )
+    text = (
+        "A prototype is a typical situation. Each figure shows the usual past of the series that "
+        "were in it, and in blue what usually followed. The season is taken out, and the height is "
+        "counted in each series' usual errors."
+    )
+    return [Section("The typical situations", text, pictures)]
+
+
+def _validation(test: Backtest) -> Section:
+    lines = [
+        [name, _BASELINES.get(name, "this model"), scoring.bracketed(own)]
+        for name, own in test.mase.items()
+    ]
+    is_scored = np.isfinite(test.truth).any(axis=0)
+    errors = {
+        name: np.where(is_scored, mean_of(own, axis=0), np.nan) for name, own in test.errors.items()
+    }
+    text = (
+        f"Forecasts were made from {counted_as(len(test.origins), 'origin')} in the latest part of "
+        "the series, by a model that had learned only from what came before all of them. The MASE "
+        "is the mean error, over that of the seasonal naive forecast one step ahead in the past."
+    )
+    parts: list[Element] = [
+        TableView("With 95% intervals.", ["forecast", "is", "MASE"], lines, is_wide=False),
+        Picture("The error at each step ahead.", partial(plot.errors_by_step, errors)),
+    ]
+    return Section("How well it does", text, parts)
+
+
+def _answer(test: Backtest | None) -> list[str]:
+    if test is None:
+        return ["These forecasts could not be validated: the series are too short, or constant."]
+    ours, rival = test.mase[MODEL], min(BASELINES, key=lambda name: test.mase[name].value)
+    theirs = f"{_BASELINES[rival]} (the {rival} forecast)"
+    if test.best != MODEL:
+        first = f"The model does not beat {theirs}, so the forecasts are that."
+    elif test.has_skill:
+        first = f"The model clearly beats {theirs}: its error is {1 - ours.value / test.mase[rival].value:.0%} lower."
+    else:
+        first = f"The model is not clearly better than {theirs}."
+    others = ", ".join(f"{name} {test.mase[name].alone}" for name in BASELINES)
+    return [
+        first,
+        f"MASE on later values: {ours}. Without a model: {others}.",
+        f"The {COVERAGE:.0%} intervals held {test.coverage} of those values.",
+    ]
+
+
+def page(study: ForecastStudy) -> Page:
+    test = study.model.backtest_
+    sections = [
+        _viewer(study),
+        *([_validation(test)] if test else []),
+        *_situations(study.model.method_),
+    ]
+    return Page(f"Forecasts for {study.name}", _answer(test), study.remarks, sections)

@@ -1,0 +1,99 @@
+"""What a reviewer asks for: repeats, tests, sites and samples."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import false_discovery_control
+
+from protolearn import report
+from protolearn.studies import cluster_study, fit_study
+from protolearn.studies.common.samples import holm
+
+
+def markers(rows, effect, seed=0):
+    rng = np.random.default_rng(seed)
+    y = np.arange(rows) % 2
+    X = pd.DataFrame(
+        rng.normal(size=(rows, 3)) + np.outer(y, effect), columns=["age", "tau", "idle"]
+    )
+    return X.assign(outcome=np.where(y, "ill", "well"))
+
+
+def test_repeats_steady_the_score_and_do_not_narrow_its_interval():
+    frame = markers(90, [0.7, 0.7, 0])
+    frame.loc[0, ["age", "tau"]] = 3
+    once, repeated = fit_study(frame, repeats=1), fit_study(frame)
+    widths = [own.scores.auc.high - own.scores.auc.low for own in (once, repeated)]
+    assert repeated.summary()["repeats"] > 1 and widths[1] > 0.85 * widths[0]
+    assert next(repeated.rows())["wrong"][0] == 1 and "nearly always wrong" in report.html_of(
+        repeated
+    )
+
+
+def test_a_permutation_test_finds_an_effect_and_no_other():
+    real, idle = (
+        fit_study(markers(60, [size, 0, 0]), model="glvq", folds=2, repeats=1, permutations=19)
+        for size in (3, 0)
+    )
+    assert real.evidence.p_value == 0.05 < idle.evidence.p_value
+
+
+def test_added_value_is_that_of_the_other_columns():
+    useful, idle = (
+        fit_study(markers(400, [1, size, 0]), beyond="age", repeats=1) for size in (1.5, 0)
+    )
+    assert useful.evidence.added.gain.low > 0 > idle.evidence.added.gain.low
+    assert useful.evidence.added.relevances["tau"] > 0.9
+    assert '"age" alone does as well' in report.page_of(idle).answer[1]
+
+
+def test_markers_that_know_only_the_site_are_found_out():
+    rng = np.random.default_rng(0)
+    site = rng.integers(4, size=400)
+    frame = pd.DataFrame(rng.normal(size=(400, 2)) + 2 * site[:, None]).add_prefix("m")
+    frame = frame.assign(centre=[f"c{k}" for k in site], ill=rng.random(400) < 0.1 + 0.27 * site)
+    plain, within = fit_study(frame, "ill", repeats=1), fit_study(frame, "ill", site="centre")
+    assert plain.scores.auc.low > 0.7 and plain.evidence.sites.within.low < 0.5
+    assert any('Within each "centre"' in line for line in report.page_of(plain).answer[:3])
+    assert within.scores.auc.low < 0.5 and set(within.evidence.sites.differ) == {"m0", "m1"}
+    assert "Site by site" in report.html_of(within)
+
+
+@pytest.mark.parametrize("model", [None, "gmlvq"])
+def test_a_near_copy_shares_its_relevance(model):
+    frame = markers(300, [0, 2, 0])
+    frame.insert(0, "copy", frame.tau + 0.05 * np.random.default_rng(1).normal(size=300))
+    first = fit_study(frame, model=model, repeats=1).relevances[0]
+    assert set(first.names) == {"tau", "copy"} and first.share.value > 0.8 and first.leads == 1
+
+
+def donors(shift, seed=0):
+    rng, parts = np.random.default_rng(seed), []
+    for k in range(12):
+        kinds = rng.random(150) < rng.uniform(0.2, 0.5) + shift * (k % 2)
+        cells = pd.DataFrame(rng.normal(size=(150, 2)) + 6 * kinds[:, None]).add_prefix("cd")
+        parts.append(cells.assign(donor=f"D{k}", status="ill" if k % 2 else "well"))
+    return pd.concat(parts, ignore_index=True)
+
+
+def test_samples_are_the_units_of_a_comparison(run):
+    donors(0.4).to_csv("cells.csv", index=False)
+    found = run("cluster", "cells.csv", "--k=2", "--label=status", "--out=out", "--json").json
+    samples = pd.read_csv("out/samples.csv")
+    assert (
+        list(samples) == ["donor", "rows", "status", "cluster_0", "cluster_1"]
+        and len(samples) == 12
+    )
+    assert found["p_values"]["status"] == pytest.approx([2 * 2 / 924] * 2, rel=0.2)  # 12 choose 6
+    grouped, single = (
+        cluster_study(donors(0), 2, label="status", group=own) for own in (None, False)
+    )
+    assert grouped.comparisons["status"].p_values.min() > 0.05
+    wide, narrow = (own.summary()["labels"]["status"][0]["ill"] for own in (grouped, single))
+    assert wide["high"] - wide["low"] > 3 * (narrow["high"] - narrow["low"])
+
+
+def test_holms_correction():
+    p_values = np.array([0.04, 0.01, 0.03, 0.5])
+    np.testing.assert_allclose(holm(p_values), [0.09, 0.04, 0.09, 0.5])
+    assert (holm(p_values) >= false_discovery_control(p_values)).all()

@@ -1,0 +1,157 @@
+"""Rows that are curves or pictures, and items that are known by their dissimilarities."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from scipy.ndimage import gaussian_filter
+from scipy.signal import savgol_filter
+from scipy.spatial.distance import cdist
+from sklearn.metrics import adjusted_rand_score
+
+import protolearn as pl
+from protolearn import report
+from protolearn.io import pictures
+from protolearn.studies import cluster_study, fit_study
+
+
+def scattered(axis, rows=200):
+    rng = np.random.default_rng(0)
+    heights, peaks = (
+        rng.uniform(0.5, 1, (rows, 3)),
+        np.exp(-(((axis - np.c_[[920, 950, 980]]) / 9) ** 2)),
+    )
+    X = (heights @ peaks + np.exp(-(((axis - 905) / 40) ** 2)) * 5) * rng.uniform(0.5, 2, (rows, 1))
+    X += rng.normal(size=(rows, 1)) + 1e-4 * rng.normal(size=X.shape)
+    return pd.DataFrame(X, columns=[f"{x:g} nm" for x in axis]), heights[:, 1]
+
+
+def test_raw_curves_are_prepared_and_a_broken_one_is_noticed():
+    X, fat = scattered(np.arange(900, 1000, 2))
+    model = pl.AutoLVQRegressor().fit(X[:150], fat[:150])
+    assert model.score(X[150:], fat[150:]) > 0.97 and model.breaks_pattern(X[150:]).mean() <= 0.02
+    for order in (
+        np.arange(50)[::-1],
+        np.random.default_rng(0).permutation(50),
+        np.roll(np.arange(50), 3),
+    ):
+        assert model.breaks_pattern(X[150:].iloc[:, order].set_axis(X.columns, axis=1)).all()
+
+
+def test_curves_on_another_grid_are_interpolated_and_reasons_name_ranges(run):
+    X, fat = scattered(np.arange(900, 1000, 2))
+    X.assign(fat=fat).to_csv("t.csv", index=False)
+    scattered(np.arange(899.5, 1000, 1.5))[0].to_csv("new.csv", index=False)
+    run("fit", "t.csv", "--out=out", "--folds=2", "--repeats=1")
+    result = run("predict", "out", "new.csv", "--explain")
+    assert "interpolated" in result.err and np.std(result.rows.prediction - fat) < 0.2 * fat.std()
+    assert result.rows.reasons.str.contains(r"\d+ to \d+ nm").all()
+
+
+def test_the_steps_serve_classical_models_too(run):
+    X, fat = scattered(np.arange(900, 1000, 2))
+    snv = ((X.T - X.T.mean()) / X.T.std(ddof=0)).T
+    np.testing.assert_allclose(
+        pl.PrepareCurves().fit_transform(X), savgol_filter(snv, 5, 2, deriv=1), atol=1e-9
+    )
+    X.assign(kind=np.where(fat > 0.75, "fat", "lean")).to_csv("t.csv", index=False)
+    options = "--model=glvq", "--repeats=1", "--json", "--out=out"
+    raw, prepared = (run("fit", "t.csv", *options, *more).json for more in ((), ["--prepare=snv"]))
+    assert prepared["accuracy"] > raw["accuracy"] + 0.2
+    assert (run("predict", "out", "t.csv").rows.prediction == "fat").eq(fat > 0.75).mean() > 0.8
+
+
+def write_textures(folder, seed):
+    rng = np.random.default_rng(seed)
+    for name, blur in {"across": (0.5, 2), "down": (2, 0.5)}.items():
+        Path(folder, name).mkdir(parents=True)
+        for k in range(15):
+            shades = gaussian_filter(rng.normal(size=rng.integers(20, 40, 2)), blur)
+            Image.fromarray(np.uint8(128 + 60 * shades)).save(f"{folder}/{name}/{k}.png")
+
+
+def test_a_folder_of_textures_of_unequal_sizes(run, monkeypatch):
+    write_textures("old", 0)
+    write_textures("new", 1)
+    assert (
+        run("fit", "old", "--out=out", "--json", "--folds=2", "--repeats=1").json["accuracy"] > 0.9
+    )
+    rows = run("predict", "out", "new").rows
+    assert (rows.file.str.split("/").str[0] == rows.prediction).mean() > 0.9
+    assert run("cluster", "old", "--k=2", "--json").json["adjusted_rand_index"] == 1
+    Path("new/down/3.png").write_bytes(Path("new/down/4.png").read_bytes()[:90])
+    assert "3.png is damaged" in run("predict", "out", "new", code=2).err
+    monkeypatch.setattr(pictures, "MOST_PIXELS", 300)
+    assert "past the limit" in run("fit", "old", code=2).err
+
+
+def test_an_array_of_coloured_pictures(tmp_path):
+    rng, y = np.random.default_rng(0), np.arange(60) % 2
+    X = rng.random((60, 4, 5, 3))
+    X[:, 1, 2, 0] += 2 * y
+    np.savez(tmp_path / "t.npz", X=X, label=y)
+    study = fit_study(tmp_path / "t.npz", folds=2, repeats=1)
+    assert study.relevances[0].names == ["pixel_1_2_red"] and "As pictures" in report.html_of(study)
+    assert (study.model.predict(X).astype(int) == y).all()
+
+
+KINDS = np.arange(30) % 3
+POINTS = np.eye(3)[KINDS] * 8 + np.random.default_rng(0).normal(size=(30, 3))
+NAMES = [f"item{k}" for k in range(30)]
+MATRIX = pd.DataFrame(cdist(POINTS, POINTS).round(3), NAMES, NAMES)
+
+
+def lines(rows):
+    return "\n".join(" ".join(map(str, row)) for row in rows)
+
+
+FORMS = {
+    "named": MATRIX.to_csv(),
+    "columns in another order": MATRIX.iloc[:, ::-1].to_csv(),
+    "numbered": MATRIX.reset_index(drop=True).set_axis(range(30), axis=1).to_csv(),
+    "only a header": MATRIX.to_csv(index=False),
+    "bare": MATRIX.to_csv(index=False, header=False),
+    "upper with gaps": MATRIX.where(np.triu(np.ones((30, 30), bool))).to_csv(sep=";", decimal=","),
+    "lower": lines(row[: i + 1] for i, row in enumerate(MATRIX.values)),
+    "lower without a diagonal": lines(row[:i] for i, row in enumerate(MATRIX.values)),
+    "upper": lines(row[i:] for i, row in enumerate(MATRIX.values)),
+    "phylip": "30\n"
+    + lines([name, *row[:i]] for i, (name, row) in enumerate(zip(NAMES, MATRIX.values))),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_each_form_of_a_matrix(tmp_path, form):
+    (tmp_path / "m.txt").write_text(FORMS[form])
+    study = cluster_study(tmp_path / "m.txt", 3, settings={"distance": "precomputed"})
+    np.testing.assert_array_equal(study.data.coded.array, MATRIX)
+    assert adjusted_rand_score(KINDS, study.assigned) == 1
+
+
+@pytest.mark.parametrize(
+    "matrix, words",
+    [
+        (np.exp(-MATRIX), "similarities"),
+        (MATRIX * (1 + 3 * np.tri(30)), "not symmetric"),
+        (MATRIX.mask(MATRIX.iloc[0, 1] == MATRIX), '"item0" and "item1"'),
+    ],
+)
+def test_a_matrix_that_is_none_names_the_cause(matrix, words):
+    with pytest.raises(pl.InputError, match=words):
+        cluster_study(matrix, 3)
+
+
+def test_labels_are_matched_with_a_matrix_by_name(run):
+    MATRIX.iloc[:24, :24].to_csv("m.csv")
+    MATRIX.iloc[24:, 23::-1].to_csv("new.csv")
+    pd.read_csv(io.StringIO(lines([["name", "kind"], *zip(NAMES[:24], "abc" * 8)])), sep=" ")[
+        ::-1
+    ].to_csv("t.csv", index=False)
+    found = run("fit", "t.csv", "--matrix=m.csv", "--out=out", "--json", "--repeats=1").json
+    assert found["accuracy"] == 1 and set(found["comparison"]) == {"RelationalGLVQ", "MedianGLVQ"}
+    rows = run("predict", "out", "new.csv").rows
+    assert "".join(rows.prediction) == "abcabc" and rows.name.tolist() == NAMES[24:]
+    assert run("map", "m.csv", "--json").json["regions"] == 3

@@ -1,0 +1,133 @@
+"""Rows that drift, times to an event, and counts."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import CensoredData, ecdf
+
+import protolearn as pl
+from protolearn import report
+from protolearn.studies import evaluate_study, fit_study
+from protolearn.targets.survival import concordance, kaplan_meier
+
+
+def walks(seed, rows=300):
+    return pd.DataFrame(
+        np.random.default_rng(seed).normal(size=(rows, 4)).cumsum(axis=0), columns=list("abcy")
+    )
+
+
+def cohort(rows=600):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"age": rng.normal(size=rows), "arm": rng.choice(["a", "b"], rows)})
+    rate = np.exp(X.age + 0.7 * (X.arm == "b")) / 100
+    ends, lost = rng.exponential(1 / rate), rng.uniform(0, 400, rows)
+    return X.assign(followup_days=np.minimum(ends, lost).round(), died=(ends < lost) * 1), rate
+
+
+@pytest.mark.parametrize("has_date", [False, True])
+def test_unrelated_drifting_columns_claim_no_skill(has_date):
+    frame = walks(0)
+    if has_date:
+        frame = frame.assign(date=pd.date_range("2020", periods=300)).sample(frac=1, random_state=0)
+    study = fit_study(frame, "y")
+    assert study.summary()["time"] == ("date" if has_date else "row order")
+    assert not study.held.verdict("").has_skill and study.same_period.r2.value > 0.7
+    assert fit_study(frame, "y", time=False, repeats=1).summary()["time"] is None
+
+
+def test_a_real_relation_between_drifting_columns_and_a_sorted_file_keep_their_score():
+    frame = walks(1).assign(y=lambda f: 2 * f.a + np.random.default_rng(0).normal(size=300))
+    assert fit_study(frame, repeats=1).scores.r2.value > 0.9
+    for by in ("y", "b"):
+        assert fit_study(frame.sort_values(by, ignore_index=True), repeats=1).roles.time is None
+
+
+def test_kaplan_meier_and_concordance_agree_with_independent_ones():
+    frame, rate = cohort(150)
+    times, events, risk = frame.followup_days.to_numpy(), frame.died.to_numpy(), rate.to_numpy()
+    theirs = ecdf(CensoredData.right_censored(times, events == 0)).sf
+    np.testing.assert_allclose(kaplan_meier(times, events)[0].at(times), theirs.evaluate(times))
+    pairs = [
+        risk[i] > risk[j]
+        for i in np.flatnonzero(events)
+        for j in range(150)
+        if (times[j], 1 - events[j]) > (times[i], 0)
+    ]
+    assert concordance(times, events, risk).value == pytest.approx(np.mean(pairs))
+
+
+def test_survival_curves_are_the_true_ones():
+    frame, rate = cohort(2000)
+    model = pl.AutoLVQSurvival().fit(frame[["age", "arm"]], frame[["died", "followup_days"]])
+    found = model.predict_survival(frame[["age", "arm"]], [30, 100])
+    assert np.abs(found - np.exp(-np.outer(rate, [30, 100]))).mean() < 0.03
+
+
+def test_an_event_beside_a_follow_up_time_needs_no_option(run):
+    frame, _ = cohort()
+    frame.to_csv("t.csv", index=False)
+    found = run(
+        "fit",
+        "t.csv",
+        "--out=out",
+        "--json",
+        "--repeats=1",
+        "--compare",
+        "--by=arm",
+        "--test=t.csv",
+    ).json
+    assert found["task"] == "event" and found["features"] == ["age", "arm"]
+    assert found["concordance"] > 0.7 and any("Cox" in name for name in found["comparison"])
+    rows = run("predict", "out", "t.csv", "--at=50,100", "--explain").rows
+    assert (rows.survival_100 <= rows.survival_50).all() and {"risk", "median_time"} <= set(rows)
+    assert "concordance" in report.html_of(evaluate_study(pl.load("out/model.npz"), "t.csv"), True)
+    assert run("fit", "t.csv", "--task=classes", "--json", "--repeats=1").json["task"] == "classes"
+
+
+@pytest.mark.parametrize(
+    "change, words",
+    [
+        ({"followup_days": lambda f: f.followup_days - 5}, "negative"),
+        ({"died": 0}, "event"),
+        ({"died": np.arange(600) % 3}, "--positive"),
+    ],
+)
+def test_impossible_follow_ups_name_their_cause(change, words):
+    with pytest.raises(pl.InputError, match=words):
+        fit_study(cohort()[0].assign(**change), "died", duration="followup_days")
+
+
+def test_counts_get_their_rate_and_whole_intervals():
+    rng = np.random.default_rng(0)
+    X, years = pd.DataFrame({"score": rng.normal(size=3000)}), rng.uniform(0.2, 3, 3000)
+    rate = np.exp(-1 + 0.7 * X.score)
+    claims = rng.poisson(rate * years)
+    model = pl.AutoLVQRegressor().fit(X, claims, exposure=years)
+    assert np.median(np.abs(np.log(model.predict(X) / rate))) < 0.08
+    low, high = model.predict_interval(X, exposure=years).T
+    assert not (np.r_[low, high] % 1).any() and np.mean((low <= claims) & (claims <= high)) > 0.9
+    assert fit_study(X.assign(claims=claims), folds=2, repeats=1).summary()["task"] == "count"
+
+
+def test_amounts_with_many_zeros_have_the_right_total():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 2))
+    paid = rng.gamma(rng.poisson(np.exp(X[:, 0] - 1.5)) * 2.0, 300)
+    predicted = pl.AutoLVQRegressor().fit(X, paid).predict(X)
+    assert predicted.min() >= 0 and predicted.sum() == pytest.approx(paid.sum(), rel=0.02)
+
+
+def test_a_few_numbers_are_classes_only_if_they_are_codes():
+    rng = np.random.default_rng(0)
+    x, code = rng.normal(size=400), rng.integers(5, size=400)
+    stars = pd.DataFrame(
+        {"x": x, "y": np.clip(np.round(2 * (3 + x + 0.3 * rng.normal(size=400))) / 2, 0.5, 5)}
+    )
+    kinds = (
+        pd.DataFrame(np.eye(5)[code] * 4 + rng.normal(size=(400, 5))).add_prefix("m").assign(y=code)
+    )
+    assert [fit_study(own, folds=2, repeats=1).summary()["task"] for own in (stars, kinds)] == [
+        "number",
+        "classes",
+    ]
