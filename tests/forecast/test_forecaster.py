@@ -150,5 +150,5 @@ def test_the_command_writes_forecasts_and_predict_continues_them(run):
     written = pd.read_csv("out/forecast.csv")
     assert list(written) == ["shop", "month", "prediction", "low", "high"] and len(written) == 36
     np.testing.assert_allclose(
-        run("predict", "out", "sales.csv").rows.prediction, written.prediction
+        run("predict", "out", "sales.csv").rows.prediction.astype(float), written.prediction
     )

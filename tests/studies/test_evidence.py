@@ -21,7 +21,7 @@ def markers(rows, effect, seed=0):
 
 def test_repeats_steady_the_score_and_do_not_narrow_its_interval():
     frame = markers(90, [0.7, 0.7, 0])
-    frame.loc[0, ["age", "tau"]] = 3
+    frame.loc[0, ["age", "tau"]] = 1.7
     once, repeated = fit_study(frame, repeats=1), fit_study(frame)
     widths = [own.scores.auc.high - own.scores.auc.low for own in (once, repeated)]
     assert repeated.summary()["repeats"] > 1 and widths[1] > 0.85 * widths[0]

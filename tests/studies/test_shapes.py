@@ -47,7 +47,10 @@ def test_curves_on_another_grid_are_interpolated_and_reasons_name_ranges(run):
     scattered(np.arange(899.5, 1000, 1.5))[0].to_csv("new.csv", index=False)
     run("fit", "t.csv", "--out=out", "--folds=2", "--repeats=1")
     result = run("predict", "out", "new.csv", "--explain")
-    assert "interpolated" in result.err and np.std(result.rows.prediction - fat) < 0.2 * fat.std()
+    assert (
+        "interpolated" in result.err
+        and np.std(result.rows.prediction.astype(float) - fat) < 0.2 * fat.std()
+    )
     assert result.rows.reasons.str.contains(r"\d+ to \d+ nm").all()
 
 
@@ -60,7 +63,7 @@ def test_the_steps_serve_classical_models_too(run):
     X.assign(kind=np.where(fat > 0.75, "fat", "lean")).to_csv("t.csv", index=False)
     options = "--model=glvq", "--repeats=1", "--json", "--out=out"
     raw, prepared = (run("fit", "t.csv", *options, *more).json for more in ((), ["--prepare=snv"]))
-    assert prepared["accuracy"] > raw["accuracy"] + 0.2
+    assert prepared["accuracy"] > 0.95 > 0.85 > raw["accuracy"]
     assert (run("predict", "out", "t.csv").rows.prediction == "fat").eq(fat > 0.75).mean() > 0.8
 
 

@@ -7,6 +7,7 @@ Lee, 2017), estimated over orders of the columns that are each also taken in rev
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -129,6 +130,10 @@ def orders_of(columns: int, rows: int) -> Array:
     return np.vstack([orders, orders[:, ::-1]])
 
 
+def _of_rows(answer: Answer, rows: slice, outputs: Array) -> Array:
+    return answer(outputs, rows)
+
+
 @dataclass(frozen=True)
 class Shapley:
     """Splits answers over the columns; `groups` has the column of each scale and factor."""
@@ -160,7 +165,7 @@ class Shapley:
             part = slice(start, start + step)
             own = _grouped(predictor.terms(design.take(part)), self.groups)
             split = self._direct if self.is_direct else self._along_orders
-            shares[part, used] = split(sums, theirs, own, lambda o, part=part: answer(o, part)).T
+            shares[part, used] = split(sums, theirs, own, partial(_of_rows, answer, part)).T
         # What rounding or a link has left over is shared out by size.
         rest = answer(predictor.outputs(design).T, everyone) - base - shares.sum(axis=1)
         sizes = np.abs(shares)

@@ -7,6 +7,7 @@ and prototypes then go on by the likelihood of the classes, held near that start
 
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Literal
 
 import numpy as np
 from scipy import sparse
@@ -114,7 +115,7 @@ class _Likelihood:
         return loss, _Mixture(by_turns, by_centres, pulls.sum(axis=1))
 
 
-_SIDES = "left", "right"
+_SIDES: tuple[Literal["left", "right"], ...] = "left", "right"
 _FAINT = -60.0  # a lower score would give a subnormal number, which is slow
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..engine.chunks.threads import in_order
-from ..fitting.splits import folds_of
+from ..fitting.splits import Split, folds_of
 from ..targets.links import Link
 from ..targets.tempering import Tempering, log_losses
 from .candidates import MOST_IN_ALL, Candidate, CandidateFitter, outputs_of
@@ -98,7 +98,7 @@ class Search:
         self.problem, self.rows, self.limits = problem, rows, limits
         self.started = time.monotonic()
         everyone = np.arange(len(rows))
-        splits = folds_of(rows, _FOLDS) or [(everyone, everyone)]
+        splits = folds_of(rows, _FOLDS) or [Split(everyone, everyone)]
         share = _HELD_OUT / len(rows)
         if problem.n_classes:
             share = max(share, _HELD_OF_A_CLASS / np.unique(rows.y, return_counts=True)[1].min())
@@ -201,7 +201,9 @@ class Search:
         side = min(len(grid.numbers) + grid.edges[-1], len(self.rows))
         if not 0 < side <= MOST_AXES or self.problem.directions.any():
             return []
-        penalties = _CLASS_PENALTIES if self.problem.n_classes else _NUMBER_PENALTIES
+        penalties: tuple[float, ...] = (
+            _CLASS_PENALTIES if self.problem.n_classes else _NUMBER_PENALTIES
+        )
         if additive.link and additive.link.power:
             penalties = (
                 _RATE_PENALTIES if len(grid.numbers) + grid.edges[-1] <= _MOST_RATE_AXES else ()

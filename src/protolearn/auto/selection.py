@@ -43,7 +43,7 @@ def _telling_pairs(problem: Problem, rows: Rows) -> Array:
         return np.empty(0, int)
     cells = _standardised(grid.places(X)[:, usable].clip(max=SEGMENTS), weight).astype(np.float32)
     wanted = _standardised(problem.wanted(rows), weight)[:, :_MOST_CONTRASTS] * weight[:, None]
-    scores = np.zeros((len(usable), len(usable)), np.float32)
+    scores: Array = np.zeros((len(usable), len(usable)), np.float32)
     for own in wanted.T.astype(np.float32):
         pulled = cells * own[:, None]
         scores = np.maximum(scores, (pulled.T @ cells) ** 2 / ((pulled**2).T @ cells**2 + 1e-12))

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
+import polars as pl
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize_scalar
 from sklearn.base import BaseEstimator
@@ -68,9 +69,11 @@ class Baseline:
 def events_and_times(y: ArrayLike | Frame) -> tuple[Array, Array]:
     """From scikit-survival's array, or from a frame or matrix with a column for each."""
     if library_of(y):
-        parts = [cells.cast(float, strict=False).to_numpy() for cells in series_in(y)]
-        if library_of(y) == "pandas":
-            parts = list(y.to_numpy(float).T)
+        columns = (own.cast(pl.String).str.to_lowercase() for own in series_in(cast("Frame", y)))
+        parts = [
+            own.replace({"true": "1", "false": "0"}).cast(float, strict=False).to_numpy()
+            for own in columns
+        ]
     elif (array := np.asarray(y)).dtype.names:
         parts = [array[name].astype(float) for name in array.dtype.names]
     else:

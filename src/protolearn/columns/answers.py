@@ -39,7 +39,7 @@ class SeveralAnswers(Bag):
         return options_of(text, self.separator)
 
     def _typical_tokens(self, shares: Array, cells: Array, everyone: Array) -> Array:
-        return np.flatnonzero(shares > 0.5) if shares.max() > 0.5 else shares.argmax()[None]
+        return np.flatnonzero(shares > 0.5) if shares.max() > 0.5 else np.array([shares.argmax()])
 
     def inputs(self, at: int, evidence: Evidence) -> Iterator[Derived]:
         own = np.eye(len(self.vocabulary), min(len(self.vocabulary), _OWN_INPUTS))

@@ -62,6 +62,6 @@ def of_choices(
     name: str, shares: Array, put: Callable[[Array, float], None], written: Callable[[float], str]
 ) -> Aspect:
     """For values without an order, which are numbered as their `shares` of the rows are."""
-    count = np.count_nonzero(shares)
+    count = int(np.count_nonzero(shares))
     tried = np.sort(np.argsort(-shares, kind="stable")[: min(count, MOST_TRIED)])
     return Aspect(name, tried, put, shares[tried], written, False, count - len(tried))

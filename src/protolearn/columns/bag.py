@@ -130,7 +130,7 @@ class Bag(Feature):
     def typical(self, cells: Array, weight: Array, everyone: Array) -> tuple[Array, Array]:
         shares = weight @ self._matrix(cells) / weight.sum()
         tokens = self._typical_tokens(shares, cells, everyone)
-        text = pl.Series([self.joint.join(map(self._word, tokens)) or None], dtype=str)
+        text = pl.Series([self.joint.join(map(self._word, tokens)) or None], dtype=pl.String)
         read = self.tokens(text)  # so that the case is what its words would be read as
         count = read.list.len().cast(pl.Float64).to_numpy()
         case = np.r_[count, slots_of(read, self.vocabulary, self.slots)[0]]

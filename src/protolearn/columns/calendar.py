@@ -83,8 +83,8 @@ def _time_of(parts: pl.DataFrame) -> Array:
 
 
 def _offsets(zones: pl.Series) -> Array:
-    parts = zones.str.extract_groups(r"(?P<sign>[-+])(?P<hour>\d\d):?(?P<minute>\d\d)?")
-    parts = parts.struct.unnest()
+    found = zones.str.extract_groups(r"(?P<sign>[-+])(?P<hour>\d\d):?(?P<minute>\d\d)?")
+    parts = found.struct.unnest()
     minutes = np.nan_to_num(_number(parts, "hour") * 60) + np.nan_to_num(_number(parts, "minute"))
     sign = np.where((parts["sign"] == "-").fill_null(False).to_numpy(), -1, 1)
     return np.where(zones.is_null().to_numpy(), np.nan, sign * minutes / MINUTES)

@@ -116,7 +116,7 @@ class Category(Feature):
         words = words_of(pl.Series(self.categories, dtype=pl.String), with_pairs=False)
         shared = words.explode().drop_nulls().value_counts().filter(pl.col("count") > 1)
         vocabulary = sorted(shared.to_series())
-        width = max(int(words.list.len().max() or 1), 1)
+        width = int(words.list.len().fill_null(0).to_numpy().max(initial=1))
         own = np.arange(len(self.categories))[:, None]
         slots = slots_of(words, vocabulary, width)
         tokens = np.hstack([own, np.where(slots < 0, NO_TOKEN, slots + len(own))])

@@ -19,6 +19,8 @@ _SUDDEN = 10.0
 
 _MOST_APART = 4  # values at either end, as surveys have "don't know", "refused" and a few more
 _LEAST_REST = 4  # distinct values; a column with fewer is no scale to stand apart from
+
+_NEGATIVE_CODE = -9
 # The gap before a value that stands apart, as a share of the others' range: if they are a few
 # steps, if they fill their range, and if the value also has a sign or is a 0 that no other has.
 _WIDE_GAP, _CLEAR_GAP, _SIGNED_GAP = 1.0, 0.5, 0.1
@@ -80,6 +82,8 @@ def apart_values(ordered: Array) -> Array:
     high = _lowest_apart(-values[low:][::-1], counts[low:][::-1], -values[low])
     rest = len(values) - high
     low = _lowest_apart(values[:rest], counts[:rest], values[rest - 1])
+    if not low and counts[0] > 2 and values[0] <= _NEGATIVE_CODE and values[1] >= 0:
+        low = 1  # among amounts, however large they are
     return np.r_[values[:low], values[rest:]].astype(float)
 
 

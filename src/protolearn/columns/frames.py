@@ -55,7 +55,7 @@ def read_frame(frame: Frame, y: ArrayLike | None = None) -> Coded:
     """Work out the columns of `frame`, as a command does those of a file, and warn of each remark
     that a command would make. The target `y` helps to tell spellings apart."""
     is_on_dask = library_of(frame) == "dask"
-    table = _table_of(_sample_of(frame) if is_on_dask else frame)
+    table = _table_of(_sample_of(cast("dask.dataframe.DataFrame", frame)) if is_on_dask else frame)
     if not len(table):
         raise InputError("The frame has no rows.")
     beside = None

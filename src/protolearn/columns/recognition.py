@@ -159,8 +159,8 @@ def _of_text(column: Column) -> ColumnKind:
     present = column.categories.drop_nulls()
     missing, counts = len(column) - len(present), present.unique_counts()
     if len(counts) < 2:
-        reason = ("constant", "one value only") if len(counts) else ("empty", "empty")
-        return ColumnKind(reason[0], missing, reason[1])
+        name, reason = ("constant", "one value only") if len(counts) else ("empty", "empty")
+        return ColumnKind(name, missing, reason)
     if column.is_settled:
         return ColumnKind("category" if len(counts) <= MOST_CATEGORIES else "many levels", missing)
     values = present.unique(maintain_order=True).head(_LOOKED_AT)

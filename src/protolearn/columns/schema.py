@@ -135,8 +135,8 @@ class Schema:
         step = max(2**16 // columns.width, 2048)
         for start in range(0, len(X), step):  # turned in pieces that stay in cache
             X[start : start + step] = np.array([part[start : start + step] for part in parts]).T
-        for step in self.filters:
-            X[:, step.cells] = step(X)
+        for own in self.filters:
+            X[:, own.cells] = own(X)
         return Coded(X, columns), unread
 
 

@@ -45,9 +45,8 @@ def separator_of(text: pl.Series) -> str | None:
         lists = options_of(cells, separator)
         counts = lists.explode().drop_nulls().rename("option").value_counts()
         common = counts.filter(pl.col("count") >= FEWEST_ROWS)
-        if (
-            not 2 < len(common) <= MOST_OPTIONS
-            or common["count"].sum() < 0.9 * counts["count"].sum()
+        if not 2 < len(common) <= MOST_OPTIONS or int(common["count"].sum()) < 0.9 * int(
+            counts["count"].sum()
         ):
             continue
         several = lists.filter(lists.list.len() > 1)

@@ -138,6 +138,7 @@ class Shares(Protocol):
     """An explanation: each column's part in each row's answer."""
 
     shares: Array
+    base: Array
 
 
 class Explains(Protocol):

@@ -1,7 +1,7 @@
 """What estimators are given, as rows: arrays, data frames, and rows on disk or on Dask."""
 
 from numbers import Integral
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -86,13 +86,16 @@ def _as_coded(
     if _is_plain(estimator, X, reset):
         return None
     validate_data(
-        estimator, X._meta if library == "dask" else X, reset=reset, skip_check_array=True
+        estimator,
+        getattr(X, "_meta", X) if library == "dask" else X,
+        reset=reset,
+        skip_check_array=True,
     )
     if reset:
         table = read_frame(X, y)
         estimator.columns_ = table.columns
         return table
-    if library != "dask" and not len(X):
+    if library != "dask" and not len(cast("Frame", X)):
         raise InputError("The frame has no rows.")
     return coded(X, columns_in(estimator))
 
@@ -141,7 +144,7 @@ def checked_rows(
     Categories are expanded to 0/1 columns, unless the estimator takes their codes.
     """
     n_jobs = getattr(estimator, "n_jobs", None)
-    X = collected(X) if library_of(X) else X
+    X = cast("Frame", collected(cast("Frame", X))) if library_of(X) else X
     if reset:
         vars(estimator).pop("columns_", None)
     elif _is_expanded(estimator, X):
@@ -180,7 +183,7 @@ def new_rows(estimator: BaseEstimator, X: Tabular) -> Rows:
 def coded_rows(estimator: BaseEstimator, X: Tabular) -> Coded:
     """`X` in memory, with one column for each of the columns that `estimator` was fitted on."""
     check_is_fitted(estimator)
-    X = collected(X) if library_of(X) else X
+    X = cast("Frame", collected(cast("Frame", X))) if library_of(X) else X
     if (table := _as_coded(estimator, X, reset=False)) is not None:
         return Coded(table.array, table.columns)
     columns, matrix = columns_in(estimator), checked_rows(estimator, X, False, lazy=False).X

@@ -182,7 +182,7 @@ class Arrangement:
         keys = tuple(
             table[name].name for name in ([series] if isinstance(series, str) else series or ())
         )
-        targets = (table[target].name,) if target else ()
+        targets: tuple[str, ...] = (table[target].name,) if target else ()
         free = [
             n for n in table.names if n not in (*(clock.names if clock else ()), *keys, *targets)
         ]

@@ -144,6 +144,6 @@ def smoothed(x: Array, horizon: int) -> Smoothed:
     x = x[:, -_SMOOTHED:]
     slope, none = slope_of(x), np.zeros(len(_ALPHAS))
     simple, level, _, error = _follow(x, _ALPHAS, none, none, slope)
-    best, start, trend, _ = _follow(x, *_DAMPED, slope)
+    best, start, trend, _ = _follow(x, _DAMPED[0], _DAMPED[1], _DAMPED[2], slope)
     fading = np.cumsum(_DAMPED[2, best, None] ** np.arange(1, horizon + 1), axis=1)
     return Smoothed(level, _ALPHAS[simple], start[:, None] + trend[:, None] * fading, error)

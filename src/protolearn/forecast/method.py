@@ -90,8 +90,10 @@ def _shared_season(panel: Panel, periods: tuple[int, ...]) -> Array:
     z, is_log = on_its_scale(past)
     own = seasons_of(z, is_known, periods[:1], period)[0, :, -period:] * is_log
     own = np.take_along_axis(own, (np.arange(period) - panel.steps[origins, None] - 1) % period, 1)
-    mean = own.mean(axis=0)
-    return mean * np.clip(2 * mean.var() / (own.var(axis=1).mean() + 1e-300) - 1, 0, 1) ** 0.5
+    if len(own := own[own.any(axis=1)]) < _FEWEST_SHARING:
+        return np.zeros(1)
+    mean = np.median(own, axis=0)
+    return mean * np.clip(2 * mean.var() / np.median(own.var(axis=1)) - 1, 0, 1) ** 0.5
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,8 @@ _CYCLES = 12  # of the longest season, in a past
 _LEAST_PAST, _MOST_PAST = 120, 1500  # steps
 _SHORT_SPAN = 4  # steps, that stand in for a season
 
+_CLEARLY = 0.85  # of the error that factors leave
+
 
 @dataclass(frozen=True)
 class Situations:
@@ -80,20 +82,43 @@ def _naive(past: Array, period: int, horizon: int) -> tuple[Array, Array]:
     return np.array(guesses), unit
 
 
+def _recurring(
+    past: Array, is_known: Array, columns: Array, periods: Sequence[int], common: Array
+) -> tuple[Array, ...]:
+    """The slow and the fast season and the columns' effects, over the past and the future; and
+    whether they are logs of factors. They are sums only where those clearly fit better."""
+    count, period = past.shape[1], periods[0] if periods else 1
+
+    def parts(z: Array, start: Array) -> tuple[Array, Array]:
+        effects = np.zeros(start.shape)
+        if columns.shape[2]:
+            lag = period if count > 3 * period else 1
+            effects = effects_of(np.where(is_known, z, np.nan), columns, lag)
+        rest = z - (start + effects)[:, :count]
+        slow, fast = start + seasons_of(rest, is_known, periods, start.shape[1] - count)
+        return np.array([slow, fast, effects]), (slow + effects)[:, :count]
+
+    z, is_log = on_its_scale(past)
+    found, logs = parts(z, common * is_log)
+    if is_log.any() and (periods or columns.shape[2]):
+        sums, added = parts(past, 0 * common)
+        factors = np.exp(logs * is_log)
+        rough = mean_of(np.abs(np.diff(past / factors)) * factors[:, 1:])
+        is_log &= (mean_of(np.abs(np.diff(past - added))) > _CLEARLY * rough)[:, None]
+        found = np.where(is_log, found, sums)
+    return *found, is_log
+
+
 def situations(
     panel: Panel, origins: Array, periods: Sequence[int], shared: Array, horizon: int
 ) -> Situations:
     """`shared` is the season that the series have in common, in logs, by the calendar's step."""
     past, is_known = past_of(panel, origins, periods)
-    (z, is_log), count, ahead = on_its_scale(past), past.shape[1], np.arange(1, horizon + 1)
+    count, ahead = past.shape[1], np.arange(1, horizon + 1)
     offsets, period = np.arange(1 - count, horizon + 1), periods[0] if periods else 1
-    common = shared[(panel.steps[origins, None] + offsets) % len(shared)] * is_log
-    columns, effects = panel.around(panel.ahead, origins, offsets), np.zeros(common.shape)
-    if columns.shape[2]:
-        effects = effects_of(
-            np.where(is_known, z, np.nan), columns, period if count > 3 * period else 1
-        )
-    slow, fast = common + seasons_of(z - (common + effects)[:, :count], is_known, periods, horizon)
+    common = shared[(panel.steps[origins, None] + offsets) % len(shared)]
+    columns = panel.around(panel.ahead, origins, offsets)
+    slow, fast, effects, is_log = _recurring(past, is_known, columns, periods, common)
 
     def having(x: Array, part: Array) -> Array:
         return np.where(is_log, x * np.exp(part * is_log), x + part)

@@ -40,7 +40,9 @@ def series_in(frame: IntoFrame) -> list[pl.Series]:
     frame = collected(frame)
     if isinstance(frame, pl.DataFrame):
         return frame.get_columns()
-    frame = frame.compute() if library_of(frame) == "dask" else frame
+    frame = (
+        nw.from_native(frame).lazy().collect().to_native() if library_of(frame) == "dask" else frame
+    )
     return [
         _from_pandas(str(name), cells) for name, cells in cast("pandas.DataFrame", frame).items()
     ]

@@ -1,6 +1,7 @@
 """A square or triangular matrix of dissimilarities, with or without the items' names."""
 
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -120,7 +121,7 @@ def read_matrix(source: Readable, options: Options) -> Dissimilarities:
     has_both = (
         len(rows) > 3 and set(firsts[1:]) <= set(top) and len(set(firsts[1:])) == len(rows) - 1
     )
-    has_both &= len(top) == len(rows) - 1 or top[0] != "0"
+    has_both &= len(top) == len(rows) - 1 or not re.fullmatch(r"0([.,]0*)?", top[0])
     has_head = has_both or bool(is_word[len(firsts) :].any())
     has_names = has_both or bool(is_word[1 : len(firsts)].all())
     body = rows[has_head:]
@@ -134,7 +135,7 @@ def read_matrix(source: Readable, options: Options) -> Dissimilarities:
         and np.isnan(values).any()
         and values[0, 0] != 0
     )
-    square = _square(values, len(names) if names else len(values) + lacks_first)
+    square = _square(values, len(names) if names else len(values) + bool(lacks_first))
     if names and len(set(names)) < len(names):
         raise InputError("Two items of the matrix have the same name.")
     if down and across and set(down) == set(across):

@@ -77,7 +77,10 @@ class Canvas(NamedTuple):
             Image.fromarray(own.astype(np.float32)).resize(size, Image.Resampling.BOX)
             for own in planes
         ]
-        return np.r_[np.dstack(small).ravel(), _texture(grey) if self.has_texture else []].round(4)
+        return np.r_[
+            np.dstack(list(map(np.asarray, small))).ravel(),
+            _texture(grey) if self.has_texture else [],
+        ].round(4)
 
     def series(self, rows: Sequence[Array]) -> list[pl.Series]:
         names = self.pixels + TEXTURE * self.has_texture

@@ -159,7 +159,7 @@ class GTM(Density, Map):
         super()._summarise(rows)
         some, columns = rows.sample(_RANGE_ROWS).X, columns_in(self)
         W = np.fmin(np.fmax(self.prototypes_, np.fmin.reduce(some)), np.fmax.reduce(some))
-        for j in np.flatnonzero(columns.levels > 2):
+        for j in np.flatnonzero(columns.levels > 2).tolist():
             W[:, columns.span(j)] /= W[:, columns.span(j)].sum(axis=1, keepdims=True).clip(1e-12)
         self.row_means_ = W
 

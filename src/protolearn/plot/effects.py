@@ -47,7 +47,9 @@ def _curves(ax: Axes, found: Effect, shown: Array) -> None:
         return
     count = max(_LETTERS // (len(written(values[-1])) + 2), 2)
     ticks = (
-        values[:: -(-len(values) // count)] if is_stepped else np.linspace(*edges[[0, -1]], count)
+        values[:: -(-len(values) // count)]
+        if is_stepped
+        else np.linspace(edges[0], edges[-1], count)
     )
     ax.set_xticks(ticks, list(map(written, ticks)))
 

@@ -235,7 +235,7 @@ def projection(
     labels, both = _labels(model), np.vstack([X, W])
     if offers(model, RelevanceMatrix) and len(values := model.eigenvalues_) > 1:
         plane, titles = model.project(both)[:, :2], ["eigenvector 1", "eigenvector 2"]
-        is_turned = offers(model, Geometry) or np.triu(model.relevance_matrix_, 1).any()
+        is_turned = offers(model, Geometry) or np.triu(_estimator(model).relevance_matrix_, 1).any()
         if not is_turned and offers(model, Relevances):
             leading = _leading(model.relevances_, model, names)[1]
             titles = [f"{plain(name)}, on its scale" for name in leading]

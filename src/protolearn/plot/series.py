@@ -24,9 +24,14 @@ def errors_by_step(errors: Mapping[str, Array], ax: Axes | None = None) -> Axes:
     """
     ax = axes(ax)
     for k, (name, own) in enumerate(errors.items()):
-        style = {"color": colour(k), "lw": 1.2 if k else 2.4, "ms": 3}
         ax.plot(
-            np.arange(1, len(own) + 1), own, "o-" if len(own) < 15 else "-", label=name, **style
+            np.arange(1, len(own) + 1),
+            own,
+            "o-" if len(own) < 15 else "-",
+            label=name,
+            color=colour(k),
+            lw=1.2 if k else 2.4,
+            ms=3,
         )
     ax.set(xlabel="steps ahead", ylabel="scaled error (MASE)", ylim=(0, None))
     ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))

@@ -1,6 +1,7 @@
 """Figures of the time to an event."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -51,7 +52,9 @@ def survival_curves(
     Axes
     """
     ax, marks = axes(ax), np.r_[0, at]
-    under = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points", "ha": "center"}
+    under = partial(
+        ax.annotate, xycoords=("data", "axes fraction"), textcoords="offset points", ha="center"
+    )
     for k in range(len(names)):
         own = groups == k
         if own.sum() >= fewest:
@@ -66,9 +69,9 @@ def survival_curves(
         for time in marks:
             count = int((times[own] >= time).sum())
             text = f"{count:,}" if count >= fewest or not count else f"<{fewest}"
-            ax.annotate(text, (time, 0), (0, -58 - 13 * k), annotation_clip=False, **under)
-            ax.annotate("■", (time, 0), (-18, -58 - 13 * k), color=colour(k), **under)
-    ax.annotate("at risk", (0, 0), (0, -44), **under)
+            under(text, (time, 0), (0, -58 - 13 * k), annotation_clip=False)
+        under("■", (0, 0), (-28, -58 - 13 * k), color=colour(k))
+    under("at risk", (0, 0), (-10, -44))
     ax.set(xlabel=plain(unit), ylabel="without the event", ylim=(0, 1.02), xlim=(0, None))
     if len(at):
         ax.set_xticks(marks)

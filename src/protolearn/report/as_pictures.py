@@ -10,7 +10,6 @@ from sklearn.base import BaseEstimator
 from .. import plot
 from ..columns.coded import Columns
 from ..engine import Array
-from ..fitting.contracts import RelevanceMatrix, offers
 from ..io.pictures import ANGLES, STRIPES, WAVES, Canvas
 from ..studies.common.dataset import Dataset
 from .page import Element
@@ -87,7 +86,7 @@ def of_relevances(data: Dataset, model: BaseEstimator) -> list[Element]:
     columns, canvas, parts = data.coded.columns, data.canvas, list[Element]()
     assert canvas is not None
     vectors, titles = model.relevances_[None] / model.relevances_.max(), ["relevance"]
-    matrix = model.relevance_matrix_ if offers(model, RelevanceMatrix) else np.eye(1)
+    matrix = model.relevance_matrix_ if hasattr(model, "relevance_matrix_") else np.eye(1)
     if len(matrix) == len(columns) and np.triu(matrix, 1).any():
         axes = np.linalg.eigh(matrix)[1].T[::-1][: _DIRECTIONS - 1]
         vectors = np.vstack([vectors, axes / np.abs(axes).max(axis=1, keepdims=True)])

@@ -52,7 +52,7 @@ def page(study: ClusterStudy, fewest: int) -> Page:
                 f'Agreement with "{outcome.target.name}": {agreement:.2f} (adjusted Rand index; 1 '
                 "is the same groups, 0 is chance)."
             )
-    cards = groups.cards_of(study, fewest, study.stability and study.stability.overlaps)
+    cards = groups.cards_of(study, fewest, study.stability.overlaps if study.stability else None)
     answer += groups.on_samples(study)
     sections = [
         _groups(study, groups.described(study, cards, fewest)),

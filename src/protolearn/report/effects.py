@@ -84,12 +84,12 @@ def _effects(served: Served) -> list[Element]:
     order = np.argsort(-weights, kind="stable")[:_EFFECTS]
     order = order[weights[order] > min(_RELEVANT, served.weights.max() / 4)]
     effects = Effects(served.model, served.X, study.fold_models[: int(study.folds.max()) + 1])
-    options = {"target": study.roles.target.answer_name, "positive": study.held.positive}
+    target, positive = study.roles.target.answer_name, study.held.positive
     for parts in map(effects.of, order.tolist()):
         for effect in parts:
             if effect.size >= _PART * max(own.size for own in parts):
                 height = SMALL[1] if effect.aspect.is_scale else 1.7 + 0.19 * len(effect.values)
-                draw = partial(drawn_effect, effect, served.model, **options)
+                draw = partial(drawn_effect, effect, served.model, target=target, positive=positive)
                 name = f"How {effect.feature.name} acts" + f": {effect.aspect.name}" * bool(
                     effect.aspect.name
                 )

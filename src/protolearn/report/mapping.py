@@ -107,7 +107,7 @@ def _views(study: MapStudy, fewest: int) -> list[Picture]:
     ]
     if known := study.classes:
         counts = np.bincount(study.assigned[known.rows], minlength=len(study.counts))
-        shown = np.where(counts >= fewest, np.asarray(labels, object), None)
+        shown = [own if n >= fewest else None for own, n in zip(np.asarray(labels), counts)]
         draw = partial(plot.labelled_map, model, shown, known.target.classes)
         views.append(
             Picture("Each unit's majority label; pale where it has too few rows, or a tie.", draw)

@@ -58,12 +58,15 @@ class Served:
         classes = self.study.held.target.classes.tolist()
         return np.array([classes.index(label) for label in self.model.prototype_labels_])
 
+    def _nearness(self, X: Coded) -> Array:
+        return getattr(self.model, "biases_", 0) - self.model.prototype_distances(X)
+
     @cached_property
     def members(self) -> Array:
         """The prototype that each row belongs to: the nearest of the row's own class, if any."""
         if not offers(self.model, LabelledPrototypes) or len(self.cases) > _MOST_COMPARED:
             return self.model.nearest_prototype(self.X)
-        nearness = getattr(self.model, "biases_", 0) - self.model.prototype_distances(self.X)
+        nearness = self._nearness(self.X)
         return np.where(self.labels == self.y[:, None], nearness, -np.inf).argmax(axis=1)
 
     @cached_property
@@ -92,7 +95,7 @@ class Served:
         if len(self.cases) > _MOST_COMPARED:
             return ours
         is_own = model.prototype_labels_ == theirs.predict(X)[:, None]
-        nearness = getattr(model, "biases_", 0) - model.prototype_distances(X)
+        nearness = self._nearness(X)
         return np.where(is_own, nearness, -np.inf).argmax(axis=1)
 
     @cached_property

@@ -35,10 +35,14 @@ def can_store(value: object) -> bool:
     return kind_of(type(value)) is not None or isinstance(value, _open_bases())
 
 
+# scikit-learn's routing; and a forecaster's validation, which holds the series' own values.
+_UNSAVED = "_metadata_request", "backtest_"
+
+
 def arranged(kind: StoredClass, attributes: Mapping[str, object]) -> Stored:
     """An object's `attributes` under their names in the file. Any that a user has added to an
     estimator are "other"; a record has no more than its fields."""
-    rest = {name: value for name, value in attributes.items() if name != "_metadata_request"}
+    rest = {name: value for name, value in attributes.items() if name not in _UNSAVED}
     stored: Stored = {
         "class": kind.name,
         "parameters": {name: rest.pop(name) for name in kind.parameters if name in rest},

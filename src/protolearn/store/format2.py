@@ -34,7 +34,7 @@ def from_format_2(value: object) -> object:
     fields = found["fields"] = {
         {"ties": "imputer"}.get(key, key): item
         for key, item in found["fields"].items()
-        if key != _DROPPED.get(name)
+        if key != _DROPPED.get(str(name))
     }
     if name == "Feature":
         _as_its_kind(found)

@@ -72,7 +72,9 @@ def is_named_like_an_event(table: Table, column: Column) -> bool:
 
 def follow_up_in(table: Table, free: Sequence[str]) -> Span | None:
     """A column that is named like a follow-up time; or else a start and an end date."""
-    kinds = {name: table.kinds[name].name for name in free[:_MOST_COLUMNS] + free[-_MOST_COLUMNS:]}
+    kinds = {
+        name: table.kinds[name].name for name in (*free[:_MOST_COLUMNS], *free[-_MOST_COLUMNS:])
+    }
     for name, kind in kinds.items():
         if kind in (Number.kind, Duration.kind) and _FOLLOW_UP.search(_words(name)):
             return Span.of(table, name)
@@ -176,7 +178,7 @@ def target_of(model: TableModel, name: str = "") -> Target | None:
     estimator = model.estimator
     if offers(estimator, Survival):
         feature = model.target or Category(name, ("0", "1"))
-        times = round_times(estimator.baseline_.times)
+        times = round_times(model.estimator.baseline_.times)
         return Event(replace(feature, name=name), at=times, span=model.span)
     if is_classifier(estimator):
         classes = tuple(str(label) for label in estimator.classes_)

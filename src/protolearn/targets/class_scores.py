@@ -110,9 +110,21 @@ class ClassScores(Scores):
             brier = Score.of_loss(squares / (2 if probabilities.shape[1] == 2 else 1), groups)
         kappa = _weighted_kappa(y, predicted, groups) if is_ordered else None
         subsets = y == positive, y != positive, predicted == positive, predicted != positive
-        binary = [] if positive is None else [share_among(right, own, groups) for own in subsets]
+        found, cleared, if_named, if_not = (
+            None if positive is None else share_among(right, own, groups) for own in subsets
+        )
         return cls(
-            plain, balanced, float(counts.max() / len(y)), auc, log_loss, brier, kappa, *binary
+            plain,
+            balanced,
+            float(counts.max() / len(y)),
+            auc,
+            log_loss,
+            brier,
+            kappa,
+            found,
+            cleared,
+            if_named,
+            if_not,
         )
 
     def briefly(self) -> str:

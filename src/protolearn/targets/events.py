@@ -110,7 +110,8 @@ class Event(Target):
         events, spans = self.known(table)[1]
         if spans is None or not events.any():
             raise InputError(f'No row has both an event in "{self.name}" and a time.')
-        times = np.unique(np.linspace(*np.quantile(spans, _FOLLOWED), _GRID))
+        first, last = np.quantile(spans, _FOLLOWED)
+        times = np.unique(np.linspace(first, last, _GRID))
         return replace(self, times=tuple(times.tolist()), at=self.at or round_times(spans))
 
     @property
@@ -135,7 +136,7 @@ class Event(Target):
         return truth.y.astype(np.intp)
 
     def fit_arguments(self, truth: Truth) -> dict[str, object]:
-        return {"y": np.rec.fromarrays([truth.y > 0, _spans(truth)], names="event,time")}
+        return {"y": np.column_stack([truth.y, _spans(truth)])}
 
     def association(self, truth: Truth) -> Array:
         """Martingale residuals."""

@@ -126,7 +126,7 @@ class Link:
             return self
         predicted = (replace(self, factor=1.0).backward(outputs) + self.shift) * exposure_of(rows)
         total = float(rows.weight @ (rows.y + self.shift))
-        return replace(self, factor=total / (rows.weight @ predicted)) if total > 0 else self
+        return replace(self, factor=total / float(rows.weight @ predicted)) if total > 0 else self
 
 
 def exposure_of(rows: Rows) -> Array:

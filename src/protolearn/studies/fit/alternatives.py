@@ -68,8 +68,10 @@ class Alternatives:
         assert isinstance(self.plan.rows.X, Coded)
         target, ours = self.plan.recipe.target, type(self.plan.recipe.estimator).__name__
         if self.plan.data.is_matrix:
-            given = {"kernel": "precomputed", "random_state": self.plan.seed}
-            others = {kind.__name__: kind(**given) for kind in (RelationalGLVQ, MedianGLVQ)}
+            others = {
+                kind.__name__: kind(kernel="precomputed", random_state=self.plan.seed)
+                for kind in (RelationalGLVQ, MedianGLVQ)
+            }
         else:
             others = RIVALS[target.task](self.plan.rows.X.columns.edges[-1], self.plan.seed)
         found, repeats = {ours: self.held}, min(len(self.held.repeats), _REPEATS_OF_RIVALS)
@@ -85,7 +87,9 @@ class Alternatives:
         table, roles = plan.data.table, replace(plan.roles, group=None, guessed_group=None)
         X = Schema.of(table, [*roles.target.names, *plan.data.source.ignore]).encode(table)[0]
         rows = replace(plan.rows, X=X[plan.labelled], subjects=None)
-        other = replace(plan, roles=roles, rows=rows, groups=copies(rows.X.array, rows.truth.y))
+        other = replace(
+            plan, roles=roles, rows=rows, groups=copies(X[plan.labelled].array, rows.truth.y)
+        )
         return other.validated("Validating without subjects").scores
 
     def same_period(self) -> Scores | None:

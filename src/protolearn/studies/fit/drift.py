@@ -86,7 +86,7 @@ def _is_sorted(cells: Array, is_level: bool) -> bool:
     cells = cells[~np.isnan(cells)]
     steps = np.diff(cells)
     if is_level:
-        return 0 < np.count_nonzero(steps) < len(np.unique(cells))
+        return 0 < int(np.count_nonzero(steps)) < len(np.unique(cells))
     return bool(steps.any() and ((steps >= 0).all() or (steps <= 0).all()))
 
 

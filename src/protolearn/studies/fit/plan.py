@@ -68,7 +68,7 @@ class Plan:
         groups = linked(records, rows.subjects)
         if isinstance(rows.X, Coded) and not data.is_matrix and (may_drift or roles.time):
             drift = drift_in(rows.X, truth.y, target.association(truth), groups)
-            roles = replace(roles, drift=drift, time=roles.time or (drift and drift.time))
+            roles = replace(roles, drift=drift, time=roles.time or (drift.time if drift else None))
         plan = cls(
             data=data,
             roles=roles,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
@@ -60,7 +61,7 @@ class Recipe:
 
     def fit(self, rows: Labelled) -> BaseEstimator:
         model, arguments = clone(self.estimator), self.target.fit_arguments(rows.truth)
-        labels = arguments.pop("y")
+        labels = cast("Array", arguments.pop("y"))
         given = {"groups": rows.subjects, "sample_weight": rows.weights, "time": rows.times}
         taken = {k: v for k, v in given.items() if v is not None and has_fit_parameter(model, k)}
         if rows.items is not None:

@@ -45,7 +45,8 @@ class ForecastStudy(Study):
     @cached_property
     def shipped(self) -> Score | None:
         """The MASE of what gives the forecasts."""
-        return self.model.backtest_ and self.model.backtest_.mase[self.model.source_]
+        test = self.model.backtest_
+        return test.mase[self.model.source_] if test else None
 
     def summary(self) -> dict[str, object]:
         model, found, test = self.model, self.model.arrangement_, self.model.backtest_

@@ -67,7 +67,7 @@ def _with_ranges(model: BaseEstimator) -> list[Feature]:
     for j, knots in zip(grid.numbers, grid.knots) if grid else ():
         if j < len(features) and features[j].seen is None:
             seen = Distribution.of(knots[np.isfinite(knots)])
-            gaps = 0.5 if j in grid.factors else 0.0
+            gaps = 0.5 if j in model.grid_.factors else 0.0
             features[j] = replace(features[j], seen=replace(seen, gaps=gaps, shares=(), apart=()))
     return features
 

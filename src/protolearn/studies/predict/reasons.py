@@ -83,7 +83,7 @@ def _changes(model: BaseEstimator, X: Coded, base: Array, fixed: Sequence[str]) 
     differs = ~np.isclose(X.array, after.array, rtol=0, atol=0, equal_nan=True)[:, : len(X.columns)]
     lines = []
     for row, own, answer in zip(after.array, differs, model.predict(after)):
-        changes = " and ".join(X.columns.shown(row, j) for j in np.flatnonzero(own))
+        changes = " and ".join(X.columns.shown(row, j) for j in np.flatnonzero(own).tolist())
         outcome = answer if is_classifier(model) else short(float(f"{answer:.3g}"))
         lines.append(changes and f"{changes} would give {outcome}")
     return lines
