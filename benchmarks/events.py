@@ -32,7 +32,7 @@ def scored(name: str, X: pd.DataFrame, y: np.ndarray, a: np.ndarray, b: np.ndarr
     start = time.perf_counter()
     model = MODELS[name]().fit(X.iloc[a], y[a])
     seconds, risk, held = time.perf_counter() - start, model.predict(X.iloc[b]), y[b]
-    grid = np.linspace(*np.quantile(held["time"], [0.1, 0.8]), 25)
+    grid = np.linspace(*np.quantile(held["time"][held["event"]], [0.1, 0.8]), 25, endpoint=False)
     if name == "ours":
         curves = model.predict_survival(X.iloc[b], grid)
     else:

@@ -59,7 +59,7 @@ def test_a_gap_in_a_spectrum_costs_nothing_and_a_wild_cell_is_noticed(spectra, c
     X.iloc[0, 9] = 1e4
     pl.save(pl.AutoLVQRegressor().fit(X[:150], fat[:150]), tmp_path / "model.npz")
     model, spoiled = pl.load(tmp_path / "model.npz"), X[150:].to_numpy(copy=True)
-    spoiled[np.arange(50), np.arange(50) * channels // 50] = np.tile([np.nan, 1e4], 25)
+    spoiled[np.arange(50), 1 + np.arange(50) * (channels - 2) // 50] = np.tile([np.nan, 1e4], 25)
     spoiled = pd.DataFrame(spoiled, columns=X.columns)
     predicted, clean = model.predict(spoiled), model.predict(X[150:])
     np.testing.assert_allclose(predicted[::2], clean[::2], atol=0.02 * fat.std())

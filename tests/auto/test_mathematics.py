@@ -16,6 +16,7 @@ from protolearn.auto.straight import straight_predictors
 from protolearn.auto.training import Problem, Training
 from protolearn.engine.chunks.rows import Rows
 from protolearn.engine.loops.descent import assemble, gather, likelihood_sums
+from protolearn.targets.links import Link
 from protolearn.targets.tempering import log_losses
 
 RNG = np.random.default_rng(0)
@@ -57,7 +58,10 @@ def test_straight_scales_are_discriminant_analysis_and_least_squares():
 
     def outputs(n_classes, target):
         (predictor,) = straight_predictors(
-            Problem(grid, n_classes, np.zeros(4), np.arange(4)), Rows.of(A, target), [1e-9]
+            Problem(grid, n_classes, np.zeros(4), np.arange(4)),
+            Rows.of(A, target),
+            [1e-9],
+            None if n_classes else Link(False, 0, 0, 1, -np.inf, np.inf),
         )
         return predictor.outputs(predictor.scales.design(A))
 

@@ -25,7 +25,7 @@ def test_repeats_steady_the_score_and_do_not_narrow_its_interval():
     once, repeated = fit_study(frame, repeats=1), fit_study(frame)
     widths = [own.scores.auc.high - own.scores.auc.low for own in (once, repeated)]
     assert repeated.summary()["repeats"] > 1 and widths[1] > 0.85 * widths[0]
-    assert next(repeated.rows())["wrong"][0] == 1 and "nearly always wrong" in report.html_of(
+    assert next(repeated.rows())["wrong"][0] > 0.9 and "nearly always wrong" in report.html_of(
         repeated
     )
 

@@ -1,6 +1,7 @@
 """Choosing how a curve, such as a spectrum, is prepared before a model learns from it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,12 +11,18 @@ from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.splits import Split, folds_of
 from ..targets.links import Link
-from .training import wanted_of
+from ..targets.tempering import log_losses
+from .binning import Binning
+from .candidates import Candidate, CandidateFitter, outputs_of
+from .training import Problem, wanted_of
 
 _MEASURED = 2000  # rows
 _FOLDS = 5
 _PENALTIES = np.geomspace(1e-7, 10, 17)  # on standardised channels, for each row
 _WORTH_PREPARING = 0.1  # the share by which the error must fall
+
+# The best few by that error, if within this factor of the first, are tried by the model itself.
+_FINALISTS, _CLOSE, _FINAL_FOLDS = 4, 2.5, 3
 
 
 def _errors(X: Array, wanted: Array, weight: Array, splits: list[Split]) -> Array:
@@ -50,6 +57,22 @@ def _bent_errors(X: Array, wanted: Array, weight: Array, splits: list[Split]) ->
 _BENT = 4
 
 
+def _own_loss(derived: Derived, rows: Rows, links: Sequence[Link], splits: list[Split]) -> float:
+    """Of the simplest default model. It prefers sharper features than a ridge regression does."""
+    rows = replace(rows, X=derived.step(rows.chunk().X))
+    link, none = links[0] if links else None, np.zeros(rows.n_features, int)
+    classes, loss = 0 if links else int(rows.y.max()) + 1, 0.0
+    problem = Problem(Binning.of(rows.X, none), classes, none, np.arange(len(none)), tuple(links))
+    for rest, held in ((rows.take(a), rows.take(b)) for a, b in splits[:_FINAL_FOLDS]):
+        (model,) = CandidateFitter(problem, rest, 0, None).fit([Candidate(link=link)])
+        outputs = outputs_of(model, held)
+        losses = (
+            link.losses(link.backward(outputs[:, 0]), held) if link else log_losses(outputs, held.y)
+        )
+        loss += float(held.weight @ losses)
+    return loss
+
+
 def preparations(
     rows: Rows, curves: Sequence[Channels], directions: Array, links: Sequence[Link]
 ) -> list[tuple[int, Derived]]:
@@ -69,8 +92,15 @@ def preparations(
             (_bent_errors(derived.step(X), wanted, weight, splits), derived)
             for derived in curve.preparations(X)
         ]
-        errors, best = min(tried, key=lambda pair: pair[0].sum())
+        tried.sort(key=lambda pair: pair[0].sum())
+        errors = tried[0][0]
         gains = raw - errors
         if gains.sum() > max(_WORTH_PREPARING * raw.sum(), 2 * gains.std() * len(gains) ** 0.5):
-            found.append((int(curve.cells[0]), best))
+            close = [
+                own for theirs, own in tried[:_FINALISTS] if theirs.sum() < _CLOSE * errors.sum()
+            ]
+            losses = (
+                [_own_loss(own, some, links, splits) for own in close] if len(close) > 1 else [0.0]
+            )
+            found.append((int(curve.cells[0]), close[int(np.argmin(losses))]))
     return found

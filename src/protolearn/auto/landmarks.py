@@ -155,11 +155,11 @@ def _descended(
     on_values = _ON_NUMBERS / noise if link else _ON_LOG_ODDS
     stiffness = np.repeat([_ON_SHARPNESS, on_values], sizes) * noise / rows.total_weight
     pace = np.repeat([1, _PACE_OF_VALUES * noise**0.5], sizes)
-    ceilings, start, stiffness, pace = (
+    ceilings, origin, stiffness, pace = (
         own.astype(np.float32) for own in (marks.ceilings, x, stiffness, pace)
     )
     power = link.power if link else 0.0
-    bumps = Bumps(x, points, ceilings, start, stiffness, pace, power, _MOST_ERROR * noise**0.5)
+    bumps = Bumps(x, points, ceilings, origin, stiffness, pace, power, _MOST_ERROR * noise**0.5)
     target, factor = link.learned(rows) if link else (rows.y, np.ones(len(rows)))
     chunk = Chunk(*(np.ascontiguousarray(part, np.float32) for part in (embedded, target, factor)))
     steps = int(_STEPS * max(len(rows) / _USUAL_ROWS, 0.3) ** 0.5)

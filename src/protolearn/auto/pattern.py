@@ -16,18 +16,30 @@ _MOST_COLUMNS = 2500
 _FEWEST_ROWS = 20
 _MOST_AXES = 40
 _THIN = 0.05  # the variance of standardised columns along an axis that is left out of the plane
+
+_FINEST = 1e-4  # a variance; below it lies rounding, which differs from one file to the next
 _USUAL = 0.99  # of the rows that were held out from the plane
 _MARGIN = 4.0  # a row must have this many times their squared distance
 
+_LEAST_LIMIT = 25.0  # five deviations along one thin axis
 
-def _plane(Z: Array) -> Array:
+
+def _thin_axes(Z: Array) -> tuple[Array, Array]:
+    """The leading axes; and what a squared step counts for along each, and last off all of them.
+
+    Along a wide axis it counts for nothing: a row may be as large or as small as it likes there.
+    """
     _, sizes, axes = np.linalg.svd(Z, full_matrices=False)
-    count = min(int((sizes**2 / len(Z) > _THIN).sum()), _MOST_AXES, len(Z) // 3)
-    return axes[:count].T
+    count, variances = min(_MOST_AXES, len(Z) // 3), sizes**2 / len(Z)
+    variances = np.r_[variances[:count], variances[count:].max(initial=0)]
+    weights = 1 / (variances + _FINEST)
+    weights[:-1] *= variances[:-1] <= _THIN
+    return axes[:count].T, weights
 
 
-def _off(Z: Array, axes: Array) -> Array:
-    return ((Z - Z @ axes @ axes.T) ** 2).sum(axis=1)
+def _off(Z: Array, axes: Array, weights: Array) -> Array:
+    squares = (Z @ axes) ** 2
+    return squares @ weights[:-1] + ((Z**2).sum(axis=1) - squares.sum(axis=1)) * weights[-1]
 
 
 @dataclass(frozen=True)
@@ -38,6 +50,7 @@ class Pattern:
     centre: Array
     deviation: Array
     axes: Array
+    weights: Array
     limit: float
 
     @classmethod
@@ -56,10 +69,13 @@ class Pattern:
         if not is_tied.any():
             return None
         Z, part = Z[:, is_tied], np.arange(len(Z)) % 3
-        held = np.concatenate([_off(Z[part == k], _plane(Z[part != k])) for k in range(3)])
-        limit = max(_MARGIN * float(np.quantile(held, _USUAL)), _THIN)
-        return cls(cells[is_tied], centre[is_tied], deviation[is_tied], _plane(Z), limit)
+        held = np.concatenate([_off(Z[part == k], *_thin_axes(Z[part != k])) for k in range(3)])
+        limit = max(_MARGIN * float(np.quantile(held, _USUAL)), _LEAST_LIMIT)
+        return cls(cells[is_tied], centre[is_tied], deviation[is_tied], *_thin_axes(Z), limit)
 
     def is_broken(self, X: Array) -> Array:
         """For coded rows. One with a gap in these columns is not judged."""
-        return _off((X[:, self.cells] - self.centre) / self.deviation, self.axes) > self.limit
+        return (
+            _off((X[:, self.cells] - self.centre) / self.deviation, self.axes, self.weights)
+            > self.limit
+        )

@@ -34,6 +34,12 @@ _SUBJECT = re.compile(
     r"[\W_]*(id|#|no\.?|nr\.?|num|number|code)?$",
     re.I,
 )
+
+_PERSONAL = re.compile(
+    r"^[\W_]*(u?u?id|ident\w*)$|subj|pat|person|user|customer|student|sample|record|case|session|device",
+    re.I,
+)
+_ROWS_OF_A_KIND = 100
 _FEWEST_SUBJECTS = 4  # fewer values under such a name are more likely a yes or no, or a kind
 _FEW_CODES = 12
 
@@ -106,6 +112,8 @@ def _kind(column: Column, position: int) -> ColumnKind:
         return _of_text(column) if missing else ColumnKind("constant", missing, "one value only")
     if is_named_like_a_date(column.name) and not np.isnan(numbers_as_dates(present)).any():
         return ColumnKind("date", missing)
+    if _is_key_of_few(column.name, present):
+        return ColumnKind("category", missing)
     if np.isfinite(present).all() and _whole(present) and _counts_rows(present, column.name):
         return ColumnKind("identifier", missing, "a row number or identifier")
     return ColumnKind("number", missing)
@@ -125,6 +133,17 @@ def _has_codes(column: Column, numbers: Array) -> bool:
 
 def _named_identifier(name: str) -> bool:
     return bool(_IDENTIFIER.search(name) or re.search("[a-z]I[Dd]$", name))
+
+
+def _is_key_of_few(name: str, values: Array | pl.Series) -> bool:
+    """Such as "store_id": it names a few places or kinds with many rows each, and no subjects."""
+    if not _named_identifier(name) or _SUBJECT.match(name) or _PERSONAL.search(name):
+        return False
+    return (
+        _FEW_CODES
+        < pl.Series(values).n_unique()
+        <= min(len(values) / _ROWS_OF_A_KIND, MOST_CATEGORIES)
+    )
 
 
 def _counts_rows(values: Array, name: str) -> bool:
@@ -180,6 +199,7 @@ def _of_text(column: Column) -> ColumnKind:
     if (many and spaces >= 2) or (spaces >= 3 and once > len(counts) / 3):
         return ColumnKind("text", missing)
     is_unique = once > _ONCE_ONLY * len(present) and (is_numbered or spaces < 0.5)
+    named = named and not _is_key_of_few(column.name, present)
     if (many and is_unique) or (named and len(counts) > min(10, len(present) / 2)):
         reason = f"{len(counts):,} different values, like an identifier"
         return ColumnKind("identifier", missing, reason)

@@ -149,12 +149,13 @@ class Table:
 
     def to_polars(self) -> pl.DataFrame:
         """All columns: those of numbers as floats, and the others as text."""
-        return pl.DataFrame(
+        series = [
             pl.Series(c.name, self.numbers(c), nan_to_null=True)
             if self.kinds[c.name].name == "number"
             else c.labels.alias(c.name)
             for c in self.columns
-        )
+        ]
+        return pl.DataFrame(series)
 
 
 AnyTable = TypeVar("AnyTable", bound=Table)
