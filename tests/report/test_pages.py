@@ -1,6 +1,8 @@
 """The reports, in a real browser."""
 
 import base64
+import os
+import re
 import shutil
 from pathlib import Path
 from xml.etree import ElementTree
@@ -8,10 +10,13 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from protolearn import report
+from protolearn.plot.style import distinct_labels
 from protolearn.studies import fit_study
+from protolearn.studies.cluster.clustering import cluster_study
+from protolearn.studies.map.mapping import map_study
 
 MARKUP, DOLLARS, FORMULA = "</script><b>x</b>", r"$\frac$ a$", "=1+1"
 
@@ -21,6 +26,7 @@ def browser():
     path = next(
         filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
     )
+    assert path or not os.environ.get("CI"), "CI must compare the page with Python, in Chromium"
     if path is None:
         pytest.skip("Chromium is not on the PATH")
     with sync_playwright() as playwright:
@@ -185,3 +191,130 @@ def test_a_prototype_of_next_to_no_rows_gets_no_card():
     study = fit_study(frame, model="ClusterClassifier", settings={"prototypes_per_class": 2})
     page = report.html_of(study)
     assert "It stands for 200 rows" in page and page.count("It stands for") == 3
+
+
+@pytest.mark.parametrize("name", ["glvq", "grlvq", "gmlvq", "localgmlvq", "lvq1", "rslvq"])
+def test_a_classical_classifier_answers_in_the_page_too(run, browser, patients, name):
+    X, y, _ = patients(200)
+    model, page = written(X.assign(target=y), model=name, repeats=1).model, opened(browser)
+    cells = [
+        [None if np.isnan(v) else v for v in row] for row in model.encode(X[:30]).array.tolist()
+    ]
+    found = page.evaluate(
+        "rows => rows.map(row => new NearestModel(dataOf('case-model')).explain(row.map(v => v ?? NaN)))",
+        cells,
+    )
+    np.testing.assert_allclose(
+        [own["probabilities"] for own in found], model.predict_proba(X[:30]), atol=1e-7
+    )
+    np.testing.assert_allclose(
+        [own["shares"] for own in found], model.explain(X[:30]).shares, atol=1e-7
+    )
+    assert "the answer would be" in page.locator("#case-result").inner_text()
+
+
+@pytest.mark.parametrize("kind", ["classes", "number"])
+def test_each_card_gives_its_answer_when_it_is_tried(run, browser, patients, kind):
+    X, y, cost = patients(400)
+    when = pd.Timestamp("2020") + pd.to_timedelta(
+        np.random.default_rng(0).integers(9000, size=400), "h"
+    )
+    words = [
+        f"{'severe' if own == 'ill' and k % 2 else 'mild'} pain since day {k}"
+        for k, own in enumerate(y)
+    ]
+    written(X.assign(when=when, remark=words, target=y if kind == "classes" else cost), repeats=1)
+    page = opened(browser)
+    for card in page.locator(".card").all():
+        page.locator("#case-row").select_option(label=card.locator("h3").inner_text())
+        answer = page.locator(".verdict").inner_text().removeprefix("target: ")
+        assert f"the model answers {answer}" in card.inner_text()
+
+
+def test_a_held_column_is_not_changed_and_back_restores_the_answer(run, browser, patients):
+    X, y, _ = patients(300)
+    written(X.assign(target=y), repeats=1)
+    page = opened(browser)
+    page.get_by_label("crp", exact=True).fill("40")
+    assert "With crp" in page.locator("#case-result").inner_text()
+    page.get_by_label("Hold crp fixed").check()
+    answer = page.locator("#case-result").inner_text()
+    assert "With crp" not in answer
+    page.goto("about:blank")
+    page.go_back()
+    expect(page.get_by_label("crp", exact=True)).to_have_value("40")
+    expect(page.locator("#case-result")).to_have_text(answer, use_inner_text=True)
+
+
+def test_a_clicked_unit_holds_and_the_arrow_keys_move_on(run, plants, browser):
+    run("map", "plants.csv", "--shape", "4x6", "--out", "out")
+    page = opened(browser)
+    page.locator('[data-unit="8"]').click()
+    page.locator('[data-unit="20"]').hover()
+    assert page.locator("#unit").inner_text().startswith("Unit 8:")
+    page.keyboard.press("ArrowDown")
+    assert page.locator("#unit").inner_text().startswith("Unit 14:")
+
+
+@pytest.mark.parametrize("words", ["fit --repeats=1", "cluster --k=14", "map"])
+def test_no_text_is_under_eleven_pixels_on_a_phone(run, plants, browser, words):
+    run(*words.split(), "plants.csv", "--out", "out")
+    page = opened(browser, viewport={"width": 390, "height": 800})
+    page.evaluate("document.querySelectorAll('details').forEach(own => own.open = true)")
+    for source, width in page.evaluate("[...document.images].map(own => [own.src, own.width])"):
+        svg = base64.b64decode(source.partition(",")[2]).decode()
+        drawn = float(re.search(r'viewBox="0 0 ([\d.]+)', svg)[1])
+        assert min(map(float, re.findall(r"([\d.]+)px", svg)), default=99) * width / drawn >= 11
+    sizes = "[...document.querySelectorAll('main *')].map(own => parseFloat(getComputedStyle(own).fontSize))"
+    assert (
+        min(page.evaluate(sizes)) >= 11
+        and page.evaluate("document.documentElement.scrollWidth") <= 390
+    )
+
+
+def test_one_series_is_found_among_many(run, browser):
+    values = np.random.default_rng(0).normal(size=(40, 30)).cumsum(axis=0)
+    pd.DataFrame(values, columns=[*(f"shop {k}" for k in range(29)), MARKUP]).to_csv(
+        "t.csv", index=False
+    )
+    run("forecast", "t.csv", "--out=out")
+    page = opened(browser)
+    page.get_by_label("Find a series").fill("<b>")
+    first = pd.read_csv("out/forecast.csv").query("series == @MARKUP").prediction.iloc[0]
+    assert page.locator("#series").inner_text() == MARKUP and page.locator("b").count() == 0
+    assert float(page.locator("#split td").nth(4).inner_text()) == pytest.approx(first, abs=0.01)
+
+
+def test_the_threshold_is_that_of_the_class_that_is_named(run, clinic):
+    cut = run("fit", "clinic.csv", "--costs=ill=4,well=1", "--repeats=1", "--out=m", "--json").json[
+        "threshold"
+    ]
+    run("evaluate", "m", "clinic.csv", "--positive=well", "--out=out")
+    assert (
+        cut == 0.2
+        and "well&#34; from a probability of 80.0%" in Path("out/report.html").read_text()
+    )
+
+
+def test_a_profile_counts_gaps_and_a_gtm_shows_possible_cases(run):
+    rng, is_far = np.random.default_rng(0), np.arange(111) < 11
+    soil = np.where(
+        np.arange(111) == 0, "peat", np.where(is_far, None, rng.choice(["clay", "sand"], 111))
+    )
+    frame = pd.DataFrame(
+        {"mass": rng.lognormal(size=111), "x": 30 * is_far + rng.normal(size=111), "soil": soil}
+    )
+    page = report.html_of(cluster_study(frame, 2, settings={"scale": False}))
+    assert "soil is empty in 91%" in page and "peat in 100%" not in page
+    found = map_study(frame, method="gtm", scale="standard").model.prototypes_
+    assert (
+        found[:, 0].min() > 0
+        and np.allclose(found[:, 2:].sum(axis=1), 1)
+        and found[:, 2:].min() >= 0
+    )
+
+
+def test_long_names_that_differ_only_inside_get_different_labels():
+    names = [f"concentration in the serum at visit {k} of the second study" for k in (1, 2)]
+    first, second = distinct_labels(names)
+    assert "1" in first and "2" in second and len(first) < 30

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.ndimage import gaussian_filter1d
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -48,6 +49,8 @@ _FREE_PROTOTYPES = 16  # who allows fewer wants a small model, and so no landmar
 _DESCRIBED = 5000  # rows, for the relevances
 _OUTSIDE = 0.5  # a value this many ranges outside the training range makes its row far
 _USED = 1e-3  # the relevance from which a column counts for that
+
+_SMOOTHING = 0.015  # of a curve's channels, for their relevances
 
 _ALIKE, _UNLIKE = 0.5, 1.0  # deviations
 _WORTH_NAMING = 0.02  # a relevance
@@ -258,6 +261,10 @@ class DefaultModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         is_own = predictor.scales.grid.numbers < len(self.columns_)
         copies[owners[:count][is_own]] = copies_among(design.places[:500, :count][:, is_own])
         influence *= copies
+        for curve in self.curves_:  # neighbours stand in for one another
+            influence[curve.cells] = gaussian_filter1d(
+                influence[curve.cells], len(curve.cells) * _SMOOTHING
+            )
         self.relevances_ = influence / influence.sum() if influence.any() else influence
         is_used = np.isin(self.columns_.names, self.used_columns_) | (self.max_columns is None)
         is_plain = [
@@ -420,10 +427,7 @@ class DefaultModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
                 used |= set(step.cells.tolist())
         return [self.columns_.names[j] for j in sorted(used)]
 
-    def _moves(self, table: Coded, fixed: Sequence[str | int]) -> Moves:
-        return self.moves(fixed)
-
-    def moves(self, fixed: Sequence[str | int]) -> Moves:
+    def moves(self, fixed: Sequence[str | int], table: Coded | None = None) -> Moves:
         """The values that a counterfactual may give each column that is not `fixed`. Those of a
         number are its knots, which are quantiles of the training rows."""
         grid, columns = self.grid_, self.columns_

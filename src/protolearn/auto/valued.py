@@ -78,7 +78,7 @@ class ValuedModel(DefaultModel):
             return beyond, beyond >= 0
 
         goals = [partial(goal, *pair) for pair in zip(wanted, directions)]
-        return counterfactuals(X, table, self._moves(table, fixed), goals)
+        return counterfactuals(X, table, self.moves(fixed, table), goals)
 
     def explain(self, X: Tabular) -> NumberExplanation:
         """Split each prediction exactly over the row's columns.

@@ -108,6 +108,9 @@ class Category(Feature):
         shares = self._counts(cells) / len(cells)
         if shares.argmax() == len(self.categories):
             return f"empty {shares[-1]:.0%}"
+        overall = self._counts(everyone) / len(everyone)
+        if shares[k := (shares - overall)[:-1].argmax()] > overall[k] + _WORTH_NAMING:
+            return f"{self.categories[k]} {shares[k]:.0%} (overall {overall[k]:.0%})"
         return self._commonest(shares[:-1])
 
     def inputs(self, at: int, evidence: Evidence) -> Iterator[Derived]:

@@ -125,7 +125,7 @@ class Number(Feature):
         return ", or ".join(said) or "mostly empty"
 
     def brief(self, value: float) -> str:
-        return short(value)
+        return short(float(f"{value:.3g}") if abs(value) < 100 else round(value))
 
     def inputs(self, at: int, evidence: Evidence) -> Iterator[Derived]:
         cells = evidence.X[:, at]

@@ -174,7 +174,7 @@ class Classifier(Deciding, ClassifierMixin, Documented, BaseEstimator):
         rows = new_rows(self, X)
         return self.codebook_.assign(rows)[1] > self.reach_
 
-    def _moves(self, table: Coded, fixed: Sequence[str | int]) -> Moves:
+    def moves(self, fixed: Sequence[str | int], table: Coded) -> Moves:
         """A number may take the values that the prototypes have."""
         examples = table.columns.contract(self.prototypes_)
         quantiles = np.quantile(examples, np.linspace(0, 1, 17), axis=0)
@@ -218,7 +218,7 @@ class Classifier(Deciding, ClassifierMixin, Documented, BaseEstimator):
             return lead, self.predict(tried) == self.classes_[label]
 
         goals = [partial(goal, label) for label in wanted]
-        return counterfactuals(X, table, self._moves(table, fixed), goals)
+        return counterfactuals(X, table, self.moves(fixed, table), goals)
 
     def is_unsure(self, X: Tabular, confidence: float = 0.8) -> Array:
         """Whether each row `is_far`, or its likeliest class has less than `confidence`."""

@@ -131,7 +131,7 @@ def relevances(
     ax.hlines(range(len(order)), low[order], high[order], color="black", lw=1)
     name_ticks(ax.yaxis, shown)
     rest = (
-        f" ({len(order)} of {len(values):,} columns, {values[order].sum():.0%} of it)"
+        f"\n({len(order)} of {len(values):,} columns, {values[order].sum():.0%} of it)"
         if len(order) < len(values)
         else ""
     )

@@ -53,7 +53,7 @@ def precision_recall(
         xlim=(0, 1),
         ylim=(0, 1),
         xlabel="sensitivity (recall)",
-        ylabel="positive predictive value (precision)",
+        ylabel="right when named (precision)",
     )
     return ax
 

@@ -7,11 +7,15 @@ from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from ..auto.attribution import orders_of
 from ..auto.base import DefaultModel
+from ..columns.coded import Columns
 from ..columns.curves import Channels
+from ..distances.scaler import Scaler
 from ..engine import Array
+from ..fitting.classifier import NearestPrototype
 from ..fitting.contracts import Threshold, classes_of, offers, threshold_of
 from .page import Section
 from .served import Served
@@ -55,7 +59,6 @@ def stored(model: DefaultModel) -> dict[str, object]:
     if marks and marks.sharpness is None:
         marks = replace(marks, sharpness=np.ones_like(marks.points))
     orders = orders_of(len(np.unique(shapley.groups)), len(background.z))
-    positive = classes_of(model).index(model.positive_) if offers(model, Threshold) else None
     return {
         "columns": len(model.columns_),
         "steps": [
@@ -77,8 +80,43 @@ def stored(model: DefaultModel) -> dict[str, object]:
         "link": _record(getattr(model, "link_", None)),
         "background": {name: _packed(cells) for name, cells in background._asdict().items()},
         "orders": None if shapley.is_direct else orders.tolist(),
-        "threshold": threshold_of(model),
-        "positive": positive,
+        **_threshold(model),
+    }
+
+
+def _threshold(model: BaseEstimator) -> dict[str, object]:
+    positive = classes_of(model).index(model.positive_) if offers(model, Threshold) else None
+    return {"threshold": threshold_of(model), "positive": positive}
+
+
+def stored_nearest(model: BaseEstimator, columns: Columns) -> dict[str, object] | None:
+    """A classical classifier, for `nearest.js`; None unless its distance is a quadratic form of
+    numbers and categories."""
+    factors = model.codebook_.space.factors() if isinstance(model, NearestPrototype) else None
+    is_plain = all(f.width == 1 and (f.levels or len(f.names) == 1) for f in columns.features)
+    if (
+        factors is None
+        or not is_plain
+        or type(scaler := model.codebook_.space.scaler) is not Scaler
+    ):
+        return None
+    book, widths = model.codebook_, np.diff(columns.edges)
+    cells = np.arange(len(columns)).repeat(widths)
+    levels = np.where(widths[cells] > 1, np.arange(len(cells)) - columns.edges[cells], -1)
+    return {
+        "columns": len(columns),
+        "classes": len(model.classes_),
+        "cells": cells.tolist(),
+        "levels": levels.tolist(),
+        "limits": _packed(np.array([feature.limits for feature in columns.features])[cells]),
+        **{name: _packed(getattr(scaler, name)) for name in ("mean", "shift", "gain")},
+        "prototypes": _packed(scaler.forward(np.ascontiguousarray(book.prototypes))),
+        "labels": book.labels.tolist(),
+        "weights": _packed(factors) if factors.ndim == 1 else None,
+        "matrices": None if factors.ndim == 1 else list(map(_packed, factors)),
+        "owners": np.asarray(getattr(book.space.distance, "owners_", 0 * book.labels)).tolist(),
+        "calibration": _record(model.calibration_),
+        **_threshold(model),
     }
 
 
@@ -103,9 +141,9 @@ def _starts(served: Served, anonymous: bool) -> list[dict[str, object]]:
     return [{"name": name, "cells": row} for name, row in zip(names, _with_gaps(cells))]
 
 
-def _columns(model: DefaultModel, shown: list[int]) -> list[dict[str, object]]:
+def _columns(served: Served, shown: list[int]) -> list[dict[str, object]]:
     """Only a column that can be typed brings its levels or words into the page."""
-    columns, moves = model.columns_, model.moves(()).values
+    columns, moves = served.X.columns, served.model.moves((), served.X).values
     return [
         {
             "name": feature.name,
@@ -132,25 +170,27 @@ def _curve(curve: Channels) -> dict[str, object]:
 def trying(served: Served) -> list[Section]:
     model, study, title = served.model, served.study, "Try a case"
     anonymous = served.fewest > 1
-    if not isinstance(model, DefaultModel):
+    columns, is_default = served.X.columns, isinstance(model, DefaultModel)
+    script = stored(model) if is_default else stored_nearest(model, columns)
+    if script is None or study.data.canvas or study.data.schema.filters:
         return []
-    if _size_of(script := stored(model)) > _MOST_NUMBERS:
+    if _size_of(script) > _MOST_NUMBERS:
         way_out = '"protolearn predict --explain" gives the reasons for any case.'
         return [Section(title, f"This model is too large for a page. {way_out}")]
-    curves, columns = study.data.curves, model.columns_
+    curves, read = study.data.curves, set(getattr(model, "used_columns_", columns.names))
     in_curves = {j for curve in curves for j in curve.cells.tolist()}
-    used = [j for j, name in enumerate(columns.names) if name in set(model.used_columns_)]
+    used = [j for j, name in enumerate(columns.names) if name in read]
     typed = [j for j in used if j not in in_curves and columns.features[j].form_field()]
-    shown = sorted(typed, key=lambda j: -model.relevances_[j])[:_FIELDS]
+    shown = sorted(typed, key=lambda j: -served.weights[j])[:_FIELDS]
     if not (starts := _starts(served, anonymous)):
         return []
     form: dict[str, object] = {
         "target": study.roles.target.answer_name,
         "classes": study.held.target.classes.tolist(),
         "prototypes": [served.name(k) for k in range(len(model.prototypes_))],
-        "cases": _with_gaps(model.typical_cases_.array),
-        "relevances": model.relevances_.tolist(),
-        "features": _columns(model, shown),
+        "cases": _with_gaps(served.cases.array),
+        "relevances": served.weights.tolist(),
+        "features": _columns(served, shown),
         "shown": shown,
         "curves": list(map(_curve, curves)),
         "rows": starts,

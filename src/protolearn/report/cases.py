@@ -88,7 +88,9 @@ def _as_curves(served: Served) -> list[Element]:
             [served.name(k).replace("prototype ", "") for k in shown],
             unit=curve.unit,
         )
-        parts.append(Picture("The prototypes, each over the middle 80% of its rows.", draw))
+        parts.append(
+            Picture("The prototypes, each over the middle 80% of its rows.", draw, (7, 3.4))
+        )
     return parts
 
 
@@ -111,6 +113,8 @@ def _introduction(served: Served) -> str:
         "A prototype is the typical case of many rows. Each card names the columns that set it "
         "apart, with what the middle half of its rows have."
     )
+    if served.labels.any() and (model.predict(served.cases) != model.prototype_labels_).any():
+        text += " Where classes overlap, even a class's typical case can get another answer."
     if shown < count:
         text += f" Of the {count:,} prototypes, the {shown} that stand for most rows are shown."
     if isinstance(model, DefaultModel) and (marks := size_of(model)[1]):

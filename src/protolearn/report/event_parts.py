@@ -41,7 +41,7 @@ def _curves(
         unit=target.span.name if target.span else "time",
         fewest=fewest,
     )
-    return Picture(caption, draw, (4.6, 3.8 + 0.2 * len(names)))
+    return Picture(caption, draw, (7, 4 + 0.2 * len(names)))
 
 
 def figures(held: Assessment, fewest: int) -> list[Element]:

@@ -1,6 +1,7 @@
 """The report of `protolearn fit`: the result, the cases, the columns, a case to try, and so on."""
 
 from ..auto.base import DefaultModel
+from ..columns.steps import Filter
 from ..fitting.contracts import HasPrototypes, Relevances, Threshold, offers
 from ..kernels.base import KernelClassifier
 from ..runtime.wording import counted_as, listed
@@ -39,6 +40,12 @@ def _on_model(study: FitStudy) -> list[str]:
         f"The model is {type(model).__name__}{size}, from {counted_as(study.trained_on, 'row')} "
         f"and {features}."
     )
+    steps = (
+        *data.schema.filters,
+        *(model.inputs_.steps if isinstance(model, DefaultModel) else ()),
+    )
+    if prepared := [step.name for step in steps if isinstance(step, Filter)]:
+        said += f" It reads each curve so: {'; '.join(prepared)}."
     if offers(model, Threshold):
         said += f' It says "{model.positive_}" from a probability of {model.threshold_:.1%}.'
     if not offers(model, Relevances):
@@ -95,7 +102,7 @@ def page(study: FitStudy, fewest: int) -> Page:
     model, data, held = study.model.estimator, study.data, study.held
     where = "sites that it had not seen" if study.roles.site else "rows that the model had not seen"
     where = "later rows than it learned from" if study.roles.time else where
-    score, *details = scoring.verdict(held, where)
+    score, *details = scoring.verdict(held, where, bool(study.roles.time))
     checks = evidence.first_lines(study, held.verdict(where).has_skill)
     answer = [*_on_leak(study), score, *checks, *details]
     overview = {BASIS: _on_model(study), CASES: list[str](), DOUBTS: _doubts(study)}

@@ -77,7 +77,7 @@ class Cards:
 def in_brief(cards: Sequence[Card]) -> list[str]:
     """A line for each of the largest, for the first screen."""
     largest = sorted(cards, key=lambda card: -card.size)[:_IN_BRIEF]
-    return [f"{card.title}: {'; '.join(card.traits[:2])}." for card in cards if card in largest]
+    return [f"{card.title} – {'; '.join(card.traits[:2])}." for card in cards if card in largest]
 
 
 @dataclass(frozen=True)

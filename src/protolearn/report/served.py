@@ -12,8 +12,8 @@ from ..columns.coded import Coded
 from ..engine import Array
 from ..fitting.contracts import LabelledPrototypes, Relevances, offers
 from ..insight.profiles import Profiles
+from ..runtime.wording import short
 from ..studies.fit.fitting import FitStudy
-from .page import number
 
 _CELLS = 2**23  # of the rows that are described
 _CARDS = 16
@@ -124,7 +124,8 @@ class Served:
     def name(self, k: int) -> str:
         if offers(self.model, LabelledPrototypes):
             return f"{self.model.prototype_labels_[k]} (prototype {k})"
-        return f"about {number(self.model.prototype_values_[k])} (prototype {k})"
+        value = short(float(f"{self.model.prototype_values_[k]:.3g}"))
+        return f"{self.study.roles.target.answer_word} {value} (prototype {k})"
 
     def sets_apart(self, rows: Array, most: int) -> list[tuple[str, str]]:
         """The columns that matter most for some of the rows, each with what is usual among them."""
@@ -136,10 +137,12 @@ class Served:
             [f.is_typed and not f.levels for f in columns.features], apart.clip(1), apart
         )
         merit, found = apart * np.sqrt(self.weights), list[tuple[str, str]]()
+        for curve in self.study.data.curves:  # one channel speaks for each range
+            for _, own in curve.ranges():
+                merit[own] *= own == own[merit[own].argmax()]
         for j in np.argsort(-merit, kind="stable")[: 2 * most]:
             cells, feature = columns.own(X, j), columns.features[j]
-            if merit[j] > _WORTH_NAMING * merit.max() and (
-                usual := feature.usual(cells[rows], cells)
-            ):
+            is_worth = merit[j] > _WORTH_NAMING * merit.max() or (len(found) < 2 and merit[j] > 0)
+            if is_worth and (usual := feature.usual(cells[rows], cells)):
                 found.append((feature.name, usual))
         return found[:most]

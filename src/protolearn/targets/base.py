@@ -44,6 +44,7 @@ class Target:
     task: ClassVar[str]
     default_model: ClassVar[str]
     is_ordered: ClassVar[bool] = False
+    answer_word: ClassVar[str] = "about"  # before a prototype's value
 
     feature: Feature
     span: Span | None = field(default=None, kw_only=True)

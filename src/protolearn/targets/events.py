@@ -81,6 +81,7 @@ class Event(Target):
 
     task: ClassVar = "event"
     default_model: ClassVar = "autolvqsurvival"
+    answer_word: ClassVar = "relative risk"
 
     times: tuple[float, ...] = ()
     at: tuple[float, ...] = ()

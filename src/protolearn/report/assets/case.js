@@ -3,7 +3,8 @@
   const NAMED = 10; // columns, in the table of shares
   const MOST_CHANGES = 3; // columns, in the search for another answer
   const [ALIKE, UNLIKE, WORTH_NAMING] = [0.5, 1, 0.02]; // as in `Resemblance`
-  const model = new Model(dataOf("case-model"));
+  const isClassical = "calibration" in dataOf("case-model");
+  const model = new (isClassical ? NearestModel : Model)(dataOf("case-model"));
   const { target, classes, prototypes, cases, relevances, features, shown, curves, rows } = dataOf("case-form");
   const form = document.getElementById("case");
   const picker = document.getElementById("case-row");
@@ -58,7 +59,7 @@
     const ranked = reasons.filter(({ share }) => share).sort((a, b) => Math.abs(b.share) - Math.abs(a.share));
     add(result, "p", caption);
     const body = add(add(result, "table"), "tbody");
-    addRow(body, "an average row", "", digits(base));
+    if (!isClassical) addRow(body, "an average row", "", digits(base));
     for (const { name, text, share } of ranked.slice(0, NAMED)) {
       const bar = add(add(addRow(body, name, text, (share > 0 ? "+" : "") + digits(share)), "td"), "div");
       bar.className = share > 0 ? "bar" : "bar against";
@@ -128,7 +129,8 @@
         add(result, "p", `Unsure: ${name} is far outside its training range.`);
       }
     }
-    const unit = classes.length ? `the log odds of “${answerOf(found)}” against “${classes[found.second]}”` : target;
+    const odds = isClassical ? `the margin of ${prototypes[found.nearest]}` : `the log odds of “${answerOf(found)}”`;
+    const unit = classes.length ? `${odds} against “${classes[found.second]}”` : target;
     showShares(found, `Each column's share of ${unit}:`);
   }
 

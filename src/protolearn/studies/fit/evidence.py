@@ -101,7 +101,7 @@ def _simple(plan: Plan) -> Recipe:
 def best_column(plan: Plan, held: Assessment) -> SingleColumn | None:
     """Each fold chooses its own column, from its training rows."""
     X, target = plan.rows.X, plan.recipe.target
-    if not isinstance(X, Coded) or len(X.columns) < 2 or plan.data.is_matrix:
+    if not isinstance(X, Coded) or len(X.columns) < 2 or plan.data.is_matrix or plan.data.canvas:
         return None
 
     def job(split: Split) -> tuple[int, Answers]:

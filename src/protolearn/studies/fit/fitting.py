@@ -336,7 +336,7 @@ def fit_study(
             same_period=others.same_period(),
             as_feature=others.as_feature(),
             seed=seed,
-            leak=None if data.is_matrix else others.leak(),
+            leak=None if data.is_matrix or data.canvas else others.leak(),
             few_prototypes=others.few_prototypes(fitted.estimator),
             few_columns=others.few_columns([model for own in validations for model in own.models]),
         )
