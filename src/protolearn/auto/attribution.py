@@ -27,7 +27,7 @@ _EXCHANGES = 2000  # of each column, for its relevance; a small table's rows are
 _FEWEST_EXCHANGES = 300
 
 _GOLDEN = (5**0.5 - 1) / 2  # its multiples are spread over the unit interval most evenly
-_BUDGET = 2**23  # terms, that the exchanges of all columns may have
+_BUDGET = 2**22  # terms, that the exchanges of all columns may have
 _IN_CACHE = 2**17  # sums that are worked on at a time
 _MOST_ORDERED = 128  # columns; beyond these, an additive model's link stretches all shares alike
 

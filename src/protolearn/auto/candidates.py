@@ -35,6 +35,7 @@ class Candidate:
     is_screened: bool = False  # whether columns that tell nothing are left out
     matrices: str | None = None  # "global" or "local"
     landmarks: int = 0
+    patience: int = 1  # a factor on the steps of their descent
     trust: float = 1.0  # the share of the rows that counts as independent evidence
     link: Link | None = None
 
@@ -122,7 +123,7 @@ class CandidateFitter:
         return float(influence[: len(predictor.scales.values)].sum() / (influence.sum() or 1))
 
     def _corrected(self, candidate: Candidate, rng: np.random.Generator) -> Predictor:
-        plain, link = self._fitted(replace(candidate, landmarks=0)), candidate.link
+        plain, link = self._fitted(replace(candidate, landmarks=0, patience=1)), candidate.link
         influence = influence_of(plain, self.rows)
         influence *= self.whole.directions[plain.scales.grid.sources] == 0
         count = min(candidate.landmarks, MOST_IN_ALL - len(plain.labels))
@@ -138,7 +139,9 @@ class CandidateFitter:
         else:
             losses = (outputs[:, 0] - link.forward(rows.y)) ** 2
         start = _KEPT_GAIN * outputs
-        marks = fitted_landmarks(design, rows, link, influence, start, losses, count, rng)
+        marks = fitted_landmarks(
+            design, rows, link, influence, start, losses, count, candidate.patience, rng
+        )
         return self._mended(replace(plain, landmarks=marks, gain=_KEPT_GAIN)) if marks else plain
 
 

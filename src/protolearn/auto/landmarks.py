@@ -22,7 +22,7 @@ from .schedule import draws, rates_of
 from .terms import Design
 
 _LEAST_INFLUENCE = 1e-3  # columns with a smaller share would only cost time
-_SHARPNESS = 6.0  # at the start, the distance of two rows one deviation apart in every column
+_SHARPNESS = 4.0  # at the start, the distance of two rows one deviation apart in every column
 _OTHER_LEVEL = 2.0  # deviations, between any two levels of a factor
 _FOCUS = 4.0  # a row with the mean loss is 1 + this times as likely a landmark as one with none
 
@@ -120,6 +120,7 @@ def fitted_landmarks(
     start: Array,
     losses: Array,
     count: int,
+    patience: int,
     rng: np.random.Generator,
 ) -> Landmarks | None:
     """Up to `count` landmarks that improve on the outputs `start`, under which each row had its
@@ -134,7 +135,7 @@ def fitted_landmarks(
     points = np.unique(_centres(marks, embedded[groups]), axis=0)
     marks = replace(marks, points=np.ascontiguousarray(points.T))
     noise = float(np.average(losses, weights=weight)) if link else 1.0
-    return _descended(marks, embedded, rows, link, start, noise, rng)
+    return _descended(marks, embedded, rows, link, start, noise, patience, rng)
 
 
 def _descended(
@@ -144,6 +145,7 @@ def _descended(
     link: Link | None,
     start: Array,
     noise: float,
+    patience: int,
     rng: np.random.Generator,
 ) -> Landmarks:
     """The landmarks, with the sharpness and the values that the rows teach them. `noise` is the
@@ -162,7 +164,7 @@ def _descended(
     bumps = Bumps(x, points, ceilings, origin, stiffness, pace, power, _MOST_ERROR * noise**0.5)
     target, factor = link.learned(rows) if link else (rows.y, np.ones(len(rows)))
     chunk = Chunk(*(np.ascontiguousarray(part, np.float32) for part in (embedded, target, factor)))
-    steps = int(_STEPS * max(len(rows) / _USUAL_ROWS, 0.3) ** 0.5)
+    steps = int(patience * _STEPS * max(len(rows) / _USUAL_ROWS, 0.3) ** 0.5)
     order, room = (
         draws(np.asarray(rows.weight), steps * BATCH, rng),
         np.zeros((5, *x.shape), x.dtype),

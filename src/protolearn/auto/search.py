@@ -31,12 +31,14 @@ _CLASS_PENALTIES = (0.02, 0.3, 3.0)
 _NUMBER_PENALTIES = (1e-7, 1e-5, 1e-3, 0.03, 0.5)
 # Shares by which the loss must fall. More prototypes must repay the reader; landmarks even more.
 _WORTH_MORE_PROTOTYPES = 0.02
-_WORTH_LANDMARKS = 0.04
+_WORTH_LANDMARKS = 0.03
 
+_WORTH_PATIENCE, _PATIENCE = 0.1, 4
 _WORTH_MATRICES = 0.04
 _WORTH_SCREENING = 0.08  # of so many more candidates, one would win by a little through luck
 _WORTH_GOING_ON = 0.04  # a step that gains less shows that the next would gain nothing
 _SIGN_OF_LOCALITY = 0.01  # landmarks are tried if a few prototypes gain this much over one
+_MANY_COLUMNS = 30
 _MANY_CLASSES = 5  # or if there are this many classes, whose borders few prototypes fit badly
 _STRAIGHT_IS_CLOSE = 0.3  # if straight scales trail by less, they are tried on fewer columns too
 _NEXT_STEP = 4  # with the next candidate and the final fit, so many times as long as so far
@@ -145,14 +147,24 @@ class Search:
             if mixture is last or gain < _WORTH_GOING_ON or self._hardly_errs(best):
                 break
         is_local = first_gain >= _SIGN_OF_LOCALITY or self.problem.n_classes >= _MANY_CLASSES
+        # Among many columns that tell of a number, prototypes miss what landmarks find.
+        is_local |= bool(self.problem.links) and len(self.problem.grid.sources) > _MANY_COLUMNS
         if self._may_mix(additive, best):
             mixing = self._best_matrices(additive.candidate, best)
             best = self._better(mixing, best, _WORTH_MATRICES)
             mixture = self._better(mixing, mixture, _WORTH_MATRICES)
         if is_local and self.limits.landmarks and self._has_time and not self._hardly_errs(best):
             corrected = replace(mixture.candidate, landmarks=self.limits.landmarks)
-            best = self._better(self._tried([corrected], best)[0], best, _WORTH_LANDMARKS)
+            return self._better(self._with_landmarks(corrected, best), best, _WORTH_LANDMARKS)
         return best
+
+    def _with_landmarks(self, candidate: Candidate, rival: Result) -> Result:
+        """Where they gain much, there is little noise, and a longer descent may gain more."""
+        (first,) = self._tried([candidate], rival)
+        if first.gain_over(rival)[0] < _WORTH_PATIENCE or not self._has_time:
+            return first
+        (longer,) = self._tried([replace(candidate, patience=_PATIENCE)], first)
+        return self._better(longer, first, _WORTH_MORE_PROTOTYPES)
 
     def _may_mix(self, additive: Result, best: Result) -> bool:
         """Whether a matrix is worth trying: for classes that numbers decide, and not by a sum."""

@@ -82,7 +82,7 @@ def _real_prototypes(study: FitStudy, labelled: Array) -> list[TableView]:
     shown = [data.X[row][:300] if data.schema.is_sequence else "" for row in real]
     lines = [[j, *cells] for j, cells in enumerate(zip(model.prototype_labels_, names, shown))]
     caption = "The real row that each prototype is, or is nearest to."
-    grids = [TableView(caption, ["prototype", "class", "row", ""], lines, has_rows=True)]
+    grids = [TableView(caption, ["prototype", "class", "row", "start"], lines, has_rows=True)]
     if isinstance(data.X, Coded):
         profiles = Profiles.of(
             data.coded[labelled],

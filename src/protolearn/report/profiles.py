@@ -23,14 +23,20 @@ def leading_features(weights: Array) -> tuple[Array, str]:
     return order[:MOST_FEATURES], f" The {MOST_FEATURES} most telling of {len(order):,} columns."
 
 
+def _alike(values: Sequence[float | str]) -> list[float | str]:
+    """One column's values, all to the last of the three digits that the largest one gets."""
+    largest = max((abs(v) for v in values if isinstance(v, float) and np.isfinite(v)), default=0)
+    digits = max(2 - int(np.floor(np.log10(largest or 1))), 0)
+    return [round(v, digits) + 0.0 if isinstance(v, float) else v for v in values]
+
+
 def in_words(trait: Trait) -> str:
     if trait.level is not None:
         verb = "has" if trait.feature.width > 1 and trait.level != "empty" else "is"
         shares = f"in {trait.own:.0%} (overall {trait.overall:.0%})"
         return f"{trait.column} {verb} {trait.level} {shares}"
-    own, overall = (
-        number(trait.feature.readable(np.array([v]))) for v in (trait.own, trait.overall)
-    )
+    values = [trait.feature.readable(np.array([own])) for own in (trait.own, trait.overall)]
+    own, overall = map(number, _alike(values))
     side = "high" if trait.own > trait.overall else "low"
     return f"{trait.column} is {side} ({own}; overall {overall})"
 
@@ -54,12 +60,13 @@ def side_by_side(
     first vector is what the others are compared with, and stands in every table."""
     features, which = leading_features(weights)
     values, grids = [columns.readable(vector, features) for vector in vectors], list[TableView]()
+    values = list(map(list, zip(*map(_alike, zip(*values)))))
     for k, own in enumerate(gaps):
         values[k] = list(map(_with_gaps, values[k], own[features]))
     for start in range(1, len(values), _SIDE_BY_SIDE):
         shown = [0, *range(start, min(start + _SIDE_BY_SIDE, len(values)))]
         lines = [[columns.names[j], *(values[k][i] for k in shown)] for i, j in enumerate(features)]
-        head = ["", *(heads[k] for k in shown)]
+        head = ["column", *(heads[k] for k in shown)]
         grids.append(
             TableView("" if grids else caption + which, head, lines, [1], has_rows=has_rows)
         )

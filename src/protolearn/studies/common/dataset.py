@@ -93,7 +93,8 @@ class Dataset:
 
     @cached_property
     def _identifiers(self) -> pl.Series | None:
-        return self.table[self.schema.identifier].text if self.schema.identifier else None
+        names = self.table[self.schema.identifier].text if self.schema.identifier else None
+        return names if names is not None and names.n_unique() > len(names) / 2 else None
 
     @cached_property
     def curves(self) -> list[Channels]:
