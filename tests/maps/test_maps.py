@@ -99,7 +99,7 @@ def test_gtm_climbs_the_likelihood_of_its_mixture(gaps):
     assert (np.diff(gtm.history_) > -1e-6).all() and gtm.history_[-1] > gtm.history_[0] + 0.5
     terms = (
         np.log(gtm.precision_ / (2 * np.pi)) / 2
-        - gtm.precision_ / 2 * (data[:, None] - gtm.prototypes_) ** 2
+        - gtm.precision_ / 2 * (data[:, None] - gtm.inverse_transform(gtm.latent_)) ** 2
     )
     np.testing.assert_allclose(
         gtm.score_samples(data), logsumexp(np.nansum(terms, axis=2), axis=1) - np.log(48), atol=1e-6

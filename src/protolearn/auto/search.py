@@ -24,6 +24,8 @@ _NUMBER_SIZES = (6, 24)
 _ROWS_EACH = 8  # a prototype needs at least these
 _MOST_PROTOTYPES = MOST_IN_ALL  # over all classes
 _MATRIX_SIZES = (1, 4, 12, 36)
+_ROWS_FOR_A_MATRIX = 150
+_MOST_CLASSES_FOR_A_MATRIX = 50  # each has its own, which would take longer than all else
 _IN_NUMBERS = 0.8  # of the influence, for a matrix to be tried
 _RATE_PENALTIES = (1e-4, 0.01, 0.1, 0.5)
 _MOST_RATE_AXES = 300
@@ -149,7 +151,10 @@ class Search:
         is_local = first_gain >= _SIGN_OF_LOCALITY or self.problem.n_classes >= _MANY_CLASSES
         # Among many columns that tell of a number, prototypes miss what landmarks find.
         is_local |= bool(self.problem.links) and len(self.problem.grid.sources) > _MANY_COLUMNS
-        if self._may_mix(additive, best):
+        # In few rows a matrix wins only where other models have found that columns act together.
+        is_promising = is_local or len(self.rows) >= _ROWS_FOR_A_MATRIX
+        is_promising &= self.problem.n_classes <= _MOST_CLASSES_FOR_A_MATRIX
+        if is_promising and self._may_mix(additive, best):
             mixing = self._best_matrices(additive.candidate, best)
             best = self._better(mixing, best, _WORTH_MATRICES)
             mixture = self._better(mixing, mixture, _WORTH_MATRICES)

@@ -8,6 +8,7 @@ from .table import AnyTable, Table
 
 _FEWEST_SUMMED = 5  # rows; among fewer, one may be the sum of the others by chance
 _LOOKED_AT = 200  # columns
+_COUNTED = 10_000  # rows, to see that a column is not nearly empty
 _CLOSE = 1e-3  # of the sum, as the cells may be rounded
 
 
@@ -17,7 +18,7 @@ def _sums_the_others(table: Table, row: int) -> bool:
     for column in table.columns[:_LOOKED_AT]:
         numbers = column.numbers
         own = numbers[row]
-        if np.isfinite(own) and np.count_nonzero(np.nan_to_num(numbers)) > _FEWEST_SUMMED:
+        if np.isfinite(own) and np.count_nonzero(np.abs(numbers[:_COUNTED]) > 0) > _FEWEST_SUMMED:
             is_sum.append(own != 0 and abs(np.nansum(numbers) - 2 * own) <= _CLOSE * abs(own))
     if sum(is_sum) > 1:
         return 2 * sum(is_sum) >= len(is_sum)

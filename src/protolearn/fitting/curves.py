@@ -23,6 +23,11 @@ class PrepareCurves(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         standardise each curve; "baseline", to take a parabola away; and "smooth", "derivative"
         or "derivative2", by a Savitzky–Golay filter.
 
+    Attributes
+    ----------
+    filter_ : Filter
+        The steps; `filter_.name` has them in words.
+
     Examples
     --------
     >>> PrepareCurves(["snv"]).fit_transform([[1, 1, 1, 3, 3, 3]]).tolist()

@@ -47,6 +47,7 @@ class Forecaster(BaseEstimator):
     series : str or sequence of str, optional
         The columns that tell the series apart. Like `time` and `target`, they are worked out.
     random_state : int, default=0
+        Draws the origins that the model learns from.
 
     Attributes
     ----------

@@ -10,6 +10,8 @@ from ..engine import Array
 from ..engine.chunks.rows import Rows
 
 _LOG_GAINS = -6.0, 2.0  # calibration may flatten the scores entirely, or sharpen them sevenfold
+_MANY_SCORES = 10**6  # beyond these, single precision is exact enough, and much quicker
+_FAINT = -60.0  # a lower exponent adds nothing, and would be slow
 _FIRMNESS = 2.0  # the weight of (ln gain)² against the summed log loss, as of a few rows
 
 
@@ -38,10 +40,12 @@ class Tempering:
         rivals[held.y, everyone] = -np.inf
         wanted = weight @ ((1 - doubt) * evidence[held.y, everyone] + doubt * rivals.max(axis=0))
         shares = np.exp(log_shares)
+        if evidence.size > _MANY_SCORES:
+            evidence, shares = evidence.astype(np.float32), shares.astype(np.float32)
 
         def cost(log_gain: float) -> float:
-            gain = np.exp(log_gain)
-            loss = weight @ np.log(shares @ np.exp(gain * evidence)) - gain * wanted
+            gain = float(np.exp(log_gain))
+            loss = weight @ np.log(shares @ np.exp(np.maximum(gain * evidence, _FAINT))) - gain * wanted
             return float(loss + _FIRMNESS * min(log_gain**2, 1))
 
         best = minimize_scalar(cost, bounds=_LOG_GAINS, options={"xatol": 0.01})
