@@ -105,7 +105,8 @@ def learning() -> None:
 
 def gallery() -> None:
     """Its examples save their own figures."""
-    page, names = (FOLDER.parent / "gallery.md").read_text("utf-8"), {}
+    pages, names = (FOLDER.parent / name for name in ("gallery.md", "events.md")), {}
+    page = "".join(own.read_text("utf-8") for own in pages)
     with chdir(FOLDER):
         for code in re.findall(r"```python\n(.*?)```", page, re.S):
             exec(code, names)

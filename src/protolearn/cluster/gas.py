@@ -1,4 +1,4 @@
-"""Online vector quantization, and neural gas (Martinetz, Berkovich and Schulten, 1993)."""
+"""Online vector quantization, and neural gas (Martinetz and Schulten, 1991)."""
 
 from dataclasses import replace
 from functools import partial
@@ -27,7 +27,7 @@ _LAST_REACH = 0.05  # the runner-up's pull is then exp(−20)
 
 
 class VectorQuantizer(Clusterer):
-    """After each row, the nearest prototype moves toward it (MacQueen, 1967).
+    """After each row, the nearest prototype moves toward it.
 
     Parameters
     ----------

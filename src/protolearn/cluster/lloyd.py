@@ -66,7 +66,7 @@ class Lloyd:
     def swapped(self, W: Array, settled: float, rng: np.random.Generator) -> Array:
         """Move the least useful centres into the worst clusters, for as long as that pays.
 
-        A centre's use is how much the error would rise without it (Fritzke, 1997).
+        A centre's use is how much the error would rise without it.
         """
         distance, weight, k = self.space.distance, self.rows.weight, len(W)
         W, _ = self.run(W, 10, settled)

@@ -1,4 +1,4 @@
-"""The order in which clusters merge (Müllner, 2011). Each merge is (a row, a row, the distance)."""
+"""The order in which clusters merge. Each merge is (a row, a row, the distance)."""
 
 import heapq
 from collections.abc import Callable

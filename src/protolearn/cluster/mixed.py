@@ -1,7 +1,7 @@
 """How well a partition explains a table that has categories.
 
 Any category parts the rows perfectly, so compactness says nothing there. This is the integrated
-completed likelihood (Biernacki, Celeux and Govaert, 2000), with columns that are independent
+completed likelihood, with columns that are independent
 within a group: a split along one column alone gains just what naming the groups costs.
 """
 

@@ -66,7 +66,7 @@ class HeldOut:
         return cls(tuple(thinned(np.sort(own[y == c])) for c, own in enumerate(probabilities.T)))
 
     def floor(self, label: int, coverage: float) -> float:
-        """The probability that the share `coverage` of a class's new rows reach (Vovk, 2012)."""
+        """The probability that the share `coverage` of a class's new rows reach."""
         falling = np.r_[self.probabilities[label][::-1], 0.0]
         return float(falling[conformal_rank(len(falling) - 1, coverage) - 1])
 

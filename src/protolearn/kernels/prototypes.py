@@ -27,7 +27,7 @@ from .inputs import Anchors
 
 
 class KernelGLVQ(KernelClassifier):
-    """GLVQ in the feature space of a kernel (Qin and Suganthan, 2004).
+    """GLVQ in the feature space of a kernel.
 
     `coefficients_` holds the mixtures of the rows `anchors_.index`, and `prototype_rows_` the
     training row nearest each prototype.

@@ -111,7 +111,7 @@ class Subsequence(Kernel):
 
 
 class Spectrum(Kernel):
-    """Shared runs of `length` letters, counted (Leslie, Eskin and Noble, 2002)."""
+    """Shared runs of `length` letters, counted."""
 
     on_strings = True
 

@@ -61,7 +61,7 @@ def waypoint(objective: Objective, x: Array, waypoints: int = 5) -> Path:
 
 @dataclass
 class Adam:
-    """The state of stochastic descent (Kingma and Ba, 2015), kept between `partial_fit` calls."""
+    """The state of Adam, kept between `partial_fit` calls."""
 
     mean: Array
     square: Array

@@ -1,4 +1,4 @@
-"""Maps with a merge context (Strickert and Hammer, 2005), for sequences and trees.
+"""Maps with a merge context, for sequences and trees.
 
 A unit holds a value w and a context c. The context of a step is (1 − β) w + β c of the unit that
 won the step before; a node of a tree has one such context for each child.
@@ -176,7 +176,7 @@ class MergeContext(Documented, BaseEstimator):
 
 
 class MergeSOM(MergeContext):
-    """A SOM of sequences or `Tree`s, with a merge context (Strickert and Hammer, 2005)."""
+    """A SOM of sequences or `Tree`s, with a merge context."""
 
     shape: int | tuple[int, ...] | None
     topology: str
@@ -212,7 +212,7 @@ class MergeSOM(MergeContext):
 
 
 class MergeNeuralGas(MergeContext):
-    """Neural gas on sequences or `Tree`s, with a merge context (Strickert and Hammer, 2005)."""
+    """Neural gas on sequences or `Tree`s, with a merge context."""
 
     n_clusters: int
 

@@ -121,7 +121,7 @@ def gather(
 
 @part
 def _step(adam: Adam, gradient: Array, rate: float, step: int, share: np.float32) -> None:
-    """Adam (Kingma and Ba, 2015), with the prior applied exactly, so that no stiffness is too
+    """Adam, with the prior applied exactly, so that no stiffness is too
     much."""
     x, mean, square, pace, stiffness, low, high, average = adam
     unbiased_mean = np.float32(1 / (1 - MOMENTUM**step))
