@@ -41,7 +41,9 @@ def main(bits: str, cache: str) -> None:
         sys.exit(failed)
     everything = (own for own in gc.get_objects() if isinstance(own, Dispatcher))
     kernels = [own for own in everything if not isinstance(own._cache, NullCache)]
-    unused = [own.__name__ for own in kernels if not own.signatures and "coarse" not in own.__module__]
+    unused = [
+        own.__name__ for own in kernels if not own.signatures and "coarse" not in own.__module__
+    ]
     assert not unused, f"No test runs {unused}"
     for kernel in kernels if bits == "128" else ():
         for code in kernel.inspect_llvm().values():

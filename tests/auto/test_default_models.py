@@ -163,6 +163,16 @@ def test_weights_count_as_repeats(patients):
     np.testing.assert_allclose(weighted.predict(X), repeated.predict(X))
 
 
+def test_on_more_rows_weights_and_repeats_differ_as_seeds_do(patients):
+    X, y, _ = patients(2500)
+    counts, new = np.random.default_rng(0).integers(1, 4, len(X)), patients(500, seed=1)[0]
+    rows = np.arange(len(X)).repeat(counts)
+    weighted = [pl.AutoLVQ(random_state=s).fit(X, y, counts).predict_proba(new) for s in range(3)]
+    repeated = pl.AutoLVQ().fit(X.iloc[rows], np.asarray(y)[rows]).predict_proba(new)
+    between_seeds = max(np.abs(weighted[0] - own).mean() for own in weighted[1:])
+    assert np.abs(weighted[0] - repeated).mean() <= 1.5 * between_seeds
+
+
 def test_a_time_limit_stops_the_search(patients):
     X, y, _ = patients()
     assert (

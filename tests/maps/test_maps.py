@@ -58,6 +58,7 @@ def test_a_batch_and_an_online_step_follow_the_formula(lattice, neighborhood):
     [
         {},
         {"solver": "online"},
+        {"solver": "online", "distance": "manhattan"},
         {"init": "random"},
         {"distance": "manhattan", "max_iter": 8},
         {"neighborhood": "bubble"},

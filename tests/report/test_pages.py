@@ -201,7 +201,8 @@ def test_a_classical_classifier_answers_in_the_page_too(run, browser, patients, 
         [None if np.isnan(v) else v for v in row] for row in model.encode(X[:30]).array.tolist()
     ]
     found = page.evaluate(
-        "rows => rows.map(row => new NearestModel(dataOf('case-model')).explain(row.map(v => v ?? NaN)))",
+        "rows => rows.map(row => new NearestModel(dataOf('case-model')).explain(row.map(v => v ?? "
+        "NaN)))",
         cells,
     )
     np.testing.assert_allclose(
@@ -265,7 +266,10 @@ def test_no_text_is_under_eleven_pixels_on_a_phone(run, plants, browser, words):
         svg = base64.b64decode(source.partition(",")[2]).decode()
         drawn = float(re.search(r'viewBox="0 0 ([\d.]+)', svg)[1])
         assert min(map(float, re.findall(r"([\d.]+)px", svg)), default=99) * width / drawn >= 11
-    sizes = "[...document.querySelectorAll('main *')].map(own => parseFloat(getComputedStyle(own).fontSize))"
+    sizes = (
+        "[...document.querySelectorAll('main *')].map(own => "
+        "parseFloat(getComputedStyle(own).fontSize))"
+    )
     assert (
         min(page.evaluate(sizes)) >= 11
         and page.evaluate("document.documentElement.scrollWidth") <= 390

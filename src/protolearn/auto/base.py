@@ -384,13 +384,15 @@ class DefaultModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         return outside & (self.relevances_ >= _USED) & is_number
 
     def is_far(self, X: Tabular) -> Array:
-        """Whether each row is far from every prototype, has a cell `outside`, or `breaks_pattern`."""
+        """Whether each row is far from every prototype, has a cell `outside`, or
+        `breaks_pattern`."""
         distances = self._map(new_rows(self, X), partial(self.cases_.untilted, self.predictor_))
         beyond_reach = distances.min(axis=1) > self.reach_ + 1e-9
         return beyond_reach | self.outside(X).any(axis=1) | self.breaks_pattern(X)
 
     def breaks_pattern(self, X: Tabular) -> Array:
-        """Whether each row's cells go together otherwise than in training, where columns are tied."""
+        """Whether each row's cells go together otherwise than in training, where columns are
+        tied."""
         rows = new_rows(self, X)
         return rows.map(self.pattern_.is_broken) if self.pattern_ else np.zeros(len(rows), bool)
 
@@ -469,8 +471,9 @@ class DefaultModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
 
     @property
     def relevance_matrix_(self) -> Array:
-        """(columns, columns), with a trace of 1. If the distance mixes columns, it is the mean of the
-        prototypes' matrices on the learned scales; otherwise it has the relevances on its diagonal."""
+        """(columns, columns), with a trace of 1. If the distance mixes columns, it is the mean of
+        the prototypes' matrices on the learned scales; otherwise the relevances are its diagonal.
+        """
         if not (matrices := self.predictor_.matrices):
             return np.diag(self.relevances_)
         shares = np.bincount(matrices.owners, self.prototype_shares_, matrices.omegas.shape[1])

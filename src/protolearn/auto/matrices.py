@@ -1,4 +1,4 @@
-"""Classifiers whose distance has a matrix on the learned scales: one for all, or one for each class.
+"""Classifiers whose distance has a matrix on the learned scales: one for all, or one a class.
 
 They start as mixtures of Gaussians, whose covariances are shrunk towards the pooled one. Matrices
 and prototypes then go on by the likelihood of the classes, held near that start by a penalty

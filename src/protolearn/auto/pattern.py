@@ -1,4 +1,4 @@
-"""Noticing a row that breaks the pattern of the training rows, though each of its cells is in range.
+"""Noticing a row that breaks the pattern of the training rows, though each cell is in range.
 
 Where columns are tied, as the channels of a spectrum or a length and a weight are, the rows lie
 near a plane of fewer dimensions. A row's distance from that plane is its squared prediction error

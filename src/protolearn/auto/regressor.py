@@ -160,7 +160,8 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
         names = np.arange(len(rows)) if some is rows else used
         remarks = far.remarks("y", some.y, lambda row: f"row {names[row] + 1}")
         remarks += [
-            f"y is often {code:.10g}, far from its other values, and no column tells in which rows. "
+            f"y is often {code:.10g}, far from its other values, and no column tells in which "
+            "rows. "
             "If that means a gap, leave those rows out."
             for code in far.codes
         ]

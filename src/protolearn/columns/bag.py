@@ -150,7 +150,8 @@ class Bag(Feature):
         yield from self._scores(at, evidence)
 
     def _presence(self, at: int) -> Derived:
-        """In place of the count of tokens, by which a prototype's few words would be an odd case."""
+        """In place of the count of tokens, by which a prototype's few words would be an odd
+        case."""
         return Derived(Cut(at, np.empty(0)), ("empty or not",), 1, replaces=True)
 
     def _scores(self, at: int, evidence: Evidence) -> Iterator[Derived]:

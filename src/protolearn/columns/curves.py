@@ -152,7 +152,10 @@ def on_grid(table: Table, names: Sequence[str]) -> tuple[Table, str] | None:
         new = [
             Column(name, Notation(), pl.Series(own)) for name, own in zip(lacking.values(), values)
         ]
-        remark = f"The curves have {len(given):,} channels, and were interpolated to the model's {len(wanted):,}."
+        remark = (
+            f"The curves have {len(given):,} channels, and were interpolated to the model's "
+            f"{len(wanted):,}."
+        )
         return replace(table, columns=[*table.columns, *new]), remark
     return None
 

@@ -23,7 +23,8 @@ class Span:
         for feature in features:
             if not feature.is_ordered or (feature.kind == Date.kind) != bool(start):
                 raise InputError(
-                    f'"{feature.name}" holds no spans of time. Name a column of numbers, or a start '
+                    f'"{feature.name}" holds no spans of time. Name a column of numbers, or a '
+                    "start "
                     'and an end date, as in "entered,left".'
                 )
         return cls(*features)
@@ -44,6 +45,7 @@ class Span:
             row = int(is_negative.argmax())
             raise InputError(
                 f'"{self.name}" is {spans[row]:.6g} on {table.place(row)}, but a span of time '
-                f"cannot be negative. Mend it, or pass --missing={spans[row]:.6g} if it means a gap."
+                f"cannot be negative. Mend it, or pass --missing={spans[row]:.6g} if it means a "
+                "gap."
             )
         return spans

@@ -110,7 +110,8 @@ def _numbered(table: Table, keys: Sequence[str]) -> tuple[Array, list[Array]]:
 
 
 def _repeated(times: Array, series: Array) -> Array:
-    """The rows whose time their series has had before, but for the hour that a clock is set back."""
+    """The rows whose time their series has had before, but for the hour that a clock is set
+    back."""
     order = np.lexsort([times, series])
     rows = order[1:][(np.diff(times[order]) == 0) & (np.diff(series[order]) == 0)]
     is_night = (np.floor(times[rows]) % 7 == _SUNDAY) & (times[rows] % 1 < _NIGHT)
@@ -164,7 +165,8 @@ def _targets(table: Table, free: list[str], is_long: bool) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class Arrangement:
-    """How a table holds its series: by the values of its `keys`, or one in each of its `targets`."""
+    """How a table holds its series: by the values of its `keys`, or one in each of its
+    `targets`."""
 
     clock: Clock | None
     keys: tuple[str, ...]
@@ -292,7 +294,9 @@ class Arrangement:
         what = f'"{self.targets[0]}"' if len(self.targets) == 1 else "each column of numbers"
         by = f", one for each {listed(self.keys)}" if self.keys else ""
         when = f'"{self.time}", in {self.spacing.name}' if self.clock else "the order of the rows"
-        yield f"Took {what} as {counted_as(len(panel), 'series', 'series')}{by}; the time is {when}."
+        yield (
+            f"Took {what} as {counted_as(len(panel), 'series', 'series')}{by}; the time is {when}."
+        )
         if gaps := int((panel.ages[panel.lasts] + 1).sum()) - len(panel.known):
             yield f"{counted_as(gaps, 'step has', 'steps have')} no value, and counted as unknown."
         if len(self.ahead):
@@ -301,7 +305,8 @@ class Arrangement:
             yield f"Fixed for each series: {listed(self.fixed.names)}."
         if self.left_out:
             yield (
-                f"Left out {listed(self.left_out)}. To use a column, give its values in future rows "
+                f"Left out {listed(self.left_out)}. To use a column, give its values in future "
+                "rows "
                 "whose target is empty."
             )
 

@@ -69,7 +69,8 @@ class Panel:
         return replace(self, values=np.where(self.steps <= step, self.values, np.nan))
 
     def around(self, cells: Array, origins: Array, offsets: Array) -> Array:
-        """(origins, offsets) of `cells`, which has an entry for each place; NaN outside a series."""
+        """(origins, offsets) of `cells`, which has an entry for each place; NaN outside a
+        series."""
         places, own = origins[:, None] + offsets, self.series[origins, None]
         found = cells[places.clip(0, len(cells) - 1)]
         found[(places < self.starts[own]) | (places >= self.starts[own + 1])] = np.nan

@@ -99,7 +99,8 @@ def _checked(square: Array, names: list[str]) -> tuple[Array, list[str]]:
     lopsided = np.abs(square - square.T)[is_other].mean() / (others.mean() or 1)
     if lopsided > _LOPSIDED:
         raise InputError(
-            f"The matrix is not symmetric: its two directions differ by {lopsided:.0%} in the mean. "
+            f"The matrix is not symmetric: its two directions differ by {lopsided:.0%} in the "
+            "mean. "
             "Are its rows and columns in the same order? If so, give the mean of both directions."
         )
     note = f"The matrix is not symmetric, by {lopsided:.1%}; took the mean of both directions."

@@ -58,7 +58,8 @@ def _card(served: Served, k: int, finer: list[str]) -> Card:
     if len(held := np.flatnonzero(served.held_nearest == k)) >= served.fewest:
         outcome = target.outcome(study.held.truth.take(held))
         lines.append(
-            f"{counted_as(len(held), 'held-out row was', 'held-out rows were')} most like it. {outcome}"
+            f"{counted_as(len(held), 'held-out row was', 'held-out rows were')} most like it. "
+            f"{outcome}"
         )
     traits = [f"{name}: {usual}" for name, usual in served.sets_apart(members, _TRAITS)]
     return Card(

@@ -130,7 +130,10 @@ def _answer(test: Backtest | None) -> list[str]:
     if test.best != MODEL:
         first = f"The model does not beat {theirs}, so the forecasts are that."
     elif test.has_skill:
-        first = f"The model clearly beats {theirs}: its error is {1 - ours.value / test.mase[rival].value:.0%} lower."
+        first = (
+            f"The model clearly beats {theirs}: its error is "
+            f"{1 - ours.value / test.mase[rival].value:.0%} lower."
+        )
     else:
         first = f"The model is not clearly better than {theirs}."
     others = ", ".join(f"{name} {test.mase[name].alone}" for name in BASELINES)

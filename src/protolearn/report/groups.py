@@ -133,7 +133,8 @@ def _by_sample(study: Unlabelled, label: KnownLabel, fewest: int) -> list[Elemen
         for j in _shown(study, fewest)
     ]
     caption = (
-        f'Each {noun}\'s share of a sample, by "{label.target.name}": the median and the quartiles. '
+        f'Each {noun}\'s share of a sample, by "{label.target.name}": the median and the '
+        "quartiles. "
         f"The p-values are from {found.test} on the samples, with Holm's correction for "
         f"{len(found.p_values)} {noun}s."
     )
@@ -158,7 +159,10 @@ def known_labels(study: Unlabelled, fewest: int) -> list[Section]:
     text = f"The labels played no part in finding the {study.noun}s."
     if study.samples:
         count = len(study.samples.names)
-        text += f" The intervals count the {count:,} samples as the units; samples.csv has their shares."
+        text += (
+            f" The intervals count the {count:,} samples as the units; samples.csv has their "
+            "shares."
+        )
     return [Section("Beside the known labels", text, parts)] if parts else []
 
 

@@ -92,17 +92,26 @@ def _checks(study: FitStudy) -> Iterator[str]:
     if checks.added:
         others.append(f"a model of {', '.join(checks.added.named)} alone")
     if others:
-        yield f"The {checks.merit_name} was compared, paired on the same folds, with {'; '.join(others)}."
+        yield (
+            f"The {checks.merit_name} was compared, paired on the same folds, with "
+            f"{'; '.join(others)}."
+        )
     if checks.permutations:
         moved = f", which moved with their {study.roles.group}" * bool(study.roles.group)
         within = f" within each {study.roles.site}" * bool(study.roles.site)
-        yield f"The whole procedure was repeated on {checks.permutations:,} permutations of the labels{within}{moved}."
+        yield (
+            f"The whole procedure was repeated on {checks.permutations:,} permutations of the "
+            f"labels{within}{moved}."
+        )
     if study.relevances:
         yield "The intervals of the relevances are jackknife estimates from the folds' models."
     if checks.curve:
         yield "A learning curve was taken from fits on random parts of the training rows."
     if study.test:
-        yield f"The final model was then scored on {counted_as(len(study.test.assessment.y), 'further row')}."
+        yield (
+            "The final model was then scored on "
+            f"{counted_as(len(study.test.assessment.y), 'further row')}."
+        )
 
 
 def methods(study: FitStudy) -> Section:

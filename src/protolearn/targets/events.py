@@ -77,7 +77,8 @@ def _event_last(name: str, values: list[str], named: str | None) -> tuple[str, .
 @dataclass(frozen=True)
 class Event(Target):
     """Its value is 1 for an event and 0 where the follow-up, its `span`, ended without one. The
-    last level of its feature is the event. Survival is scored at the `times`, and given `at` some."""
+    last level of its feature is the event. Survival is scored at the `times`, and given `at` some.
+    """
 
     task: ClassVar = "event"
     default_model: ClassVar = "autolvqsurvival"
@@ -183,10 +184,12 @@ class Event(Target):
     def verdict(self, scores: Scores, truth: Truth, positive: int | None, where: str) -> Verdict:
         assert isinstance(scores, EventScores)
         said = [
-            f"Concordance on {where}: {scores.concordance}. That is how often, of two rows, the one "
+            f"Concordance on {where}: {scores.concordance}. That is how often, of two rows, the "
+            "one "
             "with the earlier event had the higher risk; guessing gives 0.5.",
             f'{int(truth.y.sum()):,} of {len(truth.y):,} rows had the event, "{self.name}" = '
-            f'"{self.feature.levels[-1]}". Integrated Brier score: {scores.integrated_brier}, against '
+            f'"{self.feature.levels[-1]}". Integrated Brier score: {scores.integrated_brier}, '
+            "against "
             f"{scores.integrated_brier_of_one_curve:.3f} for one curve for all.",
         ]
         return Verdict(said, scores.concordance.low > 0.5)
@@ -202,7 +205,10 @@ class Event(Target):
     def answer_text(self, model: BaseEstimator, case: Coded) -> str:
         time = self.at[len(self.at) // 2]
         free = model.predict_survival(case, [time])[0, 0]
-        return f"a relative risk of {super().answer_text(model, case)}, and {free:.0%} without the event at {time:g}"
+        return (
+            f"a relative risk of {super().answer_text(model, case)}, and {free:.0%} without the "
+            f"event at {time:g}"
+        )
 
     def columns(self, answers: Answers) -> dict[str, Array]:
         assert answers.survival is not None

@@ -70,7 +70,8 @@ class Link:
         return rows.y / expected, expected ** (2 - self.power)
 
     def working(self, rows: Rows) -> Array:
-        """The target as a standardised number, with which a column's association can be measured."""
+        """The target as a standardised number, with which a column's association can be
+        measured."""
         target, factor = self.learned(rows)
         if not self.power:
             return target
@@ -121,7 +122,8 @@ class Link:
         return np.clip(values, self.low, self.high)
 
     def unbiased(self, outputs: Array, rows: Rows) -> "Link":
-        """With the `factor` that makes the total right; the exponential of a mean log is too low."""
+        """With the `factor` that makes the total right; the exponential of a mean log is too
+        low."""
         if not self.is_log:
             return self
         predicted = (replace(self, factor=1.0).backward(outputs) + self.shift) * exposure_of(rows)

@@ -45,7 +45,10 @@ class Tempering:
 
         def cost(log_gain: float) -> float:
             gain = float(np.exp(log_gain))
-            loss = weight @ np.log(shares @ np.exp(np.maximum(gain * evidence, _FAINT))) - gain * wanted
+            loss = (
+                weight @ np.log(shares @ np.exp(np.maximum(gain * evidence, _FAINT)))
+                - gain * wanted
+            )
             return float(loss + _FIRMNESS * min(log_gain**2, 1))
 
         best = minimize_scalar(cost, bounds=_LOG_GAINS, options={"xatol": 0.01})

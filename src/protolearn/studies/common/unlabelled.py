@@ -162,7 +162,8 @@ class Prepared(NamedTuple):
 
 
 def _idle_in_pictures(table: Table) -> list[str]:
-    """Of pictures, the texture; or the pixels, if their mean is flat and so no place means anything."""
+    """Of pictures, the texture; or the pixels, if their mean is flat and so no place means
+    anything."""
     canvas = Canvas.named(table.names)
     if not (canvas and canvas.has_texture):
         return []

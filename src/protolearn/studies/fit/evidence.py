@@ -1,4 +1,5 @@
-"""What a reviewer asks of a score: is it chance, is it one column or the site, and what of more rows?"""
+"""What a reviewer asks of a score: is it chance, is it one column or the site, and what of more
+rows?"""
 
 import re
 from collections import Counter
@@ -125,7 +126,8 @@ def best_column(plan: Plan, held: Assessment) -> SingleColumn | None:
 
 @dataclass(frozen=True)
 class Added:
-    """What the other columns add to the `named` ones, which by themselves have the merit `alone`."""
+    """What the other columns add to the `named` ones, which by themselves have the merit
+    `alone`."""
 
     named: list[str]
     alone: Score

@@ -239,7 +239,7 @@ def fit_study(
     site : str, optional
         Predict each value of this column from the others, and score within each.
     repeats : int, optional
-        How often to validate on new random folds; by default, until a small table's score is steady.
+        How often to validate on new folds; by default, until a small table's score is steady.
     permutations : int, default=0
         Repeat the whole procedure so often on shuffled labels, for a p-value.
     beyond : sequence of str

@@ -55,7 +55,8 @@ def _estimator(
         name = (short | {"rbfnetwork": "rbfnetworkregressor"}).get(name.lower(), name)
         if name.lower() in map(str.lower, CLASSIFIERS):
             raise InputError(
-                f'"{target.name}" is {target.description.partition(",")[0]}, and {name} takes classes. '
+                f'"{target.name}" is {target.description.partition(",")[0]}, and {name} takes '
+                "classes. "
                 f"Pass --task classes, or choose from: {', '.join(map(str.lower, choices))}."
             )
     wanted = {"random_state": options.seed, "scale": scale, "positive": positive, **target.settings}

@@ -123,7 +123,8 @@ class Plan:
         )
 
     def carry_out(self, repeats: int | None) -> tuple[TableModel, int, list[Validation]]:
-        """The final model, the count of the rows that it learned from, and each repeat's answers."""
+        """The final model, the count of the rows that it learned from, and each repeat's
+        answers."""
         streams, level = self.data.source.streams, self.coverage or USUAL_COVERAGE
         with noting(self.data.remarks):
             done = [validate(self.recipe, self.rows, self.splits, level, with_final=not streams)]

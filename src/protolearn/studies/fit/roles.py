@@ -108,7 +108,10 @@ def on_roles(roles: Roles) -> Iterator[str]:
         yield f'Each "{roles.site}" was predicted from the others, and scored within itself.'
     if roles.time:
         along = "in the file" if roles.time == ROW_ORDER else f'by "{roles.time}"'
-        said = f"Each fold was predicted from rows that are earlier {along}, so the first rows are not scored."
+        said = (
+            f"Each fold was predicted from rows that are earlier {along}, so the first rows are "
+            "not scored."
+        )
         if roles.drift:
             said = f"The rows drift: neighbours are more alike than their columns explain. {said}"
             said += " --no-time validates for new rows of the same period."
