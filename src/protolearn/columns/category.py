@@ -59,6 +59,13 @@ class Category(Feature):
     def read(self, table: Table, column: Column) -> Read:
         return Read(*column.codes(self.categories))
 
+    def as_it_is(self, value: object) -> float | None:
+        return (
+            self.categories.index(value)
+            if isinstance(value, str) and value in self.categories
+            else None
+        )
+
     def expand(self, cells: Array) -> Array:
         own = cells[:, None]
         if self.is_its_own_expansion:

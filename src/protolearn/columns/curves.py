@@ -7,8 +7,7 @@ from itertools import groupby
 
 import numpy as np
 import polars as pl
-from scipy.interpolate import make_interp_spline
-from scipy.signal import savgol_filter
+import scipy  # whose parts are loaded when they are first used
 
 from ..engine import Array
 from ..io.cells import Notation
@@ -116,7 +115,7 @@ def filter_of(cells: Array, steps: Sequence[str]) -> Filter:
     window = int(np.clip(_WINDOW * count, _LEAST_WINDOW, _WIDEST_WINDOW)) | 1
     for order, step in enumerate(("smooth", "derivative", "derivative2")):
         if step in steps:
-            matrix = savgol_filter(matrix, window, 2, deriv=order)
+            matrix = scipy.signal.savgol_filter(matrix, window, 2, deriv=order)
     name = ", ".join(words for step, words in PREPARATIONS.items() if step in steps)
     return Filter(cells, matrix, "snv" in steps, "log" in steps, name)
 
@@ -147,7 +146,7 @@ def on_grid(table: Table, names: Sequence[str]) -> tuple[Table, str] | None:
         if min(wanted) < axis[0] - step or max(wanted) > axis[-1] + step:
             continue
         curves = bridged(np.column_stack([table.numbers(table[given[x]]) for x in axis]))
-        spline = make_interp_spline(axis, np.eye(len(axis)))
+        spline = scipy.interpolate.make_interp_spline(axis, np.eye(len(axis)))
         values = (curves @ spline(list(lacking)).T).T
         new = [
             Column(name, Notation(), pl.Series(own)) for name, own in zip(lacking.values(), values)

@@ -86,6 +86,10 @@ class Feature:
     def read(self, table: Table, column: Column) -> Read:
         raise NotImplementedError
 
+    def as_it_is(self, value: object) -> float | None:
+        """The cell of a value that needs no reading, if it is one."""
+        return None
+
     def expand(self, cells: Array) -> Array:
         """(rows, `names`)."""
         return cells[:, None]

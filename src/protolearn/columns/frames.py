@@ -86,6 +86,13 @@ def _schema_of(columns: Columns, spare: Sequence[str] = ()) -> Schema:
 
 
 def _coded_matrix(frame: Frame, columns: Columns) -> Array:
+    if len(frame) == 1 and columns.width == len(columns) and library_of(frame) == "pandas":
+        # One clean row is answered at once, without the fixed price of reading a table.
+        row = [
+            f.as_it_is(value) for f, value in zip(columns.features, frame.to_numpy()[0].tolist())
+        ]
+        if None not in row:
+            return np.array([row], float)
     series = [cells.alias(name) for cells, name in zip(series_in(frame), columns.names)]
     return _schema_of(columns).encode(Table.of(from_series(series, Options())))[0].array
 

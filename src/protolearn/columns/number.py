@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import numpy as np
 
@@ -70,6 +70,10 @@ class Number(Feature):
 
     def read(self, table: Table, column: Column) -> Read:
         return Read(table.numbers(column, bool(self.seen and self.seen.words_are_gaps)), {})
+
+    def as_it_is(self, value: object) -> float | None:
+        is_number = isinstance(value, int | float) and not isinstance(value, bool)
+        return cast("float", value) if is_number and not self.is_typed else None
 
     def expand(self, cells: Array) -> Array:
         held = cells.clip(*self.limits)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from scipy.special import chdtrc
+import scipy  # whose parts are loaded when they are first used
 
 from ..engine import Array
 from .column import Column
@@ -36,7 +36,9 @@ def _differ(is_first: Array, groups: Array, tests: int) -> bool:
     excess = np.bincount(index, is_first) - rows * share
     statistic, freedom = (excess**2 / rows).sum() / (share * (1 - share)), len(rows) - 1
     is_strong = statistic - freedom > _STRONG**2 * len(index)
-    return bool(freedom and is_strong and chdtrc(freedom, statistic) * tests < _BY_CHANCE)
+    return bool(
+        freedom and is_strong and scipy.special.chdtrc(freedom, statistic) * tests < _BY_CHANCE
+    )
 
 
 def with_spellings_settled(table: AnyTable, beside: Column | None = None) -> AnyTable:

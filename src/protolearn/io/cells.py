@@ -113,6 +113,8 @@ def units_in(cells: pl.Series) -> pl.Series:
 
 def decimal_mark(cells: pl.Series, where: Sequence[int], width: int) -> str:
     """The mark that `cells` use. They are rows of `width`, from the lines `where`."""
+    if not cells.str.contains(",", literal=True).any():
+        return "."
     cells = cells.str.strip_chars_start("<>=≤≥ ")
     point, comma = (Notation(mark).parse(cells)[0] for mark in ".,")
     only_point, only_comma = np.isnan(comma) & ~np.isnan(point), np.isnan(point) & ~np.isnan(comma)

@@ -188,9 +188,12 @@ def _check_expanded(path: Path) -> None:
 
 def _variables(path: Path) -> Mapping[str, Array | sparse.sparray]:
     if path.suffix.lower() == ".mat":
-        from scipy.io import loadmat
+        from scipy.io.matlab import MatReadError, loadmat
 
-        return loadmat(path, squeeze_me=True, spmatrix=False)
+        try:
+            return loadmat(path, squeeze_me=True, spmatrix=False)
+        except MatReadError as error:
+            raise InputError(f"Cannot read {path}: {error}") from error
     content = np.load(path, allow_pickle=False)
     if not isinstance(content, np.lib.npyio.NpzFile):
         return {"X": content}

@@ -14,7 +14,6 @@ from typing import IO, TypeAlias
 import polars as pl
 from narwhals.typing import IntoFrame
 from numpy.typing import ArrayLike
-from scipy.io.matlab import MatReadError
 
 from ..runtime.errors import InputError
 from . import archives, formats
@@ -78,7 +77,7 @@ def raw_blocks(source: Readable, options: Options) -> Iterator[RawTable]:
                 f"{source} is not in the encoding taken ({error}); pass --encoding."
             ) from None
         except (
-            *(OSError, EOFError, LookupError, ValueError, NotImplementedError, MatReadError),
+            *(OSError, EOFError, LookupError, ValueError, NotImplementedError),
             *(zlib.error, pl.exceptions.PolarsError, *archives.ERRORS),
         ) as error:
             reason = getattr(error, "strerror", None) or str(error).partition("\n")[0]

@@ -63,7 +63,7 @@ _store(
 _store("auto.survival", "Baseline", required("hazards", _PROTOTYPES, _ANY))
 _store("auto.intervals", "RateErrors")
 _store("columns.span", "Span")
-_store("auto.base", "Trial")
+_store("auto.trials", "Trial")
 _store(
     "auto.binning",
     "Binning",

@@ -12,7 +12,6 @@ from ...columns.coded import Coded
 from ...columns.schema import Schema
 from ...fitting.contracts import LabelledPrototypes, offers
 from ...fitting.splits import copies
-from ...kernels.prototypes import MedianGLVQ, RelationalGLVQ
 from ...runtime.progress import track
 from ...targets.scores import Scores
 from ..common.assessment import Assessment
@@ -63,6 +62,7 @@ class Alternatives:
         return self.plan.validated(task, recipe=recipe, rows=rows or self.plan.rows).scores
 
     def rivals(self) -> dict[str, Assessment]:
+        from ...kernels.prototypes import MedianGLVQ, RelationalGLVQ
         from .rivals import RIVALS  # slow to import
 
         assert isinstance(self.plan.rows.X, Coded)
