@@ -17,7 +17,7 @@ from sklearn.metrics import log_loss, root_mean_squared_error
 import protolearn as pl
 from protolearn import report, studies
 
-from .harness import blobs, peak, race, row, versus
+from .harness import Job, blobs, peak, race, row, versus
 from .trace import serial_seconds
 
 COMMAND = sys.executable, "-m", "protolearn"
@@ -41,7 +41,7 @@ def ratio(
 
 def start(_: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        fit = *COMMAND, "fit", "--example=wine", f"--out={folder}/out"
+        fit = *COMMAND, "fit", "--example=wine", "--repeats=1", f"--out={folder}/out"
 
         def first() -> None:
             process(*fit, NUMBA_CACHE_DIR=tempfile.mkdtemp(dir=folder))()
@@ -198,4 +198,60 @@ def million(_: Path) -> None:
     _beside_lightgbm(pl.AutoLVQRegressor(), LGBMRegressor(n_jobs=1, verbose=-1), 1)
 
 
-BENCHMARKS = start, shapes, cores, one_row, million
+def classes(_: Path) -> None:
+    def job(count: int) -> Job:
+        return partial(pl.AutoLVQ().fit, *blobs(10_000, 10, count, 2))
+
+    many, few = race(job(1000), job(100), repeats=1)
+    row(
+        "`AutoLVQ`, 10,000 rows of 1,000 classes",
+        f"{many:.3g} s",
+        f"100 classes {few:.3g} s",
+        many / few,
+        "at most 4",
+    )
+
+
+def series(_: Path) -> None:
+    def job(count: int) -> Job:
+        steps = np.random.default_rng(0).normal(size=(count, 48)).cumsum(axis=1)
+        months = np.tile(pd.date_range("2020", periods=48, freq="MS"), count)
+        names = np.array([f"s{k}" for k in range(count)]).repeat(48)
+        return partial(
+            pl.Forecaster().fit,
+            pd.DataFrame({"shop": names, "month": months, "value": steps.ravel()}),
+        )
+
+    many, few = race(job(10_000), job(1000), repeats=1)
+    row(
+        "`Forecaster`, 10,000 series",
+        f"{many:.3g} s",
+        f"1,000 series {few:.3g} s",
+        many / few,
+        "at most 12",
+    )
+
+
+def texts(_: Path) -> None:
+    rng, words = np.random.default_rng(0), np.array([f"w{k}x" for k in range(5000)])
+    drawn = rng.zipf(1.3, (1_000_000, 10)) % len(words)
+    frame = pd.DataFrame(
+        {"remark": list(map(" ".join, words[drawn])), "x": rng.normal(size=len(drawn))}
+    )
+    frame["label"] = (drawn == 3).any(axis=1) + 0.5 * frame.x > 0.5
+    with tempfile.TemporaryDirectory() as folder:
+        jobs = []
+        for rows in (len(frame), len(frame) // 10):
+            frame[:rows].to_csv(path := f"{folder}/{rows}.csv", index=False)
+            jobs.append(process(*COMMAND, "fit", path, "--stream", f"--out={folder}/out"))
+        many, few = race(*jobs, repeats=0)
+    row(
+        "streamed `fit`, a million texts",
+        f"{many:.3g} s",
+        f"a tenth of them {few:.3g} s",
+        many / few,
+        "at most 12",
+    )
+
+
+BENCHMARKS = start, shapes, cores, one_row, million, classes, series, texts

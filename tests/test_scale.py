@@ -156,6 +156,29 @@ def test_commands_stream_and_use_a_scheduler(run, workers, words, monkeypatch):
     )
 
 
+@pytest.mark.parametrize("target", ["--target=cost", "--target=died", "--target=visits"])
+def test_dates_words_events_and_counts_stream_and_use_a_scheduler(
+    run, workers, target, monkeypatch
+):
+    monkeypatch.setattr(sampling, "SAMPLE_ROWS", 1000)
+    rng, rows = np.random.default_rng(0), 3000
+    when = pd.Timestamp("2020") + pd.to_timedelta(rng.integers(9000, size=rows), "h")
+    is_severe = rng.random(rows) < 0.5
+    words = [f"{'severe' if own else 'mild'} pain since day {k}" for k, own in enumerate(is_severe)]
+    risk = 2.0 * is_severe + 2 * (when.day_of_week > 4)
+    outcomes = {
+        "--target=cost": {"cost": risk + 0.5 * rng.normal(size=rows)},
+        "--target=visits": {"visits": rng.poisson(np.exp(risk / 2))},
+        "--target=died": {"time": rng.exponential(np.exp(-risk)), "died": rng.random(rows) < 0.8},
+    }
+    pd.DataFrame({"when": when, "remark": words} | outcomes[target]).to_csv("t.csv", index=False)
+    address = "--scheduler", workers.scheduler.address
+    for more in (["--stream"], address):
+        run("fit", "t.csv", target, *more, "--out=out", "--folds=2", "--repeats=1")
+        predicted = run("predict", "out", "t.csv", *address).rows.prediction.astype(float)
+        assert np.corrcoef(predicted.rank(), risk)[0, 1] > 0.9
+
+
 @pytest.mark.skipif(os.name != "posix", reason="it sends POSIX signals")
 @pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
 def test_a_stopped_command_resumes_to_the_same_model(run, name, monkeypatch):

@@ -36,7 +36,7 @@ def scored(X, y):
 
 def test_cycles_are_learned_shown_and_go_on_past_the_last_date():
     y = (
-        5 * (WHEN.dayofweek > 4)
+        5 * (WHEN.day_of_week > 4)
         + 3 * np.cos((WHEN.hour.to_numpy() - 18) * np.pi / 12)
         + 0.3 * NOISE
     )

@@ -59,7 +59,9 @@ def test_two_seasons_at_once_across_both_changes_of_the_clocks():
     for start in ("2021-03-01", "2021-10-04"):
         hours = pd.date_range(start, periods=24 * 43, freq="h", tz="Europe/Berlin")
         noise = np.random.default_rng(0).normal(size=len(hours))
-        load = 50 + 10 * (hours.hour.to_numpy() > 7) + 20 * (hours.dayofweek.to_numpy() > 4) + noise
+        load = (
+            50 + 10 * (hours.hour.to_numpy() > 7) + 20 * (hours.day_of_week.to_numpy() > 4) + noise
+        )
         frame = pd.DataFrame({"time": hours, "load": load})
         model = pl.Forecaster(168).fit(frame[:-168])
         assert model.seasons_ == (24, 168)

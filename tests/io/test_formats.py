@@ -161,3 +161,8 @@ def test_a_line_past_the_limit_is_refused_wherever_it_is(tmp_path, monkeypatch, 
     monkeypatch.setattr(text, "_BLOCK", 2**15)
     with pytest.raises(pl.InputError, match="line is longer"):
         read(tmp_path / "t.csv", "a,b\n" * before + "x" * (2**16 + 9) + ",1\n1,2\n")
+
+
+def test_a_row_of_units_over_one_column_of_numbers_is_skipped(tmp_path):
+    rows = ["town,dose,outcome", ",[mg],", *(f"t{k % 3},{k}.5,ill" for k in range(12))]
+    assert len(read(tmp_path / "t.csv", "\n".join(rows))) == 12

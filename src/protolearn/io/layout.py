@@ -169,9 +169,13 @@ def _start(rows: list[Record], width: int, used: int, mostly: Array, separator: 
 
 
 def _has_units(cells: list[str], mostly: Array) -> bool:
-    """Whether a row has words, and no number, in the columns of numbers."""
-    own = _flat([cells]).filter(mostly)
-    return not numeric(own).any() and bool((~Notation().gaps(own)).any()) and len(own) > 1
+    """One word among numbers could be a row's, unless it is in brackets or all that the row has."""
+    row = _flat([cells])
+    own, filled = row.filter(mostly), ~Notation().gaps(row)
+    is_plain = (
+        len(own) > 1 or own.str.contains(r"^[(\[].*[)\]]$").any() or filled.sum() == 1 < len(row)
+    )
+    return bool(not numeric(own).any() and filled[mostly].any() and is_plain)
 
 
 def _joined(upper: list[str], lower: list[str]) -> list[str] | None:
