@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 from scipy.special import stdtrit
@@ -56,6 +56,14 @@ class Score:
         influence = losses / (losses.sum() or 1) - by_chance / (by_chance.sum() or 1)
         factor = float(np.exp(half_width(influence, groups)))
         return cls(1 - ratio, 1 - ratio * factor, 1 - ratio / factor, "index")
+
+    def widened(self, factor: float) -> "Score":
+        """A share stays one, and so does an index that ended at or below 1."""
+        low, high = (self.value + factor * (end - self.value) for end in (self.low, self.high))
+        low = max(low, 0) if self.style == "share" else low
+        return replace(
+            self, low=low, high=min(high, 1) if self.style != "amount" and self.high <= 1 else high
+        )
 
     def _text(self, value: float) -> str:
         """With no more digits than the interval's width supports."""
@@ -132,6 +140,10 @@ class Scores:
 
     def briefly(self) -> str:
         raise NotImplementedError
+
+    def widened(self, factor: float) -> Self:
+        scores = {name: own for name, own in vars(self).items() if isinstance(own, Score)}
+        return replace(self, **{name: own.widened(factor) for name, own in scores.items()})
 
     def summary(self) -> dict[str, object]:
         """Plain numbers for JSON; each score with its `_interval`."""

@@ -20,6 +20,10 @@ USUAL_COVERAGE = 0.9  # at which sets and intervals are checked, unless another 
 _MOST_SUBGROUPS = 50
 _BANDS = 4  # of a number, as subgroups
 
+# In cross-validation each row also trains the other folds' models, so the errors are dependent.
+# In simulations, that adds about this many over the number of rows to a score's variance.
+_DEPENDENCE = 25
+
 
 @dataclass(frozen=True)
 class Assessment:
@@ -44,6 +48,11 @@ class Assessment:
     def y(self) -> Array:
         return self.truth.y
 
+    @property
+    def _widening(self) -> float:
+        """Of all intervals. Only cross-validated answers have `repeats`."""
+        return (1 + _DEPENDENCE / len(self.y)) ** 0.5 if self.repeats else 1.0
+
     def _within_sites(self, some: Array) -> list[Array]:
         if self.sites is None:
             return [some]
@@ -59,7 +68,7 @@ class Assessment:
         sizes, repeats = list(map(len, parts)), self.repeats or [self.answers]
         return pooled(
             [pooled([scored(answers, own) for own in parts], sizes) for answers in repeats]
-        )
+        ).widened(self._widening)
 
     @cached_property
     def scores(self) -> Scores:
@@ -85,7 +94,11 @@ class Assessment:
 
     @cached_property
     def merit(self) -> Merit:
-        return Merit.averaged([self.merit_of(own) for own in self.repeats or [self.answers]])
+        return self.merit_over(self.repeats or [self.answers])
+
+    def merit_over(self, repeats: Sequence[Answers]) -> Merit:
+        merit = Merit.averaged([self.merit_of(own) for own in repeats])
+        return merit._replace(influence=merit.influence * self._widening)
 
     @property
     def wrong_shares(self) -> Array:
