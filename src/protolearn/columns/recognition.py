@@ -199,8 +199,8 @@ def _of_text(column: Column) -> ColumnKind:
     if (many and spaces >= 2) or (spaces >= 3 and once > len(counts) / 3):
         return ColumnKind("text", missing)
     is_unique = once > _ONCE_ONLY * len(present) and (is_numbered or spaces < 0.5)
-    named = named and not _is_key_of_few(column.name, present)
-    if (many and is_unique) or (named and len(counts) > min(10, len(present) / 2)):
+    is_key = named and not _is_key_of_few(column.name, present)
+    if (many and is_unique) or (is_key and len(counts) > min(10, len(present) / 2)):
         reason = f"{len(counts):,} different values, like an identifier"
         return ColumnKind("identifier", missing, reason)
     return ColumnKind("many levels" if many else "category", missing)

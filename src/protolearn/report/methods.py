@@ -81,7 +81,10 @@ def _validation(study: FitStudy) -> Iterator[str]:
     if unit := "period" if roles.drift else roles.group:
         source = " (Obuchowski, 1997)" * ("auc" in study.scores.named)
         yield f"The intervals are clustered by {unit}{source}."
-    yield "As the folds share their training rows, each variance was multiplied by 1 + 25/n, for n rows."
+    yield (
+        "As the folds share their training rows, each variance was multiplied by 1 + 25/n, "
+        "for n rows."
+    )
     if repeats > 1:
         yield "Scores and the widths of their intervals are means over the repeats."
 

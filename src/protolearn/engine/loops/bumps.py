@@ -12,10 +12,10 @@ from .. import Array
 from ..chunks.rows import Chunk
 from ..compiler import kernel, part
 from ..vectors.elementary import exp
-from ..vectors.vector import broadcast, constant, fma, lanes, load, maximum, store, total
+from ..vectors.vector import BYTES, broadcast, constant, fma, lanes, load, maximum, store, total
 
 BATCH = 32  # rows
-PADDING = 16  # landmarks: a whole number of vectors on every processor
+PADDING = BYTES // 4  # landmarks: a vector of float32
 _MOMENTUM, _MEMORY = np.float32(0.9), np.float32(0.99)  # Adam's
 _FAINT = -30.0  # a lower exponent adds nothing, and its products would be subnormal and slow
 
