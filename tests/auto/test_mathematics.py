@@ -14,7 +14,8 @@ from protolearn.auto.imputation import Imputer
 from protolearn.auto.prior import Prior
 from protolearn.auto.straight import straight_predictors
 from protolearn.auto.training import Problem, Training
-from protolearn.engine.chunks.rows import Rows
+from protolearn.engine.chunks.rows import Chunk, Rows
+from protolearn.engine.loops.bumps import BATCH, PADDING, Bumps, descend_bumps, room_for
 from protolearn.engine.loops.descent import assemble, gather, likelihood_sums
 from protolearn.targets.links import Link
 from protolearn.targets.tempering import log_losses
@@ -49,6 +50,32 @@ def test_the_kernel_has_the_predictors_loss_and_its_gradient(n_classes):
         assert gradient @ step == pytest.approx(
             (loss(start + step) - loss(start - step)) / 2, rel=0.02, abs=2e-4
         )
+
+
+@pytest.mark.parametrize("outputs", [1, 3])
+def test_the_landmarks_descend_along_the_gradient_of_their_loss(outputs):
+    rng, inputs = np.random.default_rng(0), 4
+    E, start = rng.normal(size=(BATCH, inputs)), rng.normal(size=(BATCH, outputs))
+    y = rng.integers(outputs, size=BATCH) if outputs > 1 else rng.normal(size=BATCH)
+    weight, ceilings = rng.uniform(0.5, 2, BATCH), np.array([np.inf, 0.7, np.inf, 1])
+    x, points = rng.normal(0, 0.3, (inputs + outputs, PADDING)), rng.normal(size=(inputs, PADDING))
+
+    def loss(x):
+        apart = np.minimum(np.abs(E[:, :, None] - points), ceilings[:, None])
+        found = start + np.exp(-(apart * np.exp(x[:inputs])).sum(axis=1)) @ x[inputs:].T
+        losses = log_losses(found, y) if outputs > 1 else (found[:, 0] - y) ** 2 / 2
+        return weight @ losses / BATCH
+
+    def single(*arrays):
+        return [own.astype(np.float32) for own in arrays]
+
+    bumps = Bumps(*single(x, points, ceilings, x, np.zeros(len(x)), np.ones(len(x))), 0.0, np.inf)
+    room, chunk = room_for(bumps), Chunk(*single(E, y, weight))
+    descend_bumps(chunk, *single(start), np.arange(BATCH), np.array([0.01]), bumps, room)
+    for step in rng.normal(0, 1e-5, (5, *x.shape)):
+        expected = (loss(x + step) - loss(x - step)) / 2
+        assert (room.gradient * step).sum() == pytest.approx(expected, rel=1e-3)
+    assert loss(bumps.x) < loss(x)
 
 
 def test_straight_scales_are_discriminant_analysis_and_least_squares():

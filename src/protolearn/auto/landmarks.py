@@ -14,7 +14,8 @@ import numpy as np
 from ..engine import Array
 from ..engine.chunks.rows import Chunk, Rows
 from ..engine.loops.blocks import block_distances
-from ..engine.loops.bumps import BATCH, PADDING, Bumps, descend_bumps
+from ..engine.loops.bumps import BATCH, PADDING, Bumps, descend_bumps, room_for
+from ..engine.vectors.tiles import aligned
 from ..runtime.privacy import FEWEST_ROWS
 from ..targets.links import Link
 from .binning import SEGMENTS
@@ -151,9 +152,10 @@ def _descended(
     """The landmarks, with the sharpness and the values that the rows teach them. `noise` is the
     variance that a number has about `start`."""
     (inputs, count), sizes = marks.points.shape, [len(marks.points), start.shape[1]]
-    points = np.full((inputs, -(-count // PADDING) * PADDING), _NOWHERE, np.float32)
-    x = np.zeros((sum(sizes), points.shape[1]), np.float32)
-    points[:, :count], x[:inputs, count:] = marks.points, np.log(_NOWHERE)
+    padded = -(-count // PADDING) * PADDING
+    points, x = (aligned((rows, padded), np.float32) for rows in (inputs, sum(sizes)))
+    points[:, :count], points[:, count:] = marks.points, _NOWHERE
+    x[:inputs, count:] = np.log(_NOWHERE)
     on_values = _ON_NUMBERS / noise if link else _ON_LOG_ODDS
     stiffness = np.repeat([_ON_SHARPNESS, on_values], sizes) * noise / rows.total_weight
     pace = np.repeat([1, _PACE_OF_VALUES * noise**0.5], sizes)
@@ -165,12 +167,8 @@ def _descended(
     target, factor = link.learned(rows) if link else (rows.y, np.ones(len(rows)))
     chunk = Chunk(*(np.ascontiguousarray(part, np.float32) for part in (embedded, target, factor)))
     steps = int(patience * _STEPS * max(len(rows) / _USUAL_ROWS, 0.3) ** 0.5)
-    order, room = (
-        draws(np.asarray(rows.weight), steps * BATCH, rng),
-        np.zeros((5, *x.shape), x.dtype),
-    )
-    descend_bumps(
-        chunk, np.ascontiguousarray(start, np.float32), order, rates_of(steps, _RATE), bumps, room
-    )
+    order, rates = draws(np.asarray(rows.weight), steps * BATCH, rng), rates_of(steps, _RATE)
+    start = np.ascontiguousarray(start, np.float32)
+    descend_bumps(chunk, start, order, rates, bumps, room_for(bumps))
     logs, values = np.split(x[:, :count].astype(float), [inputs])
     return replace(marks, sharpness=np.exp(logs), values=values.T)

@@ -19,7 +19,8 @@ from ..engine.loops.descent import (
     gather,
     likelihood_sums,
 )
-from ..engine.loops.heads import BLOCK, HEADS_AT_ONCE, Network, block_for
+from ..engine.loops.heads import HEADS_AT_ONCE, Network, block_for
+from ..engine.loops.scales import BLOCK
 from ..runtime.privacy import FEWEST_ROWS
 from ..runtime.progress import track
 from ..targets.links import Link
@@ -139,7 +140,7 @@ class Training:
         log_width -= (ranks * log_width).sum(axis=1, keepdims=True) / ranks.sum(axis=1)[:, None]
         log_width = (log_width * used).clip(-20, 20)
         start = ranks * np.exp(_STRAIGHTNESS * log_width)
-        arrays = (part.astype(np.float32) for part in (start, log_width, mass, start))
+        arrays = (part.astype(np.float32, order="C") for part in (start, log_width, mass, start))
         return ParameterMap(owner, int(owner.max()) + 1, grid.segments, *arrays)
 
     def _network(self) -> Network:

@@ -11,12 +11,26 @@ import numpy as np
 from .. import Array
 from ..chunks.rows import Chunk
 from ..compiler import kernel, part
-from ..vectors.elementary import exp
-from ..vectors.vector import BYTES, broadcast, constant, fma, lanes, load, maximum, store, total
+from ..vectors.elementary import exp, sqrt
+from ..vectors.tiles import aligned
+from ..vectors.vector import (
+    BYTES,
+    absolute,
+    broadcast,
+    constant,
+    fma,
+    lanes,
+    load,
+    maximum,
+    minimum,
+    store,
+    total,
+)
 
 BATCH = 32  # rows
 PADDING = BYTES // 4  # landmarks: a vector of float32
-_MOMENTUM, _MEMORY = np.float32(0.9), np.float32(0.99)  # Adam's
+_MOMENTUM, _MEMORY = 0.9, 0.99  # Adam's
+_TINY = 1e-15  # keeps idle parameters clear of subnormal numbers, which are slow
 _FAINT = -30.0  # a lower exponent adds nothing, and its products would be subnormal and slow
 
 
@@ -32,6 +46,24 @@ class Bumps(NamedTuple):
     pace: Array  # for each row of x
     power: float  # of a number's loss, as in `Network`; several outputs are class scores
     most_error: float  # under the squared loss, a row pulls no harder than with this error
+
+
+class Room(NamedTuple):
+    """What a descent works in. The first three are shaped as the parameters."""
+
+    gradient: Array
+    mean: Array  # of the gradient
+    square: Array  # the same of its square
+    gains: Array  # g
+    heights: Array  # (BATCH, landmarks)
+    errors: Array  # (BATCH, outputs)
+
+
+def room_for(bumps: Bumps) -> Room:
+    """Room for a descent on `bumps`."""
+    (inputs, count), rows = bumps.points.shape, len(bumps.x)
+    shapes = *[(rows, count)] * 3, (inputs, count), (BATCH, count), (BATCH, rows - inputs)
+    return Room(*(aligned(shape, np.float32) for shape in shapes))
 
 
 @part
@@ -53,61 +85,94 @@ def _slopes(outputs: Array, target: float, power: float, most_error: float) -> N
         outputs[c] = outputs[c] / mass - (c == target)
 
 
+@part
+def _heights(E: Array, rows: Array, bumps: Bumps, gains: Array, heights: Array) -> None:
+    """Fill (rows, landmarks) with exp(−distance)."""
+    (inputs, count), points, ceilings = gains.shape, bumps.points, bumps.ceilings
+    for at in range(0, count, lanes(gains)):
+        for i in range(BATCH):
+            far = zero = constant(gains, 0)
+            for j in range(inputs):
+                apart = absolute(broadcast(E, rows[i] * inputs + j) - load(points, j * count + at))
+                far = fma(minimum(apart, broadcast(ceilings, j)), load(gains, j * count + at), far)
+            store(heights, i * count + at, exp(maximum(zero - far, constant(gains, _FAINT))))
+
+
+@part
+def _errors(chunk: Chunk, start: Array, rows: Array, bumps: Bumps, room: Room) -> None:
+    """Fill `errors` with the derivatives of the batch's mean loss by its outputs."""
+    x, heights, errors = bumps.x, room.heights, room.errors
+    inputs, count = bumps.points.shape
+    for i in range(BATCH):
+        for c in range(errors.shape[1]):
+            added = constant(x, 0)
+            for at in range(0, count, lanes(x)):
+                added = fma(
+                    load(heights, i * count + at), load(x, (inputs + c) * count + at), added
+                )
+            errors[i, c] = start[rows[i], c] + total(added)
+        _slopes(errors[i], chunk.y[rows[i]], bumps.power, bumps.most_error)
+        for c in range(errors.shape[1]):
+            errors[i, c] *= chunk.weight[rows[i]] / BATCH
+
+
+@part
+def _gradient(E: Array, rows: Array, bumps: Bumps, room: Room) -> None:
+    """Fill `gradient`. The `heights` become the loss's derivatives by minus the distances."""
+    x, points, ceilings, zero = bumps.x, bumps.points, bumps.ceilings, constant(bumps.x, 0)
+    gains, heights, errors, gradient = room.gains, room.heights, room.errors, room.gradient
+    (inputs, count), outputs = gains.shape, errors.shape[1]
+    for at in range(0, count, lanes(x)):
+        for c in range(outputs):
+            slope = zero
+            for i in range(BATCH):
+                slope = fma(
+                    broadcast(errors, i * outputs + c), load(heights, i * count + at), slope
+                )
+            store(gradient, (inputs + c) * count + at, slope)
+        for i in range(BATCH):
+            pull = zero
+            for c in range(outputs):
+                value = load(x, (inputs + c) * count + at)
+                pull = fma(broadcast(errors, i * outputs + c), value, pull)
+            store(heights, i * count + at, pull * load(heights, i * count + at))
+        for j in range(inputs):
+            slope, point, ceiling = zero, load(points, j * count + at), broadcast(ceilings, j)
+            for i in range(BATCH):
+                apart = minimum(absolute(broadcast(E, rows[i] * inputs + j) - point), ceiling)
+                slope = fma(apart, load(heights, i * count + at), slope)
+            store(gradient, j * count + at, zero - slope * load(gains, j * count + at))
+
+
+@part
+def _step(bumps: Bumps, room: Room, rate: float) -> None:
+    """Adam, whose correction for its first steps is in the `rate`."""
+    x, origin, gradient, mean, square = bumps.x, bumps.origin, room.gradient, room.mean, room.square
+    forgotten, faded = constant(x, 1 - _MOMENTUM), constant(x, 1 - _MEMORY)
+    for i in range(len(x)):
+        stride, stiffness = constant(x, rate * bumps.pace[i]), broadcast(bumps.stiffness, i)
+        for at in range(i * x.shape[1], (i + 1) * x.shape[1], lanes(x)):
+            slope = fma(stiffness, load(x, at) - load(origin, at), load(gradient, at))
+            slope = slope + constant(x, _TINY)
+            usual = fma(forgotten, slope - load(mean, at), load(mean, at))
+            size = fma(faded, slope * slope - load(square, at), load(square, at))
+            store(mean, at, usual)
+            store(square, at, size)
+            store(x, at, load(x, at) - stride * usual / (sqrt(size) + constant(x, 1e-8)))
+
+
 @kernel
 def descend_bumps(
-    chunk: Chunk, start: Array, order: Array, rates: Array, bumps: Bumps, room: Array
+    chunk: Chunk, start: Array, order: Array, rates: Array, bumps: Bumps, room: Room
 ) -> None:
     """Take a step for each of `rates`, on a batch of the rows `order`, whose outputs are `start`
-    without the landmarks. `room` is (5, *x.shape) zeros."""
-    x, points, ceilings, E = bumps.x, bumps.points, bumps.ceilings, chunk.X
-    inputs, count, width = len(ceilings), x.shape[1], lanes(x)
-    gradient, mean, square, gains, spare = room[0], room[1], room[2], room[3], room[4]
-    heights, pulls, outputs = spare[0], spare[1], start[0].copy()
-    zero = constant(x, 0)
+    without the landmarks."""
     for t in range(len(rates)):
-        for at in range(0, inputs * count, width):
-            store(gains, at, exp(load(x, at)))
-        for row in order[t * BATCH : (t + 1) * BATCH]:
-            for at in range(0, count, width):
-                far = zero
-                for j in range(inputs):
-                    apart = broadcast(E, row * inputs + j) - load(points, j * count + at)
-                    near = maximum(
-                        zero - maximum(apart, zero - apart), zero - broadcast(ceilings, j)
-                    )
-                    far = fma(near, load(gains, j * count + at), far)
-                store(heights, at, exp(maximum(far, constant(x, _FAINT))))
-                store(pulls, at, zero)
-            for c in range(len(outputs)):
-                added = zero
-                for at in range(0, count, width):
-                    added = fma(load(heights, at), load(x, (inputs + c) * count + at), added)
-                outputs[c] = start[row, c] + total(added)
-            _slopes(outputs, chunk.y[row], bumps.power, bumps.most_error)
-            for c in range(len(outputs)):
-                outputs[c] *= chunk.weight[row] / BATCH
-                for at in range(0, count, width):
-                    where, slope = (
-                        (inputs + c) * count + at,
-                        broadcast(outputs, c) * load(heights, at),
-                    )
-                    store(gradient, where, load(gradient, where) + slope)
-                    store(pulls, at, fma(slope, load(x, where), load(pulls, at)))
-            for j in range(inputs):
-                cell, floor = broadcast(E, row * inputs + j), zero - broadcast(ceilings, j)
-                for at in range(0, count, width):
-                    where = j * count + at
-                    apart, pull = cell - load(points, where), load(pulls, at) * load(gains, where)
-                    near = maximum(zero - maximum(apart, zero - apart), floor)
-                    store(gradient, where, fma(pull, near, load(gradient, where)))
-        unbiased = np.float32(math.sqrt(1 - _MEMORY ** (t + 1)) / (1 - _MOMENTUM ** (t + 1)))
-        for i in range(len(x)):
-            stride, stiffness = np.float32(rates[t] * bumps.pace[i]) * unbiased, bumps.stiffness[i]
-            for k in range(count):
-                slope = (
-                    gradient[i, k] + stiffness * (x[i, k] - bumps.origin[i, k]) + np.float32(1e-15)
-                )
-                mean[i, k] = _MOMENTUM * mean[i, k] + (np.float32(1) - _MOMENTUM) * slope
-                square[i, k] = _MEMORY * square[i, k] + (np.float32(1) - _MEMORY) * slope * slope
-                x[i, k] -= stride * mean[i, k] / (np.sqrt(square[i, k]) + np.float32(1e-8))
-                gradient[i, k] = 0
+        rows = order[t * BATCH : (t + 1) * BATCH]
+        for at in range(0, room.gains.size, lanes(bumps.x)):
+            store(room.gains, at, exp(load(bumps.x, at)))
+        _heights(chunk.X, rows, bumps, room.gains, room.heights)
+        _errors(chunk, start, rows, bumps, room)
+        _gradient(chunk.X, rows, bumps, room)
+        unbiased = math.sqrt(1 - _MEMORY ** (t + 1)) / (1 - _MOMENTUM ** (t + 1))
+        _step(bumps, room, rates[t] * unbiased)

@@ -18,7 +18,10 @@ import numpy as np
 from .. import Array
 from ..chunks.rows import Chunk
 from ..compiler import kernel, part
-from .heads import BLOCK, Block, Network, backward, block_for, clear, forward
+from ..vectors.elementary import exp
+from ..vectors.short import REGISTER_LANES, load_register, store_register
+from .heads import Block, Network, backward, block_for, clear, forward
+from .scales import BLOCK, set_scales
 
 _CARRIED = np.float32(0.5)  # the correlation of neighbouring segments' s, a priori
 _FRESH = np.float32(math.sqrt(1 - _CARRIED**2))
@@ -33,7 +36,7 @@ class ParameterMap(NamedTuple):
     owner: Array  # of each head
     owners: int
     segments: Array  # of each scale
-    start: Array  # (number columns, segments)
+    start: Array  # (number columns, segments), with a whole number of registers in a row
     log_width: Array  # the same shape
     mass: Array  # (number columns, places): the share of the rows at each knot
     rises: Array  # shaped as `start`; written by `assemble`, and read by `gather`
@@ -55,25 +58,26 @@ class Adam(NamedTuple):
 @kernel
 def assemble(x: Array, parameters: ParameterMap, network: Network) -> None:
     """Fill the coefficients and scales of `network` from the parameters `x`."""
-    coefficients, scales, rises, mass = (
-        network.coefficients,
-        network.scales,
-        parameters.rises,
-        parameters.mass,
-    )
+    coefficients, scales = network.coefficients, network.scales
+    owner, _, _, start, log_width, mass, rises = parameters
     rows, owners, heads, most = len(coefficients), parameters.owners, network.heads, rises.shape[1]
     for r in range(rows):
         for m in range(heads):
-            shared, own = r * owners + parameters.owner[m], rows * owners + r * heads + m
+            shared, own = r * owners + owner[m], rows * owners + r * heads + m
             coefficients[r, m] = x[np.uintp(shared)] + x[np.uintp(own)]
     for j in range(len(scales)):
-        first, count = rows * (owners + heads) + j * (most + 1), parameters.segments[j]
-        walk = height = mean = variance = np.float32(0)
+        first = rows * (owners + heads) + j * (most + 1)
+        walk, straightness = np.float32(0), x[np.uintp(first + most)]
+        for b in range(most):
+            walk = _CARRIED * walk + (_FRESH if b else np.float32(1)) * x[np.uintp(first + b)]
+            rises[j, b] = min(walk + straightness * log_width[j, b], _STEEPEST)
+    for at in range(0, rises.size, REGISTER_LANES):
+        store_register(rises, at, load_register(start, at) * exp(load_register(rises, at)))
+    for j in range(len(scales)):
+        count = parameters.segments[j]
+        height = mean = variance = np.float32(0)
         scales[j, 0] = 0
         for b in range(count):
-            walk = _CARRIED * walk + (_FRESH if b else np.float32(1)) * x[np.uintp(first + b)]
-            bend = walk + x[np.uintp(first + most)] * parameters.log_width[j, b]
-            rises[j, b] = parameters.start[j, b] * math.exp(bend if bend < _STEEPEST else _STEEPEST)
             height += rises[j, b]
             scales[j, b + 1] = height
             mean += mass[j, b + 1] * height
@@ -159,13 +163,14 @@ def descend(
     adam.average.fill(0)
     for t in range(len(rates)):
         assemble(adam.x, parameters, network)
+        set_scales(network.scales, block.scaled)
         for i in range(BLOCK):
             row = block.rows[i] = order[t * BLOCK + i]
             block.target[i], block.weight[i] = chunk.y[row], chunk.weight[row] / BLOCK
         forward(chunk.X, network, block)
         clear(by_scale)
         clear(by_coefficient)
-        cost += float(share) * backward(chunk.X, network, block, by_scale, by_coefficient)
+        cost += float(share) * backward(network, block, by_scale, by_coefficient)
         gather(by_scale, by_coefficient, parameters, network, gradient)
         _step(adam, gradient, rates[t], done + t + 1, share)
     return cost
@@ -176,13 +181,14 @@ def _pass(
     chunk: Chunk, network: Network, block: Block, by_scale: Array, by_coefficient: Array
 ) -> float:
     cost, last = 0.0, len(chunk.X) - 1
+    set_scales(network.scales, block.scaled)
     for start in range(0, last + 1, BLOCK):
         for i in range(BLOCK):
             row = block.rows[i] = start + i if start + i < last else last
             block.target[i] = chunk.y[row]
             block.weight[i] = chunk.weight[row] if start + i <= last else 0.0
         forward(chunk.X, network, block)
-        cost += backward(chunk.X, network, block, by_scale, by_coefficient)
+        cost += backward(network, block, by_scale, by_coefficient)
     return cost
 
 

@@ -15,8 +15,9 @@ import numpy as np
 from .. import Array
 from ..compiler import part
 from ..vectors.elementary import exp, log
+from ..vectors.short import REGISTER_LANES, add_eight, add_totals, load_register, repeated
+from ..vectors.tiles import aligned, gather_tile, workspace
 from ..vectors.vector import (
-    add_eight,
     broadcast,
     constant,
     fma,
@@ -27,8 +28,8 @@ from ..vectors.vector import (
     store,
     total,
 )
+from .scales import BLOCK, Scaled, add_by_scale, look_up, scaled_for
 
-BLOCK = 128  # rows: a whole number of vectors on every processor, and a batch of the descent
 HEADS_AT_ONCE = 8  # the coefficients' columns are padded to a multiple of this
 _ABSENT = -1e30  # the score of a prototype that takes no part in a sum
 
@@ -52,19 +53,29 @@ class Block(NamedTuple):
     rows: Array  # (BLOCK,) indices
     target: Array  # (BLOCK,) class indices or values
     weight: Array  # (BLOCK,)
-    z: Array  # (number columns, BLOCK)
-    slope: Array  # the same shape: the cost's derivative by z
+    scaled: Scaled
+    levels: Array  # int32 (category columns, BLOCK): each cell's row of the coefficients
     scores: Array  # (padded heads, BLOCK): the heads, and then the cost's derivatives by them
     by_row: Array  # (BLOCK, padded heads)
-    spare: Array  # (padded heads, BLOCK)
+    tile: Array  # a vector of rows, transposed
+    origin: Array  # zeros, which `gather_tile` takes from each column
 
 
 def block_for(network: Network) -> Block:
     """Room for passes through `network`."""
-    numbers, padded = len(network.scales), network.coefficients.shape[1]
-    by_column, by_head = (numbers, BLOCK), (padded, BLOCK)
-    shapes = BLOCK, BLOCK, by_column, by_column, by_head, (BLOCK, padded), by_head
-    return Block(np.zeros(BLOCK, np.intp), *(np.zeros(shape, np.float32) for shape in shapes))
+    numbers, categories = len(network.scales), len(network.first_level)
+    padded, single = network.coefficients.shape[1], np.dtype(np.float32)
+    return Block(
+        rows=np.zeros(BLOCK, np.intp),
+        target=aligned((BLOCK,), single),
+        weight=aligned((BLOCK,), single),
+        scaled=scaled_for(network.scales),
+        levels=aligned((categories, BLOCK), np.int32),
+        scores=aligned((padded, BLOCK), single),
+        by_row=aligned((BLOCK, padded), single),
+        tile=workspace(numbers + categories, single),
+        origin=np.zeros(numbers + categories, single),
+    )
 
 
 @part
@@ -76,36 +87,44 @@ def clear(matrix: Array) -> None:
 
 
 @part
-def _look_up(P: Array, network: Network, block: Block) -> None:
-    """Fill `z`, and start each head with its constant and its levels."""
-    scales, coefficients, first_level = network.scales, network.coefficients, network.first_level
-    z, by_row, scores = block.z, block.by_row, block.scores
-    numbers, padded = len(scales), coefficients.shape[1]
-    for i in range(BLOCK):
-        row = np.uintp(block.rows[i])
-        for j in range(numbers):
-            knot = np.uint32(P[row, j])
-            low, high = scales[j, knot], scales[j, knot + np.uint32(1)]
-            z[j, i] = low + (P[row, j] - np.float32(knot)) * (high - low)
-    clear(by_row)
-    for c in range(len(first_level)):
-        for i in range(BLOCK):
-            level = first_level[c] + np.int32(P[np.uintp(block.rows[i]), np.uintp(numbers + c)])
-            for m in range(0, padded, HEADS_AT_ONCE):
-                add_eight(by_row, i * padded + m, coefficients, level * padded + m)
+def _read(P: Array, first_level: Array, block: Block) -> None:
+    """Put the block's rows of `P` on their scales, and find their levels."""
+    tile, levels, numbers, width = block.tile, block.levels, len(block.scaled.z), lanes(P)
+    for at in range(0, BLOCK, width):
+        gather_tile(P, block.rows, at, block.origin, tile)
+        look_up(tile, at, block.scaled)
+        for c in range(len(levels)):
+            first, start = first_level[c], (numbers + c) * width
+            for i in range(width):
+                levels[c, np.uintp(at + i)] = first + np.int32(tile[np.uintp(start + i)])
+
+
+@part
+def _start_heads(network: Network, block: Block) -> None:
+    """Each head's constant, and the terms of its levels."""
+    coefficients, levels = network.coefficients, block.levels
+    by_row, scores = block.by_row, block.scores
+    numbers, padded = len(network.scales), coefficients.shape[1]
+    if len(levels):
+        clear(by_row)
+    for m in range(0, padded, HEADS_AT_ONCE):
+        for c in range(len(levels)):
+            for i in range(BLOCK):
+                add_eight(by_row, i * padded + m, coefficients, levels[c, i] * padded + m)
     for m in range(network.heads):
         start = coefficients[0, m]
         for j in range(numbers):
             start -= coefficients[np.uintp(1 + numbers + j), m]
         for i in range(BLOCK):
-            scores[m, i] = start + by_row[i, m]
+            scores[m, i] = start + by_row[i, m] if len(levels) else start
 
 
 @part
 def forward(P: Array, network: Network, block: Block) -> None:
-    """Leave the heads of the block's rows of `P` in its `scores`."""
-    _look_up(P, network, block)
-    z, scores, coefficients = block.z, block.scores, network.coefficients
+    """After `set_scales`: leave the heads of the block's rows of `P` in its `scores`."""
+    _read(P, network.first_level, block)
+    _start_heads(network, block)
+    z, scores, coefficients = block.scaled.z, block.scores, network.coefficients
     numbers, padded, width = len(z), coefficients.shape[1], lanes(z)
     for at in range(0, BLOCK, 2 * width):
         for m in range(0, network.heads, 2):
@@ -129,7 +148,7 @@ def forward(P: Array, network: Network, block: Block) -> None:
 def _log_loss(labels: Array, block: Block) -> float:
     """−ln p(class | x); the derivative by a head is its share of all, less its share of the
     class."""
-    scores, spare = block.scores, block.spare
+    scores = block.scores
     absent, cost = constant(scores, _ABSENT), constant(scores, 0)
     for at in range(0, BLOCK, lanes(scores)):
         own, weight = load(block.target, at), load(block.weight, at)
@@ -138,19 +157,22 @@ def _log_loss(labels: Array, block: Block) -> float:
             score = load(scores, k * BLOCK + at)
             top = maximum(score, top)
             own_top = maximum(if_equal(broadcast(labels, k), own, score, absent), own_top)
-        mass = own_mass = constant(scores, 0)
+        # The class's own terms are taken about their own top, so that they cannot all vanish.
+        zero = others = own_mass = constant(scores, 0)
         for k in range(len(labels)):
-            score = load(scores, k * BLOCK + at)
-            term = exp(score - top)
-            own_term = exp(if_equal(broadcast(labels, k), own, score - own_top, absent))
+            label = broadcast(labels, k)
+            term = exp(load(scores, k * BLOCK + at) - if_equal(label, own, own_top, top))
             store(scores, k * BLOCK + at, term)
-            store(spare, k * BLOCK + at, own_term)
-            mass, own_mass = mass + term, own_mass + own_term
+            others = others + if_equal(label, own, zero, term)
+            own_mass = own_mass + if_equal(label, own, term, zero)
+        lowered = exp(own_top - top)
+        mass = fma(lowered, own_mass, others)
         cost = fma(weight, top - own_top + log(mass / own_mass), cost)
-        push, pull = weight / mass, weight / own_mass
+        push = weight / mass
+        pull = push * lowered - weight / own_mass
         for k in range(len(labels)):
-            where = k * BLOCK + at
-            store(scores, where, push * load(scores, where) - pull * load(spare, where))
+            factor = if_equal(broadcast(labels, k), own, pull, push)
+            store(scores, k * BLOCK + at, factor * load(scores, k * BLOCK + at))
     return total(cost)
 
 
@@ -199,23 +221,37 @@ def _number_loss(count: int, power: float, block: Block) -> float:
 
 
 @part
-def _number_sums(network: Network, block: Block, by_coefficient: Array) -> None:
-    z, slope, scores, coefficients = block.z, block.slope, block.scores, network.coefficients
+def _add_by_number(heads: int, block: Block, by_coefficient: Array) -> None:
+    """Add the gradient by c, a and q, for four heads at a time."""
+    z, scores, padded = block.scaled.z, block.scores, by_coefficient.shape[1]
+    zero = repeated(0)
+    for m in range(0, heads, 4):
+        c0 = c1 = c2 = c3 = zero
+        for at in range(m * BLOCK, (m + 1) * BLOCK, REGISTER_LANES):
+            c0, c1 = c0 + load_register(scores, at), c1 + load_register(scores, at + BLOCK)
+            c2 = c2 + load_register(scores, at + 2 * BLOCK)
+            c3 = c3 + load_register(scores, at + 3 * BLOCK)
+        add_totals(by_coefficient, m, (c0, c1, c2, c3))
+        for j in range(len(z)):
+            a0 = a1 = a2 = a3 = zero
+            q0, q1, q2, q3 = zero - c0, zero - c1, zero - c2, zero - c3
+            for i in range(0, BLOCK, REGISTER_LANES):
+                x, at = load_register(z, j * BLOCK + i), m * BLOCK + i
+                g0, g1 = load_register(scores, at), load_register(scores, at + BLOCK)
+                g2 = load_register(scores, at + 2 * BLOCK)
+                g3 = load_register(scores, at + 3 * BLOCK)
+                a0, a1, a2, a3 = fma(g0, x, a0), fma(g1, x, a1), fma(g2, x, a2), fma(g3, x, a3)
+                x = x * x
+                q0, q1, q2, q3 = fma(g0, x, q0), fma(g1, x, q1), fma(g2, x, q2), fma(g3, x, q3)
+            add_totals(by_coefficient, (1 + j) * padded + m, (a0, a1, a2, a3))
+            add_totals(by_coefficient, (1 + len(z) + j) * padded + m, (q0, q1, q2, q3))
+
+
+@part
+def _fill_slope(network: Network, block: Block) -> None:
+    z, slope, scores = block.scaled.z, block.scaled.slope, block.scores
+    coefficients, zero = network.coefficients, constant(z, 0)
     numbers, padded, width = len(z), coefficients.shape[1], lanes(z)
-    zero = constant(z, 0)
-    for m in range(network.heads):
-        pulled = zero
-        for at in range(0, BLOCK, width):
-            pulled = pulled + load(scores, m * BLOCK + at)
-        by_coefficient[0, m] += total(pulled)
-        for j in range(numbers):
-            first, second = zero, zero - pulled
-            for at in range(0, BLOCK, width):
-                x = load(z, j * BLOCK + at)
-                moment = load(scores, m * BLOCK + at) * x
-                first, second = first + moment, fma(moment, x, second)
-            by_coefficient[np.uintp(1 + j), m] += total(first)
-            by_coefficient[np.uintp(1 + numbers + j), m] += total(second)
     for j in range(numbers):
         for at in range(0, BLOCK, 2 * width):
             a0 = a1 = q0 = q1 = zero
@@ -230,33 +266,29 @@ def _number_sums(network: Network, block: Block, by_coefficient: Array) -> None:
 
 
 @part
-def backward(
-    P: Array, network: Network, block: Block, by_scale: Array, by_coefficient: Array
-) -> float:
+def _add_by_level(heads: int, block: Block, by_coefficient: Array) -> None:
+    levels, by_row, scores = block.levels, block.by_row, block.scores
+    padded = by_row.shape[1]
+    for m in range(heads):
+        for i in range(BLOCK):
+            by_row[i, m] = scores[m, i]
+    for m in range(0, padded, HEADS_AT_ONCE):
+        for i in range(BLOCK):
+            for c in range(len(levels)):
+                add_eight(by_coefficient, levels[c, i] * padded + m, by_row, i * padded + m)
+
+
+@part
+def backward(network: Network, block: Block, by_scale: Array, by_coefficient: Array) -> float:
     """After `forward`: return the block's cost, and add its gradients to the last two arrays."""
-    count, first_level = len(network.labels), network.first_level
+    count = len(network.labels)
     if network.heads == count:
         cost = _log_loss(network.labels, block)
     else:
         cost = _number_loss(count, network.power, block)
-    _number_sums(network, block, by_coefficient)
-    slope, by_row, scores = block.slope, block.by_row, block.scores
-    numbers, padded = len(slope), by_row.shape[1]
-    for i in range(BLOCK):
-        row = np.uintp(block.rows[i])
-        for j in range(numbers):
-            knot = np.uint32(P[row, j])
-            upper = (P[row, j] - np.float32(knot)) * slope[j, i]
-            by_scale[j, knot] += slope[j, i] - upper
-            by_scale[j, knot + np.uint32(1)] += upper
-    if len(first_level):
-        for m in range(network.heads):
-            for i in range(BLOCK):
-                by_row[i, m] = scores[m, i]
-    for i in range(BLOCK):
-        row = np.uintp(block.rows[i])
-        for c in range(len(first_level)):
-            level = first_level[c] + np.int32(P[row, np.uintp(numbers + c)])
-            for m in range(0, padded, HEADS_AT_ONCE):
-                add_eight(by_coefficient, level * padded + m, by_row, i * padded + m)
+    _add_by_number(network.heads, block, by_coefficient)
+    _fill_slope(network, block)
+    add_by_scale(block.scaled, by_scale)
+    if len(block.levels):
+        _add_by_level(network.heads, block, by_coefficient)
     return cost

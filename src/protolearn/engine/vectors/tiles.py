@@ -4,9 +4,11 @@ Lanes run across rows, so finding a minimum over prototypes needs no horizontal 
 A row's *score* for a prototype is |w|² − 2 x·w, with both taken about a common centre.
 """
 
+import math
 from typing import NamedTuple, SupportsIndex
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from .. import Array
 from ..compiler import helper
@@ -54,11 +56,17 @@ def pack(W: Array, dtype: np.dtype, centre: Array | None = None) -> Packed:
     return Packed(W, centre.astype(dtype), groups, norms, float(np.finfo(dtype).eps * (4 + d**0.5)))
 
 
-def workspace(vectors: int, dtype: np.dtype) -> Array:
-    """Room for some vectors, aligned so that none straddles a cache line."""
-    raw = np.zeros(vectors * BYTES + 64, np.uint8)
+def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    """Zeros that start at a cache line, so that no register straddles two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + 64, np.uint8)
     start = -raw.ctypes.data % 64
-    return raw[start : start + vectors * BYTES].view(dtype)
+    return raw[start : start + size].view(dtype).reshape(shape)
+
+
+def workspace(vectors: int, dtype: np.dtype) -> Array:
+    """Room for some vectors."""
+    return aligned((vectors * BYTES // np.dtype(dtype).itemsize,), dtype)
 
 
 @helper

@@ -40,9 +40,9 @@ Values: TypeAlias = Sequence[ir.Value]
 class Vector(types.Type):
     """Numba's type for a vector of `dtype`."""
 
-    def __init__(self, dtype: types.Number) -> None:
+    def __init__(self, dtype: types.Number, size: int = BYTES) -> None:
         self.dtype = dtype
-        self.lanes = BYTES * 8 // dtype.bitwidth
+        self.lanes = size * 8 // dtype.bitwidth
         super().__init__(f"Vector({dtype}, {self.lanes})")
 
 
@@ -69,18 +69,20 @@ _define_operator(operator.mul, "fmul")
 _define_operator(operator.truediv, "fdiv")
 
 
-def _address(
+def address_of(
     context: BaseContext,
     builder: ir.IRBuilder,
     array_type: types.Array,
     array: ir.Value,
     position: ir.Value,
 ) -> ir.Value:
+    """The address of an array's element."""
     data = context.make_array(array_type)(context, builder, array).data
     return builder.gep(data, [position], inbounds=True)
 
 
-def _repeat(builder: ir.IRBuilder, scalar: ir.Value, lanes: int) -> ir.Value:
+def in_every_lane(builder: ir.IRBuilder, scalar: ir.Value, lanes: int) -> ir.Value:
+    """A vector of `scalar`."""
     empty = ir.Constant(ir.VectorType(scalar.type, lanes), ir.Undefined)
     first = builder.insert_element(empty, scalar, _INT32(0))
     return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_INT32, lanes), None))
@@ -103,7 +105,7 @@ def load(typing: object, array: types.Array, position: types.Integer) -> Typed:
     vector = Vector(array.dtype)
 
     def emit(context: BaseContext, builder: ir.IRBuilder, _: Signature, args: Values) -> ir.Value:
-        address = _address(context, builder, array, *args)
+        address = address_of(context, builder, array, *args)
         pointer = builder.bitcast(address, context.get_value_type(vector).as_pointer())
         return builder.load(pointer, align=4)
 
@@ -115,7 +117,7 @@ def store(typing: object, array: types.Array, position: types.Integer, vector: V
     """Write `vector` from `position` on."""
 
     def emit(context: BaseContext, builder: ir.IRBuilder, _: Signature, args: Values) -> ir.Value:
-        address = _address(context, builder, array, args[0], args[1])
+        address = address_of(context, builder, array, args[0], args[1])
         builder.store(args[2], builder.bitcast(address, args[2].type.as_pointer()), align=4)
 
     return types.void(array, types.intp, Vector(array.dtype)), emit
@@ -127,8 +129,8 @@ def broadcast(typing: object, array: types.Array, position: types.Integer) -> Ty
     vector = Vector(array.dtype)
 
     def emit(context: BaseContext, builder: ir.IRBuilder, _: Signature, args: Values) -> ir.Value:
-        scalar = builder.load(_address(context, builder, array, *args))
-        return _repeat(builder, scalar, vector.lanes)
+        scalar = builder.load(address_of(context, builder, array, *args))
+        return in_every_lane(builder, scalar, vector.lanes)
 
     return vector(array, types.intp), emit
 
@@ -139,7 +141,7 @@ def constant(typing: object, like: types.Array, value: types.Number) -> Typed:
     vector = Vector(like.dtype)
 
     def emit(context: BaseContext, builder: ir.IRBuilder, _: Signature, args: Values) -> ir.Value:
-        return _repeat(builder, args[1], vector.lanes)
+        return in_every_lane(builder, args[1], vector.lanes)
 
     return vector(like, like.dtype), emit
 
@@ -164,7 +166,7 @@ def transpose(
         element = context.get_value_type(X.dtype)
 
         def pointer(kind: types.Array, array: ir.Value, position: ir.Value, count: int) -> ir.Value:
-            address = _address(context, builder, kind, array, position)
+            address = address_of(context, builder, kind, array, position)
             return builder.bitcast(address, ir.VectorType(element, count).as_pointer())
 
         def mixed(a: ir.Value, b: ir.Value, *picks: int) -> ir.Value:
@@ -229,6 +231,19 @@ def maximum(typing: object, a: Vector, b: Vector) -> Typed:
     return a(a, a), emit
 
 
+@intrinsic
+def absolute(typing: object, x: Vector) -> Typed:
+    """Each lane without its sign."""
+
+    def emit(context: BaseContext, builder: ir.IRBuilder, _: Signature, args: Values) -> ir.Value:
+        bits = ir.VectorType(ir.IntType(x.dtype.bitwidth), x.lanes)
+        all_but_sign = ir.Constant(bits, [2 ** (x.dtype.bitwidth - 1) - 1] * x.lanes)
+        cleared = builder.and_(builder.bitcast(args[0], bits), all_but_sign)
+        return builder.bitcast(cleared, args[0].type)
+
+    return x(x), emit
+
+
 def _reduced(
     builder: ir.IRBuilder, vector: ir.Value, count: int, join: Callable[..., ir.Value]
 ) -> ir.Value:
@@ -274,23 +289,3 @@ def total(typing: object, x: Vector) -> Typed:
         return _reduced(builder, args[0], x.lanes, builder.fadd)
 
     return x.dtype(x), emit
-
-
-@intrinsic
-def add_eight(
-    typing: object,
-    target: types.Array,
-    at: types.Integer,
-    source: types.Array,
-    start: types.Integer,
-) -> Typed:
-    """Add the eight elements of `source` from `start` on to those of `target` from `at` on."""
-
-    def emit(context: BaseContext, builder: ir.IRBuilder, _: Signature, args: Values) -> ir.Value:
-        eight = ir.VectorType(context.get_value_type(target.dtype), 8).as_pointer()
-        into = builder.bitcast(_address(context, builder, target, args[0], args[1]), eight)
-        added = builder.bitcast(_address(context, builder, source, args[2], args[3]), eight)
-        result = builder.fadd(builder.load(into, align=4), builder.load(added, align=4))
-        builder.store(result, into, align=4)
-
-    return types.void(target, types.intp, source, types.intp), emit
