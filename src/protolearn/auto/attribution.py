@@ -39,7 +39,8 @@ def _grouped(terms: Array, groups: Array) -> Array:
     """The `terms` of the inputs, added up for each of their `groups`, ascending."""
     order = np.argsort(groups, kind="stable")
     starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
-    return terms[order] if len(starts) == len(groups) else np.add.reduceat(terms[order], starts)
+    terms = terms[order] if (np.diff(groups) < 0).any() else terms
+    return terms if len(starts) == len(groups) else np.add.reduceat(terms, starts)
 
 
 def exchange_effects(

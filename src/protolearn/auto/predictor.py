@@ -6,6 +6,7 @@ relevances and reasons rest, is found by exchanging its terms.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -59,7 +60,7 @@ class Predictor:
     offset: Array | float = 0.0
     matrices: Matrices | None = None
 
-    @property
+    @cached_property
     def starts(self) -> Array:
         """The first prototype of each class."""
         return np.flatnonzero(np.diff(self.labels, prepend=-1))

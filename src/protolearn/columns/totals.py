@@ -19,7 +19,8 @@ def _sums_the_others(table: Table, row: int) -> bool:
         numbers = column.numbers
         own = numbers[row]
         if np.isfinite(own) and np.count_nonzero(np.abs(numbers[:_COUNTED]) > 0) > _FEWEST_SUMMED:
-            is_sum.append(own != 0 and abs(np.nansum(numbers) - 2 * own) <= _CLOSE * abs(own))
+            total = np.nansum(numbers) if np.isnan(numbers).any() else numbers.sum()
+            is_sum.append(own != 0 and abs(total - 2 * own) <= _CLOSE * abs(own))
     if sum(is_sum) > 1:
         return 2 * sum(is_sum) >= len(is_sum)
     # One sum may be chance, unless the row has nothing else but its label.

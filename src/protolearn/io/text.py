@@ -23,6 +23,7 @@ from .names import unique_names
 from .options import MOST_LINE_BYTES, Options
 from .records import OpenQuote, Record, records
 from .table import RawTable
+from .tidiness import tidy_bytes
 
 _BLOCK = 2**23  # characters
 
@@ -66,11 +67,11 @@ def text_blocks(file: IO[str], options: Options) -> Iterator[RawTable]:
     notes = [f"Line {n} is above the rows, and was skipped." for n in layout.titles]
     body = head.split("\n", layout.skipped)[-1]
     line, waiting, unclosed = layout.skipped + 1, "", None
-    for block, is_tidy in _checked_ahead(chain([body], texts), layout):
+    for block, tidy in _checked_ahead(chain([body], texts), layout):
         continues_a_row = bool(waiting)
         text, waiting = waiting + block, ""
-        if is_tidy and not continues_a_row:
-            series = _parsed(text, layout)
+        if tidy and not continues_a_row:
+            series = _parsed(tidy, layout)
             lines, count = np.arange(line, line + len(series[0])), len(series[0])
         else:
             try:
@@ -87,9 +88,9 @@ def text_blocks(file: IO[str], options: Options) -> Iterator[RawTable]:
         raise unclosed
 
 
-def _checked_ahead(blocks: Iterator[str], layout: Layout) -> Iterator[tuple[str, bool]]:
-    """Each block, and whether it is tidy. A thread gets the next one ready meanwhile."""
-    checked = ((block, _is_tidy(block, layout)) for block in blocks)
+def _checked_ahead(blocks: Iterator[str], layout: Layout) -> Iterator[tuple[str, bytes | None]]:
+    """Each block, and its bytes if it is tidy. A thread gets the next one ready meanwhile."""
+    checked = ((block, tidy_bytes(block, layout)) for block in blocks)
     with ThreadPoolExecutor(1) as reader:
         coming = reader.submit(next, checked, None)
         while ready := coming.result():
@@ -97,38 +98,8 @@ def _checked_ahead(blocks: Iterator[str], layout: Layout) -> Iterator[tuple[str,
             yield ready
 
 
-def _is_tidy(text: str, layout: Layout) -> bool:
-    """Whether each line is one row, of the right width and plainly quoted, and needs no second
-    look."""
-    if not text or layout.separator == " " or layout.width == 1:
-        return False
-    separator, block = f"\\x{ord(layout.separator):02x}", pl.Series([text])
-    odd_lines = [rf"^[^{separator}\n]*[ \t{separator}]*\n"]  # empty, a title or a remark
-    first = next(filter(None, layout.header or ()), None)
-    if '"' in text:
-        cell = rf'(?:"(?:[^"\n]|"")*"|[^"\n{separator}]*)'
-        if not block.str.contains(rf"^(?:{cell}(?:{separator}{cell})*\n)*$")[0]:
-            return False
-    if first and first in text:  # the header, again
-        odd_lines.append(rf'^[ "{separator}]*{pl.escape_regex(first)}[ "]*{separator}')
-    bare = block.str.replace_all(r'"[^"]*"', "q")[0] if '"' in text else text
-    data = np.frombuffer(bare.encode(), np.uint8)
-    ends, cuts = np.flatnonzero(data == ord("\n")), np.flatnonzero(data == ord(layout.separator))
-    if len(cuts) != len(ends) * (layout.width - 1):
-        return False
-    firsts, lasts = cuts.reshape(len(ends), -1)[:, [0, -1]].T
-    if (lasts > ends).any() or (firsts[1:] < ends[:-1]).any():
-        return False
-    blank = list(f" \t\n{layout.separator}".encode())
-    may_be_lone = (np.isin(data[firsts + 1], blank) & np.isin(data[lasts + 1], blank)).any()
-    patterns = odd_lines if may_be_lone else odd_lines[1:]
-    return not any(block.str.contains(f"(?m){pattern}")[0] for pattern in patterns)
-
-
-def _parsed(text: str, layout: Layout) -> list[pl.Series]:
-    """The columns of a tidy block: floats where every cell is a plain number, and else text."""
-    # Polars would take a first line that starts as compressed data does, such as "x^2", for that.
-    data = ("\n" + text).encode()
+def _parsed(data: bytes, layout: Layout) -> list[pl.Series]:
+    """The columns of `tidy_bytes`: floats where every cell is a plain number, and else text."""
     read = partial(pl.read_csv, data, has_header=False, skip_lines=1, separator=layout.separator)
     series = read(
         schema={str(j): pl.Float64 if plain else pl.String for j, plain in enumerate(layout.plain)},

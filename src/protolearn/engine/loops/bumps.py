@@ -107,9 +107,8 @@ def _errors(chunk: Chunk, start: Array, rows: Array, bumps: Bumps, room: Room) -
         for c in range(errors.shape[1]):
             added = constant(x, 0)
             for at in range(0, count, lanes(x)):
-                added = fma(
-                    load(heights, i * count + at), load(x, (inputs + c) * count + at), added
-                )
+                value = load(x, (inputs + c) * count + at)
+                added = fma(load(heights, i * count + at), value, added)
             errors[i, c] = start[rows[i], c] + total(added)
         _slopes(errors[i], chunk.y[rows[i]], bumps.power, bumps.most_error)
         for c in range(errors.shape[1]):
@@ -126,9 +125,8 @@ def _gradient(E: Array, rows: Array, bumps: Bumps, room: Room) -> None:
         for c in range(outputs):
             slope = zero
             for i in range(BATCH):
-                slope = fma(
-                    broadcast(errors, i * outputs + c), load(heights, i * count + at), slope
-                )
+                error = broadcast(errors, i * outputs + c)
+                slope = fma(error, load(heights, i * count + at), slope)
             store(gradient, (inputs + c) * count + at, slope)
         for i in range(BATCH):
             pull = zero

@@ -26,7 +26,7 @@ def sqrt(typing: object, x: Vector) -> Typed:
 
 @intrinsic
 def exp(typing: object, x: Vector) -> Typed:
-    """exp(x), where that does not overflow. Results negligible beside 1 are 0: subnormals are slow."""
+    """exp(x), short of overflow. Results negligible beside 1 are 0: subnormals are slow."""
     bits = x.dtype.bitwidth
     mantissa, bias, degree, floor = (23, 127, 7, -40.0) if bits == 32 else (52, 1023, 12, -300.0)
 
