@@ -101,7 +101,7 @@ class Predictor:
             parts.append(self._acting.projected(design.z))
         if self.landmarks:
             parts.append(self.landmarks.distances(self.landmarks.embedded(design.places)).T)
-        return np.concatenate(parts)
+        return np.concatenate(parts) if len(parts) > 1 else parts[0]
 
     def terms(self, design: Design) -> Array:
         """(scales + factors, sums, rows): what each adds to `sums`."""
@@ -114,7 +114,7 @@ class Predictor:
             parts[-1][: len(omegas)] = omegas[:, :, None] * design.z.T[:, None, :]
         if self.landmarks:
             parts.append(self.landmarks.terms(design.places))
-        return np.concatenate(parts, axis=1)
+        return np.concatenate(parts, axis=1) if len(parts) > 1 else parts[0]
 
     def finished(self, sums: Array) -> Array:
         """(outputs, rows), from (sums, rows)."""
@@ -123,6 +123,8 @@ class Predictor:
             nearness = nearness - self._acting.squares(projected)
         if self.values:
             scores = (softmax(nearness, axis=0) * values).sum(axis=0, keepdims=True)
+        elif len(self.starts) == len(self.labels):
+            scores = nearness
         else:
             scores = np.array([_log_sum(own) for own in np.split(nearness, self.starts[1:])])
         scores = self.gain * scores + np.reshape(self.offset, (-1, 1))

@@ -158,6 +158,7 @@ class Search:
             mixing = self._best_matrices(additive.candidate, best)
             best = self._better(mixing, best, _WORTH_MATRICES)
             mixture = self._better(mixing, mixture, _WORTH_MATRICES)
+        is_local &= self.problem.n_classes < MOST_IN_ALL  # or the prototypes leave them no room
         if is_local and self.limits.landmarks and self._has_time and not self._hardly_errs(best):
             corrected = replace(mixture.candidate, landmarks=self.limits.landmarks)
             return self._better(self._with_landmarks(corrected, best), best, _WORTH_LANDMARKS)

@@ -30,8 +30,9 @@ def _on(problem: Problem, columns: Array) -> Problem:
 
 
 def _standardised(cells: Array, weight: Array) -> Array:
-    centred = cells - np.average(cells, axis=0, weights=weight)
-    return centred / (np.sqrt(np.average(centred**2, axis=0, weights=weight)) + 1e-12)
+    shares = weight / weight.sum()
+    centred = cells - shares @ cells
+    return centred / (np.sqrt(shares @ centred**2) + 1e-12)
 
 
 def _telling_pairs(problem: Problem, rows: Rows) -> Array:
@@ -42,7 +43,7 @@ def _telling_pairs(problem: Problem, rows: Rows) -> Array:
     if len(usable) < 2:
         return np.empty(0, int)
     cells = _standardised(grid.places(X)[:, usable].clip(max=SEGMENTS), weight).astype(np.float32)
-    wanted = _standardised(problem.wanted(rows), weight)[:, :_MOST_CONTRASTS] * weight[:, None]
+    wanted = _standardised(problem.wanted(rows)[:, :_MOST_CONTRASTS], weight) * weight[:, None]
     scores: Array = np.zeros((len(usable), len(usable)), np.float32)
     for own in wanted.T.astype(np.float32):
         pulled = cells * own[:, None]

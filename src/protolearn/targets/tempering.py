@@ -4,19 +4,22 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax
 
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 
 _LOG_GAINS = -6.0, 2.0  # calibration may flatten the scores entirely, or sharpen them sevenfold
-_MANY_SCORES = 10**6  # beyond these, single precision is exact enough, and much quicker
+_MOST_SCORES = 2**20  # one gain needs no more; of 1,000 classes, they are still 1,000 rows
+_MANY_SCORES = 2**16  # beyond these, single precision is exact enough, and much quicker
 _FAINT = -60.0  # a lower exponent adds nothing, and would be slow
 _FIRMNESS = 2.0  # the weight of (ln gain)² against the summed log loss, as of a few rows
 
 
 def log_losses(outputs: Array, y: Array) -> Array:
-    return -log_softmax(outputs, axis=1)[np.arange(len(y)), y]
+    """Each row's −ln softmax(`outputs`), at its class `y`."""
+    below = outputs - outputs.max(axis=1, keepdims=True)
+    own = below[np.arange(len(y)), y]
+    return np.log(np.exp(np.maximum(below, _FAINT, out=below), out=below).sum(axis=1)) - own
 
 
 @dataclass(frozen=True)
@@ -31,14 +34,15 @@ class Tempering:
     def of(cls, outputs: Array, held: Rows, class_weights: Array) -> "Tempering":
         """The one under which the `outputs` for rows that were `held` out are likeliest."""
         log_shares = np.log((class_weights + 0.5) / (class_weights + 0.5).sum())
-        evidence = np.ascontiguousarray((outputs - log_shares).T)
+        step = outputs.size // _MOST_SCORES + 1
+        evidence = np.ascontiguousarray((outputs[::step] - log_shares).T)
         evidence -= evidence.max(axis=0)
-        weight = np.asarray(held.weight)
+        y, weight = held.y[::step], np.asarray(held.weight[::step])
         # Platt's (1999) targets: n right answers show an error rate of 1 / (n + 2), not of 0.
-        doubt, everyone = 1 / (weight.sum() + 2), np.arange(len(held))
+        doubt, everyone = 1 / (weight.sum() + 2), np.arange(len(y))
         rivals = evidence.copy()
-        rivals[held.y, everyone] = -np.inf
-        wanted = weight @ ((1 - doubt) * evidence[held.y, everyone] + doubt * rivals.max(axis=0))
+        rivals[y, everyone] = -np.inf
+        wanted = weight @ ((1 - doubt) * evidence[y, everyone] + doubt * rivals.max(axis=0))
         shares = np.exp(log_shares)
         if evidence.size > _MANY_SCORES:
             evidence, shares = evidence.astype(np.float32), shares.astype(np.float32)
