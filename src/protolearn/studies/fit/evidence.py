@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.special import chdtrc
@@ -27,7 +28,7 @@ from ...targets.scores import Score, Scores
 from ..common.assessment import Assessment
 from ..common.models import build
 from .plan import Plan
-from .validation import Recipe, answers_of, held_rows, in_row_order, validate
+from .validation import Recipe, answers_of, held_rows, in_row_order
 
 _BANDS = 6  # of a number, in measuring its association
 _MEASURED = 20_000  # rows
@@ -243,16 +244,20 @@ def learning_curve(plan: Plan, held: Assessment) -> dict[int, Score]:
     def scored(answers: Answers) -> Score:
         return target.merit(plan.rows.truth.take(rows), answers).score(plan.groups[rows])
 
-    curve = {}
-    for share in _SHARES_OF_ROWS:
+    def point(share: float) -> dict[int, Score]:
         parts = [Split(own[lots[own] < share], others) for own, others in splits]
         if min(len(part.training) for part in parts) < _ROWS_FOR_A_CURVE[0] // 5:
-            continue
+            return {}
         with suppress(InputError):  # a method may need more rows than these
-            answers = validate(
-                plan.recipe, plan.rows, parts, task="Validating on fewer rows"
-            ).answers
-            curve[len(parts[0].training)] = scored(answers)
+            found = in_order(partial(answers_of, plan.recipe, plan.rows), parts, None)
+            return {len(parts[0].training): scored(in_row_order([own for _, own in found], parts))}
+        return {}
+
+    curve: dict[int, Score] = {}
+    shares = sorted(_SHARES_OF_ROWS, reverse=True)  # the longest job first
+    points = in_order(point, shares, None)
+    for _, found in zip(track(shares, "Validating on fewer rows"), points, strict=True):
+        curve = found | curve
     return curve | {len(splits[0].training): scored(held.repeats[0].take(rows))} if curve else {}
 
 
