@@ -7,12 +7,33 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 from protolearn.cli import main
+from protolearn.studies.fit import plan
 
 matplotlib.use("agg")
 settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def one_blas_thread():
+    """Its idle threads spin, and would take the cores from the other tests' processes."""
+    with threadpool_limits(1, "blas"):
+        yield
+
+
+@pytest.fixture(autouse=True)
+def two_repeats(request, monkeypatch):
+    """Small tables are validated twice, unless a test asks for `all_repeats`."""
+    if "all_repeats" not in request.fixturenames:
+        monkeypatch.setattr(plan, "_MOST_REPEATS", 2)
+
+
+@pytest.fixture
+def all_repeats():
+    """Leaves the number of repeats to the product."""
 
 
 @pytest.fixture

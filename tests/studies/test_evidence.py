@@ -19,7 +19,7 @@ def markers(rows, effect, seed=0):
     return X.assign(outcome=np.where(y, "ill", "well"))
 
 
-def test_repeats_steady_the_score_and_do_not_narrow_its_interval():
+def test_repeats_steady_the_score_and_do_not_narrow_its_interval(all_repeats):
     frame = markers(90, [0.7, 0.7, 0])
     frame.loc[0, ["age", "tau"]] = 1.7
     once, repeated = fit_study(frame, repeats=1), fit_study(frame)

@@ -15,6 +15,9 @@ from .objective import Objective
 
 Path = Iterator[tuple[Array, float]]
 
+# A cost under this share of the first, as on separable rows, would be chased into rounding errors.
+_VANISHED = 1e-3
+
 
 def descend(path: Path, max_iter: int, tol: float) -> tuple[Array, list[float]]:
     """The best point of `path` and the costs on it. Stops once five steps gain less than `tol`."""
@@ -26,7 +29,8 @@ def descend(path: Path, max_iter: int, tol: float) -> tuple[Array, list[float]]:
         if cost <= min(history):
             best = x
         history.append(cost)
-        if len(history) > 5 and np.ptp(history[-6:]) <= tol * abs(cost):
+        scale = max(abs(cost), _VANISHED * abs(history[0]))
+        if len(history) > 5 and np.ptp(history[-6:]) <= tol * scale:
             break
     return best, history
 

@@ -47,8 +47,9 @@ def relevances_of(
 ) -> list[ColumnRelevance]:
     """The most relevant first. The models of `folds` each lack one of `count` parts of the rows, so
     their spread gives the jackknife's interval."""
-    groups = _stand_ins(X, final.relevances_)
-    ours, *theirs = ([model.relevances_[own].sum() for own in groups] for model in (final, *folds))
+    each = [model.relevances_ for model in (final, *folds)]
+    groups = _stand_ins(X, each[0])
+    ours, *theirs = ([weights[own].sum() for own in groups] for weights in each)
     others = np.array(theirs or [ours])
     half = stdtrit(max(count - 1, 1), 0.975) * np.sqrt(count - 1) * others.std(axis=0)
     leads = ((rankdata(-others, "max", axis=1) <= LEADING) & (others > 0)).mean(axis=0)
