@@ -18,9 +18,10 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True, scope="session")
-def one_blas_thread():
-    """Its idle threads spin, and would take the cores from the other tests' processes."""
-    with threadpool_limits(1, "blas"):
+def one_thread():
+    """The tests' processes fill the cores already. A test that is about threads asks for more."""
+    with threadpool_limits(1, "blas"), pytest.MonkeyPatch.context() as patch:
+        patch.setenv("OMP_NUM_THREADS", "1")
         yield
 
 

@@ -97,3 +97,11 @@ def test_holms_correction():
     p_values = np.array([0.04, 0.01, 0.03, 0.5])
     np.testing.assert_allclose(holm(p_values), [0.09, 0.04, 0.09, 0.5])
     assert (holm(p_values) >= false_discovery_control(p_values)).all()
+
+
+def test_a_study_and_its_page_do_not_depend_on_the_threads(monkeypatch):
+    pages = []
+    for threads in "13":
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        pages.append(report.html_of(fit_study(markers(200, [1, 1, 0]), folds=3)))
+    assert pages[0] == pages[1]
