@@ -154,3 +154,12 @@ def test_the_command_writes_forecasts_and_predict_continues_them(run):
     np.testing.assert_allclose(
         run("predict", "out", "sales.csv").rows.prediction.astype(float), written.prediction
     )
+
+
+def test_one_short_series_claims_no_interval_for_its_error():
+    rng = np.random.default_rng(0)
+    values = 20 + 5 * np.sin(np.arange(40) * np.pi / 6) + rng.normal(size=40)
+    months = pd.date_range("2020", periods=40, freq="MS")
+    model = pl.Forecaster().fit(pd.DataFrame({"shop": "a", "month": months, "value": values}))
+    assert "too few values for an interval" in str(model.backtest_.mase["prototypes"])
+    assert not any("shop" in remark for remark in model.remarks_)

@@ -172,7 +172,8 @@ class Arrangement:
             ):
                 ahead.append(feature)
         used = {feature.name for feature in (*ahead, *fixed)}
-        left_out = tuple(name for name in names if name not in used)
+        varied = (name for name in names if table.kinds[name].name not in ("constant", "empty"))
+        left_out = tuple(name for name in varied if name not in used)
         return replace(
             self, ahead=Columns(tuple(ahead)), fixed=Columns(tuple(fixed)), left_out=left_out
         )
@@ -240,8 +241,7 @@ class Arrangement:
         if self.left_out:
             yield (
                 f"Left out {listed(self.left_out)}. To use a column, give its values in future "
-                "rows "
-                "whose target is empty."
+                "rows whose target is empty."
             )
 
 

@@ -124,7 +124,7 @@ def relevances(
     if positions is not None:
         ax.fill_between(positions, low, high, color=GREY, alpha=0.4, lw=0)
         ax.plot(positions, values, color=colour(0))
-        ax.set(xlabel="column", ylabel="relevance")
+        ax.set(xlabel="position", ylabel="relevance")
         return ax
     order, shown = _leading(values, model, names)
     ax.barh(range(len(order)), values[order], color=colour(4))

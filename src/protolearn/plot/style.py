@@ -53,7 +53,8 @@ def distinct_labels(names: Sequence[object], most: int = 26) -> list[str]:
     for label in {label for label in labels if labels.count(label) > 1}:
         alike = [j for j, own in enumerate(labels) if own == label]
         start = max(len(commonprefix([str(names[j]) for j in alike])) - 2, 0)  # noqa: RUF071
-        for j in alike if start > most // 3 else ():
+        is_cut = len({str(names[j]) for j in alike}) > 1
+        for j in alike if is_cut and start > most // 3 else ():
             name = str(names[j])
             part = name[start : start + most // 2] + "…" * (len(name) > start + most // 2)
             labels[j] = plain(f"{name[: most // 3]}…{part}", most + 2)

@@ -14,6 +14,7 @@ from ..forecast.method import COVERAGE, MODEL, Method
 from ..forecast.situations import BASELINES, PARTS
 from ..runtime.wording import counted_as
 from ..studies.forecast.forecasting import ForecastStudy
+from ..targets.scores import Score
 from . import scoring
 from .page import Element, Page, Section, TableView
 from .pictures import SMALL, Picture
@@ -102,9 +103,12 @@ def _situations(method: Method) -> list[Section]:
 
 
 def _validation(test: Backtest) -> Section:
+    def shown(score: Score) -> str:
+        return scoring.bracketed(score) if score.has_interval else score.alone
+
+    caption = "With 95% intervals." if test.mase[MODEL].has_interval else "The mean errors."
     lines = [
-        [name, _BASELINES.get(name, "this model"), scoring.bracketed(own)]
-        for name, own in test.mase.items()
+        [name, _BASELINES.get(name, "this model"), shown(own)] for name, own in test.mase.items()
     ]
     is_scored = np.isfinite(test.truth).any(axis=0)
     errors = {
@@ -116,7 +120,7 @@ def _validation(test: Backtest) -> Section:
         "is the mean error, over that of the seasonal naive forecast one step ahead in the past."
     )
     parts: list[Element] = [
-        TableView("With 95% intervals.", ["forecast", "is", "MASE"], lines, is_wide=False),
+        TableView(caption, ["forecast", "is", "MASE"], lines, is_wide=False),
         Picture("The error at each step ahead.", partial(plot.errors_by_step, errors)),
     ]
     return Section("How well it does", text, parts)

@@ -44,8 +44,11 @@ class Score:
 
     @classmethod
     def of_loss(cls, losses: Array, groups: Array, style: str = "index") -> "Score":
-        """A mean of values that are never negative; its interval is even on a log scale."""
+        """A mean of values that are never negative; its interval is even on a log scale. A single
+        group tells nothing of the spread, and so gives none."""
         mean = float(losses.mean())
+        if groups.min() == groups.max():
+            return cls(mean, np.nan, np.nan, style)
         factor = float(np.exp(half_width((losses - mean) / (losses.sum() or 1), groups)))
         return cls(mean, mean / factor, mean * factor, style)
 
@@ -86,7 +89,13 @@ class Score:
     def interval(self) -> str:
         return f"{self._text(self.low)} to {self._text(self.high)}"
 
+    @property
+    def has_interval(self) -> bool:
+        return not np.isnan(self.low)
+
     def __str__(self) -> str:
+        if not self.has_interval:
+            return f"{self.alone} (from too few values for an interval)"
         return f"{self.alone} (95% interval {self.interval})"
 
 
