@@ -67,8 +67,7 @@ def accuracy(data: Path) -> None:
     pl.AutoLVQ().fit(*load(data, "iris"))
     print(
         "\n| set | `GMLVQ` | `AutoLVQ` | SVM | prototypes | landmarks | support vectors | "
-        "seconds | the "
-        "SVM's | log loss | the SVM's |"
+        "seconds | the SVM's | log loss | the SVM's |"
     )
     print("|---" * 11 + "|")
     results = []

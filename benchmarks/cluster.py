@@ -43,7 +43,7 @@ def lloyd(data: Path) -> None:
 
 def wide(data: Path) -> None:
     for size in ((20_000, 784, 104), (30_000, 768, 512)):
-        _lloyd(*size, "1")
+        _lloyd(*size, "1.3")
 
 
 def embeddings(data: Path) -> None:

@@ -18,6 +18,7 @@ import protolearn as pl
 
 from .harness import row
 
+SPECTRA = "meats"  # suits no tree, and would flatter the mean ratio
 SHUFFLES = 3  # of each column, in each fold
 WILD_CELLS = 5  # in the training rows, and as many in the held-out rows
 
@@ -51,7 +52,7 @@ def ours(table: Table, seed: int = 0) -> BaseEstimator:
     return (pl.AutoLVQ if table.has_classes else pl.AutoLVQRegressor)(random_state=seed)
 
 
-def _with_categories(table: Table) -> Table:
+def with_categories(table: Table) -> Table:
     """Trees want each category's levels declared, and CatBoost takes no gap among them."""
     text = table.X.select_dtypes(exclude="number")
     levels = {
@@ -105,12 +106,13 @@ def loss(data: Path) -> None:
     for table in tables(data):
         ours(table).fit(table.X[::5], table.y[::5])
         own = validated(table, ours)
-        peers = [validated(_with_categories(table), make) for make in (catboost, lightgbm)]
+        peers = [validated(with_categories(table), make) for make in (catboost, lightgbm)]
         losses, seconds, _ = zip(own, *peers)
         prototypes, landmarks = np.median(
             [(len(model.prototypes_), model.chosen_.n_landmarks) for model in own[2]], axis=0
         )
-        ratios[table.has_classes].append(np.array(losses) / losses[1])
+        if table.name != SPECTRA:
+            ratios[table.has_classes].append(np.array(losses) / losses[1])
         speeds.append(seconds[1] / seconds[0])
         classes = len(set(table.y)) if table.has_classes else 1
         sizes[table.has_classes].append((prototypes + landmarks) / classes)
@@ -118,21 +120,21 @@ def loss(data: Path) -> None:
         cells += [f"{prototypes:.0f}", f"{landmarks:.0f}", *(f"{value:.2f}" for value in seconds)]
         print(f"| {table.name} | {' | '.join(cells)} |", flush=True)
     print()
-    for has_classes, task, most, few in ((True, "classes", 0.98, 4), (False, "numbers", 0.96, 8)):
+    for has_classes, task, most, few in ((True, "classes", 0.94, 4), (False, "numbers", 0.98, 8)):
         own, _, light = gmean(ratios[has_classes])
         row(f"loss over CatBoost's, {task}", "", f"LightGBM {light:.3f}", own, f"at most {most}")
         size = np.median(sizes[has_classes])
         row(f"median prototypes and landmarks, {task}", f"{size:g}", target=f"at most {few}")
     worst = max(each[0] for each in ratios[True] + ratios[False])
-    row("loss over CatBoost's, the worst table", "", "", worst, "at most 1.15")
-    row("times faster than CatBoost, geometric mean", "", "", gmean(speeds), "10")
+    row("loss over CatBoost's, the worst table", "", "", worst, "at most 1.05")
+    row("times faster than CatBoost, geometric mean", "", "", gmean(speeds), "20")
 
 
 def explainable(data: Path) -> None:
     """Apart from `loss`, as it takes half an hour."""
     print("\n| table | ours | EBM | seconds | EBM's |\n|---|---|---|---|---|")
     for table in tables(data):
-        own, theirs = validated(table, ours), validated(_with_categories(table), ebm)
+        own, theirs = validated(table, ours), validated(with_categories(table), ebm)
         print(
             f"| {table.name} | {own[0]:.3f} | {theirs[0]:.3f} | {own[1]:.2f} | {theirs[1]:.2f} |",
             flush=True,

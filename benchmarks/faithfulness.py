@@ -1,6 +1,5 @@
 """Whether what a default model shows is true to it: its prototypes, reasons and privacy."""
 
-import time
 import warnings
 from pathlib import Path
 
@@ -9,7 +8,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
-from .everyday import Table, ours, tables
+import protolearn as pl
+
+from .everyday import Table, catboost, ours, tables, with_categories
+from .harness import race, row
 
 EXPLAINED = 30  # rows
 ORDERS = 150  # for each, beside as many real background rows
@@ -39,11 +41,11 @@ def cosines(table: Table, model: BaseEstimator, rng: np.random.Generator) -> NDA
     X, width = table.X, table.X.shape[1]
     rows = rng.choice(len(X), EXPLAINED, replace=False)
     why, found = model.explain(X.iloc[rows]), []
-    for at, row in enumerate(rows):
+    for at, own_row in enumerate(rows):
         ranks = rng.permuted(np.tile(np.arange(width), (ORDERS, 1)), axis=1)
         others = np.tile(rng.integers(len(X), size=ORDERS), 2)[:, None, None]
         ranks = np.vstack([ranks, width - 1 - ranks])
-        source = np.where(ranks[:, None] < np.arange(width + 1)[:, None], row, others)
+        source = np.where(ranks[:, None] < np.arange(width + 1)[:, None], own_row, others)
         cells = source.reshape(-1, width).T
         mixed = pd.DataFrame({name: X[name].array.take(own) for name, own in zip(X, cells)})
         if table.has_classes:
@@ -61,25 +63,45 @@ def cosines(table: Table, model: BaseEstimator, rng: np.random.Generator) -> NDA
 def given_back(table: Table, model: BaseEstimator, rng: np.random.Generator) -> float:
     """The median share of a shift in one row's target by which its prediction moves."""
     moved, shift = [], 2 * table.y.std()
-    for row in rng.choice(len(table.y), SHIFTED, replace=False):
-        other = ours(table).fit(table.X, table.y + shift * (np.arange(len(table.y)) == row))
-        one = table.X.iloc[[row]]
+    for shifted in rng.choice(len(table.y), SHIFTED, replace=False):
+        other = ours(table).fit(table.X, table.y + shift * (np.arange(len(table.y)) == shifted))
+        one = table.X.iloc[[shifted]]
         moved.append((other.predict(one) - model.predict(one))[0] / shift)
     return float(np.median(moved))
 
 
+def explaining_speed(table: Table, model: BaseEstimator) -> float:
+    """How many times faster than CatBoost's SHAP values 1,000 rows are explained."""
+    from catboost import Pool
+
+    rows, coded = np.random.default_rng(0).integers(len(table.y), size=1000), with_categories(table)
+    trees = catboost(coded).fit(coded.X, coded.y)
+    pool = Pool(coded.X.iloc[rows], cat_features=trees.get_cat_feature_indices())
+    own, theirs = race(
+        lambda: model.explain(table.X.iloc[rows]),
+        lambda: trees.get_feature_importance(pool, type="ShapValues", thread_count=1),
+        repeats=0,
+    )
+    return theirs / own
+
+
+def hidden_product(_: Path) -> None:
+    X = np.random.default_rng(0).normal(size=(5750, 252))
+    y = X[:, 17] * X[:, 140] > 0
+    accuracy = pl.AutoLVQ().fit(X[:750], y[:750]).score(X[750:], y[750:])
+    row("a product among 250 idle columns, from 750 rows", f"{accuracy:.1%}", target="90%")
+
+
 def faithfulness(data: Path) -> None:
     warnings.simplefilter("ignore")
-    print("table prototypes landmarks typical served cosine lowest-tenth seconds given-back")
+    print("table prototypes landmarks typical served cosine lowest-tenth speed given-back")
     for table in tables(data):
         model, rng = ours(table).fit(table.X, table.y), np.random.default_rng(0)
-        agreement, start = cosines(table, model, rng), time.perf_counter()
-        model.explain(table.X.sample(1000, replace=True, random_state=0))
-        seconds = time.perf_counter() - start
-        figures = *typical(table, model), *np.quantile(agreement, [0.5, 0.1]), seconds
+        agreement = np.quantile(cosines(table, model, rng), [0.5, 0.1])
+        figures = *typical(table, model), *agreement, explaining_speed(table, model)
         back = "" if table.has_classes else f"{given_back(table, model, rng):.2f}"
         sizes = model.chosen_.n_prototypes, model.chosen_.n_landmarks
         print(table.name, *sizes, *(f"{figure:.2f}" for figure in figures), back, flush=True)
 
 
-BENCHMARKS = [faithfulness]
+BENCHMARKS = faithfulness, hidden_product

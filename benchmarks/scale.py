@@ -55,7 +55,7 @@ def workers(data: Path) -> None:
                 f"{far:.3g} s",
                 f"two threads {near:.3g} s",
                 far / near,
-                "at most 1.3",
+                "at most 1.25",
             )
         theirs = KMeans(64, init=X[:64], max_iter=10, tol=0)
         versus(

@@ -37,7 +37,7 @@ def long(data: Path) -> None:
             "reading 1M x 32 (both threads)",
             partial(_read, path),
             {"Polars": partial(polars.read_csv, path)},
-            "0.5",
+            "0.7",
         )
         extra = int(subprocess.check_output([sys.executable, "-c", GROWTH, path]))
     row("the same: memory", f"{extra / 1e6:.0f} MB", "the array 256 MB", extra / 256e6, "under 3")

@@ -161,8 +161,7 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
         remarks = far.remarks("y", some.y, lambda row: f"row {names[row] + 1}")
         remarks += [
             f"y is often {code:.10g}, far from its other values, and no column tells in which "
-            "rows. "
-            "If that means a gap, leave those rows out."
+            "rows. If that means a gap, leave those rows out."
             for code in far.codes
         ]
         for remark in () if is_quiet else remarks:

@@ -115,7 +115,7 @@ class Bag(Feature):
     def readable(self, expanded: Array) -> float | str:
         leading = np.argsort(-expanded, kind="stable")[:_NAMED]
         named = [f"{self._word(k)} {expanded[k]:.0%}" for k in leading if expanded[k] > 0.005]
-        return ", ".join(named) or "none"
+        return ", ".join(named) or "nothing common"
 
     def _telling(self, cells: Array, everyone: Array) -> tuple[Array, Array]:
         """The tokens that these rows have clearly more often than all, and their shares here."""

@@ -24,8 +24,7 @@ class Span:
             if not feature.is_ordered or (feature.kind == Date.kind) != bool(start):
                 raise InputError(
                     f'"{feature.name}" holds no spans of time. Name a column of numbers, or a '
-                    "start "
-                    'and an end date, as in "entered,left".'
+                    'start and an end date, as in "entered,left".'
                 )
         return cls(*features)
 

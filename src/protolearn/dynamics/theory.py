@@ -145,8 +145,7 @@ class Equations:
             except ODEintWarning:
                 raise InputError(
                     f"The equations of {self.rule.name} cannot be followed that far: the "
-                    "prototypes "
-                    "fall together. Try an earlier end, or a larger rate."
+                    "prototypes fall together. Try an earlier end, or a larger rate."
                 ) from None
 
 

@@ -100,8 +100,8 @@ def _checked(square: Array, names: list[str]) -> tuple[Array, list[str]]:
     if lopsided > _LOPSIDED:
         raise InputError(
             f"The matrix is not symmetric: its two directions differ by {lopsided:.0%} in the "
-            "mean. "
-            "Are its rows and columns in the same order? If so, give the mean of both directions."
+            "mean. Are its rows and columns in the same order? If so, give the mean of both "
+            "directions."
         )
     note = f"The matrix is not symmetric, by {lopsided:.1%}; took the mean of both directions."
     return np.where(is_other, (square + square.T).clip(0) / 2, 0), [note] * int(

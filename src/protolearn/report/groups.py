@@ -134,8 +134,7 @@ def _by_sample(study: Unlabelled, label: KnownLabel, fewest: int) -> list[Elemen
     ]
     caption = (
         f'Each {noun}\'s share of a sample, by "{label.target.name}": the median and the '
-        "quartiles. "
-        f"The p-values are from {found.test} on the samples, with Holm's correction for "
+        f"quartiles. The p-values are from {found.test} on the samples, with Holm's correction for "
         f"{len(found.p_values)} {noun}s."
     )
     # A point is a sample, which is one person as often as a row is.

@@ -185,12 +185,10 @@ class Event(Target):
         assert isinstance(scores, EventScores)
         said = [
             f"Concordance on {where}: {scores.concordance}. That is how often, of two rows, the "
-            "one "
-            "with the earlier event had the higher risk; guessing gives 0.5.",
+            "one with the earlier event had the higher risk; guessing gives 0.5.",
             f'{int(truth.y.sum()):,} of {len(truth.y):,} rows had the event, "{self.name}" = '
             f'"{self.feature.levels[-1]}". Integrated Brier score: {scores.integrated_brier}, '
-            "against "
-            f"{scores.integrated_brier_of_one_curve:.3f} for one curve for all.",
+            f"against {scores.integrated_brier_of_one_curve:.3f} for one curve for all.",
         ]
         return Verdict(said, scores.concordance.low > 0.5)
 

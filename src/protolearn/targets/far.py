@@ -96,8 +96,7 @@ class FarTargets:
     def remarks(self, name: str, y: Array, place: Callable[[int], str]) -> list[str]:
         notes = (
             f'{y[row]:.10g} in "{name}" on {place(row)} lies far from the others, {self.low:.6g} '
-            "to "
-            f"{self.high:.6g}, and no column explains it. It is scored, but weighs little in "
+            f"to {self.high:.6g}, and no column explains it. It is scored, but weighs little in "
             "training."
             for row in self.rows.tolist()
         )

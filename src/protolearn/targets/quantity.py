@@ -103,9 +103,8 @@ class Quantity(Target):
             code = f"{far.codes[0]:.10g}"
             raise InputError(
                 f'"{self.name}" is {code} in {counted_as(int((y == far.codes[0]).sum()), "row")}, '
-                "far "
-                f"from its other values, and no column tells in which. If {code} means a gap, pass "
-                f"--missing={code}; if it is a real value, pass --task {self.task}."
+                f"far from its other values, and no column tells in which. If {code} means a gap, "
+                f"pass --missing={code}; if it is a real value, pass --task {self.task}."
             )
         return far.remarks(self.name, y, place)
 

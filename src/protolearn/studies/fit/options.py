@@ -56,8 +56,8 @@ def _estimator(
         if name.lower() in map(str.lower, CLASSIFIERS):
             raise InputError(
                 f'"{target.name}" is {target.description.partition(",")[0]}, and {name} takes '
-                "classes. "
-                f"Pass --task classes, or choose from: {', '.join(map(str.lower, choices))}."
+                f"classes. Pass --task classes, or choose from: "
+                f"{', '.join(map(str.lower, choices))}."
             )
     wanted = {"random_state": options.seed, "scale": scale, "positive": positive, **target.settings}
     estimator = build(name, choices, options.settings, **wanted)
