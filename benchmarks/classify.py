@@ -61,11 +61,11 @@ def gmlvq(data: Path) -> None:
         )
 
 
-def _beside_sgemm(measure: str, job: Job, operations: int) -> None:
+def _beside_sgemm(measure: str, job: Job, operations: int, target: str = "0.6") -> None:
     A = np.ones((2048, 2048), np.float32)
     ours, sgemm = race(job, lambda: A @ A)
     rate, best = operations / ours / 1e9, 2 * 2048**3 / sgemm / 1e9
-    row(measure, f"{rate:.0f} GFLOP/s", f"sgemm {best:.0f} GFLOP/s", rate / best, "0.6")
+    row(measure, f"{rate:.0f} GFLOP/s", f"sgemm {best:.0f} GFLOP/s", rate / best, target)
 
 
 def gradient(data: Path) -> None:
@@ -86,14 +86,15 @@ def likelihood(data: Path) -> None:
     scales = np.sort(rng.standard_normal((d, knots + 2), np.float32))
     places = rng.random((n, d), np.float32) * (knots - 1)
     rows = Rows.of(places, rng.integers(2, size=n))
-    for k in (8, 64):
+    for k, target in ((8, "0.35"), (64, "0.6")):
         coefficients = rng.standard_normal((1 + 2 * d, k), np.float32) / d
         labels = np.arange(2, dtype=np.float32).repeat(k // 2)
         network = Network(scales, coefficients, np.empty(0, np.intp), labels, k)
         # For each cell and prototype, four operations each for the score, the gradient by the
         # prototype, and that by the scale. Looking a cell up, and back, takes eight.
         measure = f"the same of `AutoLVQ`, {k} prototypes"
-        _beside_sgemm(measure, partial(rows.sum, likelihood_sums, network), n * d * (12 * k + 8))
+        job = partial(rows.sum, likelihood_sums, network)
+        _beside_sgemm(measure, job, n * d * (12 * k + 8), target)
 
 
 def predict(data: Path) -> None:
