@@ -60,7 +60,8 @@ def false_findings(data: Path) -> None:
         study = fit_study(frame, model="glvq", folds=2, repeats=1, permutations=19)
         permuted.append(study.evidence.p_value <= 0.05)
         cells = drawn(rng, 600, 50, effect=0)
-        compared.append(cluster_study(cells, 4).comparisons["outcome"].p_values.min() < 0.05)
+        groups = cluster_study(cells, 4, label="outcome")
+        compared.append(groups.comparisons["outcome"].p_values.min() < 0.05)
     row("permutation tests that reject without an effect", f"{np.mean(permuted):.0%}", target="6%")
     row("comparisons of samples that do", f"{np.mean(compared):.0%}", target="6%")
 
