@@ -97,7 +97,8 @@ class CandidateFitter:
         rows = self.rows
         if candidate.matrices:
             additive = self._fitted(Candidate(trust=candidate.trust))
-            if not len(additive.scales.values):
+            # The earlier rows of a fold in time may lack a class, which then has no spread.
+            if not len(additive.scales.values) or len(np.unique(rows.y)) < self.whole.n_classes:
                 return additive
             is_local, some = candidate.matrices == "local", rows.sample(_MOST_FOR_MATRICES)
             return self._mended(

@@ -11,6 +11,7 @@ from .page import Element, Section, TableView
 from .pictures import Picture
 
 _LISTED = 12  # columns that differ by site
+_AS_WELL = 0.03  # a larger lead that is uncertain shows too few rows, and no equal
 _SITE_COSTS = 0.02  # of the merit, from which the score within sites is worth the first lines
 
 
@@ -24,10 +25,11 @@ def first_lines(study: FitStudy, has_skill: bool) -> list[str]:
     """What changes how the score is to be read."""
     checks, said, name = study.evidence, [], study.evidence.merit_name
     if (single := checks.single) and has_skill and single.lead.low <= 0:
-        said.append(
-            f'"{single.name}" alone does as well: {name} {single.merit.alone}, against '
-            f"{checks.merit.alone} with all columns."
-        )
+        scores = f"{name} {single.merit.alone}, against {checks.merit.alone} with all columns"
+        if single.lead.value <= _AS_WELL:
+            said.append(f'"{single.name}" alone does as well: {scores}.')
+        else:
+            said.append(f'These rows cannot show that "{single.name}" alone does worse: {scores}.')
     if (sites := checks.sites) and not study.roles.site:
         said.append(f'Within each "{sites.name}", the {name} is {sites.within}.')
         if sites.within.value < checks.merit.value - _SITE_COSTS:

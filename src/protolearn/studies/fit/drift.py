@@ -22,6 +22,9 @@ _ALIKE_ERRORS = 0.25  # the least correlation between the errors of neighbours
 _ALIKE_COLUMN = 0.6  # and, in a file's own order, between their cells in some column
 _LASTING = 0.4  # of that of neighbours must be left at `_FURTHER` rows, or they are mere batches
 _FURTHER = 0.03, 10  # a share of the rows, but at most so many
+# A model gains from a shuffle as far as the columns lead it to a row's neighbours, times how alike
+# their errors are. With less than this, a file's order is not taken for time.
+_FLATTERY = 0.2
 _BEYOND_CHANCE = 3.5  # standard errors
 _UNALIKE = 0.2  # rows further apart than where the correlation falls to this are independent enough
 _TIMELY = re.compile(r"time|date|year|month|week|day|hour|minute|second|step|index|^t$", re.I)
@@ -120,4 +123,5 @@ def drift_in(X: Coded, y: Array, wanted: Array, groups: Array) -> Drift | None:
     further = min(int(_FURTHER[0] * len(y)) + 1, _FURTHER[1])
     near, far = (_likeness(columns, groups, lag) for lag in (1, further))
     is_drifting = (near > _ALIKE_COLUMN) & (far > _LASTING * near)
+    is_drifting &= near**2 * _likeness(errors, groups).mean() > _FLATTERY
     return Drift(ROW_ORDER, reach * step) if is_drifting.any() else None
