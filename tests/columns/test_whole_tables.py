@@ -117,3 +117,12 @@ def test_many_levels_share_strength_by_their_words_and_noise_gets_no_relevance()
     )
     model, score = scored(X, 3 * is_senior + x + 0.5 * NOISE)
     assert score > 0.9 and model.relevances_[2] < 0.01
+
+
+def test_the_number_of_groups_is_found_from_several_answers():
+    rng, group = np.random.default_rng(0), np.arange(240) % 2
+    usual = np.array([["bus", "tram", "foot"], ["car", "bike", "taxi"]])[group]
+    ways = [";".join(rng.choice(own, rng.integers(2, 4), replace=False)) for own in usual]
+    frame = pd.DataFrame({"ways": ways, "km": rng.normal(size=240) + 5 * group})
+    members = cluster_study(frame).model.predict(frame)
+    assert pd.crosstab(members, group).min(axis=1).sum() == 0 < len(set(members)) - 1

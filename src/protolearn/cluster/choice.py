@@ -93,8 +93,9 @@ def _mixed_rows(columns: Columns, scaler: Scaler, X: Array) -> MixedRows | None:
     is_flag = scaler.is_flag if isinstance(scaler, EvenScaler) else is_level
     if not is_flag.any():
         return None
-    levels = columns.contract(X)[:, is_flag[columns.edges[:-1]]]
-    return MixedRows.of(scaler.forward(X, np.float64)[:, ~is_flag], list(levels.T))
+    categories = columns.contract(X)[:, np.flatnonzero(columns.levels)]
+    levels = [*categories.T, *X[:, is_flag & ~is_level].T]
+    return MixedRows.of(scaler.forward(X, np.float64)[:, ~is_flag], levels)
 
 
 def _decide_mixed(*measures: Array) -> Choice:
@@ -104,8 +105,7 @@ def _decide_mixed(*measures: Array) -> Choice:
         f"Of 1 to {ks[-1]} groups, {k} explain the columns best for their cost: several columns "
         "agree on them, or a number falls apart along them."
         if k > 1
-        else f"No number of groups up to {ks[-1]} explains these columns better than one group "
-        f"does."
+        else f"No number of groups up to {ks[-1]} explains these columns better than one does."
     )
     return Choice(k, reason, ks, *measures)
 

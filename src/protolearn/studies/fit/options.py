@@ -83,7 +83,7 @@ def _estimator(
     for column in options.monotone or ():
         column_index(data.schema.columns, column)
     if options.coverage and not (offers(estimator, Sets) or offers(estimator, Intervals)):
-        raise InputError(f"{kind} gives no intervals; --coverage needs the default model.")
+        raise InputError(f"{kind} gives no sets or intervals, so leave out --coverage.")
     check_streams(estimator, data)
     return estimator
 
