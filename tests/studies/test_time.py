@@ -145,3 +145,12 @@ def test_a_class_may_first_come_late(classes):
     assert model.predict_proba(X).shape == (600, classes)
     frame = pd.DataFrame(X).add_prefix("x").assign(day=range(600), kind=[f"k{own}" for own in y])
     assert fit_study(frame, "kind", time="day", folds=3).scores.accuracy.value > 1 / classes
+
+
+@pytest.mark.parametrize("walks", [False, True])
+def test_runs_of_one_class_drift_only_if_their_columns_do(walks):
+    rng, y = np.random.default_rng(0), np.tile(np.arange(3).repeat(50), 4)
+    X = rng.normal(size=(600, 3))
+    X = X.cumsum(axis=0) if walks else X + 4 * (y[:, None] == [0, 3, 3])
+    frame = pd.DataFrame(X).add_prefix("x").assign(label=np.array(list("abc"))[y])
+    assert bool(fit_study(frame, model="glvq", folds=2, repeats=1).roles.drift) == walks

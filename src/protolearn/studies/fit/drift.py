@@ -120,6 +120,10 @@ def drift_in(X: Coded, y: Array, wanted: Array, groups: Array) -> Drift | None:
         ):
             return None
     columns = _standardised(others[:, ~np.isnan(others).all(axis=0)])
+    if y.dtype.kind != "f":  # rows that come in runs of one class are alike for that reason
+        for label in np.unique(y):
+            columns[y == label] -= columns[y == label].mean(axis=0)
+        columns = _standardised(columns)
     further = min(int(_FURTHER[0] * len(y)) + 1, _FURTHER[1])
     near, far = (_likeness(columns, groups, lag) for lag in (1, further))
     is_drifting = (near > _ALIKE_COLUMN) & (far > _LASTING * near)
