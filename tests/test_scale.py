@@ -62,6 +62,7 @@ def test_the_same_model_from_memory_disk_and_workers(model, client, tmp_path):
         np.testing.assert_array_equal(found.predict(rows), expected.predict(X))
 
 
+@pytest.mark.filterwarnings("error::FutureWarning")
 def test_a_dask_frame_keeps_its_names():
     frame = dask.dataframe.from_pandas(
         pd.DataFrame(X).add_prefix("c").assign(label=y), npartitions=3

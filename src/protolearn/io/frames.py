@@ -17,6 +17,8 @@ def library_of(X: object) -> str | None:
         return None
     if nw.dependencies.is_pandas_dataframe(X):  # Narwhals would refuse repeated names
         return "pandas"
+    if nw.dependencies.is_dask_dataframe(X):  # Narwhals would ask for a plugin
+        return "dask"
     frame = nw.from_native(X, pass_through=True)
     return frame.implementation.value if isinstance(frame, nw.DataFrame | nw.LazyFrame) else None
 
@@ -40,9 +42,8 @@ def series_in(frame: IntoFrame) -> list[pl.Series]:
     frame = collected(frame)
     if isinstance(frame, pl.DataFrame):
         return frame.get_columns()
-    frame = (
-        nw.from_native(frame).lazy().collect().to_native() if library_of(frame) == "dask" else frame
-    )
+    if nw.dependencies.is_dask_dataframe(frame):
+        frame = frame.compute()
     return [
         _from_pandas(str(name), cells) for name, cells in cast("pandas.DataFrame", frame).items()
     ]
