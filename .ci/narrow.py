@@ -22,7 +22,9 @@ def compile_for_arm(code: str) -> None:
     binding.initialize_all_targets()
     binding.initialize_all_asmprinters()
     machine = binding.Target.from_triple(ARM).create_target_machine(features="+neon")
-    assert "llvm.x86" not in code
+    # Emitting for x86 has rewritten Numba's count of references in the module. It becomes a call.
+    code = re.sub(r"llvm\.x86\.atomic\.sub\.cc\.i64(.*?)( immarg)?\)", r"release\1)", code)
+    assert "llvm.x86" not in code, re.findall(r"llvm\.x86[\w.]*", code)
     module = binding.parse_assembly(re.sub(r'"target-(cpu|features)"="[^"]*"', "", code))
     module.triple, module.data_layout = ARM, str(machine.target_data)
     assert machine.emit_object(module)

@@ -60,6 +60,13 @@ def test_every_spelling_of_a_date_gives_the_same_model(spelling):
     )
 
 
+@pytest.mark.parametrize("when, has_clock", [(WHEN, True), (WHEN.normalize(), False)])
+def test_a_mean_of_dates_has_a_time_of_day_only_if_the_dates_do(when, has_clock):
+    model = pl.AutoLVQRegressor(max_prototypes=1).fit(pd.DataFrame({"when": when}), NOISE)
+    shown = model.columns_.features[0].readable(np.array([18262.75]))
+    assert shown == "2020-01-01" + " 18:00" * has_clock
+
+
 def test_dates_that_could_have_either_order_ask():
     X = pd.DataFrame({"day": [f"{1 + k % 12:02}/{1 + k % 11:02}/2021" for k in range(60)]})
     with pytest.raises(pl.InputError, match="--dates"):

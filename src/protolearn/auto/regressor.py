@@ -154,11 +154,11 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
         self.spread_: ErrorModel | RateErrors = RateErrors.of(best.held, best.outputs, self.link_)
 
     def _fit_numbers(self, rows: Rows, is_quiet: bool) -> None:
-        used = np.flatnonzero(rows.weight)
-        some = rows if len(used) == len(rows) or rows.is_lazy else rows.take(used)
+        is_whole = rows.is_lazy or rows.weight.all()
+        used = range(len(rows)) if is_whole else np.flatnonzero(rows.weight)
+        some = rows if is_whole else rows.take(np.asarray(used))
         far = FarTargets.among(some.y, some.X, self.columns_.levels)
-        names = np.arange(len(rows)) if some is rows else used
-        remarks = far.remarks("y", some.y, lambda row: f"row {names[row] + 1}")
+        remarks = far.remarks("y", some.y, lambda row: f"row {used[row] + 1}")
         remarks += [
             f"y is often {code:.10g}, far from its other values, and no column tells in which "
             "rows. If that means a gap, leave those rows out."

@@ -253,7 +253,8 @@ class Training:
         rows = everyone.transformed(self.problem.grid.places, overwrite=everyone.is_lazy)
         if self.link:
             target, factor = self.link.learned(rows)
-            rows = replace(rows, y=target, weight=rows.weight * factor)
+            weight = rows.weight * factor if self.link.power else rows.weight
+            rows = replace(rows, y=target, weight=weight)
         start, stiffness, network = self.x.astype(float), self._stiffness(), self.network
         is_free = (self.prior.pace > 0) & np.isinf(self.low) & np.isinf(self.high)
         unit = is_free / np.sqrt(self.curvature * self.noise / self.evidence + stiffness)

@@ -57,7 +57,8 @@ class Date(Feature):
 
     `zones` are the offsets from UTC that count as that clock, such as those of summer and winter;
     a cell with another is moved to the first. If the date is spread over three columns, this is
-    that of the year, and `parts` names those of the month and the day.
+    that of the year, and `parts` names those of the month and the day. Unless it `has_clock`, every
+    training cell was a whole day.
     """
 
     kind: ClassVar = "date"
@@ -66,6 +67,7 @@ class Date(Feature):
     order: str = DAY_FIRST
     zones: tuple[float, ...] = ()
     parts: tuple[str, ...] = ()
+    has_clock: bool = True
 
     @classmethod
     def of(cls, table: Table, column: Column) -> "Date":
@@ -82,7 +84,9 @@ class Date(Feature):
         return cls(year, parts=(month, day))._having_seen(table, table[year])
 
     def _having_seen(self, table: Table, column: Column) -> "Date":
-        return replace(self, seen=Distribution(np.isnan(self.read(table, column).cells).mean()))
+        days = self.read(table, column).cells
+        has_clock = bool((days % 1 > 0).any())
+        return replace(self, seen=Distribution(np.isnan(days).mean()), has_clock=has_clock)
 
     @property
     def sources(self) -> tuple[str, ...]:
@@ -106,7 +110,8 @@ class Date(Feature):
         return as_moments(cells)
 
     def shown(self, cell: Array | float) -> str:
-        text = str(as_moments(np.asarray(cell)).astype("datetime64[m]"))
+        unit = "m" if self.has_clock else "D"
+        text = str(as_moments(np.asarray(cell)).astype(f"datetime64[{unit}]"))
         return text.removesuffix("T00:00").replace("T", " ")
 
     def readable(self, expanded: Array) -> float | str:

@@ -65,7 +65,7 @@ class Link:
     def learned(self, rows: Rows) -> tuple[Array, Array]:
         """The target that the engine is given, and a factor on each row's loss."""
         if not self.power:
-            return self.forward(rows.y), np.ones(len(rows))
+            return self.forward(rows.y), np.broadcast_to(1.0, len(rows))
         expected = np.exp(self.centre) * exposure_of(rows)
         return rows.y / expected, expected ** (2 - self.power)
 
