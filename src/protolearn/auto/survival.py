@@ -66,7 +66,7 @@ class Baseline:
         return np.array([np.interp(times, self.times, own, left=0) for own in self.hazards])
 
 
-def events_and_times(y: ArrayLike | Frame) -> tuple[Array, Array]:
+def events_and_times(y: "ArrayLike | Frame") -> tuple[Array, Array]:
     """From scikit-survival's array, or from a frame or matrix with a column for each."""
     if library_of(y):
         columns = (own.cast(pl.String).str.to_lowercase() for own in series_in(cast("Frame", y)))
