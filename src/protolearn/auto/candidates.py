@@ -19,6 +19,9 @@ from .straight import straight_predictors
 from .training import Problem, Training
 
 _KEPT_GAIN = 0.85  # of the prototypes' scores under landmarks, which then have some left to learn
+# A date has many parts, and each idle one would part rows that are alike. So a part needs this
+# share of the influence to count in the landmarks' distance.
+_LEAST_OF_A_PART = 0.01
 _MOST_CELLS = 2**24  # of the rows x landmarks kernel
 
 _MOST_FOR_MATRICES = 20_000  # rows
@@ -126,7 +129,10 @@ class CandidateFitter:
     def _corrected(self, candidate: Candidate, rng: np.random.Generator) -> Predictor:
         plain, link = self._fitted(replace(candidate, landmarks=0, patience=1)), candidate.link
         influence = influence_of(plain, self.rows)
-        influence *= self.whole.directions[plain.scales.grid.sources] == 0
+        sources = plain.scales.grid.sources
+        influence *= self.whole.directions[sources] == 0
+        is_part = self.whole.owners[sources] != sources
+        influence[is_part & (influence < _LEAST_OF_A_PART * influence.sum())] = 0
         count = min(candidate.landmarks, MOST_IN_ALL - len(plain.labels))
         if not influence.any() or count < 1:
             return plain
