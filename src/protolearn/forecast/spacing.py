@@ -44,7 +44,7 @@ class Spacing:
         dates = _dates(times)
         if usual >= _SHORTEST_MONTH and (usual % 7 or len(np.unique(gaps % 7)) > 1):
             months = dates.astype("M8[M]")
-            is_last = (dates + 1).astype("M8[M]") != months
+            is_last = (dates + _A_DAY).astype("M8[M]") != months
             day = (
                 _LONGEST_MONTH
                 if is_last.all()
@@ -75,9 +75,10 @@ class Spacing:
         own = self.start + steps * self.size
         if self.unit != MONTHS:
             return own
-        months = own.astype(int).astype("M8[M]")
-        last = (months + 1).astype("M8[D]") - 1
-        return np.minimum(months.astype("M8[D]") + self.day - 1, last).astype(float)
+        first, following = (
+            (own.astype(int) + k).astype("M8[M]").astype("M8[D]").astype(float) for k in (0, 1)
+        )
+        return np.minimum(first + self.day, following) - 1
 
     def written(self, times: Array) -> pl.Series:
         if self.unit == NUMBERS:
