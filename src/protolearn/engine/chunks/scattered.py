@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, pairwise
 from typing import Any, cast
 
@@ -18,12 +18,26 @@ from .lazy import Fetching, Lazy, float_type, plain
 from .rows import Mapped, R, Rows, Statistic, Sums, added
 
 _FAN_IN = 32  # sums that one task adds
+_PIECE = 120_000  # bytes; glibc takes anything under 128 KiB from the heap
+_PIECES = 128  # together, room for the temporary values of a chunk
+
+
+def _with_room(function: Callable[..., R], *arguments: object) -> R:
+    """Call `function` while the heap has a free stretch.
+
+    Dask sets up its workers to hand freed memory back to the system at once. Each chunk's temporary
+    values would then be paged in anew, which takes as long as the work on them. A stretch below a
+    piece that is still in use cannot be handed back, and so serves one chunk after another.
+    """
+    pieces = [np.empty(_PIECE, np.uint8) for _ in range(_PIECES)]
+    pieces = [max(pieces, key=lambda piece: piece.ctypes.data)]
+    return function(*arguments)
 
 
 def _each(function: Callable[..., object], *columns: Iterable[object]) -> list[Delayed]:
     """A task for each block. `function` is part of each: as a task of its own, it would draw
     the others, and their rows, to its worker."""
-    call = dask.delayed(function, pure=False)
+    call = dask.delayed(partial(_with_room, function), pure=False)
     return [call(*arguments) for arguments in zip(*columns)]
 
 
