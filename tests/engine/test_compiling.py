@@ -3,7 +3,14 @@ import os
 import subprocess
 import sys
 
+import numpy as np
+
+from protolearn import AutoLVQRegressor
+from protolearn.cli.head_start import compile_ahead
 from protolearn.engine.cache import fingerprint
+from protolearn.engine.loops.bumps import descend_bumps
+from protolearn.engine.loops.descent import descend
+from protolearn.engine.loops.heads import backward, forward
 from protolearn.engine.vectors.vector import vector_bytes
 
 
@@ -60,6 +67,17 @@ def probe(**environment):
 def test_of_two_processes_at_once_only_one_compiles(tmp_path):
     both = [probe(NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2)]
     assert sorted(process.communicate()[0].split()[0] for process in both) == ["False", "True"]
+
+
+def test_the_head_start_compiles_the_very_types_that_a_fit_uses():
+    compile_ahead()
+    rng = np.random.default_rng(0)
+    X = rng.random((600, 2))
+    model = AutoLVQRegressor().fit(X, np.sin(12 * X[:, 0]) * np.sin(12 * X[:, 1]))
+    assert model.chosen_.n_landmarks and len(descend_bumps.signatures) == 1
+    ((chunk, *_, network, block, (by_scale, by_coefficient, _)),) = descend.signatures
+    assert (chunk[0], network, block) in forward.signatures
+    assert (network, block, by_scale, by_coefficient) in backward.signatures
 
 
 def test_narrow_vectors_work_where_nothing_can_be_cached(tmp_path):

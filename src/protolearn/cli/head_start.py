@@ -1,4 +1,4 @@
-"""On the first `fit`, a second process compiles the default model while this one imports."""
+"""On the first `fit`, a second process compiles a part of the default model."""
 
 import subprocess
 import sys
@@ -35,17 +35,30 @@ def head_start() -> Iterator[None]:
             other.kill()
 
 
-def _train_a_tiny_model() -> None:
+def compile_ahead() -> None:
+    """Call the kernels that take longest to compile, in the order in which a fit needs them.
+
+    Only the types matter. They are made by hand, as the estimators would take seconds to import.
+    """
     import numpy as np
 
-    from ..auto.binning import Binning
-    from ..auto.training import Problem, Training
-    from ..engine.chunks.rows import Rows
+    from ..engine.chunks.rows import Chunk
+    from ..engine.loops.bumps import PADDING, Bumps, descend_bumps, room_for
+    from ..engine.loops.heads import HEADS_AT_ONCE, Network, backward, block_for, forward
 
-    X, y, none = np.arange(4.0)[:, None], np.arange(4) % 2, np.zeros(1, int)
-    problem = Problem(Binning.of(X, none), 2, none, np.arange(len(none)))
-    Training(problem, Rows.of(X, y), 1, np.random.default_rng(0)).descend().predictor()
+    def zeros(*shape: int) -> engine.Array:
+        return np.zeros(shape, np.float32)
+
+    none = np.zeros(0, np.intp)
+    network = Network(zeros(1, 3), zeros(3, HEADS_AT_ONCE), none, zeros(2), heads=2)
+    block = block_for(network)
+    forward(zeros(1, 1), network, block)
+    backward(network, block, network.scales.copy(), network.coefficients.copy())
+    x = zeros(2, PADDING)
+    bumps = Bumps(x, zeros(1, PADDING), zeros(1), x, zeros(2), zeros(2), power=0.0, most_error=1.0)
+    chunk = Chunk(zeros(1, 1), zeros(1), zeros(1))
+    descend_bumps(chunk, zeros(1, 1), none, np.zeros(0), bumps, room_for(bumps))
 
 
 if __name__ == "__main__":
-    _train_a_tiny_model()
+    compile_ahead()

@@ -19,9 +19,9 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "cont
 
 
 @cache
-def _lock(folder: Path, process: int) -> FileLock:
+def _lock(path: Path, process: int) -> FileLock:
     """A forked child may not use its parent's lock, hence one for each `process`."""
-    return FileLock(folder / "protolearn.lock")
+    return FileLock(path)
 
 
 def helper(function: F) -> F:
@@ -52,11 +52,12 @@ def kernel(function: F) -> F:
     finally:
         numba.config.CACHE_DIR = configured
 
-    unlocked = compiled.compile
+    unlocked, lock = compiled.compile, folder / version / f"{function.__name__}.lock"
 
     def compile_alone(signature: object) -> object:
         # Two processes that add different signatures at once would pick the same file name.
-        with global_compiler_lock, _lock(folder, os.getpid()):
+        # Each kernel has its own lock. They are taken from caller to callee, so never in a circle.
+        with global_compiler_lock, _lock(lock, os.getpid()):
             return unlocked(signature)
 
     compiled.compile = compile_alone

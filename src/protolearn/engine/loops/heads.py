@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import Array
-from ..compiler import part
+from ..compiler import kernel, part
 from ..vectors.elementary import exp, log
 from ..vectors.short import REGISTER_LANES, add_eight, add_totals, load_register, repeated
 from ..vectors.tiles import aligned, gather_tile, workspace
@@ -119,7 +119,7 @@ def _start_heads(network: Network, block: Block) -> None:
             scores[m, i] = start + by_row[i, m] if len(levels) else start
 
 
-@part
+@kernel
 def forward(P: Array, network: Network, block: Block) -> None:
     """After `set_scales`: leave the heads of the block's rows of `P` in its `scores`."""
     _read(P, network.first_level, block)
@@ -278,7 +278,7 @@ def _add_by_level(heads: int, block: Block, by_coefficient: Array) -> None:
                 add_eight(by_coefficient, levels[c, i] * padded + m, by_row, i * padded + m)
 
 
-@part
+@kernel
 def backward(network: Network, block: Block, by_scale: Array, by_coefficient: Array) -> float:
     """After `forward`: return the block's cost, and add its gradients to the last two arrays."""
     count = len(network.labels)
