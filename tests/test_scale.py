@@ -20,6 +20,7 @@ from sklearn.datasets import make_blobs
 
 import protolearn as pl
 from protolearn.auto import base as estimator
+from protolearn.auto.sampling import complement, representative
 from protolearn.engine.chunks import journal
 from protolearn.engine.chunks.rows import Rows
 from protolearn.io import text
@@ -277,6 +278,26 @@ def test_the_default_models_go_on_over_all_rows_wherever_they_are(
         assert clone(model).fit(rows, target).score(X, target) == pytest.approx(
             expected.score(X, target), abs=1e-3
         )
+
+
+def test_scores_of_words_from_a_sample_are_not_trusted_too_much(monkeypatch):
+    monkeypatch.setattr(estimator, "_HELD_CELLS", 0)
+    monkeypatch.setattr(estimator, "_SEARCHED", 3000)
+    rng = np.random.default_rng(0)
+    drawn = rng.integers(3000, size=(12_000, 8))
+    frame = pd.DataFrame({"remark": [" ".join(f"w{k}x" for k in own) for own in drawn]})
+    target = rng.normal(0, 0.4, 3000)[drawn].sum(axis=1) + rng.normal(size=len(drawn))
+    model = pl.AutoLVQRegressor(max_prototypes=1).fit(frame[:6500], target[:6500])
+    slope = np.polyfit(model.predict(frame[6500:]), target[6500:], 1)[0]
+    assert slope == pytest.approx(1, abs=0.15)
+
+
+def test_the_rest_of_a_sample_stands_for_all_rows_and_keeps_a_rare_class():
+    rows = Rows.of(X, (np.arange(len(X)) < 10).astype(int))
+    levels = np.zeros(X.shape[1], int)
+    held, rest = representative(rows, levels, 2000), complement(rows, levels, 2000)
+    np.testing.assert_allclose(rest.class_weights, rows.class_weights, rtol=0.01)
+    np.testing.assert_array_equal(X[rest.weight == 0], held.X[held.y == 0])
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ from .pattern import Pattern
 from .prototypes import placed
 from .pruning import well_served
 from .readout import Readout
-from .sampling import representative
+from .sampling import complement, representative
 from .search import Limits, Result, Search
 from .training import Problem, wanted_of
 from .trials import Trial
@@ -100,7 +100,9 @@ class DefaultModel(Readout):
         """Choose a model, fit it on all `rows`, and keep it. Returns how it did when held out."""
         limits, columns = self._limits(len(rows)), self.columns_
         seed = int(generator(self.random_state).integers(2**31))
-        coded = representative(rows, columns.levels, max(_HELD_CELLS // len(columns), _SEARCHED))
+        cells = columns.width if rows.is_lazy else len(columns)  # a text has many
+        count = max(_HELD_CELLS // cells, _SEARCHED)
+        coded = representative(rows, columns.levels, count)
         self.curves_ = curves_in(columns, coded.X)
         prepared, wanted = (
             preparations(coded, self.curves_, directions, links),
@@ -112,8 +114,7 @@ class DefaultModel(Readout):
         problem = Problem(self.grid_, n_classes, directions[owners], owners, tuple(links))
         search = Search(problem, representative(held, levels, _SEARCHED), limits, seed)
         best = search.best()
-        everyone = self._inputs_of(rows) if len(held) < len(rows) else None
-        bench = CandidateFitter(problem, held, seed, limits.columns, everyone)
+        bench = CandidateFitter(problem, held, seed, limits.columns, self._last_rows(rows, count))
         (predictor,) = bench.fit([best.candidate])
         searched = representative(coded, columns.levels, _SEARCHED)
         cases = Cases(searched, columns, self.inputs_, predictor.scales)
@@ -135,6 +136,18 @@ class DefaultModel(Readout):
         )
         self._count(searched)
         return best, bench.problem
+
+    def _last_rows(self, rows: Rows, held: int) -> Rows | None:
+        """The rows for the last passes of a fit, unless the `held` ones are all.
+
+        Scores of words fit the rows that taught them too well, and the model would come to trust
+        them too much. So it goes on with the other rows, if those are more.
+        """
+        if not self.inputs_.has_scores:
+            return self._inputs_of(rows) if held < len(rows) else None
+        if len(rows) < 2 * held:
+            return None
+        return self._inputs_of(complement(rows, self.columns_.levels, held))
 
     def _labelled(
         self,

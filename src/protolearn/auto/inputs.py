@@ -8,7 +8,7 @@ from scipy.stats import rankdata
 
 from ..columns.coded import Columns
 from ..columns.feature import Evidence
-from ..columns.steps import Derived, Step
+from ..columns.steps import BagSum, Derived, Step
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.splits import inner_folds
@@ -38,6 +38,11 @@ class Inputs:
         for start, own in zip(self.starts, results):
             inputs[:, start : start + own.shape[1]] = own
         return inputs
+
+    @property
+    def has_scores(self) -> bool:
+        """Whether a step holds scores of words or levels, which were learned from the target."""
+        return any(isinstance(step, BagSum) for step in self.steps)
 
     def columns_of(self, columns: int) -> Array:
         """The column that each input belongs to."""

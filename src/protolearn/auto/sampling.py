@@ -26,6 +26,21 @@ def representative(rows: Rows, levels: Array, count: int) -> Rows:
     rare values. Weights make up for the rows that are left out, and no seed plays a part."""
     if len(rows) <= count:
         return rows.sample(count)
+    is_drawn, chance = _draw(rows, levels, count)
+    some = rows.take(np.flatnonzero(is_drawn))
+    return replace(some, weight=some.weight / chance[is_drawn].clip(max=1))
+
+
+def complement(rows: Rows, levels: Array, count: int) -> Rows:
+    """All `rows`, with the weight of the `representative` ones moved to the others. A kind of row
+    that is mostly drawn, such as a rare class, has too few others and keeps its weight."""
+    is_drawn, chance = _draw(rows, levels, count)
+    factor = np.where(chance > 0.5, 1, ~is_drawn / (1 - chance.clip(max=0.5)))
+    return replace(rows, weight=rows.weight * factor)
+
+
+def _draw(rows: Rows, levels: Array, count: int) -> tuple[Array, Array]:
+    """Whether each row is drawn, and its chance of that."""
     X = rows.sample(min(count, _PROBED)).X[:, : len(levels)]
     middle = np.sort(X[:101], axis=0)[(~np.isnan(X[:101])).sum(axis=0) // 2, np.arange(X.shape[1])]
     is_steady = ((np.abs(X - middle) > 0).sum(axis=0) < _SELDOM) & (levels == 0)
@@ -43,6 +58,4 @@ def representative(rows: Rows, levels: Array, count: int) -> Rows:
         chance[unusual] = max(count / 4 / max(unusual.sum(), 1), count / len(rows))
     if rows.y.dtype.kind != "f":
         chance = np.maximum(chance, 4 * _SELDOM / np.bincount(rows.y)[rows.y])
-    index = np.flatnonzero(np.random.default_rng(0).random(len(rows)) < chance * (rows.weight > 0))
-    some = rows.take(index)
-    return replace(some, weight=some.weight / chance[index].clip(max=1))
+    return np.random.default_rng(0).random(len(rows)) < chance * (rows.weight > 0), chance
