@@ -12,7 +12,6 @@ from ..runtime.errors import InputError
 
 MONTHS, DAYS, WORKING_DAYS, NUMBERS = "months", "days", "working days", "numbers"
 _EPOCH, _A_MONDAY = np.datetime64(0, "D"), np.datetime64("1970-01-05")
-_A_DAY = np.timedelta64(1, "D")
 _SHORTEST_MONTH, _LONGEST_MONTH = 28, 31
 _OFF_THE_STEP = 0.3  # of a step; a time that is further off does not belong to the spacing
 _FEWEST_WEEKDAYS = 10  # without a weekend among them, for a series of working days
@@ -45,7 +44,7 @@ class Spacing:
         dates = _dates(times)
         if usual >= _SHORTEST_MONTH and (usual % 7 or len(np.unique(gaps % 7)) > 1):
             months = dates.astype("M8[M]")
-            is_last = (dates + _A_DAY).astype("M8[M]") != months
+            is_last = _dates(times + 1).astype("M8[M]") != months
             day = (
                 _LONGEST_MONTH
                 if is_last.all()
