@@ -292,6 +292,17 @@ def test_scores_of_words_from_a_sample_are_not_trusted_too_much(monkeypatch):
     assert slope == pytest.approx(1, abs=0.15)
 
 
+def test_several_answers_are_no_scores_and_go_on_over_all_rows(monkeypatch):
+    monkeypatch.setattr(estimator, "_HELD_CELLS", 0)
+    monkeypatch.setattr(estimator, "_SEARCHED", 2000)
+    rng, options = np.random.default_rng(0), np.array(["bus", "bike", "car", "train", "foot"])
+    ticked = rng.random((3000, 5)) < 0.5
+    frame = pd.DataFrame({"travel": [";".join(rng.permutation(options[own])) for own in ticked]})
+    model = pl.AutoLVQRegressor(max_prototypes=1).fit(frame, ticked[:, 1] + rng.normal(size=3000))
+    assert model.columns_.features[0].kind == "several answers"
+    assert len(model._last_rows(Rows.of(np.zeros((3000, model.columns_.width))), 2000)) == 3000
+
+
 def test_the_rest_of_a_sample_stands_for_all_rows_and_keeps_a_rare_class():
     rows = Rows.of(X, (np.arange(len(X)) < 10).astype(int))
     levels = np.zeros(X.shape[1], int)

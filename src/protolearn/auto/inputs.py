@@ -8,7 +8,7 @@ from scipy.stats import rankdata
 
 from ..columns.coded import Columns
 from ..columns.feature import Evidence
-from ..columns.steps import BagSum, Derived, Step
+from ..columns.steps import Derived, Step
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.splits import inner_folds
@@ -26,6 +26,7 @@ class Inputs:
     starts: tuple[int, ...] = ()  # the first input that each step writes
     owners: tuple[int, ...] = ()  # the column of each further input
     names: tuple[str, ...] = ()  # of each further input
+    has_scores: bool = False  # whether a step was learned from the target, as words' scores are
 
     def __call__(self, X: Array, columns: int) -> Array:
         if not self.steps:
@@ -38,11 +39,6 @@ class Inputs:
         for start, own in zip(self.starts, results):
             inputs[:, start : start + own.shape[1]] = own
         return inputs
-
-    @property
-    def has_scores(self) -> bool:
-        """Whether a step holds scores of words or levels, which were learned from the target."""
-        return any(isinstance(step, BagSum) for step in self.steps)
 
     def columns_of(self, columns: int) -> Array:
         """The column that each input belongs to."""
@@ -93,7 +89,9 @@ def learned_inputs(
         if not derived.replaces:
             owners += [j] * count
             names += derived.names
-    inputs = Inputs(tuple(d.step for _, d in asked), tuple(starts), tuple(owners), tuple(names))
+    steps = tuple(derived.step for _, derived in asked)
+    has_scores = any(derived.out_of_fold is not None for _, derived in asked)
+    inputs = Inputs(steps, tuple(starts), tuple(owners), tuple(names), has_scores)
     if asked:
         results = (d.step(rows.X) if d.out_of_fold is None else d.out_of_fold for _, d in asked)
         rows = replace(rows, X=inputs._filled(rows.X, len(columns), results))
