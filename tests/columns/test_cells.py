@@ -61,8 +61,6 @@ def test_a_few_codes_are_a_category(tmp_path, levels):
 
 def test_the_user_settles_the_rest(tmp_path):
     columns = {"dose": ["n.d.", *LEVEL[1:]], "ward": RNG.integers(1, 5, 80), "label": LABELS}
-    with pytest.raises(pl.InputError, match=r'line 2.*--number "dose".*--category "dose"'):
-        read(tmp_path, **columns).split()
     X, _ = read(tmp_path, options={"number": ["Dose"], "category": ["ward"]}, **columns).split()
     assert X.columns == ["dose", *(f"ward = {k}" for k in range(1, 5))]
     np.testing.assert_array_equal(X["dose"], [np.nan, *LEVEL[1:]])

@@ -162,8 +162,11 @@ def test_columns_are_understood():
 @pytest.mark.parametrize(
     "content, message",
     [
-        (CLEAN + "1.5,n.d.,north,007\n", r'"dose" has "n\.d\." on line 62.*--missing'),
-        (CLEAN + "inf,1,north,007\n", "infinite value on line 62"),
+        (
+            "a,y\n" + "".join(f"{i % 7},{i}.5\n" for i in range(60)) + "1,n.d.\n",
+            "line 62.*--missing",
+        ),
+        ("a,y\n" + "".join(f"{i % 7},{i}.5\n" for i in range(60)) + "1,inf\n", "infinite value"),
         (CLEAN + "1.5,1\n" + BODY, "Line 62 has 2 cells"),
         ("a;class\n1,234;x\n2,345;y\n", "line 2.*--decimal"),
         ("a,b,day\n" + "1.5,2.5,2020-01-02\n3.5,4.5,2020-01-03\n" * 5, "--target"),
@@ -187,6 +190,5 @@ def test_what_cannot_be_read_is_named(content, message, tmp_path):
 def test_a_late_stray_word_is_found_and_can_be_declared(tmp_path, monkeypatch):
     monkeypatch.setattr(text, "_BLOCK", 700)
     content = CLEAN + BODY * 30 + "1.5,n.d.,north,007\n"
-    with pytest.raises(pl.InputError, match="line 1862"):
-        read(tmp_path, content).split()
+    assert read(tmp_path, content)["dose"].parsed.words.tolist() == [1860]
     assert read(tmp_path, content, missing=["n.d."]).split()[0].shape == (1861, 3)

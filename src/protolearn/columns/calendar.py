@@ -1,6 +1,7 @@
 """How cells spell dates, times of day and durations. All are read as days; dates from 1970."""
 
 import re
+from datetime import date
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +11,29 @@ from ..engine import Array
 
 DAY_FIRST, MONTH_FIRST = "dmy", "mdy"
 HOURS, MINUTES, SECONDS = 24, 24 * 60, 24 * 3600  # in a day
-_MONTHS = (  # how their names start in English, German, French, Spanish, Italian and Dutch
-    "jan|jän|ene|gen", "feb|f[ée]v", "m[aä]r|mrz|mrt", "apr|avr|abr", "ma[yig]|mei", "jun|juin|giu",
-    "jul|juil|lug", "aug|ao[uû]|ago", "sep|set", "o[ckt]t", "nov", "d[eéi][cz]",
-)  # fmt: skip
-_NAME = rf"(?:{'|'.join(_MONTHS)})\p{{L}}{{0,7}}\.?"
+_MONTHS = (  # in English, German, French, Spanish, Italian and Dutch
+    "january januar jänner janvier enero gennaio januari",
+    "february februar février fevrier febrero febbraio februari",
+    "march märz marz mrz mars marzo maart mrt",
+    "april avril abril aprile",
+    "may mai mayo maggio mei",
+    "june juni juin junio giugno",
+    "july juli juillet julio luglio",
+    "august août aout agosto augustus",
+    "september septembre septiembre settembre",
+    "october oktober octobre octubre ottobre",
+    "november novembre noviembre",
+    "december dezember décembre decembre diciembre dicembre",
+)
+# A name may be cut anywhere after its third letter.
+_MONTH_OF = {
+    name[:length]: month
+    for month, names in enumerate(_MONTHS, 1)
+    for name in names.split()
+    for length in range(3, len(name) + 1)
+    if name[:length] != "jui"
+}
+_NAME = rf"(?:{'|'.join(sorted(_MONTH_OF, key=len, reverse=True))})\.?"
 _DAY = r"\d\d?(?:\.|st|nd|rd|th)?"
 _CLOCK = (
     r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
@@ -32,9 +51,11 @@ _DATE = (
 )
 _DURATION = (
     r"^(?P<sign>-)?(?:(?P<days>\d+) days?,? ?)?"
-    r"(?:\+?(?P<hour>\d+):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?)?$"
+    r"(?:\+?(?P<hour>\d+):(?P<minute>\d\d+)(?::(?P<second>\d\d(?:[.,]\d+)?))?)?$"
 )
-_PIVOT = 50  # a year of two digits from this on is of the last century
+_WITHOUT_HOURS = r"^(-?)(\d+):(\d\d[.,]\d+)$"  # only seconds have a fraction
+LAST_YEAR = 2049  # that a year of two digits stands for, unless its column shows another century
+_BIRTH = re.compile(r"birth|born|\bdob\b|geb(urt|oren|oorte)|naissance|nacimiento|nascita", re.I)
 _SERIAL_OF_1970 = 25569  # in Excel, whose days count from the end of 1899
 _SERIALS = 3000, 73000  # about 1908 to 2100
 _DATED_NAME = re.compile(r"date|datum|fecha|\bdob\b|birthday|_(at|on|dt)$", re.I)
@@ -90,17 +111,17 @@ def _offsets(zones: pl.Series) -> Array:
     return np.where(zones.is_null().to_numpy(), np.nan, sign * minutes / MINUTES)
 
 
-def moments_of(text: pl.Series, order: str) -> Moments:
-    """`order` says how to read a cell such as 03/04/2021."""
+def moments_of(text: pl.Series, order: str, last_year: int = LAST_YEAR) -> Moments:
+    """`order` says how to read a cell such as 03/04/2021. A year of two digits is the latest such
+    year up to `last_year`."""
     values = text.unique()
     parts = _split(values, _DATE)
     first, middle, packed = (_number(parts, name) for name in ("first", "middle", "packed"))
     day, month = (first, middle) if order == DAY_FIRST else (middle, first)
-    named = np.full(len(values), np.nan)
-    for number, start in enumerate(_MONTHS, 1):
-        named[parts["name"].str.contains(f"^(?:{start})").fill_null(False).to_numpy()] = number
+    names = parts["name"].str.strip_suffix(".")
+    named = names.replace_strict(_MONTH_OF, default=None, return_dtype=pl.Float64).to_numpy()
     late = _first_of(_number(parts, "last"), _number(parts, "end"))
-    late = late + np.where(late < _PIVOT, 2000, np.where(late < 100, 1900, 0))
+    late = np.where(late < 100, last_year - (last_year - late) % 100, late)
     year = _first_of(_number(parts, "year"), late, packed // 10_000)
     quarter = 3 * _number(parts, "quarter") - 2
     month = _first_of(_number(parts, "month"), month, named, packed // 100 % 100, quarter)
@@ -128,8 +149,45 @@ def order_in(text: pl.Series) -> str | None:
     return None
 
 
+def shows_an_order(text: pl.Series) -> bool:
+    """Whether any of these dates is written with the day and the month as its first numbers."""
+    return _split(text.unique(), _DATE)["first"].is_not_null().any()
+
+
+def is_in_the_past(name: str, text: pl.Series) -> bool:
+    """Whether years of two digits end today: in dates of birth, and where the years run on from
+    the 1940s into the 1950s."""
+    parts = _split(text.unique(), _DATE)
+    years = _first_of(_number(parts, "last"), _number(parts, "end"))
+    if not (years := years[years < 100]).size:
+        return False
+    spans = [np.ptp((last - years) % 100) for last in (date.today().year, LAST_YEAR)]
+    return bool(_BIRTH.search(name.replace("_", " ")) or spans[0] < spans[1])
+
+
 def look_like_dates(values: pl.Series) -> Array:
+    """Cells such as "Set 21" and "Set 22", which all have one word and one number, are labels."""
+    parts = _split(values, _DATE)
+    has_no_day = parts["before"].is_null().all() and parts["after"].is_null().all()
+    if has_no_day and parts["name"].n_unique() == 1 and (_number(parts, "end") < 100).all():
+        return np.zeros(len(values), bool)
     return values.str.to_lowercase().str.contains(_DATE).to_numpy()
+
+
+def look_like_race_times(values: pl.Series) -> bool:
+    """Whether clock readings with seconds lie between midnight and noon, and start in the night."""
+    times = durations_of(values)
+    if np.isnan(times).all() or not values.str.contains(r":\d\d:\d\d").all():
+        return False
+    return bool(np.nanmin(times) < 1 / 4 and np.nanmax(times) < 1 / 2)
+
+
+def in_zone(days: Array, given: str, wanted: str) -> Array:
+    """What the clocks of the zone `wanted` read, when those of the zone `given` read `days`."""
+    moments = pl.Series(as_moments(days).astype("datetime64[ms]"))
+    zoned = moments.dt.replace_time_zone(given, ambiguous="earliest", non_existent="null")
+    there = zoned.dt.convert_time_zone(wanted).dt.replace_time_zone(None)
+    return there.dt.epoch("ms").cast(pl.Float64).to_numpy() / (1000 * SECONDS)
 
 
 def times_of_day(text: pl.Series) -> Array:
@@ -139,8 +197,8 @@ def times_of_day(text: pl.Series) -> Array:
 
 
 def durations_of(text: pl.Series) -> Array:
-    """Of cells such as "36:15", "1:02:03" or "3 days 04:00:00"; NaN for others."""
-    parts = _split(text, _DURATION)
+    """Of cells such as "36:15", "1:02:03", "1:01.234" or "3 days 04:00:00"; NaN for others."""
+    parts = _split(text.str.replace(_WITHOUT_HOURS, "${1}0:0${2}:${3}"), _DURATION)
     days, time = _number(parts, "days"), _time_of(parts)
     sign = np.where(parts["sign"].is_null().to_numpy(), 1, -1)
     return np.where(np.isnan(days), sign * time, sign * days + np.nan_to_num(time))

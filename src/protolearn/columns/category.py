@@ -35,7 +35,9 @@ class Category(Feature):
 
     @classmethod
     def of(cls, table: Table, column: Column) -> "Category":
-        levels = tuple(column.categories.drop_nulls().unique().sort())
+        present = column.categories.drop_nulls().unique().sort().to_list()
+        listed = {level: rank for rank, level in enumerate(column.levels)}
+        levels = tuple(sorted(present, key=lambda level: listed.get(level, len(listed))))
         seen = Distribution.of_levels(column.codes(levels)[0], len(levels))
         return cls(column.name, levels, seen=seen)
 

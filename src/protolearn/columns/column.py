@@ -30,6 +30,10 @@ class Column(RawColumn):
     @cached_property
     def categories(self) -> pl.Series:
         """`text`, with null for a gap, and one spelling for each category."""
+        if (
+            self.declared == "category" and not self.is_settled
+        ):  # the file says that each is a label, even "None" or "NA"
+            return self.labels
         values = self.text.drop_nulls().unique()
         is_gap = self.notation.gaps(values)
         others, insisted = (

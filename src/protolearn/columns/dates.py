@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import date, timedelta
 from functools import partial
 from typing import ClassVar
 
@@ -15,15 +15,19 @@ from .aspects import Aspect, of_scale, spread_over
 from .calendar import (
     DAY_FIRST,
     HOURS,
+    LAST_YEAR,
     MINUTES,
     MONTH_FIRST,
     SECONDS,
     as_moments,
     days_of,
     durations_of,
+    in_zone,
+    is_in_the_past,
     moments_of,
     numbers_as_dates,
     order_in,
+    shows_an_order,
     times_of_day,
 )
 from .column import Column
@@ -64,20 +68,25 @@ class Date(Feature):
     kind: ClassVar = "date"
     is_ordered: ClassVar = True
 
-    order: str = DAY_FIRST
+    order: str | None = None  # of day and month; None if no training cell showed one
     zones: tuple[float, ...] = ()
     parts: tuple[str, ...] = ()
     has_clock: bool = True
+    zone: str | None = None  # by name, if the training cells were typed with one
+    is_past: bool = False  # whether a year of two digits is never in the future
 
     @classmethod
     def of(cls, table: Table, column: Column) -> "Date":
-        order = _order_of(table, column)
-        offsets = moments_of(column.categories, order).offsets
+        text = column.categories
+        order = _order_of(table, column) if shows_an_order(text) else column.notation.dates
+        offsets = moments_of(text, order or DAY_FIRST).offsets
         zones, counts = np.unique(offsets[~np.isnan(offsets)], return_counts=True)
         zones = zones[np.argsort(-counts, kind="stable")]
         if len(zones) and np.ptp(zones) > 1.01 / HOURS:
             zones = zones[:1]
-        return cls(column.name, order, tuple(zones.tolist()))._having_seen(table, column)
+        is_past = is_in_the_past(column.name, text)
+        found = cls(column.name, order, tuple(zones.tolist()), zone=column.zone, is_past=is_past)
+        return found._having_seen(table, column)
 
     @classmethod
     def of_parts(cls, table: Table, year: str, month: str, day: str) -> "Date":
@@ -96,13 +105,19 @@ class Date(Feature):
         text = column.categories
         if self.parts and not column.parsed.words.size:
             return Read(days_of(column.numbers, *(table[name].numbers for name in self.parts)), {})
-        is_gap = text.is_null().to_numpy()
-        days, offsets = moments_of(text, self.order)
-        if (np.isnan(days) & ~is_gap).any():  # a new file may show that it has the other order
-            days, offsets = moments_of(text, order_in(text) or self.order)
+        last_year = date.today().year if self.is_past else LAST_YEAR
+        order = column.notation.dates or self.order or _order_of(table, column)
+        days, offsets = moments_of(text, order, last_year)
+        is_unread = np.isnan(days) & text.is_not_null().to_numpy()
+        if is_unread.any() and not column.notation.dates:  # it may show that it has the other order
+            days, offsets = moments_of(text, order_in(text) or order, last_year)
         days = np.where(np.isnan(days), numbers_as_dates(column.numbers), days)
-        if self.zones:
-            is_foreign = ~np.isnan(offsets) & ~np.isin(offsets, self.zones)
+        if self.zone and column.zone not in (None, self.zone):
+            days = in_zone(days, str(column.zone), self.zone)
+        elif self.zone and not np.isnan(offsets).all():
+            days = np.where(np.isnan(offsets), days, in_zone(days - offsets, "UTC", self.zone))
+        elif self.zones:
+            is_foreign = ~np.isnan(offsets) & ~_is_same_clock(offsets, self.zones)
             days = np.where(is_foreign, days - offsets + self.zones[0], days)
         return Read(np.rint(days * SECONDS) / SECONDS, _unread(text, days))
 
@@ -257,16 +272,25 @@ class Duration(Number):
         return Read(days, _unread(column.categories, days))
 
     def decoded(self, cells: Array) -> Array:
-        return as_moments(cells) - np.datetime64(0, "ms")
+        lengths = np.rint(np.nan_to_num(cells) * SECONDS * 1e6).astype("timedelta64[us]")
+        return np.where(np.isnan(cells), np.timedelta64("NaT", "us"), lengths)
 
     def shown(self, cell: Array | float) -> str:
-        return str(timedelta(seconds=round(float(cell) * SECONDS))).removesuffix(", 0:00:00")
+        text = str(timedelta(seconds=round(float(cell) * SECONDS, 3)))
+        return text.removesuffix("000" if "." in text else ", 0:00:00")
 
     def brief(self, value: float) -> str:
         return self.shown(value)
 
     def readable(self, expanded: Array) -> float | str:
         return np.nan if np.isnan(expanded[0]) else self.shown(expanded[0])
+
+
+def _is_same_clock(offsets: Array, zones: Sequence[float]) -> Array:
+    """An offset is, if training had it, or if it is that of the other half of the year. UTC is
+    what a database writes, whatever the clock."""
+    is_seasonal = (np.abs(offsets - zones[0]) < 1.01 / HOURS) & (offsets != 0) & (zones[0] != 0)
+    return np.isin(offsets, zones) | (is_seasonal & (len(zones) == 1))
 
 
 def _unread(text: pl.Series, values: Array) -> dict[str, int]:
@@ -288,6 +312,7 @@ def _order_of(table: Table, column: Column) -> str:
     if order := column.notation.dates or order_in(column.categories):
         return order
     others = [c.categories for c in table.columns if table.kinds[c.name].name == Date.kind]
+    others = list(filter(shows_an_order, others))
     if order := order_in(pl.concat(others or [column.categories])):
         return order
     raise InputError(

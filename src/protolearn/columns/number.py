@@ -1,10 +1,11 @@
 """A column of numbers."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, cast
 
 import numpy as np
+import polars as pl
 
 from ..engine import Array
 from ..runtime.wording import short
@@ -16,6 +17,8 @@ from .feature import Evidence, Feature, Read, weighted_median
 from .steps import Cut, Derived, Replace
 from .table import Table
 
+WORD = 2.0**100  # beyond any measurement, and exact in single precision
+_MOST_WORDS = 12  # the commonest; others are gaps
 _FEWEST_JUDGED = 5  # rows of a new table; fewer may be unusual cases, and are judged one by one
 _FEWEST_FOR_A_MEDIAN = 10
 _UNSEEN_WITH_A_UNIT = 0.25  # of the values lie beyond all training values, if the unit has changed
@@ -29,17 +32,31 @@ _JAGGED = 4.0  # standard errors by which neighbouring codes must differ more th
 @dataclass(frozen=True)
 class Number(Feature):
     """Its cell is the number. Expanded, a far value lies at the edge of the training range, and
-    each value that stands apart is a 0/1 column beside a gap."""
+    each value that stands apart is a 0/1 column beside a gap.
+
+    Some `words` may stand among the numbers, such as "rotary" among cylinders. The cell of the
+    k-th is k times `WORD`, so it stands apart and has an effect of its own.
+    """
 
     kind: ClassVar = "number"
     is_typed: ClassVar = False
     is_ordered: ClassVar = True
 
+    words: tuple[str, ...] = field(default=(), kw_only=True)
+
     @classmethod
     def of(cls, table: Table, column: Column) -> "Number":
-        is_lenient = column.declared == "number"
-        seen = Distribution.of(table.numbers(column), column.parsed.unit, is_lenient)
-        return cls(column.name, seen=seen)
+        is_declared, unit = column.declared == "number", column.parsed.unit
+        if is_declared or not (column.parsed.words.size or np.isinf(column.numbers).any()):
+            return cls(column.name, seen=Distribution.of(table.numbers(column), unit, is_declared))
+        counts = table.words_in(column).drop_nulls().rename("word").value_counts()
+        counts = counts.filter(pl.col("count") > 1).sort("count", "word", descending=[True, False])
+        words = tuple(counts["word"][:_MOST_WORDS])
+        seen = Distribution.of(
+            np.where(np.isinf(column.numbers), np.nan, column.numbers), unit, True
+        )
+        seen = replace(seen, apart=(*seen.apart, *_cells_of_words(len(words)).tolist()))
+        return cls(column.name, seen=seen, words=words)
 
     @property
     def apart(self) -> tuple[float, ...]:
@@ -56,7 +73,8 @@ class Number(Feature):
     @property
     def is_its_own_expansion(self) -> bool:
         seen = self.seen
-        return not (seen and seen.extremes) or seen.extremes == (seen.low, seen.high)
+        is_tame = not (seen and seen.extremes) or seen.extremes == (seen.low, seen.high)
+        return is_tame and not self.words
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -69,7 +87,25 @@ class Number(Feature):
         return seen.low if least < seen.low else low, seen.high if most > seen.high else high
 
     def read(self, table: Table, column: Column) -> Read:
-        return Read(table.numbers(column, bool(self.seen and self.seen.words_are_gaps)), {})
+        has_words = column.parsed.words.size or np.isinf(column.numbers).any()
+        if not (has_words and self.seen and self.seen.words_are_gaps):
+            return Read(table.numbers(column), {})
+        if column.declared == "number" and not self.words:
+            return Read(table.numbers(column), {})
+        words = Column(self.name, column.notation, cells=table.words_in(column))
+        index, unseen = words.codes(self.words)
+        cells = np.where(np.isinf(column.numbers), np.nan, column.numbers)
+        return Read(np.where(np.isnan(index), cells, WORD * (index + 1)), unseen)
+
+    def shown(self, cell: Array | float) -> str:
+        if self.words and WORD <= cell < np.inf:
+            return self.words[round(float(cell) / WORD) - 1]
+        return super().shown(cell)
+
+    def decoded(self, cells: Array) -> Array:
+        if not (cells >= WORD).any():
+            return cells
+        return np.array([None if np.isnan(cell) else self.shown(cell) for cell in cells], object)
 
     def as_it_is(self, value: object) -> float | None:
         is_number = isinstance(value, int | float) and not isinstance(value, bool)
@@ -134,8 +170,9 @@ class Number(Feature):
     def inputs(self, at: int, evidence: Evidence) -> Iterator[Derived]:
         cells = evidence.X[:, at]
         ordered = np.sort(cells)
-        ordered = ordered[: np.searchsorted(ordered, np.inf)]
-        if (apart := apart_values(ordered)).size:
+        ordered = ordered[: np.searchsorted(ordered, WORD)]
+        apart = np.r_[apart_values(ordered), _cells_of_words(len(self.words))]
+        if apart.size and ordered.size:
             yield from _set_apart(at, apart, ordinary_part(ordered, apart), evidence)
         elif (codes := _jagged_codes(cells, ordered, evidence)) is not None:
             yield Derived(Cut(at, (codes[1:] + codes[:-1]) / 2), ("as a code",), len(codes))
@@ -200,6 +237,10 @@ class Number(Feature):
             f"{seen.low:.6g} to {seen.high:.6g}"
             for row in np.flatnonzero(seen.is_far(cells)).tolist()
         }
+
+
+def _cells_of_words(count: int) -> Array:
+    return WORD * np.arange(1, count + 1)
 
 
 def _set_apart(at: int, apart: Array, ordinary: Array, evidence: Evidence) -> Iterator[Derived]:

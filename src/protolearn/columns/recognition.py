@@ -8,12 +8,14 @@ import polars as pl
 
 from ..engine import Array
 from ..io.cells import numeric, units_in
+from ..io.names import unique_names
 from .calendar import (
     DAY_FIRST,
     MONTH_FIRST,
     durations_of,
     is_named_like_a_date,
     look_like_dates,
+    look_like_race_times,
     moments_of,
     numbers_as_dates,
     times_of_day,
@@ -42,6 +44,8 @@ _PERSONAL = re.compile(
 _ROWS_OF_A_KIND = 100
 _FEWEST_SUBJECTS = 4  # fewer values under such a name are more likely a yes or no, or a kind
 _FEW_CODES = 12
+_MOST_SECTIONS = 100
+_TEMPORAL = ("date", "time of day", "duration")
 
 # Whole numbers under such a name are measured, even where the rows happen to count them off.
 _MEASURED = re.compile(
@@ -68,7 +72,9 @@ class ColumnKind:
 
 
 def kinds_of(columns: list[Column], headed: bool) -> list[ColumnKind]:
-    kinds = [_kind(column, j) for j, column in enumerate(columns)]
+    kinds = [_kind(column) for column in columns]
+    if headed and kinds and _holds_row_names(columns[0], kinds[0]):
+        kinds[0] = ColumnKind("identifier", kinds[0].missing, "the name of each row")
     if not headed and len(columns) >= 5:
         # With no name to go by: the only column of long whole numbers, nearly all different.
         serials = [
@@ -83,6 +89,31 @@ def kinds_of(columns: list[Column], headed: bool) -> list[ColumnKind]:
     return kinds
 
 
+def is_unnamed_first(name: str) -> bool:
+    """Whether a first column has this name because R or pandas wrote none above their rows'."""
+    return name.lower() in (unique_names([""])[0], "unnamed: 0", "...1", "rownames", "row.names")
+
+
+def _holds_row_names(column: Column, kind: ColumnKind) -> bool:
+    if not is_unnamed_first(column.name) or kind.name in ("date", "empty"):
+        return False
+    return column.text.n_unique() > _ONCE_ONLY * len(column)
+
+
+def _are_numbered_labels(column: Column) -> bool:
+    """Whether 1.1 and 1.10 are the first and the tenth, as in the sections of a book. In an amount,
+    other values would end in 0 too."""
+    if column.values is not None or column.text.n_unique() > _MOST_SECTIONS:
+        return False
+    values = set(column.categories.drop_nulls().unique())
+    padded = [value for value in values if re.fullmatch(r"\d+\.\d*0", value)]
+    tenths = [value for value in padded if value.endswith(".10") and value[:-1] in values]
+    follow_on = all(
+        value.endswith(".10") or f"{float(value) - 0.01:.2f}" in values for value in padded
+    )
+    return bool(tenths) and follow_on and not any(re.search(r"\.0", value) for value in values)
+
+
 def _whole(numbers: Array) -> bool:
     return bool((numbers[:100] % 1 == 0).all() and (numbers % 1 == 0).all())
 
@@ -91,7 +122,7 @@ def _serial(numbers: Array) -> bool:
     return _whole(numbers) and numbers.min() >= 1e4 and len(np.unique(numbers)) > 0.8 * len(numbers)
 
 
-def _kind(column: Column, position: int) -> ColumnKind:
+def _kind(column: Column) -> ColumnKind:
     numbers, words, limits, _ = column.parsed
     present = numbers[~np.isnan(numbers)] if np.isnan(numbers).any() else numbers
     missing = len(numbers) - len(present) - len(words)
@@ -99,12 +130,18 @@ def _kind(column: Column, position: int) -> ColumnKind:
         return ColumnKind("identifier", 0, "the name of each row")
     if column.declared == "number":
         return ColumnKind("number", missing + len(words))
+    if column.declared in _TEMPORAL:
+        gaps = column.text.null_count()
+        is_varied = column.text.drop_nulls().n_unique() > 1
+        return ColumnKind(str(column.declared), gaps) if is_varied else _of_text(column)
     is_bands = 0 < limits == len(present) and not column.parsed.unit  # such as ≤10 and 10+
     has_lists = len(words) and column.text[words].str.contains(r"^\d+([,;|] ?\d+)+$").all()
     if has_lists and separator_of(column.categories):  # then "1,3" is no decimal number
         return ColumnKind("several answers", missing)
     if column.declared or len(words) > len(present) or is_bands or _has_codes(column, present):
         return _of_text(column)
+    if _are_numbered_labels(column):
+        return ColumnKind("category", missing)
     if not len(present):
         return ColumnKind("empty", missing, "empty")
     if present[0] == present[-1] and not len(words) and present.min() == present.max():
@@ -153,7 +190,7 @@ def _counts_rows(values: Array, name: str) -> bool:
     if _named_identifier(name):
         return len(np.unique(values)) > min(10, n / 2)
     if _COUNTER.match(name) and name.lower() not in ("x", "n"):
-        return len(np.unique(values)) > min(n / 2, max(10, n / 10))
+        return len(np.unique(values)) > n / 2
     is_counted_off = n >= 20 and (steps == 1).mean() > 0.8 and len(np.unique(values)) > n / 4
     is_permutation = n >= 10 and np.ptp(values) == n - 1 and len(np.unique(values)) == n
     is_from_r = name == "X" and values[0] == 1  # what R calls the row names that it has written
@@ -169,7 +206,7 @@ def _of_time(values: pl.Series) -> str | None:
         if max(np.isfinite(own).mean() for own in days) > _NEARLY_ALL:
             return "date"
     is_time, is_duration = ~np.isnan(times_of_day(values)), ~np.isnan(durations_of(values))
-    if is_duration.mean() > max(_NEARLY_ALL, is_time.mean()):
+    if is_duration.mean() > max(_NEARLY_ALL, is_time.mean()) or look_like_race_times(values):
         return "duration"
     return "time of day" if is_time.mean() > _NEARLY_ALL else None
 
@@ -184,8 +221,10 @@ def _of_text(column: Column) -> ColumnKind:
         return ColumnKind("category" if len(counts) <= MOST_CATEGORIES else "many levels", missing)
     values = present.unique(maintain_order=True).head(_LOOKED_AT)
     named = _named_identifier(column.name) or _COUNTER.match(column.name)
-    if kind := _of_time(values) or (separator_of(present) and "several answers"):
+    if not column.declared and (kind := _of_time(values)):
         return ColumnKind(kind, missing)
+    if not column.declared and separator_of(present):
+        return ColumnKind("several answers", missing)
     is_numbered = values.str.contains(r"\d").all() and len(counts) >= _FEWEST_SUBJECTS
     if is_numbered and _SUBJECT.match(column.name):
         return ColumnKind("identifier", missing, "an identifier")
@@ -215,3 +254,8 @@ def is_named_like_a_key(name: str) -> bool:
     return _named_identifier(name) or bool(
         _SUBJECT.match(name) or (len(name) > 1 and _COUNTER.match(name))
     )
+
+
+def is_named_like_a_subject(name: str) -> bool:
+    """Whether the name says that its values stand for someone or something, each of its own."""
+    return _named_identifier(name) or bool(_SUBJECT.match(name) or _PERSONAL.search(name))

@@ -31,7 +31,7 @@ def of_rows(notes: Iterable[str], others: str) -> list[str]:
 def on_unread(unread: Unread) -> list[str]:
     notes = (
         (str if count >= FEWEST_ROWS else OfRow)(
-            f'"{value}" in column "{name}" was not seen in training; it counts as empty in '
+            f'"{value}" in column "{name}" is unknown to the model; it counts as empty in '
             f"{counted_as(count, 'row')}."
         )
         for (name, value), count in unread.most_common()
@@ -57,7 +57,7 @@ def on_cells(table: Table, coded: Coded) -> list[str]:
             )
         if not feature.is_typed and column.parsed.limits:
             limited.append(name)
-        if seen is None or seen.extremes in ((), (seen.low, seen.high)):
+        if seen is None or feature.is_its_own_expansion or not seen.extremes:
             continue
         others = f"the others, {seen.low:.6g} to {seen.high:.6g}"
         far += [
@@ -69,8 +69,9 @@ def on_cells(table: Table, coded: Coded) -> list[str]:
             count = int((X[:, j] == value).sum())
             apart.append(
                 (str if count >= FEWEST_ROWS else OfRow)(
-                    f'{value:.10g} in column "{name}" ({counted_as(count, "row")}) stands apart '
-                    f"from {others}; it is kept out of their means, and has an effect of its own."
+                    f'{feature.shown(value)} in column "{name}" ({counted_as(count, "row")}) '
+                    f"stands apart from {others}; it is kept out of their means, and has an "
+                    "effect of its own."
                 )
             )
     limits = f'Limits such as "<5" or "5+" were read as numbers at the limit, in {listed(limited)}.'

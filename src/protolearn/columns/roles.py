@@ -35,7 +35,7 @@ def holds_classes(table: "Table", column: Column) -> bool:
     if column.declared:
         return column.declared != "number"
     if len(words) > len(present):
-        return table.kinds[column.name].name not in ("number", "duration")
+        return table.kinds[column.name].name not in ("number", "duration", "time of day")
     distinct, counts = np.unique(present, return_counts=True)
     if len(distinct) > max(len(present) / 2, 2):
         return False

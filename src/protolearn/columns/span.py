@@ -21,7 +21,7 @@ class Span:
     def of(cls, table: Table, end: str, start: str | None = None) -> "Span":
         features = [feature_of(table, table[name]) for name in (end, start) if name]
         for feature in features:
-            if not feature.is_ordered or (feature.kind == Date.kind) != bool(start):
+            if not feature.is_ordered or (feature.kind == Date.kind and not start):
                 raise InputError(
                     f'"{feature.name}" holds no spans of time. Name a column of numbers, or a '
                     'start and an end date, as in "entered,left".'

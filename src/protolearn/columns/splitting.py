@@ -50,6 +50,8 @@ def separator_of(text: pl.Series) -> str | None:
         ):
             continue
         several = lists.filter(lists.list.len() > 1)
+        if len(several) < 0.1 * len(cells):  # as in the grade "B+", it parts nothing
+            continue
         first, last = set(lists.list.first()), set(several.list.last())
         change_places = len(first & last) >= len(last) / 2
         if change_places and cells.n_unique() >= _COMBINED * len(common):

@@ -19,6 +19,8 @@ from ..runtime.wording import counted_as, listed
 from .column import Column
 from .recognition import ColumnKind, kinds_of
 
+_LETTERED = r"(?i)^\d+[a-c]$"  # such as 136A, which is a code and has no unit
+
 
 @dataclass(frozen=True)
 class Table:
@@ -111,10 +113,11 @@ class Table:
         ]
         return replace(self, columns=columns)
 
-    def _word_among_numbers(self, column: Column) -> InputError:
+    def _ambiguity(self, column: Column) -> InputError | None:
+        """Where the words among a column's numbers are numbers too, but not to be compared."""
         words, name = column.parsed.words, column.name
         units = units_in(column.text[words])
-        if not units.has_nulls():
+        if not units.has_nulls() and not column.text[words].str.contains(_LETTERED).all():
             rarest = units.value_counts(sort=True)[-1, 0]
             row = int(words[(units == rarest).arg_max() or 0])
             return InputError(
@@ -127,6 +130,19 @@ class Table:
                 f'Column "{name}" has "{word}" on {self.place(words[0])}, with another decimal '
                 "mark than the file's other numbers. Use one mark throughout."
             )
+        return None
+
+    def words_in(self, column: Column) -> pl.Series:
+        """The cells of a column of numbers that are words or infinite, and null for the others."""
+        if column.parsed.words.size and (error := self._ambiguity(column)):
+            raise error
+        is_word = np.isinf(column.numbers)
+        is_word[column.parsed.words] = True
+        return column.categories.set(pl.Series(~is_word), None)
+
+    def _word_among_numbers(self, column: Column) -> InputError:
+        words, name = column.parsed.words, column.name
+        word = column.text[int(words[0])]
         more = f", and {counted_as(len(words) - 1, 'more word')}" if len(words) > 1 else ""
         return InputError(
             f'Column "{name}" has "{word}" on {self.place(words[0])}{more}. Mend it; or pass '
@@ -134,11 +150,12 @@ class Table:
             f'so, or --category "{name}" if it holds codes.'
         )
 
-    def numbers(self, column: Column, words_are_gaps: bool = False) -> Array:
-        """The column as numbers. An infinity is an error, and so by default is a word."""
+    def numbers(self, column: Column) -> Array:
+        """The column as numbers. An infinity is an error, and so is a word, unless the user has
+        said that the column holds numbers."""
         numbers = column.numbers
-        if column.parsed.words.size and not (words_are_gaps or column.declared == "number"):
-            raise self._word_among_numbers(column)
+        if column.parsed.words.size and column.declared != "number":
+            raise self._ambiguity(column) or self._word_among_numbers(column)
         if (infinite := np.isinf(numbers)).any():
             raise InputError(
                 f'Column "{column.name}" has an infinite value on '
@@ -151,7 +168,7 @@ class Table:
         """All columns: those of numbers as floats, and the others as text."""
         series = [
             pl.Series(c.name, self.numbers(c), nan_to_null=True)
-            if self.kinds[c.name].name == "number"
+            if self.kinds[c.name].name == "number" and (c.declared or not c.parsed.words.size)
             else c.labels.alias(c.name)
             for c in self.columns
         ]

@@ -27,6 +27,8 @@ class RawColumn:
     is_settled: bool = False  # whether it was the user
     order: tuple[str, ...] = ()  # the levels of an ordered category
     description: str = ""  # such as a survey's question
+    levels: tuple[str, ...] = ()  # of a category, in the order in which its file lists them
+    zone: str | None = None  # of typed dates, whose cells are then by that zone's clock
 
     def __len__(self) -> int:
         return len(self.text if self.values is None else self.values)

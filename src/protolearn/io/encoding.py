@@ -9,6 +9,7 @@ _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "iso-8859-1", "cp1252", "cp1250", "cp1251", "cp932"),
     "gb18030",
 )
+_NO_LANGUAGE = 0.01  # chardet's confidence is lower where it finds symbols such as £, and no words
 
 
 def encoding_of(sample: bytes) -> str:
@@ -16,4 +17,5 @@ def encoding_of(sample: bytes) -> str:
     cells = dict.fromkeys(cell for cell in re.split(rb'[,;\t\n"]', sample) if not cell.isascii())
     words = b" ".join([*cells, b""])
     found = chardet.detect(words, prefer_superset=True, include_encodings=_ENCODINGS)
-    return found["encoding"] or "utf-8"
+    is_known = found["encoding"] and found["confidence"] > _NO_LANGUAGE
+    return str(found["encoding"]) if is_known else "Windows-1252"

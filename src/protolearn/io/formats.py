@@ -29,7 +29,16 @@ from .options import MOST_COLUMNS, MOST_EXPANDED_BYTES, Options
 from .pictures import series_of_array, series_of_files
 from .table import RawTable
 
-_DAY = 86_400  # seconds
+_DAY = 86_400_000_000  # microseconds
+# The kind of column that each type declares. Only text is left to be guessed.
+_DECLARED: dict[object, str] = {
+    pl.Categorical: "category",
+    pl.Enum: "category",
+    pl.Date: "date",
+    pl.Datetime: "date",
+    pl.Time: "time of day",
+    pl.Duration: "duration",
+}
 
 
 def from_series(
@@ -54,11 +63,17 @@ def from_series(
                 RawColumn(name, notation, notation.without_codes(cells.cast(pl.Float64)))
             )
             continue
-        cells = _as_text(cells)
-        declared = "category" if kind in (pl.Categorical, pl.Enum) else None
-        order = tuple(kind.categories) if isinstance(kind, pl.Enum) else ()
-        text = cells.cast(pl.String).str.strip_chars()
-        columns.append(RawColumn(name, notation, cells=text, declared=declared, order=order))
+        levels = tuple(kind.categories) if isinstance(kind, pl.Enum) else ()
+        column = RawColumn(
+            name,
+            notation,
+            cells=_as_text(cells).cast(pl.String).str.strip_chars(),
+            declared=_DECLARED.get(kind.base_type()),
+            order=levels,
+            levels=levels,
+            zone=kind.time_zone if isinstance(kind, pl.Datetime) else None,
+        )
+        columns.append(column)
     return RawTable(columns, np.arange(start, start + len(series[0])), [], headed, "row")
 
 
@@ -66,10 +81,12 @@ def _as_text(cells: pl.Series) -> pl.Series:
     """Cells as a text file would spell them: a duration with its days, a list with semicolons."""
     kind = cells.dtype
     if kind == pl.Duration:
-        seconds = cells.dt.total_seconds(fractional=True)
-        days, rest = (seconds / _DAY).floor(), seconds % _DAY
-        clock = (rest * 1e9).cast(pl.Int64).cast(pl.Time).cast(pl.String)
-        return days.cast(pl.Int64).cast(pl.String) + " days " + clock
+        days, rest = cells.dt.total_microseconds() // _DAY, cells.dt.total_microseconds() % _DAY
+        return days.cast(pl.String) + " days " + _as_text((rest * 1000).cast(pl.Time))
+    if kind == pl.Time:
+        return cells.dt.to_string("%H:%M:%S%.f")
+    if kind == pl.Datetime:
+        return cells.dt.to_string("%Y-%m-%d %H:%M:%S%.f")
     if isinstance(kind, pl.List) and not kind.inner.is_nested():
         return cells.cast(pl.List(pl.String)).list.join(";")
     if kind.is_nested() or kind in (pl.Binary, pl.Object):
@@ -263,6 +280,10 @@ def sheet_text(path: Path, options: Options) -> tuple[io.StringIO, str, list[str
             sizes = {n: s.height * s.width * (n in visible) for n, s in sheets.items()}
             name = _pick(options.sheet, sizes, "sheet")
             rows = sheets[name].to_python(skip_empty_area=False)
+            # A merged cell stands for each row that it spans. Across columns, it is a heading.
+            for (top, left), (bottom, _) in sheets[name].merged_cell_ranges or ():
+                for row in rows[top + 1 : bottom + 1]:
+                    row[left : left + 1] = rows[top][left : left + 1]
     except CalamineError as error:
         raise InputError(f"{path.name} is not a workbook that can be read: {error}") from None
     notes = (

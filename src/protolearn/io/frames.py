@@ -1,6 +1,7 @@
 """Data frames of any library, as Polars columns."""
 
 from typing import TYPE_CHECKING, cast
+from zoneinfo import available_timezones
 
 import narwhals as nw
 import numpy as np
@@ -52,6 +53,11 @@ def series_in(frame: IntoFrame) -> list[pl.Series]:
 def _from_pandas(name: str, cells: "pandas.Series") -> pl.Series:
     """Polars would need pyarrow for this, and refuses a column of mixed objects."""
     dtype = cells.dtype
+    if dtype.kind in "iu" and cells.hasnans:  # as floats, large identifiers would merge
+        whole = pl.Series(name, cells.fillna(0).to_numpy(dtype.numpy_dtype))
+        return whole.scatter(np.flatnonzero(cells.isna()), None)
+    if dtype.kind == "M" and cells.dt.tz is not None:
+        return _zoned(name, cells)
     if dtype.kind in "iuf":
         return pl.Series(
             name, cells.to_numpy(float, na_value=np.nan) if cells.hasnans else cells.to_numpy()
@@ -66,6 +72,15 @@ def _from_pandas(name: str, cells: "pandas.Series") -> pl.Series:
     if getattr(dtype, "ordered", False):
         return text.cast(pl.Enum(map(str, dtype.categories)))
     return text.cast(pl.Categorical) if dtype == "category" else text
+
+
+def _zoned(name: str, cells: "pandas.Series") -> pl.Series:
+    """Polars knows zones by their names alone; a bare offset keeps its clock's reading."""
+    zone = str(cells.dt.tz)
+    if zone not in available_timezones():
+        return pl.Series(name, cells.dt.tz_localize(None).to_numpy("M8[us]"))
+    universal = pl.Series(name, cells.dt.tz_convert(None).to_numpy("M8[us]"))
+    return universal.dt.replace_time_zone("UTC").dt.convert_time_zone(zone)
 
 
 def _spelled(value: object) -> str:

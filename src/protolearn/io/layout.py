@@ -121,7 +121,7 @@ def layout_of(text: str, options: Options) -> Layout:
     some = pl.Series(np.tile(mostly, len(data)))
     mark = options.decimal or decimal_mark(cells.set(~some, ""), [line for line, _ in data], width)
     padded = cells.str.contains(r"^(\+|-?0\d)").to_numpy().reshape(-1, width).any(axis=0)
-    held = mostly & ~padded
+    held = mostly & ~padded & ~_has_tenths(cells, width)
     # Whole numbers at either end are likely labels or identifiers, where "007" is not "7".
     fractions = cells.str.contains(r"[.,]\d*[1-9]").to_numpy().reshape(-1, width)
     held[[0, -1]] &= fractions[:, [0, -1]].any(axis=0)
@@ -143,6 +143,15 @@ def layout_of(text: str, options: Options) -> Layout:
         titles,
         descriptions,
     )
+
+
+def _has_tenths(cells: pl.Series, width: int) -> Array:
+    """Which columns have such a cell as 1.10 beside one such as 1.1. Those may be two labels."""
+    short, long = (
+        cells.str.contains(rf"^\d+\.{tail}$").to_numpy().reshape(-1, width).any(axis=0)
+        for tail in ("1", "10")
+    )
+    return np.asarray(short & long)
 
 
 def _start(rows: list[Record], width: int, used: int, mostly: Array, separator: str) -> int:
@@ -234,6 +243,8 @@ def _is_header(first: list[str], rest: list[Record], mostly: Array) -> bool:
     ordered = (steps > 0).all() or (steps < 0).all()
     if novel or words:
         return bool(ordered)
+    if ordered and _are_years(first, mostly & is_number) and not _are_years(rest[0][1], mostly):
+        return True
     even = ordered and len(steps) >= (1 if first[0] in ("", "0") else 3) and _is_even(steps)
     if first[0] in ("", "0") and len(steps) < 3:
         even = even and steps[0] == 1 and any("." in cell for cell in rest[0][1])
@@ -242,6 +253,11 @@ def _is_header(first: list[str], rest: list[Record], mostly: Array) -> bool:
 
 def _steps(row: list[str], which: Array) -> Array:
     return np.diff(Notation().parse(_flat([row]).str.replace(",", "."))[0][which])
+
+
+def _are_years(row: list[str], which: Array) -> bool:
+    cells = _flat([row]).filter(which)
+    return len(cells) > 1 and bool(cells.str.contains(r"^(1[6-9]|20)\d\d$").all())
 
 
 def _is_even(steps: Array) -> bool:

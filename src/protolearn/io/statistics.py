@@ -10,6 +10,7 @@ from ..runtime.errors import InputError
 from ..runtime.extras import needing
 from .formats import from_series
 from .options import Options
+from .statistics_dates import of_sas, of_stata
 from .table import RawTable
 
 _READERS = {
@@ -21,6 +22,7 @@ _READERS = {
     ".xpt": "read_xport",
 }
 STATISTICS = tuple(_READERS)
+_DATED = {".dta": of_stata, ".sas7bdat": of_sas, ".xpt": of_sas}
 _MOST_CODES = 12  # of a column that has labels for only some of them, and is still a category
 
 
@@ -37,7 +39,8 @@ def _labelled(cells: pl.Series, labels: Mapping[float | str, str]) -> pl.Series:
     if lacking and cells.dtype.is_numeric() and not is_category:
         return cells
     words = {v: labels.get(v) or (f"{v:g}" if cells.dtype.is_numeric() else v) for v in values}
-    return cells.replace_strict(words, default=None, return_dtype=pl.String)
+    in_order = dict.fromkeys(words[value] for value in sorted(words))
+    return cells.replace_strict(words, default=None, return_dtype=pl.Enum(list(in_order)))
 
 
 def from_statistics(path: Path, options: Options) -> RawTable:
@@ -51,13 +54,23 @@ def from_statistics(path: Path, options: Options) -> RawTable:
     if path.suffix.lower() == ".sas7bdat":
         catalogs = [path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")]
         settings["catalog_file"] = next((str(own) for own in catalogs if own.exists()), None)
+    if dated := _DATED.get(path.suffix.lower()):
+        settings["disable_datetime_conversion"] = True
     read = getattr(pyreadstat, _READERS[path.suffix.lower()])
     try:
         frame, about = read(str(path), **settings)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise InputError(f"Cannot read {path}: {error}") from None
-    labels = about.variable_value_labels
-    series = [_labelled(own, labels[own.name]) if own.name in labels else own for own in frame]
+    series = []
+    for cells in frame:
+        if labels := about.variable_value_labels.get(cells.name):
+            cells = _labelled(cells, labels)
+        elif dated and cells.dtype.is_numeric():
+            cells = dated(cells, about.original_variable_types.get(cells.name) or "")
+        series.append(cells)
     table = from_series(series, options)
-    said = [label or "" for label in about.column_labels]
-    return replace(table, columns=[replace(c, description=s) for c, s in zip(table.columns, said)])
+    columns = []
+    for column, name, label in zip(table.columns, about.column_names, about.column_labels):
+        is_ordered = about.variable_measure.get(name) in ("ordinal", "scale")
+        columns.append(replace(column, description=label or "", order=column.order * is_ordered))
+    return replace(table, columns=columns)

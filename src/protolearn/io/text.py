@@ -26,6 +26,7 @@ from .table import RawTable
 from .tidiness import tidy_bytes
 
 _BLOCK = 2**23  # characters
+_DOS_END = "\x1a"  # with which DOS programs end a file
 
 
 def opened(path: Path) -> IO[bytes]:
@@ -49,7 +50,7 @@ def _texts(file: IO[str]) -> Iterator[str]:
         is_wide = text.find("\n", 0, 2**14) < 0
         if is_wide:
             text += file.read(min(1000 * (text.find("\n") % len(text)), 16 * _BLOCK))
-        text += file.readline(MOST_LINE_BYTES + 1)
+        text = (text + file.readline(MOST_LINE_BYTES + 1)).rstrip(_DOS_END)
         lines = text.split("\n") if is_wide else [text[text.rfind("\n", 0, -1) + 1 :]]
         if max(map(len, lines)) > MOST_LINE_BYTES:
             raise InputError(f"A line is longer than the limit of {MOST_LINE_BYTES >> 20} MiB.")
