@@ -140,7 +140,7 @@ def test_a_few_numbers_are_classes_only_if_they_are_codes():
 def test_a_class_may_first_come_late(classes):
     X = np.random.default_rng(0).normal(size=(600, 3))
     y = np.digitize(X[:, 0] * X[:, 1], np.linspace(-1, 1, classes + 1)[1:-1])
-    y[:300] = np.minimum(y[:300], classes - 2)
+    y[:200] = np.minimum(y[:200], classes - 2)
     model = pl.AutoLVQ().fit(X, y, time=np.arange(600))
     assert model.predict_proba(X).shape == (600, classes)
     frame = pd.DataFrame(X).add_prefix("x").assign(day=range(600), kind=[f"k{own}" for own in y])

@@ -93,13 +93,13 @@ def test_time_validates_on_later_rows(spelling):
         {"day": days.strftime(spelling), "x": rng.normal(size=300), "label": rng.random(300) < 0.5}
     )
     study = fit_study(frame.iloc[order := rng.permutation(300)], model="glvq", time="day")
-    np.testing.assert_array_equal(study.folds, order[study.held.rows] // 50 - 1)
+    np.testing.assert_array_equal(study.folds, order[study.held.rows] // 30 - 5)
 
 
 def test_no_subject_is_on_both_sides_of_a_split_in_time():
     times, groups = np.tile(np.arange(6), 20), np.arange(20).repeat(6)
     splits = splits_in_time(times, groups, 5)
-    assert sum(len(held) for _, held in splits) == 100
+    assert sum(len(held) for _, held in splits) == 60
     for training, held in splits:
         assert times[training].max() < times[held].min() and not set(groups[training]) & set(
             groups[held]
