@@ -6,6 +6,7 @@ from importlib import import_module
 from pathlib import Path
 
 GROUPS = (
+    "corpus",
     "classify",
     "everyday",
     "faithfulness",

@@ -34,7 +34,7 @@ def test_fit_then_predict_a_differently_saved_table(run, plants):
         result.json["classes"] == ["007", "NA", "oak"] and result.json["balanced_accuracy"] > 0.95
     )
     assert (
-        'Took "species"' in result.err
+        'Target: "species"' in result.err
         and 'Left out "id"' in result.err
         and "90 test rows are identical" in result.err
     )

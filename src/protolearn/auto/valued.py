@@ -19,6 +19,8 @@ from .search import Result
 from .terms import Design
 from .training import Problem
 
+_MEASURED = 100_000  # rows, whose total the answers are to have
+
 
 @dataclass(frozen=True)
 class NumberExplanation:
@@ -36,7 +38,10 @@ class ValuedModel(DefaultModel):
     def _fit_values(self, rows: Rows, links: Sequence[Link]) -> tuple[Result, Problem]:
         best, problem = self._search(rows, self._directions(), 0, links)
         assert best.link is not None
-        self.link_ = best.link
+        # Folds that look forward err by the drift, which must not stay in the model.
+        some = rows.sample(_MEASURED)
+        outputs = self._map(some, self.predictor_.outputs)[:, 0]
+        self.link_ = best.link.unbiased(outputs, some)
         self.prototype_values_ = self._predicted(self._design(self.typical_cases_.array))
         return best, problem
 

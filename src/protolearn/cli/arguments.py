@@ -316,6 +316,7 @@ def _dynamics(command: argparse.ArgumentParser) -> None:
 def _inspect(command: argparse.ArgumentParser) -> None:
     command.add_argument("table", nargs="?")
     command.add_argument("--example", metavar="NAME")
+    command.add_argument("--target", metavar="COL", help="also print the roles that fit would give")
     command.add_argument("--json", action="store_true", help="print one JSON object")
     _reading(command)
 

@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .. import studies
 from ..io.options import Options
@@ -19,6 +19,9 @@ from ..runtime.errors import InputError
 from ..runtime.version import VERSION
 from ..studies.common.study import Study
 from .terminal import printable, say, showing_progress
+
+if TYPE_CHECKING:
+    from ..studies.fit.options import FitOptions
 
 
 def _given(arguments: Namespace, names: str) -> dict[str, Any]:
@@ -67,6 +70,7 @@ def _run(
     from .. import report
     from ..engine.chunks.journal import checkpoints
     from ..report.ownership import digest_of
+    from ..report.page import ROLES
     from .workspace import JOURNAL, SCRATCH, workspace
 
     source = _source(arguments)
@@ -98,7 +102,7 @@ def _run(
             study = study_of(source)
             anonymous = getattr(arguments, "anonymous", False)
             page = report.write(study, out, shlex.join(["protolearn", *words]), anonymous)
-    for remark in dict.fromkeys([*page.remarks, *page.withheld]):
+    for remark in dict.fromkeys([*page.overview.get(ROLES, ()), *page.remarks, *page.withheld]):
         say(remark)
     if arguments.json:
         print(json.dumps(_finite(study.summary() | {"out": str(out)})))
@@ -110,15 +114,18 @@ def _run(
     say(f"Wrote {', '.join(written)} to {out}")
 
 
+def _fit_options(arguments: Namespace) -> "FitOptions":
+    from ..studies.fit.options import FitOptions
+
+    given = _given(arguments, " ".join(field.name for field in fields(FitOptions)))
+    return FitOptions(settings=getattr(arguments, "set", {}), **given)
+
+
 def fit(arguments: Namespace, words: list[str]) -> None:
-    given = _given(
-        arguments,
-        "target task order model monotone max_columns positive sensitivity costs coverage folds "
-        "group time by test force compare time_limit seed exposure duration at site repeats "
-        "permutations beyond matrix",
-    )
+    from ..studies.fit import fitting
+
     _settings(arguments, **_given(arguments, "monotone max_columns positive"))
-    study_of = partial(studies.fit_study, settings=arguments.set, **given)
+    study_of = partial(fitting.study_of, options=_fit_options(arguments))
     tests = [arguments.test] if arguments.test else []
     _run(
         arguments,
@@ -198,6 +205,10 @@ def inspect(arguments: Namespace, words: list[str]) -> None:
     from ..studies.inspect.inspection import inspection
 
     found = inspection(_source(arguments))
+    if arguments.target:
+        from ..studies.inspect.roles import roles_in
+
+        found |= roles_in(_source(arguments), _fit_options(arguments), found["remarks"])
     for remark in found["remarks"]:
         say(remark)
     if arguments.json:
@@ -217,3 +228,5 @@ def inspect(arguments: Namespace, words: list[str]) -> None:
         )
         if "description" in c:
             print(printable(f"  {c['description']}").replace("\n", " "))
+    for decision in found.get("decisions", ()):
+        print(printable("{role}: {value}, {evidence} ({option})".format(**decision)))

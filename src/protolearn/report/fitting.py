@@ -7,11 +7,12 @@ from ..kernels.base import KernelClassifier
 from ..runtime.wording import counted_as, listed
 from ..studies import FitStudy
 from ..studies.fit.alternatives import size_of
+from ..studies.fit.drift import ROW_ORDER
 from ..studies.fit.relevances import LEADING
 from . import cases, effects, evaluation, evidence, insides, kernels, scoring
 from .case_form import trying
 from .methods import methods
-from .page import BASIS, CASES, DOUBTS, Page, Section, TableView, in_brief
+from .page import BASIS, CASES, DOUBTS, ROLES, Page, Section, TableView, in_brief
 from .served import Served
 
 _STEADY = 0.7  # of the folds, in which the first column should be among the leading ones
@@ -24,6 +25,11 @@ def _on_leak(study: FitStudy) -> list[str]:
         return []
     gives, it = ("gives", "it") if len(leak.columns) == 1 else ("each give", "them")
     said = f"{listed(leak.columns, 10)} {gives} the target away, all alone."
+    if leak.is_time:
+        said = (
+            f"{listed(leak.columns)} may be a leak: it behaves like a follow-up time, which the "
+            "event cuts short. If it is one, name it with --duration."
+        )
     if leak.without:
         said += f" Without {it}: {leak.without.briefly()}."
     return [f"{said} If that is known only after the outcome, leave it out with --ignore."]
@@ -104,8 +110,14 @@ def page(study: FitStudy, fewest: int) -> Page:
     where = "later rows than it learned from" if study.roles.time else where
     score, *details = scoring.verdict(held, where, bool(study.roles.time))
     checks = evidence.first_lines(study, held.verdict(where).has_skill)
+    if study.later_rows:
+        score += (
+            " That is for new rows like these. If the file is in the order of time, later rows "
+            f'get: {study.later_rows.briefly()}; --time "{ROW_ORDER}" validates so.'
+        )
     answer = [*_on_leak(study), score, *checks, *details]
-    overview = {BASIS: _on_model(study), CASES: list[str](), DOUBTS: _doubts(study)}
+    roles = list(map(str, study.roles.decisions))
+    overview = {BASIS: _on_model(study), CASES: list[str](), DOUBTS: _doubts(study), ROLES: roles}
     sections, folded = [_result(study, fewest)], []
     if study.test:
         answer.append(" ".join(evaluation.answer(study.test, "the test table")))
@@ -120,7 +132,7 @@ def page(study: FitStudy, fewest: int) -> Page:
         overview[CASES] = in_brief(cards)
         sections += [cases.typical_cases(served, cards), effects.columns(served), *trying(served)]
         folded += insides.geometry(served)
-    sections += scoring.further(held, model, study.by, data.schema.identifier, fewest)
+    sections += scoring.further(held, model, study.options.by, data.schema.identifier, fewest)
     sections += [
         *evidence.sections(study, fewest),
         *_described(study),

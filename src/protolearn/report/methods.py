@@ -78,7 +78,7 @@ def _validation(study: FitStudy) -> Iterator[str]:
         "fold's training rows alone."
     )
     yield from (said for key, said in _OF_SCORES.items() if key in study.scores.named)
-    if unit := "period" if roles.drift else roles.group:
+    if unit := "period" if roles.time and roles.drift else roles.group:
         source = " (Obuchowski, 1997)" * ("auc" in study.scores.named)
         yield f"The intervals are clustered by {unit}{source}."
     yield (
@@ -133,7 +133,7 @@ def methods(study: FitStudy) -> Section:
         f"{counted_as(study.trained_on, 'row')} with {what}.",
         *_validation(study),
         *_checks(study),
-        f"We used protolearn {VERSION} ({libraries}), with the seed {study.seed}.",
+        f"We used protolearn {VERSION} ({libraries}), with the seed {study.options.seed}.",
     ]
     text = " ".join(said)
     cited = [

@@ -19,6 +19,7 @@ BASIS, CASES, DOUBTS = (
     "What are the typical cases?",
     "What should I distrust?",
 )
+ROLES = "What was taken for what?"
 _TERMINAL_LINES = 11
 
 _IN_BRIEF = 4  # cards
@@ -107,7 +108,10 @@ class Page:
     def lines(self) -> list[str]:
         """The summary for a terminal."""
         more = (
-            line for question, own in self.overview.items() if question != CASES for line in own
+            line
+            for question in self.overview
+            if question not in (CASES, ROLES)
+            for line in self.overview[question]
         )
         return [*self.answer, *more][:_TERMINAL_LINES]
 

@@ -9,7 +9,6 @@ from sklearn.base import is_classifier, is_regressor
 
 from ..columns.category import Category
 from ..columns.column import Column
-from ..columns.dates import Date, Duration
 from ..columns.number import Number
 from ..columns.roles import holds_classes
 from ..columns.span import Span
@@ -23,20 +22,10 @@ from .base import Target
 from .classes import Classes, OrderedClasses
 from .counts import Count, look_like_counts
 from .events import Event, round_times
+from .follow_up import words_of_name
 from .quantity import Quantity
 
 TASKS = ("classes", "number", "count", "event")
-_EVENT = re.compile(
-    r"\b(event|died|dead|death|deceased|status|relapsed?|recurrence|recurred|progression|cens"
-    r"|censored|fstat|failure|failed)\b"
-)
-_FOLLOW_UP = re.compile(
-    r"^(time|duration|futime|lenfol|survtime|rfstime)( (days|weeks|months|years))?$|follow ?up"
-    r"|^(time|days|weeks|months|years) (to|until|observed|at risk)\b"
-    r"|^(surv|survival|os|pfs|dfs|rfs|fu|event) ?(time|days|weeks|months|years)\b"
-)
-_START = re.compile(r"\b(start|entry|entered|enrol\w*|diagnos\w*|baseline|randomi\w*|surgery)\b")
-_END = re.compile(r"\b(end|exit|left|last|stop|death|event|follow ?up)\b")
 _COUNTED = re.compile(
     r"\b(counts?|claims|visits|accidents|defects|incidents|goals|admissions|calls|children|awards"
     r"|number of|n of|no of|num)\b|^n "
@@ -46,6 +35,7 @@ _CODED = re.compile(
     r"\b(class|classes|label|labels|species|digit|type|category|variety|code|group)\b"
 )
 _FEWEST_COUNTS = 4  # distinct values, where the name does not say that they count
+_THIN = 0.15  # of the rows lie in the upper half of a count's range, at most
 _AS_GOOD = 0.8  # of what the best numbering of the classes explains, their own order must
 _MEASURED = 4000  # rows
 _MOST_COLUMNS = 200
@@ -60,28 +50,6 @@ class TargetOptions:
     exposure: str | None = None
     duration: str | None = None
     positive: str | None = None
-
-
-def _words(name: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
-
-
-def is_named_like_an_event(table: Table, column: Column) -> bool:
-    return bool(_EVENT.search(_words(column.name))) and column.labels.drop_nulls().n_unique() <= 3
-
-
-def follow_up_in(table: Table, free: Sequence[str]) -> Span | None:
-    """A column that is named like a follow-up time; or else a start and an end date."""
-    kinds = {
-        name: table.kinds[name].name for name in (*free[:_MOST_COLUMNS], *free[-_MOST_COLUMNS:])
-    }
-    for name, kind in kinds.items():
-        if kind in (Number.kind, Duration.kind) and _FOLLOW_UP.search(_words(name)):
-            return Span.of(table, name)
-    dates = [name for name, kind in kinds.items() if kind == Date.kind]
-    starts = [name for name in dates if _START.search(_words(name))]
-    ends = [name for name in dates if _END.search(_words(name)) and name not in starts]
-    return Span.of(table, ends[0], starts[0]) if starts and ends else None
 
 
 def _order_tells(table: Table, column: Column) -> bool | None:
@@ -113,7 +81,7 @@ def _order_tells(table: Table, column: Column) -> bool | None:
 
 def _of_few_numbers(table: Table, column: Column) -> Target:
     """Numbers of which there are so few that they could be classes."""
-    y, words = column.numbers[~np.isnan(column.numbers)], _words(column.name)
+    y, words = column.numbers[~np.isnan(column.numbers)], words_of_name(column.name)
     values = np.unique(y)
     if len(values) < 3 or _CODED.search(words) or column.text.str.contains(r"^0\d").any():
         return Classes.of(column)
@@ -125,14 +93,15 @@ def _of_few_numbers(table: Table, column: Column) -> Target:
     if _GRADED.search(words):
         return Classes.of(column, in_order)
     order_tells = _order_tells(table, column)
-    is_falling = (np.diff(np.unique(y, return_counts=True)[1][1:]) <= 1).all()
-    if order_tells and is_falling and look_like_counts(y) and len(values) >= _FEWEST_COUNTS:
+    # Counts start at 0 and thin out, where the steps of a rating are all in use.
+    thins_out = values[0] == 0 and (y > values[-1] / 2).mean() < _THIN
+    if order_tells is not False and thins_out and len(values) >= _FEWEST_COUNTS + (not order_tells):
         return Count.of(table, column)
     return Classes.of(column, in_order if order_tells and len(values) > 3 else None)
 
 
-def target_in(table: Table, column: Column, asked: TargetOptions, free: list[str]) -> Target:
-    """`free` are the other columns that have no role yet."""
+def task_of(asked: TargetOptions) -> str | None:
+    """The task that the user's options name or imply."""
     task = asked.task or ("event" if asked.duration else "count" if asked.exposure else None)
     if task not in (None, *TASKS):
         raise InputError(f'--task must be one of {listed(TASKS)}, not "{task}".')
@@ -143,16 +112,16 @@ def target_in(table: Table, column: Column, asked: TargetOptions, free: list[str
     ):
         if given and task not in (None, needed):
             raise InputError(f"--{option} is for {needed}, so it does not go with --task {task}.")
-    if asked.duration:
-        names = (
-            [asked.duration] if table.get(asked.duration) else asked.duration.split(",")[:2][::-1]
-        )
-        return Event.of(table, column, Span.of(table, *names), asked.positive)
-    if task == "event" or (not (task or asked.order) and is_named_like_an_event(table, column)):
-        if span := follow_up_in(table, free):
-            return Event.of(table, column, span, asked.positive)
-        if task:
-            raise InputError("Which column has the follow-up time? Name it with --duration.")
+    return task or ("classes" if asked.order else None)
+
+
+def target_in(table: Table, column: Column, asked: TargetOptions, follow_up: Span | None) -> Target:
+    """The kind of target that `column` is; with a `follow_up` time, an event."""
+    task = task_of(asked)
+    if follow_up:
+        return Event.of(table, column, follow_up, asked.positive)
+    if task == "event":
+        raise InputError("Which column has the follow-up time? Name it with --duration.")
     if task == "count":
         span = Span.of(table, asked.exposure) if asked.exposure else None
         return replace(Count.of(table, column), span=span, is_confirmed=bool(asked.task))
@@ -169,7 +138,7 @@ def target_in(table: Table, column: Column, asked: TargetOptions, free: list[str
         )
     number = Quantity.of(table, column)
     y = number.known(table)[1].y
-    is_named = _COUNTED.search(_words(column.name)) and y.min() >= 0 and not (y % 1).any()
+    is_named = _COUNTED.search(words_of_name(column.name)) and y.min() >= 0 and not (y % 1).any()
     return Count(number.feature) if is_named or look_like_counts(y) else number
 
 

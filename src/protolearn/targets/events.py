@@ -118,11 +118,8 @@ class Event(Target):
 
     @property
     def description(self) -> str:
-        return (
-            f'the time to an event, which is "{self.feature.levels[-1]}", with the follow-up time '
-            f'"{self.span and self.span.name}"; --positive names another value, and --task classes '
-            "ignores the time"
-        )
+        event = self.feature.levels[-1]
+        return f'the time to an event, which is "{event}" unless --positive names another'
 
     @property
     def answer_name(self) -> str:

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 
 from ..columns.coded import Coded
 from ..columns.column import Column
-from ..columns.dates import Duration
+from ..columns.dates import Duration, TimeOfDay
 from ..columns.extremes import tame_part
 from ..columns.number import Number
 from ..columns.table import Table
@@ -79,7 +79,7 @@ class Quantity(Target):
 
     @classmethod
     def of(cls, table: Table, column: Column) -> "Quantity":
-        is_duration = table.kinds[column.name].name == Duration.kind
+        is_duration = table.kinds[column.name].name in (Duration.kind, TimeOfDay.kind)
         target = cls((Duration if is_duration else Number)(column.name))
         y = target.known(table)[1].y
         if not len(y) or y.min() == y.max():

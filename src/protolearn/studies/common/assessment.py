@@ -96,6 +96,15 @@ class Assessment:
     def merit(self) -> Merit:
         return self.merit_over(self.repeats or [self.answers])
 
+    @cached_property
+    def merit_score(self) -> Score:
+        """The merit with its interval: that of `scores`, if it is among them."""
+        for key, score in self.scores.named.items():
+            is_same = np.isclose(score.value, self.merit.value)
+            if is_same and self.scores.meanings[key][0].startswith(self.merit.name):
+                return score
+        return self.merit.score(self.groups)
+
     def merit_over(self, repeats: Sequence[Answers]) -> Merit:
         merit = Merit.averaged([self.merit_of(own) for own in repeats])
         return merit._replace(influence=merit.influence * self._widening)

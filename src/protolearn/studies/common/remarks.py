@@ -47,7 +47,7 @@ def on_unlabelled_rows(count: int, is_sample: bool) -> str:
 
 def on_copies(count: int) -> str:
     rows = counted_as(count, "row repeats", "rows repeat")
-    return f"{rows} another; the copies of a record were kept in the same fold."
+    return f"{rows} another, exactly or nearly; the copies of a record were kept in the same fold."
 
 
 def on_few_folds(count: int, in_time: bool) -> str:

@@ -197,9 +197,7 @@ def prepared(
     named = [name for name in named if not table.kinds[name].reason][-1:]
     names = list(dict.fromkeys(table[name].name for name in given)) or named
     sample = table[group].name if isinstance(group, str) else None
-    if group is None and (
-        found := find_subjects(table, np.zeros(len(table)), None, names, spoken_for)
-    ):
+    if group is None and (found := find_subjects(table, None, names, spoken_for)):
         sample = found.name
     idle = [name for name in _idle_in_pictures(table) if name not in spoken_for]
     data = Dataset.of(source, reading, [*names, sample, *idle], plain_only=True)

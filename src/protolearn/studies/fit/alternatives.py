@@ -39,6 +39,7 @@ def size_of(model: BaseEstimator) -> tuple[int, int]:
 class Leak:
     columns: list[str]
     without: Scores | None  # None if no other column is left
+    is_time: bool = False  # whether the column behaves like a follow-up time
 
 
 @dataclass(frozen=True)
@@ -69,11 +70,11 @@ class Alternatives:
         target, ours = self.plan.recipe.target, type(self.plan.recipe.estimator).__name__
         if self.plan.data.is_matrix:
             others = {
-                kind.__name__: kind(kernel="precomputed", random_state=self.plan.seed)
+                kind.__name__: kind(kernel="precomputed", random_state=self.plan.options.seed)
                 for kind in (RelationalGLVQ, MedianGLVQ)
             }
         else:
-            others = RIVALS[target.task](self.plan.rows.X.columns.edges[-1], self.plan.seed)
+            others = RIVALS[target.task](self.plan.rows.X.columns.edges[-1], self.plan.options.seed)
         found, repeats = {ours: self.held}, min(len(self.held.repeats), _REPEATS_OF_RIVALS)
         for name in track([name for name in others if name != ours], "Comparing"):
             found[name] = self.plan.validated(name, repeats, recipe=Recipe(others[name], target))
@@ -94,19 +95,35 @@ class Alternatives:
 
     def same_period(self) -> Scores | None:
         """If the rows drift: the scores on shuffled folds."""
-        return self.plan.shuffled().validated("Shuffled").scores if self.plan.roles.drift else None
+        roles = self.plan.roles
+        return (
+            self.plan.shuffled().validated("Shuffled").scores
+            if roles.time and roles.drift
+            else None
+        )
+
+    def later_rows(self) -> Scores | None:
+        """If the order of the file may or may not be that of time: the scores on forward folds."""
+        if not (self.plan.roles.drift and self.plan.roles.drift.is_doubtful):
+            return None
+        return self.plan.forward().validated("Validating in the file's order").scores
 
     def leak(self) -> Leak | None:
-        X = self.plan.rows.X
-        if not isinstance(X, Coded) or not (
-            found := giveaways(X, self.plan.rows.truth.y, self.plan.splits)
-        ):
+        X, follow_up = self.plan.rows.X, self.plan.roles.follow_up
+        if not isinstance(X, Coded):
+            return None
+        found = giveaways(X, self.plan.rows.truth.y, self.plan.splits)
+        is_time = not found and follow_up is not None and follow_up.span.name in X.columns.names
+        if follow_up and is_time:
+            found = [X.columns.names.index(follow_up.span.name)]
+        if not found:
             return None
         names = [X.columns.names[j] for j in found]
         if len(found) == len(X.columns):
-            return Leak(names, None)
+            return Leak(names, None, is_time)
         rows = self.plan.rows.with_columns([j for j in range(len(X.columns)) if j not in found])
-        return Leak(names, self._scores(self.plan.recipe, "Validating without the giveaway", rows))
+        without = self._scores(self.plan.recipe, "Validating without the giveaway", rows)
+        return Leak(names, without, is_time)
 
     def few_prototypes(self, model: BaseEstimator) -> Scores | None:
         """The scores with few prototypes, if the model has many, landmarks included."""

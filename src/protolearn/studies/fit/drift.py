@@ -19,12 +19,12 @@ _FEWEST_ROWS = 40
 _MOST_ROWS = 20_000  # of a longer table, as many are taken, evenly
 _MOST_COLUMNS = 100
 _ALIKE_ERRORS = 0.25  # the least correlation between the errors of neighbours
-_ALIKE_COLUMN = 0.6  # and, in a file's own order, between their cells in some column
-_LASTING = 0.4  # of that of neighbours must be left at `_FURTHER` rows, or they are mere batches
-_FURTHER = 0.03, 10  # a share of the rows, but at most so many
 # A model gains from a shuffle as far as the columns lead it to a row's neighbours, times how alike
-# their errors are. With less than this, a file's order is not taken for time.
+# their errors are. With less than this, a file's order does not matter.
 _FLATTERY = 0.2
+_FURTHER = 8  # rows
+_LASTING = 0.3  # of the neighbours' likeness must be left so far off, or the rows are mere batches
+_WANDERS = 1.4  # a measurement that drifts moves this many times as far over those as over one
 _BEYOND_CHANCE = 3.5  # standard errors
 _UNALIKE = 0.2  # rows further apart than where the correlation falls to this are independent enough
 _TIMELY = re.compile(r"time|date|year|month|week|day|hour|minute|second|step|index|^t$", re.I)
@@ -32,10 +32,12 @@ _TIMELY = re.compile(r"time|date|year|month|week|day|hour|minute|second|step|ind
 
 @dataclass(frozen=True)
 class Drift:
-    """Rows drift along `time`, a column or `ROW_ORDER`, and are alike over `reach` rows."""
+    """Rows are alike along `time`, a column or `ROW_ORDER`, over `reach` rows. If that
+    `is_doubtful`, the file may as well be sorted by something else than time."""
 
     time: str
     reach: int
+    is_doubtful: bool = False
 
 
 def _standardised(X: Array) -> Array:
@@ -61,11 +63,11 @@ def _errors(X: Array, wanted: Array, cycles: Array) -> Array:
 
 def _cycles(days: Array) -> Array:
     """What comes back, and so is no drift: the hour, the weekday and, over years, the season."""
-    parts = [(1.0, HOURS), (WEEK, 7)] + [(YEAR, 12)] * int(np.ptp(days) > 2 * YEAR)
-    levels = [
-        np.floor(days % period / period * count)[:, None] == range(count) for period, count in parts
-    ]
-    return np.hstack(levels).astype(float)[:, : len(days) // 10]
+    waves = [(YEAR, turns) for turns in range(1, 5) if np.ptp(days) > 1.5 * YEAR]
+    parts = [wave(2 * np.pi * n * days / year) for year, n in waves for wave in (np.cos, np.sin)]
+    for period, count in (WEEK, 7), (1.0, HOURS):
+        parts += list(np.floor(days % period / period * count) == np.arange(count)[:, None])
+    return np.column_stack(parts).astype(float)[:, : len(days) // 10]
 
 
 def _likeness(cells: Array, groups: Array, lag: int = 1) -> Array:
@@ -86,11 +88,20 @@ def _reach(errors: Array, groups: Array) -> int | None:
 
 
 def _is_sorted(cells: Array, is_level: bool) -> bool:
+    """Nearly: a few rows may be out of place."""
     cells = cells[~np.isnan(cells)]
     steps = np.diff(cells)
     if is_level:
-        return 0 < int(np.count_nonzero(steps)) < len(np.unique(cells))
-    return bool(steps.any() and ((steps >= 0).all() or (steps <= 0).all()))
+        return 0 < int(np.count_nonzero(steps)) <= 3 * len(np.unique(cells))
+    return bool(steps.any() and min((steps < 0).mean(), (steps > 0).mean()) < 0.02)
+
+
+def _wanders(cells: Array) -> bool:
+    """Whether a column moves up and down in small steps, as a measurement in a log does. In a file
+    that is sorted by something, a column's steps are noise, and no longer over several rows."""
+    near, far = (np.median(np.abs(cells[lag:] - cells[:-lag])) for lag in (1, _FURTHER))
+    is_rising = np.diff(cells) > 0
+    return bool(near > 0 and far > _WANDERS * near and 0.2 < is_rising.mean() < 0.8)
 
 
 def drift_in(X: Coded, y: Array, wanted: Array, groups: Array) -> Drift | None:
@@ -114,18 +125,17 @@ def drift_in(X: Coded, y: Array, wanted: Array, groups: Array) -> Drift | None:
     errors = _errors(others, wanted, np.empty((len(y), 0)))
     if not (reach := _reach(errors, groups)):
         return None
-    for j in plain:
-        if _is_sorted(cells[:, j], bool(features[j].levels)) and not _TIMELY.search(
-            features[j].name
-        ):
-            return None
     columns = _standardised(others[:, ~np.isnan(others).all(axis=0)])
     if y.dtype.kind != "f":  # rows that come in runs of one class are alike for that reason
         for label in np.unique(y):
             columns[y == label] -= columns[y == label].mean(axis=0)
         columns = _standardised(columns)
-    further = min(int(_FURTHER[0] * len(y)) + 1, _FURTHER[1])
-    near, far = (_likeness(columns, groups, lag) for lag in (1, further))
-    is_drifting = (near > _ALIKE_COLUMN) & (far > _LASTING * near)
-    is_drifting &= near**2 * _likeness(errors, groups).mean() > _FLATTERY
-    return Drift(ROW_ORDER, reach * step) if is_drifting.any() else None
+    near, far = (_likeness(columns, groups, lag) for lag in (1, min(_FURTHER, len(y) // 30 + 1)))
+    leads = (near**2 * _likeness(errors, groups).mean() > _FLATTERY) & (far > _LASTING * near)
+    if not leads.any():
+        return None
+    keys = [features[j] for j in plain if _is_sorted(cells[:, j], bool(features[j].levels))]
+    is_timed = any(_TIMELY.search(key.name) for key in keys)
+    if keys and not is_timed:
+        return None
+    return Drift(ROW_ORDER, reach * step, not any(map(_wanders, columns[:, leads].T)))

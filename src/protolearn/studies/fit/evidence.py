@@ -120,9 +120,7 @@ def best_column(plan: Plan, held: Assessment) -> SingleColumn | None:
     chosen, answers = zip(*in_order(job, plan.splits, None))
     theirs = plan.assessed([in_row_order(answers, plan.splits)])
     name = X.columns.names[Counter(chosen).most_common(1)[0][0]]
-    return SingleColumn(
-        name, theirs.scores, theirs.merit.score(theirs.groups), difference(held, theirs)
-    )
+    return SingleColumn(name, theirs.scores, theirs.merit_score, difference(held, theirs))
 
 
 @dataclass(frozen=True)
@@ -155,7 +153,7 @@ def added_value(plan: Plan, held: Assessment, names: Sequence[str], model: BaseE
     weights[kept] = 0
     order = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
     shares = {X.columns.names[j]: float(weights[j] / weights.sum()) for j in order}
-    return Added(named, theirs.merit.score(theirs.groups), difference(held, theirs), shares)
+    return Added(named, theirs.merit_score, difference(held, theirs), shares)
 
 
 @dataclass(frozen=True)
@@ -193,7 +191,7 @@ def sites_of(plan: Plan, held: Assessment) -> Sites | None:
                 share, freedom = _explained(sites[plan.labelled][rows], cells[rows])
                 if chdtrc(freedom, share * rows.sum()) * len(X.columns) < _PREDICTS:
                     differ[feature.name] = share
-    within = replace(held, sites=sites[held.rows]).merit.score(held.groups)
+    within = replace(held, sites=sites[held.rows]).merit_score
     return Sites(name, within, dict(sorted(differ.items(), key=lambda pair: -pair[1])))
 
 
@@ -223,7 +221,11 @@ def _permutation(plan: Plan, rng: np.random.Generator) -> Array:
 def p_value(plan: Plan, held: Assessment, count: int) -> float:
     """The share of the permuted tables, with this one, on which the whole procedure does at least
     as well. Each is validated once, and is compared with the first validation of this one."""
-    rng, ours, as_good = np.random.default_rng(plan.seed), held.merit_of(held.repeats[0]).value, 0
+    rng, ours, as_good = (
+        np.random.default_rng(plan.options.seed),
+        held.merit_of(held.repeats[0]).value,
+        0,
+    )
     for _ in track(range(count), "Permuting"):
         truth = plan.rows.truth.take(_permutation(plan, rng))
         other = replace(plan, rows=replace(plan.rows, truth=truth))
@@ -233,7 +235,7 @@ def p_value(plan: Plan, held: Assessment, count: int) -> float:
 
 def learning_curve(plan: Plan, held: Assessment) -> dict[int, Score]:
     """The merit by the count of training rows. Rows in time have one by their folds already."""
-    total, rng = len(plan.labelled), np.random.default_rng(plan.seed)
+    total, rng = len(plan.labelled), np.random.default_rng(plan.options.seed)
     if not (_ROWS_FOR_A_CURVE[0] <= total <= _ROWS_FOR_A_CURVE[1] and plan.is_random):
         return {}
     splits = plan.splits if total <= _ROWS_FOR_ALL_FOLDS else plan.splits[:2]
@@ -273,6 +275,21 @@ class Checks:
     permutations: int
     p_value: float | None
     curve: dict[int, Score]
+
+    @classmethod
+    def of(cls, plan: Plan, held: Assessment, model: BaseEstimator) -> "Checks":
+        options = plan.options
+        is_hurried = options.repeats == 1 or options.time_limit
+        return cls(
+            merit_name=held.merit.name,
+            merit=held.merit_score,
+            single=best_column(plan, held),
+            added=added_value(plan, held, options.beyond, model) if options.beyond else None,
+            sites=sites_of(plan, held),
+            permutations=options.permutations,
+            p_value=p_value(plan, held, options.permutations) if options.permutations else None,
+            curve={} if is_hurried else learning_curve(plan, held),
+        )
 
     def summary(self) -> dict[str, object]:
         single, sites = self.single, self.sites

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
 
 import polars as pl
@@ -10,40 +10,29 @@ from sklearn.base import BaseEstimator
 
 from ...columns.coded import Coded
 from ...engine import Array
-from ...engine.chunks.threads import thread_count
-from ...fitting.checks import check_count
 from ...fitting.contracts import Relevances, offers, threshold_of
-from ...fitting.inputs import column_index
 from ...fitting.table_model import TableModel
 from ...io.reading import Readable
-from ...runtime.errors import InputError
-from ...targets.choice import TargetOptions
 from ...targets.scores import Score, Scores
 from ..common import remarks
 from ..common.assessment import Assessment
 from ..common.dataset import Dataset
-from ..common.items import is_matrix, with_matrix
 from ..common.models import noting
 from ..common.output import write_csv
 from ..common.results import answer_columns, with_names
-from ..common.source import Data, Source
+from ..common.source import Data
 from ..common.study import Study
 from ..evaluate.evaluation import Evaluation, Outside
 from ..predict.prediction import Asked, predictions
 from .alternatives import Alternatives, FewColumns, Leak
 from .evidence import (
     Checks,
-    added_value,
-    best_column,
     difference,
-    learning_curve,
-    p_value,
-    sites_of,
 )
-from .options import Costs, ModelOptions
+from .options import Costs, FitOptions
 from .plan import Plan
 from .relevances import ColumnRelevance, relevances_of
-from .roles import Roles, find_roles
+from .roles import Roles
 from .validation import held_rows
 
 _SUMMARISED = 30  # relevances
@@ -71,13 +60,13 @@ class FitStudy(Study):
     held: Assessment
     folds: Array
     fold_models: list[BaseEstimator]
-    by: Sequence[str]
+    options: FitOptions
     test: Evaluation | None
     rivals: dict[str, Assessment]
     evidence: Checks
     same_period: Scores | None
     as_feature: Scores | None
-    seed: int
+    later_rows: Scores | None
     leak: Leak | None
     few_prototypes: Scores | None
     few_columns: FewColumns | None
@@ -120,6 +109,8 @@ class FitStudy(Study):
             "repeats": len(self.held.repeats),
             **self.evidence.summary(),
             "same_period": self.same_period and self.same_period.summary(),
+            "later_rows": self.later_rows and self.later_rows.summary(),
+            "decisions": [asdict(decision) for decision in self.roles.decisions],
             "differences": {name: own.summary() for name, own in self.differences.items()},
             "relevances": [
                 {"columns": own.names, **own.share.summary(), "leading": own.leads}
@@ -134,7 +125,7 @@ class FitStudy(Study):
             }
         leak = self.leak
         return found | {
-            **self.held.summary(self.by),
+            **self.held.summary(self.options.by),
             "test": self.test and self.test.summary(),
             "comparison": {name: scores.summary() for name, scores in self.comparison.items()},
             "leak": leak
@@ -260,83 +251,45 @@ def fit_study(
     -------
     study : FitStudy
     """
-    check_count("--folds", folds, 2)
-    check_count("--repeats", 1 if repeats is None else repeats)
-    check_count("--permutations", permutations, 0)
-    source = Source.of(source).keeping_text(target, group if isinstance(group, str) else None)
-    reading = source.read(seed)
-    if matrix is None and is_matrix(reading.table):
-        raise InputError(
-            "This is a matrix of dissimilarities; give the labels too: fit TABLE --matrix FILE."
-        )
-    asked = TargetOptions(task, order, exposure, duration, positive)
-    roles = find_roles(source, reading.table, target, asked, group, time, site)
-    roles = replace(roles, target=roles.target.given_at(at))
-    by, beyond = (
-        [reading.table[name].name for name in ([names] if isinstance(names, str) else names)]
-        for names in (by, beyond)
-    )
-    if matrix is None:
-        data = Dataset.of(source, reading, roles.taken(reading.table), roles.kept(reading))
-    elif beyond or not len(roles.target.classes):
-        raise InputError("With --matrix, the target must be classes, and --beyond has no columns.")
-    else:
-        data, compare = with_matrix(source, reading.table, matrix), True
-        model, settings = model or "relationalglvq", {"kernel": "precomputed", **(settings or {})}
-    if (compare or beyond) and not data.is_dense:
-        raise InputError("--compare and --beyond need a table, and no sequences or svmlight file.")
-    for name in beyond:
-        column_index(data.schema.columns, name)
-    options = ModelOptions(
-        model=model,
-        settings=settings or {},
-        monotone=monotone,
-        max_columns=max_columns,
-        positive=positive,
-        sensitivity=sensitivity,
-        costs=costs,
-        coverage=coverage,
-        seconds=time_limit and time_limit * min(thread_count(None) / (folds + 1), 1),
-        seed=seed,
-    )
-    plan = Plan.of(data, roles, options, folds, may_drift=time is None and site is None)
-    outside = None
-    if test is not None:
-        outside = Outside.read(plan.unfitted, source.for_another(test), roles.target.name, by)
+    settings = settings or {}
+    given = locals()
+    options = FitOptions(**{field.name: given[field.name] for field in fields(FitOptions)})
+    return study_of(source, options)
 
-    fitted, trained_on, validations = plan.carry_out(repeats or (1 if time_limit else None))
+
+def study_of(source: Data, options: FitOptions) -> FitStudy:
+    """`fit_study`, with its options as one object."""
+    plan = Plan.read(source, options)
+    options, data, outside = plan.options, plan.data, None
+    found = [*data.remarks, *plan.remarks()]
+    if options.test is not None:
+        test = data.source.for_another(options.test)
+        outside = Outside.read(plan.unfitted, test, plan.roles.target.name, options.by)
+    fitted, trained_on, validations = plan.carry_out(found)
     held = plan.assessed([validation.answers for validation in validations])
-    tested = outside.evaluated(fitted, plan.positive, force, plan.rows.X) if outside else None
-    data.remarks.extend(map(remarks.of_test_table, tested.remarks if tested else ()))
-
+    tested = (
+        outside.evaluated(fitted, plan.positive, options.force, plan.rows.X) if outside else None
+    )
+    found += map(remarks.of_test_table, tested.remarks if tested else ())
+    fold_models = [model for validation in validations for model in validation.models]
     others = Alternatives(plan, held)
     with noting([]):
-        evidence = Checks(
-            merit_name=held.merit.name,
-            merit=held.merit.score(held.groups),
-            single=best_column(plan, held),
-            added=added_value(plan, held, beyond, fitted.estimator) if beyond else None,
-            sites=sites_of(plan, held),
-            permutations=permutations,
-            p_value=p_value(plan, held, permutations) if permutations else None,
-            curve={} if repeats == 1 or time_limit else learning_curve(plan, held),
-        )
         return FitStudy(
-            data=data,
+            data=replace(data, remarks=found),
             roles=plan.roles,
+            options=options,
             model=fitted,
             trained_on=trained_on,
             held=held,
             folds=held_rows(plan.splits)[1],
-            fold_models=[model for validation in validations for model in validation.models],
-            by=by,
+            fold_models=fold_models,
             test=tested,
-            rivals=others.rivals() if compare else {},
-            evidence=evidence,
+            rivals=others.rivals() if options.compare else {},
+            evidence=Checks.of(plan, held, fitted.estimator),
             same_period=others.same_period(),
+            later_rows=others.later_rows(),
             as_feature=others.as_feature(),
-            seed=seed,
             leak=None if data.is_matrix or data.canvas else others.leak(),
             few_prototypes=others.few_prototypes(fitted.estimator),
-            few_columns=others.few_columns([model for own in validations for model in own.models]),
+            few_columns=others.few_columns(fold_models),
         )

@@ -34,14 +34,16 @@ def splits_by_site(sites: Array, groups: Array) -> list[Split]:
 
 
 def splits_in_time(times: Array, groups: Array, count: int, gap: int = 0) -> list[Split]:
-    """Cut the rows into `count` + 1 periods, and hold out each but the first from all before it.
+    """Cut the later half of the rows into `count` periods, and hold out each from all before it.
+    A model of less history would be scored for what it could not know, such as a season.
 
     No group is on both sides. Where that would leave few rows to learn from, a period's groups
     are held out one half at a time.
     """
     distinct = np.unique(times)
-    cuts = np.sort(times)[np.arange(1, count + 1) * len(times) // (count + 1)]
-    cuts = np.unique(cuts[cuts > distinct[0]] if len(distinct) > count + 1 else distinct[1:])
+    cuts = np.sort(times)[np.arange(count, 2 * count) * len(times) // (2 * count)]
+    cuts = np.unique(np.maximum(cuts, distinct[min(1, len(distinct) - 1)]))
+    cuts = cuts[cuts > distinct[0]]
     period, splits = np.searchsorted(cuts, times, side="right"), []
     for now in range(1, len(cuts) + 1):
         earlier, later = np.flatnonzero(period < now), np.flatnonzero(period == now)

@@ -11,20 +11,26 @@ from sklearn.base import BaseEstimator
 from ...columns.coded import Coded
 from ...columns.column import value_numbers
 from ...engine import Array
+from ...fitting.inputs import column_index
 from ...fitting.splits import Split, copies, linked
 from ...fitting.table_model import TableModel
+from ...runtime.errors import InputError
 from ...targets.answers import Answers
 from ...targets.base import Truth
 from ...targets.classes import positive_of
-from ..common import remarks
+from ..common import remarks as wording
 from ..common.assessment import USUAL_COVERAGE, Assessment
 from ..common.dataset import Dataset
+from ..common.items import is_matrix, with_matrix
 from ..common.models import noting
+from ..common.source import Data, Source
 from ..common.streaming import coded_blocks, on_disk
-from .drift import drift_in
+from .drift import ROW_ORDER
 from .folds import random_splits, splits_by_site, splits_in_time, times_of
-from .options import ModelOptions, recipe_of
-from .roles import Roles, on_roles
+from .options import FitOptions
+from .recipe import recipe_of
+from .replicates import near_copies
+from .roles import Roles, find_roles
 from .validation import Labelled, Recipe, Validation, held_rows, validate
 
 # A small table is validated again and again, until the mean of its score is steady or the repeats
@@ -41,20 +47,53 @@ class Plan:
 
     data: Dataset
     roles: Roles
+    options: FitOptions
     recipe: Recipe
     positive: int | None
-    coverage: float | None
     labelled: Array
     rows: Labelled
     groups: Array
     sites: Array | None
-    folds: int
-    seed: int
+    repeated: int  # rows that are copies of another, or nearly
 
     @classmethod
-    def of(
-        cls, data: Dataset, roles: Roles, options: ModelOptions, folds: int, may_drift: bool
-    ) -> "Plan":
+    def read(cls, source: Data, options: FitOptions) -> "Plan":
+        """Read a table, and decide how it is to be fitted and validated."""
+        group = options.group if isinstance(options.group, str) else None
+        source = Source.of(source).keeping_text(options.target, group)
+        reading = source.read(options.seed)
+        table = reading.table
+        if options.matrix is None and is_matrix(table):
+            raise InputError(
+                "This is a matrix of dissimilarities; give the labels too: fit TABLE --matrix FILE."
+            )
+        roles = find_roles(source, table, options)
+        by, beyond = (
+            [table[name].name for name in ([names] if isinstance(names, str) else names)]
+            for names in (options.by, options.beyond)
+        )
+        options = replace(options, by=by, beyond=beyond)
+        if options.matrix is None:
+            data = Dataset.of(source, reading, roles.taken(table), roles.kept(reading))
+        elif beyond or not len(roles.target.classes):
+            raise InputError(
+                "With --matrix, the target must be classes, and --beyond has no columns."
+            )
+        else:
+            data = with_matrix(source, table, options.matrix)
+            settings = {"kernel": "precomputed", **options.settings}
+            model = options.model or "relationalglvq"
+            options = replace(options, model=model, settings=settings, compare=True)
+        if (options.compare or beyond) and not data.is_dense:
+            raise InputError(
+                "--compare and --beyond need a table, and no sequences or svmlight file."
+            )
+        for name in beyond:
+            column_index(data.schema.columns, name)
+        return cls.of(data, roles, options)
+
+    @classmethod
+    def of(cls, data: Dataset, roles: Roles, options: FitOptions) -> "Plan":
         table, target = data.table, roles.target
         labelled, truth = target.known(table)
         named = options.settings.get("positive", options.positive)
@@ -66,34 +105,36 @@ class Plan:
         key = truth.y if truth.spans is None else truth.y + np.pi * truth.spans
         records = copies(rows.X.array if isinstance(rows.X, Coded) else rows.X, key)
         groups = linked(records, rows.subjects)
-        if isinstance(rows.X, Coded) and not data.is_matrix and (may_drift or roles.time):
-            drift = drift_in(rows.X, truth.y, target.association(truth), groups)
-            roles = replace(roles, drift=drift, time=roles.time or (drift.time if drift else None))
-        plan = cls(
+        if isinstance(rows.X, Coded) and not data.is_matrix:
+            if roles.time or (options.time is None and options.site is None):
+                roles = roles.in_time(rows.X, truth, groups)
+            is_open = options.group is None and not (roles.group or roles.time)
+            if is_open and (samples := near_copies(rows.X, truth.y)) is not None:
+                groups = records = linked(records, samples)
+                rows = replace(rows, subjects=groups)
+        return cls(
             data=data,
             roles=roles,
+            options=options,
             recipe=recipe_of(options, data, target, positive),
             positive=positive,
-            coverage=options.coverage,
             labelled=labelled,
             rows=replace(rows, times=times_of(table, roles.time, labelled)) if roles.time else rows,
             groups=groups,
             sites=value_numbers(table[roles.site])[labelled] if roles.site else None,
-            folds=folds,
-            seed=options.seed,
+            repeated=len(records) - len(np.unique(records)),
         )
-        data.remarks[:0] = on_roles(roles)
-        data.remarks.extend(plan._remarks(records))
-        return plan
 
     def splits_of(self, repeat: int) -> list[Split]:
         if self.rows.times is not None:
             gap = self.roles.drift.reach if self.roles.drift else 0
-            return splits_in_time(self.rows.times, self.groups, self.folds, gap)
+            return splits_in_time(self.rows.times, self.groups, self.options.folds, gap)
         if self.sites is not None:
             return splits_by_site(self.sites, self.groups)
         strata = self.roles.target.strata(self.rows.truth)
-        return random_splits(strata, self.groups, self.folds, self.seed + _APART * repeat)
+        return random_splits(
+            strata, self.groups, self.options.folds, self.options.seed + _APART * repeat
+        )
 
     @cached_property
     def splits(self) -> list[Split]:
@@ -108,6 +149,12 @@ class Plan:
         roles = replace(self.roles, time=None, drift=None)
         return replace(self, roles=roles, rows=replace(self.rows, times=None))
 
+    def forward(self) -> "Plan":
+        """The same, for rows that come later in the file."""
+        times = times_of(self.data.table, ROW_ORDER, self.labelled)
+        roles = replace(self.roles, time=ROW_ORDER)
+        return replace(self, roles=roles, rows=replace(self.rows, times=times))
+
     @property
     def unfitted(self) -> TableModel:
         target = self.roles.target
@@ -118,15 +165,16 @@ class Plan:
             target=target.feature,
             is_ordered=target.is_ordered,
             group=self.roles.group,
-            coverage=self.coverage,
+            coverage=self.options.coverage,
             span=target.span,
         )
 
-    def carry_out(self, repeats: int | None) -> tuple[TableModel, int, list[Validation]]:
+    def carry_out(self, remarks: list[str]) -> tuple[TableModel, int, list[Validation]]:
         """The final model, the count of the rows that it learned from, and each repeat's
-        answers."""
-        streams, level = self.data.source.streams, self.coverage or USUAL_COVERAGE
-        with noting(self.data.remarks):
+        answers. The estimator's warnings go to `remarks`."""
+        repeats = self.options.repeats or (1 if self.options.time_limit else None)
+        streams, level = self.data.source.streams, self.options.coverage or USUAL_COVERAGE
+        with noting(remarks):
             done = [validate(self.recipe, self.rows, self.splits, level, with_final=not streams)]
             final, count = done[0].final, len(self.labelled)
             if streams:
@@ -153,7 +201,9 @@ class Plan:
         """Each repeat's answers for the held rows, beside the truth."""
         rows, folds = held_rows(self.splits)
         # Rows that drift are no independent evidence, but whole periods nearly are.
-        groups = folds if self.roles.drift and folds.any() else self.groups[rows]
+        groups = (
+            folds if self.roles.time and self.roles.drift and folds.any() else self.groups[rows]
+        )
         return Assessment(
             target=self.roles.target,
             table=self.data.table,
@@ -162,7 +212,7 @@ class Plan:
             answers=Answers.averaged(repeats) if len(repeats) > 1 else repeats[0],
             groups=groups,
             positive=self.positive,
-            coverage=self.coverage or USUAL_COVERAGE,
+            coverage=self.options.coverage or USUAL_COVERAGE,
             repeats=repeats,
             sites=None if self.sites is None else self.sites[rows],
         )
@@ -175,8 +225,8 @@ class Plan:
             [validate(other.recipe, other.rows, own, task=task).answers for own in splits]
         )
 
-    def _remarks(self, records: Array) -> Iterator[str]:
-        """`records` is equal for the copies of a record."""
+    def remarks(self) -> Iterator[str]:
+        """On the rows that are learned from, and on their folds."""
         data, classes, y, count = (
             self.data,
             self.roles.target.classes,
@@ -184,19 +234,19 @@ class Plan:
             len(self.splits),
         )
         if data.is_sample:
-            yield remarks.on_validated_sample(len(data.table), data.total)
+            yield wording.on_validated_sample(len(data.table), data.total)
         if isinstance(self.rows.X, Coded):
             yield from self.roles.target.remarks(
                 y, self.rows.X, lambda row: data.table.place(self.labelled[row])
             )
         if lacking := len(data.table) - len(y):
-            yield remarks.on_unlabelled_rows(lacking, data.is_sample)
-        if repeats := len(records) - len(np.unique(records)):
-            yield remarks.on_copies(repeats)
-        if count < self.folds and self.sites is None:
-            yield remarks.on_few_folds(count, bool(self.roles.time))
+            yield wording.on_unlabelled_rows(lacking, data.is_sample)
+        if self.repeated:
+            yield wording.on_copies(self.repeated)
+        if count < self.options.folds and self.sites is None:
+            yield wording.on_few_folds(count, bool(self.roles.time))
         if len(classes) and (is_rare := np.bincount(y, minlength=len(classes)) < count).any():
-            yield remarks.on_rare_classes(classes[is_rare].tolist())
+            yield wording.on_rare_classes(classes[is_rare].tolist())
 
 
 _APART = 1_000_003  # between the seeds of repeats, so that those of two fits never meet

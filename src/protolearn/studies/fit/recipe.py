@@ -1,7 +1,6 @@
 """From the user's options to the model that is to be fitted."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -19,29 +18,12 @@ from ...targets.base import Target
 from ..common.dataset import Dataset
 from ..common.models import build
 from ..common.streaming import check_streams
+from .options import Costs, FitOptions
 from .validation import Recipe
-
-Costs = tuple[float, float] | Mapping[str, float]
-
-
-@dataclass(frozen=True)
-class ModelOptions:
-    """What the user asks of the model; `fit_study` describes each."""
-
-    model: str | None = None
-    settings: Mapping[str, object] = field(default_factory=dict)
-    monotone: Mapping[str, int] | None = None
-    max_columns: int | None = None
-    positive: str | None = None
-    sensitivity: float | None = None
-    costs: Costs | None = None
-    coverage: float | None = None
-    seconds: float | None = None  # for each fit
-    seed: int = 0
 
 
 def _estimator(
-    options: ModelOptions, data: Dataset, target: Target, positive: str | None
+    options: FitOptions, data: Dataset, target: Target, positive: str | None
 ) -> BaseEstimator:
     if not (len(target.classes) or data.is_dense):
         raise InputError("A number is predicted from a table; for classes, pass --task classes.")
@@ -74,7 +56,7 @@ def _estimator(
     for setting, value in (
         ("monotone", options.monotone),
         ("max_columns", options.max_columns),
-        ("time_limit", options.seconds),
+        ("time_limit", options.seconds_for_each_fit),
     ):
         if value is not None and setting not in estimator.get_params():
             raise InputError(f"--{setting.replace('_', '-')} is for the default model, not {kind}.")
@@ -95,7 +77,7 @@ def _costs(costs: Costs, target: Target, positive: int) -> tuple[float, float]:
     return by_class.get(positive, 1.0), by_class.get(1 - positive, 1.0)
 
 
-def recipe_of(options: ModelOptions, data: Dataset, target: Target, positive: int | None) -> Recipe:
+def recipe_of(options: FitOptions, data: Dataset, target: Target, positive: int | None) -> Recipe:
     for name, share in (("sensitivity", options.sensitivity), ("coverage", options.coverage)):
         if share is not None:
             check_number(f"--{name}", share, 0, 1, strict=True)

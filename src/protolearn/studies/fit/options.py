@@ -1,0 +1,51 @@
+"""What a user can ask of a fit."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ...engine.chunks.threads import thread_count
+from ...fitting.checks import check_count
+from ...io.reading import Readable
+from ...targets.choice import TargetOptions
+from ..common.source import Data
+
+Costs = tuple[float, float] | Mapping[str, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitOptions(TargetOptions):
+    """The parameters of `fit_study`, which describes each."""
+
+    target: str | None = None
+    at: Sequence[float] = ()
+    model: str | None = None
+    settings: Mapping[str, object] = field(default_factory=dict)
+    monotone: Mapping[str, int] | None = None
+    max_columns: int | None = None
+    sensitivity: float | None = None
+    costs: Costs | None = None
+    coverage: float | None = None
+    folds: int = 5
+    group: str | bool | None = None
+    time: str | bool | None = None
+    site: str | None = None
+    repeats: int | None = None
+    permutations: int = 0
+    beyond: Sequence[str] | str = ()
+    by: Sequence[str] | str = ()
+    test: "Data | None" = None
+    matrix: "Readable | None" = None
+    force: bool = False
+    compare: bool = False
+    time_limit: float | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_count("--folds", self.folds, 2)
+        check_count("--repeats", 1 if self.repeats is None else self.repeats)
+        check_count("--permutations", self.permutations, 0)
+
+    @property
+    def seconds_for_each_fit(self) -> float | None:
+        """The folds and the final fit share the `time_limit`, as far as there are no threads."""
+        return self.time_limit and self.time_limit * min(thread_count(None) / (self.folds + 1), 1)
