@@ -17,6 +17,7 @@ from protolearn.auto.training import Problem, Training
 from protolearn.engine.chunks.rows import Chunk, Rows
 from protolearn.engine.loops.bumps import BATCH, PADDING, Bumps, descend_bumps, room_for
 from protolearn.engine.loops.descent import assemble, gather, likelihood_sums
+from protolearn.engine.loops.losses import Loss
 from protolearn.targets.links import Link
 from protolearn.targets.tempering import log_losses
 
@@ -26,12 +27,18 @@ X[::9, 0] = np.nan
 GRID = Binning.of(X, np.array([0, 0, 3]))
 
 
+def objective_of(n_classes):
+    return LogLoss(n_classes) if n_classes else SquaredError(Link(False, 0, 0, 1, -np.inf, np.inf))
+
+
 @pytest.mark.parametrize("n_classes", [0, 2, 3])
 def test_the_kernel_has_the_predictors_loss_and_its_gradient(n_classes):
     rng = np.random.default_rng(1)
     y = rng.integers(n_classes, size=300) if n_classes else rng.normal(size=300)
-    rows = Rows.of(X, y, rng.uniform(0.5, 2, 300))
-    training = Training(Problem(GRID, n_classes, np.zeros(3, int), np.arange(3)), rows, 2, rng)
+    rows, objective = Rows.of(X, y, rng.uniform(0.5, 2, 300)), objective_of(n_classes)
+    training = Training(
+        Problem(GRID, (objective,), np.zeros(3, int), np.arange(3)), rows, 2, rng, objective
+    )
     start = rng.normal(0, 0.2, len(training.x)).astype(np.float32)
 
     def loss(x):
@@ -69,7 +76,9 @@ def test_the_landmarks_descend_along_the_gradient_of_their_loss(outputs):
     def single(*arrays):
         return [own.astype(np.float32) for own in arrays]
 
-    bumps = Bumps(*single(x, points, ceilings, x, np.zeros(len(x)), np.ones(len(x))), 0.0, np.inf)
+    bumps = Bumps(
+        *single(x, points, ceilings, x, np.zeros(len(x)), np.ones(len(x))), Loss(), np.inf
+    )
     room, chunk = room_for(bumps), Chunk(*single(E, y, weight))
     descend_bumps(chunk, *single(start), np.arange(BATCH), np.array([0.01]), bumps, room)
     for step in rng.normal(0, 1e-5, (5, *x.shape)):
@@ -85,10 +94,10 @@ def test_straight_scales_are_discriminant_analysis_and_least_squares():
 
     def outputs(n_classes, target):
         (predictor,) = straight_predictors(
-            Problem(grid, n_classes, np.zeros(4), np.arange(4)),
+            Problem(grid, (objective_of(n_classes),), np.zeros(4), np.arange(4)),
             Rows.of(A, target),
             [1e-9],
-            None if n_classes else Link(False, 0, 0, 1, -np.inf, np.inf),
+            objective_of(n_classes),
         )
         return predictor.outputs(predictor.scales.design(A))
 

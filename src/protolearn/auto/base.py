@@ -17,7 +17,7 @@ from ..fitting.checks import Seed, as_counts, check_count, check_number, check_w
 from ..fitting.inputs import column_index, group_numbers, time_ranks
 from ..runtime.errors import InputError
 from ..runtime.wording import listed
-from ..targets.links import Link
+from ..targets.objective import Objective
 from .attribution import background_of, exchange_effects
 from .binning import Binning
 from .candidates import CandidateFitter
@@ -29,7 +29,7 @@ from .pruning import well_served
 from .readout import Readout
 from .sampling import complement, representative
 from .search import Limits, Result, Search
-from .training import Problem, wanted_of
+from .training import Problem
 from .trials import Trial
 from .typical import Cases, with_typical_cases
 
@@ -95,7 +95,7 @@ class DefaultModel(Readout):
         return directions
 
     def _search(
-        self, rows: Rows, directions: Array, n_classes: int = 0, links: Sequence[Link] = ()
+        self, rows: Rows, directions: Array, objectives: Sequence[Objective]
     ) -> tuple[Result, Problem]:
         """Choose a model, fit it on all `rows`, and keep it. Returns how it did when held out."""
         limits, columns = self._limits(len(rows)), self.columns_
@@ -104,14 +104,12 @@ class DefaultModel(Readout):
         count = max(_HELD_CELLS // cells, _SEARCHED)
         coded = representative(rows, columns.levels, count)
         self.curves_ = curves_in(columns, coded.X)
-        prepared, wanted = (
-            preparations(coded, self.curves_, directions, links),
-            wanted_of(coded, links),
-        )
-        self.inputs_, held, levels = learned_inputs(coded, columns, wanted, directions, prepared)
+        prepared = preparations(coded, self.curves_, directions, objectives[0])
+        working, n_classes = objectives[-1].working(coded), objectives[0].n_classes
+        self.inputs_, held, levels = learned_inputs(coded, columns, working, directions, prepared)
         owners = self.inputs_.columns_of(len(columns))
         self.grid_ = Binning.of(held.X, levels)
-        problem = Problem(self.grid_, n_classes, directions[owners], owners, tuple(links))
+        problem = Problem(self.grid_, tuple(objectives), directions[owners], owners)
         search = Search(problem, representative(held, levels, _SEARCHED), limits, seed)
         best = search.best()
         bench = CandidateFitter(problem, held, seed, limits.columns, self._last_rows(rows, count))
@@ -123,7 +121,7 @@ class DefaultModel(Readout):
         # Where columns are tied, as in a curve, only their means make a possible row together.
         by_mean = predictor.scales.imputer is not None or bool(self.curves_)
         predictor, *typical = with_typical_cases(predictor, cases, self.max_prototypes, by_mean)
-        self.predictor_ = predictor.tempered(best.tempering) if best.tempering else predictor
+        self.predictor_ = predictor.rescaled(*best.objective.rescaling)
         self.cases_ = placed(predictor, cases, *typical)
         self._describe(representative(searched, columns.levels, _DESCRIBED))
         self.history_ = np.array(bench.history or [best.loss])
@@ -140,7 +138,7 @@ class DefaultModel(Readout):
     def _last_rows(self, rows: Rows, held: int) -> Rows | None:
         """The rows for the last passes of a fit, unless the `held` ones are all.
 
-        Scores of words fit the rows that taught them too well, and the model would come to trust
+        Scores of words fit the rows that taught them too well, and the model would come to independence
         them too much. So it goes on with the other rows, if those are more.
         """
         if not self.inputs_.has_scores:

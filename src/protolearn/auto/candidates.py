@@ -6,8 +6,7 @@ import numpy as np
 
 from ..engine import Array
 from ..engine.chunks.rows import Rows
-from ..targets.links import Link
-from ..targets.tempering import log_losses
+from ..targets.objective import Objective
 from .attribution import influence_of
 from .landmarks import fitted_landmarks
 from .matrices import matrix_predictor
@@ -33,14 +32,14 @@ MOST_IN_ALL = 290  # prototypes and landmarks, which leaves room under 300 for a
 class Candidate:
     """One way to fit."""
 
+    objective: Objective
     size: int = 1  # prototypes for each class, or for a number
     penalty: float | None = None  # if given, the scales are straight
     is_screened: bool = False  # whether columns that tell nothing are left out
     matrices: str | None = None  # "global" or "local"
     landmarks: int = 0
     patience: int = 1  # a factor on the steps of their descent
-    trust: float = 1.0  # the share of the rows that counts as independent evidence
-    link: Link | None = None
+    independence: float = 1.0  # the share of the rows that counts as independent evidence
 
 
 class CandidateFitter:
@@ -85,7 +84,9 @@ class CandidateFitter:
         rows = self.everyone or self.rows
         problem = self._screening.associated() if first.is_screened else self.problem
         penalties = [candidate.penalty or 0 for candidate in candidates]
-        return list(map(self._mended, straight_predictors(problem, rows, penalties, first.link)))
+        return list(
+            map(self._mended, straight_predictors(problem, rows, penalties, first.objective))
+        )
 
     def _mended(self, predictor: Predictor) -> Predictor:
         return with_rare_levels(predictor, self.rows) if self.whole.n_classes else predictor
@@ -99,7 +100,9 @@ class CandidateFitter:
     def _trained(self, candidate: Candidate, rng: np.random.Generator) -> Predictor:
         rows = self.rows
         if candidate.matrices:
-            additive = self._fitted(Candidate(trust=candidate.trust))
+            additive = self._fitted(
+                Candidate(candidate.objective, independence=candidate.independence)
+            )
             # The earlier rows of a fold in time may lack a class, which then has no spread.
             if not len(additive.scales.values) or len(np.unique(rows.y)) < self.whole.n_classes:
                 return additive
@@ -108,7 +111,9 @@ class CandidateFitter:
                 pruned(matrix_predictor(additive, some, candidate.size, is_local, rng), rows)
             )
         problem = self._screening.paired() if candidate.is_screened else self._screening.narrow()
-        training = Training(problem, rows, candidate.size, rng, candidate.trust, candidate.link)
+        training = Training(
+            problem, rows, candidate.size, rng, candidate.objective, candidate.independence
+        )
         training.descend()
         if self.everyone is not None:
             training.polish(self.everyone)
@@ -127,7 +132,8 @@ class CandidateFitter:
         return float(influence[: len(predictor.scales.values)].sum() / (influence.sum() or 1))
 
     def _corrected(self, candidate: Candidate, rng: np.random.Generator) -> Predictor:
-        plain, link = self._fitted(replace(candidate, landmarks=0, patience=1)), candidate.link
+        plain = self._fitted(replace(candidate, landmarks=0, patience=1))
+        objective = candidate.objective
         influence = influence_of(plain, self.rows)
         sources = plain.scales.grid.sources
         influence *= self.whole.directions[sources] == 0
@@ -139,15 +145,10 @@ class CandidateFitter:
         rows = self.rows.sample(_MOST_CELLS // count, rng)
         design = plain.scales.design(rows.chunk().X)
         outputs = plain.outputs(design)
-        if link is None:
-            losses = log_losses(outputs, rows.y)
-        elif link.power:
-            losses = link.losses(link.backward(outputs[:, 0]), rows)
-        else:
-            losses = (outputs[:, 0] - link.forward(rows.y)) ** 2
+        losses = objective.training_losses(outputs, rows)
         start = _KEPT_GAIN * outputs
         marks = fitted_landmarks(
-            design, rows, link, influence, start, losses, count, candidate.patience, rng
+            design, rows, objective, influence, start, losses, count, candidate.patience, rng
         )
         return self._mended(replace(plain, landmarks=marks, gain=_KEPT_GAIN)) if marks else plain
 

@@ -14,6 +14,7 @@ from ..fitting.classifier import Classifier, Explanation
 from ..fitting.decisions import ClassWeight, HeldOut, positive_index
 from ..fitting.inputs import Tabular, new_rows
 from ..runtime.errors import InputError
+from ..targets.objectives import LogLoss
 from .base import DefaultModel, as_repeats
 from .predictor import softmax
 from .terms import Design
@@ -138,7 +139,7 @@ class AutoLVQ(DefaultModel, Classifier):
             positive = positive_index(self.classes_, self.class_shares_, self.positive)
             self.positive_ = self.classes_[positive]
             directions = directions if positive else -directions
-        best, _ = self._search(rows, directions, n_classes)
+        best, _ = self._search(rows, directions, [LogLoss(n_classes)])
         self.held_out_ = HeldOut.of(softmax(best.outputs), best.held.y)
 
     def _count(self, rows: Rows) -> None:

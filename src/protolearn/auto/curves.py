@@ -10,11 +10,10 @@ from ..columns.steps import Derived
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.splits import Split, folds_of
-from ..targets.links import Link
-from ..targets.tempering import log_losses
+from ..targets.objective import Objective
 from .binning import Binning
 from .candidates import Candidate, CandidateFitter, outputs_of
-from .training import Problem, wanted_of
+from .training import Problem
 
 _MEASURED = 2000  # rows
 _FOLDS = 5
@@ -25,7 +24,7 @@ _WORTH_PREPARING = 0.1  # the share by which the error must fall
 _FINALISTS, _CLOSE, _FINAL_FOLDS = 4, 2.5, 3
 
 
-def _errors(X: Array, wanted: Array, weight: Array, splits: list[Split]) -> Array:
+def _errors(X: Array, working: Array, weight: Array, splits: list[Split]) -> Array:
     """Each row's held-out squared error under a ridge regression with its best penalty."""
     errors = np.zeros((len(_PENALTIES), len(X)))
     X = np.nan_to_num((X - np.nanmean(X, axis=0)) / (np.nanstd(X, axis=0) + 1e-300))
@@ -33,48 +32,44 @@ def _errors(X: Array, wanted: Array, weight: Array, splits: list[Split]) -> Arra
         sizes, axes = np.linalg.eigh(X @ X.T)
         X = axes * np.sqrt(sizes.clip(0))
     for rest, held in splits:
-        centre, level = X[rest].mean(axis=0), wanted[rest].mean(axis=0)
+        centre, level = X[rest].mean(axis=0), working[rest].mean(axis=0)
         sizes, axes = np.linalg.eigh((X[rest] - centre).T @ (X[rest] - centre))
         along, new = (
-            axes.T @ (X[rest] - centre).T @ (wanted[rest] - level),
+            axes.T @ (X[rest] - centre).T @ (working[rest] - level),
             (X[held] - centre) @ axes,
         )
         for own, penalty in zip(errors, _PENALTIES * len(rest)):
             predicted = level + new / (sizes.clip(0) + penalty) @ along
-            own[held] = ((predicted - wanted[held]) ** 2).sum(axis=1)
+            own[held] = ((predicted - working[held]) ** 2).sum(axis=1)
     return errors[(errors @ weight).argmin()] * weight
 
 
-def _bent_errors(X: Array, wanted: Array, weight: Array, splits: list[Split]) -> Array:
+def _bent_errors(X: Array, working: Array, weight: Array, splits: list[Split]) -> Array:
     """The same with the squares and products of the leading principal components, since what a
     curve tells is seldom linear."""
     Z = np.nan_to_num(X - np.nanmean(X, axis=0))
     leading = np.linalg.svd(Z, full_matrices=False)[0][:, :_BENT]
     first, second = np.triu_indices(leading.shape[1])
-    return _errors(np.hstack([X, leading[:, first] * leading[:, second]]), wanted, weight, splits)
+    return _errors(np.hstack([X, leading[:, first] * leading[:, second]]), working, weight, splits)
 
 
 _BENT = 4
 
 
-def _own_loss(derived: Derived, rows: Rows, links: Sequence[Link], splits: list[Split]) -> float:
+def _own_loss(derived: Derived, rows: Rows, objective: Objective, splits: list[Split]) -> float:
     """Of the simplest default model. It prefers sharper features than a ridge regression does."""
     rows = replace(rows, X=derived.step(rows.chunk().X))
-    link, none = links[0] if links else None, np.zeros(rows.n_features, int)
-    classes, loss = 0 if links else int(rows.y.max()) + 1, 0.0
-    problem = Problem(Binning.of(rows.X, none), classes, none, np.arange(len(none)), tuple(links))
+    none, loss = np.zeros(rows.n_features, int), 0.0
+    problem = Problem(Binning.of(rows.X, none), (objective,), none, np.arange(len(none)))
     for rest, held in ((rows.take(a), rows.take(b)) for a, b in splits[:_FINAL_FOLDS]):
-        (model,) = CandidateFitter(problem, rest, 0, None).fit([Candidate(link=link)])
-        outputs = outputs_of(model, held)
-        losses = (
-            link.losses(link.backward(outputs[:, 0]), held) if link else log_losses(outputs, held.y)
-        )
-        loss += float(held.weight @ losses)
+        (model,) = CandidateFitter(problem, rest, 0, None).fit([Candidate(objective)])
+        answers = objective.answers(outputs_of(model, held))
+        loss += float(held.weight @ objective.losses(answers, held))
     return loss
 
 
 def preparations(
-    rows: Rows, curves: Sequence[Channels], directions: Array, links: Sequence[Link]
+    rows: Rows, curves: Sequence[Channels], directions: Array, objective: Objective
 ) -> list[tuple[int, Derived]]:
     """For each curve, the preparation under which a ridge regression predicts
     held-out rows best; none, if the curve as measured does about as well."""
@@ -83,13 +78,13 @@ def preparations(
         if directions[curve.cells].any():
             continue
         some = rows.sample(_MEASURED)
-        wanted, splits = wanted_of(some, links[:1]), folds_of(some, _FOLDS)
+        working, splits = objective.working(some), folds_of(some, _FOLDS)
         if not splits:
             continue
         weight, X = np.asarray(some.weight), some.chunk().X
-        raw = _bent_errors(X[:, curve.cells], wanted, weight, splits)
+        raw = _bent_errors(X[:, curve.cells], working, weight, splits)
         tried = [
-            (_bent_errors(derived.step(X), wanted, weight, splits), derived)
+            (_bent_errors(derived.step(X), working, weight, splits), derived)
             for derived in curve.preparations(X)
         ]
         tried.sort(key=lambda pair: pair[0].sum())
@@ -100,7 +95,9 @@ def preparations(
                 own for theirs, own in tried[:_FINALISTS] if theirs.sum() < _CLOSE * errors.sum()
             ]
             losses = (
-                [_own_loss(own, some, links, splits) for own in close] if len(close) > 1 else [0.0]
+                [_own_loss(own, some, objective, splits) for own in close]
+                if len(close) > 1
+                else [0.0]
             )
             found.append((int(curve.cells[0]), close[int(np.argmin(losses))]))
     return found

@@ -45,14 +45,14 @@ class Inputs:
         return np.r_[np.arange(columns), self.owners].astype(int)
 
 
-def _evidence_in(rows: Rows, columns: Columns, wanted: Array) -> Evidence:
+def _evidence_in(rows: Rows, columns: Columns, working: Array) -> Evidence:
     folds, weight = np.zeros(len(rows), int), np.asarray(rows.weight)
     if rows.times is not None:
         folds = rankdata(rows.times, "min").astype(int) * _FOLDS // (len(rows) + 1)
     elif not columns.are_numbers:
         for fold, (_, held) in enumerate(inner_folds(rows.X, rows.y, rows.groups, _FOLDS)):
             folds[held] = fold
-    centred = wanted - np.average(wanted, axis=0, weights=weight)
+    centred = working - np.average(working, axis=0, weights=weight)
     return Evidence(
         columns.features,
         columns.cells_of,
@@ -66,7 +66,7 @@ def _evidence_in(rows: Rows, columns: Columns, wanted: Array) -> Evidence:
 def learned_inputs(
     rows: Rows,
     columns: Columns,
-    wanted: Array,
+    working: Array,
     directions: Array,
     others: Iterable[tuple[int, Derived]],
 ) -> tuple[Inputs, Rows, Array]:
@@ -74,7 +74,7 @@ def learned_inputs(
 
     A column with a direction stays as it is, and so do those that the `others` stand in for.
     """
-    evidence, asked = _evidence_in(rows, columns, wanted), list(others)
+    evidence, asked = _evidence_in(rows, columns, working), list(others)
     is_free = directions == 0
     for start, derived in asked:
         is_free[start : start + len(derived.names)] = False

@@ -8,6 +8,7 @@ from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.decisions import conformal_rank, thinned
 from ..targets.links import Link, exposure_of
+from ..targets.objectives import SquaredError
 from .candidates import outputs_of
 from .predictor import Predictor
 from .selection import Screening
@@ -34,14 +35,12 @@ class ErrorModel:
         roots = np.sqrt(errors)
         mean, deviation = float(roots.mean()) or 1e-6, float(roots.std()) or 1e-6
         rows = replace(held, y=(roots - mean) / deviation)
-        plain = Link(False, 0.0, 0.0, 1.0, -np.inf, np.inf)
-        problem = replace(problem, directions=0 * problem.directions, links=(plain,))
+        plain = SquaredError(Link(False, 0.0, 0.0, 1.0, -np.inf, np.inf))
+        problem = replace(problem, directions=0 * problem.directions, objectives=(plain,))
         problem = Screening(problem, rows).narrow()
 
         def fitted(some: Rows) -> "ErrorModel":
-            training = Training(problem, some, 1, np.random.default_rng(0), link=plain).descend(
-                _EFFORT
-            )
+            training = Training(problem, some, 1, np.random.default_rng(0), plain).descend(_EFFORT)
             return cls(training.predictor(), mean, deviation, errors)
 
         if len(rows) == 1:

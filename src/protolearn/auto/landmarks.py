@@ -17,7 +17,7 @@ from ..engine.loops.blocks import block_distances
 from ..engine.loops.bumps import BATCH, PADDING, Bumps, descend_bumps, room_for
 from ..engine.vectors.tiles import aligned
 from ..runtime.privacy import FEWEST_ROWS
-from ..targets.links import Link
+from ..targets.objective import Objective
 from .binning import SEGMENTS
 from .schedule import draws, rates_of
 from .terms import Design
@@ -31,7 +31,6 @@ _SEEDS_AT_ONCE = 128
 
 _NOWHERE = 1e3  # where the landmarks lie that only fill a vector
 
-_MOST_ERROR = 1.2  # deviations; a row that is odder pulls no harder, so it cannot be read back
 # The descent and the priors' precisions. They come from a coordinate search over eight public
 # tables, in which a third or three times any of them changed the mean loss by about a percent.
 _STEPS, _USUAL_ROWS, _RATE, _PACE_OF_VALUES = 1500, 2000, 0.02, 3.0
@@ -116,7 +115,7 @@ def _centres(marks: Landmarks, members: Array) -> Array:
 def fitted_landmarks(
     design: Design,
     rows: Rows,
-    link: Link | None,
+    objective: Objective,
     influence: Array,
     start: Array,
     losses: Array,
@@ -125,25 +124,25 @@ def fitted_landmarks(
     rng: np.random.Generator,
 ) -> Landmarks | None:
     """Up to `count` landmarks that improve on the outputs `start`, under which each row had its
-    `losses`. There is no `link` for classes."""
+    `losses`."""
     marks, weight = _unplaced(design, influence), np.asarray(rows.weight)
     embedded = marks.embedded(design.places)
     chance = weight * (1 + _FOCUS * losses / (np.average(losses, weights=weight) or 1))
     seeds = np.argsort(rng.exponential(size=len(rows)) / chance)
-    classes = np.zeros(len(rows)) if link else rows.y
+    classes = rows.y if objective.n_classes else np.zeros(len(rows))
     if not len(groups := _groups(marks, embedded, classes, seeds, count)):
         return None
     points = np.unique(_centres(marks, embedded[groups]), axis=0)
     marks = replace(marks, points=np.ascontiguousarray(points.T))
-    noise = float(np.average(losses, weights=weight)) if link else 1.0
-    return _descended(marks, embedded, rows, link, start, noise, patience, rng)
+    noise = float(np.average(losses, weights=weight)) if objective.has_dispersion else 1.0
+    return _descended(marks, embedded, rows, objective, start, noise, patience, rng)
 
 
 def _descended(
     marks: Landmarks,
     embedded: Array,
     rows: Rows,
-    link: Link | None,
+    objective: Objective,
     start: Array,
     noise: float,
     patience: int,
@@ -156,15 +155,15 @@ def _descended(
     points, x = (aligned((rows, padded), np.float32) for rows in (inputs, sum(sizes)))
     points[:, :count], points[:, count:] = marks.points, _NOWHERE
     x[:inputs, count:] = np.log(_NOWHERE)
-    on_values = _ON_NUMBERS / noise if link else _ON_LOG_ODDS
+    on_values = _ON_NUMBERS / noise if objective.has_dispersion else _ON_LOG_ODDS
     stiffness = np.repeat([_ON_SHARPNESS, on_values], sizes) * noise / rows.total_weight
     pace = np.repeat([1, _PACE_OF_VALUES * noise**0.5], sizes)
     ceilings, origin, stiffness, pace = (
         own.astype(np.float32) for own in (marks.ceilings, x, stiffness, pace)
     )
-    power = link.power if link else 0.0
-    bumps = Bumps(x, points, ceilings, origin, stiffness, pace, power, _MOST_ERROR * noise**0.5)
-    target, factor = link.learned(rows) if link else (rows.y, np.ones(len(rows)))
+    most = objective.most_slope(noise)
+    bumps = Bumps(x, points, ceilings, origin, stiffness, pace, objective.loss, most)
+    target, factor = objective.targets(rows)
     chunk = Chunk(*(np.ascontiguousarray(part, np.float32) for part in (embedded, target, factor)))
     steps = int(patience * _STEPS * max(len(rows) / _USUAL_ROWS, 0.3) ** 0.5)
     order, rates = draws(np.asarray(rows.weight), steps * BATCH, rng), rates_of(steps, _RATE)

@@ -11,7 +11,6 @@ from functools import cached_property
 import numpy as np
 
 from ..engine import Array
-from ..targets.tempering import Tempering
 from .landmarks import Landmarks
 from .terms import Design, Scales, Terms
 
@@ -161,13 +160,14 @@ class Predictor:
             matrices=matrices and replace(matrices, owners=matrices.owners[prototypes]),
         )
 
-    def tempered(self, tempering: Tempering) -> "Predictor":
+    def rescaled(self, gain: float, offset: Array | float) -> "Predictor":
+        """With its outputs times `gain`, plus `offset`."""
         marks = self.landmarks
         return replace(
             self,
-            gain=tempering.gain * self.gain,
-            offset=tempering(np.asarray(self.offset)),
-            landmarks=marks and replace(marks, values=tempering.gain * marks.values),
+            gain=gain * self.gain,
+            offset=gain * self.offset + offset,
+            landmarks=marks and replace(marks, values=gain * marks.values),
         )
 
 

@@ -47,9 +47,7 @@ _BELIEFS = (
     Belief(0.4, 1.3, 0),
 )
 _DEVIATION, _PACE, _POOLING = np.array(_BELIEFS).T
-_PACE_OF_VALUES = 0.3  # a standardised number spans less than log odds do
 
-_PACE_OF_RATES = 0.5
 _EM_STEPS = 20
 _LEAST_CHANCE = 1e-3  # that a column acts; any less would only make the descent stiff
 _VARIANCES = 1e-8, 25.0  # the least and the most
@@ -69,7 +67,7 @@ class Prior:
 
     @classmethod
     def of(
-        cls, grid: Binning, owner: Array, is_number: bool, is_additive: bool, is_rate: bool = False
+        cls, grid: Binning, owner: Array, is_number: bool, is_additive: bool, pace_of_values: float
     ) -> "Prior":
         """`owner` is the class of each head; for a number, 0 for a nearness and 1 for a value."""
         scales, owners = len(grid.numbers), owner.max() + 1
@@ -87,9 +85,7 @@ class Prior:
         is_own = ~is_shared & (kind < Role.BEND)
         pace, counts_as = _PACE[kind] * ~(is_own & is_additive), np.ones(len(kind))
         if is_number:
-            pace[is_shared | (is_own & (kind >= Role.OWN_VALUE))] *= (
-                _PACE_OF_RATES if is_rate else _PACE_OF_VALUES
-            )
+            pace[is_shared | (is_own & (kind >= Role.OWN_VALUE))] *= pace_of_values
             pace[: len(role) * owners : owners] = 0  # a nearness that all share changes nothing
         else:
             counts_as[is_shared] = 1 - 1 / owners

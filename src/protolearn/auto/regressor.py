@@ -23,6 +23,7 @@ from ..runtime.errors import InputError, TableWarning
 from ..targets.counts import power_for
 from ..targets.far import FarTargets
 from ..targets.links import Link
+from ..targets.objectives import Deviance, SquaredError
 from .base import as_repeats
 from .intervals import ErrorModel, RateErrors
 from .valued import ValuedModel
@@ -150,7 +151,7 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
                 rows, exposure=np.maximum(spans, 1e-12), weight=rows.weight * (spans > 0)
             )
         rows = as_repeats(canonical(rows))
-        best, _ = self._fit_values(rows, [Link.of_rates(rows, power)])
+        best, _ = self._fit_values(rows, [Deviance.of(rows, power)])
         self.spread_: ErrorModel | RateErrors = RateErrors.of(best.held, best.outputs, self.link_)
 
     def _fit_numbers(self, rows: Rows, is_quiet: bool) -> None:
@@ -170,7 +171,9 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
         if far.rows.size:
             some = replace(some, weight=some.weight * far.weights(some.y))
             links = [link for link in links if not link.is_log or some.y.min() + link.shift > 0]
-        best, problem = self._fit_values(as_repeats(canonical(some)), links)
+        best, problem = self._fit_values(
+            as_repeats(canonical(some)), list(map(SquaredError, links))
+        )
         self.spread_ = ErrorModel.of(problem, best.held, best.outputs, self.link_)
 
     def predict(self, X: Tabular, exposure: ArrayLike | None = None) -> Array:

@@ -9,8 +9,7 @@ from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..engine.chunks.threads import in_order
 from ..fitting.splits import Split, folds_of
-from ..targets.links import Link
-from ..targets.tempering import Tempering, log_losses
+from ..targets.objective import Objective
 from .candidates import MOST_IN_ALL, Candidate, CandidateFitter, outputs_of
 from .straight import MOST_AXES
 from .training import Problem
@@ -66,8 +65,7 @@ class Result:
     held: Rows
     outputs: Array  # tempered, for classes; the predicted numbers otherwise
     losses: Array  # each row's log loss, or its squared error
-    tempering: Tempering | None
-    link: Link | None
+    objective: Objective  # calibrated
 
     @property
     def loss(self) -> float:
@@ -150,7 +148,7 @@ class Search:
                 break
         is_local = first_gain >= _SIGN_OF_LOCALITY or self.problem.n_classes >= _MANY_CLASSES
         # Among many columns that tell of a number, prototypes miss what landmarks find.
-        is_local |= bool(self.problem.links) and len(self.problem.grid.sources) > _MANY_COLUMNS
+        is_local |= not self.problem.n_classes and len(self.problem.grid.sources) > _MANY_COLUMNS
         # In few rows a matrix wins only where other models have found that columns act together.
         is_promising = is_local or len(self.rows) >= _ROWS_FOR_A_MATRIX
         is_promising &= self.problem.n_classes <= _MOST_CLASSES_FOR_A_MATRIX
@@ -175,7 +173,7 @@ class Search:
     def _may_mix(self, additive: Result, best: Result) -> bool:
         """Whether a matrix is worth trying: for classes that numbers decide, and not by a sum."""
         problem = self.problem
-        if problem.links or problem.directions.any() or len(problem.grid.numbers) < 2:
+        if not problem.n_classes or problem.directions.any() or len(problem.grid.numbers) < 2:
             return False
         if not self._has_time or self._hardly_errs(best) or additive.candidate.size > 1:
             return False
@@ -208,25 +206,25 @@ class Search:
         return _NEXT_STEP * (time.monotonic() - self.started) < self.limits.seconds
 
     def _additive(self) -> list[Candidate]:
-        rows, trusts = self.rows, [1.0]
+        rows, shares = self.rows, [1.0]
         if rows.groups is not None and (share := len(np.unique(rows.groups)) / len(rows)) < 0.7:
-            trusts.append(share)  # the rows of a subject may say little more than one of them
-        links = self.problem.links or [None]
-        return [Candidate(trust=trust, link=link) for trust in trusts for link in links]
+            shares.append(share)  # the rows of a subject may say little more than one of them
+        objectives = self.problem.objectives
+        return [
+            Candidate(objective, independence=independence)
+            for independence in shares
+            for objective in objectives
+        ]
 
     def _straight(self, additive: Candidate) -> list[Candidate]:
         grid = self.problem.grid
         side = min(len(grid.numbers) + grid.edges[-1], len(self.rows))
         if not 0 < side <= MOST_AXES or self.problem.directions.any():
             return []
-        penalties: tuple[float, ...] = (
-            _CLASS_PENALTIES if self.problem.n_classes else _NUMBER_PENALTIES
-        )
-        if additive.link and additive.link.power:
-            penalties = (
-                _RATE_PENALTIES if len(grid.numbers) + grid.edges[-1] <= _MOST_RATE_AXES else ()
-            )
-        return [Candidate(penalty=penalty, link=additive.link) for penalty in penalties]
+        objective = additive.objective
+        if not objective.is_quadratic and len(grid.numbers) + grid.edges[-1] > _MOST_RATE_AXES:
+            return []
+        return [Candidate(objective, penalty=penalty) for penalty in objective.penalties]
 
     def _sizes(self) -> list[int]:
         n_classes = self.problem.n_classes
@@ -273,11 +271,6 @@ class Search:
         return results
 
     def _result(self, candidate: Candidate, outputs: Array, held: Rows) -> Result:
-        if candidate.link is None:
-            weights = np.bincount(self.rows.y, self.rows.weight, self.problem.n_classes)
-            tempering = Tempering.of(outputs, held, weights)
-            outputs = tempering(outputs)
-            return Result(candidate, held, outputs, log_losses(outputs, held.y), tempering, None)
-        link = candidate.link.unbiased(outputs[:, 0], held)
-        predicted = link.backward(outputs[:, 0])
-        return Result(candidate, held, predicted, link.losses(predicted, held), None, link)
+        objective = candidate.objective.calibrated(outputs, held, self.rows)
+        answers = objective.answers(outputs)
+        return Result(candidate, held, answers, objective.losses(answers, held), objective)

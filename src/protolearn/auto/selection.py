@@ -43,7 +43,7 @@ def _telling_pairs(problem: Problem, rows: Rows) -> Array:
     if len(usable) < 2:
         return np.empty(0, int)
     cells = _standardised(grid.places(X)[:, usable].clip(max=SEGMENTS), weight).astype(np.float32)
-    wanted = _standardised(problem.wanted(rows)[:, :_MOST_CONTRASTS], weight) * weight[:, None]
+    wanted = _standardised(problem.working(rows)[:, :_MOST_CONTRASTS], weight) * weight[:, None]
     scores: Array = np.zeros((len(usable), len(usable)), np.float32)
     for own in wanted.T.astype(np.float32):
         pulled = cells * own[:, None]
@@ -66,7 +66,7 @@ def _associations(problem: Problem, rows: Rows) -> Array:
     pointers = np.arange(0, index.size + 1, len(sizes))
     members = sparse.csr_array((weight.repeat(len(sizes)), index.ravel(), pointers))
     members.resize(len(X), sizes.sum())
-    wanted = _standardised(problem.wanted(rows), weight)
+    wanted = _standardised(problem.working(rows), weight)
     mass = members.sum(axis=0)
     between = ((members.T @ wanted) ** 2).mean(axis=1) / np.maximum(mass, 1e-12)
     freedom = np.maximum(np.add.reduceat(mass > 0, starts, dtype=int) - 1, 1)
@@ -129,11 +129,12 @@ def best_columns(problem: Problem, rows: Rows, count: int, seed: int) -> Problem
     model is fitted anew, so that a column can take over from one that said the same."""
     if count < MOST_COLUMNS:
         problem = Screening(problem, rows).narrow()
-    link = problem.links[-1] if problem.links else None
     for wanted in (int(np.ceil(factor * count)) for factor in _SHORTLISTS):
         owners = problem.owners[problem.grid.sources]
         if len(np.unique(owners)) > wanted:
-            training = Training(problem, rows, _SIZE, np.random.default_rng(seed), link=link)
+            training = Training(
+                problem, rows, _SIZE, np.random.default_rng(seed), problem.objectives[-1]
+            )
             influence = influence_of(training.descend(_EFFORT).predictor(), rows)
             kept = _leading(owners, np.bincount(owners, influence)[owners], wanted)
             problem = _on(problem, np.flatnonzero(np.isin(problem.owners, kept)))

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..engine import Array
 from ..engine.chunks.rows import Chunk, Rows
-from ..targets.links import Link
+from ..targets.objective import Objective
 from .binning import SEGMENTS
 from .imputation import Imputer
 from .predictor import Predictor
@@ -20,7 +20,7 @@ from .training import Problem
 MOST_AXES = 2500  # or rows, whichever are fewer: the side of the matrix that is factored
 _MEASURED = 20_000  # rows, for the means and deviations
 
-_MOST_FOR_RATES = 200_000  # rows, which Newton's method holds in memory
+_MOST_FOR_NEWTON = 200_000  # rows, which Newton's method holds in memory
 
 
 def _straight_scales(problem: Problem, rows: Rows) -> Scales:
@@ -46,7 +46,7 @@ def _centred(X: Array, scales: Scales) -> Array:
     return np.hstack([design.z, indicators])
 
 
-def _wanted(y: Array, n_classes: int) -> Array:
+def _summands(y: Array, n_classes: int) -> Array:
     """What the rows are summed under: each class's indicator, or a 1 and the target."""
     if n_classes:
         return (y[:, None] == np.arange(n_classes)).astype(float)
@@ -54,36 +54,28 @@ def _wanted(y: Array, n_classes: int) -> Array:
 
 
 def _moments(chunk: Chunk, scales: Scales, n_classes: int) -> tuple[Array, Array, Array]:
-    roots, wanted = np.sqrt(chunk.weight)[:, None], _wanted(chunk.y, n_classes)
+    roots, summands = np.sqrt(chunk.weight)[:, None], _summands(chunk.y, n_classes)
     Z = _centred(chunk.X, scales) * roots
-    return Z.T @ Z, Z.T @ (roots * wanted), chunk.weight @ wanted
-
-
-def _rate_predictor(scales: Scales, rows: Rows, link: Link, penalty: float) -> Predictor:
-    """A generalised linear model, for which there is no closed form."""
-    basis = np.column_stack([np.ones(len(rows)), _centred(rows.chunk().X, scales)])
-    (_, factor), start = link.learned(rows), np.zeros(len(rows))
-    information = rows.weight @ factor / link.dispersion(start, rows)
-    ridge = np.diag(np.r_[1e-9, np.full(basis.shape[1] - 1, penalty)]) * information
-    found = link.regressed(basis, rows, ridge, start)
-    return _predictor(scales, found[:1], found[1:, None], 0)
+    return Z.T @ Z, Z.T @ (roots * summands), chunk.weight @ summands
 
 
 def straight_predictors(
-    problem: Problem, rows: Rows, penalties: Sequence[float], link: Link | None
+    problem: Problem, rows: Rows, penalties: Sequence[float], objective: Objective
 ) -> list[Predictor]:
     """One for each penalty, which is added to the diagonal of the axes' covariance."""
     scales, n_classes, total = _straight_scales(problem, rows), problem.n_classes, rows.total_weight
-    if link and link.power:
-        some = rows.sample(_MOST_FOR_RATES)
-        return [_rate_predictor(scales, some, link, penalty) for penalty in penalties]
-    rows = replace(rows, y=link.forward(rows.y)) if link else rows
+    if not objective.is_quadratic:
+        some = rows.sample(_MOST_FOR_NEWTON)
+        basis = np.column_stack([np.ones(len(some)), _centred(some.chunk().X, scales)])
+        fits = (objective.regressed(basis, some, penalty) for penalty in penalties)
+        return [_predictor(scales, found[:1], found[1:, None], 0) for found in fits]
+    rows = replace(rows, y=objective.targets(rows)[0])
     axes = len(scales.values) + len(scales.frequencies)
     is_wide = axes > len(rows)
     if is_wide:  # then the rows' products with each other are the smaller matrix
         X, y, weight = rows.chunk()
-        Z, wanted = _centred(X, scales), _wanted(y, n_classes)
-        sums, mass = Z.T @ (weight[:, None] * wanted), weight @ wanted
+        Z, summands = _centred(X, scales), _summands(y, n_classes)
+        sums, mass = Z.T @ (weight[:, None] * summands), weight @ summands
     else:
         width = min(axes, 128) or 1  # long chunks, as each has an axes x axes sum to add
         scatter, sums, mass = rows.sum(_moments, scales, n_classes, width=width, work=axes**2)
@@ -92,7 +84,7 @@ def straight_predictors(
     means = sums[:, groups] / np.maximum(mass[groups], 1e-300)
     right = means if n_classes else (sums[:, 1:] - means * mass[1]) / total
     if is_wide:
-        spread = (Z - wanted[:, groups] @ means.T) * np.sqrt(weight / total)[:, None]
+        spread = (Z - summands[:, groups] @ means.T) * np.sqrt(weight / total)[:, None]
         matrix = spread @ spread.T
     else:
         matrix = (scatter - (means * mass[groups]) @ means.T) / total

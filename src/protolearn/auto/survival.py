@@ -18,7 +18,8 @@ from ..io.frames import library_of, series_in
 from ..runtime.errors import InputError
 from ..runtime.privacy import FEWEST_ROWS
 from ..targets.counts import POISSON
-from ..targets.links import Link, exposure_of
+from ..targets.links import exposure_of
+from ..targets.objectives import Deviance
 from ..targets.survival import concordance, cumulative_hazard, partial_likelihood
 from .predictor import softmax
 from .search import Result
@@ -189,7 +190,7 @@ class AutoLVQSurvival(ValuedModel, BaseEstimator):
             exposure = cumulative_hazard(times, events, rows.weight).at(times)
             rows = replace(rows, exposure=np.maximum(exposure, 1e-9))
             kept = canonical(rows)
-            best, _ = self._fit_values(kept, [Link.of_rates(kept, POISSON)])
+            best, _ = self._fit_values(kept, [Deviance.of(kept, POISSON)])
             self.link_ = replace(self.link_, centre=0.0, factor=1.0, spread=_gain(best))
             self.prototype_values_ = self.predict(self.typical_cases_)
             some = np.arange(0, len(rows), len(rows) // _MEASURED + 1)

@@ -1,6 +1,5 @@
 """Training the scales and the prototypes together."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -23,7 +22,7 @@ from ..engine.loops.heads import HEADS_AT_ONCE, Network, block_for
 from ..engine.loops.scales import BLOCK
 from ..runtime.privacy import FEWEST_ROWS
 from ..runtime.progress import track
-from ..targets.links import Link
+from ..targets.objective import Objective
 from .binning import Binning
 from .predictor import Predictor
 from .prior import SLOPE, Prior, Role
@@ -39,10 +38,9 @@ _FEWEST_STEPS = 0.5  # as a share of a schedule's
 _STRAIGHTNESS = 0.5  # a scale starts halfway between ranks and the values themselves
 _SHARPNESS = 1.5  # of the prototypes at the start, for up to `_FEW_COLUMNS` columns
 _FEW_COLUMNS = 10
-_FIRST_NOISE = 0.3  # the variance that a standardised target is first taken to keep
 _PASSES = 20  # of L-BFGS over all rows, after the descent on a sample
 
-_MEASURED = 3000  # rows, for the dispersion and the prototypes' rows
+_MEASURED = 3000  # rows, for counting the prototypes' rows
 _RETIRED = -60.0  # the bias of a prototype that takes no more part
 
 
@@ -66,21 +64,18 @@ class Problem:
     """What is to be learned."""
 
     grid: Binning
-    n_classes: int  # 0 for a number
+    objectives: tuple[Objective, ...]  # that are tried
     directions: Array  # for each input: +1 or −1 if the last class or the number must follow it
     owners: Array  # the column of each input
-    links: tuple[Link, ...] = ()  # that are tried for a number
 
-    def wanted(self, rows: Rows) -> Array:
-        """(rows, outputs): each class's indicator, or the standardised number."""
-        return wanted_of(rows, self.links)
+    @property
+    def n_classes(self) -> int:
+        """0 where the prototypes have values."""
+        return self.objectives[0].n_classes
 
-
-def wanted_of(rows: Rows, links: Sequence[Link]) -> Array:
-    if links:
-        return links[-1].working(rows)[:, None]
-    classes = np.unique(rows.y)
-    return (rows.y[:, None] == classes[int(len(classes) == 2) :]).astype(float)
+    def working(self, rows: Rows) -> Array:
+        """(rows, outputs): what an input should go with, if it tells anything."""
+        return self.objectives[-1].working(rows)
 
 
 class Training:
@@ -94,10 +89,9 @@ class Training:
     size : int
         Prototypes for each class, or for a number.
     rng : numpy.random.Generator
-    trust : float
+    objective : Objective
+    independence : float
         The share of the rows that counts as independent evidence.
-    link : Link, optional
-        For a number.
     """
 
     def __init__(
@@ -106,15 +100,12 @@ class Training:
         rows: Rows,
         size: int,
         rng: np.random.Generator,
-        trust: float = 1.0,
-        link: Link | None = None,
+        objective: Objective,
+        independence: float = 1.0,
     ) -> None:
-        self.link, self.power = link, link.power if link else 0.0
         self.problem, self.rows, self.size, self.rng = problem, rows, size, rng
-        self.evidence = trust * rows.total_weight
-        self.noise = 1.0 if problem.n_classes else _FIRST_NOISE
-        if link and self.power:
-            self.noise = link.dispersion(np.zeros(len(rows)), rows)
+        self.objective, self.evidence = objective, independence * rows.total_weight
+        self.noise = objective.dispersion(rows, self._outputs, None)
         self.history: list[float] = []
         grid, weight = problem.grid, np.asarray(rows.weight)
         self.places = grid.places(rows.chunk().X)
@@ -123,7 +114,7 @@ class Training:
         owner = self.labels if problem.n_classes else np.arange(2).repeat(size)
         self.layout = self._layout(owner, grid.masses(self.places, weight))
         self.network = self._network()
-        self.prior = Prior.of(grid, owner, not problem.n_classes, size == 1, bool(self.power))
+        self.prior = Prior.of(grid, owner, not problem.n_classes, size == 1, objective.pace)
         self.x = np.zeros(len(self.prior.kind), np.float32)
         self.low, self.high = np.full_like(self.x, -np.inf), np.full_like(self.x, np.inf)
         self.curvature = np.zeros(len(self.x))
@@ -149,14 +140,15 @@ class Training:
         shape = first + grid.edges[-1], -(-heads // HEADS_AT_ONCE) * HEADS_AT_ONCE
         scales, coefficients = np.zeros_like(self.layout.mass), np.zeros(shape, np.float32)
         labels = self.labels.astype(np.float32)
-        return Network(scales, coefficients, first + grid.edges[:-1], labels, heads, self.power)
+        return Network(
+            scales, coefficients, first + grid.edges[:-1], labels, heads, self.objective.loss
+        )
 
     def _start(self) -> None:
         """Each class at its share of the rows, and each prototype leaning toward one of them."""
         rows, network, n_classes = self.rows, self.network, self.problem.n_classes
-        if n_classes:
-            logs = np.log(np.bincount(rows.y, rows.weight, n_classes) + 0.5)
-            self.x[:n_classes] = logs - logs.mean()
+        start = self.objective.start(rows)
+        self.x[self.layout.owners - len(start) : self.layout.owners] = start
         if self.size == 1:
             return
         assemble(self.x, self.layout, network)
@@ -204,7 +196,7 @@ class Training:
         rates, boosts = rates_of(each * _ROUNDS, schedule.rate), self._boosts()
         order = draws(rows.weight * boosts, len(rates) * BLOCK, self.rng)
         weight = np.average(boosts, weights=rows.weight) / boosts
-        target, factor = self.link.learned(rows) if self.link else (rows.y, 1.0)
+        target, factor = self.objective.targets(rows)
         chunk = Chunk(self.places, target.astype(np.float32), weight * factor)
         mean, square, stiffness, average, gradient = np.zeros((5, len(self.x)), np.float32)
         pace = prior.pace.astype(np.float32)
@@ -218,11 +210,10 @@ class Training:
             self.history.append(cost)
             # The variance of a block's gradient gives the diagonal of the Fisher information.
             self.curvature = self.evidence * BLOCK * square / (1 - MEMORY ** (done + each))
-            if self.link:
-                variance = self._dispersion(self.link) if self.power else 2 * cost
-                self.curvature /= max(variance, 1e-6) * self.noise
+            variance = self.objective.dispersion(rows, self._outputs, cost)
+            self.curvature /= max(variance, 1e-6) * self.noise
             determined = prior.determined(self.curvature)
-            if self.link:
+            if self.objective.has_dispersion:
                 spent = min(determined.sum() / self.evidence, 0.5)
                 self.noise = max(variance / (1 - spent), 1e-6)
             if turn == _JUDGING_ROUND:
@@ -232,9 +223,9 @@ class Training:
                 prior.revise(average, determined, schedule.bending)
         return self
 
-    def _dispersion(self, link: Link) -> float:
-        some, predictor = self.rows.sample(_MEASURED), self.predictor()
-        return link.dispersion(predictor.outputs(predictor.scales.design(some.X))[:, 0], some)
+    def _outputs(self, rows: Rows) -> Array:
+        predictor = self.predictor()
+        return predictor.outputs(predictor.scales.design(rows.X))
 
     def _retire(self) -> None:
         """Switch off the prototypes that have too few rows, while the others can still adapt."""
@@ -251,10 +242,10 @@ class Training:
         """Go on by L-BFGS over all rows, of which the descent had a sample, wherever they are."""
         self.places = self.places[:0].copy()  # those of all rows need the room
         rows = everyone.transformed(self.problem.grid.places, overwrite=everyone.is_lazy)
-        if self.link:
-            target, factor = self.link.learned(rows)
-            weight = rows.weight * factor if self.link.power else rows.weight
-            rows = replace(rows, y=target, weight=weight)
+        target, factor = self.objective.targets(rows)
+        rows = replace(
+            rows, y=target, weight=rows.weight * factor if factor.strides[0] else rows.weight
+        )
         start, stiffness, network = self.x.astype(float), self._stiffness(), self.network
         is_free = (self.prior.pace > 0) & np.isinf(self.low) & np.isinf(self.high)
         unit = is_free / np.sqrt(self.curvature * self.noise / self.evidence + stiffness)

@@ -32,20 +32,15 @@ class Trial:
             candidate.size * (n_classes or 1),
             min(candidate.landmarks, MOST_IN_ALL, rows // FEWEST_ROWS),
         )
-        spread = standard_error(result.losses, held)
-        if result.link is not None:
-            root = result.loss**0.5
-            scales = f"log {scales}" if result.link.is_log else scales
-            return cls(scales, *sizes, root, spread / (2 * root or 1), None, None)
-        right = result.outputs.argmax(axis=1) == held.y
-        accuracy = float(np.average(right, weights=held.weight))
+        quoted = result.objective.quoted(result.loss, result.outputs, held)
+        error, right = quoted.slope * standard_error(result.losses, held), quoted.is_right
         return cls(
-            scales,
+            f"{result.objective.name} {scales}".strip(),
             *sizes,
-            result.loss,
-            spread,
-            accuracy,
-            standard_error(right, held),
+            quoted.loss,
+            error,
+            None if right is None else float(np.average(right, weights=held.weight)),
+            None if right is None else standard_error(right, held),
             candidate.matrices,
         )
 

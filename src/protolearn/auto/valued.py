@@ -13,7 +13,7 @@ from ..engine.chunks.rows import Rows
 from ..fitting.counterfactuals import counterfactuals
 from ..fitting.inputs import Tabular, coded_rows, new_rows
 from ..runtime.errors import InputError
-from ..targets.links import Link
+from ..targets.objective import NumberObjective
 from .base import DefaultModel
 from .search import Result
 from .terms import Design
@@ -35,13 +35,14 @@ class NumberExplanation:
 class ValuedModel(DefaultModel):
     """A default model whose answer is a number: the mean of its prototypes' values."""
 
-    def _fit_values(self, rows: Rows, links: Sequence[Link]) -> tuple[Result, Problem]:
-        best, problem = self._search(rows, self._directions(), 0, links)
-        assert best.link is not None
-        # Folds that look forward err by the drift, which must not stay in the model.
+    def _fit_values(
+        self, rows: Rows, objectives: Sequence[NumberObjective]
+    ) -> tuple[Result, Problem]:
+        best, problem = self._search(rows, self._directions(), objectives)
+        assert isinstance(best.objective, NumberObjective)
         some = rows.sample(_MEASURED)
-        outputs = self._map(some, self.predictor_.outputs)[:, 0]
-        self.link_ = best.link.unbiased(outputs, some)
+        outputs = self._map(some, self.predictor_.outputs)
+        self.link_ = best.objective.settled(outputs, some)
         self.prototype_values_ = self._predicted(self._design(self.typical_cases_.array))
         return best, problem
 

@@ -45,6 +45,7 @@ def compile_ahead() -> None:
     from ..engine.chunks.rows import Chunk
     from ..engine.loops.bumps import PADDING, Bumps, descend_bumps, room_for
     from ..engine.loops.heads import HEADS_AT_ONCE, Network, backward, block_for, forward
+    from ..engine.loops.losses import Loss
 
     def zeros(*shape: int) -> engine.Array:
         return np.zeros(shape, np.float32)
@@ -55,7 +56,7 @@ def compile_ahead() -> None:
     forward(zeros(1, 1), network, block)
     backward(network, block, network.scales.copy(), network.coefficients.copy())
     x = zeros(2, PADDING)
-    bumps = Bumps(x, zeros(1, PADDING), zeros(1), x, zeros(2), zeros(2), power=0.0, most_error=1.0)
+    bumps = Bumps(x, zeros(1, PADDING), zeros(1), x, zeros(2), zeros(2), Loss(), most_error=1.0)
     chunk = Chunk(zeros(1, 1), zeros(1), zeros(1))
     descend_bumps(chunk, zeros(1, 1), none, np.zeros(0), bumps, room_for(bumps))
 

@@ -32,7 +32,7 @@ class Evidence(NamedTuple):
     features: Sequence["Feature"]
     cells_of: Callable[[int], Array]  # where the cells of a column are in a coded row
     X: Array  # coded
-    wanted: Array  # (rows, outputs): the target, or each class's indicator, centred
+    working: Array  # (rows, outputs): the target, or each class's indicator, centred
     weight: Array
     folds: Array  # of each row, for what must be learned out of fold
 

@@ -88,9 +88,9 @@ class Number(Feature):
 
     def read(self, table: Table, column: Column) -> Read:
         has_words = column.parsed.words.size or np.isinf(column.numbers).any()
-        if not (has_words and self.seen and self.seen.words_are_gaps):
-            return Read(table.numbers(column), {})
-        if column.declared == "number" and not self.words:
+        is_mostly_numbers = np.isfinite(column.numbers).sum() > column.parsed.words.size
+        is_lenient = self.seen and (self.seen.words_are_gaps or is_mostly_numbers)
+        if not (has_words and is_lenient) or (column.declared == "number" and not self.words):
             return Read(table.numbers(column), {})
         words = Column(self.name, column.notation, cells=table.words_in(column))
         index, unseen = words.codes(self.words)
@@ -252,7 +252,7 @@ def _set_apart(at: int, apart: Array, ordinary: Array, evidence: Evidence) -> It
     is_ordinary = (cells > low) & (cells <= high)
 
     def mean_of(rows: Array) -> Array:
-        return evidence.weight[rows] @ evidence.wanted[rows] / (evidence.weight[rows].sum() or 1)
+        return evidence.weight[rows] @ evidence.working[rows] / (evidence.weight[rows].sum() or 1)
 
     def place(rows: Array, beside: Array, edge: float) -> float:
         own, others = mean_of(rows), (mean_of(beside & is_ordinary), mean_of(is_ordinary))
@@ -278,9 +278,9 @@ def _jagged_codes(cells: Array, ordered: Array, evidence: Evidence) -> Array | N
         return None
     rows = ~np.isnan(cells)
     index, weight = np.searchsorted(codes, cells[rows]), evidence.weight[rows]
-    mass, wanted = np.bincount(index, weight), evidence.wanted[rows]
-    means = np.column_stack([np.bincount(index, weight * own) / mass for own in wanted.T])
-    noise = (weight @ (wanted - means[index]) ** 2).sum() / max(mass.sum() - len(codes), 1)
+    mass, working = np.bincount(index, weight), evidence.working[rows]
+    means = np.column_stack([np.bincount(index, weight * own) / mass for own in working.T])
+    noise = (weight @ (working - means[index]) ** 2).sum() / max(mass.sum() - len(codes), 1)
     chance = np.convolve(1 / mass, [1, 9, 9, 1], "valid") * (noise + 1e-12)
     ratios = (np.diff(means, 3, axis=0) ** 2).sum(axis=1) / chance
     # A single step or bend touches three of the differences, and is for the scale to learn.

@@ -37,13 +37,13 @@ class TokenScores(NamedTuple):
 
 
 def _ridge(
-    bags: sparse.csr_array, wanted: Array, weight: Array, penalty: float, start: Array
+    bags: sparse.csr_array, working: Array, weight: Array, penalty: float, start: Array
 ) -> Array:
     """By conjugate gradients under Jacobi's preconditioner, for all outputs at once."""
     turned = bags.T.multiply(weight).tocsr()
     diagonal = (turned.multiply(bags.T).sum(axis=1) + penalty)[:, None]
     x = start.copy()
-    residual = turned @ (wanted - bags @ x) - penalty * x
+    residual = turned @ (working - bags @ x) - penalty * x
     direction = residual / diagonal
     size = (residual * direction).sum(axis=0)
     for _ in range(_STEPS):
@@ -57,28 +57,28 @@ def _ridge(
 
 def token_scores(bags: sparse.csr_array, evidence: Evidence) -> TokenScores | None:
     """None if the tokens tell nothing about rows that were held out."""
-    weight, folds, wanted = evidence.weight, evidence.folds, evidence.wanted
+    weight, folds, working = evidence.weight, evidence.folds, evidence.working
     if folds.max() < 1 or not bags.nnz:
         return None
-    if wanted.shape[1] > _MOST_SCORES:
-        wanted = wanted @ np.linalg.eigh(wanted.T @ wanted)[1][:, -_MOST_SCORES:]
+    if working.shape[1] > _MOST_SCORES:
+        working = working @ np.linalg.eigh(working.T @ working)[1][:, -_MOST_SCORES:]
 
     def without(fold: int, penalty: float, start: Array) -> Array:
         kept = weight * (folds != fold)
-        return _ridge(bags, wanted - kept @ wanted / kept.sum(), kept, penalty, start)
+        return _ridge(bags, working - kept @ working / kept.sum(), kept, penalty, start)
 
     first = np.flatnonzero(folds == 0)
-    best, least, table = _PENALTIES[0], np.inf, np.zeros((bags.shape[1], wanted.shape[1]))
+    best, least, table = _PENALTIES[0], np.inf, np.zeros((bags.shape[1], working.shape[1]))
     for penalty in _PENALTIES:
         table = without(0, penalty, table)
-        error = (weight[first] @ (bags[first] @ table - wanted[first]) ** 2).sum()
+        error = (weight[first] @ (bags[first] @ table - working[first]) ** 2).sum()
         if error >= least:
             break
         best, least = penalty, error
-    scores, start = np.empty(wanted.shape), np.zeros_like(table)
+    scores, start = np.empty(working.shape), np.zeros_like(table)
     for fold in range(folds.max() + 1):  # each from 0, as any other start has seen its rows
         scores[folds == fold] = bags[np.flatnonzero(folds == fold)] @ without(fold, best, start)
-    agreement = weight * (scores * wanted).sum(axis=1)
+    agreement = weight * (scores * working).sum(axis=1)
     if agreement.sum() <= _CLEAR * np.linalg.norm(agreement):
         return None
     return TokenScores(without(-1, best, table), scores)

@@ -144,6 +144,6 @@ def typical_cases(served: Served, cards: list[Card]) -> Section:
         [served.profiles.overall, *model.prototypes_[shown]],
         has_rows=isinstance(model, KNeighborsClassifier),  # nearest neighbours are real rows
     )
-    figures = scoring.PARTS[served.study.roles.target.task].of_prototypes(served)
+    figures = scoring.PARTS[served.study.roles.target.shown_as].of_prototypes(served)
     parts = [*_as_curves(served), *_as_pictures(served), *figures, Cards(cards), *grids]
     return Section("The typical cases", _introduction(served), parts)

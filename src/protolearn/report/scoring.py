@@ -32,7 +32,6 @@ class TargetParts(Protocol):
 PARTS: dict[str, TargetParts] = {
     "classes": class_parts,
     "number": number_parts,
-    "count": number_parts,
     "event": event_parts,
 }
 
@@ -56,7 +55,7 @@ def results(held: Assessment, title: str, text: str, fewest: int) -> Section:
         name, meaning = held.scores.meanings[key]
         lines.append([name, score.alone, score.interval, meaning.format(positive)])
     grid = TableView("The scores.", ["score", "value", "95% interval", "in plain words"], lines)
-    return Section(title, text, [grid, *PARTS[held.target.task].figures(held, fewest)])
+    return Section(title, text, [grid, *PARTS[held.target.shown_as].figures(held, fewest)])
 
 
 def scores_grid(
@@ -100,7 +99,7 @@ def subgroups_grid(held: Assessment, name: str, fewest: int) -> TableView:
 
 
 def _worst_rows(held: Assessment, identifier: str | None) -> list[Element]:
-    if not (worst := PARTS[held.target.task].worst_rows(held)):
+    if not (worst := PARTS[held.target.shown_as].worst_rows(held)):
         return []
     names = held.table[identifier].text if identifier and held.table.get(identifier) else None
     lines = []
@@ -118,7 +117,7 @@ def further(
     parts = [*(subgroups_grid(held, name, fewest) for name in by), *_worst_rows(held, identifier)]
     text = "An overall score can hide a subgroup that is served badly."
     failures = Section("Where it fails", text + " --by COL scores each one." * (not by), parts)
-    return [*PARTS[held.target.task].further(held, model), *([failures] if parts else [])]
+    return [*PARTS[held.target.shown_as].further(held, model), *([failures] if parts else [])]
 
 
 def folded_under(name: str, sections: Sequence[Section]) -> list[Section]:

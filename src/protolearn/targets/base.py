@@ -42,6 +42,7 @@ class Target:
     """The column that is predicted. Its values are floats, and NaN where a row has none."""
 
     task: ClassVar[str]
+    shown_as: ClassVar[str]  # the task whose figures, and whose choice of models, it has
     default_model: ClassVar[str]
     is_ordered: ClassVar[bool] = False
     answer_word: ClassVar[str] = "about"  # before a prototype's value

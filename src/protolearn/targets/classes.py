@@ -34,6 +34,7 @@ class Classes(Target):
     """Its values are the indices of the classes."""
 
     task: ClassVar = "classes"
+    shown_as: ClassVar = task
     default_model: ClassVar = "autolvq"
 
     @classmethod

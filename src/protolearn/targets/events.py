@@ -81,6 +81,7 @@ class Event(Target):
     """
 
     task: ClassVar = "event"
+    shown_as: ClassVar = task
     default_model: ClassVar = "autolvqsurvival"
     answer_word: ClassVar = "relative risk"
 

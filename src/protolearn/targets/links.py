@@ -1,4 +1,4 @@
-"""From a model's output to a number, and the loss under which that output is learned."""
+"""From a model's output to a number."""
 
 from dataclasses import dataclass, replace
 
@@ -11,19 +11,13 @@ from ..engine.chunks.rows import Rows
 _SKEWED = 0.5  # a target with more skewness than this is also tried on a log scale
 _OVERSHOOT = 0.25  # predictions may leave the training range by this share of it
 
-_NEWTON_STEPS = 25  # at most; five or so are usual
-_SETTLED = 1e-4  # a Newton step that moves no output by more is the last
-_LONGEST_STEP = 2.0  # by which it may move one, on the log scale
-
 
 @dataclass(frozen=True)
 class Link:
     """A number is `factor` · g(`centre` + `spread` · output) − `shift`, within `low` and `high`.
 
-    g is the exponential if `is_log`, and else changes nothing. With a `power` of 0, the output is
-    learned by least squares on the target under the inverse of g. Otherwise the number is a rate,
-    and a row's target has the mean m = rate · exposure and a variance in proportion to m^power:
-    Poisson's likelihood for 1, and Tweedie's between 1 and 2.
+    g is the exponential if `is_log`, and else changes nothing. With a `power`, the number is a
+    rate, whose variance grows with that power of its mean.
     """
 
     is_log: bool
@@ -53,63 +47,6 @@ class Link:
         # Values near 0 would otherwise lie far below all others.
         shift = max(float(np.median(y[y > 0])) / 5 - low, 0.0)
         return [plain, link(True, shift, np.log(y + shift))]
-
-    @classmethod
-    def of_rates(cls, rows: Rows, power: float) -> "Link":
-        exposure = exposure_of(rows)
-        rate = max(float(rows.weight @ rows.y), 0.5 * rows.y.max() or 0.5) / (
-            rows.weight @ exposure
-        )
-        return cls(True, 0.0, float(np.log(rate)), 1.0, 0.0, np.inf, power=power)
-
-    def learned(self, rows: Rows) -> tuple[Array, Array]:
-        """The target that the engine is given, and a factor on each row's loss."""
-        if not self.power:
-            return self.forward(rows.y), np.broadcast_to(1.0, len(rows))
-        expected = np.exp(self.centre) * exposure_of(rows)
-        return rows.y / expected, expected ** (2 - self.power)
-
-    def working(self, rows: Rows) -> Array:
-        """The target as a standardised number, with which a column's association can be
-        measured."""
-        target, factor = self.learned(rows)
-        if not self.power:
-            return target
-        residuals = (target - 1) * factor
-        return residuals / (residuals.std() or 1)
-
-    def dispersion(self, outputs: Array, rows: Rows) -> float:
-        """Pearson's: the variance of a row's target over m^power. Counts have at least 1."""
-        (target, factor), mean = self.learned(rows), np.exp(outputs)
-        squares = factor * (target - mean) ** 2
-        found = rows.weight @ squares / (rows.weight @ mean**self.power)
-        return max(float(found), 1.0 if self.power == 1 else 1e-12)
-
-    def losses(self, predicted: Array, rows: Rows) -> Array:
-        """Each row's squared error, or its deviance."""
-        return deviances(rows.y, predicted * exposure_of(rows), self.power)
-
-    def regressed(self, basis: Array, rows: Rows, penalty: Array, start: Array) -> Array:
-        """The coefficients of the `basis` that, added to the outputs `start`, minimise the summed
-        loss plus half their square under the matrix `penalty`. By Newton's method."""
-        (target, factor), found = self.learned(rows), np.zeros(basis.shape[1])
-        weight = rows.weight * factor
-        if self.power:
-            weight = weight / self.dispersion(start, rows)
-        for _ in range(_NEWTON_STEPS):
-            outputs = start + basis @ found
-            mean = np.exp(outputs) if self.power else outputs
-            slope = weight * (target - mean) * (mean ** (1 - self.power) if self.power else 1)
-            roots = np.sqrt(weight * mean ** (2 - self.power) if self.power else weight)
-            scaled = basis * roots[:, None]
-            step = np.linalg.solve(scaled.T @ scaled + penalty, slope @ basis - penalty @ found)
-            if not self.power:
-                return step
-            length = np.abs(basis @ step).max()
-            found += step * _LONGEST_STEP / max(length, _LONGEST_STEP)
-            if length < _SETTLED:
-                break
-        return found
 
     def forward(self, y: Array) -> Array:
         values = np.log(np.maximum(y + self.shift, 1e-300)) if self.is_log else y

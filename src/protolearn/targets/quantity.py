@@ -73,6 +73,7 @@ class Quantity(Target):
     said that its values are numbers, whatever they look like."""
 
     task: ClassVar = "number"
+    shown_as: ClassVar = task
     default_model: ClassVar = "autolvqregressor"
 
     is_confirmed: bool = False

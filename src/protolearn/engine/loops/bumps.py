@@ -21,11 +21,13 @@ from ..vectors.vector import (
     fma,
     lanes,
     load,
+    lowest,
     maximum,
     minimum,
     store,
     total,
 )
+from .losses import Loss, loss_and_slope
 
 BATCH = 32  # rows
 PADDING = BYTES // 4  # landmarks: a vector of float32
@@ -44,8 +46,8 @@ class Bumps(NamedTuple):
     origin: Array  # of x, towards which the prior pulls
     stiffness: Array  # for each row of x: the prior's precision, for each training row
     pace: Array  # for each row of x
-    power: float  # of a number's loss, as in `Network`; several outputs are class scores
-    most_error: float  # under the squared loss, a row pulls no harder than with this error
+    loss: Loss  # of a number; several outputs are class scores
+    most_error: float  # a row of a number pulls no harder than with this slope
 
 
 class Room(NamedTuple):
@@ -67,13 +69,12 @@ def room_for(bumps: Bumps) -> Room:
 
 
 @part
-def _slopes(outputs: Array, target: float, power: float, most_error: float) -> None:
+def _slopes(outputs: Array, target: float, loss: Loss, most_error: float) -> None:
     """Turn one row's outputs into the derivatives of its loss by them."""
     if len(outputs) == 1:
-        mean = math.exp(min(outputs[0], 20.0)) if power else outputs[0]
-        outputs[0] = (mean - target) * (mean ** (1 - power) if power else 1.0)
-        if not power:
-            outputs[0] = max(min(outputs[0], most_error), -most_error)
+        output, wanted = constant(outputs, outputs[0]), constant(outputs, target)
+        slope = lowest(loss_and_slope(loss, output, wanted, outputs)[1])
+        outputs[0] = max(min(slope, most_error), -most_error)
         return
     top, mass = outputs[0], np.float32(0)
     for c in range(len(outputs)):
@@ -110,7 +111,7 @@ def _errors(chunk: Chunk, start: Array, rows: Array, bumps: Bumps, room: Room) -
                 value = load(x, (inputs + c) * count + at)
                 added = fma(load(heights, i * count + at), value, added)
             errors[i, c] = start[rows[i], c] + total(added)
-        _slopes(errors[i], chunk.y[rows[i]], bumps.power, bumps.most_error)
+        _slopes(errors[i], chunk.y[rows[i]], bumps.loss, bumps.most_error)
         for c in range(errors.shape[1]):
             errors[i, c] *= chunk.weight[rows[i]] / BATCH
 

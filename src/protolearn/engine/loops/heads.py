@@ -28,12 +28,11 @@ from ..vectors.vector import (
     store,
     total,
 )
+from .losses import Loss, loss_and_slope
 from .scales import BLOCK, Scaled, add_by_scale, look_up, scaled_for
 
 HEADS_AT_ONCE = 8  # the coefficients' columns are padded to a multiple of this
 _ABSENT = -1e30  # the score of a prototype that takes no part in a sum
-
-_LARGEST_LOG = 20.0  # of a rate over the mean rate, so that it cannot overflow
 
 
 class Network(NamedTuple):
@@ -44,7 +43,7 @@ class Network(NamedTuple):
     first_level: Array  # for each category column, its first row of `coefficients`
     labels: Array  # each prototype's class; all 0 for a number
     heads: int  # as many as prototypes, or twice as many for a number
-    power: float = 0.0  # of a number's loss: 0 is the squared error, 1 Poisson's, more Tweedie's
+    loss: Loss = Loss()  # of a number
 
 
 class Block(NamedTuple):
@@ -177,12 +176,8 @@ def _log_loss(labels: Array, block: Block) -> float:
 
 
 @part
-def _number_loss(count: int, power: float, block: Block) -> float:
-    """Of η, the mean of the prototypes' values under their shares.
-
-    With a `power` of 0 it is ½ (η − y)². Otherwise η is the log of the mean μ, the variance grows
-    as μ^power, and the loss has the derivative μ^(1 − power) (μ − y).
-    """
+def _number_loss(count: int, loss: Loss, block: Block) -> float:
+    """Of the mean of the prototypes' values under their shares."""
     scores, values = block.scores, count * BLOCK
     cost = constant(scores, 0)
     for at in range(0, BLOCK, lanes(scores)):
@@ -197,21 +192,8 @@ def _number_loss(count: int, power: float, block: Block) -> float:
             predicted = fma(term, load(scores, values + k * BLOCK + at), predicted)
         predicted = predicted / mass
         target, weight = load(block.target, at), load(block.weight, at)
-        if power == 0:
-            error = predicted - target
-            loss = error * error * constant(scores, 0.5)
-        else:
-            held = constant(scores, 0) - maximum(
-                constant(scores, 0) - predicted, constant(scores, -_LARGEST_LOG)
-            )
-            mean, tilt = exp(held), exp(held * constant(scores, 1 - power))
-            error = tilt * (mean - target)
-            if power == 1:
-                loss = mean - target * held
-            else:
-                loss = mean * constant(scores, 1 / (2 - power))
-                loss = tilt * fma(target, constant(scores, 1 / (power - 1)), loss)
-        cost, pull = fma(weight, loss, cost), error * weight / mass
+        value, error = loss_and_slope(loss, predicted, target, scores)
+        cost, pull = fma(weight, value, cost), error * weight / mass
         for k in range(count):
             where = k * BLOCK + at
             by_value = pull * load(scores, where)
@@ -285,7 +267,7 @@ def backward(network: Network, block: Block, by_scale: Array, by_coefficient: Ar
     if network.heads == count:
         cost = _log_loss(network.labels, block)
     else:
-        cost = _number_loss(count, network.power, block)
+        cost = _number_loss(count, network.loss, block)
     _add_by_number(network.heads, block, by_coefficient)
     _fill_slope(network, block)
     add_by_scale(block.scaled, by_scale)

@@ -74,7 +74,9 @@ class Alternatives:
                 for kind in (RelationalGLVQ, MedianGLVQ)
             }
         else:
-            others = RIVALS[target.task](self.plan.rows.X.columns.edges[-1], self.plan.options.seed)
+            others = RIVALS[target.task](
+                target, self.plan.rows.X.columns.edges[-1], self.plan.options.seed
+            )
         found, repeats = {ours: self.held}, min(len(self.held.repeats), _REPEATS_OF_RIVALS)
         for name in track([name for name in others if name != ours], "Comparing"):
             found[name] = self.plan.validated(name, repeats, recipe=Recipe(others[name], target))

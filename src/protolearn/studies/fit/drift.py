@@ -49,16 +49,16 @@ def _standardised(X: Array) -> Array:
     return X / np.where(varies, X.std(axis=0), np.inf)
 
 
-def _errors(X: Array, wanted: Array, cycles: Array) -> Array:
+def _errors(X: Array, working: Array, cycles: Array) -> Array:
     """Of a ridge regression on the columns, their ranks and the squares of those."""
     X = X[:, ~np.isnan(X).all(axis=0)]
-    X, wanted = _standardised(X), _standardised(wanted)
-    X = X[:, np.argsort(-np.abs(wanted.T @ X).max(axis=0), kind="stable")]
+    X, working = _standardised(X), _standardised(working)
+    X = X[:, np.argsort(-np.abs(working.T @ X).max(axis=0), kind="stable")]
     X = X[:, : min(_MOST_COLUMNS, len(X) // 20)]
     ranks = rankdata(X, axis=0) / len(X) - 0.5
     basis = _standardised(np.hstack([X, ranks, ranks**2, cycles]))
-    slopes = np.linalg.solve(basis.T @ basis + np.eye(basis.shape[1]), basis.T @ wanted)
-    return _standardised(wanted - basis @ slopes)
+    slopes = np.linalg.solve(basis.T @ basis + np.eye(basis.shape[1]), basis.T @ working)
+    return _standardised(working - basis @ slopes)
 
 
 def _cycles(days: Array) -> Array:
@@ -104,25 +104,25 @@ def _wanders(cells: Array) -> bool:
     return bool(near > 0 and far > _WANDERS * near and 0.2 < is_rising.mean() < 0.8)
 
 
-def drift_in(X: Coded, y: Array, wanted: Array, groups: Array) -> Drift | None:
-    """`wanted` is what the columns should go with. `groups` are subjects and copies of a record,
+def drift_in(X: Coded, y: Array, working: Array, groups: Array) -> Drift | None:
+    """`working` is what the columns should go with. `groups` are subjects and copies of a record,
     whose likeness the folds allow for anyway."""
     if len(y) < _FEWEST_ROWS:
         return None
     step, features = len(y) // _MOST_ROWS + 1, X.columns.features
-    cells, y, wanted, groups = X.array[::step], y[::step], wanted[::step], groups[::step]
+    cells, y, working, groups = X.array[::step], y[::step], working[::step], groups[::step]
     dates = [j for j, feature in enumerate(features) if feature.kind == Date.kind]
     plain = [j for j, f in enumerate(features) if (f.is_ordered or f.levels) and j not in dates]
     parts = [features[j].expand(cells[:, j])[:, :_MOST_COLUMNS] for j in plain[:2000]]
     others = np.column_stack([np.zeros(len(y)), *parts, *np.diff(cells[:, dates]).T])
     for j in (j for j in dates if not np.isnan(X.array[:, j]).any()):
         order = np.lexsort([np.random.default_rng(0).random(len(y)), cells[:, j]])
-        errors = _errors(others, wanted, _cycles(cells[:, j]))
+        errors = _errors(others, working, _cycles(cells[:, j]))
         if reach := _reach(errors[order], groups[order]):
             return Drift(features[j].name, reach * step)
     if dates or _is_sorted(y.astype(float), y.dtype.kind != "f"):
         return None
-    errors = _errors(others, wanted, np.empty((len(y), 0)))
+    errors = _errors(others, working, np.empty((len(y), 0)))
     if not (reach := _reach(errors, groups)):
         return None
     columns = _standardised(others[:, ~np.isnan(others).all(axis=0)])

@@ -51,23 +51,23 @@ def difference(ours: Assessment, theirs: Assessment) -> Score:
     return ours.merit.less(theirs.merit).score(ours.groups)
 
 
-def _explained(index: Array, wanted: Array) -> tuple[float, int]:
-    """The share of the variance of `wanted` that lies between the groups `index`, and the degrees
+def _explained(index: Array, working: Array) -> tuple[float, int]:
+    """The share of the variance of `working` that lies between the groups `index`, and the degrees
     of freedom."""
-    index, wanted = np.unique(index, return_inverse=True)[1], wanted - wanted.mean(axis=0)
-    between = sum((np.bincount(index, own) ** 2 / np.bincount(index)).sum() for own in wanted.T)
-    return float(between / ((wanted**2).sum() or 1)), int(index.max())
+    index, working = np.unique(index, return_inverse=True)[1], working - working.mean(axis=0)
+    between = sum((np.bincount(index, own) ** 2 / np.bincount(index)).sum() for own in working.T)
+    return float(between / ((working**2).sum() or 1)), int(index.max())
 
 
-def _beyond_chance(index: Array, wanted: Array) -> float:
-    share, freedom = _explained(index, wanted)
+def _beyond_chance(index: Array, working: Array) -> float:
+    share, freedom = _explained(index, working)
     return 1 - (1 - share) * (len(index) - 1) / max(len(index) - 1 - freedom, 1)
 
 
-def _merit_of_columns(X: Coded, wanted: Array) -> Array:
+def _merit_of_columns(X: Coded, working: Array) -> Array:
     """How much each column tells by itself; a text by its best word."""
     step, columns = len(X) // _MEASURED + 1, X.columns
-    cells, wanted = X.array[::step], wanted[::step]
+    cells, working = X.array[::step], working[::step]
     ranks = np.nan_to_num(
         rankdata(cells[:, : len(columns)], axis=0, nan_policy="omit"), nan=-len(cells)
     )
@@ -77,7 +77,7 @@ def _merit_of_columns(X: Coded, wanted: Array) -> Array:
         groupings = [cells[:, j] if feature.levels else bands[:, j]]
         if feature.width > 1:
             groupings = list(feature.expand(columns.own(cells, j)).T)
-        merit[j] = max(_beyond_chance(own, wanted) for own in groupings)
+        merit[j] = max(_beyond_chance(own, working) for own in groupings)
     return merit
 
 
@@ -95,7 +95,7 @@ def _simple(plan: Plan) -> Recipe:
     """The default model, as a sum of one effect for each column."""
     target = plan.recipe.target
     model = build(
-        target.default_model, MODELS[target.task], {"max_prototypes": 1}, **target.settings
+        target.default_model, MODELS[target.shown_as], {"max_prototypes": 1}, **target.settings
     )
     return Recipe(model, target)
 
@@ -168,13 +168,13 @@ class Sites:
 
 def _named_site(plan: Plan) -> str | None:
     """A column that is named like a site, and goes with the target."""
-    table, wanted = plan.data.table, plan.roles.target.association(plan.rows.truth)
+    table, working = plan.data.table, plan.roles.target.association(plan.rows.truth)
     for name in filter(_SITE.search, table.names):
         if name in plan.roles.target.names:
             continue
-        share, freedom = _explained(value_numbers(table[name])[plan.labelled], wanted)
-        is_few = 0 < freedom < min(_MOST_SITES, len(wanted) / 10)
-        if is_few and chdtrc(freedom, share * len(wanted)) < _PREDICTS:
+        share, freedom = _explained(value_numbers(table[name])[plan.labelled], working)
+        is_few = 0 < freedom < min(_MOST_SITES, len(working) / 10)
+        if is_few and chdtrc(freedom, share * len(working)) < _PREDICTS:
             return name
     return None
 

@@ -31,7 +31,7 @@ def _estimator(
     some = data.X[:1000].expanded() if isinstance(data.X, Coded) else np.zeros(1)
     scale = bool(np.count_nonzero(some) > 0.1 * some.size)
     name = options.model or ("auto" if data.is_dense else "svm")
-    choices = MODELS[target.task]
+    choices = MODELS[target.shown_as]
     short = {"auto": target.default_model, "autolvq": target.default_model}
     if choices is not CLASSIFIERS:
         name = (short | {"rbfnetwork": "rbfnetworkregressor"}).get(name.lower(), name)

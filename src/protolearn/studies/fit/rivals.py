@@ -27,6 +27,7 @@ from ...engine import Array
 from ...fitting.contracts import Probabilities, offers
 from ...fitting.splits import inner_folds
 from ...lvq.glvq import GMLVQ, LocalGMLVQ
+from ...targets.base import Target
 from ...targets.survival import cumulative_hazard, partial_likelihood
 
 _TUNED_ROWS = 4000
@@ -134,7 +135,7 @@ class Cox(BaseEstimator):
         return np.r_[self.baseline_.times, np.nan][reached]
 
 
-def _of_numbers(width: int, seed: int) -> dict[str, BaseEstimator]:
+def _of_numbers(target: Target, width: int, seed: int) -> dict[str, BaseEstimator]:
     return {
         "AutoLVQRegressor": AutoLVQRegressor(random_state=seed),
         "RBFNetworkRegressor": RBFNetworkRegressor(random_state=seed),
@@ -145,7 +146,7 @@ def _of_numbers(width: int, seed: int) -> dict[str, BaseEstimator]:
     }
 
 
-def _of_counts(width: int, seed: int) -> dict[str, BaseEstimator]:
+def _of_counts(target: Target, width: int, seed: int) -> dict[str, BaseEstimator]:
     trees = HistGradientBoostingRegressor(loss="poisson", early_stopping=True, random_state=seed)
     return {
         "Poisson regression": PoissonGlm(PoissonRegressor(alpha=1e-3)),
@@ -153,11 +154,11 @@ def _of_counts(width: int, seed: int) -> dict[str, BaseEstimator]:
     }
 
 
-def _of_events(width: int, seed: int) -> dict[str, BaseEstimator]:
+def _of_events(target: Target, width: int, seed: int) -> dict[str, BaseEstimator]:
     return {"Cox regression": Cox()}
 
 
-def _of_classes(width: int, seed: int) -> dict[str, BaseEstimator]:
+def _of_classes(target: Target, width: int, seed: int) -> dict[str, BaseEstimator]:
     trees = {"early_stopping": False, "random_state": seed}
     shrunk = {"solver": "lsqr", "shrinkage": "auto"} if width <= 1000 else {}
     kernels = {"C": [1, 10, 100], "gamma": np.array([0.1, 0.3, 1, 3]) / width}
@@ -175,5 +176,5 @@ def _of_classes(width: int, seed: int) -> dict[str, BaseEstimator]:
     }
 
 
-# For each kind of target; each takes the count of expanded columns, and a seed.
+# For each kind of target; each takes the target, the count of expanded columns, and a seed.
 RIVALS = {"classes": _of_classes, "number": _of_numbers, "count": _of_counts, "event": _of_events}

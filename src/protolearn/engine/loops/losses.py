@@ -1,0 +1,38 @@
+"""The losses under which a number is learned, for a vector of rows."""
+
+from typing import NamedTuple
+
+from .. import Array
+from ..compiler import part
+from ..vectors.elementary import exp
+from ..vectors.vector import Vector, constant, fma, minimum
+
+SQUARED, DEVIANCE = range(2)
+_LARGEST_LOG = 20.0  # of a rate over the mean rate, so that it cannot overflow
+
+
+class Loss(NamedTuple):
+    """One of the kinds above, and the one number that shapes it.
+
+    `SQUARED` is ½ (η − y)². Under `DEVIANCE`, η is the log of the mean μ, the variance grows as
+    μ^`shape`, and the derivative is μ^(1 − `shape`) (μ − y).
+    """
+
+    kind: int = SQUARED
+    shape: float = 0.0
+
+
+@part
+def loss_and_slope(
+    loss: Loss, output: Vector, target: Vector, like: Array
+) -> tuple[Vector, Vector]:
+    """The loss of each `output` η, and its derivative by η. `like` has the vectors' type."""
+    if loss.kind == DEVIANCE:
+        power, held = loss.shape, minimum(output, constant(like, _LARGEST_LOG))
+        mean, tilt = exp(held), exp(held * constant(like, 1 - power))
+        if power == 1:
+            return mean - target * held, tilt * (mean - target)
+        own = fma(target, constant(like, 1 / (power - 1)), mean * constant(like, 1 / (2 - power)))
+        return tilt * own, tilt * (mean - target)
+    error = output - target
+    return error * error * constant(like, 0.5), error

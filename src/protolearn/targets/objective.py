@@ -1,0 +1,144 @@
+"""What a default model is to minimise. Training and search know a target through this alone."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from ..engine import Array
+from ..engine.chunks.rows import Rows
+from ..engine.loops.losses import Loss
+from .links import Link
+
+_NEWTON_STEPS = 25  # at most; five or so are usual
+_SETTLED = 1e-4  # a Newton step that moves no output by more is the last
+_LONGEST_STEP = 2.0  # by which it may move one
+
+
+class Quoted(NamedTuple):
+    """A held-out loss in the terms of a report; and for classes, which rows were right."""
+
+    loss: float
+    slope: float  # of that by the mean loss, for its standard error
+    is_right: Array | None = None
+
+
+@dataclass(frozen=True)
+class Objective:
+    """A loss, with the link from a model's *outputs* to its *answers*, and their calibration.
+
+    Outputs are (rows, `n_outputs`). Prototypes either each have a class, or each have a value.
+    """
+
+    pace: ClassVar[float] = 1.0  # a factor on the rate at which the outputs are learned
+    has_dispersion: ClassVar[bool] = False  # whether the noise has a size that must be estimated
+    is_quadratic: ClassVar[bool] = False  # whether straight scales have a closed form
+    penalties: ClassVar[tuple[float, ...]]  # that are tried on straight scales
+
+    @property
+    def n_classes(self) -> int:
+        """0 where the prototypes have values."""
+        return 0
+
+    @property
+    def name(self) -> str:
+        """Of its link, where that is not the plain one."""
+        return ""
+
+    @property
+    def loss(self) -> Loss:
+        """What the engine descends on, where the prototypes have values."""
+        return Loss()
+
+    def targets(self, rows: Rows) -> tuple[Array, Array]:
+        """The target that the engine is given, and a factor on each row's loss."""
+        raise NotImplementedError
+
+    def working(self, rows: Rows) -> Array:
+        """(rows, outputs): what a column should go with, if it tells anything."""
+        raise NotImplementedError
+
+    def start(self, rows: Rows) -> Array:
+        """The outputs of a model that knows no column."""
+        return np.zeros(1)
+
+    def dispersion(self, rows: Rows, outputs: Callable[[Rows], Array], cost: float | None) -> float:
+        """By which the loss is divided, to be a log likelihood. `cost` is the engine's mean loss,
+        or None before any training."""
+        return 1.0
+
+    def training_losses(self, outputs: Array, rows: Rows) -> Array:
+        """Each row's loss, on the scale on which the model learns."""
+        return self.losses(self.answers(outputs), rows)
+
+    def slopes(self, outputs: Array, rows: Rows) -> tuple[Array, Array]:
+        """The first and the expected second derivative of each row's loss by its one output."""
+        raise NotImplementedError
+
+    def most_slope(self, dispersion: float) -> float:
+        """A row pulls a landmark no harder, so that its target cannot be read back."""
+        return np.inf
+
+    def calibrated(self, outputs: Array, held: Rows, training: Rows) -> Self:
+        """With the calibration that the `outputs` for the `held` rows ask for."""
+        return self
+
+    @property
+    def rescaling(self) -> tuple[float, Array | float]:
+        """The gain and the offset by which the calibration changes the outputs themselves."""
+        return 1.0, 0.0
+
+    def answers(self, outputs: Array) -> Array:
+        """Calibrated class scores, or numbers in the user's units."""
+        raise NotImplementedError
+
+    def losses(self, answers: Array, rows: Rows) -> Array:
+        """Each row's loss in the user's units, by which candidates are compared."""
+        raise NotImplementedError
+
+    def quoted(self, loss: float, answers: Array, rows: Rows) -> Quoted:
+        return Quoted(loss**0.5, 1 / (2 * loss**0.5 or 1))
+
+    def regressed(self, basis: Array, rows: Rows, penalty: float) -> Array:
+        """The coefficients of the `basis`, whose first column is 1, under a ridge `penalty` for
+        each row. By Newton's method."""
+        found, weight = np.zeros(basis.shape[1]), np.asarray(rows.weight)
+        found[0] = self.start(rows)[0]
+        information = weight @ self.slopes(basis @ found, rows)[1]
+        ridge = np.diag(np.r_[1e-9, np.full(basis.shape[1] - 1, penalty)]) * information
+        for _ in range(_NEWTON_STEPS):
+            slope, curvature = self.slopes(basis @ found, rows)
+            scaled = basis * np.sqrt(weight * curvature)[:, None]
+            step = np.linalg.solve(
+                scaled.T @ scaled + ridge, -(weight * slope) @ basis - ridge @ found
+            )
+            length = np.abs(basis @ step).max()
+            found += step * _LONGEST_STEP / max(length, _LONGEST_STEP)
+            if length < _SETTLED:
+                break
+        return found
+
+
+@dataclass(frozen=True)
+class NumberObjective(Objective):
+    """Of a model whose one output leads through a `link` to a number."""
+
+    has_dispersion: ClassVar = True
+
+    link: Link
+
+    @property
+    def name(self) -> str:
+        return "log" if self.link.is_log else ""
+
+    def calibrated(self, outputs: Array, held: Rows, training: Rows) -> Self:
+        return replace(self, link=self.link.unbiased(outputs[:, 0], held))
+
+    def settled(self, outputs: Array, rows: Rows) -> Link:
+        """The link of the final model, which has these `outputs` for its own training `rows`.
+        Held-out rows that come later err by the drift, which must not stay in the model."""
+        return self.calibrated(outputs, rows, rows).link
+
+    def answers(self, outputs: Array) -> Array:
+        return self.link.backward(outputs[:, 0])

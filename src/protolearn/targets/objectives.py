@@ -1,0 +1,132 @@
+"""The objectives of classes, of numbers, and of counts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+
+from ..engine import Array
+from ..engine.chunks.rows import Rows
+from ..engine.loops.losses import DEVIANCE, Loss
+from .links import Link, deviances, exposure_of
+from .objective import NumberObjective, Objective, Quoted
+from .tempering import Tempering, log_losses
+
+_FIRST_NOISE = 0.3  # the variance that a standardised target is first taken to keep
+_MOST_ERROR = 1.2  # deviations
+_MEASURED = 3000  # rows, for the dispersion of counts
+
+
+@dataclass(frozen=True)
+class LogLoss(Objective):
+    """−ln of the probability of a row's class, where the outputs are the classes' scores."""
+
+    is_quadratic: ClassVar = True  # as discriminant analysis
+    penalties: ClassVar = (0.02, 0.3, 3.0)
+
+    classes: int
+    tempering: Tempering | None = None
+
+    @property
+    def n_classes(self) -> int:
+        return self.classes
+
+    def targets(self, rows: Rows) -> tuple[Array, Array]:
+        return rows.y, np.broadcast_to(1.0, len(rows))
+
+    def working(self, rows: Rows) -> Array:
+        classes = np.unique(rows.y)
+        return (rows.y[:, None] == classes[int(len(classes) == 2) :]).astype(float)
+
+    def start(self, rows: Rows) -> Array:
+        logs = np.log(np.bincount(rows.y, rows.weight, self.classes) + 0.5)
+        return logs - logs.mean()
+
+    def calibrated(self, outputs: Array, held: Rows, training: Rows) -> Self:
+        weights = np.bincount(training.y, training.weight, self.classes)
+        return replace(self, tempering=Tempering.of(outputs, held, weights))
+
+    @property
+    def rescaling(self) -> tuple[float, Array | float]:
+        tempering = self.tempering
+        return (tempering.gain, tempering(np.zeros(self.classes))) if tempering else (1.0, 0.0)
+
+    def answers(self, outputs: Array) -> Array:
+        return self.tempering(outputs) if self.tempering else outputs
+
+    def losses(self, answers: Array, rows: Rows) -> Array:
+        return log_losses(answers, rows.y)
+
+    def quoted(self, loss: float, answers: Array, rows: Rows) -> Quoted:
+        return Quoted(loss, 1.0, answers.argmax(axis=1) == rows.y)
+
+
+@dataclass(frozen=True)
+class SquaredError(NumberObjective):
+    """Least squares, on the target under the inverse of the link."""
+
+    pace: ClassVar = 0.3  # a standardised number spans less than log odds do
+    is_quadratic: ClassVar = True
+    penalties: ClassVar = (1e-7, 1e-5, 1e-3, 0.03, 0.5)
+
+    def targets(self, rows: Rows) -> tuple[Array, Array]:
+        return self.link.forward(rows.y), np.broadcast_to(1.0, len(rows))
+
+    def working(self, rows: Rows) -> Array:
+        return self.link.forward(rows.y)[:, None]
+
+    def dispersion(self, rows: Rows, outputs: Callable[[Rows], Array], cost: float | None) -> float:
+        return _FIRST_NOISE if cost is None else 2 * cost
+
+    def training_losses(self, outputs: Array, rows: Rows) -> Array:
+        return (outputs[:, 0] - self.link.forward(rows.y)) ** 2
+
+    def most_slope(self, dispersion: float) -> float:
+        return _MOST_ERROR * dispersion**0.5
+
+    def losses(self, answers: Array, rows: Rows) -> Array:
+        return (answers - rows.y) ** 2
+
+
+@dataclass(frozen=True)
+class Deviance(NumberObjective):
+    """The answer is a rate. A row's target has the mean m = rate · exposure, and a variance in
+    proportion to m to the link's power: Poisson's likelihood for 1, and Tweedie's up to 2."""
+
+    pace: ClassVar = 0.5
+    penalties: ClassVar = (1e-4, 0.01, 0.1, 0.5)
+
+    @classmethod
+    def of(cls, rows: Rows, power: float) -> Self:
+        total = max(float(rows.weight @ rows.y), 0.5 * rows.y.max() or 0.5)
+        rate = total / (rows.weight @ exposure_of(rows))
+        return cls(Link(True, 0.0, float(np.log(rate)), 1.0, 0.0, np.inf, power=power))
+
+    @property
+    def loss(self) -> Loss:
+        return Loss(DEVIANCE, float(self.link.power))
+
+    def targets(self, rows: Rows) -> tuple[Array, Array]:
+        expected = np.exp(self.link.centre) * exposure_of(rows)
+        return rows.y / expected, expected ** (2 - self.link.power)
+
+    def working(self, rows: Rows) -> Array:
+        target, factor = self.targets(rows)
+        residuals = (target - 1) * factor
+        return residuals[:, None] / (residuals.std() or 1)
+
+    def dispersion(self, rows: Rows, outputs: Callable[[Rows], Array], cost: float | None) -> float:
+        """Pearson's. Counts have at least 1."""
+        rows, power = rows if cost is None else rows.sample(_MEASURED), self.link.power
+        mean = np.ones(len(rows)) if cost is None else np.exp(outputs(rows)[:, 0])
+        target, factor = self.targets(rows)
+        found = rows.weight @ (factor * (target - mean) ** 2) / (rows.weight @ mean**power)
+        return max(float(found), 1.0 if power == 1 else 1e-12)
+
+    def slopes(self, outputs: Array, rows: Rows) -> tuple[Array, Array]:
+        (target, factor), mean, power = self.targets(rows), np.exp(outputs), self.link.power
+        return factor * (mean - target) * mean ** (1 - power), factor * mean ** (2 - power)
+
+    def losses(self, answers: Array, rows: Rows) -> Array:
+        return deviances(rows.y, answers * exposure_of(rows), self.link.power)
