@@ -19,6 +19,7 @@ from protolearn.engine.loops.bumps import BATCH, PADDING, Bumps, descend_bumps, 
 from protolearn.engine.loops.descent import assemble, gather, likelihood_sums
 from protolearn.engine.loops.losses import Loss
 from protolearn.targets.links import Link
+from protolearn.targets.objectives import LogLoss, SquaredError
 from protolearn.targets.tempering import log_losses
 
 RNG = np.random.default_rng(0)
@@ -152,7 +153,7 @@ def test_explanations_sum_to_the_answer(board, landmarks):
 
 
 def test_the_determined_parameters_are_ridge_regressions_degrees_of_freedom():
-    prior = Prior.of(GRID, np.array([0, 1]), is_number=True, is_additive=False)
+    prior = Prior.of(GRID, np.array([0, 1]), is_number=True, is_additive=False, pace_of_values=0.3)
     count, free = len(prior.kind), prior.pace > 0
     lengths = np.random.default_rng(0).lognormal(size=count)
     design = np.diag(lengths)[:, free]  # orthogonal columns, and noise of variance 1

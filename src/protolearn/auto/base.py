@@ -138,7 +138,7 @@ class DefaultModel(Readout):
     def _last_rows(self, rows: Rows, held: int) -> Rows | None:
         """The rows for the last passes of a fit, unless the `held` ones are all.
 
-        Scores of words fit the rows that taught them too well, and the model would come to independence
+        Scores of words fit the rows that taught them too well, and the model would come to trust
         them too much. So it goes on with the other rows, if those are more.
         """
         if not self.inputs_.has_scores:
