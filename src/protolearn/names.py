@@ -21,5 +21,6 @@ MODELS = {
     "classes": CLASSIFIERS,
     "number": REGRESSORS,
     "count": ("AutoLVQRegressor",),
+    "quantile": ("AutoLVQRegressor",),
     "event": ("AutoLVQSurvival",),
 }

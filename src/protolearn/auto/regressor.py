@@ -1,8 +1,9 @@
 """The default model of a number."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from ..columns.coded import Coded
 from ..engine import Array
 from ..engine.chunks.rows import Rows
-from ..fitting.checks import Seed, canonical, fitting
+from ..fitting.checks import Seed, canonical, check_number, fitting
 from ..fitting.inputs import (
     Tabular,
     checked_rows,
@@ -23,7 +24,9 @@ from ..runtime.errors import InputError, TableWarning
 from ..targets.counts import power_for
 from ..targets.far import FarTargets
 from ..targets.links import Link
+from ..targets.objective import NumberObjective
 from ..targets.objectives import Deviance, SquaredError
+from ..targets.quantile import Pinball
 from .base import as_repeats
 from .intervals import ErrorModel, RateErrors
 from .valued import ValuedModel
@@ -51,6 +54,9 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
     counts : bool, optional
         Whether the target is a count, to be learned under Poisson's likelihood. By default, whole
         numbers that start with many zeros are. Other amounts with many zeros get Tweedie's.
+    quantile : float, optional
+        Predict this quantile in place of the mean, such as 0.9 for a value that nine in ten such
+        rows stay within.
     tolerance : float, default=0.5
         By how many standard errors a larger model must beat a smaller.
     time_limit : float, optional
@@ -90,6 +96,7 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
         max_columns: int | None = None,
         monotone: Mapping[str | int, int] | None = None,
         counts: bool | None = None,
+        quantile: float | None = None,
         tolerance: float = 0.5,
         time_limit: float | None = None,
         random_state: Seed = 0,
@@ -100,6 +107,7 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
         self.max_columns = max_columns
         self.monotone = monotone
         self.counts = counts
+        self.quantile = quantile
         self.tolerance = tolerance
         self.time_limit = time_limit
         self.random_state = random_state
@@ -136,10 +144,15 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
             rows = self._labelled(
                 rows, numeric_target(self, y, len(rows)), sample_weight, groups, time
             )
-            if power := power_for(rows.y[rows.weight > 0], self.counts, exposure is not None):
+            if self.quantile is not None:
+                check_number("quantile", self.quantile, 0, 1, strict=True)
+                if self.counts or exposure is not None:
+                    raise InputError("A quantile does not go with counts, or with an exposure.")
+                self._fit_numbers(rows, isinstance(X, Coded), partial(Pinball, level=self.quantile))
+            elif power := power_for(rows.y[rows.weight > 0], self.counts, exposure is not None):
                 self._fit_rates(rows, exposure, power)
             else:
-                self._fit_numbers(rows, isinstance(X, Coded))
+                self._fit_numbers(rows, isinstance(X, Coded), SquaredError)
         return self
 
     def _fit_rates(self, rows: Rows, exposure: ArrayLike | None, power: float) -> None:
@@ -154,7 +167,9 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
         best, _ = self._fit_values(rows, [Deviance.of(rows, power)])
         self.spread_: ErrorModel | RateErrors = RateErrors.of(best.held, best.outputs, self.link_)
 
-    def _fit_numbers(self, rows: Rows, is_quiet: bool) -> None:
+    def _fit_numbers(
+        self, rows: Rows, is_quiet: bool, under: Callable[[Link], NumberObjective]
+    ) -> None:
         is_whole = rows.is_lazy or rows.weight.all()
         used = range(len(rows)) if is_whole else np.flatnonzero(rows.weight)
         some = rows if is_whole else rows.take(np.asarray(used))
@@ -171,9 +186,7 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
         if far.rows.size:
             some = replace(some, weight=some.weight * far.weights(some.y))
             links = [link for link in links if not link.is_log or some.y.min() + link.shift > 0]
-        best, problem = self._fit_values(
-            as_repeats(canonical(some)), list(map(SquaredError, links))
-        )
+        best, problem = self._fit_values(as_repeats(canonical(some)), list(map(under, links)))
         self.spread_ = ErrorModel.of(problem, best.held, best.outputs, self.link_)
 
     def predict(self, X: Tabular, exposure: ArrayLike | None = None) -> Array:

@@ -147,6 +147,7 @@ def _fit(command: argparse.ArgumentParser) -> None:
     _study(command, add)
     add = command.add_argument_group("the target").add_argument
     add("--task", choices=list(MODELS), help="what it holds (default: worked out)")
+    add("--quantile", type=values.share, metavar="Q", help="predict this quantile, such as 0.9")
     add("--exposure", metavar="COL", help="the span over which each row's count was taken")
     add("--duration", metavar="COL", help="the time to the event; or START,END for two dates")
     _times(add)

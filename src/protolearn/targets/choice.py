@@ -14,6 +14,7 @@ from ..columns.roles import holds_classes
 from ..columns.span import Span
 from ..columns.table import Table
 from ..engine import Array
+from ..fitting.checks import check_number
 from ..fitting.contracts import Survival, offers
 from ..fitting.table_model import TableModel
 from ..runtime.errors import InputError
@@ -23,9 +24,10 @@ from .classes import Classes, OrderedClasses
 from .counts import Count, look_like_counts
 from .events import Event, round_times
 from .follow_up import words_of_name
+from .quantile import Quantile
 from .quantity import Quantity
 
-TASKS = ("classes", "number", "count", "event")
+TASKS = ("classes", "number", "count", "event", "quantile")
 _COUNTED = re.compile(
     r"\b(counts?|claims|visits|accidents|defects|incidents|goals|admissions|calls|children|awards"
     r"|number of|n of|no of|num)\b|^n "
@@ -50,6 +52,7 @@ class TargetOptions:
     exposure: str | None = None
     duration: str | None = None
     positive: str | None = None
+    quantile: float | None = None
 
 
 def _order_tells(table: Table, column: Column) -> bool | None:
@@ -102,13 +105,19 @@ def _of_few_numbers(table: Table, column: Column) -> Target:
 
 def task_of(asked: TargetOptions) -> str | None:
     """The task that the user's options name or imply."""
-    task = asked.task or ("event" if asked.duration else "count" if asked.exposure else None)
+    implied = {
+        "event": asked.duration,
+        "count": asked.exposure,
+        "quantile": asked.quantile is not None,
+    }
+    task = asked.task or next((task for task, given in implied.items() if given), None)
     if task not in (None, *TASKS):
         raise InputError(f'--task must be one of {listed(TASKS)}, not "{task}".')
     for option, given, needed in (
         ("order", asked.order, "classes"),
         ("exposure", asked.exposure, "count"),
         ("duration", asked.duration, "event"),
+        ("quantile", asked.quantile is not None, "quantile"),
     ):
         if given and task not in (None, needed):
             raise InputError(f"--{option} is for {needed}, so it does not go with --task {task}.")
@@ -125,6 +134,10 @@ def target_in(table: Table, column: Column, asked: TargetOptions, follow_up: Spa
     if task == "count":
         span = Span.of(table, asked.exposure) if asked.exposure else None
         return replace(Count.of(table, column), span=span, is_confirmed=bool(asked.task))
+    if task == "quantile":
+        level = 0.5 if asked.quantile is None else asked.quantile
+        check_number("--quantile", level, 0, 1, strict=True)
+        return Quantile(Quantity.of(table, column).feature, level=level)
     if task == "number":
         return replace(Quantity.of(table, column), is_confirmed=True)
     if task or asked.order or column.order:
@@ -156,4 +169,6 @@ def target_of(model: TableModel, name: str = "") -> Target | None:
         return None
     is_count = getattr(estimator, "counts", None) or model.span
     feature = replace(model.target, name=name) if model.target else Number(name)
+    if level := estimator.get_params().get("quantile"):
+        return Quantile(feature, level=level)
     return Count(feature, span=model.span) if is_count else Quantity(feature)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 from .. import Array
 from ..compiler import part
 from ..vectors.elementary import exp
-from ..vectors.vector import Vector, constant, fma, minimum
+from ..vectors.vector import Vector, constant, fma, if_less, minimum
 
-SQUARED, DEVIANCE = range(2)
+SQUARED, DEVIANCE, PINBALL = range(3)
 _LARGEST_LOG = 20.0  # of a rate over the mean rate, so that it cannot overflow
 
 
@@ -15,7 +15,8 @@ class Loss(NamedTuple):
     """One of the kinds above, and the one number that shapes it.
 
     `SQUARED` is ½ (η − y)². Under `DEVIANCE`, η is the log of the mean μ, the variance grows as
-    μ^`shape`, and the derivative is μ^(1 − `shape`) (μ − y).
+    μ^`shape`, and the derivative is μ^(1 − `shape`) (μ − y). `PINBALL` is least at the
+    quantile `shape`.
     """
 
     kind: int = SQUARED
@@ -35,4 +36,8 @@ def loss_and_slope(
         own = fma(target, constant(like, 1 / (power - 1)), mean * constant(like, 1 / (2 - power)))
         return tilt * own, tilt * (mean - target)
     error = output - target
+    if loss.kind == PINBALL:
+        below, above = constant(like, -loss.shape), constant(like, 1 - loss.shape)
+        slope = if_less(output, target, below, above)
+        return slope * error, slope
     return error * error * constant(like, 0.5), error

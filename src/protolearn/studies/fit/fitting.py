@@ -167,6 +167,7 @@ def fit_study(
     *,
     task: str | None = None,
     order: Sequence[str] | None = None,
+    quantile: float | None = None,
     exposure: str | None = None,
     duration: str | None = None,
     at: Sequence[float] = (),
@@ -200,9 +201,11 @@ def fit_study(
     source : path, data frame or Source
     target : str, optional
         The column to predict; by default it is worked out.
-    task : {"classes", "number", "count", "event"}, optional
+    task : {"classes", "number", "count", "event", "quantile"}, optional
     order : sequence of str, optional
         The classes, from the lowest to the highest.
+    quantile : float, optional
+        Predict this quantile of a number, in place of its mean.
     exposure : str, optional
         The column with the span over which each row's count was taken.
     duration : str, optional

@@ -154,6 +154,16 @@ def _of_counts(target: Target, width: int, seed: int) -> dict[str, BaseEstimator
     }
 
 
+def _of_quantiles(target: Target, width: int, seed: int) -> dict[str, BaseEstimator]:
+    trees = HistGradientBoostingRegressor(
+        loss="quantile",
+        quantile=target.settings["quantile"],
+        early_stopping=True,
+        random_state=seed,
+    )
+    return {"Boosted trees": Boosted(trees)}
+
+
 def _of_events(target: Target, width: int, seed: int) -> dict[str, BaseEstimator]:
     return {"Cox regression": Cox()}
 
@@ -177,4 +187,10 @@ def _of_classes(target: Target, width: int, seed: int) -> dict[str, BaseEstimato
 
 
 # For each kind of target; each takes the target, the count of expanded columns, and a seed.
-RIVALS = {"classes": _of_classes, "number": _of_numbers, "count": _of_counts, "event": _of_events}
+RIVALS = {
+    "classes": _of_classes,
+    "number": _of_numbers,
+    "count": _of_counts,
+    "event": _of_events,
+    "quantile": _of_quantiles,
+}
