@@ -43,7 +43,7 @@ def rewritten(path, change):
         (lambda path: path.write_text("a,b\n"), "not a protolearn model"),
         (lambda path: np.savez(path, X=X), "no manifest"),
         (lambda path: path.unlink(), "Cannot read"),
-        (lambda path: rewritten(path, lambda m: m | {"format": 4}), "newer protolearn"),
+        (lambda path: rewritten(path, lambda m: m | {"format": 5}), "newer protolearn"),
         (
             lambda path: rewritten(path, lambda m: m | {"model": {"class": "Popen", "state": {}}}),
             "damaged",
@@ -162,16 +162,19 @@ def test_the_manual_is_enough_to_predict_from_a_file(patients, tmp_path):
     np.testing.assert_allclose(odds / odds.sum(axis=1, keepdims=True), model.predict_proba(frame))
 
 
-SECOND = Path(__file__).with_name("format2")
-EXPECTED_OF_SECOND = json.loads((SECOND / "expected.json").read_text())
+SECOND, THIRD = (Path(__file__).with_name(f"format{number}") for number in (2, 3))
+EXPECTED_IN = {at: json.loads((at / "expected.json").read_text()) for at in (SECOND, THIRD)}
+EXPECTED_OF_SECOND = EXPECTED_IN[SECOND]
 
 
-@pytest.mark.parametrize("name", EXPECTED_OF_SECOND)
-def test_files_of_format_2_open_whole(name, tmp_path):
-    """Release 0.2.0 wrote these files and their results. They are never written again."""
-    case, rows = EXPECTED_OF_SECOND[name], SECOND / "rows.csv"
+@pytest.mark.parametrize(
+    "folder, name", [(at, name) for at in EXPECTED_IN for name in EXPECTED_IN[at]]
+)
+def test_files_of_later_formats_open_whole(folder, name, tmp_path):
+    """Releases 0.2.0 and 0.3.0 wrote these, with their results. They are never written again."""
+    case, rows = EXPECTED_IN[folder][name], folder / "rows.csv"
     rows = pd.read_csv(rows)[case["columns"]] if "columns" in case else rows
-    pl.save(opened := pl.load(SECOND / f"{name}.npz"), tmp_path / "again.npz")
+    pl.save(opened := pl.load(folder / f"{name}.npz"), tmp_path / "again.npz")
     for model in (opened, pl.load(tmp_path / "again.npz")):
         for method, expected in case["results"].items():
             found = getattr(model, method) if method.endswith("_") else getattr(model, method)(rows)
@@ -179,6 +182,15 @@ def test_files_of_format_2_open_whole(name, tmp_path):
                 np.testing.assert_allclose(found, expected, rtol=1e-6, atol=1e-8)
             else:
                 assert found.tolist() == expected
+
+
+def test_a_forecaster_of_format_3_gives_its_forecast():
+    found, expected = (
+        pl.load(THIRD / "Forecaster.npz").predict(),
+        pd.read_csv(THIRD / "forecast.csv"),
+    )
+    for name in ("prediction", "low", "high"):
+        np.testing.assert_allclose(found[name], expected[name])
 
 
 def test_a_file_saved_under_numpy_2_0_opens(tmp_path):

@@ -18,13 +18,20 @@ from .checks import check_whole, checksum
 from .codec import Reader, Writer, can_store
 from .format1 import from_format_1
 from .format2 import from_format_2
+from .format3 import from_format_3
 
-FORMAT = 3
+FORMAT = 4
 MOST_BYTES = 8 * 2**30  # once expanded
 
 
 def save(model: object, path: str | os.PathLike[str]) -> None:
-    """Write a fitted model. An earlier file at `path` stays whole until the new one is."""
+    """Write a fitted model. An earlier file at `path` stays whole until the new one is.
+
+    Parameters
+    ----------
+    model : estimator or TableModel
+    path : path
+    """
     if not can_store(model):
         raise InputError(f"save takes protolearn's own models, not a {type(model).__name__}.")
     check_is_fitted(getattr(model, "estimator", model))
@@ -42,7 +49,21 @@ def save(model: object, path: str | os.PathLike[str]) -> None:
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """The model in a file written by `save`, or by the `protolearn` command."""
+    """The model in a file written by `save`, or by the `protolearn` command.
+
+    Parameters
+    ----------
+    path : path
+        A model file, or a `points.csv`.
+
+    Returns
+    -------
+    model : estimator or TableModel
+    """
+    if Path(path).suffix.lower() == ".csv":
+        from .points import load_points
+
+        return load_points(path)
     try:
         with open(path, "rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
             entries = arrays.zip.infolist() if arrays.zip else []
@@ -63,8 +84,10 @@ def load(path: str | os.PathLike[str]) -> Any:
             stored = from_format_1(stored)
         elif manifest["sha256"] != checksum(stored, content):
             raise ValueError("the checksum differs")
-        if manifest["format"] < FORMAT:
+        if manifest["format"] <= 2:
             stored = from_format_2(stored)
+        if manifest["format"] <= 3:
+            stored = from_format_3(stored)
         check_whole(stored, content)
         return Reader(content).decode(stored)
     except InputError:

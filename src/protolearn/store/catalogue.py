@@ -41,7 +41,7 @@ _DEFAULT = (
     *_plain("library_", "predictor_", "cases_", "reach_", "trials_", "chosen_"),
     *_shaped((_COLUMNS,), "relevances_", "is_whole_"),
     Field("grid_", stands_apart=True),
-    *map(optional, ("inputs_", "background_", "curves_", "pattern_")),
+    *map(optional, ("inputs_", "background_", "curves_", "pattern_", "recalibrated_on_")),
     required("prototype_shares_", _PROTOTYPES),
 )
 _store("auto.classifier", "AutoLVQ", *_DEFAULT, *_DECIDING)
@@ -59,8 +59,10 @@ _store(
     *_DEFAULT,
     required("prototype_values_", _PROTOTYPES),
     *_plain("link_", "baseline_"),
+    optional("causes_"),
+    Field("competitors_", is_optional=True, stands_apart=True),
 )
-_store("auto.survival", "Baseline", required("hazards", _PROTOTYPES, _ANY))
+_store("auto.baseline", "Baseline", required("hazards", _PROTOTYPES, _ANY))
 _store("auto.intervals", "RateErrors")
 _store("columns.span", "Span")
 _store("auto.trials", "Trial")
@@ -96,6 +98,7 @@ _store(
     required("in_units", _PROTOTYPES, _EXPANDED),
 )
 _store("auto.predictor", "Matrices", required("owners", _PROTOTYPES))
+_store("auto.predictor", "Nearest", required("outputs", _PROTOTYPES, _ANY))
 _store("auto.inputs", "Inputs")
 _store("auto.pattern", "Pattern")
 _store("columns.curves", "Channels")
@@ -253,6 +256,7 @@ _store("distances", ("Cosine", "Correlation"), *_plain("level_", "length_"))
 _store("distances", ("Gamma", "KullbackLeibler"), required("total_"))
 _store("distances", "CauchySchwarz", optional("gamma"), required("total_"))
 _store("distances", ("Functional", "Mahalanobis", "Projected", "Weighted"), *_LINEAR)
+_store("distances.linear", "Fixed", *_LINEAR)
 _store("distances", "Relevance", *_shaped((_EXPANDED,), "weights_", "anchor_"))
 _store("distances", "MatrixRelevance", *_LINEAR, required("weights_", _RANK, _COORDINATES), _ANCHOR)
 _store(

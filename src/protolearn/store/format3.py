@@ -1,0 +1,26 @@
+"""Files of format 3, as format 4. Nothing else in the package knows of format 3."""
+
+from .codec import Stored
+
+# The parameters that estimators have gained, at the values under which they fit as they did.
+_DEFAULT = {"form": "auto", "anonymous": False}
+_RELEVANCES: dict[str, object] = {"relevances": None, "learn_relevances": True}
+_GAINED: dict[str, dict[str, object]] = {
+    "AutoLVQ": _DEFAULT,
+    "AutoLVQRegressor": _DEFAULT | {"quantile": None},
+    "GRLVQ": _RELEVANCES,
+    "GMLVQ": _RELEVANCES,
+    "AutoLVQSurvival": _DEFAULT | {"positive": None},
+}
+
+
+def from_format_3(value: object) -> object:
+    """A value of a manifest of format 3, as format 4 has it."""
+    if isinstance(value, list):
+        return [from_format_3(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    found: Stored = {key: from_format_3(item) for key, item in value.items()}
+    if "fields" in value:
+        found["parameters"] = _GAINED.get(value["class"], {}) | found["parameters"]
+    return found
