@@ -49,5 +49,6 @@ class SeveralAnswers(Bag):
         if len(self.vocabulary) > _OWN_INPUTS:
             yield from self._scores(at, evidence)
 
-    def form_field(self) -> dict[str, object]:
-        return {"type": "bag", "vocabulary": self.vocabulary, "separator": self.separator}
+    @property
+    def splitting(self) -> dict[str, object]:
+        return {"separator": self.separator}

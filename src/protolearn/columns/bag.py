@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import ClassVar, Self
 
 import numpy as np
@@ -9,17 +10,21 @@ import polars as pl
 from scipy import sparse
 
 from ..engine import Array
+from ..program.formulas import Value
+from ..program.operations import Cell, Node, Words, node_of
 from ..runtime.privacy import FEWEST_ROWS
-from .aspects import Aspect, of_choices
+from .anonymity import support
+from .aspects import MOST_TRIED, Aspect, of_choices
 from .column import Column
 from .distribution import Distribution
-from .feature import Evidence, Feature, Read, unnamed
+from .feature import Evidence, Feature, Read, Unused
 from .steps import NO_TOKEN, BagSum, Cut, Derived, bag_matrix
 from .table import Table
 from .tokens import slots_of, token_scores
 
 _MOST_SLOTS = 128  # tokens of one cell; of a longer text, the first are read
 _MOST_TOKENS = 1_000_000
+_INSEPARABLE = 0.8  # of the rows with a word have it within one pair
 _NAMED = 3  # tokens that describe some rows
 _TELLING = 3.0  # standard errors by which some rows must have a token more often than all do
 
@@ -48,16 +53,12 @@ class Bag(Feature):
     def _word(self, token: int) -> str:
         return self.vocabulary[token]
 
-    def fewest_rows(self) -> pl.Expr:
-        """That the token in the column "token" needs, to enter the vocabulary."""
-        return pl.lit(FEWEST_ROWS)
-
     def learned(self, column: Column) -> Self:
         """With the vocabulary of these cells."""
         text = column.categories
         tokens = self.tokens(text)
         counts = tokens.explode().drop_nulls().rename("token").value_counts()
-        kept = counts.filter(pl.col("count") >= self.fewest_rows())
+        kept = counts.filter(pl.col("count") >= FEWEST_ROWS)
         vocabulary = kept.sort("count", "token", descending=[True, False])["token"][:_MOST_TOKENS]
         known = (slots_of(tokens, vocabulary.to_list(), _MOST_SLOTS) >= 0).sum(axis=1)
         seen = Distribution(text.null_count() / len(text))
@@ -173,9 +174,59 @@ class Bag(Feature):
             rows[lacking, last - 1], rows[:, at] = token, np.fmax(rows[:, at], 1)
 
         shares = bag_matrix(X[:, slots], len(self.vocabulary), False).sum(axis=0) / len(X)
+        shares[self._parts_of_pairs(shares)] = 0
         if shares.any():
             yield of_choices(self.verb or "has", shares, put, lambda k: self._word(int(k)))
 
-    def without_rare(self, cells: Array, fewest: int) -> tuple[Feature, Array]:
-        rare = np.flatnonzero(self._matrix(cells).sum(axis=0) < fewest)
-        return replace(self, vocabulary=unnamed(self.vocabulary, rare)), rare
+    @property
+    def splitting(self) -> dict[str, object]:
+        """How `tokens` splits a cell, for a program."""
+        raise NotImplementedError
+
+    def lowered(self) -> Value:
+        return Value(node_of(0), Cell(self.name, "text"))
+
+    def token_sum(self, cell: Value, table: Array, is_scaled: bool) -> Node:
+        return Words(
+            (self.name,),
+            self.splitting,
+            self.vocabulary,
+            self.slots,
+            table,
+            is_scaled,
+            operands=(cell.is_gap,),
+        )
+
+    def lowered_expansion(self, cell: Value) -> list[Value]:
+        flags = self.token_sum(cell, np.eye(len(self.vocabulary), len(self.names)), False)
+        return [Value(flags[k], node_of(0)) for k in range(flags.width)]
+
+    def form_field(self) -> dict[str, object]:
+        return {}
+
+    def _parts_of_pairs(self, shares: Array) -> list[int]:
+        """The words that hardly occur outside one pair, which then speaks for them."""
+        index = {token: k for k, token in enumerate(self.vocabulary[: MOST_TRIED * 5])}
+        pairs = (
+            (k, index.get(word))
+            for token, k in index.items()
+            if " " in token
+            for word in token.split()
+        )
+        return [
+            part
+            for k, part in pairs
+            if part is not None and shares[k] >= _INSEPARABLE * shares[part]
+        ]
+
+    def anonymous(self, cells: Array, units: Array | None) -> tuple[Feature, Array]:
+        slots, count = cells[:, 1:].astype(int), len(self.vocabulary)
+        rows = np.nonzero(slots >= 0)[0]
+        is_kept = (
+            support(slots[slots >= 0], rows if units is None else units[rows], count) >= FEWEST_ROWS
+        )
+        if not is_kept.any():
+            return Unused(self.name), np.full(len(cells), np.nan)
+        slots = np.r_[np.where(is_kept, is_kept.cumsum() - 1, NO_TOKEN), NO_TOKEN][slots]
+        vocabulary = tuple(compress(self.vocabulary, is_kept))
+        return replace(self, vocabulary=vocabulary), np.column_stack([cells[:, 0], slots])

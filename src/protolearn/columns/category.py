@@ -1,18 +1,24 @@
 """A column of categories."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 from typing import ClassVar
 
 import numpy as np
 import polars as pl
 
 from ..engine import Array
+from ..program.formulas import Value, equal, less
+from ..program.operations import Cell
+from ..runtime.privacy import FEWEST_ROWS
+from .anonymity import support
 from .aspects import Aspect, of_choices, put_cell
 from .column import Column
 from .distribution import Distribution
-from .feature import Evidence, Feature, Read, unnamed
+from .feature import Evidence, Feature, Read, Unused
+from .spelling import other_spellings
 from .splitting import words_of
 from .steps import NO_TOKEN, BagSum, Cut, Derived, bag_matrix
 from .table import Table
@@ -21,6 +27,7 @@ from .tokens import slots_of, token_scores
 _LEVELS_NAMED = 3
 _WORTH_NAMING = 0.15  # the share from which a second or third level is named
 _FEWEST_JUDGED = 5  # rows of a new table
+_FEW = 24  # levels, such as the treatments of an experiment, which are all kept
 _MANY = 200  # levels; from here on they act through scores, as the levels of `names` do
 
 
@@ -35,7 +42,10 @@ class Category(Feature):
 
     @classmethod
     def of(cls, table: Table, column: Column) -> "Category":
-        present = column.categories.drop_nulls().unique().sort().to_list()
+        counts = column.categories.drop_nulls().rename("level").value_counts().sort("level")
+        if len(counts) > _FEW and not column.is_settled:  # a rare one may be a name or an address
+            counts = counts.filter(pl.col("count") >= FEWEST_ROWS)
+        present = counts["level"].to_list()
         listed = {level: rank for rank, level in enumerate(column.levels)}
         levels = tuple(sorted(present, key=lambda level: listed.get(level, len(listed))))
         seen = Distribution.of_levels(column.codes(levels)[0], len(levels))
@@ -53,6 +63,10 @@ class Category(Feature):
     def names(self) -> list[str]:
         shown = self.categories[1:] if len(self.categories) == 2 else self.categories
         return [f"{self.name} = {category}" for category in shown]
+
+    @property
+    def is_usable(self) -> bool:
+        return len(self.categories) > 1 or (self.seen is not None and not self.seen.gaps)
 
     @property
     def is_its_own_expansion(self) -> bool:
@@ -145,12 +159,27 @@ class Category(Feature):
         if (shares := self._counts(X[:, at])[:-1] / len(X)).any():
             yield of_choices("", shares, partial(put_cell, at), self.shown)
 
-    def form_field(self) -> dict[str, object]:
-        return {"type": "level", "levels": self.categories}
+    def lowered(self) -> Value:
+        index = Cell(self.name, "level", self.categories, other_spellings(self.categories))
+        return Value(index, less(len(self.categories) - 0.5, index))
 
-    def without_rare(self, cells: Array, fewest: int) -> tuple[Feature, Array]:
-        rare = np.flatnonzero(self._counts(cells)[:-1] < fewest)
-        return replace(self, categories=unnamed(self.categories, rare)), rare
+    def lowered_expansion(self, cell: Value) -> list[Value]:
+        if self.is_its_own_expansion:
+            return [cell]
+        return [Value(equal(cell.number, k), cell.is_gap) for k in range(len(self.categories))]
+
+    def form_field(self) -> dict[str, object]:
+        return {"levels": self.categories}
+
+    def anonymous(self, cells: Array, units: Array | None) -> tuple[Feature, Array]:
+        count = len(self.categories)
+        is_kept = support(np.nan_to_num(cells, nan=count), units, count + 1)[:-1] >= FEWEST_ROWS
+        if is_kept.sum() < 2:
+            return Unused(self.name), np.full(len(cells), np.nan)
+        index = np.r_[np.where(is_kept, is_kept.cumsum() - 1, np.nan), np.nan]
+        cells = index[np.nan_to_num(cells, nan=count).astype(int)]
+        levels = tuple(compress(self.categories, is_kept))
+        return Category(self.name, levels, seen=Distribution.of_levels(cells, len(levels))), cells
 
     def trouble(self, column: Column, cells: Array, is_leading: bool) -> str | None:
         """Only in a leading column, as another clinic brings its own sites and doctors."""

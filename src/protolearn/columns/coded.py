@@ -13,8 +13,9 @@ from ..engine import Array
 from ..engine.chunks.lazy import Matrix
 from ..io.names import unique_names
 from ..runtime.memory import check_room
+from .anonymity import aggregated
 from .feature import Feature
-from .number import Number
+from .number import WORD, Number
 
 
 @dataclass(frozen=True)
@@ -149,6 +150,26 @@ class Coded:
 
     def expanded(self) -> Array:
         return self.columns.expand(self.array)
+
+    def anonymous(self, units: Array | None) -> "Coded":
+        """With columns that know nothing of fewer than five rows, or `units`. Rarer levels and
+        words are gaps; numbers stay as they are."""
+        X, before = self.array, self.columns
+        found = [f.anonymous(before.own(X, j), units) for j, f in enumerate(before.features)]
+        columns = Columns(tuple(feature for feature, _ in found))
+        matrix = np.empty((len(X), columns.width))
+        for j, (_, cells) in enumerate(found):
+            matrix[:, columns.cells_of(j)] = cells.reshape(len(X), -1)
+        return Coded(matrix, columns)
+
+    def aggregated(self, units: Array | None) -> "Coded":
+        """With each number and date as the mean of those of at least five rows, or `units`."""
+        X = self.array.astype(float)
+        for j, feature in enumerate(self.columns.features):
+            if feature.is_ordered:
+                is_word = X[:, j] >= WORD
+                X[~is_word, j] = aggregated(np.where(is_word, np.nan, X[:, j]), units)[~is_word]
+        return Coded(X, self.columns)
 
     def cells(self) -> dict[str, Array]:
         """Each column by name, as a user's frame would hold it."""

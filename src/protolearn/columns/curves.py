@@ -12,12 +12,14 @@ import scipy  # whose parts are loaded when they are first used
 from ..engine import Array
 from ..io.cells import Notation
 from ..io.pictures import Canvas
+from ..program.curves import bridged
 from ..runtime.errors import InputError
 from ..runtime.wording import listed
 from .coded import Columns
 from .column import Column
+from .extremes import tame_part
 from .number import Number
-from .steps import Derived, Filter, bridged
+from .steps import Derived, Filter
 from .table import Table
 
 _FEWEST_CHANNELS = 20
@@ -59,9 +61,19 @@ class Channels:
         pieces = np.array_split(np.arange(len(self.cells)), min(_RANGES, len(self.cells) // 4))
         return [(self.span(piece[0], piece[-1]), self.cells[piece]) for piece in pieces]
 
-    def preparations(self, X: Array) -> Iterator[Derived]:
+    def limits_in(self, X: Array) -> Array:
+        """(2, channels): a whole range beyond each channel's values, less its far ones."""
+        ends = np.tile([[-np.inf], [np.inf]], len(self.cells))
+        for j, cells in enumerate(np.sort(X[:, self.cells], axis=0).T):
+            tame = tame_part(cells[~np.isnan(cells)])
+            if tame.size and tame[0] < tame[-1]:
+                ends[:, j] = tame[[0, -1]] + np.ptp(tame) * np.array([-1, 1])
+        return ends
+
+    def preparations(self, X: Array, public: Array) -> Iterator[Derived]:
         """The usual ones: each row standardised or not, without its baseline or not, and
-        Savitzky and Golay's (1964) derivatives; for counts, the logs of their shares."""
+        Savitzky and Golay's (1964) derivatives; for counts, the logs of their shares. Limits
+        are taken from the `public` form of the rows `X`."""
         if len(self.cells) > _MOST_PREPARED:
             return
         shapes = (), ("baseline",), ("derivative",), ("derivative2",)
@@ -69,7 +81,8 @@ class Channels:
         cells = np.nan_to_num(X[:, self.cells])
         if (cells >= 0).all() and not (cells % 1).any():
             tried.append(("log",))
-        for step in (filter_of(self.cells, steps) for steps in tried):
+        limits = self.limits_in(public)
+        for step in (replace(filter_of(self.cells, steps), limits=limits) for steps in tried):
             yield Derived(step, (step.name,) * len(self.cells), replaces=True)
 
 
@@ -92,7 +105,9 @@ def _is_smooth(X: Array) -> bool:
     X = X[~np.isnan(X).all(axis=1)]
     if len(X) < 3:
         return False
-    X = bridged(X.astype(float))
+    X = scipy.stats.rankdata(
+        bridged(X.astype(float)), axis=0
+    )  # so that a few spikes do not hide it
     Z = X - X.mean(axis=0)
     Z /= Z.std(axis=0) + 1e-300
     near, far = (np.median((Z[:, lag:] * Z[:, :-lag]).mean(axis=0)) for lag in (1, X.shape[1] // 3))

@@ -10,6 +10,8 @@ import numpy as np
 import polars as pl
 
 from ..engine import Array
+from ..program.formulas import Value, days_since_1970, either
+from ..program.operations import Cell
 from ..runtime.errors import InputError
 from .aspects import Aspect, of_scale, spread_over
 from .calendar import (
@@ -38,6 +40,7 @@ from .steps import Cut, Cycle, Derived, Difference
 from .table import Table
 
 WEEK, YEAR = 7.0, 365.2425  # days
+CYCLES = {"hour": 1.0, "weekday": WEEK, "day of the year": YEAR}
 WEEKDAYS = ("Thursday", "Friday", "Saturday", "Sunday", "Monday", "Tuesday", "Wednesday")  # of 1970
 MONTHS = (
     *("January", "February", "March", "April", "May", "June", "July", "August", "September"),
@@ -52,6 +55,7 @@ _ROWS_FOR_A_STRETCH = 25  # of the trend
 _STRETCHES = (24, 96, 384)  # the trend's steps at each of its finer resolutions
 _LEAST_OVERLAP = 0.2  # of the rows must have both dates, for the time between them
 _PEAKED = 3.5  # standard errors by which some rows must favour a part of a cycle
+_MORE = 0.15  # of those rows, beyond the share of all
 _FAVOURED = 1.3  # and this many times as often as all rows do
 
 
@@ -146,9 +150,9 @@ class Date(Feature):
             return "mostly empty"
         said = [words for words, _ in _favoured(cells, everyone)]
         (first, last), (start, end) = (np.nanquantile(c, [0.25, 0.75]) for c in (cells, everyone))
-        if not said or last - first < (end - start) / 2:
+        if last - first < (end - start) / 2:
             said.append(f"{self.shown(np.floor(first))} to {self.shown(np.floor(last))}")
-        return ", ".join(said)
+        return ", ".join(said) or None
 
     def inputs(self, at: int, evidence: Evidence) -> Iterator[Derived]:
         days = evidence.X[:, at]
@@ -208,8 +212,26 @@ class Date(Feature):
                 put = partial(_put_after, at, j)
                 yield Aspect(f"days since {other.name}", spread_over(since), put, since)
 
+    def lowered(self) -> Value:
+        if self.parts:
+            year, month, day = (Cell(name, "number") for name in self.sources)
+            days = days_since_1970(year[0], month[0], day[0])
+            return Value(days.named(self.name), either(year[1], month[1], day[1]))
+        cell = Cell(self.name, "date", order=self.order)
+        days = (days_since_1970(cell[0], cell[1], cell[2]) * SECONDS + cell[3]) / SECONDS
+        return Value(days.named(self.name), cell[4])
+
+    def written(self, cell: Array | float) -> str:
+        moment = str(as_moments(np.asarray(cell)).astype("datetime64[s]"))
+        return moment.removesuffix(":00").removesuffix("T00:00").replace("T", " ")
+
+    def typed(self, cell: Array | float) -> dict[str, str | float]:
+        if not self.parts:
+            return super().typed(cell)
+        return dict(zip(self.sources, map(float, self.written(cell)[:10].split("-"))))
+
     def form_field(self) -> dict[str, object]:
-        return {"type": "date"}
+        return {}
 
 
 @dataclass(frozen=True)
@@ -252,8 +274,16 @@ class TimeOfDay(Feature):
             if other.kind == self.kind:
                 yield Derived(Difference(at, j), (f"time since {other.name}",))
 
+    def lowered(self) -> Value:
+        cell = Cell(self.name, "time")
+        return Value(cell[0].named(self.name), cell[1])
+
+    def written(self, cell: Array | float) -> str:
+        minutes, seconds = divmod(round(min(max(float(cell), 0), 1) * SECONDS), 60)
+        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}".removesuffix(":00")
+
     def form_field(self) -> dict[str, object]:
-        return {"type": "time"}
+        return {}
 
 
 @dataclass(frozen=True)
@@ -278,6 +308,10 @@ class Duration(Number):
     def shown(self, cell: Array | float) -> str:
         text = str(timedelta(seconds=round(float(cell) * SECONDS, 3)))
         return text.removesuffix("000" if "." in text else ", 0:00:00")
+
+    def lowered(self) -> Value:
+        cell = Cell(self.name, "duration")
+        return Value(cell[0].named(self.name), cell[1])
 
     def brief(self, value: float) -> str:
         return self.shown(value)
@@ -353,7 +387,7 @@ def _favoured(cells: Array, everyone: Array) -> Iterator[tuple[str, Array]]:
     def stands_out(own: Array, overall: Array) -> bool:
         share, usual, rows = own.mean(), overall.mean(), len(own)
         error = np.sqrt(usual * (1 - usual) / rows) + 1e-12
-        return bool(share > _FAVOURED * usual and share - usual > _PEAKED * error)
+        return bool(share > _FAVOURED * usual and share - usual > max(_PEAKED * error, _MORE))
 
     is_known, everyone = ~np.isnan(cells), everyone[~np.isnan(everyone)]
     if not is_known.any():

@@ -12,6 +12,8 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from ..engine import Array
+from ..program.formulas import Value, look_up
+from ..program.operations import Node, node_of
 from .aspects import Aspect, of_scale
 from .column import Column
 from .distribution import Distribution
@@ -70,8 +72,18 @@ class Feature:
         return [self.name]
 
     @property
+    def is_usable(self) -> bool:
+        """Whether it knows enough values to learn from."""
+        return bool(self.names)
+
+    @property
     def is_its_own_expansion(self) -> bool:
         return True
+
+    @property
+    def has_words(self) -> bool:
+        """Whether words may stand among its numbers."""
+        return False
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -133,14 +145,34 @@ class Feature:
         if self.is_ordered and len(cells):
             yield of_scale(at, cells, self.shown)
 
+    def lowered(self) -> Value:
+        """Its first coded cell, as part of a program."""
+        return Value(node_of(0), node_of(1))
+
+    def token_sum(self, cell: Value, table: Array, is_scaled: bool) -> Node:
+        """The sum of the rows of `table` for its tokens; a level is a single token."""
+        return look_up(cell.otherwise(len(table)), np.vstack([table, 0 * table[0]]))
+
+    def lowered_expansion(self, cell: Value) -> list[Value]:
+        """`expand`, as parts of a program."""
+        return [cell]
+
+    def written(self, cell: Array | float) -> str:
+        """As `shown`, but in full, so that it is read as the same value again."""
+        return self.shown(cell)
+
+    def typed(self, cell: Array | float) -> dict[str, str | float]:
+        """One row's value, which is no gap, as a program's cells take it: by column."""
+        return {self.name: self.written(cell)}
+
     def form_field(self) -> dict[str, object] | None:
-        """How the column is typed into a page; None if it cannot be."""
+        """What a page needs for the column's field; None if it cannot be typed."""
         return None
 
-    def without_rare(self, cells: Array, fewest: int) -> tuple["Feature", Array]:
-        """The column, knowing no value that fewer of its `cells` have; and the indices of those
-        among its levels or tokens."""
-        return self, np.empty(0, int)
+    def anonymous(self, cells: Array, units: Array | None) -> tuple["Feature", Array]:
+        """The column, knowing nothing that fewer than five rows or `units` have; and its `cells`
+        as that column reads them."""
+        return self, cells
 
     def trouble(self, column: Column, cells: Array, is_leading: bool) -> str | None:
         """Why the `cells` of a new table cannot be what the model was trained on, if so."""
@@ -176,9 +208,3 @@ def weighted_median(values: Array, weight: Array) -> float:
         return np.nan
     reached = weight[order].cumsum()
     return float(values[order[np.searchsorted(reached, reached[-1] / 2)]])
-
-
-def unnamed(names: Sequence[str], rare: Array) -> tuple[str, ...]:
-    """With those at the indices `rare` only numbered."""
-    numbers = {int(k): count for count, k in enumerate(rare, 1)}
-    return tuple(f"(rare {numbers[k]})" if k in numbers else name for k, name in enumerate(names))

@@ -18,7 +18,7 @@ from .coded import Coded, Columns
 from .column import MOST_CATEGORIES
 from .feature import Unused
 from .kinds import dates_in_parts, features_in
-from .remarks import on_cells, on_left_out, on_unread
+from .remarks import on_cells, on_left_out, on_rare
 from .rivals import with_spellings_settled
 from .schema import Schema
 from .table import Table
@@ -76,7 +76,7 @@ def read_frame(frame: Frame, y: ArrayLike | None = None) -> Coded:
     found = {feature.name: feature for feature in features}
     columns = Columns(tuple(found.get(name) or Unused(name) for name in table.names))
     rows, unread = _schema_of(columns).encode(table)
-    for remark in (*on_left_out(left_out), *on_unread(unread), *on_cells(table, rows)):
+    for remark in (*on_left_out(left_out), *on_rare(unread), *on_cells(table, rows)):
         warnings.warn(remark, TableWarning, stacklevel=2)
     return coded(frame, columns) if is_on_dask else rows
 

@@ -69,7 +69,7 @@ def features_in(
             reason = f"{kind.name}, which --use takes"
         if reason and name not in wanted:
             left_out[name] = reason
-        elif (feature := dates.get(name) or feature_of(table, table[name])).names:
+        elif (feature := dates.get(name) or feature_of(table, table[name])).is_usable:
             features.append(feature)
         else:
             left_out[name] = NO_WORDS

@@ -7,14 +7,12 @@ import numpy as np
 import polars as pl
 
 from ..engine import Array
-from ..runtime.privacy import FEWEST_ROWS
 from .bag import Bag
 from .column import Column
 from .splitting import words_of
 from .table import Table
 
 WHOLE = "="  # marks the token that is a whole level, and no word of it
-_FEWEST_FOR_A_CODE = 2  # rows; a level with digits and no space is no person's name
 
 
 @dataclass(frozen=True)
@@ -36,10 +34,6 @@ class Names(Bag):
             pl.when(whole.is_not_null()).then(pl.concat_list(whole, parts))
         ).to_series()
 
-    def fewest_rows(self) -> pl.Expr:
-        is_code = pl.col("token").str.contains(rf"^{WHOLE}\S*\d\S*$")
-        return pl.when(is_code).then(_FEWEST_FOR_A_CODE).otherwise(FEWEST_ROWS)
-
     def _named(self, cell: Array) -> list[str]:
         named = super()._named(cell)
         return [token[1:] for token in named if token.startswith(WHOLE)] or named
@@ -52,5 +46,6 @@ class Names(Bag):
         telling = self._telling(cells, everyone)[0]
         return np.array([k for k in telling if self.vocabulary[k].startswith(WHOLE)][:1], int)
 
-    def form_field(self) -> dict[str, object]:
-        return {"type": "bag", "vocabulary": self.vocabulary, "words": True, "whole": WHOLE}
+    @property
+    def splitting(self) -> dict[str, object]:
+        return {"whole": WHOLE}

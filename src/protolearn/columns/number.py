@@ -2,22 +2,27 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import ClassVar, cast
 
 import numpy as np
 import polars as pl
 
 from ..engine import Array
+from ..program.formulas import Value, clip, count_below, either, equal
+from ..program.operations import WORD as WORD, Cell
+from ..runtime.privacy import FEWEST_ROWS
 from ..runtime.wording import short
+from .anonymity import aggregated, support
 from .aspects import Aspect, of_choices, of_scale, put_cell
 from .column import Column
 from .distribution import Distribution
 from .extremes import apart_values, borders_of, ordinary_part, tame_part
 from .feature import Evidence, Feature, Read, weighted_median
+from .spelling import other_spellings
 from .steps import Cut, Derived, Replace
 from .table import Table
 
-WORD = 2.0**100  # beyond any measurement, and exact in single precision
 _MOST_WORDS = 12  # the commonest; others are gaps
 _FEWEST_JUDGED = 5  # rows of a new table; fewer may be unusual cases, and are judged one by one
 _FEWEST_FOR_A_MEDIAN = 10
@@ -61,6 +66,10 @@ class Number(Feature):
     @property
     def apart(self) -> tuple[float, ...]:
         return self.seen.apart if self.seen else ()
+
+    @property
+    def has_words(self) -> bool:
+        return bool(self.words)
 
     @property
     def share_names(self) -> list[str]:
@@ -190,22 +199,38 @@ class Number(Feature):
                 lambda k: self.share_names[int(k)],
             )
 
+    def lowered(self) -> Value:
+        cell = Cell(self.name, "number", self.words, other_spellings(self.words))
+        return Value(cell[0].named(self.name), cell[1])
+
+    def lowered_expansion(self, cell: Value) -> list[Value]:
+        held = clip(cell.number, *self.limits)
+        if not (self.seen and self.apart):
+            return [Value(held, cell.is_gap)]
+        borders, below = borders_of(np.array(self.apart), self.seen.low, self.seen.high)
+        band = count_below(cell.number, borders)
+        flags = [Value(equal(band, k), cell.is_gap) for k in range(len(borders) + 1) if k != below]
+        return [Value(held, either(cell.is_gap, 1 - equal(band, below))), *flags]
+
+    def typed(self, cell: Array | float) -> dict[str, str | float]:
+        return {self.name: self.shown(cell) if self.is_typed or cell >= WORD else float(cell)}
+
     def form_field(self) -> dict[str, object]:
         far = self.seen.far if self.seen and self.seen.low < self.seen.high else None
-        return {"type": "number", "far": far, "apart": self.apart}
+        return {"far": far, "apart": self.apart}
 
-    def without_rare(self, cells: Array, fewest: int) -> tuple[Feature, Array]:
-        ordered = np.sort(cells[~np.isnan(cells)])
-        if not (self.seen and len(ordered)):
-            return self, np.empty(0, int)
-        low, high = np.sort(
-            ordered[[min(fewest, len(ordered)) - 1, -min(fewest, len(ordered))]]
-        ).tolist()
-        low, high = max(low, self.seen.low), min(high, self.seen.high)
-        apart = tuple(v if (cells == v).sum() >= fewest else np.inf for v in self.apart)
-        extremes = self.seen.extremes and (low, high)
-        seen = replace(self.seen, low=low, high=high, apart=apart, extremes=extremes)
-        return replace(self, seen=seen), np.empty(0, int)
+    def anonymous(self, cells: Array, units: Array | None) -> tuple[Feature, Array]:
+        if self.seen is None:
+            return self, cells
+        word = np.where(cells >= WORD, cells / WORD, 0)
+        is_kept = support(word, units, len(self.words) + 1)[1:] >= FEWEST_ROWS
+        of_words = np.r_[np.nan, np.where(is_kept, WORD * is_kept.cumsum(), np.nan)]
+        numbers = aggregated(np.where(word > 0, np.nan, cells), units)
+        seen = Distribution.of(numbers, self.seen.unit, self.seen.words_are_gaps)
+        words = tuple(compress(self.words, is_kept))
+        seen = replace(seen, apart=(*seen.apart, *_cells_of_words(len(words)).tolist()))
+        cells = np.where(word > 0, of_words[word.astype(int)], cells)
+        return replace(self, seen=seen, words=words), cells
 
     def trouble(self, column: Column, cells: Array, is_leading: bool) -> str | None:
         seen, unit, values = self.seen, column.parsed.unit, cells[~np.isnan(cells)]

@@ -1,5 +1,6 @@
 """The words for what was found in a table's columns. Commands and estimators say the same."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
@@ -14,7 +15,12 @@ _MOST = 10  # of each sort; the others are counted
 
 
 class OfRow(str):
-    """A remark that quotes a single row, and so is left out of an anonymous page."""
+    """A remark that rests on fewer than five rows, and so is left out of an anonymous page."""
+
+
+def resting_on(remark: str, *counts: int) -> str:
+    """A remark that tells these `counts` of rows."""
+    return OfRow(remark) if any(0 < count < FEWEST_ROWS for count in counts) else remark
 
 
 def at_most(notes: Iterable[str], others: str) -> list[str]:
@@ -37,6 +43,18 @@ def on_unread(unread: Unread) -> list[str]:
         for (name, value), count in unread.most_common()
     )
     return at_most(notes, "So do {} more values.")
+
+
+def on_rare(unread: Unread) -> list[str]:
+    """On the values of a training table that its model will not know. It names none of them."""
+    rows = Counter[str]()
+    for (name, _), count in unread.items():
+        rows[name] += count
+    notes = (
+        f'In column "{name}", rare values count as empty, in {counted_as(count, "row")}.'
+        for name, count in rows.items()
+    )
+    return at_most(notes, "So do some in {} more columns.")
 
 
 def on_left_out(left_out: Mapping[str, str]) -> Iterator[str]:

@@ -12,7 +12,8 @@ from .table import Table
 
 @dataclass(frozen=True)
 class Span:
-    """A column of numbers or durations; or the days from the date `start` to the date `end`."""
+    """A column of numbers or durations; or the days from the date `start` to the date `end`;
+    or two numbers, between which a row is at risk."""
 
     end: Feature
     start: Feature | None = None
@@ -21,12 +22,18 @@ class Span:
     def of(cls, table: Table, end: str, start: str | None = None) -> "Span":
         features = [feature_of(table, table[name]) for name in (end, start) if name]
         for feature in features:
-            if not feature.is_ordered or (feature.kind == Date.kind and not start):
+            if not feature.is_ordered or isinstance(feature, Date) != (
+                isinstance(features[0], Date) and bool(start)
+            ):
                 raise InputError(
                     f'"{feature.name}" holds no spans of time. Name a column of numbers, or a '
-                    'start and an end date, as in "entered,left".'
+                    'start and an end, as in "entered,left".'
                 )
         return cls(*features)
+
+    def anonymous(self, table: Table, units: Array | None) -> "Span":
+        features = (feature for feature in (self.end, self.start) if feature)
+        return Span(*(f.anonymous(f.read(table, table[f.name]).cells, units)[0] for f in features))
 
     @property
     def names(self) -> list[str]:
@@ -34,11 +41,29 @@ class Span:
 
     @property
     def name(self) -> str:
-        return f"days from {self.start.name} to {self.end.name}" if self.start else self.end.name
+        if self.start and self.is_between_dates:
+            return f"days from {self.start.name} to {self.end.name}"
+        return self.end.name
+
+    @property
+    def is_between_dates(self) -> bool:
+        return isinstance(self.end, Date)
+
+    def entries(self, table: Table) -> Array | None:
+        """When each row came to be at risk, if `start` is a number on the clock of `end`."""
+        if self.start is None or self.is_between_dates:
+            return None
+        entries, ends = self.start.read(table, table[self.start.name]).cells, self.read(table)
+        if (is_wrong := ends < entries).any():
+            raise InputError(
+                f'"{self.end.name}" is before "{self.start.name}" on '
+                f"{table.place(int(is_wrong.argmax()))}; mend that row."
+            )
+        return entries
 
     def read(self, table: Table) -> Array:
         spans = self.end.read(table, table[self.end.name]).cells
-        if self.start:
+        if self.start and self.is_between_dates:
             spans = spans - self.start.read(table, table[self.start.name]).cells
         if (is_negative := spans < 0).any():
             row = int(is_negative.argmax())

@@ -86,3 +86,16 @@ def positions(values: Sequence[str], known: Sequence[str]) -> list[int]:
         loose = {text: j for j, text in enumerate(keys) if counts[text] == 1}
         found = [j if j >= 0 else loose.get(key(value), -1) for value, j in zip(values, found)]
     return found
+
+
+def other_spellings(known: Sequence[str]) -> dict[str, int]:
+    """In lower case, the usual ways to write each of `known` that `positions` takes for it."""
+    tried = {*_TRUTH, "0", "1", "0.0", "1.0"}
+    for text in map(folded, known):
+        tried.add(text)
+        if _NUMBER.match(text):
+            tried |= {_by_value(text), _by_value(text).removesuffix(".0")}
+    ordered = sorted(tried | {value.lower() for value in known})
+    counts = Counter(value.lower() for value in known)
+    found = zip(ordered, positions(ordered, known))
+    return {text: index for text, index in found if index >= 0 and counts[text] <= 1}

@@ -1,21 +1,32 @@
 """The plain operations by which a default model turns coded cells into its inputs.
 
-A kind of column says which of these it needs. A model file stores the list, and the script of a
-report runs the same list, so a new kind that is made of these needs no code in either.
+A kind of column says which of these it needs. A model file stores the list, and each step is
+`lowered` to a program, so a new kind that is made of these needs no code in any export.
 Each step takes coded rows, and gives (rows, inputs), with NaN for a gap.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
 from ..engine import Array
+from ..program.curves import bridged
+from ..program.formulas import Value, count_below, either, less, remainder, select, total
+from ..program.operations import Bridge, Node, apply, joined, node_of
 
 NO_TOKEN = -1  # in a slot of a bag that is not needed
 
-_LONGEST_BRIDGE = 6  # channels
+
+class Cells(Protocol):
+    """The cells of a row, as parts of a program. Each is named by its place in a coded row."""
+
+    def __getitem__(self, cell: int) -> Value: ...
+
+    def column_of(self, cell: int) -> str: ...
+
+    def token_sum(self, cell: int, table: Array, is_scaled: bool) -> Node: ...
 
 
 @dataclass(frozen=True)
@@ -32,6 +43,12 @@ class Replace:
         x = X[:, [self.cell]]
         return np.where(x <= self.low, self.below, np.where(x > self.high, self.above, x))
 
+    def lowered(self, cells: Cells) -> list[Value]:
+        x, is_gap = cells[self.cell]
+        found = select(less(self.high, x), self.above, x) if self.high < np.inf else x
+        found = select(less(self.low, x), found, self.below) if self.low > -np.inf else found
+        return [Value(found, is_gap)]
+
 
 @dataclass(frozen=True)
 class Cut:
@@ -47,6 +64,11 @@ class Cut:
         level = np.searchsorted(self.borders, x % self.period if self.period else x)
         return np.where(np.isnan(x), np.nan, level)
 
+    def lowered(self, cells: Cells) -> list[Value]:
+        x, is_gap = cells[self.cell]
+        x = remainder(x, self.period) if self.period else x
+        return [Value(count_below(x, self.borders), is_gap)]
+
 
 @dataclass(frozen=True)
 class Cycle:
@@ -59,6 +81,11 @@ class Cycle:
         angle = 2 * np.pi * X[:, self.cell] / self.period
         return np.column_stack([np.cos(angle), np.sin(angle)])
 
+    def lowered(self, cells: Cells) -> list[Value]:
+        x, is_gap = cells[self.cell]
+        angle = x * (2 * np.pi / self.period)
+        return [Value(apply("cos", angle - lag), is_gap) for lag in (0, np.pi / 2)]
+
 
 @dataclass(frozen=True)
 class Difference:
@@ -69,6 +96,10 @@ class Difference:
 
     def __call__(self, X: Array) -> Array:
         return X[:, [self.cell]] - X[:, [self.other]]
+
+    def lowered(self, cells: Cells) -> list[Value]:
+        first, second = cells[self.cell], cells[self.other]
+        return [Value(first.number - second.number, either(first.is_gap, second.is_gap))]
 
 
 @dataclass(frozen=True)
@@ -83,6 +114,10 @@ class BagSum:
     def __call__(self, X: Array) -> Array:
         return bag_matrix(X[:, self.cells], len(self.table), self.is_scaled) @ self.table
 
+    def lowered(self, cells: Cells) -> list[Value]:
+        sums = cells.token_sum(int(self.cells[0]), self.table, self.is_scaled)
+        return [Value(sums[j], node_of(0)) for j in range(sums.width)]
+
 
 @dataclass(frozen=True)
 class Filter:
@@ -94,9 +129,10 @@ class Filter:
     is_standardised: bool = False
     is_logged: bool = False
     name: str = ""  # of what it does, in words
+    limits: Array | None = None  # (2, cells); one channel alone beyond them is a spike
 
     def __call__(self, X: Array) -> Array:
-        curves = bridged(np.asarray(X[:, self.cells], float))
+        curves = bridged(without_spikes(np.asarray(X[:, self.cells], float), self.limits))
         if self.is_logged:
             curves = curves.clip(0) + 0.5
             curves = np.log(curves / curves.sum(axis=1, keepdims=True))
@@ -104,6 +140,25 @@ class Filter:
             curves = curves - curves.mean(axis=1, keepdims=True)
             curves /= np.sqrt((curves**2).mean(axis=1, keepdims=True)) + 1e-300
         return curves @ self.matrix
+
+    def lowered(self, cells: Cells) -> list[Value]:
+        curve, is_gap = map(joined, zip(*(cells[j] for j in self.cells.tolist())))
+        count, names = len(self.cells), tuple(map(cells.column_of, self.cells.tolist()))
+        if self.limits is not None:
+            is_beyond = (1 - is_gap) * either(
+                less(curve, self.limits[0]), less(self.limits[1], curve)
+            )
+            padded = joined([0, is_beyond, 0])
+            is_gap = either(is_gap, is_beyond * (1 - padded[:-2]) * (1 - padded[2:]))
+        curve = Bridge(names, operands=(curve, is_gap))
+        if self.is_logged:
+            curve = apply("maximum", curve, 0) + 0.5
+            curve = apply("log", curve / total(curve))
+        if self.is_standardised:
+            curve = curve - total(curve) / count
+            curve = curve / (apply("sqrt", total(apply("square", curve)) / count) + 1e-300)
+        curve, is_empty = curve @ self.matrix, less(count - 0.5, total(is_gap))
+        return [Value(curve[j], is_empty) for j in range(curve.width)]
 
 
 Step: TypeAlias = Replace | Cut | Cycle | Difference | BagSum | Filter
@@ -130,15 +185,9 @@ def bag_matrix(slots: Array, tokens: int, is_scaled: bool) -> sparse.csr_array:
     return sparse.csr_array(parts, (len(slots), tokens))
 
 
-def bridged(curves: Array) -> Array:
-    """`curves`, with each gap on the cubic through four neighbours; a straight line would leave a
-    kink that a derivative magnifies. A long gap gets that line, where a cubic could swing."""
-    is_gap, axis = np.isnan(curves), np.arange(curves.shape[1])
-    for row in np.flatnonzero(is_gap.any(axis=1) & ~is_gap.all(axis=1)):
-        known, curve = axis[~is_gap[row]], curves[row]
-        curve[:] = np.interp(axis, known, curve[known])
-        for j in axis[is_gap[row]] if len(known) >= 4 else ():
-            near = known[np.clip(np.searchsorted(known, j) - 2, 0, len(known) - 4) :][:4]
-            if np.ptp([*near, j]) <= _LONGEST_BRIDGE:
-                curve[j] = np.polyfit(near - j, curve[near], 3)[-1]
-    return curves
+def without_spikes(curves: Array, limits: Array | None) -> Array:
+    """With a gap for each channel that lies beyond the `limits` while its neighbours do not."""
+    if limits is None:
+        return curves
+    is_beyond = np.pad((curves < limits[0]) | (curves > limits[1]), ((0, 0), (1, 1)))
+    return np.where(is_beyond[:, 1:-1] & ~is_beyond[:, :-2] & ~is_beyond[:, 2:], np.nan, curves)

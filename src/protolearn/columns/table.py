@@ -32,6 +32,7 @@ class Table:
     headed: bool
     unit: str  # what `lines` count
     weights: Array | None = None  # of the rows, where the file gives any
+    weighted_by: str | None = None  # the column of weights, where the file names one
 
     @classmethod
     def of(cls, raw: RawTable) -> "Table":

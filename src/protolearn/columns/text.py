@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
 import polars as pl
 
+from ..engine import Array
 from .bag import Bag
 from .column import Column
 from .splitting import words_of
@@ -26,5 +28,9 @@ class Text(Bag):
     def tokens(self, text: pl.Series) -> pl.Series:
         return words_of(text)
 
-    def form_field(self) -> dict[str, object]:
-        return {"type": "bag", "vocabulary": self.vocabulary, "words": True, "pairs": True}
+    def written(self, cell: Array | float) -> str:
+        return " ".join(token for token in self._named(np.asarray(cell)) if " " not in token)
+
+    @property
+    def splitting(self) -> dict[str, object]:
+        return {"pairs": True}

@@ -10,6 +10,7 @@ from scipy.special import log_softmax
 from ..engine import Array
 from ..engine.lbfgs import lbfgs
 from ..engine.loops.soft import softmax
+from ..program.operations import Node, apply
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,11 @@ class Calibration:
         by_ratio, by_difference = _evidence(D, self.typical)
         shares = softmax((self.exponent * by_ratio + self.decay * by_difference).T)[0]
         return np.ascontiguousarray(shares)
+
+    def lowered(self, distances: Node) -> Node:
+        """Scores, whose softmax is the `probabilities`."""
+        relative = distances / self.typical + 1e-3
+        return apply("log", relative) * -self.exponent - relative * self.decay
 
 
 def softmax_gain(scores: Array, y: Array, weight: Array) -> float:

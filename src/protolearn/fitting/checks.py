@@ -13,6 +13,7 @@ from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..engine.chunks.threads import single_threaded_blas
 from ..runtime.errors import InputError
+from ..runtime.notebook import showing_progress
 
 Label = str | int | float | bool
 Seed = int | np.random.Generator | np.random.RandomState | None
@@ -38,7 +39,7 @@ def fitting(estimator: object) -> Iterator[None]:
     """For the whole of a `fit`. If that fails, the estimator is as it was before."""
     before = dict(vars(estimator))
     try:
-        with single_threaded_blas():
+        with single_threaded_blas(), showing_progress():
             yield
     except BaseException:
         vars(estimator).clear()

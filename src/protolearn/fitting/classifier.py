@@ -13,12 +13,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 
 from ..columns.coded import Coded
+from ..columns.frames import Frame
+from ..columns.lowering import ProgramCells
 from ..distances.learnable import weights_of
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.checks import Label, as_counts, canonical, check_number, check_weights, fitting
 from ..fitting.codebook import Codebook
-from ..fitting.documented import Documented
 from ..fitting.inputs import (
     Tabular,
     checked_rows,
@@ -29,36 +30,24 @@ from ..fitting.inputs import (
     new_rows,
 )
 from ..fitting.splits import inner_folds
+from ..io.frames import library_of
+from ..program.formulas import first_highest, highest, softmax
+from ..program.operations import Output, joined
 from ..runtime.errors import InputError
 from .calibration import Calibration
 from .counterfactuals import Moves, counterfactuals
 from .decisions import Deciding, HeldOut, class_factors, class_index
 from .inputs import time_ranks
+from .lowering import Lowered, Request, class_outputs, decision
+from .named import Named
+from .showing import Shown
 
 UNSURE = "unsure"
 _CALIBRATION_ROWS = 3000
 
 
-class Classifier(Deciding, ClassifierMixin, Documented, BaseEstimator):
-    """A classifier with prototypes in `codebook_`. NaN is filled with the training mean.
-
-    Attributes
-    ----------
-    classes_, class_shares_
-        The labels, and each one's share of the training rows.
-    prototypes_, prototype_labels_
-        Each prototype in the user's units, and its class.
-    reach_
-        The distance from a prototype beyond which a row `is_far`.
-    """
-
-    _example = """
-        >>> from sklearn.datasets import load_iris
-        >>> X, y = load_iris(return_X_y=True)
-        >>> model = {name}().fit(X, y)
-        >>> model.predict(X[[0, 60]]).tolist()
-        [0, 1]
-    """
+class Classifier(Deciding, Shown, ClassifierMixin, BaseEstimator):
+    """A classifier with prototypes in `codebook_`. NaN is filled with the training mean."""
 
     _merges_rows = True
     fits_in_chunks = False  # whether `fit` needs only sums over the rows
@@ -236,16 +225,23 @@ class Explanation:
     margin: Array  # (d_runner_up − d_nearest) / (d_runner_up + d_nearest), from 0 to 1
     shares: Array  # (rows, features), summing to `margin`; positive speaks for `label`
     base: Array  # 0, except in `AutoLVQ`, where `base` + `margin` is the log odds
+    names: Named
+
+    def to_frame(self) -> Frame:
+        """The explanation as a table.
+
+        Returns
+        -------
+        table : data frame
+            A row for each row, with its `prediction`, `prototype` and `base`, and then the share
+            of each column under its name. It is of the library of the rows, or else of Polars.
+        """
+        first = {"prediction": self.label, "prototype": self.nearest, "base": self.base}
+        return self.names.frame(first, self.shares)
 
 
 class NearestPrototype(Classifier):
-    """Gives a row the class of its nearest prototype. Subclasses say how to `_learn` those.
-
-    Attributes
-    ----------
-    history_, n_iter_
-        The cost at each iteration, and their count.
-    """
+    """Gives a row the class of its nearest prototype. Subclasses say how to `_learn` those."""
 
     history_: Array
 
@@ -305,6 +301,17 @@ class NearestPrototype(Classifier):
             self.codebook_.class_distances(rows, len(self.classes_))
         )
 
+    def lowered(self, cells: ProgramCells, request: Request) -> Lowered:
+        """The model as a program, which `export` writes in other languages."""
+        labels, distances = self.codebook_.labels, self.codebook_.lowered(cells)
+        of_classes = joined(-highest(-distances[labels == c]) for c in range(len(self.classes_)))
+        scores = self.calibration_.lowered(of_classes)
+        probabilities, nearest = softmax(scores), first_highest(-distances)
+        outputs = class_outputs(
+            self, probabilities, decision(self, probabilities), nearest, request.coverage
+        )
+        return Lowered(outputs, [Output("scores", scores)])
+
     def explain(self, X: Tabular) -> Explanation:
         """Each row's nearest prototype, its runner-up, and each feature's share of the margin."""
         rows = new_rows(self, X)
@@ -322,6 +329,5 @@ class NearestPrototype(Classifier):
         width = book.space.distance.search.row_cells(book.W) + rows.n_features
         nearest, runner_up, shares = rows.map(explain_chunk, width=width)
         labels, shares = self.prototype_labels_[nearest], columns_in(self).summed(shares)
-        return Explanation(
-            labels, nearest, runner_up, shares.sum(axis=1), shares, np.zeros(len(rows))
-        )
+        names, base = Named(columns_in(self).names, library_of(X)), np.zeros(len(rows))
+        return Explanation(labels, nearest, runner_up, shares.sum(axis=1), shares, base, names)

@@ -7,9 +7,15 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import issparse
 
+from ..columns.lowering import ProgramCells
+from ..distances.learned import LocalRelevance
+from ..distances.scaler import Scaler
 from ..distances.space import Space
 from ..engine import Array
 from ..engine.chunks.rows import Mapped, Rows
+from ..program.formulas import total
+from ..program.operations import Node, apply, joined
+from ..runtime.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -71,6 +77,29 @@ class Codebook:
     def class_distances(self, rows: Rows, n_classes: int) -> Array:
         """The distance to each class's nearest prototype; infinite for a class without one."""
         return self._map(rows, lambda X: by_class(self.pairwise(X), self.labels, n_classes))
+
+    def lowered(self, cells: ProgramCells) -> Node:
+        """`distances`, as part of a program."""
+        scaler, factors, distance = self.space.scaler, self.space.factors(), self.space.distance
+        if factors is None or type(scaler) is not Scaler:
+            raise InputError(
+                f"A model under the distance {type(distance).__name__} cannot be exported; one "
+                "under a Euclidean or a learned distance can."
+            )
+        features = enumerate(cells.columns.features)
+        expanded = [x for j, feature in features for x in feature.lowered_expansion(cells[j])]
+        filled = joined(x.otherwise(mean) for x, mean in zip(expanded, scaler.mean))
+        z, W = (
+            (filled - scaler.shift) * scaler.gain,
+            scaler.forward(np.ascontiguousarray(self.prototypes)),
+        )
+        if factors.ndim == 1:
+            views = [(z * factors, W * factors)]
+        else:
+            views = [(z @ omega.T, W @ omega.T) for omega in factors]
+        owners = distance.owners_ if isinstance(distance, LocalRelevance) else 0 * self.labels
+        apart = (views[owner][0] - views[owner][1][k] for k, owner in enumerate(owners))
+        return joined(total(apply("square", part)) for part in apart).named("distance")
 
 
 def by_class(D: Array, labels: Array, n_classes: int) -> Array:

@@ -31,16 +31,41 @@ class HasClasses(Protocol):
     classes_: Array
 
 
+class ClassShares(HasClasses, Protocol):
+    """Knows each class's share of its training rows."""
+
+    class_shares_: Array
+
+
 class HasPrototypes(Protocol):
     """Serves each row by one of its prototypes."""
 
     def nearest_prototype(self, X: "Tabular") -> Array: ...
 
 
+class ServedShares(HasPrototypes, Protocol):
+    """Knows the share of its training rows that each prototype served."""
+
+    prototype_shares_: Array
+
+
 class LabelledPrototypes(Protocol):
     """Each prototype stands for a class."""
 
     prototype_labels_: Array
+
+
+class PrototypeValues(Protocol):
+    """Each prototype has a number for its answer."""
+
+    prototype_values_: Array
+
+
+class Form(Protocol):
+    """Is nearest, additive or local."""
+
+    @property
+    def form_(self) -> str: ...
 
 
 class Relevances(Protocol):
@@ -134,6 +159,18 @@ class Threshold(Positive, Protocol):
     threshold_: float
 
 
+class Prevalence(Protocol):
+    """Can be set to another share of its positive class."""
+
+    def with_prevalence(self, prevalence: float) -> Self: ...
+
+
+class Recalibrates(Protocol):
+    """Can learn its level and slope again."""
+
+    def recalibrate(self, X: "Tabular", y: ArrayLike, sample_weight: ArrayLike | None) -> Self: ...
+
+
 class Shares(Protocol):
     """An explanation: each column's part in each row's answer."""
 
@@ -145,6 +182,13 @@ class Explains(Protocol):
     """Splits its answers over the columns."""
 
     def explain(self, X: "Tabular") -> Shares: ...
+
+
+class UsedColumns(Protocol):
+    """Reads only some of the columns that it was given."""
+
+    @property
+    def used_columns_(self) -> list[str]: ...
 
 
 class Reach(Protocol):
@@ -177,4 +221,22 @@ def positive_label(model: object) -> object:
 class Survival(Protocol):
     """A model of the time to an event, whose `predict` gives a risk."""
 
+    causes_: Array
+
+    @property
+    def baseline_(self) -> "Knots": ...
+
+    @property
+    def positive_index_(self) -> int: ...
+
+    @property
+    def follow_up_end_(self) -> float: ...
+
     def predict_survival(self, X: "Tabular", times: Array) -> Array: ...
+
+
+class Knots(Protocol):
+    """Runs straight between some times."""
+
+    @property
+    def times(self) -> Array: ...

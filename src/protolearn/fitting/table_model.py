@@ -1,8 +1,9 @@
 """An estimator together with the reading of its table."""
 
+import os
 import warnings
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, NoReturn, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,13 +18,16 @@ from ..columns.shifts import unlike_training
 from ..columns.span import Span
 from ..columns.table import Table
 from ..engine import Array
-from ..fitting.contracts import Relevances, offers
+from ..fitting.contracts import Relevances, UsedColumns, offers
+from ..fitting.inputs import Tabular, columns_in
+from ..fitting.showing import shown
 from ..io.frames import library_of
 from ..io.reading import Readable
-from ..runtime.errors import TableWarning
+from ..runtime.errors import InputError, TableWarning
 
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
+    from sklearn.utils import Tags
 
 Features: TypeAlias = "Coded | Array | sparse.csr_array"  # coded rows, sequences, or sparse rows
 NewRows: TypeAlias = "Readable | Table | sparse.csr_array"
@@ -48,16 +52,37 @@ class TableModel:
     group: str | None = None  # the column of subjects
     coverage: float | None = None  # of the sets or intervals that `predict` gives
     span: Span | None = None  # the exposure of a count, or the follow-up time of an event
+    competing: tuple[str, ...] = ()  # the values of the target that rule its event out
+    at: tuple[float, ...] = ()  # the times at which `predict` gives curves, unless others are asked
+    weight: str | None = None  # the column of sampling weights
 
     def __getattr__(self, name: str) -> object:
-        if name.endswith("_") and not name.startswith("_"):
+        if name.endswith("_") and not name.startswith("_") and "estimator" in vars(self):
             return getattr(self.estimator, name)
         raise AttributeError(name)
 
+    def __sklearn_tags__(self) -> "Tags":
+        return self.estimator.__sklearn_tags__()
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def fit(self, X: object, y: object = None) -> NoReturn:
+        """A stored model is finished. Within scikit-learn's tools, wrap it in `FrozenEstimator`."""
+        raise InputError("A loaded model is not fitted again; use fit_study, or FrozenEstimator.")
+
+    def recalibrate(self, source: NewRows, y: ArrayLike, **options: ArrayLike) -> "TableModel":
+        return replace(
+            self, estimator=self.estimator.recalibrate(self.encode(source), y, **options)
+        )
+
+    def points_table(self) -> Frame:
+        return self.estimator.points_table(self.at)
+
     def holding(self, fitted: "BaseEstimator") -> "TableModel":
-        """With this estimator. If it was limited to a few columns, tables need only those."""
+        """With this estimator. Tables need only the columns that it uses."""
         schema = self.schema
-        if fitted.get_params(deep=False).get("max_columns"):
+        if offers(fitted, UsedColumns):
             used = set(fitted.used_columns_)
             schema = replace(schema, spare=tuple(n for n in schema.columns.names if n not in used))
         return replace(self, schema=schema, estimator=fitted)
@@ -103,11 +128,18 @@ class TableModel:
     def transform(self, source: NewRows) -> Array:
         return self.estimator.transform(self.encode(source))
 
-    def explain(self, source: NewRows) -> object:
-        return self.estimator.explain(self.encode(source))
+    def explain(self, source: NewRows, **options: str) -> object:
+        found = self.estimator.explain(self.encode(source), **options)
+        return replace(found, names=found.names._replace(library=library_of(source)))
+
+    def predict_incidence(self, source: NewRows, times: ArrayLike) -> Array:
+        return self.estimator.predict_incidence(self.encode(source), times)
 
     def prototype_table(self) -> Frame:
         return self.estimator.prototype_table()
+
+    def _repr_html_(self) -> str:
+        return shown(self.estimator)
 
     def counterfactual(
         self, source: NewRows, to: object = None, fixed: tuple[str, ...] = ()
@@ -115,3 +147,36 @@ class TableModel:
         """The estimator's, as a frame of the features."""
         changed = self.estimator.counterfactual(self.encode(source), to, fixed)
         return frame_of(changed.cells(), library_of(source))
+
+
+class HoldsModel(Protocol):
+    """A study, with its final model."""
+
+    @property
+    def model(self) -> TableModel: ...
+
+
+Fitted: TypeAlias = "BaseEstimator | TableModel | HoldsModel"
+
+
+def estimator_of(model: Fitted) -> "BaseEstimator":
+    """The estimator itself, or that of a loaded model or of a study."""
+    held = model.model if offers(model, HoldsModel) else model
+    return held.estimator if isinstance(held, TableModel) else model
+
+
+def table_model_of(model: Fitted) -> TableModel:
+    """An estimator from Python reads the columns that it was fitted on."""
+    held = model.model if offers(model, HoldsModel) else model
+    if isinstance(held, TableModel):
+        return held
+    columns = columns_in(model)
+    return TableModel(Schema(columns.features, {}, None, tuple(columns.names)), model).holding(
+        model
+    )
+
+
+def rows_for(model: Fitted, X: Tabular) -> Tabular:
+    """`X` as the estimator takes it. A loaded model or a study finds its columns by name."""
+    is_table = library_of(X) or isinstance(X, str | os.PathLike)
+    return table_model_of(model).encode(X) if is_table and estimator_of(model) is not model else X

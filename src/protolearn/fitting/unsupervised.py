@@ -26,7 +26,6 @@ from ..runtime.errors import InputError
 from .batch_steps import membership
 from .checks import canonical, check_choice, check_dissimilarities, check_weights, fitting
 from .codebook import Codebook
-from .documented import Documented
 from .inputs import Tabular, checked_rows, columns_in, new_rows
 
 _RANGE_ROWS = 4096
@@ -37,16 +36,8 @@ def _sums_by_label(chunk: Chunk, count: int) -> tuple[Array, Array]:
     return members @ np.nan_to_num(chunk.X), members @ ~np.isnan(chunk.X)
 
 
-class Unsupervised(Documented, BaseEstimator):
+class Unsupervised(BaseEstimator):
     """An estimator that learns from rows alone. Columns keep their units unless `scale` is set."""
-
-    _example = """
-        >>> from sklearn.datasets import load_iris
-        >>> X, y = load_iris(return_X_y=True)
-        >>> groups = {name}().fit(X).predict(X)
-        >>> bool(groups[0] != groups[100])
-        True
-    """
 
     distance: DistanceLike = "euclidean"
     scale: bool | str = False
@@ -158,17 +149,7 @@ class Density(DensityMixin):
 
 
 class Quantizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Unsupervised):
-    """Gives each row its nearest prototype. Subclasses say how to `_learn` the prototypes.
-
-    Attributes
-    ----------
-    prototypes_
-        In the user's units.
-    labels_, counts_, inertia_
-        Each training row's prototype, each prototype's rows, and their summed distance.
-    history_, n_iter_
-        The cost at each iteration, and their count.
-    """
+    """Gives each row its nearest prototype. Subclasses say how to `_learn` the prototypes."""
 
     counts_: Array
 

@@ -1,0 +1,81 @@
+"""What a model is asked for when it is lowered to a program, and what classifiers share there."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from ..columns.lowering import ProgramCells
+from ..program.formulas import Value, first_highest, highest, less, look_up, select
+from ..program.operations import Node, Output, Program
+from .contracts import Threshold, offers
+from .decisions import Deciding, class_index
+
+_MOST_IN_SETS = 8  # classes; every set of them is spelled out
+
+
+class Request(NamedTuple):
+    """The options of `predict` that add columns."""
+
+    coverage: float | None = None
+    at: Sequence[float] = ()
+    exposure: Value | None = None
+
+
+class Lowered(NamedTuple):
+    """The columns of `predict`; and the `inner` results by which a page explains them."""
+
+    outputs: list[Output]
+    inner: list[Output]
+
+    @property
+    def program(self) -> Program:
+        return Program(self.outputs)
+
+
+class Lowerable(Protocol):
+    """Can be written as a program."""
+
+    def lowered(self, cells: ProgramCells, request: Request) -> Lowered: ...
+
+
+def decision(model: Deciding, probabilities: Node) -> Node:
+    """The index of the class that the model names."""
+    classes = model.classes_
+    if not offers(model, Threshold):
+        return first_highest(probabilities)
+    positive = class_index(classes, str(model.positive_))
+    return select(less(probabilities[positive], model.threshold_), 1 - positive, positive)
+
+
+def is_of_class(decided: Node, labels: np.ndarray, classes: int) -> Node:
+    """1 for each of the `labels` that is the `decided` class."""
+    return look_up(decided, np.arange(classes)[:, None] == labels)
+
+
+def class_outputs(
+    model: Deciding,
+    probabilities: Node,
+    decided: Node,
+    prototype: Node | None,
+    coverage: float | None,
+) -> list[Output]:
+    classes = tuple(map(str, model.classes_))
+    count = len(classes)
+    found = [
+        Output("prediction", decided, classes),
+        Output(
+            "confidence", highest(probabilities * is_of_class(decided, np.arange(count), count))
+        ),
+        *([Output("prototype", prototype, is_whole=True)] if prototype else []),
+        *(Output(f"probability_{label}", probabilities[c]) for c, label in enumerate(classes)),
+    ]
+    if not (coverage and model.has_held_out and count <= _MOST_IN_SETS):
+        return found
+    floors = [model.held_out_.floor(c, coverage) for c in range(count)]
+    sets = (
+        " | ".join(label for c, label in enumerate(classes) if members >> c & 1)
+        for members in range(2**count)
+    )
+    members = (1 - less(probabilities, floors)) @ 2 ** np.arange(count)
+    return [*found, Output("set", members, tuple(sets))]

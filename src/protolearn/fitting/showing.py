@@ -1,0 +1,57 @@
+"""How a fitted model shows itself in a notebook."""
+
+from collections.abc import Iterable, Sequence
+from html import escape
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import estimator_html_repr
+
+from ..runtime.wording import counted_as, short
+from .contracts import Form, LabelledPrototypes, PrototypeValues, Relevances, offers
+from .inputs import columns_in
+
+_MOST = 12  # columns, and prototypes
+
+
+def _row(cells: Iterable[object], tag: str = "td") -> str:
+    texts = (
+        short(float(f"{cell:.4g}")) if isinstance(cell, float) else str(cell) for cell in cells
+    )
+    return "<tr>" + "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts) + "</tr>"
+
+
+def shown(model: BaseEstimator) -> str:
+    """Its form, and a table of its typical cases in its most relevant columns."""
+    answers: Sequence[object]
+    if offers(model, LabelledPrototypes) and hasattr(model, "prototypes_"):
+        answers = model.prototype_labels_.tolist()
+    elif offers(model, PrototypeValues):
+        answers = model.prototype_values_.tolist()
+    else:
+        return estimator_html_repr(model)
+    columns, cases = columns_in(model), getattr(model, "prototypes_")[:_MOST]  # noqa: B009
+    weights = model.relevances_ if offers(model, Relevances) else np.full(len(columns), np.nan)
+    order = np.argsort(-weights, kind="stable")[:_MOST]
+    values = np.array([columns.readable(case, order) for case in cases], object).T
+    lines = [
+        _row(["", "relevance", *(f"prototype {k}" for k in range(len(cases)))], "th"),
+        _row(["answer", "", *answers[:_MOST]], "th"),
+        *(
+            _row([columns.names[j], f"{weights[j]:.0%}".replace("nan%", ""), *cells])
+            for j, cells in zip(order, values)
+        ),
+    ]
+    form = f" of the {model.form_} form" if offers(model, Form) else ""
+    title = f"{type(model).__name__}{form}, with {counted_as(len(answers), 'prototype')}"
+    return f"<p><b>{escape(title)}</b></p><table>{''.join(lines)}</table>"
+
+
+class Shown:
+    """In place of scikit-learn's diagram of the parameters, once the model is fitted."""
+
+    def _repr_html_(self) -> str:
+        return shown(self)
+
+    def _repr_mimebundle_(self, **options: object) -> dict[str, str]:
+        return {"text/plain": repr(self), "text/html": shown(self)}

@@ -1,0 +1,96 @@
+"""Running a program with NumPy."""
+
+from collections.abc import Mapping
+from functools import reduce
+
+import numpy as np
+
+from .curves import bridged, fill_gaps
+from .operations import (
+    Apply,
+    Bridge,
+    Cell,
+    Constant,
+    Count,
+    Dot,
+    Fill,
+    Highest,
+    Interpolate,
+    LookUp,
+    Node,
+    Numbers,
+    Program,
+    Take,
+    Words,
+)
+
+_SECONDS = 86_400
+
+
+def run(program: Program, cells: Mapping[str, Numbers], rows: int) -> dict[str, Numbers]:
+    """Each output, as (rows, its width).
+
+    The `cells` of each column are coded, with NaN for a gap: numbers, indices of levels, or days.
+    A text has its count of tokens, and then their indices in the vocabulary.
+    """
+    values: dict[Node, Numbers] = {}
+    for node in program.nodes:
+        found = _result(node, [values[operand] for operand in node.operands], cells)
+        values[node] = np.broadcast_to(found, (rows, node.width))
+    return {
+        name: values[node] if unless is None else np.where(values[unless], np.nan, values[node])
+        for name, node, _, unless, _ in program.outputs
+    }
+
+
+def _read(cell: Cell, coded: Numbers) -> Numbers:
+    coded = coded.reshape(len(coded), -1)[:, 0]
+    is_gap, numbers = np.isnan(coded), np.nan_to_num(coded)
+    if cell.reading == "level":
+        return np.where(is_gap, len(cell.levels), coded)[:, None]
+    if cell.reading == "text":
+        return is_gap[:, None].astype(float)
+    if cell.reading != "date":
+        return np.column_stack([numbers, is_gap])
+    days, seconds = np.divmod(np.rint(numbers * _SECONDS).astype(np.int64), _SECONDS)
+    months = days.astype("datetime64[D]").astype("datetime64[M]")
+    year, month = np.divmod(months.astype(np.int64), 12)
+    day = days - months.astype("datetime64[D]").astype(np.int64)
+    return np.column_stack([year + 1970, month + 1, day + 1, seconds, is_gap]).astype(float)
+
+
+def _result(node: Node, operands: list[Numbers], cells: Mapping[str, Numbers]) -> Numbers:
+    match node:
+        case Cell():
+            return _read(node, cells[node.column])
+        case Constant():
+            return node.values
+        case Apply(function="add"):
+            return reduce(np.add, operands)
+        case Apply(function="select"):
+            return np.where(operands[0], operands[1], operands[2])
+        case Apply():
+            return getattr(np, node.function)(*operands).astype(float, copy=False)
+        case Interpolate():
+            return np.interp(operands[0], node.knots, node.values)
+        case Count():
+            return np.searchsorted(node.borders, operands[0]).astype(float)
+        case LookUp():
+            return node.table[operands[0][:, 0].astype(np.intp)]
+        case Dot():
+            return operands[0] @ node.matrix
+        case Take():
+            return np.hstack(operands)[:, node.places]
+        case Highest():
+            return operands[0].max(axis=1, keepdims=True)
+        case Words():
+            tokens = np.nan_to_num(cells[node.columns[0]][:, 1:], nan=-1).astype(np.intp)
+            sums = np.vstack([node.table, np.zeros(node.width)])[tokens].sum(axis=1)
+            counts = (tokens >= 0).sum(axis=1, keepdims=True).clip(1)
+            return sums / np.sqrt(counts) if node.is_scaled else sums
+        case Bridge():
+            return np.nan_to_num(bridged(np.where(operands[1], np.nan, operands[0])))
+        case Fill():
+            fill_gaps(filled := operands[0].copy(), operands[1] > 0, node.centre, node.axes)
+            return filled
+    raise TypeError(f"There is no operation {type(node).__name__}.")

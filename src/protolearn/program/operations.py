@@ -1,0 +1,250 @@
+"""The operations. Each gives a short vector of numbers for a row.
+
+No operation knows of gaps: a cell says beside its value whether it is empty, and the program goes
+on from that. So an interpreter needs nothing but finite arithmetic.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal, NamedTuple, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Numbers: TypeAlias = NDArray[np.float64]
+Operand: TypeAlias = "Node | ArrayLike"
+Function: TypeAlias = Literal[
+    "add", "subtract", "multiply", "divide", "minimum", "maximum", "less", "select",
+    "abs", "square", "sqrt", "exp", "log", "floor", "cos",
+]  # fmt: skip
+
+WORD = 2.0**100  # beyond any measurement, and exact in single precision
+
+# What a cell holds, and so which numbers it gives. The last says whether it is empty.
+Reading: TypeAlias = Literal["number", "level", "date", "time", "duration", "text"]
+_WIDTHS = {"date": 5, "level": 1, "text": 1}  # year, month, day, second; a level is its index alone
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    """One operation on the results of its `operands`. One of width 1 stands for all places."""
+
+    operands: tuple["Node", ...] = field(default=(), kw_only=True)
+    label: str = field(default="", kw_only=True)  # what a reader of an export would call it
+
+    __array_ufunc__ = None  # so that NumPy leaves `array * node` to the node
+
+    @cached_property
+    def width(self) -> int:
+        return max(operand.width for operand in self.operands)
+
+    def named(self, label: str) -> Self:
+        return replace(self, label=label)
+
+    def __getitem__(self, places: int | slice | ArrayLike) -> "Node":
+        return Take(np.atleast_1d(np.arange(self.width)[places]), operands=(self,))  # type: ignore[index]
+
+    def __matmul__(self, matrix: ArrayLike) -> "Node":
+        return Dot(np.asarray(matrix, float).reshape(self.width, -1), operands=(self,))
+
+    def __add__(self, other: Operand) -> "Node":
+        return apply("add", self, other)
+
+    def __sub__(self, other: Operand) -> "Node":
+        return apply("subtract", self, other)
+
+    def __rsub__(self, other: Operand) -> "Node":
+        return apply("subtract", other, self)
+
+    def __mul__(self, other: Operand) -> "Node":
+        return apply("multiply", self, other)
+
+    def __truediv__(self, other: Operand) -> "Node":
+        return apply("divide", self, other)
+
+    def __neg__(self) -> "Node":
+        return self * -1.0
+
+    __radd__, __rmul__ = __add__, __mul__
+
+
+@dataclass(frozen=True, eq=False)
+class Cell(Node):
+    """A row's cell in one column. An empty cell's numbers are 0.
+
+    A level is its index among the `levels`, which may also be written as in `spellings`, in any
+    letter case. Any other value, or none, gets the index after the last. Among numbers, the
+    `levels` are words that may stand in their place, and the k-th is k times `WORD`. A date is in
+    ISO's order, or else in the
+    `order` "dmy" or "mdy". Times and durations are in days.
+    """
+
+    column: str
+    reading: Reading
+    levels: tuple[str, ...] = ()
+    spellings: dict[str, int] = field(default_factory=dict)
+    order: str | None = None
+
+    @cached_property
+    def width(self) -> int:
+        return _WIDTHS.get(self.reading, 2)
+
+
+@dataclass(frozen=True, eq=False)
+class Constant(Node):
+    values: Numbers
+
+    @cached_property
+    def width(self) -> int:
+        return len(self.values)
+
+
+@dataclass(frozen=True, eq=False)
+class Apply(Node):
+    """A `function` of each place. "add" takes any number of operands, "less" gives 1 or 0, and
+    "select" gives its second operand where the first is not 0, and else its third."""
+
+    function: Function
+
+
+@dataclass(frozen=True, eq=False)
+class Interpolate(Node):
+    """The line through the `values` at the ascending `knots`, which is level beyond the ends."""
+
+    knots: Numbers
+    values: Numbers
+
+
+@dataclass(frozen=True, eq=False)
+class Count(Node):
+    """How many of the ascending `borders` lie below its operand."""
+
+    borders: Numbers
+
+
+@dataclass(frozen=True, eq=False)
+class LookUp(Node):
+    """The row of the `table` that its operand names."""
+
+    table: Numbers
+
+    @cached_property
+    def width(self) -> int:
+        return int(self.table.shape[1])
+
+
+@dataclass(frozen=True, eq=False)
+class Dot(Node):
+    """Its operand times a `matrix`."""
+
+    matrix: Numbers
+
+    @cached_property
+    def width(self) -> int:
+        return int(self.matrix.shape[1])
+
+
+@dataclass(frozen=True, eq=False)
+class Take(Node):
+    """Some `places` of its operands, which stand one after the other."""
+
+    places: NDArray[np.intp]
+
+    @cached_property
+    def width(self) -> int:
+        return len(self.places)
+
+
+@dataclass(frozen=True, eq=False)
+class Highest(Node):
+    """The highest place of its operand."""
+
+    @cached_property
+    def width(self) -> int:
+        return 1
+
+
+@dataclass(frozen=True, eq=False)
+class Native(Node):
+    """An operation with loops, which only NumPy and JavaScript can run; `columns` need it."""
+
+    columns: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Words(Native):
+    """The sum of the rows of `table` for the first `most` tokens of a text that the `vocabulary`
+    has; if `is_scaled`, over the root of their count. `splitting` says what its tokens are."""
+
+    splitting: dict[str, object]
+    vocabulary: tuple[str, ...]
+    most: int
+    table: Numbers
+    is_scaled: bool
+
+    @cached_property
+    def width(self) -> int:
+        return int(self.table.shape[1])
+
+
+@dataclass(frozen=True, eq=False)
+class Bridge(Native):
+    """A curve, with the places that its second operand marks taken from their neighbours."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fill(Native):
+    """Its first operand, with the places that the second marks as the likeliest given the others,
+    for rows that lie about a `centre` along some `axes`."""
+
+    centre: Numbers
+    axes: Numbers
+
+
+class Output(NamedTuple):
+    """A column of the results: a number, or the index of one of some `labels`. It is empty where
+    `unless` is not 0."""
+
+    name: str
+    node: Node
+    labels: tuple[str, ...] = ()
+    unless: Node | None = None
+    is_whole: bool = False
+
+
+@dataclass(frozen=True)
+class Program:
+    """The `outputs`, with all that leads to them."""
+
+    outputs: Sequence[Output]
+
+    @cached_property
+    def nodes(self) -> list[Node]:
+        """Each after its operands."""
+        ends = [node for output in self.outputs for node in (output.node, output.unless) if node]
+        found: dict[Node, None] = {}
+        waiting = ends[::-1]
+        while waiting:
+            if lacking := [node for node in waiting[-1].operands if node not in found]:
+                waiting += lacking[::-1]
+            else:
+                found[waiting.pop()] = None
+        return list(found)
+
+    @property
+    def cells(self) -> list[Cell]:
+        return [node for node in self.nodes if isinstance(node, Cell)]
+
+
+def node_of(operand: Operand) -> Node:
+    return operand if isinstance(operand, Node) else Constant(np.ravel(operand).astype(float))
+
+
+def apply(function: Function, *operands: Operand) -> Node:
+    return Apply(function, operands=tuple(map(node_of, operands)))
+
+
+def joined(parts: Iterable[Operand]) -> Node:
+    nodes = tuple(map(node_of, parts))
+    return Take(np.arange(sum(node.width for node in nodes)), operands=nodes)
