@@ -17,6 +17,7 @@ class Answers:
     sets: Array | None = None  # (rows, classes)
     ends: Array | None = None  # (rows, 2)
     survival: Array | None = None  # (rows, the target's times)
+    incidence: Array | None = None  # the same: the chance of having had the event
     level: Array | None = None  # the last known level of the target, where rows come in time
 
     def _parts(self) -> list[Array | None]:

@@ -1,13 +1,14 @@
 """What every kind of target offers to a study."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 import polars as pl
 from sklearn.base import BaseEstimator
 
+from ..columns.anonymity import aggregated
 from ..columns.coded import Coded
 from ..columns.feature import Feature
 from ..columns.span import Span
@@ -17,7 +18,10 @@ from ..fitting.table_model import Features
 from ..runtime.errors import InputError
 from ..runtime.wording import short
 from .answers import Answers
+from .risks import Calibration, Risks
 from .scores import Merit, Scores
+
+DECIMALS = 9  # of a probability, in a table of results
 
 
 class Truth(NamedTuple):
@@ -25,9 +29,18 @@ class Truth(NamedTuple):
 
     y: Array  # class indices, numbers, or 1.0 for an event
     spans: Array | None = None  # exposures, or follow-up times
+    entries: Array | None = None  # when each row came to be at risk
+    weights: Array | None = None  # with a mean of 1, if rows were sampled unequally
 
     def take(self, rows: Array | slice) -> "Truth":
-        return Truth(self.y[rows], None if self.spans is None else self.spans[rows])
+        return Truth(self.y[rows], *(None if part is None else part[rows] for part in self[1:]))
+
+    @property
+    def weight(self) -> Array:
+        return np.ones(len(self.y)) if self.weights is None else self.weights
+
+    def mean(self, values: Array) -> float:
+        return float(np.average(values, weights=self.weights))
 
 
 class Verdict(NamedTuple):
@@ -49,6 +62,8 @@ class Target:
 
     feature: Feature
     span: Span | None = field(default=None, kw_only=True)
+    weight: str | None = field(default=None, kw_only=True)  # the column of sampling weights
+    competing: tuple[str, ...] = field(default=(), kw_only=True)  # events that rule its own out
 
     @property
     def name(self) -> str:
@@ -57,7 +72,7 @@ class Target:
     @property
     def names(self) -> list[str]:
         """All columns that it is read from."""
-        return [self.name, *(self.span.names if self.span else ())]
+        return [self.name, *(self.span.names if self.span else ()), *filter(None, [self.weight])]
 
     @property
     def answer_name(self) -> str:
@@ -78,6 +93,24 @@ class Target:
         """Of the default model."""
         return {}
 
+    @property
+    def exposure(self) -> Feature | None:
+        """The column by which an answer is multiplied."""
+        return None
+
+    @property
+    def answer_times(self) -> tuple[float, ...]:
+        """Those at which its answers are given, if they are curves."""
+        return ()
+
+    def exposures_in(self, table: Table) -> Array | None:
+        """A count is given for the row's exposure, if the table has one; else for 1."""
+        return (
+            self.span.read(table)
+            if self.span and self.exposure and table.get(self.exposure.name)
+            else None
+        )
+
     def given_at(self, times: Sequence[float]) -> Self:
         """With its answers given at these times."""
         if len(times):
@@ -88,7 +121,34 @@ class Target:
         """The target, as it is scored on this table."""
         return self
 
+    def anonymous(self, table: Table, units: Array | None) -> Self:
+        """The target, knowing nothing that fewer than five rows or `units` have."""
+        return replace(self, span=self.span and self.span.anonymous(table, units))
+
+    def public(self, truth: Truth, units: Array | None) -> Truth:
+        """The truth, with each number as the mean of those of five rows or `units`."""
+        return truth._replace(y=aggregated(truth.y, units))
+
     def read(self, table: Table) -> Truth:
+        """A row without a weight, or with one of 0, has no value."""
+        truth, weights = self._read(table), self.weights_in(table)
+        if table.weights is None and not (self.weight and table.get(self.weight)):
+            return truth
+        y = np.where(weights > 0, truth.y, np.nan)
+        if np.isnan(y).all():
+            raise InputError("No row has both a target and a weight above 0.")
+        return truth._replace(y=y, weights=weights / weights[~np.isnan(y)].mean())
+
+    def weights_in(self, table: Table) -> Array:
+        """Those of its column of weights, or else those that the file gives its rows."""
+        if not (self.weight and table.get(self.weight)):
+            return np.ones(len(table)) if table.weights is None else table.weights
+        if ((weights := table.numbers(table[self.weight])) < 0).any():
+            row = int((weights < 0).argmax())
+            raise InputError(f'The weight "{self.weight}" is negative on {table.place(row)}.')
+        return weights
+
+    def _read(self, table: Table) -> Truth:
         y = self.feature.read(table, table[self.name]).cells
         if self.span is None:
             return Truth(y)
@@ -137,6 +197,29 @@ class Target:
     def scores(self, truth: Truth, answers: Answers, groups: Array, positive: int | None) -> Scores:
         raise NotImplementedError
 
+    def risks(self, truth: Truth, answers: Answers, positive: int | None) -> dict[str, Risks]:
+        """Each outcome that the answers give a probability of, by its name."""
+        return {}
+
+    def calibrations(
+        self, truth: Truth, answers: Answers, groups: Array, positive: int | None
+    ) -> dict[str, Calibration]:
+        """By what was predicted."""
+        risks = self.risks(truth, answers, positive)
+        return {name: of_outcome.calibration(groups) for name, of_outcome in risks.items()}
+
+    def outcome_groups(self, truth: Truth) -> dict[str, Array]:
+        """The rows by their outcome, as masks; none, if that is a number."""
+        return {}
+
+    def events(self, truth: Truth) -> int | None:
+        """How many rows had the rarest outcome that is predicted."""
+        return None
+
+    def notes(self) -> list[str]:
+        """On answers that were asked for, and cannot be given."""
+        return []
+
     def merit(self, truth: Truth, answers: Answers) -> Merit:
         raise NotImplementedError
 
@@ -147,6 +230,11 @@ class Target:
     def outcome(self, truth: Truth) -> str:
         """A sentence on how some rows turned out."""
         raise NotImplementedError
+
+    def held_out_text(self, truth: Truth, answers: Answers) -> str:
+        """A sentence on the answers that some rows got while they were held out."""
+        median = short(float(f"{np.median(answers.predicted):.3g}"))
+        return f"Held out, their median answer was {median}."
 
     def answer_text(self, model: BaseEstimator, case: Coded) -> str:
         """The model's answer for one case, as a card says it."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from sklearn.base import is_classifier, is_regressor
 
+from ..columns.answers import SeveralAnswers
 from ..columns.category import Category
 from ..columns.column import Column
 from ..columns.number import Number
@@ -52,6 +53,7 @@ class TargetOptions:
     exposure: str | None = None
     duration: str | None = None
     positive: str | None = None
+    censored: str | None = None
     quantile: float | None = None
 
 
@@ -117,6 +119,7 @@ def task_of(asked: TargetOptions) -> str | None:
         ("order", asked.order, "classes"),
         ("exposure", asked.exposure, "count"),
         ("duration", asked.duration, "event"),
+        ("censored", asked.censored, "event"),
         ("quantile", asked.quantile is not None, "quantile"),
     ):
         if given and task not in (None, needed):
@@ -128,7 +131,7 @@ def target_in(table: Table, column: Column, asked: TargetOptions, follow_up: Spa
     """The kind of target that `column` is; with a `follow_up` time, an event."""
     task = task_of(asked)
     if follow_up:
-        return Event.of(table, column, follow_up, asked.positive)
+        return Event.of(table, column, follow_up, asked.positive, asked.censored)
     if task == "event":
         raise InputError("Which column has the follow-up time? Name it with --duration.")
     if task == "count":
@@ -142,6 +145,12 @@ def target_in(table: Table, column: Column, asked: TargetOptions, follow_up: Spa
         return replace(Quantity.of(table, column), is_confirmed=True)
     if task or asked.order or column.order:
         return Classes.of(column, asked.order or column.order, bool(asked.order))
+    if table.kinds[column.name].name == SeveralAnswers.kind:
+        raise InputError(
+            f'The cells of "{column.name}" hold several answers, and one is predicted at a time. '
+            "Add a column that says yes or no for the answer that you want, and name it with "
+            "--target. Or pass --task classes, for a class of each combination."
+        )
     if holds_classes(table, column):
         are_numbers = table.kinds[column.name].name == "number" and not column.parsed.words.size
         return (
@@ -157,18 +166,34 @@ def target_in(table: Table, column: Column, asked: TargetOptions, follow_up: Spa
 
 def target_of(model: TableModel, name: str = "") -> Target | None:
     """That of a fitted model, under this `name`; None if it predicts none."""
+    found = _kind_of(model, name)
+    return found and replace(found, weight=model.weight)
+
+
+def _kind_of(model: TableModel, name: str) -> Target | None:
     estimator = model.estimator
     if offers(estimator, Survival):
-        feature = model.target or Category(name, ("0", "1"))
-        times = round_times(model.estimator.baseline_.times)
-        return Event(replace(feature, name=name), at=times, span=model.span)
+        knots = estimator.baseline_.times
+        causes = [str(cause) for cause in estimator.causes_]
+        event = causes.pop(estimator.positive_index_)
+        return Event(
+            replace(model.target or Category(name, ("0", *causes, event)), name=name),
+            at=model.at or round_times(knots, knots[0]),
+            span=model.span,
+            competing=model.competing if model.target else tuple(causes),
+            end=estimator.follow_up_end_,
+        )
     if is_classifier(estimator):
         classes = tuple(str(label) for label in estimator.classes_)
         return (OrderedClasses if model.is_ordered else Classes)(Category(name, classes))
     if not is_regressor(estimator):
         return None
-    is_count = getattr(estimator, "counts", None) or model.span
+    settings = estimator.get_params(deep=False)
     feature = replace(model.target, name=name) if model.target else Number(name)
-    if level := estimator.get_params().get("quantile"):
+    if level := settings.get("quantile"):
         return Quantile(feature, level=level)
-    return Count(feature, span=model.span) if is_count else Quantity(feature)
+    return (
+        Count(feature, span=model.span)
+        if settings.get("counts") or model.span
+        else Quantity(feature)
+    )

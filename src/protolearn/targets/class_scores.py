@@ -12,24 +12,26 @@ from .scores import Merit, Score, Scores, half_width, share_among
 _LEAST_PROBABILITY = 1e-15  # as in scikit-learn's log loss, so that one row cannot make it infinite
 
 
-def ranking(y: Array, probabilities: Array) -> Merit:
+def ranking(y: Array, probabilities: Array, weight: Array) -> Merit:
     """The mean over the classes of the area under each one's ROC curve against the rest, with each
     row's influence (DeLong and others, 1988). There must be two classes among the rows."""
     areas, influence, present = [], np.zeros(len(y)), np.unique(y)
     for c in present[1:] if probabilities.shape[1] == 2 else present:
-        own, rest = probabilities[y == c, c], probabilities[y != c, c]
-        beats, is_beaten = _placements(own, rest), 1 - _placements(rest, own)
-        areas.append(beats.mean())
-        influence[y == c] += (beats - areas[-1]) / len(own)
-        influence[y != c] += (is_beaten - areas[-1]) / len(rest)
-    return Merit("AUC", float(np.mean(areas)), influence / len(areas))
+        inside, outside = probabilities[y == c, c], probabilities[y != c, c]
+        ours, theirs = (part / part.sum() for part in (weight[y == c], weight[y != c]))
+        beats = _placements(inside, outside, theirs)
+        is_beaten = 1 - _placements(outside, inside, ours)
+        areas.append(min(ours @ beats, 1.0))
+        influence[y == c] += ours * (beats - areas[-1])
+        influence[y != c] += theirs * (is_beaten - areas[-1])
+    return Merit("AUC", round(float(np.mean(areas)), 12), influence / len(areas))
 
 
-def _auc(y: Array, probabilities: Array, groups: Array) -> Score | None:
+def _auc(y: Array, probabilities: Array, groups: Array, weight: Array) -> Score | None:
     """The interval allows for rows of one subject (Obuchowski, 1997), and is even in log odds."""
     if len(present := np.unique(y)) < 2:
         return None
-    _, area, influence = ranking(y, probabilities)
+    _, area, influence = ranking(y, probabilities, weight)
     if not 0 < area < 1:  # no pair is out of order, which says as much as the rarest class's rows
         rarest = np.ones(np.bincount(y)[present].min())
         sure = Score.of_share(area * rarest, rarest, np.arange(len(rarest)))
@@ -39,20 +41,25 @@ def _auc(y: Array, probabilities: Array, groups: Array) -> Score | None:
     return Score(area, low, high, "index")
 
 
-def _placements(values: Array, others: Array) -> Array:
-    """The share of `others` below each of `values`; ties count half."""
-    ordered = np.sort(others)
-    below = np.searchsorted(ordered, values) + np.searchsorted(ordered, values, side="right")
-    return below / (2 * len(others))
+def _placements(values: Array, others: Array, shares: Array) -> Array:
+    """The summed `shares` of the `others` below each of `values`; ties count half."""
+    order = np.argsort(others)
+    ordered, reached = others[order], np.r_[0, shares[order].cumsum()]
+    below, through = (np.searchsorted(ordered, values), np.searchsorted(ordered, values, "right"))
+    return (reached[below] + reached[through]) / 2
 
 
-def _weighted_kappa(y: Array, predicted: Array, groups: Array) -> Score:
+def _weighted_kappa(y: Array, predicted: Array, groups: Array, weight: Array) -> Score:
     """Cohen's (1968), with quadratic weights."""
+
+    def to_any(values: Array, others: Array) -> Array:
+        mean = np.average(others, weights=weight)
+        return (values - mean) ** 2 + np.average((others - mean) ** 2, weights=weight)
+
     y, predicted = y.astype(float), predicted.astype(float)
-    to_any_guess = (y - predicted.mean()) ** 2 + predicted.var()
-    to_any_truth = (predicted - y.mean()) ** 2 + y.var()
-    by_chance = to_any_guess + to_any_truth - to_any_guess.mean()
-    return Score.of_skill((y - predicted) ** 2, by_chance, groups)
+    to_any_guess = to_any(y, predicted)
+    by_chance = to_any_guess + to_any(predicted, y) - np.average(to_any_guess, weights=weight)
+    return Score.of_skill(weight * (y - predicted) ** 2, weight * by_chance, groups)
 
 
 @dataclass(frozen=True)
@@ -95,28 +102,33 @@ class ClassScores(Scores):
         groups: Array,
         positive: int | None = None,
         is_ordered: bool = False,
+        weight: Array | None = None,
     ) -> "ClassScores":
         """`y` and `predicted` are class indices."""
-        counts, right = np.bincount(y), predicted == y
-        plain, balanced = (
-            Score.of_share(right, w, groups) for w in (np.ones(len(y)), 1 / counts[y])
-        )
+        weight = np.ones(len(y)) if weight is None else weight
+        counts, right = np.bincount(y, weight), predicted == y
+        plain, balanced = (Score.of_share(right, w, groups) for w in (weight, weight / counts[y]))
         auc = log_loss = brier = None
         if probabilities is not None:
             own = probabilities[np.arange(len(y)), y]
             squares = ((probabilities**2).sum(axis=1) - 2 * own + 1).clip(0)
-            auc = _auc(y, probabilities, groups)
-            log_loss = Score.of_loss(-np.log(own.clip(_LEAST_PROBABILITY, 1)), groups)
-            brier = Score.of_loss(squares / (2 if probabilities.shape[1] == 2 else 1), groups)
-        kappa = _weighted_kappa(y, predicted, groups) if is_ordered else None
+            auc = _auc(y, probabilities, groups, weight)
+            log_loss = Score.of_loss(
+                -np.log(own.clip(_LEAST_PROBABILITY, 1)), groups, weight=weight
+            )
+            brier = Score.of_loss(
+                squares / (2 if probabilities.shape[1] == 2 else 1), groups, weight=weight
+            )
+        kappa = _weighted_kappa(y, predicted, groups, weight) if is_ordered else None
         subsets = y == positive, y != positive, predicted == positive, predicted != positive
         found, cleared, if_named, if_not = (
-            None if positive is None else share_among(right, own, groups) for own in subsets
+            None if positive is None else share_among(right, rows * weight, groups)
+            for rows in subsets
         )
         return cls(
             plain,
             balanced,
-            float(counts.max() / len(y)),
+            float(counts.max() / counts.sum()),
             auc,
             log_loss,
             brier,

@@ -1,7 +1,7 @@
 """A target of classes, with or without an order."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Self
 
 import numpy as np
@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator
 from ..columns.category import Category
 from ..columns.coded import Coded
 from ..columns.column import Column
+from ..columns.remarks import resting_on
 from ..columns.roles import check_classes
 from ..columns.spelling import positions
 from ..columns.table import Table
@@ -22,11 +23,12 @@ from ..io.options import MOST_CLASSES
 from ..runtime.errors import InputError
 from ..runtime.wording import counted_as, listed
 from .answers import Answers
-from .base import Target, Truth, Verdict, latest_of
+from .base import DECIMALS, Target, Truth, Verdict, latest_of
 from .class_scores import ClassScores, ranking
+from .risks import Risks
 from .scores import Merit, Score, Scores
 
-_DECIMALS = 6
+_ASSOCIATED = 20  # classes
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,9 @@ class Classes(Target):
     task: ClassVar = "classes"
     shown_as: ClassVar = task
     default_model: ClassVar = "autolvq"
+
+    # The share of one class, by its index, where the model will be used.
+    prevalence: tuple[int, float] | None = field(default=None, kw_only=True)
 
     @classmethod
     def of(
@@ -64,11 +69,36 @@ class Classes(Target):
         new = sorted(set(column.labels.drop_nulls().unique()) & set(column.codes(known)[1]))
         if len(new) > min(max(len(known), len(table) / 2), MOST_CLASSES):
             raise InputError(f'Column "{self.name}" does not hold the classes {listed(known)}.')
-        return Classes(Category(self.name, (*known, *new))) if new else self  # type: ignore[return-value]
+        widened = Classes(Category(self.name, (*known, *new)), weight=self.weight)
+        return widened if new else self  # type: ignore[return-value]
 
     def known(self, table: Table) -> tuple[Array, Truth]:
         rows, truth = super().known(table)
-        return rows, Truth(truth.y.astype(np.int16))
+        truth = truth._replace(y=truth.y.astype(np.int16))
+        if self.prevalence is None or not len(rows):
+            return rows, truth
+        is_positive, share = truth.y == self.prevalence[0], self.prevalence[1]
+        shares = np.where(is_positive, share, 1 - share)
+        sampled = np.where(is_positive, truth.mean(is_positive), truth.mean(~is_positive))
+        return rows, truth._replace(weights=truth.weight * shares / sampled)
+
+    def anonymous(self, table: Table, units: Array | None) -> Self:
+        feature = self.feature.anonymous(self._read(table).y, units)[0]
+        if not feature.levels:
+            raise InputError(f'--anonymous needs two classes of "{self.name}" with five rows each.')
+        return replace(self, feature=feature)
+
+    def public(self, truth: Truth, units: Array | None) -> Truth:
+        return truth
+
+    def outcome_groups(self, truth: Truth) -> dict[str, Array]:
+        classes = self.classes.tolist()
+        return {
+            label: truth.y == c for c, label in enumerate(classes) if len(classes) <= _ASSOCIATED
+        }
+
+    def events(self, truth: Truth) -> int:
+        return int(np.unique(truth.y, return_counts=True)[1].min())
 
     def cells(self, table: Table) -> pl.Series:
         return table[self.name].labels
@@ -108,18 +138,35 @@ class Classes(Target):
 
     def scores(self, truth: Truth, answers: Answers, groups: Array, positive: int | None) -> Scores:
         found = ClassScores.of(
-            truth.y, answers.predicted, answers.probabilities, groups, positive, self.is_ordered
+            truth.y,
+            answers.predicted,
+            answers.probabilities,
+            groups,
+            positive,
+            self.is_ordered,
+            truth.weights,
         )
         if answers.level is None:
             return found
-        return replace(found, last_class_rate=float((answers.level == truth.y).mean()))
+        return replace(found, last_class_rate=truth.mean(answers.level == truth.y))
 
     def merit(self, truth: Truth, answers: Answers) -> Merit:
         y, probabilities = truth.y, answers.probabilities
         if probabilities is not None and len(self.classes) == 2 and np.ptp(y):
-            return ranking(y, probabilities)
+            return ranking(y, probabilities, truth.weight)
         right = answers.predicted == y
-        return Merit("accuracy", float(right.mean()), (right - right.mean()) / len(y))
+        value, weight = truth.mean(right), truth.weight
+        return Merit("accuracy", value, weight * (right - value) / weight.sum())
+
+    def risks(self, truth: Truth, answers: Answers, positive: int | None) -> dict[str, Risks]:
+        if (probabilities := answers.probabilities) is None:
+            return {}
+        commonest = np.argsort(-np.bincount(truth.y), kind="stable")[:_ASSOCIATED]
+        return {
+            f'"{self.classes[c]}"': Risks(truth.y == c, probabilities[:, c], truth.weight)
+            for c in (np.sort(commonest) if positive is None else [positive])
+            if 0 < (truth.y == c).mean() < 1
+        }
 
     def verdict(self, scores: Scores, truth: Truth, positive: int | None, where: str) -> Verdict:
         assert isinstance(scores, ClassScores)
@@ -153,13 +200,20 @@ class Classes(Target):
             said += f" AUC: {scores.auc}."
         if found.value < 0.5 and scores.auc and scores.auc.low > 0.5:
             said += " To find more, lower the threshold with --sensitivity or --costs."
-        return said
+        right = round(found.value * sought)
+        return resting_on(said, right, sought - right, alarms)
 
     def outcome(self, truth: Truth) -> str:
-        counts = np.bincount(truth.y)
+        counts = np.bincount(truth.y, truth.weights)
         order = np.argsort(-counts, kind="stable")[: min(3, np.count_nonzero(counts))]
-        shares = ", ".join(f"{counts[c] / len(truth.y):.0%} {self.classes[c]}" for c in order)
+        shares = ", ".join(f"{counts[c] / counts.sum():.0%} {self.classes[c]}" for c in order)
         return f"They turned out {shares}."
+
+    def held_out_text(self, truth: Truth, answers: Answers) -> str:
+        return (
+            f"Held out, {truth.mean(answers.predicted == truth.y):.0%} of them were answered "
+            "rightly."
+        )
 
     def answer_text(self, model: BaseEstimator, case: Coded) -> str:
         answers = self.answers(model, case, None, None)
@@ -171,9 +225,9 @@ class Classes(Target):
         classes, found = self.classes, {"prediction": self.classes[answers.predicted]}
         if (probabilities := answers.probabilities) is not None:
             own = probabilities[np.arange(len(probabilities)), answers.predicted]
-            found["confidence"] = own.round(4)
+            found["confidence"] = own.round(DECIMALS)
             names = (f"probability_{label}" for label in classes)
-            found |= dict(zip(names, probabilities.round(_DECIMALS).T))
+            found |= dict(zip(names, probabilities.round(DECIMALS).T))
         if answers.sets is not None:
             kinds, index = np.unique(answers.sets, axis=0, return_inverse=True)
             found["set"] = np.array([" | ".join(classes[own]) for own in kinds])[index]
@@ -181,9 +235,6 @@ class Classes(Target):
 
     def summary(self) -> dict[str, object]:
         return super().summary() | {"classes": self.classes.tolist()}
-
-
-_ASSOCIATED = 20  # classes
 
 
 @dataclass(frozen=True)

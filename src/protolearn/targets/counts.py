@@ -8,15 +8,19 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from ..columns.coded import Coded
+from ..columns.feature import Feature
 from ..columns.table import Table
 from ..engine import Array
+from ..engine.chunks.rows import Rows
 from ..fitting.contracts import Intervals, offers
 from ..fitting.table_model import Features
 from ..runtime.errors import InputError
 from ..runtime.wording import short
 from .answers import Answers
 from .base import Truth, Verdict, latest_of
-from .links import deviances
+from .links import Link, deviances
+from .objective import NumberObjective
+from .objectives import Deviance, FlooredError, SquaredError
 from .quantity import NumberScores, Quantity, by_guessing
 from .scores import Merit, Score, Scores
 
@@ -40,18 +44,21 @@ def look_like_counts(y: Array) -> bool:
     )
 
 
-def power_for(y: Array, counts: bool | None, has_exposure: bool) -> float:
-    """Poisson's likelihood for counts, Tweedie's for amounts with many zeros, and else 0."""
-    if (counts or has_exposure) and y.min() < 0:
-        raise InputError(f"A count, or an amount with an exposure, cannot be {y.min():.6g}.")
-    is_whole = not (y % 1).any()
-    if counts or (counts is None and (look_like_counts(y) or (has_exposure and is_whole))):
-        return (
-            POISSON
-            if is_whole and (look_like_counts(y) or not _has_many_zeros(y) or y.max() <= 1)
-            else TWEEDIE
-        )
-    return TWEEDIE if has_exposure or (_has_many_zeros(y) and len(np.unique(y)) > 20) else 0.0
+def objectives_for_rates(rows: Rows) -> list[NumberObjective]:
+    """For a target that is said to be a count, or that has an exposure."""
+    if rows.y.min() < 0:
+        raise InputError(f"A count, or an amount with an exposure, cannot be {rows.y.min():.6g}.")
+    return [Deviance.of(rows, power, POISSON) for power in (POISSON, TWEEDIE)]
+
+
+def objectives_for_numbers(rows: Rows, links: list[Link]) -> list[NumberObjective]:
+    """Least squares under the `links`; and for a target that is often 0, a floor there, and the
+    likelihoods of counts and of amounts. All are judged by their squared error."""
+    found: list[NumberObjective] = list(map(SquaredError, links))
+    if rows.y.min() == 0 and np.average(rows.y == 0, weights=rows.weight) >= _MANY_ZEROS:
+        power = TWEEDIE if (rows.y % 1).any() or not look_like_counts(rows.y) else POISSON
+        found += [FlooredError(links[0]), Deviance.of(rows, power, 0.0)]
+    return found
 
 
 @dataclass(frozen=True)
@@ -94,8 +101,12 @@ class Count(Quantity):
     def settings(self) -> dict[str, object]:
         return {"counts": True}
 
-    def read(self, table: Table) -> Truth:
-        y, spans = super().read(table)
+    @property
+    def exposure(self) -> Feature | None:
+        return self.span.end if self.span else None
+
+    def _read(self, table: Table) -> Truth:
+        y, spans, *_ = super()._read(table)
         is_wrong = y < 0 if spans is None else (y < 0) | ((spans == 0) & (y > 0))
         if is_wrong.any():
             row = int(is_wrong.argmax())
@@ -113,7 +124,7 @@ class Count(Quantity):
 
     def _by_one_rate(self, truth: Truth) -> Array:
         spans = np.ones(len(truth.y)) if truth.spans is None else truth.spans
-        return spans * truth.y.sum() / (spans.sum() or 1)
+        return spans * truth.mean(truth.y) / (truth.mean(spans) or 1)
 
     def association(self, truth: Truth) -> Array:
         return (truth.y - self._by_one_rate(truth))[:, None]
@@ -139,19 +150,19 @@ class Count(Quantity):
         return deviances(truth.y, answers.predicted, POISSON).clip(0), guessed
 
     def scores(self, truth: Truth, answers: Answers, groups: Array, positive: int | None) -> Scores:
-        (losses, guessed), y = self._losses(truth, answers), truth.y
-        plain = NumberScores.of(y, answers.predicted, groups, answers.level)
-        short_of = Score.of_skill(answers.predicted, y, groups)
+        (losses, guessed), weight = self._losses(truth, answers), truth.weight
+        plain = NumberScores.of(truth, answers.predicted, groups, answers.level)
+        short_of = Score.of_skill(weight * answers.predicted, weight * truth.y, groups)
         total = Score(1 - short_of.value, 1 - short_of.high, 1 - short_of.low, "index")
         own = (
-            Score.of_loss(losses, groups, "amount"),
-            Score.of_skill(losses, guessed, groups),
+            Score.of_loss(losses, groups, "amount", weight),
+            Score.of_skill(weight * losses, weight * guessed, groups),
             total,
         )
-        return CountScores(*own, plain.rmse, plain.mae, plain.r2, float(guessed.mean()))
+        return CountScores(*own, plain.rmse, plain.mae, plain.r2, truth.mean(guessed))
 
     def merit(self, truth: Truth, answers: Answers) -> Merit:
-        return Merit.of_skill("deviance explained", *self._losses(truth, answers))
+        return Merit.of_skill("deviance explained", *(truth.weight * self._losses(truth, answers)))
 
     def verdict(self, scores: Scores, truth: Truth, positive: int | None, where: str) -> Verdict:
         assert isinstance(scores, CountScores)
@@ -164,7 +175,7 @@ class Count(Quantity):
         return Verdict(said, scores.deviance_explained.low > 0)
 
     def outcome(self, truth: Truth) -> str:
-        rate = truth.y.sum() / (len(truth.y) if truth.spans is None else truth.spans.sum() or 1)
+        rate = truth.mean(truth.y) / (1 if truth.spans is None else truth.mean(truth.spans) or 1)
         return f"They had {short(float(f'{rate:.3g}'))} {self.answer_name} on average."
 
 

@@ -1,7 +1,6 @@
 """A target that is the time to an event."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
@@ -12,25 +11,20 @@ from ..columns.category import Category
 from ..columns.coded import Coded
 from ..columns.column import Column
 from ..columns.span import Span
-from ..columns.spelling import folded
 from ..columns.table import Table
 from ..engine import Array
-from ..fitting.decisions import class_index
 from ..fitting.table_model import Features
 from ..runtime.errors import InputError
 from ..runtime.wording import listed
 from .answers import Answers
-from .base import Target, Truth, Verdict
+from .base import DECIMALS, Target, Truth, Verdict
+from .causes import causes_in, marks_absence
+from .risks import Risks
 from .scores import Merit, Score, Scores
-from .survival import brier_losses, concordance, cumulative_hazard, kaplan_meier, still_followed
+from .survival import Cohort
 
 _GRID = 25  # times, over which the Brier score is integrated
 _FOLLOWED = 0.1, 0.9  # the quantiles of the follow-up times between which they lie
-_HAPPENED = re.compile(
-    r"1|2|dead|died|death|deceased|event|relapsed?|recurr\w*|progress\w*|fail\w*|churned|\d:(?!0).*",
-    re.I,
-)
-_DID_NOT = re.compile(r"0|0:.*|alive|living|censored|none|no event|event.?free|active|ok", re.I)
 
 
 @dataclass(frozen=True)
@@ -51,33 +45,11 @@ class EventScores(Scores):
         return f"concordance {self.concordance}"
 
 
-def _event_last(name: str, values: list[str], named: str | None) -> tuple[str, ...]:
-    """The column's one or two values, with that of the event last."""
-    if named is not None:
-        event = values[class_index(np.array(values), named)]
-    else:
-        happened = [
-            v
-            for v in values
-            if _HAPPENED.fullmatch(folded(v)) and not _DID_NOT.fullmatch(folded(v))
-        ]
-        others = [v for v in values if not _DID_NOT.fullmatch(folded(v))]
-        if not others:
-            raise InputError(f'No row has an event in "{name}", so there is nothing to learn.')
-        if not happened and len(others) > 1:
-            raise InputError(
-                f'Which of {listed(values)} in "{name}" is the event? Name it with --positive.'
-            )
-        event = (happened or others)[-1]
-        if re.fullmatch(r"(is.?)?(censored|alive|survived)", name, re.I) and folded(event) == "1":
-            event = next((value for value in values if value != event), event)
-    return *(value for value in values if value != event), event
-
-
 @dataclass(frozen=True)
 class Event(Target):
-    """Its value is 1 for an event and 0 where the follow-up, its `span`, ended without one. The
-    last level of its feature is the event. Survival is scored at the `times`, and given `at` some.
+    """Its value is 1 for the event, 0 where the follow-up, its `span`, ended without one, and
+    from 2 on one of the `competing` events. The last level of its feature is the event. Curves are
+    scored at the `times`, and given `at` some. A model knows nothing past its `end`.
     """
 
     task: ClassVar = "event"
@@ -87,20 +59,26 @@ class Event(Target):
 
     times: tuple[float, ...] = ()
     at: tuple[float, ...] = ()
+    end: float = np.inf
 
     @classmethod
-    def of(cls, table: Table, column: Column, span: Span, named: str | None) -> "Event":
-        values = column.labels.drop_nulls().unique().sort().to_list()
-        if len(values) > 2 and named is None:
-            raise InputError(
-                f'"{column.name}" has the values {listed(values)}, but an event has two: it '
-                "happened, or it did not. Name the event with --positive, and all other rows count "
-                "as cut short; or pass --task classes."
-            )
-        if not values:
+    def of(
+        cls, table: Table, column: Column, span: Span, named: str | None, censored: str | None
+    ) -> "Event":
+        counts = dict(column.labels.drop_nulls().rename("value").value_counts().rows())
+        if not counts:
             raise InputError(f'Column "{column.name}" is empty.')
-        feature = Category(column.name, _event_last(column.name, values, named))
-        return cls(feature, span=span).within(table)
+        flags, times = column.codes(["0", "1"])[0], span.read(table)
+        is_known = ~np.isnan(flags + times)
+        is_flag = len(counts) == 2 and np.unique(flags[is_known]).size == 2
+        is_reversed = is_flag and marks_absence(column.name, flags[is_known], times[is_known])
+        spared, competing, event = causes_in(column.name, counts, is_reversed, named, censored)
+        feature = Category(column.name, (*spared, *competing, event))
+        return cls(feature, span=span, competing=competing).within(table)
+
+    @property
+    def answer_times(self) -> tuple[float, ...]:
+        return self.at
 
     def given_at(self, times: Sequence[float]) -> Self:
         if any(not 0 <= time < np.inf for time in times):
@@ -110,126 +88,168 @@ class Event(Target):
     def within(self, table: Table) -> Self:
         if self.span is None:
             raise InputError("This model does not know the column of the follow-up time.")
-        events, spans = self.known(table)[1]
-        if spans is None or not events.any():
+        truth = self.known(table)[1]
+        if truth.spans is None or not (truth.y == 1).any():
             raise InputError(f'No row has both an event in "{self.name}" and a time.')
-        first, last = np.quantile(spans, _FOLLOWED)
+        first, last = np.quantile(truth.spans, _FOLLOWED).clip(max=self.end)
         times = np.unique(np.linspace(first, last, _GRID))
-        return replace(self, times=tuple(times.tolist()), at=self.at or round_times(spans))
+        if len(distinct := np.unique(truth.spans)) <= _GRID:  # nothing is known between them
+            times = distinct[distinct <= max(last, distinct[0])]
+        start = 0.0 if truth.entries is None else float(truth.entries.min())
+        at = self.at or round_times(truth.spans, start)
+        return replace(self, times=tuple(times.tolist()), at=at)
+
+    def remarks(self, y: Array, X: Coded, place: Callable[[int], str]) -> list[str]:
+        if not self.competing:
+            return []
+        return [f'{listed(self.competing)} competes with "{self.event}": it rules that event out.']
+
+    @property
+    def event(self) -> str:
+        return self.feature.levels[-1]
 
     @property
     def description(self) -> str:
-        event = self.feature.levels[-1]
-        return f'the time to an event, which is "{event}" unless --positive names another'
+        return f'the time to an event, which is "{self.event}" unless --positive names another'
 
     @property
     def answer_name(self) -> str:
-        return f"relative risk of {self.name}"
+        return f"relative risk of {self.event if self.competing else self.name}"
 
-    def read(self, table: Table) -> Truth:
-        codes, spans = super().read(table)
-        return Truth(
-            np.where(np.isnan(codes), np.nan, codes == len(self.feature.levels) - 1), spans
-        )
+    def _read(self, table: Table) -> Truth:
+        truth, levels = super()._read(table), self.feature.levels
+        order = (self.event, *self.competing)
+        causes = np.array([order.index(level) + 1 if level in order else 0 for level in levels])
+        y = np.where(np.isnan(truth.y), np.nan, causes[np.nan_to_num(truth.y).astype(int)])
+        if (entries := self.span.entries(table) if self.span else None) is None:
+            return truth._replace(y=y)
+        # A row that leaves as it enters was never at risk.
+        return truth._replace(y=np.where(entries < truth.spans, y, np.nan), entries=entries)
+
+    def public(self, truth: Truth, units: Array | None) -> Truth:
+        cohort = cohort_of(truth).aggregated(units)
+        return truth._replace(spans=cohort.times, entries=cohort.entries)
+
+    def outcome_groups(self, truth: Truth) -> dict[str, Array]:
+        names = ("censored", *(f"{self.name} = {cause}" for cause in (self.event, *self.competing)))
+        return {name: truth.y == cause for cause, name in enumerate(names)}
+
+    def events(self, truth: Truth) -> int:
+        return int((truth.y == 1).sum())
 
     def strata(self, truth: Truth) -> Array:
         return truth.y.astype(np.intp)
 
     def fit_arguments(self, truth: Truth) -> dict[str, object]:
-        return {"y": np.column_stack([truth.y, _spans(truth)])}
+        entries = [] if truth.entries is None else [truth.entries]
+        return {"y": np.column_stack([*entries, truth.y, cohort_of(truth).times])}
+
+    @property
+    def settings(self) -> dict[str, object]:
+        return {"positive": 1}
 
     def association(self, truth: Truth) -> Array:
         """Martingale residuals."""
-        hazard = cumulative_hazard(_spans(truth), truth.y, np.ones(len(truth.y)))
-        return (truth.y - hazard.at(_spans(truth)))[:, None]
+        cohort = cohort_of(truth)
+        return ((truth.y == 1) - cohort.exposure(cohort.hazard()))[:, None]
 
     def answers(
         self, model: BaseEstimator, X: Features, spans: Array | None, coverage: float | None
     ) -> Answers:
-        survival = model.predict_survival(X, np.r_[self.times, self.at])
-        medians = model.predict_median(X)[:, None]
-        return Answers(model.predict(X), survival=np.hstack([survival, medians]))
+        # A fold's own follow-up may end a little before the times at which all are scored.
+        times, end = np.r_[self.times, self.at], model.follow_up_end_
+        times = np.where(times <= max(self.times, default=0), np.minimum(times, end), times)
+        survival = np.column_stack([model.predict_survival(X, times), model.predict_median(X)])
+        incidence = 1 - survival[:, :-1]
+        if self.competing:
+            incidence = model.predict_incidence(X, times)[:, model.positive_index_]
+        return Answers(model.predict(X), survival=survival, incidence=incidence)
 
     def constant(self, value: float, rows: int) -> Answers:
-        row = np.r_[np.full(len(self.times) + len(self.at), 1.0 - value), np.nan]
-        return Answers(np.ones(rows), survival=np.tile(row, (rows, 1)))
+        incidence = np.full((rows, len(self.times) + len(self.at)), float(value == 1))
+        survival = np.column_stack([1 - incidence, np.full(rows, np.nan)])
+        return Answers(np.ones(rows), survival=survival, incidence=incidence)
 
-    def survival_at(self, answers: Answers) -> Array:
-        """(rows, `at`)."""
-        assert answers.survival is not None
-        return answers.survival[:, len(self.times) : -1]
+    def risks(self, truth: Truth, answers: Answers, positive: int | None) -> dict[str, Risks]:
+        assert answers.incidence is not None
+        cohort, given = cohort_of(truth), answers.incidence[:, len(self.times) :]
+        outcomes, weights = cohort.outcomes(np.array(self.at))
+        return {
+            f'"{self.event}" by {time:g}': Risks(
+                outcomes[:, k], given[:, k], weights[:, k] * cohort.weight
+            )
+            for k, time in enumerate(self.at)
+            if time <= cohort.times.max() and not np.isnan(given[:, k]).any()
+        }
 
     def scores(self, truth: Truth, answers: Answers, groups: Array, positive: int | None) -> Scores:
-        events, times, grid = truth.y, _spans(truth), np.array(self.times)
-        followed = still_followed(times, events).at(times)
-        weight = np.divide(
-            times < grid[-1], followed**2, out=np.zeros(len(times)), where=followed > 0
-        )
-        plain, corrected = (
-            concordance(times, events, answers.predicted, w) for w in (None, weight)
-        )
+        cohort, grid = cohort_of(truth), np.array(self.times)
+        plain, corrected = (cohort.concordance(answers.predicted, t) for t in (None, grid[-1]))
         brier = None
-        if answers.survival is not None:
-            losses = brier_losses(times, events, answers.survival[:, : len(grid)], grid)
-            brier = Score.of_loss(losses, groups)
-        one_curve = np.tile(kaplan_meier(times, events)[0].at(grid), (len(times), 1))
-        guessed = float(brier_losses(times, events, one_curve, grid).mean())
+        if answers.incidence is not None:
+            losses = cohort.brier_losses(answers.incidence[:, : len(grid)], grid)
+            brier = Score.of_loss(losses, groups, weight=truth.weights)
+        one_curve = cohort.brier_losses(cohort.incidence()[0].at(grid), grid)
+        guessed = float(np.average(one_curve, weights=truth.weights))
         return EventScores(plain.score(groups), corrected.score(groups), brier, guessed)
 
     def merit(self, truth: Truth, answers: Answers) -> Merit:
-        return concordance(_spans(truth), truth.y, answers.predicted)
+        return cohort_of(truth).concordance(answers.predicted)
 
     def verdict(self, scores: Scores, truth: Truth, positive: int | None, where: str) -> Verdict:
         assert isinstance(scores, EventScores)
         said = [
             f"Concordance on {where}: {scores.concordance}. That is how often, of two rows, the "
             "one with the earlier event had the higher risk; guessing gives 0.5.",
-            f'{int(truth.y.sum()):,} of {len(truth.y):,} rows had the event, "{self.name}" = '
-            f'"{self.feature.levels[-1]}". Integrated Brier score: {scores.integrated_brier}, '
+            f'{int((truth.y == 1).sum()):,} of {len(truth.y):,} rows had the event, "{self.name}" '
+            f'= "{self.event}". Integrated Brier score: {scores.integrated_brier}, '
             f"against {scores.integrated_brier_of_one_curve:.3f} for one curve for all.",
         ]
         return Verdict(said, scores.concordance.low > 0.5)
 
     def outcome(self, truth: Truth) -> str:
-        time = self.at[len(self.at) // 2]
-        said = f"{int(truth.y.sum()):,} had the event"
-        if time > _spans(truth).max():
-            return f"{said}."
-        free = kaplan_meier(_spans(truth), truth.y)[0].at(np.array([time]))[0]
-        return f"{said}, and {free:.0%} were without it at {time:g}."
+        time, cohort = self.at[len(self.at) // 2], cohort_of(truth)
+        if time > cohort.times.max():
+            return f"None was followed to {time:g}."
+        share = cohort.incidence()[0].at(np.array([time]))[0]
+        return f"By {time:g}, {share:.0%} of them had the event."
 
     def answer_text(self, model: BaseEstimator, case: Coded) -> str:
-        time = self.at[len(self.at) // 2]
-        free = model.predict_survival(case, [time])[0, 0]
-        return (
-            f"a relative risk of {super().answer_text(model, case)}, and {free:.0%} without the "
-            f"event at {time:g}"
-        )
+        risk, middle = f"a relative risk of {super().answer_text(model, case)}", len(self.at) // 2
+        incidence = self.answers(model, case, None, None).incidence
+        if incidence is None or np.isnan(share := incidence[0, len(self.times) + middle]):
+            return risk
+        return f"{risk}, and {share:.0%} with the event by {self.at[middle]:g}"
 
     def columns(self, answers: Answers) -> dict[str, Array]:
-        assert answers.survival is not None
-        at = zip((f"survival_{time:g}" for time in self.at), self.survival_at(answers).round(6).T)
+        assert answers.survival is not None and answers.incidence is not None
         risk = answers.predicted
-        return {
-            "prediction": risk,
-            "risk": risk,
-            "median_time": answers.survival[:, -1],
-            **dict(at),
-        }
+        found = {"prediction": risk, "risk": risk, "median_time": answers.survival[:, -1]}
+        curves = {"survival": answers.survival, "incidence": answers.incidence}
+        for name in list(curves)[: 1 + bool(self.competing)]:
+            given = curves[name][:, len(self.times) :].round(DECIMALS).T
+            found |= {f"{name}_{time:g}": values for time, values in zip(self.at, given)}
+        return found
+
+    def notes(self) -> list[str]:
+        if not (late := [f"{time:g}" for time in self.at if time > self.end]):
+            return []
+        return [f"The follow-up ended at {self.end:g}, so there is no answer at {', '.join(late)}."]
 
     def summary(self) -> dict[str, object]:
-        duration = self.span and self.span.name
-        return super().summary() | {"event": self.feature.levels[-1], "duration": duration}
+        more = {"duration": self.span and self.span.name, "competing": list(self.competing)}
+        return super().summary() | {"event": self.event, **more}
 
 
-def _spans(truth: Truth) -> Array:
+def cohort_of(truth: Truth) -> Cohort:
     assert truth.spans is not None
-    return truth.spans
+    return Cohort.of(truth.spans, truth.y, truth.weights, truth.entries)
 
 
-def round_times(spans: Array) -> tuple[float, ...]:
-    """Up to three round times within most of the follow-up."""
-    end = float(np.quantile(spans, _FOLLOWED[1])) or float(spans.max()) or 1.0
-    unit = 10 ** np.floor(np.log10(end / 3))
-    step = max(size * unit for size in (1, 2, 2.5, 5) if size * unit <= end / 3 * (1 + 1e-9))
-    return tuple(float(f"{step * count:.3g}") for count in (1, 2, 3))
+def round_times(spans: Array, start: float = 0.0) -> tuple[float, ...]:
+    """Up to three round times within most of the follow-up, which begins at `start`."""
+    length = (float(np.quantile(spans, _FOLLOWED[1])) or float(spans.max())) - start or 1.0
+    unit = 10 ** np.floor(np.log10(length / 3))
+    step = max(size * unit for size in (1, 2, 2.5, 5) if size * unit <= length / 3 * (1 + 1e-9))
+    first = np.floor(start / step) * step
+    return tuple(float(f"{first + step * count:.4g}") for count in (1, 2, 3))

@@ -7,6 +7,8 @@ from scipy.special import xlogy
 
 from ..engine import Array
 from ..engine.chunks.rows import Rows
+from ..program.formulas import clip, exp
+from ..program.operations import Node, apply
 
 _SKEWED = 0.5  # a target with more skewness than this is also tried on a log scale
 _OVERSHOOT = 0.25  # predictions may leave the training range by this share of it
@@ -57,6 +59,16 @@ class Link:
         if self.is_log:
             values = self.factor * np.exp(np.minimum(values, 700)) - self.shift
         return np.clip(values, self.low, self.high)
+
+    def lowered_forward(self, y: Node) -> Node:
+        values = apply("log", apply("maximum", y + self.shift, 1e-300)) if self.is_log else y
+        return (values - self.centre) / self.spread
+
+    def lowered_backward(self, outputs: Node) -> Node:
+        values = outputs * self.spread + self.centre
+        if self.is_log:
+            values = exp(apply("minimum", values, 700)) * self.factor - self.shift
+        return clip(values, self.low, self.high)
 
     def unbiased(self, outputs: Array, rows: Rows) -> "Link":
         """With the `factor` that makes the total right; the exponential of a mean log is too

@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
+from scipy.stats import rankdata
 
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..engine.loops.losses import Loss
-from .links import Link
+from .links import Link, exposure_of
 
+_HEADROOM = 1.25  # times the highest answer in training
 _NEWTON_STEPS = 25  # at most; five or so are usual
 _SETTLED = 1e-4  # a Newton step that moves no output by more is the last
 _LONGEST_STEP = 2.0  # by which it may move one
@@ -97,6 +99,19 @@ class Objective:
         """Each row's loss in the user's units, by which candidates are compared."""
         raise NotImplementedError
 
+    def residuals(self, answers: Array, rows: Rows) -> Array:
+        """(rows, outputs) of about equal spread, which would be noise if the model were right."""
+        errors = rows.y - answers * exposure_of(rows)
+        return rankdata(errors)[:, None] / len(rows) - 0.5
+
+    def embedded(self, outputs: Array) -> Array:
+        """The answers as points whose squared distances follow the loss."""
+        return self.answers(outputs)[:, None]
+
+    def pooled(self, outputs: Array, shares: Array) -> Array:
+        """The outputs that give the mean answer under each row of `shares`, (groups, rows)."""
+        raise NotImplementedError
+
     def quoted(self, loss: float, answers: Array, rows: Rows) -> Quoted:
         return Quoted(loss**0.5, 1 / (2 * loss**0.5 or 1))
 
@@ -138,7 +153,16 @@ class NumberObjective(Objective):
     def settled(self, outputs: Array, rows: Rows) -> Link:
         """The link of the final model, which has these `outputs` for its own training `rows`.
         Held-out rows that come later err by the drift, which must not stay in the model."""
-        return self.calibrated(outputs, rows, rows).link
+        link = self.calibrated(outputs, rows, rows).link
+        if not link.is_log:
+            return link
+        # Effects that multiply would carry an unusual row far beyond any that was seen.
+        highest = float(f"{_HEADROOM * link.backward(outputs).max():.3g}")
+        return replace(link, high=min(link.high, highest))
+
+    def pooled(self, outputs: Array, shares: Array) -> Array:
+        link = replace(self.link, factor=1.0, low=-np.inf, high=np.inf)
+        return link.forward(shares @ link.backward(outputs).clip(self.link.low, self.link.high))
 
     def answers(self, outputs: Array) -> Array:
         return self.link.backward(outputs[:, 0])

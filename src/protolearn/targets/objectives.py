@@ -1,14 +1,15 @@
 """The objectives of classes, of numbers, and of counts."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Self
 
 import numpy as np
+from scipy.special import softmax
 
 from ..engine import Array
 from ..engine.chunks.rows import Rows
-from ..engine.loops.losses import DEVIANCE, Loss
+from ..engine.loops.losses import DEVIANCE, FLOORED, Loss
 from .links import Link, deviances, exposure_of
 from .objective import NumberObjective, Objective, Quoted
 from .tempering import Tempering, log_losses
@@ -23,10 +24,10 @@ class LogLoss(Objective):
     """−ln of the probability of a row's class, where the outputs are the classes' scores."""
 
     is_quadratic: ClassVar = True  # as discriminant analysis
-    penalties: ClassVar = (0.02, 0.3, 3.0)
+    penalties: ClassVar[tuple[float, ...]] = (1e-3, 0.02, 0.3, 3.0)
 
     classes: int
-    tempering: Tempering | None = None
+    tempering: Tempering | None = field(default=None, compare=False)
 
     @property
     def n_classes(self) -> int:
@@ -58,6 +59,15 @@ class LogLoss(Objective):
     def losses(self, answers: Array, rows: Rows) -> Array:
         return log_losses(answers, rows.y)
 
+    def residuals(self, answers: Array, rows: Rows) -> Array:
+        return (rows.y[:, None] == np.arange(self.classes)) - softmax(answers, axis=1)
+
+    def embedded(self, outputs: Array) -> Array:
+        return np.sqrt(softmax(outputs, axis=1))
+
+    def pooled(self, outputs: Array, shares: Array) -> Array:
+        return np.log(shares @ softmax(outputs, axis=1) + 1e-6)
+
     def quoted(self, loss: float, answers: Array, rows: Rows) -> Quoted:
         return Quoted(loss, 1.0, answers.argmax(axis=1) == rows.y)
 
@@ -68,7 +78,7 @@ class SquaredError(NumberObjective):
 
     pace: ClassVar = 0.3  # a standardised number spans less than log odds do
     is_quadratic: ClassVar = True
-    penalties: ClassVar = (1e-7, 1e-5, 1e-3, 0.03, 0.5)
+    penalties: ClassVar[tuple[float, ...]] = (1e-7, 1e-5, 1e-3, 0.03, 0.5)
 
     def targets(self, rows: Rows) -> tuple[Array, Array]:
         return self.link.forward(rows.y), np.broadcast_to(1.0, len(rows))
@@ -82,6 +92,9 @@ class SquaredError(NumberObjective):
     def training_losses(self, outputs: Array, rows: Rows) -> Array:
         return (outputs[:, 0] - self.link.forward(rows.y)) ** 2
 
+    def slopes(self, outputs: Array, rows: Rows) -> tuple[Array, Array]:
+        return outputs - self.link.forward(rows.y), np.ones(len(rows))
+
     def most_slope(self, dispersion: float) -> float:
         return _MOST_ERROR * dispersion**0.5
 
@@ -90,18 +103,44 @@ class SquaredError(NumberObjective):
 
 
 @dataclass(frozen=True)
+class FlooredError(SquaredError):
+    """Least squares for a target that cannot fall below the link's `low`, where many rows lie."""
+
+    is_quadratic: ClassVar = False
+    penalties: ClassVar[tuple[float, ...]] = (1e-5, 1e-3, 0.03)
+
+    @property
+    def name(self) -> str:
+        return "floored"
+
+    @property
+    def loss(self) -> Loss:
+        return Loss(FLOORED, float(self.link.forward(np.array(self.link.low))))
+
+    def slopes(self, outputs: Array, rows: Rows) -> tuple[Array, Array]:
+        errors = outputs - self.link.forward(rows.y)
+        counts = (rows.y > self.link.low) | (errors > 0)
+        return errors * counts, counts + 1e-3
+
+    def training_losses(self, outputs: Array, rows: Rows) -> Array:
+        return self.slopes(outputs[:, 0], rows)[0] ** 2
+
+
+@dataclass(frozen=True)
 class Deviance(NumberObjective):
     """The answer is a rate. A row's target has the mean m = rate · exposure, and a variance in
     proportion to m to the link's power: Poisson's likelihood for 1, and Tweedie's up to 2."""
 
     pace: ClassVar = 0.5
-    penalties: ClassVar = (1e-4, 0.01, 0.1, 0.5)
+    penalties: ClassVar[tuple[float, ...]] = (1e-4, 0.01, 0.1, 0.5)
+
+    judged: float = 0.0  # the power of the deviance that is quoted; 0 is the squared error
 
     @classmethod
-    def of(cls, rows: Rows, power: float) -> Self:
+    def of(cls, rows: Rows, power: float, judged: float) -> Self:
         total = max(float(rows.weight @ rows.y), 0.5 * rows.y.max() or 0.5)
         rate = total / (rows.weight @ exposure_of(rows))
-        return cls(Link(True, 0.0, float(np.log(rate)), 1.0, 0.0, np.inf, power=power))
+        return cls(Link(True, 0.0, float(np.log(rate)), 1.0, 0.0, np.inf, power=power), judged)
 
     @property
     def loss(self) -> Loss:
@@ -129,4 +168,10 @@ class Deviance(NumberObjective):
         return factor * (mean - target) * mean ** (1 - power), factor * mean ** (2 - power)
 
     def losses(self, answers: Array, rows: Rows) -> Array:
-        return deviances(rows.y, answers * exposure_of(rows), self.link.power)
+        return deviances(rows.y, answers * exposure_of(rows), self.judged)
+
+    def training_losses(self, outputs: Array, rows: Rows) -> Array:
+        return deviances(rows.y, self.answers(outputs) * exposure_of(rows), self.link.power)
+
+    def embedded(self, outputs: Array) -> Array:
+        return self.answers(outputs)[:, None] ** (1 - self.judged / 2)

@@ -34,7 +34,7 @@ class Pinball(NumberObjective):
     """A quantile of the log is the log of the quantile, so a link needs no correction."""
 
     pace: ClassVar = 0.3
-    penalties: ClassVar = (1e-4, 0.01, 0.1)
+    penalties: ClassVar[tuple[float, ...]] = (1e-4, 0.01, 0.1)
 
     level: float
 
@@ -121,20 +121,20 @@ class Quantile(Quantity):
         return {"counts": False, "quantile": self.level}
 
     def _losses(self, truth: Truth, answers: Answers) -> tuple[Array, Array]:
-        guess = float(np.quantile(truth.y, self.level))
+        guess = _quantile(truth.y, truth.weight, self.level)
         return pinball(truth.y, answers.predicted, self.level), pinball(truth.y, guess, self.level)
 
     def scores(self, truth: Truth, answers: Answers, groups: Array, positive: int | None) -> Scores:
         losses, guessed = self._losses(truth, answers)
         return QuantileScores(
-            Score.of_loss(losses, groups, "amount"),
-            Score.of_skill(losses, guessed, groups),
-            Score.of_share(truth.y <= answers.predicted, np.ones(len(losses)), groups),
-            float(guessed.mean()),
+            Score.of_loss(losses, groups, "amount", truth.weights),
+            Score.of_skill(truth.weight * losses, truth.weight * guessed, groups),
+            Score.of_share(truth.y <= answers.predicted, truth.weight, groups),
+            truth.mean(guessed),
         )
 
     def merit(self, truth: Truth, answers: Answers) -> Merit:
-        return Merit.of_skill("loss explained", *self._losses(truth, answers))
+        return Merit.of_skill("loss explained", *(truth.weight * self._losses(truth, answers)))
 
     def verdict(self, scores: Scores, truth: Truth, positive: int | None, where: str) -> Verdict:
         assert isinstance(scores, QuantileScores)

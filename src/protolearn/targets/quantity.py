@@ -12,6 +12,7 @@ from ..columns.column import Column
 from ..columns.dates import Duration, TimeOfDay
 from ..columns.extremes import tame_part
 from ..columns.number import Number
+from ..columns.remarks import OfRow
 from ..columns.table import Table
 from ..engine import Array
 from ..fitting.contracts import Intervals, offers
@@ -22,6 +23,7 @@ from .answers import Answers
 from .base import Target, Truth, Verdict, latest_of
 from .far import FarTargets
 from .links import deviances
+from .risks import Calibration, calibration_of_numbers
 from .scores import Merit, Score, Scores
 
 
@@ -45,16 +47,18 @@ class NumberScores(Scores):
 
     @classmethod
     def of(
-        cls, y: Array, predicted: Array, groups: Array, level: Array | None = None
+        cls, truth: Truth, predicted: Array, groups: Array, level: Array | None = None
     ) -> "NumberScores":
-        errors, squared = np.abs(predicted - y), Score.of_loss((predicted - y) ** 2, groups)
+        y, weight, mean = truth.y, truth.weight, truth.mean(truth.y)
+        errors = np.abs(predicted - y)
+        squared = Score.of_loss(errors**2, groups, weight=weight)
         return cls(
             Score(squared.value**0.5, squared.low**0.5, squared.high**0.5, "amount"),
-            Score.of_loss(errors, groups, "amount"),
-            Score.of_skill(errors**2, by_guessing(y, y.mean(), level), groups),
-            float(y.std()),
-            float(np.abs(y - y.mean()).mean()),
-            None if level is None else float(np.mean((level - y) ** 2) ** 0.5),
+            Score.of_loss(errors, groups, "amount", weight),
+            Score.of_skill(weight * errors**2, weight * by_guessing(y, mean, level), groups),
+            truth.mean((y - mean) ** 2) ** 0.5,
+            truth.mean(np.abs(y - mean)),
+            None if level is None else truth.mean((level - y) ** 2) ** 0.5,
         )
 
     def briefly(self) -> str:
@@ -107,7 +111,7 @@ class Quantity(Target):
                 f"far from its other values, and no column tells in which. If {code} means a gap, "
                 f"pass --missing={code}; if it is a real value, pass --task {self.task}."
             )
-        return far.remarks(self.name, y, place)
+        return list(map(OfRow, far.remarks(self.name, y, place)))
 
     def answers(
         self, model: BaseEstimator, X: Features, spans: Array | None, coverage: float | None
@@ -124,11 +128,18 @@ class Quantity(Target):
         return np.full(len(later.y), earlier.y[-latest_of(len(earlier.y)) :].mean())
 
     def scores(self, truth: Truth, answers: Answers, groups: Array, positive: int | None) -> Scores:
-        return NumberScores.of(truth.y, answers.predicted, groups, answers.level)
+        return NumberScores.of(truth, answers.predicted, groups, answers.level)
+
+    def calibrations(
+        self, truth: Truth, answers: Answers, groups: Array, positive: int | None
+    ) -> dict[str, Calibration]:
+        return {self.name: calibration_of_numbers(truth.y, answers.predicted, truth.weight, groups)}
 
     def merit(self, truth: Truth, answers: Answers) -> Merit:
-        guessed = by_guessing(truth.y, truth.y.mean(), answers.level)
-        return Merit.of_skill("R²", (answers.predicted - truth.y) ** 2, guessed)
+        guessed = by_guessing(truth.y, truth.mean(truth.y), answers.level)
+        return Merit.of_skill(
+            "R²", truth.weight * (answers.predicted - truth.y) ** 2, truth.weight * guessed
+        )
 
     def verdict(self, scores: Scores, truth: Truth, positive: int | None, where: str) -> Verdict:
         assert isinstance(scores, NumberScores)
@@ -143,7 +154,6 @@ class Quantity(Target):
         return Verdict(said, scores.r2.low > 0)
 
     def outcome(self, truth: Truth) -> str:
-        low, middle, high = (
-            short(float(f"{v:.3g}")) for v in np.quantile(truth.y, [0.1, 0.5, 0.9])
-        )
-        return f"Their median {self.name} is {middle}, and four in five lie from {low} to {high}."
+        ends = np.quantile(truth.y, [0.25, 0.5, 0.75], weights=truth.weight, method="inverted_cdf")
+        low, middle, high = (short(float(f"{end:.3g}")) for end in ends)
+        return f"Their median {self.name} is {middle}, and half lie from {low} to {high}."

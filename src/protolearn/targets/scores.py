@@ -43,13 +43,18 @@ class Score:
         return cls(p, max(float(low), 0), min(float(high), 1))
 
     @classmethod
-    def of_loss(cls, losses: Array, groups: Array, style: str = "index") -> "Score":
+    def of_loss(
+        cls, losses: Array, groups: Array, style: str = "index", weight: Array | None = None
+    ) -> "Score":
         """A mean of values that are never negative; its interval is even on a log scale. A single
         group tells nothing of the spread, and so gives none."""
-        mean = float(losses.mean())
+        weight = np.ones(len(losses)) if weight is None else weight
+        mean = float(weight @ losses / weight.sum())
         if groups.min() == groups.max():
             return cls(mean, np.nan, np.nan, style)
-        factor = float(np.exp(half_width((losses - mean) / (losses.sum() or 1), groups)))
+        factor = float(
+            np.exp(half_width(weight * (losses - mean) / (weight @ losses or 1), groups))
+        )
         return cls(mean, mean / factor, mean * factor, style)
 
     @classmethod
@@ -87,6 +92,8 @@ class Score:
 
     @property
     def interval(self) -> str:
+        if not self.has_interval:
+            return "too few rows"
         return f"{self._text(self.low)} to {self._text(self.high)}"
 
     @property
@@ -100,6 +107,7 @@ class Score:
 
 
 def share_among(right: Array, among: Array, groups: Array) -> Score | None:
+    """`among` is a mask of the rows, or their weights."""
     return Score.of_share(right, among.astype(float), groups) if among.any() else None
 
 

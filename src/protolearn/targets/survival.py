@@ -1,9 +1,15 @@
-"""Estimates and scores for times to an event, some of which are cut short (censored)."""
+"""Estimates and scores for times to an event, some of which are cut short (censored).
 
+A row is at risk after its entry, and up to its time. At a tied time, the events come first.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from ..columns.anonymity import aggregated
 from ..engine import Array
 from .scores import Merit
 
@@ -22,68 +28,147 @@ class Steps(NamedTuple):
         return np.r_[self.first, self.values][np.searchsorted(self.times, times, side)]
 
 
-def _at_risk(times: Array, events: Array, weight: Array, risk: Array | float) -> tuple[Array, ...]:
-    """The distinct times, the events at each, and the summed risk of the rows that reach it."""
-    distinct, index = np.unique(times, return_inverse=True)
-    reaching = np.bincount(index, weight * risk)[::-1].cumsum()[::-1]
-    return distinct, np.bincount(index, weight * events), np.maximum(reaching, 1e-300)
+@dataclass(frozen=True)
+class Cohort:
+    """Rows that were followed. A cause of 0 is a censoring, 1 the event that is asked about, and
+    any higher one an event that competes with it."""
 
+    times: Array
+    causes: Array
+    weight: Array
+    entries: Array | None = None
 
-def cumulative_hazard(
-    times: Array, events: Array, weight: Array, risk: Array | float = 1.0
-) -> Steps:
-    """Nelson and Aalen's; with each row's relative `risk`, Breslow's baseline."""
-    distinct, happened, reaching = _at_risk(times, events, weight, risk)
-    return Steps(distinct, (happened / reaching).cumsum(), 0.0)
+    @classmethod
+    def of(
+        cls, times: Array, causes: Array, weight: Array | None = None, entries: Array | None = None
+    ) -> "Cohort":
+        return cls(times, causes, np.ones(len(times)) if weight is None else weight, entries)
 
+    def take(self, rows: Array) -> "Cohort":
+        entries = None if self.entries is None else self.entries[rows]
+        return Cohort(self.times[rows], self.causes[rows], self.weight[rows], entries)
 
-def kaplan_meier(times: Array, events: Array) -> tuple[Steps, Steps]:
-    """The share that is still without the event, and its standard error (Greenwood's)."""
-    distinct, happened, reaching = _at_risk(times, events, np.ones(len(times)), 1.0)
-    survival = np.cumprod(1 - happened / reaching)
-    variance = np.cumsum(happened / (reaching * np.maximum(reaching - happened, 1)))
-    return Steps(distinct, survival, 1.0), Steps(distinct, survival * np.sqrt(variance), 0.0)
+    def aggregated(self, units: Array | None) -> "Cohort":
+        """With each time as the mean of those of at least five rows, or `units`."""
+        times = aggregated(self.times, units)
+        if self.entries is None:
+            return replace(self, times=times)
+        entries = np.minimum(aggregated(self.entries, units), np.nextafter(times, -np.inf))
+        return replace(self, times=times, entries=entries)
 
+    @cached_property
+    def distinct(self) -> Array:
+        return np.unique(self.times)
 
-def still_followed(times: Array, events: Array) -> Steps:
-    """Kaplan and Meier's for the censoring. At a tied time, the events come first."""
-    distinct, happened, reaching = _at_risk(times, events, np.ones(len(times)), 1.0)
-    lost = np.bincount(np.searchsorted(distinct, times), 1 - events)
-    return Steps(distinct, np.cumprod(1 - lost / np.maximum(reaching - happened, 1)), 1.0)
+    @cached_property
+    def _index(self) -> Array:
+        return np.searchsorted(self.distinct, self.times)
 
+    def happened(self, cause: int | None = None) -> Array:
+        """The weight of the events at each distinct time: of one `cause`, or of any."""
+        is_event = self.causes > 0 if cause is None else self.causes == cause
+        return np.bincount(self._index, self.weight * is_event)
 
-def concordance(times: Array, events: Array, risk: Array, weight: Array | None = None) -> Merit:
-    """Harrell's: the share of the comparable pairs in which the earlier event has the higher risk.
-    With a `weight` for each event, Uno's."""
-    weight = np.ones(len(times)) if weight is None else weight
-    earlier = np.flatnonzero(events * weight)
-    earlier = earlier[:: len(earlier) // _MOST_PAIRED + 1]
-    right, pairs = np.zeros((2, len(times)))
-    for own in np.array_split(earlier, len(earlier) * len(times) // 2**22 + 1):
-        is_later = (times > times[own, None]) | ((times == times[own, None]) & (events == 0))
-        comparable = is_later * weight[own, None]
-        agrees = comparable * (np.sign(risk[own, None] - risk) + 1) / 2
-        for total, part in ((right, agrees), (pairs, comparable)):
-            total += part.sum(axis=0)
-            total[own] += part.sum(axis=1)
-    if not pairs.any():
-        return Merit("concordance", 0.5, np.full(len(times), 0.5 / len(times)))
-    value = right.sum() / pairs.sum()
-    return Merit("concordance", float(value), 2 * (right - value * pairs) / pairs.sum())
+    def is_at_risk(self, time: Array | float) -> Array:
+        """For each row; with a column of times, for each of those too."""
+        is_in = self.times >= time
+        return is_in if self.entries is None else is_in & (self.entries < time)
 
+    def at_risk(self, risk: Array | float = 1.0) -> Array:
+        """The summed weight, times the `risk`, of the rows at risk at each distinct time."""
+        each, count = self.weight * risk, len(self.distinct)
+        changes = np.bincount(self._index, each)
+        if self.entries is not None:
+            first = np.searchsorted(self.distinct, self.entries, "right")
+            changes -= np.bincount(first, each, count + 1)[1:]
+        return np.maximum(changes[::-1].cumsum()[::-1], 1e-300)
 
-def brier_losses(times: Array, events: Array, survival: Array, grid: Array) -> Array:
-    """Each row's part in the integrated Brier score (Graf and others, 1999), for the predicted
-    `survival` at the times `grid`."""
-    followed = still_followed(times, events)
-    chances = np.where(times[:, None] <= grid, followed.at(times)[:, None], followed.at(grid))
-    squares = np.where(times[:, None] <= grid, events[:, None] * survival**2, (1 - survival) ** 2)
-    losses = np.divide(squares, chances, out=np.zeros_like(squares), where=chances > 0)
-    return np.trapezoid(losses, grid) / np.ptp(grid) if len(grid) > 1 else losses[:, 0]
+    def hazard(self, cause: int = 1, risk: Array | float = 1.0) -> Steps:
+        """Nelson and Aalen's cumulative hazard; with each row's relative `risk`, Breslow's."""
+        return Steps(self.distinct, (self.happened(cause) / self.at_risk(risk)).cumsum(), 0.0)
 
+    def exposure(self, hazard: Steps) -> Array:
+        """The cumulative `hazard` over the time for which each row was at risk."""
+        return hazard.at(self.times) - (0 if self.entries is None else hazard.at(self.entries))
 
-def partial_likelihood(times: Array, events: Array, weight: Array, scores: Array) -> float:
-    """The log of Cox's, with Breslow's handling of ties."""
-    scores = scores - scores.max()
-    _, happened, reaching = _at_risk(times, events, weight, np.exp(scores))
-    return float((weight * events) @ scores - happened @ np.log(reaching))
+    @cached_property
+    def survival(self) -> Steps:
+        """Kaplan and Meier's share that is without any event."""
+        return Steps(self.distinct, np.cumprod((1 - self.happened() / self.at_risk()).clip(0)), 1.0)
+
+    def incidence(self, cause: int = 1) -> tuple[Steps, Steps]:
+        """Aalen and Johansen's share that has had this `cause`; and its standard error by the delta
+        method, which is Greenwood's where no cause competes."""
+        reaching, own, every = self.at_risk(), self.happened(cause), self.happened()
+        before = self.survival.at(self.distinct, "left")
+        share = np.cumsum(before * own / reaching)
+        # Unequal weights count as fewer rows.
+        effective = reaching**2 / self.at_risk(self.weight)
+        every, own = every / reaching, own / reaching
+        greenwood = every / (effective * np.maximum(1 - every, 1 / effective))
+        crossed = before * own / effective
+
+        def ahead(terms: Array, power: int) -> Array:
+            """Σ_j terms_j (share − share_j)^power, over the times up to each."""
+            sums = [np.cumsum(terms * share**k) for k in range(3)]
+            first = share * sums[0] - sums[1]
+            return first if power == 1 else share * (first - sums[1]) + sums[2]
+
+        variance = (
+            ahead(greenwood, 2) + np.cumsum(before * crossed * (1 - own)) - 2 * ahead(crossed, 1)
+        )
+        return Steps(self.distinct, share, 0.0), Steps(
+            self.distinct, np.sqrt(variance.clip(0)), 0.0
+        )
+
+    def outcomes(self, times: Array) -> tuple[Array, Array]:
+        """(rows, times): whether each row has had the event by then; and its weight, which is 0
+        where that is unknown and makes up for those (Graf and others, 1999)."""
+        has_ended = (self.times[:, None] <= times) & (self.causes > 0)[:, None]
+        of_ends = (self.weight.sum() * self.survival.at(self.distinct, "left") / self.at_risk())[
+            self._index
+        ]
+        is_at_risk = self.is_at_risk(times[:, None]).T
+        of_others = (
+            self.weight.sum()
+            * self.survival.at(times, "left")
+            / (self.weight @ is_at_risk + 1e-300)
+        )
+        weights = np.where(has_ended, of_ends[:, None], np.where(is_at_risk, of_others, 0))
+        return has_ended & (self.causes == 1)[:, None], weights
+
+    def concordance(self, risk: Array, until: float | None = None) -> Merit:
+        """Harrell's: the share of the comparable pairs in which the earlier event has the higher
+        risk. With a time `until`, Uno's, which is corrected for the censoring."""
+        times, weight = self.times, self.weight * (self.causes == 1)
+        if until is not None:
+            followed = self.at_risk() / self.survival.at(self.distinct, "left").clip(1e-300)
+            weight = weight * (times <= until) * (self.weight.sum() / followed[self._index]) ** 2
+        earlier = np.flatnonzero(weight)
+        earlier = earlier[:: len(earlier) // _MOST_PAIRED + 1]
+        right, pairs = np.zeros((2, len(times)))
+        for some in np.array_split(earlier, len(earlier) * len(times) // 2**22 + 1):
+            is_tied = (times == times[some, None]) & (self.causes == 1)
+            is_later = self.is_at_risk(times[some, None]) & ~is_tied
+            comparable = is_later * weight[some, None] * self.weight
+            agrees = comparable * (np.sign(risk[some, None] - risk) + 1) / 2
+            for total, part in ((right, agrees), (pairs, comparable)):
+                total += part.sum(axis=0)
+                total[some] += part.sum(axis=1)
+        if not pairs.any():
+            return Merit("concordance", 0.5, np.full(len(times), 0.5 / len(times)))
+        value = right.sum() / pairs.sum()
+        return Merit("concordance", float(value), 2 * (right - value * pairs) / pairs.sum())
+
+    def brier_losses(self, incidence: Array, grid: Array) -> Array:
+        """Each row's part in the integrated Brier score, for the predicted `incidence` of the event
+        at the times `grid`."""
+        outcomes, weights = self.outcomes(grid)
+        losses = weights * (outcomes - incidence) ** 2
+        return np.trapezoid(losses, grid) / np.ptp(grid) if len(grid) > 1 else losses[:, 0]
+
+    def partial_likelihood(self, scores: Array, cause: int = 1) -> float:
+        """The log of Cox's, with Breslow's handling of ties."""
+        scores = scores - scores.max()
+        of_events = (self.weight * (self.causes == cause)) @ scores
+        return float(of_events - self.happened(cause) @ np.log(self.at_risk(np.exp(scores))))

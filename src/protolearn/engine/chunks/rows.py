@@ -53,6 +53,7 @@ class Rows:
     groups: Array | None = None  # a number for each row's subject, which inner folds keep whole
     times: Array | None = None  # of the rows; with them, inner folds look forward only
     exposure: Array | None = None  # the span over which each row's count was taken
+    lines: Array | None = None  # where each row stood at first, for a caller that knows more of it
 
     @classmethod
     def of(
@@ -101,7 +102,7 @@ class Rows:
         return Chunk(*(plain(array[part]) for array in (self.X, self.y, self.weight)))
 
     def take(self, index: Array) -> "Rows":
-        others = self.groups, self.times, self.exposure
+        others = self.groups, self.times, self.exposure, self.lines
         taken = (None if own is None else own[index] for own in others)
         return Rows(*self.chunk(index), self.n_jobs, *taken)
 

@@ -5,16 +5,17 @@ from typing import NamedTuple
 from .. import Array
 from ..compiler import part
 from ..vectors.elementary import exp
-from ..vectors.vector import Vector, constant, fma, if_less, minimum
+from ..vectors.vector import Vector, constant, fma, if_less, maximum, minimum
 
-SQUARED, DEVIANCE, PINBALL = range(3)
+SQUARED, FLOORED, DEVIANCE, PINBALL = range(4)
 _LARGEST_LOG = 20.0  # of a rate over the mean rate, so that it cannot overflow
 
 
 class Loss(NamedTuple):
     """One of the kinds above, and the one number that shapes it.
 
-    `SQUARED` is ½ (η − y)². Under `DEVIANCE`, η is the log of the mean μ, the variance grows as
+    `SQUARED` is ½ (η − y)², and `FLOORED` the same, but that a target at the floor `shape` may have
+    any lower η. Under `DEVIANCE`, η is the log of the mean μ, the variance grows as
     μ^`shape`, and the derivative is μ^(1 − `shape`) (μ − y). `PINBALL` is least at the
     quantile `shape`.
     """
@@ -36,6 +37,9 @@ def loss_and_slope(
         own = fma(target, constant(like, 1 / (power - 1)), mean * constant(like, 1 / (2 - power)))
         return tilt * own, tilt * (mean - target)
     error = output - target
+    if loss.kind == FLOORED:
+        floor, zero = constant(like, loss.shape + 1e-5), constant(like, 0)
+        error = if_less(floor, target, error, maximum(error, zero))
     if loss.kind == PINBALL:
         below, above = constant(like, -loss.shape), constant(like, 1 - loss.shape)
         slope = if_less(output, target, below, above)
