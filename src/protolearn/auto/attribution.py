@@ -8,7 +8,8 @@ Lee, 2017), estimated over orders of the columns that are each also taken in rev
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, permutations
+from math import factorial
 
 import numpy as np
 from scipy.special import log_softmax, ndtri
@@ -29,6 +30,7 @@ _FEWEST_EXCHANGES = 300
 _GOLDEN = (5**0.5 - 1) / 2  # its multiples are spread over the unit interval most evenly
 _BUDGET = 2**22  # terms, that the exchanges of all columns may have
 _IN_CACHE = 2**17  # sums that are worked on at a time
+_MOST_ORDERS = 120
 _MOST_ORDERED = 128  # columns; beyond these, an additive model's link stretches all shares alike
 
 # From (outputs, ..., rows) to the (..., rows) that is to be explained, for some of the rows.
@@ -131,6 +133,15 @@ def orders_of(columns: int, rows: int) -> Array:
     return np.vstack([orders, orders[:, ::-1]])
 
 
+def orders_between(columns: int, is_additive: bool) -> Array:
+    """The orders in which a prototype's cells are changed to a row's: all, or a balanced sample."""
+    if is_additive or columns < 2:
+        return np.arange(columns)[None]
+    if factorial(columns) <= _MOST_ORDERS:
+        return np.array(list(permutations(range(columns))))
+    return orders_of(columns, int(np.clip(_MOST_ORDERS * 4 // columns, 2, _MOST_ORDERS // 2)))
+
+
 def _of_rows(answer: Answer, rows: slice, outputs: Array) -> Array:
     return answer(outputs, rows)
 
@@ -171,6 +182,30 @@ class Shapley:
         rest = answer(predictor.outputs(design).T, everyone) - base - shares.sum(axis=1)
         sizes = np.abs(shares)
         return base, shares + sizes * (rest / (sizes.sum(axis=1) + 1e-300))[:, None]
+
+    def between(self, starts: Design, design: Design, answer: Answer) -> tuple[Array, Array]:
+        """The answers for the `starts`; and (rows, columns) shares of the way from each to the same
+        row of `design`. A column in which the two are equal has none."""
+        predictor, used, rows = self.predictor, np.unique(self.groups), len(design.z)
+        orders = orders_between(len(used), predictor.is_additive and self.is_linear)
+        shares, step = (
+            np.zeros((rows, self.columns)),
+            max(_IN_CACHE // (sum(predictor.sizes) * len(orders)), 4),
+        )
+        for first in range(0, rows if len(used) else 0, step):
+            part, paths = slice(first, first + step), np.arange(len(orders))
+            before, after = starts.take(part), design.take(part)
+            changes = _grouped(predictor.terms(after) - predictor.terms(before), self.groups)
+            running = np.repeat(predictor.sums(before)[:, None], len(orders), axis=1)
+            of_part = partial(_of_rows, answer, part)
+            last = self._answers(running, of_part)
+            found = np.zeros((len(used), *last.shape))
+            for columns in orders.T:
+                running += changes[columns].swapaxes(0, 1)
+                now = self._answers(running, of_part)
+                found[columns, paths], last = now - last, now
+            shares[part, used] = (found.mean(axis=1) * changes.any(axis=1)).T
+        return answer(predictor.outputs(starts).T, slice(None)), shares
 
     def _answers(self, sums: Array, answer: Callable[[Array], Array]) -> Array:
         outputs = self.predictor.finished(sums.reshape(len(sums), -1))

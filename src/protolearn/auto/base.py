@@ -9,30 +9,44 @@ from numpy.typing import ArrayLike
 from scipy.ndimage import gaussian_filter1d
 from sklearn.utils import Tags
 
+from ..columns.anonymity import aggregated
+from ..columns.coded import Coded
 from ..columns.curves import curves_in
 from ..distances.scaler import copies_among
 from ..engine import Array
 from ..engine.chunks.rows import Rows
-from ..fitting.checks import Seed, as_counts, check_count, check_number, check_weights, generator
-from ..fitting.inputs import column_index, group_numbers, time_ranks
+from ..fitting.checks import (
+    Seed,
+    as_counts,
+    check_choice,
+    check_count,
+    check_number,
+    check_weights,
+    generator,
+)
+from ..fitting.inputs import Tabular, column_index, group_numbers, time_ranks
+from ..io.frames import library_of
 from ..runtime.errors import InputError
+from ..runtime.privacy import FEWEST_ROWS
 from ..runtime.wording import listed
 from ..targets.objective import Objective
 from .attribution import background_of, exchange_effects
 from .binning import Binning
-from .candidates import CandidateFitter
+from .candidates import FORMS, NEAREST, CandidateFitter
 from .curves import preparations
 from .inputs import learned_inputs
 from .pattern import Pattern
-from .prototypes import placed
-from .pruning import well_served
+from .pooling import stand_ins_for_gaps, with_stand_ins
+from .prototypes import with_cases
+from .race import Result
 from .readout import Readout
 from .sampling import complement, representative
-from .search import Limits, Result, Search
+from .search import Limits, Search
 from .training import Problem
 from .trials import Trial
-from .typical import Cases, with_typical_cases
+from .typical import Cases
 
+_FEWEST_OF_A_LEVEL = 2  # rows or subjects, for it to have an effect of its own
 _SEARCHED = 20_000  # rows
 _HELD_CELLS = 2**22  # of the rows that the last descent draws from; L-BFGS then takes all
 MOST_ROWS_FOR_LANDMARKS = 100_000  # among more, a thousand landmarks are too sparse to help
@@ -46,6 +60,8 @@ class DefaultModel(Readout):
     """Prototypes on learned scales, chosen by a search."""
 
     fits_in_chunks = _takes_codes = True
+    form: str
+    anonymous: bool
     max_prototypes: int
     max_landmarks: int
     max_columns: int | None
@@ -68,14 +84,13 @@ class DefaultModel(Readout):
             check_count("max_columns", self.max_columns)
         if self.time_limit is not None:
             check_number("time_limit", self.time_limit, strict=True)
+        check_choice("form", self.form, ("auto", *FORMS))
+        if self.form == NEAREST and self.monotone:
+            raise InputError("A direction cannot be kept in the nearest form; choose another form.")
         is_free = self.max_prototypes >= _FREE_PROTOTYPES and rows <= MOST_ROWS_FOR_LANDMARKS
-        landmarks = self.max_landmarks if is_free else 0
+        landmarks, seconds = self.max_landmarks if is_free else 0, self.time_limit or np.inf
         return Limits(
-            self.max_prototypes,
-            landmarks,
-            self.max_columns,
-            self.tolerance,
-            self.time_limit or np.inf,
+            self.form, self.max_prototypes, landmarks, self.max_columns, self.tolerance, seconds
         )
 
     def _directions(self) -> Array:
@@ -103,37 +118,78 @@ class DefaultModel(Readout):
         cells = columns.width if rows.is_lazy else len(columns)  # a text has many
         count = max(_HELD_CELLS // cells, _SEARCHED)
         coded = representative(rows, columns.levels, count)
+        public, fewest = self._public(coded), FEWEST_ROWS if self.anonymous else _FEWEST_OF_A_LEVEL
         self.curves_ = curves_in(columns, coded.X)
-        prepared = preparations(coded, self.curves_, directions, objectives[0])
+        prepared = preparations(coded, self.curves_, directions, objectives[0], public.X)
         working, n_classes = objectives[-1].working(coded), objectives[0].n_classes
-        self.inputs_, held, levels = learned_inputs(coded, columns, working, directions, prepared)
-        owners = self.inputs_.columns_of(len(columns))
-        self.grid_ = Binning.of(held.X, levels)
-        problem = Problem(self.grid_, tuple(objectives), directions[owners], owners)
+        self.inputs_, held, levels, scores = learned_inputs(
+            coded, columns, working, directions, prepared, public, fewest
+        )
+        filled = partial(with_stand_ins, stand_ins=stand_ins_for_gaps(held, fewest))
+        held, owners = replace(held, X=filled(held.X)), self.inputs_.columns_of(len(columns))
+        self.grid_ = Binning.of(self._public_inputs(held, levels), levels)
+        has_curves = bool(self.curves_)
+        problem = Problem(
+            self.grid_, tuple(objectives), directions[owners], owners, has_curves, scores
+        )
         search = Search(problem, representative(held, levels, _SEARCHED), limits, seed)
-        best = search.best()
-        bench = CandidateFitter(problem, held, seed, limits.columns, self._last_rows(rows, count))
-        (predictor,) = bench.fit([best.candidate])
-        searched = representative(coded, columns.levels, _SEARCHED)
+        best, everyone = search.best(), self._last_rows(rows, count)
+        if everyone is not None and filled.keywords["stand_ins"]:
+            everyone = everyone.transformed(filled)
+        fitter = CandidateFitter(problem, held, seed, limits.columns, everyone)
+        predictor = fitter.fit([best.candidate])[0].rescaled(*best.objective.rescaling)
+        searched = representative(public, columns.levels, _SEARCHED)
         cases = Cases(searched, columns, self.inputs_, predictor.scales)
-        if len(predictor.starts) < len(predictor.labels):
-            predictor = predictor.keeping(well_served(predictor, cases.design, searched.y))
-        # Where columns are tied, as in a curve, only their means make a possible row together.
-        by_mean = predictor.scales.imputer is not None or bool(self.curves_)
-        predictor, *typical = with_typical_cases(predictor, cases, self.max_prototypes, by_mean)
-        self.predictor_ = predictor.rescaled(*best.objective.rescaling)
-        self.cases_ = placed(predictor, cases, *typical)
+        self.predictor_, self.cases_ = with_cases(
+            predictor, cases, self.max_prototypes, self.curves_, best.objective.answers
+        )
+        predictor = self.predictor_
         self._describe(representative(searched, columns.levels, _DESCRIBED))
-        self.history_ = np.array(bench.history or [best.loss])
+        self.history_ = np.array(fitter.history or [best.loss])
         self.n_iter_ = len(self.history_)
-        self.trials_ = [Trial.of(result, n_classes, len(held)) for result in search.results]
+        self.trials_ = [Trial.of(result, n_classes, len(held)) for result in search.race.results]
         self.chosen_ = replace(
             Trial.of(best, n_classes, len(held)),
             n_prototypes=len(predictor.labels),
             n_landmarks=len(predictor.landmarks or ()),
         )
         self._count(searched)
-        return best, bench.problem
+        return replace(best, answers=search.race.chosen_by_other_folds(best)), fitter.problem
+
+    def _anonymised(self, X: Tabular, rows: Rows) -> Rows:
+        """For an anonymous model: the rows under columns that know no rare value. A command's
+        coded rows come so already."""
+        if not self.anonymous:
+            return rows
+        if len(rows if rows.groups is None else np.unique(rows.groups)) < 2 * FEWEST_ROWS:
+            raise InputError(f"An anonymous model needs {2 * FEWEST_ROWS} rows, or subjects.")
+        if isinstance(X, Coded) or library_of(X) is None:
+            return rows
+        if rows.is_lazy:
+            raise InputError("An anonymous model needs its frame in memory, or the command.")
+        table = Coded(rows.X, self.columns_).anonymous(rows.groups)
+        self.columns_ = table.columns
+        return replace(rows, X=table.array)
+
+    def _public(self, rows: Rows) -> Rows:
+        """The coded rows from which cases, knots and limits may be taken."""
+        if not self.anonymous:
+            return rows
+        return replace(rows, X=Coded(rows.X, self.columns_).aggregated(rows.groups).array)
+
+    def _public_inputs(self, rows: Rows, levels: Array) -> Array:
+        if not self.anonymous:
+            return rows.X
+        X = rows.X.astype(float)
+        for j in np.flatnonzero(levels == 0):
+            X[:, j] = aggregated(X[:, j], rows.groups)
+        return X
+
+    def _public_values(self, values: Array, units: Array | None = None) -> Array:
+        """Targets, or held-out errors, as far as the model may know them one by one."""
+        return (
+            aggregated(values, units) if self.anonymous and len(values) >= FEWEST_ROWS else values
+        )
 
     def _last_rows(self, rows: Rows, held: int) -> Rows | None:
         """The rows for the last passes of a fit, unless the `held` ones are all.
@@ -161,7 +217,7 @@ class DefaultModel(Readout):
         )
 
     def _inputs_of(self, rows: Rows) -> Rows:
-        if not self.inputs_.steps:
+        if self.inputs_.are_cells:
             return rows
         return rows.transformed(partial(self.inputs_, columns=len(self.columns_)))
 
@@ -192,7 +248,7 @@ class DefaultModel(Readout):
 
     def _count(self, rows: Rows) -> None:
         """Note the share of the rows that each prototype stands for."""
-        members = self.predictor_.serving(self._design(rows.X), rows.y)
+        members = self.predictor_.given(self._design(rows.X))
         served = np.bincount(members, rows.weight, len(self.predictor_.labels))
         self.prototype_shares_ = served / served.sum()
 

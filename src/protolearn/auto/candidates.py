@@ -1,5 +1,6 @@
 """The models that the search tries, and fitting each on a given set of rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,8 +9,10 @@ from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..targets.objective import Objective
 from .attribution import influence_of
+from .blending import blended
 from .landmarks import fitted_landmarks
 from .matrices import matrix_predictor
+from .nearest import nearest_predictor
 from .predictor import Predictor
 from .pruning import pruned
 from .rare_levels import with_rare_levels
@@ -17,6 +20,7 @@ from .selection import Screening, best_columns
 from .straight import straight_predictors
 from .training import Problem, Training
 
+FORMS = NEAREST, ADDITIVE, LOCAL = "nearest", "additive", "local"  # from the simplest up
 _KEPT_GAIN = 0.85  # of the prototypes' scores under landmarks, which then have some left to learn
 # A date has many parts, and each idle one would part rows that are alike. So a part needs this
 # share of the influence to count in the landmarks' distance.
@@ -33,13 +37,26 @@ class Candidate:
     """One way to fit."""
 
     objective: Objective
-    size: int = 1  # prototypes for each class, or for a number
+    size: int = 1  # prototypes for each class; for a number, and in the nearest form, all of them
     penalty: float | None = None  # if given, the scales are straight
+    blend: float = 1.0  # their share, beside that of learned ones
     is_screened: bool = False  # whether columns that tell nothing are left out
     matrices: str | None = None  # "global" or "local"
     landmarks: int = 0
     patience: int = 1  # a factor on the steps of their descent
     independence: float = 1.0  # the share of the rows that counts as independent evidence
+    teacher: "Candidate | None" = None  # of a model of the nearest form
+
+    @property
+    def form(self) -> str:
+        if self.teacher:
+            return NEAREST
+        return LOCAL if self.size > 1 or self.matrices or self.landmarks else ADDITIVE
+
+    @property
+    def complexity(self) -> tuple[int, ...]:
+        """For a reader: the lower, the simpler."""
+        return FORMS.index(self.form), bool(self.landmarks), bool(self.matrices), self.size
 
 
 class CandidateFitter:
@@ -76,26 +93,46 @@ class CandidateFitter:
             self._screened = Screening(problem, rows)
         return self._screened
 
-    def fit(self, candidates: list[Candidate]) -> list[Predictor]:
-        """Several candidates at once must differ only in their `penalty`."""
-        first = candidates[0]
-        if first.penalty is None:
-            return [self._fitted(first)]
-        rows = self.everyone or self.rows
-        problem = self._screening.associated() if first.is_screened else self.problem
-        penalties = [candidate.penalty or 0 for candidate in candidates]
-        return list(
-            map(self._mended, straight_predictors(problem, rows, penalties, first.objective))
-        )
+    def fit(self, candidates: Sequence[Candidate]) -> list[Predictor]:
+        """A model for each. Straight scales that differ only in their penalty share their sums."""
+        waiting: dict[tuple[Objective, bool], list[float]] = {}
+        for candidate in candidates:
+            if candidate.penalty and candidate.blend == 1 and candidate not in self.fitted:
+                key = candidate.objective, candidate.is_screened
+                waiting.setdefault(key, []).append(candidate.penalty)
+        for (objective, is_screened), penalties in waiting.items():
+            problem = self._screening.associated() if is_screened else self.problem
+            models = straight_predictors(problem, self.everyone or self.rows, penalties, objective)
+            for penalty, model in zip(penalties, models):
+                candidate = Candidate(objective, penalty=penalty, is_screened=is_screened)
+                self.fitted[candidate] = self._mended(model)
+        return list(map(self._fitted, candidates))
 
     def _mended(self, predictor: Predictor) -> Predictor:
         return with_rare_levels(predictor, self.rows) if self.whole.n_classes else predictor
 
     def _fitted(self, candidate: Candidate) -> Predictor:
-        if candidate not in self.fitted:
-            build = self._corrected if candidate.landmarks else self._trained
-            self.fitted[candidate] = build(candidate, np.random.default_rng(self.seed))
-        return self.fitted[candidate]
+        if candidate in self.fitted:
+            return self.fitted[candidate]
+        rng = np.random.default_rng(self.seed)
+        if candidate.teacher:
+            (teacher,) = self.fit([candidate.teacher])
+            found = nearest_predictor(
+                teacher, self.problem, self.rows, candidate.size, candidate.objective
+            )
+        elif candidate.penalty:
+            straight = Candidate(candidate.objective, penalty=candidate.penalty)
+            learned = replace(candidate, penalty=None, blend=1.0)
+            first, second = self.fit([learned, straight])
+            found = blended(first, second, candidate.blend)
+        else:
+            found = (self._corrected if candidate.landmarks else self._trained)(candidate, rng)
+        return self.fitted.setdefault(candidate, found)
+
+    @property
+    def can_blend(self) -> bool:
+        """Whether learned and straight scales have the same inputs."""
+        return self._screening.narrow() is self.problem
 
     def _trained(self, candidate: Candidate, rng: np.random.Generator) -> Predictor:
         rows = self.rows
@@ -125,18 +162,14 @@ class CandidateFitter:
         """Whether some of many columns tell only two by two."""
         return len(self.problem.grid.sources) > _FEW_INPUTS and self._screening.pairs.size > 0
 
-    def share_of_scales(self, additive: Candidate) -> float:
-        """How much of the additive model's influence lies in numbers, which a matrix can mix."""
-        predictor = self._fitted(additive)
-        influence = influence_of(predictor, self.rows)
-        return float(influence[: len(predictor.scales.values)].sum() / (influence.sum() or 1))
-
     def _corrected(self, candidate: Candidate, rng: np.random.Generator) -> Predictor:
         plain = self._fitted(replace(candidate, landmarks=0, patience=1))
         objective = candidate.objective
         influence = influence_of(plain, self.rows)
         sources = plain.scales.grid.sources
         influence *= self.whole.directions[sources] == 0
+        # A level's score differs a little by fold, from which landmarks would read the targets.
+        influence[np.isin(sources, self.whole.scores)] = 0
         is_part = self.whole.owners[sources] != sources
         influence[is_part & (influence < _LEAST_OF_A_PART * influence.sum())] = 0
         count = min(candidate.landmarks, MOST_IN_ALL - len(plain.labels))

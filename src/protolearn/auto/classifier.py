@@ -1,23 +1,38 @@
 """The default classifier."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import expit, logit
 
+from ..columns.anonymity import support
+from ..columns.lowering import ProgramCells
 from ..engine import Array
 from ..engine.chunks.rows import Rows
-from ..fitting.checks import Label, Seed, fitting
+from ..fitting.checks import Label, Seed, check_number, check_weights, fitting
 from ..fitting.classifier import Classifier, Explanation
-from ..fitting.decisions import ClassWeight, HeldOut, positive_index
+from ..fitting.decisions import ClassWeight, HeldOut, class_index, positive_index
 from ..fitting.inputs import Tabular, new_rows
+from ..fitting.lowering import Lowered, Request, class_outputs, decision, is_of_class
+from ..fitting.named import Named
+from ..io.frames import library_of
+from ..program import formulas
+from ..program.operations import Output
 from ..runtime.errors import InputError
+from ..runtime.privacy import FEWEST_ROWS
 from ..targets.objectives import LogLoss
+from ..targets.tempering import level_and_slope
 from .base import DefaultModel, as_repeats
+from .lowering import LoweredPredictor
+from .points import Line
 from .predictor import softmax
 from .terms import Design
+
+_NEVER = -1e300  # the nearness of a prototype that is not to serve a row
 
 
 class AutoLVQ(DefaultModel, Classifier):
@@ -29,9 +44,12 @@ class AutoLVQ(DefaultModel, Classifier):
 
     Parameters
     ----------
-    max_prototypes : int, default=243
+    form : {"auto", "nearest", "additive", "local"}, default="auto"
+        The answer is that of the nearest prototype; or a sum of one effect for each column; or it
+        comes from several local models. "auto" takes the simplest form that is as good.
+    max_prototypes : int, default=48
         The most prototypes for a class. Below 16, there are no landmarks either.
-    max_landmarks : int, default=1000
+    max_landmarks : int, default=290
         The most landmarks: finer cases, each the mean of five similar rows, that correct the
         answer near them. They are used only where that lowers the loss by much, and prototypes and
         landmarks together never pass 300.
@@ -42,6 +60,8 @@ class AutoLVQ(DefaultModel, Classifier):
         rises, with that column.
     positive : label, optional
         The positive one of two classes; by default the rarer.
+    anonymous : bool, default=False
+        Whether all that the model stores must rest on at least five rows, or subjects.
     tolerance : float, default=0.5
         By how many standard errors a larger model must beat a smaller.
     time_limit : float, optional
@@ -62,6 +82,8 @@ class AutoLVQ(DefaultModel, Classifier):
         Each prototype in the user's units, its class, and the share of the rows that it serves.
     relevances_ : ndarray
         Each column's share of the log loss that shuffling it would add; they sum to 1.
+    form_ : str
+        The form that was taken.
     trials_, chosen_ : Trial
         The models that were tried, and the one taken.
     history_ : ndarray
@@ -79,22 +101,26 @@ class AutoLVQ(DefaultModel, Classifier):
     def __init__(
         self,
         *,
-        max_prototypes: int = 243,
-        max_landmarks: int = 1000,
+        form: str = "auto",
+        max_prototypes: int = 48,
+        max_landmarks: int = 290,
         max_columns: int | None = None,
         monotone: Mapping[str | int, int] | None = None,
         positive: Label | None = None,
+        anonymous: bool = False,
         tolerance: float = 0.5,
         time_limit: float | None = None,
         class_weight: ClassWeight = None,
         random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
+        self.form = form
         self.max_prototypes = max_prototypes
         self.max_landmarks = max_landmarks
         self.max_columns = max_columns
         self.monotone = monotone
         self.positive = positive
+        self.anonymous = anonymous
         self.tolerance = tolerance
         self.time_limit = time_limit
         self.class_weight = class_weight
@@ -125,7 +151,7 @@ class AutoLVQ(DefaultModel, Classifier):
         """
         with fitting(self):
             self._forget_decisions()
-            self._fit(self._training_rows(X, y, sample_weight, groups, time))
+            self._fit(self._anonymised(X, self._training_rows(X, y, sample_weight, groups, time)))
         return self
 
     def _arranged(self, rows: Rows) -> Rows:
@@ -139,8 +165,67 @@ class AutoLVQ(DefaultModel, Classifier):
             positive = positive_index(self.classes_, self.class_shares_, self.positive)
             self.positive_ = self.classes_[positive]
             directions = directions if positive else -directions
+        if self.anonymous and support(rows.y, rows.groups, n_classes).min() < FEWEST_ROWS:
+            raise InputError(
+                f"An anonymous model needs {FEWEST_ROWS} rows or subjects of each class."
+            )
         best, _ = self._search(rows, directions, [LogLoss(n_classes)])
-        self.held_out_ = HeldOut.of(softmax(best.outputs), best.held.y)
+        self._hold(softmax(best.answers), best.held.y)
+
+    def _hold(self, probabilities: Array, y: Array) -> None:
+        found = HeldOut.of(probabilities, y).probabilities
+        self.held_out_ = HeldOut(tuple(map(self._public_values, found)))
+
+    def recalibrate(self, X: Tabular, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """A model for a new site or period, with only its level and slope learned again.
+
+        Parameters
+        ----------
+        X : data frame or array
+        y : array-like
+            Each row's class, which must be one of `classes_`.
+        sample_weight : array-like, optional
+
+        Returns
+        -------
+        model : AutoLVQ
+            A new model; this one stays as it is.
+        """
+        rows = new_rows(self, X)
+        labels, index = np.unique(np.asarray(y).astype(str), return_inverse=True)
+        classes = np.array([class_index(self.classes_, label) for label in labels])[index]
+        outputs = self._map(rows, self.predictor_.outputs)
+        gain, offset = level_and_slope(outputs, classes, check_weights(sample_weight, len(rows)))
+        model = self._rescaled(gain, offset, len(rows))
+        model._hold(softmax(gain * outputs + offset), classes)
+        return model
+
+    def with_prevalence(self, prevalence: float) -> Self:
+        """The model for a population in which the positive class has this share.
+
+        Parameters
+        ----------
+        prevalence : float
+
+        Returns
+        -------
+        model : AutoLVQ
+            A new model, whose log odds differ from this one's by a constant.
+        """
+        check_number("prevalence", prevalence, 0, 1, strict=True)
+        positive = positive_index(self.classes_, self.class_shares_, self.positive)
+        shares = np.where(np.arange(2) == positive, prevalence, 1 - prevalence)
+        offset, model = np.log(shares / self.class_shares_), copy(self)
+        model.predictor_, model.class_shares_ = self.predictor_.rescaled(1.0, offset), shares
+        shifts = offset - offset[::-1]
+        held = zip(self.held_out_.probabilities, shifts)
+        model.held_out_ = HeldOut(tuple(expit(logit(own) + shift) for own, shift in held))
+        return model
+
+    def _rescaled(self, gain: float, offset: Array, rows: int) -> Self:
+        model = copy(self)
+        model.predictor_, model.recalibrated_on_ = self.predictor_.rescaled(gain, offset), rows
+        return model
 
     def _count(self, rows: Rows) -> None:
         """Class weights change what is learned, but not how many rows there are."""
@@ -166,21 +251,48 @@ class AutoLVQ(DefaultModel, Classifier):
     def _nearest(self, design: Design) -> Array:
         return self._nearest_of(design, self._decisions(softmax(self.predictor_.outputs(design))))
 
-    def explain(self, X: Tabular) -> Explanation:
+    def points_lines(self, at: Sequence[float] = ()) -> list[Line]:
+        """The lines of `points_table`."""
+        classes = list(map(str, self.classes_))
+        if len(classes) > 2:
+            return self._tabulation(np.eye(len(classes)) - 1 / len(classes)).lines(classes, None)
+        positive = class_index(self.classes_, self.positive_)
+        contrast = np.where(np.arange(2) == positive, 1.0, -1.0)[:, None]
+        kind = f"probability of {classes[positive]}"
+        return self._tabulation(contrast).lines((), lambda odds: {kind: expit(odds)})
+
+    def lowered(self, cells: ProgramCells, request: Request) -> Lowered:
+        """The model as a program, which `export` writes in other languages."""
+        row = LoweredPredictor(self.predictor_, self.inputs_, cells)
+        probabilities, labels = formulas.softmax(row.outputs), self.predictor_.labels
+        decided = decision(self, probabilities).named("class")
+        if self.predictor_.nearest:
+            nearest = row.nearest
+        elif len(labels) == len(self.classes_):
+            nearest = decided
+        else:
+            is_rival = 1 - is_of_class(decided, labels, len(self.classes_))
+            nearest = formulas.first_highest(formulas.select(is_rival, _NEVER, row.nearness))
+        outputs = class_outputs(self, probabilities, decided, nearest, request.coverage)
+        return Lowered(outputs, [Output("scores", row.outputs), *self._lowered_notes(cells)])
+
+    def explain(self, X: Tabular, against: str = "average") -> Explanation:
         """Split each row's log odds exactly over its columns.
 
         Parameters
         ----------
         X : data frame or array
+        against : {"average", "prototype"}, default="average"
+            What the answer starts from: typical rows, or the case of the row's prototype.
 
         Returns
         -------
         explanation : Explanation
             `base` + `margin` is the log odds of the predicted class against the runner-up. `base`
-            is its mean over typical rows. `shares`, (rows, columns of `X`), are Shapley values,
-            and sum to `margin`.
+            is that of the start. `shares`, (rows, columns of `X`), are Shapley values, and sum to
+            `margin`.
         """
-        rows, predictor, shapley = new_rows(self, X), self.predictor_, self.shapley_
+        rows, predictor, split = new_rows(self, X), self.predictor_, self._splitting(against)
 
         def explained(design: Design) -> tuple[Array, ...]:
             outputs = predictor.outputs(design)
@@ -188,12 +300,13 @@ class AutoLVQ(DefaultModel, Classifier):
             is_first = first[:, None] == np.arange(len(self.classes_))
             second = np.where(is_first, -np.inf, outputs).argmax(axis=1)
             contrast = (is_first - (second[:, None] == np.arange(len(self.classes_))) * 1.0).T
-            base, shares = shapley(
+            base, shares = split(
                 design, lambda scores, part: np.einsum("c...n,cn->...n", scores, contrast[:, part])
             )
             nearest = (self._nearest_of(design, classes) for classes in (first, second))
-            return *nearest, shares, base
+            return first, *nearest, shares, base
 
-        nearest, runner_up, shares, base = self._map(rows, explained)
-        labels = self.prototype_labels_[nearest]
-        return Explanation(labels, nearest, runner_up, shares.sum(axis=1), shares, base)
+        first, nearest, runner_up, shares, base = self._map(rows, explained)
+        names = Named(self.columns_.names, library_of(X))
+        margin = shares.sum(axis=1)
+        return Explanation(self.classes_[first], nearest, runner_up, margin, shares, base, names)

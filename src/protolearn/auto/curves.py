@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..columns.curves import Channels
-from ..columns.steps import Derived
+from ..columns.steps import Derived, without_spikes
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.splits import Split, folds_of
@@ -69,7 +69,7 @@ def _own_loss(derived: Derived, rows: Rows, objective: Objective, splits: list[S
 
 
 def preparations(
-    rows: Rows, curves: Sequence[Channels], directions: Array, objective: Objective
+    rows: Rows, curves: Sequence[Channels], directions: Array, objective: Objective, public: Array
 ) -> list[tuple[int, Derived]]:
     """For each curve, the preparation under which a ridge regression predicts
     held-out rows best; none, if the curve as measured does about as well."""
@@ -82,10 +82,12 @@ def preparations(
         if not splits:
             continue
         weight, X = np.asarray(some.weight), some.chunk().X
-        raw = _bent_errors(X[:, curve.cells], working, weight, splits)
+        raw = _bent_errors(
+            without_spikes(X[:, curve.cells], curve.limits_in(public)), working, weight, splits
+        )
         tried = [
             (_bent_errors(derived.step(X), working, weight, splits), derived)
-            for derived in curve.preparations(X)
+            for derived in curve.preparations(X, public)
         ]
         tried.sort(key=lambda pair: pair[0].sum())
         errors = tried[0][0]

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..engine import Array
+from ..program.curves import fill_gaps
 
 _MOST_AXES = 64
 _ROWS_FOR_AN_AXIS = 3  # complete ones; with fewer, the axes would take up the noise too
@@ -53,11 +54,4 @@ class Imputer:
 
     def fill(self, z: Array, is_gap: Array) -> None:
         """Overwrite the gaps of `z` with their means given the rest of their rows."""
-        rows_by_pattern: dict[bytes, list[int]] = {}
-        for row in np.flatnonzero(is_gap.any(axis=1)).tolist():
-            rows_by_pattern.setdefault(is_gap[row].tobytes(), []).append(row)
-        for rows in rows_by_pattern.values():
-            gaps = is_gap[rows[0]]
-            own, seen = self.axes[gaps], np.where(gaps, 0, z[rows] - self.centre) @ self.axes
-            along = np.linalg.solve(np.eye(own.shape[1]) - own.T @ own, seen.T)
-            z[np.ix_(rows, gaps)] = self.centre[gaps] + (own @ along).T
+        fill_gaps(z, is_gap, self.centre, self.axes)

@@ -12,6 +12,7 @@ from ..columns.steps import Derived, Step
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.splits import inner_folds
+from .pooling import rare_levels
 
 _FOLDS = 5
 _MOST_COLUMNS = 1000  # a wider table is all measurements, which are taken as they are
@@ -27,9 +28,15 @@ class Inputs:
     owners: tuple[int, ...] = ()  # the column of each further input
     names: tuple[str, ...] = ()  # of each further input
     has_scores: bool = False  # whether a step was learned from the target, as words' scores are
+    pooled: Array | None = None  # (levels, 2): the input and the level of those that count as gaps
+
+    @property
+    def are_cells(self) -> bool:
+        """Whether the inputs are simply the cells."""
+        return not self.steps and self.pooled is None
 
     def __call__(self, X: Array, columns: int) -> Array:
-        if not self.steps:
+        if self.are_cells:
             return X
         return self._filled(X, columns, (step(X) for step in self.steps))
 
@@ -38,7 +45,20 @@ class Inputs:
         inputs[:, :columns] = X[:, :columns]
         for start, own in zip(self.starts, results):
             inputs[:, start : start + own.shape[1]] = own
+        return self.pooling(inputs)
+
+    def pooling(self, inputs: Array) -> Array:
+        """These `inputs`, with a gap for each pooled level. They are changed in place."""
+        pooled = np.empty((0, 2), int) if self.pooled is None else self.pooled
+        for j in np.unique(pooled[:, 0]):
+            inputs[np.isin(inputs[:, j], pooled[pooled[:, 0] == j, 1]), j] = np.nan
         return inputs
+
+    def steps_by_input(self, cells: int) -> dict[int, Step]:
+        """The step that writes each input, of rows with so many coded `cells`."""
+        widths = (step(np.zeros((1, cells))).shape[1] for step in self.steps)
+        spans = zip(self.steps, self.starts, widths)
+        return {start + j: step for step, start, width in spans for j in range(width)}
 
     def columns_of(self, columns: int) -> Array:
         """The column that each input belongs to."""
@@ -69,12 +89,16 @@ def learned_inputs(
     working: Array,
     directions: Array,
     others: Iterable[tuple[int, Derived]],
-) -> tuple[Inputs, Rows, Array]:
-    """The inputs that the columns ask for, the training `rows` as those, and each one's levels.
+    public: Rows,
+    fewest: int,
+) -> tuple[Inputs, Rows, Array, tuple[int, ...]]:
+    """The inputs that the columns ask for, the training `rows` as those, each one's levels, and
+    those that are scores learned from the target.
 
     A column with a direction stays as it is, and so do those that the `others` stand in for.
+    Borders and limits come from the `public` form of the rows. A level needs `fewest` of them.
     """
-    evidence, asked = _evidence_in(rows, columns, working), list(others)
+    evidence, asked = _evidence_in(public, columns, working), list(others)
     is_free = directions == 0
     for start, derived in asked:
         is_free[start : start + len(derived.names)] = False
@@ -90,9 +114,17 @@ def learned_inputs(
             owners += [j] * count
             names += derived.names
     steps = tuple(derived.step for _, derived in asked)
-    has_scores = any(derived.out_of_fold is not None for _, derived in asked)
-    inputs = Inputs(steps, tuple(starts), tuple(owners), tuple(names), has_scores)
+    scores = [
+        start + j
+        for start, (_, derived) in zip(starts, asked)
+        if derived.out_of_fold is not None
+        for j in range(len(derived.names))
+    ]
+    inputs = Inputs(steps, tuple(starts), tuple(owners), tuple(names), bool(scores))
     if asked:
         results = (d.step(rows.X) if d.out_of_fold is None else d.out_of_fold for _, d in asked)
         rows = replace(rows, X=inputs._filled(rows.X, len(columns), results))
-    return inputs, rows, np.array(levels, int)
+    if len(rare := rare_levels(rows, np.array(levels, int), fewest)):
+        inputs = replace(inputs, pooled=rare)
+        rows = replace(rows, X=inputs.pooling(rows.X.astype(float)))
+    return inputs, rows, np.array(levels, int), tuple(scores)

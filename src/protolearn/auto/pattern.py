@@ -9,7 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..columns.lowering import ProgramCells
 from ..engine import Array
+from ..program.formulas import less, total
+from ..program.operations import Node, apply, joined
 
 _MEASURED = 2000  # rows
 _MOST_COLUMNS = 2500
@@ -79,3 +82,11 @@ class Pattern:
             _off((X[:, self.cells] - self.centre) / self.deviation, self.axes, self.weights)
             > self.limit
         )
+
+    def lowered(self, cells: ProgramCells) -> Node:
+        """`is_broken`, as part of a program."""
+        x, gaps = map(joined, zip(*(cells[j] for j in self.cells.tolist())))
+        z = (x - self.centre) / self.deviation
+        off = apply("square", z @ self.axes) @ (self.weights[:-1] - self.weights[-1])
+        off += total(apply("square", z)) * self.weights[-1]
+        return less(self.limit, off) * less(total(gaps), 0.5)

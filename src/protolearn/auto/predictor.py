@@ -14,10 +14,18 @@ from ..engine import Array
 from .landmarks import Landmarks
 from .terms import Design, Scales, Terms
 
+TIED = 1e-9
+
 
 def softmax(scores: Array, axis: int = -1) -> Array:
     terms = np.exp(scores - scores.max(axis=axis, keepdims=True))
     return terms / terms.sum(axis=axis, keepdims=True)
+
+
+def first_best(nearness: Array, axis: int) -> Array:
+    """The first of the highest. Rows often lie exactly between two prototypes, and rounding must
+    not decide there."""
+    return (nearness >= nearness.max(axis=axis, keepdims=True) - TIED).argmax(axis=axis)
 
 
 @dataclass(frozen=True)
@@ -42,12 +50,32 @@ class Matrices:
 
 
 @dataclass(frozen=True)
+class Nearest:
+    """Prototypes that each have an answer. The distance of a row from one is the sum, over the
+    scales and factors, of the squared difference of their positions."""
+
+    positions: Array  # (prototypes, scales + factors)
+    level_positions: Array  # of all levels; those of numbers are the values of the scales
+    outputs: Array  # (prototypes, outputs)
+
+    def take(self, prototypes: Array) -> "Nearest":
+        return Nearest(self.positions[prototypes], self.level_positions, self.outputs[prototypes])
+
+    def terms(self, scales: Scales) -> Terms:
+        """Minus the distances."""
+        numbers, levels = np.split(self.positions.T, [len(scales.values)])
+        table = (self.level_positions[:, None] - levels.repeat(scales.grid.sizes, axis=0)) ** 2
+        return Terms(-(numbers**2 + 1).sum(axis=0), 2 * numbers, -np.ones_like(numbers), -table)
+
+
+@dataclass(frozen=True)
 class Predictor:
     """A soft nearest prototype: prototype k takes the share softmax(nearness)_k of a row.
 
     A class's score is the log of its prototypes' summed shares, up to a term for the row. The score
     for a number is the mean of the prototypes' `values` under their shares. The outputs are
-    `gain` times that score, plus `offset`, plus what the `landmarks` add.
+    `gain` times that score, plus `offset`, plus what the `landmarks` add. In the `nearest` form,
+    the scores are simply those of the nearest prototype.
     """
 
     scales: Scales
@@ -58,6 +86,7 @@ class Predictor:
     gain: float = 1.0
     offset: Array | float = 0.0
     matrices: Matrices | None = None
+    nearest: Nearest | None = None
 
     @cached_property
     def starts(self) -> Array:
@@ -65,14 +94,14 @@ class Predictor:
         return np.flatnonzero(np.diff(self.labels, prepend=-1))
 
     @property
-    def _acting(self) -> Matrices | None:
+    def acting_matrices(self) -> Matrices | None:
         """A matrix that all prototypes share changes none of their shares."""
         return self.matrices if self.matrices and self.matrices.omegas.shape[1] > 1 else None
 
     @property
     def is_additive(self) -> bool:
         """Whether the outputs are themselves sums of a term for each input."""
-        if self.landmarks or self._acting:
+        if self.landmarks or self.acting_matrices or self.nearest:
             return False
         if self.values is None:
             return len(self.starts) == len(self.labels)
@@ -87,7 +116,7 @@ class Predictor:
     @property
     def sizes(self) -> list[int]:
         """How many sums are nearnesses, values, projections, and distances to landmarks."""
-        count, matrices = len(self.labels), self._acting
+        count, matrices = len(self.labels), self.acting_matrices
         projections = matrices.omegas[0].size if matrices else 0
         return [count, count if self.values else 0, projections, len(self.landmarks or ())]
 
@@ -96,8 +125,8 @@ class Predictor:
         parts = [self.nearness(design).T]
         if self.values:
             parts.append(self.values(design).T)
-        if self._acting:
-            parts.append(self._acting.projected(design.z))
+        if self.acting_matrices:
+            parts.append(self.acting_matrices.projected(design.z))
         if self.landmarks:
             parts.append(self.landmarks.distances(self.landmarks.embedded(design.places)).T)
         return np.concatenate(parts) if len(parts) > 1 else parts[0]
@@ -107,8 +136,8 @@ class Predictor:
         parts = [self.nearness.each(design)]
         if self.values:
             parts.append(self.values.each(design))
-        if self._acting:
-            omegas = self._acting.omegas.reshape(design.z.shape[1], -1)
+        if self.acting_matrices:
+            omegas = self.acting_matrices.omegas.reshape(design.z.shape[1], -1)
             parts.append(np.zeros((len(parts[0]), omegas.shape[1], len(design.z))))
             parts[-1][: len(omegas)] = omegas[:, :, None] * design.z.T[:, None, :]
         if self.landmarks:
@@ -118,9 +147,11 @@ class Predictor:
     def finished(self, sums: Array) -> Array:
         """(outputs, rows), from (sums, rows)."""
         nearness, values, projected, distances = np.split(sums, np.cumsum(self.sizes)[:-1])
-        if self._acting:
-            nearness = nearness - self._acting.squares(projected)
-        if self.values:
+        if self.acting_matrices:
+            nearness = nearness - self.acting_matrices.squares(projected)
+        if self.nearest:
+            scores = self.nearest.outputs.T[:, first_best(nearness, axis=0)]
+        elif self.values:
             scores = (softmax(nearness, axis=0) * values).sum(axis=0, keepdims=True)
         elif len(self.starts) == len(self.labels):
             scores = nearness
@@ -138,16 +169,23 @@ class Predictor:
     def near(self, design: Design) -> Array:
         """(rows, prototypes): b − d, up to a term for each row."""
         nearness = self.nearness(design)
-        if self._acting:
-            nearness -= self._acting.squares(self._acting.projected(design.z)).T
+        if self.acting_matrices:
+            nearness -= self.acting_matrices.squares(self.acting_matrices.projected(design.z)).T
         return nearness
 
     def serving(self, design: Design, classes: Array | None) -> Array:
         """Each row's nearest prototype, among those of its class if there are classes."""
         nearness = self.near(design)
+        if self.nearest:
+            return first_best(nearness, axis=1)
         if self.values is None and classes is not None:
             nearness[self.labels != classes[:, None]] = -np.inf
         return nearness.argmax(axis=1)
+
+    def given(self, design: Design) -> Array:
+        """Each row's nearest prototype, among those of its likeliest class."""
+        is_plain = self.values or self.nearest
+        return self.serving(design, None if is_plain else self.outputs(design).argmax(axis=1))
 
     def keeping(self, prototypes: Array) -> "Predictor":
         """With these prototypes, in this order; one may be named twice."""
@@ -158,6 +196,7 @@ class Predictor:
             labels=self.labels[prototypes],
             values=self.values and self.values.take(prototypes),
             matrices=matrices and replace(matrices, owners=matrices.owners[prototypes]),
+            nearest=self.nearest and self.nearest.take(prototypes),
         )
 
     def rescaled(self, gain: float, offset: Array | float) -> "Predictor":

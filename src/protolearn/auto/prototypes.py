@@ -6,15 +6,19 @@ terms are chosen so that as much as can be is a plain distance. The rest is a *t
 which a row counts as nearer to that prototype than its distance alone would say.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
+from ..columns.curves import Channels
 from ..engine import Array
-from .predictor import Matrices, Predictor
+from .nudging import Answers, nudged
+from .predictor import Matrices, Nearest, Predictor
+from .pruning import well_served
 from .terms import Design, Scales, Terms
-from .typical import Cases
+from .typical import Cases, with_typical_cases
 
 _LEAST_WEIGHT, _MOST_WEIGHT = 0.1, 10.0  # of a column, as multiples of the spread of its terms
 _UNSEEN = 0.5  # rows that a prototype is taken to have of a level, beside those that it has
@@ -110,3 +114,33 @@ def placed(predictor: Predictor, cases: Cases, coded: Array, expanded: Array) ->
     first = own.take(slice(1))
     bias = (predictor.near(first) + plain.untilted(predictor, first) + tilt(first))[0]
     return replace(plain, bias=bias - bias.max(), tilt=tilt)
+
+
+def _of_nearest(
+    predictor: Predictor, nearest: Nearest, coded: Array, expanded: Array
+) -> Prototypes:
+    positions = nearest.positions.T[: len(predictor.scales.values)]
+    level_shares, ones = (
+        np.exp(predictor.nearness.table.clip(-690)),
+        np.ones(len(predictor.scales.grid.factors)),
+    )
+    weights, no_bias = np.ones_like(positions), np.zeros(len(coded))
+    return Prototypes(positions, weights, level_shares, ones, no_bias, expanded, coded)
+
+
+def with_cases(
+    predictor: Predictor, cases: Cases, most: int, curves: Sequence[Channels], answer: Answers
+) -> tuple[Predictor, Prototypes]:
+    """A model that answers as `predictor` does, and its prototypes as typical cases."""
+    if len(predictor.starts) < len(predictor.labels) and not predictor.nearest:
+        predictor = predictor.keeping(well_served(predictor, cases.design, cases.rows.y))
+    # The channels of a curve make a possible row together only as their means.
+    predictor, typical, expanded = with_typical_cases(predictor, cases, most, bool(curves))
+    channels = np.array([j for curve in curves for j in curve.cells], int)
+    coded, columns = nudged(predictor, cases, typical, answer, channels), cases.columns
+    for k, j in np.argwhere(np.abs(coded - typical) > 0):
+        if not columns.features[j].levels:  # a category keeps its shares
+            expanded[k, columns.edges[j]] = columns.expand(coded[[k]])[0, columns.edges[j]]
+    if predictor.nearest:
+        return predictor, _of_nearest(predictor, predictor.nearest, coded, expanded)
+    return predictor, placed(predictor, cases, coded, expanded)

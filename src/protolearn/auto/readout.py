@@ -12,17 +12,22 @@ from sklearn.utils.validation import check_is_fitted
 from ..columns.coded import Coded, Columns
 from ..columns.curves import Channels
 from ..columns.frames import Frame, frame_of
+from ..columns.lowering import ProgramCells
 from ..columns.number import Number
 from ..columns.steps import Difference, Filter
 from ..engine import Array
 from ..engine.chunks.rows import Mapped, Rows
+from ..fitting.checks import check_choice
 from ..fitting.counterfactuals import Moves
 from ..fitting.inputs import Tabular, new_rows
 from ..io.names import unique_names
-from .attribution import Shapley, background_from
+from ..program.operations import Output
+from .attribution import Answer, Shapley, background_from
 from .binning import Binning
+from .candidates import ADDITIVE, LOCAL, NEAREST
 from .inputs import Inputs
 from .pattern import Pattern
+from .points import Line, Tabulation, as_cells
 from .predictor import Predictor
 from .prototypes import Prototypes
 from .resemblance import Resemblance
@@ -47,6 +52,8 @@ class Readout(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
     inputs_ = Inputs()
     curves_: Sequence[Channels] = ()
     pattern_: Pattern | None = None
+    background_: Design | None = None
+    recalibrated_on_: int | None = None  # rows
 
     def _design(self, X: Array) -> Design:
         return self.predictor_.scales.design(self.inputs_(X, len(self.columns_)))
@@ -64,11 +71,30 @@ class Readout(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         return self.predictor_.serving(design, None)
 
     @property
+    def _is_linear(self) -> bool:
+        """Whether what `explain` splits is linear in the outputs."""
+        return True
+
+    @property
     def shapley_(self) -> Shapley:
         """What splits the model's answers over the columns."""
-        background = getattr(self, "background_", None) or background_from(self.predictor_)
-        is_linear = not (hasattr(self, "link_") and self.link_.is_log)
-        return Shapley(self.predictor_, background, self._owners, len(self.columns_), is_linear)
+        background = self.background_ or background_from(self.predictor_)
+        return Shapley(
+            self.predictor_, background, self._owners, len(self.columns_), self._is_linear
+        )
+
+    def _splitting(self, against: str) -> Callable[[Design, Answer], tuple[Array, Array]]:
+        check_choice("against", against, ("average", "prototype"))
+        shapley = self.shapley_
+        if against == "average":
+            return shapley
+        cases = self._design(self.typical_cases_.array)
+
+        def from_case(design: Design, answer: Answer) -> tuple[Array, Array]:
+            starts = design if self.predictor_.nearest else cases.take(self._nearest(design))
+            return shapley.between(starts, design, answer)
+
+        return from_case
 
     def nearest_prototype(self, X: Tabular) -> Array:
         """The prototype that serves each row, as an index into `prototypes_`.
@@ -189,6 +215,12 @@ class Readout(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         return Coded(coded, self.columns_)
 
     @property
+    def form_(self) -> str:
+        """The model's form: nearest, additive or local."""
+        predictor = self.predictor_
+        return NEAREST if predictor.nearest else ADDITIVE if predictor.is_additive else LOCAL
+
+    @property
     def biases_(self) -> Array:
         return self.cases_.bias
 
@@ -217,6 +249,36 @@ class Readout(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
                 knots.pop(j, None)
         examples = self.typical_cases_.array
         return Moves.of(columns, knots, self.is_whole_, examples, self.relevances_, fixed)
+
+    def _lowered_notes(self, cells: ProgramCells) -> list[Output]:
+        return [Output("breaks_pattern", self.pattern_.lowered(cells))] if self.pattern_ else []
+
+    def _tabulation(self, contrast: Array) -> Tabulation:
+        check_is_fitted(self)
+        return Tabulation(self.predictor_, self.inputs_, self.columns_, self.is_whole_, contrast)
+
+    def points_lines(self, at: Sequence[float] = ()) -> list[Line]:
+        """The lines of `points_table`."""
+        raise NotImplementedError
+
+    def points_table(self, at: Sequence[float] = ()) -> Frame:
+        """An additive model as a table, from which its answers can be worked out by hand.
+
+        Add up the points of a row's cells, and look the total up under `(total)`. Between two
+        listed numbers, points and answers run straight; beyond the ends, they stay.
+
+        Parameters
+        ----------
+        at : sequence of float
+            For the time to an event, the times at which the survival is listed.
+
+        Returns
+        -------
+        table : data frame
+            With a `column`, the `kind` of its `value`, and the `points`; and in the last lines a
+            total of `points` with its `answer`. Three or more classes each have their own points.
+        """
+        return frame_of(as_cells(self.points_lines(at)), self.library_)
 
     def _outcomes(self) -> dict[str, Array]:
         raise NotImplementedError

@@ -1,16 +1,18 @@
 """The default model of a number."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import replace
-from functools import partial
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.metrics import r2_score
 
 from ..columns.coded import Coded
+from ..columns.lowering import ProgramCells
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.checks import Seed, canonical, check_number, fitting
@@ -20,15 +22,20 @@ from ..fitting.inputs import (
     new_rows,
     numeric_target,
 )
+from ..fitting.lowering import Lowered, Request
+from ..program.formulas import less
+from ..program.operations import Output
 from ..runtime.errors import InputError, TableWarning
-from ..targets.counts import power_for
+from ..targets.counts import look_like_counts, objectives_for_numbers, objectives_for_rates
 from ..targets.far import FarTargets
-from ..targets.links import Link
+from ..targets.links import Link, exposure_of
 from ..targets.objective import NumberObjective
-from ..targets.objectives import Deviance, SquaredError
+from ..targets.objectives import Deviance, FlooredError, SquaredError
 from ..targets.quantile import Pinball
 from .base import as_repeats
 from .intervals import ErrorModel, RateErrors
+from .lowering import LoweredPredictor
+from .points import Line
 from .valued import ValuedModel
 
 
@@ -41,9 +48,12 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
 
     Parameters
     ----------
-    max_prototypes : int, default=243
+    form : {"auto", "nearest", "additive", "local"}, default="auto"
+        The answer is that of the nearest prototype; or a sum of one effect for each column; or it
+        comes from several local models. "auto" takes the simplest form that is as good.
+    max_prototypes : int, default=48
         The most prototypes. Below 16, there are no landmarks either.
-    max_landmarks : int, default=1000
+    max_landmarks : int, default=290
         The most landmarks: finer cases, each the mean of five similar rows, that correct the
         answer near them. They are used only where that lowers the loss by much, and prototypes and
         landmarks together never pass 300.
@@ -57,6 +67,8 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
     quantile : float, optional
         Predict this quantile in place of the mean, such as 0.9 for a value that nine in ten such
         rows stay within.
+    anonymous : bool, default=False
+        Whether all that the model stores must rest on at least five rows, or subjects.
     tolerance : float, default=0.5
         By how many standard errors a larger model must beat a smaller.
     time_limit : float, optional
@@ -74,6 +86,8 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
         that it serves.
     relevances_ : ndarray
         Each column's share of the variance in the predictions; they sum to 1.
+    form_ : str
+        The form that was taken.
     trials_, chosen_ : Trial
         The models that were tried, and the one taken.
     history_ : ndarray
@@ -88,26 +102,32 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
     (3, 2)
     """
 
+    spread_: ErrorModel | RateErrors
+
     def __init__(
         self,
         *,
-        max_prototypes: int = 243,
-        max_landmarks: int = 1000,
+        form: str = "auto",
+        max_prototypes: int = 48,
+        max_landmarks: int = 290,
         max_columns: int | None = None,
         monotone: Mapping[str | int, int] | None = None,
         counts: bool | None = None,
         quantile: float | None = None,
+        anonymous: bool = False,
         tolerance: float = 0.5,
         time_limit: float | None = None,
         random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
+        self.form = form
         self.max_prototypes = max_prototypes
         self.max_landmarks = max_landmarks
         self.max_columns = max_columns
         self.monotone = monotone
         self.counts = counts
         self.quantile = quantile
+        self.anonymous = anonymous
         self.tolerance = tolerance
         self.time_limit = time_limit
         self.random_state = random_state
@@ -144,18 +164,19 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
             rows = self._labelled(
                 rows, numeric_target(self, y, len(rows)), sample_weight, groups, time
             )
+            rows = self._anonymised(X, rows)
             if self.quantile is not None:
                 check_number("quantile", self.quantile, 0, 1, strict=True)
                 if self.counts or exposure is not None:
                     raise InputError("A quantile does not go with counts, or with an exposure.")
-                self._fit_numbers(rows, isinstance(X, Coded), partial(Pinball, level=self.quantile))
-            elif power := power_for(rows.y[rows.weight > 0], self.counts, exposure is not None):
-                self._fit_rates(rows, exposure, power)
+            if self.counts or exposure is not None:
+                self._fit_rates(rows, exposure)
             else:
-                self._fit_numbers(rows, isinstance(X, Coded), SquaredError)
+                self._fit_numbers(rows, isinstance(X, Coded))
+            self.spread_ = replace(self.spread_, ratios=self._public_values(self.spread_.ratios))
         return self
 
-    def _fit_rates(self, rows: Rows, exposure: ArrayLike | None, power: float) -> None:
+    def _fit_rates(self, rows: Rows, exposure: ArrayLike | None) -> None:
         if exposure is not None:
             spans = _checked_exposure(exposure, len(rows))
             if (rows.y[spans == 0] > 0).any():
@@ -164,12 +185,10 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
                 rows, exposure=np.maximum(spans, 1e-12), weight=rows.weight * (spans > 0)
             )
         rows = as_repeats(canonical(rows))
-        best, _ = self._fit_values(rows, [Deviance.of(rows, power)])
-        self.spread_: ErrorModel | RateErrors = RateErrors.of(best.held, best.outputs, self.link_)
+        best, _ = self._fit_values(rows, objectives_for_rates(rows))
+        self.spread_ = RateErrors.of(best.held, best.answers, self.link_)
 
-    def _fit_numbers(
-        self, rows: Rows, is_quiet: bool, under: Callable[[Link], NumberObjective]
-    ) -> None:
+    def _fit_numbers(self, rows: Rows, is_quiet: bool) -> None:
         is_whole = rows.is_lazy or rows.weight.all()
         used = range(len(rows)) if is_whole else np.flatnonzero(rows.weight)
         some = rows if is_whole else rows.take(np.asarray(used))
@@ -182,16 +201,115 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
         ]
         for remark in () if is_quiet else remarks:
             warnings.warn(remark, TableWarning, stacklevel=3)
-        links = Link.candidates(*(np.delete(own, far.rows) for own in (some.y, some.weight)))
+        public = self._public_values(some.y, some.groups)
+        links = Link.candidates(*(np.delete(part, far.rows) for part in (public, some.weight)))
         if far.rows.size:
             some = replace(some, weight=some.weight * far.weights(some.y))
-            links = [link for link in links if not link.is_log or some.y.min() + link.shift > 0]
-        best, problem = self._fit_values(as_repeats(canonical(some)), list(map(under, links)))
-        self.spread_ = ErrorModel.of(problem, best.held, best.outputs, self.link_)
+        links = [link for link in links if not link.is_log or some.y.min() + link.shift > 0]
+        some = as_repeats(canonical(some))
+        objectives = objectives_for_numbers(some, links)
+        if self.quantile is not None:
+            objectives = [Pinball(link, self.quantile) for link in links]
+        best, problem = self._fit_values(some, objectives)
+        is_count = self.counts is None and self.quantile is None and look_like_counts(some.y)
+        if is_count or self.link_.power:
+            self.spread_ = RateErrors.of(best.held, best.answers, self.link_)
+        else:
+            self.spread_ = ErrorModel.of(problem, best.held, best.answers, self.link_)
 
     def predict(self, X: Tabular, exposure: ArrayLike | None = None) -> Array:
         """The number for each row. Without an `exposure`, a count is that for an exposure of 1."""
         return self._means(new_rows(self, X), exposure)
+
+    def score(
+        self,
+        X: Tabular,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        exposure: ArrayLike | None = None,
+    ) -> float:
+        """The share of the variance of `y` that the answers explain, R².
+
+        Parameters
+        ----------
+        X, y, sample_weight, exposure
+            As in `fit`.
+
+        Returns
+        -------
+        r2 : float
+        """
+        return float(r2_score(y, self.predict(X, exposure), sample_weight=sample_weight))
+
+    def recalibrate(
+        self,
+        X: Tabular,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        exposure: ArrayLike | None = None,
+    ) -> Self:
+        """A model for a new site or period, with only its level and slope learned again.
+
+        Parameters
+        ----------
+        X : data frame or array
+        y : array-like
+        sample_weight, exposure : array-like, optional
+            As in `fit`.
+
+        Returns
+        -------
+        model : AutoLVQRegressor
+            A new model; this one stays as it is.
+        """
+        rows, link, model = new_rows(self, X), self.link_, copy(self)
+        rows = self._labelled(rows, numeric_target(self, y, len(rows)), sample_weight, None, None)
+        if exposure is not None:
+            rows = replace(rows, exposure=_checked_exposure(exposure, len(rows)).clip(1e-12))
+        objective: NumberObjective = Deviance(link) if link.power else SquaredError(link)
+        if self.quantile is not None:
+            objective = Pinball(link, self.quantile)
+        elif not link.is_log and link.low == 0 and (rows.y == 0).any():
+            objective = FlooredError(link)
+        outputs = self._map(rows, self.predictor_.outputs)
+        level, slope = objective.regressed(
+            np.column_stack([np.ones(len(rows)), outputs]), rows, 1e-6
+        )
+        seen = Link.candidates(self._public_values(rows.y / exposure_of(rows)), rows.weight)[0]
+        low, high = min(link.low, seen.low), max(link.high, seen.high)
+        centre, spread = link.centre + link.spread * level, link.spread * slope
+        link = replace(link, centre=centre, spread=spread, low=low, high=high)
+        model.link_ = replace(objective, link=link).calibrated(outputs, rows, rows).link
+        model.recalibrated_on_ = len(rows)
+        model._value_prototypes()
+        predicted = model.link_.backward(outputs[:, 0])
+        spread_of = self.spread_.remeasured(self._inputs_of(rows), predicted, model.link_)
+        model.spread_ = replace(spread_of, ratios=self._public_values(spread_of.ratios))
+        return model
+
+    def points_lines(self, at: Sequence[float] = ()) -> list[Line]:
+        """The lines of `points_table`."""
+        tabulation = self._tabulation(np.eye(1))
+        return tabulation.lines((), lambda scores: {"prediction": self.link_.backward(scores)})
+
+    def lowered(self, cells: ProgramCells, request: Request) -> Lowered:
+        """The model as a program, which `export` writes in other languages."""
+        row, link, unless = LoweredPredictor(self.predictor_, self.inputs_, cells), self.link_, None
+        predicted = link.lowered_backward(row.outputs)
+        if request.exposure:
+            predicted, unless = predicted * request.exposure.number, request.exposure.is_gap
+        outputs = [
+            Output("prediction", predicted, unless=unless),
+            Output("prototype", row.nearest, is_whole=True),
+        ]
+        if request.coverage:
+            ends = self.spread_.lowered(predicted, self.inputs_, cells, link, request.coverage)
+            outputs += [
+                Output(name, ends[j], unless=unless) for j, name in enumerate(("low", "high"))
+            ]
+        number = link.lowered_backward(row.outputs)
+        is_held = 1 - less(number, link.high) * (less(link.low, number) if link.low else 1)
+        return Lowered(outputs, [Output("is_held", is_held), *self._lowered_notes(cells)])
 
     def notes(self, X: Tabular) -> dict[int, str]:
         """Words for each row whose answer should be read with care, by its position."""

@@ -35,7 +35,8 @@ def _straight_scales(problem: Problem, rows: Rows) -> Scales:
     values = np.zeros((len(mean), SEGMENTS + 3))
     deviation = np.maximum(deviation, 1e-3)
     values[:, :2] = (np.array([0, 1]) - mean[:, None]) / deviation[:, None]
-    imputer = Imputer.among((shares[present.all(axis=1)] - mean) / deviation)
+    complete = (shares[present.all(axis=1)] - mean) / deviation
+    imputer = Imputer.among(complete) if problem.has_curves else None
     return Scales(grid, values, grid.frequencies(places, weight), imputer)
 
 

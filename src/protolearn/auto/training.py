@@ -67,6 +67,8 @@ class Problem:
     objectives: tuple[Objective, ...]  # that are tried
     directions: Array  # for each input: +1 or −1 if the last class or the number must follow it
     owners: Array  # the column of each input
+    has_curves: bool = False  # whose channels all but determine one another
+    scores: tuple[int, ...] = ()  # the inputs that were learned from the target, fold by fold
 
     @property
     def n_classes(self) -> int:
@@ -208,20 +210,25 @@ class Training:
             steps = order[done * BLOCK :], rates[done : done + each], done
             cost = descend(chunk, *steps, adam, self.layout, network, block, room)
             self.history.append(cost)
-            # The variance of a block's gradient gives the diagonal of the Fisher information.
-            self.curvature = self.evidence * BLOCK * square / (1 - MEMORY ** (done + each))
-            variance = self.objective.dispersion(rows, self._outputs, cost)
-            self.curvature /= max(variance, 1e-6) * self.noise
-            determined = prior.determined(self.curvature)
-            if self.objective.has_dispersion:
-                spent = min(determined.sum() / self.evidence, 0.5)
-                self.noise = max(variance / (1 - spent), 1e-6)
-            if turn == _JUDGING_ROUND:
-                self.inclusion = prior.inclusion(average, self.curvature, determined)
-                self._retire()
-            if schedule.patience <= turn < _JUDGING_ROUND:
-                prior.revise(average, determined, schedule.bending)
+            if schedule.patience - 1 <= turn <= _JUDGING_ROUND:
+                self._revise(turn, cost, adam, done + each, schedule)
         return self
+
+    def _revise(self, turn: int, cost: float, adam: Adam, steps: int, schedule: Schedule) -> None:
+        prior, average, rows = self.prior, adam.average, self.rows
+        # The variance of a block's gradient gives the diagonal of the Fisher information.
+        self.curvature = self.evidence * BLOCK * adam.square / (1 - MEMORY**steps)
+        variance = self.objective.dispersion(rows, self._outputs, cost)
+        self.curvature /= max(variance, 1e-6) * self.noise
+        determined = prior.determined(self.curvature)
+        if self.objective.has_dispersion:
+            spent = min(determined.sum() / self.evidence, 0.5)
+            self.noise = max(variance / (1 - spent), 1e-6)
+        if turn == _JUDGING_ROUND:
+            self.inclusion = prior.inclusion(average, self.curvature, determined)
+            self._retire()
+        if schedule.patience <= turn < _JUDGING_ROUND:
+            prior.revise(average, determined, schedule.bending)
 
     def _outputs(self, rows: Rows) -> Array:
         predictor = self.predictor()

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..runtime.privacy import FEWEST_ROWS
-from .candidates import MOST_IN_ALL
-from .search import Result, standard_error
+from .candidates import MOST_IN_ALL, NEAREST
+from .race import Result, standard_error
 
 
 @dataclass(frozen=True)
 class Trial:
     """One model that was tried, and how it did on rows held out from it."""
 
-    scales: str  # "learned" or "straight"; "log " in front if the target is on a log scale
+    scales: str  # "learned", "straight" or "blended"; in front, any link, such as "log "
     prototypes_per_class: int  # for a number, all of them
     n_prototypes: int
     n_landmarks: int
@@ -22,18 +22,22 @@ class Trial:
     accuracy: float | None  # None for a number
     error: float | None  # its standard error
     matrices: str | None = None  # "global" or "local", if the distance mixes columns
+    form: str = ""  # "nearest", "additive" or "local"
 
     @classmethod
     def of(cls, result: Result, n_classes: int, rows: int) -> "Trial":
         candidate, held = result.candidate, result.held
-        scales = "learned" if candidate.penalty is None else "straight"
+        scales = "straight" if candidate.blend == 1 else "blended"
+        scales = scales if candidate.penalty else "learned"
+        each = 1 if candidate.teacher else n_classes or 1
         sizes = (
-            candidate.size,
-            candidate.size * (n_classes or 1),
+            max(candidate.size * each // (n_classes or 1), 1),
+            candidate.size * each,
             min(candidate.landmarks, MOST_IN_ALL, rows // FEWEST_ROWS),
         )
-        quoted = result.objective.quoted(result.loss, result.outputs, held)
-        error, right = quoted.slope * standard_error(result.losses, held), quoted.is_right
+        loss = float(np.average(result.true_losses, weights=held.weight))
+        quoted = result.objective.quoted(loss, result.answers, held)
+        error, right = quoted.slope * standard_error(result.true_losses, held), quoted.is_right
         return cls(
             f"{result.objective.name} {scales}".strip(),
             *sizes,
@@ -42,10 +46,13 @@ class Trial:
             None if right is None else float(np.average(right, weights=held.weight)),
             None if right is None else standard_error(right, held),
             candidate.matrices,
+            candidate.form,
         )
 
     @property
     def kind(self) -> str:
         """What sort of model it is, whatever its size."""
         more = ["landmarks"] * bool(self.n_landmarks) + ["a matrix"] * bool(self.matrices)
+        if self.form == NEAREST:
+            return "the nearest form"
         return f"{self.scales} scales" + (f" with {' and '.join(more)}" if more else "")

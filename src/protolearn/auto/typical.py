@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.special import log_softmax
 
 from ..columns.coded import Columns
 from ..engine import Array
@@ -85,11 +86,20 @@ class Cases:
         return case, expanded
 
     def members(self, predictor: Predictor) -> list[Array]:
-        nearest = predictor.serving(self.design, self.rows.y)
-        return [np.flatnonzero(nearest == k) for k in range(len(predictor.labels))]
+        """The rows that the model gives to each prototype. One that gets too few stands for the
+        rows that come nearest to it, and for which its class is likeliest."""
+        nearest = predictor.given(self.design)
+        found = [np.flatnonzero(nearest == k) for k in range(len(predictor.labels))]
+        for k in (k for k, rows in enumerate(found) if len(rows) < FEWEST_ROWS):
+            label, classes = predictor.labels[k], np.full(len(nearest), predictor.labels[k])
+            rows = np.flatnonzero(predictor.serving(self.design, classes) == k)
+            scores = log_softmax(predictor.outputs(self.design.take(rows)), axis=1)[:, label]
+            count = max(FEWEST_ROWS, np.count_nonzero(self.rows.y[rows] == label) // 4)
+            found[k] = rows[np.argsort(-scores, kind="stable")[:count]]
+        return found
 
     def are_served(self, predictor: Predictor, prototypes: Array, cases: Array) -> Array:
-        """Whether these `prototypes` are the nearest to these coded `cases`."""
+        """Whether these `prototypes` are the nearest of their classes to these coded `cases`."""
         return predictor.serving(self.design_of(cases), predictor.labels[prototypes]) == prototypes
 
     def best(self, predictor: Predictor, prototypes: Array, by_mean: bool) -> tuple[Array, ...]:
@@ -158,12 +168,16 @@ def with_typical_cases(
     def judged(model: Predictor) -> tuple[Array, ...]:
         return cases.best(model, np.arange(len(model.labels)), by_mean)
 
+    if predictor.nearest:
+        coded, expanded, _ = judged(predictor)
+        return predictor, coded, expanded
     if predictor.values and len(predictor.labels) == 1:
         for count in range(min(_BANDS, most), 0, -1):
             banded = _banded(predictor, predictor.values, cases.design, count)
-            coded, expanded, is_served = judged(banded)
-            if is_served.all() and min(map(len, cases.members(banded))) >= FEWEST_ROWS:
+            sizes = np.bincount(banded.given(cases.design), minlength=len(banded.labels))
+            if sizes.min() >= FEWEST_ROWS:
                 break
+        coded, expanded, _ = judged(banded)
         return banded, coded, expanded
     coded, expanded, is_served = judged(predictor)
     for _ in range(_ROUNDS):

@@ -8,14 +8,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..columns.coded import Coded
+from ..columns.frames import Frame
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.counterfactuals import counterfactuals
 from ..fitting.inputs import Tabular, coded_rows, new_rows
+from ..fitting.named import Named
+from ..fitting.showing import Shown
+from ..io.frames import library_of
 from ..runtime.errors import InputError
 from ..targets.objective import NumberObjective
 from .base import DefaultModel
-from .search import Result
+from .race import Result
 from .terms import Design
 from .training import Problem
 
@@ -28,11 +32,24 @@ class NumberExplanation:
 
     prediction: Array
     nearest: Array  # index of the prototype that serves the row
-    base: Array  # the prediction for an average row
+    base: Array  # the prediction for an average row, or for the case of the row's prototype
     shares: Array  # (rows, columns), summing to `prediction` − `base`
+    names: Named
+
+    def to_frame(self) -> Frame:
+        """The explanation as a table.
+
+        Returns
+        -------
+        table : data frame
+            A row for each row, with its `prediction`, `prototype` and `base`, and then the share
+            of each column under its name. It is of the library of the rows, or else of Polars.
+        """
+        first = {"prediction": self.prediction, "prototype": self.nearest, "base": self.base}
+        return self.names.frame(first, self.shares)
 
 
-class ValuedModel(DefaultModel):
+class ValuedModel(DefaultModel, Shown):
     """A default model whose answer is a number: the mean of its prototypes' values."""
 
     def _fit_values(
@@ -43,8 +60,19 @@ class ValuedModel(DefaultModel):
         some = rows.sample(_MEASURED)
         outputs = self._map(some, self.predictor_.outputs)
         self.link_ = best.objective.settled(outputs, some)
-        self.prototype_values_ = self._predicted(self._design(self.typical_cases_.array))
+        self._value_prototypes()
         return best, problem
+
+    def _value_prototypes(self) -> None:
+        nearest = self.predictor_.nearest
+        outputs = self.predictor_.outputs(self._design(self.typical_cases_.array))
+        self.prototype_values_ = self.link_.backward(
+            (nearest.outputs if nearest else outputs)[:, 0]
+        )
+
+    @property
+    def _is_linear(self) -> bool:
+        return not self.link_.is_log
 
     def predict(self, X: Tabular) -> Array:
         raise NotImplementedError
@@ -86,12 +114,14 @@ class ValuedModel(DefaultModel):
         goals = [partial(goal, *pair) for pair in zip(wanted, directions)]
         return counterfactuals(X, table, self.moves(fixed, table), goals)
 
-    def explain(self, X: Tabular) -> NumberExplanation:
+    def explain(self, X: Tabular, against: str = "average") -> NumberExplanation:
         """Split each prediction exactly over the row's columns.
 
         Parameters
         ----------
         X : data frame or array
+        against : {"average", "prototype"}, default="average"
+            What the answer starts from: typical rows, or the case of the row's prototype.
 
         Returns
         -------
@@ -99,10 +129,12 @@ class ValuedModel(DefaultModel):
             `base` plus the sum of a row's `shares` is its prediction.
         """
         rows, link = new_rows(self, X), self.link_
-        shapley = self.shapley_
+        split = self._splitting(against)
 
         def explained(design: Design) -> tuple[Array, ...]:
-            base, shares = shapley(design, lambda outputs, _: link.backward(outputs[0]))
+            base, shares = split(design, lambda outputs, _: link.backward(outputs[0]))
             return self._predicted(design), self._nearest(design), base, shares
 
-        return NumberExplanation(*self._map(rows, explained))
+        prediction, nearest, base, shares = self._map(rows, explained)
+        names = Named(self.columns_.names, library_of(X))
+        return NumberExplanation(prediction, nearest, base, shares, names)

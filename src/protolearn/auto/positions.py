@@ -1,0 +1,71 @@
+"""A nearest model as two tables: where each value lies, and where each prototype does."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..columns.coded import Columns
+from ..columns.dates import WEEK, WEEKDAYS
+from ..columns.feature import Feature
+from ..columns.steps import Cut, Cycle, Replace, Step
+from ..engine import Array
+from .inputs import Inputs
+from .points import EMPTY
+from .predictor import Predictor
+
+
+def _levels(feature: Feature, step: Step | None, size: int) -> list[str]:
+    if not isinstance(step, Cut):
+        return list(feature.levels) if step is None else ["no", "yes"]
+    if step.period == WEEK:
+        return list(WEEKDAYS)
+    if not len(step.borders):
+        return ["any"]
+    scale = 24 if step.period == 1 else 1  # hours, or the days of the year
+    borders = [f"{x * scale:.4g}" if step.period else feature.written(x) for x in step.borders]
+    return [*(f"up to {border}" for border in borders), f"over {borders[-1]}"][: size - 1]
+
+
+def position_tables(
+    predictor: Predictor, inputs: Inputs, columns: Columns
+) -> tuple[list[str], list[tuple[str, str, float]], Array]:
+    """The name of each input; its positions by value; and (prototypes, inputs) positions."""
+    assert predictor.nearest
+    grid, owners, steps = (
+        predictor.scales.grid,
+        inputs.columns_of(len(columns)),
+        inputs.steps_by_input(columns.width),
+    )
+    names, lines = list[str](), list[tuple[str, str, float]]()
+
+    def positions(j: int, feature: Feature, step: Step | None) -> Iterator[tuple[str, float]]:
+        assert predictor.nearest
+        if j < len(grid.numbers):
+            knots, z = predictor.scales.curve(j)
+            is_cell = isinstance(step, Replace | None)
+            yield from zip((feature.written(x) if is_cell else f"{x:.6g}" for x in knots), z)
+            if isinstance(step, Replace):
+                ends = ("up to", step.low, step.below), ("over", step.high, step.above)
+                yield from (
+                    (f"{side} {x:.6g}", np.interp(to, knots, z))
+                    for side, x, to in ends
+                    if np.isfinite(x)
+                )
+            yield EMPTY, 0.0
+            return
+        c = j - len(grid.numbers)
+        values = _levels(feature, step, grid.sizes[c]) if grid.is_category[c] else ["any"]
+        yield from zip(
+            [*values, EMPTY], predictor.nearest.level_positions[grid.edges[c] : grid.edges[c + 1]]
+        )
+
+    for j, source in enumerate(grid.sources.tolist()):
+        feature, step = columns.features[owners[source]], steps.get(source)
+        part = inputs.names[source - len(columns)] if source >= len(columns) else ""
+        if isinstance(step, Cycle):
+            part += ", sine" if steps.get(source - 1) is step else ", cosine"
+        if j >= len(grid.numbers) and not grid.is_category[j - len(grid.numbers)]:
+            part = f"{part}, empty or not".removeprefix(", ")
+        names.append(feature.name + f" ({part})" * bool(part))
+        lines += [(names[-1], value, float(z)) for value, z in positions(j, feature, step)]
+    return names, lines, predictor.nearest.positions

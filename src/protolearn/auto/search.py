@@ -1,0 +1,192 @@
+"""Which candidates enter the race, and when."""
+
+import time
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..engine.chunks.rows import Rows
+from .candidates import ADDITIVE, LOCAL, MOST_IN_ALL, NEAREST, Candidate
+from .race import Race, Result, leader_of, winner_of
+from .residuals import structure_left
+from .straight import MOST_AXES
+from .training import Problem
+
+MOST_NEAREST = 12  # prototypes for a number, that a reader can still compare by hand
+_SIZES = (4, 16, 48)  # prototypes for each class; a number gets half as many again
+_MATRIX_SIZES = (1, 4, 12, 36)
+_BLENDS = (0.25, 0.5, 0.75)
+_ROWS_EACH = 8  # a prototype needs at least these
+_MOST_CLASSES_FOR_A_MATRIX = 50  # each has its own, which would take longer than all else
+_MOST_NEWTON_AXES = 300
+_MANY_COLUMNS = 30  # among more, the straight scales are tried on those that tell something too
+_PATIENCE = 4
+_NEXT_STEP = 4  # with the next heat and the final fit, so many times as long as so far
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What the user allows."""
+
+    form: str
+    prototypes: int
+    landmarks: int
+    columns: int | None
+    tolerance: float
+    seconds: float = np.inf
+
+
+class Search:
+    """The additive models run first. Then come a few local prototypes. Costlier ones follow if
+    the held-out residuals show that structure is left, and each family grows while it leads."""
+
+    def __init__(self, problem: Problem, rows: Rows, limits: Limits, seed: int) -> None:
+        self.problem, self.rows, self.limits = problem, rows, limits
+        self.started = time.monotonic()
+        self.race = Race(problem, rows, limits.columns, seed)
+
+    @property
+    def leader(self) -> Result:
+        return leader_of(self.race.results)
+
+    def best(self) -> Result:
+        form, race = self.limits.form, self.race
+        additive = race.run(self._additive(), [])
+        race.run(self._blends(additive), additive)
+        if form != ADDITIVE:
+            self._run_local(
+                leader_of([r for r in additive if r.candidate.penalty is None]).candidate
+            )
+        if form == NEAREST:
+            self._run(self._nearest(), NEAREST)
+        elif form == "auto" and self._has_time:
+            self._run(list(filter(self._could_win, self._nearest())))
+        allowed = [result for result in race.results if form in ("auto", result.candidate.form)]
+        return winner_of(allowed or race.results, self.limits.tolerance)
+
+    def _run(self, heat: list[Candidate], form: str = LOCAL) -> bool:
+        """Whether one of the `heat` now leads. In the form that is asked for, it has no rivals of
+        other forms."""
+        is_asked = form == self.limits.form
+        rivals = [r for r in self.race.finishers if not is_asked or r.candidate.form == form]
+        results = self.race.run(heat, rivals)
+        return bool(results) and leader_of([*rivals, *results]).candidate in heat
+
+    def _could_win(self, nearest: Candidate) -> bool:
+        ideal = self.race.in_bands(nearest, self.leader)
+        return winner_of([self.leader, ideal], self.limits.tolerance) is ideal
+
+    def _run_local(self, plain: Candidate) -> None:
+        sizes, is_left = self._sizes(), structure_left(self.leader, self.problem.grid)
+        if not (self._has_time or self.limits.form == LOCAL):
+            return
+        objectives = dict.fromkeys([plain.objective, self.problem.objectives[0]])
+        first = [replace(plain, objective=o, size=size) for o in objectives for size in sizes[:1]]
+        if self.race.fitters[0].has_pairs:
+            first += [replace(candidate, is_screened=True) for candidate in first[:1]]
+        self._run(first)
+        mixture = self._best_descent().candidate
+        if not is_left and mixture.size == 1:
+            return
+        self._grow([replace(mixture, size=size) for size in sizes[1:]] if mixture.size > 1 else [])
+        if self._may_mix:
+            self._grow([replace(plain, size=size, matrices="local") for size in self._matrix_sizes])
+            if (leading := self.leader.candidate).matrices and leading.size > 1:
+                self._run([replace(leading, matrices="global")])
+        if self.limits.landmarks and self.problem.n_classes < MOST_IN_ALL:
+            marked = replace(self._best_descent().candidate, landmarks=self.limits.landmarks)
+            self._grow([marked, replace(marked, patience=_PATIENCE)])
+
+    def _grow(self, family: list[Candidate]) -> None:
+        """Run ever larger members, until one does worse than the last."""
+        last: Result | None = None
+        for candidate in family:
+            if not self._has_time:
+                return
+            is_leading, result = self._run([candidate]), self.race.results[-1]
+            if not is_leading and (not candidate.matrices or (last and _is_worse(result, last))):
+                return
+            last = result
+
+    def _best_descent(self) -> Result:
+        """The winner among the models that landmarks can be added to."""
+        results = [r for r in self.race.results if r.candidate.penalty is None]
+        return winner_of(results, self.limits.tolerance)
+
+    @property
+    def _has_time(self) -> bool:
+        return _NEXT_STEP * (time.monotonic() - self.started) < self.limits.seconds
+
+    def _additive(self) -> list[Candidate]:
+        rows, grid, shares = self.rows, self.problem.grid, [1.0]
+        if rows.groups is not None and (share := len(np.unique(rows.groups)) / len(rows)) < 0.7:
+            shares.append(share)  # the rows of a subject may say little more than one of them
+        axes, heat = len(grid.numbers) + grid.edges[-1], []
+        screenings = (False, True) if len(grid.sources) > _MANY_COLUMNS else (False,)
+        for objective in self.problem.objectives:
+            heat += [Candidate(objective, independence=share) for share in shares]
+            fits = (
+                min(axes, len(rows)) <= MOST_AXES
+                if objective.is_quadratic
+                else axes <= _MOST_NEWTON_AXES
+            )
+            if axes and fits and not self.problem.directions.any():
+                heat += [
+                    Candidate(objective, penalty=penalty, is_screened=is_screened)
+                    for is_screened in screenings
+                    for penalty in objective.penalties
+                ]
+        return heat
+
+    def _blends(self, additive: list[Result]) -> list[Candidate]:
+        """Means of the best learned and the best straight scales, under the leader's link."""
+        objective = leader_of(additive).candidate.objective
+        same = [r for r in additive if r.candidate.objective == objective]
+        learned = [r for r in same if r.candidate.penalty is None]
+        straight = [r for r in same if r.candidate.penalty and not r.candidate.is_screened]
+        if not straight or not self.race.fitters[0].can_blend:
+            return []
+        first, penalty = leader_of(learned).candidate, leader_of(straight).candidate.penalty
+        return [replace(first, penalty=penalty, blend=blend) for blend in _BLENDS]
+
+    def _nearest(self) -> list[Candidate]:
+        """Models that learn from the leader. Unless they are asked for, one size stands for all."""
+        if self.problem.directions.any() or not len(self.problem.grid.sources):
+            return []
+        classes, teacher = self.problem.n_classes, self.leader.candidate
+        sizes = [classes, 2 * classes, 4 * classes] if classes else [3, 6, MOST_NEAREST]
+        most = self.limits.prototypes * classes or min(self.limits.prototypes, MOST_NEAREST)
+        most = max(min(most, len(self.rows) // _ROWS_EACH, MOST_IN_ALL), classes, 1)
+        sizes = sizes if self.limits.form == NEAREST else [sizes[not classes]]
+        return [
+            Candidate(teacher.objective, size=size, teacher=teacher)
+            for size in sorted({min(size, most) for size in sizes})
+        ]
+
+    def _sizes(self) -> list[int]:
+        classes = self.problem.n_classes
+        rows = np.bincount(self.rows.y).max() if classes else len(self.rows) // 2
+        most = min(self.limits.prototypes, rows // _ROWS_EACH, MOST_IN_ALL // (classes or 1))
+        wanted = _SIZES if classes else [size * 3 // 2 for size in _SIZES[:2]]
+        return sorted({min(size, int(most)) for size in wanted} - {0, 1})
+
+    @property
+    def _may_mix(self) -> bool:
+        """Matrices are for classes, and mix the columns that are numbers."""
+        problem, grid = self.problem, self.problem.grid
+        if problem.directions.any() or not 0 < problem.n_classes <= _MOST_CLASSES_FOR_A_MATRIX:
+            return False
+        return len(grid.numbers) >= max(2, 2 * grid.is_category.sum())
+
+    @property
+    def _matrix_sizes(self) -> list[int]:
+        rows = 2 * np.bincount(self.rows.y).max() // _ROWS_EACH
+        most = min(self.limits.prototypes, MOST_IN_ALL // self.problem.n_classes, int(rows))
+        return sorted({max(min(size, most), 1) for size in _MATRIX_SIZES})
+
+
+def _is_worse(result: Result, other: Result) -> bool:
+    """On the folds that both were tried on."""
+    if len(result.held) <= len(other.held):
+        return result.behind(other)[0] > 0
+    return other.behind(result)[0] < 0
