@@ -1,5 +1,7 @@
 import io
 import json
+import os
+import shutil
 from types import SimpleNamespace
 
 import matplotlib
@@ -7,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 from threadpoolctl import threadpool_limits
 
 from protolearn.cli import main
@@ -126,3 +129,17 @@ def clinic(run):
     X, y, _ = make_patients()
     (frame := X.assign(outcome=y)).to_csv("clinic.csv", index=False)
     return frame
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = next(
+        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+    )
+    assert path or not os.environ.get("CI"), "CI must compare the page with Python, in Chromium"
+    if path is None:
+        pytest.skip("Chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=path, args=["--disable-background-networking"]
+        )

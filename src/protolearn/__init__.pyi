@@ -25,6 +25,7 @@ from .cluster.kmeans import KMeans as KMeans
 from .cluster.mixture import Mixture as Mixture
 from .columns.reading import read_table as read_table
 from .engine.chunks.journal import checkpoints as checkpoints
+from .exports import export as export
 from .fitting.curves import PrepareCurves as PrepareCurves
 from .forecast.forecaster import Forecaster as Forecaster
 from .lvq.glvq import (

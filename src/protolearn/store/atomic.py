@@ -21,18 +21,22 @@ def drafts_of(path: Path) -> list[Path]:
 
 
 def _swap(drafts: list[Path], paths: list[Path], copies: list[Path]) -> None:
-    """The last needs no copy, as nothing can fail after it; so the largest file should be last."""
-    for path, copy in zip(paths[:-1], copies):
+    """The first file describes the others. It goes first and comes last, so that even a process
+    that is killed never leaves it beside files that it does not describe."""
+    if len(paths) == 1:
+        drafts[0].replace(paths[0])
+        return
+    for path, copy in zip(paths, copies):
         if path.exists():
             shutil.copy2(path, copy)
     try:
-        for draft, path in zip(drafts, paths):
+        paths[0].unlink(missing_ok=True)
+        for draft, path in zip(drafts[::-1], paths[::-1]):
             draft.replace(path)
     finally:
-        if drafts[-1].exists():
-            for draft, path, copy in zip(drafts, paths, copies):
-                if not draft.exists():
-                    copy.replace(path) if copy.exists() else path.unlink()
+        if drafts[0].exists():
+            for path, copy in zip(paths[::-1], copies[::-1]):
+                copy.replace(path) if copy.exists() else path.unlink(missing_ok=True)
 
 
 @contextmanager

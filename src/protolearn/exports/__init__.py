@@ -1,0 +1,68 @@
+"""A fitted model in another language. Each writer knows the operations of a program alone."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from sklearn.base import BaseEstimator
+
+from ..fitting.table_model import HoldsModel, TableModel
+from ..runtime.errors import InputError
+from ..runtime.extras import needing
+from ..store.atomic import replacing
+from .lowering import lowered_model
+
+SUFFIXES = ".sql", ".onnx", ".xlsx", ".js"
+
+
+def export(
+    model: TableModel | BaseEstimator | HoldsModel,
+    path: str | os.PathLike[str],
+    dialect: str | None = None,
+    *,
+    table: str = "new_rows",
+    keep: Sequence[str] = (),
+    at: Sequence[float] = (),
+) -> None:
+    """Write a fitted model so that it runs without Python, and gives the columns of `predict`.
+
+    Parameters
+    ----------
+    model : estimator, loaded model or study
+        A default model, a points table, or a classical LVQ model.
+    path : path
+        Its suffix gives the format: `.sql`, `.onnx`, `.xlsx` or `.js`.
+    dialect : str, optional
+        Of the SQL, as SQLGlot names it. By default the query runs in SQLite, DuckDB and PostgreSQL.
+    table : str, default="new_rows"
+        The table that the SQL reads, such as "clinic.visits".
+    keep : sequence of str
+        Columns of that table to copy into the result, such as its key.
+    at : sequence of float
+        The times at which survival is given; by default those of the fit.
+    """
+    path = Path(path)
+    if (suffix := path.suffix.lower()) not in SUFFIXES:
+        raise InputError(f'"{path.name}" must end in one of {", ".join(SUFFIXES)}.')
+    if suffix != ".sql" and (dialect or keep or table != "new_rows"):
+        raise InputError("A dialect, a table and columns to keep are for SQL alone.")
+    program = lowered_model(model, at).program
+    if suffix == ".js":
+        from .script import module_of
+
+        content = module_of(program).encode()
+    elif suffix == ".sql":
+        from .sql import query_of
+
+        content = query_of(program, dialect, table, keep).encode()
+    elif suffix == ".onnx":
+        with needing("export", "Writing ONNX"):
+            from .graph import graph_of
+        content = graph_of(program)
+    else:
+        with needing("export", "Writing a workbook"):
+            from .workbook import workbook_of
+        content = workbook_of(program)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as (draft,):
+        draft.write_bytes(content)

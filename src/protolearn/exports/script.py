@@ -1,0 +1,67 @@
+"""A program as JavaScript: `program.js`, which runs any, and the program itself as data."""
+
+import base64
+import json
+from dataclasses import fields
+from importlib.resources import files
+
+import numpy as np
+
+from ..program.operations import Program
+from ..runtime.version import VERSION
+
+_MODULE = """// A model made by protolearn {version}.
+// predict({{column: cell, ...}}) gives its answers for one row.
+{interpreter}
+const program = new Program({program});
+
+export const columns = [...new Set(program.cells.map((cell) => cell.column))];
+export const predict = (row) => program.answers(program.run(row));
+export default predict;
+"""
+
+
+def interpreter() -> str:
+    return (files("protolearn.exports") / "program.js").read_text("utf-8")
+
+
+def _plain(value: object) -> object:
+    """Arrays are packed, which is exact and short."""
+    if not isinstance(value, np.ndarray):
+        return value
+    return {"doubles": base64.b64encode(np.asarray(value, "<f8").tobytes()).decode()}
+
+
+def described(program: Program) -> dict[str, object]:
+    """What `Program` in `program.js` is made from."""
+    numbers = {node: number for number, node in enumerate(program.nodes)}
+    nodes = [
+        {
+            field.name: _plain(getattr(node, field.name))
+            for field in fields(node)
+            if not field.kw_only
+        }
+        | {
+            "is": type(node).__name__,
+            "width": node.width,
+            "of": [numbers[x] for x in node.operands],
+        }
+        for node in program.nodes
+    ]
+    outputs = [
+        {
+            "name": name,
+            "node": numbers[node],
+            "labels": labels,
+            "unless": unless and numbers[unless],
+        }
+        for name, node, labels, unless, _ in program.outputs
+    ]
+    return {"nodes": nodes, "outputs": outputs}
+
+
+def module_of(program: Program) -> str:
+    text = json.dumps(described(program), separators=(",", ":")).replace("<", r"\u003c")
+    return _MODULE.format(
+        version=VERSION, interpreter=interpreter(), program=f"JSON.parse({json.dumps(text)})"
+    )

@@ -1,0 +1,257 @@
+"""`points.csv`: a points table with all that it takes to serve as a model file."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from sklearn.base import BaseEstimator
+
+from ..auto.points import DOUBLING, EMPTY, LEVEL, MODEL, SINCE, START, TOTAL, WORD_KIND, Line
+from ..auto.scorecards import Card, ClassScorecard, EventScorecard, NumberScorecard, Term
+from ..columns.category import Category
+from ..columns.coded import Columns
+from ..columns.column import Column
+from ..columns.dates import CYCLES, WEEKDAYS, Date, Duration, TimeOfDay
+from ..columns.distribution import Distribution
+from ..columns.feature import Feature
+from ..columns.number import Number
+from ..columns.reading import read_table
+from ..columns.schema import Schema
+from ..columns.span import Span
+from ..columns.table import Table
+from ..engine import Array
+from ..fitting.contracts import classes_of, threshold_of
+from ..fitting.table_model import TableModel
+from ..io.cells import Notation
+from ..runtime.errors import InputError
+from ..runtime.wording import listed
+from ..targets.choice import target_of
+
+_HEAD = "column", "kind", "value", "points"
+_SCALES: dict[str, type[Feature]] = {
+    kind.kind: kind for kind in (Number, Date, TimeOfDay, Duration)
+}
+_OF_COLUMNS = (LEVEL, WORD_KIND, *_SCALES, *CYCLES)
+_SURVIVAL, _PROBABILITY = "survival at ", "probability of "
+
+
+def model_lines(model: TableModel) -> list[Line]:
+    """What a points table must know besides its points, to read and to score another table."""
+    target = target_of(model, model.target.name if model.target else "target")
+    assert target is not None
+    said: list[tuple[str, object]] = [("target", target.name), ("task", target.task)]
+    said += [("class", label) for label in classes_of(model.estimator) or target.feature.levels]
+    said += [
+        ("threshold", threshold_of(model.estimator)),
+        ("quantile", target.settings.get("quantile")),
+    ]
+    said += [("missing", spelling) for spelling in model.missing] + [
+        ("identifier", model.schema.identifier)
+    ]
+    spans = (
+        [feature for feature in (model.span.end, model.span.start) if feature] if model.span else []
+    )
+    said += [(f"span in {feature.kind}", feature.name) for feature in spans]
+    found = [Line(MODEL, kind, str(value)) for kind, value in said if value is not None]
+    for feature in (*model.schema.features, *spans):
+        if isinstance(feature, Date) and feature.name not in model.schema.spare:
+            found += [Line(feature.name, "order of dates", feature.order)] if feature.order else []
+            found += [Line(feature.name, "part of the date", name) for name in feature.parts]
+    return found
+
+
+class _Entry(NamedTuple):
+    line: Line
+    place: str
+
+    def refuse(self, reason: str) -> InputError:
+        return InputError(f"In the points table, {self.place} {reason}.")
+
+
+def _entries(table: Table) -> Iterator[_Entry]:
+    if lacking := [name for name in _HEAD if not table.get(name)]:
+        raise InputError(f"This is no points table: it lacks the column {listed(lacking)}.")
+
+    def texts(name: str) -> list[str]:
+        cells = table[name].text.fill_null("") if table.get(name) else pl.Series([""] * len(table))
+        return cells.str.replace(r"^'([=+\-@])", "$1").to_list()
+
+    numbers = [
+        table[n].numbers if table.get(n) else np.full(len(table), np.nan)
+        for n in ("points", "answer")
+    ]
+    for row, cells in enumerate(zip(*map(texts, ("column", "kind", "value", "class")), *numbers)):
+        yield _Entry(Line(*cells), table.place(row))
+
+
+class _Reader:
+    def __init__(self, entries: Sequence[_Entry], notation: Notation) -> None:
+        self.notation = notation
+        self.settings: dict[tuple[str, str], list[str]] = defaultdict(list)
+        self.groups: dict[tuple[str, str], list[_Entry]] = defaultdict(list)
+        self.totals: dict[str, list[_Entry]] = defaultdict(list)
+        for entry in entries:
+            column, kind, value, _, points, _ = entry.line
+            if column == MODEL or kind in ("order of dates", "part of the date"):
+                self.settings[column, kind].append(value)
+                continue
+            if column != TOTAL and not (column and (kind in _OF_COLUMNS or kind.startswith(SINCE))):
+                raise entry.refuse(f"needs a column and a kind, one of {listed(_OF_COLUMNS, 12)}")
+            if not np.isfinite(points or 0):
+                raise entry.refuse("has no number of points")
+            (self.totals[kind] if column == TOTAL else self.groups[column, kind]).append(entry)
+        self.classes = self.settings[MODEL, "class"]
+        self.labels = self.classes if DOUBLING in self.totals else [""]
+        since = (kind.removeprefix(SINCE) for _, kind in self.groups if kind.startswith(SINCE))
+        names = dict.fromkeys([*(name for name, _ in self.groups), *since])
+        self.columns = Columns(tuple(map(self._feature, names)))
+
+    def setting(self, kind: str) -> str | None:
+        return next(iter(self.settings[MODEL, kind]), None)
+
+    def _values(self, column: str, kind: str) -> tuple[str, ...]:
+        values = (entry.line.value for entry in self.groups.get((column, kind), ()))
+        return tuple(value for value in dict.fromkeys(values) if value != EMPTY)
+
+    def _scale(self, name: str, kind: str) -> Feature:
+        if kind != Date.kind:
+            return _SCALES.get(kind, Number)(name)
+        order = next(iter(self.settings[name, "order of dates"]), None)
+        return Date(name, order, parts=tuple(self.settings[name, "part of the date"]))
+
+    def _feature(self, name: str) -> Feature:
+        if (name, LEVEL) in self.groups:
+            return Category(name, self._values(name, LEVEL))
+        if words := self._values(name, WORD_KIND):
+            return Number(name, words=words, seen=Distribution(0.5, words_are_gaps=True))
+        return self._scale(name, next((k for k in _SCALES if (name, k) in self.groups), Date.kind))
+
+    def _coded(self, feature: Feature, kind: str, values: Sequence[str]) -> Array:
+        column = Column(feature.name, self.notation, cells=pl.Series(values, dtype=pl.String))
+        if kind in (LEVEL, WORD_KIND):
+            return np.arange(len(values), dtype=float)
+        if kind == "weekday":
+            return column.codes(WEEKDAYS)[0]
+        if kind == feature.kind != Number.kind:
+            plain = replace(feature, parts=()) if isinstance(feature, Date) else feature
+            return plain.read(
+                Table([column], np.arange(len(values)), [], True, "line"), column
+            ).cells
+        return column.numbers / (24 if kind == "hour" else 1)
+
+    def _points(self, entries: Sequence[_Entry]) -> dict[str, Array]:
+        """By value."""
+        found: dict[str, Array] = defaultdict(lambda: np.full(len(self.labels), np.nan))
+        for entry in entries:
+            if entry.line.label not in self.labels:
+                raise entry.refuse(f"names none of the classes {listed(self.classes)}")
+            points, at = found[entry.line.value], self.labels.index(entry.line.label)
+            if not np.isnan(points[at]):
+                raise entry.refuse("repeats a value")
+            points[at] = entry.line.points
+        for entry in entries:
+            if np.isnan(found[entry.line.value]).any():
+                raise entry.refuse("has a value that lacks the points of another class")
+        return dict(found)
+
+    def term(self, name: str, kind: str) -> Term:
+        entries, column = self.groups[name, kind], self.columns.names.index(name)
+        points = self._points(entries)
+        of_gap = points.pop(EMPTY, np.zeros(len(self.labels)) if kind == WORD_KIND else None)
+        if of_gap is None or not points or (kind == "weekday" and len(points) != len(WEEKDAYS)):
+            raise entries[0].refuse(f'starts "{name}", which lacks a value or its line {EMPTY}')
+        values = self._coded(self.columns.features[column], kind, list(points))
+        for value, coded in zip(points, values):
+            if not np.isfinite(coded) or (values == coded).sum() > 1:
+                entry = next(entry for entry in entries if entry.line.value == value)
+                raise entry.refuse(f'has "{value}", which is no {kind} or is listed twice')
+        order = np.argsort(values)
+        return Term(column, kind, values[order], np.array(list(points.values()))[order], of_gap)
+
+    def _answers(self, kind: str) -> tuple[Array, Array]:
+        entries = sorted(self.totals[kind], key=lambda entry: entry.line.points or 0)
+        is_share = kind.startswith((_SURVIVAL, _PROBABILITY))
+        for before, entry in zip([None, *entries], entries):
+            answer = entry.line.answer or 0
+            if not np.isfinite(answer) or (is_share and not 0 <= answer <= 1):
+                raise entry.refuse("needs an answer" + " from 0 to 1" * is_share)
+            if before and before.line.points == entry.line.points:
+                raise entry.refuse("repeats a total")
+        return np.array([e.line.points for e in entries]), np.array(
+            [e.line.answer for e in entries]
+        )
+
+    def estimator(self) -> BaseEstimator:
+        terms, task = [self.term(*key) for key in self.groups], self.setting("task")
+        if len(self.labels) > 1:
+            card = Card(
+                self.columns, terms, self._points(self.totals[START]).get("", np.zeros(1)), {}
+            )
+            return ClassScorecard(card, self.classes, 0, self.totals[DOUBLING][0].line.points or 1)
+        if not self.totals or not task:
+            raise InputError(f"The points table lacks its lines {TOTAL}, or its lines {MODEL}.")
+        card = Card(
+            self.columns, terms, np.zeros(1), {kind: self._answers(kind) for kind in self.totals}
+        )
+        first = next(iter(self.totals))
+        if task == "event":
+            return EventScorecard(
+                card, [float(k.removeprefix(_SURVIVAL)) for k in list(self.totals)[1:]]
+            )
+        if task != "classes":
+            level = self.setting("quantile")
+            return NumberScorecard(
+                card, task == "count", float(level.replace(",", ".")) if level else None
+            )
+        if (positive := first.removeprefix(_PROBABILITY)) not in self.classes:
+            raise self.totals[first][0].refuse(f"names none of the classes {listed(self.classes)}")
+        model = ClassScorecard(card, self.classes, self.classes.index(positive), 1.0)
+        model.positive_ = positive
+        if threshold := self.setting("threshold"):
+            model.threshold_ = float(threshold.replace(",", "."))
+        return model
+
+    def model(self) -> TableModel:
+        name, columns = self.setting("target") or "target", self.columns
+        spans = [
+            self._scale(value, kind.removeprefix("span in "))
+            for (_, kind), values in list(self.settings.items())
+            for value in values
+            if kind.startswith("span in ")
+        ]
+        estimator = self.estimator()
+        return TableModel(
+            Schema(columns.features, {}, self.setting("identifier"), tuple(columns.names)),
+            estimator,
+            tuple(self.settings[MODEL, "missing"]),
+            target=Category(name, tuple(self.classes)) if self.classes else Number(name),
+            span=Span(*spans) if spans else None,
+            at=tuple(estimator.times[:-1]) if isinstance(estimator, EventScorecard) else (),
+        )
+
+
+def model_of_lines(lines: Sequence[Line]) -> TableModel:
+    entries = [
+        _Entry(line._replace(label=line.label or ""), f"line {k + 2}")
+        for k, line in enumerate(lines)
+    ]
+    return _Reader(entries, Notation()).model()
+
+
+def load_points(path: str | os.PathLike[str]) -> TableModel:
+    table = read_table(
+        path, header=True, as_text=["column", "kind", "value", "class"], expected=_HEAD
+    )
+    entries = list(_entries(table))
+    try:
+        return _Reader(entries, table["points"].notation).model()
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(
+            f"In the points table, a line {MODEL} or {TOTAL} is malformed: {error}."
+        ) from None

@@ -1,0 +1,174 @@
+"""Every export gives the columns of `predict`, for every kind of column, form and target."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import onnx
+import pandas as pd
+import polars as pl
+import pytest
+import sqlglot
+
+from protolearn import AutoLVQ, InputError, KMeans, export, load, report
+from protolearn.studies import Source, fit_study
+from protolearn.studies.fit.options import FitOptions
+from protolearn.studies.fit.plan import Plan
+from protolearn.studies.predict.prediction import Asked, predictions
+
+ODD = 'it\'s "odd"; --'
+LEVELS = ["=1+1", "O'Neil; DROP", "東京", "north*", "007"]
+JUDGES = ["sqlite", "duckdb", "duckdb's own", "postgres", "onnx", "workbook", "script"]
+
+
+def table(rows=900, seed=0):
+    rng = np.random.default_rng(seed)
+    x, u, level = rng.normal(size=rows), rng.uniform(-2, 2, rows), rng.integers(5, size=rows)
+    hours, is_coded = rng.integers(3 * 365 * 24, size=rows), rng.random(rows) < 0.1
+    is_word, minutes = rng.random(rows) < 0.1, rng.integers(1440, size=rows)
+    frame = pd.DataFrame(
+        {
+            "x": np.where(rng.random(rows) < 0.1, np.nan, x.round(3)),
+            ODD: np.where(is_coded, -999, u.round(3)),
+            "town": np.where(rng.random(rows) < 0.05, None, np.array(LEVELS, object)[level]),
+            "seen": (pd.Timestamp("2020") + pd.to_timedelta(hours, "h")).astype(str),
+            "at": [f"{m // 60}:{m % 60:02}" for m in minutes],
+            "size": np.where(is_word, "rotary", rng.integers(20, 90, rows).astype(str)),
+        }
+    )
+    effect = x + np.sin(2 * u) * ~is_coded + level / 2 + (hours // 24 % 7 > 4) + 2 * is_word
+    effect += np.cos(minutes / 230) + np.cos(hours / 1400) + 2 * np.sin(3 * x) * np.sin(2 * u)
+    return frame, effect + 0.3 * rng.normal(size=rows), rng
+
+
+CASES = {
+    "classes, additive": {"form": "additive", "costs": (3, 1), "coverage": 0.9},
+    "classes, nearest": {"form": "nearest"},
+    "grades, local": {"form": "local"},
+    "grades, gmlvq": {"model": "gmlvq"},
+    "grades, localgmlvq": {"model": "localgmlvq"},
+    "classes, grlvq": {"model": "grlvq"},
+    "amount, additive": {"form": "additive", "coverage": 0.9},
+    "number, local": {"form": "local"},
+    "number, nearest": {"form": "nearest"},
+    "count, additive": {"form": "additive", "exposure": "span", "coverage": 0.8},
+    "event, additive": {"form": "additive", "duration": "span"},
+    "causes, nearest": {"form": "nearest", "duration": "span", "positive": "1"},
+}
+
+
+def labelled(kind):
+    frame, effect, rng = table()
+    span = rng.exponential(np.exp(-effect / 3)).round(2) + 0.01
+    target = {
+        "classes": np.where(effect > 2, "=yes", "it's no"),
+        "grades": np.array(["low", "mid", "top"])[np.digitize(effect, [0.5, 2.5])],
+        "amount": np.exp(effect / 2),
+        "number": effect,
+        "count": rng.poisson(np.exp(effect / 3) * span),
+        "event": rng.random(len(frame)) < 0.7,
+        "causes": rng.integers(3, size=len(frame)),
+    }[kind]
+    return frame.assign(
+        target=target, **{"span": span} if kind in ("count", "event", "causes") else {}
+    )
+
+
+@cache
+def fitted(case):
+    options = FitOptions(target="target", time=False, group=False, **CASES[case])
+    plan = Plan.read(labelled(case.split(",")[0]), options)
+    return plan.unfitted.holding(plan.recipe.fit(plan.rows))
+
+
+def new_rows():
+    frame = table(40, seed=1)[0].assign(span=1.5)
+    frame.loc[1, ["x", "town"]] = 1e6, "unheard of"
+    frame.loc[2, ["town", "seen"]] = "NORTH*", "2031-02-28 00:00:00"
+    frame.loc[3, ["town", "seen", "at", "size", ODD]] = "7", None, None, None, np.nan
+    return frame
+
+
+def assert_as_predict(model, frame, found):
+    expected = pl.concat(predictions(model, Source(frame), [], Asked(force=True)))
+    for name in set(expected.columns) - {"row", "note"}:
+        ours, theirs = expected[name], found[name]
+        if ours.dtype == pl.String:
+            assert theirs.fillna("").tolist() == ours.to_list(), name
+        else:
+            close = 1e-6 * (np.nanstd(np.r_[ours.to_numpy(), 0]) or 1)
+            np.testing.assert_allclose(
+                theirs.astype(float), ours.to_numpy(), 0, close, err_msg=name
+            )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("judge", JUDGES)
+@pytest.mark.parametrize("case", CASES)
+def test_an_export_answers_as_predict_does(judges, case, judge):
+    if judge == "workbook" and case.endswith((" local", "localgmlvq", "grlvq")):
+        pytest.skip("A workbook is for the simple forms")
+    assert_as_predict(fitted(case), new_rows(), judges[judge](fitted(case), new_rows()))
+
+
+@pytest.mark.parametrize("judge", ["sqlite", "onnx", "script"])
+def test_dates_in_another_order_and_codes_for_a_gap(judges, judge):
+    frame = labelled("number")[["x", "seen", "target"]].fillna(-77)
+    frame["seen"] = pd.to_datetime(frame.seen).dt.strftime("%d/%m/%Y")
+    plan = Plan.read(frame, FitOptions(target="target", time=False, form="additive"))
+    model = replace(plan.unfitted.holding(plan.recipe.fit(plan.rows)), missing=("-77",))
+    assert_as_predict(model, frame[:60], judges[judge](model, frame[:60]))
+
+
+def test_texts_and_curves_run_in_the_script_and_are_refused_elsewhere(judges, spectra, tmp_path):
+    X, fat = spectra(150, 24)
+    words = [
+        f"a {'greasy' if high else 'lean'} piece, number {k}" for k, high in enumerate(fat > 0.5)
+    ]
+    frame = X.assign(note=words, target=fat + 2 * (fat > 0.5))
+    plan = Plan.read(frame, FitOptions(target="target"))
+    model = plan.unfitted.holding(plan.recipe.fit(plan.rows))
+    frame.loc[0, ["nm 3", "nm 4"]] = np.nan
+    assert_as_predict(model, frame[:20], judges["script"](model, frame[:20]))
+    for suffix in ("sql", "onnx", "xlsx"):
+        with pytest.raises(InputError, match=r"cannot express .*--ignore"):
+            export(model, tmp_path / f"m.{suffix}")
+
+
+@pytest.mark.parametrize("kind", ["classes", "grades", "amount", "count", "event"])
+def test_a_points_table_serves_as_a_model(judges, tmp_path, kind):
+    options = {
+        k: v for k, v in CASES.get(f"{kind}, additive", {}).items() if k in ("exposure", "duration")
+    }
+    study = fit_study(
+        labelled(kind), "target", form="additive", time=False, folds=2, repeats=1, **options
+    )
+    report.write(study, tmp_path)
+    card, frame = load(tmp_path / "points.csv"), labelled(kind)[:200]
+    ours, theirs = (
+        m.predict_proba(frame) if kind in ("classes", "grades") else m.predict(frame)
+        for m in (study.model, card)
+    )
+    assert np.abs(ours - theirs).max() < 0.03 * np.ptp(ours)
+    assert_as_predict(card, new_rows(), judges["sqlite"](card, new_rows()))
+
+
+def test_the_command_names_the_table_and_writes_other_dialects(run, clinic):
+    run("fit", "clinic.csv", "--repeats=1", "--form=additive", "--out=m")
+    run("export", "m", "--out=q.sql", "--dialect=bigquery", "--table=ward.visits", "--keep=age")
+    (query,) = sqlglot.parse(open("q.sql").read(), read="bigquery")  # noqa: SIM115
+    assert query.named_selects[:2] == ["age", "prediction"]
+    assert ("ward", "visits") in {(t.db, t.name) for t in query.find_all(sqlglot.exp.Table)}
+    run("export", "m/points.csv", "--out=m.onnx")
+    onnx.checker.check_model("m.onnx", full_check=True)
+    assert "one of .sql" in run("export", "m", "--out=q.txt", code=2).err
+    assert "no dialect" in run("export", "m", "--out=q.sql", "--dialect=x", code=2).err
+
+
+def test_an_estimator_from_python_is_exported_and_a_clusterer_is_not(judges, tmp_path):
+    X = np.random.default_rng(0).normal(size=(80, 2))
+    model = AutoLVQ().fit(X, X[:, 0] > 0)
+    found = judges["sqlite"](model, pd.DataFrame(X).add_prefix("x"))
+    np.testing.assert_allclose(found["probability_True"], model.predict_proba(X)[:, 1], atol=1e-9)
+    with pytest.raises(InputError, match="cannot be exported"):
+        export(KMeans(2).fit(X), tmp_path / "m.sql")
