@@ -37,10 +37,35 @@ class DiscriminantPrototypes(MatrixReadout, NearestPrototype):
 
     Parameters
     ----------
-    rank
+    rank : int or None, default=None
         The axes kept; by default all, which is one fewer than the classes.
-    shrinkage
+    shrinkage : float, default=0.1
         From 0 to 1, moves the within-class covariance toward a multiple of the identity.
+    n_jobs : int or None, default=None
+        Threads; None is all. The result does not depend on it.
+
+    Attributes
+    ----------
+    relevances_
+        Each column's weight in the distance; they sum to 1.
+    relevance_matrix_, eigenvalues_
+        Λ, for standardised columns, and its eigenvalues.
+    history_, n_iter_
+        The cost at each iteration, and their count.
+    classes_, class_shares_
+        The labels, and each one's share of the training rows.
+    prototypes_, prototype_labels_
+        Each prototype in the user's units, and its class.
+    reach_
+        The distance from a prototype beyond which a row `is_far`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = DiscriminantPrototypes().fit(X, y)
+    >>> model.predict(X[[0, 60]]).tolist()
+    [0, 1]
     """
 
     rank: int | None

@@ -69,10 +69,41 @@ class LMNN(MatrixReadout, KNeighborsClassifier):
 
     Parameters
     ----------
-    rank
+    n_neighbors : int, default=3
+        How many vote (Cover and Hart, 1967).
+    rank : int or None, default=None
         The most rows of Ω.
-    push
+    push : float, default=0.5
         The weight of pushing against drawing, from 0 to 1.
+    max_iter : int, default=60
+        The most iterations, or passes over the rows.
+    tol : float, default=1e-05
+        Training stops once it changes the cost by less than this share.
+    n_jobs : int or None, default=None
+        Threads; None is all. The result does not depend on it.
+
+    Attributes
+    ----------
+    relevances_
+        Each column's weight in the distance; they sum to 1.
+    relevance_matrix_, eigenvalues_
+        Λ, for standardised columns, and its eigenvalues.
+    indices_
+        The training rows that are kept.
+    classes_, class_shares_
+        The labels, and each one's share of the training rows.
+    prototypes_, prototype_labels_
+        Each prototype in the user's units, and its class.
+    reach_
+        The distance from a prototype beyond which a row `is_far`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = LMNN().fit(X, y)
+    >>> model.predict(X[[0, 60]]).tolist()
+    [0, 1]
     """
 
     _few_prototypes = False

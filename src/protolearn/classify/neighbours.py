@@ -21,21 +21,41 @@ class KNeighborsClassifier(Classifier):
 
     Parameters
     ----------
-    n_neighbors
+    n_neighbors : int, default=5
         How many vote (Cover and Hart, 1967).
-    weights
+    weights : str, default='uniform'
         "uniform", or "distance" for votes of 1 / distance.
-    scale
+    distance : str or Distance or TransformerMixin, default='euclidean'
+        A name, a `Distance` or a linear transformer; see `protolearn.distances`.
+    scale : bool, default=False
         Whether to standardise the columns first.
-    reduce
+    reduce : str or None, default=None
         "edit" drops rows that their neighbours outvote (Wilson, 1972); "condense" keeps rows enough
         for one neighbour to classify all others right (Hart, 1968), and then decides by that one;
         "both" edits and then condenses. `indices_` are the rows kept.
+    random_state : int or Generator or RandomState or None, default=0
+        Seeds every random choice.
+    n_jobs : int or None, default=None
+        Threads; None is all. The result does not depend on it.
 
     Attributes
     ----------
     indices_
         The training rows that are kept.
+    classes_, class_shares_
+        The labels, and each one's share of the training rows.
+    prototypes_, prototype_labels_
+        Each prototype in the user's units, and its class.
+    reach_
+        The distance from a prototype beyond which a row `is_far`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = KNeighborsClassifier().fit(X, y)
+    >>> model.predict(X[[0, 60]]).tolist()
+    [0, 1]
     """
 
     _merges_rows = False

@@ -41,9 +41,36 @@ class ClusterClassifier(NearestPrototype):
 
     Parameters
     ----------
-    clusterer
+    prototypes_per_class : int or str or Sequence, default=3
+        A number, one number for each class, or a dict by label.
+    clusterer : str or BaseEstimator, default='kmeans'
         "kmeans", "fuzzycmeans", "neuralgas", or any clusterer in scikit-learn's style. Its
         `n_clusters` or `n_components`, if it has one, is set to `prototypes_per_class`.
+    distance : str or Distance or TransformerMixin, default='euclidean'
+        A name, a `Distance` or a linear transformer; see `protolearn.distances`.
+    random_state : int or Generator or RandomState or None, default=0
+        Seeds every random choice.
+    n_jobs : int or None, default=None
+        Threads; None is all. The result does not depend on it.
+
+    Attributes
+    ----------
+    history_, n_iter_
+        The cost at each iteration, and their count.
+    classes_, class_shares_
+        The labels, and each one's share of the training rows.
+    prototypes_, prototype_labels_
+        Each prototype in the user's units, and its class.
+    reach_
+        The distance from a prototype beyond which a row `is_far`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = ClusterClassifier().fit(X, y)
+    >>> model.predict(X[[0, 60]]).tolist()
+    [0, 1]
     """
 
     prototypes_per_class: PerClass
@@ -108,18 +135,38 @@ class MixtureClassifier(Classifier):
 
     Parameters
     ----------
-    prototypes_per_class
+    prototypes_per_class : int or str or Sequence, default='auto'
         The components, or "auto" to add them for as long as BIC falls.
-    covariance
+    covariance : str, default='auto'
         As in `Mixture`; "auto" is "full" if there are more rows than columns and at most 200 of
         those, else "diagonal".
-    regularization
+    regularization : float, default=0.02
         The share of each column's variance that is added to every component's.
+    class_weight : Mapping or str or None, default=None
+        None, "balanced", or a dict by label.
+    random_state : int or Generator or RandomState or None, default=0
+        Seeds every random choice.
+    n_jobs : int or None, default=None
+        Threads; None is all. The result does not depend on it.
 
     Attributes
     ----------
     mixtures_, priors_
         Each class's `Mixture`, and its weighted share of the rows.
+    classes_, class_shares_
+        The labels, and each one's share of the training rows.
+    prototypes_, prototype_labels_
+        Each prototype in the user's units, and its class.
+    reach_
+        The distance from a prototype beyond which a row `is_far`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = MixtureClassifier().fit(X, y)
+    >>> model.predict(X[[0, 60]]).tolist()
+    [0, 1]
     """
 
     prototypes_per_class: PerClass

@@ -26,7 +26,6 @@ from ..fitting.checks import (
 from ..fitting.classifier import Classifier
 from ..fitting.codebook import Codebook
 from ..fitting.decisions import ClassWeight
-from ..fitting.documented import Documented
 from ..fitting.inputs import Tabular, checked_rows, new_rows, numeric_target
 from ..lvq.start import PerClass, class_centres, prototype_counts, starting_prototypes
 
@@ -92,10 +91,37 @@ class RBFNetwork(Classifier):
 
     Parameters
     ----------
-    width
+    prototypes_per_class : int or str or Sequence, default=10
+        A number, one number for each class, or a dict by label.
+    distance : str or Distance or TransformerMixin, default='euclidean'
+        A name, a `Distance` or a linear transformer; see `protolearn.distances`.
+    width : float or str, default='auto'
         The units' variance, as a multiple of a row's mean distance to its nearest centre.
-    alpha
+    alpha : float or str, default='auto'
         The ridge penalty. This and `width` may be "auto", for the least leave-one-out error.
+    class_weight : Mapping or str or None, default=None
+        None, "balanced", or a dict by label.
+    random_state : int or Generator or RandomState or None, default=0
+        Seeds every random choice.
+    n_jobs : int or None, default=None
+        Threads; None is all. The result does not depend on it.
+
+    Attributes
+    ----------
+    classes_, class_shares_
+        The labels, and each one's share of the training rows.
+    prototypes_, prototype_labels_
+        Each prototype in the user's units, and its class.
+    reach_
+        The distance from a prototype beyond which a row `is_far`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = RBFNetwork().fit(X, y)
+    >>> model.predict(X[[0, 60]]).tolist()
+    [0, 1]
     """
 
     prototypes_per_class: PerClass
@@ -139,29 +165,35 @@ class RBFNetwork(Classifier):
         return softmax(self.gain_ * self.output_(rows, self.codebook_), axis=1)
 
 
-class RBFNetworkRegressor(RegressorMixin, Documented, BaseEstimator):
+class RBFNetworkRegressor(RegressorMixin, BaseEstimator):
     """Gaussian units and a linear output, for a number (Moody and Darken, 1989).
 
     Parameters
     ----------
-    n_prototypes
+    n_prototypes : int, default=50
         The units, which sit on k-means centres of all rows.
-    width
+    distance : str or Distance or TransformerMixin, default='euclidean'
+        A name, a `Distance` or a linear transformer; see `protolearn.distances`.
+    width : float or str, default='auto'
         Their variance, as a multiple of a row's mean distance to its nearest centre.
-    alpha
+    alpha : float or str, default='auto'
         The ridge penalty. This and `width` may be "auto", for the least leave-one-out error.
+    random_state : int or Generator or RandomState or None, default=0
+        Seeds every random choice.
+    n_jobs : int or None, default=None
+        Threads; None is all. The result does not depend on it.
 
     Attributes
     ----------
     prototypes_
         The units' centres, in the user's units.
-    """
 
-    _example = """
-        >>> from sklearn.datasets import load_iris
-        >>> X, y = load_iris(return_X_y=True)
-        >>> {name}().fit(X[:, :3], X[:, 3]).score(X[:, :3], X[:, 3]) > 0.9
-        True
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> RBFNetworkRegressor().fit(X[:, :3], X[:, 3]).score(X[:, :3], X[:, 3]) > 0.9
+    True
     """
 
     n_prototypes: int

@@ -29,22 +29,7 @@ def check_cluster_count(n_clusters: int, n_rows: int) -> None:
 
 
 class Clusterer(ClusterMixin, Quantizer):
-    """Parameters that the clusterers share.
-
-    Parameters
-    ----------
-    n_clusters
-        The number of centres.
-    scale
-        Whether to standardise the columns first. With "even", or with categories, a skewed amount
-        goes on a log scale, and a category weighs about as much as a number. Centres are in the
-        user's units either way.
-    init
-        "k-means++", "random", or centres in the user's units.
-    tol
-        Training stops when the centres' summed squared move is below this share of a column's
-        mean variance.
-    """
+    """Parameters that the clusterers share."""
 
     n_clusters: int
     init: str | ArrayLike

@@ -31,8 +31,44 @@ class VectorQuantizer(Clusterer):
 
     Parameters
     ----------
-    max_iter
+    n_clusters : int, default=8
+        The number of centres.
+    distance : str or Distance or TransformerMixin, default='euclidean'
+        A name, a `Distance` or a linear transformer; see `protolearn.distances`.
+    scale : bool or str, default=False
+        Whether to standardise the columns first. With "even", or with categories, a skewed amount
+        goes on a log scale, and a category weighs about as much as a number. Centres are in the
+        user's units either way.
+    init : str or array-like, default='k-means++'
+        "k-means++", "random", or centres in the user's units.
+    learning_rate : float, default=0.3
+        The first step's rate.
+    schedule : str or Callable, default='exponential'
+        How the rate falls: "linear", "inverse", "exponential", "constant", or a function from the
+        share of training done to the share of the rate.
+    max_iter : int, default=20
         Passes over the rows. Gaps are filled with the column's mean.
+    random_state : int or Generator or RandomState or None, default=0
+        Seeds every random choice.
+    n_jobs : int or None, default=None
+        Threads; None is all. The result does not depend on it.
+
+    Attributes
+    ----------
+    prototypes_
+        In the user's units.
+    labels_, counts_, inertia_
+        Each training row's prototype, each prototype's rows, and their summed distance.
+    history_, n_iter_
+        The cost at each iteration, and their count.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> groups = VectorQuantizer().fit(X).predict(X)
+    >>> bool(groups[0] != groups[100])
+    True
     """
 
     learning_rate: float
@@ -117,13 +153,51 @@ class NeuralGas(VectorQuantizer):
 
     Parameters
     ----------
-    solver
+    n_clusters : int, default=8
+        The number of centres.
+    solver : str, default='batch'
         "batch" (Cottrell and others, 2006) or "online".
-    reach
+    reach : float or None, default=None
         The first range; by default half of `n_clusters`.
-    median
+    distance : str or Distance or TransformerMixin, default='euclidean'
+        A name, a `Distance` or a linear transformer; see `protolearn.distances`.
+    median : bool, default=False
         With `distance="precomputed"`, whether prototypes are rows, or mixtures of rows. For
         mixtures, the matrix plays the part of squared distances.
+    scale : bool or str, default=False
+        Whether to standardise the columns first. With "even", or with categories, a skewed amount
+        goes on a log scale, and a category weighs about as much as a number. Centres are in the
+        user's units either way.
+    init : str or array-like, default='k-means++'
+        "k-means++", "random", or centres in the user's units.
+    learning_rate : float, default=0.3
+        The first step's rate.
+    schedule : str or Callable, default='exponential'
+        How the rate falls: "linear", "inverse", "exponential", "constant", or a function from the
+        share of training done to the share of the rate.
+    max_iter : int, default=50
+        Passes over the rows. Gaps are filled with the column's mean.
+    random_state : int or Generator or RandomState or None, default=0
+        Seeds every random choice.
+    n_jobs : int or None, default=None
+        Threads; None is all. The result does not depend on it.
+
+    Attributes
+    ----------
+    prototypes_
+        In the user's units.
+    labels_, counts_, inertia_
+        Each training row's prototype, each prototype's rows, and their summed distance.
+    history_, n_iter_
+        The cost at each iteration, and their count.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> groups = NeuralGas().fit(X).predict(X)
+    >>> bool(groups[0] != groups[100])
+    True
     """
 
     solver: str

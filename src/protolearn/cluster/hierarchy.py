@@ -43,22 +43,6 @@ class Hierarchy(ClusterMixin, Unsupervised):
     """A tree over the rows, in `linkage_` as SciPy's linkage matrix. Gaps get the column's mean.
 
     `predict` gives a row the cluster of its nearest training row, so the model keeps those rows.
-
-    Parameters
-    ----------
-    n_clusters
-        `labels_` cuts the tree into this many clusters.
-    height
-        If given, it is cut at this height in place of that.
-    optimal_ordering
-        Flip branches so that neighbouring leaves are alike; up to 3,000 rows.
-
-    Attributes
-    ----------
-    linkage_, leaves_
-        The tree as SciPy's linkage matrix, and the rows from left to right.
-    labels_, n_clusters_, prototypes_
-        Each row's cluster, their count, and their centres in the user's units.
     """
 
     fits_in_chunks = False
@@ -164,9 +148,36 @@ class Agglomerative(Hierarchy):
 
     Parameters
     ----------
-    linkage
+    n_clusters : int, default=2
+        `labels_` cuts the tree into this many clusters.
+    linkage : str, default='ward'
         "ward", "average", "complete", "single" or "centroid". Ward and centroid need a distance
         that is Euclidean in some coordinates, or a precomputed matrix of such distances.
+    distance : str or Distance or TransformerMixin, default='euclidean'
+        A name, a `Distance` or a linear transformer; see `protolearn.distances`.
+    scale : bool or str, default=False
+        Whether to standardise the columns first; clusterers and maps also take "even".
+    height : float or None, default=None
+        If given, it is cut at this height in place of that.
+    optimal_ordering : bool, default=False
+        Flip branches so that neighbouring leaves are alike; up to 3,000 rows.
+    n_jobs : int or None, default=None
+        Threads; None is all. The result does not depend on it.
+
+    Attributes
+    ----------
+    linkage_, leaves_
+        The tree as SciPy's linkage matrix, and the rows from left to right.
+    labels_, n_clusters_, prototypes_
+        Each row's cluster, their count, and their centres in the user's units.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> groups = Agglomerative().fit(X).predict(X)
+    >>> bool(groups[0] != groups[100])
+    True
     """
 
     linkage: str
@@ -234,9 +245,36 @@ class Divisive(Hierarchy):
 
     Parameters
     ----------
-    method
+    n_clusters : int, default=2
+        `labels_` cuts the tree into this many clusters.
+    method : str, default='auto'
         "bisecting" splits by 2-means, in memory linear in the rows. "diana" works on the matrix of
         any distance. "auto" is the first wherever the distance has means.
+    distance : str or Distance or TransformerMixin, default='euclidean'
+        A name, a `Distance` or a linear transformer; see `protolearn.distances`.
+    scale : bool or str, default=False
+        Whether to standardise the columns first; clusterers and maps also take "even".
+    height : float or None, default=None
+        If given, it is cut at this height in place of that.
+    optimal_ordering : bool, default=False
+        Flip branches so that neighbouring leaves are alike; up to 3,000 rows.
+    n_jobs : int or None, default=None
+        Threads; None is all. The result does not depend on it.
+
+    Attributes
+    ----------
+    linkage_, leaves_
+        The tree as SciPy's linkage matrix, and the rows from left to right.
+    labels_, n_clusters_, prototypes_
+        Each row's cluster, their count, and their centres in the user's units.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> groups = Divisive().fit(X).predict(X)
+    >>> bool(groups[0] != groups[100])
+    True
     """
 
     method: str

@@ -31,10 +31,46 @@ class KMeans(Clusterer):
 
     Parameters
     ----------
-    n_init
+    n_clusters : int, default=8
+        The number of centres.
+    distance : str or Distance or TransformerMixin, default='euclidean'
+        A name, a `Distance` or a linear transformer; see `protolearn.distances`.
+    scale : bool or str, default=False
+        Whether to standardise the columns first. With "even", or with categories, a skewed amount
+        goes on a log scale, and a category weighs about as much as a number. Centres are in the
+        user's units either way.
+    init : str or array-like, default='k-means++'
+        "k-means++", "random", or centres in the user's units.
+    n_init : int, default=1
         Restarts; the one with the least error is kept.
-    swaps
+    swaps : bool or str, default='auto'
         Whether to move idle centres into crowded clusters. "auto" does unless `init` is given.
+    max_iter : int, default=300
+        The most iterations, or passes over the rows.
+    tol : float, default=0.0001
+        Training stops when the centres' summed squared move is below this share of a column's
+        mean variance.
+    random_state : int or Generator or RandomState or None, default=0
+        Seeds every random choice.
+    n_jobs : int or None, default=None
+        Threads; None is all. The result does not depend on it.
+
+    Attributes
+    ----------
+    prototypes_
+        In the user's units.
+    labels_, counts_, inertia_
+        Each training row's prototype, each prototype's rows, and their summed distance.
+    history_, n_iter_
+        The cost at each iteration, and their count.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> groups = KMeans().fit(X).predict(X)
+    >>> bool(groups[0] != groups[100])
+    True
     """
 
     median = True

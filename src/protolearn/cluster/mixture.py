@@ -54,16 +54,24 @@ class Mixture(Density, Unsupervised):
 
     Parameters
     ----------
-    family
+    n_clusters : int, default=2
+        The number of groups.
+    family : str or Family, default='gaussian'
         A name from `FAMILIES`, or a `Family`.
-    covariance
+    covariance : str, default='full'
         For the named "gaussian" and "student": "full", "tied", "diagonal" or "spherical".
-    init
+    init : str or array-like, default='k-means'
         "k-means", or centres in the user's units; either gives the first partition.
-    n_init
+    n_init : int, default=1
         Restarts; the likeliest is kept.
-    tol
+    max_iter : int, default=200
+        The most iterations, or passes over the rows.
+    tol : float, default=0.0001
         Training stops when the mean log-likelihood of a row gains less than this.
+    random_state : int or Generator or RandomState or None, default=0
+        Seeds every random choice.
+    n_jobs : int or None, default=None
+        Threads; None is all. The result does not depend on it.
 
     Attributes
     ----------
@@ -71,6 +79,14 @@ class Mixture(Density, Unsupervised):
         Of each component; `parameters_` has all that its family needs.
     labels_, converged_, history_, n_iter_
         Each row's likeliest component, and how the log-likelihood rose.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> groups = Mixture().fit(X).predict(X)
+    >>> bool(groups[0] != groups[100])
+    True
     """
 
     n_clusters: int

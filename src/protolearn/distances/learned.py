@@ -13,7 +13,7 @@ from ..runtime.errors import InputError
 from .base import Distance
 from .euclidean import Quadratic, TiledSearch
 from .learnable import Learnable
-from .linear import Linear
+from .linear import Linear, roots_of
 from .search import Finder, Search
 from .whitening import spread_of
 
@@ -40,6 +40,12 @@ class Relevance(Learned):
 
     def fit(self, rows: Rows) -> Self:
         self.weights_ = self.anchor_ = np.ones(rows.n_features)
+        return self
+
+    def starting_from(self, relevances: Array) -> Self:
+        """Once fitted: at these relevances."""
+        sizes = np.linalg.norm(roots_of(relevances, len(self.weights_)), axis=1)
+        self.weights_ = self.anchor_ = sizes / np.sqrt((sizes**2).mean())
         return self
 
     def flatten(self, X: Array) -> Array:
@@ -81,6 +87,14 @@ class MatrixRelevance(Learned, Linear):
             interest = between.T @ between + 1e-3 * np.diag(variance * stretch**2)
             omega = np.linalg.eigh(interest)[1][:, : -self.rank - 1 : -1].T @ omega
         self.weights_ = self.anchor_ = omega
+        return self
+
+    def starting_from(self, relevances: Array) -> Self:
+        """Once fitted: at this relevance matrix."""
+        roots = roots_of(relevances, len(self.forward_))[:, : len(self.weights_)]
+        omega = np.zeros_like(self.weights_)
+        omega[: roots.shape[1]] = (self.backward_ @ roots).T
+        self.weights_ = self.anchor_ = omega * np.linalg.norm(self.weights_) / np.linalg.norm(omega)
         return self
 
     def flatten(self, X: Array) -> Array:

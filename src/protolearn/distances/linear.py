@@ -72,6 +72,33 @@ class Mahalanobis(Linear):
         return self
 
 
+class OfStandardised(np.ndarray):
+    """Relevances that a model has learned on standardised columns. Arithmetic gives plain
+    arrays."""
+
+    def __array_wrap__(  # type: ignore[override]
+        self, array: Array, context: object = None, return_scalar: bool = False
+    ) -> Array:
+        return np.asarray(array)[()]
+
+    def __repr__(self) -> str:
+        return repr(np.asarray(self))
+
+
+def roots_of(relevances: ArrayLike, columns: int) -> Array:
+    """(columns, rank), the strongest first: Ωᵀ of a relevance matrix, or of its diagonal."""
+    matrix = np.asarray(relevances, float)
+    if matrix.shape not in ((columns,), (columns, columns)):
+        raise InputError(f"There are {columns} columns, but relevances of shape {matrix.shape}.")
+    values, vectors = (matrix, np.eye(columns)) if matrix.ndim == 1 else np.linalg.eigh(matrix)
+    if not values.max() > 0 or values.min() < -1e-8 * values.max():
+        raise InputError("Relevances must not be negative, nor a matrix's eigenvalues.")
+    kept = np.argsort(-values, kind="stable")[
+        : (values > (0 if matrix.ndim == 1 else 1e-14 * values.max())).sum()
+    ]
+    return vectors[:, kept] * np.sqrt(values[kept])
+
+
 class Weighted(Linear):
     """(x − w)ᵀ Λ (x − w) in the user's units, for given relevances or a relevance matrix Λ."""
 
@@ -81,14 +108,19 @@ class Weighted(Linear):
         self.relevances = relevances
 
     def fit(self, rows: Rows) -> Self:
-        matrix, d = np.asarray(self.relevances, float), rows.n_features
-        if matrix.shape not in ((d,), (d, d)):
-            raise InputError(f"There are {d} columns, but relevances of shape {matrix.shape}.")
-        values, vectors = (matrix, np.eye(d)) if matrix.ndim == 1 else np.linalg.eigh(matrix)
-        if not values.max() > 0 or values.min() < -1e-8 * values.max():
-            raise InputError("Relevances must not be negative, nor a matrix's eigenvalues.")
-        kept = values > (0 if matrix.ndim == 1 else 1e-14 * values.max())
-        return self._map_by(vectors[:, kept] * np.sqrt(values[kept]), rows)
+        if isinstance(self.relevances, OfStandardised) and not self.scale_columns:
+            raise InputError(
+                "A model's relevances are for standardised columns, and Weighted is in the user's "
+                "units. Write GMLVQ(relevances=model.relevance_matrix_, learn_relevances=False), "
+                "or for any other method distance=Projected(model)."
+            )
+        return self._map_by(roots_of(self.relevances, rows.n_features), rows)
+
+
+class Fixed(Weighted):
+    """`Weighted`, on standardised columns."""
+
+    scale_columns = True
 
 
 class Functional(Linear):

@@ -17,21 +17,7 @@ from .inputs import Kernelized
 
 
 class KernelClassifier(Deciding, ClassifierMixin, Kernelized):
-    """A classifier on kernel values; `Kernelized` has its parameters.
-
-    Attributes
-    ----------
-    classes_, anchors_
-        The labels, and the training rows that new ones are compared with.
-    """
-
-    _example = """
-        >>> from sklearn.datasets import load_iris
-        >>> X, y = load_iris(return_X_y=True)
-        >>> model = {name}().fit(X, y)
-        >>> model.predict(X[[0, 60]]).tolist()
-        [0, 1]
-    """
+    """A classifier on kernel values; `Kernelized` has its parameters."""
 
     random_state: Seed
 

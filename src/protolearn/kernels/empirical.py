@@ -51,22 +51,29 @@ class EmpiricalKernelMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Kern
 
     Parameters
     ----------
-    exponent
+    kernel : str or Kernel, default='auto'
+        "auto", a name from `NAMED`, or a `Kernel`. "auto" is the spectrum kernel for strings,
+        linear for sparse rows or more columns than rows, and else RBF.
+    exponent : float, default=0.4
         p in sign(k) |k|^p (Schölkopf and others, 2002).
-    n_landmarks
+    n_landmarks : int, default=2000
         The most training rows to compare with; they are drawn at random.
+    scale : bool, default=False
+        Whether to standardise dense columns. Gaps get the column's mean.
+    random_state : int or Generator or RandomState or None, default=0
+        Seeds every random choice.
 
     Attributes
     ----------
     anchors_
         The training rows that new ones are compared with.
-    """
 
-    _example = """
-        >>> from sklearn.datasets import load_iris
-        >>> X, y = load_iris(return_X_y=True)
-        >>> {name}(n_landmarks=20).fit_transform(X).shape
-        (150, 20)
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> EmpiricalKernelMap(n_landmarks=20).fit_transform(X).shape
+    (150, 20)
     """
 
     exponent: float

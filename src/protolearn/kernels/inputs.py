@@ -15,7 +15,6 @@ from ..engine import Array
 from ..engine.chunks.lazy import plain
 from ..engine.chunks.rows import Rows
 from ..fitting.checks import check_choice
-from ..fitting.documented import Documented
 from ..fitting.inputs import Tabular, checked_rows
 from ..runtime.errors import InputError
 from ..runtime.memory import check_room
@@ -87,17 +86,8 @@ class Anchors:
         return replace(self, rows=rows, index=self.index[some], diagonal=self.diagonal[some])
 
 
-class Kernelized(Documented, BaseEstimator):
-    """An estimator on kernel values.
-
-    Parameters
-    ----------
-    kernel
-        "auto", a name from `NAMED`, or a `Kernel`. "auto" is the spectrum kernel for strings,
-        linear for sparse rows or more columns than rows, and else RBF.
-    scale
-        Whether to standardise dense columns. Gaps get the column's mean.
-    """
+class Kernelized(BaseEstimator):
+    """An estimator on kernel values."""
 
     kernel: str | Kernel
     scale: bool

@@ -34,14 +34,38 @@ class KernelGLVQ(KernelClassifier):
 
     Parameters
     ----------
-    normalize
+    prototypes_per_class : int or str or Sequence, default=1
+        A number, one number for each class, or a dict by label.
+    kernel : str or Kernel, default='auto'
+        "auto", a name from `NAMED`, or a `Kernel`. "auto" is the spectrum kernel for strings,
+        linear for sparse rows or more columns than rows, and else RBF.
+    normalize : bool or str, default='auto'
         Whether rows get length 1 in that space; "auto" for strings and sparse rows.
-    steepness
+    steepness : float, default=8.0
         Of the cost, as in `GLVQ`.
-    n_landmarks
+    n_landmarks : int, default=1500
         The most training rows that prototypes are mixed from.
-    balanced
+    max_iter : int, default=30
+        The most iterations, or passes over the rows.
+    scale : bool, default=False
+        Whether to standardise dense columns. Gaps get the column's mean.
+    balanced : bool, default=False
         Whether each class weighs the same, however few its rows.
+    random_state : int or Generator or RandomState or None, default=0
+        Seeds every random choice.
+
+    Attributes
+    ----------
+    classes_, anchors_
+        The labels, and the training rows that new ones are compared with.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = KernelGLVQ().fit(X, y)
+    >>> model.predict(X[[0, 60]]).tolist()
+    [0, 1]
     """
 
     prototypes_per_class: PerClass
@@ -196,6 +220,41 @@ class RelationalGLVQ(KernelGLVQ):
 
     With `kernel="precomputed"`, X is the matrix of them. "auto" is the edit distance for strings,
     and else the squared Euclidean one.
+
+    Parameters
+    ----------
+    prototypes_per_class : int or str or Sequence, default=1
+        A number, one number for each class, or a dict by label.
+    kernel : str or Kernel, default='auto'
+        "auto", a name from `NAMED`, or a `Kernel`. "auto" is the spectrum kernel for strings,
+        linear for sparse rows or more columns than rows, and else RBF.
+    normalize : bool or str, default='auto'
+        Whether rows get length 1 in that space; "auto" for strings and sparse rows.
+    steepness : float, default=8.0
+        Of the cost, as in `GLVQ`.
+    n_landmarks : int, default=1500
+        The most training rows that prototypes are mixed from.
+    max_iter : int, default=30
+        The most iterations, or passes over the rows.
+    scale : bool, default=False
+        Whether to standardise dense columns. Gaps get the column's mean.
+    balanced : bool, default=False
+        Whether each class weighs the same, however few its rows.
+    random_state : int or Generator or RandomState or None, default=0
+        Seeds every random choice.
+
+    Attributes
+    ----------
+    classes_, anchors_
+        The labels, and the training rows that new ones are compared with.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = RelationalGLVQ().fit(X, y)
+    >>> model.predict(X[[0, 60]]).tolist()
+    [0, 1]
     """
 
     _takes_dissimilarities = True
@@ -206,7 +265,43 @@ class RelationalGLVQ(KernelGLVQ):
 
 class MedianGLVQ(RelationalGLVQ):
     """`RelationalGLVQ` whose prototypes are training rows, `prototype_rows_` (Nebel and others,
-    2015). Each in turn is swapped for the row of its class that lowers the cost most."""
+    2015). Each in turn is swapped for the row of its class that lowers the cost most.
+
+    Parameters
+    ----------
+    prototypes_per_class : int or str or Sequence, default=1
+        A number, one number for each class, or a dict by label.
+    kernel : str or Kernel, default='auto'
+        "auto", a name from `NAMED`, or a `Kernel`. "auto" is the spectrum kernel for strings,
+        linear for sparse rows or more columns than rows, and else RBF.
+    normalize : bool or str, default='auto'
+        Whether rows get length 1 in that space; "auto" for strings and sparse rows.
+    steepness : float, default=8.0
+        Of the cost, as in `GLVQ`.
+    n_landmarks : int, default=1500
+        The most training rows that prototypes are mixed from.
+    max_iter : int, default=30
+        The most iterations, or passes over the rows.
+    scale : bool, default=False
+        Whether to standardise dense columns. Gaps get the column's mean.
+    balanced : bool, default=False
+        Whether each class weighs the same, however few its rows.
+    random_state : int or Generator or RandomState or None, default=0
+        Seeds every random choice.
+
+    Attributes
+    ----------
+    classes_, anchors_
+        The labels, and the training rows that new ones are compared with.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = MedianGLVQ().fit(X, y)
+    >>> model.predict(X[[0, 60]]).tolist()
+    [0, 1]
+    """
 
     def _learn(
         self,

@@ -91,15 +91,35 @@ class SubpolynomialSVC(KernelClassifier):
 
     Parameters
     ----------
-    forms
+    kernel : str or Kernel, default='auto'
+        "auto", a name from `NAMED`, or a `Kernel`. "auto" is the spectrum kernel for strings,
+        linear for sparse rows or more columns than rows, and else RBF.
+    forms : str or float or Sequence, default=('plain', 'cosine', 1.0, 0.8, 0.6, 0.4, 0.2)
         "plain" is the kernel over its mean diagonal; "cosine" gives every row length 1 (not for a
         precomputed kernel); a number is the exponent of an `EmpiricalKernelMap`.
-    C
+    C : float or Sequence, default=(10.0, 1.0, 100.0)
         The penalties on errors that are tried.
-    n_landmarks
+    n_landmarks : int, default=3000
         The most training rows that such a map compares a row with.
-    class_weight
+    scale : bool, default=False
+        Whether to standardise dense columns. Gaps get the column's mean.
+    class_weight : Mapping or str or None, default='balanced'
         None, "balanced", or a dict by label.
+    random_state : int or Generator or RandomState or None, default=0
+        Seeds every random choice.
+
+    Attributes
+    ----------
+    classes_, anchors_
+        The labels, and the training rows that new ones are compared with.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = SubpolynomialSVC().fit(X, y)
+    >>> model.predict(X[[0, 60]]).tolist()
+    [0, 1]
     """
 
     forms: Form | Sequence[Form]

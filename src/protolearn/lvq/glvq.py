@@ -19,6 +19,64 @@ class GLVQ(GradientLVQ):
 
     Minimises Σ φ(μ), where μ = (d_J − d_K) / (d_J + d_K) compares a row's distances to its
     nearest correct and nearest wrong prototype.
+
+    Parameters
+    ----------
+    prototypes_per_class : int or str or Sequence, default=1
+        A number, one number for each class, or a dict by label.
+    distance : str or Distance or TransformerMixin, default='euclidean'
+        A name, a `Distance` or a linear transformer; see `protolearn.distances`.
+    cost : str, default='softplus'
+        φ in Σ φ(μ): "softplus", "sigmoid" or "linear".
+    steepness : float, default=8.0
+        The factor on μ within φ.
+    regularization : float, default=10.0
+        Weight of |Ω − Ω₀|² against the summed cost, so it fades as rows grow.
+    rank_penalty : float, default=0.0
+        Weight of −ln det(Ω Ωᵀ), against Λ's collapse to rank one or two.
+    sparsity : float, default=0.0
+        Weight of the L1 penalty that drops columns; try 0.003 to 0.1.
+    solver : str, default='lbfgs'
+        "lbfgs", "waypoint" (the MATLAB toolbox's batch descent) or "sgd".
+    learning_rate : float, default=0.03
+        The rate of "sgd" and `partial_fit`.
+    batch_size : int, default=64
+        The rows of one of their steps.
+    max_iter : int, default=60
+        The most iterations, or passes over the rows.
+    tol : float, default=1e-06
+        Training stops when five iterations change the cost by less than this share.
+    init : str or array-like, default='means'
+        "means" (k-means in each class), "random" (rows), or prototypes in the user's units.
+    class_weight : Mapping or str or None, default=None
+        None, "balanced", or a dict by label.
+    random_state : int or Generator or RandomState or None, default=0
+        Seeds every random choice.
+    n_jobs : int or None, default=None
+        Threads; None is all. The result does not depend on it.
+
+    Attributes
+    ----------
+    relevances_
+        Each column's weight in the distance; they sum to 1.
+    relevance_matrix_, eigenvalues_
+        Λ, for standardised columns, and its eigenvalues.
+    history_, n_iter_
+        The cost at each iteration, and their count.
+    classes_, class_shares_
+        The labels, and each one's share of the training rows.
+    prototypes_, prototype_labels_
+        Each prototype in the user's units, and its class.
+    reach_
+        The distance from a prototype beyond which a row `is_far`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = GLVQ().fit(X, y)
+    >>> model.predict(X[[0, 60]]).tolist()
+    [0, 1]
     """
 
     cost: str
@@ -74,12 +132,72 @@ class GRLVQ(GLVQ):
     """GLVQ that learns a relevance for each column (Hammer and Villmann, 2002).
 
     Its cost is the sigmoid: softplus is a little more accurate, but leaves noise columns relevant.
+
+    Parameters
+    ----------
+    prototypes_per_class : int or str or Sequence, default=1
+        A number, one number for each class, or a dict by label.
+    relevances : str or array-like, default=None
+        To start from, in the units of `relevances_`.
+    learn_relevances : bool, default=True
+        With False, the given ones are kept, and only the prototypes are learned.
+    cost : str, default='sigmoid'
+        φ in Σ φ(μ): "softplus", "sigmoid" or "linear".
+    steepness : float, default=8.0
+        The factor on μ within φ.
+    regularization : float, default=1.0
+        Weight of |Ω − Ω₀|² against the summed cost, so it fades as rows grow.
+    sparsity : float, default=0.0
+        Weight of the L1 penalty that drops columns; try 0.003 to 0.1.
+    solver : str, default='lbfgs'
+        "lbfgs", "waypoint" (the MATLAB toolbox's batch descent) or "sgd".
+    learning_rate : float, default=0.03
+        The rate of "sgd" and `partial_fit`.
+    batch_size : int, default=64
+        The rows of one of their steps.
+    max_iter : int, default=60
+        The most iterations, or passes over the rows.
+    tol : float, default=1e-06
+        Training stops when five iterations change the cost by less than this share.
+    init : str or array-like, default='means'
+        "means" (k-means in each class), "random" (rows), or prototypes in the user's units.
+    class_weight : Mapping or str or None, default=None
+        None, "balanced", or a dict by label.
+    random_state : int or Generator or RandomState or None, default=0
+        Seeds every random choice.
+    n_jobs : int or None, default=None
+        Threads; None is all. The result does not depend on it.
+
+    Attributes
+    ----------
+    relevances_
+        Each column's weight in the distance; they sum to 1.
+    relevance_matrix_, eigenvalues_
+        Λ, for standardised columns, and its eigenvalues.
+    history_, n_iter_
+        The cost at each iteration, and their count.
+    classes_, class_shares_
+        The labels, and each one's share of the training rows.
+    prototypes_, prototype_labels_
+        Each prototype in the user's units, and its class.
+    reach_
+        The distance from a prototype beyond which a row `is_far`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = GRLVQ().fit(X, y)
+    >>> model.predict(X[[0, 60]]).tolist()
+    [0, 1]
     """
 
     def __init__(
         self,
         prototypes_per_class: PerClass = 1,
         *,
+        relevances: ArrayLike | None = None,
+        learn_relevances: bool = True,
         cost: str = "sigmoid",
         steepness: float = 8.0,
         regularization: float = 1.0,
@@ -95,6 +213,8 @@ class GRLVQ(GLVQ):
         n_jobs: int | None = None,
     ) -> None:
         self.prototypes_per_class = prototypes_per_class
+        self.relevances = relevances
+        self.learn_relevances = learn_relevances
         self.cost = cost
         self.steepness = steepness
         self.regularization = regularization
@@ -118,10 +238,67 @@ class GMLVQ(GLVQ):
 
     Parameters
     ----------
-    rank
+    prototypes_per_class : int or str or Sequence, default=1
+        A number, one number for each class, or a dict by label.
+    relevances : str or array-like, default=None
+        To start from, in the units of `relevance_matrix_`.
+    learn_relevances : bool, default=True
+        With False, the given ones are kept, and only the prototypes are learned.
+    rank : int or None, default=None
         The most rows of Ω, and so the columns of `transform`.
-    shrinkage
+    shrinkage : float, default=0.3
         From 0 to 1, where Ω starts: 0 whitens the classes fully, and 1 not at all.
+    cost : str, default='softplus'
+        φ in Σ φ(μ): "softplus", "sigmoid" or "linear".
+    steepness : float, default=8.0
+        The factor on μ within φ.
+    regularization : float, default=10.0
+        Weight of |Ω − Ω₀|² against the summed cost, so it fades as rows grow.
+    rank_penalty : float, default=0.0
+        Weight of −ln det(Ω Ωᵀ), against Λ's collapse to rank one or two.
+    sparsity : float, default=0.0
+        Weight of the L1 penalty that drops columns; try 0.003 to 0.1.
+    solver : str, default='lbfgs'
+        "lbfgs", "waypoint" (the MATLAB toolbox's batch descent) or "sgd".
+    learning_rate : float, default=0.03
+        The rate of "sgd" and `partial_fit`.
+    batch_size : int, default=64
+        The rows of one of their steps.
+    max_iter : int, default=60
+        The most iterations, or passes over the rows.
+    tol : float, default=1e-06
+        Training stops when five iterations change the cost by less than this share.
+    init : str or array-like, default='means'
+        "means" (k-means in each class), "random" (rows), or prototypes in the user's units.
+    class_weight : Mapping or str or None, default=None
+        None, "balanced", or a dict by label.
+    random_state : int or Generator or RandomState or None, default=0
+        Seeds every random choice.
+    n_jobs : int or None, default=None
+        Threads; None is all. The result does not depend on it.
+
+    Attributes
+    ----------
+    relevances_
+        Each column's weight in the distance; they sum to 1.
+    relevance_matrix_, eigenvalues_
+        Λ, for standardised columns, and its eigenvalues.
+    history_, n_iter_
+        The cost at each iteration, and their count.
+    classes_, class_shares_
+        The labels, and each one's share of the training rows.
+    prototypes_, prototype_labels_
+        Each prototype in the user's units, and its class.
+    reach_
+        The distance from a prototype beyond which a row `is_far`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = GMLVQ().fit(X, y)
+    >>> model.predict(X[[0, 60]]).tolist()
+    [0, 1]
     """
 
     rank: int | None
@@ -131,6 +308,8 @@ class GMLVQ(GLVQ):
         self,
         prototypes_per_class: PerClass = 1,
         *,
+        relevances: ArrayLike | None = None,
+        learn_relevances: bool = True,
         rank: int | None = None,
         shrinkage: float = 0.3,
         cost: str = "softplus",
@@ -149,6 +328,8 @@ class GMLVQ(GLVQ):
         n_jobs: int | None = None,
     ) -> None:
         self.prototypes_per_class = prototypes_per_class
+        self.relevances = relevances
+        self.learn_relevances = learn_relevances
         self.rank = rank
         self.shrinkage = shrinkage
         self.cost = cost
@@ -175,13 +356,67 @@ class LocalGMLVQ(GMLVQ):
 
     Parameters
     ----------
-    per
+    prototypes_per_class : int or str or Sequence, default=1
+        A number, one number for each class, or a dict by label.
+    per : str, default='class'
         A matrix for each "class", or for each "prototype".
+    rank : int or None, default=None
+        The most rows of Ω, and so the columns of `transform`.
+    shrinkage : float, default=0.3
+        From 0 to 1, where Ω starts: 0 whitens the classes fully, and 1 not at all.
+    cost : str, default='softplus'
+        φ in Σ φ(μ): "softplus", "sigmoid" or "linear".
+    steepness : float, default=8.0
+        The factor on μ within φ.
+    regularization : float, default=1.0
+        Weight of |Ω − Ω₀|² against the summed cost, so it fades as rows grow.
+    rank_penalty : float, default=0.0
+        Weight of −ln det(Ω Ωᵀ), against Λ's collapse to rank one or two.
+    sparsity : float, default=0.0
+        Weight of the L1 penalty that drops columns; try 0.003 to 0.1.
+    solver : str, default='lbfgs'
+        "lbfgs", "waypoint" (the MATLAB toolbox's batch descent) or "sgd".
+    learning_rate : float, default=0.03
+        The rate of "sgd" and `partial_fit`.
+    batch_size : int, default=64
+        The rows of one of their steps.
+    max_iter : int, default=60
+        The most iterations, or passes over the rows.
+    tol : float, default=1e-06
+        Training stops when five iterations change the cost by less than this share.
+    init : str or array-like, default='means'
+        "means" (k-means in each class), "random" (rows), or prototypes in the user's units.
+    class_weight : Mapping or str or None, default=None
+        None, "balanced", or a dict by label.
+    random_state : int or Generator or RandomState or None, default=0
+        Seeds every random choice.
+    n_jobs : int or None, default=None
+        Threads; None is all. The result does not depend on it.
 
     Attributes
     ----------
     local_relevances_, local_relevance_matrices_
         The same for each class or prototype.
+    relevances_
+        Each column's weight in the distance; they sum to 1.
+    relevance_matrix_, eigenvalues_
+        Λ, for standardised columns, and its eigenvalues.
+    history_, n_iter_
+        The cost at each iteration, and their count.
+    classes_, class_shares_
+        The labels, and each one's share of the training rows.
+    prototypes_, prototype_labels_
+        Each prototype in the user's units, and its class.
+    reach_
+        The distance from a prototype beyond which a row `is_far`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = LocalGMLVQ().fit(X, y)
+    >>> model.predict(X[[0, 60]]).tolist()
+    [0, 1]
     """
 
     per: str
@@ -238,8 +473,63 @@ class SupervisedNeuralGas(GLVQ):
 
     Parameters
     ----------
-    reach
+    prototypes_per_class : int or str or Sequence, default=3
+        A number, one number for each class, or a dict by label.
+    distance : str or Distance or TransformerMixin, default='relevance'
+        A name, a `Distance` or a linear transformer; see `protolearn.distances`.
+    reach : float or None, default=None
         The first range; by default half the prototypes of a class.
+    cost : str, default='sigmoid'
+        φ in Σ φ(μ): "softplus", "sigmoid" or "linear".
+    steepness : float, default=8.0
+        The factor on μ within φ.
+    regularization : float, default=1.0
+        Weight of |Ω − Ω₀|² against the summed cost, so it fades as rows grow.
+    rank_penalty : float, default=0.0
+        Weight of −ln det(Ω Ωᵀ), against Λ's collapse to rank one or two.
+    sparsity : float, default=0.0
+        Weight of the L1 penalty that drops columns; try 0.003 to 0.1.
+    solver : str, default='lbfgs'
+        "lbfgs", "waypoint" (the MATLAB toolbox's batch descent) or "sgd".
+    learning_rate : float, default=0.03
+        The rate of "sgd" and `partial_fit`.
+    batch_size : int, default=64
+        The rows of one of their steps.
+    max_iter : int, default=100
+        The most iterations, or passes over the rows.
+    tol : float, default=1e-06
+        Training stops when five iterations change the cost by less than this share.
+    init : str or array-like, default='means'
+        "means" (k-means in each class), "random" (rows), or prototypes in the user's units.
+    class_weight : Mapping or str or None, default=None
+        None, "balanced", or a dict by label.
+    random_state : int or Generator or RandomState or None, default=0
+        Seeds every random choice.
+    n_jobs : int or None, default=None
+        Threads; None is all. The result does not depend on it.
+
+    Attributes
+    ----------
+    relevances_
+        Each column's weight in the distance; they sum to 1.
+    relevance_matrix_, eigenvalues_
+        Λ, for standardised columns, and its eigenvalues.
+    history_, n_iter_
+        The cost at each iteration, and their count.
+    classes_, class_shares_
+        The labels, and each one's share of the training rows.
+    prototypes_, prototype_labels_
+        Each prototype in the user's units, and its class.
+    reach_
+        The distance from a prototype beyond which a row `is_far`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = SupervisedNeuralGas().fit(X, y)
+    >>> model.predict(X[[0, 60]]).tolist()
+    [0, 1]
     """
 
     reach: float | None
@@ -297,10 +587,59 @@ class RSLVQ(GradientLVQ):
 
     Parameters
     ----------
-    softness
-        The Gaussians' variance, over a row's mean distance to its nearest first prototype.
-    distance
+    prototypes_per_class : int or str or Sequence, default=1
+        A number, one number for each class, or a dict by label.
+    distance : str or Distance or TransformerMixin, default='euclidean'
         As elsewhere; "matrix" learns one relevance matrix, and "local" one for each class.
+    softness : float, default=0.15
+        The Gaussians' variance, over a row's mean distance to its nearest first prototype.
+    regularization : float, default=10.0
+        Weight of |Ω − Ω₀|² against the summed cost, so it fades as rows grow.
+    rank_penalty : float, default=0.0
+        Weight of −ln det(Ω Ωᵀ), against Λ's collapse to rank one or two.
+    sparsity : float, default=0.0
+        Weight of the L1 penalty that drops columns; try 0.003 to 0.1.
+    solver : str, default='lbfgs'
+        "lbfgs", "waypoint" (the MATLAB toolbox's batch descent) or "sgd".
+    learning_rate : float, default=0.03
+        The rate of "sgd" and `partial_fit`.
+    batch_size : int, default=64
+        The rows of one of their steps.
+    max_iter : int, default=60
+        The most iterations, or passes over the rows.
+    tol : float, default=1e-06
+        Training stops when five iterations change the cost by less than this share.
+    init : str or array-like, default='means'
+        "means" (k-means in each class), "random" (rows), or prototypes in the user's units.
+    class_weight : Mapping or str or None, default=None
+        None, "balanced", or a dict by label.
+    random_state : int or Generator or RandomState or None, default=0
+        Seeds every random choice.
+    n_jobs : int or None, default=None
+        Threads; None is all. The result does not depend on it.
+
+    Attributes
+    ----------
+    relevances_
+        Each column's weight in the distance; they sum to 1.
+    relevance_matrix_, eigenvalues_
+        Λ, for standardised columns, and its eigenvalues.
+    history_, n_iter_
+        The cost at each iteration, and their count.
+    classes_, class_shares_
+        The labels, and each one's share of the training rows.
+    prototypes_, prototype_labels_
+        Each prototype in the user's units, and its class.
+    reach_
+        The distance from a prototype beyond which a row `is_far`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = RSLVQ().fit(X, y)
+    >>> model.predict(X[[0, 60]]).tolist()
+    [0, 1]
     """
 
     softness: float

@@ -1,10 +1,14 @@
 """Classifiers that descend a cost. A subclass names its rule and its distance."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import clone
 
-from ..distances import Distance, DistanceLike, resolve
+from ..distances import Distance, DistanceLike, MatrixRelevance, Relevance, resolve
 from ..distances.learnable import ready_for
+from ..distances.linear import Fixed
 from ..distances.scaler import Scaler
 from ..distances.space import Space
 from ..engine import Array
@@ -12,46 +16,48 @@ from ..engine.chunks.rows import Rows
 from ..engine.lbfgs import lbfgs
 from ..fitting.checks import Seed, check_choice, check_count, check_number, generator
 from ..fitting.codebook import Codebook
+from ..fitting.inputs import Tabular, columns_in
+from ..runtime.errors import InputError
 from .objective import Objective
 from .relevance import MatrixReadout
 from .rules import Cost
-from .solvers import Adam, descend, waypoint
+from .solvers import Adam, Path, descend, waypoint
 from .sparsity import kept_columns
 from .start import PerClass, prototype_counts, starting_prototypes
 from .stream import Streaming
 
 
-class GradientLVQ(MatrixReadout, Streaming):
-    """Parameters of the family; `docs/classifiers.md` has the formulas.
+class Stage(NamedTuple):
+    """A model at one step of its training."""
 
-    Parameters
-    ----------
-    cost
-        φ in Σ φ(μ): "softplus", "sigmoid" or "linear".
-    steepness
-        The factor on μ within φ.
-    regularization
-        Weight of |Ω − Ω₀|² against the summed cost, so it fades as rows grow.
-    rank_penalty
-        Weight of −ln det(Ω Ωᵀ), against Λ's collapse to rank one or two.
-    sparsity
-        Weight of the L1 penalty that drops columns; try 0.003 to 0.1.
-    solver
-        "lbfgs", "waypoint" (the MATLAB toolbox's batch descent) or "sgd".
-    learning_rate
-        The rate of "sgd" and `partial_fit`.
-    batch_size
-        The rows of one of their steps.
-    tol
-        Training stops when five iterations change the cost by less than this share.
-    init
-        "means" (k-means in each class), "random" (rows), or prototypes in the user's units.
-    """
+    codebook: Codebook
+    rule: Cost
+
+    def cost(self, rows: Rows) -> float:
+        """Without any penalty."""
+        book = self.codebook
+        objective = Objective(
+            rows.transformed(book.space.forward), book.space.distance, book.labels, self.rule
+        )
+        return objective(objective.join(book.W))[0]
+
+
+def _noting(path: Path, objective: Objective, space: Space, stages: list[Stage]) -> Path:
+    for x, cost in path:
+        W, distance = objective.part(x.copy())
+        stages.append(Stage(Codebook(space.using(distance), W, objective.labels), objective.rule))
+        yield x, cost
+
+
+class GradientLVQ(MatrixReadout, Streaming):
+    """Parameters of the family; `docs/classifiers.md` has the formulas."""
 
     fits_in_chunks = True
     prototypes_per_class: PerClass
     distance: DistanceLike
     regularization = rank_penalty = sparsity = 0.0
+    relevances: ArrayLike | None = None
+    learn_relevances = True
     solver: str
     learning_rate: float
     batch_size: int
@@ -80,9 +86,43 @@ class GradientLVQ(MatrixReadout, Streaming):
         self._rule = rule  # `partial_fit` goes on with it
         return book, history
 
-    def _train(self, rows: Rows, scale: bool | Scaler) -> tuple[Codebook, list[float], Cost]:
-        rng = generator(self.random_state)
+    def _space(self, rows: Rows, scale: bool | Scaler) -> tuple[Space, Rows]:
+        """The distance at its start, and the rows as it takes them."""
+        if self.relevances is None:
+            if not self.learn_relevances:
+                raise InputError("With learn_relevances=False, give the relevances to keep.")
+            return Space.of(rows, self._distance(), scale)
+        given, widths = np.asarray(self.relevances, float), np.diff(columns_in(self).edges)
+        if given.shape == widths.shape:  # a category's is shared among its levels
+            given = (given / widths).repeat(widths)
+        if not self.learn_relevances:
+            return Space.of(rows, Fixed(given), scale)
         space, rows = Space.of(rows, self._distance(), scale)
+        assert isinstance(space.distance, Relevance | MatrixRelevance)
+        return space.using(space.distance.starting_from(given)), rows
+
+    def stages(self, X: Tabular, y: ArrayLike) -> list[Stage]:
+        """Train a copy of the model, and keep what it was at each step.
+
+        Parameters
+        ----------
+        X, y
+            As in `fit`.
+
+        Returns
+        -------
+        stages : list of Stage
+            Each has a `codebook`, and gives the `cost` of any rows.
+        """
+        model, found = clone(self), list[Stage]()
+        model._train(model._training_rows(X, y, None), True, found)
+        return found
+
+    def _train(
+        self, rows: Rows, scale: bool | Scaler, stages: list[Stage] | None = None
+    ) -> tuple[Codebook, list[float], Cost]:
+        rng = generator(self.random_state)
+        space, rows = self._space(rows, scale)
         counts = prototype_counts(self.prototypes_per_class, self.classes_)
         W, labels = starting_prototypes(self.init, space, rows, counts, rng)
         distance = ready_for(space.distance, labels)
@@ -100,7 +140,9 @@ class GradientLVQ(MatrixReadout, Streaming):
             else:
                 solver = lbfgs if self.solver == "lbfgs" else waypoint
                 path = solver(objective, x)
-            x, costs = descend(path, count, self.tol)
+            x, costs = descend(
+                path if stages is None else _noting(path, objective, space, stages), count, self.tol
+            )
             W, distance = objective.part(x)
             history += costs[1:] if history else costs
         return Codebook(space.using(distance), W, labels), history or [0.0], rules[-1]

@@ -35,22 +35,7 @@ def _scaled(probabilities: Array, gains: Array) -> Array:
 
 
 class OnlineLVQ(Streaming):
-    """Parameters of the online rules.
-
-    Parameters
-    ----------
-    learning_rate
-        The first step's rate. With "auto", the epoch with the fewest training errors is kept, so
-        the result is never a diverged model. With a number, the last is kept, and divergence raises
-        `DivergenceError`.
-    schedule
-        How the rate falls: "linear", "inverse", "exponential", "constant", or a function from the
-        share of training done to the share of the rate.
-    init
-        "means" (k-means in each class), "random" (rows), or prototypes in the user's units.
-    max_iter
-        Passes over the rows. `history_` has the training error after each.
-    """
+    """Parameters of the online rules."""
 
     _kind = modulation.SUPPLIED
     _auto_rate = 0.05
@@ -224,8 +209,48 @@ class LVQ1(OnlineLVQ):
 
     Parameters
     ----------
-    optimized
+    prototypes_per_class : int or str or Sequence, default=1
+        A number, one number for each class, or a dict by label.
+    optimized : bool, default=False
         Whether each prototype has its own rate, as in OLVQ1, and no schedule.
+    distance : str or Distance or TransformerMixin, default='euclidean'
+        A name, a `Distance` or a linear transformer; see `protolearn.distances`.
+    learning_rate : float or str, default='auto'
+        The first step's rate. With "auto", the epoch with the fewest training errors is kept, so
+        the result is never a diverged model. With a number, the last is kept, and divergence raises
+        `DivergenceError`.
+    schedule : str or Callable, default='linear'
+        How the rate falls: "linear", "inverse", "exponential", "constant", or a function from the
+        share of training done to the share of the rate.
+    max_iter : int, default=20
+        Passes over the rows. `history_` has the training error after each.
+    init : str or array-like, default='means'
+        "means" (k-means in each class), "random" (rows), or prototypes in the user's units.
+    class_weight : Mapping or str or None, default=None
+        None, "balanced", or a dict by label.
+    random_state : int or Generator or RandomState or None, default=0
+        Seeds every random choice.
+    n_jobs : int or None, default=None
+        Threads; None is all. The result does not depend on it.
+
+    Attributes
+    ----------
+    history_, n_iter_
+        The cost at each iteration, and their count.
+    classes_, class_shares_
+        The labels, and each one's share of the training rows.
+    prototypes_, prototype_labels_
+        Each prototype in the user's units, and its class.
+    reach_
+        The distance from a prototype beyond which a row `is_far`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = LVQ1().fit(X, y)
+    >>> model.predict(X[[0, 60]]).tolist()
+    [0, 1]
     """
 
     _kind = modulation.LVQ1
@@ -260,6 +285,49 @@ class LVQPlus(OnlineLVQ):
     """The nearest prototype moves toward a row of its class, and is never pushed away.
 
     Biehl, Ghosh and Hammer (2007) analyse it.
+
+    Parameters
+    ----------
+    prototypes_per_class : int or str or Sequence, default=1
+        A number, one number for each class, or a dict by label.
+    distance : str or Distance or TransformerMixin, default='euclidean'
+        A name, a `Distance` or a linear transformer; see `protolearn.distances`.
+    learning_rate : float or str, default='auto'
+        The first step's rate. With "auto", the epoch with the fewest training errors is kept, so
+        the result is never a diverged model. With a number, the last is kept, and divergence raises
+        `DivergenceError`.
+    schedule : str or Callable, default='linear'
+        How the rate falls: "linear", "inverse", "exponential", "constant", or a function from the
+        share of training done to the share of the rate.
+    max_iter : int, default=20
+        Passes over the rows. `history_` has the training error after each.
+    init : str or array-like, default='means'
+        "means" (k-means in each class), "random" (rows), or prototypes in the user's units.
+    class_weight : Mapping or str or None, default=None
+        None, "balanced", or a dict by label.
+    random_state : int or Generator or RandomState or None, default=0
+        Seeds every random choice.
+    n_jobs : int or None, default=None
+        Threads; None is all. The result does not depend on it.
+
+    Attributes
+    ----------
+    history_, n_iter_
+        The cost at each iteration, and their count.
+    classes_, class_shares_
+        The labels, and each one's share of the training rows.
+    prototypes_, prototype_labels_
+        Each prototype in the user's units, and its class.
+    reach_
+        The distance from a prototype beyond which a row `is_far`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = LVQPlus().fit(X, y)
+    >>> model.predict(X[[0, 60]]).tolist()
+    [0, 1]
     """
 
     _kind = modulation.LVQ_PLUS
@@ -267,7 +335,51 @@ class LVQPlus(OnlineLVQ):
 
 class LFM(OnlineLVQ):
     """Learning from mistakes: a misclassified row attracts its nearest correct prototype and
-    repels its nearest wrong one (Biehl, Ghosh and Hammer, 2007)."""
+    repels its nearest wrong one (Biehl, Ghosh and Hammer, 2007).
+
+    Parameters
+    ----------
+    prototypes_per_class : int or str or Sequence, default=1
+        A number, one number for each class, or a dict by label.
+    distance : str or Distance or TransformerMixin, default='euclidean'
+        A name, a `Distance` or a linear transformer; see `protolearn.distances`.
+    learning_rate : float or str, default='auto'
+        The first step's rate. With "auto", the epoch with the fewest training errors is kept, so
+        the result is never a diverged model. With a number, the last is kept, and divergence raises
+        `DivergenceError`.
+    schedule : str or Callable, default='linear'
+        How the rate falls: "linear", "inverse", "exponential", "constant", or a function from the
+        share of training done to the share of the rate.
+    max_iter : int, default=20
+        Passes over the rows. `history_` has the training error after each.
+    init : str or array-like, default='means'
+        "means" (k-means in each class), "random" (rows), or prototypes in the user's units.
+    class_weight : Mapping or str or None, default=None
+        None, "balanced", or a dict by label.
+    random_state : int or Generator or RandomState or None, default=0
+        Seeds every random choice.
+    n_jobs : int or None, default=None
+        Threads; None is all. The result does not depend on it.
+
+    Attributes
+    ----------
+    history_, n_iter_
+        The cost at each iteration, and their count.
+    classes_, class_shares_
+        The labels, and each one's share of the training rows.
+    prototypes_, prototype_labels_
+        Each prototype in the user's units, and its class.
+    reach_
+        The distance from a prototype beyond which a row `is_far`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = LFM().fit(X, y)
+    >>> model.predict(X[[0, 60]]).tolist()
+    [0, 1]
+    """
 
     _kind = modulation.LFM
     _auto_rate = 0.02
@@ -281,8 +393,48 @@ class LVQ21(OnlineLVQ):
 
     Parameters
     ----------
-    window
+    prototypes_per_class : int or str or Sequence, default=1
+        A number, one number for each class, or a dict by label.
+    window : float, default=0.3
         The ratio of the two distances must exceed (1 − `window`) / (1 + `window`).
+    distance : str or Distance or TransformerMixin, default='euclidean'
+        A name, a `Distance` or a linear transformer; see `protolearn.distances`.
+    learning_rate : float or str, default='auto'
+        The first step's rate. With "auto", the epoch with the fewest training errors is kept, so
+        the result is never a diverged model. With a number, the last is kept, and divergence raises
+        `DivergenceError`.
+    schedule : str or Callable, default='linear'
+        How the rate falls: "linear", "inverse", "exponential", "constant", or a function from the
+        share of training done to the share of the rate.
+    max_iter : int, default=20
+        Passes over the rows. `history_` has the training error after each.
+    init : str or array-like, default='means'
+        "means" (k-means in each class), "random" (rows), or prototypes in the user's units.
+    class_weight : Mapping or str or None, default=None
+        None, "balanced", or a dict by label.
+    random_state : int or Generator or RandomState or None, default=0
+        Seeds every random choice.
+    n_jobs : int or None, default=None
+        Threads; None is all. The result does not depend on it.
+
+    Attributes
+    ----------
+    history_, n_iter_
+        The cost at each iteration, and their count.
+    classes_, class_shares_
+        The labels, and each one's share of the training rows.
+    prototypes_, prototype_labels_
+        Each prototype in the user's units, and its class.
+    reach_
+        The distance from a prototype beyond which a row `is_far`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = LVQ21().fit(X, y)
+    >>> model.predict(X[[0, 60]]).tolist()
+    [0, 1]
     """
 
     _kind = modulation.LVQ21
@@ -327,8 +479,50 @@ class LVQ3(LVQ21):
 
     Parameters
     ----------
-    epsilon
+    prototypes_per_class : int or str or Sequence, default=2
+        A number, one number for each class, or a dict by label.
+    window : float, default=0.3
+        The ratio of the two distances must exceed (1 − `window`) / (1 + `window`).
+    epsilon : float, default=0.2
         The share of the rate at which they then do.
+    distance : str or Distance or TransformerMixin, default='euclidean'
+        A name, a `Distance` or a linear transformer; see `protolearn.distances`.
+    learning_rate : float or str, default='auto'
+        The first step's rate. With "auto", the epoch with the fewest training errors is kept, so
+        the result is never a diverged model. With a number, the last is kept, and divergence raises
+        `DivergenceError`.
+    schedule : str or Callable, default='linear'
+        How the rate falls: "linear", "inverse", "exponential", "constant", or a function from the
+        share of training done to the share of the rate.
+    max_iter : int, default=20
+        Passes over the rows. `history_` has the training error after each.
+    init : str or array-like, default='means'
+        "means" (k-means in each class), "random" (rows), or prototypes in the user's units.
+    class_weight : Mapping or str or None, default=None
+        None, "balanced", or a dict by label.
+    random_state : int or Generator or RandomState or None, default=0
+        Seeds every random choice.
+    n_jobs : int or None, default=None
+        Threads; None is all. The result does not depend on it.
+
+    Attributes
+    ----------
+    history_, n_iter_
+        The cost at each iteration, and their count.
+    classes_, class_shares_
+        The labels, and each one's share of the training rows.
+    prototypes_, prototype_labels_
+        Each prototype in the user's units, and its class.
+    reach_
+        The distance from a prototype beyond which a row `is_far`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = LVQ3().fit(X, y)
+    >>> model.predict(X[[0, 60]]).tolist()
+    [0, 1]
     """
 
     _kind = modulation.LVQ3

@@ -9,6 +9,7 @@ from sklearn.utils import Tags
 
 from ..distances import MatrixRelevance
 from ..distances.learnable import weights_of
+from ..distances.linear import OfStandardised
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.codebook import Codebook
@@ -20,13 +21,6 @@ class MatrixReadout(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
 
     Λ = ΩᵀΩ refers to standardised columns and has trace 1. Of a model with several matrices,
     the plain names give the mean Λ, and `local_relevances_` and `local_relevance_matrices_` each.
-
-    Attributes
-    ----------
-    relevances_
-        Each column's weight in the distance; they sum to 1.
-    relevance_matrix_, eigenvalues_
-        Λ, for standardised columns, and its eigenvalues.
     """
 
     codebook_: Codebook
@@ -67,12 +61,12 @@ class MatrixReadout(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         """Each column's weight in the distance: the diagonal of Λ, summed over a category."""
         factors = self._factors()
         diagonal = factors**2 if factors.ndim == 1 else (factors**2).sum(axis=1).mean(axis=0)
-        return columns_in(self).summed(diagonal)
+        return columns_in(self).summed(diagonal).view(OfStandardised)
 
     @property
     def relevance_matrix_(self) -> Array:
         """Λ, built when asked for."""
-        return self.relevance_block(slice(None))
+        return self.relevance_block(slice(None)).view(OfStandardised)
 
     def relevance_block(self, columns: slice | Sequence[int] | Array) -> Array:
         """Λ among some `columns` only."""

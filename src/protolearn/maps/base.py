@@ -48,15 +48,7 @@ def majority(units: Array, y: Array, n_units: int) -> Array:
 
 
 class Map(Quantizer):
-    """Prototypes on a `lattice_`. `predict` gives each row's unit, numbered row by row.
-
-    Attributes
-    ----------
-    shape_, lattice_
-        The map's rows and columns, and its units' places.
-    hits_, u_matrix_, component_planes_
-        Each unit's rows, distance to its neighbours and prototype, in the map's shape.
-    """
+    """Prototypes on a `lattice_`. `predict` gives each row's unit, numbered row by row."""
 
     lattice_: Lattice
 

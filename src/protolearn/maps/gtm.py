@@ -49,16 +49,43 @@ class GTM(Density, Map):
 
     Parameters
     ----------
-    shape
+    shape : int or tuple or None, default=None
         The nodes, (rows, columns); by default about 5 √rows of them, and at most 400.
-    basis_shape
+    basis_shape : int or tuple or None, default=None
         The Gaussian basis functions that bend the sheet; by default a third as fine.
-    basis_width
+    basis_width : float, default=1.0
         Their standard deviation, in units of their spacing.
-    regularization
+    regularization : float, default=0.1
         The precision of the prior on the weights, in units of the data's variance.
-    tol
+    scale : bool or str, default=False
+        Whether to standardise the columns first; clusterers and maps also take "even".
+    max_iter : int, default=100
+        The most iterations, or passes over the rows.
+    tol : float, default=0.0001
         Training stops when the mean log-likelihood of a row gains less than this.
+    n_jobs : int or None, default=None
+        Threads; None is all. The result does not depend on it.
+
+    Attributes
+    ----------
+    shape_, lattice_
+        The map's rows and columns, and its units' places.
+    hits_, u_matrix_, component_planes_
+        Each unit's rows, distance to its neighbours and prototype, in the map's shape.
+    prototypes_
+        In the user's units.
+    labels_, counts_, inertia_
+        Each training row's prototype, each prototype's rows, and their summed distance.
+    history_, n_iter_
+        The cost at each iteration, and their count.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> groups = GTM().fit(X).predict(X)
+    >>> bool(groups[0] != groups[100])
+    True
     """
 
     shape: int | tuple[int, ...] | None

@@ -37,28 +37,60 @@ class SOM(Map):
 
     Parameters
     ----------
-    shape
+    shape : int or tuple or None, default=None
         (rows, columns), or a chain's length. By default about 5 √rows units.
-    topology
+    topology : str, default='hexagonal'
         "hexagonal" or "rectangular".
-    toroidal
+    toroidal : bool, default=False
         Whether opposite edges join.
-    neighborhood
+    neighborhood : str, default='gaussian'
         "gaussian", or "bubble", which pulls alike within the radius.
-    radius
+    radius : float or tuple or None, default=None
         Its first and last value, in units. By default from a quarter of the longer side, or half
         after a random start, to 0.7; a bubble ends at 1.
-    solver
+    solver : str, default='batch'
         "batch" or "online"; `learning_rate` and `schedule` are for that.
-    median
-        Whether prototypes on a precomputed matrix are single rows.
-    init
-        "pca", "random", or prototypes in the user's units (row numbers, if precomputed).
-    max_iter
-        Passes over the rows.
-    distance
+    learning_rate : float, default=0.3
+        The first step's rate.
+    schedule : str or Callable, default='linear'
+        How the rate falls: "linear", "inverse", "exponential", "constant", or a function from the
+        share of training done to the share of the rate.
+    distance : str or Distance or TransformerMixin, default='euclidean'
         Any; with "precomputed", the matrix plays the part of squared distances, and prototypes are
         mixtures of rows or, with `median`, single rows.
+    median : bool, default=False
+        Whether prototypes on a precomputed matrix are single rows.
+    scale : bool or str, default=False
+        Whether to standardise the columns first; clusterers and maps also take "even".
+    init : str or array-like, default='pca'
+        "pca", "random", or prototypes in the user's units (row numbers, if precomputed).
+    max_iter : int, default=30
+        Passes over the rows.
+    random_state : int or Generator or RandomState or None, default=0
+        Seeds every random choice.
+    n_jobs : int or None, default=None
+        Threads; None is all. The result does not depend on it.
+
+    Attributes
+    ----------
+    shape_, lattice_
+        The map's rows and columns, and its units' places.
+    hits_, u_matrix_, component_planes_
+        Each unit's rows, distance to its neighbours and prototype, in the map's shape.
+    prototypes_
+        In the user's units.
+    labels_, counts_, inertia_
+        Each training row's prototype, each prototype's rows, and their summed distance.
+    history_, n_iter_
+        The cost at each iteration, and their count.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> groups = SOM().fit(X).predict(X)
+    >>> bool(groups[0] != groups[100])
+    True
     """
 
     shape: int | tuple[int, ...] | None

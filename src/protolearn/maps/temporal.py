@@ -23,7 +23,6 @@ from ..engine.chunks.rows import Rows
 from ..engine.loops.lattice import fill_contexts
 from ..fitting.batch_steps import hard_sums, moved, soft_step
 from ..fitting.checks import Seed, check_count, check_number, generator
-from ..fitting.documented import Documented
 from ..runtime.errors import InputError
 from ..runtime.progress import track
 from .lattice import Lattice
@@ -78,31 +77,8 @@ def _forest(items: Items, arity: int | None = None) -> tuple[Array, Array, Array
     return values, children, ends
 
 
-class MergeContext(Documented, BaseEstimator):
-    """Takes a list of sequences, of any lengths, or of `Tree`s. Columns are standardised.
-
-    Parameters
-    ----------
-    shape
-        The map's (rows, columns).
-    topology
-        "hexagonal" or "rectangular".
-    context
-        α, the context's share in the distance (1 − α) |x − w|² + α |context − c|².
-    memory
-        β, how much of the older past a context keeps.
-
-    Attributes
-    ----------
-    weights_
-        Each unit's value and contexts, on standardised columns.
-    """
-
-    _example = """
-        >>> series = [[0, 1, 0, 1, 0], [0, 0, 1, 1]] * 20
-        >>> len({name}(max_iter=5).fit(series).predict(series))
-        40
-    """
+class MergeContext(BaseEstimator):
+    """Takes a list of sequences, of any lengths, or of `Tree`s. Columns are standardised."""
 
     context: float
     memory: float
@@ -176,7 +152,34 @@ class MergeContext(Documented, BaseEstimator):
 
 
 class MergeSOM(MergeContext):
-    """A SOM of sequences or `Tree`s, with a merge context."""
+    """A SOM of sequences or `Tree`s, with a merge context.
+
+    Parameters
+    ----------
+    shape : int or tuple or None, default=(8, 8)
+        The map's (rows, columns).
+    topology : str, default='hexagonal'
+        "hexagonal" or "rectangular".
+    context : float, default=0.5
+        α, the context's share in the distance (1 − α) |x − w|² + α |context − c|².
+    memory : float, default=0.5
+        β, how much of the older past a context keeps.
+    max_iter : int, default=50
+        The most iterations, or passes over the rows.
+    random_state : int or Generator or RandomState or None, default=0
+        Seeds every random choice.
+
+    Attributes
+    ----------
+    weights_
+        Each unit's value and contexts, on standardised columns.
+
+    Examples
+    --------
+    >>> series = [[0, 1, 0, 1, 0], [0, 0, 1, 1]] * 20
+    >>> len(MergeSOM(max_iter=5).fit(series).predict(series))
+    40
+    """
 
     shape: int | tuple[int, ...] | None
     topology: str
@@ -212,7 +215,32 @@ class MergeSOM(MergeContext):
 
 
 class MergeNeuralGas(MergeContext):
-    """Neural gas on sequences or `Tree`s, with a merge context."""
+    """Neural gas on sequences or `Tree`s, with a merge context.
+
+    Parameters
+    ----------
+    n_clusters : int, default=64
+        The number of groups.
+    context : float, default=0.5
+        α, the context's share in the distance (1 − α) |x − w|² + α |context − c|².
+    memory : float, default=0.5
+        β, how much of the older past a context keeps.
+    max_iter : int, default=50
+        The most iterations, or passes over the rows.
+    random_state : int or Generator or RandomState or None, default=0
+        Seeds every random choice.
+
+    Attributes
+    ----------
+    weights_
+        Each unit's value and contexts, on standardised columns.
+
+    Examples
+    --------
+    >>> series = [[0, 1, 0, 1, 0], [0, 0, 1, 1]] * 20
+    >>> len(MergeNeuralGas(max_iter=5).fit(series).predict(series))
+    40
+    """
 
     n_clusters: int
 
