@@ -22,24 +22,12 @@ def run() -> None:
     sys.exit(code)
 
 
-def _import_sklearn_alone() -> None:
-    """scikit-learn imports pandas if it is installed: a third of a second that no command needs."""
-    if "pandas" not in sys.modules:
-        sys.modules["pandas"] = None  # type: ignore[assignment]
-        try:
-            import sklearn  # noqa: F401
-        finally:
-            del sys.modules["pandas"]
-
-
 def _carry_out(arguments: Namespace, words: list[str]) -> None:
     with ExitStack() as stack:
         if arguments.command == "fit" and arguments.model is None:
             from .head_start import head_start
 
             stack.enter_context(head_start())
-        if arguments.command != "inspect":
-            _import_sklearn_alone()
         from . import commands
 
         getattr(commands, arguments.command)(arguments, words)

@@ -9,6 +9,8 @@ from ..names import CLASSIFIERS, CLUSTERERS, MAPS, MODELS, REGRESSORS, SHORT
 from ..runtime.version import VERSION
 from . import values
 
+_MODEL = "a model.npz or its folder, or a points.csv"
+
 Add = Callable[..., argparse.Action]
 
 
@@ -62,7 +64,11 @@ def _reading(command: argparse.ArgumentParser) -> None:
 def _output(add: Add, help: str, basics: Add | None = None) -> None:
     (basics or add)("--out", metavar="DIR", help=help)
     add("--json", action="store_true", help="print one JSON object")
-    add("--anonymous", action="store_true", help="write a report that shows no single row")
+    add(
+        "--anonymous",
+        action="store_true",
+        help="let nothing in the report or the model rest on under five rows",
+    )
 
 
 def _study(command: argparse.ArgumentParser, basics: Add | None = None) -> Add:
@@ -135,6 +141,10 @@ def _times(add: Add) -> None:
     )
 
 
+def _weight(add: Add) -> None:
+    add("--weight", metavar="COL", help="sampling weights")
+
+
 def _fit(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("what most people need").add_argument
     add("--target", metavar="COL", help="the column to predict, by name or number")
@@ -149,7 +159,19 @@ def _fit(command: argparse.ArgumentParser) -> None:
     add("--task", choices=list(MODELS), help="what it holds (default: worked out)")
     add("--quantile", type=values.share, metavar="Q", help="predict this quantile, such as 0.9")
     add("--exposure", metavar="COL", help="the span over which each row's count was taken")
-    add("--duration", metavar="COL", help="the time to the event; or START,END for two dates")
+    add(
+        "--duration",
+        metavar="COL",
+        help="the time to the event; or START,END for two dates, or entry and exit",
+    )
+    add("--censored", metavar="VALUE", help="the value of the target that means no event")
+    _weight(add)
+    add(
+        "--prevalence",
+        type=values.share,
+        metavar="P",
+        help="the share of the positive class where the model will be used",
+    )
     _times(add)
     add("--order", type=values.labels, metavar="A,B,C", help="the classes, from lowest to highest")
     add("--sequence", metavar="COL", help="learn from this column of strings")
@@ -159,6 +181,11 @@ def _fit(command: argparse.ArgumentParser) -> None:
         "--model",
         metavar="NAME",
         help=f"{_listed(CLASSIFIERS + REGRESSORS)}; or {', '.join(SHORT)} (default: auto)",
+    )
+    add(
+        "--form",
+        choices=["auto", "nearest", "additive", "local"],
+        help="of the default model (default: the simplest that is as good)",
     )
     add(
         "--monotone",
@@ -197,7 +224,7 @@ def _fit(command: argparse.ArgumentParser) -> None:
 
 def _with_model(command: argparse.ArgumentParser) -> Add:
     add = command.add_argument
-    add("model", help="a model.npz, or its folder")
+    add("model", help=_MODEL)
     add("table")
     _new_rows(add)
     _columns(add, "--ignore", "for a model without column names")
@@ -225,8 +252,25 @@ def _predict(command: argparse.ArgumentParser) -> None:
 def _evaluate(command: argparse.ArgumentParser) -> None:
     add = _with_model(command)
     add("--target", metavar="COL", help="the true values (default: the column trained on)")
+    add(
+        "--recalibrate", action="store_true", help="learn level and slope again, as a new model.npz"
+    )
+    _times(add)
+    _weight(add)
     _scoring(add)
     _output(add, "for report.html and rows.csv (default: protolearn-evaluate-TABLE)")
+
+
+def _export(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("model", help=_MODEL)
+    add("--out", required=True, metavar="FILE", help="ends in .sql, .onnx, .xlsx or .js")
+    add("--dialect", metavar="NAME", help="of the SQL (default: for SQLite, DuckDB and PostgreSQL)")
+    add(
+        "--table", default="new_rows", metavar="NAME", help="that the SQL reads (default: new_rows)"
+    )
+    _columns(add, "--keep", "copy this column of that table into the result")
+    _times(add)
 
 
 def _unlabelled(add: Add) -> None:
@@ -325,7 +369,8 @@ def _inspect(command: argparse.ArgumentParser) -> None:
 _COMMANDS = {
     "fit": (_fit, "a validated model of a class or a number, its report, and a model file"),
     "predict": (_predict, "results for new rows, as CSV on standard output"),
-    "evaluate": (_evaluate, "a saved model's scores on a labelled table"),
+    "evaluate": (_evaluate, "a saved model's scores on a table, and what has shifted in it"),
+    "export": (_export, "a saved model as SQL, ONNX, a workbook or JavaScript"),
     "forecast": (_forecast, "the further course of one series or many"),
     "cluster": (_cluster, "groups in a table, and how many there are"),
     "map": (_map, "a two-dimensional map of a table"),

@@ -96,19 +96,19 @@ def _run(
                 else "There are no checkpoints; starting anew."
             )
         roles = _given(
-            arguments, "target task order ignore use group time label site exposure duration"
+            arguments,
+            "target task order ignore use group time label site exposure duration weight anonymous",
         )
         with checkpoints(journal, (VERSION, contents, source.options, roles)):
             study = study_of(source)
-            anonymous = getattr(arguments, "anonymous", False)
-            page = report.write(study, out, shlex.join(["protolearn", *words]), anonymous)
+            page = report.write(study, out, shlex.join(["protolearn", *words]))
     for remark in dict.fromkeys([*page.overview.get(ROLES, ()), *page.remarks, *page.withheld]):
         say(remark)
     if arguments.json:
         print(json.dumps(_finite(study.summary() | {"out": str(out)})))
     else:
         print(printable("\n".join(["", *page.lines])))
-        for name, scores in getattr(study, "comparison", {}).items():
+        for name, scores in study.comparison.items():
             print(f"  {name:<24}{scores.main}")
     written = [name for name in report.files_of(kind, study.texts()) if (out / name).exists()]
     say(f"Wrote {', '.join(written)} to {out}")
@@ -122,9 +122,10 @@ def _fit_options(arguments: Namespace) -> "FitOptions":
 
 
 def fit(arguments: Namespace, words: list[str]) -> None:
+    from .. import report
     from ..studies.fit import fitting
 
-    _settings(arguments, **_given(arguments, "monotone max_columns positive"))
+    _settings(arguments, **_given(arguments, "form monotone max_columns positive"))
     study_of = partial(fitting.study_of, options=_fit_options(arguments))
     tests = [arguments.test] if arguments.test else []
     _run(
@@ -132,19 +133,45 @@ def fit(arguments: Namespace, words: list[str]) -> None:
         words,
         studies.FitStudy,
         study_of,
-        ("test-rows.csv",) * len(tests),
+        ("test-rows.csv",) * len(tests) + report.FIT_TABLES,
         [*tests, *filter(None, [arguments.matrix])],
     )
 
 
 def evaluate(arguments: Namespace, words: list[str]) -> None:
     from ..store import load
+    from ..studies.evaluate.evaluation import Recalibration
 
-    path, given = _model_path(arguments), _given(arguments, "target positive coverage by force")
-    if arguments.out and (Path(arguments.out) / "model.npz").exists():
+    path, given = (
+        _model_path(arguments),
+        _given(arguments, "target positive coverage at weight by force recalibrate"),
+    )
+    theirs = Path(arguments.out or "") / "model.npz"
+    if (
+        arguments.out
+        and theirs.exists()
+        and not (arguments.recalibrate and _is_recalibrated(theirs))
+    ):
         raise InputError(f"{arguments.out} holds a model and its report; choose another --out.")
     study_of = partial(studies.evaluate_study, load(path), **given)
-    _run(arguments, words, studies.Evaluation, study_of, inputs=[path])
+    kind = Recalibration if arguments.recalibrate else studies.Evaluation
+    _run(arguments, words, kind, study_of, inputs=[path])
+
+
+def _is_recalibrated(path: Path) -> bool:
+    from ..store import load
+
+    return bool(getattr(load(path), "recalibrated_on_", None))
+
+
+def export(arguments: Namespace, words: list[str]) -> None:
+    from ..exports import export
+    from ..store import load
+
+    export(
+        load(_model_path(arguments)), arguments.out, **_given(arguments, "dialect table keep at")
+    )
+    say(f"Wrote {arguments.out}")
 
 
 def cluster(arguments: Namespace, words: list[str]) -> None:
@@ -162,6 +189,8 @@ def map(arguments: Namespace, words: list[str]) -> None:
 
 
 def forecast(arguments: Namespace, words: list[str]) -> None:
+    if arguments.anonymous:
+        raise InputError("A forecast cannot be --anonymous: its page and model hold the series.")
     given = _given(arguments, "horizon target time series seed")
     _run(arguments, words, studies.ForecastStudy, partial(studies.forecast_study, **given))
 

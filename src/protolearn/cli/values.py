@@ -22,6 +22,8 @@ class Once(argparse.Action):
         given = vars(namespace).setdefault("given", {})
         if given.setdefault(self.dest, (option, value))[1] != value:
             first = given[self.dest][0]
+            if self.dest == "target":
+                parser.error("one target is fitted at a time, so run the command once for each")
             parser.error(
                 f"{option} is given twice" if first == option else f"{option} contradicts {first}"
             )

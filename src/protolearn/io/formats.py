@@ -26,7 +26,7 @@ from .column import RawColumn
 from .frames import library_of, series_in
 from .names import unique_names
 from .options import MOST_COLUMNS, MOST_EXPANDED_BYTES, Options
-from .pictures import series_of_array, series_of_files
+from .pictures import on_pages, series_of_array, series_of_files
 from .table import RawTable
 
 _DAY = 86_400_000_000  # microseconds
@@ -103,7 +103,8 @@ def _of_pictures(series: list[pl.Series], options: Options) -> RawTable:
 
 
 def from_pictures(path: Path, options: Options) -> RawTable:
-    return _of_pictures(series_of_files(path, options.expected), options)
+    table = _of_pictures(series_of_files(path, options.expected), options)
+    return replace(table, notes=[*table.notes, *on_pages(path)])
 
 
 def from_memory(data: Any, options: Options) -> RawTable:

@@ -14,9 +14,22 @@ from PIL import Image, ImageOps
 from ..engine import Array
 from ..runtime.errors import InputError
 from ..runtime.progress import track
+from ..runtime.wording import listed
 
 MOST_PIXELS = 50_000_000
-_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp", ".pgm", ".ppm")
+_SUFFIXES = (
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".jfif",
+    ".tif",
+    ".tiff",
+    ".bmp",
+    ".gif",
+    ".webp",
+    ".pgm",
+    ".ppm",
+)
 _KEPT, _SIDE, _SIDE_IN_COLOUR = (
     32,
     24,
@@ -179,3 +192,15 @@ def series_of_files(path: Path, expected: Sequence[str]) -> list[pl.Series]:
     classes = pl.Series("class", [name.parent.name or None for name in names], pl.String)
     labelled = [classes] if classes.drop_nulls().len() else []
     return [pl.Series("file", [name.as_posix() for name in names]), *canvas.series(rows), *labelled]
+
+
+def on_pages(path: Path) -> list[str]:
+    """A note, if any file holds several pictures."""
+    names = []
+    for file in picture_files(path):
+        if file.suffix.lower() in (".tif", ".tiff", ".gif", ".webp"):
+            with _opened(file) as image:
+                names += [file.name] * getattr(image, "is_animated", False)
+    return [f"Only the first page was read of {listed(names)}; save each page as a file."] * bool(
+        names
+    )

@@ -23,6 +23,7 @@ from .json_records import JSON, is_json, json_blocks
 from .layout import layout_of
 from .options import Options
 from .pictures import picture_files
+from .r_data import R_DATA, from_r
 from .records import records
 from .statistics import STATISTICS, from_statistics
 from .table import RawTable
@@ -86,7 +87,7 @@ def raw_blocks(source: Readable, options: Options) -> Iterator[RawTable]:
 
 def _file_blocks(path: Path, options: Options) -> Iterator[RawTable]:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    is_text = suffix not in (*_PARQUET, *_FEATHER, *_ARRAYS, *_WORKBOOKS, *STATISTICS)
+    is_text = suffix not in (*_PARQUET, *_FEATHER, *_ARRAYS, *_WORKBOOKS, *STATISTICS, *R_DATA)
     if path.suffix.lower() in archives.PACKED and not (path.suffix.lower() == ".gz" and is_text):
         with archives.unpacked(path, options.sheet) as inner:
             yield from _file_blocks(inner, options)
@@ -98,6 +99,8 @@ def _file_blocks(path: Path, options: Options) -> Iterator[RawTable]:
         yield from _oriented([formats.from_feather(path, options)], options)
     elif suffix in STATISTICS:
         yield from _oriented([from_statistics(path, options)], options)
+    elif suffix in R_DATA:
+        yield from _oriented([from_r(path, options)], options)
     elif suffix in JSON or is_json(path):
         yield from _oriented(json_blocks(path, options), options)
     elif is_fasta(path):

@@ -1,7 +1,9 @@
 """The files of SPSS, Stata and SAS."""
 
+import struct
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import accumulate
 from pathlib import Path
 
 import polars as pl
@@ -43,6 +45,17 @@ def _labelled(cells: pl.Series, labels: Mapping[float | str, str]) -> pl.Series:
     return cells.replace_strict(words, default=None, return_dtype=pl.Enum(list(in_order)))
 
 
+def _weight_variable(path: Path, widths: list[int]) -> int | None:
+    """Its position. pyreadstat does not tell it; the header counts to it in cells of 8 bytes, from 1
+    (GNU PSPP's "System File Format")."""
+    with path.open("rb") as file:
+        header = file.read(80)
+    order = "<" if header[64] else ">"  # the first byte of a code that is 2 or 3
+    (index,) = struct.unpack_from(order + "i", header, 76)
+    starts = list(accumulate((-(-width // 8) for width in widths), initial=1))
+    return starts.index(index) if index in starts[:-1] else None
+
+
 def from_statistics(path: Path, options: Options) -> RawTable:
     """Declared gaps are gaps, and variable labels describe the columns."""
     with needing("statistics", f"Reading {path.suffix} files"):
@@ -73,4 +86,10 @@ def from_statistics(path: Path, options: Options) -> RawTable:
     for column, name, label in zip(table.columns, about.column_names, about.column_labels):
         is_ordered = about.variable_measure.get(name) in ("ordinal", "scale")
         columns.append(replace(column, description=label or "", order=column.order * is_ordered))
-    return replace(table, columns=columns)
+    is_spss = path.suffix.lower() in (".sav", ".zsav")
+    at = (
+        _weight_variable(path, [about.variable_storage_width[name] for name in about.column_names])
+        if is_spss
+        else None
+    )
+    return replace(table, columns=columns, weighted_by=None if at is None else columns[at].name)

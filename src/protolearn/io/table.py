@@ -16,6 +16,7 @@ class RawTable:
     headed: bool
     unit: str  # what `lines` count
     weights: Array | None = None  # of the rows, where the file gives any
+    weighted_by: str | None = None  # the column of weights, where the file names one
 
     def __len__(self) -> int:
         return len(self.lines)

@@ -3,8 +3,16 @@
 Reports are built on studies, so a study cannot import its report. The package sets `renderer`.
 """
 
-from collections.abc import Callable
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from html import escape
+from threading import current_thread, main_thread
+
+from .progress import is_watched, watched_by
+
+_PATIENCE = 1.0  # seconds
 
 renderer: Callable[[object], str] = repr
 
@@ -15,3 +23,31 @@ def framed(study: object) -> str:
         f'<iframe title="Report" srcdoc="{escape(renderer(study))}" '
         f'style="width:100%;height:50rem;border:0"></iframe>'
     )
+
+
+@contextmanager
+def showing_progress() -> Iterator[None]:
+    """In a notebook, a bar for the outermost task, once the work has taken a while."""
+    if "ipykernel" not in sys.modules or is_watched() or current_thread() is not main_thread():
+        yield
+        return
+    from IPython.display import HTML, DisplayHandle
+
+    handle, started, tasks, is_shown = DisplayHandle(), time.monotonic(), list[str](), False
+
+    def watch(task: str, done: int, total: int) -> None:
+        nonlocal is_shown
+        tasks[:] = tasks or [task]
+        if task == tasks[0] and time.monotonic() - started > _PATIENCE:
+            bar = HTML(f'<progress value="{done}" max="{total}"></progress> {escape(task)}')
+            (handle.update if is_shown else handle.display)(bar)
+            is_shown = True
+        if task == tasks[0] and done >= total:
+            tasks.clear()
+
+    try:
+        with watched_by(watch):
+            yield
+    finally:
+        if is_shown:
+            handle.update(HTML(""))

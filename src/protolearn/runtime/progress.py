@@ -23,6 +23,10 @@ def watched_by(watcher: Watcher) -> Iterator[None]:
         _watcher.reset(token)
 
 
+def is_watched() -> bool:
+    return _watcher.get() is not None
+
+
 def counted(steps: Iterable[T], task: str) -> Iterator[T]:
     """`track` for steps whose number is unknown, which the watcher is told as `UNKNOWN`."""
     return (step for step, _ in zip(steps, track(range(UNKNOWN), task)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -131,6 +132,9 @@ def cluster_study(
     -------
     study : ClusterStudy
     """
+    repeat = partial(
+        cluster_study, **{name: value for name, value in locals().items() if name != "source"}
+    )
     settings = settings or {}
     distance = build(method, CLUSTERERS, settings).distance
     count, choice = settings.get("n_clusters") if k is None else k, None
@@ -160,6 +164,7 @@ def cluster_study(
         if choice.k != unsupported:
             estimator, assigned, counts, stability = fitted(choice.k)
     return ClusterStudy(
+        repeat=repeat,
         group=sample,
         unsupported=unsupported,
         data=data,

@@ -1,19 +1,21 @@
 """How a model's answers fare against the truth."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
+from ...columns.anonymity import aggregated
 from ...columns.column import Column
 from ...columns.table import Table
 from ...engine import Array
 from ...runtime.wording import short
 from ...targets.answers import Answers
 from ...targets.base import Target, Truth, Verdict
+from ...targets.risks import Calibration
 from ...targets.scores import Merit, Score, Scores, pooled, share_among
 
 USUAL_COVERAGE = 0.9  # at which sets and intervals are checked, unless another is asked for
@@ -109,6 +111,26 @@ class Assessment:
         merit = Merit.averaged([self.merit_of(own) for own in repeats])
         return merit._replace(influence=merit.influence * self._widening)
 
+    @cached_property
+    def calibrations(self) -> dict[str, Calibration]:
+        return self.target.calibrations(self.truth, self.answers, self.groups, self.positive)
+
+    @cached_property
+    def decision_curves(self) -> dict[str, tuple[Array, Array, Array]]:
+        """For each outcome: some thresholds, the model's net benefit, and that of treating all."""
+        found = {}
+        for name, risks in self.target.risks(self.truth, self.answers, self.positive).items():
+            highest = np.clip(np.quantile(risks.probability, 0.98), 0.1, 0.99)
+            thresholds = np.arange(1, int(100 * highest) + 1) / 100
+            found[name] = thresholds, *risks.net_benefit(thresholds)
+        return found
+
+    def public(self, fewest: int) -> "Assessment":
+        """For figures: with no true value that fewer rows than `fewest` have."""
+        return (
+            replace(self, truth=self.target.public(self.truth, self.groups)) if fewest > 1 else self
+        )
+
     @property
     def wrong_shares(self) -> Array:
         """For classes: how often each row was predicted wrongly."""
@@ -134,7 +156,7 @@ class Assessment:
         """The rows and the scores for each value of a column, or for each band of a number. Values
         with fewer rows than `fewest` are pooled."""
         column = self.table[name]
-        labels, index = _subgroups(column, self.table.kinds[column.name].name == "number")
+        labels, index = _subgroups(column, self.table.kinds[column.name].name == "number", fewest)
         labels, index = [*labels, "(others)"], index[self.rows]
         index = np.where(np.bincount(index)[index] < fewest, labels.index("(others)"), index)
         members = (np.flatnonzero(index == k) for k in range(len(labels)))
@@ -147,6 +169,16 @@ class Assessment:
     def summary(self, by: Sequence[str] = ()) -> dict[str, object]:
         covered = self.covered()
         found = self.scores.summary() | {"coverage": covered and covered.value}
+        if self.calibrations:  # of the positive class, or at the middle one of the times
+            middle = list(self.calibrations.values())[len(self.calibrations) // 2]
+            for name, score in zip(
+                ("calibration_intercept", "calibration_slope", "observed_over_expected"), middle
+            ):
+                found |= {name: score.value, f"{name}_interval": [score.low, score.high]}
+            found["calibration"] = {
+                name: {key: score.summary() for key, score in calibration._asdict().items()}
+                for name, calibration in self.calibrations.items()
+            }
         for name in by:
             parts = self.subgroups(name).items()
             scores = {label: {"rows": rows, **own.summary()} for label, (rows, own) in parts}
@@ -154,11 +186,12 @@ class Assessment:
         return found
 
 
-def _subgroups(column: Column, is_number: bool) -> tuple[list[str], Array]:
+def _subgroups(column: Column, is_number: bool, fewest: int) -> tuple[list[str], Array]:
     cells = column.categories
     if is_number and cells.n_unique() > 3 * _BANDS:
         numbers = column.numbers
-        cuts = np.unique(np.nanquantile(numbers, np.arange(1, _BANDS) / _BANDS, method="nearest"))
+        public = aggregated(numbers) if fewest > 1 else numbers
+        cuts = np.unique(np.nanquantile(public, np.arange(1, _BANDS) / _BANDS, method="nearest"))
         labels = [f"up to {short(cuts[0])}"]
         labels += [f"over {short(low)}, up to {short(high)}" for low, high in pairwise(cuts)]
         index = np.where(np.isnan(numbers), len(cuts) + 1, np.searchsorted(cuts, numbers))

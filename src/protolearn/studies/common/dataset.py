@@ -1,20 +1,22 @@
 """The rows that a study works on."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from ...columns.coded import Coded
+from ...columns.column import value_numbers
 from ...columns.curves import Channels, curves_in
-from ...columns.remarks import on_cells, on_left_out, on_unread
+from ...columns.remarks import on_cells, on_left_out, on_rare
 from ...columns.schema import Schema
 from ...columns.table import Table
 from ...engine import Array
 from ...fitting.table_model import Features, features_of
 from ...io.pictures import Canvas
+from ...runtime.errors import InputError
 from . import remarks
 from .sampling import Reading
 from .source import Source
@@ -34,6 +36,7 @@ class Dataset:
     total: int
     remarks: list[str]
     is_matrix: bool = False  # whether `X` holds the dissimilarities between the rows
+    group: str | None = None
 
     @classmethod
     def of(
@@ -43,11 +46,15 @@ class Dataset:
         roles: Sequence[str | None],
         rows: Array | None = None,
         plain_only: bool = False,
+        group: str | None = None,
     ) -> "Dataset":
         """`roles` are the columns with another job than being a feature. Of a sample, only `rows`
-        are kept, by default the random ones. With `plain_only`, dates and texts are left out."""
+        are kept, by default the random ones. With `plain_only`, dates and texts are left out.
+        `group` is the column of subjects."""
         table, taken = reading.table, [*filter(None, roles)]
         of_rows = remarks.on_skipped_lines(table.notes)
+        if source.anonymous and (reading.matrix is not None or source.sequence):
+            raise InputError("--anonymous needs a table; a model of these rows would hold some.")
         if reading.matrix is not None:
             schema = Schema((), {}, None, (), reading.matrix.shape[1])
             return cls(source, table, schema, reading.matrix, reading.total, of_rows)
@@ -58,13 +65,17 @@ class Dataset:
         if source.prepare:
             schema = schema.preparing(table, source.prepare)
         X, unread = features_of(schema, table)
+        units = value_numbers(table[group]) if group else None
+        if isinstance(X, Coded) and source.anonymous:
+            schema = replace(schema, features=X.anonymous(units).columns.features)
+            X, unread = schema.encode(table)
         if isinstance(X, Coded):
             of_rows += on_cells(table, X)
-        said = [*_on_columns(source, reading, schema, taken), *on_unread(unread), *of_rows]
+        said = [*_on_columns(source, reading, schema, taken), *on_rare(unread), *of_rows]
         if reading.is_drawn is not None:
             kept = np.flatnonzero(reading.is_drawn if rows is None else rows)
             table, X = table.take(kept), X[kept]
-        return cls(source, table, schema, X, reading.total, said)
+        return cls(source, table, schema, X, reading.total, said, group=group)
 
     @property
     def is_sample(self) -> bool:
@@ -79,6 +90,13 @@ class Dataset:
         """`X`, of a table."""
         assert isinstance(self.X, Coded)
         return self.X
+
+    @cached_property
+    def public(self) -> Coded:
+        """The rows, as far as a page or a model may know them one by one."""
+        if not self.source.anonymous:
+            return self.coded
+        return self.coded.aggregated(value_numbers(self.table[self.group]) if self.group else None)
 
     @property
     def features(self) -> list[str]:

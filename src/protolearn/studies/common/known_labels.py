@@ -27,7 +27,7 @@ class KnownLabel:
     y: Array
 
     @classmethod
-    def of(cls, table: Table, name: str) -> "KnownLabel":
+    def of(cls, table: Table, name: str, is_anonymous: bool = False) -> "KnownLabel":
         column = table[name]
         if table.kinds[column.name].name == "number" and not holds_classes(table, column):
             target: Target = Quantity(Number(column.name))
@@ -39,8 +39,9 @@ class KnownLabel:
                     f"{MOST_CLASSES:,}."
                 )
             target = Classes(Category(column.name, tuple(classes)))
+        target = target.anonymous(table, None) if is_anonymous else target
         rows, truth = target.known(table)
-        return cls(target, rows, truth.y)
+        return cls(target, rows, (target.public(truth, None) if is_anonymous else truth).y)
 
     @property
     def has_classes(self) -> bool:

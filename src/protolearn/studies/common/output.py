@@ -1,5 +1,6 @@
 """Results as CSV."""
 
+import io
 from collections.abc import Iterable
 from typing import IO
 
@@ -21,3 +22,8 @@ def write_csv(frames: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
         frame = frame.with_columns(_as_text(cells) for cells in frame if cells.dtype == pl.String)
         frame.columns = _as_text(pl.Series(frame.columns)).to_list()
         file.write(frame.write_csv(include_header=not number).encode())
+
+
+def csv_text(frames: Iterable[pl.DataFrame]) -> str:
+    write_csv(frames, file := io.BytesIO())
+    return file.getvalue().decode()

@@ -5,7 +5,7 @@ Remarks are part of a study's `summary`; the report and the command show the sam
 
 from collections.abc import Sequence
 
-from ...columns.remarks import of_rows
+from ...columns.remarks import OfRow, of_rows
 from ...runtime.wording import counted_as, listed
 
 NO_HEADER = 'There is no header, so the columns are "column 1" and so on; --header says otherwise.'
@@ -60,7 +60,7 @@ def on_rare_classes(classes: Sequence[str]) -> str:
 
 
 def on_new_classes(classes: Sequence[str]) -> str:
-    return f"These classes were not in training, and count as errors: {listed(classes)}."
+    return OfRow(f"These classes were not in training, and count as errors: {listed(classes)}.")
 
 
 def on_overlap(count: int) -> str:
@@ -87,3 +87,7 @@ def on_scaling(is_scaled: bool) -> str:
         "Each column was given about the same weight, whatever its unit. If the columns share a "
         "unit, --scale none keeps it."
     )
+
+
+def on_shift(column: str, words: str) -> str:
+    return f'Column "{column}" has shifted since training: {words}. "evaluate" tells more.'

@@ -47,6 +47,7 @@ class Source:
     scratch: Path | None = None
     scheduler: str | None = None
     prepare: Sequence[str] = ()  # steps on the table's curves
+    anonymous: bool = False  # whether all that is learned or shown must rest on five rows
     title: str | None = None  # what reports call it, if not by its file's name
 
     @classmethod
@@ -94,8 +95,9 @@ class Source:
     def for_another(self, other: Data) -> "Source":
         """Another table, which is read with the same options unless it brings its own."""
         if isinstance(other, Source):
-            return other
-        return Source(other, options=replace(self.options, category=(), number=()))
+            return replace(other, anonymous=self.anonymous)
+        options = replace(self.options, category=(), number=())
+        return Source(other, options=options, anonymous=self.anonymous)
 
     def blocks(self) -> Iterator[Table]:
         return read_blocks(self._readable, self.options)

@@ -1,17 +1,39 @@
 """What all studies have in common."""
 
 from collections.abc import Iterator
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import polars as pl
 
+from ...runtime.errors import InputError
 from ...runtime.notebook import framed
+
+if TYPE_CHECKING:
+    from ...targets.scores import Scores
 
 
 class Study:
     """A finished piece of work, of which `protolearn.report` makes a page and files."""
 
     rows_file: ClassVar[str] = "rows.csv"
+
+    has_model: ClassVar[bool] = True
+
+    @property
+    def is_anonymous(self) -> bool:
+        """Whether its page and its model hold nothing that rests on fewer than five rows."""
+        return False
+
+    def anonymised(self) -> "Study":
+        """The same study, carried out again so that it `is_anonymous`."""
+        raise InputError(
+            "This study cannot be anonymous: its page and model hold the values themselves."
+        )
+
+    @property
+    def comparison(self) -> "dict[str, Scores]":
+        """The scores of its model, and then of any rivals."""
+        return {}
 
     def summary(self) -> dict[str, object]:
         """What `--json` prints."""

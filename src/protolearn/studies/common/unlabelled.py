@@ -1,8 +1,7 @@
 """What the cluster and map studies share: labels that are never trained on, and scaling."""
 
-import io
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
@@ -30,7 +29,7 @@ from .dataset import Dataset
 from .items import coordinates, is_matrix, of_matrix
 from .known_labels import KnownLabel
 from .models import noting
-from .output import write_csv
+from .output import csv_text
 from .results import Results, group_columns, label_columns, with_names
 from .samples import Comparison, Samples
 from .source import Data, Source
@@ -57,7 +56,15 @@ class Unlabelled(Study):
     counts: Array
     known_labels: list[KnownLabel]
     group: str | None = None  # the column of each row's sample
+    repeat: Callable[[Source], Study]  # the same study, of another source
     noun: ClassVar[str] = "cluster"
+
+    @property
+    def is_anonymous(self) -> bool:
+        return self.data.source.anonymous
+
+    def anonymised(self) -> Study:
+        return self.repeat(replace(self.data.source, anonymous=True))
 
     @property
     def groups(self) -> Array:
@@ -92,8 +99,7 @@ class Unlabelled(Study):
     def texts(self) -> dict[str, str]:
         if not self.samples:
             return {}
-        write_csv([self.samples.frame(self.known_labels, self.noun)], file := io.BytesIO())
-        return {"samples.csv": file.getvalue().decode()}
+        return {"samples.csv": csv_text([self.samples.frame(self.known_labels, self.noun)])}
 
     @property
     def classes(self) -> KnownLabel | None:
@@ -119,7 +125,9 @@ class Unlabelled(Study):
             own = np.ma.masked_invalid(Z[self.groups[rows] == j])
             # A gap counts as a usual difference, or the emptiest rows would be the most typical.
             squares = (own - own.mean(axis=0)) ** 2
-            apart = np.where(own.mask, squares.mean(axis=0).filled(0) * 2, squares.data).sum(axis=1)
+            is_gap = np.isnan(X[self.groups[rows] == j])
+            apart = np.where(is_gap, squares.mean(axis=0).filled(0) * 2, squares.data).sum(axis=1)
+            apart[is_gap.all(axis=1)] = np.inf
             typical.append(
                 rows[self.groups[rows] == j][np.argsort(apart, kind="stable")[:_TYPICAL]]
             )
@@ -188,6 +196,8 @@ def prepared(
     if reading is None or is_matrix(reading.table):
         if given or isinstance(group, str):
             raise InputError("A matrix of dissimilarities has no column for --label or --group.")
+        if source.anonymous:
+            raise InputError("--anonymous needs a table; a matrix names each of its items.")
         return Prepared(of_matrix(source), [], None)
     if reading.matrix is not None or source.sequence:
         raise InputError("This command takes tables; for svmlight data, use KMeans from Python.")
@@ -200,7 +210,8 @@ def prepared(
     if group is None and (found := find_subjects(table, None, names, spoken_for)):
         sample = found.name
     idle = [name for name in _idle_in_pictures(table) if name not in spoken_for]
-    data = Dataset.of(source, reading, [*names, sample, *idle], plain_only=True)
+    data = Dataset.of(source, reading, [*names, sample, *idle], plain_only=True, group=sample)
+    data = replace(data, X=data.public)
     if data.is_sample:
         data.remarks.append(remarks.on_drawn_sample(len(data.table), data.total))
     if idle:
@@ -213,7 +224,9 @@ def prepared(
         )
     if names:
         data.remarks.insert(0, remarks.on_known_labels(names, bool(given)))
-    return Prepared(data, [KnownLabel.of(data.table, name) for name in names], sample)
+    return Prepared(
+        data, [KnownLabel.of(data.table, name, source.anonymous) for name in names], sample
+    )
 
 
 def compared_rows(data: Dataset, distance: DistanceLike) -> tuple[Tabular, DistanceLike]:

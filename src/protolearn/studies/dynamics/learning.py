@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import polars as pl
@@ -22,6 +23,9 @@ class DynamicsStudy(Study):
     dimension: int | None
     curves: dict[str, dynamics.Curve]
     runs: dict[str, dynamics.Runs]
+
+    has_model: ClassVar = False
+    rows_file: ClassVar = ""
 
     def summary(self) -> dict[str, object]:
         def plain(curve: dynamics.Curve) -> dict[str, object]:

@@ -1,7 +1,9 @@
-"""A finished model on a labelled table that it has not seen."""
+"""A finished model on a table that it has not seen."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import partial
+from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
@@ -11,11 +13,11 @@ from sklearn.base import BaseEstimator
 from ...columns.coded import Coded
 from ...columns.column import Column, value_numbers
 from ...columns.roles import choose_target
-from ...columns.shifts import Shift, shifts_of
+from ...columns.shifts import Shift
 from ...columns.table import Table
 from ...engine import Array
-from ...fitting.contracts import positive_label
-from ...fitting.splits import copies, linked, row_keys
+from ...fitting.contracts import Recalibrates, offers, positive_label
+from ...fitting.splits import assign_folds, copies, linked, row_keys
 from ...fitting.table_model import Features, TableModel
 from ...runtime.errors import InputError
 from ...targets.answers import Answers
@@ -28,39 +30,97 @@ from ..common.results import answer_columns, with_names
 from ..common.source import Data, Source
 from ..common.study import Study
 from ..predict.prediction import as_table_model, check_alike, encoded
+from .monitoring import Monitoring, periods_in
+
+_FOLDS = 5  # in which a recalibration is scored
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Evaluation(Study):
-    """`assessment` scores the labelled rows, and `answers` are for all."""
+    """What `evaluate_study` found.
 
-    name: str
+    Attributes
+    ----------
+    answers : Answers
+        For all rows.
+    scored : Assessment or None
+        Of the labelled rows, if there are any.
+    monitoring, periods
+        How the rows differ from the training rows: in all, and by the periods of a column of dates.
+    """
+
+    has_model: ClassVar = False
+
+    outside: "Outside"
     model: TableModel
-    X: Features
+    target: Target
     answers: Answers
-    assessment: Assessment
-    by: Sequence[str]
-    shifts: list[Shift]
+    scored: Assessment | None
+    monitoring: Monitoring
+    periods: dict[str, Monitoring]
+    dated_by: str
     remarks: list[str]
+    repeat: Callable[[Source], Study] | None = None  # the same study, of another source
+
+    @property
+    def name(self) -> str:
+        return self.outside.source.name
+
+    @property
+    def X(self) -> Features:
+        return self.outside.X
+
+    @property
+    def shifts(self) -> list[Shift]:
+        return self.monitoring.shifts
+
+    @property
+    def assessment(self) -> Assessment:
+        if self.scored is None:
+            raise InputError(f"No row of {self.name} has a label, so there is no score.")
+        return self.scored
+
+    @property
+    def is_anonymous(self) -> bool:
+        return self.outside.source.anonymous
+
+    def anonymised(self) -> Study:
+        source = replace(self.outside.source, anonymous=True)
+        return self.repeat(source) if self.repeat else super().anonymised()
 
     def summary(self) -> dict[str, object]:
-        target = self.assessment.target
+        schema = self.model.schema
         return {
-            "rows": len(self.assessment.y),
-            "features": self.model.schema.columns.names,
-            **target.summary(),
-            **self.assessment.summary(self.by),
-            "shifted": [shift.column for shift in self.shifts],
+            "rows": len(self.scored.y) if self.scored else self.monitoring.rows,
+            "features": [name for name in schema.columns.names if name not in schema.spare],
+            **self.target.summary(),
+            **(self.scored.summary(self.outside.by) if self.scored else {}),
+            **self.monitoring.summary(),
+            "periods": {
+                name: {"rows": part.rows, **part.summary()} for name, part in self.periods.items()
+            },
             "remarks": self.remarks,
         }
 
     def rows(self) -> Iterator[pl.DataFrame]:
-        table, target = self.assessment.table, self.assessment.target
-        answers = (
-            self.answers if self.model.coverage else replace(self.answers, sets=None, ends=None)
-        )
-        columns = answer_columns(self.model.estimator, self.X, answers, target)
-        yield with_names(table, self.model.schema, {"label": table[target.name].text, **columns})
+        table, answers = self.outside.table, self.answers
+        answers = answers if self.model.coverage else replace(answers, sets=None, ends=None)
+        columns = answer_columns(self.model.estimator, self.X, answers, self.target)
+        labels = {"label": table[self.target.name].text} if self.scored else {}
+        yield with_names(table, self.model.schema, labels | columns)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recalibration(Evaluation):
+    """Its `model` has learned its level and slope from the table. It is `scored` on rows that were
+    held out from that, beside the model as it was `before`."""
+
+    has_model: ClassVar = True
+
+    before: Assessment
+
+    def summary(self) -> dict[str, object]:
+        return super().summary() | {"before": self.before.summary()}
 
 
 def _matrix(X: Features) -> Array | sparse.csr_array:
@@ -69,18 +129,23 @@ def _matrix(X: Features) -> Array | sparse.csr_array:
 
 @dataclass(frozen=True)
 class Outside:
-    """A labelled table, read as a model's own was. That comes first, as it may fail."""
+    """A table, read as a model's own was. That comes first, as it may fail."""
 
-    name: str
+    source: Source
     table: Table
     X: Features
-    column: Column
+    column: Column | None  # of the labels
     by: list[str]
     remarks: list[str]
 
     @classmethod
     def read(
-        cls, model: TableModel, source: Source, target: str | None, by: Sequence[str]
+        cls,
+        model: TableModel,
+        source: Source,
+        target: str | None,
+        by: Sequence[str],
+        may_lack_labels: bool = False,
     ) -> "Outside":
         remarks: list[str] = []
         tables, parts = zip(*encoded(model, source.keeping_text(target, model.group), remarks))
@@ -94,13 +159,18 @@ class Outside:
             ]
             table = replace(table, columns=named, headed=True)
         features = [name for name in schema.columns.names if table.get(name)]
-        column = choose_target(table, target, features)[0]
-        return cls(source.name, table, X, column, [table[name].name for name in by], remarks)
+        has_labels = table.get(target) if target else len(features) < len(table.columns)
+        column = (
+            choose_target(table, target, features)[0] if has_labels or not may_lack_labels else None
+        )
+        if may_lack_labels and column and column.categories.is_null().all():
+            column = None
+        return cls(source, table, X, column, [table[name].name for name in by], remarks)
 
-    def _target(self, model: TableModel) -> Target:
-        """The model's, with any classes that only this table has."""
-        known = target_of(model, self.column.name)
-        assert known is not None
+    def _within(self, known: Target) -> Target:
+        """With any classes that only this table has, unless those may be too rare to name."""
+        if self.source.anonymous and len(known.classes):
+            return known
         target = known.within(self.table)
         if new := target.classes[len(known.classes) :].tolist():
             self.remarks.append(on_new_classes(new))
@@ -109,31 +179,46 @@ class Outside:
     def evaluated(
         self,
         model: TableModel,
+        target: Target,
         positive: int | None,
         force: bool,
         training: "Features | None" = None,
     ) -> Evaluation:
-        check_alike(model, self.table, self.X, force, self.remarks)
-        target = self._target(model)
-        rows, truth = target.known(self.table)
-        if not len(rows):
-            raise InputError(f'No row of {self.name} has a label in "{self.column.name}".')
+        check_alike(model, self.table, self.X, force or not self.column, self.remarks)
+        target, scored = self._within(target) if self.column else target, None
         level = model.coverage or USUAL_COVERAGE
-        answers = target.answers(model.estimator, self.X, target.read(self.table).spans, level)
-        subjects = self.table.get(model.group) if model.group else None
-        matrix = _matrix(self.X)[rows]
-        groups = linked(
-            copies(matrix, truth.y), value_numbers(subjects)[rows] if subjects else None
-        )
-        if training is not None:
-            self._note_overlap(_matrix(training), matrix)
-        positive = positive if len(target.classes) == 2 else None
-        assessment = Assessment(
-            target, self.table, rows, truth, answers.take(rows), groups, positive, level
-        )
-        shifts = shifts_of(model.schema, self.X.array) if isinstance(self.X, Coded) else []
+        answers = target.answers(model.estimator, self.X, target.exposures_in(self.table), level)
+        if self.column:
+            rows, truth = target.known(self.table)
+            if not len(rows):
+                raise InputError(
+                    f'No row of {self.source.name} has a label in "{self.column.name}".'
+                )
+            subjects = self.table.get(model.group) if model.group else None
+            matrix = _matrix(self.X)[rows]
+            groups = linked(
+                copies(matrix, truth.y), value_numbers(subjects)[rows] if subjects else None
+            )
+            if training is not None:
+                self._note_overlap(_matrix(training), matrix)
+            positive = positive if len(target.classes) == 2 else None
+            scored = Assessment(
+                target, self.table, rows, truth, answers.take(rows), groups, positive, level
+            )
+        dated_by, periods = periods_in(self.table)
         return Evaluation(
-            self.name, model, self.X, answers, assessment, self.by, shifts, self.remarks
+            outside=self,
+            model=model,
+            target=target,
+            answers=answers,
+            scored=scored,
+            monitoring=Monitoring.of(model, self.X, answers),
+            periods={
+                name: Monitoring.of(model, self.X[rows], answers.take(rows))
+                for name, rows in (periods if len(periods) > 1 else {}).items()
+            },
+            dated_by=dated_by,
+            remarks=self.remarks + target.notes(),
         )
 
     def _note_overlap(
@@ -145,6 +230,50 @@ class Outside:
             self.remarks.append(on_overlap(seen))
 
 
+def _recalibrated(study: Evaluation) -> Recalibration:
+    before, estimator, target = study.assessment, study.model.estimator, study.target
+    if not offers(estimator, Recalibrates):
+        raise InputError(
+            f"A {type(estimator).__name__} cannot be recalibrated; a default model can."
+        )
+    if study.is_anonymous and not study.model.estimator.anonymous:
+        raise InputError("The new model would not be anonymous, as this one is not; fit it so.")
+    X = study.X[before.rows]
+
+    def learned(rows: Array | slice) -> BaseEstimator:
+        truth = before.truth.take(rows)
+        return study.model.estimator.recalibrate(
+            X[rows], sample_weight=truth.weights, **target.fit_arguments(truth)
+        )
+
+    folds = assign_folds(
+        target.strata(before.truth), before.groups, _FOLDS, np.random.default_rng(0)
+    )
+    held = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
+    parts = [
+        target.answers(
+            learned(folds != folds[rows[0]]),
+            X[rows],
+            before.truth.take(rows).spans,
+            before.coverage,
+        )
+        for rows in held
+    ]
+    answers = Answers.joined(parts).take(np.argsort(np.concatenate(held)))
+    model = replace(study.model, estimator=learned(slice(None)))
+    of_all = target.answers(
+        model.estimator, study.X, target.exposures_in(before.table), before.coverage
+    )
+    changed: dict[str, Any] = {
+        "model": model,
+        "answers": of_all.overruled(before.rows, answers),
+        "scored": replace(before, answers=answers),
+    }
+    return Recalibration(
+        **{f.name: getattr(study, f.name) for f in fields(study)} | changed, before=before
+    )
+
+
 def evaluate_study(
     model: TableModel | BaseEstimator,
     source: Data,
@@ -152,37 +281,52 @@ def evaluate_study(
     *,
     positive: str | None = None,
     coverage: float | None = None,
+    at: Sequence[float] = (),
+    weight: str | None = None,
     by: Sequence[str] = (),
     force: bool = False,
+    recalibrate: bool = False,
 ) -> Evaluation:
-    """What `protolearn evaluate` does: score a fitted model on a labelled table.
+    """What `protolearn evaluate` does: score a fitted model on a table, and see what has shifted.
 
     Parameters
     ----------
     model : TableModel or estimator
     source : path, data frame or Source
     target : str, optional
-        The column of true values; by default the one that the model was trained on.
-    positive, coverage, by, force
+        The column of true values; by default the one that the model was trained on. A table without
+        it is not scored.
+    positive, coverage, at, weight, by, force
         As in `fit_study`.
+    recalibrate : bool, default=False
+        Whether to learn the model's level and slope again from this table.
 
     Returns
     -------
     evaluation : Evaluation
     """
-    source = Source.of(source)
+    given = {name: value for name, value in locals().items() if name not in ("model", "source")}
+    repeat, source = partial(evaluate_study, model, **given), Source.of(source)
     model = as_table_model(model, replace(source, ignore=[*source.ignore, *filter(None, [target])]))
-    estimator = model.estimator
+    model = replace(
+        model,
+        coverage=model.coverage if coverage is None else coverage,
+        weight=weight or model.weight,
+    )
+    estimator, name = model.estimator, target or (model.target.name if model.target else None)
     if target_of(model) is None:
         raise InputError(
             f"A {type(estimator).__name__} predicts no class or number, so it has no score."
         )
-    model = replace(model, coverage=model.coverage if coverage is None else coverage)
-    outside = Outside.read(
-        model, source, target or (model.target.name if model.target else None), by
+    outside = Outside.read(model, source, name, by, may_lack_labels=target is None)
+    known = target_of(model, outside.column.name if outside.column else name or "the target")
+    assert known is not None
+    known, sought = (
+        replace(known.given_at(at), weight=outside.table[weight].name if weight else known.weight),
+        None,
     )
-    own = target_of(model, outside.column.name)
-    assert own is not None
-    named = positive_label(estimator) if positive is None else positive
-    sought = positive_of(own, own.known(outside.table)[1].y, named) if not own.span else None
-    return outside.evaluated(model, sought, force)
+    if outside.column and not known.span:
+        named = positive_label(estimator) if positive is None else positive
+        sought = positive_of(known, known.known(outside.table)[1].y, named)
+    study = replace(outside.evaluated(model, known, sought, force or recalibrate), repeat=repeat)
+    return _recalibrated(study) if recalibrate else study

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from ...auto.base import DefaultModel
+from ...auto.candidates import FORMS, NEAREST
 from ...classify.rbf import RBFNetworkRegressor
 from ...columns.coded import Coded
 from ...columns.schema import Schema
@@ -21,6 +22,8 @@ from .validation import Labelled, Recipe
 
 FEW_PROTOTYPES = 3  # for each class
 _MANY_PROTOTYPES = 50  # with landmarks; from here on, a reader wants to know what few would score
+_REPEATS_OF_FORMS = 2
+_MOST_CELLS_FOR_FORMS = 300_000  # beyond these, two more validations would take minutes
 _RUNGS = 5  # column counts that are tried below the wanted one
 
 _REPEATS_OF_RIVALS = 3  # at most, of the first repeats; differences are taken on those
@@ -80,6 +83,22 @@ class Alternatives:
         found, repeats = {ours: self.held}, min(len(self.held.repeats), _REPEATS_OF_RIVALS)
         for name in track([name for name in others if name != ours], "Comparing"):
             found[name] = self.plan.validated(name, repeats, recipe=Recipe(others[name], target))
+        return found
+
+    def forms(self, final: BaseEstimator, folds: list[BaseEstimator]) -> dict[str, Assessment]:
+        """Each form of a default model, unless the user has chosen one or is short of time."""
+        plan, found = self.plan, {}
+        is_open = isinstance(final, DefaultModel) and final.form == "auto" and not final.time_limit
+        if not is_open or np.prod(plan.rows.X.shape) > _MOST_CELLS_FOR_FORMS:
+            return {}
+        for form in FORMS:
+            if all(model.form_ == form for model in (final, *folds)):
+                found[form] = self.held
+            elif not (form == NEAREST and final.monotone):
+                repeats = min(len(self.held.repeats), _REPEATS_OF_FORMS)
+                found[form] = plan.validated(
+                    f"Validating the {form} form", repeats, recipe=plan.recipe.having(form=form)
+                )
         return found
 
     def as_feature(self) -> Scores | None:

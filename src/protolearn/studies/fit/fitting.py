@@ -1,6 +1,6 @@
 """A model of a class or a number, validated on rows that no step of its training has seen."""
 
-import io
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
@@ -8,29 +8,39 @@ from functools import cached_property
 import polars as pl
 from sklearn.base import BaseEstimator
 
+from ...auto.base import DefaultModel
+from ...auto.candidates import ADDITIVE
 from ...columns.coded import Coded
 from ...engine import Array
 from ...fitting.contracts import Relevances, offers, threshold_of
-from ...fitting.table_model import TableModel
+from ...fitting.table_model import NewRows, TableModel
 from ...io.reading import Readable
+from ...runtime.errors import InputError
+from ...runtime.notebook import showing_progress
+from ...runtime.privacy import FEWEST_ROWS
+from ...store import save
 from ...targets.scores import Score, Scores
 from ..common import remarks
 from ..common.assessment import Assessment
 from ..common.dataset import Dataset
 from ..common.models import noting
-from ..common.output import write_csv
+from ..common.output import csv_text
 from ..common.results import answer_columns, with_names
-from ..common.source import Data
+from ..common.source import Data, Source
 from ..common.study import Study
 from ..evaluate.evaluation import Evaluation, Outside
 from ..predict.prediction import Asked, predictions
 from .alternatives import Alternatives, FewColumns, Leak
+from .average import Average
+from .course import Course
 from .evidence import (
     Checks,
     difference,
 )
 from .options import Costs, FitOptions
+from .paper import StudySize, calibration_table, decision_table, participants
 from .plan import Plan
+from .points import Points
 from .relevances import ColumnRelevance, relevances_of
 from .roles import Roles
 from .validation import held_rows
@@ -70,6 +80,10 @@ class FitStudy(Study):
     leak: Leak | None
     few_prototypes: Scores | None
     few_columns: FewColumns | None
+    course: Course | None
+    form: str | None  # of a default model
+    forms: dict[str, Assessment]
+    points: Points | str | None  # of an additive model; or why it has none
 
     @property
     def scores(self) -> Scores:
@@ -105,6 +119,9 @@ class FitStudy(Study):
             "time": self.roles.time,
             "site": self.roles.site,
             "model": type(model).__name__.lower(),
+            "form": self.form,
+            "forms": {form: held.scores.summary() for form, held in self.forms.items()},
+            "events_per_column": self.size.events / self.size.parameters,
             "folds": int(self.folds.max()) + 1,
             "repeats": len(self.held.repeats),
             **self.evidence.summary(),
@@ -135,11 +152,98 @@ class FitStudy(Study):
             "remarks": self.data.remarks,
         }
 
+    @property
+    def is_anonymous(self) -> bool:
+        return self.data.source.anonymous
+
+    def anonymised(self) -> "FitStudy":
+        return study_of(replace(self.data.source, anonymous=True), self.options)
+
+    def predict(self, X: NewRows) -> Array:
+        """The final model's answers.
+
+        Parameters
+        ----------
+        X : path or data frame
+
+        Returns
+        -------
+        answers : ndarray
+        """
+        return self.model.predict(X)
+
+    def predict_proba(self, X: NewRows) -> Array:
+        """The final model's probabilities.
+
+        Parameters
+        ----------
+        X : path or data frame
+
+        Returns
+        -------
+        probabilities : ndarray of shape (rows, classes)
+        """
+        return self.model.predict_proba(X)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the final model, as `model.npz` holds it.
+
+        Parameters
+        ----------
+        path : path
+        """
+        save(self.model, path)
+
+    @cached_property
+    def average(self) -> Average:
+        """The mean prototypes and relevance matrix of a classical model's validation runs."""
+        return Average.of(self.model.estimator, self.fold_models)
+
+    @property
+    def roc_runs(self) -> list[tuple[Array, Array]]:
+        """For each repeat's held-out rows: which are positive, and the probability of that. Of
+        more than two classes, each class counts as positive in turn."""
+        held, count = self.held, len(self.roles.target.classes)
+        classes = range(count) if held.positive is None else [held.positive]
+        return [
+            (held.y == c, answers.probabilities[:, c])
+            for answers in held.repeats
+            for c in classes
+            if answers.probabilities is not None and 0 < (held.y == c).mean() < 1
+        ]
+
+    @cached_property
+    def size(self) -> StudySize:
+        truth = self.roles.target.known(self.data.table)[1]
+        return StudySize.of(self.roles.target, truth, self.data.schema.features)
+
+    @cached_property
+    def participants(self) -> pl.DataFrame:
+        """The rows in all, by their outcome, and beside those of the test table."""
+        target, data, fewest = self.roles.target, self.data, FEWEST_ROWS if self.is_anonymous else 1
+        if not data.is_dense or data.is_matrix or data.canvas:
+            return pl.DataFrame()
+        rows, truth = target.known(data.table)
+        tables = {
+            "all rows": (data.public[rows], target.public(truth, None) if fewest > 1 else truth)
+        }
+        if self.test and isinstance(X := self.test.X, Coded):
+            held = self.test.assessment.public(fewest)
+            tables["test table"] = (X.aggregated(None) if fewest > 1 else X)[held.rows], held.truth
+        return participants(target, tables, fewest)
+
     def texts(self) -> dict[str, str]:
-        if not self.test:
-            return {}
-        write_csv(self.test.rows(), file := io.BytesIO())
-        return {"test-rows.csv": file.getvalue().decode()}
+        assessed = {"held out": self.held} | (
+            {"test table": self.test.assessment} if self.test else {}
+        )
+        tables = {
+            "participants.csv": self.participants,
+            "calibration.csv": calibration_table(assessed),
+            "decision-curve.csv": decision_table(assessed),
+            "points.csv": self.points.frame if isinstance(self.points, Points) else pl.DataFrame(),
+        }
+        found = {name: csv_text([table]) for name, table in tables.items() if len(table)}
+        return found | ({"test-rows.csv": csv_text(self.test.rows())} if self.test else {})
 
     def rows(self) -> Iterator[pl.DataFrame]:
         """A result for each input row; one with a `fold` is from the model that had not seen it."""
@@ -171,7 +275,12 @@ def fit_study(
     exposure: str | None = None,
     duration: str | None = None,
     at: Sequence[float] = (),
-    model: str | None = None,
+    censored: str | None = None,
+    weight: str | None = None,
+    prevalence: float | None = None,
+    model: str | BaseEstimator | None = None,
+    form: str | None = None,
+    anonymous: bool = False,
     settings: Mapping[str, object] | None = None,
     monotone: Mapping[str, int] | None = None,
     max_columns: int | None = None,
@@ -210,12 +319,20 @@ def fit_study(
         The column with the span over which each row's count was taken.
     duration : str, optional
         The column with the time to the event, or to the end of the follow-up; or "start,end" for
-        two columns of dates.
+        two columns of dates, or for the times of entry and of exit.
+    censored : str, optional
+        The value of the target that marks a follow-up without an event.
+    weight : str, optional
+        The column of sampling weights.
+    prevalence : float, optional
+        The share of the positive class where the model will be used.
     at : sequence of float
         The times at which survival is given and checked; by default three round ones.
-    model : str, optional
-        An estimator's name in lower case, with the parameters `settings`.
-    monotone, max_columns, positive : optional
+    model : str or estimator, optional
+        One of protolearn's estimators or its name in lower case, with the parameters `settings`.
+    anonymous : bool, default=False
+        Whether all that the model and the report hold must rest on five rows, or subjects.
+    form, monotone, max_columns, positive : optional
         As in `AutoLVQ`.
     sensitivity : float, optional
         Choose the threshold that finds this share of the positive rows.
@@ -257,9 +374,20 @@ def fit_study(
     settings = settings or {}
     given = locals()
     options = FitOptions(**{field.name: given[field.name] for field in fields(FitOptions)})
-    return study_of(source, options)
+    source = Source.of(source)
+    return study_of(replace(source, anonymous=anonymous or source.anonymous), options)
 
 
+def _points(model: TableModel, plan: Plan) -> Points | str:
+    if plan.data.schema.filters:
+        return "A points table cannot hold a prepared curve."
+    try:
+        return Points.of(model, plan.roles.target, plan.data.public)
+    except InputError as error:
+        return str(error)
+
+
+@showing_progress()
 def study_of(source: Data, options: FitOptions) -> FitStudy:
     """`fit_study`, with its options as one object."""
     plan = Plan.read(source, options)
@@ -270,12 +398,15 @@ def study_of(source: Data, options: FitOptions) -> FitStudy:
         outside = Outside.read(plan.unfitted, test, plan.roles.target.name, options.by)
     fitted, trained_on, validations = plan.carry_out(found)
     held = plan.assessed([validation.answers for validation in validations])
-    tested = (
-        outside.evaluated(fitted, plan.positive, options.force, plan.rows.X) if outside else None
-    )
+    target, tested = plan.roles.target, None
+    if outside:
+        tested = outside.evaluated(fitted, target, plan.positive, options.force, plan.rows.X)
     found += map(remarks.of_test_table, tested.remarks if tested else ())
     fold_models = [model for validation in validations for model in validation.models]
-    others = Alternatives(plan, held)
+    others, estimator = Alternatives(plan, held), fitted.estimator
+    form, points = estimator.form_ if isinstance(estimator, DefaultModel) else None, None
+    if form == ADDITIVE:
+        points = _points(fitted, plan)
     with noting([]):
         return FitStudy(
             data=replace(data, remarks=found),
@@ -295,4 +426,8 @@ def study_of(source: Data, options: FitOptions) -> FitStudy:
             leak=None if data.is_matrix or data.canvas else others.leak(),
             few_prototypes=others.few_prototypes(fitted.estimator),
             few_columns=others.few_columns(fold_models),
+            course=Course.of(plan),
+            form=form,
+            forms=others.forms(estimator, fold_models),
+            points=points,
         )

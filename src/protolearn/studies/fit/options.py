@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from sklearn.base import BaseEstimator
+
 from ...engine.chunks.threads import thread_count
-from ...fitting.checks import check_count
+from ...fitting.checks import check_count, check_number
 from ...io.reading import Readable
 from ...targets.choice import TargetOptions
 from ..common.source import Data
@@ -18,7 +20,10 @@ class FitOptions(TargetOptions):
 
     target: str | None = None
     at: Sequence[float] = ()
-    model: str | None = None
+    model: str | BaseEstimator | None = None
+    form: str | None = None
+    weight: str | None = None
+    prevalence: float | None = None
     settings: Mapping[str, object] = field(default_factory=dict)
     monotone: Mapping[str, int] | None = None
     max_columns: int | None = None
@@ -43,6 +48,8 @@ class FitOptions(TargetOptions):
     def __post_init__(self) -> None:
         check_count("--folds", self.folds, 2)
         check_count("--repeats", 1 if self.repeats is None else self.repeats)
+        if self.prevalence is not None:
+            check_number("--prevalence", self.prevalence, 0, 1, strict=True)
         check_count("--permutations", self.permutations, 0)
 
     @property

@@ -17,7 +17,7 @@ from ...fitting.table_model import TableModel
 from ...runtime.errors import InputError
 from ...targets.answers import Answers
 from ...targets.base import Truth
-from ...targets.classes import positive_of
+from ...targets.classes import Classes, positive_of
 from ..common import remarks as wording
 from ..common.assessment import USUAL_COVERAGE, Assessment
 from ..common.dataset import Dataset
@@ -73,8 +73,15 @@ class Plan:
             for names in (options.by, options.beyond)
         )
         options = replace(options, by=by, beyond=beyond)
+        if source.anonymous:
+            units = value_numbers(table[roles.group]) if roles.group else None
+            roles = replace(roles, target=roles.target.anonymous(table, units))
         if options.matrix is None:
-            data = Dataset.of(source, reading, roles.taken(table), roles.kept(reading))
+            data = Dataset.of(
+                source, reading, roles.taken(table), roles.kept(reading), group=roles.group
+            )
+        elif source.anonymous:
+            raise InputError("--anonymous needs a table; a matrix names each of its items.")
         elif beyond or not len(roles.target.classes):
             raise InputError(
                 "With --matrix, the target must be classes, and --beyond has no columns."
@@ -98,10 +105,20 @@ class Plan:
         labelled, truth = target.known(table)
         named = options.settings.get("positive", options.positive)
         positive = None if target.span else positive_of(target, truth.y, named)
+        sampled = truth.weights
+        if options.prevalence is not None:
+            if positive is None or not isinstance(target, Classes):
+                raise InputError("--prevalence is for two classes; for others, give a --weight.")
+            target = replace(target, prevalence=(positive, options.prevalence))
+            roles, truth = replace(roles, target=target), target.known(table)[1]
         subjects = value_numbers(table[roles.group]) if roles.group else None
         items = np.arange(len(table)) if data.is_matrix else None
-        rows = Labelled(data.X, Truth(np.zeros(len(table))), subjects, table.weights, None, items)
-        rows = replace(rows.take(labelled) if len(labelled) < len(table) else rows, truth=truth)
+        rows = Labelled(data.X, Truth(np.zeros(len(table))), subjects, None, None, items)
+        rows = replace(
+            rows.take(labelled) if len(labelled) < len(table) else rows,
+            truth=truth,
+            weights=sampled,
+        )
         key = truth.y if truth.spans is None else truth.y + np.pi * truth.spans
         records = copies(rows.X.array if isinstance(rows.X, Coded) else rows.X, key)
         groups = linked(records, rows.subjects)
@@ -167,6 +184,9 @@ class Plan:
             group=self.roles.group,
             coverage=self.options.coverage,
             span=target.span,
+            competing=target.competing,
+            at=target.answer_times,
+            weight=target.weight,
         )
 
     def carry_out(self, remarks: list[str]) -> tuple[TableModel, int, list[Validation]]:
@@ -259,6 +279,8 @@ def fit_on_all(recipe: Recipe, data: Dataset, roles: Roles) -> tuple[BaseEstimat
     def labelled() -> Iterator[Array]:
         for block, X in coded_blocks(data):
             rows, truth = roles.target.known(block)
+            if truth.weights is not None:  # each block's have a mean of 1
+                truth = truth._replace(weights=roles.target.weights_in(block)[rows])
             truths.append(truth)
             if roles.group:
                 names = block[roles.group].text[rows].str.to_lowercase()
@@ -271,9 +293,9 @@ def fit_on_all(recipe: Recipe, data: Dataset, roles: Roles) -> tuple[BaseEstimat
             yield X[rows]
 
     with on_disk(data, labelled(), data.schema.columns) as X:
-        spans = [truth.spans for truth in truths if truth.spans is not None]
-        exposure, groups, time = (
-            np.concatenate(own) if own else None for own in (spans, subjects, times)
+        groups, time = (np.concatenate(parts) if parts else None for parts in (subjects, times))
+        y, *others = zip(*truths)
+        truth = Truth(
+            np.concatenate(y), *(None if p[0] is None else np.concatenate(p) for p in others)
         )
-        truth = Truth(np.concatenate([truth.y for truth in truths]), exposure)
-        return recipe.fit(Labelled(X, truth, groups, None, time)), len(X)
+        return recipe.fit(Labelled(X, truth, groups, truth.weights, time)), len(X)

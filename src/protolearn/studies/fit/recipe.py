@@ -3,23 +3,53 @@
 from collections.abc import Mapping
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.utils.validation import has_fit_parameter
 
 from ...auto.base import MOST_ROWS_FOR_LANDMARKS, DefaultModel
+from ...classify.lmnn import LMNN
+from ...classify.neighbours import KNeighborsClassifier
 from ...columns.coded import Coded
 from ...fitting.checks import check_number
 from ...fitting.contracts import Intervals, Sets, offers
 from ...fitting.decisions import class_index
 from ...fitting.inputs import column_index
+from ...kernels.base import KernelClassifier
 from ...names import CLASSIFIERS, KERNEL_CLASSIFIERS, MODELS
 from ...runtime.errors import InputError
 from ...runtime.wording import listed
+from ...store.codec import can_store
 from ...targets.base import Target
 from ..common.dataset import Dataset
 from ..common.models import build
 from ..common.streaming import check_streams
 from .options import Costs, FitOptions
 from .validation import Recipe
+
+
+def _given(
+    model: BaseEstimator, settings: Mapping[str, object], target: Target, positive: str | None
+) -> BaseEstimator:
+    """A copy of the user's own estimator, which is told what the target needs."""
+    if not can_store(model) or is_classifier(model) != bool(len(target.classes)):
+        raise InputError(
+            f'"{target.name}" is {target.description}, which {type(model).__name__} does not '
+            "predict as one of protolearn's estimators."
+        )
+    have = model.get_params()
+    needed = {
+        k: v for k, v in {"positive": positive, **target.settings}.items() if have.get(k, 0) is None
+    }
+    return clone(model).set_params(**needed | dict(settings))
+
+
+def _make_anonymous(estimator: BaseEstimator, data: Dataset) -> None:
+    if "anonymous" in estimator.get_params():
+        estimator.set_params(anonymous=True)
+    elif isinstance(estimator, KNeighborsClassifier | LMNN | KernelClassifier):
+        raise InputError(f"{type(estimator).__name__} keeps rows, so it cannot be --anonymous.")
+    elif data.source.streams:
+        raise InputError("With --stream, only the default model can be --anonymous.")
 
 
 def _estimator(
@@ -30,7 +60,7 @@ def _estimator(
     # Standardising would blow up the rare entries of a table that is mostly zeros.
     some = data.X[:1000].expanded() if isinstance(data.X, Coded) else np.zeros(1)
     scale = bool(np.count_nonzero(some) > 0.1 * some.size)
-    name = options.model or ("auto" if data.is_dense else "svm")
+    name = options.model if isinstance(options.model, str) else "auto" if data.is_dense else "svm"
     choices = MODELS[target.shown_as]
     short = {"auto": target.default_model, "autolvq": target.default_model}
     if choices is not CLASSIFIERS:
@@ -42,7 +72,14 @@ def _estimator(
                 f"{', '.join(map(str.lower, choices))}."
             )
     wanted = {"random_state": options.seed, "scale": scale, "positive": positive, **target.settings}
-    estimator = build(name, choices, options.settings, **wanted)
+    if isinstance(options.model, str | None):
+        estimator = build(name, choices, options.settings, **wanted)
+    else:
+        estimator = _given(options.model, options.settings, target, positive)
+    if data.source.anonymous:
+        _make_anonymous(estimator, data)
+    if (options.weight or options.prevalence) and not has_fit_parameter(estimator, "sample_weight"):
+        raise InputError(f"{type(estimator).__name__} takes no weights; choose another --model.")
     if (
         isinstance(estimator, DefaultModel)
         and data.is_sample
@@ -54,6 +91,7 @@ def _estimator(
         takers = ", ".join(choice.lower() for choice in KERNEL_CLASSIFIERS)
         raise InputError(f"{kind} takes no sequences or svmlight files; these do: {takers}.")
     for setting, value in (
+        ("form", options.form),
         ("monotone", options.monotone),
         ("max_columns", options.max_columns),
         ("time_limit", options.seconds_for_each_fit),
@@ -88,9 +126,21 @@ def recipe_of(options: FitOptions, data: Dataset, target: Target, positive: int 
             found = listed(target.classes.tolist(), 20) or "none"
             raise InputError(f'A threshold needs two classes, but "{target.name}" has {found}.')
         return Recipe(
-            _estimator(options, data, target, None), target, needs_sets=bool(options.coverage)
+            _estimator(options, data, target, None),
+            target,
+            needs_sets=bool(options.coverage),
+            is_anonymous=data.source.anonymous,
         )
     label = str(target.classes[positive])
     costs = None if options.costs is None else _costs(options.costs, target, positive)
     estimator = _estimator(options, data, target, label)
-    return Recipe(estimator, target, label, options.sensitivity, costs, bool(options.coverage))
+    return Recipe(
+        estimator,
+        target,
+        label,
+        options.sensitivity,
+        costs,
+        bool(options.coverage),
+        options.prevalence,
+        data.source.anonymous,
+    )

@@ -16,10 +16,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import has_fit_parameter
 
+from ...auto.baseline import hazards_of, incidences, knots_of, medians
 from ...auto.classifier import AutoLVQ
+from ...auto.cohorts import follow_ups_in
 from ...auto.regressor import AutoLVQRegressor
-from ...auto.survival import events_and_times
 from ...classify.neighbours import KNeighborsClassifier
 from ...classify.rbf import RBFNetworkRegressor
 from ...columns.coded import Coded
@@ -28,7 +30,7 @@ from ...fitting.contracts import Probabilities, offers
 from ...fitting.splits import inner_folds
 from ...lvq.glvq import GMLVQ, LocalGMLVQ
 from ...targets.base import Target
-from ...targets.survival import cumulative_hazard, partial_likelihood
+from ...targets.survival import Cohort
 
 _TUNED_ROWS = 4000
 _TREE_LEVELS = 255  # the most that histogram boosting takes as a category
@@ -47,7 +49,13 @@ class Prepared(BaseEstimator):
     ) -> None:
         self.model, self.grid, self.most_rows = model, grid, most_rows
 
-    def fit(self, X: Coded, y: ArrayLike, groups: Array | None = None) -> Self:
+    def fit(
+        self,
+        X: Coded,
+        y: ArrayLike,
+        groups: Array | None = None,
+        sample_weight: Array | None = None,
+    ) -> Self:
         order = np.random.default_rng(0).permutation(len(X))[: self.most_rows]
         self.steps_ = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler())
         Z, y = self.steps_.fit_transform(X[order].expanded()), np.asarray(y)[order]
@@ -58,7 +66,8 @@ class Prepared(BaseEstimator):
             scoring = "neg_log_loss" if offers(model, Probabilities) else None
             search = GridSearchCV(model, self.grid, scoring=scoring, cv=folds, refit=False)
             model.set_params(**search.fit(Z[some], y[some]).best_params_)
-        self.model_ = model.fit(Z, y)
+        is_weighted = sample_weight is not None and has_fit_parameter(model, "sample_weight")
+        self.model_ = model.fit(Z, y, *([np.asarray(sample_weight)[order]] if is_weighted else []))
         return self
 
     def _matrix(self, X: Coded) -> Array:
@@ -79,13 +88,19 @@ class Prepared(BaseEstimator):
 class Boosted(Prepared):
     """Histogram boosting, which takes gaps and categories as they are."""
 
-    def fit(self, X: Coded, y: ArrayLike, groups: Array | None = None) -> Self:
+    def fit(
+        self,
+        X: Coded,
+        y: ArrayLike,
+        groups: Array | None = None,
+        sample_weight: Array | None = None,
+    ) -> Self:
         self.is_filled_ = ~np.isnan(X.array[:, : len(X.columns)]).all(axis=0)
         levels = X.columns.levels[self.is_filled_]
         model = clone(self.model).set_params(
             categorical_features=(levels > 0) & (levels <= _TREE_LEVELS)
         )
-        self.model_ = model.fit(self._matrix(X), np.asarray(y))
+        self.model_ = model.fit(self._matrix(X), np.asarray(y), sample_weight)
         return self
 
     def _matrix(self, X: Coded) -> Array:
@@ -96,43 +111,67 @@ class PoissonGlm(Prepared):
     """A scikit-learn model of counts, which is given their rates, weighted by their exposures."""
 
     def fit(
-        self, X: Coded, y: ArrayLike, groups: Array | None = None, exposure: Array | None = None
+        self,
+        X: Coded,
+        y: ArrayLike,
+        groups: Array | None = None,
+        sample_weight: Array | None = None,
+        exposure: Array | None = None,
     ) -> Self:
         spans = np.ones(len(X)) if exposure is None else np.maximum(exposure, 1e-12)
         self.steps_ = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler())
         Z = self.steps_.fit_transform(X.expanded())
-        self.model_ = clone(self.model).fit(Z, np.asarray(y) / spans, sample_weight=spans)
+        weight = spans if sample_weight is None else spans * sample_weight
+        self.model_ = clone(self.model).fit(Z, np.asarray(y) / spans, sample_weight=weight)
         return self
 
 
 class Cox(BaseEstimator):
-    """Cox's (1972) proportional hazards on filled, standardised 0/1 columns, with a ridge penalty
-    of 1 and Breslow's baseline."""
+    """Cox's (1972) proportional hazards for each cause, on filled, standardised 0/1 columns, with a
+    ridge penalty of 1."""
 
-    def fit(self, X: Coded, y: ArrayLike) -> Self:
+    positive_index_ = 0
+
+    def fit(self, X: Coded, y: ArrayLike, sample_weight: Array | None = None) -> Self:
         self.steps_ = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler())
-        Z, (events, times) = self.steps_.fit_transform(X.expanded()), events_and_times(y)
-        weight = np.ones(len(Z))
+        Z, (entries, times, causes, index) = (
+            self.steps_.fit_transform(X.expanded()),
+            follow_ups_in(y),
+        )
+        cohort = Cohort.of(times, index, sample_weight, entries)
 
-        def cost(slopes: Array) -> tuple[float, Array]:
+        def cost(slopes: Array, cause: int) -> tuple[float, Array]:
             risk = np.exp(Z @ slopes - (Z @ slopes).max())
-            expected = risk * cumulative_hazard(times, events, weight, risk).at(times)
-            fit = partial_likelihood(times, events, weight, Z @ slopes)
-            return slopes @ slopes / 2 - fit, slopes - (events - expected) @ Z
+            left = (index == cause) - risk * cohort.exposure(cohort.hazard(cause, risk))
+            fit = cohort.partial_likelihood(Z @ slopes, cause)
+            return slopes @ slopes / 2 - fit, slopes - (cohort.weight * left) @ Z
 
-        self.slopes_ = minimize(cost, np.zeros(Z.shape[1]), jac=True, method="L-BFGS-B").x
-        self.baseline_ = cumulative_hazard(times, events, weight, np.exp(Z @ self.slopes_))
+        start, numbers = np.zeros(Z.shape[1]), range(1, len(causes) + 1)
+        fits = (minimize(cost, start, (cause,), "L-BFGS-B", jac=True) for cause in numbers)
+        self.slopes_, self.knots_ = np.array([fit.x for fit in fits]), knots_of(cohort)
+        hazards = hazards_of(cohort, list(np.exp(self.slopes_ @ Z.T)))
+        self.hazards_ = np.array([hazard.at(self.knots_) for hazard in hazards])
+        self.follow_up_end_ = float(times.max())
         return self
 
+    def _hazards(self, X: Coded, times: Array) -> Array:
+        risks = np.exp(self.steps_.transform(X.expanded()) @ self.slopes_.T)
+        return risks[:, :, None] * [
+            np.interp(times, self.knots_, h, 0, np.nan) for h in self.hazards_
+        ]
+
     def predict(self, X: Coded) -> Array:
-        return np.exp(self.steps_.transform(X.expanded()) @ self.slopes_)
+        return np.exp(self.steps_.transform(X.expanded()) @ self.slopes_[0])
 
     def predict_survival(self, X: Coded, times: Array) -> Array:
-        return np.exp(-np.outer(self.predict(X), self.baseline_.at(times)))
+        return np.exp(-self._hazards(X, times).sum(axis=1))
+
+    def predict_incidence(self, X: Coded, times: Array) -> Array:
+        grid = np.union1d(self.knots_, times)
+        return incidences(self._hazards(X, grid))[:, :, np.searchsorted(grid, times)]
 
     def predict_median(self, X: Coded) -> Array:
-        reached = np.searchsorted(self.baseline_.values, np.log(2) / self.predict(X))
-        return np.r_[self.baseline_.times, np.nan][reached]
+        return medians(self.knots_, self._hazards(X, self.knots_))
 
 
 def _of_numbers(target: Target, width: int, seed: int) -> dict[str, BaseEstimator]:

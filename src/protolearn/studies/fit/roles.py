@@ -93,6 +93,12 @@ class Roles:
             why = follow_up.why if follow_up.why == AS_ASKED else f"as {follow_up.why}"
             found.append(Decision("follow-up time", name, why, "--duration, --task classes"))
         found += [self._subject, self._time]
+        if self.target.weight:
+            found.append(
+                Decision(
+                    "weight", f'"{self.target.weight}"', "in training and in all scores", "--weight"
+                )
+            )
         if self.site:
             why = "each is predicted from the others, and scored within itself"
             found.append(Decision("site", f'"{self.site}"', why, "--site"))
@@ -158,7 +164,10 @@ def find_roles(source: Source, table: Table, options: FitOptions) -> Roles:
     if time and site:
         raise InputError("Give either --time or --site, to say what the folds hold out.")
     spans = [name for name in (options.exposure, options.duration) if name and table.get(name)]
-    taken = [table[name].name for name in (group, time, site, source.sequence, *spans) if name]
+    weight = table[options.weight].name if options.weight else table.weighted_by
+    taken = [
+        table[name].name for name in (group, time, site, source.sequence, weight, *spans) if name
+    ]
     ignored = [table[name].name for name in source.ignore]
     column, why = _target_column(table, options, [*ignored, *taken])
     if column.name in taken:
@@ -169,6 +178,7 @@ def find_roles(source: Source, table: Table, options: FitOptions) -> Roles:
         follow_up = follow_up._replace(is_doubtful=False)
     span = follow_up.span if follow_up and not follow_up.is_doubtful else None
     target = target_in(table, column, options, span).given_at(options.at)
+    target = replace(target, weight=weight)
     time = ROW_ORDER if options.time == ROW_ORDER else time
     roles = Roles(target, why, bool(task_of(options)), follow_up, group, time=time, site=site)
     if group or options.group is False:

@@ -8,13 +8,15 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import has_fit_parameter
 
+from ...columns.anonymity import support
 from ...columns.coded import Coded, Columns
 from ...engine import Array
 from ...engine.chunks.journal import LEAST_ROWS
 from ...engine.chunks.threads import in_order
-from ...fitting.contracts import Sets, offers
+from ...fitting.contracts import Prevalence, Sets, offers
 from ...fitting.splits import Split
 from ...fitting.table_model import Features
+from ...runtime.privacy import FEWEST_ROWS
 from ...runtime.progress import track
 from ...targets.answers import Answers
 from ...targets.base import Target, Truth
@@ -27,7 +29,7 @@ class Labelled:
     X: Features
     truth: Truth
     subjects: Array | None = None
-    weights: Array | None = None
+    weights: Array | None = None  # as sampled; those of the `truth` also allow for a prevalence
     times: Array | None = None
     items: Array | None = None  # where `X` is dissimilarities: each row's own column
 
@@ -55,14 +57,24 @@ class Recipe:
     sensitivity: float | None = None
     costs: tuple[float, float] | None = None  # of a missed positive, and of a false alarm
     needs_sets: bool = False
+    prevalence: float | None = None
+    is_anonymous: bool = False
 
     def having(self, **settings: object) -> "Recipe":
         return replace(self, estimator=clone(self.estimator).set_params(**settings))
 
     def fit(self, rows: Labelled) -> BaseEstimator:
-        model, arguments = clone(self.estimator), self.target.fit_arguments(rows.truth)
+        model, rows = clone(self.estimator), self._public(rows)
+        arguments, is_shifted = (
+            self.target.fit_arguments(rows.truth),
+            self.prevalence and offers(model, Prevalence),
+        )
         labels = cast("Array", arguments.pop("y"))
-        given = {"groups": rows.subjects, "sample_weight": rows.weights, "time": rows.times}
+        given = {
+            "groups": rows.subjects,
+            "sample_weight": rows.weights if is_shifted else rows.truth.weights,
+            "time": rows.times,
+        }
         taken = {k: v for k, v in given.items() if v is not None and has_fit_parameter(model, k)}
         if rows.items is not None:
             return self._fit_to_items(model, rows, labels, taken)
@@ -70,7 +82,20 @@ class Recipe:
         needs_unseen = self.needs_sets or self.sensitivity
         if needs_unseen and offers(model, Sets) and not model.has_held_out:
             model.hold_out(rows.X, labels, rows.subjects)
-        return self._with_threshold(model)
+        return self._with_threshold(model.with_prevalence(self.prevalence) if is_shifted else model)
+
+    def _public(self, rows: Labelled) -> Labelled:
+        """What an anonymous model may learn from. A default model sees to its numbers itself."""
+        if not self.is_anonymous:
+            return rows
+        if count := len(self.target.classes):  # a fold may have too few rows of a class
+            is_kept = support(rows.truth.y, rows.subjects, count)[rows.truth.y] >= FEWEST_ROWS
+            rows = rows if is_kept.all() else rows.take(np.flatnonzero(is_kept))
+        if "anonymous" in self.estimator.get_params():
+            return rows
+        assert isinstance(rows.X, Coded)
+        truth = self.target.public(rows.truth, rows.subjects)
+        return replace(rows, X=rows.X.aggregated(rows.subjects), truth=truth)
 
     def _fit_to_items(
         self, model: BaseEstimator, rows: Labelled, labels: object, given: dict[str, Array]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -95,6 +96,9 @@ def map_study(
     -------
     study : MapStudy
     """
+    repeat = partial(
+        map_study, **{name: value for name, value in locals().items() if name != "source"}
+    )
     if regions is not None:
         check_count("--regions", regions)
     distance = build(method, MAPS, settings := settings or {}).distance
@@ -116,6 +120,7 @@ def map_study(
     known = next((own for own in known_labels if own.has_classes), None)
     labels = majority(assigned[known.rows], known.labels, len(found)) if known else None
     return MapStudy(
+        repeat=repeat,
         data=data,
         model=TableModel(data.schema, estimator, tuple(data.source.options.missing), labels, found),
         assigned=assigned,

@@ -15,14 +15,13 @@ from ...columns.coded import Coded
 from ...columns.curves import on_grid
 from ...columns.distribution import Distribution
 from ...columns.feature import Feature, Sequences
-from ...columns.remarks import on_unread
+from ...columns.remarks import OfRow, on_unread
 from ...columns.schema import Schema, Unread
-from ...columns.shifts import far_cells, unlike_training
+from ...columns.shifts import far_cells, relevant, shifts_of, unlike_training
 from ...columns.table import Table
 from ...engine import Array
 from ...fitting.contracts import (
     Reach,
-    Survival,
     offers,
 )
 from ...fitting.inputs import columns_in
@@ -31,7 +30,7 @@ from ...forecast.forecaster import Forecaster
 from ...io.svmlight import read_svmlight
 from ...runtime.errors import InputError
 from ...targets.choice import target_of
-from ..common.remarks import on_skipped_lines
+from ..common.remarks import on_shift, on_skipped_lines
 from ..common.results import Results, answer_columns, group_columns, label_columns, with_names
 from ..common.source import Source
 from ..common.streaming import connected
@@ -154,7 +153,15 @@ def check_alike(
         raise InputError(
             f"{where}{' '.join(troubles[:5])} Mend the table, or pass --force to go on."
         )
-    remarks += [trouble for trouble in troubles[:5] if trouble not in remarks]
+    remarks += [OfRow(trouble) for trouble in troubles[:5] if trouble not in remarks]
+
+
+def _on_shifts(model: TableModel, X: Features) -> list[str]:
+    if not isinstance(X, Coded):
+        return []
+    names = {model.schema.columns.names[j] for j in relevant(model.column_weights)}
+    shifts = [shift for shift in shifts_of(model.schema, X.array) if shift.column in names]
+    return [on_shift(shift.column, shift.words) for shift in shifts[:5]]
 
 
 def results(model: TableModel, X: Features, asked: Asked, spans: Array | None = None) -> Results:
@@ -201,15 +208,17 @@ def predictions(
         return
     known = as_table_model(model, source)
 
+    target = target_of(known)
+    remarks += target.given_at(asked.at).notes() if target else []
+
     def blocks() -> Iterator[tuple[Table, Features]]:
-        for table, X in encoded(known, source, remarks):
+        for number, (table, X) in enumerate(encoded(known, source, remarks)):
             check_alike(known, table, X, asked.force, remarks)
+            remarks.extend(() if number else _on_shifts(known, X))
             yield table, X
 
     def spans_in(table: Table) -> Array | None:
-        """A count is given for the row's exposure, if the table has one; else for 1."""
-        span = known.span if not offers(known.estimator, Survival) else None
-        return span.read(table) if span and all(map(table.get, span.names)) else None
+        return target.exposures_in(table) if target else None
 
     def frame(table: Table, found: Results) -> pl.DataFrame:
         return with_names(table, known.schema, label_columns(table, asked.labels) | found)

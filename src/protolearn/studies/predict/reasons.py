@@ -43,7 +43,11 @@ def _cell(model: BaseEstimator, columns: Columns, row: Array, column: int) -> st
     return columns.shown(row, column)
 
 
-def _reasons(model: BaseEstimator, X: Coded, shares: Array) -> list[str]:
+def _signed(share: float) -> str:
+    return "+" * int(share > 0) + short(float(f"{share:.3g}"))
+
+
+def _reasons(model: BaseEstimator, X: Coded, shares: Array, with_rest: bool = False) -> list[str]:
     """The cells with the largest shares; a curve's channels count together, in ranges."""
     columns, lines = X.columns, []
     shares = columns.summed(shares) if shares.shape[1] > len(columns) else shares.copy()
@@ -54,11 +58,14 @@ def _reasons(model: BaseEstimator, X: Coded, shares: Array) -> list[str]:
     shares = np.column_stack([shares, *sums])
     for row, own in zip(X.array, shares):
         leading, said = np.argsort(-np.abs(own), kind="stable")[:_REASONS], []
-        for j in (j for j in leading if abs(own[j]) > _WORTH_NAMING * abs(own[leading[0]])):
+        leading = leading[np.abs(own[leading]) > _WORTH_NAMING * abs(own[leading[0]])]
+        for j in leading:
             name = (
                 ranges[j - len(columns)][0] if j >= len(columns) else _cell(model, columns, row, j)
             )
-            said.append(f"{name} ({'+' * int(own[j] > 0)}{short(float(f'{own[j]:.3g}'))})")
+            said.append(f"{name} ({_signed(own[j])})")
+        if with_rest and (rest := np.delete(own, leading)).any():
+            said.append(f"the other columns ({_signed(rest.sum())})")
         lines.append("; ".join(said))
     return lines
 
@@ -73,6 +80,25 @@ def _resemblances(model: DefaultModel, X: Coded) -> list[str]:
         parts = ("like it in", found.alike(row)), ("unlike it in", found.unlike(row))
         said = [f"{words} {', '.join(names[columns])}" for words, columns in parts if len(columns)]
         lines.append("; ".join([f"nearest to prototype {nearest}", *said]))
+    return lines
+
+
+def _from_cases(model: DefaultModel, X: Coded) -> list[str]:
+    """Each answer as that of the row's typical case, with adjustments that add up to it."""
+    why, lines = model.explain(X, against="prototype"), []
+    unit = "log odds of " * is_classifier(model)
+    for nearest, base, shares, reasons in zip(
+        why.nearest, why.base, why.shares, _reasons(model, X, why.shares, True)
+    ):
+        start, end = (short(float(f"{value:.4g}")) for value in (base, base + shares.sum()))
+        lines.append(
+            "; ".join(
+                filter(
+                    None,
+                    [f"like prototype {nearest}, which has {unit}{start}", reasons, f"so {end}"],
+                )
+            )
+        )
     return lines
 
 
@@ -98,6 +124,7 @@ def explained(model: BaseEstimator, X: Features, fixed: Sequence[str]) -> dict[s
     found = {"reasons": _reasons(model, X, why.shares)}
     if isinstance(model, DefaultModel):
         found["resemblance"] = _resemblances(model, X)
+        found = {"from_case": _from_cases(model, X)} | found
     if hasattr(model, "counterfactual"):
         found["would_change"] = _changes(model, X, why.base, fixed)
     return {name: pl.Series(lines, dtype=pl.String) for name, lines in found.items()}

@@ -1,0 +1,48 @@
+"""A study's points table, and how far its rounding moves the answers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from ...auto.points import Line, as_cells
+from ...columns.coded import Coded
+from ...engine import Array
+from ...fitting.table_model import TableModel
+from ...store.points import model_lines, model_of_lines
+from ...targets.answers import Answers
+from ...targets.base import Target
+
+_COMPARED = 5000  # rows
+
+
+def _numbers(answers: Answers) -> Array:
+    if answers.survival is not None:
+        return np.nan_to_num(answers.survival[:, :-1])
+    return answers.predicted[:, None] if answers.probabilities is None else answers.probabilities
+
+
+@dataclass(frozen=True)
+class Points:
+    """The `typical` and the `largest` difference are those of the training rows' answers."""
+
+    lines: list[Line]
+    of_model: list[Line]
+    typical: float
+    largest: float
+
+    @classmethod
+    def of(cls, model: TableModel, target: Target, X: Coded) -> "Points":
+        lines, X = model.estimator.points_lines(model.at), X[:: len(X) // _COMPARED + 1]
+        card = model_of_lines([*lines, *model_lines(model)])
+        cells = np.empty((len(X), len(card.schema.features)))
+        for j, feature in enumerate(card.schema.features):
+            cells[:, j] = X.array[:, X.columns.names.index(feature.name)]
+        ours = target.answers(model.estimator, X, None, None)
+        theirs = target.answers(card.estimator, Coded(cells, card.schema.columns), None, None)
+        apart = np.abs(_numbers(ours) - _numbers(theirs))[:, -(len(model.at) or 0) :].max(axis=1)
+        return cls(lines, model_lines(model), float(np.median(apart)), float(apart.max()))
+
+    @property
+    def frame(self) -> pl.DataFrame:
+        return pl.DataFrame(as_cells([*self.lines, *self.of_model]), strict=False)
