@@ -1,16 +1,14 @@
 """The reports, in a real browser."""
 
 import base64
-import os
 import re
-import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from protolearn import report
 from protolearn.plot.style import distinct_labels
@@ -19,20 +17,6 @@ from protolearn.studies.cluster.clustering import cluster_study
 from protolearn.studies.map.mapping import map_study
 
 MARKUP, DOLLARS, FORMULA = "</script><b>x</b>", r"$\frac$ a$", "=1+1"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = next(
-        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
-    )
-    assert path or not os.environ.get("CI"), "CI must compare the page with Python, in Chromium"
-    if path is None:
-        pytest.skip("Chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=path, args=["--disable-background-networking"]
-        )
 
 
 def opened(browser, **context):

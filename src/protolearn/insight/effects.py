@@ -12,6 +12,7 @@ from ..columns.feature import Feature
 from ..engine import Array
 from ..fitting.contracts import classes_of
 from ..fitting.inputs import Tabular, coded_rows, column_index
+from ..fitting.table_model import Fitted, estimator_of, rows_for
 from ..runtime.errors import InputError
 
 # Rows over which the other columns are averaged. They are spread evenly over the model's answers,
@@ -113,7 +114,12 @@ class Effects:
         if self.others:
             tried = _varied(self.few, aspect, values)
             ours, *theirs = (self._means(m, tried, len(values)) for m in (self.model, *self.others))
-            band = [answers + own - ours for own in theirs]
+            # A fold's own level, which moves where rows drift, is no doubt about the effect.
+            levels = (
+                _answers(m, self.model, self.few).mean(axis=0) for m in (self.model, *self.others)
+            )
+            ours, *theirs = (means - level for means, level in zip((ours, *theirs), levels))
+            band = [answers + of_fold - ours for of_fold in theirs]
         left_out = aspect.others + len(aspect.values) - len(values)
         low, high = np.min(band, axis=0), np.max(band, axis=0)
         return Effect(feature, aspect, values, answers, low, high, self.average, left_out)
@@ -126,7 +132,7 @@ class Effects:
 
 
 def column_effect(
-    model: BaseEstimator,
+    model: Fitted,
     X: Tabular,
     column: str | int,
     others: Sequence[BaseEstimator] = (),
@@ -149,6 +155,7 @@ def column_effect(
     -------
     Effect
     """
+    model, X = estimator_of(model), rows_for(model, X)
     table = coded_rows(model, X)
     found = Effects(model, table, others).of(column_index(table.columns, column))
     for effect in found:

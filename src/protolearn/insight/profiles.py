@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator
 
 from ..columns.coded import Coded, Columns
 from ..columns.feature import Feature
 from ..engine import Array
 from ..fitting.inputs import Tabular, coded_rows
+from ..fitting.table_model import Fitted, estimator_of, rows_for
 
 _TELLING = 0.3  # standard deviations from the other rows' mean; less is not worth a word
 _LEAST_SHARE = 0.1  # of a group's rows; a rarer level does not describe it
@@ -126,7 +126,7 @@ class Profiles:
         return found
 
 
-def prototype_profiles(model: BaseEstimator, X: Tabular) -> Profiles:
+def prototype_profiles(model: Fitted, X: Tabular) -> Profiles:
     """The rows of `X` that each prototype of a fitted classifier or regressor serves.
 
     Examples
@@ -138,5 +138,6 @@ def prototype_profiles(model: BaseEstimator, X: Tabular) -> Profiles:
     >>> int(profiles.sizes[0]), profiles.traits(0)[0].column.split()[0]
     (50, 'petal')
     """
+    model, X = estimator_of(model), rows_for(model, X)
     table = coded_rows(model, X)
     return Profiles.of(table, model.nearest_prototype(table), len(model.prototypes_))

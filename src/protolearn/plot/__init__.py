@@ -2,7 +2,7 @@
 
 from .clusters import choice, curves, dendrogram, heat_map, profiles, sample_shares
 from .dynamics import learning_curves, order_parameters, paths
-from .effects import effect
+from .effects import answer, effect
 from .maps import component_plane, hits, labelled_map, u_matrix, units
 from .models import (
     eigenvalues,
@@ -15,10 +15,17 @@ from .models import (
     relevances,
     scatter,
 )
+from .runs import (
+    average_eigenvalues,
+    average_prototypes,
+    average_relevance_matrix,
+    average_roc,
+    course,
+)
 from .series import errors_by_step, situation
 from .spectra import curve_prototypes, picture_grid
 from .survival import survival_calibration, survival_curves
-from .trust import calibration, precision_recall, predicted_against_true
+from .trust import calibration, decision_curve, precision_recall, predicted_against_true
 from .validation import (
     comparison,
     confusion_matrix,
@@ -30,13 +37,20 @@ from .validation import (
 )
 
 __all__ = [
+    "answer",
+    "average_eigenvalues",
+    "average_prototypes",
+    "average_relevance_matrix",
+    "average_roc",
     "calibration",
     "choice",
     "comparison",
     "component_plane",
     "confusion_matrix",
+    "course",
     "curve_prototypes",
     "curves",
+    "decision_curve",
     "dendrogram",
     "effect",
     "eigenvalues",

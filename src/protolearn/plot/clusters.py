@@ -17,8 +17,20 @@ from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.inputs import Tabular
 from .inputs import ColumnNames, matrix_and_names, numbered
-from .style import GREY, axes, colour, colour_bar, legend, line, marker, name_ticks, percentages
+from .style import (
+    GREY,
+    axes,
+    colour,
+    colour_bar,
+    legend,
+    line,
+    marker,
+    name_ticks,
+    percentages,
+    plain,
+)
 
+_MOST_MARKED = 32  # clusters, whose names fit along a tree
 _MOST_STRIPES = 1500  # rows of a heat map; of more, every few are drawn
 
 MEASURES = {
@@ -104,6 +116,21 @@ def _branches(linkage: Array, labels: ArrayLike | None) -> tuple[Array, list[str
     ]
 
 
+def _mark_cut(ax: Axes, linkage: Array, labels: Array) -> None:
+    """Where the `labels` are a cut of the tree: its height, and each cluster's name on it."""
+    ordered, heights = labels[trees.leaves(linkage)], np.r_[0, np.sort(linkage[:, 2])]
+    starts = np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1]])
+    if len(starts) != len(np.unique(labels)) or not 1 < len(starts) < len(heights):
+        return
+    cut, last = heights[[-len(starts), 1 - len(starts)]].mean(), -np.inf
+    ax.axhline(cut, ls="--", lw=0.8, color="black")
+    for start, stop in zip(starts, [*starts[1:], len(labels)]):
+        if (middle := (start + stop - 1) / 2) - last > len(labels) / _MOST_MARKED:
+            box = {"facecolor": "white", "lw": 0, "pad": 1}
+            ax.text(middle, cut, plain(ordered[start]), ha="center", va="bottom", bbox=box)
+            last = middle
+
+
 def dendrogram(
     linkage: Array,
     labels: ArrayLike | None = None,
@@ -125,6 +152,8 @@ def dendrogram(
         ax.set(ylim=(n - 0.5, -0.5), xlim=(top, 0), yticks=[], xlabel="height")
     else:
         ax.set(xlim=(-0.5, n - 0.5), ylim=(0, top), xticks=[], ylabel="height")
+    if labels is not None and not sideways:
+        _mark_cut(ax, linkage, np.asarray(labels))
     if names is not None and n <= 60:
         leaves = np.array(list(names), object)[trees.leaves(linkage)]
         name_ticks(ax.yaxis if sideways else ax.xaxis, leaves.tolist(), 60)

@@ -6,9 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from sklearn.base import BaseEstimator
 
+from ..auto.base import DefaultModel
 from ..engine import Array
 from ..fitting.contracts import Positive, classes_of, offers
-from ..fitting.inputs import Tabular
+from ..fitting.inputs import Tabular, coded_rows
+from ..fitting.table_model import Fitted, estimator_of, rows_for
 from ..insight import Effect, column_effect
 from .style import (
     GREY,
@@ -20,9 +22,12 @@ from .style import (
     percentages,
     plain,
     plain_numbers,
+    wrapped,
 )
 
 _MOST_CLASSES = 6  # those that the column moves most
+_MOST_ADJUSTMENTS = 10
+_MOST_BARS = 36
 _SPREAD_HEIGHT = 0.18  # of the axes, for the rows' histogram
 
 _LETTERS = 30  # that fit along a small figure's axis
@@ -73,7 +78,7 @@ def _bars(ax: Axes, found: Effect, shown: Array) -> None:
 
 
 def effect(
-    model: BaseEstimator,
+    model: Fitted,
     X: Tabular,
     column: str | int,
     folds: Sequence[BaseEstimator] = (),
@@ -98,8 +103,60 @@ def effect(
     positive : int, optional
         Of two classes, the index of the one to draw; by default the model's `positive_`.
     """
+    model, X = estimator_of(model), rows_for(model, X)
     found = column_effect(model, X, column, folds)
     return drawn_effect(found, model, axes(ax), target=target, positive=positive)
+
+
+def answer(model: Fitted, X: Tabular, row: int = 0, ax: Axes | None = None) -> Axes:
+    """One answer as a waterfall: that of the row's typical case, and each column's adjustment.
+
+    Parameters
+    ----------
+    model : estimator, loaded model or study
+        A classical model's waterfall is that of its margin, from 0.
+    X : data frame or array
+    row : int, default=0
+        The row's position in `X`.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+    """
+    model, X = estimator_of(model), rows_for(model, X)
+    ax, case, is_default = (
+        axes(ax),
+        coded_rows(model, X)[np.array([row])],
+        isinstance(model, DefaultModel),
+    )
+    why = model.explain(case, against="prototype") if is_default else model.explain(case)
+    shares, order = why.shares[0], np.argsort(-np.abs(why.shares[0]), kind="stable")
+    named, rest = np.split(order[: np.count_nonzero(shares)], [_MOST_ADJUSTMENTS])
+    names = [case.columns.shown(case.array[0], j) for j in named] + ["all other columns"] * bool(
+        len(rest)
+    )
+    steps = np.r_[shares[named], [shares[rest].sum()] * bool(len(rest))]
+    levels = why.base[0] + np.r_[0, steps.cumsum()]
+    ax.barh(
+        np.arange(len(steps)) + 1,
+        steps,
+        left=levels[:-1],
+        color=[colour(0 if step > 0 else 5) for step in steps],
+    )
+    ax.plot(levels[[0, -1]], [0, len(levels)], "D", color="black")
+    ax.vlines(levels, np.arange(len(levels)), np.arange(len(levels)) + 1, color=GREY, lw=0.8)
+    start = f"prototype {why.nearest[0]}" if is_default else "no margin"
+    ax.set_yticks(range(len(levels) + 1), distinct_labels([start, *names, "this row"], 40))
+    unit = (
+        f"{'log odds' if is_default else 'margin'} of {why.label[0]}"
+        if classes_of(model)
+        else "prediction"
+    )
+    ax.set(xlabel=plain(unit, 40), ylim=(len(levels) + 0.6, -0.6))
+    ax.use_sticky_edges = False
+    plain_numbers(ax.xaxis)
+    return ax
 
 
 def drawn_effect(
@@ -107,7 +164,12 @@ def drawn_effect(
 ) -> Axes:
     """As `effect`, for one that is computed already."""
     ax, classes, aspect = axes(ax), classes_of(model), found.aspect
-    shown = np.sort(np.argsort(-np.ptp(found.answers, axis=0), kind="stable")[:_MOST_CLASSES])
+    most = (
+        _MOST_CLASSES
+        if aspect.is_scale
+        else int(np.clip(_MOST_BARS // len(found.values), 1, _MOST_CLASSES))
+    )
+    shown = np.sort(np.argsort(-np.ptp(found.answers, axis=0), kind="stable")[:most])
     label = "probability" if classes else plain(target)
     if len(classes) == 2:
         own = classes.index(model.positive_) if offers(model, Positive) else 1
@@ -124,7 +186,7 @@ def drawn_effect(
         ticks, (low, high) = axis.get_majorticklocs(), sorted(axis.get_view_interval())
         axis.set_ticks(ticks[(ticks >= max(low, 0)) & (ticks <= min(high, 1))])
     axis.set_label_text(label)
-    title = plain(found.feature.name, 30) + (f":\n{plain(aspect.name, 30)}" if aspect.name else "")
+    title = wrapped(found.feature.name) + (f":\n{plain(aspect.name, 30)}" if aspect.name else "")
     ax.set_title(title, size="medium")
     if len(classes) > 2:
         legend(ax, [classes[c] for c in shown], shown.tolist())

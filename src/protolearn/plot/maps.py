@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 from ..columns.coded import Columns
 from ..engine import Array
 from ..fitting.inputs import column_index, columns_in
-from ..maps.base import Map
+from ..fitting.table_model import Fitted, estimator_of
 from ..maps.lattice import Lattice
 from .inputs import numbered
-from .style import PALETTE, axes, colour, colour_bar, legend, marker, plain
+from .style import PALETTE, axes, colour, colour_bar, legend, marker, wrapped
 
 
 def outlines(lattice: Lattice) -> Array:
@@ -37,21 +37,24 @@ def _draw(lattice: Lattice, ax: Axes | None, **style: Any) -> tuple[Axes, PolyCo
 
 
 def units(
-    model: Map, values: ArrayLike, label: str = "", cmap: str = "viridis", ax: Axes | None = None
+    model: Fitted, values: ArrayLike, label: str = "", cmap: str = "viridis", ax: Axes | None = None
 ) -> Axes:
     """Any value for each unit."""
+    model = estimator_of(model)
     ax, cells = _draw(model.lattice_, ax, array=np.ravel(values), cmap=cmap)
     colour_bar(ax, cells, label)
     return ax
 
 
-def u_matrix(model: Map, ax: Axes | None = None) -> Axes:
+def u_matrix(model: Fitted, ax: Axes | None = None) -> Axes:
     """Dark ridges part the groups."""
+    model = estimator_of(model)
     return units(model, model.u_matrix_, "distance to the neighbours", "cividis_r", ax)
 
 
-def hits(model: Map, ax: Axes | None = None) -> Axes:
+def hits(model: Fitted, ax: Axes | None = None) -> Axes:
     """The rows on each unit."""
+    model = estimator_of(model)
     ax = units(model, model.hits_, "rows", "Blues", ax)
     counts = model.hits_.ravel()
     for (x, y), count in (
@@ -71,9 +74,10 @@ def hits(model: Map, ax: Axes | None = None) -> Axes:
 
 
 def component_plane(
-    model: Map, column: int | str, name: str | None = None, ax: Axes | None = None
+    model: Fitted, column: int | str, name: str | None = None, ax: Axes | None = None
 ) -> Axes:
     """One column over the map, in the user's units; by its name, such as "glu" or "sex = f"."""
+    model = estimator_of(model)
     columns = columns_in(model)
     if isinstance(column, str):
         known = Columns.of_numbers(columns.expanded_names)
@@ -84,17 +88,18 @@ def component_plane(
             else column_index(known, column)
         )
     ax = units(model, model.prototypes_[:, column], ax=ax)
-    ax.set_title(plain(name or columns.expanded_names[column], 34), size="medium")
+    ax.set_title(wrapped(name or columns.expanded_names[column]), size="medium")
     return ax
 
 
 def labelled_map(
-    model: Map,
+    model: Fitted,
     labels: Iterable[object] | None = None,
     classes: Iterable[object] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Each unit in the colour of its label, by default `unit_labels_`; pale where it has none."""
+    model = estimator_of(model)
     labels = list(model.unit_labels_ if labels is None else labels)
     classes = (
         numbered([own for own in labels if own is not None])[0]

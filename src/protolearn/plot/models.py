@@ -22,7 +22,7 @@ from ..fitting.contracts import (
     offers,
 )
 from ..fitting.inputs import Tabular, coded_rows, columns_in
-from ..fitting.table_model import TableModel
+from ..fitting.table_model import Fitted, estimator_of, rows_for
 from ..io.frames import library_of
 from ..kernels.empirical import dominance
 from ..lvq.relevance import MatrixReadout
@@ -46,10 +46,6 @@ MOST_NAMED = 20
 MOST_POINTS = 4000
 
 
-def _estimator(model: BaseEstimator) -> BaseEstimator:
-    return model.estimator if isinstance(model, TableModel) else model
-
-
 def _labels(model: BaseEstimator) -> Array:
     """Each prototype's class, or else its number."""
     if offers(model, LabelledPrototypes):
@@ -68,11 +64,11 @@ def _leading(weights: Array, model: BaseEstimator, names: ColumnNames) -> tuple[
 
 def _rows(model: BaseEstimator, X: Tabular) -> Array:
     """`X` with the columns of the model's prototypes."""
-    return coded_rows(_estimator(model), X).expanded() if library_of(X) else matrix_and_names(X)[0]
+    return coded_rows(model, X).expanded() if library_of(X) else matrix_and_names(X)[0]
 
 
 def prototypes(
-    model: BaseEstimator,
+    model: Fitted,
     X: Tabular,
     names: ColumnNames = None,
     positions: ArrayLike | None = None,
@@ -80,6 +76,7 @@ def prototypes(
 ) -> Axes:
     """Curves in the user's units; or else the most telling columns, in standard deviations of
     `X`."""
+    model, X = estimator_of(model), rows_for(model, X)
     ax, W = axes(ax), model.prototypes_
     classes, index = numbered(_labels(model), classes_of(model))
     some = np.linspace(0, len(W) - 1, min(len(W), 150)).astype(int)
@@ -112,13 +109,14 @@ def prototypes(
 
 
 def relevances(
-    model: BaseEstimator,
+    model: Fitted,
     names: ColumnNames = None,
     folds: Sequence[Array] = (),
     positions: ArrayLike | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """The largest relevances, with the range that they have in the `folds`."""
+    model = estimator_of(model)
     ax, values = axes(ax), model.relevances_
     low, high = (f(folds if len(folds) else [values], axis=0) for f in (np.min, np.max))
     if positions is not None:
@@ -140,10 +138,9 @@ def relevances(
     return ax
 
 
-def local_relevances(
-    model: BaseEstimator, names: ColumnNames = None, ax: Axes | None = None
-) -> Axes:
+def local_relevances(model: Fitted, names: ColumnNames = None, ax: Axes | None = None) -> Axes:
     """The relevances of each class's or prototype's own matrix."""
+    model = estimator_of(model)
     ax, local = axes(ax), model.local_relevances_
     order, shown = _leading(local.max(axis=0), model, names)
     owners = model.classes_ if len(local) == len(model.classes_) else model.prototype_labels_
@@ -158,13 +155,14 @@ def local_relevances(
 
 
 def relevance_matrix(
-    model: BaseEstimator,
+    model: Fitted,
     names: ColumnNames = None,
     positions: ArrayLike | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Λ among the most relevant columns, or along a curve."""
-    estimator, columns = _estimator(model), columns_in(model)
+    model = estimator_of(model)
+    estimator, columns = model, columns_in(model)
     is_full = isinstance(estimator, MatrixReadout)  # then it has a row for each level
     widths = np.diff(columns.edges) if is_full else 1
     ax, (order, shown) = (
@@ -187,8 +185,9 @@ def relevance_matrix(
     return ax
 
 
-def eigenvalues(model: BaseEstimator, ax: Axes | None = None) -> Axes:
+def eigenvalues(model: Fitted, ax: Axes | None = None) -> Axes:
     """The leading eigenvalues of Λ."""
+    model = estimator_of(model)
     ax, values = axes(ax), model.eigenvalues_[:MOST_NAMED]
     ax.bar(np.arange(len(values)) + 1, values, color=colour(4))
     ax.set(xlabel="eigenvector", ylabel="share of the distance", xlim=(0.4, len(values) + 0.6))
@@ -222,7 +221,7 @@ def scatter(
 
 
 def projection(
-    model: BaseEstimator,
+    model: Fitted,
     X: Tabular,
     y: ArrayLike,
     names: ColumnNames = None,
@@ -230,12 +229,14 @@ def projection(
 ) -> Axes:
     """Rows and prototypes on the two directions that the model weighs most; for a model without
     relevances, on principal axes."""
-    model, columns = _estimator(model), columns_in(model)
+    model, X = estimator_of(model), rows_for(model, X)
+    columns = columns_in(model)
     X, W = _rows(model, X), model.prototypes_
     labels, both = _labels(model), np.vstack([X, W])
+    estimator = model
     if offers(model, RelevanceMatrix) and len(values := model.eigenvalues_) > 1:
         plane, titles = model.project(both)[:, :2], ["eigenvector 1", "eigenvector 2"]
-        is_turned = offers(model, Geometry) or np.triu(_estimator(model).relevance_matrix_, 1).any()
+        is_turned = offers(model, Geometry) or np.triu(estimator.relevance_matrix_, 1).any()
         if not is_turned and offers(model, Relevances):
             leading = _leading(model.relevances_, model, names)[1]
             titles = [f"{plain(name)}, on its scale" for name in leading]

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
 
 from ..engine import Array
-from .style import axes, colour, distinct_labels, legend, line
+from .style import axes, colour, colour_bar, distinct_labels, legend, line
 
 _BAND = 0.1, 0.9  # quantiles
 
@@ -66,6 +68,9 @@ def picture_grid(
     Axes
     """
     ax, across = axes(ax), min(len(pictures), 4)
+    if is_signed:
+        top = np.abs(pictures).max() or 1
+        colour_bar(ax, ScalarMappable(Normalize(-top, top), "RdBu_r"))
     low, high = (
         (np.abs(pictures).max() * np.array([-1, 1]))
         if is_signed

@@ -1,5 +1,6 @@
 """One palette, and users' text made safe for Matplotlib."""
 
+import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from os.path import commonprefix
 from unicodedata import east_asian_width
@@ -7,6 +8,7 @@ from unicodedata import east_asian_width
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis, XAxis
 from matplotlib.cm import ScalarMappable
+from matplotlib.colors import to_hex, to_rgb
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
@@ -15,6 +17,7 @@ PALETTE = (
     *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#332288", "#999933"),
     *("#882255", "#44AA99", "#DDCC77", "#555555"),
 )
+_SHADES = 0.0, 0.5, -0.45  # toward white, or black, for each round of the palette
 MARKERS = "os^Dv"
 GREY = "#999999"
 MOST_IN_LEGEND = 30
@@ -22,7 +25,11 @@ MOST_IN_LEGEND = 30
 
 def colour(index: int) -> str:
     """Classes are numbered in their order, so each keeps its colour in every figure."""
-    return PALETTE[index % len(PALETTE)]
+    turn, place = divmod(int(index), len(PALETTE))
+    if not (shade := _SHADES[turn % len(_SHADES)]):
+        return PALETTE[place]
+    red, green, blue = (part + abs(shade) * ((shade > 0) - part) for part in to_rgb(PALETTE[place]))
+    return to_hex((red, green, blue))
 
 
 def marker(index: int) -> str:
@@ -45,6 +52,17 @@ def plain(text: object, most: int = 26) -> str:
     most -= min(wide_letters(text), most) // 2
     text = text if len(text) <= max(most, 16) else f"{text[: max(most, 16) - 8]}…{text[-7:]}"
     return text.replace("$", r"\$")
+
+
+def wrapped(text: object, width: int = 30) -> str:
+    """As `plain`, but whole on up to four lines."""
+    spaced = str(text).replace("_", "_\t")
+    lines = textwrap.wrap(spaced, width, expand_tabs=False, replace_whitespace=False) or [""]
+    lines = [line.replace("\t", "") for line in lines]
+    return "\n".join(
+        plain(line, width + 2)
+        for line in (lines if len(lines) <= 4 else [*lines[:3], "".join(lines[3:])])
+    )
 
 
 def distinct_labels(names: Sequence[object], most: int = 26) -> list[str]:

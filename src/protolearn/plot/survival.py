@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ..engine import Array
-from ..targets.survival import kaplan_meier
-from .style import GREY, axes, colour, legend, percentages, plain
+from ..targets.survival import Cohort
+from .style import GREY, axes, colour, legend, percentages, plain, plain_numbers
 
 _Z = 1.96
 _BANDS = 5  # of the predicted survival, for its calibration
@@ -26,18 +26,21 @@ def survival_curves(
     at: Sequence[float] = (),
     unit: str = "time",
     fewest: int = 1,
+    entries: Array | None = None,
+    weight: Array | None = None,
 ) -> Axes:
     """The Kaplan–Meier curve of each group of rows, with its 95% band and the numbers at risk.
 
     Parameters
     ----------
     times, events : ndarray
-        Each row's follow-up time, and whether it ended with the event.
+        Each row's follow-up time, and whether it ended with the event. With competing causes,
+        numbered from 2, the curves are Aalen and Johansen's cumulative incidences.
     groups : ndarray of int
         Each row's index among `names`.
     names : sequence of str
     predicted : tuple of ndarray, optional
-        Some times, and a model's survival at them for each group. It is drawn dashed.
+        Some times, and a model's survival or incidence at them for each group. It is drawn dashed.
     ax : Axes, optional
     at : sequence of float
         The times at which the numbers at risk are given.
@@ -46,42 +49,63 @@ def survival_curves(
     fewest : int
         A curve ends where fewer rows are at risk. Above 1, it is drawn at a few even times only,
         so that no row's own time shows.
+    entries, weight : ndarray, optional
+        When each row came to be at risk, and its sampling weight.
 
     Returns
     -------
     Axes
     """
-    ax, marks = axes(ax), np.r_[0, at]
+    cohort, competes = Cohort.of(times, events, weight, entries), bool((events > 1).any())
+    start = 0.0 if entries is None else float(entries.min())
+    ax, marks = axes(ax), np.unique(np.r_[0 if entries is None else at[:1], at])
     under = partial(
         ax.annotate, xycoords=("data", "axes fraction"), textcoords="offset points", ha="center"
     )
     for k in range(len(names)):
         own = groups == k
         if own.sum() >= fewest:
-            grid = np.unique(np.r_[0, times[own]]) if fewest == 1 else np.linspace(0, marks[-1], 13)
+            grid = (
+                np.unique(np.r_[start, times[own]])
+                if fewest == 1
+                else np.linspace(start, marks[-1], 13)
+            )
             grid = grid[grid <= np.sort(times[own])[-fewest]]
-            survival, error = (steps.at(grid) for steps in kaplan_meier(times[own], events[own]))
+            share, error = (steps.at(grid) for steps in cohort.take(own).incidence())
+            survival = share if competes else 1 - share
             low, high = (np.clip(survival + side * _Z * error, 0, 1) for side in (-1, 1))
             ax.fill_between(grid, low, high, step="post", color=colour(k), alpha=0.12, lw=0)
             ax.step(grid, survival, where="post", color=colour(k))
         if predicted is not None:
             ax.plot(predicted[0], predicted[1][k], "--", color=colour(k), lw=1.2)
         for time in marks:
-            count = int((times[own] >= time).sum())
+            count = int(cohort.take(own).is_at_risk(time).sum())
             text = f"{count:,}" if count >= fewest or not count else f"<{fewest}"
             under(text, (time, 0), (0, -58 - 13 * k), annotation_clip=False)
-        under("■", (0, 0), (-28, -58 - 13 * k), color=colour(k))
-    under("at risk", (0, 0), (-10, -44))
-    ax.set(xlabel=plain(unit), ylabel="without the event", ylim=(0, 1.02), xlim=(0, None))
-    if len(at):
-        ax.set_xticks(marks)
+        under("■", (start, 0), (-28, -58 - 13 * k), color=colour(k))
+    under("at risk", (start, 0), (-10, -44))
+    ax.set(
+        xlabel=plain(unit),
+        ylabel=f"with{'out' * (not competes)} the event",
+        ylim=(0, None if competes else 1.02),
+        xlim=(start, None),
+    )
+    plain_numbers(ax.xaxis, 8)
+    ax.grid(color="#eeeeee")
     percentages(ax.yaxis)
     legend(ax, names)
     return ax
 
 
 def survival_calibration(
-    times: Array, events: Array, survival: Array, at: Sequence[float], ax: Axes | None = None
+    times: Array,
+    events: Array,
+    survival: Array,
+    at: Sequence[float],
+    ax: Axes | None = None,
+    *,
+    entries: Array | None = None,
+    weight: Array | None = None,
 ) -> Axes:
     """The predicted survival of bands of rows against their Kaplan–Meier estimate.
 
@@ -93,6 +117,8 @@ def survival_calibration(
         As predicted for rows that the model had not seen.
     at : sequence of float
     ax : Axes, optional
+    entries, weight : ndarray, optional
+        As in `survival_curves`.
 
     Returns
     -------
@@ -104,16 +130,20 @@ def survival_calibration(
         points = [
             (
                 given[own].mean(),
-                *(s.at(np.array(time)) for s in kaplan_meier(times[own], events[own])),
+                *(
+                    s.at(np.array(time))
+                    for s in Cohort.of(times, events, weight, entries).take(own).incidence()
+                ),
             )
             for own in bands
             if times[own].max() >= time
         ]
-        said, seen, error = np.array(points).reshape(-1, 3).T
+        said, happened, error = np.array(points).reshape(-1, 3).T
+        seen = 1 - happened
         ax.vlines(said, *(np.clip(seen + s * _Z * error, 0, 1) for s in (-1, 1)), color=colour(k))
         ax.plot(said, seen, "o-", color=colour(k), ms=4)
     ax.axline((1, 1), slope=1, ls=":", color=GREY)
-    ax.set(xlabel="predicted without the event", ylabel="observed (Kaplan–Meier)")
+    ax.set(xlabel="predicted without the event", ylabel="observed")
     for axis in (ax.xaxis, ax.yaxis):
         percentages(axis)
     legend(ax, [f"at {time:g}" for time in at])

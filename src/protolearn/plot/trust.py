@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from sklearn import metrics
 
 from .models import MOST_POINTS
-from .style import GREY, axes, colour, percentages, plain, plain_numbers
+from .style import GREY, axes, colour, percentages, place_legend, plain, plain_numbers
 
 _BINS = 10
 _ROWS_IN_A_BIN = 25
@@ -18,15 +18,25 @@ def _bins(values: np.ndarray) -> list[np.ndarray]:
     return np.array_split(np.argsort(values, kind="stable"), count)
 
 
-def calibration(happened: ArrayLike, probability: ArrayLike, ax: Axes | None = None) -> Axes:
+def calibration(
+    happened: ArrayLike,
+    probability: ArrayLike,
+    ax: Axes | None = None,
+    *,
+    weight: ArrayLike | None = None,
+) -> Axes:
     """How often something `happened`, against the `probability` that it was given.
 
     Each point is a tenth of the rows, with Wilson's 95% interval.
     """
     ax, happened, probability = axes(ax), np.asarray(happened, float), np.asarray(probability)
     bins, z = _bins(probability), 1.96
-    said, seen = (np.array([own[rows].mean() for rows in bins]) for own in (probability, happened))
-    n = np.array(list(map(len, bins)))
+    weight = np.ones(len(happened)) if weight is None else np.asarray(weight)
+    said, seen = (
+        np.array([np.average(values[rows], weights=weight[rows]) for rows in bins])
+        for values in (probability, happened)
+    )
+    n = np.array([weight[rows].sum() ** 2 / (weight[rows] ** 2).sum() for rows in bins])
     half = z * np.sqrt(seen * (1 - seen) / n + (z / n) ** 2 / 4)
     low, high = (seen + z**2 / (2 * n) + [-half, half]) / (1 + z**2 / n)
     ends = min(said.min(), low.min()), max(said.max(), high.max())
@@ -40,21 +50,56 @@ def calibration(happened: ArrayLike, probability: ArrayLike, ax: Axes | None = N
 
 
 def precision_recall(
-    is_positive: ArrayLike, probability: ArrayLike, ax: Axes | None = None
+    is_positive: ArrayLike,
+    probability: ArrayLike,
+    ax: Axes | None = None,
+    *,
+    weight: ArrayLike | None = None,
 ) -> Axes:
     """The positive predictive value against the sensitivity, over all thresholds."""
     ax, is_positive = axes(ax), np.asarray(is_positive, bool)
     precision, recall, _ = metrics.precision_recall_curve(
-        is_positive, probability, drop_intermediate=True
+        is_positive, probability, sample_weight=weight, drop_intermediate=True
     )
     ax.step(recall, precision, where="post", color=colour(0), clip_on=False)
-    ax.axhline(float(is_positive.mean()), ls=":", color=GREY)
+    ax.axhline(
+        float(np.average(is_positive, weights=None if weight is None else np.asarray(weight))),
+        ls=":",
+        color=GREY,
+    )
     ax.set(
         xlim=(0, 1),
         ylim=(0, 1),
         xlabel="sensitivity (recall)",
         ylabel="right when named (precision)",
     )
+    return ax
+
+
+def decision_curve(
+    thresholds: ArrayLike, net_benefit: ArrayLike, treat_all: ArrayLike, ax: Axes | None = None
+) -> Axes:
+    """The net benefit of acting on a model, beside that of treating all rows and of treating none.
+
+    Parameters
+    ----------
+    thresholds : array-like
+        The probabilities from which a row is treated.
+    net_benefit, treat_all : array-like
+        At each of those.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+    """
+    ax, top = axes(ax), max(float(np.max([net_benefit, treat_all])), 0.01)
+    ax.plot(thresholds, net_benefit, color=colour(0), label="model")
+    ax.plot(thresholds, treat_all, "--", color=colour(1), label="treat all")
+    ax.axhline(0, ls=":", color=GREY, label="treat none")
+    ax.set(xlabel="threshold probability", ylabel="net benefit", ylim=(-0.15 * top, 1.08 * top))
+    percentages(ax.xaxis)
+    place_legend(ax, above=True, columns=3)
     return ax
 
 

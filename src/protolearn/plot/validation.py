@@ -7,21 +7,21 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullLocator, StrMethodFormatter
 from numpy.typing import ArrayLike
 from sklearn import metrics
-from sklearn.base import BaseEstimator
 
 from ..engine import Array
 from ..fitting.contracts import classes_of
+from ..fitting.table_model import Fitted, estimator_of
 from .inputs import numbered
 from .style import (
     GREY,
     axes,
     colour,
+    distinct_labels,
     legend,
     line,
     name_ticks,
     percentages,
     place_legend,
-    plain,
     plain_numbers,
 )
 
@@ -29,21 +29,40 @@ MOST_CURVES = 30
 
 
 def confusion_matrix(
-    y: ArrayLike, predicted: ArrayLike, ax: Axes | None = None, *, classes: Array | None = None
+    y: ArrayLike,
+    predicted: ArrayLike,
+    ax: Axes | None = None,
+    *,
+    classes: Array | None = None,
+    fewest: int = 1,
 ) -> Axes:
-    """Counts, shaded by their share of the true class."""
+    """Counts, shaded by their share of the true class.
+
+    Parameters
+    ----------
+    y, predicted : array-like
+    ax : Axes, optional
+    classes : array-like, optional
+        In the order in which they are drawn.
+    fewest : int
+        A smaller count is not told.
+
+    Returns
+    -------
+    Axes
+    """
     ax, (known, true) = axes(ax), numbered(y, classes)
     known, named = numbered(predicted, np.array(known, object))
     counts = np.zeros((len(known),) * 2, int)
     np.add.at(counts, (true, named), 1)
-    shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
+    shares = counts * (counts >= fewest) / counts.sum(axis=1, keepdims=True).clip(1)
     ax.imshow(shares**0.5, cmap="Blues", vmin=0, vmax=1, interpolation="none")
     for i, j in np.argwhere(counts) if len(known) <= 15 else []:
         shade = "white" if shares[i, j] > 0.4 else "black"
         ax.text(
             j,
             i,
-            f"{counts[i, j]:,}",
+            f"{counts[i, j]:,}" if counts[i, j] >= fewest else f"<{fewest}",
             ha="center",
             va="center",
             color=shade,
@@ -61,6 +80,7 @@ def roc_curves(
     ax: Axes | None = None,
     *,
     positive: int = 1,
+    weight: ArrayLike | None = None,
 ) -> Axes:
     """Each of `classes` against the rest, with the area under its curve; of two, the one at the
     index `positive`."""
@@ -69,7 +89,9 @@ def roc_curves(
     wanted = [positive] if len(classes) == 2 else range(min(len(classes), MOST_CURVES))
     shown = [j for j in wanted if 0 < np.mean(y == classes[j]) < 1]
     for j in shown:
-        false, true, _ = metrics.roc_curve(y == classes[j], probabilities[:, j])
+        false, true, _ = metrics.roc_curve(
+            y == classes[j], probabilities[:, j], sample_weight=weight
+        )
         ax.plot(false, true, color=colour(j), ls=line(j), clip_on=False)
         names.append(f"{classes[j]}: {metrics.auc(false, true):.3f}")
     ax.plot([0, 1], [0, 1], ":", color=GREY)
@@ -108,14 +130,20 @@ def training_curves(history: Array, folds: Sequence[Array] = (), ax: Axes | None
     return ax
 
 
-def model_sizes(model: BaseEstimator, ax: Axes | None = None) -> Axes:
+def model_sizes(model: Fitted, ax: Axes | None = None) -> Axes:
     """The score on inner folds against the size, for the models that a default model tried."""
+    model = estimator_of(model)
     ax, chosen = axes(ax), model.chosen_
     kinds: dict[str, dict[int, tuple[float, float]]] = {}
     for trial in sorted(model.trials_, key=lambda t: -t.loss):
         marks, score = trial.n_landmarks, (trial.loss, trial.loss_error)
         name = f"{trial.scales}{', with landmarks' if marks else ''}"
         kinds.setdefault(name, {})[trial.n_prototypes] = score  # the best of a size comes last
+    # The final model may have kept fewer prototypes than its trial had.
+    chosen = min(
+        model.trials_, key=lambda trial: (trial.loss != chosen.loss, trial.kind != chosen.kind)
+    )
+    ax.plot(chosen.n_prototypes, chosen.loss, "o", ms=4, color="black")
     for j, (name, points) in enumerate(sorted(kinds.items())):
         values, errors = zip(*(points[size] for size in sorted(points)))
         ax.errorbar(
@@ -140,7 +168,7 @@ def comparison(
     ax, (value, low, high) = axes(ax), np.array(list(scores.values())).T
     ax.hlines(range(len(value)), low, high, color=GREY)
     ax.plot(value, range(len(value)), "o", color=colour(0))
-    ax.set_yticks(range(len(value)), map(plain, scores))
+    ax.set_yticks(range(len(value)), distinct_labels(list(scores)))
     ax.set(xlabel=measure, ylim=(len(value) - 0.5, -0.5))
     ax.xaxis.set_major_locator(MaxNLocator(5))
     if "accuracy" in measure:

@@ -13,20 +13,37 @@ from ..studies.common.study import Study
 from ..studies.dynamics.learning import DynamicsStudy
 from ..studies.forecast.forecasting import ForecastStudy
 from . import ownership
-from .ownership import MODEL, REPORT, ROWS
+from .ownership import MODEL, REPORT
 from .page import Page, render
 
 __all__ = ["files_of", "html_of", "page_of", "write"]
 
-_ASIDES = ("tree.nwk", "curves.csv", "test-rows.csv", "samples.csv")  # what only some studies write
+FIT_TABLES = ("participants.csv", "calibration.csv", "decision-curve.csv", "points.csv")
+# What only some studies write.
+_ASIDES = ("tree.nwk", "curves.csv", "test-rows.csv", "samples.csv", *FIT_TABLES)
+
+
+def _as_asked(study: Study, anonymous: bool) -> Study:
+    return study.anonymised() if anonymous and not study.is_anonymous else study
 
 
 def page_of(study: Study, anonymous: bool = False) -> Page:
-    """What the report says; if `anonymous`, without any single row."""
-    from . import clustering, evaluation, fitting, forecasting, learning, mapping
-    from .privacy import hidden, without_rows
+    """What the report says.
 
-    study, fewest = (hidden(study), FEWEST_ROWS) if anonymous else (study, 1)
+    Parameters
+    ----------
+    study, anonymous
+        As in `write`.
+
+    Returns
+    -------
+    page : Page
+    """
+    from . import clustering, evaluation, fitting, forecasting, learning, mapping
+    from .privacy import without_rows
+
+    study = _as_asked(study, anonymous)
+    fewest = FEWEST_ROWS if study.is_anonymous else 1
     match study:
         case FitStudy():
             page = fitting.page(study, fewest)
@@ -42,23 +59,27 @@ def page_of(study: Study, anonymous: bool = False) -> Page:
             page = learning.page(study)
         case _:
             raise TypeError(f"There is no report of a {type(study).__name__}.")
-    return without_rows(page, study) if anonymous else page
+    return without_rows(page) if study.is_anonymous else page
 
 
 def html_of(study: Study, anonymous: bool = False) -> str:
-    """The report, as the text of one HTML file."""
+    """The report, as the text of one HTML file.
+
+    Parameters
+    ----------
+    study, anonymous
+        As in `write`.
+
+    Returns
+    -------
+    html : str
+    """
     return render(page_of(study, anonymous))
 
 
 def files_of(kind: type[Study], texts: Mapping[str, str] | tuple[str, ...] = ()) -> list[str]:
     """The names of the files that a study of this kind writes, with its further `texts`."""
-    if issubclass(kind, DynamicsStudy):
-        return [REPORT, *texts]
-    return (
-        [REPORT, *texts, ROWS]
-        if issubclass(kind, Evaluation)
-        else [REPORT, MODEL, *texts, kind.rows_file]
-    )
+    return [REPORT, *[MODEL] * kind.has_model, *texts, *filter(None, [kind.rows_file])]
 
 
 def write(
@@ -77,16 +98,18 @@ def write(
     command : str, optional
         Shown as the way to repeat the study.
     anonymous : bool, default=False
-        Whether the page leaves out all that shows a single row.
+        Whether the page and the model must hold nothing that rests on fewer than five rows. A
+        study that was not carried out so is carried out again.
 
     Returns
     -------
     page : Page
     """
+    study = _as_asked(study, anonymous)
     folder, texts = Path(folder), study.texts()
     names = files_of(type(study), texts)
     ownership.check_replaceable(folder, names)
-    page = page_of(study, anonymous)
+    page = page_of(study)
     folder.mkdir(parents=True, exist_ok=True)
     stale = [
         folder / name for name in _ASIDES if name not in names and ownership.is_ours(folder / name)
@@ -101,7 +124,7 @@ def write(
             with drafts[study.rows_file].open("wb") as file:
                 write_csv(study.rows(), file)
         digests = {name: ownership.digest_of(drafts[name]) for name in names[1:]}
-        drafts[REPORT].write_text(render(page, command, digests), "utf-8")
+        drafts[REPORT].write_bytes(ownership.sealed(render(page, command, digests)))
     for name in (REPORT, MODEL, study.rows_file, *_ASIDES):
         stale += drafts_of(folder / name)
     for path in stale:

@@ -38,7 +38,18 @@ def _stripes(names: Sequence[str], vectors: Array) -> Array:
 
 def _grid(caption: str, pictures: Array, titles: Sequence[str], is_signed: bool = False) -> Picture:
     draw = partial(plot.picture_grid, pictures[:_MOST], titles[:_MOST], is_signed=is_signed)
-    return Picture(caption, draw, (4.6, 0.3 + 1.4 * -(-len(pictures[:_MOST]) // 4)))
+    return Picture(
+        caption,
+        draw,
+        (
+            4.6,
+            0.3
+            + 5.6
+            / min(len(pictures), 4)
+            * -(-len(pictures[:_MOST]) // 4)
+            * (0.7 if len(pictures) == 1 else 1),
+        ),
+    )
 
 
 _OF_STRIPES = (

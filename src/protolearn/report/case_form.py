@@ -1,34 +1,30 @@
-"""Trying a case in the page: a default model, as the page's script takes it."""
+"""Trying a case in the page: the model as a program, and the form around it."""
 
-import base64
-import math
-from collections.abc import Iterable
-from dataclasses import dataclass, fields, replace
-from typing import TYPE_CHECKING, ClassVar
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
-from ..auto.attribution import orders_of
-from ..auto.base import DefaultModel
-from ..columns.coded import Columns
+from ..auto.attribution import orders_between
+from ..auto.candidates import ADDITIVE, NEAREST
 from ..columns.curves import Channels
-from ..distances.scaler import Scaler
+from ..columns.feature import Feature
 from ..engine import Array
-from ..fitting.classifier import NearestPrototype
-from ..fitting.contracts import Threshold, classes_of, offers, threshold_of
+from ..exports.lowering import lowered_model
+from ..exports.script import described
+from ..fitting.contracts import Threshold, offers
+from ..fitting.lowering import Lowerable
+from ..program.operations import Program
+from ..runtime.errors import InputError
+from ..runtime.privacy import FEWEST_ROWS
 from .page import Section
 from .served import Served
 
-if TYPE_CHECKING:
-    from _typeshed import DataclassInstance
-
 _FIELDS = 24  # the most relevant columns can be typed
 _ROWS = 200
-
 _MOVES = 20  # values that are tried in a column, for another answer
 _CELLS = 30_000  # of those rows
-_MOST_NUMBERS = 130_000  # of the model, at 11 bytes each
+_MOST_LETTERS = 2_500_000  # of the program
 
 
 @dataclass(frozen=True)
@@ -36,173 +32,134 @@ class CaseForm:
     template: ClassVar = "case.html"
     model: dict[str, object]
     form: dict[str, object]
-    has_rows: bool
+    has_rows: bool = False  # an anonymous page's has only the prototypes to start from
 
 
-def _packed(values: Array | float) -> dict[str, object]:
-    doubles = np.asarray(values, "<f8")
-    return {"shape": doubles.shape, "doubles": base64.b64encode(doubles.tobytes()).decode()}
+def _typed(served: Served, used: list[int], row: Array) -> dict[str, object]:
+    """A coded row, as a program takes it."""
+    columns, found = served.X.columns, dict[str, object]()
+    for j in used:
+        feature = columns.features[j]
+        found |= (
+            dict.fromkeys(feature.sources, "")
+            if np.isnan(row[j])
+            else feature.typed(columns.own(row, j))
+        )
+    return found
 
 
-def _record(part: "DataclassInstance | None", more: Iterable[str] = ()) -> dict[str, object] | None:
-    """Its fields; numbers are packed too, as JSON has no infinity."""
-    if part is None:
-        return None
-    values = {name: getattr(part, name) for name in (*(f.name for f in fields(part)), *more)}
-    return {name: v if isinstance(v, str | None) else _packed(v) for name, v in values.items()}
-
-
-def stored(model: DefaultModel) -> dict[str, object]:
-    """What `Model` in model.js is made from."""
-    predictor, inputs, shapley = model.predictor_, model.inputs_, model.shapley_
-    marks, matrices, background = predictor.landmarks, predictor.matrices, shapley.background
-    if marks and marks.sharpness is None:
-        marks = replace(marks, sharpness=np.ones_like(marks.points))
-    orders = orders_of(len(np.unique(shapley.groups)), len(background.z))
-    return {
-        "columns": len(model.columns_),
-        "steps": [
-            {"operation": type(step).__name__, "start": start, **(_record(step) or {})}
-            for step, start in zip(inputs.steps, inputs.starts)
-        ],
-        "grid": _record(predictor.scales.grid, ["segments", "edges"]),
-        "scales": _packed(predictor.scales.values),
-        "imputer": _record(predictor.scales.imputer),
-        "owners": shapley.groups.tolist(),
-        "sizes": predictor.sizes,
-        "nearness": _record(predictor.nearness),
-        "values": _record(predictor.values),
-        "matrices": _record(matrices, ["rank"]),
-        "landmarks": _record(marks),
-        "labels": predictor.labels.tolist(),
-        "gain": predictor.gain,
-        "offset": _packed(np.broadcast_to(predictor.offset, len(predictor.starts))),
-        "link": _record(getattr(model, "link_", None)),
-        "background": {name: _packed(cells) for name, cells in background._asdict().items()},
-        "orders": None if shapley.is_direct else orders.tolist(),
-        **_threshold(model),
-    }
-
-
-def _threshold(model: BaseEstimator) -> dict[str, object]:
-    positive = classes_of(model).index(model.positive_) if offers(model, Threshold) else None
-    return {"threshold": threshold_of(model), "positive": positive}
-
-
-def stored_nearest(model: BaseEstimator, columns: Columns) -> dict[str, object] | None:
-    """A classical classifier, for `nearest.js`; None unless its distance is a quadratic form of
-    numbers and categories."""
-    factors = model.codebook_.space.factors() if isinstance(model, NearestPrototype) else None
-    is_plain = all(f.width == 1 and (f.levels or len(f.names) == 1) for f in columns.features)
-    if (
-        factors is None
-        or not is_plain
-        or type(scaler := model.codebook_.space.scaler) is not Scaler
-    ):
-        return None
-    book, widths = model.codebook_, np.diff(columns.edges)
-    cells = np.arange(len(columns)).repeat(widths)
-    levels = np.where(widths[cells] > 1, np.arange(len(cells)) - columns.edges[cells], -1)
-    return {
-        "columns": len(columns),
-        "classes": len(model.classes_),
-        "cells": cells.tolist(),
-        "levels": levels.tolist(),
-        "limits": _packed(np.array([feature.limits for feature in columns.features])[cells]),
-        **{name: _packed(getattr(scaler, name)) for name in ("mean", "shift", "gain")},
-        "prototypes": _packed(scaler.forward(np.ascontiguousarray(book.prototypes))),
-        "labels": book.labels.tolist(),
-        "weights": _packed(factors) if factors.ndim == 1 else None,
-        "matrices": None if factors.ndim == 1 else list(map(_packed, factors)),
-        "owners": np.asarray(getattr(book.space.distance, "owners_", 0 * book.labels)).tolist(),
-        "calibration": _record(model.calibration_),
-        **_threshold(model),
-    }
-
-
-def _size_of(value: object) -> int:
-    """About how many numbers a value of `stored` holds."""
-    if isinstance(value, dict):
-        return math.prod(value["shape"]) if "doubles" in value else _size_of(list(value.values()))
-    return sum(map(_size_of, value)) if isinstance(value, list) else 0
-
-
-def _with_gaps(rows: Array) -> list[list[float | None]]:
-    return [[None if math.isnan(cell) else cell for cell in row] for row in rows.tolist()]
-
-
-def _starts(served: Served, anonymous: bool) -> list[dict[str, object]]:
-    """Cases to start from: the prototypes, and then real rows."""
-    count = 0 if anonymous else min(_ROWS, _CELLS // served.X.columns.width + 1, len(served.rows))
-    rows = served.rows[np.linspace(0, len(served.rows) - 1, count).astype(int)]
-    shown, data = served.listed, served.study.data
-    names = [*map(served.name, shown), *map(data.row_name, rows)]
-    cells = np.vstack([served.cases.array[shown], data.coded[rows].array])
-    return [{"name": name, "cells": row} for name, row in zip(names, _with_gaps(cells))]
-
-
-def _columns(served: Served, shown: list[int]) -> list[dict[str, object]]:
-    """Only a column that can be typed brings its levels or words into the page."""
-    columns, moves = served.X.columns, served.model.moves((), served.X).values
-    return [
-        {
-            "name": feature.name,
-            "cells": columns.cells_of(j).tolist(),
-            **((feature.form_field() or {}) if j in shown or feature.levels else {}),
-            **({"type": "number"} if not feature.is_typed else {}),
-            "moves": [float(f"{v:.7g}") for v in moves[j][:_MOVES]]
-            if j in moves and j in shown
-            else None,
-        }
-        for j, feature in enumerate(columns.features)
+def _starts(served: Served, used: list[int]) -> list[dict[str, object]]:
+    """Cases to start from: the prototypes, and then real rows, whose texts are as they were."""
+    count = (
+        0 if served.fewest > 1 else min(_ROWS, _CELLS // max(len(used), 1) + 1, len(served.rows))
+    )
+    data, features = served.study.data, served.X.columns.features
+    found: list[dict[str, object]] = [
+        {"name": served.name(k), "case": k} for k in served.listed.tolist()
     ]
+    texts = {
+        features[j].name: data.table[features[j].name].categories
+        for j in used
+        if features[j].width > 1
+    }
+    for row in served.rows[np.linspace(0, len(served.rows) - 1, count).astype(int)].tolist():
+        cells = _typed(served, used, data.coded[row : row + 1].array[0])
+        found.append(
+            {
+                "name": data.row_name(row),
+                "cells": cells | {name: text[row] or "" for name, text in texts.items()},
+            }
+        )
+    return found
 
 
-def _curve(curve: Channels) -> dict[str, object]:
-    ranges = [{"name": name, "cells": cells.tolist()} for name, cells in curve.ranges()]
+def _moves(feature: Feature, cells: Array, values: Array) -> list[str] | list[float]:
+    """Only values that several rows have, or that lie among theirs."""
+    present = np.sort(cells[~np.isnan(cells)])
+    if feature.levels:
+        counts = np.bincount(present.astype(int), minlength=len(feature.levels))
+        return [feature.levels[k] for k in np.argsort(-counts)[:_MOVES] if counts[k] >= FEWEST_ROWS]
+    if feature.is_typed or len(present) < 2 * FEWEST_ROWS:
+        return []
+    inside = values.clip(present[FEWEST_ROWS - 1], present[-FEWEST_ROWS])
+    return sorted({float(f"{value:.4g}") for value in inside[:_MOVES]})
+
+
+def _column(served: Served, j: int, moves: Array | None) -> dict[str, object]:
+    feature, cells = served.X.columns.features[j], served.X.array[:, j]
+    found: dict[str, object] = {
+        "name": feature.name,
+        "sources": feature.sources,
+        "relevance": float(served.weights[j]),
+    }
+    if moves is not None and (tried := _moves(feature, cells, moves)):
+        found |= {"moves": tried, "isWhole": bool((np.nan_to_num(cells) % 1 == 0).all())}
+    return found | (feature.form_field() or {})
+
+
+def _curve(served: Served, curve: Channels) -> dict[str, object]:
+    name = f"The curve from {curve.span(0, -1)}"
     return {
-        "name": f"The curve from {curve.span(0, -1)}",
-        "cells": curve.cells.tolist(),
-        "ranges": ranges,
+        "name": name,
+        "sources": [served.X.columns.names[j] for j in curve.cells],
+        "isCurve": True,
+        "relevance": 0,
     }
 
 
 def trying(served: Served) -> list[Section]:
     model, study, title = served.model, served.study, "Try a case"
-    anonymous = served.fewest > 1
-    columns, is_default = served.X.columns, isinstance(model, DefaultModel)
-    script = stored(model) if is_default else stored_nearest(model, columns)
-    if script is None or study.data.canvas or study.data.schema.filters:
+    if not offers(model, Lowerable) or study.data.canvas or study.data.schema.filters:
         return []
-    if _size_of(script) > _MOST_NUMBERS:
+    try:
+        lowered = lowered_model(study)
+    except InputError:  # its distance is no quadratic form
+        return []
+    program, columns, target = (
+        Program([*lowered.outputs, *lowered.inner]),
+        served.X.columns,
+        study.roles.target,
+    )
+    if len(str(script := described(program))) > _MOST_LETTERS:
         way_out = '"protolearn predict --explain" gives the reasons for any case.'
         return [Section(title, f"This model is too large for a page. {way_out}")]
-    curves, read = study.data.curves, set(getattr(model, "used_columns_", columns.names))
+    read = {cell.column for cell in program.cells}
+    curves = [
+        curve for curve in study.data.curves if read & {columns.names[j] for j in curve.cells}
+    ]
     in_curves = {j for curve in curves for j in curve.cells.tolist()}
-    used = [j for j, name in enumerate(columns.names) if name in read]
-    typed = [j for j in used if j not in in_curves and columns.features[j].form_field()]
-    shown = sorted(typed, key=lambda j: -served.weights[j])[:_FIELDS]
-    if not (starts := _starts(served, anonymous)):
+    used = [j for j, name in enumerate(columns.names) if name in read or j in in_curves]
+    plain = [j for j in used if j not in in_curves]
+    shown = sorted(plain, key=lambda j: -served.weights[j])[:_FIELDS]
+    if not (starts := _starts(served, used)):
         return []
+    moves = served.model.moves((), served.X).values
+    units = [_column(served, j, moves.get(j) if j in shown else None) for j in plain]
+    units += [_curve(served, curve) for curve in curves]
+    is_sum = study.form == ADDITIVE and len(target.classes) > 0
     form: dict[str, object] = {
-        "target": study.roles.target.answer_name,
-        "classes": study.held.target.classes.tolist(),
-        "prototypes": [served.name(k) for k in range(len(model.prototypes_))],
-        "cases": _with_gaps(served.cases.array),
-        "relevances": served.weights.tolist(),
-        "features": _columns(served, shown),
-        "shown": shown,
-        "curves": list(map(_curve, curves)),
+        "target": target.name if target.exposure else target.answer_name,
+        "exposure": target.exposure and target.exposure.name,
+        "classes": target.classes.tolist(),
+        "threshold": [str(model.positive_), model.threshold_] if offers(model, Threshold) else None,
+        "average": None
+        if len(target.classes)
+        else float(served.model.explain(served.X[:1]).base[0]),
+        "isNearest": study.form == NEAREST,
+        "curve": "with the event" if target.competing else "without the event",
+        "prototypes": [served.name(k) for k in range(len(served.cases))],
+        "cases": [_typed(served, used, row) for row in served.cases.array],
+        "columns": units,
+        "shown": [*map(plain.index, shown), *range(len(plain), len(units))],
+        "orders": orders_between(len(units), is_sum).tolist(),
         "rows": starts,
     }
     text = (
         "Pick a case, and change its values. The answer is the final model's, computed in this "
         "page."
     )
-    if anonymous:
-        text += " Rare levels and the most extreme values are blurred here, to keep rows private."
-    if len(shown) < len(typed):
+    if len(shown) < len(plain):
         text += (
             f" The {len(shown)} most relevant columns are shown; the others keep the case's values."
         )
-    return [Section(title, text, [CaseForm(script, form, not anonymous)])]
+    return [Section(title, text, [CaseForm(script, form)])]

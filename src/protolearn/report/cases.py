@@ -10,7 +10,7 @@ from ..classify.neighbours import KNeighborsClassifier
 from ..engine import Array
 from ..plot.style import colour
 from ..runtime.privacy import FEWEST_ROWS
-from ..runtime.wording import counted_as
+from ..runtime.wording import counted_as, listed
 from ..studies.fit.alternatives import FEW_PROTOTYPES, size_of
 from . import as_pictures, scoring
 from .page import Card, Cards, Element, Section
@@ -51,15 +51,15 @@ def _nearest_members(served: Served, k: int) -> Array:
 def _card(served: Served, k: int, finer: list[str]) -> Card:
     study, model, target = served.study, served.model, served.study.held.target
     members, nearest = np.flatnonzero(served.members == k), _nearest_members(served, k)
+    truth = served.truth_of(k)
     lines = [
-        f"It stands for {counted_as(len(members), 'row')} ({len(members) / len(served.y):.0%}). "
-        f"For this case, the model answers {target.answer_text(model, served.cases[k : k + 1])}."
+        f"It stands for {counted_as(len(truth.y), 'row')} ({served.share_of(k):.0%}). "
+        f"For this case, the model answers {target.answer_text(model, served.cases[k : k + 1])}.",
+        target.outcome(truth),
     ]
-    if len(held := np.flatnonzero(served.held_nearest == k)) >= served.fewest:
-        outcome = target.outcome(study.held.truth.take(held))
+    if len(held := np.flatnonzero(served.held_members == k)) >= served.fewest:
         lines.append(
-            f"{counted_as(len(held), 'held-out row was', 'held-out rows were')} most like it. "
-            f"{outcome}"
+            target.held_out_text(study.held.truth.take(held), study.held.answers.take(held))
         )
     traits = [f"{name}: {usual}" for name, usual in served.sets_apart(members, _TRAITS)]
     return Card(
@@ -114,8 +114,11 @@ def _introduction(served: Served) -> str:
         "A prototype is the typical case of many rows. Each card names the columns that set it "
         "apart, with what the middle half of its rows have."
     )
-    if served.labels.any() and (model.predict(served.cases) != model.prototype_labels_).any():
-        text += " Where classes overlap, even a class's typical case can get another answer."
+    text += " rows.csv lists those rows under its number."
+    unserved = sorted(set(served.labels) - set(served.labels[served.profiles.sizes > 0]))
+    if unserved and served.labels.any():
+        names = listed(served.study.roles.target.classes[unserved].tolist())
+        text += f" The model gives no row to {names}, so no typical case stands for that."
     if shown < count:
         text += f" Of the {count:,} prototypes, the {shown} that stand for most rows are shown."
     if isinstance(model, DefaultModel) and (marks := size_of(model)[1]):

@@ -15,6 +15,7 @@ from .pictures import Picture
 from .served import Served
 
 _LISTED_CLASSES = 60
+_BY_FOLD = "Each fold chose its own threshold from its training rows, and was scored with that."
 _STEPS = 1000  # of the threshold
 _SURE = 0.8  # the confidence that `predict --unsure` asks for by default
 
@@ -30,7 +31,7 @@ class Slider:
     found: list[int]
     alarms: list[int]
     start: int
-    has_rows: bool = False
+    has_rows: bool = True  # its counts step through the rows one by one
 
 
 def _positive(held: Assessment) -> str:
@@ -39,11 +40,22 @@ def _positive(held: Assessment) -> str:
 
 def figures(held: Assessment, fewest: int) -> list[Element]:
     classes, y, answers = held.target.classes, held.y, held.answers
-    draw = partial(plot.confusion_matrix, classes[y], classes[answers.predicted], classes=classes)
+    draw = partial(
+        plot.confusion_matrix,
+        classes[y],
+        classes[answers.predicted],
+        classes=classes,
+        fewest=fewest,
+    )
     parts: list[Element] = [Picture("Confusion matrix: rows by true and predicted class.", draw)]
     if answers.probabilities is not None:
         draw = partial(
-            plot.roc_curves, classes[y], answers.probabilities, classes, positive=held.positive or 0
+            plot.roc_curves,
+            classes[y],
+            answers.probabilities,
+            classes,
+            positive=held.positive or 0,
+            weight=held.truth.weights,
         )
         caption = "ROC curve of a class against the rest, with the area under it."
         parts.append(Picture(caption, draw))
@@ -67,8 +79,13 @@ def _cutting(held: Assessment, threshold: float | None) -> list[Section]:
         return []
     own, is_positive = held.answers.probabilities[:, held.positive], held.y == held.positive
     steps = np.arange(_STEPS + 1) / _STEPS
+    reached = np.searchsorted(steps, own, "right") - 1
     found, alarms = (
-        (rows.sum() - np.searchsorted(np.sort(own[rows]), steps)).tolist()
+        np.bincount(reached, held.truth.weight * rows, _STEPS + 1)[::-1]
+        .cumsum()[::-1]
+        .round()
+        .astype(int)
+        .tolist()
         for rows in (is_positive, ~is_positive)
     )
     cut = 0.5 if threshold is None else threshold
@@ -79,13 +96,13 @@ def _cutting(held: Assessment, threshold: float | None) -> list[Section]:
     text += (
         "--sensitivity or --costs chooses one inside the folds, and stores it in the model."
         if threshold is None
-        else "Each fold chose its own threshold from its training rows, and was scored with that."
+        else _BY_FOLD * bool(held.repeats)
     )
     parts: list[Element] = [
         Slider(_positive(held), found, alarms, round(cut * _STEPS)),
         Picture(
             "Precision-recall curve; dotted is guessing.",
-            partial(plot.precision_recall, is_positive, own),
+            partial(plot.precision_recall, is_positive, own, weight=held.truth.weights),
         ),
     ]
     return [Section("Where to cut", text, parts)]
@@ -97,12 +114,21 @@ def _trust(held: Assessment) -> list[Section]:
         return []
     right = answers.predicted == held.y
     confidence = answers.probabilities[np.arange(len(right)), answers.predicted]
-    text = f"The mean confidence is {confidence.mean():.1%}, and {right.mean():.1%} are right."
+    text = (
+        f"The mean confidence is {held.truth.mean(confidence):.1%}, and "
+        f"{held.truth.mean(right):.1%} are right."
+    )
     if held.positive is None:
-        draw, of = partial(plot.calibration, right, confidence), "the predicted class"
+        draw, of = (
+            partial(plot.calibration, right, confidence, weight=held.truth.weights),
+            "the predicted class",
+        )
     else:
         draw = partial(
-            plot.calibration, held.y == held.positive, answers.probabilities[:, held.positive]
+            plot.calibration,
+            held.y == held.positive,
+            answers.probabilities[:, held.positive],
+            weight=held.truth.weights,
         )
         of = f'"{_positive(held)}"'
     parts: list[Element] = [

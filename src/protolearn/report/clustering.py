@@ -19,6 +19,7 @@ from .pictures import WIDE, Picture
 
 _HEAT_ROWS = 1000
 _HEAT_COLUMNS = 200
+_HEAT_NAMES = 36  # that fit on a printed page
 _DRAWN_CELLS = 2**20  # in the projection
 
 
@@ -145,10 +146,10 @@ def _heat_map(study: ClusterStudy) -> Picture:
         row_names,
         linkage=tree,
         keep_order=keeps_order,
-        names_all=data.positions is None,
+        names_all=data.positions is None and len(names) <= _HEAT_NAMES,
     )
-    width = 8 if data.positions is not None else max(8, 1 + 0.24 * len(names))
-    return Picture(caption, draw, (width, 7), has_rows=True)
+    caption += " Every few columns are named." * (len(names) > _HEAT_NAMES)
+    return Picture(caption, draw, (8.6, 7), has_rows=True)
 
 
 def _trees(study: ClusterStudy) -> list[Section]:

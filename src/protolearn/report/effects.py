@@ -13,11 +13,12 @@ from ..studies.fit.fitting import FitStudy
 from ..studies.fit.relevances import LEADING, ColumnRelevance
 from . import as_pictures, scoring
 from .page import Element, Section, TableView
-from .pictures import SMALL, TALL, Picture
+from .pictures import SMALL, TALL, WIDE, Picture
 from .served import Served
 
 _EFFECTS = 9  # columns
 _RELEVANT = 0.01  # the share from which a column gets a figure
+_LEADING = 0.4  # the share from which a column of levels or words gets the whole width
 _PART = 0.15  # of the effect of a column's strongest part, from which another gets a figure
 _LISTED = 15
 _NAMED = 4  # of the columns that stand in for one another
@@ -88,12 +89,14 @@ def _effects(served: Served) -> list[Element]:
     for parts in map(effects.of, order.tolist()):
         for effect in parts:
             if effect.size >= _PART * max(own.size for own in parts):
+                is_leading = weights[served.X.columns.names.index(effect.feature.name)] >= _LEADING
                 height = SMALL[1] if effect.aspect.is_scale else 1.7 + 0.19 * len(effect.values)
+                width = SMALL[0] if effect.aspect.is_scale else WIDE[0] if is_leading else TALL[0]
                 draw = partial(drawn_effect, effect, served.model, target=target, positive=positive)
                 name = f"How {effect.feature.name} acts" + f": {effect.aspect.name}" * bool(
                     effect.aspect.name
                 )
-                pictures.append(Picture("", draw, (SMALL[0], height), name))
+                pictures.append(Picture("", draw, (width, height), name))
     return pictures
 
 
@@ -103,7 +106,8 @@ def columns(served: Served) -> Section:
         "the folds. Grey, or the share in brackets, is where the rows lie. It is how the model "
         "acts, and no proof of a cause."
     )
-    parts = [*_few_columns(served.study), *_effects(served)]
+    figures = _effects(served)
+    parts, text = [*_few_columns(served.study), *figures], text * bool(figures)
     if offers(served.model, Relevances):
         text = (
             f"A column's relevance is its share in the model's answers, whatever its unit. {text}"

@@ -8,9 +8,8 @@ from sklearn.base import BaseEstimator
 from .. import plot
 from ..engine import Array
 from ..studies.common.assessment import Assessment
-from ..targets.events import Event
+from ..targets.events import Event, cohort_of
 from ..targets.scores import Score
-from ..targets.survival import kaplan_meier
 from .page import Element, Section, TableView
 from .pictures import Picture
 from .served import Served
@@ -28,8 +27,10 @@ def _parts_of(held: Assessment) -> tuple[Event, Array]:
 def _curves(
     caption: str, held: Assessment, groups: Array, names: list[str], model: Array, fewest: int
 ) -> Picture:
-    """`model` is each group's predicted survival at the target's times."""
+    """`model` is each group's predicted incidence at the target's times."""
     target, spans = _parts_of(held)
+    estimate = "Aalen–Johansen" if target.competing else "Kaplan–Meier"
+    model = model if (held.y > 1).any() else 1 - model
     draw = partial(
         plot.survival_curves,
         spans,
@@ -40,19 +41,21 @@ def _curves(
         at=target.at,
         unit=target.span.name if target.span else "time",
         fewest=fewest,
+        entries=held.truth.entries,
+        weight=held.truth.weights,
     )
-    return Picture(caption, draw, (7, 4 + 0.2 * len(names)))
+    return Picture(caption.format(estimate), draw, (7, 4 + 0.2 * len(names)))
 
 
 def figures(held: Assessment, fewest: int) -> list[Element]:
-    (target, _), survival = _parts_of(held), held.answers.survival
-    assert survival is not None
+    (target, _), incidence = _parts_of(held), held.answers.incidence
+    assert incidence is not None
     if len(held.y) < len(_RISKS) * fewest:
         return []
     thirds = np.argsort(np.argsort(held.answers.predicted)) * len(_RISKS) // len(held.y)
-    means = np.array([survival[thirds == k, : len(target.times)].mean(axis=0) for k in range(3)])
+    means = np.array([incidence[thirds == k, : len(target.times)].mean(axis=0) for k in range(3)])
     caption = (
-        "Kaplan–Meier curves of the thirds of the rows by their held-out risk, with 95% bands. "
+        "{} curves of the thirds of the rows by their held-out risk, with 95% bands. "
         "Dashed is what the model predicted for them."
     )
     return [_curves(caption, held, thirds, list(_RISKS), means, fewest)]
@@ -64,14 +67,25 @@ def worst_rows(held: Assessment) -> None:
 
 def further(held: Assessment, model: BaseEstimator) -> list[Section]:
     target, spans = _parts_of(held)
-    at, given = np.array(target.at), target.survival_at(held.answers)
-    seen, error = (steps.at(at) for steps in kaplan_meier(spans, held.y))
+    assert held.answers.incidence is not None
+    at, given = np.array(target.at), 1 - held.answers.incidence[:, len(target.times) :]
+    happened, error = (steps.at(at) for steps in cohort_of(held.truth).incidence())
     lines = [
         [f"{time:g}", f"{said:.0%}", str(Score(own, max(own - half, 0), min(own + half, 1)))]
-        for time, said, own, half in zip(at, given.mean(axis=0), seen, _Z * error)
-        if time <= spans.max()
+        for time, said, own, half in zip(
+            at, np.average(given, 0, held.truth.weights), 1 - happened, _Z * error
+        )
+        if time <= spans.max() and not np.isnan(said)
     ]
-    draw = partial(plot.survival_calibration, spans, held.y, given, target.at)
+    draw = partial(
+        plot.survival_calibration,
+        spans,
+        held.y,
+        given,
+        target.at,
+        entries=held.truth.entries,
+        weight=held.truth.weights,
+    )
     parts: list[Element] = [
         Picture("Calibration: the predictions are honest on the dotted line.", draw),
         TableView("Without the event.", ["at", "predicted", "observed"], lines, is_wide=False),
@@ -81,13 +95,13 @@ def further(held: Assessment, model: BaseEstimator) -> list[Section]:
 
 
 def of_prototypes(served: Served) -> list[Element]:
-    held, shown = served.study.held, served.listed[:_MOST_CURVES]
+    held, shown = served.study.held.public(served.fewest), served.listed[:_MOST_CURVES]
     places = np.full(len(served.model.prototypes_), -1)
     places[shown] = np.arange(len(shown))
-    curves = served.model.predict_survival(served.cases[shown], _parts_of(held)[0].times)
-    caption = (
-        "Each prototype's survival curve (dashed), beside the Kaplan–Meier curve of the held-out "
-        "rows that are like it."
-    )
+    target = _parts_of(held)[0]
+    incidence = target.answers(served.model, served.cases[shown], None, None).incidence
+    assert incidence is not None
+    curves = incidence[:, : len(target.times)]
+    caption = "Each prototype's curve (dashed), beside the {} curve of the rows that it serves."
     names = [f"prototype {k}" for k in shown]
-    return [_curves(caption, held, places[served.held_nearest], names, curves, served.fewest)]
+    return [_curves(caption, held, places[served.held_members], names, curves, served.fewest)]

@@ -1,6 +1,7 @@
 """The report of `protolearn fit`: the result, the cases, the columns, a case to try, and so on."""
 
 from ..auto.base import DefaultModel
+from ..columns.remarks import OfRow
 from ..columns.steps import Filter
 from ..fitting.contracts import HasPrototypes, Relevances, Threshold, offers
 from ..kernels.base import KernelClassifier
@@ -8,11 +9,12 @@ from ..runtime.wording import counted_as, listed
 from ..studies import FitStudy
 from ..studies.fit.alternatives import size_of
 from ..studies.fit.drift import ROW_ORDER
+from ..studies.fit.paper import EVENTS_FOR_A_COLUMN, EVENTS_IN_ALL
 from ..studies.fit.relevances import LEADING
-from . import cases, effects, evaluation, evidence, insides, kernels, scoring
+from . import by_hand, cases, effects, evaluation, evidence, insides, kernels, scoring
 from .case_form import trying
 from .methods import methods
-from .page import BASIS, CASES, DOUBTS, ROLES, Page, Section, TableView, in_brief
+from .page import BASIS, CASES, DOUBTS, ROLES, Page, Section, TableView, grid_of, in_brief
 from .served import Served
 
 _STEADY = 0.7  # of the folds, in which the first column should be among the leading ones
@@ -46,6 +48,8 @@ def _on_model(study: FitStudy) -> list[str]:
         f"The model is {type(model).__name__}{size}, from {counted_as(study.trained_on, 'row')} "
         f"and {features}."
     )
+    if study.form:
+        said += f" Its form is {study.form}: {by_hand.FORMS[study.form]}."
     steps = (
         *data.schema.filters,
         *(model.inputs_.steps if isinstance(model, DefaultModel) else ()),
@@ -74,6 +78,15 @@ def _doubts(study: FitStudy) -> list[str]:
                 f"{others} of the {len(study.fold_models)} validated models were of another kind "
                 f"than the final one ({model.chosen_.kind}). The score is that of the procedure."
             )
+    if (size := study.size).is_small:
+        what = "row" if size.are_rows else "event"
+        said.append(
+            f"The study is small: {counted_as(size.events, what)}, or "
+            f"{size.events / size.parameters:.2g} "
+            f"for each column or level. A reliable model usually takes {EVENTS_FOR_A_COLUMN} for "
+            "each, "
+            f"and {EVENTS_IN_ALL} in all."
+        )
     unsteady = [own for own in study.relevances[:1] if own.leads < _STEADY]
     return said + [
         f"The relevances are unsteady: {effects.named(own)} was among the first {LEADING} in only "
@@ -104,6 +117,26 @@ def _described(study: FitStudy) -> list[Section]:
     )
 
 
+def _participants(study: FitStudy) -> list[Section]:
+    if not len(study.participants):
+        return []
+    size = study.size
+    text = (
+        f"There are {counted_as(size.events, 'row' if size.are_rows else 'event')} for "
+        f"{size.parameters:,} "
+        f"columns or levels: {size.events / size.parameters:.1f} for each. The rows are counted "
+        "without weights."
+    )
+    return [
+        Section(
+            "The participants",
+            text,
+            [grid_of("Also in participants.csv.", study.participants)],
+            True,
+        )
+    ]
+
+
 def page(study: FitStudy, fewest: int) -> Page:
     model, data, held = study.model.estimator, study.data, study.held
     where = "sites that it had not seen" if study.roles.site else "rows that the model had not seen"
@@ -120,7 +153,10 @@ def page(study: FitStudy, fewest: int) -> Page:
     overview = {BASIS: _on_model(study), CASES: list[str](), DOUBTS: _doubts(study), ROLES: roles}
     sections, folded = [_result(study, fewest)], []
     if study.test:
-        answer.append(" ".join(evaluation.answer(study.test, "the test table")))
+        lines = evaluation.answer(study.test, "the test table")
+        answer.append(
+            " ".join(line for line in lines if fewest == 1 or not isinstance(line, OfRow))
+        )
         first, *further = evaluation.sections(study.test, "On the test table", fewest)
         sections.append(first)
         folded += scoring.folded_under("Test table", further)
@@ -130,11 +166,18 @@ def page(study: FitStudy, fewest: int) -> Page:
         served = Served.of(study, fewest)
         cards = cases.cards_of(served)
         overview[CASES] = in_brief(cards)
-        sections += [cases.typical_cases(served, cards), effects.columns(served), *trying(served)]
-        folded += insides.geometry(served)
+        sections += [
+            cases.typical_cases(served, cards),
+            effects.columns(served),
+            *trying(served),
+            *by_hand.sections(served),
+            *by_hand.forms(study),
+        ]
+        folded += [*insides.geometry(served), *insides.runs(study)]
     sections += scoring.further(held, model, study.options.by, data.schema.identifier, fewest)
     sections += [
         *evidence.sections(study, fewest),
+        *_participants(study),
         *_described(study),
         *folded,
         *insides.training(study),

@@ -92,8 +92,15 @@ def _by_label(study: Unlabelled, label: KnownLabel, fewest: int) -> TableView:
     lines, name = [], label.target.name
     for j in _shown(study, fewest):
         if (count := int((study.groups[label.rows] == j).sum())) >= fewest or not count:
-            found = list(label.within(study.groups == j, study.units).items())[:_CLASSES_NAMED]
-            words = "; ".join(f"{key}: {score.alone} ({score.interval})" for key, score in found)
+            found = list(label.within(study.groups == j, study.units).items())
+            named = [
+                pair
+                for pair in found[:_CLASSES_NAMED]
+                if not label.has_classes or pair[1].value * count >= fewest - 0.5
+            ]
+            said = [f"{key}: {score.alone} ({score.interval})" for key, score in named]
+            rest = sum(score.value for _, score in found[len(named) :])
+            words = "; ".join([*said, *[f"others: {rest:.0%}"] * (len(named) < len(found))])
             lines.append([j, f"{count:,}", words])
     return TableView(
         f'"{name}", with 95% intervals.', [study.noun, "rows with a value", name], lines

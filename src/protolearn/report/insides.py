@@ -7,6 +7,7 @@ import numpy as np
 from .. import plot
 from ..auto.base import DefaultModel
 from ..classify.neighbours import KNeighborsClassifier
+from ..fitting.classifier import NearestPrototype
 from ..fitting.contracts import (
     Geometry,
     History,
@@ -18,7 +19,7 @@ from ..fitting.contracts import (
 from ..runtime.wording import counted_as
 from ..studies import FitStudy
 from .page import Section
-from .pictures import TALL, Picture
+from .pictures import TALL, WIDE, Picture
 from .served import Served
 
 
@@ -89,3 +90,43 @@ def training(study: FitStudy) -> list[Section]:
         )
         parts.append(Picture("Training curves: the final model, and in grey the folds'.", draw))
     return [Section("How it was trained", text, parts, True)] if parts else []
+
+
+def runs(study: FitStudy) -> list[Section]:
+    """The validation runs of a classical model, averaged."""
+    if not isinstance(study.model.estimator, NearestPrototype) or not study.data.is_dense:
+        return []
+    average, names, held = study.average, study.data.schema.names, study.held
+    draw = partial(plot.average_prototypes, study, names)
+    parts = [Picture("The mean prototypes, with their deviation over the runs.", draw, WIDE)]
+    if average.relevance_matrix_ is not None:
+        parts += [
+            Picture(
+                "The mean relevance matrix.",
+                partial(plot.average_relevance_matrix, study),
+                (4.6, 4.2),
+            ),
+            Picture(
+                "Its mean eigenvalues, with their deviation.",
+                partial(plot.average_eigenvalues, study),
+            ),
+        ]
+    if held.answers.probabilities is not None:
+        parts.append(
+            Picture(
+                "The ROC curves of the runs, averaged over thresholds.",
+                partial(plot.average_roc, study),
+            )
+        )
+    for measure in study.course.measures if study.course else ():
+        parts.append(
+            Picture(
+                f"The {measure} at each step, as the mean of the runs.",
+                partial(plot.course, study, measure),
+            )
+        )
+    text = (
+        f"Means over the {counted_as(average.runs, 'validation run')}, whose prototypes were first "
+        "matched."
+    )
+    return [Section("The runs, averaged", text, parts, True)]

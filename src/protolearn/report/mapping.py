@@ -48,7 +48,9 @@ def page(study: MapStudy, fewest: int) -> Page:
         f"For {1 - study.topographic_error:.1%} of the rows, the two nearest units are neighbours. "
         f"A row is on average {number(study.quantization_error)} from its unit.",
         f"The map falls into {regions} regions." if regions > 1 else "The map is one region.",
-        study.choice.reason if study.choice else "That number was given, not tested.",
+        f"That number was chosen by k-means on the rows. {study.choice.reason}"
+        if study.choice
+        else "That number was given, not tested.",
         *groups.on_samples(study),
     ]
     units = Profiles.of(data.coded, study.assigned, len(study.counts))
@@ -81,10 +83,15 @@ def _planes(study: MapStudy, units: Profiles) -> Section:
     weights *= np.where(
         is_level, np.minimum(4 * np.nan_to_num(units.overall), 1), 1
     )  # rare levels say little
-    planes = np.sort(np.argsort(-weights, kind="stable")[:_PLANES]).tolist()
+    planes = set(np.argsort(-weights, kind="stable")[:_PLANES].tolist())
+    for region in range(min(len(study.sizes), _PLANES)):  # all that the summary names
+        for trait in study.profiles.traits(region, 2):
+            span = columns.span(columns.names.index(trait.column))
+            level = f"{trait.column} = {trait.level}"
+            planes.add(names.index(level) if level in names[span] else int(span.start))
     which = (
-        f" These {_PLANES} of {len(names):,} vary most over the map."
-        if len(names) > _PLANES
+        f" These {len(planes)} of {len(names):,} vary most over the map, or set a region apart."
+        if len(names) > len(planes)
         else ""
     )
     model = study.model.estimator
@@ -93,7 +100,7 @@ def _planes(study: MapStudy, units: Profiles) -> Section:
         f"Each plane shows one column of the prototypes, in your units.{which}",
         [
             Picture("", partial(plot.component_plane, model, j, names[j]), SMALL, names[j])
-            for j in planes
+            for j in sorted(planes)
         ],
     )
 
@@ -102,7 +109,7 @@ def _views(study: MapStudy, fewest: int) -> list[Picture]:
     model, labels = study.model.estimator, study.model.unit_labels
     views = [
         Picture("The U-matrix. Dark ridges part the groups.", partial(plot.u_matrix, model)),
-        Picture("Hits: the rows on each unit.", partial(plot.hits, model)),
+        Picture("Hits: the rows on each unit.", partial(plot.hits, model), has_rows=True),
         Picture("Regions.", partial(plot.labelled_map, model, study.regions.tolist())),
     ]
     if known := study.classes:
@@ -136,6 +143,7 @@ def _explorer(study: MapStudy, weights: Array, fewest: int) -> Explorer:
     labels = data.table[study.classes.target.name].labels if study.classes else None
     for j, (prototype, rows) in enumerate(zip(model.prototypes_, members)):
         text = counted_as(len(rows), "row") + " of the sample" * data.is_sample
+        text = f"Fewer than {fewest} rows" if 0 < len(rows) < fewest else text
         if labels is not None and not anonymous and (counts := Counter(labels[rows].drop_nulls())):
             text += (
                 f" ({', '.join(f'{label}: {count:,}' for label, count in counts.most_common(4))})"

@@ -1,7 +1,7 @@
 """A paragraph on what was run, to paste into a paper."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from importlib.metadata import version
 
 from ..auto.base import DefaultModel
@@ -34,15 +34,20 @@ _REFERENCES = {
     "Uno": "Uno H, Cai T, Pencina MJ, D'Agostino RB, Wei LJ (2011). On the C-statistics for "
     "evaluating overall adequacy of risk prediction procedures with censored survival data. "
     "Statistics in Medicine 30, 1105–1117.",
+    "Vickers": "Vickers AJ, Elkin EB (2006). Decision curve analysis: a novel method for "
+    "evaluating prediction models. Medical Decision Making 26, 565–574.",
     "Wilson": "Wilson EB (1927). Probable inference, the law of succession, and statistical "
     "inference. Journal of the American Statistical Association 22, 209–212.",
 }
 _SCALES = "on a learned scale for each column, with priors revised by the evidence (MacKay, 1992)"
+_FORMS = {
+    "nearest": f"a nearest-prototype model {_SCALES}",
+    "additive": f"an additive model {_SCALES}, which is described by typical cases",
+    "local": (
+        f"local models around prototypes (Jacobs et al., 1991; Seo and Obermayer, 2003) {_SCALES}"
+    ),
+}
 _DESCRIBED = {
-    "AutoLVQ": f"a soft nearest-prototype classifier (Seo and Obermayer, 2003) {_SCALES}",
-    "AutoLVQRegressor": f"local models around prototypes (Jacobs et al., 1991) {_SCALES}",
-    "AutoLVQSurvival": f"local models of the hazard around prototypes {_SCALES}, and a baseline "
-    "hazard (Breslow, 1974) for each prototype",
     "GLVQ": "generalized learning vector quantization (Sato and Yamada, 1996)",
     "GMLVQ": "learning vector quantization with a relevance matrix (Schneider et al., 2009)",
     "LocalGMLVQ": "learning vector quantization with local matrices (Schneider et al., 2009)",
@@ -58,7 +63,66 @@ _OF_SCORES = {
     "and the integrated Brier score (Graf et al., 1999), with 95% intervals from each row's "
     "influence.",
 }
+_OF_OPTIONS = {
+    "form": "The form ({}) was given in advance.",
+    "settings": "These settings were given: {}.",
+    "order": "The classes were ordered as {}.",
+    "positive": "The outcome of interest was {}.",
+    "censored": "The value {} marked a censoring.",
+    "quantile": "The {} quantile was learned under the pinball loss.",
+    "exposure": "Counts were taken over the exposure {}.",
+    "weight": "Rows were weighted by {}, in training and in all scores.",
+    "prevalence": "Probabilities and scores were set to a prevalence of {}.",
+    "monotone": "The answer was constrained to be monotone, rising (1) or falling (-1): {}.",
+    "max_columns": "At most {} columns were allowed.",
+    "sensitivity": "The threshold was chosen for a sensitivity of {}.",
+    "costs": "The threshold was chosen for these costs of errors: {}.",
+    "coverage": "Conformal sets or intervals were given with a coverage of {}.",
+    "time_limit": "The search for a model was limited to {} seconds.",
+    "by": "Scores were also taken within the subgroups of {}.",
+    "ignore": "We left out {}.",
+    "prepare": "Curves were first prepared by these steps: {}.",
+    "anonymous": "Every stored quantity rested on at least five rows or subjects.",
+}
 _LIBRARIES = "numpy", "scipy", "scikit-learn", "numba"
+
+
+def _design(study: FitStudy) -> Iterator[str]:
+    """A sentence for each option that shapes the model, and for what the target needs."""
+    target, source, options = study.roles.target, study.data.source, study.options
+    if target.answer_times and target.span:
+        yield (
+            f"The event was {target.name} = {target.feature.levels[-1]}, with a baseline hazard "
+            "(Breslow, 1974) for each prototype."
+        )
+        if target.span.start and not target.span.is_between_dates:
+            yield f"A row was at risk from {target.span.start.name} to {target.span.end.name}."
+        if target.competing:
+            yield (
+                f"{', '.join(target.competing)} competed with it; each cause had its own model, "
+                "and we report cumulative incidences."
+            )
+        yield (
+            f"Risks were assessed at {', '.join(f'{t:g}' for t in target.answer_times)} "
+            f"({target.span.name})."
+        )
+    for key, sentence in _OF_OPTIONS.items():
+        if (value := getattr(options if hasattr(options, key) else source, key)) not in (
+            None,
+            False,
+            (),
+            [],
+            {},
+        ):
+            yield sentence.format(_spelled(value))
+    if (study.data.table.weights is not None or target.weight) and not options.weight:
+        yield "Rows were weighted by the file's own weights, in training and in all scores."
+
+
+def _spelled(value: object) -> str:
+    if isinstance(value, Mapping):
+        return ", ".join(f"{key} = {item}" for key, item in value.items())
+    return ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
 
 
 def _validation(study: FitStudy) -> Iterator[str]:
@@ -107,6 +171,10 @@ def _checks(study: FitStudy) -> Iterator[str]:
             f"The whole procedure was repeated on {checks.permutations:,} permutations of the "
             f"labels{within}{moved}."
         )
+    if study.held.calibrations:
+        yield "Calibration is given in the large, by its slope, and as observed over expected."
+    if study.held.decision_curves:
+        yield "Net benefit follows Vickers and Elkin (2006)."
     if study.relevances:
         yield "The intervals of the relevances are jackknife estimates from the folds' models."
     if checks.curve:
@@ -121,8 +189,13 @@ def _checks(study: FitStudy) -> Iterator[str]:
 def methods(study: FitStudy) -> Section:
     model = study.model.estimator
     name = type(model).__name__
-    what = f"{name}, {_DESCRIBED[name]}" if name in _DESCRIBED else name
-    if isinstance(model, DefaultModel) and "straight" in model.chosen_.scales:
+    described = _FORMS[study.form] if study.form else _DESCRIBED.get(name)
+    what = f"{name}, {described}" if described else name
+    if (
+        isinstance(model, DefaultModel)
+        and "straight" in model.chosen_.scales
+        and study.form == "additive"
+    ):
         what += (
             "; the inner folds preferred straight scales, which make it a penalised linear model"
         )
@@ -131,6 +204,7 @@ def methods(study: FitStudy) -> Section:
     said = [
         f"We predicted {study.roles.target.name} from {features} in "
         f"{counted_as(study.trained_on, 'row')} with {what}.",
+        *_design(study),
         *_validation(study),
         *_checks(study),
         f"We used protolearn {VERSION} ({libraries}), with the seed {study.options.seed}.",

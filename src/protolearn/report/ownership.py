@@ -19,7 +19,18 @@ from ..store.atomic import drafts_of
 REPORT, MODEL, ROWS = "report.html", "model.npz", "rows.csv"
 
 _MADE_BY = re.compile(rb"<p>Made by protolearn [\w.+]+\. ")
+_SEAL = b"\n<!-- protolearn-report "
 _DIGEST = re.compile(rb'<meta name="protolearn-file" content="(\S+) ([0-9a-f]+)">')
+
+
+def sealed(page: str) -> bytes:
+    """The report, with its own digest at its end, by which an edit shows."""
+    return page.encode() + _SEAL + hashlib.sha256(page.encode()).hexdigest().encode() + b" -->\n"
+
+
+def _is_unedited(path: Path) -> bool:
+    page, mark, rest = path.read_bytes().rpartition(_SEAL)
+    return not mark or sealed(page.decode(errors="replace")) == page + mark + rest
 
 
 def digest_of(path: Path) -> str:
@@ -56,7 +67,7 @@ def is_ours(path: Path) -> bool:
     if not path.is_file():
         return False
     if path.name == REPORT:
-        return _is_report(path)
+        return _is_report(path) and _is_unedited(path)
     digests = {digest for name, digest in recorded(path.parent) if name == path.name}
     if digests and digest_of(path) in digests:
         return True

@@ -7,9 +7,11 @@ from typing import ClassVar, NamedTuple, Protocol
 
 import jinja2
 import numpy as np
+import polars as pl
 from markupsafe import Markup
 
 from ..engine import Array
+from ..exports.script import interpreter
 from ..runtime.version import VERSION
 from ..runtime.wording import short
 from .pictures import Picture, sources_of
@@ -128,7 +130,13 @@ def number(value: object) -> str:
     )
 
 
+def grid_of(caption: str, frame: pl.DataFrame, is_wide: bool = True) -> TableView:
+    return TableView(caption, frame.columns, frame.rows(), is_wide=is_wide)
+
+
 def _asset(name: str) -> Markup:
+    if name == "program.js":
+        return Markup(interpreter())
     return Markup((files("protolearn.report") / "assets" / name).read_text("utf-8"))
 
 

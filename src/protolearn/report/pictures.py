@@ -6,6 +6,7 @@ import math
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, ClassVar
 
 import matplotlib
@@ -14,6 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG, RendererSVG
 from matplotlib.figure import Figure
 from matplotlib.text import Text
+from matplotlib.transforms import Bbox
 
 from ..engine.chunks.threads import thread_count
 from ..plot.style import wide_letters
@@ -25,6 +27,7 @@ SMALL, TALL, WIDE = (3.2, 2.6), (4.6, 3.8), (8, 3)  # inches
 _MOST_HELPERS = 5  # forking one takes about as long as drawing a third of a figure
 
 _FONT, _LEAST_FONT = 10.5, 11  # points in the figure; pixels on any screen
+_SPACE = 2.0  # points, beside a label
 _STYLE: Any = {
     "font.size": _FONT,
     "font.family": "sans-serif",
@@ -33,6 +36,29 @@ _STYLE: Any = {
     "svg.hashsalt": "protolearn",
     "axes.formatter.useoffset": False,
 }
+
+
+def _thin(labels: list[Text], renderer: RendererSVG) -> None:
+    """Keep every few of an axis's labels, so that none touches the next."""
+    boxes = [label.get_window_extent(renderer) for label in labels]
+    if labels and labels[0].get_rotation():  # slanted ones need only the height of a line
+        boxes = [Bbox.from_bounds(box.x1, 0, 1.1 * _FONT, 1) for box in boxes]
+    else:
+        boxes = [Bbox([[box.x0 - _SPACE, box.y0], [box.x1 + _SPACE, box.y1]]) for box in boxes]
+    step = 1
+    while any(a.fully_overlaps(b) for a, b in pairwise(boxes[::step])):
+        step += 1
+    for place, label in enumerate(labels):
+        label.set_visible(place % step == 0)
+
+
+def _tidied(ax: Axes, renderer: RendererSVG) -> list[Bbox]:
+    """Thin the ticks at the final size, and give the room that the figure then takes."""
+    box = ax.get_tightbbox(renderer)
+    for part in (ax, *ax.child_axes):
+        for axis in (part.xaxis, part.yaxis) if part.axison else ():
+            _thin([label for label in axis.get_ticklabels() if label.get_text()], renderer)
+    return [box.padded(4)] if box else []
 
 
 @dataclass(frozen=True)
@@ -67,11 +93,18 @@ class Picture:
         full = inner + margins.sum(axis=0)
         figure.set_size_inches(*full / 72)
         ax.set_position((*margins[0] / full, *inner / full))
+        renderer = RendererSVG(1, 1, io.StringIO())
+        frame = Bbox.union([figure.bbox, *_tidied(ax, renderer)])
+        is_cut = not np.allclose(frame.extents, figure.bbox.extents)
         figure.canvas.print_figure(
-            svg, format="svg", dpi=150, metadata={"Date": None, "Creator": None}
+            svg,
+            format="svg",
+            dpi=150,
+            metadata={"Date": None, "Creator": None},
+            bbox_inches=frame.transformed(figure.dpi_scale_trans.inverted()) if is_cut else None,
         )
         address = "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
-        return address, math.ceil(full[0] * _LEAST_FONT / _FONT)
+        return address, math.ceil(frame.width * _LEAST_FONT / _FONT)
 
 
 def sources_of(pictures: Sequence[Picture]) -> list[tuple[str, int]]:

@@ -17,6 +17,7 @@ from .pictures import Picture
 from .served import Served
 
 _LISTED_ROWS = 12
+_DECISION_CURVES = 4
 _NOT_IN_GRIDS = ("brier", "positive_predictive_value", "negative_predictive_value")
 
 
@@ -55,7 +56,9 @@ def results(held: Assessment, title: str, text: str, fewest: int) -> Section:
         name, meaning = held.scores.meanings[key]
         lines.append([name, score.alone, score.interval, meaning.format(positive)])
     grid = TableView("The scores.", ["score", "value", "95% interval", "in plain words"], lines)
-    return Section(title, text, [grid, *PARTS[held.target.shown_as].figures(held, fewest)])
+    return Section(
+        title, text, [grid, *PARTS[held.target.shown_as].figures(held.public(fewest), fewest)]
+    )
 
 
 def scores_grid(
@@ -110,6 +113,28 @@ def _worst_rows(held: Assessment, identifier: str | None) -> list[Element]:
     return [TableView(worst.caption, ["row", *worst.cells], lines, has_rows=True)]
 
 
+def _use(held: Assessment) -> list[Section]:
+    """Calibration in numbers, and the decision curves."""
+    if not held.calibrations:
+        return []
+    lines = [
+        [name, *map(bracketed, calibration)] for name, calibration in held.calibrations.items()
+    ]
+    head = ["", "calibration in the large", "calibration slope", "observed over expected"]
+    caption = "Answers that are right on average have 0, 1 and 1. In brackets are 95% intervals."
+    parts: list[Element] = [TableView(caption, head, lines)]
+    for name, curve in list(held.decision_curves.items())[:_DECISION_CURVES]:
+        parts.append(Picture(f"Decision curve for {name}.", partial(plot.decision_curve, *curve)))
+    text = "A slope below 1 means that the answers are too extreme."
+    if held.decision_curves:
+        text += " Acting on the model pays at the thresholds where its net benefit is the highest."
+    return [
+        Section(
+            "Calibration and net benefit" if held.decision_curves else "Calibration", text, parts
+        )
+    ]
+
+
 def further(
     held: Assessment, model: BaseEstimator, by: Sequence[str], identifier: str | None, fewest: int
 ) -> list[Section]:
@@ -117,7 +142,8 @@ def further(
     parts = [*(subgroups_grid(held, name, fewest) for name in by), *_worst_rows(held, identifier)]
     text = "An overall score can hide a subgroup that is served badly."
     failures = Section("Where it fails", text + " --by COL scores each one." * (not by), parts)
-    return [*PARTS[held.target.shown_as].further(held, model), *([failures] if parts else [])]
+    of_target = PARTS[held.target.shown_as].further(held.public(fewest), model)
+    return [*of_target, *_use(held), *([failures] if parts else [])]
 
 
 def folded_under(name: str, sections: Sequence[Section]) -> list[Section]:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator
 
 from ..auto.base import DefaultModel
@@ -14,10 +13,11 @@ from ..fitting.contracts import LabelledPrototypes, Relevances, offers
 from ..insight.profiles import Profiles
 from ..runtime.wording import short
 from ..studies.fit.fitting import FitStudy
+from ..targets.base import Truth
 
 _CELLS = 2**23  # of the rows that are described
 _CARDS = 16
-_MOST_COMPARED = 300  # prototypes, whose distances from all rows are held at once
+_APART = 0.25  # deviations, by which a trait's rows must differ from all
 _WORTH_NAMING = 0.2  # of the leading column's merit
 _TYPICAL = 0.02  # a card needs this share of the rows that its class's busiest prototype serves
 
@@ -37,7 +37,7 @@ class Served:
         data = study.data
         rows, truth = study.roles.target.known(data.table)
         step = len(rows) * data.coded.columns.width // _CELLS + 1
-        return cls(study, rows[::step], truth.y[::step], data.coded[rows[::step]], fewest)
+        return cls(study, rows[::step], truth.y[::step], data.public[rows[::step]], fewest)
 
     @property
     def model(self) -> BaseEstimator:
@@ -58,45 +58,33 @@ class Served:
         classes = self.study.held.target.classes.tolist()
         return np.array([classes.index(label) for label in self.model.prototype_labels_])
 
-    def _nearness(self, X: Coded) -> Array:
-        return getattr(self.model, "biases_", 0) - self.model.prototype_distances(X)
-
     @cached_property
+    def _serving(self) -> Array:
+        """The prototype of every row, as `rows.csv` has it."""
+        return self.model.nearest_prototype(self.study.data.coded)
+
+    @property
     def members(self) -> Array:
-        """The prototype that each row belongs to: the nearest of the row's own class, if any."""
-        if not offers(self.model, LabelledPrototypes) or len(self.cases) > _MOST_COMPARED:
-            return self.model.nearest_prototype(self.X)
-        nearness = self._nearness(self.X)
-        return np.where(self.labels == self.y[:, None], nearness, -np.inf).argmax(axis=1)
+        return self._serving[self.rows]
+
+    @property
+    def held_members(self) -> Array:
+        return self._serving[self.study.held.rows]
 
     @cached_property
-    def held_nearest(self) -> Array:
-        """For each held-out row, our prototype that matches the one which served it in its fold.
+    def _all_members(self) -> tuple[Array, Truth]:
+        target, data = self.study.roles.target, self.study.data
+        rows, truth = target.known(data.table)
+        return self._serving[rows], target.public(truth, None) if self.fewest > 1 else truth
 
-        So no row's own outcome decides which prototype it is counted with.
-        """
-        study, model = self.study, self.model
-        X = study.data.coded[study.held.rows]
-        nearest = model.nearest_prototype(X)
-        if len(study.fold_models) % (int(study.folds.max()) + 1):  # a fold had nothing to learn
-            return nearest
-        for fold, theirs in zip(np.unique(study.folds), study.fold_models):
-            own = np.flatnonzero(study.folds == fold)
-            nearest[own] = self._matching(theirs, X[own], nearest[own])
-        return nearest
+    def truth_of(self, k: int) -> Truth:
+        """Of all labelled rows that a prototype serves."""
+        members, truth = self._all_members
+        return truth.take(members == k)
 
-    def _matching(self, theirs: BaseEstimator, X: Coded, ours: Array) -> Array:
-        """Our prototypes for rows that a fold's model, `theirs`, had not seen."""
-        model = self.model
-        if not offers(model, LabelledPrototypes):
-            # The fold's model says which of our prototypes each row is most like.
-            places, cases = theirs.transform(X), theirs.transform(self.cases)
-            return cdist(places, cases).argmin(axis=1)
-        if len(self.cases) > _MOST_COMPARED:
-            return ours
-        is_own = model.prototype_labels_ == theirs.predict(X)[:, None]
-        nearness = self._nearness(X)
-        return np.where(is_own, nearness, -np.inf).argmax(axis=1)
+    def share_of(self, k: int) -> float:
+        members, truth = self._all_members
+        return truth.mean(members == k)
 
     @cached_property
     def profiles(self) -> Profiles:
@@ -123,7 +111,9 @@ class Served:
 
     def name(self, k: int) -> str:
         if offers(self.model, LabelledPrototypes):
-            return f"{self.model.prototype_labels_[k]} (prototype {k})"
+            truth, label = self.truth_of(k), self.model.prototype_labels_[k]
+            share = truth.mean(truth.y == self.labels[k]) if len(truth.y) >= self.fewest else 1
+            return f"{label}{f' in {share:.0%}' * (share < 0.5)} (prototype {k})"
         value = short(float(f"{self.model.prototype_values_[k]:.3g}"))
         return f"{self.study.roles.target.answer_word} {value} (prototype {k})"
 
@@ -132,6 +122,7 @@ class Served:
         columns, X = self.X.columns, self.X.array
         shifts = Profiles.of(self.X, np.isin(np.arange(len(X)), rows).astype(int), 2).shifts[1]
         apart = np.maximum.reduceat(np.abs(shifts), columns.edges[:-1])
+        apart[apart < _APART] = 0
         # Dates and words can set rows apart in ways that their means do not show.
         apart = np.where(
             [f.is_typed and not f.levels for f in columns.features], apart.clip(1), apart

@@ -1,154 +1,135 @@
 // The form in which a reader picks a case or types values, and the model's answer beside it.
-{
-  const NAMED = 10; // columns, in the table of shares
-  const MOST_CHANGES = 3; // columns, in the search for another answer
-  const [ALIKE, UNLIKE, WORTH_NAMING] = [0.5, 1, 0.02]; // as in `Resemblance`
-  const isClassical = "calibration" in dataOf("case-model");
-  const model = new (isClassical ? NearestModel : Model)(dataOf("case-model"));
-  const { target, classes, prototypes, cases, relevances, features, shown, curves, rows } = dataOf("case-form");
-  const form = document.getElementById("case");
-  const picker = document.getElementById("case-row");
-  const result = document.getElementById("case-result");
-  const digits = (value) => Number(value.toPrecision(3)).toLocaleString("en", { maximumSignificantDigits: 3 });
-  const percent = (share) => `${(100 * share).toFixed(1)}%`;
-  const withGaps = (cells) => cells.map((cell) => cell ?? NaN);
-  const leading = (values, count) => [...values.keys()].sort((a, b) => values[b] - values[a]).slice(0, count);
-  let row = [];
+const program = new Program(dataOf("case-model"));
 
-  const fields = shown.map((column) => {
-    const { name, type, levels, moves } = features[column];
+// The answers for a row; and from the case of its prototype, the adjustments that lead to them.
+function explained(row) {
+  const { classes, cases, columns, orders, isNearest } = dataOf("case-form");
+  const answers = program.answers(program.run(row));
+  const first = classes.indexOf(answers.prediction);
+  const second = range(classes.length).filter((c) => c !== first).sort((a, b) => answers.scores[b] - answers.scores[a])[0];
+  const measure = ({ scores, prediction }) => (classes.length ? scores[first] - scores[second] : prediction);
+  const start = isNearest ? row : { ...row, ...cases[answers.prototype] };
+  return { answers, second, ...adjustments(program, start, row, columns, orders, measure) };
+}
+
+{
+  const NAMED = 10; // columns, in the table of adjustments
+  const CENTURY = 36524; // days
+  const { target, exposure, classes, threshold, average, isNearest, curve, prototypes, cases, columns, shown, rows } = dataOf("case-form");
+  const [form, picker, result] = ["case", "case-row", "case-result"].map((id) => document.getElementById(id));
+  const digits = (value, count = 3) => value.toLocaleString("en", { maximumSignificantDigits: count });
+  const signed = (value) => (value > 0 ? "+" : "") + digits(value, 4);
+  const percent = (share) => `${(100 * share).toFixed(1)}%`;
+  const cellOf = (name) => program.cells.find((cell) => cell.column === name);
+  const answerOf = ({ prediction }) => (classes.length ? prediction : digits(prediction));
+  const textIn = (row, { sources, isCurve }) => (isCurve ? "" : sources.map((name) => brief(row[name]).slice(0, 40)).join("-") || "empty");
+  const startRow = () => ({ ...(exposure && { [exposure]: 1 }), ...(rows[picker.selectedIndex].cells ?? cases[rows[picker.selectedIndex].case]) });
+
+  const fields = shown.flatMap((j) => {
+    const column = columns[j];
+    if (column.isCurve) return [curveField(add(form, "div"), column)];
     const box = add(form.querySelector(".fields"), "div");
-    const label = add(box, "label");
-    add(label, "span", name);
-    const field = add(label, levels ? "select" : "input");
-    if (levels) {
-      add(field, "option", "(empty)").value = "";
-      levels.forEach((level, code) => /^\(rare \d+\)$/.test(level) || (add(field, "option", level).value = code));
-    }
-    Object.assign(field, FIELDS[type].attributes);
-    field.dataset.column = column;
-    if (moves) {
+    const made = column.sources.map((name) => cellField(box, name, cellOf(name), column.levels));
+    if (column.moves) {
       const hold = add(box, "label");
       hold.className = "hold";
-      Object.assign(add(hold, "input"), { type: "checkbox", name: "held", value: column, ariaLabel: `Hold ${name} fixed` });
+      Object.assign(add(hold, "input"), { type: "checkbox", name: "held", value: j, ariaLabel: `Hold ${column.name} fixed` });
       hold.append(" hold fixed");
     }
-    return field;
+    return made;
   });
+  if (exposure) fields.push(cellField(add(form.querySelector(".fields"), "div"), exposure, cellOf(exposure)));
 
-  const pasted = curves.map((curve) => {
-    const label = add(form, "label");
-    add(label, "span", `${curve.name}: paste its values, in order`);
-    return add(label, "textarea");
-  });
-
-  // A curve of another length is taken to span the same range.
-  function pasteInto(cells, text) {
-    const values = (text.match(/[-+]?\d*\.?\d+(e[-+]?\d+)?|\bnan?\b/gi) ?? []).map(Number);
-    if (values.length === cells.length) return cells.forEach((cell, j) => (row[cell] = values[j]));
-    const axis = values.map((_, j) => j / (values.length - 1));
-    cells.forEach((cell, j) => (row[cell] = values.length > 1 ? interpolated(j / (cells.length - 1), axis, values) : NaN));
-  }
-
-  function showShares({ shares, base }, caption) {
-    const reasons = features.map((feature, column) => ({ name: feature.name, text: shownText(row, feature), share: shares[column] }));
-    for (const { name, cells } of curves.flatMap((curve) => curve.ranges)) {
-      reasons.push({ name, text: "", share: sum(cells.map((cell) => shares[cell])) });
-      cells.forEach((cell) => (reasons[cell].share = 0));
-    }
-    const ranked = reasons.filter(({ share }) => share).sort((a, b) => Math.abs(b.share) - Math.abs(a.share));
-    add(result, "p", caption);
+  function showAdjustments(row, { answers, second, base, shares }) {
+    const name = prototypes[answers.prototype];
+    if (isNearest) return add(result, "p", `It is nearest to ${name}, and gets its answer.`);
+    const unit = classes.length ? `the log odds of “${answers.prediction}” against “${classes[second]}”` : target;
+    const moved = range(columns.length).filter((j) => shares[j]).sort((a, b) => Math.abs(shares[b]) - Math.abs(shares[a]));
+    const lines = moved.slice(0, NAMED).map((j) => {
+      const [ours, theirs] = [row, cases[answers.prototype]].map((one) => textIn(one, columns[j]));
+      return [columns[j].name, ours && `${ours}, not ${theirs}`, shares[j]];
+    });
+    if (moved.length > NAMED) lines.push(["all other columns", "", sum(moved.slice(NAMED).map((j) => shares[j]))]);
+    const levels = lines.reduce((all, line) => [...all, all.at(-1) + line[2]], [base]);
+    const place = (value) => (100 * (value - Math.min(...levels))) / (Math.max(...levels) - Math.min(...levels) || 1);
+    add(result, "p", `It starts from the nearest typical case. The table gives ${unit}.`);
     const body = add(add(result, "table"), "tbody");
-    if (!isClassical) addRow(body, "an average row", "", digits(base));
-    for (const { name, text, share } of ranked.slice(0, NAMED)) {
-      const bar = add(add(addRow(body, name, text, (share > 0 ? "+" : "") + digits(share)), "td"), "div");
-      bar.className = share > 0 ? "bar" : "bar against";
-      bar.style.width = `${100 * Math.abs(share / ranked[0].share)}%`;
-    }
-    if (ranked.length > NAMED) addRow(body, "all other columns", "", digits(sum(ranked.slice(NAMED).map(({ share }) => share))));
-    addRow(body, "sum", "", digits(base + sum(shares)));
-  }
-
-  function resemblance(nearest) {
-    const apart = model.differences(row, withGaps(cases[nearest]));
-    const least = Math.min(WORTH_NAMING, Math.max(...relevances) / 2);
-    const named = (merit) => {
-      const merits = relevances.map((weight, j) => (weight >= least ? merit(weight, apart[j]) : 0));
-      return leading(merits, 3).filter((j) => merits[j] > 0).map((j) => features[j].name).join(", ");
+    const addStep = (cells, from, to, kind) => {
+      const bar = add(add(addRow(body, ...cells), "td"), "div");
+      Object.assign(bar.style, { marginLeft: `${place(Math.min(from, to))}%`, width: `${Math.abs(place(to) - place(from))}%` });
+      bar.className = `bar ${kind}`;
     };
-    const alike = named((weight, size) => weight * (size <= ALIKE));
-    const unlike = named((weight, size) => Math.sqrt(weight) * size * (size >= UNLIKE));
-    return `It is nearest to ${prototypes[nearest]}.${alike && ` Like it in ${alike}.`}${unlike && ` Unlike it in ${unlike}.`}`;
+    addStep([`like ${name}`, "", digits(base, 4)], base, base, "level");
+    lines.forEach(([column, text, share], j) => addStep([column, text, signed(share)], levels[j], levels[j + 1], share > 0 ? "" : "against"));
+    addStep(["so", "", digits(levels.at(-1), 4)], levels.at(-1), levels.at(-1), "level");
   }
 
-  // Make the move that helps most until one is enough; of those that are, the smallest.
-  function wouldChange(found) {
+  function wouldChange(row, answers) {
     const held = new FormData(form).getAll("held").map(Number);
-    const free = shown.filter((column) => features[column].moves && !held.includes(column));
-    const side = Math.sign(found.base - found.prediction);
-    const judged = (tried) => {
-      const { prediction, probabilities } = model.predict(tried);
-      if (!classes.length) return { merit: side * prediction, isReached: side * (prediction - found.base) >= 0 };
-      return { merit: -probabilities[found.prediction], isReached: prediction !== found.prediction };
-    };
-    let current = row;
-    for (let turn = 0; turn < MOST_CHANGES && free.length; turn++) {
-      const moves = free.flatMap((column) => {
-        const { moves: values, levels } = features[column];
-        return values.map((value, rank) => {
-          const tried = current.with(column, value);
-          return { tried, cost: levels ? 0.5 : Math.abs(rank + 0.5 - countBelow(values, row[column])) / values.length, ...judged(tried) };
-        });
-      });
-      const [enough] = moves.filter((move) => move.isReached).sort((a, b) => a.cost - b.cost);
-      current = (enough ?? moves.sort((a, b) => b.merit - a.merit)[0]).tried;
-      if (enough) {
-        const changes = free.filter((column) => !Object.is(current[column], row[column]));
-        const words = changes.map((column) => `${features[column].name} ${shownText(current, features[column])}`);
-        return `With ${words.join(" and ")}, the answer would be ${answerOf(model.predict(current))}.`;
-      }
-    }
-    return `No change of up to ${MOST_CHANGES} free columns gives ${classes.length ? "another" : "an average"} answer.`;
+    const free = shown.filter((j) => columns[j].moves && !held.includes(j)).map((j) => columns[j]);
+    const aim = average * (exposure ? row[exposure] : 1);
+    const side = Math.sign(aim - answers.prediction);
+    const judge = (found) =>
+      classes.length
+        ? { merit: -found[`probability_${answers.prediction}`], isEnough: found.prediction !== answers.prediction }
+        : { merit: side * found.prediction, isEnough: side * (found.prediction - aim) >= 0 };
+    const [run, goal] = [changed(program, row, free, judge), classes.length ? "another answer" : `an average row's ${digits(aim)}`];
+    if (!run) return `No change of up to ${MOST_CHANGES} free columns gives ${goal}.`;
+    const words = free.filter(({ name }) => run.row[name] !== row[name]).map(({ name }) => `${name} ${brief(run.row[name])}`);
+    return `With ${words.join(" and ")}, the answer would be ${answerOf(program.answers(run))}${classes.length ? "" : `, which reaches ${goal}`}.`;
   }
 
-  const answerOf = ({ prediction }) => (classes.length ? classes[prediction] : digits(prediction));
+  function notesOn(row, answers) {
+    const yearOf = (cells, name) => Number(/^\d{4}/.exec(cells[name]));
+    const isFar = ({ name, far, apart }) =>
+      cellOf(name)?.reading === "date"
+        ? yearOf(row, name) && cases.every((one) => yearOf(one, name) && 365 * Math.abs(yearOf(row, name) - yearOf(one, name)) > CENTURY)
+        : far && typeof row[name] === "number" && !apart.includes(row[name]) && (row[name] < far[0] || row[name] > far[1]);
+    const notes = columns.filter(isFar).map(({ name }) => `${name} is far outside its training range`);
+    if (answers.breaks_pattern) notes.push("its cells do not go together as those of the training rows do");
+    if (answers.is_held) notes.push("the prediction was held at the edge of the target's range");
+    return notes;
+  }
 
-  function show() {
-    const found = model.explain(row);
-    result.replaceChildren();
-    add(result, "p", `${target}: ${answerOf(found)}`).className = "verdict";
+  function showCourse({ times, curve: shares, median_time, ...others }) {
+    const at = Object.entries(others).filter(([name]) => /^(survival|incidence)_/.test(name));
+    add(result, "p", "The risk is relative to that of an average row.");
+    add(result, "p", at.map(([name, share]) => `${name.replace("_", " at ")}: ${percent(share)}`).join("; "));
+    add(result, "p", `Median time to an event: ${median_time === null ? "past the follow-up" : digits(median_time)}.`);
+    const words = `The share ${curve}, from ${percent(shares[0])} at ${digits(times[0])} to ${percent(shares.at(-1))} at ${digits(times.at(-1))}`;
+    add(result, "p", `${words}:`);
+    drawLine(result, times, shares, words);
+  }
+
+  function show(row) {
+    const found = explained(row);
+    const { answers } = found;
+    add(result, "p", `${target}: ${answerOf(answers)}`).className = "verdict";
     if (classes.length) {
-      const likeliest = leading(found.probabilities, 3).map((c) => `${classes[c]} ${percent(found.probabilities[c])}`);
-      add(result, "p", `Probabilities: ${likeliest.join(", ")}.`);
+      const chances = classes.map((label) => [label, answers[`probability_${label}`]]).sort((a, b) => b[1] - a[1]);
+      const cut = threshold ? ` The model says “${threshold[0]}” from ${percent(threshold[1])}.` : "";
+      add(result, "p", `Probabilities: ${chances.slice(0, 3).map(([label, share]) => `${label} ${percent(share)}`).join(", ")}.${cut}`);
     }
-    add(result, "p", resemblance(found.nearest));
-    if (shown.length) add(result, "p", wouldChange(found));
-    for (const column of shown) {
-      const { name, far, apart } = features[column];
-      if (far && !apart.includes(row[column]) && (row[column] < far[0] || row[column] > far[1])) {
-        add(result, "p", `Unsure: ${name} is far outside its training range.`);
-      }
-    }
-    const odds = isClassical ? `the margin of ${prototypes[found.nearest]}` : `the log odds of “${answerOf(found)}”`;
-    const unit = classes.length ? `${odds} against “${classes[found.second]}”` : target;
-    showShares(found, `Each column's share of ${unit}:`);
+    if ("low" in answers) add(result, "p", `Its interval is ${digits(answers.low)} to ${digits(answers.high)}.`);
+    notesOn(row, answers).forEach((note) => (add(result, "p", `Unsure: ${note}.`).className = "warning"));
+    showAdjustments(row, found);
+    if (answers.times) showCourse(answers);
+    if (shown.some((j) => columns[j].moves)) add(result, "p", wouldChange(row, answers));
   }
 
   // The fields decide, whoever has filled them: the reader, or a browser that restores a page.
   function read() {
-    row = withGaps(rows[picker.selectedIndex].cells);
-    for (const field of fields) {
-      const column = features[field.dataset.column];
-      if (field.value !== typedText(row, column)) typeInto(row, column, field.value);
-    }
-    curves.forEach(({ cells }, j) => pasteInto(cells, pasted[j].value));
-    show();
+    const row = startRow();
+    const complaints = fields.map((field) => field.read(row)).filter(Boolean);
+    if (exposure && row[exposure] === "") complaints.push(`${exposure} is needed.`);
+    result.replaceChildren();
+    complaints.forEach((complaint) => (add(result, "p", complaint).className = "warning"));
+    if (!complaints.length) show(row);
+    document.getElementById("case-brief").textContent = result.firstChild.textContent;
   }
 
   function start() {
-    const cells = withGaps(rows[picker.selectedIndex].cells);
-    fields.forEach((field) => (field.value = typedText(cells, features[field.dataset.column])));
-    curves.forEach((curve, j) => (pasted[j].value = cellsIn(cells, curve).join(" ")));
+    fields.forEach((field) => field.fill(startRow()));
     read();
   }
 

@@ -1,64 +1,66 @@
-// The fields of a form, one kind for each kind of column: from coded cells to text, and back.
-const DAY = 86400000; // milliseconds
-const UNSPACED = /[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]/g;
+// The fields of the form. Each offers `fill(row)`, and `read(row)`, which may return a complaint.
+const EXAMPLES = { number: "12.5", date: "2024-03-31 or 2024-03-31 14:30", time: "14:30", duration: "1:30:00" };
 
-function tokensOf(text, { words, pairs, whole, separator }) {
-  const plain = text.trim().normalize("NFKC").toLowerCase();
-  if (!words) return plain.split(separator).map((option) => option.trim()).filter(Boolean);
-  const found = plain.replace(UNSPACED, " $& ").match(/[\p{L}\p{N}\p{M}]+/gu) ?? [];
-  if (whole) return [whole + plain, ...(new Set(found).size > 1 ? found : [])];
-  return [...found, ...(pairs ? found.slice(1).map((word, j) => `${found[j]} ${word}`) : [])];
+const brief = (value) => (typeof value === "number" ? String(Number(value.toPrecision(7))) : value);
+
+// One number, with either decimal mark.
+const withPoint = (text) => (/^[-+]?\d*,\d+(e[-+]?\d+)?$/i.test(text) && !/^[-+]?[1-9]\d{0,2},\d{3}$/.test(text) ? text.replace(",", ".") : text);
+
+function drawLine(parent, xs, ys, label) {
+  const svg = parent.appendChild(document.createElementNS("http://www.w3.org/2000/svg", "svg"));
+  const line = svg.appendChild(document.createElementNS(svg.namespaceURI, "polyline"));
+  const scaled = (values, size) => {
+    const [low, high] = [Math.min(...values), Math.max(...values)];
+    return values.map((value) => 2 + ((size - 4) * (value - low)) / (high - low || 1));
+  };
+  const heights = scaled(ys, 80);
+  line.setAttribute("points", scaled(xs, 320).map((x, j) => `${x},${80 - heights[j]}`).join(" "));
+  Object.entries({ viewBox: "0 0 320 80", class: "line", role: "img", "aria-label": label }).forEach((pair) => svg.setAttribute(...pair));
 }
 
-const FIELDS = {
-  number: {
-    attributes: { type: "number", step: "any", placeholder: "empty" },
-    text: ([value]) => String(value),
-    cells: (text) => [Number(text)],
-  },
-  level: {
-    text: ([code]) => String(code),
-    cells: (text) => [Number(text)],
-    shown: ([code], { levels }) => levels[code],
-  },
-  date: {
-    attributes: { type: "datetime-local" },
-    text: ([days]) => new Date(Math.round(days * DAY)).toISOString().slice(0, 16),
-    cells: (text) => [Date.parse(`${text}Z`) / DAY],
-    shown: (cells) => FIELDS.date.text(cells).replace("T00:00", "").replace("T", " "),
-  },
-  time: {
-    attributes: { type: "time" },
-    text: ([share]) => new Date(Math.round(share * DAY)).toISOString().slice(11, 16),
-    cells: (text) => [Date.parse(`1970-01-01T${text}Z`) / DAY],
-  },
-  bag: {
-    attributes: { type: "text", placeholder: "empty" },
-    text([, ...tokens], { vocabulary, whole, separator }) {
-      const named = tokens.filter((token) => token >= 0).map((token) => vocabulary[token]);
-      const level = whole && named.find((token) => token.startsWith(whole));
-      return level ? level.slice(1) : named.filter((token) => separator || !token.includes(" ")).join(separator ?? " ");
+function cellField(box, name, cell, levels) {
+  const label = add(box, "label");
+  add(label, "span", name);
+  const field = add(label, levels ? "select" : "input");
+  let filled;
+  if (levels) ["", ...levels].forEach((level) => (add(field, "option", level || "(empty)").value = level));
+  else Object.assign(field, { placeholder: cell.reading === "date" ? "yyyy-mm-dd" : "empty", inputMode: "text" });
+  return {
+    fill: (row) => (field.value = filled = brief(row[name]).replace(/[\r\n]+/g, " ")),
+    read(row) {
+      if (field.value === filled) return;
+      const text = cell.reading === "number" ? withPoint(field.value.trim()) : field.value.trim();
+      const isRead = levels || !text || READINGS[cell.reading](text, cell);
+      row[name] = cell.reading === "number" && NUMBER.test(text) ? Number(text) : text;
+      field.ariaInvalid = String(!isRead);
+      return isRead ? undefined : `${name} cannot be read from “${text}”. Type it as ${EXAMPLES[cell.reading]}.`;
     },
-    cells(text, column) {
-      const tokens = [...new Set(tokensOf(text, column))];
-      return [tokens.length, ...tokens.map((token) => column.vocabulary.indexOf(token)).filter((at) => at >= 0)];
+  };
+}
+
+// The values of a curve, as a spreadsheet or a text file gives them. An empty cell is a gap.
+function valuesIn(text) {
+  const lines = text.replace(/\r?\n$/, "").split(/\r?\n/);
+  const mark = ["\t", ";"].find((one) => text.includes(one)) ?? (/,\s*[^\s,]*[.,]/.test(text) && !/\d,\d+\s+[-+]?\d/.test(text) ? "," : /\s+/);
+  const cells = lines.flatMap((line) => (typeof mark === "string" ? line : line.trim()).split(mark));
+  return cells.map((cell) => cell.trim().replace(",", "."));
+}
+
+function curveField(box, { name, sources }) {
+  const label = add(box, "label");
+  add(label, "span", `${name}: paste its ${sources.length} values, in order`);
+  const [field, drawing] = [add(label, "textarea"), add(box, "div")];
+  return {
+    fill: (row) => (field.value = sources.map((source) => (row[source] === "" ? "NaN" : row[source])).join(" ")),
+    read(row) {
+      const cells = valuesIn(field.value);
+      const known = range(cells.length).filter((j) => NUMBER.test(cells[j]));
+      const word = cells.find((cell) => !NUMBER.test(cell) && !/^(nan?|)$/i.test(cell));
+      drawing.replaceChildren();
+      drawLine(drawing, known, known.map((j) => Number(cells[j])), "The curve as it was read");
+      if (cells.length !== sources.length) return `${name}: read ${cells.length} values, expected ${sources.length}.`;
+      sources.forEach((source, j) => (row[source] = NUMBER.test(cells[j]) ? Number(cells[j]) : ""));
+      return word && `${name}: “${word}” is no number.`;
     },
-  },
-};
-
-const cellsIn = (row, column) => column.cells.map((cell) => row[cell]);
-
-function typedText(row, column) {
-  return Number.isNaN(row[column.cells[0]]) ? "" : FIELDS[column.type].text(cellsIn(row, column), column);
-}
-
-function shownText(row, column) {
-  if (Number.isNaN(row[column.cells[0]])) return "empty";
-  if (!column.type) return "";
-  return FIELDS[column.type].shown?.(cellsIn(row, column), column) ?? typedText(row, column);
-}
-
-function typeInto(row, column, text) {
-  const cells = text.trim() === "" ? [NaN] : FIELDS[column.type].cells(text, column);
-  column.cells.forEach((cell, j) => (row[cell] = cells[j] ?? -1));
+  };
 }

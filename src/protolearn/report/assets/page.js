@@ -54,6 +54,15 @@ function follow(event) {
   section.scrollIntoView();
 }
 
+// What is wider than the screen says so, as it could otherwise look complete.
+function markScrolling() {
+  for (const frame of document.querySelectorAll("figure > .scroll")) {
+    frame.parentElement.classList.toggle("scrolls", frame.scrollWidth > frame.clientWidth + 2);
+  }
+}
+
+["load", "resize"].forEach((name) => addEventListener(name, markScrolling));
+document.addEventListener("toggle", markScrolling, true);
 document.addEventListener("click", save);
 document.addEventListener("click", follow);
 addEventListener("beforeprint", () => document.querySelectorAll("details").forEach((d) => (d.open = true)));

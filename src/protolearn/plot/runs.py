@@ -1,0 +1,195 @@
+"""The validation runs of a study of a classical model, as Biehl's GMLVQ toolbox draws them."""
+
+from collections.abc import Mapping
+from typing import Protocol
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from ..engine import Array
+from ..fitting.inputs import columns_in
+from ..fitting.table_model import HoldsModel, estimator_of
+from ..runtime.errors import InputError
+from .inputs import ColumnNames, numbered
+from .models import MOST_NAMED
+from .style import GREY, axes, colour, colour_bar, legend, name_ticks, percentages, place_legend
+
+
+class Averages(Protocol):
+    @property
+    def prototypes_(self) -> Array: ...
+    @property
+    def prototypes_std_(self) -> Array: ...
+    @property
+    def relevance_matrix_(self) -> Array | None: ...
+    @property
+    def eigenvalues_(self) -> Array | None: ...
+    @property
+    def eigenvalues_std_(self) -> Array | None: ...
+
+
+class Steps(Protocol):
+    @property
+    def measures(self) -> Mapping[str, Array]: ...
+
+
+class Runs(HoldsModel, Protocol):
+    """What `fit_study` gives."""
+
+    @property
+    def average(self) -> Averages: ...
+    @property
+    def course(self) -> Steps | None: ...
+    @property
+    def roc_runs(self) -> list[tuple[Array, Array]]: ...
+
+
+def _names(study: Runs, names: ColumnNames) -> list[str]:
+    return (
+        columns_in(estimator_of(study)).expanded_names if names is None else list(map(str, names))
+    )
+
+
+def average_prototypes(study: Runs, names: ColumnNames = None, ax: Axes | None = None) -> Axes:
+    """The mean prototypes on standardised columns, with their deviation over the runs.
+
+    Parameters
+    ----------
+    study : FitStudy
+    names : sequence of str, optional
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+    """
+    ax, model, average = axes(ax), estimator_of(study), study.average
+    scaler = model.codebook_.space.scaler
+    Z, spread = (
+        scaler.forward(np.ascontiguousarray(average.prototypes_)),
+        average.prototypes_std_ * scaler.gain,
+    )
+    shown = np.sort(np.argsort(-Z.var(axis=0), kind="stable")[:MOST_NAMED])
+    classes, index = numbered(model.prototype_labels_, model.classes_)
+    for k, label in enumerate(index[:MOST_NAMED].tolist()):
+        places = np.arange(len(shown)) + 0.6 * (k / min(len(Z), MOST_NAMED) - 0.5)
+        ax.errorbar(places, Z[k, shown], spread[k, shown], fmt="o", ms=4, color=colour(label))
+    ax.axhline(0, color=GREY, lw=0.8)
+    name_ticks(ax.xaxis, [_names(study, names)[j] for j in shown])
+    ax.set(ylabel="standard deviations")
+    legend(ax, classes)
+    return ax
+
+
+def average_eigenvalues(study: Runs, ax: Axes | None = None) -> Axes:
+    """The mean eigenvalues of the relevance matrix, with their deviation over the runs.
+
+    Parameters
+    ----------
+    study : FitStudy
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+    """
+    values, spread = study.average.eigenvalues_, study.average.eigenvalues_std_
+    if values is None or spread is None:
+        raise InputError("This model learns no relevances.")
+    ax, count = axes(ax), min(len(values), MOST_NAMED)
+    ax.bar(np.arange(count) + 1, values[:count], yerr=spread[:count], color=colour(4))
+    ax.set(xlabel="eigenvector", ylabel="share of the distance")
+    ax.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
+    percentages(ax.yaxis)
+    return ax
+
+
+def average_roc(study: Runs, ax: Axes | None = None) -> Axes:
+    """The mean of the runs' ROC curves at each threshold (Fawcett, 2006).
+
+    Parameters
+    ----------
+    study : FitStudy
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+    """
+    ax, runs = axes(ax), study.roc_runs
+    cuts = np.r_[np.inf, np.quantile(np.concatenate([p for _, p in runs]), np.linspace(1, 0, 200))]
+    rates = [
+        [(p[rows, None] >= cuts).mean(axis=0) for rows in (~is_so, is_so)] for is_so, p in runs
+    ]
+    alarms, found = np.mean(rates, axis=0)
+    ax.plot(
+        alarms,
+        found,
+        color=colour(0),
+        clip_on=False,
+        label=f"AUC {np.trapezoid(found, alarms):.3f}",
+    )
+    ax.plot([0, 1], [0, 1], ":", color=GREY)
+    ax.set(
+        xlim=(0, 1),
+        ylim=(0, 1),
+        xlabel="false alarms (1 − specificity)",
+        ylabel="found (sensitivity)",
+    )
+    place_legend(ax, above=True)
+    return ax
+
+
+def course(study: Runs, measure: str = "error", ax: Axes | None = None) -> Axes:
+    """A learning curve: a measure at each step, for the training rows and for held-out ones.
+
+    Parameters
+    ----------
+    study : FitStudy
+    measure : {"cost", "error", "AUC"}, default="error"
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+    """
+    if not study.course or measure not in study.course.measures:
+        raise InputError('The GLVQ family has a course of its "cost", "error" and "AUC".')
+    ax, (training, held) = axes(ax), study.course.measures[measure].T
+    ax.plot(training, color=colour(0), label="training")
+    ax.plot(held, "--", color=colour(1), label="validation")
+    ax.set(xlabel="step", ylabel=measure)
+    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    place_legend(ax, above=True, columns=2)
+    return ax
+
+
+def average_relevance_matrix(
+    study: Runs, names: ColumnNames = None, ax: Axes | None = None
+) -> Axes:
+    """The mean relevance matrix, among the most relevant columns.
+
+    Parameters
+    ----------
+    study : FitStudy
+    names : sequence of str, optional
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+    """
+    if (matrix := study.average.relevance_matrix_) is None:
+        raise InputError("This model learns no relevances.")
+    ax, shown = axes(ax), np.sort(np.argsort(-np.diag(matrix), kind="stable")[:MOST_NAMED])
+    top = np.abs(matrix).max()
+    colour_bar(
+        ax,
+        ax.imshow(
+            matrix[np.ix_(shown, shown)], cmap="RdBu_r", vmin=-top, vmax=top, interpolation="none"
+        ),
+    )
+    for axis in (ax.xaxis, ax.yaxis):
+        name_ticks(axis, [_names(study, names)[j] for j in shown])
+    return ax

@@ -1,0 +1,134 @@
+"""What simplicity costs, and all that it takes to work a simple model's answer out by hand."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..auto.base import DefaultModel
+from ..auto.candidates import ADDITIVE, LOCAL, NEAREST
+from ..auto.points import TOTAL
+from ..auto.positions import position_tables
+from ..studies import FitStudy
+from ..studies.fit.points import Points
+from . import scoring
+from .page import Section, TableView, number
+from .served import Served
+
+FORMS = {
+    NEAREST: "the answer is that of the nearest typical case",
+    ADDITIVE: "the answer is a sum of one effect for each column",
+    LOCAL: "the answer comes from several local models",
+}
+_MOST_LINES = 600
+
+
+def forms(study: FitStudy) -> list[Section]:
+    if not study.forms:
+        return []
+    rows = {
+        (form + " (taken)" * (form == study.form), FORMS[form], f"--form {form}"): held.scores
+        for form, held in study.forms.items()
+    }
+    grid = scoring.scores_grid("On the same folds.", ["form", "in which", "option"], rows)  # type: ignore[arg-type]
+    text = (
+        "The model takes the simplest of three forms that is as good. Any of them can be asked for."
+    )
+    return [Section("What simplicity costs", text, [grid])]
+
+
+def _points(study: FitStudy, points: Points) -> Section:
+    is_number = study.roles.target.shown_as == "number"
+    typical, largest = (
+        number(x) if is_number else f"{100 * x:.2g}" for x in (points.typical, points.largest)
+    )
+    text = (
+        "Add up the points of a case, and look the total up. Between two listed numbers, go "
+        "straight from one to the other; beyond the ends, stay there. A value that is not listed "
+        f"counts as empty. Rounding moves an answer by {typical} in the median, and by at most "
+        f"{largest}{' percentage points' * (not is_number)}. The table is also points.csv, which "
+        "you can edit and use in place of model.npz."
+    )
+    if len(points.lines) > _MOST_LINES:
+        return Section("The points table", text, (), True)
+    has_classes = any(line.label for line in points.lines)
+    each = [
+        [line.column, line.kind, line.value, *[line.label] * has_classes, f"{line.points:g}"]
+        for line in points.lines
+        if line.answer is None
+    ]
+    parts = [
+        TableView(
+            "The points.",
+            ["column", "kind", "value", *["class"] * has_classes, "points"],
+            each,
+            is_wide=False,
+        )
+    ]
+    for kind in dict.fromkeys(line.kind for line in points.lines if line.answer is not None):
+        totals = [
+            [f"{line.points:g}", f"{line.answer:.12g}"]
+            for line in points.lines
+            if (line.column, line.kind) == (TOTAL, kind)
+        ]
+        parts.append(
+            TableView(
+                f"From the total to the {kind}.", ["total points", kind], totals, is_wide=False
+            )
+        )
+    if has_classes:
+        text += " Each class has its own total, with its start; the highest total wins."
+    return Section("The points table", text, parts, len(points.lines) > _MOST_LINES / 6)
+
+
+def _answers_of_prototypes(served: Served, model: DefaultModel) -> Iterator[str]:
+    assert model.predictor_.nearest
+    if not len(classes := served.study.roles.target.classes):
+        yield from (f"{value:.6g}" for value in model.prototype_values_)
+        return
+    for scores in (
+        model.predictor_.gain * model.predictor_.nearest.outputs + model.predictor_.offset
+    ):
+        shares = np.exp(scores - scores.max()) / np.exp(scores - scores.max()).sum()
+        yield ", ".join(f"{classes[c]} {shares[c]:.1%}" for c in np.argsort(-shares)[:3])
+
+
+def _nearest(served: Served, model: DefaultModel) -> Section:
+    title = "Find the nearest case by hand"
+    names, lines, positions = position_tables(model.predictor_, model.inputs_, model.columns_)
+    if len(lines) > _MOST_LINES:
+        return Section(
+            title, "This model has too many columns for that; --max-columns allows fewer.", (), True
+        )
+    text = (
+        "Look up the position of each of a case's values. Between two listed numbers, go straight "
+        "from one to the other; beyond the ends, stay there. Add up the squared differences from a "
+        "prototype's positions. The prototype with the smallest sum gives the answer."
+    )
+    answers = _answers_of_prototypes(served, model)
+    cases = [
+        [f"prototype {k}", answer, *(f"{x:.4f}" for x in row)]
+        for k, (answer, row) in enumerate(zip(answers, positions))
+    ]
+    parts = [
+        TableView("The prototypes' positions.", ["prototype", "answer", *names], cases),
+        TableView(
+            "The position of each value.",
+            ["column", "value", "position"],
+            [[*line[:2], f"{line[2]:.4f}"] for line in lines],
+            is_wide=False,
+        ),
+    ]
+    return Section(title, text, parts)
+
+
+def sections(served: Served) -> list[Section]:
+    study, model = served.study, served.model
+    if isinstance(study.points, Points):
+        return [_points(study, study.points)]
+    if study.points:
+        return [Section("The points table", study.points, (), True)]
+    return (
+        [_nearest(served, model)]
+        if isinstance(model, DefaultModel) and study.form == NEAREST
+        else []
+    )
