@@ -140,11 +140,8 @@ class Tabulation:
                 found += [round_values(a, b, 4) for a, b in pairwise(knots)]
             elif isinstance(step, Cut):
                 borders = step.borders[np.abs(step.borders) < WORD / 4]
-                found += (
-                    [np.floor(borders), np.floor(borders) + 1]
-                    if self.is_whole[column] or feature.is_typed
-                    else []
-                )
+                finest = 1 if self.is_whole[column] else _MINUTE if feature.is_typed else 0
+                found += [(np.floor(borders / finest) + side) * finest for side in (0, 1) if finest]
         apart = feature.seen.apart if feature.seen else ()
         values = np.unique(np.concatenate([*found, apart, [] if found else [0.0]]))
         values = values[values < WORD]

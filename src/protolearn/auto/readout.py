@@ -14,7 +14,7 @@ from ..columns.curves import Channels
 from ..columns.frames import Frame, frame_of
 from ..columns.lowering import ProgramCells
 from ..columns.number import Number
-from ..columns.steps import Difference, Filter
+from ..columns.steps import Difference, Filter, without_spikes
 from ..engine import Array
 from ..engine.chunks.rows import Mapped, Rows
 from ..fitting.checks import check_choice
@@ -180,6 +180,12 @@ class Readout(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         low, high = (grid.span + _OUTSIDE * np.diff(grid.span) * [-1, 1])[is_own].T
         cells = inputs[:, grid.numbers[is_own]]
         outside[:, grid.numbers[is_own]] = (cells < low) | (cells > high)
+        for step in self.inputs_.steps:
+            if isinstance(step, Filter):
+                curves = X[:, step.cells]
+                outside[:, step.cells] |= np.isnan(without_spikes(curves, step.limits)) > np.isnan(
+                    curves
+                )
         is_number = [feature.kind == Number.kind for feature in self.columns_.features]
         return outside & (self.relevances_ >= _USED) & is_number
 

@@ -51,9 +51,10 @@ class Search:
 
     def best(self) -> Result:
         form, race = self.limits.form, self.race
-        additive = race.run(self._additive(), [])
+        heat = self._additive()
+        additive = race.run(heat if self._has_time else heat[:1], [])
         race.run(self._blends(additive), additive)
-        if form != ADDITIVE:
+        if form == LOCAL or (form != ADDITIVE and self._has_time):
             self._run_local(
                 leader_of([r for r in additive if r.candidate.penalty is None]).candidate
             )

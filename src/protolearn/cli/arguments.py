@@ -322,6 +322,12 @@ def _forecast(command: argparse.ArgumentParser) -> None:
     add("--horizon", type=int, metavar="H", help="the steps ahead (default: one season)")
     add("--target", metavar="COL", help="the values (default: worked out)")
     add("--time", metavar="COL", help="the dates or step numbers (default: worked out)")
+    add(
+        "--every",
+        choices=["day", "week", "month"],
+        help="sum a list of orders or events over these",
+    )
+    add("--holidays", metavar="COUNTRY", help="add its public holidays, as in US or DE-BY")
     _columns(add, "--series", "what tells the series apart (default: worked out)")
     _columns(add, "--ignore", "leave this column out")
     add("--seed", type=values.seed, default=0, help="(default: 0)")

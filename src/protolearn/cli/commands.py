@@ -191,8 +191,14 @@ def map(arguments: Namespace, words: list[str]) -> None:
 def forecast(arguments: Namespace, words: list[str]) -> None:
     if arguments.anonymous:
         raise InputError("A forecast cannot be --anonymous: its page and model hold the series.")
-    given = _given(arguments, "horizon target time series seed")
-    _run(arguments, words, studies.ForecastStudy, partial(studies.forecast_study, **given))
+    given = _given(arguments, "horizon target time series every holidays seed")
+    _run(
+        arguments,
+        words,
+        studies.ForecastStudy,
+        partial(studies.forecast_study, **given),
+        ("totals.csv",),
+    )
 
 
 def predict(arguments: Namespace, words: list[str]) -> None:

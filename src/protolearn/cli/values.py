@@ -23,7 +23,7 @@ class Once(argparse.Action):
         if given.setdefault(self.dest, (option, value))[1] != value:
             first = given[self.dest][0]
             if self.dest == "target":
-                parser.error("one target is fitted at a time, so run the command once for each")
+                parser.error("one --target is fitted at a time, so run the command once for each")
             parser.error(
                 f"{option} is given twice" if first == option else f"{option} contradicts {first}"
             )

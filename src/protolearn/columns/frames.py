@@ -58,6 +58,9 @@ def read_frame(frame: Frame, y: ArrayLike | None = None) -> Coded:
     table = _table_of(_sample_of(cast("dask.dataframe.DataFrame", frame)) if is_on_dask else frame)
     if not len(table):
         raise InputError("The frame has no rows.")
+    for column in table.columns:  # several are a limit; one alone is more likely a mistake
+        if column.values is not None and np.isinf(column.numbers).sum() == 1:
+            raise InputError(f'Column "{column.name}" holds infinity; use NaN for a missing value.')
     beside = None
     has_text = any(column.values is None for column in table.columns)
     if has_text and y is not None and not is_on_dask and np.shape(y) == (len(table),):

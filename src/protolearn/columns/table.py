@@ -37,7 +37,9 @@ class Table:
     @classmethod
     def of(cls, raw: RawTable) -> "Table":
         columns = list(map(Column.of, raw.columns))
-        return cls(columns, raw.lines, raw.notes, raw.headed, raw.unit, raw.weights)
+        return cls(
+            columns, raw.lines, raw.notes, raw.headed, raw.unit, raw.weights, raw.weighted_by
+        )
 
     @classmethod
     def joined(cls, blocks: list["Table"]) -> "Table":

@@ -15,6 +15,7 @@ from ..engine import Array
 from ..runtime.errors import InputError
 from ..runtime.wording import counted_as, listed
 from .clock import Clock
+from .holidays import HOLIDAYS, holidays_in
 from .panel import Panel
 from .spacing import NUMBERS, Spacing
 
@@ -109,6 +110,7 @@ class Arrangement:
     ahead: Columns
     fixed: Columns
     left_out: tuple[str, ...]
+    holidays: str | None = None  # the country
 
     @classmethod
     def of(
@@ -150,8 +152,9 @@ class Arrangement:
             row = int(again.min())
             raise InputError(
                 f'The time "{table[self.time].text[row]}" on {table.place(row)} comes twice in one '
-                "series. Keep one row for each time; or, if there are several series, name their "
-                "column with --series."
+                "series. To sum a list of orders or events, pass --every day, week or month. If "
+                "there "
+                "are several series, name their column with --series."
             )
         return index, times
 
@@ -182,12 +185,22 @@ class Arrangement:
     def time(self) -> str:
         return self.clock.feature.name if self.clock else STEP
 
+    def written(self, steps: Array) -> pl.Series:
+        """The times of some steps, as the table spells them."""
+        times = self.spacing.written(self.spacing.times(steps))
+        return self.clock.spelled(times) if self.clock else times
+
     @property
     def series_columns(self) -> tuple[str, ...]:
         return self.keys or (SERIES,) * (len(self.targets) > 1)
 
-    def panel(self, table: Table) -> Panel:
-        """Of this table, or of a newer one. A series without any value is left out."""
+    @property
+    def ahead_names(self) -> list[str]:
+        return [*self.ahead.expanded_names, *[HOLIDAYS] * bool(self.holidays)]
+
+    def panel(self, table: Table, horizon: int = 0) -> Panel:
+        """Of this table, or of a newer one. A series without any value is left out. Holidays reach
+        a `horizon` further."""
         (index, times), names = self._places(table), _numbered(table, self.keys)[1]
         ahead, fixed = (
             np.array([f.read(table, table[f.name]).cells for f in own.features])
@@ -213,17 +226,33 @@ class Arrangement:
             raise InputError(
                 f"The times are in {self.spacing.name}, but nearly all of those have no row."
             )
-        starts = np.r_[0, lengths.cumsum()]
+        starts = np.r_[0, (lengths + horizon * bool(self.holidays)).cumsum()]
         places, is_known = starts[index] + ages, ~np.isnan(values)
         sums, counts = (
             np.bincount(places[is_known], own, starts[-1]) for own in (values[is_known], None)
         )
+        if self.spacing.size >= 1 and (again := np.flatnonzero(counts[places] > 1)).size:
+            raise InputError(
+                f"The times are in {self.spacing.name}, but {table.place(rows[again[0]])} shares "
+                "its "
+                "step with another row. To sum such rows, pass --every day, week or month."
+            )
         expanded = self.ahead.expand(ahead[rows]) if len(self.ahead) else ahead[rows]
         in_advance = np.full((starts[-1], expanded.shape[1]), np.nan)
         in_advance[places] = expanded
         means = np.where(counts, sums / counts.clip(1), np.nan)
         of_series = Coded(_of_each(fixed[rows], index), self.fixed)
-        return Panel(means, starts, firsts, in_advance, of_series, [own[present] for own in names])
+        found = Panel(
+            means, starts, firsts, in_advance, of_series, [cells[present] for cells in names]
+        )
+        if not self.holidays:
+            return found
+        return replace(
+            found,
+            ahead=np.column_stack(
+                [in_advance, holidays_in(self.holidays, self.spacing, found.steps)]
+            ),
+        )
 
     def remarks(self, panel: Panel) -> Iterator[str]:
         what = f'"{self.targets[0]}"' if len(self.targets) == 1 else "each column of numbers"
@@ -234,8 +263,8 @@ class Arrangement:
         )
         if gaps := int((panel.ages[panel.lasts] + 1).sum()) - len(panel.known):
             yield f"{counted_as(gaps, 'step has', 'steps have')} no value, and counted as unknown."
-        if len(self.ahead):
-            yield f"Known ahead: {listed(self.ahead.names)}."
+        if names := [*self.ahead.names, *[HOLIDAYS] * bool(self.holidays)]:
+            yield f"Known ahead: {listed(names)}."
         if len(self.fixed):
             yield f"Fixed for each series: {listed(self.fixed.names)}."
         if self.left_out:

@@ -16,6 +16,9 @@ _WANTED = 30  # forecasts that do not overlap
 _MOST_HELD = 0.4  # of the longest series
 _ORIGINS_FOR_EACH = 4  # in a horizon
 _MOST_ORIGINS = 3000
+_SPREAD = 0.3  # of the log of the ratio of two methods' errors, over one horizon
+_HALF_TRUSTED = 4  # horizons
+_FEWEST_FOR_COVERAGE = 3  # horizons
 _LEAST_PAST = 4  # steps
 
 
@@ -30,12 +33,16 @@ class Backtest:
     groups: Array  # of the origins; those of different groups count as independent
 
     @classmethod
-    def of(cls, panel: Panel, horizon: int, learn: Callable[[Panel], Method]) -> "Backtest | None":
-        """None if the series are too short."""
+    def of(
+        cls, panel: Panel, horizon: int, period: int, learn: Callable[[Panel], Method]
+    ) -> "Backtest | None":
+        """None if the series are too short to spare anything beside two seasons of this
+        `period`."""
         known = panel.known
         end = int(np.quantile(panel.steps[panel.lasts], 0.5, method="higher"))
         longest = int(panel.ages[panel.lasts].max())
         held = min(int(horizon * max(_WANTED / len(panel), 1.5)), int(_MOST_HELD * longest))
+        held = max(min(held, longest + 1 - 2 * period), 0)
         cut, stride = end - held, max(min(horizon, held) // _ORIGINS_FOR_EACH, 1)
         steps = panel.steps[known]
         is_origin = (
@@ -64,9 +71,15 @@ class Backtest:
         """Scaled, as in the MASE: of the model, and of each baseline."""
         guesses = self.forecasts.prediction, *np.moveaxis(self.forecasts.naive, 2, 0)
         unit = self.forecasts.unit[:, None] + 1e-300
+        errors = (np.abs(guess - self.truth) / unit for guess in guesses)
         return {
-            name: np.abs(own - self.truth) / unit for name, own in zip((MODEL, *BASELINES), guesses)
+            name: error ** (1 + self.is_squared) for name, error in zip((MODEL, *BASELINES), errors)
         }
+
+    @property
+    def is_squared(self) -> bool:
+        """For slow sellers, whose absolute error would be least for a forecast of 0."""
+        return bool((self.forecasts.dispersion > 0).mean() > 0.5)
 
     def _cells(self, values: Array) -> tuple[Array, Array]:
         at, step = np.nonzero(np.isfinite(self.truth))
@@ -76,18 +89,43 @@ class Backtest:
     def mase(self) -> dict[str, Score]:
         return {name: Score.of_loss(*self._cells(own)) for name, own in self.errors.items()}
 
+    @cached_property
+    def evidence(self) -> float:
+        """How many whole horizons were scored, without overlap."""
+        steps = self.origins[:, None] + np.arange(1, self.truth.shape[1] + 1)
+        return len(np.unique(steps[np.isfinite(self.truth)])) / max(
+            self.truth.shape[1], _LEAST_PAST
+        )
+
+    @property
+    def rival(self) -> str:
+        return min(BASELINES, key=lambda name: round(self.mase[name].value, 9))
+
+    @cached_property
+    def rival_share(self) -> float:
+        """What the best baseline should count for: as far as it did better, and that can tell."""
+        ours, theirs = self.mase[MODEL].value, self.mase[self.rival].value
+        lead = np.log((ours + 1e-9) / (theirs + 1e-9)) * np.sqrt(self.evidence) / _SPREAD
+        return float(np.tanh(max(lead, 0)) * self.evidence / (self.evidence + _HALF_TRUSTED))
+
     @property
     def best(self) -> str:
-        """The model, if it beats every baseline; or else the best of those."""
-        return min((*BASELINES, MODEL), key=lambda name: round(self.mase[name].value, 9))
+        """The model, unless a baseline should count for more."""
+        return self.rival if self.rival_share > 0.5 else MODEL
 
     @property
     def has_skill(self) -> bool:
-        """Whether the model beats every baseline by more than chance would."""
+        """Whether the model beats every baseline by more than chance would. Too few horizons for an
+        interval can still show a lead that is far beyond their usual spread."""
         ours, groups = self._cells(self.errors[MODEL])
-        gains = (self._cells(self.errors[name])[0] - ours for name in BASELINES)
-        return groups.max() > 0 and all(
-            own.mean() > half_width((own - own.mean()) / len(own), groups) for own in gains
+        gains = [self._cells(self.errors[name])[0] - ours for name in BASELINES]
+        ratio = self.mase[self.rival].value / (self.mase[MODEL].value + 1e-9)
+        is_far_ahead = self.evidence >= 0.5 and ratio > np.exp(2 * _SPREAD / self.evidence**0.5)
+        return bool(is_far_ahead) or (
+            groups.max() > 0
+            and all(
+                gain.mean() > half_width((gain - gain.mean()) / len(gain), groups) for gain in gains
+            )
         )
 
     @property
@@ -97,6 +135,8 @@ class Backtest:
         return np.where(np.isnan(self.truth), np.nan, inside)
 
     @property
-    def coverage(self) -> Score:
+    def coverage(self) -> Score | None:
+        """None where too little was scored to measure it."""
         covered, groups = self._cells(self.is_covered)
-        return Score.of_share(covered, np.ones(len(covered)), groups)
+        is_measured = self.evidence >= _FEWEST_FOR_COVERAGE and groups.max() > 0
+        return Score.of_share(covered, np.ones(len(covered)), groups) if is_measured else None

@@ -18,6 +18,10 @@ _SMOOTH_FROM = 50  # steps; neighbours in so long a season are averaged
 _SMOOTHED = 200  # steps, over which the level is followed
 _ALPHAS = np.array([0.03, 0.1, 0.2, 0.35, 0.5, 0.7, 0.85, 1.0])  # how fast the level follows
 _DAMPED = np.array(list(product([0.1, 0.3, 0.6, 0.95], [0.03, 0.15], [0.85, 0.97]))).T  # α, β, φ
+_SLOW_ALPHAS = np.array([0.005, 0.02, 0.05, 0.1, 0.2])
+_FITS = 1.0, 1.5  # a level's error over a line's, between which the line takes over
+_STEEP = 3.0, 6.0  # the same for its slope, in standard errors
+_LINE_DOUBT = 6  # values; a line through few fits them by chance
 _ERRORS_FADE = 0.97  # a step
 _BEYOND_CHANCE = 2.0  # the squared standard errors that a column's effect must have
 
@@ -138,6 +142,37 @@ def slope_of(x: Array, weights: Array | float = 1.0) -> Array:
     return mean_of(steps * (x - mean_of(x, weights)[:, None]), weights) / (
         mean_of(steps**2, weights) + 1e-300
     )
+
+
+def clear_line(x: Array, error: Array, horizon: int) -> tuple[Array, Array]:
+    """The straight line through a past, (origins, horizon); and from 0 to 1, how clearly the past
+    keeps to it. It does if the line errs less than a level does, with its `error`."""
+    x = x[:, -_SMOOTHED:]
+    steps = np.where(np.isnan(x), np.nan, np.arange(x.shape[1]))
+    slope, middle, count = slope_of(x), mean_of(steps), np.isfinite(x).sum(axis=1)
+    line = mean_of(x)[:, None] + slope[:, None] * (
+        np.arange(x.shape[1] + horizon) - middle[:, None]
+    )
+    misses = np.abs(x - line[:, : x.shape[1]])
+    fading = _ERRORS_FADE ** np.arange(x.shape[1])[::-1]
+    miss = mean_of(misses, fading) * (count + _LINE_DOUBT) / (count - 2).clip(1) + 1e-300
+    steepness = np.abs(slope) * count**1.5 / (4.3 * miss)  # the slope, in standard errors
+    fits = np.interp(error / miss, _FITS, [0, 1]) * np.interp(steepness, _STEEP, [0, 1])
+    return line[:, x.shape[1] :], fits[:, None]
+
+
+def slow_level(x: Array) -> Array:
+    """The mean of a past that is mostly 0. Several memories are weighed by their squared errors,
+    as the absolute error would reward a level of 0."""
+    level = mean_of(x)[:, None] + 0 * _SLOW_ALPHAS
+    squares, count = np.zeros(level.shape), np.isfinite(x).sum(axis=1, keepdims=True)
+    for cells in x.T[:, :, None]:
+        error = np.nan_to_num(cells - level)
+        level, squares = level + _SLOW_ALPHAS * error, squares + error**2
+    weights = np.exp(
+        -count / 2 * np.log((squares + 1e-300) / (squares.min(axis=1, keepdims=True) + 1e-300))
+    )
+    return mean_of(level, weights)[:, None]
 
 
 def smoothed(x: Array, horizon: int) -> Smoothed:

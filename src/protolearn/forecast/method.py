@@ -13,6 +13,7 @@ from ..engine import Array
 from ..io.names import unique_names
 from ..runtime.privacy import FEWEST_ROWS
 from .decomposition import mean_of, seasons_of, slope_of
+from .intervals import USUALLY_TOGETHER, bounds_of, by_law, correlations, count_ends
 from .panel import Panel
 from .situations import (
     BASELINES,
@@ -28,7 +29,6 @@ from .situations import (
     situations,
 )
 
-COVERAGE = 0.9
 MODEL = "prototypes"
 _ORIGINS, _STEPS = 4000, 4  # that are learned from, and the steps ahead of each
 _CELLS = 2**21  # of the pasts that are held at once
@@ -38,8 +38,9 @@ _HUBER = 2.0  # usual errors; a larger one counts as this, so the model aims at 
 _HALF_TRUSTED = 60  # horizons' worth of values, at which half of the model's correction is taken
 _FEWEST_SHARING = 3  # series, for a season that they have in common
 _LONGEST_FOUND = 400  # steps of a season that no calendar names
-_NORMAL = 2.06  # the 95% quantile of a normal error, over its mean size
 
+_FEW_SEASONS = 5
+_SEASON_AGO = 0.7  # over the seasons known: the share of the value a season ago
 _RECENT_ERRORS = 1500  # values, in all series together
 
 
@@ -53,6 +54,7 @@ class Forecasts(NamedTuple):
     prototype: Array  # (origins,); −1 if there is none
     naive: Array  # (origins, horizon, `BASELINES`)
     unit: Array  # (origins,)
+    dispersion: Array  # (origins,): of a slow seller, the variance over the mean; else 0
 
 
 def found_periods(panel: Panel) -> tuple[int, ...]:
@@ -110,6 +112,10 @@ class Method:
         Each prototype's usual past and what followed, without the season.
     source : str
         `MODEL`, or the baseline that gives the forecasts in its place.
+    mixture : ndarray of shape (`BASELINES`,), optional
+        The share of each in the model's forecasts.
+    together : tuple of float
+        How the errors correlate: between the steps of one series, and between two series.
     """
 
     horizon: int
@@ -121,29 +127,36 @@ class Method:
     courses: Array
     shares: Array
     source: str = MODEL
+    mixture: Array | None = None
+    adapts: bool = False  # as in `situations`
+    together: tuple[float, float] = USUALLY_TOGETHER
 
     @classmethod
     def of(
         cls,
         panel: Panel,
-        seasons: tuple[int, ...] | None,
+        periods: tuple[int, ...],
         horizon: int,
         names: list[str],
         seed: int,
     ) -> "Method":
         """`names` are those of the columns that are known ahead."""
-        periods, rng, none = periods_in(panel, seasons), np.random.default_rng(seed), np.zeros(0)
-        bounds = np.tile([[-_NORMAL], [_NORMAL]], (1 + len(BASELINES), 1, horizon))
+        rng, none = np.random.default_rng(seed), np.zeros(0)
+        bounds = np.tile(
+            by_law(int(np.median(panel.ages[panel.lasts])) + 1, periods, horizon),
+            (1 + len(BASELINES), 1, 1),
+        )
         method = cls(horizon, periods, _shared_season(panel, periods), None, 0, bounds, none, none)
+        method = replace(method, mixture=_first_mixture(panel, periods), adapts=True)
         if not len(origins := _training_origins(panel, periods, rng)):
             return method
         truth = panel.around(panel.values, origins, np.arange(1, horizon + 1))
         seen = list(method._situations(panel, origins))
-        scale, traits, guess, unit = (
+        scale, traits, guess, unit, is_slow = (
             np.concatenate([getattr(own, name) for _, own in seen])
-            for name in ("scale", "traits", "guess", "unit")
+            for name in ("scale", "traits", "guess", "unit", "is_slow")
         )
-        is_usable = np.isfinite(truth) & (unit > 0)[:, None]
+        is_usable = np.isfinite(truth) & ((unit > 0) & ~is_slow)[:, None]
         lots = np.where(is_usable, rng.random(truth.shape), np.inf)
         most = max(_STEPS, _STEPS * _ORIGINS // 4 // len(origins))
         at, step = np.nonzero(is_usable & (lots.argsort(axis=1).argsort(axis=1) < most))
@@ -169,14 +182,17 @@ class Method:
             np.where(is_usable & _is_recent(panel, origins, horizon), truth - guesses, np.nan)
             / scale
         )
-        bounds = np.array([_bounds(own, len(panel.known) / horizon**0.5) for own in errors])
+        evidence = len(panel.known) / horizon**0.5
+        bounds = np.array([bounds_of(of_guess, evidence, bounds[0]) for of_guess in errors])
+        everyone = np.where((unit > 0)[:, None], (truth - found.prediction) / scale, np.nan)
+        method = replace(method, together=correlations(everyone, panel.steps[origins]))
         courses, shares = method._courses(seen, truth, found.prototype)
         return replace(method, bounds=bounds, courses=courses, shares=shares)
 
     def _situations(self, panel: Panel, origins: Array) -> Iterator[tuple[Array, Situations]]:
         size = (12 * max(self.periods, default=10) + 20 * self.horizon) * (1 + panel.ahead.shape[1])
         for own in np.array_split(origins, min(len(origins) * size // _CELLS + 1, len(origins))):
-            yield own, situations(panel, own, self.periods, self.shared, self.horizon)
+            yield own, situations(panel, own, self.periods, self.shared, self.horizon, self.adapts)
 
     def _forecasts(
         self, panel: Panel, origins: Array, seen: Situations, with_parts: bool
@@ -199,15 +215,35 @@ class Method:
                 owners = [*TRAITS.values(), *[OTHERS] * (X.shape[1] - len(TRAITS))]
                 moved = model.explain(X).shares @ (np.array(owners)[:, None] == PARTS)
                 shares += moved - moved.sum(axis=1, keepdims=True) * (np.array(PARTS) == TREND)
+            shares[seen.is_slow.repeat(self.horizon)] = 0
             parts += self.trust * shares.reshape(parts.shape) * seen.scale[..., None]
             prototype = model.nearest_prototype(X[(self.horizon - 1) // 2 :: self.horizon])
+        if self.source == MODEL and self.mixture is not None:
+            moved = (
+                np.tensordot(self.mixture, seen.naive - parts.sum(axis=2), 1)
+                * ~seen.is_slow[:, None]
+            )
+            level = moved.mean(axis=1, keepdims=True)
+            parts[..., PARTS.index(LEVEL)] += level
+            parts[..., PARTS.index(SEASON if self.periods else TREND)] += moved - level
         lowest = seen.lowest[:, None]
         parts[..., PARTS.index(TREND)] += (lowest - parts.sum(axis=2)).clip(0)
         prediction = np.maximum(parts.sum(axis=2), lowest)
         bounds = self.bounds[(MODEL, *BASELINES).index(self.source)]
         low, high = (np.maximum(prediction + own * seen.scale, lowest) for own in bounds)
+        if (slow := seen.is_slow).any():
+            low[slow], high[slow] = count_ends(
+                prediction[slow], seen.dispersion[slow, None] * (1 + 1 / seen.count[slow, None])
+            )
         return Forecasts(
-            prediction, low, high, parts, prototype, np.moveaxis(seen.naive, 0, 2), seen.unit
+            prediction,
+            low,
+            high,
+            parts,
+            prototype,
+            np.moveaxis(seen.naive, 0, 2),
+            seen.unit,
+            seen.dispersion * seen.is_slow,
         )
 
     def forecasts(self, panel: Panel, origins: Array, with_parts: bool = False) -> Forecasts:
@@ -275,17 +311,8 @@ def _rows(panel: Panel, origins: Array, traits: Array, names: list[str]) -> Code
     return Coded(np.hstack([traits, panel.fixed.array[panel.series[origins]]]), columns)
 
 
-def _bounds(errors: Array, evidence: float) -> Array:
-    """(2, horizon): quantiles of the `errors`, which grow smoothly with the step ahead."""
-    is_known, logs = np.isfinite(errors), np.log(np.arange(1, errors.shape[1] + 1))
-    if is_known.sum() < _FEWEST_ROWS // 2:
-        return np.tile([[-2 * _NORMAL], [2 * _NORMAL]], errors.shape[1])
-    sizes = np.abs(errors).clip(max=np.nanquantile(np.abs(errors), 0.99))
-    counts, sizes = is_known.sum(axis=0), np.log(mean_of(sizes, axis=0) + 1e-9)
-    degree = min(int(evidence > 20) + int(evidence > 500), int((counts > 0).sum()) - 1)
-    growth = np.exp(np.polyval(np.polyfit(logs, sizes, degree, w=counts**0.5), logs))
-    low, high = np.nanquantile(errors / growth, [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2])
-    # Few errors tell little of their own size, and less of which side the large ones are on.
-    lopsided, wider = evidence / (evidence + _HALF_TRUSTED), 1 + 3 / evidence
-    half = max(high, -low) * (1 - lopsided)
-    return np.outer([min(low, 0) * lopsided - half, max(high, 0) * lopsided + half], growth) * wider
+def _first_mixture(panel: Panel, periods: tuple[int, ...]) -> Array:
+    """Few seasons tell little of a season's shape or of a trend, and the last one then counts
+    too."""
+    seasons = np.median(panel.ages[panel.lasts] + 1) / periods[0] if periods else np.inf
+    return np.array([0, _SEASON_AGO / max(seasons, 2) * (seasons < _FEW_SEASONS), 0])

@@ -6,7 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..engine import Array
-from .decomposition import effects_of, mean_of, seasons_of, slope_of, smoothed
+from .decomposition import (
+    clear_line,
+    effects_of,
+    mean_of,
+    seasons_of,
+    slope_of,
+    slow_level,
+    smoothed,
+)
 from .panel import Panel
 
 LEVEL, TREND, SEASON, OTHERS = PARTS = "level", "trend", "season", "other columns"
@@ -29,6 +37,9 @@ _CYCLES = 12  # of the longest season, in a past
 _LEAST_PAST, _MOST_PAST = 120, 1500  # steps
 _SHORT_SPAN = 4  # steps, that stand in for a season
 
+_OFTEN_ZERO = (
+    0.24  # a sale every 1.32 steps, from which Syntetos and others (2005) call it intermittent
+)
 _CLEARLY = 0.85  # of the error that factors leave
 
 
@@ -47,6 +58,9 @@ class Situations:
     lowest: Array  # (origins,): 0 for a series that has never been negative
     course: Array  # (origins, the latest steps): the past without its season
     seasonal: Array  # the season's factor, or 1 where it is a sum
+    is_slow: Array  # (origins,)
+    dispersion: Array  # (origins,): the variance of the past, over its mean
+    count: Array  # (origins,): the values of the past
 
     @property
     def guess(self) -> Array:
@@ -69,6 +83,12 @@ def on_its_scale(past: Array) -> tuple[Array, Array]:
     """Logs, for a series that is always above 0: its season grows with it. And which those are."""
     is_log = np.nanmin(past, axis=1, keepdims=True) > 0
     return np.where(is_log, np.log(np.where(is_log, past, 1)), past), is_log
+
+
+def slow_sellers(past: Array) -> Array:
+    """Which pasts are whole numbers, and often 0."""
+    is_count = ~((past < 0) | (past % 1 > 0)).any(axis=1)
+    return is_count & (mean_of(np.where(np.isnan(past), np.nan, past == 0)) >= _OFTEN_ZERO)
 
 
 def _naive(past: Array, period: int, horizon: int) -> tuple[Array, Array]:
@@ -110,9 +130,10 @@ def _recurring(
 
 
 def situations(
-    panel: Panel, origins: Array, periods: Sequence[int], shared: Array, horizon: int
+    panel: Panel, origins: Array, periods: Sequence[int], shared: Array, horizon: int, adapts: bool
 ) -> Situations:
-    """`shared` is the season that the series have in common, in logs, by the calendar's step."""
+    """`shared` is the season that the series have in common, in logs, by the calendar's step. If it
+    `adapts`, a clear line is followed, and a slow seller gets its mean."""
     past, is_known = past_of(panel, origins, periods)
     count, ahead = past.shape[1], np.arange(1, horizon + 1)
     offsets, period = np.arange(1 - count, horizon + 1), periods[0] if periods else 1
@@ -133,6 +154,12 @@ def situations(
         / 2
     )
     plain = (level + long + damped) / 2
+    is_slow = slow_sellers(np.where(is_known, past, np.nan)) & adapts
+    if adapts:
+        line, clarity = clear_line(course, error, horizon)
+        plain += clarity * (line - plain)
+    if is_slow.any():
+        level[is_slow] = plain[is_slow] = slow_level(course[is_slow])
     seasonal, whole = having(plain, slow[:, count:]), having(plain, (slow + effects)[:, count:])
     factor = np.exp((slow + effects)[:, count:] * is_log)
     noise = error[:, None] + 1e-9 * np.abs(level) + 1e-300
@@ -166,4 +193,7 @@ def situations(
         lowest=np.where(np.nanmin(past, axis=1) >= 0, 0, -np.inf),
         course=course,
         seasonal=factor,
+        is_slow=is_slow,
+        dispersion=mean_of((past - mean_of(past)[:, None]) ** 2) / (np.abs(mean_of(past)) + 1e-300),
+        count=is_known.sum(axis=1),
     )

@@ -1,6 +1,6 @@
 """The even steps at which a series is measured."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -15,6 +15,7 @@ _EPOCH, _A_MONDAY = np.datetime64(0, "D"), np.datetime64("1970-01-05")
 _SHORTEST_MONTH, _LONGEST_MONTH = 28, 31
 _OFF_THE_STEP = 0.3  # of a step; a time that is further off does not belong to the spacing
 _FEWEST_WEEKDAYS = 10  # without a weekend among them, for a series of working days
+_MOSTLY = 0.75  # of the dates; a holiday moves the others
 _NAMES = {1: "months", 3: "quarters", 12: "years"}
 
 
@@ -31,6 +32,7 @@ class Spacing:
     size: float
     start: float
     day: int = 1  # of the month; one past its end means its last
+    is_on_working_days: bool = False  # whether that day gives way to a weekend
 
     @classmethod
     def of(cls, times: Array, series: Array, are_dates: bool) -> "Spacing":
@@ -50,7 +52,14 @@ class Spacing:
                 if is_last.all()
                 else int(np.median((dates - months).astype(int))) + 1
             )
-            return cls(MONTHS, round(usual / (YEAR / 12)), float(months.astype(int).min()), day)
+            found = cls(MONTHS, round(usual / (YEAR / 12)), float(months.astype(int).min()), day)
+            for edge in (
+                () if len(np.unique(dates - months)) == 1 or is_last.all() else (1, _LONGEST_MONTH)
+            ):
+                moved = replace(found, day=edge, is_on_working_days=True)
+                if np.mean(moved.times(moved.steps(times)) == np.floor(times)) >= _MOSTLY:
+                    return moved
+            return found
         if usual == 1 and np.is_busday(dates).all() and len(np.unique(dates)) >= _FEWEST_WEEKDAYS:
             return cls(WORKING_DAYS, 1, 0)
         seconds = round(usual * SECONDS) if usual < 0.9 else round(usual) * SECONDS
@@ -65,7 +74,7 @@ class Spacing:
             raise InputError(
                 f"The times are not evenly spaced: most are in {self.name}, but "
                 f"{self.written(times[off[:1]])[0]} is between two of those. Sum or average the "
-                "values over even periods first."
+                "values over even periods first, or pass --every day, week or month."
             )
         return np.rint(exact).astype(int)
 
@@ -78,7 +87,12 @@ class Spacing:
         first, following = (
             (own.astype(int) + k).astype("M8[M]").astype("M8[D]").astype(float) for k in (0, 1)
         )
-        return np.minimum(first + self.day, following) - 1
+        days = np.minimum(first + self.day, following) - 1
+        if not self.is_on_working_days:
+            return days
+        return np.busday_offset(_dates(days), 0, "forward" if self.day == 1 else "backward").astype(
+            float
+        )
 
     def written(self, times: Array) -> pl.Series:
         if self.unit == NUMBERS:

@@ -46,7 +46,8 @@ def _labelled(cells: pl.Series, labels: Mapping[float | str, str]) -> pl.Series:
 
 
 def _weight_variable(path: Path, widths: list[int]) -> int | None:
-    """Its position. pyreadstat does not tell it; the header counts to it in cells of 8 bytes, from 1
+    """Its position. pyreadstat does not tell it; the header counts to it in cells of 8 bytes, from
+    1
     (GNU PSPP's "System File Format")."""
     with path.open("rb") as file:
         header = file.read(80)

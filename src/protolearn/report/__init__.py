@@ -20,7 +20,7 @@ __all__ = ["files_of", "html_of", "page_of", "write"]
 
 FIT_TABLES = ("participants.csv", "calibration.csv", "decision-curve.csv", "points.csv")
 # What only some studies write.
-_ASIDES = ("tree.nwk", "curves.csv", "test-rows.csv", "samples.csv", *FIT_TABLES)
+_ASIDES = ("tree.nwk", "curves.csv", "test-rows.csv", "samples.csv", "totals.csv", *FIT_TABLES)
 
 
 def _as_asked(study: Study, anonymous: bool) -> Study:

@@ -10,18 +10,19 @@ from .. import plot
 from ..engine import Array
 from ..forecast.backtest import Backtest
 from ..forecast.decomposition import mean_of
-from ..forecast.method import COVERAGE, MODEL, Method
+from ..forecast.intervals import COVERAGE
+from ..forecast.method import MODEL, Method
 from ..forecast.situations import BASELINES, PARTS
 from ..runtime.wording import counted_as
 from ..studies.forecast.forecasting import ForecastStudy
 from ..targets.scores import Score
 from . import scoring
-from .page import Element, Page, Section, TableView
+from .page import Element, Page, Section, TableView, grid_of, number
 from .pictures import SMALL, Picture
 
 _NUMBERS = 260_000  # of all series in a page, at up to 8 bytes each
 _HORIZONS = 5  # of the past that is drawn, if there is room
-_SPLIT_AT = 4  # steps, at which a forecast's parts are given
+_TOTALS = 40  # series
 _BASELINES = {
     "naive": "the last value",
     "seasonal naive": "the value a season ago",
@@ -46,18 +47,14 @@ def _brief(values: Array, unit: float) -> list[float | None]:
 
 def _viewer(study: ForecastStudy) -> Section:
     model, panel, horizon = study.model, study.panel, study.model.horizon_
-    spacing, at = (
-        model.arrangement_.spacing,
-        np.unique(np.linspace(0, horizon - 1, _SPLIT_AT).astype(int)),
-    )
-    fixed = 3 * horizon + len(at) * len(PARTS) + 10
+    fixed = (3 + len(PARTS)) * horizon + 10
     past = int(np.clip(_NUMBERS // len(panel) - fixed, horizon, max(_HORIZONS * horizon, 60)))
     sizes = np.abs(panel.values[panel.lasts])
     shown = np.sort(np.argsort(-sizes, kind="stable")[: _NUMBERS // (fixed + past)])
     found, lasts = study.forecasts(shown), panel.lasts[shown]
     pasts = panel.around(panel.values, lasts, np.arange(1 - past, 1))
     steps = np.unique(np.unique(panel.steps[lasts])[:, None] + np.arange(1 - past, horizon + 1))
-    times = spacing.written(spacing.times(steps)).cast(str).str.strip_suffix(":00.000")
+    times = model.arrangement_.written(steps).cast(str).str.strip_suffix(":00.000")
     series = [
         {
             "name": panel.name(k) or model.arrangement_.targets[0],
@@ -66,7 +63,7 @@ def _viewer(study: ForecastStudy) -> Section:
             "ends": [
                 _brief(own[i], found.unit[i]) for own in (found.prediction, found.low, found.high)
             ],
-            "parts": [_brief(own, found.unit[i]) for own in found.parts[i, at]],
+            "parts": [_brief(own, found.unit[i]) for own in found.parts[i]],
             "prototype": int(found.prototype[i]),
         }
         for i, k in enumerate(shown)
@@ -74,7 +71,7 @@ def _viewer(study: ForecastStudy) -> Section:
     text = f"Each series, with its forecast and its {COVERAGE:.0%} interval."
     if len(shown) < len(panel):
         text += f" The {len(shown):,} largest are here; forecast.csv has all {len(panel):,}."
-    content = {"series": series, "times": times.to_list(), "at": at.tolist(), "parts": PARTS}
+    content: dict[str, object] = {"series": series, "times": times.to_list(), "parts": PARTS}
     return Section("The forecasts", text, [SeriesViewer(content)])
 
 
@@ -119,40 +116,64 @@ def _validation(test: Backtest) -> Section:
         "the series, by a model that had learned only from what came before all of them. The MASE "
         "is the mean error, over that of the seasonal naive forecast one step ahead in the past."
     )
+    text += (
+        " Slow sellers are scored by its square, which a forecast of 0 does not win."
+        * test.is_squared
+    )
     parts: list[Element] = [
-        TableView(caption, ["forecast", "is", "MASE"], lines, is_wide=False),
+        TableView(caption, ["forecast", "is", _measure(test)], lines, is_wide=False),
         Picture("The error at each step ahead.", partial(plot.errors_by_step, errors)),
     ]
     return Section("How well it does", text, parts)
 
 
-def _answer(test: Backtest | None) -> list[str]:
-    if test is None:
-        return ["These forecasts could not be validated: the series are too short, or constant."]
-    ours, rival = test.mase[MODEL], min(BASELINES, key=lambda name: test.mase[name].value)
-    theirs = f"{_BASELINES[rival]} (the {rival} forecast)"
+def _answer(study: ForecastStudy) -> list[str]:
+    _, total, low, high = study.totals.row(-1)
+    horizon = counted_as(study.model.horizon_, "step")
+    in_all = (
+        f"The total over {horizon} is {number(total)}, or with {COVERAGE:.0%} chance from "
+        f"{number(low)} to {number(high)}."
+    )
+    by_law = "The intervals rest on the model's own law; how often they hold could not be measured."
+    if (test := study.model.backtest_) is None:
+        repeats = not study.forecasts(np.arange(min(len(study.panel), _TOTALS))).unit.any()
+        why = (
+            "repeat exactly, or are constant" if repeats else "are too short to hold any values out"
+        )
+        return [f"These forecasts could not be validated: the series {why}.", in_all, by_law]
+    ours, theirs = test.mase[MODEL], f"{_BASELINES[test.rival]} (the {test.rival} forecast)"
     if test.best != MODEL:
         first = f"The model does not beat {theirs}, so the forecasts are that."
     elif test.has_skill:
-        first = (
-            f"The model clearly beats {theirs}: its error is "
-            f"{1 - ours.value / test.mase[rival].value:.0%} lower."
-        )
+        lead = 1 - ours.value / test.mase[test.rival].value
+        first = f"The model clearly beats {theirs}: its error is {lead:.0%} lower."
     else:
         first = f"The model is not clearly better than {theirs}."
+        first += f" That counts for {test.rival_share:.0%} of the forecasts." * (
+            test.rival_share > 0.01
+        )
     others = ", ".join(f"{name} {test.mase[name].alone}" for name in BASELINES)
+    held = f"The {COVERAGE:.0%} intervals held {test.coverage} of those values."
     return [
         first,
-        f"MASE on later values: {ours}. Without a model: {others}.",
-        f"The {COVERAGE:.0%} intervals held {test.coverage} of those values.",
+        f"{_measure(test)} on later values: {ours}. Without a model: {others}.",
+        held if test.coverage else by_law,
+        in_all,
     ]
+
+
+def _measure(test: Backtest) -> str:
+    return "Scaled squared error" if test.is_squared else "MASE"
 
 
 def page(study: ForecastStudy) -> Page:
     test = study.model.backtest_
+    caption = f"With {COVERAGE:.0%} intervals. totals.csv has all series."
+    text = "The sum over the horizon. Its interval allows for errors that go together."
     sections = [
         _viewer(study),
+        Section("The totals", text, [grid_of(caption, study.totals.tail(_TOTALS), is_wide=False)]),
         *([_validation(test)] if test else []),
         *_situations(study.model.method_),
     ]
-    return Page(f"Forecasts for {study.name}", _answer(test), study.remarks, sections)
+    return Page(f"Forecasts for {study.name}", _answer(study), study.remarks, sections)

@@ -5,7 +5,7 @@ import re
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -36,7 +36,8 @@ def _swap(drafts: list[Path], paths: list[Path], copies: list[Path]) -> None:
     finally:
         if drafts[0].exists():
             for path, copy in zip(paths[::-1], copies[::-1]):
-                copy.replace(path) if copy.exists() else path.unlink(missing_ok=True)
+                with suppress(OSError):  # one that is locked has not been replaced either
+                    os.replace(copy, path) if copy.exists() else path.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -293,7 +293,10 @@ _store(
     "forecast.forecaster",
     "Forecaster",
     *_plain("library_", "arrangement_", "horizon_", "method_", "remarks_", "latest_"),
+    optional("orders_"),
+    optional("latest_details_"),
 )
+_store("forecast.orders", "Orders")
 _store("forecast.arrangement", ("Arrangement", "Clock"))
 _store("forecast.spacing", "Spacing")
 _store("forecast.method", "Method")

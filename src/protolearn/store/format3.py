@@ -8,6 +8,7 @@ _RELEVANCES: dict[str, object] = {"relevances": None, "learn_relevances": True}
 _GAINED: dict[str, dict[str, object]] = {
     "AutoLVQ": _DEFAULT,
     "AutoLVQRegressor": _DEFAULT | {"quantile": None},
+    "Forecaster": {"every": None, "holidays": None},
     "GRLVQ": _RELEVANCES,
     "GMLVQ": _RELEVANCES,
     "AutoLVQSurvival": _DEFAULT | {"positive": None},

@@ -74,7 +74,7 @@ class _Entry(NamedTuple):
 
 def _entries(table: Table) -> Iterator[_Entry]:
     if lacking := [name for name in _HEAD if not table.get(name)]:
-        raise InputError(f"This is no points table: it lacks the column {listed(lacking)}.")
+        raise InputError(f"This is not a protolearn model: a points table has {listed(lacking)}.")
 
     def texts(name: str) -> list[str]:
         cells = table[name].text.fill_null("") if table.get(name) else pl.Series([""] * len(table))

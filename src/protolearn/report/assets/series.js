@@ -1,7 +1,7 @@
 // One of many series, with its forecast and the parts of that.
 "use strict";
 {
-  const { series, times, at, parts } = dataOf("forecasts");
+  const { series, times, parts } = dataOf("forecasts");
   const [HEIGHT, LEFT, BOTTOM, LISTED] = [280, 62, 26, 200];
   const [chart, picker, wanted, split] = ["course", "series", "wanted", "split"].map((id) => document.getElementById(id));
   const written = (value) => value.toLocaleString("en", { maximumSignificantDigits: 4 });
@@ -10,6 +10,7 @@
     const shape = chart.appendChild(document.createElementNS(chart.namespaceURI, tag));
     Object.entries(attributes).forEach(([name, value]) => shape.setAttribute(name, value));
     shape.textContent = text;
+    return shape;
   }
 
   function roundStep(span) {
@@ -41,6 +42,15 @@
     const line = past.map((value, j) => (value === null ? "" : `${(past[j - 1] ?? null) === null ? "M" : "L"}${point(value, j)}h0`));
     draw("path", { d: line.join(""), fill: "none", stroke: "#1c1c1c", "stroke-width": 1.5, "stroke-linecap": "round" });
     draw("path", { d: `M${ahead(prediction).join("L")}`, fill: "none", stroke: "#0072B2", "stroke-width": 2.5 });
+    draw("path", { d: `M${x(past.length - 1)},0V${HEIGHT - BOTTOM}`, stroke: "#555", "stroke-dasharray": 4 });
+    draw("text", { x: x(past.length - 1) - 4, y: 10, "text-anchor": "end" }, "forecast →");
+    [...past, ...prediction].forEach((value, j) => {
+      const [k, step] = [j - past.length, x(1) - x(0)];
+      const ends = k < 0 ? "" : ` (${written(low[k])} to ${written(high[k])})`;
+      const strip = draw("rect", { x: x(j) - step / 2, y: 0, width: step, height: HEIGHT - BOTTOM, class: "hovered" });
+      const title = strip.appendChild(document.createElementNS(chart.namespaceURI, "title"));
+      title.textContent = `${times[last + 1 + k]}: ${value === null ? "unknown" : written(value)}${ends}`;
+    });
   }
 
   function show() {
@@ -53,9 +63,9 @@
     const head = add(add(table, "thead"), "tr");
     ["time", ...parts, "forecast", "90% interval"].forEach((name) => (add(head, "th", name).scope = "col"));
     const body = add(table, "tbody");
-    at.forEach((step, k) => {
+    own.parts.forEach((shares, step) => {
       const [prediction, low, high] = own.ends.map((values) => written(values[step]));
-      addRow(body, times[own.last + 1 + step], ...own.parts[k].map(written), prediction, `${low} to ${high}`);
+      addRow(body, times[own.last + 1 + step], ...shares.map(written), prediction, `${low} to ${high}`);
     });
   }
 
@@ -65,12 +75,18 @@
     picker.replaceChildren();
     found.sort((a, b) => (series[b].name.toLowerCase() === text) - (series[a].name.toLowerCase() === text));
     found.slice(0, LISTED).forEach((k) => (add(picker, "option", series[k].name).value = k));
+    const asked = series.findIndex(({ name }) => location.hash === `#series=${encodeURIComponent(name)}`);
+    if (asked >= 0 && !text) {
+      if (asked >= LISTED) add(picker, "option", series[asked].name).value = asked;
+      picker.value = asked;
+    }
     show();
   }
 
   document.getElementById("finder").addEventListener("submit", (event) => event.preventDefault());
-  wanted.addEventListener("input", find);
-  picker.addEventListener("input", show);
+  const remember = () => series[picker.value] && history.replaceState(null, "", `#series=${encodeURIComponent(series[picker.value].name)}`);
+  wanted.addEventListener("input", () => (find(), remember()));
+  picker.addEventListener("input", () => (show(), remember()));
   addEventListener("resize", show);
   addEventListener("pageshow", () => setTimeout(find));
   find();

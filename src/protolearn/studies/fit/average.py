@@ -15,6 +15,10 @@ from ...fitting.contracts import RelevanceMatrix, offers
 from ...runtime.errors import InputError
 
 
+def _padded(values: Array, count: int) -> Array:
+    return np.pad(values, (0, count - len(values)))
+
+
 def _matched(final: NearestPrototype, run: NearestPrototype) -> Array:
     """The run's prototypes, each in the place of the final model's that it is most like."""
     ours, theirs = (
@@ -58,7 +62,7 @@ class Average:
         if offers(final, RelevanceMatrix):
             parts += [
                 [run.relevance_matrix_ for run in runs or [final]],
-                [run.eigenvalues_ for run in runs or [final]],
+                [_padded(run.eigenvalues_, len(run.relevance_matrix_)) for run in runs or [final]],
             ]
         means, spreads, *others = (f(part, axis=0) for part in parts for f in (np.mean, np.std))
         others[:1] = (matrix.view(OfStandardised) for matrix in others[:1])

@@ -16,8 +16,11 @@ from ...forecast.panel import Panel
 from ...runtime.errors import InputError
 from ...runtime.wording import counted_as
 from ...targets.scores import Score
+from ..common.output import csv_text
 from ..common.source import Data, Source
 from ..common.study import Study
+
+_SUMMARISED = 1000  # totals
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,9 +72,18 @@ class ForecastStudy(Study):
             "mase_interval": self.shipped and [self.shipped.low, self.shipped.high],
             "mase_of": test and {name: own.summary() for name, own in test.mase.items()},
             "mase_by_step": steps,
-            "coverage": test and test.coverage.value,
+            "measure": "scaled squared error" if test and test.is_squared else "MASE",
+            "coverage": test and test.coverage and test.coverage.value,
+            "totals": self.totals.to_dicts()[-_SUMMARISED:],
             "remarks": self.remarks,
         }
+
+    @cached_property
+    def totals(self) -> pl.DataFrame:
+        return pl.DataFrame(self.model.total_columns())
+
+    def texts(self) -> dict[str, str]:
+        return {"totals.csv": csv_text([self.totals])}
 
     def rows(self) -> Iterator[pl.DataFrame]:
         yield pl.DataFrame(self.model.columns())
@@ -92,6 +104,8 @@ def forecast_study(
     target: str | None = None,
     time: str | None = None,
     series: Sequence[str] | str = (),
+    every: str | None = None,
+    holidays: str | None = None,
     seed: int = 0,
 ) -> ForecastStudy:
     """Forecast the series in a table, as `protolearn forecast` does.
@@ -102,7 +116,8 @@ def forecast_study(
     horizon : int, optional
     target, time : str, optional
     series : str or sequence of str
-        These four are as in `Forecaster`.
+    every, holidays : str, optional
+        These are as in `Forecaster`.
     seed : int, default=0
 
     Returns
@@ -113,7 +128,15 @@ def forecast_study(
     if source.table is None:
         raise InputError("Give a table of series.")
     table = history(source, keys)
-    model = Forecaster(horizon, time=time, target=target, series=keys or None, random_state=seed)
+    model = Forecaster(
+        horizon,
+        time=time,
+        target=target,
+        series=keys or None,
+        every=every,
+        holidays=holidays,
+        random_state=seed,
+    )
     model.fit(table)
     seasons = " and ".join(map(str, model.seasons_))
     said = (
@@ -126,6 +149,4 @@ def forecast_study(
         f"{said}, and forecast {counted_as(model.horizon_, 'step')}.",
         *table.notes,
     ]
-    return ForecastStudy(
-        name=source.name, model=model, panel=model.arrangement_.panel(table), remarks=remarks
-    )
+    return ForecastStudy(name=source.name, model=model, panel=model.panel(table), remarks=remarks)
