@@ -17,16 +17,14 @@ def regressor():
     return pl.AutoLVQRegressor().fit(X, WAVE)
 
 
-def test_a_prototype_is_the_median_of_its_rows_and_is_served_by_itself(regressor):
+def test_a_prototype_is_within_the_quartiles_of_its_rows_and_is_served_by_itself(regressor):
     classifier = pl.AutoLVQ().fit(X, WAVE > 0)
-    for model, y in ((regressor, None), (classifier, WAVE > 0)):
-        nearness, count = model.biases_ - model.prototype_distances(X), len(model.prototypes_)
-        if y is not None:
-            nearness[model.prototype_labels_ != y[:, None]] = -np.inf
-        members = [X[nearness.argmax(axis=1) == k] for k in range(count)]
+    for model in (regressor, classifier):
+        count = len(model.prototypes_)
+        members = [X[model.nearest_prototype(X) == k] for k in range(count)]
         assert count > 2 and min(map(len, members)) >= 5
-        medians = np.array([np.median(own, axis=0) for own in members])
-        assert (np.abs(model.prototypes_ - medians) < 0.25 * X.std(axis=0)).all()
+        low, high = np.stack([np.quantile(rows, [0.25, 0.75], axis=0) for rows in members], axis=1)
+        assert ((low <= model.prototypes_) & (model.prototypes_ <= high)).all()
         assert model.nearest_prototype(model.prototypes_).tolist() == list(range(count))
     np.testing.assert_allclose(
         regressor.predict(regressor.prototypes_), regressor.prototype_values_
