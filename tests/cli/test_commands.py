@@ -11,6 +11,7 @@ from sklearn.datasets import dump_svmlight_file
 import protolearn as pl
 from protolearn import names, report
 from protolearn.fitting.splits import assign_folds, linked, row_keys
+from protolearn.report import FIT_TABLES
 from protolearn.studies import fit_study
 
 
@@ -38,7 +39,7 @@ def test_fit_then_predict_a_differently_saved_table(run, plants):
         and 'Left out "id"' in result.err
         and "90 test rows are identical" in result.err
     )
-    assert sorted(path.name for path in Path("out").iterdir()) == [
+    assert sorted({path.name for path in Path("out").iterdir()} - set(FIT_TABLES)) == [
         "model.npz",
         "report.html",
         "rows.csv",

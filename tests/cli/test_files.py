@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import protolearn as pl
+from protolearn.report import FIT_TABLES
 
 FIT = "fit", "plants.csv", "--model=glvq", "--folds=2", "--out=out"
 
@@ -38,7 +39,11 @@ def test_results_are_replaced_until_the_user_edits_them(run, plants):
     Path("out/rows.csv").chmod(0o600)
     Path("out/.rows.csv.0123abcd").write_text("left by a killed run")
     run(*FIT)
-    assert sorted(path.name for path in contents()) == ["model.npz", "report.html", "rows.csv"]
+    assert {path.name for path in contents()} - set(FIT_TABLES) == {
+        "model.npz",
+        "report.html",
+        "rows.csv",
+    }
     assert Path("out/rows.csv").stat().st_mode & 0o777 == 0o600
     with open("out/rows.csv", "a") as file:
         file.write("my own note\n")
@@ -77,3 +82,23 @@ def test_checkpoints_refuse_another_file(tmp_path):
     with pytest.raises(pl.InputError, match="thesis"), pl.checkpoints(path):
         pass
     assert path.read_text() == "years of work"
+
+
+def test_an_edited_report_is_not_overwritten(run, plants):
+    run(*FIT)
+    page = Path("out/report.html")
+    page.write_text(edited := page.read_text().replace("<h1>", "<h1>My notes: "))
+    assert "will not be overwritten" in run(*FIT, code=2).err and page.read_text() == edited
+
+
+def test_at_no_moment_does_a_report_lie_beside_another_model(run, plants, monkeypatch):
+    run(*FIT)
+    replace, seen = Path.replace, []
+
+    def looking(self, target):
+        replace(self, target)
+        seen.append(Path("out/report.html").exists())
+
+    monkeypatch.setattr(Path, "replace", looking)
+    run(*FIT, "--seed=1")
+    assert seen[-1] and not any(seen[-4:-1])

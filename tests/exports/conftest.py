@@ -127,7 +127,8 @@ def judges(request, tmp_path):
     def in_chromium(model, frame):
         page = request.getfixturevalue("browser").new_page()
         script = """async ([text, rows]) => {
-            const model = await import(URL.createObjectURL(new Blob([text], {type: "text/javascript"})));
+            const model = await import(URL.createObjectURL(new Blob([text], {type:
+            "text/javascript"})));
             return JSON.parse(rows).map(model.predict);
         }"""
         rows = frame.to_json(orient="records", double_precision=15)

@@ -150,7 +150,8 @@ def test_the_command_writes_forecasts_and_predict_continues_them(run):
     found = run("forecast", "sales.csv", "--out=out", "--json").json
     assert found["has_skill"] and found["mase"] < 1 and 0.75 < found["coverage"] <= 1
     written = pd.read_csv("out/forecast.csv")
-    assert list(written) == ["shop", "month", "prediction", "low", "high"] and len(written) == 36
+    assert list(written) == ["shop", "month", "prediction", "low", "high", "prototype"]
+    assert len(written) == 36
     np.testing.assert_allclose(
         run("predict", "out", "sales.csv").rows.prediction.astype(float), written.prediction
     )

@@ -168,3 +168,22 @@ def test_rows_on_a_border_or_far_away_are_unsure():
     assert pl.GMLVQ().fit(rows, labels).predict(
         [[-1.5, 0], [1, 0], [-40, 0]], unsure=0.8
     ).tolist() == [0, "unsure", "unsure"]
+
+
+@pytest.mark.parametrize("kind, name", [(pl.GRLVQ, "relevances_"), (pl.GMLVQ, "relevance_matrix_")])
+def test_given_relevances_are_a_start_or_are_kept(kind, name, tmp_path):
+    from sklearn.datasets import load_wine
+
+    from protolearn.distances import Weighted
+
+    X, y = load_wine(return_X_y=True)
+    given = getattr(kind().fit(X, y), name)
+    kept = kind(relevances=given, learn_relevances=False).fit(X, y)
+    pl.save(kept, tmp_path / "m.npz")
+    np.testing.assert_allclose(getattr(pl.load(tmp_path / "m.npz"), name), given, atol=1e-9)
+    np.testing.assert_allclose(
+        getattr(kind(relevances=given, max_iter=0).fit(X, y), name), given, atol=0.02
+    )
+    assert kept.score(X, y) > 0.97
+    with pytest.raises(pl.InputError, match="learn_relevances=False"):
+        pl.GLVQ(distance=Weighted(given)).fit(X, y)

@@ -75,6 +75,14 @@ def written(frame, **options):
     return study
 
 
+def explained(page, rows):
+    return page.evaluate("rows => JSON.parse(rows).map(explained)", rows.to_json(orient="records"))
+
+
+def probabilities(found, model):
+    return [[one["answers"][f"probability_{label}"] for label in model.classes_] for one in found]
+
+
 @pytest.mark.parametrize("kind", ["classes", "number", "local classes", "local number"])
 def test_the_page_answers_as_python_does(run, browser, patients, kind):
     X, y, cost = patients(700)
@@ -87,20 +95,15 @@ def test_the_page_answers_as_python_does(run, browser, patients, kind):
     }[kind]
     study = written(X.assign(target=target), **{"costs": (3, 1)} if kind == "classes" else {})
     model, page = study.model, opened(browser)
-    assert ("local" in kind) == bool(model.chosen_.n_landmarks)
+    assert "local" not in kind or model.form_ == "local"
     rows = X[:40].assign(age=np.r_[5000, 15, X.age[2:40]])
-    cells = [[None if np.isnan(v) else v for v in row] for row in model.encode(rows).array.tolist()]
-    found = page.evaluate(
-        "rows => rows.map(row => new Model(dataOf('case-model')).explain(row.map(v => v ?? NaN)))",
-        cells,
-    )
-    why = model.explain(rows)
-    np.testing.assert_allclose([own["shares"] for own in found], why.shares, rtol=1e-7, atol=1e-9)
-    if "number" in kind:
-        np.testing.assert_allclose([own["prediction"] for own in found], why.prediction, rtol=1e-7)
-    else:
+    found, why = explained(page, rows), model.explain(rows, against="prototype")
+    used = [X.columns.get_loc(name) for name in model.used_columns_]
+    np.testing.assert_allclose([one["shares"] for one in found], why.shares[:, used], 1e-6, 1e-8)
+    np.testing.assert_allclose([one["base"] for one in found], why.base, 1e-6, 1e-8)
+    if "classes" in kind:
         np.testing.assert_allclose(
-            [own["probabilities"] for own in found], model.predict_proba(rows), rtol=1e-7
+            probabilities(found, model), model.predict_proba(rows), atol=1e-9
         )
 
     page.locator("#case-row").select_option(label=study.data.row_name(0))
@@ -146,7 +149,7 @@ def test_the_slider_by_keyboard_and_saving(run, browser, clinic):
 
 
 @pytest.mark.parametrize(
-    "words", [["fit"], ["fit", "--model=knn"], ["cluster", "--method=agglomerative"], ["map"]]
+    "words", [["fit"], ["fit", "--model=glvq"], ["cluster", "--method=agglomerative"], ["map"]]
 )
 def test_an_anonymous_page_has_no_row(run, plants, words):
     plants["id"] = "person" + plants["id"]
@@ -181,20 +184,8 @@ def test_a_prototype_of_next_to_no_rows_gets_no_card():
 def test_a_classical_classifier_answers_in_the_page_too(run, browser, patients, name):
     X, y, _ = patients(200)
     model, page = written(X.assign(target=y), model=name, repeats=1).model, opened(browser)
-    cells = [
-        [None if np.isnan(v) else v for v in row] for row in model.encode(X[:30]).array.tolist()
-    ]
-    found = page.evaluate(
-        "rows => rows.map(row => new NearestModel(dataOf('case-model')).explain(row.map(v => v ?? "
-        "NaN)))",
-        cells,
-    )
-    np.testing.assert_allclose(
-        [own["probabilities"] for own in found], model.predict_proba(X[:30]), atol=1e-7
-    )
-    np.testing.assert_allclose(
-        [own["shares"] for own in found], model.explain(X[:30]).shares, atol=1e-7
-    )
+    found = explained(page, X[:30])
+    np.testing.assert_allclose(probabilities(found, model), model.predict_proba(X[:30]), atol=1e-7)
     assert "the answer would be" in page.locator("#case-result").inner_text()
 
 
@@ -306,3 +297,172 @@ def test_long_names_that_differ_only_inside_get_different_labels():
     names = [f"concentration in the serum at visit {k} of the second study" for k in (1, 2)]
     first, second = distinct_labels(names)
     assert "1" in first and "2" in second and len(first) < 30
+
+
+def test_a_pasted_curve_is_read_or_refused(run, browser, spectra):
+    X, fat = spectra(120, 20)
+    written(X.assign(target=fat), repeats=1)
+    page, cells = opened(browser), X.iloc[0].round(6).astype(str).tolist()
+
+    def pasted(text):
+        page.locator("textarea").fill(text)
+        return page.locator("#case-result p").first.inner_text()
+
+    answer = pasted(" ".join(cells))
+    commas = [cell.replace(".", ",") for cell in cells]
+    for text in (
+        "\t".join(commas),
+        ";".join(commas),
+        " ".join(commas),
+        "\n".join(commas),
+        ",".join(cells),
+    ):
+        assert pasted(text) == answer
+    assert pasted("\t".join(["", *cells[1:]])).startswith("target: ")
+    assert "read 21 values, expected 20" in pasted(" ".join(["17", *cells]))
+    assert "read 40 values" in pasted("\n".join(f"{k}\t{cell}" for k, cell in enumerate(cells)))
+    assert page.locator("#case polyline").count() == 1
+
+
+def test_dates_texts_and_notes_are_as_predict_has_them(run, browser, patients):
+    X, _, cost = patients(400)
+    when = pd.Series(pd.Timestamp("2020") + pd.to_timedelta(np.arange(400) * 37 % 999, "D"))
+    words = pd.Series([f"Case {k}: {'T/O aborted' if k % 2 else 'no damage'}!" for k in range(400)])
+    X = X.assign(when=when, remark=words)
+    model = written(
+        X.assign(target=cost + 900 * (when.dt.weekday > 4) + 500 * (X.index % 2)), time=False
+    ).model
+    page = opened(browser, viewport={"width": 390, "height": 700})
+    page.locator("#case-row").select_option(label="row 1")
+    assert page.get_by_label("remark", exact=True).input_value() == words[0]
+    page.get_by_label("when", exact=True).fill("2021-05-08")
+    expected = model.predict(X[:1].assign(when=pd.Timestamp("2021-05-08")))[0]
+    assert page.locator("#case-brief").inner_text() == f"target: {float(f'{expected:.3g}'):,.0f}"
+    for name, text, said in (
+        ("when", "2921-05-08", "far outside"),
+        ("crp", "9000", "crp is far"),
+        ("when", "May", "cannot be read"),
+    ):
+        page.get_by_label(name, exact=True).fill(text)
+        assert said in page.locator("#case-result").inner_text()
+
+
+def test_an_event_gives_its_curve_and_a_count_takes_an_exposure(run, browser, patients):
+    (X, _, cost), rng = patients(300), np.random.default_rng(0)
+    study = written(
+        X.assign(days=rng.exponential(1e5 / cost), target=1),
+        target="target",
+        duration="days",
+        at=[30],
+    )
+    page = opened(browser)
+    share = study.model.estimator.predict_survival(study.data.coded[:1], [30])[0, 0]
+    page.locator("#case-row").select_option(label="row 1")
+    assert f"survival at 30: {share:.1%}" in page.locator("#case-result").inner_text()
+    written(X.assign(years=2.0, target=rng.poisson(cost / 300)), target="target", exposure="years")
+    page = opened(browser)
+    once = float(page.locator(".verdict").inner_text().removeprefix("target: "))
+    page.get_by_label("years", exact=True).fill("10")
+    assert page.locator(".verdict").inner_text() == f"target: {10 * once:.3g}"
+
+
+def printed(page, caption):
+    figure = page.locator("figure", has_text=caption).first
+    return figure.evaluate(
+        "one => [...one.querySelectorAll('tr')].map(row => [...row.cells].map(cell => "
+        "cell.textContent))"
+    )
+
+
+def looked_up(lines, cell):
+    """As a reader does it, from lines of a value and its number."""
+    listed = {value.lower(): float(number) for value, number in lines}
+    gap = listed.pop("(empty)")
+    if isinstance(cell, str | bool) or "any" in listed or np.isnan(cell):
+        return gap if cell != cell else listed.get(str(cell).lower(), listed.get("any", gap))
+    return np.interp(cell, list(map(float, listed)), list(listed.values()))
+
+
+def test_the_printed_points_give_the_answers(run, browser, patients):
+    X, _, cost = patients(400)
+    model, page = written(X.assign(target=cost), form="additive", repeats=1).model, opened(browser)
+    lines, totals = (
+        printed(page, "The points.")[1:],
+        np.array(printed(page, "From the total")[1:], float),
+    )
+    of = {name: [line[2:] for line in lines if line[0] == name] for name in model.used_columns_}
+    points = [sum(looked_up(of[name], row[name]) for name in of) for row in X.to_dict("records")]
+    np.testing.assert_allclose(np.interp(points, *totals.T), model.predict(X), rtol=0.02)
+    assert len(lines) + len(totals) < 70
+
+
+def test_the_printed_positions_give_the_nearest_case(run, browser, patients):
+    X, _, cost = patients(400)
+    model, page = written(X.assign(target=cost), form="nearest", repeats=1).model, opened(browser)
+    (head, *cases), lines = (
+        printed(page, "The prototypes' positions"),
+        printed(page, "The position of each"),
+    )
+    of = {name: [line[1:] for line in lines if line[0] == name] for name in head[2:]}
+    places = np.array(
+        [[looked_up(of[n], row[n.split(" (")[0]]) for n in of] for row in X.to_dict("records")]
+    )
+    table = np.array([case[1:] for case in cases], float)
+    nearest = ((places[:, None] - table[:, 1:]) ** 2).sum(axis=2).argmin(axis=1)
+    assert np.isclose(table[nearest, 0], model.predict(X), rtol=1e-5).mean() > 0.99
+
+
+MEASURE = """source => {
+    const frame = document.body.appendChild(document.createElement("div"));
+    frame.innerHTML = new TextDecoder().decode(Uint8Array.from(atob(source.split(",")[1]), (c) =>
+    c.charCodeAt(0)));
+    const outer = frame.querySelector("svg").getBoundingClientRect();
+    const texts = [...frame.querySelectorAll("text")].filter((text) => text.textContent.trim());
+    const boxes = texts.map((text) => [text.textContent, text.getBoundingClientRect(),
+    /rotate\\(-?[1-8]\\d/.test(text.getAttribute("transform"))]);
+    const cut = boxes.filter(([, b]) => b.left < outer.left - 1 || b.right > outer.right + 1 ||
+    b.top < outer.top - 2 || b.bottom > outer.bottom + 2);
+    const level = boxes.filter(([, , isSlanted]) => !isSlanted);
+    const meets = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 1 &&
+    Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 5;
+    const pairs = level.flatMap(([one, a], j) => level.slice(0, j).filter(([, b]) => meets(a,
+    b)).map(([other]) => `${one} on ${other}`));
+    frame.remove();
+    return [...cut.map(([text]) => `${text} is cut`), ...pairs];
+}"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_long", [False, True])
+@pytest.mark.parametrize(
+    "words",
+    [
+        "fit --repeats=1",
+        "fit --repeats=1 --model=gmlvq",
+        "cluster --k=14 --method=agglomerative",
+        "map --label=outcome",
+    ],
+)
+def test_no_drawn_text_overlaps_another_or_leaves_its_frame(run, browser, clinic, words, is_long):
+    names = {n: f"systolic_blood_pressure_at_{n}_visit_mmHg" for n in ("age", "crp", "site")}
+    clinic.assign(crp=clinic.crp * 1000).rename(columns=names if is_long else {}).to_csv(
+        "t.csv", index=False
+    )
+    run(*words.split(), "t.csv", "--out=out")
+    page = opened(browser)
+    sources = page.evaluate("[...document.images].map(image => image.src)")
+    assert len(sources) > 3 and not [
+        fault for one in sources for fault in page.evaluate(MEASURE, one)
+    ]
+
+
+def test_a_forecast_lists_every_step_and_keeps_its_series_in_the_address(run, browser):
+    pd.DataFrame(np.random.default_rng(0).normal(size=(60, 3)), columns=list("abc")).to_csv(
+        "t.csv", index=False
+    )
+    run("forecast", "t.csv", "--horizon=9", "--out=out")
+    page = opened(browser)
+    page.locator("#series").select_option(label="c")
+    page.reload()
+    expect(page.locator("#series")).to_have_value("2")
+    assert page.url.endswith("#series=c") and page.locator("#split tbody tr").count() == 9

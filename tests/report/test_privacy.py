@@ -1,60 +1,135 @@
-"""An anonymous page shows no value that fewer than five rows have."""
+"""An anonymous page, model and export hold no value that fewer than five rows have."""
 
 import base64
 import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
-PLANTED = "Zzyzx", "Qwertz", "Xanadu", "987.654", "987.65"
+import protolearn as pl
+from protolearn import report
+from protolearn.studies import fit_study
+
+WORDS = "Zzyzx", "zzyzx", "Qwertz", "Xanadu", "xylophone", "2071-"
+NUMBERS = 987.654, 3.14159, 76543.21, 4321.987, 37000.0  # the last is the date, in days
 
 
-def all_of(page):
-    """With the text of its figures, and the numbers of its model."""
-    figures = (base64.b64decode(own).decode() for own in re.findall(r'base64,([^"]+)', page))
-    doubles = [
-        np.frombuffer(base64.b64decode(own)) for own in re.findall(r'"doubles": "([^"]*)', page)
-    ]
-    numbers = " ".join(f"{value:.6g}" for own in doubles for value in own)
-    return " ".join([re.sub(r'base64,[^"]+|"doubles": "[^"]*', "", page), *figures, numbers])
+def contents(folder):
+    """The text and the numbers of all files but the user's own rows, with their arrays decoded."""
+    texts, numbers = [], []
+    for path in Path(folder).iterdir():
+        if path.suffix == ".npz":
+            arrays = dict(np.load(path))
+            texts.append(arrays.pop("manifest").tobytes().decode())
+            texts += [" ".join(a.ravel()) for a in arrays.values() if a.dtype.kind == "U"]
+            numbers += [a.ravel() for a in arrays.values() if a.dtype.kind == "f"]
+        elif path.name not in ("rows.csv", "test-rows.csv", "tree.nwk", "samples.csv"):
+            text = path.read_text()
+            figures = (
+                base64.b64decode(one).decode() for one in re.findall(r'base64,([^"]+)', text)
+            )
+            texts += [" ".join(re.findall(r">([^<]+)</text>", figure)) for figure in figures]
+            packed = re.findall(r'"doubles": "([^"]*)', text)
+            numbers += [np.frombuffer(base64.b64decode(one)) for one in packed]
+            texts.append(re.sub(r'base64,[^"]+|"doubles": "[^"]*', "", text))
+    text = " ".join(texts)
+    return text, np.concatenate([*numbers, np.array(re.findall(r"\d+\.\d+", text), float)])
 
 
+def planted(folder):
+    text, numbers = contents(folder)
+    found = [value for value in NUMBERS if np.isclose(numbers, value, 1e-9, 0).any()]
+    return found + [word for word in WORDS if word in text]
+
+
+@pytest.fixture
+def table(run, patients):
+    (X, y, cost), rng = patients(200), np.random.default_rng(0)
+    frame = X.assign(
+        id=[f"P{k}" for k in range(200)],
+        town=np.resize(["Ulm", "Bonn", "Kiel"], 200),
+        seen=(pd.Timestamp("2020") + pd.to_timedelta(rng.integers(999, size=200), "D")).astype(str),
+        note=[
+            f"{'sharp' if label == 'ill' else 'dull'} pain since day {k}"
+            for k, label in enumerate(y)
+        ],
+        days=rng.exponential(300, 200).round(1),
+        cost=cost,
+        outcome=y,
+    )
+    odd = {"town": "Zzyzx", "crp": 987.654, "id": "Qwertz1", "cost": 76543.21, "days": 4321.987}
+    odd |= {"seen": "2071-04-21", "note": "a xylophone fell"}
+    frame.loc[7, list(odd)] = list(odd.values())
+    frame.loc[[20, 21, 22], "town"], frame.loc[9, "crp"] = "Xanadu", 3.14159
+    frame.to_csv("t.csv", index=False)
+    return frame
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "words",
     [
         "fit --target=outcome --by=town --site=site",
-        "fit --target=outcome --test=t.csv --by=town",
+        "fit --target=outcome --test=t.csv --by=crp --coverage=0.9 --sensitivity=0.9",
+        "fit --target=outcome --form=nearest --weight=age",
         "fit --target=outcome --model=gmlvq",
-        "fit --target=outcome --model=knn",
-        "fit --target=age --by=town",
+        "fit --target=outcome --positive=ill --duration=days --form=additive --ignore=note",
+        "fit --target=cost --form=additive --ignore=note --coverage=0.9",
+        "fit --target=cost --form=local --time=seen",
+        "fit --target=cost --quantile=0.9",
+        "fit --target=age --exposure=days",
         "fit --target=town",
         "cluster --k=4 --label=town",
-        "cluster --k=4 --method=agglomerative",
-        "map --regions=2 --label=town",
+        "cluster --k=4 --method=agglomerative --label=cost",
         "map --regions=2 --group=town --label=outcome",
         "map --regions=2 --method=gtm",
     ],
 )
-def test_planted_values_are_nowhere(run, patients, words):
-    X, y, _ = patients(200)
-    frame = X.assign(
-        town=np.resize(["Ulm", "Bonn", "Kiel"], 200), outcome=y, id=[f"P{k}" for k in range(200)]
-    )
-    frame.loc[7, ["town", "crp", "id"]] = "Zzyzx", 987.654, "Qwertz1"
-    frame.loc[[20, 21, 22], "town"] = "Xanadu"
-    frame.to_csv("t.csv", index=False)
+def test_planted_values_are_nowhere(run, table, words):
     command, *options = words.split()
     options += ["--folds=2", "--repeats=1"] * (command == "fit")
     run(command, "t.csv", *options, "--anonymous", "--out=out")
-    shown = all_of(Path("out/report.html").read_text())
-    assert not [value for value in PLANTED if value in shown] and "crp" in shown
+    if "--ignore=note" in options:
+        run("export", "out", "--out=out/model.sql")
+    assert not planted("out") and "crp" in contents("out")[0]
 
 
-def test_the_same_search_finds_them_in_an_ordinary_page(run, patients):
-    X, y, _ = patients(200)
-    X.assign(site=X.site.astype(str).mask(X.index == 7, "Zzyzx"), outcome=y).to_csv(
-        "t.csv", index=False
+def test_the_same_search_finds_them_in_an_ordinary_fit(run, table):
+    run("fit", "t.csv", "--target=cost", "--by=town", "--folds=2", "--repeats=1", "--out=out")
+    assert {"Zzyzx", 987.654} <= set(planted("out"))
+
+
+def test_a_study_is_fitted_again_for_an_anonymous_report(table):
+    report.write(fit_study(table, "outcome", folds=2, repeats=1), "out", anonymous=True)
+    assert not planted("out") and pl.load("out/model.npz").estimator.anonymous
+
+
+def test_an_anonymous_page_answers_as_its_model_file(run, table, browser):
+    run("fit", "t.csv", "--target=outcome", "--folds=2", "--repeats=1", "--anonymous", "--out=out")
+    page = browser.new_page()
+    page.goto(Path("out/report.html").resolve().as_uri())
+    rows = table.to_json(orient="records")
+    found = page.evaluate(
+        "rows => JSON.parse(rows).map(row => program.answers(program.run(row)).probability_ill)",
+        rows,
     )
-    run("fit", "t.csv", "--by=site", "--folds=2", "--repeats=1", "--out=out")
-    assert "Zzyzx" in all_of(Path("out/report.html").read_text())
+    np.testing.assert_allclose(
+        found, run("predict", "out", "t.csv").rows.probability_ill.astype(float), atol=1e-8
+    )
+
+
+@pytest.mark.parametrize("words", ["fit --target=outcome --model=knn", "forecast --target=cost"])
+def test_what_holds_rows_says_that_it_cannot_be_anonymous(run, table, words):
+    assert "cannot be --anonymous" in run(*words.split(), "t.csv", "--anonymous", code=2).err
+
+
+def test_by_default_a_lone_level_gives_nothing_away_and_an_experiment_is_learned():
+    rng = np.random.default_rng(0)
+    treatment = np.repeat(list("abcdefgh"), 3)
+    X = pd.DataFrame({"treatment": [*treatment, "lone"]})
+    y = np.r_[np.repeat(np.arange(8.0), 3), 7.5] + 0.05 * rng.normal(size=25)
+    model = pl.AutoLVQRegressor().fit(X, y)
+    lone, unknown = model.predict(pd.DataFrame({"treatment": ["lone", "unknown"]}))
+    assert model.score(X[:24], y[:24]) > 0.9 and lone == unknown

@@ -8,6 +8,7 @@ from sklearn import metrics
 
 import protolearn as pl
 from protolearn.studies.common.known_labels import KnownLabel
+from protolearn.targets.base import Truth
 from protolearn.targets.class_scores import ClassScores
 from protolearn.targets.quantity import NumberScores
 from protolearn.targets.scores import Score
@@ -43,7 +44,7 @@ def test_intervals_cover_the_truth_95_times_in_100():
         p = 1 / (1 + np.exp(-x))
         y = (rng.random(n) < p).astype(int)
         classes = ClassScores.of(y, (x > 0).astype(int), np.column_stack([1 - p, p]), each, 1, True)
-        numbers = NumberScores.of(x + rng.normal(size=n), x, each)
+        numbers = NumberScores.of(Truth(x + rng.normal(size=n)), x, each)
         return (
             classes.auc,
             classes.log_loss,
@@ -69,7 +70,7 @@ def test_the_interval_of_r2_is_as_wide_as_the_bootstraps():
     rng, n = np.random.default_rng(0), 2000
     x = rng.normal(size=n)
     y = 0.4 * x + rng.normal(size=n)  # weak, so that the two losses move together
-    score = NumberScores.of(y, 0.4 * x, np.arange(n)).r2
+    score = NumberScores.of(Truth(y), 0.4 * x, np.arange(n)).r2
     drawn = [metrics.r2_score(y[rows], 0.4 * x[rows]) for rows in rng.integers(n, size=(400, n))]
     assert score.high - score.low == pytest.approx(2 * 1.96 * np.std(drawn), rel=0.12)
 

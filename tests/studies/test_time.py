@@ -8,7 +8,7 @@ from scipy.stats import CensoredData, ecdf
 import protolearn as pl
 from protolearn import report
 from protolearn.studies import evaluate_study, fit_study
-from protolearn.targets.survival import concordance, kaplan_meier
+from protolearn.targets.survival import Cohort
 
 
 def walks(seed, rows=300):
@@ -47,14 +47,14 @@ def test_kaplan_meier_and_concordance_agree_with_independent_ones():
     frame, rate = cohort(150)
     times, events, risk = frame.followup_days.to_numpy(), frame.died.to_numpy(), rate.to_numpy()
     theirs = ecdf(CensoredData.right_censored(times, events == 0)).sf
-    np.testing.assert_allclose(kaplan_meier(times, events)[0].at(times), theirs.evaluate(times))
+    np.testing.assert_allclose(Cohort.of(times, events).survival.at(times), theirs.evaluate(times))
     pairs = [
         risk[i] > risk[j]
         for i in np.flatnonzero(events)
         for j in range(150)
         if (times[j], 1 - events[j]) > (times[i], 0)
     ]
-    assert concordance(times, events, risk).value == pytest.approx(np.mean(pairs))
+    assert Cohort.of(times, events).concordance(risk).value == pytest.approx(np.mean(pairs))
 
 
 def test_survival_curves_are_the_true_ones():

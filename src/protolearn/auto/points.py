@@ -137,7 +137,7 @@ class Tabulation:
             if source < len(grid.numbers) and isinstance(step, Replace | Difference | None):
                 knots = self.predictor.scales.curve(source)[0]
                 found.append(round_values(knots[0], knots[-1]))
-                found += [round_values(a, b, 4) for a, b in pairwise(knots)]
+                found += [round_values(a, b, 20) for a, b in pairwise(knots)]
             elif isinstance(step, Cut):
                 borders = step.borders[np.abs(step.borders) < WORD / 4]
                 finest = 1 if self.is_whole[column] else _MINUTE if feature.is_typed else 0

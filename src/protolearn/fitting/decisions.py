@@ -23,6 +23,8 @@ from ..io.frames import library_of
 from ..runtime.errors import InputError
 from ..runtime.wording import listed
 
+TIED = 1e-12  # probabilities that differ by less are equal, and the first class is named
+
 _FOLDS = 5
 _MOST_KEPT = 5000  # scores; evenly spaced ones stand for more
 
@@ -129,7 +131,7 @@ class Deciding:
     def _decisions(self, probabilities: Array) -> Array:
         """The likeliest class, unless a threshold has been set."""
         if not hasattr(self, "threshold_"):
-            return probabilities.argmax(axis=1)
+            return (probabilities >= probabilities.max(axis=1, keepdims=True) - TIED).argmax(axis=1)
         positive = class_index(self.classes_, self.positive_)
         return np.where(probabilities[:, positive] >= self.threshold_, positive, 1 - positive)
 

@@ -9,7 +9,7 @@ from ..columns.lowering import ProgramCells
 from ..program.formulas import Value, first_highest, highest, less, look_up, select
 from ..program.operations import Node, Output, Program
 from .contracts import Threshold, offers
-from .decisions import Deciding, class_index
+from .decisions import TIED, Deciding, class_index
 
 _MOST_IN_SETS = 8  # classes; every set of them is spelled out
 
@@ -43,7 +43,7 @@ def decision(model: Deciding, probabilities: Node) -> Node:
     """The index of the class that the model names."""
     classes = model.classes_
     if not offers(model, Threshold):
-        return first_highest(probabilities)
+        return first_highest(probabilities, TIED)
     positive = class_index(classes, str(model.positive_))
     return select(less(probabilities[positive], model.threshold_), 1 - positive, positive)
 

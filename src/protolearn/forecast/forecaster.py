@@ -198,7 +198,7 @@ class Forecaster(BaseEstimator):
         return (self.latest_, self.latest_details_) if X is None else self._ahead(self.panel(X))
 
     def columns(self, X: "Readable | Table | None" = None) -> dict[str, pl.Series]:
-        """As `predict`, but as Polars series by their names."""
+        """As `predict`, but as Polars series by their names, and with each series' prototype."""
         (*names, steps, prediction, low, high), details = self._forecasts(X)
         found = self.arrangement_
         cells = [
@@ -294,7 +294,9 @@ class Forecaster(BaseEstimator):
         forecast : data frame
             The series and the time, the `prediction`, and `low` and `high` for a 90% interval.
         """
-        columns = {name: own.to_numpy() for name, own in self.columns(X).items()}
+        columns = {
+            name: cells.to_numpy() for name, cells in self.columns(X).items() if name != "prototype"
+        }
         return frame_of(columns, library_of(X) or self.library_)
 
 

@@ -1,0 +1,63 @@
+"""The three forms, and answers that start from a typical case."""
+
+from itertools import permutations
+
+import numpy as np
+import pytest
+
+import protolearn as pl
+
+
+@pytest.fixture(scope="module")
+def interacting():
+    X = np.random.default_rng(0).random((1500, 4))
+    return X, X[:, 0] * X[:, 1] + 2 * (X[:, 2] > 0.5) * X[:, 3]
+
+
+@pytest.mark.parametrize("form", ["nearest", "additive", "local"])
+def test_adjustments_add_up_and_are_zero_for_the_case_itself(interacting, form):
+    X, y = interacting
+    model = pl.AutoLVQRegressor(form=form).fit(X, y)
+    why = model.explain(X[:50], against="prototype")
+    assert model.form_ == form and why.to_frame().columns[:3] == ["prediction", "prototype", "base"]
+    np.testing.assert_allclose(why.base + why.shares.sum(axis=1), model.predict(X[:50]), atol=1e-9)
+    np.testing.assert_allclose(why.base, model.prototype_values_[why.nearest], atol=1e-9)
+    assert not model.explain(model.prototypes_, against="prototype").shares.any()
+    assert form != "nearest" or len(np.unique(model.predict(X))) <= len(model.prototypes_) <= 12
+
+
+@pytest.mark.parametrize("against", ["average", "prototype"])
+def test_shares_are_the_shapley_values_under_interactions(interacting, against):
+    X, y = interacting
+    model, rows = pl.AutoLVQRegressor().fit(X, y), X[:60]
+    why, exact = model.explain(rows, against=against), np.zeros((60, 4))
+    starts = (
+        model.prototypes_[why.nearest, None]
+        if against == "prototype"
+        else np.tile(X[::10], (60, 1, 1))
+    )
+    for order in permutations(range(4)):
+        tried = starts.copy()
+        for j in order:
+            exact[:, j] -= model.predict(tried.reshape(-1, 4)).reshape(60, -1).mean(axis=1) / 24
+            tried[:, :, j] = rows[:, [j]]
+            exact[:, j] += model.predict(tried.reshape(-1, 4)).reshape(60, -1).mean(axis=1) / 24
+    cosines = (exact * why.shares).sum(axis=1) / np.linalg.norm([exact, why.shares], axis=2).prod(0)
+    assert np.quantile(cosines, 0.1) > 0.9
+
+
+def test_the_nearest_form_learns_groups_with_one_value_each():
+    rng = np.random.default_rng(0)
+    group = rng.integers(4, size=600)
+    X = 6 * np.column_stack([group % 2, group // 2]) + rng.normal(size=(600, 2))
+    values = np.array([0, 5, 5, 1])[group]
+    model = pl.AutoLVQRegressor(form="nearest").fit(X, values + rng.normal(size=600))
+    assert model.score(X, values) > 0.97
+
+
+def test_a_cards_value_lies_between_the_quartiles_of_its_rows(patients):
+    X, _, cost = patients(800)
+    model = pl.AutoLVQRegressor().fit(X, cost)
+    for k, value in enumerate(model.prototype_values_):
+        low, high = np.quantile(cost[model.nearest_prototype(X) == k], [0.25, 0.75])
+        assert low <= value <= high

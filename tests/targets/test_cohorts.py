@@ -1,0 +1,103 @@
+"""Times to an event, against lifelines, closed forms and simulations."""
+
+import lifelines
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+import protolearn as pl
+from protolearn.studies import fit_study
+from protolearn.targets.risks import Risks
+from protolearn.targets.survival import Cohort
+
+
+def two_causes(rows, seed=0):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=rows)
+    rates = np.column_stack([np.full(rows, 0.1), 0.2 * np.exp(0.7 * x), np.full(rows, 0.3)])
+    times = rng.exponential(1 / rates)
+    return x, times.min(axis=1), times.argmin(axis=1), rates
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning:lifelines")
+def test_incidences_and_late_entry_agree_with_lifelines():
+    _, times, causes, _ = two_causes(300)
+    theirs, at = lifelines.AalenJohansenFitter().fit(times, causes, 1), np.array([0.5, 1.0, 3.0])
+    share, error = Cohort.of(times, causes).incidence()
+    np.testing.assert_allclose(share.at(at), theirs.cumulative_density_.asof(at).iloc[:, 0])
+    np.testing.assert_allclose(error.at(at) ** 2, theirs.variance_.asof(at), rtol=0.03)
+    entries = times * np.random.default_rng(1).random(300) * (np.arange(300) % 2)
+    late = lifelines.KaplanMeierFitter().fit(times, causes > 0, entry=entries)
+    ours = Cohort.of(times, causes, entries=entries).survival.at(at)
+    np.testing.assert_allclose(ours, late.survival_function_at_times(at))
+
+
+def test_incidences_are_the_true_ones_and_sum_to_one_with_the_survival():
+    x, times, causes, rates = two_causes(3000)
+    model = pl.AutoLVQSurvival().fit(x[:, None], np.column_stack([causes, times]))
+    found, total = model.predict_incidence(x[:, None], [2.0])[:, :, 0], rates[:, 1:].sum(axis=1)
+    true = rates[:, 1:] * ((1 - np.exp(-2 * total)) / total)[:, None]
+    assert np.abs(found - true).mean() < 0.02
+    np.testing.assert_allclose(found.sum(axis=1), 1 - model.predict_survival(x[:, None], [2])[:, 0])
+    assert np.isnan(model.predict_survival(x[:1, None], [2 * times.max()])).all()
+
+
+def test_with_whole_years_the_curves_are_kaplan_and_meiers():
+    rng = np.random.default_rng(0)
+    X, times = rng.normal(size=(1000, 2)), np.ceil(rng.exponential(1.25, 1000))
+    model = pl.AutoLVQSurvival().fit(X, np.column_stack([times <= 4, times.clip(max=4)]))
+    expected = [(times > year).mean() for year in (1, 2, 3)]
+    np.testing.assert_allclose(
+        model.predict_survival(X, [1, 2, 3]).mean(axis=0), expected, atol=0.01
+    )
+
+
+def test_late_entry_shows_no_skill_on_noise_and_cnsr_marks_a_censoring():
+    rng = np.random.default_rng(0)
+    entry, length = rng.uniform(40, 80, 500), rng.exponential(8, 500)
+    frame = pd.DataFrame(
+        {"x": rng.normal(size=500), "entry": entry, "exit": entry + length.clip(max=10)}
+    )
+    study = fit_study(
+        frame.assign(CNSR=(length > 10) * 1), "CNSR", duration="entry,exit", repeats=1
+    )
+    assert study.summary()["event"] == "0" and study.data.features == ["x"]
+    assert abs(study.scores.concordance.value - 0.5) < 0.05
+
+
+def test_the_command_gives_the_incidence_of_the_cause_that_is_asked_for(run):
+    x, times, causes, _ = two_causes(400)
+    status = np.array(["censored", "relapse", "death"])[causes]
+    pd.DataFrame({"x": x, "years": times, "status": status}).to_csv("t.csv", index=False)
+    run(
+        "fit",
+        "t.csv",
+        "--target=status",
+        "--duration=years",
+        "--positive=death",
+        "--repeats=1",
+        "--out=m",
+    )
+    found = run("predict", "m", "t.csv", "--at=2,900")
+    true = Cohort.of(times, causes).incidence(2)[0].at(2.0)
+    assert found.rows.incidence_2.astype(float).mean() == pytest.approx(true, abs=0.02)
+    assert set(found.rows.survival_900) <= {"", "NaN"} and "no answer at 900" in found.err
+    assert (
+        '"death" by 1.5' in run("evaluate", "m", "t.csv", "--at=1.5", "--json").json["calibration"]
+    )
+
+
+def test_the_intervals_of_a_calibration_cover_the_truth():
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(300):
+        chance = expit(rng.normal(-1, 1, 500))
+        found = Risks(rng.random(500) < chance, chance, np.ones(500)).calibration(np.arange(500))
+        covered.append([score.low < true < score.high for score, true in zip(found, (0, 1, 1))])
+    assert (np.abs(np.mean(covered, axis=0) - 0.95) <= 0.03).all()
+
+
+def test_net_benefit_is_as_defined():
+    happened, chance = np.array([True, False, True, False]), np.array([0.9, 0.6, 0.3, 0.1])
+    ours, of_all = Risks(happened, chance, np.ones(4)).net_benefit(np.array([0.2, 0.5]))
+    np.testing.assert_allclose([ours, of_all], [[2 / 4 - 1 / 16, 0], [2 / 4 - 2 / 16, 0]])
