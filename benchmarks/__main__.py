@@ -7,6 +7,7 @@ from pathlib import Path
 
 GROUPS = (
     "corpus",
+    "exports",
     "classify",
     "everyday",
     "faithfulness",
