@@ -39,12 +39,14 @@ def main(bits: str, cache: str) -> None:
     from protolearn.engine.vectors.vector import BYTES, vector_bytes
 
     assert vector_bytes(features) == BYTES
-    if failed := pytest.main([f"tests/{own}" for own in TESTS.split()]):
+    if failed := pytest.main([f"tests/{folder}" for folder in TESTS.split()]):
         sys.exit(failed)
-    everything = (own for own in gc.get_objects() if isinstance(own, Dispatcher))
-    kernels = [own for own in everything if not isinstance(own._cache, NullCache)]
+    everything = (thing for thing in gc.get_objects() if isinstance(thing, Dispatcher))
+    kernels = [kernel for kernel in everything if not isinstance(kernel._cache, NullCache)]
     unused = [
-        own.__name__ for own in kernels if not own.signatures and "coarse" not in own.__module__
+        kernel.__name__
+        for kernel in kernels
+        if not kernel.signatures and "coarse" not in kernel.__module__
     ]
     assert not unused, f"No test runs {unused}"
     for kernel in kernels if bits == "128" else ():

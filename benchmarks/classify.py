@@ -50,13 +50,13 @@ def gmlvq(data: Path) -> None:
         a, b = next(StratifiedKFold(5, shuffle=True, random_state=0).split(X, y))
         X, model = StandardScaler().fit(X[a]).transform(X), pl.GMLVQ()
         seconds, accuracy = min(_sklvq("batch", X[a], y[a], X[b], y[b]).values())
-        (own,) = race(partial(model.fit, X[a], y[a]))
-        ours = f"{own:.3g} s, {model.score(X[b], y[b]):.1%}"
+        (our_seconds,) = race(partial(model.fit, X[a], y[a]))
+        ours = f"{our_seconds:.3g} s, {model.score(X[b], y[b]):.1%}"
         row(
             f"`GMLVQ` fit, {name}",
             ours,
             f"sklvq {seconds:.3g} s, {accuracy:.1%}",
-            seconds / own,
+            seconds / our_seconds,
             "30",
         )
 
@@ -146,12 +146,12 @@ def online(data: Path) -> None:
     X, y = blobs(20_000, 32, 4, 0.3, float)
     peer = _sklvq("online", X, y, X, y)["online"][0] / len(X) * 1e6
     for rule in (pl.LVQ1, pl.LVQ21, pl.LVQ3, pl.LFM, pl.LVQPlus):
-        own = race(partial(rule(3, max_iter=50).fit, X, y))[0] / (50 * len(X)) * 1e6
+        microseconds = race(partial(rule(3, max_iter=50).fit, X, y))[0] / (50 * len(X)) * 1e6
         row(
             f"`{rule.__name__}` step, 12 x 32",
-            f"{own:.2f} µs",
+            f"{microseconds:.2f} µs",
             f"sklvq's online GLVQ {peer:.0f} µs",
-            peer / own,
+            peer / microseconds,
             "100",
         )
 

@@ -35,8 +35,14 @@ def process(*words: object, **environment: str) -> Callable[[], object]:
 def ratio(
     measure: str, ours: Callable[[], object], name: str, other: Callable[[], object], target: str
 ) -> None:
-    own, theirs = race(ours, other, repeats=3)
-    row(measure, f"{own:.3g} s", f"{name} {theirs:.3g} s", own / theirs, f"at most {target}")
+    our_seconds, theirs = race(ours, other, repeats=3)
+    row(
+        measure,
+        f"{our_seconds:.3g} s",
+        f"{name} {theirs:.3g} s",
+        our_seconds / theirs,
+        f"at most {target}",
+    )
 
 
 def start(_: Path) -> None:
@@ -93,12 +99,12 @@ def shapes(_: Path) -> None:
                 for name in names
             ]
             base, *others = race(*jobs, repeats=1)
-            for name, own in zip(names[1:], others):
+            for name, other_seconds in zip(names[1:], others):
                 row(
                     f"`{command}`, {name}",
-                    f"{own:.3g} s",
+                    f"{other_seconds:.3g} s",
                     f"10 columns {base:.3g} s",
-                    own / base,
+                    other_seconds / base,
                     f"at most {target}",
                 )
 
@@ -166,7 +172,7 @@ def _beside_lightgbm(ours: BaseEstimator, theirs: BaseEstimator, which: int) -> 
         partial(ours.fit, X, y),
         partial(theirs.fit, X, y),
     ]
-    tenth, own, other = race(*jobs, repeats=1)
+    tenth, our_seconds, other = race(*jobs, repeats=1)
     mine, peers = (
         log_loss(truth, model.predict_proba(new))
         if is_classifier(model)
@@ -175,9 +181,9 @@ def _beside_lightgbm(ours: BaseEstimator, theirs: BaseEstimator, which: int) -> 
     )
     row(
         f"`{type(ours).__name__}`, 1M x 30",
-        f"{own:.3g} s",
+        f"{our_seconds:.3g} s",
         f"LightGBM {other:.3g} s",
-        other / own,
+        other / our_seconds,
         "1",
     )
     row("its loss", f"{mine:.4f}", f"LightGBM {peers:.4f}", mine / peers, "at most 1")
@@ -185,7 +191,7 @@ def _beside_lightgbm(ours: BaseEstimator, theirs: BaseEstimator, which: int) -> 
         "its time over that for a tenth of the rows",
         "",
         f"{tenth:.3g} s",
-        own / tenth,
+        our_seconds / tenth,
         "at most 12",
     )
     row("its extra memory over the data's", "", "", peak(jobs[1]) / X.nbytes, "at most 1.5")

@@ -42,7 +42,7 @@ def counts(data: Path) -> None:
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(size=(4000, 6))).add_prefix("x")
     logs = {"straight": 0.5 * X.x0 - 0.3 * X.x1 - 1, "bent": np.sin(2 * X.x0) + 0.4 * X.x1 * X.x2}
-    sets = {name: (X, rng.poisson(np.exp(own))) for name, own in logs.items()}
+    sets = {name: (X, rng.poisson(np.exp(log_rate))) for name, log_rate in logs.items()}
     sets["overdispersed"] = X, rng.poisson(np.exp(logs["straight"] + 1) * rng.gamma(1, 1, len(X)))
     real = pd.read_csv(data / "everyday/attrition.csv.gz").select_dtypes("number")
     sets["years since a promotion"] = real, real.pop("YearsSinceLastPromotion").to_numpy()
@@ -53,7 +53,7 @@ def counts(data: Path) -> None:
     )
     for name, (X, y) in sets.items():
         folds = list(KFold(5, shuffle=True, random_state=0).split(X))
-        own, light, glm = (
+        our_loss, light, glm = (
             np.mean(
                 [
                     mean_poisson_deviance(y[b], m.fit(X.iloc[a], y[a]).predict(X.iloc[b]))
@@ -63,7 +63,7 @@ def counts(data: Path) -> None:
             for m in models
         )
         beside = f"LightGBM {light:.3f}, GLM {glm:.3f}"
-        row(f"Poisson deviance, {name}", f"{own:.3f}", beside, own / min(light, glm), "1")
+        row(f"Poisson deviance, {name}", f"{our_loss:.3f}", beside, our_loss / min(light, glm), "1")
 
 
 BENCHMARKS = false_skill, everyday, counts

@@ -36,7 +36,7 @@ def scored(name: str, X: pd.DataFrame, y: np.ndarray, a: np.ndarray, b: np.ndarr
     if name == "ours":
         curves = model.predict_survival(X.iloc[b], grid)
     else:
-        curves = np.array([own(grid) for own in model.predict_survival_function(X.iloc[b])])
+        curves = np.array([curve(grid) for curve in model.predict_survival_function(X.iloc[b])])
     concordance = metrics.concordance_index_censored(held["event"], held["time"], risk)[0]
     brier = metrics.integrated_brier_score(held, held, curves, grid)
     times, events = held["time"], held["event"] * 1.0
@@ -58,8 +58,10 @@ def main(data: Path, names: list[str]) -> None:
         scored("ours", X, y, *folds[0])
         found = [[scored(name, X, y, *fold) for fold in folds] for name in names]
         results[path.name.partition(".")[0]] = np.mean(found, axis=1)
-    for table, own in (results | {"mean": np.mean(list(results.values()), axis=0)}).items():
-        print(table, *("{:.3f}, {:.4f}, {:.2f}, {:.0f}".format(*cells) for cells in own), sep=" | ")
+    for table, means in (results | {"mean": np.mean(list(results.values()), axis=0)}).items():
+        print(
+            table, *("{:.3f}, {:.4f}, {:.2f}, {:.0f}".format(*cells) for cells in means), sep=" | "
+        )
 
 
 if __name__ == "__main__":

@@ -105,11 +105,11 @@ def loss(data: Path) -> None:
     ratios, speeds, sizes = {True: [], False: []}, [], {True: [], False: []}
     for table in tables(data):
         ours(table).fit(table.X[::5], table.y[::5])
-        own = validated(table, ours)
+        our_loss = validated(table, ours)
         peers = [validated(with_categories(table), make) for make in (catboost, lightgbm)]
-        losses, seconds, _ = zip(own, *peers)
+        losses, seconds, _ = zip(our_loss, *peers)
         prototypes, landmarks = np.median(
-            [(len(model.prototypes_), model.chosen_.n_landmarks) for model in own[2]], axis=0
+            [(len(model.prototypes_), model.chosen_.n_landmarks) for model in our_loss[2]], axis=0
         )
         if table.name != SPECTRA:
             ratios[table.has_classes].append(np.array(losses) / losses[1])
@@ -121,8 +121,14 @@ def loss(data: Path) -> None:
         print(f"| {table.name} | {' | '.join(cells)} |", flush=True)
     print()
     for has_classes, task, most, few in ((True, "classes", 0.94, 4), (False, "numbers", 0.98, 8)):
-        own, _, light = gmean(ratios[has_classes])
-        row(f"loss over CatBoost's, {task}", "", f"LightGBM {light:.3f}", own, f"at most {most}")
+        our_loss, _, light = gmean(ratios[has_classes])
+        row(
+            f"loss over CatBoost's, {task}",
+            "",
+            f"LightGBM {light:.3f}",
+            our_loss,
+            f"at most {most}",
+        )
         size = np.median(sizes[has_classes])
         row(f"median prototypes and landmarks, {task}", f"{size:g}", target=f"at most {few}")
     worst = max(each[0] for each in ratios[True] + ratios[False])
@@ -134,9 +140,10 @@ def explainable(data: Path) -> None:
     """Apart from `loss`, as it takes half an hour."""
     print("\n| table | ours | EBM | seconds | EBM's |\n|---|---|---|---|---|")
     for table in tables(data):
-        own, theirs = validated(table, ours), validated(with_categories(table), ebm)
+        our_loss, theirs = validated(table, ours), validated(with_categories(table), ebm)
         print(
-            f"| {table.name} | {own[0]:.3f} | {theirs[0]:.3f} | {own[1]:.2f} | {theirs[1]:.2f} |",
+            f"| {table.name} | {our_loss[0]:.3f} | {theirs[0]:.3f} | {our_loss[1]:.2f} | "
+            f"{theirs[1]:.2f} |",
             flush=True,
         )
 

@@ -27,9 +27,9 @@ def typical(table: Table, model: BaseEstimator) -> tuple[float, float]:
         nearness = model.biases_ - model.prototype_distances(X)
         return np.where(labels == classes[:, None], nearness, -np.inf).argmax(axis=1)
 
-    own = nearest(table.X, table.y if table.has_classes else np.zeros(len(table.y)))
+    served_by = nearest(table.X, table.y if table.has_classes else np.zeros(len(table.y)))
     apart = [
-        (cases[numbers.columns] - numbers.groupby(own).agg(centre)).abs() / numbers.std()
+        (cases[numbers.columns] - numbers.groupby(served_by).agg(centre)).abs() / numbers.std()
         for centre in ("mean", "median")
     ]
     is_typical = ~(np.fmin(*apart) > 0.25).any(axis=1)
@@ -47,7 +47,7 @@ def cosines(table: Table, model: BaseEstimator, rng: np.random.Generator) -> NDA
         ranks = np.vstack([ranks, width - 1 - ranks])
         source = np.where(ranks[:, None] < np.arange(width + 1)[:, None], own_row, others)
         cells = source.reshape(-1, width).T
-        mixed = pd.DataFrame({name: X[name].array.take(own) for name, own in zip(X, cells)})
+        mixed = pd.DataFrame({name: X[name].array.take(taken) for name, taken in zip(X, cells)})
         if table.has_classes:
             pair = model.prototype_labels_[[why.nearest[at], why.runner_up[at]]]
             logs = np.log(model.predict_proba(mixed).clip(1e-300))
@@ -77,12 +77,12 @@ def explaining_speed(table: Table, model: BaseEstimator) -> float:
     rows, coded = np.random.default_rng(0).integers(len(table.y), size=1000), with_categories(table)
     trees = catboost(coded).fit(coded.X, coded.y)
     pool = Pool(coded.X.iloc[rows], cat_features=trees.get_cat_feature_indices())
-    own, theirs = race(
+    our_seconds, theirs = race(
         lambda: model.explain(table.X.iloc[rows]),
         lambda: trees.get_feature_importance(pool, type="ShapValues", thread_count=1),
         repeats=0,
     )
-    return theirs / own
+    return theirs / our_seconds
 
 
 def hidden_product(_: Path) -> None:

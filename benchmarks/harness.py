@@ -18,12 +18,12 @@ def race(*jobs: Job, repeats: int = 5) -> list[float]:
     """Each job's best time, in turns, after a turn to warm up. Slow jobs get fewer turns."""
     times: list[list[float]] = [[] for _ in jobs]
     for turn in range(repeats + 1):
-        for job, own in zip(jobs, times):
-            if turn < 2 or sum(own) < 15:
+        for job, turns in zip(jobs, times):
+            if turn < 2 or sum(turns) < 15:
                 start = time.perf_counter()
                 job()
-                own.append(time.perf_counter() - start)
-    return [min(own) for own in times]
+                turns.append(time.perf_counter() - start)
+    return [min(time) for time in times]
 
 
 def peak(job: Job) -> int:
@@ -45,10 +45,10 @@ def row(
 
 def versus(measure: str, ours: Job, peers: dict[str, Job], target: str, repeats: int = 5) -> float:
     """Print how many times faster we are than the fastest of `peers`."""
-    own, *others = race(ours, *peers.values(), repeats=repeats)
+    our_seconds, *others = race(ours, *peers.values(), repeats=repeats)
     beside = ", ".join(f"{name} {seconds:.3g} s" for name, seconds in zip(peers, others))
-    row(measure, f"{own:.3g} s", beside, min(others) / own, target)
-    return min(others) / own
+    row(measure, f"{our_seconds:.3g} s", beside, min(others) / our_seconds, target)
+    return min(others) / our_seconds
 
 
 def blobs(n: int, d: int, k: int, spread: float = 1.0, dtype: Any = np.float32) -> tuple[Any, Any]:

@@ -71,14 +71,14 @@ def agreement(_: Path) -> None:
         seconds = (time.perf_counter() - start) / TABLES
         return np.mean([adjusted_rand_score(t, f) for (_, t), f in zip(tables, found)]), seconds
 
-    own, seconds = measured(ours)
+    our_index, seconds = measured(ours)
     for name, peer in (("k-prototypes", k_prototypes), ("Gower and FasterPAM", gower_pam)):
         theirs, their_seconds = measured(peer)
         row(
             "mixed tables, adjusted Rand index",
-            f"{own:.2f}",
+            f"{our_index:.2f}",
             f"{name} {theirs:.2f}",
-            own / theirs,
+            our_index / theirs,
             "1",
         )
         row(

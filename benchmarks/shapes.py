@@ -19,7 +19,7 @@ from .harness import row
 
 
 def meats(data: Path) -> None:
-    table = next(own for own in tables(data) if own.name == "meats")
+    table = next(table for table in tables(data) if table.name == "meats")
     loss, _, models = validated(table, ours)
     row("RMSE on meats, from the raw file", f"{loss * table.y.std():.2f}", target="0.65")
     orders = (
@@ -31,8 +31,8 @@ def meats(data: Path) -> None:
     for model, (_, _, X, _) in zip(models, table.folds()):
         true += model.breaks_pattern(X).tolist()
         broken += [
-            model.breaks_pattern(X.iloc[:, own].set_axis(X.columns, axis=1)).mean()
-            for own in orders
+            model.breaks_pattern(X.iloc[:, order].set_axis(X.columns, axis=1)).mean()
+            for order in orders
         ]
     row("shuffled, reversed or shifted spectra noticed", f"{np.mean(broken):.1%}", target="99%")
     row("true ones noticed", f"{np.mean(true):.1%}", target="2%")
@@ -45,12 +45,20 @@ def scatter(data: Path) -> None:
     X = X * rng.lognormal(0, 0.2, (600, 1)) + rng.normal(0, 0.3, (600, 3)) @ axis ** np.c_[:3]
     X, y = X + rng.normal(0, 0.002, X.shape), amounts[:, 1]
     shapes = [X, *(savgol_filter(X, 11, 2, deriv=k) for k in (1, 2))]
-    shapes += [((own.T - own.mean(axis=1)) / own.std(axis=1)).T for own in shapes]
+    shapes += [((shape.T - shape.mean(axis=1)) / shape.std(axis=1)).T for shape in shapes]
     search = GridSearchCV(PLSRegression(), {"n_components": range(1, 16)})
     theirs = min(np.std(search.fit(Z[:300], y[:300]).predict(Z[300:]) - y[300:]) for Z in shapes)
     frame = pd.DataFrame(X, columns=[str(900 + 2 * j) for j in range(120)])
-    own = np.std(pl.AutoLVQRegressor().fit(frame[:300], y[:300]).predict(frame[300:]) - y[300:])
-    row("RMSE on simulated spectra", f"{own:.4f}", f"PLS {theirs:.4f}", own / theirs, "1")
+    our_error = np.std(
+        pl.AutoLVQRegressor().fit(frame[:300], y[:300]).predict(frame[300:]) - y[300:]
+    )
+    row(
+        "RMSE on simulated spectra",
+        f"{our_error:.4f}",
+        f"PLS {theirs:.4f}",
+        our_error / theirs,
+        "1",
+    )
 
 
 def textures(data: Path) -> None:
@@ -72,17 +80,21 @@ def textures(data: Path) -> None:
 
     def patterns(patch: np.ndarray) -> np.ndarray:
         codes = (skimage.feature.local_binary_pattern(patch, 8 * r, r, "uniform") for r in (1, 2))
-        return np.concatenate([np.bincount(own.astype(int).ravel(), minlength=18) for own in codes])
+        return np.concatenate(
+            [np.bincount(code.astype(int).ravel(), minlength=18) for code in codes]
+        )
 
-    old, new = (np.array(list(map(patterns, own))) for own in halves)
+    old, new = (np.array(list(map(patterns, halve))) for halve in halves)
     theirs = make_pipeline(StandardScaler(), SVC(C=10)).fit(old, y).score(new, y)
     frame = pl.read_table(halves[0]).to_polars().with_columns(label=y)
-    own = np.mean(fit_study(frame, folds=2, repeats=1).model.predict(halves[1]).astype(int) == y)
+    our_accuracy = np.mean(
+        fit_study(frame, folds=2, repeats=1).model.predict(halves[1]).astype(int) == y
+    )
     row(
         "accuracy on textures",
-        f"{own:.1%}",
+        f"{our_accuracy:.1%}",
         f"local binary patterns {theirs:.1%}",
-        own / theirs,
+        our_accuracy / theirs,
         "1",
     )
 

@@ -19,8 +19,8 @@ warnings.simplefilter("ignore")
 def whole_tables(data: Path) -> list[Table]:
     frames = {path.name.partition(".")[0]: pd.read_csv(path) for path in data.glob("whole/*.gz")}
     return [
-        Table(name, own.iloc[:, :-1], own.iloc[:, -1].to_numpy(), own.columns[-1] == "class")
-        for name, own in sorted(frames.items())
+        Table(name, frame.iloc[:, :-1], frame.iloc[:, -1].to_numpy(), frame.columns[-1] == "class")
+        for name, frame in sorted(frames.items())
     ]
 
 
@@ -38,11 +38,11 @@ def loss(data: Path) -> None:
     ratios, speeds = [], []
     for table in whole_tables(data):
         ours(table).fit(table.X[::9], table.y[::9])
-        own = tested(table, ours(table).set_params(n_jobs=1))
+        our_loss = tested(table, ours(table).set_params(n_jobs=1))
         peer = tested(table, make_pipeline(TableVectorizer(), catboost(table)))
-        ratios.append(own[0] / peer[0])
-        speeds.append(peer[1] / own[1])
-        row(table.name, *(f"{loss:.3f} in {s:.1f} s" for loss, s in (own, peer)), ratios[-1])
+        ratios.append(our_loss[0] / peer[0])
+        speeds.append(peer[1] / our_loss[1])
+        row(table.name, *(f"{loss:.3f} in {s:.1f} s" for loss, s in (our_loss, peer)), ratios[-1])
     row("loss over the peer's, geometric mean", "", "", gmean(ratios), "at most 0.97")
     row("times faster, geometric mean", "", "", gmean(speeds), "5")
 
@@ -54,10 +54,10 @@ def noise(data: Path) -> None:
         n = len(table.y)
         X = table.X.assign(
             when=pd.Timestamp("2020") + pd.to_timedelta(rng.integers(24 * 900, size=n), "h"),
-            remark=[" ".join(own) for own in words[rng.zipf(1.3, (n, 8)) % len(words)]],
+            remark=[" ".join(sentence) for sentence in words[rng.zipf(1.3, (n, 8)) % len(words)]],
             level=[f"L{k}" for k in rng.integers(5000, size=n)],
         )
-        plain, noisy = (validated(own, ours) for own in (table, table._replace(X=X)))
+        plain, noisy = (validated(variant, ours) for variant in (table, table._replace(X=X)))
         ratios.append(noisy[0] / plain[0])
         shares.append(np.mean([model.relevances_[-3:].sum() for model in noisy[2]]))
     row("loss with three noise columns, mean", "", "", gmean(ratios), "at most 1.01")

@@ -166,7 +166,9 @@ def test_dates_words_events_and_counts_stream_and_use_a_scheduler(
     rng, rows = np.random.default_rng(0), 3000
     when = pd.Timestamp("2020") + pd.to_timedelta(rng.integers(9000, size=rows), "h")
     is_severe = rng.random(rows) < 0.5
-    words = [f"{'severe' if own else 'mild'} pain since day {k}" for k, own in enumerate(is_severe)]
+    words = [
+        f"{'severe' if severe else 'mild'} pain since day {k}" for k, severe in enumerate(is_severe)
+    ]
     risk = 2.0 * is_severe + 2 * (when.day_of_week > 4)
     outcomes = {
         "--target=cost": {"cost": risk + 0.5 * rng.normal(size=rows)},
@@ -285,7 +287,7 @@ def test_scores_of_words_from_a_sample_are_not_trusted_too_much(monkeypatch):
     monkeypatch.setattr(estimator, "_SEARCHED", 3000)
     rng = np.random.default_rng(0)
     drawn = rng.integers(3000, size=(12_000, 8))
-    frame = pd.DataFrame({"remark": [" ".join(f"w{k}x" for k in own) for own in drawn]})
+    frame = pd.DataFrame({"remark": [" ".join(f"w{k}x" for k in words) for words in drawn]})
     target = rng.normal(0, 0.4, 3000)[drawn].sum(axis=1) + rng.normal(size=len(drawn))
     model = pl.AutoLVQRegressor(max_prototypes=1).fit(frame[:6500], target[:6500])
     slope = np.polyfit(model.predict(frame[6500:]), target[6500:], 1)[0]
@@ -297,7 +299,9 @@ def test_several_answers_are_no_scores_and_go_on_over_all_rows(monkeypatch):
     monkeypatch.setattr(estimator, "_SEARCHED", 2000)
     rng, options = np.random.default_rng(0), np.array(["bus", "bike", "car", "train", "foot"])
     ticked = rng.random((3000, 5)) < 0.5
-    frame = pd.DataFrame({"travel": [";".join(rng.permutation(options[own])) for own in ticked]})
+    frame = pd.DataFrame(
+        {"travel": [";".join(rng.permutation(options[chosen])) for chosen in ticked]}
+    )
     model = pl.AutoLVQRegressor(max_prototypes=1).fit(frame, ticked[:, 1] + rng.normal(size=3000))
     assert model.columns_.features[0].kind == "several answers"
     assert len(model._last_rows(Rows.of(np.zeros((3000, model.columns_.width))), 2000)) == 3000

@@ -106,7 +106,7 @@ def learning() -> None:
 def gallery() -> None:
     """Its examples save their own figures."""
     pages, names = (FOLDER.parent / name for name in ("gallery.md", "events.md")), {}
-    page = "".join(own.read_text("utf-8") for own in pages)
+    page = "".join(page.read_text("utf-8") for page in pages)
     with chdir(FOLDER):
         for code in re.findall(r"```python\n(.*?)```", page, re.S):
             exec(code, names)

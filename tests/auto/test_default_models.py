@@ -133,9 +133,9 @@ def test_a_counterfactual_is_small_possible_and_flips(fitted, library):
 
 def test_counterfactuals_of_a_number_and_of_a_classical_model(fitted, patients):
     X, model = fitted[0][:10], fitted[2]
-    wanted = 1.2 * model.predict(X)
-    changed = model.counterfactual(X, to=wanted, fixed=["crp", "site", "smoker", "shoe"][:1])
-    assert (model.predict(changed) >= wanted).all() and changed["age"].dtype == X["age"].dtype
+    goals = 1.2 * model.predict(X)
+    changed = model.counterfactual(X, to=goals, fixed=["crp", "site", "smoker", "shoe"][:1])
+    assert (model.predict(changed) >= goals).all() and changed["age"].dtype == X["age"].dtype
     classical = pl.GMLVQ().fit(*patients()[:2])
     assert (classical.predict(classical.counterfactual(X, to="ill")) == "ill").all()
     with pytest.warns(match="No change"):
@@ -169,7 +169,7 @@ def test_on_more_rows_weights_and_repeats_differ_as_seeds_do(patients):
     rows = np.arange(len(X)).repeat(counts)
     weighted = [pl.AutoLVQ(random_state=s).fit(X, y, counts).predict_proba(new) for s in range(3)]
     repeated = pl.AutoLVQ().fit(X.iloc[rows], np.asarray(y)[rows]).predict_proba(new)
-    between_seeds = max(np.abs(weighted[0] - own).mean() for own in weighted[1:])
+    between_seeds = max(np.abs(weighted[0] - other).mean() for other in weighted[1:])
     assert np.abs(weighted[0] - repeated).mean() <= 1.5 * between_seeds
 
 

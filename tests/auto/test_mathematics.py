@@ -11,12 +11,18 @@ from sklearn.linear_model import LinearRegression
 import protolearn as pl
 from protolearn.auto.binning import Binning
 from protolearn.auto.imputation import Imputer
+from protolearn.auto.linear import linear_predictors
 from protolearn.auto.prior import Prior
-from protolearn.auto.straight import straight_predictors
 from protolearn.auto.training import Problem, Training
 from protolearn.engine.chunks.rows import Chunk, Rows
-from protolearn.engine.loops.bumps import BATCH, PADDING, Bumps, descend_bumps, room_for
 from protolearn.engine.loops.descent import assemble, gather, likelihood_sums
+from protolearn.engine.loops.landmarks import (
+    BATCH,
+    PADDING,
+    RadialBasis,
+    descend_landmarks,
+    room_for,
+)
 from protolearn.engine.loops.losses import Loss
 from protolearn.targets.links import Link
 from protolearn.targets.objectives import LogLoss, SquaredError
@@ -75,26 +81,26 @@ def test_the_landmarks_descend_along_the_gradient_of_their_loss(outputs):
         return weight @ losses / BATCH
 
     def single(*arrays):
-        return [own.astype(np.float32) for own in arrays]
+        return [array.astype(np.float32) for array in arrays]
 
-    bumps = Bumps(
+    basis = RadialBasis(
         *single(x, points, ceilings, x, np.zeros(len(x)), np.ones(len(x))), Loss(), np.inf
     )
-    room, chunk = room_for(bumps), Chunk(*single(E, y, weight))
-    descend_bumps(chunk, *single(start), np.arange(BATCH), np.array([0.01]), bumps, room)
+    room, chunk = room_for(basis), Chunk(*single(E, y, weight))
+    descend_landmarks(chunk, *single(start), np.arange(BATCH), np.array([0.01]), basis, room)
     for step in rng.normal(0, 1e-5, (5, *x.shape)):
         expected = (loss(x + step) - loss(x - step)) / 2
         assert (room.gradient * step).sum() == pytest.approx(expected, rel=1e-3)
-    assert loss(bumps.x) < loss(x)
+    assert loss(basis.x) < loss(x)
 
 
-def test_straight_scales_are_discriminant_analysis_and_least_squares():
+def test_linear_scales_are_discriminant_analysis_and_least_squares():
     A, y = RNG.normal(size=(600, 4)), np.arange(600) % 3
     A[:, 0] += y
     grid = Binning.of(A, np.zeros(4, int))
 
     def outputs(n_classes, target):
-        (predictor,) = straight_predictors(
+        (predictor,) = linear_predictors(
             Problem(grid, (objective_of(n_classes),), np.zeros(4), np.arange(4)),
             Rows.of(A, target),
             [1e-9],

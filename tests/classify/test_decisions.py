@@ -11,7 +11,7 @@ from protolearn.fitting.decisions import HeldOut
 def test_a_conformal_floor_holds_on_average_with_few_rows(count):
     # The chance that a new uniform score reaches a floor is 1 − floor.
     draws = np.sort(np.random.default_rng(0).random((2000, count)))
-    reached = np.mean([1 - HeldOut((own,)).floor(0, 0.8) for own in draws])
+    reached = np.mean([1 - HeldOut((draw,)).floor(0, 0.8) for draw in draws])
     assert 0.79 < reached < 0.8 + 1 / (count + 1)
 
 

@@ -95,8 +95,8 @@ def test_the_mixture_classifier_is_bayes_rule():
     rows, labels = np.vstack([MOONS, MOONS[SIDES == 0]]), np.r_[SIDES, np.zeros(300, int)]
     joint = np.column_stack(
         [
-            len(own) * multivariate_normal(own.mean(axis=0), np.cov(own.T)).pdf(MOONS)
-            for own in (rows[labels == c] for c in (0, 1))
+            len(members) * multivariate_normal(members.mean(axis=0), np.cov(members.T)).pdf(MOONS)
+            for members in (rows[labels == c] for c in (0, 1))
         ]
     )
     found = pl.MixtureClassifier(1, regularization=0).fit(rows, labels).predict_proba(MOONS)

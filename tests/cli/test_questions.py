@@ -71,7 +71,7 @@ def test_a_threshold_and_sets_are_stored(run, clinic, model):
     found = run("fit", "clinic.csv", *options, "--json", "--out=out").json
     assert found["positive"] == "ill" and found["sensitivity"] >= 0.9 and found["coverage"] >= 0.75
     assert (
-        sum(own["rows"] for own in found["by"]["age"].values()) == 400
+        sum(group["rows"] for group in found["by"]["age"].values()) == 400
         and len(found["by"]["site"]) == 3
     )
     rows = run("predict", "out", "clinic.csv").rows

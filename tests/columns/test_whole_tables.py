@@ -54,7 +54,9 @@ def test_cycles_are_learned_shown_and_go_on_past_the_last_date():
 @pytest.mark.parametrize("spelling", ["%d.%m.%Y", "%m/%d/%Y", "%d %b %Y", "%B %d, %Y", "%Y%m%d"])
 def test_every_spelling_of_a_date_gives_the_same_model(spelling):
     y = WHEN.month.to_numpy() + NOISE
-    ours, theirs = (pd.DataFrame({"date": WHEN.strftime(own)}) for own in ("%Y-%m-%d", spelling))
+    ours, theirs = (
+        pd.DataFrame({"date": WHEN.strftime(pattern)}) for pattern in ("%Y-%m-%d", spelling)
+    )
     np.testing.assert_array_equal(
         scored(ours, y)[0].predict(ours), scored(theirs, y)[0].predict(theirs)
     )
@@ -85,7 +87,7 @@ def test_the_time_between_two_dates():
 def test_words_are_named_and_a_rare_one_is_in_no_file_or_page(words, joint, telling, tmp_path):
     rng = np.random.default_rng(0)
     has = rng.random(500) < 0.4
-    texts = [joint.join([*rng.choice(words, 7), *[telling] * int(own)]) for own in has]
+    texts = [joint.join([*rng.choice(words, 7), *[telling] * int(count)]) for count in has]
     texts[3] += " Zbigniew"
     frame = pd.DataFrame({"remark": texts, "damage": np.where(has, "yes", "no")})
     study = fit_study(frame, folds=2, repeats=1)
@@ -106,7 +108,7 @@ def test_words_are_named_and_a_rare_one_is_in_no_file_or_page(words, joint, tell
 def test_each_of_several_answers_counts_by_itself(options, joint):
     chosen = np.random.default_rng(0).random((1200, 4)) < 0.5
     chosen[~chosen.any(axis=1), 0] = True
-    X = pd.DataFrame({"travel": [joint.join(np.array(options)[own]) for own in chosen]})
+    X = pd.DataFrame({"travel": [joint.join(np.array(options)[ticked]) for ticked in chosen]})
     assert scored(X, 3 * chosen[:, 1] + 0.3 * NOISE)[1] > 0.94
     study = cluster_study(X.assign(when=WHEN), 2)
     assert study.data.features == ["travel"] and "when" in study.data.schema.left_out
@@ -116,8 +118,8 @@ def test_many_levels_share_strength_by_their_words_and_noise_gets_no_relevance()
     rng = np.random.default_rng(0)
     is_senior, x = rng.random(1200) < 0.5, rng.normal(size=1200)
     jobs = [
-        f"{'senior' if own else 'junior'} trade{k}"
-        for own, k in zip(is_senior, rng.integers(400, size=1200))
+        f"{'senior' if senior else 'junior'} trade{k}"
+        for senior, k in zip(is_senior, rng.integers(400, size=1200))
     ]
     X = pd.DataFrame(
         {"job": jobs, "x": x, "noise": [f"L{k}" for k in rng.integers(450, size=1200)]}
@@ -129,7 +131,7 @@ def test_many_levels_share_strength_by_their_words_and_noise_gets_no_relevance()
 def test_the_number_of_groups_is_found_from_several_answers():
     rng, group = np.random.default_rng(0), np.arange(240) % 2
     usual = np.array([["bus", "tram", "foot"], ["car", "bike", "taxi"]])[group]
-    ways = [";".join(rng.choice(own, rng.integers(2, 4), replace=False)) for own in usual]
+    ways = [";".join(rng.choice(options, rng.integers(2, 4), replace=False)) for options in usual]
     frame = pd.DataFrame({"ways": ways, "km": rng.normal(size=240) + 5 * group})
     members = cluster_study(frame).model.predict(frame)
     assert pd.crosstab(members, group).min(axis=1).sum() == 0 < len(set(members)) - 1

@@ -115,11 +115,13 @@ def test_three_prototypes_on_three_clusters(rule):
 
 
 def test_a_users_rule_gets_its_theory_by_quadrature():
-    own = Rule.of_u(lambda u, s, sigma: (s * u > 0) * s * sigma)
+    custom = Rule.of_u(lambda u, s, sigma: (s * u > 0) * s * sigma)
     np.testing.assert_allclose(
-        dynamics.solve(own, UNEVEN, 1.2, 10).Q, dynamics.solve("lvq1", UNEVEN, 1.2, 10).Q, atol=1e-5
+        dynamics.solve(custom, UNEVEN, 1.2, 10).Q,
+        dynamics.solve("lvq1", UNEVEN, 1.2, 10).Q,
+        atol=1e-5,
     )
-    ours, theirs = (dynamics.simulate(rule, UNEVEN, 1.2, 2, 30, 3) for rule in ("lvq1", own))
+    ours, theirs = (dynamics.simulate(rule, UNEVEN, 1.2, 2, 30, 3) for rule in ("lvq1", custom))
     np.testing.assert_allclose(ours.Q, theirs.Q, atol=1e-9)
 
 

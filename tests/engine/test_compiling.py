@@ -8,9 +8,9 @@ import numpy as np
 from protolearn import AutoLVQRegressor
 from protolearn.cli.head_start import compile_ahead
 from protolearn.engine.cache import fingerprint
-from protolearn.engine.loops.bumps import descend_bumps
 from protolearn.engine.loops.descent import descend
 from protolearn.engine.loops.heads import backward, forward
+from protolearn.engine.loops.landmarks import descend_landmarks
 from protolearn.engine.vectors.vector import vector_bytes
 
 
@@ -74,7 +74,7 @@ def test_the_head_start_compiles_the_very_types_that_a_fit_uses():
     rng = np.random.default_rng(0)
     X = rng.random((600, 2))
     model = AutoLVQRegressor().fit(X, np.sin(12 * X[:, 0]) * np.sin(12 * X[:, 1]))
-    assert model.chosen_.n_landmarks and len(descend_bumps.signatures) == 1
+    assert model.chosen_.n_landmarks and len(descend_landmarks.signatures) == 1
     ((chunk, *_, network, block, (by_scale, by_coefficient, _)),) = descend.signatures
     assert (chunk[0], network, block) in forward.signatures
     assert (network, block, by_scale, by_coefficient) in backward.signatures

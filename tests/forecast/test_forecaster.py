@@ -131,7 +131,7 @@ def test_values_after_an_origin_change_nothing_that_was_forecast_from_it():
     later = np.arange(len(frame)) % 60 > cut
     second = pl.Forecaster(6).fit(frame.assign(sold=frame.sold * np.where(later, 3, 1))).backtest_
     is_at_cut = first.origins % 60 == cut
-    ours, theirs = (own.forecasts.prediction for own in (first, second))
+    ours, theirs = (model.forecasts.prediction for model in (first, second))
     np.testing.assert_array_equal(ours[is_at_cut], theirs[is_at_cut])
     assert not np.allclose(ours[~is_at_cut], theirs[~is_at_cut])
 

@@ -49,7 +49,7 @@ def test_every_kind_of_column_is_lowered(form, seed, kind):
     }[kind]
     model = model(form=form).fit(X, y)
     coded = coded_rows(model, X)
-    cells = {name: coded.columns.own(coded.array, j) for j, name in enumerate(X)}
+    cells = {name: coded.columns.values_of(coded.array, j) for j, name in enumerate(X)}
     found = run(lowered_model(model).program, cells, n)
     np.testing.assert_allclose(found["prediction"][:, 0], model.predict(X), 1e-7)
     np.testing.assert_array_equal(found["prototype"][:, 0], model.nearest_prototype(X))

@@ -196,8 +196,8 @@ def test_each_card_gives_its_answer_when_it_is_tried(run, browser, patients, kin
         np.random.default_rng(0).integers(9000, size=400), "h"
     )
     words = [
-        f"{'severe' if own == 'ill' and k % 2 else 'mild'} pain since day {k}"
-        for k, own in enumerate(y)
+        f"{'severe' if label == 'ill' and k % 2 else 'mild'} pain since day {k}"
+        for k, label in enumerate(y)
     ]
     written(X.assign(when=when, remark=words, target=y if kind == "classes" else cost), repeats=1)
     page = opened(browser)

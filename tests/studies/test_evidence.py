@@ -23,7 +23,7 @@ def test_repeats_steady_the_score_and_do_not_narrow_its_interval(all_repeats):
     frame = markers(90, [0.7, 0.7, 0])
     frame.loc[0, ["age", "tau"]] = 1.7
     once, repeated = fit_study(frame, repeats=1), fit_study(frame)
-    widths = [own.scores.auc.high - own.scores.auc.low for own in (once, repeated)]
+    widths = [study.scores.auc.high - study.scores.auc.low for study in (once, repeated)]
     assert repeated.summary()["repeats"] > 1 and widths[1] > 0.85 * widths[0]
     assert next(repeated.rows())["wrong"][0] > 0.9 and "nearly always wrong" in report.html_of(
         repeated
@@ -86,10 +86,10 @@ def test_samples_are_the_units_of_a_comparison(run):
     )
     assert found["p_values"]["status"] == pytest.approx([2 * 2 / 924] * 2, rel=0.2)  # 12 choose 6
     grouped, single = (
-        cluster_study(donors(0), 2, label="status", group=own) for own in (None, False)
+        cluster_study(donors(0), 2, label="status", group=group) for group in (None, False)
     )
     assert grouped.comparisons["status"].p_values.min() > 0.05
-    wide, narrow = (own.summary()["labels"]["status"][0]["ill"] for own in (grouped, single))
+    wide, narrow = (study.summary()["labels"]["status"][0]["ill"] for study in (grouped, single))
     assert wide["high"] - wide["low"] > 3 * (narrow["high"] - narrow["low"])
 
 

@@ -76,7 +76,7 @@ def test_labels_stability_and_shares(run):
     found = run("cluster", "t.csv", "--label=truth", "--label=income", "--json", "--out=out").json
     rows = pd.read_csv("out/rows.csv")
     assert not {"truth", "income"} & set(found["features"]) and min(found["stability"]) > 0.8
-    means = [own["mean"]["value"] for own in found["labels"]["income"]]
+    means = [group["mean"]["value"] for group in found["labels"]["income"]]
     np.testing.assert_allclose(means, rows.groupby("prediction")["label_income"].mean())
     assert rows["certainty"].mean() > 0.9
     share = frame["plan"][rows["prediction"] == 0].value_counts(normalize=True)

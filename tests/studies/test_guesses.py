@@ -85,7 +85,7 @@ def test_far_targets_are_fitted_if_a_column_explains_them_and_else_named():
     assert len(explained.held.y) == 600 and explained.scores.r2.value > 0.99
     frame = table(0, 600)[1]
     slipped = quickly(frame.assign(y=frame.y.mask(frame.index == 9, 9000)))
-    assert len(slipped.held.y) == 600 and any("9000" in own for own in slipped.data.remarks)
+    assert len(slipped.held.y) == 600 and any("9000" in remark for remark in slipped.data.remarks)
     assert np.std(slipped.model.predict(frame) - frame.y) < 1.1
     with pytest.raises(pl.InputError, match="--missing=-999"):
         quickly(frame.assign(y=frame.y.mask(rng.random(600) < 0.05, -999)))
@@ -130,10 +130,10 @@ def test_the_command_and_frames_of_any_library_give_one_model():
         id=np.arange(300), wait=pd.to_timedelta(rng.integers(1, 9000, 300), "s")
     )
     expected = quickly(X.assign(y=frame.y)).model.predict(X)
-    for own in (X, pyarrow.table(X), polars.from_pandas(X).lazy()):
+    for masked in (X, pyarrow.table(X), polars.from_pandas(X).lazy()):
         with pytest.warns(pl.TableWarning, match='"id"'):
-            model = pl.AutoLVQRegressor(counts=False).fit(own, frame.y)
-        np.testing.assert_allclose(model.predict(own), expected)
+            model = pl.AutoLVQRegressor(counts=False).fit(masked, frame.y)
+        np.testing.assert_allclose(model.predict(masked), expected)
 
 
 def test_predict_takes_the_top_of_the_training_range_and_notes_what_is_beyond(run):

@@ -22,10 +22,10 @@ def test_scores_equal_scikit_learns(n_classes):
     p /= p.sum(axis=1, keepdims=True)
     named = p.argmax(axis=1)
     scores = ClassScores.of(y, named, p, np.arange(300), 1 if n_classes == 2 else None, True)
-    own = p[:, 1] if n_classes == 2 else p
-    assert scores.auc.value == pytest.approx(metrics.roc_auc_score(y, own, multi_class="ovr"))
+    given = p[:, 1] if n_classes == 2 else p
+    assert scores.auc.value == pytest.approx(metrics.roc_auc_score(y, given, multi_class="ovr"))
     assert scores.log_loss.value == pytest.approx(metrics.log_loss(y, p))
-    assert scores.brier.value == pytest.approx(metrics.brier_score_loss(y, own))
+    assert scores.brier.value == pytest.approx(metrics.brier_score_loss(y, given))
     assert scores.weighted_kappa.value == pytest.approx(
         metrics.cohen_kappa_score(y, named, weights="quadratic")
     )

@@ -130,7 +130,7 @@ def test_a_few_numbers_are_classes_only_if_they_are_codes():
     kinds = (
         pd.DataFrame(np.eye(5)[code] * 4 + rng.normal(size=(400, 5))).add_prefix("m").assign(y=code)
     )
-    assert [fit_study(own, folds=2, repeats=1).summary()["task"] for own in (stars, kinds)] == [
+    assert [fit_study(frame, folds=2, repeats=1).summary()["task"] for frame in (stars, kinds)] == [
         "number",
         "classes",
     ]
@@ -143,7 +143,9 @@ def test_a_class_may_first_come_late(classes):
     y[:200] = np.minimum(y[:200], classes - 2)
     model = pl.AutoLVQ().fit(X, y, time=np.arange(600))
     assert model.predict_proba(X).shape == (600, classes)
-    frame = pd.DataFrame(X).add_prefix("x").assign(day=range(600), kind=[f"k{own}" for own in y])
+    frame = (
+        pd.DataFrame(X).add_prefix("x").assign(day=range(600), kind=[f"k{label}" for label in y])
+    )
     assert fit_study(frame, "kind", time="day", folds=3).scores.accuracy.value > 1 / classes
 
 

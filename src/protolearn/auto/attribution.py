@@ -59,14 +59,14 @@ def exchange_effects(
     rows = rows[np.lexsort([outputs.max(axis=1), outputs.argmax(axis=1)])]
     partners = rows[np.argsort(np.arange(count) * _GOLDEN % 1).argsort()]
     pairs, total = np.array([rows, partners]), np.zeros(len(np.unique(groups)))
-    for own, other in np.array_split(pairs, count * size // _BUDGET + 1, axis=1):
-        these = design.take(own)
+    for row_index, other in np.array_split(pairs, count * size // _BUDGET + 1, axis=1):
+        these = design.take(row_index)
         changes = _grouped(predictor.terms(design.take(other)) - predictor.terms(these), groups)
         sums = predictor.sums(these)
         before = predictor.finished(sums)
         for some in np.array_split(np.arange(len(total)), changes.size // _IN_CACHE + 1):
             moved = (sums[:, None] + changes[some].swapaxes(0, 1)).reshape(len(sums), -1)
-            after = predictor.finished(moved).reshape(len(before), len(some), len(own))
+            after = predictor.finished(moved).reshape(len(before), len(some), len(row_index))
             total[some] += _distance(before[:, None], after, as_loss).sum(axis=1)
     return total / count
 
@@ -175,9 +175,9 @@ class Shapley:
         step = max(_IN_CACHE // (len(sums) * max(paths, 1)), 4)
         for start in range(0, rows if len(used) else 0, step):
             part = slice(start, start + step)
-            own = _grouped(predictor.terms(design.take(part)), self.groups)
+            row_terms = _grouped(predictor.terms(design.take(part)), self.groups)
             split = self._direct if self.is_direct else self._along_orders
-            shares[part, used] = split(sums, theirs, own, partial(_of_rows, answer, part)).T
+            shares[part, used] = split(sums, theirs, row_terms, partial(_of_rows, answer, part)).T
         # What rounding or a link has left over is shared out by size.
         rest = answer(predictor.outputs(design).T, everyone) - base - shares.sum(axis=1)
         sizes = np.abs(shares)
@@ -212,23 +212,26 @@ class Shapley:
         return answer(outputs.reshape(-1, *sums.shape[1:]))
 
     def _direct(
-        self, sums: Array, theirs: Array, own: Array, answer: Callable[[Array], Array]
+        self, sums: Array, theirs: Array, row_terms: Array, answer: Callable[[Array], Array]
     ) -> Array:
-        mean = np.broadcast_to(sums.mean(axis=1)[:, None, None], (len(sums), 1, own.shape[2]))
-        changes = (own - theirs.mean(axis=2, keepdims=True)).swapaxes(0, 1)
+        mean = np.broadcast_to(sums.mean(axis=1)[:, None, None], (len(sums), 1, row_terms.shape[2]))
+        changes = (row_terms - theirs.mean(axis=2, keepdims=True)).swapaxes(0, 1)
         return self._answers(mean + changes, answer) - self._answers(mean, answer)
 
     def _along_orders(
-        self, sums: Array, theirs: Array, own: Array, answer: Callable[[Array], Array]
+        self, sums: Array, theirs: Array, row_terms: Array, answer: Callable[[Array], Array]
     ) -> Array:
-        orders, rows = orders_of(len(own), sums.shape[1]), own.shape[2]
+        orders, rows = orders_of(len(row_terms), sums.shape[1]), row_terms.shape[2]
         paths = np.arange(len(orders))
         starts = paths % sums.shape[1]
-        own, theirs = (np.ascontiguousarray(a.swapaxes(0, 1)) for a in (own, theirs))
+        row_terms, theirs = (np.ascontiguousarray(a.swapaxes(0, 1)) for a in (row_terms, theirs))
         running = np.repeat(sums[:, starts, None], rows, axis=2)
-        shares, before = np.empty((own.shape[1], len(paths), rows)), self._answers(running, answer)
+        shares, before = (
+            np.empty((row_terms.shape[1], len(paths), rows)),
+            self._answers(running, answer),
+        )
         for columns in orders.T:
-            running += own.take(columns, axis=1)
+            running += row_terms.take(columns, axis=1)
             running -= theirs[:, columns, starts][:, :, None]
             after = self._answers(running, answer)
             shares[columns, paths], before = after - before, after

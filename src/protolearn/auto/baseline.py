@@ -54,7 +54,7 @@ def hazards_of(cohort: Cohort, risks: Sequence[Array]) -> list[Steps]:
             step = (happened[at] - weight.sum() + spared.sum()) / (spared @ hazard + 1e-300)
             factor = min(factor + step, _LARGEST_FACTOR)
         jumps[:, at] *= factor
-    return [Steps(cohort.distinct, own.cumsum(), 0.0) for own in jumps]
+    return [Steps(cohort.distinct, jump.cumsum(), 0.0) for jump in jumps]
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,9 @@ class Baseline:
 
     def at(self, times: Array) -> Array:
         """(prototypes, times); NaN past the end of the follow-up."""
-        return np.array([np.interp(times, self.times, own, 0, np.nan) for own in self.hazards])
+        return np.array(
+            [np.interp(times, self.times, hazard, 0, np.nan) for hazard in self.hazards]
+        )
 
 
 def incidences(hazards: Array) -> Array:

@@ -68,8 +68,8 @@ class Binning:
         numbers = np.flatnonzero(varies & (levels == 0))
         knots, span = np.full((len(numbers), SEGMENTS + 1), np.inf), np.empty((len(numbers), 2))
         for j, column in enumerate(numbers):
-            own, span[j] = _with_far_ends(ordered[column, : present[column]])
-            knots[j, : len(own)] = own
+            column_knots, span[j] = _with_far_ends(ordered[column, : present[column]])
+            knots[j, : len(column_knots)] = column_knots
         factors = np.flatnonzero(has_gaps | (varies & (levels > 0)))
         is_category = levels[factors] > 0
         sizes = np.where(is_category, levels[factors] + 1, 2)
@@ -107,7 +107,7 @@ class Binning:
             *(part[factors] for part in (self.factors, self.sizes, self.is_category)),
         )
 
-    def straightened(self) -> "Binning":
+    def linearised(self) -> "Binning":
         """The same with a single segment for each scale, which reaches past the data."""
         knots = np.full_like(self.knots, np.inf)
         ends = np.column_stack([self.knots[:, 0], self.knots[np.arange(len(knots)), self.segments]])
@@ -125,11 +125,11 @@ class Binning:
         """(scales, places): the share of the rows at each knot. One between two counts for both."""
         count, width = len(self.numbers), SEGMENTS + 3  # the last two are for a gap
         mass = np.zeros((count, width))
-        for own, column in zip(mass, places.T):
+        for column_mass, column in zip(mass, places.T):
             lower = column.astype(np.intp)
             upper = np.bincount(lower, (column - lower) * weight, width)
-            own += np.bincount(lower, weight, width) - upper
-            own[1:] += upper[:-1]
+            column_mass += np.bincount(lower, weight, width) - upper
+            column_mass[1:] += upper[:-1]
         # Every knot has a little, so that a column that is constant in a fold has a spread too.
         mass[:, :-2] += 1e-4 * weight.sum() * np.isfinite(self.knots)
         mass[:, -2:] = 0

@@ -18,10 +18,10 @@ def _mean(first: Terms, second: Terms, share: float) -> Terms:
     )
 
 
-def blended(learned: Predictor, straight: Predictor, share: float) -> Predictor:
-    """With this `share` of the `straight` model. Both must have the same factors. Each number then
+def blended(learned: Predictor, linear: Predictor, share: float) -> Predictor:
+    """With this `share` of the `linear` model. Both must have the same factors. Each number then
     has two scales: its learned one, and a straight one."""
-    ours, theirs = learned.scales, straight.scales
+    ours, theirs = learned.scales, linear.scales
     grid = replace(
         ours.grid,
         numbers=np.r_[ours.grid.numbers, theirs.grid.numbers],
@@ -34,7 +34,7 @@ def blended(learned: Predictor, straight: Predictor, share: float) -> Predictor:
     values = np.vstack([ours.values, theirs.values])
     return Predictor(
         replace(ours, grid=grid, values=values, imputer=imputer),
-        _mean(learned.nearness, straight.nearness, share),
+        _mean(learned.nearness, linear.nearness, share),
         learned.labels,
-        learned.values and straight.values and _mean(learned.values, straight.values, share),
+        learned.values and linear.values and _mean(learned.values, linear.values, share),
     )

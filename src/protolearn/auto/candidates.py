@@ -11,13 +11,13 @@ from ..targets.objective import Objective
 from .attribution import influence_of
 from .blending import blended
 from .landmarks import fitted_landmarks
+from .linear import linear_predictors
 from .matrices import matrix_predictor
 from .nearest import nearest_predictor
 from .predictor import Predictor
 from .pruning import pruned
 from .rare_levels import with_rare_levels
 from .selection import Screening, best_columns
-from .straight import straight_predictors
 from .training import Problem, Training
 
 FORMS = NEAREST, ADDITIVE, LOCAL = "nearest", "additive", "local"  # from the simplest up
@@ -102,7 +102,7 @@ class CandidateFitter:
                 waiting.setdefault(key, []).append(candidate.penalty)
         for (objective, is_screened), penalties in waiting.items():
             problem = self._screening.associated() if is_screened else self.problem
-            models = straight_predictors(problem, self.everyone or self.rows, penalties, objective)
+            models = linear_predictors(problem, self.everyone or self.rows, penalties, objective)
             for penalty, model in zip(penalties, models):
                 candidate = Candidate(objective, penalty=penalty, is_screened=is_screened)
                 self.fitted[candidate] = self._mended(model)
@@ -121,9 +121,9 @@ class CandidateFitter:
                 teacher, self.problem, self.rows, candidate.size, candidate.objective
             )
         elif candidate.penalty:
-            straight = Candidate(candidate.objective, penalty=candidate.penalty)
+            linear = Candidate(candidate.objective, penalty=candidate.penalty)
             learned = replace(candidate, penalty=None, blend=1.0)
-            first, second = self.fit([learned, straight])
+            first, second = self.fit([learned, linear])
             found = blended(first, second, candidate.blend)
         else:
             found = (self._corrected if candidate.landmarks else self._trained)(candidate, rng)

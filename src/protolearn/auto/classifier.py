@@ -219,7 +219,9 @@ class AutoLVQ(DefaultModel, Classifier):
         model.predictor_, model.class_shares_ = self.predictor_.rescaled(1.0, offset), shares
         shifts = offset - offset[::-1]
         held = zip(self.held_out_.probabilities, shifts)
-        model.held_out_ = HeldOut(tuple(expit(logit(own) + shift) for own, shift in held))
+        model.held_out_ = HeldOut(
+            tuple(expit(logit(probability) + shift) for probability, shift in held)
+        )
         return model
 
     def _rescaled(self, gain: float, offset: Array, rows: int) -> Self:

@@ -38,9 +38,9 @@ def _errors(X: Array, working: Array, weight: Array, splits: list[Split]) -> Arr
             axes.T @ (X[rest] - centre).T @ (working[rest] - level),
             (X[held] - centre) @ axes,
         )
-        for own, penalty in zip(errors, _PENALTIES * len(rest)):
+        for fold_errors, penalty in zip(errors, _PENALTIES * len(rest)):
             predicted = level + new / (sizes.clip(0) + penalty) @ along
-            own[held] = ((predicted - working[held]) ** 2).sum(axis=1)
+            fold_errors[held] = ((predicted - working[held]) ** 2).sum(axis=1)
     return errors[(errors @ weight).argmin()] * weight
 
 
@@ -94,10 +94,12 @@ def preparations(
         gains = raw - errors
         if gains.sum() > max(_WORTH_PREPARING * raw.sum(), 2 * gains.std() * len(gains) ** 0.5):
             close = [
-                own for theirs, own in tried[:_FINALISTS] if theirs.sum() < _CLOSE * errors.sum()
+                candidate
+                for theirs, candidate in tried[:_FINALISTS]
+                if theirs.sum() < _CLOSE * errors.sum()
             ]
             losses = (
-                [_own_loss(own, some, objective, splits) for own in close]
+                [_own_loss(candidate, some, objective, splits) for candidate in close]
                 if len(close) > 1
                 else [0.0]
             )

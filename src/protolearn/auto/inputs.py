@@ -43,8 +43,8 @@ class Inputs:
     def _filled(self, X: Array, columns: int, results: Iterable[Array]) -> Array:
         inputs = np.empty((len(X), columns + len(self.owners)))
         inputs[:, :columns] = X[:, :columns]
-        for start, own in zip(self.starts, results):
-            inputs[:, start : start + own.shape[1]] = own
+        for start, written in zip(self.starts, results):
+            inputs[:, start : start + written.shape[1]] = written
         return self.pooling(inputs)
 
     def pooling(self, inputs: Array) -> Array:

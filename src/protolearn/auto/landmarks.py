@@ -14,7 +14,7 @@ import numpy as np
 from ..engine import Array
 from ..engine.chunks.rows import Chunk, Rows
 from ..engine.loops.blocks import block_distances
-from ..engine.loops.bumps import BATCH, PADDING, Bumps, descend_bumps, room_for
+from ..engine.loops.landmarks import BATCH, PADDING, RadialBasis, descend_landmarks, room_for
 from ..engine.vectors.tiles import aligned
 from ..runtime.privacy import FEWEST_ROWS
 from ..targets.objective import Objective
@@ -159,15 +159,15 @@ def _descended(
     stiffness = np.repeat([_ON_SHARPNESS, on_values], sizes) * noise / rows.total_weight
     pace = np.repeat([1, _PACE_OF_VALUES * noise**0.5], sizes)
     ceilings, origin, stiffness, pace = (
-        own.astype(np.float32) for own in (marks.ceilings, x, stiffness, pace)
+        array.astype(np.float32) for array in (marks.ceilings, x, stiffness, pace)
     )
     most = objective.most_slope(noise)
-    bumps = Bumps(x, points, ceilings, origin, stiffness, pace, objective.loss, most)
+    basis = RadialBasis(x, points, ceilings, origin, stiffness, pace, objective.loss, most)
     target, factor = objective.targets(rows)
     chunk = Chunk(*(np.ascontiguousarray(part, np.float32) for part in (embedded, target, factor)))
     steps = int(patience * _STEPS * max(len(rows) / _USUAL_ROWS, 0.3) ** 0.5)
     order, rates = draws(np.asarray(rows.weight), steps * BATCH, rng), rates_of(steps, _RATE)
     start = np.ascontiguousarray(start, np.float32)
-    descend_bumps(chunk, start, order, rates, bumps, room_for(bumps))
+    descend_landmarks(chunk, start, order, rates, basis, room_for(basis))
     logs, values = np.split(x[:, :count].astype(float), [inputs])
     return replace(marks, sharpness=np.exp(logs), values=values.T)

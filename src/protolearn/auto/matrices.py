@@ -33,15 +33,15 @@ def _clusters(Y: Array, y: Array, weight: Array, size: int, rng: np.random.Gener
     members, first = np.zeros(len(Y), int), 0
     for label in np.unique(y):
         rows = np.flatnonzero(y == label)
-        own, count = Y[rows], int(np.clip(len(rows) // _ROWS_EACH, 1, size))
+        class_rows, count = Y[rows], int(np.clip(len(rows) // _ROWS_EACH, 1, size))
         centres, nearest = (
-            own[rng.choice(len(rows), count, replace=False)],
+            class_rows[rng.choice(len(rows), count, replace=False)],
             np.zeros(len(rows), int),
         )
         for _ in range(_LLOYD_STEPS if count > 1 else 0):
-            nearest = (2 * own @ centres.T - (centres**2).sum(axis=1)).argmax(axis=1)
+            nearest = (2 * class_rows @ centres.T - (centres**2).sum(axis=1)).argmax(axis=1)
             nearest = np.unique(nearest, return_inverse=True)[1]
-            centres = _means(own, weight[rows], nearest)
+            centres = _means(class_rows, weight[rows], nearest)
         members[rows] = first + nearest
         first += nearest.max() + 1
     return members
@@ -89,8 +89,10 @@ class _Likelihood:
     def scores(self, model: _Mixture) -> tuple[Array, Array]:
         projected = model.turns.swapaxes(1, 2) @ self.Y
         scores = np.empty(self.is_own.shape, np.float32)
-        for part, own in zip(self.parts, projected):
-            scores[part] = model.centres[part] @ own - np.einsum("rn,rn->n", own, own) / 2
+        for part, projection in zip(self.parts, projected):
+            scores[part] = (
+                model.centres[part] @ projection - np.einsum("rn,rn->n", projection, projection) / 2
+            )
         scores += model.bias[:, None]
         return scores, projected
 
@@ -98,19 +100,23 @@ class _Likelihood:
         """And its derivatives by the scores."""
         scores = scores - scores.max(axis=0)
         terms = np.exp(np.maximum(scores, _FAINT, out=scores), out=scores)
-        own = terms * self.is_own
-        mass, own_mass = terms.sum(axis=0), own.sum(axis=0)
+        correct_terms = terms * self.is_own
+        mass, own_mass = terms.sum(axis=0), correct_terms.sum(axis=0)
         terms *= self.weight / mass
-        own *= self.weight / own_mass
-        return float(self.weight @ np.log(mass / own_mass)), np.subtract(terms, own, out=terms)
+        correct_terms *= self.weight / own_mass
+        return float(self.weight @ np.log(mass / own_mass)), np.subtract(
+            terms, correct_terms, out=terms
+        )
 
     def __call__(self, model: _Mixture) -> tuple[float, _Mixture]:
         scores, projected = self.scores(model)
         loss, pulls = self.loss(scores)
         by_turns, by_centres = np.empty_like(model.turns), np.empty_like(model.centres)
-        for owner, (part, own) in enumerate(zip(self.parts, projected)):
-            by_centres[part] = pulls[part] @ own.T
-            by_projected = model.centres[part].T @ pulls[part] - own * pulls[part].sum(axis=0)
+        for owner, (part, projection) in enumerate(zip(self.parts, projected)):
+            by_centres[part] = pulls[part] @ projection.T
+            by_projected = model.centres[part].T @ pulls[part] - projection * pulls[part].sum(
+                axis=0
+            )
             by_turns[owner] = self.Y[owner] @ by_projected.T
         return loss, _Mixture(by_turns, by_centres, pulls.sum(axis=1))
 

@@ -156,7 +156,9 @@ class Predictor:
         elif len(self.starts) == len(self.labels):
             scores = nearness
         else:
-            scores = np.array([_log_sum(own) for own in np.split(nearness, self.starts[1:])])
+            scores = np.array(
+                [_log_sum(of_class) for of_class in np.split(nearness, self.starts[1:])]
+            )
         scores = self.gain * scores + np.reshape(self.offset, (-1, 1))
         if self.landmarks:
             scores += self.landmarks.values.T.astype(sums.dtype) @ np.exp(-distances)

@@ -73,9 +73,9 @@ class Prior:
         scales, owners = len(grid.numbers), owner.max() + 1
         role = np.repeat([CONSTANT, SLOPE, SQUARE, LEVEL], [1, scales, scales, grid.edges[-1]])
         source = np.r_[-1, grid.numbers, grid.numbers, np.repeat(grid.factors, grid.sizes)]
-        own = np.where(is_number & (owner == 1), Role.OWN_VALUE, Role.OWN_NEARNESS)
+        own_role = np.where(is_number & (owner == 1), Role.OWN_VALUE, Role.OWN_NEARNESS)
         bends = np.tile([Role.BEND] * SEGMENTS + [Role.STRAIGHTNESS], scales)
-        kind = np.r_[role.repeat(owners), (role[:, None] + own).ravel(), bends].astype(int)
+        kind = np.r_[role.repeat(owners), (role[:, None] + own_role).ravel(), bends].astype(int)
         column = np.r_[
             source.repeat(owners), source.repeat(len(owner)), grid.numbers.repeat(SEGMENTS + 1)
         ].astype(int)

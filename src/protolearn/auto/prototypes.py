@@ -45,8 +45,8 @@ class Prototypes:
         table = -np.log(self.level_shares.clip(1e-300))
         table *= self.factor_weights.repeat(grid.sizes)[:, None]
         for start, stop in pairwise(grid.edges):
-            own, seen = table[start:stop], scales.frequencies[start:stop]
-            own[seen == 0] = seen @ own
+            level_terms, seen = table[start:stop], scales.frequencies[start:stop]
+            level_terms[seen == 0] = seen @ level_terms
         return Terms((weights * (w**2 + 1)).sum(axis=0), -2 * weights * w, weights, table)
 
     def untilted(self, predictor: Predictor, design: Design) -> Array:
@@ -80,8 +80,8 @@ def _centred(terms: Array) -> Array:
 def _weights(nearness: Terms, linear: Array, positions: Array) -> Array:
     """λ = common − square, with the common part under which the tilts are least."""
     floor = nearness.square.max(axis=1, keepdims=True) - nearness.square
-    wanted, along = _centred(linear - 2 * floor * positions), _centred(2 * positions)
-    common = (wanted * along).sum(axis=1) / ((along**2).sum(axis=1) + 1e-12)
+    linear_part, along = _centred(linear - 2 * floor * positions), _centred(2 * positions)
+    common = (linear_part * along).sum(axis=1) / ((along**2).sum(axis=1) + 1e-12)
     spread = np.ptp(linear, axis=1) + np.ptp(nearness.square, axis=1)
     return floor + common.clip(_LEAST_WEIGHT * spread, _MOST_WEIGHT * spread)[:, None]
 
@@ -89,8 +89,8 @@ def _weights(nearness: Terms, linear: Array, positions: Array) -> Array:
 def placed(predictor: Predictor, cases: Cases, coded: Array, expanded: Array) -> Prototypes:
     """The prototypes of `predictor` at their typical cases, given in both forms."""
     scales, nearness, grid = predictor.scales, predictor.nearness, predictor.scales.grid
-    own = cases.design_of(coded)
-    positions, linear = own.z.T, nearness.linear
+    placed_design = cases.design_of(coded)
+    positions, linear = placed_design.z.T, nearness.linear
     if predictor.matrices:
         linear = linear + _about(predictor.matrices, positions)[0]
     counts = [
@@ -102,16 +102,19 @@ def placed(predictor: Predictor, cases: Cases, coded: Array, expanded: Array) ->
     for c, (start, stop) in enumerate(pairwise(grid.edges)):
         shares[start:stop] /= shares[start:stop].sum(axis=0)
         seen = scales.frequencies[start:stop, None]
-        logs, wanted = _centred(np.log(shares[start:stop])), _centred(nearness.table[start:stop])
-        slope = (seen * logs * wanted).sum() / ((seen * logs**2).sum() + 1e-12)
+        logs, level_terms = (
+            _centred(np.log(shares[start:stop])),
+            _centred(nearness.table[start:stop]),
+        )
+        slope = (seen * logs * level_terms).sum() / ((seen * logs**2).sum() + 1e-12)
         factor_weights[c] = np.clip(slope, 0, _MOST_WEIGHT)
     weights, nothing = _weights(nearness, linear, positions), np.zeros(len(coded))
     plain = Prototypes(positions, weights, shares, factor_weights, nothing, expanded, coded)
     terms = plain.terms(scales)
     slopes, table = -_centred(linear + terms.linear), -_centred(nearness.table + terms.table)
     tilt = Terms(nothing, slopes, np.zeros_like(slopes), table)
-    tilt = replace(tilt, constant=-tilt(own).diagonal())
-    first = own.take(slice(1))
+    tilt = replace(tilt, constant=-tilt(placed_design).diagonal())
+    first = placed_design.take(slice(1))
     bias = (predictor.near(first) + plain.untilted(predictor, first) + tilt(first))[0]
     return replace(plain, bias=bias - bias.max(), tilt=tilt)
 

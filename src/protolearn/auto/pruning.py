@@ -38,10 +38,10 @@ def _merged(predictor: Predictor, design: Design) -> Predictor:
     nearness -= level
     mixing, kept = np.zeros((len(labels), len(labels))), list[int]()
     for k in range(len(labels)):
-        own = [other for other in kept if labels[other] == labels[k]]
-        apart = np.abs(nearness[:, own] - nearness[:, [k]]).max(axis=0)
-        if own and apart.min() < _ALIKE:
-            mixing[k, own[apart.argmin()]] = 1
+        same_class = [other for other in kept if labels[other] == labels[k]]
+        apart = np.abs(nearness[:, same_class] - nearness[:, [k]]).max(axis=0)
+        if same_class and apart.min() < _ALIKE:
+            mixing[k, same_class[apart.argmin()]] = 1
         else:
             mixing[k, k] = 1
             kept.append(k)

@@ -31,12 +31,16 @@ def with_rare_levels(predictor: Predictor, rows: Rows) -> Predictor:
         codes = np.nan_to_num(X[:, grid.factors[factor]], nan=grid.sizes[factor] - 1).astype(int)
         counts = np.bincount(codes, weight)
         is_rare = (counts >= _ROWS[0]) & (counts <= _ROWS[1])
-        if not (own := np.flatnonzero(is_rare[codes])).size:
+        if not (rare_rows := np.flatnonzero(is_rare[codes])).size:
             continue
         blind = predictor.nearness.table.copy()  # to these levels
         blind[grid.edges[factor] + np.flatnonzero(is_rare)] = 0
-        losses = log_losses(_having(predictor, blind).outputs(scales.design(X[own])), y[own])
-        evidence = np.bincount(codes[own], weight[own] * np.minimum(losses, _OF_ONE_ROW))
+        losses = log_losses(
+            _having(predictor, blind).outputs(scales.design(X[rare_rows])), y[rare_rows]
+        )
+        evidence = np.bincount(
+            codes[rare_rows], weight[rare_rows] * np.minimum(losses, _OF_ONE_ROW)
+        )
         for level in np.flatnonzero(evidence > _EVIDENCE + np.log(is_rare.sum())):
             label, *others = np.unique(y[codes == level])
             if others:

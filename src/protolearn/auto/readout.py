@@ -119,11 +119,17 @@ class Readout(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         -------
         resemblance : Resemblance
         """
-        own, count = self._design(self.typical_cases_.array), len(self.predictor_.scales.values)
+        case_design, count = (
+            self._design(self.typical_cases_.array),
+            len(self.predictor_.scales.values),
+        )
 
         def compared(design: Design) -> tuple[Array, Array]:
             nearest = self._nearest(design)
-            apart = np.abs(design.z - own.z[nearest]), design.levels != own.levels[nearest]
+            apart = (
+                np.abs(design.z - case_design.z[nearest]),
+                design.levels != case_design.levels[nearest],
+            )
             differences = np.zeros((len(self.columns_), len(nearest)))
             np.maximum.at(differences, self._owners[:count], apart[0].T)
             np.maximum.at(differences, self._owners[count:], apart[1].T.astype(float))
@@ -163,9 +169,11 @@ class Readout(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         float
         """
         rows, bare = new_rows(self, X), replace(self.predictor_, landmarks=None)
-        whole, rest = (self._map(rows, own.outputs) for own in (self.predictor_, bare))
+        whole, rest = (self._map(rows, predictor.outputs) for predictor in (self.predictor_, bare))
         if whole.shape[1] > 1:  # what all classes share changes no probability
-            whole, rest = (own - own.mean(axis=1, keepdims=True) for own in (whole, rest))
+            whole, rest = (
+                outputs - outputs.mean(axis=1, keepdims=True) for outputs in (whole, rest)
+            )
         theirs, others = (whole - rest).var(axis=0).sum(), rest.var(axis=0).sum()
         return float(theirs / (theirs + others or 1))
 
@@ -246,8 +254,8 @@ class Readout(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         number are its knots, which are quantiles of the training rows."""
         grid, columns = self.grid_, self.columns_
         knots = {
-            int(j): own[np.isfinite(own)].clip(*span)
-            for j, own, span in zip(grid.numbers, grid.knots, grid.span)
+            int(j): knots[np.isfinite(knots)].clip(*span)
+            for j, knots, span in zip(grid.numbers, grid.knots, grid.span)
             if j < len(columns) and len(columns.features[j].sources) == 1
         }
         for step in self.inputs_.steps:  # a curve's channels cannot be changed one by one

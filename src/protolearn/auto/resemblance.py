@@ -27,6 +27,8 @@ class Resemblance:
         apart = self.differences[row]
         return self._leading(np.sqrt(self.relevances) * apart * (apart >= _UNLIKE), most)
 
-    def _leading(self, merit: Array, most: int) -> Array:
-        merit = merit * (self.relevances >= min(_WORTH_NAMING, self.relevances.max() / 2))
-        return np.argsort(-merit, kind="stable")[: min(most, np.count_nonzero(merit))]
+    def _leading(self, performance: Array, most: int) -> Array:
+        performance = performance * (
+            self.relevances >= min(_WORTH_NAMING, self.relevances.max() / 2)
+        )
+        return np.argsort(-performance, kind="stable")[: min(most, np.count_nonzero(performance))]

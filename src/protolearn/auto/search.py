@@ -7,9 +7,9 @@ import numpy as np
 
 from ..engine.chunks.rows import Rows
 from .candidates import ADDITIVE, LOCAL, MOST_IN_ALL, NEAREST, Candidate
+from .linear import MOST_AXES
 from .race import Race, Result, leader_of, winner_of
 from .residuals import structure_left
-from .straight import MOST_AXES
 from .training import Problem
 
 MOST_NEAREST = 12  # prototypes for a number, that a reader can still compare by hand
@@ -144,10 +144,10 @@ class Search:
         objective = leader_of(additive).candidate.objective
         same = [r for r in additive if r.candidate.objective == objective]
         learned = [r for r in same if r.candidate.penalty is None]
-        straight = [r for r in same if r.candidate.penalty and not r.candidate.is_screened]
-        if not straight or not self.race.fitters[0].can_blend:
+        linear = [r for r in same if r.candidate.penalty and not r.candidate.is_screened]
+        if not linear or not self.race.fitters[0].can_blend:
             return []
-        first, penalty = leader_of(learned).candidate, leader_of(straight).candidate.penalty
+        first, penalty = leader_of(learned).candidate, leader_of(linear).candidate.penalty
         return [replace(first, penalty=penalty, blend=blend) for blend in _BLENDS]
 
     def _nearest(self) -> list[Candidate]:
@@ -168,8 +168,8 @@ class Search:
         classes = self.problem.n_classes
         rows = np.bincount(self.rows.y).max() if classes else len(self.rows) // 2
         most = min(self.limits.prototypes, rows // _ROWS_EACH, MOST_IN_ALL // (classes or 1))
-        wanted = _SIZES if classes else [size * 3 // 2 for size in _SIZES[:2]]
-        return sorted({min(size, int(most)) for size in wanted} - {0, 1})
+        sizes = _SIZES if classes else [size * 3 // 2 for size in _SIZES[:2]]
+        return sorted({min(size, int(most)) for size in sizes} - {0, 1})
 
     @property
     def _may_mix(self) -> bool:

@@ -43,13 +43,13 @@ def _telling_pairs(problem: Problem, rows: Rows) -> Array:
     if len(usable) < 2:
         return np.empty(0, int)
     cells = _standardised(grid.places(X)[:, usable].clip(max=SEGMENTS), weight).astype(np.float32)
-    wanted = _standardised(problem.working(rows)[:, :_MOST_CONTRASTS], weight) * weight[:, None]
+    targets = _standardised(problem.working(rows)[:, :_MOST_CONTRASTS], weight) * weight[:, None]
     scores: Array = np.zeros((len(usable), len(usable)), np.float32)
-    for own in wanted.T.astype(np.float32):
-        pulled = cells * own[:, None]
+    for residual in targets.T.astype(np.float32):
+        pulled = cells * residual[:, None]
         scores = np.maximum(scores, (pulled.T @ cells) ** 2 / ((pulled**2).T @ cells**2 + 1e-12))
     scores = np.triu(scores, 1).ravel()
-    found = np.flatnonzero(scores > 2 * np.log(len(scores) * wanted.shape[1] / _FALSE_PAIRS))
+    found = np.flatnonzero(scores > 2 * np.log(len(scores) * targets.shape[1] / _FALSE_PAIRS))
     best = found[np.argsort(-scores[found], kind="stable")][:_MOST_PAIRS]
     return grid.sources[usable[np.column_stack(np.divmod(best, len(usable))).ravel()]]
 
@@ -66,16 +66,16 @@ def _associations(problem: Problem, rows: Rows) -> Array:
     pointers = np.arange(0, index.size + 1, len(sizes))
     members = sparse.csr_array((weight.repeat(len(sizes)), index.ravel(), pointers))
     members.resize(len(X), sizes.sum())
-    wanted = _standardised(problem.working(rows), weight)
+    targets = _standardised(problem.working(rows), weight)
     mass = members.sum(axis=0)
-    between = ((members.T @ wanted) ** 2).mean(axis=1) / np.maximum(mass, 1e-12)
+    between = ((members.T @ targets) ** 2).mean(axis=1) / np.maximum(mass, 1e-12)
     freedom = np.maximum(np.add.reduceat(mass > 0, starts, dtype=int) - 1, 1)
     return (np.add.reduceat(between, starts) - freedom) / np.sqrt(freedom)
 
 
-def _leading(sources: Array, merit: Array, count: int) -> Array:
-    """The `count` columns whose scale or factor has most `merit`."""
-    ranked = sources[np.argsort(-merit, kind="stable")]
+def _leading(sources: Array, performance: Array, count: int) -> Array:
+    """The `count` columns whose scale or factor has most `performance`."""
+    ranked = sources[np.argsort(-performance, kind="stable")]
     return ranked[np.sort(np.unique(ranked, return_index=True)[1])][:count]
 
 
@@ -88,7 +88,7 @@ class Screening:
         self._pairs: Array | None = None
 
     @property
-    def _merit(self) -> Array:
+    def _performance(self) -> Array:
         """No `cached_property`: under Python 3.11, all folds would queue for its one lock."""
         if self._measured is None:
             some = self.rows.sample(max(_SCREENED_CELLS // len(self.sources), 1000))
@@ -105,23 +105,25 @@ class Screening:
 
     @property
     def _clear(self) -> Array:
-        return self.sources[self._merit >= _CLEAR + np.log(len(self.sources))]
+        return self.sources[self._performance >= _CLEAR + np.log(len(self.sources))]
 
     def narrow(self) -> Problem:
         """On the `MOST_COLUMNS` columns that tell most."""
         if len(np.unique(self.sources)) <= MOST_COLUMNS:
             return self.problem
-        merit = np.where(np.isin(self.sources, self.pairs), np.inf, self._merit)
-        return _on(self.problem, _leading(self.sources, merit, MOST_COLUMNS))
+        performance = np.where(np.isin(self.sources, self.pairs), np.inf, self._performance)
+        return _on(self.problem, _leading(self.sources, performance, MOST_COLUMNS))
 
     def paired(self) -> Problem:
         """On the columns that clearly tell something, alone or in pairs."""
-        kept = np.r_[self.pairs, self._clear, self.sources[self._merit.argmax()]]
+        kept = np.r_[self.pairs, self._clear, self.sources[self._performance.argmax()]]
         return _on(self.problem, kept[:MOST_COLUMNS])
 
     def associated(self) -> Problem:
         """On the columns that tell something."""
-        return _on(self.problem, self.sources[self._merit >= min(_CLEAR, self._merit.max())])
+        return _on(
+            self.problem, self.sources[self._performance >= min(_CLEAR, self._performance.max())]
+        )
 
 
 def best_columns(problem: Problem, rows: Rows, count: int, seed: int) -> Problem:
@@ -129,13 +131,13 @@ def best_columns(problem: Problem, rows: Rows, count: int, seed: int) -> Problem
     model is fitted anew, so that a column can take over from one that said the same."""
     if count < MOST_COLUMNS:
         problem = Screening(problem, rows).narrow()
-    for wanted in (int(np.ceil(factor * count)) for factor in _SHORTLISTS):
+    for length in (int(np.ceil(factor * count)) for factor in _SHORTLISTS):
         owners = problem.owners[problem.grid.sources]
-        if len(np.unique(owners)) > wanted:
+        if len(np.unique(owners)) > length:
             training = Training(
                 problem, rows, _SIZE, np.random.default_rng(seed), problem.objectives[-1]
             )
             influence = influence_of(training.descend(_EFFORT).predictor(), rows)
-            kept = _leading(owners, np.bincount(owners, influence)[owners], wanted)
+            kept = _leading(owners, np.bincount(owners, influence)[owners], length)
             problem = _on(problem, np.flatnonzero(np.isin(problem.owners, kept)))
     return problem

@@ -155,7 +155,7 @@ class Training:
             return
         assemble(self.x, self.layout, network)
         count, scales = len(network.coefficients), len(network.scales)
-        own = self.x[count * self.layout.owners :][: count * network.heads].reshape(count, -1)
+        of_heads = self.x[count * self.layout.owners :][: count * network.heads].reshape(count, -1)
         sharpness = _SHARPNESS * min(_FEW_COLUMNS / max(self.places.shape[1], 1), 1) ** 0.5
         for label in range(n_classes or 1):
             members = np.flatnonzero(rows.y == label) if n_classes else np.arange(len(rows))
@@ -163,8 +163,8 @@ class Training:
             for head, row in zip(heads, self.rng.permutation(members)):
                 place = np.rint(self.places[row]).astype(int)
                 z = network.scales[np.arange(scales), place[:scales]]
-                own[1 : 1 + scales, head] = sharpness * z.clip(-2, 2)
-                own[network.first_level + place[scales:], head] = sharpness
+                of_heads[1 : 1 + scales, head] = sharpness * z.clip(-2, 2)
+                of_heads[network.first_level + place[scales:], head] = sharpness
 
     def _constrain(self) -> None:
         """A column with a direction acts through its shared slope alone, and that keeps its

@@ -80,7 +80,7 @@ class Cases:
         case[self._plain] = expanded[columns.edges[self._plain]] = centres
         weight = self.rows.weight[members]
         for j in np.setdiff1d(np.arange(len(columns)), self._plain).tolist():
-            everyone = columns.own(X, j)
+            everyone = columns.values_of(X, j)
             found = columns.features[j].typical(everyone[members], weight, everyone)
             case[columns.cells_of(j)], expanded[columns.span(j)] = found
         return case, expanded
@@ -149,10 +149,10 @@ def _split(predictor: Predictor, k: int, cases: Cases, by_mean: bool) -> Predict
     members = cases.design.take(cases.members(predictor)[k])
     terms = predictor.nearness.each(members.take(slice(500)))
     rivals = terms[:, predictor.labels == predictor.labels[k]]
-    merit = (terms[:, [k]] - rivals).var(axis=2).mean(axis=1)
-    for source in np.argsort(-merit, kind="stable")[:_SPLITS_TRIED].tolist():
+    performance = (terms[:, [k]] - rivals).var(axis=2).mean(axis=1)
+    for source in np.argsort(-performance, kind="stable")[:_SPLITS_TRIED].tolist():
         split = _halves(predictor, k, source, members)
-        counts = np.array([len(own) for own in cases.members(split)])
+        counts = np.array([len(members) for members in cases.members(split)])
         is_enough = (counts[split.labels == split.labels[k]] >= FEWEST_ROWS).all()
         if is_enough and cases.best(split, np.array([k, k + 1]), by_mean)[2].all():
             return split

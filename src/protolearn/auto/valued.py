@@ -104,14 +104,14 @@ class ValuedModel(DefaultModel, Shown):
         table = coded_rows(self, X)
         if to is None:
             raise InputError("Say which number the prediction should reach, with `to`.")
-        wanted = np.broadcast_to(np.asarray(to, float), len(table))
-        directions = np.sign(wanted - self.predict(table))
+        aims = np.broadcast_to(np.asarray(to, float), len(table))
+        directions = np.sign(aims - self.predict(table))
 
         def goal(number: float, direction: float, rows: Array) -> tuple[Array, Array]:
             beyond = direction * (self.predict(Coded(rows, table.columns)) - number)
             return beyond, beyond >= 0
 
-        goals = [partial(goal, *pair) for pair in zip(wanted, directions)]
+        goals = [partial(goal, *pair) for pair in zip(aims, directions)]
         return counterfactuals(X, table, self.moves(fixed, table), goals)
 
     def explain(self, X: Tabular, against: str = "average") -> NumberExplanation:

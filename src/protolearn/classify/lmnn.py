@@ -55,9 +55,11 @@ def _nearest_rows(rows: Rows, count: int, alike: bool) -> Array:
     """Each row's nearest other rows within its class, or outside it."""
     found = np.repeat(np.arange(len(rows))[:, None], count, axis=1)
     for label in np.flatnonzero(rows.class_weights):
-        own, pool = np.flatnonzero(rows.y == label), np.flatnonzero((rows.y == label) == alike)
-        index = ranked(rows.take(own), Euclidean(), rows.X[pool], min(count + alike, len(pool)))[0]
-        found[own, : index.shape[1] - alike] = pool[index[:, int(alike) :]]
+        of_class, pool = np.flatnonzero(rows.y == label), np.flatnonzero((rows.y == label) == alike)
+        index = ranked(
+            rows.take(of_class), Euclidean(), rows.X[pool], min(count + alike, len(pool))
+        )[0]
+        found[of_class, : index.shape[1] - alike] = pool[index[:, int(alike) :]]
     return found
 
 

@@ -98,8 +98,8 @@ class ClusterClassifier(NearestPrototype):
         counts = prototype_counts(self.prototypes_per_class, self.classes_)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             centres = {
-                c: self._centres(own, space.distance, min(counts[c], len(own)))
-                for c, own in _by_class(rows).items()
+                c: self._centres(members, space.distance, min(counts[c], len(members)))
+                for c, members in _by_class(rows).items()
             }
         labels = np.repeat(list(centres), [len(W) for W in centres.values()])
         return Codebook(
@@ -200,7 +200,7 @@ class MixtureClassifier(Classifier):
         counts = prototype_counts(16 if auto else self.prototypes_per_class, self.classes_)
         classes = _by_class(rows.transformed(lambda X: scaler.forward(X, float, keep_gaps=True)))
         self.mixtures_ = [
-            self._mixture(own, covariance, counts[c], auto) for c, own in classes.items()
+            self._mixture(members, covariance, counts[c], auto) for c, members in classes.items()
         ]
         self.priors_ = np.bincount(rows.y, rows.weight, len(self.classes_)) / rows.total_weight
         means = [mixture.means_ for mixture in self.mixtures_]

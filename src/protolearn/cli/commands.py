@@ -29,11 +29,11 @@ def _given(arguments: Namespace, names: str) -> dict[str, Any]:
 
 
 def _source(arguments: Namespace) -> studies.Source:
-    options, own = (
+    options, given = (
         _given(arguments, " ".join(f.name for f in fields(kind)))
         for kind in (Options, studies.Source)
     )
-    return studies.Source(options=Options(**options), **own)
+    return studies.Source(options=Options(**options), **given)
 
 
 def _settings(arguments: Namespace, **options: object) -> dict[str, object]:

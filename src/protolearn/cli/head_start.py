@@ -43,8 +43,8 @@ def compile_ahead() -> None:
     import numpy as np
 
     from ..engine.chunks.rows import Chunk
-    from ..engine.loops.bumps import PADDING, Bumps, descend_bumps, room_for
     from ..engine.loops.heads import HEADS_AT_ONCE, Network, backward, block_for, forward
+    from ..engine.loops.landmarks import PADDING, RadialBasis, descend_landmarks, room_for
     from ..engine.loops.losses import Loss
 
     def zeros(*shape: int) -> engine.Array:
@@ -56,9 +56,11 @@ def compile_ahead() -> None:
     forward(zeros(1, 1), network, block)
     backward(network, block, network.scales.copy(), network.coefficients.copy())
     x = zeros(2, PADDING)
-    bumps = Bumps(x, zeros(1, PADDING), zeros(1), x, zeros(2), zeros(2), Loss(), most_error=1.0)
+    basis = RadialBasis(
+        x, zeros(1, PADDING), zeros(1), x, zeros(2), zeros(2), Loss(), most_error=1.0
+    )
     chunk = Chunk(zeros(1, 1), zeros(1), zeros(1))
-    descend_bumps(chunk, zeros(1, 1), none, np.zeros(0), bumps, room_for(bumps))
+    descend_landmarks(chunk, zeros(1, 1), none, np.zeros(0), basis, room_for(basis))
 
 
 if __name__ == "__main__":

@@ -196,10 +196,10 @@ class _Judge:
 
     def _silhouette(self, labels: Array, sizes: Array) -> float:
         sums = (membership(labels, np.ones(len(labels)), len(sizes)).T @ self.apart).T
-        own = np.arange(len(sums)), labels[self.probes]
-        inside = sums[own] / np.maximum(sizes[own[1]] - 1, 1)
+        home = np.arange(len(sums)), labels[self.probes]
+        inside = sums[home] / np.maximum(sizes[home[1]] - 1, 1)
         means = np.where(sizes > 0, sums / np.maximum(sizes, 1), np.inf)
-        means[own] = np.inf
+        means[home] = np.inf
         outside = means.min(axis=1)
         widths = (outside - inside) / np.maximum(np.maximum(outside, inside), 1e-300)
-        return float(np.where(sizes[own[1]] > 1, widths, 0).mean())
+        return float(np.where(sizes[home[1]] > 1, widths, 0).mean())

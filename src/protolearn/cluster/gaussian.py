@@ -242,9 +242,9 @@ class Gaussian(Family):
         means, covariances = self._standard(parameters)
         noise = rng.standard_normal((len(which), means.shape[1]))
         for j, covariance in enumerate(covariances):
-            own = noise[which == j]
+            draws = noise[which == j]
             root = np.sqrt(covariance) if self._by_column else np.linalg.cholesky(covariance).T
-            noise[which == j] = own * root if self._by_column else own @ root
+            noise[which == j] = draws * root if self._by_column else draws @ root
         return parameters["means"][which] + noise * self.unit_
 
 

@@ -51,10 +51,10 @@ def by_queue(clusters: Centres | PairTable, n: int) -> Merges:
     queue = sorted(map(entry, range(n)))
     for step in track(range(n - 1), "Merging"):
         while True:
-            distance, a, own, b, other = heapq.heappop(queue)
-            if own == version[a] and other == version[b]:
+            distance, a, version_a, b, version_b = heapq.heappop(queue)
+            if version_a == version[a] and version_b == version[b]:
                 break
-            if own == version[a]:
+            if version_a == version[a]:
                 heapq.heappush(queue, entry(a))
         clusters.merge(a, b, distance)
         version[a], version[b] = -1, version[b] + 1

@@ -29,7 +29,7 @@ class MixedRows:
         numbers = numbers[:, numbers.std(axis=0) > 0]
         steps = np.diff(np.sort(numbers, axis=0), axis=0)
         grains = np.where(steps > 0, steps, np.inf).min(axis=0, initial=np.inf) ** 2 / 12
-        return cls(numbers, [np.unique(own, return_inverse=True)[1] for own in levels], grains)
+        return cls(numbers, [np.unique(level, return_inverse=True)[1] for level in levels], grains)
 
     def cost(self, labels: Array, count: int) -> float:
         """Minus twice the log likelihood of the rows and their groups, with its penalty."""
@@ -41,10 +41,10 @@ class MixedRows:
         cost = n * np.log(np.maximum(within, 0) / n + self.grains).sum()
         cost += count * (self.numbers.shape[1] + 1) * np.log(n)
         cost -= 2 * sizes @ np.log(np.maximum(sizes, 1) / n)
-        for own in self.levels:  # Dirichlet-multinomial, which needs no penalty
-            width = own.max() + 1
-            prior = _PRIOR_ROWS * width * np.bincount(own) / n
-            counts = np.bincount(labels * width + own, minlength=count * width).reshape(
+        for level_codes in self.levels:  # Dirichlet-multinomial, which needs no penalty
+            width = level_codes.max() + 1
+            prior = _PRIOR_ROWS * width * np.bincount(level_codes) / n
+            counts = np.bincount(labels * width + level_codes, minlength=count * width).reshape(
                 count, width
             )
             evidence = (gammaln(counts + prior) - gammaln(prior)).sum()

@@ -42,10 +42,10 @@ class SeveralAnswers(Bag):
         return np.flatnonzero(shares > 0.5) if shares.max() > 0.5 else np.array([shares.argmax()])
 
     def inputs(self, at: int, evidence: Evidence) -> Iterator[Derived]:
-        own = np.eye(len(self.vocabulary), min(len(self.vocabulary), _OWN_INPUTS))
+        indicators = np.eye(len(self.vocabulary), min(len(self.vocabulary), _OWN_INPUTS))
         slots = evidence.cells_of(at)[1:]
         yield self._presence(at)
-        yield Derived(BagSum(slots, own, False), self.vocabulary[:_OWN_INPUTS], 2)
+        yield Derived(BagSum(slots, indicators, False), self.vocabulary[:_OWN_INPUTS], 2)
         if len(self.vocabulary) > _OWN_INPUTS:
             yield from self._scores(at, evidence)
 

@@ -99,7 +99,7 @@ class Bag(Feature):
 
     def contract(self, expanded: Array) -> Array:
         tokens = [np.flatnonzero(row > 0.5) for row in expanded]
-        return np.array([self._cells(own, len(own) or np.nan) for own in tokens])
+        return np.array([self._cells(token, len(token) or np.nan) for token in tokens])
 
     def shares(self, expanded: Array) -> Array:
         return expanded
@@ -156,12 +156,12 @@ class Bag(Feature):
         return Derived(Cut(at, np.empty(0)), ("empty or not",), 1, replaces=True)
 
     def _scores(self, at: int, evidence: Evidence) -> Iterator[Derived]:
-        own = evidence.cells_of(at)
-        scores = token_scores(self._matrix(evidence.X[:, own], True), evidence)
+        held = evidence.cells_of(at)
+        scores = token_scores(self._matrix(evidence.X[:, held], True), evidence)
         if scores is not None:
             names = ("words",) * scores.table.shape[1]
             yield Derived(
-                BagSum(own[1:], scores.table, True), names, out_of_fold=scores.out_of_fold
+                BagSum(held[1:], scores.table, True), names, out_of_fold=scores.out_of_fold
             )
 
     def aspects(self, at: int, X: Array, features: Sequence[Feature]) -> Iterator[Aspect]:

@@ -182,11 +182,11 @@ def look_like_race_times(values: pl.Series) -> bool:
     return bool(np.nanmin(times) < 1 / 4 and np.nanmax(times) < 1 / 2)
 
 
-def in_zone(days: Array, given: str, wanted: str) -> Array:
-    """What the clocks of the zone `wanted` read, when those of the zone `given` read `days`."""
+def in_zone(days: Array, given: str, zone: str) -> Array:
+    """What the clocks of the `zone` read, when those of the zone `given` read `days`."""
     moments = pl.Series(as_moments(days).astype("datetime64[ms]"))
     zoned = moments.dt.replace_time_zone(given, ambiguous="earliest", non_existent="null")
-    there = zoned.dt.convert_time_zone(wanted).dt.replace_time_zone(None)
+    there = zoned.dt.convert_time_zone(zone).dt.replace_time_zone(None)
     return there.dt.epoch("ms").cast(pl.Float64).to_numpy() / (1000 * SECONDS)
 
 

@@ -83,10 +83,10 @@ class Category(Feature):
         )
 
     def expand(self, cells: Array) -> Array:
-        own = cells[:, None]
+        codes = cells[:, None]
         if self.is_its_own_expansion:
-            return own
-        return np.where(np.isnan(own), own, own == np.arange(len(self.categories)))
+            return codes
+        return np.where(np.isnan(codes), codes, codes == np.arange(len(self.categories)))
 
     def contract(self, expanded: Array) -> Array:
         shares = self.shares(expanded)
@@ -143,11 +143,11 @@ class Category(Feature):
         shared = words.explode().drop_nulls().value_counts().filter(pl.col("count") > 1)
         vocabulary = sorted(shared.to_series())
         width = int(words.list.len().fill_null(0).to_numpy().max(initial=1))
-        own = np.arange(len(self.categories))[:, None]
+        level_index = np.arange(len(self.categories))[:, None]
         slots = slots_of(words, vocabulary, width)
-        tokens = np.hstack([own, np.where(slots < 0, NO_TOKEN, slots + len(own))])
-        of_levels = bag_matrix(tokens, len(own) + len(vocabulary), True)
-        rows = bag_matrix(np.nan_to_num(evidence.X[:, [at]], nan=NO_TOKEN), len(own), False)
+        tokens = np.hstack([level_index, np.where(slots < 0, NO_TOKEN, slots + len(level_index))])
+        of_levels = bag_matrix(tokens, len(level_index) + len(vocabulary), True)
+        rows = bag_matrix(np.nan_to_num(evidence.X[:, [at]], nan=NO_TOKEN), len(level_index), False)
         if (scores := token_scores(rows @ of_levels, evidence)) is not None:
             step = BagSum(np.array([at]), of_levels @ scores.table, False)
             names = ("like levels",) * scores.table.shape[1]

@@ -67,7 +67,7 @@ class Columns:
         """Where all cells of one column are in a coded row."""
         return np.r_[column, self._further[column] : self._further[column + 1]]
 
-    def own(self, coded: Array, column: int) -> Array:
+    def values_of(self, coded: Array, column: int) -> Array:
         """One column of coded rows, or of one such row, as its `Feature` takes it."""
         return coded[..., self.cells_of(column) if self.features[column].width > 1 else column]
 
@@ -95,7 +95,7 @@ class Columns:
         expanded = np.empty((len(coded), self.edges[-1]), coded.dtype)
         expanded[:, self.edges[:-1]] = firsts
         for j in self._expanding:
-            expanded[:, self.span(j)] = self.features[j].expand(self.own(coded, j))
+            expanded[:, self.span(j)] = self.features[j].expand(self.values_of(coded, j))
         return expanded
 
     def contract(self, expanded: Array) -> Array:
@@ -104,8 +104,8 @@ class Columns:
             return expanded
         coded = np.empty((len(expanded), self.width), expanded.dtype)
         for j, feature in enumerate(self.features):
-            own = feature.contract(expanded[:, self.span(j)])
-            coded[:, self.cells_of(j)] = own.reshape(len(coded), feature.width)
+            contracted = feature.contract(expanded[:, self.span(j)])
+            coded[:, self.cells_of(j)] = contracted.reshape(len(coded), feature.width)
         return coded
 
     def readable(self, expanded: Array, columns: Array) -> list[float | str]:
@@ -118,7 +118,7 @@ class Columns:
         feature = self.features[column]
         if np.isnan(row[column]):
             return f"{feature.name} is empty"
-        return f"{feature.name} = {feature.shown(self.own(row, column))}"
+        return f"{feature.name} = {feature.shown(self.values_of(row, column))}"
 
     def summed(self, expanded: Array) -> Array:
         """Values for the expanded columns, along the last axis, added up for each column."""
@@ -155,7 +155,7 @@ class Coded:
         """With columns that know nothing of fewer than five rows, or `units`. Rarer levels and
         words are gaps; numbers stay as they are."""
         X, before = self.array, self.columns
-        found = [f.anonymous(before.own(X, j), units) for j, f in enumerate(before.features)]
+        found = [f.anonymous(before.values_of(X, j), units) for j, f in enumerate(before.features)]
         columns = Columns(tuple(feature for feature, _ in found))
         matrix = np.empty((len(X), columns.width))
         for j, (_, cells) in enumerate(found):
@@ -174,4 +174,4 @@ class Coded:
     def cells(self) -> dict[str, Array]:
         """Each column by name, as a user's frame would hold it."""
         columns, X = self.columns, self.array
-        return {f.name: f.decoded(columns.own(X, j)) for j, f in enumerate(columns.features)}
+        return {f.name: f.decoded(columns.values_of(X, j)) for j, f in enumerate(columns.features)}

@@ -148,27 +148,31 @@ def on_grid(table: Table, names: Sequence[str]) -> tuple[Table, str] | None:
         return found
 
     theirs = channels(table.names)
-    for key, wanted in channels(names).items():
-        given, lacking = theirs.get(key, {}), {x: n for x, n in wanted.items() if not table.get(n)}
+    for key, known_channels in channels(names).items():
+        given, lacking = (
+            theirs.get(key, {}),
+            {x: n for x, n in known_channels.items() if not table.get(n)},
+        )
         if (
             not lacking
-            or min(len(given), len(wanted)) < _FEWEST_CHANNELS
-            or set(given) <= set(wanted)
+            or min(len(given), len(known_channels)) < _FEWEST_CHANNELS
+            or set(given) <= set(known_channels)
         ):
             continue
         axis = np.array(sorted(given))
         step = np.diff(axis).max()
-        if min(wanted) < axis[0] - step or max(wanted) > axis[-1] + step:
+        if min(known_channels) < axis[0] - step or max(known_channels) > axis[-1] + step:
             continue
         curves = bridged(np.column_stack([table.numbers(table[given[x]]) for x in axis]))
         spline = scipy.interpolate.make_interp_spline(axis, np.eye(len(axis)))
         values = (curves @ spline(list(lacking)).T).T
         new = [
-            Column(name, Notation(), pl.Series(own)) for name, own in zip(lacking.values(), values)
+            Column(name, Notation(), pl.Series(filled))
+            for name, filled in zip(lacking.values(), values)
         ]
         remark = (
             f"The curves have {len(given):,} channels, and were interpolated to the model's "
-            f"{len(wanted):,}."
+            f"{len(known_channels):,}."
         )
         return replace(table, columns=[*table.columns, *new]), remark
     return None

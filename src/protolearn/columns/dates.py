@@ -197,15 +197,15 @@ class Date(Feature):
             yield of_scale(at, days, self.shown)
         else:
             yield Aspect("", spread_over(days), to_date, days, lambda day: self.shown(day)[:10])
-            own = np.floor((days - _MONDAY) % WEEK)
+            phase = np.floor((days - _MONDAY) % WEEK)
             yield _cyclic(
-                "weekday", own, to_weekday, lambda k: WEEKDAYS[(int(k) + _MONDAY) % 7][:3]
+                "weekday", phase, to_weekday, lambda k: WEEKDAYS[(int(k) + _MONDAY) % 7][:3]
             )
         if span > _YEARS_FOR_A_SEASON * YEAR:
-            own = np.floor(days % YEAR / YEAR * 12)
-            yield _cyclic("season", own, to_month, lambda k: MONTHS[int(k) % 12][:3])
-        if span > 1 and len(np.unique(own := np.floor(days % 1 * HOURS + _JUST_BEFORE))) > 2:
-            yield _cyclic("hour", own, to_hour, lambda hour: f"{hour:.0f}:00")
+            phase = np.floor(days % YEAR / YEAR * 12)
+            yield _cyclic("season", phase, to_month, lambda k: MONTHS[int(k) % 12][:3])
+        if span > 1 and len(np.unique(phase := np.floor(days % 1 * HOURS + _JUST_BEFORE))) > 2:
+            yield _cyclic("hour", phase, to_hour, lambda hour: f"{hour:.0f}:00")
         for j, other in enumerate(features[:at]):
             if other.kind == self.kind and np.isfinite(since := X[:, at] - X[:, j]).any():
                 since = since[np.isfinite(since)]
@@ -332,9 +332,9 @@ def _unread(text: pl.Series, values: Array) -> dict[str, int]:
 
 
 def _cyclic(
-    name: str, own: Array, put: Callable[[Array, float], None], written: Callable[[float], str]
+    name: str, phases: Array, put: Callable[[Array, float], None], written: Callable[[float], str]
 ) -> Aspect:
-    return Aspect(name, np.unique(own), put, own, written)
+    return Aspect(name, np.unique(phases), put, phases, written)
 
 
 def _put_after(at: int, other: int, rows: Array, days: float) -> None:
@@ -384,8 +384,8 @@ def _stretches(at: int, days: Array) -> Iterator[Derived]:
 def _favoured(cells: Array, everyone: Array) -> Iterator[tuple[str, Array]]:
     """Words for each part of a cycle that some rows favour, and which of them are in it."""
 
-    def stands_out(own: Array, overall: Array) -> bool:
-        share, usual, rows = own.mean(), overall.mean(), len(own)
+    def stands_out(inside: Array, overall: Array) -> bool:
+        share, usual, rows = inside.mean(), overall.mean(), len(inside)
         error = np.sqrt(usual * (1 - usual) / rows) + 1e-12
         return bool(share > _FAVOURED * usual and share - usual > max(_PEAKED * error, _MORE))
 

@@ -63,9 +63,11 @@ def with_changes(frame: Frame, before: Coded, after: Coded) -> Frame:
         for row, value in zip(rows, _typed(cells, feature, after.array[rows, j])):
             values[row] = value
         if isinstance(edited, pl.DataFrame):
-            own = pl.Series(cells.name, values, strict=False)
-            same = own.cast(cells.dtype, strict=False)
-            edited = edited.with_columns(same if same.to_list() == own.to_list() else own)
+            new_cells = pl.Series(cells.name, values, strict=False)
+            same = new_cells.cast(cells.dtype, strict=False)
+            edited = edited.with_columns(
+                same if same.to_list() == new_cells.to_list() else new_cells
+            )
         else:
             edited[cells.name] = _in_pandas(cells, values)
     return edited

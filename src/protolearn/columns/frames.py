@@ -69,13 +69,13 @@ def read_frame(frame: Frame, y: ArrayLike | None = None) -> Coded:
     # A constant stays, so that the prototypes show it; and so does a counter that is all there is.
     kinds = [table.kinds[name] for name in table.names]
     is_alone = all(kind.reason for kind in kinds)
-    wanted = [
+    needed = [
         column.name
         for column, kind in zip(table.columns, kinds)
         if column.values is not None and (is_alone or kind.name != "identifier")
     ]
     parts = {part for date in dates_in_parts(table, table.names) for part in date.parts}
-    features, left_out = features_in(table, table.names, set(wanted) - parts)
+    features, left_out = features_in(table, table.names, set(needed) - parts)
     found = {feature.name: feature for feature in features}
     columns = Columns(tuple(found.get(name) or Unused(name) for name in table.names))
     rows, unread = _schema_of(columns).encode(table)

@@ -44,7 +44,7 @@ def dates_in_parts(table: Table, free: Collection[str]) -> list[Date]:
             names = [column.name for column in parts if column is not None and column.name in free]
             if len(names) == len(others):
                 date = Date.of_parts(table, name, *names)
-                is_given = ~np.isnan(sum(table[own].numbers for own in date.sources))
+                is_given = ~np.isnan(sum(table[source].numbers for source in date.sources))
                 is_read = ~np.isnan(date.read(table, table[name]).cells)
                 is_whole = is_read.sum() > 0.95 * max(is_given.sum(), 0.95 * len(table))
                 if is_whole and np.nanmin(table[name].numbers) > 1000:
@@ -53,11 +53,11 @@ def dates_in_parts(table: Table, free: Collection[str]) -> list[Date]:
 
 
 def features_in(
-    table: Table, free: list[str], wanted: Collection[str] = (), plain_only: bool = False
+    table: Table, free: list[str], used: Collection[str] = (), plain_only: bool = False
 ) -> tuple[list[Feature], dict[str, str]]:
     """The features among the `free` columns, and why each of the others is left out.
 
-    `wanted` ones are never left out. With `plain_only`, dates and texts are, as for clusters.
+    `used` ones are never left out. With `plain_only`, dates and texts are, as for clusters.
     """
     dates = {} if plain_only else {date.name: date for date in dates_in_parts(table, free)}
     parts = {part: f'part of the date in "{d.name}"' for d in dates.values() for part in d.parts}
@@ -67,7 +67,7 @@ def features_in(
         reason = parts.get(name) or (kind.reason if name not in dates else "")
         if plain_only and kind.name in (Date.kind, TimeOfDay.kind, Text.kind, Names.kind):
             reason = f"{kind.name}, which --use takes"
-        if reason and name not in wanted:
+        if reason and name not in used:
             left_out[name] = reason
         elif (feature := dates.get(name) or feature_of(table, table[name])).is_usable:
             features.append(feature)

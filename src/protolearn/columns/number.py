@@ -280,8 +280,8 @@ def _set_apart(at: int, apart: Array, ordinary: Array, evidence: Evidence) -> It
         return evidence.weight[rows] @ evidence.working[rows] / (evidence.weight[rows].sum() or 1)
 
     def place(rows: Array, beside: Array, edge: float) -> float:
-        own, others = mean_of(rows), (mean_of(beside & is_ordinary), mean_of(is_ordinary))
-        to_edge, to_middle = (np.linalg.norm(own - other) for other in others)
+        value_mean, others = mean_of(rows), (mean_of(beside & is_ordinary), mean_of(is_ordinary))
+        to_edge, to_middle = (np.linalg.norm(value_mean - other) for other in others)
         return float(edge if to_edge < to_middle else middle)
 
     places = (
@@ -304,7 +304,7 @@ def _jagged_codes(cells: Array, ordered: Array, evidence: Evidence) -> Array | N
     rows = ~np.isnan(cells)
     index, weight = np.searchsorted(codes, cells[rows]), evidence.weight[rows]
     mass, working = np.bincount(index, weight), evidence.working[rows]
-    means = np.column_stack([np.bincount(index, weight * own) / mass for own in working.T])
+    means = np.column_stack([np.bincount(index, weight * target) / mass for target in working.T])
     noise = (weight @ (working - means[index]) ** 2).sum() / max(mass.sum() - len(codes), 1)
     chance = np.convolve(1 / mass, [1, 9, 9, 1], "valid") * (noise + 1e-12)
     ratios = (np.diff(means, 3, axis=0) ** 2).sum(axis=1) / chance

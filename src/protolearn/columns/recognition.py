@@ -203,7 +203,7 @@ def _of_time(values: pl.Series) -> str | None:
         return None
     if look_like_dates(values).mean() > _NEARLY_ALL:
         days = (moments_of(values, order).days for order in (DAY_FIRST, MONTH_FIRST))
-        if max(np.isfinite(own).mean() for own in days) > _NEARLY_ALL:
+        if max(np.isfinite(day).mean() for day in days) > _NEARLY_ALL:
             return "date"
     is_time, is_duration = ~np.isnan(times_of_day(values)), ~np.isnan(durations_of(values))
     if is_duration.mean() > max(_NEARLY_ALL, is_time.mean()) or look_like_race_times(values):

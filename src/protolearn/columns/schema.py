@@ -46,9 +46,9 @@ class Schema:
     ) -> "Schema":
         """All columns that can be learned from, less `exclude`, plus those to `use` regardless.
         With `plain_only`, dates and texts are left out."""
-        excluded, wanted = ({table[name].name for name in names} for names in (exclude, use))
+        excluded, used = ({table[name].name for name in names} for names in (exclude, use))
         free = [name for name in table.names if name not in excluded]
-        features, left_out = features_in(table, free, wanted, plain_only)
+        features, left_out = features_in(table, free, used, plain_only)
         if not features:
             reasons = "; ".join(f'"{name}": {why}' for name, why in list(left_out.items())[:4])
             raise InputError(f"No column is left to learn from. {reasons}".strip())
@@ -128,15 +128,15 @@ class Schema:
             if feature.width == 1:
                 parts[j] = cells
             else:
-                for at, own in zip(columns.cells_of(j), cells.T):
-                    parts[at] = own
+                for at, written in zip(columns.cells_of(j), cells.T):
+                    parts[at] = written
             unread.update({(feature.name, value): count for value, count in unseen.items()})
         X = np.empty((len(table), columns.width))
         step = max(2**16 // columns.width, 2048)
         for start in range(0, len(X), step):  # turned in pieces that stay in cache
             X[start : start + step] = np.array([part[start : start + step] for part in parts]).T
-        for own in self.filters:
-            X[:, own.cells] = own(X)
+        for transform in self.filters:
+            X[:, transform.cells] = transform(X)
         return Coded(X, columns), unread
 
 

@@ -17,10 +17,15 @@ def _sums_the_others(table: Table, row: int) -> bool:
     is_sum = []
     for column in table.columns[:_LOOKED_AT]:
         numbers = column.numbers
-        own = numbers[row]
-        if np.isfinite(own) and np.count_nonzero(np.abs(numbers[:_COUNTED]) > 0) > _FEWEST_SUMMED:
+        row_values = numbers[row]
+        if (
+            np.isfinite(row_values)
+            and np.count_nonzero(np.abs(numbers[:_COUNTED]) > 0) > _FEWEST_SUMMED
+        ):
             total = np.nansum(numbers) if np.isnan(numbers).any() else numbers.sum()
-            is_sum.append(own != 0 and abs(total - 2 * own) <= _CLOSE * abs(own))
+            is_sum.append(
+                row_values != 0 and abs(total - 2 * row_values) <= _CLOSE * abs(row_values)
+            )
     if sum(is_sum) > 1:
         return 2 * sum(is_sum) >= len(is_sum)
     # One sum may be chance, unless the row has nothing else but its label.

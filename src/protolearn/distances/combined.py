@@ -77,8 +77,10 @@ class Combined(Learnable):
                 columns = np.atleast_1d(everything[selector])
             except IndexError as error:
                 raise InputError(f"Combined takes column positions: {error}") from None
-            own = replace(sample, X=sample.X[:, columns])
-            space, embedded = Space.of(own, resolve(distance, "A group of Combined"), True, float)
+            part_sample = replace(sample, X=sample.X[:, columns])
+            space, embedded = Space.of(
+                part_sample, resolve(distance, "A group of Combined"), True, float
+            )
             Z, start = embedded.X, self.parts_[-1].stop if self.parts_ else 0
             typical = float(space.distance.pairwise(Z, Z.mean(axis=0)[None]).mean()) or 1.0
             self.parts_.append(Part(columns, space, start, start + Z.shape[1], typical))
@@ -125,6 +127,6 @@ class Combined(Learnable):
     def terms(self, X: Array, W: Array, index: Array) -> Array:
         terms = np.zeros(X.shape)
         for part, weight in self._weighted():
-            own = np.ascontiguousarray(X[:, part.columns])
-            terms[:, part.columns] += weight * part.space.terms(own, part.of(W), index)
+            part_cells = np.ascontiguousarray(X[:, part.columns])
+            terms[:, part.columns] += weight * part.space.terms(part_cells, part.of(W), index)
         return terms

@@ -76,8 +76,8 @@ class Gamma(Divergence):
 
     def gradient(self, X: Array, W: Array, pull: Array) -> Array:
         powers = W**self.gamma
-        own = pull.sum(axis=0) / (powers * W).sum(axis=1)
-        return powers * (own[:, None] - (pull / (X @ powers.T)).T @ X / W)
+        mean_pull = pull.sum(axis=0) / (powers * W).sum(axis=1)
+        return powers * (mean_pull[:, None] - (pull / (X @ powers.T)).T @ X / W)
 
     @property
     def formula(self) -> Formula:

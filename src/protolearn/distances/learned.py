@@ -165,14 +165,16 @@ class LocalRelevance(MatrixRelevance):
         pulled = pull @ X
         offsets = pulled - pull.sum(axis=1)[:, None] * W
         by_prototype, by_omega = np.empty(W.shape), np.empty(self.weights_.shape)
-        for g, (omega, own) in enumerate(self._groups()):
-            total = pull[own].sum(axis=0)
+        for g, (omega, members) in enumerate(self._groups()):
+            total = pull[members].sum(axis=0)
             index = np.flatnonzero(total != 0)
             near = X.take(index, axis=0)
             scatter = ((omega.astype(X.dtype) @ near.T) * total[index]) @ near
-            toward = offsets[own] @ omega.T
-            by_omega[g] = scatter - (W[own] @ omega.T).T @ pulled[own] - toward.T @ W[own]
-            by_prototype[own] = toward @ omega
+            toward = offsets[members] @ omega.T
+            by_omega[g] = (
+                scatter - (W[members] @ omega.T).T @ pulled[members] - toward.T @ W[members]
+            )
+            by_prototype[members] = toward @ omega
         return -2 * by_prototype, 2 * by_omega
 
     def slopes(self, difference: Array, index: Array) -> Array:

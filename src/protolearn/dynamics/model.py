@@ -71,12 +71,13 @@ class Gaussians:
     def error(self, R: Array, Q: Array, labels: Array) -> Array:
         """The generalization error of prototypes of the classes `labels`, for any leading axes."""
         priors, lengths, variances = self.clusters
-        own = np.einsum("...kk->...k", Q)
+        squared_norms = np.einsum("...kk->...k", Q)
         if len(labels) == 2:
             mean = (
-                2 * lengths * (R[..., 0, :] - R[..., 1, :]) + (own[..., 1] - own[..., 0])[..., None]
+                2 * lengths * (R[..., 0, :] - R[..., 1, :])
+                + (squared_norms[..., 1] - squared_norms[..., 0])[..., None]
             )
-            apart = np.abs(own.sum(axis=-1) - 2 * Q[..., 0, 1])[..., None]
+            apart = np.abs(squared_norms.sum(axis=-1) - 2 * Q[..., 0, 1])[..., None]
             first = ndtr(mean / (2 * np.sqrt(variances * apart) + 1e-300))
             return (
                 first * (labels[0] != self.labels) + (1 - first) * (labels[1] != self.labels)
@@ -85,7 +86,7 @@ class Gaussians:
             return np.array([self.error(r, q, labels) for r, q in zip(R, Q)])
         noise = normal_points(len(labels)) @ root_of(Q)[0]
         wins = [
-            (2 * (ell * r + v**0.5 * noise) - own).argmax(axis=1)
+            (2 * (ell * r + v**0.5 * noise) - squared_norms).argmax(axis=1)
             for ell, v, r in zip(lengths, variances, R.T)
         ]
         return np.mean(labels[np.array(wins)] != self.labels[:, None], axis=1) @ priors

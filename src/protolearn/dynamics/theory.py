@@ -85,8 +85,10 @@ class Equations:
             raise InputError(f"The modulation of {self.rule.name} is not finite.")
         return drift(state, clusters, F, G, FF, eta, noise)
 
-    def _by_quadrature(self, h: Array, covariance: Array, own: Array, y: int) -> tuple[Array, ...]:
-        mean = 2 * (h[0] - h[1]) - own[0] + own[1]
+    def _by_quadrature(
+        self, h: Array, covariance: Array, lengths: Array, y: int
+    ) -> tuple[Array, ...]:
+        mean = 2 * (h[0] - h[1]) - lengths[0] + lengths[1]
         deviation = 2 * np.sqrt(abs(covariance.trace() - 2 * covariance[0, 1]) + 1e-30)
         ends = np.sort(
             np.r_[-8.5, -5, -2.5, 0, 2.5, 5, 8.5, ((self.edges - mean) / deviation).clip(-8.5, 8.5)]
@@ -101,9 +103,9 @@ class Equations:
             f.T @ (weight[:, None] * f),
         )
 
-    def _by_sample(self, h: Array, covariance: Array, own: Array, y: int) -> tuple[Array, ...]:
+    def _by_sample(self, h: Array, covariance: Array, lengths: Array, y: int) -> tuple[Array, ...]:
         z, (root, inverse) = normal_points(len(h)), root_of(covariance)
-        f = self.rule(own - 2 * (h + z @ root), self.start.labels, y)
+        f = self.rule(lengths - 2 * (h + z @ root), self.start.labels, y)
         return f.mean(axis=0), f.T @ z @ inverse / len(z), f.T @ f / len(z)
 
     def integrate(self, state: Array, alpha: Array, rate: Rate | None) -> Array:

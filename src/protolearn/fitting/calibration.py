@@ -38,14 +38,14 @@ class Calibration:
         rival = np.where(np.isfinite(rivals.min(axis=1)), rivals.argmin(axis=1), y)
         weight = weight / (weight.sum() or 1)
         evidence = _evidence(D, typical)
-        wanted = (1 - doubt) * evidence[:, y, everyone] + doubt * evidence[:, rival, everyone]
-        wanted = wanted @ weight
+        observed = (1 - doubt) * evidence[:, y, everyone] + doubt * evidence[:, rival, everyone]
+        observed = observed @ weight
 
         def loss(logs: Array) -> tuple[float, Array]:
             slopes = np.exp(logs.clip(-12, 12))
             shares, totals = softmax((slopes[0] * evidence[0] + slopes[1] * evidence[1]).T)
             expected = np.einsum("ecn,cn->en", evidence, shares.T) @ weight
-            return float(weight @ totals - slopes @ wanted), (expected - wanted) * slopes
+            return float(weight @ totals - slopes @ observed), (expected - observed) * slopes
 
         previous = np.inf
         for logs, cost in islice(lbfgs(loss, np.array([1.0, -1.0])), 25):  # noqa: B007
@@ -69,10 +69,10 @@ class Calibration:
 def softmax_gain(scores: Array, y: Array, weight: Array) -> float:
     """The factor at which the softmax of held-out `scores` (rows, classes) best foretells `y`."""
     doubt, n_classes = 1 / (weight.sum() + 2), scores.shape[1]
-    wanted = np.eye(n_classes)[y] * (1 - doubt) + doubt / n_classes
+    soft_labels = np.eye(n_classes)[y] * (1 - doubt) + doubt / n_classes
 
     def loss(log_gain: float) -> float:
-        return -weight @ (wanted * log_softmax(np.exp(log_gain) * scores, axis=1)).sum(axis=1)
+        return -weight @ (soft_labels * log_softmax(np.exp(log_gain) * scores, axis=1)).sum(axis=1)
 
     return float(np.exp(minimize_scalar(loss, bounds=(-3, 6)).x))
 

@@ -85,7 +85,7 @@ def canonical(rows: Rows) -> Rows:
         rows = rows.take(np.flatnonzero(rows.weight))
     if (
         len(rows) > SMALL
-        or any(own is not None for own in (rows.groups, rows.times, rows.exposure))
+        or any(part is not None for part in (rows.groups, rows.times, rows.exposure))
         or (issparse(rows.X) and rows.n_features > SMALL)
     ):
         return rows

@@ -196,9 +196,9 @@ class Classifier(Deciding, Shown, ClassifierMixin, BaseEstimator):
         table = coded_rows(self, X)
         if to is None:
             is_named = self.predict(table)[:, None] == self.classes_
-            wanted = np.where(is_named, -1, self.predict_proba(table)).argmax(axis=1)
+            labels = np.where(is_named, -1, self.predict_proba(table)).argmax(axis=1)
         else:
-            wanted = np.full(len(table), class_index(self.classes_, to))
+            labels = np.full(len(table), class_index(self.classes_, to))
 
         def goal(label: int, rows: Array) -> tuple[Array, Array]:
             tried = Coded(rows, table.columns)
@@ -206,7 +206,7 @@ class Classifier(Deciding, Shown, ClassifierMixin, BaseEstimator):
             lead = logs[:, label] - np.delete(logs, label, axis=1).max(axis=1)
             return lead, self.predict(tried) == self.classes_[label]
 
-        goals = [partial(goal, label) for label in wanted]
+        goals = [partial(goal, label) for label in labels]
         return counterfactuals(X, table, self.moves(fixed, table), goals)
 
     def is_unsure(self, X: Tabular, confidence: float = 0.8) -> Array:
@@ -320,8 +320,8 @@ class NearestPrototype(Classifier):
         def explain_chunk(X: Array) -> tuple[Array, ...]:
             D = book.pairwise(X.astype(np.float64))
             nearest = D.argmin(axis=1)
-            own = book.labels == book.labels[nearest, None]
-            runner_up = np.where(own, np.inf, D).argmin(axis=1)
+            is_same_class = book.labels == book.labels[nearest, None]
+            runner_up = np.where(is_same_class, np.inf, D).argmin(axis=1)
             near, other = (book.space.terms(X, book.W, index) for index in (nearest, runner_up))
             total = (near + other).sum(axis=1, keepdims=True)
             return nearest, runner_up, (other - near) / np.where(total > 0, total, 1)

@@ -73,7 +73,7 @@ class Moves:
 
 def _reaching(row: Array, moves: Moves, goal: Goal) -> Array | None:
     """Make the move that helps most, until one is enough; of those that are, the smallest."""
-    columns = np.concatenate([np.full(len(own), j) for j, own in moves.values.items()])
+    columns = np.concatenate([np.full(len(tried), j) for j, tried in moves.values.items()])
     values = np.concatenate(list(moves.values.values()))
     costs = np.concatenate([moves.costs(j, row[j]) for j in moves.values])
     current, best = row, goal(row[None])[0][0]

@@ -65,7 +65,9 @@ class HeldOut:
 
     @classmethod
     def of(cls, probabilities: Array, y: Array) -> "HeldOut":
-        return cls(tuple(thinned(np.sort(own[y == c])) for c, own in enumerate(probabilities.T)))
+        return cls(
+            tuple(thinned(np.sort(of_class[y == c])) for c, of_class in enumerate(probabilities.T))
+        )
 
     def floor(self, label: int, coverage: float) -> float:
         """The probability that the share `coverage` of a class's new rows reach."""

@@ -49,21 +49,21 @@ def step_through(
     rule: Modulation,
     distance: Distance,
     rates: Rates,
-    own: Callable[[Array, Array, int], Array] | None = None,
+    user_pulls: Callable[[Array, Array, int], Array] | None = None,
 ) -> None:
     """Move `W` in place for each row of `order`.
 
-    A distance that only NumPy knows is asked for each row, and so is an `own` rule.
+    A distance that only NumPy knows is asked for each row, and so is `user_pulls`.
     """
     X, y, _ = rows.chunk()
     formula, d, f = distance.formula, np.empty(len(W)), np.empty(len(W))
-    formula = formula._replace(kind=GIVEN) if own else formula
+    formula = formula._replace(kind=GIVEN) if user_pulls else formula
     stride = 1 if formula.kind == GIVEN else _STEPS_AT_ONCE
     for start in range(0, len(order), stride):
         part = slice(start, start + stride)
         if formula.kind == GIVEN:
             d[:] = distance.pairwise(X[order[part]], W)[0]
-        if own:
-            f[:] = own(d, labels, y[order[start]])
+        if user_pulls:
+            f[:] = user_pulls(d, labels, y[order[start]])
         some = rates._replace(by_step=rates.by_step[part])
         present(X, y, order[part], W, labels, rule, formula, some, d, f)

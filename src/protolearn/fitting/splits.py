@@ -117,9 +117,11 @@ def assign_folds(y: Array, groups: Array, count: int, rng: np.random.Generator) 
     fold[order] = np.arange(len(sizes)) % count
     if sizes.max() > 2 and len(sizes) <= _PLACED_ONE_BY_ONE:  # each where its class is scarcest
         load, totals = [[0] * count for _ in range(y.max() + 1)], [0] * count
-        for group, own, size in zip(order.tolist(), label[order].tolist(), sizes[order].tolist()):
-            fold[group] = chosen = min(zip(load[own], totals, range(count)))[2]
-            load[own][chosen] += size
+        for group, group_label, size in zip(
+            order.tolist(), label[order].tolist(), sizes[order].tolist()
+        ):
+            fold[group] = chosen = min(zip(load[group_label], totals, range(count)))[2]
+            load[group_label][chosen] += size
             totals[chosen] += size
     return fold[groups]
 

@@ -40,7 +40,7 @@ def _numbered(table: Table, keys: Sequence[str]) -> tuple[Array, list[Array]]:
         cells.hash_rows().to_numpy(), return_index=True, return_inverse=True
     )
     return firsts.argsort().argsort()[index], [
-        own.to_numpy().astype(str) for own in cells[np.sort(firsts)]
+        key.to_numpy().astype(str) for key in cells[np.sort(firsts)]
     ]
 
 
@@ -68,7 +68,7 @@ def _keys(table: Table, times: Array, free: list[str]) -> tuple[str, ...]:
         :_MOST_KEYS
     ]
     most = np.unique(times, return_counts=True)[1].max()
-    for keys in (own for count in range(4) for own in combinations(tried, count)):
+    for keys in (subset for count in range(4) for subset in combinations(tried, count)):
         series = _numbered(table, keys)[0]
         if len(_repeated(times, series)) <= len(table) / 20 and series.max() < 5 * most:
             return keys
@@ -165,7 +165,7 @@ class Arrangement:
         is_known = np.any([np.isfinite(table.numbers(table[n])) for n in self.targets], axis=0)
         np.maximum.at(latest, index[is_known], times[is_known])
         features, ahead, fixed = features_in(table, names, set(), True)[0], [], []
-        for feature in (own for own in features if own.width == 1):
+        for feature in (feature for feature in features if feature.width == 1):
             cells = feature.read(table, table[feature.name]).cells
             if np.array_equal(cells, _of_each(cells, index)[index], equal_nan=True):
                 fixed.append(feature)
@@ -203,10 +203,10 @@ class Arrangement:
         a `horizon` further."""
         (index, times), names = self._places(table), _numbered(table, self.keys)[1]
         ahead, fixed = (
-            np.array([f.read(table, table[f.name]).cells for f in own.features])
+            np.array([f.read(table, table[f.name]).cells for f in columns.features])
             .reshape(-1, len(table))
             .T
-            for own in (self.ahead, self.fixed)
+            for columns in (self.ahead, self.fixed)
         )
         count, rows = len(self.targets), np.tile(np.arange(len(table)), len(self.targets))
         values = np.concatenate([table.numbers(table[name]) for name in self.targets])
@@ -229,7 +229,8 @@ class Arrangement:
         starts = np.r_[0, (lengths + horizon * bool(self.holidays)).cumsum()]
         places, is_known = starts[index] + ages, ~np.isnan(values)
         sums, counts = (
-            np.bincount(places[is_known], own, starts[-1]) for own in (values[is_known], None)
+            np.bincount(places[is_known], weights, starts[-1])
+            for weights in (values[is_known], None)
         )
         if self.spacing.size >= 1 and (again := np.flatnonzero(counts[places] > 1)).size:
             raise InputError(

@@ -17,7 +17,7 @@ _MOST_HELD = 0.4  # of the longest series
 _ORIGINS_FOR_EACH = 4  # in a horizon
 _MOST_ORIGINS = 3000
 _SPREAD = 0.3  # of the log of the ratio of two methods' errors, over one horizon
-_HALF_TRUSTED = 4  # horizons
+_HALF_CREDIBLE = 4  # horizons
 _FEWEST_FOR_COVERAGE = 3  # horizons
 _LEAST_PAST = 4  # steps
 
@@ -87,7 +87,7 @@ class Backtest:
 
     @cached_property
     def mase(self) -> dict[str, Score]:
-        return {name: Score.of_loss(*self._cells(own)) for name, own in self.errors.items()}
+        return {name: Score.of_loss(*self._cells(errors)) for name, errors in self.errors.items()}
 
     @cached_property
     def evidence(self) -> float:
@@ -106,7 +106,7 @@ class Backtest:
         """What the best baseline should count for: as far as it did better, and that can tell."""
         ours, theirs = self.mase[MODEL].value, self.mase[self.rival].value
         lead = np.log((ours + 1e-9) / (theirs + 1e-9)) * np.sqrt(self.evidence) / _SPREAD
-        return float(np.tanh(max(lead, 0)) * self.evidence / (self.evidence + _HALF_TRUSTED))
+        return float(np.tanh(max(lead, 0)) * self.evidence / (self.evidence + _HALF_CREDIBLE))
 
     @property
     def best(self) -> str:

@@ -64,7 +64,7 @@ class Clock:
         )
         if not (name := name or next(iter(dates or named), None)):
             return None
-        column, lower = table[name], {own.lower(): own for own in table.names}
+        column, lower = table[name], {name.lower(): name for name in table.names}
         part = lower.get("month") or lower.get("quarter")
         if part and "year" in lower and name in (lower["year"], part) and name not in dates:
             if "month" in lower and "day" in lower:

@@ -64,8 +64,10 @@ def _indices(deviations: Array, period: int, fading: float, is_smooth: bool) -> 
         width = period // 25 * 2 + 1 if period > 2 * _SMOOTH_FROM else 3
         means, chance = uniform_filter1d(means, width, mode="wrap"), chance / width**0.5
     means -= means.mean(axis=1, keepdims=True)
-    trust = (1 - chance / (means.var(axis=1, ddof=1) + 1e-300)).clip(0) * (freedom >= period / 2)
-    return means * trust[:, None]
+    credibility = (1 - chance / (means.var(axis=1, ddof=1) + 1e-300)).clip(0) * (
+        freedom >= period / 2
+    )
+    return means * credibility[:, None]
 
 
 def seasons_of(z: Array, is_known: Array, periods: Sequence[int], horizon: int) -> Array:
@@ -77,9 +79,9 @@ def seasons_of(z: Array, is_known: Array, periods: Sequence[int], horizon: int) 
         deviations = np.where(is_known, rest - _moving_mean(rest, period), np.nan)
         is_smooth = period >= _SMOOTH_FROM and (period % periods[k - 1] > 0 if k else period < 60)
         fadings = (SLOW, FAST) if k == len(periods) - 1 and period != 7 else (0.95, 0.8)
-        for own, fading in zip(found, fadings):
+        for seasonal, fading in zip(found, fadings):
             indices = _indices(deviations, period, fading, is_smooth)
-            own += indices[:, np.arange(-count, horizon) % period]
+            seasonal += indices[:, np.arange(-count, horizon) % period]
     return found
 
 
@@ -99,8 +101,8 @@ def effects_of(z: Array, columns: Array, lag: int) -> Array:
     slopes = inverse @ (A.swapaxes(1, 2) @ b[..., None])
     explained, freedom = ((A @ slopes) ** 2).sum(axis=(1, 2)), np.isfinite(changes).sum(axis=1)
     noise = ((b - (A @ slopes)[..., 0]) ** 2).sum(axis=1) / (freedom - A.shape[2]).clip(1)
-    trust = (1 - _BEYOND_CHANCE * A.shape[2] * noise / (explained + 1e-300)).clip(0)
-    return (centred @ slopes)[..., 0] * (trust * (freedom > 2 * A.shape[2] + 2))[:, None]
+    credibility = (1 - _BEYOND_CHANCE * A.shape[2] * noise / (explained + 1e-300)).clip(0)
+    return (centred @ slopes)[..., 0] * (credibility * (freedom > 2 * A.shape[2] + 2))[:, None]
 
 
 class Smoothed(NamedTuple):

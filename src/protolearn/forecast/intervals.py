@@ -15,7 +15,7 @@ USUALLY_TOGETHER = 0.5, 0.2
 _ENDS = np.array([1 - COVERAGE, 1 + COVERAGE]) / 2
 _DEVIATION = 1.2533  # of a normal error, over its mean size
 _FEWEST_ERRORS = 20
-_HALF_TRUSTED = 60  # horizons' worth of values, at which the errors count as much as the law
+_HALF_CREDIBLE = 60  # horizons' worth of values, at which the errors count as much as the law
 _WILD = 6.0  # median errors; with little evidence, one jump must not set the width
 _FLATTERY = 0.25  # the exponent; it would be a half if nothing were shrunk
 _DRIFT = 0.05  # the exponent of the step ahead, by which an uncertain trend widens the law
@@ -37,7 +37,7 @@ def bounds_of(errors: Array, evidence: float, law: Array) -> Array:
     is_known, logs = np.isfinite(errors), np.log(np.arange(1, errors.shape[1] + 1))
     if is_known.sum() < _FEWEST_ERRORS:
         return law
-    most = np.nanmedian(np.abs(errors)) * (_WILD + evidence / _HALF_TRUSTED)
+    most = np.nanmedian(np.abs(errors)) * (_WILD + evidence / _HALF_CREDIBLE)
     errors = errors.clip(-most, most)
     sizes = np.abs(errors).clip(max=np.nanquantile(np.abs(errors), 0.99))
     counts, sizes = is_known.sum(axis=0), np.log(mean_of(sizes, axis=0) + 1e-9)
@@ -45,10 +45,12 @@ def bounds_of(errors: Array, evidence: float, law: Array) -> Array:
     growth = np.exp(np.polyval(np.polyfit(logs, sizes, degree, w=counts**0.5), logs))
     low, high = np.nanquantile(errors / growth, _ENDS)
     # Few errors tell little of their own size, and less of which side the large ones are on.
-    trust = evidence / (evidence + _HALF_TRUSTED)
-    half = max(high, -low) * (1 - trust)
-    measured = np.outer([min(low, 0) * trust - half, max(high, 0) * trust + half], growth)
-    shares = evidence / (evidence + _HALF_TRUSTED / 4) * is_known.any(axis=0)
+    credibility = evidence / (evidence + _HALF_CREDIBLE)
+    half = max(high, -low) * (1 - credibility)
+    measured = np.outer(
+        [min(low, 0) * credibility - half, max(high, 0) * credibility + half], growth
+    )
+    shares = evidence / (evidence + _HALF_CREDIBLE / 4) * is_known.any(axis=0)
     return shares * measured * (1 + 3 / evidence) + (1 - shares) * law
 
 
@@ -69,8 +71,8 @@ def _correlation(errors: Array, usual: float) -> float:
     counts, squares = np.isfinite(errors).sum(axis=1), np.nansum(errors**2, axis=1)
     pairs = (squares * (counts - 1).clip(0)).sum()
     measured = (np.nansum(errors, axis=1) ** 2 - squares).sum() / pairs if pairs else usual
-    trust = (counts > 1).sum() / ((counts > 1).sum() + _FEWEST_ERRORS)
-    return float(np.clip(trust * measured + (1 - trust) * usual, 0, 1))
+    credibility = (counts > 1).sum() / ((counts > 1).sum() + _FEWEST_ERRORS)
+    return float(np.clip(credibility * measured + (1 - credibility) * usual, 0, 1))
 
 
 def correlations(errors: Array, steps: Array) -> tuple[float, float]:

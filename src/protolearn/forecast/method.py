@@ -35,7 +35,7 @@ _CELLS = 2**21  # of the pasts that are held at once
 _FEWEST_ROWS = 40
 _MOST_PROTOTYPES = 6
 _HUBER = 2.0  # usual errors; a larger one counts as this, so the model aims at the median
-_HALF_TRUSTED = 60  # horizons' worth of values, at which half of the model's correction is taken
+_HALF_CREDIBLE = 60  # horizons' worth of values, at which half of the model's correction is taken
 _FEWEST_SHARING = 3  # series, for a season that they have in common
 _LONGEST_FOUND = 400  # steps of a season that no calendar names
 
@@ -90,12 +90,14 @@ def _shared_season(panel: Panel, periods: tuple[int, ...]) -> Array:
         return np.zeros(1)
     past, is_known = past_of(panel, origins, periods)
     z, is_log = on_its_scale(past)
-    own = seasons_of(z, is_known, periods[:1], period)[0, :, -period:] * is_log
-    own = np.take_along_axis(own, (np.arange(period) - panel.steps[origins, None] - 1) % period, 1)
-    if len(own := own[own.any(axis=1)]) < _FEWEST_SHARING:
+    cycle = seasons_of(z, is_known, periods[:1], period)[0, :, -period:] * is_log
+    cycle = np.take_along_axis(
+        cycle, (np.arange(period) - panel.steps[origins, None] - 1) % period, 1
+    )
+    if len(cycle := cycle[cycle.any(axis=1)]) < _FEWEST_SHARING:
         return np.zeros(1)
-    mean = np.median(own, axis=0)
-    return mean * np.clip(2 * mean.var() / np.median(own.var(axis=1)) - 1, 0, 1) ** 0.5
+    mean = np.median(cycle, axis=0)
+    return mean * np.clip(2 * mean.var() / np.median(cycle.var(axis=1)) - 1, 0, 1) ** 0.5
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,7 @@ class Method:
 
     Attributes
     ----------
-    trust : float
+    credibility : float
         The share of that correction that is taken; a few short series support little.
     bounds : ndarray of shape (the model and the `BASELINES`, 2, horizon)
         The ends of an interval, in steps of a situation's scale.
@@ -122,7 +124,7 @@ class Method:
     periods: tuple[int, ...]
     shared: Array
     model: AutoLVQRegressor | None
-    trust: float
+    credibility: float
     bounds: Array
     courses: Array
     shares: Array
@@ -153,7 +155,7 @@ class Method:
         truth = panel.around(panel.values, origins, np.arange(1, horizon + 1))
         seen = list(method._situations(panel, origins))
         scale, traits, guess, unit, is_slow = (
-            np.concatenate([getattr(own, name) for _, own in seen])
+            np.concatenate([getattr(faced, name) for _, faced in seen])
             for name in ("scale", "traits", "guess", "unit", "is_slow")
         )
         is_usable = np.isfinite(truth) & ((unit > 0) & ~is_slow)[:, None]
@@ -173,9 +175,11 @@ class Method:
                 else {"time": panel.steps[origins[at]]}
             )
             evidence = len(panel.known) / min(horizon, 12)
-            trust = evidence / (evidence + _HALF_TRUSTED)
-            method = replace(method, model=model.fit(X, y, **apart), trust=trust)
-        parts = [method._forecasts(panel, own, found, False) for own, found in seen]
+            credibility = evidence / (evidence + _HALF_CREDIBLE)
+            method = replace(method, model=model.fit(X, y, **apart), credibility=credibility)
+        parts = [
+            method._forecasts(panel, some_origins, found, False) for some_origins, found in seen
+        ]
         found = Forecasts(*map(np.concatenate, zip(*parts)))
         guesses = np.array([found.prediction, *np.moveaxis(found.naive, 2, 0)])
         errors = (
@@ -191,18 +195,25 @@ class Method:
 
     def _situations(self, panel: Panel, origins: Array) -> Iterator[tuple[Array, Situations]]:
         size = (12 * max(self.periods, default=10) + 20 * self.horizon) * (1 + panel.ahead.shape[1])
-        for own in np.array_split(origins, min(len(origins) * size // _CELLS + 1, len(origins))):
-            yield own, situations(panel, own, self.periods, self.shared, self.horizon, self.adapts)
+        for some_origins in np.array_split(
+            origins, min(len(origins) * size // _CELLS + 1, len(origins))
+        ):
+            yield (
+                some_origins,
+                situations(
+                    panel, some_origins, self.periods, self.shared, self.horizon, self.adapts
+                ),
+            )
 
     def _forecasts(
         self, panel: Panel, origins: Array, seen: Situations, with_parts: bool
     ) -> Forecasts:
         parts, prototype = np.moveaxis(seen.parts, 0, 2).copy(), np.full(len(origins), -1)
         if self.source != MODEL:
-            own = seen.naive[BASELINES.index(self.source)]
+            naive = seen.naive[BASELINES.index(self.source)]
             parts[:] = 0
-            parts[..., PARTS.index(LEVEL)] = own.mean(axis=1, keepdims=True)
-            parts[..., PARTS.index(SEASON)] = own - own.mean(axis=1, keepdims=True)
+            parts[..., PARTS.index(LEVEL)] = naive.mean(axis=1, keepdims=True)
+            parts[..., PARTS.index(SEASON)] = naive - naive.mean(axis=1, keepdims=True)
         elif (model := self.model) is not None:
             traits = seen.traits.reshape(-1, seen.traits.shape[2])
             X = Coded(
@@ -216,7 +227,7 @@ class Method:
                 moved = model.explain(X).shares @ (np.array(owners)[:, None] == PARTS)
                 shares += moved - moved.sum(axis=1, keepdims=True) * (np.array(PARTS) == TREND)
             shares[seen.is_slow.repeat(self.horizon)] = 0
-            parts += self.trust * shares.reshape(parts.shape) * seen.scale[..., None]
+            parts += self.credibility * shares.reshape(parts.shape) * seen.scale[..., None]
             prototype = model.nearest_prototype(X[(self.horizon - 1) // 2 :: self.horizon])
         if self.source == MODEL and self.mixture is not None:
             moved = (
@@ -230,7 +241,7 @@ class Method:
         parts[..., PARTS.index(TREND)] += (lowest - parts.sum(axis=2)).clip(0)
         prediction = np.maximum(parts.sum(axis=2), lowest)
         bounds = self.bounds[(MODEL, *BASELINES).index(self.source)]
-        low, high = (np.maximum(prediction + own * seen.scale, lowest) for own in bounds)
+        low, high = (np.maximum(prediction + bound * seen.scale, lowest) for bound in bounds)
         if (slow := seen.is_slow).any():
             low[slow], high[slow] = count_ends(
                 prediction[slow], seen.dispersion[slow, None] * (1 + 1 / seen.count[slow, None])
@@ -252,7 +263,7 @@ class Method:
         Without `with_parts`, all of the model's correction is counted as trend.
         """
         parts = (
-            self._forecasts(panel, *own, with_parts) for own in self._situations(panel, origins)
+            self._forecasts(panel, *part, with_parts) for part in self._situations(panel, origins)
         )
         return Forecasts(*map(np.concatenate, zip(*parts)))
 
@@ -262,12 +273,12 @@ class Method:
         if self.model is None:
             return np.zeros((0, 0)), np.zeros(0)
         count, curves, start = max(2 * self.horizon, 8), [], 0
-        for origins, own in seen:
-            level, guess = own.parts[0], own.parts[:2].sum(axis=0)
-            after = guess + (truth[start : start + len(origins)] - own.guess) / own.seasonal
-            before = np.pad(own.course, [(0, 0), (count, 0)], constant_values=np.nan)[:, -count:]
+        for origins, faced in seen:
+            level, guess = faced.parts[0], faced.parts[:2].sum(axis=0)
+            after = guess + (truth[start : start + len(origins)] - faced.guess) / faced.seasonal
+            before = np.pad(faced.course, [(0, 0), (count, 0)], constant_values=np.nan)[:, -count:]
             curves.append(
-                (np.hstack([before, after]) - level[:, :1]) / (own.scale / own.seasonal)[:, :1]
+                (np.hstack([before, after]) - level[:, :1]) / (faced.scale / faced.seasonal)[:, :1]
             )
             start += len(origins)
         everyone, counts = (
@@ -304,9 +315,14 @@ def _is_recent(panel: Panel, origins: Array, horizon: int) -> Array:
 
 
 def _rows(panel: Panel, origins: Array, traits: Array, names: list[str]) -> Coded:
-    own = unique_names([*panel.fixed.columns.names, *names, *TRAITS])[len(panel.fixed.columns) :]
+    added_names = unique_names([*panel.fixed.columns.names, *names, *TRAITS])[
+        len(panel.fixed.columns) :
+    ]
     columns = Columns(
-        (*map(Number, [*own[len(names) :], *own[: len(names)]]), *panel.fixed.columns.features)
+        (
+            *map(Number, [*added_names[len(names) :], *added_names[: len(names)]]),
+            *panel.fixed.columns.features,
+        )
     )
     return Coded(np.hstack([traits, panel.fixed.array[panel.series[origins]]]), columns)
 

@@ -71,10 +71,10 @@ class Panel:
     def around(self, cells: Array, origins: Array, offsets: Array) -> Array:
         """(origins, offsets) of `cells`, which has an entry for each place; NaN outside a
         series."""
-        places, own = origins[:, None] + offsets, self.series[origins, None]
+        places, of_series = origins[:, None] + offsets, self.series[origins, None]
         found = cells[places.clip(0, len(cells) - 1)]
-        found[(places < self.starts[own]) | (places >= self.starts[own + 1])] = np.nan
+        found[(places < self.starts[of_series]) | (places >= self.starts[of_series + 1])] = np.nan
         return found
 
     def name(self, series: int) -> str:
-        return ", ".join(str(own[series]) for own in self.names)
+        return ", ".join(str(name[series]) for name in self.names)

@@ -180,7 +180,7 @@ def situations(
         having(plain, (fast - slow)[:, count:]) - plain,
         ago,
     ]
-    relative = [np.arcsinh(own / scale / 2) * 2 for own in sizes]
+    relative = [np.arcsinh(size / scale / 2) * 2 for size in sizes]
     free = [alpha, noise / (np.abs(level) + noise)]
     known = columns[:, count:] - mean_of(columns[:, max(count - 4 * span, 0) : count])[:, None]
     traits = np.stack(np.broadcast_arrays(ahead, *relative[:3], *free, *relative[3:]), axis=2)

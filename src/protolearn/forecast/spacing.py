@@ -68,8 +68,8 @@ class Spacing:
     def steps(self, times: Array) -> Array:
         if self.unit == WORKING_DAYS:
             return np.busday_count(_A_MONDAY, _dates(times))
-        own = _dates(times).astype("M8[M]").astype(int) if self.unit == MONTHS else times
-        exact = (own - self.start) / self.size
+        ticks = _dates(times).astype("M8[M]").astype(int) if self.unit == MONTHS else times
+        exact = (ticks - self.start) / self.size
         if (off := np.flatnonzero(np.abs(exact - np.rint(exact)) > _OFF_THE_STEP)).size:
             raise InputError(
                 f"The times are not evenly spaced: most are in {self.name}, but "
@@ -81,11 +81,11 @@ class Spacing:
     def times(self, steps: Array) -> Array:
         if self.unit == WORKING_DAYS:
             return np.busday_offset(_A_MONDAY, steps).astype(float)
-        own = self.start + steps * self.size
+        ticks = self.start + steps * self.size
         if self.unit != MONTHS:
-            return own
+            return ticks
         first, following = (
-            (own.astype(int) + k).astype("M8[M]").astype("M8[D]").astype(float) for k in (0, 1)
+            (ticks.astype(int) + k).astype("M8[M]").astype("M8[D]").astype(float) for k in (0, 1)
         )
         days = np.minimum(first + self.day, following) - 1
         if not self.is_on_working_days:

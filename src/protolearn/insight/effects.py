@@ -76,8 +76,8 @@ def _answers(model: BaseEstimator, like: BaseEstimator, rows: Coded) -> Array:
 
 def _varied(rows: Coded, aspect: Aspect, values: Array) -> Coded:
     tried = np.tile(rows.array.astype(float), (len(values), 1, 1))
-    for own, value in zip(tried, values):
-        aspect.put(own, value)
+    for changed, value in zip(tried, values):
+        aspect.put(changed, value)
     return Coded(tried.reshape(-1, tried.shape[2]), rows.columns)
 
 

@@ -22,7 +22,7 @@ class Trait:
 
     column: str
     level: str | None
-    own: float
+    in_group: float
     overall: float
     feature: Feature
 
@@ -57,14 +57,15 @@ class Profiles:
         origin = np.nan_to_num(np.fmin.reduce(columns.expand(X[:100])))  # keeps squares small
         sums, counts, squares = np.zeros((count, width)), np.zeros((count, width)), np.zeros(width)
         for start in range(0, len(X), step := max(_CELLS // width, 1)):
-            block, own = (
+            block, group_block = (
                 columns.expand(X[start : start + step]) - origin,
                 groups[start : start + step],
             )
             is_present = ~np.isnan(block)
             block[~is_present] = 0
             members = sparse.csr_array(
-                (np.ones(len(own)), (own, np.arange(len(own)))), (count, len(own))
+                (np.ones(len(group_block)), (group_block, np.arange(len(group_block)))),
+                (count, len(group_block)),
             )
             sums, counts = sums + members @ block, counts + members @ is_present
             squares += np.einsum("ij,ij->j", block, block)
@@ -107,21 +108,28 @@ class Profiles:
         sizes = np.where(is_level, shifts.clip(0) * is_frequent, np.abs(shifts))
         largest = np.maximum.reduceat(sizes, columns.edges[:-1]) * (1 - gaps)
         emptier = (gaps >= 0.5) * (gaps - usual) / np.sqrt(usual * (1 - usual) + 1e-9) / others
-        merit = np.maximum(largest, emptier)
-        merit *= (merit >= _TELLING) * (1 if weights is None else np.sqrt(weights))
+        performance = np.maximum(largest, emptier)
+        performance *= (performance >= _TELLING) * (1 if weights is None else np.sqrt(weights))
         found = []
-        for j in np.argsort(-merit, kind="stable")[: min(most, (merit > 0).sum())]:
+        for j in np.argsort(-performance, kind="stable")[: min(most, (performance > 0).sum())]:
             feature, span = columns.features[j], columns.span(j)
-            own, overall, at = self.means[group, span], self.overall[span], sizes[span].argmax()
+            group_mean, overall, at = (
+                self.means[group, span],
+                self.overall[span],
+                sizes[span].argmax(),
+            )
             if emptier[j] > largest[j]:
                 level, values = "empty", (gaps[j], usual[j])
             elif is_share[span][at]:  # of all rows, and not only of those that have a value
                 at += len(feature.share_names) - widths[j]
                 at = int(shifts[span][0] > 0) if len(feature.levels) == 2 else at
-                level, shares = feature.share_names[at], feature.shares(np.array([own, overall]))
+                level, shares = (
+                    feature.share_names[at],
+                    feature.shares(np.array([group_mean, overall])),
+                )
                 values = tuple(shares[:, at] * (1 - np.array([gaps[j], usual[j]])))
             else:
-                level, values = None, (own[at], overall[at])
+                level, values = None, (group_mean[at], overall[at])
             found.append(Trait(feature.name, level, float(values[0]), float(values[1]), feature))
         return found
 

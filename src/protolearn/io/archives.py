@@ -31,7 +31,7 @@ def too_large(path: Path) -> InputError:
     return InputError(f"{path.name} expands past the limit of {MOST_EXPANDED_BYTES >> 30} GiB.")
 
 
-def _only_table(archive: zipfile.ZipFile, path: Path, wanted: str | None) -> zipfile.ZipInfo:
+def _only_table(archive: zipfile.ZipFile, path: Path, member_name: str | None) -> zipfile.ZipInfo:
     """Without the files that systems and authors put beside it."""
     files = [
         entry
@@ -40,7 +40,7 @@ def _only_table(archive: zipfile.ZipFile, path: Path, wanted: str | None) -> zip
         and not any(part.startswith((".", "__MACOSX")) for part in entry.filename.split("/"))
         and not PurePosixPath(entry.filename).stem.lower().startswith(("readme", "licen"))
     ]
-    files = [own for own in files if PurePosixPath(own.filename).name == wanted] or files
+    files = [file for file in files if PurePosixPath(file.filename).name == member_name] or files
     if len(files) != 1:
         names = listed([entry.filename for entry in files]) or "none"
         raise InputError(f"{path.name} must hold one table, or --sheet name it. It has {names}.")
@@ -52,12 +52,12 @@ def _only_table(archive: zipfile.ZipFile, path: Path, wanted: str | None) -> zip
 
 
 @contextmanager
-def unpacked(path: Path, wanted: str | None) -> Iterator[Path]:
+def unpacked(path: Path, member_name: str | None) -> Iterator[Path]:
     """A temporary copy of the table, under its own name."""
     with ExitStack() as stack:
         if path.suffix.lower() == ".zip":
             archive = stack.enter_context(zipfile.ZipFile(path))
-            entry = _only_table(archive, path, wanted)
+            entry = _only_table(archive, path, member_name)
             name, packed = PurePosixPath(entry.filename).name, archive.open(entry)
         else:
             name, packed = path.stem, _OPENERS[path.suffix.lower()](path, "rb")

@@ -127,8 +127,8 @@ def from_arff(path: Path, options: Options) -> RawTable:
     cells, weights = zip(*rows)
     kinds = {"number": pl.Float64, "category": pl.Categorical}
     series = [
-        pl.Series(a.name, own, pl.String).cast(kinds.get(a.kind, pl.String))
-        for a, own in zip(attributes, zip(*cells))
+        pl.Series(a.name, column, pl.String).cast(kinds.get(a.kind, pl.String))
+        for a, column in zip(attributes, zip(*cells))
     ]
     table = from_series(series, options)
     columns = [

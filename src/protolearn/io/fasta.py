@@ -50,5 +50,7 @@ def from_fasta(path: Path, options: Options) -> RawTable:
         raise InputError("The table is empty.")
     names, classes = zip(*titles)
     cells = {"id": names, "sequence": list(map("".join, parts)), "class": classes}
-    table = from_series([pl.Series(name, own, pl.String) for name, own in cells.items()], options)
+    table = from_series(
+        [pl.Series(name, column, pl.String) for name, column in cells.items()], options
+    )
     return replace(table, lines=np.array(lines), unit="line")

@@ -252,17 +252,17 @@ def _dense(array: Array | sparse.sparray) -> Array:
     return array.toarray()
 
 
-def _pick(wanted: str | None, sizes: dict[str, int], what: str) -> str:
-    """The `wanted` name or number; by default the first that is not dwarfed by another."""
+def _pick(asked: str | None, sizes: dict[str, int], what: str) -> str:
+    """The `asked` name or number; by default the first that is not dwarfed by another."""
     for number, (name, size) in enumerate(sizes.items(), 1):
         if (
-            wanted.casefold() in (name.casefold(), str(number))
-            if wanted
+            asked.casefold() in (name.casefold(), str(number))
+            if asked
             else 4 * size > max(sizes.values())
         ):
             return name
     raise InputError(
-        f"There is no {what} {wanted or 'with data'}; there are: {', '.join(sizes) or 'none'}."
+        f"There is no {what} {asked or 'with data'}; there are: {', '.join(sizes) or 'none'}."
     )
 
 

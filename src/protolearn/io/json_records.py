@@ -53,18 +53,18 @@ def _records_in(content: Json) -> list[Json]:
         and all(isinstance(r, list) for r in data)
     ):
         return [dict(zip(map(str, names), row, strict=True)) for row in data]  # type: ignore[arg-type]
-    lists = [own for own in content.values() if isinstance(own, list)]
-    if tables := [own for own in lists if own and isinstance(own[0], dict)]:
+    lists = [value for value in content.values() if isinstance(value, list)]
+    if tables := [records for records in lists if records and isinstance(records[0], dict)]:
         return max(tables, key=len)
     if len(lists) == len(content):
         return [dict(zip(content, row)) for row in zip(*lists, strict=True)]
-    parts = {name: own for name, own in content.items() if isinstance(own, dict)}
+    parts = {name: value for name, value in content.items() if isinstance(value, dict)}
     if len(parts) < len(content):
         return [content]
-    keys = dict.fromkeys(key for own in parts.values() for key in own)
+    keys = dict.fromkeys(key for part in parts.values() for key in part)
     if all(map(str.isdigit, parts)) or (len(parts) > len(keys) and not all(map(str.isdigit, keys))):
         return list(parts.values())
-    return [{name: own.get(key) for name, own in parts.items()} for key in keys]
+    return [{name: part.get(key) for name, part in parts.items()} for key in keys]
 
 
 def _rows(records: Iterable[Json]) -> Iterator[Row]:

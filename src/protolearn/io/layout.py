@@ -59,7 +59,7 @@ def _body(rows: list[Record]) -> tuple[int, list[Record]]:
 def _separator(text: str) -> str:
     """The one that gives even rows and, of those, the most cells that are numbers."""
 
-    def merit(separator: str) -> tuple[bool, float]:
+    def performance(separator: str) -> tuple[bool, float]:
         rows = _first_records(text, separator, 5000)[:200] if separator in text else []
         width, body = _body(rows) if rows else (0, [])
         even = len(body) / max(len(rows) - min(len(rows) // 2, 30), 1)
@@ -71,7 +71,7 @@ def _separator(text: str) -> str:
         headed = any(abs(len(row) - width) <= 1 for _, row in rows[: -len(body)] or rows)
         return True, 2 * round(even, 1) + round(known.mean(), 1) + headed - 0.5 * (separator == " ")
 
-    return max(SEPARATORS, key=merit)
+    return max(SEPARATORS, key=performance)
 
 
 def layout_of(text: str, options: Options) -> Layout:
@@ -125,9 +125,9 @@ def layout_of(text: str, options: Options) -> Layout:
     # Whole numbers at either end are likely labels or identifiers, where "007" is not "7".
     fractions = cells.str.contains(r"[.,]\d*[1-9]").to_numpy().reshape(-1, width)
     held[[0, -1]] &= fractions[:, [0, -1]].any(axis=0)
-    wanted = set(map(key_of, [*options.as_text, *options.category]))
+    text_keys = set(map(key_of, [*options.as_text, *options.category]))
     names = first if headed else [f"column {j + 1}" for j in range(width)]
-    held &= [not wanted & {key_of(name), str(j + 1)} for j, name in enumerate(names)]
+    held &= [not text_keys & {key_of(name), str(j + 1)} for j, name in enumerate(names)]
     clean = (
         cells.str.contains(rf"^(-?\d*[{mark}]?\d+([eE][-+]?\d+)?)?$").to_numpy().reshape(-1, width)
     )
@@ -180,11 +180,13 @@ def _start(rows: list[Record], width: int, used: int, mostly: Array, separator: 
 def _has_units(cells: list[str], mostly: Array) -> bool:
     """One word among numbers could be a row's, unless it is in brackets or all that the row has."""
     row = _flat([cells])
-    own, filled = row.filter(mostly), ~Notation().gaps(row)
+    over_numbers, filled = row.filter(mostly), ~Notation().gaps(row)
     is_plain = (
-        len(own) > 1 or own.str.contains(r"^[(\[].*[)\]]$").any() or filled.sum() == 1 < len(row)
+        len(over_numbers) > 1
+        or over_numbers.str.contains(r"^[(\[].*[)\]]$").any()
+        or filled.sum() == 1 < len(row)
     )
-    return bool(not numeric(own).any() and filled[mostly].any() and is_plain)
+    return bool(not numeric(over_numbers).any() and filled[mostly].any() and is_plain)
 
 
 def _joined(upper: list[str], lower: list[str]) -> list[str] | None:

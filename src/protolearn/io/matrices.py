@@ -40,7 +40,7 @@ def _cells(source: Readable, options: Options) -> list[list[str]]:
         check_room(30 * Path(source).stat().st_size, "The matrix", "Use fewer items.")
         with open_text(Path(source), options.encoding) as file:
             text = file.read().removeprefix("\ufeff")
-        separator = options.separator or next((own for own in "\t;," if own in text), " ")
+        separator = options.separator or next((mark for mark in "\t;," if mark in text), " ")
         return [cells for _, cells in records(text, separator)]
     blocks = list(raw_blocks(source, replace(options, header=False)))
     rows = [row for block in blocks for row in zip(*(c.text.fill_null("") for c in block.columns))]
@@ -78,7 +78,7 @@ def _square(values: Array, count: int) -> Array:
 
 
 def _checked(square: Array, names: list[str]) -> tuple[Array, list[str]]:
-    own, is_other = square.diagonal(), ~np.eye(len(square), dtype=bool)
+    diagonal, is_other = square.diagonal(), ~np.eye(len(square), dtype=bool)
     square = np.where(np.isnan(square), square.T, square)
     if (lacking := np.argwhere(~np.isfinite(square) & is_other)).size:
         first, second = (names[k] for k in lacking[0])
@@ -87,13 +87,15 @@ def _checked(square: Array, names: list[str]) -> tuple[Array, list[str]]:
             "pairs lack one. Fill them in, or leave such items out."
         )
     others = square[is_other]
-    if (np.abs(own) > _ROUNDING * np.abs(others).max()).any() and np.nanmean(own) >= others.mean():
+    if (np.abs(diagonal) > _ROUNDING * np.abs(others).max()).any() and np.nanmean(
+        diagonal
+    ) >= others.mean():
         raise InputError(
             "The matrix holds similarities: each item is most like itself. Give dissimilarities, "
             "with 0 on the diagonal, such as 1 minus each correlation."
         )
     if (
-        np.abs(own) > 0.01 * np.abs(others).max()
+        np.abs(diagonal) > 0.01 * np.abs(others).max()
     ).any() or others.min() < -_ROUNDING * others.max():
         raise InputError("Dissimilarities are never negative, and 0 between an item and itself.")
     lopsided = np.abs(square - square.T)[is_other].mean() / (others.mean() or 1)

@@ -60,9 +60,9 @@ class Canvas(NamedTuple):
     def named(cls, names: Iterable[str]) -> "Canvas | None":
         """That of a table with these columns; None if it holds no pictures."""
         names = list(names)
-        if not (found := [own for own in map(PIXEL.fullmatch, names) if own]):
+        if not (found := [match for match in map(PIXEL.fullmatch, names) if match]):
             return None
-        height, width = (max(int(own[k]) for own in found) + 1 for k in (1, 2))
+        height, width = (max(int(match[k]) for match in found) + 1 for k in (1, 2))
         return cls(height, width, bool(found[0][3]), TEXTURE[0] in names)
 
     @classmethod
@@ -87,8 +87,8 @@ class Canvas(NamedTuple):
             [picture[..., k % picture.shape[2]] for k in range(3)] if self.has_colour else [grey]
         )
         small = [
-            Image.fromarray(own.astype(np.float32)).resize(size, Image.Resampling.BOX)
-            for own in planes
+            Image.fromarray(plane.astype(np.float32)).resize(size, Image.Resampling.BOX)
+            for plane in planes
         ]
         return np.r_[
             np.dstack(list(map(np.asarray, small))).ravel(),
@@ -103,7 +103,7 @@ class Canvas(NamedTuple):
 def _bands() -> Array:
     """(frequencies of a patch, waves, angles): how much each counts for each band."""
     down, across = (
-        own.ravel() for own in np.meshgrid(*[np.fft.fftfreq(_PATCH)] * 2, indexing="ij")
+        axis.ravel() for axis in np.meshgrid(*[np.fft.fftfreq(_PATCH)] * 2, indexing="ij")
     )
     octaves = np.log2(np.hypot(down, across).clip(1e-9)[:, None] * WAVES)
     turns = np.arctan2(across, down)[:, None] - np.radians(ANGLES)
@@ -186,7 +186,7 @@ def series_of_files(path: Path, expected: Sequence[str]) -> list[pl.Series]:
             shapes.append((image.height, image.width))
     if not (canvas := Canvas.named(expected)):
         some = map(_decoded, files[:: len(files) // 50 + 1])
-        canvas = Canvas.fitting(shapes, any(np.ptp(own, axis=2).any() for own in some))
+        canvas = Canvas.fitting(shapes, any(np.ptp(picture, axis=2).any() for picture in some))
     rows = [canvas.row(_decoded(file)) for file in track(files, "Reading pictures")]
     names = [file.relative_to(path if path.is_dir() else path.parent) for file in files]
     classes = pl.Series("class", [name.parent.name or None for name in names], pl.String)

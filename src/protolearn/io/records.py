@@ -56,10 +56,12 @@ def records(text: str, separator: str, line: int = 1, strict: bool = True) -> It
     text, at = text if text.endswith("\n") else text + "\n", 0
     while at < len(text):
         end = text.index("\n", at) + 1
-        if '"' in (own := text[at:end]):
+        if '"' in (chunk := text[at:end]):
             cells, end = _quoted_row(text, at, separator, line, strict)
         else:
-            cells = own.split() if separator == " " else [c.strip() for c in own.split(separator)]
+            cells = (
+                chunk.split() if separator == " " else [c.strip() for c in chunk.split(separator)]
+            )
         if any(cells):
             yield Record(line, cells)
         line, at = line + text.count("\n", at, end), end

@@ -67,7 +67,9 @@ def from_statistics(path: Path, options: Options) -> RawTable:
         settings["encoding"] = options.encoding
     if path.suffix.lower() == ".sas7bdat":
         catalogs = [path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")]
-        settings["catalog_file"] = next((str(own) for own in catalogs if own.exists()), None)
+        settings["catalog_file"] = next(
+            (str(catalog) for catalog in catalogs if catalog.exists()), None
+        )
     if dated := _DATED.get(path.suffix.lower()):
         settings["disable_datetime_conversion"] = True
     read = getattr(pyreadstat, _READERS[path.suffix.lower()])

@@ -195,8 +195,8 @@ def _columns(series: list[pl.Series], names: list[str], layout: Layout) -> list[
         if not layout.numbers[j]:
             columns.append(RawColumn(name, notation, cells=cells))
         else:
-            own = pl.Series(values[j]) if j in values else notation.without_codes(cells)
-            columns.append(RawColumn(name, notation, own, strays.get(j, {})))
+            as_numbers = pl.Series(values[j]) if j in values else notation.without_codes(cells)
+            columns.append(RawColumn(name, notation, as_numbers, strays.get(j, {})))
     if not layout.descriptions:
         return columns
-    return [replace(own, description=said) for own, said in zip(columns, layout.descriptions)]
+    return [replace(column, description=said) for column, said in zip(columns, layout.descriptions)]

@@ -101,7 +101,9 @@ class EmpiricalKernelMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Kern
         rng = generator(self.random_state)
         self.anchors_ = Anchors.of(kernel, rows, landmarks(rows.shape[0], self.n_landmarks, rng))
         some = landmarks(rows.shape[0], max(10_000, self.n_landmarks), rng)
-        self.map_ = Subpolynomial.of(self.anchors_.gram(rows[some], own=True), self.exponent)
+        self.map_ = Subpolynomial.of(
+            self.anchors_.gram(rows[some], is_training=True), self.exponent
+        )
         self._n_features_out = len(self.anchors_.index)
         return self
 

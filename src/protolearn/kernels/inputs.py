@@ -65,11 +65,13 @@ class Anchors:
             np.zeros(len(index)) if kernel.is_dissimilarity else kernel.diagonal(rows),
         )
 
-    def gram(self, X: Items, own: bool = False) -> Array:
-        """The kernel of `X` with the anchors. `own` says that `X` is the training rows."""
+    def gram(self, X: Items, is_training: bool = False) -> Array:
+        """The kernel of `X` with the anchors. `is_training` says that `X` is the training rows."""
         if self.rows is None:
             return X[:, self.index]
-        K = self.kernel.relative(X, None if own and len(self.index) == X.shape[0] else self.rows)
+        K = self.kernel.relative(
+            X, None if is_training and len(self.index) == X.shape[0] else self.rows
+        )
         if not np.isfinite(K).all():
             raise InputError("The kernel overflows on these rows; scale them, or lower its degree.")
         return K

@@ -102,12 +102,12 @@ class KernelGLVQ(KernelClassifier):
     def class_weight(self) -> str | None:  # type: ignore[override]
         return "balanced" if self.balanced else None
 
-    def _dissimilarities(self, X: Items, own: bool = False) -> Array:
+    def _dissimilarities(self, X: Items, is_training: bool = False) -> Array:
         anchors = self.anchors_
-        K = anchors.gram(X, own)
+        K = anchors.gram(X, is_training)
         if anchors.kernel.is_dissimilarity or (self._precomputed and self._takes_dissimilarities):
             return K
-        lengths = X.diagonal() if own and self._precomputed else anchors.lengths(X)
+        lengths = X.diagonal() if is_training and self._precomputed else anchors.lengths(X)
         if self.normalize_:
             return 2 - 2 * K / np.sqrt(np.outer(lengths, anchors.diagonal).clip(1e-300))
         return lengths[:, None] + anchors.diagonal - 2 * K
@@ -132,15 +132,15 @@ class KernelGLVQ(KernelClassifier):
         index = np.sort(np.argsort(priority)[: self.n_landmarks])
         self.anchors_ = Anchors.of(kernel, X, index)
         D, counts = (
-            self._dissimilarities(X, own=True),
+            self._dissimilarities(X, is_training=True),
             prototype_counts(self.prototypes_per_class, self.classes_),
         )
 
         unseen, folds = [], held_out(y, groups, 3, 1, rng)
         for a, b in folds:
             among = np.isin(index, a) if np.isin(index, a).any() else np.ones(len(index), bool)
-            own = np.searchsorted(a, index[among]).clip(max=len(a) - 1)
-            alpha, labels, _ = self._learn(D[np.ix_(a, among)], own, y[a], weight[a], counts, rng)
+            place = np.searchsorted(a, index[among]).clip(max=len(a) - 1)
+            alpha, labels, _ = self._learn(D[np.ix_(a, among)], place, y[a], weight[a], counts, rng)
             offsets = _offsets(alpha, D[np.ix_(index[among], among)])
             unseen.append(
                 by_class(_distances(D[np.ix_(b, among)], alpha, offsets), labels, len(counts))
@@ -315,13 +315,15 @@ class MedianGLVQ(RelationalGLVQ):
         D, pools = D.clip(0), [np.flatnonzero(y[anchors] == c) for c in range(len(counts))]
         chosen: list[int] = []
         for c, pool in enumerate(pools):  # a greedy start: the medoids of each class
-            own, closest = D[np.ix_(y == c, pool)], np.full((y == c).sum(), np.inf)
+            of_class, closest = D[np.ix_(y == c, pool)], np.full((y == c).sum(), np.inf)
             for _ in range(min(counts[c], len(pool))):
                 errors = np.where(
-                    np.isin(pool, chosen), np.inf, np.minimum(own, closest[:, None]).sum(axis=0)
+                    np.isin(pool, chosen),
+                    np.inf,
+                    np.minimum(of_class, closest[:, None]).sum(axis=0),
                 )
                 chosen.append(pool[errors.argmin()])
-                closest = np.minimum(closest, own[:, errors.argmin()])
+                closest = np.minimum(closest, of_class[:, errors.argmin()])
         labels, history = y[anchors][chosen], []
         correct = labels == y[:, None]
         for _ in range(self.max_iter):

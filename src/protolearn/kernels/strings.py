@@ -51,10 +51,10 @@ class Subsequence(Kernel):
         return encoded
 
     def _log_diagonal(self, A: Strings) -> Array:
-        def own(s: Array) -> float:
+        def with_itself(s: Array) -> float:
             return log_kernels([s], [s], self.length, float(self.decay))[0, 0]
 
-        return np.fromiter(in_order(own, self._encoded(A), self.n_jobs), float)
+        return np.fromiter(in_order(with_itself, self._encoded(A), self.n_jobs), float)
 
     def log(self, A: Strings, B: Strings | None = None) -> Array:
         """ln k, which is right even where k itself is beyond the range of floats."""
@@ -62,10 +62,10 @@ class Subsequence(Kernel):
         order = np.argsort([len(t) for t in columns], kind="stable")  # alike lengths share a tile
         jobs = []
         for start in range(0, len(order), WIDTH):
-            wanted = order[: start + WIDTH] if B is None else np.arange(len(rows))
+            compared = order[: start + WIDTH] if B is None else np.arange(len(rows))
             jobs += [
                 (some, order[start : start + WIDTH])
-                for some in np.split(wanted, range(128, len(wanted), 128))
+                for some in np.split(compared, range(128, len(compared), 128))
             ]
 
         def block(job: tuple[Array, Array]) -> Array:

@@ -168,7 +168,7 @@ class SubpolynomialSVC(KernelClassifier):
         rng: np.random.Generator,
     ) -> None:
         anchors = Anchors.of(kernel, X, np.arange(len(y)))
-        K = anchors.gram(X, own=True)
+        K = anchors.gram(X, is_training=True)
         # Rare classes come first, so that a sample for the search has them all.
         some = np.sort(np.argsort(rng.random(len(y)) * np.bincount(y)[y] ** 0.5)[:_SEARCHED])
         sample = K[np.ix_(some, some)]
@@ -209,8 +209,8 @@ class SubpolynomialSVC(KernelClassifier):
                 trained = machines(K[np.ix_(a, a)], y[a], weight[a], form, Cs, n_classes)
                 scores.append([m.scores(K[np.ix_(b, a)], K.diagonal()[b]) for m in trained])
             for C, S in zip(Cs, np.concatenate(scores, axis=1)):
-                own = np.eye(n_classes, dtype=bool)[y[held]]
-                margin = S[own] - np.where(own, -np.inf, S).max(axis=1)
+                is_true_class = np.eye(n_classes, dtype=bool)[y[held]]
+                margin = S[is_true_class] - np.where(is_true_class, -np.inf, S).max(axis=1)
                 # Counting a near miss as partly right steadies the choice among few rows.
                 soft = expit(-8 * margin / (np.abs(margin).mean() + 1e-300))
                 error, loss = np.average([margin <= 0, soft], axis=1, weights=weight[held])

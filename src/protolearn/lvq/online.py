@@ -145,9 +145,9 @@ class OnlineLVQ(Streaming):
         if self.class_weight is None:
             return
         probabilities, gains = self.calibration_.probabilities(D), np.ones(D.shape[1])
-        wanted = np.bincount(y, weight, D.shape[1]) + 1e-12 * weight.sum()
+        class_weights = np.bincount(y, weight, D.shape[1]) + 1e-12 * weight.sum()
         for _ in range(_SCALING_STEPS):
-            gains *= wanted / (weight @ _scaled(probabilities, gains))
+            gains *= class_weights / (weight @ _scaled(probabilities, gains))
         self.class_gains_, self.held_out_ = gains, HeldOut.of(_scaled(probabilities, gains), y)
 
     def _probabilities(self, rows: Rows) -> Array:

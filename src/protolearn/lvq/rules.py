@@ -41,11 +41,11 @@ class Likelihood:
     def pull(self, D: Array, chunk: Chunk, labels: Array) -> tuple[float, Array]:
         logits = np.multiply(D.T, -0.5 / self.variance, order="C")
         correct = np.where(labels[:, None] == chunk.y, logits, -1e30)
-        inside, own = softmax(correct.T)
+        inside, correct_shares = softmax(correct.T)
         overall, total = softmax(logits.T)
         inside -= overall
         inside *= (chunk.weight * 0.5 / self.variance).astype(D.dtype)[:, None]
-        return float(chunk.weight @ (total - own)), inside
+        return float(chunk.weight @ (total - correct_shares)), inside
 
 
 Cost = Margin | Likelihood

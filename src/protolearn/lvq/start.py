@@ -62,8 +62,8 @@ def starting_prototypes(
     else:
         check_choice("init", init, ("means", "random"))
         place = class_centres if init == "means" else _random_rows
-        own = [(sample.take(np.flatnonzero(sample.y == c)), n) for c, n in enumerate(counts)]
-        W = np.vstack([place(some, count, rng) for some, count in own if len(some)])
+        of_classes = [(sample.take(np.flatnonzero(sample.y == c)), n) for c, n in enumerate(counts)]
+        W = np.vstack([place(some, count, rng) for some, count in of_classes if len(some)])
     W = _apart(W.astype(np.float64), float(sample.X[:1024].std(axis=0).mean()), rng)
     return space.distance.domain.project(W), labels[present]
 

@@ -68,7 +68,7 @@ def graph_distances(
         with warnings.catch_warnings(action="ignore"):  # that hashes differ between its versions
             found = hashes(graph, node_attr=label, iterations=depth, include_initial_labels=True)
         return Counter(
-            f"{level}:{code}" for own in found.values() for level, code in enumerate(own)
+            f"{level}:{code}" for codes in found.values() for level, code in enumerate(codes)
         )
 
     X = DictVectorizer().fit_transform(map(counts, [*graphs, *([] if others is None else others)]))

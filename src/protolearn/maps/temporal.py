@@ -54,7 +54,7 @@ def _nodes(item: Tree | ArrayLike) -> tuple[Array, list[list[int]]]:
     for node in order:
         below.append(range(len(order), len(order) + len(node.children)))
         order += node.children
-    children = [[len(order) - 1 - child for child in own] for own in reversed(below)]
+    children = [[len(order) - 1 - child for child in siblings] for siblings in reversed(below)]
     return np.array([np.atleast_1d(node.value) for node in reversed(order)], float), children
 
 
@@ -63,12 +63,13 @@ def _forest(items: Items, arity: int | None = None) -> tuple[Array, Array, Array
     parts = [_nodes(item) for item in items]
     if len({values.shape[1] for values, _ in parts}) != 1:
         raise InputError("There must be at least one sequence, and all with the same columns.")
-    most = max(len(own) for _, children in parts for own in children)
+    most = max(len(siblings) for _, children in parts for siblings in children)
     if most > (arity or MOST_CHILDREN):
         raise InputError(f"A node has {most} children; the limit here is {arity or MOST_CHILDREN}.")
     ends, width = np.cumsum([len(values) for values, _ in parts]), arity or max(most, 1)
     blocks = [
-        np.array([own + [-1] * (width - len(own)) for own in children]) for _, children in parts
+        np.array([siblings + [-1] * (width - len(siblings)) for siblings in children])
+        for _, children in parts
     ]
     children = np.vstack([np.where(b < 0, -1, b + end - len(b)) for b, end in zip(blocks, ends)])
     values = np.vstack([values for values, _ in parts])
@@ -104,10 +105,10 @@ class MergeContext(BaseEstimator):
     def _pass(self, Z: Array, children: Array, W: Array) -> Array:
         parts = W.reshape(len(W), self.arity_ + 1, -1)
         shares = 0.5 ** np.arange(self.arity_)  # unequal, so that the children's order is kept
-        own = parts[:, 0] * (self.context / self.arity_ / (1 - self.context)) ** 0.5
+        weighted = parts[:, 0] * (self.context / self.arity_ / (1 - self.context)) ** 0.5
         past = np.einsum("a,kad->kd", shares / shares.sum(), parts[:, 1:])
         winners = np.empty(len(Z), np.intp)
-        fill_contexts(Z, children, W, (1 - self.memory) * own + self.memory * past, winners)
+        fill_contexts(Z, children, W, (1 - self.memory) * weighted + self.memory * past, winners)
         return winners
 
     def fit(self, X: Items, y: object = None) -> Self:

@@ -15,6 +15,7 @@ from .models import (
     relevances,
     scatter,
 )
+from .reliability import calibration, decision_curve, precision_recall, predicted_against_true
 from .runs import (
     average_eigenvalues,
     average_prototypes,
@@ -25,7 +26,6 @@ from .runs import (
 from .series import errors_by_step, situation
 from .spectra import curve_prototypes, picture_grid
 from .survival import survival_calibration, survival_curves
-from .trust import calibration, decision_curve, precision_recall, predicted_against_true
 from .validation import (
     comparison,
     confusion_matrix,

@@ -234,8 +234,8 @@ def heat_map(
         )
         strip.set_axis_off()
         for j in np.unique(groups) if linkage is None else ():
-            if (own := np.flatnonzero(groups[down] == j)).size > len(down) / 40:
-                strip.text(-0.8, own.mean(), str(j), ha="right", va="center")
+            if (members := np.flatnonzero(groups[down] == j)).size > len(down) / 40:
+                strip.text(-0.8, members.mean(), str(j), ha="right", va="center")
     return ax
 
 
@@ -261,8 +261,10 @@ def sample_shares(
         ax.plot(values, shares, "o", color=colour(0), ms=5)
         return ax
     for c in np.unique(values).astype(int):
-        own = shares[values == c]
-        ax.plot(c + np.linspace(-0.15, 0.15, len(own)), own, marker(c), color=colour(c), ms=5)
-        ax.hlines(np.median(own), c - 0.3, c + 0.3, color="black")
+        of_label = shares[values == c]
+        ax.plot(
+            c + np.linspace(-0.15, 0.15, len(of_label)), of_label, marker(c), color=colour(c), ms=5
+        )
+        ax.hlines(np.median(of_label), c - 0.3, c + 0.3, color="black")
     name_ticks(ax.xaxis, list(names))
     return ax

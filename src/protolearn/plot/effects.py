@@ -65,10 +65,10 @@ def _bars(ax: Axes, found: Effect, shown: Array) -> None:
     height, written = 0.8 / len(shown), found.aspect.written or str
     for k, c in enumerate(shown.tolist()):
         places = np.arange(len(order)) + height * (k + 0.5) - 0.4
-        own, low, high = (
+        means, low, high = (
             part[order, c] - found.average[c] for part in (found.answers, found.low, found.high)
         )
-        ax.barh(places, own, height, color=colour(c))
+        ax.barh(places, means, height, color=colour(c))
         ax.hlines(places, low, high, color="black", lw=0.8)
     ax.axvline(0, color=GREY, lw=0.8)
     names = distinct_labels([written(value) for value in found.values[order]], 18)
@@ -172,8 +172,8 @@ def drawn_effect(
     shown = np.sort(np.argsort(-np.ptp(found.answers, axis=0), kind="stable")[:most])
     label = "probability" if classes else plain(target)
     if len(classes) == 2:
-        own = classes.index(model.positive_) if offers(model, Positive) else 1
-        shown = np.array([own if positive is None else positive])
+        shown_class = classes.index(model.positive_) if offers(model, Positive) else 1
+        shown = np.array([shown_class if positive is None else positive])
         label += f" of {plain(classes[shown[0]], 16)}"
     (_curves if aspect.is_scale else _bars)(ax, found, shown)
     axis = ax.yaxis if aspect.is_scale else ax.xaxis

@@ -21,8 +21,8 @@ def matrix_and_names(X: Tabular, names: ColumnNames = None) -> tuple[Array, list
     if not isinstance(table, Coded):
         matrix = np.array(table, float, order="C")
         return matrix, given or [str(j) for j in range(matrix.shape[1])]
-    own = table.columns.expanded_names
-    return table.expanded(), given if given and len(given) == len(own) else own
+    expanded = table.columns.expanded_names
+    return table.expanded(), given if given and len(given) == len(expanded) else expanded
 
 
 def numbered(

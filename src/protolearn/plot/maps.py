@@ -102,7 +102,7 @@ def labelled_map(
     model = estimator_of(model)
     labels = list(model.unit_labels_ if labels is None else labels)
     classes = (
-        numbered([own for own in labels if own is not None])[0]
+        numbered([label for label in labels if label is not None])[0]
         if classes is None
         else list(classes)
     )
@@ -111,7 +111,7 @@ def labelled_map(
         model.lattice_, ax, facecolors=[colours.get(label, "#eeeeee") for label in labels]
     )
     for j, label in list(enumerate(classes))[len(PALETTE) :]:  # whose colours repeat
-        places = model.lattice_.positions[[own == label for own in labels]]
+        places = model.lattice_.positions[[labelled == label for labelled in labels]]
         ax.plot(*places.T, marker(j), color="white", mec="black", mew=0.5, ms=4)
     legend(ax, classes)
     return ax

@@ -57,7 +57,7 @@ def _leading(weights: Array, model: BaseEstimator, names: ColumnNames) -> tuple[
     """The heaviest columns, or expanded columns, and their names."""
     columns = columns_in(model)
     choices = [] if names is None else list(map(str, names)), columns.names, columns.expanded_names
-    known = next(own for own in choices if len(own) == len(weights))
+    known = next(choice for choice in choices if len(choice) == len(weights))
     order = np.argsort(-weights, kind="stable")[:MOST_NAMED]
     return order, [known[j] for j in order]
 
@@ -211,8 +211,10 @@ def scatter(
     shown = np.random.default_rng(0).permutation(n)[:MOST_POINTS]
     for j in range(len(known)):
         style: dict[str, Any] = {"color": colour(j), "marker": marker(j), "ls": ""}
-        own = points[shown[index[shown] == j]]
-        ax.plot(*own.T, ms=4 if n < 500 else 2.5, mew=0, alpha=0.6, rasterized=n > 1000, **style)
+        members = points[shown[index[shown] == j]]
+        ax.plot(
+            *members.T, ms=4 if n < 500 else 2.5, mew=0, alpha=0.6, rasterized=n > 1000, **style
+        )
         if centres is not None:
             size, marks = 10 if len(index) - n <= 40 else 5, np.asarray(centres)[index[n:] == j]
             ax.plot(*marks.T, ms=size, mec="black", mew=size / 10, zorder=3, **style)

@@ -23,11 +23,11 @@ def errors_by_step(errors: Mapping[str, Array], ax: Axes | None = None) -> Axes:
     Axes
     """
     ax = axes(ax)
-    for k, (name, own) in enumerate(errors.items()):
+    for k, (name, by_step) in enumerate(errors.items()):
         ax.plot(
-            np.arange(1, len(own) + 1),
-            own,
-            "o-" if len(own) < 15 else "-",
+            np.arange(1, len(by_step) + 1),
+            by_step,
+            "o-" if len(by_step) < 15 else "-",
             label=name,
             color=colour(k),
             lw=1.2 if k else 2.4,

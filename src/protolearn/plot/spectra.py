@@ -40,9 +40,9 @@ def curve_prototypes(
     Axes
     """
     ax = axes(ax)
-    for k, (curve, own) in enumerate(zip(prototypes, rows)):
-        if len(own):
-            low, high = np.nanquantile(own, _BAND, axis=0)
+    for k, (curve, members) in enumerate(zip(prototypes, rows)):
+        if len(members):
+            low, high = np.nanquantile(members, _BAND, axis=0)
             ax.fill_between(positions, low, high, color=colour(k), alpha=0.15, lw=0)
         ax.plot(positions, curve, color=colour(k), ls=line(k))
     ax.set(xlabel=unit or "position", ylabel="as measured")

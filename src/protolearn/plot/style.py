@@ -69,7 +69,7 @@ def distinct_labels(names: Sequence[object], most: int = 26) -> list[str]:
     """As `plain`; but names that would be cut to the same label keep the part where they differ."""
     labels = [plain(name, most) for name in names]
     for label in {label for label in labels if labels.count(label) > 1}:
-        alike = [j for j, own in enumerate(labels) if own == label]
+        alike = [j for j, other in enumerate(labels) if other == label]
         start = max(len(commonprefix([str(names[j]) for j in alike])) - 2, 0)  # noqa: RUF071
         is_cut = len({str(names[j]) for j in alike}) > 1
         for j in alike if is_cut and start > most // 3 else ():

@@ -63,15 +63,15 @@ def survival_curves(
         ax.annotate, xycoords=("data", "axes fraction"), textcoords="offset points", ha="center"
     )
     for k in range(len(names)):
-        own = groups == k
-        if own.sum() >= fewest:
+        members = groups == k
+        if members.sum() >= fewest:
             grid = (
-                np.unique(np.r_[start, times[own]])
+                np.unique(np.r_[start, times[members]])
                 if fewest == 1
                 else np.linspace(start, marks[-1], 13)
             )
-            grid = grid[grid <= np.sort(times[own])[-fewest]]
-            share, error = (steps.at(grid) for steps in cohort.take(own).incidence())
+            grid = grid[grid <= np.sort(times[members])[-fewest]]
+            share, error = (steps.at(grid) for steps in cohort.take(members).incidence())
             survival = share if competes else 1 - share
             low, high = (np.clip(survival + side * _Z * error, 0, 1) for side in (-1, 1))
             ax.fill_between(grid, low, high, step="post", color=colour(k), alpha=0.12, lw=0)
@@ -79,7 +79,7 @@ def survival_curves(
         if predicted is not None:
             ax.plot(predicted[0], predicted[1][k], "--", color=colour(k), lw=1.2)
         for time in marks:
-            count = int(cohort.take(own).is_at_risk(time).sum())
+            count = int(cohort.take(members).is_at_risk(time).sum())
             text = f"{count:,}" if count >= fewest or not count else f"<{fewest}"
             under(text, (time, 0), (0, -58 - 13 * k), annotation_clip=False)
         under("■", (start, 0), (-28, -58 - 13 * k), color=colour(k))
@@ -129,14 +129,14 @@ def survival_calibration(
         bands = np.array_split(np.argsort(given, kind="stable"), count)
         points = [
             (
-                given[own].mean(),
+                given[band].mean(),
                 *(
                     s.at(np.array(time))
-                    for s in Cohort.of(times, events, weight, entries).take(own).incidence()
+                    for s in Cohort.of(times, events, weight, entries).take(band).incidence()
                 ),
             )
-            for own in bands
-            if times[own].max() >= time
+            for band in bands
+            if times[band].max() >= time
         ]
         said, happened, error = np.array(points).reshape(-1, 3).T
         seen = 1 - happened

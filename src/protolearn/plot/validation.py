@@ -86,8 +86,8 @@ def roc_curves(
     index `positive`."""
     ax, names = axes(ax), []
     y, probabilities, classes = map(np.asarray, (y, probabilities, classes))
-    wanted = [positive] if len(classes) == 2 else range(min(len(classes), MOST_CURVES))
-    shown = [j for j in wanted if 0 < np.mean(y == classes[j]) < 1]
+    drawn = [positive] if len(classes) == 2 else range(min(len(classes), MOST_CURVES))
+    shown = [j for j in drawn if 0 < np.mean(y == classes[j]) < 1]
     for j in shown:
         false, true, _ = metrics.roc_curve(
             y == classes[j], probabilities[:, j], sample_weight=weight

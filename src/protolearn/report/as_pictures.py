@@ -20,11 +20,11 @@ _DIRECTIONS = 4
 _WORTH_DRAWING = 0.2  # of the relevance
 
 
-def _arranged(names: Sequence[str], wanted: Sequence[str], vectors: Array) -> Array:
-    """The `wanted` among the columns `names`. One that was left out, as constant, is 0."""
+def _arranged(names: Sequence[str], order: Sequence[str], vectors: Array) -> Array:
+    """The `order` among the columns `names`. One that was left out, as constant, is 0."""
     place = {name: j for j, name in enumerate(names)}
     padded = np.column_stack([np.nan_to_num(vectors), np.zeros(len(vectors))])
-    return padded[:, [place.get(name, -1) for name in wanted]]
+    return padded[:, [place.get(name, -1) for name in order]]
 
 
 def _pixels(canvas: Canvas, names: Sequence[str], vectors: Array) -> Array:

@@ -43,7 +43,7 @@ def _typed(served: Served, used: list[int], row: Array) -> dict[str, object]:
         found |= (
             dict.fromkeys(feature.sources, "")
             if np.isnan(row[j])
-            else feature.typed(columns.own(row, j))
+            else feature.typed(columns.values_of(row, j))
         )
     return found
 

@@ -35,10 +35,10 @@ def _finer_cases(served: Served) -> dict[int, list[str]]:
     for mark in np.argsort(-pull * reach.sum(axis=0), kind="stable")[: 4 * len(served.listed)]:
         count = max(int(reach[:, mark].sum()), FEWEST_ROWS)
         rows = some[np.argsort(-reach[:, mark], kind="stable")[:count]]
-        own = found.setdefault(int(np.bincount(served.members[rows]).argmax()), [])
-        if len(own) < _FINER and (traits := served.sets_apart(rows, _TRAITS)):
+        of_prototype = found.setdefault(int(np.bincount(served.members[rows]).argmax()), [])
+        if len(of_prototype) < _FINER and (traits := served.sets_apart(rows, _TRAITS)):
             said = "; ".join(f"{name} {usual}" for name, usual in traits)
-            own.append(f"{said} ({counted_as(count, 'row')})")
+            of_prototype.append(f"{said} ({counted_as(count, 'row')})")
     return found
 
 

@@ -67,7 +67,8 @@ def _each_class(held: Assessment) -> TableView:
     for c, label in enumerate(held.target.classes[:_LISTED_CLASSES]):
         true, named = held.y == c, held.answers.predicted == c
         shares = [
-            f"{(true & named).sum() / own.sum():.1%}" if own.any() else "" for own in (true, named)
+            f"{(true & named).sum() / among.sum():.1%}" if among.any() else ""
+            for among in (true, named)
         ]
         lines.append([label, f"{true.sum():,}", *shares])
     head = ["class", "rows", "found (sensitivity)", "right when named (predictive value)"]
@@ -77,9 +78,9 @@ def _each_class(held: Assessment) -> TableView:
 def _cutting(held: Assessment, threshold: float | None) -> list[Section]:
     if held.positive is None or held.answers.probabilities is None or len(np.unique(held.y)) < 2:
         return []
-    own, is_positive = held.answers.probabilities[:, held.positive], held.y == held.positive
+    of_positive, is_positive = held.answers.probabilities[:, held.positive], held.y == held.positive
     steps = np.arange(_STEPS + 1) / _STEPS
-    reached = np.searchsorted(steps, own, "right") - 1
+    reached = np.searchsorted(steps, of_positive, "right") - 1
     found, alarms = (
         np.bincount(reached, held.truth.weight * rows, _STEPS + 1)[::-1]
         .cumsum()[::-1]
@@ -102,13 +103,13 @@ def _cutting(held: Assessment, threshold: float | None) -> list[Section]:
         Slider(_positive(held), found, alarms, round(cut * _STEPS)),
         Picture(
             "Precision-recall curve; dotted is guessing.",
-            partial(plot.precision_recall, is_positive, own, weight=held.truth.weights),
+            partial(plot.precision_recall, is_positive, of_positive, weight=held.truth.weights),
         ),
     ]
     return [Section("Where to cut", text, parts)]
 
 
-def _trust(held: Assessment) -> list[Section]:
+def _reliability(held: Assessment) -> list[Section]:
     answers, promised = held.answers, f"{100 * held.coverage:g}%"
     if answers.probabilities is None:
         return []
@@ -175,7 +176,7 @@ def further(held: Assessment, model: BaseEstimator) -> list[Section]:
     threshold = threshold_of(model)
     if threshold is not None and str(model.positive_) != _positive(held):
         threshold = 1 - threshold
-    return [*_cutting(held, threshold), *_trust(held)]
+    return [*_cutting(held, threshold), *_reliability(held)]
 
 
 def of_prototypes(served: Served) -> list[Element]:

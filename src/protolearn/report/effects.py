@@ -34,7 +34,9 @@ def named(relevance: ColumnRelevance) -> str:
 def ranges_of(study: FitStudy) -> dict[str, float]:
     """The relevance of each range of the study's curves, the largest first."""
     weights = study.model.estimator.relevances_
-    found = {name: weights[own].sum() for c in study.data.curves for name, own in c.ranges()}
+    found = {
+        name: weights[members].sum() for c in study.data.curves for name, members in c.ranges()
+    }
     return dict(sorted(found.items(), key=lambda pair: -pair[1]))
 
 
@@ -50,9 +52,13 @@ def _relevances(study: FitStudy) -> list[Element]:
         shares = [[name, f"{share:.0%}"] for name, share in ranges_of(study).items()][:_LISTED]
         return [picture, TableView("By range.", ["range", "relevance"], shares, is_wide=False)]
     lines = [
-        [named(own).replace('"', ""), scoring.bracketed(own.share), f"{own.leads:.0%}"]
-        for own in study.relevances[:_LISTED]
-        if own.share.high >= _RELEVANT
+        [
+            named(relevance).replace('"', ""),
+            scoring.bracketed(relevance.share),
+            f"{relevance.leads:.0%}",
+        ]
+        for relevance in study.relevances[:_LISTED]
+        if relevance.share.high >= _RELEVANT
     ]
     caption = "With 95% intervals. Columns that stand in for one another are taken together."
     head = ["column", "relevance", f"among the first {LEADING}, of the folds"]
@@ -62,7 +68,7 @@ def _relevances(study: FitStudy) -> list[Element]:
 def _few_columns(study: FitStudy) -> list[Element]:
     if not (few := study.few_columns):
         return []
-    scores = {counted_as(count, "column"): own for count, own in few.scores.items()}
+    scores = {counted_as(count, "column"): score for count, score in few.scores.items()}
     folds, final = len(study.fold_models), study.model.estimator.used_columns_
     lines = [
         [name, f"{few.chosen.get(name, 0)} of {folds}", "yes" if name in final else "no"]
@@ -88,7 +94,7 @@ def _effects(served: Served) -> list[Element]:
     target, positive = study.roles.target.answer_name, study.held.positive
     for parts in map(effects.of, order.tolist()):
         for effect in parts:
-            if effect.size >= _PART * max(own.size for own in parts):
+            if effect.size >= _PART * max(part.size for part in parts):
                 is_leading = weights[served.X.columns.names.index(effect.feature.name)] >= _LEADING
                 height = SMALL[1] if effect.aspect.is_scale else 1.7 + 0.19 * len(effect.values)
                 width = SMALL[0] if effect.aspect.is_scale else WIDE[0] if is_leading else TALL[0]

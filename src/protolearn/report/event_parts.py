@@ -71,8 +71,12 @@ def further(held: Assessment, model: BaseEstimator) -> list[Section]:
     at, given = np.array(target.at), 1 - held.answers.incidence[:, len(target.times) :]
     happened, error = (steps.at(at) for steps in cohort_of(held.truth).incidence())
     lines = [
-        [f"{time:g}", f"{said:.0%}", str(Score(own, max(own - half, 0), min(own + half, 1)))]
-        for time, said, own, half in zip(
+        [
+            f"{time:g}",
+            f"{said:.0%}",
+            str(Score(observed, max(observed - half, 0), min(observed + half, 1))),
+        ]
+        for time, said, observed, half in zip(
             at, np.average(given, 0, held.truth.weights), 1 - happened, _Z * error
         )
         if time <= spans.max() and not np.isnan(said)

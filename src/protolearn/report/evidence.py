@@ -12,7 +12,7 @@ from .pictures import Picture
 
 _LISTED = 12  # columns that differ by site
 _AS_WELL = 0.03  # a larger lead that is uncertain shows too few rows, and no equal
-_SITE_COSTS = 0.02  # of the merit, from which the score within sites is worth the first lines
+_SITE_COSTS = 0.02  # of the performance, from which the score within sites is worth the first lines
 
 
 def _in_words(lead: Score) -> str:
@@ -23,16 +23,19 @@ def _in_words(lead: Score) -> str:
 
 def first_lines(study: FitStudy, has_skill: bool) -> list[str]:
     """What changes how the score is to be read."""
-    checks, said, name = study.evidence, [], study.evidence.merit_name
+    checks, said, name = study.evidence, [], study.evidence.performance_name
     if (single := checks.single) and has_skill and single.lead.low <= 0:
-        scores = f"{name} {single.merit.alone}, against {checks.merit.alone} with all columns"
+        scores = (
+            f"{name} {single.performance.alone}, against {checks.performance.alone} with all "
+            "columns"
+        )
         if single.lead.value <= _AS_WELL:
             said.append(f'"{single.name}" alone does as well: {scores}.')
         else:
             said.append(f'These rows cannot show that "{single.name}" alone does worse: {scores}.')
     if (sites := checks.sites) and not study.roles.site:
         said.append(f'Within each "{sites.name}", the {name} is {sites.within}.')
-        if sites.within.value < checks.merit.value - _SITE_COSTS:
+        if sites.within.value < checks.performance.value - _SITE_COSTS:
             said[-1] += " The rest comes from differences between them; --site validates that way."
     if added := checks.added:
         said.append(
@@ -56,7 +59,9 @@ def first_lines(study: FitStudy, has_skill: bool) -> list[str]:
 def _rivals(study: FitStudy) -> list[Element]:
     if not study.comparison:
         return []
-    rows: dict[tuple[str, ...], Scores] = {(name,): own for name, own in study.comparison.items()}
+    rows: dict[tuple[str, ...], Scores] = {
+        (name,): rival for name, rival in study.comparison.items()
+    }
     return [
         scoring.main_scores_picture("With 95% intervals.", study.comparison),
         scoring.scores_grid("All scores.", ["model"], rows),
@@ -72,14 +77,15 @@ def _comparison(study: FitStudy) -> list[Section]:
     if not leads:
         return []
     lines = [[name, scoring.bracketed(lead), _in_words(lead)] for name, lead in leads.items()]
-    head = ["against", f"our lead in {checks.merit_name} (95% interval)", "in plain words"]
+    head = ["against", f"our lead in {checks.performance_name} (95% interval)", "in plain words"]
     parts = [TableView("Paired differences, on the same rows.", head, lines), *_rivals(study)]
     if added and added.relevances:
         shares = [[name, f"{share:.0%}"] for name, share in added.relevances.items()][:_LISTED]
         caption = "The relevances within what the other columns add."
         parts.append(TableView(caption, ["column", "share"], shares, is_wide=False))
     text = (
-        f"All were validated on the same folds. This model's {checks.merit_name} is {checks.merit}."
+        f"All were validated on the same folds. This model's {checks.performance_name} is "
+        f"{checks.performance}."
     )
     return [
         Section("Beside other models", text + " --compare adds more." * (not study.rivals), parts)
@@ -90,7 +96,7 @@ def _sites(study: FitStudy, fewest: int) -> list[Section]:
     if not (sites := study.evidence.sites):
         return []
     parts: list[Element] = [scoring.subgroups_grid(study.held, sites.name, fewest)]
-    text = f'Within each "{sites.name}", the {study.evidence.merit_name} is {sites.within}.'
+    text = f'Within each "{sites.name}", the {study.evidence.performance_name} is {sites.within}.'
     if sites.differ:
         lines = [[name, f"{share:.0%}"] for name, share in sites.differ.items()][:_LISTED]
         caption = f"{counted_as(len(sites.differ), 'column differs', 'columns differ')} by site."
@@ -108,7 +114,8 @@ def _learning(study: FitStudy) -> list[Section]:
     gain = after.value - before.value
     is_rising = gain > (after.high - after.low) / 4
     text = (
-        f"From {few:,} to {many:,} training rows, the {checks.merit_name} went from {before.alone} "
+        f"From {few:,} to {many:,} training rows, the {checks.performance_name} went from "
+        f"{before.alone} "
         f"to {after.alone}. "
     )
     text += (
@@ -116,8 +123,8 @@ def _learning(study: FitStudy) -> list[Section]:
         if is_rising
         else ("That is within its uncertainty, so more rows would mainly narrow the interval.")
     )
-    ends = {rows: (own.value, own.low, own.high) for rows, own in checks.curve.items()}
-    draw = partial(plot.learning_curve, ends, measure=checks.merit_name)
+    ends = {rows: (score.value, score.low, score.high) for rows, score in checks.curve.items()}
+    draw = partial(plot.learning_curve, ends, measure=checks.performance_name)
     return [Section("Would more rows help?", text, [Picture("With 95% intervals.", draw)])]
 
 

@@ -60,7 +60,7 @@ def _on_model(study: FitStudy) -> list[str]:
         said += f' It says "{model.positive_}" from a probability of {model.threshold_:.1%}.'
     if not offers(model, Relevances):
         return [said]
-    shares = {effects.named(own): own.share.value for own in study.relevances}
+    shares = {effects.named(relevance): relevance.share.value for relevance in study.relevances}
     if data.positions is not None:
         shares = effects.ranges_of(study)
     leading = [
@@ -87,11 +87,12 @@ def _doubts(study: FitStudy) -> list[str]:
             "each, "
             f"and {EVENTS_IN_ALL} in all."
         )
-    unsteady = [own for own in study.relevances[:1] if own.leads < _STEADY]
+    unsteady = [relevance for relevance in study.relevances[:1] if relevance.leads < _STEADY]
     return said + [
-        f"The relevances are unsteady: {effects.named(own)} was among the first {LEADING} in only "
-        f"{own.leads:.0%} of the folds."
-        for own in unsteady
+        f"The relevances are unsteady: {effects.named(relevance)} was among the first {LEADING} "
+        "in only "
+        f"{relevance.leads:.0%} of the folds."
+        for relevance in unsteady
     ]
 
 
@@ -108,7 +109,11 @@ def _result(study: FitStudy, fewest: int) -> Section:
 
 
 def _described(study: FitStudy) -> list[Section]:
-    lines = [[own.name, own.description] for own in study.data.table.columns if own.description]
+    lines = [
+        [column.name, column.description]
+        for column in study.data.table.columns
+        if column.description
+    ]
     grid = TableView("", ["column", "description"], lines[:_MOST_DESCRIBED])
     return (
         [Section("What the columns mean", "As the file describes them.", [grid], True)]

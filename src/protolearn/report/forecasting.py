@@ -61,9 +61,10 @@ def _viewer(study: ForecastStudy) -> Section:
             "last": int(np.searchsorted(steps, panel.steps[lasts[i]])),
             "past": _brief(pasts[i, max(past - 1 - panel.ages[lasts[i]], 0) :], found.unit[i]),
             "ends": [
-                _brief(own[i], found.unit[i]) for own in (found.prediction, found.low, found.high)
+                _brief(course[i], found.unit[i])
+                for course in (found.prediction, found.low, found.high)
             ],
-            "parts": [_brief(own, found.unit[i]) for own in found.parts[i]],
+            "parts": [_brief(part, found.unit[i]) for part in found.parts[i]],
             "prototype": int(found.prototype[i]),
         }
         for i, k in enumerate(shown)
@@ -105,11 +106,13 @@ def _validation(test: Backtest) -> Section:
 
     caption = "With 95% intervals." if test.mase[MODEL].has_interval else "The mean errors."
     lines = [
-        [name, _BASELINES.get(name, "this model"), shown(own)] for name, own in test.mase.items()
+        [name, _BASELINES.get(name, "this model"), shown(score)]
+        for name, score in test.mase.items()
     ]
     is_scored = np.isfinite(test.truth).any(axis=0)
     errors = {
-        name: np.where(is_scored, mean_of(own, axis=0), np.nan) for name, own in test.errors.items()
+        name: np.where(is_scored, mean_of(errors, axis=0), np.nan)
+        for name, errors in test.errors.items()
     }
     text = (
         f"Forecasts were made from {counted_as(len(test.origins), 'origin')} in the latest part of "

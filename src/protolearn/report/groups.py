@@ -39,9 +39,11 @@ def _shown(study: Unlabelled, fewest: int) -> list[int]:
 def _traits(study: Unlabelled, j: int) -> list[str]:
     if not study.data.is_matrix:
         return [in_words(trait) for trait in study.profiles.traits(j, _TRAITS)]
-    own, is_inside = study.data.coded.array[study.groups == j], study.groups == j
-    inside = own[:, is_inside].sum() / max(len(own) * (len(own) - 1), 1)
-    outside = [f"{number(own[:, ~is_inside].mean())} to other items"] if not is_inside.all() else []
+    members, is_inside = study.data.coded.array[study.groups == j], study.groups == j
+    inside = members[:, is_inside].sum() / max(len(members) * (len(members) - 1), 1)
+    outside = (
+        [f"{number(members[:, ~is_inside].mean())} to other items"] if not is_inside.all() else []
+    )
     return [f"mean dissimilarity {number(inside)} within it", *outside]
 
 
@@ -130,13 +132,17 @@ def _by_sample(study: Unlabelled, label: KnownLabel, fewest: int) -> list[Elemen
     sets = {c: found.values == k for k, c in enumerate(classes)} or {
         "all": np.isfinite(found.values)
     }
-    sets = {f"{name} ({own.sum()})": own for name, own in sets.items() if own.any()}
+    sets = {f"{name} ({members.sum()})": members for name, members in sets.items() if members.any()}
 
     def middle(shares: Array) -> str:
         return "{:.1%} ({:.1%} to {:.1%})".format(*np.quantile(shares, [0.5, 0.25, 0.75]))
 
     lines = [
-        [j, *(middle(found.shares[own, j]) for own in sets.values()), f"{found.p_values[j]:.2g}"]
+        [
+            j,
+            *(middle(found.shares[members, j]) for members in sets.values()),
+            f"{found.p_values[j]:.2g}",
+        ]
         for j in _shown(study, fewest)
     ]
     caption = (
@@ -154,7 +160,7 @@ def _by_sample(study: Unlabelled, label: KnownLabel, fewest: int) -> list[Elemen
         )
         for j in np.sort(np.argsort(found.p_values, kind="stable")[:_DRAWN])
     ]
-    is_few = min(own.sum() for own in sets.values()) < fewest
+    is_few = min(members.sum() for members in sets.values()) < fewest
     return [TableView(caption, [noun, *sets, "p"], lines, has_rows=is_few), *points]
 
 

@@ -38,10 +38,11 @@ def _substrings(study: FitStudy, length: int) -> TableView:
     for string, c in zip(strings, named):
         counts[c].update({string[i : i + length] for i in range(len(string) - length + 1)})
     everywhere, lines = sum(counts.values(), Counter[str]()), []
-    for c, own in list(counts.items())[:_LISTED]:
+    for c, of_class in list(counts.items())[:_LISTED]:
         size, others = (named == c).sum(), max((named != c).sum(), 1)
         shares = {
-            word: (n / size, (everywhere[word] - n) / others) for word, n in sorted(own.items())
+            word: (n / size, (everywhere[word] - n) / others)
+            for word, n in sorted(of_class.items())
         }
         for word in sorted(shares, key=lambda word: shares[word][1] - shares[word][0])[
             :_SUBSTRINGS
@@ -73,7 +74,7 @@ def _real_prototypes(study: FitStudy, labelled: Array) -> list[TableView]:
     data, model = study.data, study.model.estimator
     if data.is_matrix:
         nearest = np.argsort(model.prototype_distances(data.X), axis=0, kind="stable")[:_ITEMS].T
-        items = [", ".join(map(data.row_name, own)) for own in nearest[:_LISTED]]
+        items = [", ".join(map(data.row_name, rows)) for rows in nearest[:_LISTED]]
         rows = [[j, *cells] for j, cells in enumerate(zip(model.prototype_labels_, items))]
         head = ["prototype", "class", "nearest items"]
         return [TableView("Each prototype, by its real items.", head, rows, has_rows=True)]

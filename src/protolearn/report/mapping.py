@@ -114,7 +114,7 @@ def _views(study: MapStudy, fewest: int) -> list[Picture]:
     ]
     if known := study.classes:
         counts = np.bincount(study.assigned[known.rows], minlength=len(study.counts))
-        shown = [own if n >= fewest else None for own, n in zip(np.asarray(labels), counts)]
+        shown = [label if n >= fewest else None for label, n in zip(np.asarray(labels), counts)]
         draw = partial(plot.labelled_map, model, shown, known.target.classes)
         views.append(
             Picture("Each unit's majority label; pale where it has too few rows, or a tie.", draw)

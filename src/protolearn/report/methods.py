@@ -161,7 +161,7 @@ def _checks(study: FitStudy) -> Iterator[str]:
         others.append(f"a model of {', '.join(checks.added.named)} alone")
     if others:
         yield (
-            f"The {checks.merit_name} was compared, paired on the same folds, with "
+            f"The {checks.performance_name} was compared, paired on the same folds, with "
             f"{'; '.join(others)}."
         )
     if checks.permutations:

@@ -85,7 +85,7 @@ class Picture:
             np.array([[x - left, y - low], [right - x - width, high - y - height]]).clip(0) + 8
         )
         # Matplotlib measures a letter that its font lacks as narrower than a browser sets it.
-        texts = (own.get_text() for own in figure.findobj(Text))
+        texts = (text.get_text() for text in figure.findobj(Text))
         margins[:, 0] += 0.4 * _FONT * max(map(wide_letters, texts))
         inner = np.maximum(full - margins.sum(axis=0), 0.5 * full)
         if ax.get_aspect() != "auto" and ax.get_adjustable() == "box":

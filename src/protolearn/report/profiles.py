@@ -33,12 +33,14 @@ def _alike(values: Sequence[float | str]) -> list[float | str]:
 def in_words(trait: Trait) -> str:
     if trait.level is not None:
         verb = "has" if trait.feature.width > 1 and trait.level != "empty" else "is"
-        shares = f"in {trait.own:.0%} (overall {trait.overall:.0%})"
+        shares = f"in {trait.in_group:.0%} (overall {trait.overall:.0%})"
         return f"{trait.column} {verb} {trait.level} {shares}"
-    values = [trait.feature.readable(np.array([own])) for own in (trait.own, trait.overall)]
-    own, overall = map(number, _alike(values))
-    side = "high" if trait.own > trait.overall else "low"
-    return f"{trait.column} is {side} ({own}; overall {overall})"
+    values = [
+        trait.feature.readable(np.array([value])) for value in (trait.in_group, trait.overall)
+    ]
+    in_group, overall = map(number, _alike(values))
+    side = "high" if trait.in_group > trait.overall else "low"
+    return f"{trait.column} is {side} ({in_group}; overall {overall})"
 
 
 def _with_gaps(value: float | str, gaps: float) -> float | str:
@@ -61,8 +63,8 @@ def side_by_side(
     features, which = leading_features(weights)
     values, grids = [columns.readable(vector, features) for vector in vectors], list[TableView]()
     values = list(map(list, zip(*map(_alike, zip(*values)))))
-    for k, own in enumerate(gaps):
-        values[k] = list(map(_with_gaps, values[k], own[features]))
+    for k, of_group in enumerate(gaps):
+        values[k] = list(map(_with_gaps, values[k], of_group[features]))
     for start in range(1, len(values), _SIDE_BY_SIDE):
         shown = [0, *range(start, min(start + _SIDE_BY_SIDE, len(values)))]
         lines = [[columns.names[j], *(values[k][i] for k in shown)] for i, j in enumerate(features)]

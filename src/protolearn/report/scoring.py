@@ -66,14 +66,14 @@ def scores_grid(
 ) -> TableView:
     """`rows` has the cells of the `first` columns, and their scores."""
     names = {
-        key: own.meanings[key][0]
-        for own in rows.values()
-        for key in own.named
+        key: scores.meanings[key][0]
+        for scores in rows.values()
+        for key in scores.named
         if key not in _NOT_IN_GRIDS
     }
     lines = [
-        [*cells, *(bracketed(own.named[key]) if key in own.named else "" for key in names)]
-        for cells, own in rows.items()
+        [*cells, *(bracketed(scores.named[key]) if key in scores.named else "" for key in names)]
+        for cells, scores in rows.items()
     ]
     return TableView(f"{caption} In brackets are 95% intervals.", [*first, *names.values()], lines)
 
@@ -83,20 +83,21 @@ def bracketed(score: Score) -> str:
 
 
 def scores_picture(caption: str, scores: dict[str, Score], measure: str) -> Picture:
-    ends = {name: (own.value, own.low, own.high) for name, own in scores.items()}
+    ends = {name: (score.value, score.low, score.high) for name, score in scores.items()}
     draw = partial(plot.comparison, ends, measure=measure)
     return Picture(caption, draw, (4.6, 1.2 + 0.25 * len(ends)))
 
 
 def main_scores_picture(caption: str, scores: dict[str, Scores]) -> Picture:
     first = next(iter(scores.values()))
-    mains = {name: own.main for name, own in scores.items()}
+    mains = {name: of_row.main for name, of_row in scores.items()}
     return scores_picture(caption, mains, first.meanings[first.main_field][0])
 
 
 def subgroups_grid(held: Assessment, name: str, fewest: int) -> TableView:
     rows: dict[tuple[str, ...], Scores] = {
-        (label, f"{size:,}"): own for label, (size, own) in held.subgroups(name, fewest).items()
+        (label, f"{size:,}"): subgroup
+        for label, (size, subgroup) in held.subgroups(name, fewest).items()
     }
     return scores_grid(f'By "{name}".', [name, "rows"], rows)
 
@@ -109,7 +110,9 @@ def _worst_rows(held: Assessment, identifier: str | None) -> list[Element]:
     for i in np.argsort(-worst.badness, kind="stable")[:_LISTED_ROWS]:
         row = int(held.rows[worst.rows[i]])
         name = f" ({names[row]})" if names is not None and names[row] else ""
-        lines.append([held.table.place(row) + name, *(own[i] for own in worst.cells.values())])
+        lines.append(
+            [held.table.place(row) + name, *(column[i] for column in worst.cells.values())]
+        )
     return [TableView(worst.caption, ["row", *worst.cells], lines, has_rows=True)]
 
 
@@ -148,6 +151,8 @@ def further(
 
 def folded_under(name: str, sections: Sequence[Section]) -> list[Section]:
     return [
-        replace(own, title=f"{name}: {own.title[0].lower()}{own.title[1:]}", is_folded=True)
-        for own in sections
+        replace(
+            section, title=f"{name}: {section.title[0].lower()}{section.title[1:]}", is_folded=True
+        )
+        for section in sections
     ]

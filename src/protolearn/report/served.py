@@ -18,7 +18,7 @@ from ..targets.base import Truth
 _CELLS = 2**23  # of the rows that are described
 _CARDS = 16
 _APART = 0.25  # deviations, by which a trait's rows must differ from all
-_WORTH_NAMING = 0.2  # of the leading column's merit
+_WORTH_NAMING = 0.2  # of the leading column's contrast
 _TYPICAL = 0.02  # a card needs this share of the rows that its class's busiest prototype serves
 
 
@@ -100,8 +100,8 @@ class Served:
         """The prototypes that get a card: the busiest, with one of each class first."""
         sizes, labels = self.profiles.sizes, self.labels
         busiest = np.argsort(-sizes, kind="stable")
-        _, leaders, own = np.unique(labels[busiest], return_index=True, return_inverse=True)
-        is_typical = sizes[busiest] > _TYPICAL * sizes[busiest[leaders]][own]
+        _, leaders, label_index = np.unique(labels[busiest], return_index=True, return_inverse=True)
+        is_typical = sizes[busiest] > _TYPICAL * sizes[busiest[leaders]][label_index]
         busiest = busiest[is_typical & (sizes[busiest] >= self.fewest)]
         if not offers(self.model, LabelledPrototypes):
             return busiest[:_CARDS][np.argsort(self.model.prototype_values_[busiest[:_CARDS]])]
@@ -127,13 +127,15 @@ class Served:
         apart = np.where(
             [f.is_typed and not f.levels for f in columns.features], apart.clip(1), apart
         )
-        merit, found = apart * np.sqrt(self.weights), list[tuple[str, str]]()
+        contrast, found = apart * np.sqrt(self.weights), list[tuple[str, str]]()
         for curve in self.study.data.curves:  # one channel speaks for each range
-            for _, own in curve.ranges():
-                merit[own] *= own == own[merit[own].argmax()]
-        for j in np.argsort(-merit, kind="stable")[: 2 * most]:
-            cells, feature = columns.own(X, j), columns.features[j]
-            is_worth = merit[j] > _WORTH_NAMING * merit.max() or (len(found) < 2 and merit[j] > 0)
+            for _, stretch in curve.ranges():
+                contrast[stretch] *= stretch == stretch[contrast[stretch].argmax()]
+        for j in np.argsort(-contrast, kind="stable")[: 2 * most]:
+            cells, feature = columns.values_of(X, j), columns.features[j]
+            is_worth = contrast[j] > _WORTH_NAMING * contrast.max() or (
+                len(found) < 2 and contrast[j] > 0
+            )
             if is_worth and (usual := feature.usual(cells[rows], cells)):
                 found.append((feature.name, usual))
         return found[:most]

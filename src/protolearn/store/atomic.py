@@ -16,8 +16,8 @@ def _draft_of(path: Path) -> Path:
 def drafts_of(path: Path) -> list[Path]:
     """What a run that was killed while replacing `path` has left."""
     path = path.resolve()
-    own = re.compile(rf"\.+{re.escape(path.name)}(\.[0-9a-f]{{8}})+")
-    return [draft for draft in path.parent.glob(".*") if own.fullmatch(draft.name)]
+    draft_name = re.compile(rf"\.+{re.escape(path.name)}(\.[0-9a-f]{{8}})+")
+    return [draft for draft in path.parent.glob(".*") if draft_name.fullmatch(draft.name)]
 
 
 def _swap(drafts: list[Path], paths: list[Path], copies: list[Path]) -> None:

@@ -49,8 +49,8 @@ class _Axes:
 
     def agree(self, shape: Shape, *lengths: int) -> None:
         for axis, length in zip(shape, lengths, strict=True):
-            wanted = axis if isinstance(axis, int) else self.lengths.setdefault(axis, length)
-            if axis is not Axis.ANY and length != wanted:
+            expected = axis if isinstance(axis, int) else self.lengths.setdefault(axis, length)
+            if axis is not Axis.ANY and length != expected:
                 raise ValueError(f"an array of shape {lengths} does not fit the others")
 
     def within(self, indices: Stored, length: int) -> None:

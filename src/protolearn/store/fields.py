@@ -83,6 +83,9 @@ class StoredClass:
             return self.declared
         declared = {field.attribute: field for field in self.declared}
         return tuple(
-            replace(declared.get(name, Field(name)), is_optional=own.default is not own.empty)
-            for name, own in inspect.signature(self.python_class).parameters.items()
+            replace(
+                declared.get(name, Field(name)),
+                is_optional=parameter.default is not parameter.empty,
+            )
+            for name, parameter in inspect.signature(self.python_class).parameters.items()
         )

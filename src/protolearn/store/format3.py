@@ -13,6 +13,7 @@ _GAINED: dict[str, dict[str, object]] = {
     "GMLVQ": _RELEVANCES,
     "AutoLVQSurvival": _DEFAULT | {"positive": None},
 }
+_RENAMED = {"Method": {"trust": "credibility"}}  # fields, by their class
 
 
 def from_format_3(value: object) -> object:
@@ -24,4 +25,6 @@ def from_format_3(value: object) -> object:
     found: Stored = {key: from_format_3(item) for key, item in value.items()}
     if "fields" in value:
         found["parameters"] = _GAINED.get(value["class"], {}) | found["parameters"]
+        renamed = _RENAMED.get(value["class"], {})
+        found["fields"] = {renamed.get(name, name): v for name, v in found["fields"].items()}
     return found

@@ -26,18 +26,24 @@ class Answers:
     @classmethod
     def joined(cls, parts: Sequence["Answers"]) -> "Answers":
         predicted, *others = zip(*(part._parts() for part in parts))
-        complete = (None if any(a is None for a in own) else np.concatenate(own) for own in others)
+        complete = (
+            None if any(a is None for a in parts) else np.concatenate(parts) for parts in others
+        )
         return cls(np.concatenate(predicted), *complete)
 
     @classmethod
     def averaged(cls, repeats: Sequence["Answers"]) -> "Answers":
         """Of several answers for the same rows: their means, and what most of them say."""
         predicted, *others = zip(*(part._parts() for part in repeats))
-        means = [None if any(a is None for a in own) else np.mean(own, axis=0) for own in others]
+        means = [
+            None if any(a is None for a in parts) else np.mean(parts, axis=0) for parts in others
+        ]
         found = cls(np.mean(predicted, axis=0), *means)
         if predicted[0].dtype.kind == "f":
             return found
-        votes = np.mean([own[:, None] == np.arange(np.max(predicted) + 1) for own in predicted], 0)
+        votes = np.mean(
+            [labels[:, None] == np.arange(np.max(predicted) + 1) for labels in predicted], 0
+        )
         if found.probabilities is not None:  # which break a tie
             votes += 1e-6 * found.probabilities[:, : votes.shape[1]]
         sets = None if found.sets is None else found.sets >= 0.5

@@ -19,7 +19,7 @@ from ..runtime.errors import InputError
 from ..runtime.wording import short
 from .answers import Answers
 from .risks import Calibration, Risks
-from .scores import Merit, Scores
+from .scores import Performance, Scores
 
 DECIMALS = 9  # of a probability, in a table of results
 
@@ -220,7 +220,7 @@ class Target:
         """On answers that were asked for, and cannot be given."""
         return []
 
-    def merit(self, truth: Truth, answers: Answers) -> Merit:
+    def performance(self, truth: Truth, answers: Answers) -> Performance:
         raise NotImplementedError
 
     def verdict(self, scores: Scores, truth: Truth, positive: int | None, where: str) -> Verdict:

@@ -7,12 +7,12 @@ import numpy as np
 from scipy.special import expit, logit
 
 from ..engine import Array
-from .scores import Merit, Score, Scores, half_width, share_among
+from .scores import Performance, Score, Scores, half_width, share_among
 
 _LEAST_PROBABILITY = 1e-15  # as in scikit-learn's log loss, so that one row cannot make it infinite
 
 
-def ranking(y: Array, probabilities: Array, weight: Array) -> Merit:
+def ranking(y: Array, probabilities: Array, weight: Array) -> Performance:
     """The mean over the classes of the area under each one's ROC curve against the rest, with each
     row's influence (DeLong and others, 1988). There must be two classes among the rows."""
     areas, influence, present = [], np.zeros(len(y)), np.unique(y)
@@ -24,7 +24,7 @@ def ranking(y: Array, probabilities: Array, weight: Array) -> Merit:
         areas.append(min(ours @ beats, 1.0))
         influence[y == c] += ours * (beats - areas[-1])
         influence[y != c] += theirs * (is_beaten - areas[-1])
-    return Merit("AUC", round(float(np.mean(areas)), 12), influence / len(areas))
+    return Performance("AUC", round(float(np.mean(areas)), 12), influence / len(areas))
 
 
 def _auc(y: Array, probabilities: Array, groups: Array, weight: Array) -> Score | None:
@@ -110,11 +110,11 @@ class ClassScores(Scores):
         plain, balanced = (Score.of_share(right, w, groups) for w in (weight, weight / counts[y]))
         auc = log_loss = brier = None
         if probabilities is not None:
-            own = probabilities[np.arange(len(y)), y]
-            squares = ((probabilities**2).sum(axis=1) - 2 * own + 1).clip(0)
+            of_true_class = probabilities[np.arange(len(y)), y]
+            squares = ((probabilities**2).sum(axis=1) - 2 * of_true_class + 1).clip(0)
             auc = _auc(y, probabilities, groups, weight)
             log_loss = Score.of_loss(
-                -np.log(own.clip(_LEAST_PROBABILITY, 1)), groups, weight=weight
+                -np.log(of_true_class.clip(_LEAST_PROBABILITY, 1)), groups, weight=weight
             )
             brier = Score.of_loss(
                 squares / (2 if probabilities.shape[1] == 2 else 1), groups, weight=weight

@@ -26,7 +26,7 @@ from .answers import Answers
 from .base import DECIMALS, Target, Truth, Verdict, latest_of
 from .class_scores import ClassScores, ranking
 from .risks import Risks
-from .scores import Merit, Score, Scores
+from .scores import Performance, Score, Scores
 
 _ASSOCIATED = 20  # classes
 
@@ -117,16 +117,16 @@ class Classes(Target):
     ) -> Answers:
         """A model may know only some of the classes."""
         classes = self.classes.tolist()
-        own = np.array(positions([str(label) for label in model.classes_], classes))
+        class_index = np.array(positions([str(label) for label in model.classes_], classes))
         labels, index = np.unique(model.predict(X), return_inverse=True)
         predicted = np.array(positions([str(label) for label in labels], classes))[index]
         if not offers(model, Probabilities):
             return Answers(predicted)
         probabilities, sets = np.zeros((len(predicted), len(classes))), None
-        probabilities[:, own] = model.predict_proba(X)
+        probabilities[:, class_index] = model.predict_proba(X)
         if coverage and offers(model, Sets) and model.has_held_out:
             sets = np.ones(probabilities.shape, bool)  # a class never met cannot be ruled out
-            sets[:, own] = model.predict_set(X, coverage)
+            sets[:, class_index] = model.predict_set(X, coverage)
         return Answers(predicted, probabilities, sets)
 
     def constant(self, value: float, rows: int) -> Answers:
@@ -150,13 +150,13 @@ class Classes(Target):
             return found
         return replace(found, last_class_rate=truth.mean(answers.level == truth.y))
 
-    def merit(self, truth: Truth, answers: Answers) -> Merit:
+    def performance(self, truth: Truth, answers: Answers) -> Performance:
         y, probabilities = truth.y, answers.probabilities
         if probabilities is not None and len(self.classes) == 2 and np.ptp(y):
             return ranking(y, probabilities, truth.weight)
         right = answers.predicted == y
         value, weight = truth.mean(right), truth.weight
-        return Merit("accuracy", value, weight * (right - value) / weight.sum())
+        return Performance("accuracy", value, weight * (right - value) / weight.sum())
 
     def risks(self, truth: Truth, answers: Answers, positive: int | None) -> dict[str, Risks]:
         if (probabilities := answers.probabilities) is None:
@@ -224,13 +224,13 @@ class Classes(Target):
     def columns(self, answers: Answers) -> dict[str, Array]:
         classes, found = self.classes, {"prediction": self.classes[answers.predicted]}
         if (probabilities := answers.probabilities) is not None:
-            own = probabilities[np.arange(len(probabilities)), answers.predicted]
-            found["confidence"] = own.round(DECIMALS)
+            confidence = probabilities[np.arange(len(probabilities)), answers.predicted]
+            found["confidence"] = confidence.round(DECIMALS)
             names = (f"probability_{label}" for label in classes)
             found |= dict(zip(names, probabilities.round(DECIMALS).T))
         if answers.sets is not None:
             kinds, index = np.unique(answers.sets, axis=0, return_inverse=True)
-            found["set"] = np.array([" | ".join(classes[own]) for own in kinds])[index]
+            found["set"] = np.array([" | ".join(classes[kind]) for kind in kinds])[index]
         return found
 
     def summary(self) -> dict[str, object]:

@@ -22,7 +22,7 @@ from .links import Link, deviances
 from .objective import NumberObjective
 from .objectives import Deviance, FlooredError, SquaredError
 from .quantity import NumberScores, Quantity, by_guessing
-from .scores import Merit, Score, Scores
+from .scores import Performance, Score, Scores
 
 _SKEWED = 0.5
 _MANY_ZEROS = 0.1  # of the rows
@@ -154,15 +154,17 @@ class Count(Quantity):
         plain = NumberScores.of(truth, answers.predicted, groups, answers.level)
         short_of = Score.of_skill(weight * answers.predicted, weight * truth.y, groups)
         total = Score(1 - short_of.value, 1 - short_of.high, 1 - short_of.low, "index")
-        own = (
+        of_counts = (
             Score.of_loss(losses, groups, "amount", weight),
             Score.of_skill(weight * losses, weight * guessed, groups),
             total,
         )
-        return CountScores(*own, plain.rmse, plain.mae, plain.r2, truth.mean(guessed))
+        return CountScores(*of_counts, plain.rmse, plain.mae, plain.r2, truth.mean(guessed))
 
-    def merit(self, truth: Truth, answers: Answers) -> Merit:
-        return Merit.of_skill("deviance explained", *(truth.weight * self._losses(truth, answers)))
+    def performance(self, truth: Truth, answers: Answers) -> Performance:
+        return Performance.of_skill(
+            "deviance explained", *(truth.weight * self._losses(truth, answers))
+        )
 
     def verdict(self, scores: Scores, truth: Truth, positive: int | None, where: str) -> Verdict:
         assert isinstance(scores, CountScores)

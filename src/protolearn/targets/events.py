@@ -20,7 +20,7 @@ from .answers import Answers
 from .base import DECIMALS, Target, Truth, Verdict
 from .causes import causes_in, marks_absence
 from .risks import Risks
-from .scores import Merit, Score, Scores
+from .scores import Performance, Score, Scores
 from .survival import Cohort
 
 _GRID = 25  # times, over which the Brier score is integrated
@@ -193,7 +193,7 @@ class Event(Target):
         guessed = float(np.average(one_curve, weights=truth.weights))
         return EventScores(plain.score(groups), corrected.score(groups), brier, guessed)
 
-    def merit(self, truth: Truth, answers: Answers) -> Merit:
+    def performance(self, truth: Truth, answers: Answers) -> Performance:
         return cohort_of(truth).concordance(answers.predicted)
 
     def verdict(self, scores: Scores, truth: Truth, positive: int | None, where: str) -> Verdict:

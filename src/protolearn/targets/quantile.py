@@ -15,7 +15,7 @@ from .base import Truth, Verdict
 from .links import Link
 from .objective import NumberObjective, Quoted
 from .quantity import Quantity
-from .scores import Merit, Score, Scores
+from .scores import Performance, Score, Scores
 
 _ROUNDED = 0.03  # deviations, over which Newton's method rounds the loss's corner
 
@@ -133,8 +133,10 @@ class Quantile(Quantity):
             truth.mean(guessed),
         )
 
-    def merit(self, truth: Truth, answers: Answers) -> Merit:
-        return Merit.of_skill("loss explained", *(truth.weight * self._losses(truth, answers)))
+    def performance(self, truth: Truth, answers: Answers) -> Performance:
+        return Performance.of_skill(
+            "loss explained", *(truth.weight * self._losses(truth, answers))
+        )
 
     def verdict(self, scores: Scores, truth: Truth, positive: int | None, where: str) -> Verdict:
         assert isinstance(scores, QuantileScores)

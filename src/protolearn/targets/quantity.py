@@ -24,7 +24,7 @@ from .base import Target, Truth, Verdict, latest_of
 from .far import FarTargets
 from .links import deviances
 from .risks import Calibration, calibration_of_numbers
-from .scores import Merit, Score, Scores
+from .scores import Performance, Score, Scores
 
 
 @dataclass(frozen=True)
@@ -135,9 +135,9 @@ class Quantity(Target):
     ) -> dict[str, Calibration]:
         return {self.name: calibration_of_numbers(truth.y, answers.predicted, truth.weight, groups)}
 
-    def merit(self, truth: Truth, answers: Answers) -> Merit:
+    def performance(self, truth: Truth, answers: Answers) -> Performance:
         guessed = by_guessing(truth.y, truth.mean(truth.y), answers.level)
-        return Merit.of_skill(
+        return Performance.of_skill(
             "R²", truth.weight * (answers.predicted - truth.y) ** 2, truth.weight * guessed
         )
 

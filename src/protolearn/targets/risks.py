@@ -80,7 +80,7 @@ class Risks(NamedTuple):
         treated, less the others times the threshold's odds (Vickers and Elkin, 2006)."""
         order = np.argsort(-self.probability, kind="stable")
         weight, happened = (self.weight / self.weight.sum())[order], self.happened[order]
-        right, wrong = (np.r_[0, np.cumsum(weight * own)] for own in (happened, ~happened))
+        right, wrong = (np.r_[0, np.cumsum(weight * kept)] for kept in (happened, ~happened))
         treated = np.searchsorted(-self.probability[order], -thresholds, "right")
         odds = thresholds / (1 - thresholds)
         return right[treated] - odds * wrong[treated], right[-1] - odds * wrong[-1]

@@ -111,7 +111,7 @@ def share_among(right: Array, among: Array, groups: Array) -> Score | None:
     return Score.of_share(right, among.astype(float), groups) if among.any() else None
 
 
-class Merit(NamedTuple):
+class Performance(NamedTuple):
     """The one score, higher being better, by which two models of a target are compared."""
 
     name: str
@@ -119,24 +119,24 @@ class Merit(NamedTuple):
     influence: Array  # what each row adds to the value's error
 
     @classmethod
-    def of_skill(cls, name: str, losses: Array, by_chance: Array) -> "Merit":
+    def of_skill(cls, name: str, losses: Array, by_chance: Array) -> "Performance":
         total = by_chance.sum() or 1
         ratio = losses.sum() / total
         return cls(name, float(1 - ratio), (ratio * by_chance - losses) / total)
 
     @classmethod
-    def averaged(cls, merits: Sequence["Merit"]) -> "Merit":
+    def averaged(cls, performances: Sequence["Performance"]) -> "Performance":
         """Over repeated validations of the same rows, which are no new evidence."""
-        _, values, influences = zip(*merits)
-        return cls(merits[0].name, float(np.mean(values)), np.mean(influences, axis=0))
+        _, values, influences = zip(*performances)
+        return cls(performances[0].name, float(np.mean(values)), np.mean(influences, axis=0))
 
     def score(self, groups: Array) -> Score:
         half = half_width(self.influence, groups)
         return Score(self.value, self.value - half, self.value + half, "index")
 
-    def less(self, other: "Merit") -> "Merit":
+    def less(self, other: "Performance") -> "Performance":
         """The paired difference, on the same rows."""
-        return Merit(self.name, self.value - other.value, self.influence - other.influence)
+        return Performance(self.name, self.value - other.value, self.influence - other.influence)
 
 
 @dataclass(frozen=True)
@@ -159,8 +159,8 @@ class Scores:
         raise NotImplementedError
 
     def widened(self, factor: float) -> Self:
-        scores = {name: own for name, own in vars(self).items() if isinstance(own, Score)}
-        return replace(self, **{name: own.widened(factor) for name, own in scores.items()})
+        scores = {name: score for name, score in vars(self).items() if isinstance(score, Score)}
+        return replace(self, **{name: score.widened(factor) for name, score in scores.items()})
 
     def summary(self) -> dict[str, object]:
         """Plain numbers for JSON; each score with its `_interval`."""
@@ -181,12 +181,12 @@ def pooled(parts: Sequence[Scores], sizes: Sequence[int] | None = None) -> Score
         if not given:
             continue
         weight = np.ones(len(given)) if sizes is None else np.array(sizes, float)[given]
-        weight, own = weight / weight.sum(), [getattr(parts[j], name) for j in given]
-        if not isinstance(own[0], Score):
-            found[name] = float(weight @ own)
+        weight, given_scores = weight / weight.sum(), [getattr(parts[j], name) for j in given]
+        if not isinstance(given_scores[0], Score):
+            found[name] = float(weight @ given_scores)
             continue
-        value = float(weight @ [score.value for score in own])
-        sides = weight[:, None] * [(s.value - s.low, s.high - s.value) for s in own]
+        value = float(weight @ [score.value for score in given_scores])
+        sides = weight[:, None] * [(s.value - s.low, s.high - s.value) for s in given_scores]
         below, above = np.linalg.norm(sides, 1 if sizes is None else 2, axis=0).tolist()
-        found[name] = Score(value, value - below, value + above, own[0].style)
+        found[name] = Score(value, value - below, value + above, given_scores[0].style)
     return replace(parts[0], **found) if len(parts) > 1 else parts[0]

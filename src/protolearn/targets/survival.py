@@ -11,7 +11,7 @@ import numpy as np
 
 from ..columns.anonymity import aggregated
 from ..engine import Array
-from .scores import Merit
+from .scores import Performance
 
 _MOST_PAIRED = 4000  # events, each of which is compared with all rows
 
@@ -99,14 +99,14 @@ class Cohort:
     def incidence(self, cause: int = 1) -> tuple[Steps, Steps]:
         """Aalen and Johansen's share that has had this `cause`; and its standard error by the delta
         method, which is Greenwood's where no cause competes."""
-        reaching, own, every = self.at_risk(), self.happened(cause), self.happened()
+        reaching, of_cause, every = self.at_risk(), self.happened(cause), self.happened()
         before = self.survival.at(self.distinct, "left")
-        share = np.cumsum(before * own / reaching)
+        share = np.cumsum(before * of_cause / reaching)
         # Unequal weights count as fewer rows.
         effective = reaching**2 / self.at_risk(self.weight)
-        every, own = every / reaching, own / reaching
+        every, of_cause = every / reaching, of_cause / reaching
         greenwood = every / (effective * np.maximum(1 - every, 1 / effective))
-        crossed = before * own / effective
+        crossed = before * of_cause / effective
 
         def ahead(terms: Array, power: int) -> Array:
             """Σ_j terms_j (share − share_j)^power, over the times up to each."""
@@ -115,7 +115,9 @@ class Cohort:
             return first if power == 1 else share * (first - sums[1]) + sums[2]
 
         variance = (
-            ahead(greenwood, 2) + np.cumsum(before * crossed * (1 - own)) - 2 * ahead(crossed, 1)
+            ahead(greenwood, 2)
+            + np.cumsum(before * crossed * (1 - of_cause))
+            - 2 * ahead(crossed, 1)
         )
         return Steps(self.distinct, share, 0.0), Steps(
             self.distinct, np.sqrt(variance.clip(0)), 0.0
@@ -137,7 +139,7 @@ class Cohort:
         weights = np.where(has_ended, of_ends[:, None], np.where(is_at_risk, of_others, 0))
         return has_ended & (self.causes == 1)[:, None], weights
 
-    def concordance(self, risk: Array, until: float | None = None) -> Merit:
+    def concordance(self, risk: Array, until: float | None = None) -> Performance:
         """Harrell's: the share of the comparable pairs in which the earlier event has the higher
         risk. With a time `until`, Uno's, which is corrected for the censoring."""
         times, weight = self.times, self.weight * (self.causes == 1)
@@ -156,9 +158,9 @@ class Cohort:
                 total += part.sum(axis=0)
                 total[some] += part.sum(axis=1)
         if not pairs.any():
-            return Merit("concordance", 0.5, np.full(len(times), 0.5 / len(times)))
+            return Performance("concordance", 0.5, np.full(len(times), 0.5 / len(times)))
         value = right.sum() / pairs.sum()
-        return Merit("concordance", float(value), 2 * (right - value * pairs) / pairs.sum())
+        return Performance("concordance", float(value), 2 * (right - value * pairs) / pairs.sum())
 
     def brier_losses(self, incidence: Array, grid: Array) -> Array:
         """Each row's part in the integrated Brier score, for the predicted `incidence` of the event

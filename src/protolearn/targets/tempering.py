@@ -20,8 +20,10 @@ _FIRMNESS = 2.0  # the weight of (ln gain)² against the summed log loss, as of 
 def log_losses(outputs: Array, y: Array) -> Array:
     """Each row's −ln softmax(`outputs`), at its class `y`."""
     below = outputs - outputs.max(axis=1, keepdims=True)
-    own = below[np.arange(len(y)), y]
-    return np.log(np.exp(np.maximum(below, _FAINT, out=below), out=below).sum(axis=1)) - own
+    of_true_class = below[np.arange(len(y)), y]
+    return (
+        np.log(np.exp(np.maximum(below, _FAINT, out=below), out=below).sum(axis=1)) - of_true_class
+    )
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Tempering:
         doubt, everyone = 1 / (weight.sum() + 2), np.arange(len(y))
         rivals = evidence.copy()
         rivals[y, everyone] = -np.inf
-        wanted = weight @ ((1 - doubt) * evidence[y, everyone] + doubt * rivals.max(axis=0))
+        observed = weight @ ((1 - doubt) * evidence[y, everyone] + doubt * rivals.max(axis=0))
         shares = np.exp(log_shares)
         if evidence.size > _MANY_SCORES:
             evidence, shares = evidence.astype(np.float32), shares.astype(np.float32)
@@ -53,7 +55,7 @@ class Tempering:
             gain = float(np.exp(log_gain))
             loss = (
                 weight @ np.log(shares @ np.exp(np.maximum(gain * evidence, _FAINT)))
-                - gain * wanted
+                - gain * observed
             )
             return float(loss + _FIRMNESS * min(log_gain**2, 1))
 

@@ -103,7 +103,7 @@ class Rows:
 
     def take(self, index: Array) -> "Rows":
         others = self.groups, self.times, self.exposure, self.lines
-        taken = (None if own is None else own[index] for own in others)
+        taken = (None if part is None else part[index] for part in others)
         return Rows(*self.chunk(index), self.n_jobs, *taken)
 
     def sample(self, count: int, seed: int | np.random.Generator = 0) -> "Rows":

@@ -102,11 +102,11 @@ def _from_inside(pool: _Pool, tasks: Iterable[Callable[[], R]]) -> Iterator[R]:
     """
     waiting = deque(tasks)
     while waiting:
-        own, handed = waiting.popleft(), []
+        next_task, handed = waiting.popleft(), []
         while waiting and pool.has_idle_thread:
             task = waiting.popleft()
             handed.append((task, pool.submit(task)))
-        yield own()
+        yield next_task()
         for task, future in handed:
             yield task() if future.cancel() else future.result()
 

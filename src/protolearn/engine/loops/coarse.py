@@ -119,25 +119,25 @@ def _search(
         store(scores, 3 * width, squares)
         store(scores, 4 * width, length)
         for lane in range(count):
-            own = np.uint32(scores[lane])
+            packed_score = np.uint32(scores[lane])
             low, rival = scores[width + lane], scores[2 * width + lane]
             square = scores[3 * width + lane]
             error = 2 * rounding * (3 * square + abs(rival))
-            high = low - 2 * slack * factors[own] * scores[4 * width + lane]
+            high = low - 2 * slack * factors[packed_score] * scores[4 * width + lane]
             is_held = (square > _SQUARES[0]) & (square < _SQUARES[1])
             is_sure = is_held & (high + error < rival)
-            winners[start + lane] = np.intp(own) if is_sure else -1 - np.intp(own)
+            winners[start + lane] = np.intp(packed_score) if is_sure else -1 - np.intp(packed_score)
             runner_up[start + lane] = max(rival + square - error, 0) if is_held else 0
 
 
 def _nearest_coarsely(X: Array, packed: Packed, coarse: Coarse, rows: Array) -> tuple[Array, Array]:
     """What `nearest` gives for these `rows`."""
     d, single = X.shape[1], np.dtype(np.float32)
-    searched, centre, own = X, packed.centre, rows
+    searched, centre, searched_rows = X, packed.centre, rows
     if X.dtype != single:  # centred first, so that nothing is lost to an offset
         searched = rescale(X[rows], centre, np.ones(d), centre, single)
-        centre, own = np.zeros(d, single), np.arange(len(rows))
-    padded = in_eights(own)
+        centre, searched_rows = np.zeros(d, single), np.arange(len(rows))
+    padded = in_eights(searched_rows)
     winners, runner_up = np.empty(len(padded), np.intp), np.empty(len(padded), single)
     room = workspace(d + 1, single), workspace(d, np.dtype(np.int32)), workspace(PANEL, single)
     _search(searched, padded, centre, coarse, room, winners, runner_up)

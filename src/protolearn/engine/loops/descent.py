@@ -63,14 +63,14 @@ def assemble(x: Array, parameters: ParameterMap, network: Network) -> None:
     rows, owners, heads, most = len(coefficients), parameters.owners, network.heads, rises.shape[1]
     for r in range(rows):
         for m in range(heads):
-            shared, own = r * owners + owner[m], rows * owners + r * heads + m
-            coefficients[r, m] = x[np.uintp(shared)] + x[np.uintp(own)]
+            shared, of_head = r * owners + owner[m], rows * owners + r * heads + m
+            coefficients[r, m] = x[np.uintp(shared)] + x[np.uintp(of_head)]
     for j in range(len(scales)):
         first = rows * (owners + heads) + j * (most + 1)
-        walk, straightness = np.float32(0), x[np.uintp(first + most)]
+        walk, linearity = np.float32(0), x[np.uintp(first + most)]
         for b in range(most):
             walk = _CARRIED * walk + (_FRESH if b else np.float32(1)) * x[np.uintp(first + b)]
-            rises[j, b] = min(walk + straightness * log_width[j, b], _STEEPEST)
+            rises[j, b] = min(walk + linearity * log_width[j, b], _STEEPEST)
     for at in range(0, rises.size, REGISTER_LANES):
         store_register(rises, at, load_register(start, at) * exp(load_register(rises, at)))
     for j in range(len(scales)):

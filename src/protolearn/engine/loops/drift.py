@@ -69,10 +69,14 @@ def step_drift(
     the `edges` of u = d_1 − d_0. `time` is unused; ODE solvers pass it."""
     M = clusters.shape[1]
     F, G, FF = np.zeros((M, 2)), np.zeros((M, 2, 2)), np.zeros((M, 2, 2))
-    own, shared, other = state[2 * M], (state[2 * M + 1] + state[2 * M + 2]) / 2, state[2 * M + 3]
+    first, shared, second = (
+        state[2 * M],
+        (state[2 * M + 1] + state[2 * M + 2]) / 2,
+        state[2 * M + 3],
+    )
     for c in range(M):
-        mean = 2 * clusters[1, c] * (state[c] - state[M + c]) - own + other
-        deviation = 2 * math.sqrt(clusters[2, c] * (abs(own + other - 2 * shared) + 1e-30))
+        mean = 2 * clusters[1, c] * (state[c] - state[M + c]) - first + second
+        deviation = 2 * math.sqrt(clusters[2, c] * (abs(first + second - 2 * shared) + 1e-30))
         below = density_below = 0.0
         for piece in range(len(edges) + 1):
             above, density = 1.0, 0.0

@@ -56,12 +56,12 @@ def distances_from(x: Array, W: Array, formula: Formula, out: Array) -> None:
         for f in range(len(x)):
             row += x[f] ** (g + 1)
         for j in range(len(W)):
-            own = shared = 0.0
+            norm = shared = 0.0
             for f in range(len(x)):
                 power = W[j, f] ** g
-                own += power * W[j, f]
+                norm += power * W[j, f]
                 shared += power * x[f]
-            out[j] = (math.log(row) / g + math.log(own)) / (g + 1) - math.log(shared) / g
+            out[j] = (math.log(row) / g + math.log(norm)) / (g + 1) - math.log(shared) / g
 
 
 @helper

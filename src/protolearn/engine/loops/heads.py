@@ -150,27 +150,27 @@ def _log_loss(labels: Array, block: Block) -> float:
     scores = block.scores
     absent, cost = constant(scores, _ABSENT), constant(scores, 0)
     for at in range(0, BLOCK, lanes(scores)):
-        own, weight = load(block.target, at), load(block.weight, at)
+        row_class, weight = load(block.target, at), load(block.weight, at)
         top = own_top = absent
         for k in range(len(labels)):
             score = load(scores, k * BLOCK + at)
             top = maximum(score, top)
-            own_top = maximum(if_equal(broadcast(labels, k), own, score, absent), own_top)
+            own_top = maximum(if_equal(broadcast(labels, k), row_class, score, absent), own_top)
         # The class's own terms are taken about their own top, so that they cannot all vanish.
         zero = others = own_mass = constant(scores, 0)
         for k in range(len(labels)):
             label = broadcast(labels, k)
-            term = exp(load(scores, k * BLOCK + at) - if_equal(label, own, own_top, top))
+            term = exp(load(scores, k * BLOCK + at) - if_equal(label, row_class, own_top, top))
             store(scores, k * BLOCK + at, term)
-            others = others + if_equal(label, own, zero, term)
-            own_mass = own_mass + if_equal(label, own, term, zero)
+            others = others + if_equal(label, row_class, zero, term)
+            own_mass = own_mass + if_equal(label, row_class, term, zero)
         lowered = exp(own_top - top)
         mass = fma(lowered, own_mass, others)
         cost = fma(weight, top - own_top + log(mass / own_mass), cost)
         push = weight / mass
         pull = push * lowered - weight / own_mass
         for k in range(len(labels)):
-            factor = if_equal(broadcast(labels, k), own, pull, push)
+            factor = if_equal(broadcast(labels, k), row_class, pull, push)
             store(scores, k * BLOCK + at, factor * load(scores, k * BLOCK + at))
     return total(cost)
 

@@ -18,13 +18,13 @@ def _scan(
     tiles: Array, sizes: Array, count: int, slot: int, ward: bool, backward: bool, out: Array
 ) -> int:
     width, d = lanes(tiles), tiles.shape[1]
-    own, size = slot // width * d * width + slot % width, broadcast(sizes, slot)
+    start_of_slot, size = slot // width * d * width + slot % width, broadcast(sizes, slot)
     last = (count - 1) // (2 * width) * 2 * width
     for step in range(0, count, 2 * width):  # two tiles at once hide the latency of a sum
         start = last - step if backward else step
         first = second = constant(tiles, 0)
         for f in range(d):
-            x = broadcast(tiles, own + f * width)
+            x = broadcast(tiles, start_of_slot + f * width)
             a = load(tiles, start * d + f * width) - x
             b = load(tiles, (start + width) * d + f * width) - x
             first, second = fma(a, a, first), fma(b, b, second)

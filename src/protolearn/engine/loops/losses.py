@@ -34,8 +34,10 @@ def loss_and_slope(
         mean, tilt = exp(held), exp(held * constant(like, 1 - power))
         if power == 1:
             return mean - target * held, tilt * (mean - target)
-        own = fma(target, constant(like, 1 / (power - 1)), mean * constant(like, 1 / (2 - power)))
-        return tilt * own, tilt * (mean - target)
+        of_mean = fma(
+            target, constant(like, 1 / (power - 1)), mean * constant(like, 1 / (2 - power))
+        )
+        return tilt * of_mean, tilt * (mean - target)
     error = output - target
     if loss.kind == FLOORED:
         floor, zero = constant(like, loss.shape + 1e-5), constant(like, 0)

@@ -62,14 +62,17 @@ def _margin_costs(scores: Array, phi: Activation) -> None:
 @helper
 def _nearest_pair(tile: Array, p: Packed, labels: Array, classes: Array, scores: Array) -> None:
     """Leave each lane's nearest correct and nearest wrong prototype in the first two vectors."""
-    width, own = lanes(tile), load(classes, 0)
+    width, row_class = lanes(tile), load(classes, 0)
     far, one = constant(tile, np.inf), constant(tile, 1)
     best_correct = best_wrong = far
     correct = wrong = index = constant(tile, 0)
     for first in range(0, len(labels), PANEL):
         for j in range(score(tile, p.groups, p.norms, first, scores)):
             s, label = load(scores, j * width), broadcast(labels, first + j)
-            as_correct, as_wrong = if_equal(label, own, s, far), if_equal(label, own, far, s)
+            as_correct, as_wrong = (
+                if_equal(label, row_class, s, far),
+                if_equal(label, row_class, far, s),
+            )
             correct = if_less(as_correct, best_correct, index, correct)
             wrong = if_less(as_wrong, best_wrong, index, wrong)
             best_correct = minimum(as_correct, best_correct)
@@ -162,20 +165,20 @@ def margin_sums(
 
 
 @helper
-def _nearest_wrong(D: Array, i: int, labels: Array, own: int) -> int:
+def _nearest_wrong(D: Array, i: int, labels: Array, label: int) -> int:
     K, wrong = 0, np.inf
     for j in range(len(D)):
-        if D[j, i] < wrong and labels[j] != own:
+        if D[j, i] < wrong and labels[j] != label:
             K, wrong = j, D[j, i]
     return K
 
 
 @helper
-def _next_correct(D: Array, i: int, labels: Array, own: int, before: int) -> int:
-    """Row i's nearest prototype of class `own` after the one `before`, which is −1 at first."""
+def _next_correct(D: Array, i: int, labels: Array, label: int, before: int) -> int:
+    """Row i's nearest prototype of class `label` after the one `before`, which is −1 at first."""
     J, correct, below = 0, np.inf, D[before, i] if before >= 0 else -np.inf
     for j in range(len(D)):
-        if labels[j] == own and D[j, i] < correct:  # noqa: SIM102
+        if labels[j] == label and D[j, i] < correct:  # noqa: SIM102
             if D[j, i] > below or (D[j, i] == below and j > before):
                 J, correct = j, D[j, i]
     return J

@@ -59,14 +59,16 @@ def _window(rule: Modulation, d: Array, labels: Array, y: int, f: Array) -> None
 def _robust_soft(variance: float, d: Array, labels: Array, y: int, f: Array) -> None:
     """Seo and Obermayer: the posterior among the row's class, less the posterior among all."""
     low, own_low = d[_nearest(d, -1)], d[_correct_and_wrong(d, labels, y)[0]]
-    total = own = 0.0
+    total = correct_mass = 0.0
     for j in range(len(d)):
         f[j] = math.exp((low - d[j]) / (2 * variance))
         total += f[j]
         if labels[j] == y:
-            own += math.exp((own_low - d[j]) / (2 * variance))
+            correct_mass += math.exp((own_low - d[j]) / (2 * variance))
     for j in range(len(d)):
-        inside = math.exp((own_low - d[j]) / (2 * variance)) / own if labels[j] == y else 0.0
+        inside = (
+            math.exp((own_low - d[j]) / (2 * variance)) / correct_mass if labels[j] == y else 0.0
+        )
         f[j] = (inside - f[j] / total) / variance
 
 

@@ -31,17 +31,19 @@ def present(
     f: Array,
 ) -> None:
     """Present the rows `order`, one by one, moving `W` in place. `d` and `f` are work space."""
-    own = rates.by_prototype
+    prototype_rates = rates.by_prototype
     for t in range(len(order)):
         x = X[order[t]]
         distances_from(x, W, formula, d)
         modulate(rule, d, labels, y[order[t]], f)
         for j in range(len(W)):
             if f[j] != 0:
-                step = rates.by_step[t] * own[j] * f[j]
+                step = rates.by_step[t] * prototype_rates[j] * f[j]
                 for c in range(len(x)):
                     W[j, c] += step * (x[c] - W[j, c])
                 keep_in_domain(W, j, formula.domain)
                 if rates.optimised:
-                    own[j] /= 1 + f[j] * own[j]
-                    own[j] = own[j] if own[j] < rates.ceiling else rates.ceiling
+                    prototype_rates[j] /= 1 + f[j] * prototype_rates[j]
+                    prototype_rates[j] = (
+                        prototype_rates[j] if prototype_rates[j] < rates.ceiling else rates.ceiling
+                    )

@@ -107,11 +107,11 @@ def _fuzzy_pass(
         fill_distances(X[start : start + count], packed, tile, scores, D)
         _fuzzy(D, m, True, spare, factor, cost)
         for i in range(count):
-            own = weight[start + i]
+            row_weight = weight[start + i]
             for f in range(d):
-                near[i, f] = own * (X[start + i, f] - packed.centre[f])
-            near[i, d] = own
-            total += own * cost[i]
+                near[i, f] = row_weight * (X[start + i, f] - packed.centre[f])
+            near[i, d] = row_weight
+            total += row_weight * cost[i]
         np.dot(D, near, part)
         for j in range(k):
             for f in range(d + 1):

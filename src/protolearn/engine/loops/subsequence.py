@@ -30,10 +30,14 @@ def _against_tile(
         for j in range(0, size, width):
             total = total + if_equal(load(tile, j), letter, load(state, top + j), zero)
         for level in range(length - 1, 0, -1):  # downward, so that each reads the row before
-            own, below, run = level * (size + width) + width, (level - 1) * (size + width), zero
+            this_level, below, run = (
+                level * (size + width) + width,
+                (level - 1) * (size + width),
+                zero,
+            )
             for j in range(0, size, width):
                 run = fma(run, fade, if_equal(load(tile, j), letter, load(state, below + j), zero))
-                store(state, own + j, fma(load(state, own + j), fade, run))
+                store(state, this_level + j, fma(load(state, this_level + j), fade, run))
     store(out, 0, total)
 
 

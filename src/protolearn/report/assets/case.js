@@ -71,8 +71,8 @@ function explained(row) {
     const side = Math.sign(aim - answers.prediction);
     const judge = (found) =>
       classes.length
-        ? { merit: -found[`probability_${answers.prediction}`], isEnough: found.prediction !== answers.prediction }
-        : { merit: side * found.prediction, isEnough: side * (found.prediction - aim) >= 0 };
+        ? { progress: -found[`probability_${answers.prediction}`], isEnough: found.prediction !== answers.prediction }
+        : { progress: side * found.prediction, isEnough: side * (found.prediction - aim) >= 0 };
     const [run, goal] = [changed(program, row, free, judge), classes.length ? "another answer" : `an average row's ${digits(aim)}`];
     if (!run) return `No change of up to ${MOST_CHANGES} free columns gives ${goal}.`;
     const words = free.filter(({ name }) => run.row[name] !== row[name]).map(({ name }) => `${name} ${brief(run.row[name])}`);

@@ -22,14 +22,14 @@ function adjustments(program, start, row, columns, orders, measure) {
 }
 
 // Make the move that helps most until one is enough; of those that are, the smallest. `judge` gives
-// the merit of some answers, and whether they are enough.
+// the progress of some answers, and whether they are enough.
 function changed(program, row, free, judge) {
   let current = program.run(row);
   const tried = (column, value) => {
     const run = program.run({ ...current.row, [column.name]: value }, current);
     const answers = program.answers(run);
     const isOdd = answers.breaks_pattern && !program.answers(current).breaks_pattern;
-    return isOdd ? { merit: -Infinity } : { column, value, run, ...judge(answers) };
+    return isOdd ? { progress: -Infinity } : { column, value, run, ...judge(answers) };
   };
   for (let turn = 0; turn < MOST_CHANGES && free.length; turn++) {
     const moves = free.flatMap((column) =>
@@ -40,7 +40,7 @@ function changed(program, row, free, judge) {
     );
     const [enough] = moves.filter((move) => move.isEnough).sort((a, b) => a.cost - b.cost);
     if (enough) return shortened(enough, current.row[enough.column.name], tried).run;
-    current = moves.sort((a, b) => b.merit - a.merit)[0].run ?? current;
+    current = moves.sort((a, b) => b.progress - a.progress)[0].run ?? current;
   }
   return null;
 }

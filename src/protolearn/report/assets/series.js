@@ -3,7 +3,7 @@
 {
   const { series, times, parts } = dataOf("forecasts");
   const [HEIGHT, LEFT, BOTTOM, LISTED] = [280, 62, 26, 200];
-  const [chart, picker, wanted, split] = ["course", "series", "wanted", "split"].map((id) => document.getElementById(id));
+  const [chart, picker, search, split] = ["course", "series", "search", "split"].map((id) => document.getElementById(id));
   const written = (value) => value.toLocaleString("en", { maximumSignificantDigits: 4 });
 
   function draw(tag, attributes, text = "") {
@@ -27,7 +27,7 @@
     const x = (j) => LEFT + ((width - LEFT - 8) * j) / (count - 1);
     const y = (value) => 10 + (HEIGHT - BOTTOM - 20) * (1 - (value - least) / span);
     const point = (value, j) => `${x(j).toFixed(1)},${y(value).toFixed(1)}`;
-    const ahead = (own) => [point(past.at(-1), past.length - 1), ...own.map((value, j) => point(value, past.length + j))];
+    const ahead = (course) => [point(past.at(-1), past.length - 1), ...course.map((value, j) => point(value, past.length + j))];
     chart.replaceChildren();
     chart.setAttribute("viewBox", `0 0 ${width} ${HEIGHT}`);
     const step = roundStep(span);
@@ -54,23 +54,23 @@
   }
 
   function show() {
-    const own = series[picker.value];
+    const chosen = series[picker.value];
     split.replaceChildren();
-    if (!own) return chart.replaceChildren(), add(split, "p", "No series has that in its name.");
-    drawSeries(own);
-    if (own.prototype >= 0) add(split, "p", `The latest values of ${own.name} look like prototype ${own.prototype}.`);
+    if (!chosen) return chart.replaceChildren(), add(split, "p", "No series has that in its name.");
+    drawSeries(chosen);
+    if (chosen.prototype >= 0) add(split, "p", `The latest values of ${chosen.name} look like prototype ${chosen.prototype}.`);
     const table = add(split, "table");
     const head = add(add(table, "thead"), "tr");
     ["time", ...parts, "forecast", "90% interval"].forEach((name) => (add(head, "th", name).scope = "col"));
     const body = add(table, "tbody");
-    own.parts.forEach((shares, step) => {
-      const [prediction, low, high] = own.ends.map((values) => written(values[step]));
-      addRow(body, times[own.last + 1 + step], ...shares.map(written), prediction, `${low} to ${high}`);
+    chosen.parts.forEach((shares, step) => {
+      const [prediction, low, high] = chosen.ends.map((values) => written(values[step]));
+      addRow(body, times[chosen.last + 1 + step], ...shares.map(written), prediction, `${low} to ${high}`);
     });
   }
 
   function find() {
-    const text = wanted.value.trim().toLowerCase();
+    const text = search.value.trim().toLowerCase();
     const found = [...series.keys()].filter((k) => series[k].name.toLowerCase().includes(text));
     picker.replaceChildren();
     found.sort((a, b) => (series[b].name.toLowerCase() === text) - (series[a].name.toLowerCase() === text));
@@ -85,7 +85,7 @@
 
   document.getElementById("finder").addEventListener("submit", (event) => event.preventDefault());
   const remember = () => series[picker.value] && history.replaceState(null, "", `#series=${encodeURIComponent(series[picker.value].name)}`);
-  wanted.addEventListener("input", () => (find(), remember()));
+  search.addEventListener("input", () => (find(), remember()));
   picker.addEventListener("input", () => (show(), remember()));
   addEventListener("resize", show);
   addEventListener("pageshow", () => setTimeout(find));

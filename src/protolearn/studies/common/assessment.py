@@ -16,7 +16,7 @@ from ...runtime.wording import short
 from ...targets.answers import Answers
 from ...targets.base import Target, Truth, Verdict
 from ...targets.risks import Calibration
-from ...targets.scores import Merit, Score, Scores, pooled, share_among
+from ...targets.scores import Performance, Score, Scores, pooled, share_among
 
 USUAL_COVERAGE = 0.9  # at which sets and intervals are checked, unless another is asked for
 _MOST_SUBGROUPS = 50
@@ -63,53 +63,60 @@ class Assessment:
     def scores_of(self, some: Array) -> Scores:
         parts = self._within_sites(some)
 
-        def scored(answers: Answers, own: Array) -> Scores:
-            truth, groups = self.truth.take(own), self.groups[own]
-            return self.target.scores(truth, answers.take(own), groups, self.positive)
+        def scored(answers: Answers, kept: Array) -> Scores:
+            truth, groups = self.truth.take(kept), self.groups[kept]
+            return self.target.scores(truth, answers.take(kept), groups, self.positive)
 
         sizes, repeats = list(map(len, parts)), self.repeats or [self.answers]
         return pooled(
-            [pooled([scored(answers, own) for own in parts], sizes) for answers in repeats]
+            [pooled([scored(answers, part) for part in parts], sizes) for answers in repeats]
         ).widened(self._widening)
 
     @cached_property
     def scores(self) -> Scores:
         return self.scores_of(np.arange(len(self.y)))
 
-    def merit_of(self, answers: Answers) -> Merit:
+    def performance_of(self, answers: Answers) -> Performance:
         """Of other answers for the same rows. A site with one class has no AUC, and is left out."""
-        whole = self.target.merit(self.truth, answers)
+        whole = self.target.performance(self.truth, answers)
         parts = self._within_sites(np.arange(len(self.y))) if self.sites is not None else []
-        merits = [
-            (own, self.target.merit(self.truth.take(own), answers.take(own))) for own in parts
+        performances = [
+            (part, self.target.performance(self.truth.take(part), answers.take(part)))
+            for part in parts
         ]
-        merits = [
-            (own, merit) for own, merit in merits if merit.name == whole.name and len(own) > 1
+        performances = [
+            (members, performance)
+            for members, performance in performances
+            if performance.name == whole.name and len(members) > 1
         ]
-        if not merits:
+        if not performances:
             return whole
-        total, value, influence = sum(len(own) for own, _ in merits), 0.0, np.zeros(len(self.y))
-        for own, merit in merits:
-            value += merit.value * len(own) / total
-            influence[own] = merit.influence * len(own) / total
-        return Merit(whole.name, value, influence)
+        total, value, influence = (
+            sum(len(members) for members, _ in performances),
+            0.0,
+            np.zeros(len(self.y)),
+        )
+        for members, performance in performances:
+            value += performance.value * len(members) / total
+            influence[members] = performance.influence * len(members) / total
+        return Performance(whole.name, value, influence)
 
     @cached_property
-    def merit(self) -> Merit:
-        return self.merit_over(self.repeats or [self.answers])
+    def performance(self) -> Performance:
+        return self.performance_over(self.repeats or [self.answers])
 
     @cached_property
-    def merit_score(self) -> Score:
-        """The merit with its interval: that of `scores`, if it is among them."""
+    def performance_score(self) -> Score:
+        """The performance with its interval: that of `scores`, if it is among them."""
         for key, score in self.scores.named.items():
-            is_same = np.isclose(score.value, self.merit.value)
-            if is_same and self.scores.meanings[key][0].startswith(self.merit.name):
+            is_same = np.isclose(score.value, self.performance.value)
+            if is_same and self.scores.meanings[key][0].startswith(self.performance.name):
                 return score
-        return self.merit.score(self.groups)
+        return self.performance.score(self.groups)
 
-    def merit_over(self, repeats: Sequence[Answers]) -> Merit:
-        merit = Merit.averaged([self.merit_of(own) for own in repeats])
-        return merit._replace(influence=merit.influence * self._widening)
+    def performance_over(self, repeats: Sequence[Answers]) -> Performance:
+        performance = Performance.averaged([self.performance_of(repeat) for repeat in repeats])
+        return performance._replace(influence=performance.influence * self._widening)
 
     @cached_property
     def calibrations(self) -> dict[str, Calibration]:
@@ -134,7 +141,9 @@ class Assessment:
     @property
     def wrong_shares(self) -> Array:
         """For classes: how often each row was predicted wrongly."""
-        return np.mean([own.predicted != self.y for own in self.repeats or [self.answers]], axis=0)
+        return np.mean(
+            [answers.predicted != self.y for answers in self.repeats or [self.answers]], axis=0
+        )
 
     def verdict(self, where: str) -> Verdict:
         return self.target.verdict(self.scores, self.truth, self.positive, where)
@@ -161,9 +170,9 @@ class Assessment:
         index = np.where(np.bincount(index)[index] < fewest, labels.index("(others)"), index)
         members = (np.flatnonzero(index == k) for k in range(len(labels)))
         return {
-            label: (len(own), self.scores_of(own))
-            for label, own in zip(labels, members)
-            if len(own) >= fewest
+            label: (len(rows), self.scores_of(rows))
+            for label, rows in zip(labels, members)
+            if len(rows) >= fewest
         }
 
     def summary(self, by: Sequence[str] = ()) -> dict[str, object]:
@@ -181,7 +190,7 @@ class Assessment:
             }
         for name in by:
             parts = self.subgroups(name).items()
-            scores = {label: {"rows": rows, **own.summary()} for label, (rows, own) in parts}
+            scores = {label: {"rows": rows, **scores.summary()} for label, (rows, scores) in parts}
             found.setdefault("by", {})[self.table[name].name] = scores  # type: ignore[index]
         return found
 

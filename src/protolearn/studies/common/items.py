@@ -59,7 +59,7 @@ def with_matrix(source: Source, table: Table, matrix: Readable) -> Dataset:
             )
         items = [f"column {j + 1}" for j in range(len(D))]
         return _dataset(source, table, identifier_of(table) or "", items, D, notes)
-    column = max(table.columns, key=lambda own: len(set(own.text) & set(names)))
+    column = max(table.columns, key=lambda column: len(set(column.text) & set(names)))
     place, items = {name: j for j, name in enumerate(names)}, column.text.to_list()
     if lacking := [str(name) for name in items if name not in place]:
         raise InputError(

@@ -63,20 +63,21 @@ class KnownLabel:
         rows = is_member[self.rows]
         if not len(y := self.y[rows]):
             return {}
-        own = np.arange(len(y)) if units is None else units[self.rows][rows]
-        own = np.unique(own, return_inverse=True)[1]
+        subjects = np.arange(len(y)) if units is None else units[self.rows][rows]
+        subjects = np.unique(subjects, return_inverse=True)[1]
         if not self.has_classes:
             mean = float(y.mean())
-            half = half_width((y - mean) / len(y), own)
+            half = half_width((y - mean) / len(y), subjects)
             return {"mean": Score(mean, mean - half, mean + half, "amount")}
         counts = np.bincount(y)
         order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
         return {
-            str(self.target.classes[c]): Score.of_share(y == c, np.ones(len(y)), own) for c in order
+            str(self.target.classes[c]): Score.of_share(y == c, np.ones(len(y)), subjects)
+            for c in order
         }
 
     def summary(
         self, groups: Array, count: int, units: Array | None
     ) -> list[dict[str, dict[str, float]]]:
         parts = (self.within(groups == j, units) for j in range(count))
-        return [{key: score.summary() for key, score in own.items()} for own in parts]
+        return [{key: score.summary() for key, score in part.items()} for part in parts]

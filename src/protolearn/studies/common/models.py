@@ -14,9 +14,9 @@ from ...runtime.extensions import subclass_named
 
 
 def build(
-    name: str, choices: tuple[str, ...], settings: Mapping[str, object], **wanted: object
+    name: str, choices: tuple[str, ...], settings: Mapping[str, object], **defaults: object
 ) -> BaseEstimator:
-    """The estimator with the user's `settings`, and with those of `wanted` that it has."""
+    """The estimator with the user's `settings`, and with those of `defaults` that it has."""
     key = "".join(filter(str.isalnum, name.lower().replace("+", "plus")))
     known = {choice.lower(): choice for choice in choices}
     if chosen := known.get(SHORT.get(key, key)):
@@ -28,7 +28,7 @@ def build(
         raise InputError(f'Unknown method "{name}". Choose from: {", ".join(known)}.')
     have = estimator.get_params()
     estimator.set_params(
-        **{k: value for k, value in wanted.items() if k in have and value is not None}
+        **{k: value for k, value in defaults.items() if k in have and value is not None}
     )
     for setting, value in sorted(settings.items()):
         owner, _, _ = setting.partition("__")

@@ -39,7 +39,7 @@ def holm(p_values: Array) -> Array:
 def _between(shares: Array, values: Array, are_classes: bool) -> tuple[str, Array]:
     if not are_classes:
         return "Spearman's rank correlation", np.array(
-            [stats.spearmanr(own, values)[1] for own in shares.T]
+            [stats.spearmanr(of_group, values)[1] for of_group in shares.T]
         )
     parts = [shares[values == value] for value in np.unique(values)]
     if len(parts) == 2:
@@ -127,10 +127,10 @@ class Samples:
         cells = [(self.column, pl.Series(self.names)), ("rows", pl.Series(self.counts.sum(axis=1)))]
         for label in labels:
             if (values := self._of_each(label)) is not None:
-                own = label.target.feature.decoded(values)
-                cells.append((label.target.name, pl.Series(own.tolist(), nan_to_null=True)))
+                decoded = label.target.feature.decoded(values)
+                cells.append((label.target.name, pl.Series(decoded.tolist(), nan_to_null=True)))
         shares = (self.counts / self.counts.sum(axis=1, keepdims=True)).round(6)
-        cells += [(f"{noun}_{j}", pl.Series(own)) for j, own in enumerate(shares.T)]
+        cells += [(f"{noun}_{j}", pl.Series(of_group)) for j, of_group in enumerate(shares.T)]
         return pl.DataFrame(
-            dict(zip(unique_names([name for name, _ in cells]), (own for _, own in cells)))
+            dict(zip(unique_names([name for name, _ in cells]), (column for _, column in cells)))
         )

@@ -80,9 +80,9 @@ class _Watch:
         firsts = frame.group_by("value", maintain_order=True).agg(
             pl.col("index").head(ROWS_OF_A_LEVEL)
         )
-        for value, own in firsts.rows():
-            rows += own[: max(ROWS_OF_A_LEVEL - self.levels[value], 0)]
-            self.levels[value] += len(own)
+        for value, first_row in firsts.rows():
+            rows += first_row[: max(ROWS_OF_A_LEVEL - self.levels[value], 0)]
+            self.levels[value] += len(first_row)
             if len(self.levels) > most + 1:
                 self.levels = None
                 break

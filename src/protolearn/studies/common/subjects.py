@@ -106,9 +106,11 @@ class _Grouping:
 
     def has_occasion(self, other: Array) -> bool:
         """Whether the values of `other`, which repeat in the table, seldom do within a group."""
-        own, other = self.codes[self.rows], other[self.rows] + 1
-        by_chance = _equal_pairs(own) * _equal_pairs(other) / _equal_pairs(0 * own)
-        found = _equal_pairs(own.astype(np.int64) * (other.max() + 1) + other)
+        subject_codes, other = self.codes[self.rows], other[self.rows] + 1
+        by_chance = (
+            _equal_pairs(subject_codes) * _equal_pairs(other) / _equal_pairs(0 * subject_codes)
+        )
+        found = _equal_pairs(subject_codes.astype(np.int64) * (other.max() + 1) + other)
         return bool(found < _SELDOM * by_chance and by_chance > _BEYOND_CHANCE**2)
 
     def has_alike(self, errors: Array) -> bool:

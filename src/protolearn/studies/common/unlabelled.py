@@ -93,8 +93,10 @@ class Unlabelled(Study):
     def comparisons(self) -> dict[str, Comparison]:
         """By the name of a known label."""
         labels = self.known_labels if len(self.sizes) > 1 else []
-        found = {own.target.name: self.samples and self.samples.compared(own) for own in labels}
-        return {name: own for name, own in found.items() if own}
+        found = {
+            label.target.name: self.samples and self.samples.compared(label) for label in labels
+        }
+        return {name: summary for name, summary in found.items() if summary}
 
     def texts(self) -> dict[str, str]:
         if not self.samples:
@@ -104,7 +106,9 @@ class Unlabelled(Study):
     @property
     def classes(self) -> KnownLabel | None:
         """The first of the known_labels that is classes."""
-        return next((own for own in self.known_labels if own.has_classes), None)
+        return next(
+            (known_label for known_label in self.known_labels if known_label.has_classes), None
+        )
 
     @cached_property
     def typical_rows(self) -> list[Array]:
@@ -113,8 +117,8 @@ class Unlabelled(Study):
         if self.data.is_matrix:
             members = (np.flatnonzero(self.groups == j) for j in range(len(self.sizes)))
             return [
-                own[np.argsort(table.array[np.ix_(own, own)].sum(axis=1))[:_TYPICAL]]
-                for own in members
+                member[np.argsort(table.array[np.ix_(member, member)].sum(axis=1))[:_TYPICAL]]
+                for member in members
             ]
         step = len(table) * int(table.columns.edges[-1]) // _SEARCHED_CELLS + 1
         rows = np.arange(0, len(table), step)
@@ -122,9 +126,9 @@ class Unlabelled(Study):
         space = model.codebook_.space if offers(model, Geometry) else Scaler.of(Rows.of(X))
         Z, typical = space.forward(X), []
         for j in range(len(self.sizes)):
-            own = np.ma.masked_invalid(Z[self.groups[rows] == j])
+            numbers = np.ma.masked_invalid(Z[self.groups[rows] == j])
             # A gap counts as a usual difference, or the emptiest rows would be the most typical.
-            squares = (own - own.mean(axis=0)) ** 2
+            squares = (numbers - numbers.mean(axis=0)) ** 2
             is_gap = np.isnan(X[self.groups[rows] == j])
             apart = np.where(is_gap, squares.mean(axis=0).filled(0) * 2, squares.data).sum(axis=1)
             apart[is_gap.all(axis=1)] = np.inf
@@ -141,11 +145,13 @@ class Unlabelled(Study):
             "method": type(self.model.estimator).__name__.lower(),
             "sizes": self.sizes.tolist(),
             "labels": {
-                own.target.name: own.summary(self.groups, count, self.units)
-                for own in self.known_labels
+                known_label.target.name: known_label.summary(self.groups, count, self.units)
+                for known_label in self.known_labels
             },
             "group": self.group,
-            "p_values": {name: own.p_values.tolist() for name, own in self.comparisons.items()},
+            "p_values": {
+                name: comparison.p_values.tolist() for name, comparison in self.comparisons.items()
+            },
             "left_out": data.schema.left_out,
             "remarks": data.remarks,
         }
@@ -155,7 +161,7 @@ class Unlabelled(Study):
         return found if self.data.is_sample else found | {"prediction": self.assigned}
 
     def rows(self) -> Iterator[pl.DataFrame]:
-        data, names = self.data, [own.target.name for own in self.known_labels]
+        data, names = self.data, [known_label.target.name for known_label in self.known_labels]
         blocks = coded_blocks(data) if data.is_sample else [(data.table, data.coded.array)]
         for table, X in blocks:
             if len(table):

@@ -80,9 +80,9 @@ def dynamics_study(
     """What `protolearn dynamics` does; with a `dimension`, it also simulates."""
     rates = tuple(dict.fromkeys(np.atleast_1d(rate).tolist()))
     named = {
-        f"{rule.name}, rate {own:g}" if len(rates) > 1 else rule.name: (rule, model, own, until)
+        f"{rule.name}, rate {rate:g}" if len(rates) > 1 else rule.name: (rule, model, rate, until)
         for rule in map(rule_of, rules)
-        for own in rates
+        for rate in rates
     }
     curves = {name: dynamics.solve(*setting) for name, setting in named.items()}
     simulated = {

@@ -222,11 +222,11 @@ class Outside:
         )
 
     def _note_overlap(
-        self, training: Array | sparse.csr_array, own: Array | sparse.csr_array
+        self, training: Array | sparse.csr_array, evaluated: Array | sparse.csr_array
     ) -> None:
         keys = row_keys(training)
         is_chance = 2 * len(np.unique(keys)) < len(keys)
-        if not is_chance and (seen := int(np.isin(row_keys(own), keys).sum())):
+        if not is_chance and (seen := int(np.isin(row_keys(evaluated), keys).sum())):
             self.remarks.append(on_overlap(seen))
 
 

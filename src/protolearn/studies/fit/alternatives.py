@@ -158,13 +158,16 @@ class Alternatives:
         return self._scores(self.plan.recipe.having(**{names[0]: few}), "Validating a small model")
 
     def few_columns(self, models: list[BaseEstimator]) -> FewColumns | None:
-        if not (wanted := self.plan.recipe.estimator.get_params().get("max_columns")):
+        if not (most_columns := self.plan.recipe.estimator.get_params().get("max_columns")):
             return None
         width = self.plan.rows.X.shape[1]
-        counts = {*np.geomspace(1, min(wanted, width), _RUNGS).round().astype(int).tolist(), width}
+        counts = {
+            *np.geomspace(1, min(most_columns, width), _RUNGS).round().astype(int).tolist(),
+            width,
+        }
         scores = {
             count: self.scores
-            if count == min(wanted, width)
+            if count == min(most_columns, width)
             else self._scores(self.plan.recipe.having(max_columns=count), f"Trying {count} columns")
             for count in sorted(counts)
         }

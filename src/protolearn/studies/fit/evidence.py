@@ -44,18 +44,24 @@ _ROWS_FOR_ALL_FOLDS = 600  # a larger table's curve is taken on two folds
 
 
 def difference(ours: Assessment, theirs: Assessment) -> Score:
-    """Our merit less theirs, on the same rows and folds."""
+    """Our performance less theirs, on the same rows and folds."""
     ours = replace(ours, repeats=ours.repeats[: len(theirs.repeats)])
-    if ours.merit.name != theirs.merit.name:  # they have no probabilities, so compare decisions
-        ours = replace(ours, repeats=[replace(own, probabilities=None) for own in ours.repeats])
-    return ours.merit.less(theirs.merit).score(ours.groups)
+    if (
+        ours.performance.name != theirs.performance.name
+    ):  # they have no probabilities, so compare decisions
+        ours = replace(
+            ours, repeats=[replace(repeat, probabilities=None) for repeat in ours.repeats]
+        )
+    return ours.performance.less(theirs.performance).score(ours.groups)
 
 
 def _explained(index: Array, working: Array) -> tuple[float, int]:
     """The share of the variance of `working` that lies between the groups `index`, and the degrees
     of freedom."""
     index, working = np.unique(index, return_inverse=True)[1], working - working.mean(axis=0)
-    between = sum((np.bincount(index, own) ** 2 / np.bincount(index)).sum() for own in working.T)
+    between = sum(
+        (np.bincount(index, target) ** 2 / np.bincount(index)).sum() for target in working.T
+    )
     return float(between / ((working**2).sum() or 1)), int(index.max())
 
 
@@ -64,7 +70,7 @@ def _beyond_chance(index: Array, working: Array) -> float:
     return 1 - (1 - share) * (len(index) - 1) / max(len(index) - 1 - freedom, 1)
 
 
-def _merit_of_columns(X: Coded, working: Array) -> Array:
+def _associations(X: Coded, working: Array) -> Array:
     """How much each column tells by itself; a text by its best word."""
     step, columns = len(X) // _MEASURED + 1, X.columns
     cells, working = X.array[::step], working[::step]
@@ -72,13 +78,13 @@ def _merit_of_columns(X: Coded, working: Array) -> Array:
         rankdata(cells[:, : len(columns)], axis=0, nan_policy="omit"), nan=-len(cells)
     )
     bands = np.floor(ranks * min(_BANDS, len(cells) // 20 + 2) / (len(cells) + 1))
-    merit = np.empty(len(columns))
+    association = np.empty(len(columns))
     for j, feature in enumerate(columns.features):
         groupings = [cells[:, j] if feature.levels else bands[:, j]]
         if feature.width > 1:
-            groupings = list(feature.expand(columns.own(cells, j)).T)
-        merit[j] = max(_beyond_chance(own, working) for own in groupings)
-    return merit
+            groupings = list(feature.expand(columns.values_of(cells, j)).T)
+        association[j] = max(_beyond_chance(grouping, working) for grouping in groupings)
+    return association
 
 
 @dataclass(frozen=True)
@@ -87,7 +93,7 @@ class SingleColumn:
 
     name: str
     scores: Scores
-    merit: Score
+    performance: Score
     lead: Score
 
 
@@ -109,7 +115,7 @@ def best_column(plan: Plan, held: Assessment) -> SingleColumn | None:
     def job(split: Split) -> tuple[int, Answers]:
         training = plan.rows.take(split.training[:: len(split.training) // _MEASURED + 1])
         best = int(
-            _merit_of_columns(
+            _associations(
                 X[split.training[:: len(split.training) // _MEASURED + 1]],
                 target.association(training.truth),
             ).argmax()
@@ -120,12 +126,12 @@ def best_column(plan: Plan, held: Assessment) -> SingleColumn | None:
     chosen, answers = zip(*in_order(job, plan.splits, None))
     theirs = plan.assessed([in_row_order(answers, plan.splits)])
     name = X.columns.names[Counter(chosen).most_common(1)[0][0]]
-    return SingleColumn(name, theirs.scores, theirs.merit_score, difference(held, theirs))
+    return SingleColumn(name, theirs.scores, theirs.performance_score, difference(held, theirs))
 
 
 @dataclass(frozen=True)
 class Added:
-    """What the other columns add to the `named` ones, which by themselves have the merit
+    """What the other columns add to the `named` ones, which by themselves have the performance
     `alone`."""
 
     named: list[str]
@@ -140,10 +146,10 @@ def added_value(plan: Plan, held: Assessment, names: Sequence[str], model: BaseE
     kept = sorted({column_index(X.columns, name) for name in names})
     recipe = plan.recipe
     if getattr(recipe.estimator, "monotone", None):
-        own = {
+        refitted = {
             n: d for n, d in recipe.estimator.monotone.items() if column_index(X.columns, n) in kept
         }
-        recipe = recipe.having(monotone=own)
+        recipe = recipe.having(monotone=refitted)
     rows = plan.rows.with_columns(kept)
     theirs = plan.validated(
         "Validating the named columns", len(held.repeats), recipe=recipe, rows=rows
@@ -153,13 +159,13 @@ def added_value(plan: Plan, held: Assessment, names: Sequence[str], model: BaseE
     weights[kept] = 0
     order = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
     shares = {X.columns.names[j]: float(weights[j] / weights.sum()) for j in order}
-    return Added(named, theirs.merit_score, difference(held, theirs), shares)
+    return Added(named, theirs.performance_score, difference(held, theirs), shares)
 
 
 @dataclass(frozen=True)
 class Sites:
-    """The merit `within` the sites of a column, and the columns that `differ` by site: for each,
-    the share of its variance that lies between the sites."""
+    """The performance `within` the sites of a column, and the columns that `differ` by site: for
+    each, the share of its variance that lies between the sites."""
 
     name: str
     within: Score
@@ -185,13 +191,13 @@ def sites_of(plan: Plan, held: Assessment) -> Sites | None:
     sites, X, differ = value_numbers(plan.data.table[name]), plan.rows.X, {}
     if isinstance(X, Coded):
         for j, feature in enumerate(X.columns.features):
-            cells = feature.expand(X.columns.own(X.array, j))
+            cells = feature.expand(X.columns.values_of(X.array, j))
             rows = ~np.isnan(cells).any(axis=1)
             if feature.name != name and rows.any():
                 share, freedom = _explained(sites[plan.labelled][rows], cells[rows])
                 if chdtrc(freedom, share * rows.sum()) * len(X.columns) < _PREDICTS:
                     differ[feature.name] = share
-    within = replace(held, sites=sites[held.rows]).merit_score
+    within = replace(held, sites=sites[held.rows]).performance_score
     return Sites(name, within, dict(sorted(differ.items(), key=lambda pair: -pair[1])))
 
 
@@ -223,18 +229,19 @@ def p_value(plan: Plan, held: Assessment, count: int) -> float:
     as well. Each is validated once, and is compared with the first validation of this one."""
     rng, ours, as_good = (
         np.random.default_rng(plan.options.seed),
-        held.merit_of(held.repeats[0]).value,
+        held.performance_of(held.repeats[0]).value,
         0,
     )
     for _ in track(range(count), "Permuting"):
         truth = plan.rows.truth.take(_permutation(plan, rng))
         other = replace(plan, rows=replace(plan.rows, truth=truth))
-        as_good += other.validated("Validating permuted labels").merit.value >= ours
+        as_good += other.validated("Validating permuted labels").performance.value >= ours
     return (1 + as_good) / (1 + count)
 
 
 def learning_curve(plan: Plan, held: Assessment) -> dict[int, Score]:
-    """The merit by the count of training rows. Rows in time have one by their folds already."""
+    """The performance by the count of training rows. Rows in time have one by their folds
+    already."""
     total, rng = len(plan.labelled), np.random.default_rng(plan.options.seed)
     if not (_ROWS_FOR_A_CURVE[0] <= total <= _ROWS_FOR_A_CURVE[1] and plan.is_random):
         return {}
@@ -244,15 +251,19 @@ def learning_curve(plan: Plan, held: Assessment) -> dict[int, Score]:
     lots = rng.permutation(groups.max() + 1)[groups] / (groups.max() + 1)
 
     def scored(answers: Answers) -> Score:
-        return target.merit(plan.rows.truth.take(rows), answers).score(plan.groups[rows])
+        return target.performance(plan.rows.truth.take(rows), answers).score(plan.groups[rows])
 
     def point(share: float) -> dict[int, Score]:
-        parts = [Split(own[lots[own] < share], others) for own, others in splits]
+        parts = [Split(training[lots[training] < share], others) for training, others in splits]
         if min(len(part.training) for part in parts) < _ROWS_FOR_A_CURVE[0] // 5:
             return {}
         with suppress(InputError):  # a method may need more rows than these
             found = in_order(partial(answers_of, plan.recipe, plan.rows), parts, None)
-            return {len(parts[0].training): scored(in_row_order([own for _, own in found], parts))}
+            return {
+                len(parts[0].training): scored(
+                    in_row_order([answers for _, answers in found], parts)
+                )
+            }
         return {}
 
     curve: dict[int, Score] = {}
@@ -265,10 +276,10 @@ def learning_curve(plan: Plan, held: Assessment) -> dict[int, Score]:
 
 @dataclass(frozen=True)
 class Checks:
-    """`merit` is the model's own, and `merit_name` says which score that is."""
+    """`performance` is the model's own, and `performance_name` says which score that is."""
 
-    merit_name: str
-    merit: Score
+    performance_name: str
+    performance: Score
     single: SingleColumn | None
     added: Added | None
     sites: Sites | None
@@ -281,8 +292,8 @@ class Checks:
         options = plan.options
         is_hurried = options.repeats == 1 or options.time_limit
         return cls(
-            merit_name=held.merit.name,
-            merit=held.merit_score,
+            performance_name=held.performance.name,
+            performance=held.performance_score,
             single=best_column(plan, held),
             added=added_value(plan, held, options.beyond, model) if options.beyond else None,
             sites=sites_of(plan, held),
@@ -299,5 +310,7 @@ class Checks:
             "best_column": single
             and {"name": single.name, **single.scores.summary(), "lead": single.lead.summary()},
             "within_sites": sites and {"site": sites.name, **sites.within.summary()},
-            "learning_curve": [{"rows": rows, **own.summary()} for rows, own in self.curve.items()],
+            "learning_curve": [
+                {"rows": rows, **score.summary()} for rows, score in self.curve.items()
+            ],
         }

@@ -92,12 +92,12 @@ class FitStudy(Study):
     @property
     def comparison(self) -> dict[str, Scores]:
         """The scores of this model, and then of its rivals."""
-        return {name: own.scores for name, own in self.rivals.items()}
+        return {name: rival.scores for name, rival in self.rivals.items()}
 
     @cached_property
     def differences(self) -> dict[str, Score]:
         """By how much this model is ahead of each rival."""
-        return {name: difference(self.held, own) for name, own in list(self.rivals.items())[1:]}
+        return {name: difference(self.held, rival) for name, rival in list(self.rivals.items())[1:]}
 
     @cached_property
     def relevances(self) -> list[ColumnRelevance]:
@@ -128,10 +128,14 @@ class FitStudy(Study):
             "same_period": self.same_period and self.same_period.summary(),
             "later_rows": self.later_rows and self.later_rows.summary(),
             "decisions": [asdict(decision) for decision in self.roles.decisions],
-            "differences": {name: own.summary() for name, own in self.differences.items()},
+            "differences": {name: lead.summary() for name, lead in self.differences.items()},
             "relevances": [
-                {"columns": own.names, **own.share.summary(), "leading": own.leads}
-                for own in self.relevances[:_SUMMARISED]
+                {
+                    "columns": relevance.names,
+                    **relevance.share.summary(),
+                    "leading": relevance.leads,
+                }
+                for relevance in self.relevances[:_SUMMARISED]
             ],
         }
         if len(target.classes):

@@ -25,8 +25,10 @@ def splits_by_site(sites: Array, groups: Array) -> list[Split]:
     fold = np.argsort(np.argsort(-np.bincount(index), kind="stable"))[index] % _MOST_SITE_FOLDS
     held = (np.flatnonzero(fold == f) for f in np.unique(fold))
     splits = [
-        Split(np.flatnonzero(~np.isin(groups, groups[own]) & (fold != fold[own[0]])), own)
-        for own in held
+        Split(
+            np.flatnonzero(~np.isin(groups, groups[members]) & (fold != fold[members[0]])), members
+        )
+        for members in held
     ]
     if not all(len(split.training) for split in splits):
         raise InputError("--site needs at least two sites, each with subjects of its own.")

@@ -39,6 +39,8 @@ def giveaways(table: Coded, y: Array, splits: list[Split]) -> list[int]:
     orders = np.argsort(
         np.ascontiguousarray(table.array[some, : len(table.columns)].T), axis=1, kind="stable"
     )
-    roughness = np.array([unlikeness(own, y.dtype.kind != "f").mean() for own in y[some][orders]])
+    roughness = np.array(
+        [unlikeness(shuffled, y.dtype.kind != "f").mean() for shuffled in y[some][orders]]
+    )
     suspects = [j for j in np.argsort(roughness)[:_MOST_NAMED].tolist() if roughness[j] < _SUSPECT]
     return [j for j in suspects if _alone(table.array[:, j], y, splits) >= _NEARLY_PERFECT]

@@ -213,8 +213,10 @@ class Plan:
         )
         if len(done) >= most or len(done) == 1:
             return len(done) < most
-        merits = [self.roles.target.merit(self.rows.truth, own.answers).value for own in done]
-        error = np.std(merits, ddof=1) / np.sqrt(len(done))
+        performances = [
+            self.roles.target.performance(self.rows.truth, repeat.answers).value for repeat in done
+        ]
+        error = np.std(performances, ddof=1) / np.sqrt(len(done))
         return bool(error > (_STEADY if len(done) >= _FEWEST_TO_JUDGE else _STEADY / 8))
 
     def assessed(self, repeats: Sequence[Answers]) -> Assessment:
@@ -242,7 +244,7 @@ class Plan:
         other = replace(self, **changes)  # type: ignore[arg-type]
         splits = (self.splits_of(repeat) if repeat else self.splits for repeat in range(repeats))
         return self.assessed(
-            [validate(other.recipe, other.rows, own, task=task).answers for own in splits]
+            [validate(other.recipe, other.rows, split, task=task).answers for split in splits]
         )
 
     def remarks(self) -> Iterator[str]:

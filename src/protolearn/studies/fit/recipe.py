@@ -71,9 +71,14 @@ def _estimator(
                 f"classes. Pass --task classes, or choose from: "
                 f"{', '.join(map(str.lower, choices))}."
             )
-    wanted = {"random_state": options.seed, "scale": scale, "positive": positive, **target.settings}
+    defaults = {
+        "random_state": options.seed,
+        "scale": scale,
+        "positive": positive,
+        **target.settings,
+    }
     if isinstance(options.model, str | None):
-        estimator = build(name, choices, options.settings, **wanted)
+        estimator = build(name, choices, options.settings, **defaults)
     else:
         estimator = _given(options.model, options.settings, target, positive)
     if data.source.anonymous:

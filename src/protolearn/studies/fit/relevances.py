@@ -49,16 +49,16 @@ def relevances_of(
     their spread gives the jackknife's interval."""
     each = [model.relevances_ for model in (final, *folds)]
     groups = _stand_ins(X, each[0])
-    ours, *theirs = ([weights[own].sum() for own in groups] for weights in each)
+    ours, *theirs = ([weights[group].sum() for group in groups] for weights in each)
     others = np.array(theirs or [ours])
     half = stdtrit(max(count - 1, 1), 0.975) * np.sqrt(count - 1) * others.std(axis=0)
     leads = ((rankdata(-others, "max", axis=1) <= LEADING) & (others > 0)).mean(axis=0)
     found = [
         ColumnRelevance(
-            [X.columns.names[j] for j in own],
+            [X.columns.names[j] for j in members],
             Score(float(share), float(max(share - h, 0)), float(min(share + h, 1))),
             float(often),
         )
-        for own, share, h, often in zip(groups, ours, half, leads)
+        for members, share, h, often in zip(groups, ours, half, leads)
     ]
     return sorted(found, key=lambda relevance: -relevance.share.value)

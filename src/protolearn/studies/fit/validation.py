@@ -145,7 +145,9 @@ def answers_of(
 
 def in_row_order(answers: Sequence[Answers], splits: Sequence[Split]) -> Answers:
     """The `answers` of each split, as one."""
-    return Answers.joined(answers).take(np.argsort(np.concatenate([own.held for own in splits])))
+    return Answers.joined(answers).take(
+        np.argsort(np.concatenate([split.held for split in splits]))
+    )
 
 
 def validate(
@@ -166,7 +168,7 @@ def validate(
     results = in_order(job, jobs, None) if len(rows.truth.y) < LEAST_ROWS else map(job, jobs)
     done = [result for _, result in zip(track(jobs, task), results, strict=True)]
     final = done.pop(0)[0] if with_final else None
-    answers = in_row_order([own for _, own in done if own is not None], splits)
+    answers = in_row_order([fold for _, fold in done if fold is not None], splits)
     return Validation(answers, [model for model, _ in done if model is not None], final)
 
 

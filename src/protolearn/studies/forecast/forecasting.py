@@ -54,7 +54,7 @@ class ForecastStudy(Study):
     def summary(self) -> dict[str, object]:
         model, found, test = self.model, self.model.arrangement_, self.model.backtest_
         steps = (
-            {name: mean_of(own, axis=0).tolist() for name, own in test.errors.items()}
+            {name: mean_of(errors, axis=0).tolist() for name, errors in test.errors.items()}
             if test
             else {}
         )
@@ -70,7 +70,7 @@ class ForecastStudy(Study):
             "has_skill": bool(test and test.has_skill),
             "mase": self.shipped and self.shipped.value,
             "mase_interval": self.shipped and [self.shipped.low, self.shipped.high],
-            "mase_of": test and {name: own.summary() for name, own in test.mase.items()},
+            "mase_of": test and {name: score.summary() for name, score in test.mase.items()},
             "mase_by_step": steps,
             "measure": "scaled squared error" if test and test.is_squared else "MASE",
             "coverage": test and test.coverage and test.coverage.value,
@@ -94,7 +94,9 @@ def history(source: Source, keys: Sequence[str]) -> Table:
     ignored = {table[name].name for name in source.ignore}
     if not len(table):
         raise InputError("The table has a header but no rows.")
-    return replace(table, columns=[own for own in table.columns if own.name not in ignored])
+    return replace(
+        table, columns=[column for column in table.columns if column.name not in ignored]
+    )
 
 
 def forecast_study(

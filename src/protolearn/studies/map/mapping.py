@@ -117,7 +117,7 @@ def map_study(
         regions = choice.k
     W = estimator.prototypes_ @ coordinates(X.array) if data.is_matrix else estimator.codebook_.W
     found = regions_of(estimator, W, regions)
-    known = next((own for own in known_labels if own.has_classes), None)
+    known = next((known_label for known_label in known_labels if known_label.has_classes), None)
     labels = majority(assigned[known.rows], known.labels, len(found)) if known else None
     return MapStudy(
         repeat=repeat,

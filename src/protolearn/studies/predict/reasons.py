@@ -25,7 +25,7 @@ _MOST_WORDS = 3  # of a text, in a reason
 
 def _cell(model: BaseEstimator, columns: Columns, row: Array, column: int) -> str:
     """A text is named by the words that weigh most."""
-    feature, cells = columns.features[column], columns.own(row, column)
+    feature, cells = columns.features[column], columns.values_of(row, column)
     if (
         feature.width > _MOST_WORDS + 1
         and isinstance(model, DefaultModel)
@@ -56,15 +56,15 @@ def _reasons(model: BaseEstimator, X: Coded, shares: Array, with_rest: bool = Fa
     for _, cells in ranges:
         shares[:, cells] = 0
     shares = np.column_stack([shares, *sums])
-    for row, own in zip(X.array, shares):
-        leading, said = np.argsort(-np.abs(own), kind="stable")[:_REASONS], []
-        leading = leading[np.abs(own[leading]) > _WORTH_NAMING * abs(own[leading[0]])]
+    for row, row_shares in zip(X.array, shares):
+        leading, said = np.argsort(-np.abs(row_shares), kind="stable")[:_REASONS], []
+        leading = leading[np.abs(row_shares[leading]) > _WORTH_NAMING * abs(row_shares[leading[0]])]
         for j in leading:
             name = (
                 ranges[j - len(columns)][0] if j >= len(columns) else _cell(model, columns, row, j)
             )
-            said.append(f"{name} ({_signed(own[j])})")
-        if with_rest and (rest := np.delete(own, leading)).any():
+            said.append(f"{name} ({_signed(row_shares[j])})")
+        if with_rest and (rest := np.delete(row_shares, leading)).any():
             said.append(f"the other columns ({_signed(rest.sum())})")
         lines.append("; ".join(said))
     return lines
@@ -108,8 +108,8 @@ def _changes(model: BaseEstimator, X: Coded, base: Array, fixed: Sequence[str]) 
         after = model.counterfactual(X, None if is_classifier(model) else base, fixed)
     differs = ~np.isclose(X.array, after.array, rtol=0, atol=0, equal_nan=True)[:, : len(X.columns)]
     lines = []
-    for row, own, answer in zip(after.array, differs, model.predict(after)):
-        changes = " and ".join(X.columns.shown(row, j) for j in np.flatnonzero(own).tolist())
+    for row, is_changed, answer in zip(after.array, differs, model.predict(after)):
+        changes = " and ".join(X.columns.shown(row, j) for j in np.flatnonzero(is_changed).tolist())
         outcome = answer if is_classifier(model) else short(float(f"{answer:.3g}"))
         lines.append(changes and f"{changes} would give {outcome}")
     return lines

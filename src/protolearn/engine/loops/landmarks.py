@@ -1,4 +1,4 @@
-"""Stochastic descent on landmarks: bumps v exp(−Σ_j g_j min(|e_j − p_j|, ceiling_j)).
+"""Stochastic descent on landmarks: each adds v exp(−Σ_j g_j min(|e_j − p_j|, ceiling_j)).
 
 All floats are float32, and the landmarks are padded to a whole number of vectors.
 """
@@ -36,7 +36,7 @@ _TINY = 1e-15  # keeps idle parameters clear of subnormal numbers, which are slo
 _FAINT = -30.0  # a lower exponent adds nothing, and its products would be subnormal and slow
 
 
-class Bumps(NamedTuple):
+class RadialBasis(NamedTuple):
     """The parameters `x` have a column for each landmark. Their rows are the logs of the gains g,
     and then the values v."""
 
@@ -61,9 +61,9 @@ class Room(NamedTuple):
     errors: Array  # (BATCH, outputs)
 
 
-def room_for(bumps: Bumps) -> Room:
-    """Room for a descent on `bumps`."""
-    (inputs, count), rows = bumps.points.shape, len(bumps.x)
+def room_for(basis: RadialBasis) -> Room:
+    """Room for a descent on `basis`."""
+    (inputs, count), rows = basis.points.shape, len(basis.x)
     shapes = *[(rows, count)] * 3, (inputs, count), (BATCH, count), (BATCH, rows - inputs)
     return Room(*(aligned(shape, np.float32) for shape in shapes))
 
@@ -72,8 +72,8 @@ def room_for(bumps: Bumps) -> Room:
 def _slopes(outputs: Array, target: float, loss: Loss, most_error: float) -> None:
     """Turn one row's outputs into the derivatives of its loss by them."""
     if len(outputs) == 1:
-        output, wanted = constant(outputs, outputs[0]), constant(outputs, target)
-        slope = lowest(loss_and_slope(loss, output, wanted, outputs)[1])
+        output, truth = constant(outputs, outputs[0]), constant(outputs, target)
+        slope = lowest(loss_and_slope(loss, output, truth, outputs)[1])
         outputs[0] = max(min(slope, most_error), -most_error)
         return
     top, mass = outputs[0], np.float32(0)
@@ -87,9 +87,9 @@ def _slopes(outputs: Array, target: float, loss: Loss, most_error: float) -> Non
 
 
 @part
-def _heights(E: Array, rows: Array, bumps: Bumps, gains: Array, heights: Array) -> None:
+def _heights(E: Array, rows: Array, basis: RadialBasis, gains: Array, heights: Array) -> None:
     """Fill (rows, landmarks) with exp(−distance)."""
-    (inputs, count), points, ceilings = gains.shape, bumps.points, bumps.ceilings
+    (inputs, count), points, ceilings = gains.shape, basis.points, basis.ceilings
     for at in range(0, count, lanes(gains)):
         for i in range(BATCH):
             far = zero = constant(gains, 0)
@@ -100,10 +100,10 @@ def _heights(E: Array, rows: Array, bumps: Bumps, gains: Array, heights: Array) 
 
 
 @part
-def _errors(chunk: Chunk, start: Array, rows: Array, bumps: Bumps, room: Room) -> None:
+def _errors(chunk: Chunk, start: Array, rows: Array, basis: RadialBasis, room: Room) -> None:
     """Fill `errors` with the derivatives of the batch's mean loss by its outputs."""
-    x, heights, errors = bumps.x, room.heights, room.errors
-    inputs, count = bumps.points.shape
+    x, heights, errors = basis.x, room.heights, room.errors
+    inputs, count = basis.points.shape
     for i in range(BATCH):
         for c in range(errors.shape[1]):
             added = constant(x, 0)
@@ -111,15 +111,15 @@ def _errors(chunk: Chunk, start: Array, rows: Array, bumps: Bumps, room: Room) -
                 value = load(x, (inputs + c) * count + at)
                 added = fma(load(heights, i * count + at), value, added)
             errors[i, c] = start[rows[i], c] + total(added)
-        _slopes(errors[i], chunk.y[rows[i]], bumps.loss, bumps.most_error)
+        _slopes(errors[i], chunk.y[rows[i]], basis.loss, basis.most_error)
         for c in range(errors.shape[1]):
             errors[i, c] *= chunk.weight[rows[i]] / BATCH
 
 
 @part
-def _gradient(E: Array, rows: Array, bumps: Bumps, room: Room) -> None:
+def _gradient(E: Array, rows: Array, basis: RadialBasis, room: Room) -> None:
     """Fill `gradient`. The `heights` become the loss's derivatives by minus the distances."""
-    x, points, ceilings, zero = bumps.x, bumps.points, bumps.ceilings, constant(bumps.x, 0)
+    x, points, ceilings, zero = basis.x, basis.points, basis.ceilings, constant(basis.x, 0)
     gains, heights, errors, gradient = room.gains, room.heights, room.errors, room.gradient
     (inputs, count), outputs = gains.shape, errors.shape[1]
     for at in range(0, count, lanes(x)):
@@ -144,12 +144,12 @@ def _gradient(E: Array, rows: Array, bumps: Bumps, room: Room) -> None:
 
 
 @part
-def _step(bumps: Bumps, room: Room, rate: float) -> None:
+def _step(basis: RadialBasis, room: Room, rate: float) -> None:
     """Adam, whose correction for its first steps is in the `rate`."""
-    x, origin, gradient, mean, square = bumps.x, bumps.origin, room.gradient, room.mean, room.square
+    x, origin, gradient, mean, square = basis.x, basis.origin, room.gradient, room.mean, room.square
     forgotten, faded = constant(x, 1 - _MOMENTUM), constant(x, 1 - _MEMORY)
     for i in range(len(x)):
-        stride, stiffness = constant(x, rate * bumps.pace[i]), broadcast(bumps.stiffness, i)
+        stride, stiffness = constant(x, rate * basis.pace[i]), broadcast(basis.stiffness, i)
         for at in range(i * x.shape[1], (i + 1) * x.shape[1], lanes(x)):
             slope = fma(stiffness, load(x, at) - load(origin, at), load(gradient, at))
             slope = slope + constant(x, _TINY)
@@ -161,17 +161,17 @@ def _step(bumps: Bumps, room: Room, rate: float) -> None:
 
 
 @kernel
-def descend_bumps(
-    chunk: Chunk, start: Array, order: Array, rates: Array, bumps: Bumps, room: Room
+def descend_landmarks(
+    chunk: Chunk, start: Array, order: Array, rates: Array, basis: RadialBasis, room: Room
 ) -> None:
     """Take a step for each of `rates`, on a batch of the rows `order`, whose outputs are `start`
     without the landmarks."""
     for t in range(len(rates)):
         rows = order[t * BATCH : (t + 1) * BATCH]
-        for at in range(0, room.gains.size, lanes(bumps.x)):
-            store(room.gains, at, exp(load(bumps.x, at)))
-        _heights(chunk.X, rows, bumps, room.gains, room.heights)
-        _errors(chunk, start, rows, bumps, room)
-        _gradient(chunk.X, rows, bumps, room)
+        for at in range(0, room.gains.size, lanes(basis.x)):
+            store(room.gains, at, exp(load(basis.x, at)))
+        _heights(chunk.X, rows, basis, room.gains, room.heights)
+        _errors(chunk, start, rows, basis, room)
+        _gradient(chunk.X, rows, basis, room)
         unbiased = math.sqrt(1 - _MEMORY ** (t + 1)) / (1 - _MOMENTUM ** (t + 1))
-        _step(bumps, room, rates[t] * unbiased)
+        _step(basis, room, rates[t] * unbiased)

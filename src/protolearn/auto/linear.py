@@ -23,8 +23,8 @@ _MEASURED = 20_000  # rows, for the means and deviations
 _MOST_FOR_NEWTON = 200_000  # rows, which Newton's method holds in memory
 
 
-def _straight_scales(problem: Problem, rows: Rows) -> Scales:
-    grid = problem.grid.straightened()
+def _linear_scales(problem: Problem, rows: Rows) -> Scales:
+    grid = problem.grid.linearised()
     X, _, weight = rows.sample(_MEASURED).chunk()
     places = grid.places(X, np.float64)
     shares = places[:, : len(grid.numbers)]  # of the one segment
@@ -60,11 +60,11 @@ def _moments(chunk: Chunk, scales: Scales, n_classes: int) -> tuple[Array, Array
     return Z.T @ Z, Z.T @ (roots * summands), chunk.weight @ summands
 
 
-def straight_predictors(
+def linear_predictors(
     problem: Problem, rows: Rows, penalties: Sequence[float], objective: Objective
 ) -> list[Predictor]:
     """One for each penalty, which is added to the diagonal of the axes' covariance."""
-    scales, n_classes, total = _straight_scales(problem, rows), problem.n_classes, rows.total_weight
+    scales, n_classes, total = _linear_scales(problem, rows), problem.n_classes, rows.total_weight
     if not objective.is_quadratic:
         some = rows.sample(_MOST_FOR_NEWTON)
         basis = np.column_stack([np.ones(len(some)), _centred(some.chunk().X, scales)])

@@ -127,11 +127,14 @@ def predicted_against_true(
             rasterized=len(y) > 1000,
         )
     bins = _bins(predicted)
-    middles = [predicted[own].mean() for own in bins]
+    middles = [predicted[members].mean() for members in bins]
     ax.vlines(
-        middles, *np.array([np.quantile(y[own], [0.1, 0.9]) for own in bins]).T, color="black", lw=1
+        middles,
+        *np.array([np.quantile(y[members], [0.1, 0.9]) for members in bins]).T,
+        color="black",
+        lw=1,
     )
-    ax.plot(middles, [y[own].mean() for own in bins], "o", color="black", ms=4)
+    ax.plot(middles, [y[members].mean() for members in bins], "o", color="black", ms=4)
     ax.axline((middles[0], middles[0]), slope=1, ls=":", color=GREY)
     ax.set(xlabel=f"predicted {plain(name)}", ylabel=f"true {plain(name)}")
     for axis in (ax.xaxis, ax.yaxis):
