@@ -61,6 +61,26 @@ def choose_k(
     silhouette wins, among the K whose gap exceeds it by a standard error; BIC settles any
     within 5% of that silhouette. With categories, the least BIC wins; see `MixedRows`. Without
     `max_k`, the search goes to 20, and on to 60 while the best is near its end.
+
+    Parameters
+    ----------
+    X : array-like or data frame of shape (rows, columns)
+        The rows.
+    max_k : int, optional
+        The largest K that is tried.
+    distance : str or Distance, default="euclidean"
+        As for `KMeans`.
+    scale : bool or str, default=False
+        As for `KMeans`.
+    random_state : int, Generator or None, default=0
+        The seed.
+    n_jobs : int, optional
+        The threads; by default one for each core.
+
+    Returns
+    -------
+    Choice
+        The chosen `k`, and each measure for each K that was tried.
     """
     if max_k is not None:
         check_count("max_k", max_k)

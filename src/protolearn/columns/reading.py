@@ -54,6 +54,18 @@ def read_table(source: Readable, **options: Any) -> WholeTable:
     """Read a file ("-" is standard input), a Parquet folder, a data frame or an array.
 
     The keywords are those of `Options`. `Table.split` then gives features and labels.
+
+    Parameters
+    ----------
+    source : path, data frame or array
+        What to read.
+    **options
+        How to read it, such as `separator`, `decimal`, `sheet` or `missing`.
+
+    Returns
+    -------
+    Table
+        The columns, each with its kind.
     """
     blocks = []
     for block in read_blocks(source, Options(**options)):

@@ -35,7 +35,20 @@ DistanceLike: TypeAlias = str | Distance | TransformerMixin
 
 
 def resolve(distance: DistanceLike, fixed_for: str | None = None) -> Distance:
-    """A fresh `Distance`. `fixed_for` names a method that cannot learn a distance's weights."""
+    """A fresh `Distance`. `fixed_for` names a method that cannot learn a distance's weights.
+
+    Parameters
+    ----------
+    distance : str, Distance or transformer
+        A distance, or its name.
+    fixed_for : str, optional
+        The name of that method, for the message.
+
+    Returns
+    -------
+    Distance
+        An unfitted copy.
+    """
     if isinstance(distance, str) and distance.lower() in NAMED:
         resolved = NAMED[distance.lower()]()
     elif isinstance(distance, str) and (added := subclass_named(distance, Distance)):

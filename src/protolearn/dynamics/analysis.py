@@ -40,6 +40,24 @@ def stationary(
     """The state that learning leads to; `rate` 0 is the limit of small rates.
 
     Without `follow`, the stationary state closest to `start` is sought, stable or not.
+
+    Parameters
+    ----------
+    rule : str or Rule
+        A learning rule, or its name, such as "lvq1".
+    model : Gaussians
+        The clusters that the rows are drawn from.
+    rate : float, default=1.0
+        The learning rate η.
+    start : State, optional
+        The order parameters at the start.
+    follow : bool, default=True
+        Whether to follow the learning curve before solving.
+
+    Returns
+    -------
+    Stationary
+        The state, its error and its stability.
     """
     rule, rate = rule_of(rule), rate_at(rate, 0)
     start = starting_state(rule, model, start)
@@ -94,7 +112,26 @@ def error_against_prior(
     variances: tuple[float, float] = (1.0, 1.0),
     rate: float = 0.05,
 ) -> Array:
-    """The final error at each of `priors`."""
+    """The final error at each of `priors`.
+
+    Parameters
+    ----------
+    rule : str or Rule
+        A learning rule, or its name, such as "lvq1".
+    priors : sequence of float
+        The first cluster's shares of the rows.
+    separation : float, default=1.0
+        The distance of each cluster's centre from the origin.
+    variances : tuple of float, default=(1.0, 1.0)
+        Of the two clusters.
+    rate : float, default=0.05
+        The learning rate η.
+
+    Returns
+    -------
+    ndarray of shape (priors,)
+        The generalisation errors.
+    """
     return np.array(
         [stationary(rule, TwoGaussians(p, separation, variances), rate).error for p in priors]
     )
@@ -108,7 +145,26 @@ def best_stop(
     *,
     start: State | None = None,
 ) -> tuple[float, float]:
-    """The time up to `until` with the least error, and that error: when to stop LVQ2.1."""
+    """The time up to `until` with the least error, and that error: when to stop LVQ2.1.
+
+    Parameters
+    ----------
+    rule : str or Rule
+        A learning rule, or its name, such as "lvq1".
+    model : Gaussians
+        The clusters that the rows are drawn from.
+    rate : float or callable, default=1.0
+        The learning rate η, or a function of α that gives it.
+    until : float, default=50.0
+        The last time α, in steps for each dimension.
+    start : State, optional
+        The order parameters at the start.
+
+    Returns
+    -------
+    tuple of float
+        The time, and the error then.
+    """
     curve = solve(rule, model, rate, until, start=start, points=2001)
     best = int(curve.error.argmin())
     if best < 200:  # look closer
@@ -128,6 +184,24 @@ def optimal_schedule(
     """The rate, as a function of α, with the least error at `until`; and its curve.
 
     Its logarithm is linear between `knots` times, and it stays between 0.001 and 4.
+
+    Parameters
+    ----------
+    rule : str or Rule
+        A learning rule, or its name, such as "lvq1".
+    model : Gaussians
+        The clusters that the rows are drawn from.
+    until : float, default=50.0
+        The last time α, in steps for each dimension.
+    start : State, optional
+        The order parameters at the start.
+    knots : int, default=6
+        How many times have a rate of their own.
+
+    Returns
+    -------
+    tuple of callable and Curve
+        The schedule, and the learning curve under it.
     """
     check_count("knots", knots, 2)
     at = until * np.linspace(0, 1, knots) ** 2

@@ -48,7 +48,18 @@ class Rule:
 
 
 def lvq21(window: float = np.inf) -> Rule:
-    """LVQ2.1, which acts only while |u| ≤ `window`."""
+    """LVQ2.1, which acts only while |u| ≤ `window`.
+
+    Parameters
+    ----------
+    window : float, default=inf
+        The largest difference u of the two squared distances at which a row is learned.
+
+    Returns
+    -------
+    Rule
+        For `solve` and `simulate`.
+    """
     if window < np.inf or np.isnan(window):
         check_number("window", window, strict=True)
     breaks = (-float(window), float(window)) if window < np.inf else ()
@@ -56,7 +67,18 @@ def lvq21(window: float = np.inf) -> Rule:
 
 
 def rslvq(softness: float = 1.0) -> Rule:
-    """Robust soft LVQ, with Gaussians of the variance `softness`."""
+    """Robust soft LVQ, with Gaussians of the variance `softness`.
+
+    Parameters
+    ----------
+    softness : float, default=1.0
+        The variance of each prototype.
+
+    Returns
+    -------
+    Rule
+        For `solve` and `simulate`.
+    """
     check_number("softness", softness, strict=True)
     breaks = tuple(softness * np.array([-48.0, -16, -5, 0, 5, 16, 48]))
     return Rule(modulation.Modulation(modulation.RSLVQ, width=float(softness)), "rslvq", breaks)

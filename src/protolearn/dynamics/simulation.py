@@ -46,7 +46,36 @@ def simulate(
     random_state: Seed = 0,
     n_jobs: int | None = None,
 ) -> Runs:
-    """Train `runs` times on fresh rows. The error is each run's exact one, from its R and Q."""
+    """Train `runs` times on fresh rows. The error is each run's exact one, from its R and Q.
+
+    Parameters
+    ----------
+    rule : str or Rule
+        A learning rule, or its name, such as "lvq1".
+    model : Gaussians
+        The clusters that the rows are drawn from.
+    rate : float or callable, default=1.0
+        The learning rate η, or a function of α that gives it.
+    until : float, default=50.0
+        The last time α, in steps for each dimension.
+    dimension : int, default=200
+        The number of columns, N.
+    runs : int, default=100
+        How often training is repeated.
+    start : State, optional
+        The order parameters at the start.
+    points : int, default=41
+        How many times are reported.
+    random_state : int, Generator or None, default=0
+        The seed.
+    n_jobs : int, optional
+        The threads; by default one for each core.
+
+    Returns
+    -------
+    Runs
+        The order parameters and the error over time.
+    """
     rule = rule_of(rule)
     start = starting_state(rule, model, start)
     check_count("runs", runs, 2)

@@ -176,7 +176,28 @@ def solve(
     points: int = 201,
 ) -> Curve:
     """The learning curve as N → ∞, up to α = steps / N = `until`. `rate` is η, or a function of
-    α."""
+    α.
+
+    Parameters
+    ----------
+    rule : str or Rule
+        A learning rule, or its name, such as "lvq1".
+    model : Gaussians
+        The clusters that the rows are drawn from.
+    rate : float or callable, default=1.0
+        The learning rate η, or a function of α that gives it.
+    until : float, default=50.0
+        The last time α, in steps for each dimension.
+    start : State, optional
+        The order parameters at the start.
+    points : int, default=201
+        How many times are reported.
+
+    Returns
+    -------
+    Curve
+        The order parameters and the error over time.
+    """
     return _curve(rule_of(rule), model, rate, times(until, points), start)
 
 
@@ -188,5 +209,24 @@ def small_rate_limit(
     start: State | None = None,
     points: int = 201,
 ) -> Curve:
-    """The learning curve as η → 0, in the rescaled time η α."""
+    """The learning curve as η → 0, in the rescaled time η α.
+
+    Parameters
+    ----------
+    rule : str or Rule
+        A learning rule, or its name, such as "lvq1".
+    model : Gaussians
+        The clusters that the rows are drawn from.
+    until : float, default=50.0
+        The last rescaled time.
+    start : State, optional
+        The order parameters at the start.
+    points : int, default=201
+        How many times are reported.
+
+    Returns
+    -------
+    Curve
+        The order parameters and the error over time.
+    """
     return _curve(rule_of(rule), model, None, times(until, points), start)

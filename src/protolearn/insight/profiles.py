@@ -137,6 +137,18 @@ class Profiles:
 def prototype_profiles(model: Fitted, X: Tabular) -> Profiles:
     """The rows of `X` that each prototype of a fitted classifier or regressor serves.
 
+    Parameters
+    ----------
+    model : estimator, study or loaded model
+        A fitted model.
+    X : array-like or data frame of shape (rows, columns)
+        The rows.
+
+    Returns
+    -------
+    Profiles
+        Each prototype's count of rows, and the traits that set them apart.
+
     Examples
     --------
     >>> from sklearn.datasets import load_iris

@@ -14,7 +14,20 @@ from .inputs import Anchors, Kernelized, landmarks
 
 
 def subpolynomial(K: Array, exponent: float) -> Array:
-    """sign(K) |K|^exponent, entry by entry. It may be indefinite."""
+    """sign(K) |K|^exponent, entry by entry. It may be indefinite.
+
+    Parameters
+    ----------
+    K : ndarray of shape (rows, rows)
+        A Gram matrix.
+    exponent : float
+        From 0 to 1; the smaller, the more the diagonal is flattened.
+
+    Returns
+    -------
+    ndarray of shape (rows, rows)
+        The changed matrix.
+    """
     check_number("exponent", exponent, 1e-6, 1)
     return np.sign(K) * np.abs(K) ** exponent
 
@@ -23,6 +36,16 @@ def dominance(K: Array) -> float:
     """The mean of the diagonal of a Gram matrix, over the mean size of its other entries.
 
     From about 10 on, rows resemble hardly any but themselves, and an SVM tends to memorise.
+
+    Parameters
+    ----------
+    K : ndarray of shape (rows, rows)
+        A Gram matrix.
+
+    Returns
+    -------
+    float
+        That ratio.
     """
     K = np.abs(K)
     others = (K.sum() - K.trace()) / max(K.size - len(K), 1)

@@ -85,7 +85,28 @@ def relevance_path(
     cv: int | BaseCrossValidator = 5,
     groups: ArrayLike | None = None,
 ) -> RelevancePath:
-    """Cross-validate `estimator` at each `sparsity`; columns are chosen inside each fold."""
+    """Cross-validate `estimator` at each `sparsity`; columns are chosen inside each fold.
+
+    Parameters
+    ----------
+    estimator : GRLVQ or GMLVQ
+        An estimator that has `sparsity`.
+    X : array-like or data frame of shape (rows, columns)
+        The rows.
+    y : array-like of shape (rows,)
+        Each row's class.
+    sparsities : sequence of float, default=(0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3)
+        The penalties that are tried.
+    cv : int or splitter, default=5
+        The folds.
+    groups : array-like of shape (rows,), optional
+        Each row's subject, whose rows stay in one fold.
+
+    Returns
+    -------
+    RelevancePath
+        The accuracy and the columns kept at each penalty.
+    """
     scores, kept = [], []
     for sparsity in track(sparsities, "Dropping columns"):
         model = clone(estimator).set_params(sparsity=sparsity)

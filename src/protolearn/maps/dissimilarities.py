@@ -18,7 +18,20 @@ if TYPE_CHECKING:
 def edit_distances(
     strings: Sequence[str] | Array, others: Sequence[str] | Array | None = None
 ) -> Array:
-    """The fewest insertions, deletions and substitutions (Levenshtein), by RapidFuzz."""
+    """The fewest insertions, deletions and substitutions (Levenshtein), by RapidFuzz.
+
+    Parameters
+    ----------
+    strings : sequence of str
+        The strings.
+    others : sequence of str, optional
+        What to compare them with; by default each other.
+
+    Returns
+    -------
+    ndarray of shape (items, others)
+        The dissimilarities.
+    """
     with needing("strings", "The edit distance"):
         from rapidfuzz.distance import Levenshtein
         from rapidfuzz.process import cdist
@@ -37,6 +50,20 @@ def dtw_distances(
     """The least summed squared difference under dynamic time warping, by DTAIDistance.
 
     Series are (steps,) or (steps, columns), of any lengths. A shift stays below `window` steps.
+
+    Parameters
+    ----------
+    series : sequence of array-like
+        The series.
+    others : sequence of array-like, optional
+        What to compare them with; by default each other.
+    window : int, optional
+        By default any shift is allowed.
+
+    Returns
+    -------
+    ndarray of shape (items, others)
+        The dissimilarities.
     """
     with needing("warping", "Dynamic time warping"):
         from dtaidistance import dtw_ndim
@@ -58,7 +85,24 @@ def graph_distances(
     depth: int = 3,
 ) -> Array:
     """The squared distance between NetworkX graphs' counts of neighbourhoods, up to `depth` steps
-    wide (Shervashidze and others, 2011). `label` names a node attribute to tell nodes apart."""
+    wide (Shervashidze and others, 2011). `label` names a node attribute to tell nodes apart.
+
+    Parameters
+    ----------
+    graphs : sequence of networkx.Graph
+        The graphs.
+    others : sequence of networkx.Graph, optional
+        What to compare them with; by default each other.
+    label : str, optional
+        By default only the structure counts.
+    depth : int, default=3
+        The widest neighbourhood.
+
+    Returns
+    -------
+    ndarray of shape (items, others)
+        The dissimilarities.
+    """
     with needing("graphs", "The distance between graphs"):
         from networkx import weisfeiler_lehman_subgraph_hashes as hashes
     from sklearn.feature_extraction import DictVectorizer

@@ -64,7 +64,18 @@ def _write(path: FilePath, head: list[object], X: Array, labels: Collection[obje
 
 
 def read_data(path: FilePath) -> tuple[Array, Array]:
-    """The rows, with NaN for `x`, and each one's first label or None."""
+    """The rows, with NaN for `x`, and each one's first label or None.
+
+    Parameters
+    ----------
+    path : str or path
+        A data file of SOM_PAK or LVQ_PAK.
+
+    Returns
+    -------
+    tuple of ndarray
+        The rows, and the labels.
+    """
     return _read(path)[1:]
 
 
@@ -74,7 +85,19 @@ def write_data(
     labels: Collection[object] | None = None,
     model: BaseEstimator | None = None,
 ) -> None:
-    """Write rows; with `model`, in its coordinates. Spaces in a label become underscores."""
+    """Write rows; with `model`, in its coordinates. Spaces in a label become underscores.
+
+    Parameters
+    ----------
+    path : str or path
+        The file.
+    X : array-like or data frame of shape (rows, columns)
+        The rows.
+    labels : collection, optional
+        One for each row.
+    model : estimator, optional
+        The fitted model whose codebook goes with these rows.
+    """
     rows = np.array(X, float, order="C")
     if model is not None:
         rows = _flat(model.codebook_.space, model.codebook_.space.forward(rows))
@@ -93,6 +116,15 @@ def write_codebook(path: FilePath, model: BaseEstimator, coordinates: str | None
     The format has no scaling or learned distance. A model with either needs `coordinates`: "user"
     for its prototypes as they read, or "model" to keep its decisions on data that `write_data`
     wrote with `model=`.
+
+    Parameters
+    ----------
+    path : str or path
+        The file.
+    model : estimator
+        A fitted map or LVQ model.
+    coordinates : {"user", "model"}, optional
+        In which units the prototypes are written.
     """
     check_choice("coordinates", coordinates, (None, "user", "model"))
     book = model.codebook_
@@ -112,7 +144,18 @@ def write_codebook(path: FilePath, model: BaseEstimator, coordinates: str | None
 
 
 def read_codebook(path: FilePath) -> SOM | LVQ1:
-    """A fitted `SOM` if the file describes a lattice, else a fitted `LVQ1`."""
+    """A fitted `SOM` if the file describes a lattice, else a fitted `LVQ1`.
+
+    Parameters
+    ----------
+    path : str or path
+        A codebook of SOM_PAK or LVQ_PAK.
+
+    Returns
+    -------
+    SOM or LVQ1
+        Ready to predict.
+    """
     head, W, labels = _read(path)
     if np.isnan(W).any():
         raise InputError(f"A codebook must be complete, but {path} has missing values.")

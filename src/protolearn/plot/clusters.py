@@ -43,7 +43,22 @@ MEASURES = {
 
 
 def choice(chosen: Choice, measure: str = "silhouette", ax: Axes | None = None) -> Axes:
-    """One of `MEASURES` against K, from `choose_k`."""
+    """One of `MEASURES` against K, from `choose_k`.
+
+    Parameters
+    ----------
+    chosen : Choice
+        From `choose_k`.
+    measure : str, default="silhouette"
+        Which measure is drawn.
+    ax : matplotlib Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     ax, spread = axes(ax), chosen.gap_error if measure == "gap" else None
     ax.errorbar(chosen.ks, getattr(chosen, measure), spread, fmt="o-", ms=3, color=colour(0))
     ax.axvline(chosen.k, color=GREY, ls=":")
@@ -60,7 +75,26 @@ def profiles(
     *,
     noun: str = "cluster",
 ) -> Axes:
-    """The centres on the columns where they differ most, in standard deviations of `X`."""
+    """The centres on the columns where they differ most, in standard deviations of `X`.
+
+    Parameters
+    ----------
+    centres : array-like or data frame of shape (clusters, columns)
+        In the user's units.
+    X : array-like or data frame of shape (rows, columns)
+        The rows.
+    names : sequence of str, optional
+        The columns' names; by default those that the model or the frame has.
+    ax : matplotlib Axes, optional
+        Where to draw; by default in a new figure.
+    noun : str, default="cluster"
+        What the legend calls a centre.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     ax, (rows, names) = axes(ax), matrix_and_names(X, names)
     Z = Scaler.of(Rows.of(rows)).forward(matrix_and_names(centres)[0])
     order, top = np.sort(np.argsort(-Z.var(axis=0))[:25]), max(np.abs(Z).max(), 1)
@@ -75,7 +109,22 @@ def profiles(
 
 
 def curves(centres: Tabular, positions: ArrayLike, ax: Axes | None = None) -> Axes:
-    """The centres of spectra or series, in the user's units."""
+    """The centres of spectra or series, in the user's units.
+
+    Parameters
+    ----------
+    centres : array-like or data frame of shape (clusters, columns)
+        In the user's units.
+    positions : array-like of shape (columns,)
+        The place of each column along a curve, such as its wavelength.
+    ax : matplotlib Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     ax, rows = axes(ax), matrix_and_names(centres)[0]
     for j, row in enumerate(rows):
         ax.plot(
@@ -138,7 +187,26 @@ def dendrogram(
     sideways: bool = False,
     ax: Axes | None = None,
 ) -> Axes:
-    """A tree of any depth, coloured by `labels`. Up to 60 leaves are named."""
+    """A tree of any depth, coloured by `labels`. Up to 60 leaves are named.
+
+    Parameters
+    ----------
+    linkage : ndarray of shape (leaves − 1, 4)
+        The tree, in SciPy's layout.
+    labels : array-like of shape (leaves,), optional
+        Each leaf's cluster.
+    names : sequence of str, optional
+        The leaves' names.
+    sideways : bool, default=False
+        Whether the leaves run down the side.
+    ax : matplotlib Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     ax, (corners, colours), n = axes(ax), _branches(linkage, labels), len(linkage) + 1
     lines = LineCollection(
         list(corners[..., ::-1] if sideways else corners),
@@ -196,6 +264,11 @@ def heat_map(
         distance.
     keep_order : bool, default=False
         Whether the columns stay in their order, as time points should.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
     """
     ax, (X, names) = axes(ax), matrix_and_names(X, names)
     groups = None if labels is None else _colour_numbers(labels)

@@ -17,7 +17,24 @@ def learning_curves(
     model: TwoGaussians | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """The error over time; with the `model`, also the best that a plane can do."""
+    """The error over time; with the `model`, also the best that a plane can do.
+
+    Parameters
+    ----------
+    curves : mapping of str to Curve
+        The theory, by name.
+    runs : mapping of str to Runs, optional
+        Simulations under the same names, which are drawn as points.
+    model : TwoGaussians, optional
+        The clusters that the rows are drawn from.
+    ax : matplotlib Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     ax = axes(ax)
     for j, (name, curve) in enumerate(curves.items()):
         ax.plot(
@@ -51,7 +68,24 @@ def learning_curves(
 def order_parameters(
     curve: Curve, which: str = "R", runs: Runs | None = None, ax: Axes | None = None
 ) -> Axes:
-    """The entries of "R" or of "Q" over time."""
+    """The entries of "R" or of "Q" over time.
+
+    Parameters
+    ----------
+    curve : Curve
+        From `dynamics.solve`.
+    which : {"R", "Q"}, default="R"
+        The prototypes' overlaps with the centres, or with each other.
+    runs : Runs, optional
+        A simulation, which is drawn as points.
+    ax : matplotlib Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     ax, values = axes(ax), getattr(curve, which)
     names = _SIGNS if values.shape[1:] == (2, 2) else range(max(values.shape[1:]))
     for j, (s, t) in enumerate(
@@ -69,7 +103,22 @@ def order_parameters(
 
 
 def paths(curve: Curve, model: Gaussians, ax: Axes | None = None) -> Axes:
-    """The prototypes in the plane of the first two cluster centres, which are the crosses."""
+    """The prototypes in the plane of the first two cluster centres, which are the crosses.
+
+    Parameters
+    ----------
+    curve : Curve
+        From `dynamics.solve`.
+    model : Gaussians
+        The clusters that the rows are drawn from.
+    ax : matplotlib Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     ax, lengths = axes(ax), model.clusters[1]
     near = np.abs(curve.R).max(axis=(1, 2)) < 10 * (lengths.max() + 1)
     for s in range(curve.R.shape[1]):

@@ -102,6 +102,11 @@ def effect(
         The name of a predicted number.
     positive : int, optional
         Of two classes, the index of the one to draw; by default the model's `positive_`.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
     """
     model, X = estimator_of(model), rows_for(model, X)
     found = column_effect(model, X, column, folds)

@@ -39,7 +39,26 @@ def _draw(lattice: Lattice, ax: Axes | None, **style: Any) -> tuple[Axes, PolyCo
 def units(
     model: Fitted, values: ArrayLike, label: str = "", cmap: str = "viridis", ax: Axes | None = None
 ) -> Axes:
-    """Any value for each unit."""
+    """Any value for each unit.
+
+    Parameters
+    ----------
+    model : SOM or GTM
+        A fitted map, or its study.
+    values : array-like of shape (units,)
+        What is shown by colour.
+    label : str, default=""
+        The colour bar's title.
+    cmap : str, default="viridis"
+        A colour map of Matplotlib.
+    ax : matplotlib Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     model = estimator_of(model)
     ax, cells = _draw(model.lattice_, ax, array=np.ravel(values), cmap=cmap)
     colour_bar(ax, cells, label)
@@ -47,13 +66,39 @@ def units(
 
 
 def u_matrix(model: Fitted, ax: Axes | None = None) -> Axes:
-    """Dark ridges part the groups."""
+    """Dark ridges part the groups.
+
+    Parameters
+    ----------
+    model : SOM or GTM
+        A fitted map, or its study.
+    ax : matplotlib Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     model = estimator_of(model)
     return units(model, model.u_matrix_, "distance to the neighbours", "cividis_r", ax)
 
 
 def hits(model: Fitted, ax: Axes | None = None) -> Axes:
-    """The rows on each unit."""
+    """The rows on each unit.
+
+    Parameters
+    ----------
+    model : SOM or GTM
+        A fitted map, or its study.
+    ax : matplotlib Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     model = estimator_of(model)
     ax = units(model, model.hits_, "rows", "Blues", ax)
     counts = model.hits_.ravel()
@@ -76,7 +121,24 @@ def hits(model: Fitted, ax: Axes | None = None) -> Axes:
 def component_plane(
     model: Fitted, column: int | str, name: str | None = None, ax: Axes | None = None
 ) -> Axes:
-    """One column over the map, in the user's units; by its name, such as "glu" or "sex = f"."""
+    """One column over the map, in the user's units; by its name, such as "glu" or "sex = f".
+
+    Parameters
+    ----------
+    model : SOM or GTM
+        A fitted map, or its study.
+    column : int or str
+        Its position or name.
+    name : str, optional
+        The title; by default the column's name.
+    ax : matplotlib Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     model = estimator_of(model)
     columns = columns_in(model)
     if isinstance(column, str):
@@ -98,7 +160,24 @@ def labelled_map(
     classes: Iterable[object] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Each unit in the colour of its label, by default `unit_labels_`; pale where it has none."""
+    """Each unit in the colour of its label, by default `unit_labels_`; pale where it has none.
+
+    Parameters
+    ----------
+    model : SOM or GTM
+        A fitted map, or its study.
+    labels : iterable, optional
+        One for each unit; None where it has none.
+    classes : iterable, optional
+        All labels, in the order of their colours.
+    ax : matplotlib Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     model = estimator_of(model)
     labels = list(model.unit_labels_ if labels is None else labels)
     classes = (

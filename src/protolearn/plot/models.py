@@ -75,7 +75,26 @@ def prototypes(
     ax: Axes | None = None,
 ) -> Axes:
     """Curves in the user's units; or else the most telling columns, in standard deviations of
-    `X`."""
+    `X`.
+
+    Parameters
+    ----------
+    model : estimator, study or loaded model
+        A fitted model.
+    X : array-like or data frame of shape (rows, columns)
+        The rows.
+    names : sequence of str, optional
+        The columns' names; by default those that the model or the frame has.
+    positions : array-like of shape (columns,), optional
+        The place of each column along a curve, such as its wavelength.
+    ax : matplotlib Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     model, X = estimator_of(model), rows_for(model, X)
     ax, W = axes(ax), model.prototypes_
     classes, index = numbered(_labels(model), classes_of(model))
@@ -115,7 +134,26 @@ def relevances(
     positions: ArrayLike | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """The largest relevances, with the range that they have in the `folds`."""
+    """The largest relevances, with the range that they have in the `folds`.
+
+    Parameters
+    ----------
+    model : estimator, study or loaded model
+        A fitted model.
+    names : sequence of str, optional
+        The columns' names; by default those that the model or the frame has.
+    folds : sequence of ndarray, optional
+        The relevances of each fold's model.
+    positions : array-like of shape (columns,), optional
+        The place of each column along a curve, such as its wavelength.
+    ax : matplotlib Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     model = estimator_of(model)
     ax, values = axes(ax), model.relevances_
     low, high = (f(folds if len(folds) else [values], axis=0) for f in (np.min, np.max))
@@ -139,7 +177,22 @@ def relevances(
 
 
 def local_relevances(model: Fitted, names: ColumnNames = None, ax: Axes | None = None) -> Axes:
-    """The relevances of each class's or prototype's own matrix."""
+    """The relevances of each class's or prototype's own matrix.
+
+    Parameters
+    ----------
+    model : estimator, study or loaded model
+        A fitted model.
+    names : sequence of str, optional
+        The columns' names; by default those that the model or the frame has.
+    ax : matplotlib Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     model = estimator_of(model)
     ax, local = axes(ax), model.local_relevances_
     order, shown = _leading(local.max(axis=0), model, names)
@@ -160,7 +213,24 @@ def relevance_matrix(
     positions: ArrayLike | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Λ among the most relevant columns, or along a curve."""
+    """Λ among the most relevant columns, or along a curve.
+
+    Parameters
+    ----------
+    model : estimator, study or loaded model
+        A fitted model.
+    names : sequence of str, optional
+        The columns' names; by default those that the model or the frame has.
+    positions : array-like of shape (columns,), optional
+        The place of each column along a curve, such as its wavelength.
+    ax : matplotlib Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     model = estimator_of(model)
     estimator, columns = model, columns_in(model)
     is_full = isinstance(estimator, MatrixReadout)  # then it has a row for each level
@@ -186,7 +256,20 @@ def relevance_matrix(
 
 
 def eigenvalues(model: Fitted, ax: Axes | None = None) -> Axes:
-    """The leading eigenvalues of Λ."""
+    """The leading eigenvalues of Λ.
+
+    Parameters
+    ----------
+    model : estimator, study or loaded model
+        A fitted model.
+    ax : matplotlib Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     model = estimator_of(model)
     ax, values = axes(ax), model.eigenvalues_[:MOST_NAMED]
     ax.bar(np.arange(len(values)) + 1, values, color=colour(4))
@@ -205,7 +288,28 @@ def scatter(
     *,
     classes: Sequence[object] | Array | None = None,
 ) -> Axes:
-    """Points in a plane by class, under the `centres` of the classes `labels`."""
+    """Points in a plane by class, under the `centres` of the classes `labels`.
+
+    Parameters
+    ----------
+    points : array-like of shape (rows, 2)
+        The rows.
+    y : array-like of shape (rows,)
+        Each row's class.
+    centres : array-like of shape (prototypes, 2), optional
+        The prototypes.
+    labels : array-like of shape (prototypes,), optional
+        Their classes.
+    ax : matplotlib Axes, optional
+        Where to draw; by default in a new figure.
+    classes : sequence, optional
+        All classes, in the order of their colours.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     ax, points, n = axes(ax), np.asarray(points, float), len(np.asarray(y))
     known, index = numbered(np.r_[y, labels] if np.size(labels) else y, classes)
     shown = np.random.default_rng(0).permutation(n)[:MOST_POINTS]
@@ -230,7 +334,26 @@ def projection(
     ax: Axes | None = None,
 ) -> Axes:
     """Rows and prototypes on the two directions that the model weighs most; for a model without
-    relevances, on principal axes."""
+    relevances, on principal axes.
+
+    Parameters
+    ----------
+    model : estimator, study or loaded model
+        A fitted model.
+    X : array-like or data frame of shape (rows, columns)
+        The rows.
+    y : array-like of shape (rows,)
+        Each row's class.
+    names : sequence of str, optional
+        The columns' names; by default those that the model or the frame has.
+    ax : matplotlib Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     model, X = estimator_of(model), rows_for(model, X)
     columns = columns_in(model)
     X, W = _rows(model, X), model.prototypes_
@@ -260,7 +383,20 @@ def projection(
 
 
 def relevance_path(path: RelevancePath, ax: Axes | None = None) -> Axes:
-    """Accuracy against the columns kept, from `protolearn.relevance_path`."""
+    """Accuracy against the columns kept, from `protolearn.relevance_path`.
+
+    Parameters
+    ----------
+    path : RelevancePath
+        What that function gave.
+    ax : matplotlib Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     ax = axes(ax)
     ax.errorbar(path.n_features, path.accuracy, path.error, fmt="o-", color=colour(0), capsize=2)
     ax.set(xlabel="columns kept", ylabel="accuracy")
@@ -269,7 +405,20 @@ def relevance_path(path: RelevancePath, ax: Axes | None = None) -> Axes:
 
 
 def gram_matrix(K: Array, ax: Axes | None = None) -> Axes:
-    """The sizes of a Gram matrix's entries, with its dominance."""
+    """The sizes of a Gram matrix's entries, with its dominance.
+
+    Parameters
+    ----------
+    K : ndarray of shape (rows, rows)
+        A Gram matrix.
+    ax : matplotlib Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     ax, some = axes(ax), np.linspace(0, len(K) - 1, min(len(K), 80)).astype(int)
     sizes = np.abs(K[np.ix_(some, some)]) / (np.abs(K.diagonal()).mean() or 1)
     colour_bar(

@@ -28,6 +28,22 @@ def calibration(
     """How often something `happened`, against the `probability` that it was given.
 
     Each point is a tenth of the rows, with Wilson's 95% interval.
+
+    Parameters
+    ----------
+    happened : array-like of bool
+        Whether it happened to each row.
+    probability : array-like of shape (rows,)
+        The probability that each row was given.
+    ax : matplotlib Axes, optional
+        Where to draw; by default in a new figure.
+    weight : array-like of shape (rows,), optional
+        Sampling weights.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
     """
     ax, happened, probability = axes(ax), np.asarray(happened, float), np.asarray(probability)
     bins, z = _bins(probability), 1.96
@@ -56,7 +72,24 @@ def precision_recall(
     *,
     weight: ArrayLike | None = None,
 ) -> Axes:
-    """The positive predictive value against the sensitivity, over all thresholds."""
+    """The positive predictive value against the sensitivity, over all thresholds.
+
+    Parameters
+    ----------
+    is_positive : array-like of bool
+        Whether each row has the positive class.
+    probability : array-like of shape (rows,)
+        The probability that each row was given.
+    ax : matplotlib Axes, optional
+        Where to draw; by default in a new figure.
+    weight : array-like of shape (rows,), optional
+        Sampling weights.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     ax, is_positive = axes(ax), np.asarray(is_positive, bool)
     precision, recall, _ = metrics.precision_recall_curve(
         is_positive, probability, sample_weight=weight, drop_intermediate=True
@@ -112,7 +145,26 @@ def predicted_against_true(
     rows: bool = True,
 ) -> Axes:
     """Each row, unless `rows` is false; and for each tenth of the predictions, the true values'
-    mean and middle 80%."""
+    mean and middle 80%.
+
+    Parameters
+    ----------
+    y : array-like of shape (rows,)
+        The true values.
+    predicted : array-like of shape (rows,)
+        The predictions.
+    name : str, default="value"
+        The target's name.
+    ax : matplotlib Axes, optional
+        Where to draw; by default in a new figure.
+    rows : bool, default=True
+        Whether single rows are drawn.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     ax, y, predicted = axes(ax), np.asarray(y, float), np.asarray(predicted, float)
     if rows:
         some = np.random.default_rng(0).permutation(len(y))[:MOST_POINTS]

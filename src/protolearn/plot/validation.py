@@ -83,7 +83,28 @@ def roc_curves(
     weight: ArrayLike | None = None,
 ) -> Axes:
     """Each of `classes` against the rest, with the area under its curve; of two, the one at the
-    index `positive`."""
+    index `positive`.
+
+    Parameters
+    ----------
+    y : array-like of shape (rows,)
+        Each row's class.
+    probabilities : array-like of shape (rows, classes)
+        As `predict_proba` gives them.
+    classes : array-like
+        In the order of those columns.
+    ax : matplotlib Axes, optional
+        Where to draw; by default in a new figure.
+    positive : int, default=1
+        Of two classes, the one that is looked for.
+    weight : array-like of shape (rows,), optional
+        Sampling weights.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     ax, names = axes(ax), []
     y, probabilities, classes = map(np.asarray, (y, probabilities, classes))
     drawn = [positive] if len(classes) == 2 else range(min(len(classes), MOST_CURVES))
@@ -107,7 +128,22 @@ def roc_curves(
 
 
 def rejection_curve(right: ArrayLike, confidence: ArrayLike, ax: Axes | None = None) -> Axes:
-    """The accuracy on the rows that are left when the least confident are set aside."""
+    """The accuracy on the rows that are left when the least confident are set aside.
+
+    Parameters
+    ----------
+    right : array-like of bool
+        Whether each row was predicted rightly.
+    confidence : array-like of shape (rows,)
+        How sure the model was.
+    ax : matplotlib Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     right, confidence = np.asarray(right), np.asarray(confidence)
     ax, kept = axes(ax), np.arange(1, len(right) + 1)
     accuracy = right[np.argsort(-confidence, kind="stable")].cumsum() / kept
@@ -120,7 +156,22 @@ def rejection_curve(right: ArrayLike, confidence: ArrayLike, ax: Axes | None = N
 
 
 def training_curves(history: Array, folds: Sequence[Array] = (), ax: Axes | None = None) -> Axes:
-    """A model's `history_`, over those of its folds."""
+    """A model's `history_`, over those of its folds.
+
+    Parameters
+    ----------
+    history : ndarray
+        The cost at each iteration.
+    folds : sequence of ndarray, optional
+        The same of each fold's model.
+    ax : matplotlib Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     ax = axes(ax)
     for other in folds:
         ax.plot(other, color=GREY, lw=0.8)
@@ -131,7 +182,20 @@ def training_curves(history: Array, folds: Sequence[Array] = (), ax: Axes | None
 
 
 def model_sizes(model: Fitted, ax: Axes | None = None) -> Axes:
-    """The score on inner folds against the size, for the models that a default model tried."""
+    """The score on inner folds against the size, for the models that a default model tried.
+
+    Parameters
+    ----------
+    model : estimator, study or loaded model
+        A fitted model.
+    ax : matplotlib Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     model = estimator_of(model)
     ax, chosen = axes(ax), model.chosen_
     kinds: dict[str, dict[int, tuple[float, float]]] = {}
@@ -164,7 +228,22 @@ def comparison(
     *,
     measure: str = "accuracy",
 ) -> Axes:
-    """Each model's, or subgroup's, score with the two ends of its interval."""
+    """Each model's, or subgroup's, score with the two ends of its interval.
+
+    Parameters
+    ----------
+    scores : mapping of str to tuple
+        For each name: the score, and its lower and upper end.
+    ax : matplotlib Axes, optional
+        Where to draw; by default in a new figure.
+    measure : str, default="accuracy"
+        The score's name.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     ax, (value, low, high) = axes(ax), np.array(list(scores.values())).T
     ax.hlines(range(len(value)), low, high, color=GREY)
     ax.plot(value, range(len(value)), "o", color=colour(0))

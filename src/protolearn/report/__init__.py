@@ -78,7 +78,20 @@ def html_of(study: Study, anonymous: bool = False) -> str:
 
 
 def files_of(kind: type[Study], texts: Mapping[str, str] | tuple[str, ...] = ()) -> list[str]:
-    """The names of the files that a study of this kind writes, with its further `texts`."""
+    """The names of the files that a study of this kind writes, with its further `texts`.
+
+    Parameters
+    ----------
+    kind : type
+        The study's class.
+    texts : mapping or tuple of str, optional
+        The names of further files.
+
+    Returns
+    -------
+    list of str
+        The names, without a folder.
+    """
     return [REPORT, *[MODEL] * kind.has_model, *texts, *filter(None, [kind.rows_file])]
 
 

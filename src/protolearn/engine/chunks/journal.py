@@ -45,6 +45,13 @@ def checkpoints(path: str | os.PathLike[str], key: object = None) -> Iterator[No
 
     A checkpoint is used only for the same settings, and rows that agree in their count and in a
     sample. Give a `key`, such as the data file's date, that changes with any row.
+
+    Parameters
+    ----------
+    path : str or path
+        Where the progress is kept.
+    key : object, optional
+        Anything that identifies the rows.
     """
     if not is_journal(Path(path)):
         raise InputError(f"{path} holds something other than checkpoints; choose another path.")
