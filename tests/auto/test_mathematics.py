@@ -166,3 +166,11 @@ def test_the_determined_parameters_are_ridge_regressions_degrees_of_freedom():
     precision = np.diag(1 / prior.variance[prior.group][free])
     hat = design @ np.linalg.solve(design.T @ design + precision, design.T)
     np.testing.assert_allclose(prior.determined(lengths**2), np.diag(hat))
+
+
+def test_values_that_differ_only_by_rounding_share_a_knot():
+    hours = np.arange(19000 * 24, 19030 * 24) / 24
+    columns = np.sin(2 * np.pi * hours), 1.7e9 + np.arange(720) / 720, np.geomspace(1e-12, 1, 720)
+    grid = Binning.of(np.column_stack(columns), np.zeros(3, int))
+    assert np.diff(grid.knots[0, : grid.segments[0] + 1]).min() > 0.03
+    assert grid.segments[1:].min() >= 15

@@ -13,6 +13,9 @@ SEGMENTS = 16  # of a scale; twice as many gained nothing on the benchmark table
 _BEYOND = 0.5  # a straight scale keeps its slope for this many ranges outside
 
 _PAST_THE_EDGE = 0.1  # far values lie this many ranges outside, where a last knot waits for them
+# Knots that are closer than this share of their usual size differ only by rounding, as the sines of
+# 4 and of 8 o'clock do. A scale that stepped between them would answer otherwise in an export.
+_ROUNDING = 1e-9
 
 _EVEN = np.linspace(0, 1, SEGMENTS + 1)
 _QUANTILES = (_EVEN + (1 - np.cos(np.pi * _EVEN)) / 2) / 2  # closer together in the tails
@@ -37,6 +40,8 @@ def _with_far_ends(ordered: Array) -> tuple[Array, Array]:
     """The knots of these ascending values, and the range of those that are not far."""
     tame = tame_part(ordered)
     knots, span = _knots_of(tame), tame[[0, -1]]
+    size = min(abs(knots[len(knots) // 2]) + abs(knots[len(knots) // 4]), knots[-1] - knots[0])
+    knots = knots[np.r_[True, np.diff(knots) > _ROUNDING * size]]
     ends = (span + _PAST_THE_EDGE * np.diff(span) * [-1, 1])[ordered[[0, -1]] != span]
     while len(knots) + len(ends) > SEGMENTS + 1:
         knots = np.delete(knots, 1 + (knots[2:] - knots[:-2]).argmin())

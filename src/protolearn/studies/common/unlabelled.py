@@ -126,6 +126,9 @@ class Unlabelled(Study):
         space = model.codebook_.space if offers(model, Geometry) else Scaler.of(Rows.of(X))
         Z, typical = space.forward(X), []
         for j in range(len(self.sizes)):
+            if not (self.groups[rows] == j).any():
+                typical.append(rows[:0])
+                continue
             numbers = np.ma.masked_invalid(Z[self.groups[rows] == j])
             # A gap counts as a usual difference, or the emptiest rows would be the most typical.
             squares = (numbers - numbers.mean(axis=0)) ** 2
