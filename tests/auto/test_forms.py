@@ -47,12 +47,14 @@ def test_shares_are_the_shapley_values_under_interactions(interacting, against):
 
 
 def test_the_nearest_form_learns_groups_with_one_value_each():
-    rng = np.random.default_rng(0)
-    group = rng.integers(4, size=600)
-    X = 6 * np.column_stack([group % 2, group // 2]) + rng.normal(size=(600, 2))
-    values = np.array([0, 5, 5, 1])[group]
-    model = pl.AutoLVQRegressor(form="nearest").fit(X, values + rng.normal(size=600))
-    assert model.score(X, values) > 0.97
+    scores = []
+    for rng in map(np.random.default_rng, range(4)):
+        group = rng.integers(4, size=600)
+        X = 6 * np.column_stack([group % 2, group // 2]) + rng.normal(size=(600, 2))
+        values = np.array([0, 5, 5, 1])[group]
+        model = pl.AutoLVQRegressor(form="nearest").fit(X, values + rng.normal(size=600))
+        scores.append(model.score(X, values))
+    assert np.mean(scores) > 0.97
 
 
 def test_a_cards_value_lies_between_the_quartiles_of_its_rows(patients):
