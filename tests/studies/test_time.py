@@ -27,12 +27,14 @@ def cohort(rows=600):
 
 @pytest.mark.parametrize("has_date", [False, True])
 def test_unrelated_drifting_columns_claim_no_skill(has_date):
-    frame = walks(0)
+    frame = walks(0, rows=1000)
     if has_date:
-        frame = frame.assign(date=pd.date_range("2020", periods=300)).sample(frac=1, random_state=0)
+        frame = frame.assign(date=pd.date_range("2020", periods=1000)).sample(
+            frac=1, random_state=0
+        )
     study = fit_study(frame, "y")
     assert study.summary()["time"] == ("date" if has_date else "row order")
-    assert not study.held.verdict("").has_skill and study.same_period.r2.low > 0.3
+    assert not study.held.verdict("").has_skill and study.same_period.r2.value > 0.7
     assert fit_study(frame, "y", time=False, repeats=1).summary()["time"] is None
 
 
@@ -118,7 +120,7 @@ def test_amounts_with_many_zeros_have_the_right_total():
     X = rng.normal(size=(3000, 2))
     paid = rng.gamma(rng.poisson(np.exp(X[:, 0] - 1.5)) * 2.0, 300)
     predicted = pl.AutoLVQRegressor().fit(X, paid).predict(X)
-    assert predicted.min() >= 0 and predicted.sum() == pytest.approx(paid.sum(), rel=0.04)
+    assert predicted.min() >= 0 and predicted.sum() == pytest.approx(paid.sum(), rel=0.02)
 
 
 def test_a_few_numbers_are_classes_only_if_they_are_codes():
