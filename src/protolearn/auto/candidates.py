@@ -166,6 +166,9 @@ class CandidateFitter:
         plain = self._fitted(replace(candidate, landmarks=0, patience=1))
         objective = candidate.objective
         influence = influence_of(plain, self.rows)
+        # If the plain model has found nothing, what it follows is chance, and all inputs count
+        # alike.
+        influence += 1 / (len(self.rows) * max(len(influence), 1))
         sources = plain.scales.grid.sources
         influence *= self.whole.directions[sources] == 0
         # A level's score differs a little by fold, from which landmarks would read the targets.
