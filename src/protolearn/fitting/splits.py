@@ -15,6 +15,7 @@ _BY_CHANCE = 4.0  # up to this many times the expected number of equal rows are 
 _DISAGREEING = 0.02  # copies agree on the target; equal rows that differ this often are no copies
 _MANY_EACH = 5  # rows to each distinct one
 _PLACED_ONE_BY_ONE = 5000  # groups; any more even out by themselves
+_MOST_CHAINED = 0.2  # of the rows, which is one of five folds
 
 
 def row_keys(X: Array | sparse.csr_array) -> Array:
@@ -92,6 +93,20 @@ def linked(*partitions: Array | None) -> Array:
     return connected_components(graph, directed=False)[1]
 
 
+def kept_together(records: Array, subjects: Array | None) -> Array:
+    """A group for each row, which holds its subject and the copies of its record.
+
+    Equal rows that chain so many subjects that no folds could be made of them are no copies. They
+    are something that the subjects share, such as the prices on a shelf.
+    """
+    groups = linked(records, subjects)
+    if subjects is None:
+        return groups
+    alone = linked(subjects)
+    most = max(_MOST_CHAINED * len(groups), 2 * np.bincount(alone).max())
+    return groups if np.bincount(groups).max() <= most else alone
+
+
 def strata_of(y: Array, count: int) -> Array:
     """Class indices as they are; for numbers, bands that have a few rows for each of the folds."""
     if y.dtype.kind != "f":
@@ -155,7 +170,7 @@ def inner_folds(
     X: Array | sparse.csr_array, y: Array, groups: Array | None, count: int
 ) -> list[tuple[Array, Array]]:
     """`splits_of` the rows `X`, with their copies and `groups` kept whole. No seed plays a part."""
-    return splits_of(y, linked(copies(X, y), groups), count, np.random.default_rng(0))
+    return splits_of(y, kept_together(copies(X, y), groups), count, np.random.default_rng(0))
 
 
 def forward_splits(times: Array, count: int, gap: int = 0) -> list[Split]:

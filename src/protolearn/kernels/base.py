@@ -10,7 +10,7 @@ from ..engine import Array
 from ..fitting.checks import Seed, check_number, fitting, generator
 from ..fitting.decisions import Deciding, class_factors
 from ..fitting.inputs import Tabular, class_indices, group_numbers
-from ..fitting.splits import copies, linked, splits_of
+from ..fitting.splits import copies, kept_together, linked, splits_of
 from ..runtime.errors import InputError
 from .functions import Items, Kernel
 from .inputs import Kernelized
@@ -44,7 +44,7 @@ class KernelClassifier(Deciding, ClassifierMixin, Kernelized):
                 )
             self.class_shares_ = np.bincount(index) / len(index)
             weight = class_factors(self.class_weight, self.classes_, self.class_shares_)[index]
-            together = linked(copies(rows, index), group_numbers(groups, len(index)))
+            together = kept_together(copies(rows, index), group_numbers(groups, len(index)))
             rng = generator(self.random_state)
             self._fit(rows, kernel, index, weight / weight.mean(), together, rng)
         return self

@@ -17,7 +17,7 @@ from ...columns.shifts import Shift
 from ...columns.table import Table
 from ...engine import Array
 from ...fitting.contracts import Recalibrates, offers, positive_label
-from ...fitting.splits import assign_folds, copies, linked, row_keys
+from ...fitting.splits import assign_folds, copies, kept_together, row_keys
 from ...fitting.table_model import Features, TableModel
 from ...runtime.errors import InputError
 from ...targets.answers import Answers
@@ -196,7 +196,7 @@ class Outside:
                 )
             subjects = self.table.get(model.group) if model.group else None
             matrix = _matrix(self.X)[rows]
-            groups = linked(
+            groups = kept_together(
                 copies(matrix, truth.y), value_numbers(subjects)[rows] if subjects else None
             )
             if training is not None:

@@ -12,7 +12,7 @@ from ...columns.coded import Coded
 from ...columns.column import value_numbers
 from ...engine import Array
 from ...fitting.inputs import column_index
-from ...fitting.splits import Split, copies, linked
+from ...fitting.splits import Split, copies, kept_together, linked
 from ...fitting.table_model import TableModel
 from ...runtime.errors import InputError
 from ...targets.answers import Answers
@@ -121,7 +121,7 @@ class Plan:
         )
         key = truth.y if truth.spans is None else truth.y + np.pi * truth.spans
         records = copies(rows.X.array if isinstance(rows.X, Coded) else rows.X, key)
-        groups = linked(records, rows.subjects)
+        groups = kept_together(records, rows.subjects)
         if isinstance(rows.X, Coded) and not data.is_matrix:
             if roles.time or (options.time is None and options.site is None):
                 roles = roles.in_time(rows.X, truth, groups)
