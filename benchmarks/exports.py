@@ -29,7 +29,7 @@ def _in_onnx(model, X: pd.DataFrame, folder: Path):
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(folder / "m.onnx", options)
     cells = {
-        given.name: X[[given.name]].to_numpy(float)
+        given.name: pd.to_numeric(X[given.name], errors="coerce").to_numpy(float)[:, None]
         if given.type == "tensor(double)"
         else X[[given.name]].astype(object).fillna("").map(str).to_numpy(object)
         for given in session.get_inputs()

@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 import onnx
+import onnxruntime
 import pandas as pd
 import polars as pl
 import pytest
@@ -172,3 +173,23 @@ def test_an_estimator_from_python_is_exported_and_a_clusterer_is_not(judges, tmp
     np.testing.assert_allclose(found["probability_True"], model.predict_proba(X)[:, 1], atol=1e-9)
     with pytest.raises(InputError, match="cannot be exported"):
         export(KMeans(2).fit(X), tmp_path / "m.sql")
+
+
+def test_onnx_reads_any_letter_case_and_a_time_zone(tmp_path):
+    rng = np.random.default_rng(0)
+    town, hours = rng.integers(3, size=300), rng.integers(20000, size=300)
+    when = (pd.Timestamp("2020") + pd.to_timedelta(hours, "h")).strftime("%Y-%m-%dT%H:%M:%SZ")
+    X = pd.DataFrame({"town": np.array(["New York", "St. Paul", "Ås"])[town], "when": when})
+    model = AutoLVQ().fit(X, town + np.cos(hours * np.pi / 12) + rng.normal(size=300) > 1)
+    export(model, tmp_path / "m.onnx")
+    X["town"] = np.array(["NEW york", "sT. pAUL", "åS"])[town]
+    session = onnxruntime.InferenceSession(tmp_path / "m.onnx")
+    (found,) = session.run(["probability_True"], {name: X[[name]].to_numpy(object) for name in X})
+    np.testing.assert_allclose(found[:, 0], model.predict_proba(X)[:, 1], atol=1e-7)
+
+
+def test_words_beside_numbers_with_a_unit_are_refused_by_name(tmp_path):
+    years = np.arange(300) % 20
+    X = pd.DataFrame({"school": [f"{n} yrs" if n else "self-taught" for n in years]})
+    with pytest.raises(InputError, match=r'"school".*--category'):
+        export(AutoLVQ().fit(X, years > 9), tmp_path / "m.sql")

@@ -10,7 +10,7 @@ from ..fitting.table_model import HoldsModel, TableModel
 from ..runtime.errors import InputError
 from ..runtime.extras import needing
 from ..store.atomic import replacing
-from .lowering import lowered_model
+from .lowering import check_units, lowered_model
 
 SUFFIXES = ".sql", ".onnx", ".xlsx", ".js"
 
@@ -47,6 +47,7 @@ def export(
     if suffix != ".sql" and (dialect or keep or table != "new_rows"):
         raise InputError("A dialect, a table and columns to keep are for SQL alone.")
     program = lowered_model(model, at).program
+    check_units(model, program)
     if suffix == ".js":
         from .script import module_of
 

@@ -1,5 +1,6 @@
 """A program as an ONNX graph of standard operators, on tensors of shape (rows, width)."""
 
+import re
 from collections.abc import Mapping
 from functools import reduce
 from itertools import count
@@ -36,6 +37,8 @@ _OPERATORS = {
 _DOUBLE, _STRING, _INDEX = TensorProto.DOUBLE, TensorProto.STRING, TensorProto.INT64
 _NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
 _CLOCK = r"\d\d?:\d\d(:\d\d(\.\d+)?)?"
+_ZONE = r"Z|[-+]\d\d(:?\d\d)?"
+_MOST_IN_A_PATTERN = 1000  # spellings; RE2 refuses a pattern that is too large
 
 
 class _Graph:
@@ -95,7 +98,21 @@ class _Graph:
             ngram_indexes=list(known.values()), **lengths,
         )  # fmt: skip
         numbers = self.constant(np.arange(1, len(cell.levels) + 1)[:, None], np.float32)
-        return self._double(self.op("MatMul", flags, numbers))
+        level = self._double(self.op("MatMul", flags, numbers))
+        if not 0 < len(cell.spellings) <= _MOST_IN_A_PATTERN:
+            return level
+        return self.op("Where", self.op("Less", level, 0.5), self._in_any_case(cell, text), level)
+
+    def _in_any_case(self, cell: Cell, text: str) -> str:
+        """As `_level`, with a pattern for each binary digit. The operator that lowers a string
+        needs a locale, which many machines lack."""
+        digits = []
+        for bit in range(len(cell.levels).bit_length()):
+            if having := [re.escape(s) for s, k in cell.spellings.items() if (k + 1) >> bit & 1]:
+                pattern = rf"(?i)\s*({'|'.join(having)})\s*"
+                matches = self._double(self.op("RegexFullMatch", text, pattern=pattern))
+                digits.append(self.op("Mul", matches, 2.0**bit))
+        return self.op("Sum", *digits)
 
     def _matching(self, text: str, pattern: str, stand_in: str) -> tuple[str, str]:
         """The text, or the `stand_in` where it is not of the `pattern`; and 1 there."""
@@ -118,7 +135,7 @@ class _Graph:
     def _date(self, cell: Cell, text: str) -> str:
         ordered = r"|\d\d?[-/.]\d\d?[-/.]\d{4}" * bool(cell.order)
         text, is_gap = self._matching(
-            text, rf"(\d{{4}}-\d\d?-\d\d?{ordered})([T ]{_CLOCK})?", "1970-1-1"
+            text, rf"(\d{{4}}-\d\d?-\d\d?{ordered})([T ]{_CLOCK}({_ZONE})?)?", "1970-1-1"
         )
         for mark, parts, joint in (("T", 2, " "), ("/", 3, "-"), (".", 3, "-")):
             # No standard operator replaces a letter, so the text is split there and joined again.
@@ -137,7 +154,10 @@ class _Graph:
         if cell.order:
             turned = self._places(day, [2, 1, 0] if cell.order == "dmy" else [2, 0, 1])
             day = self.op("Where", self.op("Less", self._places(day, [0]), 32.0), turned, day)
-        return self.op("Concat", day, self._seconds(self._places(halves, [1])), is_gap, axis=1)
+        clock = self._places(halves, [1])
+        for mark in "Z+-":  # the clock is taken as it is written
+            clock = self._split(clock, mark, "", 1)
+        return self.op("Concat", day, self._seconds(clock), is_gap, axis=1)
 
     def _cell(self, cell: Cell) -> str:
         name, is_number = cell.column, cell.reading == "number" and not cell.levels

@@ -42,3 +42,16 @@ def check_plain(program: Program, language: str, durations: bool = False) -> Non
             f"{language} cannot express {listed(names)}, which holds {what}. Export to .js, or fit "
             "the model again with --ignore for that."
         )
+
+
+def check_units(fitted: Fitted, program: Program) -> None:
+    """Refuse a column that has words beside numbers with a unit. An export takes it as text, and
+    would read such a number as a gap."""
+    mixed = {cell.column for cell in program.cells if cell.reading == "number" and cell.levels}
+    for feature in table_model_of(fitted).schema.columns.features:
+        if feature.name in mixed and feature.seen and feature.seen.unit:
+            raise InputError(
+                f'An export cannot read "{feature.name}", which has words beside numbers in '
+                f"{feature.seen.unit}. Fit the model again with --category for that, or with the "
+                "unit taken out of its cells."
+            )
