@@ -28,6 +28,8 @@ def test_a_shift_in_level_and_a_line_are_followed():
     assert abs(after.prediction.mean() - 150) < 8 and after.high.max() < 300
     line = pl.Forecaster(12).fit(monthly(100 + 3 * np.arange(60) + noise)).predict()
     np.testing.assert_allclose(line.prediction, 100 + 3 * np.arange(60, 72), atol=5)
+    short = pl.Forecaster(12).fit(monthly(100 + 5 * np.arange(24) + noise[:24])).predict()
+    np.testing.assert_allclose(short.prediction, 100 + 5 * np.arange(24, 36), atol=6)
 
 
 def test_a_list_of_orders_is_summed_and_slow_sellers_get_their_mean(run):

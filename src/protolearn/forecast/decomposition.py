@@ -160,7 +160,7 @@ def clear_line(x: Array, error: Array, horizon: int) -> tuple[Array, Array]:
     miss = mean_of(misses, fading) * (count + _LINE_DOUBT) / (count - 2).clip(1) + 1e-300
     steepness = np.abs(slope) * count**1.5 / (4.3 * miss)  # the slope, in standard errors
     fits = np.interp(error / miss, _FITS, [0, 1]) * np.interp(steepness, _STEEP, [0, 1])
-    return line[:, x.shape[1] :], fits[:, None]
+    return line[:, x.shape[1] :], fits
 
 
 def slow_level(x: Array) -> Array:

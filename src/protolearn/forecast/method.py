@@ -230,10 +230,8 @@ class Method:
             parts += self.credibility * shares.reshape(parts.shape) * seen.scale[..., None]
             prototype = model.nearest_prototype(X[(self.horizon - 1) // 2 :: self.horizon])
         if self.source == MODEL and self.mixture is not None:
-            moved = (
-                np.tensordot(self.mixture, seen.naive - parts.sum(axis=2), 1)
-                * ~seen.is_slow[:, None]
-            )
+            moved = np.tensordot(self.mixture, seen.naive - parts.sum(axis=2), 1)
+            moved *= ((1 - seen.clarity) * ~seen.is_slow)[:, None]  # no baseline has a trend
             level = moved.mean(axis=1, keepdims=True)
             parts[..., PARTS.index(LEVEL)] += level
             parts[..., PARTS.index(SEASON if self.periods else TREND)] += moved - level

@@ -59,6 +59,7 @@ class Situations:
     course: Array  # (origins, the latest steps): the past without its season
     seasonal: Array  # the season's factor, or 1 where it is a sum
     is_slow: Array  # (origins,)
+    clarity: Array  # (origins,): how far the guess follows a straight line
     dispersion: Array  # (origins,): the variance of the past, over its mean
     count: Array  # (origins,): the values of the past
 
@@ -155,9 +156,9 @@ def situations(
     )
     plain = (level + long + damped) / 2
     is_slow = slow_sellers(np.where(is_known, past, np.nan)) & adapts
-    if adapts:
-        line, clarity = clear_line(course, error, horizon)
-        plain += clarity * (line - plain)
+    line, clarity = clear_line(course, error, horizon)
+    clarity *= adapts
+    plain += clarity[:, None] * (line - plain)
     if is_slow.any():
         level[is_slow] = plain[is_slow] = slow_level(course[is_slow])
     seasonal, whole = having(plain, slow[:, count:]), having(plain, (slow + effects)[:, count:])
@@ -194,6 +195,7 @@ def situations(
         course=course,
         seasonal=factor,
         is_slow=is_slow,
+        clarity=clarity,
         dispersion=mean_of((past - mean_of(past)[:, None]) ** 2) / (np.abs(mean_of(past)) + 1e-300),
         count=is_known.sum(axis=1),
     )
