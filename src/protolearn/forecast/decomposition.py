@@ -13,7 +13,9 @@ from scipy.ndimage import uniform_filter1d
 
 from ..engine import Array
 
-SLOW, FAST = 0.88, 0.55  # what a cycle counts for, beside the next one
+# What a cycle counts for beside the next one, in a season that changes slowly and in one that
+# changes fast. From 0.6 to 0.8 for the first, the errors on competition series are about the same.
+FADINGS = 0.75, 0.4
 _SMOOTH_FROM = 50  # steps; neighbours in so long a season are averaged
 _SMOOTHED = 200  # steps, over which the level is followed
 _ALPHAS = np.array([0.03, 0.1, 0.2, 0.35, 0.5, 0.7, 0.85, 1.0])  # how fast the level follows
@@ -70,7 +72,13 @@ def _indices(deviations: Array, period: int, fading: float, is_smooth: bool) -> 
     return means * credibility[:, None]
 
 
-def seasons_of(z: Array, is_known: Array, periods: Sequence[int], horizon: int) -> Array:
+def seasons_of(
+    z: Array,
+    is_known: Array,
+    periods: Sequence[int],
+    horizon: int,
+    fadings: tuple[float, float] = FADINGS,
+) -> Array:
     """(2, origins, past and future): the season as it changes slowly, and fast."""
     count = z.shape[1]
     found = np.zeros((2, len(z), count + horizon))
@@ -78,8 +86,8 @@ def seasons_of(z: Array, is_known: Array, periods: Sequence[int], horizon: int) 
         rest = z - found[0, :, :count]
         deviations = np.where(is_known, rest - _moving_mean(rest, period), np.nan)
         is_smooth = period >= _SMOOTH_FROM and (period % periods[k - 1] > 0 if k else period < 60)
-        fadings = (SLOW, FAST) if k == len(periods) - 1 and period != 7 else (0.95, 0.8)
-        for seasonal, fading in zip(found, fadings):
+        rates = fadings if k == len(periods) - 1 and period != 7 else (0.95, 0.8)
+        for seasonal, fading in zip(found, rates):
             indices = _indices(deviations, period, fading, is_smooth)
             seasonal += indices[:, np.arange(-count, horizon) % period]
     return found

@@ -21,13 +21,22 @@ _FLATTERY = 0.25  # the exponent; it would be a half if nothing were shrunk
 _DRIFT = 0.05  # the exponent of the step ahead, by which an uncertain trend widens the law
 
 
+def _learned(periods: tuple[int, ...]) -> int:
+    """The parameters of a level, a trend and a season."""
+    return 2 + (periods[0] - 1 if periods else 0)
+
+
+def flattery(values: int, periods: tuple[int, ...]) -> float:
+    """How many times larger new errors are than those within a series of so many `values`."""
+    learned = _learned(periods)
+    return ((values + learned) / max(values - learned, 2)) ** _FLATTERY
+
+
 def by_law(values: int, periods: tuple[int, ...], horizon: int) -> Array:
-    """(2, horizon): the ends for normal errors, in steps of a situation's scale. Level, trend and
-    season were learned from so many `values`, whose own errors therefore flatter them."""
-    learned = 2 + (periods[0] - 1 if periods else 0)
-    freedom = max(values - learned, 2)
-    flattery = ((values + learned) / freedom) ** _FLATTERY
-    ends = stdtrit(freedom, _ENDS) * _DEVIATION * flattery
+    """(2, horizon): the ends for normal errors, in steps of a situation's scale, after a past of so
+    many `values`."""
+    freedom = max(values - _learned(periods), 2)
+    ends = stdtrit(freedom, _ENDS) * _DEVIATION * flattery(values, periods)
     return np.outer(ends, np.arange(1, horizon + 1) ** _DRIFT)
 
 

@@ -12,8 +12,8 @@ from ..columns.number import Number
 from ..engine import Array
 from ..io.names import unique_names
 from ..runtime.privacy import FEWEST_ROWS
-from .decomposition import mean_of, seasons_of, slope_of
-from .intervals import USUALLY_TOGETHER, bounds_of, by_law, correlations, count_ends
+from .decomposition import FADINGS, mean_of, seasons_of, slope_of
+from .intervals import USUALLY_TOGETHER, bounds_of, by_law, correlations, count_ends, flattery
 from .panel import Panel
 from .situations import (
     BASELINES,
@@ -130,7 +130,8 @@ class Method:
     shares: Array
     source: str = MODEL
     mixture: Array | None = None
-    adapts: bool = False  # as in `situations`
+    adapts: bool = True  # as in `situations`
+    fadings: tuple[float, float] = FADINGS
     together: tuple[float, float] = USUALLY_TOGETHER
 
     @classmethod
@@ -144,12 +145,10 @@ class Method:
     ) -> "Method":
         """`names` are those of the columns that are known ahead."""
         rng, none = np.random.default_rng(seed), np.zeros(0)
-        bounds = np.tile(
-            by_law(int(np.median(panel.ages[panel.lasts])) + 1, periods, horizon),
-            (1 + len(BASELINES), 1, 1),
-        )
+        length = int(np.median(panel.ages[panel.lasts])) + 1
+        bounds = np.tile(by_law(length, periods, horizon), (1 + len(BASELINES), 1, 1))
         method = cls(horizon, periods, _shared_season(panel, periods), None, 0, bounds, none, none)
-        method = replace(method, mixture=_first_mixture(panel, periods), adapts=True)
+        method = replace(method, mixture=_first_mixture(panel, periods))
         if not len(origins := _training_origins(panel, periods, rng)):
             return method
         truth = panel.around(panel.values, origins, np.arange(1, horizon + 1))
@@ -187,6 +186,8 @@ class Method:
             / scale
         )
         evidence = len(panel.known) / horizon**0.5
+        if periods and length < _FEW_SEASONS * periods[0]:
+            errors *= flattery(length, periods)
         bounds = np.array([bounds_of(of_guess, evidence, bounds[0]) for of_guess in errors])
         everyone = np.where((unit > 0)[:, None], (truth - found.prediction) / scale, np.nan)
         method = replace(method, together=correlations(everyone, panel.steps[origins]))
@@ -201,7 +202,13 @@ class Method:
             yield (
                 some_origins,
                 situations(
-                    panel, some_origins, self.periods, self.shared, self.horizon, self.adapts
+                    panel,
+                    some_origins,
+                    self.periods,
+                    self.shared,
+                    self.horizon,
+                    self.adapts,
+                    self.fadings,
                 ),
             )
 

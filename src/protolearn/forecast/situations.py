@@ -104,7 +104,12 @@ def _naive(past: Array, period: int, horizon: int) -> tuple[Array, Array]:
 
 
 def _recurring(
-    past: Array, is_known: Array, columns: Array, periods: Sequence[int], common: Array
+    past: Array,
+    is_known: Array,
+    columns: Array,
+    periods: Sequence[int],
+    common: Array,
+    fadings: tuple[float, float],
 ) -> tuple[Array, ...]:
     """The slow and the fast season and the columns' effects, over the past and the future; and
     whether they are logs of factors. They are sums only where those clearly fit better."""
@@ -116,7 +121,7 @@ def _recurring(
             lag = period if count > 3 * period else 1
             effects = effects_of(np.where(is_known, z, np.nan), columns, lag)
         rest = z - (start + effects)[:, :count]
-        slow, fast = start + seasons_of(rest, is_known, periods, start.shape[1] - count)
+        slow, fast = start + seasons_of(rest, is_known, periods, start.shape[1] - count, fadings)
         return np.array([slow, fast, effects]), (slow + effects)[:, :count]
 
     z, is_log = on_its_scale(past)
@@ -131,7 +136,13 @@ def _recurring(
 
 
 def situations(
-    panel: Panel, origins: Array, periods: Sequence[int], shared: Array, horizon: int, adapts: bool
+    panel: Panel,
+    origins: Array,
+    periods: Sequence[int],
+    shared: Array,
+    horizon: int,
+    adapts: bool,
+    fadings: tuple[float, float],
 ) -> Situations:
     """`shared` is the season that the series have in common, in logs, by the calendar's step. If it
     `adapts`, a clear line is followed, and a slow seller gets its mean."""
@@ -140,7 +151,7 @@ def situations(
     offsets, period = np.arange(1 - count, horizon + 1), periods[0] if periods else 1
     common = shared[(panel.steps[origins, None] + offsets) % len(shared)]
     columns = panel.around(panel.ahead, origins, offsets)
-    slow, fast, effects, is_log = _recurring(past, is_known, columns, periods, common)
+    slow, fast, effects, is_log = _recurring(past, is_known, columns, periods, common, fadings)
 
     def having(x: Array, part: Array) -> Array:
         return np.where(is_log, x * np.exp(part * is_log), x + part)

@@ -13,6 +13,10 @@ _GAINED: dict[str, dict[str, object]] = {
     "GMLVQ": _RELEVANCES,
     "AutoLVQSurvival": _DEFAULT | {"positive": None},
 }
+# The same for fields, at the values under which a model answers as it did.
+_GAINED_FIELDS: dict[str, dict[str, object]] = {
+    "Method": {"adapts": False, "fadings": {"tuple": [0.88, 0.55]}}
+}
 _RENAMED = {"Method": {"trust": "credibility"}}  # fields, by their class
 
 
@@ -26,5 +30,6 @@ def from_format_3(value: object) -> object:
     if "fields" in value:
         found["parameters"] = _GAINED.get(value["class"], {}) | found["parameters"]
         renamed = _RENAMED.get(value["class"], {})
-        found["fields"] = {renamed.get(name, name): v for name, v in found["fields"].items()}
+        fields = {renamed.get(name, name): field for name, field in found["fields"].items()}
+        found["fields"] = _GAINED_FIELDS.get(value["class"], {}) | fields
     return found
