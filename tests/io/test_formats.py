@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
+import rdata
 import zstandard
 
 import protolearn as pl
@@ -166,3 +167,27 @@ def test_a_line_past_the_limit_is_refused_wherever_it_is(tmp_path, monkeypatch, 
 def test_a_row_of_units_over_one_column_of_numbers_is_skipped(tmp_path):
     rows = ["town,dose,outcome", ",[mg],", *(f"t{k % 3},{k}.5,ill" for k in range(12))]
     assert len(read(tmp_path / "t.csv", "\n".join(rows))) == 12
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning:rdata")
+def test_the_files_of_r(tmp_path):
+    frame = pd.DataFrame({"dose": [1.5, np.nan, 3.0], "arm": pd.Categorical(["b", "a", "b"])})
+    rdata.write_rds(tmp_path / "one.rds", frame)
+    rdata.write_rda(tmp_path / "two.RData", {"trial": frame, "pilot": frame[:2]})
+    for path, options in (("one.rds", {}), ("two.RData", {"sheet": "trial"})):
+        found = pl.read_table(tmp_path / path, **options).to_polars().to_dict(as_series=False)
+        assert found == {"dose": [1.5, None, 3.0], "arm": ["b", "a", "b"]}
+    with pytest.raises(pl.InputError, match=r'"trial".*--sheet'):
+        pl.read_table(tmp_path / "two.RData")
+
+
+def test_the_gaps_of_r_among_whole_numbers_are_gaps():
+    whole = np.arange(60, dtype=np.int32) % 7
+    gapped = np.where(whole == 3, np.iinfo(np.int32).min, whole).astype(np.int32)
+    X, y = pd.DataFrame({"visits": gapped}), whole + 0.5
+    model = pl.AutoLVQRegressor().fit(X, y)
+    expected = pl.AutoLVQRegressor().fit(X.where(X >= 0), y).predict(X.where(X >= 0))
+    np.testing.assert_array_equal(model.predict(X), expected)
+    assert X.visits.dtype == np.int32 and pl.read_table(X).kinds["visits"].missing == 9
+    with pytest.raises(ValueError, match=r"NaN|gap|missing"):
+        pl.AutoLVQRegressor().fit(X, gapped)

@@ -20,7 +20,7 @@ from ..engine import Array
 from ..engine.chunks.lazy import Lazy, plain
 from ..engine.chunks.rows import Chunk, Rows
 from ..io.formats import from_memory
-from ..io.frames import collected, is_all_numbers, library_of
+from ..io.frames import collected, is_all_numbers, library_of, with_gaps_of_r
 from ..io.names import key_of
 from ..io.options import Options
 from ..runtime.errors import InputError
@@ -218,7 +218,7 @@ def _column(estimator: BaseEstimator, y: ArrayLike | None, n: int) -> Array:
         raise InputError(
             f"There are inconsistent numbers of samples: {n} rows, and {len(values)} labels."
         )
-    return values
+    return with_gaps_of_r(values)
 
 
 def _is_gap(value: object) -> bool:

@@ -7,9 +7,19 @@ import narwhals as nw
 import numpy as np
 import polars as pl
 from narwhals.typing import IntoFrame
+from numpy.typing import NDArray
 
 if TYPE_CHECKING:
     import pandas
+
+_NA_OF_R = np.iinfo(np.int32).min  # among whole numbers; reticulate passes it on as it is
+
+
+def with_gaps_of_r(values: NDArray[np.generic]) -> NDArray[np.generic]:
+    """The same array, unless it has R's gaps; those become NaN."""
+    if values.dtype != np.int32 or values.min(initial=0) != _NA_OF_R:
+        return values
+    return np.where(values == _NA_OF_R, np.nan, values)
 
 
 def library_of(X: object) -> str | None:
@@ -25,9 +35,17 @@ def library_of(X: object) -> str | None:
 
 
 def collected(frame: IntoFrame) -> IntoFrame:
-    """A frame of pandas or Dask as it is, and any other as a Polars frame in memory."""
-    if isinstance(frame, pl.DataFrame) or library_of(frame) in ("pandas", "dask"):
+    """A frame of pandas or Dask stays one, and any other becomes a Polars frame in memory."""
+    if isinstance(frame, pl.DataFrame) or library_of(frame) == "dask":
         return frame
+    if library_of(frame) == "pandas":
+        cells = cast("pandas.DataFrame", frame)
+        whole = np.flatnonzero([dtype == np.int32 for dtype in cells.dtypes])
+        cells = cells.copy(deep=False) if len(whole) else cells
+        for j in whole:
+            if (gapped := with_gaps_of_r(cells.iloc[:, j].to_numpy())).dtype != np.int32:
+                cells.isetitem(j, gapped)
+        return cells
     wrapped = nw.from_native(frame)
     return (wrapped.collect() if isinstance(wrapped, nw.LazyFrame) else wrapped).to_polars()
 

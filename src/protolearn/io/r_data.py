@@ -22,6 +22,14 @@ def _moments(seconds: ArrayLike) -> NDArray[np.datetime64]:
     return (1000 * np.asarray(seconds, float)).astype("datetime64[ms]")
 
 
+def _clock_times(seconds: ArrayLike, attributes: Mapping[str, ArrayLike]) -> object:
+    """In the zone that R shows them in; in UTC, if it names none."""
+    import pandas as pd  # which rdata needs too
+
+    zone = str(np.ravel(attributes.get("tzone", ""))[0]) or "UTC"
+    return pd.DatetimeIndex(_moments(seconds), tz="UTC").tz_convert(zone).array
+
+
 def from_r(path: Path, options: Options) -> RawTable:
     """Its data frame; of several in a workspace, the one that `options.sheet` names."""
     with needing(
@@ -32,7 +40,7 @@ def from_r(path: Path, options: Options) -> RawTable:
     constructors = {
         **rdata.conversion.DEFAULT_CLASS_MAP,
         "Date": lambda days, _: _moments(86_400 * np.ma.filled(np.ma.asarray(days, float), np.nan)),
-        "POSIXct": lambda seconds, _: _moments(seconds),
+        "POSIXct": _clock_times,
     }
     with warnings.catch_warnings(action="ignore"):  # of each class that it has no constructor for
         stored = rdata.conversion.convert(rdata.parser.parse_file(path), constructors)
