@@ -14,6 +14,8 @@ from sklearn.utils.estimator_checks import check_estimator
 import protolearn as pl
 from protolearn.engine.chunks import threads
 
+pytestmark = pytest.mark.slow
+
 NAMES = [
     n
     for n in pl.__all__

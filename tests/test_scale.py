@@ -27,6 +27,8 @@ from protolearn.io import text
 from protolearn.runtime.progress import watched_by
 from protolearn.studies.common import sampling
 
+pytestmark = pytest.mark.slow
+
 X, y = make_blobs(30_000, 5, centers=4, cluster_std=4, random_state=0)
 MODELS = [
     pl.KMeans(6),

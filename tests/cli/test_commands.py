@@ -14,6 +14,8 @@ from protolearn.fitting.splits import assign_folds, linked, row_keys
 from protolearn.report import FIT_TABLES
 from protolearn.studies import fit_study
 
+pytestmark = pytest.mark.slow
+
 
 def test_help_imports_nothing_heavy():
     found = subprocess.run(

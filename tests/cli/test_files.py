@@ -9,6 +9,8 @@ import pytest
 import protolearn as pl
 from protolearn.report import FIT_TABLES
 
+pytestmark = pytest.mark.slow
+
 FIT = "fit", "plants.csv", "--model=glvq", "--folds=2", "--out=out"
 
 

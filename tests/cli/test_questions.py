@@ -9,6 +9,8 @@ import pytest
 import protolearn as pl
 from protolearn.studies import fit_study
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_number_from_fit_to_evaluate(run, patients):
     (X, _, cost), (new, _, truth) = patients(), patients(seed=1)

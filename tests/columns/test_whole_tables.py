@@ -9,7 +9,7 @@ from protolearn import report
 from protolearn.insight import column_effect
 from protolearn.studies import cluster_study, fit_study
 
-pytestmark = pytest.mark.filterwarnings("ignore::protolearn.TableWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::protolearn.TableWarning")]
 RNG = np.random.default_rng(0)
 WHEN = pd.Timestamp("2020") + pd.to_timedelta(RNG.integers(24 * 730, size=1200), "h")
 NOISE = RNG.normal(size=1200)

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 
 from protolearn import AutoLVQRegressor
 from protolearn.cli.head_start import compile_ahead
@@ -12,6 +13,8 @@ from protolearn.engine.loops.descent import descend
 from protolearn.engine.loops.heads import backward, forward
 from protolearn.engine.loops.landmarks import descend_landmarks
 from protolearn.engine.vectors.vector import vector_bytes
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_changed_helper_changes_its_callers_cache(tmp_path):

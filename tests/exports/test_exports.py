@@ -17,6 +17,8 @@ from protolearn.studies.fit.options import FitOptions
 from protolearn.studies.fit.plan import Plan
 from protolearn.studies.predict.prediction import Asked, predictions
 
+pytestmark = pytest.mark.slow
+
 ODD = 'it\'s "odd"; --'
 LEVELS = ["=1+1", "O'Neil; DROP", "東京", "north*", "007"]
 JUDGES = ["sqlite", "duckdb", "duckdb's own", "postgres", "onnx", "workbook", "script"]
@@ -103,7 +105,6 @@ def assert_as_predict(model, frame, found):
             )
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("judge", JUDGES)
 @pytest.mark.parametrize("case", CASES)
 def test_an_export_answers_as_predict_does(judges, case, judge):

@@ -6,6 +6,8 @@ import pytest
 
 import protolearn as pl
 
+pytestmark = pytest.mark.slow
+
 
 def seasonal(length, period, seed=0, noise=1.0, level=100):
     rng, steps = np.random.default_rng(seed), np.arange(length)

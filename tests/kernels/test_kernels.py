@@ -15,6 +15,8 @@ from sklearn.utils.estimator_checks import check_estimator
 import protolearn as pl
 from protolearn import kernels as k
 
+pytestmark = pytest.mark.slow
+
 WORDS = st.lists(st.text("abé", max_size=7), min_size=1, max_size=4)
 MODELS = [
     k.SubpolynomialSVC(forms=("plain", 0.5), C=10),

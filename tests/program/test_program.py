@@ -20,6 +20,7 @@ def test_the_calendar_is_pythons(date):
     assert run(program, {"d": np.array([days])}, 1)["days"][0, 0] == days
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::protolearn.TableWarning")
 @pytest.mark.parametrize("form", ["nearest", "additive", "local"])
 @settings(max_examples=4)

@@ -16,6 +16,8 @@ from protolearn.studies import fit_study
 from protolearn.studies.cluster.clustering import cluster_study
 from protolearn.studies.map.mapping import map_study
 
+pytestmark = pytest.mark.slow
+
 MARKUP, DOLLARS, FORMULA = "</script><b>x</b>", r"$\frac$ a$", "=1+1"
 
 
@@ -432,7 +434,6 @@ MEASURE = """source => {
 }"""
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("is_long", [False, True])
 @pytest.mark.parametrize(
     "words",

@@ -12,6 +12,8 @@ import protolearn as pl
 from protolearn import report
 from protolearn.studies import fit_study
 
+pytestmark = pytest.mark.slow
+
 WORDS = "Zzyzx", "zzyzx", "Qwertz", "Xanadu", "xylophone", "2071-"
 NUMBERS = 987.654, 3.14159, 76543.21, 4321.987, 37000.0  # the last is the date, in days
 
@@ -67,7 +69,6 @@ def table(run, patients):
     return frame
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "words",
     [

@@ -9,6 +9,8 @@ from protolearn import report
 from protolearn.studies import cluster_study, fit_study
 from protolearn.studies.common.samples import holm
 
+pytestmark = pytest.mark.slow
+
 
 def markers(rows, effect, seed=0):
     rng = np.random.default_rng(seed)

@@ -16,6 +16,8 @@ from protolearn.engine.chunks.rows import Rows
 from protolearn.studies import cluster_study, map_study
 from protolearn.studies.cluster.stability import Stability
 
+pytestmark = pytest.mark.slow
+
 RNG = np.random.default_rng(0)
 GENES = pd.DataFrame(
     RNG.lognormal(0, 0.3, (60, 6))

@@ -13,7 +13,7 @@ import pytest
 import protolearn as pl
 from protolearn.studies import cluster_study, fit_study
 
-pytestmark = pytest.mark.filterwarnings("ignore::protolearn.TableWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::protolearn.TableWarning")]
 SEEDS = pytest.mark.parametrize("seed", range(3))
 
 

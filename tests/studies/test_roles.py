@@ -9,7 +9,7 @@ from protolearn.studies import evaluate_study, fit_study
 from protolearn.studies.fit.options import FitOptions
 from protolearn.studies.fit.plan import Plan
 
-pytestmark = pytest.mark.filterwarnings("ignore::protolearn.TableWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::protolearn.TableWarning")]
 
 
 def planned(frame, target="y", **options):
@@ -130,7 +130,6 @@ def drawn(rng, task, rows):
     return frame.assign(**targets[task])
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("task", ["classes", "number", "count", "event"])
 @pytest.mark.parametrize("folds", [{}, {"group": "unit"}, {"time": "step"}, {"site": "ward"}])
 def test_the_saved_model_reaches_the_score_that_is_quoted(task, folds):

@@ -17,6 +17,8 @@ from protolearn import report
 from protolearn.io import pictures
 from protolearn.studies import cluster_study, fit_study
 
+pytestmark = pytest.mark.slow
+
 
 def scattered(axis, rows=200):
     rng = np.random.default_rng(0)
@@ -89,6 +91,19 @@ def test_a_folder_of_textures_of_unequal_sizes(run, monkeypatch):
     assert "3.png is damaged" in run("predict", "out", "new", code=2).err
     monkeypatch.setattr(pictures, "MOST_PIXELS", 300)
     assert "past the limit" in run("fit", "old", code=2).err
+
+
+def test_a_jfif_is_a_picture_and_further_pages_of_a_tiff_are_named(run, tmp_path):
+    rng = np.random.default_rng(0)
+    for k in range(24):
+        (folder := tmp_path / "scans" / "ab"[k % 2]).mkdir(parents=True, exist_ok=True)
+        picture = Image.fromarray(rng.integers(100, size=(8, 8), dtype=np.uint8) + 99 * (k % 2))
+        if k:
+            picture.save(folder / f"{k}.jfif", "JPEG")
+        else:
+            picture.save(folder / "stack.tif", save_all=True, append_images=[picture])
+    found = run("fit", "scans", "--folds=2", "--repeats=1", "--json").json
+    assert found["rows"] == 24 and any("stack.tif" in remark for remark in found["remarks"])
 
 
 def test_an_array_of_coloured_pictures(tmp_path):

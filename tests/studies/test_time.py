@@ -10,6 +10,8 @@ from protolearn import report
 from protolearn.studies import evaluate_study, fit_study
 from protolearn.targets.survival import Cohort
 
+pytestmark = pytest.mark.slow
+
 
 def walks(seed, rows=300):
     return pd.DataFrame(

@@ -8,6 +8,8 @@ from protolearn import report
 from protolearn.studies import fit_study
 from protolearn.studies.fit.folds import splits_in_time
 
+pytestmark = pytest.mark.slow
+
 
 def subjects(rng, n=240, name="patient_id", spelled="S{}".format):
     who = np.arange(n // 6).repeat(6)

@@ -11,6 +11,8 @@ from sklearn.frozen import FrozenEstimator
 import protolearn as pl
 from protolearn.studies import evaluate_study, fit_study
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("way", ["weight", "prevalence"])
 def test_a_case_control_sample_gives_the_populations_answers(patients, way):
