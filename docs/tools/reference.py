@@ -1,13 +1,30 @@
-"""A MkDocs hook: the commands' help, the docstrings and the stored fields go on their pages."""
+"""A MkDocs hook: the commands' help, the stored fields, and a page for each public class."""
 
 import argparse
 import inspect
-from typing import Any
+from collections.abc import Iterator
+from importlib import import_module
+from types import ModuleType
 
-import protolearn
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.structure.files import File, Files
+from mkdocs.structure.pages import Page
+
 from protolearn.cli.arguments import parser
 from protolearn.store.catalogue import KINDS
 from protolearn.store.fields import Field
+
+MODULES = (
+    "",
+    ".distances",
+    ".kernels",
+    ".maps",
+    ".dynamics",
+    ".insight",
+    ".plot",
+    ".studies",
+    ".report",
+)
 
 
 def _commands() -> str:
@@ -18,26 +35,27 @@ def _commands() -> str:
     )
 
 
-def _entry(name: str, value: Any) -> str:
-    text = inspect.cleandoc(value.__doc__ or "")
-    parameters = (
-        []
-        if isinstance(value, type) and issubclass(value, Exception)
-        else inspect.signature(value).parameters.values()
-    )
-    signature = ", ".join(str(p.replace(annotation=p.empty)) for p in parameters)
-    return f"\n### {name}\n\n`{name}({signature})`\n\n```text\n{text}\n```\n"
+def _public() -> Iterator[tuple[ModuleType, dict[str, str], dict[str, str]]]:
+    """Each module, with where its classes and its functions are defined."""
+    seen = set()
+    for module in (import_module(f"protolearn{name}") for name in MODULES):
+        classes, functions = {}, {}
+        for name in module.__all__:
+            value = getattr(module, name)
+            if (inspect.isclass(value) or inspect.isfunction(value)) and value not in seen:
+                seen.add(value)
+                found = classes if inspect.isclass(value) else functions
+                found[name] = f"{value.__module__}.{value.__name__}"
+        yield module, classes, functions
 
 
 def _api() -> str:
-    modules = [getattr(protolearn, name) for name in protolearn.__all__]
-    parts = []
-    for module in [protolearn, *filter(inspect.ismodule, modules)]:
-        parts.append(f"\n## {module.__name__}\n")
-        parts += [
-            _entry(name, v) for name in module.__all__ if callable(v := getattr(module, name))
-        ]
-    return "".join(parts)
+    lines = []
+    for module, classes, functions in _public():
+        links = [f"[{name}](api/{module.__name__}.{name}.md)" for name in classes]
+        links += [f"[its functions](api/{module.__name__}.md)"] * bool(functions)
+        lines.append(f"\n## {module.__name__}\n\n{', '.join(links)}\n")
+    return "".join(lines)
 
 
 def _field(field: Field) -> str:
@@ -52,10 +70,17 @@ def _fields() -> str:
     return "\n".join(lines) + "\n"
 
 
-def on_page_markdown(markdown: str, page: Any, **_: Any) -> str:
-    return (
-        markdown
-        + {"commands.md": _commands, "api.md": _api, "model-files.md": _fields}.get(
-            page.file.src_uri, str
-        )()
-    )
+def on_files(files: Files, config: MkDocsConfig) -> Files:
+    """The pages that mkdocstrings fills."""
+    for module, classes, functions in _public():
+        pages = {f"{module.__name__}.{name}": [home] for name, home in classes.items()}
+        pages |= {module.__name__: list(functions.values())} if functions else {}
+        for title, homes in pages.items():
+            content = "\n\n".join([f"# {title}", *(f"::: {home}" for home in homes)])
+            files.append(File.generated(config, f"api/{title}.md", content=content))
+    return files
+
+
+def on_page_markdown(markdown: str, page: Page, **_: object) -> str:
+    added = {"commands.md": _commands, "api.md": _api, "model-files.md": _fields}
+    return markdown + added.get(page.file.src_uri, str)()

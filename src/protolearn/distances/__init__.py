@@ -9,6 +9,7 @@ from .combined import Combined
 from .divergences import CauchySchwarz, Gamma, KullbackLeibler
 from .domains import Simplex, Sphere
 from .euclidean import Correlation, Cosine, Euclidean
+from .learnable import Learnable
 from .learned import LocalRelevance, MatrixRelevance, Relevance
 from .linear import Functional, Mahalanobis, Projected, Weighted
 from .lookup import NAMED, DistanceLike, resolve
@@ -26,6 +27,7 @@ __all__ = [
     "Functional",
     "Gamma",
     "KullbackLeibler",
+    "Learnable",
     "LocalRelevance",
     "Mahalanobis",
     "Manhattan",
