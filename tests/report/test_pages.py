@@ -385,27 +385,30 @@ def looked_up(lines, cell):
     return np.interp(cell, list(map(float, listed)), list(listed.values()))
 
 
+def strips(page, caption):
+    """By column, each value with the number below it."""
+    lines, found = printed(page, caption), {}
+    for (name, *values), (_, *numbers) in zip(lines[::2], lines[1::2]):
+        found.setdefault(name, []).extend(zip(values, numbers))
+    return found
+
+
 def test_the_printed_points_give_the_answers(run, browser, patients):
     X, _, cost = patients(400)
     model, page = written(X.assign(target=cost), form="additive", repeats=1).model, opened(browser)
-    lines, totals = (
-        printed(page, "The points.")[1:],
-        np.array(printed(page, "From the total")[1:], float),
-    )
-    of = {name: [line[2:] for line in lines if line[0] == name] for name in model.used_columns_}
+    of, totals = strips(page, "The points."), np.array(printed(page, "From the total")[1:], float)
+    assert not any(value.startswith("-") for value, _ in of["age"] + of["crp"])
     points = [sum(looked_up(of[name], row[name]) for name in of) for row in X.to_dict("records")]
     np.testing.assert_allclose(np.interp(points, *totals.T), model.predict(X), rtol=0.02)
-    assert len(lines) + len(totals) < 70
+    assert sum(map(len, of.values())) + len(totals) < 70
 
 
 def test_the_printed_positions_give_the_nearest_case(run, browser, patients):
     X, _, cost = patients(400)
     model, page = written(X.assign(target=cost), form="nearest", repeats=1).model, opened(browser)
-    (head, *cases), lines = (
-        printed(page, "The prototypes' positions"),
-        printed(page, "The position of each"),
-    )
-    of = {name: [line[1:] for line in lines if line[0] == name] for name in head[2:]}
+    head, *cases = printed(page, "The prototypes' positions")
+    of = strips(page, "The position of each")
+    assert list(of) == head[2:]
     places = np.array(
         [[looked_up(of[n], row[n.split(" (")[0]]) for n in of] for row in X.to_dict("records")]
     )

@@ -19,8 +19,9 @@ from .predictor import Predictor
 EMPTY, TOTAL, MODEL = "(empty)", "(total)", "(model)"
 LEVEL, WORD_KIND, SINCE, START, DOUBLING = "level", "word", "days since ", "start", "odds double in"
 _WIDEST = 100.0  # points, of the column with the largest effect, as in a nomogram
-_TOLERANCE = 0.4  # points, by which the line between two listed values may miss the model
+_TOLERANCE = 0.35  # points, by which the line between two listed values may miss the model
 _OF_ANSWERS = 0.002  # the same for the last table, as a share of its range
+_SMALLEST = 0.05  # of that range; down to here, a smaller answer gets a smaller tolerance
 _MINUTE = 1 / 1440  # days
 _TRIED = 160  # round values along a scale
 
@@ -136,6 +137,8 @@ class Tabulation:
             step = self.step_of.get(grid.sources[source])
             if source < len(grid.numbers) and isinstance(step, Replace | Difference | None):
                 knots = self.predictor.scales.curve(source)[0]
+                if kind == feature.kind and feature.seen and feature.seen.low >= 0:
+                    knots = np.unique(knots.clip(0))  # a straight scale reaches past the data
                 found.append(round_values(knots[0], knots[-1]))
                 found += [round_values(a, b, 20) for a, b in pairwise(knots)]
             elif isinstance(step, Cut):
@@ -218,17 +221,19 @@ class Tabulation:
             doubling = Line(TOTAL, DOUBLING, "", points=float(f"{np.log(2) / unit:.4g}"))
             return [*found, *(Line(TOTAL, START, "", *pair) for pair in each), doubling]
         totals = round_values(0, most, 5 * _TRIED)
-        for kind, given in answers(start + unit * totals).items():
-            nearer = (
-                np.minimum(np.ptp(given), np.abs(given) * 10).clip(np.ptp(given) / 1e3) + 1e-300
-            )
-            digits = 4 - int(np.floor(np.log10(nearer.min() * 10)))
-            kept = corners(totals, given[:, None], _OF_ANSWERS * nearer[:, None])
-            found += [
-                Line(TOTAL, kind, "", None, float(totals[k]), round(float(given[k]), digits))
-                for k in kept
-            ]
-        return found
+        return [*found, *_answer_lines(totals, answers(start + unit * totals))]
+
+
+def _answer_lines(totals: Array, answers: Mapping[str, Array]) -> Iterator[Line]:
+    """Each kind of answer, at the same few of the `totals`."""
+    given = np.column_stack(list(answers.values()))
+    ranges = np.ptp(given, axis=0) + 1e-300
+    tolerance = _OF_ANSWERS * np.clip(10 * np.abs(given), _SMALLEST * ranges, ranges)
+    kept = corners(totals, given, tolerance)
+    for kind, values, finest in zip(answers, given.T, tolerance.min(axis=0)):
+        digits = -int(np.floor(np.log10(2 * finest)))
+        for k in kept:
+            yield Line(TOTAL, kind, "", None, float(totals[k]), round(float(values[k]), digits))
 
 
 def as_cells(lines: Sequence[Line]) -> dict[str, list[object]]:

@@ -30,8 +30,8 @@ TRAITS = {
     "recent trend": TREND,
     "fading trend": TREND,
     "season": SEASON,
-    "recent change of the season": SEASON,
-    "a season ago, off the course": SEASON,
+    "change of the season": SEASON,
+    "a season ago, off course": SEASON,
 }
 _CYCLES = 12  # of the longest season, in a past
 _LEAST_PAST, _MOST_PAST = 120, 1500  # steps

@@ -131,7 +131,7 @@ def decision_curve(
     ax.plot(thresholds, treat_all, "--", color=colour(1), label="treat all")
     ax.axhline(0, ls=":", color=GREY, label="treat none")
     ax.set(xlabel="threshold probability", ylabel="net benefit", ylim=(-0.15 * top, 1.08 * top))
-    percentages(ax.xaxis)
+    percentages(ax.xaxis, most=6)
     place_legend(ax, above=True, columns=3)
     return ax
 

@@ -92,7 +92,7 @@ def survival_curves(
     )
     plain_numbers(ax.xaxis, 8)
     ax.grid(color="#eeeeee")
-    percentages(ax.yaxis)
+    percentages(ax.yaxis, most=6)
     legend(ax, names)
     return ax
 

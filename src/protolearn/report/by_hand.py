@@ -1,12 +1,12 @@
 """What simplicity costs, and all that it takes to work a simple model's answer out by hand."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from ..auto.base import DefaultModel
 from ..auto.candidates import ADDITIVE, LOCAL, NEAREST
-from ..auto.points import TOTAL
+from ..auto.points import LEVEL, WORD_KIND
 from ..auto.positions import position_tables
 from ..studies import FitStudy
 from ..studies.fit.points import Points
@@ -20,6 +20,7 @@ FORMS = {
     LOCAL: "the answer comes from several local models",
 }
 _MOST_LINES = 600
+_IN_A_LINE = 12  # values
 
 
 def forms(study: FitStudy) -> list[Section]:
@@ -36,6 +37,20 @@ def forms(study: FitStudy) -> list[Section]:
     return [Section("What simplicity costs", text, [grid])]
 
 
+def _strips(caption: str, columns: Mapping[str, Mapping[str, Mapping[str, float]]]) -> TableView:
+    """For each column, its values in a line, and below them a line for each kind of number."""
+    rows: list[list[str]] = []
+    heads = []
+    for name, numbers in columns.items():
+        values = list(next(iter(numbers.values())))
+        for start in range(0, len(values), _IN_A_LINE):
+            some = values[start : start + _IN_A_LINE]
+            heads.append(len(rows))
+            rows.append([name, *some])
+            rows += [[kind, *(f"{x[v] + 0:g}" for v in some)] for kind, x in numbers.items()]
+    return TableView(caption, (), rows, strong_rows=heads)
+
+
 def _points(study: FitStudy, points: Points) -> Section:
     is_number = study.roles.target.shown_as == "number"
     typical, largest = (
@@ -50,34 +65,28 @@ def _points(study: FitStudy, points: Points) -> Section:
     )
     if len(points.lines) > _MOST_LINES:
         return Section("The points table", text, (), True)
-    has_classes = any(line.label for line in points.lines)
-    each = [
-        [line.column, line.kind, line.value, *[line.label] * has_classes, f"{line.points:g}"]
-        for line in points.lines
-        if line.answer is None
-    ]
-    parts = [
-        TableView(
-            "The points.",
-            ["column", "kind", "value", *["class"] * has_classes, "points"],
-            each,
-            is_wide=False,
+    effects: dict[str, dict[str, dict[str, float]]] = {}
+    totals: dict[float, list[str]] = {}
+    kinds = dict.fromkeys(line.kind for line in points.lines if line.answer is not None)
+    for line in points.lines:
+        assert line.points is not None
+        if line.answer is not None:
+            totals.setdefault(line.points, []).append(f"{line.answer:.12g}")
+            continue
+        is_plain = line.kind in ("number", LEVEL, WORD_KIND)
+        name = line.column if is_plain else f"{line.column} ({line.kind})"
+        of_class = effects.setdefault(name, {}).setdefault(line.label or "points", {})
+        of_class[line.value] = line.points
+    parts = [_strips("The points.", effects)]
+    if totals:
+        rows = [[f"{total:g}", *answers] for total, answers in totals.items()]
+        parts.append(TableView("From the total to the answer.", ["total points", *kinds], rows))
+    else:
+        text += (
+            " Each class has its own total, with its start; the highest total wins, and the odds"
+            " between two classes follow from the difference."
         )
-    ]
-    for kind in dict.fromkeys(line.kind for line in points.lines if line.answer is not None):
-        totals = [
-            [f"{line.points:g}", f"{line.answer:.12g}"]
-            for line in points.lines
-            if (line.column, line.kind) == (TOTAL, kind)
-        ]
-        parts.append(
-            TableView(
-                f"From the total to the {kind}.", ["total points", kind], totals, is_wide=False
-            )
-        )
-    if has_classes:
-        text += " Each class has its own total, with its start; the highest total wins."
-    return Section("The points table", text, parts, len(points.lines) > _MOST_LINES / 6)
+    return Section("The points table", text, parts, len(points.lines) > _MOST_LINES / 3)
 
 
 def _answers_of_prototypes(served: Served, model: DefaultModel) -> Iterator[str]:
@@ -106,17 +115,15 @@ def _nearest(served: Served, model: DefaultModel) -> Section:
     )
     answers = _answers_of_prototypes(served, model)
     cases = [
-        [f"prototype {k}", answer, *(f"{x:.4f}" for x in row)]
+        [f"prototype {k}", answer, *(f"{x + 0:g}" for x in row)]
         for k, (answer, row) in enumerate(zip(answers, positions))
     ]
+    places: dict[str, dict[str, dict[str, float]]] = {name: {"position": {}} for name in names}
+    for name, value, position in lines:
+        places[name]["position"][value] = position
     parts = [
+        _strips("The position of each value.", places),
         TableView("The prototypes' positions.", ["prototype", "answer", *names], cases),
-        TableView(
-            "The position of each value.",
-            ["column", "value", "position"],
-            [[*line[:2], f"{line[2]:.4f}"] for line in lines],
-            is_wide=False,
-        ),
     ]
     return Section(title, text, parts)
 

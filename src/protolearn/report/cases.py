@@ -8,6 +8,7 @@ from .. import plot
 from ..auto.base import DefaultModel
 from ..classify.neighbours import KNeighborsClassifier
 from ..engine import Array
+from ..fitting.contracts import threshold_of
 from ..plot.style import colour
 from ..runtime.privacy import FEWEST_ROWS
 from ..runtime.wording import counted_as, listed
@@ -139,6 +140,10 @@ def typical_cases(served: Served, cards: list[Card]) -> Section:
     caption = "The prototypes themselves, in your units."
     if not isinstance(model, DefaultModel):
         caption += " They lean away from other classes, and so can be more extreme than any row."
+    elif threshold_of(model) is not None:
+        caption += (
+            " Each was placed among the rows whose likeliest class it has, before the threshold."
+        )
     grids = side_by_side(
         caption,
         served.X.columns,

@@ -179,4 +179,7 @@ def page(study: ForecastStudy) -> Page:
         *([_validation(test)] if test else []),
         *_situations(study.model.method_),
     ]
-    return Page(f"Forecasts for {study.name}", _answer(study), study.remarks, sections)
+    notice = "This page holds the series themselves, so share it only as you would the data."
+    return Page(
+        f"Forecasts for {study.name}", _answer(study), study.remarks, sections, notice=notice
+    )

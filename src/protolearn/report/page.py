@@ -46,6 +46,7 @@ class TableView:
     strong: Sequence[int] = ()
     is_wide: bool = True
     has_rows: bool = False
+    strong_rows: Sequence[int] = ()
 
 
 class Worst(NamedTuple):

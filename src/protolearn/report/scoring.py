@@ -121,7 +121,8 @@ def _use(held: Assessment) -> list[Section]:
     if not held.calibrations:
         return []
     lines = [
-        [name, *map(bracketed, calibration)] for name, calibration in held.calibrations.items()
+        [name, *(bracketed(score) if score else "none: no overlap" for score in calibration)]
+        for name, calibration in held.calibrations.items()
     ]
     head = ["", "calibration in the large", "calibration slope", "observed over expected"]
     caption = "Answers that are right on average have 0, 1 and 1. In brackets are 95% intervals."

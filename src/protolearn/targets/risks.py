@@ -15,10 +15,11 @@ _SUREST = 1e-6  # a probability
 
 class Calibration(NamedTuple):
     """Perfect answers have an `intercept` of 0, a `slope` of 1, and a `ratio` of observed over
-    expected of 1. The intercept is the calibration in the large, at a slope of 1."""
+    expected of 1. The intercept is the calibration in the large, at a slope of 1. Answers that
+    separate the outcomes fully have no finite slope."""
 
     intercept: Score
-    slope: Score
+    slope: Score | None
     ratio: Score
 
 
@@ -69,9 +70,11 @@ class Risks(NamedTuple):
     def calibration(self, groups: Array) -> Calibration:
         """After Cox (1958), on the scale of log odds."""
         odds, ones = logit(self.probability.clip(_SUREST, 1 - _SUREST)), np.ones(len(groups))
+        cases, others = (odds[(self.happened == had) & (self.weight > 0)] for had in (True, False))
+        overlap = others.max(initial=-np.inf) >= cases.min(initial=np.inf)
         return Calibration(
             self._logistic(ones[:, None], odds, groups),
-            self._logistic(np.column_stack([ones, odds]), 0.0, groups),
+            self._logistic(np.column_stack([ones, odds]), 0.0, groups) if overlap else None,
             _ratio(self.weight * self.happened, self.weight * self.probability, groups),
         )
 

@@ -98,7 +98,7 @@ function explained(row) {
     add(result, "p", `Median time to an event: ${median_time === null ? "past the follow-up" : digits(median_time)}.`);
     const words = `The share ${curve}, from ${percent(shares[0])} at ${digits(times[0])} to ${percent(shares.at(-1))} at ${digits(times.at(-1))}`;
     add(result, "p", `${words}:`);
-    drawLine(result, times, shares, words);
+    drawLine(result, times, shares, words, [0, 1]);
   }
 
   function show(row) {

@@ -6,14 +6,14 @@ const brief = (value) => (typeof value === "number" ? String(Number(value.toPrec
 // One number, with either decimal mark.
 const withPoint = (text) => (/^[-+]?\d*,\d+(e[-+]?\d+)?$/i.test(text) && !/^[-+]?[1-9]\d{0,2},\d{3}$/.test(text) ? text.replace(",", ".") : text);
 
-function drawLine(parent, xs, ys, label) {
+function drawLine(parent, xs, ys, label, ends = ys) {
   const svg = parent.appendChild(document.createElementNS("http://www.w3.org/2000/svg", "svg"));
   const line = svg.appendChild(document.createElementNS(svg.namespaceURI, "polyline"));
-  const scaled = (values, size) => {
-    const [low, high] = [Math.min(...values), Math.max(...values)];
+  const scaled = (values, size, range = values) => {
+    const [low, high] = [Math.min(...range), Math.max(...range)];
     return values.map((value) => 2 + ((size - 4) * (value - low)) / (high - low || 1));
   };
-  const heights = scaled(ys, 80);
+  const heights = scaled(ys, 80, ends);
   line.setAttribute("points", scaled(xs, 320).map((x, j) => `${x},${80 - heights[j]}`).join(" "));
   Object.entries({ viewBox: "0 0 320 80", class: "line", role: "img", "aria-label": label }).forEach((pair) => svg.setAttribute(...pair));
 }

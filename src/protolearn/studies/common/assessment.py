@@ -183,9 +183,12 @@ class Assessment:
             for name, score in zip(
                 ("calibration_intercept", "calibration_slope", "observed_over_expected"), middle
             ):
-                found |= {name: score.value, f"{name}_interval": [score.low, score.high]}
+                found[name] = score and score.value
+                found[f"{name}_interval"] = score and [score.low, score.high]
             found["calibration"] = {
-                name: {key: score.summary() for key, score in calibration._asdict().items()}
+                name: {
+                    key: score and score.summary() for key, score in calibration._asdict().items()
+                }
                 for name, calibration in self.calibrations.items()
             }
         for name in by:

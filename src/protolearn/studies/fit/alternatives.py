@@ -86,9 +86,9 @@ class Alternatives:
         return found
 
     def forms(self, final: BaseEstimator, folds: list[BaseEstimator]) -> dict[str, Assessment]:
-        """Each form of a default model, unless the user has chosen one or is short of time."""
+        """Each form of a default model, unless the user is short of time."""
         plan, found = self.plan, {}
-        is_open = isinstance(final, DefaultModel) and final.form == "auto" and not final.time_limit
+        is_open = isinstance(final, DefaultModel) and not final.time_limit
         if not is_open or np.prod(plan.rows.X.shape) > _MOST_CELLS_FOR_FORMS:
             return {}
         for form in FORMS:

@@ -119,6 +119,7 @@ def calibration_table(assessments: Mapping[str, Assessment]) -> pl.DataFrame:
         for rows, held in assessments.items()
         for outcome, calibration in held.calibrations.items()
         for measure, score in zip(measures, calibration)
+        if score
     ]
     return pl.DataFrame(lines, ["rows", "outcome", "measure", "value", "low", "high"], orient="row")
 
