@@ -55,8 +55,11 @@ class Candidate:
 
     @property
     def complexity(self) -> tuple[int, ...]:
-        """For a reader: the lower, the simpler."""
-        return FORMS.index(self.form), bool(self.landmarks), bool(self.matrices), self.size
+        """The lower, the simpler. Straight scales come after learned ones, as they enter with so
+        many penalties that one of those would often lead by luck."""
+        is_linear = bool(self.penalty) and self.blend == 1
+        parts = bool(self.landmarks), bool(self.matrices), self.size, is_linear
+        return FORMS.index(self.form), *parts
 
 
 class CandidateFitter:

@@ -19,7 +19,7 @@ from .predictor import Predictor
 EMPTY, TOTAL, MODEL = "(empty)", "(total)", "(model)"
 LEVEL, WORD_KIND, SINCE, START, DOUBLING = "level", "word", "days since ", "start", "odds double in"
 _WIDEST = 100.0  # points, of the column with the largest effect, as in a nomogram
-_TOLERANCE = 0.35  # points, by which the line between two listed values may miss the model
+_TOLERANCE = 0.3  # points, by which the line between two listed values may miss the model
 _OF_ANSWERS = 0.002  # the same for the last table, as a share of its range
 _SMALLEST = 0.05  # of that range; down to here, a smaller answer gets a smaller tolerance
 _MINUTE = 1 / 1440  # days
@@ -180,7 +180,11 @@ class Tabulation:
                 kind, np.arange(4.0, 11), lambda day: f"{np.datetime64(int(day), 'D').item():%A}"
             )
         else:
-            yield part(kind, self._values(column, kind, sources), typed, True)
+            values = self._values(column, kind, sources)
+            firsts = np.unique(list(map(typed, values)), return_index=True)[
+                1
+            ]  # as they are written
+            yield part(kind, values[np.sort(firsts)], typed, True)
         if kind == feature.kind and (
             words := [v for v in (feature.seen.apart if feature.seen else ()) if v >= WORD]
         ):
