@@ -8,6 +8,7 @@ from pathlib import Path
 GROUPS = (
     "corpus",
     "exports",
+    "causes",
     "classify",
     "everyday",
     "faithfulness",

@@ -69,6 +69,28 @@ def start(_: Path) -> None:
             )
 
 
+def helpers(_: Path) -> None:
+    """Each of the two kinds of helper process must save a seventh of its job."""
+    without = {
+        "a first `fit`, without the second compiler": "cli.head_start._would_be_cached = bool",
+        "a later one, without forks that draw": "report.pictures._MOST_HELPERS = 0",
+    }
+    with tempfile.TemporaryDirectory() as folder:
+
+        def fit(change: str, is_first: bool) -> None:
+            module, _, statement = change.rpartition(".")
+            code = f"import importlib; importlib.import_module('protolearn.{module}').{statement}"
+            code += "; from protolearn.cli import run; run()"
+            words = "fit", "--example=wine", "--repeats=1", f"--out={folder}/out"
+            cache = {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=folder)} if is_first else {}
+            process(sys.executable, "-c", code, *words, **cache)()
+
+        for name, change in without.items():
+            changes = change, change.partition(" = ")[0]  # the same import, with no change
+            bare, helped = race(*(partial(fit, c, "first" in name) for c in changes), repeats=3)
+            row(name, f"{bare:.3g} s", f"with it {helped:.3g} s", bare / helped, "1.17")
+
+
 def shapes(_: Path) -> None:
     """2,000 rows that are wide, have many classes or a long category, beside 10 plain columns."""
     rng = np.random.default_rng(0)
@@ -260,4 +282,4 @@ def texts(_: Path) -> None:
     )
 
 
-BENCHMARKS = start, shapes, cores, one_row, million, classes, series, texts
+BENCHMARKS = start, helpers, shapes, cores, one_row, million, classes, series, texts

@@ -168,8 +168,7 @@ def ablation(data: Path) -> None:
         row(
             f"loss without {name}",
             f"at worst {loss.max():.2f}",
-            f"time {_mean(seconds):.2f}",
-            _mean(loss),
+            f"{_mean(loss):.3f} in the mean, in {_mean(seconds):.2f} of the time",
         )
 
 

@@ -6,7 +6,10 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
+import protolearn as pl
 from protolearn.studies import cluster_study, fit_study
+from protolearn.targets.risks import Risks
+from protolearn.targets.survival import Cohort
 
 from .harness import row
 
@@ -66,4 +69,41 @@ def false_findings(data: Path) -> None:
     row("comparisons of samples that do", f"{np.mean(compared):.0%}", target="6%")
 
 
-BENCHMARKS = steadiness, coverage, false_findings
+def prediction_intervals(data: Path) -> None:
+    """Over 20 tables of each shape, in which five columns act."""
+    for rows, columns, exposure in ((300, 8, 0), (100, 200, 0), (60, 1000, 0), (600, 8, 50)):
+        covered = []
+        for rng in map(np.random.default_rng, range(20)):
+            X = rng.normal(size=(rows + 1000, columns))
+            mean, spans = X[:, :5].sum(axis=1) / 2, rng.uniform(0.2, 3, len(X))
+            spans[rows:] = exposure
+            counts = rng.poisson(spans * np.exp(mean / 2))
+            y = counts if exposure else mean + rng.normal(size=len(X))
+            given = [{"exposure": part} if exposure else {} for part in np.split(spans, [rows])]
+            model = pl.AutoLVQRegressor().fit(X[:rows], y[:rows], **given[0])
+            low, high = model.predict_interval(X[rows:], **given[1]).T
+            covered.append(np.mean((low <= y[rows:]) & (y[rows:] <= high)))
+        name = f"{rows} x {columns}" + f", counts at an exposure of {exposure}" * bool(exposure)
+        row(f"90% intervals cover, {name}", f"{np.mean(covered):.0%}", target="87 to 94%")
+
+
+def calibration(data: Path) -> None:
+    """Of true probabilities, whose intercept is 0 and whose slope and ratio are 1."""
+    rng, groups = np.random.default_rng(0), np.arange(500)
+    for name in ("classes", "an event at one time", "with a competing cause"):
+        covered = []
+        for _ in range(10 * STUDIES):
+            rate, rival = np.exp(rng.normal(size=500)), name == "with a competing cause"
+            risk = rate / (rate + rival) * (1 - np.exp(-(rate + rival) / 2))
+            times = rng.exponential(1 / (rate + rival))
+            causes = np.where(rng.random(500) < rate / (rate + rival), 1, 2)
+            lost = rng.exponential(2, 500) if name != "classes" else np.full(500, np.inf)
+            cohort = Cohort.of(np.minimum(times, lost), causes * (times < lost))
+            happened, weight = (part[:, 0] for part in cohort.outcomes(np.array([0.5])))
+            found = Risks(happened, risk, weight).calibration(groups)
+            covered.append([s.low <= true <= s.high for s, true in zip(found, (0, 1, 1))])
+        shares = ", ".join(f"{share:.0%}" for share in np.mean(covered, axis=0))
+        row(f"calibration's intercept, slope and ratio covered, {name}", shares, target="92 to 98%")
+
+
+BENCHMARKS = steadiness, coverage, false_findings, prediction_intervals, calibration
