@@ -51,6 +51,13 @@ class Result:
         excess = (self.losses - theirs) / (np.average(theirs, weights=weight) or 1)
         return float(np.average(excess, weights=weight)), standard_error(excess, self.held)
 
+    def is_as_good(self, other: "Result", tolerance: float, doubt: float = 0.0) -> bool:
+        """Whether it is within `tolerance` standard errors of `other`, after `doubt` of them are
+        counted against it."""
+        gap, error = self.behind(other)
+        is_whole = len(self.held) == len(other.held)
+        return is_whole and gap + doubt * error <= tolerance * float(np.clip(error, *_NOTICEABLE))
+
 
 def standard_error(values: Array, rows: Rows) -> float:
     """Of the weighted mean of `values`, where only rows of different groups are independent."""
@@ -155,12 +162,6 @@ def leader_of(results: Sequence[Result]) -> Result:
 def winner_of(results: Sequence[Result], tolerance: float) -> Result:
     """The simplest within `tolerance` standard errors of the best; of equally simple, the best."""
     best = leader_of([result for result in results if not result.candidate.teacher] or results)
-
-    def is_as_good(result: Result) -> bool:
-        gap, error = result.behind(best)
-        if result.candidate.teacher:  # a copy of its teacher can be ahead only by luck
-            gap += 2 * error
-        is_whole = len(result.held) == len(best.held)
-        return is_whole and gap <= tolerance * float(np.clip(error, *_NOTICEABLE))
-
-    return min([best, *filter(is_as_good, results)], key=lambda r: (r.candidate.complexity, r.loss))
+    # A copy of its teacher can be ahead only by luck.
+    close = [r for r in results if r.is_as_good(best, tolerance, 2 * bool(r.candidate.teacher))]
+    return min([best, *close], key=lambda result: (result.candidate.complexity, result.loss))

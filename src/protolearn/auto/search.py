@@ -59,23 +59,34 @@ class Search:
                 leader_of([r for r in additive if r.candidate.penalty is None]).candidate
             )
         if form == NEAREST:
-            self._run(self._nearest(), NEAREST)
+            self._run_nearest(self._nearest())
         elif form == "auto" and self._has_time:
             self._run(list(filter(self._could_win, self._nearest())))
         allowed = [result for result in race.results if form in ("auto", result.candidate.form)]
         return winner_of(allowed or race.results, self.limits.tolerance)
 
-    def _run(self, heat: list[Candidate], form: str = LOCAL) -> bool:
-        """Whether one of the `heat` now leads. In the form that is asked for, it has no rivals of
+    def _run(self, heat: list[Candidate]) -> bool:
+        """Whether one of the `heat` now leads. If the local form is asked for, it has no rivals of
         other forms."""
-        is_asked = form == self.limits.form
-        rivals = [r for r in self.race.finishers if not is_asked or r.candidate.form == form]
+        is_asked = self.limits.form == LOCAL
+        rivals = [r for r in self.race.finishers if not is_asked or r.candidate.form == LOCAL]
         results = self.race.run(heat, rivals)
         return bool(results) and leader_of([*rivals, *results]).candidate in heat
 
     def _could_win(self, nearest: Candidate) -> bool:
         ideal = self.race.in_bands(nearest, self.leader)
         return winner_of([self.leader, ideal], self.limits.tolerance) is ideal
+
+    def _run_nearest(self, family: list[Candidate]) -> None:
+        """From the smallest up, until one does as well as the largest could. One that could not
+        does not run."""
+        teacher, tolerance = self.leader, self.limits.tolerance
+        ideals = [self.race.in_bands(candidate, teacher) for candidate in family]
+        for candidate, ideal in zip(family, ideals):
+            if ideal is ideals[-1] or ideal.is_as_good(ideals[-1], tolerance):
+                (result,) = self.race.run([candidate], [])
+                if result.is_as_good(ideals[-1], tolerance):
+                    return
 
     def _run_local(self, plain: Candidate) -> None:
         sizes, is_left = self._sizes(), structure_left(self.leader, self.problem.grid)
