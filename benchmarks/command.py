@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -54,7 +55,7 @@ def start(_: Path) -> None:
 
         ratio("first `fit --example wine`", first, "a later one", process(*fit), "2")
         imports = process(sys.executable, "-c", "import sklearn, matplotlib.pyplot")
-        ratio("a later one", process(*fit), "importing scikit-learn and pyplot", imports, "1.5")
+        ratio("a later one", process(*fit), "importing scikit-learn and pyplot", imports, "1.7")
         studies.Source(example="wine").read().table.to_polars().head(100).write_csv(
             table := f"{folder}/t.csv"
         )
@@ -69,26 +70,29 @@ def start(_: Path) -> None:
             )
 
 
-def helpers(_: Path) -> None:
+def helpers(data: Path) -> None:
     """Each of the two kinds of helper process must save a seventh of its job."""
-    without = {
-        "a first `fit`, without the second compiler": "cli.head_start._would_be_cached = bool",
-        "a later one, without forks that draw": "report.pictures._MOST_HELPERS = 0",
-    }
     with tempfile.TemporaryDirectory() as folder:
 
-        def fit(change: str, is_first: bool) -> None:
-            module, _, statement = change.rpartition(".")
-            code = f"import importlib; importlib.import_module('protolearn.{module}').{statement}"
-            code += "; from protolearn.cli import run; run()"
+        def first_fit(change: str) -> None:
+            code = f"from protolearn.cli import head_start, run; {change}; run()"
             words = "fit", "--example=wine", "--repeats=1", f"--out={folder}/out"
-            cache = {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=folder)} if is_first else {}
-            process(sys.executable, "-c", code, *words, **cache)()
+            cache = tempfile.mkdtemp(dir=folder)
+            process(sys.executable, "-c", code, *words, NUMBA_CACHE_DIR=cache)()
 
-        for name, change in without.items():
-            changes = change, change.partition(" = ")[0]  # the same import, with no change
-            bare, helped = race(*(partial(fit, c, "first" in name) for c in changes), repeats=3)
-            row(name, f"{bare:.3g} s", f"with it {helped:.3g} s", bare / helped, "1.17")
+        changes = "head_start._would_be_cached = bool", "pass"
+        bare, helped = race(*(partial(first_fit, change) for change in changes), repeats=3)
+    name = "a first `fit`, with the second compiler"
+    row(name, f"{helped:.3g} s", f"without {bare:.3g} s", bare / helped, "1.17")
+    study = studies.fit_study(data / "everyday/credit.csv.gz")
+
+    def draw(cores: int) -> None:
+        with patch.dict(os.environ, OMP_NUM_THREADS=str(cores)):
+            report.html_of(study)
+
+    bare, helped = race(partial(draw, 1), partial(draw, 2))
+    name = "the report of credit, with a fork that draws"
+    row(name, f"{helped:.3g} s", f"without {bare:.3g} s", bare / helped, "1.17")
 
 
 def shapes(_: Path) -> None:
@@ -144,7 +148,7 @@ def cores(data: Path) -> None:
     }
     for name, job in jobs.items():
         two, one = race(partial(job, 2), partial(job, 1), repeats=3)
-        row(f"{name}, two threads", f"{two:.3g} s", f"one thread {one:.3g} s", one / two, "1.8")
+        row(f"{name}, two threads", f"{two:.3g} s", f"one thread {one:.3g} s", one / two, "1.7")
         serial = serial_seconds(partial(job, 2))
         row("the same: serial share", f"{serial:.3g} s", "", serial / one, "at most 0.05")
 

@@ -22,7 +22,6 @@ from .validation import Labelled, Recipe
 
 FEW_PROTOTYPES = 3  # for each class
 _MANY_PROTOTYPES = 50  # with landmarks; from here on, a reader wants to know what few would score
-_REPEATS_OF_FORMS = 2
 _MOST_CELLS_FOR_FORMS = 300_000  # beyond these, two more validations would take minutes
 _RUNGS = 5  # column counts that are tried below the wanted one
 
@@ -95,10 +94,8 @@ class Alternatives:
             if all(model.form_ == form for model in (final, *folds)):
                 found[form] = self.held
             elif not (form == NEAREST and final.monotone):
-                repeats = min(len(self.held.repeats), _REPEATS_OF_FORMS)
-                found[form] = plan.validated(
-                    f"Validating the {form} form", repeats, recipe=plan.recipe.having(form=form)
-                )
+                recipe = plan.recipe.having(form=form)
+                found[form] = plan.validated(f"Validating the {form} form", recipe=recipe)
         return found
 
     def as_feature(self) -> Scores | None:
