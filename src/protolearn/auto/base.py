@@ -12,7 +12,7 @@ from sklearn.utils import Tags
 from ..columns.anonymity import aggregated
 from ..columns.coded import Coded
 from ..columns.curves import curves_in
-from ..distances.scaler import copies_among
+from ..distances.scaler import groups_of_copies
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.checks import (
@@ -225,12 +225,14 @@ class DefaultModel(Readout):
         """Measure the relevances, and what the training rows are like."""
         predictor, (X, _, weight), owners = self.predictor_, rows.chunk(), self._owners
         design, count = self._design(X), len(predictor.scales.values)
-        influence, copies = np.zeros(len(self.columns_)), np.ones(len(self.columns_))
+        influence = np.zeros(len(self.columns_))
         influence[np.unique(owners)] = exchange_effects(predictor, design, weight, owners, True)
         # Each of c copies of a column has 1 / c of the effect, and so 1 / c² of its variance.
-        is_own = predictor.scales.grid.numbers < len(self.columns_)
-        copies[owners[:count][is_own]] = copies_among(design.places[:500, :count][:, is_own])
-        influence *= copies
+        # Each then gets the sum of them all, which is its share of the whole.
+        is_cell = predictor.scales.grid.numbers < len(self.columns_)
+        numbers = owners[:count][is_cell]
+        group = groups_of_copies(design.places[:500, :count][:, is_cell])
+        influence[numbers] = np.bincount(group, influence[numbers])[group]
         for curve in self.curves_:  # neighbours stand in for one another
             influence[curve.cells] = gaussian_filter1d(
                 influence[curve.cells], len(curve.cells) * _SMOOTHING

@@ -78,8 +78,14 @@ def _moments(chunk: Chunk, origin: Array, unit: Array) -> tuple[Array, Array, Ar
 
 def copies_among(Z: Array) -> Array:
     """For each column, how many are equal to it or to its negative, once standardised."""
+    group = groups_of_copies(Z)
+    return np.bincount(group)[group]
+
+
+def groups_of_copies(Z: Array) -> Array:
+    """For each column, a number that it shares with its copies alone."""
     if not Z.size:
-        return np.ones(Z.shape[1], int)
+        return np.arange(Z.shape[1])
     Z = (Z - Z.mean(axis=0)) / np.maximum(Z.std(axis=0), 1e-300)
     sketch = np.random.default_rng(0).standard_normal((8, len(Z))) @ Z / np.sqrt(len(Z))
     sketch *= np.sign(sketch[0])
@@ -88,4 +94,4 @@ def copies_among(Z: Array) -> Array:
     differs |= np.ptp(Z, axis=0)[order][1:] == 0
     group = np.empty(len(order), int)
     group[order] = np.r_[0, np.cumsum(differs)]
-    return np.bincount(group)[group]
+    return group
