@@ -13,11 +13,11 @@ _LOOKED_AT = 5000  # cells
 _COMBINED = 1.5  # there are at least this many distinct cells for each option
 
 
-def words_of(text: pl.Series, with_pairs: bool = True) -> pl.Series:
+def words_of(text: pl.Series, with_pairs: bool = True, with_slashes: bool = False) -> pl.Series:
     """Each cell's words in lower case, and its pairs of neighbouring words. In a script without
-    spaces, each character is a word."""
+    spaces, each character is a word. `with_slashes`, so is an abbreviation such as "T/O"."""
     spaced = text.str.normalize("NFKC").str.to_lowercase().str.replace_all(UNSPACED, " $0 ")
-    words = spaced.str.extract_all(WORD)
+    words = spaced.str.extract_all(rf"(?:\p{{L}}/)*{WORD}" if with_slashes else WORD)
     if with_pairs:
         pairs = words.list.eval((pl.element() + " " + pl.element().shift(-1)).drop_nulls())
         words = words.list.concat(pairs)

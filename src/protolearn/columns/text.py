@@ -21,16 +21,18 @@ class Text(Bag):
     kind: ClassVar = "text"
     verb: ClassVar = "mentions"
 
+    with_slashes: bool = True  # whether "T/O" is one word
+
     @classmethod
     def of(cls, table: Table, column: Column) -> "Text":
         return cls(column.name, (), 0).learned(column)
 
     def tokens(self, text: pl.Series) -> pl.Series:
-        return words_of(text)
+        return words_of(text, with_slashes=self.with_slashes)
 
     def written(self, cell: Array | float) -> str:
         return " ".join(token for token in self._named(np.asarray(cell)) if " " not in token)
 
     @property
     def splitting(self) -> dict[str, object]:
-        return {"pairs": True}
+        return {"pairs": True, "slashes": self.with_slashes}

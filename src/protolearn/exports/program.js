@@ -51,10 +51,11 @@ const READINGS = {
   text: (text) => (text ? [] : null),
 };
 
-function tokensOf(text, { pairs, whole, separator }) {
+function tokensOf(text, { pairs, slashes, whole, separator }) {
   const plain = text.normalize("NFKC").toLowerCase();
   if (separator) return plain.split(separator).map((option) => option.trim()).filter(Boolean);
-  const words = plain.replace(UNSPACED, " $& ").match(/[\p{L}\p{N}\p{M}]+/gu) ?? [];
+  const word = slashes ? /(?:\p{L}\/)*[\p{L}\p{N}\p{M}]+/gu : /[\p{L}\p{N}\p{M}]+/gu;
+  const words = plain.replace(UNSPACED, " $& ").match(word) ?? [];
   if (whole) return [whole + plain, ...(new Set(words).size > 1 ? words : [])];
   return [...words, ...(pairs ? words.slice(1).map((word, j) => `${words[j]} ${word}`) : [])];
 }

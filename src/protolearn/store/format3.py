@@ -15,7 +15,8 @@ _GAINED: dict[str, dict[str, object]] = {
 }
 # The same for fields, at the values under which a model answers as it did.
 _GAINED_FIELDS: dict[str, dict[str, object]] = {
-    "Method": {"adapts": False, "fadings": {"tuple": [0.88, 0.55]}}
+    "Method": {"adapts": False, "fadings": {"tuple": [0.88, 0.55]}},
+    "Text": {"with_slashes": False},
 }
 _RENAMED = {"Method": {"trust": "credibility"}}  # fields, by their class
 
