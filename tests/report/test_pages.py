@@ -263,7 +263,7 @@ def test_one_series_is_found_among_many(run, browser):
     page.get_by_label("Find a series").fill("<b>")
     first = pd.read_csv("out/forecast.csv").query("series == @MARKUP").prediction.iloc[0]
     assert page.locator("#series").inner_text() == MARKUP and page.locator("b").count() == 0
-    assert float(page.locator("#split td").nth(4).inner_text()) == pytest.approx(first, abs=0.01)
+    assert float(page.locator("#split td").first.inner_text()) == pytest.approx(first, abs=0.01)
 
 
 def test_the_threshold_is_that_of_the_class_that_is_named(run, clinic):
@@ -337,6 +337,11 @@ def test_dates_texts_and_notes_are_as_predict_has_them(run, browser, patients):
     page = opened(browser, viewport={"width": 390, "height": 700})
     page.locator("#case-row").select_option(label="row 1")
     assert page.get_by_label("remark", exact=True).input_value() == words[0]
+    page.locator("#case-row").select_option(label="row 2")
+    assert '"t"' not in page.inner_text("main") and '"t o"' not in page.inner_text("main")
+    spoken = float(f"{model.predict(X[1:2])[0]:.3g}")
+    assert page.locator("#case-brief").inner_text() == f"target: {spoken:,.0f}"
+    page.locator("#case-row").select_option(label="row 1")
     page.get_by_label("when", exact=True).fill("2021-05-08")
     expected = model.predict(X[:1].assign(when=pd.Timestamp("2021-05-08")))[0]
     assert page.locator("#case-brief").inner_text() == f"target: {float(f'{expected:.3g}'):,.0f}"
@@ -396,7 +401,8 @@ def strips(page, caption):
 def test_the_printed_points_give_the_answers(run, browser, patients):
     X, _, cost = patients(400)
     model, page = written(X.assign(target=cost), form="additive", repeats=1).model, opened(browser)
-    of, totals = strips(page, "The points."), np.array(printed(page, "From the total")[1:], float)
+    of = strips(page, "The points.")
+    totals = np.array(strips(page, "From the total")["total points"], float)
     assert not any(value.startswith("-") for value, _ in of["age"] + of["crp"])
     points = [sum(looked_up(of[name], row[name]) for name in of) for row in X.to_dict("records")]
     np.testing.assert_allclose(np.interp(points, *totals.T), model.predict(X), rtol=0.02)
@@ -406,15 +412,17 @@ def test_the_printed_points_give_the_answers(run, browser, patients):
 def test_the_printed_positions_give_the_nearest_case(run, browser, patients):
     X, _, cost = patients(400)
     model, page = written(X.assign(target=cost), form="nearest", repeats=1).model, opened(browser)
-    head, *cases = printed(page, "The prototypes' positions")
-    of = strips(page, "The position of each")
-    assert list(of) == head[2:]
+    of, cases = strips(page, "The position of each"), {}
+    for name, *cells in printed(page, "The prototypes' positions"):
+        cases.setdefault(name, []).extend(cells)
+    assert list(of) == cases.pop("column")
     places = np.array(
         [[looked_up(of[n], row[n.split(" (")[0]]) for n in of] for row in X.to_dict("records")]
     )
-    table = np.array([case[1:] for case in cases], float)
-    nearest = ((places[:, None] - table[:, 1:]) ** 2).sum(axis=2).argmin(axis=1)
-    assert np.isclose(table[nearest, 0], model.predict(X), rtol=1e-5).mean() > 0.99
+    answers = dict(printed(page, "Their answers")[1:])
+    distances = ((places[:, None] - np.array(list(cases.values()), float)) ** 2).sum(axis=2)
+    by_hand = np.array([answers[name] for name in cases], float)[distances.argmin(axis=1)]
+    assert np.isclose(by_hand, model.predict(X), rtol=1e-5).mean() > 0.99
 
 
 MEASURE = """source => {

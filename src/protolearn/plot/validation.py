@@ -26,6 +26,7 @@ from .style import (
 )
 
 MOST_CURVES = 30
+MOST_COUNTED = 15  # classes, whose confusion matrix has room for its counts
 
 
 def confusion_matrix(
@@ -57,7 +58,7 @@ def confusion_matrix(
     np.add.at(counts, (true, named), 1)
     shares = counts * (counts >= fewest) / counts.sum(axis=1, keepdims=True).clip(1)
     ax.imshow(shares**0.5, cmap="Blues", vmin=0, vmax=1, interpolation="none")
-    for i, j in np.argwhere(counts) if len(known) <= 15 else []:
+    for i, j in np.argwhere(counts) if len(known) <= MOST_COUNTED else []:
         shade = "white" if shares[i, j] > 0.4 else "black"
         ax.text(
             j,

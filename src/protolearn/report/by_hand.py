@@ -1,5 +1,6 @@
 """What simplicity costs, and all that it takes to work a simple model's answer out by hand."""
 
+import math
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -20,34 +21,39 @@ FORMS = {
     LOCAL: "the answer comes from several local models",
 }
 _MOST_LINES = 600
-_IN_A_LINE = 12  # values
+_IN_A_LINE = 10  # values
+_NAMES_IN_A_LINE = 6
 
 
 def forms(study: FitStudy) -> list[Section]:
     if not study.forms:
         return []
-    rows = {
-        (form + " (taken)" * (form == study.form), FORMS[form], f"--form {form}"): held.scores
-        for form, held in study.forms.items()
-    }
-    grid = scoring.scores_grid("On the same folds.", ["form", "in which", "option"], rows)  # type: ignore[arg-type]
+    rows = {(f"--form {form}",): held.scores for form, held in study.forms.items()}
+    if study.options.form in (None, "auto"):
+        rows[("--form auto",)] = study.held.scores
+    grid = scoring.scores_grid("On the same folds.", ["option"], rows)  # type: ignore[arg-type]
+    meanings = " ".join(f"In the {form} form, {meaning}." for form, meaning in FORMS.items())
     text = (
-        "The model takes the simplest of three forms that is as good. Any of them can be asked for."
+        f"{meanings} Unless one is asked for, each fold takes the simplest that is as good. The "
+        f"final model is of the {study.form} form."
     )
     return [Section("What simplicity costs", text, [grid])]
 
 
-def _strips(caption: str, columns: Mapping[str, Mapping[str, Mapping[str, float]]]) -> TableView:
+def _strips(
+    caption: str, columns: Mapping[str, Mapping[str, Mapping[str, float]]], most: int = _IN_A_LINE
+) -> TableView:
     """For each column, its values in a line, and below them a line for each kind of number."""
     rows: list[list[str]] = []
     heads = []
     for name, numbers in columns.items():
         values = list(next(iter(numbers.values())))
-        for start in range(0, len(values), _IN_A_LINE):
-            some = values[start : start + _IN_A_LINE]
+        length = math.ceil(len(values) / math.ceil(len(values) / most))
+        for start in range(0, len(values), length):
+            some = values[start : start + length]
             heads.append(len(rows))
             rows.append([name, *some])
-            rows += [[kind, *(f"{x[v] + 0:g}" for v in some)] for kind, x in numbers.items()]
+            rows += [[kind, *(f"{x[v] + 0:.12g}" for v in some)] for kind, x in numbers.items()]
     return TableView(caption, (), rows, strong_rows=heads)
 
 
@@ -66,12 +72,11 @@ def _points(study: FitStudy, points: Points) -> Section:
     if len(points.lines) > _MOST_LINES:
         return Section("The points table", text, (), True)
     effects: dict[str, dict[str, dict[str, float]]] = {}
-    totals: dict[float, list[str]] = {}
-    kinds = dict.fromkeys(line.kind for line in points.lines if line.answer is not None)
+    totals: dict[str, dict[str, float]] = {}
     for line in points.lines:
         assert line.points is not None
         if line.answer is not None:
-            totals.setdefault(line.points, []).append(f"{line.answer:.12g}")
+            totals.setdefault(line.kind, {})[f"{line.points:g}"] = line.answer
             continue
         is_plain = line.kind in ("number", LEVEL, WORD_KIND)
         name = line.column if is_plain else f"{line.column} ({line.kind})"
@@ -79,8 +84,7 @@ def _points(study: FitStudy, points: Points) -> Section:
         of_class[line.value] = line.points
     parts = [_strips("The points.", effects)]
     if totals:
-        rows = [[f"{total:g}", *answers] for total, answers in totals.items()]
-        parts.append(TableView("From the total to the answer.", ["total points", *kinds], rows))
+        parts.append(_strips("From the total to the answer.", {"total points": totals}))
     else:
         text += (
             " Each class has its own total, with its start; the highest total wins, and the odds"
@@ -113,17 +117,15 @@ def _nearest(served: Served, model: DefaultModel) -> Section:
         "from one to the other; beyond the ends, stay there. Add up the squared differences from a "
         "prototype's positions. The prototype with the smallest sum gives the answer."
     )
-    answers = _answers_of_prototypes(served, model)
-    cases = [
-        [f"prototype {k}", answer, *(f"{x + 0:g}" for x in row)]
-        for k, (answer, row) in enumerate(zip(answers, positions))
-    ]
+    cases = {f"prototype {k}": dict(zip(names, row)) for k, row in enumerate(positions)}
+    answers = list(zip(cases, _answers_of_prototypes(served, model)))
     places: dict[str, dict[str, dict[str, float]]] = {name: {"position": {}} for name in names}
     for name, value, position in lines:
         places[name]["position"][value] = position
     parts = [
         _strips("The position of each value.", places),
-        TableView("The prototypes' positions.", ["prototype", "answer", *names], cases),
+        _strips("The prototypes' positions.", {"column": cases}, _NAMES_IN_A_LINE),
+        TableView("Their answers.", ["prototype", "answer"], answers),
     ]
     return Section(title, text, parts)
 

@@ -9,12 +9,14 @@ from sklearn.base import BaseEstimator
 
 from .. import plot
 from ..fitting.contracts import threshold_of
+from ..plot.validation import MOST_COUNTED
 from ..studies.common.assessment import Assessment
 from .page import Element, Section, TableView, Worst
 from .pictures import Picture
 from .served import Served
 
 _LISTED_CLASSES = 60
+_DIGIT, _LABELS = 0.085, 1.5  # inches, for one of a count and for the names beside the matrix
 _BY_FOLD = "Each fold chose its own threshold from its training rows, and was scored with that."
 _STEPS = 1000  # of the threshold
 _SURE = 0.8  # the confidence that `predict --unsure` asks for by default
@@ -47,7 +49,10 @@ def figures(held: Assessment, fewest: int) -> list[Element]:
         classes=classes,
         fewest=fewest,
     )
-    parts: list[Element] = [Picture("Confusion matrix: rows by true and predicted class.", draw)]
+    side = min(len(classes), MOST_COUNTED) * _DIGIT * (len(f"{np.bincount(y).max():,}") + 1)
+    size = max(4.6, side + _LABELS), max(3.3, side + _LABELS)
+    caption = "Confusion matrix: rows by true and predicted class."
+    parts: list[Element] = [Picture(caption, draw, size)]
     if answers.probabilities is not None:
         draw = partial(
             plot.roc_curves,

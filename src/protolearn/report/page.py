@@ -1,5 +1,6 @@
 """The parts of a report, and turning them into HTML. Every text is escaped by the template."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.resources import files
@@ -8,7 +9,7 @@ from typing import ClassVar, NamedTuple, Protocol
 import jinja2
 import numpy as np
 import polars as pl
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from ..engine import Array
 from ..exports.script import interpreter
@@ -25,6 +26,7 @@ ROLES = "What was taken for what?"
 _TERMINAL_LINES = 11
 
 _IN_BRIEF = 4  # cards
+_OPTION = re.compile(r"(?<![\w-])--[a-z]+(?:-[a-z]+){0,2}\b")
 
 
 class Element(Protocol):
@@ -135,6 +137,11 @@ def grid_of(caption: str, frame: pl.DataFrame, is_wide: bool = True) -> TableVie
     return TableView(caption, frame.columns, frame.rows(), is_wide=is_wide)
 
 
+def _prose(text: str) -> Markup:
+    """A browser would break an option's name at any of its hyphens."""
+    return Markup(_OPTION.sub(r'<span class="option">\g<0></span>', str(escape(text))))
+
+
 def _asset(name: str) -> Markup:
     if name == "program.js":
         return Markup(interpreter())
@@ -148,7 +155,8 @@ def render(page: Page, command: str | None = None, digests: Mapping[str, str] | 
     sources = dict(zip(map(id, pictures), sources_of(pictures)))
     loader = jinja2.PackageLoader("protolearn.report", "assets")
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
-    environment.filters |= {"number": number, "source": lambda picture: sources[id(picture)]}
+    environment.filters |= {"number": number, "prose": _prose}
+    environment.filters["source"] = lambda picture: sources[id(picture)]
     return environment.get_template("page.html").render(
         page=page, command=command, version=VERSION, digests=digests or {}, asset=_asset
     )

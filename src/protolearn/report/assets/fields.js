@@ -51,7 +51,7 @@ function curveField(box, { name, sources }) {
   add(label, "span", `${name}: paste its ${sources.length} values, in order`);
   const [field, drawing] = [add(label, "textarea"), add(box, "div")];
   return {
-    fill: (row) => (field.value = sources.map((source) => (row[source] === "" ? "NaN" : row[source])).join(" ")),
+    fill: (row) => (field.value = sources.map((source) => (row[source] === "" ? "NaN" : brief(row[source]))).join(" ")),
     read(row) {
       const cells = valuesIn(field.value);
       const known = range(cells.length).filter((j) => NUMBER.test(cells[j]));

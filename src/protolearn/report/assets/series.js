@@ -61,11 +61,11 @@
     if (chosen.prototype >= 0) add(split, "p", `The latest values of ${chosen.name} look like prototype ${chosen.prototype}.`);
     const table = add(split, "table");
     const head = add(add(table, "thead"), "tr");
-    ["time", ...parts, "forecast", "90% interval"].forEach((name) => (add(head, "th", name).scope = "col"));
+    ["time", "forecast", "90% interval", ...parts].forEach((name) => (add(head, "th", name).scope = "col"));
     const body = add(table, "tbody");
     chosen.parts.forEach((shares, step) => {
       const [prediction, low, high] = chosen.ends.map((values) => written(values[step]));
-      addRow(body, times[chosen.last + 1 + step], ...shares.map(written), prediction, `${low} to ${high}`);
+      addRow(body, times[chosen.last + 1 + step], prediction, `${low} to ${high}`, ...shares.map(written));
     });
   }
 
