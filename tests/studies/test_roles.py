@@ -38,6 +38,14 @@ def test_a_subject_is_found_by_the_columns_that_describe_it():
     assert planned(frame).roles.group == "Pig"
 
 
+def test_a_doubtful_subject_is_also_scored_as_a_feature_where_rows_are_equal_by_chance():
+    rng, unit = np.random.default_rng(0), np.arange(300) // 6
+    frame = pd.DataFrame({name: rng.choice(list("abc"), 50)[unit] for name in "uvw"})
+    frame = frame.assign(taster=[f"T{k}" for k in unit], soup=rng.choice(["old", "new"], 300))
+    study = fit_study(frame.assign(y=rng.choice(["yes", "no"], 300)), target="y", repeats=1)
+    assert study.roles.group == "taster" and 0.35 < study.as_feature.auc.value < 0.65
+
+
 def test_a_gas_a_postcode_and_row_names_are_no_subjects(tmp_path):
     rng = np.random.default_rng(0)
     place = rng.integers(50, size=600)

@@ -12,7 +12,7 @@ from ...classify.rbf import RBFNetworkRegressor
 from ...columns.coded import Coded
 from ...columns.schema import Schema
 from ...fitting.contracts import LabelledPrototypes, offers
-from ...fitting.splits import copies
+from ...fitting.splits import copies, linked
 from ...runtime.progress import track
 from ...targets.scores import Scores
 from ..common.assessment import Assessment
@@ -106,9 +106,8 @@ class Alternatives:
         table, roles = plan.data.table, replace(plan.roles, group=None, guessed_group=None)
         X = Schema.of(table, [*roles.target.names, *plan.data.source.ignore]).encode(table)[0]
         rows = replace(plan.rows, X=X[plan.labelled], subjects=None)
-        other = replace(
-            plan, roles=roles, rows=rows, groups=copies(X[plan.labelled].array, rows.truth.y)
-        )
+        groups = linked(copies(X[plan.labelled].array, rows.truth.y))
+        other = replace(plan, roles=roles, rows=rows, groups=groups)
         return other.validated("Validating without subjects").scores
 
     def same_period(self) -> Scores | None:
