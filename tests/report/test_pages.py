@@ -337,13 +337,10 @@ def test_dates_texts_and_notes_are_as_predict_has_them(run, browser, patients):
     page = opened(browser, viewport={"width": 390, "height": 700})
     page.locator("#case-row").select_option(label="row 1")
     assert page.get_by_label("remark", exact=True).input_value() == words[0]
-    page.locator("#case-row").select_option(label="row 2")
-    assert '"t"' not in page.inner_text("main") and '"t o"' not in page.inner_text("main")
-    spoken = float(f"{model.predict(X[1:2])[0]:.3g}")
-    assert page.locator("#case-brief").inner_text() == f"target: {spoken:,.0f}"
-    page.locator("#case-row").select_option(label="row 1")
+    page.get_by_label("remark", exact=True).fill("T/O")
+    assert {"t/o", "t", "o"} & set(model.columns_.features[-1].vocabulary) == {"t/o"}
     page.get_by_label("when", exact=True).fill("2021-05-08")
-    expected = model.predict(X[:1].assign(when=pd.Timestamp("2021-05-08")))[0]
+    expected = model.predict(X[:1].assign(when=pd.Timestamp("2021-05-08"), remark="T/O"))[0]
     assert page.locator("#case-brief").inner_text() == f"target: {float(f'{expected:.3g}'):,.0f}"
     for name, text, said in (
         ("when", "2921-05-08", "far outside"),

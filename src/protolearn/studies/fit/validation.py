@@ -16,6 +16,7 @@ from ...engine.chunks.threads import in_order
 from ...fitting.contracts import Prevalence, Sets, offers
 from ...fitting.splits import Split
 from ...fitting.table_model import Features
+from ...runtime.errors import InputError
 from ...runtime.privacy import FEWEST_ROWS
 from ...runtime.progress import track
 from ...targets.answers import Answers
@@ -90,6 +91,11 @@ class Recipe:
             return rows
         if count := len(self.target.classes):  # a fold may have too few rows of a class
             is_kept = support(rows.truth.y, rows.subjects, count)[rows.truth.y] >= FEWEST_ROWS
+            if len(np.unique(rows.truth.y[is_kept])) < 2:
+                raise InputError(
+                    f"--anonymous needs two classes that keep {FEWEST_ROWS} rows or subjects each "
+                    "when a fold is held out. More --folds hold out fewer."
+                )
             rows = rows if is_kept.all() else rows.take(np.flatnonzero(is_kept))
         if "anonymous" in self.estimator.get_params():
             return rows
