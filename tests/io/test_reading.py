@@ -11,6 +11,7 @@ from scipy.io import savemat
 import protolearn as pl
 from protolearn.columns.schema import Schema
 from protolearn.io import text
+from protolearn.io.cells import Notation
 
 RNG = np.random.default_rng(0)
 FRAME = pd.DataFrame(
@@ -42,6 +43,8 @@ SAVED = {
     "clean": CLEAN,
     "semicolons and decimal commas": FRAME.to_csv(index=False, sep=";", decimal=","),
     "quoted decimal commas": FRAME.to_csv(index=False, decimal=","),
+    "negatives in brackets": re.sub(r"-([\d.]+)", r"($\1)", CLEAN),
+    "a minus after the number": re.sub(r"-([\d.]+)", r"\1-", CLEAN),
     "tabs": FRAME.to_csv(index=False, sep="\t"),
     "aligned": FRAME.to_string(index=False),
     "all quoted": FRAME.to_csv(index=False, quoting=1),
@@ -77,6 +80,12 @@ SAVED = {
 def test_every_ordinary_way_of_saving_reads_the_same(how, block, tmp_path, monkeypatch):
     monkeypatch.setattr(text, "_BLOCK", block)
     check(read(tmp_path, SAVED[how]))
+
+
+def test_a_minus_after_a_grade_is_no_sign():
+    values, is_word = Notation().parse(polars.Series(["2-", "2+", "3", "(4.5)", "(a)", "-$5"]))
+    assert values[~is_word].tolist() == [3, -4.5, -5]
+    assert Notation().parse(polars.Series(["2-", "1,200.5-"]))[0].tolist() == [-2, -1200.5]
 
 
 def test_without_a_header_and_transposed(tmp_path):

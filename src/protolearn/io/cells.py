@@ -39,7 +39,11 @@ class Numbers(NamedTuple):
 
 
 def _bare(cells: pl.Series) -> pl.Series:
-    return cells.str.replace_all(r"^[$€£¥]\s*|\s*[%€]$", "").str.replace("−", "-", literal=True)
+    """Without a currency or percent sign, and with an accountant's minus as a plain one."""
+    cells = cells.str.replace(r"^(-?\(?)[$€£¥]\s*", "$1").str.replace(r"\s*[%€](\)?)$", "$1")
+    cells = cells.str.replace("−", "-", literal=True).str.replace(r"^\((\d.*)\)$", "-$1")
+    has_amounts = cells.str.contains(r"[.,]\d+-$").any()  # and not the grade 2-, or the ages 65-
+    return cells.str.replace(r"^(\d.*)-$", "-$1") if has_amounts else cells
 
 
 @dataclass(frozen=True)
