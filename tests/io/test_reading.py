@@ -45,6 +45,7 @@ SAVED = {
     "quoted decimal commas": FRAME.to_csv(index=False, decimal=","),
     "negatives in brackets": re.sub(r"-([\d.]+)", r"($\1)", CLEAN),
     "a minus after the number": re.sub(r"-([\d.]+)", r"\1-", CLEAN),
+    "numbered columns": f"{HEAD}\n(1),(2),(3),(4)\n{BODY}",
     "tabs": FRAME.to_csv(index=False, sep="\t"),
     "aligned": FRAME.to_string(index=False),
     "all quoted": FRAME.to_csv(index=False, quoting=1),

@@ -68,6 +68,7 @@ def test_an_edited_points_table_is_a_model_and_a_malformed_one_names_its_line(ru
     assert auc(table.assign(points=table.points.mask(table.column == "crp", "20"))) < whole - 0.1
     for name, cell in (("points", "many"), ("points", ""), ("value", "old"), ("kind", "numbre")):
         assert "line 3" in auc(table.assign(**{name: table[name].mask(table.index == 1, cell)}), 2)
+    assert "line 2" in auc(table.assign(points=table.points.mask(table.index == 0, "about 1")), 2)
 
 
 def test_without_labels_shifts_are_reported_by_period(run, clinic):

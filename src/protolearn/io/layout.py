@@ -181,8 +181,10 @@ def _has_units(cells: list[str], mostly: Array) -> bool:
     """One word among numbers could be a row's, unless it is in brackets or all that the row has."""
     row = _flat([cells])
     over_numbers, filled = row.filter(mostly), ~Notation().gaps(row)
+    if len(over_numbers) > 1 and over_numbers.str.contains(r"^\(\d\d?\)$").all():
+        return True  # the columns' numbers, as printed tables have them
     is_plain = (
-        len(over_numbers) > 1
+        filled[mostly].sum() > 1
         or over_numbers.str.contains(r"^[(\[].*[)\]]$").any()
         or filled.sum() == 1 < len(row)
     )
