@@ -11,9 +11,10 @@ from ..auto.points import LEVEL, WORD_KIND
 from ..auto.positions import position_tables
 from ..studies import FitStudy
 from ..studies.fit.points import Points
+from ..studies.fit.served import Served
+from ..targets.scores import Scores
 from . import scoring
 from .page import Section, TableView, number
-from .served import Served
 
 FORMS = {
     NEAREST: "the answer is that of the nearest typical case",
@@ -28,10 +29,11 @@ _NAMES_IN_A_LINE = 6
 def forms(study: FitStudy) -> list[Section]:
     if not study.forms:
         return []
-    rows = {(f"--form {form}",): held.scores for form, held in study.forms.items()}
+    scores = {form: held.scores for form, held in study.forms.items()}
     if study.options.form in (None, "auto"):
-        rows[("--form auto",)] = study.held.scores
-    grid = scoring.scores_grid("On the same folds.", ["option"], rows)  # type: ignore[arg-type]
+        scores["auto"] = study.held.scores
+    rows: dict[tuple[str, ...], Scores] = {(f"--form {form}",): scores[form] for form in scores}
+    grid = scoring.scores_grid("On the same folds.", ["option"], rows)
     meanings = " ".join(f"In the {form} form, {meaning}." for form, meaning in FORMS.items())
     text = (
         f"{meanings} Unless one is asked for, each fold takes the simplest that is as good. The "

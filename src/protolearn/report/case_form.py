@@ -17,8 +17,8 @@ from ..fitting.lowering import Lowerable
 from ..program.operations import Program
 from ..runtime.errors import InputError
 from ..runtime.privacy import FEWEST_ROWS
+from ..studies.fit.served import Served
 from .page import Section
-from .served import Served
 
 _FIELDS = 24  # the most relevant columns can be typed
 _ROWS = 200
@@ -142,9 +142,7 @@ def trying(served: Served) -> list[Section]:
         "exposure": target.exposure and target.exposure.name,
         "classes": target.classes.tolist(),
         "threshold": [str(model.positive_), model.threshold_] if offers(model, Threshold) else None,
-        "average": None
-        if len(target.classes)
-        else float(served.model.explain(served.X[:1]).base[0]),
+        "average": None if len(target.classes) else served.average_answer,
         "isNearest": study.form == NEAREST,
         "curve": "with the event" if target.competing else "without the event",
         "prototypes": [served.name(k) for k in range(len(served.cases))],

@@ -7,55 +7,40 @@ import numpy as np
 from .. import plot
 from ..auto.base import DefaultModel
 from ..classify.neighbours import KNeighborsClassifier
-from ..engine import Array
 from ..fitting.contracts import threshold_of
 from ..plot.style import colour
-from ..runtime.privacy import FEWEST_ROWS
 from ..runtime.wording import counted_as, listed
 from ..studies.fit.alternatives import FEW_PROTOTYPES, size_of
+from ..studies.fit.served import Served
 from . import as_pictures, scoring
 from .page import Card, Cards, Element, Section
 from .pictures import Picture
 from .profiles import side_by_side
-from .served import Served
 
 _TRAITS = 3
 _EXAMPLES = 2
-_COMPARED = 1000  # of a prototype's rows, among which its examples are found
 _FINER = 2  # landmarks on a card
 _CURVES = 8
 
 
 def _finer_cases(served: Served) -> dict[int, list[str]]:
     """Under each prototype, its main landmarks, each described by the rows that are nearest it."""
-    model, found = served.model, dict[int, list[str]]()
-    if not (isinstance(model, DefaultModel) and model.predictor_.landmarks):
-        return found
-    some = np.arange(0, len(served.y), len(served.y) // (5 * _COMPARED) + 1)
-    reach, pull = model.landmark_reach(served.X[some])
-    for mark in np.argsort(-pull * reach.sum(axis=0), kind="stable")[: 4 * len(served.listed)]:
-        count = max(int(reach[:, mark].sum()), FEWEST_ROWS)
-        rows = some[np.argsort(-reach[:, mark], kind="stable")[:count]]
+    found = dict[int, list[str]]()
+    for rows in served.rows_of_landmarks(4 * len(served.listed)):
         of_prototype = found.setdefault(int(np.bincount(served.members[rows]).argmax()), [])
         if len(of_prototype) < _FINER and (traits := served.sets_apart(rows, _TRAITS)):
             said = "; ".join(f"{name} {usual}" for name, usual in traits)
-            of_prototype.append(f"{said} ({counted_as(count, 'row')})")
+            of_prototype.append(f"{said} ({counted_as(len(rows), 'row')})")
     return found
 
 
-def _nearest_members(served: Served, k: int) -> Array:
-    members = np.flatnonzero(served.members == k)
-    some = members[:: len(members) // _COMPARED + 1]
-    return some[np.argsort(served.model.prototype_distances(served.X[some])[:, k], kind="stable")]
-
-
 def _card(served: Served, k: int, finer: list[str]) -> Card:
-    study, model, target = served.study, served.model, served.study.held.target
-    members, nearest = np.flatnonzero(served.members == k), _nearest_members(served, k)
+    study, target = served.study, served.study.held.target
+    members, nearest = np.flatnonzero(served.members == k), served.nearest_members(k)
     truth = served.truth_of(k)
     lines = [
         f"It stands for {counted_as(len(truth.y), 'row')} ({served.share_of(k):.0%}). "
-        f"For this case, the model answers {target.answer_text(model, served.cases[k : k + 1])}.",
+        f"For this case, the model answers {served.answer_text(k)}.",
         target.outcome(truth),
     ]
     if len(held := np.flatnonzero(served.held_members == k)) >= served.fewest:
@@ -102,7 +87,7 @@ def _as_pictures(served: Served) -> list[Element]:
         return []
     titles = [served.name(k).replace("prototype ", "") for k in shown]
     cases, overall = served.model.prototypes_[shown], served.profiles.overall
-    nearest = [served.rows[_nearest_members(served, k)[0]] for k in shown]
+    nearest = [served.rows[served.nearest_members(k)[0]] for k in shown]
     return [
         *as_pictures.of_cases(data, cases, titles, served.weights, overall),
         *as_pictures.of_rows(data, nearest, titles),
@@ -122,11 +107,11 @@ def _introduction(served: Served) -> str:
         text += f" The model gives no row to {names}, so no typical case stands for that."
     if shown < count:
         text += f" Of the {count:,} prototypes, the {shown} that stand for most rows are shown."
-    if isinstance(model, DefaultModel) and (marks := size_of(model)[1]):
+    if marks := size_of(model)[1]:
         text += (
             f" Beside them, {counted_as(marks, 'landmark')} refine the answer, and carry "
-            f"{model.landmark_share(served.X[:: len(served.y) // _COMPARED + 1]):.0%} of its "
-            "variation. A landmark is a finer case; --set max_landmarks=0 does without."
+            f"{served.landmark_share:.0%} of its variation. A landmark is a finer case; "
+            "--set max_landmarks=0 does without."
         )
     if few := served.study.few_prototypes:
         each = f"{FEW_PROTOTYPES} prototypes a class"

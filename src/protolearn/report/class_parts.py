@@ -11,9 +11,9 @@ from .. import plot
 from ..fitting.contracts import threshold_of
 from ..plot.validation import MOST_COUNTED
 from ..studies.common.assessment import Assessment
+from ..studies.fit.served import Served
 from .page import Element, Section, TableView, Worst
 from .pictures import Picture
-from .served import Served
 
 _LISTED_CLASSES = 60
 _DIGIT, _LABELS = 0.085, 1.5  # inches, for one of a count and for the names beside the matrix

@@ -6,15 +6,14 @@ import numpy as np
 
 from .. import plot
 from ..fitting.contracts import Relevances, offers
-from ..insight.effects import Effects
 from ..plot.effects import drawn_effect
 from ..runtime.wording import counted_as
 from ..studies.fit.fitting import FitStudy
 from ..studies.fit.relevances import LEADING, ColumnRelevance
+from ..studies.fit.served import Served
 from . import as_pictures, scoring
 from .page import Element, Section, TableView
 from .pictures import SMALL, TALL, WIDE, Picture
-from .served import Served
 
 _EFFECTS = 9  # columns
 _RELEVANT = 0.01  # the share from which a column gets a figure
@@ -90,9 +89,8 @@ def _effects(served: Served) -> list[Element]:
         weights[curve.cells] = 0
     order = np.argsort(-weights, kind="stable")[:_EFFECTS]
     order = order[weights[order] > min(_RELEVANT, served.weights.max() / 4)]
-    effects = Effects(served.model, served.X, study.fold_models[: int(study.folds.max()) + 1])
     target, positive = study.roles.target.answer_name, study.held.positive
-    for parts in map(effects.of, order.tolist()):
+    for parts in map(served.effects.of, order.tolist()):
         for effect in parts:
             if effect.size >= _PART * max(part.size for part in parts):
                 is_leading = weights[served.X.columns.names.index(effect.feature.name)] >= _LEADING

@@ -8,11 +8,11 @@ from sklearn.base import BaseEstimator
 from .. import plot
 from ..engine import Array
 from ..studies.common.assessment import Assessment
+from ..studies.fit.served import Served
 from ..targets.events import Event, cohort_of
 from ..targets.scores import Score
 from .page import Element, Section, TableView
 from .pictures import Picture
-from .served import Served
 
 _RISKS = "low risk", "middle risk", "high risk"
 _MOST_CURVES = 8
@@ -103,7 +103,7 @@ def of_prototypes(served: Served) -> list[Element]:
     places = np.full(len(served.model.prototypes_), -1)
     places[shown] = np.arange(len(shown))
     target = _parts_of(held)[0]
-    incidence = target.answers(served.model, served.cases[shown], None, None).incidence
+    incidence = served.answers_for(shown).incidence
     assert incidence is not None
     curves = incidence[:, : len(target.times)]
     caption = "Each prototype's curve (dashed), beside the {} curve of the rows that it serves."

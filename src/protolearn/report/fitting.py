@@ -11,11 +11,11 @@ from ..studies.fit.alternatives import size_of
 from ..studies.fit.drift import ROW_ORDER
 from ..studies.fit.paper import EVENTS_FOR_A_COLUMN, EVENTS_IN_ALL
 from ..studies.fit.relevances import LEADING
+from ..studies.fit.served import Served
 from . import by_hand, cases, effects, evaluation, evidence, insides, kernels, scoring
 from .case_form import trying
 from .methods import methods
 from .page import BASIS, CASES, DOUBTS, ROLES, Page, Section, TableView, grid_of, in_brief
-from .served import Served
 
 _STEADY = 0.7  # of the folds, in which the first column should be among the leading ones
 

@@ -18,9 +18,9 @@ from ..fitting.contracts import (
 )
 from ..runtime.wording import counted_as
 from ..studies import FitStudy
+from ..studies.fit.served import Served
 from .page import Section
 from .pictures import TALL, WIDE, Picture
-from .served import Served
 
 
 def geometry(served: Served) -> list[Section]:

@@ -8,10 +8,10 @@ import numpy as np
 from .. import plot
 from ..columns.coded import Coded
 from ..engine import Array
-from ..insight import Profiles
 from ..kernels.svm import SubpolynomialSVC
 from ..studies import FitStudy
 from ..studies.common.items import coordinates
+from ..studies.fit.served import nearest_items, profiles_by_prototype
 from .page import Element, Section, TableView
 from .pictures import Picture
 from .profiles import side_by_side
@@ -73,7 +73,7 @@ def _candidates(study: FitStudy) -> TableView:
 def _real_prototypes(study: FitStudy, labelled: Array) -> list[TableView]:
     data, model = study.data, study.model.estimator
     if data.is_matrix:
-        nearest = np.argsort(model.prototype_distances(data.X), axis=0, kind="stable")[:_ITEMS].T
+        nearest = nearest_items(study, _ITEMS)
         items = [", ".join(map(data.row_name, rows)) for rows in nearest[:_LISTED]]
         rows = [[j, *cells] for j, cells in enumerate(zip(model.prototype_labels_, items))]
         head = ["prototype", "class", "nearest items"]
@@ -85,11 +85,7 @@ def _real_prototypes(study: FitStudy, labelled: Array) -> list[TableView]:
     caption = "The real row that each prototype is, or is nearest to."
     grids = [TableView(caption, ["prototype", "class", "row", "start"], lines, has_rows=True)]
     if isinstance(data.X, Coded):
-        profiles = Profiles.of(
-            data.coded[labelled],
-            model.nearest_prototype(data.coded[labelled]),
-            len(model.prototype_rows_),
-        )
+        profiles = profiles_by_prototype(study, labelled)
         vectors = [profiles.overall, *data.X[real].expanded()]
         grids += side_by_side(
             "Those rows.",

@@ -121,7 +121,7 @@ def _views(study: MapStudy, fewest: int) -> list[Picture]:
         )
     if isinstance(model, GTM):
         rows, colours = (known.rows, known.labels) if known else (slice(None), study.groups)
-        draw = partial(plot.scatter, model.transform(study.data.coded[rows]) * [1, -1], colours)
+        draw = partial(plot.scatter, study.positions[rows] * [1, -1], colours)
         views.append(Picture("Each row at its posterior mean.", draw, has_rows=True))
         views.append(
             Picture(

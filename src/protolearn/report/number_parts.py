@@ -7,9 +7,9 @@ from sklearn.base import BaseEstimator
 
 from .. import plot
 from ..studies.common.assessment import Assessment
+from ..studies.fit.served import Served
 from .page import Element, Section, Worst, number
 from .pictures import Picture
-from .served import Served
 
 _BINS = 10  # of the predictions, in their figure
 

@@ -10,11 +10,11 @@ from sklearn.base import BaseEstimator
 
 from .. import plot
 from ..studies.common.assessment import Assessment
+from ..studies.fit.served import Served
 from ..targets.scores import Score, Scores
 from . import class_parts, event_parts, number_parts
 from .page import Element, Section, TableView, Worst
 from .pictures import Picture
-from .served import Served
 
 _LISTED_ROWS = 12
 _DECISION_CURVES = 4

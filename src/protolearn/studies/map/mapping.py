@@ -44,6 +44,11 @@ class MapStudy(Unlabelled):
         return self.regions[self.assigned]
 
     @property
+    def positions(self) -> Array:
+        """Where each row lies on the sheet of a GTM."""
+        return np.asarray(self.model.estimator.transform(self.data.coded))
+
+    @property
     def sizes(self) -> Array:
         return np.bincount(self.regions, self.counts).astype(int)
 

@@ -1,22 +1,27 @@
-"""The rows of a study, by the prototype that serves them."""
+"""What the final model makes of a study's rows and of its own cases, for a report to show."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from ..auto.base import DefaultModel
-from ..columns.coded import Coded
-from ..engine import Array
-from ..fitting.contracts import LabelledPrototypes, Relevances, offers
-from ..insight.profiles import Profiles
-from ..runtime.wording import short
-from ..studies.fit.fitting import FitStudy
-from ..targets.base import Truth
+from ...auto.base import DefaultModel
+from ...columns.coded import Coded
+from ...engine import Array
+from ...fitting.contracts import LabelledPrototypes, Relevances, offers
+from ...insight.effects import Effects
+from ...insight.profiles import Profiles
+from ...runtime.privacy import FEWEST_ROWS
+from ...runtime.wording import short
+from ...targets.answers import Answers
+from ...targets.base import Truth
+from .fitting import FitStudy
 
 _CELLS = 2**23  # of the rows that are described
 _CARDS = 16
+_COMPARED = 1000  # of a prototype's rows, among which its examples are found
 _APART = 0.25  # deviations, by which a trait's rows must differ from all
 _WORTH_NAMING = 0.2  # of the leading column's contrast
 _TYPICAL = 0.02  # a card needs this share of the rows that its class's busiest prototype serves
@@ -109,6 +114,43 @@ class Served:
         places = np.r_[np.sort(firsts), np.setdiff1d(np.arange(len(busiest)), firsts)][:_CARDS]
         return busiest[np.sort(places)]
 
+    def nearest_members(self, k: int) -> Array:
+        """Some of the rows that a prototype serves, the nearest first."""
+        members = np.flatnonzero(self.members == k)
+        some = members[:: len(members) // _COMPARED + 1]
+        return some[np.argsort(self.model.prototype_distances(self.X[some])[:, k], kind="stable")]
+
+    def rows_of_landmarks(self, most: int) -> Iterator[Array]:
+        """For each of the `most` landmarks that move the answers most, the rows that it reaches."""
+        if not (isinstance(self.model, DefaultModel) and self.model.predictor_.landmarks):
+            return
+        some = np.arange(0, len(self.y), len(self.y) // (5 * _COMPARED) + 1)
+        reach, pull = self.model.landmark_reach(self.X[some])
+        for mark in np.argsort(-pull * reach.sum(axis=0), kind="stable")[:most]:
+            count = max(int(reach[:, mark].sum()), FEWEST_ROWS)
+            yield some[np.argsort(-reach[:, mark], kind="stable")[:count]]
+
+    @property
+    def landmark_share(self) -> float:
+        """Of the variation in the answers, for a model with landmarks."""
+        return float(self.model.landmark_share(self.X[:: len(self.y) // _COMPARED + 1]))
+
+    @cached_property
+    def effects(self) -> Effects:
+        folds = self.study.fold_models[: int(self.study.folds.max()) + 1]
+        return Effects(self.model, self.X, folds)
+
+    @property
+    def average_answer(self) -> float:
+        """The number from which an explanation against the average row starts."""
+        return float(self.model.explain(self.X[:1]).base[0])
+
+    def answers_for(self, prototypes: Array) -> Answers:
+        return self.study.held.target.answers(self.model, self.cases[prototypes], None, None)
+
+    def answer_text(self, k: int) -> str:
+        return self.study.held.target.answer_text(self.model, self.cases[k : k + 1])
+
     def name(self, k: int) -> str:
         if offers(self.model, LabelledPrototypes):
             truth, label = self.truth_of(k), self.model.prototype_labels_[k]
@@ -139,3 +181,15 @@ class Served:
             if is_worth and (usual := feature.usual(cells[rows], cells)):
                 found.append((feature.name, usual))
         return found[:most]
+
+
+def nearest_items(study: FitStudy, count: int) -> Array:
+    """(prototypes, count): the nearest items of a matrix of dissimilarities."""
+    distances = study.model.estimator.prototype_distances(study.data.X)
+    return np.argsort(distances, axis=0, kind="stable")[:count].T
+
+
+def profiles_by_prototype(study: FitStudy, rows: Array) -> Profiles:
+    """For a kernel model, whose prototypes are real rows."""
+    model, X = study.model.estimator, study.data.coded[rows]
+    return Profiles.of(X, model.nearest_prototype(X), len(model.prototype_rows_))
