@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import warnings
 from importlib import import_module
 from pathlib import Path
 
@@ -35,6 +36,7 @@ if __name__ == "__main__":
     for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # they would slow the peers
         os.environ.pop(name, None)
     os.environ["OMP_NUM_THREADS"] = "1"
+    warnings.simplefilter("ignore", UserWarning)  # the remarks on each table
     print("| measure | ours | beside | ratio | target |\n|---|---|---|---|---|")
     for name in arguments.names:
         group, _, only = name.partition(".")

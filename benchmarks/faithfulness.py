@@ -21,19 +21,14 @@ SHIFTED = 8  # rows, one at a time
 def typical(table: Table, model: BaseEstimator) -> tuple[float, float]:
     """The shares of the prototypes that lie among their rows, and that serve themselves."""
     cases, numbers = model.prototype_table(), table.X.select_dtypes("number")
-    labels = getattr(model, "prototype_labels_", np.zeros(len(cases)))
-
-    def nearest(X: pd.DataFrame, classes: NDArray) -> NDArray:
-        nearness = model.biases_ - model.prototype_distances(X)
-        return np.where(labels == classes[:, None], nearness, -np.inf).argmax(axis=1)
-
-    served_by = nearest(table.X, table.y if table.has_classes else np.zeros(len(table.y)))
+    served_by = model.nearest_prototype(table.X)
     apart = [
         (cases[numbers.columns] - numbers.groupby(served_by).agg(centre)).abs() / numbers.std()
         for centre in ("mean", "median")
     ]
     is_typical = ~(np.fmin(*apart) > 0.25).any(axis=1)
-    return is_typical.mean(), (nearest(cases[table.X.columns], labels) == cases.index).mean()
+    is_served = model.nearest_prototype(cases[table.X.columns]) == cases.index
+    return is_typical.mean(), is_served.mean()
 
 
 def cosines(table: Table, model: BaseEstimator, rng: np.random.Generator) -> NDArray:
