@@ -110,8 +110,9 @@ def losses(data: Path) -> None:
 
 
 def beside_ebm(data: Path) -> None:
-    """On every sixth table, as InterpretML takes long."""
-    ratios = [_ours(entry)[1] / _theirs(entry, "ebm")[0] for entry in _tables(data, 6)]
+    """On every third table that has up to 1,500 rows, as InterpretML takes long."""
+    entries = [entry for entry in _tables(data, 3) if len(entry.split()[0]) <= 1500]
+    ratios = [_ours(entry)[1] / _theirs(entry, "ebm")[0] for entry in entries]
     row(f"loss over InterpretML's EBM, {len(ratios)} tables", "", "", _mean(ratios), "0.93")
 
 
