@@ -146,9 +146,9 @@ def cores(data: Path) -> None:
         "`fit` on churn": fit,
         "`GMLVQ`, 1M x 32": lambda threads: pl.GMLVQ(max_iter=30, tol=0, n_jobs=threads).fit(X, y),
     }
-    for name, job in jobs.items():
+    for (name, job), target in zip(jobs.items(), ("1.7", "1.8")):
         two, one = race(partial(job, 2), partial(job, 1), repeats=3)
-        row(f"{name}, two threads", f"{two:.3g} s", f"one thread {one:.3g} s", one / two, "1.7")
+        row(f"{name}, two threads", f"{two:.3g} s", f"one thread {one:.3g} s", one / two, target)
         serial = serial_seconds(partial(job, 2))
         row("the same: serial share", f"{serial:.3g} s", "", serial / one, "at most 0.05")
 
