@@ -118,7 +118,7 @@ def top_of_a_report() -> None:
     html = render(replace(page, sections=page.sections[1:3], remarks=[], notice=""))
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        tab = browser.new_page(viewport={"width": 1030, "height": 800})
+        tab = browser.new_page(viewport={"width": 1030, "height": 1030})
         tab.set_content(html)
         tab.screenshot(path=FOLDER / "report.png")
 
