@@ -187,12 +187,12 @@ def _first_members(answers: Array, size: int) -> Array:
         order = np.argsort(answers[:, 0], kind="stable")
         centres = answers[order[((np.arange(size) + 0.5) * len(order) / size).astype(int)]]
     else:
-        centres, rng = answers[:1], np.random.default_rng(0)
-        while len(centres) < size:
-            chance = ((answers[:, None] - centres) ** 2).sum(axis=2).min(axis=1) ** 2 + 1e-12
-            centres = np.vstack(
-                [centres, answers[rng.choice(len(chance), p=chance / chance.sum())]]
-            )
+        chosen, rng, distances = [0], np.random.default_rng(0), np.full(len(answers), np.inf)
+        while len(chosen) < size:
+            distances = np.minimum(distances, ((answers - answers[chosen[-1]]) ** 2).sum(axis=1))
+            chance = distances**2 + 1e-12
+            chosen.append(int(rng.choice(len(chance), p=chance / chance.sum())))
+        centres = answers[chosen]
     for _ in range(_LLOYD_STEPS):
         nearest = (2 * answers @ centres.T - (centres**2).sum(axis=1)).argmax(axis=1)
         members = np.unique(nearest, return_inverse=True)[1]

@@ -13,6 +13,7 @@ from .residuals import structure_left
 from .training import Problem
 
 MOST_NEAREST = 12  # prototypes for a number, that a reader can still compare by hand
+MOST_CLASSES_BY_HAND = 50  # with more, the nearest form is slow, and no simpler to read
 _SIZES = (4, 16, 48)  # prototypes for each class; a number gets half as many again
 _MATRIX_SIZES = (1, 4, 12, 36)
 _BLENDS = (0.25, 0.5, 0.75)
@@ -60,7 +61,7 @@ class Search:
             )
         if form == NEAREST:
             self._run_nearest(self._nearest())
-        elif form == "auto" and self._has_time:
+        elif form == "auto" and self._has_time and self.problem.n_classes <= MOST_CLASSES_BY_HAND:
             self._run(list(filter(self._could_win, self._nearest())))
         allowed = [result for result in race.results if form in ("auto", result.candidate.form)]
         return winner_of(allowed or race.results, self.limits.tolerance)

@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator
 
 from ...auto.base import DefaultModel
 from ...auto.candidates import FORMS, NEAREST
+from ...auto.search import MOST_CLASSES_BY_HAND
 from ...classify.rbf import RBFNetworkRegressor
 from ...columns.coded import Coded
 from ...columns.schema import Schema
@@ -90,10 +91,11 @@ class Alternatives:
         is_open = isinstance(final, DefaultModel) and not final.time_limit
         if not is_open or np.prod(plan.rows.X.shape) > _MOST_CELLS_FOR_FORMS:
             return {}
+        has_nearest = not final.monotone and len(plan.roles.target.classes) <= MOST_CLASSES_BY_HAND
         for form in FORMS:
             if all(model.form_ == form for model in (final, *folds)):
                 found[form] = self.held
-            elif not (form == NEAREST and final.monotone):
+            elif form != NEAREST or has_nearest:
                 recipe = plan.recipe.having(form=form)
                 found[form] = plan.validated(f"Validating the {form} form", recipe=recipe)
         return found
