@@ -90,10 +90,14 @@ class Cases:
         rows that come nearest to it, and for which its class is likeliest."""
         nearest = predictor.given(self.design)
         found = [np.flatnonzero(nearest == k) for k in range(len(predictor.labels))]
-        for k in (k for k, rows in enumerate(found) if len(rows) < FEWEST_ROWS):
-            label, classes = predictor.labels[k], np.full(len(nearest), predictor.labels[k])
-            rows = np.flatnonzero(predictor.serving(self.design, classes) == k)
-            scores = log_softmax(predictor.outputs(self.design.take(rows)), axis=1)[:, label]
+        if not (unserved := [k for k, rows in enumerate(found) if len(rows) < FEWEST_ROWS]):
+            return found
+        logs = log_softmax(predictor.outputs(self.design), axis=1)
+        for k in unserved:
+            label, rows = predictor.labels[k], np.arange(len(nearest))
+            if predictor.nearest or np.count_nonzero(predictor.labels == label) > 1:
+                rows = rows[predictor.serving(self.design, np.full(len(rows), label)) == k]
+            scores = logs[rows, label]
             count = max(FEWEST_ROWS, np.count_nonzero(self.rows.y[rows] == label) // 4)
             found[k] = rows[np.argsort(-scores, kind="stable")[:count]]
         return found
