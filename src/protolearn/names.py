@@ -13,6 +13,7 @@ CLUSTERERS = (
     *("Agglomerative", "Divisive"),
 )
 MAPS = ("SOM", "GTM")
+SCALES: dict[str, bool | str] = {"even": "even", "standard": True, "none": False}  # of --scale
 SHORT = {"auto": "autolvq", "knn": "kneighborsclassifier", "svm": "subpolynomialsvc"}
 
 

@@ -5,7 +5,6 @@ from typing import Self
 import numpy as np
 
 from ..distances.linear import Linear
-from ..distances.space import Space
 from ..distances.whitening import spread_of
 from ..engine.chunks.rows import Rows
 from ..engine.loops.winners import class_sums
@@ -41,6 +40,8 @@ class DiscriminantPrototypes(MatrixReadout, NearestPrototype):
         The axes kept; by default all, which is one fewer than the classes.
     shrinkage : float, default=0.1
         From 0 to 1, moves the within-class covariance toward a multiple of the identity.
+    scale : bool or "even", default=True
+        Whether to standardise the columns. "even" also puts skewed amounts on a log scale.
     n_jobs : int or None, default=None
         Threads; None is all. The result does not depend on it.
 
@@ -72,17 +73,25 @@ class DiscriminantPrototypes(MatrixReadout, NearestPrototype):
     shrinkage: float
 
     def __init__(
-        self, rank: int | None = None, *, shrinkage: float = 0.1, n_jobs: int | None = None
+        self,
+        rank: int | None = None,
+        *,
+        shrinkage: float = 0.1,
+        scale: bool | str = True,
+        n_jobs: int | None = None,
     ) -> None:
         self.rank = rank
         self.shrinkage = shrinkage
+        self.scale = scale
         self.n_jobs = n_jobs
 
     def _learn(self, rows: Rows) -> tuple[Codebook, list[float]]:
         most = len(self.classes_) - 1
         check_count("rank", most if self.rank is None else self.rank)
         check_number("shrinkage", self.shrinkage, 0, 1)
-        space, rows = Space.of(rows, Discriminant(min(self.rank or most, most), self.shrinkage))
+        space, rows = self._space_of(
+            rows, Discriminant(min(self.rank or most, most), self.shrinkage)
+        )
         sums, mass, _ = rows.sum(class_sums, len(self.classes_))
         labels = np.flatnonzero(mass)
         return Codebook(space, sums[labels] / mass[labels, None], labels), []

@@ -81,6 +81,8 @@ class LMNN(MatrixReadout, KNeighborsClassifier):
         The most iterations, or passes over the rows.
     tol : float, default=1e-05
         Training stops once it changes the cost by less than this share.
+    scale : bool or "even", default=True
+        Whether to standardise the columns. "even" also puts skewed amounts on a log scale.
     n_jobs : int or None, default=None
         Threads; None is all. The result does not depend on it.
 
@@ -122,6 +124,7 @@ class LMNN(MatrixReadout, KNeighborsClassifier):
         push: float = 0.5,
         max_iter: int = 60,
         tol: float = 1e-5,
+        scale: bool | str = True,
         n_jobs: int | None = None,
     ) -> None:
         self.n_neighbors = n_neighbors
@@ -129,6 +132,7 @@ class LMNN(MatrixReadout, KNeighborsClassifier):
         self.push = push
         self.max_iter = max_iter
         self.tol = tol
+        self.scale = scale
         self.n_jobs = n_jobs
 
     def _space(self, rows: Rows) -> tuple[Space, Rows]:
@@ -136,7 +140,7 @@ class LMNN(MatrixReadout, KNeighborsClassifier):
         check_count("max_iter", self.max_iter)
         some = canonical(rows.sample(_SAMPLE))
         distance = MatrixRelevance(self.rank, 1.0)
-        space, some = Space.of(some, distance, True, np.float64)
+        space, some = Space.of(some, distance, self._scaler(some, distance), np.float64)
         targets, omega = _nearest_rows(some, self.n_neighbors, True), distance.weights_
         typical = distances_to(some.X, some.X, targets[:, 0].copy()).mean()
         omega, history = omega / np.sqrt(typical or 1), []

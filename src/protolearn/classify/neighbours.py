@@ -27,8 +27,8 @@ class KNeighborsClassifier(Classifier):
         "uniform", or "distance" for votes of 1 / distance.
     distance : str or Distance or TransformerMixin, default='euclidean'
         A name, a `Distance` or a linear transformer; see `protolearn.distances`.
-    scale : bool, default=False
-        Whether to standardise the columns first.
+    scale : bool or "even", default=False
+        Whether to standardise the columns. "even" also puts skewed amounts on a log scale.
     reduce : str or None, default=None
         "edit" drops rows that their neighbours outvote (Wilson, 1972); "condense" keeps rows enough
         for one neighbour to classify all others right (Hart, 1968), and then decides by that one;
@@ -64,7 +64,6 @@ class KNeighborsClassifier(Classifier):
     weights = "uniform"
     reduce: str | None = None
     distance: DistanceLike
-    scale: bool
     random_state: Seed
 
     def __init__(
@@ -73,7 +72,7 @@ class KNeighborsClassifier(Classifier):
         *,
         weights: str = "uniform",
         distance: DistanceLike = "euclidean",
-        scale: bool = False,
+        scale: bool | str = False,
         reduce: str | None = None,
         random_state: Seed = 0,
         n_jobs: int | None = None,
@@ -87,7 +86,7 @@ class KNeighborsClassifier(Classifier):
         self.n_jobs = n_jobs
 
     def _space(self, rows: Rows) -> tuple[Space, Rows]:
-        return Space.of(rows, resolve(self.distance, type(self).__name__), self.scale)
+        return self._space_of(rows, resolve(self.distance, type(self).__name__))
 
     def _fit(self, rows: Rows) -> None:
         check_count("n_neighbors", self.n_neighbors)

@@ -13,7 +13,6 @@ from ..cluster.gaussian import Gaussian
 from ..cluster.kmeans import KMeans
 from ..cluster.mixture import Mixture
 from ..distances import Distance, DistanceLike, Euclidean, resolve
-from ..distances.scaler import Scaler
 from ..distances.space import Space
 from ..engine import Array
 from ..engine.chunks.rows import Rows
@@ -48,6 +47,8 @@ class ClusterClassifier(NearestPrototype):
         `n_clusters` or `n_components`, if it has one, is set to `prototypes_per_class`.
     distance : str or Distance or TransformerMixin, default='euclidean'
         A name, a `Distance` or a linear transformer; see `protolearn.distances`.
+    scale : bool or "even", default=True
+        Whether to standardise the columns. "even" also puts skewed amounts on a log scale.
     random_state : int or Generator or RandomState or None, default=0
         Seeds every random choice.
     n_jobs : int or None, default=None
@@ -84,17 +85,19 @@ class ClusterClassifier(NearestPrototype):
         *,
         clusterer: str | BaseEstimator = "kmeans",
         distance: DistanceLike = "euclidean",
+        scale: bool | str = True,
         random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.prototypes_per_class = prototypes_per_class
         self.clusterer = clusterer
         self.distance = distance
+        self.scale = scale
         self.random_state = random_state
         self.n_jobs = n_jobs
 
     def _learn(self, rows: Rows) -> tuple[Codebook, list[float]]:
-        space, rows = Space.of(rows, resolve(self.distance, type(self).__name__))
+        space, rows = self._space_of(rows, resolve(self.distance, type(self).__name__))
         counts = prototype_counts(self.prototypes_per_class, self.numbered_classes_)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             centres = {
@@ -142,6 +145,8 @@ class MixtureClassifier(Classifier):
         those, else "diagonal".
     regularization : float, default=0.02
         The share of each column's variance that is added to every component's.
+    scale : bool or "even", default=True
+        Whether to standardise the columns. "even" also puts skewed amounts on a log scale.
     class_weight : Mapping or str or None, default=None
         None, "balanced", or a dict by label.
     random_state : int or Generator or RandomState or None, default=0
@@ -180,6 +185,7 @@ class MixtureClassifier(Classifier):
         *,
         covariance: str = "auto",
         regularization: float = 0.02,
+        scale: bool | str = True,
         class_weight: ClassWeight = None,
         random_state: Seed = 0,
         n_jobs: int | None = None,
@@ -187,13 +193,14 @@ class MixtureClassifier(Classifier):
         self.prototypes_per_class = prototypes_per_class
         self.covariance = covariance
         self.regularization = regularization
+        self.scale = scale
         self.class_weight = class_weight
         self.random_state = random_state
         self.n_jobs = n_jobs
 
     def _fit(self, rows: Rows) -> None:
         check_number("regularization", self.regularization)
-        scaler, covariance = Scaler.of(rows), self.covariance
+        scaler, covariance = self._scaler(rows, Euclidean()), self.covariance
         if covariance == "auto":
             covariance = "full" if rows.n_features <= min(len(rows), 200) else "diagonal"
         auto = isinstance(self.prototypes_per_class, str) and self.prototypes_per_class == "auto"

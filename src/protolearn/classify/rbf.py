@@ -99,6 +99,8 @@ class RBFNetwork(Classifier):
         The units' variance, as a multiple of a row's mean distance to its nearest centre.
     alpha : float or str, default='auto'
         The ridge penalty. This and `width` may be "auto", for the least leave-one-out error.
+    scale : bool or "even", default=True
+        Whether to standardise the columns. "even" also puts skewed amounts on a log scale.
     class_weight : Mapping or str or None, default=None
         None, "balanced", or a dict by label.
     random_state : int or Generator or RandomState or None, default=0
@@ -137,6 +139,7 @@ class RBFNetwork(Classifier):
         distance: DistanceLike = "euclidean",
         width: float | str = "auto",
         alpha: float | str = "auto",
+        scale: bool | str = True,
         class_weight: ClassWeight = None,
         random_state: Seed = 0,
         n_jobs: int | None = None,
@@ -145,12 +148,13 @@ class RBFNetwork(Classifier):
         self.distance = distance
         self.width = width
         self.alpha = alpha
+        self.scale = scale
         self.class_weight = class_weight
         self.random_state = random_state
         self.n_jobs = n_jobs
 
     def _fit(self, rows: Rows) -> None:
-        space, inside = Space.of(rows, resolve(self.distance, type(self).__name__))
+        space, inside = self._space_of(rows, resolve(self.distance, type(self).__name__))
         counts = prototype_counts(self.prototypes_per_class, self.numbered_classes_)
         counts = counts.clip(max=np.bincount(rows.y, minlength=len(counts)).clip(min=1))
         rng = generator(self.random_state)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NoReturn
 
-from ..names import CLASSIFIERS, CLUSTERERS, MAPS, MODELS, REGRESSORS, SHORT
+from ..names import CLASSIFIERS, CLUSTERERS, MAPS, MODELS, REGRESSORS, SCALES, SHORT
 from ..runtime.version import VERSION
 from . import values
 
@@ -183,6 +183,11 @@ def _fit(command: argparse.ArgumentParser) -> None:
         help=f"{_listed(CLASSIFIERS + REGRESSORS)}; or {', '.join(SHORT)} (default: auto)",
     )
     add(
+        "--scale",
+        choices=list(SCALES),
+        help="for a classical model; even (default) standardises, skewed amounts on a log scale",
+    )
+    add(
         "--form",
         choices=["auto", "nearest", "additive", "local"],
         help="of the default model (default: the simplest that is as good)",
@@ -277,7 +282,7 @@ def _unlabelled(add: Add) -> None:
     add("--distance", metavar="NAME", help="euclidean (default), manhattan, cosine, precomputed, …")
     add(
         "--scale",
-        choices=["even", "standard", "none"],
+        choices=list(SCALES),
         default="even",
         help="even (default) standardises, skewed amounts on a log scale",
     )

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 from .. import studies
 from ..io.options import Options
 from ..io.reading import is_pipe, spooled
+from ..names import SCALES
 from ..runtime.errors import InputError
 from ..runtime.version import VERSION
 from ..studies.common.study import Study
@@ -126,6 +127,7 @@ def fit(arguments: Namespace, words: list[str]) -> None:
     from ..studies.fit import fitting
 
     _settings(arguments, **_given(arguments, "form monotone max_columns positive"))
+    _settings(arguments, scale=SCALES.get(arguments.scale))
     study_of = partial(fitting.study_of, options=_fit_options(arguments))
     tests = [arguments.test] if arguments.test else []
     _run(

@@ -44,6 +44,11 @@ class Columns:
         """Each column's count of categories; 0 for the other kinds."""
         return np.array([len(feature.levels) for feature in self.features], int)
 
+    @property
+    def expanded_levels(self) -> Array:
+        """`levels`, for each expanded column."""
+        return self.levels.repeat(np.diff(self.edges))
+
     @cached_property
     def are_numbers(self) -> bool:
         """Whether a matrix of plain numbers says all that a row can."""

@@ -7,6 +7,7 @@ categories, a column that is unrelated to every other gets less say: cutting it 
 more than parting two real groups does.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -16,6 +17,8 @@ from scipy.special import chdtri
 
 from ..engine import Array
 from ..engine.chunks.rows import Rows
+from ..program.formulas import Value, arcsinh
+from ..program.operations import Node
 from .scaler import Scaler
 
 _MEASURED = 4096  # rows
@@ -74,8 +77,9 @@ class EvenScaler(Scaler):
     is_flag: Array  # the 0/1 columns: levels, and numbers with two values
 
     @classmethod
-    def among(cls, rows: Rows, levels: Array) -> "EvenScaler":
-        """`levels` has, for each expanded column, the count of its category's levels, or 0."""
+    def on_logs(cls, rows: Rows, levels: Array) -> "EvenScaler":
+        """Every column standardised, and skewed amounts on a log scale. `levels` has, for each
+        expanded column, the count of its category's levels, or 0."""
         X = np.asarray(rows.sample(_MEASURED).X, float)
         low, high = np.fmin.reduce(X), np.fmax.reduce(X)
         is_flag = (levels > 0) | ((low < high) & ~((low < X) & (high > X)).any(axis=0))
@@ -91,14 +95,21 @@ class EvenScaler(Scaler):
             if len(logged)
             else rows
         )
-        step = np.where(levels > 0, 1, np.where(is_flag, high - low, 1))
-        gain = np.where(is_flag, np.where(levels > 2, 1, np.sqrt(2)) / step, plain.gain)
-        if levels.any():
-            Z = np.nan_to_num(_on_logs(X, logged, offsets) - plain.mean)
+        return cls(**vars(plain), logged=logged, offsets=offsets, is_flag=is_flag)
+
+    @classmethod
+    def among(cls, rows: Rows, levels: Array, damps_unrelated: bool = True) -> "EvenScaler":
+        """As `on_logs`, but any two levels of a category lie equally far apart."""
+        plain = cls.on_logs(rows, levels)
+        X = np.asarray(rows.sample(_MEASURED).X, float)
+        span = np.fmax.reduce(X) - np.fmin.reduce(X)
+        step = np.where(plain.is_flag & (levels == 0), span, 1)
+        gain = np.where(plain.is_flag, np.where(levels > 2, 1, np.sqrt(2)) / step, plain.gain)
+        if damps_unrelated and levels.any():
+            Z = np.nan_to_num(_on_logs(X, plain.logged, plain.offsets) - plain.mean)
             gain = gain * np.where(_is_related(Z, levels), 1, _UNRELATED)
         spread = plain.variance / np.where(plain.gain > 0, plain.gain, 1) ** 2
-        fields = vars(replace(plain, gain=gain, variance=spread * gain**2))
-        return cls(**fields, logged=logged, offsets=offsets, is_flag=is_flag)
+        return replace(plain, gain=gain, variance=spread * gain**2)
 
     def forward(self, X: Array, dtype: DTypeLike | None = None, keep_gaps: bool = False) -> Array:
         return super().forward(_on_logs(X, self.logged, self.offsets), dtype, keep_gaps)
@@ -107,3 +118,9 @@ class EvenScaler(Scaler):
         W = super().backward(W)
         W[..., self.logged] = np.sinh(W[..., self.logged]) * self.offsets
         return W
+
+    def lowered(self, values: Sequence[Value]) -> Node:
+        values = list(values)
+        for j, offset in zip(self.logged, self.offsets):
+            values[j] = values[j]._replace(number=arcsinh(values[j].number / offset))
+        return super().lowered(values)

@@ -1,5 +1,6 @@
 """Standardise columns and fill their gaps."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +10,8 @@ from scipy.sparse import issparse
 from ..engine import Array
 from ..engine.chunks.rows import Chunk, Rows
 from ..engine.loops.scaling import rescale
+from ..program.formulas import Value
+from ..program.operations import Node, joined
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,11 @@ class Scaler:
             return X
         fill = np.full_like(self.mean, np.nan) if keep_gaps else self.mean
         return rescale(X, self.shift, self.gain, fill, np.dtype(dtype or X.dtype))
+
+    def lowered(self, values: Sequence[Value]) -> Node:
+        """`forward` of one row's expanded columns, as part of a program."""
+        filled = joined(value.otherwise(mean) for value, mean in zip(values, self.mean))
+        return (filled - self.shift) * self.gain
 
     def backward(self, W: Array) -> Array:
         used = self.gain > 0

@@ -15,7 +15,10 @@ from sklearn.utils import Tags
 from ..columns.coded import Coded
 from ..columns.frames import Frame
 from ..columns.lowering import ProgramCells
+from ..distances import Distance
 from ..distances.learnable import weights_of
+from ..distances.scaler import Scaler
+from ..distances.space import Space
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.checks import Label, as_counts, canonical, check_weights, fitting
@@ -40,6 +43,7 @@ from .evidence import lowered_lack
 from .inputs import time_ranks
 from .lowering import Lowered, Request, class_outputs, decision
 from .named import Named
+from .scaling import scaler_for
 from .showing import Shown
 
 UNSURE = "unsure"
@@ -51,6 +55,7 @@ class Classifier(Deciding, Shown, ClassifierMixin, BaseEstimator):
 
     _merges_rows = True
     fits_in_chunks = False  # whether `fit` needs only sums over the rows
+    scale: bool | str = True
     n_jobs: int | None
     codebook_: Codebook
     reach_: float
@@ -86,6 +91,13 @@ class Classifier(Deciding, Shown, ClassifierMixin, BaseEstimator):
 
     def _fit(self, rows: Rows) -> None:
         raise NotImplementedError
+
+    def _scaler(self, rows: Rows, distance: Distance) -> Scaler:
+        return scaler_for(rows, columns_in(self), distance, self.scale)
+
+    def _space_of(self, rows: Rows, distance: Distance) -> tuple[Space, Rows]:
+        """The fitted `distance` on the scaled columns, and the rows as it takes them."""
+        return Space.of(rows, distance, self._scaler(rows, distance))
 
     def _probabilities(self, rows: Rows) -> Array:
         raise NotImplementedError

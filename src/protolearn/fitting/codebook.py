@@ -9,7 +9,6 @@ from scipy.sparse import issparse
 
 from ..columns.lowering import ProgramCells
 from ..distances.learned import LocalRelevance
-from ..distances.scaler import Scaler
 from ..distances.space import Space
 from ..engine import Array
 from ..engine.chunks.rows import Mapped, Rows
@@ -81,18 +80,14 @@ class Codebook:
     def lowered(self, cells: ProgramCells) -> Node:
         """`distances`, as part of a program."""
         scaler, factors, distance = self.space.scaler, self.space.factors(), self.space.distance
-        if factors is None or type(scaler) is not Scaler:
+        if factors is None:
             raise InputError(
                 f"A model under the distance {type(distance).__name__} cannot be exported; one "
                 "under a Euclidean or a learned distance can."
             )
         features = enumerate(cells.columns.features)
         expanded = [x for j, feature in features for x in feature.lowered_expansion(cells[j])]
-        filled = joined(x.otherwise(mean) for x, mean in zip(expanded, scaler.mean))
-        z, W = (
-            (filled - scaler.shift) * scaler.gain,
-            scaler.forward(np.ascontiguousarray(self.prototypes)),
-        )
+        z, W = scaler.lowered(expanded), scaler.forward(np.ascontiguousarray(self.prototypes))
         if factors.ndim == 1:
             views = [(z * factors, W * factors)]
         else:

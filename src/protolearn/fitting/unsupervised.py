@@ -96,9 +96,7 @@ class Unsupervised(BaseEstimator):
 
     @property
     def _levels(self) -> Array:
-        """For each expanded column, the count of its category's levels; 0 for a number."""
-        columns = columns_in(self)
-        return columns.levels.repeat(np.diff(columns.edges))
+        return columns_in(self).expanded_levels
 
     def _scaler(self, rows: Rows, distance: Distance) -> Scaler:
         if isinstance(self.scale, str):

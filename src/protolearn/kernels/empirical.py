@@ -81,7 +81,7 @@ class EmpiricalKernelMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Kern
         p in sign(k) |k|^p (Schölkopf and others, 2002).
     n_landmarks : int, default=2000
         The most training rows to compare with; they are drawn at random.
-    scale : bool, default=False
+    scale : bool or "even", default=False
         Whether to standardise dense columns. Gaps get the column's mean.
     random_state : int or Generator or RandomState or None, default=0
         Seeds every random choice.
@@ -109,7 +109,7 @@ class EmpiricalKernelMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Kern
         *,
         exponent: float = 0.4,
         n_landmarks: int = 2000,
-        scale: bool = False,
+        scale: bool | str = False,
         random_state: Seed = 0,
     ) -> None:
         self.kernel = kernel

@@ -10,12 +10,13 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils import Tags, assert_all_finite
 from sklearn.utils.validation import check_is_fitted
 
-from ..distances.scaler import Scaler
+from ..distances import Euclidean
 from ..engine import Array
 from ..engine.chunks.lazy import plain
 from ..engine.chunks.rows import Rows
 from ..fitting.checks import check_choice
-from ..fitting.inputs import Tabular, checked_rows
+from ..fitting.inputs import Tabular, checked_rows, columns_in
+from ..fitting.scaling import scaler_for
 from ..runtime.errors import InputError
 from ..runtime.memory import check_room
 from .functions import RBF, Items, Kernel, Linear, Polynomial, Precomputed
@@ -92,7 +93,7 @@ class Kernelized(BaseEstimator):
     """An estimator on kernel values."""
 
     kernel: str | Kernel
-    scale: bool
+    scale: bool | str
     anchors_: Anchors
     _takes_dissimilarities = False
 
@@ -140,7 +141,9 @@ class Kernelized(BaseEstimator):
         if self._precomputed and (X.ndim != 2 or X.shape[0] != X.shape[1]):
             raise InputError(f"A precomputed matrix must be square, not of shape {X.shape}.")
         dense = X.ndim == 2 and not issparse(X) and not self._precomputed
-        self.scaler_ = Scaler.of(Rows.of(X), self.scale) if dense else None
+        self.scaler_ = None
+        if dense:
+            self.scaler_ = scaler_for(Rows.of(X), columns_in(self), Euclidean(), self.scale)
         X = self._scaled(X, kernel)
         return X, kernel.fit(X)
 

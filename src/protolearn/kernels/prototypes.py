@@ -47,7 +47,7 @@ class KernelGLVQ(KernelClassifier):
         The most training rows that prototypes are mixed from.
     max_iter : int, default=30
         The most iterations, or passes over the rows.
-    scale : bool, default=False
+    scale : bool or "even", default=False
         Whether to standardise dense columns. Gaps get the column's mean.
     balanced : bool, default=False
         Whether each class weighs the same, however few its rows.
@@ -84,7 +84,7 @@ class KernelGLVQ(KernelClassifier):
         steepness: float = 8.0,
         n_landmarks: int = 1500,
         max_iter: int = 30,
-        scale: bool = False,
+        scale: bool | str = False,
         balanced: bool = False,
         random_state: Seed = 0,
     ) -> None:
@@ -236,7 +236,7 @@ class RelationalGLVQ(KernelGLVQ):
         The most training rows that prototypes are mixed from.
     max_iter : int, default=30
         The most iterations, or passes over the rows.
-    scale : bool, default=False
+    scale : bool or "even", default=False
         Whether to standardise dense columns. Gaps get the column's mean.
     balanced : bool, default=False
         Whether each class weighs the same, however few its rows.
@@ -282,7 +282,7 @@ class MedianGLVQ(RelationalGLVQ):
         The most training rows that prototypes are mixed from.
     max_iter : int, default=30
         The most iterations, or passes over the rows.
-    scale : bool, default=False
+    scale : bool or "even", default=False
         Whether to standardise dense columns. Gaps get the column's mean.
     balanced : bool, default=False
         Whether each class weighs the same, however few its rows.

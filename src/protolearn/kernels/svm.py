@@ -101,7 +101,7 @@ class SubpolynomialSVC(KernelClassifier):
         The penalties on errors that are tried.
     n_landmarks : int, default=3000
         The most training rows that such a map compares a row with.
-    scale : bool, default=False
+    scale : bool or "even", default=False
         Whether to standardise dense columns. Gaps get the column's mean.
     class_weight : Mapping or str or None, default='balanced'
         None, "balanced", or a dict by label.
@@ -133,7 +133,7 @@ class SubpolynomialSVC(KernelClassifier):
         forms: Form | Sequence[Form] = ("plain", "cosine", 1.0, 0.8, 0.6, 0.4, 0.2),
         C: float | Sequence[float] = (10.0, 1.0, 100.0),
         n_landmarks: int = 3000,
-        scale: bool = False,
+        scale: bool | str = False,
         class_weight: ClassWeight = "balanced",
         random_state: Seed = 0,
     ) -> None:

@@ -48,6 +48,8 @@ class GLVQ(GradientLVQ):
         Training stops when five iterations change the cost by less than this share.
     init : str or array-like, default='means'
         "means" (k-means in each class), "random" (rows), or prototypes in the user's units.
+    scale : bool or "even", default=True
+        Whether to standardise the columns. "even" also puts skewed amounts on a log scale.
     class_weight : Mapping or str or None, default=None
         None, "balanced", or a dict by label.
     random_state : int or Generator or RandomState or None, default=0
@@ -98,6 +100,7 @@ class GLVQ(GradientLVQ):
         max_iter: int = 60,
         tol: float = 1e-6,
         init: str | ArrayLike = "means",
+        scale: bool | str = True,
         class_weight: ClassWeight = None,
         random_state: Seed = 0,
         n_jobs: int | None = None,
@@ -115,6 +118,7 @@ class GLVQ(GradientLVQ):
         self.max_iter = max_iter
         self.tol = tol
         self.init = init
+        self.scale = scale
         self.class_weight = class_weight
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -161,6 +165,8 @@ class GRLVQ(GLVQ):
         Training stops when five iterations change the cost by less than this share.
     init : str or array-like, default='means'
         "means" (k-means in each class), "random" (rows), or prototypes in the user's units.
+    scale : bool or "even", default=True
+        Whether to standardise the columns. "even" also puts skewed amounts on a log scale.
     class_weight : Mapping or str or None, default=None
         None, "balanced", or a dict by label.
     random_state : int or Generator or RandomState or None, default=0
@@ -208,6 +214,7 @@ class GRLVQ(GLVQ):
         max_iter: int = 60,
         tol: float = 1e-6,
         init: str | ArrayLike = "means",
+        scale: bool | str = True,
         class_weight: ClassWeight = None,
         random_state: Seed = 0,
         n_jobs: int | None = None,
@@ -225,6 +232,7 @@ class GRLVQ(GLVQ):
         self.max_iter = max_iter
         self.tol = tol
         self.init = init
+        self.scale = scale
         self.class_weight = class_weight
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -270,6 +278,8 @@ class GMLVQ(GLVQ):
         Training stops when five iterations change the cost by less than this share.
     init : str or array-like, default='means'
         "means" (k-means in each class), "random" (rows), or prototypes in the user's units.
+    scale : bool or "even", default=True
+        Whether to standardise the columns. "even" also puts skewed amounts on a log scale.
     class_weight : Mapping or str or None, default=None
         None, "balanced", or a dict by label.
     random_state : int or Generator or RandomState or None, default=0
@@ -323,6 +333,7 @@ class GMLVQ(GLVQ):
         max_iter: int = 60,
         tol: float = 1e-6,
         init: str | ArrayLike = "means",
+        scale: bool | str = True,
         class_weight: ClassWeight = None,
         random_state: Seed = 0,
         n_jobs: int | None = None,
@@ -343,6 +354,7 @@ class GMLVQ(GLVQ):
         self.max_iter = max_iter
         self.tol = tol
         self.init = init
+        self.scale = scale
         self.class_weight = class_weight
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -386,6 +398,8 @@ class LocalGMLVQ(GMLVQ):
         Training stops when five iterations change the cost by less than this share.
     init : str or array-like, default='means'
         "means" (k-means in each class), "random" (rows), or prototypes in the user's units.
+    scale : bool or "even", default=True
+        Whether to standardise the columns. "even" also puts skewed amounts on a log scale.
     class_weight : Mapping or str or None, default=None
         None, "balanced", or a dict by label.
     random_state : int or Generator or RandomState or None, default=0
@@ -439,6 +453,7 @@ class LocalGMLVQ(GMLVQ):
         max_iter: int = 60,
         tol: float = 1e-6,
         init: str | ArrayLike = "means",
+        scale: bool | str = True,
         class_weight: ClassWeight = None,
         random_state: Seed = 0,
         n_jobs: int | None = None,
@@ -458,6 +473,7 @@ class LocalGMLVQ(GMLVQ):
         self.max_iter = max_iter
         self.tol = tol
         self.init = init
+        self.scale = scale
         self.class_weight = class_weight
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -506,6 +522,8 @@ class SupervisedNeuralGas(GLVQ):
         Training stops when five iterations change the cost by less than this share.
     init : str or array-like, default='means'
         "means" (k-means in each class), "random" (rows), or prototypes in the user's units.
+    scale : bool or "even", default=True
+        Whether to standardise the columns. "even" also puts skewed amounts on a log scale.
     class_weight : Mapping or str or None, default=None
         None, "balanced", or a dict by label.
     random_state : int or Generator or RandomState or None, default=0
@@ -556,6 +574,7 @@ class SupervisedNeuralGas(GLVQ):
         max_iter: int = 100,
         tol: float = 1e-6,
         init: str | ArrayLike = "means",
+        scale: bool | str = True,
         class_weight: ClassWeight = None,
         random_state: Seed = 0,
         n_jobs: int | None = None,
@@ -574,6 +593,7 @@ class SupervisedNeuralGas(GLVQ):
         self.max_iter = max_iter
         self.tol = tol
         self.init = init
+        self.scale = scale
         self.class_weight = class_weight
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -616,6 +636,8 @@ class RSLVQ(GradientLVQ):
         Training stops when five iterations change the cost by less than this share.
     init : str or array-like, default='means'
         "means" (k-means in each class), "random" (rows), or prototypes in the user's units.
+    scale : bool or "even", default=True
+        Whether to standardise the columns. "even" also puts skewed amounts on a log scale.
     class_weight : Mapping or str or None, default=None
         None, "balanced", or a dict by label.
     random_state : int or Generator or RandomState or None, default=0
@@ -664,6 +686,7 @@ class RSLVQ(GradientLVQ):
         max_iter: int = 60,
         tol: float = 1e-6,
         init: str | ArrayLike = "means",
+        scale: bool | str = True,
         class_weight: ClassWeight = None,
         random_state: Seed = 0,
         n_jobs: int | None = None,
@@ -680,6 +703,7 @@ class RSLVQ(GradientLVQ):
         self.max_iter = max_iter
         self.tol = tol
         self.init = init
+        self.scale = scale
         self.class_weight = class_weight
         self.random_state = random_state
         self.n_jobs = n_jobs

@@ -79,15 +79,16 @@ class GradientLVQ(MatrixReadout, Streaming):
         check_count("batch_size", self.batch_size)
         for name in ("tol", "regularization", "rank_penalty", "sparsity", "learning_rate"):
             check_number(name, getattr(self, name))
-        book, history, rule = self._train(rows, True)
+        book, history, rule = self._train(rows)
         if self.sparsity and len(history) > 1:
             scaler = book.space.scaler.keeping(kept_columns(book, rows, rule, self.sparsity))
             book, history, rule = self._train(rows, scaler)
         self._rule = rule  # `partial_fit` goes on with it
         return book, history
 
-    def _space(self, rows: Rows, scale: bool | Scaler) -> tuple[Space, Rows]:
+    def _space(self, rows: Rows, scale: Scaler | None) -> tuple[Space, Rows]:
         """The distance at its start, and the rows as it takes them."""
+        scale = scale or self._scaler(rows, self._distance())
         if self.relevances is None:
             if not self.learn_relevances:
                 raise InputError("With learn_relevances=False, give the relevances to keep.")
@@ -115,11 +116,11 @@ class GradientLVQ(MatrixReadout, Streaming):
             Each has a `codebook`, and gives the `cost` of any rows.
         """
         model, found = clone(self), list[Stage]()
-        model._train(model._training_rows(X, y, None), True, found)
+        model._train(model._training_rows(X, y, None), None, found)
         return found
 
     def _train(
-        self, rows: Rows, scale: bool | Scaler, stages: list[Stage] | None = None
+        self, rows: Rows, scale: Scaler | None = None, stages: list[Stage] | None = None
     ) -> tuple[Codebook, list[float], Cost]:
         rng = generator(self.random_state)
         space, rows = self._space(rows, scale)

@@ -58,6 +58,7 @@ class OnlineLVQ(Streaming):
         schedule: str | Schedule = "linear",
         max_iter: int = 20,
         init: str | ArrayLike = "means",
+        scale: bool | str = True,
         class_weight: ClassWeight = None,
         random_state: Seed = 0,
         n_jobs: int | None = None,
@@ -68,6 +69,7 @@ class OnlineLVQ(Streaming):
         self.schedule = schedule
         self.max_iter = max_iter
         self.init = init
+        self.scale = scale
         self.class_weight = class_weight
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -114,7 +116,7 @@ class OnlineLVQ(Streaming):
     def _learn(self, rows: Rows) -> tuple[Codebook, list[float]]:
         check_count("max_iter", self.max_iter, 0)
         rng, guarded = generator(self.random_state), self.learning_rate == "auto"
-        space, rows = Space.of(rows, resolve(self.distance, type(self).__name__))
+        space, rows = self._space_of(rows, resolve(self.distance, type(self).__name__))
         counts = prototype_counts(self.prototypes_per_class, self.numbered_classes_)
         W, labels = starting_prototypes(self.init, space, rows, counts, rng)
         distance, steps = space.distance, max(len(rows), _LEAST_STEPS)
@@ -227,6 +229,8 @@ class LVQ1(OnlineLVQ):
         Passes over the rows. `history_` has the training error after each.
     init : str or array-like, default='means'
         "means" (k-means in each class), "random" (rows), or prototypes in the user's units.
+    scale : bool or "even", default=True
+        Whether to standardise the columns. "even" also puts skewed amounts on a log scale.
     class_weight : Mapping or str or None, default=None
         None, "balanced", or a dict by label.
     random_state : int or Generator or RandomState or None, default=0
@@ -266,6 +270,7 @@ class LVQ1(OnlineLVQ):
         schedule: str | Schedule = "linear",
         max_iter: int = 20,
         init: str | ArrayLike = "means",
+        scale: bool | str = True,
         class_weight: ClassWeight = None,
         random_state: Seed = 0,
         n_jobs: int | None = None,
@@ -277,6 +282,7 @@ class LVQ1(OnlineLVQ):
         self.schedule = schedule
         self.max_iter = max_iter
         self.init = init
+        self.scale = scale
         self.class_weight = class_weight
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -304,6 +310,8 @@ class LVQPlus(OnlineLVQ):
         Passes over the rows. `history_` has the training error after each.
     init : str or array-like, default='means'
         "means" (k-means in each class), "random" (rows), or prototypes in the user's units.
+    scale : bool or "even", default=True
+        Whether to standardise the columns. "even" also puts skewed amounts on a log scale.
     class_weight : Mapping or str or None, default=None
         None, "balanced", or a dict by label.
     random_state : int or Generator or RandomState or None, default=0
@@ -355,6 +363,8 @@ class LFM(OnlineLVQ):
         Passes over the rows. `history_` has the training error after each.
     init : str or array-like, default='means'
         "means" (k-means in each class), "random" (rows), or prototypes in the user's units.
+    scale : bool or "even", default=True
+        Whether to standardise the columns. "even" also puts skewed amounts on a log scale.
     class_weight : Mapping or str or None, default=None
         None, "balanced", or a dict by label.
     random_state : int or Generator or RandomState or None, default=0
@@ -411,6 +421,8 @@ class LVQ21(OnlineLVQ):
         Passes over the rows. `history_` has the training error after each.
     init : str or array-like, default='means'
         "means" (k-means in each class), "random" (rows), or prototypes in the user's units.
+    scale : bool or "even", default=True
+        Whether to standardise the columns. "even" also puts skewed amounts on a log scale.
     class_weight : Mapping or str or None, default=None
         None, "balanced", or a dict by label.
     random_state : int or Generator or RandomState or None, default=0
@@ -453,6 +465,7 @@ class LVQ21(OnlineLVQ):
         schedule: str | Schedule = "linear",
         max_iter: int = 20,
         init: str | ArrayLike = "means",
+        scale: bool | str = True,
         class_weight: ClassWeight = None,
         random_state: Seed = 0,
         n_jobs: int | None = None,
@@ -464,6 +477,7 @@ class LVQ21(OnlineLVQ):
         self.schedule = schedule
         self.max_iter = max_iter
         self.init = init
+        self.scale = scale
         self.class_weight = class_weight
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -499,6 +513,8 @@ class LVQ3(LVQ21):
         Passes over the rows. `history_` has the training error after each.
     init : str or array-like, default='means'
         "means" (k-means in each class), "random" (rows), or prototypes in the user's units.
+    scale : bool or "even", default=True
+        Whether to standardise the columns. "even" also puts skewed amounts on a log scale.
     class_weight : Mapping or str or None, default=None
         None, "balanced", or a dict by label.
     random_state : int or Generator or RandomState or None, default=0
@@ -539,6 +555,7 @@ class LVQ3(LVQ21):
         schedule: str | Schedule = "linear",
         max_iter: int = 20,
         init: str | ArrayLike = "means",
+        scale: bool | str = True,
         class_weight: ClassWeight = None,
         random_state: Seed = 0,
         n_jobs: int | None = None,
@@ -551,6 +568,7 @@ class LVQ3(LVQ21):
         self.schedule = schedule
         self.max_iter = max_iter
         self.init = init
+        self.scale = scale
         self.class_weight = class_weight
         self.random_state = random_state
         self.n_jobs = n_jobs

@@ -62,6 +62,11 @@ def exp(x: Node) -> Node:
     return apply("exp", apply("maximum", x, _LOWEST_EXPONENT))
 
 
+def arcsinh(x: Node) -> Node:
+    size = apply("log", apply("abs", x) + apply("sqrt", apply("square", x) + 1))
+    return select(less(x, 0), -size, size)
+
+
 def floor(x: Node) -> Node:
     return apply("floor", x)
 

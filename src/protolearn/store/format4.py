@@ -8,6 +8,17 @@ from ..engine import Array
 from ..fitting.decisions import HeldOut
 from .codec import Reader, Stored, Writer
 
+_ONLINE = "LVQ1", "LVQ21", "LVQ3", "LFM", "LVQPlus"
+_OF_THE_GLVQ_FAMILY = "GLVQ", "GRLVQ", "GMLVQ", "LocalGMLVQ", "SupervisedNeuralGas", "RSLVQ"
+_OTHER_CLASSICAL = (
+    *("LMNN", "ClusterClassifier", "MixtureClassifier", "DiscriminantPrototypes", "RBFNetwork"),
+)
+# The parameters that estimators have gained, at the values under which they fit as they did.
+_GAINED: dict[str, dict[str, object]] = {
+    **{name: {"scale": True} for name in (*_ONLINE, *_OTHER_CLASSICAL)},
+    **{name: {"scale": True} for name in _OF_THE_GLVQ_FAMILY},
+}
+
 
 class _Fields:
     """The fields of one stored object, as Python values."""
@@ -54,6 +65,7 @@ def from_format_4(value: object, arrays: dict[str, Array]) -> object:
     found: Stored = {key: from_format_4(item, arrays) for key, item in value.items()}
     if "fields" not in value:
         return found
+    found["parameters"] = _GAINED.get(found["class"], {}) | found["parameters"]
     fields = _Fields(found, arrays)
     if "classes" in fields:
         _sort_classes(fields)

@@ -23,6 +23,7 @@ from ...fitting.inputs import Tabular
 from ...fitting.table_model import TableModel
 from ...insight.profiles import Profiles
 from ...io.pictures import TEXTURE, Canvas
+from ...names import SCALES
 from ...runtime.errors import InputError
 from . import remarks
 from .dataset import Dataset
@@ -37,7 +38,6 @@ from .streaming import check_streams, coded_blocks, on_disk
 from .study import Study
 from .subjects import find_subjects
 
-SCALES: dict[str, bool | str] = {"even": "even", "standard": True, "none": False}
 _TYPICAL = 3  # rows of each group
 
 _FLAT = 0.03  # of the pixels' variance lies between their places

@@ -284,6 +284,7 @@ def fit_study(
     prevalence: float | None = None,
     model: str | BaseEstimator | None = None,
     form: str | None = None,
+    scale: str | None = None,
     anonymous: bool = False,
     settings: Mapping[str, object] | None = None,
     monotone: Mapping[str, int] | None = None,
@@ -334,6 +335,9 @@ def fit_study(
         The times at which survival is given and checked; by default three round ones.
     model : str or estimator, optional
         One of protolearn's estimators or its name in lower case, with the parameters `settings`.
+    scale : {"even", "standard", "none"}, optional
+        For a classical model, as in `cluster_study`. By default, a model that is given by its name
+        gets "even", and an estimator keeps its own `scale`.
     anonymous : bool, default=False
         Whether all that the model and the report hold must rest on five rows, or subjects.
     form, monotone, max_columns, positive : optional

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from sklearn.base import BaseEstimator
 
 from ...engine.chunks.threads import thread_count
-from ...fitting.checks import check_count, check_number
+from ...fitting.checks import check_choice, check_count, check_number
 from ...io.reading import Readable
+from ...names import SCALES
 from ...targets.choice import TargetOptions
 from ..common.source import Data
 
@@ -22,6 +23,7 @@ class FitOptions(TargetOptions):
     at: Sequence[float] = ()
     model: str | BaseEstimator | None = None
     form: str | None = None
+    scale: str | None = None
     weight: str | None = None
     prevalence: float | None = None
     settings: Mapping[str, object] = field(default_factory=dict)
@@ -50,6 +52,8 @@ class FitOptions(TargetOptions):
         check_count("--repeats", 1 if self.repeats is None else self.repeats)
         if self.prevalence is not None:
             check_number("--prevalence", self.prevalence, 0, 1, strict=True)
+        if self.scale is not None:
+            check_choice("--scale", self.scale, SCALES)
         check_count("--permutations", self.permutations, 0)
 
     @property

@@ -15,7 +15,7 @@ from ...fitting.contracts import Intervals, Sets, offers
 from ...fitting.decisions import class_index
 from ...fitting.inputs import column_index
 from ...kernels.base import KernelClassifier
-from ...names import CLASSIFIERS, KERNEL_CLASSIFIERS, MODELS
+from ...names import CLASSIFIERS, KERNEL_CLASSIFIERS, MODELS, SCALES
 from ...runtime.errors import InputError
 from ...runtime.wording import listed
 from ...store.codec import can_store
@@ -25,6 +25,8 @@ from ..common.models import build
 from ..common.streaming import check_streams
 from .options import Costs, FitOptions
 from .validation import Recipe
+
+_COMPARE_ROWS = KNeighborsClassifier, KernelClassifier
 
 
 def _given(
@@ -52,14 +54,22 @@ def _make_anonymous(estimator: BaseEstimator, data: Dataset) -> None:
         raise InputError("With --stream, only the default model can be --anonymous.")
 
 
+def _usual_scale(estimator: BaseEstimator, data: Dataset) -> bool | str:
+    """The `scale` of a model that is given by its name."""
+    if isinstance(estimator, LMNN) or not isinstance(estimator, _COMPARE_ROWS):
+        return "even"
+    # Standardising would blow up the rare entries of a table that is mostly zeros.
+    some = data.X[:1000].expanded() if isinstance(data.X, Coded) else np.zeros(1)
+    if np.count_nonzero(some) <= 0.1 * some.size:
+        return False
+    return True if isinstance(estimator, KernelClassifier) else "even"
+
+
 def _estimator(
     options: FitOptions, data: Dataset, target: Target, positive: str | None
 ) -> BaseEstimator:
     if not (len(target.classes) or data.is_dense):
         raise InputError("A number is predicted from a table; for classes, pass --task classes.")
-    # Standardising would blow up the rare entries of a table that is mostly zeros.
-    some = data.X[:1000].expanded() if isinstance(data.X, Coded) else np.zeros(1)
-    scale = bool(np.count_nonzero(some) > 0.1 * some.size)
     name = options.model if isinstance(options.model, str) else "auto" if data.is_dense else "svm"
     choices = MODELS[target.shown_as]
     short = {"auto": target.default_model, "autolvq": target.default_model}
@@ -71,14 +81,11 @@ def _estimator(
                 f"classes. Pass --task classes, or choose from: "
                 f"{', '.join(map(str.lower, choices))}."
             )
-    defaults = {
-        "random_state": options.seed,
-        "scale": scale,
-        "positive": positive,
-        **target.settings,
-    }
+    defaults = {"random_state": options.seed, "positive": positive, **target.settings}
     if isinstance(options.model, str | None):
         estimator = build(name, choices, options.settings, **defaults)
+        if "scale" in estimator.get_params() and "scale" not in options.settings:
+            estimator.set_params(scale=_usual_scale(estimator, data))
     else:
         estimator = _given(options.model, options.settings, target, positive)
     if data.source.anonymous:
@@ -105,6 +112,10 @@ def _estimator(
             raise InputError(f"--{setting.replace('_', '-')} is for the default model, not {kind}.")
         if value is not None:
             estimator.set_params(**{setting: value})
+    if options.scale is not None:
+        if "scale" not in estimator.get_params():
+            raise InputError(f"{kind} finds its own scale for each column, so leave out --scale.")
+        estimator.set_params(scale=SCALES[options.scale])
     for column in options.monotone or ():
         column_index(data.schema.columns, column)
     if options.coverage and not (offers(estimator, Sets) or offers(estimator, Intervals)):
