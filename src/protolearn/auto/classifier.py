@@ -14,16 +14,13 @@ from ..columns.anonymity import support
 from ..columns.lowering import ProgramCells
 from ..engine import Array
 from ..engine.chunks.rows import Rows
-from ..fitting.checks import Label, Seed, as_counts, check_number, check_weights, fitting
+from ..fitting.checks import Label, Seed, check_number, fitting
 from ..fitting.classifier import Classifier, Explanation
 from ..fitting.contracts import positive_label
 from ..fitting.decisions import (
     ClassWeight,
     HeldOut,
-    at_prevalence,
-    class_factors,
     class_index,
-    class_numbers,
     positive_index,
 )
 from ..fitting.inputs import Tabular, new_rows
@@ -34,7 +31,6 @@ from ..program.operations import Output
 from ..runtime.errors import InputError
 from ..runtime.privacy import FEWEST_ROWS
 from ..targets.objectives import LogLoss
-from ..targets.tempering import level_and_slope
 from .base import DefaultModel, as_repeats
 from .lowering import LoweredPredictor
 from .points import Line
@@ -187,40 +183,11 @@ class AutoLVQ(DefaultModel, Classifier):
         reached = HeldOut.of(self._probabilities(own), own.y, own.weight, self.anonymous)
         self.held_out_ = self.held_out_.held_below(reached)
 
-    def recalibrate(self, X: Tabular, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """A model for a new site or period, with only its level and slope learned again.
+    def _scores(self, rows: Rows) -> Array:
+        return self._map(rows, self.predictor_.outputs)
 
-        It keeps its prevalence and its class weights, and its threshold keeps its aim.
-
-        Parameters
-        ----------
-        X : data frame or array
-        y : array-like
-            Each row's class, which must be one of `classes_`.
-        sample_weight : array-like, optional
-
-        Returns
-        -------
-        model : AutoLVQ
-            A new model; this one stays as it is.
-        """
-        rows, model, classes = new_rows(self, X), copy(self), self.numbered_classes_
-        numbers = class_numbers(classes, y)
-        weight = as_counts(check_weights(sample_weight, len(rows)))
-        if np.count_nonzero(np.bincount(numbers, weight)) < 2:
-            raise InputError("A recalibration needs several rows of each of at least two classes.")
-        if self.prevalence_ is not None:
-            weight = at_prevalence(weight, classes[numbers] == self.positive_, self.prevalence_)
-        totals = np.bincount(numbers, weight, len(classes))
-        if totals.all():
-            model.class_shares_ = self._as_sorted(totals / totals.sum())
-        factors = class_factors(self.class_weight, classes, self._as_numbered(model.class_shares_))
-        outputs = self._map(rows, self.predictor_.outputs)
-        gain, offset = level_and_slope(outputs, numbers, weight * factors[numbers])
-        model.predictor_ = self.predictor_.rescaled(gain, offset)
-        model._hold(softmax(gain * outputs + offset), numbers, weight)
-        model._note_recalibration(X, weight)
-        return model
+    def _adjust(self, gain: float, offsets: Array) -> None:
+        self.predictor_ = self.predictor_.rescaled(gain, offsets)
 
     def with_prevalence(self, prevalence: float) -> Self:
         """The model for a population in which the positive class has this share.

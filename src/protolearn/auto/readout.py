@@ -22,7 +22,7 @@ from ..fitting.checks import check_choice
 from ..fitting.counterfactuals import Moves
 from ..fitting.evidence import lowered_lack, notes_on_lack
 from ..fitting.inputs import Tabular, new_rows
-from ..io.names import unique_names
+from ..fitting.showing import table_of_cases
 from ..program.operations import Output
 from .attribution import Answer, Shapley, background_from, told_by_gaps
 from .binning import Binning
@@ -328,15 +328,8 @@ class Readout(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
             their commonest level, and the share of each level in a column such as "home = rent".
         """
         check_is_fitted(self)
-        columns, W = self.columns_, self.prototypes_
-        cells = self.typical_cases_.cells()
-        more = [*self._outcomes().items(), ("share", self.prototype_shares_)]
-        for j, feature in enumerate(columns.features):
-            shares = feature.shares(W[:, columns.span(j)])
-            more += zip((f"{feature.name} = {name}" for name in feature.share_names), shares.T)
-        names = unique_names([*cells, *(name for name, _ in more)])[len(cells) :]
-        named = [(name, values) for name, (_, values) in zip(names, more)]
-        return frame_of(dict(named[:2]) | cells | dict(named[2:]), self.library_)
+        leading = {**self._outcomes(), "share": self.prototype_shares_}
+        return table_of_cases(leading, self.typical_cases_, self.prototypes_, self.library_)
 
     @property
     def relevance_matrix_(self) -> Array:

@@ -108,6 +108,9 @@ class KNeighborsClassifier(Classifier):
         self.row_weights_ = rows.weight
         self.shared_votes_ = _shared_votes(rows, len(self.classes_))
 
+    def _count_served(self, rows: Rows) -> Array:
+        return self.row_weights_ if self.reduce is None else super()._count_served(rows)
+
     def kneighbors(self, X: Tabular, n_neighbors: int | None = None) -> tuple[Array, Array]:
         """The distances to each row's neighbours, nearest first, and their training rows."""
         rows, count = new_rows(self, X), self.n_neighbors if n_neighbors is None else n_neighbors

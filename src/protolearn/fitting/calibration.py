@@ -2,15 +2,20 @@
 
 from dataclasses import dataclass
 from itertools import islice
+from typing import TypeVar
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+from scipy.optimize import minimize, minimize_scalar
 from scipy.special import log_softmax
 
 from ..engine import Array
 from ..engine.lbfgs import lbfgs
 from ..engine.loops.soft import softmax
 from ..program.operations import Node, apply
+
+_FAINT_PRIOR = 0.2
+
+Scores = TypeVar("Scores", Array, Node)
 
 
 @dataclass(frozen=True)
@@ -55,15 +60,32 @@ class Calibration:
         exponent, decay = np.exp(logs.clip(-12, 12))
         return cls(float(exponent), float(decay), typical, reach_of(nearest))
 
-    def probabilities(self, D: Array) -> Array:
+    def scores(self, D: Array) -> Array:
+        """Their softmax is the `probabilities`."""
         by_ratio, by_difference = _evidence(D, self.typical)
-        shares = softmax((self.exponent * by_ratio + self.decay * by_difference).T)[0]
-        return np.ascontiguousarray(shares)
+        return (self.exponent * by_ratio + self.decay * by_difference).T
+
+    def probabilities(self, D: Array) -> Array:
+        return np.ascontiguousarray(softmax(self.scores(D))[0])
 
     def lowered(self, distances: Node) -> Node:
         """Scores, whose softmax is the `probabilities`."""
         relative = distances / self.typical + 1e-3
         return apply("log", relative) * -self.exponent - relative * self.decay
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    """A classifier's scores times a `gain`, plus a shift for each class."""
+
+    gain: float
+    shifts: Array
+
+    def __call__(self, scores: Scores) -> Scores:
+        return scores * self.gain + self.shifts
+
+    def then(self, gain: float, shifts: Array) -> "Adjustment":
+        return Adjustment(gain * self.gain, gain * self.shifts + shifts)
 
 
 def softmax_gain(scores: Array, y: Array, weight: Array) -> float:
@@ -75,6 +97,24 @@ def softmax_gain(scores: Array, y: Array, weight: Array) -> float:
         return -weight @ (soft_labels * log_softmax(np.exp(log_gain) * scores, axis=1)).sum(axis=1)
 
     return float(np.exp(minimize_scalar(loss, bounds=(-3, 6)).x))
+
+
+def level_and_slope(scores: Array, y: Array, weight: Array) -> tuple[float, Array]:
+    """The gain on class scores, and the offset of each, under which the classes `y` are likeliest.
+    A faint prior keeps them finite where the classes are separated, or one is absent."""
+    truth, weight = np.eye(scores.shape[1])[y], weight / weight.mean()
+    scores = scores - scores.mean(axis=1, keepdims=True)
+
+    def cost(x: Array) -> tuple[float, Array]:
+        logs = log_softmax((1 + x[0]) * scores + x[1:], axis=1)
+        pulls = weight[:, None] * (np.exp(logs) - truth)
+        slopes = np.r_[(pulls * scores).sum(), pulls.sum(axis=0)]
+        return -weight @ logs[
+            np.arange(len(y)), y
+        ] + _FAINT_PRIOR * x @ x / 2, slopes + _FAINT_PRIOR * x
+
+    found = minimize(cost, np.zeros(1 + scores.shape[1]), jac=True, method="L-BFGS-B").x
+    return max(1 + float(found[0]), 1e-3), found[1:]
 
 
 def reach_of(nearest: Array) -> float:

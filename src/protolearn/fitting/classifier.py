@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
 from ..columns.coded import Coded
 from ..columns.frames import Frame
@@ -21,6 +22,7 @@ from ..distances.scaler import Scaler
 from ..distances.space import Space
 from ..engine import Array
 from ..engine.chunks.rows import Rows
+from ..engine.loops import soft
 from ..fitting.checks import Label, as_counts, canonical, check_weights, fitting
 from ..fitting.codebook import Codebook
 from ..fitting.inputs import (
@@ -33,25 +35,30 @@ from ..fitting.inputs import (
     new_rows,
 )
 from ..fitting.splits import inner_folds
+from ..io.frames import library_of
 from ..program.formulas import first_highest, highest, softmax
 from ..program.operations import Output, joined
 from ..runtime.errors import InputError
-from .calibration import Calibration
+from .calibration import Adjustment, Calibration, level_and_slope
+from .census import Census
 from .counterfactuals import Moves, counterfactuals
-from .decisions import Deciding, class_factors, class_index
+from .decisions import Deciding, at_prevalence, class_factors, class_index, class_numbers
 from .evidence import lowered_lack
 from .inputs import time_ranks
 from .lowering import Lowered, Request, class_outputs, decision
 from .named import Named
 from .scaling import scaler_for
-from .showing import Shown
+from .showing import Shown, table_of_cases
 
 UNSURE = "unsure"
 _CALIBRATION_ROWS = 3000
+_COUNTED_ROWS = 20_000  # they give a prototype's share to a third of a point
+_LEAST_PROBABILITY = 1e-6  # a class that no neighbour votes for is not impossible
+_LEAST_SCORE = -1e4  # of a class without a prototype
 
 
 class Classifier(Deciding, Shown, ClassifierMixin, BaseEstimator):
-    """A classifier with prototypes in `codebook_`. NaN is filled with the training mean."""
+    """A classifier with prototypes in `codebook_`."""
 
     _merges_rows = True
     fits_in_chunks = False  # whether `fit` needs only sums over the rows
@@ -59,6 +66,10 @@ class Classifier(Deciding, Shown, ClassifierMixin, BaseEstimator):
     n_jobs: int | None
     codebook_: Codebook
     reach_: float
+    library_: str | None = None  # of the training frame
+    adjustment_: Adjustment | None = None
+    recalibrated_on_: int | None = None  # rows
+    _served: Array | None = None  # the weight of its own class's rows that is nearest to each
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -86,11 +97,26 @@ class Classifier(Deciding, Shown, ClassifierMixin, BaseEstimator):
         """
         with fitting(self):
             self._forget_decisions()
-            self._fit(self._training_rows(X, y, sample_weight, groups))
+            rows = self._training_rows(X, y, sample_weight, groups)
+            self._fit(rows)
+            self._served = self._count_served(rows)
         return self
+
+    def _forget_decisions(self) -> None:
+        super()._forget_decisions()
+        for name in ("adjustment_", "recalibrated_on_"):
+            self.__dict__.pop(name, None)
 
     def _fit(self, rows: Rows) -> None:
         raise NotImplementedError
+
+    def _count_served(self, rows: Rows) -> Array:
+        book = self.codebook_
+        if np.bincount(book.labels).max() == 1:
+            return rows.class_weights[book.labels]
+        some = rows.sample(_COUNTED_ROWS)
+        own = book.nearest_own(some.transformed(book.space.forward))
+        return np.bincount(own, some.weight, len(book.W))
 
     def _scaler(self, rows: Rows, distance: Distance) -> Scaler:
         return scaler_for(rows, columns_in(self), distance, self.scale)
@@ -102,13 +128,29 @@ class Classifier(Deciding, Shown, ClassifierMixin, BaseEstimator):
     def _probabilities(self, rows: Rows) -> Array:
         raise NotImplementedError
 
+    def _scores(self, rows: Rows) -> Array:
+        """Their softmax is the `_probabilities`."""
+        return np.log(np.maximum(self._probabilities(rows), _LEAST_PROBABILITY, dtype=np.float64))
+
+    def _adjusted_scores(self, rows: Rows) -> Array:
+        return self.adjustment_(self._scores(rows)) if self.adjustment_ else self._scores(rows)
+
+    def _adjusted_probabilities(self, rows: Rows) -> Array:
+        if self.adjustment_ is None:
+            return self._probabilities(rows)
+        return np.ascontiguousarray(soft.softmax(self._adjusted_scores(rows))[0])
+
+    def _adjust(self, gain: float, shifts: Array) -> None:
+        before = self.adjustment_
+        self.adjustment_ = before.then(gain, shifts) if before else Adjustment(gain, shifts)
+
     def _decide(self, rows: Rows) -> Array:
         return self._probabilities(rows).argmax(axis=1)
 
     def _named(self, rows: Rows) -> Array:
         """The number of each row's class, under any threshold."""
-        if hasattr(self, "threshold_"):
-            return self._decisions(self._probabilities(rows))
+        if hasattr(self, "threshold_") or self.adjustment_:
+            return self._decisions(self._adjusted_probabilities(rows))
         return self._decide(rows)
 
     def _arranged(self, rows: Rows) -> Rows:
@@ -123,6 +165,7 @@ class Classifier(Deciding, Shown, ClassifierMixin, BaseEstimator):
         time: ArrayLike | None = None,
     ) -> Rows:
         rows = checked_rows(self, X, reset=True, lazy=self.fits_in_chunks, y=y)
+        self.library_ = library_of(X)
         self.classes_, self.order_, index = labels_in(self, y, len(rows))
         weight = as_counts(check_weights(sample_weight, len(rows)))
         rows = self._arranged(
@@ -153,6 +196,75 @@ class Classifier(Deciding, Shown, ClassifierMixin, BaseEstimator):
     def prototype_labels_(self) -> Array:
         return self.numbered_classes_[self.codebook_.labels]
 
+    def prototype_table(self) -> Frame:
+        """The prototypes as cases.
+
+        Returns
+        -------
+        table : data frame
+            A row for each prototype, in the library that `fit` was given, or else in Polars. It has
+            the prototype's `class`, the `share` of all rows that are of that class and nearest to
+            it, any `offset` that is added to its distances, and every column of `X`. A category has
+            its commonest level, and the share of each level in a column such as "home = rent".
+            After `recalibrate`, `shift` is what is added to the log odds of its class.
+        """
+        check_is_fitted(self)
+        book, columns, W = self.codebook_, columns_in(self), self.prototypes_
+        leading = {"class": self.prototype_labels_, "share": self._shares()}
+        if book.offsets is not None:
+            leading["offset"] = book.offsets
+        if self.adjustment_:
+            leading["shift"] = self.adjustment_.shifts[book.labels]
+        return table_of_cases(leading, Coded(columns.contract(W), columns), W, self.library_)
+
+    def _shares(self) -> Array:
+        """Of each prototype; NaN where the model's file does not say."""
+        labels = self.codebook_.labels
+        if not hasattr(self, "class_shares_"):
+            return np.full(len(labels), np.nan)
+        served = self._served
+        if served is None:
+            served = np.where(np.bincount(labels)[labels] == 1, 1.0, np.nan)
+        of_class = np.bincount(labels, served)[labels]
+        return self._as_numbered(self.class_shares_)[labels] * served / np.maximum(of_class, 1e-300)
+
+    def recalibrate(self, X: Tabular, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """A model for a new site or period, with only its level and slope learned again.
+
+        It keeps its prevalence and its class weights, and its threshold keeps its aim.
+
+        Parameters
+        ----------
+        X : data frame or array
+        y : array-like
+            Each row's class, which must be one of `classes_`.
+        sample_weight : array-like, optional
+
+        Returns
+        -------
+        model : estimator
+            A new model; this one stays as it is.
+        """
+        rows, model, classes = new_rows(self, X), copy.copy(self), self.numbered_classes_
+        numbers = class_numbers(classes, y)
+        if len(numbers) != len(rows):
+            raise InputError(f"There are {len(rows)} rows, but {len(numbers)} labels.")
+        weight = as_counts(check_weights(sample_weight, len(rows)))
+        if np.count_nonzero(np.bincount(numbers, weight)) < 2:
+            raise InputError("A recalibration needs several rows of each of at least two classes.")
+        if self.prevalence_ is not None:
+            weight = at_prevalence(weight, classes[numbers] == self.positive_, self.prevalence_)
+        totals = np.bincount(numbers, weight, len(classes))
+        if totals.all():
+            model.class_shares_ = self._as_sorted(totals / totals.sum())
+        factors = class_factors(self.class_weight, classes, self._as_numbered(model.class_shares_))
+        outputs = self._adjusted_scores(rows)
+        gain, offset = level_and_slope(outputs, numbers, weight * factors[numbers])
+        model._adjust(gain, offset)
+        model._hold(soft.softmax(gain * outputs + offset)[0], numbers, weight)
+        model.recalibrated_on_, model.census_ = len(weight), Census.of(model, X, weight)
+        return model
+
     def predict(self, X: Tabular, unsure: float | None = None) -> Array:
         """Each row's class. With `unsure`, rows that `is_unsure` get the label "unsure"."""
         decided = self._named(new_rows(self, X))
@@ -163,7 +275,7 @@ class Classifier(Deciding, Shown, ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Tabular) -> Array:
         """The probability of each of `classes_`."""
-        return self._as_sorted(self._probabilities(new_rows(self, X)))
+        return self._as_sorted(self._adjusted_probabilities(new_rows(self, X)))
 
     def nearest_prototype(self, X: Tabular) -> Array:
         """Each row's nearest prototype, as an index into `prototypes_`."""
@@ -317,11 +429,16 @@ class NearestPrototype(Classifier):
             self.codebook_.class_distances(rows, len(self.classes_))
         )
 
+    def _scores(self, rows: Rows) -> Array:
+        scores = self.calibration_.scores(self.codebook_.class_distances(rows, len(self.classes_)))
+        return np.maximum(scores, _LEAST_SCORE)
+
     def lowered(self, cells: ProgramCells, request: Request) -> Lowered:
         """The model as a program, which `export` writes in other languages."""
         labels, distances = self.codebook_.labels, self.codebook_.lowered(cells)
         of_classes = joined(-highest(-distances[labels == c]) for c in range(len(self.classes_)))
         scores = self.calibration_.lowered(of_classes)
+        scores = self.adjustment_(scores) if self.adjustment_ else scores
         probabilities, nearest = softmax(scores), first_highest(-distances)
         outputs = class_outputs(
             self, probabilities, decision(self, probabilities), nearest, request.coverage

@@ -11,7 +11,7 @@ from ..columns.lowering import ProgramCells
 from ..distances.learned import LocalRelevance
 from ..distances.space import Space
 from ..engine import Array
-from ..engine.chunks.rows import Mapped, Rows
+from ..engine.chunks.rows import Chunk, Mapped, Rows
 from ..program.formulas import total
 from ..program.operations import Node, apply, joined
 from ..runtime.errors import InputError
@@ -21,12 +21,14 @@ from ..runtime.errors import InputError
 class Codebook:
     """Prototypes `W` in the coordinates of `space`, sorted by their class indices `labels`.
 
-    The methods take rows in the user's units.
+    Any `offsets` are added to the distances from each prototype. The methods take rows in the
+    user's units.
     """
 
     space: Space
     W: Array
     labels: Array
+    offsets: Array | None = None
 
     @property
     def prototypes(self) -> Array:
@@ -47,6 +49,16 @@ class Codebook:
         """The index of each row's nearest prototype."""
         find = self.space.distance.search.locator(self.W, rows.X.dtype)
         return self._map(rows, lambda X: find(self.space.scaled(X)), searching=True)
+
+    def nearest_own(self, embedded: Rows) -> Array:
+        """The nearest prototype of each row's own class, for rows that are already in `space`."""
+
+        def find(chunk: Chunk) -> Array:
+            D = self.space.distance.pairwise(chunk.X, self.W)
+            return np.where(self.labels == chunk.y[:, None], D, np.inf).argmin(axis=1)
+
+        width = self.space.distance.search.row_cells(self.W)
+        return np.concatenate(list(embedded.each(find, width=width, work=self.W.size)))
 
     def assign(self, rows: Rows) -> tuple[Array, Array]:
         """`nearest`, and the distance to it."""

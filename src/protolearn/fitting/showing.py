@@ -1,17 +1,34 @@
-"""How a fitted model shows itself in a notebook."""
+"""How a fitted model shows its prototypes: as a table, and in a notebook."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import estimator_html_repr
 
+from ..columns.coded import Coded
+from ..columns.frames import Frame, frame_of
+from ..engine import Array
+from ..io.names import unique_names
 from ..runtime.wording import counted_as, short
 from .contracts import Form, LabelledPrototypes, PrototypeValues, Relevances, offers
 from .inputs import columns_in
 
 _MOST = 12  # columns, and prototypes
+
+
+def table_of_cases(
+    leading: Mapping[str, Array], cases: Coded, prototypes: Array, library: str | None
+) -> Frame:
+    """The `leading` columns, the `cases`, and the share of each level in the `prototypes`."""
+    columns, cells, more = cases.columns, cases.cells(), list(leading.items())
+    for j, feature in enumerate(columns.features):
+        shares = feature.shares(prototypes[:, columns.span(j)])
+        more += zip((f"{feature.name} = {name}" for name in feature.share_names), shares.T)
+    names = unique_names([*cells, *(name for name, _ in more)])[len(cells) :]
+    named = [(name, values) for name, (_, values) in zip(names, more)]
+    return frame_of(dict(named[: len(leading)]) | cells | dict(named[len(leading) :]), library)
 
 
 def _row(cells: Iterable[object], tag: str = "td") -> str:

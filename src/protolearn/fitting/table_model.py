@@ -44,8 +44,8 @@ def features_of(schema: Schema, table: Table) -> tuple[Features, Unread]:
 def check_recalibrates(estimator: "BaseEstimator") -> None:
     if not offers(estimator, Recalibrates):
         raise InputError(
-            "Only the model.npz of a default model can be recalibrated; a points table or a "
-            "classical model cannot."
+            f"A {type(estimator).__name__} cannot be recalibrated. The model.npz of a default "
+            "model can, and so can that of a classical classifier without a kernel."
         )
 
 

@@ -14,7 +14,7 @@ from ..engine.chunks.rows import Chunk, Rows
 from ..engine.loops import modulation
 from ..engine.loops.modulation import Modulation
 from ..engine.loops.online import Rates
-from ..fitting.calibration import Calibration
+from ..fitting.calibration import Adjustment, Calibration
 from ..fitting.checks import Seed, check_count, check_number, generator
 from ..fitting.codebook import Codebook
 from ..fitting.decisions import ClassWeight
@@ -39,7 +39,6 @@ class OnlineLVQ(Streaming):
 
     _kind = modulation.SUPPLIED
     _auto_rate = 0.05
-    class_gains_: Array | None = None
     optimized = False
     prototypes_per_class: PerClass
     distance: DistanceLike
@@ -143,23 +142,14 @@ class OnlineLVQ(Streaming):
         """Showing a class more often hardly moves the border under some rules, and under LVQ+ not
         at all. So with class weights, each class's odds are scaled until it gets its share."""
         super()._calibrate(D, y, weight)
-        self.class_gains_ = None
         if self.class_weight is None:
             return
         probabilities, gains = self.calibration_.probabilities(D), np.ones(D.shape[1])
         class_weights = np.bincount(y, weight, D.shape[1]) + 1e-12 * weight.sum()
         for _ in range(_SCALING_STEPS):
             gains *= class_weights / (weight @ _scaled(probabilities, gains))
-        self.class_gains_ = gains
+        self.adjustment_ = Adjustment(1.0, np.log(gains))
         self._hold(_scaled(probabilities, gains), y, weight)
-
-    def _probabilities(self, rows: Rows) -> Array:
-        plain = super()._probabilities(rows)
-        return plain if self.class_gains_ is None else _scaled(plain, self.class_gains_)
-
-    def _decide(self, rows: Rows) -> Array:
-        is_weighted = self.class_gains_ is not None
-        return self._probabilities(rows).argmax(axis=1) if is_weighted else super()._decide(rows)
 
     def _rates(self, shares: Array) -> Rates:
         return Rates(shares, self._own_rates, bool(self.optimized), self._rate())

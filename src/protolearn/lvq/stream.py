@@ -13,6 +13,7 @@ from ..fitting.codebook import Codebook
 from ..fitting.decisions import class_factors
 from ..fitting.inputs import Tabular, checked_rows, labels_in
 from ..fitting.labels import numbered
+from ..io.frames import library_of
 from ..runtime.errors import InputError
 
 _WARM_UP = 500  # rows
@@ -63,7 +64,11 @@ class Streaming(NearestPrototype):
             if due and len(self._recent[0]) >= _REMEMBERED // 2:
                 self._calibrate(*self._recent)
             if len(np.unique(book.labels)) > 1:  # one class alone has nothing to learn from
-                self.codebook_, cost = self._advance(rows.transformed(book.space.forward))
+                rows = rows.transformed(book.space.forward)
+                if self._served is not None:
+                    own = book.nearest_own(rows)
+                    self._served = self._served + np.bincount(own, rows.weight, len(book.W))
+                self.codebook_, cost = self._advance(rows)
                 self.history_, self.n_iter_ = np.r_[self.history_[-9999:], cost], self.n_iter_ + 1
         return self
 
@@ -75,7 +80,7 @@ class Streaming(NearestPrototype):
         sample_weight: ArrayLike | None,
         first: bool,
     ) -> Rows:
-        rows = checked_rows(self, X, reset=first, lazy=False)
+        rows, library = checked_rows(self, X, reset=first, lazy=False), library_of(X)
         X, (seen, order, index) = rows.X, labels_in(self, y, len(rows))
         seen = numbered(seen, order)
         if first:
@@ -91,9 +96,12 @@ class Streaming(NearestPrototype):
             raise InputError("partial_fit cannot count the classes; pass class_weight as a dict.")
         index = np.array([known[label] for label in seen.tolist()])[index]
         factors = class_factors(self.class_weight, self.numbered_classes_, np.ones(len(known)))
+        counts = self._as_sorted(np.bincount(index, minlength=len(known)))
         if first:
-            counts = np.bincount(index, minlength=len(known))
-            self.class_shares_ = self._as_sorted(counts / len(index))
+            self.library_ = library
+        elif hasattr(self, "class_shares_"):
+            counts = counts + self.class_shares_ * self.n_samples_seen_
+        self.class_shares_ = counts / counts.sum()
         weight = check_weights(sample_weight, len(X)) * factors[index]
         return Rows(X, index, weight, self.n_jobs).take(np.flatnonzero(weight))
 
@@ -110,6 +118,7 @@ class Streaming(NearestPrototype):
             self._state, self._recent, self._learned_from = None, None, len(rows)
             self._adopt(*self._learn(rows))
             self._calibrate(*self._unseen_distances(rows))
+            self._served = self._count_served(rows)
         kept = np.concatenate([np.flatnonzero(rows.y == c)[:_WARM_UP] for c in present])
         self._early = None if done else rows.take(np.sort(kept))
         return anew

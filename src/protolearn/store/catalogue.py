@@ -111,7 +111,13 @@ _store("targets.links", "Link")
 _store("auto.intervals", "ErrorModel")
 
 # The classical classifiers.
-_CODEBOOK = *_TABULAR, *_DECIDING, *_plain("codebook_", "reach_")
+_CODEBOOK = (
+    *_TABULAR,
+    *_DECIDING,
+    *_plain("codebook_", "reach_"),
+    *map(optional, ("library_", "adjustment_", "recalibrated_on_")),
+    optional("_served", _PROTOTYPES),
+)
 _NEAREST = *_CODEBOOK, *_HISTORY, required("calibration_")
 _STREAM = (
     *_NEAREST,
@@ -138,7 +144,6 @@ _store(
     required("_centre", _COORDINATES),
     required("_radius"),
     required("_own_rates", _PROTOTYPES),
-    optional("class_gains_", _OUTPUTS),
 )
 _store("lvq.rules", ("Margin", "Likelihood"))
 _store("lvq.solvers", "Adam")
@@ -159,12 +164,14 @@ _store("classify.rbf", "RBFNetworkRegressor", *_TABULAR, *_plain("codebook_", "l
 _store("classify.rbf", "OutputLayer")
 _store("fitting.census", "Census")
 _store("fitting.calibration", "Calibration")
+_store("fitting.calibration", "Adjustment", required("shifts", _OUTPUTS))
 _store("fitting.decisions", "HeldOut")
 _store(
     "fitting.codebook",
     "Codebook",
     required("W", _PROTOTYPES, _COORDINATES),
     required("labels", _PROTOTYPES),
+    optional("offsets", _PROTOTYPES),
 )
 
 # Clusters and maps.

@@ -3,12 +3,22 @@
 It stored each object's attributes as they were named in Python.
 """
 
-from ..lvq.glvq import GMLVQ, LocalGMLVQ
 from .catalogue import KINDS
 from .codec import Stored, arranged
 
 _ONLINE = ("LVQ1", "LVQ21", "LVQ3", "LFM", "LVQPlus")
 _SOFTPLUS = {"class": "Activation", "state": {"kind": 2, "steepness": 8.0}}
+# The parameters of the models among which `AutoLVQ` searched.
+_DEFAULTS = {
+    **{"prototypes_per_class": 1, "rank": None, "shrinkage": 0.3, "cost": "softplus"},
+    **{"steepness": 8.0, "rank_penalty": 0.0, "sparsity": 0.0, "solver": "lbfgs"},
+    **{"learning_rate": 0.03, "batch_size": 64, "max_iter": 60, "tol": 1e-6, "init": "means"},
+    **{"class_weight": None, "random_state": 0, "n_jobs": None},
+}
+_OWN_DEFAULTS: dict[str, Stored] = {
+    "GMLVQ": {"regularization": 10.0},
+    "LocalGMLVQ": {"regularization": 1.0, "per": "class"},
+}
 _PRIVATE = {"mixtures_": "_mixtures", "priors_": "_priors"}
 _UNKNOWN = {"float": "nan"}
 
@@ -23,12 +33,12 @@ def _as_trial(old: Stored) -> Stored:
 def _as_gmlvq(old: Stored) -> tuple[str, Stored]:
     """`AutoLVQ` was a search among `GMLVQ` and `LocalGMLVQ` models, and held the winner."""
     chosen = old["chosen_"]["state"]
-    kind = GMLVQ if chosen["matrices"] == "global" else LocalGMLVQ
-    defaults = kind().get_params()
+    kind = "GMLVQ" if chosen["matrices"] == "global" else "LocalGMLVQ"
+    defaults = _DEFAULTS | _OWN_DEFAULTS[kind]
     settings = {name: chosen.get(name, old.get(name, value)) for name, value in defaults.items()}
     fitted = {name: value for name, value in old.items() if name.endswith("_")}
     rule = {"class": "Margin", "state": {"phi": _SOFTPLUS, "reach": 0.0}}
-    return kind.__name__, settings | fitted | {"_rule": rule, "n_samples_seen_": 0, "_early": None}
+    return kind, settings | fitted | {"_rule": rule, "n_samples_seen_": 0, "_early": None}
 
 
 def from_format_1(value: object) -> object:

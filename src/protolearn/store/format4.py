@@ -5,6 +5,7 @@ from typing import cast
 import numpy as np
 
 from ..engine import Array
+from ..fitting.calibration import Adjustment
 from ..fitting.decisions import HeldOut
 from .codec import Reader, Stored, Writer
 
@@ -69,6 +70,10 @@ def from_format_4(value: object, arrays: dict[str, Array]) -> object:
     fields = _Fields(found, arrays)
     if "classes" in fields:
         _sort_classes(fields)
+    if "class_gains" in fields:
+        if (gains := fields["class_gains"]) is not None:
+            fields["adjustment"] = Adjustment(1.0, np.log(gains))
+        del found["fields"]["class_gains"]
     if found["class"] == "AutoLVQ" and "threshold" in fields:
         _note_sensitivity(fields)
     if found["class"] == "TableModel" and found["fields"].pop("is_ordered", False):

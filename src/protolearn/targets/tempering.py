@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize, minimize_scalar
-from scipy.special import softmax
+from scipy.optimize import minimize_scalar
 
 from ..engine import Array
 from ..engine.chunks.rows import Rows
@@ -13,7 +12,6 @@ _LOG_GAINS = -12.0, 2.0  # calibration may flatten the scores entirely, or sharp
 _MOST_SCORES = 2**20  # one gain needs no more; of 1,000 classes, they are still 1,000 rows
 _MANY_SCORES = 2**16  # beyond these, single precision is exact enough, and much quicker
 _FAINT = -60.0  # a lower exponent adds nothing, and would be slow
-_FAINT_PRIOR = 0.2
 _FIRMNESS = 2.0  # the weight of (ln gain)² against the summed log loss, as of a few rows
 
 
@@ -64,19 +62,3 @@ class Tempering:
 
     def __call__(self, outputs: Array) -> Array:
         return self.gain * outputs + (1 - self.gain) * self.log_shares
-
-
-def level_and_slope(outputs: Array, y: Array, weight: Array) -> tuple[float, Array]:
-    """The gain on class scores, and the offset of each, under which the classes `y` are likeliest.
-    A faint prior keeps them finite where the classes are separated, or one is absent."""
-    truth, weight = np.eye(outputs.shape[1])[y], weight / weight.mean()
-    outputs = outputs - outputs.mean(axis=1, keepdims=True)
-
-    def cost(x: Array) -> tuple[float, Array]:
-        scores = (1 + x[0]) * outputs + x[1:]
-        pulls = weight[:, None] * (softmax(scores, axis=1) - truth)
-        slopes = np.r_[(pulls * outputs).sum(), pulls.sum(axis=0)]
-        return weight @ log_losses(scores, y) + _FAINT_PRIOR * x @ x / 2, slopes + _FAINT_PRIOR * x
-
-    found = minimize(cost, np.zeros(1 + outputs.shape[1]), jac=True, method="L-BFGS-B").x
-    return max(1 + float(found[0]), 1e-3), found[1:]
