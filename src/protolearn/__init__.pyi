@@ -28,6 +28,7 @@ from .engine.chunks.journal import checkpoints as checkpoints
 from .exports import export as export
 from .fitting.curves import PrepareCurves as PrepareCurves
 from .forecast.forecaster import Forecaster as Forecaster
+from .lvq.angle import AngleGMLVQ as AngleGMLVQ
 from .lvq.glvq import (
     GLVQ as GLVQ,
     GMLVQ as GMLVQ,

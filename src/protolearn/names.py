@@ -2,7 +2,8 @@
 
 KERNEL_CLASSIFIERS = ("SubpolynomialSVC", "KernelGLVQ", "RelationalGLVQ", "MedianGLVQ")
 CLASSIFIERS = (
-    *("AutoLVQ", "GMLVQ", "LocalGMLVQ", "GRLVQ", "GLVQ", "RSLVQ", "SupervisedNeuralGas"),
+    *("AutoLVQ", "GMLVQ", "LocalGMLVQ", "AngleGMLVQ", "GRLVQ", "GLVQ", "RSLVQ"),
+    "SupervisedNeuralGas",
     *("LVQ1", "LVQ21", "LVQ3", "LFM", "LVQPlus", "KNeighborsClassifier", "LMNN"),
     *("ClusterClassifier", "MixtureClassifier", "DiscriminantPrototypes", "RBFNetwork"),
     *KERNEL_CLASSIFIERS,

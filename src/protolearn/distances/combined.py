@@ -53,6 +53,16 @@ class _Blocks(Domain):
     def chain(self, V: Array, gradient: Array) -> Array:
         return self._each("chain", V, gradient)
 
+    def chain_projection(self, M: Array, gradient: Array) -> Array:
+        return self._each("chain_projection", M, gradient)
+
+
+def _is_binary(column: Array) -> bool:
+    """Gaps are filled by now, so a 0/1 column may also hold its mean, or shares in some rows."""
+    others = column[(column != 0) & (column != 1)]
+    are_shares = ((others > 0) & (others < 1)).all() and 2 * len(others) < len(column)
+    return bool(are_shares or len(np.unique(others)) <= 1)
+
 
 class Combined(Learnable):
     """Σ λ_g d_g, over `groups` of (column positions, distance), with learned λ_g ≥ 0.
@@ -68,8 +78,7 @@ class Combined(Learnable):
 
     def fit(self, rows: Rows) -> Self:
         sample, everything = rows.sample(4096), np.arange(rows.n_features)
-        # Gaps are filled by now, so a 0/1 column may also hold its mean.
-        binary = np.array([len(np.setdiff1d(x, (0, 1))) <= 1 for x in sample.X.T])
+        binary = np.array([_is_binary(x) for x in sample.X.T])
         default = [(mask, "euclidean") for mask in (~binary, binary) if mask.any()]
         self.parts_: list[Part] = []
         for selector, distance in self.groups or default:

@@ -25,6 +25,10 @@ class Domain:
         """Turn a gradient by the prototypes into one by `V`."""
         return gradient
 
+    def chain_projection(self, M: Array, gradient: Array) -> Array:
+        """Turn a gradient by `project`(M) into one by `M`, which are means of valid points."""
+        return gradient
+
 
 class Sphere(Domain):
     """Vectors of length 1. A vector of zeros stays as it is."""
@@ -37,6 +41,8 @@ class Sphere(Domain):
     def chain(self, V: Array, gradient: Array) -> Array:
         W = self.project(V)
         return (gradient - W * (gradient * W).sum(axis=1, keepdims=True)) / _lengths(V)
+
+    chain_projection = chain
 
 
 class Simplex(Domain):

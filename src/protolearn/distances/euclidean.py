@@ -57,6 +57,12 @@ class TiledSearch(Search[Q]):
         nearest = Searcher(flatten(W), dtype)
         return lambda X: nearest(flatten(X))[0]
 
+    def offset_finder(self, W: Array, offsets: Array, dtype: np.dtype) -> Finder:
+        # An offset is the squared height of its prototype above the plane of the rows.
+        flatten = self.distance.flatten
+        nearest = Searcher(np.column_stack([flatten(W), np.sqrt(offsets)]), dtype)
+        return lambda X: nearest(np.pad(flatten(X), ((0, 0), (0, 1))))[0]
+
     def ranker(self, W: Array, dtype: np.dtype, count: int) -> Ranker:
         flatten = self.distance.flatten
         nearest = Searcher(flatten(W), dtype)

@@ -58,7 +58,57 @@ class Relevance(Learned):
         return self.weights_
 
 
-class MatrixRelevance(Learned, Linear):
+class Matrix(Learned):
+    """|Ω (x − w)|², with a learned Ω of at most `rank` rows, which acts on the columns themselves.
+
+    Training chooses where Ω starts.
+    """
+
+    def __init__(self, rank: int | None = None) -> None:
+        self.rank = rank
+
+    def fit(self, rows: Rows) -> Self:
+        if self.rank is not None and not (
+            isinstance(self.rank, int | np.integer) and self.rank > 0
+        ):
+            raise InputError(f"rank must be a whole number of at least 1, not {self.rank!r}.")
+        return self
+
+    def starting_from(self, relevances: Array) -> Self:
+        """Once fitted: at this relevance matrix."""
+        roots = roots_of(relevances, len(relevances))[:, : self.rank]
+        self.weights_ = self.anchor_ = np.ascontiguousarray(roots.T)
+        return self
+
+    def flatten(self, X: Array) -> Array:
+        return product(X, self.weights_.T)
+
+    def from_sums(self, W: Array, by_prototype: Array, by_omega: Array) -> tuple[Array, Array]:
+        return -2 * by_prototype @ self.weights_, 2 * (by_omega - by_prototype.T @ W)
+
+    def slopes(self, difference: Array, index: Array) -> Array:
+        return self.flatten(difference) @ self.weights_
+
+    def collapse(self) -> tuple[float, Array]:
+        """−½ ln det(Ω Ωᵀ) for each row of Ω, taken at a fixed size of Ω and 0 at its least."""
+        omega = self.weights_.reshape(-1, *self.weights_.shape[-2:])
+        rank = omega.shape[1]
+        size = (omega**2).sum(axis=(1, 2), keepdims=True) / rank + 1e-300
+        gram = omega @ omega.transpose(0, 2, 1) / size + 1e-9 * np.eye(rank)
+        slope = np.linalg.solve(gram, omega) / size
+        along = (slope * omega).sum(axis=(1, 2), keepdims=True) / (rank * size)
+        gradient = (along * omega - slope).reshape(self.weights_.shape)
+        return -np.linalg.slogdet(gram)[1].sum() / (2 * rank), gradient / rank
+
+    def terms(self, X: Array, W: Array, index: Array) -> Array:
+        difference = X - W[index]
+        return self.slopes(difference, index) * difference
+
+    def factors(self) -> Array:
+        return self.weights_.reshape(-1, *self.weights_.shape[-2:])
+
+
+class MatrixRelevance(Linear, Matrix):
     """|Ω (x − w)|², with a learned Ω of at most `rank` rows (Schneider, Biehl and Hammer, 2009).
 
     Ω acts on the span of the rows, whitened by the within-class covariance after that is shrunk
@@ -70,10 +120,7 @@ class MatrixRelevance(Learned, Linear):
         self.shrinkage = shrinkage
 
     def fit(self, rows: Rows) -> Self:
-        if self.rank is not None and not (
-            isinstance(self.rank, int | np.integer) and self.rank > 0
-        ):
-            raise InputError(f"rank must be a whole number of at least 1, not {self.rank!r}.")
+        super().fit(rows)
         if not 0 <= self.shrinkage <= 1:
             raise InputError(f"shrinkage must be from 0 to 1, not {self.shrinkage}.")
         spread = spread_of(rows)
@@ -97,44 +144,31 @@ class MatrixRelevance(Learned, Linear):
         self.weights_ = self.anchor_ = omega * np.linalg.norm(self.weights_) / np.linalg.norm(omega)
         return self
 
-    def flatten(self, X: Array) -> Array:
-        return product(X, self.weights_.T)
-
     @property
     def search(self) -> Search[Distance]:
         return _MatrixSearch(self)
 
-    def from_sums(self, W: Array, by_prototype: Array, by_omega: Array) -> tuple[Array, Array]:
-        return -2 * by_prototype @ self.weights_, 2 * (by_omega - by_prototype.T @ W)
-
     def slopes(self, difference: Array, index: Array) -> Array:
-        return self.flatten(difference) @ self.weights_
-
-    def collapse(self) -> tuple[float, Array]:
-        """−½ ln det(Ω Ωᵀ) for each row of Ω, taken at a fixed size of Ω and 0 at its least."""
-        omega = self.weights_.reshape(-1, *self.weights_.shape[-2:])
-        rank = omega.shape[1]
-        size = (omega**2).sum(axis=(1, 2), keepdims=True) / rank + 1e-300
-        gram = omega @ omega.transpose(0, 2, 1) / size + 1e-9 * np.eye(rank)
-        slope = np.linalg.solve(gram, omega) / size
-        along = (slope * omega).sum(axis=(1, 2), keepdims=True) / (rank * size)
-        gradient = (along * omega - slope).reshape(self.weights_.shape)
-        return -np.linalg.slogdet(gram)[1].sum() / (2 * rank), gradient / rank
+        return Matrix.slopes(self, difference, index)
 
     def factors(self) -> Array:
-        return self.weights_.reshape(-1, *self.weights_.shape[-2:]) @ self.forward_.T
+        return Matrix.factors(self) @ self.forward_.T
+
+    def on_columns(self) -> Matrix:
+        """The same distance, unfitted and without the whitening."""
+        return Matrix(self.rank)
 
 
-class LocalRelevance(MatrixRelevance):
-    """`MatrixRelevance` with an Ω for each class, or with `per="prototype"` for each prototype.
+class LocalMatrix(Matrix):
+    """`Matrix` with an Ω for each class, or with `per="prototype"` for each prototype.
 
     The matrices may differ in size, which gives each its own radius.
     """
 
     owners_: Array  # the matrix of each prototype
 
-    def __init__(self, rank: int | None = None, shrinkage: float = 0.3, per: str = "class") -> None:
-        super().__init__(rank, shrinkage)
+    def __init__(self, rank: int | None = None, per: str = "class") -> None:
+        self.rank = rank
         self.per = per
 
     def for_prototypes(self, labels: Array) -> Self:
@@ -189,6 +223,21 @@ class LocalRelevance(MatrixRelevance):
         return _LocalSearch(self)
 
 
+class LocalRelevance(LocalMatrix, MatrixRelevance):
+    """`MatrixRelevance` with an Ω for each class, or with `per="prototype"` for each prototype.
+
+    The matrices may differ in size, which gives each its own radius.
+    """
+
+    def __init__(self, rank: int | None = None, shrinkage: float = 0.3, per: str = "class") -> None:
+        self.rank = rank
+        self.shrinkage = shrinkage
+        self.per = per
+
+    def on_columns(self) -> Matrix:
+        return LocalMatrix(self.rank, self.per)
+
+
 class _MatrixSearch(TiledSearch[MatrixRelevance]):
     def locator(self, W: Array, dtype: np.dtype) -> Finder:
         # One product serves for both maps. The columns are centred already, so little cancels.
@@ -198,7 +247,7 @@ class _MatrixSearch(TiledSearch[MatrixRelevance]):
         return lambda X: nearest(product(X, both))[0]
 
 
-class _LocalSearch(Search[LocalRelevance]):
+class _LocalSearch(Search[LocalMatrix]):
     def row_cells(self, W: Array) -> int:
         projected = self.distance.weights_[..., 0].size
         return (super().row_cells(W) + projected) // 4  # fewer, longer products

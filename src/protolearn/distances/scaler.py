@@ -12,11 +12,12 @@ from ..engine.chunks.rows import Chunk, Rows
 from ..engine.loops.scaling import rescale
 from ..program.formulas import Value
 from ..program.operations import Node, joined
+from .donors import Donors
 
 
 @dataclass(frozen=True)
 class Scaler:
-    """Maps x to (x − shift) · gain, and a missing value to the column's training mean.
+    """Maps x to (x − shift) · gain, and fills a gap from the `donors`, or else with the mean.
 
     A constant column has no gain. Each of c copies of a column has 1 / √c of the gain, so that
     together they weigh what one would.
@@ -27,6 +28,7 @@ class Scaler:
     gain: Array
     variance: Array  # of each column once scaled
     gaps: bool = False  # whether the training rows had any
+    donors: Donors | None = None
 
     @classmethod
     def of(cls, rows: Rows, scale: bool = True) -> "Scaler":
@@ -57,16 +59,27 @@ class Scaler:
     def is_identity(self) -> bool:
         return not self.shift.any() and bool((self.gain == 1).all())
 
+    @property
+    def deviations(self) -> Array:
+        """Of the scaled columns, where these keep their units; and else 1."""
+        return np.sqrt(self.variance) if self.is_identity else np.ones(len(self.gain))
+
     def forward(self, X: Array, dtype: DTypeLike | None = None, keep_gaps: bool = False) -> Array:
         if issparse(X) or (keep_gaps and self.is_identity and dtype is None):
             return X
-        fill = np.full_like(self.mean, np.nan) if keep_gaps else self.mean
-        return rescale(X, self.shift, self.gain, fill, np.dtype(dtype or X.dtype))
+        fill = np.full_like(self.mean, np.nan) if keep_gaps or self.donors else self.mean
+        Z = rescale(X, self.shift, self.gain, fill, np.dtype(dtype or X.dtype))
+        if self.donors and not keep_gaps:
+            self.donors.fill(Z)
+        return Z
 
     def lowered(self, values: Sequence[Value]) -> Node:
         """`forward` of one row's expanded columns, as part of a program."""
         filled = joined(value.otherwise(mean) for value, mean in zip(values, self.mean))
-        return (filled - self.shift) * self.gain
+        z = (filled - self.shift) * self.gain
+        if self.donors is None:
+            return z
+        return self.donors.lowered(z, joined(value.is_gap for value in values))
 
     def backward(self, W: Array) -> Array:
         used = self.gain > 0

@@ -53,6 +53,10 @@ class Search(Generic[D]):
         find = self.finder(W, dtype)
         return lambda X: find(plain(self.distance.embed(X)))
 
+    def offset_finder(self, W: Array, offsets: Array, dtype: np.dtype) -> Finder:
+        """`finder`, where the `offsets` are added to the distances from each prototype."""
+        return lambda X: np.argmin(self.distance.pairwise(X, W) + offsets, axis=1)
+
     def ranker(self, W: Array, dtype: np.dtype, count: int) -> Ranker:
         """A function from rows to their `count` nearest prototypes, and the distances."""
 

@@ -10,7 +10,7 @@ from ..engine.chunks.lazy import plain
 from ..engine.chunks.rows import Rows
 from .base import Distance
 from .euclidean import Euclidean
-from .learned import Relevance
+from .learned import Matrix, Relevance
 from .linear import Linear
 from .scaler import Scaler
 
@@ -65,7 +65,7 @@ class Space:
         """
         if type(self.distance) is Euclidean:
             return np.ones(len(self.scaler.gain))
-        if isinstance(self.distance, Linear | Relevance) and self.distance.scale_columns:
+        if isinstance(self.distance, Linear | Matrix | Relevance) and self.distance.scale_columns:
             return self.distance.factors()
         return None
 

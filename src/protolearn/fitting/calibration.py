@@ -13,6 +13,7 @@ from ..engine.lbfgs import lbfgs
 from ..engine.loops.soft import softmax
 from ..program.operations import Node, apply
 
+_FLOOR = 1e-3  # so that a row on a prototype is not infinitely sure
 _FAINT_PRIOR = 0.2
 
 Scores = TypeVar("Scores", Array, Node)
@@ -20,19 +21,22 @@ Scores = TypeVar("Scores", Array, Node)
 
 @dataclass(frozen=True)
 class Calibration:
-    """p(class) ∝ d^−`exponent` exp(−`decay` d / `typical`), for the class's nearest prototype.
+    """p(class) ∝ (`floor` + r)^−`exponent` exp(−`decay` r), where r is the distance to the class's
+    nearest prototype over the `typical` one.
 
-    Both factors fall with d, so the nearest prototype's class is always the likeliest.
+    Both factors fall with r, so the nearest prototype's class is always the likeliest.
     """
 
     exponent: float
     decay: float
     typical: float  # a usual distance to the nearest prototype
     reach: float  # beyond this distance, a row is unlike the training rows
+    floor: float = _FLOOR
 
     @classmethod
-    def of(cls, D: Array, y: Array, weight: Array) -> "Calibration":
-        """Fit on class distances `D` (rows, classes) of rows of the classes `y`."""
+    def of(cls, D: Array, y: Array, weight: Array, floor: float = 0.0) -> "Calibration":
+        """Fit on class distances `D` (rows, classes) of rows of the classes `y`. The `floor` is in
+        the units of `D`."""
         everyone, nearest = np.arange(len(y)), D.min(axis=1)
         typical = float(np.median(nearest) or nearest.mean()) or 1.0
         weight = weight * np.isfinite(D[everyone, y])  # its class may be absent from a fold
@@ -42,7 +46,8 @@ class Calibration:
         rivals[everyone, y] = np.inf
         rival = np.where(np.isfinite(rivals.min(axis=1)), rivals.argmin(axis=1), y)
         weight = weight / (weight.sum() or 1)
-        evidence = _evidence(D, typical)
+        floor = floor / typical or _FLOOR
+        evidence = _evidence(D, typical, floor)
         observed = (1 - doubt) * evidence[:, y, everyone] + doubt * evidence[:, rival, everyone]
         observed = observed @ weight
 
@@ -58,11 +63,11 @@ class Calibration:
                 break
             previous = cost
         exponent, decay = np.exp(logs.clip(-12, 12))
-        return cls(float(exponent), float(decay), typical, reach_of(nearest))
+        return cls(float(exponent), float(decay), typical, reach_of(nearest), floor)
 
     def scores(self, D: Array) -> Array:
         """Their softmax is the `probabilities`."""
-        by_ratio, by_difference = _evidence(D, self.typical)
+        by_ratio, by_difference = _evidence(D, self.typical, self.floor)
         return (self.exponent * by_ratio + self.decay * by_difference).T
 
     def probabilities(self, D: Array) -> Array:
@@ -70,7 +75,7 @@ class Calibration:
 
     def lowered(self, distances: Node) -> Node:
         """Scores, whose softmax is the `probabilities`."""
-        relative = distances / self.typical + 1e-3
+        relative = distances / self.typical + self.floor
         return apply("log", relative) * -self.exponent - relative * self.decay
 
 
@@ -122,9 +127,9 @@ def reach_of(nearest: Array) -> float:
     return 2 * float(np.quantile(nearest, 0.99))
 
 
-def _evidence(D: Array, typical: float) -> Array:
+def _evidence(D: Array, typical: float, floor: float) -> Array:
     """(2, classes, rows): −ln d and −d, relative to the nearest class."""
-    relative = np.ascontiguousarray(D.T) / typical + 1e-3
+    relative = np.ascontiguousarray(D.T) / typical + floor
     nearest = relative.min(axis=0)
     evidence = np.array([np.log(nearest / np.minimum(relative, 1e300)), nearest - relative])
     return np.where(np.isfinite(relative), evidence, -1e12)

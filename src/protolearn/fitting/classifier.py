@@ -351,7 +351,7 @@ class Explanation:
     runner_up: Array  # index of the nearest prototype of any other class
     margin: Array  # (d_runner_up − d_nearest) / (d_runner_up + d_nearest), for the class explained
     shares: Array  # (rows, features), summing to `margin`; positive speaks for `label`, or `toward`
-    base: Array  # 0, except in `AutoLVQ`, where `base` + `margin` is the log odds
+    base: Array  # the offsets' part; in `AutoLVQ`, `base` + `margin` is the log odds
     names: Named
 
     def to_frame(self) -> Frame:
@@ -397,10 +397,17 @@ class NearestPrototype(Classifier):
         self.codebook_, self.history_ = codebook, np.array(history)
         self.n_iter_ = max(len(history) - 1, 1)
 
+    def _calibration(self, D: Array, y: Array, weight: Array) -> Calibration:
+        return Calibration.of(D, y, weight)
+
     def _calibrate(self, D: Array, y: Array, weight: Array) -> None:
-        self.calibration_ = Calibration.of(D, y, weight)
+        self.calibration_ = self._calibration(D, y, weight)
         self.reach_ = self.calibration_.reach
         self._hold(self.calibration_.probabilities(D), y, weight)
+
+    def _fold_model(self) -> Self:
+        """A copy that may learn from other rows."""
+        return copy.copy(self)
 
     def _unseen_distances(self, rows: Rows) -> tuple[Array, Array, Array]:
         """Class distances, classes and weights of rows, as new rows would have them.
@@ -415,7 +422,7 @@ class NearestPrototype(Classifier):
         if len(rows) < min(20 * parameters, 20_000) or rows.groups is not None:
             rows = rows.sample(20_000)
             folds = inner_folds(rows.X, rows.y, rows.groups, 3)
-        pairs = [(copy.copy(self)._learn(rows.take(a))[0], rows.take(b)) for a, b in folds]
+        pairs = [(self._fold_model()._learn(rows.take(a))[0], rows.take(b)) for a, b in folds]
         parts = [(b, some.sample(_CALIBRATION_ROWS)) for b, some in pairs or [(book, rows)]]
         columns = [(b.class_distances(some, n_classes), some.y, some.weight) for b, some in parts]
         D, y, weight = map(np.concatenate, zip(*columns))
@@ -458,26 +465,30 @@ class NearestPrototype(Classifier):
         Returns
         -------
         explanation : Explanation
-            `margin` compares the distances to the nearest prototype of that class and of any
-            other. It runs from −1 to 1, and the `shares` sum to it.
+            `base` + `margin` compares the distances to the nearest prototype of that class and of
+            any other, from −1 to 1. `base` is the part of their offsets, and the `shares` of the
+            columns sum to `margin`.
         """
         rows, book, classes = new_rows(self, X), self.codebook_, self.numbered_classes_
         asked = None if toward is None else class_index(classes, toward)
+        offsets = np.zeros(len(book.W)) if book.offsets is None else book.offsets
 
         def explain_chunk(X: Array) -> tuple[Array, ...]:
             D = book.pairwise(X.astype(np.float64))
             nearest, decided = D.argmin(axis=1), self._named(Rows.of(X, n_jobs=1))
             runner_up = _nearest_among(D, book.labels != book.labels[nearest, None])
             is_own = book.labels == (decided[:, None] if asked is None else asked)
-            own = book.space.terms(X, book.W, _nearest_among(D, is_own))
-            other = book.space.terms(X, book.W, _nearest_among(D, ~is_own))
-            total = (own + other).sum(axis=1, keepdims=True)
-            return decided, nearest, runner_up, (other - own) / np.where(total > 0, total, 1)
+            own, other = _nearest_among(D, is_own), _nearest_among(D, ~is_own)
+            to_own, to_other = (book.space.terms(X, book.W, index) for index in (own, other))
+            total = (to_own + to_other).sum(axis=1) + offsets[own] + offsets[other]
+            total = np.where(total > 0, total, 1)
+            base = (offsets[other] - offsets[own]) / total
+            return decided, nearest, runner_up, (to_other - to_own) / total[:, None], base
 
         width = book.space.distance.search.row_cells(book.W) + rows.n_features
-        decided, nearest, runner_up, shares = rows.map(explain_chunk, width=width)
+        decided, nearest, runner_up, shares, base = rows.map(explain_chunk, width=width)
         shares = columns_in(self).summed(shares)
-        names, base = Named.of(columns_in(self).names, X), np.zeros(len(rows))
+        names = Named.of(columns_in(self).names, X)
         margin = shares.sum(axis=1)
         return Explanation(classes[decided], nearest, runner_up, margin, shares, base, names)
 

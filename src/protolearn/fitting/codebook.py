@@ -8,13 +8,18 @@ import numpy as np
 from scipy.sparse import issparse
 
 from ..columns.lowering import ProgramCells
-from ..distances.learned import LocalRelevance
+from ..distances.angle import Angle
+from ..distances.learned import LocalMatrix
+from ..distances.scaler import Scaler
+from ..distances.search import Finder
 from ..distances.space import Space
 from ..engine import Array
 from ..engine.chunks.rows import Chunk, Mapped, Rows
 from ..program.formulas import total
 from ..program.operations import Node, apply, joined
 from ..runtime.errors import InputError
+
+_DIGITS = 13
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,8 @@ class Codebook:
     @property
     def prototypes(self) -> Array:
         """The prototypes in the user's units."""
-        return self.space.backward(self.W)
+        prototypes = self.space.backward(self.W)
+        return prototypes if self.offsets is None else _rounded(prototypes, self.space.scaler)
 
     def _map(
         self, rows: Rows, function: Callable[[Array], Mapped], searching: bool = False
@@ -45,8 +51,17 @@ class Codebook:
         width += 0 if issparse(rows.X) else rows.n_features
         return rows.map(function, width=width, work=self.W.size)
 
+    def _finder(self, dtype: np.dtype) -> Finder:
+        search = self.space.distance.search
+        if self.offsets is None:
+            return search.finder(self.W, dtype)
+        return search.offset_finder(self.W, self.offsets, dtype)
+
     def nearest(self, rows: Rows) -> Array:
         """The index of each row's nearest prototype."""
+        if self.offsets is not None:
+            find = self._finder(rows.X.dtype)
+            return self._map(rows, lambda X: find(self.space.forward(X)), searching=True)
         find = self.space.distance.search.locator(self.W, rows.X.dtype)
         return self._map(rows, lambda X: find(self.space.scaled(X)), searching=True)
 
@@ -63,12 +78,13 @@ class Codebook:
     def assign(self, rows: Rows) -> tuple[Array, Array]:
         """`nearest`, and the distance to it."""
         distance = self.space.distance
-        find = distance.search.finder(self.W, rows.X.dtype)
+        find = self._finder(rows.X.dtype)
 
         def assign_chunk(X: Array) -> tuple[Array, Array]:
             Z = self.space.forward(X)
             winners = find(Z)
-            return winners, distance.search.paired(Z, self.W, winners)
+            found = distance.search.paired(Z, self.W, winners)
+            return winners, found if self.offsets is None else found + self.offsets[winners]
 
         return self._map(rows, assign_chunk, searching=True)
 
@@ -83,7 +99,12 @@ class Codebook:
 
     def pairwise(self, X: Array) -> Array:
         """`distances` of one chunk."""
-        return self.space.distance.pairwise(self.space.forward(X), self.W)
+        return self.from_embedded(self.space.forward(X))
+
+    def from_embedded(self, Z: Array) -> Array:
+        """`distances` of a chunk that is already in `space`."""
+        D = self.space.distance.pairwise(Z, self.W)
+        return D if self.offsets is None else D + self.offsets.astype(D.dtype)
 
     def class_distances(self, rows: Rows, n_classes: int) -> Array:
         """The distance to each class's nearest prototype; infinite for a class without one."""
@@ -99,14 +120,24 @@ class Codebook:
             )
         features = enumerate(cells.columns.features)
         expanded = [x for j, feature in features for x in feature.lowered_expansion(cells[j])]
-        z, W = scaler.lowered(expanded), scaler.forward(np.ascontiguousarray(self.prototypes))
-        if factors.ndim == 1:
+        z, W = scaler.lowered(expanded), distance.restore(self.W)
+        if isinstance(distance, Angle):
+            views = [distance.lowered_view(z, W)]
+        elif factors.ndim == 1:
             views = [(z * factors, W * factors)]
         else:
             views = [(z @ omega.T, W @ omega.T) for omega in factors]
-        owners = distance.owners_ if isinstance(distance, LocalRelevance) else 0 * self.labels
+        owners = distance.owners_ if isinstance(distance, LocalMatrix) else 0 * self.labels
         apart = (views[owner][0] - views[owner][1][k] for k, owner in enumerate(owners))
-        return joined(total(apply("square", part)) for part in apart).named("distance")
+        found = joined(total(apply("square", part)) for part in apart)
+        return (found if self.offsets is None else found + self.offsets).named("distance")
+
+
+def _rounded(prototypes: Array, scaler: Scaler) -> Array:
+    """Without the rounding errors of scaling, which would put a share of 0 just below it."""
+    sizes = np.abs([*prototypes, scaler.backward(np.sqrt(scaler.variance))]).max(axis=0)
+    units = 10.0 ** (_DIGITS - np.ceil(np.log10(sizes.clip(1e-200))))
+    return np.round(prototypes * units) / units + 0.0
 
 
 def by_class(D: Array, labels: Array, n_classes: int) -> Array:

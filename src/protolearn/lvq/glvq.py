@@ -5,20 +5,22 @@ from numpy.typing import ArrayLike
 
 from ..distances import Distance, DistanceLike, LocalRelevance, MatrixRelevance, Relevance
 from ..engine import Array
-from ..engine.chunks.rows import Rows
 from ..engine.loops.margins import Activation
 from ..fitting.checks import Seed, check_choice, check_number
 from ..fitting.decisions import ClassWeight
-from .gradient import GradientLVQ
-from .rules import COSTS, Cost, Likelihood, Margin
+from .focus import T
+from .gradient import GradientLVQ, typical_distance
+from .rules import COSTS, LIKELIHOOD, Cost, Likelihood, Margin, NearestLikelihood
 from .start import PerClass
 
 
 class GLVQ(GradientLVQ):
     """Generalized LVQ (Sato and Yamada, 1996), with any distance.
 
-    Minimises Σ φ(μ), where μ = (d_J − d_K) / (d_J + d_K) compares a row's distances to its
-    nearest correct and nearest wrong prototype.
+    A row gets the class of its nearest prototype. By default, each prototype stays a weighted mean
+    of its rows, and training maximises the likelihood of their classes. The published method
+    minimises Σ φ(μ), where μ = (d_J − d_K) / (d_J + d_K) compares a row's distances to its nearest
+    correct and nearest wrong prototype.
 
     Parameters
     ----------
@@ -26,12 +28,16 @@ class GLVQ(GradientLVQ):
         A number, one number for each class, or a dict by label.
     distance : str or Distance or TransformerMixin, default='euclidean'
         A name, a `Distance` or a linear transformer; see `protolearn.distances`.
-    cost : str, default='softplus'
-        φ in Σ φ(μ): "softplus", "sigmoid" or "linear".
+    cost : str, default='likelihood'
+        Or, for the published method, φ in Σ φ(μ): "softplus", "sigmoid" or "linear".
     steepness : float, default=8.0
-        The factor on μ within φ.
-    regularization : float, default=10.0
-        Weight of |Ω − Ω₀|² against the summed cost, so it fades as rows grow.
+        The power of the distances in the likelihood, or the factor on μ within φ.
+    tether : float, optional
+        How firmly each prototype is held to the mean of its rows. With 0 it is free, and there are
+        no offsets. By default it is 1 under the likelihood, and 0 under a published cost.
+    regularization : float, optional
+        Weight of the penalty that takes the relevance from idle columns; by default 10. Under a
+        published cost or without a tether, that of |Ω − Ω₀|². Both fade as rows grow.
     rank_penalty : float, default=0.0
         Weight of −ln det(Ω Ωᵀ), against Λ's collapse to rank one or two.
     sparsity : float, default=0.0
@@ -48,6 +54,7 @@ class GLVQ(GradientLVQ):
         Training stops when five iterations change the cost by less than this share.
     init : str or array-like, default='means'
         "means" (k-means in each class), "random" (rows), or prototypes in the user's units.
+        On a tether, they only say which rows each prototype starts with.
     scale : bool or "even", default=True
         Whether to standardise the columns. "even" also puts skewed amounts on a log scale.
     class_weight : Mapping or str or None, default=None
@@ -69,6 +76,8 @@ class GLVQ(GradientLVQ):
         The labels, and each one's share of the training rows.
     prototypes_, prototype_labels_
         Each prototype in the user's units, and its class.
+    sharpness_, offsets_
+        For each prototype, the factor on its distance under Λ, and what is added to that.
     reach_
         The distance from a prototype beyond which a row `is_far`.
 
@@ -89,9 +98,10 @@ class GLVQ(GradientLVQ):
         prototypes_per_class: PerClass = 1,
         *,
         distance: DistanceLike = "euclidean",
-        cost: str = "softplus",
+        cost: str = LIKELIHOOD,
         steepness: float = 8.0,
-        regularization: float = 10.0,
+        tether: float | None = None,
+        regularization: float | None = None,
         rank_penalty: float = 0.0,
         sparsity: float = 0.0,
         solver: str = "lbfgs",
@@ -109,6 +119,7 @@ class GLVQ(GradientLVQ):
         self.distance = distance
         self.cost = cost
         self.steepness = steepness
+        self.tether = tether
         self.regularization = regularization
         self.rank_penalty = rank_penalty
         self.sparsity = sparsity
@@ -123,19 +134,27 @@ class GLVQ(GradientLVQ):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _activation(self) -> Activation:
-        check_choice("cost", self.cost, COSTS)
-        check_number("steepness", self.steepness, strict=True)
-        return Activation(COSTS[self.cost], float(self.steepness))
+    @property
+    def _has_likelihood(self) -> bool:
+        return self.cost == LIKELIHOOD
 
-    def _rules(self, rows: Rows, distance: Distance, W: Array, labels: Array) -> list[Cost]:
-        return [Margin(self._activation())]
+    def _reaches(self, labels: Array) -> list[float]:
+        """For each stage, the range of the ranks of a class's prototypes that a row pulls."""
+        return [0.0]
+
+    def _rules(self, distance: Distance, labels: Array, D: Array) -> list[Cost]:
+        check_choice("cost", self.cost, (LIKELIHOOD, *COSTS))
+        check_number("steepness", self.steepness, strict=True)
+        steepness, reaches = float(self.steepness), self._reaches(labels)
+        if not self._has_likelihood:
+            return [Margin(Activation(COSTS[self.cost], steepness), reach) for reach in reaches]
+        # A distance in focus finds its own scale: here, one on which d is about −ln p.
+        floor = steepness if self._is_focused(distance) else T.get("ff", 1) * typical_distance(D)
+        return [NearestLikelihood(steepness, floor, reach) for reach in reaches]
 
 
 class GRLVQ(GLVQ):
     """GLVQ that learns a relevance for each column (Hammer and Villmann, 2002).
-
-    Its cost is the sigmoid: softplus is a little more accurate, but leaves noise columns relevant.
 
     Parameters
     ----------
@@ -145,12 +164,16 @@ class GRLVQ(GLVQ):
         To start from, in the units of `relevances_`.
     learn_relevances : bool, default=True
         With False, the given ones are kept, and only the prototypes are learned.
-    cost : str, default='sigmoid'
-        φ in Σ φ(μ): "softplus", "sigmoid" or "linear".
+    cost : str, default='likelihood'
+        Or, for the published method, φ in Σ φ(μ): "softplus", "sigmoid" or "linear".
     steepness : float, default=8.0
-        The factor on μ within φ.
-    regularization : float, default=1.0
-        Weight of |Ω − Ω₀|² against the summed cost, so it fades as rows grow.
+        The power of the distances in the likelihood, or the factor on μ within φ.
+    tether : float, optional
+        How firmly each prototype is held to the mean of its rows. With 0 it is free, and there are
+        no offsets. By default it is 1 under the likelihood, and 0 under a published cost.
+    regularization : float, optional
+        Weight of the penalty that takes the relevance from idle columns; by default 10. Under a
+        published cost or without a tether, that of |Ω − Ω₀|². Both fade as rows grow.
     sparsity : float, default=0.0
         Weight of the L1 penalty that drops columns; try 0.003 to 0.1.
     solver : str, default='lbfgs'
@@ -165,6 +188,7 @@ class GRLVQ(GLVQ):
         Training stops when five iterations change the cost by less than this share.
     init : str or array-like, default='means'
         "means" (k-means in each class), "random" (rows), or prototypes in the user's units.
+        On a tether, they only say which rows each prototype starts with.
     scale : bool or "even", default=True
         Whether to standardise the columns. "even" also puts skewed amounts on a log scale.
     class_weight : Mapping or str or None, default=None
@@ -186,6 +210,8 @@ class GRLVQ(GLVQ):
         The labels, and each one's share of the training rows.
     prototypes_, prototype_labels_
         Each prototype in the user's units, and its class.
+    sharpness_, offsets_
+        For each prototype, the factor on its distance under Λ, and what is added to that.
     reach_
         The distance from a prototype beyond which a row `is_far`.
 
@@ -198,15 +224,18 @@ class GRLVQ(GLVQ):
     [0, 1]
     """
 
+    _published_regularization = 1.0
+
     def __init__(
         self,
         prototypes_per_class: PerClass = 1,
         *,
         relevances: ArrayLike | None = None,
         learn_relevances: bool = True,
-        cost: str = "sigmoid",
+        cost: str = LIKELIHOOD,
         steepness: float = 8.0,
-        regularization: float = 1.0,
+        tether: float | None = None,
+        regularization: float | None = None,
         sparsity: float = 0.0,
         solver: str = "lbfgs",
         learning_rate: float = 0.03,
@@ -224,6 +253,7 @@ class GRLVQ(GLVQ):
         self.learn_relevances = learn_relevances
         self.cost = cost
         self.steepness = steepness
+        self.tether = tether
         self.regularization = regularization
         self.sparsity = sparsity
         self.solver = solver
@@ -253,15 +283,19 @@ class GMLVQ(GLVQ):
     learn_relevances : bool, default=True
         With False, the given ones are kept, and only the prototypes are learned.
     rank : int or None, default=None
-        The most rows of Ω, and so the columns of `transform`.
+        The most rows of Ω, and so the columns of `transform`. By default, as many as can matter.
     shrinkage : float, default=0.3
-        From 0 to 1, where Ω starts: 0 whitens the classes fully, and 1 not at all.
-    cost : str, default='softplus'
-        φ in Σ φ(μ): "softplus", "sigmoid" or "linear".
+        Where Ω starts under a published cost: 0 whitens the classes fully, and 1 not at all.
+    cost : str, default='likelihood'
+        Or, for the published method, φ in Σ φ(μ): "softplus", "sigmoid" or "linear".
     steepness : float, default=8.0
-        The factor on μ within φ.
-    regularization : float, default=10.0
-        Weight of |Ω − Ω₀|² against the summed cost, so it fades as rows grow.
+        The power of the distances in the likelihood, or the factor on μ within φ.
+    tether : float, optional
+        How firmly each prototype is held to the mean of its rows. With 0 it is free, and there are
+        no offsets. By default it is 1 under the likelihood, and 0 under a published cost.
+    regularization : float, optional
+        Weight of the penalty that takes the relevance from idle columns; by default 10. Under a
+        published cost or without a tether, that of |Ω − Ω₀|². Both fade as rows grow.
     rank_penalty : float, default=0.0
         Weight of −ln det(Ω Ωᵀ), against Λ's collapse to rank one or two.
     sparsity : float, default=0.0
@@ -278,6 +312,7 @@ class GMLVQ(GLVQ):
         Training stops when five iterations change the cost by less than this share.
     init : str or array-like, default='means'
         "means" (k-means in each class), "random" (rows), or prototypes in the user's units.
+        On a tether, they only say which rows each prototype starts with.
     scale : bool or "even", default=True
         Whether to standardise the columns. "even" also puts skewed amounts on a log scale.
     class_weight : Mapping or str or None, default=None
@@ -299,6 +334,8 @@ class GMLVQ(GLVQ):
         The labels, and each one's share of the training rows.
     prototypes_, prototype_labels_
         Each prototype in the user's units, and its class.
+    sharpness_, offsets_
+        For each prototype, the factor on its distance under Λ, and what is added to that.
     reach_
         The distance from a prototype beyond which a row `is_far`.
 
@@ -322,9 +359,10 @@ class GMLVQ(GLVQ):
         learn_relevances: bool = True,
         rank: int | None = None,
         shrinkage: float = 0.3,
-        cost: str = "softplus",
+        cost: str = LIKELIHOOD,
         steepness: float = 8.0,
-        regularization: float = 10.0,
+        tether: float | None = None,
+        regularization: float | None = None,
         rank_penalty: float = 0.0,
         sparsity: float = 0.0,
         solver: str = "lbfgs",
@@ -345,6 +383,7 @@ class GMLVQ(GLVQ):
         self.shrinkage = shrinkage
         self.cost = cost
         self.steepness = steepness
+        self.tether = tether
         self.regularization = regularization
         self.rank_penalty = rank_penalty
         self.sparsity = sparsity
@@ -373,15 +412,19 @@ class LocalGMLVQ(GMLVQ):
     per : str, default='class'
         A matrix for each "class", or for each "prototype".
     rank : int or None, default=None
-        The most rows of Ω, and so the columns of `transform`.
+        The most rows of Ω, and so the columns of `transform`. By default, as many as can matter.
     shrinkage : float, default=0.3
-        From 0 to 1, where Ω starts: 0 whitens the classes fully, and 1 not at all.
-    cost : str, default='softplus'
-        φ in Σ φ(μ): "softplus", "sigmoid" or "linear".
+        Where Ω starts under a published cost: 0 whitens the classes fully, and 1 not at all.
+    cost : str, default='likelihood'
+        Or, for the published method, φ in Σ φ(μ): "softplus", "sigmoid" or "linear".
     steepness : float, default=8.0
-        The factor on μ within φ.
-    regularization : float, default=1.0
-        Weight of |Ω − Ω₀|² against the summed cost, so it fades as rows grow.
+        The power of the distances in the likelihood, or the factor on μ within φ.
+    tether : float, optional
+        How firmly each prototype is held to the mean of its rows. With 0 it is free, and there are
+        no offsets. By default it is 1 under the likelihood, and 0 under a published cost.
+    regularization : float, optional
+        Weight of the penalty that takes the relevance from idle columns; by default 10. Under a
+        published cost or without a tether, that of |Ω − Ω₀|². Both fade as rows grow.
     rank_penalty : float, default=0.0
         Weight of −ln det(Ω Ωᵀ), against Λ's collapse to rank one or two.
     sparsity : float, default=0.0
@@ -398,6 +441,7 @@ class LocalGMLVQ(GMLVQ):
         Training stops when five iterations change the cost by less than this share.
     init : str or array-like, default='means'
         "means" (k-means in each class), "random" (rows), or prototypes in the user's units.
+        On a tether, they only say which rows each prototype starts with.
     scale : bool or "even", default=True
         Whether to standardise the columns. "even" also puts skewed amounts on a log scale.
     class_weight : Mapping or str or None, default=None
@@ -421,6 +465,8 @@ class LocalGMLVQ(GMLVQ):
         The labels, and each one's share of the training rows.
     prototypes_, prototype_labels_
         Each prototype in the user's units, and its class.
+    sharpness_, offsets_
+        For each prototype, the factor on its distance under Λ, and what is added to that.
     reach_
         The distance from a prototype beyond which a row `is_far`.
 
@@ -434,6 +480,7 @@ class LocalGMLVQ(GMLVQ):
     """
 
     per: str
+    _published_regularization = 1.0
 
     def __init__(
         self,
@@ -442,9 +489,10 @@ class LocalGMLVQ(GMLVQ):
         per: str = "class",
         rank: int | None = None,
         shrinkage: float = 0.3,
-        cost: str = "softplus",
+        cost: str = LIKELIHOOD,
         steepness: float = 8.0,
-        regularization: float = 1.0,
+        tether: float | None = None,
+        regularization: float | None = None,
         rank_penalty: float = 0.0,
         sparsity: float = 0.0,
         solver: str = "lbfgs",
@@ -464,6 +512,7 @@ class LocalGMLVQ(GMLVQ):
         self.shrinkage = shrinkage
         self.cost = cost
         self.steepness = steepness
+        self.tether = tether
         self.regularization = regularization
         self.rank_penalty = rank_penalty
         self.sparsity = sparsity
@@ -500,12 +549,16 @@ class SupervisedNeuralGas(GLVQ):
         A name, a `Distance` or a linear transformer; see `protolearn.distances`.
     reach : float or None, default=None
         The first range; by default half the prototypes of a class.
-    cost : str, default='sigmoid'
-        φ in Σ φ(μ): "softplus", "sigmoid" or "linear".
+    cost : str, default='likelihood'
+        Or, for the published method, φ in Σ φ(μ): "softplus", "sigmoid" or "linear".
     steepness : float, default=8.0
-        The factor on μ within φ.
-    regularization : float, default=1.0
-        Weight of |Ω − Ω₀|² against the summed cost, so it fades as rows grow.
+        The power of the distances in the likelihood, or the factor on μ within φ.
+    tether : float, optional
+        How firmly each prototype is held to the mean of its rows. With 0 it is free, and there are
+        no offsets. By default it is 1 under the likelihood, and 0 under a published cost.
+    regularization : float, optional
+        Weight of the penalty that takes the relevance from idle columns; by default 10. Under a
+        published cost or without a tether, that of |Ω − Ω₀|². Both fade as rows grow.
     rank_penalty : float, default=0.0
         Weight of −ln det(Ω Ωᵀ), against Λ's collapse to rank one or two.
     sparsity : float, default=0.0
@@ -522,6 +575,7 @@ class SupervisedNeuralGas(GLVQ):
         Training stops when five iterations change the cost by less than this share.
     init : str or array-like, default='means'
         "means" (k-means in each class), "random" (rows), or prototypes in the user's units.
+        On a tether, they only say which rows each prototype starts with.
     scale : bool or "even", default=True
         Whether to standardise the columns. "even" also puts skewed amounts on a log scale.
     class_weight : Mapping or str or None, default=None
@@ -543,6 +597,8 @@ class SupervisedNeuralGas(GLVQ):
         The labels, and each one's share of the training rows.
     prototypes_, prototype_labels_
         Each prototype in the user's units, and its class.
+    sharpness_, offsets_
+        For each prototype, the factor on its distance under Λ, and what is added to that.
     reach_
         The distance from a prototype beyond which a row `is_far`.
 
@@ -556,6 +612,7 @@ class SupervisedNeuralGas(GLVQ):
     """
 
     reach: float | None
+    _published_regularization = 1.0
 
     def __init__(
         self,
@@ -563,9 +620,10 @@ class SupervisedNeuralGas(GLVQ):
         *,
         distance: DistanceLike = "relevance",
         reach: float | None = None,
-        cost: str = "sigmoid",
+        cost: str = LIKELIHOOD,
         steepness: float = 8.0,
-        regularization: float = 1.0,
+        tether: float | None = None,
+        regularization: float | None = None,
         rank_penalty: float = 0.0,
         sparsity: float = 0.0,
         solver: str = "lbfgs",
@@ -584,6 +642,7 @@ class SupervisedNeuralGas(GLVQ):
         self.reach = reach
         self.cost = cost
         self.steepness = steepness
+        self.tether = tether
         self.regularization = regularization
         self.rank_penalty = rank_penalty
         self.sparsity = sparsity
@@ -598,11 +657,13 @@ class SupervisedNeuralGas(GLVQ):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _rules(self, rows: Rows, distance: Distance, W: Array, labels: Array) -> list[Cost]:
+    def _reaches(self, labels: Array) -> list[float]:
         reach = np.bincount(labels).max() / 2 if self.reach is None else self.reach
         check_number("reach", reach)
-        ranges = [*np.geomspace(reach, 0.2, 4), 0, 0, 0] if reach > 0.2 else [reach]
-        return [Margin(self._activation(), float(r)) for r in ranges]
+        if reach <= 0.2:
+            return [float(reach)]
+        # About half of the iterations are left for the nearest alone.
+        return [*np.geomspace(reach, 0.2, 4).tolist(), *[0.0] * (1 if self._tether else 3)]
 
 
 class RSLVQ(GradientLVQ):
@@ -618,8 +679,13 @@ class RSLVQ(GradientLVQ):
         As elsewhere; "matrix" learns one relevance matrix, and "local" one for each class.
     softness : float, default=0.15
         The Gaussians' variance, over a row's mean distance to its nearest first prototype.
-    regularization : float, default=10.0
-        Weight of |Ω − Ω₀|² against the summed cost, so it fades as rows grow.
+        On a tether, a learned distance finds its own.
+    tether : float, optional
+        How firmly each prototype is held to the mean of its rows. With 0 it is free, and there are
+        no offsets. That is the published method. By default it is 1.
+    regularization : float, optional
+        Weight of the penalty that takes the relevance from idle columns; by default 10. Without a
+        tether, that of |Ω − Ω₀|². Both fade as rows grow.
     rank_penalty : float, default=0.0
         Weight of −ln det(Ω Ωᵀ), against Λ's collapse to rank one or two.
     sparsity : float, default=0.0
@@ -636,6 +702,7 @@ class RSLVQ(GradientLVQ):
         Training stops when five iterations change the cost by less than this share.
     init : str or array-like, default='means'
         "means" (k-means in each class), "random" (rows), or prototypes in the user's units.
+        On a tether, they only say which rows each prototype starts with.
     scale : bool or "even", default=True
         Whether to standardise the columns. "even" also puts skewed amounts on a log scale.
     class_weight : Mapping or str or None, default=None
@@ -657,6 +724,8 @@ class RSLVQ(GradientLVQ):
         The labels, and each one's share of the training rows.
     prototypes_, prototype_labels_
         Each prototype in the user's units, and its class.
+    sharpness_, offsets_
+        For each prototype, the factor on its distance under Λ, and what is added to that.
     reach_
         The distance from a prototype beyond which a row `is_far`.
 
@@ -677,7 +746,8 @@ class RSLVQ(GradientLVQ):
         *,
         distance: DistanceLike = "euclidean",
         softness: float = 0.15,
-        regularization: float = 10.0,
+        tether: float | None = None,
+        regularization: float | None = None,
         rank_penalty: float = 0.0,
         sparsity: float = 0.0,
         solver: str = "lbfgs",
@@ -694,6 +764,7 @@ class RSLVQ(GradientLVQ):
         self.prototypes_per_class = prototypes_per_class
         self.distance = distance
         self.softness = softness
+        self.tether = tether
         self.regularization = regularization
         self.rank_penalty = rank_penalty
         self.sparsity = sparsity
@@ -708,9 +779,8 @@ class RSLVQ(GradientLVQ):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _rules(self, rows: Rows, distance: Distance, W: Array, labels: Array) -> list[Cost]:
+    def _rules(self, distance: Distance, labels: Array, D: Array) -> list[Cost]:
         check_number("softness", self.softness, strict=True)
-        X = rows.sample(2048).chunk().X
-        D = distance.pairwise(X, W)
-        # With a prototype on nearly every row, the nearest distances say nothing of the scale.
-        return [Likelihood(self.softness * (float(max(D.min(axis=1).mean(), D.mean() / 50)) or 1))]
+        # A distance in focus finds its own scale: here, one on which d is −ln p.
+        is_focused = self._is_focused(distance)
+        return [Likelihood(0.5 if is_focused else self.softness * typical_distance(D))]

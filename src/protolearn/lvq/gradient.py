@@ -1,30 +1,44 @@
 """Classifiers that descend a cost. A subclass names its rule and its distance."""
 
-from typing import NamedTuple
+from dataclasses import replace
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from ..distances import Distance, DistanceLike, MatrixRelevance, Relevance, resolve
+from ..distances.angle import Angle
 from ..distances.learnable import ready_for
-from ..distances.linear import Fixed
+from ..distances.learned import Learned, LocalMatrix, Matrix
+from ..distances.linear import Fixed, roots_of
 from ..distances.scaler import Scaler
 from ..distances.space import Space
 from ..engine import Array
-from ..engine.chunks.rows import Rows
+from ..engine.chunks.rows import Chunk, Rows
 from ..engine.lbfgs import lbfgs
+from ..fitting.calibration import Calibration
 from ..fitting.checks import Seed, check_choice, check_count, check_number, generator
 from ..fitting.codebook import Codebook
 from ..fitting.inputs import Tabular, columns_in
 from ..runtime.errors import InputError
+from .focus import Focus, T, rank_for, starting_focus
+from .gaps import with_donors
 from .objective import Objective
 from .relevance import MatrixReadout
-from .rules import Cost
+from .rules import Cost, NearestLikelihood
 from .solvers import Adam, Path, descend, waypoint
 from .sparsity import kept_columns
 from .start import PerClass, prototype_counts, starting_prototypes
 from .stream import Streaming
+from .tether import Tether, rows_to_tether
+from .tethered import Learning, Tethered
+
+_FOCUSED_REGULARIZATION = 10.0
+_ROUNDS = T.get("rounds", 4)  # in which several prototypes a class are given their rows anew
+_SINGLE_FROM = 200_000  # cells times prototypes; single precision then halves the time
+_TYPICAL_ROWS = 2048
+_UNITS_IN_TYPICAL = 8  # a class's odds change by about e over this part of a usual distance
 
 
 class Stage(NamedTuple):
@@ -36,17 +50,11 @@ class Stage(NamedTuple):
     def cost(self, rows: Rows) -> float:
         """Without any penalty."""
         book = self.codebook
-        objective = Objective(
-            rows.transformed(book.space.forward), book.space.distance, book.labels, self.rule
-        )
-        return objective(objective.join(book.W))[0]
 
+        def summed(chunk: Chunk) -> tuple[float]:
+            return (self.rule.pull(book.pairwise(chunk.X), chunk, book.labels)[0],)
 
-def _noting(path: Path, objective: Objective, space: Space, stages: list[Stage]) -> Path:
-    for x, cost in path:
-        W, distance = objective.part(x.copy())
-        stages.append(Stage(Codebook(space.using(distance), W, objective.labels), objective.rule))
-        yield x, cost
+        return float(rows.sum(summed, width=len(book.W))[0]) / rows.total_weight
 
 
 class GradientLVQ(MatrixReadout, Streaming):
@@ -55,7 +63,9 @@ class GradientLVQ(MatrixReadout, Streaming):
     fits_in_chunks = True
     prototypes_per_class: PerClass
     distance: DistanceLike
-    regularization = rank_penalty = sparsity = 0.0
+    tether: float | None
+    regularization: float | None
+    rank_penalty = sparsity = 0.0
     relevances: ArrayLike | None = None
     learn_relevances = True
     solver: str
@@ -65,42 +75,80 @@ class GradientLVQ(MatrixReadout, Streaming):
     tol: float
     init: str | ArrayLike
     random_state: Seed
+    _published_regularization = 10.0
+    _learning: Learning | None = None  # of a model on a tether; `partial_fit` goes on with it
+    _stages: list[Stage] | None = None
 
     def _distance(self) -> Distance:
         return resolve(self.distance)
 
-    def _rules(self, rows: Rows, distance: Distance, W: Array, labels: Array) -> list[Cost]:
-        """The rule, or several that share the iterations one after the other."""
+    def _rules(self, distance: Distance, labels: Array, D: Array) -> list[Cost]:
+        """The rule, or several that share the iterations one after the other. `D` has the
+        distances from some rows to the first prototypes."""
         raise NotImplementedError
+
+    @property
+    def _has_likelihood(self) -> bool:
+        """Whether the cost is a likelihood, and no margin."""
+        return True
+
+    @property
+    def _tether(self) -> float:
+        return float(self._has_likelihood if self.tether is None else self.tether)
+
+    def _is_focused(self, distance: Distance) -> bool:
+        """Whether the weights of `distance` are learned under the penalty on their columns. A
+        margin would escape it, as it is the same for any size of Ω."""
+        is_learned = isinstance(distance, Learned) and self.learn_relevances
+        return bool(self._tether and self._has_likelihood and is_learned)
+
+    def _regularization(self, distance: Distance) -> float:
+        if self.regularization is not None:
+            return self.regularization
+        is_focused = self._is_focused(distance)
+        return _FOCUSED_REGULARIZATION if is_focused else self._published_regularization
+
+    @property
+    def offsets_(self) -> Array:
+        """What is added to the distances from each prototype; 0 without a tether."""
+        offsets = self.codebook_.offsets
+        return np.zeros(len(self.codebook_.W)) if offsets is None else offsets
 
     def _learn(self, rows: Rows) -> tuple[Codebook, list[float]]:
         check_choice("solver", self.solver, ("lbfgs", "waypoint", "sgd"))
         check_count("max_iter", self.max_iter, 0)
         check_count("batch_size", self.batch_size)
-        for name in ("tol", "regularization", "rank_penalty", "sparsity", "learning_rate"):
+        for name in ("tol", "rank_penalty", "sparsity", "learning_rate"):
             check_number(name, getattr(self, name))
-        book, history, rule = self._train(rows)
+        for name in ("tether", "regularization"):
+            if getattr(self, name) is not None:
+                check_number(name, getattr(self, name))
+        book, history = self._train(rows)
         if self.sparsity and len(history) > 1:
-            scaler = book.space.scaler.keeping(kept_columns(book, rows, rule, self.sparsity))
-            book, history, rule = self._train(rows, scaler)
-        self._rule = rule  # `partial_fit` goes on with it
+            book, history = self._train(rows, kept_columns(book, rows, self._rule, self.sparsity))
         return book, history
 
-    def _space(self, rows: Rows, scale: Scaler | None) -> tuple[Space, Rows]:
-        """The distance at its start, and the rows as it takes them."""
-        scale = scale or self._scaler(rows, self._distance())
-        if self.relevances is None:
-            if not self.learn_relevances:
-                raise InputError("With learn_relevances=False, give the relevances to keep.")
-            return Space.of(rows, self._distance(), scale)
-        given, widths = np.asarray(self.relevances, float), np.diff(columns_in(self).edges)
-        if given.shape == widths.shape:  # a category's is shared among its levels
-            given = (given / widths).repeat(widths)
-        if not self.learn_relevances:
-            return Space.of(rows, Fixed(given), scale)
-        space, rows = Space.of(rows, self._distance(), scale)
-        assert isinstance(space.distance, Relevance | MatrixRelevance)
-        return space.using(space.distance.starting_from(given)), rows
+    def _calibration(self, D: Array, y: Array, weight: Array) -> Calibration:
+        floor = self._rule.floor if isinstance(self._rule, NearestLikelihood) else 0.0
+        if T.get("nocal"):
+            return replace(
+                Calibration.of(D, y, weight, floor), exponent=self._rule.steepness, decay=0.0
+            )
+        return Calibration.of(D, y, weight, floor)
+
+    def _fold_model(self) -> Self:
+        model = super()._fold_model()
+        model._stages = None
+        return model
+
+    def keeping_stages(self) -> Self:
+        """Have `fit` keep what the model was at each step, until `pop_stages` is called."""
+        self._stages = []
+        return self
+
+    def pop_stages(self) -> list[Stage]:
+        """Hand over those stages, and keep no more."""
+        return self.__dict__.pop("_stages", None) or []
 
     def stages(self, X: Tabular, y: ArrayLike) -> list[Stage]:
         """Train a copy of the model, and keep what it was at each step.
@@ -115,58 +163,195 @@ class GradientLVQ(MatrixReadout, Streaming):
         stages : list of Stage
             Each has a `codebook`, and gives the `cost` of any rows.
         """
-        model, found = clone(self), list[Stage]()
-        model._train(model._training_rows(X, y, None), None, found)
-        return found
+        return clone(self).keeping_stages().fit(X, y).pop_stages()
 
-    def _train(
-        self, rows: Rows, scale: Scaler | None = None, stages: list[Stage] | None = None
-    ) -> tuple[Codebook, list[float], Cost]:
-        rng = generator(self.random_state)
-        space, rows = self._space(rows, scale)
-        counts = prototype_counts(self.prototypes_per_class, self.numbered_classes_)
-        W, labels = starting_prototypes(self.init, space, rows, counts, rng)
-        distance = ready_for(space.distance, labels)
-        history: list[float] = []
-        rules = self._rules(rows, distance, W, labels)
-        if self.class_weight is not None and isinstance(self.init, str) and labels[0] != labels[-1]:
-            W = _made_room(Objective(rows, distance, labels, rules[-1]), W)
-        iterations = np.diff(np.linspace(0, self.max_iter, len(rules) + 1).astype(int))
-        for rule, count in zip(rules, iterations if labels[0] != labels[-1] else []):
-            objective = self._objective(rows, distance, labels, rule, rows.total_weight)
-            x = objective.join(W)
-            if self.solver == "sgd":
-                settings = self.learning_rate, self.batch_size, rng
-                path = Adam.at(objective, x).path(objective, x, *settings)
-            else:
-                solver = lbfgs if self.solver == "lbfgs" else waypoint
-                path = solver(objective, x)
-            x, costs = descend(
-                path if stages is None else _noting(path, objective, space, stages), count, self.tol
-            )
-            W, distance = objective.part(x)
-            history += costs[1:] if history else costs
-        return Codebook(space.using(distance), W, labels), history or [0.0], rules[-1]
+    def _filling_scaler(self, rows: Rows, distance: Distance, kept: Array | None) -> Scaler:
+        scaler = self._scaler(rows, distance)
+        return with_donors(scaler if kept is None else scaler.keeping(kept), rows)
 
-    def _objective(
-        self, rows: Rows, distance: Distance, labels: Array, rule: Cost, seen: float
-    ) -> Objective:
-        return Objective(
-            rows, distance, labels, rule, self.regularization / seen, self.rank_penalty
+    def _given_relevances(self, scaler: Scaler) -> Array | None:
+        """For the columns as they are scaled."""
+        if self.relevances is None:
+            if not self.learn_relevances:
+                raise InputError("With learn_relevances=False, give the relevances to keep.")
+            return None
+        given, widths = np.asarray(self.relevances, float), np.diff(columns_in(self).edges)
+        if given.shape == widths.shape:  # a category's is shared among its levels
+            given = (given / widths).repeat(widths)
+        roots_of(given, len(scaler.gain))
+        per_deviation = np.divide(
+            1, scaler.deviations, out=np.zeros(len(scaler.gain)), where=scaler.deviations > 0
         )
+        return given * (
+            np.outer(per_deviation, per_deviation) if given.ndim == 2 else per_deviation**2
+        )
+
+    def _space(self, rows: Rows, prototypes: int, kept: Array | None) -> tuple[Space, Rows]:
+        """The distance at its start, and the rows as it takes them."""
+        distance = self._distance()
+        scaler = self._filling_scaler(rows, distance, kept)
+        given = self._given_relevances(scaler)
+        stays_on_columns = self._is_focused(distance) or (
+            self._tether and not self.learn_relevances
+        )
+        if stays_on_columns and isinstance(distance, MatrixRelevance):
+            distance = distance.on_columns()
+        elif given is not None and not (self.learn_relevances or self._tether):
+            distance = Fixed(given)
+        is_large = len(rows) * rows.n_features * prototypes >= _SINGLE_FROM
+        is_single = self._tether and is_large and not scaler.is_identity
+        space, rows = Space.of(rows, distance, scaler, np.float32 if is_single else None)
+        if given is not None and isinstance(distance, Relevance | Matrix):
+            space = space.using(distance.starting_from(given))
+        return space, rows
+
+    def _start(
+        self, space: Space, rows: Rows, W: Array, labels: Array
+    ) -> tuple[Distance, Focus | None]:
+        """The distance with the weights that it starts from, and any penalty on their columns."""
+        distance = space.distance
+        if not (self._is_focused(distance) or isinstance(distance, Angle)):
+            return ready_for(distance, labels), None
+        assert isinstance(distance, Learned)
+        rank = rank_for(distance, len(W), rows.X.shape, bool(self.rank_penalty))
+        shares = self._as_numbered(self.class_shares_)
+        is_level = columns_in(self).expanded_levels > 0
+        focus, omega = starting_focus(
+            rows, distance, space.scaler, W, shares * rows.total_weight, is_level, rank
+        )
+        if self.relevances is not None:
+            omega = distance.weights_ * (np.linalg.norm(omega) / np.linalg.norm(distance.weights_))
+            focus = focus.centred_on(omega)
+        distance.weights_ = distance.anchor_ = omega
+        distance = distance.for_prototypes(labels)
+        if isinstance(distance, LocalMatrix):
+            focus = focus.for_matrices(len(distance.weights_))
+        return distance, focus if self._is_focused(distance) else None
+
+    def _train(self, rows: Rows, kept: Array | None = None) -> tuple[Codebook, list[float]]:
+        """With the `kept` columns alone, if they are given."""
+        rng = generator(self.random_state)
+        counts = prototype_counts(self.prototypes_per_class, self.numbered_classes_)
+        space, inside = self._space(rows, int(counts.sum()), kept)
+        W, labels = starting_prototypes(self.init, space, inside, counts, rng)
+        distance, focus = self._start(space, inside, W, labels)
+        D = distance.pairwise(inside.sample(_TYPICAL_ROWS).chunk().X, W)
+        rules = self._rules(distance, labels, D)
+        self._rule, self._learning = rules[-1], None  # `partial_fit` goes on with them
+        self._stages = None if self._stages is None else []
+        book = Codebook(space.using(distance), W, labels)
+        if self._tether:
+            unit = 1.0 if focus else typical_distance(D) / _UNITS_IN_TYPICAL
+            self._learning = Learning(unit, focus, not self.learn_relevances)
+            sample = rows_to_tether(rows, counts, rng)
+            sample = sample.transformed(lambda X: space.forward(X.astype(np.float64)))
+            return self._train_tethered(inside, sample, book, rules, rng)
+        return self._train_free(inside, book, rules, rng)
+
+    def _train_free(
+        self, rows: Rows, book: Codebook, rules: list[Cost], rng: np.random.Generator
+    ) -> tuple[Codebook, list[float]]:
+        labels, history = book.labels, list[float]()
+        if labels[0] == labels[-1]:
+            return book, [0.0]
+        if self.class_weight is not None and isinstance(self.init, str):
+            objective = Objective(rows, book.space.distance, labels, rules[-1])
+            book = replace(book, W=_made_room(objective, book.W))
+        iterations = np.diff(np.linspace(0, self.max_iter, len(rules) + 1).astype(int))
+        for rule, count in zip(rules, iterations):
+            objective = self._free(rows, book, rule, rows.total_weight)
+            x, costs = self._descend(objective, objective.join(book.W), book.space, count, rng)
+            book = objective.codebook(x, book.space)
+            history += costs[1:] if history else costs
+        return book, history
+
+    def _train_tethered(
+        self, rows: Rows, sample: Rows, book: Codebook, rules: list[Cost], rng: np.random.Generator
+    ) -> tuple[Codebook, list[float]]:
+        """In rounds, each of which first ties the prototypes to the rows that they serve by then.
+        The last has half of the iterations."""
+        learning, labels, history = self._learning, book.labels, list[float]()
+        assert learning is not None
+        offsets = -learning.unit * np.log(rows.class_weights[labels])
+        book = replace(book, offsets=offsets - offsets.min())
+        if labels[0] == labels[-1]:
+            return book, [0.0]
+        if len(rules) == 1 and np.bincount(labels).max() > 1:
+            rules = rules * _ROUNDS
+        ends = np.linspace(0, self.max_iter // 2, len(rules))[1:].astype(int)
+        weights = learning.parameters(book.space.distance, evenly=self.relevances is None)
+        for rule, count in zip(rules, np.diff([0, *ends, self.max_iter])):
+            tether = Tether.around(book, sample, self._tether)
+            objective = self._tethered(rows, book, rule, tether, rows.total_weight)
+            x, costs = self._descend(
+                objective, objective.join(weights, book), book.space, count, rng
+            )
+            book, weights = objective.codebook(x, book.space), objective.parts(x)[1]
+            history += costs[1:] if history else costs
+        return book, history
+
+    def _descend(
+        self,
+        objective: Objective | Tethered,
+        x: Array,
+        space: Space,
+        count: int,
+        rng: np.random.Generator,
+    ) -> tuple[Array, list[float]]:
+        if self.solver == "sgd":
+            settings = self.learning_rate, self.batch_size, rng
+            path = Adam.at(objective, x).path(objective, x, *settings)
+        else:
+            path = (lbfgs if self.solver == "lbfgs" else waypoint)(objective, x)
+        if self._stages is not None:
+            path = _noting(path, objective, space, self._stages)
+        return descend(path, count, self.tol)
+
+    def _free(self, rows: Rows, book: Codebook, rule: Cost, seen: float) -> Objective:
+        distance = book.space.distance
+        regularization = self._regularization(distance) / seen
+        return Objective(rows, distance, book.labels, rule, regularization, self.rank_penalty)
+
+    def _tethered(
+        self, rows: Rows, book: Codebook, rule: Cost, tether: Tether, seen: float
+    ) -> Tethered:
+        assert self._learning is not None
+        distance = book.space.distance
+        penalties = self._regularization(distance), self.rank_penalty
+        return Tethered(rows, distance, book.labels, rule, tether, self._learning, seen, *penalties)
 
     def _advance(self, rows: Rows) -> tuple[Codebook, float]:
         book, seen = self.codebook_, self.n_samples_seen_
-        distance = book.space.distance
-        objective = self._objective(rows, distance, book.labels, self._rule, seen)
-        x = objective.join(book.W)
+        objective: Objective | Tethered
+        if self._learning:
+            assert self._served is not None
+            tether = Tether.following(book, rows, self._served)
+            objective = self._tethered(rows, book, self._rule, tether, seen)
+            x = objective.join(self._learning.parameters(book.space.distance), book)
+        else:
+            objective = self._free(rows, book, self._rule, seen)
+            x = objective.join(book.W)
         self._state = self._state or Adam.at(objective, x)
         rate = self.learning_rate * min(1, len(rows) / self.batch_size) ** 0.5
         x, cost = self._state.epoch(
             objective, x, rate, self.batch_size, np.random.default_rng(seen)
         )
-        W, distance = objective.part(x)
-        return Codebook(book.space.using(distance), W, book.labels), cost
+        return objective.codebook(x, book.space), cost
+
+
+def typical_distance(D: Array) -> float:
+    """From a row to its nearest prototype. With a prototype on nearly every row, that would say
+    nothing of the scale, so it is at least a fiftieth of the mean distance."""
+    return float(max(D.min(axis=1).mean(), D.mean() / 50)) or 1.0
+
+
+def _noting(path: Path, objective: Objective | Tethered, space: Space, stages: list[Stage]) -> Path:
+    """A later round's start is no step."""
+    is_later_round = bool(stages)
+    for step, (x, cost) in enumerate(path):
+        if step or not is_later_round:
+            stages.append(Stage(objective.codebook(x.copy(), space), objective.rule))
+        yield x, cost
 
 
 def _made_room(objective: Objective, W: Array) -> Array:

@@ -6,12 +6,14 @@ import numpy as np
 
 from ..distances import Distance
 from ..distances.learnable import Learnable, weights_of
-from ..distances.learned import Learned, MatrixRelevance
+from ..distances.learned import Learned, Matrix
+from ..distances.space import Space
 from ..engine import Array
 from ..engine.chunks.journal import journaled_sum
 from ..engine.chunks.rows import Chunk, Rows
 from ..engine.loops.margins import margin_sums
 from ..engine.vectors.tiles import pack
+from ..fitting.codebook import Codebook
 from ..runtime.errors import InputError
 from .rules import Cost, Margin
 
@@ -47,46 +49,96 @@ class Objective:
         weights = x[self.split :].reshape(self.distance.weights_.shape)
         return W, self.distance.with_weights(weights)
 
+    def codebook(self, x: Array, space: Space) -> Codebook:
+        W, distance = self.part(x)
+        return Codebook(space.using(distance), W, self.labels)
+
+    def sizes(self, x: Array) -> Array:
+        """The scale of each parameter."""
+        rows = self.distance.domain.to_free(self.rows.sample(1024).X)
+        points = np.vstack([rows, x[: self.split].reshape(-1, rows.shape[1])])
+        spread = np.sqrt(points.var(axis=0).mean())
+        return np.r_[np.full(self.split, spread), weight_sizes(self.distance)]
+
     def __call__(self, x: Array) -> tuple[float, Array]:
         W, distance = self.part(x)
         cost, by_prototype, by_weight = (s / self.rows.total_weight for s in self.sums(W, distance))
-        if self.regularization and isinstance(distance, Learnable):
-            moved = distance.weights_ - distance.anchor_
-            cost += self.regularization * np.vdot(moved, moved)
-            by_weight += 2 * self.regularization * moved
-        if self.rank_penalty:
-            if not isinstance(distance, MatrixRelevance):
-                name = type(distance).__name__
-                raise InputError(f"rank_penalty needs a matrix distance, not {name}.")
-            penalty, slope = distance.collapse()
-            cost += self.rank_penalty * penalty
-            by_weight += self.rank_penalty * slope
+        penalty, slope = weight_penalty(distance, self.regularization, self.rank_penalty)
+        cost, by_weight = cost + penalty, by_weight + slope
         by_free = distance.domain.chain(x[: self.split].reshape(W.shape), by_prototype)
         return float(cost), np.concatenate([by_free.ravel(), by_weight.ravel()])
 
     def sums(self, W: Array, distance: Distance) -> list[Array]:
         """The summed cost and its gradients by the prototypes and the weights: one pass."""
         rows, rule = self.rows, self.rule
-        work = W.size + 2 * weights_of(distance).size + 1000
         if not (distance.search.on_tiles and isinstance(rule, Margin) and not rule.reach):
-            args = distance, W, self.labels, rule
-            return journaled_sum(
-                rows, _pulled_sums, *args, width=distance.search.row_cells(W), work=work
-            )
+            return pulled_sums(rows, distance, W, self.labels, rule)[:3]
         omega = distance.weights_ if isinstance(distance, Learned) else np.ones(W.shape[1])
         packed = pack(W @ omega.T if omega.ndim == 2 else W * omega, rows.X.dtype)
         cost, by_prototype, by_omega = journaled_sum(
-            rows, margin_sums, omega, packed, self.labels, rule.phi, width=1, work=work
+            rows,
+            margin_sums,
+            omega,
+            packed,
+            self.labels,
+            rule.phi,
+            width=1,
+            work=_work(W, distance),
         )
         if isinstance(distance, Learned):
             return [cost, *distance.from_sums(W, by_prototype, by_omega)]
         return [cost, -2 * by_prototype, np.empty(0)]
 
 
+def weight_sizes(distance: Distance) -> Array:
+    """The scale of each of the distance's weights."""
+    weights = weights_of(distance)
+    return np.full(weights.size, 1.0 if weights.ndim == 1 else 1 / np.sqrt(weights.shape[-1]))
+
+
+def weight_penalty(
+    distance: Distance, regularization: float, rank_penalty: float
+) -> tuple[float, Array]:
+    """`regularization` |Ω − Ω₀|² + `rank_penalty` · collapse, and its gradient by Ω."""
+    penalty, slope = 0.0, np.zeros(weights_of(distance).shape)
+    if regularization and isinstance(distance, Learnable):
+        moved = distance.weights_ - distance.anchor_
+        penalty += regularization * np.vdot(moved, moved)
+        slope += 2 * regularization * moved
+    if rank_penalty:
+        if not isinstance(distance, Matrix):
+            name = type(distance).__name__
+            raise InputError(f"rank_penalty needs a matrix distance, not {name}.")
+        collapse, by_collapse = distance.collapse()
+        penalty += rank_penalty * collapse
+        slope += rank_penalty * by_collapse
+    return penalty, slope
+
+
+def _work(W: Array, distance: Distance) -> int:
+    return W.size + 2 * weights_of(distance).size + 1000
+
+
+def pulled_sums(
+    rows: Rows,
+    distance: Distance,
+    W: Array,
+    labels: Array,
+    rule: Cost,
+    offsets: Array | None = None,
+) -> list[Array]:
+    """The summed cost, and its gradients by the prototypes, the weights and the offsets."""
+    given, width = (distance, W, labels, rule, offsets), distance.search.row_cells(W)
+    return journaled_sum(rows, _pulled_sums, *given, width=width, work=_work(W, distance))
+
+
 def _pulled_sums(
-    chunk: Chunk, distance: Distance, W: Array, labels: Array, rule: Cost
-) -> tuple[float, Array, Array]:
-    cost, pull = rule.pull(distance.pairwise(chunk.X, W), chunk, labels)
+    chunk: Chunk, distance: Distance, W: Array, labels: Array, rule: Cost, offsets: Array | None
+) -> tuple[float, Array, Array, Array]:
+    D = distance.pairwise(chunk.X, W)
+    if offsets is not None:
+        D += offsets.astype(D.dtype)
+    cost, pull = rule.pull(D, chunk, labels)
     if isinstance(distance, Learnable):
-        return cost, *distance.gradients(chunk.X, W, pull)
-    return cost, distance.gradient(chunk.X, W, pull), np.empty(0)
+        return cost, *distance.gradients(chunk.X, W, pull), pull.sum(axis=0)
+    return cost, distance.gradient(chunk.X, W, pull), np.empty(0), pull.sum(axis=0)

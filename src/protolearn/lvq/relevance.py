@@ -9,6 +9,7 @@ from sklearn.utils import Tags
 
 from ..distances import MatrixRelevance
 from ..distances.learnable import weights_of
+from ..distances.learned import LocalMatrix
 from ..distances.linear import OfStandardised
 from ..engine import Array
 from ..engine.chunks.rows import Rows
@@ -36,24 +37,29 @@ class MatrixReadout(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         rank = len(weights_of(self.codebook_.space.distance))
         return 1 < len(self.codebook_.W) <= rank and not getattr(self, "rank_penalty", 0)
 
-    def _factors(self) -> Array:
-        """Ω, with each Λ at trace 1: (matrices, rank, columns), or (columns,) if diagonal."""
+    def _standardised_factors(self) -> Array:
+        """Ω on standardised columns: (matrices, rank, columns), or (columns,) if diagonal."""
         space = self.codebook_.space
-        factors = space.factors()
+        distance, factors = space.distance, space.factors()
         if factors is None:
-            raise AttributeError(f"The {type(space.distance).__name__} distance has no relevances.")
+            raise AttributeError(f"The {type(distance).__name__} distance has no relevances.")
         if factors.ndim == 1:
             # Nothing corrects the weight of a constant column, or shares one among copies.
-            factors = np.abs(factors) * np.sqrt(space.scaler.variance)
-            return factors / (np.linalg.norm(factors) or 1)
-        factors = factors * (space.scaler.gain > 0)
+            return np.abs(factors) * np.sqrt(space.scaler.variance)
+        factors = factors * (space.scaler.gain > 0) * space.scaler.deviations
         if (
-            isinstance(space.distance, MatrixRelevance)
-            and space.distance.search.on_tiles
+            isinstance(distance, MatrixRelevance)
+            and distance.search.on_tiles
             and self._few_prototypes
         ):
-            factors = _focused(factors[0], space.distance.flatten(self.codebook_.W))[None]
-        size = np.linalg.norm(factors, axis=(1, 2), keepdims=True)
+            return _focused(factors[0], distance.flatten(self.codebook_.W))[None]
+        return factors
+
+    def _factors(self) -> Array:
+        """The same, with each Λ at trace 1."""
+        factors = self._standardised_factors()
+        axes = None if factors.ndim == 1 else (1, 2)
+        size = np.linalg.norm(factors, axis=axes, keepdims=True)
         return factors / np.where(size > 0, size, 1)
 
     @property
@@ -62,6 +68,14 @@ class MatrixReadout(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         factors = self._factors()
         diagonal = factors**2 if factors.ndim == 1 else (factors**2).sum(axis=1).mean(axis=0)
         return columns_in(self).summed(diagonal).view(OfStandardised)
+
+    @property
+    def sharpness_(self) -> Array:
+        """For each prototype, the factor on (x − w)ᵀ Λ (x − w) in its distance."""
+        book, factors = self.codebook_, self._standardised_factors()
+        traces = (factors**2).reshape(1 if factors.ndim == 1 else len(factors), -1).sum(axis=1)
+        distance = book.space.distance
+        return traces[distance.owners_ if isinstance(distance, LocalMatrix) else 0 * book.labels]
 
     @property
     def relevance_matrix_(self) -> Array:
@@ -115,7 +129,8 @@ class MatrixReadout(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
     def transform(self, X: Tabular) -> Array:
         """Project on Λ's eigenvectors, each times the root of its eigenvalue.
 
-        With one matrix, a row's nearest prototype in the result is its nearest in the model.
+        With one matrix, squared distances in the result are the model's, but for its `sharpness_`
+        and `offsets_`.
         """
         return self._projected(new_rows(self, X))
 
@@ -132,7 +147,8 @@ class MatrixReadout(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
             size = np.linalg.norm(factors * np.sqrt(scaler.variance)) or 1
             weights = (np.abs(factors) / size).astype(rows.X.dtype)
             return rows.map(lambda X: (scaler.forward(X) * weights)[:, vectors])
-        axes = (vectors.T * np.sqrt(values)).astype(rows.X.dtype)
+        per_deviation = 1 / np.where(scaler.deviations > 0, scaler.deviations, np.inf)
+        axes = ((vectors * per_deviation).T * np.sqrt(values)).astype(rows.X.dtype)
         return rows.map(lambda X: scaler.forward(X) @ axes, work=axes.size)
 
 

@@ -6,9 +6,11 @@ import numpy as np
 
 from ..engine import Array
 from ..engine.chunks.rows import Chunk
+from ..engine.loops.classes import nearest_of_classes
 from ..engine.loops.margins import LINEAR, SIGMOID, SOFTPLUS, Activation, ranked_pull
 from ..engine.loops.soft import softmax
 
+LIKELIHOOD = "likelihood"
 COSTS = {"linear": LINEAR, "sigmoid": SIGMOID, "softplus": SOFTPLUS}
 
 
@@ -48,4 +50,56 @@ class Likelihood:
         return float(chunk.weight @ (total - correct_shares)), inside
 
 
-Cost = Margin | Likelihood
+@dataclass(frozen=True)
+class NearestLikelihood:
+    """−Σ ln p(class | x), with p ∝ (`floor` + d)^−`steepness` for each class's nearest prototype.
+
+    Near the prototypes this is a softmax of the distances. Far from them it is a function of their
+    ratio, as Sato and Yamada's margin is, so that a stray row has little pull.
+
+    With a `reach`, the distance to the row's own class is a mean over its prototypes, weighted by
+    exp(−rank / reach).
+    """
+
+    steepness: float
+    floor: float
+    reach: float = 0.0
+
+    def pull(self, D: Array, chunk: Chunk, labels: Array) -> tuple[float, Array]:
+        D, rows = np.ascontiguousarray(D.T), np.arange(len(D))
+        edges = np.searchsorted(labels, np.arange(labels[-1] + 2))
+        if len(labels) == len(edges) - 1 and np.diff(edges).all():
+            cost, pull = self._of_classes(D, chunk)
+            return cost, pull.T
+        least, winners = nearest_of_classes(D, edges)
+        if self.reach:
+            shares = self._shares_by_rank(D, labels[:, None] == chunk.y)
+            least[chunk.y, rows] = (shares * D).sum(axis=0)
+        cost, by_class = self._of_classes(least, chunk)
+        pull, present = np.zeros_like(D), np.flatnonzero(np.diff(edges))
+        if self.reach:
+            pull += shares * by_class[chunk.y, rows]
+            by_class[chunk.y, rows] = 0
+        pull[winners[present], rows] += by_class[present]
+        return cost, pull.T
+
+    def _of_classes(self, D: Array, chunk: Chunk) -> tuple[float, Array]:
+        """The cost, and its derivative by the distances `D` (classes, rows)."""
+        own, floored = (chunk.y, np.arange(len(chunk.y))), D + D.dtype.type(self.floor)
+        scores = np.log(floored)
+        scores *= -self.steepness
+        own_scores = scores[own]
+        shares, totals = softmax(scores.T)
+        pull = shares.T
+        pull[own] -= 1
+        pull /= floored
+        pull *= (-self.steepness * chunk.weight).astype(D.dtype)
+        return float(chunk.weight @ (totals - own_scores)), pull
+
+    def _shares_by_rank(self, D: Array, is_own: Array) -> Array:
+        ranks = np.where(is_own, D, np.inf).argsort(axis=0).argsort(axis=0)
+        shares = np.exp(-np.arange(len(D)) / self.reach)[ranks] * is_own
+        return (shares / shares.sum(axis=0)).astype(D.dtype)
+
+
+Cost = Margin | Likelihood | NearestLikelihood

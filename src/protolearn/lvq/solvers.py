@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..distances.learnable import weights_of
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..runtime.errors import DivergenceError
 from ..runtime.progress import track
-from .objective import Objective
+from .objective import Objective as Free
+from .tethered import Tethered
 
+Objective = Free | Tethered
 Path = Iterator[tuple[Array, float]]
 
 # A cost under this share of the first, as on separable rows, would be chased into rounding errors.
@@ -74,13 +75,7 @@ class Adam:
 
     @classmethod
     def at(cls, objective: Objective, x: Array) -> "Adam":
-        size = np.full(len(x), 1 / np.sqrt(weights_of(objective.distance).shape[-1] or 1))
-        rows = objective.distance.domain.to_free(objective.rows.sample(1024).X)
-        points = np.vstack([rows, x[: objective.split].reshape(-1, rows.shape[1])])
-        size[: objective.split] = np.sqrt(points.var(axis=0).mean())
-        if weights_of(objective.distance).ndim == 1:
-            size[objective.split :] = 1.0
-        return cls(np.zeros(len(x)), np.zeros(len(x)), size)
+        return cls(np.zeros(len(x)), np.zeros(len(x)), objective.sizes(x))
 
     def epoch(
         self, objective: Objective, x: Array, rate: float, batch: int, rng: np.random.Generator

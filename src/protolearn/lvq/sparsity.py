@@ -9,15 +9,16 @@ from scipy.optimize import Bounds, minimize
 from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import BaseCrossValidator, cross_validate
 
-from ..distances.learned import MatrixRelevance, Relevance
+from ..distances.learned import Matrix, Relevance
 from ..engine import Array
 from ..engine.chunks.rows import Rows
+from ..engine.loops.margins import SOFTPLUS, Activation
 from ..fitting.codebook import Codebook
 from ..fitting.inputs import Tabular
 from ..runtime.errors import InputError
 from ..runtime.progress import track
 from .objective import Objective
-from .rules import Cost
+from .rules import Cost, Margin
 
 
 @dataclass(frozen=True)
@@ -47,12 +48,14 @@ class Gated:
 def kept_columns(book: Codebook, rows: Rows, rule: Cost, sparsity: float) -> Array:
     """A mask of the columns whose length stays above 0, starting from the trained `book`."""
     scaler, distance = book.space.scaler, book.space.distance
-    if not isinstance(distance, Relevance | MatrixRelevance):
+    if not isinstance(distance, Relevance | Matrix):
         raise InputError(
             f"sparsity needs relevances to act on; {type(distance).__name__} has none."
         )
     omega = distance.factors() * (scaler.gain > 0)
     omega = omega[0] if distance.weights_.ndim == 2 else omega
+    if book.offsets is not None:  # the penalty needs a cost that the size of Ω does not change
+        rule = Margin(Activation(SOFTPLUS, 8.0))
     inner = Objective(
         rows.transformed(scaler.forward), distance.with_weights(omega), book.labels, rule
     )

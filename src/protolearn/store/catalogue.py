@@ -5,7 +5,7 @@ from .fields import Axis, Field, StoredClass, optional, required
 _EXPANDED, _COLUMNS, _COORDINATES = Axis.EXPANDED, Axis.COLUMNS, Axis.COORDINATES
 _PROTOTYPES, _OUTPUTS, _ROWS, _RANK = Axis.PROTOTYPES, Axis.OUTPUTS, Axis.ROWS, Axis.RANK
 _ANCHORS, _SCALES, _FACTORS, _LEVELS = Axis.ANCHORS, Axis.SCALES, Axis.FACTORS, Axis.LEVELS
-_PARTS, _ANY = Axis.PARTS, Axis.ANY
+_PARTS, _DONORS, _ANY = Axis.PARTS, Axis.DONORS, Axis.ANY
 
 KINDS: dict[str, StoredClass] = {}
 
@@ -133,10 +133,14 @@ _LINEAR = (
     required("forward_", _EXPANDED, _COORDINATES),
     required("backward_", _COORDINATES, _EXPANDED),
 )
-_store("lvq.glvq", ("GLVQ", "GRLVQ", "RSLVQ", "SupervisedNeuralGas"), *_STREAM, required("_rule"))
+_GRADIENT = *_STREAM, required("_rule"), optional("_learning")
+_store("lvq.glvq", ("GLVQ", "GRLVQ", "RSLVQ", "SupervisedNeuralGas"), *_GRADIENT)
+_store("lvq.angle", "AngleGMLVQ", *_GRADIENT)
+_store("lvq.tethered", "Learning")
+_store("lvq.focus", "Focus", *_shaped((_EXPANDED,), "unit", "price", "gate_centres"))
 # An AutoLVQ of format 1 opens as one of these two, with the record of its search.
 _SEARCHED = optional("trials_"), optional("chosen_")
-_store("lvq.glvq", ("GMLVQ", "LocalGMLVQ"), *_STREAM, required("_rule"), *_SEARCHED)
+_store("lvq.glvq", ("GMLVQ", "LocalGMLVQ"), *_GRADIENT, *_SEARCHED)
 _store(
     "lvq.online",
     ("LVQ1", "LVQ21", "LVQ3", "LFM", "LVQPlus"),
@@ -145,7 +149,7 @@ _store(
     required("_radius"),
     required("_own_rates", _PROTOTYPES),
 )
-_store("lvq.rules", ("Margin", "Likelihood"))
+_store("lvq.rules", ("Margin", "Likelihood", "NearestLikelihood"))
 _store("lvq.solvers", "Adam")
 _store("classify.per_class", "ClusterClassifier", *_NEAREST)
 _store(
@@ -270,6 +274,25 @@ _store("distances", "CauchySchwarz", optional("gamma"), required("total_"))
 _store("distances", ("Functional", "Mahalanobis", "Projected", "Weighted"), *_LINEAR)
 _store("distances.linear", "Fixed", *_LINEAR)
 _store("distances", "Relevance", *_shaped((_EXPANDED,), "weights_", "anchor_"))
+_ON_COLUMNS = _shaped((_RANK, _EXPANDED), "weights_", "anchor_")
+_store("distances.learned", "Matrix", *_ON_COLUMNS)
+_store(
+    "distances.angle", "Angle", *_ON_COLUMNS, required("mean_", _EXPANDED), required("dilution_")
+)
+_store(
+    "distances.learned",
+    "LocalMatrix",
+    required("weights_", _ANY, _RANK, _EXPANDED),
+    required("anchor_", _RANK, _EXPANDED),
+    required("owners_", _PROTOTYPES),
+)
+_store("distances.dilution", "Dilution", required("typical", _EXPANDED))
+_store(
+    "distances.donors",
+    "Donors",
+    required("points", _DONORS, _EXPANDED),
+    required("log_shares", _DONORS),
+)
 _store("distances", "MatrixRelevance", *_LINEAR, required("weights_", _RANK, _COORDINATES), _ANCHOR)
 _store(
     "distances",

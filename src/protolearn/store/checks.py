@@ -11,7 +11,10 @@ from .catalogue import KINDS
 from .codec import Stored
 from .fields import Axis, Shape
 
-_IN_PLACE = ("Euclidean", "Partial", "Manhattan", "Minkowski", "Relevance", "Cosine", "Correlation")
+_IN_PLACE = (
+    *("Euclidean", "Partial", "Manhattan", "Minkowski", "Cosine", "Correlation"),
+    *("Relevance", "Matrix", "LocalMatrix", "Angle"),
+)
 
 
 def checksum(model: object, arrays: Mapping[str, Array]) -> str:
@@ -83,7 +86,7 @@ def _check_sizes(stored: Stored, axes: _Axes) -> None:
         axes.agree((Axis.ROWS,), axes.shape(fields["linkage"])[0] + 1)
         if stored["parameters"]["distance"] != "precomputed":
             axes.agree((Axis.ROWS,), *axes.shape(fields["codebook"]["fields"]["labels"]))
-    elif name == "LocalRelevance":
+    elif name in ("LocalRelevance", "LocalMatrix"):
         axes.within(fields["owners"], axes.shape(fields["weights"])[0])
     elif name == "Space" and fields["distance"].get("class") in _IN_PLACE:
         axes.agree((Axis.COORDINATES,), axes.lengths[Axis.EXPANDED])

@@ -24,6 +24,7 @@ class Axis(Enum):
     FACTORS = "factors"
     LEVELS = "levels of all factors"
     PARTS = "parts of a distance"
+    DONORS = "donors"
     ANY = "any length"
 
 

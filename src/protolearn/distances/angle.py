@@ -1,0 +1,106 @@
+"""The angle between a row and a prototype, after a learned linear map."""
+
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+
+from ..engine import Array
+from ..engine.chunks.rows import Rows
+from ..engine.loops.nearest import all_distances
+from ..engine.vectors.products import product
+from ..engine.vectors.tiles import pack
+from ..program.formulas import total
+from ..program.operations import Node, apply, node_of
+from .base import Distance
+from .dilution import Dilution
+from .learned import Matrix
+from .scaler import Scaler
+from .search import Search
+
+_MEASURED = 4096  # rows
+_BALANCING_STEPS = 30  # of Sinkhorn's iteration; rows of amounts settle in about ten
+_SHORTEST = 1e-15  # a projection that is shorter has no direction
+
+
+def undiluted_scaler(rows: Rows, is_level: Array) -> tuple[Scaler, Dilution]:
+    """Under these, each column has a deviation of 1 among rows of one size. Amounts are not
+    centred, so that diluting a row only shortens it."""
+    plain, sample = Scaler.of(rows), rows.sample(_MEASURED)
+    X = np.asarray(sample.X, float)
+    amounts, is_present = np.abs(np.nan_to_num(X)), ~np.isnan(X)
+    typical = amounts.mean(axis=0) * (plain.gain > 0) * ~is_level
+    counts = np.maximum(sample.weight @ is_present, 1e-300)
+    for _ in range(_BALANCING_STEPS):
+        typical = (typical > 0) * ((sample.weight / Dilution(typical).sizes(X)) @ amounts) / counts
+    undiluted = Scaler.of(replace(sample, X=Dilution(typical).undone(X)))
+    # Where there is only one amount, nothing is left of it but rounding errors.
+    varies = (plain.gain > 0) & (typical * undiluted.gain < 1e9)
+    shift = np.where(is_level, plain.mean, 0)
+    scaler = Scaler(plain.mean, shift, undiluted.gain, undiluted.variance, plain.gaps)
+    scaler = scaler.keeping(varies)
+    return scaler, Dilution(typical * scaler.gain)
+
+
+class Angle(Matrix):
+    """r² (2 − 2 cos), for the angle between Ωx and Ωw (Bunte and others, 2016).
+
+    The radius r is the usual length of Ωx, so between similar rows this is about |Ω (x − w)|².
+    Rows and prototypes are first brought to one size, which matters only beside categories.
+    """
+
+    mean_is_centre = False
+    dilution_: Dilution
+
+    def fit(self, rows: Rows) -> Self:
+        some = rows.sample(_MEASURED)
+        self.mean_ = np.average(self.embed(some.X), axis=0, weights=some.weight)
+        return super().fit(rows)
+
+    def embed(self, X: Array) -> Array:
+        return self.dilution_.undone(X)
+
+    @property
+    def radius(self) -> float:
+        omega = self.weights_
+        return float(np.sqrt(((omega @ self.mean_) ** 2).sum() + (omega**2).sum()))
+
+    def directions(self, Z: Array) -> tuple[Array, Array]:
+        """Ωz / |Ωz| for embedded rows, and |Ωz| as a column."""
+        projected = product(Z, self.weights_.T)
+        lengths = np.sqrt(np.einsum("nr,nr->n", projected, projected)).clip(_SHORTEST)[:, None]
+        return projected / lengths, lengths
+
+    def pairwise(self, X: Array, W: Array) -> Array:
+        U, V = self.directions(X)[0], self.directions(self.embed(W))[0]
+        return all_distances(U, pack(V, X.dtype)) * X.dtype.type(self.radius**2)
+
+    def gradients(self, X: Array, W: Array, pull: Array) -> tuple[Array, Array]:
+        omega, square, undiluted = self.weights_, self.radius**2, self.embed(W)
+        U, row_lengths = self.directions(X)
+        V, lengths = self.directions(undiluted)
+        # Half of the gradients of Σ pull |u − v|² by each u and each v.
+        by_u = pull.sum(axis=1)[:, None] * U - pull @ V.astype(X.dtype)
+        by_v = pull.sum(axis=0)[:, None] * V - pull.T @ U
+        along_u, along_v = np.einsum("nr,nr->n", by_u, U), (by_v * V).sum(axis=1)
+        by_rows = (by_u - U * along_u[:, None]) / row_lengths
+        by_prototypes = (by_v - V * along_v[:, None]) / lengths
+        by_square = along_u.sum(dtype=np.float64) + along_v.sum()
+        by_omega = square * (by_rows.T @ X + by_prototypes.T @ undiluted)
+        by_omega += by_square * (np.outer(omega @ self.mean_, self.mean_) + omega)
+        return self.dilution_.chain(W, 2 * square * by_prototypes @ omega), 2 * by_omega
+
+    @property
+    def search(self) -> Search[Distance]:
+        return Search(self)
+
+    def terms(self, X: Array, W: Array, index: Array) -> Array:
+        rows, prototypes = (Z / self.directions(Z)[1] for Z in map(self.embed, (X, W)))
+        return self.radius**2 * super().terms(rows, prototypes, index)
+
+    def lowered_view(self, z: Node, W: Array) -> tuple[Node, Array]:
+        """A scaled row and the prototypes, where the distance is the squared Euclidean one."""
+        everywhere = node_of(np.ones(z.width))
+        projected = (z / self.dilution_.lowered(z, everywhere)) @ self.weights_.T
+        length = apply("maximum", apply("sqrt", total(apply("square", projected))), _SHORTEST)
+        return projected / length * self.radius, self.directions(self.embed(W))[0] * self.radius

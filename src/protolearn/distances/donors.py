@@ -1,0 +1,61 @@
+"""Filling a row's gaps from typical rows that are like it in the entries that it has."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..engine import Array
+from ..engine.loops.soft import softmax
+from ..program import formulas
+from ..program.operations import Node
+from .dilution import Dilution
+
+
+@dataclass(frozen=True)
+class Donors:
+    """A gap gets the mean of the `points`, each weighted by its share times exp(−d / 2 `variance`),
+    where d is its squared distance from the row over the entries present.
+
+    So a filled value lies within its column's range, and the levels of a category sum to 1. With a
+    `dilution`, rows are compared at one size.
+    """
+
+    points: Array  # (donors, columns), scaled
+    log_shares: Array  # of the rows that each is the mean of
+    variance: float
+    dilution: Dilution | None = None
+
+    def fill(self, Z: Array) -> None:
+        """Overwrite the gaps of scaled rows."""
+        if not np.isnan(Z.sum()):
+            return
+        index = np.flatnonzero(np.isnan(Z).any(axis=1))
+        rows = Z[index].astype(np.float64)
+        if self.dilution is None:
+            guesses = self._guesses(rows)
+        else:
+            guesses = self._guesses(self.dilution.undone(rows))
+            guesses = self.dilution.times(guesses, self.dilution.sizes(rows))
+        Z[index] = np.where(np.isnan(rows), guesses, rows)
+
+    def _guesses(self, rows: Array) -> Array:
+        logits = nearness(rows, self.points) / self.variance + self.log_shares
+        return softmax(logits)[0] @ self.points
+
+    def lowered(self, z: Node, is_gap: Node) -> Node:
+        """`fill`, as part of a program. The values of `z` at its gaps do not matter."""
+        is_present, centre = 1 - is_gap, self.points.mean(axis=0)
+        size = self.dilution.lowered(z, is_present) if self.dilution else None
+        seen = formulas.select(is_gap, 0, (z / size if size else z) - centre)
+        apart = (self.points - centre).T
+        logits = seen @ (apart / self.variance) - is_present @ (apart**2 / (2 * self.variance))
+        guess = formulas.softmax(logits + self.log_shares).named("donor") @ self.points
+        return formulas.select(is_gap, guess * size if size else guess, z)
+
+
+def nearness(rows: Array, points: Array) -> Array:
+    """(rows, points): −d / 2 over the entries present, but for a constant in each row."""
+    centre = points.mean(axis=0)
+    apart, is_present = points - centre, ~np.isnan(rows)
+    seen = np.where(is_present, rows - centre, 0)
+    return (apart @ seen.T - apart**2 / 2 @ is_present.T.astype(seen.dtype)).T

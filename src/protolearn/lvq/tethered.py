@@ -1,0 +1,124 @@
+"""The cost of prototypes on a tether, with an offset for each class."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..distances import Distance
+from ..distances.learnable import Learnable, weights_of
+from ..distances.space import Space
+from ..engine import Array
+from ..engine.chunks.rows import Rows
+from ..fitting.codebook import Codebook
+from .focus import Focus
+from .objective import pulled_sums, weight_penalty, weight_sizes
+from .rules import Cost
+from .tether import Tether
+
+
+@dataclass(frozen=True)
+class Learning:
+    """How the weights of a distance are learned: under a `focus`; or else near their start, by
+    `regularization` |Ω − Ω₀|²; or not at all. `unit` is a usual difference between two distances.
+    """
+
+    unit: float
+    focus: Focus | None = None
+    is_fixed: bool = False
+
+    def parameters(self, distance: Distance, evenly: bool = False) -> Array:
+        if self.focus:
+            return self.focus.parameters(weights_of(distance), evenly)
+        return np.empty(0) if self.is_fixed else weights_of(distance).ravel()
+
+    def applied(self, x: Array, distance: Distance) -> Distance:
+        if not (len(x) and isinstance(distance, Learnable)):
+            return distance
+        shape = distance.weights_.shape
+        return distance.with_weights(self.focus.omega(x) if self.focus else x.reshape(shape))
+
+
+@dataclass(frozen=True)
+class Tethered:
+    """Mean cost + the price of the tether + the penalties on the distance's weights.
+
+    The parameters are the tether's, those of the weights, and one for each class's offset. `rows`
+    are in the distance's coordinates, and the model has `seen` this much weight of such rows.
+    """
+
+    rows: Rows
+    distance: Distance
+    labels: Array
+    rule: Cost
+    tether: Tether
+    learning: Learning
+    seen: float
+    regularization: float = 0.0
+    rank_penalty: float = 0.0
+
+    @property
+    def split(self) -> int:
+        """Where the tether's parameters end."""
+        return self.tether.mass.size
+
+    def join(self, weights: Array, book: Codebook) -> Array:
+        """With no row tilted, these parameters of the `weights`, and the offsets of `book`."""
+        assert book.offsets is not None
+        of_classes = np.zeros(self.labels[-1] + 1)
+        of_classes[self.labels] = book.offsets / self.learning.unit
+        return np.r_[np.zeros(self.split), weights, of_classes]
+
+    def parts(self, x: Array) -> tuple[Array, Array, Array]:
+        classes = self.labels[-1] + 1
+        return x[: self.split], x[self.split : -classes], x[-classes:]
+
+    def _offsets(self, of_classes: Array) -> Array:
+        """The least is 0, so that no distance is negative."""
+        offsets = of_classes[self.labels] * self.learning.unit
+        return offsets - offsets.min()
+
+    def codebook(self, x: Array, space: Space) -> Codebook:
+        tilts, weights, of_classes = self.parts(x)
+        distance = self.learning.applied(weights, self.distance)
+        W = distance.domain.project(self.tether.means(tilts))
+        return Codebook(space.using(distance), W, self.labels, self._offsets(of_classes))
+
+    def sizes(self, x: Array) -> Array:
+        """The scale of each parameter."""
+        _, weights, of_classes = self.parts(x)
+        steps = self.tether.steps.ravel()
+        of_tilts = np.divide(1, steps, out=np.zeros(len(steps)), where=steps > 0)
+        is_plain = len(weights) and not self.learning.focus
+        of_weights = weight_sizes(self.distance) if is_plain else np.full(len(weights), 0.5)
+        return np.r_[of_tilts, of_weights, np.ones(len(of_classes))]
+
+    def __call__(self, x: Array) -> tuple[float, Array]:
+        tilts, weights, of_classes = self.parts(x)
+        distance, focus = self.learning.applied(weights, self.distance), self.learning.focus
+        means, offsets = self.tether.means(tilts), self._offsets(of_classes)
+        W = distance.domain.project(means)
+        total, *sums = pulled_sums(self.rows, distance, W, self.labels, self.rule, offsets)
+        cost, slope = float(total) / self.rows.total_weight, 1.0
+        if focus:
+            cost, slope = focus.rooted(cost)
+        by_prototype, by_weight, by_offset = (s * (slope / self.rows.total_weight) for s in sums)
+
+        by_means = distance.domain.chain_projection(means, by_prototype)
+        price, by_tilts = self.tether.chain(tilts, means, by_means)
+        penalty, by_weights = self._chain_weights(weights, distance, by_weight)
+        by_offset[offsets.argmin()] -= by_offset.sum()
+        by_classes = np.bincount(self.labels, by_offset) * self.learning.unit
+        return cost + price + penalty, np.concatenate([by_tilts, by_weights, by_classes])
+
+    def _chain_weights(self, x: Array, distance: Distance, by_weight: Array) -> tuple[float, Array]:
+        """The penalties on the weights, and the gradient of those and of the cost by `x`."""
+        if self.learning.is_fixed:
+            return 0.0, x
+        focus = self.learning.focus
+        anchoring = 0.0 if focus else self.regularization / self.seen
+        penalty, slope = weight_penalty(distance, anchoring, self.rank_penalty)
+        if focus is None:
+            return penalty, (by_weight + slope).ravel()
+        rate = focus.rate(self.regularization, self.seen)
+        on_columns, gradient = focus.chain(x, by_weight + slope, rate)
+        return penalty + on_columns, gradient
