@@ -19,8 +19,22 @@ from .scaler import Scaler
 from .search import Search
 
 _MEASURED = 4096  # rows
-_BALANCING_STEPS = 30  # of Sinkhorn's iteration; rows of amounts settle in about ten
+_ALTERNATIONS = 20  # one is enough without zeros and gaps
 _SHORTEST = 1e-15  # a projection that is shorter has no direction
+
+
+def _typical_amounts(X: Array, weight: Array) -> Array:
+    """Each column's factor, where ln |x| is fitted as that of its row plus that of its column.
+    Zeros and gaps say nothing of either; a column of those alone gets 0."""
+    is_seen = np.abs(X) > 0
+    logs, seen = np.log(np.abs(X), out=np.zeros(X.shape), where=is_seen), is_seen.astype(float)
+    row_totals, row_counts = logs.sum(axis=1), np.maximum(seen.sum(axis=1), 1)
+    totals, counts = weight @ logs, np.maximum(weight @ seen, 1e-300)
+    of_columns = totals / counts
+    for _ in range(_ALTERNATIONS):
+        of_rows = (row_totals - seen @ of_columns) / row_counts
+        of_columns = (totals - (weight * of_rows) @ seen) / counts
+    return np.exp(of_columns) * is_seen.any(axis=0)
 
 
 def undiluted_scaler(rows: Rows, is_level: Array) -> tuple[Scaler, Dilution]:
@@ -28,11 +42,7 @@ def undiluted_scaler(rows: Rows, is_level: Array) -> tuple[Scaler, Dilution]:
     centred, so that diluting a row only shortens it."""
     plain, sample = Scaler.of(rows), rows.sample(_MEASURED)
     X = np.asarray(sample.X, float)
-    amounts, is_present = np.abs(np.nan_to_num(X)), ~np.isnan(X)
-    typical = amounts.mean(axis=0) * (plain.gain > 0) * ~is_level
-    counts = np.maximum(sample.weight @ is_present, 1e-300)
-    for _ in range(_BALANCING_STEPS):
-        typical = (typical > 0) * ((sample.weight / Dilution(typical).sizes(X)) @ amounts) / counts
+    typical = _typical_amounts(X * ((plain.gain > 0) & ~is_level), sample.weight)
     undiluted = Scaler.of(replace(sample, X=Dilution(typical).undone(X)))
     # Where there is only one amount, nothing is left of it but rounding errors.
     varies = (plain.gain > 0) & (typical * undiluted.gain < 1e9)

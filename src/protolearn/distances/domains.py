@@ -42,7 +42,8 @@ class Sphere(Domain):
         W = self.project(V)
         return (gradient - W * (gradient * W).sum(axis=1, keepdims=True)) / _lengths(V)
 
-    chain_projection = chain
+    def chain_projection(self, M: Array, gradient: Array) -> Array:
+        return self.chain(M, gradient)
 
 
 class Simplex(Domain):

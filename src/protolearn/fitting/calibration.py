@@ -38,7 +38,7 @@ class Calibration:
         """Fit on class distances `D` (rows, classes) of rows of the classes `y`. The `floor` is in
         the units of `D`."""
         everyone, nearest = np.arange(len(y)), D.min(axis=1)
-        typical = float(np.median(nearest) or nearest.mean()) or 1.0
+        typical = float(np.median(nearest) or nearest.mean()) + floor or 1.0
         weight = weight * np.isfinite(D[everyone, y])  # its class may be absent from a fold
         # Platt's (1999) targets: n right answers show an error rate of 1 / (n + 2), not of 0.
         doubt = 1 / (max(weight.sum(), len(y)) + 2)

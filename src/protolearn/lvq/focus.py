@@ -87,7 +87,7 @@ class Focus:
         """The weight of the penalty. That chance gradient falls with the root of the rows, and its
         largest grows with the root of the logarithm of the columns."""
         columns = np.count_nonzero(self.unit) if self.unit.ndim else 1
-        rate = _RATE * regularization * np.sqrt(np.log1p(columns) / (self.effective_share * weight))
+        rate = _RATE * regularization * np.sqrt(1 / (self.effective_share * weight))
         return float(rate * (_DIAGONAL_RATE if self.direction_centres.ndim == 1 else 1))
 
     def chain(self, x: Array, by_omega: Array, rate: float) -> tuple[float, Array]:
@@ -130,7 +130,9 @@ def starting_focus(
     weights = rows.class_weights / rows.total_weight
     counts = np.maximum(counts[: len(weights)], 1e-300)
     evidence = _evidence(rows, scaler.variance, counts) * T["ga"]
-    gates = np.maximum(evidence, _LEAST_GATE)
+    gates = np.maximum(evidence, _LEAST_GATE + T.get('mg',0)*evidence.mean())
+    price = price / (1 + T.get('ad',0) * evidence**T.get('ap',1))
+    price = price * np.log1p(shares.sum()/(1+shares@(evidence>0)))**T.get('lp',1) * (len(W)/np.count_nonzero(weights))**(T.get('kp',.5)*(1 if not T.get('ko') else evidence<T['ko']))
     effective_share = float(1 / (weights**2 / counts).sum() / counts.sum())
     apart = W - W.mean(axis=0)
     if isinstance(distance, Relevance):
@@ -140,11 +142,11 @@ def starting_focus(
     axes = _leading_axes(rows, apart, rank) * (shares > 0) / size
     omega = axes / np.sqrt(max(_spread(apart, axes) / _APART, 2))
     unit = np.sqrt(shares) / size
-    centres = np.divide(axes, unit, out=np.zeros(axes.shape), where=unit > 0) * evidence
+    centres = np.divide(axes, unit, out=np.zeros(axes.shape), where=unit > 0) * gates
     spread = _spread(apart, centres * gates * unit)
     length = np.sqrt(shares @ (centres**2).sum(axis=0))
     centres *= min(
-        T["h0"] / np.sqrt(spread + 1e-300), np.sqrt(shares @ evidence**2) / (length + 1e-300)
+        T["h0"] / np.sqrt(spread + 1e-300), np.sqrt(shares @ gates**2) / (length + 1e-300)
     )
     if isinstance(distance, Angle):
         omega, centres = _with_reference(omega, distance.mean_), np.pad(centres, ((0, 1), (0, 0)))

@@ -14,12 +14,12 @@ from ..fitting.batch_steps import membership
 from ..runtime.privacy import FEWEST_ROWS
 from .focus import T
 
-_CELLS = 4096  # of all donors; an export has three terms for each
+_CELLS = T.get("cells",4096)  # of all donors; an export has three terms for each
 _FEWEST, _MOST = 16, T.get("most", 256)  # donors, where there are the rows for them
 _MOST_WITHOUT_GAPS = 32  # only new rows would need them
 _ROWS_FOR_EACH = 16  # donor, that are sampled
 _STEPS = 4  # of k-means
-_PRIOR = 0.5  # rows; the weight of the columns' means in a donor
+_PRIOR = T.get("prior",.5)  # rows; the weight of the columns' means in a donor
 _WIDENING = T.get("wide", 2.0)  # of the variance about the donors, so that several share a row
 
 
@@ -31,7 +31,7 @@ def with_donors(scaler: Scaler, rows: Rows, dilution: Dilution | None = None) ->
     sample = rows.sample(_ROWS_FOR_EACH * count)
     Z = scaler.forward(sample.X, np.float64, keep_gaps=True)
     Z = dilution.undone(Z) if dilution else Z
-    count = max(min(count, len(Z) // (FEWEST_ROWS + 1)), 1)
+    count = max(min(count, len(Z) // T.get('per',6)), 1)
 
     is_present = ~np.isnan(Z)
     weight = sample.weight / sample.weight.mean()

@@ -5,13 +5,25 @@ from numpy.typing import ArrayLike
 
 from ..distances import Distance, DistanceLike, LocalRelevance, MatrixRelevance, Relevance
 from ..engine import Array
+from ..engine.chunks.rows import Chunk
 from ..engine.loops.margins import Activation
+from ..fitting.calibration import level_and_slope
 from ..fitting.checks import Seed, check_choice, check_number
+from ..fitting.codebook import by_class
 from ..fitting.decisions import ClassWeight
-from .focus import T
 from .gradient import GradientLVQ, typical_distance
 from .rules import COSTS, LIKELIHOOD, Cost, Likelihood, Margin, NearestLikelihood
 from .start import PerClass
+
+_FLOOR = 0.1  # of a typical distance, in the likelihood of a distance that has its scale
+
+
+def _sharpening(first: Chunk, labels: Array, floor: float, steepness: float) -> float:
+    """The factor on the `steepness` that the distances of the `first` rows call for, at least 1.
+    Among many columns, all distances are alike, and only a high power tells them apart."""
+    present, own = np.unique(labels, return_inverse=True)
+    scores = -steepness * np.log(floor + by_class(first.X, own, len(present)))
+    return max(level_and_slope(scores, np.searchsorted(present, first.y), first.weight)[0], 1.0)
 
 
 class GLVQ(GradientLVQ):
@@ -142,14 +154,16 @@ class GLVQ(GradientLVQ):
         """For each stage, the range of the ranks of a class's prototypes that a row pulls."""
         return [0.0]
 
-    def _rules(self, distance: Distance, labels: Array, D: Array) -> list[Cost]:
+    def _rules(self, distance: Distance, labels: Array, first: Chunk) -> list[Cost]:
         check_choice("cost", self.cost, (LIKELIHOOD, *COSTS))
         check_number("steepness", self.steepness, strict=True)
         steepness, reaches = float(self.steepness), self._reaches(labels)
         if not self._has_likelihood:
             return [Margin(Activation(COSTS[self.cost], steepness), reach) for reach in reaches]
-        # A distance in focus finds its own scale: here, one on which d is about −ln p.
-        floor = steepness if self._is_focused(distance) else T.get("ff", 1) * typical_distance(D)
+        floor = steepness  # a distance in focus finds its own scale: one on which d is about −ln p
+        if not self._is_focused(distance):
+            floor = _FLOOR * typical_distance(first.X)
+            steepness *= _sharpening(first, labels, floor, steepness)
         return [NearestLikelihood(steepness, floor, reach) for reach in reaches]
 
 
@@ -779,8 +793,8 @@ class RSLVQ(GradientLVQ):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _rules(self, distance: Distance, labels: Array, D: Array) -> list[Cost]:
+    def _rules(self, distance: Distance, labels: Array, first: Chunk) -> list[Cost]:
         check_number("softness", self.softness, strict=True)
         # A distance in focus finds its own scale: here, one on which d is −ln p.
         is_focused = self._is_focused(distance)
-        return [Likelihood(0.5 if is_focused else self.softness * typical_distance(D))]
+        return [Likelihood(0.5 if is_focused else self.softness * typical_distance(first.X))]

@@ -38,7 +38,6 @@ _FOCUSED_REGULARIZATION = 10.0
 _ROUNDS = T.get("rounds", 4)  # in which several prototypes a class are given their rows anew
 _SINGLE_FROM = 200_000  # cells times prototypes; single precision then halves the time
 _TYPICAL_ROWS = 2048
-_UNITS_IN_TYPICAL = 8  # a class's odds change by about e over this part of a usual distance
 
 
 class Stage(NamedTuple):
@@ -82,9 +81,9 @@ class GradientLVQ(MatrixReadout, Streaming):
     def _distance(self) -> Distance:
         return resolve(self.distance)
 
-    def _rules(self, distance: Distance, labels: Array, D: Array) -> list[Cost]:
-        """The rule, or several that share the iterations one after the other. `D` has the
-        distances from some rows to the first prototypes."""
+    def _rules(self, distance: Distance, labels: Array, first: Chunk) -> list[Cost]:
+        """The rule, or several that share the iterations one after the other. The `first` rows
+        have their distances to the prototypes at the start."""
         raise NotImplementedError
 
     @property
@@ -130,10 +129,6 @@ class GradientLVQ(MatrixReadout, Streaming):
 
     def _calibration(self, D: Array, y: Array, weight: Array) -> Calibration:
         floor = self._rule.floor if isinstance(self._rule, NearestLikelihood) else 0.0
-        if T.get("nocal"):
-            return replace(
-                Calibration.of(D, y, weight, floor), exponent=self._rule.steepness, decay=0.0
-            )
         return Calibration.of(D, y, weight, floor)
 
     def _fold_model(self) -> Self:
@@ -235,13 +230,14 @@ class GradientLVQ(MatrixReadout, Streaming):
         space, inside = self._space(rows, int(counts.sum()), kept)
         W, labels = starting_prototypes(self.init, space, inside, counts, rng)
         distance, focus = self._start(space, inside, W, labels)
-        D = distance.pairwise(inside.sample(_TYPICAL_ROWS).chunk().X, W)
-        rules = self._rules(distance, labels, D)
+        some = inside.sample(_TYPICAL_ROWS).chunk()
+        first = some._replace(X=distance.pairwise(some.X, W))
+        rules = self._rules(distance, labels, first)
         self._rule, self._learning = rules[-1], None  # `partial_fit` goes on with them
         self._stages = None if self._stages is None else []
         book = Codebook(space.using(distance), W, labels)
         if self._tether:
-            unit = 1.0 if focus else typical_distance(D) / _UNITS_IN_TYPICAL
+            unit = 1.0 if focus else self._rule.unit(typical_distance(first.X))
             self._learning = Learning(unit, focus, not self.learn_relevances)
             sample = rows_to_tether(rows, counts, rng)
             sample = sample.transformed(lambda X: space.forward(X.astype(np.float64)))

@@ -25,6 +25,10 @@ class Margin:
     phi: Activation
     reach: float = 0.0
 
+    def unit(self, typical: float) -> float:
+        """The change in a `typical` distance that changes a class's odds by about e."""
+        return 2 * typical / self.phi.steepness
+
     def pull(self, D: Array, chunk: Chunk, labels: Array) -> tuple[float, Array]:
         counts = np.bincount(labels)[:, None]
         ranks = np.arange(min(int(counts.max()), int(7 * self.reach) + 1))
@@ -39,6 +43,9 @@ class Likelihood:
     2003)."""
 
     variance: float
+
+    def unit(self, typical: float) -> float:
+        return 2 * self.variance
 
     def pull(self, D: Array, chunk: Chunk, labels: Array) -> tuple[float, Array]:
         logits = np.multiply(D.T, -0.5 / self.variance, order="C")
@@ -64,6 +71,9 @@ class NearestLikelihood:
     steepness: float
     floor: float
     reach: float = 0.0
+
+    def unit(self, typical: float) -> float:
+        return (self.floor + typical) / self.steepness
 
     def pull(self, D: Array, chunk: Chunk, labels: Array) -> tuple[float, Array]:
         D, rows = np.ascontiguousarray(D.T), np.arange(len(D))
