@@ -12,26 +12,35 @@ from ..engine.chunks.rows import Rows
 from ..engine.loops.seeding import greedy_seeds
 from ..fitting.batch_steps import membership
 from ..runtime.privacy import FEWEST_ROWS
-from .focus import T
 
-_CELLS = T.get("cells",4096)  # of all donors; an export has three terms for each
-_FEWEST, _MOST = 16, T.get("most", 256)  # donors, where there are the rows for them
-_MOST_WITHOUT_GAPS = 32  # only new rows would need them
+_DONORS_FOR_A_PERCENT = 10  # of the cells that are gaps; within these bounds:
+_FEWEST, _MOST = 32, 256
+_MOST_CELLS = (
+    2**14
+)  # of all donors, unless there are only a few; an export has three terms for each
+_FEW = 16
+_MEASURED = 1024  # rows, for the share of gaps
 _ROWS_FOR_EACH = 16  # donor, that are sampled
 _STEPS = 4  # of k-means
-_PRIOR = T.get("prior",.5)  # rows; the weight of the columns' means in a donor
-_WIDENING = T.get("wide", 2.0)  # of the variance about the donors, so that several share a row
+_PRIOR = 0.25  # rows; the weight of the columns' means in a donor
+_WIDENING = 2.0  # of the variance about the donors, so that several share a row
+
+
+def _donors_for(rows: Rows, scaler: Scaler) -> int:
+    """A table without gaps gets some too, as new rows may have them."""
+    is_gap = np.isnan(rows.sample(_MEASURED).X) & (scaler.gain > 0)
+    wanted = int(np.clip(100 * is_gap.mean() * _DONORS_FOR_A_PERCENT, _FEWEST, _MOST))
+    return min(wanted, max(_MOST_CELLS // rows.n_features, _FEW))
 
 
 def with_donors(scaler: Scaler, rows: Rows, dilution: Dilution | None = None) -> Scaler:
     """The donors are the centres of k-means on the entries present. Each is the mean of at least
     five rows, or subjects, so that none gives a row away."""
-    most = _MOST if scaler.gaps else _MOST_WITHOUT_GAPS
-    count = int(np.clip(_CELLS // rows.n_features, _FEWEST, most))
+    count = _donors_for(rows, scaler)
     sample = rows.sample(_ROWS_FOR_EACH * count)
     Z = scaler.forward(sample.X, np.float64, keep_gaps=True)
     Z = dilution.undone(Z) if dilution else Z
-    count = max(min(count, len(Z) // T.get('per',6)), 1)
+    count = max(min(count, len(Z) // (FEWEST_ROWS + 1)), 1)
 
     is_present = ~np.isnan(Z)
     weight = sample.weight / sample.weight.mean()

@@ -18,12 +18,12 @@ from .start import PerClass
 _FLOOR = 0.1  # of a typical distance, in the likelihood of a distance that has its scale
 
 
-def _sharpening(first: Chunk, labels: Array, floor: float, steepness: float) -> float:
-    """The factor on the `steepness` that the distances of the `first` rows call for, at least 1.
-    Among many columns, all distances are alike, and only a high power tells them apart."""
+def _sharpening(scores: Array, first: Chunk, labels: Array) -> float:
+    """The factor on the prototypes' `scores` that the classes of the `first` rows call for, at
+    least 1. Among many columns all distances are alike, and a tether keeps them so."""
     present, own = np.unique(labels, return_inverse=True)
-    scores = -steepness * np.log(floor + by_class(first.X, own, len(present)))
-    return max(level_and_slope(scores, np.searchsorted(present, first.y), first.weight)[0], 1.0)
+    of_classes = -by_class(-scores, own, len(present))
+    return max(level_and_slope(of_classes, np.searchsorted(present, first.y), first.weight)[0], 1.0)
 
 
 class GLVQ(GradientLVQ):
@@ -163,7 +163,7 @@ class GLVQ(GradientLVQ):
         floor = steepness  # a distance in focus finds its own scale: one on which d is about −ln p
         if not self._is_focused(distance):
             floor = _FLOOR * typical_distance(first.X)
-            steepness *= _sharpening(first, labels, floor, steepness)
+            steepness *= _sharpening(-steepness * np.log(floor + first.X), first, labels)
         return [NearestLikelihood(steepness, floor, reach) for reach in reaches]
 
 
@@ -676,8 +676,7 @@ class SupervisedNeuralGas(GLVQ):
         check_number("reach", reach)
         if reach <= 0.2:
             return [float(reach)]
-        # About half of the iterations are left for the nearest alone.
-        return [*np.geomspace(reach, 0.2, 4).tolist(), *[0.0] * (1 if self._tether else 3)]
+        return [*np.geomspace(reach, 0.2, 4).tolist(), 0.0, 0.0, 0.0]
 
 
 class RSLVQ(GradientLVQ):
@@ -693,7 +692,7 @@ class RSLVQ(GradientLVQ):
         As elsewhere; "matrix" learns one relevance matrix, and "local" one for each class.
     softness : float, default=0.15
         The Gaussians' variance, over a row's mean distance to its nearest first prototype.
-        On a tether, a learned distance finds its own.
+        On a tether it is the most, and a learned distance finds its own.
     tether : float, optional
         How firmly each prototype is held to the mean of its rows. With 0 it is free, and there are
         no offsets. That is the published method. By default it is 1.
@@ -795,6 +794,9 @@ class RSLVQ(GradientLVQ):
 
     def _rules(self, distance: Distance, labels: Array, first: Chunk) -> list[Cost]:
         check_number("softness", self.softness, strict=True)
-        # A distance in focus finds its own scale: here, one on which d is −ln p.
-        is_focused = self._is_focused(distance)
-        return [Likelihood(0.5 if is_focused else self.softness * typical_distance(first.X))]
+        if self._is_focused(distance):  # it finds its own scale: one on which d is −ln p
+            return [Likelihood(0.5)]
+        variance = self.softness * typical_distance(first.X)
+        if self._tether:
+            variance /= _sharpening(-first.X / (2 * variance), first, labels)
+        return [Likelihood(variance)]

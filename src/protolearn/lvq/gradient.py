@@ -1,7 +1,9 @@
 """Classifiers that descend a cost. A subclass names its rule and its distance."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +12,7 @@ from sklearn.base import clone
 from ..distances import Distance, DistanceLike, MatrixRelevance, Relevance, resolve
 from ..distances.angle import Angle
 from ..distances.learnable import ready_for
-from ..distances.learned import Learned, LocalMatrix, Matrix
+from ..distances.learned import Learned, Matrix
 from ..distances.linear import Fixed, roots_of
 from ..distances.scaler import Scaler
 from ..distances.space import Space
@@ -22,38 +24,25 @@ from ..fitting.checks import Seed, check_choice, check_count, check_number, gene
 from ..fitting.codebook import Codebook
 from ..fitting.inputs import Tabular, columns_in
 from ..runtime.errors import InputError
-from .focus import Focus, T, rank_for, starting_focus
+from .differences import Differences
+from .first_focus import FirstFocus
+from .focus import Focus
 from .gaps import with_donors
 from .objective import Objective
 from .relevance import MatrixReadout
 from .rules import Cost, NearestLikelihood
-from .solvers import Adam, Path, descend, waypoint
+from .solvers import Adam, descend, waypoint
 from .sparsity import kept_columns
+from .stages import Stage, Watcher, watched
 from .start import PerClass, prototype_counts, starting_prototypes
 from .stream import Streaming
 from .tether import Tether, rows_to_tether
 from .tethered import Learning, Tethered
 
 _FOCUSED_REGULARIZATION = 10.0
-_ROUNDS = T.get("rounds", 4)  # in which several prototypes a class are given their rows anew
+_ROUNDS = 4  # in which several prototypes a class are given their rows anew
 _SINGLE_FROM = 200_000  # cells times prototypes; single precision then halves the time
 _TYPICAL_ROWS = 2048
-
-
-class Stage(NamedTuple):
-    """A model at one step of its training."""
-
-    codebook: Codebook
-    rule: Cost
-
-    def cost(self, rows: Rows) -> float:
-        """Without any penalty."""
-        book = self.codebook
-
-        def summed(chunk: Chunk) -> tuple[float]:
-            return (self.rule.pull(book.pairwise(chunk.X), chunk, book.labels)[0],)
-
-        return float(rows.sum(summed, width=len(book.W))[0]) / rows.total_weight
 
 
 class GradientLVQ(MatrixReadout, Streaming):
@@ -76,7 +65,7 @@ class GradientLVQ(MatrixReadout, Streaming):
     random_state: Seed
     _published_regularization = 10.0
     _learning: Learning | None = None  # of a model on a tether; `partial_fit` goes on with it
-    _stages: list[Stage] | None = None
+    _watcher: Watcher | None = None
 
     def _distance(self) -> Distance:
         return resolve(self.distance)
@@ -133,17 +122,17 @@ class GradientLVQ(MatrixReadout, Streaming):
 
     def _fold_model(self) -> Self:
         model = super()._fold_model()
-        model._stages = None
+        model._watcher = None
         return model
 
-    def keeping_stages(self) -> Self:
-        """Have `fit` keep what the model was at each step, until `pop_stages` is called."""
-        self._stages = []
-        return self
-
-    def pop_stages(self) -> list[Stage]:
-        """Hand over those stages, and keep no more."""
-        return self.__dict__.pop("_stages", None) or []
+    @contextmanager
+    def watched_by(self, watcher: Watcher) -> Iterator[None]:
+        """A `fit` inside hands each stage of its training to the `watcher`."""
+        self._watcher = watcher
+        try:
+            yield
+        finally:
+            del self._watcher
 
     def stages(self, X: Tabular, y: ArrayLike) -> list[Stage]:
         """Train a copy of the model, and keep what it was at each step.
@@ -158,7 +147,10 @@ class GradientLVQ(MatrixReadout, Streaming):
         stages : list of Stage
             Each has a `codebook`, and gives the `cost` of any rows.
         """
-        return clone(self).keeping_stages().fit(X, y).pop_stages()
+        model, found = clone(self), list[Stage]()
+        with model.watched_by(found):
+            model.fit(X, y)
+        return found
 
     def _filling_scaler(self, rows: Rows, distance: Distance, kept: Array | None) -> Scaler:
         scaler = self._scaler(rows, distance)
@@ -208,19 +200,11 @@ class GradientLVQ(MatrixReadout, Streaming):
         if not (self._is_focused(distance) or isinstance(distance, Angle)):
             return ready_for(distance, labels), None
         assert isinstance(distance, Learned)
-        rank = rank_for(distance, len(W), rows.X.shape, bool(self.rank_penalty))
-        shares = self._as_numbered(self.class_shares_)
-        is_level = columns_in(self).expanded_levels > 0
-        focus, omega = starting_focus(
-            rows, distance, space.scaler, W, shares * rows.total_weight, is_level, rank
-        )
-        if self.relevances is not None:
-            omega = distance.weights_ * (np.linalg.norm(omega) / np.linalg.norm(distance.weights_))
-            focus = focus.centred_on(omega)
-        distance.weights_ = distance.anchor_ = omega
-        distance = distance.for_prototypes(labels)
-        if isinstance(distance, LocalMatrix):
-            focus = focus.for_matrices(len(distance.weights_))
+        counts = self._as_numbered(self.class_shares_)[: labels[-1] + 1] * rows.total_weight
+        differences = Differences(rows, np.maximum(counts, 1e-300))
+        is_level, is_full = columns_in(self).expanded_levels > 0, bool(self.rank_penalty)
+        first = FirstFocus(differences, space.scaler, distance, W, labels, is_level, is_full)
+        distance, focus = first.start(None if self.relevances is None else distance.weights_)
         return distance, focus if self._is_focused(distance) else None
 
     def _train(self, rows: Rows, kept: Array | None = None) -> tuple[Codebook, list[float]]:
@@ -234,7 +218,8 @@ class GradientLVQ(MatrixReadout, Streaming):
         first = some._replace(X=distance.pairwise(some.X, W))
         rules = self._rules(distance, labels, first)
         self._rule, self._learning = rules[-1], None  # `partial_fit` goes on with them
-        self._stages = None if self._stages is None else []
+        if self._watcher is not None:
+            self._watcher.clear()
         book = Codebook(space.using(distance), W, labels)
         if self._tether:
             unit = 1.0 if focus else self._rule.unit(typical_distance(first.X))
@@ -299,8 +284,8 @@ class GradientLVQ(MatrixReadout, Streaming):
             path = Adam.at(objective, x).path(objective, x, *settings)
         else:
             path = (lbfgs if self.solver == "lbfgs" else waypoint)(objective, x)
-        if self._stages is not None:
-            path = _noting(path, objective, space, self._stages)
+        if self._watcher is not None:
+            path = watched(path, objective, space, self._watcher)
         return descend(path, count, self.tol)
 
     def _free(self, rows: Rows, book: Codebook, rule: Cost, seen: float) -> Objective:
@@ -313,7 +298,10 @@ class GradientLVQ(MatrixReadout, Streaming):
     ) -> Tethered:
         assert self._learning is not None
         distance = book.space.distance
-        penalties = self._regularization(distance), self.rank_penalty
+        regularization = self._regularization(distance)
+        if isinstance(rule, NearestLikelihood) and rule.reach:
+            regularization = 0.0  # it would close columns before the prototypes have spread out
+        penalties = regularization, self.rank_penalty
         return Tethered(rows, distance, book.labels, rule, tether, self._learning, seen, *penalties)
 
     def _advance(self, rows: Rows) -> tuple[Codebook, float]:
@@ -339,15 +327,6 @@ def typical_distance(D: Array) -> float:
     """From a row to its nearest prototype. With a prototype on nearly every row, that would say
     nothing of the scale, so it is at least a fiftieth of the mean distance."""
     return float(max(D.min(axis=1).mean(), D.mean() / 50)) or 1.0
-
-
-def _noting(path: Path, objective: Objective | Tethered, space: Space, stages: list[Stage]) -> Path:
-    """A later round's start is no step."""
-    is_later_round = bool(stages)
-    for step, (x, cost) in enumerate(path):
-        if step or not is_later_round:
-            stages.append(Stage(objective.codebook(x.copy(), space), objective.rule))
-        yield x, cost
 
 
 def _made_room(objective: Objective, W: Array) -> Array:

@@ -65,9 +65,12 @@ class MatrixReadout(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
     @property
     def relevances_(self) -> Array:
         """Each column's weight in the distance: the diagonal of Λ, summed over a category."""
+        return columns_in(self).summed(self.relevance_diagonal()).view(OfStandardised)
+
+    def relevance_diagonal(self) -> Array:
+        """The diagonal of Λ, with an entry for each level of a category."""
         factors = self._factors()
-        diagonal = factors**2 if factors.ndim == 1 else (factors**2).sum(axis=1).mean(axis=0)
-        return columns_in(self).summed(diagonal).view(OfStandardised)
+        return factors**2 if factors.ndim == 1 else (factors**2).sum(axis=1).mean(axis=0)
 
     @property
     def sharpness_(self) -> Array:

@@ -13,10 +13,9 @@ from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.batch_steps import membership
 from ..fitting.codebook import Codebook
-from .focus import T
 
-_PRICE = T.get("tau", 0.01)  # of a tilt of 1 in all rows, beside the mean cost
-_MOST_TILT = T.get("tilt", 0.9)  # a row counts from a tenth as much as it would, to nearly twice
+_PRICE = 0.01  # of a tilt of 1 in all rows, beside the mean cost
+_MOST_TILT = 0.9  # a row counts from a tenth as much as it would, to nearly twice
 _ALL_ROWS = 4096  # that the prototypes are means of, within these bounds for each:
 _FEWEST_ROWS, _MOST_ROWS = 64, 512
 _STEP = 1.4  # at which a parameter moves the cost about as much as one of the distance does

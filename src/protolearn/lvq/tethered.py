@@ -119,6 +119,5 @@ class Tethered:
         penalty, slope = weight_penalty(distance, anchoring, self.rank_penalty)
         if focus is None:
             return penalty, (by_weight + slope).ravel()
-        rate = focus.rate(self.regularization, self.seen)
-        on_columns, gradient = focus.chain(x, by_weight + slope, rate)
+        on_columns, gradient = focus.chain(x, by_weight + slope, self.regularization, self.seen)
         return penalty + on_columns, gradient

@@ -1,6 +1,6 @@
 """What a model has learned. `names` are its columns'; `positions` draws them as a curve."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,7 @@ from ..fitting.inputs import Tabular, coded_rows, columns_in
 from ..fitting.table_model import Fitted, estimator_of, rows_for
 from ..io.frames import library_of
 from ..kernels.empirical import dominance
+from ..lvq.angle import AngleGMLVQ
 from ..lvq.relevance import MatrixReadout
 from ..lvq.sparsity import RelevancePath
 from ..maps.base import principal_plane
@@ -44,6 +45,7 @@ from .style import (
 
 MOST_NAMED = 20
 MOST_POINTS = 4000
+_MOST_IN_MATRIX = 1200  # columns; about a pixel for each, in print
 
 
 def _labels(model: BaseEstimator) -> Array:
@@ -118,7 +120,11 @@ def prototypes(
             )
         ax.axvline(0, color=GREY, lw=0.8)
         name_ticks(ax.yaxis, shown)
-        ax.set(xlabel="standard deviations from the mean", ylim=(len(order) - 0.5, -0.5))
+        note = selection(len(order), len(weights), "most telling")
+        ax.set(
+            xlabel=f"standard deviations from the mean\n{note}".strip(),
+            ylim=(len(order) - 0.5, -0.5),
+        )
     else:
         for j in some.tolist():
             ax.plot(positions, W[j], color=colour(int(index[j])), ls=line(int(index[j])), **style)
@@ -207,6 +213,7 @@ def local_relevances(model: Fitted, names: ColumnNames = None, ax: Axes | None =
     )
     name_ticks(ax.xaxis, owners.tolist())
     name_ticks(ax.yaxis, shown)
+    ax.set(xlabel=selection(len(order), local.shape[1], "most relevant"))
     return ax
 
 
@@ -235,27 +242,43 @@ def relevance_matrix(
         The axes that were drawn on.
     """
     model = estimator_of(model)
-    estimator, columns = model, columns_in(model)
-    is_full = isinstance(estimator, MatrixReadout)  # then it has a row for each level
-    widths = np.diff(columns.edges) if is_full else 1
-    ax, (order, shown) = (
-        axes(ax),
-        _leading((model.relevances_ / widths).repeat(widths), model, names),
-    )
-    if positions is not None:
-        positions = np.asarray(positions)
-        order = np.arange(0, len(positions), len(positions) // 300 + 1)
-        shown = [f"{position:g}" for position in positions[order]]
-    block = (
-        estimator.relevance_block(order)
-        if is_full
-        else model.relevance_matrix_[np.ix_(order, order)]
-    )
-    top = np.abs(block).max() if positions is None else np.quantile(np.abs(block), 0.99)
-    colour_bar(ax, ax.imshow(block, cmap="RdBu_r", vmin=-top, vmax=top, interpolation="none"))
+    if isinstance(model, MatrixReadout):  # then it has a row for each level
+        diagonal, block = model.relevance_diagonal(), model.relevance_block
+    else:
+        matrix = model.relevance_matrix_
+        diagonal, block = model.relevances_, lambda some: matrix[np.ix_(some, some)]
+    return draw_matrix(block, len(diagonal), *_leading(diagonal, model, names), positions, ax)
+
+
+def draw_matrix(
+    block: Callable[[Array], Array],
+    count: int,
+    leading: Array,
+    names: Sequence[str],
+    positions: ArrayLike | None,
+    ax: Axes | None,
+) -> Axes:
+    """A matrix of `count` columns, whose `block` among any of them is given: the `leading` ones
+    under their `names`; or all of them, along a curve."""
+    ax = axes(ax)
+    if positions is None:
+        matrix = block(leading)
+        top, note = np.abs(matrix).max(), selection(len(leading), count, "most relevant")
+    else:
+        step = -(-count // _MOST_IN_MATRIX)
+        matrix = block(np.arange(0, count, step))
+        names = [f"{position:g}" for position in np.asarray(positions)[::step]]
+        top, note = np.quantile(np.abs(matrix), 0.999), f"one in {step} columns" if step > 1 else ""
+    colour_bar(ax, ax.imshow(matrix, cmap="RdBu_r", vmin=-top, vmax=top, interpolation="none"))
     for axis in (ax.xaxis, ax.yaxis):
-        name_ticks(axis, shown, MOST_NAMED if positions is None else 6)
+        name_ticks(axis, names, MOST_NAMED if positions is None else 6)
+    ax.set(xlabel=note)
     return ax
+
+
+def selection(shown: int, count: int, which: str) -> str:
+    """Words for a figure that has only some of the columns."""
+    return f"the {shown} {which} of {count:,} columns" if shown < count else ""
 
 
 def eigenvalues(model: Fitted, ax: Axes | None = None) -> Axes:
@@ -369,6 +392,8 @@ def projection(
             leading = _leading(model.relevances_, model, names)[1]
             titles = [f"{plain(name)}, on its scale" for name in leading]
         titles = [f"{title} ({value:.0%})" for title, value in zip(titles, values)]
+        if isinstance(model, AngleGMLVQ):  # its axes are those along which the prototypes differ
+            titles = ["direction 1", "direction 2"]
     elif X.shape[1] == 2:
         plane, titles = (
             both,

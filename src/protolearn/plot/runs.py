@@ -7,14 +7,27 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from ..columns.coded import Coded
+from ..distances.scaler import Scaler
 from ..engine import Array
+from ..engine.chunks.rows import Rows
 from ..fitting.contracts import classes_of
 from ..fitting.inputs import columns_in
 from ..fitting.table_model import HoldsModel, estimator_of
 from ..runtime.errors import InputError
 from .inputs import ColumnNames, numbered
-from .models import MOST_NAMED
-from .style import GREY, axes, colour, colour_bar, legend, name_ticks, percentages, place_legend
+from .models import MOST_NAMED, MOST_POINTS, draw_matrix, selection
+from .style import (
+    GREY,
+    axes,
+    colour,
+    legend,
+    line,
+    marker,
+    name_ticks,
+    percentages,
+    place_legend,
+)
 
 
 class Averages(Protocol):
@@ -23,7 +36,10 @@ class Averages(Protocol):
     @property
     def prototypes_std_(self) -> Array: ...
     @property
-    def relevance_matrix_(self) -> Array | None: ...
+    def has_relevances(self) -> bool: ...
+    @property
+    def relevance_diagonal(self) -> Array: ...
+    def relevance_block(self, columns: Array) -> Array: ...
     @property
     def eigenvalues_(self) -> Array | None: ...
     @property
@@ -35,9 +51,18 @@ class Steps(Protocol):
     def measures(self) -> Mapping[str, Array]: ...
 
 
+class Data(Protocol):
+    @property
+    def positions(self) -> Array | None: ...
+    @property
+    def public(self) -> Coded: ...
+
+
 class Runs(HoldsModel, Protocol):
     """What `fit_study` gives."""
 
+    @property
+    def data(self) -> Data: ...
     @property
     def average(self) -> Averages: ...
     @property
@@ -53,7 +78,8 @@ def _names(study: Runs, names: ColumnNames) -> list[str]:
 
 
 def average_prototypes(study: Runs, names: ColumnNames = None, ax: Axes | None = None) -> Axes:
-    """The mean prototypes on standardised columns, with their deviation over the runs.
+    """The mean prototypes with their deviation over the runs: as curves if the columns are one,
+    and else on the most telling columns, standardised.
 
     Parameters
     ----------
@@ -66,21 +92,36 @@ def average_prototypes(study: Runs, names: ColumnNames = None, ax: Axes | None =
     Axes
     """
     ax, model, average = axes(ax), estimator_of(study), study.average
-    scaler = model.codebook_.space.scaler
-    Z, spread = (
-        scaler.forward(np.ascontiguousarray(average.prototypes_)),
-        average.prototypes_std_ * scaler.gain,
-    )
-    shown = np.sort(np.argsort(-Z.var(axis=0), kind="stable")[:MOST_NAMED])
     classes, index = numbered(model.prototype_labels_, classes_of(model))
-    for k, label in enumerate(index[:MOST_NAMED].tolist()):
-        places = np.arange(len(shown)) + 0.6 * (k / min(len(Z), MOST_NAMED) - 0.5)
-        ax.errorbar(places, Z[k, shown], spread[k, shown], fmt="o", ms=4, color=colour(label))
+    W, deviations = average.prototypes_, average.prototypes_std_
+    legend(ax, classes)
+    if (positions := study.data.positions) is not None:
+        for curve, deviation, label in zip(W, deviations, index.tolist()):
+            band = curve - deviation, curve + deviation
+            ax.fill_between(positions, *band, color=colour(label), alpha=0.3, lw=0)
+            ax.plot(positions, curve, color=colour(label), ls=line(label), lw=1.2)
+        ax.set(xlabel="position", ylabel="value")
+        return ax
+    Z, above = (_standardised(study, points) for points in (W, W + deviations))
+    telling = (
+        average.relevance_diagonal * Z.var(axis=0) if average.has_relevances else Z.var(axis=0)
+    )
+    shown = np.sort(np.argsort(-telling, kind="stable")[:MOST_NAMED])
+    for k, label in enumerate(index.tolist()):
+        places = np.arange(len(shown)) + 0.6 * ((k + 0.5) / len(Z) - 0.5)
+        spread = np.abs(above - Z)[k, shown]
+        ax.errorbar(places, Z[k, shown], spread, fmt=marker(label), ms=4, color=colour(label))
     ax.axhline(0, color=GREY, lw=0.8)
     name_ticks(ax.xaxis, [_names(study, names)[j] for j in shown])
-    ax.set(ylabel="standard deviations")
-    legend(ax, classes)
+    ax.set(xlabel=selection(len(shown), len(telling), "most telling"), ylabel="standard deviations")
     return ax
+
+
+def _standardised(study: Runs, points: Array) -> Array:
+    """From the columns' means, in the deviations of the study's rows."""
+    coded = study.data.public
+    rows = Rows.of(coded[:: len(coded) // MOST_POINTS + 1].expanded())
+    return Scaler.of(rows).forward(np.ascontiguousarray(points))
 
 
 def average_eigenvalues(study: Runs, ax: Axes | None = None) -> Axes:
@@ -98,9 +139,10 @@ def average_eigenvalues(study: Runs, ax: Axes | None = None) -> Axes:
     values, spread = study.average.eigenvalues_, study.average.eigenvalues_std_
     if values is None or spread is None:
         raise InputError("This model learns no relevances.")
-    ax, count = axes(ax), min(len(values), MOST_NAMED)
+    ax, count = axes(ax), min(np.count_nonzero(values), MOST_NAMED)
     ax.bar(np.arange(count) + 1, values[:count], yerr=spread[:count], color=colour(4))
-    ax.set(xlabel="eigenvector", ylabel="share of the distance")
+    rest = f" ({count} of {np.count_nonzero(values):,})" if values[count:].any() else ""
+    ax.set(xlabel=f"eigenvector{rest}", ylabel="share of the distance")
     ax.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
     percentages(ax.yaxis)
     return ax
@@ -169,7 +211,7 @@ def course(study: Runs, measure: str = "error", ax: Axes | None = None) -> Axes:
 def average_relevance_matrix(
     study: Runs, names: ColumnNames = None, ax: Axes | None = None
 ) -> Axes:
-    """The mean relevance matrix, among the most relevant columns.
+    """The mean relevance matrix: whole for a curve, and else among the most relevant columns.
 
     Parameters
     ----------
@@ -181,16 +223,11 @@ def average_relevance_matrix(
     -------
     Axes
     """
-    if (matrix := study.average.relevance_matrix_) is None:
+    if not (average := study.average).has_relevances:
         raise InputError("This model learns no relevances.")
-    ax, shown = axes(ax), np.sort(np.argsort(-np.diag(matrix), kind="stable")[:MOST_NAMED])
-    top = np.abs(matrix).max()
-    colour_bar(
-        ax,
-        ax.imshow(
-            matrix[np.ix_(shown, shown)], cmap="RdBu_r", vmin=-top, vmax=top, interpolation="none"
-        ),
+    diagonal, known = average.relevance_diagonal, _names(study, names)
+    shown = np.sort(np.argsort(-diagonal, kind="stable")[:MOST_NAMED])
+    leading = [known[j] for j in shown]
+    return draw_matrix(
+        average.relevance_block, len(diagonal), shown, leading, study.data.positions, ax
     )
-    for axis in (ax.xaxis, ax.yaxis):
-        name_ticks(axis, [_names(study, names)[j] for j in shown])
-    return ax

@@ -21,6 +21,7 @@ _SHADES = 0.0, 0.5, -0.45  # toward white, or black, for each round of the palet
 MARKERS = "os^Dv"
 GREY = "#999999"
 MOST_IN_LEGEND = 30
+NAMED = "named"  # marks an axis whose ticks are names, of which none may be hidden
 
 
 def colour(index: int) -> str:
@@ -129,6 +130,7 @@ def name_ticks(axis: Axis, names: Sequence[object], most: int = 30) -> None:
     step = (len(names) - 1) // most + 1
     labels = distinct_labels(names[::step])
     turned = isinstance(axis, XAxis) and len(labels) * max(map(len, labels)) > 40
+    axis.set_gid(NAMED)
     axis.set_ticks(range(0, len(names), step), labels)
     for label in axis.get_ticklabels() if turned else ():
         label.set(rotation=60, horizontalalignment="right", rotation_mode="anchor")

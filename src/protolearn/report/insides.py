@@ -99,7 +99,7 @@ def runs(study: FitStudy) -> list[Section]:
     average, names, held = study.average, study.data.schema.names, study.held
     draw = partial(plot.average_prototypes, study, names)
     parts = [Picture("The mean prototypes, with their deviation over the runs.", draw, WIDE)]
-    if average.relevance_matrix_ is not None:
+    if average.has_relevances:
         parts += [
             Picture(
                 "The mean relevance matrix.",
@@ -118,10 +118,11 @@ def runs(study: FitStudy) -> list[Section]:
                 partial(plot.average_roc, study),
             )
         )
+    count = study.course.runs if study.course else 0
     for measure in study.course.measures if study.course else ():
         parts.append(
             Picture(
-                f"The {measure} at each step, as the mean of the runs.",
+                f"The {measure} at each step, as the mean of {counted_as(count, 'run')}.",
                 partial(plot.course, study, measure),
             )
         )

@@ -17,8 +17,9 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
+from ..engine import Array
 from ..engine.chunks.threads import thread_count
-from ..plot.style import wide_letters
+from ..plot.style import NAMED, wide_letters
 from ..runtime.forks import with_helpers
 from ..runtime.progress import track
 
@@ -27,6 +28,7 @@ SMALL, TALL, WIDE = (3.2, 2.6), (4.6, 3.8), (8, 3)  # inches
 _MOST_HELPERS = 5  # forking one takes about as long as drawing a third of a figure
 
 _FONT, _LEAST_FONT = 10.5, 11  # points in the figure; pixels on any screen
+_LINE = 1.2 * _FONT
 _SPACE = 2.0  # points, beside a label
 _STYLE: Any = {
     "font.size": _FONT,
@@ -50,6 +52,15 @@ def _thin(labels: list[Text], renderer: RendererSVG) -> None:
         step += 1
     for place, label in enumerate(labels):
         label.set_visible(place % step == 0)
+
+
+def _room_for_names(ax: Axes) -> Array:
+    """The least width and height, in points, at which each named tick has a line of its own."""
+    room = np.zeros(2)
+    for side, axis in enumerate((ax.xaxis, ax.yaxis)):
+        if axis.get_gid() == NAMED and len(ticks := axis.get_ticklocs()) > 1:
+            room[side] = _LINE * np.ptp(axis.get_view_interval()) / (ticks[1] - ticks[0])
+    return room
 
 
 def _tidied(ax: Axes, renderer: RendererSVG) -> list[Bbox]:
@@ -90,6 +101,8 @@ class Picture:
         inner = np.maximum(full - margins.sum(axis=0), 0.5 * full)
         if ax.get_aspect() != "auto" and ax.get_adjustable() == "box":
             inner = np.array([width, height]) * min(inner / [width, height])
+            inner *= max(*_room_for_names(ax) / inner, 1)
+        inner = np.maximum(inner, _room_for_names(ax))
         full = inner + margins.sum(axis=0)
         figure.set_size_inches(*full / 72)
         ax.set_position((*margins[0] / full, *inner / full))

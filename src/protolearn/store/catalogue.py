@@ -137,7 +137,7 @@ _GRADIENT = *_STREAM, required("_rule"), optional("_learning")
 _store("lvq.glvq", ("GLVQ", "GRLVQ", "RSLVQ", "SupervisedNeuralGas"), *_GRADIENT)
 _store("lvq.angle", "AngleGMLVQ", *_GRADIENT)
 _store("lvq.tethered", "Learning")
-_store("lvq.focus", "Focus", *_shaped((_EXPANDED,), "unit", "price", "gate_centres"))
+_store("lvq.focus", "Focus", *_shaped((_EXPANDED,), "price", "gate_centres"))
 # An AutoLVQ of format 1 opens as one of these two, with the record of its search.
 _SEARCHED = optional("trials_"), optional("chosen_")
 _store("lvq.glvq", ("GMLVQ", "LocalGMLVQ"), *_GRADIENT, *_SEARCHED)

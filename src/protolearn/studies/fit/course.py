@@ -1,59 +1,104 @@
 """A classical model's cost, error and AUC at each step of its training."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar
 
 import numpy as np
+from scipy.stats import rankdata
 
 from ...columns.coded import Coded
 from ...engine import Array
-from ...engine.chunks.rows import Rows
-from ...engine.chunks.threads import in_order
-from ...fitting.splits import Split
-from ...lvq.gradient import GradientLVQ, Stage
-from ...targets.class_scores import ranking
-from .plan import Plan
+from ...engine.chunks.rows import Chunk
+from ...fitting.codebook import by_class
+from ...lvq.gradient import GradientLVQ
+from ...lvq.stages import Stage
 
-_MOST_ROWS, _MOST_CELLS = (
-    1000,
-    300_000,
-)  # that are scored at each step; and of a table that is trained again
+_MOST_ROWS, _FEWEST_ROWS = 1000, 300  # of the training rows, and of the held-out ones
+_MOST_SCORES = 6000  # rows times classes, within those bounds
 
 
-def _scores(stage: Stage, rows: Rows, classes: int) -> list[float]:
-    distances = stage.codebook.class_distances(rows, classes)
-    nearest, second = np.sort(distances, axis=1)[:, :2].T[:, :, None]
-    rivals = np.where(distances == nearest, second, nearest)
-    margins = (rivals - distances) / (rivals + distances + 1e-300)
-    auc = ranking(rows.y, margins, np.ones(len(rows))).value if np.ptp(rows.y) else np.nan
-    return [stage.cost(rows), float((distances.argmin(axis=1) != rows.y).mean()), auc]
+@dataclass
+class Recorder:
+    """Scores each stage of one run as its `model` trains. `parts` are its training rows and its
+    held-out ones, each with their labels."""
+
+    model: GradientLVQ
+    parts: Sequence[tuple[Coded, Array]]
+    _chunks: list[Chunk] = field(default_factory=list)
+    _costs: list[list[float]] = field(default_factory=list)
+    _distances: list[list[Array]] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self._costs)
+
+    def clear(self) -> None:
+        self._chunks, self._costs, self._distances = [], [], []
+
+    def _embedded(self, stage: Stage, X: Coded, labels: Array) -> Chunk:
+        """Some of the rows, of the classes that this run knows."""
+        classes = self.model.numbered_classes_
+        most = np.clip(_MOST_SCORES // len(classes), _FEWEST_ROWS, _MOST_ROWS)
+        some = np.flatnonzero(np.isin(labels, classes[stage.codebook.labels]))
+        some = some[:: len(some) // most + 1]
+        y = (labels[some, None] == classes).argmax(axis=1)
+        Z = stage.codebook.space.forward(np.ascontiguousarray(X[some].expanded(), float))
+        return Chunk(Z, y, np.ones(len(y)))
+
+    def append(self, stage: Stage) -> None:
+        if not self._chunks:
+            self._chunks = [self._embedded(stage, *part) for part in self.parts]
+        if not all(len(chunk.y) for chunk in self._chunks):
+            return
+        book, costs, distances = stage.codebook, [], []
+        for chunk in self._chunks:
+            D = book.from_embedded(chunk.X)
+            distances.append(by_class(D, book.labels, len(self.model.classes_)))
+            costs.append(stage.rule.pull(D, chunk, book.labels)[0] / len(chunk.y))
+        self._costs.append(costs)
+        self._distances.append(distances)
+
+    def run(self) -> Array:
+        """(steps, parts, measures)."""
+        if not len(self):
+            return np.empty((0, len(self.parts), len(Course.NAMES)))
+        found = []
+        for part, chunk in enumerate(self._chunks):
+            D = np.array([distances[part] for distances in self._distances])
+            errors = (D.argmin(axis=2) != chunk.y).mean(axis=1)
+            found.append([np.array(self._costs)[:, part], errors, _areas(D, chunk.y)])
+        return np.transpose(found, (2, 0, 1))
+
+
+def _areas(D: Array, y: Array) -> Array:
+    """For each step of `D` (steps, rows, classes), the mean AUC of each class against the rest."""
+    nearest, second = np.moveaxis(np.sort(D, axis=2)[:, :, :2, None], 2, 0)
+    rivals = np.where(nearest == D, second, nearest)
+    areas = []
+    for c in np.unique(y) if np.ptp(y) else ():
+        is_so = y == c
+        margins = (rivals[..., c] - D[..., c]) / (rivals[..., c] + D[..., c] + 1e-300)
+        mean_rank = rankdata(margins, axis=1)[:, is_so].mean(axis=1)
+        areas.append((mean_rank - (is_so.sum() + 1) / 2) / (~is_so).sum())
+    return np.mean(areas, axis=0) if areas else np.full(len(D), np.nan)
 
 
 @dataclass(frozen=True)
 class Course:
-    """For each of the `measures`, (steps, 2): its mean over the folds for their training rows, and
+    """For each of the `measures`, (steps, 2): its mean over all `runs` for their training rows, and
     for their held-out rows. A run that has stopped keeps its last values."""
 
+    NAMES: ClassVar = "cost", "error", "AUC"
+
     measures: dict[str, Array]
+    runs: int
 
     @classmethod
-    def of(cls, plan: Plan) -> "Course | None":
-        model, X, y = plan.recipe.estimator, plan.rows.X, plan.rows.truth.y
-        if (
-            not (isinstance(model, GradientLVQ) and isinstance(X, Coded))
-            or X.array.size > _MOST_CELLS
-        ):
-            return None
-        classes, expanded = len(plan.roles.target.classes), X.expanded()
-
-        def run(split: Split) -> Array:
-            some = (rows[:: len(rows) // _MOST_ROWS + 1] for rows in split)
-            parts = [Rows.of(expanded[rows], y[rows].astype(np.intp)) for rows in some]
-            stages = model.stages(X[split.training], y[split.training])
-            return np.array([[_scores(stage, rows, classes) for rows in parts] for stage in stages])
-
-        splits = [split for split in plan.splits if len(np.unique(y[split.training])) == classes]
-        if not (runs := [found for found in in_order(run, splits, None) if len(found)]):
+    def of(cls, runs: Sequence[Array]) -> "Course | None":
+        if not (runs := [run for run in runs if len(run)]):
             return None
         steps = np.arange(max(map(len, runs)))
-        means = np.nanmean([found[steps.clip(max=len(found) - 1)] for found in runs], axis=0)
-        return cls(dict(zip(("cost", "error", "AUC"), means.transpose(2, 0, 1))))
+        # Held-out rows of one class have no AUC.
+        each = np.ma.masked_invalid([run[steps.clip(max=len(run) - 1)] for run in runs])
+        means = each.mean(axis=0).filled(np.nan)
+        return cls(dict(zip(cls.NAMES, means.transpose(2, 0, 1))), len(runs))

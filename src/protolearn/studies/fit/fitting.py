@@ -434,7 +434,7 @@ def study_of(source: Data, options: FitOptions) -> FitStudy:
             leak=None if data.is_matrix or data.canvas else others.leak(),
             few_prototypes=others.few_prototypes(fitted.estimator),
             few_columns=others.few_columns(fold_models),
-            course=Course.of(plan),
+            course=Course.of([run for validation in validations for run in validation.courses]),
             form=form,
             forms=others.forms(estimator, fold_models),
             points=points,

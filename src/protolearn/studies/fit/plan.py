@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -198,13 +198,13 @@ class Plan:
         repeats = self.options.repeats or (1 if self.options.time_limit else None)
         streams, level = self.data.source.streams, self.options.coverage or USUAL_COVERAGE
         with noting(remarks):
-            done = [validate(self.recipe, self.rows, self.splits, level, with_final=not streams)]
+            run = partial(validate, self.recipe, self.rows, coverage=level, with_course=True)
+            done = [run(self.splits, with_final=not streams)]
             final, count = done[0].final, len(self.labelled)
             if streams:
                 final, count = fit_on_all(self.recipe, self.data, self.roles)
             while self.is_random and self._goes_on(done, repeats):
-                splits = self.splits_of(len(done))
-                done.append(validate(self.recipe, self.rows, splits, level, "Validating again"))
+                done.append(run(self.splits_of(len(done)), task="Validating again"))
         if offers(final, KeepsCensus):
             some = slice(None, None, len(self.labelled) // _COUNTED + 1)
             final.census_ = Census.of(final, self.rows.X[some], self.rows.truth.weight[some])

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
@@ -17,11 +17,13 @@ from ...fitting.contracts import Prevalence, Sets, offers
 from ...fitting.decisions import Deciding, class_index
 from ...fitting.splits import Split
 from ...fitting.table_model import Features
+from ...lvq.gradient import GradientLVQ
 from ...runtime.errors import InputError
 from ...runtime.privacy import FEWEST_ROWS
 from ...runtime.progress import track
 from ...targets.answers import Answers
 from ...targets.base import Target, Truth
+from .course import Recorder
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,20 @@ class Recipe:
         return replace(self, estimator=clone(self.estimator).set_params(**settings))
 
     def fit(self, rows: Labelled) -> BaseEstimator:
-        model, rows = clone(self.estimator), self._public(rows)
+        return self._fit(clone(self.estimator), rows)
+
+    def fit_run(self, rows: Labelled, held: Labelled | None) -> tuple[BaseEstimator, Array | None]:
+        """`fit`; and for a model of the GLVQ family, its course on these and any `held` rows."""
+        model = clone(self.estimator)
+        if not (held and isinstance(model, GradientLVQ) and isinstance(rows.X, Coded)):
+            return self._fit(model, rows), None
+        parts = [(cast("Coded", p.X), self.target.classes[p.truth.y]) for p in (rows, held)]
+        recorder = Recorder(model, parts)
+        with model.watched_by(recorder):
+            return self._fit(model, rows), recorder.run()
+
+    def _fit(self, model: BaseEstimator, rows: Labelled) -> BaseEstimator:
+        rows = self._public(rows)
         arguments, is_shifted = (
             self.target.fit_arguments(rows.truth),
             self.prevalence and offers(model, Prevalence),
@@ -136,22 +151,35 @@ class Validation:
     answers: Answers
     models: list[BaseEstimator]
     final: BaseEstimator | None
+    courses: list[Array]  # of the models that have one, if they were asked for
+
+
+class Run(NamedTuple):
+    """One split's model, its answers for the held rows, and the course of its training."""
+
+    model: BaseEstimator | None
+    answers: Answers
+    course: Array | None = None
 
 
 def answers_of(
-    recipe: Recipe, rows: Labelled, split: Split, coverage: float | None = None
-) -> tuple[BaseEstimator | None, Answers]:
-    """One split's model, and its answers for the held rows. Rows with one value need no model."""
+    recipe: Recipe,
+    rows: Labelled,
+    split: Split,
+    coverage: float | None = None,
+    with_course: bool = False,
+) -> Run:
+    """One split's run. Rows with one value need no model."""
     target, training, held = recipe.target, rows.take(split.training), rows.truth.take(split.held)
     if (y := training.truth.y).min() == y.max() and not (target.span and y[0]):
-        model, answers = None, target.constant(y[0], len(split.held))
+        model, course, answers = None, None, target.constant(y[0], len(split.held))
     else:
-        model = recipe.fit(training)
+        model, course = recipe.fit_run(training, rows.take(split.held) if with_course else None)
         answers = target.answers(model, rows.X[split.held], held.spans, coverage)
     if training.times is None:
-        return model, answers
+        return Run(model, answers, course)
     earlier = training.truth.take(np.argsort(training.times, kind="stable"))
-    return model, replace(answers, level=target.last_level(earlier, held))
+    return Run(model, replace(answers, level=target.last_level(earlier, held)), course)
 
 
 def in_row_order(answers: Sequence[Answers], splits: Sequence[Split]) -> Answers:
@@ -168,19 +196,21 @@ def validate(
     coverage: float | None = None,
     task: str = "Validating",
     with_final: bool = False,
+    with_course: bool = False,
 ) -> Validation:
     """Predict each split's held rows; and `with_final`, fit on all rows as one more job."""
 
-    def job(split: Split | None) -> tuple[BaseEstimator | None, Answers | None]:
-        return answers_of(recipe, rows, split, coverage) if split else (recipe.fit(rows), None)
+    def job(split: Split | None) -> Run | BaseEstimator:
+        return answers_of(recipe, rows, split, coverage, with_course) if split else recipe.fit(rows)
 
     jobs = [None, *splits] if with_final else list(splits)
     # Large fits use every core by themselves, and keep checkpoints only on this thread.
     results = in_order(job, jobs, None) if len(rows.truth.y) < LEAST_ROWS else map(job, jobs)
     done = [result for _, result in zip(track(jobs, task), results, strict=True)]
-    final = done.pop(0)[0] if with_final else None
-    answers = in_row_order([fold for _, fold in done if fold is not None], splits)
-    return Validation(answers, [model for model, _ in done if model is not None], final)
+    final = done.pop(0) if with_final else None
+    answers = in_row_order([run.answers for run in done], splits)
+    models = [run.model for run in done if run.model is not None]
+    return Validation(answers, models, final, [r.course for r in done if r.course is not None])
 
 
 def held_rows(splits: Sequence[Split]) -> tuple[Array, Array]:
