@@ -8,7 +8,7 @@ import numpy as np
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..engine.loops.coarse import Searcher
-from ..engine.vectors.products import product
+from ..engine.vectors.products import product, summed_products
 from ..runtime.errors import InputError
 from .base import Distance
 from .euclidean import Quadratic, TiledSearch
@@ -29,9 +29,13 @@ class Learned(Learnable, Quadratic):
 
     def gradients(self, X: Array, W: Array, pull: Array) -> tuple[Array, Array]:
         pull, Z, P = pull.astype(X.dtype, copy=False), self.flatten(X), self.flatten(W)
-        by_prototype = pull.T @ Z - pull.sum(axis=0)[:, None] * P
-        by_row = pull.sum(axis=1)[:, None] * Z - pull @ P.astype(X.dtype)
-        by_omega = by_row.T @ X if self.weights_.ndim == 2 else (by_row * X).sum(axis=0)
+        pulled = summed_products(pull, X).astype(np.float64)
+        by_prototype = self.flatten(pulled) - pull.sum(axis=0)[:, None] * P
+        Z *= pull.sum(axis=1)[:, None]
+        if self.weights_.ndim == 2:
+            by_omega = summed_products(Z, X) - P.T @ pulled
+        else:
+            by_omega = np.einsum("nd,nd->d", Z, X) - (P * pulled).sum(axis=0)
         return self.from_sums(W, by_prototype, by_omega)
 
 

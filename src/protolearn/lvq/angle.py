@@ -34,7 +34,7 @@ class AngleGMLVQ(GLVQ):
     prototypes_per_class : int or str or Sequence, default=1
         A number, one number for each class, or a dict by label.
     rank : int or None, default=None
-        The most rows of Ω, and so the columns of `transform`. At least 2; by default, all that matter.
+        The most rows of Ω, and so the columns of `transform`. It is at least 2.
     cost : str, default='likelihood'
         Or, for the published method, φ in Σ φ(μ): "softplus", "sigmoid" or "linear".
     steepness : float, default=8.0

@@ -33,7 +33,7 @@ class Differences:
         """The share of the `variance` that lies between the classes, less what chance gives."""
         shares = self.shares
         between = shares @ (means - shares @ means) ** 2 / np.where(variance > 0, variance, np.inf)
-        freedom = max(np.count_nonzero(shares) - 1, 1)
+        freedom = max(int(np.count_nonzero(shares)) - 1, 1)
         chance = (shares * (1 - shares) / counts).sum() * (1 + _BY_CHANCE / np.sqrt(freedom))
         return np.clip(between - chance, 0, 1)
 

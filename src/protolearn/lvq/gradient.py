@@ -41,7 +41,6 @@ from .tethered import Learning, Tethered
 
 _FOCUSED_REGULARIZATION = 10.0
 _ROUNDS = 4  # in which several prototypes a class are given their rows anew
-_SINGLE_FROM = 200_000  # cells times prototypes; single precision then halves the time
 _TYPICAL_ROWS = 2048
 
 
@@ -173,7 +172,7 @@ class GradientLVQ(MatrixReadout, Streaming):
             np.outer(per_deviation, per_deviation) if given.ndim == 2 else per_deviation**2
         )
 
-    def _space(self, rows: Rows, prototypes: int, kept: Array | None) -> tuple[Space, Rows]:
+    def _space(self, rows: Rows, kept: Array | None) -> tuple[Space, Rows]:
         """The distance at its start, and the rows as it takes them."""
         distance = self._distance()
         scaler = self._filling_scaler(rows, distance, kept)
@@ -185,9 +184,7 @@ class GradientLVQ(MatrixReadout, Streaming):
             distance = distance.on_columns()
         elif given is not None and not (self.learn_relevances or self._tether):
             distance = Fixed(given)
-        is_large = len(rows) * rows.n_features * prototypes >= _SINGLE_FROM
-        is_single = self._tether and is_large and not scaler.is_identity
-        space, rows = Space.of(rows, distance, scaler, np.float32 if is_single else None)
+        space, rows = Space.of(rows, distance, scaler)
         if given is not None and isinstance(distance, Relevance | Matrix):
             space = space.using(distance.starting_from(given))
         return space, rows
@@ -211,7 +208,7 @@ class GradientLVQ(MatrixReadout, Streaming):
         """With the `kept` columns alone, if they are given."""
         rng = generator(self.random_state)
         counts = prototype_counts(self.prototypes_per_class, self.numbered_classes_)
-        space, inside = self._space(rows, int(counts.sum()), kept)
+        space, inside = self._space(rows, kept)
         W, labels = starting_prototypes(self.init, space, inside, counts, rng)
         distance, focus = self._start(space, inside, W, labels)
         some = inside.sample(_TYPICAL_ROWS).chunk()
@@ -268,6 +265,7 @@ class GradientLVQ(MatrixReadout, Streaming):
                 objective, objective.join(weights, book), book.space, count, rng
             )
             book, weights = objective.codebook(x, book.space), objective.parts(x)[1]
+            self._rule = objective.rule_at(x)
             history += costs[1:] if history else costs
         return book, history
 

@@ -11,11 +11,12 @@ from ..distances.space import Space
 from ..engine import Array
 from ..engine.chunks.journal import journaled_sum
 from ..engine.chunks.rows import Chunk, Rows
+from ..engine.loops.classes import likelihood_sums
 from ..engine.loops.margins import margin_sums
 from ..engine.vectors.tiles import pack
 from ..fitting.codebook import Codebook
 from ..runtime.errors import InputError
-from .rules import Cost, Margin
+from .rules import Cost, Margin, NearestLikelihood, class_edges
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,9 @@ class Objective:
     def codebook(self, x: Array, space: Space) -> Codebook:
         W, distance = self.part(x)
         return Codebook(space.using(distance), W, self.labels)
+
+    def rule_at(self, x: Array) -> Cost:
+        return self.rule
 
     def sizes(self, x: Array) -> Array:
         """The scale of each parameter."""
@@ -128,6 +132,14 @@ def pulled_sums(
     offsets: Array | None = None,
 ) -> list[Array]:
     """The summed cost, and its gradients by the prototypes, the weights and the offsets."""
+    if distance.search.on_tiles and isinstance(rule, NearestLikelihood) and not rule.reach:
+        is_learned = isinstance(distance, Learned)
+        omega = weights_of(distance) if is_learned else np.ones(W.shape[1])
+        added = np.zeros(len(W)) if offsets is None else offsets
+        model = omega, W, added, class_edges(labels), (float(rule.floor), rule.steepness)
+        work = (len(W) + 2) * W.shape[1] + 2 * omega.size
+        sums = journaled_sum(rows, likelihood_sums, *model, width=1, work=work)
+        return sums if is_learned else [*sums[:2], np.empty(0), sums[3]]
     given, width = (distance, W, labels, rule, offsets), distance.search.row_cells(W)
     return journaled_sum(rows, _pulled_sums, *given, width=width, work=_work(W, distance))
 

@@ -1,4 +1,7 @@
-"""Costs over a chunk's distances. Each gives the pull: the cost's derivative by each distance."""
+"""Costs over a chunk's distances. Each gives the pull: the cost's derivative by each distance.
+
+The distances may be overwritten.
+"""
 
 from dataclasses import dataclass
 
@@ -6,12 +9,17 @@ import numpy as np
 
 from ..engine import Array
 from ..engine.chunks.rows import Chunk
-from ..engine.loops.classes import nearest_of_classes
+from ..engine.loops.classes import nearest_of_classes, power_pull
 from ..engine.loops.margins import LINEAR, SIGMOID, SOFTPLUS, Activation, ranked_pull
 from ..engine.loops.soft import softmax
 
 LIKELIHOOD = "likelihood"
 COSTS = {"linear": LINEAR, "sigmoid": SIGMOID, "softplus": SOFTPLUS}
+
+
+def class_edges(labels: Array) -> Array:
+    """Where each class's prototypes start, and where the last ones end."""
+    return np.searchsorted(labels, np.arange(labels[-1] + 2))
 
 
 @dataclass(frozen=True)
@@ -77,7 +85,7 @@ class NearestLikelihood:
 
     def pull(self, D: Array, chunk: Chunk, labels: Array) -> tuple[float, Array]:
         D, rows = np.ascontiguousarray(D.T), np.arange(len(D))
-        edges = np.searchsorted(labels, np.arange(labels[-1] + 2))
+        edges = class_edges(labels)
         if len(labels) == len(edges) - 1 and np.diff(edges).all():
             cost, pull = self._of_classes(D, chunk)
             return cost, pull.T
@@ -94,17 +102,8 @@ class NearestLikelihood:
         return cost, pull.T
 
     def _of_classes(self, D: Array, chunk: Chunk) -> tuple[float, Array]:
-        """The cost, and its derivative by the distances `D` (classes, rows)."""
-        own, floored = (chunk.y, np.arange(len(chunk.y))), D + D.dtype.type(self.floor)
-        scores = np.log(floored)
-        scores *= -self.steepness
-        own_scores = scores[own]
-        shares, totals = softmax(scores.T)
-        pull = shares.T
-        pull[own] -= 1
-        pull /= floored
-        pull *= (-self.steepness * chunk.weight).astype(D.dtype)
-        return float(chunk.weight @ (totals - own_scores)), pull
+        """The cost, and its derivative by the distances `D` (classes, rows), in their place."""
+        return power_pull(D, chunk.y, chunk.weight, self.floor, self.steepness), D
 
     def _shares_by_rank(self, D: Array, is_own: Array) -> Array:
         ranks = np.where(is_own, D, np.inf).argsort(axis=0).argsort(axis=0)

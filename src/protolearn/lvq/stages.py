@@ -40,5 +40,5 @@ def watched(path: Path, objective: Objective, space: Space, watcher: Watcher) ->
     is_later_round = len(watcher) > 0
     for step, (x, cost) in enumerate(path):
         if step or not is_later_round:
-            watcher.append(Stage(objective.codebook(x.copy(), space), objective.rule))
+            watcher.append(Stage(objective.codebook(x.copy(), space), objective.rule_at(x)))
         yield x, cost

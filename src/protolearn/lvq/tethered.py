@@ -1,6 +1,6 @@
 """The cost of prototypes on a tether, with an offset for each class."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,8 +12,10 @@ from ..engine.chunks.rows import Rows
 from ..fitting.codebook import Codebook
 from .focus import Focus
 from .objective import pulled_sums, weight_penalty, weight_sizes
-from .rules import Cost
+from .rules import Cost, NearestLikelihood
 from .tether import Tether
+
+_LIFT = 0.25  # is added to all offsets at the start, since the root of a 0 would never move
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ class Tethered:
         """With no row tilted, these parameters of the `weights`, and the offsets of `book`."""
         assert book.offsets is not None
         of_classes = np.zeros(self.labels[-1] + 1)
-        of_classes[self.labels] = book.offsets / self.learning.unit
+        of_classes[self.labels] = np.sqrt(book.offsets / self.learning.unit + _LIFT)
         return np.r_[np.zeros(self.split), weights, of_classes]
 
     def parts(self, x: Array) -> tuple[Array, Array, Array]:
@@ -73,15 +75,22 @@ class Tethered:
         return x[: self.split], x[self.split : -classes], x[-classes:]
 
     def _offsets(self, of_classes: Array) -> Array:
-        """The least is 0, so that no distance is negative."""
-        offsets = of_classes[self.labels] * self.learning.unit
-        return offsets - offsets.min()
+        """Squares, so that no distance is negative."""
+        return of_classes[self.labels] ** 2 * self.learning.unit
 
     def codebook(self, x: Array, space: Space) -> Codebook:
         tilts, weights, of_classes = self.parts(x)
         distance = self.learning.applied(weights, self.distance)
         W = distance.domain.project(self.tether.means(tilts))
-        return Codebook(space.using(distance), W, self.labels, self._offsets(of_classes))
+        offsets = self._offsets(of_classes)
+        return Codebook(space.using(distance), W, self.labels, offsets - offsets.min())
+
+    def rule_at(self, x: Array) -> Cost:
+        """The rule for the `codebook`, whose offsets lack the part that they share."""
+        if not isinstance(self.rule, NearestLikelihood):
+            return self.rule
+        shared = float(self._offsets(self.parts(x)[2]).min())
+        return replace(self.rule, floor=self.rule.floor + shared)
 
     def sizes(self, x: Array) -> Array:
         """The scale of each parameter."""
@@ -106,8 +115,7 @@ class Tethered:
         by_means = distance.domain.chain_projection(means, by_prototype)
         price, by_tilts = self.tether.chain(tilts, means, by_means)
         penalty, by_weights = self._chain_weights(weights, distance, by_weight)
-        by_offset[offsets.argmin()] -= by_offset.sum()
-        by_classes = np.bincount(self.labels, by_offset) * self.learning.unit
+        by_classes = np.bincount(self.labels, by_offset) * (2 * self.learning.unit * of_classes)
         return cost + price + penalty, np.concatenate([by_tilts, by_weights, by_classes])
 
     def _chain_weights(self, x: Array, distance: Distance, by_weight: Array) -> tuple[float, Array]:

@@ -242,6 +242,7 @@ def relevance_matrix(
         The axes that were drawn on.
     """
     model = estimator_of(model)
+    block: Callable[[Array], Array]
     if isinstance(model, MatrixReadout):  # then it has a row for each level
         diagonal, block = model.relevance_diagonal(), model.relevance_block
     else:

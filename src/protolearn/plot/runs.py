@@ -139,7 +139,7 @@ def average_eigenvalues(study: Runs, ax: Axes | None = None) -> Axes:
     values, spread = study.average.eigenvalues_, study.average.eigenvalues_std_
     if values is None or spread is None:
         raise InputError("This model learns no relevances.")
-    ax, count = axes(ax), min(np.count_nonzero(values), MOST_NAMED)
+    ax, count = axes(ax), min(int(np.count_nonzero(values)), MOST_NAMED)
     ax.bar(np.arange(count) + 1, values[:count], yerr=spread[:count], color=colour(4))
     rest = f" ({count} of {np.count_nonzero(values):,})" if values[count:].any() else ""
     ax.set(xlabel=f"eigenvector{rest}", ylabel="share of the distance")

@@ -1,15 +1,25 @@
-"""Each class's nearest prototype."""
+"""The likelihood of a row's class, from the distance to each class's nearest prototype."""
+
+from itertools import pairwise
 
 import numpy as np
 
 from .. import Array
-from ..compiler import kernel
+from ..chunks.rows import Chunk
+from ..compiler import helper, kernel
+from ..vectors.elementary import exp, log
+from ..vectors.tiles import workspace
+from ..vectors.vector import BYTES, constant, if_equal, lanes, load, maximum, minimum, store
+from .soft import fetch, put_back
+
+_BLOCK = 256  # rows whose projections and distances stay in cache
 
 
 @kernel
 def _least(D: Array, edges: Array, least: Array, winners: Array) -> None:
     for c in range(len(edges) - 1):
         low, winner = least[c], winners[c]
+        low[:], winner[:] = np.inf, 0
         for k in range(edges[c], edges[c + 1]):
             distances = D[k]
             for i in range(len(distances)):
@@ -23,7 +33,173 @@ def nearest_of_classes(D: Array, edges: Array) -> tuple[Array, Array]:
 
     The prototypes of class c run from `edges[c]` to `edges[c + 1]`.
     """
-    least = np.full((len(edges) - 1, D.shape[1]), np.inf, D.dtype)
-    winners = np.zeros(least.shape, np.int32)
+    least = np.empty((len(edges) - 1, D.shape[1]), D.dtype)
+    winners = np.empty(least.shape, np.int32)
     _least(D, edges, least, winners)
     return least, winners
+
+
+@kernel
+def _power_pull(
+    D: Array, y: Array, weight: Array, floor: float, power: float, space: tuple[Array, ...]
+) -> float:
+    tile, ratios, classes, weights, factor = space
+    width, n, one, zero = lanes(D), D.shape[1], constant(D, 1), constant(D, 0)
+    cost = 0.0
+    for start in range(0, n, width):
+        count = min(width, n - start)
+        for lane in range(count):
+            classes[lane], weights[lane] = y[start + lane], weight[start + lane]
+        fetch(D, start, tile)
+        low, own_class = load(tile, 0), load(classes, 0)
+        for c in range(1, len(D)):
+            low = minimum(load(tile, c * width), low)
+        low = low + constant(D, floor)
+        total = own = zero
+        for c in range(len(D)):
+            ratio = maximum(low / (load(tile, c * width) + constant(D, floor)), constant(D, 1e-30))
+            if power == 8:  # the default, without a logarithm
+                square = ratio * ratio
+                term = (square * square) * (square * square)
+            else:
+                term = exp(log(ratio) * constant(D, power))
+            store(tile, c * width, term)
+            store(ratios, c * width, ratio)
+            own = if_equal(own_class, constant(D, c), ratio, own)
+            total = total + term
+        inverse = one / total
+        for c in range(len(D)):
+            error = if_equal(own_class, constant(D, c), one, zero) - load(tile, c * width) * inverse
+            store(tile, c * width, error * load(ratios, c * width))
+        store(factor, start, constant(D, power) * load(weights, 0) / low)
+        put_back(tile, factor, D, start)
+        store(ratios, 0, (log(total) - constant(D, power) * log(own)) * load(weights, 0))
+        for lane in range(count):
+            cost += ratios[lane]
+    return cost
+
+
+def _power_space(classes: int, rows: int, dtype: np.dtype) -> tuple[Array, ...]:
+    width = BYTES // dtype.itemsize
+    ends = np.cumsum([classes, classes, 1, 1]) * width
+    whole = workspace(2 * classes + 3 + rows // width, dtype)
+    return tuple(whole[start:end] for start, end in pairwise([0, *ends.tolist(), len(whole)]))
+
+
+def power_pull(D: Array, y: Array, weight: Array, floor: float, power: float) -> float:
+    """−Σ `weight` ln p(y), for p ∝ (`floor` + d)^−`power`. The distances `D` (classes, rows) are
+    overwritten with its derivatives by them."""
+    return _power_pull(D, y, weight, floor, power, _power_space(len(D), D.shape[1], D.dtype))
+
+
+@kernel
+def _pull_nearest(
+    D: Array, chunk: Chunk, edges: Array, rule: tuple[float, float], space: tuple[Array, ...]
+) -> float:
+    """`_power_pull`, where the rows of `D` are prototypes, with several for some classes."""
+    least = np.empty((len(edges) - 1, D.shape[1]), D.dtype)
+    winners = np.empty(least.shape, np.int32)
+    _least(D, edges, least, winners)
+    cost = _power_pull(least, chunk.y, chunk.weight, rule[0], rule[1], space)
+    D[:] = 0
+    for c in range(len(least)):
+        for i in range(D.shape[1]):
+            D[winners[c, i], i] += least[c, i]
+    return cost
+
+
+@kernel
+def _linear_pass(
+    chunk: Chunk,
+    omega: Array,
+    centre: Array,
+    P: Array,
+    edges: Array,
+    rule: tuple[float, float],
+    space: tuple[Array, ...],
+    sums: tuple[Array, Array],
+) -> float:
+    """A row's features are z = Ωx − `centre`, |z|² and 1, so that `P` times them is its distances.
+
+    Add the gradients by `P` and by Ω to the `sums`. A diagonal Ω has only one row.
+    """
+    rank, cost, dtype = len(centre), 0.0, chunk.X.dtype
+    is_diagonal, is_one_each = len(omega) < rank, (np.diff(edges) == 1).all()
+    by_P, by_omega = np.empty(P.shape, dtype), np.empty(omega.shape, dtype)
+    features, slopes = np.empty((rank + 2) * _BLOCK, dtype), np.empty((rank + 2) * _BLOCK, dtype)
+    distances = np.empty(len(P) * _BLOCK, dtype)
+    for start in range(0, len(chunk.X), _BLOCK):
+        part = slice(start, start + _BLOCK)
+        X, y, weight = chunk.X[part], chunk.y[part], chunk.weight[part]
+        count = len(X)
+        Z = features[: (rank + 2) * count].reshape(rank + 2, count)
+        by_Z = slopes[: Z.size].reshape(Z.shape)
+        D = distances[: len(P) * count].reshape(len(P), count)
+        if is_diagonal:
+            for f in range(rank):
+                for i in range(count):
+                    Z[f, i] = omega[0, f] * X[i, f]
+        else:
+            np.dot(omega, X.T, Z[:rank])
+        lengths = Z[rank]
+        lengths[:], Z[rank + 1] = 0, 1
+        for f in range(rank):
+            z = Z[f]
+            for i in range(count):
+                z[i] -= centre[f]
+                lengths[i] += z[i] * z[i]
+        np.dot(P, Z, D)
+        if is_one_each:
+            cost += _power_pull(D, y, weight, rule[0], rule[1], space)
+        else:
+            cost += _pull_nearest(D, Chunk(X, y, weight), edges, rule, space)
+        np.dot(D, Z.T, by_P)
+        np.dot(P.T, D, by_Z)
+        by_lengths = by_Z[rank]
+        for f in range(rank):
+            z, by_z = Z[f], by_Z[f]
+            for i in range(count):
+                by_z[i] += (z[i] + z[i]) * by_lengths[i]
+        if is_diagonal:
+            for f in range(rank):
+                total = 0.0
+                for i in range(count):
+                    total += by_Z[f, i] * X[i, f]
+                by_omega[0, f] = total
+        else:
+            np.dot(by_Z[:rank], X, by_omega)
+        _add(by_P, sums[0])
+        _add(by_omega, sums[1])
+    return cost
+
+
+@helper
+def _add(part: Array, total: Array) -> None:
+    for i in range(len(part)):
+        for j in range(part.shape[1]):
+            total[i, j] += part[i, j]
+
+
+def likelihood_sums(
+    chunk: Chunk, omega: Array, W: Array, offsets: Array, edges: Array, rule: tuple[float, float]
+) -> tuple[float, Array, Array, Array]:
+    """`power_pull` under the distance |Ω (x − w)|² + offset, for the `rule`'s floor and power.
+
+    `omega` is a matrix, or a vector for a diagonal one. Returns the summed cost of the chunk, and
+    its gradients by `W`, by Ω and by the `offsets`.
+    """
+    dtype, is_diagonal = chunk.X.dtype, omega.ndim == 1
+    projected = W * omega if is_diagonal else W @ omega.T
+    centre = projected[0].astype(dtype)  # any point amid the rows keeps the terms small
+    projected -= centre
+    P = np.empty((len(W), len(centre) + 2), dtype)
+    P[:, :-2], P[:, -2], P[:, -1] = -2 * projected, 1, (projected**2).sum(axis=1) + offsets
+    matrix = np.ascontiguousarray(omega.reshape(-1, W.shape[1]), dtype)
+    by_P, by_omega = sums = np.zeros(P.shape), np.zeros(matrix.shape)
+    space = _power_space(len(edges) - 1, _BLOCK, dtype)
+    cost = _linear_pass(chunk, matrix, centre, P, edges, rule, space, sums)
+    by_offsets = by_P[:, -1]
+    by_projected = 2 * (by_offsets[:, None] * projected - by_P[:, :-2])
+    if is_diagonal:
+        return cost, by_projected * omega, by_omega[0] + (by_projected * W).sum(axis=0), by_offsets
+    return cost, by_projected @ omega, by_omega + by_projected.T @ W, by_offsets

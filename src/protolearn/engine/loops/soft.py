@@ -16,7 +16,7 @@ _BLOCK = 64  # rows whose distances stay in the first-level cache
 
 
 @helper
-def _fetch(L: Array, start: int, tile: Array) -> None:
+def fetch(L: Array, start: int, tile: Array) -> None:
     width, (k, n) = lanes(L), L.shape
     for j in range(k):
         if start + width <= n:
@@ -27,7 +27,7 @@ def _fetch(L: Array, start: int, tile: Array) -> None:
 
 
 @helper
-def _put_back(tile: Array, factor: Array, L: Array, start: int) -> None:
+def put_back(tile: Array, factor: Array, L: Array, start: int) -> None:
     """Store `tile` times the vector at `factor[start]`."""
     width, (k, n) = lanes(L), L.shape
     for j in range(k):
@@ -43,7 +43,7 @@ def softmax_columns(L: Array, tile: Array, top: Array, share: Array) -> None:
     """In place; each column's log-sum-exp is `top` − ln `share`."""
     width = lanes(L)
     for start in range(0, L.shape[1], width):
-        _fetch(L, start, tile)
+        fetch(L, start, tile)
         high, total = load(tile, 0), constant(L, 0)
         for j in range(1, len(L)):
             high = maximum(load(tile, j * width), high)
@@ -53,7 +53,7 @@ def softmax_columns(L: Array, tile: Array, top: Array, share: Array) -> None:
             total = total + term
         store(top, start, high)
         store(share, start, constant(L, 1) / total)
-        _put_back(tile, share, L, start)
+        put_back(tile, share, L, start)
 
 
 def softmax(logits: Array) -> tuple[Array, Array]:
@@ -69,7 +69,7 @@ def softmax(logits: Array) -> tuple[Array, Array]:
 def _fuzzy(D: Array, m: float, raised: bool, tile: Array, factor: Array, cost: Array) -> None:
     width, tiny = lanes(D), constant(D, 1e-35 if D.itemsize == 4 else 1e-300)
     for start in range(0, D.shape[1], width):
-        _fetch(D, start, tile)
+        fetch(D, start, tile)
         low, total = load(tile, 0), constant(D, 0)
         for j in range(1, len(D)):
             low = minimum(load(tile, j * width), low)
@@ -82,7 +82,7 @@ def _fuzzy(D: Array, m: float, raised: bool, tile: Array, factor: Array, cost: A
         power = exp(log(total) * constant(D, -m))
         store(factor, start, power if raised else constant(D, 1) / total)
         store(cost, start, low * total * power)
-        _put_back(tile, factor, D, start)
+        put_back(tile, factor, D, start)
 
 
 def fuzzy_shares(distances: Array, m: float, raised: bool) -> tuple[Array, Array]:

@@ -72,7 +72,8 @@ class Recorder:
 
 def _areas(D: Array, y: Array) -> Array:
     """For each step of `D` (steps, rows, classes), the mean AUC of each class against the rest."""
-    nearest, second = np.moveaxis(np.sort(D, axis=2)[:, :, :2, None], 2, 0)
+    ascending = np.sort(D, axis=2)
+    nearest, second = ascending[:, :, :1], ascending[:, :, 1:2]
     rivals = np.where(nearest == D, second, nearest)
     areas = []
     for c in np.unique(y) if np.ptp(y) else ():

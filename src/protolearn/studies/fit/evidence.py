@@ -121,7 +121,7 @@ def best_column(plan: Plan, held: Assessment) -> SingleColumn | None:
             ).argmax()
         )
         few = Split(split.training[:: len(split.training) // _MEASURED + 1], split.held)
-        return best, answers_of(_simple(plan), plan.rows.with_columns([best]), few)[1]
+        return best, answers_of(_simple(plan), plan.rows.with_columns([best]), few).answers
 
     chosen, answers = zip(*in_order(job, plan.splits, None))
     theirs = plan.assessed([in_row_order(answers, plan.splits)])
@@ -260,9 +260,7 @@ def learning_curve(plan: Plan, held: Assessment) -> dict[int, Score]:
         with suppress(InputError):  # a method may need more rows than these
             found = in_order(partial(answers_of, plan.recipe, plan.rows), parts, None)
             return {
-                len(parts[0].training): scored(
-                    in_row_order([answers for _, answers in found], parts)
-                )
+                len(parts[0].training): scored(in_row_order([run.answers for run in found], parts))
             }
         return {}
 
