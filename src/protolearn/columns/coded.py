@@ -68,6 +68,11 @@ class Columns:
         """The cells of a coded row."""
         return int(self._further[-1])
 
+    @cached_property
+    def diluted(self) -> "Columns":
+        """For a model that takes a row at any dilution."""
+        return Columns(tuple(feature.diluted() for feature in self.features))
+
     def cells_of(self, column: int) -> Array:
         """Where all cells of one column are in a coded row."""
         return np.r_[column, self._further[column] : self._further[column + 1]]

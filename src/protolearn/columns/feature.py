@@ -102,6 +102,10 @@ class Feature:
         """The cell of a value that needs no reading, if it is one."""
         return None
 
+    def diluted(self) -> "Feature":
+        """For a model that takes a row at any dilution."""
+        return self
+
     def expand(self, cells: Array) -> Array:
         """(rows, `names`)."""
         return cells[:, None]

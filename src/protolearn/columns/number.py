@@ -54,6 +54,8 @@ class Number(Feature):
     has_grouping_dots: bool = field(default=False, kw_only=True, compare=False)
     # The commonest limits in its file, such as "<0.5", with their numbers. An export reads these.
     written_limits: tuple[tuple[str, float], ...] = field(default=(), kw_only=True, compare=False)
+    # For a model that takes a row at any dilution: no value is then too large or too small.
+    is_diluted: bool = field(default=False, kw_only=True, compare=False)
 
     @classmethod
     def of(cls, table: Table, column: Column) -> "Number":
@@ -102,10 +104,13 @@ class Number(Feature):
         """Where `expand` holds a value: at the edge on a side where training had far values, and
         else where a value starts to be far."""
         seen = self.seen
-        if seen is None or not seen.low < seen.high:
+        if seen is None or self.is_diluted or not seen.low < seen.high:
             return -np.inf, np.inf
         (low, high), (least, most) = seen.far, seen.extremes or (seen.low, seen.high)
         return seen.low if least < seen.low else low, seen.high if most > seen.high else high
+
+    def diluted(self) -> "Number":
+        return replace(self, is_diluted=True)
 
     def _with_truth_as_numbers(self, column: Column) -> Column:
         """TRUE and FALSE are 1 and 0, where the column is known to have had no other numbers, or
@@ -281,7 +286,7 @@ class Number(Feature):
         if unit and seen.unit and unit.casefold() != seen.unit.casefold():
             return f"is in {unit}, but was in {seen.unit} in training"
         values = values[~np.isin(values, seen.apart)]
-        if len(values) < _FEWEST_JUDGED:
+        if len(values) < _FEWEST_JUDGED or self.is_diluted:
             return None
         unseen = seen.is_unseen(values).mean()
         if (
@@ -297,7 +302,7 @@ class Number(Feature):
         return f"is mostly outside its training range: {ranges}" if unseen > 0.5 else None
 
     def notes(self, cells: Array) -> dict[int, str]:
-        if (seen := self.seen) is None:
+        if (seen := self.seen) is None or self.is_diluted:
             return {}
         return {
             row: f"{self.name} is {cells[row]:.6g}, far outside the training range of "

@@ -234,6 +234,11 @@ def threshold_of(model: object) -> float | None:
     return model.threshold_ if offers(model, Threshold) else None
 
 
+def tethered_offsets(model: object) -> Array | None:
+    """Of each prototype; None for a model whose prototypes are on no tether."""
+    return model.codebook_.offsets if offers(model, Geometry) else None
+
+
 def classes_of(model: object) -> list[object]:
     """In the order in which they are shown. Empty for a model of a number, or of groups."""
     if offers(model, ClassOrder):

@@ -59,6 +59,10 @@ def takes_codes(estimator: BaseEstimator) -> bool:
     return getattr(estimator, "_takes_codes", False)
 
 
+def takes_any_dilution(estimator: BaseEstimator) -> bool:
+    return getattr(estimator, "_takes_any_dilution", False)
+
+
 def _is_plain(estimator: BaseEstimator, frame: Frame, reset: bool) -> bool:
     """Whether a frame is a mere matrix of numbers, with nothing in it to work out."""
     if not is_all_numbers(frame):
@@ -171,7 +175,9 @@ def checked_rows(
         estimator.columns_, estimator.library_ = columns_in(estimator), library_of(X)
     columns = table.columns if table else columns
     if columns and not takes_codes(estimator) and not issparse(rows.X):
-        return rows.transformed(columns.expand)
+        return rows.transformed(
+            (columns.diluted if takes_any_dilution(estimator) else columns).expand
+        )
     return rows
 
 

@@ -12,7 +12,14 @@ from ..columns.frames import Frame, frame_of
 from ..engine import Array
 from ..io.names import unique_names
 from ..runtime.wording import counted_as, short
-from .contracts import Form, LabelledPrototypes, PrototypeValues, Relevances, offers
+from .contracts import (
+    Form,
+    LabelledPrototypes,
+    PrototypeValues,
+    Relevances,
+    offers,
+    tethered_offsets,
+)
 from .inputs import columns_in
 
 _MOST = 12  # columns, and prototypes
@@ -59,6 +66,8 @@ def shown(model: BaseEstimator) -> str:
             for j, cells in zip(order, values)
         ),
     ]
+    if (offsets := tethered_offsets(model)) is not None:
+        lines.insert(2, _row(["offset", "", *offsets[:_MOST].round(4).tolist()]))
     form = f" of the {model.form_} form" if offers(model, Form) else ""
     title = f"{type(model).__name__}{form}, with {counted_as(len(answers), 'prototype')}"
     return f"<p><b>{escape(title)}</b></p><table>{''.join(lines)}</table>"

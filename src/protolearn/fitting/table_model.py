@@ -22,7 +22,7 @@ from ..engine import Array
 from ..fitting.conformal import USUAL_COVERAGE
 from ..fitting.contracts import Recalibrates, Relevances, Survival, UsedColumns, offers
 from ..fitting.follow_ups import with_numbered_causes
-from ..fitting.inputs import Tabular, columns_in
+from ..fitting.inputs import Tabular, columns_in, takes_any_dilution
 from ..fitting.named import Named
 from ..fitting.showing import shown
 from ..io.frames import library_of
@@ -110,6 +110,8 @@ class TableModel:
         if offers(fitted, UsedColumns):
             used = set(fitted.used_columns_)
             schema = replace(schema, spare=tuple(n for n in schema.columns.names if n not in used))
+        if takes_any_dilution(fitted):
+            schema = replace(schema, features=schema.columns.diluted.features)
         return replace(self, schema=schema, estimator=fitted)
 
     @property

@@ -93,6 +93,7 @@ class AngleGMLVQ(GLVQ):
     [0, 1]
     """
 
+    _takes_any_dilution = True
     rank: int | None
 
     def __init__(

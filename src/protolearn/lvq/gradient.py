@@ -96,6 +96,11 @@ class GradientLVQ(MatrixReadout, Streaming):
         return _FOCUSED_REGULARIZATION if is_focused else self._published_regularization
 
     @property
+    def is_in_focus(self) -> bool:
+        """Whether the fitted relevances were learned under the penalty on idle columns."""
+        return bool(self._learning and self._learning.focus)
+
+    @property
     def offsets_(self) -> Array:
         """What is added to the distances from each prototype; 0 without a tether."""
         offsets = self.codebook_.offsets

@@ -7,9 +7,9 @@ import numpy as np
 from .. import plot
 from ..auto.base import DefaultModel
 from ..classify.neighbours import KNeighborsClassifier
-from ..fitting.contracts import threshold_of
+from ..fitting.contracts import tethered_offsets, threshold_of
 from ..plot.style import colour
-from ..runtime.wording import counted_as, listed
+from ..runtime.wording import counted_as, listed, short
 from ..studies.fit.alternatives import FEW_PROTOTYPES, size_of
 from ..studies.fit.served import Served
 from . import as_pictures, scoring
@@ -21,6 +21,7 @@ _TRAITS = 3
 _EXAMPLES = 2
 _FINER = 2  # landmarks on a card
 _CURVES = 8
+_IN_TABLE = 16  # prototypes
 
 
 def _finer_cases(served: Served) -> dict[int, list[str]]:
@@ -104,7 +105,7 @@ def _introduction(served: Served) -> str:
     unserved = sorted(set(served.labels) - set(served.labels[served.profiles.sizes > 0]))
     if unserved and served.labels.any():
         names = listed(served.study.roles.target.classes[unserved].tolist())
-        text += f" The model gives no row to {names}, so no typical case stands for that."
+        text += f" The model gives no row to {names}, so no card stands for that."
     if shown < count:
         text += f" Of the {count:,} prototypes, the {shown} that stand for most rows are shown."
     if marks := size_of(model)[1]:
@@ -123,7 +124,19 @@ def _introduction(served: Served) -> str:
 def typical_cases(served: Served, cards: list[Card]) -> Section:
     model, shown = served.model, served.listed
     caption = "The prototypes themselves, in your units."
-    if not isinstance(model, DefaultModel):
+    if (offsets := tethered_offsets(model)) is not None:
+        # A rare class may serve no row, but its prototype is still a typical case of it.
+        unlisted = np.flatnonzero(~np.isin(served.labels, served.labels[shown]))
+        shown = np.r_[shown, unlisted[: max(_IN_TABLE - len(shown), 0)]]
+        by_class = dict(zip(model.prototype_labels_.tolist(), offsets.tolist()))
+        added = listed(
+            [f"{short(round(offset, 2))} for {label}" for label, offset in by_class.items()], 12
+        )
+        caption += (
+            " Each is a weighted mean of rows of its class. A row gets the class of the nearest, "
+            f"once these offsets are added to the distances: {added}."
+        )
+    elif not isinstance(model, DefaultModel):
         caption += " They lean away from other classes, and so can be more extreme than any row."
     elif threshold_of(model) is not None:
         caption += (

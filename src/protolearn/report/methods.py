@@ -5,19 +5,28 @@ from collections.abc import Iterator, Mapping
 from importlib.metadata import version
 
 from ..auto.base import DefaultModel
+from ..fitting.contracts import Geometry, offers, tethered_offsets
+from ..fitting.inputs import columns_in
+from ..lvq.gradient import GradientLVQ
 from ..runtime.version import VERSION
-from ..runtime.wording import counted_as
+from ..runtime.wording import counted_as, listed
 from ..studies.fit.fitting import FitStudy
 from .page import Section, TableView
 
 _REFERENCES = {
     "Breslow": "Breslow N (1974). Covariance analysis of censored survival data. Biometrics 30, "
     "89–99.",
+    "Bunte": "Bunte K, Baranowski ES, Arlt W, Tino P (2016). Relevance learning vector quantization "
+    "in variable dimensional spaces. New Challenges in Neural Computation, 20–23.",
     "Cohen": "Cohen J (1968). Weighted kappa. Psychological Bulletin 70, 213–220.",
     "DeLong": "DeLong ER, DeLong DM, Clarke-Pearson DL (1988). Comparing the areas under two or "
     "more correlated receiver operating characteristic curves. Biometrics 44, 837–845.",
     "Graf": "Graf E, Schmoor C, Sauerbrei W, Schumacher M (1999). Assessment and comparison of "
     "prognostic classification schemes for survival data. Statistics in Medicine 18, 2529–2545.",
+    "Hammer and Villmann": "Hammer B, Villmann T (2002). Generalized relevance learning vector "
+    "quantization. Neural Networks 15, 1059–1068.",
+    "Hammer et al.": "Hammer B, Strickert M, Villmann T (2005). Supervised neural gas with general "
+    "similarity measure. Neural Processing Letters 21, 21–44.",
     "Harrell": "Harrell FE, Lee KL, Mark DB (1996). Multivariable prognostic models. Statistics in "
     "Medicine 15, 361–387.",
     "Jacobs": "Jacobs RA, Jordan MI, Nowlan SJ, Hinton GE (1991). Adaptive mixtures of local "
@@ -51,6 +60,9 @@ _DESCRIBED = {
     "GLVQ": "generalized learning vector quantization (Sato and Yamada, 1996)",
     "GMLVQ": "learning vector quantization with a relevance matrix (Schneider et al., 2009)",
     "LocalGMLVQ": "learning vector quantization with local matrices (Schneider et al., 2009)",
+    "AngleGMLVQ": "learning vector quantization under a learned angle (Bunte et al., 2016)",
+    "GRLVQ": "learning vector quantization with relevances (Hammer and Villmann, 2002)",
+    "SupervisedNeuralGas": "supervised neural gas (Hammer et al., 2005)",
     "RSLVQ": "robust soft learning vector quantization (Seo and Obermayer, 2003)",
 }
 # By the score that brings the sentence in.
@@ -186,6 +198,26 @@ def _checks(study: FitStudy) -> Iterator[str]:
         )
 
 
+def _of_classical(model: object) -> str:
+    """How a classical model took its columns, and where it departs from the published method."""
+    said = ""
+    if tethered_offsets(model) is not None:
+        said += (
+            ". Unlike in the published method, each prototype was a weighted mean of rows of its "
+            "class, and each class had an offset"
+        )
+    if isinstance(model, GradientLVQ):
+        if model.is_in_focus:
+            said += ". The likelihood was maximised under a group lasso on the relevances"
+        if model.codebook_.space.scaler.gaps:
+            said += ". Gaps were filled from the means of similar rows"
+    if offers(model, Geometry) and len(getattr(model.codebook_.space.scaler, "logged", ())):
+        names = columns_in(model).expanded_names
+        logged = listed([names[j] for j in model.codebook_.space.scaler.logged], 12)
+        said += f". These columns were taken on a log scale: {logged}"
+    return said
+
+
 def methods(study: FitStudy) -> Section:
     model = study.model.estimator
     name = type(model).__name__
@@ -199,6 +231,7 @@ def methods(study: FitStudy) -> Section:
         what += (
             "; the inner folds preferred straight scales, which make it a penalised linear model"
         )
+    what += _of_classical(model)
     features = counted_as(len(study.data.features), "feature")
     libraries = ", ".join(f"{library} {version(library)}" for library in _LIBRARIES)
     said = [
