@@ -12,6 +12,7 @@ GROUPS = (
     "exports",
     "causes",
     "classify",
+    "family",
     "everyday",
     "faithfulness",
     "whole",

@@ -14,7 +14,7 @@ from protolearn.distances.space import Space
 from protolearn.engine.chunks.rows import Rows
 from protolearn.engine.loops.margins import Activation
 from protolearn.lvq.objective import Objective
-from protolearn.lvq.rules import COSTS, Likelihood, Margin
+from protolearn.lvq.rules import COSTS, Likelihood, Margin, NearestLikelihood
 from protolearn.lvq.sparsity import Gated
 
 X, y = load_wine(return_X_y=True)
@@ -22,6 +22,8 @@ RULES = [
     *(Margin(Activation(kind, 3.0)) for kind in COSTS.values()),
     Margin(Activation(2, 3.0), 1.0),
     Likelihood(0.7),
+    NearestLikelihood(8.0, 2.0),
+    NearestLikelihood(2.5, 2.0, 1.0),
 ]
 DISTANCES = [
     *distances.NAMED,
@@ -107,7 +109,9 @@ def test_every_distance_classifies_and_explains(distance, tmp_path):
     assert model.score(X, y) > 0.7
     why, D = model.explain(X), model.prototype_distances(X)
     near, other = D[np.arange(len(X)), why.nearest], D[np.arange(len(X)), why.runner_up]
-    np.testing.assert_allclose(why.shares.sum(axis=1), (other - near) / (other + near), atol=1e-6)
+    np.testing.assert_allclose(
+        why.base + why.shares.sum(axis=1), (other - near) / (other + near), atol=1e-6
+    )
     pl.save(model, tmp_path / "m.npz")
     np.testing.assert_array_equal(pl.load(tmp_path / "m.npz").predict(X), why.label)
 

@@ -60,6 +60,8 @@ CASES = {
     "grades, gmlvq": {"model": "gmlvq"},
     "grades, localgmlvq": {"model": "localgmlvq"},
     "classes, grlvq": {"model": "grlvq"},
+    "grades, anglegmlvq": {"model": "anglegmlvq"},
+    "classes, lvq1": {"model": "lvq1", "settings": {"class_weight": "balanced"}},
     "amount, additive": {"form": "additive", "coverage": 0.9},
     "number, local": {"form": "local"},
     "number, nearest": {"form": "nearest"},
@@ -120,6 +122,21 @@ def test_an_export_answers_as_predict_does(judges, case, judge):
     if judge == "workbook" and case.endswith((" local", "localgmlvq", "grlvq")):
         pytest.skip("A workbook is for the simple forms")
     assert_as_predict(fitted(case), new_rows(), judges[judge](fitted(case), new_rows()))
+
+
+@pytest.mark.parametrize("judge", JUDGES)
+@pytest.mark.parametrize("name", ["gmlvq", "anglegmlvq"])
+def test_a_classical_model_of_skewed_amounts_with_gaps_after_recalibration(judges, name, judge):
+    rng = np.random.default_rng(0)
+    logs = rng.normal(size=(300, 1)) + rng.normal(size=(300, 3))
+    frame = pd.DataFrame(np.exp(logs).round(4), columns=["a", "b", "c"])
+    frame, y = frame.mask(rng.random(frame.shape) < 0.2), logs[:, 0] - logs[:, 1] > 0.5
+    plan = Plan.read(frame.assign(y=np.where(y, "yes", "no")), FitOptions(target="y", model=name))
+    model = plan.unfitted.holding(plan.recipe.fit(plan.rows))
+    model = model.recalibrate(frame[:99], np.where(y[:99] | y[1:100], "yes", "no"))
+    new = pd.concat([frame[:30], 100 * frame[:5], -frame[:2]], ignore_index=True)
+    new = new.dropna(how="all").reset_index(drop=True)
+    assert_as_predict(model, new, judges[judge](model, new))
 
 
 @pytest.mark.parametrize("judge", ["sqlite", "onnx", "script"])

@@ -19,7 +19,7 @@ def planted(n=600, d=8, seed=0):
 
 
 @pytest.mark.parametrize("solver", ["lbfgs", "waypoint", "sgd"])
-@pytest.mark.parametrize("cost", ["linear", "sigmoid", "softplus"])
+@pytest.mark.parametrize("cost", ["likelihood", "linear", "sigmoid", "softplus"])
 def test_every_solver_lowers_every_cost(solver, cost):
     model = pl.GMLVQ(solver=solver, cost=cost, max_iter=30).fit(X[::2], y[::2])
     assert model.history_.min() < model.history_[0] and model.score(X[1::2], y[1::2]) > 0.92
@@ -38,7 +38,7 @@ def test_the_cost_and_the_distance_are_the_papers():
     np.testing.assert_allclose(
         cdist(model.transform(X), model.transform(model.prototypes_)) ** 2, D, atol=1e-9
     )
-    default = pl.GMLVQ().fit(X, y)
+    default = pl.GMLVQ(cost="softplus").fit(X, y)
     read = cdist(default.transform(X), default.transform(default.prototypes_)) ** 2
     ratios = np.diff(read) / np.diff(default.prototype_distances(X))
     np.testing.assert_allclose(ratios, ratios[0, 0])
@@ -48,7 +48,7 @@ def test_the_cost_and_the_distance_are_the_papers():
 def test_relevances_are_not_misled(kind):
     rows, labels = planted()
     plain = kind().fit(rows, labels).relevances_
-    assert plain[0] > (2 if kind is pl.LocalGMLVQ else 10) * plain[1:].max()
+    assert plain[0] > 10 * plain[1:].max()
     more = (
         kind()
         .fit(np.column_stack([rows, 5 - 3 * rows[:, 0], np.full(600, 0.1)]), labels)

@@ -1,17 +1,23 @@
 """Figures take a study, a loaded model or an estimator alike."""
 
+import base64
 from copy import copy
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib import pyplot
 from sklearn.datasets import load_wine
 
 import protolearn as pl
 from protolearn import insight, plot
+from protolearn.report.pictures import Picture
 from protolearn.studies import fit_study
+from protolearn.studies.fit.alternatives import Alternatives
 from protolearn.studies.fit.average import Average
+from protolearn.studies.fit.evidence import Checks
 
 WINE = load_wine(as_frame=True).frame
 
@@ -64,3 +70,36 @@ def test_a_waterfall_ends_at_the_answer(patients):
     X, _, cost = patients()
     model = pl.AutoLVQRegressor().fit(X, cost)
     assert plot.answer(model, X, 3).lines[0].get_xdata()[1] == pytest.approx(model.predict(X)[3])
+
+
+def test_the_course_is_of_all_repeats_and_trains_no_fold_again(monkeypatch):
+    fits, fit = [], pl.GMLVQ._fit
+    monkeypatch.setattr(pl.GMLVQ, "_fit", lambda *given: fits.append(1) or fit(*given))
+    monkeypatch.setattr(Checks, "of", lambda *given: None)
+    monkeypatch.setattr(Alternatives, "leak", lambda *given: None)
+    table = WINE[["ash", "magnesium", "target"]]
+    study = fit_study(table, "target", task="classes", model="gmlvq", repeats=3, folds=2)
+    assert study.course.runs == 6 and len(fits) == 7
+    errors = [(answers.predicted != study.held.y).mean() for answers in study.held.repeats]
+    assert study.course.measures["error"][-1, 1] == pytest.approx(np.mean(errors), abs=1e-3)
+    assert np.ptp(errors) > 0.005
+
+
+def test_the_runs_of_a_spectrum_are_drawn_whole(spectra):
+    X, height = spectra(90, 64)
+    X.columns = [str(400 + 2 * j) for j in range(64)]
+    study = fit_study(X.assign(kind=height > 0.5), "kind", model="gmlvq", repeats=1)
+    assert [len(line.get_xdata()) for line in plot.average_prototypes(study).lines] == [64, 64]
+    assert plot.average_relevance_matrix(study).images[0].get_array().shape == (64, 64)
+    pyplot.close("all")
+
+
+@pytest.mark.parametrize("columns, note", [(18, ""), (30, "the 20 most relevant of 30 columns")])
+def test_a_matrix_shows_all_its_names_and_says_what_it_leaves_out(columns, note):
+    rng = np.random.default_rng(0)
+    names = [f"{word}_{'abcdefghijklmno'[j // 2]}" for j, word in enumerate(["mass", "tint"] * 15)]
+    X = pd.DataFrame(rng.standard_normal((90, columns)), columns=names[:columns])
+    study = fit_study(X.assign(kind=X.mass_a > 0), "kind", model="gmlvq", repeats=1)
+    address, _ = Picture("", partial(plot.average_relevance_matrix, study), (4.6, 4.2)).source()
+    svg = base64.b64decode(address.partition(",")[2]).decode()
+    assert sum(svg.count(name) for name in X.columns) == 2 * min(columns, 20) and note in svg

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from importlib.metadata import version
 
 from ..auto.base import DefaultModel
+from ..distances.log_scaler import EvenScaler
 from ..fitting.contracts import Geometry, offers, tethered_offsets
 from ..fitting.inputs import columns_in
 from ..lvq.gradient import GradientLVQ
@@ -16,8 +17,8 @@ from .page import Section, TableView
 _REFERENCES = {
     "Breslow": "Breslow N (1974). Covariance analysis of censored survival data. Biometrics 30, "
     "89–99.",
-    "Bunte": "Bunte K, Baranowski ES, Arlt W, Tino P (2016). Relevance learning vector quantization "
-    "in variable dimensional spaces. New Challenges in Neural Computation, 20–23.",
+    "Bunte": "Bunte K, Baranowski ES, Arlt W, Tino P (2016). Relevance learning vector "
+    "quantization in variable dimensional spaces.",
     "Cohen": "Cohen J (1968). Weighted kappa. Psychological Bulletin 70, 213–220.",
     "DeLong": "DeLong ER, DeLong DM, Clarke-Pearson DL (1988). Comparing the areas under two or "
     "more correlated receiver operating characteristic curves. Biometrics 44, 837–845.",
@@ -211,9 +212,10 @@ def _of_classical(model: object) -> str:
             said += ". The likelihood was maximised under a group lasso on the relevances"
         if model.codebook_.space.scaler.gaps:
             said += ". Gaps were filled from the means of similar rows"
-    if offers(model, Geometry) and len(getattr(model.codebook_.space.scaler, "logged", ())):
+    scaler = model.codebook_.space.scaler if offers(model, Geometry) else None
+    if isinstance(scaler, EvenScaler) and len(scaler.logged):
         names = columns_in(model).expanded_names
-        logged = listed([names[j] for j in model.codebook_.space.scaler.logged], 12)
+        logged = listed([names[j] for j in scaler.logged], 12)
         said += f". These columns were taken on a log scale: {logged}"
     return said
 
