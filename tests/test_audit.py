@@ -52,6 +52,8 @@ def faults(task, options, folder, browser):
         ("two classes", {"form": "additive", "sensitivity": 0.9, "prevalence": 0.1}),
         ("two classes", {"form": "nearest", "costs": (5, 1), "weight": WEIGHT, "coverage": 0.8}),
         ("three classes", {"form": "local", "weight": WEIGHT, "coverage": 0.9}),
+        ("two classes", {"model": "gmlvq", "sensitivity": 0.9, "prevalence": 0.1}),
+        ("three classes", {"model": "anglegmlvq", "weight": WEIGHT, "coverage": 0.9}),
         ("number", {"form": "nearest", "weight": WEIGHT, "coverage": 0.8}),
         ("count", {"form": "additive", "exposure": EXPOSURE, "coverage": 0.9}),
         ("event", {"form": "additive", "weight": WEIGHT}),

@@ -21,9 +21,10 @@ def _shares_of_prototypes(case: Case) -> Findings:
         served = finished.predicted.prototype.to_numpy(int)
         counts = np.bincount(served[rows], truth.weight, len(model.prototypes_))
         shares, monitoring = counts / counts.sum(), finished.evaluation.monitoring
-        yield f"{finished.name}: prototype_table", apart(model.prototype_shares_, shares)
         before, now = np.transpose([*monitoring.prototypes, *monitoring.answers.values()])
-        yield f"{finished.name}: shares in training", apart(before[: len(shares)], shares)
+        if hasattr(model, "prototype_shares_"):  # a classical model counts each class's own rows
+            yield f"{finished.name}: prototype_table", apart(model.prototype_shares_, shares)
+            yield f"{finished.name}: shares in training", apart(before[: len(shares)], shares)
         if len(rows) == len(served):  # rows without a label were not in training
             yield f"{finished.name}: what has shifted", apart(now, before, 1e-6 * (1 + abs(before)))
         if finished is not case.models[0]:

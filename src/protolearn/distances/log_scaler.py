@@ -111,8 +111,11 @@ class EvenScaler(Scaler):
         spread = plain.variance / np.where(plain.gain > 0, plain.gain, 1) ** 2
         return replace(plain, gain=gain, variance=spread * gain**2)
 
+    def with_logs(self, X: Array) -> Array:
+        return _on_logs(X, self.logged, self.offsets)
+
     def forward(self, X: Array, dtype: DTypeLike | None = None, keep_gaps: bool = False) -> Array:
-        return super().forward(_on_logs(X, self.logged, self.offsets), dtype, keep_gaps)
+        return super().forward(self.with_logs(X), dtype, keep_gaps)
 
     def backward(self, W: Array) -> Array:
         W = super().backward(W)

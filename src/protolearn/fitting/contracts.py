@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Protocol, Self, TypeGuard, TypeVar
 from numpy.typing import ArrayLike
 from typing_extensions import get_protocol_members
 
+from ..distances.log_scaler import EvenScaler
 from ..engine import Array
 
 if TYPE_CHECKING:
@@ -237,6 +238,12 @@ def threshold_of(model: object) -> float | None:
 def tethered_offsets(model: object) -> Array | None:
     """Of each prototype; None for a model whose prototypes are on no tether."""
     return model.codebook_.offsets if offers(model, Geometry) else None
+
+
+def log_scaler_of(model: object) -> EvenScaler | None:
+    """None for a model that takes no column on a log scale."""
+    scaler = model.codebook_.space.scaler if offers(model, Geometry) else None
+    return scaler if isinstance(scaler, EvenScaler) and len(scaler.logged) else None
 
 
 def classes_of(model: object) -> list[object]:

@@ -19,6 +19,7 @@ from ..fitting.contracts import (
     RelevanceMatrix,
     Relevances,
     classes_of,
+    log_scaler_of,
     offers,
 )
 from ..fitting.inputs import Tabular, coded_rows, columns_in
@@ -69,6 +70,13 @@ def _rows(model: BaseEstimator, X: Tabular) -> Array:
     return coded_rows(model, X).expanded() if library_of(X) else matrix_and_names(X)[0]
 
 
+def standardised(model: BaseEstimator, rows: Array, points: Array) -> Array:
+    """The `points` in deviations of the `rows` from their mean, on any log scales of the model."""
+    if scaler := log_scaler_of(model):
+        rows, points = scaler.with_logs(rows.astype(float)), scaler.with_logs(points)
+    return Scaler.of(Rows.of(rows)).forward(np.ascontiguousarray(points))
+
+
 def prototypes(
     model: Fitted,
     X: Tabular,
@@ -103,7 +111,7 @@ def prototypes(
     some = np.linspace(0, len(W) - 1, min(len(W), 150)).astype(int)
     style: dict[str, Any] = {"lw": 1.4, "alpha": 1 if len(W) <= 30 else 0.4}
     if positions is None:
-        Z = Scaler.of(Rows.of(_rows(model, X))).forward(np.ascontiguousarray(W))
+        Z = standardised(model, _rows(model, X), W)
         weights, columns = Z.var(axis=0), columns_in(model)
         if offers(model, Relevances):  # a category's is shared among its levels
             per_variance = model.relevances_ / (columns.summed(weights) + 1e-300)

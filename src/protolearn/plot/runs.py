@@ -8,15 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from ..columns.coded import Coded
-from ..distances.scaler import Scaler
 from ..engine import Array
-from ..engine.chunks.rows import Rows
 from ..fitting.contracts import classes_of
 from ..fitting.inputs import columns_in
 from ..fitting.table_model import HoldsModel, estimator_of
 from ..runtime.errors import InputError
 from .inputs import ColumnNames, numbered
-from .models import MOST_NAMED, MOST_POINTS, draw_matrix, selection
+from .models import MOST_NAMED, MOST_POINTS, draw_matrix, selection, standardised
 from .style import (
     GREY,
     axes,
@@ -102,7 +100,9 @@ def average_prototypes(study: Runs, names: ColumnNames = None, ax: Axes | None =
             ax.plot(positions, curve, color=colour(label), ls=line(label), lw=1.2)
         ax.set(xlabel="position", ylabel="value")
         return ax
-    Z, above = (_standardised(study, points) for points in (W, W + deviations))
+    coded = study.data.public
+    rows = coded[:: len(coded) // MOST_POINTS + 1].expanded()
+    Z, above = (standardised(model, rows, points) for points in (W, W + deviations))
     telling = (
         average.relevance_diagonal * Z.var(axis=0) if average.has_relevances else Z.var(axis=0)
     )
@@ -115,13 +115,6 @@ def average_prototypes(study: Runs, names: ColumnNames = None, ax: Axes | None =
     name_ticks(ax.xaxis, [_names(study, names)[j] for j in shown])
     ax.set(xlabel=selection(len(shown), len(telling), "most telling"), ylabel="standard deviations")
     return ax
-
-
-def _standardised(study: Runs, points: Array) -> Array:
-    """From the columns' means, in the deviations of the study's rows."""
-    coded = study.data.public
-    rows = Rows.of(coded[:: len(coded) // MOST_POINTS + 1].expanded())
-    return Scaler.of(rows).forward(np.ascontiguousarray(points))
 
 
 def average_eigenvalues(study: Runs, ax: Axes | None = None) -> Axes:

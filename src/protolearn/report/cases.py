@@ -7,7 +7,8 @@ import numpy as np
 from .. import plot
 from ..auto.base import DefaultModel
 from ..classify.neighbours import KNeighborsClassifier
-from ..fitting.contracts import tethered_offsets, threshold_of
+from ..engine import Array
+from ..fitting.contracts import LabelledPrototypes, log_scaler_of, tethered_offsets, threshold_of
 from ..plot.style import colour
 from ..runtime.wording import counted_as, listed, short
 from ..studies.fit.alternatives import FEW_PROTOTYPES, size_of
@@ -121,6 +122,13 @@ def _introduction(served: Served) -> str:
     return text
 
 
+def _offsets(model: LabelledPrototypes, offsets: Array) -> str:
+    by_class = dict(zip(model.prototype_labels_.tolist(), offsets.round(2).tolist()))
+    said = [f'{short(offset)} for "{label}"' for label, offset in by_class.items()]
+    rest = f", and {len(said) - _IN_TABLE:,} more" if len(said) > _IN_TABLE else ""
+    return ", ".join(said[:_IN_TABLE]) + rest
+
+
 def typical_cases(served: Served, cards: list[Card]) -> Section:
     model, shown = served.model, served.listed
     caption = "The prototypes themselves, in your units."
@@ -128,13 +136,9 @@ def typical_cases(served: Served, cards: list[Card]) -> Section:
         # A rare class may serve no row, but its prototype is still a typical case of it.
         unlisted = np.flatnonzero(~np.isin(served.labels, served.labels[shown]))
         shown = np.r_[shown, unlisted[: max(_IN_TABLE - len(shown), 0)]]
-        by_class = dict(zip(model.prototype_labels_.tolist(), offsets.tolist()))
-        added = listed(
-            [f"{short(round(offset, 2))} for {label}" for label, offset in by_class.items()], 12
-        )
         caption += (
             " Each is a weighted mean of rows of its class. A row gets the class of the nearest, "
-            f"once these offsets are added to the distances: {added}."
+            f"once these offsets are added to the distances: {_offsets(model, offsets)}."
         )
     elif not isinstance(model, DefaultModel):
         caption += " They lean away from other classes, and so can be more extreme than any row."
@@ -142,12 +146,17 @@ def typical_cases(served: Served, cards: list[Card]) -> Section:
         caption += (
             " Each was placed among the rows whose likeliest class it has, before the threshold."
         )
+    overall = served.profiles.overall.copy()
+    if scaler := log_scaler_of(model):
+        overall[scaler.logged] = scaler.backward(np.zeros(len(overall)))[scaler.logged]
+        names = [served.X.columns.expanded_names[j] for j in scaler.logged]
+        caption += f" All means of {listed(names, 6)} are taken on a log scale."
     grids = side_by_side(
         caption,
         served.X.columns,
         served.weights,
         ["mean of all rows", *map(served.name, shown)],
-        [served.profiles.overall, *model.prototypes_[shown]],
+        [overall, *model.prototypes_[shown]],
         has_rows=isinstance(model, KNeighborsClassifier),  # nearest neighbours are real rows
     )
     figures = scoring.PARTS[served.study.roles.target.shown_as].of_prototypes(served)

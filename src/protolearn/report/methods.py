@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping
 from importlib.metadata import version
 
 from ..auto.base import DefaultModel
-from ..distances.log_scaler import EvenScaler
-from ..fitting.contracts import Geometry, offers, tethered_offsets
+from ..fitting.contracts import log_scaler_of, tethered_offsets
 from ..fitting.inputs import columns_in
 from ..lvq.gradient import GradientLVQ
 from ..runtime.version import VERSION
@@ -212,8 +211,7 @@ def _of_classical(model: object) -> str:
             said += ". The likelihood was maximised under a group lasso on the relevances"
         if model.codebook_.space.scaler.gaps:
             said += ". Gaps were filled from the means of similar rows"
-    scaler = model.codebook_.space.scaler if offers(model, Geometry) else None
-    if isinstance(scaler, EvenScaler) and len(scaler.logged):
+    if scaler := log_scaler_of(model):
         names = columns_in(model).expanded_names
         logged = listed([names[j] for j in scaler.logged], 12)
         said += f". These columns were taken on a log scale: {logged}"
