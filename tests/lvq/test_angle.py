@@ -84,3 +84,20 @@ def test_a_row_of_zeros_and_columns_of_mostly_zeros_do_no_harm():
     X[3], X[5:, 2], X[::2, 3] = 0, 0, 0
     model = pl.AngleGMLVQ().fit(X, y)
     assert np.isfinite(model.predict_proba(X)).all() and model.score(X, y) > 0.85
+
+
+def test_nonsense_is_far_and_a_dilution_is_not():
+    X, y = urine()
+    model = pl.AngleGMLVQ().fit(X, y)
+    assert model.is_far(X[:, ::-1]).all() and model.is_far(-X).all()
+    assert model.is_far(1e3 * X).mean() < 0.02
+
+
+def test_prototypes_and_undiluted_rows_share_one_total():
+    X, y = urine(dilution=1.5)
+    model = pl.AngleGMLVQ().fit(X, y)
+    rows = model.undiluted(X).array
+    np.testing.assert_allclose(model.predict_proba(rows), model.predict_proba(X))
+    np.testing.assert_allclose(
+        model.prototypes_, [rows[y == c].mean(0) for c in range(3)], rtol=0.1
+    )

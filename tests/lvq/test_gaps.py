@@ -27,6 +27,17 @@ def test_gaps_cost_no_more_than_behind_an_imputer(goes_with_class):
     assert ours > neighbours - 0.015 and ours > means + (-0.015 if goes_with_class else 0.02)
 
 
+@pytest.mark.parametrize("is_streamed", [False, True])
+def test_gaps_do_not_draw_a_prototype_toward_another_class(is_streamed):
+    rng, y = np.random.default_rng(0), np.arange(3000) % 2
+    X = rng.standard_normal((3000, 3)) + [0, 6, 0] * y[:, None]
+    X[rng.random(3000) < np.where(y, 0.8, 0.3), 1] = np.nan
+    model = pl.GMLVQ().fit(X[:600], y[:600])
+    for start in range(600, 3000, 300) if is_streamed else ():
+        model.partial_fit(X[start : start + 300], y[start : start + 300])
+    np.testing.assert_allclose(model.prototypes_[:, 1], [0, 6], atol=0.5)
+
+
 def test_a_model_that_saw_no_gap_fills_them_too():
     X, y = related()
     model = pl.GMLVQ().fit(X[:700], y[:700])

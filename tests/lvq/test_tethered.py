@@ -181,3 +181,21 @@ def test_a_stream_keeps_its_prototypes_possible_also_after_saving(kind, tmp_path
     ages = (table.age * table.share).groupby(table["class"]).sum() / model.class_shares_
     assert (abs(ages - X.groupby(y).age.mean()) < 0.4 * X.age.std()).all()
     assert model.predict_proba(X)[:, 0].mean() == pytest.approx((y == "ill").mean(), abs=0.03)
+
+
+@pytest.mark.parametrize("kind", [pl.GLVQ, pl.GRLVQ, pl.GMLVQ])
+def test_the_manuals_formula_holds_with_copies_logs_gaps_and_weights(kind):
+    X, y = clinic()
+    X = X.assign(again=X.age, skewed=np.exp(X.sugar / 20)).mask(np.eye(500, 6, dtype=bool))
+    X["again"] = X.age
+    model = kind(scale="even", class_weight="balanced").fit(X, y)
+    apart = model.standardise(X)[:, None] - model.standardise(model.prototypes_)
+    D = np.einsum("nki,ij,nkj->nk", apart, model.relevance_matrix_, apart)
+    np.testing.assert_allclose(model.prototype_distances(X), model.sharpness_ * D + model.offsets_)
+
+
+def test_given_relevances_of_copies_are_kept():
+    X, y = np.c_[WINE[0][:, :6], WINE[0][:, 0]], WINE[1]
+    given = pl.GRLVQ().fit(X, y).relevances_
+    kept = pl.GRLVQ(relevances=given, learn_relevances=False).fit(X, y)
+    np.testing.assert_allclose(kept.relevances_, given)

@@ -49,6 +49,13 @@ class Columns:
         """`levels`, for each expanded column."""
         return self.levels.repeat(np.diff(self.edges))
 
+    @property
+    def is_amount(self) -> Array:
+        """For each expanded column, whether it holds a plain number's value."""
+        found = np.zeros(self.edges[-1], bool)
+        found[self.edges[:-1]] = [feature.kind == Number.kind for feature in self.features]
+        return found
+
     @cached_property
     def are_numbers(self) -> bool:
         """Whether a matrix of plain numbers says all that a row can."""

@@ -102,6 +102,10 @@ class Feature:
         """The cell of a value that needs no reading, if it is one."""
         return None
 
+    @property
+    def takes_any_size(self) -> bool:
+        return False
+
     def diluted(self) -> "Feature":
         """For a model that takes a row at any dilution."""
         return self

@@ -109,8 +109,12 @@ class Number(Feature):
         (low, high), (least, most) = seen.far, seen.extremes or (seen.low, seen.high)
         return seen.low if least < seen.low else low, seen.high if most > seen.high else high
 
+    @property
+    def takes_any_size(self) -> bool:
+        return self.is_diluted
+
     def diluted(self) -> "Number":
-        return replace(self, is_diluted=True)
+        return replace(self, is_diluted=self.kind == Number.kind)
 
     def _with_truth_as_numbers(self, column: Column) -> Column:
         """TRUE and FALSE are 1 and 0, where the column is known to have had no other numbers, or

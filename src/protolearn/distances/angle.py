@@ -37,16 +37,16 @@ def _typical_amounts(X: Array, weight: Array) -> Array:
     return np.exp(of_columns) * is_seen.any(axis=0)
 
 
-def undiluted_scaler(rows: Rows, is_level: Array) -> tuple[Scaler, Dilution]:
+def undiluted_scaler(rows: Rows, is_amount: Array) -> tuple[Scaler, Dilution]:
     """Under these, each column has a deviation of 1 among rows of one size. Amounts are not
     centred, so that diluting a row only shortens it."""
     plain, sample = Scaler.of(rows), rows.sample(_MEASURED)
     X = np.asarray(sample.X, float)
-    typical = _typical_amounts(X * ((plain.gain > 0) & ~is_level), sample.weight)
+    typical = _typical_amounts(X * ((plain.gain > 0) & is_amount), sample.weight)
     undiluted = Scaler.of(replace(sample, X=Dilution(typical).undone(X)))
     # Where there is only one amount, nothing is left of it but rounding errors.
     varies = (plain.gain > 0) & (typical * undiluted.gain < 1e9)
-    shift = np.where(is_level, plain.mean, 0)
+    shift = np.where(is_amount, 0, plain.mean)
     scaler = Scaler(plain.mean, shift, undiluted.gain, undiluted.variance, plain.gaps)
     scaler = scaler.keeping(varies)
     return scaler, Dilution(typical * scaler.gain)

@@ -12,6 +12,7 @@ from ..distances.log_scaler import EvenScaler
 from ..engine import Array
 
 if TYPE_CHECKING:
+    from ..columns.coded import Coded
     from .checks import Label
     from .codebook import Codebook
     from .inputs import Tabular
@@ -111,6 +112,12 @@ class Geometry(Protocol):
     """Is prototypes in a space with one distance."""
 
     codebook_: "Codebook"
+
+
+class Undilutes(Protocol):
+    """Takes a row at any dilution, and shows its prototypes at one."""
+
+    def undiluted(self, X: "Tabular") -> "Coded": ...
 
 
 class History(Protocol):

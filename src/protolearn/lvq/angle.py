@@ -1,23 +1,30 @@
 """GMLVQ for samples whose dilution or total varies."""
 
+import warnings
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..columns.coded import Coded
 from ..distances import Distance
 from ..distances.angle import Angle, undiluted_scaler
+from ..distances.dilution import Dilution
+from ..distances.learned import Relevance
 from ..distances.scaler import Scaler
 from ..engine import Array
 from ..engine.chunks.rows import Rows
+from ..fitting.calibration import reach_of
 from ..fitting.checks import Seed, check_count
 from ..fitting.codebook import Codebook
 from ..fitting.decisions import ClassWeight
-from ..fitting.inputs import columns_in
+from ..fitting.inputs import Tabular, coded_rows, columns_in, new_rows
+from ..program.operations import WORD
 from .gaps import with_donors
 from .glvq import GLVQ
 from .rules import LIKELIHOOD
 from .start import PerClass
+from .tether import followed
 
 _MEASURED = 20_000  # rows
 
@@ -78,7 +85,7 @@ class AngleGMLVQ(GLVQ):
     classes_, class_shares_
         The labels, and each one's share of the training rows.
     prototypes_, prototype_labels_
-        Each prototype in the user's units, at the usual total of its rows, and its class.
+        Each prototype in the user's units, at the rows' usual total, and its class.
     sharpness_, offsets_
         For each prototype, the factor on 2 − 2 cos in its distance, and what is added to that.
     reach_
@@ -140,25 +147,63 @@ class AngleGMLVQ(GLVQ):
 
     @property
     def _angle(self) -> Angle:
-        distance = self.codebook_.space.distance
-        assert isinstance(distance, Angle)
-        return distance
+        return _angle_of(self.codebook_)
 
     def _filling_scaler(self, rows: Rows, distance: Distance, kept: Array | None) -> Scaler:
         assert isinstance(distance, Angle)
-        scaler, distance.dilution_ = undiluted_scaler(rows, columns_in(self).expanded_levels > 0)
+        scaler, distance.dilution_ = undiluted_scaler(rows, columns_in(self).is_amount)
+        if not distance.dilution_.typical.any():
+            warnings.warn(
+                "AngleGMLVQ compares the numbers of a row with one another, and there are no two "
+                "that vary apart. Use GMLVQ.",
+                stacklevel=2,
+            )
         return with_donors(scaler, rows, distance.dilution_)
 
     def _train(self, rows: Rows, kept: Array | None = None) -> tuple[Codebook, list[float]]:
         book, history = super()._train(rows, kept)
-        return replace(book, W=_at_usual_sizes(book, rows.sample(_MEASURED))), history
+        sample, dilution = rows.sample(_MEASURED), _angle_of(book).dilution_
+        Z = book.space.scaler.forward(sample.X, np.float64, keep_gaps=True)
+        self._usual_size = float(np.median(dilution.sizes(Z)))
+        self.reach_ = reach_of(_apart(book, sample))
+        return replace(book, W=_at_size(self._usual_size, book.W, dilution, Z)), history
 
-    def _advance(self, rows: Rows) -> tuple[Codebook, float]:
-        """Training takes the prototypes at a size of 1, as it does the rows."""
+    def _calibrate(self, D: Array, y: Array, weight: Array) -> None:
+        reach = self.reach_
+        super()._calibrate(D, y, weight)
+        self.reach_ = reach
+
+    def _follow(self, batch: Rows, own: Array, served: Array) -> Array:
+        """Rows are taken at a size of 1, and so the prototypes are too."""
         dilution, W = self._angle.dilution_, self.codebook_.W
-        self.codebook_ = replace(self.codebook_, W=dilution.undone(W))
-        book, cost = super()._advance(rows)
-        return replace(book, W=dilution.times(dilution.undone(book.W), dilution.sizes(W))), cost
+        moved = followed(replace(self.codebook_, W=dilution.undone(W)), batch, own, served)
+        return dilution.times(dilution.undone(moved), dilution.sizes(W)) if self._learning else W
+
+    def is_far(self, X: Tabular) -> Array:
+        """Whether each row, at any dilution, is far from every prototype in the relevant columns.
+        An angle could not say, as it has an upper bound."""
+        return _apart(self.codebook_, new_rows(self, X)) > self.reach_
+
+    def undiluted(self, X: Tabular) -> Coded:
+        """The rows at the usual total, at which they can be compared with the prototypes.
+
+        Parameters
+        ----------
+        X : data frame or array
+
+        Returns
+        -------
+        rows : Coded
+            Its `cells()` has each column by name.
+        """
+        table, scaler = coded_rows(self, X), self.codebook_.space.scaler
+        columns, cells = table.columns, table.array.astype(float)
+        Z = scaler.forward(columns.diluted.expand(cells), keep_gaps=True)
+        factors = self._usual_size / self._angle.dilution_.sizes(Z)
+        amounts = np.flatnonzero((self._angle.dilution_.typical > 0)[columns.edges[:-1]])
+        values = cells[:, amounts]
+        cells[:, amounts] = np.where(values < WORD, values * factors[:, None], values)
+        return Coded(cells, columns.diluted)
 
     @property
     def sharpness_(self) -> Array:
@@ -181,19 +226,25 @@ class AngleGMLVQ(GLVQ):
         return rows.map(lambda X: angle.directions(space.forward(X))[0] @ axes)
 
 
-def _at_usual_sizes(book: Codebook, rows: Rows) -> Array:
-    """The prototypes, each as concentrated as its median row, or as near to that as keeps it
-    within the columns' ranges. Their directions stay."""
-    distance, scaler = book.space.distance, book.space.scaler
-    assert isinstance(distance, Angle)
-    dilution = distance.dilution_
-    W, own = dilution.undone(book.W), book.nearest_own(rows.transformed(book.space.forward))
-    Z = scaler.forward(rows.X, np.float64, keep_gaps=True)
-    sizes, overall = dilution.sizes(Z), np.median(dilution.sizes(Z))
-    usual = np.array([np.median(sizes[own == k]) if k in own else overall for k in range(len(W))])
+def _angle_of(book: Codebook) -> Angle:
+    assert isinstance(book.space.distance, Angle)
+    return book.space.distance
+
+
+def _apart(book: Codebook, rows: Rows) -> Array:
+    """Each undiluted row's least Σ λ (x − w)² from a prototype, for the relevances λ."""
+    angle = _angle_of(book)
+    plain, W = Relevance().with_weights(np.linalg.norm(angle.weights_, axis=0)), angle.embed(book.W)
+    return rows.map(lambda X: plain.pairwise(book.space.forward(X), W).min(axis=1), width=len(W))
+
+
+def _at_size(size: float, W: Array, dilution: Dilution, Z: Array) -> Array:
+    """The prototypes at this `size`, or as near to it as keeps each within the ranges of the rows
+    `Z`. Their directions stay."""
+    W = dilution.undone(W)
     is_bounded = (dilution.typical > 0) & (W != 0)
     ends = np.array([np.fmin.reduce(Z), np.fmax.reduce(Z)])[:, None] / np.where(W != 0, W, 1)
     least = ends.min(axis=0).max(axis=1, where=is_bounded, initial=0)
     most = ends.max(axis=0).min(axis=1, where=is_bounded, initial=np.inf)
     is_possible = (least <= most) & (most > 0)
-    return dilution.times(W, np.where(is_possible, np.clip(usual, least, most), usual))
+    return dilution.times(W, np.where(is_possible, np.clip(size, least, most), size))

@@ -36,7 +36,7 @@ from .sparsity import kept_columns
 from .stages import Stage, Watcher, watched
 from .start import PerClass, prototype_counts, starting_prototypes
 from .stream import Streaming
-from .tether import Tether, rows_to_tether
+from .tether import Tether, followed, rows_to_tether
 from .tethered import Learning, Tethered
 
 _FOCUSED_REGULARIZATION = 10.0
@@ -160,7 +160,7 @@ class GradientLVQ(MatrixReadout, Streaming):
         scaler = self._scaler(rows, distance)
         return with_donors(scaler if kept is None else scaler.keeping(kept), rows)
 
-    def _given_relevances(self, scaler: Scaler) -> Array | None:
+    def _given_relevances(self, scaler: Scaler, is_diagonal: bool) -> Array | None:
         """For the columns as they are scaled."""
         if self.relevances is None:
             if not self.learn_relevances:
@@ -170,24 +170,24 @@ class GradientLVQ(MatrixReadout, Streaming):
         if given.shape == widths.shape:  # a category's is shared among its levels
             given = (given / widths).repeat(widths)
         roots_of(given, len(scaler.gain))
-        per_deviation = np.divide(
-            1, scaler.deviations, out=np.zeros(len(scaler.gain)), where=scaler.deviations > 0
-        )
-        return given * (
-            np.outer(per_deviation, per_deviation) if given.ndim == 2 else per_deviation**2
-        )
+        units = np.sqrt(scaler.variance) if is_diagonal else scaler.deviations
+        per_unit = np.divide(1, units, out=np.zeros(len(units)), where=units > 0)
+        return given * (np.outer(per_unit, per_unit) if given.ndim == 2 else per_unit**2)
 
     def _space(self, rows: Rows, kept: Array | None) -> tuple[Space, Rows]:
         """The distance at its start, and the rows as it takes them."""
         distance = self._distance()
         scaler = self._filling_scaler(rows, distance, kept)
-        given = self._given_relevances(scaler)
+        is_fixed_matrix = not (self.learn_relevances or self._tether)
+        given = self._given_relevances(
+            scaler, isinstance(distance, Relevance) and not is_fixed_matrix
+        )
         stays_on_columns = self._is_focused(distance) or (
             self._tether and not self.learn_relevances
         )
         if stays_on_columns and isinstance(distance, MatrixRelevance):
             distance = distance.on_columns()
-        elif given is not None and not (self.learn_relevances or self._tether):
+        elif given is not None and is_fixed_matrix:
             distance = Fixed(given)
         space, rows = Space.of(rows, distance, scaler)
         if given is not None and isinstance(distance, Relevance | Matrix):
@@ -227,7 +227,6 @@ class GradientLVQ(MatrixReadout, Streaming):
             unit = 1.0 if focus else self._rule.unit(typical_distance(first.X))
             self._learning = Learning(unit, focus, not self.learn_relevances)
             sample = rows_to_tether(rows, counts, rng)
-            sample = sample.transformed(lambda X: space.forward(X.astype(np.float64)))
             return self._train_tethered(inside, sample, book, rules, rng)
         return self._train_free(inside, book, rules, rng)
 
@@ -307,12 +306,15 @@ class GradientLVQ(MatrixReadout, Streaming):
         penalties = regularization, self.rank_penalty
         return Tethered(rows, distance, book.labels, rule, tether, self._learning, seen, *penalties)
 
+    def _follow(self, batch: Rows, own: Array, served: Array) -> Array:
+        book = self.codebook_
+        return followed(book, batch, own, served) if self._learning else book.W
+
     def _advance(self, rows: Rows) -> tuple[Codebook, float]:
         book, seen = self.codebook_, self.n_samples_seen_
         objective: Objective | Tethered
         if self._learning:
-            assert self._served is not None
-            tether = Tether.following(book, rows, self._served)
+            tether = Tether.holding(book.W)
             objective = self._tethered(rows, book, self._rule, tether, seen)
             x = objective.join(self._learning.parameters(book.space.distance), book)
         else:

@@ -129,6 +129,23 @@ class MatrixReadout(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
     def _n_features_out(self) -> int:
         return len(self.eigenvalues_)
 
+    def standardise(self, X: Tabular) -> Array:
+        """The rows, or `prototypes_`, on the columns that Λ refers to.
+
+        Parameters
+        ----------
+        X : data frame or array
+
+        Returns
+        -------
+        Z : ndarray of shape (rows, columns), with a column for each level of a category
+            After any logarithms, and with the gaps filled.
+        """
+        space = self.codebook_.space
+        is_diagonal = self._standardised_factors().ndim == 1
+        units = np.sqrt(space.scaler.variance) if is_diagonal else space.scaler.deviations
+        return new_rows(self, X).map(space.scaled) / np.where(units > 0, units, np.inf)
+
     def transform(self, X: Tabular) -> Array:
         """Project on Λ's eigenvectors, each times the root of its eigenvalue.
 

@@ -35,7 +35,7 @@ class Gated:
     def __call__(self, x: Array) -> tuple[float, Array]:
         split, d = self.inner.split, self.inner.rows.n_features
         raw, g = x[split:-d].reshape(-1, d), x[-d:]
-        lengths, size = np.linalg.norm(raw, axis=0) + 1e-300, np.linalg.norm(g) + 1e-300
+        lengths, size = np.linalg.norm(raw, axis=0) + 1e-300, np.linalg.norm(g) + 1e-100
         unit = raw / lengths
         cost, gradient = self.inner(np.r_[x[:split], (unit * g).ravel()])
         by_omega = gradient[split:].reshape(raw.shape)

@@ -1,5 +1,6 @@
 """`partial_fit`, for rows that arrive in batches of any size and any order of classes."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -31,6 +32,10 @@ class Streaming(NearestPrototype):
     def _advance(self, rows: Rows) -> tuple[Codebook, float]:
         """The codebook after one pass over `rows`, which are in its space, and their cost."""
         raise NotImplementedError
+
+    def _follow(self, batch: Rows, own: Array, served: Array) -> Array:
+        """The prototypes once the `batch` has joined the rows that they have `served`."""
+        return self.codebook_.W
 
     def _fit(self, rows: Rows) -> None:
         self._early = self._recent = self._state = None
@@ -64,11 +69,12 @@ class Streaming(NearestPrototype):
             if due and len(self._recent[0]) >= _REMEMBERED // 2:
                 self._calibrate(*self._recent)
             if len(np.unique(book.labels)) > 1:  # one class alone has nothing to learn from
-                rows = rows.transformed(book.space.forward)
+                embedded = rows.transformed(book.space.forward)
                 if self._served is not None:
-                    own = book.nearest_own(rows)
+                    own = book.nearest_own(embedded)
                     self._served = self._served + np.bincount(own, rows.weight, len(book.W))
-                self.codebook_, cost = self._advance(rows)
+                    self.codebook_ = replace(book, W=self._follow(rows, own, self._served))
+                self.codebook_, cost = self._advance(embedded)
                 self.history_, self.n_iter_ = np.r_[self.history_[-9999:], cost], self.n_iter_ + 1
         return self
 

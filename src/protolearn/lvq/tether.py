@@ -1,7 +1,8 @@
 """Prototypes that are possible cases: each is a weighted mean of the rows that it serves.
 
 So it lies within the range of every column, and keeps whatever holds for all rows, such as shares
-that sum to 1. Training moves a prototype by tilting the weights of its rows.
+that sum to 1. Only the entries present count. Training moves a prototype by tilting the weights of
+its rows.
 """
 
 from dataclasses import dataclass, replace
@@ -9,6 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
+from ..distances.angle import Angle
+from ..distances.space import Space
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.batch_steps import membership
@@ -35,27 +38,32 @@ class Tether:
     @classmethod
     def around(cls, book: Codebook, sample: Rows, strength: float) -> "Tether":
         """For the rows of their own class that the prototypes of `book` are nearest to. The
-        `sample` is in their space, and in a random order."""
-        own, count = book.nearest_own(sample), len(book.W)
+        `sample` is in the user's units, and in a random order."""
+        space, count = book.space, len(book.W)
+        embedded, Z = sample.transformed(space.forward), _with_gaps(space, sample.X)
+        own = book.nearest_own(embedded)
         most = _rows_for_each(count)
         ends = np.cumsum(np.bincount(own, minlength=count))
         members = np.split(np.argsort(own, kind="stable"), ends[:-1])
         width = min(max(map(len, members)), most)
         index, mass = np.zeros((count, width), np.intp), np.zeros((count, width))
         for k, served in enumerate(members):
-            served = served if len(served) else _nearest_row(book, sample, k)
+            served = served if len(served) else _nearest_row(book, embedded, k)
             weight, kept = sample.weight[served], served[:most]
             index[k, : len(kept)] = kept
             mass[k, : len(kept)] = weight[:most] * (weight.sum() / weight[:most].sum())
-        return cls(sample.X[index], mass / mass.sum(), strength)
+        rows = embedded.X[index]
+        if np.isnan(Z).any():
+            # A donor may be of another class, and would draw the prototype toward that.
+            of_classes = _means_present(Z, sample.y, sample.weight, space.scaled(sample.X).mean(0))
+            stand_ins = _means_present(Z, own, sample.weight, of_classes[book.labels])
+            completed = np.where(np.isnan(Z[index]), stand_ins[:, None], Z[index])
+            rows = space.distance.embed(completed.reshape(index.size, -1)).reshape(rows.shape)
+        return cls(rows, mass / mass.sum(), strength)
 
     @classmethod
-    def following(cls, book: Codebook, batch: Rows, served: Array) -> "Tether":
-        """For a stream, whose rows are not kept: each prototype is held at the running mean of the
-        rows that it serves. `served` is the weight of those, with this `batch`."""
-        members = membership(book.nearest_own(batch), batch.weight, len(book.W)).T
-        pulls = members @ batch.X - members.sum(axis=1)[:, None] * book.W
-        W = book.W + pulls / np.maximum(served, 1e-300)[:, None]
+    def holding(cls, W: Array) -> "Tether":
+        """Prototypes that cannot move."""
         return cls(W[:, None], np.full((len(W), 1), 1 / len(W)), 0.0)
 
     @cached_property
@@ -82,13 +90,38 @@ class Tether:
         return price * (x @ x), (by_tilt * (1 - tilts**2) * self.steps).ravel() + 2 * price * x
 
 
+def _with_gaps(space: Space, X: Array) -> Array:
+    """Scaled rows with their gaps, and at one size if they are diluted."""
+    Z, distance = space.scaler.forward(X, np.float64, keep_gaps=True), space.distance
+    return distance.embed(Z) if isinstance(distance, Angle) else Z
+
+
+def _means_present(Z: Array, owners: Array, weight: Array, otherwise: Array) -> Array:
+    """Of each owner's entries; `otherwise` has those for a column in which it has none."""
+    count = len(otherwise) if otherwise.ndim == 2 else owners.max() + 1
+    members = membership(owners, weight, count).T
+    mass = members @ ~np.isnan(Z)
+    return np.where(mass > 0, members @ np.nan_to_num(Z) / np.maximum(mass, 1e-300), otherwise)
+
+
+def followed(book: Codebook, batch: Rows, own: Array, served: Array) -> Array:
+    """For a stream, whose rows are not kept: each prototype at the running mean of the entries that
+    it serves. `own` has the prototypes of this `batch`, and `served` the weight of all rows."""
+    distance, Z = book.space.distance, _with_gaps(book.space, batch.X)
+    completed = np.where(np.isnan(Z), distance.restore(book.W)[own], Z)
+    members = membership(own, batch.weight, len(book.W)).T
+    pulls = members @ distance.embed(completed) - members.sum(axis=1)[:, None] * book.W
+    return distance.domain.project(book.W + pulls / np.maximum(served, 1e-300)[:, None])
+
+
 def rows_to_tether(rows: Rows, counts: Array, rng: np.random.Generator) -> Rows:
     """Enough rows of each class for its `counts` of prototypes, in a random order."""
     wanted = np.where(counts > 1, 2, 1) * counts * _rows_for_each(int(counts.sum()))
     of_classes = (rng.permutation(np.flatnonzero(rows.y == c)) for c in range(len(counts)))
     sample = rows.take(np.sort(np.concatenate([of[:most] for of, most in zip(of_classes, wanted)])))
     gains = rows.class_weights[sample.y] / sample.class_weights[sample.y]
-    return replace(sample, weight=sample.weight * gains).take(rng.permutation(len(sample)))
+    sample = replace(sample, X=sample.X.astype(np.float64), weight=sample.weight * gains)
+    return sample.take(rng.permutation(len(sample)))
 
 
 def _rows_for_each(prototypes: int) -> int:

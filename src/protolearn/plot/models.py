@@ -18,6 +18,7 @@ from ..fitting.contracts import (
     LabelledPrototypes,
     RelevanceMatrix,
     Relevances,
+    Undilutes,
     classes_of,
     log_scaler_of,
     offers,
@@ -72,6 +73,8 @@ def _rows(model: BaseEstimator, X: Tabular) -> Array:
 
 def standardised(model: BaseEstimator, rows: Array, points: Array) -> Array:
     """The `points` in deviations of the `rows` from their mean, on any log scales of the model."""
+    if offers(model, Undilutes):
+        rows = model.undiluted(rows).expanded()
     if scaler := log_scaler_of(model):
         rows, points = scaler.with_logs(rows.astype(float)), scaler.with_logs(points)
     return Scaler.of(Rows.of(rows)).forward(np.ascontiguousarray(points))

@@ -8,7 +8,14 @@ from .. import plot
 from ..auto.base import DefaultModel
 from ..classify.neighbours import KNeighborsClassifier
 from ..engine import Array
-from ..fitting.contracts import LabelledPrototypes, log_scaler_of, tethered_offsets, threshold_of
+from ..fitting.contracts import (
+    LabelledPrototypes,
+    Undilutes,
+    log_scaler_of,
+    offers,
+    tethered_offsets,
+    threshold_of,
+)
 from ..plot.style import colour
 from ..runtime.wording import counted_as, listed, short
 from ..studies.fit.alternatives import FEW_PROTOTYPES, size_of
@@ -45,6 +52,8 @@ def _card(served: Served, k: int, finer: list[str]) -> Card:
         f"For this case, the model answers {served.answer_text(k)}.",
         target.outcome(truth),
     ]
+    if tethered_offsets(served.model) is not None and not served.answers_own_class(k):
+        lines.insert(1, "Where classes overlap, a typical case of one can get another's answer.")
     if len(held := np.flatnonzero(served.held_members == k)) >= served.fewest:
         lines.append(
             target.held_out_text(study.held.truth.take(held), study.held.answers.take(held))
@@ -137,9 +146,13 @@ def typical_cases(served: Served, cards: list[Card]) -> Section:
         unlisted = np.flatnonzero(~np.isin(served.labels, served.labels[shown]))
         shown = np.r_[shown, unlisted[: max(_IN_TABLE - len(shown), 0)]]
         caption += (
-            " Each is a weighted mean of rows of its class. A row gets the class of the nearest, "
-            f"once these offsets are added to the distances: {_offsets(model, offsets)}."
+            " Each is a weighted mean of rows of its class. These offsets are added to the "
+            f"distances from them: {_offsets(model, offsets)}."
         )
+        if threshold_of(model) is None:
+            caption += " A row then gets the class of the nearest."
+        if offers(model, Undilutes):
+            caption += " Here and on the cards, all rows are brought to their usual total."
     elif not isinstance(model, DefaultModel):
         caption += " They lean away from other classes, and so can be more extreme than any row."
     elif threshold_of(model) is not None:

@@ -88,7 +88,8 @@ def training(study: FitStudy) -> list[Section]:
         draw = partial(
             plot.training_curves, model.history_, [fold.history_ for fold in study.fold_models]
         )
-        parts.append(Picture("Training curves: the final model, and in grey the folds'.", draw))
+        caption = "The cost with its penalties, of the final model and in grey of the folds'."
+        parts.append(Picture(caption, draw))
     return [Section("How it was trained", text, parts, True)] if parts else []
 
 

@@ -135,7 +135,7 @@ _LINEAR = (
 )
 _GRADIENT = *_STREAM, required("_rule"), optional("_learning")
 _store("lvq.glvq", ("GLVQ", "GRLVQ", "RSLVQ", "SupervisedNeuralGas"), *_GRADIENT)
-_store("lvq.angle", "AngleGMLVQ", *_GRADIENT)
+_store("lvq.angle", "AngleGMLVQ", *_GRADIENT, required("_usual_size"))
 _store("lvq.tethered", "Learning")
 _store("lvq.focus", "Focus", *_shaped((_EXPANDED,), "price", "gate_centres"))
 # An AutoLVQ of format 1 opens as one of these two, with the record of its search.

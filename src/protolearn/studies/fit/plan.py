@@ -261,6 +261,8 @@ class Plan:
             self.rows.truth.y,
             len(self.splits),
         )
+        if self.options.scale == "none":
+            yield wording.on_scaling(False)
         if data.is_sample:
             yield wording.on_validated_sample(len(data.table), data.total)
         if isinstance(self.rows.X, Coded):

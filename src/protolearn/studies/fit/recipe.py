@@ -56,13 +56,15 @@ def _make_anonymous(estimator: BaseEstimator, data: Dataset) -> None:
 
 def _usual_scale(estimator: BaseEstimator, data: Dataset) -> bool | str:
     """The `scale` of a model that is given by its name."""
+    # A logarithm for only some of the channels or pixels would bend a curve or a picture.
+    scale: bool | str = True if data.positions is not None or data.canvas else "even"
     if isinstance(estimator, LMNN) or not isinstance(estimator, _COMPARE_ROWS):
-        return "even"
+        return scale
     # Standardising would blow up the rare entries of a table that is mostly zeros.
     some = data.X[:1000].expanded() if isinstance(data.X, Coded) else np.zeros(1)
     if np.count_nonzero(some) <= 0.1 * some.size:
         return False
-    return True if isinstance(estimator, KernelClassifier) else "even"
+    return True if isinstance(estimator, KernelClassifier) else scale
 
 
 def _estimator(

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 from ...auto.base import DefaultModel
 from ...columns.coded import Coded
 from ...engine import Array
-from ...fitting.contracts import LabelledPrototypes, Relevances, offers
+from ...fitting.contracts import LabelledPrototypes, Relevances, Undilutes, offers
 from ...insight.effects import Effects
 from ...insight.profiles import Profiles
 from ...runtime.privacy import FEWEST_ROWS
@@ -42,7 +42,9 @@ class Served:
         data = study.data
         rows, truth = study.roles.target.known(data.table)
         step = len(rows) * data.coded.columns.width // _CELLS + 1
-        return cls(study, rows[::step], truth.y[::step], data.public[rows[::step]], fewest)
+        X, model = data.public[rows[::step]], study.model.estimator
+        X = model.undiluted(X) if offers(model, Undilutes) else X
+        return cls(study, rows[::step], truth.y[::step], X, fewest)
 
     @property
     def model(self) -> BaseEstimator:
@@ -147,6 +149,10 @@ class Served:
 
     def answers_for(self, prototypes: Array) -> Answers:
         return self.study.held.target.answers(self.model, self.cases[prototypes], None, None)
+
+    def answers_own_class(self, k: int) -> bool:
+        """Whether the model names a prototype's class for its case."""
+        return bool(self.model.predict(self.cases[k : k + 1])[0] == self.model.prototype_labels_[k])
 
     def answer_text(self, k: int) -> str:
         return self.study.held.target.answer_text(self.model, self.cases[k : k + 1])
