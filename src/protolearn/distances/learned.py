@@ -198,19 +198,31 @@ class LocalMatrix(Matrix):
         D += (slopes * W).sum(axis=1).astype(X.dtype)[:, None]
         return np.maximum(D, 0, out=D).T
 
+    def _scatters(self, X: Array, totals: Array) -> Array:
+        """Σ total · Ω x xᵀ for each matrix, by its `totals` (matrices, rows) of pull."""
+        omegas = self.weights_.astype(X.dtype)
+        if 2 * np.count_nonzero(totals) > totals.size:
+            Z = (omegas.reshape(-1, X.shape[1]) @ X.T).reshape(len(omegas), -1, len(X))
+            Z *= totals[:, None]
+            return (Z.reshape(-1, len(X)) @ X).reshape(omegas.shape)
+        # Under a margin, a row pulls only two of them.
+        scatters = np.empty(omegas.shape)
+        for g, (omega, total) in enumerate(zip(omegas, totals)):
+            index = np.flatnonzero(total)
+            near = X.take(index, axis=0)
+            scatters[g] = ((omega @ near.T) * total[index]) @ near
+        return scatters
+
     def gradients(self, X: Array, W: Array, pull: Array) -> tuple[Array, Array]:
         pull = pull.T.astype(X.dtype, copy=False)
         pulled = pull @ X
         offsets = pulled - pull.sum(axis=1)[:, None] * W
         by_prototype, by_omega = np.empty(W.shape), np.empty(self.weights_.shape)
+        scatters = self._scatters(X, np.array([pull[some].sum(0) for _, some in self._groups()]))
         for g, (omega, members) in enumerate(self._groups()):
-            total = pull[members].sum(axis=0)
-            index = np.flatnonzero(total != 0)
-            near = X.take(index, axis=0)
-            scatter = ((omega.astype(X.dtype) @ near.T) * total[index]) @ near
             toward = offsets[members] @ omega.T
             by_omega[g] = (
-                scatter - (W[members] @ omega.T).T @ pulled[members] - toward.T @ W[members]
+                scatters[g] - (W[members] @ omega.T).T @ pulled[members] - toward.T @ W[members]
             )
             by_prototype[members] = toward @ omega
         return -2 * by_prototype, 2 * by_omega

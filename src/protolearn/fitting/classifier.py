@@ -405,6 +405,9 @@ class NearestPrototype(Classifier):
         self.reach_ = self.calibration_.reach
         self._hold(self.calibration_.probabilities(D), y, weight)
 
+    def _coordinates_in_use(self) -> int:
+        return self.codebook_.W.shape[1]
+
     def _fold_model(self) -> Self:
         """A copy that may learn from other rows."""
         return copy.copy(self)
@@ -416,7 +419,7 @@ class NearestPrototype(Classifier):
         three more fits supply held-out ones.
         """
         book, n_classes = self.codebook_, len(self.classes_)
-        parameters = book.W.shape[1] * np.bincount(book.labels).max()
+        parameters = self._coordinates_in_use() * np.bincount(book.labels).max()
         parameters *= 3 if weights_of(book.space.distance).ndim == 3 else 1
         folds = []
         if len(rows) < min(20 * parameters, 20_000) or rows.groups is not None:

@@ -41,6 +41,8 @@ from .tethered import Learning, Tethered
 
 _FOCUSED_REGULARIZATION = 10.0
 _ROUNDS = 4  # in which several prototypes a class are given their rows anew
+_IN_USE = 0.01  # of the mean relevance
+_CHOSEN = 2  # a column that was chosen by the rows flatters them as two others would
 _TYPICAL_ROWS = 2048
 
 
@@ -123,6 +125,13 @@ class GradientLVQ(MatrixReadout, Streaming):
     def _calibration(self, D: Array, y: Array, weight: Array) -> Calibration:
         floor = self._rule.floor if isinstance(self._rule, NearestLikelihood) else 0.0
         return Calibration.of(D, y, weight, floor)
+
+    def _coordinates_in_use(self) -> int:
+        if not self.is_in_focus:
+            return super()._coordinates_in_use()
+        relevances = self.relevance_diagonal()
+        used = int((relevances > _IN_USE * relevances.mean()).sum())
+        return min(_CHOSEN * used, len(relevances))
 
     def _fold_model(self) -> Self:
         model = super()._fold_model()

@@ -11,7 +11,7 @@ from ..distances.space import Space
 from ..engine import Array
 from ..engine.chunks.journal import journaled_sum
 from ..engine.chunks.rows import Chunk, Rows
-from ..engine.loops.classes import likelihood_sums
+from ..engine.loops.classes import Rule, likelihood_sums
 from ..engine.loops.margins import margin_sums
 from ..engine.vectors.tiles import pack
 from ..fitting.codebook import Codebook
@@ -136,7 +136,7 @@ def pulled_sums(
         is_learned = isinstance(distance, Learned)
         omega = weights_of(distance) if is_learned else np.ones(W.shape[1])
         added = np.zeros(len(W)) if offsets is None else offsets
-        model = omega, W, added, class_edges(labels), (float(rule.floor), rule.steepness)
+        model = omega, W, added, Rule(float(rule.floor), rule.steepness, class_edges(labels))
         work = (len(W) + 2) * W.shape[1] + 2 * omega.size
         sums = journaled_sum(rows, likelihood_sums, *model, width=1, work=work)
         return sums if is_learned else [*sums[:2], np.empty(0), sums[3]]

@@ -4,6 +4,7 @@ The distances may be overwritten.
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -91,7 +92,7 @@ class NearestLikelihood:
             return cost, pull.T
         least, winners = nearest_of_classes(D, edges)
         if self.reach:
-            shares = self._shares_by_rank(D, labels[:, None] == chunk.y)
+            shares = self._shares_by_rank(D, chunk.y, edges)
             least[chunk.y, rows] = (shares * D).sum(axis=0)
         cost, by_class = self._of_classes(least, chunk)
         pull, present = np.zeros_like(D), np.flatnonzero(np.diff(edges))
@@ -105,10 +106,13 @@ class NearestLikelihood:
         """The cost, and its derivative by the distances `D` (classes, rows), in their place."""
         return power_pull(D, chunk.y, chunk.weight, self.floor, self.steepness), D
 
-    def _shares_by_rank(self, D: Array, is_own: Array) -> Array:
-        ranks = np.where(is_own, D, np.inf).argsort(axis=0).argsort(axis=0)
-        shares = np.exp(-np.arange(len(D)) / self.reach)[ranks] * is_own
-        return (shares / shares.sum(axis=0)).astype(D.dtype)
+    def _shares_by_rank(self, D: Array, y: Array, edges: Array) -> Array:
+        shares = np.zeros_like(D)
+        for c, (start, end) in enumerate(pairwise(edges)):
+            rows, by_rank = np.flatnonzero(y == c), np.exp(-np.arange(end - start) / self.reach)
+            nearest_first = start + D[start:end, rows].argsort(axis=0)
+            shares[nearest_first, rows] = by_rank[:, None] / (by_rank.sum() or 1)
+        return shares
 
 
 Cost = Margin | Likelihood | NearestLikelihood

@@ -1,6 +1,7 @@
 """The likelihood of a row's class, from the distance to each class's nearest prototype."""
 
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,14 @@ from ..vectors.vector import BYTES, constant, if_equal, lanes, load, maximum, mi
 from .soft import fetch, put_back
 
 _BLOCK = 256  # rows whose projections and distances stay in cache
+
+
+class Rule(NamedTuple):
+    """p ∝ (`floor` + d)^−`power`; class c has the prototypes from `edges[c]` to `edges[c + 1]`."""
+
+    floor: float
+    power: float
+    edges: Array
 
 
 @kernel
@@ -93,14 +102,14 @@ def power_pull(D: Array, y: Array, weight: Array, floor: float, power: float) ->
 
 
 @kernel
-def _pull_nearest(
-    D: Array, chunk: Chunk, edges: Array, rule: tuple[float, float], space: tuple[Array, ...]
-) -> float:
-    """`_power_pull`, where the rows of `D` are prototypes, with several for some classes."""
-    least = np.empty((len(edges) - 1, D.shape[1]), D.dtype)
+def _pull_nearest(D: Array, chunk: Chunk, rule: Rule, space: tuple[Array, ...]) -> float:
+    """`_power_pull`, where the rows of `D` are prototypes."""
+    if (np.diff(rule.edges) == 1).all():
+        return _power_pull(D, chunk.y, chunk.weight, rule.floor, rule.power, space)
+    least = np.empty((len(rule.edges) - 1, D.shape[1]), D.dtype)
     winners = np.empty(least.shape, np.int32)
-    _least(D, edges, least, winners)
-    cost = _power_pull(least, chunk.y, chunk.weight, rule[0], rule[1], space)
+    _least(D, rule.edges, least, winners)
+    cost = _power_pull(least, chunk.y, chunk.weight, rule.floor, rule.power, space)
     D[:] = 0
     for c in range(len(least)):
         for i in range(D.shape[1]):
@@ -108,69 +117,10 @@ def _pull_nearest(
     return cost
 
 
-@kernel
-def _linear_pass(
-    chunk: Chunk,
-    omega: Array,
-    centre: Array,
-    P: Array,
-    edges: Array,
-    rule: tuple[float, float],
-    space: tuple[Array, ...],
-    sums: tuple[Array, Array],
-) -> float:
-    """A row's features are z = Ωx − `centre`, |z|² and 1, so that `P` times them is its distances.
-
-    Add the gradients by `P` and by Ω to the `sums`. A diagonal Ω has only one row.
-    """
-    rank, cost, dtype = len(centre), 0.0, chunk.X.dtype
-    is_diagonal, is_one_each = len(omega) < rank, (np.diff(edges) == 1).all()
-    by_P, by_omega = np.empty(P.shape, dtype), np.empty(omega.shape, dtype)
-    features, slopes = np.empty((rank + 2) * _BLOCK, dtype), np.empty((rank + 2) * _BLOCK, dtype)
-    distances = np.empty(len(P) * _BLOCK, dtype)
-    for start in range(0, len(chunk.X), _BLOCK):
-        part = slice(start, start + _BLOCK)
-        X, y, weight = chunk.X[part], chunk.y[part], chunk.weight[part]
-        count = len(X)
-        Z = features[: (rank + 2) * count].reshape(rank + 2, count)
-        by_Z = slopes[: Z.size].reshape(Z.shape)
-        D = distances[: len(P) * count].reshape(len(P), count)
-        if is_diagonal:
-            for f in range(rank):
-                for i in range(count):
-                    Z[f, i] = omega[0, f] * X[i, f]
-        else:
-            np.dot(omega, X.T, Z[:rank])
-        lengths = Z[rank]
-        lengths[:], Z[rank + 1] = 0, 1
-        for f in range(rank):
-            z = Z[f]
-            for i in range(count):
-                z[i] -= centre[f]
-                lengths[i] += z[i] * z[i]
-        np.dot(P, Z, D)
-        if is_one_each:
-            cost += _power_pull(D, y, weight, rule[0], rule[1], space)
-        else:
-            cost += _pull_nearest(D, Chunk(X, y, weight), edges, rule, space)
-        np.dot(D, Z.T, by_P)
-        np.dot(P.T, D, by_Z)
-        by_lengths = by_Z[rank]
-        for f in range(rank):
-            z, by_z = Z[f], by_Z[f]
-            for i in range(count):
-                by_z[i] += (z[i] + z[i]) * by_lengths[i]
-        if is_diagonal:
-            for f in range(rank):
-                total = 0.0
-                for i in range(count):
-                    total += by_Z[f, i] * X[i, f]
-                by_omega[0, f] = total
-        else:
-            np.dot(by_Z[:rank], X, by_omega)
-        _add(by_P, sums[0])
-        _add(by_omega, sums[1])
-    return cost
+@helper
+def _block(chunk: Chunk, start: int) -> Chunk:
+    end = start + _BLOCK
+    return Chunk(chunk.X[start:end], chunk.y[start:end], chunk.weight[start:end])
 
 
 @helper
@@ -180,26 +130,117 @@ def _add(part: Array, total: Array) -> None:
             total[i, j] += part[i, j]
 
 
+@kernel
+def _matrix_pass(
+    chunk: Chunk,
+    omega: Array,
+    centre: Array,
+    P: Array,
+    rule: Rule,
+    space: tuple[Array, ...],
+    sums: tuple[Array, Array],
+) -> float:
+    """A row's features are z = Ωx − `centre`, |z|² and 1, so that `P` times them is its distances.
+
+    Add the gradients by `P` and by Ω to the `sums`.
+    """
+    rank, cost, dtype = len(centre), 0.0, chunk.X.dtype
+    by_P, by_omega = np.empty(P.shape, dtype), np.empty(omega.shape, dtype)
+    features, slopes = np.empty((rank + 2) * _BLOCK, dtype), np.empty((rank + 2) * _BLOCK, dtype)
+    distances = np.empty(len(P) * _BLOCK, dtype)
+    for start in range(0, len(chunk.X), _BLOCK):
+        block = _block(chunk, start)
+        count = len(block.X)
+        Z = features[: (rank + 2) * count].reshape(rank + 2, count)
+        by_Z = slopes[: Z.size].reshape(Z.shape)
+        D = distances[: len(P) * count].reshape(len(P), count)
+        np.dot(omega, block.X.T, Z[:rank])
+        lengths = Z[rank]
+        lengths[:], Z[rank + 1] = 0, 1
+        for f in range(rank):
+            z = Z[f]
+            for i in range(count):
+                z[i] -= centre[f]
+                lengths[i] += z[i] * z[i]
+        np.dot(P, Z, D)
+        cost += _pull_nearest(D, block, rule, space)
+        np.dot(D, Z.T, by_P)
+        np.dot(P.T, D, by_Z)
+        by_lengths = by_Z[rank]
+        for f in range(rank):
+            z, by_z = Z[f], by_Z[f]
+            for i in range(count):
+                by_z[i] += (z[i] + z[i]) * by_lengths[i]
+        np.dot(by_Z[:rank], block.X, by_omega)
+        _add(by_P, sums[0])
+        _add(by_omega, sums[1])
+    return cost
+
+
+@kernel
+def _diagonal_pass(
+    chunk: Chunk,
+    relevances: Array,
+    centre: Array,
+    P: Array,
+    rule: Rule,
+    space: tuple[Array, ...],
+    sums: tuple[Array, Array],
+) -> float:
+    """The same for the features z = x − `centre`, Σ λ z² and 1, and the gradient by λ."""
+    columns, cost, dtype = len(centre), 0.0, chunk.X.dtype
+    by_P, features = np.empty(P.shape, dtype), np.empty((_BLOCK, columns + 2), dtype)
+    distances, by_relevances = np.empty(len(P) * _BLOCK, dtype), sums[1]
+    for start in range(0, len(chunk.X), _BLOCK):
+        block = _block(chunk, start)
+        count = len(block.X)
+        Z, D = features[:count], distances[: len(P) * count].reshape(len(P), count)
+        for i in range(count):
+            x, z, length = block.X[i], Z[i], dtype.type(0)
+            for f in range(columns):
+                z[f] = x[f] - centre[f]
+                length += relevances[f] * z[f] * z[f]
+            z[columns], z[columns + 1] = length, 1
+        np.dot(P, Z.T, D)
+        cost += _pull_nearest(D, block, rule, space)
+        np.dot(D, Z, by_P)
+        _add(by_P, sums[0])
+        for i in range(count):
+            z, by_length = Z[i], D[:, i].sum()
+            for f in range(columns):
+                by_relevances[f] += by_length * z[f] * z[f]
+    return cost
+
+
+def _coefficients(slopes: Array, constants: Array, dtype: np.dtype) -> Array:
+    """`P`, for distances of |z|² − 2 z · slope + constant."""
+    P = np.empty((len(slopes), slopes.shape[1] + 2), dtype)
+    P[:, :-2], P[:, -2], P[:, -1] = -2 * slopes, 1, constants
+    return P
+
+
 def likelihood_sums(
-    chunk: Chunk, omega: Array, W: Array, offsets: Array, edges: Array, rule: tuple[float, float]
+    chunk: Chunk, omega: Array, W: Array, offsets: Array, rule: Rule
 ) -> tuple[float, Array, Array, Array]:
-    """`power_pull` under the distance |Ω (x − w)|² + offset, for the `rule`'s floor and power.
+    """`power_pull` under the distance |Ω (x − w)|² + offset.
 
     `omega` is a matrix, or a vector for a diagonal one. Returns the summed cost of the chunk, and
     its gradients by `W`, by Ω and by the `offsets`.
     """
     dtype, is_diagonal = chunk.X.dtype, omega.ndim == 1
-    projected = W * omega if is_diagonal else W @ omega.T
-    centre = projected[0].astype(dtype)  # any point amid the rows keeps the terms small
-    projected -= centre
-    P = np.empty((len(W), len(centre) + 2), dtype)
-    P[:, :-2], P[:, -2], P[:, -1] = -2 * projected, 1, (projected**2).sum(axis=1) + offsets
-    matrix = np.ascontiguousarray(omega.reshape(-1, W.shape[1]), dtype)
-    by_P, by_omega = sums = np.zeros(P.shape), np.zeros(matrix.shape)
-    space = _power_space(len(edges) - 1, _BLOCK, dtype)
-    cost = _linear_pass(chunk, matrix, centre, P, edges, rule, space, sums)
-    by_offsets = by_P[:, -1]
-    by_projected = 2 * (by_offsets[:, None] * projected - by_P[:, :-2])
-    if is_diagonal:
-        return cost, by_projected * omega, by_omega[0] + (by_projected * W).sum(axis=0), by_offsets
-    return cost, by_projected @ omega, by_omega + by_projected.T @ W, by_offsets
+    points = W if is_diagonal else W @ omega.T
+    centre = points[0].astype(dtype)  # any point amid the rows keeps the terms small
+    points = points - centre
+    slopes = points * omega**2 if is_diagonal else points
+    P = _coefficients(slopes, (slopes * points).sum(axis=1) + offsets, dtype)
+    weights = np.ascontiguousarray(omega**2 if is_diagonal else omega, dtype)
+    by_P, by_weights = sums = np.zeros(P.shape), np.zeros(omega.shape)
+    space = _power_space(len(rule.edges) - 1, _BLOCK, dtype)
+    run = _diagonal_pass if is_diagonal else _matrix_pass
+    cost = run(chunk, weights, centre, P, rule, space, sums)
+    pulled, by_offsets = by_P[:, :-2], by_P[:, -1]
+    by_points = 2 * (by_offsets[:, None] * points - pulled)
+    if not is_diagonal:
+        return cost, by_points @ omega, by_weights + by_points.T @ W, by_offsets
+    by_weights += ((by_points / 2 - pulled) * points).sum(axis=0)
+    return cost, by_points * omega**2, 2 * omega * by_weights, by_offsets
