@@ -13,9 +13,9 @@ from .differences import Differences
 from .focus import LEAST_GATE, Focus
 
 _APART = 4.0  # the prototypes' mean distance from their centre, at the start and as expected
-# The price of a column falls with its evidence. A diagonal weight must be large to make use of a
-# small difference, so there it falls from higher up, and further.
-_DISCOUNT, _DIAGONAL_DISCOUNT = 1.0, 10.0
+# A diagonal weight must be large to make use of a small difference, and would then look relevant.
+# So its price stays high for those, and falls with the evidence.
+_DIAGONAL_DISCOUNT = 8.0
 _DIAGONAL_GATE = 2.0  # times the evidence
 _FLEXIBILITY = 0.25  # the power of the prototypes a class; more of them can fit more noise
 _LEAST_LOCAL_RANK = 8  # every direction can bend a local border, however few the prototypes
@@ -69,12 +69,12 @@ class FirstFocus:
     def _gates(self) -> Array:
         return np.maximum(self._evidence, LEAST_GATE)
 
-    def _price(self, discount: float) -> Array:
+    def _price(self) -> Array:
         """The fewer of the columns show any evidence, the likelier it is that one which seems to
         help does so by chance."""
         shares, evidence = self._shares, self._evidence
         doubt = np.log1p(shares.sum() / (1 + shares @ (evidence > 0)))
-        price = shares * doubt * self._prototypes_a_class**_FLEXIBILITY / (1 + discount * evidence)
+        price = shares * doubt * self._prototypes_a_class**_FLEXIBILITY
         if not self.scaler.is_identity:
             # Standardising magnifies a rare level, which then pays as a plain 0/1 column would.
             price *= np.where(self.is_level, np.maximum(self.scaler.gain / 2, 1), 1)
@@ -97,7 +97,8 @@ class FirstFocus:
     def _diagonal(self) -> tuple[Array, Focus]:
         unit, centres = (self._shares > 0) / self._size, _DIAGONAL_GATE * self._gates
         omega = unit / np.sqrt(max(float((self._apart**2 @ unit**2).mean()), 1))
-        return omega, Focus(unit, self._price(_DIAGONAL_DISCOUNT), centres, centres)
+        price = self._price() / (1 + _DIAGONAL_DISCOUNT * self._evidence)
+        return omega, Focus(unit, price, centres, centres)
 
     def _matrix(self) -> tuple[Array, Focus]:
         shares, gates, unit = self._shares, self._gates, np.sqrt(self._shares) / self._size
@@ -111,7 +112,7 @@ class FirstFocus:
         if isinstance(self.distance, Angle):
             omega = _with_reference(omega, self.distance.mean_)
             centres = np.pad(centres, ((0, 1), (0, 0)))
-        return omega, Focus(unit, self._price(_DISCOUNT), gates, centres)
+        return omega, Focus(unit, self._price(), gates, centres)
 
     def _spread(self, omega: Array) -> float:
         """The prototypes' mean distance from their centre."""

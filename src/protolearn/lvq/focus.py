@@ -5,7 +5,8 @@ that column, so a smooth penalty drives it to 0 (Poon and Peyré, 2021). A colum
 classes differ by more than chance is drawn toward that difference instead, as in nearest shrunken
 centroids (Tibshirani and others, 2002). So columns that say the same share their relevance.
 
-The constants were chosen by the log loss on the corpus, and by the relevance of added noise.
+The constants were chosen by the log loss on the corpus, the accuracy on the clean sets, and the
+relevance of added noise.
 """
 
 from dataclasses import dataclass, replace
@@ -15,7 +16,7 @@ import numpy as np
 from ..engine import Array
 
 LEAST_GATE = 0.02  # so that Ω keeps a direction where no column tells anything
-_RATE = 0.08  # of the penalty, for a `regularization` of 1
+_RATE = 0.07  # of the penalty, for a `regularization` of 1
 _OWN_PRICE = 30.0  # what local matrices pay for differing, beside the part that they share
 _LEAST_COST = 0.05  # under the root, lest rows that can be parted leave no penalty at all
 
