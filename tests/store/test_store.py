@@ -204,6 +204,11 @@ def test_the_command_answers_from_a_file_of_format_4_as_it_did(name, run):
     pd.testing.assert_frame_equal(found.iloc[:, : expected.shape[1]], expected)
 
 
+def test_a_stored_model_of_the_glvq_family_is_fitted_again_as_it_was():
+    for path in (FOURTH / "RSLVQ.npz", FOURTH / "LocalGMLVQ-ordered.npz", SECOND / "GMLVQ.npz"):
+        assert not pl.load(path).fit(X, y).offsets_.any()
+
+
 def test_a_forecaster_of_format_3_gives_its_forecast():
     found, expected = (
         pl.load(THIRD / "Forecaster.npz").predict(),

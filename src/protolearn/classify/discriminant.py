@@ -9,8 +9,8 @@ from ..distances.whitening import spread_of
 from ..engine.chunks.rows import Rows
 from ..engine.loops.winners import class_sums
 from ..fitting.checks import check_count, check_number
-from ..fitting.classifier import NearestPrototype
 from ..fitting.codebook import Codebook
+from ..fitting.nearest_prototype import NearestPrototype
 from ..lvq.relevance import MatrixReadout
 
 

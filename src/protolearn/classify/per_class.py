@@ -20,9 +20,10 @@ from ..engine.loops.soft import softmax
 from ..fitting.batch_steps import membership
 from ..fitting.calibration import reach_of
 from ..fitting.checks import Seed, check_choice, check_number
-from ..fitting.classifier import Classifier, NearestPrototype
+from ..fitting.classifier import Classifier
 from ..fitting.codebook import Codebook
 from ..fitting.decisions import ClassWeight
+from ..fitting.nearest_prototype import NearestPrototype
 from ..lvq.start import PerClass, prototype_counts
 
 CLUSTERERS = {"kmeans": KMeans, "fuzzycmeans": FuzzyCMeans, "neuralgas": NeuralGas}

@@ -7,7 +7,7 @@ import numpy as np
 from ..engine import Array
 from ..engine.loops.soft import softmax
 from ..program import formulas
-from ..program.operations import Node
+from ..program.operations import Node, apply
 from .dilution import Dilution
 
 
@@ -16,14 +16,15 @@ class Donors:
     """A gap gets the mean of the `points`, each weighted by its share times exp(−d / 2 `variance`),
     where d is its squared distance from the row over the entries present.
 
-    So a filled value lies within its column's range, and the levels of a category sum to 1. With a
-    `dilution`, rows are compared at one size.
+    Any `slopes` then add what the row's departures from that mean say of the gap. A filled value
+    stays within the range of the `points`. With a `dilution`, rows are compared at one size.
     """
 
     points: Array  # (donors, columns), scaled
     log_shares: Array  # of the rows that each is the mean of
     variance: float
     dilution: Dilution | None = None
+    slopes: Array | None = None  # (columns present, columns filled)
 
     def fill(self, Z: Array) -> None:
         """Overwrite the gaps of scaled rows."""
@@ -32,15 +33,20 @@ class Donors:
         index = np.flatnonzero(np.isnan(Z).any(axis=1))
         rows = Z[index].astype(np.float64)
         if self.dilution is None:
-            guesses = self._guesses(rows)
+            guesses = self.guesses(rows)
         else:
-            guesses = self._guesses(self.dilution.undone(rows))
+            guesses = self.guesses(self.dilution.undone(rows))
             guesses = self.dilution.times(guesses, self.dilution.sizes(rows))
         Z[index] = np.where(np.isnan(rows), guesses, rows)
 
-    def _guesses(self, rows: Array) -> Array:
+    def guesses(self, rows: Array) -> Array:
+        """For every cell of undiluted `rows`."""
         logits = nearness(rows, self.points) / self.variance + self.log_shares
-        return softmax(logits)[0] @ self.points
+        means = softmax(logits)[0] @ self.points
+        if self.slopes is None:
+            return means
+        mended = means + np.where(np.isnan(rows), 0, rows - means) @ self.slopes
+        return mended.clip(self.points.min(axis=0), self.points.max(axis=0))
 
     def lowered(self, z: Node, is_gap: Node) -> Node:
         """`fill`, as part of a program. The values of `z` at its gaps do not matter."""
@@ -50,6 +56,10 @@ class Donors:
         apart = (self.points - centre).T
         logits = seen @ (apart / self.variance) - is_present @ (apart**2 / (2 * self.variance))
         guess = formulas.softmax(logits + self.log_shares).named("donor") @ self.points
+        if self.slopes is not None:
+            guess = guess + (is_present * (seen + centre - guess)) @ self.slopes
+            guess = apply("maximum", guess, self.points.min(axis=0))
+            guess = apply("minimum", guess, self.points.max(axis=0))
         return formulas.select(is_gap, guess * size if size else guess, z)
 
 

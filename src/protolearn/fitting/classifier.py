@@ -1,7 +1,6 @@
-"""What all classifiers share: labels, weights, rejection, and deciding by the nearest prototype."""
+"""What all classifiers share: labels, weights, prototypes as cases, rejection and recalibration."""
 
 import copy
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,9 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..columns.coded import Coded
 from ..columns.frames import Frame
-from ..columns.lowering import ProgramCells
 from ..distances import Distance
-from ..distances.learnable import weights_of
 from ..distances.scaler import Scaler
 from ..distances.space import Space
 from ..engine import Array
@@ -34,27 +31,20 @@ from ..fitting.inputs import (
     labels_in,
     new_rows,
 )
-from ..fitting.splits import inner_folds
 from ..io.frames import library_of
-from ..program.formulas import first_highest, highest, softmax
-from ..program.operations import Output, joined
 from ..runtime.errors import InputError
-from .calibration import Adjustment, Calibration, level_and_slope
+from .calibration import Adjustment, level_and_slope
 from .census import Census
 from .counterfactuals import Moves, counterfactuals
 from .decisions import Deciding, at_prevalence, class_factors, class_index, class_numbers
-from .evidence import lowered_lack
 from .inputs import time_ranks
-from .lowering import Lowered, Request, class_outputs, decision
 from .named import Named
 from .scaling import scaler_for
 from .showing import Shown, table_of_cases
 
 UNSURE = "unsure"
-_CALIBRATION_ROWS = 3000
 _COUNTED_ROWS = 20_000  # they give a prototype's share to a third of a point
 _LEAST_PROBABILITY = 1e-6  # a class that no neighbour votes for is not impossible
-_LEAST_SCORE = -1e4  # of a class without a prototype
 
 
 class Classifier(Deciding, Shown, ClassifierMixin, BaseEstimator):
@@ -366,135 +356,3 @@ class Explanation:
         """
         first = {"prediction": self.label, "prototype": self.nearest, "base": self.base}
         return self.names.frame(first, self.shares)
-
-
-class NearestPrototype(Classifier):
-    """Gives a row the class of its nearest prototype. Subclasses say how to `_learn` those."""
-
-    history_: Array
-
-    def _learn(self, rows: Rows) -> tuple[Codebook, list[float]]:
-        """Prototypes for `rows`, and the cost before and after each iteration."""
-        raise NotImplementedError
-
-    def _fit(self, rows: Rows) -> None:
-        self._adopt(*self._learn(rows))
-        self._calibrate(*self._unseen_distances(rows))
-        if short := self._short_class(rows):
-            warnings.warn(short, stacklevel=3)
-
-    def _short_class(self, rows: Rows) -> str | None:
-        placed, have = np.bincount(self.codebook_.labels), np.bincount(rows.y)
-        for label, prototypes, distinct in zip(self.numbered_classes_, placed, have):
-            if prototypes > distinct:
-                return (
-                    f'Class "{label}" has {prototypes} prototypes for only {distinct} distinct '
-                    "rows."
-                )
-        return None
-
-    def _adopt(self, codebook: Codebook, history: list[float]) -> None:
-        self.codebook_, self.history_ = codebook, np.array(history)
-        self.n_iter_ = max(len(history) - 1, 1)
-
-    def _calibration(self, D: Array, y: Array, weight: Array) -> Calibration:
-        return Calibration.of(D, y, weight)
-
-    def _calibrate(self, D: Array, y: Array, weight: Array) -> None:
-        self.calibration_ = self._calibration(D, y, weight)
-        self.reach_ = self.calibration_.reach
-        self._hold(self.calibration_.probabilities(D), y, weight)
-
-    def _coordinates_in_use(self) -> int:
-        return self.codebook_.W.shape[1]
-
-    def _fold_model(self) -> Self:
-        """A copy that may learn from other rows."""
-        return copy.copy(self)
-
-    def _unseen_distances(self, rows: Rows) -> tuple[Array, Array, Array]:
-        """Class distances, classes and weights of rows, as new rows would have them.
-
-        Where there are few rows for the parameters, the training rows flatter the model, and
-        three more fits supply held-out ones.
-        """
-        book, n_classes = self.codebook_, len(self.classes_)
-        parameters = self._coordinates_in_use() * np.bincount(book.labels).max()
-        parameters *= 3 if weights_of(book.space.distance).ndim == 3 else 1
-        folds = []
-        if len(rows) < min(20 * parameters, 20_000) or rows.groups is not None:
-            rows = rows.sample(20_000)
-            folds = inner_folds(rows.X, rows.y, rows.groups, 3)
-        pairs = [(self._fold_model()._learn(rows.take(a))[0], rows.take(b)) for a, b in folds]
-        parts = [(b, some.sample(_CALIBRATION_ROWS)) for b, some in pairs or [(book, rows)]]
-        columns = [(b.class_distances(some, n_classes), some.y, some.weight) for b, some in parts]
-        D, y, weight = map(np.concatenate, zip(*columns))
-        return D, y, weight * min(1, len(y) / min(len(rows), weight.sum()))
-
-    def _decide(self, rows: Rows) -> Array:
-        return self.codebook_.labels[self.codebook_.nearest(rows)]
-
-    def _probabilities(self, rows: Rows) -> Array:
-        return self.calibration_.probabilities(
-            self.codebook_.class_distances(rows, len(self.classes_))
-        )
-
-    def _scores(self, rows: Rows) -> Array:
-        scores = self.calibration_.scores(self.codebook_.class_distances(rows, len(self.classes_)))
-        return np.maximum(scores, _LEAST_SCORE)
-
-    def lowered(self, cells: ProgramCells, request: Request) -> Lowered:
-        """The model as a program, which `export` writes in other languages."""
-        labels, distances = self.codebook_.labels, self.codebook_.lowered(cells)
-        of_classes = joined(-highest(-distances[labels == c]) for c in range(len(self.classes_)))
-        scores = self.calibration_.lowered(of_classes)
-        scores = self.adjustment_(scores) if self.adjustment_ else scores
-        probabilities, nearest = softmax(scores), first_highest(-distances)
-        outputs = class_outputs(
-            self, probabilities, decision(self, probabilities), nearest, request.coverage
-        )
-        return Lowered(outputs, [Output("scores", scores), lowered_lack(self, cells)])
-
-    def explain(self, X: Tabular, toward: Label | None = None) -> Explanation:
-        """Each row's nearest prototype, its runner-up, and each feature's share of the margin.
-
-        Parameters
-        ----------
-        X : data frame or array
-        toward : label, optional
-            The class whose margin is split, so that shares can be averaged over rows. By default,
-            it is each row's predicted class.
-
-        Returns
-        -------
-        explanation : Explanation
-            `base` + `margin` compares the distances to the nearest prototype of that class and of
-            any other, from −1 to 1. `base` is the part of their offsets, and the `shares` of the
-            columns sum to `margin`.
-        """
-        rows, book, classes = new_rows(self, X), self.codebook_, self.numbered_classes_
-        asked = None if toward is None else class_index(classes, toward)
-        offsets = np.zeros(len(book.W)) if book.offsets is None else book.offsets
-
-        def explain_chunk(X: Array) -> tuple[Array, ...]:
-            D = book.pairwise(X.astype(np.float64))
-            nearest, decided = D.argmin(axis=1), self._named(Rows.of(X, n_jobs=1))
-            runner_up = _nearest_among(D, book.labels != book.labels[nearest, None])
-            is_own = book.labels == (decided[:, None] if asked is None else asked)
-            own, other = _nearest_among(D, is_own), _nearest_among(D, ~is_own)
-            to_own, to_other = (book.space.terms(X, book.W, index) for index in (own, other))
-            total = (to_own + to_other).sum(axis=1) + offsets[own] + offsets[other]
-            total = np.where(total > 0, total, 1)
-            base = (offsets[other] - offsets[own]) / total
-            return decided, nearest, runner_up, (to_other - to_own) / total[:, None], base
-
-        width = book.space.distance.search.row_cells(book.W) + rows.n_features
-        decided, nearest, runner_up, shares, base = rows.map(explain_chunk, width=width)
-        shares = columns_in(self).summed(shares)
-        names = Named.of(columns_in(self).names, X)
-        margin = shares.sum(axis=1)
-        return Explanation(classes[decided], nearest, runner_up, margin, shares, base, names)
-
-
-def _nearest_among(D: Array, is_allowed: Array) -> Array:
-    return np.where(is_allowed, D, np.inf).argmin(axis=1)

@@ -17,7 +17,7 @@ _APART = 4.0  # the prototypes' mean distance from their centre, at the start an
 # So its price stays high for those, and falls with the evidence.
 _DIAGONAL_DISCOUNT = 8.0
 _DIAGONAL_GATE = 2.0  # times the evidence
-_FLEXIBILITY = 0.25  # the power of the prototypes a class; more of them can fit more noise
+_FLEXIBILITY = 0.25  # a power; more prototypes a class, and local matrices, can fit more noise
 _LEAST_LOCAL_RANK = 8  # every direction can bend a local border, however few the prototypes
 _MOST_RANK = 64
 _ROWS_FOR_AXES = 128
@@ -74,7 +74,8 @@ class FirstFocus:
         help does so by chance."""
         shares, evidence = self._shares, self._evidence
         doubt = np.log1p(shares.sum() / (1 + shares @ (evidence > 0)))
-        price = shares * doubt * self._prototypes_a_class**_FLEXIBILITY
+        freedom = self._prototypes_a_class * (2 if isinstance(self.distance, LocalMatrix) else 1)
+        price = shares * doubt * freedom**_FLEXIBILITY
         if not self.scaler.is_identity:
             # Standardising magnifies a rare level, which then pays as a plain 0/1 column would.
             price *= np.where(self.is_level, np.maximum(self.scaler.gain / 2, 1), 1)

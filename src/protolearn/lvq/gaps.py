@@ -8,6 +8,7 @@ from ..columns.anonymity import support
 from ..distances.dilution import Dilution
 from ..distances.donors import Donors, nearness
 from ..distances.scaler import Scaler
+from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..engine.loops.seeding import greedy_seeds
 from ..fitting.batch_steps import membership
@@ -23,20 +24,24 @@ _MEASURED = 1024  # rows, for the share of gaps
 _ROWS_FOR_EACH = 16  # donor, that are sampled
 _STEPS = 4  # of k-means
 _PRIOR = 0.25  # rows; the weight of the columns' means in a donor
-_WIDENING = 2.0  # of the variance about the donors, so that several share a row
+_MOST_RELATED = 200  # columns, for which slopes are kept; they grow with the square
+_RIDGE, _RIDGE_FOR_A_COLUMN = 0.1, 3.0  # shares of a variance; the second over the rows
+_LEAST_PRESENT = 0.3  # a column with fewer entries gets smaller slopes, as they rest on little
+_WIDENING = 2.5  # of the variance about the donors, so that several share a row
 
 
 def _donors_for(rows: Rows, scaler: Scaler) -> int:
     """A table without gaps gets some too, as new rows may have them."""
     is_gap = np.isnan(rows.sample(_MEASURED).X) & (scaler.gain > 0)
     wanted = int(np.clip(100 * is_gap.mean() * _DONORS_FOR_A_PERCENT, _FEWEST, _MOST))
-    return min(wanted, max(_MOST_CELLS // rows.n_features, _FEW))
+    return wanted
 
 
 def with_donors(scaler: Scaler, rows: Rows, dilution: Dilution | None = None) -> Scaler:
     """The donors are the centres of k-means on the entries present. Each is the mean of at least
     five rows, or subjects, so that none gives a row away."""
-    count = _donors_for(rows, scaler)
+    wanted = _donors_for(rows, scaler)
+    count = min(wanted, max(_MOST_CELLS // rows.n_features, _FEW))
     sample = rows.sample(_ROWS_FOR_EACH * count)
     Z = scaler.forward(sample.X, np.float64, keep_gaps=True)
     Z = dilution.undone(Z) if dilution else Z
@@ -60,4 +65,19 @@ def with_donors(scaler: Scaler, rows: Rows, dilution: Dilution | None = None) ->
     least = 1e-4 * float((centred**2).mean())
     variance = _WIDENING * max(variance, least) or 1.0
     log_shares = np.log(masses / masses.sum())
-    return replace(scaler, donors=Donors(points, log_shares, variance, dilution))
+    donors = Donors(points, log_shares, variance, dilution)
+    if wanted > _FEWEST and rows.n_features <= _MOST_RELATED:
+        donors = replace(donors, slopes=_slopes(Z - donors.guesses(Z)))
+    return replace(scaler, donors=donors)
+
+
+def _slopes(departures: Array) -> Array:
+    """The ridge regression of each column on the others, where a gap among those counts as 0. All
+    of them follow from one inverse."""
+    is_present, filled = ~np.isnan(departures), np.nan_to_num(departures)
+    products = filled.T @ filled / len(filled)
+    ridge = (_RIDGE + _RIDGE_FOR_A_COLUMN * len(products) / len(filled)) * products.diagonal()
+    precision = np.linalg.inv(products + np.diag(ridge + 1e-6 * ridge.mean() + 1e-100))
+    slopes = -precision / precision.diagonal() / is_present.mean(axis=0).clip(_LEAST_PRESENT)
+    np.fill_diagonal(slopes, 0)
+    return slopes

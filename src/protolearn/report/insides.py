@@ -7,7 +7,6 @@ import numpy as np
 from .. import plot
 from ..auto.base import DefaultModel
 from ..classify.neighbours import KNeighborsClassifier
-from ..fitting.classifier import NearestPrototype
 from ..fitting.contracts import (
     Geometry,
     History,
@@ -16,6 +15,7 @@ from ..fitting.contracts import (
     Relevances,
     offers,
 )
+from ..fitting.nearest_prototype import NearestPrototype
 from ..runtime.wording import counted_as
 from ..studies import FitStudy
 from ..studies.fit.served import Served

@@ -292,6 +292,7 @@ _store(
     "Donors",
     required("points", _DONORS, _EXPANDED),
     required("log_shares", _DONORS),
+    optional("slopes", _EXPANDED, _EXPANDED),
 )
 _store("distances", "MatrixRelevance", *_LINEAR, required("weights_", _RANK, _COORDINATES), _ANCHOR)
 _store(

@@ -11,8 +11,8 @@ from sklearn.base import BaseEstimator
 
 from ...distances.linear import OfStandardised
 from ...engine import Array
-from ...fitting.classifier import NearestPrototype
 from ...fitting.contracts import RelevanceMatrix, offers
+from ...fitting.nearest_prototype import NearestPrototype
 from ...runtime.errors import InputError
 
 
