@@ -77,7 +77,9 @@ def gradient(data: Path) -> None:
     x = objective.join(X[:k].astype(float))
     # Projecting, the gradient by Ω, the search, and the two winners' differences and sums.
     operations = n * (4 * d * d + 2 * d * k + 12 * d)
-    _beside_sgemm("`GMLVQ` cost and gradient, 200k x 64", lambda: objective(x), operations)
+    _beside_sgemm(
+        "`GMLVQ`'s published cost and gradient, 200k x 64", lambda: objective(x), operations
+    )
 
 
 def likelihood(data: Path) -> None:

@@ -30,9 +30,6 @@ class Table:
     options: Mapping[str, object] = field(default_factory=dict)
 
 
-_CLASSICAL = "gmlvq", "grlvq", "localgmlvq", "anglegmlvq"
-
-
 def cells_of(path: Path) -> pd.DataFrame:
     """As they are typed, and under the header as it is."""
     cells = pd.read_csv(path, dtype=str, keep_default_na=False, header=None)
@@ -130,8 +127,6 @@ def _options(target: Target, rng: np.random.Generator) -> dict[str, object]:
         found["prevalence"] = some(0.4, 0.03, 0.2)
     if target.task == "count":
         found["exposure"] = some(0.7, EXPOSURE)
-    if len(target.classes) and (model := some(0.3, *_CLASSICAL)):
-        found |= {"model": model, "form": None}
     return {name: value for name, value in found.items() if value is not None}
 
 
