@@ -73,6 +73,9 @@ def test_fit_then_predict_a_differently_saved_table(run, plants):
 
 @pytest.mark.parametrize("name", names.CLASSIFIERS)
 def test_every_classifier_is_reached(run, plants, name):
+    # Amounts are positive. A class around the origin would have no direction for an angle.
+    plants[["height", "mass", "leaves"]] += [10, 1000, 10]
+    plants.to_csv("plants.csv", index=False)
     assert (
         run(
             "fit", "plants.csv", "--model", name.lower(), "--folds", 2, "--json", "--out", "out"
