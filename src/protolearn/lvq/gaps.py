@@ -16,10 +16,8 @@ from ..runtime.privacy import FEWEST_ROWS
 
 _DONORS_FOR_A_PERCENT = 10  # of the cells that are gaps; within these bounds:
 _FEWEST, _MOST = 32, 256
-_MOST_CELLS = (
-    2**14
-)  # of all donors, unless there are only a few; an export has three terms for each
-_FEW = 16
+_MOST_CELLS = 2**14  # of all donors, since an export has three terms for each
+_ON_WIDE_ROWS = 16  # donors, even if they have more cells than that
 _MEASURED = 1024  # rows, for the share of gaps
 _ROWS_FOR_EACH = 16  # donor, that are sampled
 _STEPS = 4  # of k-means
@@ -33,15 +31,14 @@ _WIDENING = 2.5  # of the variance about the donors, so that several share a row
 def _donors_for(rows: Rows, scaler: Scaler) -> int:
     """A table without gaps gets some too, as new rows may have them."""
     is_gap = np.isnan(rows.sample(_MEASURED).X) & (scaler.gain > 0)
-    wanted = int(np.clip(100 * is_gap.mean() * _DONORS_FOR_A_PERCENT, _FEWEST, _MOST))
-    return wanted
+    return int(np.clip(100 * is_gap.mean() * _DONORS_FOR_A_PERCENT, _FEWEST, _MOST))
 
 
 def with_donors(scaler: Scaler, rows: Rows, dilution: Dilution | None = None) -> Scaler:
     """The donors are the centres of k-means on the entries present. Each is the mean of at least
     five rows, or subjects, so that none gives a row away."""
     wanted = _donors_for(rows, scaler)
-    count = min(wanted, max(_MOST_CELLS // rows.n_features, _FEW))
+    count = min(wanted, max(_MOST_CELLS // rows.n_features, _ON_WIDE_ROWS))
     sample = rows.sample(_ROWS_FOR_EACH * count)
     Z = scaler.forward(sample.X, np.float64, keep_gaps=True)
     Z = dilution.undone(Z) if dilution else Z

@@ -178,7 +178,7 @@ class GradientLVQ(MatrixReadout, Streaming):
         given, widths = np.asarray(self.relevances, float), np.diff(columns_in(self).edges)
         if given.shape == widths.shape:  # a category's is shared among its levels
             given = (given / widths).repeat(widths)
-        roots_of(given, len(scaler.gain))
+        roots_of(given, len(scaler.gain))  # refuses what is no relevance matrix of these columns
         units = np.sqrt(scaler.variance) if is_diagonal else scaler.deviations
         per_unit = np.divide(1, units, out=np.zeros(len(units)), where=units > 0)
         return given * (np.outer(per_unit, per_unit) if given.ndim == 2 else per_unit**2)
@@ -188,13 +188,12 @@ class GradientLVQ(MatrixReadout, Streaming):
         distance = self._distance()
         scaler = self._filling_scaler(rows, distance, kept)
         is_fixed_matrix = not (self.learn_relevances or self._tether)
-        given = self._given_relevances(
-            scaler, isinstance(distance, Relevance) and not is_fixed_matrix
-        )
-        stays_on_columns = self._is_focused(distance) or (
-            self._tether and not self.learn_relevances
-        )
-        if stays_on_columns and isinstance(distance, MatrixRelevance):
+        is_diagonal = isinstance(distance, Relevance) and not is_fixed_matrix
+        given = self._given_relevances(scaler, is_diagonal)
+        is_kept_on_tether = self._tether and not self.learn_relevances
+        if (self._is_focused(distance) or is_kept_on_tether) and isinstance(
+            distance, MatrixRelevance
+        ):
             distance = distance.on_columns()
         elif given is not None and is_fixed_matrix:
             distance = Fixed(given)
@@ -274,9 +273,8 @@ class GradientLVQ(MatrixReadout, Streaming):
         for rule, count in zip(rules, np.diff([0, *ends, self.max_iter])):
             tether = Tether.around(book, sample, self._tether)
             objective = self._tethered(rows, book, rule, tether, rows.total_weight)
-            x, costs = self._descend(
-                objective, objective.join(weights, book), book.space, count, rng
-            )
+            start = objective.join(weights, book)
+            x, costs = self._descend(objective, start, book.space, count, rng)
             book, weights = objective.codebook(x, book.space), objective.parts(x)[1]
             self._rule = objective.rule_at(x)
             history += costs[1:] if history else costs

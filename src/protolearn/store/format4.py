@@ -11,12 +11,10 @@ from .codec import Reader, Stored, Writer
 
 _ONLINE = "LVQ1", "LVQ21", "LVQ3", "LFM", "LVQPlus"
 _OF_THE_GLVQ_FAMILY = "GLVQ", "GRLVQ", "GMLVQ", "LocalGMLVQ", "SupervisedNeuralGas"
-_OTHER_CLASSICAL = (
-    *("LMNN", "ClusterClassifier", "MixtureClassifier", "DiscriminantPrototypes", "RBFNetwork"),
-)
+_OTHERS = "LMNN", "ClusterClassifier", "MixtureClassifier", "DiscriminantPrototypes", "RBFNetwork"
 # The parameters that estimators have gained, at the values under which they fit as they did.
 _GAINED: dict[str, dict[str, object]] = {
-    **{name: {"scale": True} for name in (*_ONLINE, *_OTHER_CLASSICAL)},
+    **{name: {"scale": True} for name in (*_ONLINE, *_OTHERS)},
     **{name: {"scale": True, "tether": None} for name in _OF_THE_GLVQ_FAMILY},
     "RSLVQ": {"scale": True, "tether": 0.0},
 }
