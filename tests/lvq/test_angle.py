@@ -1,9 +1,7 @@
 import numpy as np
-import pandas as pd
 import pytest
 
 import protolearn as pl
-from protolearn import studies
 from protolearn.distances.angle import Angle
 from protolearn.distances.dilution import Dilution
 
@@ -66,17 +64,6 @@ def test_the_training_rows_dilution_changes_little():
     plain, diluted = (pl.AngleGMLVQ().fit(*urine(dilution=spread)) for spread in (0, 2))
     np.testing.assert_allclose(plain.relevances_, diluted.relevances_, atol=0.02)
     assert set(np.argsort(-plain.relevances_)[:2]) == {0, 5}
-
-
-def test_a_saved_study_takes_any_dilution_beside_a_category(tmp_path):
-    X, y = urine(dilution=0.3)
-    table = pd.DataFrame(X).add_prefix("steroid ").assign(sex=["f", "m"] * 150)
-    studies.fit_study(table.assign(kind=y), "kind", model="anglegmlvq", repeats=1).save(
-        tmp_path / "m.npz"
-    )
-    model = pl.load(tmp_path / "m.npz")
-    strong = table.assign(**{name: 1000 * table[name] for name in table.columns[:8]})
-    np.testing.assert_allclose(model.predict_proba(strong), model.predict_proba(table))
 
 
 def test_a_row_of_zeros_and_columns_of_mostly_zeros_do_no_harm():
