@@ -15,7 +15,6 @@ from ..columns.curves import curves_in
 from ..distances.scaler import groups_of_copies
 from ..engine import Array
 from ..engine.chunks.rows import Rows
-from ..fitting.census import Census
 from ..fitting.checks import (
     Seed,
     as_counts,
@@ -256,11 +255,6 @@ class DefaultModel(Readout):
         self._prototype_shares = served / served.sum()
         for name in ("census_", "recalibrated_on_"):
             self.__dict__.pop(name, None)
-
-    def _note_recalibration(self, X: Tabular, weight: Array) -> None:
-        """From now on, these are the rows with which new ones are compared."""
-        self.recalibrated_on_ = len(weight)
-        self.census_ = Census.of(self, X, weight)
 
 
 def as_repeats(rows: Rows) -> Rows:

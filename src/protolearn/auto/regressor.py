@@ -15,6 +15,7 @@ from ..columns.coded import Coded
 from ..columns.lowering import ProgramCells
 from ..engine import Array
 from ..engine.chunks.rows import Rows
+from ..fitting.census import note_recalibration
 from ..fitting.checks import Seed, canonical, check_number, fitting
 from ..fitting.inputs import (
     Tabular,
@@ -290,7 +291,7 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
         predicted = model.link_.backward(outputs[:, 0])
         inputs = self._inputs_of(rows)
         model.spread_ = self.spread_.remeasured(inputs, predicted, model.link_, self.anonymous)
-        model._note_recalibration(X, rows.weight)
+        note_recalibration(model, X, rows.weight)
         return model
 
     def explain(

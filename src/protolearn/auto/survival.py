@@ -13,6 +13,7 @@ from sklearn.base import BaseEstimator
 from ..columns.lowering import ProgramCells
 from ..engine import Array
 from ..engine.chunks.rows import Rows
+from ..fitting.census import note_recalibration
 from ..fitting.checks import Label, Seed, canonical, check_weights, fitting
 from ..fitting.decisions import class_index
 from ..fitting.inputs import Tabular, checked_rows, new_rows, numeric_target
@@ -389,7 +390,7 @@ class AutoLVQSurvival(ValuedModel, BaseEstimator):
             model.link_ = replace(model.link_, spread=spread)
             model._value_prototypes()
         found._fit_baselines(rows, cohort)
-        found._note_recalibration(X, cohort.weight)
+        note_recalibration(found, X, cohort.weight)
         return found
 
 

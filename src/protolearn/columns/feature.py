@@ -102,9 +102,7 @@ class Feature:
         """The cell of a value that needs no reading, if it is one."""
         return None
 
-    @property
-    def takes_any_size(self) -> bool:
-        return False
+    is_diluted = False
 
     def diluted(self) -> "Feature":
         """For a model that takes a row at any dilution."""

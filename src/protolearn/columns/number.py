@@ -109,10 +109,6 @@ class Number(Feature):
         (low, high), (least, most) = seen.far, seen.extremes or (seen.low, seen.high)
         return seen.low if least < seen.low else low, seen.high if most > seen.high else high
 
-    @property
-    def takes_any_size(self) -> bool:
-        return self.is_diluted
-
     def diluted(self) -> "Number":
         return replace(self, is_diluted=self.kind == Number.kind)
 

@@ -88,6 +88,6 @@ def shifts_of(schema: Schema, X: Array) -> list[Shift]:
     found = [
         _shift(feature, feature.seen, cells)
         for feature, cells in zip(schema.features, X.T)
-        if feature.seen and feature.name not in schema.spare and not feature.takes_any_size
+        if feature.seen and feature.name not in schema.spare and not feature.is_diluted
     ]
     return sorted(filter(None, found), key=lambda shift: -shift.size)

@@ -64,6 +64,12 @@ class Scaler:
         """Of the scaled columns, where these keep their units; and else 1."""
         return np.sqrt(self.variance) if self.is_identity else np.ones(len(self.gain))
 
+    def standardising(self, is_diagonal: bool) -> Array:
+        """The factors from scaled columns to those that relevances refer to. Diagonal ones refer
+        to each copy of a column at its full spread."""
+        units = np.sqrt(self.variance) if is_diagonal else self.deviations
+        return 1 / np.where(units > 0, units, np.inf)
+
     def forward(self, X: Array, dtype: DTypeLike | None = None, keep_gaps: bool = False) -> Array:
         if issparse(X) or (keep_gaps and self.is_identity and dtype is None):
             return X

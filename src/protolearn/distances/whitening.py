@@ -30,10 +30,16 @@ class Covariance:
         )
 
 
+def class_means(rows: Rows) -> Array:
+    """(classes, columns); 0 for a class without rows."""
+    weights = rows.class_weights
+    return rows.sum(class_sums, len(weights))[0] / np.maximum(weights, 1e-300)[:, None]
+
+
 def spread_of(rows: Rows) -> Covariance:
     """With more columns than rows, no columns x columns matrix is built."""
     weights = rows.class_weights / rows.total_weight
-    means = rows.sum(class_sums, len(weights))[0] / np.maximum(rows.class_weights, 1e-300)[:, None]
+    means = class_means(rows)
     mean = weights @ means
     wide = rows.n_features > min(len(rows), MOST_DIRECTIONS)
     span = _span(rows, mean) if wide else None

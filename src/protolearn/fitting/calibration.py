@@ -114,9 +114,8 @@ def level_and_slope(scores: Array, y: Array, weight: Array) -> tuple[float, Arra
         logs = log_softmax((1 + x[0]) * scores + x[1:], axis=1)
         pulls = weight[:, None] * (np.exp(logs) - truth)
         slopes = np.r_[(pulls * scores).sum(), pulls.sum(axis=0)]
-        return -weight @ logs[
-            np.arange(len(y)), y
-        ] + _FAINT_PRIOR * x @ x / 2, slopes + _FAINT_PRIOR * x
+        loss = -weight @ logs[np.arange(len(y)), y]
+        return loss + _FAINT_PRIOR * x @ x / 2, slopes + _FAINT_PRIOR * x
 
     found = minimize(cost, np.zeros(1 + scores.shape[1]), jac=True, method="L-BFGS-B").x
     return max(1 + float(found[0]), 1e-3), found[1:]

@@ -35,3 +35,9 @@ class KeepsCensus(Protocol):
     """Can keep what it answered for its own rows, once it is finished."""
 
     census_: Census | None
+
+
+def note_recalibration(model: BaseEstimator, X: Tabular, weight: Array) -> None:
+    """From now on, these are the rows with which new ones are compared."""
+    model.recalibrated_on_ = len(weight)
+    model.census_ = Census.of(model, X, weight)

@@ -34,7 +34,7 @@ from ..fitting.inputs import (
 from ..io.frames import library_of
 from ..runtime.errors import InputError
 from .calibration import Adjustment, level_and_slope
-from .census import Census
+from .census import note_recalibration
 from .counterfactuals import Moves, counterfactuals
 from .decisions import Deciding, at_prevalence, class_factors, class_index, class_numbers
 from .inputs import time_ranks
@@ -252,7 +252,7 @@ class Classifier(Deciding, Shown, ClassifierMixin, BaseEstimator):
         gain, offset = level_and_slope(outputs, numbers, weight * factors[numbers])
         model._adjust(gain, offset)
         model._hold(soft.softmax(gain * outputs + offset)[0], numbers, weight)
-        model.recalibrated_on_, model.census_ = len(weight), Census.of(model, X, weight)
+        note_recalibration(model, X, weight)
         return model
 
     def predict(self, X: Tabular, unsure: float | None = None) -> Array:

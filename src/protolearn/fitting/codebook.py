@@ -41,6 +41,12 @@ class Codebook:
         prototypes = self.space.backward(self.W)
         return prototypes if self.offsets is None else _rounded(prototypes, self.space.scaler)
 
+    @property
+    def owners(self) -> Array:
+        """The matrix of each prototype; 0 where all have one distance."""
+        distance = self.space.distance
+        return distance.owners_ if isinstance(distance, LocalMatrix) else 0 * self.labels
+
     def _map(
         self, rows: Rows, function: Callable[[Array], Mapped], searching: bool = False
     ) -> Mapped:
@@ -70,7 +76,7 @@ class Codebook:
 
         def find(chunk: Chunk) -> Array:
             D = self.space.distance.pairwise(chunk.X, self.W)
-            return np.where(self.labels == chunk.y[:, None], D, np.inf).argmin(axis=1)
+            return nearest_among(D, self.labels == chunk.y[:, None])
 
         width = self.space.distance.search.row_cells(self.W)
         return np.concatenate(list(embedded.each(find, width=width, work=self.W.size)))
@@ -127,8 +133,7 @@ class Codebook:
             views = [(z * factors, W * factors)]
         else:
             views = [(z @ omega.T, W @ omega.T) for omega in factors]
-        owners = distance.owners_ if isinstance(distance, LocalMatrix) else 0 * self.labels
-        apart = (views[owner][0] - views[owner][1][k] for k, owner in enumerate(owners))
+        apart = (views[owner][0] - views[owner][1][k] for k, owner in enumerate(self.owners))
         found = joined(total(apply("square", part)) for part in apart)
         return (found if self.offsets is None else found + self.offsets).named("distance")
 
@@ -138,6 +143,11 @@ def _rounded(prototypes: Array, scaler: Scaler) -> Array:
     sizes = np.abs([*prototypes, scaler.backward(np.sqrt(scaler.variance))]).max(axis=0)
     units = 10.0 ** (_DIGITS - np.ceil(np.log10(sizes.clip(1e-200))))
     return np.round(prototypes * units) / units + 0.0
+
+
+def nearest_among(D: Array, is_allowed: Array) -> Array:
+    """Each row's nearest of the prototypes that it `is_allowed`."""
+    return np.where(is_allowed, D, np.inf).argmin(axis=1)
 
 
 def by_class(D: Array, labels: Array, n_classes: int) -> Array:

@@ -11,7 +11,7 @@ from ..distances.learnable import weights_of
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.checks import Label
-from ..fitting.codebook import Codebook
+from ..fitting.codebook import Codebook, nearest_among
 from ..fitting.inputs import (
     Tabular,
     columns_in,
@@ -142,9 +142,9 @@ class NearestPrototype(Classifier):
         def explain_chunk(X: Array) -> tuple[Array, ...]:
             D = book.pairwise(X.astype(np.float64))
             nearest, decided = D.argmin(axis=1), self._named(Rows.of(X, n_jobs=1))
-            runner_up = _nearest_among(D, book.labels != book.labels[nearest, None])
+            runner_up = nearest_among(D, book.labels != book.labels[nearest, None])
             is_own = book.labels == (decided[:, None] if asked is None else asked)
-            own, other = _nearest_among(D, is_own), _nearest_among(D, ~is_own)
+            own, other = nearest_among(D, is_own), nearest_among(D, ~is_own)
             to_own, to_other = (book.space.terms(X, book.W, index) for index in (own, other))
             total = (to_own + to_other).sum(axis=1) + offsets[own] + offsets[other]
             total = np.where(total > 0, total, 1)
@@ -157,7 +157,3 @@ class NearestPrototype(Classifier):
         names = Named.of(columns_in(self).names, X)
         margin = shares.sum(axis=1)
         return Explanation(classes[decided], nearest, runner_up, margin, shares, base, names)
-
-
-def _nearest_among(D: Array, is_allowed: Array) -> Array:
-    return np.where(is_allowed, D, np.inf).argmin(axis=1)

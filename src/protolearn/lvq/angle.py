@@ -176,8 +176,10 @@ class AngleGMLVQ(GLVQ):
     def _follow(self, batch: Rows, own: Array, served: Array) -> Array:
         """Rows are taken at a size of 1, and so the prototypes are too."""
         dilution, W = self._angle.dilution_, self.codebook_.W
+        if not self._learning:
+            return W
         moved = followed(replace(self.codebook_, W=dilution.undone(W)), batch, own, served)
-        return dilution.times(dilution.undone(moved), dilution.sizes(W)) if self._learning else W
+        return dilution.times(dilution.undone(moved), dilution.sizes(W))
 
     def is_far(self, X: Tabular) -> Array:
         """Whether each row, at any dilution, is far from every prototype in the relevant columns.

@@ -1,12 +1,13 @@
 """How the classes differ in each column by itself."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
+from ..distances.whitening import class_means
 from ..engine import Array
 from ..engine.chunks.rows import Rows
-from ..engine.loops.winners import class_sums
 
 _BY_CHANCE = 2.0  # about as many deviations of a χ² as a difference must lie above its mean
 _EMPHASIS = 1.5  # for each deviation by which a class lies apart; it costs 1% of the log loss
@@ -29,6 +30,10 @@ class Differences:
         """Of the rows. Weighted classes are worth fewer rows (Kish, 1965)."""
         return float(1 / (self.shares**2 / self.counts).sum() / self.counts.sum())
 
+    @cached_property
+    def _means(self) -> Array:
+        return class_means(self.rows)
+
     def _beyond_chance(self, means: Array, variance: Array, counts: Array) -> Array:
         """The share of the `variance` that lies between the classes, less what chance gives."""
         shares = self.shares
@@ -39,25 +44,20 @@ class Differences:
 
     def in_mean(self, variance: Array) -> Array:
         """For columns of this `variance`; from 0 to 1."""
-        return self._beyond_chance(_class_means(self.rows), variance, self.counts)
+        return self._beyond_chance(self._means, variance, self.counts)
 
     def in_spread(self) -> Array:
         """The same for the rows' absolute deviations from their class's mean (Levene, 1960)."""
         some = self.rows.sample(_MEASURED)
-        deviations = replace(some, X=np.abs(some.X - _class_means(some)[some.y]))
-        counts = np.minimum(self.counts, self.counts * (len(some) / len(self.rows)))
-        return self._beyond_chance(_class_means(deviations), deviations.X.var(axis=0), counts)
+        deviations = replace(some, X=np.abs(some.X - class_means(some)[some.y]))
+        counts = self.counts * (len(some) / len(self.rows))
+        return self._beyond_chance(class_means(deviations), deviations.X.var(axis=0), counts)
 
     def emphasis(self, variance: Array) -> Array:
         """(classes, columns): high where a class lies apart from the other rows. Each column's
         root mean square is 1."""
-        means, shares = _class_means(self.rows), self.shares[:, None]
+        means, shares = self._means, self.shares[:, None]
         from_others = np.abs(means - self.shares @ means) / np.maximum(1 - shares, 1e-12)
         apart = from_others / np.sqrt(np.where(variance > 0, variance, np.inf))
         emphasis = 1 + _EMPHASIS * apart * (self.in_mean(variance) > 0) * (shares > 0)
         return emphasis / np.sqrt((emphasis**2).mean(axis=0))
-
-
-def _class_means(rows: Rows) -> Array:
-    weights = rows.class_weights
-    return rows.sum(class_sums, len(weights))[0] / np.maximum(weights, 1e-300)[:, None]

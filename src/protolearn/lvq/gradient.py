@@ -179,8 +179,7 @@ class GradientLVQ(MatrixReadout, Streaming):
         if given.shape == widths.shape:  # a category's is shared among its levels
             given = (given / widths).repeat(widths)
         roots_of(given, len(scaler.gain))  # refuses what is no relevance matrix of these columns
-        units = np.sqrt(scaler.variance) if is_diagonal else scaler.deviations
-        per_unit = np.divide(1, units, out=np.zeros(len(units)), where=units > 0)
+        per_unit = scaler.standardising(is_diagonal)
         return given * (np.outer(per_unit, per_unit) if given.ndim == 2 else per_unit**2)
 
     def _space(self, rows: Rows, kept: Array | None) -> tuple[Space, Rows]:

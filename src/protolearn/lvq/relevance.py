@@ -9,7 +9,6 @@ from sklearn.utils import Tags
 
 from ..distances import MatrixRelevance
 from ..distances.learnable import weights_of
-from ..distances.learned import LocalMatrix
 from ..distances.linear import OfStandardised
 from ..engine import Array
 from ..engine.chunks.rows import Rows
@@ -77,8 +76,7 @@ class MatrixReadout(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         """For each prototype, the factor on (x − w)ᵀ Λ (x − w) in its distance."""
         book, factors = self.codebook_, self._standardised_factors()
         traces = (factors**2).reshape(1 if factors.ndim == 1 else len(factors), -1).sum(axis=1)
-        distance = book.space.distance
-        return traces[distance.owners_ if isinstance(distance, LocalMatrix) else 0 * book.labels]
+        return traces[book.owners]
 
     @property
     def relevance_matrix_(self) -> Array:
@@ -143,8 +141,7 @@ class MatrixReadout(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         """
         space = self.codebook_.space
         is_diagonal = self._standardised_factors().ndim == 1
-        units = np.sqrt(space.scaler.variance) if is_diagonal else space.scaler.deviations
-        return new_rows(self, X).map(space.scaled) / np.where(units > 0, units, np.inf)
+        return new_rows(self, X).map(space.scaled) * space.scaler.standardising(is_diagonal)
 
     def transform(self, X: Tabular) -> Array:
         """Project on Λ's eigenvectors, each times the root of its eigenvalue.
@@ -167,7 +164,7 @@ class MatrixReadout(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
             size = np.linalg.norm(factors * np.sqrt(scaler.variance)) or 1
             weights = (np.abs(factors) / size).astype(rows.X.dtype)
             return rows.map(lambda X: (scaler.forward(X) * weights)[:, vectors])
-        per_deviation = 1 / np.where(scaler.deviations > 0, scaler.deviations, np.inf)
+        per_deviation = scaler.standardising(is_diagonal=False)
         axes = ((vectors * per_deviation).T * np.sqrt(values)).astype(rows.X.dtype)
         return rows.map(lambda X: scaler.forward(X) @ axes, work=axes.size)
 

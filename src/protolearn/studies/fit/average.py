@@ -35,9 +35,8 @@ def _matched(final: NearestPrototype, run: NearestPrototype) -> Array:
     ours, theirs = (
         final.codebook_.space.forward(np.ascontiguousarray(m.prototypes_)) for m in (final, run)
     )
-    if (
-        factors := final.codebook_.space.factors()
-    ) is not None and final.codebook_.offsets is not None:
+    factors = final.codebook_.space.factors()
+    if factors is not None and final.codebook_.offsets is not None:
         # On a tether, they differ in idle columns by chance alone.
         lengths = np.sqrt((factors**2).reshape(-1, ours.shape[1]).sum(axis=0))
         ours, theirs = ours * lengths, theirs * lengths

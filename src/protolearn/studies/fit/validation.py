@@ -70,10 +70,10 @@ class Recipe:
     def fit(self, rows: Labelled) -> BaseEstimator:
         return self._fit(clone(self.estimator), rows)
 
-    def fit_run(self, rows: Labelled, held: Labelled | None) -> tuple[BaseEstimator, Array | None]:
-        """`fit`; and for a model of the GLVQ family, its course on these and any `held` rows."""
+    def fit_run(self, rows: Labelled, held: Labelled) -> tuple[BaseEstimator, Array | None]:
+        """`fit`; and for a model of the GLVQ family, its course on these and the `held` rows."""
         model = clone(self.estimator)
-        if not (held and isinstance(model, GradientLVQ) and isinstance(rows.X, Coded)):
+        if not (isinstance(model, GradientLVQ) and isinstance(rows.X, Coded)):
             return self._fit(model, rows), None
         parts = [(cast("Coded", p.X), self.target.classes[p.truth.y]) for p in (rows, held)]
         recorder = Recorder(model, parts)
@@ -174,7 +174,10 @@ def answers_of(
     if (y := training.truth.y).min() == y.max() and not (target.span and y[0]):
         model, course, answers = None, None, target.constant(y[0], len(split.held))
     else:
-        model, course = recipe.fit_run(training, rows.take(split.held) if with_course else None)
+        if with_course and isinstance(recipe.estimator, GradientLVQ):
+            model, course = recipe.fit_run(training, rows.take(split.held))
+        else:
+            model, course = recipe.fit(training), None
         answers = target.answers(model, rows.X[split.held], held.spans, coverage)
     if training.times is None:
         return Run(model, answers, course)
