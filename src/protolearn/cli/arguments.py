@@ -59,6 +59,7 @@ def _reading(command: argparse.ArgumentParser) -> None:
     _columns(add, "--number", "this column holds numbers, and its words are empty cells")
     add("--sheet", metavar="NAME", help="a workbook's sheet, or a MATLAB or NumPy variable")
     add("--transpose", action="store_true", help="the file has features in rows, as with genes")
+    add("--samples", metavar="FILE", help="a table with a row of labels for each file or --group")
 
 
 def _output(add: Add, help: str, basics: Add | None = None) -> None:
@@ -75,7 +76,7 @@ def _study(command: argparse.ArgumentParser, basics: Add | None = None) -> Add:
     command.add_argument(
         "table",
         nargs="?",
-        help="CSV, Excel, Parquet, SPSS, Stata, JSON and others; - is standard input",
+        help="CSV, Excel, Parquet, SPSS, FCS and others, or a folder; - is standard input",
     )
     add = command.add_argument_group("input and output").add_argument
     add(

@@ -77,13 +77,13 @@ def _run(
     source = _source(arguments)
     stem = source.name.split(".")[0].replace(" ", "-")
     out = Path(arguments.out or f"protolearn-{arguments.command}-{stem}")
-    inputs = [*inputs, *(["-"] if source.table == "-" else source.files())]
+    inputs = [*inputs, *source.inputs(), *(["-"] if source.table == "-" else [])]
     with ExitStack() as stack:
         work = stack.enter_context(workspace(out, report.files_of(kind, asides), inputs))
         stack.enter_context(showing_progress())
         journal, source = work / JOURNAL, replace(source, scratch=work / SCRATCH)
         contents: object = [
-            (p.name, p.stat().st_size, p.stat().st_mtime_ns) for p in source.files()
+            (p.name, p.stat().st_size, p.stat().st_mtime_ns) for p in source.inputs()
         ]
         if source.path and is_pipe(source.path):
             copy = stack.enter_context(spooled(source.path, source.scratch))

@@ -8,10 +8,11 @@ import numpy as np
 import polars as pl
 
 from ..engine import Array
-from ..io.column import RawColumn
+from ..io.column import FILE_NAMES, RawColumn
 from .spelling import commonest_spellings, is_a_code, positions
 
 _MOST_RESPELLED = 100_000  # distinct values; more are identifiers or free text
+_LABELS = ("category", FILE_NAMES)
 
 MOST_CATEGORIES = 1000  # a column with more levels is one of `names`
 
@@ -31,7 +32,7 @@ class Column(RawColumn):
     def categories(self) -> pl.Series:
         """`text`, with null for a gap, and one spelling for each category."""
         if (
-            self.declared == "category" and not self.is_settled
+            self.declared in _LABELS and not self.is_settled
         ):  # the file says that each is a label, even "None" or "NA"
             return self.labels
         values = self.text.drop_nulls().unique()
@@ -51,7 +52,7 @@ class Column(RawColumn):
     @cached_property
     def labels(self) -> pl.Series:
         """As `categories`; but in a column that is declared to be one, even "NA" is a label."""
-        if self.declared != "category":
+        if self.declared not in _LABELS:
             return self.categories
         return self._one_spelling(self.text.set(pl.Series(self.notation.gaps(self.text, ())), None))
 

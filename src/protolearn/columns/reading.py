@@ -8,11 +8,12 @@ import polars as pl
 
 from ..engine import Array
 from ..io.options import Options
-from ..io.reading import Readable, raw_blocks
+from ..io.reading import Readable
 from ..runtime.errors import InputError
 from ..runtime.memory import check_room
 from .rivals import with_spellings_settled
 from .roles import choose_target, holds_classes
+from .samples import blocks_with_labels
 from .schema import Schema
 from .table import Table
 from .totals import without_totals
@@ -51,7 +52,7 @@ class WholeTable(Table):
 
 
 def read_table(source: Readable, **options: Any) -> WholeTable:
-    """Read a file ("-" is standard input), a Parquet folder, a data frame or an array.
+    """Read a file ("-" is standard input), a folder of files, a data frame or an array.
 
     The keywords are those of `Options`. `Table.split` then gives features and labels.
 
@@ -67,8 +68,14 @@ def read_table(source: Readable, **options: Any) -> WholeTable:
     Table
         The columns, each with its kind.
     """
+    given = Options(**options)
+    return whole_table(read_blocks(source, given), given)
+
+
+def whole_table(parts: Iterator[Table], options: Options) -> WholeTable:
+    """Of the `parts` that `read_blocks` gives under these `options`."""
     blocks = []
-    for block in read_blocks(source, Options(**options)):
+    for block in parts:
         blocks.append(block)
         check_room(
             40 * len(block) * len(block.columns), "More rows", "Use the command, with --stream."
@@ -77,13 +84,16 @@ def read_table(source: Readable, **options: Any) -> WholeTable:
     if not len(table):
         raise InputError("The table has a header but no rows.")
     whole = WholeTable(**{field.name: getattr(table, field.name) for field in fields(table)})
-    is_new = bool(options.get("expected"))  # a model gives an answer for each of its rows
+    is_new = bool(options.expected)  # a model gives an answer for each of its rows
     return whole if is_new else with_spellings_settled(without_totals(whole))
 
 
-def read_blocks(source: Readable, options: Options) -> Iterator[Table]:
-    """The table, some rows at a time where its format allows."""
-    blocks = map(Table.of, raw_blocks(source, options))
+def read_blocks(
+    source: Readable, options: Options, samples: "Readable | None" = None, group: str | None = None
+) -> Iterator[Table]:
+    """The table, some rows at a time where its format allows. A table of `samples` adds their
+    labels; in a single table, the column `group` names them."""
+    blocks = blocks_with_labels(source, options, samples, group)
     if not (options.category or options.number):
         return blocks
     return (block.declaring(options.category, options.number) for block in blocks)

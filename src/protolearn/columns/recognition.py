@@ -8,6 +8,7 @@ import polars as pl
 
 from ..engine import Array
 from ..io.cells import numeric, units_in
+from ..io.column import FILE_NAMES
 from ..io.names import unique_names
 from .calendar import (
     DAY_FIRST,
@@ -128,6 +129,8 @@ def _kind(column: Column) -> ColumnKind:
     missing = len(numbers) - len(present) - len(words)
     if column.declared == "identifier":
         return ColumnKind("identifier", 0, "the name of each row")
+    if column.declared == FILE_NAMES:
+        return ColumnKind("identifier", 0, "the name of each row's file")
     if column.declared == "number":
         return ColumnKind("number", missing + len(words))
     if column.declared in _TEMPORAL:

@@ -83,7 +83,7 @@ def choose_target(
     """The target, and why it was taken."""
     if given is not None:
         return table[given], "as asked"
-    ignored = {table[name].name for name in ignore}
+    ignored = {table.sample, *(table[name].name for name in ignore)}
     columns = [
         c for c in table.columns if c.name not in ignored and table.kinds[c.name].name != "empty"
     ]

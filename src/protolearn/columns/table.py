@@ -12,6 +12,7 @@ import polars as pl
 
 from ..engine import Array
 from ..io.cells import numeric, units_in
+from ..io.column import FILE_NAMES
 from ..io.names import key_of
 from ..io.table import RawTable
 from ..runtime.errors import InputError
@@ -20,6 +21,7 @@ from .column import Column
 from .recognition import ColumnKind, kinds_of
 
 _LETTERED = r"(?i)^\d+[a-c]$"  # such as 136A, which is a code and has no unit
+_PAIR = 2  # samples, such as treated and untreated, whose labels differ and yet are no names
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Table:
     weights: Array | None = None  # of the rows, where the file gives any
     weighted_by: str | None = None  # the column of weights, where the file names one
     headers: dict[str, str] = field(default_factory=dict)  # as typed, by the tidied name
+    sample: str | None = None  # the column of each row's sample, where the source tells it
+    sample_labels: tuple[str, ...] = ()  # the columns that came from a table of samples
 
     @classmethod
     def of(cls, raw: RawTable) -> "Table":
@@ -75,7 +79,39 @@ class Table:
     @cached_property
     def kinds(self) -> dict[str, ColumnKind]:
         """What each column is, by name."""
-        return dict(zip(self.names, kinds_of(self.columns, self.headed)))
+        kinds = dict(zip(self.names, kinds_of(self.columns, self.headed)))
+        if self.files is None or not len(self):
+            return kinds
+        # Numbers that count the rows start anew in each file, so only one file shows them.
+        rows = np.flatnonzero(self.files.text == self.files.text[0])
+        in_first = kinds_of([column.take(rows) for column in self.columns], self.headed)
+        for name, kind in zip(self.names, in_first):
+            if kind.name == "identifier" and kinds[name].name == "number":
+                kinds[name] = replace(kind, missing=kinds[name].missing)
+        return kinds
+
+    @cached_property
+    def files(self) -> Column | None:
+        """The column that names each row's file, if the table is a folder's."""
+        return next((c for c in reversed(self.columns) if c.declared == FILE_NAMES), None)
+
+    @property
+    def of_samples(self) -> list[str]:
+        """The columns that tell of each row's sample, and not of the row."""
+        return [self.sample, *self.sample_labels] if self.sample else []
+
+    def shared_labels(self) -> list[str]:
+        """The `sample_labels` by which samples can be compared: amounts, and classes that are more
+        than another name for each sample."""
+        shared = []
+        for name in self.sample_labels:
+            labels, samples = self[name].labels, self[str(self.sample)].text
+            count = samples.filter(labels.is_not_null()).n_unique()
+            is_shared = labels.drop_nulls().n_unique() < count or count <= _PAIR
+            is_plain = self.kinds[name].name in ("number", "category")
+            if is_plain and (is_shared or self[name].declared == "number"):
+                shared.append(name)
+        return shared
 
     @cached_property
     def _index(self) -> dict[str, Column]:
@@ -102,7 +138,8 @@ class Table:
         return replace(self, columns=columns, lines=self.lines[rows], weights=weights)
 
     def place(self, row: int) -> str:
-        return f"{self.unit} {self.lines[row]}"
+        place = f"{self.unit} {self.lines[row]}"
+        return place if self.files is None else f'{place} of "{self.files.text[int(row)]}"'
 
     def declaring(self, category: Sequence[str], number: Sequence[str]) -> "Table":
         """The table, with the kinds of these columns settled."""

@@ -24,6 +24,7 @@ _OPENERS: dict[str, Callable[[Path, str], IO[bytes]]] = {
     ".zst": zstandard.open,
 }
 PACKED = (*_OPENERS, ".zip")
+ASIDES = ("readme", "licen")  # how the names of files begin that authors put beside their data
 ERRORS = lzma.LZMAError, zstandard.ZstdError, zipfile.BadZipFile
 
 
@@ -38,7 +39,7 @@ def _only_table(archive: zipfile.ZipFile, path: Path, member_name: str | None) -
         for entry in archive.infolist()
         if not entry.is_dir()
         and not any(part.startswith((".", "__MACOSX")) for part in entry.filename.split("/"))
-        and not PurePosixPath(entry.filename).stem.lower().startswith(("readme", "licen"))
+        and not PurePosixPath(entry.filename).stem.lower().startswith(ASIDES)
     ]
     files = [file for file in files if PurePosixPath(file.filename).name == member_name] or files
     if len(files) != 1:

@@ -12,6 +12,7 @@ from ..engine import Array
 from .cells import AMONG_NUMBERS, USUALLY_MISSING, Notation, Numbers
 
 _MAY_BE_A_NUMBER = r"\pN|(?i)^[-+−]?inf"
+FILE_NAMES = "file names"  # what the column is declared as that tells a folder's files apart
 
 
 @dataclass(frozen=True)
@@ -67,12 +68,23 @@ class RawColumn:
         at = np.flatnonzero(np.isin(rows, list(self.strays))).tolist() if self.strays else []
         return replace(self, values=self.values[rows], strays={i: self.strays[rows[i]] for i in at})
 
+    def _with_points(self) -> pl.Series:
+        """`text`, with a decimal point in its numbers, since files may differ in their marks."""
+        if self.values is not None or self.notation.decimal == ".":
+            return self.text
+        swapped = self.text.str.replace_many([",", "."], [".", ","])
+        return self.text.zip_with(pl.Series(np.isnan(self.numbers)), swapped)
+
     def followed_by(self, others: Sequence[Self]) -> Self:
         parts = [self, *others]
         if not others:
             return self
+        if all(part.values is None and part.notation == self.notation for part in parts):
+            return replace(self, cells=pl.concat([part.text for part in parts]))
         if any(part.values is None for part in parts):
-            return replace(self, values=None, strays={}, cells=pl.concat([p.text for p in parts]))
+            cells = pl.concat([part._with_points() for part in parts])
+            notation = replace(self.notation, decimal=".")
+            return replace(self, notation=notation, values=None, strays={}, cells=cells)
         starts = np.cumsum([0, *map(len, parts)]).tolist()
         strays = {at + row: word for at, p in zip(starts, parts) for row, word in p.strays.items()}
         values = pl.concat([pl.Series(part.values) for part in parts], rechunk=True)

@@ -136,7 +136,7 @@ def from_memory(data: Any, options: Options) -> RawTable:
     return from_series([pl.Series(column) for column in array.T], options, headed=False)
 
 
-def _natural_order(path: Path) -> list[str | int]:
+def natural_order(path: Path) -> list[str | int]:
     """Puts part.2 before part.10."""
     return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", str(path))]
 
@@ -151,7 +151,7 @@ def parquet_files(path: Path) -> list[Path]:
         is_hidden = any(part[0] == "." or (part[0] == "_" and "=" not in part) for part in parts)
         return file.suffix.lower() in (".parquet", ".pq") and file.is_file() and not is_hidden
 
-    return sorted(filter(is_data, path.rglob("*")), key=_natural_order)
+    return sorted(filter(is_data, path.rglob("*")), key=natural_order)
 
 
 def _says_ordered(file: Path, form: str) -> bool:
@@ -186,7 +186,10 @@ def from_feather(path: Path, options: Options) -> RawTable:
 def parquet_blocks(path: Path, options: Options) -> Iterator[RawTable]:
     """A file, or a folder of them; folders named column=value add that column."""
     if not (files := parquet_files(path)):
-        raise InputError(f"{path} is a folder without Parquet files or pictures.")
+        raise InputError(
+            f"{path} is a folder without Parquet files or pictures, and no FCS or CSV file lies "
+            "directly in it."
+        )
     start = 1
     for file in files:
         scan = pl.scan_parquet(file, glob=False, hive_partitioning=False)

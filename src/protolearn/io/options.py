@@ -25,3 +25,13 @@ class Options:
     number: Sequence[str] = ()  # columns that are numbers; a word in them is a gap
     as_text: Sequence[str] = ()  # columns to keep as typed, even if they look like numbers
     expected: Sequence[str] = ()  # names by which to recognise the header
+
+    def for_samples(self) -> "Options":
+        """For a table of samples, whose cells are spelled as the data's, in a layout of its own."""
+        return Options(
+            decimal=self.decimal,
+            dates=self.dates,
+            encoding=self.encoding,
+            header=True,
+            missing=self.missing,
+        )

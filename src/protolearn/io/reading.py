@@ -19,6 +19,7 @@ from ..runtime.errors import InputError
 from . import archives, formats
 from .arff import from_arff
 from .fasta import from_fasta, is_fasta
+from .fcs import FCS, fcs_blocks
 from .json_records import JSON, is_json, json_blocks
 from .layout import layout_of
 from .names import typed_headers
@@ -32,7 +33,7 @@ from .text import open_text, text_blocks
 
 Readable: TypeAlias = "str | os.PathLike[str] | IntoFrame | ArrayLike"
 
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 _PARQUET, _FEATHER = (".parquet", ".pq"), (".feather", ".arrow", ".ipc")
 _ARRAYS = (".npy", ".npz", ".mat")
@@ -88,7 +89,7 @@ def raw_blocks(source: Readable, options: Options) -> Iterator[RawTable]:
 
 def _file_blocks(path: Path, options: Options) -> Iterator[RawTable]:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    is_text = suffix not in (*_PARQUET, *_FEATHER, *_ARRAYS, *_WORKBOOKS, *STATISTICS, *R_DATA)
+    is_text = suffix not in (*_PARQUET, *_FEATHER, *_ARRAYS, *WORKBOOKS, *STATISTICS, *R_DATA, *FCS)
     if path.suffix.lower() in archives.PACKED and not (path.suffix.lower() == ".gz" and is_text):
         with archives.unpacked(path, options.sheet) as inner:
             yield from _file_blocks(inner, options)
@@ -96,6 +97,8 @@ def _file_blocks(path: Path, options: Options) -> Iterator[RawTable]:
         yield formats.from_pictures(path, options)
     elif path.is_dir() or suffix in _PARQUET:
         yield from _oriented(formats.parquet_blocks(path, options), options)
+    elif suffix in FCS:
+        yield from _oriented(fcs_blocks(path, options), options)
     elif suffix in _FEATHER:
         yield from _oriented([formats.from_feather(path, options)], options)
     elif suffix in STATISTICS:
@@ -110,7 +113,7 @@ def _file_blocks(path: Path, options: Options) -> Iterator[RawTable]:
         yield from _oriented([from_arff(path, options)], options)
     elif suffix in _ARRAYS:
         yield from _oriented([formats.from_arrays(path, options)], options)
-    elif suffix in _WORKBOOKS:
+    elif suffix in WORKBOOKS:
         text, mark, notes, broken = formats.sheet_text(path, options)
         options = replace(options, separator="\t", decimal=mark)
         for block in _noting(_text_blocks(text, options), notes):

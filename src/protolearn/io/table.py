@@ -1,6 +1,8 @@
 """Some rows of a file."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import Field, dataclass, field, replace
+from typing import Any, ClassVar, Protocol, TypeVar
 
 from ..engine import Array
 from .column import RawColumn
@@ -18,6 +20,28 @@ class RawTable:
     weights: Array | None = None  # of the rows, where the file gives any
     weighted_by: str | None = None  # the column of weights, where the file names one
     headers: dict[str, str] = field(default_factory=dict)  # as typed, by the tidied name
+    sample: str | None = None  # the column of each row's sample, where the source tells it
 
     def __len__(self) -> int:
         return len(self.lines)
+
+
+class _Noted(Protocol):
+    __dataclass_fields__: ClassVar[dict[str, Field[Any]]]
+
+    @property
+    def notes(self) -> list[str]: ...
+
+
+_Block = TypeVar("_Block", bound=_Noted)
+
+
+def ending_with(blocks: Iterable[_Block], notes: Callable[[], list[str]]) -> Iterator[_Block]:
+    """The last of the `blocks` gets `notes` that are known only when all have been read."""
+    last = None
+    for block in blocks:
+        if last is not None:
+            yield last
+        last = block
+    if last is not None:
+        yield replace(last, notes=[*last.notes, *notes()])

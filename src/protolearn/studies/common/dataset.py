@@ -61,7 +61,8 @@ class Dataset:
         if source.sequence:
             schema = Schema.of_sequences(table, source.sequence)
         else:
-            schema = Schema.of(table, [*taken, *source.ignore], source.use, plain_only)
+            excluded = [*taken, *source.ignore, *_unused_of_samples(source, table)]
+            schema = Schema.of(table, excluded, source.use, plain_only)
         if source.prepare:
             schema = schema.preparing(table, source.prepare)
         X, unread = features_of(schema, table)
@@ -131,6 +132,12 @@ class Dataset:
         return self.curves[0].positions if is_one else None
 
 
+def _unused_of_samples(source: Source, table: Table) -> list[str]:
+    """A model of cells should not tell them apart by their donor's age, unless that is asked."""
+    used = {table[name].name for name in source.use}
+    return [name for name in table.of_samples if name not in used]
+
+
 def _on_columns(
     source: Source, reading: Reading, schema: Schema, roles: list[str]
 ) -> Iterator[str]:
@@ -138,6 +145,9 @@ def _on_columns(
     if not table.headed:
         yield remarks.NO_HEADER
     left_out = schema.left_out | {table[name].name: remarks.AS_ASKED for name in source.ignore}
+    for name in _unused_of_samples(source, table):
+        if name not in roles:
+            left_out.setdefault(name, remarks.OF_SAMPLES)
     if schema.is_sequence:
         known = (*schema.columns.names, schema.identifier, *roles)
         left_out = {name: remarks.ONLY_SEQUENCES for name in table.names if name not in known}

@@ -49,12 +49,14 @@ _UNNAMED = unique_names([""])[0]
 def with_names(
     table: Table, schema: Schema, found: Mapping[str, Array | pl.Series]
 ) -> pl.DataFrame:
-    """`found`, after each row's place in its file and its identifier."""
+    """`found`, after each row's place in its file, the file if it is a folder's, and its name."""
     first: Results = {"line" if table.unit == "line" else "row": table.lines}
     name = schema.identifier
     column = schema.lookup(table)(name) if name else None
     if column is None and table.headed and table.names[0] == _UNNAMED not in schema.source:
         column = table.columns[0]  # row names, as pandas and R write them
+    if table.files is not None and table.files is not column:
+        first[unique_names([*found, *first, table.files.name])[-1]] = table.files.text
     if name and column is not None:
         first[unique_names([*found, *first, name])[-1]] = column.text
     return pl.DataFrame(first | dict(found), nan_to_null=True)

@@ -10,10 +10,11 @@ from typing import TypeAlias
 import numpy as np
 import polars as pl
 
-from ...columns.reading import read_blocks, read_table
+from ...columns.reading import read_blocks, whole_table
 from ...columns.table import Table
 from ...io.archives import PACKED
 from ...io.fasta import is_fasta
+from ...io.folders import table_files
 from ...io.formats import parquet_files
 from ...io.options import Options
 from ...io.reading import Readable
@@ -33,6 +34,8 @@ class Source:
 
     ignore, use: columns to leave out, and columns to keep although they look like identifiers.
     sequence: a column of strings, which is then the only feature.
+    samples: a table with a row for each sample, which gives its labels. It is matched on the names
+    of a folder's files, or on a single table's column of groups.
     stream: whether the rows stay on disk; by default, if the file is large for the free memory.
     scratch: a folder for those rows. With a Dask `scheduler`, its workers must see that folder.
     """
@@ -49,6 +52,8 @@ class Source:
     prepare: Sequence[str] = ()  # steps on the table's curves
     anonymous: bool = False  # whether all that is learned or shown must rest on five rows
     title: str | None = None  # what reports call it, if not by its file's name
+    samples: "Readable | None" = None
+    matched_on: str | None = None  # the column of the samples' names; a study sets its group
 
     @classmethod
     def of(cls, source: Data) -> "Source":
@@ -67,8 +72,12 @@ class Source:
         return "standard input" if str(self.path) == "-" else self.path.resolve().name
 
     def files(self) -> list[Path]:
-        found = [] if self.path is None else parquet_files(self.path)
+        found = [] if self.path is None else table_files(self.path) or parquet_files(self.path)
         return [path for path in found if path.is_file()]
+
+    def inputs(self) -> list[Path]:
+        """The `files`, and that of the `samples`."""
+        return self.files() + Source(self.samples).files()
 
     @cached_property
     def streams(self) -> bool:
@@ -92,15 +101,27 @@ class Source:
         typed = [*self.options.as_text, *filter(None, [*names, self.sequence])]
         return replace(self, options=replace(self.options, as_text=typed))
 
+    def grouped_by(self, group: str | bool | None) -> "Source":
+        """For a study with this `group`, which may be a column's name."""
+        if not isinstance(group, str):
+            return self
+        return replace(self.keeping_text(group), matched_on=group)
+
     def for_another(self, other: Data) -> "Source":
         """Another table, which is read with the same options unless it brings its own."""
         if isinstance(other, Source):
             return replace(other, anonymous=self.anonymous)
         options = replace(self.options, category=(), number=())
-        return Source(other, options=options, anonymous=self.anonymous)
+        return Source(
+            other,
+            options=options,
+            anonymous=self.anonymous,
+            samples=self.samples,
+            matched_on=self.matched_on,
+        )
 
     def blocks(self) -> Iterator[Table]:
-        return read_blocks(self._readable, self.options)
+        return read_blocks(self._readable, self.options, self.samples, self.matched_on)
 
     @property
     def _readable(self) -> Readable:
@@ -114,7 +135,7 @@ class Source:
         if self.path is not None and self.is_sparse:
             labels, matrix = read_svmlight(self.path)
             return Reading(Table.of(labels), len(labels), matrix)
-        table = read_table(self._readable, **vars(self.options))
+        table = whole_table(self.blocks(), self.options)
         return Reading(table, len(table))
 
 

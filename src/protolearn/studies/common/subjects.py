@@ -206,6 +206,24 @@ def find_subjects(
     return _holding_the_others(found)
 
 
+def samples_as_subjects(table: Table, spoken_for: Collection[str]) -> Subjects | None:
+    """The samples of a folder or of a table of samples; or their donors, if some gave several."""
+    if not table.sample or table.sample in spoken_for:
+        return None
+    count = table[table.sample].categories.n_unique()
+    for name in table.sample_labels:
+        is_key = table.kinds[name].name == "identifier" and is_named_like_a_subject(name)
+        if is_key and name not in spoken_for and table[name].categories.n_unique() < count:
+            return Subjects(name, _REPEATS)
+    return Subjects(table.sample, "it names each row's sample") if count > 1 else None
+
+
+def is_constant_in_samples(table: Table, name: str) -> bool:
+    """Whether all rows of a sample have one value in this column."""
+    samples = _Grouping(str(table.sample), _codes(table, str(table.sample)))
+    return samples.is_nested_in(_Grouping(name, _codes(table, name)))
+
+
 def _holding_the_others(found: list[tuple[_Grouping, Subjects]]) -> Subjects | None:
     """Of those that repeat much, the finest; or a coarser one that holds it, as a patient does his
     samples."""

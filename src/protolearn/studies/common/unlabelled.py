@@ -200,7 +200,7 @@ def prepared(
 ) -> Prepared:
     """The rows without their labels, which are given or else known by their name."""
     given = [label] if isinstance(label, str) else list(label or ())
-    source = Source.of(source).keeping_text(*given, group if isinstance(group, str) else None)
+    source = Source.of(source).keeping_text(*given).grouped_by(group)
     reading = None if distance == PRECOMPUTED else source.read(seed)
     if reading is None or is_matrix(reading.table):
         if given or isinstance(group, str):
@@ -214,9 +214,13 @@ def prepared(
     spoken_for = {table[name].name for name in (*source.use, *source.ignore)}
     named = [n for n in table.names if named_like_labels(n) and n not in spoken_for]
     named = [name for name in named if not table.kinds[name].reason][-1:]
-    names = list(dict.fromkeys(table[name].name for name in given)) or named
     sample = table[group].name if isinstance(group, str) else None
-    if group is None and (found := find_subjects(table, None, names, spoken_for)):
+    if table.sample_labels:
+        named = [name for name in table.shared_labels() if name not in {*spoken_for, sample}]
+    names = list(dict.fromkeys(table[name].name for name in given)) or named
+    if group is None and table.sample and table.sample not in {*spoken_for, *names}:
+        sample = table.sample
+    elif group is None and (found := find_subjects(table, None, names, spoken_for)):
         sample = found.name
     idle = [name for name in _idle_in_pictures(table) if name not in spoken_for]
     data = Dataset.of(source, reading, [*names, sample, *idle], plain_only=True, group=sample)

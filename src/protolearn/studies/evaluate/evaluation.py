@@ -157,7 +157,9 @@ class Outside:
         may_lack_labels: bool = False,
     ) -> "Outside":
         remarks: list[str] = []
-        tables, parts = zip(*encoded(model, source.keeping_text(target, model.group), remarks))
+        tables, parts = zip(
+            *encoded(model, source.keeping_text(target).grouped_by(model.group), remarks)
+        )
         table, schema, X = Table.joined(list(tables)), model.schema, parts[0]
         if len(parts) > 1:
             matrix = np.concatenate([_matrix(part) for part in parts])

@@ -10,6 +10,7 @@ from ...fitting.splits import Split, assign_folds
 from ...runtime.errors import InputError
 from .drift import ROW_ORDER
 
+_MOST_LINES = 2**32  # of one file in a folder, so that each file's rows follow the last one's
 _MOST_SITE_FOLDS = 10
 
 
@@ -65,7 +66,9 @@ def splits_in_time(times: Array, groups: Array, count: int, gap: int = 0) -> lis
 def times_of(table: Table, name: str, rows: Array) -> Array:
     """A number for each of `rows` that rises with its time, by a column or by `ROW_ORDER`."""
     if name == ROW_ORDER and table.get(name) is None:
-        return table.lines[rows].astype(float)
+        if table.files is None:
+            return table.lines[rows].astype(float)
+        return (table.files.codes(table.files.levels)[0] * _MOST_LINES + table.lines)[rows]
     column = table[name]
     in_parts = [date for date in dates_in_parts(table, table.names) if date.name == column.name]
     feature = in_parts[0] if in_parts else feature_of(table, column)

@@ -63,8 +63,7 @@ class Plan:
     @classmethod
     def read(cls, source: Data, options: FitOptions) -> "Plan":
         """Read a table, and decide how it is to be fitted and validated."""
-        group = options.group if isinstance(options.group, str) else None
-        source = Source.of(source).keeping_text(options.target, group)
+        source = Source.of(source).keeping_text(options.target).grouped_by(options.group)
         reading = source.read(options.seed)
         table = reading.table
         if options.matrix is None and is_matrix(table):

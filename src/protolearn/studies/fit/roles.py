@@ -22,7 +22,7 @@ from ...targets.follow_up import (
 )
 from ..common.sampling import ROWS_OF_A_LEVEL, Reading
 from ..common.source import Source
-from ..common.subjects import Subjects, find_subjects
+from ..common.subjects import Subjects, find_subjects, is_constant_in_samples, samples_as_subjects
 from .drift import ROW_ORDER, Drift, drift_in
 from .options import FitOptions
 
@@ -152,7 +152,11 @@ def _subjects(table: Table, target: Target, taken: list[str], source: Source) ->
     outcome = np.full((len(table), association.shape[1]), np.nan)
     outcome[rows] = association
     features = {table[name].name for name in (*source.use, *source.options.number)}
-    return find_subjects(table, outcome, {*target.names, *taken}, features)
+    spoken_for = {*target.names, *taken}
+    samples = samples_as_subjects(table, spoken_for | features)
+    if samples and is_constant_in_samples(table, target.name):
+        return samples
+    return find_subjects(table, outcome, {*spoken_for, *table.of_samples}, features) or samples
 
 
 def find_roles(source: Source, table: Table, options: FitOptions) -> Roles:

@@ -36,7 +36,8 @@ def inspection(source: Source) -> dict[str, Any]:
     columns = [
         _described(reading, column, column.name == target, remarks) for column in table.columns
     ]
-    features = [name for name, kind in table.kinds.items() if not kind.reason and name != target]
+    taken = {target, *table.of_samples}
+    features = [name for name, kind in table.kinds.items() if not (kind.reason or name in taken)]
     return {
         "rows": total,
         "features": features,
@@ -51,7 +52,7 @@ def _described(
 ) -> dict[str, Any]:
     table, kind = reading.table, reading.table.kinds[column.name]
     name, missing = kind.name, reading.missing(column.name)
-    if (is_target and holds_classes(table, column)) or name == "category":
+    if (is_target and holds_classes(table, column)) or name == "category" or column is table.files:
         cells = column.labels if is_target else column.categories
         counts = (
             cells.drop_nulls()

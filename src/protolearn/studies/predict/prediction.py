@@ -150,7 +150,8 @@ def check_alike(
         return
     troubles = unlike_training(model.schema, table, X.array, model.column_weights)
     if troubles and not force:
-        where = f"From {table.place(0)} on: " if table.lines[0] > _FIRST_LINES else ""
+        is_later = table.lines[0] > _FIRST_LINES or table.files is not None
+        where = f"From {table.place(0)} on: " if is_later else ""
         raise InputError(
             f"{where}{' '.join(troubles[:5])} Mend the table, or pass --force to go on."
         )

@@ -1,0 +1,168 @@
+"""The FCS files of flow and mass cytometry: a row for each event, and a column for each marker."""
+
+import re
+import struct
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from ..engine import Array
+from ..runtime.errors import InputError
+from ..runtime.extras import needing
+from ..runtime.wording import listed
+from .channels import Channel, are_transformed, cofactors_of, is_mass_cytometry, names_of
+from .formats import from_series
+from .options import Options
+from .spillover import Compensation, NoCompensationError
+from .table import RawTable
+
+if TYPE_CHECKING:
+    from flowio import FlowData
+
+FCS = (".fcs", ".lmd")
+_SIGNATURE = re.compile(rb"FCS\d\.\d")
+_BYTE_ORDERS = ("1,2,3,4", "4,3,2,1", "1,2", "2,1")  # FlowIO would guess at any other
+_BLOCK = 2**22  # values, as in a block of Parquet
+
+
+@dataclass(frozen=True)
+class _Scale:
+    """The way from stored values to those of the table, and a `note` that tells it."""
+
+    channels: list[Channel]
+    compensation: Compensation | None
+    cofactors: dict[Channel, float]
+    note: str
+
+    def apply(self, events: Array) -> Array:
+        """From the shape (events, channels) to (channels, events)."""
+        values = np.array(events.T, np.float32, order="C")
+        for channel, row in zip(self.channels, values):
+            row[:] = channel.linear(row)
+        if self.compensation:
+            self.compensation.apply(values)
+        for channel, row in zip(self.channels, values):
+            if channel in self.cofactors:
+                np.arcsinh(row / self.cofactors[channel], out=row)
+        return values
+
+
+def _damaged(path: Path, reason: str) -> InputError:
+    return InputError(f"{path.name} is cut short or damaged ({reason}); export it again.")
+
+
+def _data_set(path: Path, offset: int) -> "FlowData":
+    with needing("cytometry", "Reading FCS files"):
+        from flowio import FlowData
+        from flowio.exceptions import FlowIOException
+
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        if not _SIGNATURE.match(file.read(6)):
+            raise InputError(f"{path.name} is no FCS file, as it does not begin like one.")
+        try:
+            # Many instruments state an end that is one byte late; `_events` checks the count.
+            data = FlowData(file, ignore_offset_error=True, nextdata_offset=offset)
+        except KeyError as error:
+            raise _damaged(path, f"it lacks ${str(error.args[0]).upper()}") from None
+        except (FlowIOException, EOFError, IndexError, ValueError) as error:
+            raise _damaged(path, str(error)) from None
+        except (NotImplementedError, struct.error):
+            data = None
+    if data is None or data.events is None or data.text["byteord"] not in _BYTE_ORDERS:
+        raise InputError(
+            f"{path.name} stores its events in a rare way, such as in text or as histograms; "
+            "export it as FCS 3.1."
+        )
+    return data
+
+
+def _chosen_data_set(path: Path, asked: str | None) -> tuple["FlowData", list[str]]:
+    """The first, or that of the `asked` number; and a note, if one was not asked for."""
+    number = int(asked) if asked and asked.isdecimal() else 1
+    offset, data = 0, _data_set(path, 0)
+    for count in range(1, number):
+        if (step := int(data.text.get("nextdata", 0))) <= 0:
+            raise InputError(f"{path.name} has no data set {number}; its last is {count}.")
+        offset += step
+        data = _data_set(path, offset)
+    if asked or not int(data.text.get("nextdata", 0)):
+        return data, []
+    return data, ["Read the first of several data sets; --sheet 2 picks the next."]
+
+
+def _events(path: Path, data: "FlowData") -> Array:
+    """(events, channels), on FlowIO's own memory."""
+    values, size = np.asarray(data.events), data.event_count * data.channel_count
+    if sorted(data.channels) != list(range(1, data.channel_count + 1)):
+        raise _damaged(path, "not every channel has a name")
+    if len(values) < size:
+        raise _damaged(path, f"it lacks some of its {data.event_count:,} events")
+    return values[:size].reshape(data.event_count, data.channel_count)
+
+
+def _channels(data: "FlowData") -> list[Channel]:
+    channels = []
+    for _, stated in sorted(data.channels.items()):
+        # By the standard, only whole numbers come from a log amplifier.
+        decades, floor = stated["pne"] if data.data_type.upper() == "I" else (0.0, 0.0)
+        detector, marker = stated["pnn"].strip(), stated["pns"].strip()
+        gain = stated["png"] or 1.0
+        channels.append(Channel(detector, marker, decades, floor, gain, stated["pnr"]))
+    return channels
+
+
+def _on_cofactors(markers: list[Channel], cofactors: dict[Channel, float]) -> str:
+    if not cofactors:
+        return "keep their own scale, as its range is small"
+    scales = " or ".join(f"arcsinh(x / {value:g})" for value in sorted(set(cofactors.values())))
+    linear = names_of([marker for marker in markers if marker not in cofactors])
+    return f"are given as {scales}" + (f", but for {listed(linear)}" if linear else "")
+
+
+def _scale(data: "FlowData", events: Array, channels: list[Channel], is_mass: bool) -> _Scale:
+    """It rests on this file alone, so that a model meets the same values wherever the file lies."""
+    is_marker = [not (c.is_scatter or c.is_bookkeeping(is_mass)) for c in channels]
+    markers = [channel for channel, is_one in zip(channels, is_marker) if is_one]
+    largest = float(np.fmax.reduce(events, axis=0, initial=0)[is_marker].max(initial=0))
+    if are_transformed(markers, largest):
+        note = "The intensities are so small that they seem transformed already, and were kept."
+        return _Scale(channels, None, {}, note)
+    cofactors = cofactors_of(markers, largest, is_mass)
+    try:
+        compensation = Compensation.of(data.text, [channel.detector for channel in channels])
+        done = "compensated by the file's spillover matrix"
+    except NoCompensationError as reason:
+        compensation, done = None, f"not compensated, as {reason}"
+    note = f"The intensities were {done}, and {_on_cofactors(markers, cofactors)}."
+    return _Scale(channels, compensation, cofactors, note)
+
+
+def fcs_blocks(path: Path, options: Options) -> Iterator[RawTable]:
+    """Compensated intensities on an arcsinh scale, and linear scatter; without the time."""
+    data, notes = _chosen_data_set(path, options.sheet)
+    events, channels = _events(path, data), _channels(data)
+    is_mass = is_mass_cytometry(data.text.get("cyt", ""), channels)
+    scale = _scale(data, events, channels, is_mass)
+    kept = [j for j, channel in enumerate(channels) if not channel.is_bookkeeping(is_mass)]
+    names = names_of([channels[j] for j in kept])
+    notes.append(scale.note)
+    if others := [channel.detector for j, channel in enumerate(channels) if j not in kept]:
+        notes.append(f"Left out what tells of the run, and not of the cells: {listed(others, 8)}.")
+    step = _BLOCK // len(channels)
+    for start in range(0, max(len(events), 1), step):
+        values = scale.apply(events[start : start + step])
+        series = [pl.Series(name, values[j]) for name, j in zip(names, kept)]
+        block = from_series(series, options, start=start + 1)
+        columns = [
+            replace(column, description=channels[j].detector)
+            if channels[j].detector not in column.name
+            else column
+            for column, j in zip(block.columns, kept)
+        ]
+        yield replace(block, columns=columns, notes=notes)
+        notes = []
