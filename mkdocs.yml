@@ -24,6 +24,7 @@ nav:
   - gallery.md
   - choosing.md
   - tables.md
+  - cytometry.md
   - Predicting: [default-models.md, validation.md, questions.md, events.md, shapes.md, forecasts.md]
   - Passing a model on: [paper.md, exports.md, monitoring.md, privacy.md]
   - Methods: [classifiers.md, distances.md, clustering.md, maps.md, kernels.md, dynamics.md]

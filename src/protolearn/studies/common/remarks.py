@@ -10,7 +10,7 @@ from ...runtime.wording import counted_as, listed
 
 NO_HEADER = 'There is no header, so the columns are "column 1" and so on; --header says otherwise.'
 AS_ASKED = "as asked"
-OF_SAMPLES = "it tells of the sample, and not of the row"
+OF_SAMPLES = "the same in all rows of a sample"
 ONLY_SEQUENCES = "only the sequences are used"
 
 

@@ -14,6 +14,7 @@ from ...columns.reading import read_blocks, whole_table
 from ...columns.table import Table
 from ...io.archives import PACKED
 from ...io.fasta import is_fasta
+from ...io.fcs import FCS
 from ...io.folders import table_files
 from ...io.formats import parquet_files
 from ...io.options import Options
@@ -82,8 +83,10 @@ class Source:
     @cached_property
     def streams(self) -> bool:
         if self.stream is None and not self.scheduler:
-            packed = (*PACKED, ".parquet", ".pq")
-            size = sum(f.stat().st_size * (4 if f.suffix in packed else 1) for f in self.files())
+            packed = (*PACKED, *FCS, ".parquet", ".pq")
+            size = sum(
+                f.stat().st_size * (4 if f.suffix.lower() in packed else 1) for f in self.files()
+            )
             return size > max(free_memory() / 8, 2**24) and not (self.is_sparse or self.sequence)
         if (self.stream or self.scheduler) and (
             not self.files() or self.is_sparse or self.sequence
