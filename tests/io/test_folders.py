@@ -11,6 +11,8 @@ from protolearn import read_table
 from protolearn.io import folders
 from protolearn.runtime.errors import InputError
 from protolearn.studies import Source
+from protolearn.studies.fit.drift import ROW_ORDER
+from protolearn.studies.fit.folds import times_of
 
 A, B = "x,y\n1.5,2.5\n3.5,4.5\n", "Y,x\n6.5,5.5\n"
 MARKERS = ["CD3", "CD4", "CD19"]
@@ -161,3 +163,8 @@ def test_fit_keeps_the_samples_of_a_patient_together(study, run):
     donors.to_excel("cells/donors.xlsx", index=False)
     found = run("inspect", "cells", "--target", "status", "--json").json
     assert (found["features"], found["group"]) == (MARKERS, "patient")
+
+
+def test_the_order_of_the_rows_runs_through_the_files(folder):
+    times = times_of(read_table(folder({"a.csv": A, "b.csv": B})), ROW_ORDER, np.arange(3))
+    assert (np.diff(times) > 0).all()
