@@ -143,6 +143,7 @@ class VectorQuantizer(Clusterer):
         self.codebook_ = replace(book, W=W)
         self._summarise(rows)
         self.counts_ += seen
+        self._note_usual(rows, is_batch=True)
         return self
 
 

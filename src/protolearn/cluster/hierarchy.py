@@ -22,6 +22,7 @@ from ..fitting.batch_steps import membership
 from ..fitting.checks import check_choice, check_number, fitting
 from ..fitting.codebook import Codebook
 from ..fitting.inputs import Tabular, new_rows
+from ..fitting.surroundings import Sites
 from ..fitting.unsupervised import Unsupervised
 from ..runtime.errors import InputError
 from ..runtime.memory import check_room
@@ -74,7 +75,18 @@ class Hierarchy(ClusterMixin, Unsupervised):
             self.labels_ = self.cut(self.n_clusters, self.height)
             self.n_clusters_ = int(self.labels_.max()) + 1
             self._keep(space, points, given)
+            self._note_usual(given)
         return self
+
+    def _sites(self) -> Sites:
+        counts = np.bincount(self.labels_).astype(float)
+        if not self._precomputed:
+            return Sites(counts, self.prototypes_)
+        medoids = self.prototypes_.argmax(axis=1)
+        return Sites(counts, None, lambda D: D[:, medoids])
+
+    def _prototypes_of(self, rows: Rows) -> Array:
+        return self.labels_[rows.y]
 
     def _keep(self, space: Space, points: Array, given: Rows) -> None:
         members = membership(self.labels_, np.ones(len(points)), self.n_clusters_)

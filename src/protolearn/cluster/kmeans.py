@@ -146,6 +146,7 @@ class KMeans(Clusterer):
         )
         self._summarise(rows)
         self.counts_ = seen + mass.max(axis=1)
+        self._note_usual(rows, is_batch=True)
         return self
 
 

@@ -29,7 +29,9 @@ from ..fitting.checks import (
     generator,
 )
 from ..fitting.inputs import Tabular, new_rows
+from ..fitting.surroundings import Sites
 from ..fitting.unsupervised import Density, Unsupervised
+from ..fitting.usual_rows import MOST_MEASURED
 from ..runtime.errors import InputError
 from ..runtime.progress import track
 from .base import check_cluster_count
@@ -97,6 +99,7 @@ class Mixture(Density, Unsupervised):
     max_iter: int
     tol: float
     random_state: Seed
+    _total_weight = float(MOST_MEASURED)  # of the training rows; earlier files do not say
 
     def __init__(
         self,
@@ -144,7 +147,20 @@ class Mixture(Density, Unsupervised):
             self.history_, self.n_iter_ = np.array(history), len(history)
             self.converged_ = len(history) < self.max_iter
             self.labels_ = self._map(rows, lambda joint: joint.argmax(axis=1))
+            self._total_weight = rows.total_weight
+            self._note_usual(rows)
         return self
+
+    def _prototype_counts(self) -> Array:
+        return self.weights_ * self._total_weight
+
+    def _prototypes_of(self, rows: Rows) -> Array:
+        return self.labels_[rows.y]
+
+    def _stand_ins(self, sites: Sites) -> tuple[Array, Array]:
+        rng = np.random.default_rng(0)
+        which = rng.choice(len(self.weights_), MOST_MEASURED, p=self.weights_)
+        return self.family_.sample(self.parameters_, which, rng), which
 
     def _first_partition(
         self, rows: Rows, family: Family, rng: np.random.Generator, turn: int

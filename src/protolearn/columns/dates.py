@@ -139,6 +139,9 @@ class Date(Feature):
     def decoded(self, cells: Array) -> Array:
         return as_moments(cells)
 
+    def as_fine_as_seen(self, cells: Array) -> Array:
+        return cells if self.has_clock else np.rint(cells)
+
     def shown(self, cell: Array | float) -> str:
         unit = "m" if self.has_clock else "D"
         text = str(as_moments(np.asarray(cell)).astype(f"datetime64[{unit}]"))

@@ -22,7 +22,7 @@ def series_of(frame: Frame) -> list[Series]:
     return [cells for _, cells in frame.items()]
 
 
-def _typed(cells: Series, feature: Feature, codes: Array) -> list[object]:
+def typed_values(cells: Series, feature: Feature, codes: Array) -> list[object]:
     """Numbers, or levels, as the Python values that this column would hold."""
     kind = str(cells.dtype).lower()
     if feature.is_typed and not feature.levels:
@@ -39,7 +39,7 @@ def _typed(cells: Series, feature: Feature, codes: Array) -> list[object]:
     return [known[at] if at >= 0 else level for at, level in zip(found, levels)]
 
 
-def _in_pandas(cells: "pandas.Series", values: list[object]) -> "pandas.Series":
+def in_pandas(cells: "pandas.Series", values: list[object]) -> "pandas.Series":
     pandas = import_module("pandas")
     dtype = cells.dtype
     if isinstance(dtype, pandas.CategoricalDtype):
@@ -60,7 +60,7 @@ def with_changes(frame: Frame, before: Coded, after: Coded) -> Frame:
         feature, rows = before.columns.features[j], np.flatnonzero(changed[:, j])
         cells = by_name[feature.name] if feature.name in by_name else series_of(frame)[j]
         values = cells.to_list()
-        for row, value in zip(rows, _typed(cells, feature, after.array[rows, j])):
+        for row, value in zip(rows, typed_values(cells, feature, after.array[rows, j])):
             values[row] = value
         if isinstance(edited, pl.DataFrame):
             new_cells = pl.Series(cells.name, values, strict=False)
@@ -69,5 +69,5 @@ def with_changes(frame: Frame, before: Coded, after: Coded) -> Frame:
                 same if same.to_list() == new_cells.to_list() else new_cells
             )
         else:
-            edited[cells.name] = _in_pandas(cells, values)
+            edited[cells.name] = in_pandas(cells, values)
     return edited

@@ -124,6 +124,10 @@ class Feature:
         """The values as a user's frame would hold them."""
         return cells
 
+    def as_fine_as_seen(self, cells: Array) -> Array:
+        """Guessed `cells`, rounded to what this kind of column can hold."""
+        return cells
+
     def shown(self, cell: Array | float) -> str:
         """One row's value, which is no gap, as a user would write it."""
         return f"{cell:.10g}"

@@ -96,8 +96,14 @@ def _coded_matrix(frame: Frame, columns: Columns) -> Array:
         ]
         if None not in row:
             return np.array([row], float)
+    schema, table = read_as(frame, columns)
+    return schema.encode(table)[0].array
+
+
+def read_as(frame: Frame, columns: Columns) -> tuple[Schema, Table]:
+    """`frame`, whose columns are `columns` in their order, and the schema that encodes it."""
     series = [cells.alias(name) for cells, name in zip(series_in(frame), columns.names)]
-    return _schema_of(columns).encode(Table.of(from_series(series, Options())))[0].array
+    return _schema_of(columns), Table.of(from_series(series, Options()))
 
 
 def coded(frame: "Frame | dask.dataframe.DataFrame", columns: Columns) -> Coded:

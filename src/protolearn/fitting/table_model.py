@@ -12,6 +12,7 @@ from sklearn.base import is_regressor
 
 from ..columns.coded import Coded
 from ..columns.feature import Feature
+from ..columns.filling import unread_cells, with_gaps_filled
 from ..columns.frames import Frame, frame_of, index_of
 from ..columns.reading import read_table
 from ..columns.schema import Schema, Unread
@@ -25,6 +26,7 @@ from ..fitting.follow_ups import with_numbered_causes
 from ..fitting.inputs import Tabular, columns_in, takes_any_dilution
 from ..fitting.named import Named
 from ..fitting.showing import shown
+from ..fitting.usual_rows import UsualRows, table_scores
 from ..io.frames import library_of
 from ..io.reading import Readable
 from ..runtime.errors import InputError, TableWarning
@@ -168,6 +170,37 @@ class TableModel:
 
     def predict_proba(self, source: NewRows) -> Array:
         return self.estimator.predict_proba(self.encode(source))
+
+    def _of_groups(self, method: str) -> UsualRows:
+        if not isinstance(self.estimator, UsualRows):
+            raise InputError(
+                f"{method} is for clusters and maps, and this is a {type(self.estimator).__name__}."
+            )
+        return self.estimator
+
+    def unread_in(self, table: Table | None, X: Features) -> Array | None:
+        """Which cells of the `table` hold values that training had not, and so are gaps in `X`."""
+        if table is None or not isinstance(X, Coded):
+            return None
+        return unread_cells(self.schema, table, X.array)
+
+    def score_samples(self, source: NewRows) -> Array:
+        """Of clusters or a map: how usual each row is; higher for the more usual."""
+        estimator = self._of_groups("score_samples")
+        table, X = self._read(source)
+        return table_scores(estimator, X, self.unread_in(table, X))
+
+    def impute(self, source: NewRows) -> "Frame | Array":
+        """Of clusters or a map: the whole table with its gaps filled. A file gives a Polars frame,
+        whose columns are numbers or text."""
+        estimator = self._of_groups("impute")
+        table, X = self._read(source)
+        guesses = estimator.impute(X)
+        if table is None or not isinstance(X, Coded):
+            return guesses
+        frame = source if library_of(source) else table.to_polars()
+        filled = with_gaps_filled(frame, self.schema, table, X.array, guesses.array)
+        return filled.to_numpy() if isinstance(source, np.ndarray) else filled
 
     def _coverage(self, asked: float | None) -> float:
         return (self.coverage or USUAL_COVERAGE) if asked is None else asked

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 from sklearn.base import (
-    BaseEstimator,
     ClassNamePrefixFeaturesOutMixin,
     DensityMixin,
     TransformerMixin,
@@ -27,6 +26,7 @@ from .batch_steps import membership
 from .checks import canonical, check_choice, check_dissimilarities, check_weights, fitting
 from .codebook import Codebook
 from .inputs import Tabular, checked_rows, columns_in, new_rows
+from .usual_rows import UsualRows
 
 _RANGE_ROWS = 4096
 
@@ -36,7 +36,7 @@ def _sums_by_label(chunk: Chunk, count: int) -> tuple[Array, Array]:
     return members @ np.nan_to_num(chunk.X), members @ ~np.isnan(chunk.X)
 
 
-class Unsupervised(BaseEstimator):
+class Unsupervised(UsualRows):
     """An estimator that learns from rows alone. Columns keep their units unless `scale` is set."""
 
     distance: DistanceLike = "euclidean"
@@ -169,6 +169,7 @@ class Quantizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Unsupervised)
             self.codebook_ = Codebook(space, W, np.arange(len(W)))
             self.history_, self.n_iter_ = np.array(history), len(history)
             self._summarise(rows)
+            self._note_usual(rows)
         return self
 
     def _check_size(self, n_rows: int) -> None:

@@ -281,6 +281,7 @@ class SOM(Map):
         self.codebook_ = replace(book, W=W)
         self._summarise(rows)
         self.counts_ += seen
+        self._note_usual(rows, is_batch=True)
         return self
 
     def _edge_distances(self, a: Array, b: Array) -> Array:

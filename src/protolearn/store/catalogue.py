@@ -185,6 +185,7 @@ _QUANTIZER = (
     required("counts_", _PROTOTYPES),
     *map(optional, ("history_", "n_iter_", "labels_", "inertia_")),
     optional("row_means_", _PROTOTYPES, _EXPANDED),
+    optional("_usualness"),
 )
 _MAP = (
     *_QUANTIZER,
@@ -206,6 +207,7 @@ _store(
     *_plain("n_clusters_", "prototypes_"),
     optional("codebook_"),
     optional("row_means_"),
+    Field("_usualness", is_optional=True, stands_apart=True),  # its codebook holds the rows
 )
 _store(
     "cluster.mixture",
@@ -214,7 +216,16 @@ _store(
     *_HISTORY,
     *_plain("family_", "parameters_", "converged_"),
     required("weights_", _PROTOTYPES),
-    optional("labels_"),
+    *map(optional, ("labels_", "_usualness", "_total_weight")),
+)
+_store("fitting.usualness", "Usualness", required("evidence", _ANY), required("marks", _ANY, 4))
+_store("fitting.surroundings", "Surroundings", required("sizes", _PROTOTYPES))
+_store("fitting.surroundings", "Standard", *_shaped((_EXPANDED,), "least", "low", "high"))
+_store(
+    "fitting.scatter",
+    "Scatter",
+    *_shaped((_EXPANDED,), "units", "freedom"),
+    required("axes", _EXPANDED, _ANY),
 )
 _store("cluster.gaussian", "Gaussian", *_GAUSSIAN)
 _store("cluster.student", "StudentT", *_GAUSSIAN)

@@ -27,6 +27,7 @@ from ...fitting.contracts import (
 from ...fitting.evidence import notes_on_lack
 from ...fitting.inputs import columns_in
 from ...fitting.table_model import Features, TableModel, features_of
+from ...fitting.usual_rows import UsualRows, notes_on_unlike
 from ...forecast.forecaster import Forecaster
 from ...io.svmlight import read_svmlight
 from ...runtime.errors import InputError
@@ -172,8 +173,15 @@ def _on_exposure(model: TableModel, table: Table) -> list[str]:
     return [f'The table has no column "{model.exposure.name}", so each answer is for 1 of that.']
 
 
-def results(model: TableModel, X: Features, asked: Asked, spans: Array | None = None) -> Results:
-    """The columns that describe the model's answer for each row."""
+def results(
+    model: TableModel,
+    X: Features,
+    asked: Asked,
+    spans: Array | None = None,
+    unread: Array | None = None,
+) -> Results:
+    """The columns that describe the model's answer for each row. The `unread` cells of `X` are
+    gaps only because training had not their values."""
     estimator, coverage = model.estimator, asked.coverage or model.coverage
     notes: dict[int, str] = {}
     if isinstance(X, Coded):
@@ -190,6 +198,8 @@ def results(model: TableModel, X: Features, asked: Asked, spans: Array | None = 
         raise InputError("--unsure, --explain and --coverage need a model of a class or a number.")
     else:
         found = group_columns(model, X)
+        if isinstance(estimator, UsualRows):
+            notes = notes_on_unlike(estimator, X, unread) | notes
     if asked.unsure is not None:
         is_unsure = np.isin(np.arange(X.shape[0]), list(notes))
         if is_classifier(estimator):
@@ -201,7 +211,7 @@ def results(model: TableModel, X: Features, asked: Asked, spans: Array | None = 
         found |= explained(
             estimator, X, asked.fixed, model.exposure.name if model.exposure else None
         )
-    if isinstance(X, Coded):
+    if isinstance(X, Coded) or isinstance(estimator, UsualRows):
         found["note"] = pl.Series(list(map(notes.get, range(X.shape[0]))), dtype=pl.String)
     return found
 
@@ -233,18 +243,19 @@ def predictions(
     def frame(table: Table, found: Results) -> pl.DataFrame:
         return with_names(table, known.schema, label_columns(table, asked.labels) | found)
 
+    def beside(table: Table, X: Features) -> tuple[Array | None, Array | None]:
+        return known.exposures_in(table), None if target else known.unread_in(table, X)
+
     if not source.scheduler:
         for table, X in blocks():
-            yield frame(table, results(known, X, asked, known.exposures_in(table)))
+            yield frame(table, results(known, X, asked, *beside(table, X)))
         return
     pending: deque[tuple[Table, Future[Results]]] = deque()
     with connected(source.scheduler) as client:
         (shared,) = client.scatter([known], broadcast=True, hash=False)
         for table, X in blocks():
             (rows,) = client.scatter([X], hash=False)
-            pending.append(
-                (table, client.submit(results, shared, rows, asked, known.exposures_in(table)))
-            )
+            pending.append((table, client.submit(results, shared, rows, asked, *beside(table, X))))
             while len(pending) > min(2 * len(client.nthreads()), _IN_FLIGHT):
                 table, future = pending.popleft()
                 yield frame(table, future.result())

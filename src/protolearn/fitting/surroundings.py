@@ -1,0 +1,222 @@
+"""The rows around each prototype, as a mixture that says how far off a row is and fills its gaps.
+
+Rows of numbers are compared in all their standardised columns, whatever the model's distance.
+Others, which are sparse or known by their dissimilarities, are compared by that distance.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..distances.donors import nearness
+from ..distances.log_scaler import EvenScaler
+from ..distances.scaler import Scaler
+from ..engine import Array
+from ..engine.chunks.rows import Rows
+from ..runtime.privacy import FEWEST_ROWS
+from .scatter import Matched, Scatter
+
+_SHORTLIST = 12  # nearest prototypes, which are then compared under the whole covariance
+_PRIOR_ROWS = 5.0  # of the common size, added to each prototype's own
+_TAILS = 4.0  # Student's degrees of freedom; normal tails would leave a row to a single prototype
+_LEAST_VARIANCE = 1e-3  # about the prototypes, as a share of the column's whole variance
+_LEAST_OF_A_FLAG = 0.05  # as a variance of 0 and 1, so that one rare level does not decide all
+_CONSTANT = 1e-3  # of a constant column's value is taken for its spread
+_LEAST_SQUARE = 0.1  # of a usual one; a row right on its prototype is hardly more usual than that
+_FARTHEST = 1e50  # deviations; a value is held there, so that its square is finite
+
+
+class Sites(NamedTuple):
+    """A model's prototypes. Unless they are `points`, there are `distances` from rows to them."""
+
+    counts: Array
+    points: Array | None
+    distances: Callable[[Array], Array] | None = None
+
+    @property
+    def occupied(self) -> Array:
+        """The prototypes that have rows."""
+        return np.flatnonzero(self.counts > 0)
+
+
+class Own(NamedTuple):
+    """For training rows: each one's prototype, and its share of that prototype's rows."""
+
+    index: Array
+    share: Array
+
+    def take(self, rows: Array) -> "Own":
+        return Own(self.index[rows], self.share[rows])
+
+    def stretch(self, near: Array) -> Array:
+        """By how much farther each of the prototypes `near` would lie, had it been learned without
+        the row. One that has no other row would not be there."""
+        rest = np.where(near == self.index[:, None], 1 - self.share[:, None], 1)
+        return np.divide(1, rest, out=np.full(rest.shape, np.inf), where=rest > 1e-9)
+
+
+class Compared(NamedTuple):
+    """Rows against the prototypes `near` them, (rows, shortlist)."""
+
+    near: Array
+    squares: Array  # infinite for a prototype that is left out
+    freedom: Array  # (rows,): a usual row's square over these cells
+    matched: Matched | None = None
+
+
+@dataclass(frozen=True)
+class Standard:
+    """Coordinates for rows of numbers; and in these the `least` variance of each column about the
+    prototypes, and the range from `low` to `high` of a filled value."""
+
+    scaler: Scaler
+    least: Array
+    low: Array
+    high: Array
+
+    @classmethod
+    def of(cls, X: Array, points: Array, own: Scaler | None) -> "Standard":
+        """Amounts are on a log scale if the model's `own` scaler has them so."""
+        scaler = Scaler.identity(X.shape[1])
+        if isinstance(own, EvenScaler):
+            scaler = replace(own, **vars(scaler))
+            X, points = own.with_logs(X), own.with_logs(points)
+        ordered, present = np.sort(X, axis=0), (~np.isnan(X)).sum(axis=0)
+        # A rare cluster may have no row here, but its prototype shows that the column varies.
+        both = np.vstack([X, points])
+        mean, deviation = np.nanmean(both, axis=0), np.nanstd(both, axis=0)
+        varies = deviation > 1e-6 * np.abs(mean)
+        deviation = np.where(varies, deviation, _CONSTANT * np.where(mean == 0, 1, np.abs(mean)))
+        gain = np.where(present > 0, 1 / deviation, 0)
+        is_flag = ((X == 0) | (X == 1) | np.isnan(X)).all(axis=0)
+        least = np.where(is_flag, _LEAST_OF_A_FLAG * gain**2, 0).clip(_LEAST_VARIANCE)
+        # No end of the range is the value of the most extreme rows.
+        inner, columns = np.minimum(FEWEST_ROWS - 1, present // 2), np.arange(X.shape[1])
+        low = np.fmin(ordered[inner, columns], points.min(axis=0))
+        high = np.fmax(ordered[present - 1 - inner, columns], points.max(axis=0))
+        scaler = replace(scaler, mean=mean, shift=mean, gain=gain)
+        return cls(scaler, least, (low - mean) * gain, (high - mean) * gain)
+
+    def forward(self, X: Array) -> Array:
+        Z = self.scaler.forward(np.ascontiguousarray(X), np.float64, keep_gaps=True)
+        return Z.clip(-_FARTHEST, _FARTHEST)
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """Around each prototype the rows have one `scatter`, whose variances are times its own entry
+    in `sizes`. Without a scatter, that is their usual distance."""
+
+    sizes: Array
+    standard: Standard | None = None
+    scatter: Scatter | None = None
+
+    @classmethod
+    def of(cls, sites: Sites, rows: Rows, own: Own, standard: Standard | None) -> "Surroundings":
+        """From training `rows`, each as far from its prototype as if it were new."""
+        found = cls(np.ones(len(sites.counts)), standard)
+        if standard is None:
+            compared = found.compared(sites, rows.X, own)
+            best = compared.squares.argmin(axis=1)[:, None]
+            nearest = np.take_along_axis(compared.near, best, 1)[:, 0]
+            ratios = np.nan_to_num(compared.squares.min(axis=1), posinf=0)
+            return replace(found, sizes=_sizes(nearest, ratios, len(sites.counts)))
+        Z, points = standard.forward(rows.X), standard.forward(sites.points)
+        nearest, stretch = own.index.copy(), own.stretch(own.index[:, None])
+        if (alone := np.flatnonzero(np.isinf(stretch))).size:
+            near = sites.occupied[_nearest(Z[alone], points[sites.occupied], 2)]
+            nearest[alone] = np.where(near[:, 0] == own.index[alone], near[:, -1], near[:, 0])
+            stretch[alone] = 1
+        departures, is_gap = (Z - points[nearest]) * stretch, np.isnan(Z)
+        scatter = Scatter.of(departures, rows.weight, standard.least)
+        squares = scatter.matched(departures[:, None], is_gap).squares[:, 0]
+        told = ~is_gap.all(axis=1)
+        ratios = squares[told] / _freedom(scatter, is_gap[told])
+        return cls(_sizes(nearest[told], ratios, len(sites.counts)), standard, scatter)
+
+    def compared(self, sites: Sites, X: Array, own: Own | None = None) -> Compared:
+        """One chunk of rows against the prototypes that have rows."""
+        occupied = sites.occupied
+        if self.standard is None or self.scatter is None:
+            assert sites.distances is not None
+            D = sites.distances(X)[:, occupied].clip(0)
+            order = _least(D, 2)
+            found = Compared(occupied[order], np.take_along_axis(D, order, 1), np.ones(len(D)))
+        else:
+            Z, points = self.standard.forward(X), self.standard.forward(sites.points)
+            units, is_gap = self.scatter.units, np.isnan(Z)
+            near = occupied[_nearest(Z / units, points[occupied] / units, _SHORTLIST)]
+            matched = self.scatter.matched(Z[:, None] - points[near], is_gap)
+            found = Compared(near, matched.squares, _freedom(self.scatter, is_gap), matched)
+        if own is None or len(occupied) == 1:
+            return found
+        return found._replace(squares=(found.squares + 1e-300) * own.stretch(found.near) ** 2)
+
+    def _shares(self, sites: Sites, compared: Compared) -> Array:
+        """The chance that each prototype of the shortlist has the row, under Student's t."""
+        sizes, freedom = self.sizes[compared.near], compared.freedom[:, None]
+        logits = np.log(sites.counts[compared.near]) - freedom / 2 * np.log(sizes)
+        logits -= (_TAILS + freedom) / 2 * np.log1p(compared.squares / (_TAILS * sizes))
+        shares = np.exp(logits - logits.max(axis=1, keepdims=True))
+        return shares / shares.sum(axis=1, keepdims=True)
+
+    def remoteness(self, sites: Sites, X: Array, own: Own | None = None) -> tuple[Array, Array]:
+        """For each row, the log of its square against a usual one of its likely prototypes; and
+        the share of the evidence that it has cells for."""
+        compared = self.compared(sites, X, own)
+        usual = self.sizes[compared.near] * compared.freedom[:, None]
+        logs = np.log(_LEAST_SQUARE + np.nan_to_num(compared.squares / usual, posinf=1))
+        whole = self.scatter.freedom.sum() if self.scatter else 1.0
+        found = (self._shares(sites, compared) * logs).sum(axis=1)
+        return found, compared.freedom / max(whole, 1)
+
+    def filled(self, sites: Sites, X: Array) -> Array:
+        """One chunk of rows, with each gap at its expected value given the row's other cells."""
+        assert self.standard is not None and self.scatter is not None
+        X, is_gap = X.astype(np.float64), np.isnan(X)
+        if not (gappy := np.flatnonzero(is_gap.any(axis=1))).size:
+            return X
+        compared, points = self.compared(sites, X[gappy]), self.standard.forward(sites.points)
+        assert compared.matched is not None
+        shares = self._shares(sites, compared)[:, None]
+        guesses = (shares @ points[compared.near])[:, 0]
+        guesses += self.scatter.along((shares @ compared.matched.factors)[:, 0])
+        is_blank = np.isnan(X[gappy][:, self.scatter.freedom > 0]).all(axis=1)
+        guesses[is_blank] = np.average(points, axis=0, weights=sites.counts)
+        guesses = self.standard.scaler.backward(guesses.clip(self.standard.low, self.standard.high))
+        X[gappy] = np.where(is_gap[gappy], guesses, X[gappy])
+        return X
+
+    def row_cells(self, sites: Sites) -> int:
+        """How many temporary values a row needs."""
+        if self.scatter is None:
+            return len(sites.counts)
+        return len(sites.counts) + min(_SHORTLIST, len(sites.counts)) * len(self.scatter.units)
+
+
+def _least(D: Array, count: int) -> Array:
+    """The places of the `count` least entries in each row, in no order."""
+    if D.shape[1] <= count:
+        return np.broadcast_to(np.arange(D.shape[1]), D.shape)
+    return np.argpartition(D, count - 1, axis=1)[:, :count]
+
+
+def _nearest(Z: Array, points: Array, count: int) -> Array:
+    return _least(-nearness(Z, points), count)
+
+
+def _freedom(scatter: Scatter, is_gap: Array) -> Array:
+    return np.maximum(~is_gap @ scatter.freedom, 1e-9)
+
+
+def _sizes(nearest: Array, ratios: Array, count: int) -> Array:
+    """Each prototype's geometric mean of the `ratios`, shrunk towards that of all rows. One with
+    too few rows to keep them private has the latter."""
+    if not ratios.any():
+        return np.ones(count)
+    logs = np.log(np.maximum(ratios, 1e-3 * np.median(ratios[ratios > 0])))
+    rows = np.bincount(nearest, minlength=count)
+    own = np.bincount(nearest, logs - logs.mean(), count) / (rows + _PRIOR_ROWS)
+    return np.exp(logs.mean() + np.where(rows >= FEWEST_ROWS, own, 0))

@@ -1,0 +1,214 @@
+"""`impute` and `score_samples`, for every clusterer and map that has prototypes."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.base import BaseEstimator
+
+from ..columns.coded import Coded, Columns
+from ..columns.filling import unread_cells, with_gaps_filled
+from ..columns.frames import read_as
+from ..distances.irregular import Relational, Sparse
+from ..distances.scaler import Scaler
+from ..engine import Array
+from ..engine.chunks.rows import Rows
+from ..io.frames import collected, library_of
+from ..runtime.errors import InputError
+from .codebook import Codebook
+from .inputs import Tabular, coded_rows, columns_in, new_rows
+from .surroundings import Own, Sites, Standard, Surroundings
+from .usualness import LIMIT, Usualness
+
+_NOTE = "it is like no prototype"
+
+MOST_MEASURED, _FEWEST_MEASURED = 1024, 128  # that are measured, so that `fit` takes little longer
+_MOST_CELLS = 2**18  # of those rows, and of their distances to the prototypes
+_WORK = 16  # multiply-adds for each temporary value, which say whether threads pay
+_LEAST_WITHIN = 0.05  # of a column's variance is taken to lie about the prototypes, if unknown
+
+
+class UsualRows(BaseEstimator):
+    """For a model with `prototypes_` and `counts_`, whose `fit` ends with `_note_usual`."""
+
+    codebook_: Codebook
+    _usualness: Usualness | None = None  # a file of format 4 or earlier has none
+
+    def _sites(self) -> Sites:
+        book = getattr(self, "codebook_", None)
+        counts = self._prototype_counts()
+        counts = counts if counts.any() else np.ones(len(counts))
+        if book and isinstance(book.space.distance, Relational | Sparse):
+            return Sites(counts, None, book.pairwise)
+        return Sites(counts, self.prototypes_)
+
+    def _prototype_counts(self) -> Array:
+        return self.counts_
+
+    def _prototypes_of(self, rows: Rows) -> Array:
+        """The prototype of each of some training rows, whose `y` is their place among all."""
+        return self.codebook_.nearest(rows)
+
+    def _own_scaler(self) -> Scaler | None:
+        return self.codebook_.space.scaler if hasattr(self, "codebook_") else None
+
+    def _measured(self, rows: Rows, sites: Sites) -> tuple[Rows, Own]:
+        """A bounded sample of training `rows`, with their prototypes."""
+        width = len(sites.counts) + (0 if sites.points is None else rows.n_features)
+        count = min(max(_MOST_CELLS // width, _FEWEST_MEASURED), MOST_MEASURED)
+        index = np.arange(len(rows)) if rows.weight.all() else np.flatnonzero(rows.weight)
+        if len(index) > count:
+            index = index[np.sort(np.random.default_rng(0).choice(len(index), count, False))]
+        some = replace(rows.take(index), y=index)
+        if sites.points is not None:
+            dense = some.X.toarray() if issparse(some.X) else some.X
+            order = np.lexsort(np.nan_to_num(dense[:, :8]).T)  # so that the rows' order is idle
+            some = replace(some, X=dense).take(order)
+        index = self._prototypes_of(some)
+        shares = np.minimum(some.weight / np.maximum(sites.counts[index], 1e-300), 1)
+        return some, Own(index, shares)
+
+    def _usualness_of(self, rows: Rows, own: Own, sites: Sites) -> Usualness:
+        standard = None
+        if sites.points is not None:
+            standard = Standard.of(np.asarray(rows.X, float), sites.points, self._own_scaler())
+        return Usualness.of(sites, rows, own, standard, self._widths(sites))
+
+    def _widths(self, sites: Sites) -> Array:
+        """The expanded columns of each of the user's."""
+        if sites.points is None:
+            return np.empty(0, int)
+        if hasattr(self, "columns_"):
+            return np.diff(self.columns_.edges)
+        return np.ones(sites.points.shape[1], int)
+
+    def _note_usual(self, rows: Rows, is_batch: bool = False) -> None:
+        """Measure how the training `rows` lie about the finished prototypes. A batch of
+        `partial_fit` moves the limit, unless it is much larger than what was measured before."""
+        sites, before = self._sites(), self._usualness
+        some, own = self._measured(rows, sites)
+        if not is_batch or before is None or len(some) >= 2 * before.rows:
+            self._usualness = self._usualness_of(some, own, sites)
+        else:
+            share = min(rows.total_weight / sites.counts.sum(), 1)
+            self._usualness = before.after(sites, some, own, self._widths(sites), share)
+
+    def _stand_ins(self, sites: Sites) -> tuple[Array, Array]:
+        """Rows like the training rows, and their prototypes: each column has the variance about
+        the prototypes that these leave unexplained."""
+        scaler, rng = self.codebook_.space.scaler, np.random.default_rng(0)
+        points, shares = scaler.forward(np.array(sites.points)), sites.counts / sites.counts.sum()
+        between = shares @ (points - shares @ points) ** 2
+        within = np.maximum(scaler.variance - between, _LEAST_WITHIN * between)
+        index = rng.choice(len(points), MOST_MEASURED, p=shares)
+        noise = rng.standard_normal((len(index), len(within))) * np.sqrt(within)
+        return scaler.backward(points[index] + noise), index
+
+    def _usualness_for(self, sites: Sites) -> Usualness:
+        """What `fit` has measured; or else a guess from what the model holds."""
+        if self._usualness is not None:
+            return self._usualness
+        if sites.points is None:
+            usual = getattr(self, "inertia_", 0) / sites.counts.sum()
+            return Usualness.nominal(Surroundings(np.full(len(sites.counts), max(usual, 0) or 1.0)))
+        X, index = self._stand_ins(sites)
+        return self._usualness_of(Rows.of(X), Own(index, np.zeros(len(X))), sites)
+
+    def _usual_scores(self, X: Tabular, unread: Array | None) -> Array:
+        rows, sites = new_rows(self, X), self._sites()
+        usualness = self._usualness_for(sites)
+        width = usualness.surroundings.row_cells(sites)
+
+        def of_chunk(X: Any) -> Array:
+            is_densified = issparse(X) and sites.points is not None
+            return usualness.scores(sites, X.toarray() if is_densified else X)
+
+        scores = rows.map(of_chunk, width=width, work=width * _WORK)
+        if unread is None or not unread.any():
+            return scores
+        return scores + unread @ _log_chances(columns_in(self), sites.counts.sum())
+
+    def score_samples(self, X: Tabular) -> Array:
+        """How usual each row is; higher for the more usual.
+
+        Parameters
+        ----------
+        X : data frame or array
+
+        Returns
+        -------
+        scores : ndarray
+            About the log of the share of rows from the training source that are less like their
+            prototypes: −0.7 for a middling row, and −4.6 for one in a hundred. Rows with gaps are
+            on the same scale. A level that training had not lowers the score.
+        """
+        X = collected(X) if library_of(X) else X
+        if not hasattr(self, "columns_") or library_of(X) in (None, "dask"):
+            return self._usual_scores(X, None)
+        coded = coded_rows(self, X)
+        return self._usual_scores(coded, unread_cells(*read_as(X, self.columns_), coded.array))
+
+    def impute(self, X: Tabular) -> Any:
+        """The rows with their gaps filled, from the prototypes that are like them.
+
+        Parameters
+        ----------
+        X : data frame or array
+
+        Returns
+        -------
+        filled : data frame or array
+            A copy of `X`, in which only gaps have changed. A category gets its likeliest level.
+            Columns that the model does not use, and texts, stay as they are.
+        """
+        if library_of(X) == "dask":
+            raise InputError("impute takes rows in memory; use X.map_partitions(model.impute).")
+        filled, columns = self._filled(X), columns_in(self)
+        if library_of(X):
+            schema, table = read_as(X, columns)
+            before = schema.encode(table)[0].array
+            return with_gaps_filled(X, schema, table, before, columns.contract(filled))
+        given = X.array if isinstance(X, Coded) else np.array(X)
+        if given.dtype.kind in "biu":
+            return given
+        if given.shape[1] == columns.width:
+            filled = columns.contract(filled)
+        found = np.where(np.isnan(given.astype(float)), filled.astype(given.dtype), given)
+        return Coded(found, X.columns) if isinstance(X, Coded) else found
+
+    def _filled(self, X: Tabular) -> Array:
+        """The expanded rows, without gaps."""
+        rows, sites = new_rows(self, X), self._sites()
+        if sites.points is None or issparse(rows.X):
+            raise InputError(
+                "impute needs dense rows, and a model fitted on such; sparse rows and a matrix of "
+                "dissimilarities have no gaps to fill."
+            )
+        surroundings = self._usualness_for(sites).surroundings
+        width = surroundings.row_cells(sites)
+        return rows.map(partial(surroundings.filled, sites), width=width, work=width * _WORK)
+
+
+def _log_chances(columns: Columns, rows: float) -> Array:
+    """That a usual row has a value in each column that training had not. Levels that were too rare
+    to keep were counted with the gaps."""
+    gaps = np.array([feature.seen.gaps if feature.seen else 0.0 for feature in columns.features])
+    return np.log(np.minimum(gaps + 1 / (rows + 1), 1))
+
+
+def table_scores(model: UsualRows, X: Tabular, unread: Array | None) -> Array:
+    """`score_samples` of coded rows, whose `unread` cells look like gaps."""
+    if type(model).score_samples is not UsualRows.score_samples:  # a density
+        return model.score_samples(X)
+    return model._usual_scores(X, unread)
+
+
+def notes_on_unlike(model: UsualRows, X: Tabular, unread: Array | None = None) -> dict[int, str]:
+    """Words for each row that is like no prototype, by its position. A model that has not
+    measured its training rows knows no limit, and gives none."""
+    if model._usualness is None:
+        return {}
+    is_unlike = model._usual_scores(X, unread) < LIMIT
+    return dict.fromkeys(np.flatnonzero(is_unlike).tolist(), _NOTE)
