@@ -13,6 +13,9 @@ import ugtm
 from minisom import MiniSom
 from scipy.spatial.distance import cdist
 from scipy.special import logsumexp
+from sklearn.ensemble import IsolationForest
+from sklearn.impute import KNNImputer
+from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import scale
 from xpysom import XPySom
 
@@ -139,4 +142,59 @@ def memory(data: Path) -> None:
     )
 
 
-BENCHMARKS = batch, online, quality, gtm, memory
+TABLES = "segment", "satimage", "sonar", "vowel", "phoneme", "pima"
+
+
+def _emptied(X: Any) -> Any:
+    return np.where(np.random.default_rng(0).random(X.shape) < 0.2, np.nan, X)
+
+
+def gaps(data: Path) -> None:
+    for name in TABLES:
+        X = scale(load(data, name)[0])
+        gappy = _emptied(X)
+        som = pl.SOM().fit(gappy)
+        guesses = {
+            "ours": som.impute(gappy),
+            "KNNImputer": KNNImputer().fit_transform(gappy),
+            "nearest unit": som.prototypes_[som.predict(gappy)],
+            "means": np.nanmean(gappy, axis=0),
+        }
+        errors = {k: np.nanmean((v - X)[np.isnan(gappy)] ** 2) ** 0.5 for k, v in guesses.items()}
+        _beside(f"error of filled cells, 20% empty, {name}", errors)
+    gappy = _emptied(scale(load(data, "satimage")[0]))
+    peers = {"KNNImputer": lambda: KNNImputer().fit_transform(gappy)}
+    versus("fit and fill, satimage", lambda: pl.SOM().fit(gappy).impute(gappy), peers, "", 1)
+
+
+def odd_rows(data: Path) -> None:
+    for name in TABLES:
+        X, y = load(data, name)
+        X, rng = scale(np.nan_to_num(X)), np.random.default_rng(0)
+        old, new = np.array_split(rng.permutation(len(X)), 2)
+        swapped = np.where(rng.random(X[new].shape) < 0.25, rng.permuted(X[new], axis=0), X[new])
+        swapped = swapped[(swapped != X[new]).any(axis=1)]
+        is_known = y != np.unique(y)[-1]
+        trials = {
+            "a quarter of the cells from other rows": (X[old], X[new], swapped),
+            "a held-out class": (X[old[is_known[old]]], X[new[is_known[new]]], X[~is_known]),
+        }
+        for trial, (training, usual, odd) in trials.items():
+            som, rows = pl.SOM().fit(training), np.vstack([usual, odd])
+            forest = IsolationForest(random_state=0).fit(training)
+            scores = {
+                "ours": som.score_samples(rows),
+                "nearest unit": -som.transform(rows).min(axis=1),
+                "IsolationForest": forest.score_samples(rows),
+            }
+            is_usual = np.arange(len(rows)) < len(usual)
+            areas = {k: roc_auc_score(is_usual, score) for k, score in scores.items()}
+            _beside(f"AUC for {trial}, {name}", areas)
+
+
+def _beside(measure: str, figures: dict[str, float]) -> None:
+    peers = ", ".join(f"{name} {value:.3f}" for name, value in figures.items() if name != "ours")
+    row(measure, f"{figures['ours']:.3f}", peers)
+
+
+BENCHMARKS = batch, online, quality, gtm, memory, gaps, odd_rows

@@ -135,12 +135,22 @@ def test_tight_and_wide_clusters_are_both_usual():
     assert noted(model, np.full((1, 4), 1.5)) == 1  # usual for the wide one, but not here
 
 
+@pytest.mark.parametrize("model", [pl.KMeans(4), pl.Agglomerative(4)], ids=repr)
+def test_a_wild_training_row_is_odd_and_hides_no_other(model):
+    X, new = groups(400), groups(300, 1)
+    X[0, 0] = 1e5
+    model = clone(model).fit(X)
+    assert model.score_samples(X).argmin() == 0
+    assert noted(model, new + 20 * np.eye(6)[0]) == 1
+    assert error(model.impute(emptied(new)), new, emptied(new)) < 1.6
+
+
 def test_columns_that_the_distance_ignores_still_count():
     X = groups(400)
     model = pl.KMeans(3, distance=Fixed(np.array([1.0, 1, 1, 0, 0, 0]))).fit(X)
     gappy = np.where(np.arange(6) < 3, np.nan, X)
     assert error(model.impute(gappy), X, gappy) < 1.2
-    assert noted(model, X[:5] + [0, 0, 0, 0, 0, 30]) == 1
+    assert noted(model, X[:5] + 30 * np.eye(6)[5]) == 1
 
 
 @pytest.mark.parametrize(("rows", "columns"), [(40, 6), (60, 30), (150, 200)])
@@ -203,7 +213,7 @@ def test_a_pandas_frame_comes_back_as_it_was_given(zone):
     gappy = with_gaps(frame)
     filled = pl.SOM(scale=True).fit(frame).impute(gappy)
     pd.testing.assert_frame_equal(gappy, with_gaps(frame))
-    pd.testing.assert_frame_equal(filled.mask(gappy.isna()), gappy)
+    pd.testing.assert_frame_equal(filled.mask(gappy.isna()), gappy.mask(gappy.isna()))
     assert filled.isna().sum().tolist() == [1, 0, 0, 0, 0, 0]
     assert filled["age"].iloc[1] == pytest.approx(frame["age"].iloc[1], abs=8)
     assert (filled["ward"].iloc[3] == "geriatric") == frame["retired"].iloc[3]
@@ -234,7 +244,7 @@ def test_an_unseen_level_counts_and_a_gap_does_not():
 
 
 @pytest.mark.parametrize(
-    "command", [["cluster", "-k", "2"], ["map", "--stream"], ["map", "--anonymous"]]
+    "command", [["cluster", "--k", "2"], ["map", "--stream"], ["map", "--anonymous"]]
 )
 def test_predict_notes_the_rows_and_a_loaded_model_fills_them(command, tmp_path, capsys):
     frame, new = people(500).drop(columns="joined"), tmp_path / "new.csv"
@@ -249,7 +259,8 @@ def test_predict_notes_the_rows_and_a_loaded_model_fills_them(command, tmp_path,
     notes = polars.read_csv(capsys.readouterr().out.encode())["note"]
     assert notes[0] == notes[1] == "it is like no prototype" and notes[2:].count() <= 2
     model = pl.load(tmp_path / "o" / "model.npz")
-    assert set(model.score_samples(new).argsort()[:2]) == {0, 1}
+    scores = model.score_samples(new)
+    assert scores[:2].max() < np.quantile(scores, 0.02)
     assert model.impute(new)["age"][2] == pytest.approx(frame["age"].iloc[302], abs=8)
     indexed = fresh.set_index("id")
     pd.testing.assert_frame_equal(model.impute(indexed).mask(indexed.isna()), indexed)

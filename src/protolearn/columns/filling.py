@@ -1,7 +1,7 @@
 """Telling a table's gaps from its unknown values, and writing guesses into the gaps alone."""
 
 from importlib import import_module
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import narwhals as nw
 import numpy as np
@@ -15,6 +15,9 @@ from .feature import Feature
 from .frames import Frame, Series
 from .schema import Schema
 from .table import Table
+
+if TYPE_CHECKING:
+    import pandas
 
 
 def _is_empty(column: Column) -> Array:
@@ -49,7 +52,7 @@ def with_gaps_filled(frame: Frame, schema: Schema, table: Table, X: Array, guess
     if not isinstance(held, pl.DataFrame):
         edited = held.copy()
         for at, cells in changed.items():
-            edited.isetitem(at, cells.array)
+            edited.isetitem(at, cast("pandas.Series", cells).array)
         return edited
     filled = held.with_columns(changed.values())
     if library_of(frame) == "polars":
@@ -73,7 +76,7 @@ def _filled(cells: Series, feature: Feature, rows: Array, guesses: Array) -> Ser
     return in_pandas(cells, objects.tolist())
 
 
-def _in_pandas_dates(cells: Series, rows: Array, values: list[object]) -> Series:
+def _in_pandas_dates(cells: "pandas.Series", rows: Array, values: list[object]) -> "pandas.Series":
     moments = import_module("pandas").DatetimeIndex(values)
     edited = cells.copy()
     edited.iloc[rows] = moments.tz_localize(
@@ -88,7 +91,7 @@ def _in_polars(cells: pl.Series, rows: Array, values: pl.Series) -> pl.Series:
         local = values.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")
         values = local.fill_null(values.dt.replace_time_zone("UTC").dt.convert_time_zone(zone))
     elif cells.dtype == pl.Time:
-        values = values.str.to_time("%H:%M", exact=False)
+        values = values.str.head(5).str.to_time("%H:%M")
     elif cells.dtype in (pl.Categorical, pl.Enum):
         values = values.cast(pl.String)
     same = values.cast(cells.dtype, strict=False)

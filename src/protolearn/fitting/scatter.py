@@ -11,6 +11,7 @@ from ..runtime.privacy import FEWEST_ROWS
 
 _MOST_AXES = 16  # a row with gaps solves a system of this size
 _REFILLS = 3  # rounds of EM for the training rows' gaps; further ones change little
+_LEAST_FREEDOM = 0.1  # a column that the prototypes tell exactly is still some evidence
 _LEAST_SHRINKAGE = 0.01  # of the correlations, so that an exact tie between columns stays finite
 
 
@@ -37,7 +38,7 @@ class Scatter:
         filled = np.where(is_gap, 0, departures)
         variance = weight @ filled**2 / np.maximum(weight @ ~is_gap, 1e-300)
         deviation = np.sqrt(np.maximum(variance, least))
-        freedom = variance / deviation**2
+        freedom = np.maximum(variance / deviation**2, _LEAST_FREEDOM) * ~is_gap.all(axis=0)
         roots = np.sqrt(weight / weight.sum())[:, None]
         for rounds_left in range(_REFILLS if is_gap.any() else 0, -1, -1):
             noise, axes = _principal(roots * filled / deviation)

@@ -24,7 +24,10 @@ _TAILS = 4.0  # Student's degrees of freedom; normal tails would leave a row to 
 _LEAST_VARIANCE = 1e-3  # about the prototypes, as a share of the column's whole variance
 _LEAST_OF_A_FLAG = 0.05  # as a variance of 0 and 1, so that one rare level does not decide all
 _CONSTANT = 1e-3  # of a constant column's value is taken for its spread
+_ROUNDING = 1e-6  # of a constant; prototypes in single precision miss it by less
 _LEAST_SQUARE = 0.1  # of a usual one; a row right on its prototype is hardly more usual than that
+_STRAY = 0.02  # of the rows that a row's prototype usually has
+_WILD = 10.0  # times the upper quartile of the squares; no row adds more than that to the scatter
 _FARTHEST = 1e50  # deviations; a value is held there, so that its square is finite
 
 
@@ -37,23 +40,29 @@ class Sites(NamedTuple):
 
     @property
     def occupied(self) -> Array:
-        """The prototypes that have rows."""
-        return np.flatnonzero(self.counts > 0)
+        """The prototypes that have rows, and not just a stray one beside large clusters."""
+        usual = self.counts @ self.counts / self.counts.sum()
+        return np.flatnonzero(self.counts >= min(_STRAY * usual, FEWEST_ROWS))
+
+    def placed(self, standard: "Standard") -> Array:
+        """The `points` in these coordinates."""
+        assert self.points is not None
+        return standard.forward(self.points)
 
 
 class Own(NamedTuple):
     """For training rows: each one's prototype, and its share of that prototype's rows."""
 
-    index: Array
+    prototype: Array
     share: Array
 
     def take(self, rows: Array) -> "Own":
-        return Own(self.index[rows], self.share[rows])
+        return Own(self.prototype[rows], self.share[rows])
 
     def stretch(self, near: Array) -> Array:
         """By how much farther each of the prototypes `near` would lie, had it been learned without
         the row. One that has no other row would not be there."""
-        rest = np.where(near == self.index[:, None], 1 - self.share[:, None], 1)
+        rest = np.where(near == self.prototype[:, None], 1 - self.share[:, None], 1)
         return np.divide(1, rest, out=np.full(rest.shape, np.inf), where=rest > 1e-9)
 
 
@@ -84,18 +93,20 @@ class Standard:
             scaler = replace(own, **vars(scaler))
             X, points = own.with_logs(X), own.with_logs(points)
         ordered, present = np.sort(X, axis=0), (~np.isnan(X)).sum(axis=0)
-        # A rare cluster may have no row here, but its prototype shows that the column varies.
+        # No end of the range is the value of the most extreme rows.
+        inner, columns = np.minimum(FEWEST_ROWS - 1, present // 4), np.arange(X.shape[1])
+        low, high = ordered[inner, columns], ordered[present - 1 - inner, columns]
+        # Where those ends meet, the rare values and the prototypes show that the column varies.
         both = np.vstack([X, points])
+        both = np.where(low < high, both.clip(low, high), both)
         mean, deviation = np.nanmean(both, axis=0), np.nanstd(both, axis=0)
-        varies = deviation > 1e-6 * np.abs(mean)
+        is_constant = np.fmin.reduce(X) == np.fmax.reduce(X)
+        varies = deviation > np.where(is_constant, _ROUNDING, 0) * np.abs(mean)
         deviation = np.where(varies, deviation, _CONSTANT * np.where(mean == 0, 1, np.abs(mean)))
         gain = np.where(present > 0, 1 / deviation, 0)
         is_flag = ((X == 0) | (X == 1) | np.isnan(X)).all(axis=0)
         least = np.where(is_flag, _LEAST_OF_A_FLAG * gain**2, 0).clip(_LEAST_VARIANCE)
-        # No end of the range is the value of the most extreme rows.
-        inner, columns = np.minimum(FEWEST_ROWS - 1, present // 2), np.arange(X.shape[1])
-        low = np.fmin(ordered[inner, columns], points.min(axis=0))
-        high = np.fmax(ordered[present - 1 - inner, columns], points.max(axis=0))
+        low, high = np.fmin(low, points.min(axis=0)), np.fmax(high, points.max(axis=0))
         scaler = replace(scaler, mean=mean, shift=mean, gain=gain)
         return cls(scaler, least, (low - mean) * gain, (high - mean) * gain)
 
@@ -123,14 +134,15 @@ class Surroundings:
             nearest = np.take_along_axis(compared.near, best, 1)[:, 0]
             ratios = np.nan_to_num(compared.squares.min(axis=1), posinf=0)
             return replace(found, sizes=_sizes(nearest, ratios, len(sites.counts)))
-        Z, points = standard.forward(rows.X), standard.forward(sites.points)
-        nearest, stretch = own.index.copy(), own.stretch(own.index[:, None])
-        if (alone := np.flatnonzero(np.isinf(stretch))).size:
+        Z, points = standard.forward(rows.X), sites.placed(standard)
+        nearest, stretch = own.prototype.copy(), own.stretch(own.prototype[:, None])
+        is_alone = np.isinf(stretch[:, 0]) | ~np.isin(nearest, sites.occupied)
+        if (alone := np.flatnonzero(is_alone)).size:
             near = sites.occupied[_nearest(Z[alone], points[sites.occupied], 2)]
-            nearest[alone] = np.where(near[:, 0] == own.index[alone], near[:, -1], near[:, 0])
+            nearest[alone] = np.where(near[:, 0] == own.prototype[alone], near[:, -1], near[:, 0])
             stretch[alone] = 1
         departures, is_gap = (Z - points[nearest]) * stretch, np.isnan(Z)
-        scatter = Scatter.of(departures, rows.weight, standard.least)
+        scatter = Scatter.of(departures, rows.weight * _trust(departures), standard.least)
         squares = scatter.matched(departures[:, None], is_gap).squares[:, 0]
         told = ~is_gap.all(axis=1)
         ratios = squares[told] / _freedom(scatter, is_gap[told])
@@ -145,7 +157,7 @@ class Surroundings:
             order = _least(D, 2)
             found = Compared(occupied[order], np.take_along_axis(D, order, 1), np.ones(len(D)))
         else:
-            Z, points = self.standard.forward(X), self.standard.forward(sites.points)
+            Z, points = self.standard.forward(X), sites.placed(self.standard)
             units, is_gap = self.scatter.units, np.isnan(Z)
             near = occupied[_nearest(Z / units, points[occupied] / units, _SHORTLIST)]
             matched = self.scatter.matched(Z[:, None] - points[near], is_gap)
@@ -178,7 +190,7 @@ class Surroundings:
         X, is_gap = X.astype(np.float64), np.isnan(X)
         if not (gappy := np.flatnonzero(is_gap.any(axis=1))).size:
             return X
-        compared, points = self.compared(sites, X[gappy]), self.standard.forward(sites.points)
+        compared, points = self.compared(sites, X[gappy]), sites.placed(self.standard)
         assert compared.matched is not None
         shares = self._shares(sites, compared)[:, None]
         guesses = (shares @ points[compared.near])[:, 0]
@@ -205,6 +217,13 @@ def _least(D: Array, count: int) -> Array:
 
 def _nearest(Z: Array, points: Array, count: int) -> Array:
     return _least(-nearness(Z, points), count)
+
+
+def _trust(departures: Array) -> Array:
+    """Huber's weights, so that a wild row does not pass for the scatter of all."""
+    squares = np.nansum(departures**2, axis=1)
+    most = _WILD * np.quantile(squares, 0.75)
+    return most / np.maximum(squares, most) if most else np.ones(len(squares))
 
 
 def _freedom(scatter: Scatter, is_gap: Array) -> Array:

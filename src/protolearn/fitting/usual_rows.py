@@ -15,7 +15,8 @@ from ..distances.irregular import Relational, Sparse
 from ..distances.scaler import Scaler
 from ..engine import Array
 from ..engine.chunks.rows import Rows
-from ..io.frames import collected, library_of
+from ..engine.chunks.threads import single_threaded_blas
+from ..io.frames import library_of
 from ..runtime.errors import InputError
 from .codebook import Codebook
 from .inputs import Tabular, coded_rows, columns_in, new_rows
@@ -74,7 +75,8 @@ class UsualRows(BaseEstimator):
         standard = None
         if sites.points is not None:
             standard = Standard.of(np.asarray(rows.X, float), sites.points, self._own_scaler())
-        return Usualness.of(sites, rows, own, standard, self._widths(sites))
+        with single_threaded_blas():
+            return Usualness.of(sites, rows, own, standard, self._widths(sites))
 
     def _widths(self, sites: Sites) -> Array:
         """The expanded columns of each of the user's."""
@@ -91,8 +93,9 @@ class UsualRows(BaseEstimator):
         some, own = self._measured(rows, sites)
         if not is_batch or before is None or len(some) >= 2 * before.rows:
             self._usualness = self._usualness_of(some, own, sites)
-        else:
-            share = min(rows.total_weight / sites.counts.sum(), 1)
+            return
+        share = min(rows.total_weight / sites.counts.sum(), 1)
+        with single_threaded_blas():
             self._usualness = before.after(sites, some, own, self._widths(sites), share)
 
     def _stand_ins(self, sites: Sites) -> tuple[Array, Array]:
@@ -144,7 +147,6 @@ class UsualRows(BaseEstimator):
             prototypes: −0.7 for a middling row, and −4.6 for one in a hundred. Rows with gaps are
             on the same scale. A level that training had not lowers the score.
         """
-        X = collected(X) if library_of(X) else X
         if not hasattr(self, "columns_") or library_of(X) in (None, "dask"):
             return self._usual_scores(X, None)
         coded = coded_rows(self, X)

@@ -24,6 +24,7 @@ _KEPT = 0.7, 0.4, 0.1  # of the columns, in the trials with gaps
 _TRIED = 128  # rows of each half in each of those trials; a solve for each makes them dear
 _LEAST_STEP = 0.05  # between marks, which would coincide where many rows are equal
 _LONGEST_MOVE = 3.0  # of a mark after one batch, in factors of e of the share beyond it
+_WILD = 6.0  # times the median excess in the tail, where a wild training row is held
 _NOMINAL = np.array([-1.0, 0.0, 1.0, 3.0])  # marks, where no row tells them
 
 Trial = tuple[Array, Array]  # rows' remoteness, and the shares of the evidence that they have
@@ -107,7 +108,8 @@ def _marks(remoteness: Array) -> Array:
     ordered = np.sort(remoteness)
     count = max(round(_BEYOND[-2] * len(ordered)), FEWEST_ROWS)
     start = ordered[-count - 1]
-    scale = (ordered[-count:] - start).mean() * (1 + count**-0.5)
+    excess = ordered[-count:] - start
+    scale = np.minimum(excess, _WILD * np.median(excess) or np.inf).mean() * (1 + count**-0.5)
     limit = start + scale * np.log(count / len(ordered) / _BEYOND[-1])
     return _apart(np.r_[np.quantile(ordered, 1 - _BEYOND[:-1]), limit])
 
