@@ -1,5 +1,6 @@
 """Telling a table's gaps from its unknown values, and writing guesses into the gaps alone."""
 
+from datetime import time
 from importlib import import_module
 from typing import TYPE_CHECKING, cast
 
@@ -72,6 +73,8 @@ def _filled(cells: Series, feature: Feature, rows: Array, guesses: Array) -> Ser
     if cells.dtype.kind == "M":
         return _in_pandas_dates(cells, rows, values)
     objects = cells.to_numpy(object, copy=True)
+    if isinstance(next(iter(cells.dropna()), None), time):
+        values = [time.fromisoformat(str(value)) for value in values]
     objects[rows] = values
     return in_pandas(cells, objects.tolist())
 

@@ -198,6 +198,8 @@ class Surroundings:
         is_blank = np.isnan(X[gappy][:, self.scatter.freedom > 0]).all(axis=1)
         guesses[is_blank] = np.average(points, axis=0, weights=sites.counts)
         guesses = self.standard.scaler.backward(guesses.clip(self.standard.low, self.standard.high))
+        is_unknown = (self.standard.scaler.gain == 0) & (self.standard.scaler.mean == 0)
+        guesses[:, is_unknown] = np.nan  # training had no value there
         X[gappy] = np.where(is_gap[gappy], guesses, X[gappy])
         return X
 
