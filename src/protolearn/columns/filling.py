@@ -72,7 +72,7 @@ def _filled(cells: Series, feature: Feature, rows: Array, guesses: Array) -> Ser
         return _in_polars(cells, rows, pl.Series(values, strict=False))
     if cells.dtype.kind == "M":
         return _in_pandas_dates(cells, rows, values)
-    objects = cells.to_numpy(object, copy=True)
+    objects = np.fromiter(cells.to_list(), object)
     if isinstance(next(iter(cells.dropna()), None), time):
         values = [time.fromisoformat(str(value)) for value in values]
     objects[rows] = values
