@@ -20,7 +20,7 @@ from ..fitting.codebook import Codebook
 from ..fitting.decisions import ClassWeight
 from ..fitting.inputs import Tabular, coded_rows, columns_in, new_rows
 from ..program.operations import WORD
-from .gaps import with_donors
+from ..fitting.gaps import with_donors
 from .glvq import GLVQ
 from .rules import LIKELIHOOD
 from .start import PerClass

@@ -27,7 +27,7 @@ from ..runtime.errors import InputError
 from .differences import Differences
 from .first_focus import FirstFocus
 from .focus import Focus
-from .gaps import with_donors
+from ..fitting.gaps import with_donors
 from .objective import Objective
 from .relevance import MatrixReadout
 from .rules import Cost, NearestLikelihood

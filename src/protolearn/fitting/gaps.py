@@ -11,7 +11,7 @@ from ..distances.scaler import Scaler
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..engine.loops.seeding import greedy_seeds
-from ..fitting.batch_steps import membership
+from .batch_steps import membership
 from ..runtime.privacy import FEWEST_ROWS
 
 _DONORS_FOR_A_PERCENT = 10  # of the cells that are gaps; within these bounds:
