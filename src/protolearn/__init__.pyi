@@ -17,6 +17,7 @@ from .classify.per_class import (
     MixtureClassifier as MixtureClassifier,
 )
 from .classify.rbf import RBFNetwork as RBFNetwork, RBFNetworkRegressor as RBFNetworkRegressor
+from .cluster.auto_vq import AutoVQ as AutoVQ
 from .cluster.choice import choose_k as choose_k
 from .cluster.fuzzy import FuzzyCMeans as FuzzyCMeans
 from .cluster.gas import NeuralGas as NeuralGas, VectorQuantizer as VectorQuantizer

@@ -10,7 +10,7 @@ CLASSIFIERS = (
 )
 REGRESSORS = ("AutoLVQRegressor", "RBFNetworkRegressor")
 CLUSTERERS = (
-    *("KMeans", "FuzzyCMeans", "Mixture", "NeuralGas", "VectorQuantizer"),
+    *("AutoVQ", "KMeans", "FuzzyCMeans", "Mixture", "NeuralGas", "VectorQuantizer"),
     *("Agglomerative", "Divisive"),
 )
 MAPS = ("SOM", "GTM")

@@ -280,7 +280,11 @@ def _export(command: argparse.ArgumentParser) -> None:
 
 
 def _unlabelled(add: Add) -> None:
-    add("--distance", metavar="NAME", help="euclidean (default), manhattan, cosine, precomputed, …")
+    add(
+        "--distance",
+        metavar="NAME",
+        help="euclidean, manhattan, cosine, precomputed, … (default: learned)",
+    )
     add(
         "--scale",
         choices=list(SCALES),
@@ -296,9 +300,9 @@ def _cluster(command: argparse.ArgumentParser) -> None:
     add = _study(command)
     add(
         "--method",
-        default="kmeans",
+        default="auto",
         metavar="NAME",
-        help=f"{_listed(CLUSTERERS)} (default: kmeans)",
+        help=f"{_listed(CLUSTERERS)} (default: auto, which is autovq)",
     )
     add("--k", type=int, help="the number of groups (default: chosen from the data)")
     add(

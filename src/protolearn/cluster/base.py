@@ -64,6 +64,13 @@ class Clusterer(ClusterMixin, Quantizer):
         points = space.distance.search.prototypes_at(sample.X, some.astype(int))
         return self.tol * float(points.var(axis=0).mean())
 
+    def _conclude(self, rows: Rows) -> None:
+        """The largest cluster is 0, unless the user's centres have an order."""
+        self._summarise(rows)
+        if isinstance(self.init, str):
+            self._keep(np.argsort(-self.counts_, kind="stable"))
+        self._note_usual(rows)
+
     def _summarise(self, rows: Rows) -> None:
         super()._summarise(rows)
         rounding = 1e-22 * self.counts_ @ (self.codebook_.W**2).sum(axis=1)

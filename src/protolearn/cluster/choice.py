@@ -8,9 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.extmath import randomized_svd
 
-from ..columns.coded import Columns
 from ..distances import Distance, DistanceLike, Euclidean
-from ..distances.log_scaler import EvenScaler
 from ..distances.scaler import Scaler
 from ..distances.space import Space
 from ..engine import Array
@@ -18,7 +16,7 @@ from ..engine.chunks.rows import Rows
 from ..engine.chunks.threads import single_threaded_blas
 from ..fitting.batch_steps import membership, ranked, spread_out
 from ..fitting.checks import Seed, check_count, generator
-from ..fitting.inputs import Tabular, columns_in
+from ..fitting.inputs import Tabular
 from ..runtime.errors import InputError
 from ..runtime.progress import track
 from .kmeans import KMeans
@@ -94,7 +92,8 @@ def choose_k(
     ):
         given = Rows.of(reader._rows(X).sample(SAMPLE, rng).X)
         space, rows = reader._space(given, False)
-        mixed = _mixed_rows(columns_in(reader), space.scaler, given.X)
+        columns = np.arange(given.n_features)
+        mixed = MixedRows.among(given.X, reader._levels, space.scaler, columns, columns >= 0)
         judge = _Judge(np.asarray(rows.X, np.float64), space.distance, rng, n_jobs, mixed)
         most = max(min(len(np.unique(judge.rows.X, axis=0)), len(rows) // 4), 1)
         measures: list[tuple[float, ...]] = []
@@ -105,17 +104,6 @@ def choose_k(
             if choice.k < 0.75 * limit:
                 break
     return choice
-
-
-def _mixed_rows(columns: Columns, scaler: Scaler, X: Array) -> MixedRows | None:
-    """The expanded rows `X`, if they have categories or, evenly scaled, 0/1 columns."""
-    is_level = columns.levels.repeat(np.diff(columns.edges)) > 0
-    is_flag = scaler.is_flag if isinstance(scaler, EvenScaler) else is_level
-    if not is_flag.any():
-        return None
-    categories = columns.contract(X)[:, np.flatnonzero(columns.levels)]
-    levels = [*categories.T, *X[:, is_flag & ~is_level].T]
-    return MixedRows.of(scaler.forward(X, np.float64)[:, ~is_flag], levels)
 
 
 def _decide_mixed(*measures: Array) -> Choice:

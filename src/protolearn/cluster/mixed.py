@@ -10,6 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln
 
+from ..distances.log_scaler import EvenScaler
+from ..distances.relatedness import owners_of
+from ..distances.scaler import Scaler
 from ..engine import Array
 from ..fitting.batch_steps import membership
 
@@ -30,6 +33,21 @@ class MixedRows:
         steps = np.diff(np.sort(numbers, axis=0), axis=0)
         grains = np.where(steps > 0, steps, np.inf).min(axis=0, initial=np.inf) ** 2 / 12
         return cls(numbers, [np.unique(level, return_inverse=True)[1] for level in levels], grains)
+
+    @classmethod
+    def among(
+        cls, X: Array, levels: Array, scaler: Scaler, order: Array, is_used: Array
+    ) -> "MixedRows | None":
+        """The used columns of the expanded rows `X`, in this `order`, if they have categories or,
+        evenly scaled, 0/1 columns."""
+        is_flag = scaler.is_flag if isinstance(scaler, EvenScaler) else levels > 0
+        flags, numbers = (order[(is_used & kind)[order]] for kind in (is_flag, ~is_flag))
+        if not len(flags):
+            return None
+        owners = owners_of(levels)[flags]
+        blocks = (X[:, flags[owners == owner]] for owner in dict.fromkeys(owners))
+        codes = [block @ np.arange(1, block.shape[1] + 1) for block in blocks]
+        return cls.of(scaler.forward(X, np.float64)[:, numbers], codes)
 
     def cost(self, labels: Array, count: int) -> float:
         """Minus twice the log likelihood of the rows and their groups, with its penalty."""

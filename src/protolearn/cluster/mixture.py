@@ -29,6 +29,7 @@ from ..fitting.checks import (
     generator,
 )
 from ..fitting.inputs import Tabular, new_rows
+from ..fitting.order import by_size
 from ..fitting.surroundings import Sites
 from ..fitting.unsupervised import Density, Unsupervised
 from ..fitting.usual_rows import MOST_MEASURED
@@ -147,9 +148,17 @@ class Mixture(Density, Unsupervised):
             self.history_, self.n_iter_ = np.array(history), len(history)
             self.converged_ = len(history) < self.max_iter
             self.labels_ = self._map(rows, lambda joint: joint.argmax(axis=1))
+            if isinstance(self.init, str):
+                self._number_by_size(rows.weight)
             self._total_weight = rows.total_weight
             self._note_usual(rows)
         return self
+
+    def _number_by_size(self, weight: Array) -> None:
+        numbers = by_size(np.bincount(self.labels_, weight, self.n_clusters))
+        order = np.argsort(numbers)
+        self.labels_, self.weights_ = numbers[self.labels_], self.weights_[order]
+        self.parameters_ = {name: values[order] for name, values in self.parameters_.items()}
 
     def _prototype_counts(self) -> Array:
         return self.weights_ * self._total_weight

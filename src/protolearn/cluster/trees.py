@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..engine import Array
+from ..fitting.order import by_size
 
 
 def linkage_from(merges: Sequence[tuple[int, int, float]]) -> Array:
@@ -39,7 +40,7 @@ def leaves(Z: Array) -> Array:
 
 
 def cut(Z: Array, count: int) -> Array:
-    """Labels for exactly `count` clusters, numbered from left to right."""
+    """Labels for exactly `count` clusters, the largest first; equal ones from left to right."""
     n, children = len(Z) + 1, Z[:, :2].astype(int).tolist()
     top = list(range(2 * n - 1))
     for step in reversed(range(n - count)):
@@ -48,7 +49,7 @@ def cut(Z: Array, count: int) -> Array:
     order = leaves(Z)
     labels = np.empty(n, np.intp)
     labels[order] = np.r_[0, np.cumsum(np.diff(np.array(top)[order]) != 0)]
-    return labels
+    return by_size(np.bincount(labels))[labels]
 
 
 def count_at(Z: Array, height: float) -> int:

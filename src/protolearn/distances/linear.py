@@ -72,6 +72,16 @@ class Mahalanobis(Linear):
         return self
 
 
+class Projection(Linear):
+    """The Euclidean distance along the given `axes` (columns, coordinates) of the scaled rows."""
+
+    def __init__(self, axes: Array) -> None:
+        self.axes = axes
+
+    def fit(self, rows: Rows) -> Self:
+        return self._map_by(self.axes, rows)
+
+
 class OfStandardised(np.ndarray):
     """Relevances that a model has learned on standardised columns. Arithmetic gives plain
     arrays."""

@@ -13,12 +13,12 @@ from functools import partial
 
 import numpy as np
 from numpy.typing import DTypeLike
-from scipy.special import chdtri
 
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..program.formulas import Value, arcsinh
 from ..program.operations import Node
+from .relatedness import related_columns
 from .scaler import Scaler
 
 _MEASURED = 4096  # rows
@@ -26,38 +26,21 @@ _SKEWED = 1.0
 _MENDED = 0.5  # the logarithm must leave at most this share of the skewness
 _OFFSET = 0.1  # of the median; without it, values near 0 would lie far below all others
 _UNRELATED = 0.4  # the factor on such a column's differences
-_BY_CHANCE = 0.01  # that an unrelated column is taken for related
-_MOST_COMPARED = 2000  # expanded columns
-
-
-def _is_related(Z: Array, levels: Array) -> Array:
-    """For each centred, expanded column, whether its own column is related to any other, by a χ²
-    test on the correlations. If none is, all count as related."""
-    if Z.shape[1] > _MOST_COMPARED:
-        return np.ones(Z.shape[1], bool)
-    starts = [0]
-    while (after := starts[-1] + (levels[starts[-1]] if levels[starts[-1]] > 2 else 1)) < len(
-        levels
-    ):
-        starts.append(after)
-    widths, variances = np.diff([*starts, len(levels)]), Z.var(axis=0)
-    # Pearson's statistic divides a level by its share; rare ones are damped, as they mislead it.
-    shares = (Z > 0).mean(axis=0)
-    Z = (Z / np.sqrt(np.where(levels > 2, shares + 5 / len(Z), variances) + 1e-300)).astype(
-        np.float32
-    )
-    squares = (Z.T @ Z) ** 2 / len(Z)
-    statistics = np.add.reduceat(np.add.reduceat(squares, starts), starts, axis=1)
-    freedom = np.maximum(widths - 1, 1)
-    is_pair = statistics > chdtri(np.outer(freedom, freedom), _BY_CHANCE / len(starts))
-    np.fill_diagonal(is_pair, False)
-    return (is_pair.any(axis=1) | ~is_pair.any()).repeat(widths)
+_NOISE = 0.95  # the quantile of the negative values that shows how far noise reaches around 0
 
 
 def _skewness(X: Array) -> Array:
     X = np.nan_to_num(X - np.nansum(X, axis=0) / np.maximum((~np.isnan(X)).sum(axis=0), 1))
     squares = X * X
     return (squares * X).mean(axis=0) / (squares.mean(axis=0) ** 1.5 + 1e-300)
+
+
+def _offset(values: Array) -> float:
+    """Where the scale turns from linear to logarithmic. Negative amounts, such as compensated
+    intensities, show the noise about 0, which must stay linear or it would fall into two."""
+    if (values < 0).any():
+        return float(np.quantile(-values[values < 0], _NOISE))
+    return 2 * _OFFSET * float(np.median(values[values > 0]))
 
 
 def _on_logs(X: Array, columns: Array, offsets: Array) -> Array:
@@ -84,9 +67,8 @@ class EvenScaler(Scaler):
         low, high = np.fmin.reduce(X), np.fmax.reduce(X)
         is_flag = (levels > 0) | ((low < high) & ~((low < X) & (high > X)).any(axis=0))
         before = _skewness(X)
-        skewed = np.flatnonzero(~is_flag & (low >= 0) & (before > _SKEWED))
-        positive = np.where(X[:, skewed] > 0, X[:, skewed], np.nan)
-        offsets = 2 * _OFFSET * np.nanmedian(positive, axis=0) if len(skewed) else np.empty(0)
+        skewed = np.flatnonzero(~is_flag & (before > _SKEWED))
+        offsets = np.array([_offset(X[:, j]) for j in skewed])
         helps = np.abs(_skewness(np.arcsinh(X[:, skewed] / offsets))) < _MENDED * before[skewed]
         logged, offsets = skewed[helps], offsets[helps]
 
@@ -106,8 +88,8 @@ class EvenScaler(Scaler):
         step = np.where(plain.is_flag & (levels == 0), span, 1)
         gain = np.where(plain.is_flag, np.where(levels > 2, 1, np.sqrt(2)) / step, plain.gain)
         if damps_unrelated and levels.any():
-            Z = np.nan_to_num(_on_logs(X, plain.logged, plain.offsets) - plain.mean)
-            gain = gain * np.where(_is_related(Z, levels), 1, _UNRELATED)
+            is_related = related_columns(X, levels)
+            gain = gain * np.where(is_related | ~is_related.any(), 1, _UNRELATED)
         spread = plain.variance / np.where(plain.gain > 0, plain.gain, 1) ** 2
         return replace(plain, gain=gain, variance=spread * gain**2)
 
@@ -127,3 +109,21 @@ class EvenScaler(Scaler):
         for j, offset in zip(self.logged, self.offsets):
             values[j] = values[j]._replace(number=arcsinh(values[j].number / offset))
         return super().lowered(values)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShareScaler(EvenScaler):
+    """Brings the counts of every row to one total first, as for the depth of sequencing."""
+
+    usual: Array  # each column's mean count; 0 for a column that is no count
+
+    def with_logs(self, X: Array) -> Array:
+        return super().with_logs(X * depth_factors(X, self.usual).astype(X.dtype))
+
+
+def depth_factors(X: Array, usual: Array) -> Array:
+    """For each cell, the factor that gives its row the `usual` total over the counts that it has.
+    It is 1 outside the counts, and in a row without any."""
+    totals = np.nan_to_num(X) @ (usual > 0)
+    factors = np.divide(~np.isnan(X) @ usual, totals, out=np.ones(len(X)), where=totals > 0)
+    return np.where(usual > 0, factors[:, None], 1.0)

@@ -145,6 +145,12 @@ class OnLattice(Protocol):
     lattice_: LatticeShape
 
 
+class Regions(Protocol):
+    """Is a map whose units fall into regions."""
+
+    regions_: Array
+
+
 class LabelledUnits(Protocol):
     """Is a map whose units have been given labels."""
 

@@ -11,8 +11,8 @@ from ..distances.scaler import Scaler
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..engine.loops.seeding import greedy_seeds
-from .batch_steps import membership
 from ..runtime.privacy import FEWEST_ROWS
+from .batch_steps import membership
 
 _DONORS_FOR_A_PERCENT = 10  # of the cells that are gaps; within these bounds:
 _FEWEST, _MOST = 32, 256

@@ -60,7 +60,6 @@ class TableModel:
     estimator: "BaseEstimator"
     missing: tuple[str, ...] = ()  # the user's spellings of a gap
     unit_labels: Array | None = None  # of a map: each unit's majority label
-    unit_regions: Array | None = None
     target: Feature | None = None
     group: str | None = None  # the column of subjects
     coverage: float | None = None  # of the sets or intervals that `predict` gives

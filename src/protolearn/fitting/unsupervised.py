@@ -16,6 +16,7 @@ from sklearn.utils import Tags
 from ..distances import Cosine, Distance, DistanceLike, Euclidean, resolve
 from ..distances.domains import Domain
 from ..distances.irregular import Partial, Relational, Sparse
+from ..distances.linear import Projection
 from ..distances.log_scaler import EvenScaler
 from ..distances.scaler import Scaler
 from ..distances.space import Space
@@ -23,9 +24,10 @@ from ..engine import Array
 from ..engine.chunks.rows import Chunk, Rows
 from ..runtime.errors import InputError
 from .batch_steps import membership
-from .checks import canonical, check_choice, check_dissimilarities, check_weights, fitting
+from .checks import SMALL, canonical, check_choice, check_dissimilarities, check_weights, fitting
 from .codebook import Codebook
 from .inputs import Tabular, checked_rows, columns_in, new_rows
+from .order import Order
 from .usual_rows import UsualRows
 
 _RANGE_ROWS = 4096
@@ -64,6 +66,11 @@ class Unsupervised(UsualRows):
     def _precomputed(self) -> bool:
         return isinstance(self.distance, str) and self.distance == "precomputed"
 
+    @property
+    def _measure(self) -> DistanceLike:
+        """The distance that `_space` starts from."""
+        return self.distance
+
     def _rows(self, X: Tabular, sample_weight: ArrayLike | None = None, reset: bool = True) -> Rows:
         rows = checked_rows(
             self, X, reset, lazy=self.fits_in_chunks and reset and not self._precomputed
@@ -77,14 +84,19 @@ class Unsupervised(UsualRows):
         )
 
     def _canonical(self, rows: Rows) -> Rows:
-        return rows if self._precomputed else canonical(rows)
+        """A small table also gets an order of rows that is the same for any order of columns."""
+        if self._precomputed:
+            return rows
+        rows = canonical(rows)
+        is_small = len(rows) <= SMALL and not (rows.is_lazy or issparse(rows.X))
+        return rows.take(Order.of(rows).rows) if is_small else rows
 
     def _space(self, rows: Rows, keep_gaps: bool = True) -> tuple[Space, Rows]:
         """The space for `rows`, and the rows in it; they are copied only if they must change."""
         identity = Scaler.identity(rows.n_features)
         if self._precomputed:
             return Space(identity, Relational(self.median)), rows
-        distance = resolve(self.distance, type(self).__name__)
+        distance = resolve(self._measure, type(self).__name__)
         if issparse(rows.X):
             space = Space(identity, self._sparse(distance))
             return space, Rows(space.forward(rows.X), rows.y, rows.weight, rows.n_jobs)
@@ -98,12 +110,12 @@ class Unsupervised(UsualRows):
     def _levels(self) -> Array:
         return columns_in(self).expanded_levels
 
-    def _scaler(self, rows: Rows, distance: Distance) -> Scaler:
+    def _scaler(self, rows: Rows, distance: Distance, damps_unrelated: bool = True) -> Scaler:
         if isinstance(self.scale, str):
             check_choice("scale", self.scale, ("even",))
         scales = bool(self.scale) and distance.scale_columns
         if scales and (self.scale == "even" or self._levels.any()):
-            return EvenScaler.among(rows, self._levels)
+            return EvenScaler.among(rows, self._levels, damps_unrelated)
         return Scaler.of(rows, scales)
 
     def _sparse(self, distance: Distance) -> Distance:
@@ -112,9 +124,11 @@ class Unsupervised(UsualRows):
         return Sparse(type(distance) is Cosine)
 
     def _note_centres(self, space: Space, W: Array, rows: Rows, labels: Array) -> None:
-        """A scale-free distance keeps only a prototype's shape, so in the user's units it is the
-        mean of its rows; without any, that shape within the rows' range."""
-        if type(space.distance.domain) is Domain or issparse(rows.X):
+        """A scale-free distance keeps only a prototype's shape, and a projection only a part. In
+        the user's units it is then the mean of its rows; without any, what is kept, within the
+        rows' range."""
+        is_whole = type(space.distance.domain) is Domain and type(space.distance) is not Projection
+        if is_whole or issparse(rows.X):
             self.row_means_ = None
             return
         sums, mass = replace(rows, y=labels).sum(_sums_by_label, len(W))
@@ -168,9 +182,13 @@ class Quantizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Unsupervised)
             space, W, history = self._learn(self._canonical(rows))
             self.codebook_ = Codebook(space, W, np.arange(len(W)))
             self.history_, self.n_iter_ = np.array(history), len(history)
-            self._summarise(rows)
-            self._note_usual(rows)
+            self._conclude(rows)
         return self
+
+    def _conclude(self, rows: Rows) -> None:
+        """Take note of how the training `rows` lie about the finished prototypes."""
+        self._summarise(rows)
+        self._note_usual(rows)
 
     def _check_size(self, n_rows: int) -> None:
         """Refuse settings that `n_rows` rows cannot support."""
@@ -180,6 +198,15 @@ class Quantizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Unsupervised)
         self.inertia_ = float(rows.weight @ distances)
         self.counts_ = np.bincount(self.labels_, rows.weight, len(self.codebook_.W))
         self._note_centres(self.codebook_.space, self.codebook_.W, rows, self.labels_)
+
+    def _keep(self, order: Array) -> None:
+        """Only these prototypes, and in this order."""
+        places = np.zeros(len(self.counts_), self.labels_.dtype)
+        places[order] = np.arange(len(order))
+        self.codebook_ = replace(self.codebook_, W=self.codebook_.W[order])
+        self.labels_, self.counts_ = places[self.labels_], self.counts_[order]
+        if self.row_means_ is not None:
+            self.row_means_ = self.row_means_[order]
 
     @property
     def prototypes_(self) -> Array:

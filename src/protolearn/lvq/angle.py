@@ -18,9 +18,9 @@ from ..fitting.calibration import reach_of
 from ..fitting.checks import Seed, check_count
 from ..fitting.codebook import Codebook
 from ..fitting.decisions import ClassWeight
+from ..fitting.gaps import with_donors
 from ..fitting.inputs import Tabular, coded_rows, columns_in, new_rows
 from ..program.operations import WORD
-from ..fitting.gaps import with_donors
 from .glvq import GLVQ
 from .rules import LIKELIHOOD
 from .start import PerClass

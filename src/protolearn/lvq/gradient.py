@@ -22,12 +22,12 @@ from ..engine.lbfgs import lbfgs
 from ..fitting.calibration import Calibration
 from ..fitting.checks import Seed, check_choice, check_count, check_number, generator
 from ..fitting.codebook import Codebook
+from ..fitting.gaps import with_donors
 from ..fitting.inputs import Tabular, columns_in
 from ..runtime.errors import InputError
 from .differences import Differences
 from .first_focus import FirstFocus
 from .focus import Focus
-from ..fitting.gaps import with_donors
 from .objective import Objective
 from .relevance import MatrixReadout
 from .rules import Cost, NearestLikelihood

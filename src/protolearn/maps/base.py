@@ -11,16 +11,18 @@ from sklearn.utils.extmath import randomized_svd
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.inputs import Tabular, new_rows
-from ..fitting.unsupervised import Quantizer
 from ..runtime.errors import InputError
-from .lattice import Lattice
+from .regions import Regional
 
 
 def principal_plane(X: Array) -> tuple[Array, Array]:
     """The rows on their two leading principal axes, and those axes. Gaps count as the mean."""
     present = ~np.isnan(X)
     mean = np.nansum(X, axis=0, dtype=float) / np.maximum(present.sum(axis=0), 1)
-    scores, roots, axes = randomized_svd(np.nan_to_num(X - mean), 2, n_iter=7, random_state=0)
+    Z = np.nan_to_num(X - mean)
+    order = np.argsort(np.cos(np.arange(len(Z))) @ Z)  # so that the columns' own order is idle
+    scores, roots, axes = randomized_svd(Z[:, order], 2, n_iter=7, random_state=0)
+    axes = axes[:, np.argsort(order)]
     roots[roots < 1e-6 * roots[0]] = 0
     lacking = 2 - len(roots)
     return np.pad(scores * roots, [(0, 0), (0, lacking)]), np.pad(axes, [(0, lacking), (0, 0)])
@@ -47,10 +49,8 @@ def majority(units: Array, y: Array, n_units: int) -> Array:
     return labels
 
 
-class Map(Quantizer):
+class Map(Regional):
     """Prototypes on a `lattice_`. `predict` gives each row's unit, numbered row by row."""
-
-    lattice_: Lattice
 
     @property
     def shape_(self) -> tuple[int, int]:

@@ -63,6 +63,8 @@ class GTM(Density, Map):
         The most iterations, or passes over the rows.
     tol : float, default=0.0001
         Training stops when the mean log-likelihood of a row gains less than this.
+    n_regions : int, optional
+        Into how many the map is cut, up to 128; by default that is chosen.
     n_jobs : int or None, default=None
         Threads; None is all. The result does not depend on it.
 
@@ -72,6 +74,8 @@ class GTM(Density, Map):
         The map's rows and columns, and its units' places.
     hits_, u_matrix_, component_planes_
         Each unit's rows, distance to its neighbours and prototype, in the map's shape.
+    regions_, verdict_, relevances_, findings_
+        Each node's region; and of the regions, as for `AutoVQ`.
     prototypes_
         In the user's units.
     labels_, counts_, inertia_
@@ -105,6 +109,7 @@ class GTM(Density, Map):
         scale: bool | str = False,
         max_iter: int = 100,
         tol: float = 1e-4,
+        n_regions: int | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.shape = shape
@@ -114,6 +119,7 @@ class GTM(Density, Map):
         self.scale = scale
         self.max_iter = max_iter
         self.tol = tol
+        self.n_regions = n_regions
         self.n_jobs = n_jobs
 
     def _basis(self, latent: Array) -> Array:

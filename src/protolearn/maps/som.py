@@ -56,8 +56,9 @@ class SOM(Map):
         How the rate falls: "linear", "inverse", "exponential", "constant", or a function from the
         share of training done to the share of the rate.
     distance : str or Distance or TransformerMixin, default='euclidean'
-        Any; with "precomputed", the matrix plays the part of squared distances, and prototypes are
-        mixtures of rows or, with `median`, single rows.
+        Any. "auto" takes the one that `AutoVQ` learns, if the rows have groups. With "precomputed",
+        the matrix plays the part of squared distances, and prototypes are mixtures of rows or,
+        with `median`, single rows.
     median : bool, default=False
         Whether prototypes on a precomputed matrix are single rows.
     scale : bool or str, default=False
@@ -66,6 +67,8 @@ class SOM(Map):
         "pca", "random", or prototypes in the user's units (row numbers, if precomputed).
     max_iter : int, default=30
         Passes over the rows.
+    n_regions : int, optional
+        Into how many the map is cut, up to 128; by default that is chosen.
     random_state : int or Generator or RandomState or None, default=0
         Seeds every random choice.
     n_jobs : int or None, default=None
@@ -77,6 +80,8 @@ class SOM(Map):
         The map's rows and columns, and its units' places.
     hits_, u_matrix_, component_planes_
         Each unit's rows, distance to its neighbours and prototype, in the map's shape.
+    regions_, verdict_, relevances_, findings_
+        Each unit's region; and of the regions, as for `AutoVQ`.
     prototypes_
         In the user's units.
     labels_, counts_, inertia_
@@ -121,6 +126,7 @@ class SOM(Map):
         scale: bool | str = False,
         init: str | ArrayLike = "pca",
         max_iter: int = 30,
+        n_regions: int | None = None,
         random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -137,6 +143,7 @@ class SOM(Map):
         self.scale = scale
         self.init = init
         self.max_iter = max_iter
+        self.n_regions = n_regions
         self.random_state = random_state
         self.n_jobs = n_jobs
 

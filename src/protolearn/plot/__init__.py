@@ -1,9 +1,9 @@
 """Every figure of the reports. Each function takes Matplotlib axes as `ax`, and returns them."""
 
-from .clusters import choice, curves, dendrogram, heat_map, profiles, sample_shares
+from .clusters import choice, curves, dendrogram, heat_map, merits, profiles, sample_shares
 from .dynamics import learning_curves, order_parameters, paths
 from .effects import answer, effect
-from .maps import component_plane, hits, labelled_map, u_matrix, units
+from .maps import component_plane, hits, labelled_map, regions, u_matrix, units
 from .models import (
     eigenvalues,
     gram_matrix,
@@ -62,6 +62,7 @@ __all__ = [
     "learning_curve",
     "learning_curves",
     "local_relevances",
+    "merits",
     "model_sizes",
     "order_parameters",
     "paths",
@@ -71,6 +72,7 @@ __all__ = [
     "profiles",
     "projection",
     "prototypes",
+    "regions",
     "rejection_curve",
     "relevance_matrix",
     "relevance_path",

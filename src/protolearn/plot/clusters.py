@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from ..cluster import trees
 from ..cluster.choice import Choice
+from ..cluster.groups.search import Findings
 from ..cluster.hierarchy import Agglomerative
 from ..distances.scaler import Scaler
 from ..engine import Array
@@ -59,10 +60,38 @@ def choice(chosen: Choice, measure: str = "silhouette", ax: Axes | None = None) 
     matplotlib Axes
         The axes that were drawn on.
     """
-    ax, spread = axes(ax), chosen.gap_error if measure == "gap" else None
-    ax.errorbar(chosen.ks, getattr(chosen, measure), spread, fmt="o-", ms=3, color=colour(0))
-    ax.axvline(chosen.k, color=GREY, ls=":")
-    ax.set(xlabel="number of groups", ylabel=MEASURES[measure])
+    spread = chosen.gap_error if measure == "gap" else None
+    return _against_k(chosen.ks, getattr(chosen, measure), spread, chosen.k, MEASURES[measure], ax)
+
+
+def merits(findings: Findings, chosen: int, ax: Axes | None = None) -> Axes:
+    """The merit of the best partition into each number of groups.
+
+    Parameters
+    ----------
+    findings : Findings
+        The `findings_` of `AutoVQ` or of a map.
+    chosen : int
+        The number that is marked.
+    ax : matplotlib Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
+    ks, values = list(findings.merits), list(findings.merits.values())
+    return _against_k(ks, values, None, chosen, "merit (higher is better)", ax)
+
+
+def _against_k(
+    ks: ArrayLike, values: ArrayLike, spread: Array | None, chosen: int, label: str, ax: Axes | None
+) -> Axes:
+    ax = axes(ax)
+    ax.errorbar(ks, values, spread, fmt="o-", ms=3, color=colour(0))
+    ax.axvline(chosen, color=GREY, ls=":")
+    ax.set(xlabel="number of groups", ylabel=label)
     ax.xaxis.set_major_locator(MaxNLocator(8, integer=True))
     return ax
 

@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
+from matplotlib.collections import LineCollection, PolyCollection
 from numpy.typing import ArrayLike
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from ..columns.coded import Columns
 from ..engine import Array
@@ -14,7 +16,9 @@ from ..fitting.inputs import column_index, columns_in
 from ..fitting.table_model import Fitted, estimator_of
 from ..maps.lattice import Lattice
 from .inputs import numbered
-from .style import PALETTE, axes, colour, colour_bar, legend, marker, wrapped
+from .style import PALETTE, axes, colour, colour_bar, legend, marker, region_colour, wrapped
+
+_NUMBERED_PATCH = 0.01  # of the units
 
 
 def outlines(lattice: Lattice) -> Array:
@@ -193,4 +197,63 @@ def labelled_map(
         places = model.lattice_.positions[[labelled == label for labelled in labels]]
         ax.plot(*places.T, marker(j), color="white", mec="black", mew=0.5, ms=4)
     legend(ax, classes)
+    return ax
+
+
+def borders(lattice: Lattice, regions: Array) -> Array:
+    """(sides, 2 ends, 2): the sides between units of different regions."""
+    a, b = lattice.edges()
+    steps = lattice.positions[b] - lattice.positions[a]
+    is_drawn = (a < b) & (regions[a] != regions[b]) & _are_beside(steps)
+    middles = lattice.positions[a[is_drawn]] + steps[is_drawn] / 2
+    along = steps[is_drawn, ::-1] * [1, -1] * (3**-0.5 if lattice.hexagonal else 1) / 2
+    return np.stack([middles - along, middles + along], axis=1)
+
+
+def _are_beside(steps: Array) -> Array:
+    """Neighbours on a torus may lie at opposite edges."""
+    return np.linalg.norm(steps, axis=1) < 1.01
+
+
+def numbered_places(lattice: Lattice, regions: Array) -> list[tuple[int, float, float]]:
+    """For each patch of a region, its number and the place of the unit nearest its middle. A
+    region's lesser patches need a few units."""
+    a, b = lattice.edges()
+    is_joined = (regions[a] == regions[b]) & _are_beside(
+        lattice.positions[b] - lattice.positions[a]
+    )
+    joins = sparse.csr_array(
+        (is_joined[is_joined], (a[is_joined], b[is_joined])), (len(lattice),) * 2
+    )
+    patches = connected_components(joins)[1]
+    sizes, found = np.bincount(patches), list[tuple[int, float, float]]()
+    for patch in np.argsort(-sizes, kind="stable"):
+        places, region = lattice.positions[patches == patch], int(regions[patches == patch][0])
+        if sizes[patch] >= _NUMBERED_PATCH * len(lattice) or all(region != r for r, *_ in found):
+            x, y = places[((places - places.mean(axis=0)) ** 2).sum(axis=1).argmin()]
+            found.append((region, float(x), float(y)))
+    return found
+
+
+def regions(model: Fitted, ax: Axes | None = None) -> Axes:
+    """The regions, with their borders and numbers.
+
+    Parameters
+    ----------
+    model : SOM or GTM
+        A fitted map, or its study.
+    ax : matplotlib Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
+    model = estimator_of(model)
+    lattice, of_units = model.lattice_, model.regions_
+    ax, _ = _draw(lattice, ax, facecolors=list(map(region_colour, of_units)))
+    ax.add_collection(LineCollection(list(borders(lattice, of_units)), color="black", lw=1.2))
+    for region, x, y in numbered_places(lattice, of_units):
+        ax.text(x, y, str(region), ha="center", va="center", weight="bold")
     return ax

@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
+from ..distances.linear import Projection
 from ..distances.scaler import Scaler
 from ..engine import Array
 from ..engine.chunks.rows import Rows
@@ -412,8 +413,12 @@ def projection(
             [plain(name) for name in (columns.expanded_names if names is None else names)],
         )
     else:
-        scaler = model.codebook_.space.scaler if offers(model, Geometry) else Scaler.of(Rows.of(X))
-        Z = scaler.forward(both)
+        if not offers(model, Geometry):
+            Z = Scaler.of(Rows.of(X)).forward(both)
+        elif isinstance(model.codebook_.space.distance, Projection):
+            Z = np.vstack([model.codebook_.space.forward(X), model.codebook_.W])
+        else:
+            Z = model.codebook_.space.scaler.forward(both)
         plane = (Z - Z.mean(axis=0)) @ principal_plane(Z[: len(X) : len(X) // MOST_POINTS + 1])[1].T
         titles = ["principal axis 1", "principal axis 2"]
     centres = plane[len(X) :] if len(W) <= 300 else None

@@ -17,6 +17,8 @@ PALETTE = (
     *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#332288", "#999933"),
     *("#882255", "#44AA99", "#DDCC77", "#555555"),
 )
+# Tol's light colours. Regions have their own, so that none is taken for a class.
+_OF_REGIONS = "#FFAABB", "#BBCC33", "#99DDFF", "#EE8866", "#EEDD88", "#77AADD", "#44BB99", "#AAAA00"
 _SHADES = 0.0, 0.5, -0.45  # toward white, or black, for each round of the palette
 MARKERS = "os^Dv"
 GREY = "#999999"
@@ -24,13 +26,20 @@ MOST_IN_LEGEND = 30
 NAMED = "named"  # marks an axis whose ticks are names, of which none may be hidden
 
 
-def colour(index: int) -> str:
+def shaded(base: str, shade: float) -> str:
+    """Toward white by this share, or toward black if it is negative."""
+    red, green, blue = (part + abs(shade) * ((shade > 0) - part) for part in to_rgb(base))
+    return to_hex((red, green, blue)) if shade else base
+
+
+def colour(index: int, palette: Sequence[str] = PALETTE) -> str:
     """Classes are numbered in their order, so each keeps its colour in every figure."""
-    turn, place = divmod(int(index), len(PALETTE))
-    if not (shade := _SHADES[turn % len(_SHADES)]):
-        return PALETTE[place]
-    red, green, blue = (part + abs(shade) * ((shade > 0) - part) for part in to_rgb(PALETTE[place]))
-    return to_hex((red, green, blue))
+    turn, place = divmod(int(index), len(palette))
+    return shaded(palette[place], _SHADES[turn % len(_SHADES)])
+
+
+def region_colour(index: int) -> str:
+    return colour(index, _OF_REGIONS)
 
 
 def marker(index: int) -> str:

@@ -6,14 +6,14 @@ from functools import partial
 import numpy as np
 
 from .. import plot
+from ..cluster.auto_vq import AutoVQ
 from ..cluster.hierarchy import Hierarchy
+from ..distances.coordinates import coordinates
 from ..distances.scaler import Scaler
 from ..engine.chunks.rows import Rows
-from ..runtime.wording import counted_as
 from ..studies import ClusterStudy
 from ..studies.cluster.stability import DRAWS
-from ..studies.common.items import coordinates
-from . import groups
+from . import groups, verdicts
 from .page import CASES, Element, Page, Section, in_brief
 from .pictures import WIDE, Picture
 
@@ -24,23 +24,9 @@ _DRAWN_CELLS = 2**20  # in the projection
 
 
 def page(study: ClusterStudy, fewest: int) -> Page:
-    data, k, rows = study.data, study.k, counted_as(study.data.total, "row")
-    method = _method(study)
-    if study.unsupported:
-        answer = [f"No number of groups is well supported in these {rows}. Here are {k} segments."]
-    elif k > 1:
-        answer = [f"{method[0].upper()}{method[1:]} splits the {rows} into {k} groups."]
-    else:
-        answer = [
-            f"There are no clear groups in these {rows}."
-            if study.choice
-            else f"All {rows} are in one group."
-        ]
-    answer.append(
-        study.choice.reason
-        if study.choice
-        else "That number was given, not tested; leave out --k to test it."
-    )
+    data, answer = study.data, verdicts.first_lines(study, "--k")
+    if not isinstance(study.model.estimator, AutoVQ):
+        answer.append(f"The method is {_method(study)}.")
     if study.stability:
         low, high = study.stability.overlaps.min(), study.stability.overlaps.max()
         answer.append(
@@ -59,7 +45,7 @@ def page(study: ClusterStudy, fewest: int) -> Page:
         _groups(study, groups.described(study, cards, fewest)),
         *groups.known_labels(study, fewest),
         *_trees(study),
-        *groups.why(study.choice),
+        *verdicts.why(study),
     ]
     return Page(
         f"Groups in {data.source.name}", answer, data.remarks, sections, {CASES: in_brief(cards)}
@@ -79,11 +65,11 @@ def _groups(study: ClusterStudy, described: list[Element]) -> Section:
     some = np.random.default_rng(0).permutation(len(data.table))[:count]
     drawn = f" A random {len(some):,} rows are drawn." if len(some) < len(data.table) else ""
     draw = partial(plot.projection, study.model.estimator, data.coded[some], study.assigned[some])
-    view = Picture(f"Rows, and as large marks the centres.{drawn}", draw, has_rows=True)
+    view = Picture(f"Rows, and as large marks the prototypes.{drawn}", draw, has_rows=True)
     if data.is_matrix:
         draw = partial(plot.scatter, coordinates(data.coded.array)[:, :2], study.assigned)
         view = Picture("The items, placed by classical scaling.", draw, has_rows=True)
-    text = "Clusters are numbered from 0, as in rows.csv."
+    text = "Clusters are numbered by size from 0, as in rows.csv."
     if stability:
         text += (
             f" The method was run again on {DRAWS} draws of the rows. A cluster's stability is its "

@@ -5,9 +5,8 @@ from functools import partial
 import numpy as np
 
 from .. import plot
-from ..cluster.choice import Choice
 from ..engine import Array
-from ..plot.style import colour
+from ..plot.style import colour, region_colour
 from ..runtime.wording import counted_as
 from ..studies.cluster.stability import DOUBTFUL, STABLE
 from ..studies.common.known_labels import KnownLabel
@@ -54,8 +53,9 @@ def cards_of(study: Unlabelled, fewest: int, stability: Array | None = None) -> 
         line += "" if stability is None else f" {_on_stability(stability[j])}"
         traits = _traits(study, j) or ["near the mean in every column"]
         examples = [study.data.row_name(row) for row in study.typical_rows[j]]
+        tint = region_colour(j) if study.noun == "region" else colour(j)
         cards.append(
-            Card(f"{study.noun.title()} {j}", colour(j), int(sizes[j]), [line], traits, examples)
+            Card(f"{study.noun.title()} {j}", tint, int(sizes[j]), [line], traits, examples)
         )
     return cards
 
@@ -176,18 +176,3 @@ def known_labels(study: Unlabelled, fewest: int) -> list[Section]:
             "shares."
         )
     return [Section("Beside the known labels", text, parts)] if parts else []
-
-
-def why(choice: Choice | None) -> list[Section]:
-    if choice is None:
-        return []
-    text = (
-        f"{choice.reason} k-means was tried with each number of groups, on up to 5,000 rows. In a "
-        "table of numbers, the gap statistic says whether there are groups at all, and the "
-        "silhouette picks among the numbers that pass; with categories, BIC decides."
-    )
-    parts = [
-        Picture("", partial(plot.choice, choice, key), SMALL, name)
-        for key, name in plot.clusters.MEASURES.items()
-    ]
-    return [Section("Why this number", text, parts, True)]

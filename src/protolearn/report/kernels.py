@@ -7,10 +7,10 @@ import numpy as np
 
 from .. import plot
 from ..columns.coded import Coded
+from ..distances.coordinates import coordinates
 from ..engine import Array
 from ..kernels.svm import SubpolynomialSVC
 from ..studies import FitStudy
-from ..studies.common.items import coordinates
 from ..studies.fit.served import nearest_items, profiles_by_prototype
 from .page import Element, Section, TableView
 from .pictures import Picture

@@ -6,23 +6,24 @@ from functools import partial
 from typing import ClassVar
 
 import numpy as np
-from matplotlib import colormaps
-from matplotlib.colors import to_hex
 
 from .. import plot
 from ..engine import Array
 from ..insight import Profiles
 from ..maps.gtm import GTM
-from ..plot.maps import outlines
+from ..plot.maps import borders, numbered_places, outlines
+from ..plot.style import region_colour, shaded
 from ..runtime.wording import counted_as
 from ..studies import MapStudy
-from . import groups
+from . import groups, verdicts
 from .page import CASES, Page, Section, in_brief, number
 from .pictures import SMALL, Picture
 from .profiles import leading_features
 
 _PLANES = 12
 _NAMED_ROWS = 20
+_DARKEST = 0.45  # toward black, of the highest ridge
+_NUMBER_SIZE = 0.045  # of the map's longer side
 
 
 @dataclass(frozen=True)
@@ -37,20 +38,20 @@ class Explorer:
     names: list[str]
     units: list[dict[str, object]]
     across: int  # units in a row
+    borders: str  # a path between the regions
+    numbers: list[tuple[int, float, float]]  # of the regions, with their places
+    size: float  # of those numbers; a unit is 1 wide
     has_rows: bool = False
 
 
 def page(study: MapStudy, fewest: int) -> Page:
-    data, model, regions = study.data, study.model.estimator, len(study.sizes)
+    data, model = study.data, study.model.estimator
     answer = [
+        *verdicts.first_lines(study, "--regions"),
         f"A {type(model).__name__} of {model.shape_[0]} x {model.shape_[1]} units maps the "
         f"{data.total:,} rows, so that like rows lie close together.",
         f"For {1 - study.topographic_error:.1%} of the rows, the two nearest units are neighbours. "
         f"A row is on average {number(study.quantization_error)} from its unit.",
-        f"The map falls into {regions} regions." if regions > 1 else "The map is one region.",
-        f"That number was chosen by k-means on the rows. {study.choice.reason}"
-        if study.choice
-        else "That number was given, not tested.",
         *groups.on_samples(study),
     ]
     units = Profiles.of(data.coded, study.assigned, len(study.counts))
@@ -64,12 +65,12 @@ def page(study: MapStudy, fewest: int) -> Page:
         ),
         Section(
             "The regions",
-            "Regions are Ward clusters of units that touch.",
+            "A region is the units of one group. Region 0 has the most rows.",
             groups.described(study, cards, fewest),
         ),
         *groups.known_labels(study, fewest),
         *([] if data.is_matrix or data.canvas else [_planes(study, units)]),
-        *groups.why(study.choice),
+        *verdicts.why(study),
     ]
     return Page(
         f"A map of {data.source.name}", answer, data.remarks, sections, {CASES: in_brief(cards)}
@@ -110,7 +111,7 @@ def _views(study: MapStudy, fewest: int) -> list[Picture]:
     views = [
         Picture("The U-matrix. Dark ridges part the groups.", partial(plot.u_matrix, model)),
         Picture("Hits: the rows on each unit.", partial(plot.hits, model), has_rows=True),
-        Picture("Regions.", partial(plot.labelled_map, model, study.regions.tolist())),
+        Picture("Regions.", partial(plot.regions, model)),
     ]
     if known := study.classes:
         counts = np.bincount(study.assigned[known.rows], minlength=len(study.counts))
@@ -160,17 +161,19 @@ def _explorer(study: MapStudy, weights: Array, fewest: int) -> Explorer:
                 "values": list(map(number, values)) if len(rows) >= fewest or not anonymous else [],
             }
         )
+    darkness = _DARKEST * (heights - heights.min()) / (np.ptp(heights) or 1)
+    sides = borders(model.lattice_, study.regions)
     low, high = corners.min(axis=(0, 1)) - 0.1, corners.max(axis=(0, 1)) + 0.1
     return Explorer(
-        "Coloured by the U-matrix. Click a unit, or tap it, for its prototype and its "
-        f"rows.{which}",
+        "The regions, darker where neighbouring units differ more. Click a unit, or tap it, for "
+        f"its prototype and its rows.{which}",
         " ".join(f"{value:.2f}" for value in (*low, *(high - low))),
         [" ".join(f"{x:.2f},{y:.2f}" for x, y in outline) for outline in corners],
-        [
-            to_hex(shade)
-            for shade in colormaps["cividis_r"]((heights - heights.min()) / (np.ptp(heights) or 1))
-        ],
+        [shaded(region_colour(region), -dark) for region, dark in zip(study.regions, darkness)],
         [data.schema.features[f].name for f in features],
         units,
         model.shape_[1],
+        " ".join("M{:.2f},{:.2f}L{:.2f},{:.2f}".format(*side.ravel()) for side in sides),
+        numbered_places(model.lattice_, study.regions),
+        round(max(_NUMBER_SIZE * max(model.shape_), 0.5), 2),
     )

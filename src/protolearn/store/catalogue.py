@@ -192,9 +192,14 @@ _MAP = (
     required("lattice_"),
     optional("unit_labels_", _PROTOTYPES),
     optional("unit_values_", _PROTOTYPES),
+    optional("_regions", _PROTOTYPES),
+    Field("_findings", is_optional=True, stands_apart=True),
 )
 _GAUSSIAN = *_shaped((_EXPANDED,), "origin_", "unit_", "floor_"), optional("grains_", _EXPANDED)
 _MERGE = *_plain("scaler_", "arity_", "n_iter_"), required("weights_", _PROTOTYPES, _ANY)
+_store("cluster.auto_vq", "AutoVQ", *_QUANTIZER, required("findings_"))
+_store("cluster.groups.search", "Findings", *_shaped((_EXPANDED,), "is_idle", "relevances"))
+_store("cluster.groups.verdict", "Verdict")
 _store("cluster.kmeans", "KMeans", *_QUANTIZER)
 _store("cluster.gas", ("NeuralGas", "VectorQuantizer"), *_QUANTIZER)
 _store("cluster.fuzzy", "FuzzyCMeans", *_QUANTIZER, required("fuzzifier_"))
@@ -283,7 +288,7 @@ _store("distances", ("Cosine", "Correlation"), *_plain("level_", "length_"))
 _store("distances", ("Gamma", "KullbackLeibler"), required("total_"))
 _store("distances", "CauchySchwarz", optional("gamma"), required("total_"))
 _store("distances", ("Functional", "Mahalanobis", "Projected", "Weighted"), *_LINEAR)
-_store("distances.linear", "Fixed", *_LINEAR)
+_store("distances.linear", ("Fixed", "Projection"), *_LINEAR)
 _store("distances", "Relevance", *_shaped((_EXPANDED,), "weights_", "anchor_"))
 _ON_COLUMNS = _shaped((_RANK, _EXPANDED), "weights_", "anchor_")
 _store("distances.learned", "Matrix", *_ON_COLUMNS)
@@ -324,13 +329,9 @@ _store(
 _store("distances.combined", "Part", required("columns", _EXPANDED))
 _store("distances.irregular", ("Partial", "Relational", "Sparse"))
 _store("distances.scaler", "Scaler", *_SCALER)
-_store(
-    "distances.log_scaler",
-    "EvenScaler",
-    *_SCALER,
-    *_shaped((_SCALES,), "logged", "offsets"),
-    required("is_flag", _EXPANDED),
-)
+_EVEN = *_SCALER, *_shaped((_SCALES,), "logged", "offsets"), required("is_flag", _EXPANDED)
+_store("distances.log_scaler", "EvenScaler", *_EVEN)
+_store("distances.log_scaler", "ShareScaler", *_EVEN, required("usual", _EXPANDED))
 _store("distances.space", "Space")
 _store("engine.loops.margins", "Activation")
 _store("engine.chunks.rows", "Rows")

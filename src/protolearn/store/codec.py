@@ -90,7 +90,8 @@ class Writer:
     def _object(self, value: Any) -> Stored:
         name, module = type(value).__name__, type(value).__module__
         if kind := kind_of(type(value)):
-            stored = arranged(kind, value._asdict() if hasattr(value, "_fields") else vars(value))
+            state = value._asdict() if hasattr(value, "_fields") else value.__getstate__()
+            stored = arranged(kind, state or {})
             return {
                 key: part if key == "class" else self._each(part) for key, part in stored.items()
             }

@@ -17,6 +17,7 @@ _GAINED: dict[str, dict[str, object]] = {
     **{name: {"scale": True} for name in (*_ONLINE, *_OTHERS)},
     **{name: {"scale": True, "tether": None} for name in _OF_THE_GLVQ_FAMILY},
     "RSLVQ": {"scale": True, "tether": 0.0},
+    **{name: {"n_regions": None} for name in ("SOM", "GTM")},
 }
 
 
@@ -75,6 +76,8 @@ def from_format_4(value: object, arrays: dict[str, Array]) -> object:
         del found["fields"]["class_gains"]
     if found["class"] == "AutoLVQ" and "threshold" in fields:
         _note_sensitivity(fields)
+    if regions := found["fields"].pop("unit_regions", None):
+        found["fields"]["estimator"]["fields"]["regions"] = regions
     if found["class"] == "TableModel" and found["fields"].pop("is_ordered", False):
         estimator = _Fields(found["fields"]["estimator"], arrays)
         if "order" not in estimator:  # the order is the sorted one

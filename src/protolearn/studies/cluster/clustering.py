@@ -1,17 +1,19 @@
 """Groups in a table, and how many there are."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import clone
 
+from ...cluster.auto_vq import AutoVQ
 from ...cluster.base import check_cluster_count
-from ...cluster.choice import Choice, choose_k
+from ...cluster.groups.candidates import MOST_GROUPS
+from ...cluster.groups.search import Findings
+from ...cluster.groups.verdict import NONE
 from ...cluster.hierarchy import Hierarchy
 from ...columns.coded import Coded
-from ...engine import Array
 from ...fitting.table_model import TableModel
 from ...names import CLUSTERERS
 from ..common.models import build, noting
@@ -20,27 +22,24 @@ from ..common.source import Data
 from ..common.unlabelled import (
     PRECOMPUTED,
     Unlabelled,
-    compared_rows,
     fit_and_assign,
+    order_of,
     prepared,
     scaling,
 )
-from .stability import DOUBTFUL, STABLE, Stability
+from .judge import Judge
+from .stability import Stability
 
 _MIXED_STARTS = 2  # k-means has more poor optima where there are categories
-
-_SEGMENTS = range(3, 7)
 
 
 @dataclass(frozen=True, kw_only=True)
 class ClusterStudy(Unlabelled):
     """What `cluster_study` found."""
 
-    choice: Choice | None  # None if K was given
     scaled: bool
     stability: Stability | None  # None for one group, or too few rows
     keeps_order: bool  # of the columns, in the heat map
-    unsupported: int | None = None  # the best number of groups, if a few segments replace it
 
     @property
     def k(self) -> int:
@@ -54,8 +53,7 @@ class ClusterStudy(Unlabelled):
     def summary(self) -> dict[str, object]:
         return super().summary() | {
             "k": self.k,
-            "reason": self.choice and self.choice.reason,
-            "segments": self.unsupported is not None,
+            "segments": self.verdict == NONE and self.k > 1,
             "scaled": self.scaled,
             "adjusted_rand_index": self.agreement,
             "stability": self.stability and self.stability.overlaps.tolist(),
@@ -77,32 +75,19 @@ class ClusterStudy(Unlabelled):
         return super().texts() | {"tree.nwk": model.to_newick(names) + "\n"}
 
 
-def _is_supported(stability: Stability) -> bool:
-    """Many groups are worth reading only if they are stable; a few, unless most are doubtful."""
-    is_few = len(stability.overlaps) <= _SEGMENTS[-1]
-    return bool(np.median(stability.overlaps) >= (DOUBTFUL if is_few else STABLE))
-
-
-def _segments(choice: Choice) -> Choice:
-    """The small number of groups that comes out most alike on resampled rows."""
-    few = np.flatnonzero(np.isin(choice.ks, _SEGMENTS))
-    k = (
-        choice.k
-        if choice.k <= _SEGMENTS[-1]
-        else int(choice.ks[few[choice.stability[few].argmax()]])
-    )
-    reason = (
-        f"{choice.k} groups fit best, but they change when the rows are resampled. The {k} "
-        "segments are a convenient way to divide the rows, and no kinds that exist in them."
-    )
-    return replace(choice, k=k, reason=reason)
+def _method_for(method: str, settings: Mapping[str, object], count: object) -> str:
+    """`AutoVQ` learns its own distance, and has a limit; past those, "auto" is k-means."""
+    if method.lower() != "auto":
+        return method
+    is_past = "distance" in settings or (isinstance(count, int) and count > MOST_GROUPS)
+    return "kmeans" if is_past else "autovq"
 
 
 def cluster_study(
     source: Data,
     k: int | None = None,
     *,
-    method: str = "kmeans",
+    method: str = "auto",
     settings: Mapping[str, object] | None = None,
     scale: str = "even",
     label: str | Sequence[str] | None = None,
@@ -117,8 +102,9 @@ def cluster_study(
     source : path, data frame or Source
     k : int, optional
         The number of groups; by default it is chosen.
-    method : str, default="kmeans"
-        An estimator's name in lower case, with the parameters `settings`.
+    method : str, default="auto"
+        An estimator's name in lower case, with the parameters `settings`. "auto" is `AutoVQ`, or
+        `KMeans` for a given distance, a matrix, or more than 128 groups.
     scale : {"even", "standard", "none"}
     label : str or sequence of str, optional
         Columns that are summarised for each group, and never trained on.
@@ -136,43 +122,41 @@ def cluster_study(
         cluster_study, **{name: value for name, value in locals().items() if name != "source"}
     )
     settings = settings or {}
-    distance = build(method, CLUSTERERS, settings).distance
-    count, choice = settings.get("n_clusters") if k is None else k, None
+    count = settings.get("n_clusters") if k is None else k
     if isinstance(count, int):
         check_cluster_count(count, count)
+    distance = build(_method_for(method, settings, count), CLUSTERERS, settings).distance
     data, known_labels, sample = prepared(source, label, group, seed, distance)
     scaled = settings.get("scale", scaling(data, scale, distance))
-    if count is None and settings.get("height") is None:
-        X, measure = compared_rows(data, distance)
-        choice = choose_k(X, distance=measure, scale=scaled, random_state=seed)  # type: ignore[arg-type]
-        count = choice.k
     if data.is_matrix:
         settings = {**settings, "distance": PRECOMPUTED}
     starts = _MIXED_STARTS if data.schema.columns.levels.any() and not data.source.streams else None
+    given = {"random_state": seed, "n_clusters": count, "scale": scaled, "n_init": starts}
+    estimator = build(_method_for(method, settings, count), CLUSTERERS, settings, **given)
 
-    def fitted(count: object) -> tuple[BaseEstimator, Array, Array, Stability | None]:
-        given = {"random_state": seed, "n_clusters": count, "scale": scaled, "n_init": starts}
-        estimator = build(method, CLUSTERERS, settings, **given)
-        assigned, counts = fit_and_assign(estimator, data)
-        with noting([]):
-            stability = Stability.of(estimator, data.coded, assigned, len(counts), seed)
-        return estimator, assigned, counts, stability
-
-    (estimator, assigned, counts, stability), unsupported = fitted(count), None
-    if choice and stability and not _is_supported(stability):
-        unsupported, choice = choice.k, _segments(choice)
-        if choice.k != unsupported:
-            estimator, assigned, counts, stability = fitted(choice.k)
+    order, is_chosen = order_of(data), count is None and settings.get("height") is None
+    if isinstance(estimator, AutoVQ):
+        assigned, counts = fit_and_assign(estimator, data, order)
+        findings: Findings | None = estimator.findings_
+        again = clone(estimator).set_params(n_clusters=len(counts), verdict=False)
+    else:
+        judge = Judge.of(data, distance, scaled, seed)  # type: ignore[arg-type]
+        if is_chosen:
+            estimator.set_params(n_clusters=judge.best_count())
+        assigned, counts = fit_and_assign(estimator, data, order)
+        findings, again = judge.findings(assigned, is_chosen), estimator
+    with noting([]):
+        stability = Stability.of(again, data.coded[order], assigned[order], len(counts), seed)
     return ClusterStudy(
         repeat=repeat,
         group=sample,
-        unsupported=unsupported,
         data=data,
         model=TableModel(data.schema, estimator, tuple(data.source.options.missing)),
         assigned=assigned,
         counts=counts,
         known_labels=known_labels,
-        choice=choice,
+        findings=findings,
+        is_chosen=is_chosen,
         scaled=bool(scaled),
         stability=stability,
         keeps_order=keep_order,

@@ -46,7 +46,7 @@ class Stability:
         def drawn(rows: Array) -> tuple[BaseEstimator, Array, Array]:
             other = clone(model).fit(_towards(X[rows], rows, model))
             theirs = other.predict(_towards(X[judged], rows, model))
-            both = np.zeros((count, len(other.prototypes_)))
+            both = np.zeros((count, len(other.prototypes_)))  # no cluster is without a prototype
             np.add.at(both, (groups[judged], theirs), 1)
             either = both.sum(axis=1, keepdims=True) + both.sum(axis=0) - both
             return other, both.argmax(axis=0), (both / np.maximum(either, 1)).max(axis=1)

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from scipy.linalg import eigh
 
 from ...columns.coded import Coded
 from ...columns.number import Number
@@ -19,8 +18,6 @@ from ...runtime.errors import InputError
 from ...runtime.wording import listed
 from .dataset import Dataset
 from .source import Source
-
-_AXES = 10
 
 
 def is_matrix(table: Table) -> bool:
@@ -73,13 +70,3 @@ def with_matrix(source: Source, table: Table, matrix: Readable) -> Dataset:
         )
     order = [place[name] for name in items]
     return _dataset(source, table, column.name, items, D[np.ix_(order, order)], notes)
-
-
-def coordinates(D: Array) -> Array:
-    """Points whose distances are nearest to these (classical scaling), the widest axis first."""
-    squares = D**2 - (D**2).mean(axis=0)
-    first = max(len(D) - _AXES, 0)
-    sizes, axes = eigh(
-        (squares.mean(axis=1, keepdims=True) - squares) / 2, subset_by_index=(first, len(D) - 1)
-    )
-    return np.ascontiguousarray((axes * np.sqrt(sizes.clip(0)))[:, ::-1])

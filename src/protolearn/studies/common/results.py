@@ -9,7 +9,14 @@ from sklearn.base import BaseEstimator
 from ...columns.schema import Schema
 from ...columns.table import Table
 from ...engine import Array
-from ...fitting.contracts import HasPrototypes, LabelledUnits, OnLattice, Probabilities, offers
+from ...fitting.contracts import (
+    HasPrototypes,
+    LabelledUnits,
+    OnLattice,
+    Probabilities,
+    Regions,
+    offers,
+)
 from ...fitting.table_model import Features, TableModel
 from ...io.names import unique_names
 from ...targets.answers import Answers
@@ -34,10 +41,12 @@ def group_columns(model: TableModel, X: Features) -> Results:
     if offers(estimator, OnLattice):
         found["map_row"], found["map_column"] = np.divmod(units, estimator.lattice_.columns)
         labels = estimator.unit_labels_ if offers(estimator, LabelledUnits) else model.unit_labels
-        if model.unit_regions is not None:
-            found["region"] = model.unit_regions[units]
+        if offers(estimator, Regions):
+            found["region"] = estimator.regions_[units]
         if labels is not None:
             found["unit_label"] = pl.Series(labels.tolist(), strict=False)[units]
+    elif offers(estimator, HasPrototypes):
+        found["prototype"] = estimator.nearest_prototype(X)
     elif offers(estimator, Probabilities):
         found["confidence"] = estimator.predict_proba(X).max(axis=1).astype(float).round(4)
     return found

@@ -9,6 +9,8 @@ import numpy as np
 import polars as pl
 from sklearn.base import BaseEstimator
 
+from ...cluster.groups.search import Findings
+from ...cluster.hierarchy import Hierarchy
 from ...columns.coded import Coded
 from ...columns.roles import named_like_labels
 from ...columns.table import Table
@@ -19,7 +21,7 @@ from ...engine import Array
 from ...engine.chunks.rows import Rows
 from ...fitting.checks import check_choice
 from ...fitting.contracts import Geometry, offers
-from ...fitting.inputs import Tabular
+from ...fitting.order import Order
 from ...fitting.table_model import TableModel
 from ...insight.profiles import Profiles
 from ...io.pictures import TEXTURE, Canvas
@@ -27,7 +29,7 @@ from ...names import SCALES
 from ...runtime.errors import InputError
 from . import remarks
 from .dataset import Dataset
-from .items import coordinates, is_matrix, of_matrix
+from .items import is_matrix, of_matrix
 from .known_labels import KnownLabel
 from .models import noting
 from .output import csv_text
@@ -37,6 +39,7 @@ from .source import Data, Source
 from .streaming import check_streams, coded_blocks, on_disk
 from .study import Study
 from .subjects import find_subjects
+from .verdicts import evidence
 
 _TYPICAL = 3  # rows of each group
 
@@ -55,6 +58,8 @@ class Unlabelled(Study):
     assigned: Array
     counts: Array
     known_labels: list[KnownLabel]
+    findings: Findings | None  # None for more groups than can be judged
+    is_chosen: bool  # whether the number of groups was not given
     group: str | None = None  # the column of each row's sample
     repeat: Callable[[Source], Study]  # the same study, of another source
     noun: ClassVar[str] = "cluster"
@@ -75,6 +80,21 @@ class Unlabelled(Study):
     def sizes(self) -> Array:
         """Of the clusters or regions, in all rows."""
         return self.counts
+
+    @property
+    def verdict(self) -> str | None:
+        """ "separate", "overlapping", or "none" for segments of one cloud."""
+        verdict = self.findings.verdict if self.findings else None
+        return verdict.name if verdict else None
+
+    @cached_property
+    def relevances(self) -> dict[str, float]:
+        """Each column's share in making the groups, the largest first."""
+        if self.findings is None or self.data.is_matrix:
+            return {}
+        columns = self.data.schema.columns
+        shares = columns.summed(self.findings.relevances)
+        return {columns.names[j]: float(shares[j]) for j in np.argsort(-shares, kind="stable")}
 
     @cached_property
     def profiles(self) -> Profiles:
@@ -147,6 +167,12 @@ class Unlabelled(Study):
             "features": data.features,
             "method": type(self.model.estimator).__name__.lower(),
             "sizes": self.sizes.tolist(),
+            "verdict": self.verdict,
+            "reason": self.findings and evidence(self.findings),
+            "nearly_as_good": list(self.findings.rivals if self.findings else ()),
+            "relevances": [
+                {"columns": [name], "value": share} for name, share in self.relevances.items()
+            ],
             "labels": {
                 known_label.target.name: known_label.summary(self.groups, count, self.units)
                 for known_label in self.known_labels
@@ -242,13 +268,6 @@ def prepared(
     )
 
 
-def compared_rows(data: Dataset, distance: DistanceLike) -> tuple[Tabular, DistanceLike]:
-    """The rows among which the number of groups is chosen, and their distance."""
-    return (
-        (coordinates(data.coded.array), "euclidean") if data.is_matrix else (data.coded, distance)
-    )
-
-
 def scaling(data: Dataset, scale: str, distance: str | Distance) -> bool | str:
     """The estimators' `scale`; a remark says what it does."""
     check_choice("--scale", scale, SCALES)
@@ -261,14 +280,27 @@ def scaling(data: Dataset, scale: str, distance: str | Distance) -> bool | str:
     return SCALES[scale]
 
 
-def fit_and_assign(estimator: BaseEstimator, data: Dataset) -> tuple[Array, Array]:
-    """The cluster or unit of each row in memory, and the count of all rows in each."""
+def order_of(data: Dataset) -> Array:
+    """Of the rows in memory; it is the same for every shuffled copy of a table."""
+    return (
+        np.arange(len(data.table)) if data.is_matrix else Order.of(Rows.of(data.coded.array)).rows
+    )
+
+
+def fit_and_assign(estimator: BaseEstimator, data: Dataset, order: Array) -> tuple[Array, Array]:
+    """The cluster or unit of each row in memory, and the count of all rows in each. The rows are
+    learned in this `order`, but for a tree, which needs none and names them by their places."""
     check_streams(estimator, data)
     with noting(data.remarks):
-        if not data.source.streams:
-            assigned = everyone = estimator.fit(data.coded).labels_
-        else:
+        if data.source.streams:
             with on_disk(data, (X for _, X in coded_blocks(data)), data.schema.columns) as rows:
                 everyone = estimator.fit(rows).pop_labels()
             assigned = estimator.predict(data.coded)
-    return assigned, np.bincount(everyone, minlength=len(estimator.prototypes_))
+        elif isinstance(estimator, Hierarchy):
+            assigned = everyone = estimator.fit(data.coded).labels_
+        else:
+            everyone = estimator.fit(data.coded[order]).labels_
+            assigned = estimator.labels_ = np.empty_like(everyone)
+            assigned[order] = everyone
+    count = getattr(estimator, "n_clusters_", len(estimator.prototypes_))
+    return assigned, np.bincount(everyone, minlength=count)

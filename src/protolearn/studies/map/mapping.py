@@ -6,27 +6,23 @@ from functools import partial
 from typing import ClassVar
 
 import numpy as np
-from scipy import sparse
 
-from ...cluster.choice import Choice, choose_k
+from ...cluster.groups.search import check_group_count
 from ...engine import Array
-from ...fitting.checks import check_count
 from ...fitting.table_model import TableModel
-from ...maps.base import Map, majority
+from ...maps.base import majority
+from ...maps.regions import AUTO
 from ...names import MAPS
-from ..common.items import coordinates
 from ..common.models import build
 from ..common.source import Data
 from ..common.unlabelled import (
     PRECOMPUTED,
     Unlabelled,
-    compared_rows,
     fit_and_assign,
+    order_of,
     prepared,
     scaling,
 )
-
-_MOST_REGIONS = 12
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +30,6 @@ class MapStudy(Unlabelled):
     """What `map_study` found."""
 
     regions: Array  # of each unit
-    choice: Choice | None  # of their number; None if that was given
     quantization_error: float
     topographic_error: float
     noun: ClassVar = "region"
@@ -58,22 +53,7 @@ class MapStudy(Unlabelled):
             "quantization_error": self.quantization_error,
             "topographic_error": self.topographic_error,
             "regions": len(self.sizes),
-            "reason": self.choice and self.choice.reason,
         }
-
-
-def regions_of(model: Map, W: Array, count: int) -> Array:
-    """Ward clusters of the units, merging only those that touch."""
-    from sklearn.cluster import AgglomerativeClustering  # slow to import, and only maps need it
-
-    units = len(model.lattice_)
-    if min(count, units) == 1:
-        return np.zeros(units, int)
-    a, b = model.lattice_.edges()
-    touching = sparse.csr_array(
-        (np.ones(len(a)), (a.astype(np.int32), b.astype(np.int32))), (units, units)
-    )
-    return AgglomerativeClustering(min(count, units), connectivity=touching).fit_predict(W)
 
 
 def map_study(
@@ -104,36 +84,29 @@ def map_study(
     repeat = partial(
         map_study, **{name: value for name, value in locals().items() if name != "source"}
     )
-    if regions is not None:
-        check_count("--regions", regions)
-    distance = build(method, MAPS, settings := settings or {}).distance
+    check_group_count("--regions", regions)
+    settings = settings or {}
+    is_learned = settings.get("distance") == AUTO
+    distance = "euclidean" if is_learned else build(method, MAPS, settings).distance
     data, known_labels, sample = prepared(source, label, group, seed, distance)
     if data.is_matrix:
         settings = {**settings, "distance": PRECOMPUTED}
-    estimator = build(
-        method, MAPS, settings, random_state=seed, scale=scaling(data, scale, distance)
-    )
-    (assigned, counts), X, choice = fit_and_assign(estimator, data), data.coded, None
-    if regions is None:
-        rows, measure = compared_rows(data, distance)
-        choice = choose_k(
-            rows, _MOST_REGIONS, distance=measure, scale=estimator.scale, random_state=seed
-        )
-        regions = choice.k
-    W = estimator.prototypes_ @ coordinates(X.array) if data.is_matrix else estimator.codebook_.W
-    found = regions_of(estimator, W, regions)
+    given = {"random_state": seed, "distance": AUTO, "n_regions": regions}
+    estimator = build(method, MAPS, settings, scale=scaling(data, scale, distance), **given)
+    assigned, counts = fit_and_assign(estimator, data, order_of(data))
     known = next((known_label for known_label in known_labels if known_label.has_classes), None)
-    labels = majority(assigned[known.rows], known.labels, len(found)) if known else None
+    labels = majority(assigned[known.rows], known.labels, len(counts)) if known else None
     return MapStudy(
         repeat=repeat,
         data=data,
-        model=TableModel(data.schema, estimator, tuple(data.source.options.missing), labels, found),
+        model=TableModel(data.schema, estimator, tuple(data.source.options.missing), labels),
         assigned=assigned,
         counts=counts,
         known_labels=known_labels,
-        regions=found,
+        regions=estimator.regions_,
         group=sample,
-        choice=choice,
-        quantization_error=estimator.quantization_error(X),
-        topographic_error=estimator.topographic_error(X),
+        findings=estimator.findings_,
+        is_chosen=estimator.n_regions is None,
+        quantization_error=estimator.quantization_error(data.coded),
+        topographic_error=estimator.topographic_error(data.coded),
     )

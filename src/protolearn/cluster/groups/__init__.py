@@ -1,0 +1,1 @@
+"""Finding the groups of a table: views of its rows, candidates, one rule, and a verdict."""

@@ -1,0 +1,72 @@
+"""The graph that links each row with its nearest neighbours."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from ...engine import Array
+from ...fitting.batch_steps import membership
+from .partitions import k_means, nearest
+
+NEIGHBOURS = 10
+_ROWS_FOR_A_NEIGHBOUR = 8  # in a small table, so that a small group can keep to itself
+_FEWEST_NEIGHBOURS = 2
+_HEAVIEST = 9.0  # a link in the densest places weighs so many usual ones
+_LIGHTEST = 1e-6  # and one to a wild row this much
+_MOST_CELLS = 400  # into which rows are merged for the eigenvectors
+_FAINT = 1e-4  # a link between all cells, so that each has a place on the first eigenvector
+_SMOOTHINGS = 3  # that carry the cells' eigenvectors over to their rows
+
+
+@dataclass(frozen=True)
+class Links:
+    """The `neighbours` of each of the `points`, (rows, count). A link has less weight where rows
+    are sparse, so that a border is cheap along a valley."""
+
+    points: Array
+    neighbours: Array
+    weights: Array
+
+    @classmethod
+    def of(cls, points: Array) -> "Links":
+        wanted = np.clip(len(points) // _ROWS_FOR_A_NEIGHBOUR, _FEWEST_NEIGHBOURS, NEIGHBOURS)
+        index, squares = nearest(points, points, min(int(wanted) + 1, len(points)))
+        neighbours, reach = index[:, 1:], squares[:, -1]
+        usual = np.median(reach[reach > 0]) if reach.any() else 1.0
+        longer = np.maximum(reach[:, None], reach[neighbours])
+        return cls(points, neighbours, 1 / np.clip(longer / usual, 1 / _HEAVIEST, 1 / _LIGHTEST))
+
+    def between(self, labels: Array) -> Array:
+        """The weight of the links between each two groups, and within each."""
+        count = labels.max() + 1
+        pairs = labels[:, None] * count + labels[self.neighbours]
+        directed = np.bincount(pairs.ravel(), self.weights.ravel(), count**2).reshape(count, count)
+        return directed + directed.T
+
+    def spectrum(self, count: int) -> tuple[Array, Array]:
+        """The `count` least eigenvalues of the normalised Laplacian, and each row's place on
+        their eigenvectors (Shi and Malik, 2000)."""
+        n, each = self.neighbours.shape
+        starts = np.arange(n + 1) * each
+        graph = sparse.csr_array((np.ones(n * each), self.neighbours.ravel(), starts), (n, n))
+        graph = graph + graph.T
+        is_merged = n > _MOST_CELLS
+        cells = k_means(self.points, _MOST_CELLS) if is_merged else np.arange(n)
+        members = membership(cells, np.ones(n), cells.max() + 1)
+        merged = (members.T @ graph @ members).toarray()
+        roots = np.sqrt(merged.sum(axis=1))
+        products = np.outer(roots, roots)
+        values, vectors = np.linalg.eigh(merged / products + _FAINT * products / merged.sum())
+        places = (vectors[:, ::-1][:, :count] / roots[:, None])[cells]
+        for _ in range(_SMOOTHINGS if is_merged else 0):
+            places = (places + graph @ places / graph.sum(axis=1)[:, None]) / 2
+        return 1 - values[::-1][:count], places
+
+
+def prices_of(between: Array) -> Array:
+    """Of each border: the share of one group's links that cross it, plus that of the other's."""
+    volumes = between.sum(axis=1)
+    prices = between * (1 / volumes[:, None] + 1 / volumes)
+    np.fill_diagonal(prices, 0)
+    return prices

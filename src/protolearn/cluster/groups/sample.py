@@ -1,0 +1,72 @@
+"""The rows on which groups are chosen."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...engine import Array
+from ...engine.chunks.rows import Rows
+from ...fitting.order import Order
+
+MOST_ROWS = 4096
+_GRAIN_OF_A_LEVEL = 2**0.5  # as far as two levels lie apart, since they differ in two columns
+_FEWEST_VALUES = 16  # of a column that is measured, and not counted or graded
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Rows `X` that are the same, and in the same order, for every shuffled copy of a table."""
+
+    X: Array
+    lines: Array  # where each stands among all rows
+    grains: Array  # how coarsely each cell was measured
+    draws: Array  # a number between 0 and 1 for each cell, which is the same for every seed
+    columns: Array  # the order of the columns, which follows from their cells
+    levels: Array  # for each column, the count of its category's levels, or 0
+    is_censored: bool = False  # whether a heap at a column's end is taken for a tail that was cut
+
+    @classmethod
+    def of(cls, rows: Rows, levels: Array) -> "Sample":
+        order = Order.of(rows)
+        lines = order.evenly(rows.weight, MOST_ROWS)
+        X = np.asarray(rows.take(lines).X, np.float64)
+        kept = _without_copies(X)
+        X, lines = X[kept], lines[kept]
+        draws = np.random.default_rng(0).random(X.shape)[:, np.argsort(order.columns)]
+        grains = _grains(X) * np.where(levels > 2, _GRAIN_OF_A_LEVEL, 1)
+        return cls(X, lines, grains, draws, order.columns, levels)
+
+    def __len__(self) -> int:
+        return len(self.X)
+
+    def take(self, rows: Array) -> "Sample":
+        parts = {name: getattr(self, name)[rows] for name in ("X", "lines", "grains", "draws")}
+        return replace(self, **parts)
+
+
+def _grains(X: Array) -> Array:
+    """The step to the nearest other value of a cell's column if several rows share its value, and
+    else 0."""
+    steps = np.diff(np.sort(X, axis=0), axis=0)
+    grains = np.zeros(X.shape)
+    for j in np.flatnonzero((steps == 0).any(axis=0) & (steps > 0).any(axis=0)):
+        values, index, counts = np.unique(X[:, j], return_inverse=True, return_counts=True)
+        between = np.diff(values, prepend=np.nan, append=np.nan)
+        nearest = np.fmin(between[:-1], between[1:])
+        grains[:, j] = np.nan_to_num(np.where(counts > 1, nearest, 0))[index]
+    return grains
+
+
+def _without_copies(X: Array) -> Array:
+    """Where a column tells most rows apart, equal rows are one measurement that was entered or
+    weighted several times, and would pass for a tight group. A usual row then stays once."""
+    differs = ((X[1:] != X[:-1]) & ~(np.isnan(X[1:]) & np.isnan(X[:-1]))).any(axis=1)
+    firsts = np.flatnonzero(np.r_[True, differs])
+    counts = np.diff(firsts, append=len(X))
+    usual = int(np.median(counts))
+    if usual == 1:
+        return np.arange(len(X))
+    values = 1 + (np.diff(np.sort(X[firsts], axis=0), axis=0) > 0).sum(axis=0).max()
+    if values < max(len(firsts) / 2, _FEWEST_VALUES):
+        return np.arange(len(X))
+    return firsts.repeat(np.maximum(counts // usual, 1))

@@ -1,0 +1,189 @@
+"""From a sample to its groups: candidates enter, the rule chooses, and the verdict is given."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from ...distances import Euclidean
+from ...distances.coordinates import coordinates
+from ...distances.scaler import Scaler
+from ...distances.space import Space
+from ...engine import Array
+from ...engine.chunks.rows import Rows
+from ...engine.chunks.threads import in_order
+from ...fitting.checks import Seed, check_count, generator
+from ...fitting.inputs import columns_in
+from ...runtime.errors import InputError
+from .candidates import MOST_GROUPS, partitions_in
+from .folds import Fold, Refit, folds_of
+from .relevances import relevances_of
+from .rule import Candidate, merits, next_price
+from .sample import Sample
+from .verdict import NONE, Verdict, can_be_tested, verdict_on
+from .views import View, given_views, views_of
+
+_NEARLY = 0.7  # as good: the merit by which a rival may fall short
+_NEARLY_IF_PARTED, _PARTED = 2.5, 0.8  # the same, for finer groups that have such valleys
+_MOST_SEGMENTS = 6
+_MOST_ITEMS = 1000
+_FEWEST_ROWS = 3
+
+
+def check_group_count(name: str, count: int | None) -> None:
+    if count is not None:
+        check_count(name, count)
+        if count > MOST_GROUPS:
+            raise InputError(f"{name} is at most {MOST_GROUPS}, not {count:,}; KMeans takes more.")
+
+
+@dataclass(frozen=True)
+class Findings:
+    """How some groups were chosen, and what is known of them."""
+
+    verdict: Verdict | None
+    view: str  # "plain", "learned" or "shares"; "given" under the user's distance
+    cut: float  # the share of the links between neighbours that cross a border
+    merits: dict[int, float]  # the best for each number of groups; empty if that was given
+    rivals: tuple[int, ...]  # a smaller and a larger number, where they are nearly as good
+    is_idle: Array  # for each expanded column
+    relevances: Array  # the same
+
+
+class Grouping:
+    """For an estimator with `findings_`."""
+
+    @property
+    def relevances_(self) -> Array:
+        """Each column's share in making the groups; 0 for an idle one."""
+        return columns_in(self).summed(self.findings_.relevances)  # type: ignore[attr-defined]
+
+    @property
+    def verdict_(self) -> str | None:
+        """ "separate", "overlapping", or "none" for segments of one cloud."""
+        verdict = self.findings_.verdict  # type: ignore[attr-defined]
+        return verdict and verdict.name
+
+
+@dataclass(frozen=True)
+class Search:
+    """For `count` groups, or else the best number, in the views that `viewer` has of a sample."""
+
+    sample: Sample
+    viewer: Callable[[Sample], list[View]]
+    count: int | None
+    seed: int
+    n_jobs: int | None
+    _refits: dict[int, list[Refit]] = field(default_factory=dict)  # by the count of groups
+
+    @classmethod
+    def of(
+        cls,
+        sample: Sample,
+        start: Scaler | Space,
+        count: int | None,
+        seed: Seed,
+        n_jobs: int | None,
+    ) -> "Search":
+        """From a scaler, a distance is learned. A whole space is taken as it is."""
+        if isinstance(start, Space):
+            viewer = partial(given_views, space=start)
+        else:
+            viewer = partial(views_of, scaler=start)
+        return cls(sample, viewer, count, int(generator(seed).integers(2**63)), n_jobs)
+
+    @classmethod
+    def of_items(
+        cls, D: Array, power: float, count: int | None, seed: Seed, n_jobs: int | None
+    ) -> "Search":
+        """Among up to 1,000 of the items whose distances, to this `power`, are `D`."""
+        some = np.arange(0, len(D), len(D) // _MOST_ITEMS + 1)
+        points = coordinates(D[np.ix_(some, some)] ** (1 / power))
+        sample = Sample.of(Rows.of(points), np.zeros(points.shape[1], int))
+        space = Space(Scaler.identity(points.shape[1]), Euclidean())
+        return cls.of(replace(sample, lines=some[sample.lines]), space, count, seed, n_jobs)
+
+    @cached_property
+    def views(self) -> list[View]:
+        return self.viewer(self.sample)
+
+    def _entrants(self, view: View, counts: Sequence[int] | None) -> list[Candidate]:
+        if len(view.points) < _FEWEST_ROWS and counts is None:
+            return []
+        partitions = partitions_in(view, counts, np.random.default_rng(self.seed))
+        return [Candidate.of(view, labels) for labels in partitions if labels.any()]
+
+    @cached_property
+    def candidates(self) -> list[Candidate]:
+        """With a given count, finer ones too, by which the others are judged."""
+        if self.count == 1 or not self.views[0].points.any():
+            return []
+        counts = None if self.count is None else [self.count, self.count + 1]
+        found = in_order(partial(self._entrants, counts=counts), self.views, self.n_jobs)
+        return [one for entrants in found for one in entrants]
+
+    def whole(self) -> Candidate:
+        return Candidate(self.views[0], np.zeros(len(self.sample), int))
+
+    def ranked(self, candidates: list[Candidate], is_judged: bool = True) -> list[Candidate]:
+        """The best first, and one group last. The nearest to a given count come before others, and
+        one cloud is cut into a few segments only."""
+        if not candidates:
+            return [self.whole()]
+        best = [candidates[j] for j in np.argsort(-merits(candidates), kind="stable")]
+        if (count := self.count) is not None:
+            best = sorted((c for c in best if c.count <= count), key=lambda c: -c.count)
+        elif is_judged and best[0].count > _MOST_SEGMENTS and self.verdict(best[0]).name == NONE:
+            best = [candidate for candidate in best if candidate.count <= _MOST_SEGMENTS]
+        return [*best, self.whole()]
+
+    def _again(self, count: int, fold: Fold) -> Refit:
+        """The best `count` groups of the rows that a fold sees."""
+        views = self.viewer(fold.seen)
+        found = [one for view in views for one in self._entrants(view, [count])]
+        if not found:
+            return Refit.of(fold, Candidate(views[0], np.zeros(len(fold.seen), int)))
+        return Refit.of(fold, found[merits(found).argmax()])
+
+    def verdict(self, chosen: Candidate) -> Verdict:
+        if not can_be_tested(chosen):
+            return Verdict(NONE)
+        if chosen.count not in self._refits:
+            again = partial(self._again, chosen.count)
+            self._refits[chosen.count] = list(in_order(again, folds_of(self.sample), self.n_jobs))
+        price = next_price(chosen.count, self.candidates)
+        return verdict_on(chosen, price, self._refits[chosen.count])
+
+    def findings(
+        self, chosen: Candidate, among: list[Candidate], is_judged: bool = True
+    ) -> Findings:
+        """Of the candidate that was `chosen` from `among` those."""
+        view = chosen.view
+        by_count, rivals = _compared(chosen, among if self.count is None else [])
+        verdict = self.verdict(chosen) if is_judged else None
+        is_cut = chosen.labels[view.links.neighbours] != chosen.labels[:, None]
+        return Findings(
+            verdict=verdict,
+            view=view.kind,
+            cut=float(is_cut.sum() / max(is_cut.size, 1)),
+            merits=by_count,
+            rivals=() if verdict and verdict.name == NONE else rivals,
+            is_idle=~view.is_used,
+            relevances=relevances_of(view, chosen.cover.centres, chosen.labels),
+        )
+
+
+def _compared(
+    chosen: Candidate, among: list[Candidate]
+) -> tuple[dict[int, float], tuple[int, ...]]:
+    """The best merit of each count, and the counts of the best coarser and finer rivals."""
+    scored = sorted(zip(merits(among).tolist(), among), key=lambda pair: pair[0]) if among else []
+    by_count = {candidate.count: merit for merit, candidate in scored}
+    rivals = {}
+    for merit, candidate in scored if chosen.count in by_count else []:
+        is_finer = candidate.count > chosen.count
+        reach = _NEARLY_IF_PARTED if is_finer and candidate.valleys >= _PARTED else _NEARLY
+        if candidate.count != chosen.count and merit > by_count[chosen.count] - reach:
+            rivals[is_finer] = candidate.count
+    return dict(sorted(by_count.items())), tuple(sorted(rivals.values()))

@@ -1,0 +1,174 @@
+"""Views of a table: coordinates in which its groups may show.
+
+The plain view has the scaled columns, without the idle ones. The learned view measures those in
+units of the spread within groups. Counts also have a view of their shares.
+"""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+from sklearn.utils.extmath import randomized_svd
+
+from ...distances import Distance, Euclidean
+from ...distances.euclidean import Quadratic
+from ...distances.linear import Projection
+from ...distances.log_scaler import EvenScaler, ShareScaler, depth_factors
+from ...distances.relatedness import related_columns
+from ...distances.scaler import Scaler
+from ...distances.space import Space
+from ...engine import Array
+from ...engine.chunks.rows import Rows
+from ...fitting.gaps import with_donors
+from ..mixed import MixedRows
+from .blur import blur_of
+from .links import Links
+from .partitions import likelihood
+from .sample import Sample
+from .shape import learned_stretch
+from .valleys import has_valley
+
+PLAIN, LEARNED, SHARES, GIVEN = "plain", "learned", "shares", "given"
+_MOST_AXES = 32  # groups lie along the leading principal axes, so wide rows become short
+_FEWEST_COUNTS = 3  # columns, among which shares say something
+_LEAST_TOTAL = 30  # of a usual row; the shares of fewer counts are a few fractions
+_VARYING = 0.25  # the least deviation of the totals' logarithms that is worth undoing
+_ROWS_FOR_AN_AXIS = 3  # with fewer, the spread within groups cannot be learned
+_BITS = 24  # of a scaled cell that count
+_WEIGHT_OF_LEVELS = 4  # their likelihood; see `View.gain`
+
+
+@dataclass(frozen=True)
+class View:
+    """The `points` are the `sample`'s rows, scaled, embedded by the `distance`, and times the
+    `axes`, less their mean.
+
+    Rounded numbers and levels lie in heaps, which are no groups. So in the `blurred` points, each
+    cell is moved at random within its grain.
+    """
+
+    kind: str
+    sample: Sample
+    scaler: Scaler
+    is_telling: Array  # the columns that can tell groups apart; if none can, all are used
+    axes: Array
+    points: Array
+    blurred: Array
+    distance: Distance = field(default_factory=Euclidean)
+
+    @property
+    def is_used(self) -> Array:
+        return self.is_telling | ~self.is_telling.any()
+
+    @cached_property
+    def links(self) -> Links:
+        return Links.of(self.blurred)
+
+    @cached_property
+    def _mixed(self) -> MixedRows | None:
+        sample = self.sample
+        if not (sample.levels[self.is_used] > 2).any():
+            return None
+        return MixedRows.among(sample.X, sample.levels, self.scaler, sample.columns, self.is_used)
+
+    def _likelihood(self, labels: Array) -> float:
+        if self._mixed is None:
+            return likelihood(self.blurred, labels)
+        return -_WEIGHT_OF_LEVELS * self._mixed.cost(labels, labels.max() + 1) / (2 * len(labels))
+
+    @cached_property
+    def _likelihood_of_one(self) -> float:
+        return self._likelihood(np.zeros(len(self.points), int))
+
+    def gain(self, labels: Array) -> float:
+        """How much likelier these groups are than one, in nats for a row. Every combination of
+        levels is a heap that neighbours keep to, so with categories this counts for more."""
+        return self._likelihood(labels) - self._likelihood_of_one
+
+    def placed(self, other: Sample) -> Array:
+        """The blurred points of another sample, but for their origin."""
+        scaled = self.scaler.forward(other.X) + blur_of(other, self.scaler)
+        return _embedded(scaled, self.distance) @ self.axes
+
+    def space(self) -> Space:
+        """In which a model measures as this view does."""
+        return Space.of(Rows.of(self.sample.X), Projection(self.axes), self.scaler)[0]
+
+    def stretched(self, by: Array) -> "View":
+        changed = {name: getattr(self, name) @ by for name in ("axes", "points", "blurred")}
+        return replace(self, kind=LEARNED, **changed)
+
+
+def views_of(sample: Sample, scaler: Scaler) -> list[View]:
+    """Those that suit the table, the plain one first."""
+    plain = _without_idle(PLAIN, sample, scaler)
+    views = [plain]
+    n, d = plain.points.shape
+    if d > 1 and n > _ROWS_FOR_AN_AXIS * d:
+        views.append(plain.stretched(learned_stretch(plain.blurred)))
+    if isinstance(scaler, EvenScaler) and (usual := _usual_counts(sample, scaler)).any():
+        shares = Rows.of(sample.X * depth_factors(sample.X, usual))
+        even = EvenScaler.among(shares, sample.levels, damps_unrelated=False)
+        views.append(_without_idle(SHARES, sample, ShareScaler(**vars(even), usual=usual)))
+    return views
+
+
+def given_views(sample: Sample, space: Space) -> list[View]:
+    """Only the rows as a model with this `space` sees them."""
+    is_telling = np.ones(len(sample.columns), bool)
+    return [_along_axes(GIVEN, sample, space.scaler, is_telling, space.distance)]
+
+
+def _usual_counts(sample: Sample, scaler: EvenScaler) -> Array:
+    """Each count's mean, if the rows' totals vary; 0 for all other columns."""
+    X = np.nan_to_num(sample.X)
+    is_count = ~scaler.is_flag & (X >= 0).all(axis=0) & (X % 1 == 0).all(axis=0)
+    usual = is_count * X.sum(axis=0) / np.maximum((~np.isnan(sample.X)).sum(axis=0), 1)
+    if np.count_nonzero(usual) < _FEWEST_COUNTS or np.median(X @ is_count) < _LEAST_TOTAL:
+        return 0 * usual
+    factors = depth_factors(sample.X, usual)[:, usual.argmax()]
+    return usual if np.log(factors).std() >= _VARYING else 0 * usual
+
+
+def _without_idle(kind: str, sample: Sample, scaler: Scaler) -> View:
+    """A column is idle if it is related to no other, and has no valley by itself."""
+    Z, varies = scaler.forward(sample.X, keep_gaps=True), scaler.variance > 0
+    is_telling = related_columns(Z, sample.levels, sample.columns)
+    alone = np.flatnonzero(~is_telling & varies & (sample.levels == 0))
+    for j, values in zip(alone, (Z + blur_of(sample, scaler)).T[alone] if len(alone) else ()):
+        is_telling[j] = has_valley(values[~np.isnan(values)])
+    return _along_axes(kind, sample, scaler, is_telling & varies, Euclidean())
+
+
+def _embedded(scaled: Array, distance: Distance) -> Array:
+    points = distance.embed(scaled)
+    return distance.flatten(points) if isinstance(distance, Quadratic) else points
+
+
+def _along_axes(
+    kind: str, sample: Sample, scaler: Scaler, is_telling: Array, distance: Distance
+) -> View:
+    """The columns come in the sample's order, and without the last digits, in which the table's
+    own order has left its trace."""
+    is_used = is_telling | ~is_telling.any()
+    donors = with_donors(scaler.keeping(is_used), Rows.of(sample.X)).donors
+    scaler = replace(scaler, donors=donors)
+    scaled = scaler.forward(sample.X)
+    sharp, blurred = (_embedded(Z, distance) for Z in (scaled, scaled + blur_of(sample, scaler)))
+    is_in_place = sharp.shape == scaled.shape
+    columns = sample.columns[is_used[sample.columns]] if is_in_place else np.arange(sharp.shape[1])
+    width, mean = sharp.shape[1], sharp[:, columns].mean(axis=0)
+    sharp, blurred = (_rounded(Z[:, columns] - mean) for Z in (sharp, blurred))
+    if len(columns) > _MOST_AXES:
+        turn = randomized_svd(sharp, min(_MOST_AXES, len(sharp)), n_iter=4, random_state=0)[2].T
+    else:
+        turn = np.eye(len(columns))
+    axes = np.zeros((width, turn.shape[1]))
+    axes[columns] = turn
+    return View(kind, sample, scaler, is_telling, axes, sharp @ turn, blurred @ turn, distance)
+
+
+def _rounded(Z: Array) -> Array:
+    """To a few digits of each column's largest value."""
+    steps = 2.0 ** (np.frexp(np.abs(Z).max(axis=0))[1] - _BITS)
+    return np.round(Z / steps) * steps

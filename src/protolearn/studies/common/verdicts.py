@@ -1,0 +1,20 @@
+"""What was found of some groups, in words."""
+
+from ...cluster.groups.search import Findings
+from ...cluster.groups.verdict import NONE, SEPARATE
+
+_SMALLEST_P = 0.001  # that is written out
+
+
+def evidence(findings: Findings) -> str:
+    """Why the verdict is what it is."""
+    verdict = findings.verdict
+    if verdict is None or verdict.name == NONE:
+        return "rows that the search had not seen do not clearly thin out between them"
+    p = f"p < {_SMALLEST_P}" if verdict.p_value < _SMALLEST_P else f"p = {verdict.p_value:.1g}"
+    thinning = f"rows that the search had not seen thin out to {verdict.depth:.0%} ({p})"
+    if verdict.name == SEPARATE:
+        return f"between them, {thinning}, and {1 - findings.cut:.1%} of neighbours share a group"
+    return (
+        f"at the clearest border, {thinning}, but {findings.cut:.1%} of neighbours lie across one"
+    )
