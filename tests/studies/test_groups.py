@@ -35,7 +35,7 @@ def test_a_group_is_described_by_its_rows(method, distance):
     settings = {"distance": distance} | (
         {"linkage": "average"} if method == "Agglomerative" else {}
     )
-    if method == "Mixture":
+    if method in ("Mixture", "AutoVQ"):
         settings = {}
     study = cluster_study(GENES, 2, method=method, settings=settings)
     means = GENES.groupby(study.assigned).mean()
@@ -69,7 +69,10 @@ def test_no_rare_level_skewed_amount_or_long_category_decides(k):
     study = cluster_study(
         mixed(np.random.default_rng(k), k).assign(sex=RNG.choice(["f", "m"], 400)), label="truth"
     )
-    assert study.k == k and study.agreement > 0.8
+    if k == 1:
+        assert study.verdict == "none"
+    else:
+        assert study.k == k and study.agreement > 0.8 and study.verdict != "none"
 
 
 def test_labels_stability_and_shares(run):
@@ -124,7 +127,7 @@ def test_the_tree_that_was_cut_is_written(run):
     ).out
     order = np.argsort(pd.read_csv("out/rows.csv")["leaf"].to_numpy())
     np.testing.assert_array_equal(order, leaves_list(pl.load("out/model.npz").linkage_))
-    assert "Complete linkage" in said and Path("out/tree.nwk").read_text().lstrip("(").startswith(
+    assert "complete linkage" in said and Path("out/tree.nwk").read_text().lstrip("(").startswith(
         f"'line {order[0] + 2}'"
     )
 

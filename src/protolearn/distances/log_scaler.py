@@ -31,6 +31,7 @@ _NOISE = 0.95  # the quantile of the negative values that shows how far noise re
 
 def _skewness(X: Array) -> Array:
     X = np.nan_to_num(X - np.nansum(X, axis=0) / np.maximum((~np.isnan(X)).sum(axis=0), 1))
+    X = X / np.abs(X).max(axis=0).clip(1e-300)
     squares = X * X
     return (squares * X).mean(axis=0) / (squares.mean(axis=0) ** 1.5 + 1e-300)
 

@@ -179,11 +179,15 @@ class Quantizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Unsupervised)
         with fitting(self):
             rows = self._rows(X, sample_weight)
             self._check_size(len(rows))
-            space, W, history = self._learn(self._canonical(rows))
+            space, W, history = self._learn_from(rows)
             self.codebook_ = Codebook(space, W, np.arange(len(W)))
             self.history_, self.n_iter_ = np.array(history), len(history)
             self._conclude(rows)
         return self
+
+    def _learn_from(self, rows: Rows) -> tuple[Space, Array, list[float]]:
+        """`_learn`, from the rows as they were given."""
+        return self._learn(self._canonical(rows))
 
     def _conclude(self, rows: Rows) -> None:
         """Take note of how the training `rows` lie about the finished prototypes."""

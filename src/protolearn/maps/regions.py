@@ -40,9 +40,6 @@ class Regional(Grouping, Quantizer):
     def _edge_distances(self, a: Array, b: Array) -> Array:
         raise NotImplementedError
 
-    def _check_size(self, n_rows: int) -> None:
-        check_group_count("n_regions", self.n_regions)
-
     @property
     def _learns_distance(self) -> bool:
         return isinstance(self.distance, str) and self.distance == AUTO
@@ -51,11 +48,16 @@ class Regional(Grouping, Quantizer):
     def _measure(self) -> DistanceLike:
         return "euclidean" if self._learns_distance else self.distance
 
-    def _space(self, rows: Rows, keep_gaps: bool = True) -> tuple[Space, Rows]:
+    def _learn_from(self, rows: Rows) -> tuple[Space, Array, list[float]]:
+        check_group_count("n_regions", self.n_regions)
+        self.__dict__.pop("_waiting", None)
         if self._learns_distance:
             self._waiting = self._search_in(Sample.of(rows, self._levels), None)
-            if space := _space_for_groups(self._waiting):
-                return space, rows.transformed(space.forward)
+        return super()._learn_from(rows)
+
+    def _space(self, rows: Rows, keep_gaps: bool = True) -> tuple[Space, Rows]:
+        if isinstance(self._waiting, Search) and (space := _space_for_groups(self._waiting)):
+            return space, rows.transformed(space.forward)
         return super()._space(rows, keep_gaps)
 
     def _search_in(self, sample: Sample, given: Space | None) -> Search:

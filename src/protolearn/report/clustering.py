@@ -28,10 +28,10 @@ def page(study: ClusterStudy, fewest: int) -> Page:
     if not isinstance(study.model.estimator, AutoVQ):
         answer.append(f"The method is {_method(study)}.")
     if study.stability:
-        low, high = study.stability.overlaps.min(), study.stability.overlaps.max()
+        ends = study.stability.overlaps.min(), study.stability.overlaps.max()
+        span = " to ".join(dict.fromkeys(f"{end:.2f}" for end in ends))
         answer.append(
-            f"Their stability under resampling is {low:.2f} to {high:.2f} (1 is the same rows "
-            f"every time)."
+            f"Their stability under resampling is {span} (1 is the same rows every time)."
         )
     for outcome in study.known_labels:
         if (agreement := outcome.agreement(study.assigned)) is not None:

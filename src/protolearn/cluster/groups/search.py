@@ -25,7 +25,8 @@ from .verdict import NONE, Verdict, can_be_tested, verdict_on
 from .views import View, given_views, views_of
 
 _NEARLY = 0.7  # as good: the merit by which a rival may fall short
-_NEARLY_IF_PARTED, _PARTED = 2.5, 0.8  # the same, for finer groups that have such valleys
+_NEARLY_IF_WHOLE = 2.5  # the same for finer groups that are whole: their dearest border costs
+_WHOLE = 0.6  # this share of the next finer one's
 _MOST_SEGMENTS = 6
 _MOST_ITEMS = 1000
 _FEWEST_ROWS = 3
@@ -183,7 +184,8 @@ def _compared(
     rivals = {}
     for merit, candidate in scored if chosen.count in by_count else []:
         is_finer = candidate.count > chosen.count
-        reach = _NEARLY_IF_PARTED if is_finer and candidate.valleys >= _PARTED else _NEARLY
+        is_whole = candidate.dearest <= _WHOLE * next_price(candidate.count, among)
+        reach = _NEARLY_IF_WHOLE if is_finer and is_whole else _NEARLY
         if candidate.count != chosen.count and merit > by_count[chosen.count] - reach:
             rivals[is_finer] = candidate.count
     return dict(sorted(by_count.items())), tuple(sorted(rivals.values()))

@@ -1,12 +1,12 @@
 """Valleys: stretches of a line where there are fewer rows than on both sides."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from ...engine import Array
 from .partitions import means_of, within
 
-_WIDTHS = 1 / 4, 1 / 8, 1 / 16  # of the windows on a column, as shares of its range
+_BINS_OF_A_COLUMN = 64
+_WIDTHS = 16, 8, 4  # of the windows on a column, in those bins
 _STEPS = 4  # by which such a window moves on by its width
 _TRIMMED = 200  # one value in so many is left out of the range, at each end
 _SURE = 3.3  # standard errors, which an even stretch reaches about once in a hundred times
@@ -23,17 +23,25 @@ def _dips(counts: Array) -> Array:
     return (rims - counts) / np.sqrt(rims + counts + 1)
 
 
-def has_valley(values: Array) -> bool:
-    values = np.sort(values)
-    trimmed = len(values) // _TRIMMED
-    low, high = values[trimmed], values[-1 - trimmed]
-    for share in _WIDTHS:
-        middles = np.linspace(low, high, round(_STEPS / share) + 1)
-        reach = (high - low) * share / 2
-        counts = np.searchsorted(values, middles + reach) - np.searchsorted(values, middles - reach)
-        if _dips(counts).max() > _SURE:
-            return True
-    return False
+def _in_windows(heights: Array, width: int, step: int = 1) -> Array:
+    """The sums of so many bins along the last axis."""
+    reached = np.cumsum(np.insert(heights, 0, 0, axis=-1), axis=-1)
+    return (reached[..., width:] - reached[..., :-width])[..., ::step]
+
+
+def have_valleys(columns: Array) -> Array:
+    """For each column, whether it has a valley by itself."""
+    ordered, counts = np.sort(columns, axis=0), (~np.isnan(columns)).sum(axis=0)
+    each, trimmed = np.arange(len(counts)), counts // _TRIMMED
+    low, high = ordered[trimmed, each], ordered[counts - 1 - trimmed, each]
+    margin = max(_WIDTHS) // 2
+    length = _BINS_OF_A_COLUMN + 2 * margin
+    places = (ordered - low) / np.where(high > low, high - low, 1) * _BINS_OF_A_COLUMN + margin
+    is_inside = (places >= 0) & (places < length)
+    cells = (each * length + np.where(is_inside, places, 0).astype(int))[is_inside]
+    heights = np.bincount(cells, minlength=len(each) * length).reshape(-1, length)
+    dips = (_dips(_in_windows(heights, width, width // _STEPS)).max(axis=1) for width in _WIDTHS)
+    return np.max(list(dips), axis=0) > _SURE
 
 
 def discriminants(points: Array, labels: Array) -> Array:
@@ -63,5 +71,4 @@ def dips_between(points: Array, labels: Array, first: Array, second: Array) -> A
     cells = (labels[:, None] * count + np.arange(count)) * length + bins
     heights = np.bincount(cells.ravel(), minlength=count**2 * length).reshape(count, count, length)
     of_pairs = heights[first, second, 1:-1] + heights[second, first, -2:0:-1]
-    counts = sliding_window_view(of_pairs, _WINDOW, axis=1).sum(axis=2)
-    return _dips(counts)[:, _BETWEEN].max(axis=1)
+    return _dips(_in_windows(of_pairs, _WINDOW))[:, _BETWEEN].max(axis=1)

@@ -26,7 +26,7 @@ from .links import Links
 from .partitions import likelihood
 from .sample import Sample
 from .shape import learned_stretch
-from .valleys import has_valley
+from .valleys import have_valleys
 
 PLAIN, LEARNED, SHARES, GIVEN = "plain", "learned", "shares", "given"
 _MOST_AXES = 32  # groups lie along the leading principal axes, so wide rows become short
@@ -134,9 +134,8 @@ def _without_idle(kind: str, sample: Sample, scaler: Scaler) -> View:
     """A column is idle if it is related to no other, and has no valley by itself."""
     Z, varies = scaler.forward(sample.X, keep_gaps=True), scaler.variance > 0
     is_telling = related_columns(Z, sample.levels, sample.columns)
-    alone = np.flatnonzero(~is_telling & varies & (sample.levels == 0))
-    for j, values in zip(alone, (Z + blur_of(sample, scaler)).T[alone] if len(alone) else ()):
-        is_telling[j] = has_valley(values[~np.isnan(values)])
+    if (is_alone := ~is_telling & varies & (sample.levels == 0)).any():
+        is_telling[is_alone] = have_valleys((Z + blur_of(sample, scaler))[:, is_alone])
     return _along_axes(kind, sample, scaler, is_telling & varies, Euclidean())
 
 

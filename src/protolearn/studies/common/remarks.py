@@ -85,8 +85,8 @@ def on_scaling(is_scaled: bool) -> str:
     if not is_scaled:
         return "Columns were not scaled, so those with the widest spread count most."
     return (
-        "Each column was given about the same weight, whatever its unit. If the columns share a "
-        "unit, --scale none keeps it."
+        "The columns were put on a common scale, whatever their units. If they share a unit, "
+        "--scale none keeps it."
     )
 
 

@@ -153,7 +153,8 @@ class Unlabelled(Study):
             # A gap counts as a usual difference, or the emptiest rows would be the most typical.
             squares = (numbers - numbers.mean(axis=0)) ** 2
             is_gap = np.isnan(X[self.groups[rows] == j])
-            apart = np.where(is_gap, squares.mean(axis=0).filled(0) * 2, squares.data).sum(axis=1)
+            usual = 2 * squares.mean(axis=0).filled(0).sum()
+            apart = squares.filled(0).sum(axis=1) + usual * is_gap.mean(axis=1)
             apart[is_gap.all(axis=1)] = np.inf
             typical.append(
                 rows[self.groups[rows] == j][np.argsort(apart, kind="stable")[:_TYPICAL]]

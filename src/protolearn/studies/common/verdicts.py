@@ -12,9 +12,8 @@ def evidence(findings: Findings) -> str:
     if verdict is None or verdict.name == NONE:
         return "rows that the search had not seen do not clearly thin out between them"
     p = f"p < {_SMALLEST_P}" if verdict.p_value < _SMALLEST_P else f"p = {verdict.p_value:.1g}"
-    thinning = f"rows that the search had not seen thin out to {verdict.depth:.0%} ({p})"
+    thinning = f"rows that the search had not seen are {verdict.depth:.0%} as dense as beside it"
+    crossing = f"{findings.cut:.1%} of nearest neighbours are in another group"
     if verdict.name == SEPARATE:
-        return f"between them, {thinning}, and {1 - findings.cut:.1%} of neighbours share a group"
-    return (
-        f"at the clearest border, {thinning}, but {findings.cut:.1%} of neighbours lie across one"
-    )
+        return f"in the gap, {thinning} ({p}), and {crossing}"
+    return f"at the clearest border, {thinning} ({p}), but {crossing}"
