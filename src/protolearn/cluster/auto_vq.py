@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from ..distances import Euclidean
 from ..engine import Array
 from ..engine.chunks.rows import Rows
-from ..fitting.checks import Seed, fitting
+from ..fitting.checks import Seed, check_choice, fitting
 from ..fitting.codebook import Codebook
 from ..fitting.inputs import Tabular
 from ..fitting.order import by_size
@@ -21,6 +21,7 @@ from .base import check_cluster_count
 from .groups.rule import Candidate
 from .groups.sample import Sample
 from .groups.search import Findings, Grouping, Search, check_group_count
+from .groups.views import ANY, LEARNED, PLAIN, SHARES
 
 
 class AutoVQ(ClusterMixin, Grouping, Quantizer):
@@ -36,6 +37,9 @@ class AutoVQ(ClusterMixin, Grouping, Quantizer):
         The number of groups, up to 128; by default it is chosen.
     scale : bool or str, default="even"
         As for `KMeans`.
+    view : str, default="auto"
+        How rows are compared: by their "plain" scaled columns, by a "learned" distance, or by their
+        "shares" of counts. By default all three enter. One that does not suit the table is plain.
     verdict : bool, default=True
         Whether to test the groups, which takes nearly half of the time.
     random_state : int or Generator or RandomState or None, default=0
@@ -71,12 +75,14 @@ class AutoVQ(ClusterMixin, Grouping, Quantizer):
         n_clusters: int | None = None,
         *,
         scale: bool | str = "even",
+        view: str = ANY,
         verdict: bool = True,
         random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.scale = scale
+        self.view = view
         self.verdict = verdict
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -84,12 +90,13 @@ class AutoVQ(ClusterMixin, Grouping, Quantizer):
     def fit(self, X: Tabular, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Learn from the rows `X`; `y` is ignored."""
         check_group_count("n_clusters", self.n_clusters)
+        check_choice("view", self.view, (ANY, PLAIN, LEARNED, SHARES))
         with fitting(self):
             rows = self._rows(X, sample_weight)
             check_cluster_count(self.n_clusters or 1, len(rows))
             sample = Sample.of(rows, self._levels)
             scaler = self._scaler(Rows.of(sample.X), Euclidean(), damps_unrelated=False)
-            search = Search.of(sample, scaler, self.n_clusters, self.random_state, self.n_jobs)
+            search = Search.of(sample, scaler, self.n_clusters, self.random_state, self.n_jobs, self.view)
             chosen = next(filter(_can_be_told, search.ranked(search.candidates, self.verdict)))
             self.findings_ = search.findings(chosen, search.candidates, self.verdict)
             self.codebook_ = Codebook(

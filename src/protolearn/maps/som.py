@@ -29,6 +29,12 @@ from ..runtime.progress import track
 from .base import Map, principal_plane, shape_for
 from .lattice import Lattice
 
+# A batch step moves each unit to a mean of the rows within the radius. More rows than these, for
+# a radius of 1, hardly change that mean.
+_ROWS_FOR_A_UNIT = 25
+_FEWEST_DRAWN, _MOST_CELLS_DRAWN = 2**15, 2**24
+_WHOLE_PASSES = 2  # the last ones, in which every row has its say
+
 
 class SOM(Map):
     """A self-organizing map (Kohonen, 1982).
@@ -66,7 +72,8 @@ class SOM(Map):
     init : str or array-like, default='pca'
         "pca", "random", or prototypes in the user's units (row numbers, if precomputed).
     max_iter : int, default=30
-        Passes over the rows.
+        Passes over the rows. On a large table, the batch solver draws as many rows as the radius
+        needs, and takes all of them in the last two passes.
     n_regions : int, optional
         Into how many the map is cut, up to 128; by default that is chosen.
     random_state : int or Generator or RandomState or None, default=0
@@ -186,7 +193,9 @@ class SOM(Map):
                 radius = self._radii(
                     np.array((epoch + (self.max_iter == 1)) / max(self.max_iter - 1, 1))
                 )
-                W, error = self._batch_step(rows, space, W, float(radius))
+                is_early = epoch < self.max_iter - _WHOLE_PASSES
+                some = _enough_of(rows, len(W), radius, rng) if is_early else rows
+                W, error = self._batch_step(some, space, W, float(radius))
             else:
                 done = (epoch + np.arange(steps) / steps) / self.max_iter
                 rates = self.learning_rate * rate_shares(self.schedule, done)
@@ -293,6 +302,13 @@ class SOM(Map):
 
     def _edge_distances(self, a: Array, b: Array) -> Array:
         return self._edge_lengths if self._precomputed else super()._edge_distances(a, b)
+
+
+def _enough_of(rows: Rows, n_units: int, radius: Array, rng: np.random.Generator) -> Rows:
+    """A sample that places the units as well as all `rows` would, where drawing it pays."""
+    count = max(int(_ROWS_FOR_A_UNIT * n_units / radius**2), _FEWEST_DRAWN)
+    pays = 2 * count <= len(rows) and count * rows.n_features <= _MOST_CELLS_DRAWN
+    return rows.sample(count, rng) if pays else rows
 
 
 def _scaling_plane(D: Array) -> Array:

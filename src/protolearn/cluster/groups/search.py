@@ -22,7 +22,7 @@ from .relevances import relevances_of
 from .rule import Candidate, merits, next_price
 from .sample import Sample
 from .verdict import NONE, Verdict, can_be_tested, verdict_on
-from .views import View, given_views, views_of
+from .views import ANY, View, given_views, views_of
 
 _NEARLY = 0.7  # as good: the merit by which a rival may fall short
 _NEARLY_IF_WHOLE = 2.5  # the same for finer groups that are whole: their dearest border costs
@@ -86,12 +86,13 @@ class Search:
         count: int | None,
         seed: Seed,
         n_jobs: int | None,
+        view: str = ANY,
     ) -> "Search":
         """From a scaler, a distance is learned. A whole space is taken as it is."""
         if isinstance(start, Space):
             viewer = partial(given_views, space=start)
         else:
-            viewer = partial(views_of, scaler=start)
+            viewer = partial(views_of, scaler=start, kind=view)
         return cls(sample, viewer, count, int(generator(seed).integers(2**63)), n_jobs)
 
     @classmethod

@@ -29,6 +29,7 @@ from .shape import learned_stretch
 from .valleys import have_valleys
 
 PLAIN, LEARNED, SHARES, GIVEN = "plain", "learned", "shares", "given"
+ANY = "auto"  # of the first three
 _MOST_AXES = 32  # groups lie along the leading principal axes, so wide rows become short
 _FEWEST_COUNTS = 3  # columns, among which shares say something
 _LEAST_TOTAL = 30  # of a usual row; the shares of fewer counts are a few fractions
@@ -99,18 +100,30 @@ class View:
         return replace(self, kind=LEARNED, **changed)
 
 
-def views_of(sample: Sample, scaler: Scaler) -> list[View]:
-    """Those that suit the table, the plain one first."""
+def views_of(sample: Sample, scaler: Scaler, kind: str = ANY) -> list[View]:
+    """All that suit the table, the plain one first. Of one `kind`, only that view, or the plain
+    one if it does not suit."""
+    shares = _of_shares(sample, scaler) if kind in (ANY, SHARES) else []
+    if kind == SHARES and shares:
+        return shares
     plain = _without_idle(PLAIN, sample, scaler)
-    views = [plain]
+    learned = _learned_from(plain) if kind in (ANY, LEARNED) else []
+    return [plain, *learned, *shares] if kind == ANY else learned or [plain]
+
+
+def _learned_from(plain: View) -> list[View]:
     n, d = plain.points.shape
-    if d > 1 and n > _ROWS_FOR_AN_AXIS * d:
-        views.append(plain.stretched(learned_stretch(plain.blurred)))
-    if isinstance(scaler, EvenScaler) and (usual := _usual_counts(sample, scaler)).any():
-        shares = Rows.of(sample.X * depth_factors(sample.X, usual))
-        even = EvenScaler.among(shares, sample.levels, damps_unrelated=False)
-        views.append(_without_idle(SHARES, sample, ShareScaler(**vars(even), usual=usual)))
-    return views
+    if d < 2 or n <= _ROWS_FOR_AN_AXIS * d:
+        return []
+    return [plain.stretched(learned_stretch(plain.blurred))]
+
+
+def _of_shares(sample: Sample, scaler: Scaler) -> list[View]:
+    if not (isinstance(scaler, EvenScaler) and (usual := _usual_counts(sample, scaler)).any()):
+        return []
+    shares = Rows.of(sample.X * depth_factors(sample.X, usual))
+    even = EvenScaler.among(shares, sample.levels, damps_unrelated=False)
+    return [_without_idle(SHARES, sample, ShareScaler(**vars(even), usual=usual))]
 
 
 def given_views(sample: Sample, space: Space) -> list[View]:

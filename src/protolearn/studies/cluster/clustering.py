@@ -138,7 +138,8 @@ def cluster_study(
     if isinstance(estimator, AutoVQ):
         assigned, counts = fit_and_assign(estimator, data, order)
         findings: Findings | None = estimator.findings_
-        again = clone(estimator).set_params(n_clusters=len(counts), verdict=False)
+        as_chosen = {"n_clusters": len(counts), "view": estimator.findings_.view}
+        again = clone(estimator).set_params(verdict=False, **as_chosen)
     else:
         judge = Judge.of(data, distance, scaled, seed)  # type: ignore[arg-type]
         if is_chosen:
