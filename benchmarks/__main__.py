@@ -22,6 +22,7 @@ GROUPS = (
     "command",
     "accuracy",
     "cluster",
+    "groups",
     "mixed",
     "maps",
     "kernels",

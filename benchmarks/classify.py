@@ -1,8 +1,5 @@
 """The speed of the classifiers."""
 
-import json
-import subprocess
-import tempfile
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -22,26 +19,13 @@ from protolearn.lvq.objective import Objective
 from protolearn.lvq.rules import Margin
 
 from .best_faiss import faiss
-from .harness import Job, blobs, load, peak, race, row, versus
+from .harness import Job, apart, blobs, load, peak, race, row, versus
 
 OLD = ("sklvq==0.1.2", "numpy==1.23.5", "scipy==1.10.1", "scikit-learn==1.3.2")
 
 
 def _sklvq(mode: str, *arrays: Any) -> dict[str, tuple[float, float]]:
-    with tempfile.TemporaryDirectory() as folder:
-        np.savez(path := Path(folder, "data.npz"), *arrays)
-        command = [
-            "uv",
-            "run",
-            "--isolated",
-            "--no-project",
-            "--python=3.11",
-            *(f"--with={p}" for p in OLD),
-        ]
-        script = Path(__file__).with_name("old_peers.py")
-        return json.loads(
-            subprocess.check_output([*command, "python", "-P", "-W", "ignore", script, path, mode])
-        )
+    return apart("old_peers.py", OLD, arrays, mode)
 
 
 def gmlvq(data: Path) -> None:

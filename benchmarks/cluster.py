@@ -166,21 +166,4 @@ def memory(data: Path) -> None:
         )
 
 
-def choice(data: Path) -> None:
-    rng = np.random.default_rng(0)
-    sets = {
-        name: (load(data, name)[0], k) for name, k in (("s1", 15), ("s2", 15), ("unbalance", 8))
-    }
-    sets |= {
-        "a Gaussian": (rng.standard_normal((2000, 5)), 1),
-        "uniform noise": (rng.random((2000, 2)), 1),
-    }
-    for name, (X, k) in sets.items():
-        row(
-            f"K chosen for {name}",
-            f"{pl.choose_k(X).k}; standardised {pl.choose_k(X, scale=True).k}",
-            target=str(k),
-        )
-
-
-BENCHMARKS = lloyd, wide, embeddings, whole, recovery, fuzzy, em, linkage, memory, choice
+BENCHMARKS = lloyd, wide, embeddings, whole, recovery, fuzzy, em, linkage, memory

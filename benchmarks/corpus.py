@@ -1,6 +1,5 @@
 """Raw public tables, each with its right reading; docs/performance.md says where they are."""
 
-import importlib.util
 import sys
 import time
 import warnings
@@ -20,15 +19,11 @@ from protolearn.auto.search import Search
 from protolearn.studies.fit.options import FitOptions
 from protolearn.studies.fit.plan import Plan
 
-from .harness import row
+from .harness import module_beside, row
 
 
 def corpus_beside(data: Path) -> ModuleType:
-    """The corpus's own module, which lies beside the data."""
-    spec = importlib.util.spec_from_file_location("corpus", data.parent / "corpus" / "corpus.py")
-    sys.modules["corpus"] = module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+    return module_beside(data, "corpus")
 
 
 def _mistakes(entry, plan: Plan) -> list[str]:

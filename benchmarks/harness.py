@@ -1,9 +1,15 @@
 """Timing, memory, data and output. Everything runs on one thread unless it says otherwise."""
 
+import importlib.util
+import json
+import subprocess
+import sys
+import tempfile
 import time
 import tracemalloc
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -49,6 +55,24 @@ def versus(measure: str, ours: Job, peers: dict[str, Job], target: str, repeats:
     beside = ", ".join(f"{name} {seconds:.3g} s" for name, seconds in zip(peers, others))
     row(measure, f"{our_seconds:.3g} s", beside, min(others) / our_seconds, target)
     return min(others) / our_seconds
+
+
+def apart(script: str, packages: Sequence[str], arrays: Sequence[Any], *words: str) -> Any:
+    """What a peer's `script` prints, in an environment of its own. It gets the file of `arrays`."""
+    uv = ["uv", "run", "--isolated", "--no-project", "--python=3.11"]
+    python = ["python", "-P", "-W", "ignore", str(Path(__file__).with_name(script))]
+    with tempfile.TemporaryDirectory() as folder:
+        np.savez(path := Path(folder, "data.npz"), *arrays)
+        command = [*uv, *(f"--with={name}" for name in packages), *python, str(path), *words]
+        return json.loads(subprocess.check_output(command))
+
+
+def module_beside(data: Path, name: str) -> ModuleType:
+    """The own module of a collection of tables, whose folder lies beside the data."""
+    spec = importlib.util.spec_from_file_location(name, data.parent / name / f"{name}.py")
+    sys.modules[name] = module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
 
 
 def blobs(n: int, d: int, k: int, spread: float = 1.0, dtype: Any = np.float32) -> tuple[Any, Any]:

@@ -37,13 +37,13 @@ def _numbasom(X: Any, steps: int) -> None:
 
 
 def batch(data: Path) -> None:
-    X = blobs(100_000, 32, 20)[0]
+    X = blobs(60_000, 32, 20)[0]  # of more rows, our early passes would take a sample
     peers = {
         "xpysom": lambda: XPySom(20, 20, 32, xp=np).train(X, 10),
-        "numbasom (online)": lambda: _numbasom(X, 1_000_000),
+        "numbasom (online)": lambda: _numbasom(X, 600_000),
     }
     versus(
-        "batch SOM, 100k x 32, 400 units, 10 passes",
+        "batch SOM, 60k x 32, 400 units, 10 passes",
         lambda: pl.SOM((20, 20), max_iter=10).fit(X),
         peers,
         "10",

@@ -42,7 +42,7 @@ def planted(rng: np.random.Generator) -> tuple[pd.DataFrame, NDArray]:
 
 
 def ours(X: pd.DataFrame, k: int) -> NDArray:
-    return pl.KMeans(k, scale="even", n_init=2).fit(X).labels_
+    return pl.AutoVQ(k, verdict=False).fit(X).labels_
 
 
 def k_prototypes(X: pd.DataFrame, k: int) -> NDArray:
@@ -88,8 +88,10 @@ def agreement(_: Path) -> None:
             their_seconds / seconds,
             "1",
         )
-    right = sum(pl.choose_k(X, scale="even").k == len(set(truth)) for X, truth in tables)
-    row("their number of groups is found", f"{right} of {TABLES}")
+    untold = [(truth, pl.AutoVQ().fit(X).labels_) for X, truth in tables]
+    right = sum(len(set(truth)) == len(set(found)) for truth, found in untold)
+    index = np.mean([adjusted_rand_score(truth, found) for truth, found in untold])
+    row("their number of groups is found; the index then", f"{right} of {TABLES}; {index:.2f}")
 
 
 BENCHMARKS = (agreement,)
