@@ -43,7 +43,7 @@ class AutoVQ(ClusterMixin, Grouping, Quantizer):
     verdict : bool, default=True
         Whether to test the groups, which takes nearly half of the time.
     random_state : int or Generator or RandomState or None, default=0
-        Seeds the starts of k-means.
+        Seeds the searches that the verdict repeats.
     n_jobs : int or None, default=None
         Threads; None is all. The result does not depend on it.
 
@@ -96,7 +96,9 @@ class AutoVQ(ClusterMixin, Grouping, Quantizer):
             check_cluster_count(self.n_clusters or 1, len(rows))
             sample = Sample.of(rows, self._levels)
             scaler = self._scaler(Rows.of(sample.X), Euclidean(), damps_unrelated=False)
-            search = Search.of(sample, scaler, self.n_clusters, self.random_state, self.n_jobs, self.view)
+            search = Search.of(
+                sample, scaler, self.n_clusters, self.random_state, self.n_jobs, self.view
+            )
             chosen = next(filter(_can_be_told, search.ranked(search.candidates, self.verdict)))
             self.findings_ = search.findings(chosen, search.candidates, self.verdict)
             self.codebook_ = Codebook(

@@ -74,7 +74,7 @@ class Search:
     sample: Sample
     viewer: Callable[[Sample], list[View]]
     count: int | None
-    seed: int
+    seed: int  # of the searches that the verdict repeats
     n_jobs: int | None
     _refits: dict[int, list[Refit]] = field(default_factory=dict)  # by the count of groups
 
@@ -110,19 +110,17 @@ class Search:
     def views(self) -> list[View]:
         return self.viewer(self.sample)
 
-    def _entrants(self, view: View, counts: Sequence[int] | None) -> list[Candidate]:
-        if len(view.points) < _FEWEST_ROWS and counts is None:
-            return []
-        partitions = partitions_in(view, counts, np.random.default_rng(self.seed))
-        return [Candidate.of(view, labels) for labels in partitions if labels.any()]
-
     @cached_property
     def candidates(self) -> list[Candidate]:
-        """With a given count, finer ones too, by which the others are judged."""
+        """With a given count, finer ones too, by which the others are judged.
+
+        They are the same for every seed. Many tables have several partitions that are about as
+        good, and a seed should not pick among them.
+        """
         if self.count == 1 or not self.views[0].points.any():
             return []
         counts = None if self.count is None else [self.count, self.count + 1]
-        found = in_order(partial(self._entrants, counts=counts), self.views, self.n_jobs)
+        found = in_order(partial(_entrants, counts=counts, seed=0), self.views, self.n_jobs)
         return [one for entrants in found for one in entrants]
 
     def whole(self) -> Candidate:
@@ -143,7 +141,7 @@ class Search:
     def _again(self, count: int, fold: Fold) -> Refit:
         """The best `count` groups of the rows that a fold sees."""
         views = self.viewer(fold.seen)
-        found = [one for view in views for one in self._entrants(view, [count])]
+        found = [one for view in views for one in _entrants(view, [count], self.seed)]
         if not found:
             return Refit.of(fold, Candidate(views[0], np.zeros(len(fold.seen), int)))
         return Refit.of(fold, found[merits(found).argmax()])
@@ -174,6 +172,13 @@ class Search:
             is_idle=~view.is_used,
             relevances=relevances_of(view, chosen.cover.centres, chosen.labels),
         )
+
+
+def _entrants(view: View, counts: Sequence[int] | None, seed: int) -> list[Candidate]:
+    if len(view.points) < _FEWEST_ROWS and counts is None:
+        return []
+    partitions = partitions_in(view, counts, np.random.default_rng(seed))
+    return [Candidate.of(view, labels) for labels in partitions if labels.any()]
 
 
 def _compared(

@@ -32,6 +32,8 @@ PLAIN, LEARNED, SHARES, GIVEN = "plain", "learned", "shares", "given"
 ANY = "auto"  # of the first three
 _MOST_AXES = 32  # groups lie along the leading principal axes, so wide rows become short
 _FEWEST_COUNTS = 3  # columns, among which shares say something
+_MOST_MISFIT = 1.5  # a count's squared error about its share of the total, over that about its mean
+_MOST_OF_THEM = 2 / 3
 _LEAST_TOTAL = 30  # of a usual row; the shares of fewer counts are a few fractions
 _VARYING = 0.25  # the least deviation of the totals' logarithms that is worth undoing
 _ROWS_FOR_AN_AXIS = 3  # with fewer, the spread within groups cannot be learned
@@ -133,14 +135,27 @@ def given_views(sample: Sample, space: Space) -> list[View]:
 
 
 def _usual_counts(sample: Sample, scaler: EvenScaler) -> Array:
-    """Each count's mean, if the rows' totals vary; 0 for all other columns."""
+    """Each count's mean, if the rows' totals vary; 0 for all other columns.
+
+    Whole numbers such as ages and prices are no counts. They do not rise and fall with the total,
+    and most whole numbers of a table of counts do.
+    """
     X = np.nan_to_num(sample.X)
-    is_count = ~scaler.is_flag & (X >= 0).all(axis=0) & (X % 1 == 0).all(axis=0)
-    usual = is_count * X.sum(axis=0) / np.maximum((~np.isnan(sample.X)).sum(axis=0), 1)
-    if np.count_nonzero(usual) < _FEWEST_COUNTS or np.median(X @ is_count) < _LEAST_TOTAL:
-        return 0 * usual
+    is_whole = ~scaler.is_flag & (X >= 0).all(axis=0) & (X % 1 == 0).all(axis=0) & X.any(axis=0)
+    means = X.sum(axis=0) / np.maximum((~np.isnan(sample.X)).sum(axis=0), 1)
+    if is_whole.sum() < _FEWEST_COUNTS:
+        return 0 * means
+    expected = means / depth_factors(sample.X, means * is_whole)
+    by_total, by_mean = (np.nansum((sample.X - guess) ** 2, axis=0) for guess in (expected, means))
+    is_count = is_whole & (by_total <= _MOST_MISFIT * by_mean)
+    following = (by_total < by_mean)[is_whole]
+    if following.sum() < max(_FEWEST_COUNTS, _MOST_OF_THEM * len(following)):
+        return 0 * means
+    if np.median(X @ is_count) < _LEAST_TOTAL:
+        return 0 * means
+    usual = means * is_count
     factors = depth_factors(sample.X, usual)[:, usual.argmax()]
-    return usual if np.log(factors).std() >= _VARYING else 0 * usual
+    return usual if np.log(factors).std() >= _VARYING else 0 * means
 
 
 def _without_idle(kind: str, sample: Sample, scaler: Scaler) -> View:

@@ -13,6 +13,7 @@ from ...cluster.groups.candidates import MOST_GROUPS
 from ...cluster.groups.search import Findings
 from ...cluster.groups.verdict import NONE
 from ...cluster.hierarchy import Hierarchy
+from ...cluster.kmeans import KMeans
 from ...columns.coded import Coded
 from ...fitting.table_model import TableModel
 from ...names import CLUSTERERS
@@ -76,11 +77,13 @@ class ClusterStudy(Unlabelled):
 
 
 def _method_for(method: str, settings: Mapping[str, object], count: object) -> str:
-    """`AutoVQ` learns its own distance, and has a limit; past those, "auto" is k-means."""
+    """`AutoVQ` learns its own distance, and has a limit. With a setting that only k-means has, such
+    as a distance, or past that limit, "auto" is k-means."""
     if method.lower() != "auto":
         return method
-    is_past = "distance" in settings or (isinstance(count, int) and count > MOST_GROUPS)
-    return "kmeans" if is_past else "autovq"
+    of_k_means = KMeans().get_params().keys() - AutoVQ().get_params().keys()
+    is_past = isinstance(count, int) and count > MOST_GROUPS
+    return "kmeans" if is_past or of_k_means & settings.keys() else "autovq"
 
 
 def cluster_study(
@@ -104,7 +107,8 @@ def cluster_study(
         The number of groups; by default it is chosen.
     method : str, default="auto"
         An estimator's name in lower case, with the parameters `settings`. "auto" is `AutoVQ`, or
-        `KMeans` for a given distance, a matrix, or more than 128 groups.
+        `KMeans` for one of its own settings, such as a distance, for a matrix, or for more than
+        128 groups.
     scale : {"even", "standard", "none"}
     label : str or sequence of str, optional
         Columns that are summarised for each group, and never trained on.
