@@ -182,11 +182,10 @@ class Mixture(Density, Unsupervised):
             # Restarts go without swaps, which would lead them all to the same partition.
             kmeans = KMeans(min(k, len(X)), swaps=not turn, random_state=rng, n_jobs=self.n_jobs)
             levels = self._levels
-            Z = (
-                EvenScaler.among(Rows.of(X), levels).forward(X)
-                if levels.any()
-                else family.spread_evenly(X)
-            )
+            if levels.any():  # without the last digits, which follow the order of the columns
+                Z = EvenScaler.among(Rows.of(X), levels).forward(X).astype(np.float32)
+            else:
+                Z = family.spread_evenly(X)
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                 return replace(sample, X=X, y=kmeans.fit(Z, sample_weight=sample.weight).labels_)
         if np.shape(self.init) != (k, X.shape[1]):

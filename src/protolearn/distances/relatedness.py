@@ -11,6 +11,7 @@ _MOST_PARTNERS = 2048  # with which a column is compared, so that time is linear
 _MOST_INDICATORS = 2048  # of all bins and levels, for the test of any dependence
 _ROWS_IN_A_CELL = 25  # of the table of two columns' bins
 _FEWEST_BINS, _MOST_BINS = 2, 6
+_FEW_COLUMNS, _FINER = 5, 2  # so few can hold a pattern, such as rings, that needs finer bins
 _DAMPING = 5  # rows, that are added to a level's count: rare levels mislead Pearson's statistic
 _AT_ONCE = 1024  # columns
 
@@ -37,6 +38,8 @@ def related_columns(X: Array, levels: Array, order: Array | None = None) -> Arra
         p_values = np.minimum(p_values, _of_tables(X, ranks, is_number, owners, bins))
     else:
         p_values[owners[~is_number]] = 0  # untested, so they keep their say
+    if count <= _FEW_COLUMNS and len(levels) <= _MOST_INDICATORS:
+        p_values = np.minimum(p_values, _of_tables(X, ranks, is_number, owners, _FINER * bins))
     if p_values.min() > _BY_CHANCE / count**2:
         return np.zeros(len(levels), bool)
     return (p_values < _BY_CHANCE / count)[owners]
