@@ -31,6 +31,7 @@ pytestmark = pytest.mark.slow
 
 X, y = make_blobs(30_000, 5, centers=4, cluster_std=4, random_state=0)
 MODELS = [
+    pl.AutoVQ(verdict=False),
     pl.KMeans(6),
     pl.FuzzyCMeans(4, max_iter=5),
     pl.Mixture(4, max_iter=5),
@@ -127,6 +128,7 @@ def test_a_resumed_fit_skips_the_passes_that_were_done(model, tmp_path, monkeypa
     "words",
     [
         ["fit", "--model=glvq"],
+        ["cluster"],
         ["cluster", "--k=4", "--set=tol=0"],
         ["map", "--shape=3x3", "--regions=2"],
     ],

@@ -219,7 +219,22 @@ def test_cluster_finds_the_groups_without_the_labels(run, plants, method):
 
 def test_cluster_can_find_no_groups(run):
     np.save("noise.npy", np.random.default_rng(0).random((300, 3)))
-    assert "no clear groups" in run("cluster", "noise.npy", "--scale", "none").out
+    for command in ("cluster", "map"):
+        first_line = run(command, "noise.npy", "--scale", "none").out.strip().splitlines()[0]
+        assert "only segments of one cloud" in first_line
+
+
+@pytest.mark.parametrize("words", ["cluster", "cluster --method=mixture", "map"])
+def test_a_shuffled_table_has_the_same_groups_and_verdict(run, plants, words):
+    plants.sample(frac=1, random_state=0).iloc[:, ::-1].to_csv("shuffled.csv", index=False)
+    found = []
+    for name in ("plants", "shuffled"):
+        options = "--label=species", "--ignore=id", "--json", f"--out={name}"
+        summary = run(*words.split(), f"{name}.csv", *options).json
+        assert summary["verdict"] in ("separate", "overlapping")
+        rows = run("predict", name, "plants.csv").rows
+        found.append([summary["reason"], *rows["prediction"]])
+    assert found[0] == found[1]
 
 
 @pytest.mark.parametrize("method", ["som", "gtm"])
