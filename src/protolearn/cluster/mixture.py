@@ -183,7 +183,7 @@ class Mixture(Density, Unsupervised):
             kmeans = KMeans(min(k, len(X)), swaps=not turn, random_state=rng, n_jobs=self.n_jobs)
             levels = self._levels
             if levels.any():  # without the last digits, which follow the order of the columns
-                Z = EvenScaler.among(Rows.of(X), levels).forward(X).astype(np.float32)
+                Z = EvenScaler.among(Rows.of(X), levels).forward(X).round(8)
             else:
                 Z = family.spread_evenly(X)
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):

@@ -14,6 +14,5 @@ def evidence(findings: Findings) -> str:
     p = f"p < {_SMALLEST_P}" if verdict.p_value < _SMALLEST_P else f"p = {verdict.p_value:.1g}"
     thinning = f"rows that the search had not seen are {verdict.depth:.0%} as dense as beside it"
     crossing = f"{findings.cut:.1%} of nearest neighbours are in another group"
-    if verdict.name == SEPARATE:
-        return f"in the gap, {thinning} ({p}), and {crossing}"
-    return f"at the clearest border, {thinning} ({p}), but {crossing}"
+    where = "in the gap" if verdict.name == SEPARATE else "at the clearest border"
+    return f"{where}, {thinning} ({p}), and {crossing}"
