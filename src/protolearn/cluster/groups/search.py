@@ -187,6 +187,8 @@ def _compared(
     """The best merit of each count, and the counts of the best coarser and finer rivals."""
     scored = sorted(zip(merits(among).tolist(), among), key=lambda pair: pair[0]) if among else []
     by_count = {candidate.count: merit for merit, candidate in scored}
+    if len(by_count) > 1 and max(by_count) != chosen.count:
+        del by_count[max(by_count)]  # it was there to judge the others, and none judges it
     rivals = {}
     for merit, candidate in scored if chosen.count in by_count else []:
         is_finer = candidate.count > chosen.count

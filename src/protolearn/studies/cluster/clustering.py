@@ -12,6 +12,7 @@ from ...cluster.base import check_cluster_count
 from ...cluster.groups.candidates import MOST_GROUPS
 from ...cluster.groups.search import Findings
 from ...cluster.groups.verdict import NONE
+from ...cluster.groups.views import LEARNED
 from ...cluster.hierarchy import Hierarchy
 from ...cluster.kmeans import KMeans
 from ...columns.coded import Coded
@@ -86,6 +87,13 @@ def _method_for(method: str, settings: Mapping[str, object], count: object) -> s
     return "kmeans" if is_past or of_k_means & settings.keys() else "autovq"
 
 
+def _for_draws(model: AutoVQ) -> AutoVQ:
+    """What repeats the model's choices, in less time. But fewer rows may not support a learned
+    distance, so they choose that anew."""
+    view = model.view if model.findings_.view == LEARNED else model.findings_.view
+    return clone(model).set_params(n_clusters=model.n_clusters_, view=view, verdict=False)
+
+
 def cluster_study(
     source: Data,
     k: int | None = None,
@@ -142,8 +150,7 @@ def cluster_study(
     if isinstance(estimator, AutoVQ):
         assigned, counts = fit_and_assign(estimator, data, order)
         findings: Findings | None = estimator.findings_
-        as_chosen = {"n_clusters": len(counts), "view": estimator.findings_.view}
-        again = clone(estimator).set_params(verdict=False, **as_chosen)
+        again = _for_draws(estimator)
     else:
         judge = Judge.of(data, distance, scaled, seed)  # type: ignore[arg-type]
         if is_chosen:
