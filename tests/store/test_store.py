@@ -196,7 +196,8 @@ def test_files_of_later_formats_open_whole(folder, name, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["table-ordered.npz", "table-event.npz", "table-number.npz", "points.csv"]
+    "name",
+    ["table-ordered.npz", "table-event.npz", "table-number.npz", "table-map.npz", "points.csv"],
 )
 def test_the_command_answers_from_a_file_of_format_4_as_it_did(name, run):
     expected = pd.read_csv(FOURTH / f"{Path(name).stem}-predicted.csv")
