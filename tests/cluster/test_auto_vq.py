@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 from sklearn.datasets import make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
 
@@ -124,7 +125,9 @@ CLOUDS = {
     "uniform": lambda rng: rng.random((N, 2)),
     "skewed": lambda rng: rng.lognormal(rng.normal(size=(N, 1)), 1, (N, 3)),
     "heavy tails": lambda rng: rng.standard_t(2, (N, 3)),
+    "Cauchy": lambda rng: rng.standard_cauchy((N, 3)),
     "curved": _curved,
+    "gradient": lambda rng: rng.normal(expit(15 * (rng.random((N, 1)) - np.arange(8) / 7)), 0.03),
     "grades": lambda rng: rng.normal(rng.normal(3, 1, (N, 1)), 1, (N, 6)).round().clip(1, 5),
     "counts": lambda rng: rng.poisson(rng.gamma(2, 1, (N, 1)), (N, 5)),
     "wide": lambda rng: rng.normal(size=(50, 300)),

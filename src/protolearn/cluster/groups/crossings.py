@@ -21,6 +21,7 @@ _MOST_IN_ALL = 200  # small pieces
 _ROWS_IN_A_SMALL_PIECE = 12
 _FEWEST_IN_A_PIECE = 8  # rows, and two for each coordinate
 _CURVED = 0.1  # nats for a row, by which two halves are likelier than the whole
+_AXES_OF_A_BEND, _BENT = 4, 0.1  # see `_bend_of`
 _UNLINKED = 1e-6  # the price of a border without links, so that the tree takes the shortest
 
 
@@ -99,19 +100,39 @@ def _log_volume(points: Array) -> float:
 
 
 def _straight(points: Array, most: int) -> Array:
-    """Up to `most` pieces. Halving a straight cloud gains just what naming the halves costs."""
-    n, d = points.shape
-    pieces, fewest = np.zeros(n, int), max(_FEWEST_IN_A_PIECE, 2 * d)
-    if most < 2 or n < 2 * fewest:
+    """Up to `most` pieces. The two arcs of one gradient pile up along some direction, and would
+    seem to have a valley between them."""
+    pieces = np.zeros(len(points), int)
+    if most < 2 or len(points) < 2 * _FEWEST_IN_A_PIECE:
         return pieces
     halves = k_means(points, 2)
-    if np.bincount(halves, minlength=2).min() < fewest:
+    if np.bincount(halves, minlength=2).min() < _FEWEST_IN_A_PIECE:
         return pieces
-    parts = [points[halves == half] for half in (0, 1)]
-    after = sum(len(part) / n * (_log_volume(part) - np.log(len(part) / n)) for part in parts)
-    penalty = d * (d + 3) / 4 * np.log(n) / n
-    if _log_volume(points) - after < _CURVED + penalty:
+    if _gain_of(halves, points) < _CURVED and _bend_of(points) < _BENT:
         return pieces
-    first, second = (_straight(part, most // 2) for part in parts)
+    first, second = (_straight(points[halves == half], most // 2) for half in (0, 1))
     pieces[halves == 0], pieces[halves == 1] = first, first.max() + 1 + second
     return pieces
+
+
+def _gain_of(halves: Array, points: Array) -> float:
+    """In nats for a row. Halving a straight cloud gains just what naming the halves costs."""
+    n, d = points.shape
+    if np.bincount(halves, minlength=2).min() < max(_FEWEST_IN_A_PIECE, 2 * d):
+        return 0.0
+    parts = [points[halves == half] for half in (0, 1)]
+    after = sum(len(part) / n * (_log_volume(part) - np.log(len(part) / n)) for part in parts)
+    return float(_log_volume(points) - after - d * (d + 3) / 4 * np.log(n) / n)
+
+
+def _bend_of(points: Array) -> float:
+    """How well the other axes tell a row's distance from the middle of the longest one, as a share
+    of its variance. Ranks keep tails from counting."""
+    centred = points - points.mean(axis=0)
+    axes = np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, :_AXES_OF_A_BEND]
+    scores, n = centred @ axes, len(points)
+    outward = np.abs(scores[:, 0].argsort().argsort() - (n - 1) / 2)
+    outward -= outward.mean()
+    scores = scores[:, 1:]
+    left = outward - scores @ np.linalg.lstsq(scores, outward, rcond=None)[0]
+    return float(1 - (left @ left) / (outward @ outward) * (n - 1) / (n - 1 - scores.shape[1]))

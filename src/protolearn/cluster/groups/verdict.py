@@ -93,11 +93,14 @@ def _is_heaped(view: View, sample: Sample) -> bool:
 def _valleys(crossings: Crossings) -> tuple[_Valley, list[_Valley]]:
     """That of all borders together, and that of each with Bonferroni's correction."""
     borders, border = np.unique(crossings.groups, axis=0, return_inverse=True)
+    across = [crossings.places[border == b] for b in range(len(borders))]
     each = []
-    for one in (_valley_in(crossings.places[border == b]) for b in range(len(borders))):
+    for one in map(_valley_in, across):
         lower, higher = (min(p * len(borders), 1) for p in (one.lower, one.higher))
         each.append(_Valley(lower, higher, one.depth))
-    return _valley_in(crossings.places), each
+    # The fuller side comes first, or two opposite slopes would add up to a valley.
+    turned = [-places if places.mean() > 0 else places for places in across]
+    return _valley_in(np.concatenate([np.empty(0), *turned])), each
 
 
 def _valley_in(places: Array) -> _Valley:
