@@ -189,3 +189,29 @@ def test_columns_are_related_by_any_dependence_and_seldom_by_chance():
     assert related_columns(X, numbers).tolist() == [True, True, False, False]
     by_chance = [related_columns(rng.lognormal(size=(N, 4)), numbers).any() for _ in range(100)]
     assert sum(by_chance) <= 3
+
+
+@pytest.mark.parametrize("size, apart", [(8, 10), (12, 25), (12, 500)])
+def test_a_few_far_rows_are_a_group(size, apart):
+    X = np.random.default_rng(0).normal(size=(1000, 4))
+    X[:size, :3] += apart
+    model = pl.AutoVQ().fit(X)
+    assert model.counts_.tolist() == [1000 - size, size] and model.verdict_ == "separate"
+    assert model.prototypes_[1, 0] == pytest.approx(apart, abs=1)
+
+
+def test_one_wild_value_neither_makes_nor_merges_groups():
+    X, y = three(np.random.default_rng(0))
+    X[0, 0] = -9999
+    model = pl.AutoVQ().fit(X)
+    assert model.n_clusters_ == 3 and adjusted_rand_score(y[1:], model.labels_[1:]) == 1
+
+
+def test_a_band_of_a_number_makes_no_group_and_hides_none():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(N, 3))
+    assert pl.AutoVQ().fit(np.c_[X, X[:, 0] > 0.5]).verdict_ == "none"
+    y = rng.integers(2, size=N)
+    X[:, 0] += 9 * y
+    model = pl.AutoVQ().fit(np.c_[X, y])
+    assert model.verdict_ == "separate" and adjusted_rand_score(y, model.labels_) == 1

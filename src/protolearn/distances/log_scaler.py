@@ -23,6 +23,7 @@ from .scaler import Scaler
 
 _MEASURED = 4096  # rows
 _SKEWED = 1.0
+_RARE, _SKEWED_THROUGHOUT = 0.03, 0.25  # a share of the rows, and the skewness without them
 _MENDED = 0.5  # the logarithm must leave at most this share of the skewness
 _OFFSET = 0.1  # of the median; without it, values near 0 would lie far below all others
 _UNRELATED = 0.4  # the factor on such a column's differences
@@ -61,14 +62,19 @@ class EvenScaler(Scaler):
     is_flag: Array  # the 0/1 columns: levels, and numbers with two values
 
     @classmethod
-    def on_logs(cls, rows: Rows, levels: Array) -> "EvenScaler":
+    def on_logs(cls, rows: Rows, levels: Array, keeps_rare: bool = False) -> "EvenScaler":
         """Every column standardised, and skewed amounts on a log scale. `levels` has, for each
-        expanded column, the count of its category's levels, or 0."""
+        expanded column, the count of its category's levels, or 0. If it `keeps_rare` groups apart,
+        a column whose skew is all in its few highest values stays straight."""
         X = np.asarray(rows.sample(_MEASURED).X, float)
         low, high = np.fmin.reduce(X), np.fmax.reduce(X)
         is_flag = (levels > 0) | ((low < high) & ~((low < X) & (high > X)).any(axis=0))
         before = _skewness(X)
         skewed = np.flatnonzero(~is_flag & (before > _SKEWED))
+        if keeps_rare and len(skewed):
+            body = X[:, skewed]
+            body[body > np.nanquantile(body, 1 - _RARE, axis=0)] = np.nan
+            skewed = skewed[_skewness(body) > _SKEWED_THROUGHOUT]
         offsets = np.array([_offset(X[:, j]) for j in skewed])
         helps = np.abs(_skewness(np.arcsinh(X[:, skewed] / offsets))) < _MENDED * before[skewed]
         logged, offsets = skewed[helps], offsets[helps]
@@ -83,7 +89,7 @@ class EvenScaler(Scaler):
     @classmethod
     def among(cls, rows: Rows, levels: Array, damps_unrelated: bool = True) -> "EvenScaler":
         """As `on_logs`, but any two levels of a category lie equally far apart."""
-        plain = cls.on_logs(rows, levels)
+        plain = cls.on_logs(rows, levels, keeps_rare=True)
         X = np.asarray(rows.sample(_MEASURED).X, float)
         span = np.fmax.reduce(X) - np.fmin.reduce(X)
         step = np.where(plain.is_flag & (levels == 0), span, 1)

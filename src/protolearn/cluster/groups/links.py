@@ -11,7 +11,11 @@ from .partitions import k_means, nearest
 
 NEIGHBOURS = 10
 _ROWS_FOR_A_NEIGHBOUR = 8  # in a small table, so that a small group can keep to itself
-_FEWEST_NEIGHBOURS = 2
+_FEWEST_NEIGHBOURS = 3
+_NEIGHBOURS_ON_A_LINE = 20  # where fewer would leave gaps by chance
+# A group can have fewer rows than a row has neighbours. So a link whose square is this many times
+# that of the third, and of a usual link, goes to the nearest row once more.
+_NEAR, _LONGEST = 3, 16.0
 _HEAVIEST = 9.0  # a link in the densest places weighs so many usual ones
 _LIGHTEST = 1e-6  # and one to a wild row this much
 _MOST_CELLS = 400  # into which rows are merged for the eigenvectors
@@ -30,10 +34,14 @@ class Links:
 
     @classmethod
     def of(cls, points: Array) -> "Links":
-        wanted = np.clip(len(points) // _ROWS_FOR_A_NEIGHBOUR, _FEWEST_NEIGHBOURS, NEIGHBOURS)
+        most = NEIGHBOURS if points.shape[1] > 1 else _NEIGHBOURS_ON_A_LINE
+        wanted = np.clip(len(points) // _ROWS_FOR_A_NEIGHBOUR, _FEWEST_NEIGHBOURS, most)
         index, squares = nearest(points, points, min(int(wanted) + 1, len(points)))
-        neighbours, reach = index[:, 1:], squares[:, -1]
-        usual = np.median(reach[reach > 0]) if reach.any() else 1.0
+        usual = np.median(squares[squares[:, -1] > 0, -1]) if squares.any() else 1.0
+        near = np.maximum(squares[:, : _NEAR + 1].max(axis=1, keepdims=True), usual)
+        is_kept = squares <= _LONGEST * near
+        neighbours = np.where(is_kept, index, index[:, 1:2] if len(points) > 1 else 0)[:, 1:]
+        reach = (squares * is_kept).max(axis=1)
         longer = np.maximum(reach[:, None], reach[neighbours])
         return cls(points, neighbours, 1 / np.clip(longer / usual, 1 / _HEAVIEST, 1 / _LIGHTEST))
 

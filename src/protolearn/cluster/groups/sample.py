@@ -4,11 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...columns.extremes import tame_part
 from ...engine import Array
 from ...engine.chunks.rows import Rows
 from ...fitting.order import Order
+from ...runtime.privacy import FEWEST_ROWS
 
 MOST_ROWS = 4096
+_LEAST_GAP = 0.1  # of a column's range; without one, it is not searched for far values
 _GRAIN_OF_A_LEVEL = 2**0.5  # as far as two levels lie apart, since they differ in two columns
 _FEWEST_VALUES = 16  # of a column that is measured, and not counted or graded
 
@@ -31,7 +34,7 @@ class Sample:
         lines = order.evenly(rows.weight, MOST_ROWS)
         X = np.asarray(rows.take(lines).X, np.float64)
         kept = _without_copies(X)
-        X, lines = X[kept], lines[kept]
+        X, lines = _drawn_in(X[kept]), lines[kept]
         draws = np.random.default_rng(0).random(X.shape)[:, np.argsort(order.columns)]
         grains = _grains(X) * np.where(levels > 2, _GRAIN_OF_A_LEVEL, 1)
         return cls(X, lines, grains, draws, order.columns, levels)
@@ -42,6 +45,24 @@ class Sample:
     def take(self, rows: Array) -> "Sample":
         parts = {name: getattr(self, name)[rows] for name in ("X", "lines", "grains", "draws")}
         return replace(self, **parts)
+
+
+def _drawn_in(X: Array) -> Array:
+    """Far values would squeeze the rest of their column. Enough of them for a group come to lie one
+    range beyond its edge, and fewer on that edge."""
+    ordered, X = np.sort(X, axis=0), X.copy()
+    steps = np.nan_to_num(np.diff(ordered, axis=0))
+    has_gap = steps.max(axis=0, initial=0) > _LEAST_GAP * steps.sum(axis=0)
+    for j in np.flatnonzero(has_gap):
+        low, high = tame_part(ordered[~np.isnan(ordered[:, j]), j])[[0, -1]]
+        for edge, side in ((low, -1), (high, 1)):
+            beyond = side * (X[:, j] - edge)
+            if (is_far := beyond > 0).sum() < FEWEST_ROWS:
+                X[is_far, j] = edge
+            else:
+                departures = (beyond[is_far] - np.median(beyond[is_far])) / (high - low)
+                X[is_far, j] = edge + side * (high - low) * (1.5 + departures.clip(-0.5, 0.5))
+    return X
 
 
 def _grains(X: Array) -> Array:

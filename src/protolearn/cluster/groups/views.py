@@ -14,7 +14,7 @@ from ...distances import Distance, Euclidean
 from ...distances.euclidean import Quadratic
 from ...distances.linear import Projection
 from ...distances.log_scaler import EvenScaler, ShareScaler, depth_factors
-from ...distances.relatedness import related_columns
+from ...distances.relatedness import owners_of, related_columns
 from ...distances.scaler import Scaler
 from ...distances.space import Space
 from ...engine import Array
@@ -37,6 +37,7 @@ _MOST_OF_THEM = 2 / 3
 _LEAST_TOTAL = 30  # of a usual row; the shares of fewer counts are a few fractions
 _VARYING = 0.25  # the least deviation of the totals' logarithms that is worth undoing
 _ROWS_FOR_AN_AXIS = 3  # with fewer, the spread within groups cannot be learned
+_MOST_COMPARISONS = 2**26  # of levels with cells
 _BITS = 24  # of a scaled cell that count
 _WEIGHT_OF_LEVELS = 4  # their likelihood; see `View.gain`
 
@@ -164,7 +165,24 @@ def _without_idle(kind: str, sample: Sample, scaler: Scaler) -> View:
     is_telling = related_columns(Z, sample.levels, sample.columns)
     if (is_alone := ~is_telling & varies & (sample.levels == 0)).any():
         is_telling[is_alone] = have_valleys((Z + blur_of(sample, scaler))[:, is_alone])
-    return _along_axes(kind, sample, scaler, is_telling & varies, Euclidean())
+    is_telling &= varies & ~_are_bands(sample)
+    return _along_axes(kind, sample, scaler, is_telling, Euclidean())
+
+
+def _are_bands(sample: Sample) -> Array:
+    """The categories that only say in which range a number lies, as "obese" does of the body mass
+    index. They tell nothing new, and would cut one cloud apart."""
+    X, owners = sample.X, owners_of(sample.levels)
+    is_flag = ((X == 0) | (X == 1) | np.isnan(X)).all(axis=0)
+    numbers = X[:, ~is_flag]
+    if not 0 < is_flag.sum() * numbers.size <= _MOST_COMPARISONS:
+        return np.zeros(len(owners), bool)
+    lies_among = np.zeros((owners[-1] + 1, numbers.shape[1]), bool)  # another level's rows
+    for j in np.flatnonzero(is_flag):
+        own, others = numbers[X[:, j] == 1], numbers[X[:, j] == 0]
+        low, high = (end.reduce(own, initial=np.nan) for end in (np.fmin, np.fmax))
+        lies_among[owners[j]] |= ((low <= others) & (others <= high)).any(axis=0)
+    return is_flag & ~lies_among.all(axis=1)[owners]
 
 
 def _embedded(scaled: Array, distance: Distance) -> Array:
