@@ -215,3 +215,10 @@ def test_a_band_of_a_number_makes_no_group_and_hides_none():
     X[:, 0] += 9 * y
     model = pl.AutoVQ().fit(np.c_[X, y])
     assert model.verdict_ == "separate" and adjusted_rand_score(y, model.labels_) == 1
+
+
+@pytest.mark.filterwarnings("ignore::protolearn.TableWarning")
+def test_a_category_is_filled_in_a_column_that_is_all_empty():
+    X, y = mixed(np.random.default_rng(0))
+    filled = pl.AutoVQ().fit(X).impute(X[:20].assign(kind=np.nan))
+    assert filled["kind"].tolist() == np.array(list("abc"))[y[:20]].tolist()

@@ -68,3 +68,8 @@ def test_early_passes_on_a_sample_give_as_good_a_map(monkeypatch):
     whole = pl.SOM((8, 8)).fit(rows)
     assert drawn.inertia_ != whole.inertia_
     assert drawn.inertia_ == pytest.approx(whole.inertia_, rel=0.02)
+
+
+def test_more_regions_than_units_are_refused():
+    with pytest.raises(pl.InputError, match="4 units"):
+        pl.SOM((2, 2), n_regions=6).fit(X)

@@ -15,6 +15,8 @@ from protolearn.distances.log_scaler import EvenScaler
 from protolearn.engine.chunks.rows import Rows
 from protolearn.studies import cluster_study, map_study
 from protolearn.studies.cluster.stability import Stability
+from protolearn.studies.common import sampling
+from protolearn.studies.common.samples import _between
 
 pytestmark = pytest.mark.slow
 
@@ -177,3 +179,51 @@ def test_dynamics_takes_several_rates_and_writes_its_curves(run):
     assert len(last) == 3 and last["lvq1, rate 2"] == pytest.approx(
         found["rules"]["lvq1, rate 2"]["final_error"]
     )
+
+
+def test_a_far_rare_group_is_not_taken_for_slips():
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(1000, 4))).add_prefix("v")
+    rows.iloc[:12, :2] += 80
+    study = cluster_study(rows)
+    assert study.sizes.tolist() == [988, 12]
+    assert study.profiles.means[1, 0] == pytest.approx(80, abs=1)
+
+
+def test_groups_of_shares_are_described_by_their_shares():
+    """The first kind has four times the share of column 0, and a tenth of the reads."""
+    rng, kind = np.random.default_rng(0), np.arange(200) % 2
+    shares = np.where(kind[:, None], [1, 4, 2, 2, 2, 2], [4, 1, 2, 2, 2, 2]) / 13
+    counts = rng.poisson(shares * rng.lognormal(6 + 2.3 * kind, 0.3)[:, None])
+    study = cluster_study(pd.DataFrame(counts).add_prefix("g"), settings={"view": "shares"})
+    means = study.profiles.means[study.assigned[:2]]
+    np.testing.assert_allclose(means / means.sum(axis=1, keepdims=True), shares[:2], atol=0.01)
+
+
+def test_a_streamed_table_has_the_shares_of_all_its_rows(run, monkeypatch):
+    monkeypatch.setattr(sampling, "SAMPLE_ROWS", 1000)
+    rng = np.random.default_rng(0)  # the command's own seed
+    kind = rng.choice(3, 6000, p=[0.5, 0.3, 0.2])
+    table = pd.DataFrame(rng.normal(9 * np.eye(3)[kind])).add_prefix("v")
+    table.assign(donor=rng.choice(list("abcdef"), 6000)).to_csv("cells.csv", index=False)
+    for command in ("cluster", "map"):
+        run(command, "cells.csv", "--group=donor", "--stream", f"--out={command}")
+        found = pd.read_csv(f"{command}/samples.csv", index_col=0).sort_index()
+        expected = pd.crosstab(pd.read_csv("cells.csv").donor, kind)
+        assert found["rows"].tolist() == expected.sum(axis=1).tolist()
+        np.testing.assert_allclose(
+            found.iloc[:, 1:].mul(found["rows"], axis=0), expected, atol=0.01
+        )
+    assert pd.read_csv("cluster/rows.csv")["certainty"].mean() > 0.99
+
+
+def test_an_anonymous_map_answers_as_its_file_does(run, plants):
+    run("map", "plants.csv", "--anonymous", "--out=out")
+    expected = pd.read_csv("out/rows.csv", dtype=str)["prediction"]
+    assert run("predict", "out", "plants.csv").rows["prediction"].tolist() == expected.tolist()
+
+
+def test_few_samples_get_exact_p_values():
+    rising = np.arange(6.0)
+    with_a_tie = np.c_[rising, rising // 2]
+    assert _between(with_a_tie, rising, False)[1][0] == pytest.approx(2 / 720)
+    assert _between(with_a_tie, rising // 3, True)[1][0] == pytest.approx(2 / 20)

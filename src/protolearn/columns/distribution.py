@@ -1,11 +1,11 @@
 """What a column's training values were like, by which new ones are judged."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..engine import Array
-from .extremes import apart_values, borders_of, ordinary_part
+from .extremes import apart_values, borders_of, edge_beyond, ordinary_part
 
 _TAIL = 0.025  # of the values, at either end
 
@@ -64,6 +64,12 @@ class Distribution:
         counts = np.bincount(codes[~np.isnan(codes)].astype(int), minlength=count)
         shares = counts / max(counts.sum(), 1)
         return cls(float(np.isnan(codes).mean()), shares=tuple(shares.tolist()))
+
+    def with_far_groups(self, numbers: Array) -> "Distribution":
+        """With a range that takes in the groups among the far `numbers`."""
+        far = numbers[self.is_far(numbers)]
+        low = edge_beyond(far[far < self.low], self.low)
+        return replace(self, low=low, high=edge_beyond(far[far > self.high], self.high))
 
     def shares_of(self, values: Array) -> Array:
         """As `shares`, for other values, none of which is a gap."""

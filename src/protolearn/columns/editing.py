@@ -46,6 +46,8 @@ def in_pandas(cells: "pandas.Series", values: list[object]) -> "pandas.Series":
         new = [value for value in dict.fromkeys(values) if not pandas.isna(value)]
         dtype = pandas.CategoricalDtype(dtype.categories.union(new, sort=False), dtype.ordered)
     plain = pandas.Series(values, cells.index, object)
+    if dtype.kind == "f" and cells.isna().all():  # an empty column, which pandas takes for numbers
+        return plain.infer_objects()
     has_fractions = any(isinstance(value, float) for value in values)
     is_lossy = has_fractions and pandas.api.types.is_integer_dtype(dtype)
     return pandas.to_numeric(plain) if is_lossy else plain.astype(dtype)

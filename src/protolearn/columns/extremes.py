@@ -9,6 +9,7 @@ an effect of its own. Neither is ever changed into a gap.
 import numpy as np
 
 from ..engine import Array
+from ..runtime.privacy import FEWEST_ROWS
 
 _MOST_SLIPS = 0.02  # of the cells at either end; any more are a tail, or a group of their own
 _FAR = 5.0  # a slip lies this many times the others' range beyond them
@@ -90,6 +91,14 @@ def apart_values(ordered: Array) -> Array:
 def ordinary_part(ordered: Array, apart: Array) -> Array:
     """These ascending values, without the far ones and those that stand `apart`."""
     return tame_part(ordered[~np.isin(ordered, apart)] if len(apart) else ordered)
+
+
+def edge_beyond(far: Array, edge: float) -> float:
+    """Where a scale that ends at `edge` should end, for these `far` values on that side. If they
+    are enough for a group, and nearer to each other than to the rest, it takes them in."""
+    if len(far) < FEWEST_ROWS or np.ptp(far) > np.abs(far - edge).min():
+        return edge
+    return float(far[np.abs(far - edge).argmax()])
 
 
 def borders_of(apart: Array, low: float, high: float) -> tuple[Array, int]:

@@ -34,10 +34,11 @@ def sample_name(file_name: str) -> str:
 
 
 def sample_key(name: str) -> str:
-    """What all spellings of a sample have in common. A file's may have a folder and a suffix."""
+    """What all spellings of a sample have in common. A file's may have a folder and a suffix, and a
+    spreadsheet drops a number's leading zeros."""
     if _ENDING.search(name):
         name = sample_name(re.split(r"[/\\]", name)[-1])
-    return plain_text(name).casefold()
+    return re.sub(r"^0+(?=\d+$)", "", plain_text(name).casefold())
 
 
 def sample_keys(column: RawColumn) -> list[str]:

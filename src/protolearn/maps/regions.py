@@ -1,5 +1,7 @@
 """A map's regions: the groups of its rows, chosen as by `AutoVQ`, and drawn on its units."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
@@ -19,6 +21,7 @@ from ..engine.chunks.threads import single_threaded_blas
 from ..fitting.checks import Seed
 from ..fitting.order import by_size
 from ..fitting.unsupervised import Quantizer
+from ..runtime.errors import InputError
 from .lattice import Lattice
 
 AUTO = "auto"  # the distance that is learned
@@ -65,6 +68,8 @@ class Regional(Grouping, Quantizer):
         return Search.of(sample, start, self.n_regions, self.random_state, self.n_jobs)
 
     def _conclude(self, rows: Rows) -> None:
+        if (self.n_regions or 1) > (units := len(self.lattice_)):
+            raise InputError(f"A map of {units} units cannot have {self.n_regions} regions.")
         super()._conclude(rows)
         if self._precomputed:
             search = Search.of_items(rows.X, 2, self.n_regions, self.random_state, self.n_jobs)
@@ -98,7 +103,10 @@ class Regional(Grouping, Quantizer):
         found = dijkstra(steps, indices=np.unique(units), min_only=True, return_predecessors=True)
         regions = of_occupied[found[2]]
         self._regions = by_size(np.bincount(regions, self.counts_))[regions]
-        self._findings = search.findings(chosen, candidates)
+        # Groups do not overlap only because some unit straddles their border.
+        off_units = [one.dearest for one in search.candidates if one.count == chosen.count]
+        judged = replace(chosen, dearest=min([chosen.dearest, *off_units]))
+        self._findings = search.findings(judged, candidates)
         self.__dict__.pop("_waiting", None)
 
     def __getstate__(self) -> dict[str, object]:

@@ -18,7 +18,7 @@ from .page import CASES, Element, Page, Section, in_brief
 from .pictures import WIDE, Picture
 
 _HEAT_ROWS = 1000
-_HEAT_COLUMNS = 200
+_FEWEST_HEAT_COLUMNS, _HEAT_COLUMNS = 3, 200
 _HEAT_NAMES = 36  # that fit on a printed page
 _DRAWN_CELLS = 2**20  # in the projection
 
@@ -34,9 +34,10 @@ def page(study: ClusterStudy, fewest: int) -> Page:
             f"Their stability under resampling is {span} (1 is the same rows every time)."
         )
     for outcome in study.known_labels:
-        if (agreement := outcome.agreement(study.assigned)) is not None:
+        is_of_samples = outcome.target.name in study.comparisons
+        if (agreement := outcome.agreement(study.assigned)) is not None and not is_of_samples:
             answer.append(
-                f'Agreement with "{outcome.target.name}": {agreement:.2f} (adjusted Rand index; 1 '
+                f'Agreement with "{outcome.target.name}": {agreement:z.2f} (adjusted Rand index; 1 '
                 "is the same groups, 0 is chance)."
             )
     cards = groups.cards_of(study, fewest, study.stability.overlaps if study.stability else None)
@@ -110,12 +111,12 @@ def _heat_map(study: ClusterStudy) -> Picture:
     rows = np.arange(len(data.table))
     if tree is None:
         rows = np.sort(np.random.default_rng(0).permutation(rows)[:_HEAT_ROWS])
-    X, shifts = data.coded[rows].expanded(), study.profiles.shifts
-    columns = np.sort(
-        np.argsort(-(study.profiles.sizes @ shifts**2), kind="stable")[:_HEAT_COLUMNS]
-    )
-    X = np.ascontiguousarray(X[:, columns])
     keeps_order = study.keeps_order or data.positions is not None or _are_time_points(data.features)
+    columns = np.argsort(-(study.profiles.sizes @ study.profiles.shifts**2), kind="stable")
+    if isinstance(model, AutoVQ) and not keeps_order:  # idle ones would show blocks of their own
+        columns = columns[: max((~model.findings_.is_idle).sum(), _FEWEST_HEAT_COLUMNS)]
+    columns = np.sort(columns[:_HEAT_COLUMNS])
+    X = np.ascontiguousarray(study.compared[rows].expanded()[:, columns])
     is_scaled = study.scaled or not keeps_order  # a series is read in its own unit
     X = Scaler.of(Rows.of(X)).forward(X, keep_gaps=True) if is_scaled else X
     which = "the rows" if len(rows) == len(data.table) else f"a random {len(rows):,} rows"
@@ -155,6 +156,6 @@ def _trees(study: ClusterStudy) -> list[Section]:
                 has_rows=True,
             )
         )
-    if len(data.schema.names) >= 3 and not (data.is_matrix or data.canvas):
+    if len(data.schema.names) >= _FEWEST_HEAT_COLUMNS and not (data.is_matrix or data.canvas):
         parts.append(_heat_map(study))
     return [Section("Row by row", "Rows that are alike lie side by side.", parts)] if parts else []

@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+from scipy.stats import rankdata
 
 from .. import plot
 from ..engine import Array
@@ -10,6 +11,7 @@ from ..plot.style import colour, region_colour
 from ..runtime.wording import counted_as
 from ..studies.cluster.stability import DOUBTFUL, STABLE
 from ..studies.common.known_labels import KnownLabel
+from ..studies.common.samples import Comparison
 from ..studies.common.unlabelled import Unlabelled
 from . import as_pictures
 from .page import Card, Cards, Element, Section, TableView, number
@@ -20,6 +22,7 @@ _LISTED = 60  # groups
 _TRAITS = 4
 _CLASSES_NAMED = 4
 
+_SHARES_NAMED = 6  # in the first lines
 _LEVEL = 0.05  # of significance
 _DRAWN = 12  # groups, with a point for each sample
 
@@ -74,7 +77,7 @@ def described(study: Unlabelled, cards: list[Card], fewest: int) -> list[Element
             Cards(cards),
         ]
     means[profiles.sizes < fewest] = profiles.overall
-    some = data.coded[:: len(data.table) // plot.models.MOST_POINTS + 1]
+    some = study.compared[:: len(data.table) // plot.models.MOST_POINTS + 1]
     draw = partial(plot.profiles, means, some, noun=noun)
     if data.positions is not None:
         draw = partial(plot.curves, means, data.positions)
@@ -113,16 +116,24 @@ def on_samples(study: Unlabelled) -> list[str]:
     """For the first lines."""
     said = []
     for name, found in study.comparisons.items():
+        label = next(label for label in study.known_labels if label.target.name == name)
         clear = [
-            f"{j} (p = {found.p_values[j]:.2g})" for j in np.flatnonzero(found.p_values < _LEVEL)
+            f"{study.noun} {j} is {_direction(found, j, label)} (p = {found.p_values[j]:.2g})"
+            for j in np.flatnonzero(found.p_values < _LEVEL)[:_SHARES_NAMED]
         ]
-        which = (
-            f"the share of {study.noun} {', '.join(clear[:6])}"
-            if clear
-            else f"no {study.noun}'s share"
-        )
-        said.append(f'With each "{study.group}" as one unit, {which} clearly goes with "{name}".')
+        which = "; ".join(clear) or f'no {study.noun}\'s share clearly goes with "{name}"'
+        said.append(f'From one "{study.group}" to another, {which}.')
     return said
+
+
+def _direction(found: Comparison, group: int, label: KnownLabel) -> str:
+    """How a group's share goes with the label, by the ranks that the tests use."""
+    ranks, name = rankdata(found.shares[:, group]), label.target.name
+    if not label.has_classes:
+        rises = np.corrcoef(ranks, rankdata(found.values))[0, 1] > 0
+        return f'{"larger" if rises else "smaller"} at a higher "{name}"'
+    highest = max(np.unique(found.values), key=lambda value: ranks[found.values == value].mean())
+    return f'largest where "{name}" is {label.target.classes[int(highest)]}'
 
 
 def _by_sample(study: Unlabelled, label: KnownLabel, fewest: int) -> list[Element]:
@@ -172,7 +183,7 @@ def known_labels(study: Unlabelled, fewest: int) -> list[Section]:
     if study.samples:
         count = len(study.samples.names)
         text += (
-            f" The intervals count the {count:,} samples as the units; samples.csv has their "
-            "shares."
+            f" The intervals rest on the {count:,} samples, and not on their rows. samples.csv "
+            "has their shares."
         )
     return [Section("Beside the known labels", text, parts)] if parts else []

@@ -83,7 +83,8 @@ class Cards:
 def in_brief(cards: Sequence[Card]) -> list[str]:
     """A line for each of the largest, for the first screen."""
     largest = sorted(cards, key=lambda card: -card.size)[:_IN_BRIEF]
-    return [f"{card.title} – {'; '.join(card.traits[:2])}." for card in cards if card in largest]
+    lines = [f"{card.title} – {'; '.join(card.traits[:2])}." for card in cards if card in largest]
+    return lines + [f"{len(cards) - len(lines):,} more are below."] * (len(cards) > len(lines))
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,8 @@ _FEW_ROWS = 60  # which can hide groups that are there
 _VIEWS = {
     LEARNED: "The distance was learned: a direction counts more, the less rows of a group differ "
     "along it.",
-    SHARES: "The rows' totals vary, so rows are compared by their shares of the counts.",
+    SHARES: "The rows' totals vary, so rows are compared by their shares. The groups are "
+    "described as if each row had the usual total.",
 }
 
 
@@ -60,9 +61,9 @@ def _on_columns(study: Unlabelled) -> list[str]:
         return []
     leading = [name for name, share in study.relevances.items() if share > 0][:_NAMED]
     shares = ", ".join(f'"{name}" ({study.relevances[name]:.0%})' for name in leading)
-    said = f"They differ most in {shares}."
+    said = f"The columns with the largest shares in parting them are {shares}."
     if idle := _idle(study):
-        said += f" Idle, as unrelated to all other columns: {listed(idle, _NAMED)}."
+        said += f" Nothing is added by {listed(idle, _NAMED)}."
     return [said, _VIEWS[SHARES]] if study.findings.view == SHARES else [said]
 
 
@@ -74,8 +75,9 @@ def why(study: Unlabelled) -> list[Section]:
         "Round and linked partitions of up to 4,096 rows were compared by one rule. It rewards few "
         "neighbours across the borders, valleys between the groups, and groups that are hard to "
         "cut further. For the verdict, the groups were found again without a part of the rows, "
-        "and those rows were counted between them. A valley's depth is their density there, over "
-        f"that on its lower side. {_VIEWS.get(findings.view, '')}"
+        "and those held-out rows were counted at each border, as a share of those on its emptier "
+        f"side. Of the rows' nearest neighbours, {findings.cut:.1%} are in another group. "
+        f"{_VIEWS.get(findings.view, '')}"
     )
     parts: list[Element] = []
     if findings.merits:

@@ -198,7 +198,11 @@ _MAP = (
 _GAUSSIAN = *_shaped((_EXPANDED,), "origin_", "unit_", "floor_"), optional("grains_", _EXPANDED)
 _MERGE = *_plain("scaler_", "arity_", "n_iter_"), required("weights_", _PROTOTYPES, _ANY)
 _store("cluster.auto_vq", "AutoVQ", *_QUANTIZER, required("findings_"))
-_store("cluster.groups.search", "Findings", *_shaped((_EXPANDED,), "is_idle", "relevances"))
+_store(
+    "cluster.groups.search",
+    "Findings",
+    *_shaped((_EXPANDED,), "is_idle", "relevances", "usual_counts"),
+)
 _store("cluster.groups.verdict", "Verdict")
 _store("cluster.kmeans", "KMeans", *_QUANTIZER)
 _store("cluster.gas", ("NeuralGas", "VectorQuantizer"), *_QUANTIZER)

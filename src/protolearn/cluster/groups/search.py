@@ -50,6 +50,7 @@ class Findings:
     rivals: tuple[int, ...]  # a smaller and a larger number, where they are nearly as good
     is_idle: Array  # for each expanded column
     relevances: Array  # the same
+    usual_counts: Array  # the same: in a view of shares, each count's mean; else 0
 
 
 class Grouping:
@@ -59,6 +60,12 @@ class Grouping:
     def relevances_(self) -> Array:
         """Each column's share in making the groups; 0 for an idle one."""
         return columns_in(self).summed(self.findings_.relevances)  # type: ignore[attr-defined]
+
+    @property
+    def evidence_shares_(self) -> Array:
+        """Columns that are not idle are related, so each can stand in for the others."""
+        is_used = self.relevances_ > 0
+        return is_used / is_used.sum()
 
     @property
     def verdict_(self) -> str | None:
@@ -171,6 +178,7 @@ class Search:
             rivals=() if verdict and verdict.name == NONE else rivals,
             is_idle=~view.is_used,
             relevances=relevances_of(view, chosen.cover.centres, chosen.labels),
+            usual_counts=view.usual_counts,
         )
 
 

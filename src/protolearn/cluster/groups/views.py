@@ -64,6 +64,12 @@ class View:
     def is_used(self) -> Array:
         return self.is_telling | ~self.is_telling.any()
 
+    @property
+    def usual_counts(self) -> Array:
+        if isinstance(self.scaler, ShareScaler):
+            return self.scaler.usual
+        return np.zeros(len(self.is_telling))
+
     @cached_property
     def links(self) -> Links:
         return Links.of(self.blurred)
@@ -182,7 +188,7 @@ def _are_bands(sample: Sample) -> Array:
         own, others = numbers[X[:, j] == 1], numbers[X[:, j] == 0]
         low, high = (end.reduce(own, initial=np.nan) for end in (np.fmin, np.fmax))
         lies_among[owners[j]] |= ((low <= others) & (others <= high)).any(axis=0)
-    return is_flag & ~lies_among.all(axis=1)[owners]
+    return is_flag & ~lies_among[owners].all(axis=1)
 
 
 def _embedded(scaled: Array, distance: Distance) -> Array:

@@ -148,14 +148,14 @@ def cluster_study(
 
     order, is_chosen = order_of(data), count is None and settings.get("height") is None
     if isinstance(estimator, AutoVQ):
-        assigned, counts = fit_and_assign(estimator, data, order)
+        assigned, counts, tally = fit_and_assign(estimator, data, order)
         findings: Findings | None = estimator.findings_
         again = _for_draws(estimator)
     else:
         judge = Judge.of(data, distance, scaled, seed)  # type: ignore[arg-type]
         if is_chosen:
             estimator.set_params(n_clusters=judge.best_count())
-        assigned, counts = fit_and_assign(estimator, data, order)
+        assigned, counts, tally = fit_and_assign(estimator, data, order)
         findings, again = judge.findings(assigned, is_chosen), estimator
     with noting([]):
         stability = Stability.of(again, data.coded[order], assigned[order], len(counts), seed)
@@ -166,6 +166,7 @@ def cluster_study(
         model=TableModel(data.schema, estimator, tuple(data.source.options.missing)),
         assigned=assigned,
         counts=counts,
+        tally=tally,
         known_labels=known_labels,
         findings=findings,
         is_chosen=is_chosen,

@@ -67,6 +67,9 @@ class Dataset:
             schema = schema.preparing(table, source.prepare)
         X, unread = features_of(schema, table)
         units = value_numbers(table[group]) if group else None
+        if isinstance(X, Coded) and plain_only:
+            schema = _with_far_groups(schema, X.array)
+            X = Coded(X.array, schema.columns)
         if isinstance(X, Coded) and source.anonymous:
             schema = replace(schema, features=X.anonymous(units).columns.features)
             X, unread = schema.encode(table)
@@ -130,6 +133,15 @@ class Dataset:
         """Where the columns lie, if all of them together are one curve."""
         is_one = len(self.curves) == 1 and len(self.curves[0].cells) == len(self.schema.names)
         return self.curves[0].positions if is_one else None
+
+
+def _with_far_groups(schema: Schema, X: Array) -> Schema:
+    """Far values are held at the edge of their scale, where a rare group would be lost."""
+    features = list(schema.features)
+    for j, feature in enumerate(features):
+        if (seen := feature.seen) and seen.extremes and not feature.is_its_own_expansion:
+            features[j] = replace(feature, seen=seen.with_far_groups(X[:, j]))
+    return replace(schema, features=tuple(features))
 
 
 def _unused_of_samples(source: Source, table: Table) -> list[str]:

@@ -1,7 +1,7 @@
 """Rows that come from a few samples, such as cells from donors. The samples are the units."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from ...io.names import unique_names
 from .known_labels import KnownLabel
 
 _FEWEST = 3  # samples, for a test
+_MOST_PERMUTED = 8  # samples; with so few, the usual p-value of a correlation is too small
 
 
 class Comparison(NamedTuple):
@@ -36,14 +37,22 @@ def holm(p_values: Array) -> Array:
     return corrected.clip(max=1)[np.argsort(order)]
 
 
+def _spearman(shares: Array, values: Array) -> float:
+    if len(values) > _MOST_PERMUTED:
+        return float(stats.spearmanr(shares, values).pvalue)
+    every_order = stats.PermutationMethod(np.inf)
+    ranks = stats.rankdata(shares), stats.rankdata(values)
+    return float(stats.pearsonr(*ranks, method=every_order).pvalue)
+
+
 def _between(shares: Array, values: Array, are_classes: bool) -> tuple[str, Array]:
     if not are_classes:
-        return "Spearman's rank correlation", np.array(
-            [stats.spearmanr(of_group, values)[1] for of_group in shares.T]
-        )
+        return "Spearman's rank correlation", np.array([_spearman(of, values) for of in shares.T])
     parts = [shares[values == value] for value in np.unique(values)]
     if len(parts) == 2:
-        return "the Mann–Whitney test", stats.mannwhitneyu(*parts).pvalue
+        # One group at a time, or a tie in one would take the exact test from all.
+        each = zip(parts[0].T, parts[1].T)
+        return "the Mann–Whitney test", np.array([stats.mannwhitneyu(*two).pvalue for two in each])
     return "the Kruskal–Wallis test", stats.kruskal(*parts).pvalue
 
 
@@ -63,12 +72,21 @@ class Samples:
     index: Array
     groups: Array
     count: int  # of groups
+    all_counts: Array | None = None  # as `counts`, where the rows here are only some of all
 
     @classmethod
     def of(cls, column: Column, groups: Array, count: int) -> "Samples":
         names = column.categories.drop_nulls().unique(maintain_order=True).to_list()
         index = np.nan_to_num(column.codes(names)[0], nan=-1).astype(int)
         return cls(column.name, names, index, groups, count)
+
+    def of_all(self, names: pl.Series, groups: Array, rows: Array) -> "Samples":
+        """With the counts of a whole table, in which each sample has so many `rows` in a group."""
+        known = list(dict.fromkeys([*self.names, *names.unique(maintain_order=True)]))
+        index = names.cast(pl.String).cast(pl.Enum(known)).to_physical().to_numpy()
+        counts = np.zeros((len(known), self.count), int)
+        np.add.at(counts, (index, groups), rows)
+        return replace(self, names=known, all_counts=counts)
 
     def _counts(self, rows: Array, units: Array, size: int) -> Array:
         cells = units * self.count + self.groups[rows]
@@ -77,6 +95,8 @@ class Samples:
     @cached_property
     def counts(self) -> Array:
         """(samples, groups)."""
+        if self.all_counts is not None:
+            return self.all_counts
         rows = np.flatnonzero(self.index >= 0)
         return self._counts(rows, self.index[rows], len(self.names))
 

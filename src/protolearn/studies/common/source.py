@@ -134,7 +134,8 @@ class Source:
         if (self.table is None) == (self.example is None):
             raise InputError(f"Give either a table or --example, one of: {', '.join(EXAMPLES)}.")
         if self.streams:
-            return sampled(self.blocks(), np.random.default_rng(seed))
+            # A table that was simulated from this very seed must not draw its own lots.
+            return sampled(self.blocks(), np.random.default_rng(seed).spawn(1)[0])
         if self.path is not None and self.is_sparse:
             labels, matrix = read_svmlight(self.path)
             return Reading(Table.of(labels), len(labels), matrix)

@@ -15,6 +15,7 @@ from ...columns.coded import Coded
 from ...columns.roles import named_like_labels
 from ...columns.table import Table
 from ...distances.base import Distance
+from ...distances.log_scaler import depth_factors
 from ...distances.lookup import DistanceLike, resolve
 from ...distances.scaler import Scaler
 from ...engine import Array
@@ -61,6 +62,7 @@ class Unlabelled(Study):
     findings: Findings | None  # None for more groups than can be judged
     is_chosen: bool  # whether the number of groups was not given
     group: str | None = None  # the column of each row's sample
+    tally: pl.DataFrame | None = None  # of a streamed table; see `Assignment`
     repeat: Callable[[Source], Study]  # the same study, of another source
     noun: ClassVar[str] = "cluster"
 
@@ -74,7 +76,10 @@ class Unlabelled(Study):
     @property
     def groups(self) -> Array:
         """Each row's cluster or region."""
-        return self.assigned
+        return self._groups_of(self.assigned)
+
+    def _groups_of(self, assigned: Array) -> Array:
+        return assigned
 
     @property
     def sizes(self) -> Array:
@@ -97,13 +102,28 @@ class Unlabelled(Study):
         return {columns.names[j]: float(shares[j]) for j in np.argsort(-shares, kind="stable")}
 
     @cached_property
+    def compared(self) -> Coded:
+        """The rows. If their shares made the groups, each row's counts have the usual total."""
+        coded = self.data.coded
+        if self.findings is None or not self.findings.usual_counts.any():
+            return coded
+        X = coded.expanded()
+        at_one_depth = X * depth_factors(X, self.findings.usual_counts)
+        return Coded(coded.columns.contract(at_one_depth), coded.columns)
+
+    @cached_property
     def profiles(self) -> Profiles:
-        return Profiles.of(self.data.coded, self.groups, len(self.sizes))
+        return Profiles.of(self.compared, self.groups, len(self.sizes))
 
     @cached_property
     def samples(self) -> Samples | None:
-        table = self.data.table
-        return Samples.of(table[self.group], self.groups, len(self.sizes)) if self.group else None
+        if not self.group:
+            return None
+        samples = Samples.of(self.data.table[self.group], self.groups, len(self.sizes))
+        if self.tally is None:
+            return samples
+        names, assigned, rows = self.tally.iter_columns()
+        return samples.of_all(names, self._groups_of(assigned.to_numpy()), rows.to_numpy())
 
     @property
     def units(self) -> Array | None:
@@ -188,11 +208,14 @@ class Unlabelled(Study):
 
     def _results(self, X: Coded) -> Results:
         found = group_columns(self.model, X)
-        return found if self.data.is_sample else found | {"prediction": self.assigned}
+        are_other_rows = self.data.is_sample or self.is_anonymous
+        return found if are_other_rows else found | {"prediction": self.assigned}
 
     def rows(self) -> Iterator[pl.DataFrame]:
         data, names = self.data, [known_label.target.name for known_label in self.known_labels]
-        blocks = coded_blocks(data) if data.is_sample else [(data.table, data.coded.array)]
+        # An anonymous study has learned from averaged rows, but answers for the true ones.
+        coded = data.schema.encode(data.table)[0] if self.is_anonymous else data.coded
+        blocks = coded_blocks(data) if data.is_sample else [(data.table, coded.array)]
         for table, X in blocks:
             if len(table):
                 found = self._results(Coded(X, data.schema.columns))
@@ -288,13 +311,27 @@ def order_of(data: Dataset) -> Array:
     )
 
 
-def fit_and_assign(estimator: BaseEstimator, data: Dataset, order: Array) -> tuple[Array, Array]:
-    """The cluster or unit of each row in memory, and the count of all rows in each. The rows are
-    learned in this `order`, but for a tree, which needs none and names them by their places."""
+class Assignment(NamedTuple):
+    assigned: Array  # the cluster or unit of each row in memory
+    counts: Array  # of all rows, in each of those
+    tally: pl.DataFrame | None  # of a streamed table's samples: a name, a unit, and its rows there
+
+
+def fit_and_assign(estimator: BaseEstimator, data: Dataset, order: Array) -> Assignment:
+    """The rows are learned in this `order`, but for a tree, which needs none and names them by
+    their places."""
     check_streams(estimator, data)
+    samples: list[pl.Series] = []
+
+    def blocks() -> Iterator[Array]:
+        for table, X in coded_blocks(data):
+            if data.group:
+                samples.append(table[data.group].categories.cast(pl.Categorical))
+            yield X
+
     with noting(data.remarks):
         if data.source.streams:
-            with on_disk(data, (X for _, X in coded_blocks(data)), data.schema.columns) as rows:
+            with on_disk(data, blocks(), data.schema.columns) as rows:
                 everyone = estimator.fit(rows).pop_labels()
             assigned = estimator.predict(data.coded)
         elif isinstance(estimator, Hierarchy):
@@ -304,4 +341,8 @@ def fit_and_assign(estimator: BaseEstimator, data: Dataset, order: Array) -> tup
             assigned = estimator.labels_ = np.empty_like(everyone)
             assigned[order] = everyone
     count = getattr(estimator, "n_clusters_", len(estimator.prototypes_))
-    return assigned, np.bincount(everyone, minlength=count)
+    tally = None
+    if samples:
+        of_rows = pl.DataFrame({"sample": pl.concat(samples), "unit": everyone}).drop_nulls()
+        tally = of_rows.group_by("sample", "unit", maintain_order=True).len()
+    return Assignment(assigned, np.bincount(everyone, minlength=count), tally)

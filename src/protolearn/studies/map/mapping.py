@@ -34,9 +34,8 @@ class MapStudy(Unlabelled):
     topographic_error: float
     noun: ClassVar = "region"
 
-    @property
-    def groups(self) -> Array:
-        return self.regions[self.assigned]
+    def _groups_of(self, assigned: Array) -> Array:
+        return self.regions[assigned]
 
     @property
     def positions(self) -> Array:
@@ -93,7 +92,7 @@ def map_study(
         settings = {**settings, "distance": PRECOMPUTED}
     given = {"random_state": seed, "distance": AUTO, "n_regions": regions}
     estimator = build(method, MAPS, settings, scale=scaling(data, scale, distance), **given)
-    assigned, counts = fit_and_assign(estimator, data, order_of(data))
+    assigned, counts, tally = fit_and_assign(estimator, data, order_of(data))
     known = next((known_label for known_label in known_labels if known_label.has_classes), None)
     labels = majority(assigned[known.rows], known.labels, len(counts)) if known else None
     return MapStudy(
@@ -102,6 +101,7 @@ def map_study(
         model=TableModel(data.schema, estimator, tuple(data.source.options.missing), labels),
         assigned=assigned,
         counts=counts,
+        tally=tally,
         known_labels=known_labels,
         regions=estimator.regions_,
         group=sample,
