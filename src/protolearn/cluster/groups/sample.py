@@ -11,7 +11,7 @@ from ...fitting.order import Order
 from ...runtime.privacy import FEWEST_ROWS
 
 MOST_ROWS = 4096
-_LEAST_GAP = 0.1  # of a column's range; without one, it is not searched for far values
+_LEAST_GAP = 0.3  # of a column's range; without one, it is not searched for far values
 _GRAIN_OF_A_LEVEL = 2**0.5  # as far as two levels lie apart, since they differ in two columns
 _FEWEST_VALUES = 16  # of a column that is measured, and not counted or graded
 

@@ -22,7 +22,7 @@ from .relevances import relevances_of
 from .rule import Candidate, merits, next_price
 from .sample import Sample
 from .verdict import NONE, Verdict, can_be_tested, verdict_on
-from .views import ANY, View, given_views, views_of
+from .views import ANY, View, given_views, repeated, views_of
 
 _NEARLY = 0.7  # as good: the merit by which a rival may fall short
 _NEARLY_IF_WHOLE = 2.5  # the same for finer groups that are whole: their dearest border costs
@@ -79,7 +79,8 @@ class Search:
     """For `count` groups, or else the best number, in the views that `viewer` has of a sample."""
 
     sample: Sample
-    viewer: Callable[[Sample], list[View]]
+    viewer: Callable[[Sample, str], list[View]]
+    view: str  # the kind that is asked for
     count: int | None
     seed: int  # of the searches that the verdict repeats
     n_jobs: int | None
@@ -97,10 +98,10 @@ class Search:
     ) -> "Search":
         """From a scaler, a distance is learned. A whole space is taken as it is."""
         if isinstance(start, Space):
-            viewer = partial(given_views, space=start)
+            viewer = partial(given_views, start)
         else:
-            viewer = partial(views_of, scaler=start, kind=view)
-        return cls(sample, viewer, count, int(generator(seed).integers(2**63)), n_jobs)
+            viewer = partial(views_of, start)
+        return cls(sample, viewer, view, count, int(generator(seed).integers(2**63)), n_jobs)
 
     @classmethod
     def of_items(
@@ -115,7 +116,7 @@ class Search:
 
     @cached_property
     def views(self) -> list[View]:
-        return self.viewer(self.sample)
+        return self.viewer(self.sample, self.view)
 
     @cached_property
     def candidates(self) -> list[Candidate]:
@@ -145,9 +146,9 @@ class Search:
             best = [candidate for candidate in best if candidate.count <= _MOST_SEGMENTS]
         return [*best, self.whole()]
 
-    def _again(self, count: int, fold: Fold) -> Refit:
-        """The best `count` groups of the rows that a fold sees."""
-        views = self.viewer(fold.seen)
+    def _again(self, chosen: Candidate, fold: Fold) -> Refit:
+        """The best as many groups of the rows that a fold sees."""
+        views, count = self.viewer(fold.seen, repeated(chosen.view.kind, self.view)), chosen.count
         found = [one for view in views for one in _entrants(view, [count], self.seed)]
         if not found:
             return Refit.of(fold, Candidate(views[0], np.zeros(len(fold.seen), int)))
@@ -157,7 +158,7 @@ class Search:
         if not can_be_tested(chosen):
             return Verdict(NONE)
         if chosen.count not in self._refits:
-            again = partial(self._again, chosen.count)
+            again = partial(self._again, chosen)
             self._refits[chosen.count] = list(in_order(again, folds_of(self.sample), self.n_jobs))
         price = next_price(chosen.count, self.candidates)
         return verdict_on(chosen, price, self._refits[chosen.count])

@@ -109,7 +109,7 @@ class View:
         return replace(self, kind=LEARNED, **changed)
 
 
-def views_of(sample: Sample, scaler: Scaler, kind: str = ANY) -> list[View]:
+def views_of(scaler: Scaler, sample: Sample, kind: str) -> list[View]:
     """All that suit the table, the plain one first. Of one `kind`, only that view, or the plain
     one if it does not suit."""
     shares = _of_shares(sample, scaler) if kind in (ANY, SHARES) else []
@@ -118,6 +118,12 @@ def views_of(sample: Sample, scaler: Scaler, kind: str = ANY) -> list[View]:
     plain = _without_idle(PLAIN, sample, scaler)
     learned = _learned_from(plain) if kind in (ANY, LEARNED) else []
     return [plain, *learned, *shares] if kind == ANY else learned or [plain]
+
+
+def repeated(chosen: str, asked: str) -> str:
+    """The kind of view in which a search is repeated on other rows. Counts are often many, so
+    shares that were chosen save the time of the other views."""
+    return SHARES if chosen == SHARES else asked
 
 
 def _learned_from(plain: View) -> list[View]:
@@ -135,8 +141,8 @@ def _of_shares(sample: Sample, scaler: Scaler) -> list[View]:
     return [_without_idle(SHARES, sample, ShareScaler(**vars(even), usual=usual))]
 
 
-def given_views(sample: Sample, space: Space) -> list[View]:
-    """Only the rows as a model with this `space` sees them."""
+def given_views(space: Space, sample: Sample, kind: str) -> list[View]:
+    """Only the rows as a model with this `space` sees them, whatever the `kind`."""
     is_telling = np.ones(len(sample.columns), bool)
     return [_along_axes(GIVEN, sample, space.scaler, is_telling, space.distance)]
 

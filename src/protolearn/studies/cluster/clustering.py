@@ -12,7 +12,7 @@ from ...cluster.base import check_cluster_count
 from ...cluster.groups.candidates import MOST_GROUPS
 from ...cluster.groups.search import Findings
 from ...cluster.groups.verdict import NONE
-from ...cluster.groups.views import LEARNED
+from ...cluster.groups.views import repeated
 from ...cluster.hierarchy import Hierarchy
 from ...cluster.kmeans import KMeans
 from ...columns.coded import Coded
@@ -87,13 +87,6 @@ def _method_for(method: str, settings: Mapping[str, object], count: object) -> s
     return "kmeans" if is_past or of_k_means & settings.keys() else "autovq"
 
 
-def _for_draws(model: AutoVQ) -> AutoVQ:
-    """What repeats the model's choices, in less time. But fewer rows may not support a learned
-    distance, so they choose that anew."""
-    view = model.view if model.findings_.view == LEARNED else model.findings_.view
-    return clone(model).set_params(n_clusters=model.n_clusters_, view=view, verdict=False)
-
-
 def cluster_study(
     source: Data,
     k: int | None = None,
@@ -150,7 +143,8 @@ def cluster_study(
     if isinstance(estimator, AutoVQ):
         assigned, counts, tally = fit_and_assign(estimator, data, order)
         findings: Findings | None = estimator.findings_
-        again = _for_draws(estimator)
+        view = repeated(estimator.findings_.view, estimator.view)
+        again = clone(estimator).set_params(n_clusters=len(counts), view=view, verdict=False)
     else:
         judge = Judge.of(data, distance, scaled, seed)  # type: ignore[arg-type]
         if is_chosen:

@@ -12,7 +12,8 @@ from ...engine.chunks.threads import in_order
 
 DRAWS = 10
 _SHARE = 0.6  # of the rows, in a draw
-_MOST_ROWS = 2000  # of a draw
+_MOST_ROWS, _MOST_CELLS = 2000, 2**19  # of a draw
+_ROWS_IF_WIDE = 500  # that a draw may have, however many its cells
 _ROWS_FOR_A_GROUP = 20  # a draw has at least these, if the table does
 
 # Hennig's (2007) reading of the mean Jaccard index.
@@ -37,7 +38,8 @@ class Stability:
     def of(
         cls, model: BaseEstimator, X: Coded, groups: Array, count: int, seed: int
     ) -> "Stability | None":
-        size = min(int(_SHARE * len(X)), max(_MOST_ROWS, _ROWS_FOR_A_GROUP * count))
+        most = np.clip(_MOST_CELLS // len(X.columns), _ROWS_IF_WIDE, _MOST_ROWS)
+        size = int(min(_SHARE * len(X), max(most, _ROWS_FOR_A_GROUP * count)))
         if count < 2 or size < max(count, 4):
             return None
         rng = np.random.default_rng(seed)
