@@ -131,6 +131,7 @@ class ShareScaler(EvenScaler):
 def depth_factors(X: Array, usual: Array) -> Array:
     """For each cell, the factor that gives its row the `usual` total over the counts that it has.
     It is 1 outside the counts, and in a row without any."""
-    totals = np.nan_to_num(X) @ (usual > 0)
-    factors = np.divide(~np.isnan(X) @ usual, totals, out=np.ones(len(X)), where=totals > 0)
+    is_present = ~np.isnan(X)
+    totals = X.sum(axis=1, dtype=float, where=is_present & (usual > 0))
+    factors = np.divide(is_present @ usual, totals, out=np.ones(len(X)), where=totals > 0)
     return np.where(usual > 0, factors[:, None], 1.0)

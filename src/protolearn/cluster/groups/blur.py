@@ -28,6 +28,7 @@ def blur_of(sample: Sample, scaler: Scaler) -> Array:
         scaler = replace(scaler, usual=0 * scaler.usual)
     low, middle, high = (scaler.forward(X + by * grains, keep_gaps=True) for by in (-0.5, 0, 0.5))
     if sample.is_censored:
+        X, low, high = map(np.asfortranarray, (X, low, high))  # for work on single columns
         _spread_ends(X, low, high, scaler.variance)
     of_gaps = unknown * np.sqrt(12) * (sample.draws - 0.5)
     return np.where(is_gap, of_gaps, low + sample.draws * (high - low) - middle)

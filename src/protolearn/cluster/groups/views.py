@@ -14,7 +14,6 @@ from ...distances import Distance, Euclidean
 from ...distances.euclidean import Quadratic
 from ...distances.linear import Projection
 from ...distances.log_scaler import EvenScaler, ShareScaler, depth_factors
-from ...distances.relatedness import owners_of, related_columns
 from ...distances.scaler import Scaler
 from ...distances.space import Space
 from ...engine import Array
@@ -22,11 +21,11 @@ from ...engine.chunks.rows import Rows
 from ...fitting.gaps import with_donors
 from ..mixed import MixedRows
 from .blur import blur_of
+from .idle import telling_columns
 from .links import Links
 from .partitions import likelihood
 from .sample import Sample
 from .shape import learned_stretch
-from .valleys import have_valleys
 
 PLAIN, LEARNED, SHARES, GIVEN = "plain", "learned", "shares", "given"
 ANY = "auto"  # of the first three
@@ -37,7 +36,6 @@ _MOST_OF_THEM = 2 / 3
 _LEAST_TOTAL = 30  # of a usual row; the shares of fewer counts are a few fractions
 _VARYING = 0.25  # the least deviation of the totals' logarithms that is worth undoing
 _ROWS_FOR_AN_AXIS = 3  # with fewer, the spread within groups cannot be learned
-_MOST_COMPARISONS = 2**26  # of levels with cells
 _BITS = 24  # of a scaled cell that count
 _WEIGHT_OF_LEVELS = 4  # their likelihood; see `View.gain`
 
@@ -172,29 +170,7 @@ def _usual_counts(sample: Sample, scaler: EvenScaler) -> Array:
 
 
 def _without_idle(kind: str, sample: Sample, scaler: Scaler) -> View:
-    """A column is idle if it is related to no other, and has no valley by itself."""
-    Z, varies = scaler.forward(sample.X, keep_gaps=True), scaler.variance > 0
-    is_telling = related_columns(Z, sample.levels, sample.columns)
-    if (is_alone := ~is_telling & varies & (sample.levels == 0)).any():
-        is_telling[is_alone] = have_valleys((Z + blur_of(sample, scaler))[:, is_alone])
-    is_telling &= varies & ~_are_bands(sample)
-    return _along_axes(kind, sample, scaler, is_telling, Euclidean())
-
-
-def _are_bands(sample: Sample) -> Array:
-    """The categories that only say in which range a number lies, as "obese" does of the body mass
-    index. They tell nothing new, and would cut one cloud apart."""
-    X, owners = sample.X, owners_of(sample.levels)
-    is_flag = ((X == 0) | (X == 1) | np.isnan(X)).all(axis=0)
-    numbers = X[:, ~is_flag]
-    if not 0 < is_flag.sum() * numbers.size <= _MOST_COMPARISONS:
-        return np.zeros(len(owners), bool)
-    lies_among = np.zeros((owners[-1] + 1, numbers.shape[1]), bool)  # another level's rows
-    for j in np.flatnonzero(is_flag):
-        own, others = numbers[X[:, j] == 1], numbers[X[:, j] == 0]
-        low, high = (end.reduce(own, initial=np.nan) for end in (np.fmin, np.fmax))
-        lies_among[owners[j]] |= ((low <= others) & (others <= high)).any(axis=0)
-    return is_flag & ~lies_among[owners].all(axis=1)
+    return _along_axes(kind, sample, scaler, telling_columns(sample, scaler), Euclidean())
 
 
 def _embedded(scaled: Array, distance: Distance) -> Array:

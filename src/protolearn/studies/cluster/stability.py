@@ -38,7 +38,7 @@ class Stability:
     def of(
         cls, model: BaseEstimator, X: Coded, groups: Array, count: int, seed: int
     ) -> "Stability | None":
-        most = np.clip(_MOST_CELLS // len(X.columns), _ROWS_IF_WIDE, _MOST_ROWS)
+        most = np.clip(_MOST_CELLS // X.shape[1], _ROWS_IF_WIDE, _MOST_ROWS)
         size = int(min(_SHARE * len(X), max(most, _ROWS_FOR_A_GROUP * count)))
         if count < 2 or size < max(count, 4):
             return None
