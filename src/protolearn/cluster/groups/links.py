@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import eigh
 
 from ...engine import Array
 from ...fitting.batch_steps import membership
@@ -60,16 +61,18 @@ class Links:
         graph = sparse.csr_array((np.ones(n * each), self.neighbours.ravel(), starts), (n, n))
         graph = graph + graph.T
         is_merged = n > _MOST_CELLS
-        cells = k_means(self.points, _MOST_CELLS) if is_merged else np.arange(n)
+        cells = k_means(self.points, _MOST_CELLS, is_rough=True) if is_merged else np.arange(n)
         members = membership(cells, np.ones(n), cells.max() + 1)
         merged = (members.T @ graph @ members).toarray()
         roots = np.sqrt(merged.sum(axis=1))
         products = np.outer(roots, roots)
-        values, vectors = np.linalg.eigh(merged / products + _FAINT * products / merged.sum())
-        places = (vectors[:, ::-1][:, :count] / roots[:, None])[cells]
+        leading = max(len(merged) - count, 0), len(merged) - 1
+        steps = merged / products + _FAINT * products / merged.sum()
+        values, vectors = eigh(steps, subset_by_index=leading)
+        places = (vectors[:, ::-1] / roots[:, None])[cells]
         for _ in range(_SMOOTHINGS if is_merged else 0):
             places = (places + graph @ places / graph.sum(axis=1)[:, None]) / 2
-        return 1 - values[::-1][:count], places
+        return 1 - values[::-1], places
 
 
 def prices_of(between: Array) -> Array:

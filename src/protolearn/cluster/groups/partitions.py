@@ -3,14 +3,13 @@
 import numpy as np
 
 from ...distances import Euclidean
-from ...distances.scaler import Scaler
-from ...distances.space import Space
 from ...engine import Array
 from ...engine.chunks.rows import Rows
-from ...fitting.batch_steps import membership, ranked, spread_out
-from ..lloyd import Lloyd
+from ...engine.loops.centring import move_to_means
+from ...engine.loops.seeding import greedy_seeds
+from ...fitting.batch_steps import membership, ranked
 
-_STEPS = 20  # of Lloyd's iteration
+_FIRST_STEPS, _FURTHER_STEPS = 6, 14  # of Lloyd's iteration
 _SETTLED = 1e-3  # of a coordinate's variance; the centres' squared move at which that ends
 _RIDGE = 1e-3  # of a coordinate's mean variance, so that no direction is without spread
 
@@ -29,16 +28,37 @@ def nearest(points: Array, centres: Array, count: int = 1) -> tuple[Array, Array
     return ranked(Rows.of(points, n_jobs=1), Euclidean(), centres, count)
 
 
-def k_means(points: Array, *starts: int | Array, rng: np.random.Generator | None = None) -> Array:
-    """The best partition from these `starts`, each of which is centres or how many to draw."""
-    rows, space = Rows.of(points, n_jobs=1), Space(Scaler.identity(points.shape[1]), Euclidean())
-    rng, settled = rng or np.random.default_rng(0), _SETTLED * points.var(axis=0).mean()
-    runs = []
+def k_means(
+    points: Array,
+    *starts: int | Array,
+    rng: np.random.Generator | None = None,
+    is_rough: bool = False,
+) -> Array:
+    """The best partition from these `starts`, each of which is centres or how many to draw. All
+    take a few steps, and the best goes on, unless the partition `is_rough`."""
+    middle, rng = points.mean(axis=0), rng or np.random.default_rng(0)
+    X = np.ascontiguousarray(points - middle, float)
+    settled, runs = _SETTLED * np.vdot(X, X) / X.size, []
     for start in starts:
-        centres = spread_out(rows, space.distance, start, rng) if isinstance(start, int) else start
-        runs.append(Lloyd(rows, rows, space).run(centres, _STEPS, settled))
-    centres, _ = min(runs, key=lambda run: run[1][-1])
-    return renumbered(nearest(points, centres)[0][:, 0])
+        if isinstance(start, int):
+            centres = X[greedy_seeds(X, np.ones(len(X)), start, rng)]
+        else:
+            centres = start - middle
+        runs.append(_lloyd(X, centres, _FIRST_STEPS, settled))
+    centres, _ = min(runs, key=lambda run: run[1])
+    if not is_rough:
+        centres, _ = _lloyd(X, centres, _FURTHER_STEPS, settled)
+    return renumbered(nearest(X, centres)[0][:, 0])
+
+
+def _lloyd(X: Array, start: Array, steps: int, settled: float) -> tuple[Array, float]:
+    """The centres, and their last error."""
+    centres, room = np.array(start, order="C"), np.empty((len(start), X.shape[1] + 2))
+    for _ in range(steps):
+        error, move = move_to_means(X, X @ centres.T, centres, room)
+        if move <= settled:
+            break
+    return centres, error
 
 
 def majority_in(cells: Array, labels: Array) -> Array:

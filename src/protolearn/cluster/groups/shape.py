@@ -9,7 +9,7 @@ from .partitions import k_means, likelihood, renumbered, ridge_for, within
 _COUNTS = range(2, 9)  # of groups, that are tried
 _MOST_ROWS = 1024
 _SPHERED_STARTS = 2
-_STEPS = 20  # of EM
+_STEPS, _SETTLED = 20, 0.01  # of EM, and the change of any row's share at which it ends
 
 
 def whitening(covariance: Array) -> Array:
@@ -46,5 +46,7 @@ def _of_one_shape(points: Array, labels: Array) -> Array:
         covariance = products - (means.T * masses) @ means / len(points)
         directions = np.linalg.solve(covariance, means.T)
         levels = np.log(masses) - (means.T * directions).sum(axis=0) / 2
-        shares = softmax((directions.T @ points.T).T + levels)[0]
+        before, shares = shares, softmax((directions.T @ points.T).T + levels)[0]
+        if np.abs(shares - before).max() < _SETTLED:
+            break
     return renumbered(shares.argmax(axis=1))
