@@ -1,6 +1,7 @@
 """`cluster` and `map` with no option, on tables whose groups are known."""
 
 import time
+import warnings
 from functools import partial
 from pathlib import Path
 
@@ -34,6 +35,7 @@ def _scores_on(path: Path, peers: dict[str, list[float]]) -> dict[str, object]:
 
 
 def families(data: Path) -> None:
+    warnings.simplefilter("ignore", FutureWarning)  # of the peers
     groups = module_beside(data, "groups")
     paths = sorted(groups.FOLDER.glob("*.csv"))
     tables = pd.DataFrame([_scores_on(path, groups.peers_on(path)) for path in paths])

@@ -66,8 +66,12 @@ class Candidate:
 
 
 def next_price(count: int, candidates: list[Candidate]) -> float:
-    """The dearest border of the best partition into more groups; 0 if there is none."""
-    return min((other.dearest for other in candidates if other.count > count), default=0.0)
+    """The dearest border of the best partition into more groups; 0 if there is none. Where one
+    more was not tried, a much finer one would flatter these groups, so their own border counts."""
+    finer = [other for other in candidates if other.count > count]
+    if finer and all(other.count > count + 1 for other in finer):
+        finer += [other for other in candidates if other.count == count]
+    return min((other.dearest for other in finer), default=0.0)
 
 
 def merits(candidates: list[Candidate]) -> Array:
