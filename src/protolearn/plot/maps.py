@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
@@ -254,6 +255,7 @@ def regions(model: Fitted, ax: Axes | None = None) -> Axes:
     lattice, of_units = model.lattice_, model.regions_
     ax, _ = _draw(lattice, ax, facecolors=list(map(region_colour, of_units)))
     ax.add_collection(LineCollection(list(borders(lattice, of_units)), color="black", lw=1.2))
+    halo = [withStroke(linewidth=2, foreground="white")]
     for region, x, y in numbered_places(lattice, of_units):
-        ax.text(x, y, str(region), ha="center", va="center", weight="bold")
+        ax.text(x, y, str(region), ha="center", va="center", weight="bold", path_effects=halo)
     return ax
