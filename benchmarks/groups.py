@@ -46,11 +46,11 @@ def families(data: Path) -> None:
         for command, target in zip(COMMANDS, targets):
             ratio = index[command] / index[list(PEERS)].max()
             row(f"`{command}`, {family}", f"{index[command]:.3f}", beside, ratio, str(target))
-    for family, target in (("none", "all"), ("real", "at most 3")):
+    for family, words, target in (("none", "clouds", "all"), ("real", "real tables", "at most 3")):
         count, total = sums.loc[family], (tables.family == family).sum()
         ours = ", ".join(f"`{name}` {count[f'{name} none']:.0f}" for name in COMMANDS)
-        beside = ", ".join(f"{words} {count[f'{name} none']:.0f}" for name, words in PEERS.items())
-        row(f"no groups are found, in the {total} of {family}", ours, beside, target=target)
+        beside = ", ".join(f"{peer} {count[f'{name} none']:.0f}" for name, peer in PEERS.items())
+        row(f"no groups are found, of {total} {words}", ours, beside, target=target)
 
 
 def round_groups(data: Path) -> None:
