@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
 from ..distances.donors import nearness
 from ..distances.log_scaler import EvenScaler
@@ -171,8 +172,7 @@ class Surroundings:
         sizes, freedom = self.sizes[compared.near], compared.freedom[:, None]
         logits = np.log(sites.counts[compared.near]) - freedom / 2 * np.log(sizes)
         logits -= (_TAILS + freedom) / 2 * np.log1p(compared.squares / (_TAILS * sizes))
-        shares = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return shares / shares.sum(axis=1, keepdims=True)
+        return softmax(logits, axis=1)
 
     def remoteness(self, sites: Sites, X: Array, own: Own | None = None) -> tuple[Array, Array]:
         """For each row, the log of its square against a usual one of its likely prototypes; and

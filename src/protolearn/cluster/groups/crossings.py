@@ -19,7 +19,7 @@ from .valleys import discriminants, squared_distances
 _MOST_PIECES = 16  # of a group
 _MOST_IN_ALL = 200  # small pieces
 _ROWS_IN_A_SMALL_PIECE = 12
-_FEWEST_IN_A_PIECE = 8  # rows, and two for each coordinate
+_FEWEST_IN_A_PIECE = 8  # rows
 _CURVED = 0.1  # nats for a row, by which two halves are likelier than the whole
 _AXES_OF_A_BEND, _BENT = 4, 0.1  # see `_bend_of`
 _UNLINKED = 1e-6  # the price of a border without links, so that the tree takes the shortest
@@ -118,7 +118,7 @@ def _straight(points: Array, most: int) -> Array:
 def _gain_of(halves: Array, points: Array) -> float:
     """In nats for a row. Halving a straight cloud gains just what naming the halves costs."""
     n, d = points.shape
-    if np.bincount(halves, minlength=2).min() < max(_FEWEST_IN_A_PIECE, 2 * d):
+    if np.bincount(halves, minlength=2).min() < 2 * d:  # too few rows for a covariance
         return 0.0
     parts = [points[halves == half] for half in (0, 1)]
     after = sum(len(part) / n * (_log_volume(part) - np.log(len(part) / n)) for part in parts)

@@ -52,6 +52,10 @@ class Findings:
     relevances: Array  # the same
     usual_counts: Array  # the same: in a view of shares, each count's mean; else 0
 
+    @property
+    def verdict_name(self) -> str | None:
+        return self.verdict.name if self.verdict else None
+
 
 class Grouping:
     """For an estimator with `findings_`."""
@@ -70,8 +74,7 @@ class Grouping:
     @property
     def verdict_(self) -> str | None:
         """ "separate", "overlapping", or "none" for segments of one cloud."""
-        verdict = self.findings_.verdict  # type: ignore[attr-defined]
-        return verdict and verdict.name
+        return self.findings_.verdict_name  # type: ignore[attr-defined]
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,5 @@
 """Lloyd's step for the hundreds of small runs in a search for groups, where setting up the tiles
-and bounds of `lloyd.py` would take six times as long as the step itself."""
+and bounds of `lloyd.py` would take several times as long as the step itself."""
 
 import numpy as np
 

@@ -1,6 +1,6 @@
 """What the cluster and map studies share: labels that are never trained on, and scaling."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple
@@ -89,8 +89,7 @@ class Unlabelled(Study):
     @property
     def verdict(self) -> str | None:
         """ "separate", "overlapping", or "none" for segments of one cloud."""
-        verdict = self.findings.verdict if self.findings else None
-        return verdict.name if verdict else None
+        return self.findings.verdict_name if self.findings else None
 
     @cached_property
     def relevances(self) -> dict[str, float]:
@@ -211,12 +210,17 @@ class Unlabelled(Study):
         are_other_rows = self.data.is_sample or self.is_anonymous
         return found if are_other_rows else found | {"prediction": self.assigned}
 
+    def _true_blocks(self) -> Iterable[tuple[Table, Array]]:
+        """All rows, with their own values: an anonymous study has learned from averaged ones."""
+        data = self.data
+        if data.is_sample:
+            return coded_blocks(data)
+        coded = data.schema.encode(data.table)[0] if self.is_anonymous else data.coded
+        return [(data.table, coded.array)]
+
     def rows(self) -> Iterator[pl.DataFrame]:
         data, names = self.data, [known_label.target.name for known_label in self.known_labels]
-        # An anonymous study has learned from averaged rows, but answers for the true ones.
-        coded = data.schema.encode(data.table)[0] if self.is_anonymous else data.coded
-        blocks = coded_blocks(data) if data.is_sample else [(data.table, coded.array)]
-        for table, X in blocks:
+        for table, X in self._true_blocks():
             if len(table):
                 found = self._results(Coded(X, data.schema.columns))
                 yield with_names(table, data.schema, label_columns(table, names) | found)

@@ -29,10 +29,14 @@ from ..common.unlabelled import (
 class MapStudy(Unlabelled):
     """What `map_study` found."""
 
-    regions: Array  # of each unit
     quantization_error: float
     topographic_error: float
     noun: ClassVar = "region"
+
+    @property
+    def regions(self) -> Array:
+        """Of each unit."""
+        return self.model.estimator.regions_
 
     def _groups_of(self, assigned: Array) -> Array:
         return self.regions[assigned]
@@ -103,7 +107,6 @@ def map_study(
         counts=counts,
         tally=tally,
         known_labels=known_labels,
-        regions=estimator.regions_,
         group=sample,
         findings=estimator.findings_,
         is_chosen=estimator.n_regions is None,
