@@ -165,7 +165,12 @@ def _fit(command: argparse.ArgumentParser) -> None:
         metavar="COL",
         help="the time to the event; or START,END for two dates, or entry and exit",
     )
-    add("--censored", metavar="VALUE", help="the value of the target that means no event")
+    add(
+        "--censored",
+        action="append",
+        metavar="VALUE",
+        help="a value of the target that means no event; may be repeated",
+    )
     _weight(add)
     add(
         "--prevalence",

@@ -61,6 +61,11 @@ class Span:
             )
         return entries
 
+    def lengths(self, table: Table) -> Array:
+        """For how long each row was followed."""
+        entries = self.entries(table)
+        return self.read(table) - (0 if entries is None else entries)
+
     def read(self, table: Table) -> Array:
         spans = self.end.read(table, table[self.end.name]).cells
         if self.start and self.is_between_dates:

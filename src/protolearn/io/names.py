@@ -1,5 +1,6 @@
 """The names of columns."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
@@ -13,6 +14,11 @@ def plain_text(text: str) -> str:
 def key_of(name: str) -> str:
     """What two spellings of a column's name have in common."""
     return plain_text(name.replace("_", " ")).casefold()
+
+
+def words_of_name(name: str) -> str:
+    """A column's name in lower case, with spaces between its words."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 
 
 def typed_headers(names: Sequence[str], typed: Sequence[str]) -> dict[str, str]:

@@ -18,13 +18,13 @@ from ..engine import Array
 from ..fitting.checks import check_number
 from ..fitting.contracts import ClassOrder, Population, Survival, classes_of, offers
 from ..fitting.table_model import TableModel
+from ..io.names import words_of_name
 from ..runtime.errors import InputError
 from ..runtime.wording import listed
 from .base import Target
 from .classes import Classes, OrderedClasses
 from .counts import Count, look_like_counts
 from .events import Event, round_times
-from .follow_up import words_of_name
 from .quantile import Quantile
 from .quantity import Quantity
 
@@ -53,7 +53,7 @@ class TargetOptions:
     exposure: str | None = None
     duration: str | None = None
     positive: str | None = None
-    censored: str | None = None
+    censored: Sequence[str] | str | None = None
     quantile: float | None = None
 
 
@@ -108,7 +108,7 @@ def _of_few_numbers(table: Table, column: Column) -> Target:
 def task_of(asked: TargetOptions) -> str | None:
     """The task that the user's options name or imply."""
     implied = {
-        "event": asked.duration,
+        "event": asked.duration or asked.censored,
         "count": asked.exposure,
         "quantile": asked.quantile is not None,
     }
@@ -131,7 +131,8 @@ def target_in(table: Table, column: Column, asked: TargetOptions, follow_up: Spa
     """The kind of target that `column` is; with a `follow_up` time, an event."""
     task = task_of(asked)
     if follow_up:
-        return Event.of(table, column, follow_up, asked.positive, asked.censored)
+        censored = [asked.censored] if isinstance(asked.censored, str) else asked.censored or ()
+        return Event.of(table, column, follow_up, asked.positive, censored)
     if task == "event":
         raise InputError("Which column has the follow-up time? Name it with --duration.")
     if task == "count":

@@ -19,7 +19,7 @@ from ..runtime.errors import InputError
 from ..runtime.wording import listed
 from .answers import Answers
 from .base import DECIMALS, Target, Truth, Verdict
-from .causes import causes_in, marks_absence
+from .causes import causes_in
 from .risks import Risks
 from .scores import Performance, Score, Scores
 from .survival import Cohort
@@ -65,21 +65,19 @@ class Event(Target):
     scored_until: float = np.inf
     at: tuple[float, ...] = ()
     end: float = np.inf
+    why: str = ""  # that value is the event
 
     @classmethod
     def of(
-        cls, table: Table, column: Column, span: Span, named: str | None, censored: str | None
+        cls, table: Table, column: Column, span: Span, named: str | None, censored: Sequence[str]
     ) -> "Event":
-        counts = dict(column.labels.drop_nulls().rename("value").value_counts().rows())
-        if not counts:
+        is_known = column.labels.is_not_null().to_numpy()
+        if not is_known.any():
             raise InputError(f'Column "{column.name}" is empty.')
-        flags, times = column.codes(["0", "1"])[0], span.read(table)
-        is_known = ~np.isnan(flags + times)
-        is_flag = len(counts) == 2 and np.unique(flags[is_known]).size == 2
-        is_reversed = is_flag and marks_absence(column.name, flags[is_known], times[is_known])
-        spared, competing, event = causes_in(column.name, counts, is_reversed, named, censored)
+        labels, lengths = column.labels.drop_nulls().to_numpy(), span.lengths(table)[is_known]
+        spared, competing, event, why = causes_in(column.name, labels, lengths, named, censored)
         feature = Category(column.name, (*spared, *competing, event))
-        return cls(feature, span=span, competing=competing).within(table)
+        return cls(feature, span=span, competing=competing, why=why).within(table)
 
     @property
     def answer_times(self) -> tuple[float, ...]:
@@ -113,9 +111,17 @@ class Event(Target):
         return replace(self, times=tuple(times.tolist()), scored_until=scored_until, at=at)
 
     def remarks(self, y: Array, X: Coded, place: Callable[[int], str]) -> list[str]:
-        if not self.competing:
-            return []
-        return [f'{listed(self.competing)} competes with "{self.event}": it rules that event out.']
+        said = []
+        if len(self.censored) > 1:
+            said.append(f"{listed(self.censored, 12)} all count as censored.")
+        if self.competing:
+            others = listed(self.competing)
+            said.append(f'{others} competes with "{self.event}": it rules that event out.')
+        return said
+
+    @property
+    def censored(self) -> tuple[str, ...]:
+        return self.feature.levels[: -1 - len(self.competing)]
 
     @property
     def event(self) -> str:
@@ -123,7 +129,7 @@ class Event(Target):
 
     @property
     def description(self) -> str:
-        return f'the time to an event, which is "{self.event}" unless --positive names another'
+        return "the time to an event"
 
     @property
     def answer_name(self) -> str:
@@ -251,7 +257,7 @@ class Event(Target):
 
     def summary(self) -> dict[str, object]:
         more = {"duration": self.span and self.span.name, "competing": list(self.competing)}
-        return super().summary() | {"event": self.event, **more}
+        return super().summary() | {"event": self.event, "censored": list(self.censored), **more}
 
 
 def cohort_of(truth: Truth) -> Cohort:

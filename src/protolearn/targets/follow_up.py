@@ -1,7 +1,7 @@
-"""Telling a follow-up time by how it behaves beside the event, with the names as hints.
+"""Finding the follow-up time that goes with an event.
 
-A follow-up time starts near 0, and an event cuts it short. As a feature it would give the target
-away, so a column that only may be one is named as a leak.
+The task changes only if the names of both columns say so, and the rows bear that out. As a feature,
+a follow-up time would give the target away, so a column that only behaves like one is named.
 """
 
 import re
@@ -18,26 +18,39 @@ from ..columns.number import Number
 from ..columns.span import Span
 from ..columns.table import Table
 from ..engine import Array
+from ..io.names import words_of_name
+from .causes import censored_by_words, is_a_censoring, share_shorter
 
 _EVENT = re.compile(
     r"\b(event|died|dead|death|deceased|alive|status|relapsed?|recurrence|recurred|progression"
     r"|cens\w*|cnsr|fstat|failure|failed|delta)\b"
 )
+_UNIT = r"(hours?|days?|weeks?|months?|years?|yrs)"
+_SPAN = rf"(time|durat\w*|{_UNIT})"
+_OF_SURVIVAL = r"(surv|survival|os|pfs|dfs|rfs|efs|fu|event|obs|observed|study)"
+# A unit beside any other word, as in "pack years" or "years employed", measures something else.
 _FOLLOW_UP = re.compile(
-    r"^(time|durat\w*|futime|lenfol|survtime|rfstime)( (days|weeks|months|years))?$|follow ?up"
-    r"|^(time|days|weeks|months|years) (to|until|observed|at risk)\b"
-    r"|^(surv|survival|os|pfs|dfs|rfs|fu|event) ?(time|days|weeks|months|years)\b"
+    rf"^({_OF_SURVIVAL} ?)?{_SPAN}( (in )?{_UNIT})?$|follow ?up|^(lenfol|rfstime)$"
+    rf"|^{_SPAN} (to|until|observed|followed|survived|at risk)\b|\bsurvival {_SPAN}\b"
 )
-_TIMELY = re.compile(r"\b(days|weeks|months|years|yrs|hours|t\d?)\b|time|^dur|surv|foll?ow")
+_TIMELY = re.compile(rf"\b({_UNIT}|t\d?)\b|time|^dur|surv|foll?ow")
 _START = re.compile(r"start|\b(entry|enter\w*|enrol\w*|diagnos\w*|baseline|randomi\w*|surgery)\b")
 _END = re.compile(r"stop|\b(end|exit|left|last|death|event|follow ?up)\b")
+_CLOCK = re.compile(rf"\b(t|age|at|of|study|{_SPAN})\b")
+
 _MOST_COLUMNS = 200
-_MOST_CAUSES = 5
+_COMPARED = 5000  # rows
+_MOST_CAUSES = 5  # a status of more values is in doubt
+_MOST_VALUES = 30
 _NEAR_ZERO = 0.25  # the shortest time is at most this share of the longest
 _FEW_TIMES = 12  # distinct values may be visits, unless the event cuts them short
 # How often an event's time is shorter than that of a row without one.
-_SHORTER, _MUCH_SHORTER = 0.58, 0.75
+_LONGER, _SHORTER, _MUCH_SHORTER = 0.35, 0.58, 0.75
 _AT_THE_END = 0.2  # of the rows without an event, where a study ends on one day for all
+_FEWEST_CENSORED = 0.1  # of the rows
+_HEAPED = 3  # times as many of them as of the events must end on that day
+_RESTATES = 0.99  # the rank correlation with the follow-up time of the same in another unit
+_GOES_WITH = 0.5
 
 
 class FollowUp(NamedTuple):
@@ -48,35 +61,17 @@ class FollowUp(NamedTuple):
     is_doubtful: bool = False
 
 
-def words_of_name(name: str) -> str:
-    """A column's name in lower case, with spaces between its words."""
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
-
-
 def is_named_like_an_event(column: Column) -> bool:
     """By its own name, or by that of one of its few values."""
     values = column.labels.drop_nulls().unique()
-    if len(values) > _MOST_CAUSES:
+    if len(values) > _MOST_VALUES:
         return False
-    is_censored = values.str.contains("(?i)^censor").any()
+    is_censored = values.str.contains("(?i)^censor|follow.?up").any()
     return bool(is_censored or _EVENT.search(words_of_name(column.name)))
 
 
 def is_named_like_a_follow_up(name: str) -> bool:
     return bool(_FOLLOW_UP.search(words_of_name(name)))
-
-
-def _start_and_end(table: Table, kinds: dict[str, str]) -> FollowUp | None:
-    """Two dates, or two numbers, of which the second never comes before the first."""
-    starts = [name for name in kinds if _START.search(words_of_name(name))]
-    ends = [name for name in kinds if _END.search(words_of_name(name)) and name not in starts]
-    for start, end in ((start, end) for start in starts for end in ends):
-        if kinds[start] == kinds[end] and kinds[start] in (Date.kind, Number.kind):
-            first, last = (_cells(table, name) for name in (start, end))
-            if kinds[start] == Date.kind or not (last < first).any():
-                why = f'each row is followed from "{start}" to "{end}"'
-                return FollowUp(Span.of(table, end, start), why)
-    return None
 
 
 def _cells(table: Table, name: str) -> Array:
@@ -85,64 +80,136 @@ def _cells(table: Table, name: str) -> Array:
     return feature_of(table, table[name]).read(table, table[name]).cells
 
 
-def _judged(
-    table: Table, name: str, outcomes: Array, is_event: bool, is_flag: bool
-) -> tuple[int, str]:
-    """How sure it is that a column is the follow-up time, from 0 to 3, and why. At 1, it is in
-    doubt. The target may be named like an event, or be a flag of 0 and 1."""
-    times = _cells(table, name)
-    is_known = np.isfinite(times) & (outcomes >= 0)
-    times, outcomes = times[is_known], outcomes[is_known]
-    is_named = is_named_like_a_follow_up(name)
-    count = len(distinct := np.unique(times))
-    if count < 3 or times.min() > max(_NEAR_ZERO * times.max(), np.diff(distinct).min()):
-        return 0, ""
-    if times.min() < 0:  # a slip in a follow-up time, for which a message will come
-        return 3 * (is_event and is_named), "its name says so"
-    # The value that goes with the longest times is taken to mark the rows without an event.
-    ranks = np.bincount(outcomes, rankdata(times)) / np.bincount(outcomes).clip(1)
-    is_spared = outcomes == ranks.argmax()
-    if is_spared.all():
-        return 3 * (is_event and is_named), "its name says so"
-    shorter = (ranks.max() - (is_spared.sum() + 1) / 2) / (~is_spared).sum()
-    has_one_end = (times[is_spared] == times.max()).mean() > _AT_THE_END
-    is_timely = is_named or bool(_TIMELY.search(words_of_name(name)))
-    why = f"it starts near 0, and is shorter for an event in {shorter:.0%} of the pairs of rows"
-    if is_named and is_event and (count > _FEW_TIMES or shorter > _SHORTER):
-        return 3, why if shorter > _SHORTER else "its name says so, and it starts near 0"
-    is_skewed = (
-        has_one_end or np.median(times) < times.mean()
-    ) and times.min() < times.max() / _FEW_TIMES
-    if is_named and is_flag and count > _FEW_TIMES and is_skewed and (np.diff(times) < 0).any():
-        return 2, "its name says so, it starts near 0, and the target is a flag"
-    if is_event and (is_timely or has_one_end) and shorter > _SHORTER + 0.1 * (not is_timely):
-        return 2, why
-    if is_event and is_timely and count > _FEW_TIMES:
-        return 2, "it is a time that starts near 0, beside an event"
-    return int((is_event or is_timely) and count > _FEW_TIMES and shorter > _MUCH_SHORTER), why
+def _is_on_a_clock(name: str, moment: re.Pattern[str]) -> bool:
+    """Whether a number is named for when that `moment` was, and not for what was measured then."""
+    return not _CLOCK.sub("", moment.sub("", words_of_name(name))).strip()
+
+
+def _start_and_end(table: Table, kinds: dict[str, str]) -> FollowUp | None:
+    """Two dates, or two numbers, of which the second never comes before the first."""
+    starts = [name for name in kinds if _START.search(words_of_name(name))]
+    ends = [name for name in kinds if _END.search(words_of_name(name)) and name not in starts]
+    for start, end in ((start, end) for start in starts for end in ends):
+        are_dates = kinds[start] == kinds[end] == Date.kind
+        are_times = kinds[start] == kinds[end] == Number.kind
+        are_times = are_times and _is_on_a_clock(start, _START) and _is_on_a_clock(end, _END)
+        if are_dates or (are_times and not (_cells(table, end) < _cells(table, start)).any()):
+            why = f'as each row is followed from "{start}" to "{end}"'
+            return FollowUp(Span.of(table, end, start), why)
+    return None
+
+
+class _Behaviour(NamedTuple):
+    """How a column of times goes with the events."""
+
+    shorter: float  # how often an event's time is shorter than that of a row without one
+    starts_near_zero: bool
+    has_many_values: bool
+    has_one_end: bool  # whether the rows without an event heap at the longest time
+    thins_out: bool  # whether events come from the very start, and then ever fewer of them
+
+    @classmethod
+    def of(cls, times: Array, labels: Array, censored: Sequence[int]) -> "_Behaviour | None":
+        """`labels` number the target's values. Unless some are known to be `censored`, the common
+        one with the longest times is taken to be."""
+        is_known = np.isfinite(times) & (labels >= 0)
+        times, labels = times[is_known], labels[is_known]
+        if len(distinct := np.unique(times)) < 3:
+            return None
+        if not censored:
+            counts = np.bincount(labels)
+            ranks = np.bincount(labels, rankdata(times)) / counts.clip(1)
+            is_common = counts >= min(_FEWEST_CENSORED * len(labels), counts.max())
+            censored = [int((ranks * is_common).argmax())]
+        is_event, first, last = ~np.isin(labels, censored), distinct[0], distinct[-1]
+        starts_near_zero = first <= max(_NEAR_ZERO * last, np.diff(distinct).min())
+        if is_event.all() or not is_event.any():
+            return cls(0.5, starts_near_zero, len(distinct) > _FEW_TIMES, False, False)
+        events = times[is_event]
+        at_the_end = (times[~is_event] == last).mean()
+        is_spread = (events == first).mean() < _AT_THE_END  # many an amount heaps at 0
+        return cls(
+            share_shorter(times, is_event),
+            starts_near_zero,
+            len(distinct) > _FEW_TIMES,
+            at_the_end > max(_AT_THE_END, _HEAPED * (events == last).mean()),
+            first < last / _FEW_TIMES and is_spread and np.median(events) < events.mean(),
+        )
+
+    @property
+    def bears_out_its_name(self) -> bool:
+        least = _LONGER if self.has_many_values else _SHORTER
+        return self.starts_near_zero and self.shorter > least
+
+    def is_suspect(self, name: str, is_beside_an_event: bool) -> bool:
+        """The less the names say, the more the rows must."""
+        if not self.starts_near_zero:
+            return False
+        is_timely = bool(_TIMELY.search(words_of_name(name)))
+        if is_named_like_a_follow_up(name) and self.has_many_values:
+            return is_beside_an_event or self.thins_out or self.has_one_end
+        if is_beside_an_event and (is_timely or self.has_one_end):
+            return self.shorter > _SHORTER
+        has_hint = is_beside_an_event or is_timely
+        is_cut_short = self.has_one_end or (self.has_many_values and has_hint and self.thins_out)
+        return is_cut_short and self.shorter > _MUCH_SHORTER
 
 
 def follow_up_in(
-    table: Table, event: Column, free: Sequence[str], is_event: bool = False
+    table: Table, event: Column, free: Sequence[str], is_asked: bool = False
 ) -> FollowUp | None:
     """The follow-up time that goes with the column `event`, among the `free` columns. If it
-    `is_event`, the user has said that there is one."""
-    labels = event.labels
-    if not 0 < labels.drop_nulls().n_unique() <= _MOST_CAUSES:
+    `is_asked`, the user has said that there is one."""
+    values = event.labels.drop_nulls().unique().sort().to_list()
+    if not 0 < len(values) <= _MOST_VALUES:
         return None
-    is_event = is_event or is_named_like_an_event(event)
+    is_event = is_asked or is_named_like_an_event(event)
+    is_event = is_event or (len(values) > 2 and any(map(is_a_censoring, values)))
+    is_clear = is_asked or (is_event and len(values) <= _MOST_CAUSES)
     names = dict.fromkeys([*free[:_MOST_COLUMNS], *free[-_MOST_COLUMNS:]])
     kinds = {name: table.kinds[name].name for name in names}
     if is_event and (found := _start_and_end(table, kinds)):
-        return found
-    outcomes = labels.rank("dense").cast(int).fill_null(0).to_numpy() - 1
-    is_flag = set(labels.drop_nulls().unique()) == {"0", "1"}
-    judged = {
-        name: _judged(table, name, outcomes, is_event, is_flag)
-        for name, kind in kinds.items()
-        if kind in (Number.kind, Duration.kind)
-    }
-    name = max(judged, key=lambda name: judged[name][0], default=None)
-    if name is None or not judged[name][0]:
+        return found._replace(is_doubtful=not is_clear)
+    labels = event.labels.rank("dense").cast(int).fill_null(0).to_numpy() - 1
+    censored = [values.index(value) for value in censored_by_words(event.name, values) if is_event]
+    suspects = {}
+    for name in (name for name in names if kinds[name] in (Number.kind, Duration.kind)):
+        times, is_named = _cells(table, name), is_named_like_a_follow_up(name)
+        # Beside an event, a time below 0 is a slip, for which a message will come.
+        is_time = (is_named and is_event) or not (times < 0).any()
+        if is_time and (behaviour := _Behaviour.of(times, labels, censored)):
+            is_borne_out = is_named and is_clear and behaviour.bears_out_its_name
+            if is_borne_out or behaviour.is_suspect(name, is_event):
+                suspects[name] = is_borne_out, is_named, behaviour.shorter
+    if not suspects:
         return None
-    return FollowUp(Span.of(table, name), judged[name][1], judged[name][0] == 1)
+    name = max(suspects, key=suspects.__getitem__)
+    is_borne_out, is_named, _ = suspects[name]
+    why = "as its name says so, and it starts near 0" if is_named else "as it behaves like one"
+    return FollowUp(Span.of(table, name), why, not (is_borne_out or is_asked))
+
+
+class OtherTimes(NamedTuple):
+    """Columns beside a follow-up time: the `same` again, as in another unit or on a log scale; and
+    `suspects`, which seem to be the time to another event."""
+
+    same: tuple[str, ...] = ()
+    suspects: tuple[str, ...] = ()
+
+
+def other_times(table: Table, span: Span, free: Sequence[str]) -> OtherTimes:
+    """Among the `free` columns."""
+    lengths, same, suspects = span.lengths(table), [], []
+    for name in dict.fromkeys([*free[:_MOST_COLUMNS], *free[-_MOST_COLUMNS:]]):
+        if table.kinds[name].name in (Number.kind, Duration.kind):
+            pairs = np.column_stack([_cells(table, name), lengths])
+            pairs = pairs[np.isfinite(pairs).all(axis=1)]
+            pairs = pairs[:: len(pairs) // _COMPARED + 1]
+            if len(pairs) <= _FEW_TIMES or not np.ptp(pairs, axis=0).all():
+                continue
+            correlation = np.corrcoef(rankdata(pairs, axis=0).T)[0, 1]
+            if correlation > _RESTATES:
+                same.append(name)
+            elif correlation > _GOES_WITH and _TIMELY.search(words_of_name(name)):
+                suspects.append(name)
+    return OtherTimes(tuple(same), tuple(suspects))
