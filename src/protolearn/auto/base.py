@@ -35,10 +35,11 @@ from .binning import Binning
 from .candidates import FORMS, NEAREST, CandidateFitter
 from .curves import preparations
 from .inputs import learned_inputs
+from .offsets import Offsets
 from .pattern import Pattern
 from .pooling import stand_ins_for_gaps, with_stand_ins
 from .prototypes import with_cases
-from .race import Result
+from .race import Race, Result
 from .readout import Readout
 from .sampling import complement, representative
 from .search import Limits, Search
@@ -60,6 +61,7 @@ class DefaultModel(Readout):
     """Prototypes on learned scales, chosen by a search."""
 
     fits_in_chunks = _takes_codes = True
+    _vouches = True  # whether held-out answers set its intervals, sets or thresholds
     form: str
     anonymous: bool
     max_prototypes: int
@@ -114,10 +116,14 @@ class DefaultModel(Readout):
     ) -> tuple[Result, Problem]:
         """Choose a model, fit it on all `rows`, and keep it. Returns how it did when held out."""
         limits, columns = self._limits(len(rows)), self.columns_
+        offsets = Offsets.among(columns)
         seed = int(generator(self.random_state).integers(2**31))
         cells = columns.width if rows.is_lazy else len(columns)  # a text has many
         count = max(_HELD_CELLS // cells, _SEARCHED)
         coded = representative(rows, columns.levels, count)
+        subjects = coded.groups
+        if offsets:  # the search is for known subjects
+            coded = replace(coded, groups=None)
         public, fewest = self._public(coded), FEWEST_ROWS if self.anonymous else _FEWEST_OF_A_LEVEL
         self.curves_ = curves_in(columns, coded.X)
         prepared = preparations(coded, self.curves_, directions, objectives[0], public.X)
@@ -129,15 +135,26 @@ class DefaultModel(Readout):
         held, owners = replace(held, X=filled(held.X)), self.inputs_.columns_of(len(columns))
         self.grid_ = Binning.of(self._public_inputs(held, levels), levels)
         has_curves = bool(self.curves_)
+        subject = offsets.source if offsets else None
         problem = Problem(
-            self.grid_, tuple(objectives), directions[owners], owners, has_curves, scores
+            self.grid_, tuple(objectives), directions[owners], owners, has_curves, scores, subject
         )
         search = Search(problem, representative(held, levels, _SEARCHED), limits, seed)
         best, everyone = search.best(), self._last_rows(rows, count)
+        unseen = replace(best, answers=search.race.chosen_by_other_folds(best))
+        if offsets:
+            whole = offsets.subjects_of(held) if subjects is None else subjects
+            apart = representative(replace(held, groups=whole, times=None), levels, _SEARCHED)
+            of_new = Race(problem, apart, limits.columns, seed)
+            choice = offsets.choice(search.race, of_new, best, limits.form == "auto")
+            best, unseen = choice.known, choice.known
+            if subjects is not None and self._vouches:
+                unseen = choice.new
         if everyone is not None and filled.keywords["stand_ins"]:
             everyone = everyone.transformed(filled)
         fitter = CandidateFitter(problem, held, seed, limits.columns, everyone)
-        predictor = fitter.fit([best.candidate])[0].rescaled(*best.objective.rescaling)
+        predictor = offsets.fitted(fitter, choice) if offsets else fitter.fit([best.candidate])[0]
+        predictor = predictor.rescaled(*best.objective.rescaling)
         searched = representative(public, columns.levels, _SEARCHED)
         cases = Cases(searched, columns, self.inputs_, predictor.scales)
         self.predictor_, self.cases_ = with_cases(
@@ -154,7 +171,7 @@ class DefaultModel(Readout):
             n_landmarks=len(predictor.landmarks or ()),
         )
         self._count(searched)
-        return replace(best, answers=search.race.chosen_by_other_folds(best)), fitter.problem
+        return unseen, fitter.problem
 
     def _anonymised(self, X: Tabular, rows: Rows) -> Rows:
         """For an anonymous model: the rows under columns that know no rare value. A command's

@@ -112,6 +112,8 @@ class CandidateFitter:
         return list(map(self._fitted, candidates))
 
     def _mended(self, predictor: Predictor) -> Predictor:
+        if self.whole.subject is not None:
+            predictor = predictor.blind_to_gaps(self.whole.subject)
         return with_rare_levels(predictor, self.rows) if self.whole.n_classes else predictor
 
     def _fitted(self, candidate: Candidate) -> Predictor:

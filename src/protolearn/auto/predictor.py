@@ -201,6 +201,36 @@ class Predictor:
             nearest=self.nearest and self.nearest.take(prototypes),
         )
 
+    def levels_of(self, source: int) -> slice | None:
+        """Where those of one input are among all levels; None if the model does not read it."""
+        grid = self.scales.grid
+        found = np.flatnonzero(grid.factors == source)
+        return slice(grid.edges[found[0]], grid.edges[found[0] + 1]) if found.size else None
+
+    def with_offsets(self, source: int, offsets: Array) -> "Predictor":
+        """With these (levels, outputs) added to the outputs, for the levels of a category."""
+        if (levels := self.levels_of(source)) is None:
+            return self
+        terms = self.values or self.nearness
+        table = terms.table.copy()
+        table[levels] += offsets[:, self.labels] / self.gain
+        terms = replace(terms, table=table)
+        return replace(self, values=terms) if self.values else replace(self, nearness=terms)
+
+    def blind_to_gaps(self, source: int) -> "Predictor":
+        """With a gap in this category as a level that training never saw."""
+        if (levels := self.levels_of(source)) is None or self.nearest:
+            return self
+
+        def blind(terms: Terms) -> Terms:
+            table = terms.table.copy()
+            table[levels.stop - 1] = 0
+            return replace(terms, table=table)
+
+        return replace(
+            self, nearness=blind(self.nearness), values=self.values and blind(self.values)
+        )
+
     def rescaled(self, gain: float, offset: Array | float) -> "Predictor":
         """With its outputs times `gain`, plus `offset`."""
         marks = self.landmarks

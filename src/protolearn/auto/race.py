@@ -145,6 +145,12 @@ class Race:
 
     def _result(self, candidate: Candidate, outputs: Array, held: Rows) -> Result:
         objective = candidate.objective.calibrated(outputs, held, self.rows)
+        return self.scored(candidate, objective, outputs, held)
+
+    def scored(
+        self, candidate: Candidate, objective: Objective, outputs: Array, held: Rows
+    ) -> Result:
+        """The result of these `outputs`, under an `objective` that is calibrated already."""
         answers = objective.answers(outputs)
         losses = objective.losses(answers, held)
         if objective.has_dispersion:

@@ -225,6 +225,7 @@ class Readout(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         """The relevances, less what the model has learned from each column's gaps."""
         count = len(self.columns_)
         is_read = np.isin(np.arange(count), self._owners)
+        is_read &= [not feature.may_be_new for feature in self.columns_.features]
         shares = self.relevances_ * is_read / (self.relevances_ @ is_read or 1)
         return shares * (1 - told_by_gaps(self.predictor_, self._owners, count))
 

@@ -61,7 +61,7 @@ class Search:
             )
         if form == NEAREST:
             self._run_nearest(self._nearest())
-        elif form == "auto" and self._has_time and self.problem.n_classes <= MOST_CLASSES_BY_HAND:
+        elif form == "auto" and self._has_time and self._may_be_nearest:
             self._run(list(filter(self._could_win, self._nearest())))
         allowed = [result for result in race.results if form in ("auto", result.candidate.form)]
         return winner_of(allowed or race.results, self.limits.tolerance)
@@ -73,6 +73,11 @@ class Search:
         rivals = [r for r in self.race.finishers if not is_asked or r.candidate.form == LOCAL]
         results = self.race.run(heat, rivals)
         return bool(results) and leader_of([*rivals, *results]).candidate in heat
+
+    @property
+    def _may_be_nearest(self) -> bool:
+        """That form has no room for the offsets of subjects."""
+        return self.problem.subject is None and self.problem.n_classes <= MOST_CLASSES_BY_HAND
 
     def _could_win(self, nearest: Candidate) -> bool:
         ideal = self.race.in_bands(nearest, self.leader)

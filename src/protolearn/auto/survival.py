@@ -94,6 +94,7 @@ class AutoLVQSurvival(ValuedModel, BaseEstimator):
     (4, 2)
     """
 
+    _vouches = False
     baseline_: Baseline
     causes_: Array = np.array([1])
     competitors_: Sequence["AutoLVQSurvival"] = ()  # the models of the other causes

@@ -69,6 +69,7 @@ class Problem:
     owners: Array  # the column of each input
     has_curves: bool = False  # whose channels all but determine one another
     scores: tuple[int, ...] = ()  # the inputs that were learned from the target, fold by fold
+    subject: int | None = None  # the input whose gaps are new subjects, and so have no effect
 
     @property
     def n_classes(self) -> int:

@@ -73,6 +73,7 @@ class Date(Feature):
     """
 
     kind: ClassVar = "date"
+    has_cycles: ClassVar = True
     is_ordered: ClassVar = True
 
     order: str | None = None  # of day and month; None if no training cell showed one
@@ -266,6 +267,7 @@ class TimeOfDay(Feature):
     """Its cell is the share of the day that has passed."""
 
     kind: ClassVar = "time of day"
+    has_cycles: ClassVar = True
     is_ordered: ClassVar = True
 
     @classmethod

@@ -46,7 +46,9 @@ class Feature:
     kind: ClassVar[str]
     is_typed: ClassVar[bool] = True  # whether a new file must keep its cells as typed
     is_ordered: ClassVar[bool] = False  # whether its cells lie on a scale
+    has_cycles: ClassVar[bool] = False  # whether its `inputs` are parts of the calendar or the day
     is_read: ClassVar[bool] = True  # whether new rows need it
+    may_be_new: ClassVar[bool] = False  # whether a gap, or no such column, means a new subject
 
     name: str
     seen: Distribution | None = field(default=None, kw_only=True, compare=False, repr=False)

@@ -12,6 +12,7 @@ from .dates import Date, Duration, TimeOfDay
 from .feature import Feature
 from .names import Names
 from .number import Number
+from .subject import Subject
 from .table import Table
 from .text import Text
 
@@ -53,21 +54,28 @@ def dates_in_parts(table: Table, free: Collection[str]) -> list[Date]:
 
 
 def features_in(
-    table: Table, free: list[str], used: Collection[str] = (), plain_only: bool = False
+    table: Table,
+    free: list[str],
+    used: Collection[str] = (),
+    plain_only: bool = False,
+    subject: str | None = None,
 ) -> tuple[list[Feature], dict[str, str]]:
     """The features among the `free` columns, and why each of the others is left out.
 
     `used` ones are never left out. With `plain_only`, dates and texts are, as for clusters.
+    The column `subject` is read as one of subjects.
     """
     dates = {} if plain_only else {date.name: date for date in dates_in_parts(table, free)}
     parts = {part: f'part of the date in "{d.name}"' for d in dates.values() for part in d.parts}
-    features, left_out = [], {}
+    features, left_out = list[Feature](), {}
     for name in free:
         kind = table.kinds[name]
         reason = parts.get(name) or (kind.reason if name not in dates else "")
         if plain_only and kind.name in (Date.kind, TimeOfDay.kind, Text.kind, Names.kind):
             reason = f"{kind.name}, which --use takes"
-        if reason and name not in used:
+        if name == subject:
+            features.append(Subject.of(table, table[name]))
+        elif reason and name not in used:
             left_out[name] = reason
         elif (feature := dates.get(name) or feature_of(table, table[name])).is_usable:
             features.append(feature)

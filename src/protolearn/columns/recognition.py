@@ -259,6 +259,10 @@ def is_named_like_a_key(name: str) -> bool:
     )
 
 
+def is_named_like_a_measurement(name: str) -> bool:
+    return bool(_MEASURED.search(name))
+
+
 def is_named_like_a_subject(name: str) -> bool:
     """Whether the name says that its values stand for someone or something, each of its own."""
     return _named_identifier(name) or bool(_SUBJECT.match(name) or _PERSONAL.search(name))

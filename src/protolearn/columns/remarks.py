@@ -45,6 +45,11 @@ def on_unread(unread: Unread) -> list[str]:
     return at_most(notes, "So do {} more values.")
 
 
+def on_new_subjects(name: str, rows: int) -> str:
+    said = f'In {counted_as(rows, "row")}, the "{name}" is new or not given, and gets no offset.'
+    return resting_on(said, rows)
+
+
 def on_rare(unread: Unread) -> list[str]:
     """On the values of a training table that its model will not know. It names none of them."""
     rows = Counter[str]()

@@ -28,6 +28,10 @@ def named_like_labels(name: str) -> bool:
     return key_of(name) in (*_CLASS_NAMES, "target")
 
 
+def named_like_a_target(name: str) -> bool:
+    return bool(_LIKE_CLASSES.search(key_of(name)) or _LIKE_AMOUNTS.search(key_of(name)))
+
+
 def holds_classes(table: "Table", column: Column) -> bool:
     """Whether a target is classes. Numbers are, if they are few or if they merely number them."""
     values, words, *_ = column.parsed
@@ -50,7 +54,7 @@ def holds_classes(table: "Table", column: Column) -> bool:
     return bool(is_numbering and is_even and len(distinct) <= _NUMBERED_CLASSES)
 
 
-def _could_be_target(table: "Table", column: Column) -> bool:
+def could_be_target(table: "Table", column: Column) -> bool:
     kind = table.kinds[column.name]
     return kind.name in ("category", "number") and kind.missing <= len(table) / 2
 
@@ -63,9 +67,9 @@ def _by_position(table: "Table", columns: list[Column]) -> tuple[Column, str] | 
     categories = [c for c in usable if table.kinds[c.name].name == "category"]
     lone = categories[0] if len(categories) == 1 else None
     as_last, as_lone = (last, "as the last column"), None
-    if lone and _could_be_target(table, lone):
+    if lone and could_be_target(table, lone):
         as_lone = lone, "as the only column of categories"
-    if not _could_be_target(table, last):
+    if not could_be_target(table, last):
         return as_lone
     is_category = table.kinds[last.name].name == "category"
     if is_category or not categories or _LIKE_AMOUNTS.search(key_of(last.name)):
@@ -89,14 +93,14 @@ def choose_target(
     ]
     for column in reversed(columns):
         is_y = key_of(column.name) == "y" and table.get("x") is None
-        if named_like_labels(column.name) or (is_y and _could_be_target(table, column)):
+        if named_like_labels(column.name) or (is_y and could_be_target(table, column)):
             return column, "because of its name"
     if found := _by_position(table, columns):
         return found
     for column in columns:
-        if key_of(column.name) in ("outcome", "diagnosis") and _could_be_target(table, column):
+        if key_of(column.name) in ("outcome", "diagnosis") and could_be_target(table, column):
             return column, "because of its name"
-    likely = [c for c in columns[:2000] if _could_be_target(table, c)]
+    likely = [c for c in columns[:2000] if could_be_target(table, c)]
     names = [c.name for c in sorted(likely, key=lambda c: not holds_classes(table, c))]
     hint = f" It could be {listed(names, 8)}." if names else ""
     raise InputError(f"Which column is to be predicted? Name it with --target.{hint}")

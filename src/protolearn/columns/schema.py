@@ -44,12 +44,13 @@ class Schema:
         exclude: Sequence[str] = (),
         use: Sequence[str] = (),
         plain_only: bool = False,
+        subject: str | None = None,
     ) -> "Schema":
         """All columns that can be learned from, less `exclude`, plus those to `use` regardless.
-        With `plain_only`, dates and texts are left out."""
+        With `plain_only`, dates and texts are left out. The column `subject` is one of subjects."""
         excluded, used = ({table[name].name for name in names} for names in (exclude, use))
         free = [name for name in table.names if name not in excluded]
-        features, left_out = features_in(table, free, used, plain_only)
+        features, left_out = features_in(table, free, used, plain_only, subject)
         if not features:
             reasons = "; ".join(f'"{name}": {why}' for name, why in list(left_out.items())[:4])
             raise InputError(f"No column is left to learn from. {reasons}".strip())
@@ -82,6 +83,12 @@ class Schema:
         return self.columns.expanded_names
 
     @property
+    def subject(self) -> Feature | None:
+        """The column of subjects for which the model keeps offsets."""
+        read = (feature for feature in self.features if feature.name not in self.spare)
+        return next((feature for feature in read if feature.may_be_new), None)
+
+    @property
     def is_sequence(self) -> bool:
         return bool(self.features) and isinstance(self.features[0], Sequences)
 
@@ -104,7 +111,9 @@ class Schema:
             return table.get
         names = self.columns.names
         kept, needed = {*names, *self.left_out}, [n for n in names if n not in self.spare]
-        for order in (self.source, [name for name in self.source if name in kept], names, needed):
+        of_anyone = [f.name for f in self.features if not f.may_be_new]
+        unlabelled = [name for name in self.source if name in kept]
+        for order in (self.source, unlabelled, names, needed, of_anyone):
             if len(order) == len(table.columns):
                 return dict(zip(order, table.columns)).get
         raise InputError(
@@ -117,7 +126,8 @@ class Schema:
         find = self.lookup(table)
         spare = {*self.spare, *(feature.name for feature in self.features if not feature.is_read)}
         found = {j: find(f.name) for j, f in enumerate(self.features) if f.name not in spare}
-        if absent := [self.features[j].name for j, column in found.items() if column is None]:
+        lacking = [self.features[j] for j, column in found.items() if column is None]
+        if absent := [feature.name for feature in lacking if not feature.may_be_new]:
             raise InputError(f"The table lacks a column that the model needs: {listed(absent)}.")
         return {j: column for j, column in found.items() if column is not None}
 
@@ -139,7 +149,8 @@ class Schema:
             else:
                 for at, written in zip(columns.cells_of(j), cells.T):
                     parts[at] = written
-            unread.update({(feature.name, value): count for value, count in unseen.items()})
+            if not feature.may_be_new:
+                unread.update({(feature.name, value): count for value, count in unseen.items()})
         X = np.empty((len(table), columns.width))
         step = max(2**16 // columns.width, 2048)
         for start in range(0, len(X), step):  # turned in pieces that stay in cache

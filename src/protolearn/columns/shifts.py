@@ -30,7 +30,7 @@ class Shift:
 
 
 def _trouble(feature: Feature, column: Column, cells: Array, weight: float) -> str | None:
-    if feature.seen is None:
+    if feature.seen is None or feature.may_be_new:
         return None
     if np.isnan(cells).all() and column.categories.is_null().all():
         is_odd = len(cells) >= _FEWEST_ROWS and feature.seen.gaps ** len(cells) < _BY_CHANCE
@@ -88,6 +88,8 @@ def shifts_of(schema: Schema, X: Array) -> list[Shift]:
     found = [
         _shift(feature, feature.seen, cells)
         for feature, cells in zip(schema.features, X.T)
-        if feature.seen and feature.name not in schema.spare and not feature.is_diluted
+        if feature.seen
+        and feature.name not in schema.spare
+        and not (feature.is_diluted or feature.may_be_new)
     ]
     return sorted(filter(None, found), key=lambda shift: -shift.size)

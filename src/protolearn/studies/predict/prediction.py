@@ -15,7 +15,7 @@ from ...columns.coded import Coded
 from ...columns.curves import on_grid
 from ...columns.distribution import Distribution
 from ...columns.feature import Feature, Sequences
-from ...columns.remarks import OfRow, on_unread
+from ...columns.remarks import OfRow, on_new_subjects, on_unread
 from ...columns.schema import Schema, Unread
 from ...columns.shifts import far_cells, relevant, shifts_of, unlike_training
 from ...columns.table import Table
@@ -129,18 +129,22 @@ def encoded(
     source = source.keeping_text(*schema.text_columns)
     missing = [*source.options.missing, *model.missing]
     options = replace(source.options, missing=missing, expected=schema.source)
-    unread, notes, total = Unread(), list[str](), 0
+    unread, notes, total, of_new = Unread(), list[str](), 0, 0
     for block in replace(source, options=options).blocks():
         if block.headed and (found := on_grid(block, schema.columns.names)):
             block = found[0]
             remarks += [found[1]] * (not total)
         X, new = features_of(schema, block)
         unread, notes, total = unread + new, notes + block.notes, total + len(block)
+        if schema.subject and isinstance(X, Coded):
+            of_new += int(np.isnan(X.array[:, schema.features.index(schema.subject)]).sum())
         if len(block):
             yield block, X
     if not total:
         raise InputError("The table has a header but no rows.")
     remarks += on_skipped_lines(notes) + on_unread(unread)
+    if schema.subject and of_new:
+        remarks.append(on_new_subjects(schema.subject.name, of_new))
 
 
 def check_alike(

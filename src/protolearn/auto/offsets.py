@@ -1,0 +1,129 @@
+"""One model for known subjects and for new ones.
+
+A column of subjects is learned as a category, whose prior shrinks each level's offset, as in a
+mixed model. A new subject has none. But other columns may tell known subjects apart too, and so
+seem to say more than they can of a new one. So the finalists are also tried on subjects that are
+held out whole. What a model adds to the offsets is then trusted as far as serves both questions.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..columns.coded import Columns
+from ..engine import Array
+from ..engine.chunks.rows import Rows
+from ..engine.chunks.threads import in_order
+from .candidates import ADDITIVE, Candidate, CandidateFitter, outputs_of
+from .predictor import Predictor
+from .race import Race, Result, leader_of
+from .traits import with_traits_refitted
+
+_TRUSTS = (1.0, 0.85, 0.7, 0.5, 0.35, 0.2, 0.1, 0.02)
+_NOTICEABLE = 0.01  # in the sum of the two log losses; a smaller gain changes no choice
+_LEAST_LOSS = 0.03  # of that for new subjects; a known subject's that is lower counts as this
+
+
+class Choice(NamedTuple):
+    """A candidate for `known` and for `new` subjects. Its outputs are drawn toward their subject's
+    mean, or for a new one to the `centre`, until the share `trust` of the way there is left."""
+
+    known: Result
+    new: Result
+    trust: float
+    centre: Array
+
+    @property
+    def cost(self) -> float:
+        known = self.known.loss + _LEAST_LOSS * self.new.loss
+        return float(np.log(known * self.new.loss + 1e-300))
+
+
+@dataclass(frozen=True)
+class Offsets:
+    """Of the subjects in the input `source`, which has `count` levels."""
+
+    source: int
+    count: int
+
+    @classmethod
+    def among(cls, columns: Columns) -> "Offsets | None":
+        for source, feature in enumerate(columns.features):
+            if feature.may_be_new:
+                return cls(source, len(feature.levels))
+        return None
+
+    def subjects_of(self, rows: Rows) -> Array:
+        """A number for each row's subject. One without a level is a subject by itself."""
+        cells = rows.X[:, self.source]
+        return np.where(np.isnan(cells), self.count + np.arange(len(rows)), cells).astype(int)
+
+    def choice(self, known: Race, new: Race, winner: Result, is_open: bool) -> Choice:
+        """From the `winner` for `known` subjects and, if the form `is_open`, the best additive
+        models. The race for `new` subjects holds those out whole."""
+        finalists = {winner.candidate: winner}
+        additive = [result for result in known.finishers if result.candidate.form == ADDITIVE]
+        for is_straight in (False, True) if is_open or winner.candidate.form == ADDITIVE else ():
+            if family := [r for r in additive if bool(r.candidate.penalty) == is_straight]:
+                finalists.setdefault(leader_of(family).candidate, leader_of(family))
+        choices = [
+            choice for result in finalists.values() for choice in self._choices(known, new, result)
+        ]
+        least = min(choice.cost for choice in choices)
+        return next(choice for choice in choices if choice.cost <= least + _NOTICEABLE)
+
+    def _choices(self, known: Race, new: Race, of_known: Result) -> list[Choice]:
+        candidate, objective, held = of_known.candidate, of_known.objective, of_known.held
+        gain, offset = objective.rescaling
+        shares = held.weight[None] / held.weight.sum()
+        centre = (
+            objective.pooled(gain * of_known.outputs + offset, shares) - offset
+        ).ravel() / gain
+        means = np.concatenate(
+            [
+                self._means(fitter.fit([candidate])[0], fitter.rows, centre)[self._levels(fold)]
+                for fitter, fold in zip(known.fitters, known.folds)
+            ]
+        )
+
+        def of_new(fold: int) -> Array:
+            fitter = new.fitters[fold]
+            return outputs_of(self._refitted(fitter, candidate), new.folds[fold])
+
+        outputs = np.concatenate(list(in_order(of_new, range(len(new.folds)), held.n_jobs)))
+        choices = []
+        for trust in _TRUSTS[:1] if candidate.teacher else _TRUSTS:
+            within = means + trust * (of_known.outputs - means)
+            between = centre + trust * (outputs - centre)
+            results = (
+                known.scored(candidate, objective, within, held),
+                new.scored(candidate, objective, between, new.held),
+            )
+            choices.append(Choice(*results, trust, centre))
+        return choices
+
+    def _levels(self, rows: Rows) -> Array:
+        return np.nan_to_num(rows.X[:, self.source], nan=self.count).astype(int)
+
+    def _means(self, predictor: Predictor, rows: Rows, centre: Array) -> Array:
+        """(levels and a gap, outputs). A gap has the `centre`, and so has an unseen level."""
+        levels, weight = self._levels(rows), np.asarray(rows.weight)
+        sums = np.zeros((self.count + 1, len(centre)))
+        np.add.at(sums, levels, weight[:, None] * outputs_of(predictor, rows))
+        totals = np.bincount(levels, weight, self.count + 1)[:, None]
+        totals[self.count] = 0
+        return np.where(totals > 0, sums / totals.clip(1e-300), centre)
+
+    def _refitted(self, fitter: CandidateFitter, candidate: Candidate) -> Predictor:
+        (predictor,) = fitter.fit([candidate])
+        return with_traits_refitted(predictor, fitter.rows, self.source, fitter.whole.directions)
+
+    def fitted(self, fitter: CandidateFitter, choice: Choice) -> Predictor:
+        """The chosen model, trusted as far as was chosen."""
+        predictor, rows = self._refitted(fitter, choice.known.candidate), fitter.rows
+        if choice.trust == 1:
+            return predictor
+        rest, centre = 1 - choice.trust, choice.centre
+        offsets = rest * (self._means(predictor, rows, centre) - centre)
+        return predictor.rescaled(choice.trust, rest * centre).with_offsets(self.source, offsets)
