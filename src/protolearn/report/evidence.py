@@ -46,13 +46,6 @@ def first_lines(study: FitStudy, has_skill: bool) -> list[str]:
         said.append(
             f"Permutation test: p = {checks.p_value:.2g}, from {checks.permutations:,} shuffles."
         )
-    if study.same_period:
-        said.append(f"For new rows of the same period (shuffled): {study.same_period.briefly()}.")
-    if study.as_feature:
-        said.append(
-            f'If "{study.roles.group}" is no subject, but a feature: {study.as_feature.briefly()}; '
-            "--no-group takes it so."
-        )
     return said
 
 

@@ -5,14 +5,13 @@ from ..columns.remarks import OfRow
 from ..columns.steps import Filter
 from ..fitting.contracts import HasPrototypes, Relevances, Threshold, offers
 from ..kernels.base import KernelClassifier
-from ..runtime.wording import counted_as, listed
+from ..runtime.wording import counted_as
 from ..studies import FitStudy
 from ..studies.fit.alternatives import size_of
-from ..studies.fit.drift import ROW_ORDER
 from ..studies.fit.paper import EVENTS_FOR_A_COLUMN, EVENTS_IN_ALL
 from ..studies.fit.relevances import LEADING
 from ..studies.fit.served import Served
-from . import by_hand, cases, effects, evaluation, evidence, insides, kernels, scoring
+from . import by_hand, cases, effects, evaluation, evidence, insides, kernels, opening, scoring
 from .case_form import trying
 from .methods import methods
 from .page import BASIS, CASES, DOUBTS, ROLES, Page, Section, TableView, grid_of, in_brief
@@ -20,21 +19,6 @@ from .page import BASIS, CASES, DOUBTS, ROLES, Page, Section, TableView, grid_of
 _STEADY = 0.7  # of the folds, in which the first column should be among the leading ones
 
 _MOST_DESCRIBED = 1000  # columns
-
-
-def _on_leak(study: FitStudy) -> list[str]:
-    if not (leak := study.leak):
-        return []
-    gives, it = ("gives", "it") if len(leak.columns) == 1 else ("each give", "them")
-    said = f"{listed(leak.columns, 10)} {gives} the target away, all alone."
-    if leak.is_time:
-        said = (
-            f"{listed(leak.columns)} may be a leak: it behaves like a follow-up time, which the "
-            "event cuts short. If it is one, name it with --duration."
-        )
-    if leak.without:
-        said += f" Without {it}: {leak.without.briefly()}."
-    return [f"{said} If that is known only after the outcome, leave it out with --ignore."]
 
 
 def _on_model(study: FitStudy) -> list[str]:
@@ -58,6 +42,12 @@ def _on_model(study: FitStudy) -> list[str]:
         said += f" It reads each curve so: {'; '.join(prepared)}."
     if offers(model, Threshold):
         said += f' It says "{model.positive_}" from a probability of {model.threshold_:.1%}.'
+    if offsets := study.offsets:
+        said += (
+            f" It keeps the names of {counted_as(len(offsets.levels), 'value')} of "
+            f'"{offsets.name}", each with an offset; a new one gets none. With --group it keeps '
+            "neither."
+        )
     if not offers(model, Relevances):
         return [said]
     shares = {effects.named(relevance): relevance.share.value for relevance in study.relevances}
@@ -144,16 +134,7 @@ def _participants(study: FitStudy) -> list[Section]:
 
 def page(study: FitStudy, fewest: int) -> Page:
     model, data, held = study.model.estimator, study.data, study.held
-    where = "sites that it had not seen" if study.roles.site else "rows that the model had not seen"
-    where = "later rows than it learned from" if study.roles.time else where
-    score, *details = scoring.verdict(held, where, bool(study.roles.time))
-    checks = evidence.first_lines(study, held.verdict(where).has_skill)
-    if study.later_rows:
-        score += (
-            " That is for new rows like these. If the file is in the order of time, later rows "
-            f'get: {study.later_rows.briefly()}; --time "{ROW_ORDER}" validates so.'
-        )
-    answer = [*_on_leak(study), score, *checks, *details]
+    answer = opening.lines(study)
     roles = list(map(str, study.roles.decisions))
     overview = {BASIS: _on_model(study), CASES: list[str](), DOUBTS: _doubts(study), ROLES: roles}
     sections, folded = [_result(study, fewest)], []

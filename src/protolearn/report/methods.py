@@ -11,6 +11,7 @@ from ..lvq.gradient import GradientLVQ
 from ..runtime.version import VERSION
 from ..runtime.wording import counted_as, listed
 from ..studies.fit.fitting import FitStudy
+from .opening import asked_of
 from .page import Section, TableView
 
 _REFERENCES = {
@@ -149,12 +150,19 @@ def _validation(study: FitStudy) -> Iterator[str]:
     sample = f" on a random {len(study.data.table):,} rows" * study.data.is_sample
     kept = f", keeping the rows of each {roles.group} in one fold" * bool(roles.group)
     yield f"Performance was estimated by {scheme}{sample}{kept}."
+    if study.second:
+        yield f"It was validated once more, for {asked_of(study, study.second.question)}."
+    if study.offsets:
+        yield (
+            f"Each {study.offsets.name} with five rows or more had a shrunk offset, and any other "
+            "had none."
+        )
     yield (
         "All scaling, and every choice of model size, columns and threshold, was made on each "
         "fold's training rows alone."
     )
     yield from (said for key, said in _OF_SCORES.items() if key in study.scores.named)
-    if unit := "period" if roles.time and roles.drift else roles.group:
+    if unit := "period" if roles.time and roles.questions.drifts else roles.group:
         source = " (Obuchowski, 1997)" * ("auc" in study.scores.named)
         yield f"The intervals are clustered by {unit}{source}."
     yield (

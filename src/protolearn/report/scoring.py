@@ -37,15 +37,11 @@ PARTS: dict[str, TargetParts] = {
 }
 
 
-def verdict(held: Assessment, where: str, is_forward: bool = False) -> list[str]:
+def verdict(held: Assessment, where: str) -> list[str]:
     lines, has_skill = held.verdict(where)
     doubt = (
         "That is not clearly better than guessing: do not rely on this model, or on its relevances."
     )
-    if is_forward:
-        doubt = (
-            "That is not clearly better than guessing: do not rely on this model for later rows."
-        )
     return lines if has_skill else [*lines, doubt]
 
 

@@ -149,6 +149,11 @@ class Assessment:
         return self.target.verdict(self.scores, self.truth, self.positive, where)
 
     @property
+    def has_skill(self) -> bool:
+        """Whether the answers are clearly better than guessing."""
+        return bool(self.verdict("").has_skill)
+
+    @property
     def is_covered(self) -> Array | None:
         """Whether each row's set, or interval, holds the truth."""
         if (ends := self.answers.ends) is not None:

@@ -47,10 +47,11 @@ class Dataset:
         rows: Array | None = None,
         plain_only: bool = False,
         group: str | None = None,
+        offsets: str | None = None,
     ) -> "Dataset":
         """`roles` are the columns with another job than being a feature. Of a sample, only `rows`
         are kept, by default the random ones. With `plain_only`, dates and texts are left out.
-        `group` is the column of subjects."""
+        `group` is the column of subjects, and `offsets` one whose subjects a model may know."""
         table, taken = reading.table, [*filter(None, roles)]
         of_rows = remarks.on_skipped_lines(table.notes)
         if source.anonymous and (reading.matrix is not None or source.sequence):
@@ -62,7 +63,7 @@ class Dataset:
             schema = Schema.of_sequences(table, source.sequence)
         else:
             excluded = [*taken, *source.ignore, *_unused_of_samples(source, table)]
-            schema = Schema.of(table, excluded, source.use, plain_only)
+            schema = Schema.of(table, excluded, source.use, plain_only, offsets)
         if source.prepare:
             schema = schema.preparing(table, source.prepare)
         X, unread = features_of(schema, table)

@@ -39,7 +39,7 @@ from .samples import Comparison, Samples
 from .source import Data, Source
 from .streaming import check_streams, coded_blocks, on_disk
 from .study import Study
-from .subjects import find_subjects
+from .subjects import named_subjects
 from .verdicts import evidence
 
 _TYPICAL = 3  # rows of each group
@@ -274,7 +274,7 @@ def prepared(
     names = list(dict.fromkeys(table[name].name for name in given)) or named
     if group is None and table.sample and table.sample not in {*spoken_for, *names}:
         sample = table.sample
-    elif group is None and (found := find_subjects(table, None, names, spoken_for)):
+    elif group is None and (found := named_subjects(table, {*names, *spoken_for})):
         sample = found.name
     idle = [name for name in _idle_in_pictures(table) if name not in spoken_for]
     data = Dataset.of(source, reading, [*names, sample, *idle], plain_only=True, group=sample)

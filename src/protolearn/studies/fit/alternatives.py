@@ -1,7 +1,7 @@
 """Other models on the same folds: rivals, smaller ones, and one without a suspect column."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -11,19 +11,20 @@ from ...auto.candidates import FORMS, NEAREST
 from ...auto.search import MOST_CLASSES_BY_HAND
 from ...classify.rbf import RBFNetworkRegressor
 from ...columns.coded import Coded
-from ...columns.schema import Schema
 from ...fitting.contracts import LabelledPrototypes, offers
-from ...fitting.splits import copies, linked
+from ...runtime.errors import InputError
 from ...runtime.progress import track
 from ...targets.scores import Scores
 from ..common.assessment import Assessment
 from .leaks import giveaways
 from .plan import Plan
+from .questions import Question
 from .validation import Labelled, Recipe
 
 FEW_PROTOTYPES = 3  # for each class
 _MANY_PROTOTYPES = 50  # with landmarks; from here on, a reader wants to know what few would score
 _MOST_CELLS_FOR_FORMS = 300_000  # beyond these, two more validations would take minutes
+_OTHER_PERFORMANCE, _OTHER_ERROR = 0.02, 1.05  # a second score that is nearer says nothing new
 _RUNGS = 5  # column counts that are tried below the wanted one
 
 _REPEATS_OF_RIVALS = 3  # at most, of the first repeats; differences are taken on those
@@ -42,7 +43,29 @@ def size_of(model: BaseEstimator) -> tuple[int, int]:
 class Leak:
     columns: list[str]
     without: Scores | None  # None if no other column is left
-    is_time: bool = False  # whether the column behaves like a follow-up time
+    times: list[str]  # those of the columns that behave like a follow-up time
+
+
+@dataclass(frozen=True)
+class Second:
+    """The model's answers on folds that put another `question` than the leading one."""
+
+    question: Question
+    held: Assessment
+
+    @property
+    def scores(self) -> Scores:
+        return self.held.scores
+
+
+def _differ(first: Assessment, second: Assessment) -> bool:
+    """In their performance; or in their main score, by a share of what that falls short."""
+    if abs(first.performance.value - second.performance.value) > _OTHER_PERFORMANCE:
+        return True
+    low, high = sorted(held.scores.main.value for held in (first, second))
+    if first.scores.main.style == "share":
+        return high - low > _OTHER_PERFORMANCE
+    return high > _OTHER_ERROR * low
 
 
 @dataclass(frozen=True)
@@ -69,7 +92,8 @@ class Alternatives:
         from ...kernels.prototypes import MedianGLVQ, RelationalGLVQ
         from .rivals import RIVALS  # slow to import
 
-        assert isinstance(self.plan.rows.X, Coded)
+        rows = self.plan.rows_for_others
+        assert isinstance(rows.X, Coded)
         target, ours = self.plan.recipe.target, type(self.plan.recipe.estimator).__name__
         if self.plan.data.is_matrix:
             others = {
@@ -77,12 +101,12 @@ class Alternatives:
                 for kind in (RelationalGLVQ, MedianGLVQ)
             }
         else:
-            others = RIVALS[target.task](
-                target, self.plan.rows.X.columns.edges[-1], self.plan.options.seed
-            )
+            others = RIVALS[target.task](target, rows.X.columns.edges[-1], self.plan.options.seed)
         found, repeats = {ours: self.held}, min(len(self.held.repeats), _REPEATS_OF_RIVALS)
         for name in track([name for name in others if name != ours], "Comparing"):
-            found[name] = self.plan.validated(name, repeats, recipe=Recipe(others[name], target))
+            found[name] = self.plan.validated(
+                name, repeats, recipe=Recipe(others[name], target), rows=rows
+            )
         return found
 
     def forms(self, final: BaseEstimator, folds: list[BaseEstimator]) -> dict[str, Assessment]:
@@ -100,49 +124,31 @@ class Alternatives:
                 found[form] = plan.validated(f"Validating the {form} form", recipe=recipe)
         return found
 
-    def as_feature(self) -> Scores | None:
-        """If it is in doubt whether a column is the subjects: the scores with it as a feature."""
-        plan, guess = self.plan, self.plan.roles.guessed_group
-        if not (guess and guess.is_doubtful and isinstance(plan.rows.X, Coded)):
+    def second(self) -> Second | None:
+        """The answer to the other question, if it differs from the first."""
+        if (question := self.plan.roles.questions.second) is None:
             return None
-        table, roles = plan.data.table, replace(plan.roles, group=None, guessed_group=None)
-        X = Schema.of(table, [*roles.target.names, *plan.data.source.ignore]).encode(table)[0]
-        rows = replace(plan.rows, X=X[plan.labelled], subjects=None)
-        groups = linked(copies(X[plan.labelled].array, rows.truth.y))
-        other = replace(plan, roles=roles, rows=rows, groups=groups)
-        return other.validated("Validating without subjects").scores
-
-    def same_period(self) -> Scores | None:
-        """If the rows drift: the scores on shuffled folds."""
-        roles = self.plan.roles
-        return (
-            self.plan.shuffled().validated("Shuffled").scores
-            if roles.time and roles.drift
-            else None
-        )
-
-    def later_rows(self) -> Scores | None:
-        """If the order of the file may or may not be that of time: the scores on forward folds."""
-        if not (self.plan.roles.drift and self.plan.roles.drift.is_doubtful):
+        try:
+            held = self.plan.asking(question).validated("Validating for the other question")
+        except InputError:  # its folds may leave too few rows of a class, or none that are later
             return None
-        return self.plan.forward().validated("Validating in the file's order").scores
+        return Second(question, held) if _differ(self.held, held) else None
 
     def leak(self) -> Leak | None:
-        X, follow_up = self.plan.rows.X, self.plan.roles.follow_up
+        X = self.plan.rows.X
         if not isinstance(X, Coded):
             return None
+        names = X.columns.names
+        times = [name for name in self.plan.roles.suspect_times if name in names]
         found = giveaways(X, self.plan.rows.truth.y, self.plan.splits)
-        is_time = not found and follow_up is not None and follow_up.span.name in X.columns.names
-        if follow_up and is_time:
-            found = [X.columns.names.index(follow_up.span.name)]
-        if not found:
+        leaking = list(dict.fromkeys([*times, *(names[j] for j in found)]))
+        if not leaking:
             return None
-        names = [X.columns.names[j] for j in found]
-        if len(found) == len(X.columns):
-            return Leak(names, None, is_time)
-        rows = self.plan.rows.with_columns([j for j in range(len(X.columns)) if j not in found])
+        if not (kept := [j for j, name in enumerate(names) if name not in leaking]):
+            return Leak(leaking, None, times)
+        rows = self.plan.rows.with_columns(kept)
         without = self._scores(self.plan.recipe, "Validating without the giveaway", rows)
-        return Leak(names, without, is_time)
+        return Leak(leaking, without, times)
 
     def few_prototypes(self, model: BaseEstimator) -> Scores | None:
         """The scores with few prototypes, if the model has many, landmarks included."""

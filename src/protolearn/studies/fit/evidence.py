@@ -108,12 +108,13 @@ def _simple(plan: Plan) -> Recipe:
 
 def best_column(plan: Plan, held: Assessment) -> SingleColumn | None:
     """Each fold chooses its own column, from its training rows."""
-    X, target = plan.rows.X, plan.recipe.target
+    rows, target = plan.rows_for_others, plan.recipe.target
+    X = rows.X
     if not isinstance(X, Coded) or len(X.columns) < 2 or plan.data.is_matrix or plan.data.canvas:
         return None
 
     def job(split: Split) -> tuple[int, Answers]:
-        training = plan.rows.take(split.training[:: len(split.training) // _MEASURED + 1])
+        training = rows.take(split.training[:: len(split.training) // _MEASURED + 1])
         best = int(
             _associations(
                 X[split.training[:: len(split.training) // _MEASURED + 1]],
@@ -121,7 +122,7 @@ def best_column(plan: Plan, held: Assessment) -> SingleColumn | None:
             ).argmax()
         )
         few = Split(split.training[:: len(split.training) // _MEASURED + 1], split.held)
-        return best, answers_of(_simple(plan), plan.rows.with_columns([best]), few).answers
+        return best, answers_of(_simple(plan), rows.with_columns([best]), few).answers
 
     chosen, answers = zip(*in_order(job, plan.splits, None))
     theirs = plan.assessed([in_row_order(answers, plan.splits)])

@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator
 from ...auto.base import DefaultModel
 from ...auto.candidates import ADDITIVE
 from ...columns.coded import Coded
+from ...columns.feature import Feature
 from ...engine import Array
 from ...fitting.contracts import Relevances, offers, threshold_of
 from ...fitting.table_model import NewRows, TableModel
@@ -30,17 +31,19 @@ from ..common.source import Data, Source
 from ..common.study import Study
 from ..evaluate.evaluation import Evaluation, Outside
 from ..predict.prediction import Asked, predictions
-from .alternatives import Alternatives, FewColumns, Leak
+from .alternatives import Alternatives, FewColumns, Leak, Second
 from .average import Average
 from .course import Course
 from .evidence import (
     Checks,
     difference,
 )
+from .likelier import likelier_targets
 from .options import Costs, FitOptions
 from .paper import StudySize, calibration_table, decision_table, participants
 from .plan import Plan
 from .points import Points
+from .questions import Question
 from .relevances import ColumnRelevance, relevances_of
 from .roles import Roles
 from .validation import held_rows
@@ -61,6 +64,8 @@ class FitStudy(Study):
         The folds' answers for the rows held out from them; `folds` has each row's fold.
     test : Evaluation or None
         The final model on the test table.
+    second : Second or None
+        The answer to another question than the leading one, where the way to split matters.
     """
 
     data: Dataset
@@ -74,9 +79,8 @@ class FitStudy(Study):
     test: Evaluation | None
     rivals: dict[str, Assessment]
     evidence: Checks
-    same_period: Scores | None
-    as_feature: Scores | None
-    later_rows: Scores | None
+    second: Second | None
+    likelier_targets: list[str]
     leak: Leak | None
     few_prototypes: Scores | None
     few_columns: FewColumns | None
@@ -88,6 +92,50 @@ class FitStudy(Study):
     @property
     def scores(self) -> Scores:
         return self.held.scores
+
+    @property
+    def known_groups(self) -> Scores | None:
+        """Where new subjects lead: the scores for more rows of known ones, if those differ."""
+        second = self.second
+        return second.scores if second and self.roles.group and not second.question.group else None
+
+    @property
+    def new_groups(self) -> Scores | None:
+        """The scores for new values of a column that does not lead, if those differ."""
+        second = self.second
+        return (
+            second.scores
+            if second and second.question.group not in (None, self.roles.group)
+            else None
+        )
+
+    @property
+    def same_period(self) -> Scores | None:
+        """Where later rows lead: the scores on shuffled folds, if those differ."""
+        second = self.second
+        return second.scores if second and self.roles.time and not self.new_groups else None
+
+    @property
+    def later_rows(self) -> Scores | None:
+        """Where time does not lead: the scores for later rows, if those differ."""
+        return self.second.scores if self.second and self.second.question.time else None
+
+    @property
+    def offsets(self) -> Feature | None:
+        """The column of subjects for whose levels the model keeps offsets."""
+        return self.model.schema.subject
+
+    def _summary_of_second(self) -> dict[str, object]:
+        question = self.second.question if self.second else Question()
+        answers = (
+            ("known_groups", self.known_groups, self.roles.group),
+            ("new_groups", self.new_groups, question.group),
+            ("same_period", self.same_period, self.roles.time),
+            ("later_rows", self.later_rows, question.time),
+        )
+        return {
+            key: scores and {"column": name, **scores.summary()} for key, scores, name in answers
+        }
 
     @property
     def comparison(self) -> dict[str, Scores]:
@@ -125,8 +173,10 @@ class FitStudy(Study):
             "folds": int(self.folds.max()) + 1,
             "repeats": len(self.held.repeats),
             **self.evidence.summary(),
-            "same_period": self.same_period and self.same_period.summary(),
-            "later_rows": self.later_rows and self.later_rows.summary(),
+            **self._summary_of_second(),
+            "offsets": self.offsets and self.offsets.name,
+            "has_skill": self.held.has_skill,
+            "likelier_targets": self.likelier_targets,
             "decisions": [asdict(decision) for decision in self.roles.decisions],
             "differences": {name: lead.summary() for name, lead in self.differences.items()},
             "relevances": [
@@ -219,7 +269,8 @@ class FitStudy(Study):
     @cached_property
     def size(self) -> StudySize:
         truth = self.roles.target.known(self.data.table)[1]
-        return StudySize.of(self.roles.target, truth, self.data.schema.features)
+        features = [feature for feature in self.data.schema.features if not feature.may_be_new]
+        return StudySize.of(self.roles.target, truth, features or self.data.schema.features)
 
     @cached_property
     def participants(self) -> pl.DataFrame:
@@ -279,7 +330,7 @@ def fit_study(
     exposure: str | None = None,
     duration: str | None = None,
     at: Sequence[float] = (),
-    censored: str | None = None,
+    censored: Sequence[str] | str | None = None,
     weight: str | None = None,
     prevalence: float | None = None,
     model: str | BaseEstimator | None = None,
@@ -325,8 +376,8 @@ def fit_study(
     duration : str, optional
         The column with the time to the event, or to the end of the follow-up; or "start,end" for
         two columns of dates, or for the times of entry and of exit.
-    censored : str, optional
-        The value of the target that marks a follow-up without an event.
+    censored : str or sequence of str, optional
+        The values of the target that mark a follow-up without an event.
     weight : str, optional
         The column of sampling weights.
     prevalence : float, optional
@@ -416,6 +467,8 @@ def study_of(source: Data, options: FitOptions) -> FitStudy:
     if form == ADDITIVE:
         points = _points(fitted, plan)
     with noting([]):
+        second = others.second()
+        is_of_use = held.has_skill or bool(second and second.held.has_skill)
         return FitStudy(
             data=replace(data, remarks=found),
             roles=plan.roles,
@@ -428,9 +481,8 @@ def study_of(source: Data, options: FitOptions) -> FitStudy:
             test=tested,
             rivals=others.rivals() if options.compare else {},
             evidence=Checks.of(plan, held, fitted.estimator),
-            same_period=others.same_period(),
-            later_rows=others.later_rows(),
-            as_feature=others.as_feature(),
+            second=second,
+            likelier_targets=[] if is_of_use else likelier_targets(plan),
             leak=None if data.is_matrix or data.canvas else others.leak(),
             few_prototypes=others.few_prototypes(fitted.estimator),
             few_columns=others.few_columns(fold_models),

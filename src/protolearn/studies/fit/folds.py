@@ -8,10 +8,11 @@ from ...columns.table import Table
 from ...engine import Array
 from ...fitting.splits import Split, assign_folds
 from ...runtime.errors import InputError
-from .drift import ROW_ORDER
 
+ROW_ORDER = "row order"
 _MOST_LINES = 2**32  # of one file in a folder, so that each file's rows follow the last one's
 _MOST_SITE_FOLDS = 10
+_OUT_OF_PLACE = 0.02  # of the steps in a sorted file
 
 
 def random_splits(y: Array, groups: Array, count: int, seed: int) -> list[Split]:
@@ -63,7 +64,24 @@ def splits_in_time(times: Array, groups: Array, count: int, gap: int = 0) -> lis
     return splits
 
 
-def times_of(table: Table, name: str, rows: Array) -> Array:
+def rises(cells: Array) -> bool:
+    """Nearly: a few rows may be out of place, or have a gap."""
+    steps = np.diff(cells[~np.isnan(cells)])
+    return bool(steps.any() and (steps < 0).sum() <= _OUT_OF_PLACE * (steps > 0).sum())
+
+
+def with_gaps_placed(times: Array) -> Array:
+    """A row without a time lies between its neighbours if the file is in order. Otherwise it comes
+    first, and so is never taken for a later one."""
+    known = np.flatnonzero(~np.isnan(times))
+    if len(known) in (0, len(times)):
+        return np.nan_to_num(times)
+    if rises(times) or rises(-times):
+        return np.interp(np.arange(len(times)), known, times[known])
+    return np.nan_to_num(times, nan=times[known].min())
+
+
+def times_of(table: Table, name: str, rows: Array, allows_gaps: bool = False) -> Array:
     """A number for each of `rows` that rises with its time, by a column or by `ROW_ORDER`."""
     if name == ROW_ORDER and table.get(name) is None:
         if table.files is None:
@@ -75,9 +93,9 @@ def times_of(table: Table, name: str, rows: Array) -> Array:
     if not feature.is_ordered:
         feature = Date.of(table, column)
     times = feature.read(table, column).cells[rows]
-    if np.isnan(times).any():
+    if np.isnan(times).any() and not allows_gaps:
         row = int(rows[np.isnan(times).argmax()])
         if column.categories[row] is None:
             raise InputError(f'Column "{column.name}" has no time on {table.place(row)}.')
         raise InputError(f'Column "{column.name}" has "{column.text[row]}", which is no date.')
-    return times
+    return with_gaps_placed(times)

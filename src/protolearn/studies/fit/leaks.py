@@ -6,7 +6,7 @@ from sklearn.metrics import r2_score
 from ...columns.coded import Coded
 from ...engine import Array
 from ...fitting.splits import Split
-from ..common.subjects import unlikeness
+from .replicates import unlikeness
 
 _NEARLY_PERFECT = 0.975  # the balanced accuracy, or R², of one column alone on held-out rows
 _SUSPECT = 0.35  # neighbours in such a column differ by less than this share of what any two do

@@ -10,13 +10,14 @@ from sklearn.base import BaseEstimator
 
 from ...columns.coded import Coded
 from ...columns.column import value_numbers
+from ...columns.remarks import on_left_out
 from ...engine import Array
 from ...fitting.census import Census, KeepsCensus
 from ...fitting.conformal import USUAL_COVERAGE
 from ...fitting.contracts import offers
 from ...fitting.inputs import column_index
 from ...fitting.splits import Split, copies, kept_together, linked
-from ...fitting.table_model import TableModel
+from ...fitting.table_model import Features, TableModel
 from ...runtime.errors import InputError
 from ...targets.answers import Answers
 from ...targets.base import Truth
@@ -26,14 +27,15 @@ from ..common.assessment import Assessment
 from ..common.dataset import Dataset
 from ..common.items import is_matrix, with_matrix
 from ..common.models import noting
+from ..common.sampling import Reading
 from ..common.source import Data, Source
 from ..common.streaming import coded_blocks, on_disk
-from .drift import ROW_ORDER
-from .folds import random_splits, splits_by_site, splits_in_time, times_of
+from .folds import random_splits, splits_by_site, splits_in_time, times_of, with_gaps_placed
 from .options import FitOptions
+from .questions import FEWEST_PROBED, Inquiry, Question, Questions
 from .recipe import recipe_of
 from .replicates import near_copies
-from .roles import Roles, find_roles
+from .roles import Roles, find_roles, left_open
 from .validation import Labelled, Recipe, Validation, held_rows, validate
 
 # A small table is validated again and again, until the mean of its score is steady or the repeats
@@ -42,12 +44,38 @@ _MOST_REPEATS = 16
 _ROWS_OF_ALL_REPEATS, _CELLS_OF_ALL_REPEATS = 1500, 40_000
 _STEADY = 0.008  # the standard error of that mean, which leaves five seeds within about 0.03
 _COUNTED = 100_000  # rows, which give the final model's shares to a third of a point
+_GAP = 0.03  # of drifting rows lie between those learned from and those held out
 _FEWEST_TO_JUDGE = 4  # repeats, unless the first two agree all but exactly
+
+
+def _records(X: Features, truth: Truth) -> Array:
+    key = truth.y if truth.spans is None else truth.y + np.pi * truth.spans
+    return copies(X.array if isinstance(X, Coded) else X, key)
+
+
+def _dataset(source: Source, reading: Reading, roles: Roles) -> Dataset:
+    taken, offsets = roles.taken(reading.table), roles.questions.offsets
+    return Dataset.of(
+        source, reading, taken, roles.kept(reading), group=roles.group, offsets=offsets
+    )
+
+
+def _questions(data: Dataset, roles: Roles, options: FitOptions) -> Questions:
+    """With those that only the rows show."""
+    table, target = data.table, roles.target
+    labelled, truth = target.known(table)
+    if len(labelled) < FEWEST_PROBED:
+        return roles.questions
+    X = data.coded[labelled] if len(labelled) < len(table) else data.coded
+    inquiry = Inquiry(table, labelled, X, truth.y, target.association(truth), _records(X, truth))
+    times = times_of(table, roles.time, labelled) if roles.time else None
+    found = inquiry.questions(roles.questions, times, left_open(data.source, table, roles, options))
+    return replace(found, second=None) if roles.site else found
 
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    """`rows` are the `labelled` rows of `data`; the `splits` of them keep `groups` whole."""
+    """`rows` are the `labelled` rows of `data`; the `splits` of them answer the `question`."""
 
     data: Dataset
     roles: Roles
@@ -56,9 +84,9 @@ class Plan:
     positive: int | None
     labelled: Array
     rows: Labelled
-    groups: Array
+    records: Array  # a number for each row, alike for copies and near copies
+    question: Question
     sites: Array | None
-    repeated: int  # rows that are copies of another, or nearly
 
     @classmethod
     def read(cls, source: Data, options: FitOptions) -> "Plan":
@@ -76,13 +104,13 @@ class Plan:
             for names in (options.by, options.beyond)
         )
         options = replace(options, by=by, beyond=beyond)
-        if source.anonymous:
-            units = value_numbers(table[roles.group]) if roles.group else None
-            roles = replace(roles, target=roles.target.anonymous(table, units))
         if options.matrix is None:
-            data = Dataset.of(
-                source, reading, roles.taken(table), roles.kept(reading), group=roles.group
-            )
+            data = _dataset(source, reading, roles)
+            if data.is_dense:
+                questions = _questions(data, roles, options)
+                before, roles = roles, replace(roles, questions=questions)
+                if (roles.group, questions.offsets) != (before.group, None):
+                    data = _dataset(source, reading, roles)
         elif source.anonymous:
             raise InputError("--anonymous needs a table; a matrix names each of its items.")
         elif beyond or not len(roles.target.classes):
@@ -94,6 +122,9 @@ class Plan:
             settings = {"kernel": "precomputed", **options.settings}
             model = options.model or "relationalglvq"
             options = replace(options, model=model, settings=settings, compare=True)
+        if source.anonymous:
+            units = value_numbers(table[roles.group]) if roles.group else None
+            roles = replace(roles, target=roles.target.anonymous(table, units))
         if (options.compare or beyond) and not data.is_dense:
             raise InputError(
                 "--compare and --beyond need a table, and no sequences or svmlight file."
@@ -122,16 +153,17 @@ class Plan:
             truth=truth,
             weights=sampled,
         )
-        key = truth.y if truth.spans is None else truth.y + np.pi * truth.spans
-        records = copies(rows.X.array if isinstance(rows.X, Coded) else rows.X, key)
-        groups = kept_together(records, rows.subjects)
-        if isinstance(rows.X, Coded) and not data.is_matrix:
-            if roles.time or (options.time is None and options.site is None):
-                roles = roles.in_time(rows.X, truth, groups)
-            is_open = options.group is None and not (roles.group or roles.time)
-            if is_open and (samples := near_copies(rows.X, truth.y)) is not None:
-                groups = records = linked(records, samples)
-                rows = replace(rows, subjects=groups)
+        records = _records(rows.X, truth)
+        is_open = options.group is None and not (roles.group or roles.time)
+        is_open = is_open and not data.is_matrix
+        samples = near_copies(rows.X, truth.y) if is_open and isinstance(rows.X, Coded) else None
+        if samples is not None:
+            records = linked(records, samples)
+            rows = replace(rows, subjects=records)
+            roles = replace(roles, questions=replace(roles.questions, second=None))
+        if roles.time:
+            times = times_of(table, roles.time, labelled, roles.questions.is_time_guessed)
+            rows = replace(rows, times=times)
         return cls(
             data=data,
             roles=roles,
@@ -139,16 +171,36 @@ class Plan:
             recipe=recipe_of(options, data, target, positive),
             positive=positive,
             labelled=labelled,
-            rows=replace(rows, times=times_of(table, roles.time, labelled)) if roles.time else rows,
-            groups=groups,
+            rows=rows,
+            records=records,
+            question=roles.questions.first,
             sites=value_numbers(table[roles.site])[labelled] if roles.site else None,
-            repeated=len(records) - len(np.unique(records)),
         )
 
+    def asking(self, question: Question) -> "Plan":
+        """The same model, on folds that answer another question."""
+        rows = self.rows if question.time else replace(self.rows, times=None)
+        return replace(self, question=question, rows=rows)
+
+    @cached_property
+    def groups(self) -> Array:
+        """A number for each row, alike for those that stay in one fold."""
+        name, table = self.question.group, self.data.table
+        return kept_together(
+            self.records, value_numbers(table[name])[self.labelled] if name else None
+        )
+
+    @property
+    def _drifts(self) -> bool:
+        """Only the user asks about later rows where those are like any others."""
+        questions = self.roles.questions
+        return bool(self.question.time) and (questions.drifts or self.question != questions.first)
+
     def splits_of(self, repeat: int) -> list[Split]:
-        if self.rows.times is not None:
-            gap = self.roles.drift.reach if self.roles.drift else 0
-            return splits_in_time(self.rows.times, self.groups, self.options.folds, gap)
+        if name := self.question.time:
+            times = times_of(self.data.table, name, self.labelled, allows_gaps=True)
+            gap = int(_GAP * len(times)) if self.roles.questions.drifts else 0
+            return splits_in_time(times, self.groups, self.options.folds, gap)
         if self.sites is not None:
             return splits_by_site(self.sites, self.groups)
         strata = self.roles.target.strata(self.rows.truth)
@@ -162,18 +214,16 @@ class Plan:
 
     @property
     def is_random(self) -> bool:
-        return self.rows.times is None and self.sites is None
+        return self.question.time is None and self.sites is None
 
-    def shuffled(self) -> "Plan":
-        """The same, for new rows of the same period."""
-        roles = replace(self.roles, time=None, drift=None)
-        return replace(self, roles=roles, rows=replace(self.rows, times=None))
-
-    def forward(self) -> "Plan":
-        """The same, for rows that come later in the file."""
-        times = times_of(self.data.table, ROW_ORDER, self.labelled)
-        roles = replace(self.roles, time=ROW_ORDER)
-        return replace(self, roles=roles, rows=replace(self.rows, times=times))
+    @property
+    def rows_for_others(self) -> Labelled:
+        """For a rival, or a single column. Subjects that the folds hold out would only mislead."""
+        X = self.rows.X
+        if not (isinstance(X, Coded) and self.question.group and len(X.columns) > 1):
+            return self.rows
+        kept = [j for j, feature in enumerate(X.columns.features) if not feature.may_be_new]
+        return self.rows if len(kept) == len(X.columns) else self.rows.with_columns(kept)
 
     @property
     def unfitted(self) -> TableModel:
@@ -228,9 +278,7 @@ class Plan:
         """Each repeat's answers for the held rows, beside the truth."""
         rows, folds = held_rows(self.splits)
         # Rows that drift are no independent evidence, but whole periods nearly are.
-        groups = (
-            folds if self.roles.time and self.roles.drift and folds.any() else self.groups[rows]
-        )
+        groups = folds if self._drifts and folds.any() else self.groups[rows]
         return Assessment(
             target=self.roles.target,
             table=self.data.table,
@@ -270,8 +318,10 @@ class Plan:
             )
         if lacking := len(data.table) - len(y):
             yield wording.on_unlabelled_rows(lacking, data.is_sample)
-        if self.repeated:
-            yield wording.on_copies(self.repeated)
+        if same := self.roles.other_times.same:
+            yield from on_left_out(dict.fromkeys(same, "the follow-up time again"))
+        if repeated := len(y) - len(np.unique(self.records)):
+            yield wording.on_copies(repeated)
         if count < self.options.folds and self.sites is None:
             yield wording.on_few_folds(count, bool(self.roles.time))
         if len(classes) and (is_rare := np.bincount(y, minlength=len(classes)) < count).any():
@@ -298,11 +348,12 @@ def fit_on_all(recipe: Recipe, data: Dataset, roles: Roles) -> tuple[BaseEstimat
             if roles.time in data.schema.columns.names:
                 times.append(X[rows, data.schema.columns.names.index(roles.time)])
             elif roles.time:
-                times.append(times_of(block, roles.time, rows))
+                times.append(times_of(block, roles.time, rows, roles.questions.is_time_guessed))
             yield X[rows]
 
     with on_disk(data, labelled(), data.schema.columns) as X:
         groups, time = (np.concatenate(parts) if parts else None for parts in (subjects, times))
+        time = None if time is None else with_gaps_placed(time)
         y, *others = zip(*truths)
         truth = Truth(
             np.concatenate(y), *(None if p[0] is None else np.concatenate(p) for p in others)

@@ -6,7 +6,6 @@ from scipy.spatial.distance import cdist
 
 from ...columns.coded import Coded
 from ...engine import Array
-from ..common.subjects import unlikeness
 
 _MOST_ROWS = 20_000  # among more, a model of a few hundred prototypes cannot recall single samples
 _FEWEST_COLUMNS = 3  # of measurements; in fewer, rows lie close together by chance
@@ -18,6 +17,14 @@ _JUMP = 2.0  # a row's copies are at least this many times nearer than the next 
 _FEWEST_SAMPLES = 15  # fewer tight groups are the classes themselves
 _AGREEING = 0.1  # copies differ by at most this share of what any two rows do
 _BEYOND_CHANCE = 0.1  # of the rows
+
+
+def unlikeness(values: Array, are_classes: bool) -> Array:
+    """How much each value differs from the next, as a multiple of what any two do on average."""
+    if are_classes:
+        shares = np.unique(values, return_counts=True)[1] / len(values)
+        return (values[1:] != values[:-1]) / (1 - shares @ shares or 1)
+    return np.diff(values, axis=0) ** 2 / (2 * values.var(axis=0) + 1e-300)
 
 
 def _measurements(X: Coded) -> Array:

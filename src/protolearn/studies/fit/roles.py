@@ -1,10 +1,11 @@
 """The one place that decides which column plays which role in a fit, and on what evidence."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ...columns.coded import Coded
+from ...auto.base import DefaultModel
+from ...auto.candidates import NEAREST
 from ...columns.column import Column
 from ...columns.dates import Date
 from ...columns.roles import choose_target
@@ -12,21 +13,24 @@ from ...columns.span import Span
 from ...columns.table import Table
 from ...engine import Array
 from ...runtime.errors import InputError
-from ...targets.base import Target, Truth
+from ...targets.base import Target
+from ...targets.causes import AS_ASKED
 from ...targets.choice import target_in, task_of
+from ...targets.events import Event
 from ...targets.follow_up import (
     FollowUp,
+    OtherTimes,
     follow_up_in,
     is_named_like_a_follow_up,
     is_named_like_an_event,
+    other_times,
 )
 from ..common.sampling import ROWS_OF_A_LEVEL, Reading
 from ..common.source import Source
-from ..common.subjects import Subjects, find_subjects, is_constant_in_samples, samples_as_subjects
-from .drift import ROW_ORDER, Drift, drift_in
+from ..common.subjects import Subjects, is_constant_in_samples, named_subjects, samples_as_subjects
+from .folds import ROW_ORDER
 from .options import FitOptions
-
-AS_ASKED = "as asked"
+from .questions import Allowed, Question, Questions
 
 
 @dataclass(frozen=True)
@@ -50,16 +54,34 @@ class Roles:
     why_target: str
     is_task_given: bool = False
     follow_up: FollowUp | None = None
-    group: str | None = None
-    guessed_group: Subjects | None = None
-    time: str | None = None
-    drift: Drift | None = None
+    other_times: OtherTimes = field(default_factory=OtherTimes)
+    questions: Questions = field(default_factory=Questions)
     site: str | None = None
 
+    @property
+    def group(self) -> str | None:
+        """The column of the subjects that the folds hold out whole."""
+        return self.questions.first.group
+
+    @property
+    def time(self) -> str | None:
+        """That along which the folds look forward."""
+        return self.questions.first.time
+
+    @property
+    def suspect_times(self) -> list[str]:
+        """The features that behave like a follow-up time."""
+        if self.follow_up and self.follow_up.is_doubtful:
+            return self.follow_up.span.names
+        return list(self.other_times.suspects)
+
     def taken(self, table: Table) -> list[str | None]:
-        """The columns that are no features. A date stays one, for its season and weekday."""
+        """The columns that are no features. A date stays one, for its season and weekday; and no
+        guess takes a column from the model, unless that may name people."""
         is_column = self.time and table.get(self.time) and table.kinds[self.time].name != Date.kind
-        return [*self.target.names, self.group, self.site, self.time if is_column else None]
+        time = self.time if is_column and not self.questions.is_time_guessed else None
+        group = None if self.group == self.questions.offsets else self.group
+        return [*self.target.names, *self.other_times.same, group, self.site, time]
 
     def kept(self, reading: Reading) -> Array | None:
         """Of a sample: the random rows, and the witnesses of any class that those hardly have."""
@@ -71,27 +93,21 @@ class Roles:
         kept[rows[drawn[truth.y] < ROWS_OF_A_LEVEL]] = True
         return kept
 
-    def in_time(self, X: Coded, truth: Truth, groups: Array) -> "Roles":
-        """With the time along which these rows drift, if they do."""
-        drift = drift_in(X, truth.y, self.target.association(truth), groups)
-        if self.time:
-            return replace(self, drift=drift and replace(drift, is_doubtful=False))
-        return replace(
-            self, drift=drift, time=drift.time if drift and not drift.is_doubtful else None
-        )
-
     @property
     def decisions(self) -> list[Decision]:
-        """The target, the task, the subject, the time, and any follow-up time and site."""
+        """The target, the task, the subject, the time, and any event, follow-up time and site."""
         why_task = AS_ASKED if self.is_task_given else "by its values"
         found = [
             Decision("target", f'"{self.target.name}"', self.why_target, "--target"),
             Decision("task", self.target.description, why_task, "--task"),
         ]
-        if (follow_up := self.follow_up) and not follow_up.is_doubtful:
-            name = " to ".join(f'"{name}"' for name in follow_up.span.names)
-            why = follow_up.why if follow_up.why == AS_ASKED else f"as {follow_up.why}"
-            found.append(Decision("follow-up time", name, why, "--duration, --task classes"))
+        if isinstance(self.target, Event) and self.follow_up:
+            name = " to ".join(f'"{name}"' for name in self.follow_up.span.names)
+            event = f'"{self.target.event}"'
+            found += [
+                Decision("follow-up time", name, self.follow_up.why, "--duration, --task classes"),
+                Decision("event", event, self.target.why, "--positive, --censored"),
+            ]
         found += [self._subject, self._time]
         if self.target.weight:
             found.append(
@@ -108,20 +124,21 @@ class Roles:
     def _subject(self) -> Decision:
         if not self.group:
             return Decision("subject", "none", "so rows count as independent", "--group")
-        why = f"as {self.guessed_group.why}" if self.guessed_group else AS_ASKED
-        why += "; its rows stay in one fold, and it is no feature"
+        guess = self.questions.subjects
+        why = f"as {guess.why}" if guess else AS_ASKED
+        why += "; its rows stay in one fold"
+        if self.questions.offsets != self.group:
+            why += ", and it is no feature"
         return Decision("subject", f'"{self.group}"', why, "--group, --no-group")
 
     @property
     def _time(self) -> Decision:
         if not self.time:
-            why = "so the folds are drawn at random"
-            if self.drift:
-                why = f"though neighbouring rows are alike, as in any sorted file; {why}"
-            return Decision("time", "none", why, "--time")
-        why = "as neighbouring rows are more alike than their columns explain"
-        why = (why if self.drift else AS_ASKED) + "; later rows are predicted from earlier ones"
+            return Decision("time", "none", "so the folds are drawn at random", "--time")
+        why = "as later rows are harder to predict than shuffled ones"
+        why = why if self.questions.is_time_guessed else AS_ASKED
         name = "the order of the rows" if self.time == ROW_ORDER else f'"{self.time}"'
+        why += "; later rows are predicted from earlier ones"
         return Decision("time", name, why, "--time, --no-time")
 
 
@@ -143,24 +160,25 @@ def _follow_up(
         names = [duration] if table.get(duration) else duration.split(",")[:2][::-1]
         return FollowUp(Span.of(table, *(name.strip() for name in names)), AS_ASKED)
     task = task_of(options)
-    return follow_up_in(table, event, free, task == "event") if task in (None, "event") else None
+    if task not in (None, "event", "classes"):
+        return None
+    found = follow_up_in(table, event, free, task == "event")
+    return found._replace(is_doubtful=True) if found and task == "classes" else found
 
 
-def _subjects(table: Table, target: Target, taken: list[str], source: Source) -> Subjects | None:
-    rows, truth = target.known(table)
-    association = target.association(truth)
-    outcome = np.full((len(table), association.shape[1]), np.nan)
-    outcome[rows] = association
+def _named_subjects(
+    table: Table, target: Target, taken: list[str], source: Source
+) -> Subjects | None:
     features = {table[name].name for name in (*source.use, *source.options.number)}
-    spoken_for = {*target.names, *taken}
-    samples = samples_as_subjects(table, spoken_for | features)
+    spoken_for = {*target.names, *taken, *features}
+    samples = samples_as_subjects(table, spoken_for)
     if samples and is_constant_in_samples(table, target.name):
         return samples
-    return find_subjects(table, outcome, {*spoken_for, *table.of_samples}, features) or samples
+    return named_subjects(table, {*spoken_for, *table.of_samples}) or samples
 
 
 def find_roles(source: Source, table: Table, options: FitOptions) -> Roles:
-    """All roles but a time that is guessed, which `Roles.in_time` finds among the coded rows."""
+    """The roles that options and names give. An `Inquiry` finds those that only the rows show."""
     group, time, site = (
         table[name].name if isinstance(name, str) and name != ROW_ORDER else None
         for name in (options.group, options.time, options.site)
@@ -178,14 +196,41 @@ def find_roles(source: Source, table: Table, options: FitOptions) -> Roles:
         raise InputError(f'"{column.name}" is the target, so it can have no other role.')
     free = [name for name in table.names if name not in {column.name, *taken, *ignored}]
     follow_up = _follow_up(table, column, options, free)
-    if follow_up and options.task:
-        follow_up = follow_up._replace(is_doubtful=False)
     span = follow_up.span if follow_up and not follow_up.is_doubtful else None
     target = target_in(table, column, options, span).given_at(options.at)
     target = replace(target, weight=weight)
+    others = OtherTimes()
+    if span:
+        kept = {*span.names, *(table[name].name for name in source.use)}
+        others = other_times(table, span, [name for name in free if name not in kept])
+    subjects = None
+    if not group and options.group is not False:
+        subjects = _named_subjects(table, target, taken, source)
     time = ROW_ORDER if options.time == ROW_ORDER else time
-    roles = Roles(target, why, bool(task_of(options)), follow_up, group, time=time, site=site)
-    if group or options.group is False:
-        return roles
-    guess = _subjects(table, target, taken, source)
-    return replace(roles, group=guess and guess.name, guessed_group=guess)
+    questions = Questions(Question(subjects.name if subjects else group, time), subjects=subjects)
+    return Roles(target, why, bool(task_of(options)), follow_up, others, questions, site)
+
+
+def _has_room_for_offsets(options: FitOptions) -> bool:
+    """A classical model would take each subject for a direction of its distance."""
+    model = options.model or "auto"
+    is_default = model.lower().startswith("auto") if isinstance(model, str) else False
+    form = options.form or options.settings.get("form") or getattr(model, "form", None)
+    return (is_default or isinstance(model, DefaultModel)) and form != NEAREST
+
+
+def left_open(source: Source, table: Table, roles: Roles, options: FitOptions) -> Allowed:
+    """What the rows may yet decide."""
+    taken = {*roles.taken(table), *table.of_samples, roles.time}
+    free = [name for name in table.names if name not in taken]
+    asked_for = (*source.use, *source.options.number, *(options.monotone or ()), *options.beyond)
+    ignored = [table[name].name for name in source.ignore]
+    is_private = source.anonymous or getattr(options.model, "anonymous", False)
+    return Allowed(
+        free=free,
+        fixed=[column.name for name in asked_for if (column := table.get(str(name)))],
+        unnamed=ignored if _has_room_for_offsets(options) and not is_private else free,
+        guesses_group=options.group is None,
+        guesses_time=options.time is None and options.site is None,
+        is_anonymous=is_private,
+    )

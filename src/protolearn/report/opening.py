@@ -1,0 +1,102 @@
+"""The first lines of a fit's report: the score, and whatever changes how it is to be read."""
+
+from ..runtime.wording import listed
+from ..studies import FitStudy
+from ..studies.common.assessment import Assessment
+from ..studies.fit.folds import ROW_ORDER
+from ..studies.fit.questions import Question
+from ..targets.causes import AS_ASKED
+from . import evidence
+
+
+def asked_of(study: FitStudy, question: Question) -> str:
+    """The rows that this question's score is for, beside those of the study's other one."""
+    both = [study.roles.questions.first, *([study.second.question] if study.second else [])]
+    known = next((other.group for other in both if other.group), None)
+    later = "later rows" if question.time == ROW_ORDER else f'a later "{question.time}"'
+    if question.group:
+        return f'a new "{question.group}"' + (f", in {later}" if question.time else "")
+    if known:
+        count = study.data.table[known].categories.drop_nulls().n_unique()
+        these = "these" if study.data.is_sample else f"these {count:,}"
+        return f'{later if question.time else "more rows"} of {these} values of "{known}"'
+    if question.time:
+        return later
+    return "new rows of the same period" if study.roles.time else "more rows like these"
+
+
+def _answered(study: FitStudy, question: Question, held: Assessment) -> str:
+    said = f"For {asked_of(study, question)}: {held.scores.briefly()}"
+    return said + ("." if held.has_skill else ", which is not clearly better than guessing.")
+
+
+def _on_both(study: FitStudy) -> list[str]:
+    if not (second := study.second):
+        return []
+    said = [
+        _answered(study, study.roles.questions.first, study.held),
+        _answered(study, second.question, second.held),
+    ]
+    if study.same_period:
+        said.append("--no-time fits a model for that.")
+    elif second.question.time == ROW_ORDER:
+        said.append(f'If the file is in the order of time, pass --time "{ROW_ORDER}".')
+    return said
+
+
+def _on_no_skill(study: FitStudy) -> list[str]:
+    if study.held.has_skill or (study.second and study.second.held.has_skill):
+        return []
+    name, when = study.roles.target.name, " in later rows" if study.roles.time else ""
+    said = [
+        f'Nothing in this table is shown to predict "{name}"{when}. The model is not clearly '
+        "better than guessing: do not rely on it, on its relevances or on its cases."
+    ]
+    if study.roles.why_target != AS_ASKED:
+        said.append(f"That target was a guess, {study.roles.why_target}.")
+        if study.likelier_targets:
+            said.append(f"Likelier: {listed(study.likelier_targets)}; name yours with --target.")
+        else:
+            said.append("--target names another.")
+    return said
+
+
+def _on_leak(study: FitStudy) -> list[str]:
+    if not (leak := study.leak):
+        return []
+    said = []
+    if leak.times:
+        said.append(
+            f"{listed(leak.times)} may be a leak: it behaves like a follow-up time, which an event "
+            "cuts short."
+        )
+    if others := [name for name in leak.columns if name not in leak.times]:
+        gives = "gives" if len(others) == 1 else "each give"
+        said.append(f"{listed(others, 10)} {gives} the target away, all alone.")
+    if leak.without:
+        them = "it" if len(leak.columns) == 1 else "them"
+        said.append(f"Without {them}: {leak.without.briefly()}.")
+    if leak.times and not study.roles.target.span:
+        said.append(f'For the time to the event, pass --duration "{",".join(leak.times)}".')
+    return [*said, "If that is known only after the outcome, leave it out with --ignore."]
+
+
+def _where(study: FitStudy) -> str:
+    if study.roles.time:
+        return "later rows than it learned from"
+    if study.roles.site:
+        return "sites that it had not seen"
+    if study.second and study.roles.group:
+        return f'rows of a new "{study.roles.group}"'
+    return "rows that the model had not seen"
+
+
+def lines(study: FitStudy) -> list[str]:
+    """The first holds all that a reader must know before believing any score."""
+    (score, *details), has_skill = study.held.verdict(_where(study))
+    first = [*_on_no_skill(study), *_on_both(study), *_on_leak(study)]
+    if not has_skill and study.second and study.second.held.has_skill:
+        asked = asked_of(study, study.roles.questions.first)
+        details.append(f"For {asked}, do not rely on this model, or on its relevances.")
+    rest = [score, *evidence.first_lines(study, has_skill), *details]
+    return [" ".join(first), *rest] if first else rest
