@@ -9,6 +9,7 @@ from pathlib import Path
 GROUPS = (
     "audit",
     "corpus",
+    "roles",
     "exports",
     "causes",
     "classify",
