@@ -8,6 +8,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+from sklearn.base import is_classifier
 
 import protolearn as pl
 from protolearn.studies import fit_study
@@ -82,7 +83,7 @@ def second_scores(data: Path) -> None:
 
 def _loss(model, frame: pd.DataFrame, entry) -> float:
     y = frame[entry.target]
-    if not entry.has_classes:
+    if not is_classifier(model):
         return float(np.sqrt(np.mean((model.predict(frame) - y) ** 2)))
     given = model.predict_proba(frame)[model.classes_.astype(str) == y.to_numpy(str)[:, None]]
     return float(-np.log(given.clip(1e-4)).mean())
@@ -102,6 +103,8 @@ def _ratios(entry) -> np.ndarray | None:
         is_new, is_held = lots < 0.25, rng.random(len(units)) < 0.2
         is_training = ~is_new & ~is_held & (lots > 1 - _MOST_TRAINING_ROWS / len(units))
         is_known = is_held & (np.bincount(units, is_training)[units] >= 5)
+        if not is_known.any():  # none of its subjects has five rows
+            return None
         models = []
         for group in (None, False, name):
             plan = _plan(frame[is_training], entry, group=group)

@@ -32,6 +32,7 @@ _MOST_AXES = 160  # a wider basis is reduced to its leading axes
 _BUMPS = 120
 _PENALTIES = np.geomspace(1e-2, 1e5, 15)
 _SHRINKAGES = (0.5, 2.0, 8.0, 32.0)  # rows that a level is taken to have with an error of 0
+_TAIL = 0.02  # of the rows at either end of a number, whose errors would drown all others
 _UNPENALISED = 100.0  # the size of the constant term
 
 # A split matters if it adds this share of the target's variance to the squared error, and this
@@ -54,9 +55,13 @@ class Gap(NamedTuple):
         if not has_both.any():
             return cls(0.0, 1.0, False)
         easier, harder = easier[has_both], harder[has_both]
-        excess = np.sqrt(harder) - np.sqrt(easier)  # one wild group must not hide all others
-        deviation = np.linalg.norm(np.bincount(units[has_both], excess - excess.mean()))
-        is_beyond_chance = bool(excess.sum() > _BEYOND_CHANCE * deviation)
+
+        def is_sure(excess: Array) -> bool:
+            deviation = np.linalg.norm(np.bincount(units[has_both], excess - excess.mean()))
+            return bool(excess.sum() > _BEYOND_CHANCE * deviation)
+
+        # Among the squares, one wild group could hide all others.
+        is_beyond_chance = is_sure(harder - easier) or is_sure(np.sqrt(harder) - np.sqrt(easier))
         error = min(harder.mean(), 1.0)  # a real model would do no worse than guessing
         return cls(error - easier.mean(), error, is_beyond_chance)
 
@@ -163,7 +168,10 @@ class Probe:
         """`working` is what the columns should go with. By default the `rows` are a sample."""
         if rows is None:
             rows = np.sort(np.random.default_rng(2).permutation(len(X))[:MOST_ROWS])
-        outcome = _centred(working[rows])
+        outcome = working[rows]
+        if outcome.shape[1] == 1 and np.ptp(ends := np.quantile(outcome, [_TAIL, 1 - _TAIL])):
+            outcome = outcome.clip(*ends)
+        outcome = _centred(outcome)
         outcome = outcome / (outcome.var(axis=0).sum() ** 0.5 or 1)
         return cls(rows, records[rows], _basis(X[rows]), outcome)
 
