@@ -32,23 +32,22 @@ from ..runtime.wording import listed
 from ..targets.objective import Objective
 from .attribution import background_of, exchange_effects
 from .binning import Binning
-from .candidates import FORMS, NEAREST, CandidateFitter
+from .candidates import FORMS, NEAREST
 from .curves import preparations
 from .inputs import learned_inputs
+from .job import SEARCHED, Found, Job
 from .offsets import Offsets
 from .pattern import Pattern
 from .pooling import stand_ins_for_gaps, with_stand_ins
 from .prototypes import with_cases
-from .race import Race, Result
 from .readout import Readout
 from .sampling import complement, representative
-from .search import Limits, Search
+from .search import Limits
 from .training import Problem
 from .trials import Trial
 from .typical import Cases
 
 _FEWEST_OF_A_LEVEL = 2  # rows or subjects, for it to have an effect of its own
-_SEARCHED = 20_000  # rows
 _HELD_CELLS = 2**22  # of the rows that the last descent draws from; L-BFGS then takes all
 MOST_ROWS_FOR_LANDMARKS = 100_000  # among more, a thousand landmarks are too sparse to help
 _FREE_PROTOTYPES = 16  # who allows fewer wants a small model, and so no landmarks either
@@ -61,7 +60,6 @@ class DefaultModel(Readout):
     """Prototypes on learned scales, chosen by a search."""
 
     fits_in_chunks = _takes_codes = True
-    _vouches = True  # whether held-out answers set its intervals, sets or thresholds
     form: str
     anonymous: bool
     max_prototypes: int
@@ -111,15 +109,13 @@ class DefaultModel(Readout):
             directions[column] = direction
         return directions
 
-    def _search(
-        self, rows: Rows, directions: Array, objectives: Sequence[Objective]
-    ) -> tuple[Result, Problem]:
+    def _search(self, rows: Rows, directions: Array, objectives: Sequence[Objective]) -> Found:
         """Choose a model, fit it on all `rows`, and keep it. Returns how it did when held out."""
         limits, columns = self._limits(len(rows)), self.columns_
         offsets = Offsets.among(columns)
         seed = int(generator(self.random_state).integers(2**31))
         cells = columns.width if rows.is_lazy else len(columns)  # a text has many
-        count = max(_HELD_CELLS // cells, _SEARCHED)
+        count = max(_HELD_CELLS // cells, SEARCHED)
         coded = representative(rows, columns.levels, count)
         subjects = coded.groups
         if offsets:  # the search is for known subjects
@@ -139,39 +135,29 @@ class DefaultModel(Readout):
         problem = Problem(
             self.grid_, tuple(objectives), directions[owners], owners, has_curves, scores, subject
         )
-        search = Search(problem, representative(held, levels, _SEARCHED), limits, seed)
-        best, everyone = search.best(), self._last_rows(rows, count)
-        unseen = replace(best, answers=search.race.chosen_by_other_folds(best))
-        if offsets:
-            whole = offsets.subjects_of(held) if subjects is None else subjects
-            apart = representative(replace(held, groups=whole, times=None), levels, _SEARCHED)
-            of_new = Race(problem, apart, limits.columns, seed)
-            choice = offsets.choice(search.race, of_new, best, limits.form == "auto")
-            best, unseen = choice.known, choice.known
-            if subjects is not None and self._vouches:
-                unseen = choice.new
+        everyone = self._last_rows(rows, count)
         if everyone is not None and filled.keywords["stand_ins"]:
             everyone = everyone.transformed(filled)
-        fitter = CandidateFitter(problem, held, seed, limits.columns, everyone)
-        predictor = offsets.fitted(fitter, choice) if offsets else fitter.fit([best.candidate])[0]
-        predictor = predictor.rescaled(*best.objective.rescaling)
-        searched = representative(public, columns.levels, _SEARCHED)
+        job = Job(problem, held, levels, limits, seed, everyone)
+        found = offsets.run(job, subjects) if offsets else job.run()
+        predictor, best = found.predictor, found.best
+        searched = representative(public, columns.levels, SEARCHED)
         cases = Cases(searched, columns, self.inputs_, predictor.scales)
         self.predictor_, self.cases_ = with_cases(
             predictor, cases, self.max_prototypes, self.curves_, best.objective.answers
         )
         predictor = self.predictor_
         self._describe(representative(searched, columns.levels, _DESCRIBED))
-        self.history_ = np.array(fitter.history or [best.loss])
+        self.history_ = np.array(found.fitter.history or [best.loss])
         self.n_iter_ = len(self.history_)
-        self.trials_ = [Trial.of(result, n_classes, len(held)) for result in search.race.results]
+        self.trials_ = [Trial.of(result, n_classes, len(held)) for result in found.tried]
         self.chosen_ = replace(
             Trial.of(best, n_classes, len(held)),
             n_prototypes=len(predictor.labels),
             n_landmarks=len(predictor.landmarks or ()),
         )
         self._count(searched)
-        return unseen, fitter.problem
+        return found
 
     def _anonymised(self, X: Tabular, rows: Rows) -> Rows:
         """For an anonymous model: the rows under columns that know no rare value. A command's
@@ -279,7 +265,7 @@ def as_repeats(rows: Rows) -> Rows:
 
     Folds can then part the rows that are equal by chance, as they would in the table itself.
     """
-    if rows.is_lazy or (rows.weight % 1).any() or rows.weight.sum() > _SEARCHED:
+    if rows.is_lazy or (rows.weight % 1).any() or rows.weight.sum() > SEARCHED:
         return rows
     repeated = rows.take(np.arange(len(rows)).repeat(rows.weight.astype(int)))
     return replace(repeated, weight=np.ones(len(repeated)))

@@ -175,7 +175,9 @@ class AutoLVQ(DefaultModel, Classifier):
             raise InputError(
                 f"An anonymous model needs {FEWEST_ROWS} rows or subjects of each class."
             )
-        best, _ = self._search(rows, directions, [LogLoss(n_classes)])
+        found = self._search(rows, directions, [LogLoss(n_classes)])
+        # Sets and thresholds are for new subjects, if those were named as groups.
+        best = found.new if found.new and rows.groups is not None else found.best
         self._hold(softmax(best.answers), best.held.y, best.held.weight)
         # The folds' probabilities are not the final model's. Where those come in steps, a floor
         # just above a step would lose all its rows, so the model's own rows must reach it too.

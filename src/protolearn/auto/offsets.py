@@ -6,7 +6,7 @@ seem to say more than they can of a new one. So the finalists are also tried on 
 held out whole. What a model adds to the offsets is then trusted as far as serves both questions.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,12 +16,13 @@ from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..engine.chunks.threads import in_order
 from .candidates import ADDITIVE, Candidate, CandidateFitter, outputs_of
+from .job import Found, Job
 from .predictor import Predictor
 from .race import Race, Result, leader_of
 from .traits import with_traits_refitted
 
-_TRUSTS = (1.0, 0.85, 0.7, 0.5, 0.35, 0.2, 0.1, 0.02)
-_NOTICEABLE = 0.01  # in the sum of the two log losses; a smaller gain changes no choice
+_TRUSTS = (1.0, 0.9, 0.8, 0.7, 0.55, 0.4, 0.3, 0.2, 0.1, 0.02)
+_NOTICEABLE = 0.005  # in the sum of the two log losses; a smaller gain changes no choice
 _LEAST_LOSS = 0.03  # of that for new subjects; a known subject's that is lower counts as this
 
 
@@ -36,7 +37,7 @@ class Choice(NamedTuple):
 
     @property
     def cost(self) -> float:
-        known = self.known.loss + _LEAST_LOSS * self.new.loss
+        known = max(self.known.loss, _LEAST_LOSS * self.new.loss)
         return float(np.log(known * self.new.loss + 1e-300))
 
 
@@ -49,17 +50,57 @@ class Offsets:
 
     @classmethod
     def among(cls, columns: Columns) -> "Offsets | None":
-        for source, feature in enumerate(columns.features):
-            if feature.may_be_new:
-                return cls(source, len(feature.levels))
-        return None
+        source = columns.subject
+        return None if source is None else cls(source, int(columns.levels[source]))
 
-    def subjects_of(self, rows: Rows) -> Array:
+    def run(self, job: Job, groups: Array | None) -> Found:
+        """`groups` also tell those subjects apart that have no level."""
+        subjects = self._subjects_of(job.rows) if groups is None else groups
+        apart = replace(job, rows=replace(job.rows, groups=subjects, times=None))
+        if job.problem.n_classes and groups is not None and self._have_one_class(job.rows):
+            return self._for_classes_of_subjects(apart)
+        search, fitter, limits = job.search(), job.fitter(), job.limits
+        winner, of_new = (
+            search.best(),
+            Race(job.problem, apart.searched_rows, limits.columns, job.seed),
+        )
+        choice = self._choice(search.race, of_new, winner, limits.form == "auto")
+        predictor = self._fitted(fitter, choice).rescaled(*choice.known.objective.rescaling)
+        new = replace(choice.new, held=self._as_new(choice.new.held))
+        return Found(predictor, fitter, choice.known, search.race.results, new)
+
+    def _as_new(self, rows: Rows) -> Rows:
+        return replace(rows, X=self._without_levels(rows.X))
+
+    def _without_levels(self, X: Array) -> Array:
+        X = X.astype(float)
+        X[:, self.source] = np.nan
+        return X
+
+    def _have_one_class(self, rows: Rows) -> bool:
+        pairs = np.unique(np.column_stack([self._levels(rows), rows.y]), axis=0)
+        return bool(np.bincount(pairs[:, 0], minlength=self.count)[: self.count].max() <= 1)
+
+    def _for_classes_of_subjects(self, job: Job) -> Found:
+        """Known subjects then need no other column, so all else is learned for new ones."""
+        rows, everyone = job.rows, job.everyone
+        everyone = None if everyone is None else everyone.transformed(self._without_levels)
+        found = replace(job, rows=self._as_new(rows), everyone=everyone).run()
+        outputs, levels = outputs_of(found.predictor, self._as_new(rows)), self._levels(rows)
+        shortfalls = outputs.max(axis=1) - outputs[np.arange(len(rows)), rows.y]
+        offsets = np.zeros((self.count + 1, outputs.shape[1]))
+        # So many rows of one class show an error rate of 1 in that many and two.
+        margins = np.log((outputs.shape[1] - 1) * (len(rows) + 1))
+        np.maximum.at(offsets, (levels, rows.y), shortfalls + margins)
+        offsets[self.count] = 0
+        return found._replace(predictor=found.predictor.with_offsets(self.source, offsets))
+
+    def _subjects_of(self, rows: Rows) -> Array:
         """A number for each row's subject. One without a level is a subject by itself."""
         cells = rows.X[:, self.source]
         return np.where(np.isnan(cells), self.count + np.arange(len(rows)), cells).astype(int)
 
-    def choice(self, known: Race, new: Race, winner: Result, is_open: bool) -> Choice:
+    def _choice(self, known: Race, new: Race, winner: Result, is_open: bool) -> Choice:
         """From the `winner` for `known` subjects and, if the form `is_open`, the best additive
         models. The race for `new` subjects holds those out whole."""
         finalists = {winner.candidate: winner}
@@ -119,7 +160,7 @@ class Offsets:
         (predictor,) = fitter.fit([candidate])
         return with_traits_refitted(predictor, fitter.rows, self.source, fitter.whole.directions)
 
-    def fitted(self, fitter: CandidateFitter, choice: Choice) -> Predictor:
+    def _fitted(self, fitter: CandidateFitter, choice: Choice) -> Predictor:
         """The chosen model, trusted as far as was chosen."""
         predictor, rows = self._refitted(fitter, choice.known.candidate), fitter.rows
         if choice.trust == 1:

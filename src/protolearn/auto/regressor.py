@@ -24,7 +24,7 @@ from ..fitting.inputs import (
     numeric_target,
 )
 from ..fitting.lowering import Lowered, Request
-from ..program.formulas import less
+from ..program.formulas import less, select
 from ..program.operations import Output
 from ..runtime.errors import InputError, TableWarning
 from ..targets.counts import look_like_counts, objectives_for_numbers, objectives_for_rates
@@ -37,7 +37,10 @@ from .base import as_repeats
 from .intervals import ErrorModel, RateErrors
 from .lowering import LoweredPredictor
 from .points import Line
+from .race import Result
 from .valued import NumberExplanation, ValuedModel
+
+_FEWEST_REMEASURED = 20  # rows, which can vouch for a coverage of 95%
 
 
 class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
@@ -104,6 +107,7 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
     """
 
     spread_: ErrorModel | RateErrors
+    new_spread_: ErrorModel | RateErrors | None = None  # for subjects that have no offset
 
     def __init__(
         self,
@@ -185,8 +189,13 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
                 rows, exposure=np.maximum(spans, 1e-12), weight=rows.weight * (spans > 0)
             )
         rows = as_repeats(canonical(rows))
-        best, _ = self._fit_values(rows, objectives_for_rates(rows))
-        self.spread_ = RateErrors.of(best.held, best.answers, self.link_, self.anonymous)
+        found = self._fit_values(rows, objectives_for_rates(rows))
+
+        def spread_of(result: Result) -> RateErrors:
+            return RateErrors.of(result.held, result.answers, self.link_, self.anonymous)
+
+        self.spread_ = spread_of(found.best)
+        self.new_spread_ = spread_of(found.new) if found.new else None
 
     def _fit_numbers(self, rows: Rows, is_quiet: bool) -> None:
         is_whole = rows.is_lazy or rows.weight.all()
@@ -210,17 +219,21 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
         objectives = objectives_for_numbers(some, links)
         if self.quantile is not None:
             objectives = [Pinball(link, self.quantile) for link in links]
-        best, problem = self._fit_values(some, objectives)
+        found = self._fit_values(some, objectives)
         is_count = self.counts is None and self.quantile is None and look_like_counts(some.y)
-        # A far target bends no model, but it is a row that the intervals must hold.
-        held = replace(best.held, weight=best.held.weight / far.weights(best.held.y))
-        if is_count or self.link_.power:
-            self.spread_ = RateErrors.of(held, best.answers, self.link_, self.anonymous)
-        else:
-            # New rows need only the columns that the model reads, so the widths rest on those.
-            grid = problem.grid.keeping(self.predictor_.scales.grid.sources)
-            problem = replace(problem, grid=grid)
-            self.spread_ = ErrorModel.of(problem, held, best.answers, self.link_, self.anonymous)
+        # New rows need only the columns that the model reads, so the widths rest on those.
+        problem = found.fitter.problem
+        problem = replace(problem, grid=problem.grid.keeping(self.predictor_.scales.grid.sources))
+
+        def spread_of(result: Result) -> ErrorModel | RateErrors:
+            # A far target bends no model, but it is a row that the intervals must hold.
+            held = replace(result.held, weight=result.held.weight / far.weights(result.held.y))
+            if is_count or self.link_.power:
+                return RateErrors.of(held, result.answers, self.link_, self.anonymous)
+            return ErrorModel.of(problem, held, result.answers, self.link_, self.anonymous)
+
+        self.spread_ = spread_of(found.best)
+        self.new_spread_ = spread_of(found.new) if found.new else None
 
     def predict(self, X: Tabular, exposure: ArrayLike | None = None) -> Array:
         """The number for each row. Without an `exposure`, a count is that for an exposure of 1."""
@@ -290,9 +303,24 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
         model._value_prototypes()
         predicted = model.link_.backward(outputs[:, 0])
         inputs = self._inputs_of(rows)
-        model.spread_ = self.spread_.remeasured(inputs, predicted, model.link_, self.anonymous)
+        if self.new_spread_:
+            self._remeasure_apart(model, inputs, predicted)
+        else:
+            model.spread_ = self.spread_.remeasured(inputs, predicted, model.link_, self.anonymous)
         note_recalibration(model, X, rows.weight)
         return model
+
+    def _remeasure_apart(self, model: Self, inputs: Rows, predicted: Array) -> None:
+        """Known and new subjects each keep their former widths, unless enough rows are of them."""
+        is_new = inputs.map(self._is_new)
+        for name, rows in (("spread_", ~is_new), ("new_spread_", is_new)):
+            spread, some = getattr(self, name), np.flatnonzero(rows)
+            if len(some) >= _FEWEST_REMEASURED:
+                given = inputs.take(some), predicted[some], model.link_, self.anonymous
+                setattr(model, name, spread.remeasured(*given))
+
+    def _is_new(self, X: Array) -> Array:
+        return np.isnan(X[:, self.columns_.subject])
 
     def explain(
         self, X: Tabular, against: str = "average", exposure: ArrayLike | None = None
@@ -338,6 +366,11 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
         ]
         if request.coverage:
             ends = self.spread_.lowered(predicted, self.inputs_, cells, link, request.coverage)
+            if self.new_spread_ and (subject := self.columns_.subject) is not None:
+                of_new = self.new_spread_.lowered(
+                    predicted, self.inputs_, cells, link, request.coverage
+                )
+                ends = select(cells[subject].is_gap, of_new, ends)
             outputs += [
                 Output(name, ends[j], unless=unless) for j, name in enumerate(("low", "high"))
             ]
@@ -379,9 +412,11 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
         ends : ndarray of shape (rows, 2)
         """
         rows = new_rows(self, X)
-        return self.spread_.around(
-            self._means(rows, exposure), self._inputs_of(rows), self.link_, coverage
-        )
+        given = self._means(rows, exposure), self._inputs_of(rows), self.link_, coverage
+        ends = self.spread_.around(*given)
+        if self.new_spread_ is None:
+            return ends
+        return np.where(rows.map(self._is_new)[:, None], self.new_spread_.around(*given), ends)
 
 
 def _checked_exposure(exposure: ArrayLike, rows: int) -> Array:

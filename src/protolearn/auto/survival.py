@@ -94,7 +94,6 @@ class AutoLVQSurvival(ValuedModel, BaseEstimator):
     (4, 2)
     """
 
-    _vouches = False
     baseline_: Baseline
     causes_: Array = np.array([1])
     competitors_: Sequence["AutoLVQSurvival"] = ()  # the models of the other causes
@@ -175,7 +174,7 @@ class AutoLVQSurvival(ValuedModel, BaseEstimator):
         exposure = np.maximum(cohort.exposure(cohort.hazard(cause)), 1e-9)
         events, lines = (cohort.causes == cause).astype(float), np.arange(len(rows))
         kept = canonical(replace(rows, y=events, exposure=exposure, lines=lines))
-        best, _ = self._fit_values(kept, [Deviance.of(kept, POISSON, POISSON)])
+        best = self._fit_values(kept, [Deviance.of(kept, POISSON, POISSON)]).best
         assert best.held.lines is not None
         gain = _gain(cohort.take(best.held.lines), cause, best.outputs[:, 0], _FIRMNESS)
         self.link_ = replace(self.link_, centre=0.0, factor=1.0, high=np.inf, spread=gain)

@@ -18,9 +18,8 @@ from ..fitting.showing import Shown
 from ..runtime.errors import InputError
 from ..targets.objective import NumberObjective
 from .base import DefaultModel
-from .race import Result
+from .job import Found
 from .terms import Design
-from .training import Problem
 
 _MEASURED = 100_000  # rows, whose total the answers are to have
 
@@ -52,16 +51,15 @@ class NumberExplanation:
 class ValuedModel(DefaultModel, Shown):
     """A default model whose answer is a number: the mean of its prototypes' values."""
 
-    def _fit_values(
-        self, rows: Rows, objectives: Sequence[NumberObjective]
-    ) -> tuple[Result, Problem]:
-        best, problem = self._search(rows, self._directions(), objectives)
+    def _fit_values(self, rows: Rows, objectives: Sequence[NumberObjective]) -> Found:
+        found = self._search(rows, self._directions(), objectives)
+        best = found.best
         assert isinstance(best.objective, NumberObjective)
         some = rows.sample(_MEASURED)
         outputs = self._map(some, self.predictor_.outputs)
         self.link_ = best.objective.settled(outputs, some)
         self._value_prototypes()
-        return best, problem
+        return found
 
     def _value_prototypes(self) -> None:
         nearest = self.predictor_.nearest

@@ -45,6 +45,11 @@ class Columns:
         return np.array([len(feature.levels) for feature in self.features], int)
 
     @property
+    def subject(self) -> int | None:
+        """The column whose levels are known subjects, and whose gaps are new ones."""
+        return next((j for j, feature in enumerate(self.features) if feature.may_be_new), None)
+
+    @property
     def expanded_levels(self) -> Array:
         """`levels`, for each expanded column."""
         return self.levels.repeat(np.diff(self.edges))

@@ -55,6 +55,7 @@ _store(
     required("link_"),
     optional("census_"),
     Field("spread_", stands_apart=True),
+    Field("new_spread_", is_optional=True, stands_apart=True),
 )
 _store(
     "auto.survival",

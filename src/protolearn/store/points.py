@@ -26,6 +26,7 @@ from ..columns.number import Number
 from ..columns.reading import read_table
 from ..columns.schema import Schema
 from ..columns.span import Span
+from ..columns.subject import Subject
 from ..columns.table import Table
 from ..engine import Array
 from ..fitting.checks import check_number
@@ -45,6 +46,7 @@ _UNKNOWN = Distribution(np.nan)  # a points table does not say what its training
 _ORDERED, _HAZARD = "ordered", "cumulative hazard at"
 _HEADER, _LIMIT, _ORDER, _PART = "header", "limit", "order of dates", "part of the date"
 _ZONE, _OFFSET, _SHORT_YEARS = "time zone", "hours from UTC", "years of two digits"
+_OFFSETS = "offsets for"
 _OF_SPELLING = _HEADER, _LIMIT, _ORDER, _PART, _ZONE, _OFFSET, _SHORT_YEARS
 _PAST = "are in the past"
 _SURVIVAL, _PROBABILITY = "survival at ", "probability of "
@@ -67,6 +69,7 @@ def model_lines(model: TableModel) -> list[Line]:
     said += [
         ("identifier", model.schema.identifier),
         ("subject", model.group),
+        (_OFFSETS, model.schema.subject and model.schema.subject.name),
         ("weight", model.weight),
     ]
     spans = (
@@ -196,7 +199,8 @@ class _Reader:
 
     def _feature(self, name: str) -> Feature:
         if (name, LEVEL) in self.groups:
-            return Category(name, self._values(name, LEVEL))
+            kind = Subject if name == self.setting(_OFFSETS) else Category
+            return kind(name, self._values(name, LEVEL))
         if (name, WORD_KIND) in self.groups or (name, Number.kind) in self.groups:
             return self._numbers(name)
         kind = next((kind for kind in _SCALES if (name, kind) in self.groups), Date.kind)

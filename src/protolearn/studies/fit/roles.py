@@ -211,11 +211,15 @@ def find_roles(source: Source, table: Table, options: FitOptions) -> Roles:
     return Roles(target, why, bool(task_of(options)), follow_up, others, questions, site)
 
 
+def _setting(options: FitOptions, name: str) -> object:
+    return options.settings.get(name, getattr(options.model, name, None))
+
+
 def _has_room_for_offsets(options: FitOptions) -> bool:
     """A classical model would take each subject for a direction of its distance."""
     model = options.model or "auto"
     is_default = model.lower().startswith("auto") if isinstance(model, str) else False
-    form = options.form or options.settings.get("form") or getattr(model, "form", None)
+    form = options.form or _setting(options, "form")
     return (is_default or isinstance(model, DefaultModel)) and form != NEAREST
 
 
@@ -225,7 +229,7 @@ def left_open(source: Source, table: Table, roles: Roles, options: FitOptions) -
     free = [name for name in table.names if name not in taken]
     asked_for = (*source.use, *source.options.number, *(options.monotone or ()), *options.beyond)
     ignored = [table[name].name for name in source.ignore]
-    is_private = source.anonymous or getattr(options.model, "anonymous", False)
+    is_private = source.anonymous or bool(_setting(options, "anonymous"))
     return Allowed(
         free=free,
         fixed=[column.name for name in asked_for if (column := table.get(str(name)))],

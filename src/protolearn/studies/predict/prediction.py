@@ -137,7 +137,7 @@ def encoded(
         X, new = features_of(schema, block)
         unread, notes, total = unread + new, notes + block.notes, total + len(block)
         if schema.subject and isinstance(X, Coded):
-            of_new += int(np.isnan(X.array[:, schema.features.index(schema.subject)]).sum())
+            of_new += int(np.isnan(X.array[:, schema.columns.subject]).sum())
         if len(block):
             yield block, X
     if not total:
