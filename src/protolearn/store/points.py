@@ -199,8 +199,8 @@ class _Reader:
 
     def _feature(self, name: str) -> Feature:
         if (name, LEVEL) in self.groups:
-            kind = Subject if name == self.setting(_OFFSETS) else Category
-            return kind(name, self._values(name, LEVEL))
+            of_levels = Subject if name == self.setting(_OFFSETS) else Category
+            return of_levels(name, self._values(name, LEVEL))
         if (name, WORD_KIND) in self.groups or (name, Number.kind) in self.groups:
             return self._numbers(name)
         kind = next((kind for kind in _SCALES if (name, kind) in self.groups), Date.kind)

@@ -58,14 +58,14 @@ class Second:
         return self.held.scores
 
 
-def _differ(first: Assessment, second: Assessment) -> bool:
-    """In their performance; or in their main score, by a share of what that falls short."""
-    if abs(first.performance.value - second.performance.value) > _OTHER_PERFORMANCE:
-        return True
-    low, high = sorted(held.scores.main.value for held in (first, second))
-    if first.scores.main.style == "share":
-        return high - low > _OTHER_PERFORMANCE
-    return high > _OTHER_ERROR * low
+def _is_clearly_worse(held: Assessment, other: Assessment) -> bool:
+    """In its performance, or in the main score: its accuracy, or its error."""
+    behind = other.performance.value - held.performance.value
+    ours, theirs = held.scores.main, other.scores.main
+    if ours.style == "share":
+        return max(behind, theirs.value - ours.value) > _OTHER_PERFORMANCE
+    has_more_error = behind > 0 and ours.value > _OTHER_ERROR * theirs.value
+    return behind > _OTHER_PERFORMANCE or has_more_error
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,11 @@ class Alternatives:
             held = self.plan.asking(question).validated("Validating for the other question")
         except InputError:  # its folds may leave too few rows of a class, or none that are later
             return None
-        return Second(question, held) if _differ(self.held, held) else None
+        first = self.plan.question
+        differs = (question.holds_out_more(first) and _is_clearly_worse(held, self.held)) or (
+            first.holds_out_more(question) and _is_clearly_worse(self.held, held)
+        )
+        return Second(question, held) if differs else None
 
     def leak(self) -> Leak | None:
         X = self.plan.rows.X

@@ -20,7 +20,7 @@ from ...runtime.wording import listed
 from ..common.subjects import MANY_GROUPS, Grouping, holds_row_names
 
 _COMPARED = 60  # columns from the left of a wide table; a quarter as many are taken from the right
-_FEWEST_GROUPS = 5  # and only if the rows say that those are subjects
+FEWEST_GROUPS = 5  # and only if the rows say that those are subjects
 _REPEATED = 0.25  # of the rows must repeat a value, for a column to have groups
 _SELDOM = 0.25  # of the repeats that chance would give, which an occasion has at most
 _FEWEST_REPEATS = 12  # that chance would give, for their absence to show anything
@@ -232,7 +232,7 @@ class Groups:
         if len(sizes) >= MANY_GROUPS:
             is_spread = as_if_even >= (_EVEN_NUMBERS if self._is_number else _EVEN_WORDS)
             return bool(is_spread and (self.is_label or not self.is_measured or self._traits))
-        return self.grouping.count >= _FEWEST_GROUPS and self.is_label and self.has_one_target
+        return self.grouping.count >= FEWEST_GROUPS and self.is_label and self.has_one_target
 
 
 def groups_in(table: Table, rows: Array, working: Array, free: Collection[str]) -> Iterator[Groups]:

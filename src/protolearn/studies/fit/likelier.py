@@ -4,6 +4,7 @@ import numpy as np
 
 from ...columns.coded import Coded
 from ...columns.roles import could_be_target, named_like_a_target
+from ...engine.chunks.threads import single_threaded_blas
 from ...targets.causes import AS_ASKED
 from .plan import Plan
 from .probe import Probe, as_outcome
@@ -15,6 +16,7 @@ _ROWS = 600
 _PREDICTED = 0.05  # of a column's variance
 
 
+@single_threaded_blas()
 def likelier_targets(plan: Plan) -> list[str]:
     """Those that the others predict, or whose names suggest it; the best first."""
     X, table = plan.rows.X, plan.data.table

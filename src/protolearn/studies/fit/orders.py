@@ -14,6 +14,7 @@ from ...columns.number import Number
 from ...engine import Array
 from ...fitting.splits import Split
 from ...io.names import words_of_name
+from ..common.subjects import Grouping
 from .folds import ROW_ORDER, rises, splits_in_time, with_gaps_placed
 from .probe import FOLDS, dealt
 from .replicates import unlikeness
@@ -44,6 +45,10 @@ class Order:
     is_followed: bool = False
     is_a_date: bool = False
 
+    @classmethod
+    def as_asked(cls, name: str, times: Array) -> "Order":
+        return cls(name, times, np.empty((len(times), 0)), is_of_the_calendar=True, is_a_date=True)
+
     @cached_property
     def has_wandering(self) -> bool:
         """Whether a column moves up and down in small steps, as a measurement in a log does. In a
@@ -67,9 +72,13 @@ class Order:
             self.is_a_date or (self.is_of_the_calendar and self.is_followed) or self.has_wandering
         )
 
+    @cached_property
+    def grouping(self) -> Grouping:
+        return Grouping.of_cells(self.name, self.times)
+
     @property
     def has_many_times(self) -> bool:
-        return len(np.unique(self.times)) >= _FEWEST_TIMES
+        return self.grouping.count >= _FEWEST_TIMES
 
     def splits(self, rows: Array, records: Array) -> list[Split]:
         """Of these `rows`. Time is looked at forward. Any other order may be that of a column,
@@ -107,7 +116,7 @@ def _are_years(cells: Array, is_followed: bool) -> bool:
     return is_followed or bool((np.diff(cells) > 0).mean() > _ONE_AFTER_ANOTHER)
 
 
-def measurements(X: Coded) -> Array:
+def _measurements(X: Coded) -> Array:
     columns = [j for j, feature in enumerate(X.columns.features) if feature.kind == Number.kind]
     return X.array[:, columns[:_MOST_COLUMNS]]
 
@@ -115,7 +124,7 @@ def measurements(X: Coded) -> Array:
 def orders_in(X: Coded, y: Array) -> Iterator[Order]:
     """Those of dates, and of numbers that rise or are named like a time; and last the file's,
     unless one of those is the same, or the file is sorted by the target `y`."""
-    measured, is_told = measurements(X), _is_sorted_by(y)
+    measured, is_told = _measurements(X), _is_sorted_by(y)
     for j, feature in enumerate(X.columns.features[:_MOST_COLUMNS]):
         cells, words = X.array[:, j], words_of_name(feature.name)
         if feature.kind not in (Date.kind, Number.kind) or np.isnan(cells).mean() > 0.5:

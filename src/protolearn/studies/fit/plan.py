@@ -12,6 +12,7 @@ from ...columns.coded import Coded
 from ...columns.column import value_numbers
 from ...columns.remarks import on_left_out
 from ...engine import Array
+from ...engine.chunks.threads import single_threaded_blas
 from ...fitting.census import Census, KeepsCensus
 from ...fitting.conformal import USUAL_COVERAGE
 from ...fitting.contracts import offers
@@ -32,6 +33,7 @@ from ..common.source import Data, Source
 from ..common.streaming import coded_blocks, on_disk
 from .folds import random_splits, splits_by_site, splits_in_time, times_of, with_gaps_placed
 from .options import FitOptions
+from .orders import Order
 from .questions import FEWEST_PROBED, Inquiry, Question, Questions
 from .recipe import recipe_of
 from .replicates import near_copies
@@ -60,6 +62,7 @@ def _dataset(source: Source, reading: Reading, roles: Roles) -> Dataset:
     )
 
 
+@single_threaded_blas()
 def _questions(data: Dataset, roles: Roles, options: FitOptions) -> Questions:
     """With those that only the rows show."""
     table, target = data.table, roles.target
@@ -67,9 +70,12 @@ def _questions(data: Dataset, roles: Roles, options: FitOptions) -> Questions:
     if len(labelled) < FEWEST_PROBED:
         return roles.questions
     X = data.coded[labelled] if len(labelled) < len(table) else data.coded
-    inquiry = Inquiry(table, labelled, X, truth.y, target.association(truth), _records(X, truth))
-    times = times_of(table, roles.time, labelled) if roles.time else None
-    found = inquiry.questions(roles.questions, times, left_open(data.source, table, roles, options))
+    asked = (
+        Order.as_asked(roles.time, times_of(table, roles.time, labelled)) if roles.time else None
+    )
+    working, allowed = target.association(truth), left_open(data.source, table, roles, options)
+    inquiry = Inquiry(table, labelled, X, truth.y, working, _records(X, truth), allowed, asked)
+    found = inquiry.questions(roles.questions)
     return replace(found, second=None) if roles.site else found
 
 
@@ -109,7 +115,7 @@ class Plan:
             if data.is_dense:
                 questions = _questions(data, roles, options)
                 before, roles = roles, replace(roles, questions=questions)
-                if (roles.group, questions.offsets) != (before.group, None):
+                if roles.group != before.group or questions.offsets or questions.aliases:
                     data = _dataset(source, reading, roles)
         elif source.anonymous:
             raise InputError("--anonymous needs a table; a matrix names each of its items.")
@@ -320,6 +326,8 @@ class Plan:
             yield wording.on_unlabelled_rows(lacking, data.is_sample)
         if same := self.roles.other_times.same:
             yield from on_left_out(dict.fromkeys(same, "the follow-up time again"))
+        if aliases := self.roles.questions.aliases:
+            yield from on_left_out(dict.fromkeys(aliases, "another name for the subject"))
         if repeated := len(y) - len(np.unique(self.records)):
             yield wording.on_copies(repeated)
         if count < self.options.folds and self.sites is None:

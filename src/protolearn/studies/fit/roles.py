@@ -81,7 +81,8 @@ class Roles:
         is_column = self.time and table.get(self.time) and table.kinds[self.time].name != Date.kind
         time = self.time if is_column and not self.questions.is_time_guessed else None
         group = None if self.group == self.questions.offsets else self.group
-        return [*self.target.names, *self.other_times.same, group, self.site, time]
+        restating = *self.other_times.same, *self.questions.aliases
+        return [*self.target.names, *restating, group, self.site, time]
 
     def kept(self, reading: Reading) -> Array | None:
         """Of a sample: the random rows, and the witnesses of any class that those hardly have."""
