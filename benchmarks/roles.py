@@ -156,9 +156,7 @@ def share_of_time(data: Path) -> None:
 
         return run
 
-    steps = {
-        name: timed(getattr(planning, name)) for name in ("find_roles", "_questions", "near_copies")
-    }
+    steps = {name: timed(getattr(planning, name)) for name in ("find_roles", "_questions")}
     for entry in corpus_beside(data).entries()[::10]:
         seconds.clear()
         start = time.perf_counter()

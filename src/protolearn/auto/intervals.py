@@ -64,6 +64,8 @@ class ErrorModel:
         )
         # Among many columns, such a model fits noise, and is then wrong for every new row.
         agreement = weight * (expected - np.average(expected, weights=weight)) * (roots - mean)
+        if held.groups is not None:  # a subject's errors are large or small together
+            agreement = np.bincount(held.groups, agreement)
         if agreement.sum() > _BEYOND_CHANCE * np.linalg.norm(agreement):
             ratios = ranked_scores(errors / expected, weight, is_anonymous)
             return replace(fitted(rows), ratios=ratios)

@@ -17,7 +17,7 @@ from ...fitting.census import Census, KeepsCensus
 from ...fitting.conformal import USUAL_COVERAGE
 from ...fitting.contracts import offers
 from ...fitting.inputs import column_index
-from ...fitting.splits import Split, copies, kept_together, linked
+from ...fitting.splits import Split, copies, kept_together
 from ...fitting.table_model import Features, TableModel
 from ...runtime.errors import InputError
 from ...targets.answers import Answers
@@ -36,7 +36,6 @@ from .options import FitOptions
 from .orders import Order
 from .questions import FEWEST_PROBED, Inquiry, Question, Questions
 from .recipe import recipe_of
-from .replicates import near_copies
 from .roles import Roles, find_roles, left_open
 from .validation import Labelled, Recipe, Validation, held_rows, validate
 
@@ -63,20 +62,20 @@ def _dataset(source: Source, reading: Reading, roles: Roles) -> Dataset:
 
 
 @single_threaded_blas()
-def _questions(data: Dataset, roles: Roles, options: FitOptions) -> Questions:
-    """With those that only the rows show."""
+def _questions(data: Dataset, roles: Roles, options: FitOptions) -> tuple[Questions, Array | None]:
+    """With those that only the rows show; and a number for each labelled row, alike for copies."""
     table, target = data.table, roles.target
     labelled, truth = target.known(table)
     if len(labelled) < FEWEST_PROBED:
-        return roles.questions
+        return roles.questions, None
     X = data.coded[labelled] if len(labelled) < len(table) else data.coded
     asked = (
         Order.as_asked(roles.time, times_of(table, roles.time, labelled)) if roles.time else None
     )
     working, allowed = target.association(truth), left_open(data.source, table, roles, options)
     inquiry = Inquiry(table, labelled, X, truth.y, working, _records(X, truth), allowed, asked)
-    found = inquiry.questions(roles.questions)
-    return replace(found, second=None) if roles.site else found
+    found, records = inquiry.beside_near_copies(inquiry.questions(roles.questions))
+    return replace(found, second=None) if roles.site else found, records
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,10 +109,11 @@ class Plan:
             for names in (options.by, options.beyond)
         )
         options = replace(options, by=by, beyond=beyond)
+        records = None
         if options.matrix is None:
             data = _dataset(source, reading, roles)
             if data.is_dense:
-                questions = _questions(data, roles, options)
+                questions, records = _questions(data, roles, options)
                 before, roles = roles, replace(roles, questions=questions)
                 if roles.group != before.group or questions.offsets or questions.aliases:
                     data = _dataset(source, reading, roles)
@@ -137,10 +137,10 @@ class Plan:
             )
         for name in beyond:
             column_index(data.schema.columns, name)
-        return cls.of(data, roles, options)
+        return cls._of(data, roles, options, records)
 
     @classmethod
-    def of(cls, data: Dataset, roles: Roles, options: FitOptions) -> "Plan":
+    def _of(cls, data: Dataset, roles: Roles, options: FitOptions, records: Array | None) -> "Plan":
         table, target = data.table, roles.target
         labelled, truth = target.known(table)
         named = options.settings.get("positive", options.positive)
@@ -159,14 +159,9 @@ class Plan:
             truth=truth,
             weights=sampled,
         )
-        records = _records(rows.X, truth)
-        is_open = options.group is None and not (roles.group or roles.time)
-        is_open = is_open and not data.is_matrix
-        samples = near_copies(rows.X, truth.y) if is_open and isinstance(rows.X, Coded) else None
-        if samples is not None:
-            records = linked(records, samples)
+        records = _records(rows.X, truth) if records is None else records
+        if roles.questions.has_near_copies:
             rows = replace(rows, subjects=records)
-            roles = replace(roles, questions=replace(roles.questions, second=None))
         if roles.time:
             times = times_of(table, roles.time, labelled, roles.questions.is_time_guessed)
             rows = replace(rows, times=times)

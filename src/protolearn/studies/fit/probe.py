@@ -21,12 +21,14 @@ from ...columns.feature import Evidence
 from ...columns.steps import Cut
 from ...engine import Array
 from ...fitting.splits import Split
+from ...runtime.privacy import FEWEST_ROWS
 
 MOST_ROWS = 2500  # they show a gap of a few percent clearly
 FOLDS = 5
 _PIECES, _PIECES_OF_A_DATE = 5, 24  # of a bent line
 _BENDS = 1.5  # the height of each piece, beside a straight line of the variance 1
 _MOST_LEVELS = 64  # of a column; a grouping's own levels all get an offset besides
+_MOST_CODES = 31  # values of a number, such as a month, that may each have an effect of their own
 _MOST_COLUMNS = 500  # a wider table is all measurements, of which every so many will do
 _MOST_AXES = 160  # a wider basis is reduced to its leading axes
 _BUMPS = 120
@@ -84,9 +86,11 @@ def _of_number(cells: Array, pieces: int) -> tuple[Array, Array]:
     shares = np.full(len(cells), 0.5)
     shares[~is_gap] = (rankdata(cells[~is_gap]) - 0.5) / max((~is_gap).sum(), 1)
     straight = np.column_stack([shares * 12**0.5, is_gap][: 1 + int(is_gap.any())])
-    if len(np.unique(shares)) <= 2:
+    if (count := len(np.unique(shares))) <= 2:
         return straight, straight[:, :0]
-    return straight, _BENDS * np.clip(pieces * shares[:, None] - np.arange(pieces), 0, 1)
+    bent = _BENDS * np.clip(pieces * shares[:, None] - np.arange(pieces), 0, 1)
+    may_be_codes = pieces < count <= min(_MOST_CODES, len(cells) / FEWEST_ROWS)
+    return straight, np.hstack([bent, _of_levels(cells)[0]]) if may_be_codes else bent
 
 
 def _of_levels(cells: Array) -> tuple[Array, Array]:

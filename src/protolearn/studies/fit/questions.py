@@ -11,11 +11,14 @@ from functools import cached_property
 from ...columns.coded import Coded
 from ...columns.table import Table
 from ...engine import Array
+from ...fitting.splits import linked
 from ...runtime.privacy import FEWEST_ROWS
 from ..common.subjects import Grouping, Subjects
+from .folds import ROW_ORDER
 from .gaps import Gaps
 from .groupings import FEWEST_GROUPS, Groups, groups_in, has_occasion
 from .orders import Order, orders_in
+from .replicates import near_copies
 
 FEWEST_PROBED = 20  # rows
 _SLIPS = 0.05  # of the rows; an identifier that repeats in fewer may be that of a row
@@ -50,6 +53,7 @@ class Questions:
     subjects: Subjects | None = None
     offsets: str | None = None
     aliases: tuple[str, ...] = ()  # further columns that would name the subjects
+    has_near_copies: bool = False
     drifts: bool = False
     is_time_guessed: bool = False
 
@@ -123,8 +127,11 @@ class Inquiry:
         keep, as the score for a new one is then the model's own."""
         if not groups.is_label or groups.name in self.allowed.fixed:
             return None
-        if groups.as_subjects and (groups.are_individuals or self._gaps.of(groups).is_large):
-            return groups.as_subjects
+        why = groups.as_subjects
+        if calendar := self._panels.get(groups.name):
+            why = f'its rows with one value each have another "{calendar.name}"'
+        if why and (groups.are_individuals or self._gaps.of(groups).is_large):
+            return why
         is_private = self.allowed.is_anonymous or groups.may_name_people
         if is_private and self._gaps.of(groups).is_clear:
             return "it may name people, and the targets of its rows with one value are alike"
@@ -243,6 +250,18 @@ class Inquiry:
             return replace(found, second=Question())
         is_ahead = drift and not (other and self._is_milder(drift, other))
         return replace(found, second=later) if is_ahead else self._with_second(found, other)
+
+    def beside_near_copies(self, found: Questions) -> tuple[Questions, Array]:
+        """With a number for each row that near copies share too, where nothing else leads."""
+        if found.first != Question() or not self.allowed.guesses_group:
+            return found, self.records
+        name = found.second.group if found.second else None
+        groups = Grouping.of(self.table, name, self.labelled) if name else None
+        if (samples := near_copies(self.X, self.y, groups)) is None:
+            return found, self.records
+        # Copies that follow one another are why the file's order seemed to matter.
+        second = None if found.second == Question(time=ROW_ORDER) else found.second
+        return Questions(second=second, has_near_copies=True), linked(self.records, samples)
 
     def _is_milder(self, order: Order, groups: Groups) -> bool:
         return self._gaps.along(order).size < self._gaps.of(groups).size

@@ -6,6 +6,7 @@ from scipy.spatial.distance import cdist
 
 from ...columns.coded import Coded
 from ...engine import Array
+from ..common.subjects import Grouping
 
 _MOST_ROWS = 20_000  # among more, a model of a few hundred prototypes cannot recall single samples
 _FEWEST_COLUMNS = 3  # of measurements; in fewer, rows lie close together by chance
@@ -27,11 +28,14 @@ def unlikeness(values: Array, are_classes: bool) -> Array:
     return np.diff(values, axis=0) ** 2 / (2 * values.var(axis=0) + 1e-300)
 
 
-def _measurements(X: Coded) -> Array:
+def _measurements(X: Coded, groups: Grouping | None) -> Array:
     columns = [j for j, feature in enumerate(X.columns.features) if not feature.is_typed]
     cells = X.array[:, columns].clip(*np.array([f.limits for f in X.columns.features])[columns].T)
     ordered = np.sort(cells, axis=0)
     cells = cells[:, (np.diff(ordered, axis=0) > 0).sum(axis=0) >= _MEASURED]
+    if groups is not None:  # a group's traits would make copies of all its rows
+        firsts = np.unique(groups.units, return_index=True)[1][groups.units]
+        cells = cells[:, (cells == cells[firsts]).mean(axis=0) < 1 - _AGREEING]
     if not cells.size:
         return cells
     Z = np.nan_to_num((cells - np.nanmean(cells, axis=0)) / np.nanstd(cells, axis=0))
@@ -68,9 +72,10 @@ def _are_copies(X: Coded, y: Array, sample: Array) -> bool:
     return others <= 1 and not differs(y, y.dtype.kind != "f")
 
 
-def near_copies(X: Coded, y: Array) -> Array | None:
-    """A number for each row, which near copies share; None if chance explains what lies close."""
-    if len(X) > _MOST_ROWS or (Z := _measurements(X)).shape[1] < _FEWEST_COLUMNS:
+def near_copies(X: Coded, y: Array, groups: Grouping | None = None) -> Array | None:
+    """A number for each row, which near copies share; None if chance explains what lies close.
+    The rows of known `groups` may be alike in their traits."""
+    if len(X) > _MOST_ROWS or (Z := _measurements(X, groups)).shape[1] < _FEWEST_COLUMNS:
         return None
     Z, record = np.unique(Z, axis=0, return_inverse=True)
     share, within, between = _jumps(Z)
