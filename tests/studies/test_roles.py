@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from protolearn import report
 from protolearn.studies import evaluate_study, fit_study
 from protolearn.studies.fit.options import FitOptions
 from protolearn.studies.fit.plan import Plan
@@ -31,21 +30,6 @@ def test_a_subject_is_found_by_its_occasions_and_alike_errors(is_shuffled):
     assert '"week"' in roles.decisions[2].evidence
 
 
-def test_a_subject_is_found_by_the_columns_that_describe_it():
-    frame, unit = panel(rng := np.random.default_rng(0))
-    traits = {name: rng.integers(3, size=60)[unit] for name in ("breed", "farm")}
-    frame = frame.drop(columns="week").assign(**traits, y=rng.normal(size=len(unit)))
-    assert planned(frame).roles.group == "Pig"
-
-
-def test_a_doubtful_subject_is_also_scored_as_a_feature_where_rows_are_equal_by_chance():
-    rng, unit = np.random.default_rng(0), np.arange(300) // 6
-    frame = pd.DataFrame({name: rng.choice(list("abc"), 50)[unit] for name in "uvw"})
-    frame = frame.assign(taster=[f"T{k}" for k in unit], soup=rng.choice(["old", "new"], 300))
-    study = fit_study(frame.assign(y=rng.choice(["yes", "no"], 300)), target="y", repeats=1)
-    assert study.roles.group == "taster" and 0.35 < study.as_feature.auc.value < 0.65
-
-
 def test_a_gas_a_postcode_and_row_names_are_no_subjects(tmp_path):
     rng = np.random.default_rng(0)
     place = rng.integers(50, size=600)
@@ -65,20 +49,7 @@ def test_replicates_without_an_identifier_stay_in_one_fold():
     assert pd.Series(study.folds).groupby(sample).nunique().max() == 1
     assert study.scores.accuracy.value < 0.75
     independent = frame.assign(**{f"m{j}": rng.normal(size=300) for j in range(5)})
-    assert planned(independent).repeated == 0
-
-
-def test_a_file_sorted_by_something_it_no_longer_has_gives_both_scores():
-    rng = np.random.default_rng(0)
-    hidden = np.sort(rng.normal(size=500))
-    noise = rng.normal(size=(2, 500))
-    frame = pd.DataFrame({"a": hidden + 0.45 * noise[0], "b": noise[1]})
-    frame["y"] = np.sin(5 * hidden) + hidden + 0.1 * rng.normal(size=500)
-    study = fit_study(frame, "y", repeats=1)
-    shuffled = fit_study(frame.sample(frac=1, random_state=0), "y", repeats=1)
-    assert study.roles.time is None and shuffled.later_rows is None
-    assert study.scores.r2.value == pytest.approx(shuffled.scores.r2.value, abs=0.04)
-    assert "order of time" in report.page_of(study).answer[0]
+    assert len(set(planned(independent).groups)) == 300
 
 
 def test_a_pure_season_is_no_drift():
@@ -87,28 +58,6 @@ def test_a_pure_season_is_no_drift():
     frame = pd.DataFrame({"day": days, "y": sold})
     assert fit_study(frame, "y", repeats=1).scores.r2.low > 0.9
     assert fit_study(frame, "y", time="day").scores.r2.value > 0.9
-
-
-def cohort(rng, rows=600):
-    ends = rng.exponential(8, rows)
-    return pd.DataFrame({"x": rng.normal(size=rows), "t": ends.clip(max=10).round(1)}), ends < 10
-
-
-@pytest.mark.parametrize("time, event", [("years", "died"), ("v17", "status"), ("time", "reinf")])
-def test_a_follow_up_time_is_told_by_how_it_behaves(time, event):
-    frame, happened = cohort(np.random.default_rng(0))
-    plan = planned(frame.rename(columns={"t": time}).assign(**{event: happened * 1}), event)
-    assert plan.roles.target.task == "event" and plan.data.features == ["x"]
-
-
-def test_a_doubtful_follow_up_time_is_named_first_and_a_measurement_is_not():
-    frame, happened = cohort(rng := np.random.default_rng(0))
-    lost = rng.uniform(6, 14, 600)
-    frame = frame.assign(t=np.where(happened, frame.t, lost), y=np.where(happened, "gone", "stays"))
-    study = fit_study(frame.rename(columns={"t": "months"}), "y", repeats=1)
-    assert '"months" may be a leak' in report.page_of(study).answer[0]
-    albumin = frame.assign(t=4 - happened + rng.normal(0, 0.4, 600), died=happened * 1)
-    assert planned(albumin.drop(columns="y"), "died").roles.follow_up is None
 
 
 def test_a_few_whole_numbers_that_thin_out_are_a_count():

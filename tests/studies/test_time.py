@@ -159,4 +159,4 @@ def test_runs_of_one_class_drift_only_if_their_columns_do(walks):
     X = rng.normal(size=(600, 3))
     X = X.cumsum(axis=0) if walks else X + 4 * (y[:, None] == [0, 3, 3])
     frame = pd.DataFrame(X).add_prefix("x").assign(label=np.array(list("abc"))[y])
-    assert bool(fit_study(frame, model="glvq", folds=2, repeats=1).roles.drift) == walks
+    assert fit_study(frame, model="glvq", folds=2, repeats=1).roles.questions.drifts == walks
