@@ -150,7 +150,7 @@ def test_a_class_may_first_come_late(classes):
     frame = (
         pd.DataFrame(X).add_prefix("x").assign(day=range(600), kind=[f"k{label}" for label in y])
     )
-    assert fit_study(frame, "kind", time="day", folds=3).scores.accuracy.value > 1 / classes
+    assert fit_study(frame, "kind", time="day", folds=3).scores.auc.value > 0.55
 
 
 @pytest.mark.parametrize("walks", [False, True])
