@@ -34,6 +34,8 @@ def test_two_clear_names_make_an_event(time):
         ("time", TIMES, "reinf", HAPPENED * 1),
         ("years_employed", TIMES, "died", HAPPENED * 1),
         ("wave", np.ceil(TIMES), "quit", HAPPENED * 1),
+        ("Laufzeit", np.minimum(ENDS, 8 + LOST / 3), "Ausfall", (ENDS < 8 + LOST / 3) * 1),
+        ("time", np.arange(600) % 24, "failure", HAPPENED * 1),
         ("time", TIMES, "status", HAPPENED * (1 + np.arange(600) % 7)),
     ],
 )
@@ -78,6 +80,8 @@ def with_status(*values, **options):
 def test_who_was_lost_or_withdrew_is_censored():
     target = with_status("Dead", "Alive", "Lost to follow-up", "WITHDREW consent")
     assert (target.event, target.competing, len(target.censored)) == ("Dead", (), 3)
+    assert with_status("uncensored", "censored").event == "uncensored"
+    assert with_status("graft lost", "alive").event == "graft lost"
     assert with_status("Withdrew", "Active").event == "Withdrew"
     assert with_status("Dead", "Alive", "Withdrew", positive="Withdrew").competing == ("Dead",)
 

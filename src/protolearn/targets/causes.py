@@ -17,19 +17,19 @@ from ..runtime.wording import listed
 AS_ASKED = "as asked"
 
 _NO_EVENT = re.compile(
-    r"0|0:.*|(still )?(alive|living)( with(out)? .*)?|.*censor.*|none|no event|event.?free"
-    r"|active|ok"
+    r"0|0:.*|(still )?(alive|living)( with(out)? .*)?"
+    r"|(right.?)?censor.*|.*\(censored\)|none|no event|event.?free|active|ok"
 )
 # The follow-up was broken off. Beside no other event, that may itself be the event.
 _LOST = re.compile(
-    r"\b(lost|loss to|l2?t?fu|withdr\w+|drop(ped)? ?outs?|moved|emigrat\w+|transfer\w*"
+    r"^(lost|moved|emigrat\w+|transfer\w*)\b|\b(los[ts] to|l2?t?fu|withdr\w+|drop(ped)? ?outs?"
     r"|end of (the )?study|study end\w*)\b"
 )
 _MISHAP = re.compile(r"\b(event|relapsed?|recurr\w*|progress\w*|fail\w*|churn\w*)\b")
 _DEATH = re.compile(r"\b(dead|died|death|deceased)\b")
 _CODED_EVENT = re.compile(r"[1-9](:.*)?")  # such as "1:dead"
 _OTHER = re.compile(r"\b(other|unrelated|non)\b")
-_MARKS_ABSENCE = re.compile(r"\b(cnsr|censored|alive|survived|free|no event)\b")
+_MARKS_ABSENCE = re.compile(r"\b(cnsr|censored|alive|living|active|survived|free|no event)\b")
 _EITHER_WAY = re.compile(r"\bcens(or|oring)?\b")  # authors use such a name in both senses
 
 _FEWEST_AT_THE_END = 10  # rows with the very longest time, which show that a study ended then
@@ -124,7 +124,10 @@ def _of_two_codes(name: str, codes: list[str], labels: Array, times: Array) -> C
     words = words_of_name(name)
     is_plain = _DEATH.search(words) or _MISHAP.search(words)
     if by_name is not None and (is_plain or by_rows is None or by_rows.code == by_name):
-        index, why = by_name, "as is usual under such a name"
+        index = by_name
+        why = (
+            "as the column's name says" if by_name or is_plain else "as the higher code usually is"
+        )
     elif by_name is None and by_rows:
         index, why = by_rows
     else:

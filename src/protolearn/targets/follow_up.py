@@ -33,7 +33,7 @@ _FOLLOW_UP = re.compile(
     rf"^({_OF_SURVIVAL} ?)?{_SPAN}( (in )?{_UNIT})?$|follow ?up|^(lenfol|rfstime)$"
     rf"|^{_SPAN} (to|until|observed|followed|survived|at risk)\b|\bsurvival {_SPAN}\b"
 )
-_TIMELY = re.compile(rf"\b({_UNIT}|t\d?)\b|time|^dur|surv|foll?ow")
+_TIMELY = re.compile(rf"\b({_UNIT}|t\d?|wave|visit|round|cycle|period)\b|time|^dur|surv|foll?ow")
 _START = re.compile(r"start|\b(entry|enter\w*|enrol\w*|diagnos\w*|baseline|randomi\w*|surgery)\b")
 _END = re.compile(r"stop|\b(end|exit|left|last|death|event|follow ?up)\b")
 _CLOCK = re.compile(rf"\b(t|age|at|of|study|{_SPAN})\b")
@@ -45,9 +45,12 @@ _MOST_VALUES = 30
 _NEAR_ZERO = 0.25  # the shortest time is at most this share of the longest
 _FEW_TIMES = 12  # distinct values may be visits, unless the event cuts them short
 # How often an event's time is shorter than that of a row without one.
-_LONGER, _SHORTER, _MUCH_SHORTER = 0.35, 0.58, 0.75
+_LONGER, _SHORTER, _CLEARLY_SHORTER, _MUCH_SHORTER = 0.35, 0.58, 0.66, 0.75
+_EARLY = 0.08  # of the events come in the first tenth of the time, unless the hazard rises steeply
+_SKEWED = 0.1  # deviations between the median and the mean
+_STRAY = 0.1  # of the rows without an event may have dropped out early
 _AT_THE_END = 0.2  # of the rows without an event, where a study ends on one day for all
-_FEWEST_CENSORED = 0.1  # of the rows
+_FEWEST_CENSORED = 0.15  # of the rows
 _HEAPED = 3  # times as many of them as of the events must end on that day
 _RESTATES = 0.99  # the rank correlation with the follow-up time of the same in another unit
 _GOES_WITH = 0.5
@@ -107,6 +110,7 @@ class _Behaviour(NamedTuple):
     has_many_values: bool
     has_one_end: bool  # whether the rows without an event heap at the longest time
     thins_out: bool  # whether events come from the very start, and then ever fewer of them
+    ends_late: bool  # whether events come from the start, and the other rows end only late
 
     @classmethod
     def of(cls, times: Array, labels: Array, censored: Sequence[int]) -> "_Behaviour | None":
@@ -124,21 +128,26 @@ class _Behaviour(NamedTuple):
         is_event, first, last = ~np.isin(labels, censored), distinct[0], distinct[-1]
         starts_near_zero = first <= max(_NEAR_ZERO * last, np.diff(distinct).min())
         if is_event.all() or not is_event.any():
-            return cls(0.5, starts_near_zero, len(distinct) > _FEW_TIMES, False, False)
+            return cls(0.5, starts_near_zero, len(distinct) > _FEW_TIMES, False, False, False)
         events = times[is_event]
         at_the_end = (times[~is_event] == last).mean()
         is_spread = (events == first).mean() < _AT_THE_END  # many an amount heaps at 0
+        are_late = np.quantile(times[~is_event], _STRAY) - first > _NEAR_ZERO * (last - first)
+        is_early = (events <= max(first, last / 10)).mean() > _EARLY
+        is_skewed = events.mean() - np.median(events) > _SKEWED * events.std()
         return cls(
             share_shorter(times, is_event),
             starts_near_zero,
             len(distinct) > _FEW_TIMES,
             at_the_end > max(_AT_THE_END, _HEAPED * (events == last).mean()),
-            first < last / _FEW_TIMES and is_spread and np.median(events) < events.mean(),
+            first < last / _FEW_TIMES and is_spread and is_skewed,
+            is_early and are_late,
         )
 
-    @property
-    def bears_out_its_name(self) -> bool:
-        least = _LONGER if self.has_many_values else _SHORTER
+    def bears_out(self, name: str) -> bool:
+        """A bare "time" may be the hour of the day, which events do not favour the start of."""
+        is_told = self.thins_out or self.has_one_end or not re.fullmatch(_SPAN, words_of_name(name))
+        least = _LONGER if self.has_many_values and is_told else _SHORTER
         return self.starts_near_zero and self.shorter > least
 
     def is_suspect(self, name: str, is_beside_an_event: bool) -> bool:
@@ -150,9 +159,10 @@ class _Behaviour(NamedTuple):
             return is_beside_an_event or self.thins_out or self.has_one_end
         if is_beside_an_event and (is_timely or self.has_one_end):
             return self.shorter > _SHORTER
-        has_hint = is_beside_an_event or is_timely
-        is_cut_short = self.has_one_end or (self.has_many_values and has_hint and self.thins_out)
-        return is_cut_short and self.shorter > _MUCH_SHORTER
+        has_hint = is_timely or (is_beside_an_event and self.has_many_values)
+        if has_hint and self.thins_out:
+            return self.shorter > _CLEARLY_SHORTER
+        return (self.has_one_end or self.ends_late) and self.shorter > _MUCH_SHORTER
 
 
 def follow_up_in(
@@ -178,7 +188,7 @@ def follow_up_in(
         # Beside an event, a time below 0 is a slip, for which a message will come.
         is_time = (is_named and is_event) or not (times < 0).any()
         if is_time and (behaviour := _Behaviour.of(times, labels, censored)):
-            is_borne_out = is_named and is_clear and behaviour.bears_out_its_name
+            is_borne_out = is_named and is_clear and behaviour.bears_out(name)
             if is_borne_out or behaviour.is_suspect(name, is_event):
                 suspects[name] = is_borne_out, is_named, behaviour.shorter
     if not suspects:
