@@ -90,7 +90,7 @@ LETTERS = "abcdefghijklmnopqrst"
 
 
 def person(k):
-    return f"Ann{LETTERS[k % 20]} Zed{LETTERS[k // 20]}"
+    return f"{['Anna', 'Kwame', 'Tom'][k % 3]} Zed{LETTERS[k % 20]}{LETTERS[k // 20]}"
 
 
 @pytest.mark.parametrize(
@@ -100,6 +100,7 @@ def person(k):
         ("seen_by", person, {}),
         ("kontakt", "zed{}@example.org".format, {}),
         ("wo", "{} Zed Street".format, {}),
+        ("nhs", lambda k: f"Zed{7310045 + 37 * k}", {}),
         ("patient", lambda k: person(k).replace(" ", ""), {}),
         ("farm", "Zed{}".format, {"group": "farm"}),
         ("farm", "Zed{}".format, {"anonymous": True}),
@@ -110,6 +111,19 @@ def test_no_name_is_kept(tmp_path, name, label, options):
     study = fit_study(frame, "y", folds=2, repeats=1, **options)
     assert study.roles.group == name and study.offsets is None
     assert "zed" not in contents(study.model, tmp_path / "m.npz").lower()
+
+
+def test_titles_in_capitals_are_no_names():
+    frame = farms(lambda k: f"Vinyl Siding{LETTERS[k % 20]}{LETTERS[k // 20]}")[0]
+    assert saved(frame[["farm", "x", "y"]].rename(columns={"farm": "look"})).schema.subject
+
+
+@pytest.mark.parametrize("options", [{}, {"group": "farm"}])
+def test_other_people_and_other_names_of_the_subject_are_left_out(options):
+    frame, vet = farms()[0], np.random.default_rng(1).integers(20, size=600)
+    frame = frame.assign(vet=list(map(person, vet)), y=frame.y + 2 * np.sin(vet))
+    names = saved(frame.assign(alias="x" + frame.farm), **options).schema.columns.names
+    assert "vet" not in names and ("alias" in names) == ("farm" in names)
 
 
 def test_places_with_two_words_keep_their_offsets_and_a_second_name_of_a_person_goes():

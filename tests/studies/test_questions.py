@@ -160,6 +160,13 @@ def test_batches_without_a_column_are_a_second_question():
     assert questions(frame.sample(frac=1, random_state=0)) == (SHUFFLED, None)
 
 
+@pytest.mark.parametrize("decimals", [1, 2, 5])
+def test_a_file_that_is_sorted_by_a_measurement_is_no_log(decimals):
+    dose = np.sort((rng := np.random.default_rng(0)).uniform(0, 10, 600)).round(decimals)
+    frame = pd.DataFrame({"dose": dose, "y": dose**2 / 8 + rng.normal(size=600)})
+    assert questions(frame) == (SHUFFLED, None)
+
+
 def test_the_user_rules_a_question_out():
     assert questions(grouped()[0], group=False) == (SHUFFLED, None)
     assert questions(walks(), time=False) == (SHUFFLED, None)

@@ -139,7 +139,7 @@ class Columns:
         """One cell of a coded row, as "name = value"."""
         feature = self.features[column]
         if np.isnan(row[column]):
-            return f"{feature.name} is empty"
+            return f"{feature.name} is {'new' if feature.may_be_new else 'empty'}"
         return f"{feature.name} = {feature.shown(self.values_of(row, column))}"
 
     def summed(self, expanded: Array) -> Array:

@@ -14,6 +14,8 @@ def asked_of(study: FitStudy, question: Question) -> str:
     both = [study.roles.questions.first, *([study.second.question] if study.second else [])]
     known = next((other.group for other in both if other.group), None)
     later = "later rows" if question.time == ROW_ORDER else f'a later "{question.time}"'
+    if study.roles.site and question == both[0]:
+        return f'a new "{study.roles.site}"'
     if question.group:
         return f'a new "{question.group}"' + (f", in {later}" if question.time else "")
     if known:
@@ -86,7 +88,7 @@ def _where(study: FitStudy) -> str:
         return "later rows than it learned from"
     if study.roles.site:
         return "sites that it had not seen"
-    if study.second and study.roles.group:
+    if study.roles.group:
         return f'rows of a new "{study.roles.group}"'
     return "rows that the model had not seen"
 

@@ -25,6 +25,7 @@ FEW_PROTOTYPES = 3  # for each class
 _MANY_PROTOTYPES = 50  # with landmarks; from here on, a reader wants to know what few would score
 _MOST_CELLS_FOR_FORMS = 300_000  # beyond these, two more validations would take minutes
 _OTHER_PERFORMANCE, _OTHER_ERROR = 0.02, 1.05  # a second score that is nearer says nothing new
+_SURELY = 0.05  # a smaller difference must also lie beyond chance
 _RUNGS = 5  # column counts that are tried below the wanted one
 
 _REPEATS_OF_RIVALS = 3  # at most, of the first repeats; differences are taken on those
@@ -62,6 +63,10 @@ def _is_clearly_worse(held: Assessment, other: Assessment) -> bool:
     """In its performance, or in the main score: its accuracy, or its error."""
     behind = other.performance.value - held.performance.value
     ours, theirs = held.scores.main, other.scores.main
+    if np.array_equal(held.rows, other.rows) and abs(behind) < _SURELY:
+        paired = other.performance.less(held.performance).score(held.groups)
+        if paired.low < 0 and not (ours.high < theirs.value or ours.low > theirs.value):
+            return False
     if ours.style == "share":
         return max(behind, theirs.value - ours.value) > _OTHER_PERFORMANCE
     has_more_error = behind > 0 and ours.value > _OTHER_ERROR * theirs.value

@@ -18,6 +18,7 @@ from ...engine import Array
 from ...io.names import words_of_name
 from ...runtime.wording import listed
 from ..common.subjects import MANY_GROUPS, Grouping, holds_row_names
+from .people import may_name_people
 
 _COMPARED = 60  # columns from the left of a wide table; a quarter as many are taken from the right
 FEWEST_GROUPS = 5  # and only if the rows say that those are subjects
@@ -36,23 +37,6 @@ _LOOKED_AT = 200  # values
 _CYCLE = re.compile(r"\b(month|mon|mo|weekday|week|hour|hr|minute|quarter|qtr|season|yday|doy)\b")
 _CYCLE_LENGTHS = (12, 24, 52, 53, 365, 366)
 _SEX = re.compile(r"\b(sex|gender|male|female|woman|girl|boy)\b")
-_OF_PEOPLE = re.compile(
-    r"\b(surname|address|e ?mail|phone|contact|ssn|mrn|initials)\b"
-    r"|^(subj\w*|patient|person|participant|respondent|user|customer|client|student|pupil|child"
-    r"|employee|donor|doctor|physician|surgeon|nurse|teacher|rater|judge|driver|author|player|who)"
-    r"( ?(name|no|nr|num|number|code|key))?$"
-)
-_OF_ANYTHING = re.compile(r"name\b|\wid$|^id\w")  # people, unless it says what else
-_OF_THINGS = re.compile(
-    r"neighbo|district|borough|quarter|city|town|village|region|province|count[r]?y|state|area|site"
-    r"|place|location|station|school|hospital|clinic|cent(er|re)|store|shop|branch|farm|plot|lake"
-    r"|river|firm|company|team|product|item|brand|model|type|category|species|variety|job|occupation"
-)
-_FULL_NAME = r"^\p{Lu}[\p{L}'’.-]*(,? [\p{L}'’.-]+)*,? \p{Lu}[\p{L}'’.-]*$"  # Ann de Wit; Wit, A.
-_ADDRESS = (
-    r"@|\d{3}[ ./-]\d{2,4}[ ./-]\d{3,4}"  # for e-mail or the telephone, and then for letters
-    r"|^\d+\w?,? \p{L}+ \p{L}+|(?i:stra(ss|ß)e|str\.|street|road|avenue|weg|gasse|straat),? \d"
-)
 
 
 def share_between(groups: Grouping, values: Array) -> float:
@@ -67,6 +51,10 @@ def share_between(groups: Grouping, values: Array) -> float:
     )
     within = ((values - means[codes]) ** 2).sum() / (len(values) - np.count_nonzero(sizes))
     return float(1 - within / values.var(axis=0, ddof=1).sum())
+
+
+def with_another(occasion: str) -> str:
+    return f'each of its values comes back with another "{occasion}"'
 
 
 def has_occasion(groups: Grouping, other: Grouping) -> bool:
@@ -97,14 +85,14 @@ class Groups:
         return self.grouping.name
 
     @property
-    def _is_number(self) -> bool:
+    def is_number(self) -> bool:
         return self.table.kinds[self.name].name == "number"
 
     @cached_property
     def is_whole(self) -> bool:
         """Whether its values are words or whole numbers, each of which may have its own effect."""
         numbers = self.table[self.name].numbers
-        return not (self._is_number and np.nan_to_num(numbers % 1, posinf=0).any())
+        return not (self.is_number and np.nan_to_num(numbers % 1, posinf=0).any())
 
     @cached_property
     def _comes_in_runs(self) -> bool:
@@ -113,7 +101,7 @@ class Groups:
     @cached_property
     def is_measured(self) -> bool:
         """Whether it is an amount. Near values of one are about as common, which codes are not."""
-        if not self._is_number:
+        if not self.is_number:
             return False
         if not self.is_whole or is_named_like_a_measurement(self.name):
             return True
@@ -125,7 +113,7 @@ class Groups:
     @cached_property
     def has_a_scale(self) -> bool:
         """Whether it is a number whose size says something, so that a new value is no stranger."""
-        if not self._is_number or self.is_measured:
+        if not self.is_number or self.is_measured:
             return self.is_measured
         codes, sizes = self.grouping.codes, self.grouping.sizes
         count = int(np.clip(len(sizes) // 5, 2, _BANDS))
@@ -137,7 +125,7 @@ class Groups:
     @cached_property
     def is_of_the_calendar(self) -> bool:
         """Whether it is a month, a week or an hour, of which no new ones can come."""
-        if not self._is_number:
+        if not self.is_number:
             values = self.table[self.name].categories.drop_nulls().unique().head(_LOOKED_AT)
             return values.str.to_lowercase().str.strip_chars(".").is_in(list(MONTH_OF)).all()
         numbers, count = self.table[self.name].numbers, self.grouping.count
@@ -176,16 +164,9 @@ class Groups:
     @cached_property
     def may_name_people(self) -> bool:
         """By its name, by the form of its values, or as each of its groups has one sex."""
-        words = words_of_name(self.name)
-        values = self.table[self.name].categories.drop_nulls().unique(maintain_order=True)
-
-        def are_mostly(form: str) -> bool:
-            return bool(values.head(_LOOKED_AT).str.contains(form).to_numpy().mean() > _MOSTLY)
-
-        if _OF_PEOPLE.search(words) or are_mostly(_ADDRESS):
-            return True
-        could_be_names = _OF_ANYTHING.search(words) or are_mostly(_FULL_NAME) or self._sex
-        return bool(could_be_names and not _OF_THINGS.search(words))
+        are_subjects = self.has_one_target or bool(self._occasion) or len(self._traits) > 1
+        have_one_sex = any(_SEX.search(words_of_name(name)) for name in self._traits)
+        return self.is_label and may_name_people(self.table[self.name], are_subjects, have_one_sex)
 
     @property
     def are_individuals(self) -> bool:
@@ -195,10 +176,6 @@ class Groups:
     @cached_property
     def _occasion(self) -> str | None:
         return next((o.name for o in self.others if has_occasion(self.grouping, o)), None)
-
-    @property
-    def _sex(self) -> str | None:
-        return next((name for name in self._traits if _SEX.search(words_of_name(name))), None)
 
     @cached_property
     def has_one_target(self) -> bool:
@@ -210,17 +187,17 @@ class Groups:
         if not self.is_label:
             return None
         if self.has_one_target:
-            return "its rows with one value all have the same target"
+            return "each of its values has a single target"
         if self._occasion:
-            return f'its rows with one value each have another "{self._occasion}"'
+            return with_another(self._occasion)
         if self.are_individuals:
-            return f"its rows with one value keep the same {listed(self._traits, 3)}"
+            return f"each of its values keeps the same {listed(self._traits, 3)}"
         varying = [other for other in self.others if not self.grouping.is_nested_in(other)]
         measured = [other for other in varying if self.table.kinds[other.name].name == "number"]
         ranks = (np.where(other.codes < 0, np.nan, other.codes)[:, None] for other in measured)
         shares = [share_between(self.grouping, part) for part in ranks]
         if len(shares) > 1 and np.median(shares) > _ALIKE:
-            return "its rows with one value are alike"
+            return "the rows of each of its values are alike"
         return None
 
     @property
@@ -230,7 +207,7 @@ class Groups:
         sizes = self.grouping.sizes
         as_if_even = sizes.sum() ** 2 / (sizes**2.0).sum()  # an amount that is mostly 0 has few
         if len(sizes) >= MANY_GROUPS:
-            is_spread = as_if_even >= (_EVEN_NUMBERS if self._is_number else _EVEN_WORDS)
+            is_spread = as_if_even >= (_EVEN_NUMBERS if self.is_number else _EVEN_WORDS)
             return bool(is_spread and (self.is_label or not self.is_measured or self._traits))
         return self.grouping.count >= FEWEST_GROUPS and self.is_label and self.has_one_target
 

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy.stats import rankdata
 
+from ...columns.calendar import numbers_as_dates
 from ...columns.coded import Coded
 from ...columns.dates import Date
 from ...columns.number import Number
@@ -61,7 +62,8 @@ class Order:
         ranks = rankdata(np.where(np.isnan(cells), np.nanmean(cells, axis=0), cells), axis=0)
         near, middle, far = (np.median(np.abs(ranks[k:] - ranks[:-k]), axis=0) for k in _LAGS)
         is_growing = (near > 0) & (middle > _WANDERS * near) & (far > _WANDERS * middle)
-        upward = (np.diff(ranks, axis=0) > 0).mean(axis=0)
+        steps = np.diff(ranks, axis=0)
+        upward = (steps > 0).sum(axis=0) / np.count_nonzero(steps, axis=0).clip(1)
         is_smooth = unlikeness(ranks, are_classes=False).mean(axis=0) < _ROUGH
         return bool((is_growing & is_smooth & (upward > 0.2) & (upward < 0.8)).any())
 
@@ -108,6 +110,13 @@ def _is_sorted(X: Coded) -> bool:
     return False
 
 
+def _are_written_dates(cells: Array) -> bool:
+    """Such as 20200104, under a name that does not say so."""
+    cells = cells[~np.isnan(cells)][:_MOST_ROWS]
+    is_in_range = _YEARS[0] < cells.min() / 10_000 and cells.max() / 10_000 < _YEARS[1]
+    return bool(is_in_range and not np.isnan(numbers_as_dates(cells)).any())
+
+
 def _are_years(cells: Array, is_followed: bool) -> bool:
     """Those in which the rows were recorded, as the file runs through them once or many times."""
     cells = cells[~np.isnan(cells)]
@@ -129,7 +138,8 @@ def orders_in(X: Coded, y: Array) -> Iterator[Order]:
         cells, words = X.array[:, j], words_of_name(feature.name)
         if feature.kind not in (Date.kind, Number.kind) or np.isnan(cells).mean() > 0.5:
             continue
-        is_a_date = feature.kind == Date.kind and not _BIRTH.search(words)
+        is_a_date = feature.kind == Date.kind or _are_written_dates(cells)
+        is_a_date = is_a_date and not _BIRTH.search(words)
         is_followed = rises(cells)
         is_of_the_calendar = is_a_date or bool(_CALENDAR.search(words))
         is_of_the_calendar = is_of_the_calendar or _are_years(cells, is_followed)

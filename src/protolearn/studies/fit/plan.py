@@ -75,7 +75,9 @@ def _questions(data: Dataset, roles: Roles, options: FitOptions) -> tuple[Questi
     working, allowed = target.association(truth), left_open(data.source, table, roles, options)
     inquiry = Inquiry(table, labelled, X, truth.y, working, _records(X, truth), allowed, asked)
     found, records = inquiry.beside_near_copies(inquiry.questions(roles.questions))
-    return replace(found, second=None) if roles.site else found, records
+    if roles.site and found.second and not found.second.holds_out_more(found.first):
+        found = replace(found, second=None)
+    return found, records
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,7 +117,7 @@ class Plan:
             if data.is_dense:
                 questions, records = _questions(data, roles, options)
                 before, roles = roles, replace(roles, questions=questions)
-                if roles.group != before.group or questions.offsets or questions.aliases:
+                if roles.group != before.group or questions.offsets or questions.unnamed:
                     data = _dataset(source, reading, roles)
         elif source.anonymous:
             raise InputError("--anonymous needs a table; a matrix names each of its items.")
@@ -181,7 +183,7 @@ class Plan:
     def asking(self, question: Question) -> "Plan":
         """The same model, on folds that answer another question."""
         rows = self.rows if question.time else replace(self.rows, times=None)
-        return replace(self, question=question, rows=rows)
+        return replace(self, question=question, rows=rows, sites=None)
 
     @cached_property
     def groups(self) -> Array:
@@ -321,8 +323,9 @@ class Plan:
             yield wording.on_unlabelled_rows(lacking, data.is_sample)
         if same := self.roles.other_times.same:
             yield from on_left_out(dict.fromkeys(same, "the follow-up time again"))
-        if aliases := self.roles.questions.aliases:
-            yield from on_left_out(dict.fromkeys(aliases, "another name for the subject"))
+        if unnamed := self.roles.questions.unnamed:
+            reason = "it may name people or subjects, and --use keeps it"
+            yield from on_left_out(dict.fromkeys(unnamed, reason))
         if repeated := len(y) - len(np.unique(self.records)):
             yield wording.on_copies(repeated)
         if count < self.options.folds and self.sites is None:

@@ -55,7 +55,7 @@ class Gap(NamedTuple):
         """From each row's loss, or NaN. Only rows of different `units` are independent."""
         has_both = ~np.isnan(easier + harder)
         if not has_both.any():
-            return cls(0.0, 1.0, False)
+            return NO_GAP
         easier, harder = easier[has_both], harder[has_both]
 
         def is_sure(excess: Array) -> bool:
@@ -74,6 +74,9 @@ class Gap(NamedTuple):
     @property
     def is_clear(self) -> bool:
         return self.is_large and self.is_beyond_chance
+
+
+NO_GAP = Gap(0.0, 1.0, False)
 
 
 def _centred(part: Array) -> Array:

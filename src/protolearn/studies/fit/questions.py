@@ -13,17 +13,20 @@ from ...columns.table import Table
 from ...engine import Array
 from ...fitting.splits import linked
 from ...runtime.privacy import FEWEST_ROWS
-from ..common.subjects import Grouping, Subjects
+from ..common.subjects import MANY_GROUPS, Grouping, Subjects
 from .folds import ROW_ORDER
 from .gaps import Gaps
-from .groupings import FEWEST_GROUPS, Groups, groups_in, has_occasion
+from .groupings import FEWEST_GROUPS, Groups, groups_in, has_occasion, with_another
 from .orders import Order, orders_in
+from .people import holds_addresses
+from .probe import NO_GAP
 from .replicates import near_copies
 
 FEWEST_PROBED = 20  # rows
 _SLIPS = 0.05  # of the rows; an identifier that repeats in fewer may be that of a row
 _DRIFTS = 0.05  # of the variance, which a log must lose on later rows for those to lead
 _UNTOLD = 0.2  # of the error, which an order must add if nothing says that it is time
+_AS_FINE = 0.8  # of the subjects have a value of their own, in another name for them
 _AS_MUCH = 0.5  # a grouping with this share of the largest gap is as likely to be its cause
 
 
@@ -52,7 +55,9 @@ class Questions:
     second: Question | None = None
     subjects: Subjects | None = None
     offsets: str | None = None
-    aliases: tuple[str, ...] = ()  # further columns that would name the subjects
+    unnamed: tuple[
+        str, ...
+    ] = ()  # further columns that would name subjects or people, and are left out
     has_near_copies: bool = False
     drifts: bool = False
     is_time_guessed: bool = False
@@ -61,11 +66,11 @@ class Questions:
 @dataclass(frozen=True)
 class Allowed:
     """What the user leaves open. Of the `free` columns, those that are `fixed` stay as they are,
-    and the `unnamed` ones may have no levels in the model."""
+    and those `without_offsets` get none."""
 
     free: Collection[str]
     fixed: Collection[str]
-    unnamed: Collection[str]
+    without_offsets: Collection[str]
     guesses_group: bool
     guesses_time: bool
     is_anonymous: bool
@@ -129,16 +134,17 @@ class Inquiry:
             return None
         why = groups.as_subjects
         if calendar := self._panels.get(groups.name):
-            why = f'its rows with one value each have another "{calendar.name}"'
+            why = with_another(calendar.name)
         if why and (groups.are_individuals or self._gaps.of(groups).is_large):
             return why
         is_private = self.allowed.is_anonymous or groups.may_name_people
         if is_private and self._gaps.of(groups).is_clear:
-            return "it may name people, and the targets of its rows with one value are alike"
+            reason = "it may name people" if groups.may_name_people else "no names may be kept"
+            return f"its values differ in their targets, and {reason}"
         return None
 
     def _keeps_offsets(self, groups: Groups) -> bool:
-        if groups.name in self.allowed.unnamed or groups.may_name_people:
+        if groups.name in self.allowed.without_offsets or groups.may_name_people:
             return False
         has_levels = (groups.grouping.sizes >= FEWEST_ROWS).sum() > 1
         return bool(has_levels and self.table.kinds[groups.name].name != "identifier")
@@ -162,18 +168,24 @@ class Inquiry:
         )
         return found, guess.grouping
 
-    def _aliases(self, subjects: Grouping) -> tuple[str, ...]:
-        """Other names for the same subjects, such as a patient's address beside his number."""
-        return tuple(
-            groups.name
-            for groups in self._groups
-            if groups.name != subjects.name
-            and groups.name not in self.allowed.fixed
-            and groups.may_name_people
-            and not groups.has_a_scale
-            and subjects.is_nested_in(groups.grouping)
-            and groups.grouping.count > subjects.count / 2
-        )
+    def _unnamed(self, subjects: Grouping | None) -> tuple[str, ...]:
+        """Other names for the `subjects`, and the names of other people, such as their doctors'."""
+
+        def is_alias(groups: Groups) -> bool:
+            if subjects is None or not (groups.may_name_people or not groups.is_number):
+                return False
+            is_as_fine = groups.grouping.count > _AS_FINE * subjects.count >= MANY_GROUPS / 2
+            return is_as_fine and subjects.is_nested_in(groups.grouping)
+
+        def tells_of_people(groups: Groups) -> bool:
+            if not (groups.is_candidate and groups.may_name_people):
+                return False
+            is_plain = self.allowed.is_anonymous or holds_addresses(self.table[groups.name])
+            return is_plain or self._gaps.of(groups).is_clear
+
+        spoken_for = {*self.allowed.fixed, subjects.name if subjects else None}
+        found = (groups for groups in self._groups if groups.name not in spoken_for)
+        return tuple(g.name for g in found if is_alias(g) or tells_of_people(g))
 
     def _mattering_most(self, subjects: Grouping | None) -> Groups | None:
         """Beyond the `subjects`. A label comes before a measurement that goes with it, and a
@@ -228,16 +240,14 @@ class Inquiry:
     def questions(self, given: Questions) -> Questions:
         """From those that are `given` by the user or by a name."""
         found, subjects = self._with_subjects(given)
-        if subjects is not None:
-            found = replace(found, aliases=self._aliases(subjects))
+        if subjects is not None or self.allowed.guesses_group:
+            found = replace(found, unnamed=self._unnamed(subjects))
         if self.asked:
             return self._in_time(found, self.asked, subjects)
-        matters = (
-            subjects is not None and self._gaps.of_subjects(subjects, bool(found.offsets)).is_large
-        )
+        own = self._gaps.of_subjects(subjects, bool(found.offsets)) if subjects else NO_GAP
         years = self._calendar_of(subjects) if subjects and self.allowed.guesses_time else None
         if years:
-            matters = matters or self._gaps.along(years).is_clear
+            matters = own.is_large or self._gaps.along(years).is_clear
             return replace(found, second=Question(time=years.name) if matters else None)
         other = self._mattering_most(subjects)
         drift, leads = self._drift(subjects, other)
@@ -246,7 +256,8 @@ class Inquiry:
             return replace(
                 found, first=later, second=found.first, drifts=True, is_time_guessed=True
             )
-        if matters:
+        further = self._gaps.beyond(subjects, other.grouping) if subjects and other else NO_GAP
+        if own.is_large and own.size > further.size:
             return replace(found, second=Question())
         is_ahead = drift and not (other and self._is_milder(drift, other))
         return replace(found, second=later) if is_ahead else self._with_second(found, other)
@@ -261,7 +272,8 @@ class Inquiry:
             return found, self.records
         # Copies that follow one another are why the file's order seemed to matter.
         second = None if found.second == Question(time=ROW_ORDER) else found.second
-        return Questions(second=second, has_near_copies=True), linked(self.records, samples)
+        found = replace(found, second=second, offsets=None, has_near_copies=True)
+        return found, linked(self.records, samples)
 
     def _is_milder(self, order: Order, groups: Groups) -> bool:
         return self._gaps.along(order).size < self._gaps.of(groups).size

@@ -81,7 +81,7 @@ class Roles:
         is_column = self.time and table.get(self.time) and table.kinds[self.time].name != Date.kind
         time = self.time if is_column and not self.questions.is_time_guessed else None
         group = None if self.group == self.questions.offsets else self.group
-        restating = *self.other_times.same, *self.questions.aliases
+        restating = *self.other_times.same, *self.questions.unnamed
         return [*self.target.names, *restating, group, self.site, time]
 
     def kept(self, reading: Reading) -> Array | None:
@@ -123,6 +123,10 @@ class Roles:
 
     @property
     def _subject(self) -> Decision:
+        second = self.questions.second
+        if not self.group and second and second.group:
+            why = "but the first score is for more rows of the same values"
+            return Decision("subject", f'perhaps "{second.group}"', why, "--group, --no-group")
         if not self.group:
             return Decision("subject", "none", "so rows count as independent", "--group")
         guess = self.questions.subjects
@@ -134,13 +138,20 @@ class Roles:
 
     @property
     def _time(self) -> Decision:
+        second = self.questions.second
+        if not self.time and second and second.time:
+            why = "but the folds of the first score do not follow it"
+            return Decision("time", f"perhaps {_as_a_time(second.time)}", why, "--time, --no-time")
         if not self.time:
             return Decision("time", "none", "so the folds are drawn at random", "--time")
-        why = "as later rows are harder to predict than shuffled ones"
+        why = "as a quick model does worse on later rows than on shuffled ones"
         why = why if self.questions.is_time_guessed else AS_ASKED
-        name = "the order of the rows" if self.time == ROW_ORDER else f'"{self.time}"'
         why += "; later rows are predicted from earlier ones"
-        return Decision("time", name, why, "--time, --no-time")
+        return Decision("time", _as_a_time(self.time), why, "--time, --no-time")
+
+
+def _as_a_time(name: str) -> str:
+    return "the order of the rows" if name == ROW_ORDER else f'"{name}"'
 
 
 def _target_column(table: Table, options: FitOptions, taken: list[str]) -> tuple[Column, str]:
@@ -234,7 +245,7 @@ def left_open(source: Source, table: Table, roles: Roles, options: FitOptions) -
     return Allowed(
         free=free,
         fixed=[column.name for name in asked_for if (column := table.get(str(name)))],
-        unnamed=ignored if _has_room_for_offsets(options) and not is_private else free,
+        without_offsets=ignored if _has_room_for_offsets(options) and not is_private else free,
         guesses_group=options.group is None,
         guesses_time=options.time is None and options.site is None,
         is_anonymous=is_private,
