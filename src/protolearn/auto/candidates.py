@@ -18,6 +18,7 @@ from .predictor import Predictor
 from .pruning import pruned
 from .rare_levels import with_rare_levels
 from .selection import Screening, best_columns
+from .sharing import fits_for
 from .training import Problem, Training
 
 FORMS = NEAREST, ADDITIVE, LOCAL = "nearest", "additive", "local"  # from the simplest up
@@ -78,7 +79,7 @@ class CandidateFitter:
     ) -> None:
         self.whole, self.rows, self.seed = problem, rows, seed
         self.most_columns, self.everyone = most_columns, everyone
-        self.fitted: dict[Candidate, Predictor] = {}
+        self.fitted = fits_for(problem, rows, seed, most_columns) if everyone is None else {}
         self.history: list[float] = []
         self._screened: Screening | None = None
 

@@ -31,6 +31,11 @@ _RUNGS = 5  # column counts that are tried below the wanted one
 _REPEATS_OF_RIVALS = 3  # at most, of the first repeats; differences are taken on those
 
 
+def is_small(plan: Plan) -> bool:
+    """Whether its folds are searched again, for each form."""
+    return bool(np.prod(plan.rows.X.shape) <= _MOST_CELLS_FOR_FORMS)
+
+
 def size_of(model: BaseEstimator) -> tuple[int, int]:
     """The model's count of prototypes, and of landmarks."""
     if isinstance(model, DefaultModel):
@@ -118,7 +123,7 @@ class Alternatives:
         """Each form of a default model, unless the user is short of time."""
         plan, found = self.plan, {}
         is_open = isinstance(final, DefaultModel) and not final.time_limit
-        if not is_open or np.prod(plan.rows.X.shape) > _MOST_CELLS_FOR_FORMS:
+        if not is_open or not is_small(plan):
             return {}
         has_nearest = not final.monotone and len(plan.roles.target.classes) <= MOST_CLASSES_BY_HAND
         for form in FORMS:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
 
@@ -10,6 +11,7 @@ from sklearn.base import BaseEstimator
 
 from ...auto.base import DefaultModel
 from ...auto.candidates import ADDITIVE
+from ...auto.sharing import sharing_fits
 from ...columns.coded import Coded
 from ...columns.feature import Feature
 from ...engine import Array
@@ -31,7 +33,7 @@ from ..common.source import Data, Source
 from ..common.study import Study
 from ..evaluate.evaluation import Evaluation, Outside
 from ..predict.prediction import Asked, predictions
-from .alternatives import Alternatives, FewColumns, Leak, Second
+from .alternatives import Alternatives, FewColumns, Leak, Second, is_small
 from .average import Average
 from .course import Course
 from .evidence import (
@@ -450,6 +452,11 @@ def _points(model: TableModel, plan: Plan) -> Points | str:
 def study_of(source: Data, options: FitOptions) -> FitStudy:
     """`fit_study`, with its options as one object."""
     plan = Plan.read(source, options)
+    with sharing_fits() if is_small(plan) and not plan.options.permutations else nullcontext():
+        return _carried_out(plan)
+
+
+def _carried_out(plan: Plan) -> FitStudy:
     options, data, outside = plan.options, plan.data, None
     found = [*data.remarks, *plan.remarks()]
     if options.test is not None:
