@@ -31,10 +31,9 @@ def _mistakes(entry, plan: Plan) -> list[str]:
     if roles.target.task not in entry.tasks.split():
         found.append(f"task {roles.target.task}")
     subject = entry.subject.strip("()")
-    allowed = {subject, ""} if entry.subject.startswith("(") else {subject}
-    if (roles.group or "") not in {name.replace("@", "") for name in allowed}:
+    if roles.group not in (None, subject):  # a subject that does not lead is for `roles.subjects`
         found.append(f"subject {roles.group}")
-    if ("@" if roles.time else "") not in {name if name == "@" else "" for name in allowed}:
+    if roles.time and subject != "@":
         found.append(f"time {roles.time}")
     if "column 1" in plan.data.features and plan.data.table.kinds["column 1"].name != "date":
         found.append("row names as a feature")
@@ -53,7 +52,12 @@ def readings(data: Path) -> None:
             continue
         if mistakes := _mistakes(entry, plan):
             misread.append(f"{entry.source} ({', '.join(mistakes)})")
-    row(f"of {len(entries)} tables, misread", len(misread), "; ".join(misread), target="4")
+    row(
+        f"of {len(entries)} tables, another task or question leads in",
+        len(misread),
+        "; ".join(misread),
+        target="4",
+    )
     row("refused", len(refused), "; ".join(refused), target="only where ambiguous")
 
 

@@ -35,7 +35,7 @@ from .binning import Binning
 from .candidates import FORMS, NEAREST
 from .curves import preparations
 from .inputs import learned_inputs
-from .job import SEARCHED, Found, Job
+from .job import Found, Job
 from .offsets import Offsets
 from .pattern import Pattern
 from .pooling import stand_ins_for_gaps, with_stand_ins
@@ -48,6 +48,7 @@ from .trials import Trial
 from .typical import Cases
 
 _FEWEST_OF_A_LEVEL = 2  # rows or subjects, for it to have an effect of its own
+_SEARCHED = 20_000  # rows
 _HELD_CELLS = 2**22  # of the rows that the last descent draws from; L-BFGS then takes all
 MOST_ROWS_FOR_LANDMARKS = 100_000  # among more, a thousand landmarks are too sparse to help
 _FREE_PROTOTYPES = 16  # who allows fewer wants a small model, and so no landmarks either
@@ -115,7 +116,7 @@ class DefaultModel(Readout):
         offsets = Offsets.among(columns)
         seed = int(generator(self.random_state).integers(2**31))
         cells = columns.width if rows.is_lazy else len(columns)  # a text has many
-        count = max(_HELD_CELLS // cells, SEARCHED)
+        count = max(_HELD_CELLS // cells, _SEARCHED)
         coded = representative(rows, columns.levels, count)
         subjects = coded.groups
         if offsets:  # the search is for known subjects
@@ -138,10 +139,10 @@ class DefaultModel(Readout):
         everyone = self._last_rows(rows, count)
         if everyone is not None and filled.keywords["stand_ins"]:
             everyone = everyone.transformed(filled)
-        job = Job(problem, held, levels, limits, seed, everyone)
+        job = Job(problem, held, levels, limits, seed, everyone, _SEARCHED)
         found = offsets.run(job, subjects) if offsets else job.run()
         predictor, best = found.predictor, found.best
-        searched = representative(public, columns.levels, SEARCHED)
+        searched = representative(public, columns.levels, _SEARCHED)
         cases = Cases(searched, columns, self.inputs_, predictor.scales)
         self.predictor_, self.cases_ = with_cases(
             predictor, cases, self.max_prototypes, self.curves_, best.objective.answers
@@ -265,7 +266,7 @@ def as_repeats(rows: Rows) -> Rows:
 
     Folds can then part the rows that are equal by chance, as they would in the table itself.
     """
-    if rows.is_lazy or (rows.weight % 1).any() or rows.weight.sum() > SEARCHED:
+    if rows.is_lazy or (rows.weight % 1).any() or rows.weight.sum() > _SEARCHED:
         return rows
     repeated = rows.take(np.arange(len(rows)).repeat(rows.weight.astype(int)))
     return replace(repeated, weight=np.ones(len(repeated)))

@@ -12,8 +12,6 @@ from .sampling import representative
 from .search import Limits, Search
 from .training import Problem
 
-SEARCHED = 20_000  # rows
-
 
 class Found(NamedTuple):
     """The final `predictor` with its `fitter`; how it did when held out, and how all that were
@@ -37,10 +35,11 @@ class Job:
     limits: Limits
     seed: int
     everyone: Rows | None
+    most_searched: int  # rows
 
     @property
     def searched_rows(self) -> Rows:
-        return representative(self.rows, self.levels, SEARCHED)
+        return representative(self.rows, self.levels, self.most_searched)
 
     def search(self) -> Search:
         return Search(self.problem, self.searched_rows, self.limits, self.seed)

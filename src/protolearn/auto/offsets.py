@@ -15,7 +15,7 @@ from ..columns.coded import Columns
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..engine.chunks.threads import in_order
-from .candidates import ADDITIVE, Candidate, CandidateFitter, outputs_of
+from .candidates import ADDITIVE, NEAREST, Candidate, CandidateFitter, outputs_of
 from .job import Found, Job
 from .predictor import Predictor
 from .race import Race, Result, leader_of
@@ -23,6 +23,7 @@ from .traits import with_traits_refitted
 
 _TRUSTS = (1.0, 0.9, 0.8, 0.7, 0.55, 0.4, 0.3, 0.2, 0.1, 0.02)
 _NOTICEABLE = 0.005  # in the sum of the two log losses; a smaller gain changes no choice
+_GIVEN_UP = 1.015  # a factor on the loss
 _LEAST_LOSS = 0.03  # of that for new subjects; a known subject's that is lower counts as this
 
 
@@ -39,6 +40,15 @@ class Choice(NamedTuple):
     def cost(self) -> float:
         known = max(self.known.loss, _LEAST_LOSS * self.new.loss)
         return float(np.log(known * self.new.loss + 1e-300))
+
+
+def _chosen(choices: list[Choice], is_for_known: bool) -> Choice:
+    """The first of those that serve both questions best. If the model `is_for_known` subjects above
+    all, it gives up little of what the first choice reaches there."""
+    if is_for_known:
+        choices = [c for c in choices if c.known.loss <= _GIVEN_UP * choices[0].known.loss]
+    least = min(choice.cost for choice in choices)
+    return next(choice for choice in choices if choice.cost <= least + _NOTICEABLE)
 
 
 @dataclass(frozen=True)
@@ -59,12 +69,15 @@ class Offsets:
         apart = replace(job, rows=replace(job.rows, groups=subjects, times=None))
         if job.problem.n_classes and groups is not None and self._have_one_class(job.rows):
             return self._for_classes_of_subjects(apart)
+        if job.limits.form == NEAREST:  # it has no room for offsets
+            return job.run() if groups is None else self._without_subjects(apart).run()
         search, fitter, limits = job.search(), job.fitter(), job.limits
         winner, of_new = (
             search.best(),
             Race(job.problem, apart.searched_rows, limits.columns, job.seed),
         )
-        choice = self._choice(search.race, of_new, winner, limits.form == "auto")
+        choices = self._finalists(search.race, of_new, winner, limits.form == "auto")
+        choice = _chosen(choices, is_for_known=groups is None)
         predictor = self._fitted(fitter, choice).rescaled(*choice.known.objective.rescaling)
         new = replace(choice.new, held=self._as_new(choice.new.held))
         return Found(predictor, fitter, choice.known, search.race.results, new)
@@ -77,15 +90,17 @@ class Offsets:
         X[:, self.source] = np.nan
         return X
 
+    def _without_subjects(self, job: Job) -> Job:
+        everyone = None if job.everyone is None else job.everyone.transformed(self._without_levels)
+        return replace(job, rows=self._as_new(job.rows), everyone=everyone)
+
     def _have_one_class(self, rows: Rows) -> bool:
         pairs = np.unique(np.column_stack([self._levels(rows), rows.y]), axis=0)
         return bool(np.bincount(pairs[:, 0], minlength=self.count)[: self.count].max() <= 1)
 
     def _for_classes_of_subjects(self, job: Job) -> Found:
         """Known subjects then need no other column, so all else is learned for new ones."""
-        rows, everyone = job.rows, job.everyone
-        everyone = None if everyone is None else everyone.transformed(self._without_levels)
-        found = replace(job, rows=self._as_new(rows), everyone=everyone).run()
+        rows, found = job.rows, self._without_subjects(job).run()
         outputs, levels = outputs_of(found.predictor, self._as_new(rows)), self._levels(rows)
         shortfalls = outputs.max(axis=1) - outputs[np.arange(len(rows)), rows.y]
         offsets = np.zeros((self.count + 1, outputs.shape[1]))
@@ -100,7 +115,7 @@ class Offsets:
         cells = rows.X[:, self.source]
         return np.where(np.isnan(cells), self.count + np.arange(len(rows)), cells).astype(int)
 
-    def _choice(self, known: Race, new: Race, winner: Result, is_open: bool) -> Choice:
+    def _finalists(self, known: Race, new: Race, winner: Result, is_open: bool) -> list[Choice]:
         """From the `winner` for `known` subjects and, if the form `is_open`, the best additive
         models. The race for `new` subjects holds those out whole."""
         finalists = {winner.candidate: winner}
@@ -108,11 +123,9 @@ class Offsets:
         for is_straight in (False, True) if is_open or winner.candidate.form == ADDITIVE else ():
             if family := [r for r in additive if bool(r.candidate.penalty) == is_straight]:
                 finalists.setdefault(leader_of(family).candidate, leader_of(family))
-        choices = [
+        return [
             choice for result in finalists.values() for choice in self._choices(known, new, result)
         ]
-        least = min(choice.cost for choice in choices)
-        return next(choice for choice in choices if choice.cost <= least + _NOTICEABLE)
 
     def _choices(self, known: Race, new: Race, of_known: Result) -> list[Choice]:
         candidate, objective, held = of_known.candidate, of_known.objective, of_known.held
@@ -134,7 +147,7 @@ class Offsets:
 
         outputs = np.concatenate(list(in_order(of_new, range(len(new.folds)), held.n_jobs)))
         choices = []
-        for trust in _TRUSTS[:1] if candidate.teacher else _TRUSTS:
+        for trust in _TRUSTS:
             within = means + trust * (of_known.outputs - means)
             between = centre + trust * (outputs - centre)
             results = (

@@ -113,9 +113,11 @@ class _Behaviour(NamedTuple):
     ends_late: bool  # whether events come from the start, and the other rows end only late
 
     @classmethod
-    def of(cls, times: Array, labels: Array, censored: Sequence[int]) -> "_Behaviour | None":
+    def of(
+        cls, times: Array, labels: Array, censored: Sequence[int], is_status: bool
+    ) -> "_Behaviour | None":
         """`labels` number the target's values. Unless some are known to be `censored`, the common
-        one with the longest times is taken to be."""
+        one with the longest times is taken to be; or if it `is_status`, all with long times."""
         is_known = np.isfinite(times) & (labels >= 0)
         times, labels = times[is_known], labels[is_known]
         if len(distinct := np.unique(times)) < 3:
@@ -124,7 +126,10 @@ class _Behaviour(NamedTuple):
             counts = np.bincount(labels)
             ranks = np.bincount(labels, rankdata(times)) / counts.clip(1)
             is_common = counts >= min(_FEWEST_CENSORED * len(labels), counts.max())
-            censored = [int((ranks * is_common).argmax())]
+            longest = [int((ranks * is_common).argmax())]
+            censored = (
+                np.flatnonzero(ranks > (len(times) + 1) / 2).tolist() if is_status else longest
+            )
         is_event, first, last = ~np.isin(labels, censored), distinct[0], distinct[-1]
         starts_near_zero = first <= max(_NEAR_ZERO * last, np.diff(distinct).min())
         if is_event.all() or not is_event.any():
@@ -187,7 +192,7 @@ def follow_up_in(
         times, is_named = _cells(table, name), is_named_like_a_follow_up(name)
         # Beside an event, a time below 0 is a slip, for which a message will come.
         is_time = (is_named and is_event) or not (times < 0).any()
-        if is_time and (behaviour := _Behaviour.of(times, labels, censored)):
+        if is_time and (behaviour := _Behaviour.of(times, labels, censored, is_event)):
             is_borne_out = is_named and is_clear and behaviour.bears_out(name)
             if is_borne_out or behaviour.is_suspect(name, is_event):
                 suspects[name] = is_borne_out, is_named, behaviour.shorter

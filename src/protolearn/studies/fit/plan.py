@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator
 from ...columns.coded import Coded
 from ...columns.column import value_numbers
 from ...columns.remarks import on_left_out
+from ...columns.table import Table
 from ...engine import Array
 from ...engine.chunks.threads import single_threaded_blas
 from ...fitting.census import Census, KeepsCensus
@@ -21,7 +22,7 @@ from ...fitting.splits import Split, copies, kept_together
 from ...fitting.table_model import Features, TableModel
 from ...runtime.errors import InputError
 from ...targets.answers import Answers
-from ...targets.base import Truth
+from ...targets.base import Target, Truth
 from ...targets.classes import Classes, positive_of
 from ..common import remarks as wording
 from ..common.assessment import Assessment
@@ -45,6 +46,7 @@ _MOST_REPEATS = 16
 _ROWS_OF_ALL_REPEATS, _CELLS_OF_ALL_REPEATS = 1500, 40_000
 _STEADY = 0.008  # the standard error of that mean, which leaves five seeds within about 0.03
 _COUNTED = 100_000  # rows, which give the final model's shares to a third of a point
+_ROWS_FOR_A_SECOND, _GROUPS_FOR_A_SECOND = 2500, 100  # held out; no further fold is fitted for it
 _GAP = 0.03  # of drifting rows lie between those learned from and those held out
 _FEWEST_TO_JUDGE = 4  # repeats, unless the first two agree all but exactly
 
@@ -52,6 +54,14 @@ _FEWEST_TO_JUDGE = 4  # repeats, unless the first two agree all but exactly
 def _records(X: Features, truth: Truth) -> Array:
     key = truth.y if truth.spans is None else truth.y + np.pi * truth.spans
     return copies(X.array if isinstance(X, Coded) else X, key)
+
+
+def _as_public(source: Source, table: Table, roles: Roles, target: Target) -> Roles:
+    """With this `target`; for an anonymous model, as far as five rows or subjects share it."""
+    if not source.anonymous:
+        return roles
+    units = value_numbers(table[roles.group]) if roles.group else None
+    return replace(roles, target=target.anonymous(table, units))
 
 
 def _dataset(source: Source, reading: Reading, roles: Roles) -> Dataset:
@@ -111,12 +121,15 @@ class Plan:
             for names in (options.by, options.beyond)
         )
         options = replace(options, by=by, beyond=beyond)
-        records = None
+        plain, records = roles.target, None
+        roles = _as_public(source, table, roles, plain)
         if options.matrix is None:
             data = _dataset(source, reading, roles)
             if data.is_dense:
                 questions, records = _questions(data, roles, options)
                 before, roles = roles, replace(roles, questions=questions)
+                if roles.group != before.group:
+                    roles, records = _as_public(source, table, roles, plain), None
                 if roles.group != before.group or questions.offsets or questions.unnamed:
                     data = _dataset(source, reading, roles)
         elif source.anonymous:
@@ -130,9 +143,6 @@ class Plan:
             settings = {"kernel": "precomputed", **options.settings}
             model = options.model or "relationalglvq"
             options = replace(options, model=model, settings=settings, compare=True)
-        if source.anonymous:
-            units = value_numbers(table[roles.group]) if roles.group else None
-            roles = replace(roles, target=roles.target.anonymous(table, units))
         if (options.compare or beyond) and not data.is_dense:
             raise InputError(
                 "--compare and --beyond need a table, and no sequences or svmlight file."
@@ -207,9 +217,14 @@ class Plan:
         if self.sites is not None:
             return splits_by_site(self.sites, self.groups)
         strata = self.roles.target.strata(self.rows.truth)
-        return random_splits(
-            strata, self.groups, self.options.folds, self.options.seed + _APART * repeat
-        )
+        seed = self.options.seed + _APART * repeat
+        splits = random_splits(strata, self.groups, self.options.folds, seed)
+        if self.question == self.roles.questions.first:
+            return splits
+        rows = np.cumsum([len(split.held) for split in splits])
+        groups = np.cumsum([len(np.unique(self.groups[split.held])) for split in splits])
+        are_too_few = (rows < _ROWS_FOR_A_SECOND) | (groups < _GROUPS_FOR_A_SECOND)
+        return splits[: np.count_nonzero(are_too_few) + 1]
 
     @cached_property
     def splits(self) -> list[Split]:
