@@ -23,7 +23,7 @@ from .traits import with_traits_refitted
 
 _TRUSTS = (1.0, 0.9, 0.8, 0.7, 0.55, 0.4, 0.3, 0.2, 0.1, 0.02)
 _NOTICEABLE = 0.005  # in the sum of the two log losses; a smaller gain changes no choice
-_GIVEN_UP = 1.015  # a factor on the loss
+_FOR_KNOWN = 3  # the weight of their loss, where the first score is for known subjects
 _LEAST_LOSS = 0.03  # of that for new subjects; a known subject's that is lower counts as this
 
 
@@ -36,19 +36,15 @@ class Choice(NamedTuple):
     trust: float
     centre: Array
 
-    @property
-    def cost(self) -> float:
+    def cost(self, weight_of_known: float) -> float:
         known = max(self.known.loss, _LEAST_LOSS * self.new.loss)
-        return float(np.log(known * self.new.loss + 1e-300))
+        return float(weight_of_known * np.log(known + 1e-300) + np.log(self.new.loss + 1e-300))
 
 
-def _chosen(choices: list[Choice], is_for_known: bool) -> Choice:
-    """The first of those that serve both questions best. If the model `is_for_known` subjects above
-    all, it gives up little of what the first choice reaches there."""
-    if is_for_known:
-        choices = [c for c in choices if c.known.loss <= _GIVEN_UP * choices[0].known.loss]
-    least = min(choice.cost for choice in choices)
-    return next(choice for choice in choices if choice.cost <= least + _NOTICEABLE)
+def _chosen(choices: list[Choice], weight_of_known: float) -> Choice:
+    """The first of those that serve both questions best."""
+    costs = np.array([choice.cost(weight_of_known) for choice in choices])
+    return choices[np.argmax(costs <= costs.min() + _NOTICEABLE)]
 
 
 @dataclass(frozen=True)
@@ -72,12 +68,10 @@ class Offsets:
         if job.limits.form == NEAREST:  # it has no room for offsets
             return job.run() if groups is None else self._without_subjects(apart).run()
         search, fitter, limits = job.search(), job.fitter(), job.limits
-        winner, of_new = (
-            search.best(),
-            Race(job.problem, apart.searched_rows, limits.columns, job.seed),
-        )
+        winner = search.best()
+        of_new = Race(job.problem, apart.searched_rows, limits.columns, job.seed)
         choices = self._finalists(search.race, of_new, winner, limits.form == "auto")
-        choice = _chosen(choices, is_for_known=groups is None)
+        choice = _chosen(choices, _FOR_KNOWN if groups is None else 1)
         predictor = self._fitted(fitter, choice).rescaled(*choice.known.objective.rescaling)
         new = replace(choice.new, held=self._as_new(choice.new.held))
         return Found(predictor, fitter, choice.known, search.race.results, new)

@@ -34,6 +34,7 @@ _ALONG_A_SCALE = 0.4  # of what a measurement's values tell of the target, a few
 _MOSTLY = 0.7  # of the values
 _LOOKED_AT = 200  # values
 
+_GROUPING_KINDS = "number", "category", "many levels", "identifier", "text"
 _CYCLE = re.compile(r"\b(month|mon|mo|weekday|week|hour|hr|minute|quarter|qtr|season|yday|doy)\b")
 _CYCLE_LENGTHS = (12, 24, 52, 53, 365, 366)
 _SEX = re.compile(r"\b(sex|gender|male|female|woman|girl|boy)\b")
@@ -219,13 +220,7 @@ def groups_in(table: Table, rows: Array, working: Array, free: Collection[str]) 
     kinds = {name: table.kinds[name].name for name in names}
     found = [Grouping.of(table, name, rows) for name in names if kinds[name] != "empty"]
     for grouping in found:
-        is_plain = kinds[grouping.name] in (
-            "number",
-            "category",
-            "many levels",
-            "identifier",
-            "text",
-        )
+        is_plain = kinds[grouping.name] in _GROUPING_KINDS
         if is_plain and grouping.count > 1 and grouping.repeats > _REPEATED * len(rows):
             others = [other for other in found if other is not grouping]
             groups = Groups(table, grouping, others, working)

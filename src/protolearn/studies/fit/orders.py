@@ -36,8 +36,8 @@ _BIRTH = re.compile(r"birth|\b(born|dob)\b")
 
 @dataclass(frozen=True, eq=False)
 class Order:
-    """`times` rise along it. One that `is_of_the_calendar` is
-    known to be time, and one that `is_followed` is that of the file."""
+    """`times` rise along it. One that `is_of_the_calendar` is known to be time, and one that
+    `is_followed` is that of the file."""
 
     name: str
     times: Array

@@ -55,9 +55,7 @@ class Questions:
     second: Question | None = None
     subjects: Subjects | None = None
     offsets: str | None = None
-    unnamed: tuple[
-        str, ...
-    ] = ()  # further columns that would name subjects or people, and are left out
+    unnamed: tuple[str, ...] = ()  # further names of subjects or people, which are left out
     has_near_copies: bool = False
     drifts: bool = False
     is_time_guessed: bool = False
