@@ -25,7 +25,7 @@ from protolearn.engine.loops.landmarks import (
 )
 from protolearn.engine.loops.losses import Loss
 from protolearn.targets.links import Link
-from protolearn.targets.objectives import LogLoss, SquaredError
+from protolearn.targets.objectives import Deviance, LogLoss, SquaredError
 from protolearn.targets.tempering import log_losses
 
 RNG = np.random.default_rng(0)
@@ -92,6 +92,20 @@ def test_the_landmarks_descend_along_the_gradient_of_their_loss(outputs):
         expected = (loss(x + step) - loss(x - step)) / 2
         assert (room.gradient * step).sum() == pytest.approx(expected, rel=1e-3)
     assert loss(basis.x) < loss(x)
+
+
+def test_a_rate_near_zero_leaves_the_squared_gradient_finite():
+    rng, rows = np.random.default_rng(1), Rows.of(X, X[:, 1])
+    objective = Deviance.of(rows, 1.5, 1.5)
+    training = Training(
+        Problem(GRID, (objective,), np.zeros(3, int), np.arange(3)), rows, 2, rng, objective
+    )
+    training.x = rng.normal(0, 50, len(training.x)).astype(np.float32)
+    predictor = training.predictor()
+    assert predictor.outputs(predictor.scales.design(X)).min() < -200
+    assemble(training.x, training.layout, training.network)
+    _, *slopes = replace(rows, X=training.places).sum(likelihood_sums, training.network)
+    assert all(np.abs(slope).max() < np.finfo(np.float32).max ** 0.5 for slope in slopes)
 
 
 def test_linear_scales_are_discriminant_analysis_and_least_squares():

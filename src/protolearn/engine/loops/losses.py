@@ -8,7 +8,7 @@ from ..vectors.elementary import exp
 from ..vectors.vector import Vector, constant, fma, if_less, maximum, minimum
 
 SQUARED, FLOORED, DEVIANCE, PINBALL = range(4)
-_LARGEST_LOG = 20.0  # of a rate over the mean rate, so that it cannot overflow
+_LARGEST_LOG = 20.0  # of a rate over the mean rate, or its inverse, so that nothing overflows
 
 
 class Loss(NamedTuple):
@@ -31,6 +31,7 @@ def loss_and_slope(
     """The loss of each `output` η, and its derivative by η. `like` has the vectors' type."""
     if loss.kind == DEVIANCE:
         power, held = loss.shape, minimum(output, constant(like, _LARGEST_LOG))
+        held = maximum(held, constant(like, -_LARGEST_LOG))
         mean, tilt = exp(held), exp(held * constant(like, 1 - power))
         if power == 1:
             return mean - target * held, tilt * (mean - target)
