@@ -11,6 +11,7 @@ import pandas as pd
 from sklearn.base import is_classifier
 
 import protolearn as pl
+from protolearn import report
 from protolearn.studies import fit_study
 from protolearn.studies.fit import plan as planning
 from protolearn.studies.fit.alternatives import Alternatives
@@ -144,7 +145,7 @@ def events(data: Path) -> None:
 
 
 def share_of_time(data: Path) -> None:
-    """Of the study and its page, on every tenth table."""
+    """Of the study and its page, on every tenth table that is no cohort."""
     shares, seconds = {}, []
 
     def timed(function):
@@ -157,11 +158,11 @@ def share_of_time(data: Path) -> None:
         return run
 
     steps = {name: timed(getattr(planning, name)) for name in ("find_roles", "_questions")}
-    for entry in corpus_beside(data).entries()[::10]:
+    for entry in [e for e in corpus_beside(data).entries() if e.tasks != "event"][::10]:
         seconds.clear()
         start = time.perf_counter()
         with patch.multiple(planning, **steps), tempfile.TemporaryDirectory() as folder:
-            pl.report.write(fit_study(entry.path, entry.target), folder)
+            report.write(fit_study(entry.path, entry.target), folder)
         shares[entry.source] = sum(seconds) / (time.perf_counter() - start)
     worst = max(shares, key=shares.get)
     row(
