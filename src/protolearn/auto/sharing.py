@@ -6,7 +6,6 @@ A study searches each fold again for each form, and every such search starts wit
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from hashlib import blake2b
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,10 +13,7 @@ from ..engine.chunks.rows import Rows
 from .predictor import Predictor
 from .training import Problem
 
-if TYPE_CHECKING:
-    from .candidates import Candidate
-
-Fits = dict["Candidate", Predictor]
+Fits = dict[Hashable, Predictor]  # by their candidates
 
 # The searches run on the pool's threads, which a context variable would not reach.
 _STORES: dict[object, dict[Hashable, Fits]] = {}
