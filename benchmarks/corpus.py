@@ -65,7 +65,7 @@ def _mean(ratios: Iterable[float]) -> float:
     return float(np.exp(np.mean(np.log(list(ratios)))))
 
 
-def _tables(data: Path, step: int = 1) -> list:
+def without_cohorts(data: Path, step: int = 1) -> list:
     return [entry for entry in corpus_beside(data).entries() if entry.tasks != "event"][::step]
 
 
@@ -94,7 +94,7 @@ def _theirs(entry, name: str) -> tuple[float, float]:
 
 
 def losses(data: Path) -> None:
-    entries = _tables(data)
+    entries = without_cohorts(data)
     _ours(entries[0])  # loads the compiled code
     found = np.array(
         [[_ours(e)[1:], _theirs(e, "catboost"), _theirs(e, "linear")] for e in entries]
@@ -110,7 +110,7 @@ def losses(data: Path) -> None:
 
 def beside_ebm(data: Path) -> None:
     """On every third table that has up to 1,500 rows, as InterpretML takes long."""
-    entries = [entry for entry in _tables(data, 3) if len(entry.split()[0]) <= 1500]
+    entries = [entry for entry in without_cohorts(data, 3) if len(entry.split()[0]) <= 1500]
     ratios = [_ours(entry)[1] / _theirs(entry, "ebm")[0] for entry in entries]
     row(f"loss over InterpretML's EBM, {len(ratios)} tables", "", "", _mean(ratios), "0.93")
 
@@ -134,7 +134,7 @@ def _typical_cards(entry, model) -> list[bool]:
 
 def forms(data: Path) -> None:
     nearest, beats, anonymous, cards = [], [], [], []
-    for entry in _tables(data):
+    for entry in without_cohorts(data):
         (auto, loss, _), (model, of_nearest, _) = _ours(entry), _ours(entry, form="nearest")
         nearest.append(of_nearest / loss)
         beats.append(of_nearest < _tree_loss(entry, len(model.prototypes_)))
@@ -160,7 +160,7 @@ _RULES = {
 
 
 def ablation(data: Path) -> None:
-    entries = _tables(data)
+    entries = without_cohorts(data)
     whole = np.array([_ours(entry)[1:] for entry in entries])
     for name, (owner, attribute, stand_in) in _RULES.items():
         with patch.object(owner, attribute, stand_in):

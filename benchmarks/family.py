@@ -20,7 +20,7 @@ import protolearn as pl
 from protolearn.fitting.inputs import coded_rows
 
 from .accuracy import SETS
-from .corpus import _mean, _tables, _theirs
+from .corpus import _mean, _theirs, without_cohorts
 from .harness import load, race, row
 
 FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
@@ -36,7 +36,7 @@ def _is_impossible(model, X) -> bool:
 
 
 def corpus(data: Path) -> None:
-    entries = [entry for entry in _tables(data) if entry.has_classes]
+    entries = [entry for entry in without_cohorts(data) if entry.has_classes]
     splits = [entry.split() for entry in entries]
     logistic = [_theirs(entry, "linear")[0] for entry in entries]
     for kind, cost, target in (

@@ -19,7 +19,7 @@ from protolearn.studies.fit.options import FitOptions
 from protolearn.studies.fit.plan import Plan
 from protolearn.studies.fit.questions import Question
 
-from .corpus import corpus_beside
+from .corpus import corpus_beside, without_cohorts
 from .harness import row
 
 _CLEARLY = 0.03  # in R², AUC or the concordance
@@ -119,7 +119,7 @@ def _ratios(entry) -> np.ndarray | None:
 
 
 def saved_models(data: Path) -> None:
-    entries = [e for e in corpus_beside(data).entries() if _subject(e) and e.tasks != "event"]
+    entries = filter(_subject, without_cohorts(data))
     found = {e.source: ratios for e in entries if (ratios := _ratios(e)) is not None}
     for k, measure in enumerate(("known subjects, over --no-group", "new ones, over --group")):
         worse = [f"{name} {ratios[k]:.2f}" for name, ratios in found.items() if ratios[k] > 1.02]
@@ -158,7 +158,7 @@ def share_of_time(data: Path) -> None:
         return run
 
     steps = {name: timed(getattr(planning, name)) for name in ("find_roles", "_questions")}
-    for entry in [e for e in corpus_beside(data).entries() if e.tasks != "event"][::10]:
+    for entry in without_cohorts(data, step=10):
         seconds.clear()
         start = time.perf_counter()
         with patch.multiple(planning, **steps), tempfile.TemporaryDirectory() as folder:
