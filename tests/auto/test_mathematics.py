@@ -38,14 +38,17 @@ def objective_of(n_classes):
     return LogLoss(n_classes) if n_classes else SquaredError(Link(False, 0, 0, 1, -np.inf, np.inf))
 
 
+def training_of(objective, rows, rng):
+    problem = Problem(GRID, (objective,), np.zeros(3, int), np.arange(3))
+    return Training(problem, rows, 2, rng, objective)
+
+
 @pytest.mark.parametrize("n_classes", [0, 2, 3])
 def test_the_kernel_has_the_predictors_loss_and_its_gradient(n_classes):
     rng = np.random.default_rng(1)
     y = rng.integers(n_classes, size=300) if n_classes else rng.normal(size=300)
     rows, objective = Rows.of(X, y, rng.uniform(0.5, 2, 300)), objective_of(n_classes)
-    training = Training(
-        Problem(GRID, (objective,), np.zeros(3, int), np.arange(3)), rows, 2, rng, objective
-    )
+    training = training_of(objective, rows, rng)
     start = rng.normal(0, 0.2, len(training.x)).astype(np.float32)
 
     def loss(x):
@@ -97,9 +100,7 @@ def test_the_landmarks_descend_along_the_gradient_of_their_loss(outputs):
 def test_a_rate_near_zero_leaves_the_squared_gradient_finite():
     rng, rows = np.random.default_rng(1), Rows.of(X, X[:, 1])
     objective = Deviance.of(rows, 1.5, 1.5)
-    training = Training(
-        Problem(GRID, (objective,), np.zeros(3, int), np.arange(3)), rows, 2, rng, objective
-    )
+    training = training_of(objective, rows, rng)
     training.x = rng.normal(0, 50, len(training.x)).astype(np.float32)
     predictor = training.predictor()
     assert predictor.outputs(predictor.scales.design(X)).min() < -200
