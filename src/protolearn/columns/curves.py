@@ -82,7 +82,12 @@ class Channels:
         if (cells >= 0).all() and not (cells % 1).any():
             tried.append(("log",))
         limits = self.limits_in(public)
-        for step in (replace(filter_of(self.cells, steps), limits=limits) for steps in tried):
+        for steps in tried:
+            step = replace(filter_of(self.cells, steps), limits=limits)
+            if {"derivative", "derivative2"} & set(steps):
+                # The ends would repeat the first and the last whole window, and so multiply them.
+                half = _window(len(self.cells)) // 2
+                step.matrix[:, :half] = step.matrix[:, -half:] = 0
             yield Derived(step, (step.name,) * len(self.cells), replaces=True)
 
 
@@ -114,6 +119,10 @@ def _is_smooth(X: Array) -> bool:
     return bool(near >= _NEIGHBOURLY and near - far >= 0.3 * (1 - far))
 
 
+def _window(channels: int) -> int:
+    return int(np.clip(_WINDOW * channels, _LEAST_WINDOW, _WIDEST_WINDOW)) | 1
+
+
 def filter_of(cells: Array, steps: Sequence[str]) -> Filter:
     """The `steps` of `PREPARATIONS`, which act in that order."""
     for step in steps:
@@ -127,10 +136,9 @@ def filter_of(cells: Array, steps: Sequence[str]) -> Filter:
     if "baseline" in steps:
         parabolas = np.linalg.qr(np.vander(np.linspace(-1, 1, count), 3))[0]
         matrix -= parabolas @ parabolas.T
-    window = int(np.clip(_WINDOW * count, _LEAST_WINDOW, _WIDEST_WINDOW)) | 1
     for order, step in enumerate(("smooth", "derivative", "derivative2")):
         if step in steps:
-            matrix = scipy.signal.savgol_filter(matrix, window, 2, deriv=order)
+            matrix = scipy.signal.savgol_filter(matrix, _window(count), 2, deriv=order)
     name = ", ".join(words for step, words in PREPARATIONS.items() if step in steps)
     return Filter(cells, matrix, "snv" in steps, "log" in steps, name)
 
