@@ -3,24 +3,15 @@
 import argparse
 from collections.abc import Callable
 from functools import partial
-from typing import NoReturn
 
 from ..names import CLASSIFIERS, CLUSTERERS, MAPS, MODELS, REGRESSORS, SCALES, SHORT
 from ..runtime.version import VERSION
 from . import values
+from .help import Parser, add_help
 
 _MODEL = "a model.npz or its folder, or a points.csv"
 
 Add = Callable[..., argparse.Action]
-
-
-class _Parser(argparse.ArgumentParser):
-    def __init__(self, **options: object) -> None:
-        super().__init__(**options)  # type: ignore[arg-type]
-        self.register("action", None, values.Once)
-
-    def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: {message}. See {self.prog} --help.\n")
 
 
 def _listed(names: tuple[str, ...]) -> str:
@@ -155,6 +146,7 @@ def _fit(command: argparse.ArgumentParser) -> None:
         help="rows with the same value, such as a patient, stay in one fold (default: worked out)",
     )
     add("--compare", action="store_true", help="also validate a linear model, trees and others")
+    add("--paper", action="store_true", help="add the tables and methods of a prediction paper")
     _study(command, add)
     add = command.add_argument_group("the target").add_argument
     add("--task", choices=list(MODELS), help="what it holds (default: worked out)")
@@ -236,7 +228,7 @@ def _fit(command: argparse.ArgumentParser) -> None:
 def _with_model(command: argparse.ArgumentParser) -> Add:
     add = command.add_argument
     add("model", help=_MODEL)
-    add("table")
+    add("table", help="the new rows")
     _new_rows(add)
     _columns(add, "--ignore", "for a model without column names")
     add("--sequence", metavar="COL", help="for a string model saved from Python")
@@ -380,7 +372,7 @@ def _dynamics(command: argparse.ArgumentParser) -> None:
 
 
 def _inspect(command: argparse.ArgumentParser) -> None:
-    command.add_argument("table", nargs="?")
+    command.add_argument("table", nargs="?", help="in any format that fit reads")
     command.add_argument("--example", metavar="NAME")
     command.add_argument("--target", metavar="COL", help="also print the roles that fit would give")
     command.add_argument("--json", action="store_true", help="print one JSON object")
@@ -401,12 +393,14 @@ _COMMANDS = {
 
 
 def parser() -> argparse.ArgumentParser:
-    top = _Parser(
+    top = Parser(
         prog="protolearn",
         description="Models made of a few typical examples, which a person can read.",
     )
     top.add_argument("--version", action="version", version=f"protolearn {VERSION}")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, (describe, summary) in _COMMANDS.items():
-        describe(commands.add_parser(name, help=summary, description=summary))
+        command = commands.add_parser(name, help=summary, description=summary, add_help=False)
+        describe(command)
+        add_help(command)
     return top
