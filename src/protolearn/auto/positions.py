@@ -7,8 +7,9 @@ import numpy as np
 from ..columns.coded import Columns
 from ..columns.dates import WEEK, WEEKDAYS
 from ..columns.feature import Feature
-from ..columns.steps import Cut, Cycle, Replace, Step
+from ..columns.steps import BagSum, Cut, Cycle, Filter, Replace, Step
 from ..engine import Array
+from ..runtime.errors import InputError
 from .inputs import Inputs
 from .points import EMPTY
 from .predictor import Predictor
@@ -61,6 +62,10 @@ def position_tables(
 
     for j, source in enumerate(grid.sources.tolist()):
         feature, step = columns.features[owners[source]], steps.get(source)
+        if isinstance(step, BagSum | Filter):
+            raise InputError(
+                f'No rule can be printed for the words, levels or curve of "{feature.name}".'
+            )
         part = inputs.names[source - len(columns)] if source >= len(columns) else ""
         if isinstance(step, Cycle):
             part += ", sine" if steps.get(source - 1) is step else ", cosine"

@@ -71,7 +71,6 @@ def _run(
     from .. import report
     from ..engine.chunks.journal import checkpoints
     from ..report.ownership import digest_of
-    from ..report.page import ROLES
     from .workspace import JOURNAL, SCRATCH, workspace
 
     source = _source(arguments)
@@ -103,12 +102,14 @@ def _run(
         with checkpoints(journal, (VERSION, contents, source.options, roles)):
             study = study_of(source)
             page = report.write(study, out, shlex.join(["protolearn", *words]))
-    for remark in dict.fromkeys([*page.overview.get(ROLES, ()), *page.remarks, *page.withheld]):
+    for remark in dict.fromkeys([*page.roles, *page.remarks, *page.withheld]):
         say(remark)
     if arguments.json:
         print(json.dumps(_finite(study.summary() | {"out": str(out)})))
     else:
         print(printable("\n".join(["", *page.lines])))
+        if study.comparison:
+            print("\nBeside other models")
         for name, scores in study.comparison.items():
             print(f"  {name:<24}{scores.main}")
     written = [name for name in report.files_of(kind, study.texts()) if (out / name).exists()]
@@ -123,21 +124,18 @@ def _fit_options(arguments: Namespace) -> "FitOptions":
 
 
 def fit(arguments: Namespace, words: list[str]) -> None:
-    from ..report.ownership import FIT_TABLES
+    from ..report.ownership import PAPER_TABLES, POINTS
     from ..studies.fit import fitting
 
     _settings(arguments, **_given(arguments, "form monotone max_columns positive"))
     _settings(arguments, scale=SCALES.get(arguments.scale))
     study_of = partial(fitting.study_of, options=_fit_options(arguments))
     tests = [arguments.test] if arguments.test else []
-    _run(
-        arguments,
-        words,
-        studies.FitStudy,
-        study_of,
-        ("test-rows.csv",) * len(tests) + FIT_TABLES,
-        [*tests, *filter(None, [arguments.matrix])],
-    )
+    asides = [POINTS, *(PAPER_TABLES if arguments.paper else ())]
+    if tests:
+        asides.append("test-rows.csv")
+    inputs = [*tests, *filter(None, [arguments.matrix])]
+    _run(arguments, words, studies.FitStudy, study_of, tuple(asides), inputs)
 
 
 def evaluate(arguments: Namespace, words: list[str]) -> None:

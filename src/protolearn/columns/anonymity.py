@@ -6,7 +6,7 @@ Whatever is taken from such values, be it a median, a knot or a limit, rests on 
 import numpy as np
 
 from ..engine import Array
-from ..runtime.privacy import FEWEST_ROWS
+from ..runtime.privacy import FEWEST_ROWS, band_ends
 
 
 def support(values: Array, units: Array | None, count: int) -> Array:
@@ -46,3 +46,16 @@ def aggregated(values: Array, units: Array | None = None) -> Array:
     means = np.where(is_even, ordered[starts + 1], means if (ordered % 1).any() else means.round())
     found[rows] = means.repeat(sizes)
     return found
+
+
+def banded(probability: Array, happened: Array, fewest: int) -> Array:
+    """Each probability as the mean of a band of them, so that a curve over all thresholds steps
+    by no rows or by `fewest`, both of those to which something `happened` and of the others."""
+    if fewest == 1:
+        return probability
+    values, index = np.unique(probability, return_inverse=True)
+    counts = np.column_stack(
+        [np.bincount(index[rows], minlength=len(values)) for rows in (happened > 0, happened == 0)]
+    )
+    band = np.searchsorted(band_ends(counts, fewest), index, "right")
+    return (np.bincount(band, probability) / np.bincount(band))[band]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
-from ..runtime.privacy import FEWEST_ROWS
+from ..runtime.privacy import FEWEST_ROWS, is_few
 from ..runtime.wording import counted_as, listed
 from .coded import Coded
 from .schema import Unread
@@ -20,7 +20,7 @@ class OfRow(str):
 
 def resting_on(remark: str, *counts: int) -> str:
     """A remark that tells these `counts` of rows."""
-    return OfRow(remark) if any(0 < count < FEWEST_ROWS for count in counts) else remark
+    return OfRow(remark) if is_few(counts).any() else remark
 
 
 def at_most(notes: Iterable[str], others: str) -> list[str]:
@@ -56,7 +56,9 @@ def on_rare(unread: Unread) -> list[str]:
     for (name, _), count in unread.items():
         rows[name] += count
     notes = (
-        f'In column "{name}", rare values count as empty, in {counted_as(count, "row")}.'
+        resting_on(
+            f'In column "{name}", rare values count as empty, in {counted_as(count, "row")}.', count
+        )
         for name, count in rows.items()
     )
     return at_most(notes, "So do some in {} more columns.")
@@ -89,7 +91,8 @@ def on_cells(table: Table, coded: Coded) -> list[str]:
             for row in np.flatnonzero(seen.is_far(X[:, j])).tolist()
         ]
         for value in seen.apart:
-            count = int((X[:, j] == value).sum())
+            if not (count := int((X[:, j] == value).sum())):
+                continue
             apart.append(
                 (str if count >= FEWEST_ROWS else OfRow)(
                     f'{feature.shown(value)} in column "{name}" ({counted_as(count, "row")}) '

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import logit
 from sklearn.base import BaseEstimator
 
 from ..columns.aspects import Aspect
@@ -21,6 +22,7 @@ _BACKGROUND = 600
 _THINNING = 6  # of those rows, for the other models' distance from this one, and to choose levels
 _MOST_ROWS = 20_000
 _MOST_LEVELS = 12  # those that move the answer most, for the rows that have them
+_SUREST = 1e-12  # a probability, whose log odds are still finite
 _FEWEST_ROWS = 3  # of a level that is shown, unless no level has more
 
 
@@ -81,6 +83,22 @@ def _varied(rows: Coded, aspect: Aspect, values: Array) -> Coded:
     for changed, value in zip(tried, values):
         aspect.put(changed, value)
     return Coded(tried.reshape(-1, tried.shape[2]), rows.columns)
+
+
+def pushes(
+    model: BaseEstimator, rows: Coded, donors: Coded, columns: Sequence[int], output: int
+) -> Array:
+    """For each of the `columns`, how far the mean answer for the `rows` rises if they get that
+    column from as many `donors`. Of classes, it is the log odds of the one at `output`."""
+    tried = np.tile(rows.array.astype(float), (len(columns) + 1, 1, 1))
+    for changed, column in zip(tried[1:], columns):
+        cells = rows.columns.cells_of(column)
+        changed[:, cells] = donors.array[:, cells]
+    answers = _answers(model, model, Coded(np.vstack(list(tried)), rows.columns))[:, output]
+    if classes_of(model):
+        answers = logit(answers.astype(float).clip(_SUREST, 1 - _SUREST))
+    means = answers.reshape(len(tried), -1).mean(axis=1)
+    return means[1:] - means[0]
 
 
 class Effects:

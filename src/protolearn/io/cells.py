@@ -26,7 +26,7 @@ _MEASUREMENT = (
     r"^(?P<sign>[<>]=?|=[<>]|[≤≥⩽⩾≦≧])?\s*(?P<number>[-+−$€£]?[\d.,]*\d(?:[eE][-+]?\d+)?)\s*"
     r"(?P<plus>\+)?\s*(?P<unit>(?:[\pL°%‰€]|/\pL|[x×*]?10[\^*]?\d+/\pL)[\pL\d°%/^²³·.]{0,11})?$"
 )
-_PAST_THE_LIMIT = 0.01  # "<5" is this share below 5: apart from a measured 5, and no wild value
+PAST_THE_LIMIT = 0.01  # "<5" is this share below 5: apart from a measured 5, and no wild value
 
 
 class Numbers(NamedTuple):
@@ -98,7 +98,7 @@ class Notation:
         is_read = ~np.isnan(numbers) & (~has_unit | is_uniform)
         side = parts["sign"].replace_strict({"<": -1, ">": 1}, default=0).to_numpy()
         values = values.copy()
-        values[rows[is_read]] = (numbers + side * _PAST_THE_LIMIT * np.abs(numbers))[is_read]
+        values[rows[is_read]] = (numbers + side * PAST_THE_LIMIT * np.abs(numbers))[is_read]
         unit = units[0] if is_uniform else None
         return Numbers(values, rows[~is_read], int((is_limit & is_read).sum()), unit)
 

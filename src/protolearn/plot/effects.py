@@ -25,9 +25,8 @@ from .style import (
     wrapped,
 )
 
-_MOST_CLASSES = 6  # those that the column moves most
+_MOST_CLASSES = 12  # those that the column moves most
 _MOST_ADJUSTMENTS = 10
-_MOST_BARS = 36
 _SPREAD_HEIGHT = 0.18  # of the axes, for the rows' histogram
 
 _LETTERS = 30  # that fit along a small figure's axis
@@ -164,28 +163,34 @@ def answer(model: Fitted, X: Tabular, row: int = 0, ax: Axes | None = None) -> A
     return ax
 
 
+def classes_moved(found: Effect, model: BaseEstimator, positive: int | None) -> Array:
+    """The outputs to show: those that the column moves most, or the `positive` one of two."""
+    if len(classes := classes_of(model)) != 2:
+        return np.sort(np.argsort(-np.ptp(found.answers, axis=0), kind="stable")[:_MOST_CLASSES])
+    own = classes.index(model.positive_) if offers(model, Positive) else 1
+    return np.array([own if positive is None else positive])
+
+
 def drawn_effect(
     found: Effect, model: BaseEstimator, ax: Axes, *, target: str, positive: int | None
 ) -> Axes:
     """As `effect`, for one that is computed already."""
     ax, classes, aspect = axes(ax), classes_of(model), found.aspect
-    most = (
-        _MOST_CLASSES
-        if aspect.is_scale
-        else int(np.clip(_MOST_BARS // len(found.values), 1, _MOST_CLASSES))
+    shown, label = (
+        classes_moved(found, model, positive),
+        "chance" if classes else wrapped(target, 24),
     )
-    shown = np.sort(np.argsort(-np.ptp(found.answers, axis=0), kind="stable")[:most])
-    label = "probability" if classes else plain(target)
     if len(classes) == 2:
-        shown_class = classes.index(model.positive_) if offers(model, Positive) else 1
-        shown = np.array([shown_class if positive is None else positive])
         label += f" of {plain(classes[shown[0]], 16)}"
+    elif len(shown) < len(classes):
+        label += f" ({len(shown)} of {len(classes)} classes)"
     (_curves if aspect.is_scale else _bars)(ax, found, shown)
     axis = ax.yaxis if aspect.is_scale else ax.xaxis
     (percentages if classes else plain_numbers)(axis, 5 if aspect.is_scale else 3)
     if not aspect.is_scale:
+        total = len(found.values) + found.left_out
         label += ",\nless its mean" + (
-            f"\n({found.left_out:,} more not shown)" * bool(found.left_out)
+            f"\n({len(found.values)} of {total:,})" if found.left_out else ""
         )
     elif classes:
         ticks, (low, high) = axis.get_majorticklocs(), sorted(axis.get_view_interval())

@@ -48,6 +48,7 @@ from .style import (
 
 MOST_NAMED = 20
 MOST_POINTS = 4000
+_FEW_SPOTS = 30  # values along an axis, on which rows pile up
 _MOST_IN_MATRIX = 1200  # columns; about a pixel for each, in print
 
 
@@ -352,12 +353,11 @@ def scatter(
     ax, points, n = axes(ax), np.asarray(points, float), len(np.asarray(y))
     known, index = numbered(np.r_[y, labels] if np.size(labels) else y, classes)
     shown = np.random.default_rng(0).permutation(n)[:MOST_POINTS]
-    for j in range(len(known)):
+    dots: dict[str, Any] = {"ms": 4 if n < 500 else 2.5, "mew": 0, "alpha": 0.6}
+    # The largest class is drawn first, so that it hides no other.
+    for j in np.argsort(-np.bincount(index, minlength=len(known)), kind="stable").tolist():
         style: dict[str, Any] = {"color": colour(j), "marker": marker(j), "ls": ""}
-        members = points[shown[index[shown] == j]]
-        ax.plot(
-            *members.T, ms=4 if n < 500 else 2.5, mew=0, alpha=0.6, rasterized=n > 1000, **style
-        )
+        ax.plot(*points[shown[index[shown] == j]].T, rasterized=n > 1000, **dots, **style)
         if centres is not None:
             size, marks = 10 if len(index) - n <= 40 else 5, np.asarray(centres)[index[n:] == j]
             ax.plot(*marks.T, ms=size, mec="black", mew=size / 10, zorder=3, **style)
@@ -422,7 +422,12 @@ def projection(
         plane = (Z - Z.mean(axis=0)) @ principal_plane(Z[: len(X) : len(X) // MOST_POINTS + 1])[1].T
         titles = ["principal axis 1", "principal axis 2"]
     centres = plane[len(X) :] if len(W) <= 300 else None
-    ax = scatter(plane[: len(X)], y, centres, labels, ax, classes=classes_of(model))
+    rows, rng = plane[: len(X)].astype(float), np.random.default_rng(0)
+    for side, places in enumerate(rows.T):  # rows on one spot would show only the last one's class
+        if 1 < len(spots := np.unique(places)) <= min(_FEW_SPOTS, len(places) / 10):
+            places += np.ptp(spots) / len(spots) * rng.uniform(-0.3, 0.3, len(places))
+            titles[side] += "\n(jittered)"
+    ax = scatter(rows, y, centres, labels, ax, classes=classes_of(model))
     ax.set(xlabel=titles[0], ylabel=titles[1])
     return ax
 

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ..engine import Array
+from ..runtime.privacy import band_ends
 from ..targets.survival import Cohort
 from .style import GREY, axes, colour, legend, percentages, plain, plain_numbers
 
@@ -28,6 +29,7 @@ def survival_curves(
     fewest: int = 1,
     entries: Array | None = None,
     weight: Array | None = None,
+    event: str = "the event",
 ) -> Axes:
     """The Kaplan–Meier curve of each group of rows, with its 95% band and the numbers at risk.
 
@@ -47,10 +49,12 @@ def survival_curves(
     unit : str
         The name of the time axis.
     fewest : int
-        A curve ends where fewer rows are at risk. Above 1, it is drawn at a few even times only,
-        so that no row's own time shows.
+        A curve ends where fewer rows are at risk. Above 1, it steps by that many events or more,
+        and the numbers at risk are not given.
     entries, weight : ndarray, optional
         When each row came to be at risk, and its sampling weight.
+    event : str
+        Its name, on the axis.
 
     Returns
     -------
@@ -65,11 +69,9 @@ def survival_curves(
     for k in range(len(names)):
         members = groups == k
         if members.sum() >= fewest:
-            grid = (
-                np.unique(np.r_[start, times[members]])
-                if fewest == 1
-                else np.linspace(start, marks[-1], 13)
-            )
+            grid, index = np.unique(times[members], return_inverse=True)
+            ends = band_ends(np.bincount(index[events[members] == 1], None, len(grid)), fewest)
+            grid = np.union1d(start, grid[np.array(ends) - 1])
             grid = grid[grid <= np.sort(times[members])[-fewest]]
             share, error = (steps.at(grid) for steps in cohort.take(members).incidence())
             survival = share if competes else 1 - share
@@ -78,15 +80,15 @@ def survival_curves(
             ax.step(grid, survival, where="post", color=colour(k))
         if predicted is not None:
             ax.plot(predicted[0], predicted[1][k], "--", color=colour(k), lw=1.2)
-        for time in marks:
+        for time in marks if fewest == 1 else ():
             count = int(cohort.take(members).is_at_risk(time).sum())
-            text = f"{count:,}" if count >= fewest or not count else f"<{fewest}"
-            under(text, (time, 0), (0, -58 - 13 * k), annotation_clip=False)
-        under("■", (start, 0), (-28, -58 - 13 * k), color=colour(k))
-    under("at risk", (start, 0), (-10, -44))
+            under(f"{count:,}", (time, 0), (0, -58 - 13 * k), annotation_clip=False)
+        if fewest == 1:
+            under("■", (start, 0), (-28, -58 - 13 * k), color=colour(k))
+    under("at risk" if fewest == 1 else "", (start, 0), (-10, -44))
     ax.set(
         xlabel=plain(unit),
-        ylabel=f"with{'out' * (not competes)} the event",
+        ylabel=plain(f"{'with' if competes else 'without'} {event}", 40),
         ylim=(0, None if competes else 1.02),
         xlim=(start, None),
     )
@@ -106,6 +108,7 @@ def survival_calibration(
     *,
     entries: Array | None = None,
     weight: Array | None = None,
+    event: str = "the event",
 ) -> Axes:
     """The predicted survival of bands of rows against their Kaplan–Meier estimate.
 
@@ -117,7 +120,7 @@ def survival_calibration(
         As predicted for rows that the model had not seen.
     at : sequence of float
     ax : Axes, optional
-    entries, weight : ndarray, optional
+    entries, weight, event : optional
         As in `survival_curves`.
 
     Returns
@@ -143,7 +146,7 @@ def survival_calibration(
         ax.vlines(said, *(np.clip(seen + s * _Z * error, 0, 1) for s in (-1, 1)), color=colour(k))
         ax.plot(said, seen, "o-", color=colour(k), ms=4)
     ax.axline((1, 1), slope=1, ls=":", color=GREY)
-    ax.set(xlabel="predicted without the event", ylabel="observed")
+    ax.set(xlabel=plain(f"predicted without {event}", 44), ylabel="observed")
     for axis in (ax.xaxis, ax.yaxis):
         percentages(axis)
     legend(ax, [f"at {time:g}" for time in at])

@@ -11,6 +11,7 @@ from sklearn import metrics
 from ..engine import Array
 from ..fitting.contracts import classes_of
 from ..fitting.table_model import Fitted, estimator_of
+from ..runtime.privacy import HIDDEN, hidden_lines
 from .inputs import numbered
 from .style import (
     GREY,
@@ -26,7 +27,7 @@ from .style import (
 )
 
 MOST_CURVES = 30
-MOST_COUNTED = 15  # classes, whose confusion matrix has room for its counts
+_MOST_COUNTED = 15  # classes, whose confusion matrix has room for its counts
 
 
 def confusion_matrix(
@@ -46,7 +47,7 @@ def confusion_matrix(
     classes : array-like, optional
         In the order in which they are drawn.
     fewest : int
-        A smaller count is not told.
+        A smaller count is not told, and neither are those that would give it back.
 
     Returns
     -------
@@ -56,18 +57,14 @@ def confusion_matrix(
     known, named = numbered(predicted, np.array(known, object))
     counts = np.zeros((len(known),) * 2, int)
     np.add.at(counts, (true, named), 1)
-    shares = counts * (counts >= fewest) / counts.sum(axis=1, keepdims=True).clip(1)
+    counts[hidden := hidden_lines(counts, fewest)] = 0
+    shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
     ax.imshow(shares**0.5, cmap="Blues", vmin=0, vmax=1, interpolation="none")
-    for i, j in np.argwhere(counts) if len(known) <= MOST_COUNTED else []:
+    for i, j in np.argwhere(counts) if len(known) <= _MOST_COUNTED else []:
         shade = "white" if shares[i, j] > 0.4 else "black"
-        ax.text(
-            j,
-            i,
-            f"{counts[i, j]:,}" if counts[i, j] >= fewest else f"<{fewest}",
-            ha="center",
-            va="center",
-            color=shade,
-        )
+        ax.text(j, i, f"{counts[i, j]:,}", ha="center", va="center", color=shade)
+    for i in np.flatnonzero(hidden).tolist():
+        ax.text((len(known) - 1) / 2, i, HIDDEN, ha="center", va="center")
     for axis in (ax.xaxis, ax.yaxis):
         name_ticks(axis, known)
     ax.set(xlabel="predicted", ylabel="true")
@@ -209,14 +206,15 @@ def model_sizes(model: Fitted, ax: Axes | None = None) -> Axes:
         model.trials_, key=lambda trial: (trial.loss != chosen.loss, trial.kind != chosen.kind)
     )
     ax.plot(chosen.n_prototypes, chosen.loss, "o", ms=4, color="black")
+    kept = f"chosen; it ends with {len(model.prototypes_):,}"
     for j, (name, points) in enumerate(sorted(kinds.items())):
         values, errors = zip(*(points[size] for size in sorted(points)))
         ax.errorbar(
             sorted(points), values, errors, fmt="o-", color=colour(j), ms=4, capsize=2, label=name
         )
-    ax.plot(chosen.n_prototypes, chosen.loss, "o", ms=13, mfc="none", color="black", label="chosen")
+    ax.plot(chosen.n_prototypes, chosen.loss, "o", ms=13, mfc="none", color="black", label=kept)
     measure = "log loss" if classes_of(model) else "RMSE"
-    ax.set(xscale="log", xlabel="prototypes", ylabel=f"{measure} on inner folds")
+    ax.set(xscale="log", xlabel="prototypes at the start", ylabel=f"{measure} on inner folds")
     ax.set_xticks(sorted({trial.n_prototypes for trial in model.trials_}))
     ax.xaxis.set(major_formatter=StrMethodFormatter("{x:,.0f}"), minor_locator=NullLocator())
     place_legend(ax, above=True, columns=2)

@@ -4,7 +4,6 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from ..runtime.privacy import FEWEST_ROWS
 from ..store import save
 from ..store.atomic import drafts_of, replacing
 from ..studies import ClusterStudy, Evaluation, FitStudy, MapStudy
@@ -39,16 +38,15 @@ def page_of(study: Study, anonymous: bool = False) -> Page:
     from .privacy import without_rows
 
     study = _as_asked(study, anonymous)
-    fewest = FEWEST_ROWS if study.is_anonymous else 1
     match study:
         case FitStudy():
-            page = fitting.page(study, fewest)
+            page = fitting.page(study)
         case Evaluation():
-            page = evaluation.page(study, fewest)
+            page = evaluation.page(study)
         case ClusterStudy():
-            page = clustering.page(study, fewest)
+            page = clustering.page(study)
         case MapStudy():
-            page = mapping.page(study, fewest)
+            page = mapping.page(study)
         case ForecastStudy():
             page = forecasting.page(study)
         case DynamicsStudy():

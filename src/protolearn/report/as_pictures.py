@@ -14,8 +14,9 @@ from ..io.pictures import ANGLES, STRIPES, WAVES, Canvas
 from ..studies.common.dataset import Dataset
 from .page import Element
 from .pictures import Picture
+from .tables import some_of
 
-_MOST = 16
+_MOST = 32
 _DIRECTIONS = 4
 _WORTH_DRAWING = 0.2  # of the relevance
 
@@ -37,19 +38,10 @@ def _stripes(names: Sequence[str], vectors: Array) -> Array:
 
 
 def _grid(caption: str, pictures: Array, titles: Sequence[str], is_signed: bool = False) -> Picture:
-    draw = partial(plot.picture_grid, pictures[:_MOST], titles[:_MOST], is_signed=is_signed)
-    return Picture(
-        caption,
-        draw,
-        (
-            4.6,
-            0.3
-            + 5.6
-            / min(len(pictures), 4)
-            * -(-len(pictures[:_MOST]) // 4)
-            * (0.7 if len(pictures) == 1 else 1),
-        ),
-    )
+    shown = pictures[:_MOST]
+    draw = partial(plot.picture_grid, shown, titles[:_MOST], is_signed=is_signed)
+    height = 0.3 + 5.6 / np.clip(len(shown), 1.4, 4) * np.ceil(len(shown) / 4)
+    return Picture(caption, draw, (4.6, height), selection=some_of(_MOST, len(pictures), "cases"))
 
 
 _OF_STRIPES = (
@@ -65,26 +57,29 @@ def _pixel_share(canvas: Canvas, columns: Columns, weights: Array) -> float:
 
 
 def of_cases(
-    data: Dataset, cases: Array, titles: Sequence[str], weights: Array, overall: Array
+    data: Dataset,
+    cases: Array,
+    titles: Sequence[str],
+    weights: Array,
+    overall: Array,
+    selection: str,
 ) -> list[Element]:
     """`cases` and `overall` are expanded rows; `weights` say which columns count."""
-    columns, parts = data.coded.columns, list[Element]()
-    if not (canvas := data.canvas) or not len(cases):
-        return []
+    columns, canvas, parts = data.coded.columns, data.canvas, list[Picture]()
+    assert canvas is not None
     names, share = columns.expanded_names, _pixel_share(canvas, columns, weights)
     if share > _WORTH_DRAWING:
         parts.append(_grid("As pictures.", _pixels(canvas, names, cases), titles))
     if share < 1 - _WORTH_DRAWING and canvas.has_texture:
         caption = f"Their textures: red is more than in the mean picture. {_OF_STRIPES}"
         parts.append(_grid(caption, _stripes(names, cases - overall), titles, True))
-    return parts
+    return [replace(part, selection=part.selection or selection) for part in parts]
 
 
 def of_rows(data: Dataset, rows: Sequence[int], titles: Sequence[str]) -> list[Element]:
     """Real pictures, as small as the model sees them."""
-    if not (canvas := data.canvas) or not len(rows):
-        return []
-    table = data.table.take(np.array(rows))
+    table, canvas = data.table.take(np.array(rows)), data.canvas
+    assert canvas is not None
     cells = np.column_stack([table[name].numbers for name in canvas.pixels])
     grid = _grid(
         "The real picture that is nearest to each.", _pixels(canvas, canvas.pixels, cells), titles

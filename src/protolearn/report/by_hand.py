@@ -1,4 +1,4 @@
-"""What simplicity costs, and all that it takes to work a simple model's answer out by hand."""
+"""All that it takes to work a simple model's answer out by hand."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -6,130 +6,133 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from ..auto.base import DefaultModel
-from ..auto.candidates import ADDITIVE, LOCAL, NEAREST
-from ..auto.points import LEVEL, WORD_KIND
+from ..auto.candidates import NEAREST
+from ..auto.points import DOUBLING, LEVEL, START, WORD_KIND
 from ..auto.positions import position_tables
+from ..columns.dates import YEAR
+from ..fitting.contracts import Threshold, offers
+from ..io.cells import PAST_THE_LIMIT
+from ..runtime.errors import InputError
 from ..studies import FitStudy
-from ..studies.fit.points import Points
+from ..studies.fit.points import Points, nearest_answers
 from ..studies.fit.served import Served
-from ..targets.scores import Scores
-from . import scoring
-from .page import Section, TableView, number
+from .page import Section
+from .tables import Grid, TableView, number, table
 
-FORMS = {
-    NEAREST: "the answer is that of the nearest typical case",
-    ADDITIVE: "the answer is a sum of one effect for each column",
-    LOCAL: "the answer comes from several local models",
-}
+_TITLE = "Work an answer out by hand"
 _MOST_LINES = 600
 _IN_A_LINE = 10  # values
-_NAMES_IN_A_LINE = 6
+_OF_DATES = (
+    "An hour counts from midnight, with its fraction: 14:30 is 14.5. “Since” is the difference in "
+    "days, with their fraction. The season, or day of the year, is the days since 1 January 1970, "
+    f"less whole years of {YEAR} days; that is within two days of the days since New Year."
+)
 
 
-def forms(study: FitStudy) -> list[Section]:
-    if not study.forms:
-        return []
-    scores = {form: held.scores for form, held in study.forms.items()}
-    if study.options.form in (None, "auto"):
-        scores["auto"] = study.held.scores
-    rows: dict[tuple[str, ...], Scores] = {(f"--form {form}",): scores[form] for form in scores}
-    grid = scoring.scores_grid("On the same folds.", ["option"], rows)
-    meanings = " ".join(f"In the {form} form, {meaning}." for form, meaning in FORMS.items())
-    text = (
-        f"{meanings} Unless one is asked for, each fold takes the simplest that is as good. The "
-        f"final model is of the {study.form} form."
+def _rules(study: FitStudy) -> str:
+    """How a row's cells are read, and what follows from the answer."""
+    model, exposure = study.model.estimator, study.model.exposure
+    said = (
+        "Between two listed numbers, go straight from one to the other; beyond the ends, stay "
+        "there. A level or word that is not listed counts as empty. A cell such as <2 counts as "
+        f"{PAST_THE_LIMIT:.0%} less than 2, >2 as that much more, and ≤2 or 2+ as 2."
     )
-    return [Section("What simplicity costs", text, [grid])]
+    if any(own.has_cycles for own in study.data.schema.features if own.name in model.used_columns_):
+        said += f" {_OF_DATES}"
+    if exposure:
+        said += f' The answer is a rate: multiply it by "{exposure.name}".'
+    return said
 
 
-def _strips(
-    caption: str, columns: Mapping[str, Mapping[str, Mapping[str, float]]], most: int = _IN_A_LINE
-) -> TableView:
+def _grids(columns: Mapping[str, Mapping[str, Mapping[str, float]]]) -> Iterator[Grid]:
     """For each column, its values in a line, and below them a line for each kind of number."""
-    rows: list[list[str]] = []
-    heads = []
     for name, numbers in columns.items():
         values = list(next(iter(numbers.values())))
-        length = math.ceil(len(values) / math.ceil(len(values) / most))
-        for start in range(0, len(values), length):
-            some = values[start : start + length]
-            heads.append(len(rows))
-            rows.append([name, *some])
-            rows += [[kind, *(f"{x[v] + 0:.12g}" for v in some)] for kind, x in numbers.items()]
-    return TableView(caption, (), rows, strong_rows=heads)
+        for part in np.array_split(np.array(values), math.ceil(len(values) / _IN_A_LINE)):
+            some = part.tolist()
+            rows = [[kind, *(f"{x[v] + 0:.12g}" for v in some)] for kind, x in numbers.items()]
+            yield Grid([name, *some], rows)
+
+
+def _decision(study: FitStudy, totals: Mapping[str, Mapping[str, float]]) -> str:
+    """Of two classes, the total from which the positive one is named."""
+    model, (chances,) = study.model.estimator, totals.values()
+    threshold = model.threshold_ if offers(model, Threshold) else 0.5
+    total = np.interp(threshold, list(chances.values()), list(map(float, chances)))
+    said = f'The model says "{model.positive_}" from a probability of {threshold:.1%}'
+    if not min(chances.values()) < threshold < max(chances.values()):
+        return f"{said}, whatever the total."
+    return f"{said}, which is a total of {total:.1f} points."
 
 
 def _points(study: FitStudy, points: Points) -> Section:
-    is_number = study.roles.target.shown_as == "number"
-    typical, largest = (
-        number(x) if is_number else f"{100 * x:.2g}" for x in (points.typical, points.largest)
-    )
-    text = (
-        "Add up the points of a case, and look the total up. Between two listed numbers, go "
-        "straight from one to the other; beyond the ends, stay there. A value that is not listed "
-        f"counts as empty. Rounding moves an answer by {typical} in the median, and by at most "
-        f"{largest}{' percentage points' * (not is_number)}. The table is also points.csv, which "
-        "you can edit and use in place of model.npz."
-    )
-    if len(points.lines) > _MOST_LINES:
-        return Section("The points table", text, (), True)
-    effects: dict[str, dict[str, dict[str, float]]] = {}
-    totals: dict[str, dict[str, float]] = {}
+    target = study.roles.target
+    effects, totals = dict[str, dict[str, dict[str, float]]](), dict[str, dict[str, float]]()
+    text = "Add up the points of a case, and look the total up."
     for line in points.lines:
         assert line.points is not None
-        if line.answer is not None:
+        if line.kind == DOUBLING:
+            text = (
+                "Add up the start and the points of a case for each class; the highest total wins. "
+                f"For the probabilities, raise 2 to the power of each total over {line.points:g}, "
+                "and divide each result by their sum."
+            )
+        elif line.answer is not None:
             totals.setdefault(line.kind, {})[f"{line.points:g}"] = line.answer
-            continue
-        is_plain = line.kind in ("number", LEVEL, WORD_KIND)
-        name = line.column if is_plain else f"{line.column} ({line.kind})"
-        of_class = effects.setdefault(name, {}).setdefault(line.label or "points", {})
-        of_class[line.value] = line.points
-    parts = [_strips("The points.", effects)]
-    if totals:
-        parts.append(_strips("From the total to the answer.", {"total points": totals}))
-    else:
-        text += (
-            " Each class has its own total, with its start; the highest total wins, and the odds"
-            " between two classes follow from the difference."
+        else:
+            is_plain = line.kind in ("number", LEVEL, WORD_KIND)
+            name = line.column if is_plain else f"{line.column} ({line.kind})"
+            name = START if line.kind == START else name
+            of_class = effects.setdefault(name, {}).setdefault(line.label or "points", {})
+            of_class[line.value] = line.points
+    if len(target.classes) == 2:
+        text += f" {_decision(study, totals)}"
+    typical, largest = (
+        number(x) if target.shown_as == "number" else f"{100 * x:.2g} percentage points"
+        for x in (points.typical, points.largest)
+    )
+    text += (
+        f" {_rules(study)} Rounding moves an answer by {typical} in the median, and by at most "
+        f"{largest}. The table is points.csv, which you can edit and use in place of model.npz."
+    )
+    if len(points.lines) > _MOST_LINES:
+        return Section(
+            _TITLE, f"{text} Its {len(points.lines):,} lines are too many for this page."
         )
-    return Section("The points table", text, parts, len(points.lines) > _MOST_LINES / 3)
+    parts = [TableView("The points.", list(_grids(effects)))]
+    if totals:
+        grids = list(_grids({"total points": totals}))
+        parts.append(TableView("From the total to the answer.", grids))
+    return Section(_TITLE, text, parts)
 
 
-def _answers_of_prototypes(served: Served, model: DefaultModel) -> Iterator[str]:
-    assert model.predictor_.nearest
-    if not len(classes := served.study.roles.target.classes):
-        yield from (f"{value:.6g}" for value in model.prototype_values_)
-        return
-    for scores in (
-        model.predictor_.gain * model.predictor_.nearest.outputs + model.predictor_.offset
-    ):
-        shares = np.exp(scores - scores.max()) / np.exp(scores - scores.max()).sum()
-        yield ", ".join(f"{classes[c]} {shares[c]:.1%}" for c in np.argsort(-shares)[:3])
-
-
-def _nearest(served: Served, model: DefaultModel) -> Section:
-    title = "Find the nearest case by hand"
-    names, lines, positions = position_tables(model.predictor_, model.inputs_, model.columns_)
+def _nearest(study: FitStudy, model: DefaultModel) -> Section:
+    try:
+        names, lines, positions = position_tables(model.predictor_, model.inputs_, model.columns_)
+    except InputError as error:
+        return Section(_TITLE, str(error))
     if len(lines) > _MOST_LINES:
         return Section(
-            title, "This model has too many columns for that; --max-columns allows fewer.", (), True
+            _TITLE, "This model has too many columns for that; --max-columns allows fewer."
         )
     text = (
-        "Look up the position of each of a case's values. Between two listed numbers, go straight "
-        "from one to the other; beyond the ends, stay there. Add up the squared differences from a "
-        "prototype's positions. The prototype with the smallest sum gives the answer."
+        "Look up the position of each of a case's values. Add up the squared differences from a "
+        "prototype's positions. The prototype with the smallest sum gives the answer. "
+        + _rules(study)
     )
-    cases = {f"prototype {k}": dict(zip(names, row)) for k, row in enumerate(positions)}
-    answers = list(zip(cases, _answers_of_prototypes(served, model)))
+    if any(name.endswith("sine)") for name in names):
+        text += " A sine or cosine is that of the hour or the season, with a day or year as 360°."
+    cases = [f"prototype {k}" for k in range(len(positions))]
     places: dict[str, dict[str, dict[str, float]]] = {name: {"position": {}} for name in names}
     for name, value, position in lines:
         places[name]["position"][value] = position
+    rows = [[case, *(f"{x + 0:.12g}" for x in row)] for case, row in zip(cases, positions)]
     parts = [
-        _strips("The position of each value.", places),
-        _strips("The prototypes' positions.", {"column": cases}, _NAMES_IN_A_LINE),
-        TableView("Their answers.", ["prototype", "answer"], answers),
+        TableView("The position of each value.", list(_grids(places))),
+        table("The prototypes' positions.", ["column", *names], rows),
+        table("Their answers.", ["prototype", "answer"], list(zip(cases, nearest_answers(model)))),
     ]
-    return Section(title, text, parts)
+    return Section(_TITLE, text, parts)
 
 
 def sections(served: Served) -> list[Section]:
@@ -137,9 +140,6 @@ def sections(served: Served) -> list[Section]:
     if isinstance(study.points, Points):
         return [_points(study, study.points)]
     if study.points:
-        return [Section("The points table", study.points, (), True)]
-    return (
-        [_nearest(served, model)]
-        if isinstance(model, DefaultModel) and study.form == NEAREST
-        else []
-    )
+        return [Section(_TITLE, f"No rule can be printed. {study.points}")]
+    is_nearest = isinstance(model, DefaultModel) and study.form == NEAREST
+    return [_nearest(study, model)] if is_nearest else []

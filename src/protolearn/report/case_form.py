@@ -1,5 +1,6 @@
 """Trying a case in the page: the model as a program, and the form around it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -8,21 +9,22 @@ import numpy as np
 from ..auto.attribution import orders_between
 from ..auto.candidates import ADDITIVE, NEAREST
 from ..columns.curves import Channels
-from ..columns.feature import Feature
 from ..engine import Array
 from ..exports.lowering import lowered_model
 from ..exports.script import described
 from ..fitting.contracts import Threshold, offers
+from ..fitting.counterfactuals import Moves
 from ..fitting.lowering import Lowerable
+from ..io.cells import PAST_THE_LIMIT
 from ..program.operations import Program
 from ..runtime.errors import InputError
-from ..runtime.privacy import FEWEST_ROWS
+from ..studies.fit.cases import Case
 from ..studies.fit.served import Served
+from ..targets.base import Target
+from ..targets.events import Event
 from .page import Section
 
-_FIELDS = 24  # the most relevant columns can be typed
 _ROWS = 200
-_MOVES = 20  # values that are tried in a column, for another answer
 _CELLS = 30_000  # of those rows
 _MOST_LETTERS = 2_500_000  # of the program
 
@@ -48,15 +50,13 @@ def _typed(served: Served, used: list[int], row: Array) -> dict[str, object]:
     return found
 
 
-def _starts(served: Served, used: list[int]) -> list[dict[str, object]]:
+def _starts(served: Served, cases: Sequence[Case], used: list[int]) -> list[dict[str, object]]:
     """Cases to start from: the prototypes, and then real rows, whose texts are as they were."""
     count = (
-        0 if served.fewest > 1 else min(_ROWS, _CELLS // max(len(used), 1) + 1, len(served.rows))
+        min(_ROWS, _CELLS // max(len(used), 1) + 1, len(served.rows)) if served.fewest == 1 else 0
     )
     data, features = served.study.data, served.X.columns.features
-    found: list[dict[str, object]] = [
-        {"name": served.name(k), "case": k} for k in served.listed.tolist()
-    ]
+    found: list[dict[str, object]] = [{"name": case.name, "case": case.k} for case in cases]
     texts = {
         features[j].name: data.table[features[j].name].categories
         for j in used
@@ -73,41 +73,40 @@ def _starts(served: Served, used: list[int]) -> list[dict[str, object]]:
     return found
 
 
-def _moves(feature: Feature, cells: Array, values: Array) -> list[str] | list[float]:
-    """Only values that several rows have, or that lie among theirs."""
-    present = np.sort(cells[~np.isnan(cells)])
-    if feature.levels:
-        counts = np.bincount(present.astype(int), minlength=len(feature.levels))
-        return [feature.levels[k] for k in np.argsort(-counts)[:_MOVES] if counts[k] >= FEWEST_ROWS]
-    if feature.is_typed or len(present) < 2 * FEWEST_ROWS:
-        return []
-    inside = values.clip(present[FEWEST_ROWS - 1], present[-FEWEST_ROWS])
-    return sorted({float(f"{value:.4g}") for value in inside[:_MOVES]})
+def _column(served: Served, j: int) -> dict[str, object]:
+    feature = served.X.columns.features[j]
+    return {"name": feature.name, "sources": feature.sources} | (feature.form_field() or {})
 
 
-def _column(served: Served, j: int, moves: Array | None) -> dict[str, object]:
-    feature, cells = served.X.columns.features[j], served.X.array[:, j]
-    found: dict[str, object] = {
-        "name": feature.name,
-        "sources": feature.sources,
-        "relevance": float(served.weights[j]),
-    }
-    if moves is not None and (tried := _moves(feature, cells, moves)):
-        found |= {"moves": tried, "isWhole": bool((np.nan_to_num(cells) % 1 == 0).all())}
-    return found | (feature.form_field() or {})
+def _moves(moves: Moves, used: list[int]) -> list[dict[str, object]]:
+    """Those of `predict --explain`. A level or a date is one of some cells, and no number."""
+    found = list[dict[str, object]]()
+    for j, values in moves.values.items():
+        feature = moves.columns.features[j]
+        if j in used and len(feature.sources) == 1 and len(values):
+            is_number = not feature.is_typed
+            cells = values.tolist() if is_number else list(map(feature.written, values))
+            is_whole = bool(moves.is_whole[j])
+            found.append(
+                {"name": feature.name, "cells": cells, "isNumber": is_number, "isWhole": is_whole}
+            )
+    return found
 
 
 def _curve(served: Served, curve: Channels) -> dict[str, object]:
-    name = f"The curve from {curve.span(0, -1)}"
-    return {
-        "name": name,
-        "sources": [served.X.columns.names[j] for j in curve.cells],
-        "isCurve": True,
-        "relevance": 0,
-    }
+    sources = [served.X.columns.names[j] for j in curve.cells]
+    return {"name": f"The curve from {curve.span(0, -1)}", "sources": sources, "isCurve": True}
 
 
-def trying(served: Served) -> list[Section]:
+def _event_names(target: Target) -> dict[str, str]:
+    """What an incidence is of, and what a survival is without."""
+    if not isinstance(target, Event):
+        return {}
+    causes = " or ".join(f'"{cause}"' for cause in (target.event, *target.competing))
+    return {"incidence": target.event_name, "survival": causes if target.competing else "the event"}
+
+
+def trying(served: Served, cases: Sequence[Case]) -> list[Section]:
     model, study, title = served.model, served.study, "Try a case"
     if not offers(model, Lowerable) or study.data.canvas or study.data.schema.filters:
         return []
@@ -115,11 +114,8 @@ def trying(served: Served) -> list[Section]:
         lowered = lowered_model(study)
     except InputError:  # its distance is no quadratic form
         return []
-    program, columns, target = (
-        Program([*lowered.outputs, *lowered.inner]),
-        served.X.columns,
-        study.roles.target,
-    )
+    program = Program([*lowered.outputs, *lowered.inner])
+    columns, target = served.X.columns, study.roles.target
     if len(str(script := described(program))) > _MOST_LETTERS:
         way_out = '"protolearn predict --explain" gives the reasons for any case.'
         return [Section(title, f"This model is too large for a page. {way_out}")]
@@ -130,11 +126,8 @@ def trying(served: Served) -> list[Section]:
     in_curves = {j for curve in curves for j in curve.cells.tolist()}
     used = [j for j, name in enumerate(columns.names) if name in read or j in in_curves]
     plain = [j for j in used if j not in in_curves]
-    shown = sorted(plain, key=lambda j: -served.weights[j])[:_FIELDS]
-    if not (starts := _starts(served, used)):
-        return []
-    moves = served.model.moves((), served.X).values
-    units = [_column(served, j, moves.get(j) if j in shown else None) for j in plain]
+    by_weight = sorted(plain, key=lambda j: -served.weights[j])
+    units = [_column(served, j) for j in plain]
     units += [_curve(served, curve) for curve in curves]
     is_sum = study.form == ADDITIVE and len(target.classes) > 0
     exposure = study.model.exposure
@@ -145,20 +138,14 @@ def trying(served: Served) -> list[Section]:
         "threshold": [str(model.positive_), model.threshold_] if offers(model, Threshold) else None,
         "average": None if len(target.classes) else served.average_answer,
         "isNearest": study.form == NEAREST,
-        "curve": "with the event" if target.competing else "without the event",
-        "prototypes": [served.name(k) for k in range(len(served.cases))],
+        "events": _event_names(target),
+        "pastTheLimit": PAST_THE_LIMIT,
         "cases": [_typed(served, used, row) for row in served.cases.array],
         "columns": units,
-        "shown": [*map(plain.index, shown), *range(len(plain), len(units))],
+        "shown": [*range(len(plain), len(units)), *map(plain.index, by_weight)],
+        "moves": _moves(served.model.moves((), served.X), plain),
         "orders": orders_between(len(units), is_sum).tolist(),
-        "rows": starts,
+        "rows": _starts(served, cases, used),
     }
-    text = (
-        "Pick a case, and change its values. The answer is the final model's, computed in this "
-        "page."
-    )
-    if len(shown) < len(plain):
-        text += (
-            f" The {len(shown)} most relevant columns are shown; the others keep the case's values."
-        )
-    return [Section(title, text, [CaseForm(script, form)])]
+    text = "Pick a case, and change its values. The final model answers, here in the page."
+    return [Section(title, text, [CaseForm(script, form)], True)]

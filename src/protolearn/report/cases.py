@@ -1,177 +1,191 @@
-"""The typical cases of a model."""
+"""The typical cases of a model: at a glance, as cards, and in full."""
 
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 
 from .. import plot
 from ..auto.base import DefaultModel
 from ..classify.neighbours import KNeighborsClassifier
-from ..engine import Array
-from ..fitting.contracts import (
-    LabelledPrototypes,
-    Undilutes,
-    log_scaler_of,
-    offers,
-    tethered_offsets,
-    threshold_of,
-)
+from ..fitting.contracts import Undilutes, log_scaler_of, offers, tethered_offsets, threshold_of
 from ..plot.style import colour
+from ..runtime.privacy import HIDDEN
 from ..runtime.wording import counted_as, listed, short
 from ..studies.fit.alternatives import FEW_PROTOTYPES, size_of
+from ..studies.fit.cases import Case, in_turns
 from ..studies.fit.served import Served
+from ..studies.fit.traits import CaseTrait, Role, traits_of
 from . import as_pictures, scoring
 from .page import Card, Cards, Element, Section
 from .pictures import Picture
-from .profiles import side_by_side
+from .profiles import AT_A_GLANCE, Member, lineup, side_by_side
+from .tables import some_of
 
-_TRAITS = 3
 _EXAMPLES = 2
-_FINER = 2  # landmarks on a card
-_CURVES = 8
-_IN_TABLE = 16  # prototypes
+_FINER, _TRAITS_OF_FINER = 2, 3  # landmarks on a card, and the traits of each
+_OFFSETS = 16
+_ROLES = {
+    Role.LEADS: "{}",
+    Role.LEADS_HERE: "{} (in most rows, that acts the other way)",
+    Role.OPPOSES: "in spite of {}",
+}
 
 
-def _finer_cases(served: Served) -> dict[int, list[str]]:
-    """Under each prototype, its main landmarks, each described by the rows that are nearest it."""
-    found = dict[int, list[str]]()
-    for rows in served.rows_of_landmarks(4 * len(served.listed)):
-        of_prototype = found.setdefault(int(np.bincount(served.members[rows]).argmax()), [])
-        if len(of_prototype) < _FINER and (traits := served.sets_apart(rows, _TRAITS)):
-            said = "; ".join(f"{name} {usual}" for name, usual in traits)
-            of_prototype.append(f"{said} ({counted_as(len(rows), 'row')})")
-    return found
+@dataclass(frozen=True)
+class TypicalCases:
+    served: Served
+    cases: list[Case]
 
+    def _colour(self, case: Case) -> str:
+        has_classes = len(self.served.study.roles.target.classes)
+        return colour(self.served.labels[case.k] if has_classes else self.cases.index(case))
 
-def _card(served: Served, k: int, finer: list[str]) -> Card:
-    study, target = served.study, served.study.held.target
-    members, nearest = np.flatnonzero(served.members == k), served.nearest_members(k)
-    truth = served.truth_of(k)
-    lines = [
-        f"It stands for {counted_as(len(truth.y), 'row')} ({served.share_of(k):.0%}). "
-        f"For this case, the model answers {served.answer_text(k)}.",
-        target.outcome(truth),
-    ]
-    if tethered_offsets(served.model) is not None and not served.answers_own_class(k):
-        lines.insert(1, "Where classes overlap, a typical case of one can get another's answer.")
-    if len(held := np.flatnonzero(served.held_members == k)) >= served.fewest:
-        lines.append(
-            target.held_out_text(study.held.truth.take(held), study.held.answers.take(held))
+    def _selection(self, shown: list[Case]) -> str:
+        return some_of(len(shown), len(self.served.cases), "prototypes")
+
+    def _in_words(self, trait: CaseTrait) -> str:
+        said = f"{trait.side} {self.served.X.columns.names[trait.column]}: {trait.usual}".strip()
+        return _ROLES[trait.role].format(said)
+
+    def _finer(self) -> dict[int, list[str]]:
+        """Under each prototype, its main landmarks, each described by the rows nearest to it."""
+        served, found = self.served, dict[int, list[str]]()
+        for rows in served.rows_of_landmarks(4 * len(self.cases)):
+            of_prototype = found.setdefault(int(np.bincount(served.members[rows]).argmax()), [])
+            if len(of_prototype) < _FINER and (traits := traits_of(served, rows, _TRAITS_OF_FINER)):
+                said = "; ".join(map(self._in_words, traits))
+                of_prototype.append(f"{said} ({counted_as(len(rows), 'row')})")
+        return found
+
+    def _size(self, case: Case) -> str:
+        target, rows = self.served.study.held.target, counted_as(len(case.truth.y), "row")
+        if not case.is_served:
+            return f"It is typical of the {rows} of its class, which the model seldom names."
+        if case.is_hidden:
+            return "Its counts are hidden."
+        return f"It stands for {rows} ({case.share:.0%}). {target.outcome(case.truth)}"
+
+    def _card(self, case: Case, finer: list[str]) -> Card:
+        served, held = self.served, self.served.study.held
+        details = f"For this case, the model answers {served.answer_text(case.k)}."
+        if tethered_offsets(served.model) is not None and not served.answers_own_class(case.k):
+            details += " Where classes overlap, a typical case of one can get another's answer."
+        if case.is_served and served.fewest == 1 and (own := served.held_members == case.k).any():
+            details += f" {held.target.held_out_text(held.truth.take(own), held.answers.take(own))}"
+        nearest = served.rows[served.nearest_of(case.rows, case.k)[:_EXAMPLES]]
+        examples = list(map(served.study.data.row_name, nearest))
+        traits, size = list(map(self._in_words, case.traits)), self._size(case)
+        return Card(case.name, self._colour(case), traits, size, details, examples, finer)
+
+    @cached_property
+    def cards(self) -> list[Card]:
+        finer = self._finer()
+        return [self._card(case, finer.get(case.k, [])) for case in self.cases]
+
+    @cached_property
+    def _first(self) -> list[Case]:
+        """Some of each class; or of a number, some from the lowest to the highest."""
+        if len(self.served.study.roles.target.classes):
+            places = in_turns(self.served.labels[[case.k for case in self.cases]], AT_A_GLANCE)
+        else:
+            places = np.unique(np.linspace(0, len(self.cases) - 1, AT_A_GLANCE).round().astype(int))
+        return [self.cases[at] for at in places]
+
+    @property
+    def lines(self) -> list[str]:
+        """For a terminal."""
+        lines = [str(self.cards[self.cases.index(case)]) for case in self._first]
+        selection = self._selection(self._first)
+        return [*lines, f"These are {selection}."] if selection else lines
+
+    def glance(self) -> list[Element]:
+        served, shown, data = self.served, self._first, self.served.study.data
+        selection, ks = self._selection(shown), np.array([case.k for case in shown])
+        vectors, parts = served.model.prototypes_[ks], list[Element]()
+        titles = [case.name.replace("prototype ", "") for case in shown]
+        if data.canvas:
+            nearest = [served.rows[served.nearest_of(case.rows, case.k)[0]] for case in shown]
+            overall = served.profiles.overall
+            parts += as_pictures.of_cases(data, vectors, titles, served.weights, overall, selection)
+            parts += as_pictures.of_rows(data, nearest, titles)
+        for curve in data.curves:
+            cases = served.cases.array[np.ix_(ks, curve.cells)]
+            rows = [served.X.array[np.ix_(case.rows, curve.cells)] for case in shown]
+            draw = partial(
+                plot.curve_prototypes, curve.positions, cases, rows, titles, unit=curve.unit
+            )
+            caption = "Each typical case, or prototype, over the middle 80% of its rows."
+            parts.append(Picture(caption, draw, (8, 3), selection=selection))
+        members = [
+            Member(
+                case.name,
+                self._colour(case),
+                HIDDEN if case.is_hidden else f"{len(case.truth.y):,}",
+                case.rows,
+                vector,
+                [trait.column for trait in case.traits],
+            )
+            for case, vector in zip(shown, vectors)
+        ]
+        if served.leading:
+            dot = "a typical case, or prototype"
+            parts.append(lineup(served.X, members, served.leading, dot, selection))
+        return parts
+
+    def section(self) -> Section:
+        served = self.served
+        text = (
+            "Each card names what sets a prototype's rows apart and leads to its answer, with what "
+            "the middle half of them have. rows.csv gives each row's prototype."
         )
-    traits = [f"{name}: {usual}" for name, usual in served.sets_apart(members, _TRAITS)]
-    return Card(
-        served.name(k),
-        colour(served.labels[k] if len(target.classes) else served.listed.tolist().index(k)),
-        len(members),
-        lines,
-        traits or ["near the overall mean in every column"],
-        [study.data.row_name(row) for row in served.rows[nearest[:_EXAMPLES]]],
-        finer,
-    )
+        if marks := size_of(served.model)[1]:
+            text += (
+                f" {counted_as(marks, 'finer case')}, or landmarks, refine the answer, and carry "
+                f"{served.landmark_share:.0%} of its variation."
+            )
+        if few := served.study.few_prototypes:
+            each = f"{FEW_PROTOTYPES} prototypes a class"
+            size = each if served.labels.any() else f"{2 * FEW_PROTOTYPES} prototypes"
+            text += f" A model of at most {size} has {few.briefly()}."
+        figures = scoring.PARTS[served.study.roles.target.shown_as].of_cases(served, self._first)
+        parts = [Cards(self.cards, self._selection(self.cases)), *figures]
+        return Section("The typical cases", text, parts, True)
 
-
-def cards_of(served: Served) -> list[Card]:
-    finer = _finer_cases(served)
-    return [_card(served, k, finer.get(k, [])) for k in served.listed.tolist()]
-
-
-def _as_curves(served: Served) -> list[Element]:
-    shown, X, parts = served.listed[:_CURVES], served.X.array, list[Element]()
-    for curve in served.study.data.curves if len(shown) else ():
-        draw = partial(
-            plot.curve_prototypes,
-            curve.positions,
-            served.cases.array[np.ix_(shown, curve.cells)],
-            [X[np.ix_(served.members == k, curve.cells)] for k in shown],
-            [served.name(k).replace("prototype ", "") for k in shown],
-            unit=curve.unit,
-        )
-        parts.append(
-            Picture("The prototypes, each over the middle 80% of its rows.", draw, (7, 3.4))
-        )
-    return parts
-
-
-def _as_pictures(served: Served) -> list[Element]:
-    data, shown = served.study.data, served.listed
-    if not data.canvas:
-        return []
-    titles = [served.name(k).replace("prototype ", "") for k in shown]
-    cases, overall = served.model.prototypes_[shown], served.profiles.overall
-    nearest = [served.rows[served.nearest_members(k)[0]] for k in shown]
-    return [
-        *as_pictures.of_cases(data, cases, titles, served.weights, overall),
-        *as_pictures.of_rows(data, nearest, titles),
-    ]
-
-
-def _introduction(served: Served) -> str:
-    model, count, shown = served.model, len(served.cases), len(served.listed)
-    text = (
-        "A prototype is the typical case of many rows. Each card names the columns that set it "
-        "apart, with what the middle half of its rows have."
-    )
-    text += " rows.csv lists those rows under its number."
-    unserved = sorted(set(served.labels) - set(served.labels[served.profiles.sizes > 0]))
-    if unserved and served.labels.any():
-        names = listed(served.study.roles.target.classes[unserved].tolist())
-        text += f" The model gives no row to {names}, so no card stands for that."
-    if shown < count:
-        text += f" Of the {count:,} prototypes, the {shown} that stand for most rows are shown."
-    if marks := size_of(model)[1]:
-        text += (
-            f" Beside them, {counted_as(marks, 'landmark')} refine the answer, and carry "
-            f"{served.landmark_share:.0%} of its variation. A landmark is a finer case; "
-            "--set max_landmarks=0 does without."
-        )
-    if few := served.study.few_prototypes:
-        each = f"{FEW_PROTOTYPES} prototypes a class"
-        size = each if served.labels.any() else f"{2 * FEW_PROTOTYPES} prototypes"
-        text += f" A model of at most {size} scores {few.briefly()}."
-    return text
-
-
-def _offsets(model: LabelledPrototypes, offsets: Array) -> str:
-    by_class = dict(zip(model.prototype_labels_.tolist(), offsets.round(2).tolist()))
-    said = [f'{short(offset)} for "{label}"' for label, offset in by_class.items()]
-    rest = f", and {len(said) - _IN_TABLE:,} more" if len(said) > _IN_TABLE else ""
-    return ", ".join(said[:_IN_TABLE]) + rest
-
-
-def typical_cases(served: Served, cards: list[Card]) -> Section:
-    model, shown = served.model, served.listed
-    caption = "The prototypes themselves, in your units."
-    if (offsets := tethered_offsets(model)) is not None:
-        # A rare class may serve no row, but its prototype is still a typical case of it.
-        unlisted = np.flatnonzero(~np.isin(served.labels, served.labels[shown]))
-        shown = np.r_[shown, unlisted[: max(_IN_TABLE - len(shown), 0)]]
-        caption += (
-            " Each is a weighted mean of rows of its class. These offsets are added to the "
-            f"distances from them: {_offsets(model, offsets)}."
+    def _how_placed(self) -> str:
+        model = self.served.model
+        if (offsets := tethered_offsets(model)) is None:
+            if not isinstance(model, DefaultModel):
+                return "They lean away from other classes, and so can be more extreme than any row."
+            placed = "Each lies among the rows whose likeliest class it has, before the threshold."
+            return "" if threshold_of(model) is None else placed
+        by_class = dict(zip(model.prototype_labels_.tolist(), offsets.round(2).tolist()))
+        said = [f'{short(offset)} for "{label}"' for label, offset in by_class.items()]
+        rest = f", and {len(said) - _OFFSETS:,} more" if len(said) > _OFFSETS else ""
+        text = (
+            "Each is a weighted mean of rows of its class. These offsets are added to the "
+            f"distances from them: {', '.join(said[:_OFFSETS])}{rest}."
         )
         if threshold_of(model) is None:
-            caption += " A row then gets the class of the nearest."
+            text += " A row then gets the class of the nearest."
         if offers(model, Undilutes):
-            caption += " Here and on the cards, all rows are brought to their usual total."
-    elif not isinstance(model, DefaultModel):
-        caption += " They lean away from other classes, and so can be more extreme than any row."
-    elif threshold_of(model) is not None:
-        caption += (
-            " Each was placed among the rows whose likeliest class it has, before the threshold."
+            text += " Here and on the cards, all rows are brought to their usual total."
+        return text
+
+    def in_full(self) -> Section:
+        served, model, text = self.served, self.served.model, self._how_placed()
+        overall = served.profiles.overall.copy()
+        if scaler := log_scaler_of(model):
+            overall[scaler.logged] = scaler.backward(np.zeros(len(overall)))[scaler.logged]
+            names = [served.X.columns.expanded_names[j] for j in scaler.logged]
+            text += f" All means of {listed(names, 6)} are taken on a log scale."
+        selection = self._selection(self.cases)
+        grid = side_by_side(
+            f"In your units{selection and f'; {selection}'}.",
+            served.X.columns,
+            served.weights,
+            ["mean of all rows", *(case.name for case in self.cases)],
+            [overall, *(model.prototypes_[case.k] for case in self.cases)],
+            has_rows=isinstance(model, KNeighborsClassifier),  # nearest neighbours are real rows
         )
-    overall = served.profiles.overall.copy()
-    if scaler := log_scaler_of(model):
-        overall[scaler.logged] = scaler.backward(np.zeros(len(overall)))[scaler.logged]
-        names = [served.X.columns.expanded_names[j] for j in scaler.logged]
-        caption += f" All means of {listed(names, 6)} are taken on a log scale."
-    grids = side_by_side(
-        caption,
-        served.X.columns,
-        served.weights,
-        ["mean of all rows", *map(served.name, shown)],
-        [overall, *model.prototypes_[shown]],
-        has_rows=isinstance(model, KNeighborsClassifier),  # nearest neighbours are real rows
-    )
-    figures = scoring.PARTS[served.study.roles.target.shown_as].of_prototypes(served)
-    parts = [*_as_curves(served), *_as_pictures(served), *figures, Cards(cards), *grids]
-    return Section("The typical cases", _introduction(served), parts)
+        return Section("The prototypes in full", text, [grid])

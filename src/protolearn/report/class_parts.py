@@ -1,5 +1,6 @@
 """What a report shows of predicted classes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar
@@ -8,15 +9,19 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from .. import plot
+from ..columns.anonymity import banded
+from ..engine import Array
 from ..fitting.contracts import threshold_of
-from ..plot.validation import MOST_COUNTED
+from ..runtime.privacy import HIDDEN, hidden_lines
 from ..studies.common.assessment import Assessment
+from ..studies.fit.cases import Case
 from ..studies.fit.served import Served
-from .page import Element, Section, TableView, Worst
-from .pictures import Picture
+from .page import Element, Section, Worst
+from .pictures import SMALL, Picture
+from .tables import TableView, table
 
 _LISTED_CLASSES = 60
-_DIGIT, _LABELS = 0.085, 1.5  # inches, for one of a count and for the names beside the matrix
+_COUNTED_CLASSES = 12  # of more, a confusion matrix is a picture, and ROC curves are a tangle
 _BY_FOLD = "Each fold chose its own threshold from its training rows, and was scored with that."
 _STEPS = 1000  # of the threshold
 _DECIMALS = 4  # of a sum of weights, whose mean is 1
@@ -42,46 +47,55 @@ def _positive(held: Assessment) -> str:
     return "" if held.positive is None else str(held.target.classes[held.positive])
 
 
+def _confusion(held: Assessment) -> Array:
+    counts = np.zeros((len(held.target.classes),) * 2, int)
+    np.add.at(counts, (held.y, held.answers.predicted), 1)
+    return counts
+
+
+def hidden_classes(held: Assessment, fewest: int) -> Array:
+    """Whether the counts of each class's answers must be hidden."""
+    return hidden_lines(_confusion(held), fewest)
+
+
+def _each_class(held: Assessment, fewest: int) -> TableView:
+    """With the confusion matrix, if the classes are few."""
+    classes, counts, weight = held.target.classes, _confusion(held), held.truth.weight
+    is_counted, lines = len(classes) <= _COUNTED_CLASSES, []
+    without_total = hidden_lines(counts.sum(axis=1), fewest)
+    for c, is_hidden in enumerate(hidden_lines(counts, fewest, without_total)):
+        true, named = held.y == c, held.answers.predicted == c
+        cells = [f"{count:,}" for count in counts[c]] if is_counted else []
+        for among in (true, named) if len(classes) > 2 else ():
+            cells.append(f"{weight @ (true & named) / (weight @ among):.1%}" if among.any() else "")
+        total = HIDDEN if without_total[c] else f"{true.sum():,}"
+        lines.append([classes[c], total, *([HIDDEN] * len(cells) if is_hidden else cells)])
+    head = ["true class", "rows", *(f"called {label}" for label in classes if is_counted)]
+    head += ["found", "right when named"] if len(classes) > 2 else []
+    caption = "Confusion matrix: rows by true and predicted class." if is_counted else "Each class."
+    if held.truth.weights is not None:
+        caption += " In the counts, each row counts once, whatever its weight."
+    return table(caption, head, lines, (_LISTED_CLASSES, "classes"))
+
+
 def figures(held: Assessment, fewest: int) -> list[Element]:
     classes, y, answers = held.target.classes, held.y, held.answers
-    draw = partial(
-        plot.confusion_matrix,
-        classes[y],
-        classes[answers.predicted],
-        classes=classes,
-        fewest=fewest,
+    if len(classes) > _COUNTED_CLASSES:
+        labels = classes[y], classes[answers.predicted]
+        draw = partial(plot.confusion_matrix, *labels, classes=classes)
+        caption = "Confusion matrix: the share of each true class that gets each answer."
+        return [_each_class(held, fewest), Picture(caption, draw, (4.6, 4.6), has_rows=True)]
+    if answers.probabilities is None:
+        return [_each_class(held, fewest)]
+    chances = np.transpose(
+        [banded(p, y == c, fewest) for c, p in enumerate(answers.probabilities.T)]
     )
-    side = min(len(classes), MOST_COUNTED) * _DIGIT * (len(f"{np.bincount(y).max():,}") + 1)
-    size = max(4.6, side + _LABELS), max(3.3, side + _LABELS)
-    caption = "Confusion matrix: rows by true and predicted class."
-    if held.truth.weights is not None:
-        caption += " Each counts once here, whatever its weight."
-    parts: list[Element] = [Picture(caption, draw, size)]
-    if answers.probabilities is not None:
-        draw = partial(
-            plot.roc_curves,
-            classes[y],
-            answers.probabilities,
-            classes,
-            positive=held.positive or 0,
-            weight=held.truth.weights,
-        )
-        caption = "ROC curve of a class against the rest, with the area under it."
-        parts.append(Picture(caption, draw))
-    return [*parts, _each_class(held)] if len(classes) > 2 else parts
-
-
-def _each_class(held: Assessment) -> TableView:
-    lines, weight = [], held.truth.weight
-    for c, label in enumerate(held.target.classes[:_LISTED_CLASSES]):
-        true, named = held.y == c, held.answers.predicted == c
-        shares = [
-            f"{weight @ (true & named) / (weight @ among):.1%}" if among.any() else ""
-            for among in (true, named)
-        ]
-        lines.append([label, f"{true.sum():,}", *shares])
-    head = ["class", "rows", "found (sensitivity)", "right when named (predictive value)"]
-    return TableView("Each class.", head, lines)
+    positive, weight = held.positive or 0, held.truth.weights
+    draw = partial(plot.roc_curves, classes[y], chances, classes, positive=positive, weight=weight)
+    caption = "What each threshold finds, and its false alarms (ROC curve), with the area below."
+    if fewest > 1:
+        caption += f" It steps by {fewest} rows or more."
+    return [Picture(caption, draw, (4.6, 3)), _each_class(held, fewest)]
 
 
 def _cutting(held: Assessment, threshold: float | None) -> list[Section]:
@@ -112,12 +126,13 @@ def _cutting(held: Assessment, threshold: float | None) -> list[Section]:
         Picture(
             "Precision-recall curve; dotted is guessing.",
             partial(plot.precision_recall, is_positive, of_positive, weight=held.truth.weights),
+            has_rows=True,
         ),
     ]
     return [Section("Where to cut", text, parts)]
 
 
-def _reliability(held: Assessment) -> list[Section]:
+def _reliability(held: Assessment, fewest: int) -> list[Section]:
     answers, promised = held.answers, f"{100 * held.coverage:g}%"
     if answers.probabilities is None:
         return []
@@ -127,26 +142,16 @@ def _reliability(held: Assessment) -> list[Section]:
         f"The mean confidence is {held.truth.mean(confidence):.1%}, and "
         f"{held.truth.mean(right):.1%} are right."
     )
-    if held.positive is None:
-        draw, of = (
-            partial(plot.calibration, right, confidence, weight=held.truth.weights),
-            "the predicted class",
-        )
-    else:
-        draw = partial(
-            plot.calibration,
-            held.y == held.positive,
-            answers.probabilities[:, held.positive],
-            weight=held.truth.weights,
-        )
+    if fewest == 1:
+        unsure = held.truth.mean(confidence < _SURE)
+        text += f' "predict --unsure" sets aside the {unsure:.0%} of rows below {_SURE:.0%}.'
+    happened, chance, of = right, confidence, "the predicted class"
+    if held.positive is not None:
+        happened, chance = held.y == held.positive, answers.probabilities[:, held.positive]
         of = f'"{_positive(held)}"'
+    draw = partial(plot.calibration, happened, chance, weight=held.truth.weights)
     parts: list[Element] = [
-        Picture(f"Calibration: the probability of {of} is honest on the dotted line.", draw),
-        Picture(
-            f'With "predict --unsure", the {held.truth.mean(confidence < _SURE):.0%} of rows below '
-            f"{_SURE:.0%} confidence get that answer.",
-            partial(plot.rejection_curve, right, confidence),
-        ),
+        Picture(f"The chance of {of} is honest on the dotted line.", draw, SMALL)
     ]
     if answers.sets is not None:
         sizes = answers.sets.sum(axis=1)
@@ -155,13 +160,11 @@ def _reliability(held: Assessment) -> list[Section]:
             f"ruled out (a conformal set). {held.truth.mean(sizes == 1):.0%} of the rows get just "
             "one."
         )
-        scores = [
-            (label, held.covered(c))
-            for c, label in enumerate(held.target.classes[:_LISTED_CLASSES])
-        ]
-        lines = [[label, score.alone, score.interval] for label, score in scores if score]
+        scores = {label: held.covered(c) for c, label in enumerate(held.target.classes)}
+        lines = [[label, score.alone, score.interval] for label, score in scores.items() if score]
         caption = f"How often a row's set held its true class; {promised} is promised for each."
-        parts.append(TableView(caption, ["class", "coverage", "95% interval"], lines))
+        head = ["class", "coverage", "95% interval"]
+        parts.append(table(caption, head, lines, (_LISTED_CLASSES, "classes"), has_rows=True))
     return [Section("Can I trust the probability?", text, parts)]
 
 
@@ -181,12 +184,12 @@ def worst_rows(held: Assessment) -> Worst | None:
     return Worst(caption, rows, confidence, cells)
 
 
-def further(held: Assessment, model: BaseEstimator) -> list[Section]:
+def further(held: Assessment, model: BaseEstimator, fewest: int) -> list[Section]:
     threshold = threshold_of(model)
     if threshold is not None and str(model.positive_) != _positive(held):
         threshold = 1 - threshold
-    return [*_cutting(held, threshold), *_reliability(held)]
+    return [*_cutting(held, threshold), *_reliability(held, fewest)]
 
 
-def of_prototypes(served: Served) -> list[Element]:
+def of_cases(served: Served, cases: Sequence[Case]) -> list[Element]:
     return []

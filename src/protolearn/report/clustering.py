@@ -12,27 +12,36 @@ from ..distances.coordinates import coordinates
 from ..distances.scaler import Scaler
 from ..engine.chunks.rows import Rows
 from ..studies import ClusterStudy
-from ..studies.cluster.stability import DRAWS
+from ..studies.cluster.stability import DRAWS, STABLE
 from . import groups, verdicts
-from .page import CASES, Element, Page, Section, in_brief
+from .page import Page, Section
 from .pictures import WIDE, Picture
+from .tables import some_of
 
+_TIME_WORDS = "", "t", "h", "hr", "d", "time", "min", "hour", "day", "week", "month", "year"
 _HEAT_ROWS = 1000
 _FEWEST_HEAT_COLUMNS, _HEAT_COLUMNS = 3, 200
 _HEAT_NAMES = 36  # that fit on a printed page
 _DRAWN_CELLS = 2**20  # in the projection
 
 
-def page(study: ClusterStudy, fewest: int) -> Page:
-    data, answer = study.data, verdicts.first_lines(study, "--k")
+def page(study: ClusterStudy) -> Page:
+    answer, doubts = verdicts.first_lines(study, "--k"), []
+    text = "Clusters are numbered by size from 0, as in rows.csv."
     if not isinstance(study.model.estimator, AutoVQ):
         answer.append(f"The method is {_method(study)}.")
-    if study.stability:
-        ends = study.stability.overlaps.min(), study.stability.overlaps.max()
-        span = " to ".join(dict.fromkeys(f"{end:.2f}" for end in ends))
+    if (overlaps := study.stability.overlaps if study.stability else None) is not None:
+        span = " to ".join(dict.fromkeys(f"{end:.2f}" for end in (overlaps.min(), overlaps.max())))
         answer.append(
             f"Their stability under resampling is {span} (1 is the same rows every time)."
         )
+        text += (
+            f" The method was run again on {DRAWS} draws of the rows. A cluster's stability is its "
+            "mean overlap (Jaccard index) with the likest one there, and a row's certainty, in "
+            "rows.csv, the share of the draws that kept it with its cluster."
+        )
+        if unstable := ", ".join(map(str, np.flatnonzero(overlaps < STABLE))):
+            doubts.append(f"These clusters change when the rows are drawn anew: {unstable}.")
     for outcome in study.known_labels:
         is_of_samples = outcome.target.name in study.comparisons
         if (agreement := outcome.agreement(study.assigned)) is not None and not is_of_samples:
@@ -40,17 +49,8 @@ def page(study: ClusterStudy, fewest: int) -> Page:
                 f'Agreement with "{outcome.target.name}": {agreement:z.2f} (adjusted Rand index; 1 '
                 "is the same groups, 0 is chance)."
             )
-    cards = groups.cards_of(study, fewest, study.stability.overlaps if study.stability else None)
-    answer += groups.on_samples(study)
-    sections = [
-        _groups(study, groups.described(study, cards, fewest)),
-        *groups.known_labels(study, fewest),
-        *_trees(study),
-        *verdicts.why(study),
-    ]
-    return Page(
-        f"Groups in {data.source.name}", answer, data.remarks, sections, {CASES: in_brief(cards)}
-    )
+    first = Page(f"Groups in {study.data.source.name}", answer, _row_by_row(study), doubts=doubts)
+    return groups.page(study, first, text, overlaps)
 
 
 def _method(study: ClusterStudy) -> str:
@@ -60,24 +60,19 @@ def _method(study: ClusterStudy) -> str:
     return f"{name} linkage" if linkage else type(model).__name__
 
 
-def _groups(study: ClusterStudy, described: list[Element]) -> Section:
-    data, stability = study.data, study.stability
-    count = min(plot.models.MOST_POINTS, _DRAWN_CELLS // len(data.schema.names) + 100)
-    some = np.random.default_rng(0).permutation(len(data.table))[:count]
-    drawn = f" A random {len(some):,} rows are drawn." if len(some) < len(data.table) else ""
-    draw = partial(plot.projection, study.model.estimator, data.coded[some], study.assigned[some])
-    view = Picture(f"Rows, and as large marks the prototypes.{drawn}", draw, has_rows=True)
+def _view(study: ClusterStudy) -> Picture:
+    data = study.data
     if data.is_matrix:
         draw = partial(plot.scatter, coordinates(data.coded.array)[:, :2], study.assigned)
-        view = Picture("The items, placed by classical scaling.", draw, has_rows=True)
-    text = "Clusters are numbered by size from 0, as in rows.csv."
-    if stability:
-        text += (
-            f" The method was run again on {DRAWS} draws of the rows. A cluster's stability is its "
-            "mean overlap (Jaccard index) with the likest one there, and a row's certainty, in "
-            "rows.csv, the share of the draws that kept it with its cluster."
-        )
-    return Section("The groups", text, [*described, view])
+        return Picture("The items, placed by classical scaling.", draw, has_rows=True)
+    count = min(plot.models.MOST_POINTS, _DRAWN_CELLS // len(data.schema.names) + 100)
+    some = np.random.default_rng(0).permutation(len(data.table))[:count]
+    draw = partial(plot.projection, study.model.estimator, data.coded[some], study.assigned[some])
+    caption, selection = (
+        "Rows, and as large marks the prototypes.",
+        some_of(count, data.total, "rows"),
+    )
+    return Picture(caption, draw, has_rows=True, selection=selection)
 
 
 def _are_time_points(names: list[str]) -> bool:
@@ -88,20 +83,7 @@ def _are_time_points(names: list[str]) -> bool:
     if len(parts) < len(names) or len({(before, after) for before, _, after in parts}) > 1:
         return False
     word = re.sub(r"[\W_]", "", parts[0][0] + parts[0][2]).lower()
-    is_time = word in (
-        "",
-        "t",
-        "h",
-        "hr",
-        "d",
-        "time",
-        "min",
-        "hour",
-        "day",
-        "week",
-        "month",
-        "year",
-    )
+    is_time = word in _TIME_WORDS
     return is_time and bool((np.diff([float(part[1]) for part in parts]) > 0).all())
 
 
@@ -119,10 +101,10 @@ def _heat_map(study: ClusterStudy) -> Picture:
     X = np.ascontiguousarray(study.compared[rows].expanded()[:, columns])
     is_scaled = study.scaled or not keeps_order  # a series is read in its own unit
     X = Scaler.of(Rows.of(X)).forward(X, keep_gaps=True) if is_scaled else X
-    which = "the rows" if len(rows) == len(data.table) else f"a random {len(rows):,} rows"
-    caption = f"Heat map of {which}, {'group by group' if tree is None else 'as in that tree'}"
-    if len(columns) < len(data.schema.names):
-        caption += f", and the {len(columns)} columns that differ most between the groups"
+    caption = f"Heat map of the rows, {'group by group' if tree is None else 'as in that tree'}"
+    rows_shown = some_of(len(rows), data.total, "rows")
+    columns_shown = some_of(len(columns), len(data.schema.names), "columns")
+    selection = " and ".join(filter(None, [rows_shown, columns_shown]))
     caption += f"{'; standardised' * is_scaled}. The strip shows the groups; gaps are grey."
     names, row_names = [data.schema.names[j] for j in columns], list(map(data.row_name, rows[:60]))
     draw = partial(
@@ -136,26 +118,17 @@ def _heat_map(study: ClusterStudy) -> Picture:
         names_all=data.positions is None and len(names) <= _HEAT_NAMES,
     )
     caption += " Every few columns are named." * (len(names) > _HEAT_NAMES)
-    return Picture(caption, draw, (8.6, 7), has_rows=True)
+    return Picture(caption, draw, (8.6, 7), has_rows=True, selection=selection)
 
 
-def _trees(study: ClusterStudy) -> list[Section]:
-    data, model, parts = study.data, study.model.estimator, list[Element]()
-    if len(data.table) < 3:
-        return []
-    if isinstance(model, Hierarchy):
+def _row_by_row(study: ClusterStudy) -> list[Section]:
+    data, model, parts = study.data, study.model.estimator, [_view(study)]
+    if isinstance(model, Hierarchy) and len(data.table) > 2:
         names = list(map(data.row_name, range(min(len(data.table), 61))))
-        caption = (
-            f"The tree that was cut into the groups ({_method(study)}); it is in tree.nwk too."
-        )
-        parts.append(
-            Picture(
-                caption,
-                partial(plot.dendrogram, model.linkage_, study.assigned, names),
-                WIDE,
-                has_rows=True,
-            )
-        )
-    if len(data.schema.names) >= _FEWEST_HEAT_COLUMNS and not (data.is_matrix or data.canvas):
+        caption = f"The tree that was cut into the groups ({_method(study)}); also in tree.nwk."
+        draw = partial(plot.dendrogram, model.linkage_, study.assigned, names)
+        parts.append(Picture(caption, draw, WIDE, has_rows=True))
+    is_flat = data.is_matrix or data.canvas or len(data.table) < 3
+    if len(data.schema.names) >= _FEWEST_HEAT_COLUMNS and not is_flat:
         parts.append(_heat_map(study))
-    return [Section("Row by row", "Rows that are alike lie side by side.", parts)] if parts else []
+    return [Section("Row by row", "Rows that are alike lie side by side.", parts, True)]

@@ -5,116 +5,162 @@ from functools import partial
 import numpy as np
 
 from .. import plot
-from ..fitting.contracts import Relevances, offers
-from ..plot.effects import drawn_effect
-from ..runtime.wording import counted_as
-from ..studies.fit.fitting import FitStudy
-from ..studies.fit.relevances import LEADING, ColumnRelevance
+from ..engine import Array
+from ..fitting.contracts import Relevances, classes_of, offers
+from ..insight import Effect
+from ..insight.standings import Standing
+from ..plot.effects import classes_moved, drawn_effect
+from ..plot.style import colour
+from ..runtime.wording import counted_as, listed, rounded
 from ..studies.fit.served import Served
 from . import as_pictures, scoring
-from .page import Element, Section, TableView
-from .pictures import SMALL, TALL, WIDE, Picture
+from .page import Element, Section
+from .pictures import SMALL, Picture
+from .tables import Mark, TableView, some_of, table
 
-_EFFECTS = 9  # columns
-_RELEVANT = 0.01  # the share from which a column gets a figure
-_LEADING = 0.4  # the share from which a column of levels or words gets the whole width
-_PART = 0.15  # of the effect of a column's strongest part, from which another gets a figure
-_LISTED = 15
-_NAMED = 4  # of the columns that stand in for one another
+_DRIVERS = 3  # on the first screen
+_LISTED = 8  # relevances
+_STEADY = 0.7  # of an effect's size must lie between its ends, to be called a rise or a fall
 
 
-def named(relevance: ColumnRelevance) -> str:
-    """A column; or some that stand in for one another, joined by "and"."""
-    names = [f'"{name}"' for name in relevance.names[:_NAMED]]
-    more = len(relevance.names) - len(names)
-    return " and ".join(names) + (f" and {more:,} more" if more else "")
+def _value(effect: Effect, at: int | np.integer) -> str:
+    return (effect.aspect.written or rounded)(effect.values[at])
 
 
-def ranges_of(study: FitStudy) -> dict[str, float]:
-    """The relevance of each range of the study's curves, the largest first."""
-    weights = study.model.estimator.relevances_
-    found = {
-        name: weights[members].sum() for c in study.data.curves for name, members in c.ranges()
-    }
-    return dict(sorted(found.items(), key=lambda pair: -pair[1]))
+def _outputs(served: Served, effect: Effect) -> Array:
+    """The classes, or the one number, that the `effect` is shown for."""
+    return classes_moved(effect, served.model, served.study.held.positive)
 
 
-def _relevances(study: FitStudy) -> list[Element]:
-    model, names = study.model.estimator, study.data.features
+def _direction(served: Served, effect: Effect) -> str:
+    """In a sentence."""
+    classes, answers = classes_of(served.model), effect.answers
+    part = f" ({effect.aspect.name})" if effect.aspect.name else ""
+    name, rises = f'"{effect.feature.name}"{part}', answers[-1] - answers[0]
+    is_steady = effect.aspect.is_scale and np.abs(rises).max() >= _STEADY * effect.size > 0
+    if is_steady and len(classes) > 2:
+        high, low = classes[rises.argmax()], classes[rises.argmin()]
+        return f'A higher {name} speaks for "{high}", and a lower one for "{low}".'
+    output = max(_outputs(served, effect), key=lambda c: np.ptp(answers[:, c]))
+    course, written = answers[:, output], "{:.0%}".format if classes else rounded
+    target = served.study.roles.target.answer_name
+    answer = f'The chance of "{classes[output]}"' if classes else f"The predicted {target}"
+    if is_steady:
+        first, last = (f"{written(course[at])} at {_value(effect, at)}" for at in (0, -1))
+        way = "rises" if rises[output] > 0 else "falls"
+        return f"{answer} {way} with {name}, from {first} to {last}."
+    verb = "has" if effect.feature.width > 1 else "is"
+    high, low = (
+        f"{verb} {_value(effect, at)} ({written(course[at])})"
+        for at in (course.argmax(), course.argmin())
+    )
+    if high == low:
+        return f"{answer} moves from {written(effect.average[output])} where {name} {high}."
+    return f"{answer} is highest where {name} {high}, and lowest where it {low}."
+
+
+def drivers(served: Served) -> list[str]:
+    """The columns, or the ranges of a curve, that matter most; and which way each acts."""
+    study, said = served.study, dict[str, float]()
+    if study.data.canvas:
+        return ["The pixels or the texture, as the figure of the relevances shows."]
+    stand_ins = {relevance.names[0]: relevance for relevance in study.relevances}
+    for column, (effect, *_) in served.leading_effects.items():
+        line, relevance = _direction(served, effect), stand_ins.get(effect.feature.name)
+        if relevance and relevance.names[1:]:
+            line += f" It is closely tied to {listed(relevance.names[1:], 2)}."
+        said[line] = relevance.share.value if relevance else served.weights[column]
+    for stretch in served.stretches[:_DRIVERS]:
+        read = f" ({stretch.preparation})" if stretch.preparation else ""
+        line = (
+            f"Where the curve{read} is high at {stretch.name}, the model leans to {stretch.lean}."
+        )
+        said[line] = stretch.share
+    return sorted(said, key=lambda line: -said[line])[:_DRIVERS]
+
+
+def _relevances(served: Served) -> list[Element]:
+    study, model = served.study, served.model
     if study.data.canvas:
         return as_pictures.of_relevances(study.data, model)
-    folds = [fold.relevances_ for fold in study.fold_models]
-    draw = partial(plot.relevances, model, names, folds, study.data.positions)
-    size = TALL[0], min(1.4 + 0.22 * len(names), TALL[1] + 1) if study.data.positions is None else 3
-    picture = Picture("Relevances, with their range over the folds.", draw, size)
-    if study.data.positions is not None:
-        shares = [[name, f"{share:.0%}"] for name, share in ranges_of(study).items()][:_LISTED]
-        return [picture, TableView("By range.", ["range", "relevance"], shares, is_wide=False)]
-    lines = [
-        [
-            named(relevance).replace('"', ""),
-            scoring.bracketed(relevance.share),
-            f"{relevance.leads:.0%}",
+    if (positions := study.data.positions) is not None:
+        folds = [fold.relevances_ for fold in study.fold_models]
+        draw = partial(plot.relevances, model, study.data.features, folds, positions)
+        shares = [[stretch.name, f"{stretch.share:.0%}"] for stretch in served.stretches]
+        return [
+            Picture("Relevances, with their range over the validation.", draw, (4.6, 3)),
+            table("By range.", ["range", "relevance"], shares, (_LISTED, "ranges")),
         ]
-        for relevance in study.relevances[:_LISTED]
-        if relevance.share.high >= _RELEVANT
-    ]
-    caption = "With 95% intervals. Columns that stand in for one another are taken together."
-    head = ["column", "relevance", f"among the first {LEADING}, of the folds"]
-    return [picture, TableView(caption, head, lines, is_wide=False)]
+    top, lines = max(relevance.share.high for relevance in study.relevances), list[list[object]]()
+    for relevance in study.relevances:
+        share, (name, *others) = relevance.share, relevance.names
+        span = share.low / top, share.high / top
+        mark = Mark(Standing(scoring.bracketed(share), share.value / top, span))
+        lines.append(
+            [f"{name} (with {listed(others, 2)})".replace('"', "") if others else name, mark]
+        )
+    caption = "With 95% intervals. Columns that stand in for one another count as one."
+    return [table(caption, ["column", "relevance"], lines, (_LISTED, "columns"))]
 
 
-def _few_columns(study: FitStudy) -> list[Element]:
-    if not (few := study.few_columns):
+def _few_columns(served: Served) -> list[Element]:
+    if not (few := served.study.few_columns):
         return []
     scores = {counted_as(count, "column"): score for count, score in few.scores.items()}
-    folds, final = len(study.fold_models), study.model.estimator.used_columns_
+    folds, final = len(served.study.fold_models), served.model.used_columns_
     lines = [
         [name, f"{few.chosen.get(name, 0)} of {folds}", "yes" if name in final else "no"]
         for name in dict.fromkeys([*few.chosen, *final])
     ]
-    caption = "The score against the most columns allowed; each fold chose its own."
-    head = ["column", "folds", "in the final model"]
     return [
-        scoring.main_scores_picture(caption, scores),
-        TableView("How often each column was chosen.", head, lines, is_wide=False),
+        scoring.main_scores("The score against the most columns allowed.", scores),
+        table("How often each column was chosen.", ["column", "folds", "finally"], lines),
     ]
 
 
-def _effects(served: Served) -> list[Element]:
-    study, weights, pictures = served.study, served.weights.copy(), list[Element]()
-    if study.data.canvas:
-        return []
-    for curve in study.data.curves:  # one channel cannot change by itself
-        weights[curve.cells] = 0
-    order = np.argsort(-weights, kind="stable")[:_EFFECTS]
-    order = order[weights[order] > min(_RELEVANT, served.weights.max() / 4)]
-    target, positive = study.roles.target.answer_name, study.held.positive
-    for parts in map(served.effects.of, order.tolist()):
-        for effect in parts:
-            if effect.size >= _PART * max(part.size for part in parts):
-                is_leading = weights[served.X.columns.names.index(effect.feature.name)] >= _LEADING
-                height = SMALL[1] if effect.aspect.is_scale else 1.7 + 0.19 * len(effect.values)
-                width = SMALL[0] if effect.aspect.is_scale else WIDE[0] if is_leading else TALL[0]
-                draw = partial(drawn_effect, effect, served.model, target=target, positive=positive)
-                name = f"How {effect.feature.name} acts" + f": {effect.aspect.name}" * bool(
-                    effect.aspect.name
-                )
-                pictures.append(Picture("", draw, (width, height), name))
-    return pictures
+def _of_choices(served: Served, effect: Effect) -> TableView:
+    """A line for each level or word, with the average answer in grey."""
+    classes, outputs = classes_of(served.model), _outputs(served, effect)
+    drawn = np.vstack([effect.low, effect.high, effect.answers, effect.average])[:, outputs]
+    place = partial(np.interp, xp=[drawn.min(), drawn.max()], fp=[0, 1])
+    written, lines = "{:.0%}".format if classes else rounded, list[list[object]]()
+    for at in np.argsort(-effect.answers[:, outputs[0]], kind="stable"):
+        share = f"{effect.sample[at]:.0%}" if effect.sample[at] >= 0.01 else "<1%"
+        lines.append([f"{_value(effect, at)} ({share})"])
+        for c in outputs:
+            value, low, high = (part[at, c] for part in (effect.answers, effect.low, effect.high))
+            usual = place(effect.average[c]), place(effect.average[c])
+            standing = Standing(written(value), place(value), (place(low), place(high)), usual)
+            lines[-1].append(Mark(standing, colour(c)))
+    name = ": ".join(filter(None, [effect.feature.name, effect.aspect.name]))
+    target = served.study.roles.target.answer_name
+    head = [name, *(f"chance of {classes[c]}" if classes else target for c in outputs)]
+    things = "words" if effect.feature.width > 1 else "levels"
+    selections = [some_of(len(lines), len(lines) + effect.left_out, things)]
+    if len(classes) > 2:
+        selections.append(some_of(len(outputs), len(classes), "classes"))
+    return table("", head, lines, selections=selections)
+
+
+def _shown(served: Served, effect: Effect) -> Element:
+    if not effect.aspect.is_scale:
+        return _of_choices(served, effect)
+    target, positive = served.study.roles.target.answer_name, served.study.held.positive
+    draw = partial(drawn_effect, effect, served.model, target=target, positive=positive)
+    size = (4.3, 2.8) if len(classes_of(served.model)) > 2 else SMALL  # with room for a legend
+    return Picture("", draw, size, f"How {effect.feature.name} acts {effect.aspect.name}".strip())
 
 
 def columns(served: Served) -> Section:
-    text = (
-        "Each small figure shows the mean answer if all rows had that value, with the range over "
-        "the folds. Grey, or the share in brackets, is where the rows lie. It is how the model "
-        "acts, and no proof of a cause."
-    )
-    figures = _effects(served)
-    parts, text = [*_few_columns(served.study), *figures], text * bool(figures)
+    effects, text, parts = served.leading_effects, "", _few_columns(served)
     if offers(served.model, Relevances):
-        text = (
-            f"A column's relevance is its share in the model's answers, whatever its unit. {text}"
+        text = "A column's relevance is its share in the model's answers, whatever its unit. "
+        parts = [*_relevances(served), *parts]
+    if effects:
+        selection = some_of(len(effects), len(served.X.columns), "columns") or "each column"
+        text += (
+            f"For {selection}, a figure shows the mean answer if all rows had a value, with its "
+            "range over the validation. Grey, or the share in brackets, is where the rows lie."
         )
-        parts[:0] = _relevances(served.study)
-    return Section("How the columns act", text, parts)
+    figures = [_shown(served, effect) for found in effects.values() for effect in found]
+    return Section("How the columns act", text, [*parts, *figures], True)

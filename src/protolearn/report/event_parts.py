@@ -1,5 +1,7 @@
 """What a report shows of the time to an event."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,14 +10,15 @@ from sklearn.base import BaseEstimator
 from .. import plot
 from ..engine import Array
 from ..studies.common.assessment import Assessment
+from ..studies.fit.cases import Case
 from ..studies.fit.served import Served
 from ..targets.events import Event, cohort_of
 from ..targets.scores import Score
-from .page import Element, Section, TableView
+from .page import Element, Section
 from .pictures import Picture
+from .tables import some_of, table
 
 _RISKS = "low risk", "middle risk", "high risk"
-_MOST_CURVES = 8
 _Z = 1.96
 
 
@@ -43,8 +46,9 @@ def _curves(
         fewest=fewest,
         entries=held.truth.entries,
         weight=held.truth.weights,
+        event=target.event_name,
     )
-    return Picture(caption.format(estimate), draw, (7, 4 + 0.2 * len(names)))
+    return Picture(caption.format(estimate), draw, (7, 3.6 + 0.2 * len(names)))
 
 
 def figures(held: Assessment, fewest: int) -> list[Element]:
@@ -66,7 +70,7 @@ def worst_rows(held: Assessment) -> None:
     """An early event at a low risk is chance as often as it is a mistake."""
 
 
-def further(held: Assessment, model: BaseEstimator) -> list[Section]:
+def further(held: Assessment, model: BaseEstimator, fewest: int) -> list[Section]:
     target, spans = _parts_of(held)
     assert held.answers.incidence is not None
     at, given = np.array(target.at), 1 - held.answers.incidence[:, len(target.times) :]
@@ -94,17 +98,18 @@ def further(held: Assessment, model: BaseEstimator) -> list[Section]:
         target.at,
         entries=held.truth.entries,
         weight=held.truth.weights,
+        event=target.event_name,
     )
     parts: list[Element] = [
         Picture("Calibration: the predictions are honest on the dotted line.", draw),
-        TableView("Without the event.", ["at", "predicted", "observed"], lines, is_wide=False),
+        table(f"Without {target.event_name}.", ["at", "predicted", "observed"], lines),
     ]
-    text = "The predicted chance of being without the event, beside what happened; --at sets when."
+    text = f"The predicted chance of not having had {target.event_name}, beside what happened."
     return [Section("Can I trust the curves?", text, parts)]
 
 
-def of_prototypes(served: Served) -> list[Element]:
-    held, shown = served.study.held.public(served.fewest), served.listed[:_MOST_CURVES]
+def of_cases(served: Served, cases: Sequence[Case]) -> list[Element]:
+    held, shown = served.study.held.public(served.fewest), np.array([case.k for case in cases])
     places = np.full(len(served.model.prototypes_), -1)
     places[shown] = np.arange(len(shown))
     target = _parts_of(held)[0]
@@ -113,4 +118,5 @@ def of_prototypes(served: Served) -> list[Element]:
     curves = incidence[:, : len(target.times)]
     caption = "Each prototype's curve (dashed), beside the {} curve of the rows that it serves."
     names = [f"prototype {k}" for k in shown]
-    return [_curves(caption, held, places[served.held_members], names, curves, served.fewest)]
+    picture = _curves(caption, held, places[served.held_members], names, curves, served.fewest)
+    return [replace(picture, selection=some_of(len(shown), len(places), "prototypes"))]

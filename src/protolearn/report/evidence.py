@@ -7,8 +7,9 @@ from ..runtime.wording import counted_as, listed
 from ..studies.fit.fitting import FitStudy
 from ..targets.scores import Score, Scores
 from . import scoring
-from .page import Element, Section, TableView
-from .pictures import Picture
+from .page import Element, Section
+from .pictures import SMALL, Picture
+from .tables import table
 
 _LISTED = 12  # columns that differ by site
 _AS_WELL = 0.03  # a larger lead that is uncertain shows too few rows, and no equal
@@ -25,10 +26,7 @@ def first_lines(study: FitStudy, has_skill: bool) -> list[str]:
     """What changes how the score is to be read."""
     checks, said, name = study.evidence, [], study.evidence.performance_name
     if (single := checks.single) and has_skill and single.lead.low <= 0:
-        scores = (
-            f"{name} {single.performance.alone}, against {checks.performance.alone} with all "
-            "columns"
-        )
+        scores = f"{single.performance.alone}, against {checks.performance.alone} with all ({name})"
         if single.lead.value <= _AS_WELL:
             said.append(f'"{single.name}" alone does as well: {scores}.')
         else:
@@ -56,8 +54,8 @@ def _rivals(study: FitStudy) -> list[Element]:
         (name,): rival for name, rival in study.comparison.items()
     }
     return [
-        scoring.main_scores_picture("With 95% intervals.", study.comparison),
-        scoring.scores_grid("All scores.", ["model"], rows),
+        scoring.main_scores("The main score.", study.comparison),
+        scoring.scores_grid("All scores.", ["model"], rows, study.fewest),
     ]
 
 
@@ -71,32 +69,32 @@ def _comparison(study: FitStudy) -> list[Section]:
         return []
     lines = [[name, scoring.bracketed(lead), _in_words(lead)] for name, lead in leads.items()]
     head = ["against", f"our lead in {checks.performance_name} (95% interval)", "in plain words"]
-    parts = [TableView("Paired differences, on the same rows.", head, lines), *_rivals(study)]
+    parts = [table("Paired differences, on the same rows.", head, lines), *_rivals(study)]
     if added and added.relevances:
-        shares = [[name, f"{share:.0%}"] for name, share in added.relevances.items()][:_LISTED]
+        shares = [[name, f"{share:.0%}"] for name, share in added.relevances.items()]
         caption = "The relevances within what the other columns add."
-        parts.append(TableView(caption, ["column", "share"], shares, is_wide=False))
+        parts.append(table(caption, ["column", "share"], shares, (_LISTED, "columns")))
     text = (
         f"All were validated on the same folds. This model's {checks.performance_name} is "
         f"{checks.performance}."
     )
-    return [
-        Section("Beside other models", text + " --compare adds more." * (not study.rivals), parts)
-    ]
+    text += "" if study.rivals else " --compare adds more."
+    return [Section("Beside other models", text, parts, bool(study.rivals or added))]
 
 
-def _sites(study: FitStudy, fewest: int) -> list[Section]:
+def _sites(study: FitStudy) -> list[Section]:
     if not (sites := study.evidence.sites):
         return []
-    parts: list[Element] = [scoring.subgroups_grid(study.held, sites.name, fewest)]
+    parts: list[Element] = [scoring.subgroups_grid(study.held, sites.name, study.fewest)]
     text = f'Within each "{sites.name}", the {study.evidence.performance_name} is {sites.within}.'
     if sites.differ:
-        lines = [[name, f"{share:.0%}"] for name, share in sites.differ.items()][:_LISTED]
+        lines = [[name, f"{share:.0%}"] for name, share in sites.differ.items()]
         caption = f"{counted_as(len(sites.differ), 'column differs', 'columns differ')} by site."
-        parts.append(TableView(caption, ["column", "variance between sites"], lines, is_wide=False))
-    return [
-        Section("Site by site", text + " No column clearly differs." * (not sites.differ), parts)
-    ]
+        head = ["column", "variance between sites"]
+        parts.append(table(caption, head, lines, (_LISTED, "columns")))
+    else:
+        text += " No column clearly differs."
+    return [Section("Site by site", text, parts, bool(study.roles.site))]
 
 
 def _learning(study: FitStudy) -> list[Section]:
@@ -118,8 +116,8 @@ def _learning(study: FitStudy) -> list[Section]:
     )
     ends = {rows: (score.value, score.low, score.high) for rows, score in checks.curve.items()}
     draw = partial(plot.learning_curve, ends, measure=checks.performance_name)
-    return [Section("Would more rows help?", text, [Picture("With 95% intervals.", draw)])]
+    return [Section("Would more rows help?", text, [Picture("With 95% intervals.", draw, SMALL)])]
 
 
-def sections(study: FitStudy, fewest: int) -> list[Section]:
-    return [*_comparison(study), *_sites(study, fewest), *_learning(study)]
+def sections(study: FitStudy) -> list[Section]:
+    return [*_comparison(study), *_sites(study), *_learning(study)]

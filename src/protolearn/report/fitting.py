@@ -1,66 +1,49 @@
-"""The report of `protolearn fit`: the result, the cases, the columns, a case to try, and so on."""
+"""The report of `protolearn fit`: three answers, five open sections, and the rest folded."""
+
+from dataclasses import replace
 
 from ..auto.base import DefaultModel
-from ..columns.remarks import OfRow
-from ..columns.steps import Filter
-from ..fitting.contracts import HasPrototypes, Relevances, Threshold, offers
+from ..columns.remarks import resting_on
+from ..fitting.contracts import HasPrototypes, Threshold, offers
 from ..kernels.base import KernelClassifier
 from ..runtime.wording import counted_as
 from ..studies import FitStudy
-from ..studies.fit.alternatives import size_of
+from ..studies.fit.cases import cases_of
 from ..studies.fit.paper import EVENTS_FOR_A_COLUMN, EVENTS_IN_ALL
 from ..studies.fit.relevances import LEADING
 from ..studies.fit.served import Served
-from . import by_hand, cases, effects, evaluation, evidence, insides, kernels, opening, scoring
+from . import by_hand, effects, evaluation, evidence, insides, kernels, opening, scoring
 from .case_form import trying
+from .cases import TypicalCases
 from .methods import methods
-from .page import BASIS, CASES, DOUBTS, ROLES, Page, Section, TableView, grid_of, in_brief
+from .page import Page, Section
+from .tables import table
 
 _STEADY = 0.7  # of the folds, in which the first column should be among the leading ones
-
+_FAIR_SLOPE = 0.9  # of the calibration, below which a model is commonly held to be overfitted
 _MOST_DESCRIBED = 1000  # columns
-
-
-def _on_model(study: FitStudy) -> list[str]:
-    model, data = study.model.estimator, study.data
-    count, marks = size_of(model)
-    size = f" with {counted_as(count, 'prototype')}" if count else ""
-    if marks:
-        size += f" and {counted_as(marks, 'landmark')}"
-    features = counted_as(len(data.features) - len(study.model.schema.spare), "feature")
-    said = (
-        f"The model is {type(model).__name__}{size}, from {counted_as(study.trained_on, 'row')} "
-        f"and {features}."
-    )
-    if study.form:
-        said += f" Its form is {study.form}: {by_hand.FORMS[study.form]}."
-    steps = (
-        *data.schema.filters,
-        *(model.inputs_.steps if isinstance(model, DefaultModel) else ()),
-    )
-    if prepared := [step.name for step in steps if isinstance(step, Filter)]:
-        said += f" It reads each curve so: {'; '.join(prepared)}."
-    if offers(model, Threshold):
-        said += f' It says "{model.positive_}" from a probability of {model.threshold_:.1%}.'
-    if offsets := study.offsets:
-        said += (
-            f" It keeps the names of {counted_as(len(offsets.levels), 'value')} of "
-            f'"{offsets.name}", each with an offset; a new one gets none. With --group it keeps '
-            "neither."
-        )
-    if not offers(model, Relevances):
-        return [said]
-    shares = {effects.named(relevance): relevance.share.value for relevance in study.relevances}
-    if data.positions is not None:
-        shares = effects.ranges_of(study)
-    leading = [
-        f"{name} ({share:.0%})" for name, share in list(shares.items())[:3] if share >= 0.005
-    ]
-    return [said, f"Most relevant: {', '.join(leading)}."] if leading else [said]
+_NO_DRIVERS = "No column is shown to drive it, as the model is not clearly better than guessing."
 
 
 def _doubts(study: FitStudy) -> list[str]:
     model, said = study.model.estimator, []
+    if (size := study.size).is_small:
+        events = counted_as(size.events, "row") + (
+            "" if size.are_rows else " of the rarest outcome"
+        )
+        said.append(
+            resting_on(
+                f"The study is small: {events}, or {size.events / size.parameters:.2g} for each "
+                f"column or level. A reliable model usually takes {EVENTS_FOR_A_COLUMN} for each, "
+                f"and {EVENTS_IN_ALL} in all.",
+                size.events,
+            )
+        )
+    if study.relevances and (first := study.relevances[0]).leads < _STEADY:
+        said.append(
+            f'The order of the columns is unsteady: "{first.names[0]}" was among the first '
+            f"{LEADING} in only {first.leads:.0%} of the validated models."
+        )
     if isinstance(model, DefaultModel):
         others = sum(fold.chosen_.kind != model.chosen_.kind for fold in study.fold_models)
         if others >= len(study.fold_models) / 2 > 0:
@@ -68,25 +51,21 @@ def _doubts(study: FitStudy) -> list[str]:
                 f"{others} of the {len(study.fold_models)} validated models were of another kind "
                 f"than the final one ({model.chosen_.kind}). The score is that of the procedure."
             )
-    if (size := study.size).is_small:
-        what = "row" if size.are_rows else "event"
+    for name, (_, slope, _) in study.held.calibrations.items():
+        if len(study.held.calibrations) == 1 and slope and slope.high < _FAIR_SLOPE:
+            said.append(
+                f"Its answers for {name} are too extreme (calibration slope {slope.alone})."
+            )
+    if offsets := study.offsets:
         said.append(
-            f"The study is small: {counted_as(size.events, what)}, or "
-            f"{size.events / size.parameters:.2g} "
-            f"for each column or level. A reliable model usually takes {EVENTS_FOR_A_COLUMN} for "
-            "each, "
-            f"and {EVENTS_IN_ALL} in all."
+            f"The model keeps the names of {counted_as(len(offsets.levels), 'value')} of "
+            f'"{offsets.name}", each with an offset; a new one gets none. With --group it keeps '
+            "neither."
         )
-    unsteady = [relevance for relevance in study.relevances[:1] if relevance.leads < _STEADY]
-    return said + [
-        f"The relevances are unsteady: {effects.named(relevance)} was among the first {LEADING} "
-        "in only "
-        f"{relevance.leads:.0%} of the folds."
-        for relevance in unsteady
-    ]
+    return [*said, "The effects show how the model acts. They are no proof of a cause."]
 
 
-def _result(study: FitStudy, fewest: int) -> Section:
+def _result(study: FitStudy) -> Section:
     folds, repeats = counted_as(int(study.folds.max()) + 1, "fold"), len(study.held.repeats)
     others = "earlier rows" if study.roles.time else "the other folds"
     text = (
@@ -95,79 +74,79 @@ def _result(study: FitStudy, fewest: int) -> Section:
     )
     if repeats > 1:
         text += f" That was done {repeats} times, with other folds, and the scores are the means."
-    return scoring.results(study.held, "How well it does", text, fewest)
+    parts = scoring.results(study.held, study.options.by, study.fewest)
+    return Section("How well it does", text, parts, True)
+
+
+def _on_test_table(study: FitStudy) -> list[Section]:
+    if not study.test:
+        return []
+    first, *further = evaluation.sections(study.test, study.fewest, study.options.paper)
+    return [
+        replace(first, title="On the test table"),
+        *(replace(own, title=f"Test table: {own.title.lower()}", is_open=False) for own in further),
+    ]
 
 
 def _described(study: FitStudy) -> list[Section]:
-    lines = [
-        [column.name, column.description]
-        for column in study.data.table.columns
-        if column.description
-    ]
-    grid = TableView("", ["column", "description"], lines[:_MOST_DESCRIBED])
-    return (
-        [Section("What the columns mean", "As the file describes them.", [grid], True)]
-        if lines
-        else []
-    )
-
-
-def _participants(study: FitStudy) -> list[Section]:
-    if not len(study.participants):
+    columns = study.data.table.columns
+    if not (lines := [[own.name, own.description] for own in columns if own.description]):
         return []
-    size = study.size
-    text = (
-        f"There are {counted_as(size.events, 'row' if size.are_rows else 'event')} for "
-        f"{size.parameters:,} "
-        f"columns or levels: {size.events / size.parameters:.1f} for each. The rows are counted "
-        "without weights."
-    )
-    return [
-        Section(
-            "The participants",
-            text,
-            [grid_of("Also in participants.csv.", study.participants)],
-            True,
-        )
-    ]
+    caption, most = "As the file describes them.", (_MOST_DESCRIBED, "columns")
+    return [Section("What the columns mean", "", [table(caption, ["column", "is"], lines, most)])]
 
 
-def page(study: FitStudy, fewest: int) -> Page:
-    model, data, held = study.model.estimator, study.data, study.held
-    answer = opening.lines(study)
-    roles = list(map(str, study.roles.decisions))
-    overview = {BASIS: _on_model(study), CASES: list[str](), DOUBTS: _doubts(study), ROLES: roles}
-    sections, folded = [_result(study, fewest)], []
+def _for_a_paper(study: FitStudy) -> list[Section]:
+    sections, people = scoring.calibration(study.held, study.fewest), study.participants
+    if len(people):
+        grid = table("Without weights; also in participants.csv.", people.columns, people.rows())
+        sections.insert(0, Section("The participants", "", [grid]))
+    return [replace(section, is_open=True) for section in (*sections, methods(study))]
+
+
+def _answer(study: FitStudy) -> list[str]:
+    model, said = study.model.estimator, opening.lines(study)
+    if offers(model, Threshold):
+        said.append(f'It says "{model.positive_}" from a probability of {model.threshold_:.1%}.')
     if study.test:
-        lines = evaluation.answer(study.test, "the test table")
-        answer.append(
-            " ".join(line for line in lines if fewest == 1 or not isinstance(line, OfRow))
-        )
-        first, *further = evaluation.sections(study.test, "On the test table", fewest)
-        sections.append(first)
-        folded += scoring.folded_under("Test table", further)
+        said += evaluation.answer(study.test, "the test table", is_brief=True)
+    return said
+
+
+def page(study: FitStudy) -> Page:
+    model, data = study.model.estimator, study.data
+    first = Page(
+        f"Predicting {study.roles.target.name} in {data.source.name}",
+        _answer(study),
+        [],
+        data.remarks,
+        doubts=_doubts(study),
+        checks=scoring.worst_rows(study.held, data.schema.identifier),
+        roles=[str(decision) for decision in study.roles.decisions if decision.is_found],
+    )
+    sections, of_model = [_result(study)], []
     if isinstance(model, KernelClassifier):
-        sections.append(kernels.section(study))
+        sections.insert(0, kernels.section(study))
     elif offers(model, HasPrototypes):
-        served = Served.of(study, fewest)
-        cards = cases.cards_of(served)
-        overview[CASES] = in_brief(cards)
-        sections += [
-            cases.typical_cases(served, cards),
+        served = Served.of(study)
+        cases = TypicalCases(served, cases_of(served))
+        drivers = effects.drivers(served) if opening.is_of_use(study) else [_NO_DRIVERS]
+        first = replace(first, drivers=drivers, glance=cases.glance(), cases=cases.lines)
+        sections = [
+            cases.section(),
             effects.columns(served),
-            *trying(served),
-            *by_hand.sections(served),
-            *by_hand.forms(study),
+            *sections,
+            *trying(served, cases.cases),
         ]
-        folded += [*insides.geometry(served), *insides.runs(study)]
-    sections += scoring.further(held, model, study.options.by, data.schema.identifier, fewest)
+        of_model = [cases.in_full(), *by_hand.sections(served), *insides.geometry(served)]
     sections += [
-        *evidence.sections(study, fewest),
-        *_participants(study),
+        *_on_test_table(study),
+        *of_model,
+        *scoring.further(study.held, model, study.fewest),
+        *evidence.sections(study),
         *_described(study),
-        *folded,
-        *insides.training(study),
-        methods(study),
+        *insides.runs(study),
+        insides.training(study),
+        *(_for_a_paper(study) if study.options.paper else ()),
     ]
-    title = f"Predicting {study.roles.target.name} in {data.source.name}"
-    return Page(title, answer, data.remarks, sections, overview)
+    return replace(first, sections=sections)

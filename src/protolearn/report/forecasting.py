@@ -17,12 +17,15 @@ from ..runtime.wording import counted_as
 from ..studies.forecast.forecasting import ForecastStudy
 from ..targets.scores import Score
 from . import scoring
-from .page import Element, Page, Section, TableView, grid_of, number
+from .page import Element, Page, Section
 from .pictures import SMALL, Picture
+from .tables import number, some_of, table
 
 _NUMBERS = 260_000  # of all series in a page, at up to 8 bytes each
 _HORIZONS = 5  # of the past that is drawn, if there is room
-_TOTALS = 40  # series
+_TOTALS, _OPEN_TOTALS = 1000, 20  # series
+_MEASURED = 200  # series, for what drives the forecasts
+_WORTH_NAMING = 0.01  # of the forecasts' size, for a part of them
 _BASELINES = {
     "naive": "the last value",
     "seasonal naive": "the value a season ago",
@@ -33,7 +36,8 @@ _BASELINES = {
 @dataclass(frozen=True)
 class SeriesViewer:
     template: ClassVar = "series.html"
-
+    caption: str
+    selection: str
     content: dict[str, object]
     has_rows: bool = True
 
@@ -45,7 +49,7 @@ def _brief(values: Array, unit: float) -> list[float | None]:
     return [None if np.isnan(v) else int(v) if v % 1 == 0 else v for v in rounded]
 
 
-def _viewer(study: ForecastStudy) -> Section:
+def _viewer(study: ForecastStudy) -> SeriesViewer:
     model, panel, horizon = study.model, study.panel, study.model.horizon_
     fixed = (3 + len(PARTS)) * horizon + 10
     past = int(np.clip(_NUMBERS // len(panel) - fixed, horizon, max(_HORIZONS * horizon, 60)))
@@ -70,10 +74,26 @@ def _viewer(study: ForecastStudy) -> Section:
         for i, k in enumerate(shown)
     ]
     text = f"Each series, with its forecast and its {COVERAGE:.0%} interval."
-    if len(shown) < len(panel):
-        text += f" The {len(shown):,} largest are here; forecast.csv has all {len(panel):,}."
+    selection = some_of(len(shown), len(panel), "series, the largest; forecast.csv has all")
     content: dict[str, object] = {"series": series, "times": times.to_list(), "parts": PARTS}
-    return Section("The forecasts", text, [SeriesViewer(content)])
+    return SeriesViewer(text, selection, content)
+
+
+def _drivers(study: ForecastStudy) -> list[str]:
+    """What each part adds to the level, in the sum over the series."""
+    some = np.arange(0, len(study.panel), len(study.panel) // _MEASURED + 1)
+    level, *others = np.nansum(study.forecasts(some).parts, axis=0).T
+    selection = some_of(len(some), len(study.panel), "series") or "all series"
+    summed = f", in the sum of {selection}" if len(study.panel) > 1 else ""
+    said = [f"The forecasts start from a level of {number(level.mean())} a step{summed}."]
+    for name, part in zip(PARTS[1:], others):
+        if np.abs(part).max() > _WORTH_NAMING * np.abs(level).mean():
+            low, high = (
+                f"{'+' if part[at] > 0 else ''}{number(part[at])} at step {at + 1}"
+                for at in (part.argmin(), part.argmax())
+            )
+            said.append(f"The part of the {name} lies between {low} and {high}.")
+    return said
 
 
 def _situations(method: Method) -> list[Section]:
@@ -97,7 +117,7 @@ def _situations(method: Method) -> list[Section]:
         "were in it, and in blue what usually followed. The season is taken out, and the height is "
         "counted in each series' usual errors."
     )
-    return [Section("The typical situations", text, pictures)]
+    return [Section("The typical situations", text, pictures, True)]
 
 
 def _validation(test: Backtest) -> Section:
@@ -124,10 +144,10 @@ def _validation(test: Backtest) -> Section:
         * test.is_squared
     )
     parts: list[Element] = [
-        TableView(caption, ["forecast", "is", _measure(test)], lines, is_wide=False),
+        table(caption, ["forecast", "is", _measure(test)], lines),
         Picture("The error at each step ahead.", partial(plot.errors_by_step, errors)),
     ]
-    return Section("How well it does", text, parts)
+    return Section("How well it does", text, parts, True)
 
 
 def _answer(study: ForecastStudy) -> list[str]:
@@ -139,7 +159,7 @@ def _answer(study: ForecastStudy) -> list[str]:
     )
     by_law = "The intervals rest on the model's own law; how often they hold could not be measured."
     if (test := study.model.backtest_) is None:
-        repeats = not study.forecasts(np.arange(min(len(study.panel), _TOTALS))).unit.any()
+        repeats = not study.forecasts(np.arange(min(len(study.panel), _MEASURED))).unit.any()
         why = (
             "repeat exactly, or are constant" if repeats else "are too short to hold any values out"
         )
@@ -159,7 +179,8 @@ def _answer(study: ForecastStudy) -> list[str]:
     held = f"The {COVERAGE:.0%} intervals held {test.coverage} of those values."
     return [
         first,
-        f"{_measure(test)} on later values: {ours}. Without a model: {others}.",
+        f"Its error on later values, where 1 is a series' usual error ({_measure(test)}): {ours}. "
+        f"Without a model: {others}.",
         held if test.coverage else by_law,
         in_all,
     ]
@@ -170,16 +191,24 @@ def _measure(test: Backtest) -> str:
 
 
 def page(study: ForecastStudy) -> Page:
-    test = study.model.backtest_
-    caption = f"With {COVERAGE:.0%} intervals. totals.csv has all series."
+    test, totals = study.model.backtest_, study.totals
+    caption = f"With {COVERAGE:.0%} intervals; also in totals.csv."
+    rows = [*totals.rows()[-1:], *totals.rows()[:-1]]  # the sum of all comes first
+    grid = table(caption, totals.columns, rows, (_TOTALS, "totals"))
     text = "The sum over the horizon. Its interval allows for errors that go together."
     sections = [
-        _viewer(study),
-        Section("The totals", text, [grid_of(caption, study.totals.tail(_TOTALS), is_wide=False)]),
-        *([_validation(test)] if test else []),
+        Section("The totals", text, [grid], len(rows) <= _OPEN_TOTALS),
         *_situations(study.model.method_),
+        *([_validation(test)] if test else []),
     ]
-    notice = "This page holds the series themselves, so share it only as you would the data."
     return Page(
-        f"Forecasts for {study.name}", _answer(study), study.remarks, sections, notice=notice
+        f"Forecasts for {study.name}",
+        _answer(study),
+        sections,
+        study.remarks,
+        _drivers(study),
+        [_viewer(study)],
+        doubts=["The forecasts take it that the series go on as they did; they foresee no break."],
+        questions=("How good is it?", "What drives the forecasts?", "What lies ahead?"),
+        notice="This page holds the series themselves, so share it only as you would the data.",
     )

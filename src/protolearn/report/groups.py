@@ -1,5 +1,7 @@
 """Clusters, or a map's regions, described by their rows."""
 
+from collections.abc import Sized
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,18 +10,22 @@ from scipy.stats import rankdata
 from .. import plot
 from ..engine import Array
 from ..plot.style import colour, region_colour
+from ..runtime.privacy import HIDDEN, hidden_lines
 from ..runtime.wording import counted_as
 from ..studies.cluster.stability import DOUBTFUL, STABLE
 from ..studies.common.known_labels import KnownLabel
 from ..studies.common.samples import Comparison
 from ..studies.common.unlabelled import Unlabelled
-from . import as_pictures
-from .page import Card, Cards, Element, Section, TableView, number
-from .pictures import SMALL, TALL, Picture
-from .profiles import in_words, side_by_side
+from . import as_pictures, verdicts
+from .page import Card, Cards, Element, Page, Section
+from .pictures import SMALL, Picture
+from .profiles import Member, in_words, lineup, side_by_side
+from .scoring import bracketed
+from .tables import TableView, number, some_of, table
 
 _LISTED = 60  # groups
-_TRAITS = 4
+_AT_A_GLANCE = 12  # groups
+_TRAITS = 3
 _CLASSES_NAMED = 4
 
 _SHARES_NAMED = 6  # in the first lines
@@ -34,93 +40,153 @@ def _on_stability(index: float) -> str:
     return f"Stability {index:.2f}: {verdict}."
 
 
-def _shown(study: Unlabelled, fewest: int) -> list[int]:
-    return np.flatnonzero(np.bincount(study.groups) >= fewest)[:_LISTED].tolist()
+def _shown(study: Unlabelled) -> list[int]:
+    return np.flatnonzero(np.bincount(study.groups) >= study.fewest)[:_LISTED].tolist()
+
+
+def _selection(study: Unlabelled, shown: Sized) -> str:
+    return some_of(len(shown), int(np.count_nonzero(study.sizes)), f"{study.noun}s")
+
+
+def _colour(study: Unlabelled, j: int) -> str:
+    return region_colour(j) if study.noun == "region" else colour(j)
+
+
+def _leading(study: Unlabelled) -> list[int]:
+    """The columns that part the groups most."""
+    names, by_contrast = study.data.schema.columns.names, np.argsort(-study.profiles.contrasts)
+    place = {name: j for j, name in enumerate(names)}
+    return [
+        place[name] for name, share in study.relevances.items() if share > 0
+    ] or by_contrast.tolist()
 
 
 def _traits(study: Unlabelled, j: int) -> list[str]:
-    if not study.data.is_matrix:
-        return [in_words(trait) for trait in study.profiles.traits(j, _TRAITS)]
-    members, is_inside = study.data.coded.array[study.groups == j], study.groups == j
-    inside = members[:, is_inside].sum() / max(len(members) * (len(members) - 1), 1)
-    outside = (
-        [f"{number(members[:, ~is_inside].mean())} to other items"] if not is_inside.all() else []
-    )
-    return [f"mean dissimilarity {number(inside)} within it", *outside]
-
-
-def cards_of(study: Unlabelled, fewest: int, stability: Array | None = None) -> list[Card]:
-    sizes, cards = study.sizes, []
-    for j in _shown(study, fewest):
-        line = f"{counted_as(int(sizes[j]), 'row')} ({sizes[j] / sizes.sum():.1%})."
-        line += "" if stability is None else f" {_on_stability(stability[j])}"
-        traits = _traits(study, j) or ["near the mean in every column"]
-        examples = [study.data.row_name(row) for row in study.typical_rows[j]]
-        tint = region_colour(j) if study.noun == "region" else colour(j)
-        cards.append(
-            Card(f"{study.noun.title()} {j}", tint, int(sizes[j]), [line], traits, examples)
+    is_inside, X = study.groups == j, study.compared.array
+    if study.data.is_matrix:
+        members = X[is_inside]
+        inside = members[:, is_inside].sum() / max(len(members) * (len(members) - 1), 1)
+        outside = [] if is_inside.all() else [f"{number(members[:, ~is_inside].mean())} to others"]
+        return [f"mean dissimilarity {number(inside)} within it", *outside]
+    if traits := study.profiles.traits(j, _TRAITS):
+        return list(map(in_words, traits))
+    columns, said = study.compared.columns, []
+    for column in _leading(study)[:_TRAITS]:  # it lies between the others
+        feature, cells = columns.features[column], columns.values_of(X, column)
+        said.append(
+            f"{feature.name} is as usual: {feature.usual(cells[is_inside], cells) or 'any'}"
         )
+    return said
+
+
+def cards_of(study: Unlabelled, stability: Array | None = None) -> list[Card]:
+    sizes, is_hidden, cards = study.sizes, hidden_lines(study.sizes, study.fewest), []
+    for j in _shown(study):
+        size = f"{counted_as(int(sizes[j]), 'row')} ({sizes[j] / sizes.sum():.1%})."
+        size = "Its size is hidden." if is_hidden[j] else size
+        details = "" if stability is None else _on_stability(stability[j])
+        examples = [study.data.row_name(row) for row in study.typical_rows[j]]
+        title = f"{study.noun.title()} {j}"
+        cards.append(Card(title, _colour(study, j), _traits(study, j), size, details, examples))
     return cards
 
 
-def described(study: Unlabelled, cards: list[Card], fewest: int) -> list[Element]:
-    """The cards, and the means of each group."""
-    data, noun, shown = study.data, study.noun, _shown(study, fewest)
-    if data.is_matrix:
-        return [Cards(cards)]
-    profiles, titles = study.profiles, [f"{noun} {j}" for j in shown]
-    means = np.where(np.isnan(profiles.means), profiles.overall, profiles.means)
+def _glance(study: Unlabelled) -> list[Element]:
+    data, profiles, shown = study.data, study.profiles, _shown(study)[:_AT_A_GLANCE]
+    means = np.where(np.isnan(profiles.means), profiles.overall, profiles.means)[shown]
+    titles, selection = [f"{study.noun} {j}" for j in shown], _selection(study, shown)
     if data.canvas:
+        weights, overall = profiles.contrasts, profiles.overall
         return [
-            *as_pictures.of_cases(data, means[shown], titles, profiles.contrasts, profiles.overall),
+            *as_pictures.of_cases(data, means, titles, weights, overall, selection),
             *as_pictures.of_rows(data, [study.typical_rows[j][0] for j in shown], titles),
-            Cards(cards),
         ]
-    means[profiles.sizes < fewest] = profiles.overall
-    some = study.compared[:: len(data.table) // plot.models.MOST_POINTS + 1]
-    draw = partial(plot.profiles, means, some, noun=noun)
     if data.positions is not None:
-        draw = partial(plot.curves, means, data.positions)
-    grids = side_by_side(
-        f"The mean of each {noun}'s rows, in your units.",
+        rows = [study.compared.array[study.groups == j] for j in shown]
+        draw = partial(plot.curve_prototypes, data.positions, means, rows, titles)
+        caption = f"Each {study.noun}'s mean, over the middle 80% of its rows."
+        return [Picture(caption, draw, (8, 3), selection=selection)]
+    names, is_hidden, members = profiles.columns.names, hidden_lines(study.sizes, study.fewest), []
+    for j, title, mean in zip(shown, titles, means):
+        size = HIDDEN if is_hidden[j] else f"{study.sizes[j]:,}"
+        traits = [names.index(trait.column) for trait in profiles.traits(j, _TRAITS)]
+        own = np.flatnonzero(study.groups == j)
+        members.append(Member(title, _colour(study, j), size, own, mean, traits))
+    return [lineup(study.compared, members, _leading(study), f"a {study.noun}'s mean", selection)]
+
+
+def _means(study: Unlabelled) -> Section:
+    profiles, shown, noun = study.profiles, _shown(study), study.noun
+    caption = f"The mean of each {noun}'s rows, in your units."
+    if study.is_anonymous:
+        caption = "Means of values that were first averaged, so they can differ from the rows' own."
+    grid = side_by_side(
+        caption,
         profiles.columns,
         profiles.contrasts,
-        ["all rows", *titles],
+        ["all rows", *(f"{noun} {j}" for j in shown)],
         [profiles.overall, *profiles.means[shown]],
         gaps=[profiles.overall_gaps, *profiles.gaps[shown]],
     )
-    picture = Picture("Those means, column by column.", draw, (TALL[0], TALL[1] + 0.8))
-    return [Cards(cards), *grids, picture] if len(shown) > 1 else [Cards(cards), *grids]
+    return Section(f"The {noun}s in full", _selection(study, shown), [grid])
 
 
-def _by_label(study: Unlabelled, label: KnownLabel, fewest: int) -> TableView:
-    lines, name = [], label.target.name
-    for j in _shown(study, fewest):
-        if (count := int((study.groups[label.rows] == j).sum())) >= fewest or not count:
-            found = list(label.within(study.groups == j, study.units).items())
-            named = [
-                pair
-                for pair in found[:_CLASSES_NAMED]
-                if not label.has_classes or pair[1].value * count >= fewest - 0.5
-            ]
-            said = [f"{key}: {score.alone} ({score.interval})" for key, score in named]
-            rest = sum(score.value for _, score in found[len(named) :])
-            words = "; ".join([*said, *[f"others: {rest:.0%}"] * (len(named) < len(found))])
-            lines.append([j, f"{count:,}", words])
-    return TableView(
-        f'"{name}", with 95% intervals.', [study.noun, "rows with a value", name], lines
+def page(study: Unlabelled, first: Page, text: str, stability: Array | None = None) -> Page:
+    """The `first` draft of a page, with all that tells of the groups."""
+    cards, noun = cards_of(study, stability), study.noun
+    of_cards = Section(f"The {noun}s", text, [Cards(cards, _selection(study, cards))], True)
+    has_means = bool(cards) and not study.data.is_matrix
+    sections = [of_cards, *_known_labels(study), *first.sections, *verdicts.why(study)]
+    lines = list(map(str, cards[:_AT_A_GLANCE]))
+    if selection := _selection(study, lines):
+        lines.append(f"These are {selection}.")
+    return replace(
+        first,
+        answer=[*first.answer, *_on_samples(study)],
+        sections=[*sections, _means(study)] if has_means and not study.data.canvas else sections,
+        remarks=study.data.remarks,
+        drivers=verdicts.drivers(study, _shown(study)),
+        glance=[*first.glance, *(_glance(study) if has_means else ())],
+        cases=lines,
+        doubts=[*verdicts.doubts(study), *first.doubts],
+        questions=("Are there groups?", "What parts them?", f"What is each {noun} like?"),
     )
 
 
-def on_samples(study: Unlabelled) -> list[str]:
+def _by_label(study: Unlabelled, label: KnownLabel) -> TableView:
+    groups, name, fewest = study.groups[label.rows], label.target.name, study.fewest
+    counts = np.zeros((len(study.sizes), len(label.target.classes) or 1), int)
+    np.add.at(counts, (groups, label.y if label.has_classes else np.zeros_like(groups)), 1)
+    totals = counts.sum(axis=1)
+    unlabelled = np.bincount(study.groups, minlength=len(totals)) - totals
+    without_size = hidden_lines(study.sizes, fewest)
+    without_total = hidden_lines(np.column_stack([totals, unlabelled]), fewest, without_size)
+    is_hidden, lines = hidden_lines(counts, fewest, without_total), []
+    for j in _shown(study):
+        found = list(label.within(study.groups == j, study.units).items())
+        said = [f"{key}: {bracketed(score)}" for key, score in found[:_CLASSES_NAMED]]
+        if rest := found[_CLASSES_NAMED:]:
+            said.append(f"{len(rest)} others: {sum(score.value for _, score in rest):.0%}")
+        if is_hidden[j]:
+            is_told = label.has_classes and counts[j].max() >= fewest
+            said = [f"most often {found[0][0]}; the shares are {HIDDEN}" if is_told else HIDDEN]
+        lines.append([j, HIDDEN if without_total[j] else f"{totals[j]:,}", "; ".join(said)])
+    head, selections = [study.noun, "rows with a value", name], [_selection(study, lines)]
+    return table(f'"{name}", with 95% intervals.', head, lines, None, selections)
+
+
+def _on_samples(study: Unlabelled) -> list[str]:
     """For the first lines."""
     said = []
     for name, found in study.comparisons.items():
         label = next(label for label in study.known_labels if label.target.name == name)
+        significant = np.flatnonzero(found.p_values < _LEVEL)
         clear = [
             f"{study.noun} {j} is {_direction(found, j, label)} (p = {found.p_values[j]:.2g})"
-            for j in np.flatnonzero(found.p_values < _LEVEL)[:_SHARES_NAMED]
+            for j in significant[:_SHARES_NAMED]
         ]
+        if rest := len(significant) - len(clear):
+            clear.append(f"and {rest} more differ")
         which = "; ".join(clear) or f'no {study.noun}\'s share clearly goes with "{name}"'
         said.append(f'From one "{study.group}" to another, {which}.')
     return said
@@ -136,7 +202,7 @@ def _direction(found: Comparison, group: int, label: KnownLabel) -> str:
     return f'largest where "{name}" is {label.target.classes[int(highest)]}'
 
 
-def _by_sample(study: Unlabelled, label: KnownLabel, fewest: int) -> list[Element]:
+def _by_sample(study: Unlabelled, label: KnownLabel) -> list[Element]:
     if not (found := study.comparisons.get(label.target.name)):
         return []
     classes, noun = label.target.classes.tolist(), study.noun
@@ -154,7 +220,7 @@ def _by_sample(study: Unlabelled, label: KnownLabel, fewest: int) -> list[Elemen
             *(middle(found.shares[members, j]) for members in sets.values()),
             f"{found.p_values[j]:.2g}",
         ]
-        for j in _shown(study, fewest)
+        for j in _shown(study)
     ]
     caption = (
         f'Each {noun}\'s share of a sample, by "{label.target.name}": the median and the '
@@ -168,17 +234,21 @@ def _by_sample(study: Unlabelled, label: KnownLabel, fewest: int) -> list[Elemen
             partial(plot.sample_shares, found.shares[:, j], found.values, classes),
             SMALL,
             has_rows=True,
+            selection=some_of(_DRAWN, len(found.p_values), f"{noun}s"),
         )
         for j in np.sort(np.argsort(found.p_values, kind="stable")[:_DRAWN])
     ]
-    is_few = min(members.sum() for members in sets.values()) < fewest
-    return [TableView(caption, [noun, *sets, "p"], lines, has_rows=is_few), *points]
+    is_few = min(members.sum() for members in sets.values()) < study.fewest
+    return [
+        table(caption, [noun, *sets, "p"], lines, None, [_selection(study, lines)], is_few),
+        *points,
+    ]
 
 
-def known_labels(study: Unlabelled, fewest: int) -> list[Section]:
+def _known_labels(study: Unlabelled) -> list[Section]:
     parts: list[Element] = []
     for label in study.known_labels:
-        parts += [*_by_sample(study, label, fewest), _by_label(study, label, fewest)]
+        parts += [_by_label(study, label), *_by_sample(study, label)]
     text = f"The labels played no part in finding the {study.noun}s."
     if study.samples:
         count = len(study.samples.names)
@@ -186,4 +256,4 @@ def known_labels(study: Unlabelled, fewest: int) -> list[Section]:
             f" The intervals rest on the {count:,} samples, and not on their rows. samples.csv "
             "has their shares."
         )
-    return [Section("Beside the known labels", text, parts)] if parts else []
+    return [Section("Beside the known labels", text, parts, True)] if parts else []

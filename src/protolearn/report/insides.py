@@ -1,4 +1,4 @@
-"""What folds away below a fit's report: the model's geometry, its training, and the methods."""
+"""What folds away below a fit's report: the model's geometry, and its training."""
 
 from functools import partial
 
@@ -6,91 +6,96 @@ import numpy as np
 
 from .. import plot
 from ..auto.base import DefaultModel
-from ..classify.neighbours import KNeighborsClassifier
-from ..fitting.contracts import (
-    Geometry,
-    History,
-    LabelledPrototypes,
-    LocalRelevances,
-    Relevances,
-    offers,
-)
+from ..auto.candidates import ADDITIVE, LOCAL, NEAREST
+from ..columns.steps import Filter
+from ..fitting.contracts import Geometry, History, LocalRelevances, Relevances, offers
 from ..fitting.nearest_prototype import NearestPrototype
 from ..runtime.wording import counted_as
 from ..studies import FitStudy
+from ..studies.fit.alternatives import size_of
 from ..studies.fit.served import Served
-from .page import Section
+from ..targets.scores import Scores
+from . import scoring
+from .page import Element, Section
 from .pictures import TALL, WIDE, Picture
+from .tables import some_of
+
+_SQUARE = 4.6, 4.2  # inches
+_FORMS = {
+    NEAREST: "the answer is that of the nearest typical case",
+    ADDITIVE: "the answer is a sum of one effect for each column",
+    LOCAL: "the answer comes from several local models",
+}
 
 
 def geometry(served: Served) -> list[Section]:
+    """A default model has one only if its distance mixes columns."""
     study, model, positions = served.study, served.model, served.study.data.positions
-    if not offers(model, LabelledPrototypes):
+    is_default = isinstance(model, DefaultModel)
+    if not len(study.roles.target.classes) or (is_default and not model.predictor_.matrices):
         return []
     some = np.random.default_rng(0).permutation(len(served.y))[: plot.models.MOST_POINTS]
-    X, y = served.X[some], study.roles.target.classes[served.y[some]]
-    drawn = f" A random {len(some):,} rows are drawn." if len(some) < len(served.y) else ""
-    are_rows = isinstance(model, KNeighborsClassifier)
-    parts = [
-        Picture(
-            "The prototypes, column by column.",
-            partial(plot.prototypes, model, X, None, positions),
-            TALL,
-            has_rows=are_rows,
-        ),
-        Picture(
-            f"Rows, and as large marks the prototypes.{drawn}",
-            partial(plot.projection, model, X, y),
-            has_rows=True,
-        ),
-    ]
+    draw = partial(
+        plot.projection, model, served.X[some], study.roles.target.classes[served.y[some]]
+    )
+    caption, selection = (
+        "Rows, and as large marks the prototypes.",
+        some_of(len(some), study.trained_on, "rows"),
+    )
+    parts = [Picture(caption, draw, has_rows=True, selection=selection)]
     if offers(model, LocalRelevances):
         caption = "What counts in the distance to each class; the other figures show the mean."
         parts.append(Picture(caption, partial(plot.local_relevances, model), TALL))
     factors = model.codebook_.space.factors() if offers(model, Geometry) else None
-    has_matrix = factors is not None and factors.ndim > 1 and offers(model, Relevances)
-    if has_matrix or (isinstance(model, DefaultModel) and model.predictor_.matrices):
+    if is_default or (factors is not None and factors.ndim > 1 and offers(model, Relevances)):
         caption = (
-            "The relevance matrix. Red pairs count by their sum, and blue ones by their difference."
+            "The relevance matrix. Red pairs count by their sum, and blue by their difference."
         )
         parts.append(
-            Picture(caption, partial(plot.relevance_matrix, model, None, positions), (4.6, 4.2))
+            Picture(caption, partial(plot.relevance_matrix, model, None, positions), _SQUARE)
         )
-        parts.append(
-            Picture(
-                "Its eigenvalues: how many directions the model uses.",
-                partial(plot.eigenvalues, model),
-            )
-        )
-    return [
-        Section("The model's geometry", "Where the prototypes lie among the rows.", parts, True)
-    ]
+        caption = "Its eigenvalues: how many directions the model uses."
+        parts.append(Picture(caption, partial(plot.eigenvalues, model)))
+    return [Section("The model's geometry", "Where the prototypes lie among the rows.", parts)]
 
 
-def training(study: FitStudy) -> list[Section]:
-    model, parts, text = (
-        study.model.estimator,
-        [],
-        "The final model learned from all labelled rows.",
-    )
+def _on_model(study: FitStudy) -> str:
+    model, schema = study.model.estimator, study.data.schema
+    sizes = [counted_as(n, noun) for n, noun in zip(size_of(model), ("prototype", "landmark")) if n]
+    size = f" with {' and '.join(sizes)}" if sizes else ""
+    features = counted_as(len(study.data.features) - len(study.model.schema.spare), "feature")
+    rows = counted_as(study.trained_on, "row")
+    said = f"The model is {type(model).__name__}{size}, from {rows} and {features}."
+    steps = list(schema.filters)
     if isinstance(model, DefaultModel):
-        text += (
+        steps += [step for step in model.inputs_.steps if isinstance(step, Filter)]
+        said += (
             f" Of {counted_as(len(model.trials_), 'model')} tried on folds inside those rows, it "
-            "is the simplest that no other clearly beat."
+            f"is the simplest that no other clearly beat. Its form is {model.form_}: "
+            f"{_FORMS[model.form_]}."
         )
-        parts.append(
-            Picture(
-                "The loss against the model's size, with standard errors.",
-                partial(plot.model_sizes, model),
-            )
-        )
-    if offers(model, History) and len(model.history_) > 1:
-        draw = partial(
-            plot.training_curves, model.history_, [fold.history_ for fold in study.fold_models]
-        )
+    if steps:
+        said += f" It reads each curve so: {'; '.join(step.name for step in steps)}."
+    if study.form == LOCAL:
+        said += " No rule can be printed to work that out by hand; --form additive has one."
+    return said
+
+
+def training(study: FitStudy) -> Section:
+    model, parts = study.model.estimator, list[Element]()
+    if study.forms:
+        rows: dict[tuple[str, ...], Scores] = {
+            (f"--form {form}", _FORMS[form]): held.scores for form, held in study.forms.items()
+        }
+        if study.options.form in (None, "auto"):
+            rows["--form auto", "each fold takes the simplest that is as good"] = study.held.scores
+        caption = "What simplicity costs, on the same folds."
+        parts.append(scoring.scores_grid(caption, ["option", "where"], rows, study.fewest))
+    elif offers(model, History) and len(model.history_) > 1 and not study.course:
+        folds = [fold.history_ for fold in study.fold_models]
         caption = "The cost with its penalties, of the final model and in grey of the folds'."
-        parts.append(Picture(caption, draw))
-    return [Section("How it was trained", text, parts, True)] if parts else []
+        parts.append(Picture(caption, partial(plot.training_curves, model.history_, folds)))
+    return Section("How it was trained", _on_model(study), parts)
 
 
 def runs(study: FitStudy) -> list[Section]:
@@ -101,34 +106,18 @@ def runs(study: FitStudy) -> list[Section]:
     draw = partial(plot.average_prototypes, study, names)
     parts = [Picture("The mean prototypes, with their deviation over the runs.", draw, WIDE)]
     if average.has_relevances:
-        parts += [
-            Picture(
-                "The mean relevance matrix.",
-                partial(plot.average_relevance_matrix, study),
-                (4.6, 4.2),
-            ),
-            Picture(
-                "Its mean eigenvalues, with their deviation.",
-                partial(plot.average_eigenvalues, study),
-            ),
-        ]
+        draw = partial(plot.average_relevance_matrix, study)
+        parts.append(Picture("The mean relevance matrix.", draw, _SQUARE))
+        draw = partial(plot.average_eigenvalues, study)
+        parts.append(Picture("Its mean eigenvalues, with their deviation.", draw))
     if held.answers.probabilities is not None:
-        parts.append(
-            Picture(
-                "The ROC curves of the runs, averaged over thresholds.",
-                partial(plot.average_roc, study),
+        caption = "The ROC curves of the runs, averaged over thresholds."
+        parts.append(Picture(caption, partial(plot.average_roc, study), has_rows=True))
+    if course := study.course:
+        for measure in course.measures:
+            caption = (
+                f"The {measure} at each step, as the mean of {counted_as(course.runs, 'run')}."
             )
-        )
-    count = study.course.runs if study.course else 0
-    for measure in study.course.measures if study.course else ():
-        parts.append(
-            Picture(
-                f"The {measure} at each step, as the mean of {counted_as(count, 'run')}.",
-                partial(plot.course, study, measure),
-            )
-        )
-    text = (
-        f"Means over the {counted_as(average.runs, 'validation run')}, whose prototypes were first "
-        "matched."
-    )
-    return [Section("The runs, averaged", text, parts, True)]
+            parts.append(Picture(caption, partial(plot.course, study, measure)))
+    text = f"Means over {counted_as(average.runs, 'validation run')}, with the prototypes matched."
+    return [Section("The runs, averaged", text, parts)]

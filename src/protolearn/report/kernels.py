@@ -12,9 +12,10 @@ from ..engine import Array
 from ..kernels.svm import SubpolynomialSVC
 from ..studies import FitStudy
 from ..studies.fit.served import nearest_items, profiles_by_prototype
-from .page import Element, Section, TableView
+from .page import Element, Section
 from .pictures import Picture
 from .profiles import side_by_side
+from .tables import TableView, some_of, table
 
 _LISTED = 30  # prototypes
 _GRAM_ROWS = 200
@@ -53,7 +54,8 @@ def _substrings(study: FitStudy, length: int) -> TableView:
     caption = (
         f"The substrings of {length} letters that tell most, by the class that the model gave."
     )
-    return TableView(caption, ["class", "substring", "in its sequences", "in the others"], lines)
+    head = ["class", "substring", "in its sequences", "in the others"]
+    return table(caption, head, lines, None, [some_of(_LISTED, len(counts), "classes")])
 
 
 def _candidates(study: FitStudy) -> TableView:
@@ -63,7 +65,7 @@ def _candidates(study: FitStudy) -> TableView:
         [name, *(f"{errors[name, C]:.1%}" for C in Cs)]
         for name in dict.fromkeys(name for name, _ in errors)
     ]
-    return TableView(
+    return table(
         "The error of each candidate on the inner folds.",
         ["form", *(f"C = {C:g}" for C in Cs)],
         lines,
@@ -74,26 +76,31 @@ def _real_prototypes(study: FitStudy, labelled: Array) -> list[TableView]:
     data, model = study.data, study.model.estimator
     if data.is_matrix:
         nearest = nearest_items(study, _ITEMS)
-        items = [", ".join(map(data.row_name, rows)) for rows in nearest[:_LISTED]]
+        items = [", ".join(map(data.row_name, rows)) for rows in nearest]
         rows = [[j, *cells] for j, cells in enumerate(zip(model.prototype_labels_, items))]
         head = ["prototype", "class", "nearest items"]
-        return [TableView("Each prototype, by its real items.", head, rows, has_rows=True)]
+        return [
+            table(
+                "Each prototype, by its real items.",
+                head,
+                rows,
+                (_LISTED, "prototypes"),
+                has_rows=True,
+            )
+        ]
     real = labelled[model.prototype_rows_[:_LISTED]]
     names = [data.row_name(row) for row in real]
     shown = [data.X[row][:300] if data.schema.is_sequence else "" for row in real]
     lines = [[j, *cells] for j, cells in enumerate(zip(model.prototype_labels_, names, shown))]
     caption = "The real row that each prototype is, or is nearest to."
-    grids = [TableView(caption, ["prototype", "class", "row", "start"], lines, has_rows=True)]
+    selections = [some_of(len(real), len(model.prototype_rows_), "prototypes")]
+    grids = [table(caption, ["prototype", "class", "row", "start"], lines, None, selections, True)]
     if isinstance(data.X, Coded):
         profiles = profiles_by_prototype(study, labelled)
         vectors = [profiles.overall, *data.X[real].expanded()]
-        grids += side_by_side(
-            "Those rows.",
-            data.X.columns,
-            profiles.contrasts,
-            ["mean of all rows", *names],
-            vectors,
-            True,
+        heads = ["mean of all rows", *names]
+        grids.append(
+            side_by_side("Those rows.", data.X.columns, profiles.contrasts, heads, vectors, True)
         )
     return grids
 
@@ -133,7 +140,7 @@ def section(study: FitStudy) -> Section:
             f" Inner folds chose the form: {_form(model.chosen_.form)}, with C = "
             f"{model.chosen_.C:g}."
         )
-        return Section("The kernel", text, [*parts, _candidates(study)])
+        return Section("The kernel", text, [*parts, _candidates(study)], True)
     return Section(
-        "The kernel and the prototypes", text, [*parts, *_real_prototypes(study, labelled)]
+        "The kernel and the prototypes", text, [*parts, *_real_prototypes(study, labelled)], True
     )

@@ -7,6 +7,12 @@ from ..studies.dynamics.learning import DynamicsStudy
 from .page import Page, Section
 from .pictures import Picture
 
+_SIZE = 3.3, 2.9  # inches
+_ORDER_PARAMETERS = {
+    "R": "R: each prototype along each cluster's centre.",
+    "Q": "Q: the prototypes' lengths and overlap.",
+}
+
 
 def page(study: DynamicsStudy) -> Page:
     model, sections = study.model, []
@@ -24,39 +30,28 @@ def page(study: DynamicsStudy) -> Page:
             )
         answer.append(said)
         parts = [
-            Picture(
-                "R: each prototype along each cluster's centre.",
-                partial(plot.order_parameters, curve, "R", runs),
-                (3.3, 2.9),
-            ),
-            Picture(
-                "Q: the prototypes' lengths and overlap.",
-                partial(plot.order_parameters, curve, "Q", runs),
-                (3.3, 2.9),
-            ),
-            Picture(
-                "Their paths; crosses are the centres.",
-                partial(plot.paths, curve, model),
-                (3.3, 2.9),
-            ),
+            Picture(caption, partial(plot.order_parameters, curve, kind, runs), _SIZE)
+            for kind, caption in _ORDER_PARAMETERS.items()
         ]
-        sections.append(Section(name, said, parts))
+        caption = "Their paths; crosses are the centres."
+        parts.append(Picture(caption, partial(plot.paths, curve, model), _SIZE))
+        sections.append(Section(name, said, parts, True))
     text = "Lines are exact as the dimension grows."
     if study.runs:
         text += (
             f" Points are means over simulated runs in {study.dimension:,} dimensions, with "
             "standard errors."
         )
-    curves = Picture("", partial(plot.learning_curves, study.curves, study.runs, model), (7, 3.6))
+    curves = Picture(
+        "The error against the steps.",
+        partial(plot.learning_curves, study.curves, study.runs, model),
+        (7, 3.6),
+    )
     plus, minus = model.clusters[2]
     settings = (
         f"Prior {model.prior:g}, separation {model.separation:g}, variances {plus:g} and "
         f"{minus:g}, learning rate {', '.join(f'{rate:g}' for rate in study.rates)}."
     )
-    return Page(
-        "How LVQ learns",
-        answer,
-        [settings],
-        [Section("Learning curves", text, [curves]), *sections],
-        notice="",
-    )
+    first = Section("Learning curves", f"{settings} {text}", [curves], True)
+    questions = "How low does each rule's error get?", "", ""
+    return Page("How LVQ learns", answer, [first, *sections], questions=questions, notice="")

@@ -1,7 +1,7 @@
 """The report of `protolearn map`."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar
 
@@ -13,12 +13,14 @@ from ..insight import Profiles
 from ..maps.gtm import GTM
 from ..plot.maps import borders, numbered_places, outlines
 from ..plot.style import region_colour, shaded
+from ..runtime.privacy import hidden_lines
 from ..runtime.wording import counted_as
 from ..studies import MapStudy
 from . import groups, verdicts
-from .page import CASES, Page, Section, in_brief, number
+from .page import Page, Section
 from .pictures import SMALL, Picture
 from .profiles import leading_features
+from .tables import number, some_of
 
 _PLANES = 12
 _NAMED_ROWS = 20
@@ -44,37 +46,25 @@ class Explorer:
     has_rows: bool = False
 
 
-def page(study: MapStudy, fewest: int) -> Page:
+def page(study: MapStudy) -> Page:
     data, model = study.data, study.model.estimator
-    answer = [
-        *verdicts.first_lines(study, "--regions"),
-        f"A {type(model).__name__} of {model.shape_[0]} x {model.shape_[1]} units maps the "
-        f"{data.total:,} rows, so that like rows lie close together.",
-        f"For {1 - study.topographic_error:.1%} of the rows, the two nearest units are neighbours. "
-        f"A row is on average {number(study.quantization_error)} from its unit.",
-        *groups.on_samples(study),
-    ]
     units = Profiles.of(data.coded, study.assigned, len(study.counts))
-    cards = groups.cards_of(study, fewest)
-    sections = [
-        Section(
-            "The map",
-            "Each unit has a prototype, and each row sits on the unit whose prototype it is most "
-            "like.",
-            [_explorer(study, units.contrasts, fewest), *_views(study, fewest)],
-        ),
-        Section(
-            "The regions",
-            "A region is the units of one group. Region 0 has the most rows.",
-            groups.described(study, cards, fewest),
-        ),
-        *groups.known_labels(study, fewest),
-        *([] if data.is_matrix or data.canvas else [_planes(study, units)]),
-        *verdicts.why(study),
-    ]
-    return Page(
-        f"A map of {data.source.name}", answer, data.remarks, sections, {CASES: in_brief(cards)}
+    text = (
+        f"A {type(model).__name__} of {model.shape_[0]} x {model.shape_[1]} units maps the "
+        f"{data.total:,} rows, so that like rows lie close together. Each unit has a typical case, "
+        "and each row sits on the unit whose case it is most like."
     )
+    quality = (
+        f"For {1 - study.topographic_error:.1%} of the rows, the two nearest units are neighbours. "
+        f"A row is on average {number(study.quantization_error)} from its unit."
+    )
+    sections = [Section("Other views of the map", quality, _views(study))]
+    if not (data.is_matrix or data.canvas):
+        sections.append(_planes(study, units))
+    answer = [*verdicts.first_lines(study, "--regions"), text]
+    first = Page(f"A map of {data.source.name}", answer, sections)
+    first = replace(first, glance=[_explorer(study, units.contrasts)])
+    return groups.page(study, first, "A region is the units of one group; 0 has the most rows.")
 
 
 def _planes(study: MapStudy, units: Profiles) -> Section:
@@ -90,32 +80,26 @@ def _planes(study: MapStudy, units: Profiles) -> Section:
             span = columns.span(columns.names.index(trait.column))
             level = f"{trait.column} = {trait.level}"
             planes.add(names.index(level) if level in names[span] else int(span.start))
-    which = (
-        f" These {len(planes)} of {len(names):,} vary most over the map, or set a region apart."
-        if len(names) > len(planes)
-        else ""
-    )
-    model = study.model.estimator
-    return Section(
-        "The columns over the map",
-        f"Each plane shows one column of the prototypes, in your units.{which}",
-        [
-            Picture("", partial(plot.component_plane, model, j, names[j]), SMALL, names[j])
-            for j in sorted(planes)
-        ],
-    )
+    model, selection = study.model.estimator, some_of(len(planes), len(names), "columns")
+    text = "Each plane shows one column of the prototypes, in your units."
+    if selection:
+        text += f" These {selection} vary most over the map, or set a region apart."
+    draws = {names[j]: partial(plot.component_plane, model, j, names[j]) for j in sorted(planes)}
+    parts = [Picture("", draw, SMALL, name) for name, draw in draws.items()]
+    return Section("The columns over the map", text, parts, True)
 
 
-def _views(study: MapStudy, fewest: int) -> list[Picture]:
+def _views(study: MapStudy) -> list[Picture]:
     model, labels = study.model.estimator, study.model.unit_labels
     views = [
         Picture("The U-matrix. Dark ridges part the groups.", partial(plot.u_matrix, model)),
         Picture("Hits: the rows on each unit.", partial(plot.hits, model), has_rows=True),
-        Picture("Regions.", partial(plot.regions, model)),
     ]
     if known := study.classes:
         counts = np.bincount(study.assigned[known.rows], minlength=len(study.counts))
-        shown = [label if n >= fewest else None for label, n in zip(np.asarray(labels), counts)]
+        shown = [
+            label if n >= study.fewest else None for label, n in zip(np.asarray(labels), counts)
+        ]
         draw = partial(plot.labelled_map, model, shown, known.target.classes)
         views.append(
             Picture("Each unit's majority label; pale where it has too few rows, or a tie.", draw)
@@ -133,21 +117,25 @@ def _views(study: MapStudy, fewest: int) -> list[Picture]:
     return views
 
 
-def _explorer(study: MapStudy, weights: Array, fewest: int) -> Explorer:
+def _explorer(study: MapStudy, weights: Array) -> Explorer:
     data, model = study.data, study.model.estimator
     corners, heights = outlines(model.lattice_), model.u_matrix_.ravel()
     features, which = (np.arange(0), "") if data.is_matrix else leading_features(weights)
-    anonymous = fewest > 1
+    anonymous, counts = study.is_anonymous, np.bincount(study.assigned, minlength=len(heights))
+    is_hidden = hidden_lines(study.sizes, study.fewest)[study.regions]
+    for region in np.unique(study.regions[~is_hidden]):  # whose size is told
+        is_inside = study.regions == region
+        is_hidden[is_inside] = hidden_lines(counts[is_inside], study.fewest)
     order = np.argsort(study.assigned, kind="stable")
     members = np.split(order, np.searchsorted(study.assigned[order], np.arange(1, len(heights))))
     units: list[dict[str, object]] = []
     labels = data.table[study.classes.target.name].labels if study.classes else None
     for j, (prototype, rows) in enumerate(zip(model.prototypes_, members)):
         text = counted_as(len(rows), "row") + " of the sample" * data.is_sample
-        text = f"Fewer than {fewest} rows" if 0 < len(rows) < fewest else text
-        if labels is not None and not anonymous and (counts := Counter(labels[rows].drop_nulls())):
+        text = "Its count is hidden" if is_hidden[j] else text
+        if labels is not None and not anonymous and (found := Counter(labels[rows].drop_nulls())):
             text += (
-                f" ({', '.join(f'{label}: {count:,}' for label, count in counts.most_common(4))})"
+                f" ({', '.join(f'{label}: {count:,}' for label, count in found.most_common(4))})"
             )
         named = ", ".join(map(data.row_name, rows[:_NAMED_ROWS])) + ", …" * (
             len(rows) > _NAMED_ROWS
@@ -158,7 +146,9 @@ def _explorer(study: MapStudy, weights: Array, fewest: int) -> Explorer:
             {
                 "title": f"Unit {j}: row {row}, column {column}, region {study.regions[j]}",
                 "rows": f"{text}: {named}" if named and not anonymous else f"{text}.",
-                "values": list(map(number, values)) if len(rows) >= fewest or not anonymous else [],
+                "values": list(map(number, values))
+                if len(rows) >= study.fewest or not anonymous
+                else [],
             }
         )
     darkness = _DARKEST * (heights - heights.min()) / (np.ptp(heights) or 1)
@@ -166,7 +156,7 @@ def _explorer(study: MapStudy, weights: Array, fewest: int) -> Explorer:
     low, high = corners.min(axis=(0, 1)) - 0.1, corners.max(axis=(0, 1)) + 0.1
     return Explorer(
         "The regions, darker where neighbouring units differ more. Click a unit, or tap it, for "
-        f"its prototype and its rows.{which}",
+        f"its prototype and its rows. {which and f'It shows {which}.'}",
         " ".join(f"{value:.2f}" for value in (*low, *(high - low))),
         [" ".join(f"{x:.2f},{y:.2f}" for x, y in outline) for outline in corners],
         [shaded(region_colour(region), -dark) for region, dark in zip(study.regions, darkness)],

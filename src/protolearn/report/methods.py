@@ -12,7 +12,8 @@ from ..runtime.version import VERSION
 from ..runtime.wording import counted_as, listed
 from ..studies.fit.fitting import FitStudy
 from .opening import asked_of
-from .page import Section, TableView
+from .page import Section
+from .tables import table
 
 _REFERENCES = {
     "Breslow": "Breslow N (1974). Covariance analysis of censored survival data. Biometrics 30, "
@@ -193,7 +194,7 @@ def _checks(study: FitStudy) -> Iterator[str]:
         )
     if study.held.calibrations:
         yield "Calibration is given in the large, by its slope, and as observed over expected."
-    if study.held.decision_curves:
+    if study.held.decision_curves():
         yield "Net benefit follows Vickers and Elkin (2006)."
     if study.relevances:
         yield "The intervals of the relevances are jackknife estimates from the folds' models."
@@ -256,5 +257,5 @@ def methods(study: FitStudy) -> Section:
         for author, entry in _REFERENCES.items()
         if re.search(rf"\b{author}( and| et|,| \()", text)
     ]
-    parts = [TableView("", ["references"], cited)] if cited else []
+    parts = [table("Cited.", ["references"], cited)] if cited else []
     return Section("Methods, for a paper", text, parts, True)

@@ -1,5 +1,6 @@
 """What a report shows of predicted numbers and counts."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -7,9 +8,11 @@ from sklearn.base import BaseEstimator
 
 from .. import plot
 from ..studies.common.assessment import Assessment
+from ..studies.fit.cases import Case
 from ..studies.fit.served import Served
-from .page import Element, Section, Worst, number
+from .page import Element, Section, Worst
 from .pictures import Picture
+from .tables import number
 
 _BINS = 10  # of the predictions, in their figure
 
@@ -30,7 +33,7 @@ def worst_rows(held: Assessment) -> Worst:
     return Worst(caption, np.arange(len(held.y)), np.abs(predicted - held.y), cells)
 
 
-def further(held: Assessment, model: BaseEstimator) -> list[Section]:
+def further(held: Assessment, model: BaseEstimator, fewest: int) -> list[Section]:
     ends, covered = held.answers.ends, held.covered()
     if ends is None or not covered:
         return []
@@ -44,5 +47,5 @@ def further(held: Assessment, model: BaseEstimator) -> list[Section]:
     return [Section("Can I trust the number?", text)]
 
 
-def of_prototypes(served: Served) -> list[Element]:
+def of_cases(served: Served, cases: Sequence[Case]) -> list[Element]:
     return []

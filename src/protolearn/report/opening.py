@@ -46,13 +46,17 @@ def _on_both(study: FitStudy) -> list[str]:
     return said
 
 
+def is_of_use(study: FitStudy) -> bool:
+    return study.held.has_skill or bool(study.second and study.second.held.has_skill)
+
+
 def _on_no_skill(study: FitStudy) -> list[str]:
-    if study.held.has_skill or (study.second and study.second.held.has_skill):
+    if is_of_use(study):
         return []
     name, when = study.roles.target.name, " in later rows" if study.roles.time else ""
     said = [
         f'Nothing in this table is shown to predict "{name}"{when}. The model is not clearly '
-        "better than guessing: do not rely on it, on its relevances or on its cases."
+        "better than guessing: do not rely on it, on its effects or on its cases."
     ]
     if study.roles.why_target != AS_ASKED:
         said.append(f"That target was a guess, {study.roles.why_target}.")
@@ -97,8 +101,8 @@ def lines(study: FitStudy) -> list[str]:
     """The first holds all that a reader must know before believing any score."""
     (score, *details), has_skill = study.held.verdict(_where(study))
     first = [*_on_no_skill(study), *_on_both(study), *_on_leak(study)]
-    if not has_skill and study.second and study.second.held.has_skill:
+    if not has_skill and is_of_use(study):
         asked = asked_of(study, study.roles.questions.first)
-        details.append(f"For {asked}, do not rely on this model, or on its relevances.")
+        details.append(f"For {asked}, do not rely on this model, or on its effects.")
     rest = [score, *evidence.first_lines(study, has_skill), *details]
     return [" ".join(first), *rest] if first else rest

@@ -17,7 +17,8 @@ from ..store.atomic import drafts_of
 from ..store.seal import Seal, not_ours
 
 REPORT, MODEL, ROWS = "report.html", "model.npz", "rows.csv"
-FIT_TABLES = ("participants.csv", "calibration.csv", "decision-curve.csv", "points.csv")
+POINTS, PAPER_TABLES = "points.csv", ("participants.csv", "calibration.csv", "decision-curve.csv")
+FIT_TABLES = (*PAPER_TABLES, POINTS)
 # What only some studies write.
 ASIDES = ("tree.nwk", "curves.csv", "test-rows.csv", "samples.csv", "totals.csv", *FIT_TABLES)
 

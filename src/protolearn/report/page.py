@@ -2,30 +2,21 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from importlib.resources import files
 from typing import ClassVar, NamedTuple, Protocol
 
 import jinja2
-import numpy as np
-import polars as pl
 from markupsafe import Markup, escape
 
 from ..engine import Array
 from ..exports.script import interpreter
 from ..runtime.version import VERSION
-from ..runtime.wording import short
 from .pictures import Picture, sources_of
+from .tables import Mark, breakable, number
 
-BASIS, CASES, DOUBTS = (
-    "What does it rest on?",
-    "What are the typical cases?",
-    "What should I distrust?",
-)
-ROLES = "What was taken for what?"
-_TERMINAL_LINES = 11
-
-_IN_BRIEF = 4  # cards
+_DOUBTS = "What to distrust"
+_OPEN_REMARKS = 4
 _OPTION = re.compile(r"(?<![\w-])--[a-z]+(?:-[a-z]+){0,2}\b")
 
 
@@ -35,20 +26,6 @@ class Element(Protocol):
     @property
     def has_rows(self) -> bool:
         """Whether it shows or names single rows of the table."""
-
-
-@dataclass(frozen=True)
-class TableView:
-    """A table. The first cell of each row heads it, and `strong` columns stand out."""
-
-    template: ClassVar = "grid.html"
-    caption: str
-    head: Sequence[object]
-    rows: Sequence[Sequence[object]]
-    strong: Sequence[int] = ()
-    is_wide: bool = True
-    has_rows: bool = False
-    strong_rows: Sequence[int] = ()
 
 
 class Worst(NamedTuple):
@@ -62,29 +39,35 @@ class Worst(NamedTuple):
 
 @dataclass(frozen=True)
 class Card:
-    """A group of `size` rows, in words."""
+    """A group of rows, in words."""
 
     title: str
     colour: str
-    size: int
-    lines: Sequence[str]
     traits: Sequence[str]
+    size: str
+    details: str = ""
     examples: Sequence[str] = ()
     finer: Sequence[str] = ()  # cases within it
+
+    def __str__(self) -> str:
+        return f"{self.title} – {'; '.join(self.traits[:2]) or self.size}"
 
 
 @dataclass(frozen=True)
 class Cards:
     template: ClassVar = "cards.html"
     cards: Sequence[Card]
+    selection: str = ""
     has_rows: bool = False
 
 
-def in_brief(cards: Sequence[Card]) -> list[str]:
-    """A line for each of the largest, for the first screen."""
-    largest = sorted(cards, key=lambda card: -card.size)[:_IN_BRIEF]
-    lines = [f"{card.title} – {'; '.join(card.traits[:2])}." for card in cards if card in largest]
-    return lines + [f"{len(cards) - len(lines):,} more are below."] * (len(cards) > len(lines))
+@dataclass(frozen=True)
+class Notes:
+    template: ClassVar = "notes.html"
+    lines: Sequence[str]
+    title: str = ""
+    is_open: bool = True
+    has_rows: bool = False
 
 
 @dataclass(frozen=True)
@@ -92,50 +75,51 @@ class Section:
     title: str
     text: str
     parts: Sequence[Element] = ()
-    is_folded: bool = False
+    is_open: bool = False
 
 
 @dataclass(frozen=True)
 class Page:
-    """A report. Its first screen is the `answer`, then the `overview`, then the `remarks`."""
+    """A report. Its first screen meets the three `questions` with the `answer`, the `drivers` and
+    a `glance` at the cases; a terminal has the `cases` in words in place of that."""
 
     title: str
-    answer: list[str]
-    remarks: list[str]
-    sections: list[Section] = field(default_factory=list)
-    overview: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by question
-    withheld: Sequence[str] = ()  # remarks that only the terminal shows
+    answer: Sequence[str]
+    sections: Sequence[Section]
+    remarks: Sequence[str] = ()
+    drivers: Sequence[str] = ()
+    glance: Sequence[Element] = ()
+    cases: Sequence[str] = ()
+    doubts: Sequence[str] = ()
+    checks: Sequence[Element] = ()  # what goes with the doubts
+    roles: Sequence[str] = ()
+    withheld: Sequence[str] = ()  # lines that only the terminal shows
+    questions: tuple[str, str, str] = (
+        "How good is it?",
+        "What drives the answer?",
+        "What are the typical cases?",
+    )
     notice: str = (
-        "This page holds real rows of the table, so share it only as you would the data. "
-        "--anonymous writes one without them."
+        "This page holds real rows of the table, and the model the names of its categories. Share "
+        "them only as you would the data; --anonymous leaves the rows out."
     )
 
     @property
     def lines(self) -> list[str]:
         """The summary for a terminal."""
-        more = (
-            line
-            for question in self.overview
-            if question not in (CASES, ROLES)
-            for line in self.overview[question]
-        )
-        return [*self.answer, *more][:_TERMINAL_LINES]
+        found, titles = list(self.answer), (*self.questions[1:], _DOUBTS)
+        for title, lines in zip(titles, (self.drivers, self.cases, self.doubts)):
+            found += ["", title, *(f"  {line}" for line in lines)] if lines else []
+        return found
 
-
-def number(value: object) -> str:
-    """A cell: text as it is, and numbers to three digits or more; a year has no comma."""
-    if not isinstance(value, float | np.floating):
-        return "" if value is None else str(value)
-    value = float(value)
-    if np.isnan(value):
-        return ""
-    return (
-        short(float(value)) if abs(value) >= 1e4 else f"{value:.{4 if abs(value) >= 999 else 3}g}"
-    )
-
-
-def grid_of(caption: str, frame: pl.DataFrame, is_wide: bool = True) -> TableView:
-    return TableView(caption, frame.columns, frame.rows(), is_wide=is_wide)
+    @property
+    def in_order(self) -> list[Section]:
+        """The open sections, then what to distrust, and then the folded ones."""
+        parts: list[Element] = [Notes(self.doubts)] if self.doubts else []
+        if read := [*self.roles, *self.remarks]:
+            parts.append(Notes(read, "How the table was read", len(read) <= _OPEN_REMARKS))
+        doubts = [Section(_DOUBTS, "", [*parts, *self.checks], True)] if parts else []
+        return sorted([*self.sections, *doubts], key=lambda section: not section.is_open)
 
 
 def _prose(text: str) -> Markup:
@@ -151,12 +135,13 @@ def _asset(name: str) -> Markup:
 
 def render(page: Page, command: str | None = None, digests: Mapping[str, str] | None = None) -> str:
     """`digests` are those of the files that are written with the page."""
-    parts = [part for section in page.sections for part in section.parts]
+    parts = [*page.glance, *(part for section in page.sections for part in section.parts)]
     pictures = [part for part in parts if isinstance(part, Picture)]
     sources = dict(zip(map(id, pictures), sources_of(pictures)))
     loader = jinja2.PackageLoader("protolearn.report", "assets")
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
-    environment.filters |= {"number": number, "prose": _prose}
+    environment.filters |= {"number": number, "prose": _prose, "breakable": breakable}
+    environment.tests["mark"] = lambda cell: isinstance(cell, Mark)
     environment.filters["source"] = lambda picture: sources[id(picture)]
     return environment.get_template("page.html").render(
         page=page, command=command, version=VERSION, digests=digests or {}, asset=_asset

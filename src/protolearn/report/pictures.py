@@ -82,6 +82,7 @@ class Picture:
     size: tuple[float, float] = (4.6, 3.3)
     name: str = ""  # what it shows, if it has no caption
     has_rows: bool = False
+    selection: str = ""  # what it has only some of
 
     def source(self) -> tuple[str, int]:
         """The figure as an address, and the least width in pixels at which it can be read."""

@@ -1,26 +1,61 @@
 """Groups and rows, as words and tables in the user's own terms."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from ..columns.coded import Columns
+from ..columns.coded import Coded, Columns
 from ..engine import Array
 from ..insight import Trait
-from .page import TableView, number
+from ..insight.standings import standings
+from .tables import Mark, TableView, number, some_of, table
 
-MOST_FEATURES = 16
-_SIDE_BY_SIDE = 8  # vectors in one table
-
+AT_A_GLANCE = 8  # cases, on the first screen
+_ACROSS = 6  # columns there
+_FIRST = 3  # of those are the leading ones, whatever sets the cases apart
+_MOST_FEATURES = 30
 _WORTH_NAMING = 0.05  # a share of gaps
+
+
+class Member(NamedTuple):
+    """A case in a line-up, with its expanded `vector`, and the columns of its `traits`."""
+
+    name: str
+    colour: str
+    size: str
+    rows: Array
+    vector: Array
+    traits: Sequence[int]
+
+
+def lineup(
+    X: Coded, members: Sequence[Member], leading: Sequence[int], dot: str, selection: str
+) -> TableView:
+    """The `members` over the `leading` columns of the rows `X`, and those that set them apart."""
+    first_traits = [j for member in members for j in member.traits[:2] if j in leading]
+    shown = list(dict.fromkeys([*leading[:_FIRST], *first_traits, *leading]))[:_ACROSS]
+    groups, vectors = [m.rows for m in members], np.array([m.vector for m in members])
+    head, rows = ["", "rows"], [list[object]([m.name, m.size]) for m in members]
+    for j in sorted(shown, key=leading.index):
+        span, found = standings(X, j, groups, vectors)
+        head.append(X.columns.names[j] + (f" ({span})" if span else ""))
+        values = _alike([standing.value for standing in found])
+        for row, member, standing, value in zip(rows, members, found, values):
+            row.append(Mark(standing._replace(value=value), member.colour, j in member.traits))
+    caption = (
+        f"The dot is {dot}, and the bar the middle half of its rows. The line is the range of all "
+        "rows, with their middle half in grey. Bold sets it apart."
+    )
+    selections = [selection, some_of(len(shown), len(X.columns), "columns")]
+    return table(caption, head, rows, selections=selections)
 
 
 def leading_features(weights: Array) -> tuple[Array, str]:
     """The columns that weigh most, and words for that if some are not among them."""
-    order = np.argsort(-weights, kind="stable")
-    if len(order) <= MOST_FEATURES:
-        return np.arange(len(order)), ""
-    return order[:MOST_FEATURES], f" The {MOST_FEATURES} most telling of {len(order):,} columns."
+    selection = some_of(_MOST_FEATURES, len(weights), "columns")
+    order = np.argsort(-weights, kind="stable") if selection else np.arange(len(weights))
+    return order[:_MOST_FEATURES], selection
 
 
 def _alike(values: Sequence[float | str]) -> list[float | str]:
@@ -57,19 +92,12 @@ def side_by_side(
     vectors: Sequence[Array],
     has_rows: bool = False,
     gaps: Sequence[Array] = (),
-) -> list[TableView]:
-    """Tables with a line for each telling column, and a column for each expanded vector. The
-    first vector is what the others are compared with, and stands in every table."""
-    features, which = leading_features(weights)
-    values, grids = [columns.readable(vector, features) for vector in vectors], list[TableView]()
-    values = list(map(list, zip(*map(_alike, zip(*values)))))
-    for k, of_group in enumerate(gaps):
-        values[k] = list(map(_with_gaps, values[k], of_group[features]))
-    for start in range(1, len(values), _SIDE_BY_SIDE):
-        shown = [0, *range(start, min(start + _SIDE_BY_SIDE, len(values)))]
-        lines = [[columns.names[j], *(values[k][i] for k in shown)] for i, j in enumerate(features)]
-        head = ["column", *(heads[k] for k in shown)]
-        grids.append(
-            TableView("" if grids else caption + which, head, lines, [1], has_rows=has_rows)
-        )
-    return grids
+) -> TableView:
+    """A line for each telling column, and a column for each expanded vector."""
+    features, selection = leading_features(weights)
+    values = [columns.readable(vector, features) for vector in vectors]
+    lines = [[columns.names[j], *_alike(cells)] for j, cells in zip(features, zip(*values))]
+    for k, of_group in enumerate(gaps, 1):
+        for line, j in zip(lines, features):
+            line[k] = _with_gaps(line[k], of_group[j])
+    return table(caption, ["column", *heads], lines, selections=[selection], has_rows=has_rows)

@@ -1,7 +1,6 @@
 """How well a model does: the parts of a page that `fit` and `evaluate` share."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Protocol
 
@@ -9,16 +8,21 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from .. import plot
+from ..insight.standings import Standing
 from ..studies.common.assessment import Assessment
+from ..studies.fit.cases import Case
 from ..studies.fit.served import Served
 from ..targets.scores import Score, Scores
 from . import class_parts, event_parts, number_parts
-from .page import Element, Section, TableView, Worst
+from .page import Element, Section, Worst
 from .pictures import Picture
+from .tables import Mark, TableView, some_of, table
 
-_LISTED_ROWS = 12
+_LISTED_ROWS = 8
 _DECISION_CURVES = 4
 _NOT_IN_GRIDS = ("brier", "positive_predictive_value", "negative_predictive_value")
+# With the size of each class, these would give back the counts of a confusion matrix.
+_BY_CLASS = ("balanced_accuracy", "sensitivity", "specificity", *_NOT_IN_GRIDS[1:])
 
 
 class TargetParts(Protocol):
@@ -26,8 +30,8 @@ class TargetParts(Protocol):
 
     def figures(self, held: Assessment, fewest: int) -> list[Element]: ...
     def worst_rows(self, held: Assessment) -> Worst | None: ...
-    def further(self, held: Assessment, model: BaseEstimator) -> list[Section]: ...
-    def of_prototypes(self, served: Served) -> list[Element]: ...
+    def further(self, held: Assessment, model: BaseEstimator, fewest: int) -> list[Section]: ...
+    def of_cases(self, served: Served, cases: Sequence[Case]) -> list[Element]: ...
 
 
 PARTS: dict[str, TargetParts] = {
@@ -37,57 +41,55 @@ PARTS: dict[str, TargetParts] = {
 }
 
 
-def verdict(held: Assessment, where: str) -> list[str]:
-    lines, has_skill = held.verdict(where)
-    doubt = (
-        "That is not clearly better than guessing: do not rely on this model, or on its relevances."
-    )
-    return lines if has_skill else [*lines, doubt]
-
-
-def results(held: Assessment, title: str, text: str, fewest: int) -> Section:
+def results(held: Assessment, by: Sequence[str], fewest: int) -> list[Element]:
     positive = "" if held.positive is None else held.target.classes[held.positive]
+    is_hidden = held.positive is not None and class_parts.hidden_classes(held, fewest).any()
     lines = []
     for key, score in held.scores.named.items():
         name, meaning = held.scores.meanings[key]
-        lines.append([name, score.alone, score.interval, meaning.format(positive)])
-    grid = TableView("The scores.", ["score", "value", "95% interval", "in plain words"], lines)
-    return Section(
-        title, text, [grid, *PARTS[held.target.shown_as].figures(held.public(fewest), fewest)]
-    )
+        if not (is_hidden and key in _BY_CLASS):
+            lines.append([name, score.alone, score.interval, meaning.format(positive)])
+    head, selection = ["score", "value", "95% interval", "in plain words"], ""
+    if is_hidden:
+        selection = some_of(len(lines), len(held.scores.named), "scores, to hide a small count")
+    return [
+        table("The scores.", head, lines, selections=[selection]),
+        *PARTS[held.target.shown_as].figures(held.public(fewest), fewest),
+        *(subgroups_grid(held, name, fewest) for name in by),
+    ]
 
 
 def scores_grid(
-    caption: str, first: Sequence[str], rows: dict[tuple[str, ...], Scores]
+    caption: str, first: Sequence[str], rows: dict[tuple[str, ...], Scores], fewest: int
 ) -> TableView:
     """`rows` has the cells of the `first` columns, and their scores."""
+    omitted = _NOT_IN_GRIDS + (_BY_CLASS if fewest > 1 else ())
     names = {
         key: scores.meanings[key][0]
         for scores in rows.values()
         for key in scores.named
-        if key not in _NOT_IN_GRIDS
+        if key not in omitted
     }
     lines = [
         [*cells, *(bracketed(scores.named[key]) if key in scores.named else "" for key in names)]
         for cells, scores in rows.items()
     ]
-    return TableView(f"{caption} In brackets are 95% intervals.", [*first, *names.values()], lines)
+    return table(f"{caption} In brackets are 95% intervals.", [*first, *names.values()], lines)
 
 
 def bracketed(score: Score) -> str:
     return f"{score.alone} ({score.interval})"
 
 
-def scores_picture(caption: str, scores: dict[str, Score], measure: str) -> Picture:
-    ends = {name: (score.value, score.low, score.high) for name, score in scores.items()}
-    draw = partial(plot.comparison, ends, measure=measure)
-    return Picture(caption, draw, (4.6, 1.2 + 0.25 * len(ends)))
-
-
-def main_scores_picture(caption: str, scores: dict[str, Scores]) -> Picture:
-    first = next(iter(scores.values()))
-    mains = {name: of_row.main for name, of_row in scores.items()}
-    return scores_picture(caption, mains, first.meanings[first.main_field][0])
+def main_scores(caption: str, scores: dict[str, Scores]) -> TableView:
+    first, mains = next(iter(scores.values())), [own.main for own in scores.values()]
+    ends = np.array([(score.value, score.low, score.high) for score in mains])
+    places = np.nan_to_num(np.interp(ends, [np.nanmin(ends), np.nanmax(ends)], [0, 1])).tolist()
+    lines = [
+        [name, Mark(Standing(bracketed(score), place, (low, high)))]
+        for name, score, (place, low, high) in zip(scores, mains, places)
+    ]
+    return table(f"{caption} With 95% intervals.", ["", first.meanings[first.main_field][0]], lines)
 
 
 def subgroups_grid(held: Assessment, name: str, fewest: int) -> TableView:
@@ -95,10 +97,10 @@ def subgroups_grid(held: Assessment, name: str, fewest: int) -> TableView:
         (label, f"{size:,}"): subgroup
         for label, (size, subgroup) in held.subgroups(name, fewest).items()
     }
-    return scores_grid(f'By "{name}".', [name, "rows"], rows)
+    return scores_grid(f'By "{name}".', [name, "rows"], rows, fewest)
 
 
-def _worst_rows(held: Assessment, identifier: str | None) -> list[Element]:
+def worst_rows(held: Assessment, identifier: str | None) -> list[Element]:
     if not (worst := PARTS[held.target.shown_as].worst_rows(held)):
         return []
     names = held.table[identifier].text if identifier and held.table.get(identifier) else None
@@ -109,11 +111,12 @@ def _worst_rows(held: Assessment, identifier: str | None) -> list[Element]:
         lines.append(
             [held.table.place(row) + name, *(column[i] for column in worst.cells.values())]
         )
-    return [TableView(worst.caption, ["row", *worst.cells], lines, has_rows=True)]
+    selection = some_of(len(lines), len(worst.rows), "rows")
+    return [table(worst.caption, ["row", *worst.cells], lines, None, [selection], has_rows=True)]
 
 
-def _use(held: Assessment) -> list[Section]:
-    """Calibration in numbers, and the decision curves."""
+def calibration(held: Assessment, fewest: int) -> list[Section]:
+    """In numbers, with the decision curves."""
     if not held.calibrations:
         return []
     lines = [
@@ -122,34 +125,20 @@ def _use(held: Assessment) -> list[Section]:
     ]
     head = ["", "calibration in the large", "calibration slope", "observed over expected"]
     caption = "Answers that are right on average have 0, 1 and 1. In brackets are 95% intervals."
-    parts: list[Element] = [TableView(caption, head, lines)]
-    for name, curve in list(held.decision_curves.items())[:_DECISION_CURVES]:
-        parts.append(Picture(f"Decision curve for {name}.", partial(plot.decision_curve, *curve)))
+    classes = len(held.target.classes) if held.positive is None else 0
+    selections, curves = [some_of(len(lines), classes, "classes")], held.decision_curves(fewest)
+    parts: list[Element] = [table(caption, head, lines, selections=selections)]
+    for name, curve in list(curves.items())[:_DECISION_CURVES]:
+        draw = partial(plot.decision_curve, *curve)
+        selection = some_of(_DECISION_CURVES, len(curves), "outcomes")
+        parts.append(Picture(f"Decision curve for {name}.", draw, selection=selection))
     text = "A slope below 1 means that the answers are too extreme."
-    if held.decision_curves:
-        text += " Acting on the model pays at the thresholds where its net benefit is the highest."
-    return [
-        Section(
-            "Calibration and net benefit" if held.decision_curves else "Calibration", text, parts
-        )
-    ]
+    if not curves:
+        return [Section("Calibration", text, parts)]
+    text += " Acting on the model pays at the thresholds where its net benefit is the highest."
+    return [Section("Calibration and net benefit", text, parts)]
 
 
-def further(
-    held: Assessment, model: BaseEstimator, by: Sequence[str], identifier: str | None, fewest: int
-) -> list[Section]:
-    """Thresholds, calibration, and where the model fails."""
-    parts = [*(subgroups_grid(held, name, fewest) for name in by), *_worst_rows(held, identifier)]
-    text = "An overall score can hide a subgroup that is served badly."
-    failures = Section("Where it fails", text + " --by COL scores each one." * (not by), parts)
-    of_target = PARTS[held.target.shown_as].further(held.public(fewest), model)
-    return [*of_target, *_use(held), *([failures] if parts else [])]
-
-
-def folded_under(name: str, sections: Sequence[Section]) -> list[Section]:
-    return [
-        replace(
-            section, title=f"{name}: {section.title[0].lower()}{section.title[1:]}", is_folded=True
-        )
-        for section in sections
-    ]
+def further(held: Assessment, model: BaseEstimator, fewest: int) -> list[Section]:
+    """On thresholds, and on how far an answer can be taken at its word."""
+    return PARTS[held.target.shown_as].further(held.public(fewest), model, fewest)

@@ -10,8 +10,9 @@ from ..cluster.groups.views import LEARNED, SHARES
 from ..runtime.wording import counted_as, listed
 from ..studies.common.unlabelled import Unlabelled
 from ..studies.common.verdicts import evidence
-from .page import Element, Section, TableView
+from .page import Element, Section
 from .pictures import SMALL, Picture
+from .tables import table
 
 _NAMED = 3  # columns, in the first lines
 _LISTED = 15
@@ -33,10 +34,9 @@ def first_lines(study: Unlabelled, option: str) -> list[str]:
     elif findings is None:
         said = [f"The {rows} are cut into {count:,} {study.noun}s, which are too many to test."]
     elif study.verdict == NONE:
-        caution = " So few rows can hide groups." if study.data.total < _FEW_ROWS else ""
         said = [
             f"The {count} {study.noun}s are only segments of one cloud, as far as these {rows} "
-            f"show: {evidence(findings)}.{caution}"
+            f"show: {evidence(findings)}."
         ]
     else:
         kind = "groups that overlap" if study.verdict == OVERLAPPING else "separate groups"
@@ -46,7 +46,7 @@ def first_lines(study: Unlabelled, option: str) -> list[str]:
     for rival in findings.rivals if findings else ():
         side = "finer" if rival > count else "coarser"
         said.append(f"A {side} partition, into {rival}, is nearly as good; see {option} {rival}.")
-    return said + _on_columns(study)
+    return said
 
 
 def _idle(study: Unlabelled) -> list[str]:
@@ -56,15 +56,33 @@ def _idle(study: Unlabelled) -> list[str]:
     return [columns.names[j] for j in np.flatnonzero(columns.summed(~study.findings.is_idle) == 0)]
 
 
-def _on_columns(study: Unlabelled) -> list[str]:
-    if study.findings is None or len(study.sizes) == 1 or len(study.relevances) < 3:
+def drivers(study: Unlabelled, shown: list[int]) -> list[str]:
+    """The columns that part the groups most, each with the groups of `shown` at its two ends."""
+    if len(shown) < 2 or study.data.is_matrix or study.data.canvas:
         return []
+    profiles, columns, noun, said = study.profiles, study.profiles.columns, study.noun, []
     leading = [name for name, share in study.relevances.items() if share > 0][:_NAMED]
-    shares = ", ".join(f'"{name}" ({study.relevances[name]:.0%})' for name in leading)
-    said = f"The columns with the largest shares in parting them are {shares}."
+    for name in leading:
+        span = columns.span(columns.names.index(name))
+        shifts = profiles.shifts[shown, span]
+        at = int((profiles.sizes[shown] @ shifts**2).argmax())
+        high, low = (shown[end(shifts[:, at])] for end in (np.argmax, np.argmin))
+        part = columns.expanded_names[span][at]
+        most, least = ("highest", "lowest") if part == name else ("commonest", "rarest")
+        said.append(
+            f'"{part}" is {most} in {noun} {high}, and {least} in {noun} {low} '
+            f"({study.relevances[name]:.0%} of what parts them)."
+        )
     if idle := _idle(study):
-        said += f" Nothing is added by {listed(idle, _NAMED)}."
-    return [said, _VIEWS[SHARES]] if study.findings.view == SHARES else [said]
+        said.append(f"Nothing is added by {listed(idle, _NAMED)}.")
+    return [*said, _VIEWS[SHARES]] if study.findings and study.findings.view == SHARES else said
+
+
+def doubts(study: Unlabelled) -> list[str]:
+    if study.verdict != NONE:
+        return ["Groups depend on the columns that were given; other columns can give others."]
+    caution = " So few rows can hide groups." if study.data.total < _FEW_ROWS else ""
+    return [f"The borders between segments are a convenience, and no finding.{caution}"]
 
 
 def why(study: Unlabelled) -> list[Section]:
@@ -86,5 +104,5 @@ def why(study: Unlabelled) -> list[Section]:
     if len(study.relevances) > 1:
         lines = [[name, f"{share:.1%}"] for name, share in study.relevances.items()]
         caption = "Each column's share in parting neighbouring groups."
-        parts.append(TableView(caption, ["column", "relevance"], lines[:_LISTED]))
-    return [Section(f"Why these {study.noun}s", text.strip(), parts, True)]
+        parts.append(table(caption, ["column", "relevance"], lines, (_LISTED, "columns")))
+    return [Section(f"Why these {study.noun}s", text.strip(), parts)]

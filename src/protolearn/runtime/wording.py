@@ -17,3 +17,8 @@ def counted_as(count: int, one: str, several: str | None = None) -> str:
 def short(value: float) -> str:
     """About four digits, without an exponent where a person would write none."""
     return f"{value:,.0f}" if 1e3 <= abs(value) < 1e12 else f"{value:.4g}"
+
+
+def rounded(value: float) -> str:
+    """Three digits, or all that stand before the point."""
+    return f"{value:.0f}" if 100 <= abs(value) < 1e4 else short(float(f"{value:.3g}"))

@@ -49,6 +49,14 @@ def _placements(values: Array, others: Array, shares: Array) -> Array:
     return (reached[below] + reached[through]) / 2
 
 
+def _in_top_tenth(is_positive: Array, probability: Array, weight: Array) -> float:
+    """The share of the positive rows among the tenth with the highest probability. Tied rows at
+    its border count in proportion."""
+    index = np.unique(-probability, return_inverse=True)[1]
+    rows, found = (np.r_[0, np.bincount(index, w).cumsum()] for w in (weight, weight * is_positive))
+    return float(np.interp(rows[-1] / 10, rows, found) / found[-1])
+
+
 def _weighted_kappa(y: Array, predicted: Array, groups: Array, weight: Array) -> Score:
     """Cohen's (1968), with quadratic weights."""
 
@@ -92,6 +100,7 @@ class ClassScores(Scores):
     positive_predictive_value: Score | None = None
     negative_predictive_value: Score | None = None
     last_class_rate: float | None = None  # the accuracy of naming the last known class
+    top_tenth: float | None = None  # the share of the positive rows that rank there
 
     @classmethod
     def of(
@@ -125,6 +134,9 @@ class ClassScores(Scores):
             None if positive is None else share_among(right, rows * weight, groups)
             for rows in subsets
         )
+        top_tenth = None
+        if probabilities is not None and positive is not None and found:
+            top_tenth = _in_top_tenth(y == positive, probabilities[:, positive], weight)
         return cls(
             plain,
             balanced,
@@ -137,6 +149,7 @@ class ClassScores(Scores):
             cleared,
             if_named,
             if_not,
+            top_tenth=top_tenth,
         )
 
     def briefly(self) -> str:

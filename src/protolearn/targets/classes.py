@@ -183,11 +183,15 @@ class Classes(Target):
         said = [
             f"Accuracy on {where}: {scores.accuracy}. Always naming the majority class gives "
             f"{scores.majority_rate:.1%}.",
-            f"Balanced accuracy, where each class counts the same: {scores.balanced_accuracy}. "
-            f"Guessing gives {chance:.1%}.",
         ]
         if positive is not None and scores.sensitivity:
             said.append(self._on_finding(scores, scores.sensitivity, truth, positive))
+            said += self._on_ranking(scores, truth, positive)
+        else:
+            said.append(
+                f"Balanced accuracy, where each class counts the same: {scores.balanced_accuracy}. "
+                f"Guessing gives {chance:.1%}."
+            )
         ranks = scores.auc is not None and scores.auc.low > 0.5
         has_skill = chance == 1 or scores.balanced_accuracy.low > chance or ranks
         if (last := scores.last_class_rate) is not None:
@@ -212,12 +216,24 @@ class Classes(Target):
                 f'Under the weights, it finds {found.alone} of the rows with "{label}" '
                 f"(sensitivity), and clears {cleared} of the others."
             )
-        if scores.auc:
-            said += f" AUC: {scores.auc}."
         if found.value < 0.5 and scores.auc and scores.auc.low > 0.5:
             said += " To find more, lower the threshold with --sensitivity or --costs."
         right = round(found.value * sought)
-        return resting_on(said, right, sought - right, alarms)
+        return resting_on(said, right, sought - right, alarms, len(y) - sought - alarms)
+
+    def _on_ranking(self, scores: ClassScores, truth: Truth, positive: int) -> list[str]:
+        if scores.top_tenth is None or scores.auc is None:
+            return []
+        is_positive = truth.y == positive
+        at_best = min(0.1 / truth.mean(is_positive), 1)
+        said = (
+            f"The top tenth of its ranking holds {scores.top_tenth:.0%} of the rows with "
+            f'"{self.classes[positive]}": chance gives 10%, and a perfect ranking {at_best:.0%}. '
+            f"On a scale from 0.5 to 1, the ranking scores {scores.auc.alone} (AUC)."
+        )
+        sought = int(is_positive.sum())
+        found = round(scores.top_tenth * sought)
+        return [resting_on(said, found, sought - found, round(len(truth.y) / 10) - found)]
 
     def outcome(self, truth: Truth) -> str:
         counts = np.bincount(truth.y, truth.weights)

@@ -79,7 +79,9 @@ class CountScores(Scores):
     deviance_of_the_mean: float
 
     def briefly(self) -> str:
-        return f"deviance {self.deviance}, of which {self.deviance_explained.value:.1%} explained"
+        return (
+            f"error (deviance) {self.deviance}, with {self.deviance_explained.value:.1%} explained"
+        )
 
 
 @dataclass(frozen=True)
@@ -164,9 +166,10 @@ class Count(Quantity):
     def verdict(self, scores: Scores, truth: Truth, positive: int | None, where: str) -> Verdict:
         assert isinstance(scores, CountScores)
         said = [
-            f"Poisson deviance on {where}: {scores.deviance}. Guessing one rate for all rows gives "
-            f"{short(scores.deviance_of_the_mean)}.",
-            f"Deviance explained: {scores.deviance_explained}. The predicted total is "
+            f"Share of the variation in the counts that it explains, on {where}: "
+            f"{scores.deviance_explained}. Guessing one rate for all rows gives 0.",
+            f"Its error (Poisson deviance) is {scores.deviance}, against "
+            f"{short(scores.deviance_of_the_mean)} for that guess. The predicted total is "
             f"{scores.total.alone} times the true one.",
         ]
         return Verdict(said, scores.deviance_explained.low > 0)

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator
 from ..columns.category import Category
 from ..columns.coded import Coded
 from ..columns.column import Column
+from ..columns.remarks import resting_on
 from ..columns.span import Span
 from ..columns.table import Table
 from ..engine import Array
@@ -45,7 +46,7 @@ class EventScores(Scores):
     integrated_brier_of_one_curve: float
 
     def briefly(self) -> str:
-        return f"concordance {self.concordance}"
+        return f"pairs in the right order (concordance) {self.concordance}"
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,7 @@ class Event(Target):
             said.append(f"{listed(self.censored, 12)} all count as censored.")
         if self.competing:
             others = listed(self.competing)
-            said.append(f'{others} competes with "{self.event}": it rules that event out.')
+            said.append(f'{others} competes with "{self.event}": either rules the other out.')
         return said
 
     @property
@@ -128,12 +129,21 @@ class Event(Target):
         return self.feature.levels[-1]
 
     @property
+    def event_name(self) -> str:
+        """Beside competing causes, "the event" could be any of them."""
+        if not self.competing:
+            return "the event"
+        return f'"{self.event}"' if self.event[0].isalpha() else f'"{self.name}" = {self.event}'
+
+    @property
     def description(self) -> str:
         return "the time to an event"
 
     @property
     def answer_name(self) -> str:
-        return f"relative risk of {self.event if self.competing else self.name}"
+        return f"relative risk of {self.event_name if self.competing else self.name}".replace(
+            '"', ""
+        )
 
     def _read(self, table: Table) -> Truth:
         truth = super()._read(table)
@@ -217,12 +227,14 @@ class Event(Target):
 
     def verdict(self, scores: Scores, truth: Truth, positive: int | None, where: str) -> Verdict:
         assert isinstance(scores, EventScores)
+        events = int((truth.y == 1).sum())
+        counted = f'{events:,} of {len(truth.y):,} rows had "{self.name}" = "{self.event}".'
         said = [
-            f"Concordance on {where}: {scores.concordance}. That is how often, of two rows, the "
-            "one with the earlier event had the higher risk; guessing gives 0.5.",
-            f'{int((truth.y == 1).sum()):,} of {len(truth.y):,} rows had the event, "{self.name}" '
-            f'= "{self.event}". Integrated Brier score: {scores.integrated_brier}, '
-            f"against {scores.integrated_brier_of_one_curve:.3f} for one curve for all.",
+            f"Share of pairs in which the row with the earlier event has the higher risk "
+            f"(concordance), on {where}: {scores.concordance}. Guessing gives 0.5.",
+            resting_on(counted, events, len(truth.y) - events),
+            f"The error of its curves (integrated Brier score) is {scores.integrated_brier}, "
+            f"against {scores.integrated_brier_of_one_curve:.3f} with one curve for all rows.",
         ]
         return Verdict(said, scores.concordance.low > 0.5)
 
@@ -231,14 +243,14 @@ class Event(Target):
         if time > cohort.times.max():
             return f"None was followed to {time:g}."
         share = cohort.incidence()[0].at(np.array([time]))[0]
-        return f"By {time:g}, {share:.0%} of them had the event."
+        return f"By {time:g}, {share:.0%} of them had {self.event_name}."
 
     def answer_text(self, model: BaseEstimator, case: Coded) -> str:
         risk, middle = f"a relative risk of {super().answer_text(model, case)}", len(self.at) // 2
         incidence = self.answers(model, case, None, None).incidence
         if incidence is None or np.isnan(share := incidence[0, len(self.times) + middle]):
             return risk
-        return f"{risk}, and {share:.0%} with the event by {self.at[middle]:g}"
+        return f"{risk}, and {share:.0%} with {self.event_name} by {self.at[middle]:g}"
 
     def columns(self, answers: Answers) -> dict[str, Array]:
         assert answers.survival is not None and answers.incidence is not None

@@ -97,7 +97,7 @@ class QuantileScores(Scores):
     pinball_of_one_value: float
 
     def briefly(self) -> str:
-        return f"pinball loss {self.pinball}, with {self.share_below.alone} at or below"
+        return f"error (pinball loss) {self.pinball}, with {self.share_below.alone} at or below"
 
 
 @dataclass(frozen=True)
@@ -141,8 +141,8 @@ class Quantile(Quantity):
     def verdict(self, scores: Scores, truth: Truth, positive: int | None, where: str) -> Verdict:
         assert isinstance(scores, QuantileScores)
         said = [
-            f"Pinball loss on {where}: {scores.pinball}. Guessing one value for all rows gives "
-            f"{short(scores.pinball_of_one_value)}.",
+            f"Error of the {self.level:.0%} quantile (pinball loss) on {where}: {scores.pinball}. "
+            f"Guessing one value for all rows gives {short(scores.pinball_of_one_value)}.",
             f"At or below the answer are {scores.share_below}, where {self.level:.0%} should be.",
         ]
         return Verdict(said, scores.pinball_explained.low > 0)

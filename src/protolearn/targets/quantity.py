@@ -62,7 +62,7 @@ class NumberScores(Scores):
         )
 
     def briefly(self) -> str:
-        return f"RMSE {self.rmse}, R² {self.r2.alone}"
+        return f"typical error (RMSE) {self.rmse}, variance explained (R²) {self.r2.alone}"
 
 
 def by_guessing(y: Array, mean: Array | float, level: Array | None, power: float = 0) -> Array:

@@ -3,8 +3,13 @@ const EXAMPLES = { number: "12.5", date: "2024-03-31 or 2024-03-31 14:30", time:
 
 const brief = (value) => (typeof value === "number" ? String(Number(value.toPrecision(7))) : value);
 
-// One number, with either decimal mark.
-const withPoint = (text) => (/^[-+]?\d*,\d+(e[-+]?\d+)?$/i.test(text) && !/^[-+]?[1-9]\d{0,2},\d{3}$/.test(text) ? text.replace(",", ".") : text);
+// A number as it is typed, or else the text. A comma before three digits groups thousands, as it
+// does all over this page; any other is a decimal mark. A limit is read as `predict` reads it.
+function numberIn(text, pastTheLimit) {
+  const [, sign, digits] = /^([<>]=?|[≤≥])?\s*(.*?)\+?$/.exec(text);
+  const plain = /^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$/.test(digits) ? digits.replaceAll(",", "") : digits.replace(",", ".");
+  return NUMBER.test(plain) ? Number(plain) + ({ "<": -1, ">": 1 }[sign] ?? 0) * pastTheLimit * Math.abs(plain) : text;
+}
 
 function drawLine(parent, xs, ys, label, ends = ys) {
   const svg = parent.appendChild(document.createElementNS("http://www.w3.org/2000/svg", "svg"));
@@ -18,22 +23,24 @@ function drawLine(parent, xs, ys, label, ends = ys) {
   Object.entries({ viewBox: "0 0 320 80", class: "line", role: "img", "aria-label": label }).forEach((pair) => svg.setAttribute(...pair));
 }
 
-function cellField(box, name, cell, levels) {
+function cellField(box, name, cell, levels, pastTheLimit) {
   const label = add(box, "label");
   add(label, "span", name);
   const field = add(label, levels ? "select" : "input");
-  let filled;
+  const note = add(box, "small");
+  const shown = (row) => brief(row[name]).replace(/[\r\n]+/g, " ");
   if (levels) ["", ...levels].forEach((level) => (add(field, "option", level || "(empty)").value = level));
   else Object.assign(field, { placeholder: cell.reading === "date" ? "yyyy-mm-dd" : "empty", inputMode: "text" });
   return {
-    fill: (row) => (field.value = filled = brief(row[name]).replace(/[\r\n]+/g, " ")),
+    fill: (row) => (field.value = shown(row)),
     read(row) {
-      if (field.value === filled) return;
-      const text = cell.reading === "number" ? withPoint(field.value.trim()) : field.value.trim();
-      row[name] = cell.reading === "number" && NUMBER.test(text) ? Number(text) : text;
+      const text = field.value.trim();
+      if (field.value !== shown(row)) row[name] = cell.reading === "number" ? numberIn(text, pastTheLimit) : text;
       const isRead = program.canRead(name, row[name]);
       field.ariaInvalid = String(!isRead);
-      return isRead ? undefined : `${name} cannot be read from “${text}”. Type it as ${EXAMPLES[cell.reading]}.`;
+      note.textContent = typeof row[name] === "number" && !NUMBER.test(text) ? `read as ${brief(row[name])}` : "";
+      if (isRead) return undefined;
+      return row[name] < 0 ? `${name} cannot be negative.` : `${name} cannot be read from “${text}”. Type it as ${EXAMPLES[cell.reading]}.`;
     },
   };
 }

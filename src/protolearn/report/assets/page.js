@@ -14,6 +14,15 @@ function addRow(body, head, ...cells) {
   return row;
 }
 
+// As `some_of` in tables.py.
+const someOf = (shown, total, things) => (shown < total ? `Shown: ${shown} of ${total.toLocaleString("en")} ${things}.` : "");
+
+// Now, and again once a browser has restored the fields of a page that the reader went back to.
+function onShow(show) {
+  addEventListener("pageshow", () => setTimeout(show));
+  show();
+}
+
 function dataOf(id) {
   return JSON.parse(document.getElementById(id).textContent);
 }
@@ -34,7 +43,7 @@ function save({ target }) {
   if (format === "svg") {
     link.href = figure.querySelector("img").src;
   } else {
-    const lines = [...figure.querySelectorAll("tr")].map((row) => [...row.cells].map(csvCell).join());
+    const lines = [...figure.querySelectorAll("tr:not(.strips tr)")].map((row) => [...row.cells].map(csvCell).join());
     link.href = "data:text/csv;charset=utf-8," + encodeURIComponent(`\ufeff${lines.join("\n")}\n`);
   }
   const number = [...document.querySelectorAll(`[data-save=${format}]`)].indexOf(target) + 1;
@@ -42,27 +51,15 @@ function save({ target }) {
   link.click();
 }
 
-// A link also opens what is folded; and it scrolls by itself, as a notebook's frame would navigate.
-function follow(event) {
-  const link = event.target.closest("nav a");
-  if (!link) return;
-  event.preventDefault();
-  const section = document.querySelector(link.getAttribute("href"));
-  section.open = true;
-  section.tabIndex = -1;
-  section.focus();
-  section.scrollIntoView();
-}
-
 // What is wider than the screen says so, as it could otherwise look complete.
 function markScrolling() {
-  for (const frame of document.querySelectorAll("figure > .scroll")) {
-    frame.parentElement.classList.toggle("scrolls", frame.scrollWidth > frame.clientWidth + 2);
+  for (const figure of document.querySelectorAll("figure")) {
+    const frames = [...figure.querySelectorAll(".scroll")];
+    figure.classList.toggle("scrolls", frames.some((frame) => frame.scrollWidth > frame.clientWidth + 2));
   }
 }
 
 ["load", "resize"].forEach((name) => addEventListener(name, markScrolling));
 document.addEventListener("toggle", markScrolling, true);
 document.addEventListener("click", save);
-document.addEventListener("click", follow);
 addEventListener("beforeprint", () => document.querySelectorAll("details").forEach((d) => (d.open = true)));

@@ -75,6 +75,7 @@
     picker.replaceChildren();
     found.sort((a, b) => (series[b].name.toLowerCase() === text) - (series[a].name.toLowerCase() === text));
     found.slice(0, LISTED).forEach((k) => (add(picker, "option", series[k].name).value = k));
+    if (found.length > LISTED) add(picker, "option", someOf(LISTED, found.length, "series; type a name")).disabled = true;
     const asked = series.findIndex(({ name }) => location.hash === `#series=${encodeURIComponent(name)}`);
     if (asked >= 0 && !text) {
       if (asked >= LISTED) add(picker, "option", series[asked].name).value = asked;
@@ -88,6 +89,5 @@
   search.addEventListener("input", () => (find(), remember()));
   picker.addEventListener("input", () => (show(), remember()));
   addEventListener("resize", show);
-  addEventListener("pageshow", () => setTimeout(find));
-  find();
+  onShow(find);
 }

@@ -28,5 +28,5 @@
   }
 
   slider.addEventListener("input", show);
-  show();
+  onShow(show);
 }

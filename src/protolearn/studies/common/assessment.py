@@ -8,11 +8,12 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from ...columns.anonymity import aggregated
+from ...columns.anonymity import aggregated, banded
 from ...columns.column import Column
 from ...columns.table import Table
 from ...engine import Array
 from ...fitting.conformal import USUAL_COVERAGE
+from ...runtime.privacy import hidden_lines
 from ...runtime.wording import short
 from ...targets.answers import Answers
 from ...targets.base import Target, Truth, Verdict
@@ -122,11 +123,11 @@ class Assessment:
     def calibrations(self) -> dict[str, Calibration]:
         return self.target.calibrations(self.truth, self.answers, self.groups, self.positive)
 
-    @cached_property
-    def decision_curves(self) -> dict[str, tuple[Array, Array, Array]]:
+    def decision_curves(self, fewest: int = 1) -> dict[str, tuple[Array, Array, Array]]:
         """For each outcome: some thresholds, the model's net benefit, and that of treating all."""
         found = {}
         for name, risks in self.target.risks(self.truth, self.answers, self.positive).items():
+            risks = risks._replace(probability=banded(risks.probability, risks.happened, fewest))
             highest = np.clip(np.quantile(risks.probability, 0.98), 0.1, 0.99)
             thresholds = np.arange(1, int(100 * highest) + 1) / 100
             found[name] = thresholds, *risks.net_benefit(thresholds)
@@ -172,7 +173,9 @@ class Assessment:
         column = self.table[name]
         labels, index = _subgroups(column, self.table.kinds[column.name].name == "number", fewest)
         labels, index = [*labels, "(others)"], index[self.rows]
-        index = np.where(np.bincount(index)[index] < fewest, labels.index("(others)"), index)
+        others = labels.index("(others)")
+        is_pooled = hidden_lines(np.bincount(index), fewest)
+        index = np.where(is_pooled[index], others, index)
         members = (np.flatnonzero(index == k) for k in range(len(labels)))
         return {
             label: (len(rows), self.scores_of(rows))

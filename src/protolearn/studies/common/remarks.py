@@ -5,7 +5,7 @@ Remarks are part of a study's `summary`; the report and the command show the sam
 
 from collections.abc import Sequence
 
-from ...columns.remarks import OfRow, of_rows
+from ...columns.remarks import OfRow, of_rows, resting_on
 from ...runtime.wording import counted_as, listed
 
 NO_HEADER = 'There is no header, so the columns are "column 1" and so on; --header says otherwise.'
@@ -23,7 +23,7 @@ def on_skipped_lines(notes: Sequence[str]) -> list[str]:
 
 
 def on_gaps(count: int) -> str:
-    return f"{counted_as(count, 'cell is', 'cells are')} empty."
+    return resting_on(f"{counted_as(count, 'cell is', 'cells are')} empty.", count)
 
 
 def on_validated_sample(rows: int, total: int) -> str:
@@ -43,12 +43,13 @@ def on_drawn_sample(rows: int, total: int) -> str:
 def on_unlabelled_rows(count: int, is_sample: bool) -> str:
     have, were = ("has", "was") if count == 1 else ("have", "were")
     rows = counted_as(count, "row") + (" of the sample" if is_sample else "")
-    return f"{rows} {have} no label, and {were} left out of training."
+    return resting_on(f"{rows} {have} no label, and {were} left out of training.", count)
 
 
 def on_copies(count: int) -> str:
     rows = counted_as(count, "row repeats", "rows repeat")
-    return f"{rows} another, exactly or nearly; the copies of a record were kept in the same fold."
+    said = f"{rows} another, exactly or nearly; the copies of a record were kept in the same fold."
+    return resting_on(said, count)
 
 
 def on_few_folds(count: int, in_time: bool) -> str:
@@ -66,7 +67,7 @@ def on_new_classes(classes: Sequence[str]) -> str:
 
 def on_overlap(count: int) -> str:
     rows = counted_as(count, "test row is", "test rows are")
-    return f"{rows} identical to training rows, which flatters the test."
+    return resting_on(f"{rows} identical to training rows, which flatters the test.", count)
 
 
 def on_known_labels(names: Sequence[str], were_asked_for: bool) -> str:

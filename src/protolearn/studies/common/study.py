@@ -7,6 +7,7 @@ import polars as pl
 
 from ...runtime.errors import InputError
 from ...runtime.notebook import framed
+from ...runtime.privacy import FEWEST_ROWS
 
 if TYPE_CHECKING:
     from ...targets.scores import Scores
@@ -23,6 +24,11 @@ class Study:
     def is_anonymous(self) -> bool:
         """Whether its page and its model hold nothing that rests on fewer than five rows."""
         return False
+
+    @property
+    def fewest(self) -> int:
+        """The rows on which anything that its page tells must rest."""
+        return FEWEST_ROWS if self.is_anonymous else 1
 
     def anonymised(self) -> "Study":
         """The same study, carried out again so that it `is_anonymous`."""

@@ -20,7 +20,6 @@ from ...fitting.table_model import NewRows, TableModel
 from ...io.reading import Readable
 from ...runtime.errors import InputError
 from ...runtime.notebook import showing_progress
-from ...runtime.privacy import FEWEST_ROWS
 from ...store import save
 from ...targets.scores import Score, Scores
 from ..common import remarks
@@ -277,7 +276,7 @@ class FitStudy(Study):
     @cached_property
     def participants(self) -> pl.DataFrame:
         """The rows in all, by their outcome, and beside those of the test table."""
-        target, data, fewest = self.roles.target, self.data, FEWEST_ROWS if self.is_anonymous else 1
+        target, data, fewest = self.roles.target, self.data, self.fewest
         if not data.is_dense or data.is_matrix or data.canvas:
             return pl.DataFrame()
         rows, truth = target.known(data.table)
@@ -289,16 +288,20 @@ class FitStudy(Study):
             tables["test table"] = (X.aggregated(None) if fewest > 1 else X)[held.rows], held.truth
         return participants(target, tables, fewest)
 
-    def texts(self) -> dict[str, str]:
-        assessed = {"held out": self.held} | (
-            {"test table": self.test.assessment} if self.test else {}
-        )
-        tables = {
+    def _tables_of_a_paper(self) -> dict[str, pl.DataFrame]:
+        assessed = {"held out": self.held}
+        if self.test:
+            assessed["test table"] = self.test.assessment
+        return {
             "participants.csv": self.participants,
             "calibration.csv": calibration_table(assessed),
-            "decision-curve.csv": decision_table(assessed),
-            "points.csv": self.points.frame if isinstance(self.points, Points) else pl.DataFrame(),
+            "decision-curve.csv": decision_table(assessed, self.fewest),
         }
+
+    def texts(self) -> dict[str, str]:
+        tables = self._tables_of_a_paper() if self.options.paper else {}
+        if isinstance(self.points, Points):
+            tables["points.csv"] = self.points.frame
         found = {name: csv_text([table]) for name, table in tables.items() if len(table)}
         return found | ({"test-rows.csv": csv_text(self.test.rows())} if self.test else {})
 
@@ -358,6 +361,7 @@ def fit_study(
     matrix: "Readable | None" = None,
     force: bool = False,
     compare: bool = False,
+    paper: bool = False,
     time_limit: float | None = None,
     seed: int = 0,
 ) -> FitStudy:
@@ -424,6 +428,8 @@ def fit_study(
         Dissimilarities between the rows, to learn from in place of the table's columns.
     compare : bool, default=False
         Also validate standard models.
+    paper : bool, default=False
+        Add what a paper on a prediction model needs to the report, and its tables as files.
     time_limit : float, optional
         Seconds for the default model's searches, in all folds together.
     seed : int, default=0

@@ -44,6 +44,7 @@ class FitOptions(TargetOptions):
     matrix: "Readable | None" = None
     force: bool = False
     compare: bool = False
+    paper: bool = False
     time_limit: float | None = None
     seed: int = 0
 

@@ -1,6 +1,6 @@
 """The tables that a paper on a prediction model needs (TRIPOD+AI; Collins and others, 2024)."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from ...columns.coded import Coded
 from ...columns.feature import Feature
 from ...engine import Array
 from ...io.names import unique_names
+from ...runtime.privacy import HIDDEN, hidden_lines
 from ...runtime.wording import short
 from ...targets.base import Target, Truth
 from ..common.assessment import Assessment
@@ -17,6 +18,7 @@ from ..common.assessment import Assessment
 EVENTS_FOR_A_COLUMN = 10  # fewer gave unreliable models (Peduzzi and others, 1996)
 EVENTS_IN_ALL = 100  # fewer do not pin a calibration down (Collins, Ogundimu and Altman, 2016)
 _MOST_COLUMNS, _MOST_LEVELS = 200, 12
+_MOST_COUNTED = 3  # values of a number, such as 0 and 1, which its quartiles would not show
 
 
 class StudySize(NamedTuple):
@@ -37,8 +39,17 @@ class StudySize(NamedTuple):
         return self.events < max(EVENTS_FOR_A_COLUMN * self.parameters, EVENTS_IN_ALL)
 
 
-def _counted(count: int, total: int, fewest: int) -> str:
-    return f"<{fewest}" if 0 < count < fewest else f"{count:,} ({count / max(total, 1):.0%})"
+def _counted(names: Sequence[str], counts: Array, sizes: Array, fewest: int) -> list[list[str]]:
+    """A line for each name. `counts` has a column for all rows, and then for each other group."""
+    without_total = hidden_lines(counts[:, 0], fewest)
+    without_parts = hidden_lines(counts, fewest, without_total)
+    lines = []
+    for name, line, no_total, no_parts in zip(names, counts, without_total, without_parts):
+        total, *parts = (f"{n:,} ({n / max(size, 1):.0%})" for n, size in zip(line, sizes))
+        lines.append(
+            [name, HIDDEN if no_total else total, *(HIDDEN if no_parts else p for p in parts)]
+        )
+    return lines
 
 
 def _quartiles(values: Array, feature: Feature | None, fewest: int) -> str:
@@ -52,63 +63,78 @@ def _quartiles(values: Array, feature: Feature | None, fewest: int) -> str:
     return f"{middle} ({low} to {high})"
 
 
-def _described(feature: Feature, groups: Sequence[Array], fewest: int) -> Iterator[list[str]]:
-    if feature.is_ordered:
-        yield [
-            feature.name,
-            "median (quartiles)",
-            *(_quartiles(g, feature, fewest) for g in groups),
-        ]
-    counts = [
-        np.bincount(g[~np.isnan(g)].astype(int), minlength=len(feature.levels))
-        for g in groups
-        if feature.levels
-    ]
-    for k in np.sort(np.argsort(-counts[0], kind="stable")[:_MOST_LEVELS]) if counts else ():
-        each = (_counted(count[k], len(g), fewest) for count, g in zip(counts, groups))
-        yield [feature.name, feature.levels[k], *each]
-    if any(gaps := [int(np.isnan(g).sum()) for g in groups]):
-        yield [
-            feature.name,
-            "(empty)",
-            *(_counted(n, len(g), fewest) for n, g in zip(gaps, groups)),
-        ]
+def _levels(feature: Feature, cells: Array) -> tuple[list[str], Array]:
+    """The values that are counted, and each cell's index among them; -1 for any other number."""
+    is_gap = np.isnan(cells)
+    values, index, counts = np.unique(cells[~is_gap], return_inverse=True, return_counts=True)
+    found = np.full(len(cells), -1)
+    names = []
+    if feature.levels or (feature.is_ordered and len(values) <= _MOST_COUNTED):
+        named = np.sort(np.argsort(-counts, kind="stable")[:_MOST_LEVELS])
+        places = np.full(len(values), len(named))
+        places[named] = np.arange(len(named))
+        found[~is_gap] = places[index]
+        names = [feature.shown(value) for value in values[named]]
+        if rest := len(values) - len(named):
+            names.append(f"(the other {rest:,} of {len(values):,} values)")
+    found[is_gap] = len(names)
+    return [*names, "(empty)"], found
+
+
+def _described(
+    feature: Feature, cells: Array, groups: Sequence[Array], fewest: int
+) -> list[list[str]]:
+    """A line for each level or for a number's quartiles, with a cell for each of the `groups`."""
+    names, index = _levels(feature, cells)
+    # The last line has the other numbers, whose count follows from the rest.
+    counts = np.transpose(
+        [np.bincount(index[rows] % (len(names) + 1), minlength=len(names) + 1) for rows in groups]
+    )
+    lines = _counted([*names, ""], counts, counts.sum(axis=0), fewest)[:-1]
+    if not counts[-2].any():
+        lines.pop()
+    if feature.is_ordered and counts[-1].any():
+        middles = (_quartiles(cells[rows], feature, fewest) for rows in groups)
+        lines.insert(0, ["median (quartiles)", *middles])
+    return lines
 
 
 def participants(
     target: Target, tables: Mapping[str, tuple[Coded, Truth]], fewest: int
 ) -> pl.DataFrame:
     """The rows of the first of the `tables` in all and by their outcome, beside the others."""
-    (first, (X, truth)), *others = tables.items()
-    outcomes = {
-        name: rows for name, rows in target.outcome_groups(truth).items() if rows.sum() >= fewest
-    }
-    names = [first, *outcomes, *(name for name, _ in others)]
-    groups = [
-        (X, truth),
-        *((X[rows], truth.take(rows)) for rows in outcomes.values()),
-        *(g for _, g in others),
-    ]
-    lines = [["rows", "", *(f"{len(rows):,}" for rows, _ in groups)]]
-    for name in outcomes:
-        counts = (
-            (int(target.outcome_groups(t).get(name, np.zeros(1)).sum()), len(t.y))
-            for _, t in groups
-        )
-        lines.append([target.name, name, *(_counted(*pair, fewest) for pair in counts)])
-    if not outcomes and not len(target.classes):
-        lines.append(
-            [target.name, "median (quartiles)", *(_quartiles(t.y, None, fewest) for _, t in groups)]
-        )
+    features = next(iter(tables.values()))[0].columns.features
+    X = np.vstack([rows.array[:, :_MOST_COLUMNS] for rows, _ in tables.values()])
+    truths = [truth for _, truth in tables.values()]
+    source = np.repeat(np.arange(len(truths)), [len(truth.y) for truth in truths])
+    y = np.concatenate([truth.y for truth in truths])
+    outcomes = {name: rows for name, rows in target.outcome_groups(Truth(y)).items() if rows.any()}
+
+    first, *others = ((name, source == k) for k, name in enumerate(tables))
+    by_outcome = [(name, rows & first[1]) for name, rows in outcomes.items()]
+    is_hidden = hidden_lines([rows.sum() for _, rows in by_outcome] or [0], fewest)
+    shown = [first, *(g for g, hides in zip(by_outcome, is_hidden) if not hides), *others]
+    if is_hidden.any() and not is_hidden.all():
+        rest = np.any([rows for (_, rows), hides in zip(by_outcome, is_hidden) if hides], axis=0)
+        shown.append(("other outcomes", rest))
+    names, groups = [name for name, _ in shown], [rows for _, rows in shown]
+    sizes = np.sum(groups, axis=1)
+
+    lines = [["rows", "", *(f"{size:,}" for size in sizes)]]
+    if outcomes:
+        counts = np.array([[(rows & g).sum() for g in groups] for rows in outcomes.values()])
+        lines += ([target.name, *line] for line in _counted(list(outcomes), counts, sizes, fewest))
+    numbers = {} if outcomes or len(target.classes) else {target.name: y}
     if target.span:
-        spans = (_quartiles(np.asarray(t.spans), None, fewest) for _, t in groups)
-        lines.append([target.span.name, "median (quartiles)", *spans])
-    for j, feature in enumerate(X.columns.features[:_MOST_COLUMNS]):
-        lines += (
-            _described(feature, [rows.array[:, j] for rows, _ in groups], fewest)
-            if feature.is_read
-            else ()
-        )
+        numbers[target.span.name] = np.concatenate([np.asarray(truth.spans) for truth in truths])
+    for name, values in numbers.items():
+        middles = (_quartiles(values[rows], None, fewest) for rows in groups)
+        lines.append([name, "median (quartiles)", *middles])
+    for feature, cells in zip(features, X.T):
+        if feature.is_read:
+            lines += ([feature.name, *line] for line in _described(feature, cells, groups, fewest))
+    if len(features) > _MOST_COLUMNS:
+        lines.append([f"({_MOST_COLUMNS} of {len(features):,} columns)", *[""] * (len(names) + 1)])
     return pl.DataFrame(lines, unique_names(["column", "value", *names]), orient="row")
 
 
@@ -124,11 +150,11 @@ def calibration_table(assessments: Mapping[str, Assessment]) -> pl.DataFrame:
     return pl.DataFrame(lines, ["rows", "outcome", "measure", "value", "low", "high"], orient="row")
 
 
-def decision_table(assessments: Mapping[str, Assessment]) -> pl.DataFrame:
+def decision_table(assessments: Mapping[str, Assessment], fewest: int) -> pl.DataFrame:
     lines = [
         (rows, outcome, *point, 0.0)
         for rows, held in assessments.items()
-        for outcome, curve in held.decision_curves.items()
+        for outcome, curve in held.decision_curves(fewest).items()
         for point in np.transpose(curve).tolist()
     ]
     head = ["rows", "outcome", "threshold", "net_benefit", "treat_all", "treat_none"]

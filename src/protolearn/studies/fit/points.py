@@ -1,10 +1,13 @@
-"""A study's points table, and how far its rounding moves the answers."""
+"""What a reader works out by hand: a points table, with its rounding; or the nearest case."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from scipy.special import softmax
 
+from ...auto.base import DefaultModel
+from ...auto.classifier import AutoLVQ
 from ...auto.points import Line, as_cells
 from ...columns.coded import Coded
 from ...engine import Array
@@ -46,3 +49,17 @@ class Points:
     @property
     def frame(self) -> pl.DataFrame:
         return pl.DataFrame(as_cells([*self.lines, *self.of_model]), strict=False)
+
+
+def nearest_answers(model: DefaultModel) -> list[str]:
+    """What a model of the nearest form answers for the rows of each prototype."""
+    predictor = model.predictor_
+    assert predictor.nearest
+    if not isinstance(model, AutoLVQ):
+        return [f"{value:.6g}" for value in model.prototype_values_]
+    chances = softmax(predictor.gain * predictor.nearest.outputs + predictor.offset, axis=1)
+    classes, said = model.numbered_classes_, []
+    for shares, named in zip(chances, model._decisions(chances)):
+        likeliest = (f"{classes[c]} {shares[c]:.1%}" for c in np.argsort(-shares))
+        said.append(f"{classes[named]} ({', '.join(likeliest)})")
+    return said

@@ -32,6 +32,8 @@ from .folds import ROW_ORDER
 from .options import FitOptions
 from .questions import Allowed, Question, Questions
 
+NONE = "none"  # the value of a role that no column plays
+
 
 @dataclass(frozen=True)
 class Decision:
@@ -41,6 +43,10 @@ class Decision:
     value: str
     evidence: str
     option: str
+
+    @property
+    def is_found(self) -> bool:
+        return self.value != NONE
 
     def __str__(self) -> str:
         return f"{self.role.capitalize()}: {self.value}, {self.evidence} ({self.option})."
@@ -128,7 +134,7 @@ class Roles:
             why = "but the first score is for more rows of the same values"
             return Decision("subject", f'perhaps "{second.group}"', why, "--group, --no-group")
         if not self.group:
-            return Decision("subject", "none", "so rows count as independent", "--group")
+            return Decision("subject", NONE, "so rows count as independent", "--group")
         guess = self.questions.subjects
         why = f"as {guess.why}" if guess else AS_ASKED
         why += "; its rows stay in one fold"
@@ -143,7 +149,7 @@ class Roles:
             why = "but the folds of the first score do not follow it"
             return Decision("time", f"perhaps {_as_a_time(second.time)}", why, "--time, --no-time")
         if not self.time:
-            return Decision("time", "none", "so the folds are drawn at random", "--time")
+            return Decision("time", NONE, "so the folds are drawn at random", "--time")
         why = "as a quick model does worse on later rows than on shuffled ones"
         why = why if self.questions.is_time_guessed else AS_ASKED
         why += "; later rows are predicted from earlier ones"

@@ -3,28 +3,36 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
 from ...auto.base import DefaultModel
 from ...columns.coded import Coded
+from ...columns.steps import Filter
 from ...engine import Array
-from ...fitting.contracts import LabelledPrototypes, Relevances, Undilutes, offers
-from ...insight.effects import Effects
+from ...fitting.contracts import LabelledPrototypes, Relevances, Undilutes, classes_of, offers
+from ...insight.effects import Effect, Effects
 from ...insight.profiles import Profiles
 from ...runtime.privacy import FEWEST_ROWS
-from ...runtime.wording import short
 from ...targets.answers import Answers
-from ...targets.base import Truth
 from .fitting import FitStudy
 
 _CELLS = 2**23  # of the rows that are described
-_CARDS = 16
 _COMPARED = 1000  # of a prototype's rows, among which its examples are found
-_APART = 0.25  # deviations, by which a trait's rows must differ from all
-_WORTH_NAMING = 0.2  # of the leading column's contrast
-_TYPICAL = 0.02  # a card needs this share of the rows that its class's busiest prototype serves
+_EFFECTS = 6  # columns, which fill two lines of a page
+_RELEVANT = 0.01  # the share from which a column is worth showing
+_PART = 0.15  # of the effect of a column's strongest part, from which another is shown
+
+
+class Stretch(NamedTuple):
+    """A range of a curve. Rows that are high in it, as prepared, `lean` to an answer."""
+
+    name: str
+    share: float
+    preparation: str
+    lean: str
 
 
 @dataclass(frozen=True)
@@ -38,13 +46,16 @@ class Served:
     fewest: int
 
     @classmethod
-    def of(cls, study: FitStudy, fewest: int) -> "Served":
+    def of(cls, study: FitStudy) -> "Served":
         data = study.data
         rows, truth = study.roles.target.known(data.table)
         step = len(rows) * data.coded.columns.width // _CELLS + 1
-        X, model = data.public[rows[::step]], study.model.estimator
+        kept = np.arange(0, len(rows), step)
+        for label in range(len(study.roles.target.classes)):  # a rare class keeps some rows
+            kept = np.union1d(kept, np.flatnonzero(truth.y == label)[:FEWEST_ROWS])
+        X, model = data.public[rows[kept]], study.model.estimator
         X = model.undiluted(X) if offers(model, Undilutes) else X
-        return cls(study, rows[::step], truth.y[::step], X, fewest)
+        return cls(study, rows[kept], truth.y[kept], X, study.fewest)
 
     @property
     def model(self) -> BaseEstimator:
@@ -66,32 +77,17 @@ class Served:
         return np.array([classes.index(label) for label in self.model.prototype_labels_])
 
     @cached_property
-    def _serving(self) -> Array:
+    def serving(self) -> Array:
         """The prototype of every row, as `rows.csv` has it."""
         return self.model.nearest_prototype(self.study.data.coded)
 
     @property
     def members(self) -> Array:
-        return self._serving[self.rows]
+        return self.serving[self.rows]
 
     @property
     def held_members(self) -> Array:
-        return self._serving[self.study.held.rows]
-
-    @cached_property
-    def _all_members(self) -> tuple[Array, Truth]:
-        target, data = self.study.roles.target, self.study.data
-        rows, truth = target.known(data.table)
-        return self._serving[rows], target.public(truth, None) if self.fewest > 1 else truth
-
-    def truth_of(self, k: int) -> Truth:
-        """Of all labelled rows that a prototype serves."""
-        members, truth = self._all_members
-        return truth.take(members == k)
-
-    def share_of(self, k: int) -> float:
-        members, truth = self._all_members
-        return truth.mean(members == k)
+        return self.serving[self.study.held.rows]
 
     @cached_property
     def profiles(self) -> Profiles:
@@ -103,23 +99,53 @@ class Served:
         return self.model.relevances_ if offers(self.model, Relevances) else self.profiles.contrasts
 
     @cached_property
-    def listed(self) -> Array:
-        """The prototypes that get a card: the busiest, with one of each class first."""
-        sizes, labels = self.profiles.sizes, self.labels
-        busiest = np.argsort(-sizes, kind="stable")
-        _, leaders, label_index = np.unique(labels[busiest], return_index=True, return_inverse=True)
-        is_typical = sizes[busiest] > _TYPICAL * sizes[busiest[leaders]][label_index]
-        busiest = busiest[is_typical & (sizes[busiest] >= self.fewest)]
-        if not offers(self.model, LabelledPrototypes):
-            return busiest[:_CARDS][np.argsort(self.model.prototype_values_[busiest[:_CARDS]])]
-        firsts = np.unique(labels[busiest], return_index=True)[1]
-        places = np.r_[np.sort(firsts), np.setdiff1d(np.arange(len(busiest)), firsts)][:_CARDS]
-        return busiest[np.sort(places)]
+    def leading(self) -> list[int]:
+        """The columns that matter, most first; one for all that stand in for one another."""
+        place = {name: j for j, name in enumerate(self.X.columns.names)}
+        shares = {place[r.names[0]]: r.share.value for r in self.study.relevances}
+        shares = shares or dict(enumerate(self.weights.tolist()))
+        least = min(_RELEVANT, max(shares.values()) / 4)
+        # One channel of a curve, or one pixel, tells nothing by itself.
+        channels = {j for curve in self.study.data.curves for j in curve.cells.tolist()}
+        ranked = [] if self.study.data.canvas else sorted(shares, key=lambda j: -shares[j])
+        return [j for j in ranked if shares[j] > least and j not in channels]
 
-    def nearest_members(self, k: int) -> Array:
-        """Some of the rows that a prototype serves, the nearest first."""
-        members = np.flatnonzero(self.members == k)
-        some = members[:: len(members) // _COMPARED + 1]
+    @cached_property
+    def leading_effects(self) -> dict[int, list[Effect]]:
+        """For each of the first `leading` columns: its parts that matter, the strongest first."""
+        folds = self.study.fold_models[: int(self.study.folds.max()) + 1]
+        effects, found = Effects(self.model, self.X, folds), {}
+        for column in self.leading[:_EFFECTS]:
+            if parts := sorted(effects.of(column), key=lambda part: -part.size):
+                found[column] = [part for part in parts if part.size >= _PART * parts[0].size]
+        return found
+
+    @cached_property
+    def stretches(self) -> list[Stretch]:
+        """The ranges of the study's curves, the most relevant first."""
+        model, curves, found = self.model, self.study.data.curves, []
+        own_steps = model.inputs_.steps if isinstance(model, DefaultModel) else ()
+        filters = {int(step.cells[0]): step for step in own_steps if isinstance(step, Filter)}
+        for curve in curves:
+            X = self.X[:: len(self.X) // _COMPARED + 1]
+            read, step = X.array.astype(float), filters.get(int(curve.cells[0]))
+            if step:
+                read[:, step.cells] = step(read)
+            answers = model.predict_proba(X) if classes_of(model) else model.predict(X)[:, None]
+            for name, cells in curve.ranges():
+                channel = read[:, cells[self.weights[cells].argmax()]]
+                together = np.nan_to_num(channel - np.nanmean(channel)) @ answers
+                side = "higher" if together[0] > 0 else "lower"
+                lean = f"a {side} {self.study.roles.target.answer_name}"
+                if classes_of(model):
+                    lean = f'"{model.classes_[together.argmax()]}"'
+                share = float(self.weights[cells].sum())
+                found.append(Stretch(name, share, step.name if step else "", lean))
+        return sorted(found, key=lambda stretch: -stretch.share)
+
+    def nearest_of(self, rows: Array, k: int) -> Array:
+        """Some of the `rows`, the nearest to prototype k first."""
+        some = rows[:: len(rows) // _COMPARED + 1]
         return some[np.argsort(self.model.prototype_distances(self.X[some])[:, k], kind="stable")]
 
     def rows_of_landmarks(self, most: int) -> Iterator[Array]:
@@ -137,11 +163,6 @@ class Served:
         """Of the variation in the answers, for a model with landmarks."""
         return float(self.model.landmark_share(self.X[:: len(self.y) // _COMPARED + 1]))
 
-    @cached_property
-    def effects(self) -> Effects:
-        folds = self.study.fold_models[: int(self.study.folds.max()) + 1]
-        return Effects(self.model, self.X, folds)
-
     @property
     def average_answer(self) -> float:
         """The number from which an explanation against the average row starts."""
@@ -156,37 +177,6 @@ class Served:
 
     def answer_text(self, k: int) -> str:
         return self.study.held.target.answer_text(self.model, self.cases[k : k + 1])
-
-    def name(self, k: int) -> str:
-        if offers(self.model, LabelledPrototypes):
-            truth, label = self.truth_of(k), self.model.prototype_labels_[k]
-            share = truth.mean(truth.y == self.labels[k]) if len(truth.y) >= self.fewest else 1
-            return f"{label}{f' in {share:.0%}' * (share < 0.5)} (prototype {k})"
-        value = short(float(f"{self.model.prototype_values_[k]:.3g}"))
-        return f"{self.study.roles.target.answer_word} {value} (prototype {k})"
-
-    def sets_apart(self, rows: Array, most: int) -> list[tuple[str, str]]:
-        """The columns that matter most for some of the rows, each with what is usual among them."""
-        columns, X = self.X.columns, self.X.array
-        shifts = Profiles.of(self.X, np.isin(np.arange(len(X)), rows).astype(int), 2).shifts[1]
-        apart = np.maximum.reduceat(np.abs(shifts), columns.edges[:-1])
-        apart[apart < _APART] = 0
-        # Dates and words can set rows apart in ways that their means do not show.
-        apart = np.where(
-            [f.is_typed and not f.levels for f in columns.features], apart.clip(1), apart
-        )
-        contrast, found = apart * np.sqrt(self.weights), list[tuple[str, str]]()
-        for curve in self.study.data.curves:  # one channel speaks for each range
-            for _, stretch in curve.ranges():
-                contrast[stretch] *= stretch == stretch[contrast[stretch].argmax()]
-        for j in np.argsort(-contrast, kind="stable")[: 2 * most]:
-            cells, feature = columns.values_of(X, j), columns.features[j]
-            is_worth = contrast[j] > _WORTH_NAMING * contrast.max() or (
-                len(found) < 2 and contrast[j] > 0
-            )
-            if is_worth and (usual := feature.usual(cells[rows], cells)):
-                found.append((feature.name, usual))
-        return found[:most]
 
 
 def nearest_items(study: FitStudy, count: int) -> Array:
