@@ -21,6 +21,10 @@ _SPLITS_TRIED = 6  # inputs, of those that a prototype's nearness depends on mos
 _TILT = 1e-3  # that parts the halves of a split prototype; it changes answers by its square
 
 
+def _plain_means(X: Array) -> Array:
+    return np.nansum(X, axis=0) / (~np.isnan(X)).sum(axis=0).clip(1)
+
+
 @dataclass(frozen=True)
 class Cases:
     """Finds typical cases among the coded `rows`, which a model sees through `inputs`."""
@@ -44,7 +48,7 @@ class Cases:
 
     @cached_property
     def _fallback(self) -> Array:
-        """For a column in which some rows have nothing but gaps."""
+        """The medians of all rows."""
         return self._medians(np.arange(len(self.rows)))
 
     def _medians(self, members: Array) -> Array:
@@ -53,6 +57,19 @@ class Cases:
         cells = np.take_along_axis(cells, order, axis=1)
         reached = (self.rows.weight[members][order] * ~np.isnan(cells)).cumsum(axis=1)
         return cells[np.arange(len(cells)), (reached >= reached[:, -1:] / 2).argmax(axis=1)]
+
+    def _middles(self, members: Array) -> Array:
+        """The medians. But where these rows' median is below that of all rows while their mean is
+        above, or the reverse, they lean to no side, and get the median of all rows if they can."""
+        medians, X = self._medians(members), self.rows.X[np.ix_(members, self._plain)]
+        is_split = (medians - self._fallback) * (_plain_means(X) - self._overall_means) < 0
+        below, above = (self._fallback > X).mean(axis=0), (self._fallback < X).mean(axis=0)
+        is_in_middle_half = np.maximum(below, above) < 0.75
+        return np.where(is_split & is_in_middle_half, self._fallback, medians)
+
+    @cached_property
+    def _overall_means(self) -> Array:
+        return _plain_means(self.rows.X[:, self._plain])
 
     def _means(self, members: Array) -> Array:
         """Of the values that lie within Tukey's outer fences of these rows in most columns."""
@@ -74,7 +91,7 @@ class Cases:
         columns, X = self.columns, self.rows.X
         members = members if len(members) else np.arange(len(X))
         case, expanded = np.empty(columns.width), np.empty(columns.edges[-1])
-        centres = self._means(members) if by_mean else self._medians(members)
+        centres = self._means(members) if by_mean else self._middles(members)
         if np.isnan(centres).any():
             centres = np.where(np.isnan(centres), self._fallback, centres)
         case[self._plain] = expanded[columns.edges[self._plain]] = centres

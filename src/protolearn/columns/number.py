@@ -14,7 +14,7 @@ from ..program.formulas import Value, clip, count_below, either, equal
 from ..program.operations import WORD as WORD, Cell, cell_of
 from ..program.readers import NumberReader
 from ..runtime.privacy import FEWEST_ROWS
-from ..runtime.wording import short
+from ..runtime.wording import alike, short
 from .anonymity import aggregated, support
 from .aspects import Aspect, of_choices, of_scale, put_cell
 from .column import Column
@@ -198,8 +198,14 @@ class Number(Feature):
             shares = np.bincount(index + 1, minlength=len(self.apart) + 1)[1:] / len(values)
             said = [f"{v} in {s:.0%}" for v, s in zip(self.share_names, shares) if s >= 0.25]
             values = values[index < 0]
+        both = np.unique(everyone[~np.isnan(everyone)])
+        if len(both) == 2 and len(np.unique(values)) == 2:  # such as 0 and 1
+            share, overall = (np.mean(some == both[1]) for some in (cells, everyone))
+            return f"{self.brief(both[1])} in {share:.0%} (overall {overall:.0%})"
         if len(values) >= len(cells) / 4:
-            low, high = map(self.brief, np.quantile(values, [0.25, 0.75], method="nearest"))
+            ends = np.quantile(values, [0.25, 0.75], method="nearest").tolist()
+            is_close = not self.is_typed and np.ptp(ends) < abs(ends[0]) / 100
+            low, high = alike(ends) if is_close else map(self.brief, ends)
             said.insert(0, low if low == high else f"{low} to {high}")
         return ", or ".join(said) or "mostly empty"
 

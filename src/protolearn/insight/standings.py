@@ -6,11 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..columns.coded import Coded
-from ..columns.feature import Feature
 from ..engine import Array
-from ..runtime.wording import rounded
+from ..runtime.wording import alike
 
-_FAVOURED = 0.15  # by which a level's share must exceed that among all rows, to name a group
+_FAVOURED = 0.1  # by which a level's share must exceed that among all rows, to name a group
 _MEASURED = 20_000  # rows
 
 
@@ -27,16 +26,16 @@ def _thinned(cells: Array) -> Array:
     return cells[:: len(cells) // _MEASURED + 1]
 
 
-def _of_levels(feature: Feature, cells: Array, everyone: Array) -> Standing:
+def _of_levels(levels: Sequence[str], cells: Array, everyone: Array) -> Standing:
     """Two levels are the ends of the track. Of more, it shows the share of the one named."""
     shares, overall = (
-        np.bincount(some[~np.isnan(some)].astype(int), minlength=len(feature.levels)) / len(some)
+        np.bincount(some[~np.isnan(some)].astype(int), minlength=len(levels)) / len(some)
         for some in (cells, everyone)
     )
     gains = shares - overall
     level = gains.argmax() if len(shares) > 2 and gains.max() > _FAVOURED else shares.argmax()
-    name = feature.levels[level]
-    value = name if shares[level] > 0.995 else f"{name} in {shares[level]:.0%}"
+    name = levels[int(level)]
+    value = name if shares[level] > 0.995 else f"{name} ({shares[level]:.0%})"
     if len(shares) == 2:
         usual = overall[1] / overall.sum()
         return Standing(value, shares[1] / shares.sum(), None, (usual, usual))
@@ -70,15 +69,20 @@ def standings(
         if feature.width == 1 and np.isnan(own).mean() > 0.5:
             found.append(Standing(f"empty in {np.isnan(own).mean():.0%}"))
         elif feature.levels:
-            found.append(_of_levels(feature, own, everyone))
+            found.append(_of_levels(feature.levels, own, everyone))
+        elif (
+            scale and len(np.unique(everyone[~np.isnan(everyone)])) == len(scale.values) == 2
+        ):  # such as 0 and 1
+            sides = (np.sign(some - scale.values[0]).clip(0) for some in (own, everyone))
+            found.append(_of_levels(list(map(feature.shown, scale.values)), *sides))
         elif scale:
             ends = scale.values[[0, -1]]
             found.append(_on_scale(feature.readable(parts), case, own, everyone, ends))
         else:
             found.append(Standing(feature.usual(own, everyone) or "as all rows"))
     if scale:
-        written = scale.written or rounded
-        return " to ".join(map(written, scale.values[[0, -1]])), found
+        both = scale.values[[0, -1]].tolist()
+        return " to ".join(map(scale.written, both) if scale.written else alike(both)), found
     if len(feature.levels) == 2:
         return " to ".join(feature.levels), found
     return f"{len(feature.levels):,} values" if feature.levels else "", found

@@ -8,7 +8,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 
 from ..engine import Array
-from .style import axes, colour, colour_bar, distinct_labels, legend, line
+from .style import axes, colour, colour_bar, distinct_labels, place_legend
 
 _BAND = 0.1, 0.9  # quantiles
 
@@ -21,6 +21,7 @@ def curve_prototypes(
     ax: Axes | None = None,
     *,
     unit: str = "",
+    colours: Sequence[int] = (),
 ) -> Axes:
     """Each prototype as a curve, over the band of the middle 80% of its rows.
 
@@ -34,19 +35,24 @@ def curve_prototypes(
     ax : Axes, optional
     unit : str
         Of the positions.
+    colours : sequence of int
+        Each one's place in the palette, such as that of its class.
 
     Returns
     -------
     Axes
     """
-    ax = axes(ax)
-    for k, (curve, members) in enumerate(zip(prototypes, rows)):
+    ax, tints = axes(ax), list(colours or range(len(names)))
+    labels, dashes = [f" {label}" for label in distinct_labels(names)], ("-", "--", ":", "-.")
+    for at, (curve, members, k) in enumerate(zip(prototypes, rows, tints)):
         if len(members):
             low, high = np.nanquantile(members, _BAND, axis=0)
             ax.fill_between(positions, low, high, color=colour(k), alpha=0.15, lw=0)
-        ax.plot(positions, curve, color=colour(k), ls=line(k))
+        ax.plot(
+            positions, curve, color=colour(k), ls=dashes[tints[:at].count(k) % 4], label=labels[at]
+        )
     ax.set(xlabel=unit or "position", ylabel="as measured")
-    legend(ax, names)
+    place_legend(ax)
     return ax
 
 

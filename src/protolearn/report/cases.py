@@ -37,9 +37,9 @@ class TypicalCases:
     served: Served
     cases: list[Case]
 
-    def _colour(self, case: Case) -> str:
+    def _tint(self, case: Case) -> int:
         has_classes = len(self.served.study.roles.target.classes)
-        return colour(self.served.labels[case.k] if has_classes else self.cases.index(case))
+        return int(self.served.labels[case.k]) if has_classes else self.cases.index(case)
 
     def _selection(self, shown: list[Case]) -> str:
         return some_of(len(shown), len(self.served.cases), "prototypes")
@@ -76,7 +76,7 @@ class TypicalCases:
         nearest = served.rows[served.nearest_of(case.rows, case.k)[:_EXAMPLES]]
         examples = list(map(served.study.data.row_name, nearest))
         traits, size = list(map(self._in_words, case.traits)), self._size(case)
-        return Card(case.name, self._colour(case), traits, size, details, examples, finer)
+        return Card(case.name, colour(self._tint(case)), traits, size, details, examples, finer)
 
     @cached_property
     def cards(self) -> list[Card]:
@@ -112,15 +112,14 @@ class TypicalCases:
         for curve in data.curves:
             cases = served.cases.array[np.ix_(ks, curve.cells)]
             rows = [served.X.array[np.ix_(case.rows, curve.cells)] for case in shown]
-            draw = partial(
-                plot.curve_prototypes, curve.positions, cases, rows, titles, unit=curve.unit
-            )
+            draw = partial(plot.curve_prototypes, curve.positions, cases, rows, titles)
+            draw = partial(draw, unit=curve.unit, colours=list(map(self._tint, shown)))
             caption = "Each typical case, or prototype, over the middle 80% of its rows."
-            parts.append(Picture(caption, draw, (8, 3), selection=selection))
+            parts.append(Picture(caption, draw, (10, 3.4), selection=selection))
         members = [
             Member(
                 case.name,
-                self._colour(case),
+                colour(self._tint(case)),
                 HIDDEN if case.is_hidden else f"{len(case.truth.y):,}",
                 case.rows,
                 vector,

@@ -35,7 +35,7 @@ def _outputs(served: Served, effect: Effect) -> Array:
 def _direction(served: Served, effect: Effect) -> str:
     """In a sentence."""
     classes, answers = classes_of(served.model), effect.answers
-    part = f" ({effect.aspect.name})" if effect.aspect.name else ""
+    part = f" ({effect.aspect.name})" if effect.aspect.name and effect.feature.width == 1 else ""
     name, rises = f'"{effect.feature.name}"{part}', answers[-1] - answers[0]
     is_steady = effect.aspect.is_scale and np.abs(rises).max() >= _STEADY * effect.size > 0
     if is_steady and len(classes) > 2:
@@ -49,9 +49,9 @@ def _direction(served: Served, effect: Effect) -> str:
         first, last = (f"{written(course[at])} at {_value(effect, at)}" for at in (0, -1))
         way = "rises" if rises[output] > 0 else "falls"
         return f"{answer} {way} with {name}, from {first} to {last}."
-    verb = "has" if effect.feature.width > 1 else "is"
+    verb, quote = ("has", '"') if effect.feature.width > 1 else ("is", "")
     high, low = (
-        f"{verb} {_value(effect, at)} ({written(course[at])})"
+        f"{verb} {quote}{_value(effect, at)}{quote} ({written(course[at])})"
         for at in (course.argmax(), course.argmin())
     )
     if high == low:

@@ -103,9 +103,9 @@ def _glance(study: Unlabelled) -> list[Element]:
         ]
     if data.positions is not None:
         rows = [study.compared.array[study.groups == j] for j in shown]
-        draw = partial(plot.curve_prototypes, data.positions, means, rows, titles)
+        draw = partial(plot.curve_prototypes, data.positions, means, rows, titles, colours=shown)
         caption = f"Each {study.noun}'s mean, over the middle 80% of its rows."
-        return [Picture(caption, draw, (8, 3), selection=selection)]
+        return [Picture(caption, draw, (10, 3.4), selection=selection)]
     names, is_hidden, members = profiles.columns.names, hidden_lines(study.sizes, study.fewest), []
     for j, title, mean in zip(shown, titles, means):
         size = HIDDEN if is_hidden[j] else f"{study.sizes[j]:,}"

@@ -34,6 +34,7 @@ class Explorer:
 
     template: ClassVar = "explorer.html"
     caption: str
+    selection: str
     box: str
     outlines: list[str]
     colours: list[str]
@@ -50,9 +51,9 @@ def page(study: MapStudy) -> Page:
     data, model = study.data, study.model.estimator
     units = Profiles.of(data.coded, study.assigned, len(study.counts))
     text = (
-        f"A {type(model).__name__} of {model.shape_[0]} x {model.shape_[1]} units maps the "
-        f"{data.total:,} rows, so that like rows lie close together. Each unit has a typical case, "
-        "and each row sits on the unit whose case it is most like."
+        f"On the map ({type(model).__name__}), like rows lie close together. Each of its "
+        f"{model.shape_[0]} x {model.shape_[1]} tiles, or units, holds the rows that are most like "
+        "its typical case."
     )
     quality = (
         f"For {1 - study.topographic_error:.1%} of the rows, the two nearest units are neighbours. "
@@ -156,7 +157,8 @@ def _explorer(study: MapStudy, weights: Array) -> Explorer:
     low, high = corners.min(axis=(0, 1)) - 0.1, corners.max(axis=(0, 1)) + 0.1
     return Explorer(
         "The regions, darker where neighbouring units differ more. Click a unit, or tap it, for "
-        f"its prototype and its rows. {which and f'It shows {which}.'}",
+        "its case and its rows; the arrow keys move on.",
+        which,
         " ".join(f"{value:.2f}" for value in (*low, *(high - low))),
         [" ".join(f"{x:.2f},{y:.2f}" for x, y in outline) for outline in corners],
         [shaded(region_colour(region), -dark) for region, dark in zip(study.regions, darkness)],

@@ -8,11 +8,13 @@ import numpy as np
 from ..columns.coded import Coded, Columns
 from ..engine import Array
 from ..insight import Trait
-from ..insight.standings import standings
+from ..insight.standings import Standing, standings
+from ..runtime.wording import alike
 from .tables import Mark, TableView, number, some_of, table
 
 AT_A_GLANCE = 8  # cases, on the first screen
-_ACROSS = 6  # columns there
+_COLUMNS = 6  # there, if they fit
+_ACROSS, _TRACK, _WRAPPED = 125, 13, 20  # letters: of a screen, a picture, and a long cell
 _FIRST = 3  # of those are the leading ones, whatever sets the cases apart
 _MOST_FEATURES = 30
 _WORTH_NAMING = 0.05  # a share of gaps
@@ -34,20 +36,25 @@ def lineup(
 ) -> TableView:
     """The `members` over the `leading` columns of the rows `X`, and those that set them apart."""
     first_traits = [j for member in members for j in member.traits[:2] if j in leading]
-    shown = list(dict.fromkeys([*leading[:_FIRST], *first_traits, *leading]))[:_ACROSS]
+    shown = list(dict.fromkeys([*leading[:_FIRST], *first_traits, *leading]))[:_COLUMNS]
     groups, vectors = [m.rows for m in members], np.array([m.vector for m in members])
     head, rows = ["", "rows"], [list[object]([m.name, m.size]) for m in members]
-    for j in sorted(shown, key=leading.index):
-        span, found = standings(X, j, groups, vectors)
-        head.append(X.columns.names[j] + (f" ({span})" if span else ""))
-        values = _alike([standing.value for standing in found])
-        for row, member, standing, value in zip(rows, members, found, values):
+    found, letters = dict[int, tuple[str, list[Standing]]](), 0
+    for j in shown:
+        span, own = standings(X, j, groups, vectors)
+        letters += _TRACK + min(max(len(number(standing.value)) for standing in own), _WRAPPED)
+        if letters <= _ACROSS or len(found) < _FIRST:
+            found[j] = span, own
+    for j in sorted(found, key=leading.index):
+        span, own = found[j]
+        head.append(X.columns.names[j] + (f"\n({span})" if span else ""))
+        for row, member, standing, value in zip(rows, members, own, _alike([s.value for s in own])):
             row.append(Mark(standing._replace(value=value), member.colour, j in member.traits))
     caption = (
         f"The dot is {dot}, and the bar the middle half of its rows. The line is the range of all "
         "rows, with their middle half in grey. Bold sets it apart."
     )
-    selections = [selection, some_of(len(shown), len(X.columns), "columns")]
+    selections = [selection, some_of(len(found), len(X.columns), "columns")]
     return table(caption, head, rows, selections=selections)
 
 
@@ -58,11 +65,10 @@ def leading_features(weights: Array) -> tuple[Array, str]:
     return order[:_MOST_FEATURES], selection
 
 
-def _alike(values: Sequence[float | str]) -> list[float | str]:
-    """One column's values, all to the last of the three digits that the largest one gets."""
-    largest = max((abs(v) for v in values if isinstance(v, float) and np.isfinite(v)), default=0)
-    digits = max(2 - int(np.floor(np.log10(largest or 1))), 0)
-    return [round(v, digits) + 0.0 if isinstance(v, float) else v for v in values]
+def _alike(values: Sequence[float | str]) -> list[str]:
+    """One column's values, of which some may be words or gaps."""
+    numbers = iter(alike([v for v in values if isinstance(v, float) and np.isfinite(v)]))
+    return [next(numbers) if isinstance(v, float) and np.isfinite(v) else number(v) for v in values]
 
 
 def in_words(trait: Trait) -> str:
@@ -73,15 +79,15 @@ def in_words(trait: Trait) -> str:
     values = [
         trait.feature.readable(np.array([value])) for value in (trait.in_group, trait.overall)
     ]
-    in_group, overall = map(number, _alike(values))
+    in_group, overall = _alike(values)
     side = "high" if trait.in_group > trait.overall else "low"
     return f"{trait.column} is {side} ({in_group}; overall {overall})"
 
 
-def _with_gaps(value: float | str, gaps: float) -> float | str:
+def _with_gaps(value: str, gaps: float) -> str:
     if gaps < _WORTH_NAMING:
         return value
-    return f"empty {gaps:.0%}" + (f"; else {number(value)}" if gaps < 1 else "")
+    return f"empty {gaps:.0%}" + (f"; else {value}" if gaps < 1 else "")
 
 
 def side_by_side(

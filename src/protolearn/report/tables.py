@@ -96,7 +96,7 @@ def number(value: object) -> str:
 def _pieces(word: str) -> list[str]:
     """A long name is broken between its words, and only a very long word within itself."""
     pieces = _JOINTS.split(word) if len(word) > _LONGEST else [word]
-    return [part for piece in pieces for part in re.findall(f".{{1,{2 * _LONGEST}}}", piece)]
+    return [part for piece in pieces for part in re.findall(f"(?s).{{1,{2 * _LONGEST}}}", piece)]
 
 
 def _width(cell: object) -> int:
@@ -108,5 +108,5 @@ def _width(cell: object) -> int:
 
 def breakable(text: str) -> Markup:
     """Escaped, with the places at which a browser may wrap it."""
-    words = text.replace("\n", " ").split(" ")
+    words = text.split(" ")
     return Markup(" ").join(Markup("<wbr>").join(_pieces(word)) for word in words)

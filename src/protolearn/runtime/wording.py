@@ -1,6 +1,9 @@
 """Names and counts as they stand in a message."""
 
+import math
 from collections.abc import Sequence
+
+_MOST_FINER = 2  # further decimals, for values that lie close together
 
 
 def listed(names: Sequence[object], most: int = 5) -> str:
@@ -22,3 +25,19 @@ def short(value: float) -> str:
 def rounded(value: float) -> str:
     """Three digits, or all that stand before the point."""
     return f"{value:.0f}" if 100 <= abs(value) < 1e4 else short(float(f"{value:.3g}"))
+
+
+def _decimals_for(values: Sequence[float]) -> int:
+    """Enough for three digits of the largest value, and to tell close ones apart, as latitudes."""
+    finite = [value for value in values if math.isfinite(value)] or [0.0]
+    decimals = 2 - math.floor(math.log10(max(map(abs, finite)) or 1))
+    if spread := max(finite) - min(finite):
+        decimals = min(max(decimals, -math.floor(math.log10(spread))), decimals + _MOST_FINER)
+    return max(decimals, 0)
+
+
+def alike(values: Sequence[float]) -> list[str]:
+    """Values of one column, rounded to the same place."""
+    decimals = _decimals_for(values)
+    rounded_values = (round(value, decimals) + 0.0 for value in values)
+    return [short(v) if abs(v) >= 1e4 else f"{v:.7g}" for v in rounded_values]

@@ -31,6 +31,7 @@
     show(chosen);
   }
 
+  show(shapes[0]);
   lattice.addEventListener("click", choose);
   lattice.addEventListener("focusin", choose);
   lattice.addEventListener("pointerover", ({ target }) => {

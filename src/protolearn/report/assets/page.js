@@ -62,4 +62,4 @@ function markScrolling() {
 ["load", "resize"].forEach((name) => addEventListener(name, markScrolling));
 document.addEventListener("toggle", markScrolling, true);
 document.addEventListener("click", save);
-addEventListener("beforeprint", () => document.querySelectorAll("details").forEach((d) => (d.open = true)));
+addEventListener("beforeprint", () => document.querySelectorAll("details:not(form details)").forEach((d) => (d.open = true)));

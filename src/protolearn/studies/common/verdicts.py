@@ -10,9 +10,9 @@ def evidence(findings: Findings) -> str:
     """Why the verdict is what it is."""
     verdict = findings.verdict
     if verdict is None or verdict.name == NONE:
-        return "held-out rows do not clearly thin out between them"
+        return "rows set aside do not clearly thin out between them"
     p = f"p < {_SMALLEST_P}" if verdict.p_value < _SMALLEST_P else f"p = {verdict.p_value:.1g}"
-    thinning = f"held-out rows thin out to {verdict.depth:.0%} at the clearest border ({p})"
+    thinning = f"rows set aside thin out to {verdict.depth:.0%} at the clearest border ({p})"
     if verdict.name == SEPARATE:
         return f"{thinning}, and hardly any row has a near neighbour in another group"
     return f"{thinning}, but some groups touch"

@@ -113,8 +113,8 @@ def traits_of(served: Served, rows: Array, most: int, k: int | None = None) -> l
     found = []
     for j in [*roles, *middling] or tried:
         feature, cells = columns.features[j], columns.values_of(served.X.array, j)
-        side = "middling" if j in middling else "high" if shifts[j] > 0 else "low"
+        side = "middling" if j in middling else "higher" if shifts[j] > 0 else "lower"
         if usual := feature.usual(cells[rows], cells):
-            has_side = feature.is_ordered and not feature.is_typed and usual[0] in "-0123456789"
+            has_side = not feature.is_typed and "%" not in usual and "empty" not in usual
             found.append(CaseTrait(j, usual, side if has_side else "", roles.get(j, Role.LEADS)))
     return found[:most]
