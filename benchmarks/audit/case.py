@@ -158,7 +158,15 @@ def drawn(table: Table, folder: Path, rng: np.random.Generator, **fixed: object)
         cells[table.target] = np.where(counts.isna(), "", thinned.astype(str))
     cells.to_csv(path, index=False)
     study = fit_study(
-        path, table.target, folds=3, repeats=1, test=path, force=True, **table.options, **options
+        path,
+        table.target,
+        folds=3,
+        repeats=1,
+        test=path,
+        force=True,
+        paper=True,
+        **table.options,
+        **options,
     )
     study.save(folder / "model.npz")
     models, points = [Finished("fitted", folder / "model.npz", path)], None

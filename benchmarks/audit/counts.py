@@ -6,7 +6,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from protolearn.report.cases import cards_of
+from protolearn.report.cases import TypicalCases
+from protolearn.studies.fit.cases import cases_of
 from protolearn.studies.fit.served import Served
 
 from .case import Case
@@ -30,9 +31,11 @@ def _shares_of_prototypes(case: Case) -> Findings:
         if finished is not case.models[0]:
             continue
         yield "columns that have shifted", apart(len(monitoring.shifts), 0)
-        for card in cards_of(Served.of(case.study, 1)):
+        described = Served.of(case.study)
+        cards = TypicalCases(described, cases_of(described)).cards
+        for card in (card for card in cards if card.size.startswith("It stands for")):
             number = int(re.search(r"prototype (\d+)\)$", card.title)[1])
-            count, share = re.search(r"for ([\d,]+) rows? \((\d+)%", card.lines[0]).groups()
+            count, share = re.search(r"for ([\d,]+) rows? \((\d+)%", card.size).groups()
             yield "a card's rows", apart(count.replace(",", ""), (served[rows] == number).sum())
             yield "a card's share", apart(int(share) / 100, shares[number], _WHOLE_PERCENT)
 

@@ -11,7 +11,7 @@ from sklearn.datasets import dump_svmlight_file
 import protolearn as pl
 from protolearn import names, report
 from protolearn.fitting.splits import assign_folds, linked, row_keys
-from protolearn.report.ownership import FIT_TABLES
+from protolearn.store.results import FIT_TABLES
 from protolearn.studies import fit_study
 
 pytestmark = pytest.mark.slow

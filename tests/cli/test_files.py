@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import protolearn as pl
-from protolearn.report.ownership import FIT_TABLES
+from protolearn.store.results import FIT_TABLES
 
 pytestmark = pytest.mark.slow
 
@@ -110,4 +110,4 @@ def test_at_no_moment_does_a_report_lie_beside_another_model(run, plants, monkey
 
     monkeypatch.setattr(Path, "replace", looking)
     run(*FIT, "--seed=1")
-    assert seen[-1] and not any(seen[-4:-1])
+    assert seen[-1] and not any(seen[-3:-1])

@@ -42,7 +42,8 @@ def test_the_weight_variable_of_an_spss_file_is_used(run, clinic):
 
 
 def test_the_report_has_the_forms_the_paper_and_cards_of_rows_csv(run, clinic, all_repeats):
-    found = run("fit", "clinic.csv", "--repeats=1", "--monotone=age=+", "--out=out", "--json").json
+    words = "fit clinic.csv --repeats=1 --monotone=age=+ --paper --out=out --json"
+    found = run(*words.split()).json
     page, rows = Path("out/report.html").read_text(), pd.read_csv("out/rows.csv")
     assert found["form"] == "additive" and list(found["forms"]) == ["additive", "local"]
     assert "monotone" in page and "--form local" in page and "Decision curve" in page

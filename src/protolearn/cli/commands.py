@@ -70,7 +70,7 @@ def _run(
     """Run a study with checkpoints, and write its files; `asides` are those that it may add."""
     from .. import report
     from ..engine.chunks.journal import checkpoints
-    from ..report.ownership import digest_of
+    from ..store.results import digest_of
     from .workspace import JOURNAL, SCRATCH, workspace
 
     source = _source(arguments)
@@ -124,7 +124,7 @@ def _fit_options(arguments: Namespace) -> "FitOptions":
 
 
 def fit(arguments: Namespace, words: list[str]) -> None:
-    from ..report.ownership import PAPER_TABLES, POINTS
+    from ..store.results import PAPER_TABLES, POINTS
     from ..studies.fit import fitting
 
     _settings(arguments, **_given(arguments, "form monotone max_columns positive"))

@@ -10,8 +10,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from ..engine.chunks.journal import is_journal
-from ..report.ownership import check_replaceable, stale_in
 from ..runtime.errors import InputError
+from ..store.results import check_replaceable, stale_in
 
 JOURNAL, SCRATCH, _LOCK = "checkpoints", "scratch", "lock"
 

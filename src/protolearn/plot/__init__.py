@@ -1,4 +1,9 @@
-"""Every figure of the reports. Each function takes Matplotlib axes as `ax`, and returns them."""
+"""Figures of models and their answers.
+
+Each function draws on the Matplotlib axes `ax`, or in a new figure, and returns the axes. A `model`
+is fitted. `names` are the columns' names, by default those that the model or the frame has.
+`positions` are their places along a curve, such as wavelengths.
+"""
 
 from .clusters import choice, curves, dendrogram, heat_map, merits, profiles, sample_shares
 from .dynamics import learning_curves, order_parameters, paths

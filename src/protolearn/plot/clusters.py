@@ -18,13 +18,13 @@ from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.inputs import Tabular
 from .inputs import ColumnNames, matrix_and_names, numbered
+from .models import selection
+from .spectra import curve_prototypes
 from .style import (
     GREY,
     axes,
     colour,
     colour_bar,
-    legend,
-    line,
     marker,
     name_ticks,
     percentages,
@@ -52,13 +52,11 @@ def choice(chosen: Choice, measure: str = "silhouette", ax: Axes | None = None) 
         From `choose_k`.
     measure : str, default="silhouette"
         Which measure is drawn.
-    ax : matplotlib Axes, optional
-        Where to draw; by default in a new figure.
+    ax : Axes, optional
 
     Returns
     -------
-    matplotlib Axes
-        The axes that were drawn on.
+    Axes
     """
     spread = chosen.gap_error if measure == "gap" else None
     return _against_k(chosen.ks, getattr(chosen, measure), spread, chosen.k, MEASURES[measure], ax)
@@ -73,13 +71,11 @@ def merits(findings: Findings, chosen: int, ax: Axes | None = None) -> Axes:
         The `findings_` of `AutoVQ` or of a map.
     chosen : int
         The number that is marked.
-    ax : matplotlib Axes, optional
-        Where to draw; by default in a new figure.
+    ax : Axes, optional
 
     Returns
     -------
-    matplotlib Axes
-        The axes that were drawn on.
+    Axes
     """
     ks, values = list(findings.merits), list(findings.merits.values())
     return _against_k(ks, values, None, chosen, "merit (higher is better)", ax)
@@ -111,18 +107,14 @@ def profiles(
     centres : array-like or data frame of shape (clusters, columns)
         In the user's units.
     X : array-like or data frame of shape (rows, columns)
-        The rows.
     names : sequence of str, optional
-        The columns' names; by default those that the model or the frame has.
-    ax : matplotlib Axes, optional
-        Where to draw; by default in a new figure.
+    ax : Axes, optional
     noun : str, default="cluster"
         What the legend calls a centre.
 
     Returns
     -------
-    matplotlib Axes
-        The axes that were drawn on.
+    Axes
     """
     ax, (rows, names) = axes(ax), matrix_and_names(X, names)
     Z = Scaler.of(Rows.of(rows)).forward(matrix_and_names(centres)[0])
@@ -133,7 +125,7 @@ def profiles(
     colour_bar(ax, image, "standard deviations from the mean")
     name_ticks(ax.xaxis, range(len(Z)), 20)
     name_ticks(ax.yaxis, [names[j] for j in order])
-    ax.set(xlabel=noun)
+    ax.set(xlabel=f"{noun}\n{selection(len(order), len(names), 'most telling')}".strip())
     return ax
 
 
@@ -145,30 +137,15 @@ def curves(centres: Tabular, positions: ArrayLike, ax: Axes | None = None) -> Ax
     centres : array-like or data frame of shape (clusters, columns)
         In the user's units.
     positions : array-like of shape (columns,)
-        The place of each column along a curve, such as its wavelength.
-    ax : matplotlib Axes, optional
-        Where to draw; by default in a new figure.
+    ax : Axes, optional
 
     Returns
     -------
-    matplotlib Axes
-        The axes that were drawn on.
+    Axes
     """
-    ax, rows = axes(ax), matrix_and_names(centres)[0]
-    for j, row in enumerate(rows):
-        ax.plot(
-            positions,
-            row,
-            color=colour(j),
-            ls=line(j),
-            marker=marker(j),
-            markevery=0.2,
-            ms=3,
-            lw=1.4,
-        )
-    ax.set(xlabel="column", ylabel="value")
-    legend(ax, range(len(rows)))
-    return ax
+    rows = matrix_and_names(centres)[0]
+    names = list(map(str, range(len(rows))))
+    return curve_prototypes(np.asarray(positions), rows, [rows[:0]] * len(rows), names, ax)
 
 
 def _branches(linkage: Array, labels: ArrayLike | None) -> tuple[Array, list[str]]:
@@ -228,13 +205,11 @@ def dendrogram(
         The leaves' names.
     sideways : bool, default=False
         Whether the leaves run down the side.
-    ax : matplotlib Axes, optional
-        Where to draw; by default in a new figure.
+    ax : Axes, optional
 
     Returns
     -------
-    matplotlib Axes
-        The axes that were drawn on.
+    Axes
     """
     ax, (corners, colours), n = axes(ax), _branches(linkage, labels), len(linkage) + 1
     lines = LineCollection(
@@ -296,8 +271,7 @@ def heat_map(
 
     Returns
     -------
-    matplotlib Axes
-        The axes that were drawn on.
+    Axes
     """
     ax, (X, names) = axes(ax), matrix_and_names(X, names)
     groups = None if labels is None else _colour_numbers(labels)

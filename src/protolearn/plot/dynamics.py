@@ -27,13 +27,11 @@ def learning_curves(
         Simulations under the same names, which are drawn as points.
     model : TwoGaussians, optional
         The clusters that the rows are drawn from.
-    ax : matplotlib Axes, optional
-        Where to draw; by default in a new figure.
+    ax : Axes, optional
 
     Returns
     -------
-    matplotlib Axes
-        The axes that were drawn on.
+    Axes
     """
     ax = axes(ax)
     for j, (name, curve) in enumerate(curves.items()):
@@ -78,13 +76,11 @@ def order_parameters(
         The prototypes' overlaps with the centres, or with each other.
     runs : Runs, optional
         A simulation, which is drawn as points.
-    ax : matplotlib Axes, optional
-        Where to draw; by default in a new figure.
+    ax : Axes, optional
 
     Returns
     -------
-    matplotlib Axes
-        The axes that were drawn on.
+    Axes
     """
     ax, values = axes(ax), getattr(curve, which)
     names = _SIGNS if values.shape[1:] == (2, 2) else range(max(values.shape[1:]))
@@ -111,13 +107,11 @@ def paths(curve: Curve, model: Gaussians, ax: Axes | None = None) -> Axes:
         From `dynamics.solve`.
     model : Gaussians
         The clusters that the rows are drawn from.
-    ax : matplotlib Axes, optional
-        Where to draw; by default in a new figure.
+    ax : Axes, optional
 
     Returns
     -------
-    matplotlib Axes
-        The axes that were drawn on.
+    Axes
     """
     ax, lengths = axes(ax), model.clusters[1]
     near = np.abs(curve.R).max(axis=(1, 2)) < 10 * (lengths.max() + 1)

@@ -104,8 +104,7 @@ def effect(
 
     Returns
     -------
-    matplotlib Axes
-        The axes that were drawn on.
+    Axes
     """
     model, X = estimator_of(model), rows_for(model, X)
     found = column_effect(model, X, column, folds)

@@ -48,21 +48,18 @@ def units(
 
     Parameters
     ----------
-    model : SOM or GTM
-        A fitted map, or its study.
+    model : SOM or GTM, or its study
     values : array-like of shape (units,)
         What is shown by colour.
     label : str, default=""
         The colour bar's title.
     cmap : str, default="viridis"
         A colour map of Matplotlib.
-    ax : matplotlib Axes, optional
-        Where to draw; by default in a new figure.
+    ax : Axes, optional
 
     Returns
     -------
-    matplotlib Axes
-        The axes that were drawn on.
+    Axes
     """
     model = estimator_of(model)
     ax, cells = _draw(model.lattice_, ax, array=np.ravel(values), cmap=cmap)
@@ -75,15 +72,12 @@ def u_matrix(model: Fitted, ax: Axes | None = None) -> Axes:
 
     Parameters
     ----------
-    model : SOM or GTM
-        A fitted map, or its study.
-    ax : matplotlib Axes, optional
-        Where to draw; by default in a new figure.
+    model : SOM or GTM, or its study
+    ax : Axes, optional
 
     Returns
     -------
-    matplotlib Axes
-        The axes that were drawn on.
+    Axes
     """
     model = estimator_of(model)
     return units(model, model.u_matrix_, "distance to the neighbours", "cividis_r", ax)
@@ -94,15 +88,12 @@ def hits(model: Fitted, ax: Axes | None = None) -> Axes:
 
     Parameters
     ----------
-    model : SOM or GTM
-        A fitted map, or its study.
-    ax : matplotlib Axes, optional
-        Where to draw; by default in a new figure.
+    model : SOM or GTM, or its study
+    ax : Axes, optional
 
     Returns
     -------
-    matplotlib Axes
-        The axes that were drawn on.
+    Axes
     """
     model = estimator_of(model)
     ax = units(model, model.hits_, "rows", "Blues", ax)
@@ -130,19 +121,16 @@ def component_plane(
 
     Parameters
     ----------
-    model : SOM or GTM
-        A fitted map, or its study.
+    model : SOM or GTM, or its study
     column : int or str
         Its position or name.
     name : str, optional
         The title; by default the column's name.
-    ax : matplotlib Axes, optional
-        Where to draw; by default in a new figure.
+    ax : Axes, optional
 
     Returns
     -------
-    matplotlib Axes
-        The axes that were drawn on.
+    Axes
     """
     model = estimator_of(model)
     columns = columns_in(model)
@@ -169,19 +157,16 @@ def labelled_map(
 
     Parameters
     ----------
-    model : SOM or GTM
-        A fitted map, or its study.
+    model : SOM or GTM, or its study
     labels : iterable, optional
         One for each unit; None where it has none.
     classes : iterable, optional
         All labels, in the order of their colours.
-    ax : matplotlib Axes, optional
-        Where to draw; by default in a new figure.
+    ax : Axes, optional
 
     Returns
     -------
-    matplotlib Axes
-        The axes that were drawn on.
+    Axes
     """
     model = estimator_of(model)
     labels = list(model.unit_labels_ if labels is None else labels)
@@ -241,15 +226,12 @@ def regions(model: Fitted, ax: Axes | None = None) -> Axes:
 
     Parameters
     ----------
-    model : SOM or GTM
-        A fitted map, or its study.
-    ax : matplotlib Axes, optional
-        Where to draw; by default in a new figure.
+    model : SOM or GTM, or its study
+    ax : Axes, optional
 
     Returns
     -------
-    matplotlib Axes
-        The axes that were drawn on.
+    Axes
     """
     model = estimator_of(model)
     lattice, of_units = model.lattice_, model.regions_

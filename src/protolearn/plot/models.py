@@ -95,20 +95,14 @@ def prototypes(
     Parameters
     ----------
     model : estimator, study or loaded model
-        A fitted model.
     X : array-like or data frame of shape (rows, columns)
-        The rows.
     names : sequence of str, optional
-        The columns' names; by default those that the model or the frame has.
     positions : array-like of shape (columns,), optional
-        The place of each column along a curve, such as its wavelength.
-    ax : matplotlib Axes, optional
-        Where to draw; by default in a new figure.
+    ax : Axes, optional
 
     Returns
     -------
-    matplotlib Axes
-        The axes that were drawn on.
+    Axes
     """
     model, X = estimator_of(model), rows_for(model, X)
     ax, W = axes(ax), model.prototypes_
@@ -158,20 +152,15 @@ def relevances(
     Parameters
     ----------
     model : estimator, study or loaded model
-        A fitted model.
     names : sequence of str, optional
-        The columns' names; by default those that the model or the frame has.
     folds : sequence of ndarray, optional
         The relevances of each fold's model.
     positions : array-like of shape (columns,), optional
-        The place of each column along a curve, such as its wavelength.
-    ax : matplotlib Axes, optional
-        Where to draw; by default in a new figure.
+    ax : Axes, optional
 
     Returns
     -------
-    matplotlib Axes
-        The axes that were drawn on.
+    Axes
     """
     model = estimator_of(model)
     ax, values = axes(ax), model.relevances_
@@ -201,16 +190,12 @@ def local_relevances(model: Fitted, names: ColumnNames = None, ax: Axes | None =
     Parameters
     ----------
     model : estimator, study or loaded model
-        A fitted model.
     names : sequence of str, optional
-        The columns' names; by default those that the model or the frame has.
-    ax : matplotlib Axes, optional
-        Where to draw; by default in a new figure.
+    ax : Axes, optional
 
     Returns
     -------
-    matplotlib Axes
-        The axes that were drawn on.
+    Axes
     """
     model = estimator_of(model)
     ax, local = axes(ax), model.local_relevances_
@@ -241,18 +226,13 @@ def relevance_matrix(
     Parameters
     ----------
     model : estimator, study or loaded model
-        A fitted model.
     names : sequence of str, optional
-        The columns' names; by default those that the model or the frame has.
     positions : array-like of shape (columns,), optional
-        The place of each column along a curve, such as its wavelength.
-    ax : matplotlib Axes, optional
-        Where to draw; by default in a new figure.
+    ax : Axes, optional
 
     Returns
     -------
-    matplotlib Axes
-        The axes that were drawn on.
+    Axes
     """
     model = estimator_of(model)
     block: Callable[[Array], Array]
@@ -301,19 +281,21 @@ def eigenvalues(model: Fitted, ax: Axes | None = None) -> Axes:
     Parameters
     ----------
     model : estimator, study or loaded model
-        A fitted model.
-    ax : matplotlib Axes, optional
-        Where to draw; by default in a new figure.
+    ax : Axes, optional
 
     Returns
     -------
-    matplotlib Axes
-        The axes that were drawn on.
+    Axes
     """
-    model = estimator_of(model)
-    ax, values = axes(ax), model.eigenvalues_[:MOST_NAMED]
-    ax.bar(np.arange(len(values)) + 1, values, color=colour(4))
-    ax.set(xlabel="eigenvector", ylabel="share of the distance", xlim=(0.4, len(values) + 0.6))
+    return draw_eigenvalues(estimator_of(model).eigenvalues_, None, ax)
+
+
+def draw_eigenvalues(values: Array, spread: Array | None, ax: Axes | None) -> Axes:
+    ax, count = axes(ax), min(len(values), MOST_NAMED)
+    errors = None if spread is None else spread[:count]
+    ax.bar(np.arange(count) + 1, values[:count], yerr=errors, color=colour(4))
+    rest = f" ({count} of {len(values):,})" if count < len(values) else ""
+    ax.set(xlabel=f"eigenvector{rest}", ylabel="share of the distance", xlim=(0.4, count + 0.6))
     ax.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
     percentages(ax.yaxis)
     return ax
@@ -333,22 +315,19 @@ def scatter(
     Parameters
     ----------
     points : array-like of shape (rows, 2)
-        The rows.
     y : array-like of shape (rows,)
         Each row's class.
     centres : array-like of shape (prototypes, 2), optional
         The prototypes.
     labels : array-like of shape (prototypes,), optional
         Their classes.
-    ax : matplotlib Axes, optional
-        Where to draw; by default in a new figure.
+    ax : Axes, optional
     classes : sequence, optional
         All classes, in the order of their colours.
 
     Returns
     -------
-    matplotlib Axes
-        The axes that were drawn on.
+    Axes
     """
     ax, points, n = axes(ax), np.asarray(points, float), len(np.asarray(y))
     known, index = numbered(np.r_[y, labels] if np.size(labels) else y, classes)
@@ -378,20 +357,15 @@ def projection(
     Parameters
     ----------
     model : estimator, study or loaded model
-        A fitted model.
     X : array-like or data frame of shape (rows, columns)
-        The rows.
     y : array-like of shape (rows,)
         Each row's class.
     names : sequence of str, optional
-        The columns' names; by default those that the model or the frame has.
-    ax : matplotlib Axes, optional
-        Where to draw; by default in a new figure.
+    ax : Axes, optional
 
     Returns
     -------
-    matplotlib Axes
-        The axes that were drawn on.
+    Axes
     """
     model, X = estimator_of(model), rows_for(model, X)
     columns = columns_in(model)
@@ -439,13 +413,11 @@ def relevance_path(path: RelevancePath, ax: Axes | None = None) -> Axes:
     ----------
     path : RelevancePath
         What that function gave.
-    ax : matplotlib Axes, optional
-        Where to draw; by default in a new figure.
+    ax : Axes, optional
 
     Returns
     -------
-    matplotlib Axes
-        The axes that were drawn on.
+    Axes
     """
     ax = axes(ax)
     ax.errorbar(path.n_features, path.accuracy, path.error, fmt="o-", color=colour(0), capsize=2)
@@ -461,13 +433,11 @@ def gram_matrix(K: Array, ax: Axes | None = None) -> Axes:
     ----------
     K : ndarray of shape (rows, rows)
         A Gram matrix.
-    ax : matplotlib Axes, optional
-        Where to draw; by default in a new figure.
+    ax : Axes, optional
 
     Returns
     -------
-    matplotlib Axes
-        The axes that were drawn on.
+    Axes
     """
     ax, some = axes(ax), np.linspace(0, len(K) - 1, min(len(K), 80)).astype(int)
     sizes = np.abs(K[np.ix_(some, some)]) / (np.abs(K.diagonal()).mean() or 1)

@@ -35,15 +35,13 @@ def calibration(
         Whether it happened to each row.
     probability : array-like of shape (rows,)
         The probability that each row was given.
-    ax : matplotlib Axes, optional
-        Where to draw; by default in a new figure.
+    ax : Axes, optional
     weight : array-like of shape (rows,), optional
         Sampling weights.
 
     Returns
     -------
-    matplotlib Axes
-        The axes that were drawn on.
+    Axes
     """
     ax, happened, probability = axes(ax), np.asarray(happened, float), np.asarray(probability)
     bins, z = _bins(probability), 1.96
@@ -80,15 +78,13 @@ def precision_recall(
         Whether each row has the positive class.
     probability : array-like of shape (rows,)
         The probability that each row was given.
-    ax : matplotlib Axes, optional
-        Where to draw; by default in a new figure.
+    ax : Axes, optional
     weight : array-like of shape (rows,), optional
         Sampling weights.
 
     Returns
     -------
-    matplotlib Axes
-        The axes that were drawn on.
+    Axes
     """
     ax, is_positive = axes(ax), np.asarray(is_positive, bool)
     precision, recall, _ = metrics.precision_recall_curve(
@@ -155,15 +151,13 @@ def predicted_against_true(
         The predictions.
     name : str, default="value"
         The target's name.
-    ax : matplotlib Axes, optional
-        Where to draw; by default in a new figure.
+    ax : Axes, optional
     rows : bool, default=True
         Whether single rows are drawn.
 
     Returns
     -------
-    matplotlib Axes
-        The axes that were drawn on.
+    Axes
     """
     ax, y, predicted = axes(ax), np.asarray(y, float), np.asarray(predicted, float)
     if rows:

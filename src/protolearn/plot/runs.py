@@ -14,7 +14,7 @@ from ..fitting.inputs import columns_in
 from ..fitting.table_model import HoldsModel, estimator_of
 from ..runtime.errors import InputError
 from .inputs import ColumnNames, numbered
-from .models import MOST_NAMED, MOST_POINTS, draw_matrix, selection, standardised
+from .models import MOST_NAMED, MOST_POINTS, draw_eigenvalues, draw_matrix, selection, standardised
 from .style import (
     GREY,
     axes,
@@ -23,9 +23,9 @@ from .style import (
     line,
     marker,
     name_ticks,
-    percentages,
     place_legend,
 )
+from .validation import roc_axes
 
 
 class Averages(Protocol):
@@ -132,13 +132,7 @@ def average_eigenvalues(study: Runs, ax: Axes | None = None) -> Axes:
     values, spread = study.average.eigenvalues_, study.average.eigenvalues_std_
     if values is None or spread is None:
         raise InputError("This model learns no relevances.")
-    ax, count = axes(ax), min(int(np.count_nonzero(values)), MOST_NAMED)
-    ax.bar(np.arange(count) + 1, values[:count], yerr=spread[:count], color=colour(4))
-    rest = f" ({count} of {np.count_nonzero(values):,})" if values[count:].any() else ""
-    ax.set(xlabel=f"eigenvector{rest}", ylabel="share of the distance")
-    ax.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
-    percentages(ax.yaxis)
-    return ax
+    return draw_eigenvalues(values[: np.count_nonzero(values)], spread, ax)
 
 
 def average_roc(study: Runs, ax: Axes | None = None) -> Axes:
@@ -159,20 +153,9 @@ def average_roc(study: Runs, ax: Axes | None = None) -> Axes:
         [(p[rows, None] >= cuts).mean(axis=0) for rows in (~is_so, is_so)] for is_so, p in runs
     ]
     alarms, found = np.mean(rates, axis=0)
-    ax.plot(
-        alarms,
-        found,
-        color=colour(0),
-        clip_on=False,
-        label=f"AUC {np.trapezoid(found, alarms):.3f}",
-    )
-    ax.plot([0, 1], [0, 1], ":", color=GREY)
-    ax.set(
-        xlim=(0, 1),
-        ylim=(0, 1),
-        xlabel="false alarms (1 − specificity)",
-        ylabel="found (sensitivity)",
-    )
+    label = f"AUC {np.trapezoid(found, alarms):.3f}"
+    ax.plot(alarms, found, color=colour(0), clip_on=False, label=label)
+    roc_axes(ax)
     place_legend(ax, above=True)
     return ax
 

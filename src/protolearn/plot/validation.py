@@ -71,6 +71,12 @@ def confusion_matrix(
     return ax
 
 
+def roc_axes(ax: Axes) -> None:
+    ax.plot([0, 1], [0, 1], ":", color=GREY)
+    ax.set(xlabel="false alarms (1 − specificity)", ylabel="found (sensitivity)")
+    ax.set(xlim=(0, 1), ylim=(0, 1))
+
+
 def roc_curves(
     y: ArrayLike,
     probabilities: ArrayLike,
@@ -91,8 +97,7 @@ def roc_curves(
         As `predict_proba` gives them.
     classes : array-like
         In the order of those columns.
-    ax : matplotlib Axes, optional
-        Where to draw; by default in a new figure.
+    ax : Axes, optional
     positive : int, default=1
         Of two classes, the one that is looked for.
     weight : array-like of shape (rows,), optional
@@ -100,8 +105,7 @@ def roc_curves(
 
     Returns
     -------
-    matplotlib Axes
-        The axes that were drawn on.
+    Axes
     """
     ax, names = axes(ax), []
     y, probabilities, classes = map(np.asarray, (y, probabilities, classes))
@@ -113,13 +117,7 @@ def roc_curves(
         )
         ax.plot(false, true, color=colour(j), ls=line(j), clip_on=False)
         names.append(f"{classes[j]}: {metrics.auc(false, true):.3f}")
-    ax.plot([0, 1], [0, 1], ":", color=GREY)
-    ax.set(
-        xlim=(0, 1),
-        ylim=(0, 1),
-        xlabel="false alarms (1 − specificity)",
-        ylabel="found (sensitivity)",
-    )
+    roc_axes(ax)
     if len(shown) <= 15:
         legend(ax, names, shown)
     return ax
@@ -134,13 +132,11 @@ def rejection_curve(right: ArrayLike, confidence: ArrayLike, ax: Axes | None = N
         Whether each row was predicted rightly.
     confidence : array-like of shape (rows,)
         How sure the model was.
-    ax : matplotlib Axes, optional
-        Where to draw; by default in a new figure.
+    ax : Axes, optional
 
     Returns
     -------
-    matplotlib Axes
-        The axes that were drawn on.
+    Axes
     """
     right, confidence = np.asarray(right), np.asarray(confidence)
     ax, kept = axes(ax), np.arange(1, len(right) + 1)
@@ -162,13 +158,11 @@ def training_curves(history: Array, folds: Sequence[Array] = (), ax: Axes | None
         The cost at each iteration.
     folds : sequence of ndarray, optional
         The same of each fold's model.
-    ax : matplotlib Axes, optional
-        Where to draw; by default in a new figure.
+    ax : Axes, optional
 
     Returns
     -------
-    matplotlib Axes
-        The axes that were drawn on.
+    Axes
     """
     ax = axes(ax)
     for other in folds:
@@ -185,14 +179,11 @@ def model_sizes(model: Fitted, ax: Axes | None = None) -> Axes:
     Parameters
     ----------
     model : estimator, study or loaded model
-        A fitted model.
-    ax : matplotlib Axes, optional
-        Where to draw; by default in a new figure.
+    ax : Axes, optional
 
     Returns
     -------
-    matplotlib Axes
-        The axes that were drawn on.
+    Axes
     """
     model = estimator_of(model)
     ax, chosen = axes(ax), model.chosen_
@@ -233,15 +224,13 @@ def comparison(
     ----------
     scores : mapping of str to tuple
         For each name: the score, and its lower and upper end.
-    ax : matplotlib Axes, optional
-        Where to draw; by default in a new figure.
+    ax : Axes, optional
     measure : str, default="accuracy"
         The score's name.
 
     Returns
     -------
-    matplotlib Axes
-        The axes that were drawn on.
+    Axes
     """
     ax, (value, low, high) = axes(ax), np.array(list(scores.values())).T
     ax.hlines(range(len(value)), low, high, color=GREY)

@@ -4,15 +4,14 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from ..store import save
+from ..store import results, save
 from ..store.atomic import drafts_of, replacing
+from ..store.results import ASIDES, MODEL, REPORT
 from ..studies import ClusterStudy, Evaluation, FitStudy, MapStudy
 from ..studies.common.output import write_csv
 from ..studies.common.study import Study
 from ..studies.dynamics.learning import DynamicsStudy
 from ..studies.forecast.forecasting import ForecastStudy
-from . import ownership
-from .ownership import ASIDES, MODEL, REPORT
 from .page import Page, render
 
 __all__ = ["files_of", "html_of", "page_of", "write"]
@@ -115,10 +114,10 @@ def write(
     study = _as_asked(study, anonymous)
     folder, texts = Path(folder), study.texts()
     names = files_of(type(study), texts)
-    ownership.check_replaceable(folder, names)
+    results.check_replaceable(folder, names)
     page = page_of(study)
     folder.mkdir(parents=True, exist_ok=True)
-    stale = ownership.stale_in(folder, names)
+    stale = results.stale_in(folder, names)
     with replacing(*(folder / name for name in names)) as paths:
         drafts = dict(zip(names, paths))
         for name, text in texts.items():
@@ -128,8 +127,8 @@ def write(
         if study.rows_file in drafts:
             with drafts[study.rows_file].open("wb") as file:
                 write_csv(study.rows(), file)
-        digests = {name: ownership.digest_of(drafts[name]) for name in names[1:]}
-        drafts[REPORT].write_bytes(ownership.sealed(render(page, command, digests)))
+        digests = {name: results.digest_of(drafts[name]) for name in names[1:]}
+        drafts[REPORT].write_bytes(results.sealed(render(page, command, digests)))
     for name in (REPORT, MODEL, study.rows_file, *ASIDES):
         stale += drafts_of(folder / name)
     for path in stale:

@@ -121,15 +121,9 @@ def _cutting(held: Assessment, threshold: float | None) -> list[Section]:
         if threshold is None
         else _BY_FOLD * bool(held.repeats)
     )
-    parts: list[Element] = [
-        Slider(_positive(held), found, alarms, round(cut * _STEPS), held.truth.weights is not None),
-        Picture(
-            "Precision-recall curve; dotted is guessing.",
-            partial(plot.precision_recall, is_positive, of_positive, weight=held.truth.weights),
-            has_rows=True,
-        ),
-    ]
-    return [Section("Where to cut", text, parts)]
+    is_weighted = held.truth.weights is not None
+    slider = Slider(_positive(held), found, alarms, round(cut * _STEPS), is_weighted)
+    return [Section("Where to cut", text, [slider])]
 
 
 def _reliability(held: Assessment, fewest: int) -> list[Section]:

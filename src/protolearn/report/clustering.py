@@ -1,6 +1,5 @@
 """The report of `protolearn cluster`."""
 
-import re
 from functools import partial
 
 import numpy as np
@@ -9,18 +8,14 @@ from .. import plot
 from ..cluster.auto_vq import AutoVQ
 from ..cluster.hierarchy import Hierarchy
 from ..distances.coordinates import coordinates
-from ..distances.scaler import Scaler
-from ..engine.chunks.rows import Rows
 from ..studies import ClusterStudy
+from ..studies.cluster.cells import FEWEST_COLUMNS, cells_of
 from ..studies.cluster.stability import DRAWS, STABLE
 from . import groups, verdicts
 from .page import Page, Section
 from .pictures import WIDE, Picture
 from .tables import some_of
 
-_TIME_WORDS = "", "t", "h", "hr", "d", "time", "min", "hour", "day", "week", "month", "year"
-_HEAT_ROWS = 1000
-_FEWEST_HEAT_COLUMNS, _HEAT_COLUMNS = 3, 200
 _HEAT_NAMES = 36  # that fit on a printed page
 _DRAWN_CELLS = 2**20  # in the projection
 
@@ -75,32 +70,10 @@ def _view(study: ClusterStudy) -> Picture:
     return Picture(caption, draw, has_rows=True, selection=selection)
 
 
-def _are_time_points(names: list[str]) -> bool:
-    """Whether the names differ only in a number that rises, with a word for time before or
-    after."""
-    found = [re.fullmatch(r"(\D*)(\d+\.?\d*)(\D*)", name) for name in names]
-    parts = [match.groups() for match in found if match]
-    if len(parts) < len(names) or len({(before, after) for before, _, after in parts}) > 1:
-        return False
-    word = re.sub(r"[\W_]", "", parts[0][0] + parts[0][2]).lower()
-    is_time = word in _TIME_WORDS
-    return is_time and bool((np.diff([float(part[1]) for part in parts]) > 0).all())
-
-
 def _heat_map(study: ClusterStudy) -> Picture:
     data, model = study.data, study.model.estimator
     tree = model.linkage_ if isinstance(model, Hierarchy) else None
-    rows = np.arange(len(data.table))
-    if tree is None:
-        rows = np.sort(np.random.default_rng(0).permutation(rows)[:_HEAT_ROWS])
-    keeps_order = study.keeps_order or data.positions is not None or _are_time_points(data.features)
-    columns = np.argsort(-(study.profiles.sizes @ study.profiles.shifts**2), kind="stable")
-    if isinstance(model, AutoVQ) and not keeps_order:  # idle ones would show blocks of their own
-        columns = columns[: max((~model.findings_.is_idle).sum(), _FEWEST_HEAT_COLUMNS)]
-    columns = np.sort(columns[:_HEAT_COLUMNS])
-    X = np.ascontiguousarray(study.compared[rows].expanded()[:, columns])
-    is_scaled = study.scaled or not keeps_order  # a series is read in its own unit
-    X = Scaler.of(Rows.of(X)).forward(X, keep_gaps=True) if is_scaled else X
+    X, rows, columns, keeps_order, is_scaled = cells_of(study)
     caption = f"Heat map of the rows, {'group by group' if tree is None else 'as in that tree'}"
     rows_shown = some_of(len(rows), data.total, "rows")
     columns_shown = some_of(len(columns), len(data.schema.names), "columns")
@@ -129,6 +102,6 @@ def _row_by_row(study: ClusterStudy) -> list[Section]:
         draw = partial(plot.dendrogram, model.linkage_, study.assigned, names)
         parts.append(Picture(caption, draw, WIDE, has_rows=True))
     is_flat = data.is_matrix or data.canvas or len(data.table) < 3
-    if len(data.schema.names) >= _FEWEST_HEAT_COLUMNS and not is_flat:
+    if len(data.schema.names) >= FEWEST_COLUMNS and not is_flat:
         parts.append(_heat_map(study))
     return [Section("Row by row", "Rows that are alike lie side by side.", parts, True)]

@@ -11,8 +11,9 @@ from ..insight import Effect
 from ..insight.standings import Standing
 from ..plot.effects import classes_moved, drawn_effect
 from ..plot.style import colour
-from ..runtime.wording import counted_as, listed, rounded
+from ..runtime.wording import listed, rounded
 from ..studies.fit.served import Served
+from ..targets.scores import Scores
 from . import as_pictures, scoring
 from .page import Element, Section
 from .pictures import SMALL, Picture
@@ -106,14 +107,14 @@ def _relevances(served: Served) -> list[Element]:
 def _few_columns(served: Served) -> list[Element]:
     if not (few := served.study.few_columns):
         return []
-    scores = {counted_as(count, "column"): score for count, score in few.scores.items()}
+    scores: dict[tuple[str, ...], Scores] = {(f"{n:,}",): own for n, own in few.scores.items()}
     folds, final = len(served.study.fold_models), served.model.used_columns_
     lines = [
         [name, f"{few.chosen.get(name, 0)} of {folds}", "yes" if name in final else "no"]
         for name in dict.fromkeys([*few.chosen, *final])
     ]
     return [
-        scoring.main_scores("The score against the most columns allowed.", scores),
+        scoring.scores_grid("With fewer columns.", ["columns"], scores, served.fewest),
         table("How often each column was chosen.", ["column", "folds", "finally"], lines),
     ]
 

@@ -1,14 +1,10 @@
 """What a reviewer asks of a validated model: against what, where, and with how many rows."""
 
-from functools import partial
-
-from .. import plot
 from ..runtime.wording import counted_as, listed
 from ..studies.fit.fitting import FitStudy
 from ..targets.scores import Score, Scores
 from . import scoring
 from .page import Element, Section
-from .pictures import SMALL, Picture
 from .tables import table
 
 _LISTED = 12  # columns that differ by site
@@ -47,18 +43,6 @@ def first_lines(study: FitStudy, has_skill: bool) -> list[str]:
     return said
 
 
-def _rivals(study: FitStudy) -> list[Element]:
-    if not study.comparison:
-        return []
-    rows: dict[tuple[str, ...], Scores] = {
-        (name,): rival for name, rival in study.comparison.items()
-    }
-    return [
-        scoring.main_scores("The main score.", study.comparison),
-        scoring.scores_grid("All scores.", ["model"], rows, study.fewest),
-    ]
-
-
 def _comparison(study: FitStudy) -> list[Section]:
     checks, leads = study.evidence, dict(study.differences)
     if single := checks.single:
@@ -69,7 +53,10 @@ def _comparison(study: FitStudy) -> list[Section]:
         return []
     lines = [[name, scoring.bracketed(lead), _in_words(lead)] for name, lead in leads.items()]
     head = ["against", f"our lead in {checks.performance_name} (95% interval)", "in plain words"]
-    parts = [table("Paired differences, on the same rows.", head, lines), *_rivals(study)]
+    parts = [table("Paired differences, on the same rows.", head, lines)]
+    if study.comparison:
+        rows: dict[tuple[str, ...], Scores] = {(k,): own for k, own in study.comparison.items()}
+        parts.append(scoring.scores_grid("All scores.", ["model"], rows, study.fewest))
     if added and added.relevances:
         shares = [[name, f"{share:.0%}"] for name, share in added.relevances.items()]
         caption = "The relevances within what the other columns add."
@@ -114,9 +101,9 @@ def _learning(study: FitStudy) -> list[Section]:
         if is_rising
         else ("That is within its uncertainty, so more rows would mainly narrow the interval.")
     )
-    ends = {rows: (score.value, score.low, score.high) for rows, score in checks.curve.items()}
-    draw = partial(plot.learning_curve, ends, measure=checks.performance_name)
-    return [Section("Would more rows help?", text, [Picture("With 95% intervals.", draw, SMALL)])]
+    lines = [[f"{rows:,}", scoring.bracketed(score)] for rows, score in checks.curve.items()]
+    grid = table("With 95% intervals.", ["training rows", checks.performance_name], lines)
+    return [Section("Would more rows help?", text, [grid])]
 
 
 def sections(study: FitStudy) -> list[Section]:

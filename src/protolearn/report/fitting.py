@@ -12,6 +12,7 @@ from ..studies.fit.cases import cases_of
 from ..studies.fit.paper import EVENTS_FOR_A_COLUMN, EVENTS_IN_ALL
 from ..studies.fit.relevances import LEADING
 from ..studies.fit.served import Served
+from ..studies.fit.trial import trial_of
 from . import by_hand, effects, evaluation, evidence, insides, kernels, opening, scoring
 from .case_form import trying
 from .cases import TypicalCases
@@ -136,7 +137,7 @@ def page(study: FitStudy) -> Page:
             cases.section(),
             effects.columns(served),
             *sections,
-            *trying(served, cases.cases),
+            trying(trial_of(served, cases.cases)),
         ]
         of_model = [cases.in_full(), *by_hand.sections(served), *insides.geometry(served)]
     sections += [

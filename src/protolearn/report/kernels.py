@@ -1,6 +1,5 @@
 """What a kernel model compares, and how."""
 
-from collections import Counter
 from functools import partial
 
 import numpy as np
@@ -12,6 +11,7 @@ from ..engine import Array
 from ..kernels.svm import SubpolynomialSVC
 from ..studies import FitStudy
 from ..studies.fit.served import nearest_items, profiles_by_prototype
+from ..studies.fit.substrings import telling_substrings
 from .page import Element, Section
 from .pictures import Picture
 from .profiles import side_by_side
@@ -19,8 +19,7 @@ from .tables import TableView, some_of, table
 
 _LISTED = 30  # prototypes
 _GRAM_ROWS = 200
-_LETTERS = 2_000_000  # that are searched for substrings
-_SUBSTRINGS = 5  # for each class
+_SUBSTRINGS = 150
 
 _ITEMS = 3  # that show a prototype
 
@@ -30,32 +29,13 @@ def _form(value: str | float) -> str:
 
 
 def _substrings(study: FitStudy, length: int) -> TableView:
-    """Those that best tell the sequences that the model gave a class from the others."""
-    held = study.held
-    strings = np.asarray(study.data.X)[held.rows]
-    step = sum(map(len, strings)) // _LETTERS + 1
-    strings, named = strings[::step], held.answers.predicted[::step]
-    counts = {c: Counter[str]() for c in np.unique(named).tolist()}
-    for string, c in zip(strings, named):
-        counts[c].update({string[i : i + length] for i in range(len(string) - length + 1)})
-    everywhere, lines = sum(counts.values(), Counter[str]()), []
-    for c, of_class in list(counts.items())[:_LISTED]:
-        size, others = (named == c).sum(), max((named != c).sum(), 1)
-        shares = {
-            word: (n / size, (everywhere[word] - n) / others)
-            for word, n in sorted(of_class.items())
-        }
-        for word in sorted(shares, key=lambda word: shares[word][1] - shares[word][0])[
-            :_SUBSTRINGS
-        ]:
-            lines.append(
-                [held.target.classes[c], word, *(f"{share:.0%}" for share in shares[word])]
-            )
-    caption = (
-        f"The substrings of {length} letters that tell most, by the class that the model gave."
-    )
+    lines = [
+        [label, text, f"{inside:.0%}", f"{outside:.0%}"]
+        for label, text, inside, outside in telling_substrings(study, length)
+    ]
+    caption = f"The substrings of {length} letters that tell most, by the class that is named."
     head = ["class", "substring", "in its sequences", "in the others"]
-    return table(caption, head, lines, None, [some_of(_LISTED, len(counts), "classes")])
+    return table(caption, head, lines, (_SUBSTRINGS, "substrings"))
 
 
 def _candidates(study: FitStudy) -> TableView:

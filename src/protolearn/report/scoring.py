@@ -1,6 +1,6 @@
 """How well a model does: the parts of a page that `fit` and `evaluate` share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Protocol
 
@@ -8,7 +8,6 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from .. import plot
-from ..insight.standings import Standing
 from ..studies.common.assessment import Assessment
 from ..studies.fit.cases import Case
 from ..studies.fit.served import Served
@@ -16,7 +15,7 @@ from ..targets.scores import Score, Scores
 from . import class_parts, event_parts, number_parts
 from .page import Element, Section, Worst
 from .pictures import Picture
-from .tables import Mark, TableView, some_of, table
+from .tables import TableView, some_of, table
 
 _LISTED_ROWS = 8
 _DECISION_CURVES = 4
@@ -60,7 +59,7 @@ def results(held: Assessment, by: Sequence[str], fewest: int) -> list[Element]:
 
 
 def scores_grid(
-    caption: str, first: Sequence[str], rows: dict[tuple[str, ...], Scores], fewest: int
+    caption: str, first: Sequence[str], rows: Mapping[tuple[str, ...], Scores], fewest: int
 ) -> TableView:
     """`rows` has the cells of the `first` columns, and their scores."""
     omitted = _NOT_IN_GRIDS + (_BY_CLASS if fewest > 1 else ())
@@ -79,17 +78,6 @@ def scores_grid(
 
 def bracketed(score: Score) -> str:
     return f"{score.alone} ({score.interval})"
-
-
-def main_scores(caption: str, scores: dict[str, Scores]) -> TableView:
-    first, mains = next(iter(scores.values())), [own.main for own in scores.values()]
-    ends = np.array([(score.value, score.low, score.high) for score in mains])
-    places = np.nan_to_num(np.interp(ends, [np.nanmin(ends), np.nanmax(ends)], [0, 1])).tolist()
-    lines = [
-        [name, Mark(Standing(bracketed(score), place, (low, high)))]
-        for name, score, (place, low, high) in zip(scores, mains, places)
-    ]
-    return table(f"{caption} With 95% intervals.", ["", first.meanings[first.main_field][0]], lines)
 
 
 def subgroups_grid(held: Assessment, name: str, fewest: int) -> TableView:

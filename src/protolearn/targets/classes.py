@@ -29,6 +29,7 @@ from .risks import Risks
 from .scores import Performance, Score, Scores
 
 _ASSOCIATED = 20  # classes
+_BALANCED = "Balanced accuracy, where each class counts the same"
 _OTHERS = "(other classes)"
 
 
@@ -188,10 +189,7 @@ class Classes(Target):
             said.append(self._on_finding(scores, scores.sensitivity, truth, positive))
             said += self._on_ranking(scores, truth, positive)
         else:
-            said.append(
-                f"Balanced accuracy, where each class counts the same: {scores.balanced_accuracy}. "
-                f"Guessing gives {chance:.1%}."
-            )
+            said.append(f"{_BALANCED}: {scores.balanced_accuracy}. Guessing gives {chance:.1%}.")
         ranks = scores.auc is not None and scores.auc.low > 0.5
         has_skill = chance == 1 or scores.balanced_accuracy.low > chance or ranks
         if (last := scores.last_class_rate) is not None:
@@ -216,6 +214,7 @@ class Classes(Target):
                 f'Under the weights, it finds {found.alone} of the rows with "{label}" '
                 f"(sensitivity), and clears {cleared} of the others."
             )
+        said += f" {_BALANCED}: {scores.balanced_accuracy.alone}."
         if found.value < 0.5 and scores.auc and scores.auc.low > 0.5:
             said += " To find more, lower the threshold with --sensitivity or --costs."
         right = round(found.value * sought)

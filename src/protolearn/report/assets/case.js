@@ -114,15 +114,13 @@ function explained(row) {
   }
 
   function showCourse({ times, curve: shares, median_time, ...others }) {
-    const side = (kind) => `${kind === "survival" ? "without" : "with"} ${events[kind]}`;
-    add(result, "p", "The risk is relative to that of an average row.");
-    for (const kind of ["incidence", "survival"]) {
-      const at = Object.entries(others).filter(([name]) => name.startsWith(`${kind}_`));
-      if (at.length) add(result, "p", `The share ${side(kind)}: ${at.map(([name, share]) => `${share === null ? "unknown" : percent(share)} at ${name.split("_")[1]}`).join(", ")}.`);
-    }
+    const at = Object.entries(others).filter(([name, share]) => /^(survival|incidence)_/.test(name) && share !== null);
+    const competes = events.incidence !== events.survival;
+    const meaning = `Survival is the share without ${events.survival}${competes ? `, and incidence that with ${events.incidence}` : ""}.`;
+    add(result, "p", `The risk is relative to that of an average row. ${meaning}`);
+    add(result, "p", at.map(([name, share]) => `${name.replace("_", " at ")}: ${percent(share)}`).join("; "));
     add(result, "p", `Median time to ${events.survival}: ${median_time === null ? "past the follow-up" : digits(median_time)}.`);
-    const drawn = side(events.incidence === events.survival ? "survival" : "incidence");
-    const words = `The share ${drawn}, from ${percent(shares[0])} at ${digits(times[0])} to ${percent(shares.at(-1))} at ${digits(times.at(-1))}`;
+    const words = `The ${competes ? "incidence" : "survival"}, from ${percent(shares[0])} at ${digits(times[0])} to ${percent(shares.at(-1))} at ${digits(times.at(-1))}`;
     add(result, "p", `${words}:`);
     drawLine(result, times, shares, words, [0, 1]);
   }

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ..store.atomic import drafts_of
-from ..store.seal import Seal, not_ours
+from .atomic import drafts_of
+from .seal import Seal, not_ours
 
 REPORT, MODEL, ROWS = "report.html", "model.npz", "rows.csv"
 POINTS, PAPER_TABLES = "points.csv", ("participants.csv", "calibration.csv", "decision-curve.csv")

@@ -1,0 +1,143 @@
+"""The final model as a program, with all that it takes to try cases on it away from Python."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...auto.attribution import orders_between
+from ...auto.candidates import ADDITIVE, NEAREST
+from ...columns.curves import Channels
+from ...engine import Array
+from ...exports.lowering import lowered_model
+from ...fitting.contracts import Threshold, offers
+from ...fitting.counterfactuals import Moves
+from ...fitting.lowering import Lowerable
+from ...io.cells import PAST_THE_LIMIT
+from ...program.operations import Program
+from ...runtime.errors import InputError
+from ...targets.base import Target
+from ...targets.events import Event
+from .cases import Case
+from .served import Served
+
+_ROWS = 200  # to start from
+_CELLS = 30_000  # of those rows
+
+
+class Trial(NamedTuple):
+    """The `program`; and as plain data, its columns, its cases and the changes to try."""
+
+    program: Program
+    form: dict[str, object]
+
+
+def _typed(served: Served, used: list[int], row: Array) -> dict[str, object]:
+    """A coded row, as a program takes it."""
+    columns, found = served.X.columns, dict[str, object]()
+    for j in used:
+        feature = columns.features[j]
+        found |= (
+            dict.fromkeys(feature.sources, "")
+            if np.isnan(row[j])
+            else feature.typed(columns.values_of(row, j))
+        )
+    return found
+
+
+def _starts(served: Served, cases: Sequence[Case], used: list[int]) -> list[dict[str, object]]:
+    """Cases to start from: the prototypes, and then real rows, whose texts are as they were."""
+    count = (
+        min(_ROWS, _CELLS // max(len(used), 1) + 1, len(served.rows)) if served.fewest == 1 else 0
+    )
+    data, features = served.study.data, served.X.columns.features
+    found: list[dict[str, object]] = [{"name": case.name, "case": case.k} for case in cases]
+    texts = {
+        features[j].name: data.table[features[j].name].categories
+        for j in used
+        if features[j].width > 1
+    }
+    for row in served.rows[np.linspace(0, len(served.rows) - 1, count).astype(int)].tolist():
+        cells = _typed(served, used, data.coded[row : row + 1].array[0])
+        found.append(
+            {
+                "name": data.row_name(row),
+                "cells": cells | {name: text[row] or "" for name, text in texts.items()},
+            }
+        )
+    return found
+
+
+def _column(served: Served, j: int) -> dict[str, object]:
+    feature = served.X.columns.features[j]
+    return {"name": feature.name, "sources": feature.sources} | (feature.form_field() or {})
+
+
+def _moves(moves: Moves, used: list[int]) -> list[dict[str, object]]:
+    """Those of `predict --explain`. A level or a date is one of some cells, and no number."""
+    found = list[dict[str, object]]()
+    for j, values in moves.values.items():
+        feature = moves.columns.features[j]
+        if j in used and len(feature.sources) == feature.width == 1 and len(values):
+            is_number = not feature.is_typed
+            cells = values.tolist() if is_number else list(map(feature.written, values))
+            is_whole = bool(moves.is_whole[j])
+            found.append(
+                {"name": feature.name, "cells": cells, "isNumber": is_number, "isWhole": is_whole}
+            )
+    return found
+
+
+def _curve(served: Served, curve: Channels) -> dict[str, object]:
+    sources = [served.X.columns.names[j] for j in curve.cells]
+    return {"name": f"The curve from {curve.span(0, -1)}", "sources": sources, "isCurve": True}
+
+
+def _event_names(target: Target) -> dict[str, str]:
+    """What an incidence is of, and what a survival is without."""
+    if not isinstance(target, Event):
+        return {}
+    causes = " or ".join(f'"{cause}"' for cause in (target.event, *target.competing))
+    return {"incidence": target.event_name, "survival": causes if target.competing else "the event"}
+
+
+def trial_of(served: Served, cases: Sequence[Case]) -> Trial | None:
+    """None for a model that is no program, or whose rows cannot be typed."""
+    model, study = served.model, served.study
+    if not offers(model, Lowerable) or study.data.canvas or study.data.schema.filters:
+        return None
+    try:
+        lowered = lowered_model(study)
+    except InputError:  # its distance is no quadratic form
+        return None
+    program = Program([*lowered.outputs, *lowered.inner])
+    columns, target = served.X.columns, study.roles.target
+    read = {cell.column for cell in program.cells}
+    curves = [
+        curve for curve in study.data.curves if read & {columns.names[j] for j in curve.cells}
+    ]
+    in_curves = {j for curve in curves for j in curve.cells.tolist()}
+    used = [j for j, name in enumerate(columns.names) if name in read or j in in_curves]
+    plain = [j for j in used if j not in in_curves]
+    by_weight = sorted(plain, key=lambda j: -served.weights[j])
+    units = [_column(served, j) for j in plain]
+    units += [_curve(served, curve) for curve in curves]
+    is_sum = study.form == ADDITIVE and len(target.classes) > 0
+    exposure = study.model.exposure
+    form: dict[str, object] = {
+        "target": target.name if exposure else target.answer_name,
+        "exposure": exposure and exposure.name,
+        "classes": target.classes.tolist(),
+        "threshold": [str(model.positive_), model.threshold_] if offers(model, Threshold) else None,
+        "average": None if len(target.classes) else served.average_answer,
+        "isNearest": study.form == NEAREST,
+        "events": _event_names(target),
+        "pastTheLimit": PAST_THE_LIMIT,
+        "cases": [_typed(served, used, row) for row in served.cases.array],
+        "columns": units,
+        "shown": [*range(len(plain), len(units)), *map(plain.index, by_weight)],
+        "moves": _moves(served.model.moves((), served.X), plain),
+        "orders": orders_between(len(units), is_sum).tolist(),
+        "rows": _starts(served, cases, used),
+    }
+    return Trial(program, form)
