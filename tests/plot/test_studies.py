@@ -103,3 +103,13 @@ def test_a_matrix_shows_all_its_names_and_says_what_it_leaves_out(columns, note)
     address, _ = Picture("", partial(plot.average_relevance_matrix, study), (4.6, 4.2)).source()
     svg = base64.b64decode(address.partition(",")[2]).decode()
     assert sum(svg.count(name) for name in X.columns) == 2 * min(columns, 20) and note in svg
+
+
+def test_rows_on_few_spots_are_jittered_and_the_rarer_class_lies_on_top():
+    rng = np.random.default_rng(0)
+    X = rng.integers(3, size=(600, 2)).astype(float)
+    y = np.where(X.sum(axis=1) + rng.normal(size=600) > 3.5, "a few", "most")
+    ax = plot.projection(pl.GLVQ().fit(X, y), X, y)
+    most, few = (line.get_xydata() for line in ax.lines if len(line.get_xdata()) > 1)
+    assert len(most) > len(few) and len(np.unique(most, axis=0)) == len(most)
+    assert "jittered" in ax.get_xlabel()

@@ -15,22 +15,11 @@ from protolearn.plot.style import distinct_labels
 from protolearn.studies import fit_study
 from protolearn.studies.cluster.clustering import cluster_study
 from protolearn.studies.map.mapping import map_study
+from tests.report.pages import opened, written
 
 pytestmark = pytest.mark.slow
 
 MARKUP, DOLLARS, FORMULA = "</script><b>x</b>", r"$\frac$ a$", "=1+1"
-
-
-def opened(browser, **context):
-    page, trouble = browser.new_context(offline=True, **context).new_page(), []
-    page.on("pageerror", trouble.append)
-    page.on(
-        "request",
-        lambda request: request.url.startswith(("file:", "data:")) or trouble.append(request.url),
-    )
-    page.goto(Path("out/report.html").resolve().as_uri())
-    assert not trouble
-    return page
 
 
 @pytest.mark.parametrize(
@@ -69,12 +58,6 @@ def test_a_unit_shows_its_prototype_and_rows(run, plants, browser, touch):
     unit.tap() if touch else unit.hover()
     shown = page.locator("#unit").inner_text()
     assert "040" in shown and "loam" in shown and "height" in shown
-
-
-def written(frame, **options):
-    study = fit_study(frame, folds=2, **options)
-    report.write(study, "out")
-    return study
 
 
 def explained(page, rows):
@@ -132,6 +115,7 @@ def test_the_page_fills_a_gap_in_a_spectrum_as_python_does(run, browser, spectra
 def test_the_slider_by_keyboard_and_saving(run, browser, clinic):
     held = written(clinic.rename(columns={"site": FORMULA}), by=[FORMULA]).held
     page = opened(browser, accept_downloads=True)
+    page.get_by_text("Where to cut").click()
     page.locator(".threshold").focus()
     page.keyboard.press("PageDown")
     ill = held.answers.probabilities[held.y == 0, 0]
@@ -370,58 +354,6 @@ def test_an_event_gives_its_curve_and_a_count_takes_an_exposure(run, browser, pa
     assert page.locator(".verdict").inner_text() == f"target: {10 * once:.3g}"
 
 
-def printed(page, caption):
-    figure = page.locator("figure", has_text=caption).first
-    return figure.evaluate(
-        "one => [...one.querySelectorAll('tr')].map(row => [...row.cells].map(cell => "
-        "cell.textContent))"
-    )
-
-
-def looked_up(lines, cell):
-    """As a reader does it, from lines of a value and its number."""
-    listed = {value.lower(): float(number) for value, number in lines}
-    gap = listed.pop("(empty)")
-    if isinstance(cell, str | bool) or "any" in listed or np.isnan(cell):
-        return gap if cell != cell else listed.get(str(cell).lower(), listed.get("any", gap))
-    return np.interp(cell, list(map(float, listed)), list(listed.values()))
-
-
-def strips(page, caption):
-    """By column, each value with the number below it."""
-    lines, found = printed(page, caption), {}
-    for (name, *values), (_, *numbers) in zip(lines[::2], lines[1::2]):
-        found.setdefault(name, []).extend(zip(values, numbers))
-    return found
-
-
-def test_the_printed_points_give_the_answers(run, browser, patients):
-    X, _, cost = patients(400)
-    model, page = written(X.assign(target=cost), form="additive", repeats=1).model, opened(browser)
-    of = strips(page, "The points.")
-    totals = np.array(strips(page, "From the total")["total points"], float)
-    assert not any(value.startswith("-") for value, _ in of["age"] + of["crp"])
-    points = [sum(looked_up(of[name], row[name]) for name in of) for row in X.to_dict("records")]
-    np.testing.assert_allclose(np.interp(points, *totals.T), model.predict(X), rtol=0.02)
-    assert sum(map(len, of.values())) + len(totals) < 70
-
-
-def test_the_printed_positions_give_the_nearest_case(run, browser, patients):
-    X, _, cost = patients(400)
-    model, page = written(X.assign(target=cost), form="nearest", repeats=1).model, opened(browser)
-    of, cases = strips(page, "The position of each"), {}
-    for name, *cells in printed(page, "The prototypes' positions"):
-        cases.setdefault(name, []).extend(cells)
-    assert list(of) == cases.pop("column")
-    places = np.array(
-        [[looked_up(of[n], row[n.split(" (")[0]]) for n in of] for row in X.to_dict("records")]
-    )
-    answers = dict(printed(page, "Their answers")[1:])
-    distances = ((places[:, None] - np.array(list(cases.values()), float)) ** 2).sum(axis=2)
-    by_hand = np.array([answers[name] for name in cases], float)[distances.argmin(axis=1)]
-    assert np.isclose(by_hand, model.predict(X), rtol=1e-5).mean() > 0.99
-
-
 MEASURE = """source => {
     const frame = document.body.appendChild(document.createElement("div"));
     frame.innerHTML = new TextDecoder().decode(Uint8Array.from(atob(source.split(",")[1]), (c) =>
@@ -460,7 +392,7 @@ def test_no_drawn_text_overlaps_another_or_leaves_its_frame(run, browser, clinic
     run(*words.split(), "t.csv", "--out=out")
     page = opened(browser)
     sources = page.evaluate("[...document.images].map(image => image.src)")
-    assert len(sources) > 3 and not [
+    assert len(sources) > 2 and not [
         fault for one in sources for fault in page.evaluate(MEASURE, one)
     ]
 

@@ -11,6 +11,7 @@ import pytest
 import protolearn as pl
 from protolearn import report
 from protolearn.studies import fit_study
+from tests.report.pages import opened
 
 pytestmark = pytest.mark.slow
 
@@ -72,8 +73,8 @@ def table(run, patients):
 @pytest.mark.parametrize(
     "words",
     [
-        "fit --target=outcome --by=town --site=site",
-        "fit --target=outcome --test=t.csv --by=crp --coverage=0.9 --sensitivity=0.9",
+        "fit --target=outcome --by=town --site=site --paper",
+        "fit --target=outcome --test=t.csv --by=crp --coverage=0.9 --sensitivity=0.9 --paper",
         "fit --target=outcome --form=nearest --weight=age",
         "fit --target=outcome --model=gmlvq",
         "fit --target=outcome --positive=ill --duration=days --form=additive --ignore=note",
@@ -134,3 +135,26 @@ def test_by_default_a_lone_level_gives_nothing_away_and_an_experiment_is_learned
     model = pl.AutoLVQRegressor().fit(X, y)
     lone, unknown = model.predict(pd.DataFrame({"treatment": ["lone", "unknown"]}))
     assert model.score(X[:24], y[:24]) > 0.9 and lone == unknown
+
+
+@pytest.mark.parametrize(
+    "words", ["fit --target=kind --paper --by=town", "cluster --k=2 --label=town"]
+)
+def test_no_small_count_is_told_or_left_over_by_a_total(run, browser, words):
+    """Two of 80 rows lie among the other class, three of those are from Ulm, and one has a gap."""
+    x = np.random.default_rng(0).normal(size=160) + 9 * (np.arange(160) >= 78)
+    town = np.where((np.arange(160) < 3) | (np.arange(160) > 120), "Ulm", "Kiel")
+    frame = pd.DataFrame({"x": x, "z": x + np.arange(160) % 7, "town": town})
+    frame.loc[5, "z"] = np.nan
+    frame = frame.assign(kind=np.repeat(["a", "b"], 80)).sample(frac=1, random_state=0)
+    frame.drop(columns="kind" if words.startswith("cluster") else []).to_csv("t.csv", index=False)
+    command, *options = words.split()
+    run(command, "t.csv", *options, "--anonymous", "--out=out")
+    page = opened(browser)
+    page.evaluate("document.querySelectorAll('details').forEach(own => own.open = true)")
+    text = page.locator("main").inner_text()
+    assert "hidden" in text and not re.search(r"\b[1-4] (rows?|cells?)\b|<5|mean of each", text)
+    counts = page.locator("figure", has_text=re.compile("Confusion|participants|with 95%"))
+    cells = {cell.split(" (")[0] for cell in counts.locator("td").all_text_contents()}
+    assert cells and not cells & {"1", "2", "3", "77", "79"}
+    assert command == "cluster" or not ("78" in cells or "97.5%" in text)

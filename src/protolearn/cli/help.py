@@ -18,7 +18,7 @@ BRIEFS = {
     "fit": Brief(
         {
             "--example wine": "try it",
-            "table.csv": "the target is worked out",
+            "table.csv": "guess the target",
             "table.csv --target price --ignore id": "or name it",
             "visits.csv --group patient --paper": "for a paper",
         },

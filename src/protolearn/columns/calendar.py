@@ -83,6 +83,11 @@ def _time_of(parts: pl.DataFrame) -> Array:
     return (hour * 3600 + minute * 60 + np.nan_to_num(second)) / SECONDS
 
 
+def _is_no_clock(parts: pl.DataFrame) -> Array:
+    """Such as 12:75. A minute may end in a leap second."""
+    return (_number(parts, "minute") > 59) | (_number(parts, "second") >= 61)
+
+
 def _offsets(zones: pl.Series) -> Array:
     found = zones.str.extract_groups(r"(?P<sign>[-+])(?P<hour>\d\d):?(?P<minute>\d\d)?")
     parts = found.struct.unnest()
@@ -108,6 +113,7 @@ def moments_of(text: pl.Series, order: str, last_year: int = LAST_YEAR) -> Momen
     spelled = (_number(parts, name) for name in ("day", "before", "after"))
     day = _first_of(*spelled, day, packed % 100, np.ones(len(values)))
     days = days_of(year, month, day) + np.nan_to_num(_time_of(parts))
+    days[_is_no_clock(parts)] = np.nan
     rows = text.replace_strict(values, np.arange(len(values)), return_dtype=pl.Int64).to_numpy()
     return Moments(days[rows], _offsets(parts["zone"])[rows])
 
@@ -172,8 +178,9 @@ def in_zone(days: Array, given: str, zone: str) -> Array:
 
 def times_of_day(text: pl.Series) -> Array:
     """NaN for a cell that is no time from 0:00 to 24:00."""
-    times = _time_of(_split(text, f"^{CLOCK}$"))
-    return np.where(times <= 1, times, np.nan)
+    parts = _split(text, f"^{CLOCK}$")
+    times = _time_of(parts)
+    return np.where((times > 1) | _is_no_clock(parts), np.nan, times)
 
 
 def durations_of(text: pl.Series) -> Array:

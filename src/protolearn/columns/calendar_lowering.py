@@ -69,6 +69,9 @@ class _Scan:
         hour = select(has_half, remainder(self["H"], 12) + 12 * is_late, self["H"])
         return self.days_of_clock(hour)
 
+    def is_no_clock(self) -> Node:
+        return either(less(59, self["I"]), less(60, self["S"]))
+
     def cell(self, reading: Reading, value: Node, is_wrong: Node) -> Cell:
         is_unread = (1 - self.is_gap) * either(self.is_unread, is_wrong)
         return cell_of(self.reader.column, reading, [value, self.is_gap], is_unread)
@@ -205,14 +208,14 @@ def date_cell(
     sign = scan.of_shape(of_ending, lambda shape: -1 if "-" in shape else 1)
     offset, has_zone = sign * (scan["Z"] * 60 + scan["W"]), scan.of_shape(of_ending, _has_zone)
     seconds, is_unknown = clock.seconds(days, offset, has_zone)
-    return scan.cell("date", seconds / SECONDS, either(is_wrong, is_unknown))
+    return scan.cell("date", seconds / SECONDS, either(is_wrong, is_unknown, scan.is_no_clock()))
 
 
 def time_cell(column: str) -> Cell:
     """The share of the day that has passed, and whether it is a gap."""
     scan = _Scan(column, [_clocks(("HH", "H")), _endings()])
     time = scan.time_of_day()
-    return scan.cell("time", time, less(1, time))
+    return scan.cell("time", time, either(less(1, time), scan.is_no_clock()))
 
 
 def duration_cell(column: str) -> Cell:
