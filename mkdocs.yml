@@ -21,6 +21,7 @@ plugins:
             show_source: false
 nav:
   - Tutorial: index.md
+  - report.md
   - gallery.md
   - choosing.md
   - tables.md

@@ -91,13 +91,23 @@ def test_a_trait_that_only_goes_with_the_cause_is_not_given_as_one():
     assert [trait.split(":")[0] for trait in ill.traits] == ["higher x", "in spite of lower w"]
 
 
-@pytest.mark.parametrize("options", [{}, {"sensitivity": 0.9}, {"model": "gmlvq"}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"sensitivity": 0.9},
+        {"model": "gmlvq"},
+        {"form": "nearest"},
+        {"form": "nearest", "costs": (20, 1)},
+        {"model": "knn"},
+    ],
+)
 def test_a_rare_class_has_a_card_of_some_rows_and_every_card_has_a_trait(options):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.normal(size=(1500, 3)), columns=list("abc"))
     frame["y"] = np.where(0.7 * frame.a + rng.logistic(size=1500) > 3.6, "yes", "no")
     cards = cards_of(frame, **options)
-    assert re.fullmatch(r"(raised chance of )?yes \(prototype \d+\)", cards[0].title)
+    assert re.fullmatch(r"(raised chance of )?yes \((prototype \d+|all its rows)\)", cards[0].title)
     assert cards[0].traits[0].startswith("higher a") and all(card.traits for card in cards)
     assert all(int(re.search(r"([\d,]+) rows", c.size)[1].replace(",", "")) >= 5 for c in cards)
 
@@ -121,3 +131,20 @@ def test_competing_causes_are_named_wherever_one_is_meant(run, browser, patients
     )
     assert not re.search(r"(the|an) event\b", text.replace("the time to an event", ""))
     assert 'without "relapse" or "death", and incidence that with "relapse"' in text
+
+
+def test_the_word_that_drives_is_named_though_it_comes_in_a_phrase():
+    rng = np.random.default_rng(0)
+    is_severe, fillers = (
+        rng.random(500) < 0.5,
+        rng.choice(["home", "left", "today", "again"], (500, 3)),
+    )
+    phrases = np.where(is_severe, "reports severe chest pain", "has a mild cough")
+    notes = [
+        f"{phrase} {' '.join(words)} {k}" for k, (phrase, words) in enumerate(zip(phrases, fillers))
+    ]
+    y = np.where(rng.random(500) < np.where(is_severe, 0.8, 0.1), "yes", "no")
+    frame = pd.DataFrame({"age": rng.normal(size=500), "note": notes, "y": y})
+    driver = report.page_of(fit_study(frame, folds=2, repeats=1, positive="yes")).drivers[0]
+    high, low = map(int, re.findall(r"\((\d+)%\)", driver))
+    assert re.search('"note" has "[a-z ]*(reports|severe|chest|pain)', driver) and high - low > 50

@@ -7,6 +7,7 @@ from scipy.optimize import linprog
 
 from protolearn.columns.anonymity import banded
 from protolearn.runtime.privacy import hidden_lines, is_few
+from protolearn.targets.risks import Risks
 
 COUNTS = st.sampled_from([0, 0, 1, 2, 3, 4, 5, 6, 9, 20, 80])
 TABLES = arrays(int, st.tuples(st.integers(2, 6), st.integers(1, 4)), elements=COUNTS)
@@ -54,3 +55,13 @@ def test_a_curve_over_banded_probabilities_steps_by_five_rows_or_none(seed, rows
     ]
     assert not is_few(steps).any() and (np.diff(found[np.argsort(chance)]) >= 0).all()
     assert rows < 100 or len(steps) > 3
+
+
+@given(st.integers(0, 999))
+def test_the_thresholds_of_a_decision_curve_are_five_rows_apart_or_none(seed):
+    rng = np.random.default_rng(seed)
+    chance = rng.random(200)
+    happened = rng.random(200) < chance
+    kept = Risks(happened, chance, np.ones(200)).spaced(np.arange(1, 100) / 100, 5)
+    steps = [np.histogram(chance[own], [0, *kept, 1])[0] for own in (happened, ~happened)]
+    assert len(kept) > 3 and not is_few(steps).any()

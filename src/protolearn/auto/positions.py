@@ -24,7 +24,8 @@ def _levels(feature: Feature, step: Step | None, size: int) -> list[str]:
         return ["any"]
     scale = 24 if step.period == 1 else 1  # hours, or the days of the year
     borders = [f"{x * scale:.4g}" if step.period else feature.written(x) for x in step.borders]
-    return [*(f"up to {border}" for border in borders), f"over {borders[-1]}"][: size - 1]
+    below, above = ("under", "from") if feature.has_cycles else ("up to", "over")
+    return [*(f"{below} {border}" for border in borders), f"{above} {borders[-1]}"][: size - 1]
 
 
 def position_tables(

@@ -23,6 +23,7 @@ class SeveralAnswers(Bag):
     """A bag of its options, each of which counts by itself."""
 
     kind: ClassVar = "several answers"
+    has_loose_tokens: ClassVar = True
     most_expanded: ClassVar = MOST_OPTIONS
 
     separator: str

@@ -37,6 +37,7 @@ class Bag(Feature):
 
     most_expanded: ClassVar[int] = 50
     verb: ClassVar[str] = ""  # before them, in a sentence
+    has_loose_tokens: ClassVar[bool] = False  # whether one can be added without any other
 
     vocabulary: tuple[str, ...]  # the commonest first
     slots: int
@@ -165,13 +166,17 @@ class Bag(Feature):
             )
 
     def aspects(self, at: int, X: Array, features: Sequence[Feature]) -> Iterator[Aspect]:
-        """Each token is added to the cell, in its last slot."""
         last = len(features) + sum(feature.width - 1 for feature in features[: at + 1])
         slots = slice(last - self.slots, last)
 
         def put(rows: Array, token: float) -> None:
-            lacking = ~(rows[:, slots] == token).any(axis=1)
-            rows[lacking, last - 1], rows[:, at] = token, np.fmax(rows[:, at], 1)
+            lacking = np.flatnonzero(~(rows[:, slots] == token).any(axis=1))
+            if self.has_loose_tokens:
+                rows[lacking, last - 1], rows[:, at] = token, np.fmax(rows[:, at], 1)
+                return
+            # A word seldom acts without its phrase, so the rows get whole texts that have it.
+            donors = np.resize(np.flatnonzero((X[:, slots] == token).any(axis=1)), len(lacking))
+            rows[lacking, at], rows[lacking, slots] = X[donors, at], X[donors, slots]
 
         shares = bag_matrix(X[:, slots], len(self.vocabulary), False).sum(axis=0) / len(X)
         shares[self._parts_of_pairs(shares)] = 0

@@ -61,13 +61,15 @@ def standings(
     """
     columns, sample = table.columns, _thinned(table.array)
     feature, cells = columns.features[column], columns.values_of(table.array, column)
-    aspects = feature.aspects(column, sample, columns.features) if feature.is_ordered else ()
+    is_straight = feature.is_ordered and not feature.has_cycles  # midnight is no end of a line
+    aspects = feature.aspects(column, sample, columns.features) if is_straight else ()
     scale = next((aspect for aspect in aspects if aspect.is_scale and not aspect.name), None)
     everyone, expanded, found = _thinned(cells), cases[:, columns.span(column)], []
     for rows, parts, case in zip(groups, expanded, feature.contract(expanded)):
         own = cells[_thinned(rows)]
         if feature.width == 1 and np.isnan(own).mean() > 0.5:
-            found.append(Standing(f"empty in {np.isnan(own).mean():.0%}"))
+            word = "a rare one" if feature.may_be_new else "empty"
+            found.append(Standing(f"{word} in {np.isnan(own).mean():.0%}"))
         elif feature.levels:
             found.append(_of_levels(feature.levels, own, everyone))
         elif (

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -49,8 +50,8 @@ def survival_curves(
     unit : str
         The name of the time axis.
     fewest : int
-        A curve ends where fewer rows are at risk. Above 1, it steps by that many events or more,
-        and the numbers at risk are not given.
+        A curve ends where fewer rows are at risk. Above 1, it runs straight between points
+        that many events apart, and the numbers at risk are not given.
     entries, weight : ndarray, optional
         When each row came to be at risk, and its sampling weight.
     event : str
@@ -76,8 +77,9 @@ def survival_curves(
             share, error = (steps.at(grid) for steps in cohort.take(members).incidence())
             survival = share if competes else 1 - share
             low, high = (np.clip(survival + side * _Z * error, 0, 1) for side in (-1, 1))
-            ax.fill_between(grid, low, high, step="post", color=colour(k), alpha=0.12, lw=0)
-            ax.step(grid, survival, where="post", color=colour(k))
+            step: Literal["post"] | None = "post" if fewest == 1 else None
+            ax.fill_between(grid, low, high, step=step, color=colour(k), alpha=0.12, lw=0)
+            ax.plot(grid, survival, color=colour(k), drawstyle="steps-post" if step else "default")
         if predicted is not None:
             ax.plot(predicted[0], predicted[1][k], "--", color=colour(k), lw=1.2)
         for time in marks if fewest == 1 else ():

@@ -34,8 +34,9 @@ def _rules(study: FitStudy) -> str:
     model, exposure = study.model.estimator, study.model.exposure
     said = (
         "Between two listed numbers, go straight from one to the other; beyond the ends, stay "
-        "there. A level or word that is not listed counts as empty. A cell such as <2 counts as "
-        f"{PAST_THE_LIMIT:.0%} less than 2, >2 as that much more, and ≤2 or 2+ as 2."
+        "there. Of several bounds, the first that holds counts. A level or word that is not listed "
+        f"counts as empty. A cell such as <2 counts as {PAST_THE_LIMIT:.0%} less than 2, >2 as "
+        "that much more, and ≤2 or 2+ as 2."
     )
     if any(own.has_cycles for own in study.data.schema.features if own.name in model.used_columns_):
         said += f" {_OF_DATES}"

@@ -7,7 +7,6 @@ import numpy as np
 
 from .. import plot
 from ..auto.base import DefaultModel
-from ..classify.neighbours import KNeighborsClassifier
 from ..fitting.contracts import Undilutes, log_scaler_of, offers, tethered_offsets, threshold_of
 from ..plot.style import colour
 from ..runtime.privacy import HIDDEN
@@ -23,7 +22,7 @@ from .profiles import AT_A_GLANCE, Member, lineup, side_by_side
 from .tables import some_of
 
 _EXAMPLES = 2
-_FINER, _TRAITS_OF_FINER = 2, 3  # landmarks on a card, and the traits of each
+_FINER = 2  # landmarks on a card
 _OFFSETS = 16
 _ROLES = {
     Role.LEADS: "{}",
@@ -39,10 +38,14 @@ class TypicalCases:
 
     def _tint(self, case: Case) -> int:
         has_classes = len(self.served.study.roles.target.classes)
-        return int(self.served.labels[case.k]) if has_classes else self.cases.index(case)
+        return case.label if has_classes else self.cases.index(case)
 
     def _selection(self, shown: list[Case]) -> str:
-        return some_of(len(shown), len(self.served.cases), "prototypes")
+        prototypes = sum(case.k is not None for case in shown)
+        classes = len({case.label for case in shown}), len(np.unique(self.served.y))
+        of_classes = some_of(*classes, "classes") if self.served.labels.any() else ""
+        total = len(self.served.cases) if prototypes else 0
+        return of_classes or some_of(prototypes, total, "prototypes")
 
     def _in_words(self, trait: CaseTrait) -> str:
         said = f"{trait.side} {self.served.X.columns.names[trait.column]}: {trait.usual}".strip()
@@ -53,41 +56,42 @@ class TypicalCases:
         served, found = self.served, dict[int, list[str]]()
         for rows in served.rows_of_landmarks(4 * len(self.cases)):
             of_prototype = found.setdefault(int(np.bincount(served.members[rows]).argmax()), [])
-            if len(of_prototype) < _FINER and (traits := traits_of(served, rows, _TRAITS_OF_FINER)):
+            if len(of_prototype) < _FINER and (traits := traits_of(served, rows)):
                 said = "; ".join(map(self._in_words, traits))
                 of_prototype.append(f"{said} ({counted_as(len(rows), 'row')})")
         return found
 
-    def _size(self, case: Case) -> str:
-        target, rows = self.served.study.held.target, counted_as(len(case.truth.y), "row")
-        if not case.is_served:
-            return f"It is typical of the {rows} of its class, which the model seldom names."
-        if case.is_hidden:
-            return "Its counts are hidden."
-        return f"It stands for {rows} ({case.share:.0%}). {target.outcome(case.truth)}"
-
-    def _card(self, case: Case, finer: list[str]) -> Card:
-        served, held = self.served, self.served.study.held
+    def _card(self, case: Case, finer: dict[int, list[str]]) -> Card:
+        served, held, rows = (
+            self.served,
+            self.served.study.held,
+            counted_as(len(case.truth.y), "row"),
+        )
+        first = case.name, colour(self._tint(case)), list(map(self._in_words, case.traits))
+        if case.k is None:
+            said = f"No prototype of this class serves many rows. This is the mean of its {rows}."
+            return Card(*first, said)
+        size = f"It stands for {rows} ({case.share:.0%}). {held.target.outcome(case.truth)}"
         details = f"For this case, the model answers {served.answer_text(case.k)}."
         if tethered_offsets(served.model) is not None and not served.answers_own_class(case.k):
             details += " Where classes overlap, a typical case of one can get another's answer."
-        if case.is_served and served.fewest == 1 and (own := served.held_members == case.k).any():
+        if served.fewest == 1 and (own := served.held_members == case.k).any():
             details += f" {held.target.held_out_text(held.truth.take(own), held.answers.take(own))}"
         nearest = served.rows[served.nearest_of(case.rows, case.k)[:_EXAMPLES]]
         examples = list(map(served.study.data.row_name, nearest))
-        traits, size = list(map(self._in_words, case.traits)), self._size(case)
-        return Card(case.name, colour(self._tint(case)), traits, size, details, examples, finer)
+        size = "Its counts are hidden." if case.is_hidden else size
+        return Card(*first, size, details, examples, finer.get(case.k, []))
 
     @cached_property
     def cards(self) -> list[Card]:
         finer = self._finer()
-        return [self._card(case, finer.get(case.k, [])) for case in self.cases]
+        return [self._card(case, finer) for case in self.cases]
 
     @cached_property
     def _first(self) -> list[Case]:
         """Some of each class; or of a number, some from the lowest to the highest."""
         if len(self.served.study.roles.target.classes):
-            places = in_turns(self.served.labels[[case.k for case in self.cases]], AT_A_GLANCE)
+            places = in_turns(np.array([case.label for case in self.cases]), AT_A_GLANCE)
         else:
             places = np.unique(np.linspace(0, len(self.cases) - 1, AT_A_GLANCE).round().astype(int))
         return [self.cases[at] for at in places]
@@ -101,8 +105,8 @@ class TypicalCases:
 
     def glance(self) -> list[Element]:
         served, shown, data = self.served, self._first, self.served.study.data
-        selection, ks = self._selection(shown), np.array([case.k for case in shown])
-        vectors, parts = served.model.prototypes_[ks], list[Element]()
+        selection, parts = self._selection(shown), list[Element]()
+        vectors = np.array([case.vector for case in shown])
         titles = [case.name.replace("prototype ", "") for case in shown]
         if data.canvas:
             nearest = [served.rows[served.nearest_of(case.rows, case.k)[0]] for case in shown]
@@ -110,7 +114,7 @@ class TypicalCases:
             parts += as_pictures.of_cases(data, vectors, titles, served.weights, overall, selection)
             parts += as_pictures.of_rows(data, nearest, titles)
         for curve in data.curves:
-            cases = served.cases.array[np.ix_(ks, curve.cells)]
+            cases = served.X.columns.contract(vectors)[:, curve.cells]
             rows = [served.X.array[np.ix_(case.rows, curve.cells)] for case in shown]
             draw = partial(plot.curve_prototypes, curve.positions, cases, rows, titles)
             draw = partial(draw, unit=curve.unit, colours=list(map(self._tint, shown)))
@@ -122,10 +126,10 @@ class TypicalCases:
                 colour(self._tint(case)),
                 HIDDEN if case.is_hidden else f"{len(case.truth.y):,}",
                 case.rows,
-                vector,
+                case.vector,
                 [trait.column for trait in case.traits],
             )
-            for case, vector in zip(shown, vectors)
+            for case in shown
         ]
         if served.leading:
             dot = "a typical case, or prototype"
@@ -184,7 +188,6 @@ class TypicalCases:
             served.X.columns,
             served.weights,
             ["mean of all rows", *(case.name for case in self.cases)],
-            [overall, *(model.prototypes_[case.k] for case in self.cases)],
-            has_rows=isinstance(model, KNeighborsClassifier),  # nearest neighbours are real rows
+            [overall, *(case.vector for case in self.cases)],
         )
         return Section("The prototypes in full", text, [grid])

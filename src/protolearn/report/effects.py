@@ -38,7 +38,8 @@ def _direction(served: Served, effect: Effect) -> str:
     classes, answers = classes_of(served.model), effect.answers
     part = f" ({effect.aspect.name})" if effect.aspect.name and effect.feature.width == 1 else ""
     name, rises = f'"{effect.feature.name}"{part}', answers[-1] - answers[0]
-    is_steady = effect.aspect.is_scale and np.abs(rises).max() >= _STEADY * effect.size > 0
+    is_straight = effect.aspect.is_scale and not effect.feature.has_cycles
+    is_steady = is_straight and np.abs(rises).max() >= _STEADY * effect.size > 0
     if is_steady and len(classes) > 2:
         high, low = classes[rises.argmax()], classes[rises.argmin()]
         return f'A higher {name} speaks for "{high}", and a lower one for "{low}".'
@@ -51,13 +52,16 @@ def _direction(served: Served, effect: Effect) -> str:
         way = "rises" if rises[output] > 0 else "falls"
         return f"{answer} {way} with {name}, from {first} to {last}."
     verb, quote = ("has", '"') if effect.feature.width > 1 else ("is", "")
+    # Among many levels or words, a rare one is at an end by chance.
+    telling = (course - effect.average[output]) * (np.sqrt(effect.sample) if effect.left_out else 1)
+    most = "" if effect.left_out else "est"
     high, low = (
         f"{verb} {quote}{_value(effect, at)}{quote} ({written(course[at])})"
-        for at in (course.argmax(), course.argmin())
+        for at in (telling.argmax(), telling.argmin())
     )
     if high == low:
         return f"{answer} moves from {written(effect.average[output])} where {name} {high}."
-    return f"{answer} is highest where {name} {high}, and lowest where it {low}."
+    return f"{answer} is high{most} where {name} {high}, and low{most} where it {low}."
 
 
 def drivers(served: Served) -> list[str]:
@@ -127,7 +131,7 @@ def _of_choices(served: Served, effect: Effect) -> TableView:
     written, lines = "{:.0%}".format if classes else rounded, list[list[object]]()
     for at in np.argsort(-effect.answers[:, outputs[0]], kind="stable"):
         share = f"{effect.sample[at]:.0%}" if effect.sample[at] >= 0.01 else "<1%"
-        lines.append([f"{_value(effect, at)} ({share})"])
+        lines.append([_value(effect, at) + (f" ({share})" if served.fewest == 1 else "")])
         for c in outputs:
             value, low, high = (part[at, c] for part in (effect.answers, effect.low, effect.high))
             usual = place(effect.average[c]), place(effect.average[c])

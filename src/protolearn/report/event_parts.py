@@ -48,6 +48,8 @@ def _curves(
         weight=held.truth.weights,
         event=target.event_name,
     )
+    if fewest > 1:
+        caption += f" The observed ones run straight between points {fewest} events or more apart."
     return Picture(caption.format(estimate), draw, (7, 3.6 + 0.2 * len(names)))
 
 

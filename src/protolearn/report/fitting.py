@@ -108,7 +108,18 @@ def _for_a_paper(study: FitStudy) -> list[Section]:
 def _answer(study: FitStudy) -> list[str]:
     model, said = study.model.estimator, opening.lines(study)
     if offers(model, Threshold):
-        said.append(f'It says "{model.positive_}" from a probability of {model.threshold_:.1%}.')
+        said.append(
+            f'As asked, it says "{model.positive_}" from a probability of {model.threshold_:.1%}, '
+            "which is not where its accuracy is highest."
+        )
+    elif (
+        (found := study.scores.named.get("sensitivity"))
+        and found.value < 0.5
+        and study.held.has_skill
+    ):
+        said.append("To find more, lower the threshold with --sensitivity or --costs.")
+    if study.held.truth.weights is not None:
+        said.append("Scores and shares are under the weights, and counts of rows are not.")
     if study.test:
         said += evaluation.answer(study.test, "the test table", is_brief=True)
     return said

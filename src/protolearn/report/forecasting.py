@@ -49,6 +49,10 @@ def _brief(values: Array, unit: float) -> list[float | None]:
     return [None if np.isnan(v) else int(v) if v % 1 == 0 else v for v in rounded]
 
 
+def _times(study: ForecastStudy, steps: Array) -> list[str]:
+    return study.model.arrangement_.written(steps).cast(str).str.strip_suffix(":00.000").to_list()
+
+
 def _viewer(study: ForecastStudy) -> SeriesViewer:
     model, panel, horizon = study.model, study.panel, study.model.horizon_
     fixed = (3 + len(PARTS)) * horizon + 10
@@ -58,7 +62,6 @@ def _viewer(study: ForecastStudy) -> SeriesViewer:
     found, lasts = study.forecasts(shown), panel.lasts[shown]
     pasts = panel.around(panel.values, lasts, np.arange(1 - past, 1))
     steps = np.unique(np.unique(panel.steps[lasts])[:, None] + np.arange(1 - past, horizon + 1))
-    times = model.arrangement_.written(steps).cast(str).str.strip_suffix(":00.000")
     series = [
         {
             "name": panel.name(k) or model.arrangement_.targets[0],
@@ -75,7 +78,7 @@ def _viewer(study: ForecastStudy) -> SeriesViewer:
     ]
     text = f"Each series, with its forecast and its {COVERAGE:.0%} interval."
     selection = some_of(len(shown), len(panel), "series, the largest; forecast.csv has all")
-    content: dict[str, object] = {"series": series, "times": times.to_list(), "parts": PARTS}
+    content: dict[str, object] = {"series": series, "times": _times(study, steps), "parts": PARTS}
     return SeriesViewer(text, selection, content)
 
 
@@ -85,14 +88,17 @@ def _drivers(study: ForecastStudy) -> list[str]:
     level, *others = np.nansum(study.forecasts(some).parts, axis=0).T
     selection = some_of(len(some), len(study.panel), "series") or "all series"
     summed = f", in the sum of {selection}" if len(study.panel) > 1 else ""
+    times = [f"step {step + 1}" for step in range(len(level))]
+    if len(ends := np.unique(study.panel.steps[study.panel.lasts])) == 1:
+        times = _times(study, ends + np.arange(1, len(level) + 1))
     said = [f"The forecasts start from a level of {number(level.mean())} a step{summed}."]
     for name, part in zip(PARTS[1:], others):
         if np.abs(part).max() > _WORTH_NAMING * np.abs(level).mean():
             low, high = (
-                f"{'+' if part[at] > 0 else ''}{number(part[at])} at step {at + 1}"
+                f"{'+' if part[at] > 0 else ''}{number(part[at])} ({times[at]})"
                 for at in (part.argmin(), part.argmax())
             )
-            said.append(f"The part of the {name} lies between {low} and {high}.")
+            said.append(f"Added for the {name}: from {low} to {high}.")
     return said
 
 

@@ -15,7 +15,7 @@ _NOTICE = (
     f"This page holds no single row of the table, and no count under {FEWEST_ROWS}; further counts "
     "are hidden where a subtraction would give one back. Each number was first averaged with its "
     f"neighbours in its column, at least {FEWEST_ROWS} at a time, so means and ranges can differ "
-    "from those of the table."
+    "from those of the table. Scores and shares are not hidden, and can hint at a count."
 )
 
 

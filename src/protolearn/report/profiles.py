@@ -51,7 +51,7 @@ def lineup(
         for row, member, standing, value in zip(rows, members, own, _alike([s.value for s in own])):
             row.append(Mark(standing._replace(value=value), member.colour, j in member.traits))
     caption = (
-        f"The dot is {dot}, and the bar the middle half of its rows. The line is the range of all "
+        f"The dot is {dot}, and the bar the middle half of its rows. The line spans nearly all "
         "rows, with their middle half in grey. Bold sets it apart."
     )
     selections = [selection, some_of(len(found), len(X.columns), "columns")]

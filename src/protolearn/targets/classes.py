@@ -215,8 +215,6 @@ class Classes(Target):
                 f"(sensitivity), and clears {cleared} of the others."
             )
         said += f" {_BALANCED}: {scores.balanced_accuracy.alone}."
-        if found.value < 0.5 and scores.auc and scores.auc.low > 0.5:
-            said += " To find more, lower the threshold with --sensitivity or --costs."
         right = round(found.value * sought)
         return resting_on(said, right, sought - right, alarms, len(y) - sought - alarms)
 

@@ -174,6 +174,16 @@ class Count(Quantity):
         ]
         return Verdict(said, scores.deviance_explained.low > 0)
 
+    def held_out_text(self, truth: Truth, answers: Answers) -> str:
+        if truth.spans is None:
+            return super().held_out_text(truth, answers)
+        rate = truth.mean(answers.predicted) / (truth.mean(truth.spans) or 1)
+        return f"Held out, they were given {short(float(f'{rate:.3g}'))} on average."
+
+    def answer_text(self, model: BaseEstimator, case: Coded) -> str:
+        unit = f" for each unit of {self.span.name}" if self.span else ""
+        return super().answer_text(model, case) + unit
+
     def outcome(self, truth: Truth) -> str:
         rate = truth.mean(truth.y) / (1 if truth.spans is None else truth.mean(truth.spans) or 1)
         return f"They had {short(float(f'{rate:.3g}'))} {self.answer_name} on average."

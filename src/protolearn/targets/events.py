@@ -229,6 +229,8 @@ class Event(Target):
         assert isinstance(scores, EventScores)
         events = int((truth.y == 1).sum())
         counted = f'{events:,} of {len(truth.y):,} rows had "{self.name}" = "{self.event}".'
+        if self.competing:
+            counted += f" The risks are of that event; {listed(self.competing)} competes with it."
         said = [
             f"Share of pairs in which the row with the earlier event has the higher risk "
             f"(concordance), on {where}: {scores.concordance}. Guessing gives 0.5.",
@@ -243,7 +245,8 @@ class Event(Target):
         if time > cohort.times.max():
             return f"None was followed to {time:g}."
         share = cohort.incidence()[0].at(np.array([time]))[0]
-        return f"By {time:g}, {share:.0%} of them had {self.event_name}."
+        unit = self.span.name if self.span else "time"
+        return f"By {time:g} ({unit}), {share:.0%} of them had {self.event_name}."
 
     def answer_text(self, model: BaseEstimator, case: Coded) -> str:
         risk, middle = f"a relative risk of {super().answer_text(model, case)}", len(self.at) // 2

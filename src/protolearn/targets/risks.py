@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from ..engine import Array
+from ..runtime.privacy import band_ends
 from .scores import Score, half_width
 
 _NEWTON_STEPS = 30
@@ -32,7 +33,8 @@ def _ratio(observed: Array, expected: Array, groups: Array) -> Score:
     """Of two sums. Its interval is even on a log scale."""
     value = float(observed.sum() / (expected.sum() or 1))
     influence = observed / (observed.sum() or 1) - expected / (expected.sum() or 1)
-    factor = float(np.exp(half_width(influence, groups)))
+    with np.errstate(over="ignore"):  # sums about 0 have no ratio to speak of
+        factor = float(np.exp(half_width(influence, groups)))
     return Score(value, value / factor, value * factor, "index")
 
 
@@ -56,6 +58,13 @@ class Risks(NamedTuple):
     happened: Array
     probability: Array
     weight: Array
+
+    def spaced(self, thresholds: Array, fewest: int) -> Array:
+        """Some of the `thresholds`, between which lie no rows of an outcome, or `fewest`."""
+        bins, happened = np.searchsorted(thresholds, self.probability, "right"), self.happened > 0
+        sides = happened & (self.weight > 0), ~happened & (self.weight > 0)
+        counts = [np.bincount(bins[rows], minlength=len(thresholds) + 1) for rows in sides]
+        return thresholds[np.array(band_ends(np.transpose(counts), fewest)[:-1], int) - 1]
 
     def _logistic(self, basis: Array, offset: Array | float, groups: Array) -> Score:
         """The last coefficient of a logistic regression, with its sandwich interval."""

@@ -26,7 +26,7 @@ function explained(row) {
   const cellOf = (name) => program.cells.find((cell) => cell.column === name);
   const answerOf = ({ prediction }) => (classes.length ? prediction : digits(prediction));
   const textIn = (row, { sources, isCurve }) => (isCurve ? "" : sources.map((name) => brief(row[name]).slice(0, 40)).join("-") || "empty");
-  const startRow = () => ({ ...(exposure && { [exposure]: 1 }), ...(rows[picker.selectedIndex].cells ?? cases[rows[picker.selectedIndex].case]) });
+  const startRow = () => ({ ...(exposure && { [exposure]: 1 }), ...rows[picker.selectedIndex].cells });
 
   const [first, further] = form.querySelectorAll(".fields");
   const fields = shown.flatMap((j, place) => {
@@ -84,7 +84,7 @@ function explained(row) {
         : Math.sign(aim - answers.prediction) * (found.prediction - aim);
       return { row: tried, run, nearness, isEnough: classes.length ? found.prediction === aim : nearness >= 0 };
     };
-    const [found, goal] = [yield* changed(row, free, cases, judge), classes.length ? `“${aim}”` : `an average row's ${digits(aim)}`];
+    const [found, goal] = [yield* changed(row, free, cases, judge), classes.length ? `“${aim}”` : `the mean answer, ${digits(aim)}`];
     if (!found) return `No change of the free columns was found that gives ${goal}.`;
     const words = free.filter(({ name }) => found[name] !== row[name]).map(({ name }) => `${name} ${brief(found[name]) || "empty"}`);
     const answer = answerOf(program.answers(program.run(found)));

@@ -19,7 +19,7 @@
     add(panel, "strong", unit.title);
     add(panel, "p", unit.rows);
     const body = add(add(panel, "table"), "tbody");
-    names.forEach((name, j) => addRow(body, name, unit.values[j]));
+    unit.values.forEach((value, j) => addRow(body, names[j], value));
   }
 
   function choose({ target }) {
@@ -31,7 +31,7 @@
     show(chosen);
   }
 
-  show(shapes[0]);
+  show(shapes[Math.max(units.findIndex(({ values }) => values.length), 0)]);
   lattice.addEventListener("click", choose);
   lattice.addEventListener("focusin", choose);
   lattice.addEventListener("pointerover", ({ target }) => {

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from ...columns.anonymity import aggregated, banded
+from ...columns.anonymity import aggregated
 from ...columns.column import Column
 from ...columns.table import Table
 from ...engine import Array
@@ -127,10 +127,10 @@ class Assessment:
         """For each outcome: some thresholds, the model's net benefit, and that of treating all."""
         found = {}
         for name, risks in self.target.risks(self.truth, self.answers, self.positive).items():
-            risks = risks._replace(probability=banded(risks.probability, risks.happened, fewest))
             highest = np.clip(np.quantile(risks.probability, 0.98), 0.1, 0.99)
             thresholds = np.arange(1, int(100 * highest) + 1) / 100
-            found[name] = thresholds, *risks.net_benefit(thresholds)
+            if len(thresholds := risks.spaced(thresholds, fewest)):
+                found[name] = thresholds, *risks.net_benefit(thresholds)
         return found
 
     def public(self, fewest: int) -> "Assessment":

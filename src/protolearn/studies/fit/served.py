@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from ...auto.base import DefaultModel
+from ...auto.candidates import NEAREST
 from ...columns.coded import Coded
 from ...columns.steps import Filter
 from ...engine import Array
@@ -70,11 +71,15 @@ class Served:
 
     @cached_property
     def labels(self) -> Array:
-        """The index of each prototype's class; all 0 where they have none."""
+        """The index of each prototype's class; all 0 where they have none. Where the nearest one
+        alone decides, that is the class that its rows get, under any threshold."""
         if not offers(self.model, LabelledPrototypes):
             return np.zeros(len(self.cases), int)
+        labels = np.array(self.model.prototype_labels_, object)
+        if self.study.form == NEAREST:
+            labels[self.members] = self.study.model.estimator.predict(self.X)
         classes = self.study.held.target.classes.tolist()
-        return np.array([classes.index(label) for label in self.model.prototype_labels_])
+        return np.array([classes.index(label) for label in labels])
 
     @cached_property
     def serving(self) -> Array:
@@ -91,11 +96,14 @@ class Served:
 
     @cached_property
     def profiles(self) -> Profiles:
+        """By class, or else by prototype."""
+        if count := len(self.study.roles.target.classes):
+            return Profiles.of(self.X, self.y, count)
         return Profiles.of(self.X, self.members, len(self.cases))
 
     @cached_property
     def weights(self) -> Array:
-        """Of each column: its relevance, or else how much it differs between the prototypes."""
+        """Of each column: its relevance, or else how much it differs between the `profiles`."""
         return self.model.relevances_ if offers(self.model, Relevances) else self.profiles.contrasts
 
     @cached_property
@@ -143,9 +151,11 @@ class Served:
                 found.append(Stretch(name, share, step.name if step else "", lean))
         return sorted(found, key=lambda stretch: -stretch.share)
 
-    def nearest_of(self, rows: Array, k: int) -> Array:
-        """Some of the `rows`, the nearest to prototype k first."""
+    def nearest_of(self, rows: Array, k: int | None) -> Array:
+        """Some of the `rows`, the nearest to any prototype k first."""
         some = rows[:: len(rows) // _COMPARED + 1]
+        if k is None:
+            return some
         return some[np.argsort(self.model.prototype_distances(self.X[some])[:, k], kind="stable")]
 
     def rows_of_landmarks(self, most: int) -> Iterator[Array]:

@@ -16,7 +16,7 @@ _STRIKING = 1.0  # deviations, from which a trait is named though it opposes the
 _TRIED = 6  # columns
 _PUSHED = 100  # rows, on which a column's push is measured
 _WORTH_NAMING = 0.15  # of the leading column's push
-_FEWEST = 2  # traits of a case
+_FEWEST, _MOST = 2, 3  # traits of a case
 
 
 class Role(Enum):
@@ -63,20 +63,22 @@ def _candidates(served: Served, apart: Array) -> list[int]:
     return [j for j in np.argsort(-contrast, kind="stable")[:_TRIED].tolist() if contrast[j] > 0]
 
 
-def _pushes(served: Served, k: int, is_own: Array, columns: list[int]) -> tuple[Array, Array]:
-    """How far each column leads toward the answer of prototype k, in its own rows; and whether the
-    column's effect, over all rows, goes the other way.
+def _pushes(
+    served: Served, coded: Array, label: int, is_own: Array, columns: list[int]
+) -> tuple[Array, Array]:
+    """How far each column leads toward the answer of a `coded` case, in its own rows; and
+    whether the column's effect, over all rows, goes the other way.
 
     The first is the lesser of what the rows' values do, and what the case's own value does.
     """
     own = served.X[_spread_over(np.flatnonzero(is_own))]
     others = served.X[_spread_over(np.flatnonzero(~is_own))]
-    case = Coded(np.tile(served.cases.array[k], (_PUSHED, 1)), own.columns)
+    case = Coded(np.tile(coded, (_PUSHED, 1)), own.columns)
     model, output = served.model, 0
     if len(served.study.roles.target.classes):
-        output, toward = list(model.classes_).index(model.prototype_labels_[k]), 1.0
+        output, toward = list(model.classes_).index(served.study.roles.target.classes[label]), 1.0
     else:
-        toward = np.sign(model.predict(own).mean() - model.predict(others).mean())
+        toward = np.sign(np.median(model.predict(own)) - np.median(model.predict(others)))
     taken, of_case = (toward * pushes(model, own, rows, columns, output) for rows in (others, case))
     is_against = np.zeros(len(columns), bool)
     for at, column in enumerate(columns):
@@ -89,9 +91,11 @@ def _pushes(served: Served, k: int, is_own: Array, columns: list[int]) -> tuple[
     return np.minimum(-taken, of_case - taken), is_against
 
 
-def traits_of(served: Served, rows: Array, most: int, k: int | None = None) -> list[CaseTrait]:
-    """Of some `rows`; if they are those of prototype `k`, the traits that lead to its answer, and
-    then any striking one in spite of which it gets that.
+def traits_of(
+    served: Served, rows: Array, case: tuple[Array, int] | None = None
+) -> list[CaseTrait]:
+    """Of some `rows`. With their coded `case` and its class, these are the traits that lead to
+    its answer, and then any striking one in spite of which it gets that.
 
     Rows that hardly differ from the others get the leading columns, in which they are middling.
     """
@@ -100,8 +104,8 @@ def traits_of(served: Served, rows: Array, most: int, k: int | None = None) -> l
     tried = _candidates(served, apart)
     roles = dict.fromkeys(tried, Role.LEADS)
     can_push = not (served.study.data.curves or is_own.all())  # no channel changes by itself
-    if k is not None and tried and can_push:
-        push, is_against = _pushes(served, k, is_own, tried)
+    if case and tried and can_push:
+        push, is_against = _pushes(served, *case, is_own, tried)
         least, roles = _WORTH_NAMING * max(push.max(), 0), {}
         for at in np.argsort(-push, kind="stable"):
             if push[at] > least:
@@ -109,12 +113,16 @@ def traits_of(served: Served, rows: Array, most: int, k: int | None = None) -> l
         for at in np.flatnonzero((push < -least) & ((apart[tried] > _STRIKING) | (not roles))):
             roles[tried[at]] = Role.OPPOSES
     ranked = served.leading or np.argsort(-served.weights, kind="stable")[:_TRIED].tolist()
-    middling = [j for j in ranked if apart[j] < _APART][: max(_FEWEST - len(roles), 0)]
-    found = []
+    wanted = max(_FEWEST - len(roles), 0)
+    middling = [j for j in ranked if apart[j] < _APART][:wanted]
+    found = list[CaseTrait]()
     for j in [*roles, *middling] or tried:
         feature, cells = columns.features[j], columns.values_of(served.X.array, j)
         side = "middling" if j in middling else "higher" if shifts[j] > 0 else "lower"
-        if usual := feature.usual(cells[rows], cells):
-            has_side = not feature.is_typed and "%" not in usual and "empty" not in usual
+        usual = feature.usual(cells[rows], cells) or ""
+        usual = usual.replace("empty", "a rare one in") if feature.may_be_new else usual
+        is_share = "%" in usual or "empty" in usual  # which, if it is middling, tells nothing
+        if usual and not (is_share and found and j in middling):
+            has_side = not (feature.is_typed or is_share) and len(np.unique(cells)) > 2
             found.append(CaseTrait(j, usual, side if has_side else "", roles.get(j, Role.LEADS)))
-    return found[:most]
+    return found[:_MOST]

@@ -51,7 +51,11 @@ def _starts(served: Served, cases: Sequence[Case], used: list[int]) -> list[dict
         min(_ROWS, _CELLS // max(len(used), 1) + 1, len(served.rows)) if served.fewest == 1 else 0
     )
     data, features = served.study.data, served.X.columns.features
-    found: list[dict[str, object]] = [{"name": case.name, "case": case.k} for case in cases]
+    found = list[dict[str, object]]()
+    for case in cases:
+        coded = served.X.columns.contract(case.vector[None])[0]
+        cells = _typed(served, used, coded if case.k is None else served.cases.array[case.k])
+        found.append({"name": case.name, "cells": cells})
     texts = {
         features[j].name: data.table[features[j].name].categories
         for j in used
@@ -138,6 +142,7 @@ def trial_of(served: Served, cases: Sequence[Case]) -> Trial | None:
         "shown": [*range(len(plain), len(units)), *map(plain.index, by_weight)],
         "moves": _moves(served.model.moves((), served.X), plain),
         "orders": orders_between(len(units), is_sum).tolist(),
+        "unread": len(columns) - len(used),
         "rows": _starts(served, cases, used),
     }
     return Trial(program, form)
