@@ -113,12 +113,12 @@ def gallery() -> None:
 
 
 def top_of_a_report() -> None:
-    """The result, the cases and the first effects; it needs Chromium."""
+    """The first screen; it needs Chromium."""
     page = report.page_of(studies.fit_study(studies.Source(example="wine")))
     html = render(replace(page, sections=page.sections[:2], notice=""))
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        tab = browser.new_page(viewport={"width": 1030, "height": 1030})
+        tab = browser.new_page(viewport={"width": 1180, "height": 800})
         tab.set_content(html)
         tab.screenshot(path=FOLDER / "report.png")
 

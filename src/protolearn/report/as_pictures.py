@@ -69,7 +69,13 @@ def of_cases(
     assert canvas is not None
     names, share = columns.expanded_names, _pixel_share(canvas, columns, weights)
     if share > _WORTH_DRAWING:
-        parts.append(_grid("As pictures.", _pixels(canvas, names, cases), titles))
+        parts.append(
+            _grid(
+                "As pictures. A number in brackets is a prototype's.",
+                _pixels(canvas, names, cases),
+                titles,
+            )
+        )
     if share < 1 - _WORTH_DRAWING and canvas.has_texture:
         caption = f"Their textures: red is more than in the mean picture. {_OF_STRIPES}"
         parts.append(_grid(caption, _stripes(names, cases - overall), titles, True))

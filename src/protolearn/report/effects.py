@@ -68,7 +68,7 @@ def drivers(served: Served) -> list[str]:
     """The columns, or the ranges of a curve, that matter most; and which way each acts."""
     study, said = served.study, dict[str, float]()
     if study.data.canvas:
-        return ["The pixels or the texture, as the figure of the relevances shows."]
+        return ["Some parts of the picture count more; “How the columns act” draws which."]
     stand_ins = {relevance.names[0]: relevance for relevance in study.relevances}
     for column, (effect, *_) in served.leading_effects.items():
         line, relevance = _direction(served, effect), stand_ins.get(effect.feature.name)
