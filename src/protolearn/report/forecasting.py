@@ -95,7 +95,7 @@ def _drivers(study: ForecastStudy) -> list[str]:
     for name, part in zip(PARTS[1:], others):
         if np.abs(part).max() > _WORTH_NAMING * np.abs(level).mean():
             low, high = (
-                f"{'+' if part[at] > 0 else ''}{number(part[at])} ({times[at]})"
+                f"{'+' if part[at] > 0 else ''}{number(part[at])} at time {times[at]}"
                 for at in (part.argmin(), part.argmax())
             )
             said.append(f"Added for the {name}: from {low} to {high}.")
