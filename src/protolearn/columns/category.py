@@ -36,6 +36,7 @@ class Category(Feature):
     one if there are two."""
 
     kind: ClassVar = "category"
+    words_for_gaps: ClassVar[str] = "empty"  # before their share of some rows
 
     categories: tuple[str, ...]
 
@@ -129,7 +130,7 @@ class Category(Feature):
     def usual(self, cells: Array, everyone: Array) -> str | None:
         shares = self._counts(cells) / len(cells)
         if shares.argmax() == len(self.categories):
-            return f"empty {shares[-1]:.0%}"
+            return f"{self.words_for_gaps} {shares[-1]:.0%}"
         overall = self._counts(everyone) / len(everyone)
         if shares[k := (shares - overall)[:-1].argmax()] > overall[k] + _WORTH_NAMING:
             return f"{self.categories[k]} {shares[k]:.0%} (overall {overall[k]:.0%})"

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
-from ..runtime.privacy import FEWEST_ROWS, is_few
+from ..runtime.privacy import is_few
 from ..runtime.wording import counted_as, listed
 from .coded import Coded
 from .schema import Unread
@@ -36,9 +36,10 @@ def of_rows(notes: Iterable[str], others: str) -> list[str]:
 
 def on_unread(unread: Unread) -> list[str]:
     notes = (
-        (str if count >= FEWEST_ROWS else OfRow)(
+        resting_on(
             f'"{value}" in column "{name}" is unknown to the model; it counts as empty in '
-            f"{counted_as(count, 'row')}."
+            f"{counted_as(count, 'row')}.",
+            count,
         )
         for (name, value), count in unread.most_common()
     )
@@ -94,10 +95,11 @@ def on_cells(table: Table, coded: Coded) -> list[str]:
             if not (count := int((X[:, j] == value).sum())):
                 continue
             apart.append(
-                (str if count >= FEWEST_ROWS else OfRow)(
+                resting_on(
                     f'{feature.shown(value)} in column "{name}" ({counted_as(count, "row")}) '
                     f"stands apart from {others}; it is kept out of their means, and has an "
-                    "effect of its own."
+                    "effect of its own.",
+                    count,
                 )
             )
     limits = f'Limits such as "<5" or "5+" were read as numbers at the limit, in {listed(limited)}.'

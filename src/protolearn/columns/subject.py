@@ -20,6 +20,7 @@ class Subject(Category):
     """Its levels are the subjects that had five rows or more. Any other is new, and is a gap."""
 
     may_be_new: ClassVar = True
+    words_for_gaps: ClassVar = "a rare one in"
 
     @classmethod
     def of(cls, table: Table, column: Column) -> "Subject":

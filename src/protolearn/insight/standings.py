@@ -65,6 +65,9 @@ def standings(
     aspects = feature.aspects(column, sample, columns.features) if is_straight else ()
     scale = next((aspect for aspect in aspects if aspect.is_scale and not aspect.name), None)
     everyone, expanded, found = _thinned(cells), cases[:, columns.span(column)], []
+    has_two_values = (
+        scale and len(np.unique(everyone[~np.isnan(everyone)])) == len(scale.values) == 2
+    )
     for rows, parts, case in zip(groups, expanded, feature.contract(expanded)):
         own = cells[_thinned(rows)]
         if feature.width == 1 and np.isnan(own).mean() > 0.5:
@@ -72,9 +75,7 @@ def standings(
             found.append(Standing(f"{word} in {np.isnan(own).mean():.0%}"))
         elif feature.levels:
             found.append(_of_levels(feature.levels, own, everyone))
-        elif (
-            scale and len(np.unique(everyone[~np.isnan(everyone)])) == len(scale.values) == 2
-        ):  # such as 0 and 1
+        elif scale and has_two_values:
             sides = (np.sign(some - scale.values[0]).clip(0) for some in (own, everyone))
             found.append(_of_levels(list(map(feature.shown, scale.values)), *sides))
         elif scale:

@@ -18,7 +18,7 @@ from ..studies.fit.cases import Case
 from ..studies.fit.served import Served
 from .page import Element, Section, Worst
 from .pictures import SMALL, Picture
-from .tables import TableView, table
+from .tables import TableView, some_of, table
 
 _LISTED_CLASSES = 60
 _COUNTED_CLASSES = 12  # of more, a confusion matrix is a picture, and ROC curves are a tangle
@@ -63,7 +63,7 @@ def _each_class(held: Assessment, fewest: int) -> TableView:
     classes, counts, weight = held.target.classes, _confusion(held), held.truth.weight
     is_counted, lines = len(classes) <= _COUNTED_CLASSES, []
     without_total = hidden_lines(counts.sum(axis=1), fewest)
-    for c, is_hidden in enumerate(hidden_lines(counts, fewest, without_total)):
+    for c, is_hidden in enumerate(hidden_lines(counts, fewest, without_total)[:_LISTED_CLASSES]):
         true, named = held.y == c, held.answers.predicted == c
         cells = [f"{count:,}" for count in counts[c]] if is_counted else []
         for among in (true, named) if len(classes) > 2 else ():
@@ -75,7 +75,7 @@ def _each_class(held: Assessment, fewest: int) -> TableView:
     caption = "Confusion matrix: rows by true and predicted class." if is_counted else "Each class."
     if held.truth.weights is not None:
         caption += " In the counts, each row counts once, whatever its weight."
-    return table(caption, head, lines, (_LISTED_CLASSES, "classes"))
+    return table(caption, head, lines, selections=[some_of(len(lines), len(classes), "classes")])
 
 
 def figures(held: Assessment, fewest: int) -> list[Element]:
@@ -154,11 +154,13 @@ def _reliability(held: Assessment, fewest: int) -> list[Section]:
             f"ruled out (a conformal set). {held.truth.mean(sizes == 1):.0%} of the rows get just "
             "one."
         )
-        scores = {label: held.covered(c) for c, label in enumerate(held.target.classes)}
+        present = np.unique(held.y).tolist()
+        scores = {held.target.classes[c]: held.covered(c) for c in present[:_LISTED_CLASSES]}
         lines = [[label, score.alone, score.interval] for label, score in scores.items() if score]
         caption = f"How often a row's set held its true class; {promised} is promised for each."
         head = ["class", "coverage", "95% interval"]
-        parts.append(table(caption, head, lines, (_LISTED_CLASSES, "classes"), has_rows=True))
+        selections = [some_of(len(scores), len(present), "classes")]
+        parts.append(table(caption, head, lines, selections=selections, has_rows=True))
     return [Section("Can I trust the probability?", text, parts)]
 
 

@@ -69,9 +69,9 @@ def drivers(served: Served) -> list[str]:
     study, said = served.study, dict[str, float]()
     if study.data.canvas:
         return ["Some parts of the picture count more; “How the columns act” draws which."]
-    stand_ins = {relevance.names[0]: relevance for relevance in study.relevances}
+    stand_ins = {relevance.columns[0]: relevance for relevance in study.relevances}
     for column, (effect, *_) in served.leading_effects.items():
-        line, relevance = _direction(served, effect), stand_ins.get(effect.feature.name)
+        line, relevance = _direction(served, effect), stand_ins.get(column)
         if relevance and relevance.names[1:]:
             line += f" It is closely tied to {listed(relevance.names[1:], 2)}."
         said[line] = relevance.share.value if relevance else served.weights[column]

@@ -199,7 +199,8 @@ def _measure(test: Backtest) -> str:
 def page(study: ForecastStudy) -> Page:
     test, totals = study.model.backtest_, study.totals
     caption = f"With {COVERAGE:.0%} intervals; also in totals.csv."
-    rows = [*totals.rows()[-1:], *totals.rows()[:-1]]  # the sum of all comes first
+    *of_each, of_all = totals.rows()
+    rows = [of_all, *of_each]
     grid = table(caption, totals.columns, rows, (_TOTALS, "totals"))
     text = "The sum over the horizon. Its interval allows for errors that go together."
     sections = [

@@ -3,6 +3,7 @@
 from ..runtime.wording import listed
 from ..studies import FitStudy
 from ..studies.common.assessment import Assessment
+from ..studies.fit.alternatives import is_of_use
 from ..studies.fit.folds import ROW_ORDER
 from ..studies.fit.questions import Question
 from ..targets.causes import AS_ASKED
@@ -46,12 +47,8 @@ def _on_both(study: FitStudy) -> list[str]:
     return said
 
 
-def is_of_use(study: FitStudy) -> bool:
-    return study.held.has_skill or bool(study.second and study.second.held.has_skill)
-
-
 def _on_no_skill(study: FitStudy) -> list[str]:
-    if is_of_use(study):
+    if is_of_use(study.held, study.second):
         return []
     name, when = study.roles.target.name, " in later rows" if study.roles.time else ""
     said = [
@@ -101,7 +98,7 @@ def lines(study: FitStudy) -> list[str]:
     """The first holds all that a reader must know before believing any score."""
     (score, *details), has_skill = study.held.verdict(_where(study))
     first = [*_on_no_skill(study), *_on_both(study), *_on_leak(study)]
-    if not has_skill and is_of_use(study):
+    if not has_skill and is_of_use(study.held, study.second):
         asked = asked_of(study, study.roles.questions.first)
         details.append(f"For {asked}, do not rely on this model, or on its effects.")
     rest = [score, *evidence.first_lines(study, has_skill), *details]

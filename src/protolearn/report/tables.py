@@ -35,8 +35,7 @@ class Grid(NamedTuple):
     @property
     def widths(self) -> list[int]:
         """The letters that each column needs."""
-        lines = [self.head, *self.rows] if self.head else self.rows
-        return [max(map(_width, cells)) + _PADDING for cells in zip(*lines)]
+        return [max(map(_width, cells)) + _PADDING for cells in zip(self.head, *self.rows)]
 
     def strips(self) -> Iterator["Grid"]:
         """Parts that each fit across a printed page, and each have the first column."""
@@ -46,7 +45,7 @@ class Grid(NamedTuple):
                 strips.append([0])
             strips[-1].append(j)
         for strip in strips:
-            head = [self.head[j] for j in strip] if self.head else ()
+            head = [self.head[j] for j in strip]
             yield Grid(head, [[row[j] for j in strip] for row in self.rows])
 
 

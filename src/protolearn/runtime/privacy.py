@@ -34,6 +34,8 @@ def hidden_lines(
 def band_ends(counts: NDArray[np.integer], fewest: int) -> list[int]:
     """Where to cut the lines of `counts` into runs whose sums have no small count, unless a
     column's total is one. Each run ends before its number."""
+    if fewest == 1:
+        return list(range(1, len(counts) + 1))
     reached = np.cumsum(counts, axis=0).reshape(len(counts), -1)
     is_rest_few = list(np.any(is_few(reached[-1] - reached, fewest), axis=1))
     ends, start = [], [0] * reached.shape[1]

@@ -64,6 +64,11 @@ class Second:
         return self.held.scores
 
 
+def is_of_use(held: Assessment, second: Second | None) -> bool:
+    """Whether the model is clearly better than guessing, on either question."""
+    return held.has_skill or bool(second and second.held.has_skill)
+
+
 def _is_clearly_worse(held: Assessment, other: Assessment) -> bool:
     """In its performance, or in the main score: its accuracy, or its error."""
     behind = other.performance.value - held.performance.value

@@ -29,6 +29,7 @@ class Case:
     label: int
     name: str
     vector: Array
+    coded: Array  # the same, as a row that the model takes
     rows: Array
     truth: Truth
     share: float
@@ -111,6 +112,6 @@ def cases_of(served: Served) -> list[Case]:
             theirs, hides = truth.take(is_own), k is not None and bool(is_hidden[k])
             name, traits = _name(served, k, label, theirs), traits_of(served, own, (coded, label))
             found.append(
-                Case(k, label, name, vector, own, theirs, truth.mean(is_own), traits, hides)
+                Case(k, label, name, vector, coded, own, theirs, truth.mean(is_own), traits, hides)
             )
     return found

@@ -32,7 +32,7 @@ from ..common.source import Data, Source
 from ..common.study import Study
 from ..evaluate.evaluation import Evaluation, Outside
 from ..predict.prediction import Asked, predictions
-from .alternatives import Alternatives, FewColumns, Leak, Second, is_small
+from .alternatives import Alternatives, FewColumns, Leak, Second, is_of_use, is_small
 from .average import Average
 from .course import Course
 from .evidence import (
@@ -481,7 +481,6 @@ def _carried_out(plan: Plan) -> FitStudy:
         points = _points(fitted, plan)
     with noting([]):
         second = others.second()
-        is_of_use = held.has_skill or bool(second and second.held.has_skill)
         return FitStudy(
             data=replace(data, remarks=found),
             roles=plan.roles,
@@ -495,7 +494,7 @@ def _carried_out(plan: Plan) -> FitStudy:
             rivals=others.rivals() if options.compare else {},
             evidence=Checks.of(plan, held, fitted.estimator),
             second=second,
-            likelier_targets=[] if is_of_use else likelier_targets(plan),
+            likelier_targets=[] if is_of_use(held, second) else likelier_targets(plan),
             leak=None if data.is_matrix or data.canvas else others.leak(),
             few_prototypes=others.few_prototypes(fitted.estimator),
             few_columns=others.few_columns(fold_models),

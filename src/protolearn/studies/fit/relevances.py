@@ -24,6 +24,7 @@ class ColumnRelevance:
     """Of one column, or jointly of several that stand in for one another."""
 
     names: list[str]
+    columns: list[int]  # their places
     share: Score
     leads: float  # the share of the folds in which it was among the `LEADING`
 
@@ -56,6 +57,7 @@ def relevances_of(
     found = [
         ColumnRelevance(
             [X.columns.names[j] for j in members],
+            members.tolist(),
             Score(float(share), float(max(share - h, 0)), float(min(share + h, 1))),
             float(often),
         )

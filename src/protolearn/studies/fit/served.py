@@ -52,8 +52,10 @@ class Served:
         rows, truth = study.roles.target.known(data.table)
         step = len(rows) * data.coded.columns.width // _CELLS + 1
         kept = np.arange(0, len(rows), step)
-        for label in range(len(study.roles.target.classes)):  # a rare class keeps some rows
-            kept = np.union1d(kept, np.flatnonzero(truth.y == label)[:FEWEST_ROWS])
+        if step > 1:  # a rare class keeps some rows
+            labels = range(len(study.roles.target.classes))
+            firsts = [np.flatnonzero(truth.y == label)[:FEWEST_ROWS] for label in labels]
+            kept = np.unique(np.concatenate([kept, *firsts]))
         X, model = data.public[rows[kept]], study.model.estimator
         X = model.undiluted(X) if offers(model, Undilutes) else X
         return cls(study, rows[kept], truth.y[kept], X, study.fewest)
@@ -109,8 +111,7 @@ class Served:
     @cached_property
     def leading(self) -> list[int]:
         """The columns that matter, most first; one for all that stand in for one another."""
-        place = {name: j for j, name in enumerate(self.X.columns.names)}
-        shares = {place[r.names[0]]: r.share.value for r in self.study.relevances}
+        shares = {r.columns[0]: r.share.value for r in self.study.relevances}
         shares = shares or dict(enumerate(self.weights.tolist()))
         least = min(_RELEVANT, max(shares.values()) / 4)
         # One channel of a curve, or one pixel, tells nothing by itself.

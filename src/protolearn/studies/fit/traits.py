@@ -54,12 +54,11 @@ def _shifts(served: Served, is_own: Array) -> tuple[Array, Array]:
 def _candidates(served: Served, apart: Array) -> list[int]:
     """One channel speaks for each range of a curve, and one column for its stand-ins."""
     contrast = apart * (apart >= _APART) * np.sqrt(served.weights)
-    place = {name: j for j, name in enumerate(served.X.columns.names)}
     ranges = [cells for curve in served.study.data.curves for _, cells in curve.ranges()]
     for cells in ranges:
         contrast[cells] *= cells == cells[contrast[cells].argmax()]
     for relevance in () if ranges else served.study.relevances:
-        contrast[[place[name] for name in relevance.names[1:]]] = 0
+        contrast[relevance.columns[1:]] = 0
     return [j for j in np.argsort(-contrast, kind="stable")[:_TRIED].tolist() if contrast[j] > 0]
 
 
@@ -120,7 +119,6 @@ def traits_of(
         feature, cells = columns.features[j], columns.values_of(served.X.array, j)
         side = "middling" if j in middling else "higher" if shifts[j] > 0 else "lower"
         usual = feature.usual(cells[rows], cells) or ""
-        usual = usual.replace("empty", "a rare one in") if feature.may_be_new else usual
         is_share = "%" in usual or "empty" in usual  # which, if it is middling, tells nothing
         if usual and not (is_share and found and j in middling):
             has_side = not (feature.is_typed or is_share) and len(np.unique(cells)) > 2

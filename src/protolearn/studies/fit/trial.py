@@ -51,11 +51,9 @@ def _starts(served: Served, cases: Sequence[Case], used: list[int]) -> list[dict
         min(_ROWS, _CELLS // max(len(used), 1) + 1, len(served.rows)) if served.fewest == 1 else 0
     )
     data, features = served.study.data, served.X.columns.features
-    found = list[dict[str, object]]()
-    for case in cases:
-        coded = served.X.columns.contract(case.vector[None])[0]
-        cells = _typed(served, used, coded if case.k is None else served.cases.array[case.k])
-        found.append({"name": case.name, "cells": cells})
+    found: list[dict[str, object]] = [
+        {"name": case.name, "cells": _typed(served, used, case.coded)} for case in cases
+    ]
     texts = {
         features[j].name: data.table[features[j].name].categories
         for j in used
