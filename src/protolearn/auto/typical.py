@@ -21,8 +21,10 @@ _SPLITS_TRIED = 6  # inputs, of those that a prototype's nearness depends on mos
 _TILT = 1e-3  # that parts the halves of a split prototype; it changes answers by its square
 
 
-def _plain_means(X: Array) -> Array:
-    return np.nansum(X, axis=0) / (~np.isnan(X)).sum(axis=0).clip(1)
+def _column_means(cells: Array, weight: Array) -> Array:
+    """Without the gaps; NaN for a column of gaps alone."""
+    with np.errstate(invalid="ignore"):
+        return weight @ np.nan_to_num(cells) / (weight @ ~np.isnan(cells))
 
 
 @dataclass(frozen=True)
@@ -61,22 +63,22 @@ class Cases:
     def _middles(self, members: Array) -> Array:
         """The medians. But where these rows' median is below that of all rows while their mean is
         above, or the reverse, they lean to no side, and get the median of all rows if they can."""
-        medians, X = self._medians(members), self.rows.X[np.ix_(members, self._plain)]
-        is_split = (medians - self._fallback) * (_plain_means(X) - self._overall_means) < 0
-        below, above = (self._fallback > X).mean(axis=0), (self._fallback < X).mean(axis=0)
+        cells, weight = self.rows.X[np.ix_(members, self._plain)], self.rows.weight[members]
+        medians, means = self._medians(members), _column_means(cells, weight)
+        is_split = (medians - self._fallback) * (means - self._overall_means) < 0
+        below = weight @ (cells < self._fallback) / weight.sum()
+        above = weight @ (cells > self._fallback) / weight.sum()
         is_in_middle_half = np.maximum(below, above) < 0.75
         return np.where(is_split & is_in_middle_half, self._fallback, medians)
 
     @cached_property
     def _overall_means(self) -> Array:
-        return _plain_means(self.rows.X[:, self._plain])
+        return _column_means(self.rows.X[:, self._plain], self.rows.weight)
 
     def _means(self, members: Array) -> Array:
         """Of the values that lie within Tukey's outer fences of these rows in most columns."""
         cells, weight = self.rows.X[np.ix_(members, self._plain)], self.rows.weight[members]
-        cells = cells.clip(*self._range)
-        with np.errstate(invalid="ignore"):
-            return weight @ np.nan_to_num(cells) / (weight @ ~np.isnan(cells))
+        return _column_means(cells.clip(*self._range), weight)
 
     @cached_property
     def _range(self) -> Array:
