@@ -80,6 +80,14 @@ def test_the_printed_total_decides_as_the_threshold_does(run, browser, patients)
     assert np.mean((np.array(points) >= float(least[1])) == is_ill) > 0.99
 
 
+@pytest.mark.parametrize(("costs", "totals"), [((1e6, 1), "every"), ((1, 1e6), "no")])
+def test_a_threshold_beyond_the_table_is_told(run, browser, patients, costs, totals):
+    X, y, _ = patients(400)
+    model = written(X[["age"]].assign(target=y), form="additive", costs=costs, repeats=1).model
+    assert set(model.predict(X) == "ill") == {totals == "every"}
+    assert f"which {totals} total in the table reaches" in rules(opened(browser))
+
+
 def test_the_nearest_cases_answer_under_the_threshold(run, browser, patients):
     X, y, _ = patients(400)
     model = written(X.assign(target=y), form="nearest", costs=(30, 1), repeats=1).model

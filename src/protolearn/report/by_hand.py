@@ -61,8 +61,10 @@ def _decision(study: FitStudy, totals: Mapping[str, Mapping[str, float]]) -> str
     threshold = model.threshold_ if offers(model, Threshold) else 0.5
     total = np.interp(threshold, list(chances.values()), list(map(float, chances)))
     said = f'The model says "{model.positive_}" from a probability of {threshold:.1%}'
-    if not min(chances.values()) < threshold < max(chances.values()):
-        return f"{said}, whatever the total."
+    if threshold <= min(chances.values()):
+        return f"{said}, which every total in the table reaches."
+    if threshold > max(chances.values()):
+        return f"{said}, which no total in the table reaches."
     return f"{said}, which is a total of {total:.1f} points."
 
 
