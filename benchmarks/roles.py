@@ -14,7 +14,7 @@ import protolearn as pl
 from protolearn import report
 from protolearn.studies import fit_study
 from protolearn.studies.fit import plan as planning
-from protolearn.studies.fit.alternatives import Alternatives
+from protolearn.studies.fit.fitting import study_of
 from protolearn.studies.fit.options import FitOptions
 from protolearn.studies.fit.plan import Plan
 from protolearn.studies.fit.questions import Question
@@ -44,7 +44,7 @@ def _shown(plan: Plan) -> list[Question]:
     first = plan.roles.questions.first
     if plan.roles.questions.second is None:
         return [first]
-    second = Alternatives(plan, plan.validated("")).second()
+    second = study_of(plan.data.source, plan.options).second
     return [first, second.question] if second else [first]
 
 

@@ -13,7 +13,7 @@ from playwright.sync_api import sync_playwright
 from threadpoolctl import threadpool_limits
 
 from protolearn.cli import main
-from protolearn.studies.fit import alternatives, plan
+from protolearn.studies.fit import plan
 
 matplotlib.use("agg")
 settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
@@ -30,10 +30,9 @@ def one_thread():
 
 @pytest.fixture(autouse=True)
 def two_repeats(request, monkeypatch):
-    """Small tables are validated twice and in one form, unless a test asks for `all_repeats`."""
+    """Small tables are validated twice, unless a test asks for `all_repeats`."""
     if "all_repeats" not in request.fixturenames:
         monkeypatch.setattr(plan, "_MOST_REPEATS", 2)
-        monkeypatch.setattr(alternatives, "_MOST_CELLS_FOR_FORMS", 0)
 
 
 @pytest.fixture

@@ -15,9 +15,7 @@ import protolearn as pl
 from protolearn import insight, plot
 from protolearn.report.pictures import Picture
 from protolearn.studies import fit_study
-from protolearn.studies.fit.alternatives import Alternatives
 from protolearn.studies.fit.average import Average
-from protolearn.studies.fit.evidence import Checks
 
 WINE = load_wine(as_frame=True).frame
 
@@ -75,8 +73,6 @@ def test_a_waterfall_ends_at_the_answer(patients):
 def test_the_course_is_of_all_repeats_and_trains_no_fold_again(monkeypatch):
     fits, fit = [], pl.GMLVQ._fit
     monkeypatch.setattr(pl.GMLVQ, "_fit", lambda *given: fits.append(1) or fit(*given))
-    monkeypatch.setattr(Checks, "of", lambda *given: None)
-    monkeypatch.setattr(Alternatives, "leak", lambda *given: None)
     table = WINE[["ash", "magnesium", "target"]]
     study = fit_study(table, "target", task="classes", model="gmlvq", repeats=3, folds=2)
     assert study.course.runs == 6 and len(fits) == 7

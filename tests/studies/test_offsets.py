@@ -2,7 +2,6 @@
 
 import sqlite3
 import zipfile
-from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,6 @@ from sklearn.metrics import log_loss, root_mean_squared_error
 import protolearn as pl
 from protolearn import report
 from protolearn.studies import fit_study
-from protolearn.studies.fit import fitting
 from protolearn.studies.fit.options import FitOptions
 from protolearn.studies.fit.plan import Plan
 
@@ -153,12 +151,3 @@ def test_the_file_the_points_and_an_export_agree_and_the_page_says_what_is_kept(
     database.close()
     np.testing.assert_allclose(theirs[list(ours)], ours, rtol=1e-5, atol=1e-5)
     assert "farm" in report.html_of(fit_study(training, "y", folds=2, repeats=1, compare=True))
-
-
-def test_fits_that_the_forms_share_change_no_answer(monkeypatch, all_repeats):
-    training, known, _ = farms()
-    shared = fit_study(training, "y", folds=2, repeats=1)
-    monkeypatch.setattr(fitting, "sharing_fits", nullcontext)
-    alone = fit_study(training, "y", folds=2, repeats=1)
-    assert len(shared.forms) > 1 and shared.summary() == alone.summary()
-    np.testing.assert_array_equal(shared.model.predict(known), alone.model.predict(known))

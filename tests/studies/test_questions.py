@@ -62,7 +62,7 @@ def test_places_get_both_scores_in_the_first_line():
     )
     line = first_line(study)
     assert line.startswith('For more rows of these 30 values of "g"') and 'a new "g"' in line
-    assert study.scores.r2.alone in line and study.new_groups.r2.alone in line
+    assert study.scores.r2.alone in line and study.second.scores.r2.alone in line
 
 
 @pytest.mark.parametrize("birds, each", [(40, 4), (16, 50), (16, 51), (6, 120), (300, 30)])
@@ -120,7 +120,8 @@ def test_a_panel_of_few_countries_is_no_single_series():
 def test_a_panels_first_line():
     study = fit_study(panel(20), "y", repeats=1)
     assert 'a later "year" of these 20 values of "land"' in first_line(study)
-    assert study.known_groups is study.later_rows and study.later_rows.r2.value > 0.6
+    assert list(study.second.kinds) == ["known_groups", "later_rows"]
+    assert study.second.scores.r2.value > 0.6
 
 
 DAYS = pd.Series(pd.date_range("2021", periods=500))
@@ -142,7 +143,7 @@ def test_a_log_leads_with_later_rows_whatever_tells_its_order(columns, time):
 def test_a_log_with_a_gap_in_its_dates_is_fitted_and_streamed(tmp_path):
     walks().assign(day=DAYS.mask(DAYS.index == 300)).to_csv(tmp_path / "t.csv", index=False)
     study = fit_study(Source(tmp_path / "t.csv", stream=True), "y", folds=3)
-    assert not study.held.has_skill and study.same_period.r2.value > 0.7
+    assert not study.held.has_skill and study.summary()["same_period"]["r2"] > 0.7
 
 
 def test_a_drift_leads_beside_places_that_matter_more():

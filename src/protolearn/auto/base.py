@@ -32,6 +32,7 @@ from ..runtime.wording import listed
 from ..targets.objective import Objective
 from .attribution import background_of, exchange_effects
 from .binning import Binning
+from .briefs import Detail, Finish, current_brief, wanted_detail
 from .candidates import FORMS, NEAREST
 from .curves import preparations
 from .inputs import learned_inputs
@@ -43,9 +44,10 @@ from .prototypes import with_cases
 from .readout import Readout
 from .sampling import complement, representative
 from .search import Limits
+from .terms import Design
 from .training import Problem
 from .trials import Trial
-from .typical import Cases
+from .typical import Cases, with_final_prototypes
 
 _FEWEST_OF_A_LEVEL = 2  # rows or subjects, for it to have an effect of its own
 _SEARCHED = 20_000  # rows
@@ -124,7 +126,7 @@ class DefaultModel(Readout):
         public, fewest = self._public(coded), FEWEST_ROWS if self.anonymous else _FEWEST_OF_A_LEVEL
         self.curves_ = curves_in(columns, coded.X)
         prepared = preparations(coded, self.curves_, directions, objectives[0], public.X)
-        working, n_classes = objectives[-1].working(coded), objectives[0].n_classes
+        working = objectives[-1].working(coded)
         self.inputs_, held, levels, scores = learned_inputs(
             coded, columns, working, directions, prepared, public, fewest
         )
@@ -139,26 +141,38 @@ class DefaultModel(Readout):
         everyone = self._last_rows(rows, count)
         if everyone is not None and filled.keywords["stand_ins"]:
             everyone = everyone.transformed(filled)
-        job = Job(problem, held, levels, limits, seed, everyone, _SEARCHED)
+        brief, finishes = current_brief()
+        precedent = brief.precedents[len(finishes)] if brief.precedents else None
+        job = Job(problem, held, levels, limits, seed, everyone, _SEARCHED, precedent)
         found = offsets.run(job, subjects) if offsets else job.run()
-        predictor, best = found.predictor, found.best
-        searched = representative(public, columns.levels, _SEARCHED)
-        cases = Cases(searched, columns, self.inputs_, predictor.scales)
-        self.predictor_, self.cases_ = with_cases(
-            predictor, cases, self.max_prototypes, self.curves_, best.objective.answers
-        )
-        predictor = self.predictor_
-        self._describe(representative(searched, columns.levels, _DESCRIBED))
-        self.history_ = np.array(found.fitter.history or [best.loss])
-        self.n_iter_ = len(self.history_)
-        self.trials_ = [Trial.of(result, n_classes, len(held)) for result in found.tried]
-        self.chosen_ = replace(
-            Trial.of(best, n_classes, len(held)),
-            n_prototypes=len(predictor.labels),
-            n_landmarks=len(predictor.landmarks or ()),
-        )
-        self._count(searched)
+        finishes.append(Finish.of(found.best.candidate, found.tried, limits.tolerance))
+        self._keep(found, representative(public, columns.levels, _SEARCHED), len(held))
         return found
+
+    def _keep(self, found: Found, public: Rows, n_rows: int) -> None:
+        """Take the model that was `found` on `n_rows`, and describe it by the `public` ones."""
+        best, detail = found.best, wanted_detail()
+        cases = Cases(public, self.columns_, self.inputs_, found.predictor.scales)
+        self.predictor_ = with_final_prototypes(found.predictor, cases, self.max_prototypes)
+        if detail == Detail.ANSWERS:
+            return
+        described = representative(public, self.columns_.levels, _DESCRIBED)
+        design = cases.design if described is public else self._design(described.X)
+        if detail == Detail.ALL:
+            self.predictor_, self.cases_ = with_cases(
+                self.predictor_, cases, self.max_prototypes, self.curves_, best.objective.answers
+            )
+            self._describe(described, design)
+            self._count(public)
+        self.relevances_ = self._relevances(design, np.asarray(described.weight))
+        self.history_ = np.array(found.fitter.history or [best.loss])
+        self.n_iter_, n_classes = len(self.history_), best.objective.n_classes
+        self.trials_ = [Trial.of(result, n_classes, n_rows) for result in found.tried]
+        self.chosen_ = replace(
+            Trial.of(best, n_classes, n_rows),
+            n_prototypes=len(self.predictor_.labels),
+            n_landmarks=len(self.predictor_.landmarks or ()),
+        )
 
     def _anonymised(self, X: Tabular, rows: Rows) -> Rows:
         """For an anonymous model: the rows under columns that know no rare value. A command's
@@ -225,10 +239,9 @@ class DefaultModel(Readout):
             return rows
         return rows.transformed(partial(self.inputs_, columns=len(self.columns_)))
 
-    def _describe(self, rows: Rows) -> None:
-        """Measure the relevances, and what the training rows are like."""
-        predictor, (X, _, weight), owners = self.predictor_, rows.chunk(), self._owners
-        design, count = self._design(X), len(predictor.scales.values)
+    def _relevances(self, design: Design, weight: Array) -> Array:
+        predictor, owners = self.predictor_, self._owners
+        count = len(predictor.scales.values)
         influence = np.zeros(len(self.columns_))
         influence[np.unique(owners)] = exchange_effects(predictor, design, weight, owners, True)
         # Each of c copies of a column has 1 / c of the effect, and so 1 / c² of its variance.
@@ -241,7 +254,11 @@ class DefaultModel(Readout):
             influence[curve.cells] = gaussian_filter1d(
                 influence[curve.cells], len(curve.cells) * _SMOOTHING
             )
-        self.relevances_ = influence / influence.sum() if influence.any() else influence
+        return influence / influence.sum() if influence.any() else influence
+
+    def _describe(self, rows: Rows, design: Design) -> None:
+        """Note what the training rows are like."""
+        predictor, (X, _, weight) = self.predictor_, rows.chunk()
         is_used = np.isin(self.columns_.names, self.used_columns_) | (self.max_columns is None)
         is_plain = [
             not f.is_typed and f.is_read and len(f.names) == 1 for f in self.columns_.features

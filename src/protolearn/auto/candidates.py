@@ -18,7 +18,6 @@ from .predictor import Predictor
 from .pruning import pruned
 from .rare_levels import with_rare_levels
 from .selection import Screening, best_columns
-from .sharing import fits_for
 from .training import Problem, Training
 
 FORMS = NEAREST, ADDITIVE, LOCAL = "nearest", "additive", "local"  # from the simplest up
@@ -30,6 +29,7 @@ _MOST_CELLS = 2**24  # of the rows x landmarks kernel
 
 _MOST_FOR_MATRICES = 20_000  # rows
 _FEW_INPUTS = 16  # among so few, prototypes find a pair by themselves
+FEW_FOR_A_CLASS, FEW_FOR_A_NUMBER = 4, 6  # prototypes, of a small model
 MOST_IN_ALL = 290  # prototypes and landmarks, which leaves room under 300 for a few to be split
 
 
@@ -53,6 +53,20 @@ class Candidate:
         if self.teacher:
             return NEAREST
         return LOCAL if self.size > 1 or self.matrices or self.landmarks else ADDITIVE
+
+    @property
+    def is_small(self) -> bool:
+        """Whether it has no landmarks, and so few prototypes that a reader can go through them."""
+        classes = self.objective.n_classes
+        each = self.size / classes if classes and self.teacher else self.size
+        return not self.landmarks and each <= (FEW_FOR_A_CLASS if classes else FEW_FOR_A_NUMBER)
+
+    def among(self, objectives: Sequence[Objective]) -> "Candidate | None":
+        """The same for other rows, which have these `objectives`; None if they lack its own."""
+        own = self.objective
+        alike = [o for o in objectives if type(o) is type(own) and o.name == own.name]
+        teacher = self.teacher and self.teacher.among(objectives)
+        return replace(self, objective=alike[0], teacher=teacher) if alike else None
 
     @property
     def complexity(self) -> tuple[int, ...]:
@@ -79,7 +93,7 @@ class CandidateFitter:
     ) -> None:
         self.whole, self.rows, self.seed = problem, rows, seed
         self.most_columns, self.everyone = most_columns, everyone
-        self.fitted = fits_for(problem, rows, seed, most_columns) if everyone is None else {}
+        self.fitted = dict[Candidate, Predictor]()
         self.history: list[float] = []
         self._screened: Screening | None = None
 

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from ..engine import Array
 from ..engine.chunks.rows import Rows
-from .candidates import CandidateFitter
+from .briefs import Precedent
+from .candidates import Candidate, CandidateFitter
 from .predictor import Predictor
-from .race import Result
+from .race import Race, Result
 from .sampling import representative
 from .search import Limits, Search
 from .training import Problem
@@ -36,21 +37,38 @@ class Job:
     seed: int
     everyone: Rows | None
     most_searched: int  # rows
+    precedent: Precedent | None = None  # in place of a search
 
     @property
     def searched_rows(self) -> Rows:
         return representative(self.rows, self.levels, self.most_searched)
 
-    def search(self) -> Search:
-        return Search(self.problem, self.searched_rows, self.limits, self.seed)
+    @property
+    def _given(self) -> Candidate | None:
+        """The candidate of the `precedent`, if these rows allow it."""
+        given = self.precedent.candidate if isinstance(self.precedent, Result) else self.precedent
+        return given and given.among(self.problem.objectives)
+
+    def race(self) -> Race:
+        columns, only_calibrates = self.limits.columns, self._given is not None
+        return Race(self.problem, self.searched_rows, columns, self.seed, only_calibrates)
+
+    def winner(self, race: Race) -> Result:
+        if given := self._given:
+            return race.run([given], [])[0]
+        return Search(self.problem, race, self.limits).best()
 
     def fitter(self) -> CandidateFitter:
         columns = self.limits.columns
         return CandidateFitter(self.problem, self.rows, self.seed, columns, self.everyone)
 
     def run(self) -> Found:
-        search, fitter = self.search(), self.fitter()
-        best = search.best()
+        if isinstance(self.precedent, Result):
+            best, tried = self.precedent, [self.precedent]
+        else:
+            race = self.race()
+            best, tried = self.winner(race), race.results
+            best = replace(best, answers=race.chosen_by_other_folds(best))
+        fitter = self.fitter()
         predictor = fitter.fit([best.candidate])[0].rescaled(*best.objective.rescaling)
-        best = replace(best, answers=search.race.chosen_by_other_folds(best))
-        return Found(predictor, fitter, best, search.race.results)
+        return Found(predictor, fitter, best, tried)

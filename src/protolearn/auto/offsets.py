@@ -67,14 +67,13 @@ class Offsets:
             return self._for_classes_of_subjects(apart)
         if job.limits.form == NEAREST:  # it has no room for offsets
             return job.run() if groups is None else self._without_subjects(apart).run()
-        search, fitter, limits = job.search(), job.fitter(), job.limits
-        winner = search.best()
-        of_new = Race(job.problem, apart.searched_rows, limits.columns, job.seed)
-        choices = self._finalists(search.race, of_new, winner, limits.form == "auto")
+        known, fitter = job.race(), job.fitter()
+        winner = job.winner(known)
+        choices = self._finalists(known, apart.race(), winner, job.limits.form == "auto")
         choice = _chosen(choices, _FOR_KNOWN if groups is None else 1)
         predictor = self._fitted(fitter, choice).rescaled(*choice.known.objective.rescaling)
         new = replace(choice.new, held=self._as_new(choice.new.held))
-        return Found(predictor, fitter, choice.known, search.race.results, new)
+        return Found(predictor, fitter, choice.known, known.results, new)
 
     def _as_new(self, rows: Rows) -> Rows:
         return replace(rows, X=self._without_levels(rows.X))

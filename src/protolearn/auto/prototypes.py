@@ -16,7 +16,6 @@ from ..columns.curves import Channels
 from ..engine import Array
 from .nudging import Answers, nudged
 from .predictor import Matrices, Nearest, Predictor
-from .pruning import without_idle
 from .terms import Design, Scales, Terms
 from .typical import Cases, with_typical_cases
 
@@ -135,8 +134,6 @@ def with_cases(
     predictor: Predictor, cases: Cases, most: int, curves: Sequence[Channels], answer: Answers
 ) -> tuple[Predictor, Prototypes]:
     """A model that answers as `predictor` does, and its prototypes as typical cases."""
-    if len(predictor.starts) < len(predictor.labels) and not predictor.nearest:
-        predictor = without_idle(predictor, cases.design, cases.rows.y)
     # The channels of a curve make a possible row together only as their means.
     predictor, typical, expanded = with_typical_cases(predictor, cases, most, bool(curves))
     channels = np.array([j for curve in curves for j in curve.cells], int)

@@ -18,6 +18,7 @@ from .training import Problem
 _FOLDS = 5
 _HELD_OUT = 1500  # rows; folds beyond these add more time than knowledge
 _HELD_OF_A_CLASS = 250  # rows, so that thresholds and sets are known for the rarest class too
+_TO_CALIBRATE = 1 / 3  # of those rows are enough for a temperature, or a level and a slope
 _FIRST_FOLDS = 2
 _TRAILS = 0.5  # standard errors, by which a candidate that is dropped after those is behind
 # A difference is judged by its standard error, held between these shares of the loss. Among many
@@ -68,15 +69,27 @@ def standard_error(values: Array, rows: Rows) -> float:
 
 
 class Race:
-    """Candidates enter in heats. `results` has them all, and `finishers` those that stayed in."""
+    """Candidates enter in heats. `results` has them all, and `finishers` those that stayed in.
 
-    def __init__(self, problem: Problem, rows: Rows, most_columns: int | None, seed: int) -> None:
+    A race that `only_calibrates` a candidate holds out fewer rows than one that compares several.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        rows: Rows,
+        most_columns: int | None,
+        seed: int,
+        only_calibrates: bool = False,
+    ) -> None:
         self.rows = rows
         everyone = np.arange(len(rows))
         splits = folds_of(rows, _FOLDS) or [Split(everyone, everyone)]
         share = _HELD_OUT / len(rows)
         if problem.n_classes:
             share = max(share, _HELD_OF_A_CLASS / np.unique(rows.y, return_counts=True)[1].min())
+        if only_calibrates:
+            share *= _TO_CALIBRATE
         fewest = 1 if rows.times is None else _FIRST_FOLDS
         splits = splits[: max(int(np.ceil(share * _FOLDS)), fewest)]
         self.fitters = [

@@ -34,6 +34,7 @@ from ..targets.objective import NumberObjective
 from ..targets.objectives import Deviance, FlooredError, SquaredError
 from ..targets.quantile import Pinball
 from .base import as_repeats
+from .briefs import Detail, wanted_detail
 from .intervals import ErrorModel, RateErrors
 from .lowering import LoweredPredictor
 from .points import Line
@@ -190,6 +191,8 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
             )
         rows = as_repeats(canonical(rows))
         found = self._fit_values(rows, objectives_for_rates(rows))
+        if wanted_detail() == Detail.ANSWERS:
+            return
 
         def spread_of(result: Result) -> RateErrors:
             return RateErrors.of(result.held, result.answers, self.link_, self.anonymous)
@@ -220,6 +223,8 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
         if self.quantile is not None:
             objectives = [Pinball(link, self.quantile) for link in links]
         found = self._fit_values(some, objectives)
+        if wanted_detail() == Detail.ANSWERS:
+            return
         is_count = self.counts is None and self.quantile is None and look_like_counts(some.y)
         # New rows need only the columns that the model reads, so the widths rest on those.
         problem = found.fitter.problem

@@ -5,8 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..engine.chunks.rows import Rows
-from .candidates import ADDITIVE, LOCAL, MOST_IN_ALL, NEAREST, Candidate
+from .candidates import (
+    ADDITIVE,
+    FEW_FOR_A_CLASS,
+    FEW_FOR_A_NUMBER,
+    LOCAL,
+    MOST_IN_ALL,
+    NEAREST,
+    Candidate,
+)
 from .linear import MOST_AXES
 from .race import Race, Result, leader_of, winner_of
 from .residuals import structure_left
@@ -14,7 +21,7 @@ from .training import Problem
 
 MOST_NEAREST = 12  # prototypes for a number, that a reader can still compare by hand
 MOST_CLASSES_BY_HAND = 50  # with more, the nearest form is slow, and no simpler to read
-_SIZES = (4, 16, 48)  # prototypes for each class; a number gets half as many again
+_SIZES_FOR_A_CLASS, _SIZES_FOR_A_NUMBER = (FEW_FOR_A_CLASS, 16, 48), (FEW_FOR_A_NUMBER, 24)
 _MATRIX_SIZES = (1, 4, 12, 36)
 _BLENDS = (0.25, 0.5, 0.75)
 _ROWS_EACH = 8  # a prototype needs at least these
@@ -41,10 +48,9 @@ class Search:
     """The additive models run first. Then come a few local prototypes. Costlier ones follow if
     the held-out residuals show that structure is left, and each family grows while it leads."""
 
-    def __init__(self, problem: Problem, rows: Rows, limits: Limits, seed: int) -> None:
-        self.problem, self.rows, self.limits = problem, rows, limits
-        self.started = time.monotonic()
-        self.race = Race(problem, rows, limits.columns, seed)
+    def __init__(self, problem: Problem, race: Race, limits: Limits) -> None:
+        self.problem, self.race, self.limits = problem, race, limits
+        self.rows, self.started = race.rows, time.monotonic()
 
     @property
     def leader(self) -> Result:
@@ -185,7 +191,7 @@ class Search:
         classes = self.problem.n_classes
         rows = np.bincount(self.rows.y).max() if classes else len(self.rows) // 2
         most = min(self.limits.prototypes, rows // _ROWS_EACH, MOST_IN_ALL // (classes or 1))
-        sizes = _SIZES if classes else [size * 3 // 2 for size in _SIZES[:2]]
+        sizes = _SIZES_FOR_A_CLASS if classes else _SIZES_FOR_A_NUMBER
         return sorted({min(size, int(most)) for size in sizes} - {0, 1})
 
     @property

@@ -13,6 +13,7 @@ from ..runtime.privacy import FEWEST_ROWS
 from .binning import Binning
 from .inputs import Inputs
 from .predictor import Predictor
+from .pruning import without_idle
 from .terms import Design, Scales, Terms
 
 _BANDS = 4  # prototypes for an additive model of a number, from its lowest values to its highest
@@ -150,6 +151,20 @@ def _banded(predictor: Predictor, values: Terms, design: Design, count: int) -> 
     return replace(predictor, nearness=nearness, labels=same, values=values.take(same))
 
 
+def with_final_prototypes(predictor: Predictor, cases: Cases, most: int) -> Predictor:
+    """Without those that have too few rows. An additive model of a number gets up to `most`."""
+    if len(predictor.starts) < len(predictor.labels) and not predictor.nearest:
+        predictor = without_idle(predictor, cases.design, cases.rows.y)
+    if not predictor.values or len(predictor.labels) > 1:
+        return predictor
+    for count in range(min(_BANDS, most), 0, -1):
+        banded = _banded(predictor, predictor.values, cases.design, count)
+        sizes = np.bincount(banded.given(cases.design), minlength=len(banded.labels))
+        if sizes.min() >= FEWEST_ROWS:
+            break
+    return banded
+
+
 def _halves(predictor: Predictor, k: int, source: int, members: Design) -> Predictor:
     """Prototype k as two, which share its rows by one scale or factor. Together they have the
     share that it had, so the answers stay."""
@@ -191,18 +206,9 @@ def with_typical_cases(
     def judged(model: Predictor) -> tuple[Array, ...]:
         return cases.best(model, np.arange(len(model.labels)), by_mean)
 
-    if predictor.nearest:
-        coded, expanded, _ = judged(predictor)
-        return predictor, coded, expanded
-    if predictor.values and len(predictor.labels) == 1:
-        for count in range(min(_BANDS, most), 0, -1):
-            banded = _banded(predictor, predictor.values, cases.design, count)
-            sizes = np.bincount(banded.given(cases.design), minlength=len(banded.labels))
-            if sizes.min() >= FEWEST_ROWS:
-                break
-        coded, expanded, _ = judged(banded)
-        return banded, coded, expanded
     coded, expanded, is_served = judged(predictor)
+    if predictor.nearest or (predictor.values and predictor.is_additive):
+        return predictor, coded, expanded
     for _ in range(_ROUNDS):
         before = predictor
         for k in np.flatnonzero(~is_served)[::-1].tolist():

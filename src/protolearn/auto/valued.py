@@ -18,6 +18,7 @@ from ..fitting.showing import Shown
 from ..runtime.errors import InputError
 from ..targets.objective import NumberObjective
 from .base import DefaultModel
+from .briefs import Detail, wanted_detail
 from .job import Found
 from .terms import Design
 
@@ -62,6 +63,8 @@ class ValuedModel(DefaultModel, Shown):
         return found
 
     def _value_prototypes(self) -> None:
+        if wanted_detail() < Detail.ALL:
+            return
         nearest = self.predictor_.nearest
         outputs = self.predictor_.outputs(self._design(self.typical_cases_.array))
         self.prototype_values_ = self.link_.backward(

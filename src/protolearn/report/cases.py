@@ -11,10 +11,10 @@ from ..fitting.contracts import Undilutes, log_scaler_of, offers, tethered_offse
 from ..plot.style import colour
 from ..runtime.privacy import HIDDEN
 from ..runtime.wording import counted_as, listed, short
-from ..studies.fit.alternatives import FEW_PROTOTYPES, size_of
 from ..studies.fit.cases import Case, in_turns
 from ..studies.fit.served import Served
 from ..studies.fit.traits import CaseTrait, Role, traits_of
+from ..studies.fit.variants import Purpose, size_of
 from . import as_pictures, scoring
 from .page import Card, Cards, Element, Section
 from .pictures import Picture
@@ -147,9 +147,7 @@ class TypicalCases:
                 f" {counted_as(marks, 'finer case')}, or landmarks, refine the answer, and carry "
                 f"{served.landmark_share:.0%} of its variation."
             )
-        if few := served.study.few_prototypes:
-            each = f"{FEW_PROTOTYPES} prototypes a class"
-            size = each if served.labels.any() else f"{2 * FEW_PROTOTYPES} prototypes"
+        for size, few in served.study.scores_of(Purpose.SMALL).items():
             text += f" A model of at most {size} has {few.briefly()}."
         figures = scoring.PARTS[served.study.roles.target.shown_as].of_cases(served, self._first)
         parts = [Cards(self.cards, self._selection(self.cases)), *figures]

@@ -13,6 +13,7 @@ from ..plot.effects import classes_moved, drawn_effect
 from ..plot.style import colour
 from ..runtime.wording import listed, rounded
 from ..studies.fit.served import Served
+from ..studies.fit.variants import Purpose
 from ..targets.scores import Scores
 from . import as_pictures, scoring
 from .page import Element, Section
@@ -109,13 +110,14 @@ def _relevances(served: Served) -> list[Element]:
 
 
 def _few_columns(served: Served) -> list[Element]:
-    if not (few := served.study.few_columns):
+    if not (chosen := served.study.columns_chosen):
         return []
-    scores: dict[tuple[str, ...], Scores] = {(f"{n:,}",): own for n, own in few.scores.items()}
+    by_count = served.study.scores_of(Purpose.FEW_COLUMNS)
+    scores: dict[tuple[str, ...], Scores] = {(count,): own for count, own in by_count.items()}
     folds, final = len(served.study.fold_models), served.model.used_columns_
     lines = [
-        [name, f"{few.chosen.get(name, 0)} of {folds}", "yes" if name in final else "no"]
-        for name in dict.fromkeys([*few.chosen, *final])
+        [name, f"{chosen.get(name, 0)} of {folds}", "yes" if name in final else "no"]
+        for name in dict.fromkeys([*chosen, *final])
     ]
     return [
         scoring.scores_grid("With fewer columns.", ["columns"], scores, served.fewest),

@@ -65,8 +65,10 @@ def _comparison(study: FitStudy) -> list[Section]:
         f"All were validated on the same folds. This model's {checks.performance_name} is "
         f"{checks.performance}."
     )
-    text += "" if study.rivals else " --compare adds more."
-    return [Section("Beside other models", text, parts, bool(study.rivals or added))]
+    text += (
+        "" if study.comparison else " --compare adds more, and shows whether more rows would help."
+    )
+    return [Section("Beside other models", text, parts, bool(study.comparison or added))]
 
 
 def _sites(study: FitStudy) -> list[Section]:

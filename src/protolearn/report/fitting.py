@@ -8,7 +8,6 @@ from ..fitting.contracts import HasPrototypes, Threshold, offers
 from ..kernels.base import KernelClassifier
 from ..runtime.wording import counted_as
 from ..studies import FitStudy
-from ..studies.fit.alternatives import is_of_use
 from ..studies.fit.cases import cases_of
 from ..studies.fit.paper import EVENTS_FOR_A_COLUMN, EVENTS_IN_ALL
 from ..studies.fit.relevances import LEADING
@@ -143,7 +142,7 @@ def page(study: FitStudy) -> Page:
     elif offers(model, HasPrototypes):
         served = Served.of(study)
         cases = TypicalCases(served, cases_of(served))
-        drivers = effects.drivers(served) if is_of_use(study.held, study.second) else [_NO_DRIVERS]
+        drivers = effects.drivers(served) if study.is_of_use else [_NO_DRIVERS]
         first = replace(first, drivers=drivers, glance=cases.glance(), cases=cases.lines)
         sections = [
             cases.section(),

@@ -12,8 +12,8 @@ from ..fitting.contracts import Geometry, History, LocalRelevances, Relevances, 
 from ..fitting.nearest_prototype import NearestPrototype
 from ..runtime.wording import counted_as
 from ..studies import FitStudy
-from ..studies.fit.alternatives import size_of
 from ..studies.fit.served import Served
+from ..studies.fit.variants import Purpose, size_of
 from ..targets.scores import Scores
 from . import scoring
 from .page import Element, Section
@@ -83,19 +83,22 @@ def _on_model(study: FitStudy) -> str:
 
 def training(study: FitStudy) -> Section:
     model, parts = study.model.estimator, list[Element]()
-    if study.forms:
+    if forms := study.scores_of(Purpose.FORM):
         rows: dict[tuple[str, ...], Scores] = {
-            (f"--form {form}", _FORMS[form]): held.scores for form, held in study.forms.items()
+            (f"--form {form}", _FORMS[form]): scores for form, scores in forms.items()
         }
         if study.options.form in (None, "auto"):
             rows["--form auto", "each fold takes the simplest that is as good"] = study.held.scores
-        caption = "What simplicity costs, on the same folds."
+        caption = "What simplicity costs: the best model of each form, on the same folds."
         parts.append(scoring.scores_grid(caption, ["option", "where"], rows, study.fewest))
     elif offers(model, History) and len(model.history_) > 1 and not study.course:
         folds = [fold.history_ for fold in study.fold_models]
         caption = "The cost with its penalties, of the final model and in grey of the folds'."
         parts.append(Picture(caption, partial(plot.training_curves, model.history_, folds)))
-    return Section("How it was trained", _on_model(study), parts)
+    text = _on_model(study)
+    if study.form and not study.options.compare and len(forms) < len(_FORMS):
+        text += f" --compare validates {'the other forms too' if forms else 'each form'}."
+    return Section("How it was trained", text, parts)
 
 
 def runs(study: FitStudy) -> list[Section]:

@@ -3,9 +3,9 @@
 from ..runtime.wording import listed
 from ..studies import FitStudy
 from ..studies.common.assessment import Assessment
-from ..studies.fit.alternatives import is_of_use
 from ..studies.fit.folds import ROW_ORDER
 from ..studies.fit.questions import Question
+from ..studies.fit.second import SAME_PERIOD
 from ..targets.causes import AS_ASKED
 from . import evidence
 
@@ -40,7 +40,7 @@ def _on_both(study: FitStudy) -> list[str]:
         _answered(study, study.roles.questions.first, study.held),
         _answered(study, second.question, second.held),
     ]
-    if study.same_period:
+    if SAME_PERIOD in second.kinds:
         said.append("--no-time fits a model for that.")
     elif second.question.time == ROW_ORDER:
         said.append(f'If the file is in the order of time, pass --time "{ROW_ORDER}".')
@@ -48,7 +48,7 @@ def _on_both(study: FitStudy) -> list[str]:
 
 
 def _on_no_skill(study: FitStudy) -> list[str]:
-    if is_of_use(study.held, study.second):
+    if study.is_of_use:
         return []
     name, when = study.roles.target.name, " in later rows" if study.roles.time else ""
     said = [
@@ -98,7 +98,7 @@ def lines(study: FitStudy) -> list[str]:
     """The first holds all that a reader must know before believing any score."""
     (score, *details), has_skill = study.held.verdict(_where(study))
     first = [*_on_no_skill(study), *_on_both(study), *_on_leak(study)]
-    if not has_skill and is_of_use(study.held, study.second):
+    if not has_skill and study.is_of_use:
         asked = asked_of(study, study.roles.questions.first)
         details.append(f"For {asked}, do not rely on this model, or on its effects.")
     rest = [score, *evidence.first_lines(study, has_skill), *details]

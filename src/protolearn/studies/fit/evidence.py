@@ -4,31 +4,30 @@ rows?"""
 import re
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.special import chdtrc
 from scipy.stats import rankdata
 from sklearn.base import BaseEstimator
 
+from ...auto.candidates import ADDITIVE
 from ...columns.coded import Coded
 from ...columns.column import value_numbers
 from ...engine import Array
-from ...engine.chunks.threads import in_order
 from ...fitting.contracts import Relevances, offers
 from ...fitting.inputs import column_index
 from ...fitting.splits import Split
 from ...names import MODELS
-from ...runtime.errors import InputError
+from ...runtime.notebook import showing_progress
 from ...runtime.progress import track
-from ...targets.answers import Answers
 from ...targets.scores import Score, Scores
 from ..common.assessment import Assessment
-from ..common.models import build
+from ..common.models import build, noting
 from .plan import Plan
-from .validation import Recipe, answers_of, held_rows, in_row_order
+from .validation import Recipe, Run, Validation, run_on, side_by_side
+from .variants import Purpose, Variant, scored
 
 _BANDS = 6  # of a number, in measuring its association
 _MEASURED = 20_000  # rows
@@ -38,9 +37,6 @@ _SITE = re.compile(
 )
 _MOST_SITES = 100
 _PREDICTS = 0.01  # the p-value below which a site is taken to go with the target
-_SHARES_OF_ROWS = (0.25, 0.5)  # of the training rows, for the learning curve
-_ROWS_FOR_A_CURVE = 60, 5000  # the fewest and the most
-_ROWS_FOR_ALL_FOLDS = 600  # a larger table's curve is taken on two folds
 
 
 def difference(ours: Assessment, theirs: Assessment) -> Score:
@@ -100,9 +96,8 @@ class SingleColumn:
 def _simple(plan: Plan) -> Recipe:
     """The default model, as a sum of one effect for each column."""
     target = plan.recipe.target
-    model = build(
-        target.default_model, MODELS[target.shown_as], {"max_prototypes": 1}, **target.settings
-    )
+    settings = {"form": ADDITIVE, "max_prototypes": 1}
+    model = build(target.default_model, MODELS[target.shown_as], settings, **target.settings)
     return Recipe(model, target)
 
 
@@ -113,19 +108,14 @@ def best_column(plan: Plan, held: Assessment) -> SingleColumn | None:
     if not isinstance(X, Coded) or len(X.columns) < 2 or plan.data.is_matrix or plan.data.canvas:
         return None
 
-    def job(split: Split) -> tuple[int, Answers]:
-        training = rows.take(split.training[:: len(split.training) // _MEASURED + 1])
-        best = int(
-            _associations(
-                X[split.training[:: len(split.training) // _MEASURED + 1]],
-                target.association(training.truth),
-            ).argmax()
-        )
-        few = Split(split.training[:: len(split.training) // _MEASURED + 1], split.held)
-        return best, answers_of(_simple(plan), rows.with_columns([best]), few).answers
+    def job(split: Split) -> tuple[int, Run]:
+        some = split.training[:: len(split.training) // _MEASURED + 1]
+        best = int(_associations(X[some], target.association(rows.truth.take(some))).argmax())
+        return best, run_on(_simple(plan), rows.with_columns([best]), Split(some, split.held))
 
-    chosen, answers = zip(*in_order(job, plan.splits, None))
-    theirs = plan.assessed([in_row_order(answers, plan.splits)])
+    jobs = [partial(job, split) for split in plan.splits]
+    chosen, runs = zip(*side_by_side(jobs, rows, "Validating the best column"))
+    theirs = plan.assessed([Validation(plan.splits, runs).answers])
     name = X.columns.names[Counter(chosen).most_common(1)[0][0]]
     return SingleColumn(name, theirs.scores, theirs.performance_score, difference(held, theirs))
 
@@ -141,20 +131,11 @@ class Added:
     relevances: dict[str, float]  # of the other columns, as shares of their sum
 
 
-def added_value(plan: Plan, held: Assessment, names: Sequence[str], model: BaseEstimator) -> Added:
+def added_value(plan: Plan, held: Assessment, theirs: Assessment, model: BaseEstimator) -> Added:
+    """`theirs` are the answers from the columns that the plan's options name."""
     X = plan.rows.X
     assert isinstance(X, Coded)
-    kept = sorted({column_index(X.columns, name) for name in names})
-    recipe = plan.recipe
-    if getattr(recipe.estimator, "monotone", None):
-        refitted = {
-            n: d for n, d in recipe.estimator.monotone.items() if column_index(X.columns, n) in kept
-        }
-        recipe = recipe.having(monotone=refitted)
-    rows = plan.rows.with_columns(kept)
-    theirs = plan.validated(
-        "Validating the named columns", len(held.repeats), recipe=recipe, rows=rows
-    )
+    kept = sorted({column_index(X.columns, name) for name in plan.options.beyond})
     named = [X.columns.names[j] for j in kept]
     weights = model.relevances_.copy() if offers(model, Relevances) else np.zeros(len(X.columns))
     weights[kept] = 0
@@ -240,66 +221,54 @@ def p_value(plan: Plan, held: Assessment, count: int) -> float:
     return (1 + as_good) / (1 + count)
 
 
-def learning_curve(plan: Plan, held: Assessment) -> dict[int, Score]:
-    """The performance by the count of training rows. Rows in time have one by their folds
-    already."""
-    total, rng = len(plan.labelled), np.random.default_rng(plan.options.seed)
-    if not (_ROWS_FOR_A_CURVE[0] <= total <= _ROWS_FOR_A_CURVE[1] and plan.is_random):
-        return {}
-    splits = plan.splits if total <= _ROWS_FOR_ALL_FOLDS else plan.splits[:2]
-    rows, target = held_rows(splits)[0], plan.roles.target
-    groups = np.unique(plan.groups, return_inverse=True)[1]
-    lots = rng.permutation(groups.max() + 1)[groups] / (groups.max() + 1)
-
-    def scored(answers: Answers) -> Score:
-        return target.performance(plan.rows.truth.take(rows), answers).score(plan.groups[rows])
-
-    def point(share: float) -> dict[int, Score]:
-        parts = [Split(training[lots[training] < share], others) for training, others in splits]
-        if min(len(part.training) for part in parts) < _ROWS_FOR_A_CURVE[0] // 5:
-            return {}
-        with suppress(InputError):  # a method may need more rows than these
-            found = in_order(partial(answers_of, plan.recipe, plan.rows), parts, None)
-            return {
-                len(parts[0].training): scored(in_row_order([run.answers for run in found], parts))
-            }
-        return {}
-
-    curve: dict[int, Score] = {}
-    shares = sorted(_SHARES_OF_ROWS, reverse=True)  # the longest job first
-    points = in_order(point, shares, None)
-    for _, found in zip(track(shares, "Validating on fewer rows"), points, strict=True):
-        curve = found | curve
-    return curve | {len(splits[0].training): scored(held.repeats[0].take(rows))} if curve else {}
-
-
 @dataclass(frozen=True)
 class Checks:
-    """`performance` is the model's own, and `performance_name` says which score that is."""
+    """Of the `model` of a `plan`, whose folds gave the answers `held`. Each runs when it is read."""
 
-    performance_name: str
-    performance: Score
-    single: SingleColumn | None
-    added: Added | None
-    sites: Sites | None
-    permutations: int
-    p_value: float | None
-    curve: dict[int, Score]
+    plan: Plan
+    held: Assessment
+    model: BaseEstimator
+    variants: Sequence[Variant]
 
-    @classmethod
-    def of(cls, plan: Plan, held: Assessment, model: BaseEstimator) -> "Checks":
-        options = plan.options
-        is_hurried = options.repeats == 1 or options.time_limit
-        return cls(
-            performance_name=held.performance.name,
-            performance=held.performance_score,
-            single=best_column(plan, held),
-            added=added_value(plan, held, options.beyond, model) if options.beyond else None,
-            sites=sites_of(plan, held),
-            permutations=options.permutations,
-            p_value=p_value(plan, held, options.permutations) if options.permutations else None,
-            curve={} if is_hurried else learning_curve(plan, held),
-        )
+    @property
+    def performance_name(self) -> str:
+        return self.held.performance.name
+
+    @property
+    def performance(self) -> Score:
+        return self.held.performance_score
+
+    @cached_property
+    def single(self) -> SingleColumn | None:
+        with noting([]), showing_progress():
+            return best_column(self.plan, self.held)
+
+    @cached_property
+    def added(self) -> Added | None:
+        for theirs in scored(self.variants, Purpose.NAMED_COLUMNS).values():
+            return added_value(self.plan, self.held, theirs, self.model)
+        return None
+
+    @cached_property
+    def sites(self) -> Sites | None:
+        return sites_of(self.plan, self.held)
+
+    @property
+    def permutations(self) -> int:
+        return self.plan.options.permutations
+
+    @cached_property
+    def p_value(self) -> float | None:
+        with noting([]), showing_progress():
+            return p_value(self.plan, self.held, self.permutations) if self.permutations else None
+
+    @cached_property
+    def curve(self) -> dict[int, Score]:
+        """The performance on the first repeat's folds, by the count of training rows."""
+        points = {int(n): held for n, held in scored(self.variants, Purpose.FEWER_ROWS).items()}
+        if points:
+            points[len(self.plan.splits[0].training)] = self.plan.assessed(self.held.repeats[:1])
+        return {rows: held.performance_score for rows, held in points.items()}
 
     def summary(self) -> dict[str, object]:
         single, sites = self.single, self.sites

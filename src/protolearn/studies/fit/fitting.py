@@ -1,8 +1,8 @@
 """A model of a class or a number, validated on rows that no step of its training has seen."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
 
@@ -11,7 +11,6 @@ from sklearn.base import BaseEstimator
 
 from ...auto.base import DefaultModel
 from ...auto.candidates import ADDITIVE
-from ...auto.sharing import sharing_fits
 from ...columns.coded import Coded
 from ...columns.feature import Feature
 from ...engine import Array
@@ -25,29 +24,26 @@ from ...targets.scores import Score, Scores
 from ..common import remarks
 from ..common.assessment import Assessment
 from ..common.dataset import Dataset
-from ..common.models import noting
 from ..common.output import csv_text
 from ..common.results import answer_columns, with_names
 from ..common.source import Data, Source
 from ..common.study import Study
 from ..evaluate.evaluation import Evaluation, Outside
 from ..predict.prediction import Asked, predictions
-from .alternatives import Alternatives, FewColumns, Leak, Second, is_of_use, is_small
 from .average import Average
 from .course import Course
-from .evidence import (
-    Checks,
-    difference,
-)
+from .evidence import Checks, difference
+from .leaks import Leak, leaking_columns
 from .likelier import likelier_targets
 from .options import Costs, FitOptions
 from .paper import StudySize, calibration_table, decision_table, participants
 from .plan import Plan
 from .points import Points
-from .questions import Question
 from .relevances import ColumnRelevance, relevances_of
 from .roles import Roles
+from .second import KINDS, Second
 from .validation import held_rows
+from .variants import Outcome, Purpose, Variant, scored
 
 _SUMMARISED = 30  # relevances
 
@@ -65,61 +61,119 @@ class FitStudy(Study):
         The folds' answers for the rows held out from them; `folds` has each row's fold.
     test : Evaluation or None
         The final model on the test table.
+    variants : list of Variant
+        Other models on the same folds. Each is validated when its score is first read.
     second : Second or None
         The answer to another question than the leading one, where the way to split matters.
     """
 
     data: Dataset
-    roles: Roles
+    outcome: Outcome
     model: TableModel
     trained_on: int
     held: Assessment
-    folds: Array
-    fold_models: list[BaseEstimator]
-    options: FitOptions
     test: Evaluation | None
-    rivals: dict[str, Assessment]
-    evidence: Checks
-    second: Second | None
-    likelier_targets: list[str]
-    leak: Leak | None
-    few_prototypes: Scores | None
-    few_columns: FewColumns | None
-    course: Course | None
-    form: str | None  # of a default model
-    forms: dict[str, Assessment]
-    points: Points | str | None  # of an additive model; or why it has none
+
+    @property
+    def roles(self) -> Roles:
+        return self.outcome.plan.roles
+
+    @property
+    def options(self) -> FitOptions:
+        return self.outcome.plan.options
 
     @property
     def scores(self) -> Scores:
         return self.held.scores
 
-    @property
-    def known_groups(self) -> Scores | None:
-        """Where new subjects lead: the scores for more rows of known ones, if those differ."""
-        second = self.second
-        return second.scores if second and self.roles.group and not second.question.group else None
+    @cached_property
+    def folds(self) -> Array:
+        return held_rows(self.outcome.plan.splits)[1]
 
     @property
-    def new_groups(self) -> Scores | None:
-        """The scores for new values of a column that does not lead, if those differ."""
-        second = self.second
-        return (
-            second.scores
-            if second and second.question.group not in (None, self.roles.group)
-            else None
-        )
+    def fold_models(self) -> list[BaseEstimator]:
+        """Those of all repeats. A default model among them answers, but has no cases."""
+        return [fit.model for fit in self.outcome.fits]
+
+    @cached_property
+    def course(self) -> Course | None:
+        return Course.of([fit.course for fit in self.outcome.fits if fit.course is not None])
 
     @property
-    def same_period(self) -> Scores | None:
-        """Where later rows lead: the scores on shuffled folds, if those differ."""
-        second = self.second
-        return second.scores if second and self.roles.time and not self.new_groups else None
+    def form(self) -> str | None:
+        """That of a default model."""
+        model = self.model.estimator
+        return model.form_ if isinstance(model, DefaultModel) else None
+
+    @cached_property
+    def _leaking(self) -> list[str]:
+        return leaking_columns(self.outcome.plan)
+
+    @cached_property
+    def variants(self) -> list[Variant]:
+        return self.outcome.variants(self._leaking)
+
+    def scores_of(self, purpose: Purpose) -> dict[str, Scores]:
+        """Those of the variants that have this purpose, by their names.
+
+        Parameters
+        ----------
+        purpose : Purpose
+
+        Returns
+        -------
+        scores : dict
+        """
+        return {name: held.scores for name, held in scored(self.variants, purpose).items()}
+
+    @cached_property
+    def evidence(self) -> Checks:
+        return Checks(self.outcome.plan, self.held, self.model.estimator, self.variants)
+
+    @cached_property
+    def second(self) -> Second | None:
+        questions = self.roles.questions
+        for held in scored(self.variants, Purpose.OTHER_QUESTION).values():
+            assert questions.second
+            second = Second(questions.second, held, questions.first)
+            return second if second.differs_from(self.held) else None
+        return None
 
     @property
-    def later_rows(self) -> Scores | None:
-        """Where time does not lead: the scores for later rows, if those differ."""
-        return self.second.scores if self.second and self.second.question.time else None
+    def is_of_use(self) -> bool:
+        """Whether the model is clearly better than guessing, on either question."""
+        return self.held.has_skill or bool(self.second and self.second.held.has_skill)
+
+    @cached_property
+    def likelier_targets(self) -> list[str]:
+        return [] if self.is_of_use else likelier_targets(self.outcome.plan)
+
+    @property
+    def leak(self) -> Leak | None:
+        if not (columns := self._leaking):
+            return None
+        without = next(iter(self.scores_of(Purpose.WITHOUT_LEAK).values()), None)
+        return Leak(columns, without, [n for n in self.roles.suspect_times if n in columns])
+
+    @property
+    def columns_chosen(self) -> dict[str, int] | None:
+        """Where only a few are allowed: in how many folds each column was."""
+        if not self.model.estimator.get_params().get("max_columns"):
+            return None
+        chosen = Counter(name for model in self.fold_models for name in model.used_columns_)
+        return dict(chosen.most_common())
+
+    @cached_property
+    def points(self) -> Points | str | None:
+        """The points table of an additive model; or why it has none."""
+        if self.form != ADDITIVE:
+            return None
+        if self.data.schema.filters:
+            return "A points table cannot hold a prepared curve."
+        try:
+            return Points.of(self.model, self.roles.target, self.data.public)
+        except InputError as error:
+            return str(error)
 
     @property
     def offsets(self) -> Feature | None:
@@ -127,26 +181,23 @@ class FitStudy(Study):
         return self.model.schema.subject
 
     def _summary_of_second(self) -> dict[str, object]:
-        question = self.second.question if self.second else Question()
-        answers = (
-            ("known_groups", self.known_groups, self.roles.group),
-            ("new_groups", self.new_groups, question.group),
-            ("same_period", self.same_period, self.roles.time),
-            ("later_rows", self.later_rows, question.time),
-        )
-        return {
-            key: scores and {"column": name, **scores.summary()} for key, scores, name in answers
-        }
+        found: dict[str, object] = dict.fromkeys(KINDS)
+        if second := self.second:
+            for kind, column in second.kinds.items():
+                found[kind] = {"column": column, **second.scores.summary()}
+        return found
 
     @property
     def comparison(self) -> dict[str, Scores]:
         """The scores of this model, and then of its rivals."""
-        return {name: rival.scores for name, rival in self.rivals.items()}
+        rivals = self.scores_of(Purpose.RIVAL)
+        return {type(self.model.estimator).__name__: self.scores} | rivals if rivals else {}
 
     @cached_property
     def differences(self) -> dict[str, Score]:
         """By how much this model is ahead of each rival."""
-        return {name: difference(self.held, rival) for name, rival in list(self.rivals.items())[1:]}
+        rivals = scored(self.variants, Purpose.RIVAL)
+        return {name: difference(self.held, rival) for name, rival in rivals.items()}
 
     @cached_property
     def relevances(self) -> list[ColumnRelevance]:
@@ -157,7 +208,7 @@ class FitStudy(Study):
         return relevances_of(model, self.fold_models, X, int(self.folds.max()) + 1)
 
     def summary(self) -> dict[str, object]:
-        target, model, few = self.roles.target, self.model.estimator, self.few_columns
+        target, model = self.roles.target, self.model.estimator
         found = {
             "rows": self.trained_on,
             "features": [
@@ -169,7 +220,7 @@ class FitStudy(Study):
             "site": self.roles.site,
             "model": type(model).__name__.lower(),
             "form": self.form,
-            "forms": {form: held.scores.summary() for form, held in self.forms.items()},
+            "forms": {form: own.summary() for form, own in self.scores_of(Purpose.FORM).items()},
             "events_per_column": self.size.events / self.size.parameters,
             "folds": int(self.folds.max()) + 1,
             "repeats": len(self.held.repeats),
@@ -202,7 +253,7 @@ class FitStudy(Study):
             "comparison": {name: scores.summary() for name, scores in self.comparison.items()},
             "leak": leak
             and {"columns": leak.columns, "without": leak.without and leak.without.summary()},
-            "columns_chosen": few and few.chosen,
+            "columns_chosen": self.columns_chosen,
             "left_out": self.data.schema.left_out,
             "remarks": self.data.remarks,
         }
@@ -427,7 +478,7 @@ def fit_study(
     matrix : path, data frame or array, optional
         Dissimilarities between the rows, to learn from in place of the table's columns.
     compare : bool, default=False
-        Also validate standard models.
+        Also validate standard models, every form, and the model on fewer rows.
     paper : bool, default=False
         Add what a paper on a prediction model needs to the report, and its tables as files.
     time_limit : float, optional
@@ -445,61 +496,25 @@ def fit_study(
     return study_of(replace(source, anonymous=anonymous or source.anonymous), options)
 
 
-def _points(model: TableModel, plan: Plan) -> Points | str:
-    if plan.data.schema.filters:
-        return "A points table cannot hold a prepared curve."
-    try:
-        return Points.of(model, plan.roles.target, plan.data.public)
-    except InputError as error:
-        return str(error)
-
-
 @showing_progress()
 def study_of(source: Data, options: FitOptions) -> FitStudy:
     """`fit_study`, with its options as one object."""
     plan = Plan.read(source, options)
-    with sharing_fits() if is_small(plan) and not plan.options.permutations else nullcontext():
-        return _carried_out(plan)
-
-
-def _carried_out(plan: Plan) -> FitStudy:
-    options, data, outside = plan.options, plan.data, None
-    found = [*data.remarks, *plan.remarks()]
+    options, data, target = plan.options, plan.data, plan.roles.target
+    found, outside, tested = [*data.remarks, *plan.remarks()], None, None
     if options.test is not None:
         test = data.source.for_another(options.test)
-        outside = Outside.read(plan.unfitted, test, plan.roles.target.name, options.by)
-    fitted, trained_on, validations = plan.carry_out(found)
-    held = plan.assessed([validation.answers for validation in validations])
-    target, tested = plan.roles.target, None
+        outside = Outside.read(plan.unfitted, test, target.name, options.by)
+    final, trained_on, validations = plan.carry_out(found)
+    model = plan.unfitted.holding(final.model)
     if outside:
-        tested = outside.evaluated(fitted, target, plan.positive, options.force, plan.rows.X)
-    found += map(remarks.of_test_table, tested.remarks if tested else ())
-    fold_models = [model for validation in validations for model in validation.models]
-    others, estimator = Alternatives(plan, held), fitted.estimator
-    form, points = estimator.form_ if isinstance(estimator, DefaultModel) else None, None
-    if form == ADDITIVE:
-        points = _points(fitted, plan)
-    with noting([]):
-        second = others.second()
-        return FitStudy(
-            data=replace(data, remarks=found),
-            roles=plan.roles,
-            options=options,
-            model=fitted,
-            trained_on=trained_on,
-            held=held,
-            folds=held_rows(plan.splits)[1],
-            fold_models=fold_models,
-            test=tested,
-            rivals=others.rivals() if options.compare else {},
-            evidence=Checks.of(plan, held, fitted.estimator),
-            second=second,
-            likelier_targets=[] if is_of_use(held, second) else likelier_targets(plan),
-            leak=None if data.is_matrix or data.canvas else others.leak(),
-            few_prototypes=others.few_prototypes(fitted.estimator),
-            few_columns=others.few_columns(fold_models),
-            course=Course.of([run for validation in validations for run in validation.courses]),
-            form=form,
-            forms=others.forms(estimator, fold_models),
-            points=points,
-        )
+        tested = outside.evaluated(model, target, plan.positive, options.force, plan.rows.X)
+        found += map(remarks.of_test_table, tested.remarks)
+    return FitStudy(
+        data=replace(data, remarks=found),
+        outcome=Outcome(plan, final, validations),
+        model=model,
+        trained_on=trained_on,
+        held=plan.assessed([validation.answers for validation in validations]),
+        test=tested,
+    )

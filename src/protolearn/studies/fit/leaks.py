@@ -1,11 +1,15 @@
 """Columns that give the target away all by themselves."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from sklearn.metrics import r2_score
 
 from ...columns.coded import Coded
 from ...engine import Array
 from ...fitting.splits import Split
+from ...targets.scores import Scores
+from .plan import Plan
 from .replicates import unlikeness
 
 _NEARLY_PERFECT = 0.975  # the balanced accuracy, or R², of one column alone on held-out rows
@@ -13,6 +17,13 @@ _SUSPECT = 0.35  # neighbours in such a column differ by less than this share of
 _FEWEST_ROWS = 30
 _SCREENED_ROWS = 2000
 _MOST_NAMED = 10
+
+
+@dataclass(frozen=True)
+class Leak:
+    columns: list[str]
+    without: Scores | None  # None if no other column is left
+    times: list[str]  # those of the columns that behave like a follow-up time
 
 
 def _alone(cells: Array, y: Array, splits: list[Split]) -> float:
@@ -44,3 +55,14 @@ def giveaways(table: Coded, y: Array, splits: list[Split]) -> list[int]:
     )
     suspects = [j for j in np.argsort(roughness)[:_MOST_NAMED].tolist() if roughness[j] < _SUSPECT]
     return [j for j in suspects if _alone(table.array[:, j], y, splits) >= _NEARLY_PERFECT]
+
+
+def leaking_columns(plan: Plan) -> list[str]:
+    """Those that behave like a follow-up time, and the `giveaways`."""
+    X = plan.rows.X
+    if not isinstance(X, Coded) or plan.data.is_matrix or plan.data.canvas:
+        return []
+    names = X.columns.names
+    times = [name for name in plan.roles.suspect_times if name in names]
+    found = giveaways(X, plan.rows.truth.y, plan.splits)
+    return list(dict.fromkeys([*times, *(names[j] for j in found)]))

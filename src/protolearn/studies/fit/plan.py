@@ -1,13 +1,13 @@
 """A fit that is ready to run: its recipe, its rows and its splits."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
-from sklearn.base import BaseEstimator
 
+from ...auto.briefs import Brief
 from ...columns.coded import Coded
 from ...columns.column import value_numbers
 from ...columns.remarks import on_left_out
@@ -38,7 +38,18 @@ from .orders import Order
 from .questions import FEWEST_PROBED, Inquiry, Question, Questions
 from .recipe import recipe_of
 from .roles import Roles, find_roles, left_open
-from .validation import Labelled, Recipe, Validation, held_rows, validate
+from .validation import (
+    FOR_A_FOLD,
+    FOR_A_SCORE,
+    Fitted,
+    Labelled,
+    Recipe,
+    Run,
+    Validation,
+    held_rows,
+    run_on,
+    side_by_side,
+)
 
 # A small table is validated again and again, until the mean of its score is steady or the repeats
 # have taken about as many rows and cells as one validation of a table that needs none.
@@ -49,6 +60,8 @@ _COUNTED = 100_000  # rows, which give the final model's shares to a third of a 
 _ROWS_FOR_A_SECOND, _GROUPS_FOR_A_SECOND = 2500, 100  # held out; no further fold is fitted for it
 _GAP = 0.03  # of drifting rows lie between those learned from and those held out
 _FEWEST_TO_JUDGE = 4  # repeats, unless the first two agree all but exactly
+
+Start = Brief | Run  # how a fold is to be fitted; or the run that it has had already
 
 
 def _records(X: Features, truth: Truth) -> Array:
@@ -104,6 +117,7 @@ class Plan:
     records: Array  # a number for each row, alike for copies and near copies
     question: Question
     sites: Array | None
+    share_to_learn_from: float = 1.0  # of each random fold's training subjects
 
     @classmethod
     def read(cls, source: Data, options: FitOptions) -> "Plan":
@@ -219,6 +233,11 @@ class Plan:
         strata = self.roles.target.strata(self.rows.truth)
         seed = self.options.seed + _APART * repeat
         splits = random_splits(strata, self.groups, self.options.folds, seed)
+        if self.share_to_learn_from < 1:
+            groups = np.unique(self.groups, return_inverse=True)[1]
+            lots = np.random.default_rng(seed).permutation(groups.max() + 1) / (groups.max() + 1)
+            is_kept = lots[groups] < self.share_to_learn_from
+            return [Split(training[is_kept[training]], held) for training, held in splits]
         if self.question == self.roles.questions.first:
             return splits
         rows = np.cumsum([len(split.held) for split in splits])
@@ -259,23 +278,32 @@ class Plan:
             weight=target.weight,
         )
 
-    def carry_out(self, remarks: list[str]) -> tuple[TableModel, int, list[Validation]]:
+    def carry_out(self, remarks: list[str]) -> tuple[Fitted, int, list[Validation]]:
         """The final model, the count of the rows that it learned from, and each repeat's
         answers. The estimator's warnings go to `remarks`."""
         repeats = self.options.repeats or (1 if self.options.time_limit else None)
-        streams, level = self.data.source.streams, self.options.coverage or USUAL_COVERAGE
+        level, count = self.options.coverage or USUAL_COVERAGE, len(self.labelled)
+
+        def jobs_of(splits: list[Split]) -> list[Callable[[], Run]]:
+            run = partial(run_on, self.recipe, self.rows, brief=FOR_A_FOLD, coverage=level)
+            return [partial(run, split) for split in splits]
+
         with noting(remarks):
-            run = partial(validate, self.recipe, self.rows, coverage=level, with_course=True)
-            done = [run(self.splits, with_final=not streams)]
-            final, count = done[0].final, len(self.labelled)
-            if streams:
+            if self.data.source.streams:
+                runs = side_by_side(jobs_of(self.splits), self.rows, "Validating")
                 final, count = fit_on_all(self.recipe, self.data, self.roles)
+            else:
+                jobs = [partial(self.recipe.fitted, self.rows), *jobs_of(self.splits)]
+                final, *runs = side_by_side(jobs, self.rows, "Validating")  # type: ignore
+            done = [Validation(self.splits, runs)]
             while self.is_random and self._goes_on(done, repeats):
-                done.append(run(self.splits_of(len(done)), task="Validating again"))
-        if offers(final, KeepsCensus):
+                splits = self.splits_of(len(done))
+                runs = side_by_side(jobs_of(splits), self.rows, "Validating again")
+                done.append(Validation(splits, runs))
+        if offers(model := final.model, KeepsCensus):
             some = slice(None, None, len(self.labelled) // _COUNTED + 1)
-            final.census_ = Census.of(final, self.rows.X[some], self.rows.truth.weight[some])
-        return self.unfitted.holding(final), count, done
+            model.census_ = Census.of(model, self.rows.X[some], self.rows.truth.weight[some])
+        return final, count, done
 
     def _goes_on(self, done: list[Validation], repeats: int | None) -> bool:
         if repeats is not None:
@@ -310,13 +338,30 @@ class Plan:
             sites=None if self.sites is None else self.sites[rows],
         )
 
-    def validated(self, task: str, repeats: int = 1, **changes: Recipe | Labelled) -> Assessment:
-        """With another `recipe` or other `rows`, on the same folds."""
-        other = replace(self, **changes)  # type: ignore[arg-type]
-        splits = (self.splits_of(repeat) if repeat else self.splits for repeat in range(repeats))
-        return self.assessed(
-            [validate(other.recipe, other.rows, split, task=task).answers for split in splits]
-        )
+    def validated(
+        self,
+        task: str,
+        repeats: int = 1,
+        brief: Brief = FOR_A_SCORE,
+        starts: Mapping[tuple[int, int], Start] | None = None,
+    ) -> Assessment:
+        """The answers of folds that follow the `brief`, or their own `starts`. Those go by the
+        repeat and the fold."""
+        splits = [self.splits, *map(self.splits_of, range(1, repeats))]
+        runs, jobs = {}, {}
+        for repeat, of_repeat in enumerate(splits):
+            for fold, split in enumerate(of_repeat):
+                start = (starts or {}).get((repeat, fold), brief)
+                if isinstance(start, Run):
+                    runs[repeat, fold] = start
+                else:
+                    jobs[repeat, fold] = partial(run_on, self.recipe, self.rows, split, start)
+        runs |= zip(jobs, side_by_side(list(jobs.values()), self.rows, task))
+        validations = [
+            Validation(of_repeat, [runs[repeat, fold] for fold in range(len(of_repeat))])
+            for repeat, of_repeat in enumerate(splits)
+        ]
+        return self.assessed([validation.answers for validation in validations])
 
     def remarks(self) -> Iterator[str]:
         """On the rows that are learned from, and on their folds."""
@@ -352,7 +397,7 @@ class Plan:
 _APART = 1_000_003  # between the seeds of repeats, so that those of two fits never meet
 
 
-def fit_on_all(recipe: Recipe, data: Dataset, roles: Roles) -> tuple[BaseEstimator, int]:
+def fit_on_all(recipe: Recipe, data: Dataset, roles: Roles) -> tuple[Fitted, int]:
     """The model of all labelled rows, and their count."""
     truths, subjects, times = list[Truth](), list[Array](), list[Array]()
 
@@ -379,4 +424,4 @@ def fit_on_all(recipe: Recipe, data: Dataset, roles: Roles) -> tuple[BaseEstimat
         truth = Truth(
             np.concatenate(y), *(None if p[0] is None else np.concatenate(p) for p in others)
         )
-        return recipe.fit(Labelled(X, truth, groups, truth.weights, time)), len(X)
+        return recipe.fitted(Labelled(X, truth, groups, truth.weights, time)), len(X)

@@ -1,13 +1,16 @@
 """Fitting a model, as a whole recipe, on all rows and on each fold's training rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, cast
+from functools import cached_property
+from operator import call
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import has_fit_parameter
 
+from ...auto.briefs import Brief, Detail, Finish, briefed
 from ...columns.anonymity import support
 from ...columns.coded import Coded, Columns
 from ...engine import Array
@@ -24,6 +27,8 @@ from ...runtime.progress import track
 from ...targets.answers import Answers
 from ...targets.base import Target, Truth
 from .course import Recorder
+
+R = TypeVar("R")
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,17 @@ class Labelled:
         return replace(self, X=Coded(self.X.array[:, cells], few))
 
 
+WHOLE, FOR_A_FOLD, FOR_A_SCORE = Brief(), Brief(Detail.RELEVANCES), Brief(Detail.ANSWERS)
+
+
+class Fitted(NamedTuple):
+    """A model; if it is a default one, how its searches ended; and the course of its training."""
+
+    model: BaseEstimator
+    finishes: Sequence[Finish] = ()
+    course: Array | None = None
+
+
 @dataclass(frozen=True)
 class Recipe:
     """An estimator, and all that is done to it after its `fit`."""
@@ -68,17 +84,18 @@ class Recipe:
         return replace(self, estimator=clone(self.estimator).set_params(**settings))
 
     def fit(self, rows: Labelled) -> BaseEstimator:
-        return self._fit(clone(self.estimator), rows)
+        return self.fitted(rows).model
 
-    def fit_run(self, rows: Labelled, held: Labelled) -> tuple[BaseEstimator, Array | None]:
-        """`fit`; and for a model of the GLVQ family, its course on these and the `held` rows."""
+    def fitted(self, rows: Labelled, brief: Brief = WHOLE, held: Labelled | None = None) -> Fitted:
+        """A model of the GLVQ family records its course, on these rows and on `held` ones."""
         model = clone(self.estimator)
-        if not (isinstance(model, GradientLVQ) and isinstance(rows.X, Coded)):
-            return self._fit(model, rows), None
+        if not (held and isinstance(model, GradientLVQ) and isinstance(rows.X, Coded)):
+            with briefed(brief) as finishes:
+                return Fitted(self._fit(model, rows), finishes)
         parts = [(cast("Coded", p.X), self.target.classes[p.truth.y]) for p in (rows, held)]
         recorder = Recorder(model, parts)
         with model.watched_by(recorder):
-            return self._fit(model, rows), recorder.run()
+            return Fitted(self._fit(model, rows), course=recorder.run())
 
     def _fit(self, model: BaseEstimator, rows: Labelled) -> BaseEstimator:
         rows = self._public(rows)
@@ -144,76 +161,56 @@ class Recipe:
         return model
 
 
+class Run(NamedTuple):
+    """One split's answers for its held rows, and its model if more than those is to be read."""
+
+    fitted: Fitted | None
+    answers: Answers
+
+
 @dataclass(frozen=True)
 class Validation:
-    """What the folds' `models` say of the rows held out from them, in the rows' own order."""
+    """The `runs` on some `splits`."""
 
-    answers: Answers
-    models: list[BaseEstimator]
-    final: BaseEstimator | None
-    courses: list[Array]  # of the models that have one, if they were asked for
+    splits: Sequence[Split]
+    runs: Sequence[Run]
 
-
-class Run(NamedTuple):
-    """One split's model, its answers for the held rows, and the course of its training."""
-
-    model: BaseEstimator | None
-    answers: Answers
-    course: Array | None = None
+    @cached_property
+    def answers(self) -> Answers:
+        """For the held rows, in their own order."""
+        held = np.concatenate([split.held for split in self.splits])
+        return Answers.joined([run.answers for run in self.runs]).take(np.argsort(held))
 
 
-def answers_of(
+def run_on(
     recipe: Recipe,
     rows: Labelled,
     split: Split,
+    brief: Brief = FOR_A_SCORE,
     coverage: float | None = None,
-    with_course: bool = False,
 ) -> Run:
-    """One split's run. Rows with one value need no model."""
-    target, training, held = recipe.target, rows.take(split.training), rows.truth.take(split.held)
+    """Fit on the split's training rows, and answer for its held ones. Rows with one value need no
+    model."""
+    target, training, held = recipe.target, rows.take(split.training), rows.take(split.held)
     if (y := training.truth.y).min() == y.max() and not (target.span and y[0]):
-        model, course, answers = None, None, target.constant(y[0], len(split.held))
+        fitted, answers = None, target.constant(y[0], len(split.held))
     else:
-        if with_course and isinstance(recipe.estimator, GradientLVQ):
-            model, course = recipe.fit_run(training, rows.take(split.held))
-        else:
-            model, course = recipe.fit(training), None
-        answers = target.answers(model, rows.X[split.held], held.spans, coverage)
+        is_read = brief.detail > Detail.ANSWERS
+        fitted = recipe.fitted(training, brief, held if is_read else None)
+        answers = target.answers(fitted.model, held.X, held.truth.spans, coverage)
+        fitted = fitted if is_read else None
     if training.times is None:
-        return Run(model, answers, course)
+        return Run(fitted, answers)
     earlier = training.truth.take(np.argsort(training.times, kind="stable"))
-    return Run(model, replace(answers, level=target.last_level(earlier, held)), course)
+    return Run(fitted, replace(answers, level=target.last_level(earlier, held.truth)))
 
 
-def in_row_order(answers: Sequence[Answers], splits: Sequence[Split]) -> Answers:
-    """The `answers` of each split, as one."""
-    return Answers.joined(answers).take(
-        np.argsort(np.concatenate([split.held for split in splits]))
-    )
-
-
-def validate(
-    recipe: Recipe,
-    rows: Labelled,
-    splits: Sequence[Split],
-    coverage: float | None = None,
-    task: str = "Validating",
-    with_final: bool = False,
-    with_course: bool = False,
-) -> Validation:
-    """Predict each split's held rows; and `with_final`, fit on all rows as one more job."""
-
-    def job(split: Split | None) -> Run | BaseEstimator:
-        return answers_of(recipe, rows, split, coverage, with_course) if split else recipe.fit(rows)
-
-    jobs = [None, *splits] if with_final else list(splits)
+def side_by_side(jobs: Sequence[Callable[[], R]], rows: Labelled, task: str) -> list[R]:
+    """The results of `jobs`, each of which is a fit to most of the `rows`."""
     # Large fits use every core by themselves, and keep checkpoints only on this thread.
-    results = in_order(job, jobs, None) if len(rows.truth.y) < LEAST_ROWS else map(job, jobs)
-    done = [result for _, result in zip(track(jobs, task), results, strict=True)]
-    final = done.pop(0) if with_final else None
-    answers = in_row_order([run.answers for run in done], splits)
-    models = [run.model for run in done if run.model is not None]
-    return Validation(answers, models, final, [r.course for r in done if r.course is not None])
+    is_small = len(rows.truth.y) < LEAST_ROWS
+    results = in_order(call, jobs, None) if is_small else map(call, jobs)
+    return [result for _, result in zip(track(jobs, task), results, strict=True)]
 
 
 def held_rows(splits: Sequence[Split]) -> tuple[Array, Array]:
