@@ -6,7 +6,7 @@ import shlex
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
@@ -19,7 +19,7 @@ from ..names import SCALES
 from ..runtime.errors import InputError
 from ..runtime.version import VERSION
 from ..studies.common.study import Study
-from .terminal import printable, say, showing_progress
+from .terminal import Summary, printable, say, showing_progress
 
 if TYPE_CHECKING:
     from ..studies.fit.options import FitOptions
@@ -101,13 +101,14 @@ def _run(
         )
         with checkpoints(journal, (VERSION, contents, source.options, roles)):
             study = study_of(source)
+            opening, summary = report.opening_of(study), Summary(with_lines=not arguments.json)
+            with suppress(BrokenPipeError):  # the files are wanted even if nobody reads on
+                summary.show(opening)
             page = report.write(study, out, shlex.join(["protolearn", *words]))
-    for remark in dict.fromkeys([*page.roles, *page.remarks, *page.withheld]):
-        say(remark)
+    summary.show(page)
     if arguments.json:
         print(json.dumps(_finite(study.summary() | {"out": str(out)})))
     else:
-        print(printable("\n".join(["", *page.lines])))
         if study.comparison:
             print("\nBeside other models")
         for name, scores in study.comparison.items():

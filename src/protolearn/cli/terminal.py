@@ -1,4 +1,4 @@
-"""Messages and progress, on standard error."""
+"""What the terminal shows: messages and progress on standard error, and a page's summary."""
 
 import sys
 import time
@@ -12,6 +12,8 @@ from ..runtime.progress import UNKNOWN, watched_by
 if TYPE_CHECKING:
     from rich.progress import Progress
 
+    from ..report.page import Page
+
 _BETWEEN_LINES = 10  # seconds
 
 
@@ -22,6 +24,24 @@ def printable(text: str) -> str:
 
 def say(text: str) -> None:
     print(printable(text), file=sys.stderr)
+
+
+class Summary:
+    """Prints a page in instalments: its remarks as messages, and `with_lines` its text."""
+
+    def __init__(self, with_lines: bool) -> None:
+        self.with_lines, self.said, self.printed = with_lines, set[str](), 0
+
+    def show(self, page: "Page") -> None:
+        """What the `page` has beyond the last one, which is its start."""
+        for remark in (*page.roles, *page.remarks, *page.withheld):
+            if remark not in self.said:
+                self.said.add(remark)
+                say(remark)
+        lines = ["", *page.lines] if page.lines else []
+        if self.with_lines and (new := lines[self.printed :]):
+            self.printed = len(lines)
+            print(printable("\n".join(new)), flush=True)
 
 
 @cache

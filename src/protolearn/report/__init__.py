@@ -14,7 +14,7 @@ from ..studies.dynamics.learning import DynamicsStudy
 from ..studies.forecast.forecasting import ForecastStudy
 from .page import Page, render
 
-__all__ = ["files_of", "html_of", "page_of", "write"]
+__all__ = ["files_of", "html_of", "opening_of", "page_of", "write"]
 
 
 def _as_asked(study: Study, anonymous: bool) -> Study:
@@ -52,6 +52,26 @@ def page_of(study: Study, anonymous: bool = False) -> Page:
             page = learning.page(study)
         case _:
             raise TypeError(f"There is no report of a {type(study).__name__}.")
+    return without_rows(page) if study.is_anonymous else page
+
+
+def opening_of(study: Study) -> Page:
+    """The start of `page_of` that is known before the rest. Only a fit has one that is not empty.
+
+    Parameters
+    ----------
+    study : Study
+
+    Returns
+    -------
+    page : Page
+    """
+    if not isinstance(study, FitStudy):
+        return Page("", [], [])
+    from .fitting import opening_page
+    from .privacy import without_rows
+
+    page = opening_page(study)
     return without_rows(page) if study.is_anonymous else page
 
 

@@ -65,9 +65,8 @@ def _comparison(study: FitStudy) -> list[Section]:
         f"All were validated on the same folds. This model's {checks.performance_name} is "
         f"{checks.performance}."
     )
-    text += (
-        "" if study.comparison else " --compare adds more, and shows whether more rows would help."
-    )
+    if not study.comparison:
+        text += " --compare adds more, and shows whether more rows would help."
     return [Section("Beside other models", text, parts, bool(study.comparison or added))]
 
 

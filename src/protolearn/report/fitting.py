@@ -125,17 +125,21 @@ def _answer(study: FitStudy) -> list[str]:
     return said
 
 
-def page(study: FitStudy) -> Page:
-    model, data = study.model.estimator, study.data
-    first = Page(
-        f"Predicting {study.roles.target.name} in {data.source.name}",
+def opening_page(study: FitStudy) -> Page:
+    """The answer, and how the table was read."""
+    return Page(
+        f"Predicting {study.roles.target.name} in {study.data.source.name}",
         _answer(study),
         [],
-        data.remarks,
-        doubts=_doubts(study),
-        checks=scoring.worst_rows(study.held, data.schema.identifier),
+        study.data.remarks,
         roles=[str(decision) for decision in study.roles.decisions if decision.is_found],
     )
+
+
+def page(study: FitStudy) -> Page:
+    model = study.model.estimator
+    worst = scoring.worst_rows(study.held, study.data.schema.identifier)
+    first = replace(opening_page(study), doubts=_doubts(study), checks=worst)
     sections, of_model = [_result(study)], []
     if isinstance(model, KernelClassifier):
         sections.insert(0, kernels.section(study))

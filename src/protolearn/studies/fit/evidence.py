@@ -223,7 +223,7 @@ def p_value(plan: Plan, held: Assessment, count: int) -> float:
 
 @dataclass(frozen=True)
 class Checks:
-    """Of the `model` of a `plan`, whose folds gave the answers `held`. Each runs when it is read."""
+    """Of the `model` of a `plan`, whose folds gave the answers `held`. Each runs when read."""
 
     plan: Plan
     held: Assessment
