@@ -13,10 +13,10 @@ from math import factorial
 
 import numpy as np
 from scipy.special import log_softmax, ndtri
-from scipy.stats import rankdata
 
 from ..engine import Array
 from ..engine.chunks.rows import Rows
+from ..engine.ranks import ranks_of
 from ..runtime.privacy import FEWEST_ROWS
 from .binning import SEGMENTS
 from .predictor import Predictor, softmax
@@ -125,7 +125,7 @@ def background_of(design: Design, weight: Array, predictor: Predictor) -> Design
     places, z = ordered[:, each // 2].copy(), np.take_along_axis(design.z, order[:, :count], axis=0)
     is_whole = (ordered[:, :, :count] <= SEGMENTS).all(axis=1)
     places[:, :count] = np.where(is_whole, ordered[:, :, :count].mean(axis=1), places[:, :count])
-    ranks = rankdata(design.places, axis=0)
+    ranks = ranks_of(design.places, axis=0)
     mixtures = rng.standard_normal((size, len(ranks))) @ (ranks - ranks.mean(axis=0))
     dealt = mixtures.argsort(axis=0, kind="stable").argsort(axis=0) * slices // size
     z = np.take_along_axis(z.reshape(slices, each, count).mean(axis=1), dealt[:, :count], axis=0)

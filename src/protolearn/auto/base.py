@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.ndimage import gaussian_filter1d
 from sklearn.utils import Tags
 
 from ..columns.anonymity import aggregated
@@ -251,7 +251,7 @@ class DefaultModel(Readout):
         group = groups_of_copies(design.places[:500, :count][:, is_cell])
         influence[numbers] = np.bincount(group, influence[numbers])[group]
         for curve in self.curves_:  # neighbours stand in for one another
-            influence[curve.cells] = gaussian_filter1d(
+            influence[curve.cells] = scipy.ndimage.gaussian_filter1d(
                 influence[curve.cells], len(curve.cells) * _SMOOTHING
             )
         return influence / influence.sum() if influence.any() else influence

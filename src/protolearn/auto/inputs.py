@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.stats import rankdata
 
 from ..columns.coded import Columns
 from ..columns.feature import Evidence
 from ..columns.steps import Derived, Step
 from ..engine import Array
 from ..engine.chunks.rows import Rows
+from ..engine.ranks import ranks_of
 from ..fitting.splits import inner_folds
 from .pooling import rare_levels
 
@@ -68,7 +68,7 @@ class Inputs:
 def _evidence_in(rows: Rows, columns: Columns, working: Array) -> Evidence:
     folds, weight = np.zeros(len(rows), int), np.asarray(rows.weight)
     if rows.times is not None:
-        folds = rankdata(rows.times, "min").astype(int) * _FOLDS // (len(rows) + 1)
+        folds = ranks_of(rows.times, "min").astype(int) * _FOLDS // (len(rows) + 1)
     elif not columns.are_numbers:
         for fold, (_, held) in enumerate(inner_folds(rows.X, rows.y, rows.groups, _FOLDS)):
             folds[held] = fold

@@ -13,8 +13,8 @@ from functools import cached_property
 from itertools import islice, pairwise
 
 import numpy as np
+import scipy
 from scipy import sparse
-from scipy.optimize import isotonic_regression
 
 from ..engine import Array
 from ..engine.chunks.rows import Rows
@@ -90,7 +90,8 @@ class _Axes:
         for start, stop in pairwise(self.edges[: len(self.grid.numbers) + 1]):
             part, mass = marks[start:stop], self.mass[start:stop]
             fits = [
-                isotonic_regression(part, weights=mass, increasing=up).x for up in (True, False)
+                scipy.optimize.isotonic_regression(part, weights=mass, increasing=up).x
+                for up in (True, False)
             ]
             part[:] = min(fits, key=lambda fit: mass @ (fit - part) ** 2)
         return self.centred(marks)

@@ -7,9 +7,9 @@ from dataclasses import replace
 from typing import Self
 
 import numpy as np
+import sklearn
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.metrics import r2_score
 
 from ..columns.coded import Coded
 from ..columns.lowering import ProgramCells
@@ -262,7 +262,9 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
         -------
         r2 : float
         """
-        return float(r2_score(y, self.predict(X, exposure), sample_weight=sample_weight))
+        return float(
+            sklearn.metrics.r2_score(y, self.predict(X, exposure), sample_weight=sample_weight)
+        )
 
     def recalibrate(
         self,

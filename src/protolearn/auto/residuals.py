@@ -5,9 +5,9 @@ structure is.
 """
 
 import numpy as np
-from scipy.stats import rankdata
 
 from ..engine import Array
+from ..engine.ranks import ranks_of
 from .binning import SEGMENTS, Binning
 from .race import Result
 
@@ -64,7 +64,7 @@ def structure_left(result: Result, grid: Binning) -> bool:
     residuals = result.objective.residuals(answers, held)
     residuals -= residuals.mean(axis=0)
     inputs = _coordinates(grid, held.X)
-    ranks = rankdata(answers.reshape(len(held), -1), axis=0) - (len(held) + 1) / 2
+    ranks = ranks_of(answers.reshape(len(held), -1), axis=0) - (len(held) + 1) / 2
     followed = np.array([np.linalg.norm(cells.T @ ranks) for cells in inputs])
     leading = [inputs[j] for j in np.argsort(-followed, kind="stable")[:_LEADING]]
     for column in grid.numbers:

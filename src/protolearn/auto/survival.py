@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Self
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.optimize import minimize_scalar
 from sklearn.base import BaseEstimator
 
 from ..columns.lowering import ProgramCells
@@ -400,4 +400,4 @@ def _gain(cohort: Cohort, cause: int, scores: Array, firmness: float) -> float:
     def cost(gain: float) -> float:
         return firmness * (gain - 1) ** 2 - cohort.partial_likelihood(gain * scores, cause)
 
-    return float(minimize_scalar(cost, bounds=_GAINS).x)
+    return float(scipy.optimize.minimize_scalar(cost, bounds=_GAINS).x)

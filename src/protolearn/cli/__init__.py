@@ -10,6 +10,7 @@ from contextlib import ExitStack
 
 from ..runtime.errors import InputError
 from .arguments import parser
+from .imports import import_sklearn
 
 _UNCOLLECTED = 1_000_000  # new objects between collections: more than the libraries bring
 
@@ -28,6 +29,8 @@ def _carry_out(arguments: Namespace, words: list[str]) -> None:
             from .head_start import head_start
 
             stack.enter_context(head_start())
+        if arguments.command != "inspect" or arguments.target:
+            import_sklearn()
         from . import commands
 
         getattr(commands, arguments.command)(arguments, words)

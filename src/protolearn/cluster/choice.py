@@ -4,8 +4,8 @@ import warnings
 from dataclasses import dataclass
 
 import numpy as np
+import sklearn
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.extmath import randomized_svd
 
 from ..distances import Distance, DistanceLike, Euclidean
@@ -199,7 +199,9 @@ class _Judge:
             silhouette = self._silhouette(labels, sizes)
             halves = (self.rows.take(self.rng.permutation(n)[: n // 2]) for _ in range(_RESAMPLES))
             others = (self._labels(self._partition(half, k)[0]) for half in halves)
-            stability = float(np.mean([adjusted_rand_score(labels, other) for other in others]))
+            stability = float(
+                np.mean([sklearn.metrics.adjusted_rand_score(labels, other) for other in others])
+            )
         return error, silhouette, gap, logs.std(ddof=1) * np.sqrt(1 + 1 / len(logs)), bic, stability
 
     def _silhouette(self, labels: Array, sizes: Array) -> float:

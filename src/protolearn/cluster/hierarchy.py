@@ -5,8 +5,7 @@ from functools import partial
 from typing import Self
 
 import numpy as np
-from scipy.cluster.hierarchy import optimal_leaf_ordering
-from scipy.spatial.distance import squareform
+import scipy
 from sklearn.base import ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -69,8 +68,12 @@ class Hierarchy(ClusterMixin, Unsupervised):
             merges = self._merges(points, space.distance) if len(rows) > 1 else []
             self.linkage_ = trees.linkage_from(merges)
             if self.optimal_ordering and len(rows) > 2:
-                condensed = squareform(self._matrix(points, space.distance), checks=False)
-                self.linkage_ = optimal_leaf_ordering(self.linkage_, condensed)
+                condensed = scipy.spatial.distance.squareform(
+                    self._matrix(points, space.distance), checks=False
+                )
+                self.linkage_ = scipy.cluster.hierarchy.optimal_leaf_ordering(
+                    self.linkage_, condensed
+                )
             self.leaves_ = trees.leaves(self.linkage_)
             self.labels_ = self.cut(self.n_clusters, self.height)
             self.n_clusters_ = int(self.labels_.max()) + 1

@@ -1,7 +1,7 @@
 """Student t components."""
 
 import numpy as np
-from scipy.optimize import brentq
+import scipy
 from scipy.special import digamma, gammaln
 
 from ..engine import Array
@@ -61,4 +61,10 @@ def _best_dof(tail: float, least: float = 1.0, most: float = 200.0) -> float:
     def slope(dof: float) -> float:
         return np.log(dof / 2) - digamma(dof / 2) + 1 + tail
 
-    return most if slope(most) > 0 else least if slope(least) < 0 else brentq(slope, least, most)
+    return (
+        most
+        if slope(most) > 0
+        else least
+        if slope(least) < 0
+        else scipy.optimize.brentq(slope, least, most)
+    )

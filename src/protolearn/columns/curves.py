@@ -10,6 +10,7 @@ import polars as pl
 import scipy  # whose parts are loaded when they are first used
 
 from ..engine import Array
+from ..engine.ranks import ranks_of
 from ..io.cells import Notation
 from ..io.pictures import Canvas
 from ..program.curves import bridged
@@ -110,9 +111,7 @@ def _is_smooth(X: Array) -> bool:
     X = X[~np.isnan(X).all(axis=1)]
     if len(X) < 3:
         return False
-    X = scipy.stats.rankdata(
-        bridged(X.astype(float)), axis=0
-    )  # so that a few spikes do not hide it
+    X = ranks_of(bridged(X.astype(float)), axis=0)  # so that a few spikes do not hide it
     Z = X - X.mean(axis=0)
     Z /= Z.std(axis=0) + 1e-300
     near, far = (np.median((Z[:, lag:] * Z[:, :-lag]).mean(axis=0)) for lag in (1, X.shape[1] // 3))

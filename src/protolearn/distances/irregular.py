@@ -4,8 +4,8 @@ Unsupervised estimators choose these by themselves, from the data.
 """
 
 import numpy as np
+import sklearn
 from scipy import sparse
-from sklearn.preprocessing import normalize
 
 from ..engine import Array
 from .base import Distance
@@ -90,7 +90,7 @@ class Sparse(Distance):
 
     def embed(self, X: sparse.csr_array) -> sparse.csr_array:
         X = sparse.csr_array(X, dtype=np.float64)
-        return normalize(X) if self.unit else X
+        return sklearn.preprocessing.normalize(X) if self.unit else X
 
     def pairwise(self, X: sparse.csr_array, W: Array) -> Array:
         lengths = X.multiply(X).sum(axis=1)[:, None] + np.einsum("kd,kd->k", W, W)

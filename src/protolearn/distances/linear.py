@@ -3,8 +3,8 @@
 from typing import Self
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.interpolate import BSpline
 from sklearn.base import TransformerMixin, clone
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
@@ -154,7 +154,9 @@ class Functional(Linear):
                 f"The Functional distance needs from 4 splines up to one for each column (here "
                 f"{size} for {d}), and a derivative of 0, 1 or 2 (here {self.derivative})."
             )
-        splines = BSpline(np.r_[[0] * 3, np.linspace(0, 1, size - 2), [1] * 3], np.eye(size), 3)
+        splines = scipy.interpolate.BSpline(
+            np.r_[[0] * 3, np.linspace(0, 1, size - 2), [1] * 3], np.eye(size), 3
+        )
         basis = splines(np.linspace(0, 1, d))
         slopes = splines((np.arange(16 * size) + 0.5) / (16 * size), nu=self.derivative)
         _, values, vectors = np.linalg.svd(slopes / np.sqrt(len(slopes)), full_matrices=False)

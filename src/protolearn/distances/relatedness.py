@@ -2,9 +2,9 @@
 
 import numpy as np
 from scipy.special import chdtrc
-from scipy.stats import rankdata
 
 from ..engine import Array
+from ..engine.ranks import ranks_of
 
 _BY_CHANCE = 0.01  # that an unrelated column is taken for related
 _MOST_PARTNERS = 2048  # with which a column is compared, so that time is linear in the columns
@@ -26,7 +26,7 @@ def related_columns(X: Array, levels: Array, order: Array | None = None) -> Arra
     """
     owners = owners_of(levels)
     count = owners[-1] + 1
-    ranks = rankdata(X, axis=0, nan_policy="omit") / np.maximum((~np.isnan(X)).sum(axis=0), 1)
+    ranks = ranks_of(X, axis=0) / np.maximum((~np.isnan(X)).sum(axis=0), 1)
     order = np.arange(len(levels)) if order is None else order
     is_number = levels <= 2
     p_values = np.ones(count)

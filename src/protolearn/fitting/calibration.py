@@ -5,7 +5,7 @@ from itertools import islice
 from typing import TypeVar
 
 import numpy as np
-from scipy.optimize import minimize, minimize_scalar
+import scipy
 from scipy.special import log_softmax
 
 from ..engine import Array
@@ -101,7 +101,7 @@ def softmax_gain(scores: Array, y: Array, weight: Array) -> float:
     def loss(log_gain: float) -> float:
         return -weight @ (soft_labels * log_softmax(np.exp(log_gain) * scores, axis=1)).sum(axis=1)
 
-    return float(np.exp(minimize_scalar(loss, bounds=(-3, 6)).x))
+    return float(np.exp(scipy.optimize.minimize_scalar(loss, bounds=(-3, 6)).x))
 
 
 def level_and_slope(scores: Array, y: Array, weight: Array) -> tuple[float, Array]:
@@ -117,7 +117,9 @@ def level_and_slope(scores: Array, y: Array, weight: Array) -> tuple[float, Arra
         loss = -weight @ logs[np.arange(len(y)), y]
         return loss + _FAINT_PRIOR * x @ x / 2, slopes + _FAINT_PRIOR * x
 
-    found = minimize(cost, np.zeros(1 + scores.shape[1]), jac=True, method="L-BFGS-B").x
+    found = scipy.optimize.minimize(
+        cost, np.zeros(1 + scores.shape[1]), jac=True, method="L-BFGS-B"
+    ).x
     return max(1 + float(found[0]), 1e-3), found[1:]
 
 

@@ -9,7 +9,7 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
+import scipy
 
 from ..engine import Array
 from ..engine.loops.smoothing import follow
@@ -71,7 +71,10 @@ def _indices(deviations: Array, period: int, fading: float, is_smooth: bool) -> 
     )
     if is_smooth:
         width = period // 25 * 2 + 1 if period > 2 * _SMOOTH_FROM else 3
-        means, chance = uniform_filter1d(means, width, mode="wrap"), chance / width**0.5
+        means, chance = (
+            scipy.ndimage.uniform_filter1d(means, width, mode="wrap"),
+            chance / width**0.5,
+        )
     means -= means.mean(axis=1, keepdims=True)
     credibility = (1 - chance / (means.var(axis=1, ddof=1) + 1e-300)).clip(0) * (
         freedom >= period / 2

@@ -1,8 +1,8 @@
 """The intervals of forecasts, and of their totals."""
 
 import numpy as np
+import scipy
 from scipy.special import stdtrit
-from scipy.stats import nbinom
 
 from ..engine import Array
 from .decomposition import mean_of
@@ -67,7 +67,7 @@ def count_ends(mean: Array, dispersion: Array) -> tuple[Array, Array]:
     """Whole numbers, for a negative binomial count with this variance over its mean. Where 0 is
     likely, it is the lower end, and the upper one takes all that may be missed."""
     p = 1 / np.maximum(dispersion, 1.01)
-    count = nbinom(np.maximum(mean, 1e-9) * p / (1 - p), p)
+    count = scipy.stats.nbinom(np.maximum(mean, 1e-9) * p / (1 - p), p)
     low = count.ppf(_ENDS[0])
     reached = COVERAGE + count.cdf(low - 1)
     high = count.ppf(reached)

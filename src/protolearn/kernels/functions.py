@@ -3,10 +3,10 @@
 from typing import Self, TypeAlias
 
 import numpy as np
+import sklearn
 from scipy import sparse
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
-from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.utils import check_array
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
@@ -92,7 +92,7 @@ class RBF(Kernel):
         gamma = getattr(self, "gamma_", None) or RBF(self.gamma).fit(B).gamma_
         if not (issparse(A) or issparse(B)):
             A, B = A - B.mean(axis=0), B - B.mean(axis=0)
-        return np.exp(-gamma * euclidean_distances(A, B, squared=True))
+        return np.exp(-gamma * sklearn.metrics.euclidean_distances(A, B, squared=True))
 
     def diagonal(self, A: Items) -> Array:
         return np.ones(A.shape[0])

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import sklearn
 from scipy.special import expit, softmax
 from sklearn import config_context
-from sklearn.svm import SVC
 
 from ..engine import Array
 from ..fitting.calibration import softmax_gain
@@ -59,7 +59,7 @@ def solve(G: Array, y: Array, weight: Array, C: float, n_classes: int) -> tuple[
     coefficients, bias = np.zeros((len(y), n_classes)), np.full(n_classes, -1.0)
     for c in [c for c in range(n_classes == 2, n_classes) if 0 < (y == c).sum() < len(y)]:
         with config_context(assume_finite=True, skip_parameter_validation=True):
-            svm = SVC(C=C, kernel="precomputed").fit(G, y == c, sample_weight=weight)
+            svm = sklearn.svm.SVC(C=C, kernel="precomputed").fit(G, y == c, sample_weight=weight)
         coefficients[svm.support_, c], bias[c] = svm.dual_coef_[0], svm.intercept_[0]
     if n_classes == 2:
         coefficients[:, 0], bias[0] = -coefficients[:, 1], -bias[1]

@@ -6,7 +6,7 @@ A new row needs a new matrix, so these are functions, and there is no model to k
 from collections.abc import Callable
 
 import numpy as np
-from sklearn.svm import SVC
+import sklearn
 
 from ..engine import Array
 from ..fitting.checks import check_number
@@ -85,5 +85,7 @@ def transduce(
     G = G - G.mean(axis=0) - G.mean(axis=1)[:, None] + G.mean()
     G /= G.diagonal().mean() or 1
     return (
-        SVC(C=C, kernel="precomputed", class_weight="balanced").fit(G[:n, :n], y).predict(G[n:, :n])
+        sklearn.svm.SVC(C=C, kernel="precomputed", class_weight="balanced")
+        .fit(G[:n, :n], y)
+        .predict(G[n:, :n])
     )

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
+import sklearn
 from numpy.typing import ArrayLike
-from scipy.optimize import Bounds, minimize
 from sklearn.base import BaseEstimator, clone
-from sklearn.model_selection import BaseCrossValidator, cross_validate
 
 from ..distances.learned import Matrix, Relevance
 from ..engine import Array
@@ -63,9 +63,11 @@ def kept_columns(book: Codebook, rows: Rows, rule: Cost, sparsity: float) -> Arr
     g = np.linalg.norm(omega.reshape(-1, d), axis=0)
     directions = omega.reshape(-1, d) / np.where(g > 0, g, 1)
     x = np.r_[distance.restore(book.W).ravel(), directions.ravel(), g / (np.linalg.norm(g) or 1)]
-    bounds = Bounds(np.r_[np.full(len(x) - d, -np.inf), np.zeros(d)], np.inf)
+    bounds = scipy.optimize.Bounds(np.r_[np.full(len(x) - d, -np.inf), np.zeros(d)], np.inf)
     options = {"maxiter": 150, "maxcor": 5}
-    found = minimize(Gated(inner, sparsity), x, jac=True, bounds=bounds, options=options).x[-d:]
+    found = scipy.optimize.minimize(
+        Gated(inner, sparsity), x, jac=True, bounds=bounds, options=options
+    ).x[-d:]
     return found > 0 if found.any() else g == g.max()
 
 
@@ -85,7 +87,7 @@ def relevance_path(
     X: Tabular,
     y: ArrayLike,
     sparsities: Sequence[float] = (0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3),
-    cv: int | BaseCrossValidator = 5,
+    cv: "int | sklearn.model_selection.BaseCrossValidator" = 5,
     groups: ArrayLike | None = None,
 ) -> RelevancePath:
     """Cross-validate `estimator` at each `sparsity`; columns are chosen inside each fold.
@@ -113,7 +115,7 @@ def relevance_path(
     scores, kept = [], []
     for sparsity in track(sparsities, "Dropping columns"):
         model = clone(estimator).set_params(sparsity=sparsity)
-        result = cross_validate(
+        result = sklearn.model_selection.cross_validate(
             model, X, y, groups=groups, cv=cv, return_estimator=True, error_score="raise"
         )
         scores.append(result["test_score"])

@@ -41,3 +41,17 @@ def numbered(
     known += sorted(others) if are_numbers else sorted(others, key=str)
     index = {label: j for j, label in enumerate(known)}
     return known, np.array([index[value] for value in values], int)
+
+
+def alarms(
+    is_positive: ArrayLike, probability: ArrayLike, weight: ArrayLike | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The weight of the false and of the true alarms, as a threshold falls from above every
+    `probability` to each in turn. `sklearn.metrics` would take longer to import than to draw."""
+    is_positive = np.asarray(is_positive, bool)
+    weight = np.ones(len(is_positive)) if weight is None else np.asarray(weight, float)
+    counts = weight > 0
+    step = np.unique(-np.asarray(probability, float)[counts], return_inverse=True)[1] + 1
+    false = np.bincount(step, (weight * ~is_positive)[counts]).cumsum()
+    true = np.bincount(step, (weight * is_positive)[counts]).cumsum()
+    return false, true

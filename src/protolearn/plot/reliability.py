@@ -3,8 +3,8 @@
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
-from sklearn import metrics
 
+from .inputs import alarms
 from .models import MOST_POINTS
 from .style import GREY, axes, colour, percentages, place_legend, plain, plain_numbers
 
@@ -87,9 +87,9 @@ def precision_recall(
     Axes
     """
     ax, is_positive = axes(ax), np.asarray(is_positive, bool)
-    precision, recall, _ = metrics.precision_recall_curve(
-        is_positive, probability, sample_weight=weight, drop_intermediate=True
-    )
+    false, true = alarms(is_positive, probability, weight)
+    recall = (true / (true[-1] or 1))[::-1]
+    precision = np.r_[1, true[1:] / (true + false)[1:]][::-1]
     ax.step(recall, precision, where="post", color=colour(0), clip_on=False)
     ax.axhline(
         float(np.average(is_positive, weights=None if weight is None else np.asarray(weight))),

@@ -6,13 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullLocator, StrMethodFormatter
 from numpy.typing import ArrayLike
-from sklearn import metrics
 
 from ..engine import Array
 from ..fitting.contracts import classes_of
 from ..fitting.table_model import Fitted, estimator_of
 from ..runtime.privacy import HIDDEN, hidden_lines
-from .inputs import numbered
+from .inputs import alarms, numbered
 from .style import (
     GREY,
     axes,
@@ -112,11 +111,10 @@ def roc_curves(
     drawn = [positive] if len(classes) == 2 else range(min(len(classes), MOST_CURVES))
     shown = [j for j in drawn if 0 < np.mean(y == classes[j]) < 1]
     for j in shown:
-        false, true, _ = metrics.roc_curve(
-            y == classes[j], probabilities[:, j], sample_weight=weight
-        )
+        false, true = alarms(y == classes[j], probabilities[:, j], weight)
+        false, true = false / false[-1], true / true[-1]
         ax.plot(false, true, color=colour(j), ls=line(j), clip_on=False)
-        names.append(f"{classes[j]}: {metrics.auc(false, true):.3f}")
+        names.append(f"{classes[j]}: {np.trapezoid(true, false):.3f}")
     roc_axes(ax)
     if len(shown) <= 15:
         legend(ax, names, shown)

@@ -2,19 +2,31 @@
 
 import os
 from collections.abc import Mapping
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 from ..store import results, save
 from ..store.atomic import drafts_of, replacing
 from ..store.results import ASIDES, MODEL, REPORT
-from ..studies import ClusterStudy, Evaluation, FitStudy, MapStudy
 from ..studies.common.output import write_csv
 from ..studies.common.study import Study
-from ..studies.dynamics.learning import DynamicsStudy
-from ..studies.forecast.forecasting import ForecastStudy
 from .page import Page, render
 
+if TYPE_CHECKING:
+    from ..studies import FitStudy
+
 __all__ = ["files_of", "html_of", "opening_of", "page_of", "write"]
+
+# The module that makes each study's page. They go by name, so that a command imports only its own.
+_AUTHORS = {
+    "FitStudy": "fitting",
+    "Evaluation": "evaluation",
+    "ClusterStudy": "clustering",
+    "MapStudy": "mapping",
+    "ForecastStudy": "forecasting",
+    "DynamicsStudy": "learning",
+}
 
 
 def _as_asked(study: Study, anonymous: bool) -> Study:
@@ -33,25 +45,13 @@ def page_of(study: Study, anonymous: bool = False) -> Page:
     -------
     page : Page
     """
-    from . import clustering, evaluation, fitting, forecasting, learning, mapping
     from .privacy import without_rows
 
     study = _as_asked(study, anonymous)
-    match study:
-        case FitStudy():
-            page = fitting.page(study)
-        case Evaluation():
-            page = evaluation.page(study)
-        case ClusterStudy():
-            page = clustering.page(study)
-        case MapStudy():
-            page = mapping.page(study)
-        case ForecastStudy():
-            page = forecasting.page(study)
-        case DynamicsStudy():
-            page = learning.page(study)
-        case _:
-            raise TypeError(f"There is no report of a {type(study).__name__}.")
+    kinds = [kind.__name__ for kind in type(study).__mro__ if kind.__name__ in _AUTHORS]
+    if not kinds:
+        raise TypeError(f"There is no report of a {type(study).__name__}.")
+    page: Page = import_module(f".{_AUTHORS[kinds[0]]}", __name__).page(study)
     return without_rows(page) if study.is_anonymous else page
 
 
@@ -66,12 +66,12 @@ def opening_of(study: Study) -> Page:
     -------
     page : Page
     """
-    if not isinstance(study, FitStudy):
+    if type(study).__name__ != "FitStudy":
         return Page("", [], [])
     from .fitting import opening_page
     from .privacy import without_rows
 
-    page = opening_page(study)
+    page = opening_page(cast("FitStudy", study))
     return without_rows(page) if study.is_anonymous else page
 
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from scipy.stats import rankdata
 
 from .. import plot
 from ..engine import Array
+from ..engine.ranks import ranks_of
 from ..plot.style import colour, region_colour
 from ..runtime.privacy import HIDDEN, hidden_lines
 from ..runtime.wording import counted_as
@@ -194,9 +194,9 @@ def _on_samples(study: Unlabelled) -> list[str]:
 
 def _direction(found: Comparison, group: int, label: KnownLabel) -> str:
     """How a group's share goes with the label, by the ranks that the tests use."""
-    ranks, name = rankdata(found.shares[:, group]), label.target.name
+    ranks, name = ranks_of(found.shares[:, group]), label.target.name
     if not label.has_classes:
-        rises = np.corrcoef(ranks, rankdata(found.values))[0, 1] > 0
+        rises = np.corrcoef(ranks, ranks_of(found.values))[0, 1] > 0
         return f'{"larger" if rises else "smaller"} at a higher "{name}"'
     highest = max(np.unique(found.values), key=lambda value: ranks[found.values == value].mean())
     return f'largest where "{name}" is {label.target.classes[int(highest)]}'

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import rankdata
 
 from ..columns.spelling import folded
 from ..engine import Array
+from ..engine.ranks import ranks_of
 from ..fitting.decisions import class_index
 from ..io.names import words_of_name
 from ..runtime.errors import InputError
@@ -55,7 +55,7 @@ class Outlasting(NamedTuple):
 def share_shorter(times: Array, is_among: Array) -> float:
     """How often the time of one of some rows is shorter than that of one of the others."""
     count, others = int(is_among.sum()), int((~is_among).sum())
-    longer = rankdata(times)[is_among].sum() - count * (count + 1) / 2
+    longer = ranks_of(times)[is_among].sum() - count * (count + 1) / 2
     return float(1 - longer / (count * others)) if count and others else 0.5
 
 

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import rankdata
 
 from ..columns.column import Column
 from ..columns.dates import Date, Duration
@@ -18,6 +17,7 @@ from ..columns.number import Number
 from ..columns.span import Span
 from ..columns.table import Table
 from ..engine import Array
+from ..engine.ranks import ranks_of
 from ..io.names import words_of_name
 from .causes import censored_by_words, is_a_censoring, share_shorter
 
@@ -124,7 +124,7 @@ class _Behaviour(NamedTuple):
             return None
         if not censored:
             counts = np.bincount(labels)
-            ranks = np.bincount(labels, rankdata(times)) / counts.clip(1)
+            ranks = np.bincount(labels, ranks_of(times)) / counts.clip(1)
             is_common = counts >= min(_FEWEST_CENSORED * len(labels), counts.max())
             longest = [int((ranks * is_common).argmax())]
             censored = (
@@ -222,7 +222,7 @@ def other_times(table: Table, span: Span, free: Sequence[str]) -> OtherTimes:
             pairs = pairs[:: len(pairs) // _COMPARED + 1]
             if len(pairs) <= _FEW_TIMES or not np.ptp(pairs, axis=0).all():
                 continue
-            correlation = np.corrcoef(rankdata(pairs, axis=0).T)[0, 1]
+            correlation = np.corrcoef(ranks_of(pairs, axis=0).T)[0, 1]
             if correlation > _RESTATES:
                 same.append(name)
             elif correlation > _GOES_WITH and _TIMELY.search(words_of_name(name)):

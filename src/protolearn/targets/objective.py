@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
-from scipy.stats import rankdata
 
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..engine.loops.losses import Loss
+from ..engine.ranks import ranks_of
 from .links import Link, exposure_of
 
 _HEADROOM = 1.25  # times the highest answer in training
@@ -102,7 +102,7 @@ class Objective:
     def residuals(self, answers: Array, rows: Rows) -> Array:
         """(rows, outputs) of about equal spread, which would be noise if the model were right."""
         errors = rows.y - answers * exposure_of(rows)
-        return rankdata(errors)[:, None] / len(rows) - 0.5
+        return ranks_of(errors)[:, None] / len(rows) - 0.5
 
     def embedded(self, outputs: Array) -> Array:
         """The answers as points whose squared distances follow the loss."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+import scipy
 
 from ..engine import Array
 from ..engine.chunks.rows import Rows
@@ -57,7 +57,7 @@ class Tempering:
             )
             return float(loss + _FIRMNESS * min(log_gain**2, 1))
 
-        best = minimize_scalar(cost, bounds=_LOG_GAINS, options={"xatol": 0.01})
+        best = scipy.optimize.minimize_scalar(cost, bounds=_LOG_GAINS, options={"xatol": 0.01})
         return cls(float(np.exp(best.x)), log_shares)
 
     def __call__(self, outputs: Array) -> Array:

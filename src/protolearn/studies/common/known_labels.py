@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.metrics import adjusted_rand_score
+import sklearn
 
 from ...columns.category import Category
 from ...columns.number import Number
@@ -54,7 +54,9 @@ class KnownLabel:
     def agreement(self, groups: Array) -> float | None:
         """For classes, the adjusted Rand index: 1 for the same groups, and 0 by chance."""
         return (
-            None if not self.has_classes else float(adjusted_rand_score(self.y, groups[self.rows]))
+            None
+            if not self.has_classes
+            else float(sklearn.metrics.adjusted_rand_score(self.y, groups[self.rows]))
         )
 
     def within(self, is_member: Array, units: Array | None = None) -> dict[str, Score]:

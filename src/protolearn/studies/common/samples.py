@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from scipy import stats
+import scipy
 
 from ...columns.column import Column
 from ...engine import Array
@@ -39,10 +39,10 @@ def holm(p_values: Array) -> Array:
 
 def _spearman(shares: Array, values: Array) -> float:
     if len(values) > _MOST_PERMUTED:
-        return float(stats.spearmanr(shares, values).pvalue)
-    every_order = stats.PermutationMethod(np.inf)
-    ranks = stats.rankdata(shares), stats.rankdata(values)
-    return float(stats.pearsonr(*ranks, method=every_order).pvalue)
+        return float(scipy.stats.spearmanr(shares, values).pvalue)
+    every_order = scipy.stats.PermutationMethod(np.inf)
+    ranks = scipy.stats.rankdata(shares), scipy.stats.rankdata(values)
+    return float(scipy.stats.pearsonr(*ranks, method=every_order).pvalue)
 
 
 def _between(shares: Array, values: Array, are_classes: bool) -> tuple[str, Array]:
@@ -52,15 +52,19 @@ def _between(shares: Array, values: Array, are_classes: bool) -> tuple[str, Arra
     if len(parts) == 2:
         # One group at a time, or a tie in one would take the exact test from all.
         each = zip(parts[0].T, parts[1].T)
-        return "the Mann–Whitney test", np.array([stats.mannwhitneyu(*two).pvalue for two in each])
-    return "the Kruskal–Wallis test", stats.kruskal(*parts).pvalue
+        return "the Mann–Whitney test", np.array(
+            [scipy.stats.mannwhitneyu(*two).pvalue for two in each]
+        )
+    return "the Kruskal–Wallis test", scipy.stats.kruskal(*parts).pvalue
 
 
 def _paired(shares: Array) -> tuple[str, Array]:
     """`shares` is (samples, labels, groups)."""
     if shares.shape[1] == 2:
-        return "Wilcoxon's signed-rank test", stats.wilcoxon(shares[:, 0] - shares[:, 1]).pvalue
-    return "Friedman's test", stats.friedmanchisquare(*shares.swapaxes(0, 1)).pvalue
+        return "Wilcoxon's signed-rank test", scipy.stats.wilcoxon(
+            shares[:, 0] - shares[:, 1]
+        ).pvalue
+    return "Friedman's test", scipy.stats.friedmanchisquare(*shares.swapaxes(0, 1)).pvalue
 
 
 @dataclass(frozen=True)

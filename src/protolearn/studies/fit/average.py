@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
-from scipy.spatial.distance import cdist
+import scipy
 from sklearn.base import BaseEstimator
 
 from ...distances.linear import OfStandardised
@@ -41,8 +40,10 @@ def _matched(final: NearestPrototype, run: NearestPrototype) -> Array:
         lengths = np.sqrt((factors**2).reshape(-1, ours.shape[1]).sum(axis=0))
         ours, theirs = ours * lengths, theirs * lengths
     is_other = final.prototype_labels_[:, None] != run.prototype_labels_
-    costs = cdist(ours, theirs, "sqeuclidean")
-    return run.prototypes_[linear_sum_assignment(np.where(is_other, np.inf, costs))[1]]
+    costs = scipy.spatial.distance.cdist(ours, theirs, "sqeuclidean")
+    return run.prototypes_[
+        scipy.optimize.linear_sum_assignment(np.where(is_other, np.inf, costs))[1]
+    ]
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
-from scipy.stats import rankdata
 
 from ...columns.coded import Coded
 from ...engine import Array
 from ...engine.chunks.rows import Chunk
+from ...engine.ranks import ranks_of
 from ...fitting.codebook import by_class
 from ...lvq.gradient import GradientLVQ
 from ...lvq.stages import Stage
@@ -79,7 +79,7 @@ def _areas(D: Array, y: Array) -> Array:
     for c in np.unique(y) if np.ptp(y) else ():
         is_so = y == c
         margins = (rivals[..., c] - D[..., c]) / (rivals[..., c] + D[..., c] + 1e-300)
-        mean_rank = rankdata(margins, axis=1)[:, is_so].mean(axis=1)
+        mean_rank = ranks_of(margins, axis=1)[:, is_so].mean(axis=1)
         areas.append((mean_rank - (is_so.sum() + 1) / 2) / (~is_so).sum())
     return np.mean(areas, axis=0) if areas else np.full(len(D), np.nan)
 

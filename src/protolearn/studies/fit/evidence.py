@@ -9,13 +9,13 @@ from functools import cached_property, partial
 
 import numpy as np
 from scipy.special import chdtrc
-from scipy.stats import rankdata
 from sklearn.base import BaseEstimator
 
 from ...auto.candidates import ADDITIVE
 from ...columns.coded import Coded
 from ...columns.column import value_numbers
 from ...engine import Array
+from ...engine.ranks import ranks_of
 from ...fitting.contracts import Relevances, offers
 from ...fitting.inputs import column_index
 from ...fitting.splits import Split
@@ -70,9 +70,7 @@ def _associations(X: Coded, working: Array) -> Array:
     """How much each column tells by itself; a text by its best word."""
     step, columns = len(X) // _MEASURED + 1, X.columns
     cells, working = X.array[::step], working[::step]
-    ranks = np.nan_to_num(
-        rankdata(cells[:, : len(columns)], axis=0, nan_policy="omit"), nan=-len(cells)
-    )
+    ranks = np.nan_to_num(ranks_of(cells[:, : len(columns)], axis=0), nan=-len(cells))
     bands = np.floor(ranks * min(_BANDS, len(cells) // 20 + 2) / (len(cells) + 1))
     association = np.empty(len(columns))
     for j, feature in enumerate(columns.features):

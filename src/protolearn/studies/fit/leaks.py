@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.metrics import r2_score
+import sklearn
 
 from ...columns.coded import Coded
 from ...engine import Array
@@ -38,7 +38,7 @@ def _alone(cells: Array, y: Array, splits: list[Split]) -> float:
     predicted = np.concatenate([tree.fit(X[a], y[a]).predict(X[b]) for a, b in splits])
     truth = np.concatenate([y[held] for _, held in splits])
     if is_number:
-        return float(r2_score(truth, predicted))
+        return float(sklearn.metrics.r2_score(truth, predicted))
     return float(np.mean([(predicted[truth == c] == c).mean() for c in np.unique(truth)]))
 
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.stats import rankdata
 
 from ...columns.calendar import numbers_as_dates
 from ...columns.coded import Coded
 from ...columns.dates import Date
 from ...columns.number import Number
 from ...engine import Array
+from ...engine.ranks import ranks_of
 from ...fitting.splits import Split
 from ...io.names import words_of_name
 from ..common.subjects import Grouping
@@ -59,7 +59,7 @@ class Order:
         cells = cells[:, ~np.isnan(cells).all(axis=0)]
         if len(cells) < 2 * _LAGS[-1]:
             return False
-        ranks = rankdata(np.where(np.isnan(cells), np.nanmean(cells, axis=0), cells), axis=0)
+        ranks = ranks_of(np.where(np.isnan(cells), np.nanmean(cells, axis=0), cells), axis=0)
         near, middle, far = (np.median(np.abs(ranks[k:] - ranks[:-k]), axis=0) for k in _LAGS)
         is_growing = (near > 0) & (middle > _WANDERS * near) & (far > _WANDERS * middle)
         steps = np.diff(ranks, axis=0)
@@ -88,7 +88,7 @@ class Order:
         times = self.times[rows]
         if self.is_of_the_calendar or self.is_a_log:
             return splits_in_time(times, records, FOLDS) if np.ptp(times) else []
-        ranks = rankdata(times, "min") - 1
+        ranks = ranks_of(times, "min") - 1
         stretches = ranks * _STRETCHES // len(ranks)
         return dealt(stretches) if stretches.any() else []
 

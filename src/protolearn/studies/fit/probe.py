@@ -12,14 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
-from scipy.stats import rankdata
-from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.utils.extmath import randomized_range_finder
 
 from ...columns.coded import Coded
 from ...columns.feature import Evidence
 from ...columns.steps import Cut
 from ...engine import Array
+from ...engine.ranks import ranks_of
 from ...fitting.splits import Split
 from ...runtime.privacy import FEWEST_ROWS
 
@@ -87,7 +86,7 @@ def _of_number(cells: Array, pieces: int) -> tuple[Array, Array]:
     """Its rank with a variance of about 1, and the pieces of a bent line. A gap is a level."""
     is_gap = np.isnan(cells)
     shares = np.full(len(cells), 0.5)
-    shares[~is_gap] = (rankdata(cells[~is_gap]) - 0.5) / max((~is_gap).sum(), 1)
+    shares[~is_gap] = (ranks_of(cells[~is_gap]) - 0.5) / max((~is_gap).sum(), 1)
     straight = np.column_stack([shares * 12**0.5, is_gap][: 1 + int(is_gap.any())])
     if (count := len(np.unique(shares))) <= 2:
         return straight, straight[:, :0]
@@ -133,7 +132,8 @@ def _parts(X: Coded) -> Iterator[tuple[Array, Array]]:
 def _bumps(places: Array, rng: np.random.Generator) -> Array:
     """Each reaches about as far as the next. Together they vary as much as the `places` do."""
     centres = places[rng.permutation(len(places))[: min(_BUMPS, len(places) // 2)]]
-    squares = euclidean_distances(places, centres, squared=True)
+    squares = (places**2).sum(axis=1, keepdims=True) - 2 * places @ centres.T
+    squares = (squares + (centres**2).sum(axis=1)).clip(0)
     reach = np.median(np.partition(squares, 3, axis=1)[:, 3]) + 0.01 * squares.mean() + 1e-12
     bumps = _centred(np.exp(-squares / reach))
     return bumps * (places.var(axis=0).sum() / (bumps.var(axis=0).sum() + 1e-12)) ** 0.5

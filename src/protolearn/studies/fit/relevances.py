@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 from scipy.special import stdtrit
-from scipy.stats import rankdata
 from sklearn.base import BaseEstimator
 
 from ...columns.coded import Coded
 from ...engine import Array
+from ...engine.ranks import ranks_of
 from ...targets.scores import Score
 
 LEADING = 3  # columns
@@ -33,7 +33,7 @@ def _stand_ins(X: Coded, weights: Array) -> list[Array]:
     ordered = [j for j in np.argsort(-weights, kind="stable") if X.columns.features[j].is_ordered]
     compared, label = np.array(ordered[:_COMPARED], int), np.arange(len(weights))
     if len(compared) > 1:
-        ranks = rankdata(X.array[:: len(X) // _MEASURED + 1, compared], axis=0, nan_policy="omit")
+        ranks = ranks_of(X.array[:: len(X) // _MEASURED + 1, compared], axis=0)
         ranks = np.nan_to_num(
             ranks - np.nansum(ranks, axis=0) / np.isfinite(ranks).sum(axis=0).clip(1)
         )
@@ -53,7 +53,7 @@ def relevances_of(
     ours, *theirs = ([weights[group].sum() for group in groups] for weights in each)
     others = np.array(theirs or [ours])
     half = stdtrit(max(count - 1, 1), 0.975) * np.sqrt(count - 1) * others.std(axis=0)
-    leads = ((rankdata(-others, "max", axis=1) <= LEADING) & (others > 0)).mean(axis=0)
+    leads = ((ranks_of(-others, "max", axis=1) <= LEADING) & (others > 0)).mean(axis=0)
     found = [
         ColumnRelevance(
             [X.columns.names[j] for j in members],

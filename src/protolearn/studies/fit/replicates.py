@@ -1,8 +1,8 @@
 """Rows that are near copies of one another, such as technical replicates with no identifier."""
 
 import numpy as np
+import scipy
 from scipy.sparse.csgraph import connected_components
-from scipy.spatial.distance import cdist
 
 from ...columns.coded import Coded
 from ...engine import Array
@@ -46,7 +46,8 @@ def _measurements(X: Coded, groups: Grouping | None) -> Array:
 
 def _jumps(Z: Array) -> tuple[float, Array, Array]:
     """The share of the rows whose neighbours' distances jump; and those before and after it."""
-    distances = np.sort(cdist(Z[:: len(Z) // _PROBED + 1], Z), axis=1)[:, 1 : _MOST_COPIES + 2]
+    distances = scipy.spatial.distance.cdist(Z[:: len(Z) // _PROBED + 1], Z)
+    distances = np.sort(distances, axis=1)[:, 1 : _MOST_COPIES + 2]
     is_jump = distances[:, 1:] > _JUMP * distances[:, :-1]
     rows = np.flatnonzero(is_jump.any(axis=1))
     last = is_jump.shape[1] - 1 - is_jump[rows, ::-1].argmax(axis=1)

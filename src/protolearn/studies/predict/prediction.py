@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeGuard
 
 import numpy as np
 import polars as pl
@@ -28,7 +28,6 @@ from ...fitting.evidence import notes_on_lack
 from ...fitting.inputs import columns_in
 from ...fitting.table_model import Features, TableModel, features_of
 from ...fitting.usual_rows import UsualRows, notes_on_unlike
-from ...forecast.forecaster import Forecaster
 from ...io.svmlight import read_svmlight
 from ...runtime.errors import InputError
 from ...targets.choice import target_of
@@ -36,8 +35,10 @@ from ..common.remarks import on_shift, on_skipped_lines
 from ..common.results import Results, answer_columns, group_columns, label_columns, with_names
 from ..common.source import Source
 from ..common.streaming import connected
-from ..forecast.forecasting import history
 from .reasons import explained
+
+if TYPE_CHECKING:
+    from ...forecast.forecaster import Forecaster
 
 if TYPE_CHECKING:
     from distributed import Future
@@ -73,13 +74,21 @@ def _with_ranges(model: BaseEstimator) -> list[Feature]:
     return features
 
 
+def _is_forecaster(model: TableModel | BaseEstimator) -> "TypeGuard[Forecaster]":
+    if isinstance(model, TableModel):  # which spares most models the import
+        return False
+    from ...forecast.forecaster import Forecaster
+
+    return isinstance(model, Forecaster)
+
+
 def as_table_model(model: TableModel | BaseEstimator, source: Source) -> TableModel:
     """An estimator that was saved from Python takes columns by name if it has any, else in
     order."""
     if isinstance(model, TableModel):
         return model
     if (
-        isinstance(model, Forecaster)
+        _is_forecaster(model)
         or not hasattr(model, "predict")
         or get_tags(model).input_tags.pairwise
     ):
@@ -227,7 +236,9 @@ def predictions(
 
     The first block stands for the table: a later one may well lie at one end of a sorted column.
     """
-    if isinstance(model, Forecaster):
+    if _is_forecaster(model):
+        from ..forecast.forecasting import history
+
         if asked.unsure or asked.explain or asked.coverage:
             raise InputError("--unsure, --explain and --coverage are not for forecasts.")
         yield pl.DataFrame(model.columns(history(source, model.arrangement_.keys)))
