@@ -11,9 +11,9 @@ from sklearn.linear_model import LinearRegression
 import protolearn as pl
 from protolearn.auto.binning import Binning
 from protolearn.auto.imputation import Imputer
-from protolearn.auto.linear import linear_predictors
+from protolearn.auto.linear import linear_predictors, linear_scales
 from protolearn.auto.prior import Prior
-from protolearn.auto.training import Problem, Training
+from protolearn.auto.training import Placed, Problem, Training
 from protolearn.engine.chunks.rows import Chunk, Rows
 from protolearn.engine.loops.descent import assemble, gather, likelihood_sums
 from protolearn.engine.loops.landmarks import (
@@ -40,7 +40,7 @@ def objective_of(n_classes):
 
 def training_of(objective, rows, rng):
     problem = Problem(GRID, (objective,), np.zeros(3, int), np.arange(3))
-    return Training(problem, rows, 2, rng, objective)
+    return Training(Placed(problem, rows), 2, rng, objective)
 
 
 @pytest.mark.parametrize("n_classes", [0, 2, 3])
@@ -58,7 +58,7 @@ def test_the_kernel_has_the_predictors_loss_and_its_gradient(n_classes):
         return rows.weight @ (log_losses(outputs, y) if n_classes else (outputs[:, 0] - y) ** 2 / 2)
 
     assemble(start, training.layout, training.network)
-    value, *slopes = replace(rows, X=training.places).sum(likelihood_sums, training.network)
+    value, *slopes = replace(rows, X=training.placed.places).sum(likelihood_sums, training.network)
     gradient = np.zeros_like(start)
     gather(*(s.astype(np.float32) for s in slopes), training.layout, training.network, gradient)
     assert value == pytest.approx(loss(start), rel=1e-4)
@@ -105,7 +105,7 @@ def test_a_rate_near_zero_leaves_the_squared_gradient_finite():
     predictor = training.predictor()
     assert predictor.outputs(predictor.scales.design(X)).min() < -200
     assemble(training.x, training.layout, training.network)
-    _, *slopes = replace(rows, X=training.places).sum(likelihood_sums, training.network)
+    _, *slopes = replace(rows, X=training.placed.places).sum(likelihood_sums, training.network)
     assert all(np.abs(slope).max() < np.finfo(np.float32).max ** 0.5 for slope in slopes)
 
 
@@ -115,12 +115,9 @@ def test_linear_scales_are_discriminant_analysis_and_least_squares():
     grid = Binning.of(A, np.zeros(4, int))
 
     def outputs(n_classes, target):
-        (predictor,) = linear_predictors(
-            Problem(grid, (objective_of(n_classes),), np.zeros(4), np.arange(4)),
-            Rows.of(A, target),
-            [1e-9],
-            objective_of(n_classes),
-        )
+        objective, rows = objective_of(n_classes), Rows.of(A, target)
+        scales = linear_scales(Problem(grid, (objective,), np.zeros(4), np.arange(4)), rows)
+        (predictor,) = linear_predictors(scales, rows, [1e-9], objective)
         return predictor.outputs(predictor.scales.design(A))
 
     expected = LinearDiscriminantAnalysis(solver="lsqr").fit(A, y).predict_proba(A)

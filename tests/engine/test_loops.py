@@ -53,7 +53,8 @@ def test_the_search_in_16_bits_is_exact(d, k, dtype, offset, unit, are_close):
     assert (runner_up <= np.sort(D)[:, 1] * (1 + 1e-5)).all()
 
 
-def test_few_and_many_cells_get_the_same_places():
+def test_few_and_many_cells_get_the_same_places(monkeypatch):
+    monkeypatch.setattr(places, "has_started", lambda: False)
     knots = np.array([[0, 1, 3, np.inf], [-2, 5, np.inf, np.inf]])
     segments = np.array([2, 1])
     X = np.tile([[-5.0], [-1], [0], [0.5], [1], [2], [3], [5], [8], [10], [np.nan]], 2)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..columns.extremes import tame_part
 from ..engine import Array
-from ..engine.loops.places import find_places
+from ..engine.loops.places import add_masses, find_places
 
 SEGMENTS = 16  # of a scale; twice as many gained nothing on the benchmark tables
 _BEYOND = 0.5  # a straight scale keeps its slope for this many ranges outside
@@ -89,7 +89,7 @@ class Binning:
         """Where each factor's levels start among all levels, and where the last ends."""
         return np.r_[0, self.sizes.cumsum()].astype(int)
 
-    @property
+    @cached_property
     def sources(self) -> Array:
         """The column of each scale, and then of each factor."""
         return np.r_[self.numbers, self.factors]
@@ -98,10 +98,11 @@ class Binning:
         """(rows, scales + factors): each number's place among its knots, then each level."""
         out = np.empty((len(X), len(self.numbers) + len(self.factors)))
         find_places(X, self.numbers, self.knots, self.segments, out)
-        cells = X[:, self.factors]
-        out[:, len(self.numbers) :] = np.where(
-            np.isnan(cells), self.sizes - 1, np.where(self.is_category, cells, 0)
-        )
+        if len(self.factors):
+            cells = X[:, self.factors]
+            out[:, len(self.numbers) :] = np.where(
+                np.isnan(cells), self.sizes - 1, np.where(self.is_category, cells, 0)
+            )
         return out.astype(dtype, copy=False)
 
     def keeping(self, columns: Array) -> "Binning":
@@ -130,11 +131,7 @@ class Binning:
         """(scales, places): the share of the rows at each knot. One between two counts for both."""
         count, width = len(self.numbers), SEGMENTS + 3  # the last two are for a gap
         mass = np.zeros((count, width))
-        for column_mass, column in zip(mass, places.T):
-            lower = column.astype(np.intp)
-            upper = np.bincount(lower, (column - lower) * weight, width)
-            column_mass += np.bincount(lower, weight, width) - upper
-            column_mass[1:] += upper[:-1]
+        add_masses(places, np.ascontiguousarray(weight, float), mass)
         # Every knot has a little, so that a column that is constant in a fold has a spread too.
         mass[:, :-2] += 1e-4 * weight.sum() * np.isfinite(self.knots)
         mass[:, -2:] = 0

@@ -11,14 +11,15 @@ from ..targets.objective import Objective
 from .attribution import influence_of
 from .blending import blended
 from .landmarks import fitted_landmarks
-from .linear import linear_predictors
+from .linear import linear_predictors, linear_scales
 from .matrices import matrix_predictor
 from .nearest import nearest_predictor
 from .predictor import Predictor
 from .pruning import pruned
 from .rare_levels import with_rare_levels
 from .selection import Screening, best_columns
-from .training import Problem, Training
+from .terms import Scales
+from .training import Placed, Problem, Training
 
 FORMS = NEAREST, ADDITIVE, LOCAL = "nearest", "additive", "local"  # from the simplest up
 _KEPT_GAIN = 0.85  # of the prototypes' scores under landmarks, which then have some left to learn
@@ -53,6 +54,16 @@ class Candidate:
         if self.teacher:
             return NEAREST
         return LOCAL if self.size > 1 or self.matrices or self.landmarks else ADDITIVE
+
+    @property
+    def blended(self) -> list["Candidate"]:
+        """The learned and the straight candidate, if this is their blend."""
+        if self.blend == 1:
+            return []
+        return [
+            replace(self, penalty=None, blend=1.0),
+            Candidate(self.objective, penalty=self.penalty),
+        ]
 
     @property
     def is_small(self) -> bool:
@@ -96,6 +107,9 @@ class CandidateFitter:
         self.fitted = dict[Candidate, Predictor]()
         self.history: list[float] = []
         self._screened: Screening | None = None
+        # By whether their columns are screened, what all candidates share.
+        self._placed: dict[bool, Placed] = {}
+        self._straight: dict[bool, Scales] = {}
 
     @property
     def problem(self) -> Problem:
@@ -119,12 +133,24 @@ class CandidateFitter:
                 key = candidate.objective, candidate.is_screened
                 waiting.setdefault(key, []).append(candidate.penalty)
         for (objective, is_screened), penalties in waiting.items():
-            problem = self._screening.associated() if is_screened else self.problem
-            models = linear_predictors(problem, self.everyone or self.rows, penalties, objective)
+            scales = self._linear_scales(is_screened)
+            models = linear_predictors(scales, self.everyone or self.rows, penalties, objective)
             for penalty, model in zip(penalties, models):
                 candidate = Candidate(objective, penalty=penalty, is_screened=is_screened)
                 self.fitted[candidate] = self._mended(model)
         return list(map(self._fitted, candidates))
+
+    def _linear_scales(self, is_screened: bool) -> Scales:
+        if is_screened not in self._straight:
+            problem = self._screening.associated() if is_screened else self.problem
+            self._straight[is_screened] = linear_scales(problem, self.everyone or self.rows)
+        return self._straight[is_screened]
+
+    def _placed_rows(self, is_screened: bool) -> Placed:
+        if is_screened not in self._placed:
+            problem = self._screening.paired() if is_screened else self._screening.narrow()
+            self._placed[is_screened] = Placed(problem, self.rows)
+        return self._placed[is_screened]
 
     def _mended(self, predictor: Predictor) -> Predictor:
         if self.whole.subject is not None:
@@ -141,9 +167,7 @@ class CandidateFitter:
                 teacher, self.problem, self.rows, candidate.size, candidate.objective
             )
         elif candidate.penalty:
-            linear = Candidate(candidate.objective, penalty=candidate.penalty)
-            learned = replace(candidate, penalty=None, blend=1.0)
-            first, second = self.fit([learned, linear])
+            first, second = self.fit(candidate.blended)
             found = blended(first, second, candidate.blend)
         else:
             found = (self._corrected if candidate.landmarks else self._trained)(candidate, rng)
@@ -167,9 +191,9 @@ class CandidateFitter:
             return self._mended(
                 pruned(matrix_predictor(additive, some, candidate.size, is_local, rng), rows)
             )
-        problem = self._screening.paired() if candidate.is_screened else self._screening.narrow()
+        placed = self._placed_rows(candidate.is_screened)
         training = Training(
-            problem, rows, candidate.size, rng, candidate.objective, candidate.independence
+            placed, candidate.size, rng, candidate.objective, candidate.independence
         )
         training.descend()
         if self.everyone is not None:

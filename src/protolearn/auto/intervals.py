@@ -18,7 +18,7 @@ from .inputs import Inputs
 from .lowering import LoweredPredictor
 from .predictor import Predictor
 from .selection import Screening
-from .training import Problem, Training
+from .training import Placed, Problem, Training
 
 _EFFORT = 0.35  # of a descent; the errors' size is known only roughly anyway
 _BEYOND_CHANCE = 2.0  # standard errors
@@ -52,8 +52,8 @@ class ErrorModel:
 
         def fitted(some: Rows) -> "ErrorModel":
             narrow = Screening(problem, some).narrow()
-            training = Training(narrow, some, 1, np.random.default_rng(0), plain).descend(_EFFORT)
-            return cls(training.predictor(), mean, deviation, errors)
+            training = Training(Placed(narrow, some), 1, np.random.default_rng(0), plain)
+            return cls(training.descend(_EFFORT).predictor(), mean, deviation, errors)
 
         if len(rows) == 1:
             return cls(None, mean, deviation, errors / mean**2)

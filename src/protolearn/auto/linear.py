@@ -23,7 +23,8 @@ _MEASURED = 20_000  # rows, for the means and deviations
 _MOST_FOR_NEWTON = 200_000  # rows, which Newton's method holds in memory
 
 
-def _linear_scales(problem: Problem, rows: Rows) -> Scales:
+def linear_scales(problem: Problem, rows: Rows) -> Scales:
+    """Each number in deviations from its mean."""
     grid = problem.grid.linearised()
     X, _, weight = rows.sample(_MEASURED).chunk()
     places = grid.places(X, np.float64)
@@ -61,10 +62,10 @@ def _moments(chunk: Chunk, scales: Scales, n_classes: int) -> tuple[Array, Array
 
 
 def linear_predictors(
-    problem: Problem, rows: Rows, penalties: Sequence[float], objective: Objective
+    scales: Scales, rows: Rows, penalties: Sequence[float], objective: Objective
 ) -> list[Predictor]:
     """One for each penalty, which is added to the diagonal of the axes' covariance."""
-    scales, n_classes, total = _linear_scales(problem, rows), problem.n_classes, rows.total_weight
+    n_classes, total = objective.n_classes, rows.total_weight
     if not objective.is_quadratic:
         some = rows.sample(_MOST_FOR_NEWTON)
         basis = np.column_stack([np.ones(len(some)), _centred(some.chunk().X, scales)])

@@ -7,6 +7,7 @@ relevances and reasons rest, is found by exchanging its terms.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -91,7 +92,7 @@ class Predictor:
     @cached_property
     def starts(self) -> Array:
         """The first prototype of each class."""
-        return np.flatnonzero(np.diff(self.labels, prepend=-1))
+        return np.flatnonzero(np.concatenate([[True], self.labels[1:] != self.labels[:-1]]))
 
     @property
     def acting_matrices(self) -> Matrices | None:
@@ -146,11 +147,14 @@ class Predictor:
 
     def finished(self, sums: Array) -> Array:
         """(outputs, rows), from (sums, rows)."""
-        nearness, values, projected, distances = np.split(sums, np.cumsum(self.sizes)[:-1])
+        ends = accumulate(self.sizes, initial=0)
+        nearness, values, projected, distances = (sums[a:b] for a, b in pairwise(ends))
         if self.acting_matrices:
             nearness = nearness - self.acting_matrices.squares(projected)
         if self.nearest:
             scores = self.nearest.outputs.T[:, first_best(nearness, axis=0)]
+        elif self.values and len(values) == 1:
+            scores = values
         elif self.values:
             scores = (softmax(nearness, axis=0) * values).sum(axis=0, keepdims=True)
         elif len(self.starts) == len(self.labels):

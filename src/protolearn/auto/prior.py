@@ -5,12 +5,13 @@ update sets it to their sum of squares over the number of them that the rows det
 column's variance thus falls toward 0, and a category of many idle levels drops out whole.
 """
 
+import math
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from ..engine import Array
 from .binning import SEGMENTS, Binning
@@ -48,9 +49,15 @@ _BELIEFS = (
 )
 _DEVIATION, _PACE, _POOLING = np.array(_BELIEFS).T
 
-_EM_STEPS = 20
+_EM_STEPS, _SETTLED = 20, 1e-3  # at most; and a change of the share that ends them
 _LEAST_CHANCE = 1e-3  # that a column acts; any less would only make the descent stiff
 _VARIANCES = 1e-8, 25.0  # the least and the most
+
+
+def _numbered(keys: Array) -> tuple[Array, Array]:
+    """As `np.unique` with its inverse, for small whole numbers, which need no sorting."""
+    is_used = np.bincount(keys) > 0
+    return np.flatnonzero(is_used), (is_used.cumsum() - 1)[keys]
 
 
 @dataclass
@@ -79,7 +86,7 @@ class Prior:
         column = np.r_[
             source.repeat(owners), source.repeat(len(owner)), grid.numbers.repeat(SEGMENTS + 1)
         ].astype(int)
-        keys, group = np.unique((column + 1) * len(_BELIEFS) + kind, return_inverse=True)
+        keys, group = _numbered((column + 1) * len(_BELIEFS) + kind)
 
         is_shared = kind < Role.OWN_NEARNESS
         is_own = ~is_shared & (kind < Role.BEND)
@@ -107,12 +114,14 @@ class Prior:
         acts = (self.kind < Role.BEND) & (self.column >= 0) & (determined > 0)
         ratio = (curvature * self.variance[self.group])[acts]
         fit = x[acts] ** 2 * (curvature + 1 / self.variance[self.group])[acts]
-        index = np.unique(self.column[acts], return_inverse=True)[1]
+        index = _numbered(self.column[acts])[1]
         log_factors = np.bincount(index, fit - self.counts_as[acts] * np.log1p(ratio)) / 2
         share = 0.5
         for _ in range(_EM_STEPS):
-            chances = expit(log_factors + logit(share))
-            share = (chances.sum() + 1) / (len(chances) + 2)
+            chances = expit(log_factors + math.log(share / (1 - share)))
+            before, share = share, (float(chances.sum()) + 1) / (len(chances) + 2)
+            if abs(share - before) < _SETTLED:
+                break
         found = np.ones(len(x))
         found[acts] = np.maximum(chances[index], _LEAST_CHANCE)
         return found

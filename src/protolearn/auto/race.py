@@ -11,7 +11,8 @@ from ..engine.chunks.rows import Rows
 from ..engine.chunks.threads import in_order
 from ..fitting.splits import Split, folds_of
 from ..targets.objective import Objective
-from .candidates import Candidate, CandidateFitter, outputs_of
+from .binning import Binning
+from .candidates import Candidate, CandidateFitter
 from .nearest import banded_outputs
 from .training import Problem
 
@@ -68,6 +69,37 @@ def standard_error(values: Array, rows: Rows) -> float:
     return float(np.linalg.norm(deviations) / rows.weight.sum())
 
 
+class _Lane:
+    """One fold of a race. Its `held` rows are put on each grid, and on shared scales, once."""
+
+    def __init__(self, fitter: CandidateFitter, held: Rows) -> None:
+        self.fitter, self.held = fitter, held
+        self._outputs: dict[Candidate, Array] = {}
+        self._places: dict[int, Array] = {}  # by the identity of a grid, which the fitter keeps
+
+    def outputs(self, heat: Sequence[Candidate]) -> list[Array]:
+        """A blend needs no model, as its outputs are the blend of its parts'."""
+        parts = (part for candidate in heat for part in candidate.blended or [candidate])
+        new = [part for part in dict.fromkeys(parts) if part not in self._outputs]
+        scales, design = None, None
+        for candidate, model in zip(new, self.fitter.fit(new)):
+            if design is None or model.scales is not scales:
+                scales, design = model.scales, model.scales.design_at(self._on(model.scales.grid))
+            self._outputs[candidate] = model.outputs(design)
+        return [self._of(candidate) for candidate in heat]
+
+    def _on(self, grid: Binning) -> Array:
+        if id(grid) not in self._places:
+            self._places[id(grid)] = grid.places(self.held.X, np.float64)
+        return self._places[id(grid)]
+
+    def _of(self, candidate: Candidate) -> Array:
+        if not candidate.blended:
+            return self._outputs[candidate]
+        learned, straight = (self._outputs[part] for part in candidate.blended)
+        return (1 - candidate.blend) * learned + candidate.blend * straight
+
+
 class Race:
     """Candidates enter in heats. `results` has them all, and `finishers` those that stayed in.
 
@@ -97,6 +129,7 @@ class Race:
             for training, _ in splits
         ]
         self.folds = [rows.take(held) for _, held in splits]
+        self._lanes = [_Lane(*pair) for pair in zip(self.fitters, self.folds)]
         self.held = rows.take(np.concatenate([held for _, held in splits]))
         self.results: list[Result] = []
         self._wild = 0.0
@@ -151,7 +184,7 @@ class Race:
 
     def _outputs(self, heat: Sequence[Candidate], folds: range) -> dict[Candidate, Array]:
         def in_fold(fold: int) -> list[Array]:
-            return [outputs_of(model, self.folds[fold]) for model in self.fitters[fold].fit(heat)]
+            return self._lanes[fold].outputs(heat)
 
         outputs = list(in_order(in_fold, folds, self.rows.n_jobs))
         return {candidate: np.concatenate(parts) for candidate, parts in zip(heat, zip(*outputs))}

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..engine import Array
+from ..engine.loops.shuffling import fill_passes
 
 
 def rates_of(steps: int, top: float) -> Array:
@@ -14,11 +15,7 @@ def rates_of(steps: int, top: float) -> Array:
 def draws(weight: Array, count: int, rng: np.random.Generator) -> Array:
     """`count` row indices, in shuffled passes in which each row comes as often as its weight
     asks."""
-    n = len(weight)
-    passes = count // n + 1
-    if (weight == weight[0]).all():
-        order = np.tile(np.arange(n), (passes, 1))
-    else:
-        marks = (np.arange(n) + rng.random((passes, 1))) * (weight.sum() / n)
-        order = np.searchsorted(weight.cumsum(), marks).clip(max=n - 1)
-    return rng.permuted(order, axis=1, out=order).ravel()[:count]
+    passes = np.empty((count // len(weight) + 1, len(weight)), np.intp)
+    reach = weight.cumsum(dtype=float) * (len(weight) / weight.sum())
+    fill_passes(reach, rng.random(len(passes)), rng.integers(2**63, dtype=np.uint64), passes)
+    return passes.ravel()[:count]

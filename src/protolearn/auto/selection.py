@@ -9,7 +9,7 @@ from ..engine import Array
 from ..engine.chunks.rows import Rows
 from .attribution import influence_of
 from .binning import SEGMENTS
-from .training import Problem, Training
+from .training import Placed, Problem, Training
 
 MOST_COLUMNS = 128  # for the descent; the models on straight scales take all
 _CLEAR = 3.0  # an association that chance gives about one idle column in twenty
@@ -135,7 +135,7 @@ def best_columns(problem: Problem, rows: Rows, count: int, seed: int) -> Problem
         owners = problem.owners[problem.grid.sources]
         if len(np.unique(owners)) > length:
             training = Training(
-                problem, rows, _SIZE, np.random.default_rng(seed), problem.objectives[-1]
+                Placed(problem, rows), _SIZE, np.random.default_rng(seed), problem.objectives[-1]
             )
             influence = influence_of(training.descend(_EFFORT).predictor(), rows)
             kept = _leading(owners, np.bincount(owners, influence)[owners], length)

@@ -31,7 +31,11 @@ class Scales:
     imputer: Imputer | None = None
 
     def design(self, X: Array) -> Design:
-        places, count = self.grid.places(X, np.float64), len(self.values)
+        return self.design_at(self.grid.places(X, np.float64))
+
+    def design_at(self, places: Array) -> Design:
+        """For rows that are on the grid's `places` already."""
+        count = len(self.values)
         lower = places[:, :count].astype(np.intp)
         share = places[:, :count] - lower
         lower += self.values.shape[1] * np.arange(count)
@@ -65,9 +69,9 @@ class Terms:
         """From coefficients in the engine's order. Each term is then 0 on average, so `constant`
         is the sum for an average row; a level that training never saw counts as average."""
         count, grid, frequencies = len(scales.values), scales.grid, scales.frequencies[:, None]
-        constant, linear, square, table = np.split(
-            coefficients.astype(float), [1, 1 + count, 1 + 2 * count]
-        )
+        parts = coefficients.astype(float)
+        constant, table = parts[:1], parts[1 + 2 * count :]
+        linear, square = parts[1 : 1 + count], parts[1 + count : 1 + 2 * count]
         if len(table):
             means = np.add.reduceat(frequencies * table, grid.edges[:-1])
             table = (table - np.repeat(means, grid.sizes, axis=0)) * (frequencies > 0)

@@ -81,13 +81,45 @@ class Problem:
         return self.objectives[-1].working(rows)
 
 
+class Placed:
+    """The `rows` of a `problem` on their places, with all that any training on them needs."""
+
+    def __init__(self, problem: Problem, rows: Rows) -> None:
+        grid, weight = problem.grid, np.asarray(rows.weight)
+        self.problem, self.rows = problem, rows
+        self.places = grid.places(rows.chunk().X)
+        self.frequencies = grid.frequencies(self.places, weight)
+        self.mass = grid.masses(self.places, weight)
+        self.first_rises, self.log_widths = self._segments()
+        self.boosts = self._boosts()
+
+    def _segments(self) -> tuple[Array, Array]:
+        """How far each rises at the start; and the log of its width over its share of the rows."""
+        grid, mass = self.problem.grid, self.mass
+        used = np.isfinite(grid.knots[:, 1:])
+        ranks = (mass[:, :-3] + mass[:, 1:-2]) / 2 * used
+        widths = np.diff(np.where(np.isfinite(grid.knots), grid.knots, 0))
+        log_width = np.log(np.where(used, widths, 1) / np.where(used, ranks, 1))
+        log_width -= (ranks * log_width).sum(axis=1, keepdims=True) / ranks.sum(axis=1)[:, None]
+        log_width = (log_width * used).clip(-20, 20)
+        return ranks * np.exp(_STRAIGHTNESS * log_width), log_width
+
+    def _boosts(self) -> Array:
+        """How much more often than its weight asks each row is drawn, so that rare ones are met."""
+        rows, grid = self.rows, self.problem.grid
+        levels = self.places[:, len(grid.numbers) :].astype(int) + grid.edges[:-1]
+        rarest = self.frequencies[levels].min(axis=1, initial=1)
+        if self.problem.n_classes:
+            rarest = np.minimum(rarest, (rows.class_weights / rows.total_weight)[rows.y])
+        return np.maximum(RARE / rarest, 1) if len(rows) > 10 / RARE else np.ones(len(rows))
+
+
 class Training:
     """One model on its way down the likelihood.
 
     Parameters
     ----------
-    problem : Problem
-    rows : Rows
+    placed : Placed
         Inputs in memory, with class indices or numbers.
     size : int
         Prototypes for each class, or for a number.
@@ -99,43 +131,35 @@ class Training:
 
     def __init__(
         self,
-        problem: Problem,
-        rows: Rows,
+        placed: Placed,
         size: int,
         rng: np.random.Generator,
         objective: Objective,
         independence: float = 1.0,
     ) -> None:
-        self.problem, self.rows, self.size, self.rng = problem, rows, size, rng
+        problem, rows = placed.problem, placed.rows
+        self.placed, self.problem, self.rows, self.size, self.rng = placed, problem, rows, size, rng
         self.objective, self.evidence = objective, independence * rows.total_weight
         self.noise = objective.dispersion(rows, self._outputs, None)
         self.history: list[float] = []
-        grid, weight = problem.grid, np.asarray(rows.weight)
-        self.places = grid.places(rows.chunk().X)
-        self.frequencies = grid.frequencies(self.places, weight)
         self.labels = np.arange(problem.n_classes or 1).repeat(size)
         owner = self.labels if problem.n_classes else np.arange(2).repeat(size)
-        self.layout = self._layout(owner, grid.masses(self.places, weight))
+        self.layout = self._layout(owner)
         self.network = self._network()
-        self.prior = Prior.of(grid, owner, not problem.n_classes, size == 1, objective.pace)
+        self.prior = Prior.of(problem.grid, owner, not problem.n_classes, size == 1, objective.pace)
         self.x = np.zeros(len(self.prior.kind), np.float32)
         self.low, self.high = np.full_like(self.x, -np.inf), np.full_like(self.x, np.inf)
         self.curvature = np.zeros(len(self.x))
         self.inclusion = np.ones(len(self.x))
         self._start()
-        self._constrain()
+        if problem.directions.any():
+            self._constrain()
 
-    def _layout(self, owner: Array, mass: Array) -> ParameterMap:
-        grid = self.problem.grid
-        used = np.isfinite(grid.knots[:, 1:])
-        ranks = (mass[:, :-3] + mass[:, 1:-2]) / 2 * used
-        widths = np.diff(np.where(np.isfinite(grid.knots), grid.knots, 0))
-        log_width = np.log(np.where(used, widths, 1) / np.where(used, ranks, 1))
-        log_width -= (ranks * log_width).sum(axis=1, keepdims=True) / ranks.sum(axis=1)[:, None]
-        log_width = (log_width * used).clip(-20, 20)
-        start = ranks * np.exp(_STRAIGHTNESS * log_width)
-        arrays = (part.astype(np.float32, order="C") for part in (start, log_width, mass, start))
-        return ParameterMap(owner, int(owner.max()) + 1, grid.segments, *arrays)
+    def _layout(self, owner: Array) -> ParameterMap:
+        placed = self.placed
+        parts = placed.first_rises, placed.log_widths, placed.mass, placed.first_rises
+        arrays = (part.astype(np.float32, order="C") for part in parts)
+        return ParameterMap(owner, int(owner.max()) + 1, self.problem.grid.segments, *arrays)
 
     def _network(self) -> Network:
         grid, heads = self.problem.grid, len(self.layout.owner)
@@ -155,14 +179,14 @@ class Training:
         if self.size == 1:
             return
         assemble(self.x, self.layout, network)
-        count, scales = len(network.coefficients), len(network.scales)
+        count, scales, places = len(network.coefficients), len(network.scales), self.placed.places
         of_heads = self.x[count * self.layout.owners :][: count * network.heads].reshape(count, -1)
-        sharpness = _SHARPNESS * min(_FEW_COLUMNS / max(self.places.shape[1], 1), 1) ** 0.5
+        sharpness = _SHARPNESS * min(_FEW_COLUMNS / max(places.shape[1], 1), 1) ** 0.5
         for label in range(n_classes or 1):
             members = np.flatnonzero(rows.y == label) if n_classes else np.arange(len(rows))
             heads = np.flatnonzero(self.labels == label)
             for head, row in zip(heads, self.rng.permutation(members)):
-                place = np.rint(self.places[row]).astype(int)
+                place = np.rint(places[row]).astype(int)
                 z = network.scales[np.arange(scales), place[:scales]]
                 of_heads[1 : 1 + scales, head] = sharpness * z.clip(-2, 2)
                 of_heads[network.first_level + place[scales:], head] = sharpness
@@ -179,15 +203,6 @@ class Training:
         sign = direction * is_slope * np.where(np.arange(len(self.x)) % 2, 1, -1)
         self.low[sign > 0], self.high[sign < 0] = 0, 0
 
-    def _boosts(self) -> Array:
-        """How much more often than its weight asks each row is drawn, so that rare ones are met."""
-        rows, grid = self.rows, self.problem.grid
-        levels = self.places[:, len(grid.numbers) :].astype(int) + grid.edges[:-1]
-        rarest = self.frequencies[levels].min(axis=1, initial=1)
-        if self.problem.n_classes:
-            rarest = np.minimum(rarest, (rows.class_weights / rows.total_weight)[rows.y])
-        return np.maximum(RARE / rarest, 1) if len(rows) > 10 / RARE else np.ones(len(rows))
-
     def _stiffness(self) -> Array:
         return self.noise / (self.evidence * self.prior.variance[self.prior.group] * self.inclusion)
 
@@ -196,11 +211,11 @@ class Training:
         schedule, rows, prior = ADDITIVE if self.size == 1 else MIXTURE, self.rows, self.prior
         growth = max((len(rows) / _USUAL_ROWS) ** 0.5, _FEWEST_STEPS)
         each = int(effort * schedule.steps * growth / _ROUNDS) + 1
-        rates, boosts = rates_of(each * _ROUNDS, schedule.rate), self._boosts()
+        rates, boosts = rates_of(each * _ROUNDS, schedule.rate), self.placed.boosts
         order = draws(rows.weight * boosts, len(rates) * BLOCK, self.rng)
         weight = np.average(boosts, weights=rows.weight) / boosts
         target, factor = self.objective.targets(rows)
-        chunk = Chunk(self.places, target.astype(np.float32), weight * factor)
+        chunk = Chunk(self.placed.places, target.astype(np.float32), weight * factor)
         mean, square, stiffness, average, gradient = np.zeros((5, len(self.x)), np.float32)
         pace = prior.pace.astype(np.float32)
         adam = Adam(self.x, mean, square, pace, stiffness, self.low, self.high, average)
@@ -248,7 +263,6 @@ class Training:
 
     def polish(self, everyone: Rows) -> "Training":
         """Go on by L-BFGS over all rows, of which the descent had a sample, wherever they are."""
-        self.places = self.places[:0].copy()  # those of all rows need the room
         rows = everyone.transformed(self.problem.grid.places, overwrite=everyone.is_lazy)
         target, factor = self.objective.targets(rows)
         rows = replace(
@@ -277,7 +291,7 @@ class Training:
     def predictor(self) -> Predictor:
         network, count = self.network, len(self.labels)
         assemble(self.x, self.layout, network)
-        scales = Scales(self.problem.grid, network.scales.astype(float), self.frequencies)
+        scales = Scales(self.problem.grid, network.scales.astype(float), self.placed.frequencies)
         heads = Terms.centred(network.coefficients[:, : network.heads], scales)
         predictor = Predictor(scales, heads.take(np.arange(count)), self.labels)
         if self.problem.n_classes:

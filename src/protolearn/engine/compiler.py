@@ -18,6 +18,14 @@ F = TypeVar("F", bound=Callable[..., object])
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
 
 
+_loaded: list[str] = []  # the names of the kernels that this process has called
+
+
+def has_started() -> bool:
+    """Whether Numba has loaded a first kernel, which takes far longer than any other."""
+    return bool(_loaded)
+
+
 @cache
 def _lock(path: Path, process: int) -> FileLock:
     """A forked child may not use its parent's lock, hence one for each `process`."""
@@ -58,6 +66,7 @@ def kernel(function: F) -> F:
         # Two processes that add different signatures at once would pick the same file name.
         # Each kernel has its own lock. They are taken from caller to callee, so never in a circle.
         with global_compiler_lock, _lock(lock, os.getpid()):
+            _loaded.append(function.__name__)
             return unlocked(signature)
 
     compiled.compile = compile_alone

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .. import Array
-from ..compiler import kernel
+from ..compiler import has_started, kernel
 
 _FEW_CELLS = 4096  # fewer do not repay the quarter of a second in which Numba loads a first kernel
 
@@ -14,7 +14,7 @@ def find_places(X: Array, sources: Array, knots: Array, segments: Array, out: Ar
     `knots` are padded with infinity. A value beyond them is at the nearest. A gap gets the place
     after all knots.
     """
-    if len(X) * len(sources) > _FEW_CELLS:
+    if has_started() or len(X) * len(sources) > _FEW_CELLS:
         _find_places(X, sources, knots, segments, out)
         return
     each = np.arange(len(sources))
@@ -45,3 +45,14 @@ def _find_places(X: Array, sources: Array, knots: Array, segments: Array, out: A
             else:
                 low, high = knots[j, np.uintp(below - 1)], knots[j, np.uintp(below)]
                 out[i, j] = below - 1 + (x - low) / (high - low)
+
+
+@kernel
+def add_masses(places: Array, weight: Array, mass: Array) -> None:
+    """Share each row's `weight` between the two knots about its place, in each row of `mass`."""
+    for i in range(len(places)):
+        for j in range(len(mass)):
+            lower = np.uintp(places[i, j])
+            upper = (places[i, j] - lower) * weight[i]
+            mass[j, lower] += weight[i] - upper
+            mass[j, lower + np.uintp(1)] += upper
