@@ -1,6 +1,11 @@
-"""A program as an ONNX graph of standard operators, on tensors of shape (rows, width)."""
+"""A program as an ONNX graph of standard operators.
 
-from functools import reduce
+Inputs and outputs are (rows, 1). Between them a tensor is (width, rows), since ONNX Runtime is
+fast only along a long last axis.
+"""
+
+from collections.abc import Sequence
+from itertools import groupby
 
 import numpy as np
 from onnx import ValueInfoProto, helper
@@ -8,141 +13,185 @@ from onnx import ValueInfoProto, helper
 from ..io.names import unique_names
 from ..program.operations import (
     Apply,
-    Cell,
-    Constant,
     Count,
     Dot,
     Highest,
     Interpolate,
     LookUp,
-    Node,
     Numbers,
     Output,
     Program,
-    Take,
 )
 from ..program.readers import Reader
 from ..runtime.version import VERSION
-from .graph_reading import read, takes_doubles
+from .batches import Batch, Batches, Place, Term, batch_of
+from .graph_reading import read, read_doubles, takes_doubles
 from .lowering import check_plain
-from .nodes import DOUBLE, INDEX, STRING, Nodes
+from .nodes import DOUBLE, INDEX, ML_DOMAIN, SHORT_INDEX, STRING, Nodes
 
 _OPSET, _IR_VERSION = 20, 9  # the first that has regular expressions
+_ML_OPSET = 2  # the first whose LabelEncoder takes keys and values
 _OPERATORS = {
-    "add": "Add", "subtract": "Sub", "multiply": "Mul", "divide": "Div", "minimum": "Min",
+    "subtract": "Sub", "multiply": "Mul", "divide": "Div", "minimum": "Min",
     "maximum": "Max", "abs": "Abs", "sqrt": "Sqrt", "exp": "Exp", "log": "Log", "floor": "Floor",
 }  # fmt: skip
 _NO_WHOLE_NUMBER = -1.0  # in place of NaN, which whole numbers lack
 
 
+def _stacked(tables: Sequence[Numbers], width: int, filling: float) -> Numbers:
+    """(tables, `width`)."""
+    return np.array([np.r_[table, np.full(width - len(table), filling)] for table in tables])
+
+
 class _Graph(Nodes):
     def __init__(self, program: Program) -> None:
         super().__init__()
-        self.inputs: dict[str, ValueInfoProto] = {}
-        self.values: dict[Node, str] = {}
-        self.parts: dict[str, list[str]] = {}  # of what has been read, each of width 1
-        self.is_row: set[Node] = set()  # whether it has a value for each row, or one for all
-        for node in program.nodes:
-            self.values[node] = self._result(node, [self.values[x] for x in node.operands])
-            if isinstance(node, Reader) or self.is_row.intersection(node.operands):
-                self.is_row.add(node)
-
-    def per_row(self, node: Node) -> str:
-        if node in self.is_row or not self.inputs:
-            return self.values[node]
-        return self.op("Expand", self.values[node], self.op("Shape", next(iter(self.inputs))))
-
-    def _of_parts(self, parts: list[str]) -> str:
-        self.parts[whole := self.joined(*parts)] = parts
-        return whole
-
-    def _read(self, reader: Reader) -> str:
-        kind = DOUBLE if takes_doubles(reader) else STRING
-        self.inputs[reader.column] = helper.make_tensor_value_info(reader.column, kind, ["rows", 1])
-        return self._of_parts(read(self, reader, reader.column))
-
-    def _count(self, x: str, borders: Numbers) -> str:
-        """As whole numbers, by bisection."""
-        steps = len(borders).bit_length()
-        padded = np.r_[borders, np.full(2**steps - len(borders), np.inf)]
-        found = self.constant([[0]], np.int64)
-        for step in 2 ** np.arange(steps)[::-1]:
-            is_below = self.op(
-                "Less", self.op("Gather", self.constant(padded[step - 1 :]), found), x
+        self.inputs = {
+            node.column: helper.make_tensor_value_info(
+                node.column, DOUBLE if takes_doubles(node) else STRING, ["rows", 1]
             )
-            found = self.op(
-                "Where", is_below, self.op("Add", found, self.constant(step, np.int64)), found
-            )
+            for node in program.nodes
+            if isinstance(node, Reader)
+        }
+        self.batches = Batches(program)
+        self.tensors: dict[Batch, str] = {}
+        self.is_row: set[Batch] = set()  # whether it has a value for each row, or one for all
+        for batch in self.batches.in_order:
+            self.tensors[batch] = self._result(batch)
+            first = batch.nodes[0]
+            sources = map(batch_of, self.batches.of(first.operands))
+            if isinstance(first, Reader) or self.is_row.intersection(sources):
+                self.is_row.add(batch)
+
+    def _per_row(self, x: str, batch: Batch | None) -> str:
+        if batch in self.is_row or not self.inputs:
+            return x
+        return self.op("Expand", x, self.op("Shape", next(iter(self.inputs)), end=1))
+
+    def _part(self, terms: Sequence[Term]) -> str:
+        """Of terms that are all of one batch, or all constants."""
+        if not (batch := batch_of(terms[0])):
+            return self.constant(np.c_[terms])
+        places = [term.at for term in terms if isinstance(term, Place)]
+        if places == list(range(batch.width)):
+            return self.tensors[batch]
+        return self.op("Gather", self.tensors[batch], self.constant(places, np.int64))
+
+    def _tensor(self, terms: Sequence[Term]) -> str:
+        runs = [(batch, self._part(list(run))) for batch, run in groupby(terms, batch_of)]
+        if len(runs) == 1:
+            return runs[0][1]
+        if self.is_row.intersection(batch for batch, _ in runs):
+            return self.op("Concat", *(self._per_row(x, batch) for batch, x in runs), axis=0)
+        return self.op("Concat", *(x for _, x in runs), axis=0)
+
+    def _total(self, terms: Sequence[Term]) -> str:
+        """Those of one batch are summed where they lie."""
+        parts, across = [], self.constant([0], np.int64)
+        for _, run in groupby((term for term in terms if term != 0.0), batch_of):
+            part = self._part(together := list(run))
+            parts.append(self.op("ReduceSum", part, across) if len(together) > 1 else part)
+        return self._sum(parts or [self.constant([[0.0]])])
+
+    def _sum(self, parts: Sequence[str]) -> str:
+        return self.op("Sum", *parts) if len(parts) > 1 else parts[0]
+
+    def _entries(self, tables: Numbers, at: str) -> str:
+        """Of each of the `tables`, by its own line of indices. Gather is several times slower."""
+        return self.op("GatherElements", self.constant(tables), at, axis=1)
+
+    def _count(self, x: str, borders: Sequence[Numbers]) -> str:
+        """How many of its own `borders` lie below each line of `x`, by bisection."""
+        steps = max(*map(len, borders), 1).bit_length()
+        padded = _stacked(borders, 2**steps, np.inf)
+
+        def advance(border: str, step: int) -> str:
+            """By a product, since Where is slow on a condition that it cannot foresee."""
+            is_below = self.op("Cast", self.op("Less", border, x), to=SHORT_INDEX)
+            if step == 1:
+                return is_below
+            return self.op("Mul", is_below, self.constant([[step]], np.int32))
+
+        half, *smaller = (2**power for power in reversed(range(steps)))
+        found = advance(self.constant(padded[:, [half - 1]]), half)
+        for step in smaller:
+            border = self._entries(padded[:, step - 1 :], found)
+            found = self.op("Add", found, advance(border, step))
         return found
 
-    def _interpolate(self, x: str, knots: Numbers, values: Numbers) -> str:
-        x = self.op("Min", self.op("Max", x, float(knots[0])), float(knots[-1]))
-        at, slopes = self._count(x, knots[1:-1]), np.diff(values) / np.diff(knots)
+    def _interpolate(self, x: str, curves: Sequence[Interpolate]) -> str:
+        """Each line of `x` on its own curve."""
+        knots, values = [curve.knots for curve in curves], [curve.values for curve in curves]
+        slopes = [np.diff(curve.values) / np.diff(curve.knots) for curve in curves]
+        x = self.op("Max", x, self.constant([each[:1] for each in knots]))
+        x = self.op("Min", x, self.constant([each[-1:] for each in knots]))
+        at, most = self._count(x, [each[1:-1] for each in knots]), max(map(len, knots))
         start, low, slope = (
-            self.op("Gather", self.constant(part), at) for part in (values, knots, slopes)
+            self._entries(_stacked(tables, most, 0.0), at) for tables in (values, knots, slopes)
         )
         return self.op("Add", start, self.op("Mul", self.op("Sub", x, low), slope))
 
-    def _cos(self, x: str) -> str:
-        """ONNX Runtime has the sine of doubles, but not their cosine."""
-        return self.op("Sin", self.op("Add", x, np.pi / 2))
+    def _look_up(self, index: str, table: Numbers) -> str:
+        at = self.op("Cast", index, to=SHORT_INDEX)
+        if (width := table.shape[1]) > 1:
+            at = self.op("Expand", at, self.constant([width, 1], np.int64))
+        return self._entries(table.T, at)
 
-    def _result(self, node: Node, operands: list[str]) -> str:
-        match node:
-            case Cell():
-                return operands[0]
-            case Reader():
-                return self._read(node)
-            case Constant():
-                return self.constant(node.values[None])
-            case Apply(function="select"):
-                return self.op("Where", self.op("Greater", operands[0], 0.0), *operands[1:])
-            case Apply(function="less"):
-                return self.double(self.op("Less", *operands))
-            case Apply(function="square"):
+    def _applied(self, function: str, operands: list[str]) -> str:
+        match function:
+            case "select":
+                return self.op("Where", self.is_positive(operands[0]), *operands[1:])
+            case "less":
+                return self.flag(self.op("Less", *operands))
+            case "square":
                 return self.op("Mul", *operands, *operands)
-            case Apply(function="cos"):
-                return self._cos(operands[0])
-            case Apply(function="add"):
-                return reduce(lambda a, b: self.op("Add", a, b), operands)
+            case "cos":  # ONNX Runtime has the sine of doubles, but not their cosine
+                return self.op("Sin", self.op("Add", operands[0], np.pi / 2))
+            case "add":
+                return self._sum(operands)
+        return self.op(_OPERATORS[function], *operands)
+
+    def _result(self, batch: Batch) -> str:
+        nodes, node = batch.nodes, batch.nodes[0]
+        if batch.part is not None:
+            columns = [reader.column for reader in nodes if isinstance(reader, Reader)]
+            return read_doubles(self, self.op("Transpose", self.joined(*columns)))[batch.part]
+        if isinstance(node, Reader):
+            return self.op("Transpose", self.joined(*read(self, node, node.column)))
+        if isinstance(node, Apply) and node.function == "add" and batch.width == 1:
+            return self._total(self.batches.of(node.operands))
+        operands = [
+            self._tensor(self.batches.of(alike)) for alike in zip(*(x.operands for x in nodes))
+        ]
+        match node:
             case Apply():
-                return self.op(_OPERATORS[node.function], *operands)
+                return self._applied(node.function, operands)
             case Interpolate():
-                return self._interpolate(operands[0], node.knots, node.values)
+                curves = [curve for curve in nodes if isinstance(curve, Interpolate)]
+                return self._interpolate(operands[0], curves * node.width)
             case Count():
-                return self.double(self._count(operands[0], node.borders))
+                return self.double(self._count(operands[0], [node.borders] * node.width))
             case LookUp():
-                return self.rows_of(node.table, self.op("Cast", operands[0], to=INDEX))
+                return self._look_up(operands[0], node.table)
             case Dot():
-                return self.op("MatMul", operands[0], self.constant(node.matrix))
+                return self.op("MatMul", self.constant(node.matrix.T), operands[0])
             case Highest():
-                return self.op("ReduceMax", operands[0], self.constant([1], np.int64))
-            case Take():
-                return self._take(node, operands)
+                return self.op("ReduceMax", operands[0], self.constant([0], np.int64))
         raise TypeError(f"There is no operation {type(node).__name__}.")
 
-    def _take(self, node: Take, operands: list[str]) -> str:
-        if all(operand in self.parts for operand in operands):  # no need to join and cut them
-            parts = [part for operand in operands for part in self.parts[operand]]
-            return self._of_parts([parts[place] for place in node.places])
-        if self.is_row.intersection(node.operands):
-            operands = list(map(self.per_row, node.operands))
-        every = self.joined(*operands)
-        is_whole = np.array_equal(node.places, np.arange(sum(x.width for x in node.operands)))
-        return every if is_whole else self.places(every, node.places)
-
     def output(self, output: Output, name: str) -> ValueInfoProto:
-        found, kind = self.per_row(output.node), DOUBLE
+        terms, kind = self.batches.terms[output.node], DOUBLE
+        found = self._per_row(self._tensor(terms), batch_of(terms[0]))
         is_index = output.labels or output.is_whole
         if output.unless:
-            is_withheld = self.op("Greater", self.values[output.unless], 0.0)
+            is_withheld = self.is_positive(self._tensor(self.batches.terms[output.unless]))
             found = self.op("Where", is_withheld, _NO_WHOLE_NUMBER if is_index else np.nan, found)
         if is_index:
             found, kind = self.op("Cast", found, to=INDEX), INDEX
         if output.labels:  # the index −1 is that of the last
             labels = self.constant([*output.labels, ""], object)
             found, kind = self.op("Gather", labels, found), STRING
-        self.op("Identity", found, to_name=name)
+        self.op("Reshape", found, self.constant([-1, 1], np.int64), to_name=name)
         return helper.make_tensor_value_info(name, kind, ["rows", 1])
 
 
@@ -155,7 +204,7 @@ def graph_of(program: Program) -> bytes:
     nodes, constants = graph.needed_for(output.name for output in outputs)
     model = helper.make_model(
         helper.make_graph(nodes, "protolearn", [*graph.inputs.values()], outputs, constants),
-        opset_imports=[helper.make_opsetid("", _OPSET)],
+        opset_imports=[helper.make_opsetid("", _OPSET), helper.make_opsetid(ML_DOMAIN, _ML_OPSET)],
         ir_version=_IR_VERSION,
         producer_name="protolearn",
         producer_version=VERSION,

@@ -11,6 +11,7 @@ from functools import partial, reduce
 
 import numpy as np
 
+from ..program.operations import Node
 from ..program.readers import (
     DIGIT,
     NUMBER,
@@ -22,7 +23,7 @@ from ..program.readers import (
     span_of,
 )
 from .letters import NO_BREAK_SPACE, Alphabet, escaped, hidden_levels
-from .nodes import INDEX, Nodes
+from .nodes import INDEX, ML_DOMAIN, Nodes
 
 _SPACE = rf"[\s{escaped(NO_BREAK_SPACE)}]"
 _THOUSANDS = r"[-+]?[1-9]\d{0,2}\.\d{3}"
@@ -31,21 +32,20 @@ _DIGITS_AT_ONCE = 2  # are asked of the same rows
 _DIGITS_WITH_BIT = "[13579]", "[2367]", "[4567]", "[89]"
 
 
-def takes_doubles(reader: Reader) -> bool:
-    """Whether its input is a tensor of doubles, and not of strings."""
-    return isinstance(reader, NumberReader) and not reader.words
+def takes_doubles(node: Node) -> bool:
+    """Whether it reads a tensor of doubles, and not of strings."""
+    return isinstance(node, NumberReader) and not node.words
+
+
+def read_doubles(graph: Nodes, cells: str) -> list[str]:
+    """The numbers of a `NumberReader`, each in the shape of the `cells`."""
+    is_gap, is_unread = graph.op("IsNaN", cells), graph.op("IsInf", cells)
+    number = graph.op("Where", graph.op("Or", is_gap, is_unread), 0.0, cells)
+    return [number, graph.flag(is_gap), graph.flag(is_unread)]
 
 
 def read(graph: Nodes, reader: Reader, cells: str) -> list[str]:
-    """Each of the reader's numbers, from the tensor of its `cells`."""
-    if takes_doubles(reader):
-        is_finite, is_gap = (
-            graph.op("Less", graph.op("Abs", cells), np.inf),
-            graph.op("IsNaN", cells),
-        )
-        is_unread = graph.op("Not", graph.op("Or", is_finite, is_gap))
-        number = graph.op("Where", is_finite, cells, 0.0)
-        return [number, graph.double(is_gap), graph.double(is_unread)]
+    """Each of the reader's numbers, from the strings of its `cells`."""
     match reader:
         case NumberReader():
             return _number(graph, reader, cells)
@@ -129,14 +129,14 @@ def _number(graph: Nodes, reader: NumberReader, text: str) -> list[str]:
 
 
 def _level(graph: Nodes, reader: LevelReader, text: str) -> str:
-    """Counting tokens is the standard operator that looks a string up."""
-    count = len(reader.levels)
-    flags = graph.op(
-        "TfIdfVectorizer", text, mode="TF", pool_strings=list(reader.levels), ngram_counts=[0],
-        ngram_indexes=list(range(count)), min_gram_length=1, max_gram_length=1, max_skip_count=0,
+    """Only a cell that is not spelled just as its level, or as a gap, is looked at further."""
+    indices = dict.fromkeys(reader.gaps, len(reader.levels))
+    indices |= {level: index for index, level in enumerate(reader.levels)}
+    exact = graph.op(
+        "LabelEncoder", text, domain=ML_DOMAIN,
+        keys_strings=list(indices), values_int64s=list(indices.values()), default_int64=-1,
     )  # fmt: skip
-    from_one = graph.constant(np.arange(1, count + 1)[:, None], np.float32)
-    index = graph.op("Sub", graph.double(graph.op("MatMul", flags, from_one)), 1.0)
+    index = graph.double(exact)
     is_other = graph.op("Less", index, 0.0)
     return graph.changed_where(is_other, index, text, partial(_other_level, graph, reader))
 

@@ -1,4 +1,4 @@
-"""The nodes and constants of an ONNX graph, as they are added. Tensors are (rows, width)."""
+"""The nodes and constants of an ONNX graph, as they are added."""
 
 from collections.abc import Callable, Iterable
 from itertools import count
@@ -9,15 +9,19 @@ from numpy.typing import ArrayLike
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 DOUBLE, STRING, INDEX = TensorProto.DOUBLE, TensorProto.STRING, TensorProto.INT64
+SHORT_INDEX = TensorProto.INT32  # half the memory to pass through
+ML_DOMAIN = "ai.onnx.ml"  # of the standard's operators for classical machine learning
 
 
 class Nodes:
-    """Each method adds to the graph, and gives the name of the resulting tensor."""
+    """Each method adds to the graph, and gives the name of the resulting tensor. Those that know
+    of rows take tensors of (rows, width)."""
 
     def __init__(self) -> None:
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
         self._numbers = count()
+        self._conditions: dict[str, str] = {}  # of flags
 
     def constant(self, values: ArrayLike, dtype: type = np.float64) -> str:
         name = f"/constant{next(self._numbers)}"
@@ -26,7 +30,8 @@ class Nodes:
 
     def op(self, operator: str, *inputs: str | float, to_name: str = "", **attributes: Any) -> str:
         """ONNX Runtime before 1.22 refuses some graphs whose nodes have no names."""
-        operands = [x if isinstance(x, str) else self.constant(x) for x in inputs]
+        # With a constant of no axes, ONNX Runtime goes through (rows, 1) thirty times as slowly.
+        operands = [x if isinstance(x, str) else self.constant([[x]]) for x in inputs]
         name = f"/{operator}{next(self._numbers)}"
         result = to_name or name
         self.nodes.append(helper.make_node(operator, operands, [result], name, **attributes))
@@ -44,11 +49,16 @@ class Nodes:
     def double(self, x: str) -> str:
         return self.op("Cast", x, to=DOUBLE)
 
+    def flag(self, condition: str) -> str:
+        """1 or 0. A choice by this flag is made by the condition itself."""
+        self._conditions[flag := self.double(condition)] = condition
+        return flag
+
+    def is_positive(self, x: str) -> str:
+        return self._conditions.get(x) or self.op("Greater", x, 0.0)
+
     def joined(self, *parts: str) -> str:
         return self.op("Concat", *parts, axis=1) if len(parts) > 1 else parts[0]
-
-    def places(self, x: str, places: ArrayLike) -> str:
-        return self.op("Gather", x, self.constant(places, np.int64), axis=1)
 
     def rows_of(self, table: ArrayLike, index: str, dtype: type = np.float64) -> str:
         """The row of the `table` at each whole `index`."""
