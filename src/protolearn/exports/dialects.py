@@ -45,6 +45,7 @@ class Dialect:
         "WHEN {text} NOT IN ('', 'nan', '-nan') THEN CAST({text} AS DOUBLE PRECISION) END"
     )
     without_last_dots: str = "RTRIM({}, '.')"
+    entry: str = ""  # of a {list} of numbers at an {index} from 0, where that is faster than a CASE
     # SQLite and PostgreSQL would otherwise copy each step into all of its uses.
     once: str = "MATERIALIZED "
     most_columns: int = 1600  # of a layer, in PostgreSQL
@@ -122,6 +123,7 @@ _DIALECTS = {
         typed_number="CASE WHEN ABS(TRY_CAST({cell} AS DOUBLE)) < {unread} "
         "THEN TRY_CAST({cell} AS DOUBLE) WHEN NOT ISNAN(TRY_CAST({cell} AS DOUBLE)) "
         "THEN {unread} END",
+        entry="[{list}][CAST({index} AS INTEGER) + 1]",
     ),
     "postgres": _POSTGRES,
     "postgresql": _POSTGRES,

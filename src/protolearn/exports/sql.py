@@ -30,6 +30,8 @@ _TEMPLATES = {
     "single_spaces": "TRIM(REPLACE(REPLACE(REPLACE({}, ' ', 'AB'), 'BA', ''), 'AB', ' '))",
     "may_be_thousands": "{0} LIKE '%.___' AND ABS({1}) BETWEEN 1 AND 1000",
 }  # fmt: skip
+_LONGEST_FACTOR = 90  # letters, as of a name less a number; more would be hard to read twice
+_MOST_ARMS = 4  # of a CASE that is as fast as a list
 
 
 def _case(subject: str, results: Mapping[str, object], otherwise: object) -> str:
@@ -63,6 +65,12 @@ class _Query(Readings):
         self.steps: dict[str, str] = {}  # formulas, by name
         self._names: dict[str, str] = {}
         super().__init__(program)
+
+    def call(self, function: str, *operands: object) -> str:
+        """POWER takes DuckDB ten times as long as a product."""
+        if function == "square" and len(str(operands[0])) <= _LONGEST_FACTOR:
+            return super().call("multiply", *operands, *operands)
+        return super().call(function, *operands)
 
     def named(self, label: str, formula: str) -> str:
         if formula in self.steps:
@@ -153,6 +161,8 @@ class _Query(Readings):
         arms = {str(k): self.number(value) for k, value in enumerate(values) if value != commonest}
         if index in self.steps and len(_runs(index, values)) < len(arms):
             return _by_runs(index, list(map(self.number, values)))
+        if self.dialect.entry and len(arms) > _MOST_ARMS:
+            return self.dialect.entry.format(index=index, list=", ".join(map(self.number, values)))
         return _case(index, arms, self.number(commonest))
 
     def count(self, x: str, borders: list[float]) -> str:
