@@ -1,7 +1,6 @@
 """A program's operations in batches, so that one operator does the same step for many columns.
 
-A runtime spends about as long on starting an operator as on a thousand numbers, so the count of
-operators sets the time for one row.
+The time for one row is nearly all in starting operators, so they should be few.
 """
 
 from collections.abc import Sequence
