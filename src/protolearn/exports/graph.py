@@ -5,6 +5,7 @@ fast only along a long last axis.
 """
 
 from collections.abc import Sequence
+from functools import partial, reduce
 from itertools import groupby
 
 import numpy as np
@@ -94,7 +95,8 @@ class _Graph(Nodes):
         return self._sum(parts or [self.constant([[0.0]])])
 
     def _sum(self, parts: Sequence[str]) -> str:
-        return self.op("Sum", *parts) if len(parts) > 1 else parts[0]
+        """One by one, since Sum would keep them all in memory at once."""
+        return reduce(partial(self.op, "Add"), parts)
 
     def _entries(self, tables: Numbers, at: str) -> str:
         """Of each of the `tables`, by its own line of indices. Gather is several times slower."""
