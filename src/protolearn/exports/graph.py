@@ -26,6 +26,7 @@ from ..program.operations import (
 from ..program.readers import Reader
 from ..runtime.version import VERSION
 from .batches import Batch, Batches, Place, Term, batch_of
+from .blocks import cells_of_block, over_blocks
 from .graph_reading import read, read_doubles, takes_doubles
 from .lowering import check_plain
 from .nodes import DOUBLE, INDEX, ML_DOMAIN, SHORT_INDEX, STRING, Nodes
@@ -44,16 +45,12 @@ def _stacked(tables: Sequence[Numbers], width: int, filling: float) -> Numbers:
     return np.array([np.r_[table, np.full(width - len(table), filling)] for table in tables])
 
 
-class _Graph(Nodes):
-    def __init__(self, program: Program) -> None:
-        super().__init__()
-        self.inputs = {
-            node.column: helper.make_tensor_value_info(
-                node.column, DOUBLE if takes_doubles(node) else STRING, ["rows", 1]
-            )
-            for node in program.nodes
-            if isinstance(node, Reader)
-        }
+class _Block(Nodes):
+    """The program's work on one block of rows."""
+
+    def __init__(self, program: Program, columns: Sequence[str]) -> None:
+        super().__init__("/block")
+        self.cells = cells_of_block(self, columns)
         self.batches = Batches(program)
         self.tensors: dict[Batch, str] = {}
         self.is_row: set[Batch] = set()  # whether it has a value for each row, or one for all
@@ -65,9 +62,9 @@ class _Graph(Nodes):
                 self.is_row.add(batch)
 
     def _per_row(self, x: str, batch: Batch | None) -> str:
-        if batch in self.is_row or not self.inputs:
+        if batch in self.is_row or not self.cells:
             return x
-        return self.op("Expand", x, self.op("Shape", next(iter(self.inputs)), end=1))
+        return self.op("Expand", x, self.op("Shape", next(iter(self.cells.values())), end=1))
 
     def _part(self, terms: Sequence[Term]) -> str:
         """Of terms that are all of one batch, or all constants."""
@@ -156,10 +153,10 @@ class _Graph(Nodes):
     def _result(self, batch: Batch) -> str:
         nodes, node = batch.nodes, batch.nodes[0]
         if batch.part is not None:
-            columns = [reader.column for reader in nodes if isinstance(reader, Reader)]
+            columns = [self.cells[reader.column] for reader in nodes if isinstance(reader, Reader)]
             return read_doubles(self, self.op("Transpose", self.joined(*columns)))[batch.part]
         if isinstance(node, Reader):
-            return self.op("Transpose", self.joined(*read(self, node, node.column)))
+            return self.op("Transpose", self.joined(*read(self, node, self.cells[node.column])))
         if isinstance(node, Apply) and node.function == "add" and batch.width == 1:
             return self._total(self.batches.of(node.operands))
         operands = [
@@ -181,31 +178,52 @@ class _Graph(Nodes):
                 return self.op("ReduceMax", operands[0], self.constant([0], np.int64))
         raise TypeError(f"There is no operation {type(node).__name__}.")
 
-    def output(self, output: Output, name: str) -> ValueInfoProto:
-        terms, kind = self.batches.terms[output.node], DOUBLE
+    def answer(self, output: Output) -> str:
+        """As doubles; of a label, its index."""
+        terms = self.batches.terms[output.node]
         found = self._per_row(self._tensor(terms), batch_of(terms[0]))
-        is_index = output.labels or output.is_whole
-        if output.unless:
-            is_withheld = self.is_positive(self._tensor(self.batches.terms[output.unless]))
-            found = self.op("Where", is_withheld, _NO_WHOLE_NUMBER if is_index else np.nan, found)
-        if is_index:
-            found, kind = self.op("Cast", found, to=INDEX), INDEX
-        if output.labels:  # the index −1 is that of the last
-            labels = self.constant([*output.labels, ""], object)
-            found, kind = self.op("Gather", labels, found), STRING
-        self.op("Reshape", found, self.constant([-1, 1], np.int64), to_name=name)
-        return helper.make_tensor_value_info(name, kind, ["rows", 1])
+        if not output.unless:
+            return found
+        is_withheld = self.is_positive(self._tensor(self.batches.terms[output.unless]))
+        none = _NO_WHOLE_NUMBER if output.labels or output.is_whole else np.nan
+        return self.op("Where", is_withheld, none, found)
+
+
+def _inputs_of(program: Program) -> dict[str, ValueInfoProto]:
+    return {
+        node.column: helper.make_tensor_value_info(
+            node.column, DOUBLE if takes_doubles(node) else STRING, ["rows", 1]
+        )
+        for node in program.nodes
+        if isinstance(node, Reader)
+    }
+
+
+def _typed(graph: Nodes, output: Output, found: str, name: str) -> ValueInfoProto:
+    kind = DOUBLE
+    if output.labels or output.is_whole:
+        found, kind = graph.op("Cast", found, to=INDEX), INDEX
+    if output.labels:  # the index −1 is that of the last
+        labels = graph.constant([*output.labels, ""], object)
+        found, kind = graph.op("Gather", labels, found), STRING
+    graph.op("Identity", found, to_name=name)
+    return helper.make_tensor_value_info(name, kind, ["rows", 1])
 
 
 def graph_of(program: Program) -> bytes:
     check_plain(program, "ONNX")
     program = program.withholding()
-    graph = _Graph(program)
-    names = unique_names([*graph.inputs, *(output.name for output in program.outputs)])
-    outputs = list(map(graph.output, program.outputs, names[len(graph.inputs) :]))
-    nodes, constants = graph.needed_for(output.name for output in outputs)
+    inputs = _inputs_of(program)
+    block = _Block(program, list(inputs))
+    answers = list(map(block.answer, program.outputs))
+    graph: Nodes = block
+    if inputs:  # without any, there is one answer for all rows
+        graph = Nodes()
+        answers = over_blocks(graph, block, next(iter(inputs)), answers)
+    names = unique_names([*inputs, *(output.name for output in program.outputs)])
+    outputs = list(map(partial(_typed, graph), program.outputs, answers, names[len(inputs) :]))
     model = helper.make_model(
-        helper.make_graph(nodes, "protolearn", [*graph.inputs.values()], outputs, constants),
+        helper.make_graph(graph.nodes, "protolearn", [*inputs.values()], outputs, graph.constants),
         opset_imports=[helper.make_opsetid("", _OPSET), helper.make_opsetid(ML_DOMAIN, _ML_OPSET)],
         ir_version=_IR_VERSION,
         producer_name="protolearn",

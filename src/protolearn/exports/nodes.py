@@ -17,14 +17,15 @@ class Nodes:
     """Each method adds to the graph, and gives the name of the resulting tensor. Those that know
     of rows take tensors of (rows, width)."""
 
-    def __init__(self) -> None:
+    def __init__(self, scope: str = "") -> None:
+        self._scope = scope  # keeps the names in a loop apart from those around it
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
         self._numbers = count()
         self._conditions: dict[str, str] = {}  # of flags
 
     def constant(self, values: ArrayLike, dtype: type = np.float64) -> str:
-        name = f"/constant{next(self._numbers)}"
+        name = f"{self._scope}/constant{next(self._numbers)}"
         self.constants.append(numpy_helper.from_array(np.array(values, dtype), name))
         return name
 
@@ -32,7 +33,7 @@ class Nodes:
         """ONNX Runtime before 1.22 refuses some graphs whose nodes have no names."""
         # With a constant of no axes, ONNX Runtime goes through (rows, 1) thirty times as slowly.
         operands = [x if isinstance(x, str) else self.constant([[x]]) for x in inputs]
-        name = f"/{operator}{next(self._numbers)}"
+        name = f"{self._scope}/{operator}{next(self._numbers)}"
         result = to_name or name
         self.nodes.append(helper.make_node(operator, operands, [result], name, **attributes))
         return result

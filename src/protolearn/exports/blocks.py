@@ -1,0 +1,56 @@
+"""An ONNX loop over blocks of rows, so that the tensors between operators stay in the cache.
+
+For a million rows at once, each step of a model with 200 landmarks would take 1.6 GB.
+"""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from onnx import TensorProto, helper
+
+from .nodes import DOUBLE, INDEX, Nodes
+
+BLOCK_ROWS = 2048  # fewer spend their time in starting operators, and more leave the cache
+_TO_THE_END = np.iinfo(np.int64).max
+_NUMBER, _GOES_ON, _SIZE, _LAST = "/block", "/goes on", "/size", "/last"
+
+
+def _wholes(graph: Nodes, *values: int) -> str:
+    return graph.constant(values, np.int64)
+
+
+def cells_of_block(body: Nodes, inputs: Sequence[str]) -> Mapping[str, str]:
+    """The rows of each of the `inputs` that one turn of the loop works on."""
+    start = body.op("Mul", _NUMBER, _wholes(body, BLOCK_ROWS))
+    end = body.op("Add", start, _wholes(body, BLOCK_ROWS))
+    # An input that is longer than the first must not be cut to fit without an error.
+    end = body.op("Where", body.op("Less", _NUMBER, _LAST), end, _wholes(body, _TO_THE_END))
+    return {name: body.op("Slice", name, start, end) for name in inputs}
+
+
+def over_blocks(outer: Nodes, body: Nodes, first_input: str, results: Sequence[str]) -> list[str]:
+    """Each of the body's `results`, which are (1, a block's rows), as (all rows, 1)."""
+    rows = outer.op("Shape", first_input, end=1)
+    block = _wholes(outer, BLOCK_ROWS)
+    outer.op("Min", rows, block, to_name=_SIZE)
+    before_last = outer.op("Max", outer.op("Sub", rows, _wholes(outer, 1)), _wholes(outer, 0))
+    outer.op("Div", before_last, block, to_name=_LAST)
+    turns = outer.op("Squeeze", outer.op("Add", _LAST, _wholes(outer, 1)))
+
+    # A loop stacks what its turns give, so the last block is filled up.
+    answers = body.op("Transpose", body.op("Concat", *results, axis=0))
+    lacking = body.op("Sub", _SIZE, body.op("Shape", answers, end=1))
+    pads = body.op("Concat", _wholes(body, 0, 0), lacking, _wholes(body, 0), axis=0)
+    filled, goes_on = body.op("Pad", answers, pads), body.op("Identity", _GOES_ON)
+    nodes, constants = body.needed_for([goes_on, filled])
+    described = helper.make_tensor_value_info
+    turn = helper.make_graph(
+        nodes,
+        "block",
+        [described(_NUMBER, INDEX, []), described(_GOES_ON, TensorProto.BOOL, [])],
+        [described(goes_on, TensorProto.BOOL, []), described(filled, DOUBLE, [None, len(results)])],
+        constants,
+    )
+    table = outer.op("Flatten", outer.op("Loop", turns, "", body=turn), axis=2)
+    table = outer.op("Slice", table, _wholes(outer, 0), rows)
+    return [outer.op("Gather", table, _wholes(outer, k), axis=1) for k in range(len(results))]
