@@ -64,7 +64,7 @@ def test_more_columns_need_no_more_operators():
         graph = onnx.load_from_string(content_of(Program([Output("y", total)]), ".onnx")).graph
         (loop,) = (node for node in graph.node if node.op_type == "Loop")
         steps = [*graph.node, *loop.attribute[0].g.node]
-        return sum(step.op_type != "Slice" for step in steps)  # each input is cut into blocks
+        return len(steps) - 2 * columns  # each input is measured, and cut into blocks
 
     assert operators(40) == operators(2)
 

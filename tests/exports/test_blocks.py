@@ -4,7 +4,7 @@ import numpy as np
 import onnxruntime
 import pandas as pd
 import pytest
-from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument
+from onnxruntime.capi.onnxruntime_pybind11_state import InvalidArgument
 
 from protolearn.columns.number import number_cell
 from protolearn.exports import content_of
@@ -30,7 +30,7 @@ def test_each_row_gets_its_own_answer(judges, count):
 @pytest.mark.parametrize("counts", [(BLOCK_ROWS, BLOCK_ROWS + 5), (BLOCK_ROWS + 5, BLOCK_ROWS)])
 def test_inputs_of_unequal_lengths_are_refused(counts):
     session = onnxruntime.InferenceSession(content_of(sum_and_product(), ".onnx"))
-    with pytest.raises((Fail, InvalidArgument)):
+    with pytest.raises(InvalidArgument, match="same number of rows"):
         session.run(None, {name: np.ones((count, 1)) for name, count in zip("ab", counts)})
 
 

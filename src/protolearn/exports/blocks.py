@@ -11,8 +11,7 @@ from onnx import TensorProto, helper
 from .nodes import DOUBLE, INDEX, Nodes
 
 BLOCK_ROWS = 2048  # fewer spend their time in starting operators, and more leave the cache
-_TO_THE_END = np.iinfo(np.int64).max
-_NUMBER, _GOES_ON, _SIZE, _LAST = "/block", "/goes on", "/size", "/last"
+_NUMBER, _GOES_ON, _SIZE = "/block", "/goes on", "/size"
 
 
 def _wholes(graph: Nodes, *values: int) -> str:
@@ -23,19 +22,28 @@ def cells_of_block(body: Nodes, inputs: Sequence[str]) -> Mapping[str, str]:
     """The rows of each of the `inputs` that one turn of the loop works on."""
     start = body.op("Mul", _NUMBER, _wholes(body, BLOCK_ROWS))
     end = body.op("Add", start, _wholes(body, BLOCK_ROWS))
-    # An input that is longer than the first must not be cut to fit without an error.
-    end = body.op("Where", body.op("Less", _NUMBER, _LAST), end, _wholes(body, _TO_THE_END))
     return {name: body.op("Slice", name, start, end) for name in inputs}
 
 
-def over_blocks(outer: Nodes, body: Nodes, first_input: str, results: Sequence[str]) -> list[str]:
+def _rows(graph: Nodes, inputs: Sequence[str]) -> str:
+    """How many each input has. If they differ, an index is out of bounds; the error gives the
+    name of its node."""
+    counts = graph.op("Concat", *(graph.op("Shape", name, end=1) for name in inputs), axis=0)
+    most = graph.op("ReduceMax", counts)
+    rows = graph.op("Gather", most, graph.op("Sub", most, graph.op("ReduceMin", counts)))
+    graph.nodes[-1].name = "All inputs must have the same number of rows"
+    return rows
+
+
+def over_blocks(
+    outer: Nodes, body: Nodes, inputs: Sequence[str], results: Sequence[str]
+) -> list[str]:
     """Each of the body's `results`, which are (1, a block's rows), as (all rows, 1)."""
-    rows = outer.op("Shape", first_input, end=1)
-    block = _wholes(outer, BLOCK_ROWS)
+    rows, block = _rows(outer, inputs), _wholes(outer, BLOCK_ROWS)
     outer.op("Min", rows, block, to_name=_SIZE)
-    before_last = outer.op("Max", outer.op("Sub", rows, _wholes(outer, 1)), _wholes(outer, 0))
-    outer.op("Div", before_last, block, to_name=_LAST)
-    turns = outer.op("Squeeze", outer.op("Add", _LAST, _wholes(outer, 1)))
+    blocks = outer.op("Div", outer.op("Add", rows, _wholes(outer, BLOCK_ROWS - 1)), block)
+    # Without a turn, the answers to no rows would have no shape.
+    turns = outer.op("Squeeze", outer.op("Max", blocks, _wholes(outer, 1)))
 
     # A loop stacks what its turns give, so the last block is filled up.
     answers = body.op("Transpose", body.op("Concat", *results, axis=0))

@@ -219,11 +219,12 @@ def graph_of(program: Program) -> bytes:
     graph: Nodes = block
     if inputs:  # without any, there is one answer for all rows
         graph = Nodes()
-        answers = over_blocks(graph, block, next(iter(inputs)), answers)
+        answers = over_blocks(graph, block, list(inputs), answers)
     names = unique_names([*inputs, *(output.name for output in program.outputs)])
     outputs = list(map(partial(_typed, graph), program.outputs, answers, names[len(inputs) :]))
+    nodes, constants = graph.needed_for(output.name for output in outputs)
     model = helper.make_model(
-        helper.make_graph(graph.nodes, "protolearn", [*inputs.values()], outputs, graph.constants),
+        helper.make_graph(nodes, "protolearn", [*inputs.values()], outputs, constants),
         opset_imports=[helper.make_opsetid("", _OPSET), helper.make_opsetid(ML_DOMAIN, _ML_OPSET)],
         ir_version=_IR_VERSION,
         producer_name="protolearn",

@@ -44,6 +44,8 @@ class Nodes:
         for node in reversed(self.nodes):
             if node.output[0] in needed:
                 needed.update(node.input)
+                for attribute in node.attribute:  # a loop's body may use what is around it
+                    needed.update(name for inner in attribute.g.node for name in inner.input)
         nodes = [node for node in self.nodes if node.output[0] in needed]
         return nodes, [constant for constant in self.constants if constant.name in needed]
 
