@@ -46,6 +46,7 @@ class Dialect:
     )
     without_last_dots: str = "RTRIM({}, '.')"
     entry: str = ""  # of a {list} of numbers at an {index} from 0, where that is faster than a CASE
+    position: str = ""  # of a {text} in a {list}, from 0 or else −1, where that is faster too
     # SQLite and PostgreSQL would otherwise copy each step into all of its uses.
     once: str = "MATERIALIZED "
     most_columns: int = 1600  # of a layer, in PostgreSQL
@@ -76,15 +77,18 @@ class Dialect:
         return sqlglot.transpile(query, read="duckdb", write=self.translation, pretty=True)[0]
 
 
-class _MySQL(Dialect):
+class _ByPattern(Dialect):
+    def after(self, text: str, letters: str) -> str:
+        """MySQL's LTRIM takes no letters, and DuckDB's goes through them all for each row."""
+        return f"REGEXP_REPLACE({text}, {self.string(f'^[{escaped(letters)}]+')}, '')"
+
+
+class _MySQL(_ByPattern):
     def identifier(self, name: str) -> str:
         return "`" + name.replace("`", "``") + "`"
 
     def string(self, text: str) -> str:
         return super().string(text.replace("\\", "\\\\"))
-
-    def after(self, text: str, letters: str) -> str:
-        return f"REGEXP_REPLACE({text}, {self.string(f'^[{escaped(letters)}]+')}, '')"
 
     def statement(self, source: str, layers: Sequence[str], results: str) -> str:
         """Nested, since each step of a chained WITH doubles MySQL's time."""
@@ -117,13 +121,16 @@ _DIALECTS = {
         is_typed_number="TYPEOF({cell}) IN ('integer', 'real')",
         typed_number="CASE WHEN ABS({cell}) < {unread} THEN CAST({cell} AS REAL) ELSE {unread} END",
     ),
-    "duckdb": replace(
-        _WITH_PATTERNS,
+    "duckdb": _ByPattern(
+        to_number=_WITH_PATTERNS.to_number,
+        is_number=_WITH_PATTERNS.is_number,
+        once="",
         is_typed_number="REGEXP_MATCHES(TYPEOF({cell}), '^(DOUBLE|FLOAT|DECIMAL|BIGINT|INTEGER)')",
         typed_number="CASE WHEN ABS(TRY_CAST({cell} AS DOUBLE)) < {unread} "
         "THEN TRY_CAST({cell} AS DOUBLE) WHEN NOT ISNAN(TRY_CAST({cell} AS DOUBLE)) "
         "THEN {unread} END",
         entry="[{list}][CAST({index} AS INTEGER) + 1]",
+        position="(COALESCE(LIST_POSITION([{list}], {text}), 0) - 1)",
     ),
     "postgres": _POSTGRES,
     "postgresql": _POSTGRES,

@@ -79,8 +79,7 @@ class Readings(Formulas):
         """Only a cell that is not spelled just as its level is looked at further."""
         column, unseen, empty = reader.column, len(reader.levels), self.string("")
         text = self.untrimmed(reader)
-        indices = {level: index for index, level in enumerate(reader.levels)}
-        exact = self.named(f"{column} as it is", self.among(text, indices, "-1"))
+        exact = self.named(f"{column} as it is", self.position(text, reader.levels))
 
         def if_other(label: str, formula: str) -> str:
             return self.named(f"{column} {label}", self.call("if", f"{exact}<0", formula, empty))
@@ -104,6 +103,10 @@ class Readings(Formulas):
         found = self.call("if", self._is_gap(reader, trimmed), unseen, found)
         found = self.among(trimmed, hidden_levels(reader), found)
         return self.named(f"{column} index", self.call("if", f"{exact}<0", found, exact))
+
+    def position(self, text: str, choices: Sequence[str]) -> str:
+        """Of the text among the `choices`, from 0; or −1."""
+        return self.among(text, {choice: k for k, choice in enumerate(choices)}, "-1")
 
     def _shapes(self, reader: ShapeReader) -> list[str]:
         """Each stage takes its shape off the front of the text, and of the text's mask."""

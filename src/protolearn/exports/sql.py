@@ -32,6 +32,7 @@ _TEMPLATES = {
 }  # fmt: skip
 _LONGEST_FACTOR = 90  # letters, as of a name less a number; more would be hard to read twice
 _MOST_ARMS = 4  # of a CASE that is as fast as a list
+_MOST_TEXTS = 8  # of a CASE that finds a text as fast as a search in a list
 
 
 def _case(subject: str, results: Mapping[str, object], otherwise: object) -> str:
@@ -129,6 +130,12 @@ class _Query(Readings):
             for key, result in results.items()
         }
         return _case(text, arms, otherwise)
+
+    def position(self, text: str, choices: Sequence[str]) -> str:
+        if self.dialect.position and len(choices) > _MOST_TEXTS:
+            listed = ", ".join(map(self.string, choices))
+            return self.dialect.position.format(text=text, list=listed)
+        return super().position(text, choices)
 
     def among_numbers(self, x: str, results: Sequence[tuple[float, int]], otherwise: int) -> str:
         return _case(x, {self.number(value): result for value, result in results}, otherwise)
