@@ -1,6 +1,7 @@
 """Exports, in DuckDB and ONNX Runtime, beside `predict`."""
 
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -47,4 +48,19 @@ def speed(data: Path) -> None:
             versus(name, judge(model, rows, Path(folder)), peers, target, 3)
 
 
-BENCHMARKS = (speed,)
+def everyday(data: Path) -> None:
+    """The default model of each table, on its own rows drawn a million times."""
+    for name in ("loans", "sacramento", "churn", "concrete"):
+        X = pd.read_csv(data / f"everyday/{name}.csv.gz")
+        estimator = pl.AutoLVQ if "class" in X else pl.AutoLVQRegressor
+        y = X.pop(X.columns[-1])
+        model = estimator(n_jobs=1).fit(X, y)
+        rows = X.sample(1_000_000, replace=True, random_state=0, ignore_index=True)
+        peers = {"predict": partial(model.predict, rows)}
+        with tempfile.TemporaryDirectory() as folder:
+            for place, judge in (("DuckDB", _in_duckdb), ("ONNX Runtime", _in_onnx)):
+                measure = f"{name}, {model.form_}, in {place}"
+                versus(measure, judge(model, rows, Path(folder)), peers, "0.5", 2)
+
+
+BENCHMARKS = speed, everyday

@@ -119,6 +119,11 @@ OTHERS = {
         ],
         [],
     ),
+    "ward": (  # so many levels that DuckDB searches a list, with a pattern's own letters
+        [*(f"ward {k}" for k in range(9)), "a-z", "[b]", "^c\\", "d's"] * 9,
+        ["WARD 0", " ward  8", "A-Z", "[B]", "^C\\", "ward 9", "m", "]"],
+        [],
+    ),
     "case": (["Aa", "aa", "AA", "B"] * 9, [" Aa ", "aA", "b"], []),
     "region": (["NA", "EU", "AS"] * 9, ["NA ", "eu"], []),
     "smoker": (["yes", "no"] * 9, ["1", "0.0", "True", "FALSE", "maybe"], []),
