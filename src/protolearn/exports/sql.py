@@ -30,6 +30,9 @@ _TEMPLATES = {
     "single_spaces": "TRIM(REPLACE(REPLACE(REPLACE({}, ' ', 'AB'), 'BA', ''), 'AB', ' '))",
     "may_be_thousands": "{0} LIKE '%.___' AND ABS({1}) BETWEEN 1 AND 1000",
 }  # fmt: skip
+_LONGEST_FACTOR = 90  # letters, as of a name less a number; more would be hard to read twice
+_MOST_ARMS = 4  # of a CASE that is as fast as a list
+_MOST_TEXTS = 8  # of a CASE that finds a text as fast as a search in a list
 
 
 def _case(subject: str, results: Mapping[str, object], otherwise: object) -> str:
@@ -63,6 +66,12 @@ class _Query(Readings):
         self.steps: dict[str, str] = {}  # formulas, by name
         self._names: dict[str, str] = {}
         super().__init__(program)
+
+    def call(self, function: str, *operands: object) -> str:
+        """POWER takes DuckDB ten times as long as a product."""
+        if function == "square" and len(str(operands[0])) <= _LONGEST_FACTOR:
+            return super().call("multiply", *operands, *operands)
+        return super().call(function, *operands)
 
     def named(self, label: str, formula: str) -> str:
         if formula in self.steps:
@@ -122,6 +131,12 @@ class _Query(Readings):
         }
         return _case(text, arms, otherwise)
 
+    def position(self, text: str, choices: Sequence[str]) -> str:
+        if self.dialect.position and len(choices) > _MOST_TEXTS:
+            listed = ", ".join(map(self.string, choices))
+            return self.dialect.position.format(text=text, list=listed)
+        return super().position(text, choices)
+
     def among_numbers(self, x: str, results: Sequence[tuple[float, int]], otherwise: int) -> str:
         return _case(x, {self.number(value): result for value, result in results}, otherwise)
 
@@ -153,6 +168,8 @@ class _Query(Readings):
         arms = {str(k): self.number(value) for k, value in enumerate(values) if value != commonest}
         if index in self.steps and len(_runs(index, values)) < len(arms):
             return _by_runs(index, list(map(self.number, values)))
+        if self.dialect.entry and len(arms) > _MOST_ARMS:
+            return self.dialect.entry.format(index=index, list=", ".join(map(self.number, values)))
         return _case(index, arms, self.number(commonest))
 
     def count(self, x: str, borders: list[float]) -> str:
