@@ -6,8 +6,8 @@ and prototypes then go on by the likelihood of the classes, held near that start
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
-from typing import Literal
 
 import numpy as np
 from scipy import sparse
@@ -15,6 +15,9 @@ from scipy import sparse
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..engine.lbfgs import lbfgs
+from ..engine.loops.mixtures import Classes, mixture_loss
+from ..engine.loops.scales import BLOCK
+from ..engine.vectors.tiles import aligned
 from .predictor import Matrices, Predictor
 from .terms import Terms
 
@@ -80,49 +83,29 @@ class _Likelihood:
     sees them."""
 
     def __init__(self, Y: Array, rows: Rows, labels: Array, owners: Array) -> None:
-        self.Y, self.weight = Y.astype(np.float32), np.asarray(rows.weight, np.float32)
-        self.parts = list(
-            map(slice, *(np.searchsorted(owners, np.arange(len(Y)), s) for s in _SIDES))
-        )
-        self.is_own = labels[:, None] == rows.y
+        count = len(rows)
+        padded = -(-count // BLOCK) * BLOCK
+        self.Y, self.projected = (aligned((*Y.shape[:2], padded), np.float32) for _ in range(2))
+        target, weight = np.zeros((2, padded), np.float32)
+        self.Y[:, :, :count], target[:count], weight[:count] = Y, rows.y, rows.weight
+        edges = np.searchsorted(owners, np.arange(len(Y) + 1))
+        self.classes = Classes(labels.astype(np.float32), edges, target, weight)
+        self.scores = aligned((len(labels), BLOCK), np.float32)
 
-    def scores(self, model: _Mixture) -> tuple[Array, Array]:
-        projected = model.turns.swapaxes(1, 2) @ self.Y
-        scores = np.empty(self.is_own.shape, np.float32)
-        for part, projection in zip(self.parts, projected):
-            scores[part] = (
-                model.centres[part] @ projection - np.einsum("rn,rn->n", projection, projection) / 2
-            )
-        scores += model.bias[:, None]
-        return scores, projected
-
-    def loss(self, scores: Array) -> tuple[float, Array]:
-        """And its derivatives by the scores."""
-        scores = scores - scores.max(axis=0)
-        terms = np.exp(np.maximum(scores, _FAINT, out=scores), out=scores)
-        correct_terms = terms * self.is_own
-        mass, own_mass = terms.sum(axis=0), correct_terms.sum(axis=0)
-        terms *= self.weight / mass
-        correct_terms *= self.weight / own_mass
-        return float(self.weight @ np.log(mass / own_mass)), np.subtract(
-            terms, correct_terms, out=terms
-        )
+    def of_gain(self, model: _Mixture, gain: float) -> float:
+        """The loss of a `model` whose turns are the identity, with its scores times `gain`."""
+        root, unwanted = np.float32(gain**0.5), (model.centres[:0], model.bias[:0])
+        np.multiply(self.Y, root, out=self.projected)
+        centres, bias = root * model.centres, root**2 * model.bias
+        return mixture_loss(self.projected, centres, bias, self.classes, self.scores, *unwanted)
 
     def __call__(self, model: _Mixture) -> tuple[float, _Mixture]:
-        scores, projected = self.scores(model)
-        loss, pulls = self.loss(scores)
-        by_turns, by_centres = np.empty_like(model.turns), np.empty_like(model.centres)
-        for owner, (part, projection) in enumerate(zip(self.parts, projected)):
-            by_centres[part] = pulls[part] @ projection.T
-            by_projected = model.centres[part].T @ pulls[part] - projection * pulls[part].sum(
-                axis=0
-            )
-            by_turns[owner] = self.Y[owner] @ by_projected.T
-        return loss, _Mixture(by_turns, by_centres, pulls.sum(axis=1))
-
-
-_SIDES: tuple[Literal["left", "right"], ...] = "left", "right"
-_FAINT = -60.0  # a lower score would give a subnormal number, which is slow
+        projected = np.matmul(model.turns.swapaxes(1, 2), self.Y, out=self.projected)
+        slopes = np.zeros_like(model.centres), np.zeros_like(model.bias)
+        loss = mixture_loss(
+            projected, model.centres, model.bias, self.classes, self.scores, *slopes
+        )
+        return loss, _Mixture(self.Y @ projected.swapaxes(1, 2), *slopes)
 
 
 def matrix_predictor(
@@ -152,7 +135,7 @@ def matrix_predictor(
     bias = np.log(mass) + np.linalg.slogdet(white)[1][owners] - (centres**2).sum(axis=1) / 2
     likelihood = _Likelihood(white.swapaxes(1, 2) @ Y.T, rows, labels, owners)
     start = _Mixture(np.tile(np.eye(len(pooled)), (len(white), 1, 1)), centres, bias - bias.max())
-    model = _descended(likelihood, start, means, white, owners)
+    model = _descended(likelihood, start)
     omegas = axes @ white @ model.turns  # (owners, scales, rank)
     linear = np.einsum("ksr,kr->sk", omegas[owners], model.centres)
     table = additive.nearness.table[:, additive.starts[labels]]
@@ -169,11 +152,8 @@ def _gains(additive: Predictor) -> Array:
     return np.sqrt(sizes / (sizes.mean() or 1) + 0.05)
 
 
-def _descended(
-    likelihood: _Likelihood, start: _Mixture, means: Array, white: Array, owners: Array
-) -> _Mixture:
-    scores = likelihood.scores(start.of_flat(start.flat()))[0]
-    gain = min(_GAINS, key=lambda gain: likelihood.loss(np.float32(gain) * scores)[0])
+def _descended(likelihood: _Likelihood, start: _Mixture) -> _Mixture:
+    gain = min(_GAINS, key=partial(likelihood.of_gain, start.of_flat(start.flat())))
     # The descent moves each centre with its bias, as a prototype whose distance is |p − centre|².
     peaks = gain * (start.bias + (start.centres**2).sum(axis=1) / 2)
     origin = _Mixture(start.turns * gain**0.5, start.centres * gain**0.5, peaks).flat()

@@ -14,11 +14,11 @@ from itertools import islice, pairwise
 
 import numpy as np
 import scipy
-from scipy import sparse
 
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..engine.lbfgs import lbfgs
+from ..engine.loops.teaching import Lesson, expected_error, room_for
 from ..runtime.privacy import FEWEST_ROWS
 from ..targets.objective import Objective
 from .attribution import influence_of
@@ -34,19 +34,18 @@ _STEPS = 15, 50  # from each start, and then from the better one
 _SHARPNESS = 0.7  # of the bands at the start
 _LEAST_SLOPE = 0.2  # as a correlation; an input with less would have to weigh too much
 _LLOYD_STEPS = 10
-_TYPICAL = 0.01  # the weight of a prototype's distance from its rows, against that of the answers
 _FIRMNESS = 0.3  # of the scales, for each row
-_FAINT = -40.0  # a lower exponent adds nothing, and would be slow
 _DECIMALS = 2  # of a position, so that the page can print it exactly
 _STRAIGHT_ENOUGH = 0.025  # of a scale's length; a knot that bends it less is dropped
 
 
 @dataclass(frozen=True)
 class _Axes:
-    """Positions are `basis` @ marks: each input has a mark for each of its knots or levels."""
+    """Each input has a mark for each of its knots or levels. A cell's position lies between two."""
 
     grid: Binning
-    basis: sparse.csr_array  # (rows x inputs, marks)
+    lower: Array  # (inputs, rows): the mark below each cell
+    parts: Array  # (2, inputs, rows): what that mark and the next count for; nothing for a gap
     edges: Array  # where each input's marks start
     mass: Array  # the share of the rows at each mark
 
@@ -57,14 +56,12 @@ class _Axes:
         is_gap = (places > SEGMENTS) & (np.arange(places.shape[1]) < count)
         lower = np.minimum(places.astype(int), np.diff(edges) - 2)
         upper = np.where(is_gap, 0, places - lower)
-        parts = np.stack([np.where(is_gap, 0, 1 - upper), upper], axis=2).ravel()
-        marks = np.stack([lower, lower + 1], axis=2) + edges[:-1, None]
-        starts = np.arange(0, parts.size + 1, 2)
-        basis = sparse.csr_array((parts, marks.ravel(), starts), (places.size, edges[-1]))
-        mass = weight.repeat(places.shape[1]) @ basis + 1e-9
-        return cls(
-            grid, basis, edges, mass / np.add.reduceat(mass, edges[:-1]).repeat(np.diff(edges))
-        )
+        parts = np.array([np.where(is_gap, 0, 1 - upper).T, upper.T], order="C")
+        lower = np.ascontiguousarray((lower + edges[:-1]).T)
+        marks = np.ravel([lower, lower + 1])
+        mass = np.bincount(marks, (parts * weight).ravel(), edges[-1]) + 1e-9
+        mass /= np.add.reduceat(mass, edges[:-1]).repeat(np.diff(edges))
+        return cls(grid, lower, parts, edges, mass)
 
     @cached_property
     def inputs(self) -> Array:
@@ -72,7 +69,8 @@ class _Axes:
         return np.arange(len(self.edges) - 1).repeat(np.diff(self.edges))
 
     def positions(self, marks: Array) -> Array:
-        return (self.basis @ marks).reshape(-1, len(self.edges) - 1)
+        """(rows, inputs)."""
+        return (self.parts[0] * marks[self.lower] + self.parts[1] * marks[self.lower + 1]).T
 
     def centred(self, marks: Array) -> Array:
         """With a mean of 0 in each input, which is where a gap lies."""
@@ -81,9 +79,9 @@ class _Axes:
     def effects(self, answers: Array, weight: Array) -> Array:
         """The marks under which the positions add up to the `answers` best. Those of a number only
         rise or only fall."""
-        each, flat = len(self.edges) - 1, self.basis
-        parts, shape = (flat.data, flat.indices, flat.indptr[::each]), (len(answers), flat.shape[1])
-        rows = sparse.csr_array(parts, shape).toarray() - self.mass
+        rows, everyone = np.tile(-self.mass, (len(answers), 1)), np.arange(len(answers))
+        rows[everyone, self.lower] += self.parts[0]
+        rows[everyone, self.lower + 1] += self.parts[1]
         left, scatter = (weight * answers) @ rows, rows.T @ (weight[:, None] * rows)
         scatter += 0.1 * weight.mean() * np.eye(len(left))
         marks = np.linalg.solve(scatter, left)
@@ -131,43 +129,33 @@ class _Learner:
     of its rises, so that it keeps rising."""
 
     def __init__(self, axes: _Axes, answers: Array, weight: Array, marks: Array, W: Array) -> None:
-        self.axes, self.answers, self.weight = axes, answers, weight / weight.sum()
-        self.is_scale, self.turned = axes.inputs < len(axes.grid.numbers), axes.basis.T.tocsr()
+        self.axes, self.is_scale = axes, axes.inputs < len(axes.grid.numbers)
+        answers = np.ascontiguousarray(answers.T)
+        self.lesson = Lesson(axes.lower, axes.parts, answers, weight / weight.sum(dtype=float))
+        self.room = room_for(self.lesson, len(W))
         self.is_rise = self.is_scale & (np.diff(axes.inputs, prepend=-1) == 0)
         self.start = np.where(self.is_rise, np.log(np.diff(marks, prepend=0).clip(1e-3)), marks)
-        self.stiffness = _FIRMNESS / len(answers)
+        self.stiffness = _FIRMNESS / len(weight)
         self.x, self.cost = np.r_[self.start, W.ravel()], np.inf
 
     def unpacked(self, x: Array) -> tuple[Array, Array]:
-        scales, W = np.split(x, [len(self.start)])
+        scales, W = x[: len(self.start)], x[len(self.start) :]
         rises = np.exp(np.minimum(scales, 5)) * self.is_rise
         marks = self.axes.centred(np.where(self.is_scale, rises.cumsum(), scales))
         return marks, W.reshape(-1, len(self.axes.edges) - 1)
 
     def __call__(self, x: Array) -> tuple[float, Array]:
-        axes, weight, answers = self.axes, self.weight, self.answers
-        marks, W = self.unpacked(x)
-        Z = axes.positions(marks)
-        nearness = 2 * W @ Z.T - (W**2).sum(axis=1, keepdims=True)  # (prototypes, rows)
-        shares = np.exp(np.maximum(nearness - nearness.max(axis=0), _FAINT))
-        shares /= shares.sum(axis=0)
-        served = shares * weight
-        mass = served.sum(axis=1, keepdims=True) + 1e-12
-        values, centres = served @ answers / mass, served @ Z / mass
-        errors = (values**2).sum(axis=1, keepdims=True) - 2 * values @ answers.T
-        expected = np.einsum("kn,kn->n", shares, errors)
-        pulls = served * (errors - expected)  # by each nearness
-        astray = _TYPICAL * mass * (W - centres) / (weight @ Z**2 + 1e-9)
-        by_W = 2 * (pulls @ Z - pulls.sum(axis=1, keepdims=True) * W + astray)
-        by_marks = self.turned @ (2 * pulls.T @ W).ravel()
+        axes, (marks, W) = self.axes, self.unpacked(x)
+        by_marks, by_W = np.zeros(len(marks)), np.zeros(W.shape)
+        cost = expected_error(self.lesson, marks, W, self.room, by_marks, by_W)
         by_marks -= axes.mass * np.bincount(axes.inputs, by_marks)[axes.inputs]
         scales = x[: len(marks)]
         above = (by_marks * self.is_scale)[::-1].cumsum()[::-1]
         by_rises = above * np.exp(np.minimum(scales, 5)) * self.is_rise
         moved = scales - self.start
         by_scales = np.where(self.is_scale, by_rises, by_marks) + self.stiffness * moved
-        cost = 1 + weight @ expected + (astray * (W - centres)).sum()
-        return float(cost + self.stiffness * moved @ moved / 2), np.r_[by_scales, by_W.ravel()]
+        cost += float(self.stiffness * moved @ moved / 2)
+        return cost, np.concatenate([by_scales, by_W.ravel()])
 
     def descend(self, steps: int) -> "_Learner":
         *_, (self.x, self.cost) = islice(lbfgs(self, self.x), steps)

@@ -144,13 +144,12 @@ def forward(P: Array, network: Network, block: Block) -> None:
 
 
 @part
-def _log_loss(labels: Array, block: Block) -> float:
-    """−ln p(class | x); the derivative by a head is its share of all, less its share of the
-    class."""
-    scores = block.scores
+def log_loss(labels: Array, scores: Array, target: Array, weights: Array) -> float:
+    """A block's summed −ln p(class | x). Each of its `scores` becomes the derivative by it: the
+    head's share of all, less its share of the class."""
     absent, cost = constant(scores, _ABSENT), constant(scores, 0)
     for at in range(0, BLOCK, lanes(scores)):
-        row_class, weight = load(block.target, at), load(block.weight, at)
+        row_class, weight = load(target, at), load(weights, at)
         top = own_top = absent
         for k in range(len(labels)):
             score = load(scores, k * BLOCK + at)
@@ -265,7 +264,7 @@ def backward(network: Network, block: Block, by_scale: Array, by_coefficient: Ar
     """After `forward`: return the block's cost, and add its gradients to the last two arrays."""
     count = len(network.labels)
     if network.heads == count:
-        cost = _log_loss(network.labels, block)
+        cost = log_loss(network.labels, block.scores, block.target, block.weight)
     else:
         cost = _number_loss(count, network.loss, block)
     _add_by_number(network.heads, block, by_coefficient)
