@@ -59,7 +59,7 @@ def test_the_loss_of_a_mixture_and_its_gradient(owners):
     for moved, slope in enumerate(slopes):
         step = 1e-5 * RNG.normal(size=slope.shape)
         up, down = (
-            loss(*(part + sign * step * (j == moved) for j, part in enumerate(start)))
+            loss(*(part + sign * step if j == moved else part for j, part in enumerate(start)))
             for sign in (1, -1)
         )
         assert (slope * step).sum() == pytest.approx((up - down) / 2, rel=1e-3)

@@ -51,6 +51,8 @@ def exchange_effects(
     """For each of the `groups` of inputs, ascending: the variance that it causes in the number, or
     in the log odds of the likeliest class. With `as_loss`, for classes it is the log loss that the
     model expects if its cells were dealt to the wrong rows."""
+    if predictor.values and predictor.is_additive:  # all of its prototypes answer alike
+        predictor = predictor.keeping(np.zeros(1, int))
     size = max(len(groups), 1) * sum(predictor.sizes)
     count = int(np.clip(_BUDGET // size, _FEWEST_EXCHANGES, _EXCHANGES))
     rows = np.searchsorted(weight.cumsum(), (np.arange(count) + 0.5) * weight.sum() / count)
@@ -58,16 +60,18 @@ def exchange_effects(
     outputs = predictor.outputs(design)[rows]
     rows = rows[np.lexsort([outputs.max(axis=1), outputs.argmax(axis=1)])]
     partners = rows[np.argsort(np.arange(count) * _GOLDEN % 1).argsort()]
-    pairs, total = np.array([rows, partners]), np.zeros(len(np.unique(groups)))
-    for row_index, other in np.array_split(pairs, count * size // _BUDGET + 1, axis=1):
-        these = design.take(row_index)
-        changes = _grouped(predictor.terms(design.take(other)) - predictor.terms(these), groups)
-        sums = predictor.sums(these)
-        before = predictor.finished(sums)
-        for some in np.array_split(np.arange(len(total)), changes.size // _IN_CACHE + 1):
-            moved = (sums[:, None] + changes[some].swapaxes(0, 1)).reshape(len(sums), -1)
-            after = predictor.finished(moved).reshape(len(before), len(some), len(row_index))
-            total[some] += _distance(before[:, None], after, as_loss).sum(axis=1)
+    total = np.zeros(len(np.unique(groups)))
+    for pairs in np.array_split([rows, partners], count * size // _BUDGET + 1, axis=1):
+        distinct, places = np.unique(pairs.ravel(), return_inverse=True)
+        these, (own, other) = design.take(distinct), places.reshape(2, -1)
+        terms, sums = _grouped(predictor.terms(these), groups), predictor.sums(these)[:, own]
+        before, step = predictor.finished(sums), max(_IN_CACHE // max(sums.size, 1), 1)
+        for first in range(0, len(total), step):
+            some = terms[first : first + step].swapaxes(0, 1)
+            moved = some.take(other, axis=2) - some.take(own, axis=2) + sums[:, None]
+            after = predictor.finished(moved.reshape(len(sums), -1))
+            after = after.reshape(len(before), *moved.shape[1:])
+            total[first : first + step] += _distance(before[:, None], after, as_loss).sum(axis=1)
     return total / count
 
 
@@ -120,13 +124,13 @@ def background_of(design: Design, weight: Array, predictor: Predictor) -> Design
     each = min(-(-len(weight) // slices), 100)
     marks = (np.arange(slices * each) + 0.5) * weight.sum() / (slices * each)
     design = design.take(np.searchsorted(weight.cumsum(), marks))
-    order = np.argsort(design.places, axis=0, kind="stable")
+    order = np.argsort(design.places, axis=0)
     ordered = np.take_along_axis(design.places, order, axis=0).reshape(slices, each, -1)
     places, z = ordered[:, each // 2].copy(), np.take_along_axis(design.z, order[:, :count], axis=0)
     is_whole = (ordered[:, :, :count] <= SEGMENTS).all(axis=1)
     places[:, :count] = np.where(is_whole, ordered[:, :, :count].mean(axis=1), places[:, :count])
     ranks = ranks_of(design.places, axis=0)
-    mixtures = rng.standard_normal((size, len(ranks))) @ (ranks - ranks.mean(axis=0))
+    mixtures = rng.random((size, len(ranks))) @ (ranks - ranks.mean(axis=0))  # about normal
     dealt = mixtures.argsort(axis=0, kind="stable").argsort(axis=0) * slices // size
     z = np.take_along_axis(z.reshape(slices, each, count).mean(axis=1), dealt[:, :count], axis=0)
     places = np.take_along_axis(places, dealt, axis=0)

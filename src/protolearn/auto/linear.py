@@ -69,7 +69,7 @@ def linear_predictors(
     if not objective.is_quadratic:
         some = rows.sample(_MOST_FOR_NEWTON)
         basis = np.column_stack([np.ones(len(some)), _centred(some.chunk().X, scales)])
-        fits = (objective.regressed(basis, some, penalty) for penalty in penalties)
+        fits = objective.regressed(basis, some, penalties)
         return [_predictor(scales, found[:1], found[1:, None], 0) for found in fits]
     rows = replace(rows, y=objective.targets(rows)[0])
     axes = len(scales.values) + len(scales.frequencies)

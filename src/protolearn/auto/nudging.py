@@ -58,7 +58,7 @@ class _Wish:
     is_given: bool  # whether the model gives it any rows, and so could give it its case
     answer: Answers
     ends: Array | None  # of a usual answer
-    private: Array  # the keys of the rows that few others equal
+    private: set[int]  # the keys of the rows that few others equal
 
     def faults(self, tried: Array) -> Array:
         """0 for a coded row that is fit to be the case. Falling to another prototype is worst."""
@@ -69,11 +69,13 @@ class _Wish:
         behind = nearness[:, is_rival].max(axis=1) - nearness[:, self.k]
         is_own = predictor.given(design) == self.k if self.is_given else behind <= 0
         behind += (scores.max(axis=1) - scores[:, label]) * self.is_given
-        found = np.where(is_own, 0, 2 + behind) + np.isin(row_keys(tried), self.private) / 100
+        is_private = np.array([key in self.private for key in row_keys(tried).tolist()])
+        found = np.where(is_own, 0, 2 + behind) + is_private / 100
         if self.ends is None:
             return found
-        off = np.abs(self.answer(scores) - self.answer(scores).clip(*self.ends))
-        return found + off / (off + np.ptp(self.ends) + 1e-12)
+        answers, (low, high) = self.answer(scores), self.ends
+        off = np.abs(answers - answers.clip(low, high))
+        return found + off / (off + high - low + 1e-12)
 
     def granted(self, case: Array, members: Array, free: Array) -> Array:
         """Make the move that helps most, until none is needed or helps."""
@@ -95,6 +97,7 @@ def nudged(
     """The prototypes' `coded` cases, nudged where they need it, but not in `fixed` columns."""
     rows, coded = cases.rows, coded.copy()
     keys, copies = np.unique(row_keys(rows.X), return_counts=True)
+    private = set(keys[copies < FEWEST_ROWS].tolist())
     used = cases.inputs.columns_of(len(cases.columns))[predictor.scales.grid.sources]
     free = np.array(list(dict.fromkeys([*used, *range(len(cases.columns))])), int)
     free = free[~np.isin(free, fixed)][:_MOST_COLUMNS]
@@ -107,6 +110,6 @@ def nudged(
             outcomes = rows.y[members] if rows.exposure is None else None
             ends = _usual_range(answer(outputs[members]), outcomes)
         is_given = np.count_nonzero(given == k) >= FEWEST_ROWS
-        wish = _Wish(predictor, cases, k, bool(is_given), answer, ends, keys[copies < FEWEST_ROWS])
+        wish = _Wish(predictor, cases, k, bool(is_given), answer, ends, private)
         coded[k] = wish.granted(coded[k], members, free)
     return coded

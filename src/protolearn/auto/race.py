@@ -43,15 +43,27 @@ class Result:
     objective: Objective  # calibrated
 
     @cached_property
+    def shares(self) -> Array:
+        """Of each held row in the weight of all."""
+        return self.held.weight / self.held.weight.sum()
+
+    @cached_property
     def loss(self) -> float:
-        return float(np.average(self.losses, weights=self.held.weight))
+        return float(self.shares @ self.losses)
 
     def behind(self, other: "Result") -> tuple[float, float]:
         """How much higher the loss is than `other`'s on the same rows, and the standard error of
         that; both as shares of `other`'s."""
-        theirs, weight = other.losses[: len(self.losses)], self.held.weight
-        excess = (self.losses - theirs) / (np.average(theirs, weights=weight) or 1)
-        return float(np.average(excess, weights=weight)), standard_error(excess, self.held)
+        theirs = other.losses[: len(self.losses)]
+        excess = (self.losses - theirs) / (self.shares @ theirs or 1)
+        return float(self.shares @ excess), self.standard_error(excess)
+
+    def standard_error(self, values: Array) -> float:
+        """Of the mean of these for the held rows. Only rows of different groups are independent."""
+        deviations = self.shares * (values - self.shares @ values)
+        if self.held.groups is not None:
+            deviations = np.bincount(self.held.groups, deviations)
+        return float(deviations @ deviations) ** 0.5
 
     def is_as_good(self, other: "Result", tolerance: float, doubt: float = 0.0) -> bool:
         """Whether it is within `tolerance` standard errors of `other`, after `doubt` of them are
@@ -59,14 +71,6 @@ class Result:
         gap, error = self.behind(other)
         is_whole = len(self.held) == len(other.held)
         return is_whole and gap + doubt * error <= tolerance * float(np.clip(error, *_NOTICEABLE))
-
-
-def standard_error(values: Array, rows: Rows) -> float:
-    """Of the weighted mean of `values`, where only rows of different groups are independent."""
-    deviations = rows.weight * (values - np.average(values, weights=rows.weight))
-    if rows.groups is not None:
-        deviations = np.bincount(rows.groups, deviations)
-    return float(np.linalg.norm(deviations) / rows.weight.sum())
 
 
 class _Lane:

@@ -299,9 +299,8 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
         elif not link.is_log and link.low == 0 and (rows.y == 0).any():
             objective = FlooredError(link)
         outputs = self._map(rows, self.predictor_.outputs)
-        level, slope = objective.regressed(
-            np.column_stack([np.ones(len(rows)), outputs]), rows, 1e-6
-        )
+        basis = np.column_stack([np.ones(len(rows)), outputs])
+        level, slope = objective.regressed(basis, rows, [1e-6])[0]
         seen = Link.candidates(self._public_values(rows.y / exposure_of(rows)), rows.weight)[0]
         low, high = min(link.low, seen.low), max(link.high, seen.high)
         centre, spread = link.centre + link.spread * level, link.spread * slope

@@ -13,6 +13,7 @@ from .race import Result
 
 _MEASURED = 1500  # rows
 _NEIGHBOURS = 5
+_IN_CACHE = 64  # rows, whose distances from all are searched at a time
 _LEADING = 4  # inputs that tell most, among which neighbours are sought too
 _BEYOND_CHANCE = 2.0  # standard errors
 
@@ -33,15 +34,19 @@ def _coordinates(grid: Binning, X: Array) -> list[Array]:
 
 def _alike(Z: Array, residuals: Array, groups: Array | None) -> float:
     """In standard errors, by how much the residuals of neighbours go together."""
-    distances = (Z**2).sum(axis=1) - 2 * Z @ Z.T
-    np.fill_diagonal(distances, np.inf)
-    if groups is not None:
-        distances[groups[:, None] == groups] = np.inf
-    total, everyone = 0.0, np.arange(len(Z))
-    for _ in range(_NEIGHBOURS):
-        nearest = distances.argmin(axis=1)
-        distances[everyone, nearest] = np.inf
-        total += (residuals * residuals[nearest]).sum(axis=1)
+    left, right = np.c_[Z, np.ones_like(Z[:, 0])], np.c_[-2 * Z, (Z**2).sum(axis=1)].T
+    neighbours = np.empty((_NEIGHBOURS, len(Z)), int)
+    for start in range(0, len(Z), _IN_CACHE):
+        rows = slice(start, start + _IN_CACHE)
+        distances = left[rows] @ right  # less a term for each row
+        each = np.arange(len(distances))
+        distances[each, start + each] = np.inf
+        if groups is not None:
+            distances[groups[rows, None] == groups] = np.inf
+        for nearest in neighbours[:, rows]:
+            nearest[:] = distances.argmin(axis=1)
+            distances[each, nearest] = np.inf
+    total = (residuals * residuals[neighbours].sum(axis=0)).sum(axis=1)
     # Most pairs are found from both of their sides.
     return float(np.sum(total) / (np.sqrt(1.7) * np.linalg.norm(total) or 1))
 
@@ -67,9 +72,9 @@ def structure_left(result: Result, grid: Binning) -> bool:
     ranks = ranks_of(answers.reshape(len(held), -1), axis=0) - (len(held) + 1) / 2
     followed = np.array([np.linalg.norm(cells.T @ ranks) for cells in inputs])
     leading = [inputs[j] for j in np.argsort(-followed, kind="stable")[:_LEADING]]
+    shuffled = np.random.default_rng(0).permutation(len(held))
+    groups = None if held.groups is None else held.groups[shuffled]
     for column in grid.numbers:
-        shuffled = np.random.default_rng(0).permutation(len(held))
-        groups = None if held.groups is None else held.groups[shuffled]
         along = _alike_along(held.X[shuffled, column], residuals[shuffled], groups)
         if along > _BEYOND_CHANCE + np.log(len(grid.numbers)) / 2:
             return True

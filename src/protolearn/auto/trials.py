@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from ..runtime.privacy import FEWEST_ROWS
 from .candidates import MOST_IN_ALL, NEAREST
-from .race import Result, standard_error
+from .race import Result
 
 
 @dataclass(frozen=True)
@@ -35,16 +33,16 @@ class Trial:
             candidate.size * each,
             min(candidate.landmarks, MOST_IN_ALL, rows // FEWEST_ROWS),
         )
-        loss = float(np.average(result.true_losses, weights=held.weight))
+        loss = float(result.shares @ result.true_losses)
         quoted = result.objective.quoted(loss, result.answers, held)
-        error, right = quoted.slope * standard_error(result.true_losses, held), quoted.is_right
+        error, right = quoted.slope * result.standard_error(result.true_losses), quoted.is_right
         return cls(
             f"{result.objective.name} {scales}".strip(),
             *sizes,
             quoted.loss,
             error,
-            None if right is None else float(np.average(right, weights=held.weight)),
-            None if right is None else standard_error(right, held),
+            None if right is None else float(result.shares @ right),
+            None if right is None else result.standard_error(right),
             candidate.matrices,
             candidate.form,
         )

@@ -12,7 +12,9 @@ from ..runtime.privacy import FEWEST_ROWS, band_ends
 def support(values: Array, units: Array | None, count: int) -> Array:
     """For each of the whole `values` up to `count`, how many rows or `units` have it."""
     if units is not None:
-        values = np.unique(np.column_stack([values, units]).astype(np.int64), axis=0)[:, 0]
+        values = values.astype(np.int64)
+        pairs = units.astype(np.int64) * (values.max(initial=0) + 1) + values
+        values = values[np.unique(pairs, return_index=True)[1]]
     return np.bincount(values.astype(np.intp), minlength=count)
 
 

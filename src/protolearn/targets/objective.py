@@ -1,6 +1,6 @@
 """What a default model is to minimise. Training and search know a target through this alone."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple, Self
 
@@ -115,21 +115,26 @@ class Objective:
     def quoted(self, loss: float, answers: Array, rows: Rows) -> Quoted:
         return Quoted(loss**0.5, 1 / (2 * loss**0.5 or 1))
 
-    def regressed(self, basis: Array, rows: Rows, penalty: float) -> Array:
-        """The coefficients of the `basis`, whose first column is 1, under a ridge `penalty` for
-        each row. By Newton's method."""
-        found, weight = np.zeros(basis.shape[1]), np.asarray(rows.weight)
-        found[0] = self.start(rows)[0]
-        information = weight @ self.slopes(basis @ found, rows)[1]
-        ridge = np.diag(np.r_[1e-9, np.full(basis.shape[1] - 1, penalty)]) * information
+    def regressed(self, basis: Array, rows: Rows, penalties: Sequence[float]) -> list[Array]:
+        """The coefficients of the `basis`, whose first column is 1, under each of these ridge
+        `penalties` for each row. Each fit starts from that of the next firmer penalty."""
+        last, found = np.zeros(basis.shape[1]), {}
+        last[0] = self.start(rows)[0]
+        information = rows.weight @ self.slopes(basis @ last, rows)[1]
+        for penalty in sorted(penalties, reverse=True):
+            ridge = np.full(len(last), penalty * information)
+            ridge[0] = 1e-9 * information
+            last = found[penalty] = self._by_newton(basis, rows, ridge, last)
+        return [found[penalty] for penalty in penalties]
+
+    def _by_newton(self, basis: Array, rows: Rows, ridge: Array, found: Array) -> Array:
         for _ in range(_NEWTON_STEPS):
             slope, curvature = self.slopes(basis @ found, rows)
-            scaled = basis * np.sqrt(weight * curvature)[:, None]
-            step = np.linalg.solve(
-                scaled.T @ scaled + ridge, -(weight * slope) @ basis - ridge @ found
-            )
+            scaled = basis * np.sqrt(rows.weight * curvature)[:, None]
+            gradient = (rows.weight * slope) @ basis + ridge * found
+            step = np.linalg.solve(scaled.T @ scaled + np.diag(ridge), -gradient)
             length = np.abs(basis @ step).max()
-            found += step * _LONGEST_STEP / max(length, _LONGEST_STEP)
+            found = found + step * _LONGEST_STEP / max(length, _LONGEST_STEP)
             if length < _SETTLED:
                 break
         return found
