@@ -21,6 +21,7 @@ GROUPS = (
     "evidence",
     "shapes",
     "command",
+    "interfaces",
     "accuracy",
     "cluster",
     "groups",
