@@ -24,6 +24,7 @@ from ..fitting.classifier import Classifier
 from ..fitting.codebook import Codebook
 from ..fitting.decisions import ClassWeight
 from ..fitting.nearest_prototype import NearestPrototype
+from ..fitting.usual_rows import unmeasured
 from ..lvq.start import PerClass, prototype_counts
 
 CLUSTERERS = {"kmeans": KMeans, "fuzzycmeans": FuzzyCMeans, "neuralgas": NeuralGas}
@@ -124,7 +125,8 @@ class ClusterClassifier(NearestPrototype):
             sizes = {"n_clusters", "n_components"} & set(model.get_params())
             model.set_params(**dict.fromkeys(sizes, count))
         weighted = has_fit_parameter(model, "sample_weight")
-        labels = model.fit_predict(X, **({"sample_weight": weight} if weighted else {}))
+        with unmeasured(model):
+            labels = model.fit_predict(X, **({"sample_weight": weight} if weighted else {}))
         for name in ("cluster_centers_", "means_"):
             if hasattr(model, name):
                 return getattr(model, name)
@@ -233,7 +235,8 @@ class MixtureClassifier(Classifier):
             model = Mixture(
                 k, family=family, tol=1e-3, random_state=self.random_state, n_jobs=self.n_jobs
             )
-            parameters = model.fit(X, sample_weight=weight).parameters_
+            with unmeasured(model):
+                parameters = model.fit(X, sample_weight=weight).parameters_
             spread = parameters["covariances"]
             spread += self.regularization * (np.eye(X.shape[1]) if spread.ndim == 3 else 1)
             price = (family.n_parameters(parameters) + k) * np.log(rows.total_weight)
@@ -241,7 +244,9 @@ class MixtureClassifier(Classifier):
             scores.append(price - 2 * weight @ model.score_samples(X))
             if len(scores) - np.argmin(scores) > 2:
                 break
-        return models[np.argmin(scores)]
+        best = models[np.argmin(scores)]
+        best._note_usual(Rows.of(X, weight=weight, n_jobs=self.n_jobs))
+        return best
 
     def _probabilities(self, rows: Rows) -> Array:
         scaler = self.codebook_.space.scaler

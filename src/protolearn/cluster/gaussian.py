@@ -7,7 +7,7 @@ import numpy as np
 
 from ..distances.irregular import has_gaps
 from ..engine import Array
-from ..engine.chunks.rows import Rows, Sums
+from ..engine.chunks.rows import Rows, Sums, added
 from ..engine.loops.quadratic import Forms, expected_products, log_densities
 from ..engine.loops.winners import class_sums
 from ..fitting.checks import check_choice, check_number
@@ -96,9 +96,21 @@ class Gaussian(Family):
         return Gaussian.update(self, [np.sum(s, axis=0) for s in zip(*parts)], mass, rough)
 
     def log_density(self, X: Array, parameters: Parameters) -> Array:
-        if not has_gaps(X) and (forms := self._forms(parameters, 0.0)):
+        forms, is_whole = self._forms(parameters, 0.0), self._is_whole(X)
+        if forms is None or not is_whole.any():
+            return self.evaluate(X, parameters)[0]
+        if is_whole.all():
             return log_densities(X, forms)
-        return self.evaluate(X, parameters)[0]
+        densities = np.empty((len(X), len(forms.coefficients)))
+        densities[is_whole] = log_densities(X[is_whole], forms)
+        densities[~is_whole] = self.evaluate(X[~is_whole], parameters)[0]
+        return densities
+
+    def _is_whole(self, X: Array) -> Array:
+        """The rows for the engine. With variances alone, gaps cost too little to set them apart."""
+        if not has_gaps(X):
+            return np.ones(len(X), bool)
+        return np.zeros(len(X), bool) if self._by_column else ~np.isnan(X @ np.ones(X.shape[1]))
 
     def _forms(self, parameters: Parameters, log_prior: Array | float) -> Forms | None:
         """The densities for the engine; None for other tails, or too many products."""
@@ -134,8 +146,15 @@ class Gaussian(Family):
     def _expected_by_forms(
         self, forms: Forms, general: Expectation, X: Array, weight: Array
     ) -> Sums:
-        if has_gaps(X):
+        is_whole = self._is_whole(X)
+        if not is_whole.any():
             return general(X, weight)
+        if is_whole.all():
+            return self._expected_of_whole(forms, X, weight)
+        of_whole = self._expected_of_whole(forms, X[is_whole], weight[is_whole])
+        return added([of_whole, general(X[~is_whole], weight[~is_whole])])
+
+    def _expected_of_whole(self, forms: Forms, X: Array, weight: Array) -> Sums:
         (total, sums), d = expected_products(X, weight, forms), X.shape[1]
         second, first, mass = sums[:, : -d - 1], sums[:, -d - 1 : -1], sums[:, -1]
         if self._by_column:
@@ -168,20 +187,20 @@ class Gaussian(Family):
     ) -> tuple[Array, Statistics]:
         """Gaps take their expected value, and add their variance (Ghahramani and Jordan, 1994)."""
         precisions, missing = np.linalg.inv(covariances), np.isnan(Z.T)
-        offsets = np.nan_to_num(Z.T - means[:, None])
+        offsets = np.where(missing, 0, Z.T - means[:, None])
         log_det = np.repeat(np.linalg.slogdet(covariances)[1][:, None], len(missing), axis=1)
         counts, unknown, each = missing.sum(axis=1), [], np.arange(len(means))[:, None, None]
         pulled = offsets @ precisions if counts.any() else offsets
         for count in np.unique(counts[counts > 0]):
             rows = np.flatnonzero(counts == count)
-            columns = np.nonzero(missing[rows])[1].reshape(-1, count)
-            where = columns[:, :, None], columns[:, None, :]
+            patterns, pattern = _patterns_of(missing[rows])
+            where = patterns[:, :, None], patterns[:, None, :]
             block = precisions[:, *where]
             variance = np.linalg.inv(block)
-            at = each, rows[:, None], columns
-            offsets[at] = -(variance @ pulled[at][..., None])[..., 0]
-            log_det[:, rows] += np.linalg.slogdet(block)[1]
-            unknown.append((rows, where, variance))
+            at = each, rows[:, None], patterns[pattern]
+            offsets[at] = -(variance[:, pattern] @ pulled[at][..., None])[..., 0]
+            log_det[:, rows] += np.linalg.slogdet(block)[1][:, pattern]
+            unknown.append((rows, pattern, where, variance))
         squared = np.einsum("knd,knd->kn", offsets @ precisions, offsets)
         density, factor, tail = self._tails(squared, len(Z) - counts, parameters)
 
@@ -189,10 +208,9 @@ class Gaussian(Family):
             weight, points = shares.T * factor, offsets + means[:, None]
             weighted = points * weight[:, :, None]
             second = weighted.transpose(0, 2, 1) @ points
-            for rows, where, variance in unknown:
-                np.add.at(
-                    second, (each[..., None], *where), variance * shares.T[:, rows, None, None]
-                )
+            for rows, pattern, where, variance in unknown:
+                mass = np.array([np.bincount(pattern, share) for share in shares[rows].T])
+                np.add.at(second, (each[..., None], *where), variance * mass[:, :, None, None])
             return (
                 weight.sum(axis=1)[:, None],
                 weighted.sum(axis=1),
@@ -246,6 +264,14 @@ class Gaussian(Family):
             root = np.sqrt(covariance) if self._by_column else np.linalg.cholesky(covariance).T
             noise[which == j] = draws * root if self._by_column else draws @ root
         return parameters["means"][which] + noise * self.unit_
+
+
+def _patterns_of(missing: Array) -> tuple[Array, Array]:
+    """Of rows with equally many gaps: each distinct set of their columns, and each row's set."""
+    bits = np.packbits(np.ascontiguousarray(missing), axis=1)
+    keys = bits.view(f"V{bits.shape[1]}").ravel()
+    _, first, pattern = np.unique(keys, return_index=True, return_inverse=True)
+    return np.nonzero(missing[first])[1].reshape(len(first), -1), pattern
 
 
 def _shape_mask(covariance: str, columns: int) -> Array | float:

@@ -32,7 +32,7 @@ from ..fitting.inputs import Tabular, new_rows
 from ..fitting.order import by_size
 from ..fitting.surroundings import Sites
 from ..fitting.unsupervised import Density, Unsupervised
-from ..fitting.usual_rows import MOST_MEASURED
+from ..fitting.usual_rows import MOST_MEASURED, unmeasured
 from ..runtime.errors import InputError
 from ..runtime.progress import track
 from .base import check_cluster_count
@@ -186,7 +186,10 @@ class Mixture(Density, Unsupervised):
                 Z = EvenScaler.among(Rows.of(X), levels).forward(X).round(8)
             else:
                 Z = family.spread_evenly(X)
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            with (
+                warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
+                unmeasured(kmeans),
+            ):
                 return replace(sample, X=X, y=kmeans.fit(Z, sample_weight=sample.weight).labels_)
         if np.shape(self.init) != (k, X.shape[1]):
             raise InputError(f"init must be 'k-means', or centres of shape {(k, X.shape[1])}.")

@@ -8,10 +8,14 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from ..engine import Array
+from ..engine.loops.gaps import distances_over_present, nearest_over_present, present_sums
+from ..engine.vectors.tiles import pack
 from .base import Distance
 from .domains import Domain, Sphere
 from .euclidean import Euclidean, TiledSearch
 from .search import Finder, Ranker, Search
+
+_DOUBLE = np.dtype(np.float64)
 
 
 class Partial(Euclidean):
@@ -29,11 +33,7 @@ class Partial(Euclidean):
     def pairwise(self, X: Array, W: Array) -> Array:
         if not has_gaps(X):
             return super().pairwise(X, W)
-        present = ~np.isnan(X)
-        present[~present.any(axis=1)] = True
-        X, W = self.filled(X) - self.mean, W - self.mean
-        D = W**2 @ present.T - 2 * W @ X.T + np.einsum("nd,nd->n", X, X)
-        return np.maximum(D, 0).T
+        return distances_over_present(X, pack(W, _DOUBLE), self.mean)
 
     @property
     def search(self) -> Search[Distance]:
@@ -44,8 +44,8 @@ class _PartialSearch(TiledSearch[Partial]):
     """On tiles, but for a chunk with gaps."""
 
     def finder(self, W: Array, dtype: np.dtype) -> Finder:
-        whole, general = super().finder(W, dtype), Search(self.distance).finder(W, dtype)
-        return lambda X: np.concatenate([*map(general, _blocks(X, W))]) if has_gaps(X) else whole(X)
+        whole, packed, blank = super().finder(W, dtype), pack(W, _DOUBLE), self.distance.mean
+        return lambda X: nearest_over_present(X, packed, blank) if has_gaps(X) else whole(X)
 
     def ranker(self, W: Array, dtype: np.dtype, count: int) -> Ranker:
         whole = super().ranker(W, dtype, count)
@@ -62,7 +62,7 @@ class _PartialSearch(TiledSearch[Partial]):
     def paired(self, X: Array, W: Array, index: Array) -> Array:
         if not has_gaps(X):
             return super().paired(X, W, index)
-        return np.nansum((X - W[index]) ** 2, axis=1)
+        return present_sums(X, np.ones(len(X)), W, index)[2]
 
     def prototypes_at(self, X: Array, index: Array) -> Array:
         return self.distance.filled(X[index].astype(np.float64))

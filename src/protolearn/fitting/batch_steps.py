@@ -6,12 +6,13 @@ import numpy as np
 from scipy import sparse
 
 from ..distances import Distance
-from ..distances.irregular import has_gaps
+from ..distances.irregular import Partial, has_gaps
 from ..distances.search import Finder
 from ..distances.space import Space
 from ..engine import Array
 from ..engine.chunks.journal import journaled_sum
 from ..engine.chunks.rows import Chunk, Rows
+from ..engine.loops.gaps import present_sums
 from ..engine.loops.scaling import weighted_offsets
 from ..engine.loops.seeding import greedy_seeds
 from ..engine.loops.winners import offset_sums
@@ -41,7 +42,9 @@ def soft_sums(chunk: Chunk, space: Space, W: Array, pull: Pull) -> tuple[Array, 
     weights = weight.astype(X.dtype)
     near, weights = weighted_offsets(X, origin, weights), weights[:, None]
     if space.scaler.gaps:
-        near, weights = np.nan_to_num(near), weights * ~np.isnan(X)
+        is_gap = np.isnan(X)
+        near[is_gap] = 0
+        weights = weights * ~is_gap
     mass = shares.T @ weights
     return summed_products(shares, near) - mass * (W - origin), mass, float(weight @ costs)
 
@@ -70,13 +73,15 @@ def _hard_sums(chunk: Chunk, space: Space, W: Array, find: Finder) -> tuple[Arra
     if space.is_tiled:
         offsets, mass, error = offset_sums(X, weight, W, winners)
         return offsets + mass[:, None] * (W.astype(X.dtype) - W), mass[:, None], error
-    members = membership(winners, weight, len(W)).T
-    error = members @ space.distance.search.paired(X, W, winners)
+    search = space.distance.search
     if sparse.issparse(X):
+        members = membership(winners, weight, len(W)).T
         mass = members.sum(axis=1)[:, None]
-        return (members @ X).toarray() - mass * W, mass, error
-    present = ~np.isnan(X) if space.scaler.gaps else np.ones((len(X), 1))
-    return members @ np.nan_to_num(X - W[winners]), members @ present.astype(float), error
+        return (members @ X).toarray() - mass * W, mass, members @ search.paired(X, W, winners)
+    offsets, mass, squares = present_sums(X, weight, W, winners)
+    distances = squares if isinstance(space.distance, Partial) else search.paired(X, W, winners)
+    error = np.bincount(winners, weight * distances, len(W))
+    return offsets, mass if space.scaler.gaps else mass[:, :1], error
 
 
 def membership(winners: Array, weight: Array, count: int) -> sparse.csr_array:

@@ -12,9 +12,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..columns.coded import Coded, Columns
-from ..columns.frames import Frame, coded, coded_by_name, order_of, polars_levels, read_frame
+from ..columns.frames import Frame, coded, coded_by_name, order_of, polars_levels, read_as, read_frame
 from ..columns.kinds import feature_of
 from ..columns.recognition import is_named_like_a_key
+from ..columns.schema import Schema
 from ..columns.table import Table
 from ..engine import Array
 from ..engine.chunks.lazy import Lazy, plain
@@ -196,6 +197,18 @@ def coded_rows(estimator: BaseEstimator, X: Tabular) -> Coded:
     columns, matrix = columns_in(estimator), checked_rows(estimator, X, False, lazy=False).X
     matrix = np.asarray(matrix, float)
     return Coded(matrix if takes_codes(estimator) else columns.contract(matrix), columns)
+
+
+def table_rows(estimator: BaseEstimator, frame: Frame) -> tuple[Schema, Table, Coded]:
+    """A frame in memory for a fitted estimator: its schema, its cells, and those as coded rows."""
+    check_is_fitted(estimator)
+    frame = cast("Frame", collected(frame))
+    validate_data(estimator, frame, reset=False, skip_check_array=True)
+    if not len(frame):
+        raise InputError("The frame has no rows.")
+    columns = columns_in(estimator)
+    schema, table = read_as(frame, columns)
+    return schema, table, Coded(schema.encode(table)[0].array, columns)
 
 
 def _refuse_infinity(rows: Rows, columns: Columns | None, estimator: BaseEstimator) -> None:

@@ -1,5 +1,7 @@
 """`impute` and `score_samples`, for every clusterer and map that has prototypes."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,7 +12,6 @@ from sklearn.base import BaseEstimator
 
 from ..columns.coded import Coded, Columns
 from ..columns.filling import unread_cells, with_gaps_filled
-from ..columns.frames import read_as
 from ..distances.irregular import Relational, Sparse
 from ..distances.scaler import Scaler
 from ..engine import Array
@@ -19,7 +20,7 @@ from ..engine.chunks.threads import single_threaded_blas
 from ..io.frames import library_of
 from ..runtime.errors import InputError
 from .codebook import Codebook
-from .inputs import Tabular, coded_rows, columns_in, new_rows
+from .inputs import Tabular, columns_in, new_rows, table_rows
 from .surroundings import Own, Sites, Standard, Surroundings
 from .usualness import LIMIT, Usualness
 
@@ -36,6 +37,7 @@ class UsualRows(BaseEstimator):
 
     codebook_: Codebook
     _usualness: Usualness | None = None  # a file of format 4 or earlier has none
+    _is_measured = True  # see `unmeasured`
 
     def _sites(self) -> Sites:
         book = getattr(self, "codebook_", None)
@@ -89,6 +91,8 @@ class UsualRows(BaseEstimator):
     def _note_usual(self, rows: Rows, is_batch: bool = False) -> None:
         """Measure how the training `rows` lie about the finished prototypes. A batch of
         `partial_fit` moves the limit, unless it is much larger than what was measured before."""
+        if not self._is_measured:
+            return
         sites, before = self._sites(), self._usualness
         some, own = self._measured(rows, sites)
         if not is_batch or before is None or len(some) >= 2 * before.rows:
@@ -149,8 +153,8 @@ class UsualRows(BaseEstimator):
         """
         if not hasattr(self, "columns_") or library_of(X) in (None, "dask"):
             return self._usual_scores(X, None)
-        coded = coded_rows(self, X)
-        return self._usual_scores(coded, unread_cells(*read_as(X, self.columns_), coded.array))
+        schema, table, coded = table_rows(self, X)
+        return self._usual_scores(coded, unread_cells(schema, table, coded.array))
 
     def impute(self, X: Tabular) -> Any:
         """The rows with their gaps filled, from the prototypes that are like them.
@@ -167,11 +171,13 @@ class UsualRows(BaseEstimator):
         """
         if library_of(X) == "dask":
             raise InputError("impute takes rows in memory; use X.map_partitions(model.impute).")
-        filled, columns = self._filled(X), columns_in(self)
         if library_of(X):
-            schema, table = read_as(X, columns)
-            before = schema.encode(table)[0].array
-            return with_gaps_filled(X, schema, table, before, columns.contract(filled))
+            schema, table, coded = table_rows(self, X)
+            # A model of plain numbers takes a frame as it is, in its own precision.
+            filled = self._filled(coded if hasattr(self, "columns_") else X)
+            guesses = coded.columns.contract(filled)
+            return with_gaps_filled(X, schema, table, coded.array, guesses)
+        filled, columns = self._filled(X), columns_in(self)
         given = X.array if isinstance(X, Coded) else np.array(X)
         if given.dtype.kind in "biu":
             return given
@@ -191,6 +197,17 @@ class UsualRows(BaseEstimator):
         surroundings = self._usualness_for(sites).surroundings
         width = surroundings.row_cells(sites)
         return rows.map(partial(surroundings.filled, sites), width=width, work=width * _WORK)
+
+
+@contextmanager
+def unmeasured(model: BaseEstimator) -> Iterator[None]:
+    """For a `fit` that is a step of other work, which needs neither `impute` nor `score_samples`.
+    On a small table, measuring the rows for those takes as long as the fit."""
+    vars(model)["_is_measured"] = False
+    try:
+        yield
+    finally:
+        del vars(model)["_is_measured"]
 
 
 def _log_chances(columns: Columns, rows: float) -> Array:

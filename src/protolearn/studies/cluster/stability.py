@@ -9,6 +9,7 @@ from sklearn.utils import get_tags
 from ...columns.coded import Coded
 from ...engine import Array
 from ...engine.chunks.threads import in_order
+from ...fitting.usual_rows import unmeasured
 
 DRAWS = 10
 _SHARE = 0.6  # of the rows, in a draw
@@ -46,7 +47,8 @@ class Stability:
         judged = rng.permutation(len(X))[: 2 * size]
 
         def drawn(rows: Array) -> tuple[BaseEstimator, Array, Array]:
-            other = clone(model).fit(_towards(X[rows], rows, model))
+            with unmeasured(other := clone(model)):
+                other.fit(_towards(X[rows], rows, model))
             theirs = other.predict(_towards(X[judged], rows, model))
             both = np.zeros((count, len(other.prototypes_)))  # no cluster is without a prototype
             np.add.at(both, (groups[judged], theirs), 1)
