@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from ..distances.irregular import has_gaps
+from ..distances.irregular import gappy_rows, has_gaps
 from ..engine import Array
 from ..engine.chunks.rows import Rows, Sums, added
 from ..engine.loops.quadratic import Forms, expected_products, log_densities
@@ -110,7 +110,7 @@ class Gaussian(Family):
         """The rows for the engine. With variances alone, gaps cost too little to set them apart."""
         if not has_gaps(X):
             return np.ones(len(X), bool)
-        return np.zeros(len(X), bool) if self._by_column else ~np.isnan(X @ np.ones(X.shape[1]))
+        return np.zeros(len(X), bool) if self._by_column else ~gappy_rows(X)
 
     def _forms(self, parameters: Parameters, log_prior: Array | float) -> Forms | None:
         """The densities for the engine; None for other tails, or too many products."""

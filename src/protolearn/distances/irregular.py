@@ -8,6 +8,7 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from ..engine import Array
+from ..engine.loops.coarse import Searcher
 from ..engine.loops.gaps import distances_over_present, nearest_over_present, present_sums
 from ..engine.vectors.tiles import pack
 from .base import Distance
@@ -41,11 +42,22 @@ class Partial(Euclidean):
 
 
 class _PartialSearch(TiledSearch[Partial]):
-    """On tiles, but for a chunk with gaps."""
+    """On tiles, but for the rows with gaps."""
 
     def finder(self, W: Array, dtype: np.dtype) -> Finder:
-        whole, packed, blank = super().finder(W, dtype), pack(W, _DOUBLE), self.distance.mean
-        return lambda X: nearest_over_present(X, packed, blank) if has_gaps(X) else whole(X)
+        search = Searcher(W, dtype)
+        packed = search.packed if dtype == _DOUBLE else pack(W, _DOUBLE)
+
+        def find(X: Array) -> Array:
+            if not has_gaps(X):
+                return search(X)[0]
+            is_gappy, winners = gappy_rows(X), np.empty(len(X), np.intp)
+            whole, gappy = np.flatnonzero(~is_gappy), np.flatnonzero(is_gappy)
+            winners[whole] = search(X, whole)[0]
+            winners[gappy] = nearest_over_present(X[gappy], packed, self.distance.mean)
+            return winners
+
+        return find
 
     def ranker(self, W: Array, dtype: np.dtype, count: int) -> Ranker:
         whole = super().ranker(W, dtype, count)
@@ -70,6 +82,11 @@ class _PartialSearch(TiledSearch[Partial]):
 
 def has_gaps(X: Array) -> bool:
     return not sparse.issparse(X) and bool(np.isnan(X.min()))
+
+
+def gappy_rows(X: Array) -> Array:
+    """A mask. A sum is several times as quick as `any` along short rows."""
+    return np.isnan(np.einsum("nd->n", X))
 
 
 def _blocks(X: Array, W: Array) -> list[Array]:

@@ -36,6 +36,8 @@ class RawColumn:
 
     @cached_property
     def parsed(self) -> Numbers:
+        if self.values is not None and not self.strays:
+            return Numbers(self.values.to_numpy(), np.empty(0, int))
         if self.values is not None:
             values, rows = self.values.to_numpy(), np.array(list(self.strays), int)
             words = pl.Series(list(self.strays.values()), dtype=pl.String)

@@ -71,6 +71,8 @@ def series_in(frame: IntoFrame) -> list[pl.Series]:
 def _from_pandas(name: str, cells: "pandas.Series") -> pl.Series:
     """Polars would need pyarrow for this, and refuses a column of mixed objects."""
     dtype = cells.dtype
+    if isinstance(dtype, np.dtype) and (dtype.kind in "iu" or dtype == np.float64):
+        return pl.Series(name, cells.to_numpy())
     if dtype.kind in "iu" and cells.hasnans:  # as floats, large identifiers would merge
         whole = pl.Series(name, cells.fillna(0).to_numpy(dtype.numpy_dtype))
         return whole.scatter(np.flatnonzero(cells.isna()), None)
@@ -86,10 +88,12 @@ def _from_pandas(name: str, cells: "pandas.Series") -> pl.Series:
         index, values = cells.factorize()
     except TypeError:  # lists, which cannot be hashed
         index, values = cells.map(_spelled, na_action="ignore").factorize()
-    text = pl.Series(name, [*map(_spelled, values), None], pl.String).gather(index)
+    distinct = pl.Series(name, [*map(_spelled, values), None], pl.String)
     if getattr(dtype, "ordered", False):
-        return text.cast(pl.Enum(map(str, dtype.categories)))
-    return text.cast(pl.Categorical) if dtype == "category" else text
+        distinct = distinct.cast(pl.Enum(map(str, dtype.categories)))
+    elif dtype == "category":
+        distinct = distinct.cast(pl.Categorical)
+    return distinct.gather(index)
 
 
 def _zoned(name: str, cells: "pandas.Series") -> pl.Series:

@@ -29,7 +29,7 @@ def subpolynomial(K: Array, exponent: float) -> Array:
         The changed matrix.
     """
     check_number("exponent", exponent, 1e-6, 1)
-    return np.sign(K) * np.abs(K) ** exponent
+    return np.copysign(np.abs(K) ** exponent, K)
 
 
 def dominance(K: Array) -> float:

@@ -4,6 +4,7 @@ A prototype is a mixture α of anchor rows, at the distance D α − ½ αᵀ D 
 """
 
 import numpy as np
+from scipy.linalg.lapack import dpstrf
 from scipy.sparse import issparse
 
 from ..distances import Euclidean
@@ -24,6 +25,11 @@ from ..lvq.start import PerClass, prototype_counts, starting_prototypes
 from .base import KernelClassifier, held_out
 from .functions import Items, Kernel
 from .inputs import Anchors
+
+_CACHED_CELLS = 2**14  # of a temporary array; several then stay in the second-level cache
+_NEGLIGIBLE = 1e-8  # of the largest eigenvalue
+_ROUNDING = 1e-11  # of the largest inner product
+_LOW_RANK = 0.25  # of the anchors; with more, a factor's SVD is no quicker than `eigh`
 
 
 class KernelGLVQ(KernelClassifier):
@@ -171,8 +177,8 @@ class KernelGLVQ(KernelClassifier):
         """Mixtures, their classes and the costs. `D` runs from all rows to the rows `anchors`."""
         inner = D - D.mean(axis=1, keepdims=True)
         inner = (inner[anchors].mean(axis=0) - inner) / 2
-        values, vectors = np.linalg.eigh(inner[anchors])
-        kept = values > 1e-8 * np.abs(values).max()  # what no Euclidean space holds is dropped
+        values, vectors = _spectrum(inner[anchors])
+        kept = values > _NEGLIGIBLE * np.abs(values).max()  # what no Euclidean space holds is dropped
         axes = (
             vectors[:, kept] / np.sqrt(values[kept]) if kept.any() else np.zeros((len(anchors), 1))
         )
@@ -203,6 +209,19 @@ class KernelGLVQ(KernelClassifier):
     def _probabilities(self, X: Tabular) -> Array:
         D = by_class(self.prototype_distances(X), self._labels, len(self.classes_))
         return self.calibration_.probabilities(D)
+
+
+def _spectrum(G: Array) -> tuple[Array, Array]:
+    """The eigenvalues of a symmetric matrix, ascending, and their vectors. Some that are 0 may be
+    left out: the inner products of short vectors have a narrow factor, which is quicker."""
+    rounding = _ROUNDING * np.abs(G.diagonal()).max()
+    triangle, pivots, rank, _ = dpstrf(G, tol=rounding, lower=True)
+    if 0 < rank <= _LOW_RANK * len(G):
+        factor = np.tril(triangle[:, :rank])[np.argsort(pivots)]
+        if np.abs(G - factor @ factor.T).max() <= rounding:  # or G has negative eigenvalues
+            vectors, roots, _ = np.linalg.svd(factor, full_matrices=False)
+            return roots[::-1] ** 2, vectors[:, ::-1]
+    return np.linalg.eigh(G)
 
 
 def _offsets(alpha: Array, among: Array) -> Array:
@@ -325,23 +344,34 @@ class MedianGLVQ(RelationalGLVQ):
                 chosen.append(pool[errors.argmin()])
                 closest = np.minimum(closest, of_class[:, errors.argmin()])
         labels, history = y[anchors][chosen], []
-        correct = labels == y[:, None]
+        correct, to_anchors = labels == y[:, None], np.ascontiguousarray(D.T)
         for _ in range(self.max_iter):
             before = list(chosen)
             for j, label in enumerate(labels):
                 pool = np.r_[chosen[j], np.setdiff1d(pools[label], chosen)]
                 others = np.where(np.arange(len(labels)) == j, 1e300, D[:, chosen])
-                near = [
-                    np.where(side, others, 1e300).min(axis=1, keepdims=True)
-                    for side in (correct, ~correct)
-                ]
-                J, K = (
-                    np.where(correct[:, [j]] == side, np.minimum(d, D[:, pool]), d)
-                    for side, d in zip((True, False), near)
+                nearest_correct = np.where(correct, others, 1e300).min(axis=1)
+                nearest_wrong = np.where(correct, 1e300, others).min(axis=1)
+                # A candidate competes on one side of each row's margin, and leaves the other.
+                is_own = correct[:, j]
+                contested = np.where(is_own, nearest_correct, nearest_wrong)
+                fixed = np.where(is_own, nearest_wrong, nearest_correct)
+                slopes = np.where(is_own, self.steepness, -self.steepness)
+                costs = np.concatenate(
+                    [
+                        _swap_costs(to_anchors[some], contested, fixed, slopes) @ weight
+                        for some in np.array_split(pool, len(pool) * len(y) // _CACHED_CELLS + 1)
+                    ]
                 )
-                costs = weight @ np.logaddexp(0, self.steepness * (J - K) / (J + K + 1e-300))
                 chosen[j] = pool[costs.argmin()]
             history.append(float(costs.min() / weight.sum() / self.steepness))
             if chosen == before:
                 break
         return np.eye(len(anchors))[chosen], labels, history
+
+
+def _swap_costs(candidates: Array, contested: Array, fixed: Array, slopes: Array) -> Array:
+    """(candidates, rows): the softplus of each row's margin, if the candidate were a prototype."""
+    nearer = np.minimum(candidates, contested)
+    margins = slopes * (nearer - fixed) / (nearer + fixed + 1e-300)
+    return np.maximum(margins, 0) + np.log1p(np.exp(-np.abs(margins)))  # quicker than logaddexp

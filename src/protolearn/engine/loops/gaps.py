@@ -9,6 +9,7 @@ from .. import Array
 from ..compiler import helper, kernel
 from ..vectors.tiles import GROUP, Packed, load_tile, workspace
 from ..vectors.vector import (
+    BYTES,
     broadcast,
     constant,
     fma,
@@ -20,6 +21,8 @@ from ..vectors.vector import (
     minimum,
     store,
 )
+
+_AT_ONCE = GROUP // 2  # prototypes; the sums of a whole group would not stay in registers
 
 
 @helper
@@ -37,24 +40,21 @@ def _mark_gaps(tile: Array, blank: Array, present: Array) -> None:
 
 
 @helper
-def _group_distances(tile: Array, present: Array, groups: Array, first: int, out: Array) -> None:
-    """Store a vector of distances for each prototype of the group from `first`."""
+def _three_distances(tile: Array, present: Array, groups: Array, first: int, out: Array) -> None:
+    """Store a vector of distances for each of the three prototypes from `first`."""
     width, d = lanes(tile), groups.shape[1]
-    s0 = s1 = s2 = s3 = s4 = s5 = constant(tile, 0)
+    start = (first - first % GROUP) * d + first % GROUP
+    s0 = s1 = s2 = constant(tile, 0)
     for f in range(d):
-        x, has, at = load(tile, f * width), load(present, f * width), first * d + f * GROUP
-        a0, a1 = fma(has, broadcast(groups, at), x), fma(has, broadcast(groups, at + 1), x)
-        a2, a3 = fma(has, broadcast(groups, at + 2), x), fma(has, broadcast(groups, at + 3), x)
-        a4, a5 = fma(has, broadcast(groups, at + 4), x), fma(has, broadcast(groups, at + 5), x)
+        x, has, at = load(tile, f * width), load(present, f * width), start + f * GROUP
+        a0 = fma(has, broadcast(groups, at), x)
+        a1 = fma(has, broadcast(groups, at + 1), x)
+        a2 = fma(has, broadcast(groups, at + 2), x)
         s0, s1, s2 = fma(a0, a0, s0), fma(a1, a1, s1), fma(a2, a2, s2)
-        s3, s4, s5 = fma(a3, a3, s3), fma(a4, a4, s4), fma(a5, a5, s5)
     quarter = constant(tile, 0.25)  # `groups` hold −2w, so each difference was doubled
     store(out, 0, s0 * quarter)
     store(out, width, s1 * quarter)
     store(out, 2 * width, s2 * quarter)
-    store(out, 3 * width, s3 * quarter)
-    store(out, 4 * width, s4 * quarter)
-    store(out, 5 * width, s5 * quarter)
 
 
 @kernel
@@ -67,14 +67,14 @@ def _search(
         count = load_tile(X, start, p.centre, tile)
         _mark_gaps(tile, blank, present)
         best, winner = constant(X, np.inf), constant(X, 0)
-        for first in range(0, k, GROUP):
-            _group_distances(tile, present, p.groups, first, found)
-            for j in range(first, min(first + GROUP, k)):
+        for first in range(0, k, _AT_ONCE):
+            _three_distances(tile, present, p.groups, first, found)
+            for j in range(first, min(first + _AT_ONCE, k)):
                 distance = load(found, (j - first) * width)
                 winner = if_less(distance, best, constant(X, j), winner)
                 best = minimum(distance, best)
-                for lane in range(count if out.size else 0):
-                    out[j, start + lane] = found[(j - first) * width + lane]
+                if out.size:
+                    store(out, j * out.shape[1] + start, distance)
         store(found, 0, winner)
         for lane in range(count):
             winners[start + lane] = np.intp(found[lane])
@@ -82,7 +82,7 @@ def _search(
 
 def _searched(X: Array, packed: Packed, blank: Array, out: Array) -> Array:
     X = np.require(X, np.float64, ["C", "W"])
-    room = tuple(workspace(size, X.dtype) for size in (X.shape[1], X.shape[1], GROUP))
+    room = tuple(workspace(size, X.dtype) for size in (X.shape[1], X.shape[1], _AT_ONCE))
     winners = np.empty(len(X), np.intp)
     _search(X, packed, blank - packed.centre, room, winners, out)
     return winners
@@ -95,9 +95,10 @@ def nearest_over_present(X: Array, packed: Packed, blank: Array) -> Array:
 
 def distances_over_present(X: Array, packed: Packed, blank: Array) -> Array:
     """(rows, prototypes), with each prototype's contiguous."""
-    out = np.empty((len(packed.W), len(X)))
+    width = BYTES // 8  # whole vectors are stored
+    out = np.empty((len(packed.W), len(X) + -len(X) % width))
     _searched(X, packed, blank, out)
-    return out.T
+    return out[:, : len(X)].T
 
 
 @kernel
