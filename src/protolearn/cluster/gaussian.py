@@ -5,9 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from ..distances.irregular import gappy_rows, has_gaps
+from ..distances.irregular import has_gaps
 from ..engine import Array
 from ..engine.chunks.rows import Rows, Sums, added
+from ..engine.loops.gaps import gappy_rows
 from ..engine.loops.quadratic import Forms, expected_products, log_densities
 from ..engine.loops.winners import class_sums
 from ..fitting.checks import check_choice, check_number

@@ -83,10 +83,11 @@ class Category(Feature):
         )
 
     def expand(self, cells: Array) -> Array:
-        codes = cells[:, None]
         if self.is_its_own_expansion:
-            return codes
-        return np.where(np.isnan(codes), codes, codes == np.arange(len(self.categories)))
+            return cells[:, None]
+        flags = (cells[:, None] == np.arange(len(self.categories), dtype=float)).astype(float)
+        flags[np.isnan(cells)] = np.nan
+        return flags
 
     def contract(self, expanded: Array) -> Array:
         shares = self.shares(expanded)

@@ -102,6 +102,11 @@ class Columns:
         return [j for j, feature in enumerate(self.features) if not feature.is_its_own_expansion]
 
     @cached_property
+    def _owners(self) -> Array:
+        """The column that each expanded one belongs to."""
+        return np.arange(len(self)).repeat(np.diff(self.edges))
+
+    @cached_property
     def _limits(self) -> Array:
         """(2, columns): where far values are held."""
         return np.array([feature.limits for feature in self.features]).reshape(-1, 2).T
@@ -114,8 +119,7 @@ class Columns:
             return firsts
         size = coded.itemsize * len(coded) * self.edges[-1]
         check_room(size, "The categories' 0/1 columns", "Use --stream, or fewer columns.")
-        expanded = np.empty((len(coded), self.edges[-1]), coded.dtype)
-        expanded[:, self.edges[:-1]] = firsts
+        expanded = firsts.take(self._owners, axis=1)
         for j in self._expanding:
             expanded[:, self.span(j)] = self.features[j].expand(self.values_of(coded, j))
         return expanded

@@ -29,36 +29,43 @@ class Column(RawColumn):
         return cls(**{field.name: getattr(raw, field.name) for field in fields(raw)})
 
     @cached_property
+    def spellings(self) -> pl.DataFrame:
+        """Each distinct `value` in `text`, with its `count`."""
+        return self.text.drop_nulls().rename("value").value_counts()
+
+    @cached_property
     def categories(self) -> pl.Series:
         """`text`, with null for a gap, and one spelling for each category."""
-        if (
-            self.declared in _LABELS and not self.is_settled
-        ):  # the file says that each is a label, even "None" or "NA"
+        # The file says that each is a label, even "None" or "NA".
+        if self.declared in _LABELS and not self.is_settled:
             return self.labels
-        values = self.text.drop_nulls().unique()
-        is_gap = self.notation.gaps(values)
-        others, insisted = (
-            values.filter(~is_gap).head(MOST_CATEGORIES).to_list(),
-            self.notation.missing,
-        )
+        values = self.spellings["value"]
+        if not (is_gap := self.notation.gaps(values)).any():
+            return self._tidied([])
+        others = values.filter(~is_gap).head(MOST_CATEGORIES).to_list()
         gaps = [
             value
             for value in values.filter(is_gap)
-            if value in insisted
+            if value in self.notation.missing
             or not (is_a_code(value, others) or (value == "-" and "+" in others))
         ]
-        return self._one_spelling(self.text.set(self.text.is_in(gaps).fill_null(False), None))
+        return self._tidied(gaps)
 
     @cached_property
     def labels(self) -> pl.Series:
         """As `categories`; but in a column that is declared to be one, even "NA" is a label."""
         if self.declared not in _LABELS:
             return self.categories
-        return self._one_spelling(self.text.set(pl.Series(self.notation.gaps(self.text, ())), None))
+        values = self.spellings["value"]
+        return self._tidied(values.filter(self.notation.gaps(values, ())).to_list())
 
-    def _one_spelling(self, text: pl.Series) -> pl.Series:
-        """Give all spellings of a value, such as "Male" and "MALE", the commonest one."""
-        counts = text.drop_nulls().rename("value").value_counts()
+    def _tidied(self, gaps: list[str]) -> pl.Series:
+        """`text` without the `gaps`. All spellings of a value, such as "Male" and "MALE", become
+        the commonest one."""
+        text, counts = self.text, self.spellings
+        if gaps:
+            text = text.set(text.is_in(gaps).fill_null(False), None)
+            counts = counts.filter(~pl.col("value").is_in(gaps))
         if len(counts) > _MOST_RESPELLED:
             return text
         commonest = commonest_spellings(dict(counts.rows()), self.kept_apart)
@@ -71,11 +78,10 @@ class Column(RawColumn):
         exact = self.text.cast(pl.Enum(known), strict=False)
         if exact.null_count() == self.text.null_count():
             return exact.to_physical().cast(pl.Float64).to_numpy(), {}
-        counts = self.text.drop_nulls().rename("value").value_counts()
-        values = counts["value"]
+        values = self.spellings["value"]
         index = np.array(positions(values.to_list(), known), float)
         is_gap = self.notation.gaps(values) & ~values.is_in(list(known)).to_numpy()
-        others = dict(counts.filter((index < 0) & ~is_gap).rows())
+        others = dict(self.spellings.filter((index < 0) & ~is_gap).rows())
         index[(index < 0) | is_gap] = np.nan
         codes = self.text.replace_strict(values, index, default=None, return_dtype=pl.Float64)
         return codes.to_numpy(), others

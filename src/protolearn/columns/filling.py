@@ -72,6 +72,10 @@ def _filled(cells: Series, feature: Feature, rows: Array, guesses: Array) -> Ser
         return _in_polars(cells, rows, pl.Series(values, strict=False))
     if cells.dtype.kind == "M":
         return _in_pandas_dates(cells, rows, values)
+    if cells.dtype == np.float64 and not feature.is_typed:  # with no Python object for each cell
+        edited = cells.copy()
+        edited.iloc[rows] = np.array(values)
+        return edited
     objects = np.fromiter(cells.to_list(), object)
     if isinstance(next(iter(cells.dropna()), None), time):
         values = [time.fromisoformat(str(value)) for value in values]

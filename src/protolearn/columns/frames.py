@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from ..engine import Array
-from ..io.formats import from_memory, from_series
+from ..io.formats import from_series
 from ..io.frames import library_of, series_in
 from ..io.options import Options
 from ..runtime.errors import InputError, TableWarning
@@ -61,11 +61,8 @@ def read_frame(frame: Frame, y: ArrayLike | None = None) -> Coded:
     for column in table.columns:  # several are a limit; one alone is more likely a mistake
         if column.values is not None and np.isinf(column.numbers).sum() == 1:
             raise InputError(f'Column "{column.name}" holds infinity; use NaN for a missing value.')
-    beside = None
-    has_text = any(column.values is None for column in table.columns)
-    if has_text and y is not None and not is_on_dask and np.shape(y) == (len(table),):
-        beside = Table.of(from_memory(np.asarray(y), Options())).columns[0]
-    table = with_spellings_settled(table, beside)
+    has_target = y is not None and not is_on_dask and np.shape(y) == (len(table),)
+    table = with_spellings_settled(table, y if has_target else None)
     # A constant stays, so that the prototypes show it; and so does a counter that is all there is.
     kinds = [table.kinds[name] for name in table.names]
     is_alone = all(kind.reason for kind in kinds)

@@ -124,22 +124,21 @@ def _serial(numbers: Array) -> bool:
 
 
 def _kind(column: Column) -> ColumnKind:
-    numbers, words, limits, _ = column.parsed
-    present = numbers[~np.isnan(numbers)] if np.isnan(numbers).any() else numbers
-    missing = len(numbers) - len(present) - len(words)
     if column.declared == "identifier":
         return ColumnKind("identifier", 0, "the name of each row")
     if column.declared == FILE_NAMES:
         return ColumnKind("identifier", 0, "the name of each row's file")
-    if column.declared == "number":
-        return ColumnKind("number", missing + len(words))
     if column.declared in _TEMPORAL:
         gaps = column.text.null_count()
         is_varied = column.text.drop_nulls().n_unique() > 1
         return ColumnKind(str(column.declared), gaps) if is_varied else _of_text(column)
+    numbers, words, limits, _ = column.parsed
+    present = numbers[~np.isnan(numbers)] if np.isnan(numbers).any() else numbers
+    missing = len(numbers) - len(present) - len(words)
+    if column.declared == "number":
+        return ColumnKind("number", missing + len(words))
     is_bands = 0 < limits == len(present) and not column.parsed.unit  # such as ≤10 and 10+
-    has_lists = len(words) and column.text[words].str.contains(r"^\d+([,;|] ?\d+)+$").all()
-    if has_lists and separator_of(column.categories):  # then "1,3" is no decimal number
+    if _are_lists(column, words) and separator_of(column.categories):  # then "1,3" is no decimal number
         return ColumnKind("several answers", missing)
     if column.declared or len(words) > len(present) or is_bands or _has_codes(column, present):
         return _of_text(column)
@@ -157,6 +156,13 @@ def _kind(column: Column) -> ColumnKind:
     if np.isfinite(present).all() and _whole(present) and _counts_rows(present, column.name):
         return ColumnKind("identifier", missing, "a row number or identifier")
     return ColumnKind("number", missing)
+
+
+def _are_lists(column: Column, words: Array) -> bool:
+    """Whether the column has `words`, and all of them are such as "1;3;4"."""
+    if not len(words) or not column.text[int(words[0])][:1].isdigit():
+        return False
+    return column.text[words].str.contains(r"^\d+([,;|] ?\d+)+$").all()
 
 
 def _has_codes(column: Column, numbers: Array) -> bool:

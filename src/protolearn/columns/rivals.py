@@ -5,12 +5,15 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import scipy  # whose parts are loaded when they are first used
+from numpy.typing import ArrayLike
 
 from ..engine import Array
+from ..io.formats import from_memory
+from ..io.options import Options
 from .column import Column
 from .recognition import kinds_of
 from .spelling import rival_spellings
-from .table import AnyTable
+from .table import AnyTable, Table
 
 _MOST_VALUES = 1000  # a column with more is no category
 _COMPARED = 60  # other columns, at either end of the table
@@ -41,18 +44,19 @@ def _differ(is_first: Array, groups: Array, tests: int) -> bool:
     )
 
 
-def with_spellings_settled(table: AnyTable, beside: Column | None = None) -> AnyTable:
+def with_spellings_settled(table: AnyTable, target: ArrayLike | None = None) -> AnyTable:
     """The table, in which two common spellings stay two values if they behave differently in
-    another column, or in the one `beside` it."""
+    another column, or in the `target` of its rows."""
     columns = list(table.columns)
     for j, column in enumerate(table.columns):
         if column.values is not None or column.text.n_unique() > _MOST_VALUES:
             continue
-        counts = column.text.drop_nulls().rename("value").value_counts()
-        if not (rivals := rival_spellings(dict(counts.rows()))):
+        if not (rivals := rival_spellings(dict(column.spellings.rows()))):
             continue
         near = table.columns[:_COMPARED] + table.columns[_COMPARED:][-_COMPARED:]
-        others = [c for c in [*near, beside] if c is not None and c is not column]
+        others = [c for c in near if c is not column]
+        if target is not None:
+            others += Table.of(from_memory(np.asarray(target), Options())).columns
         found = (_groups(c, kind.name) for c, kind in zip(others, kinds_of(others, True)))
         groupings, kept = [groups for groups in found if groups is not None], set()
         for value, usual in rivals:

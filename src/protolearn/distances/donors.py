@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..engine import Array
+from ..engine.loops.gaps import gappy_rows
 from ..engine.loops.soft import softmax
 from ..program import formulas
 from ..program.operations import Node, apply
@@ -30,7 +31,7 @@ class Donors:
         """Overwrite the gaps of scaled rows."""
         if not np.isnan(Z.sum()):
             return
-        index = np.flatnonzero(np.isnan(Z).any(axis=1))
+        index = np.flatnonzero(gappy_rows(Z))
         rows = Z[index].astype(np.float64)
         if self.dilution is None:
             guesses = self.guesses(rows)

@@ -9,7 +9,7 @@ from sklearn.preprocessing import normalize
 
 from ..engine import Array
 from ..engine.loops.coarse import Searcher
-from ..engine.loops.gaps import distances_over_present, nearest_over_present, present_sums
+from ..engine.loops.gaps import distances_over_present, gappy_rows, nearest_over_present, present_sums
 from ..engine.vectors.tiles import pack
 from .base import Distance
 from .domains import Domain, Sphere
@@ -82,11 +82,6 @@ class _PartialSearch(TiledSearch[Partial]):
 
 def has_gaps(X: Array) -> bool:
     return not sparse.issparse(X) and bool(np.isnan(X.min()))
-
-
-def gappy_rows(X: Array) -> Array:
-    """A mask. A sum is several times as quick as `any` along short rows."""
-    return np.isnan(np.einsum("nd->n", X))
 
 
 def _blocks(X: Array, W: Array) -> list[Array]:

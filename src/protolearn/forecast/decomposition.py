@@ -31,8 +31,9 @@ _BEYOND_CHANCE = 2.0  # the squared standard errors that a column's effect must 
 
 def mean_of(cells: Array, weights: Array | float = 1.0, axis: int = 1) -> Array:
     """Without the gaps; 0 where there is nothing else."""
-    weights = np.isfinite(cells) * weights
-    return (np.nan_to_num(cells) * weights).sum(axis) / (weights.sum(axis) + 1e-300)
+    is_known = np.isfinite(cells)
+    weights = is_known * weights
+    return (np.where(is_known, cells, 0) * weights).sum(axis) / (weights.sum(axis) + 1e-300)
 
 
 def on_its_scale(past: Array) -> tuple[Array, Array]:

@@ -25,6 +25,11 @@ from ..vectors.vector import (
 _AT_ONCE = GROUP // 2  # prototypes; the sums of a whole group would not stay in registers
 
 
+def gappy_rows(X: Array) -> Array:
+    """A mask. A sum is several times as quick as `any` along short rows."""
+    return np.isnan(np.einsum("nd->n", X))
+
+
 @helper
 def _mark_gaps(tile: Array, blank: Array, present: Array) -> None:
     """Make `tile` 2x, and `present` 1; both are 0 at a gap."""
