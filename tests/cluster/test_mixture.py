@@ -71,6 +71,26 @@ def test_gaps_are_handled_inside_em():
     )
 
 
+def test_rows_with_gaps_get_the_marginal_density_and_the_conditional_moments():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(400, 10)) @ rng.normal(size=(10, 10))
+    rows[rng.random(rows.shape) < 0.1] = np.nan
+    model = pl.Mixture(1, family=Gaussian(prior=0), tol=1e-12, max_iter=300).fit(rows)
+    (mean,), (covariance,) = model.means_, model.covariances_
+    densities, offsets, unknown = [], rows - mean, np.zeros_like(covariance)
+    for offset in offsets:
+        gap, has = np.isnan(offset), ~np.isnan(offset)
+        known = covariance[np.ix_(has, has)]
+        densities.append(stats.multivariate_normal(cov=known).logpdf(offset[has]))
+        slopes = covariance[np.ix_(gap, has)] @ np.linalg.inv(known)
+        offset[gap] = slopes @ offset[has]
+        unknown[np.ix_(gap, gap)] += (covariance[gap] - slopes @ covariance[has])[:, gap]
+    np.testing.assert_allclose(model.score_samples(rows), densities)
+    # A further step of EM, taken row by row, changes nothing.
+    np.testing.assert_allclose(offsets.mean(axis=0), 0, atol=1e-4)
+    np.testing.assert_allclose((offsets.T @ offsets + unknown) / len(rows), covariance, atol=1e-4)
+
+
 def test_no_collapse_whatever_the_units():
     rows = np.vstack([X, np.tile([[30.0, 30, 30]], (200, 1))])
     metres, mixed = (pl.Mixture(4).fit(A) for A in (rows, rows * [1e-6, 1, 1e3]))

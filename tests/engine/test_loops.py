@@ -5,7 +5,7 @@ from scipy import special
 from scipy.spatial.distance import cdist
 
 from protolearn.engine.chunks.rows import Rows
-from protolearn.engine.loops import coarse, places
+from protolearn.engine.loops import coarse, gaps, places
 from protolearn.engine.loops.nearest import all_distances, nearest, neighbours
 from protolearn.engine.loops.soft import fuzzy_shares, softmax
 from protolearn.engine.loops.winners import winner_sums
@@ -51,6 +51,30 @@ def test_the_search_in_16_bits_is_exact(d, k, dtype, offset, unit, are_close):
     D = cdist(X, W, "sqeuclidean")
     np.testing.assert_allclose(D[np.arange(len(X)), winners], D.min(axis=1), rtol=1e-6)
     assert (runner_up <= np.sort(D)[:, 1] * (1 + 1e-5)).all()
+
+
+@given(
+    st.integers(1, 200), st.integers(1, 40), st.integers(1, 40), DTYPES, st.sampled_from([0, 1e6])
+)
+def test_gaps_are_left_out_of_distances_and_sums(n, d, k, dtype, offset):
+    rng = np.random.default_rng(n)
+    X, W, (blank,) = (offset + 3 * rng.standard_normal((count, d)) for count in (n, k, 1))
+    X, weight = X.astype(dtype), rng.random(n)
+    X[rng.random((n, d)) < rng.choice([0, 0.3, 1], (n, 1))] = np.nan
+    is_present, packed = ~np.isnan(X), pack(W, np.dtype(float))
+    np.testing.assert_array_equal(gaps.gappy_rows(X), ~is_present.all(axis=1))
+
+    measured = np.where(is_present.any(axis=1, keepdims=True), X, blank)
+    D = np.nansum((measured[:, None] - W) ** 2, axis=2)
+    np.testing.assert_allclose(gaps.distances_over_present(X, packed, blank), D, atol=1e-9)
+    winners = gaps.nearest_over_present(X, packed, blank)
+    np.testing.assert_array_equal(winners, D.argmin(axis=1))
+
+    members, differences = np.eye(k)[winners].T * weight, np.nan_to_num(X - W[winners])
+    offsets, mass, squares = gaps.present_sums(X, weight, W, winners)
+    np.testing.assert_allclose(offsets, members @ differences, atol=1e-9)
+    np.testing.assert_allclose(mass, members @ is_present)
+    np.testing.assert_allclose(squares, (differences**2).sum(axis=1))
 
 
 def test_few_and_many_cells_get_the_same_places():

@@ -14,6 +14,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import protolearn as pl
 from protolearn import kernels as k
+from protolearn.kernels.prototypes import _spectrum
 
 pytestmark = pytest.mark.slow
 
@@ -118,6 +119,31 @@ def test_relational_distances_are_those_of_the_mixed_vectors():
     expected = cdist(X, model.coefficients_ @ X[::2], "sqeuclidean")
     np.testing.assert_allclose(model.prototype_distances(D), expected, atol=1e-7)
     assert model.score(D[1::2], y[1::2]) > 0.9
+
+
+@pytest.mark.parametrize("values", [[1e-6, 1, 9], [-0.01, 1, 9], range(1, 41)])
+def test_a_spectrum_is_whole_whatever_its_rank_and_signs(values):
+    axes = np.linalg.qr(np.random.default_rng(0).normal(size=(40, len(values))))[0]
+    G = axes * values @ axes.T
+    found, vectors = _spectrum(G)
+    np.testing.assert_allclose(found[np.abs(found) > 1e-9], values)
+    np.testing.assert_allclose(vectors * found @ vectors.T, G, atol=1e-10)
+
+
+def test_no_swap_of_a_median_prototype_lowers_its_cost():
+    X, y = load_iris(return_X_y=True)
+    D = cdist(X, X, "sqeuclidean")
+    model = k.MedianGLVQ(kernel="precomputed").fit(D, y)
+
+    def cost(rows):
+        is_correct = y[rows] == y[:, None]
+        J, K = (np.where(s, D[:, rows], np.inf).min(axis=1) for s in (is_correct, ~is_correct))
+        return np.logaddexp(0, model.steepness * (J - K) / (J + K)).mean() / model.steepness
+
+    chosen = model.prototype_rows_
+    swaps = [np.where(y[chosen] == y[row], row, chosen) for row in range(len(X))]
+    assert model.history_[-1] == pytest.approx(cost(chosen))
+    assert min(map(cost, swaps)) == pytest.approx(cost(chosen))
 
 
 @pytest.mark.parametrize("model", MODELS, ids=lambda model: type(model).__name__)

@@ -138,7 +138,7 @@ def _kind(column: Column) -> ColumnKind:
     if column.declared == "number":
         return ColumnKind("number", missing + len(words))
     is_bands = 0 < limits == len(present) and not column.parsed.unit  # such as ≤10 and 10+
-    if _are_lists(column, words) and separator_of(column.categories):  # then "1,3" is no decimal number
+    if _are_lists(column, words) and separator_of(column.categories):  # so "1,3" is no number
         return ColumnKind("several answers", missing)
     if column.declared or len(words) > len(present) or is_bands or _has_codes(column, present):
         return _of_text(column)

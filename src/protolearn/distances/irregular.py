@@ -9,7 +9,12 @@ from sklearn.preprocessing import normalize
 
 from ..engine import Array
 from ..engine.loops.coarse import Searcher
-from ..engine.loops.gaps import distances_over_present, gappy_rows, nearest_over_present, present_sums
+from ..engine.loops.gaps import (
+    distances_over_present,
+    gappy_rows,
+    nearest_over_present,
+    present_sums,
+)
 from ..engine.vectors.tiles import pack
 from .base import Distance
 from .domains import Domain, Sphere

@@ -12,7 +12,15 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..columns.coded import Coded, Columns
-from ..columns.frames import Frame, coded, coded_by_name, order_of, polars_levels, read_as, read_frame
+from ..columns.frames import (
+    Frame,
+    coded,
+    coded_by_name,
+    order_of,
+    polars_levels,
+    read_as,
+    read_frame,
+)
 from ..columns.kinds import feature_of
 from ..columns.recognition import is_named_like_a_key
 from ..columns.schema import Schema

@@ -178,7 +178,8 @@ class KernelGLVQ(KernelClassifier):
         inner = D - D.mean(axis=1, keepdims=True)
         inner = (inner[anchors].mean(axis=0) - inner) / 2
         values, vectors = _spectrum(inner[anchors])
-        kept = values > _NEGLIGIBLE * np.abs(values).max()  # what no Euclidean space holds is dropped
+        # What no Euclidean space holds is dropped.
+        kept = values > _NEGLIGIBLE * np.abs(values).max()
         axes = (
             vectors[:, kept] / np.sqrt(values[kept]) if kept.any() else np.zeros((len(anchors), 1))
         )
