@@ -113,7 +113,13 @@ class Notation:
 def numeric(cells: pl.Series) -> Array:
     """Which cells are numbers or limits, under either decimal mark."""
     cells = cells.str.strip_chars_start("<>=≤≥ ")
-    return ~(np.isnan(Notation(".").parse(cells)[0]) & np.isnan(Notation(",").parse(cells)[0]))
+    is_plain = ~np.isnan(cells.cast(pl.Float64, strict=False).to_numpy())
+    if is_plain.all():
+        return is_plain
+    others = cells.filter(~is_plain).unique()  # a full reading takes several patterns for each
+    point, comma = (Notation(mark).parse(others)[0] for mark in ".,")
+    numbers = others.filter(~(np.isnan(point) & np.isnan(comma)))
+    return is_plain | cells.is_in(numbers.implode()).fill_null(False).to_numpy()
 
 
 def units_in(cells: pl.Series) -> pl.Series:

@@ -58,10 +58,10 @@ def records(text: str, separator: str, line: int = 1, strict: bool = True) -> It
         end = text.index("\n", at) + 1
         if '"' in (chunk := text[at:end]):
             cells, end = _quoted_row(text, at, separator, line, strict)
+        elif separator == " ":
+            cells = chunk.split()
         else:
-            cells = (
-                chunk.split() if separator == " " else [c.strip() for c in chunk.split(separator)]
-            )
+            cells = list(map(str.strip, chunk.split(separator)))
         if any(cells):
             yield Record(line, cells)
         line, at = line + text.count("\n", at, end), end
