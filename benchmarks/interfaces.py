@@ -40,7 +40,7 @@ SMALL, LARGE = 500, 30_000  # rows
 PAIRWISE = 3000  # rows of the large table, for a method that compares all pairs
 EXPLAINED = 500  # rows; LightGBM's reasons take a millisecond each
 STEPS = 50  # of each series, sequence or curve
-ENOUGH_SECONDS, MOST_TURNS = 0.1, 5  # a quick job is run again, for the best of its times
+ENOUGH_SECONDS, MOST_TURNS = 0.3, 5  # a quick job is run again, for the best of its times
 
 
 def mixed(rows: int) -> tuple[pd.DataFrame, NDArray]:
@@ -249,15 +249,15 @@ def _check_covers(jobs: Collection[str], public: Collection[str]) -> None:
 
 
 def _seconds(job: Job) -> float:
-    """The best time of the turns in which no code was compiled or loaded."""
+    """The best time of the turns in which no code was compiled, loaded or imported."""
     times: list[float] = []
     for _ in range(MOST_TURNS):
         with install_recorder("numba:compiler_lock") as compiling, warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            start = time.process_time()
+            modules, start = len(sys.modules), time.process_time()
             job()
             seconds = time.process_time() - start
-        if not compiling.buffer:
+        if not compiling.buffer and len(sys.modules) == modules:
             times.append(seconds)
         if sum(times) > ENOUGH_SECONDS:
             break
@@ -298,10 +298,7 @@ def _export_times(name: str, rows: int) -> dict[str, float]:
         with tempfile.TemporaryDirectory() as folder:
             pl.export(model, Path(folder, "model" + suffix))
 
-    jobs: Jobs = {suffix: partial(write, suffix) for suffix in EXPORTS}
-    for job in jobs.values():  # each writer's library is imported on first use
-        job()
-    return _times(jobs)
+    return _times({suffix: partial(write, suffix) for suffix in EXPORTS})
 
 
 def _command_times(command: str, rows: int, folder: Path) -> dict[str, float]:
