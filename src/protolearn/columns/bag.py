@@ -10,6 +10,7 @@ import polars as pl
 from scipy import sparse
 
 from ..engine import Array
+from ..io.distinct import each_once
 from ..program.formulas import Value
 from ..program.operations import Cell, Node, Words, node_of
 from ..runtime.privacy import FEWEST_ROWS
@@ -57,7 +58,7 @@ class Bag(Feature):
     def learned(self, column: Column) -> Self:
         """With the vocabulary of these cells."""
         text = column.categories
-        tokens = self.tokens(text)
+        tokens = each_once(self.tokens, text)
         counts = tokens.explode().drop_nulls().rename("token").value_counts()
         kept = counts.filter(pl.col("count") >= FEWEST_ROWS)
         vocabulary = kept.sort("count", "token", descending=[True, False])["token"][:_MOST_TOKENS]
@@ -84,7 +85,7 @@ class Bag(Feature):
         return False
 
     def read(self, table: Table, column: Column) -> Read:
-        tokens = self.tokens(column.categories)
+        tokens = each_once(self.tokens, column.categories)
         counts = tokens.list.len().cast(pl.Float64).to_numpy()
         return Read(np.column_stack([counts, slots_of(tokens, self.vocabulary, self.slots)]), {})
 

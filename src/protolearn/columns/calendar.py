@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from ..engine import Array
+from ..io.distinct import distinct_in
 from .calendar_names import MONTH_OF
 
 DAY_FIRST, MONTH_FIRST = "dmy", "mdy"
@@ -49,6 +50,8 @@ class Moments(NamedTuple):
 
 
 def _number(parts: pl.DataFrame, name: str) -> Array:
+    if parts[name].null_count() == len(parts):  # as most parts of a pattern are
+        return np.full(len(parts), np.nan)
     digits = parts[name].str.replace(",", ".", literal=True).str.extract(r"(\d+\.?\d*)")
     return digits.cast(pl.Float64).to_numpy()
 
@@ -99,7 +102,7 @@ def _offsets(zones: pl.Series) -> Array:
 def moments_of(text: pl.Series, order: str, last_year: int = LAST_YEAR) -> Moments:
     """`order` says how to read a cell such as 03/04/2021. A year of two digits is the latest such
     year up to `last_year`."""
-    values = text.unique()
+    values, rows = distinct_in(text)
     parts = _split(values, _DATE)
     first, middle, packed = (_number(parts, name) for name in ("first", "middle", "packed"))
     day, month = (first, middle) if order == DAY_FIRST else (middle, first)
@@ -114,7 +117,6 @@ def moments_of(text: pl.Series, order: str, last_year: int = LAST_YEAR) -> Momen
     day = _first_of(*spelled, day, packed % 100, np.ones(len(values)))
     days = days_of(year, month, day) + np.nan_to_num(_time_of(parts))
     days[_is_no_clock(parts)] = np.nan
-    rows = text.replace_strict(values, np.arange(len(values)), return_dtype=pl.Int64).to_numpy()
     return Moments(days[rows], _offsets(parts["zone"])[rows])
 
 

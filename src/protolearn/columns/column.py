@@ -29,11 +29,6 @@ class Column(RawColumn):
         return cls(**{field.name: getattr(raw, field.name) for field in fields(raw)})
 
     @cached_property
-    def spellings(self) -> pl.DataFrame:
-        """Each distinct `value` in `text`, with its `count`."""
-        return self.text.drop_nulls().rename("value").value_counts()
-
-    @cached_property
     def categories(self) -> pl.Series:
         """`text`, with null for a gap, and one spelling for each category."""
         # The file says that each is a label, even "None" or "NA".
@@ -69,8 +64,7 @@ class Column(RawColumn):
         if len(counts) > _MOST_RESPELLED:
             return text
         commonest = commonest_spellings(dict(counts.rows()), self.kept_apart)
-        others = {value: usual for value, usual in commonest.items() if value != usual}
-        return text.replace(others) if others else text
+        return text.replace(commonest) if commonest else text
 
     def codes(self, known: Sequence[str]) -> tuple[Array, dict[str, int]]:
         """Each row's index among `known`, however it is spelled; NaN for a gap or another value.

@@ -49,7 +49,7 @@ def with_spellings_settled(table: AnyTable, target: ArrayLike | None = None) -> 
     another column, or in the `target` of its rows."""
     columns = list(table.columns)
     for j, column in enumerate(table.columns):
-        if column.values is not None or column.text.n_unique() > _MOST_VALUES:
+        if column.values is not None or len(column.spellings) > _MOST_VALUES:
             continue
         if not (rivals := rival_spellings(dict(column.spellings.rows()))):
             continue

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from ..io.names import plain_text
 
@@ -22,26 +22,40 @@ _COMMON_ROWS, _COMMON_SHARE = 5, 0.03  # a rarer spelling is a slip; the share i
 
 def folded(text: str, keep_case: bool = False) -> str:
     """What the spellings of one value have in common, such as Male and MALE, or 1, 1.0 and TRUE."""
-    text = _WHOLE_WITH_ZEROS.sub(r"\1", plain_text(text))
-    return _TRUTH.get(text.casefold(), text if keep_case else text.casefold())
+    text = plain_text(text)
+    if whole := _WHOLE_WITH_ZEROS.match(text):
+        return whole[1]
+    lower = text.casefold()
+    return _TRUTH.get(lower, text if keep_case else lower)
 
 
-def _case_counts(values: Iterable[str]) -> bool:
-    lower = set(map(folded, values))
+def _case_counts(lower: set[str]) -> bool:
+    """Of a column with these `folded` values."""
+    if not all(map(_CASE_MAY_COUNT.match, lower)):
+        return False
     letters = set("".join(lower))
     is_dna = letters <= _BASES and len(letters) > 2
-    return all(map(_CASE_MAY_COUNT.match, lower)) and lower not in _NEVER_BY_CASE and not is_dna
+    return lower not in _NEVER_BY_CASE and not is_dna
 
 
 def commonest_spellings(
     counts: Mapping[str, int], kept_apart: Collection[str] = ()
 ) -> dict[str, str]:
-    """For each spelling in a column, the commonest one of the same value."""
-    keep_case = _case_counts(counts)
+    """For each spelling in a column that has a commoner one of the same value, the commonest."""
+    keys = {value: folded(value) for value in counts}
+    lower = set(keys.values())
+    if len(lower) == len(keys):
+        return {}
+    if _case_counts(lower):
+        keys = {value: folded(value, keep_case=True) for value in counts}
     commonest: dict[str, str] = {}
     for value in sorted(counts, key=lambda value: (counts[value], value), reverse=True):
-        commonest.setdefault(folded(value, keep_case), value)
-    return {v: v if v in kept_apart else commonest[folded(v, keep_case)] for v in counts}
+        commonest.setdefault(keys[value], value)
+    return {
+        value: commonest[key]
+        for value, key in keys.items()
+        if value != commonest[key] and value not in kept_apart
+    }
 
 
 def rival_spellings(counts: Mapping[str, int]) -> list[tuple[str, str]]:

@@ -10,6 +10,7 @@ import polars as pl
 
 from ..engine import Array
 from ..runtime.errors import InputError
+from .distinct import distinct_in, each_once
 
 ALWAYS_MISSING = ("", "?")
 USUALLY_MISSING = (
@@ -52,6 +53,14 @@ def _bare(cells: pl.Series) -> pl.Series:
     return cells.str.replace(r"^(\d.*)-$", "-$1") if has_amounts else cells
 
 
+def _amounts(cells: pl.Series) -> pl.Series:
+    """The numbers in cells such as "$1,200.50" and "(3)"; null for others."""
+    bare = _bare(cells.str.normalize("NFKC"))
+    grouped = bare.str.contains(_GROUPED % (f"(?:,|{_SPACES})", r"\."))
+    bare = bare.str.replace_all(f",|{_SPACES}", "").zip_with(grouped.fill_null(False), bare)
+    return bare.cast(pl.Float64, strict=False)
+
+
 @dataclass(frozen=True)
 class Notation:
     """A file's decimal mark, and the user's own spellings of a gap. Cells come stripped."""
@@ -62,7 +71,8 @@ class Notation:
 
     def gaps(self, cells: pl.Series, usual: tuple[str, ...] = USUALLY_MISSING) -> Array:
         spellings = [*ALWAYS_MISSING, *usual, *(m.strip().lower() for m in self.missing)]
-        return cells.str.to_lowercase().is_in(spellings).fill_null(True).to_numpy()
+        is_gap = pl.first().str.to_lowercase().is_in(spellings).fill_null(True)
+        return cells.to_frame().select(is_gap).to_series().to_numpy()
 
     def parse(self, cells: pl.Series) -> tuple[Array, Array]:
         """The numbers, with NaN for all else; and a mask of the cells that are words."""
@@ -70,10 +80,7 @@ class Notation:
         numbers = swapped.cast(pl.Float64, strict=False).to_numpy(writable=True)
         words, rest = np.zeros(len(cells), bool), np.flatnonzero(np.isnan(numbers))
         if rest.size:
-            bare = _bare(swapped[rest].str.normalize("NFKC"))
-            grouped = bare.str.contains(_GROUPED % (f"(?:,|{_SPACES})", r"\."))
-            bare = bare.str.replace_all(f",|{_SPACES}", "").zip_with(grouped.fill_null(False), bare)
-            numbers[rest] = bare.cast(pl.Float64, strict=False).to_numpy()
+            numbers[rest] = each_once(_amounts, swapped[rest]).to_numpy()
             gaps = self.gaps(cells[rest], (*USUALLY_MISSING, *AMONG_NUMBERS))
             words[rest] = np.isnan(numbers[rest]) & ~gaps
         return self.without_codes(pl.Series(numbers)).to_numpy(), words
@@ -83,7 +90,10 @@ class Notation:
 
         A unit counts only if every number has it, and the same one.
         """
-        parts = _measurements(words)
+        distinct, index = distinct_in(words)
+        parts = _measurements(distinct)
+        if parts["number"].null_count() == len(parts):
+            return Numbers(values, rows)
         numbers = self.parse(parts["number"])[0]
         if np.isnan(numbers).sum() > parts["number"].null_count():
             # With a sign or a unit on every number, the file's decimal mark was not to be seen.
@@ -92,13 +102,13 @@ class Notation:
             if np.isnan(values).all() and is_marked.all():
                 numbers = swapped.parse(parts["number"])[0]
         has_unit = parts["unit"].is_not_null().to_numpy()
-        is_limit = parts["is_limit"].to_numpy()
+        is_limit = parts["is_limit"].to_numpy()[index]
         units = parts["unit"].drop_nulls()
         is_uniform = units.str.to_lowercase().n_unique() == 1 and np.isnan(values).all()
-        is_read = ~np.isnan(numbers) & (~has_unit | is_uniform)
+        is_read = (~np.isnan(numbers) & (~has_unit | is_uniform))[index]
         side = parts["sign"].replace_strict({"<": -1, ">": 1}, default=0).to_numpy()
         values = values.copy()
-        values[rows[is_read]] = (numbers + side * PAST_THE_LIMIT * np.abs(numbers))[is_read]
+        values[rows[is_read]] = (numbers + side * PAST_THE_LIMIT * np.abs(numbers))[index[is_read]]
         unit = units[0] if is_uniform else None
         return Numbers(values, rows[~is_read], int((is_limit & is_read).sum()), unit)
 
@@ -113,13 +123,11 @@ class Notation:
 def numeric(cells: pl.Series) -> Array:
     """Which cells are numbers or limits, under either decimal mark."""
     cells = cells.str.strip_chars_start("<>=≤≥ ")
-    is_plain = ~np.isnan(cells.cast(pl.Float64, strict=False).to_numpy())
-    if is_plain.all():
-        return is_plain
-    others = cells.filter(~is_plain).unique()  # a full reading takes several patterns for each
-    point, comma = (Notation(mark).parse(others)[0] for mark in ".,")
-    numbers = others.filter(~(np.isnan(point) & np.isnan(comma)))
-    return is_plain | cells.is_in(numbers.implode()).fill_null(False).to_numpy()
+    is_number = ~np.isnan(cells.cast(pl.Float64, strict=False).to_numpy())
+    if (others := np.flatnonzero(~is_number)).size:
+        point, comma = (Notation(mark).parse(cells[others])[0] for mark in ".,")
+        is_number[others] = ~(np.isnan(point) & np.isnan(comma))
+    return is_number
 
 
 def units_in(cells: pl.Series) -> pl.Series:

@@ -41,15 +41,27 @@ class RawColumn:
         if self.values is not None:
             values, rows = self.values.to_numpy(), np.array(list(self.strays), int)
             words = pl.Series(list(self.strays.values()), dtype=pl.String)
-        elif not self.text.str.contains(_MAY_BE_A_NUMBER).any():  # a quick way past plain words
-            is_word = ~self.notation.gaps(self.text, (*USUALLY_MISSING, *AMONG_NUMBERS))
-            return Numbers(np.full(len(self), np.nan), np.flatnonzero(is_word))
+        elif not self.spellings["value"].str.contains(_MAY_BE_A_NUMBER).any():
+            return Numbers(np.full(len(self), np.nan), self._rows_of_plain_words())
         else:
             values, is_word = self.notation.parse(self.text)
             rows, words = np.flatnonzero(is_word), self.text.filter(is_word)
         if not rows.size or not words.str.contains(r"\d").any():
             return Numbers(values, rows)
         return self.notation.measured(values, rows, words)
+
+    def _rows_of_plain_words(self) -> Array:
+        """In a column without numbers, the rows that are no gaps."""
+        values = self.spellings["value"]
+        is_gap = self.notation.gaps(values, (*USUALLY_MISSING, *AMONG_NUMBERS))
+        if not is_gap.any():
+            return np.flatnonzero(self.text.is_not_null().to_numpy())
+        return np.flatnonzero(~self.text.is_in(values.filter(is_gap).to_list()).fill_null(True))
+
+    @cached_property
+    def spellings(self) -> pl.DataFrame:
+        """Each distinct `value` in `text`, with its `count`."""
+        return self.text.drop_nulls().rename("value").value_counts()
 
     @property
     def numbers(self) -> Array:

@@ -1,0 +1,26 @@
+"""Cells repeat, so a dear reading is done once for each distinct value."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+import polars as pl
+
+from ..engine import Array
+
+Found = TypeVar("Found", pl.Series, pl.DataFrame)
+
+
+def distinct_in(cells: pl.Series) -> tuple[pl.Series, Array]:
+    """The distinct values, null among them, in their order; and each cell's index among those."""
+    values = cells.unique(maintain_order=True)
+    index = np.arange(len(values))
+    if len(values) == len(cells):
+        return values, index
+    return values, cells.replace_strict(values, index, return_dtype=pl.Int64).to_numpy()
+
+
+def each_once(read: Callable[[pl.Series], Found], cells: pl.Series) -> Found:
+    """`read(cells)`, for a reading on which the cells' order and counts have no bearing."""
+    values, index = distinct_in(cells)
+    return read(values)[index]
