@@ -61,9 +61,14 @@ class Subpolynomial:
     size: float
 
     @classmethod
-    def of(cls, K: Array, exponent: float) -> "Subpolynomial":
+    def with_features(cls, K: Array, exponent: float) -> tuple["Subpolynomial", Array]:
+        """The map for these training rows, and their features."""
         S = subpolynomial(K, exponent)
-        return cls(exponent, S.mean(axis=0), float(np.sqrt(S.var(axis=0).sum())) or 1.0)
+        mean = S.mean(axis=0)
+        S -= mean
+        size = float(np.linalg.norm(S) / np.sqrt(len(S))) or 1.0
+        S /= size
+        return cls(exponent, mean, size), S
 
     def __call__(self, K: Array) -> Array:
         return (subpolynomial(K, self.exponent) - self.mean) / self.size
@@ -124,9 +129,8 @@ class EmpiricalKernelMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Kern
         rng = generator(self.random_state)
         self.anchors_ = Anchors.of(kernel, rows, landmarks(rows.shape[0], self.n_landmarks, rng))
         some = landmarks(rows.shape[0], max(10_000, self.n_landmarks), rng)
-        self.map_ = Subpolynomial.of(
-            self.anchors_.gram(rows[some], is_training=True), self.exponent
-        )
+        K = self.anchors_.gram(rows[some], is_training=True)
+        self.map_, _ = Subpolynomial.with_features(K, self.exponent)
         self._n_features_out = len(self.anchors_.index)
         return self
 

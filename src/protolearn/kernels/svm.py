@@ -66,6 +66,20 @@ def solve(G: Array, y: Array, weight: Array, C: float, n_classes: int) -> tuple[
     return coefficients, bias
 
 
+def solutions(
+    G: Array, y: Array, weight: Array, Cs: Sequence[float], n_classes: int
+) -> list[tuple[Array, Array]]:
+    """`solve` at each of `Cs`. Where no coefficient is at its bound, a greater C changes nothing."""
+    found: dict[float, tuple[Array, Array]] = {}
+    is_bound = True
+    for C in sorted(Cs):
+        if is_bound:
+            coefficients, bias = solve(G, y, weight, C, n_classes)
+            is_bound = bool((np.abs(coefficients).max(axis=1) >= C * weight)[weight > 0].any())
+        found[C] = coefficients, bias
+    return [found[C] for C in Cs]
+
+
 def machines(
     K: Array, y: Array, weight: Array, form: Form, Cs: Sequence[float], n_classes: int
 ) -> list[Machine]:
@@ -73,15 +87,11 @@ def machines(
     if isinstance(form, str):
         scale = 1 / _roots(K.diagonal()) if form == "cosine" else np.ones(len(K))
         unit = 1.0 if form == "cosine" else K.diagonal().mean() or 1.0
-        found = [solve(K * np.outer(scale / unit, scale), y, weight, C, n_classes) for C in Cs]
+        found = solutions(K * np.outer(scale / unit, scale), y, weight, Cs, n_classes)
         return [Machine(form == "cosine", None, a * (scale / unit)[:, None], b) for a, b in found]
-    transform = Subpolynomial.of(K, form)
-    F = transform(K)
-    G = F @ F.T
-    return [
-        Machine(False, transform, F.T @ a, b)
-        for a, b in (solve(G, y, weight, C, n_classes) for C in Cs)
-    ]
+    transform, F = Subpolynomial.with_features(K, form)
+    found = solutions(F @ F.T, y, weight, Cs, n_classes)
+    return [Machine(False, transform, F.T @ a, b) for a, b in found]
 
 
 class SubpolynomialSVC(KernelClassifier):
