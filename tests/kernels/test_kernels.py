@@ -14,7 +14,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import protolearn as pl
 from protolearn import kernels as k
-from protolearn.kernels.prototypes import _spectrum
+from protolearn.kernels.embedding import embedded
 
 pytestmark = pytest.mark.slow
 
@@ -121,13 +121,16 @@ def test_relational_distances_are_those_of_the_mixed_vectors():
     assert model.score(D[1::2], y[1::2]) > 0.9
 
 
-@pytest.mark.parametrize("values", [[1e-6, 1, 9], [-0.01, 1, 9], range(1, 41)])
-def test_a_spectrum_is_whole_whatever_its_rank_and_signs(values):
-    axes = np.linalg.qr(np.random.default_rng(0).normal(size=(40, len(values))))[0]
-    G = axes * values @ axes.T
-    found, vectors = _spectrum(G)
-    np.testing.assert_allclose(found[np.abs(found) > 1e-9], values)
-    np.testing.assert_allclose(vectors * found @ vectors.T, G, atol=1e-10)
+@pytest.mark.parametrize("values", [[1e-6, 1, 9], [-0.01, 1, 9], range(1, 30), range(1, 40)])
+def test_an_embedding_keeps_the_euclidean_part_whatever_the_rank(values):
+    rng, values = np.random.default_rng(0), np.array(values)
+    axes = rng.normal(size=(40, len(values)))
+    axes = np.linalg.qr(axes - axes.mean(axis=0))[0]
+    rows = np.r_[axes, rng.normal(size=(5, len(values)))]
+    coordinates, mixtures = embedded(rows * values @ axes.T, np.arange(40))
+    np.testing.assert_allclose(coordinates @ coordinates.T, rows * values.clip(0) @ rows.T, 0, 1e-7)
+    shortest = coordinates @ np.linalg.pinv(coordinates[:40], 1e-7)
+    np.testing.assert_allclose(mixtures(coordinates), shortest, atol=1e-6)
 
 
 def test_no_swap_of_a_median_prototype_lowers_its_cost():

@@ -4,7 +4,6 @@ A prototype is a mixture α of anchor rows, at the distance D α − ½ αᵀ D 
 """
 
 import numpy as np
-from scipy.linalg.lapack import dpstrf
 from scipy.sparse import issparse
 
 from ..distances import Euclidean
@@ -23,13 +22,11 @@ from ..lvq.rules import Margin
 from ..lvq.solvers import descend
 from ..lvq.start import PerClass, prototype_counts, starting_prototypes
 from .base import KernelClassifier, held_out
+from .embedding import embedded
 from .functions import Items, Kernel
 from .inputs import Anchors
 
 _CACHED_CELLS = 2**14  # of a temporary array; several then stay in the second-level cache
-_NEGLIGIBLE = 1e-8  # of the largest eigenvalue
-_ROUNDING = 1e-11  # of the largest inner product
-_LOW_RANK = 0.25  # of the anchors; with more, a factor's SVD is no quicker than `eigh`
 
 
 class KernelGLVQ(KernelClassifier):
@@ -176,22 +173,18 @@ class KernelGLVQ(KernelClassifier):
     ) -> tuple[Array, Array, list[float]]:
         """Mixtures, their classes and the costs. `D` runs from all rows to the rows `anchors`."""
         inner = D - D.mean(axis=1, keepdims=True)
-        inner = (inner[anchors].mean(axis=0) - inner) / 2
-        values, vectors = _spectrum(inner[anchors])
-        # What no Euclidean space holds is dropped.
-        kept = values > _NEGLIGIBLE * np.abs(values).max()
-        axes = (
-            vectors[:, kept] / np.sqrt(values[kept]) if kept.any() else np.zeros((len(anchors), 1))
-        )
-        size = np.sqrt(values[kept].sum() / len(anchors)) or 1.0
-        rows = Rows(inner @ axes / size, y, weight)
+        inner -= inner[anchors].mean(axis=0)
+        inner *= -0.5
+        coordinates, mixtures = embedded(inner, anchors)
+        size = np.linalg.norm(coordinates[anchors]) / np.sqrt(len(anchors)) or 1.0
+        rows = Rows(coordinates / size, y, weight)
         space = Space(Scaler.identity(rows.n_features), Euclidean())
         W, labels = starting_prototypes("means", space, rows, counts, rng)
         objective = Objective(
             rows, space.distance, labels, Margin(Activation(SOFTPLUS, float(self.steepness)))
         )
         x, history = descend(lbfgs(objective, objective.join(W)), self.max_iter, 1e-4)
-        return size * objective.part(x)[0] @ axes.T + 1 / len(anchors), labels, history
+        return mixtures(size * objective.part(x)[0]) + 1 / len(anchors), labels, history
 
     @property
     def prototype_labels_(self) -> Array:
@@ -210,19 +203,6 @@ class KernelGLVQ(KernelClassifier):
     def _probabilities(self, X: Tabular) -> Array:
         D = by_class(self.prototype_distances(X), self._labels, len(self.classes_))
         return self.calibration_.probabilities(D)
-
-
-def _spectrum(G: Array) -> tuple[Array, Array]:
-    """The eigenvalues of a symmetric matrix, ascending, and their vectors. Some that are 0 may be
-    left out: the inner products of short vectors have a narrow factor, which is quicker."""
-    rounding = _ROUNDING * np.abs(G.diagonal()).max()
-    triangle, pivots, rank, _ = dpstrf(G, tol=rounding, lower=True)
-    if 0 < rank <= _LOW_RANK * len(G):
-        factor = np.tril(triangle[:, :rank])[np.argsort(pivots)]
-        if np.abs(G - factor @ factor.T).max() <= rounding:  # or G has negative eigenvalues
-            vectors, roots, _ = np.linalg.svd(factor, full_matrices=False)
-            return roots[::-1] ** 2, vectors[:, ::-1]
-    return np.linalg.eigh(G)
 
 
 def _offsets(alpha: Array, among: Array) -> Array:
