@@ -9,6 +9,7 @@ from sklearn.neighbors import NeighborhoodComponentsAnalysis
 import protolearn as pl
 from protolearn import distances
 from protolearn.classify.lmnn import Triplets
+from protolearn.distances.irregular import Partial
 from protolearn.distances.learnable import ready_for, weights_of
 from protolearn.distances.space import Space
 from protolearn.engine.chunks.rows import Rows
@@ -165,3 +166,14 @@ def test_a_constant_row_has_a_defined_correlation_distance():
 def test_senseless_pairings_are_refused_by_name(model, words):
     with pytest.raises(pl.InputError, match=words):
         model.fit(X - 1, y)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("count", [3, 60])
+def test_whole_rows_and_rows_with_gaps_find_their_nearest(count, dtype):
+    rng = np.random.default_rng(0)
+    rows, W = rng.normal(size=(300, 5)).astype(dtype), rng.normal(size=(count, 5))
+    rows[:, 1:][rng.random((300, 4)) < 0.1] = np.nan
+    winners = Partial(np.zeros(5)).search.finder(W, rows.dtype)(rows)
+    expected = np.nansum((rows[:, None] - W) ** 2, axis=2).argmin(axis=1)
+    np.testing.assert_array_equal(winners, expected)

@@ -22,6 +22,7 @@ from .euclidean import Euclidean, TiledSearch
 from .search import Finder, Ranker, Search
 
 _DOUBLE = np.dtype(np.float64)
+_FEW = 16  # prototypes; up to here, setting the whole rows apart costs more than the tiles save
 
 
 class Partial(Euclidean):
@@ -56,6 +57,8 @@ class _PartialSearch(TiledSearch[Partial]):
         def find(X: Array) -> Array:
             if not has_gaps(X):
                 return search(X)[0]
+            if len(W) <= _FEW and X.dtype == _DOUBLE:
+                return nearest_over_present(X, packed, self.distance.mean)
             is_gappy, winners = gappy_rows(X), np.empty(len(X), np.intp)
             whole, gappy = np.flatnonzero(~is_gappy), np.flatnonzero(is_gappy)
             winners[whole] = search(X, whole)[0]
