@@ -53,6 +53,23 @@ def test_the_search_in_16_bits_is_exact(d, k, dtype, offset, unit, are_close):
     assert (runner_up <= np.sort(D)[:, 1] * (1 + 1e-5)).all()
 
 
+def test_few_and_many_cells_get_the_same_places():
+    knots = np.array([[0, 1, 3, np.inf], [-2, 5, np.inf, np.inf]])
+    segments = np.array([2, 1])
+    X = np.tile([[-5.0], [-1], [0], [0.5], [1], [2], [3], [5], [8], [10], [np.nan]], 2)
+    few, many = np.empty((2, *X.shape), np.float32)
+    places.find_places(X, np.arange(2), knots, segments, few)
+    places._find_places(X, np.arange(2), knots, segments, many)
+    np.testing.assert_array_equal(few, many)
+    assert few[:, 0].tolist() == [0, 0, 0, 0.5, 1, 1.5, 2, 2, 2, 2, 4]
+
+
+def test_tight_clusters_in_float32_keep_their_error():
+    X = np.float32([[-1.0001], [-0.9999], [0.9999], [1.0001]])
+    errors = winner_sums(Rows.of(X).chunk(), pack(np.array([[-1.0], [1.0]]), X.dtype))[2]
+    assert errors.sum() == pytest.approx(((np.abs(X.astype(float)) - 1) ** 2).sum())
+
+
 @given(
     st.integers(1, 200), st.integers(1, 40), st.integers(1, 40), DTYPES, st.sampled_from([0, 1e6])
 )
@@ -75,23 +92,6 @@ def test_gaps_are_left_out_of_distances_and_sums(n, d, k, dtype, offset):
     np.testing.assert_allclose(offsets, members @ differences, atol=1e-9)
     np.testing.assert_allclose(mass, members @ is_present)
     np.testing.assert_allclose(squares, (differences**2).sum(axis=1))
-
-
-def test_few_and_many_cells_get_the_same_places():
-    knots = np.array([[0, 1, 3, np.inf], [-2, 5, np.inf, np.inf]])
-    segments = np.array([2, 1])
-    X = np.tile([[-5.0], [-1], [0], [0.5], [1], [2], [3], [5], [8], [10], [np.nan]], 2)
-    few, many = np.empty((2, *X.shape), np.float32)
-    places.find_places(X, np.arange(2), knots, segments, few)
-    places._find_places(X, np.arange(2), knots, segments, many)
-    np.testing.assert_array_equal(few, many)
-    assert few[:, 0].tolist() == [0, 0, 0, 0.5, 1, 1.5, 2, 2, 2, 2, 4]
-
-
-def test_tight_clusters_in_float32_keep_their_error():
-    X = np.float32([[-1.0001], [-0.9999], [0.9999], [1.0001]])
-    errors = winner_sums(Rows.of(X).chunk(), pack(np.array([[-1.0], [1.0]]), X.dtype))[2]
-    assert errors.sum() == pytest.approx(((np.abs(X.astype(float)) - 1) ** 2).sum())
 
 
 def test_sums_go_past_what_float32_can_count():

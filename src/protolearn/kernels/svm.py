@@ -69,7 +69,7 @@ def solve(G: Array, y: Array, weight: Array, C: float, n_classes: int) -> tuple[
 def solutions(
     G: Array, y: Array, weight: Array, Cs: Sequence[float], n_classes: int
 ) -> list[tuple[Array, Array]]:
-    """`solve` at each of `Cs`. Where no coefficient is at its bound, a greater C changes nothing."""
+    """`solve` at each of `Cs`. With no coefficient at its bound, a greater C changes nothing."""
     found: dict[float, tuple[Array, Array]] = {}
     is_bound = True
     for C in sorted(Cs):

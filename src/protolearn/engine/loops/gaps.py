@@ -87,7 +87,8 @@ def _search(
 
 def _searched(X: Array, packed: Packed, blank: Array, out: Array) -> Array:
     X = np.require(X, np.float64, ["C", "W"])
-    room = tuple(workspace(size, X.dtype) for size in (X.shape[1], X.shape[1], _AT_ONCE))
+    tile, present = workspace(X.shape[1], X.dtype), workspace(X.shape[1], X.dtype)
+    room = tile, present, workspace(_AT_ONCE, X.dtype)
     winners = np.empty(len(X), np.intp)
     _search(X, packed, blank - packed.centre, room, winners, out)
     return winners
