@@ -162,6 +162,11 @@ def look_like_dates(values: pl.Series) -> Array:
     return values.str.to_lowercase().str.contains(_DATE).to_numpy()
 
 
+def may_be_times(values: pl.Series) -> bool:
+    """A quick test, which every column of times of day or of durations passes."""
+    return values.str.contains("(?i):|day").any()
+
+
 def look_like_race_times(values: pl.Series) -> bool:
     """Whether clock readings with seconds lie between midnight and noon, and start in the night."""
     times = durations_of(values)

@@ -17,6 +17,7 @@ from .calendar import (
     is_named_like_a_date,
     look_like_dates,
     look_like_race_times,
+    may_be_times,
     moments_of,
     numbers_as_dates,
     times_of_day,
@@ -214,6 +215,8 @@ def _of_time(values: pl.Series) -> str | None:
         days = (moments_of(values, order).days for order in (DAY_FIRST, MONTH_FIRST))
         if max(np.isfinite(day).mean() for day in days) > _NEARLY_ALL:
             return "date"
+    if not may_be_times(values):
+        return None
     is_time, is_duration = ~np.isnan(times_of_day(values)), ~np.isnan(durations_of(values))
     if is_duration.mean() > max(_NEARLY_ALL, is_time.mean()) or look_like_race_times(values):
         return "duration"

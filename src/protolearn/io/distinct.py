@@ -14,10 +14,11 @@ Found = TypeVar("Found", pl.Series, pl.DataFrame)
 def distinct_in(cells: pl.Series) -> tuple[pl.Series, Array]:
     """The distinct values, null among them, in their order; and each cell's index among those."""
     values = cells.unique(maintain_order=True)
-    index = np.arange(len(values))
     if len(values) == len(cells):
-        return values, index
-    return values, cells.replace_strict(values, index, return_dtype=pl.Int64).to_numpy()
+        return values, np.arange(len(values))
+    numbered = values.to_frame("value").with_row_index()
+    rows = cells.to_frame("value").join(numbered, "value", nulls_equal=True, maintain_order="left")
+    return values, rows["index"].to_numpy()
 
 
 def each_once(read: Callable[[pl.Series], Found], cells: pl.Series) -> Found:
