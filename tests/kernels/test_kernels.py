@@ -14,6 +14,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import protolearn as pl
 from protolearn import kernels as k
+from protolearn.kernels.embedding import embedded
 
 pytestmark = pytest.mark.slow
 
@@ -118,6 +119,34 @@ def test_relational_distances_are_those_of_the_mixed_vectors():
     expected = cdist(X, model.coefficients_ @ X[::2], "sqeuclidean")
     np.testing.assert_allclose(model.prototype_distances(D), expected, atol=1e-7)
     assert model.score(D[1::2], y[1::2]) > 0.9
+
+
+@pytest.mark.parametrize("values", [[1e-6, 1, 9], [-0.01, 1, 9], range(1, 30), range(1, 40)])
+def test_an_embedding_keeps_the_euclidean_part_whatever_the_rank(values):
+    rng, values = np.random.default_rng(0), np.array(values)
+    axes = rng.normal(size=(40, len(values)))
+    axes = np.linalg.qr(axes - axes.mean(axis=0))[0]
+    rows = np.r_[axes, rng.normal(size=(5, len(values)))]
+    coordinates, mixtures = embedded(rows * values @ axes.T, np.arange(40))
+    np.testing.assert_allclose(coordinates @ coordinates.T, rows * values.clip(0) @ rows.T, 0, 1e-7)
+    shortest = coordinates @ np.linalg.pinv(coordinates[:40], 1e-7)
+    np.testing.assert_allclose(mixtures(coordinates), shortest, atol=1e-6)
+
+
+def test_no_swap_of_a_median_prototype_lowers_its_cost():
+    X, y = load_iris(return_X_y=True)
+    D = cdist(X, X, "sqeuclidean")
+    model = k.MedianGLVQ(kernel="precomputed").fit(D, y)
+
+    def cost(rows):
+        is_correct = y[rows] == y[:, None]
+        J, K = (np.where(s, D[:, rows], np.inf).min(axis=1) for s in (is_correct, ~is_correct))
+        return np.logaddexp(0, model.steepness * (J - K) / (J + K)).mean() / model.steepness
+
+    chosen = model.prototype_rows_
+    swaps = [np.where(y[chosen] == y[row], row, chosen) for row in range(len(X))]
+    assert model.history_[-1] == pytest.approx(cost(chosen))
+    assert min(map(cost, swaps)) == pytest.approx(cost(chosen))
 
 
 @pytest.mark.parametrize("model", MODELS, ids=lambda model: type(model).__name__)

@@ -17,6 +17,7 @@ from .calendar import (
     is_named_like_a_date,
     look_like_dates,
     look_like_race_times,
+    may_be_times,
     moments_of,
     numbers_as_dates,
     times_of_day,
@@ -124,22 +125,21 @@ def _serial(numbers: Array) -> bool:
 
 
 def _kind(column: Column) -> ColumnKind:
-    numbers, words, limits, _ = column.parsed
-    present = numbers[~np.isnan(numbers)] if np.isnan(numbers).any() else numbers
-    missing = len(numbers) - len(present) - len(words)
     if column.declared == "identifier":
         return ColumnKind("identifier", 0, "the name of each row")
     if column.declared == FILE_NAMES:
         return ColumnKind("identifier", 0, "the name of each row's file")
-    if column.declared == "number":
-        return ColumnKind("number", missing + len(words))
     if column.declared in _TEMPORAL:
         gaps = column.text.null_count()
         is_varied = column.text.drop_nulls().n_unique() > 1
         return ColumnKind(str(column.declared), gaps) if is_varied else _of_text(column)
+    numbers, words, limits, _ = column.parsed
+    present = numbers[~np.isnan(numbers)] if np.isnan(numbers).any() else numbers
+    missing = len(numbers) - len(present) - len(words)
+    if column.declared == "number":
+        return ColumnKind("number", missing + len(words))
     is_bands = 0 < limits == len(present) and not column.parsed.unit  # such as ≤10 and 10+
-    has_lists = len(words) and column.text[words].str.contains(r"^\d+([,;|] ?\d+)+$").all()
-    if has_lists and separator_of(column.categories):  # then "1,3" is no decimal number
+    if _are_lists(column, words) and separator_of(column.categories):  # so "1,3" is no number
         return ColumnKind("several answers", missing)
     if column.declared or len(words) > len(present) or is_bands or _has_codes(column, present):
         return _of_text(column)
@@ -157,6 +157,13 @@ def _kind(column: Column) -> ColumnKind:
     if np.isfinite(present).all() and _whole(present) and _counts_rows(present, column.name):
         return ColumnKind("identifier", missing, "a row number or identifier")
     return ColumnKind("number", missing)
+
+
+def _are_lists(column: Column, words: Array) -> bool:
+    """Whether the column has `words`, and all of them are such as "1;3;4"."""
+    if not len(words) or not column.text[int(words[0])][:1].isdigit():
+        return False
+    return column.text[words].str.contains(r"^\d+([,;|] ?\d+)+$").all()
 
 
 def _has_codes(column: Column, numbers: Array) -> bool:
@@ -208,6 +215,8 @@ def _of_time(values: pl.Series) -> str | None:
         days = (moments_of(values, order).days for order in (DAY_FIRST, MONTH_FIRST))
         if max(np.isfinite(day).mean() for day in days) > _NEARLY_ALL:
             return "date"
+    if not may_be_times(values):
+        return None
     is_time, is_duration = ~np.isnan(times_of_day(values)), ~np.isnan(durations_of(values))
     if is_duration.mean() > max(_NEARLY_ALL, is_time.mean()) or look_like_race_times(values):
         return "duration"

@@ -22,8 +22,11 @@ from ..lvq.rules import Margin
 from ..lvq.solvers import descend
 from ..lvq.start import PerClass, prototype_counts, starting_prototypes
 from .base import KernelClassifier, held_out
+from .embedding import embedded
 from .functions import Items, Kernel
 from .inputs import Anchors
+
+_CACHED_CELLS = 2**14  # of a temporary array; several then stay in the second-level cache
 
 
 class KernelGLVQ(KernelClassifier):
@@ -170,21 +173,18 @@ class KernelGLVQ(KernelClassifier):
     ) -> tuple[Array, Array, list[float]]:
         """Mixtures, their classes and the costs. `D` runs from all rows to the rows `anchors`."""
         inner = D - D.mean(axis=1, keepdims=True)
-        inner = (inner[anchors].mean(axis=0) - inner) / 2
-        values, vectors = np.linalg.eigh(inner[anchors])
-        kept = values > 1e-8 * np.abs(values).max()  # what no Euclidean space holds is dropped
-        axes = (
-            vectors[:, kept] / np.sqrt(values[kept]) if kept.any() else np.zeros((len(anchors), 1))
-        )
-        size = np.sqrt(values[kept].sum() / len(anchors)) or 1.0
-        rows = Rows(inner @ axes / size, y, weight)
+        inner -= inner[anchors].mean(axis=0)
+        inner *= -0.5
+        coordinates, mixtures = embedded(inner, anchors)
+        size = np.linalg.norm(coordinates[anchors]) / np.sqrt(len(anchors)) or 1.0
+        rows = Rows(coordinates / size, y, weight)
         space = Space(Scaler.identity(rows.n_features), Euclidean())
         W, labels = starting_prototypes("means", space, rows, counts, rng)
         objective = Objective(
             rows, space.distance, labels, Margin(Activation(SOFTPLUS, float(self.steepness)))
         )
         x, history = descend(lbfgs(objective, objective.join(W)), self.max_iter, 1e-4)
-        return size * objective.part(x)[0] @ axes.T + 1 / len(anchors), labels, history
+        return mixtures(size * objective.part(x)[0]) + 1 / len(anchors), labels, history
 
     @property
     def prototype_labels_(self) -> Array:
@@ -325,23 +325,34 @@ class MedianGLVQ(RelationalGLVQ):
                 chosen.append(pool[errors.argmin()])
                 closest = np.minimum(closest, of_class[:, errors.argmin()])
         labels, history = y[anchors][chosen], []
-        correct = labels == y[:, None]
+        correct, to_anchors = labels == y[:, None], np.ascontiguousarray(D.T)
         for _ in range(self.max_iter):
             before = list(chosen)
             for j, label in enumerate(labels):
                 pool = np.r_[chosen[j], np.setdiff1d(pools[label], chosen)]
                 others = np.where(np.arange(len(labels)) == j, 1e300, D[:, chosen])
-                near = [
-                    np.where(side, others, 1e300).min(axis=1, keepdims=True)
-                    for side in (correct, ~correct)
-                ]
-                J, K = (
-                    np.where(correct[:, [j]] == side, np.minimum(d, D[:, pool]), d)
-                    for side, d in zip((True, False), near)
+                nearest_correct = np.where(correct, others, 1e300).min(axis=1)
+                nearest_wrong = np.where(correct, 1e300, others).min(axis=1)
+                # A candidate competes on one side of each row's margin, and leaves the other.
+                is_own = correct[:, j]
+                contested = np.where(is_own, nearest_correct, nearest_wrong)
+                fixed = np.where(is_own, nearest_wrong, nearest_correct)
+                slopes = np.where(is_own, self.steepness, -self.steepness)
+                costs = np.concatenate(
+                    [
+                        _swap_costs(to_anchors[some], contested, fixed, slopes) @ weight
+                        for some in np.array_split(pool, len(pool) * len(y) // _CACHED_CELLS + 1)
+                    ]
                 )
-                costs = weight @ np.logaddexp(0, self.steepness * (J - K) / (J + K + 1e-300))
                 chosen[j] = pool[costs.argmin()]
             history.append(float(costs.min() / weight.sum() / self.steepness))
             if chosen == before:
                 break
         return np.eye(len(anchors))[chosen], labels, history
+
+
+def _swap_costs(candidates: Array, contested: Array, fixed: Array, slopes: Array) -> Array:
+    """(candidates, rows): the softplus of each row's margin, if the candidate were a prototype."""
+    nearer = np.minimum(candidates, contested)
+    margins = slopes * (nearer - fixed) / (nearer + fixed + 1e-300)
+    return np.maximum(margins, 0) + np.log1p(np.exp(-np.abs(margins)))  # quicker than logaddexp
