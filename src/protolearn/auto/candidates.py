@@ -56,6 +56,11 @@ class Candidate:
         return LOCAL if self.size > 1 or self.matrices or self.landmarks else ADDITIVE
 
     @property
+    def family(self) -> tuple[Objective, bool]:
+        """What those have in common that leave a race together, as they may yet be blended."""
+        return self.objective, self.is_screened
+
+    @property
     def blended(self) -> list["Candidate"]:
         """The learned and the straight candidate, if this is their blend."""
         if self.blend == 1:

@@ -1,6 +1,6 @@
 """The race of the candidates, on folds inside the training rows, and the one rule that ends it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -20,8 +20,11 @@ _FOLDS = 5
 _HELD_OUT = 1500  # rows; folds beyond these add more time than knowledge
 _HELD_OF_A_CLASS = 250  # rows, so that thresholds and sets are known for the rarest class too
 _TO_CALIBRATE = 1 / 3  # of those rows are enough for a temperature, or a level and a slope
-_FIRST_FOLDS = 2
-_TRAILS = 0.5  # standard errors, by which a candidate that is dropped after those is behind
+_FEWEST_IN_TIME = 2  # folds, where each has later rows than it learns from
+
+# After so many folds, a candidate is dropped if it is more than so many standard errors behind.
+Cuts = Mapping[int, float]
+USUAL_CUTS: Cuts = {2: 0.5}
 # A difference is judged by its standard error, held between these shares of the loss. Among many
 # rows, a trifle is certain but does not repay the reader; among few, a large loss is uncertain.
 _NOTICEABLE = 0.02, 0.04
@@ -81,23 +84,25 @@ class _Lane:
         self._outputs: dict[Candidate, Array] = {}
         self._places: dict[int, Array] = {}  # by the identity of a grid, which the fitter keeps
 
-    def outputs(self, heat: Sequence[Candidate]) -> list[Array]:
-        """A blend needs no model, as its outputs are the blend of its parts'."""
+    def missing(self, heat: Sequence[Candidate]) -> list[Candidate]:
+        """The models that are still to be fitted. A blend needs only its parts."""
         parts = (part for candidate in heat for part in candidate.blended or [candidate])
-        new = [part for part in dict.fromkeys(parts) if part not in self._outputs]
+        return [part for part in dict.fromkeys(parts) if part not in self._outputs]
+
+    def run(self, heat: Sequence[Candidate]) -> None:
+        new = self.missing(heat)
         scales, design = None, None
         for candidate, model in zip(new, self.fitter.fit(new)):
             if design is None or model.scales is not scales:
                 scales, design = model.scales, model.scales.design_at(self._on(model.scales.grid))
             self._outputs[candidate] = model.outputs(design)
-        return [self._of(candidate) for candidate in heat]
 
     def _on(self, grid: Binning) -> Array:
         if id(grid) not in self._places:
             self._places[id(grid)] = grid.places(self.held.X, np.float64)
         return self._places[id(grid)]
 
-    def _of(self, candidate: Candidate) -> Array:
+    def outputs(self, candidate: Candidate) -> Array:
         if not candidate.blended:
             return self._outputs[candidate]
         learned, straight = (self._outputs[part] for part in candidate.blended)
@@ -126,7 +131,7 @@ class Race:
             share = max(share, _HELD_OF_A_CLASS / np.unique(rows.y, return_counts=True)[1].min())
         if only_calibrates:
             share *= _TO_CALIBRATE
-        fewest = 1 if rows.times is None else _FIRST_FOLDS
+        fewest = 1 if rows.times is None else _FEWEST_IN_TIME
         splits = splits[: max(int(np.ceil(share * _FOLDS)), fewest)]
         self.fitters = [
             CandidateFitter(problem, rows.take(training), seed, most_columns)
@@ -142,24 +147,19 @@ class Race:
     def finishers(self) -> list[Result]:
         return [result for result in self.results if len(result.held) == len(self.held)]
 
-    def run(self, heat: Sequence[Candidate], rivals: Sequence[Result]) -> list[Result]:
-        """The results of the `heat`. A candidate is dropped after the first folds, if it clearly
-        trails there behind one of the `rivals`."""
-        if not heat:
-            return []
-        first = min(_FIRST_FOLDS, len(self.folds)) if rivals else len(self.folds)
-        outputs = self._outputs(heat, range(first))
-        held = self.held.take(np.arange(sum(map(len, self.folds[:first]))))
-        results = {
-            candidate: self._result(candidate, outputs[candidate], held) for candidate in heat
-        }
-        if first < len(self.folds):
-            leader = leader_of(rivals)
-            gaps = {candidate: results[candidate].behind(leader) for candidate in heat}
-            staying = [c for c, (gap, error) in gaps.items() if gap <= _TRAILS * error]
-            for candidate, more in self._outputs(staying, range(first, len(self.folds))).items():
-                whole = np.concatenate([outputs[candidate], more])
-                results[candidate] = self._result(candidate, whole, self.held)
+    def run(
+        self, heat: Sequence[Candidate], rivals: Sequence[Result], cuts: Cuts = USUAL_CUTS
+    ) -> list[Result]:
+        """The results of the `heat`. At each of the `cuts`, a family drops out if all its members
+        trail behind one of the `rivals` or, if there are none, behind another family."""
+        results: dict[Candidate, Result] = {}
+        for folds, most in cuts.items():
+            has_choice = rivals or len({candidate.family for candidate in heat}) > 1
+            if heat and has_choice and folds < len(self.folds):
+                so_far = self._results(heat, folds)
+                results |= zip(heat, so_far)
+                heat = _staying(so_far, rivals, most)
+        results |= zip(heat, self._results(heat, len(self.folds)))
         self.results += results.values()
         return list(results.values())
 
@@ -186,12 +186,17 @@ class Race:
         outputs = banded_outputs(teacher.outputs, candidate.size, candidate.objective)
         return self._result(candidate, outputs, teacher.held)
 
-    def _outputs(self, heat: Sequence[Candidate], folds: range) -> dict[Candidate, Array]:
-        def in_fold(fold: int) -> list[Array]:
-            return self._lanes[fold].outputs(heat)
-
-        outputs = list(in_order(in_fold, folds, self.rows.n_jobs))
-        return {candidate: np.concatenate(parts) for candidate, parts in zip(heat, zip(*outputs))}
+    def _results(self, heat: Sequence[Candidate], folds: int) -> list[Result]:
+        """On the first so many `folds`."""
+        if not heat:
+            return []
+        lanes = self._lanes[:folds]
+        waiting = [lane for lane in lanes if lane.missing(heat)]
+        list(in_order(lambda lane: lane.run(heat), waiting, self.rows.n_jobs))
+        count = sum(len(lane.held) for lane in lanes)
+        held = self.held if count == len(self.held) else self.held.take(np.arange(count))
+        outputs = (np.concatenate([lane.outputs(one) for lane in lanes]) for one in heat)
+        return [self._result(*pair, held) for pair in zip(heat, outputs)]
 
     def _result(self, candidate: Candidate, outputs: Array, held: Rows) -> Result:
         objective = candidate.objective.calibrated(outputs, held, self.rows)
@@ -208,6 +213,14 @@ class Race:
         wild = self._wild or np.inf
         counted = np.where(losses > wild, 2 * np.sqrt(losses.clip(0) * self._wild) - wild, losses)
         return Result(candidate, held, outputs, answers, counted, losses, objective)
+
+
+def _staying(results: Sequence[Result], rivals: Sequence[Result], most: float) -> list[Candidate]:
+    """Those whose family has a member that is at `most` so many standard errors behind."""
+    leader = leader_of(rivals or results)
+    gaps = ((result.candidate, *result.behind(leader)) for result in results)
+    families = {candidate.family for candidate, gap, error in gaps if gap <= most * error}
+    return [result.candidate for result in results if result.candidate.family in families]
 
 
 def leader_of(results: Sequence[Result]) -> Result:

@@ -15,7 +15,7 @@ from .candidates import (
     Candidate,
 )
 from .linear import MOST_AXES
-from .race import Race, Result, leader_of, winner_of
+from .race import USUAL_CUTS, Cuts, Race, Result, leader_of, winner_of
 from .residuals import structure_left
 from .training import Problem
 
@@ -29,6 +29,9 @@ _MOST_CLASSES_FOR_A_MATRIX = 50  # each has its own, which would take longer tha
 _MOST_NEWTON_AXES = 300
 _MANY_COLUMNS = 30  # among more, the straight scales are tried on those that tell something too
 _PATIENCE = 4
+_CUTS_OF_LINKS: Cuts = {2: 1.0}  # all later heats build on the link that wins, so it must be clear
+# Where the residuals show no structure, a local model seldom wins, and so must soon lead.
+_CUTS_WITHOUT_STRUCTURE: Cuts = {1: 0.5, 2: 0.0}
 _NEXT_STEP = 4  # with the next heat and the final fit, so many times as long as so far
 
 
@@ -59,7 +62,7 @@ class Search:
     def best(self) -> Result:
         form, race = self.limits.form, self.race
         heat = self._additive()
-        additive = race.run(heat if self._has_time else heat[:1], [])
+        additive = race.run(heat if self._has_time else heat[:1], [], _CUTS_OF_LINKS)
         race.run(self._blends(additive), additive)
         if form == LOCAL or (form != ADDITIVE and self._has_time):
             self._run_local(
@@ -72,12 +75,12 @@ class Search:
         allowed = [result for result in race.results if form in ("auto", result.candidate.form)]
         return winner_of(allowed or race.results, self.limits.tolerance)
 
-    def _run(self, heat: list[Candidate]) -> bool:
+    def _run(self, heat: list[Candidate], cuts: Cuts = USUAL_CUTS) -> bool:
         """Whether one of the `heat` now leads. If the local form is asked for, it has no rivals of
         other forms."""
         is_asked = self.limits.form == LOCAL
         rivals = [r for r in self.race.finishers if not is_asked or r.candidate.form == LOCAL]
-        results = self.race.run(heat, rivals)
+        results = self.race.run(heat, rivals, cuts)
         return bool(results) and leader_of([*rivals, *results]).candidate in heat
 
     @property
@@ -104,11 +107,13 @@ class Search:
         sizes, is_left = self._sizes(), structure_left(self.leader, self.problem.grid)
         if not (self._has_time or self.limits.form == LOCAL):
             return
-        objectives = dict.fromkeys([plain.objective, self.problem.objectives[0]])
+        objectives = [plain.objective]
+        if is_left and plain.objective != self.problem.objectives[0]:
+            objectives.append(self.problem.objectives[0])  # prototypes may do what the link did
         first = [replace(plain, objective=o, size=size) for o in objectives for size in sizes[:1]]
         if self.race.fitters[0].has_pairs:
             first += [replace(candidate, is_screened=True) for candidate in first[:1]]
-        self._run(first)
+        self._run(first, USUAL_CUTS if is_left else _CUTS_WITHOUT_STRUCTURE)
         mixture = self._best_descent().candidate
         if not is_left and mixture.size == 1:
             return

@@ -33,6 +33,7 @@ from .terms import Scales, Terms
 RARE = 1 / 500  # a class or level with a smaller share of the rows is drawn as if it had this
 _ROUNDS = 16  # the priors are revised after each
 _JUDGING_ROUND = 11  # after this one, columns that seem idle are held near 0, and the priors stay
+_SETTLED = 0.05  # a descent has settled when two rounds lower its cost by less than this share
 _USUAL_ROWS = 2000  # the steps grow with the root of the rows over this
 _FEWEST_STEPS = 0.5  # as a share of a schedule's
 _STRAIGHTNESS = 0.5  # a scale starts halfway between ranks and the values themselves
@@ -52,11 +53,14 @@ class Schedule:
     rate: float
     patience: int  # rounds before the priors are first revised
     bending: float  # see `Prior.revise`
+    # A descent that has settled cannot just stop, as its priors are still to be revised and its
+    # rate is still to fall. It goes on with one in so many of its steps.
+    haste: int
 
 
-ADDITIVE = Schedule(steps=400, rate=0.035, patience=2, bending=1.0)
+ADDITIVE = Schedule(steps=400, rate=0.035, patience=2, bending=1.0, haste=1)
 # Prototypes need time to find their regions before a prior may pull them together.
-MIXTURE = Schedule(steps=1200, rate=0.045, patience=5, bending=2.0)
+MIXTURE = Schedule(steps=1200, rate=0.045, patience=5, bending=2.0, haste=2)
 
 
 @dataclass(frozen=True)
@@ -221,13 +225,18 @@ class Training:
         adam = Adam(self.x, mean, square, pace, stiffness, self.low, self.high, average)
         network, block = self.network, block_for(self.network)
         room = np.zeros_like(network.scales), np.zeros_like(network.coefficients), gradient
-        for turn, done in enumerate(range(0, len(rates), each)):
+        done, stride = 0, 1
+        for turn, of_round in enumerate(rates.reshape(_ROUNDS, each)):
             stiffness[:] = self._stiffness()
-            steps = order[done * BLOCK :], rates[done : done + each], done
+            of_round = np.ascontiguousarray(of_round[::stride])
+            steps = order[done * BLOCK :], of_round, done
             cost = descend(chunk, *steps, adam, self.layout, network, block, room)
+            done += len(of_round)
             self.history.append(cost)
             if schedule.patience - 1 <= turn <= _JUDGING_ROUND:
-                self._revise(turn, cost, adam, done + each, schedule)
+                self._revise(turn, cost, adam, done, schedule)
+            if turn >= 2 and self.history[-3] - cost < _SETTLED * abs(cost):
+                stride = schedule.haste
         return self
 
     def _revise(self, turn: int, cost: float, adam: Adam, steps: int, schedule: Schedule) -> None:
