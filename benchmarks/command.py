@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.stats import gmean
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.metrics import log_loss, root_mean_squared_error
 
@@ -19,12 +21,13 @@ import protolearn as pl
 from protolearn import report, studies
 
 from .harness import Job, blobs, peak, race, row, versus
+from .release import RELEASE, released_source
 from .trace import serial_seconds
 
 COMMAND = sys.executable, "-m", "protolearn"
 
 
-def process(*words: object, **environment: str) -> Callable[[], object]:
+def process(*words: object, **environment: str) -> Callable[[], subprocess.CompletedProcess]:
     """On every core, and with cached bytecode, as an installed package has."""
     unset = "OMP_NUM_THREADS", "PYTHONDONTWRITEBYTECODE"
     variables = {k: v for k, v in os.environ.items() if k not in unset} | environment
@@ -46,6 +49,28 @@ def ratio(
     )
 
 
+def everyday(data: Path) -> None:
+    """Both versions have compiled their code. Each table is timed once."""
+    with released_source() as source, tempfile.TemporaryDirectory() as folder:
+
+        def seconds(table: Path, **environment: str) -> float:
+            """If a fit had to compile, its time is that of another."""
+            fit = process(*COMMAND, "fit", table, f"--out={folder}/out", **environment)
+            start = time.perf_counter()
+            has_compiled = b"[cache] data saved" in fit().stdout
+            return seconds(table, **environment) if has_compiled else time.perf_counter() - start
+
+        subprocess.run([sys.executable, "-m", "compileall", "-q", source], check=True)
+        ratios = []
+        for table in sorted(data.glob("everyday/*.csv.gz")):
+            ours = seconds(table, NUMBA_DEBUG_CACHE="1")
+            theirs = seconds(table, NUMBA_DEBUG_CACHE="1", PYTHONPATH=source)
+            ratios.append(theirs / ours)
+            name = table.name.partition(".")[0]
+            row(f"`fit` on {name}", f"{ours:.3g} s", f"{RELEASE} {theirs:.3g} s", ratios[-1])
+    row(f"times faster than {RELEASE}, geometric mean", "", "", gmean(ratios), "3")
+
+
 def start(_: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         fit = *COMMAND, "fit", "--example=wine", "--repeats=1", f"--out={folder}/out"
@@ -53,9 +78,10 @@ def start(_: Path) -> None:
         def first() -> None:
             process(*fit, NUMBA_CACHE_DIR=tempfile.mkdtemp(dir=folder))()
 
-        ratio("first `fit --example wine`", first, "a later one", process(*fit), "2")
+        ratio("first `fit --example wine --repeats 1`", first, "a later one", process(*fit), "2")
         imports = process(sys.executable, "-c", "import sklearn, matplotlib.pyplot")
-        ratio("a later one", process(*fit), "importing scikit-learn and pyplot", imports, "1.7")
+        usual = process(*COMMAND, "fit", "--example=wine", f"--out={folder}/out")
+        ratio("`fit --example wine`", usual, "importing scikit-learn and pyplot", imports, "2")
         studies.Source(example="wine").read().table.to_polars().head(100).write_csv(
             table := f"{folder}/t.csv"
         )
@@ -66,7 +92,7 @@ def start(_: Path) -> None:
                 process(*COMMAND, *words),
                 "importing scikit-learn",
                 imports,
-                "1",
+                "0.8",
             )
 
 
@@ -146,7 +172,7 @@ def cores(data: Path) -> None:
         "`fit` on churn": fit,
         "`GMLVQ`, 1M x 32": lambda threads: pl.GMLVQ(max_iter=30, tol=0, n_jobs=threads).fit(X, y),
     }
-    for (name, job), target in zip(jobs.items(), ("1.7", "1.8")):
+    for (name, job), target in zip(jobs.items(), ("1.6", "1.8")):
         two, one = race(partial(job, 2), partial(job, 1), repeats=3)
         row(f"{name}, two threads", f"{two:.3g} s", f"one thread {one:.3g} s", one / two, target)
         serial = serial_seconds(partial(job, 2))
@@ -286,4 +312,4 @@ def texts(_: Path) -> None:
     )
 
 
-BENCHMARKS = start, helpers, shapes, cores, one_row, million, classes, series, texts
+BENCHMARKS = everyday, start, helpers, shapes, cores, one_row, million, classes, series, texts

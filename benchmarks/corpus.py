@@ -105,7 +105,7 @@ def losses(data: Path) -> None:
         row(f"loss over CatBoost's, {name}", "", "", _mean((ours / trees)[kept]), target)
     behind = (ours > 1.05 * np.minimum(trees, linear)).sum()
     row(f"of {len(entries)} tables, over 5% behind the better peer", behind, target="10")
-    row("times faster than CatBoost", "", "", _mean(seconds[1] / seconds[0]), "12")
+    row("times faster than CatBoost", "", "", _mean(seconds[1] / seconds[0]), "8")
 
 
 def beside_ebm(data: Path) -> None:

@@ -32,8 +32,8 @@ from sklearn.base import BaseEstimator
 import protolearn as pl
 
 from .harness import Job, row
+from .release import RELEASE, released_source
 
-RELEASE, RELEASE_COMMIT = "0.4.0", "1f69424"
 RELEASE_TARGET, PEER_TARGET = 1, 2  # times as fast
 
 SMALL, LARGE = 500, 30_000  # rows
@@ -331,16 +331,13 @@ def _version() -> str:
 @contextmanager
 def _workers() -> Iterator[tuple[ProcessPoolExecutor, ProcessPoolExecutor]]:
     """A process for the present code, and one that imports the release in its place."""
-    archive = ["git", "archive", RELEASE_COMMIT, "src"]
     with (
-        tempfile.TemporaryDirectory() as folder,
+        released_source() as source,
         patch.dict(os.environ, POLARS_MAX_THREADS="1"),
         ProcessPoolExecutor(1, get_context("spawn")) as present,
         ProcessPoolExecutor(1, get_context("spawn")) as release,
     ):
-        files = subprocess.check_output(archive, cwd=Path(__file__).parents[1])
-        subprocess.run(["tar", "-x", "-C", folder], input=files, check=True)
-        with patch.object(sys, "path", [f"{folder}/src", *sys.path]):  # the first job spawns it
+        with patch.object(sys, "path", [source, *sys.path]):  # the first job spawns it
             assert release.submit(_version).result() == RELEASE
         yield present, release
 
