@@ -30,7 +30,7 @@ def _carry_out(arguments: Namespace, words: list[str]) -> None:
 
             stack.enter_context(head_start())
         if arguments.command != "inspect" or arguments.target:
-            import_sklearn()
+            import_sklearn(with_examples=bool(getattr(arguments, "example", None)))
         from . import commands
 
         getattr(commands, arguments.command)(arguments, words)

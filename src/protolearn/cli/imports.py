@@ -17,12 +17,12 @@ class _Deferred(ModuleType):
         return getattr(import_module(self.__name__), name)
 
 
-def import_sklearn() -> None:
+def import_sklearn(with_examples: bool = False) -> None:
     """Afterwards, whoever imports one of those libraries gets the real one."""
     deferred = {name: _Deferred(name) for name in _DEFERRED if name not in sys.modules}
     sys.modules.update(deferred)
     try:
-        import_module("sklearn")
+        import_module("sklearn.datasets" if with_examples else "sklearn")
     finally:
         for name, module in deferred.items():
             if sys.modules.get(name) is module:

@@ -2,7 +2,9 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -34,14 +36,12 @@ class Layout:
     descriptions: list[str]  # of the columns, such as a survey's questions; or none at all
 
 
-def _first_records(text: str, separator: str, most_cells: int) -> list[Record]:
-    found = []
-    for record in records(text, separator, strict=False):
-        found.append(record)
+def _first_records(text: str, separator: str, most_cells: int) -> Iterator[Record]:
+    for count, record in enumerate(records(text, separator, strict=False), 1):
+        yield record
         most_cells -= len(record.cells)
-        if most_cells < 0 and len(found) >= 12:
-            break
-    return found
+        if most_cells < 0 and count >= 12:
+            return
 
 
 def _flat(rows: list[list[str]]) -> pl.Series:
@@ -60,7 +60,7 @@ def _separator(text: str) -> str:
     """The one that gives even rows and, of those, the most cells that are numbers."""
 
     def performance(separator: str) -> tuple[bool, float]:
-        rows = _first_records(text, separator, 5000)[:200] if separator in text else []
+        rows = list(islice(_first_records(text, separator, 5000), 200)) if separator in text else []
         width, body = _body(rows) if rows else (0, [])
         even = len(body) / max(len(rows) - min(len(rows) // 2, 30), 1)
         # Spaces split titles and sentences too, so they must split nearly every row alike.
@@ -76,7 +76,7 @@ def _separator(text: str) -> str:
 
 def layout_of(text: str, options: Options) -> Layout:
     separator = options.separator or _separator(text)
-    rows = _first_records(text, separator, 100_000)
+    rows = list(_first_records(text, separator, 100_000))
     if not rows:
         raise InputError("The table is empty.")
     width, body = _body(rows)

@@ -8,6 +8,7 @@ from .. import plot
 from ..cluster.auto_vq import AutoVQ
 from ..cluster.hierarchy import Hierarchy
 from ..distances.coordinates import coordinates
+from ..plot.models import MOST_POINTS
 from ..studies import ClusterStudy
 from ..studies.cluster.cells import FEWEST_COLUMNS, cells_of
 from ..studies.cluster.stability import DRAWS, STABLE
@@ -60,7 +61,7 @@ def _view(study: ClusterStudy) -> Picture:
     if data.is_matrix:
         draw = partial(plot.scatter, coordinates(data.coded.array)[:, :2], study.assigned)
         return Picture("The items, placed by classical scaling.", draw, has_rows=True)
-    count = min(plot.models.MOST_POINTS, _DRAWN_CELLS // len(data.schema.names) + 100)
+    count = min(MOST_POINTS, _DRAWN_CELLS // len(data.schema.names) + 100)
     some = np.random.default_rng(0).permutation(len(data.table))[:count]
     draw = partial(plot.projection, study.model.estimator, data.coded[some], study.assigned[some])
     caption, selection = (

@@ -10,6 +10,7 @@ from ..auto.candidates import ADDITIVE, LOCAL, NEAREST
 from ..columns.steps import Filter
 from ..fitting.contracts import Geometry, History, LocalRelevances, Relevances, offers
 from ..fitting.nearest_prototype import NearestPrototype
+from ..plot.models import MOST_POINTS
 from ..runtime.wording import counted_as
 from ..studies import FitStudy
 from ..studies.fit.served import Served
@@ -34,7 +35,7 @@ def geometry(served: Served) -> list[Section]:
     is_default = isinstance(model, DefaultModel)
     if not len(study.roles.target.classes) or (is_default and not model.predictor_.matrices):
         return []
-    some = np.random.default_rng(0).permutation(len(served.y))[: plot.models.MOST_POINTS]
+    some = np.random.default_rng(0).permutation(len(served.y))[:MOST_POINTS]
     draw = partial(
         plot.projection, model, served.X[some], study.roles.target.classes[served.y[some]]
     )

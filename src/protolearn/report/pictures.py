@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, ClassVar
 
-import matplotlib
+import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG, RendererSVG
@@ -123,7 +123,7 @@ class Picture:
 
 def sources_of(pictures: Sequence[Picture]) -> list[tuple[str, int]]:
     with (
-        matplotlib.rc_context(matplotlib.rcParamsDefault | _STYLE),
+        matplotlib.style.context(["default", _STYLE]),
         warnings.catch_warnings(action="ignore"),
     ):
         helpers = min(thread_count(None) - 1, _MOST_HELPERS)

@@ -11,7 +11,8 @@ import numpy as np
 from scipy.special import chdtrc
 from sklearn.base import BaseEstimator
 
-from ...auto.candidates import ADDITIVE
+from ...auto.briefs import Brief, Detail
+from ...auto.candidates import ADDITIVE, Candidate
 from ...columns.coded import Coded
 from ...columns.column import value_numbers
 from ...engine import Array
@@ -27,7 +28,7 @@ from ..common.assessment import Assessment
 from ..common.models import build, noting
 from .plan import Plan
 from .validation import Recipe, Run, Validation, run_on, side_by_side
-from .variants import Purpose, Variant, scored
+from .variants import Outcome, Purpose, Variant, scored
 
 _BANDS = 6  # of a number, in measuring its association
 _MEASURED = 20_000  # rows
@@ -99,19 +100,24 @@ def _simple(plan: Plan) -> Recipe:
     return Recipe(model, target)
 
 
-def best_column(plan: Plan, held: Assessment) -> SingleColumn | None:
-    """Each fold chooses its own column, from its training rows."""
+def best_column(outcome: Outcome, held: Assessment) -> SingleColumn | None:
+    """Each fold chooses its own column, from its training rows, and keeps its own link."""
+    plan = outcome.plan
     rows, target = plan.rows_for_others, plan.recipe.target
     X = rows.X
     if not isinstance(X, Coded) or len(X.columns) < 2 or plan.data.is_matrix or plan.data.canvas:
         return None
 
-    def job(split: Split) -> tuple[int, Run]:
+    def job(split: Split, whole: Run) -> tuple[int, Run]:
         some = split.training[:: len(split.training) // _MEASURED + 1]
         best = int(_associations(X[some], target.association(rows.truth.take(some))).argmax())
-        return best, run_on(_simple(plan), rows.with_columns([best]), Split(some, split.held))
+        finishes = whole.fitted.finishes if whole.fitted else ()
+        brief = Brief(Detail.ANSWERS, [Candidate(finish.taken.objective) for finish in finishes])
+        return best, run_on(
+            _simple(plan), rows.with_columns([best]), Split(some, split.held), brief
+        )
 
-    jobs = [partial(job, split) for split in plan.splits]
+    jobs = [partial(job, *fold) for fold in zip(plan.splits, outcome.validations[0].runs)]
     chosen, runs = zip(*side_by_side(jobs, rows, "Validating the best column"))
     theirs = plan.assessed([Validation(plan.splits, runs).answers])
     name = X.columns.names[Counter(chosen).most_common(1)[0][0]]
@@ -221,12 +227,15 @@ def p_value(plan: Plan, held: Assessment, count: int) -> float:
 
 @dataclass(frozen=True)
 class Checks:
-    """Of the `model` of a `plan`, whose folds gave the answers `held`. Each runs when read."""
+    """Of an `outcome`, whose folds gave the answers `held`. Each runs when it is read."""
 
-    plan: Plan
+    outcome: Outcome
     held: Assessment
-    model: BaseEstimator
     variants: Sequence[Variant]
+
+    @property
+    def plan(self) -> Plan:
+        return self.outcome.plan
 
     @property
     def performance_name(self) -> str:
@@ -239,12 +248,12 @@ class Checks:
     @cached_property
     def single(self) -> SingleColumn | None:
         with noting([]), showing_progress():
-            return best_column(self.plan, self.held)
+            return best_column(self.outcome, self.held)
 
     @cached_property
     def added(self) -> Added | None:
         for theirs in scored(self.variants, Purpose.NAMED_COLUMNS).values():
-            return added_value(self.plan, self.held, theirs, self.model)
+            return added_value(self.plan, self.held, theirs, self.outcome.final.model)
         return None
 
     @cached_property

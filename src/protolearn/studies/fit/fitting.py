@@ -128,7 +128,7 @@ class FitStudy(Study):
 
     @cached_property
     def evidence(self) -> Checks:
-        return Checks(self.outcome.plan, self.held, self.model.estimator, self.variants)
+        return Checks(self.outcome, self.held, self.variants)
 
     @cached_property
     def second(self) -> Second | None:
