@@ -245,18 +245,21 @@ class Shapley:
     def _along_orders(
         self, sums: Array, theirs: Array, row_terms: Array, answer: Callable[[Array], Array]
     ) -> Array:
+        """The paths run along the last axis, as there are more of them than rows at a time."""
         orders, rows = orders_of(len(row_terms), sums.shape[1]), row_terms.shape[2]
         paths = np.arange(len(orders))
         starts = paths % sums.shape[1]
-        row_terms, theirs = (np.ascontiguousarray(a.swapaxes(0, 1)) for a in (row_terms, theirs))
-        running = np.repeat(sums[:, starts, None], rows, axis=2)
-        shares, before = (
-            np.empty((row_terms.shape[1], len(paths), rows)),
-            self._answers(running, answer),
-        )
+        own = np.ascontiguousarray(row_terms.transpose(1, 2, 0))
+        running = np.repeat(sums.take(starts, axis=1)[:, None], rows, axis=1)
+
+        def answers() -> Array:
+            outputs = self.predictor.finished(running.reshape(len(running), -1))
+            return answer(outputs.reshape(-1, rows, len(paths)).swapaxes(1, 2))
+
+        shares, before = np.empty((len(row_terms), len(paths), rows)), answers()
         for columns in orders.T:
-            running += row_terms.take(columns, axis=1)
-            running -= theirs[:, columns, starts][:, :, None]
-            after = self._answers(running, answer)
+            running += own.take(columns, axis=2)
+            running -= np.ascontiguousarray(theirs[columns, :, starts].T)[:, None]
+            after = answers()
             shares[columns, paths], before = after - before, after
         return shares.mean(axis=1)

@@ -98,7 +98,9 @@ def _groups(marks: Landmarks, embedded: Array, classes: Array, seeds: Array, cou
             is_open = is_free & (classes == classes[seed])
             if is_free[seed] and np.count_nonzero(is_open) >= FEWEST_ROWS:
                 distances[~is_open] = np.inf
-                groups.append(np.argpartition(distances, FEWEST_ROWS - 1)[:FEWEST_ROWS])
+                reach = np.partition(distances, FEWEST_ROWS - 1)[FEWEST_ROWS - 1]
+                near = np.flatnonzero(distances <= reach)
+                groups.append(near[np.argsort(distances[near], kind="stable")[:FEWEST_ROWS]])
                 is_free[groups[-1]] = False
             if len(groups) == count:
                 return np.array(groups)

@@ -165,7 +165,8 @@ class Predictor:
             )
         scores = self.gain * scores + np.reshape(self.offset, (-1, 1))
         if self.landmarks:
-            scores += self.landmarks.values.T.astype(sums.dtype) @ np.exp(-distances)
+            heights = np.negative(distances)
+            scores += self.landmarks.values.T.astype(sums.dtype) @ np.exp(heights, out=heights)
         return scores
 
     def outputs(self, design: Design) -> Array:

@@ -41,10 +41,17 @@ class Room(NamedTuple):
 
 def room_for(lesson: Lesson, prototypes: int) -> Room:
     """Room for so many `prototypes`."""
-    rows = len(lesson.weight)
-    of_inputs, of_prototypes = np.empty((2, *lesson.lower.shape)), np.empty((2, prototypes, rows))
-    tile, spare = workspace(prototypes, np.dtype(float)), np.empty((2, rows + BYTES))
-    return Room(*of_inputs, *of_prototypes, *np.empty((2, rows)), tile, spare)
+    inputs, rows = lesson.lower.shape
+    return Room(
+        positions=np.empty((inputs, rows)),
+        by_position=np.empty((inputs, rows)),
+        shares=np.empty((prototypes, rows)),
+        errors=np.empty((prototypes, rows)),
+        expected=np.empty(rows),
+        served=np.empty(rows),
+        tile=workspace(prototypes, np.dtype(float)),
+        spare=np.empty((2, rows + BYTES)),
+    )
 
 
 @helper
