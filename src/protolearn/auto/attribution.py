@@ -60,8 +60,8 @@ def exchange_effects(
     outputs = predictor.outputs(design)[rows]
     rows = rows[np.lexsort([outputs.max(axis=1), outputs.argmax(axis=1)])]
     partners = rows[np.argsort(np.arange(count) * _GOLDEN % 1).argsort()]
-    total = np.zeros(len(np.unique(groups)))
-    for pairs in np.array_split([rows, partners], count * size // _BUDGET + 1, axis=1):
+    all_pairs, total = np.array([rows, partners]), np.zeros(len(np.unique(groups)))
+    for pairs in np.array_split(all_pairs, count * size // _BUDGET + 1, axis=1):
         distinct, places = np.unique(pairs.ravel(), return_inverse=True)
         these, (own, other) = design.take(distinct), places.reshape(2, -1)
         terms, sums = _grouped(predictor.terms(these), groups), predictor.sums(these)[:, own]
