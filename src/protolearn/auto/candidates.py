@@ -96,7 +96,8 @@ class Candidate:
 class CandidateFitter:
     """Fits candidates on one set of rows, and keeps the fits that later ones build on.
 
-    `rows` are in memory. If they are a sample of `everyone`, each fit goes on over those.
+    `rows` are in memory. If they are a sample of `everyone`, each fit goes on over those. A fit
+    that `is_trial` hastens when it has settled, which costs too much accuracy for one that is kept.
     """
 
     def __init__(
@@ -106,9 +107,10 @@ class CandidateFitter:
         seed: int,
         most_columns: int | None,
         everyone: Rows | None = None,
+        is_trial: bool = False,
     ) -> None:
         self.whole, self.rows, self.seed = problem, rows, seed
-        self.most_columns, self.everyone = most_columns, everyone
+        self.most_columns, self.everyone, self.is_trial = most_columns, everyone, is_trial
         self.fitted = dict[Candidate, Predictor]()
         self.history: list[float] = []
         self._screened: Screening | None = None
@@ -200,7 +202,7 @@ class CandidateFitter:
         training = Training(
             placed, candidate.size, rng, candidate.objective, candidate.independence
         )
-        training.descend()
+        training.descend(may_hasten=self.is_trial)
         if self.everyone is not None:
             training.polish(self.everyone)
         self.history = training.history

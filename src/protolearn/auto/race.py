@@ -134,7 +134,7 @@ class Race:
         fewest = 1 if rows.times is None else _FEWEST_IN_TIME
         splits = splits[: max(int(np.ceil(share * _FOLDS)), fewest)]
         self.fitters = [
-            CandidateFitter(problem, rows.take(training), seed, most_columns)
+            CandidateFitter(problem, rows.take(training), seed, most_columns, is_trial=True)
             for training, _ in splits
         ]
         self.folds = [rows.take(held) for _, held in splits]

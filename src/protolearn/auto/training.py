@@ -54,7 +54,7 @@ class Schedule:
     patience: int  # rounds before the priors are first revised
     bending: float  # see `Prior.revise`
     # A descent that has settled cannot just stop, as its priors are still to be revised and its
-    # rate is still to fall. It goes on with one in so many of its steps.
+    # rate is still to fall. If it may hasten, it goes on with one in so many of its steps.
     haste: int
 
 
@@ -210,7 +210,7 @@ class Training:
     def _stiffness(self) -> Array:
         return self.noise / (self.evidence * self.prior.variance[self.prior.group] * self.inclusion)
 
-    def descend(self, effort: float = 1.0) -> "Training":
+    def descend(self, effort: float = 1.0, may_hasten: bool = False) -> "Training":
         """Descend on blocks of rows, and revise the priors on the way."""
         schedule, rows, prior = ADDITIVE if self.size == 1 else MIXTURE, self.rows, self.prior
         growth = max((len(rows) / _USUAL_ROWS) ** 0.5, _FEWEST_STEPS)
@@ -235,7 +235,7 @@ class Training:
             self.history.append(cost)
             if schedule.patience - 1 <= turn <= _JUDGING_ROUND:
                 self._revise(turn, cost, adam, done, schedule)
-            if turn >= 2 and self.history[-3] - cost < _SETTLED * abs(cost):
+            if may_hasten and turn >= 2 and self.history[-3] - cost < _SETTLED * abs(cost):
                 stride = schedule.haste
         return self
 
