@@ -125,13 +125,20 @@ class Assessment:
 
     def decision_curves(self, fewest: int = 1) -> dict[str, tuple[Array, Array, Array]]:
         """For each outcome: some thresholds, the model's net benefit, and that of treating all."""
+        if fewest in self._decision_curves:
+            return self._decision_curves[fewest]
         found = {}
         for name, risks in self.target.risks(self.truth, self.answers, self.positive).items():
             highest = np.clip(np.quantile(risks.probability, 0.98), 0.1, 0.99)
             thresholds = np.arange(1, int(100 * highest) + 1) / 100
             if len(thresholds := risks.spaced(thresholds, fewest)):
                 found[name] = thresholds, *risks.net_benefit(thresholds)
-        return found
+        return self._decision_curves.setdefault(fewest, found)
+
+    @cached_property
+    def _decision_curves(self) -> dict[int, dict[str, tuple[Array, Array, Array]]]:
+        """Those that were asked for, by their `fewest`. A page and a paper's table share them."""
+        return {}
 
     def public(self, fewest: int) -> "Assessment":
         """For figures: with no true value that fewer rows than `fewest` have."""

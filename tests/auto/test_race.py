@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+
+from protolearn.auto.binning import Binning
+from protolearn.auto.candidates import Candidate, outputs_of
+from protolearn.auto.race import Race
+from protolearn.auto.schedule import draws
+from protolearn.auto.training import Problem
+from protolearn.engine.chunks.rows import Rows
+from protolearn.targets.links import Link
+from protolearn.targets.objectives import SquaredError
+
+
+@pytest.fixture
+def race():
+    """Of a number whose effects multiply, under the plain link and the log."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(600, 3))
+    y = np.exp(0.6 * X.sum(axis=1) + 0.05 * rng.normal(size=600))
+    objectives = tuple(map(SquaredError, Link.candidates(y, np.ones(600))))
+    problem = Problem(Binning.of(X, np.zeros(3, int)), objectives, np.zeros(3, int), np.arange(3))
+    return Race(problem, Rows.of(X, y), None, 0)
+
+
+def test_a_link_that_trails_leaves_early_with_all_its_candidates(race):
+    plain, log = race.fitters[0].whole.objectives
+    heat = [Candidate(link, penalty=penalty) for link in (plain, log) for penalty in (None, 100.0)]
+    results = race.run(heat, [])
+    assert [len(result.held) for result in results] == [240, 240, 600, 600]
+    assert results[3].loss > results[0].loss  # it stays only for its family
+
+
+def test_a_blend_is_scored_as_its_model_would_be(race):
+    blend = Candidate(race.fitters[0].whole.objectives[1], penalty=0.5, blend=0.25)
+    (result,) = race.run([blend], [])
+    of_models = [
+        outputs_of(fitter.fit([blend])[0], held) for fitter, held in zip(race.fitters, race.folds)
+    ]
+    np.testing.assert_allclose(result.outputs, np.concatenate(of_models), atol=1e-6)
+
+
+def test_each_pass_has_the_rows_by_their_weights_in_an_even_shuffle():
+    weight = np.array([1.0, 0, 3, 1, 0.5, 0.5])
+    passes = draws(weight, 6 * 4000, np.random.default_rng(0)).reshape(-1, 6)
+    counts = (passes[:, :, None] == np.arange(6)).sum(axis=1)
+    assert (np.abs(counts - weight) < 1).all()
+    at_each_place = (passes[:, :, None] == np.arange(6)).mean(axis=0)
+    np.testing.assert_allclose(at_each_place, np.tile(weight / 6, (6, 1)), atol=0.03)
