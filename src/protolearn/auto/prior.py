@@ -48,6 +48,7 @@ _BELIEFS = (
     Belief(0.4, 1.3, 0),
 )
 _DEVIATION, _PACE, _POOLING = np.array(_BELIEFS).T
+_LOG_VARIANCE = 2 * np.log(_DEVIATION)
 
 _EM_STEPS, _SETTLED = 20, 1e-3  # at most; and a change of the share that ends them
 _LEAST_CHANCE = 1e-3  # that a column acts; any less would only make the descent stiff
@@ -129,7 +130,7 @@ class Prior:
     def revise(self, x: Array, determined: Array, bending: float) -> None:
         """Update the variances at the parameters `x`. `bending` above 1 lets the scales' grow."""
         kinds, count = self.kind_of_group, len(_BELIEFS)
-        logs = np.bincount(kinds, np.log(self.variance), count) + 2 * np.log(_DEVIATION)
+        logs = np.bincount(kinds, np.log(self.variance), count) + _LOG_VARIANCE
         usual = np.exp(logs / (np.bincount(kinds, minlength=count) + 1))
         usual[Role.BEND] *= bending
         say = _POOLING[kinds]

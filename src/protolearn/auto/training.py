@@ -1,6 +1,7 @@
 """Training the scales and the prototypes together."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -28,7 +29,7 @@ from .predictor import Predictor
 from .prior import SLOPE, Prior, Role
 from .pruning import well_served
 from .schedule import draws, rates_of
-from .terms import Scales, Terms
+from .terms import Design, Scales, Terms
 
 RARE = 1 / 500  # a class or level with a smaller share of the rows is drawn as if it had this
 _ROUNDS = 16  # the priors are revised after each
@@ -79,6 +80,18 @@ class Problem:
     def n_classes(self) -> int:
         """0 where the prototypes have values."""
         return self.objectives[0].n_classes
+
+    @cached_property
+    def _priors(self) -> dict[tuple[int, float], Prior]:
+        """By size and pace. All folds and links start from the same."""
+        return {}
+
+    def first_prior(self, owner: Array, size: int, pace: float) -> Prior:
+        """For a training of its own, whose heads have this `owner`."""
+        if (size, pace) not in self._priors:
+            prior = Prior.of(self.grid, owner, not self.n_classes, size == 1, pace)
+            self._priors[size, pace] = prior
+        return replace(self._priors[size, pace], pace=self._priors[size, pace].pace.copy())
 
     def working(self, rows: Rows) -> Array:
         """(rows, outputs): what an input should go with, if it tells anything."""
@@ -150,7 +163,7 @@ class Training:
         owner = self.labels if problem.n_classes else np.arange(2).repeat(size)
         self.layout = self._layout(owner)
         self.network = self._network()
-        self.prior = Prior.of(problem.grid, owner, not problem.n_classes, size == 1, objective.pace)
+        self.prior = problem.first_prior(owner, size, objective.pace)
         self.x = np.zeros(len(self.prior.kind), np.float32)
         self.low, self.high = np.full_like(self.x, -np.inf), np.full_like(self.x, np.inf)
         self.curvature = np.zeros(len(self.x))
@@ -226,8 +239,8 @@ class Training:
         network, block = self.network, block_for(self.network)
         room = np.zeros_like(network.scales), np.zeros_like(network.coefficients), gradient
         done, stride = 0, 1
+        stiffness[:] = self._stiffness()
         for turn, of_round in enumerate(rates.reshape(_ROUNDS, each)):
-            stiffness[:] = self._stiffness()
             of_round = np.ascontiguousarray(of_round[::stride])
             steps = order[done * BLOCK :], of_round, done
             cost = descend(chunk, *steps, adam, self.layout, network, block, room)
@@ -235,6 +248,7 @@ class Training:
             self.history.append(cost)
             if schedule.patience - 1 <= turn <= _JUDGING_ROUND:
                 self._revise(turn, cost, adam, done, schedule)
+                stiffness[:] = self._stiffness()
             if may_hasten and turn >= 2 and self.history[-3] - cost < _SETTLED * abs(cost):
                 stride = schedule.haste
         return self
@@ -242,9 +256,9 @@ class Training:
     def _revise(self, turn: int, cost: float, adam: Adam, steps: int, schedule: Schedule) -> None:
         prior, average, rows = self.prior, adam.average, self.rows
         # The variance of a block's gradient gives the diagonal of the Fisher information.
-        self.curvature = self.evidence * BLOCK * adam.square / (1 - MEMORY**steps)
         variance = self.objective.dispersion(rows, self._outputs, cost)
-        self.curvature /= max(variance, 1e-6) * self.noise
+        unit = (1 - MEMORY**steps) * max(variance, 1e-6) * self.noise
+        self.curvature = adam.square.astype(float) * (self.evidence * BLOCK / unit)
         determined = prior.determined(self.curvature)
         if self.objective.has_dispersion:
             spent = min(determined.sum() / self.evidence, 0.5)
@@ -257,7 +271,12 @@ class Training:
 
     def _outputs(self, rows: Rows) -> Array:
         predictor = self.predictor()
-        return predictor.outputs(predictor.scales.design(rows.X))
+        return predictor.outputs(self._design(rows, predictor.scales))
+
+    def _design(self, rows: Rows, scales: Scales) -> Design:
+        if rows is self.rows:
+            return scales.design_at(self.placed.places)
+        return scales.design(rows.chunk().X)
 
     def _retire(self) -> None:
         """Switch off the prototypes that have too few rows, while the others can still adapt."""
@@ -265,9 +284,9 @@ class Training:
             return
         some, predictor = self.rows.sample(_MEASURED), self.predictor()
         fewest = int(np.ceil((FEWEST_ROWS + 1) * len(some) / len(self.rows)))
-        kept = well_served(predictor, predictor.scales.design(some.chunk().X), some.y, fewest)
+        kept = well_served(predictor, self._design(some, predictor.scales), some.y, fewest)
         first = len(self.network.coefficients) * self.layout.owners
-        constants = first + np.setdiff1d(np.arange(len(self.labels)), kept)
+        constants = first + np.delete(np.arange(len(self.labels)), kept)
         self.x[constants] = self.low[constants] = self.high[constants] = _RETIRED
 
     def polish(self, everyone: Rows) -> "Training":
