@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -42,3 +43,12 @@ def test_the_score_is_printed_before_the_page_is_made(run, plants, monkeypatch, 
     later = run("fit", "plants.csv", "--repeats=1", "--out=m").out
     first_line = printed[0].strip().splitlines()[0]
     assert "95% interval" in printed[0] and first_line not in later
+
+
+def test_a_fit_is_kept_if_its_score_cannot_be_printed(run, plants, monkeypatch):
+    def full(_):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(sys.stdout, "write", full)
+    assert "Wrote" in run("fit", "plants.csv", "--repeats=1", "--out=m", code=2).err
+    assert Path("m/model.npz").exists()

@@ -102,19 +102,25 @@ def _run(
         with checkpoints(journal, (VERSION, contents, source.options, roles)):
             study = study_of(source)
             opening, summary = report.opening_of(study), Summary(with_lines=not arguments.json)
-            with suppress(BrokenPipeError):  # the files are wanted even if nobody reads on
+            with suppress(OSError):  # the files are wanted even if the score cannot be printed
                 summary.show(opening)
             page = report.write(study, out, shlex.join(["protolearn", *words]))
-    summary.show(page)
-    if arguments.json:
+    written = [name for name in report.files_of(kind, study.texts()) if (out / name).exists()]
+    try:
+        summary.show(page)
+        _print_more(study, out, arguments.json)
+    finally:
+        say(f"Wrote {', '.join(written)} to {out}")
+
+
+def _print_more(study: Study, out: Path, as_json: bool) -> None:
+    if as_json:
         print(json.dumps(_finite(study.summary() | {"out": str(out)})))
     else:
         if study.comparison:
             print("\nBeside other models")
         for name, scores in study.comparison.items():
             print(f"  {name:<24}{scores.main}")
-    written = [name for name in report.files_of(kind, study.texts()) if (out / name).exists()]
-    say(f"Wrote {', '.join(written)} to {out}")
 
 
 def _fit_options(arguments: Namespace) -> "FitOptions":

@@ -40,8 +40,8 @@ class Summary:
                 say(remark)
         lines = ["", *page.lines] if page.lines else []
         if self.with_lines and (new := lines[self.printed :]):
-            self.printed = len(lines)
             print(printable("\n".join(new)), flush=True)
+            self.printed = len(lines)
 
 
 @cache
