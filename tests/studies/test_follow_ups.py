@@ -6,7 +6,7 @@ import pytest
 
 import protolearn as pl
 from protolearn import report
-from protolearn.studies import fit_study
+from protolearn.studies import Source, fit_study
 from protolearn.studies.fit.options import FitOptions
 from protolearn.studies.fit.plan import Plan
 
@@ -121,3 +121,9 @@ def test_under_cens_a_message_asks_where_drop_outs_are_early_and_events_late():
 def test_a_status_that_the_rows_contradict_is_asked_about():
     with pytest.raises(pl.InputError, match="--positive"):
         planned({"t": TIMES, "status": 1 - HAPPENED}, duration="t")
+
+
+@pytest.mark.parametrize("name", ["iris", "breast_cancer", "digits"])
+def test_plain_measurements_and_pixels_are_neither_times_nor_subjects(name):
+    roles = Plan.read(Source(example=name), FitOptions()).roles
+    assert roles.suspect_times == [] and roles.questions.second is None

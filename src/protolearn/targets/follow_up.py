@@ -46,6 +46,7 @@ _NEAR_ZERO = 0.25  # the shortest time is at most this share of the longest
 _FEW_TIMES = 12  # distinct values may be visits, unless the event cuts them short
 # How often an event's time is shorter than that of a row without one.
 _LONGER, _SHORTER, _CLEARLY_SHORTER, _MUCH_SHORTER = 0.35, 0.58, 0.66, 0.75
+_AS_TELLING = 0.05  # by which that may differ between two columns that tell about as much
 _EARLY = 0.08  # of the events come in the first tenth of the time, unless the hazard rises steeply
 _SKEWED = 0.1  # deviations between the median and the mean
 _STRAY = 0.1  # of the rows without an event may have dropped out early
@@ -75,6 +76,10 @@ def is_named_like_an_event(column: Column) -> bool:
 
 def is_named_like_a_follow_up(name: str) -> bool:
     return bool(_FOLLOW_UP.search(words_of_name(name)))
+
+
+def _is_timely(name: str) -> bool:
+    return bool(_TIMELY.search(words_of_name(name)))
 
 
 def _cells(table: Table, name: str) -> Array:
@@ -159,7 +164,7 @@ class _Behaviour(NamedTuple):
         """The less the names say, the more the rows must."""
         if not self.starts_near_zero:
             return False
-        is_timely = bool(_TIMELY.search(words_of_name(name)))
+        is_timely = _is_timely(name)
         if is_named_like_a_follow_up(name) and self.has_many_values:
             return is_beside_an_event or self.thins_out or self.has_one_end
         if is_beside_an_event and (is_timely or self.has_one_end):
@@ -187,7 +192,7 @@ def follow_up_in(
         return found._replace(is_doubtful=not is_clear)
     labels = event.labels.rank("dense").cast(int).fill_null(0).to_numpy() - 1
     censored = [values.index(value) for value in censored_by_words(event.name, values) if is_event]
-    suspects = {}
+    suspects, most_shorter = {}, 0.0
     for name in (name for name in names if kinds[name] in (Number.kind, Duration.kind)):
         times, is_named = _cells(table, name), is_named_like_a_follow_up(name)
         # Beside an event, a time below 0 is a slip, for which a message will come.
@@ -196,6 +201,15 @@ def follow_up_in(
             is_borne_out = is_named and is_clear and behaviour.bears_out(name)
             if is_borne_out or behaviour.is_suspect(name, is_event):
                 suspects[name] = is_borne_out, is_named, behaviour.shorter
+            else:
+                most_shorter = max(most_shorter, behaviour.shorter)
+    # Where no name speaks of events or times, a column that tells no more than a plain measurement
+    # does is one too.
+    suspects = {
+        name: signs
+        for name, signs in suspects.items()
+        if is_event or _is_timely(name) or signs[-1] > most_shorter + _AS_TELLING
+    }
     if not suspects:
         return None
     name = max(suspects, key=suspects.__getitem__)
@@ -225,6 +239,6 @@ def other_times(table: Table, span: Span, free: Sequence[str]) -> OtherTimes:
             correlation = np.corrcoef(ranks_of(pairs, axis=0).T)[0, 1]
             if correlation > _RESTATES:
                 same.append(name)
-            elif correlation > _GOES_WITH and _TIMELY.search(words_of_name(name)):
+            elif correlation > _GOES_WITH and _is_timely(name):
                 suspects.append(name)
     return OtherTimes(tuple(same), tuple(suspects))

@@ -96,6 +96,9 @@ def _questions(data: Dataset, roles: Roles, options: FitOptions) -> tuple[Questi
         Order.as_asked(roles.time, times_of(table, roles.time, labelled)) if roles.time else None
     )
     working, allowed = target.association(truth), left_open(data.source, table, roles, options)
+    if data.canvas:  # the shades of a pixel repeat, but name nobody
+        pixels = set(data.canvas.pixels)
+        allowed = replace(allowed, free=[name for name in allowed.free if name not in pixels])
     inquiry = Inquiry(table, labelled, X, truth.y, working, _records(X, truth), allowed, asked)
     found, records = inquiry.beside_near_copies(inquiry.questions(roles.questions))
     if roles.site and found.second and not found.second.holds_out_more(found.first):
