@@ -71,3 +71,9 @@ def test_the_models_of_the_folds_have_no_cases():
     study = fit_study(crossed(), "y", **ONCE)
     assert hasattr(study.model.estimator, "cases_")
     assert [hasattr(model, "cases_") for model in study.fold_models] == [False] * 3
+
+
+def test_one_column_may_act_as_freely_as_it_does_in_the_model():
+    frame = crossed().assign(y=lambda frame: np.sin(3 * frame.a) + 0.1 * frame.c.to_numpy()[::-1])
+    single = fit_study(frame, "y", **ONCE).evidence.single
+    assert single.name == "a" and single.scores.r2.value > 0.8

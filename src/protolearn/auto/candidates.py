@@ -77,6 +77,13 @@ class Candidate:
         each = self.size / classes if classes and self.teacher else self.size
         return not self.landmarks and each <= (FEW_FOR_A_CLASS if classes else FEW_FOR_A_NUMBER)
 
+    @property
+    def for_one_column(self) -> "Candidate":
+        """The same, without what only several columns need."""
+        smooth = self.teacher or self
+        size = min(smooth.size, FEW_FOR_A_CLASS if self.objective.n_classes else FEW_FOR_A_NUMBER)
+        return replace(smooth, size=size, is_screened=False, matrices=None, patience=1)
+
     def among(self, objectives: Sequence[Objective]) -> "Candidate | None":
         """The same for other rows, which have these `objectives`; None if they lack its own."""
         own = self.objective

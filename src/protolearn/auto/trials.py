@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ..runtime.privacy import FEWEST_ROWS
-from .candidates import MOST_IN_ALL, NEAREST
+from .candidates import LOCAL, MOST_IN_ALL, NEAREST
 from .race import Result
 
 
@@ -51,6 +51,8 @@ class Trial:
     def kind(self) -> str:
         """What sort of model it is, whatever its size."""
         more = ["landmarks"] * bool(self.n_landmarks) + ["a matrix"] * bool(self.matrices)
+        if self.form == LOCAL and not more:
+            more = ["local prototypes"]
         if self.form == NEAREST:
             return "the nearest form"
         return f"{self.scales} scales" + (f" with {' and '.join(more)}" if more else "")

@@ -66,7 +66,8 @@ def _comparison(study: FitStudy) -> list[Section]:
         f"{checks.performance}."
     )
     if not study.comparison:
-        text += " --compare adds more, and shows whether more rows would help."
+        curve = ", and shows whether more rows would help" if checks.plan.is_random else ""
+        text += f" --compare adds more{curve}."
     return [Section("Beside other models", text, parts, bool(study.comparison or added))]
 
 

@@ -11,6 +11,7 @@ from ..lvq.gradient import GradientLVQ
 from ..runtime.version import VERSION
 from ..runtime.wording import counted_as, listed
 from ..studies.fit.fitting import FitStudy
+from ..studies.fit.variants import Purpose
 from .opening import asked_of
 from .page import Section
 from .tables import table
@@ -151,8 +152,6 @@ def _validation(study: FitStudy) -> Iterator[str]:
     sample = f" on a random {len(study.data.table):,} rows" * study.data.is_sample
     kept = f", keeping the rows of each {roles.group} in one fold" * bool(roles.group)
     yield f"Performance was estimated by {scheme}{sample}{kept}."
-    if study.second:
-        yield f"It was validated once more, for {asked_of(study, study.second.question)}."
     if study.offsets:
         yield (
             f"Each {study.offsets.name} with five rows or more had a shrunk offset, and any other "
@@ -162,6 +161,10 @@ def _validation(study: FitStudy) -> Iterator[str]:
         "All scaling, and every choice of model size, columns and threshold, was made on each "
         "fold's training rows alone."
     )
+    if study.second:
+        yield f"It was validated once more, for {asked_of(study, study.second.question)}."
+        if any(v.brief.precedents for v in study.variants if v.purpose is Purpose.OTHER_QUESTION):
+            yield "For that, each fold fitted the form and size of model chosen on all rows."
     yield from (said for key, said in _OF_SCORES.items() if key in study.scores.named)
     if unit := "period" if roles.time and roles.questions.drifts else roles.group:
         source = " (Obuchowski, 1997)" * ("auc" in study.scores.named)

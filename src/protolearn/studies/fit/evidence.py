@@ -12,7 +12,7 @@ from scipy.special import chdtrc
 from sklearn.base import BaseEstimator
 
 from ...auto.briefs import Brief, Detail
-from ...auto.candidates import ADDITIVE, Candidate
+from ...auto.candidates import ADDITIVE
 from ...columns.coded import Coded
 from ...columns.column import value_numbers
 from ...engine import Array
@@ -93,7 +93,7 @@ class SingleColumn:
 
 
 def _simple(plan: Plan) -> Recipe:
-    """The default model, as a sum of one effect for each column."""
+    """The default model. If it has to search, then only for a sum of effects."""
     target = plan.recipe.target
     settings = {"form": ADDITIVE, "max_prototypes": 1}
     model = build(target.default_model, MODELS[target.shown_as], settings, **target.settings)
@@ -101,7 +101,7 @@ def _simple(plan: Plan) -> Recipe:
 
 
 def best_column(outcome: Outcome, held: Assessment) -> SingleColumn | None:
-    """Each fold chooses its own column, from its training rows, and keeps its own link."""
+    """Each fold chooses its own column, from its training rows, and fits its kind of model."""
     plan = outcome.plan
     rows, target = plan.rows_for_others, plan.recipe.target
     X = rows.X
@@ -112,7 +112,7 @@ def best_column(outcome: Outcome, held: Assessment) -> SingleColumn | None:
         some = split.training[:: len(split.training) // _MEASURED + 1]
         best = int(_associations(X[some], target.association(rows.truth.take(some))).argmax())
         finishes = whole.fitted.finishes if whole.fitted else ()
-        brief = Brief(Detail.ANSWERS, [Candidate(finish.taken.objective) for finish in finishes])
+        brief = Brief(Detail.ANSWERS, [finish.taken.for_one_column for finish in finishes])
         return best, run_on(
             _simple(plan), rows.with_columns([best]), Split(some, split.held), brief
         )
