@@ -211,6 +211,7 @@ class CandidateFitter:
         )
         training.descend(may_hasten=self.is_trial)
         if self.everyone is not None:
+            self._placed.clear()  # the polish gives up their places
             training.polish(self.everyone)
         self.history = training.history
         return self._mended(pruned(training.predictor(), rows))

@@ -291,6 +291,7 @@ class Training:
 
     def polish(self, everyone: Rows) -> "Training":
         """Go on by L-BFGS over all rows, of which the descent had a sample, wherever they are."""
+        self.placed.places = self.placed.places[:0].copy()  # those of all rows need the room
         rows = everyone.transformed(self.problem.grid.places, overwrite=everyone.is_lazy)
         target, factor = self.objective.targets(rows)
         rows = replace(
