@@ -30,8 +30,12 @@ _MOST_CELLS = 2**24  # of the rows x landmarks kernel
 
 _MOST_FOR_MATRICES = 20_000  # rows
 _FEW_INPUTS = 16  # among so few, prototypes find a pair by themselves
-FEW_FOR_A_CLASS, FEW_FOR_A_NUMBER = 4, 6  # prototypes, of a small model
 MOST_IN_ALL = 290  # prototypes and landmarks, which leaves room under 300 for a few to be split
+
+
+def small_size(n_classes: int) -> int:
+    """The most prototypes of a small model: for each class, or in all for a number."""
+    return 4 if n_classes else 6
 
 
 @dataclass(frozen=True)
@@ -75,13 +79,13 @@ class Candidate:
         """Whether it has no landmarks, and so few prototypes that a reader can go through them."""
         classes = self.objective.n_classes
         each = self.size / classes if classes and self.teacher else self.size
-        return not self.landmarks and each <= (FEW_FOR_A_CLASS if classes else FEW_FOR_A_NUMBER)
+        return not self.landmarks and each <= small_size(classes)
 
     @property
     def for_one_column(self) -> "Candidate":
         """The same, without what only several columns need."""
         smooth = self.teacher or self
-        size = min(smooth.size, FEW_FOR_A_CLASS if self.objective.n_classes else FEW_FOR_A_NUMBER)
+        size = min(smooth.size, small_size(self.objective.n_classes))
         return replace(smooth, size=size, is_screened=False, matrices=None, patience=1)
 
     def among(self, objectives: Sequence[Objective]) -> "Candidate | None":

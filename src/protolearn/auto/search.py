@@ -5,15 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .candidates import (
-    ADDITIVE,
-    FEW_FOR_A_CLASS,
-    FEW_FOR_A_NUMBER,
-    LOCAL,
-    MOST_IN_ALL,
-    NEAREST,
-    Candidate,
-)
+from .candidates import ADDITIVE, LOCAL, MOST_IN_ALL, NEAREST, Candidate, small_size
 from .linear import MOST_AXES
 from .race import USUAL_CUTS, Cuts, Race, Result, leader_of, winner_of
 from .residuals import structure_left
@@ -21,7 +13,7 @@ from .training import Problem
 
 MOST_NEAREST = 12  # prototypes for a number, that a reader can still compare by hand
 MOST_CLASSES_BY_HAND = 50  # with more, the nearest form is slow, and no simpler to read
-_SIZES_FOR_A_CLASS, _SIZES_FOR_A_NUMBER = (FEW_FOR_A_CLASS, 16, 48), (FEW_FOR_A_NUMBER, 24)
+_LARGER_FOR_A_CLASS, _LARGER_FOR_A_NUMBER = (16, 48), (24,)  # prototypes, after a small model
 _MATRIX_SIZES = (1, 4, 12, 36)
 _BLENDS = (0.25, 0.5, 0.75)
 _ROWS_EACH = 8  # a prototype needs at least these
@@ -196,7 +188,7 @@ class Search:
         classes = self.problem.n_classes
         rows = np.bincount(self.rows.y).max() if classes else len(self.rows) // 2
         most = min(self.limits.prototypes, rows // _ROWS_EACH, MOST_IN_ALL // (classes or 1))
-        sizes = _SIZES_FOR_A_CLASS if classes else _SIZES_FOR_A_NUMBER
+        sizes = small_size(classes), *(_LARGER_FOR_A_CLASS if classes else _LARGER_FOR_A_NUMBER)
         return sorted({min(size, int(most)) for size in sizes} - {0, 1})
 
     @property

@@ -61,10 +61,8 @@ def _best_dof(tail: float, least: float = 1.0, most: float = 200.0) -> float:
     def slope(dof: float) -> float:
         return np.log(dof / 2) - digamma(dof / 2) + 1 + tail
 
-    return (
-        most
-        if slope(most) > 0
-        else least
-        if slope(least) < 0
-        else scipy.optimize.brentq(slope, least, most)
-    )
+    if slope(most) > 0:
+        return most
+    if slope(least) < 0:
+        return least
+    return scipy.optimize.brentq(slope, least, most)

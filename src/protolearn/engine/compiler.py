@@ -1,6 +1,7 @@
 """Compile a kernel once, into a cache that processes can share."""
 
 import os
+import threading
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -17,13 +18,12 @@ F = TypeVar("F", bound=Callable[..., object])
 # Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
 
-
-_loaded: list[str] = []  # the names of the kernels that this process has called
+_started = threading.Event()
 
 
 def has_started() -> bool:
     """Whether Numba has loaded a first kernel, which takes far longer than any other."""
-    return bool(_loaded)
+    return _started.is_set()
 
 
 @cache
@@ -66,7 +66,7 @@ def kernel(function: F) -> F:
         # Two processes that add different signatures at once would pick the same file name.
         # Each kernel has its own lock. They are taken from caller to callee, so never in a circle.
         with global_compiler_lock, _lock(lock, os.getpid()):
-            _loaded.append(function.__name__)
+            _started.set()
             return unlocked(signature)
 
     compiled.compile = compile_alone

@@ -11,6 +11,7 @@ import numpy as np
 
 from .. import Array
 from ..compiler import helper, kernel, part
+from .products import dot
 
 FIGURES = 4  # of a fit; its variance is that of e
 COST, THETA, VARIANCE, FREEDOM = range(FIGURES)
@@ -18,14 +19,6 @@ COST, THETA, VARIANCE, FREEDOM = range(FIGURES)
 _FREEDOM_FOR_A_STEP = 6  # values; fewer are fitted by chance
 _WORTH_GOING_ON = 0.6  # of a step's price; one step may hide part of what another gains
 _ROUNDING = 1e-9  # of a sum of squares
-
-
-@helper
-def _dot(a: Array, b: Array) -> float:
-    total = 0.0
-    for t in range(len(a)):
-        total += a[t] * b[t]
-    return total
 
 
 @helper
@@ -85,11 +78,11 @@ def _regress(basis: Array, k: int, rest: Array, triangle: Array) -> None:
     the `rest`. The last column of the `triangle` gets what was taken."""
     row = basis[k]
     for j in range(k):
-        triangle[j, k] = _dot(basis[j], row)
+        triangle[j, k] = dot(basis[j], row)
         for t in range(len(row)):
             row[t] -= triangle[j, k] * basis[j, t]
-    triangle[k, k] = math.sqrt(_dot(row, row)) + _ROUNDING
-    triangle[k, -1] = _dot(row, rest) / triangle[k, k]
+    triangle[k, k] = math.sqrt(dot(row, row)) + _ROUNDING
+    triangle[k, -1] = dot(row, rest) / triangle[k, k]
     for t in range(len(row)):
         row[t] /= triangle[k, k]
         rest[t] -= triangle[k, -1] * row[t]
@@ -97,7 +90,7 @@ def _regress(basis: Array, k: int, rest: Array, triangle: Array) -> None:
 
 @helper
 def _regress_line(line: Array, white: Array) -> None:
-    along = _dot(line, white)
+    along = dot(line, white)
     for t in range(len(white)):
         white[t] -= along * line[t]
 
@@ -148,13 +141,13 @@ def _search(
     for a in range(kinds):
         fixed_costs[a] = _factorise(times, thetas[a], diagonals[a], squares[a]) * freedom / count
         _whiten(plain, thetas[a], diagonals[a], rests[a])
-    floor, kept = _ROUNDING * _dot(changes, changes) + 1e-300, 0
+    floor, kept = _ROUNDING * dot(changes, changes) + 1e-300, 0
     for k in range(min(most, freedom // _FREEDOM_FOR_A_STEP) + 1):
         lowest, chosen, place, gain = np.inf, 0, 0, 0.0
         for a in range(kinds):
             _whiten(column, thetas[a], diagonals[a], bases[a, k])
             _regress(bases[a], k, rests[a], triangles[a])
-            error = _dot(rests[a], rests[a]) + floor
+            error = dot(rests[a], rests[a]) + floor
             cost = fixed_costs[a] + 2 * math.log(triangles[a, 0, 0]) + freedom * math.log(error)
             if cost + price * k < fit[COST]:
                 kept = k

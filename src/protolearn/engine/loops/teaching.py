@@ -12,6 +12,7 @@ from .. import Array
 from ..compiler import helper, kernel
 from ..vectors.tiles import workspace
 from ..vectors.vector import BYTES
+from .products import dot
 from .soft import softmax_columns
 
 _TYPICAL = 0.01  # the weight of a prototype's distance from its rows, against that of the answers
@@ -55,14 +56,6 @@ def room_for(lesson: Lesson, prototypes: int) -> Room:
 
 
 @helper
-def _dot(first: Array, second: Array) -> float:
-    found = 0.0
-    for i in range(len(first)):
-        found += first[i] * second[i]
-    return found
-
-
-@helper
 def _add(into: Array, factor: float, values: Array, shift: float) -> None:
     """into += factor · values + shift."""
     for i in range(len(into)):
@@ -92,19 +85,19 @@ def expected_error(
     for j in range(inputs):
         for i in range(rows):
             served[i] = weight[i] * Z[j, i]
-        squares[j] = _dot(served, Z[j]) + 1e-9
+        squares[j] = dot(served, Z[j]) + 1e-9
     expected.fill(0)
     for k in range(len(W)):
-        mass = _dot(shares[k], weight) + 1e-12
+        mass = dot(shares[k], weight) + 1e-12
         for i in range(rows):
             served[i] = shares[k, i] * weight[i]
         for c in range(len(answers)):
-            value = _dot(served, answers[c]) / mass
+            value = dot(served, answers[c]) / mass
             _add(errors[k], -2 * value, answers[c], value * value)
         for i in range(rows):
             expected[i] += shares[k, i] * errors[k, i]
         for j in range(inputs):
-            astray = W[k, j] - _dot(served, Z[j]) / mass
+            astray = W[k, j] - dot(served, Z[j]) / mass
             pull = _TYPICAL * mass * astray / squares[j]
             cost += pull * astray
             by_W[k, j] += 2 * pull
@@ -116,10 +109,10 @@ def expected_error(
             by_nearness[i] = shares[k, i] * weight[i] * (errors[k, i] - expected[i])
             summed += by_nearness[i]
         for j in range(inputs):
-            by_W[k, j] += 2 * (_dot(by_nearness, Z[j]) - summed * W[k, j])
+            by_W[k, j] += 2 * (dot(by_nearness, Z[j]) - summed * W[k, j])
             _add(by_Z[j], 2 * W[k, j], by_nearness, 0.0)
     for i in range(rows):
         for j in range(inputs):
             by_marks[lower[j, i]] += parts[0, j, i] * by_Z[j, i]
             by_marks[lower[j, i] + 1] += parts[1, j, i] * by_Z[j, i]
-    return cost + _dot(weight, expected)
+    return cost + dot(weight, expected)

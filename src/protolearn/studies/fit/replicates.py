@@ -47,8 +47,8 @@ def _measurements(X: Coded, groups: Grouping | None) -> Array:
 def _jumps(Z: Array) -> tuple[float, Array, Array]:
     """The share of the rows whose neighbours' distances jump; and those before and after it."""
     distances = scipy.spatial.distance.cdist(Z[:: len(Z) // _PROBED + 1], Z)
-    last = min(_MOST_COPIES + 1, len(Z) - 1)
-    distances = np.sort(np.partition(distances, last)[:, : last + 1])[:, 1:]
+    neighbours = min(_MOST_COPIES + 1, len(Z) - 1)
+    distances = np.sort(np.partition(distances, neighbours)[:, : neighbours + 1])[:, 1:]
     is_jump = distances[:, 1:] > _JUMP * distances[:, :-1]
     rows = np.flatnonzero(is_jump.any(axis=1))
     last = is_jump.shape[1] - 1 - is_jump[rows, ::-1].argmax(axis=1)

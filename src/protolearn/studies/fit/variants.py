@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 
 from ...auto.base import DefaultModel
 from ...auto.briefs import SMALL, Brief, Detail
-from ...auto.candidates import FEW_FOR_A_CLASS, FEW_FOR_A_NUMBER, FORMS, NEAREST, Candidate
+from ...auto.candidates import FORMS, NEAREST, Candidate, small_size
 from ...auto.search import MOST_CLASSES_BY_HAND
 from ...classify.rbf import RBFNetworkRegressor
 from ...columns.coded import Coded
@@ -153,7 +153,7 @@ class Outcome:
     def _small(self) -> Iterator[Variant]:
         """If the model has many prototypes, landmarks included."""
         model, classes = self.final.model, len(self.plan.roles.target.classes)
-        few = FEW_FOR_A_CLASS if classes else FEW_FOR_A_NUMBER
+        few = small_size(classes)
         if sum(size_of(model)) <= max(_MANY_PROTOTYPES, 2 * few * classes):
             return
         name = f"{few} prototypes a class" if classes else f"{few} prototypes"

@@ -38,10 +38,9 @@ from ..common.streaming import connected
 from .reasons import explained
 
 if TYPE_CHECKING:
-    from ...forecast.forecaster import Forecaster
-
-if TYPE_CHECKING:
     from distributed import Future
+
+    from ...forecast.forecaster import Forecaster
 
 
 _IN_FLIGHT = 16  # blocks, at most, that wait on a Dask cluster
