@@ -14,8 +14,8 @@ import pandas as pd
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import protolearn as pl
-from protolearn.auto import race, search
-from protolearn.auto.search import Search
+from protolearn.auto.search import race, stages
+from protolearn.auto.search.stages import Search
 from protolearn.studies.fit.options import FitOptions
 from protolearn.studies.fit.plan import Plan
 
@@ -153,8 +153,8 @@ _RULES = {
     "local models": (Search, "_run_local", lambda *_: None),
     "matrices": (Search, "_may_mix", False),
     "growing past the first local model": (Search, "_grow", lambda *_: None),
-    "the test for structure that is left": (search, "structure_left", lambda *_: True),
-    "the screening of wide tables": (search, "_MANY_COLUMNS", 10**9),
+    "the test for structure that is left": (stages, "structure_left", lambda *_: True),
+    "the screening of wide tables": (stages, "_MANY_COLUMNS", 10**9),
     "the limit on a wild row's loss": (race, "_WILD", 1e12),
 }
 

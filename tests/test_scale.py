@@ -19,8 +19,8 @@ from sklearn.base import clone
 from sklearn.datasets import make_blobs
 
 import protolearn as pl
-from protolearn.auto import base as estimator
-from protolearn.auto.sampling import complement, representative
+from protolearn.auto import default_model as estimator
+from protolearn.auto.inputs.held_rows import complement, representative
 from protolearn.engine.chunks import journal
 from protolearn.engine.chunks.rows import Rows
 from protolearn.io import text

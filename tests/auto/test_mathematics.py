@@ -9,11 +9,11 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LinearRegression
 
 import protolearn as pl
-from protolearn.auto.binning import Binning
-from protolearn.auto.imputation import Imputer
-from protolearn.auto.linear import linear_predictors, linear_scales
-from protolearn.auto.prior import Prior
-from protolearn.auto.training import Placed, Problem, Training
+from protolearn.auto.inputs.binning import Binning
+from protolearn.auto.inputs.imputation import Imputer
+from protolearn.auto.train.descent import Placed, Problem, Training
+from protolearn.auto.train.linear_models import linear_predictors, linear_scales
+from protolearn.auto.train.prior import Prior
 from protolearn.engine.chunks.rows import Chunk, Rows
 from protolearn.engine.loops.descent import assemble, gather, likelihood_sums
 from protolearn.engine.loops.landmarks import (

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from protolearn.auto.binning import Binning
-from protolearn.auto.candidates import Candidate, outputs_of
-from protolearn.auto.race import Race
-from protolearn.auto.schedule import draws
-from protolearn.auto.training import Problem
+from protolearn.auto.inputs.binning import Binning
+from protolearn.auto.model.schedule import draws
+from protolearn.auto.search.candidates import Candidate, outputs_of
+from protolearn.auto.search.race import Race
+from protolearn.auto.train.descent import Problem
 from protolearn.engine.chunks.rows import Rows
 from protolearn.targets.links import Link
 from protolearn.targets.objectives import SquaredError

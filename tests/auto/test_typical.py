@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import protolearn as pl
-from protolearn.auto.typical import Cases
+from protolearn.auto.explain.typical_cases import Cases
 from protolearn.engine.chunks.rows import Rows
 
 

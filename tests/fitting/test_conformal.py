@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, strategies as st
 from scipy.stats import halfnorm
 
-from protolearn.auto.intervals import RateErrors
+from protolearn.auto.error_models import RateErrors
 from protolearn.fitting.conformal import conformal_rank, ranked_scores
 from protolearn.targets.links import Link
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from protolearn import report
-from protolearn.auto.search import Search
+from protolearn.auto.search.stages import Search
 from protolearn.studies import fit_study
 from protolearn.studies.fit import plan
 from protolearn.studies.fit.variants import Purpose

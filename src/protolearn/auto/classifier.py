@@ -31,11 +31,11 @@ from ..program.operations import Output
 from ..runtime.errors import InputError
 from ..runtime.privacy import FEWEST_ROWS
 from ..targets.objectives import LogLoss
-from .base import DefaultModel, as_repeats
-from .lowering import LoweredPredictor
-from .points import Line
-from .predictor import log_sum, softmax
-from .terms import Design
+from .default_model import DefaultModel, as_repeats
+from .explain.points_table import Line
+from .model.lowering import LoweredPredictor
+from .model.predictor import log_sum, softmax
+from .model.terms import Design
 
 _CHECKED = 10_000  # rows, which give a coverage to half a percent
 _NEVER = -1e300  # the nearness of a prototype that is not to serve a row

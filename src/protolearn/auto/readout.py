@@ -24,16 +24,16 @@ from ..fitting.evidence import lowered_lack, notes_on_lack
 from ..fitting.inputs import Tabular, new_rows
 from ..fitting.showing import table_of_cases
 from ..program.operations import Output
-from .attribution import Answer, Shapley, background_from, told_by_gaps
-from .binning import Binning
-from .candidates import ADDITIVE, LOCAL, NEAREST
-from .inputs import Inputs
-from .pattern import Pattern
-from .points import Line, Tabulation, as_cells
-from .predictor import Predictor
-from .prototypes import Prototypes
-from .resemblance import Resemblance
-from .terms import Design
+from .explain.case_distances import Prototypes
+from .explain.points_table import Line, Tabulation, as_cells
+from .explain.resemblance import Resemblance
+from .explain.unlike_rows import Pattern
+from .inputs.binning import Binning
+from .inputs.derived import Inputs
+from .model.attribution import Answer, Shapley, background_from, told_by_gaps
+from .model.predictor import Predictor
+from .model.terms import Design
+from .search.candidates import ADDITIVE, LOCAL, NEAREST
 
 _OUTSIDE = 0.5  # a value this many ranges outside the training range makes its row far
 _USED = 1e-3  # the relevance from which a column counts for that

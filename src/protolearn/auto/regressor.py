@@ -33,13 +33,13 @@ from ..targets.links import Link, exposure_of
 from ..targets.objective import NumberObjective
 from ..targets.objectives import Deviance, FlooredError, SquaredError
 from ..targets.quantile import Pinball
-from .base import as_repeats
-from .briefs import Detail, wanted_detail
-from .intervals import ErrorModel, RateErrors
-from .lowering import LoweredPredictor
-from .points import Line
-from .race import Result
-from .valued import NumberExplanation, ValuedModel
+from .default_model import as_repeats
+from .error_models import ErrorModel, RateErrors
+from .explain.points_table import Line
+from .model.lowering import LoweredPredictor
+from .search.briefs import Detail, wanted_detail
+from .search.race import Result
+from .valued_model import NumberExplanation, ValuedModel
 
 _FEWEST_REMEASURED = 20  # rows, which can vouch for a coverage of 95%
 

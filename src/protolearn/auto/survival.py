@@ -23,13 +23,20 @@ from ..runtime.errors import InputError
 from ..targets.counts import POISSON
 from ..targets.objectives import Deviance
 from ..targets.survival import Cohort
-from .baseline import Baseline, hazards_of, incidences, knots_of, lowered_curves, medians
 from .cohorts import follow_ups_in
-from .lowering import LoweredPredictor
-from .points import Line
-from .predictor import softmax
-from .terms import Design
-from .valued import ValuedModel
+from .explain.points_table import Line
+from .model.baseline_hazard import (
+    Baseline,
+    hazards_of,
+    incidences,
+    knots_of,
+    lowered_curves,
+    medians,
+)
+from .model.lowering import LoweredPredictor
+from .model.predictor import softmax
+from .model.terms import Design
+from .valued_model import ValuedModel
 
 _GAINS = 0.05, 2.0  # on the log risk
 _FIRMNESS = 3.0  # the weight of (gain − 1)² against the held-out partial likelihood

@@ -20,9 +20,15 @@ from ..distances.space import Space
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..engine.loops import soft
-from ..fitting.checks import Label, as_counts, canonical, check_weights, fitting
-from ..fitting.codebook import Codebook
-from ..fitting.inputs import (
+from ..io.frames import library_of
+from ..runtime.errors import InputError
+from .calibration import Adjustment, level_and_slope
+from .census import note_recalibration
+from .checks import Label, as_counts, canonical, check_weights, fitting
+from .codebook import Codebook
+from .counterfactuals import Moves, counterfactuals
+from .decisions import Deciding, at_prevalence, class_factors, class_index, class_numbers
+from .inputs import (
     Tabular,
     checked_rows,
     coded_rows,
@@ -30,14 +36,8 @@ from ..fitting.inputs import (
     group_numbers,
     labels_in,
     new_rows,
+    time_ranks,
 )
-from ..io.frames import library_of
-from ..runtime.errors import InputError
-from .calibration import Adjustment, level_and_slope
-from .census import note_recalibration
-from .counterfactuals import Moves, counterfactuals
-from .decisions import Deciding, at_prevalence, class_factors, class_index, class_numbers
-from .inputs import time_ranks
 from .named import Named
 from .scaling import scaler_for
 from .showing import Shown, table_of_cases

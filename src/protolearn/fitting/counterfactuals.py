@@ -9,9 +9,9 @@ import numpy as np
 from ..columns.coded import Coded, Columns
 from ..columns.editing import with_changes
 from ..engine import Array
-from ..fitting.inputs import Tabular, column_index
 from ..io.frames import library_of
 from ..runtime.wording import counted_as
+from .inputs import Tabular, column_index
 
 _MOST_COLUMNS = 60  # the most relevant ones are tried
 _OTHER_LEVEL = 0.5  # another category costs as much as a move across half of a column's values

@@ -15,16 +15,16 @@ from ..columns.frames import coded
 from ..columns.spelling import positions
 from ..engine import Array
 from ..engine.chunks.lazy import Matrix
-from ..fitting.checks import Label, as_counts, check_number, check_weights
-from ..fitting.conformal import conformal_rank, ranked_scores
-from ..fitting.evidence import lacks_evidence
-from ..fitting.inputs import Tabular, columns_in, group_numbers
-from ..fitting.labels import KnowsClasses
-from ..fitting.splits import inner_folds
 from ..io.frames import library_of
 from ..runtime.errors import InputError
 from ..runtime.wording import listed
 from .census import Census
+from .checks import Label, as_counts, check_number, check_weights
+from .conformal import conformal_rank, ranked_scores
+from .evidence import lacks_evidence
+from .inputs import Tabular, columns_in, group_numbers
+from .labels import KnowsClasses
+from .splits import inner_folds
 
 TIED = 1e-12  # probabilities that differ by less are equal, and the first class is named
 

@@ -10,22 +10,18 @@ from ..columns.lowering import ProgramCells
 from ..distances.learnable import weights_of
 from ..engine import Array
 from ..engine.chunks.rows import Rows
-from ..fitting.checks import Label
-from ..fitting.codebook import Codebook, nearest_among
-from ..fitting.inputs import (
-    Tabular,
-    columns_in,
-    new_rows,
-)
-from ..fitting.splits import inner_folds
 from ..program.formulas import first_highest, highest, softmax
 from ..program.operations import Output, joined
 from .calibration import Calibration
+from .checks import Label
 from .classifier import Classifier, Explanation
+from .codebook import Codebook, nearest_among
 from .decisions import class_index
 from .evidence import lowered_lack
+from .inputs import Tabular, columns_in, new_rows
 from .lowering import Lowered, Request, class_outputs, decision
 from .named import Named
+from .splits import inner_folds
 
 _CALIBRATION_ROWS = 3000
 _LEAST_SCORE = -1e4  # of a class without a prototype

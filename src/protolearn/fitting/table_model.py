@@ -20,16 +20,16 @@ from ..columns.shifts import unlike_training
 from ..columns.span import Span
 from ..columns.table import Table
 from ..engine import Array
-from ..fitting.conformal import USUAL_COVERAGE
-from ..fitting.contracts import Recalibrates, Relevances, Survival, UsedColumns, offers
-from ..fitting.follow_ups import with_numbered_causes
-from ..fitting.inputs import Tabular, columns_in, takes_any_dilution
-from ..fitting.named import Named
-from ..fitting.showing import shown
-from ..fitting.usual_rows import UsualRows, table_scores
 from ..io.frames import library_of
 from ..io.reading import Readable
 from ..runtime.errors import InputError, TableWarning
+from .conformal import USUAL_COVERAGE
+from .contracts import Recalibrates, Relevances, Survival, UsedColumns, offers
+from .follow_ups import with_numbered_causes
+from .inputs import Tabular, columns_in, takes_any_dilution
+from .named import Named
+from .showing import shown
+from .usual_rows import UsualRows, table_scores
 
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from sklearn.base import BaseEstimator
 
-from ..auto.base import DefaultModel
+from ..auto.default_model import DefaultModel
 from ..engine import Array
 from ..fitting.contracts import Positive, classes_of, offers
 from ..fitting.inputs import Tabular, coded_rows

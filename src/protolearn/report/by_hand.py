@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from ..auto.base import DefaultModel
-from ..auto.candidates import NEAREST
-from ..auto.points import DOUBLING, LEVEL, START, WORD_KIND
-from ..auto.positions import position_tables
+from ..auto.default_model import DefaultModel
+from ..auto.explain.points_table import DOUBLING, LEVEL, START, WORD_KIND
+from ..auto.explain.positions import position_tables
+from ..auto.search.candidates import NEAREST
 from ..columns.dates import YEAR
 from ..fitting.contracts import Threshold, offers
 from ..io.cells import PAST_THE_LIMIT

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from .. import plot
-from ..auto.base import DefaultModel
+from ..auto.default_model import DefaultModel
 from ..fitting.contracts import Undilutes, log_scaler_of, offers, tethered_offsets, threshold_of
 from ..plot.style import colour
 from ..runtime.privacy import HIDDEN

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ..auto.base import DefaultModel
+from ..auto.default_model import DefaultModel
 from ..columns.remarks import resting_on
 from ..fitting.contracts import HasPrototypes, Threshold, offers
 from ..kernels.base import KernelClassifier

@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 
 from .. import plot
-from ..auto.base import DefaultModel
-from ..auto.candidates import ADDITIVE, LOCAL, NEAREST
+from ..auto.default_model import DefaultModel
+from ..auto.search.candidates import ADDITIVE, LOCAL, NEAREST
 from ..columns.steps import Filter
 from ..fitting.contracts import Geometry, History, LocalRelevances, Relevances, offers
 from ..fitting.nearest_prototype import NearestPrototype

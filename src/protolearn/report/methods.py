@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from importlib.metadata import version
 
-from ..auto.base import DefaultModel
+from ..auto.default_model import DefaultModel
 from ..fitting.contracts import log_scaler_of, tethered_offsets
 from ..fitting.inputs import columns_in
 from ..lvq.gradient import GradientLVQ

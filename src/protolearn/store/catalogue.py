@@ -67,49 +67,59 @@ _store(
     optional("census_"),
     Field("competitors_", is_optional=True, stands_apart=True),
 )
-_store("auto.baseline", "Baseline", required("hazards", _PROTOTYPES, _ANY))
-_store("auto.intervals", "RateErrors")
+_store("auto.model.baseline_hazard", "Baseline", required("hazards", _PROTOTYPES, _ANY))
+_store("auto.error_models", "RateErrors")
 _store("columns.span", "Span")
-_store("auto.trials", "Trial")
+_store("auto.search.trials", "Trial")
 _store(
-    "auto.binning",
+    "auto.inputs.binning",
     "Binning",
     required("numbers", _SCALES),
     required("knots", _SCALES, _ANY),
     required("span", _SCALES, 2),
     *_shaped((_FACTORS,), "factors", "sizes", "is_category"),
 )
-_store("auto.terms", "Scales", required("values", _SCALES, _ANY), required("frequencies", _LEVELS))
 _store(
-    "auto.terms",
+    "auto.model.terms",
+    "Scales",
+    required("values", _SCALES, _ANY),
+    required("frequencies", _LEVELS),
+)
+_store(
+    "auto.model.terms",
     "Terms",
     required("constant", _PROTOTYPES),
     *_shaped((_SCALES, _PROTOTYPES), "linear", "square"),
     required("table", _LEVELS, _PROTOTYPES),
 )
-_store("auto.imputation", "Imputer", required("centre", _SCALES), required("axes", _SCALES, _ANY))
-_store("auto.predictor", "Predictor", required("labels", _PROTOTYPES))
 _store(
-    "auto.landmarks",
+    "auto.inputs.imputation",
+    "Imputer",
+    required("centre", _SCALES),
+    required("axes", _SCALES, _ANY),
+)
+_store("auto.model.predictor", "Predictor", required("labels", _PROTOTYPES))
+_store(
+    "auto.model.landmarks",
     "Landmarks",
     *_shaped((_PARTS,), "used", "gains", "middles", "ceilings"),
     required("points", _PARTS, _ANCHORS),
     required("values", _ANCHORS, _OUTPUTS),
 )
 _store(
-    "auto.prototypes",
+    "auto.explain.case_distances",
     "Prototypes",
     required("bias", _PROTOTYPES),
     required("in_units", _PROTOTYPES, _EXPANDED),
 )
-_store("auto.predictor", "Matrices", required("owners", _PROTOTYPES))
-_store("auto.predictor", "Nearest", required("outputs", _PROTOTYPES, _ANY))
-_store("auto.inputs", "Inputs")
-_store("auto.pattern", "Pattern")
+_store("auto.model.predictor", "Matrices", required("owners", _PROTOTYPES))
+_store("auto.model.predictor", "Nearest", required("outputs", _PROTOTYPES, _ANY))
+_store("auto.inputs.derived", "Inputs")
+_store("auto.explain.unlike_rows", "Pattern")
 _store("columns.curves", "Channels")
-_store("auto.terms", "Design")
+_store("auto.model.terms", "Design")
 _store("targets.links", "Link")
-_store("auto.intervals", "ErrorModel")
+_store("auto.error_models", "ErrorModel")
 
 # The classical classifiers.
 _CODEBOOK = (

@@ -11,9 +11,19 @@ import numpy as np
 import polars as pl
 from sklearn.base import BaseEstimator
 
-from ..auto.baseline import Baseline
-from ..auto.points import DOUBLING, EMPTY, LEVEL, MODEL, SINCE, START, TOTAL, WORD_KIND, Line
-from ..auto.scorecards import Card, ClassScorecard, EventScorecard, NumberScorecard, Term
+from ..auto.explain.points_table import (
+    DOUBLING,
+    EMPTY,
+    LEVEL,
+    MODEL,
+    SINCE,
+    START,
+    TOTAL,
+    WORD_KIND,
+    Line,
+)
+from ..auto.explain.scorecards import Card, ClassScorecard, EventScorecard, NumberScorecard, Term
+from ..auto.model.baseline_hazard import Baseline
 from ..auto.survival import AutoLVQSurvival
 from ..columns.calendar import HOURS
 from ..columns.category import Category

@@ -11,8 +11,8 @@ import numpy as np
 from scipy.special import chdtrc
 from sklearn.base import BaseEstimator
 
-from ...auto.briefs import Brief, Detail
-from ...auto.candidates import ADDITIVE
+from ...auto.search.briefs import Brief, Detail
+from ...auto.search.candidates import ADDITIVE
 from ...columns.coded import Coded
 from ...columns.column import value_numbers
 from ...engine import Array

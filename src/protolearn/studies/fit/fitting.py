@@ -9,8 +9,8 @@ from functools import cached_property
 import polars as pl
 from sklearn.base import BaseEstimator
 
-from ...auto.base import DefaultModel
-from ...auto.candidates import ADDITIVE
+from ...auto.default_model import DefaultModel
+from ...auto.search.candidates import ADDITIVE
 from ...columns.coded import Coded
 from ...columns.feature import Feature
 from ...engine import Array

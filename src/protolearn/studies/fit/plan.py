@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 import polars as pl
 
-from ...auto.briefs import Brief
+from ...auto.search.briefs import Brief
 from ...columns.coded import Coded
 from ...columns.column import value_numbers
 from ...columns.remarks import on_left_out

@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 from scipy.special import softmax
 
-from ...auto.base import DefaultModel
 from ...auto.classifier import AutoLVQ
-from ...auto.points import Line, as_cells
+from ...auto.default_model import DefaultModel
+from ...auto.explain.points_table import Line, as_cells
 from ...columns.coded import Coded
 from ...engine import Array
 from ...fitting.table_model import TableModel

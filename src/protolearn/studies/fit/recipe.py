@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.utils.validation import has_fit_parameter
 
-from ...auto.base import MOST_ROWS_FOR_LANDMARKS, DefaultModel
+from ...auto.default_model import MOST_ROWS_FOR_LANDMARKS, DefaultModel
 from ...classify.lmnn import LMNN
 from ...classify.neighbours import KNeighborsClassifier
 from ...columns.coded import Coded

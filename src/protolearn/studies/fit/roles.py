@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ...auto.base import DefaultModel
-from ...auto.candidates import NEAREST
+from ...auto.default_model import DefaultModel
+from ...auto.search.candidates import NEAREST
 from ...columns.column import Column
 from ...columns.dates import Date
 from ...columns.roles import choose_target

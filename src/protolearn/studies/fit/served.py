@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from ...auto.base import DefaultModel
-from ...auto.candidates import NEAREST
+from ...auto.default_model import DefaultModel
+from ...auto.search.candidates import NEAREST
 from ...columns.coded import Coded
 from ...columns.steps import Filter
 from ...engine import Array

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...auto.attribution import orders_between
-from ...auto.candidates import ADDITIVE, NEAREST
+from ...auto.model.attribution import orders_between
+from ...auto.search.candidates import ADDITIVE, NEAREST
 from ...columns.curves import Channels
 from ...engine import Array
 from ...exports.lowering import lowered_model

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import has_fit_parameter
 
-from ...auto.briefs import Brief, Detail, Finish, briefed
+from ...auto.search.briefs import Brief, Detail, Finish, briefed
 from ...columns.anonymity import support
 from ...columns.coded import Coded, Columns
 from ...engine import Array

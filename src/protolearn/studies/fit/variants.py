@@ -8,10 +8,10 @@ from functools import cached_property
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from ...auto.base import DefaultModel
-from ...auto.briefs import SMALL, Brief, Detail
-from ...auto.candidates import FORMS, NEAREST, Candidate, small_size
-from ...auto.search import MOST_CLASSES_BY_HAND
+from ...auto.default_model import DefaultModel
+from ...auto.search.briefs import SMALL, Brief, Detail
+from ...auto.search.candidates import FORMS, NEAREST, Candidate, small_size
+from ...auto.search.stages import MOST_CLASSES_BY_HAND
 from ...classify.rbf import RBFNetworkRegressor
 from ...columns.coded import Coded
 from ...fitting.contracts import LabelledPrototypes, offers

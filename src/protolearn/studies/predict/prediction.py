@@ -10,7 +10,7 @@ import polars as pl
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils import get_tags
 
-from ...auto.base import DefaultModel
+from ...auto.default_model import DefaultModel
 from ...columns.coded import Coded
 from ...columns.curves import on_grid
 from ...columns.distribution import Distribution

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from sklearn.base import BaseEstimator, is_classifier
 
-from ...auto.base import DefaultModel
+from ...auto.default_model import DefaultModel
 from ...columns.coded import Coded, Columns
 from ...columns.curves import Channels
 from ...columns.steps import BagSum

@@ -1,0 +1,1 @@
+"""Reading a fitted default model: its cases, reasons and points."""

@@ -1,0 +1,1 @@
+"""A fitted default model: its scales, its predictor, and that as a program."""

@@ -1,0 +1,1 @@
+"""Choosing a model: the candidates, their race, and its stages."""

@@ -1,0 +1,88 @@
+"""What a subject's traits say of a new subject, such as the borough of a neighbourhood.
+
+A trait is the same in all rows of a subject. Training counts each of those rows as evidence of its
+effect, and cannot tell that effect from the offsets. So it is estimated again, from one point for
+each subject.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...engine import Array
+from ...engine.chunks.rows import Rows
+from ..model.predictor import Predictor
+from ..model.terms import Design
+
+_STEADY = 0.95  # of a subject's rows have the value of its first, in a trait
+_PENALTIES = np.geomspace(1e-4, 1e3, 15)  # for each subject
+_MOST_TERMS = 300
+_OF_A_SQUARE = 0.3  # its usual size, beside that of a slope
+
+
+def _ridge(basis: Array, targets: Array) -> tuple[Array, Array]:
+    """The constant and the slopes, under the penalty that best predicts a left-out point."""
+    middle, level = basis.mean(axis=0), targets.mean(axis=0)
+    left, sizes, right = np.linalg.svd(basis - middle, full_matrices=False)
+    along = left.T @ (targets - level)
+
+    def left_out_error(penalty: float) -> float:
+        kept = sizes**2 / (sizes**2 + penalty)
+        errors = targets - level - (left * kept) @ along
+        own_share = 1 / len(basis) + left**2 @ kept
+        return float(((errors / (1 - own_share[:, None]).clip(1e-9)) ** 2).sum())
+
+    penalty = min(_PENALTIES * len(basis), key=left_out_error)
+    slopes = right.T @ (along * (sizes / (sizes**2 + penalty))[:, None])
+    return level - middle @ slopes, slopes
+
+
+def _traits(design: Design, firsts: Array, has_level: Array) -> Array:
+    """Whether each scale and factor is one. `firsts` has the first row of each row's subject."""
+    is_later = has_level & (firsts != np.arange(len(firsts)))
+    if not is_later.any():
+        return np.zeros(design.places.shape[1], bool)
+    places = design.places[is_later]
+    is_same = places == design.places[firsts[is_later]]
+    by_chance = places == places[np.random.default_rng(0).permutation(len(places))]
+    return 1 - is_same.mean(axis=0) < (1 - _STEADY) * (1 - by_chance.mean(axis=0))
+
+
+def with_traits_refitted(
+    predictor: Predictor, rows: Rows, source: int, directions: Array
+) -> Predictor:
+    """An additive model that answers as before for the subjects of these `rows`, which are in the
+    input `source`. A trait that has one of the `directions` stays as it is."""
+    grid, levels = predictor.scales.grid, predictor.levels_of(source)
+    if levels is None or not predictor.is_additive:
+        return predictor
+    design, cells = predictor.scales.design(rows.X), rows.X[:, source]
+    has_level, count = ~np.isnan(cells), len(grid.numbers)
+    subjects = np.where(has_level, cells, -1 - np.arange(len(cells)))
+    _, points, index = np.unique(subjects, return_index=True, return_inverse=True)
+    is_own = grid.sources == source
+    is_trait = _traits(design, points[index], has_level) & ~is_own & (directions[grid.sources] == 0)
+    scales, factors = np.flatnonzero(is_trait[:count]), np.flatnonzero(is_trait[count:])
+    of_levels = np.flatnonzero(is_trait[count:].repeat(grid.sizes))
+    if not 0 < 2 * len(scales) + len(of_levels) <= _MOST_TERMS:
+        return predictor
+
+    terms, design = predictor.values or predictor.nearness, design.take(points)
+    z, flags = design.z[:, scales], (design.levels[:, factors, None] == of_levels).any(axis=1)
+    basis = np.hstack([z, _OF_A_SQUARE * (z**2 - 1), flags])
+    before = terms.each(design)
+    constant, slopes = _ridge(basis, before[is_trait | is_own].sum(axis=0).T)
+    linear, square, table = terms.linear.copy(), terms.square.copy(), terms.table.copy()
+    linear[scales], square[scales], table[of_levels] = np.split(
+        slopes, [len(scales), 2 * len(scales)]
+    )
+    square[scales] *= _OF_A_SQUARE
+    is_known = has_level[points]
+    change = constant + basis @ slopes - before[is_trait].sum(axis=0).T
+    table[levels.start + cells[points][is_known].astype(int)] -= change[is_known]
+    terms = replace(
+        terms, constant=terms.constant + constant, linear=linear, square=square, table=table
+    )
+    return (
+        replace(predictor, values=terms) if predictor.values else replace(predictor, nearness=terms)
+    )

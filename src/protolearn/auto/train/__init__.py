@@ -1,0 +1,1 @@
+"""Fitting a model of a given family and size."""

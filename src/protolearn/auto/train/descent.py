@@ -1,0 +1,328 @@
+"""Training the scales and the prototypes together."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+
+from ...engine import Array
+from ...engine.chunks.journal import journaled_sum
+from ...engine.chunks.rows import Chunk, Rows
+from ...engine.lbfgs import lbfgs
+from ...engine.loops.descent import (
+    MEMORY,
+    Adam,
+    ParameterMap,
+    assemble,
+    descend,
+    gather,
+    likelihood_sums,
+)
+from ...engine.loops.heads import HEADS_AT_ONCE, Network, block_for
+from ...engine.loops.scales import BLOCK
+from ...runtime.privacy import FEWEST_ROWS
+from ...runtime.progress import track
+from ...targets.objective import Objective
+from ..inputs.binning import Binning
+from ..model.predictor import Predictor
+from ..model.schedule import draws, rates_of
+from ..model.terms import Design, Scales, Terms
+from .prior import SLOPE, Prior, Role
+from .pruning import well_served
+
+RARE = 1 / 500  # a class or level with a smaller share of the rows is drawn as if it had this
+_ROUNDS = 16  # the priors are revised after each
+_JUDGING_ROUND = 11  # after this one, columns that seem idle are held near 0, and the priors stay
+_SETTLED = 0.05  # a descent has settled when two rounds lower its cost by less than this share
+_USUAL_ROWS = 2000  # the steps grow with the root of the rows over this
+_FEWEST_STEPS = 0.5  # as a share of a schedule's
+_STRAIGHTNESS = 0.5  # a scale starts halfway between ranks and the values themselves
+_SHARPNESS = 1.5  # of the prototypes at the start, for up to `_FEW_COLUMNS` columns
+_FEW_COLUMNS = 10
+_PASSES = 20  # of L-BFGS over all rows, after the descent on a sample
+
+_MEASURED = 3000  # rows, for counting the prototypes' rows
+_RETIRED = -60.0  # the bias of a prototype that takes no more part
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """How long and how boldly to descend."""
+
+    steps: int  # at `_USUAL_ROWS` rows
+    rate: float
+    patience: int  # rounds before the priors are first revised
+    bending: float  # see `Prior.revise`
+    # A descent that has settled cannot just stop, as its priors are still to be revised and its
+    # rate is still to fall. If it may hasten, it goes on with one in so many of its steps.
+    haste: int
+
+
+ADDITIVE = Schedule(steps=400, rate=0.035, patience=2, bending=1.0, haste=1)
+# Prototypes need time to find their regions before a prior may pull them together.
+MIXTURE = Schedule(steps=1200, rate=0.045, patience=5, bending=2.0, haste=2)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What is to be learned."""
+
+    grid: Binning
+    objectives: tuple[Objective, ...]  # that are tried
+    directions: Array  # for each input: +1 or −1 if the last class or the number must follow it
+    owners: Array  # the column of each input
+    has_curves: bool = False  # whose channels all but determine one another
+    scores: tuple[int, ...] = ()  # the inputs that were learned from the target, fold by fold
+    subject: int | None = None  # the input whose gaps are new subjects, and so have no effect
+
+    @property
+    def n_classes(self) -> int:
+        """0 where the prototypes have values."""
+        return self.objectives[0].n_classes
+
+    @cached_property
+    def _priors(self) -> dict[tuple[int, float], Prior]:
+        """By size and pace. All folds and links start from the same."""
+        return {}
+
+    def first_prior(self, owner: Array, size: int, pace: float) -> Prior:
+        """For a training of its own, whose heads have this `owner`."""
+        if (size, pace) not in self._priors:
+            prior = Prior.of(self.grid, owner, not self.n_classes, size == 1, pace)
+            self._priors[size, pace] = prior
+        return replace(self._priors[size, pace], pace=self._priors[size, pace].pace.copy())
+
+    def working(self, rows: Rows) -> Array:
+        """(rows, outputs): what an input should go with, if it tells anything."""
+        return self.objectives[-1].working(rows)
+
+
+class Placed:
+    """The `rows` of a `problem` on their places, with all that any training on them needs."""
+
+    def __init__(self, problem: Problem, rows: Rows) -> None:
+        grid, weight = problem.grid, np.asarray(rows.weight)
+        self.problem, self.rows = problem, rows
+        self.places = grid.places(rows.chunk().X)
+        self.frequencies = grid.frequencies(self.places, weight)
+        self.mass = grid.masses(self.places, weight)
+        self.first_rises, self.log_widths = self._segments()
+        self.boosts = self._boosts()
+
+    def _segments(self) -> tuple[Array, Array]:
+        """How far each rises at the start; and the log of its width over its share of the rows."""
+        grid, mass = self.problem.grid, self.mass
+        used = np.isfinite(grid.knots[:, 1:])
+        ranks = (mass[:, :-3] + mass[:, 1:-2]) / 2 * used
+        widths = np.diff(np.where(np.isfinite(grid.knots), grid.knots, 0))
+        log_width = np.log(np.where(used, widths, 1) / np.where(used, ranks, 1))
+        log_width -= (ranks * log_width).sum(axis=1, keepdims=True) / ranks.sum(axis=1)[:, None]
+        log_width = (log_width * used).clip(-20, 20)
+        return ranks * np.exp(_STRAIGHTNESS * log_width), log_width
+
+    def _boosts(self) -> Array:
+        """How much more often than its weight asks each row is drawn, so that rare ones are met."""
+        rows, grid = self.rows, self.problem.grid
+        levels = self.places[:, len(grid.numbers) :].astype(int) + grid.edges[:-1]
+        rarest = self.frequencies[levels].min(axis=1, initial=1)
+        if self.problem.n_classes:
+            rarest = np.minimum(rarest, (rows.class_weights / rows.total_weight)[rows.y])
+        return np.maximum(RARE / rarest, 1) if len(rows) > 10 / RARE else np.ones(len(rows))
+
+
+class Training:
+    """One model on its way down the likelihood.
+
+    Parameters
+    ----------
+    placed : Placed
+        Inputs in memory, with class indices or numbers.
+    size : int
+        Prototypes for each class, or for a number.
+    rng : numpy.random.Generator
+    objective : Objective
+    independence : float
+        The share of the rows that counts as independent evidence.
+    """
+
+    def __init__(
+        self,
+        placed: Placed,
+        size: int,
+        rng: np.random.Generator,
+        objective: Objective,
+        independence: float = 1.0,
+    ) -> None:
+        problem, rows = placed.problem, placed.rows
+        self.placed, self.problem, self.rows, self.size, self.rng = placed, problem, rows, size, rng
+        self.objective, self.evidence = objective, independence * rows.total_weight
+        self.noise = objective.dispersion(rows, self._outputs, None)
+        self.history: list[float] = []
+        self.labels = np.arange(problem.n_classes or 1).repeat(size)
+        owner = self.labels if problem.n_classes else np.arange(2).repeat(size)
+        self.layout = self._layout(owner)
+        self.network = self._network()
+        self.prior = problem.first_prior(owner, size, objective.pace)
+        self.x = np.zeros(len(self.prior.kind), np.float32)
+        self.low, self.high = np.full_like(self.x, -np.inf), np.full_like(self.x, np.inf)
+        self.curvature = np.zeros(len(self.x))
+        self.inclusion = np.ones(len(self.x))
+        self._start()
+        if problem.directions.any():
+            self._constrain()
+
+    def _layout(self, owner: Array) -> ParameterMap:
+        placed = self.placed
+        parts = placed.first_rises, placed.log_widths, placed.mass, placed.first_rises
+        arrays = (part.astype(np.float32, order="C") for part in parts)
+        return ParameterMap(owner, int(owner.max()) + 1, self.problem.grid.segments, *arrays)
+
+    def _network(self) -> Network:
+        grid, heads = self.problem.grid, len(self.layout.owner)
+        first = 1 + 2 * len(grid.numbers)
+        shape = first + grid.edges[-1], -(-heads // HEADS_AT_ONCE) * HEADS_AT_ONCE
+        scales, coefficients = np.zeros_like(self.layout.mass), np.zeros(shape, np.float32)
+        labels = self.labels.astype(np.float32)
+        return Network(
+            scales, coefficients, first + grid.edges[:-1], labels, heads, self.objective.loss
+        )
+
+    def _start(self) -> None:
+        """Each class at its share of the rows, and each prototype leaning toward one of them."""
+        rows, network, n_classes = self.rows, self.network, self.problem.n_classes
+        start = self.objective.start(rows)
+        self.x[self.layout.owners - len(start) : self.layout.owners] = start
+        if self.size == 1:
+            return
+        assemble(self.x, self.layout, network)
+        count, scales, places = len(network.coefficients), len(network.scales), self.placed.places
+        of_heads = self.x[count * self.layout.owners :][: count * network.heads].reshape(count, -1)
+        sharpness = _SHARPNESS * min(_FEW_COLUMNS / max(places.shape[1], 1), 1) ** 0.5
+        for label in range(n_classes or 1):
+            members = np.flatnonzero(rows.y == label) if n_classes else np.arange(len(rows))
+            heads = np.flatnonzero(self.labels == label)
+            for head, row in zip(heads, self.rng.permutation(members)):
+                place = np.rint(places[row]).astype(int)
+                z = network.scales[np.arange(scales), place[:scales]]
+                of_heads[1 : 1 + scales, head] = sharpness * z.clip(-2, 2)
+                of_heads[network.first_level + place[scales:], head] = sharpness
+
+    def _constrain(self) -> None:
+        """A column with a direction acts through its shared slope alone, and that keeps its
+        sign."""
+        prior = self.prior
+        direction = np.r_[self.problem.directions, 0][prior.column]
+        is_slope = prior.kind == Role.SHARED + SLOPE
+        is_level = prior.kind % 4 == 3  # of such a column, that is only whether it has a gap
+        held = (direction != 0) & ~is_slope & ~is_level & (prior.kind < Role.BEND)
+        self.x[held], prior.pace[held] = 0, 0
+        sign = direction * is_slope * np.where(np.arange(len(self.x)) % 2, 1, -1)
+        self.low[sign > 0], self.high[sign < 0] = 0, 0
+
+    def _stiffness(self) -> Array:
+        return self.noise / (self.evidence * self.prior.variance[self.prior.group] * self.inclusion)
+
+    def descend(self, effort: float = 1.0, may_hasten: bool = False) -> "Training":
+        """Descend on blocks of rows, and revise the priors on the way."""
+        schedule, rows, prior = ADDITIVE if self.size == 1 else MIXTURE, self.rows, self.prior
+        growth = max((len(rows) / _USUAL_ROWS) ** 0.5, _FEWEST_STEPS)
+        each = int(effort * schedule.steps * growth / _ROUNDS) + 1
+        rates, boosts = rates_of(each * _ROUNDS, schedule.rate), self.placed.boosts
+        order = draws(rows.weight * boosts, len(rates) * BLOCK, self.rng)
+        weight = np.average(boosts, weights=rows.weight) / boosts
+        target, factor = self.objective.targets(rows)
+        chunk = Chunk(self.placed.places, target.astype(np.float32), weight * factor)
+        mean, square, stiffness, average, gradient = np.zeros((5, len(self.x)), np.float32)
+        pace = prior.pace.astype(np.float32)
+        adam = Adam(self.x, mean, square, pace, stiffness, self.low, self.high, average)
+        network, block = self.network, block_for(self.network)
+        room = np.zeros_like(network.scales), np.zeros_like(network.coefficients), gradient
+        done, stride = 0, 1
+        stiffness[:] = self._stiffness()
+        for turn, of_round in enumerate(rates.reshape(_ROUNDS, each)):
+            of_round = np.ascontiguousarray(of_round[::stride])
+            steps = order[done * BLOCK :], of_round, done
+            cost = descend(chunk, *steps, adam, self.layout, network, block, room)
+            done += len(of_round)
+            self.history.append(cost)
+            if schedule.patience - 1 <= turn <= _JUDGING_ROUND:
+                self._revise(turn, cost, adam, done, schedule)
+                stiffness[:] = self._stiffness()
+            if may_hasten and turn >= 2 and self.history[-3] - cost < _SETTLED * abs(cost):
+                stride = schedule.haste
+        return self
+
+    def _revise(self, turn: int, cost: float, adam: Adam, steps: int, schedule: Schedule) -> None:
+        prior, average, rows = self.prior, adam.average, self.rows
+        # The variance of a block's gradient gives the diagonal of the Fisher information.
+        variance = self.objective.dispersion(rows, self._outputs, cost)
+        unit = (1 - MEMORY**steps) * max(variance, 1e-6) * self.noise
+        self.curvature = adam.square.astype(float) * (self.evidence * BLOCK / unit)
+        determined = prior.determined(self.curvature)
+        if self.objective.has_dispersion:
+            spent = min(determined.sum() / self.evidence, 0.5)
+            self.noise = max(variance / (1 - spent), 1e-6)
+        if turn == _JUDGING_ROUND:
+            self.inclusion = prior.inclusion(average, self.curvature, determined)
+            self._retire()
+        if schedule.patience <= turn < _JUDGING_ROUND:
+            prior.revise(average, determined, schedule.bending)
+
+    def _outputs(self, rows: Rows) -> Array:
+        predictor = self.predictor()
+        return predictor.outputs(self._design(rows, predictor.scales))
+
+    def _design(self, rows: Rows, scales: Scales) -> Design:
+        if rows is self.rows:
+            return scales.design_at(self.placed.places)
+        return scales.design(rows.chunk().X)
+
+    def _retire(self) -> None:
+        """Switch off the prototypes that have too few rows, while the others can still adapt."""
+        if self.size == 1:
+            return
+        some, predictor = self.rows.sample(_MEASURED), self.predictor()
+        fewest = int(np.ceil((FEWEST_ROWS + 1) * len(some) / len(self.rows)))
+        kept = well_served(predictor, self._design(some, predictor.scales), some.y, fewest)
+        first = len(self.network.coefficients) * self.layout.owners
+        constants = first + np.delete(np.arange(len(self.labels)), kept)
+        self.x[constants] = self.low[constants] = self.high[constants] = _RETIRED
+
+    def polish(self, everyone: Rows) -> "Training":
+        """Go on by L-BFGS over all rows, of which the descent had a sample, wherever they are."""
+        self.placed.places = self.placed.places[:0].copy()  # those of all rows need the room
+        rows = everyone.transformed(self.problem.grid.places, overwrite=everyone.is_lazy)
+        target, factor = self.objective.targets(rows)
+        rows = replace(
+            rows, y=target, weight=rows.weight * factor if factor.strides[0] else rows.weight
+        )
+        start, stiffness, network = self.x.astype(float), self._stiffness(), self.network
+        is_free = (self.prior.pace > 0) & np.isinf(self.low) & np.isinf(self.high)
+        unit = is_free / np.sqrt(self.curvature * self.noise / self.evidence + stiffness)
+        gradient = np.zeros_like(self.x)
+
+        def cost(moved: Array) -> tuple[float, Array]:
+            x = start + unit * moved
+            assemble(x.astype(np.float32), self.layout, network)
+            sums = journaled_sum(rows, likelihood_sums, network, work=6 * network.coefficients.size)
+            loss, by_scale, by_coefficient = (part / everyone.total_weight for part in sums)
+            slopes = by_scale.astype(np.float32), by_coefficient.astype(np.float32)
+            gather(*slopes, self.layout, network, gradient)
+            return loss + stiffness @ x**2 / 2, unit * (gradient + stiffness * x)
+
+        path = islice(lbfgs(cost, np.zeros(len(start))), _PASSES)
+        for _, (moved, loss) in zip(track(range(_PASSES), "Training on all rows"), path):
+            self.x = (start + unit * moved).astype(np.float32)
+            self.history.append(loss)
+        return self
+
+    def predictor(self) -> Predictor:
+        network, count = self.network, len(self.labels)
+        assemble(self.x, self.layout, network)
+        scales = Scales(self.problem.grid, network.scales.astype(float), self.placed.frequencies)
+        heads = Terms.centred(network.coefficients[:, : network.heads], scales)
+        predictor = Predictor(scales, heads.take(np.arange(count)), self.labels)
+        if self.problem.n_classes:
+            return predictor
+        return replace(predictor, values=heads.take(count + np.arange(count)))

@@ -1,0 +1,115 @@
+"""Models on straight scales, in closed form: discriminant analysis and ridge regression.
+
+They are best where rows are few, or where columns are nearly collinear, as in a spectrum.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...engine import Array
+from ...engine.chunks.rows import Chunk, Rows
+from ...targets.objective import Objective
+from ..inputs.binning import SEGMENTS
+from ..inputs.imputation import Imputer
+from ..model.predictor import Predictor
+from ..model.terms import Scales, Terms
+from .descent import Problem
+
+MOST_AXES = 2500  # or rows, whichever are fewer: the side of the matrix that is factored
+_MEASURED = 20_000  # rows, for the means and deviations
+
+_MOST_FOR_NEWTON = 200_000  # rows, which Newton's method holds in memory
+
+
+def linear_scales(problem: Problem, rows: Rows) -> Scales:
+    """Each number in deviations from its mean."""
+    grid = problem.grid.linearised()
+    X, _, weight = rows.sample(_MEASURED).chunk()
+    places = grid.places(X, np.float64)
+    shares = places[:, : len(grid.numbers)]  # of the one segment
+    present = shares <= 1
+    mass = np.maximum(weight @ present, 1e-300)
+    mean = weight @ (shares * present) / mass
+    deviation = np.sqrt(weight @ ((shares - mean) * present) ** 2 / mass)
+    values = np.zeros((len(mean), SEGMENTS + 3))
+    deviation = np.maximum(deviation, 1e-3)
+    values[:, :2] = (np.array([0, 1]) - mean[:, None]) / deviation[:, None]
+    complete = (shares[present.all(axis=1)] - mean) / deviation
+    imputer = Imputer.among(complete) if problem.has_curves else None
+    return Scales(grid, values, grid.frequencies(places, weight), imputer)
+
+
+def _centred(X: Array, scales: Scales) -> Array:
+    """The rows on their *axes*: the scales, and a centred indicator of each level."""
+    design, indicators = scales.design(X), np.tile(-scales.frequencies, (len(X), 1))
+    indicators[np.arange(len(X))[:, None], design.levels] += 1
+    return np.hstack([design.z, indicators])
+
+
+def _summands(y: Array, n_classes: int) -> Array:
+    """What the rows are summed under: each class's indicator, or a 1 and the target."""
+    if n_classes:
+        return (y[:, None] == np.arange(n_classes)).astype(float)
+    return np.column_stack([np.ones(len(y)), y])
+
+
+def _moments(chunk: Chunk, scales: Scales, n_classes: int) -> tuple[Array, Array, Array]:
+    roots, summands = np.sqrt(chunk.weight)[:, None], _summands(chunk.y, n_classes)
+    Z = _centred(chunk.X, scales) * roots
+    return Z.T @ Z, Z.T @ (roots * summands), chunk.weight @ summands
+
+
+def linear_predictors(
+    scales: Scales, rows: Rows, penalties: Sequence[float], objective: Objective
+) -> list[Predictor]:
+    """One for each penalty, which is added to the diagonal of the axes' covariance."""
+    n_classes, total = objective.n_classes, rows.total_weight
+    if not objective.is_quadratic:
+        some = rows.sample(_MOST_FOR_NEWTON)
+        basis = np.column_stack([np.ones(len(some)), _centred(some.chunk().X, scales)])
+        fits = objective.regressed(basis, some, penalties)
+        return [_predictor(scales, found[:1], found[1:, None], 0) for found in fits]
+    rows = replace(rows, y=objective.targets(rows)[0])
+    axes = len(scales.values) + len(scales.frequencies)
+    is_wide = axes > len(rows)
+    if is_wide:  # then the rows' products with each other are the smaller matrix
+        X, y, weight = rows.chunk()
+        Z, summands = _centred(X, scales), _summands(y, n_classes)
+        sums, mass = Z.T @ (weight[:, None] * summands), weight @ summands
+    else:
+        width = min(axes, 128) or 1  # long chunks, as each has an axes x axes sum to add
+        scatter, sums, mass = rows.sum(_moments, scales, n_classes, width=width, work=axes**2)
+
+    groups = slice(None) if n_classes else slice(1)
+    means = sums[:, groups] / np.maximum(mass[groups], 1e-300)
+    right = means if n_classes else (sums[:, 1:] - means * mass[1]) / total
+    if is_wide:
+        spread = (Z - summands[:, groups] @ means.T) * np.sqrt(weight / total)[:, None]
+        matrix = spread @ spread.T
+    else:
+        matrix = (scatter - (means * mass[groups]) @ means.T) / total
+
+    predictors = []
+    for penalty in penalties:
+        shrunk = matrix + penalty * np.eye(len(matrix))
+        if is_wide:  # Woodbury's identity
+            slopes = (right - spread.T @ np.linalg.solve(shrunk, spread @ right)) / penalty
+        else:
+            slopes = np.linalg.solve(shrunk, right)
+        along = (slopes * means).sum(axis=0)
+        constant = (
+            np.log((mass + 0.5) / total) - along / 2 if n_classes else mass[1] / total - along
+        )
+        predictors.append(_predictor(scales, constant, slopes, n_classes))
+    return predictors
+
+
+def _predictor(scales: Scales, constant: Array, slopes: Array, n_classes: int) -> Predictor:
+    linear, table = np.split(slopes, [len(scales.values)])
+    constant = constant - scales.frequencies @ table
+    terms = Terms.centred(np.vstack([constant, linear, np.zeros_like(linear), table]), scales)
+    if n_classes:
+        return Predictor(scales, terms, np.arange(n_classes))
+    return Predictor(scales, terms.stretched(np.zeros(1), np.zeros(1)), np.zeros(1, int), terms)

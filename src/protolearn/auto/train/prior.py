@@ -1,0 +1,139 @@
+"""How large each parameter is expected to be. The rows themselves revise that.
+
+The parameters of one kind and one column are a *group*, with one prior variance. MacKay's (1992)
+update sets it to their sum of squares over the number of them that the rows determine. An idle
+column's variance thus falls toward 0, and a category of many idle levels drops out whole.
+"""
+
+import math
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from ...engine import Array
+from ..inputs.binning import SEGMENTS, Binning
+
+
+class Role(IntEnum):
+    """Each part of the parameters has a constant, slopes, squares and levels, in this order."""
+
+    SHARED = 0
+    OWN_NEARNESS = 4
+    OWN_VALUE = 8
+    BEND = 12
+    STRAIGHTNESS = 13
+
+
+CONSTANT, SLOPE, SQUARE, LEVEL = range(4)
+
+
+class Belief(NamedTuple):
+    """About one kind of parameter, before any row is seen."""
+
+    deviation: float
+    pace: float  # a factor on the rate of descent
+    pooling: float  # how many parameters' worth of say the other columns have; 0 if it is fixed
+
+
+# The figures come from a coordinate search over some forty public tables. The optimum is flat:
+# doubling or halving any one of them changes the mean loss by about a percent or less.
+_BELIEFS = (
+    *(Belief(10, 1, 0), Belief(0.3, 1, 2.5), Belief(0.15, 0.5, 2.5), Belief(0.3, 1, 2.5)),
+    *(Belief(3, 1, 0), Belief(1.0, 1, 1.3), Belief(0.3, 0.5, 1.3), Belief(0.4, 1, 1.3)),
+    *(Belief(0.5, 1, 0), Belief(0.5, 1, 1.3), Belief(0.15, 0.5, 1.3), Belief(0.25, 1, 1.3)),
+    Belief(0.55, 1.3, 4),
+    Belief(0.4, 1.3, 0),
+)
+_DEVIATION, _PACE, _POOLING = np.array(_BELIEFS).T
+_LOG_VARIANCE = 2 * np.log(_DEVIATION)
+
+_EM_STEPS, _SETTLED = 20, 1e-3  # at most; and a change of the share that ends them
+_LEAST_CHANCE = 1e-3  # that a column acts; any less would only make the descent stiff
+_VARIANCES = 1e-8, 25.0  # the least and the most
+
+
+def _numbered(keys: Array) -> tuple[Array, Array]:
+    """As `np.unique` with its inverse, for small whole numbers, which need no sorting."""
+    is_used = np.bincount(keys) > 0
+    return np.flatnonzero(is_used), (is_used.cumsum() - 1)[keys]
+
+
+@dataclass
+class Prior:
+    """Arrays over the parameters, in the engine's order, except for those over the groups."""
+
+    kind: Array
+    column: Array  # −1 for a constant
+    group: Array
+    pace: Array  # 0 for a parameter that stays at its start
+    counts_as: Array  # less than 1 where adding the same to all classes would change nothing
+    kind_of_group: Array
+    variance: Array  # of each group
+
+    @classmethod
+    def of(
+        cls, grid: Binning, owner: Array, is_number: bool, is_additive: bool, pace_of_values: float
+    ) -> "Prior":
+        """`owner` is the class of each head; for a number, 0 for a nearness and 1 for a value."""
+        scales, owners = len(grid.numbers), owner.max() + 1
+        role = np.repeat([CONSTANT, SLOPE, SQUARE, LEVEL], [1, scales, scales, grid.edges[-1]])
+        source = np.r_[-1, grid.numbers, grid.numbers, np.repeat(grid.factors, grid.sizes)]
+        own_role = np.where(is_number & (owner == 1), Role.OWN_VALUE, Role.OWN_NEARNESS)
+        bends = np.tile([Role.BEND] * SEGMENTS + [Role.STRAIGHTNESS], scales)
+        kind = np.r_[role.repeat(owners), (role[:, None] + own_role).ravel(), bends].astype(int)
+        column = np.r_[
+            source.repeat(owners), source.repeat(len(owner)), grid.numbers.repeat(SEGMENTS + 1)
+        ].astype(int)
+        keys, group = _numbered((column + 1) * len(_BELIEFS) + kind)
+
+        is_shared = kind < Role.OWN_NEARNESS
+        is_own = ~is_shared & (kind < Role.BEND)
+        pace, counts_as = _PACE[kind] * ~(is_own & is_additive), np.ones(len(kind))
+        if is_number:
+            pace[is_shared | (is_own & (kind >= Role.OWN_VALUE))] *= pace_of_values
+            pace[: len(role) * owners : owners] = 0  # a nearness that all share changes nothing
+        else:
+            counts_as[is_shared] = 1 - 1 / owners
+        kind_of_group = keys % len(_BELIEFS)
+        variance = _DEVIATION[kind_of_group] ** 2
+        return cls(kind, column, group, pace, counts_as, kind_of_group, variance)
+
+    def determined(self, curvature: Array) -> Array:
+        """For each parameter, from 0 to 1, how far the rows rather than the prior fix it."""
+        ratio = curvature * self.variance[self.group]
+        return ratio / (1 + ratio) * (self.pace > 0) * self.counts_as
+
+    def inclusion(self, x: Array, curvature: Array, determined: Array) -> Array:
+        """For each parameter, the chance that its column acts at all.
+
+        A column's Bayes factor is Laplace's, from its parameters `x`. How many columns act is
+        estimated with them, so that a table of many idle ones asks more of each.
+        """
+        acts = (self.kind < Role.BEND) & (self.column >= 0) & (determined > 0)
+        ratio = (curvature * self.variance[self.group])[acts]
+        fit = x[acts] ** 2 * (curvature + 1 / self.variance[self.group])[acts]
+        index = _numbered(self.column[acts])[1]
+        log_factors = np.bincount(index, fit - self.counts_as[acts] * np.log1p(ratio)) / 2
+        share = 0.5
+        for _ in range(_EM_STEPS):
+            chances = expit(log_factors + math.log(share / (1 - share)))
+            before, share = share, (float(chances.sum()) + 1) / (len(chances) + 2)
+            if abs(share - before) < _SETTLED:
+                break
+        found = np.ones(len(x))
+        found[acts] = np.maximum(chances[index], _LEAST_CHANCE)
+        return found
+
+    def revise(self, x: Array, determined: Array, bending: float) -> None:
+        """Update the variances at the parameters `x`. `bending` above 1 lets the scales' grow."""
+        kinds, count = self.kind_of_group, len(_BELIEFS)
+        logs = np.bincount(kinds, np.log(self.variance), count) + _LOG_VARIANCE
+        usual = np.exp(logs / (np.bincount(kinds, minlength=count) + 1))
+        usual[Role.BEND] *= bending
+        say = _POOLING[kinds]
+        squares = np.bincount(self.group, x.astype(float) ** 2) + say * usual[kinds]
+        revised = squares / np.maximum(np.bincount(self.group, determined) + say, 1e-9)
+        self.variance = np.where(say > 0, revised.clip(*_VARIANCES), self.variance)

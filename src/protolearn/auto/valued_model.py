@@ -1,0 +1,141 @@
+"""What the default models of a number, a count and a risk share: prototypes with values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..columns.coded import Coded
+from ..columns.frames import Frame
+from ..engine import Array
+from ..engine.chunks.rows import Rows
+from ..fitting.counterfactuals import counterfactuals
+from ..fitting.inputs import Tabular, coded_rows, new_rows
+from ..fitting.named import Named
+from ..fitting.showing import Shown
+from ..runtime.errors import InputError
+from ..targets.objective import NumberObjective
+from .default_model import DefaultModel
+from .model.terms import Design
+from .search.briefs import Detail, wanted_detail
+from .search.job import Found
+
+_MEASURED = 100_000  # rows, whose total the answers are to have
+
+
+@dataclass(frozen=True)
+class NumberExplanation:
+    """Why each row got its number, in the target's unit."""
+
+    prediction: Array
+    nearest: Array  # index of the prototype that serves the row
+    base: Array  # the prediction for an average row, or for the case of the row's prototype
+    shares: Array  # (rows, columns), summing to `prediction` − `base`
+    names: Named
+
+    def to_frame(self) -> Frame:
+        """The explanation as a table.
+
+        Returns
+        -------
+        table : data frame
+            A row for each row, with its `prediction`, `prototype` and `base`, and then the share
+            of each column under its name. It is of the library of the rows, or else of Polars,
+            and has their index.
+        """
+        first = {"prediction": self.prediction, "prototype": self.nearest, "base": self.base}
+        return self.names.frame(first, self.shares)
+
+
+class ValuedModel(DefaultModel, Shown):
+    """A default model whose answer is a number: the mean of its prototypes' values."""
+
+    def _fit_values(self, rows: Rows, objectives: Sequence[NumberObjective]) -> Found:
+        found = self._search(rows, self._directions(), objectives)
+        best = found.best
+        assert isinstance(best.objective, NumberObjective)
+        some = rows.sample(_MEASURED)
+        outputs = self._map(some, self.predictor_.outputs)
+        self.link_ = best.objective.settled(outputs, some)
+        self._value_prototypes()
+        return found
+
+    def _value_prototypes(self) -> None:
+        if wanted_detail() < Detail.ALL:
+            return
+        nearest = self.predictor_.nearest
+        outputs = self.predictor_.outputs(self._design(self.typical_cases_.array))
+        self.prototype_values_ = self.link_.backward(
+            (nearest.outputs if nearest else outputs)[:, 0]
+        )
+
+    @property
+    def _is_linear(self) -> bool:
+        return not self.link_.is_log
+
+    def predict(self, X: Tabular) -> Array:
+        raise NotImplementedError
+
+    def _outcomes(self) -> dict[str, Array]:
+        return {"value": self.prototype_values_}
+
+    def _predicted(self, design: Design) -> Array:
+        return self.link_.backward(self.predictor_.outputs(design)[:, 0])
+
+    def counterfactual(
+        self, X: Tabular, to: ArrayLike | None = None, fixed: Sequence[str | int] = ()
+    ) -> Tabular:
+        """A small change of each row that brings its prediction up, or down, to a given number.
+
+        Parameters
+        ----------
+        X : data frame or array
+        to : float or array-like
+            The number to reach, or one for each row.
+        fixed : sequence of str or int
+            Columns that must not change.
+
+        Returns
+        -------
+        changed : like `X`
+            A row for which no change is found stays as it is, with a warning.
+        """
+        table = coded_rows(self, X)
+        if to is None:
+            raise InputError("Say which number the prediction should reach, with `to`.")
+        aims = np.broadcast_to(np.asarray(to, float), len(table))
+        directions = np.sign(aims - self.predict(table))
+
+        def goal(number: float, direction: float, rows: Array) -> tuple[Array, Array]:
+            beyond = direction * (self.predict(Coded(rows, table.columns)) - number)
+            return beyond, beyond >= 0
+
+        goals = [partial(goal, *pair) for pair in zip(aims, directions)]
+        return counterfactuals(X, table, self.moves(fixed, table), goals)
+
+    def explain(self, X: Tabular, against: str = "average") -> NumberExplanation:
+        """Split each prediction exactly over the row's columns.
+
+        Parameters
+        ----------
+        X : data frame or array
+        against : {"average", "prototype"}, default="average"
+            What the answer starts from: typical rows, or the case of the row's prototype.
+
+        Returns
+        -------
+        explanation : NumberExplanation
+            `base` plus the sum of a row's `shares` is its prediction.
+        """
+        rows, link = new_rows(self, X), self.link_
+        split = self._splitting(against, self.shapley_)
+
+        def explained(design: Design) -> tuple[Array, ...]:
+            base, shares = split(design, lambda outputs, _: link.backward(outputs[0]))
+            return self._predicted(design), self._nearest(design), base, shares
+
+        prediction, nearest, base, shares = self._map(rows, explained)
+        names = Named.of(self.columns_.names, X)
+        return NumberExplanation(prediction, nearest, base, shares, names)
