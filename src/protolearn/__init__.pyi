@@ -24,7 +24,7 @@ from .cluster.gas import NeuralGas as NeuralGas, VectorQuantizer as VectorQuanti
 from .cluster.hierarchy import Agglomerative as Agglomerative, Divisive as Divisive
 from .cluster.kmeans import KMeans as KMeans
 from .cluster.mixture import Mixture as Mixture
-from .columns.reading import read_table as read_table
+from .columns.load.whole_table import read_table as read_table
 from .engine.chunks.journal import checkpoints as checkpoints
 from .exports import export as export
 from .fitting.curves import PrepareCurves as PrepareCurves

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import protolearn as pl
-from protolearn.columns.kinds import feature_of
-from protolearn.columns.roles import choose_target
+from protolearn.columns.kinds.registry import feature_of
+from protolearn.columns.load.target_column import choose_target
 
 RNG = np.random.default_rng(0)
 LEVEL = RNG.uniform(1, 40, 80).round(1)

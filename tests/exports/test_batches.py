@@ -5,7 +5,7 @@ import onnx
 import pandas as pd
 import pytest
 
-from protolearn.columns.number import number_cell
+from protolearn.columns.kinds.number import number_cell
 from protolearn.exports import content_of
 from protolearn.program.arrays import run
 from protolearn.program.formulas import clip, count_below, interpolate, look_up, select

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from onnxruntime.capi.onnxruntime_pybind11_state import InvalidArgument
 
-from protolearn.columns.number import number_cell
+from protolearn.columns.kinds.number import number_cell
 from protolearn.exports import content_of
 from protolearn.exports.blocks import BLOCK_ROWS
 from protolearn.program.operations import Output, Program, node_of

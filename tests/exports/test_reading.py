@@ -13,9 +13,9 @@ import pytest
 
 from protolearn import InputError, read_table
 from protolearn.columns.coded import Columns
-from protolearn.columns.kinds import dates_in_parts, feature_of
+from protolearn.columns.kinds.registry import dates_in_parts, feature_of
+from protolearn.columns.load.whole_table import read_blocks
 from protolearn.columns.lowering import ProgramCells
-from protolearn.columns.reading import read_blocks
 from protolearn.io.options import Options
 from protolearn.program.operations import Output, Program, apply
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..columns.frames import Frame
+from ..columns.frames.coding import Frame
 from ..engine import Array
 from ..fitting.follow_ups import follow_up_columns
 from ..runtime.errors import InputError

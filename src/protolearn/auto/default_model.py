@@ -9,9 +9,9 @@ import scipy
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
-from ..columns.anonymity import aggregated
+from ..columns.channels import curves_in
 from ..columns.coded import Coded
-from ..columns.curves import curves_in
+from ..columns.kinds.anonymity import aggregated
 from ..distances.scaler import groups_of_copies
 from ..engine import Array
 from ..engine.chunks.rows import Rows

@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from ..columns.channels import Channels
 from ..columns.coded import Coded, Columns
-from ..columns.curves import Channels
-from ..columns.frames import Frame, frame_of
+from ..columns.frames.coding import Frame, frame_of
+from ..columns.kinds.derivations import Difference, Filter, without_spikes
+from ..columns.kinds.number import Number
 from ..columns.lowering import ProgramCells
-from ..columns.number import Number
-from ..columns.steps import Difference, Filter, without_spikes
 from ..engine import Array
 from ..engine.chunks.rows import Mapped, Rows
 from ..fitting.census import Census

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..columns.coded import Coded
-from ..columns.frames import Frame
+from ..columns.frames.coding import Frame
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.counterfactuals import counterfactuals

@@ -13,9 +13,9 @@ from ..engine import Array
 from ..engine.chunks.lazy import Matrix
 from ..io.names import unique_names
 from ..runtime.memory import check_room
-from .anonymity import aggregated
-from .feature import Feature
-from .number import WORD, Number
+from .kinds.anonymity import aggregated
+from .kinds.feature import Feature
+from .kinds.number import WORD, Number
 
 
 @dataclass(frozen=True)

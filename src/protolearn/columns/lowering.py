@@ -11,11 +11,11 @@ from ..io.cells import ALWAYS_MISSING, AMONG_NUMBERS, USUALLY_MISSING
 from ..program.formulas import Value, either, equal, less
 from ..program.operations import Cell, Node, apply, cell_of, joined, node_of, rebuilt
 from ..program.readers import GapReader, LevelReader, NumberReader, Reader
+from .cells.spelling import loose_keys, loose_values
 from .coded import Columns
-from .feature import Feature
-from .number import number_cell
-from .spelling import loose_keys, loose_values
-from .steps import Filter
+from .kinds.derivations import Filter
+from .kinds.feature import Feature
+from .kinds.number import number_cell
 
 
 class ProgramCells:

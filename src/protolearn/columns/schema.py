@@ -11,13 +11,13 @@ from ..engine import Array
 from ..runtime.errors import InputError
 from ..runtime.memory import check_room
 from ..runtime.wording import listed
+from .cells.column import Column
+from .channels import curves_in, filter_of
 from .coded import Coded, Columns
-from .column import Column
-from .curves import curves_in, filter_of
-from .feature import Feature, Sequences
-from .kinds import features_in
-from .number import Number
-from .steps import Filter
+from .kinds.derivations import Filter
+from .kinds.feature import Feature, Sequences
+from .kinds.number import Number
+from .kinds.registry import features_in
 from .table import Table
 
 Unread = Counter[tuple[str, str]]  # rows, by column and value that training had not

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from ..engine import Array
 from ..runtime.errors import InputError
-from .dates import Date
-from .feature import Feature
-from .kinds import feature_of
+from .kinds.dates import Date
+from .kinds.feature import Feature
+from .kinds.registry import feature_of
 from .table import Table
 
 

@@ -17,8 +17,8 @@ from ..io.names import key_of
 from ..io.table import RawTable
 from ..runtime.errors import InputError
 from ..runtime.wording import counted_as, listed
-from .column import Column
-from .recognition import ColumnKind, kinds_of
+from .cells.column import Column
+from .detect.recognition import ColumnKind, kinds_of
 
 _LETTERED = r"(?i)^\d+[a-c]$"  # such as 136A, which is a code and has no unit
 _PAIR = 2  # samples, such as treated and untreated, whose labels differ and yet are no names

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 
-from ..columns.spelling import level_key
+from ..columns.cells.spelling import level_key
 from ..program.readers import LevelReader
 
 NO_BREAK_SPACE = "\u00a0"

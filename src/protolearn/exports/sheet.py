@@ -7,7 +7,7 @@ from string import digits
 import numpy as np
 from xlsxwriter.utility import xl_range_abs
 
-from ..columns.calendar import SECONDS, SERIALS
+from ..columns.cells.date_spellings import SECONDS, SERIALS
 from ..program.operations import WORD, Output, Program
 from ..program.readers import Reader
 from .letters import Alphabet

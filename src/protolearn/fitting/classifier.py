@@ -13,7 +13,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ..columns.coded import Coded
-from ..columns.frames import Frame
+from ..columns.frames.coding import Frame
 from ..distances import Distance
 from ..distances.scaler import Scaler
 from ..distances.space import Space

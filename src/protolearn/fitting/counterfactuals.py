@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..columns.coded import Coded, Columns
-from ..columns.editing import with_changes
+from ..columns.frames.editing import with_changes
 from ..engine import Array
 from ..io.frames import library_of
 from ..runtime.wording import counted_as

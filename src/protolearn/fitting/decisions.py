@@ -10,9 +10,9 @@ from scipy.sparse import issparse
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
+from ..columns.cells.spelling import positions
 from ..columns.coded import Coded
-from ..columns.frames import coded
-from ..columns.spelling import positions
+from ..columns.frames.coding import coded
 from ..engine import Array
 from ..engine.chunks.lazy import Matrix
 from ..io.frames import library_of

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from ..columns.column import Column
-from ..columns.frames import Frame
+from ..columns.cells.column import Column
+from ..columns.frames.coding import Frame
 from ..engine import Array
 from ..io.cells import Notation
 from ..io.frames import library_of, series_in

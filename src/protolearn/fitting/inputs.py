@@ -12,7 +12,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..columns.coded import Coded, Columns
-from ..columns.frames import (
+from ..columns.detect.recognition import is_named_like_a_key
+from ..columns.frames.coding import (
     Frame,
     coded,
     coded_by_name,
@@ -21,8 +22,7 @@ from ..columns.frames import (
     read_as,
     read_frame,
 )
-from ..columns.kinds import feature_of
-from ..columns.recognition import is_named_like_a_key
+from ..columns.kinds.registry import feature_of
 from ..columns.schema import Schema
 from ..columns.table import Table
 from ..engine import Array

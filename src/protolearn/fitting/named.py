@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..columns.frames import Frame, frame_of, index_of
+from ..columns.frames.coding import Frame, frame_of, index_of
 from ..engine import Array
 from ..io.frames import library_of
 from ..io.names import unique_names

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import estimator_html_repr
 
 from ..columns.coded import Coded
-from ..columns.frames import Frame, frame_of
+from ..columns.frames.coding import Frame, frame_of
 from ..engine import Array
 from ..io.names import unique_names
 from ..runtime.wording import counted_as, short

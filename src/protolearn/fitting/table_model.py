@@ -11,12 +11,12 @@ from scipy import sparse
 from sklearn.base import is_regressor
 
 from ..columns.coded import Coded
-from ..columns.feature import Feature
-from ..columns.filling import unread_cells, with_gaps_filled
-from ..columns.frames import Frame, frame_of, index_of
-from ..columns.reading import read_table
+from ..columns.drift import unlike_training
+from ..columns.frames.coding import Frame, frame_of, index_of
+from ..columns.frames.filling import unread_cells, with_gaps_filled
+from ..columns.kinds.feature import Feature
+from ..columns.load.whole_table import read_table
 from ..columns.schema import Schema, Unread
-from ..columns.shifts import unlike_training
 from ..columns.span import Span
 from ..columns.table import Table
 from ..engine import Array

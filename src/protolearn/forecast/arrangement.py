@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from ..columns.coded import Coded, Columns
-from ..columns.kinds import features_in
+from ..columns.kinds.registry import features_in
 from ..columns.table import Table
 from ..engine import Array
 from ..runtime.errors import InputError

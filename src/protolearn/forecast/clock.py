@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from ..columns.calendar import days_of
-from ..columns.column import Column
-from ..columns.dates import MONTHS as MONTH_NAMES, Date
-from ..columns.feature import Feature
-from ..columns.number import Number
+from ..columns.cells.column import Column
+from ..columns.cells.date_spellings import days_of
+from ..columns.kinds.dates import MONTHS as MONTH_NAMES, Date
+from ..columns.kinds.feature import Feature
+from ..columns.kinds.number import Number
 from ..columns.table import Table
 from ..engine import Array
 

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from ..columns.frames import Frame, frame_of
-from ..columns.reading import read_blocks
+from ..columns.frames.coding import Frame, frame_of
+from ..columns.load.whole_table import read_blocks
 from ..columns.table import Table
 from ..engine import Array
 from ..fitting.checks import check_count, fitting

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..auto.regressor import AutoLVQRegressor
 from ..columns.coded import Coded, Columns
-from ..columns.number import Number
+from ..columns.kinds.number import Number
 from ..engine import Array
 from ..io.names import unique_names
 from ..runtime.privacy import FEWEST_ROWS

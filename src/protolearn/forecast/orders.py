@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from ..columns.calendar import as_moments
+from ..columns.cells.date_spellings import as_moments
 from ..columns.table import Table
 from ..fitting.checks import check_choice
 from ..io.formats import from_series

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from ..columns.calendar import HOURS, MINUTES, SECONDS, as_moments
-from ..columns.dates import WEEK, YEAR
+from ..columns.cells.date_spellings import HOURS, MINUTES, SECONDS, as_moments
+from ..columns.kinds.dates import WEEK, YEAR
 from ..engine import Array
 from ..runtime.errors import InputError
 

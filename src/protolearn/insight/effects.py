@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import logit
 from sklearn.base import BaseEstimator
 
-from ..columns.aspects import Aspect
 from ..columns.coded import Coded
-from ..columns.feature import Feature
+from ..columns.kinds.aspects import Aspect
+from ..columns.kinds.feature import Feature
 from ..engine import Array
 from ..fitting.contracts import classes_of
 from ..fitting.inputs import Tabular, coded_rows, column_index

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from ..columns.coded import Coded, Columns
-from ..columns.feature import Feature
+from ..columns.kinds.feature import Feature
 from ..engine import Array
 from ..fitting.inputs import Tabular, coded_rows
 from ..fitting.table_model import Fitted, estimator_of, rows_for

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..columns.coded import Coded
-from ..columns.frames import read_frame
+from ..columns.frames.coding import read_frame
 from ..engine import Array
 from ..fitting.inputs import Tabular
 from ..io.frames import library_of

@@ -9,7 +9,7 @@ from ..auto.default_model import DefaultModel
 from ..auto.explain.points_table import DOUBLING, LEVEL, START, WORD_KIND
 from ..auto.explain.positions import position_tables
 from ..auto.search.candidates import NEAREST
-from ..columns.dates import YEAR
+from ..columns.kinds.dates import YEAR
 from ..fitting.contracts import Threshold, offers
 from ..io.cells import PAST_THE_LIMIT
 from ..runtime.errors import InputError

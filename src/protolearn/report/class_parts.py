@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from .. import plot
-from ..columns.anonymity import banded
+from ..columns.kinds.anonymity import banded
 from ..engine import Array
 from ..fitting.contracts import threshold_of
 from ..runtime.privacy import HIDDEN, hidden_lines

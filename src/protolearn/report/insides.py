@@ -7,7 +7,7 @@ import numpy as np
 from .. import plot
 from ..auto.default_model import DefaultModel
 from ..auto.search.candidates import ADDITIVE, LOCAL, NEAREST
-from ..columns.steps import Filter
+from ..columns.kinds.derivations import Filter
 from ..fitting.contracts import Geometry, History, LocalRelevances, Relevances, offers
 from ..fitting.nearest_prototype import NearestPrototype
 from ..plot.models import MOST_POINTS

@@ -25,18 +25,18 @@ from ..auto.explain.points_table import (
 from ..auto.explain.scorecards import Card, ClassScorecard, EventScorecard, NumberScorecard, Term
 from ..auto.model.baseline_hazard import Baseline
 from ..auto.survival import AutoLVQSurvival
-from ..columns.calendar import HOURS
-from ..columns.category import Category
+from ..columns.cells.column import Column
+from ..columns.cells.date_spellings import HOURS
 from ..columns.coded import Columns
-from ..columns.column import Column
-from ..columns.dates import CYCLES, WEEKDAYS, Date, Duration, TimeOfDay
-from ..columns.distribution import Distribution
-from ..columns.feature import Feature
-from ..columns.number import Number
-from ..columns.reading import read_table
+from ..columns.kinds.category import Category
+from ..columns.kinds.dates import CYCLES, WEEKDAYS, Date, Duration, TimeOfDay
+from ..columns.kinds.distribution import Distribution
+from ..columns.kinds.feature import Feature
+from ..columns.kinds.number import Number
+from ..columns.kinds.subject import Subject
+from ..columns.load.whole_table import read_table
 from ..columns.schema import Schema
 from ..columns.span import Span
-from ..columns.subject import Subject
 from ..columns.table import Table
 from ..engine import Array
 from ..fitting.checks import check_number

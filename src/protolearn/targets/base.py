@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 from sklearn.base import BaseEstimator
 
-from ..columns.anonymity import aggregated
 from ..columns.coded import Coded
-from ..columns.feature import Feature
+from ..columns.kinds.anonymity import aggregated
+from ..columns.kinds.feature import Feature
 from ..columns.span import Span
 from ..columns.table import Table
 from ..engine import Array

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..columns.spelling import folded
+from ..columns.cells.spelling import folded
 from ..engine import Array
 from ..engine.ranks import ranks_of
 from ..fitting.decisions import class_index

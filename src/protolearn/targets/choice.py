@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from sklearn.base import is_classifier, is_regressor
 
-from ..columns.answers import SeveralAnswers
-from ..columns.category import Category
-from ..columns.column import Column
-from ..columns.number import Number
-from ..columns.roles import holds_classes
+from ..columns.cells.column import Column
+from ..columns.kinds.category import Category
+from ..columns.kinds.number import Number
+from ..columns.kinds.several_answers import SeveralAnswers
+from ..columns.load.target_column import holds_classes
 from ..columns.span import Span
 from ..columns.table import Table
 from ..engine import Array

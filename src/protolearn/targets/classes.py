@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 from sklearn.base import BaseEstimator
 
-from ..columns.category import Category
+from ..columns.cells.column import Column
+from ..columns.cells.spelling import positions
 from ..columns.coded import Coded
-from ..columns.column import Column
+from ..columns.kinds.category import Category
+from ..columns.load.target_column import check_classes
 from ..columns.remarks import resting_on
-from ..columns.roles import check_classes
-from ..columns.spelling import positions
 from ..columns.table import Table
 from ..engine import Array
 from ..fitting.contracts import Probabilities, Sets, offers

@@ -7,9 +7,9 @@ from typing import ClassVar, Self
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from ..columns.category import Category
+from ..columns.cells.column import Column
 from ..columns.coded import Coded
-from ..columns.column import Column
+from ..columns.kinds.category import Category
 from ..columns.remarks import resting_on
 from ..columns.span import Span
 from ..columns.table import Table

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import bdtrc, ndtr
 
-from ..columns.extremes import apart_values, ordinary_part
+from ..columns.detect.far_values import apart_values, ordinary_part
 from ..columns.remarks import of_rows
 from ..engine import Array
 from ..engine.chunks.lazy import Matrix

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..columns.column import Column
-from ..columns.dates import Date, Duration
-from ..columns.kinds import feature_of
-from ..columns.number import Number
+from ..columns.cells.column import Column
+from ..columns.kinds.dates import Date, Duration
+from ..columns.kinds.number import Number
+from ..columns.kinds.registry import feature_of
 from ..columns.span import Span
 from ..columns.table import Table
 from ..engine import Array

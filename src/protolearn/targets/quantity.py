@@ -7,11 +7,11 @@ from typing import ClassVar
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from ..columns.cells.column import Column
 from ..columns.coded import Coded
-from ..columns.column import Column
-from ..columns.dates import Duration, TimeOfDay
-from ..columns.extremes import tame_part
-from ..columns.number import Number
+from ..columns.detect.far_values import tame_part
+from ..columns.kinds.dates import Duration, TimeOfDay
+from ..columns.kinds.number import Number
 from ..columns.remarks import OfRow
 from ..columns.table import Table
 from ..engine import Array

@@ -12,7 +12,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...columns.curves import Channels
+from ...columns.channels import Channels
 from ...engine import Array
 from ..model.predictor import Matrices, Nearest, Predictor
 from ..model.terms import Design, Scales, Terms

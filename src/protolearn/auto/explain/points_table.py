@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...columns.coded import Columns
-from ...columns.dates import CYCLES, TimeOfDay
-from ...columns.feature import Feature
-from ...columns.steps import Cut, Cycle, Difference, Filter, Replace
+from ...columns.kinds.dates import CYCLES, TimeOfDay
+from ...columns.kinds.derivations import Cut, Cycle, Difference, Filter, Replace
+from ...columns.kinds.feature import Feature
 from ...engine import Array
 from ...program.operations import WORD
 from ...runtime.errors import InputError

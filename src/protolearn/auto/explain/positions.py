@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...columns.coded import Columns
-from ...columns.dates import WEEK, WEEKDAYS
-from ...columns.feature import Feature
-from ...columns.steps import BagSum, Cut, Cycle, Filter, Replace, Step
+from ...columns.kinds.dates import WEEK, WEEKDAYS
+from ...columns.kinds.derivations import BagSum, Cut, Cycle, Filter, Replace, Step
+from ...columns.kinds.feature import Feature
 from ...engine import Array
 from ...runtime.errors import InputError
 from ..inputs.derived import Inputs

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from ...columns.coded import Columns
-from ...columns.dates import CYCLES
+from ...columns.kinds.dates import CYCLES
 from ...columns.lowering import ProgramCells
 from ...engine import Array
 from ...fitting.decisions import Deciding

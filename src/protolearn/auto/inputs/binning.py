@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...columns.extremes import tame_part
+from ...columns.detect.far_values import tame_part
 from ...engine import Array
 from ...engine.loops.places import add_masses, find_places
 

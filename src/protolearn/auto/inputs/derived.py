@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...columns.coded import Columns
-from ...columns.feature import Evidence
-from ...columns.steps import Derived, Step
+from ...columns.kinds.derivations import Derived, Step
+from ...columns.kinds.feature import Evidence
 from ...engine import Array
 from ...engine.chunks.rows import Rows
 from ...engine.ranks import ranks_of

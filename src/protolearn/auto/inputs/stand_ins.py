@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...columns.anonymity import support
+from ...columns.kinds.anonymity import support
 from ...engine import Array
 from ...engine.chunks.rows import Rows
 

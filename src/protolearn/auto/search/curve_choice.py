@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...columns.curves import Channels
-from ...columns.steps import Derived, without_spikes
+from ...columns.channels import Channels
+from ...columns.kinds.derivations import Derived, without_spikes
 from ...engine import Array
 from ...engine.chunks.rows import Rows
 from ...fitting.splits import Split, folds_of

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...columns.extremes import tame_part
+from ...columns.detect.far_values import tame_part
 from ...engine import Array
 from ...engine.chunks.rows import Rows
 from ...fitting.order import Order

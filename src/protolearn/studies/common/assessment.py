@@ -8,8 +8,8 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from ...columns.anonymity import aggregated
-from ...columns.column import Column
+from ...columns.cells.column import Column
+from ...columns.kinds.anonymity import aggregated
 from ...columns.table import Table
 from ...engine import Array
 from ...fitting.conformal import USUAL_COVERAGE

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from ...columns.cells.column import value_numbers
+from ...columns.channels import Channels, curves_in
 from ...columns.coded import Coded
-from ...columns.column import value_numbers
-from ...columns.curves import Channels, curves_in
 from ...columns.remarks import on_cells, on_left_out, on_rare
 from ...columns.schema import Schema
 from ...columns.table import Table

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from ...columns.coded import Coded
-from ...columns.number import Number
+from ...columns.kinds.number import Number
 from ...columns.schema import Schema, identifier_of
 from ...columns.table import Table
 from ...engine import Array

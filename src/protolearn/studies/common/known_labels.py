@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import sklearn
 
-from ...columns.category import Category
-from ...columns.number import Number
-from ...columns.roles import holds_classes
+from ...columns.kinds.category import Category
+from ...columns.kinds.number import Number
+from ...columns.load.target_column import holds_classes
 from ...columns.table import Table
 from ...engine import Array
 from ...io.options import MOST_CLASSES

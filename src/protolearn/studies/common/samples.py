@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 import scipy
 
-from ...columns.column import Column
+from ...columns.cells.column import Column
 from ...engine import Array
 from ...io.names import unique_names
 from .known_labels import KnownLabel

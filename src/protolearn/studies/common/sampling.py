@@ -12,8 +12,8 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from ...columns.column import MOST_CATEGORIES, Column
-from ...columns.rivals import with_spellings_settled
+from ...columns.cells.column import MOST_CATEGORIES, Column
+from ...columns.load.rival_spellings import with_spellings_settled
 from ...columns.table import Table
 from ...engine import Array
 from ...runtime.errors import InputError

@@ -10,7 +10,7 @@ from typing import TypeAlias
 import numpy as np
 import polars as pl
 
-from ...columns.reading import read_blocks, whole_table
+from ...columns.load.whole_table import read_blocks, whole_table
 from ...columns.table import Table
 from ...io.archives import PACKED
 from ...io.fasta import is_fasta

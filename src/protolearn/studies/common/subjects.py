@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...columns.recognition import is_named_like_a_subject, is_unnamed_first
+from ...columns.detect.recognition import is_named_like_a_subject, is_unnamed_first
 from ...columns.table import Table
 from ...engine import Array
 

@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator
 from ...cluster.groups.search import Findings
 from ...cluster.hierarchy import Hierarchy
 from ...columns.coded import Coded
-from ...columns.roles import named_like_labels
+from ...columns.load.target_column import named_like_labels
 from ...columns.table import Table
 from ...distances.base import Distance
 from ...distances.log_scaler import depth_factors

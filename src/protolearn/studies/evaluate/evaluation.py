@@ -10,10 +10,10 @@ import polars as pl
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
+from ...columns.cells.column import Column, value_numbers
 from ...columns.coded import Coded
-from ...columns.column import Column, value_numbers
-from ...columns.roles import choose_target
-from ...columns.shifts import Shift
+from ...columns.drift import Shift
+from ...columns.load.target_column import choose_target
 from ...columns.table import Table
 from ...engine import Array
 from ...fitting.conformal import USUAL_COVERAGE

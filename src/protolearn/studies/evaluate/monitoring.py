@@ -9,10 +9,10 @@ import numpy as np
 import polars as pl
 from sklearn.base import BaseEstimator
 
-from ...columns.calendar import as_moments
+from ...columns.cells.date_spellings import as_moments
 from ...columns.coded import Coded
-from ...columns.dates import Date
-from ...columns.shifts import Shift, shifts_of
+from ...columns.drift import Shift, shifts_of
+from ...columns.kinds.dates import Date
 from ...columns.table import Table
 from ...engine import Array
 from ...fitting.census import Census, KeepsCensus

@@ -13,8 +13,8 @@ from sklearn.base import BaseEstimator
 
 from ...auto.search.briefs import Brief, Detail
 from ...auto.search.candidates import ADDITIVE
+from ...columns.cells.column import value_numbers
 from ...columns.coded import Coded
-from ...columns.column import value_numbers
 from ...engine import Array
 from ...engine.ranks import ranks_of
 from ...fitting.contracts import Relevances, offers

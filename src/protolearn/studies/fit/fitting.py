@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator
 from ...auto.default_model import DefaultModel
 from ...auto.search.candidates import ADDITIVE
 from ...columns.coded import Coded
-from ...columns.feature import Feature
+from ...columns.kinds.feature import Feature
 from ...engine import Array
 from ...fitting.contracts import Relevances, offers, threshold_of
 from ...fitting.table_model import NewRows, TableModel

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...columns.dates import Date
-from ...columns.kinds import dates_in_parts, feature_of
+from ...columns.kinds.dates import Date
+from ...columns.kinds.registry import dates_in_parts, feature_of
 from ...columns.table import Table
 from ...engine import Array
 from ...fitting.splits import Split, assign_folds

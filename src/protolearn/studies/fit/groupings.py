@@ -11,8 +11,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ...columns.calendar_names import MONTH_OF
-from ...columns.recognition import is_named_like_a_measurement
+from ...columns.cells.calendar_names import MONTH_OF
+from ...columns.detect.recognition import is_named_like_a_measurement
 from ...columns.table import Table
 from ...engine import Array
 from ...io.names import words_of_name

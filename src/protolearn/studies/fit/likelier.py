@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...columns.coded import Coded
-from ...columns.roles import could_be_target, named_like_a_target
+from ...columns.load.target_column import could_be_target, named_like_a_target
 from ...engine.chunks.threads import single_threaded_blas
 from ...targets.causes import AS_ASKED
 from .plan import Plan

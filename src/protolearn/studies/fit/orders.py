@@ -7,10 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ...columns.calendar import numbers_as_dates
+from ...columns.cells.date_spellings import numbers_as_dates
 from ...columns.coded import Coded
-from ...columns.dates import Date
-from ...columns.number import Number
+from ...columns.kinds.dates import Date
+from ...columns.kinds.number import Number
 from ...engine import Array
 from ...engine.ranks import ranks_of
 from ...fitting.splits import Split

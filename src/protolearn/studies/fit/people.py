@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from ...columns.column import Column
+from ...columns.cells.column import Column
 from ...io.names import words_of_name
 
 _LOOKED_AT = 200  # values

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from ...auto.search.briefs import Brief
+from ...columns.cells.column import value_numbers
 from ...columns.coded import Coded
-from ...columns.column import value_numbers
 from ...columns.remarks import on_left_out
 from ...columns.table import Table
 from ...engine import Array

@@ -6,9 +6,9 @@ import numpy as np
 
 from ...auto.default_model import DefaultModel
 from ...auto.search.candidates import NEAREST
-from ...columns.column import Column
-from ...columns.dates import Date
-from ...columns.roles import choose_target
+from ...columns.cells.column import Column
+from ...columns.kinds.dates import Date
+from ...columns.load.target_column import choose_target
 from ...columns.span import Span
 from ...columns.table import Table
 from ...engine import Array

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...auto.model.attribution import orders_between
 from ...auto.search.candidates import ADDITIVE, NEAREST
-from ...columns.curves import Channels
+from ...columns.channels import Channels
 from ...engine import Array
 from ...exports.lowering import lowered_model
 from ...fitting.contracts import Threshold, offers

@@ -11,8 +11,8 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import has_fit_parameter
 
 from ...auto.search.briefs import Brief, Detail, Finish, briefed
-from ...columns.anonymity import support
 from ...columns.coded import Coded, Columns
+from ...columns.kinds.anonymity import support
 from ...engine import Array
 from ...engine.chunks.journal import LEAST_ROWS
 from ...engine.chunks.threads import in_order

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ...columns.column import Column
-from ...columns.distribution import Distribution
-from ...columns.kinds import NO_WORDS, feature_of
-from ...columns.roles import choose_target, holds_classes
+from ...columns.cells.column import Column
+from ...columns.kinds.distribution import Distribution
+from ...columns.kinds.registry import NO_WORDS, feature_of
+from ...columns.load.target_column import choose_target, holds_classes
 from ...columns.table import Table
 from ...runtime.errors import InputError
 from ...runtime.wording import listed

@@ -11,13 +11,13 @@ from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils import get_tags
 
 from ...auto.default_model import DefaultModel
+from ...columns.channels import on_grid
 from ...columns.coded import Coded
-from ...columns.curves import on_grid
-from ...columns.distribution import Distribution
-from ...columns.feature import Feature, Sequences
+from ...columns.drift import far_cells, relevant, shifts_of, unlike_training
+from ...columns.kinds.distribution import Distribution
+from ...columns.kinds.feature import Feature, Sequences
 from ...columns.remarks import OfRow, on_new_subjects, on_unread
 from ...columns.schema import Schema, Unread
-from ...columns.shifts import far_cells, relevant, shifts_of, unlike_training
 from ...columns.table import Table
 from ...engine import Array
 from ...fitting.contracts import (

@@ -8,10 +8,10 @@ import polars as pl
 from sklearn.base import BaseEstimator, is_classifier
 
 from ...auto.default_model import DefaultModel
+from ...columns.channels import Channels
 from ...columns.coded import Coded, Columns
-from ...columns.curves import Channels
-from ...columns.steps import BagSum
-from ...columns.text import Text
+from ...columns.kinds.derivations import BagSum
+from ...columns.kinds.free_text import Text
 from ...engine import Array
 from ...fitting.contracts import Explains, offers
 from ...fitting.table_model import Features

@@ -1,0 +1,1 @@
+"""A column's cells, and how they spell values, dates and words."""

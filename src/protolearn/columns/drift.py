@@ -1,0 +1,95 @@
+"""Columns of a new table that are unlike the training table's."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..engine import Array
+from ..program.operations import WORD
+from .cells.column import Column
+from .kinds.distribution import Distribution
+from .kinds.feature import Feature
+from .schema import Schema
+from .table import Table
+
+_FEWEST_ROWS = 5  # fewer may be unusual cases, and are judged one by one
+_RELEVANT = 0.03  # the relevance from which a column can spoil the predictions
+_RELEVANT_LEVELS = 0.15  # more for a category, as another clinic brings its own sites and doctors
+_BY_CHANCE = 1e-3  # gaps throughout, as likely as this at the training rate, are no surprise
+_SHIFTED = 0.15  # of the rows would have to change, for a column to be as in training
+_KOLMOGOROV = 1.95  # over the root of the rows, what chance exceeds once in a thousand times
+
+
+@dataclass(frozen=True)
+class Shift:
+    """The share `size` of a column's rows would have to change, for it to be as in training."""
+
+    column: str
+    size: float
+    words: str
+
+
+def _trouble(feature: Feature, column: Column, cells: Array, weight: float) -> str | None:
+    if feature.seen is None or feature.may_be_new:
+        return None
+    if np.isnan(cells).all() and column.categories.is_null().all():
+        is_odd = len(cells) >= _FEWEST_ROWS and feature.seen.gaps ** len(cells) < _BY_CHANCE
+        return "is empty" if is_odd else None
+    return feature.trouble(column, cells, weight >= _RELEVANT_LEVELS)
+
+
+def relevant(relevances: Array) -> Array:
+    """The columns that matter. Where many share the relevance, the leading ones do."""
+    return np.flatnonzero(relevances >= min(_RELEVANT, relevances.max() / 2))
+
+
+def unlike_training(schema: Schema, table: Table, X: Array, relevances: Array) -> list[str]:
+    """A sentence for each relevant column that cannot be what the model was trained on."""
+    columns, found = schema.needed(table), []
+    for j in relevant(relevances).tolist():
+        feature = schema.features[j]
+        if j in columns and (trouble := _trouble(feature, columns[j], X[:, j], relevances[j])):
+            found.append(f'Column "{feature.name}" {trouble}.')
+    return found
+
+
+def far_cells(schema: Schema, X: Array, relevances: Array) -> dict[int, str]:
+    """For each row with a relevant cell far outside its training range, words for the worst."""
+    notes: dict[int, str] = {}
+    columns = relevant(relevances)
+    for j in columns[np.argsort(relevances[columns])].tolist():
+        notes |= schema.features[j].notes(X[:, j])
+    return notes
+
+
+def _shift(feature: Feature, usual: Distribution, cells: Array) -> Shift | None:
+    # As in training, a word among numbers counts with the gaps.
+    values, by_chance = cells[cells < WORD], _KOLMOGOROV / np.sqrt(len(cells))
+    gaps = 1 - len(values) / len(cells)
+    size, words = (
+        abs(gaps - usual.gaps),
+        f"{gaps:.0%} are empty, and {usual.gaps:.0%} were in training",
+    )
+    if len(values) and usual.shares:
+        now, before = usual.shares_of(values), np.array(usual.shares)
+        if not feature.levels:
+            now, before = now.cumsum(), before.cumsum()
+        at = int(np.abs(now - before).argmax())
+        if abs(now[at] - before[at]) * len(values) / len(cells) > size:
+            size, by_chance = abs(now[at] - before[at]), _KOLMOGOROV / np.sqrt(len(values))
+            cut = usual.cuts[min(at, len(usual.cuts) - 1)] if usual.cuts else None
+            what = f'"{feature.levels[at]}"' if cut is None else f"at most {cut:.6g}"
+            words = f"{now[at]:.0%} are {what}, and {before[at]:.0%} were in training"
+    return Shift(feature.name, float(size), words) if size > max(_SHIFTED, by_chance) else None
+
+
+def shifts_of(schema: Schema, X: Array) -> list[Shift]:
+    """The columns whose values are clearly distributed otherwise than in training, worst first."""
+    found = [
+        _shift(feature, feature.seen, cells)
+        for feature, cells in zip(schema.features, X.T)
+        if feature.seen
+        and feature.name not in schema.spare
+        and not (feature.is_diluted or feature.may_be_new)
+    ]
+    return sorted(filter(None, found), key=lambda shift: -shift.size)

@@ -1,0 +1,1 @@
+"""A user's data frame as coded rows, and changed cells written back into it."""
