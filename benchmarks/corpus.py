@@ -16,8 +16,8 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 import protolearn as pl
 from protolearn.auto.search import race, stages
 from protolearn.auto.search.stages import Search
-from protolearn.studies.fit.options import FitOptions
 from protolearn.studies.fit.plan import Plan
+from protolearn.studies.fit_options import FitOptions
 
 from .harness import module_beside, row
 

@@ -14,10 +14,10 @@ import protolearn as pl
 from protolearn import report
 from protolearn.studies import fit_study
 from protolearn.studies.fit import plan as planning
-from protolearn.studies.fit.fitting import study_of
-from protolearn.studies.fit.options import FitOptions
 from protolearn.studies.fit.plan import Plan
-from protolearn.studies.fit.questions import Question
+from protolearn.studies.fit.study import study_of
+from protolearn.studies.fit_options import FitOptions
+from protolearn.studies.roles.questions import Question
 
 from .corpus import corpus_beside, without_cohorts
 from .harness import row

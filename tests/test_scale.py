@@ -25,7 +25,7 @@ from protolearn.engine.chunks import journal
 from protolearn.engine.chunks.rows import Rows
 from protolearn.io import text
 from protolearn.runtime.progress import watched_by
-from protolearn.studies.common import sampling
+from protolearn.studies.data import sampling
 
 pytestmark = pytest.mark.slow
 

@@ -14,8 +14,8 @@ import protolearn as pl
 from protolearn.cli import main
 from protolearn.fitting.table_model import TableModel
 from protolearn.studies import Evaluation, FitStudy, evaluate_study, fit_study
-from protolearn.studies.fit.options import FitOptions
 from protolearn.studies.fit.plan import Plan
+from protolearn.studies.fit_options import FitOptions
 from protolearn.targets.base import Target, Truth
 
 WEIGHT, EXPOSURE = "stands_for", "watched"

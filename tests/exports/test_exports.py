@@ -22,9 +22,9 @@ from protolearn.exports.dialects import TRANSLATED
 from protolearn.program.operations import Output, Program
 from protolearn.program.readers import NumberReader
 from protolearn.studies import Source, fit_study
-from protolearn.studies.fit.options import FitOptions
 from protolearn.studies.fit.plan import Plan
-from protolearn.studies.predict.prediction import Asked, predictions
+from protolearn.studies.fit_options import FitOptions
+from protolearn.studies.predict.study import Asked, predictions
 
 pytestmark = pytest.mark.slow
 

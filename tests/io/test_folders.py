@@ -11,7 +11,7 @@ from protolearn import read_table
 from protolearn.io import folders
 from protolearn.runtime.errors import InputError
 from protolearn.studies import Source
-from protolearn.studies.fit.folds import ROW_ORDER, times_of
+from protolearn.studies.validation.folds import ROW_ORDER, times_of
 
 A, B = "x,y\n1.5,2.5\n3.5,4.5\n", "Y,x\n6.5,5.5\n"
 MARKERS = ["CD3", "CD4", "CD19"]

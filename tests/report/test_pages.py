@@ -13,8 +13,8 @@ from playwright.sync_api import expect
 from protolearn import report
 from protolearn.plot.style import distinct_labels
 from protolearn.studies import fit_study
-from protolearn.studies.cluster.clustering import cluster_study
-from protolearn.studies.map.mapping import map_study
+from protolearn.studies.cluster.study import cluster_study
+from protolearn.studies.map import map_study
 from tests.report.pages import opened, written
 
 pytestmark = pytest.mark.slow

@@ -7,8 +7,8 @@ import pytest
 import protolearn as pl
 from protolearn import report
 from protolearn.studies import Source, fit_study
-from protolearn.studies.fit.options import FitOptions
 from protolearn.studies.fit.plan import Plan
+from protolearn.studies.fit_options import FitOptions
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::protolearn.TableWarning")]
 RNG = np.random.default_rng(0)

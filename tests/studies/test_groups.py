@@ -15,8 +15,8 @@ from protolearn.distances.log_scaler import EvenScaler
 from protolearn.engine.chunks.rows import Rows
 from protolearn.studies import cluster_study, map_study
 from protolearn.studies.cluster.stability import Stability
-from protolearn.studies.common import sampling
-from protolearn.studies.common.samples import _between
+from protolearn.studies.data import sampling
+from protolearn.studies.data.samples import _between
 
 pytestmark = pytest.mark.slow
 

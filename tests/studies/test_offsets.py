@@ -11,8 +11,8 @@ from sklearn.metrics import log_loss, root_mean_squared_error
 import protolearn as pl
 from protolearn import report
 from protolearn.studies import fit_study
-from protolearn.studies.fit.options import FitOptions
 from protolearn.studies.fit.plan import Plan
+from protolearn.studies.fit_options import FitOptions
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::protolearn.TableWarning")]
 

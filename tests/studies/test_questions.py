@@ -8,10 +8,10 @@ from sklearn.linear_model import Ridge
 from protolearn import report
 from protolearn.columns.coded import Coded, Columns
 from protolearn.studies import Source, fit_study
-from protolearn.studies.fit.options import FitOptions
 from protolearn.studies.fit.plan import Plan
-from protolearn.studies.fit.probe import Probe, at_random
-from protolearn.studies.fit.questions import Question
+from protolearn.studies.fit_options import FitOptions
+from protolearn.studies.roles.probe import Probe, at_random
+from protolearn.studies.roles.questions import Question
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::protolearn.TableWarning")]
 SHUFFLED = Question()

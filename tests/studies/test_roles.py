@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from protolearn.studies import evaluate_study, fit_study
-from protolearn.studies.fit.options import FitOptions
 from protolearn.studies.fit.plan import Plan
+from protolearn.studies.fit_options import FitOptions
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::protolearn.TableWarning")]
 

@@ -7,7 +7,7 @@ from scipy import stats
 from sklearn import metrics
 
 import protolearn as pl
-from protolearn.studies.common.known_labels import KnownLabel
+from protolearn.studies.data.known_labels import KnownLabel
 from protolearn.targets.base import Truth
 from protolearn.targets.class_scores import ClassScores
 from protolearn.targets.quantity import NumberScores

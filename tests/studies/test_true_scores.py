@@ -6,7 +6,7 @@ import pytest
 
 from protolearn import report
 from protolearn.studies import fit_study
-from protolearn.studies.fit.folds import splits_in_time
+from protolearn.studies.validation.folds import splits_in_time
 
 pytestmark = pytest.mark.slow
 

@@ -18,11 +18,11 @@ from ..io.reading import is_pipe, spooled
 from ..names import SCALES
 from ..runtime.errors import InputError
 from ..runtime.version import VERSION
-from ..studies.common.study import Study
+from ..studies.study import Study
 from .terminal import Summary, printable, say, showing_progress
 
 if TYPE_CHECKING:
-    from ..studies.fit.options import FitOptions
+    from ..studies.fit_options import FitOptions
 
 
 def _given(arguments: Namespace, names: str) -> dict[str, Any]:
@@ -124,7 +124,7 @@ def _print_more(study: Study, out: Path, as_json: bool) -> None:
 
 
 def _fit_options(arguments: Namespace) -> "FitOptions":
-    from ..studies.fit.options import FitOptions
+    from ..studies.fit_options import FitOptions
 
     given = _given(arguments, " ".join(field.name for field in fields(FitOptions)))
     return FitOptions(settings=getattr(arguments, "set", {}), **given)
@@ -132,7 +132,7 @@ def _fit_options(arguments: Namespace) -> "FitOptions":
 
 def fit(arguments: Namespace, words: list[str]) -> None:
     from ..store.results import PAPER_TABLES, POINTS
-    from ..studies.fit import fitting
+    from ..studies.fit import study as fitting
 
     _settings(arguments, **_given(arguments, "form monotone max_columns positive"))
     _settings(arguments, scale=SCALES.get(arguments.scale))
@@ -147,7 +147,7 @@ def fit(arguments: Namespace, words: list[str]) -> None:
 
 def evaluate(arguments: Namespace, words: list[str]) -> None:
     from ..store import load
-    from ..studies.evaluate.evaluation import Recalibration
+    from ..studies.evaluate.study import Recalibration
 
     path, given = (
         _model_path(arguments),
@@ -210,8 +210,8 @@ def forecast(arguments: Namespace, words: list[str]) -> None:
 
 def predict(arguments: Namespace, words: list[str]) -> None:
     from ..store import load
-    from ..studies.common.output import write_csv
-    from ..studies.predict.prediction import Asked, predictions
+    from ..studies.csv_output import write_csv
+    from ..studies.predict.study import Asked, predictions
 
     remarks: list[str] = []
     model, asked = (
@@ -231,7 +231,7 @@ def predict(arguments: Namespace, words: list[str]) -> None:
 def dynamics(arguments: Namespace, words: list[str]) -> None:
     from ..dynamics import TwoGaussians, lvq21, rslvq
     from ..dynamics.rules import rule_of
-    from ..studies.dynamics.learning import DynamicsStudy, dynamics_study
+    from ..studies.dynamics import DynamicsStudy, dynamics_study
 
     a, tuned = arguments, {"lvq2.1": lvq21(arguments.window), "rslvq": rslvq(arguments.softness)}
     rules = [tuned.get(rule_of(name).name, rule_of(name)) for name in a.rules]
@@ -244,11 +244,11 @@ def dynamics(arguments: Namespace, words: list[str]) -> None:
 
 
 def inspect(arguments: Namespace, words: list[str]) -> None:
-    from ..studies.inspect.inspection import inspection
+    from ..studies.inspect.study import inspection
 
     found = inspection(_source(arguments))
     if arguments.target:
-        from ..studies.inspect.roles import roles_in
+        from ..studies.inspect.fit_roles import roles_in
 
         found |= roles_in(_source(arguments), _fit_options(arguments), found["remarks"])
     for remark in found["remarks"]:

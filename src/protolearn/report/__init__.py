@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, cast
 from ..store import results, save
 from ..store.atomic import drafts_of, replacing
 from ..store.results import ASIDES, MODEL, REPORT
-from ..studies.common.output import write_csv
-from ..studies.common.study import Study
+from ..studies.csv_output import write_csv
+from ..studies.study import Study
 from .page import Page, render
 
 if TYPE_CHECKING:

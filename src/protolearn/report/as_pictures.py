@@ -11,7 +11,7 @@ from .. import plot
 from ..columns.coded import Columns
 from ..engine import Array
 from ..io.pictures import ANGLES, STRIPES, WAVES, Canvas
-from ..studies.common.dataset import Dataset
+from ..studies.data.dataset import Dataset
 from .page import Element
 from .pictures import Picture
 from .tables import some_of

@@ -14,7 +14,7 @@ from ..fitting.contracts import Threshold, offers
 from ..io.cells import PAST_THE_LIMIT
 from ..runtime.errors import InputError
 from ..studies import FitStudy
-from ..studies.fit.points import Points, nearest_answers
+from ..studies.fit.hand_answers import Points, nearest_answers
 from ..studies.fit.served import Served
 from .page import Section
 from .tables import Grid, TableView, number, table

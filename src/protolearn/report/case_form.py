@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from ..exports.script import described
-from ..studies.fit.trial import Trial
+from ..studies.fit.case_trial import Trial
 from .page import Section
 
 _TITLE = "Try a case"

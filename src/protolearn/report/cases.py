@@ -11,9 +11,9 @@ from ..fitting.contracts import Undilutes, log_scaler_of, offers, tethered_offse
 from ..plot.style import colour
 from ..runtime.privacy import HIDDEN
 from ..runtime.wording import counted_as, listed, short
+from ..studies.fit.case_traits import CaseTrait, Role, traits_of
 from ..studies.fit.cases import Case, in_turns
 from ..studies.fit.served import Served
-from ..studies.fit.traits import CaseTrait, Role, traits_of
 from ..studies.fit.variants import Purpose, size_of
 from . import as_pictures, scoring
 from .page import Card, Cards, Element, Section

@@ -13,9 +13,9 @@ from ..columns.kinds.anonymity import banded
 from ..engine import Array
 from ..fitting.contracts import threshold_of
 from ..runtime.privacy import HIDDEN, hidden_lines
-from ..studies.common.assessment import Assessment
 from ..studies.fit.cases import Case
 from ..studies.fit.served import Served
+from ..studies.validation.assessment import Assessment
 from .page import Element, Section, Worst
 from .pictures import SMALL, Picture
 from .tables import TableView, some_of, table

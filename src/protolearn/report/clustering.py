@@ -10,7 +10,7 @@ from ..cluster.hierarchy import Hierarchy
 from ..distances.coordinates import coordinates
 from ..plot.models import MOST_POINTS
 from ..studies import ClusterStudy
-from ..studies.cluster.cells import FEWEST_COLUMNS, cells_of
+from ..studies.cluster.heat_map import FEWEST_COLUMNS, cells_of
 from ..studies.cluster.stability import DRAWS, STABLE
 from . import groups, verdicts
 from .page import Page, Section

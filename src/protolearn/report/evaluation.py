@@ -5,8 +5,8 @@ import numpy as np
 from ..runtime.privacy import HIDDEN, hidden_lines, is_few
 from ..runtime.wording import counted_as, listed
 from ..studies import Evaluation
-from ..studies.evaluate.evaluation import Recalibration
 from ..studies.evaluate.monitoring import Monitoring
+from ..studies.evaluate.study import Recalibration
 from . import scoring
 from .page import Element, Page, Section
 from .tables import TableView, number, some_of, table

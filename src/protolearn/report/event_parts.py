@@ -9,9 +9,9 @@ from sklearn.base import BaseEstimator
 
 from .. import plot
 from ..engine import Array
-from ..studies.common.assessment import Assessment
 from ..studies.fit.cases import Case
 from ..studies.fit.served import Served
+from ..studies.validation.assessment import Assessment
 from ..targets.events import Event, cohort_of
 from ..targets.scores import Score
 from .page import Element, Section

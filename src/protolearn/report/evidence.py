@@ -1,7 +1,7 @@
 """What a reviewer asks of a validated model: against what, where, and with how many rows."""
 
 from ..runtime.wording import counted_as, listed
-from ..studies.fit.fitting import FitStudy
+from ..studies.fit.study import FitStudy
 from ..targets.scores import Score, Scores
 from . import scoring
 from .page import Element, Section

@@ -8,11 +8,11 @@ from ..fitting.contracts import HasPrototypes, Threshold, offers
 from ..kernels.base import KernelClassifier
 from ..runtime.wording import counted_as
 from ..studies import FitStudy
+from ..studies.fit.case_trial import trial_of
 from ..studies.fit.cases import cases_of
 from ..studies.fit.paper import EVENTS_FOR_A_COLUMN, EVENTS_IN_ALL
-from ..studies.fit.relevances import LEADING
+from ..studies.fit.relevance_spread import LEADING
 from ..studies.fit.served import Served
-from ..studies.fit.trial import trial_of
 from . import by_hand, effects, evaluation, evidence, insides, kernels, opening, scoring
 from .case_form import trying
 from .cases import TypicalCases

@@ -14,7 +14,7 @@ from ..forecast.intervals import COVERAGE
 from ..forecast.method import MODEL, Method
 from ..forecast.situations import BASELINES, PARTS
 from ..runtime.wording import counted_as
-from ..studies.forecast.forecasting import ForecastStudy
+from ..studies.forecast import ForecastStudy
 from ..targets.scores import Score
 from . import scoring
 from .page import Element, Page, Section

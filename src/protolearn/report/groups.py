@@ -13,9 +13,9 @@ from ..plot.style import colour, region_colour
 from ..runtime.privacy import HIDDEN, hidden_lines
 from ..runtime.wording import counted_as
 from ..studies.cluster.stability import DOUBTFUL, STABLE
-from ..studies.common.known_labels import KnownLabel
-from ..studies.common.samples import Comparison
-from ..studies.common.unlabelled import Unlabelled
+from ..studies.data.known_labels import KnownLabel
+from ..studies.data.samples import Comparison
+from ..studies.unlabelled import Unlabelled
 from . import as_pictures, verdicts
 from .page import Card, Cards, Element, Page, Section
 from .pictures import SMALL, Picture

@@ -3,7 +3,7 @@
 from functools import partial
 
 from .. import plot
-from ..studies.dynamics.learning import DynamicsStudy
+from ..studies.dynamics import DynamicsStudy
 from .page import Page, Section
 from .pictures import Picture
 

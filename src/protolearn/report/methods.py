@@ -10,7 +10,7 @@ from ..fitting.inputs import columns_in
 from ..lvq.gradient import GradientLVQ
 from ..runtime.version import VERSION
 from ..runtime.wording import counted_as, listed
-from ..studies.fit.fitting import FitStudy
+from ..studies.fit.study import FitStudy
 from ..studies.fit.variants import Purpose
 from .opening import asked_of
 from .page import Section

@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from .. import plot
-from ..studies.common.assessment import Assessment
 from ..studies.fit.cases import Case
 from ..studies.fit.served import Served
+from ..studies.validation.assessment import Assessment
 from .page import Element, Section, Worst
 from .pictures import Picture
 from .tables import number

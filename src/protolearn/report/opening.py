@@ -2,10 +2,10 @@
 
 from ..runtime.wording import listed
 from ..studies import FitStudy
-from ..studies.common.assessment import Assessment
-from ..studies.fit.folds import ROW_ORDER
-from ..studies.fit.questions import Question
-from ..studies.fit.second import SAME_PERIOD
+from ..studies.fit.second_question import SAME_PERIOD
+from ..studies.roles.questions import Question
+from ..studies.validation.assessment import Assessment
+from ..studies.validation.folds import ROW_ORDER
 from ..targets.causes import AS_ASKED
 from . import evidence
 

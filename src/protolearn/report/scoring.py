@@ -8,9 +8,9 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from .. import plot
-from ..studies.common.assessment import Assessment
 from ..studies.fit.cases import Case
 from ..studies.fit.served import Served
+from ..studies.validation.assessment import Assessment
 from ..targets.scores import Score, Scores
 from . import class_parts, event_parts, number_parts
 from .page import Element, Section, Worst

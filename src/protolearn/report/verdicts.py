@@ -8,8 +8,8 @@ from .. import plot
 from ..cluster.groups.verdict import NONE, OVERLAPPING
 from ..cluster.groups.views import LEARNED, SHARES
 from ..runtime.wording import counted_as, listed
-from ..studies.common.unlabelled import Unlabelled
-from ..studies.common.verdicts import evidence
+from ..studies.group_evidence import evidence
+from ..studies.unlabelled import Unlabelled
 from .page import Element, Section
 from .pictures import SMALL, Picture
 from .tables import table

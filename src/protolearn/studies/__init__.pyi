@@ -1,6 +1,6 @@
-from .cluster.clustering import ClusterStudy as ClusterStudy, cluster_study as cluster_study
-from .common.source import Source as Source
-from .evaluate.evaluation import Evaluation as Evaluation, evaluate_study as evaluate_study
-from .fit.fitting import FitStudy as FitStudy, fit_study as fit_study
-from .forecast.forecasting import ForecastStudy as ForecastStudy, forecast_study as forecast_study
-from .map.mapping import MapStudy as MapStudy, map_study as map_study
+from .cluster.study import ClusterStudy as ClusterStudy, cluster_study as cluster_study
+from .data.source import Source as Source
+from .evaluate.study import Evaluation as Evaluation, evaluate_study as evaluate_study
+from .fit.study import FitStudy as FitStudy, fit_study as fit_study
+from .forecast import ForecastStudy as ForecastStudy, forecast_study as forecast_study
+from .map import MapStudy as MapStudy, map_study as map_study

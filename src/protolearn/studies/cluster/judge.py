@@ -14,7 +14,7 @@ from ...distances import DistanceLike
 from ...engine import Array
 from ...engine.chunks.rows import Rows
 from ...engine.chunks.threads import single_threaded_blas
-from ..common.dataset import Dataset
+from ..data.dataset import Dataset
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from ...engine import Array
 from ...runtime.privacy import FEWEST_ROWS, hidden_lines
 from ...runtime.wording import short
 from ...targets.base import Target, Truth
+from .case_traits import CaseTrait, traits_of
 from .served import Served
-from .traits import CaseTrait, traits_of
 
 _CARDS = 16
 _MOST_CLASSES = 60  # that each get a case

@@ -9,8 +9,8 @@ from ...columns.coded import Coded
 from ...engine import Array
 from ...fitting.splits import Split
 from ...targets.scores import Scores
+from ..roles.replicates import unlikeness
 from .plan import Plan
-from .replicates import unlikeness
 
 _NEARLY_PERFECT = 0.975  # the balanced accuracy, or R², of one column alone on held-out rows
 _SUSPECT = 0.35  # neighbours in such a column differ by less than this share of what any two do

@@ -13,7 +13,7 @@ from ...io.names import unique_names
 from ...runtime.privacy import HIDDEN, hidden_lines
 from ...runtime.wording import short
 from ...targets.base import Target, Truth
-from ..common.assessment import Assessment
+from ..validation.assessment import Assessment
 
 EVENTS_FOR_A_COLUMN = 10  # fewer gave unreliable models (Peduzzi and others, 1996)
 EVENTS_IN_ALL = 100  # fewer do not pin a calibration down (Collins, Ogundimu and Altman, 2016)

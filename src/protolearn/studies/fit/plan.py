@@ -24,21 +24,19 @@ from ...runtime.errors import InputError
 from ...targets.answers import Answers
 from ...targets.base import Target, Truth
 from ...targets.classes import Classes, positive_of
-from ..common import remarks as wording
-from ..common.assessment import Assessment
-from ..common.dataset import Dataset
-from ..common.items import is_matrix, with_matrix
-from ..common.models import noting
-from ..common.sampling import Reading
-from ..common.source import Data, Source
-from ..common.streaming import coded_blocks, on_disk
-from .folds import random_splits, splits_by_site, splits_in_time, times_of, with_gaps_placed
-from .options import FitOptions
-from .orders import Order
-from .questions import FEWEST_PROBED, Inquiry, Question, Questions
-from .recipe import recipe_of
-from .roles import Roles, find_roles, left_open
-from .validation import (
+from .. import remarks as wording
+from ..data.dataset import Dataset
+from ..data.items import is_matrix, with_matrix
+from ..data.sampling import Reading
+from ..data.source import Data, Source
+from ..data.streaming import coded_blocks, on_disk
+from ..estimators import noting
+from ..fit_options import FitOptions
+from ..roles.decision import Roles, find_roles, left_open
+from ..roles.questions import FEWEST_PROBED, Inquiry, Question, Questions
+from ..roles.time_orders import Order
+from ..validation.assessment import Assessment
+from ..validation.cross_validation import (
     FOR_A_FOLD,
     FOR_A_SCORE,
     Fitted,
@@ -50,6 +48,14 @@ from .validation import (
     run_on,
     side_by_side,
 )
+from ..validation.folds import (
+    random_splits,
+    splits_by_site,
+    splits_in_time,
+    times_of,
+    with_gaps_placed,
+)
+from ..validation.recipe import recipe_of
 
 # A small table is validated again and again, until the mean of its score is steady or the repeats
 # have taken about as many rows and cells as one validation of a table that needs none.

@@ -18,7 +18,7 @@ from ...insight.effects import Effect, Effects
 from ...insight.profiles import Profiles
 from ...runtime.privacy import FEWEST_ROWS
 from ...targets.answers import Answers
-from .fitting import FitStudy
+from .study import FitStudy
 
 _CELLS = 2**23  # of the rows that are described
 _COMPARED = 1000  # of a prototype's rows, among which its examples are found

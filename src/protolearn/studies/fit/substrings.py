@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .fitting import FitStudy
+from .study import FitStudy
 
 _LETTERS = 2_000_000  # that are searched
 _FOR_A_CLASS = 5

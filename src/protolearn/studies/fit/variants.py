@@ -18,10 +18,10 @@ from ...fitting.contracts import LabelledPrototypes, offers
 from ...fitting.inputs import column_index
 from ...runtime.errors import InputError
 from ...runtime.notebook import showing_progress
-from ..common.assessment import Assessment
-from ..common.models import noting
+from ..estimators import noting
+from ..validation.assessment import Assessment
+from ..validation.cross_validation import FOR_A_SCORE, Fitted, Recipe, Run, Validation
 from .plan import Plan, Start
-from .validation import FOR_A_SCORE, Fitted, Recipe, Run, Validation
 
 _MANY_PROTOTYPES = 50  # with landmarks; from here on, a reader wants to know what few would score
 _RUNGS = 5  # column counts that are tried below the wanted one
@@ -206,7 +206,7 @@ class Outcome:
 
     def _rivals(self) -> Iterator[Variant]:
         from ...kernels.prototypes import MedianGLVQ, RelationalGLVQ
-        from .rivals import RIVALS  # slow to import
+        from ..validation.rivals import RIVALS  # slow to import
 
         plan, rows = self.plan, self.plan.rows_for_others
         assert isinstance(rows.X, Coded)

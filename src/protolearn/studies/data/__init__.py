@@ -1,0 +1,1 @@
+"""The rows that a study works on: their source, in memory or streamed."""

@@ -1,0 +1,365 @@
+"""A finished model on a table that it has not seen."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+from sklearn.base import BaseEstimator
+
+from ...columns.cells.column import Column, value_numbers
+from ...columns.coded import Coded
+from ...columns.drift import Shift
+from ...columns.load.target_column import choose_target
+from ...columns.table import Table
+from ...engine import Array
+from ...fitting.conformal import USUAL_COVERAGE
+from ...fitting.contracts import Population, offers, positive_label
+from ...fitting.splits import assign_folds, copies, kept_together, row_keys
+from ...fitting.table_model import Features, TableModel, check_recalibrates
+from ...runtime.errors import InputError
+from ...targets.answers import Answers
+from ...targets.base import Target
+from ...targets.choice import target_of
+from ...targets.classes import positive_of
+from ..data.source import Data, Source
+from ..predict.study import as_table_model, check_alike, encoded
+from ..remarks import on_new_classes, on_overlap
+from ..result_columns import answer_columns, with_names
+from ..study import Study
+from ..validation.assessment import Assessment
+from .monitoring import Monitoring, periods_in
+
+_FOLDS = 5  # in which a recalibration is scored
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluation(Study):
+    """What `evaluate_study` found.
+
+    Attributes
+    ----------
+    answers : Answers
+        For all rows.
+    scored : Assessment or None
+        Of the labelled rows, if there are any.
+    monitoring, periods
+        How the rows differ from the training rows: in all, and by the periods of a column of dates.
+    """
+
+    has_model: ClassVar = False
+
+    outside: "Outside"
+    model: TableModel
+    target: Target
+    answers: Answers
+    scored: Assessment | None
+    monitoring: Monitoring
+    periods: dict[str, Monitoring]
+    dated_by: str
+    remarks: list[str]
+    repeat: Callable[[Source], Study] | None = None  # the same study, of another source
+
+    @property
+    def name(self) -> str:
+        return self.outside.source.name
+
+    @property
+    def X(self) -> Features:
+        return self.outside.X
+
+    @property
+    def shifts(self) -> list[Shift]:
+        return self.monitoring.shifts
+
+    @property
+    def assessment(self) -> Assessment:
+        if self.scored is None:
+            raise InputError(f"No row of {self.name} has a label, so there is no score.")
+        return self.scored
+
+    @property
+    def is_anonymous(self) -> bool:
+        return self.outside.source.anonymous
+
+    def anonymised(self) -> Study:
+        source = replace(self.outside.source, anonymous=True)
+        return self.repeat(source) if self.repeat else super().anonymised()
+
+    def summary(self) -> dict[str, object]:
+        schema = self.model.schema
+        return {
+            "rows": len(self.scored.y) if self.scored else self.monitoring.rows,
+            "features": [name for name in schema.columns.names if name not in schema.spare],
+            **self.target.summary(),
+            **(self.scored.summary(self.outside.by) if self.scored else {}),
+            **self.monitoring.summary(),
+            "periods": {
+                name: {"rows": part.rows, **part.summary()} for name, part in self.periods.items()
+            },
+            "remarks": self.remarks,
+        }
+
+    def rows(self) -> Iterator[pl.DataFrame]:
+        table, answers = self.outside.table, self.answers
+        answers = answers if self.model.coverage else replace(answers, sets=None, ends=None)
+        columns = answer_columns(self.model.estimator, self.X, answers, self.target)
+        labels = {"label": table[self.target.name].text} if self.scored else {}
+        yield with_names(table, self.model.schema, labels | columns)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recalibration(Evaluation):
+    """Its `model` has learned its level and slope from the table. It is `scored` on rows that were
+    held out from that, beside the model as it was `before`."""
+
+    has_model: ClassVar = True
+
+    before: Assessment
+
+    def summary(self) -> dict[str, object]:
+        return super().summary() | {"before": self.before.summary()}
+
+
+def _matrix(X: Features) -> Array | sparse.csr_array:
+    return X.array if isinstance(X, Coded) else X
+
+
+def _weights_of_all(target: Target, table: Table, scored: Assessment | None) -> Array:
+    """Labelled rows weigh as they do in the scores, which allow for a prevalence."""
+    weight = np.nan_to_num(target.weights_in(table))
+    if scored:
+        weight[scored.rows] = scored.truth.weight * weight[scored.rows].mean()
+    return weight
+
+
+@dataclass(frozen=True)
+class Outside:
+    """A table, read as a model's own was. That comes first, as it may fail."""
+
+    source: Source
+    table: Table
+    X: Features
+    column: Column | None  # of the labels
+    by: list[str]
+    remarks: list[str]
+
+    @classmethod
+    def read(
+        cls,
+        model: TableModel,
+        source: Source,
+        target: str | None,
+        by: Sequence[str],
+        may_lack_labels: bool = False,
+    ) -> "Outside":
+        remarks: list[str] = []
+        tables, parts = zip(
+            *encoded(model, source.keeping_text(target).grouped_by(model.group), remarks)
+        )
+        table, schema, X = Table.joined(list(tables)), model.schema, parts[0]
+        if len(parts) > 1:
+            matrix = np.concatenate([_matrix(part) for part in parts])
+            X = Coded(matrix, X.columns) if isinstance(X, Coded) else matrix
+        table = schema.with_header(table)
+        features = [name for name in schema.columns.names if table.get(name)]
+        has_labels = table.get(target) if target else len(features) < len(table.columns)
+        column = (
+            choose_target(table, target, features)[0] if has_labels or not may_lack_labels else None
+        )
+        if may_lack_labels and column and column.categories.is_null().all():
+            column = None
+        return cls(source, table, X, column, [table[name].name for name in by], remarks)
+
+    def _within(self, known: Target) -> Target:
+        """With any classes that only this table has."""
+        target = known.within(self.table, self.source.anonymous)
+        if new := target.classes[len(known.classes) :].tolist():
+            self.remarks.append(on_new_classes(new))
+        return target
+
+    def evaluated(
+        self,
+        model: TableModel,
+        target: Target,
+        positive: int | None,
+        force: bool,
+        training: "Features | None" = None,
+    ) -> Evaluation:
+        check_alike(model, self.table, self.X, force or not self.column, self.remarks)
+        target, scored = self._within(target) if self.column else target, None
+        level = model.coverage or USUAL_COVERAGE
+        answers = target.answers(model.estimator, self.X, model.exposures_in(self.table), level)
+        if self.column:
+            rows, truth = target.known(self.table)
+            if not len(rows):
+                raise InputError(
+                    f'No row of {self.source.name} has a label in "{self.column.name}".'
+                )
+            subjects = self.table.get(model.group) if model.group else None
+            records = copies(self._whole_rows(model)[rows], truth.y)
+            groups = kept_together(records, value_numbers(subjects)[rows] if subjects else None)
+            if training is not None:
+                self._note_overlap(_matrix(training), _matrix(self.X)[rows])
+            positive = positive if len(target.classes) == 2 else None
+            scored = Assessment(
+                target, self.table, rows, truth, answers.take(rows), groups, positive, level
+            )
+        dated_by, periods = periods_in(self.table)
+        weight = _weights_of_all(target, self.table, scored)
+        return Evaluation(
+            outside=self,
+            model=model,
+            target=target,
+            answers=answers,
+            scored=scored,
+            monitoring=Monitoring.of(model, self.X, weight),
+            periods={
+                name: Monitoring.of(model, self.X[rows], weight[rows])
+                for name, rows in (periods if len(periods) > 1 else {}).items()
+            },
+            dated_by=dated_by,
+            remarks=self.remarks + target.notes() + self._on_weights(model, target),
+        )
+
+    def _on_weights(self, model: TableModel, target: Target) -> list[str]:
+        """The scores are of the population that the model is for, and not simply of these rows."""
+        if not self.column:
+            return []
+        remarks, estimator = [], model.estimator
+        if target.weight and self.table.get(target.weight):
+            remarks.append(f'The scores are under the weights in "{target.weight}".')
+        elif target.weight:
+            remarks.append(
+                f'The model was fitted under the weights in "{target.weight}". This table has no '
+                "such column, so its scores are without them."
+            )
+        if offers(estimator, Population) and estimator.prevalence_:
+            remarks.append(
+                f"The scores are for the model's prevalence of {estimator.prevalence_:g} for "
+                f'"{estimator.positive_}", whatever share this table has.'
+            )
+        return remarks
+
+    def _whole_rows(self, model: TableModel) -> Array | sparse.csr_array:
+        """With the columns that the model does not read, as those too tell a row from a copy."""
+        spare = set(model.schema.spare)
+        if not (isinstance(self.X, Coded) and spare):
+            return _matrix(self.X)
+        cells, columns = self.X.array.copy(), self.X.columns
+        for j, name in enumerate(columns.names):
+            if name in spare:
+                cells[:, columns.cells_of(j)] = np.nan
+                if column := self.table.get(name):
+                    cells[:, j] = column.text.rank("dense").to_numpy()
+        return cells
+
+    def _note_overlap(
+        self, training: Array | sparse.csr_array, evaluated: Array | sparse.csr_array
+    ) -> None:
+        keys = row_keys(training)
+        is_chance = 2 * len(np.unique(keys)) < len(keys)
+        if not is_chance and (seen := int(np.isin(row_keys(evaluated), keys).sum())):
+            self.remarks.append(on_overlap(seen))
+
+
+def _recalibrated(study: Evaluation) -> Recalibration:
+    before, target = study.assessment, study.target
+    check_recalibrates(study.model.estimator)
+    if study.is_anonymous and not study.model.estimator.anonymous:
+        raise InputError("The new model would not be anonymous, as this one is not; fit it so.")
+    X = study.X[before.rows]
+
+    def learned(rows: Array | slice) -> BaseEstimator:
+        truth = before.truth.take(rows)
+        return study.model.estimator.recalibrate(
+            X[rows], sample_weight=truth.weights, **target.fit_arguments(truth)
+        )
+
+    folds = assign_folds(
+        target.strata(before.truth), before.groups, _FOLDS, np.random.default_rng(0)
+    )
+    held = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
+    parts = [
+        target.answers(
+            learned(folds != folds[rows[0]]),
+            X[rows],
+            before.truth.take(rows).spans,
+            before.coverage,
+        )
+        for rows in held
+    ]
+    answers = Answers.joined(parts).take(np.argsort(np.concatenate(held)))
+    model = replace(study.model, estimator=learned(slice(None)))
+    of_all = target.answers(
+        model.estimator, study.X, model.exposures_in(before.table), before.coverage
+    )
+    changed: dict[str, Any] = {
+        "model": model,
+        "answers": of_all.overruled(before.rows, answers),
+        "scored": replace(before, answers=answers),
+    }
+    return Recalibration(
+        **{f.name: getattr(study, f.name) for f in fields(study)} | changed, before=before
+    )
+
+
+def evaluate_study(
+    model: TableModel | BaseEstimator,
+    source: Data,
+    target: str | None = None,
+    *,
+    positive: str | None = None,
+    coverage: float | None = None,
+    at: Sequence[float] = (),
+    weight: str | None = None,
+    by: Sequence[str] = (),
+    force: bool = False,
+    recalibrate: bool = False,
+) -> Evaluation:
+    """What `protolearn evaluate` does: score a fitted model on a table, and see what has shifted.
+
+    Parameters
+    ----------
+    model : TableModel or estimator
+    source : path, data frame or Source
+    target : str, optional
+        The column of true values; by default the one that the model was trained on. A table without
+        it is not scored.
+    positive, coverage, at, weight, by, force
+        As in `fit_study`.
+    recalibrate : bool, default=False
+        Whether to learn the model's level and slope again from this table.
+
+    Returns
+    -------
+    evaluation : Evaluation
+    """
+    given = {name: value for name, value in locals().items() if name not in ("model", "source")}
+    repeat, source = partial(evaluate_study, model, **given), Source.of(source)
+    model = as_table_model(model, replace(source, ignore=[*source.ignore, *filter(None, [target])]))
+    model = replace(
+        model,
+        coverage=model.coverage if coverage is None else coverage,
+        weight=weight or model.weight,
+    )
+    estimator, name = model.estimator, target or (model.target.name if model.target else None)
+    if target_of(model) is None:
+        raise InputError(
+            f"A {type(estimator).__name__} predicts no class or number, so it has no score."
+        )
+    outside = Outside.read(model, source, name, by, may_lack_labels=target is None)
+    known = target_of(model, outside.column.name if outside.column else name or "the target")
+    assert known is not None
+    known, sought = (
+        replace(known.given_at(at), weight=outside.table[weight].name if weight else known.weight),
+        None,
+    )
+    if outside.column and not known.span:
+        named = positive_label(estimator) if positive is None else positive
+        sought = positive_of(known, known.known(outside.table)[1].y, named)
+    study = replace(outside.evaluated(model, known, sought, force or recalibrate), repeat=repeat)
+    return _recalibrated(study) if recalibrate else study

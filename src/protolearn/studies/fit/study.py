@@ -1,0 +1,520 @@
+"""A model of a class or a number, validated on rows that no step of its training has seen."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, fields, replace
+from functools import cached_property
+
+import polars as pl
+from sklearn.base import BaseEstimator
+
+from ...auto.default_model import DefaultModel
+from ...auto.search.candidates import ADDITIVE
+from ...columns.coded import Coded
+from ...columns.kinds.feature import Feature
+from ...engine import Array
+from ...fitting.contracts import Relevances, offers, threshold_of
+from ...fitting.table_model import NewRows, TableModel
+from ...io.reading import Readable
+from ...runtime.errors import InputError
+from ...runtime.notebook import showing_progress
+from ...store import save
+from ...targets.scores import Score, Scores
+from .. import remarks
+from ..csv_output import csv_text
+from ..data.dataset import Dataset
+from ..data.source import Data, Source
+from ..evaluate.study import Evaluation, Outside
+from ..fit_options import Costs, FitOptions
+from ..predict.study import Asked, predictions
+from ..result_columns import answer_columns, with_names
+from ..roles.decision import Roles
+from ..study import Study
+from ..validation.assessment import Assessment
+from ..validation.course import Course
+from ..validation.cross_validation import held_rows
+from .average import Average
+from .hand_answers import Points
+from .leaks import Leak, leaking_columns
+from .likelier_targets import likelier_targets
+from .paper import StudySize, calibration_table, decision_table, participants
+from .plan import Plan
+from .relevance_spread import ColumnRelevance, relevances_of
+from .review import Checks, difference
+from .second_question import KINDS, Second
+from .variants import Outcome, Purpose, Variant, scored
+
+_SUMMARISED = 30  # relevances
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitStudy(Study):
+    """What `fit_study` found.
+
+    Attributes
+    ----------
+    data : Dataset
+    model : TableModel
+        The final model, from all `trained_on` labelled rows.
+    held : Assessment
+        The folds' answers for the rows held out from them; `folds` has each row's fold.
+    test : Evaluation or None
+        The final model on the test table.
+    variants : list of Variant
+        Other models on the same folds. Each is validated when its score is first read.
+    second : Second or None
+        The answer to another question than the leading one, where the way to split matters.
+    """
+
+    data: Dataset
+    outcome: Outcome
+    model: TableModel
+    trained_on: int
+    held: Assessment
+    test: Evaluation | None
+
+    @property
+    def roles(self) -> Roles:
+        return self.outcome.plan.roles
+
+    @property
+    def options(self) -> FitOptions:
+        return self.outcome.plan.options
+
+    @property
+    def scores(self) -> Scores:
+        return self.held.scores
+
+    @cached_property
+    def folds(self) -> Array:
+        return held_rows(self.outcome.plan.splits)[1]
+
+    @property
+    def fold_models(self) -> list[BaseEstimator]:
+        """Those of all repeats. A default model among them answers, but has no cases."""
+        return [fit.model for fit in self.outcome.fits]
+
+    @cached_property
+    def course(self) -> Course | None:
+        return Course.of([fit.course for fit in self.outcome.fits if fit.course is not None])
+
+    @property
+    def form(self) -> str | None:
+        """That of a default model."""
+        model = self.model.estimator
+        return model.form_ if isinstance(model, DefaultModel) else None
+
+    @cached_property
+    def _leaking(self) -> list[str]:
+        return leaking_columns(self.outcome.plan)
+
+    @cached_property
+    def variants(self) -> list[Variant]:
+        return self.outcome.variants(self._leaking)
+
+    def scores_of(self, purpose: Purpose) -> dict[str, Scores]:
+        """Those of the variants that have this purpose, by their names.
+
+        Parameters
+        ----------
+        purpose : Purpose
+
+        Returns
+        -------
+        scores : dict
+        """
+        return {name: held.scores for name, held in scored(self.variants, purpose).items()}
+
+    @cached_property
+    def evidence(self) -> Checks:
+        return Checks(self.outcome, self.held, self.variants)
+
+    @cached_property
+    def second(self) -> Second | None:
+        questions = self.roles.questions
+        for held in scored(self.variants, Purpose.OTHER_QUESTION).values():
+            assert questions.second
+            second = Second(questions.second, held, questions.first)
+            return second if second.differs_from(self.held) else None
+        return None
+
+    @property
+    def is_of_use(self) -> bool:
+        """Whether the model is clearly better than guessing, on either question."""
+        return self.held.has_skill or bool(self.second and self.second.held.has_skill)
+
+    @cached_property
+    def likelier_targets(self) -> list[str]:
+        return [] if self.is_of_use else likelier_targets(self.outcome.plan)
+
+    @property
+    def leak(self) -> Leak | None:
+        if not (columns := self._leaking):
+            return None
+        without = next(iter(self.scores_of(Purpose.WITHOUT_LEAK).values()), None)
+        return Leak(columns, without, [n for n in self.roles.suspect_times if n in columns])
+
+    @property
+    def columns_chosen(self) -> dict[str, int] | None:
+        """Where only a few are allowed: in how many folds each column was."""
+        if not self.model.estimator.get_params().get("max_columns"):
+            return None
+        chosen = Counter(name for model in self.fold_models for name in model.used_columns_)
+        return dict(chosen.most_common())
+
+    @cached_property
+    def points(self) -> Points | str | None:
+        """The points table of an additive model; or why it has none."""
+        if self.form != ADDITIVE:
+            return None
+        if self.data.schema.filters:
+            return "A points table cannot hold a prepared curve."
+        try:
+            return Points.of(self.model, self.roles.target, self.data.public)
+        except InputError as error:
+            return str(error)
+
+    @property
+    def offsets(self) -> Feature | None:
+        """The column of subjects for whose levels the model keeps offsets."""
+        return self.model.schema.subject
+
+    def _summary_of_second(self) -> dict[str, object]:
+        found: dict[str, object] = dict.fromkeys(KINDS)
+        if second := self.second:
+            for kind, column in second.kinds.items():
+                found[kind] = {"column": column, **second.scores.summary()}
+        return found
+
+    @property
+    def comparison(self) -> dict[str, Scores]:
+        """The scores of this model, and then of its rivals."""
+        rivals = self.scores_of(Purpose.RIVAL)
+        return {type(self.model.estimator).__name__: self.scores} | rivals if rivals else {}
+
+    @cached_property
+    def differences(self) -> dict[str, Score]:
+        """By how much this model is ahead of each rival."""
+        rivals = scored(self.variants, Purpose.RIVAL)
+        return {name: difference(self.held, rival) for name, rival in rivals.items()}
+
+    @cached_property
+    def relevances(self) -> list[ColumnRelevance]:
+        """Each column's relevance with its interval; none, if the model has no relevances."""
+        model, X = self.model.estimator, self.data.X
+        if not (offers(model, Relevances) and isinstance(X, Coded)):
+            return []
+        return relevances_of(model, self.fold_models, X, int(self.folds.max()) + 1)
+
+    def summary(self) -> dict[str, object]:
+        target, model = self.roles.target, self.model.estimator
+        found = {
+            "rows": self.trained_on,
+            "features": [
+                name for name in self.data.features if name not in self.model.schema.spare
+            ],
+            **target.summary(),
+            "group": self.roles.group,
+            "time": self.roles.time,
+            "site": self.roles.site,
+            "model": type(model).__name__.lower(),
+            "form": self.form,
+            "forms": {form: own.summary() for form, own in self.scores_of(Purpose.FORM).items()},
+            "events_per_column": self.size.events / self.size.parameters,
+            "folds": int(self.folds.max()) + 1,
+            "repeats": len(self.held.repeats),
+            **self.evidence.summary(),
+            **self._summary_of_second(),
+            "offsets": self.offsets and self.offsets.name,
+            "has_skill": self.held.has_skill,
+            "likelier_targets": self.likelier_targets,
+            "decisions": [asdict(decision) for decision in self.roles.decisions],
+            "differences": {name: lead.summary() for name, lead in self.differences.items()},
+            "relevances": [
+                {
+                    "columns": relevance.names,
+                    **relevance.share.summary(),
+                    "leading": relevance.leads,
+                }
+                for relevance in self.relevances[:_SUMMARISED]
+            ],
+        }
+        if len(target.classes):
+            positive = self.held.positive
+            found |= {
+                "positive": None if positive is None else str(target.classes[positive]),
+                "threshold": threshold_of(model),
+            }
+        leak = self.leak
+        return found | {
+            **self.held.summary(self.options.by),
+            "test": self.test and self.test.summary(),
+            "comparison": {name: scores.summary() for name, scores in self.comparison.items()},
+            "leak": leak
+            and {"columns": leak.columns, "without": leak.without and leak.without.summary()},
+            "columns_chosen": self.columns_chosen,
+            "left_out": self.data.schema.left_out,
+            "remarks": self.data.remarks,
+        }
+
+    @property
+    def is_anonymous(self) -> bool:
+        return self.data.source.anonymous
+
+    def anonymised(self) -> "FitStudy":
+        return study_of(replace(self.data.source, anonymous=True), self.options)
+
+    def predict(self, X: NewRows) -> Array:
+        """The final model's answers.
+
+        Parameters
+        ----------
+        X : path or data frame
+
+        Returns
+        -------
+        answers : ndarray
+        """
+        return self.model.predict(X)
+
+    def predict_proba(self, X: NewRows) -> Array:
+        """The final model's probabilities.
+
+        Parameters
+        ----------
+        X : path or data frame
+
+        Returns
+        -------
+        probabilities : ndarray of shape (rows, classes)
+        """
+        return self.model.predict_proba(X)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the final model, as `model.npz` holds it.
+
+        Parameters
+        ----------
+        path : path
+        """
+        save(self.model, path)
+
+    @cached_property
+    def average(self) -> Average:
+        """The mean prototypes and relevance matrix of a classical model's validation runs."""
+        return Average.of(self.model.estimator, self.fold_models)
+
+    @property
+    def roc_runs(self) -> list[tuple[Array, Array]]:
+        """For each repeat's held-out rows: which are positive, and the probability of that. Of
+        more than two classes, each class counts as positive in turn."""
+        held, count = self.held, len(self.roles.target.classes)
+        classes = range(count) if held.positive is None else [held.positive]
+        return [
+            (held.y == c, answers.probabilities[:, c])
+            for answers in held.repeats
+            for c in classes
+            if answers.probabilities is not None and 0 < (held.y == c).mean() < 1
+        ]
+
+    @cached_property
+    def size(self) -> StudySize:
+        truth = self.roles.target.known(self.data.table)[1]
+        features = [feature for feature in self.data.schema.features if not feature.may_be_new]
+        return StudySize.of(self.roles.target, truth, features or self.data.schema.features)
+
+    @cached_property
+    def participants(self) -> pl.DataFrame:
+        """The rows in all, by their outcome, and beside those of the test table."""
+        target, data, fewest = self.roles.target, self.data, self.fewest
+        if not data.is_dense or data.is_matrix or data.canvas:
+            return pl.DataFrame()
+        rows, truth = target.known(data.table)
+        tables = {
+            "all rows": (data.public[rows], target.public(truth, None) if fewest > 1 else truth)
+        }
+        if self.test and isinstance(X := self.test.X, Coded):
+            held = self.test.assessment.public(fewest)
+            tables["test table"] = (X.aggregated(None) if fewest > 1 else X)[held.rows], held.truth
+        return participants(target, tables, fewest)
+
+    def _tables_of_a_paper(self) -> dict[str, pl.DataFrame]:
+        assessed = {"held out": self.held}
+        if self.test:
+            assessed["test table"] = self.test.assessment
+        return {
+            "participants.csv": self.participants,
+            "calibration.csv": calibration_table(assessed),
+            "decision-curve.csv": decision_table(assessed, self.fewest),
+        }
+
+    def texts(self) -> dict[str, str]:
+        tables = self._tables_of_a_paper() if self.options.paper else {}
+        if isinstance(self.points, Points):
+            tables["points.csv"] = self.points.frame
+        found = {name: csv_text([table]) for name, table in tables.items() if len(table)}
+        return found | ({"test-rows.csv": csv_text(self.test.rows())} if self.test else {})
+
+    def rows(self) -> Iterator[pl.DataFrame]:
+        """A result for each input row; one with a `fold` is from the model that had not seen it."""
+        data, target, held = self.data, self.roles.target, self.held
+        if data.is_sample:
+            yield from predictions(
+                self.model, data.source, [], Asked(force=True, labels=[target.name])
+            )
+            return
+        model, X = self.model.estimator, data.X
+        coverage, table = self.model.coverage, data.table
+        answers = target.answers(model, X, target.read(table).spans, coverage)
+        columns = answer_columns(model, X, answers.overruled(held.rows, held.answers), target)
+        more = {"fold": self.folds + 1}
+        if len(target.classes):
+            more["wrong"] = held.wrong_shares.round(4)
+        for name, values in more.items():
+            columns[name] = pl.Series(values).clear(len(table)).scatter(held.rows, values)
+        yield with_names(table, data.schema, {"label": target.cells(table), **columns})
+
+
+def fit_study(
+    source: Data,
+    target: str | None = None,
+    *,
+    task: str | None = None,
+    order: Sequence[str] | None = None,
+    quantile: float | None = None,
+    exposure: str | None = None,
+    duration: str | None = None,
+    at: Sequence[float] = (),
+    censored: Sequence[str] | str | None = None,
+    weight: str | None = None,
+    prevalence: float | None = None,
+    model: str | BaseEstimator | None = None,
+    form: str | None = None,
+    scale: str | None = None,
+    anonymous: bool = False,
+    settings: Mapping[str, object] | None = None,
+    monotone: Mapping[str, int] | None = None,
+    max_columns: int | None = None,
+    positive: str | None = None,
+    sensitivity: float | None = None,
+    costs: Costs | None = None,
+    coverage: float | None = None,
+    folds: int = 5,
+    group: str | bool | None = None,
+    time: str | bool | None = None,
+    site: str | None = None,
+    repeats: int | None = None,
+    permutations: int = 0,
+    beyond: Sequence[str] | str = (),
+    by: Sequence[str] | str = (),
+    test: "Data | None" = None,
+    matrix: "Readable | None" = None,
+    force: bool = False,
+    compare: bool = False,
+    paper: bool = False,
+    time_limit: float | None = None,
+    seed: int = 0,
+) -> FitStudy:
+    """What `protolearn fit` does.
+
+    Parameters
+    ----------
+    source : path, data frame or Source
+    target : str, optional
+        The column to predict; by default it is worked out.
+    task : {"classes", "number", "count", "event", "quantile"}, optional
+    order : sequence of str, optional
+        The classes, from the lowest to the highest.
+    quantile : float, optional
+        Predict this quantile of a number, in place of its mean.
+    exposure : str, optional
+        The column with the span over which each row's count was taken.
+    duration : str, optional
+        The column with the time to the event, or to the end of the follow-up; or "start,end" for
+        two columns of dates, or for the times of entry and of exit.
+    censored : str or sequence of str, optional
+        The values of the target that mark a follow-up without an event.
+    weight : str, optional
+        The column of sampling weights.
+    prevalence : float, optional
+        The share of the positive class where the model will be used.
+    at : sequence of float
+        The times at which survival is given and checked; by default three round ones.
+    model : str or estimator, optional
+        One of protolearn's estimators or its name in lower case, with the parameters `settings`.
+    scale : {"even", "standard", "none"}, optional
+        For a classical model, as in `cluster_study`. By default, a model that is given by its name
+        gets "even", and an estimator keeps its own `scale`.
+    anonymous : bool, default=False
+        Whether all that the model and the report hold must rest on five rows, or subjects.
+    form, monotone, max_columns, positive : optional
+        As in `AutoLVQ`.
+    sensitivity : float, optional
+        Choose the threshold that finds this share of the positive rows.
+    costs : pair or dict, optional
+        Or choose it by the costs of a missed positive and of a false alarm; or by the cost of
+        an error on a row of each class.
+    coverage : float, optional
+        Give sets of classes, or intervals, that hold the truth this often.
+    folds : int, default=5
+    group : str or False, optional
+        The column of subjects; by default it is worked out, and with False there is none.
+    time : str or False, optional
+        Validate on rows that are later, by this column, than those learned from. By default that is
+        done if the rows drift, and with False never.
+    site : str, optional
+        Predict each value of this column from the others, and score within each.
+    repeats : int, optional
+        How often to validate on new folds; by default, until a small table's score is steady.
+    permutations : int, default=0
+        Repeat the whole procedure so often on shuffled labels, for a p-value.
+    beyond : sequence of str
+        Measure what the other columns add to these.
+    by : sequence of str
+        Columns whose subgroups are scored.
+    test : path or data frame, optional
+        Also score the final model on this table; with `force`, even if it is unlike `source`.
+    matrix : path, data frame or array, optional
+        Dissimilarities between the rows, to learn from in place of the table's columns.
+    compare : bool, default=False
+        Also validate standard models, every form, and the model on fewer rows.
+    paper : bool, default=False
+        Add what a paper on a prediction model needs to the report, and its tables as files.
+    time_limit : float, optional
+        Seconds for the default model's searches, in all folds together.
+    seed : int, default=0
+
+    Returns
+    -------
+    study : FitStudy
+    """
+    settings = settings or {}
+    given = locals()
+    options = FitOptions(**{field.name: given[field.name] for field in fields(FitOptions)})
+    source = Source.of(source)
+    return study_of(replace(source, anonymous=anonymous or source.anonymous), options)
+
+
+@showing_progress()
+def study_of(source: Data, options: FitOptions) -> FitStudy:
+    """`fit_study`, with its options as one object."""
+    plan = Plan.read(source, options)
+    options, data, target = plan.options, plan.data, plan.roles.target
+    found, outside, tested = [*data.remarks, *plan.remarks()], None, None
+    if options.test is not None:
+        test = data.source.for_another(options.test)
+        outside = Outside.read(plan.unfitted, test, target.name, options.by)
+    final, trained_on, validations = plan.carry_out(found)
+    model = plan.unfitted.holding(final.model)
+    if outside:
+        tested = outside.evaluated(model, target, plan.positive, options.force, plan.rows.X)
+        found += map(remarks.of_test_table, tested.remarks)
+    return FitStudy(
+        data=replace(data, remarks=found),
+        outcome=Outcome(plan, final, validations),
+        model=model,
+        trained_on=trained_on,
+        held=plan.assessed([validation.answers for validation in validations]),
+        test=tested,
+    )

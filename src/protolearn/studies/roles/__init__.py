@@ -1,0 +1,1 @@
+"""Which column plays which role: the target, subjects, time and replicates."""

@@ -1,0 +1,258 @@
+"""The one place that decides which column plays which role in a fit, and on what evidence."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ...auto.default_model import DefaultModel
+from ...auto.search.candidates import NEAREST
+from ...columns.cells.column import Column
+from ...columns.kinds.dates import Date
+from ...columns.load.target_column import choose_target
+from ...columns.span import Span
+from ...columns.table import Table
+from ...engine import Array
+from ...runtime.errors import InputError
+from ...targets.base import Target
+from ...targets.causes import AS_ASKED
+from ...targets.choice import target_in, task_of
+from ...targets.events import Event
+from ...targets.follow_up import (
+    FollowUp,
+    OtherTimes,
+    follow_up_in,
+    is_named_like_a_follow_up,
+    is_named_like_an_event,
+    other_times,
+)
+from ..data.sampling import ROWS_OF_A_LEVEL, Reading
+from ..data.source import Source
+from ..fit_options import FitOptions
+from ..validation.folds import ROW_ORDER
+from .questions import Allowed, Question, Questions
+from .subjects import Subjects, is_constant_in_samples, named_subjects, samples_as_subjects
+
+NONE = "none"  # the value of a role that no column plays
+
+
+@dataclass(frozen=True)
+class Decision:
+    """Which `value` a `role` has, the `evidence` for that, and the `option` that overrules it."""
+
+    role: str
+    value: str
+    evidence: str
+    option: str
+
+    @property
+    def is_found(self) -> bool:
+        return self.value != NONE
+
+    def __str__(self) -> str:
+        return f"{self.role.capitalize()}: {self.value}, {self.evidence} ({self.option})."
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The target, and the columns of subjects, time and site; with the evidence for each guess."""
+
+    target: Target
+    why_target: str
+    is_task_given: bool = False
+    follow_up: FollowUp | None = None
+    other_times: OtherTimes = field(default_factory=OtherTimes)
+    questions: Questions = field(default_factory=Questions)
+    site: str | None = None
+
+    @property
+    def group(self) -> str | None:
+        """The column of the subjects that the folds hold out whole."""
+        return self.questions.first.group
+
+    @property
+    def time(self) -> str | None:
+        """That along which the folds look forward."""
+        return self.questions.first.time
+
+    @property
+    def suspect_times(self) -> list[str]:
+        """The features that behave like a follow-up time."""
+        if self.follow_up and self.follow_up.is_doubtful:
+            return self.follow_up.span.names
+        return list(self.other_times.suspects)
+
+    def taken(self, table: Table) -> list[str | None]:
+        """The columns that are no features. A date stays one, for its season and weekday; and no
+        guess takes a column from the model, unless that may name people."""
+        is_column = self.time and table.get(self.time) and table.kinds[self.time].name != Date.kind
+        time = self.time if is_column and not self.questions.is_time_guessed else None
+        group = None if self.group == self.questions.offsets else self.group
+        restating = *self.other_times.same, *self.questions.unnamed
+        return [*self.target.names, *restating, group, self.site, time]
+
+    def kept(self, reading: Reading) -> Array | None:
+        """Of a sample: the random rows, and the witnesses of any class that those hardly have."""
+        if reading.is_drawn is None or not len(self.target.classes):
+            return reading.is_drawn
+        rows, truth = self.target.known(reading.table)
+        drawn = np.bincount(truth.y, reading.is_drawn[rows])
+        kept = reading.is_drawn.copy()
+        kept[rows[drawn[truth.y] < ROWS_OF_A_LEVEL]] = True
+        return kept
+
+    @property
+    def decisions(self) -> list[Decision]:
+        """The target, the task, the subject, the time, and any event, follow-up time and site."""
+        why_task = AS_ASKED if self.is_task_given else "by its values"
+        found = [
+            Decision("target", f'"{self.target.name}"', self.why_target, "--target"),
+            Decision("task", self.target.description, why_task, "--task"),
+        ]
+        if isinstance(self.target, Event) and self.follow_up:
+            name = " to ".join(f'"{name}"' for name in self.follow_up.span.names)
+            event = f'"{self.target.event}"'
+            found += [
+                Decision("follow-up time", name, self.follow_up.why, "--duration, --task classes"),
+                Decision("event", event, self.target.why, "--positive, --censored"),
+            ]
+        found += [self._subject, self._time]
+        if self.target.weight:
+            found.append(
+                Decision(
+                    "weight", f'"{self.target.weight}"', "in training and in all scores", "--weight"
+                )
+            )
+        if self.site:
+            why = "each is predicted from the others, and scored within itself"
+            found.append(Decision("site", f'"{self.site}"', why, "--site"))
+        return found
+
+    @property
+    def _subject(self) -> Decision:
+        second = self.questions.second
+        if not self.group and second and second.group:
+            why = "but the first score is for more rows of the same values"
+            return Decision("subject", f'perhaps "{second.group}"', why, "--group, --no-group")
+        if not self.group:
+            return Decision("subject", NONE, "so rows count as independent", "--group")
+        guess = self.questions.subjects
+        why = f"as {guess.why}" if guess else AS_ASKED
+        why += "; its rows stay in one fold"
+        if self.questions.offsets != self.group:
+            why += ", and it is no feature"
+        return Decision("subject", f'"{self.group}"', why, "--group, --no-group")
+
+    @property
+    def _time(self) -> Decision:
+        second = self.questions.second
+        if not self.time and second and second.time:
+            why = "but the folds of the first score do not follow it"
+            return Decision("time", f"perhaps {_as_a_time(second.time)}", why, "--time, --no-time")
+        if not self.time:
+            return Decision("time", NONE, "so the folds are drawn at random", "--time")
+        why = "as a quick model does worse on later rows than on shuffled ones"
+        why = why if self.questions.is_time_guessed else AS_ASKED
+        why += "; later rows are predicted from earlier ones"
+        return Decision("time", _as_a_time(self.time), why, "--time, --no-time")
+
+
+def _as_a_time(name: str) -> str:
+    return "the order of the rows" if name == ROW_ORDER else f'"{name}"'
+
+
+def _target_column(table: Table, options: FitOptions, taken: list[str]) -> tuple[Column, str]:
+    """A table that ends with an event and its follow-up time, in either order, is about that."""
+    column, why = choose_target(table, options.target, taken)
+    is_open = options.target is None and options.task in (None, "event")
+    if is_open and (options.duration or is_named_like_a_follow_up(column.name)):
+        events = [c for c in table.columns if c.name not in taken and is_named_like_an_event(c)]
+        if events:
+            return events[-1], "because of its name"
+    return column, why
+
+
+def _follow_up(
+    table: Table, event: Column, options: FitOptions, free: list[str]
+) -> FollowUp | None:
+    if duration := options.duration:
+        names = [duration] if table.get(duration) else duration.split(",")[:2][::-1]
+        return FollowUp(Span.of(table, *(name.strip() for name in names)), AS_ASKED)
+    task = task_of(options)
+    if task not in (None, "event", "classes"):
+        return None
+    found = follow_up_in(table, event, free, task == "event")
+    return found._replace(is_doubtful=True) if found and task == "classes" else found
+
+
+def _named_subjects(
+    table: Table, target: Target, taken: list[str], source: Source
+) -> Subjects | None:
+    features = {table[name].name for name in (*source.use, *source.options.number)}
+    spoken_for = {*target.names, *taken, *features}
+    samples = samples_as_subjects(table, spoken_for)
+    if samples and is_constant_in_samples(table, target.name):
+        return samples
+    return named_subjects(table, {*spoken_for, *table.of_samples}) or samples
+
+
+def find_roles(source: Source, table: Table, options: FitOptions) -> Roles:
+    """The roles that options and names give. An `Inquiry` finds those that only the rows show."""
+    group, time, site = (
+        table[name].name if isinstance(name, str) and name != ROW_ORDER else None
+        for name in (options.group, options.time, options.site)
+    )
+    if time and site:
+        raise InputError("Give either --time or --site, to say what the folds hold out.")
+    spans = [name for name in (options.exposure, options.duration) if name and table.get(name)]
+    weight = table[options.weight].name if options.weight else table.weighted_by
+    taken = [
+        table[name].name for name in (group, time, site, source.sequence, weight, *spans) if name
+    ]
+    ignored = [table[name].name for name in source.ignore]
+    column, why = _target_column(table, options, [*ignored, *taken])
+    if column.name in taken:
+        raise InputError(f'"{column.name}" is the target, so it can have no other role.')
+    free = [name for name in table.names if name not in {column.name, *taken, *ignored}]
+    follow_up = _follow_up(table, column, options, free)
+    span = follow_up.span if follow_up and not follow_up.is_doubtful else None
+    target = target_in(table, column, options, span).given_at(options.at)
+    target = replace(target, weight=weight)
+    others = OtherTimes()
+    if span:
+        kept = {*span.names, *(table[name].name for name in source.use)}
+        others = other_times(table, span, [name for name in free if name not in kept])
+    subjects = None
+    if not group and options.group is not False:
+        subjects = _named_subjects(table, target, taken, source)
+    time = ROW_ORDER if options.time == ROW_ORDER else time
+    questions = Questions(Question(subjects.name if subjects else group, time), subjects=subjects)
+    return Roles(target, why, bool(task_of(options)), follow_up, others, questions, site)
+
+
+def _setting(options: FitOptions, name: str) -> object:
+    return options.settings.get(name, getattr(options.model, name, None))
+
+
+def _has_room_for_offsets(options: FitOptions) -> bool:
+    """A classical model would take each subject for a direction of its distance."""
+    model = options.model or "auto"
+    is_default = model.lower().startswith("auto") if isinstance(model, str) else False
+    form = options.form or _setting(options, "form")
+    return (is_default or isinstance(model, DefaultModel)) and form != NEAREST
+
+
+def left_open(source: Source, table: Table, roles: Roles, options: FitOptions) -> Allowed:
+    """What the rows may yet decide."""
+    taken = {*roles.taken(table), *table.of_samples, roles.time}
+    free = [name for name in table.names if name not in taken]
+    asked_for = (*source.use, *source.options.number, *(options.monotone or ()), *options.beyond)
+    ignored = [table[name].name for name in source.ignore]
+    is_private = source.anonymous or bool(_setting(options, "anonymous"))
+    return Allowed(
+        free=free,
+        fixed=[column.name for name in asked_for if (column := table.get(str(name)))],
+        without_offsets=ignored if _has_room_for_offsets(options) and not is_private else free,
+        guesses_group=options.group is None,
+        guesses_time=options.time is None and options.site is None,
+        is_anonymous=is_private,
+    )

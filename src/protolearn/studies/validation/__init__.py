@@ -1,0 +1,1 @@
+"""Fitting a recipe on folds, and assessing its answers."""
