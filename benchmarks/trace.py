@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from unittest.mock import patch
 
 from protolearn.engine.chunks import threads
-from protolearn.report import pictures
+from protolearn.report.html import figures
 
 from .harness import Job
 
@@ -13,7 +13,7 @@ from .harness import Job
 def serial_seconds(job: Job) -> float:
     """The time in which `job` runs no task on the pool, and draws no figures side by side."""
     spans: list[tuple[float, float]] = []
-    submit, with_helpers = threads._Pool.submit, pictures.with_helpers
+    submit, with_helpers = threads._Pool.submit, figures.with_helpers
 
     def timed(work: Job) -> object:
         start = time.perf_counter()
@@ -26,7 +26,7 @@ def serial_seconds(job: Job) -> float:
 
     with (
         patch.object(threads._Pool, "submit", lambda pool, work: submit(pool, lambda: timed(work))),
-        patch.object(pictures, "with_helpers", drawn),
+        patch.object(figures, "with_helpers", drawn),
     ):
         reached = time.perf_counter()
         job()

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from protolearn.report.cases import TypicalCases
+from protolearn.report.sections.case_cards import TypicalCases
 from protolearn.studies.fit.cases import cases_of
 from protolearn.studies.fit.served import Served
 

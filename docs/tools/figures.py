@@ -16,7 +16,7 @@ from sklearn.datasets import load_iris, load_wine
 from protolearn import SOM, AutoLVQ, dynamics, plot, report, studies
 from protolearn.dynamics import TwoGaussians
 from protolearn.plot.style import colour
-from protolearn.report.page import render
+from protolearn.report.html.page import render
 
 FOLDER = Path(__file__).parents[1] / "figures"
 

@@ -13,7 +13,7 @@ from sklearn.datasets import load_wine
 
 import protolearn as pl
 from protolearn import insight, plot
-from protolearn.report.pictures import Picture
+from protolearn.report.html.figures import Picture
 from protolearn.studies import fit_study
 from protolearn.studies.fit.average import Average
 

@@ -12,7 +12,7 @@ from ..runtime.progress import UNKNOWN, watched_by
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from ..report.page import Page
+    from ..report.html.page import Page
 
 _BETWEEN_LINES = 10  # seconds
 

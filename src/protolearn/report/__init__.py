@@ -11,7 +11,7 @@ from ..store.atomic import drafts_of, replacing
 from ..store.results import ASIDES, MODEL, REPORT
 from ..studies.csv_output import write_csv
 from ..studies.study import Study
-from .page import Page, render
+from .html.page import Page, render
 
 if TYPE_CHECKING:
     from ..studies import FitStudy
@@ -20,12 +20,12 @@ __all__ = ["files_of", "html_of", "opening_of", "page_of", "write"]
 
 # The module that makes each study's page. They go by name, so that a command imports only its own.
 _AUTHORS = {
-    "FitStudy": "fitting",
-    "Evaluation": "evaluation",
-    "ClusterStudy": "clustering",
-    "MapStudy": "mapping",
-    "ForecastStudy": "forecasting",
-    "DynamicsStudy": "learning",
+    "FitStudy": "fit_page",
+    "Evaluation": "evaluation_page",
+    "ClusterStudy": "cluster_page",
+    "MapStudy": "map_page",
+    "ForecastStudy": "forecast_page",
+    "DynamicsStudy": "dynamics_page",
 }
 
 
@@ -45,13 +45,13 @@ def page_of(study: Study, anonymous: bool = False) -> Page:
     -------
     page : Page
     """
-    from .privacy import without_rows
+    from .html.anonymous import without_rows
 
     study = _as_asked(study, anonymous)
     kinds = [kind.__name__ for kind in type(study).__mro__ if kind.__name__ in _AUTHORS]
     if not kinds:
         raise TypeError(f"There is no report of a {type(study).__name__}.")
-    page: Page = import_module(f".{_AUTHORS[kinds[0]]}", __name__).page(study)
+    page: Page = import_module(f".pages.{_AUTHORS[kinds[0]]}", __name__).page(study)
     return without_rows(page) if study.is_anonymous else page
 
 
@@ -68,8 +68,8 @@ def opening_of(study: Study) -> Page:
     """
     if type(study).__name__ != "FitStudy":
         return Page("", [], [])
-    from .fitting import opening_page
-    from .privacy import without_rows
+    from .html.anonymous import without_rows
+    from .pages.fit_page import opening_page
 
     page = opening_page(cast("FitStudy", study))
     return without_rows(page) if study.is_anonymous else page

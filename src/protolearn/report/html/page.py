@@ -9,10 +9,10 @@ from typing import ClassVar, NamedTuple, Protocol
 import jinja2
 from markupsafe import Markup, escape
 
-from ..engine import Array
-from ..exports.script import interpreter
-from ..runtime.version import VERSION
-from .pictures import Picture, sources_of
+from ...engine import Array
+from ...exports.script import interpreter
+from ...runtime.version import VERSION
+from .figures import Picture, sources_of
 from .tables import Mark, breakable, number
 
 _DOUBTS = "What to distrust"

@@ -7,14 +7,14 @@ from functools import partial
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from .. import plot
-from ..columns.coded import Columns
-from ..engine import Array
-from ..io.pictures import ANGLES, STRIPES, WAVES, Canvas
-from ..studies.data.dataset import Dataset
-from .page import Element
-from .pictures import Picture
-from .tables import some_of
+from ... import plot
+from ...columns.coded import Columns
+from ...engine import Array
+from ...io.pictures import ANGLES, STRIPES, WAVES, Canvas
+from ...studies.data.dataset import Dataset
+from ..html.figures import Picture
+from ..html.page import Element
+from ..html.tables import some_of
 
 _MOST = 32
 _DIRECTIONS = 4

@@ -4,15 +4,15 @@ from functools import partial
 
 import numpy as np
 
-from .. import plot
-from ..cluster.groups.verdict import NONE, OVERLAPPING
-from ..cluster.groups.views import LEARNED, SHARES
-from ..runtime.wording import counted_as, listed
-from ..studies.group_evidence import evidence
-from ..studies.unlabelled import Unlabelled
-from .page import Element, Section
-from .pictures import SMALL, Picture
-from .tables import table
+from ... import plot
+from ...cluster.groups.verdict import NONE, OVERLAPPING
+from ...cluster.groups.views import LEARNED, SHARES
+from ...runtime.wording import counted_as, listed
+from ...studies.group_evidence import evidence
+from ...studies.unlabelled import Unlabelled
+from ..html.figures import SMALL, Picture
+from ..html.page import Element, Section
+from ..html.tables import table
 
 _NAMED = 3  # columns, in the first lines
 _LISTED = 15

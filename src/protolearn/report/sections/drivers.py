@@ -4,21 +4,21 @@ from functools import partial
 
 import numpy as np
 
-from .. import plot
-from ..engine import Array
-from ..fitting.contracts import Relevances, classes_of, offers
-from ..insight import Effect
-from ..insight.standings import Standing
-from ..plot.effects import classes_moved, drawn_effect
-from ..plot.style import colour
-from ..runtime.wording import listed, rounded
-from ..studies.fit.served import Served
-from ..studies.fit.variants import Purpose
-from ..targets.scores import Scores
+from ... import plot
+from ...engine import Array
+from ...fitting.contracts import Relevances, classes_of, offers
+from ...insight import Effect
+from ...insight.standings import Standing
+from ...plot.effects import classes_moved, drawn_effect
+from ...plot.style import colour
+from ...runtime.wording import listed, rounded
+from ...studies.fit.served import Served
+from ...studies.fit.variants import Purpose
+from ...targets.scores import Scores
+from ..html.figures import SMALL, Picture
+from ..html.page import Element, Section
+from ..html.tables import Mark, TableView, some_of, table
 from . import as_pictures, scoring
-from .page import Element, Section
-from .pictures import SMALL, Picture
-from .tables import Mark, TableView, some_of, table
 
 _DRIVERS = 3  # on the first screen
 _LISTED = 8  # relevances

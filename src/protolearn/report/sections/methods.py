@@ -4,17 +4,17 @@ import re
 from collections.abc import Iterator, Mapping
 from importlib.metadata import version
 
-from ..auto.default_model import DefaultModel
-from ..fitting.contracts import log_scaler_of, tethered_offsets
-from ..fitting.inputs import columns_in
-from ..lvq.gradient import GradientLVQ
-from ..runtime.version import VERSION
-from ..runtime.wording import counted_as, listed
-from ..studies.fit.study import FitStudy
-from ..studies.fit.variants import Purpose
+from ...auto.default_model import DefaultModel
+from ...fitting.contracts import log_scaler_of, tethered_offsets
+from ...fitting.inputs import columns_in
+from ...lvq.gradient import GradientLVQ
+from ...runtime.version import VERSION
+from ...runtime.wording import counted_as, listed
+from ...studies.fit.study import FitStudy
+from ...studies.fit.variants import Purpose
+from ..html.page import Section
+from ..html.tables import table
 from .opening import asked_of
-from .page import Section
-from .tables import table
 
 _REFERENCES = {
     "Breslow": "Breslow N (1974). Covariance analysis of censored survival data. Biometrics 30, "

@@ -7,15 +7,15 @@ from typing import Protocol
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from .. import plot
-from ..studies.fit.cases import Case
-from ..studies.fit.served import Served
-from ..studies.validation.assessment import Assessment
-from ..targets.scores import Score, Scores
-from . import class_parts, event_parts, number_parts
-from .page import Element, Section, Worst
-from .pictures import Picture
-from .tables import TableView, some_of, table
+from ... import plot
+from ...studies.fit.cases import Case
+from ...studies.fit.served import Served
+from ...studies.validation.assessment import Assessment
+from ...targets.scores import Score, Scores
+from ..html.figures import Picture
+from ..html.page import Element, Section, Worst
+from ..html.tables import TableView, some_of, table
+from ..targets import class_parts, event_parts, number_parts
 
 _LISTED_ROWS = 8
 _DECISION_CURVES = 4

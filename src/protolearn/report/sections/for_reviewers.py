@@ -1,11 +1,11 @@
 """What a reviewer asks of a validated model: against what, where, and with how many rows."""
 
-from ..runtime.wording import counted_as, listed
-from ..studies.fit.study import FitStudy
-from ..targets.scores import Score, Scores
+from ...runtime.wording import counted_as, listed
+from ...studies.fit.study import FitStudy
+from ...targets.scores import Score, Scores
+from ..html.page import Element, Section
+from ..html.tables import table
 from . import scoring
-from .page import Element, Section
-from .tables import table
 
 _LISTED = 12  # columns that differ by site
 _AS_WELL = 0.03  # a larger lead that is uncertain shows too few rows, and no equal

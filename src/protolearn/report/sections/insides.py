@@ -4,22 +4,22 @@ from functools import partial
 
 import numpy as np
 
-from .. import plot
-from ..auto.default_model import DefaultModel
-from ..auto.search.candidates import ADDITIVE, LOCAL, NEAREST
-from ..columns.kinds.derivations import Filter
-from ..fitting.contracts import Geometry, History, LocalRelevances, Relevances, offers
-from ..fitting.nearest_prototype import NearestPrototype
-from ..plot.models import MOST_POINTS
-from ..runtime.wording import counted_as
-from ..studies import FitStudy
-from ..studies.fit.served import Served
-from ..studies.fit.variants import Purpose, size_of
-from ..targets.scores import Scores
+from ... import plot
+from ...auto.default_model import DefaultModel
+from ...auto.search.candidates import ADDITIVE, LOCAL, NEAREST
+from ...columns.kinds.derivations import Filter
+from ...fitting.contracts import Geometry, History, LocalRelevances, Relevances, offers
+from ...fitting.nearest_prototype import NearestPrototype
+from ...plot.models import MOST_POINTS
+from ...runtime.wording import counted_as
+from ...studies import FitStudy
+from ...studies.fit.served import Served
+from ...studies.fit.variants import Purpose, size_of
+from ...targets.scores import Scores
+from ..html.figures import TALL, WIDE, Picture
+from ..html.page import Element, Section
+from ..html.tables import some_of
 from . import scoring
-from .page import Element, Section
-from .pictures import TALL, WIDE, Picture
-from .tables import some_of
 
 _SQUARE = 4.6, 4.2  # inches
 _FORMS = {

@@ -7,20 +7,20 @@ from typing import ClassVar
 
 import numpy as np
 
-from .. import plot
-from ..engine import Array
-from ..insight import Profiles
-from ..maps.gtm import GTM
-from ..plot.maps import borders, numbered_places, outlines
-from ..plot.style import region_colour, shaded
-from ..runtime.privacy import hidden_lines
-from ..runtime.wording import counted_as
-from ..studies import MapStudy
-from . import groups, verdicts
-from .page import Page, Section
-from .pictures import SMALL, Picture
-from .profiles import leading_features
-from .tables import number, some_of
+from ... import plot
+from ...engine import Array
+from ...insight import Profiles
+from ...maps.gtm import GTM
+from ...plot.maps import borders, numbered_places, outlines
+from ...plot.style import region_colour, shaded
+from ...runtime.privacy import hidden_lines
+from ...runtime.wording import counted_as
+from ...studies import MapStudy
+from ..html.figures import SMALL, Picture
+from ..html.page import Page, Section
+from ..html.tables import number, some_of
+from ..sections import group_verdicts, groups
+from ..sections.group_traits import leading_features
 
 _PLANES = 12
 _NAMED_ROWS = 20
@@ -62,7 +62,7 @@ def page(study: MapStudy) -> Page:
     sections = [Section("Other views of the map", quality, _views(study))]
     if not (data.is_matrix or data.canvas):
         sections.append(_planes(study, units))
-    answer = [*verdicts.first_lines(study, "--regions"), text]
+    answer = [*group_verdicts.first_lines(study, "--regions"), text]
     first = Page(f"A map of {data.source.name}", answer, sections)
     first = replace(first, glance=[_explorer(study, units.contrasts)])
     return groups.page(study, first, "A region is the units of one group; 0 has the most rows.")

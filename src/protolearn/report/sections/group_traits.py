@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..columns.coded import Coded, Columns
-from ..engine import Array
-from ..insight import Trait
-from ..insight.standings import Standing, standings
-from ..runtime.wording import alike
-from .tables import Mark, TableView, number, some_of, table
+from ...columns.coded import Coded, Columns
+from ...engine import Array
+from ...insight import Trait
+from ...insight.standings import Standing, standings
+from ...runtime.wording import alike
+from ..html.tables import Mark, TableView, number, some_of, table
 
 AT_A_GLANCE = 8  # cases, on the first screen
 _COLUMNS = 6  # there, if they fit

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from ..runtime.privacy import HIDDEN, hidden_lines, is_few
-from ..runtime.wording import counted_as, listed
-from ..studies import Evaluation
-from ..studies.evaluate.monitoring import Monitoring
-from ..studies.evaluate.study import Recalibration
-from . import scoring
-from .page import Element, Page, Section
-from .tables import TableView, number, some_of, table
+from ...runtime.privacy import HIDDEN, hidden_lines, is_few
+from ...runtime.wording import counted_as, listed
+from ...studies import Evaluation
+from ...studies.evaluate.monitoring import Monitoring
+from ...studies.evaluate.study import Recalibration
+from ..html.page import Element, Page, Section
+from ..html.tables import TableView, number, some_of, table
+from ..sections import scoring
 
 _IN_PERIODS = 3  # answers
 _LISTED = 30  # columns, classes or prototypes

@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from .. import plot
-from ..studies.dynamics import DynamicsStudy
-from .page import Page, Section
-from .pictures import Picture
+from ... import plot
+from ...studies.dynamics import DynamicsStudy
+from ..html.figures import Picture
+from ..html.page import Page, Section
 
 _SIZE = 3.3, 2.9  # inches
 _ORDER_PARAMETERS = {

@@ -8,17 +8,17 @@ from typing import ClassVar
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from .. import plot
-from ..columns.kinds.anonymity import banded
-from ..engine import Array
-from ..fitting.contracts import threshold_of
-from ..runtime.privacy import HIDDEN, hidden_lines
-from ..studies.fit.cases import Case
-from ..studies.fit.served import Served
-from ..studies.validation.assessment import Assessment
-from .page import Element, Section, Worst
-from .pictures import SMALL, Picture
-from .tables import TableView, some_of, table
+from ... import plot
+from ...columns.kinds.anonymity import banded
+from ...engine import Array
+from ...fitting.contracts import threshold_of
+from ...runtime.privacy import HIDDEN, hidden_lines
+from ...studies.fit.cases import Case
+from ...studies.fit.served import Served
+from ...studies.validation.assessment import Assessment
+from ..html.figures import SMALL, Picture
+from ..html.page import Element, Section, Worst
+from ..html.tables import TableView, some_of, table
 
 _LISTED_CLASSES = 60
 _COUNTED_CLASSES = 12  # of more, a confusion matrix is a picture, and ROC curves are a tangle

@@ -6,13 +6,13 @@ from functools import partial
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from .. import plot
-from ..studies.fit.cases import Case
-from ..studies.fit.served import Served
-from ..studies.validation.assessment import Assessment
-from .page import Element, Section, Worst
-from .pictures import Picture
-from .tables import number
+from ... import plot
+from ...studies.fit.cases import Case
+from ...studies.fit.served import Served
+from ...studies.validation.assessment import Assessment
+from ..html.figures import Picture
+from ..html.page import Element, Section, Worst
+from ..html.tables import number
 
 _BINS = 10  # of the predictions, in their figure
 

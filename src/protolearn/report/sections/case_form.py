@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from ..exports.script import described
-from ..studies.fit.case_trial import Trial
-from .page import Section
+from ...exports.script import described
+from ...studies.fit.case_trial import Trial
+from ..html.page import Section
 
 _TITLE = "Try a case"
 _MOST_LETTERS = 2_500_000  # of the program

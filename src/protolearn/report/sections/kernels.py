@@ -4,18 +4,18 @@ from functools import partial
 
 import numpy as np
 
-from .. import plot
-from ..columns.coded import Coded
-from ..distances.coordinates import coordinates
-from ..engine import Array
-from ..kernels.svm import SubpolynomialSVC
-from ..studies import FitStudy
-from ..studies.fit.served import nearest_items, profiles_by_prototype
-from ..studies.fit.substrings import telling_substrings
-from .page import Element, Section
-from .pictures import Picture
-from .profiles import side_by_side
-from .tables import TableView, some_of, table
+from ... import plot
+from ...columns.coded import Coded
+from ...distances.coordinates import coordinates
+from ...engine import Array
+from ...kernels.svm import SubpolynomialSVC
+from ...studies import FitStudy
+from ...studies.fit.served import nearest_items, profiles_by_prototype
+from ...studies.fit.substrings import telling_substrings
+from ..html.figures import Picture
+from ..html.page import Element, Section
+from ..html.tables import TableView, some_of, table
+from .group_traits import side_by_side
 
 _LISTED = 30  # prototypes
 _GRAM_ROWS = 200

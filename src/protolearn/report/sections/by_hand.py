@@ -5,19 +5,19 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from ..auto.default_model import DefaultModel
-from ..auto.explain.points_table import DOUBLING, LEVEL, START, WORD_KIND
-from ..auto.explain.positions import position_tables
-from ..auto.search.candidates import NEAREST
-from ..columns.kinds.dates import YEAR
-from ..fitting.contracts import Threshold, offers
-from ..io.cells import PAST_THE_LIMIT
-from ..runtime.errors import InputError
-from ..studies import FitStudy
-from ..studies.fit.hand_answers import Points, nearest_answers
-from ..studies.fit.served import Served
-from .page import Section
-from .tables import Grid, TableView, number, table
+from ...auto.default_model import DefaultModel
+from ...auto.explain.points_table import DOUBLING, LEVEL, START, WORD_KIND
+from ...auto.explain.positions import position_tables
+from ...auto.search.candidates import NEAREST
+from ...columns.kinds.dates import YEAR
+from ...fitting.contracts import Threshold, offers
+from ...io.cells import PAST_THE_LIMIT
+from ...runtime.errors import InputError
+from ...studies import FitStudy
+from ...studies.fit.hand_answers import Points, nearest_answers
+from ...studies.fit.served import Served
+from ..html.page import Section
+from ..html.tables import Grid, TableView, number, table
 
 _TITLE = "Work an answer out by hand"
 _MOST_LINES = 600

@@ -7,16 +7,16 @@ from functools import partial
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from .. import plot
-from ..engine import Array
-from ..studies.fit.cases import Case
-from ..studies.fit.served import Served
-from ..studies.validation.assessment import Assessment
-from ..targets.events import Event, cohort_of
-from ..targets.scores import Score
-from .page import Element, Section
-from .pictures import Picture
-from .tables import some_of, table
+from ... import plot
+from ...engine import Array
+from ...studies.fit.cases import Case
+from ...studies.fit.served import Served
+from ...studies.validation.assessment import Assessment
+from ...targets.events import Event, cohort_of
+from ...targets.scores import Score
+from ..html.figures import Picture
+from ..html.page import Element, Section
+from ..html.tables import some_of, table
 
 _RISKS = "low risk", "middle risk", "high risk"
 _Z = 1.96

@@ -7,8 +7,8 @@ own small counts. What is left to do here is to drop what says of itself that it
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..columns.remarks import OfRow
-from ..runtime.privacy import FEWEST_ROWS
+from ...columns.remarks import OfRow
+from ...runtime.privacy import FEWEST_ROWS
 from .page import Cards, Element, Page
 
 _NOTICE = (

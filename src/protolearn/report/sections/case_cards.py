@@ -5,21 +5,21 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from .. import plot
-from ..auto.default_model import DefaultModel
-from ..fitting.contracts import Undilutes, log_scaler_of, offers, tethered_offsets, threshold_of
-from ..plot.style import colour
-from ..runtime.privacy import HIDDEN
-from ..runtime.wording import counted_as, listed, short
-from ..studies.fit.case_traits import CaseTrait, Role, traits_of
-from ..studies.fit.cases import Case, in_turns
-from ..studies.fit.served import Served
-from ..studies.fit.variants import Purpose, size_of
+from ... import plot
+from ...auto.default_model import DefaultModel
+from ...fitting.contracts import Undilutes, log_scaler_of, offers, tethered_offsets, threshold_of
+from ...plot.style import colour
+from ...runtime.privacy import HIDDEN
+from ...runtime.wording import counted_as, listed, short
+from ...studies.fit.case_traits import CaseTrait, Role, traits_of
+from ...studies.fit.cases import Case, in_turns
+from ...studies.fit.served import Served
+from ...studies.fit.variants import Purpose, size_of
+from ..html.figures import Picture
+from ..html.page import Card, Cards, Element, Section
+from ..html.tables import some_of
 from . import as_pictures, scoring
-from .page import Card, Cards, Element, Section
-from .pictures import Picture
-from .profiles import AT_A_GLANCE, Member, lineup, side_by_side
-from .tables import some_of
+from .group_traits import AT_A_GLANCE, Member, lineup, side_by_side
 
 _EXAMPLES = 2
 _FINER = 2  # landmarks on a card

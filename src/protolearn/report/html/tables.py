@@ -8,9 +8,9 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 from markupsafe import Markup
 
-from ..insight.standings import Standing
-from ..plot.style import PALETTE, wide_letters
-from ..runtime.wording import short
+from ...insight.standings import Standing
+from ...plot.style import PALETTE, wide_letters
+from ...runtime.wording import short
 
 _PAGE = 92  # letters that fit across a printed page
 _PADDING, _TRACK = 2, 8  # letters

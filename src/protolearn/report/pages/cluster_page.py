@@ -4,25 +4,25 @@ from functools import partial
 
 import numpy as np
 
-from .. import plot
-from ..cluster.auto_vq import AutoVQ
-from ..cluster.hierarchy import Hierarchy
-from ..distances.coordinates import coordinates
-from ..plot.models import MOST_POINTS
-from ..studies import ClusterStudy
-from ..studies.cluster.heat_map import FEWEST_COLUMNS, cells_of
-from ..studies.cluster.stability import DRAWS, STABLE
-from . import groups, verdicts
-from .page import Page, Section
-from .pictures import WIDE, Picture
-from .tables import some_of
+from ... import plot
+from ...cluster.auto_vq import AutoVQ
+from ...cluster.hierarchy import Hierarchy
+from ...distances.coordinates import coordinates
+from ...plot.models import MOST_POINTS
+from ...studies import ClusterStudy
+from ...studies.cluster.heat_map import FEWEST_COLUMNS, cells_of
+from ...studies.cluster.stability import DRAWS, STABLE
+from ..html.figures import WIDE, Picture
+from ..html.page import Page, Section
+from ..html.tables import some_of
+from ..sections import group_verdicts, groups
 
 _HEAT_NAMES = 36  # that fit on a printed page
 _DRAWN_CELLS = 2**20  # in the projection
 
 
 def page(study: ClusterStudy) -> Page:
-    answer, doubts = verdicts.first_lines(study, "--k"), []
+    answer, doubts = group_verdicts.first_lines(study, "--k"), []
     text = "Clusters are numbered by size from 0, as in rows.csv."
     if not isinstance(study.model.estimator, AutoVQ):
         answer.append(f"The method is {_method(study)}.")

@@ -2,23 +2,32 @@
 
 from dataclasses import replace
 
-from ..auto.default_model import DefaultModel
-from ..columns.remarks import resting_on
-from ..fitting.contracts import HasPrototypes, Threshold, offers
-from ..kernels.base import KernelClassifier
-from ..runtime.wording import counted_as
-from ..studies import FitStudy
-from ..studies.fit.case_trial import trial_of
-from ..studies.fit.cases import cases_of
-from ..studies.fit.paper import EVENTS_FOR_A_COLUMN, EVENTS_IN_ALL
-from ..studies.fit.relevance_spread import LEADING
-from ..studies.fit.served import Served
-from . import by_hand, effects, evaluation, evidence, insides, kernels, opening, scoring
-from .case_form import trying
-from .cases import TypicalCases
-from .methods import methods
-from .page import Page, Section
-from .tables import table
+from ...auto.default_model import DefaultModel
+from ...columns.remarks import resting_on
+from ...fitting.contracts import HasPrototypes, Threshold, offers
+from ...kernels.base import KernelClassifier
+from ...runtime.wording import counted_as
+from ...studies import FitStudy
+from ...studies.fit.case_trial import trial_of
+from ...studies.fit.cases import cases_of
+from ...studies.fit.paper import EVENTS_FOR_A_COLUMN, EVENTS_IN_ALL
+from ...studies.fit.relevance_spread import LEADING
+from ...studies.fit.served import Served
+from ..html.page import Page, Section
+from ..html.tables import table
+from ..sections import (
+    by_hand,
+    drivers as effects,
+    for_reviewers,
+    insides,
+    kernels,
+    opening,
+    scoring,
+)
+from ..sections.case_cards import TypicalCases
+from ..sections.case_form import trying
+from ..sections.methods import methods
+from . import evaluation_page
 
 _STEADY = 0.7  # of the folds, in which the first column should be among the leading ones
 _FAIR_SLOPE = 0.9  # of the calibration, below which a model is commonly held to be overfitted
@@ -82,7 +91,7 @@ def _result(study: FitStudy) -> Section:
 def _on_test_table(study: FitStudy) -> list[Section]:
     if not study.test:
         return []
-    first, *further = evaluation.sections(study.test, study.fewest, study.options.paper)
+    first, *further = evaluation_page.sections(study.test, study.fewest, study.options.paper)
     return [
         replace(first, title="On the test table"),
         *(replace(own, title=f"Test table: {own.title.lower()}", is_open=False) for own in further),
@@ -121,7 +130,7 @@ def _answer(study: FitStudy) -> list[str]:
     if study.held.truth.weights is not None:
         said.append("Scores and shares are under the weights, and counts of rows are not.")
     if study.test:
-        said += evaluation.answer(study.test, "the test table", is_brief=True)
+        said += evaluation_page.answer(study.test, "the test table", is_brief=True)
     return said
 
 
@@ -159,7 +168,7 @@ def page(study: FitStudy) -> Page:
         *_on_test_table(study),
         *of_model,
         *scoring.further(study.held, model, study.fewest),
-        *evidence.sections(study),
+        *for_reviewers.sections(study),
         *_described(study),
         *insides.runs(study),
         insides.training(study),

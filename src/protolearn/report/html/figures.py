@@ -17,11 +17,11 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
-from ..engine import Array
-from ..engine.chunks.threads import thread_count
-from ..plot.style import NAMED, wide_letters
-from ..runtime.forks import with_helpers
-from ..runtime.progress import track
+from ...engine import Array
+from ...engine.chunks.threads import thread_count
+from ...plot.style import NAMED, wide_letters
+from ...runtime.forks import with_helpers
+from ...runtime.progress import track
 
 SMALL, TALL, WIDE = (3.2, 2.6), (4.6, 3.8), (8, 3)  # inches
 

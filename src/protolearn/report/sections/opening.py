@@ -1,13 +1,13 @@
 """The first lines of a fit's report: the score, and whatever changes how it is to be read."""
 
-from ..runtime.wording import listed
-from ..studies import FitStudy
-from ..studies.fit.second_question import SAME_PERIOD
-from ..studies.roles.questions import Question
-from ..studies.validation.assessment import Assessment
-from ..studies.validation.folds import ROW_ORDER
-from ..targets.causes import AS_ASKED
-from . import evidence
+from ...runtime.wording import listed
+from ...studies import FitStudy
+from ...studies.fit.second_question import SAME_PERIOD
+from ...studies.roles.questions import Question
+from ...studies.validation.assessment import Assessment
+from ...studies.validation.folds import ROW_ORDER
+from ...targets.causes import AS_ASKED
+from . import for_reviewers
 
 
 def asked_of(study: FitStudy, question: Question) -> str:
@@ -101,5 +101,5 @@ def lines(study: FitStudy) -> list[str]:
     if not has_skill and study.is_of_use:
         asked = asked_of(study, study.roles.questions.first)
         details.append(f"For {asked}, do not rely on this model, or on its effects.")
-    rest = [score, *evidence.first_lines(study, has_skill), *details]
+    rest = [score, *for_reviewers.first_lines(study, has_skill), *details]
     return [" ".join(first), *rest] if first else rest

@@ -6,20 +6,20 @@ from typing import ClassVar
 
 import numpy as np
 
-from .. import plot
-from ..engine import Array
-from ..forecast.backtest import Backtest
-from ..forecast.decomposition import mean_of
-from ..forecast.intervals import COVERAGE
-from ..forecast.method import MODEL, Method
-from ..forecast.situations import BASELINES, PARTS
-from ..runtime.wording import counted_as
-from ..studies.forecast import ForecastStudy
-from ..targets.scores import Score
-from . import scoring
-from .page import Element, Page, Section
-from .pictures import SMALL, Picture
-from .tables import number, some_of, table
+from ... import plot
+from ...engine import Array
+from ...forecast.backtest import Backtest
+from ...forecast.decomposition import mean_of
+from ...forecast.intervals import COVERAGE
+from ...forecast.method import MODEL, Method
+from ...forecast.situations import BASELINES, PARTS
+from ...runtime.wording import counted_as
+from ...studies.forecast import ForecastStudy
+from ...targets.scores import Score
+from ..html.figures import SMALL, Picture
+from ..html.page import Element, Page, Section
+from ..html.tables import number, some_of, table
+from ..sections import scoring
 
 _NUMBERS = 260_000  # of all series in a page, at up to 8 bytes each
 _HORIZONS = 5  # of the past that is drawn, if there is room

@@ -6,22 +6,22 @@ from functools import partial
 
 import numpy as np
 
-from .. import plot
-from ..engine import Array
-from ..engine.ranks import ranks_of
-from ..plot.style import colour, region_colour
-from ..runtime.privacy import HIDDEN, hidden_lines
-from ..runtime.wording import counted_as
-from ..studies.cluster.stability import DOUBTFUL, STABLE
-from ..studies.data.known_labels import KnownLabel
-from ..studies.data.samples import Comparison
-from ..studies.unlabelled import Unlabelled
-from . import as_pictures, verdicts
-from .page import Card, Cards, Element, Page, Section
-from .pictures import SMALL, Picture
-from .profiles import Member, in_words, lineup, side_by_side
+from ... import plot
+from ...engine import Array
+from ...engine.ranks import ranks_of
+from ...plot.style import colour, region_colour
+from ...runtime.privacy import HIDDEN, hidden_lines
+from ...runtime.wording import counted_as
+from ...studies.cluster.stability import DOUBTFUL, STABLE
+from ...studies.data.known_labels import KnownLabel
+from ...studies.data.samples import Comparison
+from ...studies.unlabelled import Unlabelled
+from ..html.figures import SMALL, Picture
+from ..html.page import Card, Cards, Element, Page, Section
+from ..html.tables import TableView, number, some_of, table
+from . import as_pictures, group_verdicts
+from .group_traits import Member, in_words, lineup, side_by_side
 from .scoring import bracketed
-from .tables import TableView, number, some_of, table
 
 _LISTED = 60  # groups
 _AT_A_GLANCE = 12  # groups
@@ -136,7 +136,7 @@ def page(study: Unlabelled, first: Page, text: str, stability: Array | None = No
     cards, noun = cards_of(study, stability), study.noun
     of_cards = Section(f"The {noun}s", text, [Cards(cards, _selection(study, cards))], True)
     has_means = bool(cards) and not study.data.is_matrix
-    sections = [of_cards, *_known_labels(study), *first.sections, *verdicts.why(study)]
+    sections = [of_cards, *_known_labels(study), *first.sections, *group_verdicts.why(study)]
     lines = list(map(str, cards[:_AT_A_GLANCE]))
     if selection := _selection(study, lines):
         lines.append(f"These are {selection}.")
@@ -145,10 +145,10 @@ def page(study: Unlabelled, first: Page, text: str, stability: Array | None = No
         answer=[*first.answer, *_on_samples(study)],
         sections=[*sections, _means(study)] if has_means and not study.data.canvas else sections,
         remarks=study.data.remarks,
-        drivers=verdicts.drivers(study, _shown(study)),
+        drivers=group_verdicts.drivers(study, _shown(study)),
         glance=[*first.glance, *(_glance(study) if has_means else ())],
         cases=lines,
-        doubts=[*verdicts.doubts(study), *first.doubts],
+        doubts=[*group_verdicts.doubts(study), *first.doubts],
         questions=("Are there groups?", "What parts them?", f"What is each {noun} like?"),
     )
 
