@@ -9,7 +9,7 @@ from lifelines import CoxPHFitter
 from sklearn.model_selection import KFold
 
 import protolearn as pl
-from protolearn.targets.survival import Cohort
+from protolearn.targets.censored_scores import Cohort
 
 from .corpus import corpus_beside
 from .harness import row

@@ -15,7 +15,7 @@ from protolearn.engine.chunks.threads import in_order
 from protolearn.engine.loops.descent import likelihood_sums
 from protolearn.engine.loops.heads import Network
 from protolearn.engine.loops.margins import SOFTPLUS, Activation
-from protolearn.lvq.objective import Objective
+from protolearn.lvq.mean_cost import Objective
 from protolearn.lvq.rules import Margin
 
 from .best_faiss import faiss

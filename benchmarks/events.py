@@ -14,7 +14,7 @@ from sklearn.model_selection import KFold
 from sksurv import ensemble, linear_model, metrics, util
 
 import protolearn as pl
-from protolearn.targets import survival
+from protolearn.targets import censored_scores
 
 MODELS = {
     "ours": lambda: pl.AutoLVQSurvival(n_jobs=1),
@@ -40,7 +40,7 @@ def scored(name: str, X: pd.DataFrame, y: np.ndarray, a: np.ndarray, b: np.ndarr
     concordance = metrics.concordance_index_censored(held["event"], held["time"], risk)[0]
     brier = metrics.integrated_brier_score(held, held, curves, grid)
     times, events = held["time"], held["event"] * 1.0
-    cohort = survival.Cohort.of(times, events)
+    cohort = censored_scores.Cohort.of(times, events)
     assert abs(cohort.concordance(risk).value - concordance) < 1e-3
     assert abs(cohort.brier_losses(1 - curves, grid).mean() - brier) < 5e-3  # ties differ
     return [concordance, brier, seconds, len(getattr(model, "prototypes_", ()))]

@@ -8,8 +8,8 @@ from sklearn.metrics import roc_auc_score
 
 import protolearn as pl
 from protolearn.studies import cluster_study, fit_study
+from protolearn.targets.censored_scores import Cohort
 from protolearn.targets.risks import Risks
-from protolearn.targets.survival import Cohort
 
 from .harness import row
 

@@ -16,7 +16,7 @@ from protolearn.fitting.table_model import TableModel
 from protolearn.studies import Evaluation, FitStudy, evaluate_study, fit_study
 from protolearn.studies.fit.plan import Plan
 from protolearn.studies.fit_options import FitOptions
-from protolearn.targets.base import Target, Truth
+from protolearn.targets.target import Target, Truth
 
 WEIGHT, EXPOSURE = "stands_for", "watched"
 _MOST_ROWS = 3000  # of a larger table, which then takes seconds and not minutes

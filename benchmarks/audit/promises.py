@@ -6,8 +6,8 @@ import lifelines
 import numpy as np
 from scipy.stats import binom
 
-from protolearn.targets.base import Truth
 from protolearn.targets.events import FEWEST_AT_RISK, cohort_of
+from protolearn.targets.target import Truth
 
 from .case import Case, Finished
 from .comparing import Findings, apart, numbers, standard_error

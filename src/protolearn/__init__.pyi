@@ -18,16 +18,16 @@ from .classify.per_class import (
 )
 from .classify.rbf import RBFNetwork as RBFNetwork, RBFNetworkRegressor as RBFNetworkRegressor
 from .cluster.auto_vq import AutoVQ as AutoVQ
-from .cluster.choice import choose_k as choose_k
 from .cluster.fuzzy import FuzzyCMeans as FuzzyCMeans
 from .cluster.gas import NeuralGas as NeuralGas, VectorQuantizer as VectorQuantizer
+from .cluster.group_count import choose_k as choose_k
 from .cluster.hierarchy import Agglomerative as Agglomerative, Divisive as Divisive
 from .cluster.kmeans import KMeans as KMeans
 from .cluster.mixture import Mixture as Mixture
 from .columns.load.whole_table import read_table as read_table
 from .engine.chunks.journal import checkpoints as checkpoints
 from .exports import export as export
-from .fitting.curves import PrepareCurves as PrepareCurves
+from .fitting.prepare_curves import PrepareCurves as PrepareCurves
 from .forecast.forecaster import Forecaster as Forecaster
 from .lvq.angle import AngleGMLVQ as AngleGMLVQ
 from .lvq.glvq import (

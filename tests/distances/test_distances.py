@@ -14,7 +14,7 @@ from protolearn.distances.learnable import ready_for, weights_of
 from protolearn.distances.space import Space
 from protolearn.engine.chunks.rows import Rows
 from protolearn.engine.loops.margins import Activation
-from protolearn.lvq.objective import Objective
+from protolearn.lvq.mean_cost import Objective
 from protolearn.lvq.rules import COSTS, Likelihood, Margin, NearestLikelihood
 from protolearn.lvq.sparsity import Gated
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import protolearn as pl
-from protolearn.forecast.shifts import shifts_in
+from protolearn.forecast.level_shifts import shifts_in
 
 PAST, HORIZON = 72, 12
 STEPS = np.arange(PAST + HORIZON)

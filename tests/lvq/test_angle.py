@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import protolearn as pl
-from protolearn.distances.angle import Angle
 from protolearn.distances.dilution import Dilution
+from protolearn.distances.learned_angle import Angle
 
 
 def urine(n=300, seed=0, dilution=1.0):

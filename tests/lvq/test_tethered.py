@@ -12,7 +12,7 @@ import protolearn as pl
 from protolearn.distances import NAMED
 from protolearn.engine.chunks.rows import Rows
 from protolearn.lvq import gradient
-from protolearn.lvq.objective import _pulled_sums, pulled_sums
+from protolearn.lvq.mean_cost import _pulled_sums, pulled_sums
 
 FAMILY = pl.GLVQ, pl.GRLVQ, pl.GMLVQ, pl.LocalGMLVQ, pl.AngleGMLVQ, pl.SupervisedNeuralGas, pl.RSLVQ
 LEARNING = [

@@ -1,7 +1,7 @@
 import numpy as np
 from sklearn.metrics import roc_curve
 
-from protolearn.plot.inputs import alarms
+from protolearn.plot.arguments import alarms
 
 
 def test_alarms_give_the_roc_curve_of_scikit_learn():

@@ -8,10 +8,10 @@ from sklearn import metrics
 
 import protolearn as pl
 from protolearn.studies.data.known_labels import KnownLabel
-from protolearn.targets.base import Truth
 from protolearn.targets.class_scores import ClassScores
 from protolearn.targets.quantity import NumberScores
 from protolearn.targets.scores import Score
+from protolearn.targets.target import Truth
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])

@@ -8,7 +8,7 @@ from scipy.stats import CensoredData, ecdf
 import protolearn as pl
 from protolearn import report
 from protolearn.studies import evaluate_study, fit_study
-from protolearn.targets.survival import Cohort
+from protolearn.targets.censored_scores import Cohort
 
 pytestmark = pytest.mark.slow
 

@@ -10,8 +10,8 @@ from scipy.special import expit
 
 import protolearn as pl
 from protolearn.studies import fit_study
+from protolearn.targets.censored_scores import Cohort
 from protolearn.targets.risks import Risks
-from protolearn.targets.survival import Cohort
 
 
 def two_causes(rows, seed=0):

@@ -14,8 +14,8 @@ from ..columns.kinds.anonymity import support
 from ..columns.lowering import ProgramCells
 from ..engine import Array
 from ..engine.chunks.rows import Rows
+from ..fitting.base_classifier import Classifier, Explanation
 from ..fitting.checks import Label, Seed, check_number, fitting
-from ..fitting.classifier import Classifier, Explanation
 from ..fitting.contracts import positive_label
 from ..fitting.decisions import (
     ClassWeight,

@@ -20,8 +20,8 @@ from ..engine.chunks.rows import Mapped, Rows
 from ..fitting.census import Census
 from ..fitting.checks import check_choice
 from ..fitting.counterfactuals import Moves
-from ..fitting.evidence import lowered_lack, notes_on_lack
 from ..fitting.inputs import Tabular, new_rows
+from ..fitting.scant_rows import lowered_lack, notes_on_lack
 from ..fitting.showing import table_of_cases
 from ..program.operations import Output
 from .explain.case_distances import Prototypes

@@ -20,9 +20,9 @@ from ..fitting.inputs import Tabular, checked_rows, new_rows, numeric_target
 from ..fitting.lowering import Lowered, Request
 from ..program.operations import Output, node_of
 from ..runtime.errors import InputError
+from ..targets.censored_scores import Cohort
 from ..targets.counts import POISSON
 from ..targets.objectives import Deviance
-from ..targets.survival import Cohort
 from .cohorts import follow_ups_in
 from .explain.points_table import Line
 from .model.baseline_hazard import (

@@ -6,10 +6,10 @@ from ..distances import Distance, DistanceLike, resolve
 from ..distances.space import Space
 from ..engine import Array
 from ..engine.chunks.rows import Rows
+from ..fitting.base_classifier import Classifier
 from ..fitting.batch_steps import ranked
 from ..fitting.calibration import reach_of
 from ..fitting.checks import Seed, check_choice, check_count, generator
-from ..fitting.classifier import Classifier
 from ..fitting.codebook import Codebook
 from ..fitting.inputs import Tabular, new_rows
 from ..fitting.splits import row_keys

@@ -17,10 +17,10 @@ from ..distances.space import Space
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..engine.loops.soft import softmax
+from ..fitting.base_classifier import Classifier
 from ..fitting.batch_steps import membership
 from ..fitting.calibration import reach_of
 from ..fitting.checks import Seed, check_choice, check_number
-from ..fitting.classifier import Classifier
 from ..fitting.codebook import Codebook
 from ..fitting.decisions import ClassWeight
 from ..fitting.nearest_prototype import NearestPrototype

@@ -13,6 +13,7 @@ from ..distances import DistanceLike, resolve
 from ..distances.space import Space
 from ..engine import Array
 from ..engine.chunks.rows import Chunk, Rows
+from ..fitting.base_classifier import Classifier
 from ..fitting.calibration import reach_of, softmax_gain
 from ..fitting.checks import (
     Seed,
@@ -23,7 +24,6 @@ from ..fitting.checks import (
     fitting,
     generator,
 )
-from ..fitting.classifier import Classifier
 from ..fitting.codebook import Codebook
 from ..fitting.decisions import ClassWeight
 from ..fitting.inputs import Tabular, checked_rows, new_rows, numeric_target

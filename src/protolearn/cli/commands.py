@@ -230,7 +230,7 @@ def predict(arguments: Namespace, words: list[str]) -> None:
 
 def dynamics(arguments: Namespace, words: list[str]) -> None:
     from ..dynamics import TwoGaussians, lvq21, rslvq
-    from ..dynamics.rules import rule_of
+    from ..dynamics.modulations import rule_of
     from ..studies.dynamics import DynamicsStudy, dynamics_study
 
     a, tuned = arguments, {"lvq2.1": lvq21(arguments.window), "rslvq": rslvq(arguments.softness)}

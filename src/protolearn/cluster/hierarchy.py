@@ -25,7 +25,7 @@ from ..fitting.surroundings import Sites
 from ..fitting.unsupervised import Unsupervised
 from ..runtime.errors import InputError
 from ..runtime.memory import check_room
-from . import merging, splitting, trees
+from . import merging, split_order, trees
 from .base import check_cluster_count
 from .merging import Merges
 
@@ -320,5 +320,7 @@ class Divisive(Hierarchy):
                 f"Bisecting needs means, which {self.distance!r} does not have; use 'diana'."
             )
         if self.method != "diana" and distance.search.on_tiles:
-            return splitting.top_down(partial(splitting.bisect, X), len(X))
-        return splitting.top_down(partial(splitting.splinter, self._matrix(X, distance)), len(X))
+            return split_order.top_down(partial(split_order.bisect, X), len(X))
+        return split_order.top_down(
+            partial(split_order.splinter, self._matrix(X, distance)), len(X)
+        )

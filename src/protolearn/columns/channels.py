@@ -13,7 +13,7 @@ from ..engine import Array
 from ..engine.ranks import ranks_of
 from ..io.cells import Notation
 from ..io.pictures import Canvas
-from ..program.curves import bridged
+from ..program.curve_gaps import bridged
 from ..runtime.errors import InputError
 from ..runtime.wording import listed
 from .cells.column import Column

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..engine import Array
 from ..engine.chunks.lazy import Matrix
-from ..io.names import unique_names
+from ..io.column_names import unique_names
 from ..runtime.memory import check_room
 from .kinds.anonymity import aggregated
 from .kinds.feature import Feature

@@ -12,9 +12,9 @@ import polars as pl
 
 from ..engine import Array
 from ..io.cells import numeric, units_in
-from ..io.column import FILE_NAMES
-from ..io.names import key_of
-from ..io.table import RawTable
+from ..io.column_names import key_of
+from ..io.raw_column import FILE_NAMES
+from ..io.raw_table import RawTable
 from ..runtime.errors import InputError
 from ..runtime.wording import counted_as, listed
 from .cells.column import Column

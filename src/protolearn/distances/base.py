@@ -12,7 +12,7 @@ from ..engine.lbfgs import lbfgs
 from ..engine.loops.formulas import GIVEN, Formula
 from ..runtime.errors import InputError
 from .domains import Domain
-from .search import Search
+from .placement import Search
 
 _NODES = 8  # of the Gauss-Legendre rule in `terms`, which is then exact up to the 15th power
 _AT_ONCE = 32  # rows in `terms`; `gradient` pairs each with all the others

@@ -12,7 +12,7 @@ from ..engine.loops.nearest import all_distances, distances_to, neighbours
 from ..engine.vectors.tiles import pack
 from .base import Distance
 from .domains import Sphere
-from .search import Finder, Ranker, Search
+from .placement import Finder, Ranker, Search
 
 Q = TypeVar("Q", bound="Quadratic", covariant=True)
 

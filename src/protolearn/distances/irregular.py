@@ -19,7 +19,7 @@ from ..engine.vectors.tiles import pack
 from .base import Distance
 from .domains import Domain, Sphere
 from .euclidean import Euclidean, TiledSearch
-from .search import Finder, Ranker, Search
+from .placement import Finder, Ranker, Search
 
 _DOUBLE = np.dtype(np.float64)
 _FEW = 16  # prototypes; up to here, setting the whole rows apart costs more than the tiles save

@@ -14,7 +14,7 @@ from .base import Distance
 from .euclidean import Quadratic, TiledSearch
 from .learnable import Learnable
 from .linear import Linear, roots_of
-from .search import Finder, Search
+from .placement import Finder, Search
 from .whitening import spread_of
 
 _QUIET = 0.05  # a direction with this share of the mean variance starts at half weight

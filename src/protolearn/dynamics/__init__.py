@@ -2,7 +2,7 @@
 
 from .analysis import Stationary, best_stop, error_against_prior, optimal_schedule, stationary
 from .model import Gaussians, State, TwoGaussians
-from .rules import RULES, Rule, lvq21, rslvq
+from .modulations import RULES, Rule, lvq21, rslvq
 from .simulation import Runs, simulate
 from .theory import Curve, small_rate_limit, solve
 

@@ -10,7 +10,7 @@ from ..engine import Array
 from ..fitting.checks import check_count
 from ..runtime.errors import InputError
 from .model import Gaussians, State, TwoGaussians
-from .rules import Rule, rule_of
+from .modulations import Rule, rule_of
 from .theory import Curve, Equations, Rate, has_diverged, rate_at, solve, starting_state
 
 

@@ -14,7 +14,7 @@ from ..fitting.checks import Seed, check_count, generator
 from ..runtime.errors import InputError
 from ..runtime.progress import track
 from .model import Gaussians, State, root_of
-from .rules import Rule, rule_of
+from .modulations import Rule, rule_of
 from .theory import LAST_SIZE, Curve, Rate, has_diverged, rate_at, starting_state, times
 
 MOST_WORK = 1e13  # runs x steps x dimension

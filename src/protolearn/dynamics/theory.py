@@ -12,7 +12,7 @@ from ..engine.loops.drift import drift, step_drift
 from ..fitting.checks import check_count, check_number
 from ..runtime.errors import InputError
 from .model import Gaussians, State, normal_points, root_of
-from .rules import Rule, rule_of
+from .modulations import Rule, rule_of
 
 Rate = float | Callable[[float], float]
 LAST_SIZE = 1e100  # a curve ends before Q passes this

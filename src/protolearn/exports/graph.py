@@ -11,7 +11,7 @@ from itertools import groupby
 import numpy as np
 from onnx import ValueInfoProto, helper
 
-from ..io.names import unique_names
+from ..io.column_names import unique_names
 from ..program.operations import (
     Apply,
     Count,

@@ -9,13 +9,13 @@ from ..columns.lowering import ProgramCells
 from ..fitting.contracts import offers
 from ..fitting.lowering import Lowerable, Lowered, Request
 from ..fitting.table_model import Fitted, estimator_of, table_model_of
-from ..io.names import typed_headers
+from ..io.column_names import typed_headers
 from ..program.formulas import less, refusing
 from ..program.operations import Cell, Native, Node, Output, Program
 from ..program.readers import Reader
 from ..runtime.errors import InputError
 from ..runtime.wording import listed
-from ..targets.choice import target_of
+from ..targets.tasks import target_of
 
 
 def lowered_model(fitted: Fitted, at: Sequence[float] = ()) -> Lowered:

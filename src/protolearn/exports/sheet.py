@@ -11,7 +11,7 @@ from ..columns.cells.date_spellings import SECONDS, SERIALS
 from ..program.operations import WORD, Output, Program
 from ..program.readers import Reader
 from .letters import Alphabet
-from .reading import Readings
+from .text_readers import Readings
 
 TABLES = "Tables"  # the name of the sheet
 _OWN_TEXTS = {"", *digits, *" .,"}  # that may stand in a formula

@@ -12,8 +12,8 @@ from .dialects import Dialect, dialect_named
 from .layers import in_layers
 from .letters import Alphabet
 from .lowering import check_plain
-from .reading import UNREAD, Readings
 from .scalars import Scalar
+from .text_readers import UNREAD, Readings
 
 _TEMPLATES = {
     "subtract": "({} - {})", "multiply": "({} * {})", "divide": "({} / {})",

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from ..distances import Distance
 from ..distances.irregular import Partial, has_gaps
-from ..distances.search import Finder
+from ..distances.placement import Finder
 from ..distances.space import Space
 from ..engine import Array
 from ..engine.chunks.journal import journaled_sum

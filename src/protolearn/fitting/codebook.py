@@ -8,10 +8,10 @@ import numpy as np
 from scipy.sparse import issparse
 
 from ..columns.lowering import ProgramCells
-from ..distances.angle import Angle
 from ..distances.learned import LocalMatrix
+from ..distances.learned_angle import Angle
+from ..distances.placement import Finder
 from ..distances.scaler import Scaler
-from ..distances.search import Finder
 from ..distances.space import Space
 from ..engine import Array
 from ..engine.chunks.rows import Chunk, Mapped, Rows

@@ -21,9 +21,9 @@ from ..runtime.wording import listed
 from .census import Census
 from .checks import Label, as_counts, check_number, check_weights
 from .conformal import conformal_rank, ranked_scores
-from .evidence import lacks_evidence
 from .inputs import Tabular, columns_in, group_numbers
 from .labels import KnowsClasses
+from .scant_rows import lacks_evidence
 from .splits import inner_folds
 
 TIED = 1e-12  # probabilities that differ by less are equal, and the first class is named

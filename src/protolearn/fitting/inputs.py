@@ -28,9 +28,9 @@ from ..columns.table import Table
 from ..engine import Array
 from ..engine.chunks.lazy import Lazy, plain
 from ..engine.chunks.rows import Chunk, Rows
+from ..io.column_names import key_of
 from ..io.formats import from_memory
 from ..io.frames import collected, is_all_numbers, library_of, with_gaps_of_r
-from ..io.names import key_of
 from ..io.options import Options
 from ..runtime.errors import InputError
 from ..runtime.wording import listed

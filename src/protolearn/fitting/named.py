@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..columns.frames.coding import Frame, frame_of, index_of
 from ..engine import Array
+from ..io.column_names import unique_names
 from ..io.frames import library_of
-from ..io.names import unique_names
 
 if TYPE_CHECKING:
     import pandas

@@ -12,15 +12,15 @@ from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..program.formulas import first_highest, highest, softmax
 from ..program.operations import Output, joined
+from .base_classifier import Classifier, Explanation
 from .calibration import Calibration
 from .checks import Label
-from .classifier import Classifier, Explanation
 from .codebook import Codebook, nearest_among
 from .decisions import class_index
-from .evidence import lowered_lack
 from .inputs import Tabular, columns_in, new_rows
 from .lowering import Lowered, Request, class_outputs, decision
 from .named import Named
+from .scant_rows import lowered_lack
 from .splits import inner_folds
 
 _CALIBRATION_ROWS = 3000

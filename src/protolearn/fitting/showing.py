@@ -10,7 +10,7 @@ from sklearn.utils import estimator_html_repr
 from ..columns.coded import Coded
 from ..columns.frames.coding import Frame, frame_of
 from ..engine import Array
-from ..io.names import unique_names
+from ..io.column_names import unique_names
 from ..runtime.wording import counted_as, short
 from .contracts import (
     Form,

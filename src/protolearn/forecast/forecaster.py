@@ -15,9 +15,9 @@ from ..columns.load.whole_table import read_blocks
 from ..columns.table import Table
 from ..engine import Array
 from ..fitting.checks import check_count, fitting
+from ..io.column_names import unique_names
 from ..io.formats import from_series
 from ..io.frames import library_of
-from ..io.names import unique_names
 from ..io.options import Options
 from ..io.reading import Readable
 from ..runtime.errors import InputError
@@ -26,7 +26,7 @@ from .arrangement import Arrangement
 from .backtest import Backtest
 from .intervals import count_ends, summed
 from .method import Method, periods_in
-from .orders import Orders
+from .order_lists import Orders
 from .panel import Panel
 from .situations import BASELINES
 

@@ -10,7 +10,7 @@ from ..auto.regressor import AutoLVQRegressor
 from ..columns.coded import Coded, Columns
 from ..columns.kinds.number import Number
 from ..engine import Array
-from ..io.names import unique_names
+from ..io.column_names import unique_names
 from ..runtime.privacy import FEWEST_ROWS
 from .decomposition import FADINGS, mean_of, on_its_scale, seasons_of, slope_of
 from .intervals import (
@@ -21,8 +21,8 @@ from .intervals import (
     count_ends,
     flattery,
 )
+from .level_shifts import Shifts
 from .panel import Panel
-from .shifts import Shifts
 from .situations import (
     BASELINES,
     LEVEL,

@@ -16,8 +16,8 @@ from .decomposition import (
     slow_level,
     smoothed,
 )
+from .level_shifts import Shifts, shifts_in
 from .panel import Panel
-from .shifts import Shifts, shifts_in
 
 LEVEL, TREND, SEASON, OTHERS = PARTS = "level", "trend", "season", "other columns"
 # What the model learns from, and the part of a forecast that each belongs to.

@@ -14,7 +14,7 @@ from ..runtime.errors import InputError
 from ..runtime.memory import check_room
 from .formats import from_series
 from .options import Options
-from .table import RawTable
+from .raw_table import RawTable
 from .text import open_text
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..engine import Array
-from .names import key_of
+from .column_names import key_of
 
 # The usual cofactors of arcsinh(x / cofactor), which is linear below them and a logarithm above.
 _FLUORESCENCE, _MASS = 150.0, 5.0

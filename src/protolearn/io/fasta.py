@@ -10,7 +10,7 @@ import polars as pl
 from ..runtime.errors import InputError
 from .formats import from_series
 from .options import Options
-from .table import RawTable
+from .raw_table import RawTable
 from .text import open_text
 
 SUFFIXES = (".fasta", ".fa", ".fas", ".fna", ".faa", ".ffn")

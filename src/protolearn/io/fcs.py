@@ -18,8 +18,8 @@ from ..runtime.wording import listed
 from .channels import Channel, are_transformed, cofactors_of, is_mass_cytometry, names_of
 from .formats import from_series
 from .options import Options
+from .raw_table import RawTable
 from .spillover import Compensation, NoCompensationError
-from .table import RawTable
 
 if TYPE_CHECKING:
     from flowio import FlowData

@@ -13,15 +13,15 @@ from ..runtime.errors import InputError
 from ..runtime.wording import counted_as, listed
 from .archives import ASIDES
 from .cells import Notation
-from .column import FILE_NAMES, RawColumn
+from .column_names import key_of, unique_names
 from .fcs import FCS
 from .formats import natural_order, parquet_files
-from .names import key_of, unique_names
 from .options import Options
 from .pictures import picture_files
+from .raw_column import FILE_NAMES, RawColumn
+from .raw_table import RawTable, ending_with
 from .reading import raw_blocks
 from .sample_names import FORMATS, format_of, sample_key, sample_keys, sample_name
-from .table import RawTable, ending_with
 
 _HIDDEN = (".", "~$")  # the second is the lock of an open workbook
 _MOST_BYTES_OF_LABELS = 2**18  # a larger file is taken for a sample, and not read twice to see

@@ -22,12 +22,12 @@ from ..runtime.extras import needing
 from ..runtime.memory import check_room
 from .archives import too_large
 from .cells import Notation, decimal_mark
-from .column import RawColumn
+from .column_names import typed_headers, unique_names
 from .frames import library_of, series_in
-from .names import typed_headers, unique_names
 from .options import MOST_COLUMNS, MOST_EXPANDED_BYTES, Options
 from .pictures import on_pages, series_of_array, series_of_files
-from .table import RawTable
+from .raw_column import RawColumn
+from .raw_table import RawTable
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook

@@ -13,7 +13,7 @@ from ..runtime.errors import InputError
 from ..runtime.memory import check_room
 from .formats import from_series
 from .options import Options
-from .table import RawTable
+from .raw_table import RawTable
 from .text import open_text, opened
 
 Json: TypeAlias = "dict[str, Json] | list[Json] | str | float | bool | None"

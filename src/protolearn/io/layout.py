@@ -12,7 +12,7 @@ import polars as pl
 from ..engine import Array
 from ..runtime.errors import InputError
 from .cells import Notation, decimal_mark, numeric, units_in
-from .names import key_of
+from .column_names import key_of
 from .options import MOST_COLUMNS, Options
 from .records import Record, records
 

@@ -10,7 +10,7 @@ from ..runtime.wording import listed
 from .options import Options
 from .r_objects import RValue, stored_in
 from .r_vectors import UnreadableError, cells_of, doubt_about
-from .table import RawTable
+from .raw_table import RawTable
 from .variables import Variable, from_variables
 
 R_DATA = ".rds", ".rdata", ".rda"

@@ -18,17 +18,17 @@ from numpy.typing import ArrayLike
 from ..runtime.errors import InputError
 from . import archives, formats
 from .arff import from_arff
+from .column_names import typed_headers
 from .fasta import from_fasta, is_fasta
 from .fcs import FCS, fcs_blocks
 from .json_records import JSON, is_json, json_blocks
 from .layout import layout_of
-from .names import typed_headers
 from .options import Options
 from .pictures import picture_files
 from .r_data import R_DATA, from_r
+from .raw_table import RawTable
 from .records import records
 from .statistics import STATISTICS, from_statistics
-from .table import RawTable
 from .text import open_text, text_blocks
 
 Readable: TypeAlias = "str | os.PathLike[str] | IntoFrame | ArrayLike"

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from .archives import PACKED
-from .column import RawColumn
+from .column_names import plain_text
 from .fcs import FCS
-from .names import plain_text
+from .raw_column import RawColumn
 from .reading import WORKBOOKS
 
 # The formats of a folder's files. Only the first that it has is data, so notes.txt does no harm.

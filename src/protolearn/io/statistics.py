@@ -9,9 +9,9 @@ from ..runtime.errors import InputError
 from ..runtime.extras import needing
 from .counted_time import NoTimeError
 from .options import Options
+from .raw_table import RawTable
 from .spss_weight import weight_among_numbers
 from .statistics_dates import of_sas, of_spss, of_stata
-from .table import RawTable
 from .variables import Variable, from_variables, labelled
 
 # The reader in pyreadstat, and the rules for dates.

@@ -10,7 +10,7 @@ from scipy import sparse
 from ..runtime.errors import InputError
 from .formats import from_series
 from .options import Options
-from .table import RawTable
+from .raw_table import RawTable
 from .text import opened
 
 MOST_SPARSE_COLUMNS = 20_000_000

@@ -18,13 +18,13 @@ import polars as pl
 from ..engine import Array
 from ..runtime.errors import InputError
 from ..runtime.wording import counted_as
-from .column import RawColumn
+from .column_names import typed_headers, unique_names
 from .encoding import encoding_of, wide_encoding_of
 from .layout import Layout, layout_of
-from .names import typed_headers, unique_names
 from .options import MOST_LINE_BYTES, Options
+from .raw_column import RawColumn
+from .raw_table import RawTable
 from .records import OpenQuote, Record, records
-from .table import RawTable
 from .tidiness import tidy_bytes
 
 _BLOCK = 2**23  # characters

@@ -8,7 +8,7 @@ import polars as pl
 
 from .formats import from_series
 from .options import Options
-from .table import RawTable
+from .raw_table import RawTable
 
 _MOST_CODES = 12  # of a column that has labels for only some of them, and is still a category
 

@@ -2,7 +2,7 @@
 
 from .empirical import EmpiricalKernelMap, dominance, subpolynomial
 from .functions import RBF, Kernel, Linear, Polynomial, Precomputed
-from .prototypes import KernelGLVQ, MedianGLVQ, RelationalGLVQ
+from .relational import KernelGLVQ, MedianGLVQ, RelationalGLVQ
 from .strings import EditDistance, Spectrum, Subsequence
 from .svm import SubpolynomialSVC
 from .transductive import shrink_root, spectral, transduce

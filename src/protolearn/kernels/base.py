@@ -12,8 +12,8 @@ from ..fitting.decisions import Deciding, class_factors
 from ..fitting.inputs import Tabular, group_numbers, labels_in
 from ..fitting.splits import copies, kept_together, linked, splits_of
 from ..runtime.errors import InputError
+from .anchors import Kernelized
 from .functions import Items, Kernel
-from .inputs import Kernelized
 
 
 class KernelClassifier(Deciding, ClassifierMixin, Kernelized):

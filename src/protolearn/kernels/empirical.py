@@ -9,8 +9,8 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from ..engine import Array
 from ..fitting.checks import Seed, check_count, check_number, generator
 from ..fitting.inputs import Tabular
+from .anchors import Anchors, Kernelized, landmarks
 from .functions import Kernel
-from .inputs import Anchors, Kernelized, landmarks
 
 
 def subpolynomial(K: Array, exponent: float) -> Array:

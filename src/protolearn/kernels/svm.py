@@ -15,10 +15,10 @@ from ..fitting.decisions import ClassWeight
 from ..fitting.inputs import Tabular
 from ..runtime.errors import InputError
 from ..runtime.progress import track
+from .anchors import Anchors, landmarks
 from .base import KernelClassifier, held_out
 from .empirical import Subpolynomial, dominance
 from .functions import Items, Kernel
-from .inputs import Anchors, landmarks
 
 Form = str | float  # "plain", "cosine", or the exponent of a sub-polynomial kernel
 

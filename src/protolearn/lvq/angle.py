@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 
 from ..columns.coded import Coded
 from ..distances import Distance
-from ..distances.angle import Angle, undiluted_scaler
 from ..distances.dilution import Dilution
 from ..distances.learned import Relevance
+from ..distances.learned_angle import Angle, undiluted_scaler
 from ..distances.scaler import Scaler
 from ..engine import Array
 from ..engine.chunks.rows import Rows
@@ -18,7 +18,7 @@ from ..fitting.calibration import reach_of
 from ..fitting.checks import Seed, check_count
 from ..fitting.codebook import Codebook
 from ..fitting.decisions import ClassWeight
-from ..fitting.gaps import with_donors
+from ..fitting.donor_choice import with_donors
 from ..fitting.inputs import Tabular, coded_rows, columns_in, new_rows
 from ..program.operations import WORD
 from .glvq import GLVQ

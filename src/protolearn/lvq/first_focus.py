@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..distances.angle import Angle
 from ..distances.learned import Learned, LocalMatrix, Matrix
+from ..distances.learned_angle import Angle
 from ..distances.scaler import Scaler
 from ..engine import Array
 from .differences import Differences

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from ..distances import Distance, DistanceLike, MatrixRelevance, Relevance, resolve
-from ..distances.angle import Angle
 from ..distances.learnable import ready_for
 from ..distances.learned import Learned, Matrix
+from ..distances.learned_angle import Angle
 from ..distances.linear import Fixed, roots_of
 from ..distances.scaler import Scaler
 from ..distances.space import Space
@@ -22,13 +22,13 @@ from ..engine.lbfgs import lbfgs
 from ..fitting.calibration import Calibration
 from ..fitting.checks import Seed, check_choice, check_count, check_number, generator
 from ..fitting.codebook import Codebook
-from ..fitting.gaps import with_donors
+from ..fitting.donor_choice import with_donors
 from ..fitting.inputs import Tabular, columns_in
 from ..runtime.errors import InputError
 from .differences import Differences
 from .first_focus import FirstFocus
 from .focus import Focus
-from .objective import Objective
+from .mean_cost import Objective
 from .relevance import MatrixReadout
 from .rules import Cost, NearestLikelihood
 from .solvers import Adam, descend, waypoint

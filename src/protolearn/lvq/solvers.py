@@ -10,7 +10,7 @@ from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..runtime.errors import DivergenceError
 from ..runtime.progress import track
-from .objective import Objective as Free
+from .mean_cost import Objective as Free
 from .tethered import Tethered
 
 Objective = Free | Tethered

@@ -17,7 +17,7 @@ from ..fitting.codebook import Codebook
 from ..fitting.inputs import Tabular
 from ..runtime.errors import InputError
 from ..runtime.progress import track
-from .objective import Objective
+from .mean_cost import Objective
 from .rules import Cost, Margin
 
 

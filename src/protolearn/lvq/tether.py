@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..distances.angle import Angle
+from ..distances.learned_angle import Angle
 from ..distances.space import Space
 from ..engine import Array
 from ..engine.chunks.rows import Rows

@@ -11,7 +11,7 @@ from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.codebook import Codebook
 from .focus import Focus
-from .objective import pulled_sums, weight_penalty, weight_sizes
+from .mean_cost import pulled_sums, weight_penalty, weight_sizes
 from .rules import Cost, NearestLikelihood
 from .tether import Tether
 

@@ -1,6 +1,6 @@
 from .clusters import choice, curves, dendrogram, heat_map, merits, profiles, sample_shares
 from .dynamics import learning_curves, order_parameters, paths
-from .effects import answer, effect
+from .effect_curves import answer, effect
 from .maps import component_plane, hits, labelled_map, regions, u_matrix, units
 from .models import (
     eigenvalues,
@@ -23,7 +23,7 @@ from .runs import (
 )
 from .series import errors_by_step, situation
 from .spectra import curve_prototypes, picture_grid
-from .survival import survival_calibration, survival_curves
+from .time_to_event import survival_calibration, survival_curves
 from .validation import (
     comparison,
     confusion_matrix,

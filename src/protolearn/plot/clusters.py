@@ -10,14 +10,14 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from ..cluster import trees
-from ..cluster.choice import Choice
+from ..cluster.group_count import Choice
 from ..cluster.groups.search import Findings
 from ..cluster.hierarchy import Agglomerative
 from ..distances.scaler import Scaler
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.inputs import Tabular
-from .inputs import ColumnNames, matrix_and_names, numbered
+from .arguments import ColumnNames, matrix_and_names, numbered
 from .models import selection
 from .spectra import curve_prototypes
 from .style import (

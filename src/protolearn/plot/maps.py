@@ -16,7 +16,7 @@ from ..engine import Array
 from ..fitting.inputs import column_index, columns_in
 from ..fitting.table_model import Fitted, estimator_of
 from ..maps.lattice import Lattice
-from .inputs import numbered
+from .arguments import numbered
 from .style import PALETTE, axes, colour, colour_bar, legend, marker, region_colour, wrapped
 
 _NUMBERED_PATCH = 0.01  # of the units

@@ -32,7 +32,7 @@ from ..lvq.angle import AngleGMLVQ
 from ..lvq.relevance import MatrixReadout
 from ..lvq.sparsity import RelevancePath
 from ..maps.base import principal_plane
-from .inputs import ColumnNames, matrix_and_names, numbered
+from .arguments import ColumnNames, matrix_and_names, numbered
 from .style import (
     GREY,
     axes,

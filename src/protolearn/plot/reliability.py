@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from .inputs import alarms
+from .arguments import alarms
 from .models import MOST_POINTS
 from .style import GREY, axes, colour, percentages, place_legend, plain, plain_numbers
 

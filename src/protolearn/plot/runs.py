@@ -13,7 +13,7 @@ from ..fitting.contracts import classes_of
 from ..fitting.inputs import columns_in
 from ..fitting.table_model import HoldsModel, estimator_of
 from ..runtime.errors import InputError
-from .inputs import ColumnNames, numbered
+from .arguments import ColumnNames, numbered
 from .models import MOST_NAMED, MOST_POINTS, draw_eigenvalues, draw_matrix, selection, standardised
 from .style import (
     GREY,

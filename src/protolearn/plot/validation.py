@@ -11,7 +11,7 @@ from ..engine import Array
 from ..fitting.contracts import classes_of
 from ..fitting.table_model import Fitted, estimator_of
 from ..runtime.privacy import HIDDEN, hidden_lines
-from .inputs import alarms, numbered
+from .arguments import alarms, numbered
 from .style import (
     GREY,
     axes,

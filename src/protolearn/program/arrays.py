@@ -5,7 +5,7 @@ from functools import reduce
 
 import numpy as np
 
-from .curves import bridged, fill_gaps
+from .curve_gaps import bridged, fill_gaps
 from .operations import (
     Apply,
     Bridge,

@@ -14,12 +14,12 @@ from sklearn.utils.validation import check_is_fitted
 from ..runtime.errors import InputError
 from ..runtime.version import VERSION
 from .atomic import replacing
-from .checks import check_whole, checksum
 from .codec import Reader, Writer, can_store
 from .format1 import from_format_1
 from .format2 import from_format_2
 from .format3 import from_format_3
 from .format4 import from_format_4
+from .integrity import check_whole, checksum
 
 FORMAT = 5
 MOST_BYTES = 8 * 2**30  # once expanded
@@ -62,7 +62,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     model : estimator or TableModel
     """
     if Path(path).suffix.lower() == ".csv":
-        from .points import load_points
+        from .points_file import load_points
 
         return load_points(path)
     try:

@@ -292,7 +292,7 @@ _store("kernels.svm", "Candidate")
 _store(
     "kernels.svm", "Machine", required("weights", _ANCHORS, _OUTPUTS), required("bias", _OUTPUTS)
 )
-_store("kernels.inputs", "Anchors", *_shaped((_ANCHORS,), "index", "diagonal"))
+_store("kernels.anchors", "Anchors", *_shaped((_ANCHORS,), "index", "diagonal"))
 
 # Distances.
 _ANCHOR = required("anchor_", _RANK, _COORDINATES)
@@ -308,7 +308,11 @@ _store("distances", "Relevance", *_shaped((_EXPANDED,), "weights_", "anchor_"))
 _ON_COLUMNS = _shaped((_RANK, _EXPANDED), "weights_", "anchor_")
 _store("distances.learned", "Matrix", *_ON_COLUMNS)
 _store(
-    "distances.angle", "Angle", *_ON_COLUMNS, required("mean_", _EXPANDED), required("dilution_")
+    "distances.learned_angle",
+    "Angle",
+    *_ON_COLUMNS,
+    required("mean_", _EXPANDED),
+    required("dilution_"),
 )
 _store(
     "distances.learned",
@@ -359,7 +363,7 @@ _store(
     optional("orders_"),
     optional("latest_details_"),
 )
-_store("forecast.orders", "Orders")
+_store("forecast.order_lists", "Orders")
 _store("forecast.arrangement", ("Arrangement", "Clock"))
 _store("forecast.spacing", "Spacing")
 _store("forecast.method", "Method")

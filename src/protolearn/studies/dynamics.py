@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from .. import dynamics
-from ..dynamics.rules import rule_of
+from ..dynamics.modulations import rule_of
 from ..engine import Array
 from .study import Study
 

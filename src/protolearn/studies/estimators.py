@@ -45,7 +45,7 @@ def build(
 
 def _by_name(setting: str, name: str) -> BaseEstimator:
     """The kernel or distance itself, so that its own parameters can be set."""
-    module = {"kernel": "kernels.inputs", "distance": "distances"}.get(setting)
+    module = {"kernel": "kernels.anchors", "distance": "distances"}.get(setting)
     named = import_module(f"protolearn.{module}").NAMED if module else {}
     if name not in named:
         raise InputError(f'{setting} is "{name}", which has no settings of its own.')

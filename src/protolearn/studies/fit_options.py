@@ -9,7 +9,7 @@ from ..engine.chunks.threads import thread_count
 from ..fitting.checks import check_choice, check_count, check_number
 from ..io.reading import Readable
 from ..names import SCALES
-from ..targets.choice import TargetOptions
+from ..targets.tasks import TargetOptions
 from .data.source import Data
 
 Costs = tuple[float, float] | Mapping[str, float]

@@ -18,9 +18,9 @@ from ..fitting.contracts import (
     offers,
 )
 from ..fitting.table_model import Features, TableModel
-from ..io.names import unique_names
+from ..io.column_names import unique_names
 from ..targets.answers import Answers
-from ..targets.base import Target
+from ..targets.target import Target
 
 Results = dict[str, Array | pl.Series]
 

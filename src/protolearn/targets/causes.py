@@ -10,7 +10,7 @@ from ..columns.cells.spelling import folded
 from ..engine import Array
 from ..engine.ranks import ranks_of
 from ..fitting.decisions import class_index
-from ..io.names import words_of_name
+from ..io.column_names import words_of_name
 from ..runtime.errors import InputError
 from ..runtime.wording import listed
 

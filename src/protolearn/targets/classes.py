@@ -23,10 +23,10 @@ from ..io.options import MOST_CLASSES
 from ..runtime.errors import InputError
 from ..runtime.wording import counted_as, listed
 from .answers import Answers
-from .base import DECIMALS, Target, Truth, Verdict, latest_of
 from .class_scores import ClassScores, ranking
 from .risks import Risks
 from .scores import Performance, Score, Scores
+from .target import DECIMALS, Target, Truth, Verdict, latest_of
 
 _ASSOCIATED = 20  # classes
 _BALANCED = "Balanced accuracy, where each class counts the same"

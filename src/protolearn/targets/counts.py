@@ -16,12 +16,12 @@ from ..fitting.table_model import Features
 from ..runtime.errors import InputError
 from ..runtime.wording import short
 from .answers import Answers
-from .base import Truth, Verdict, latest_of
 from .links import Link, deviances
 from .objective import NumberObjective
 from .objectives import Deviance, FlooredError, SquaredError
 from .quantity import NumberScores, Quantity, by_guessing
 from .scores import Performance, Score, Scores
+from .target import Truth, Verdict, latest_of
 
 _SKEWED = 0.5
 _MANY_ZEROS = 0.1  # of the rows

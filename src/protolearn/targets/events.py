@@ -19,11 +19,11 @@ from ..fitting.table_model import Features
 from ..runtime.errors import InputError
 from ..runtime.wording import listed
 from .answers import Answers
-from .base import DECIMALS, Target, Truth, Verdict
 from .causes import causes_in
+from .censored_scores import Cohort
 from .risks import Risks
 from .scores import Performance, Score, Scores
-from .survival import Cohort
+from .target import DECIMALS, Target, Truth, Verdict
 
 _GRID = 25  # times, over which the Brier score is integrated
 FEWEST_AT_RISK = 20  # rows, among which a curve can still be checked

@@ -18,7 +18,7 @@ from ..columns.span import Span
 from ..columns.table import Table
 from ..engine import Array
 from ..engine.ranks import ranks_of
-from ..io.names import words_of_name
+from ..io.column_names import words_of_name
 from .causes import censored_by_words, is_a_censoring, share_shorter
 
 _EVENT = re.compile(

@@ -11,11 +11,11 @@ from ..engine.chunks.rows import Rows
 from ..engine.loops.losses import PINBALL, Loss
 from ..runtime.wording import short
 from .answers import Answers
-from .base import Truth, Verdict
 from .links import Link
 from .objective import NumberObjective, Quoted
 from .quantity import Quantity
 from .scores import Performance, Score, Scores
+from .target import Truth, Verdict
 
 _ROUNDED = 0.03  # deviations, over which Newton's method rounds the loss's corner
 

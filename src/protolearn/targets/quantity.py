@@ -20,11 +20,11 @@ from ..fitting.table_model import Features
 from ..runtime.errors import InputError
 from ..runtime.wording import counted_as, short
 from .answers import Answers
-from .base import Target, Truth, Verdict, latest_of
 from .far import FarTargets
 from .links import deviances
 from .risks import Calibration, calibration_of_numbers
 from .scores import Performance, Score, Scores
+from .target import Target, Truth, Verdict, latest_of
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...engine import Array
-from ...program.curves import fill_gaps
+from ...program.curve_gaps import fill_gaps
 
 _MOST_AXES = 64
 _ROWS_FOR_AN_AXIS = 3  # complete ones; with fewer, the axes would take up the noise too

@@ -9,7 +9,7 @@ from ...engine import Array
 from ...program.formulas import Value, clip, exp, less
 from ...program.operations import Node, apply, joined
 from ...runtime.privacy import FEWEST_ROWS
-from ...targets.survival import Cohort, Steps
+from ...targets.censored_scores import Cohort, Steps
 
 _MOST_KNOTS = 100  # of the evenly spread ones, each of which rests on at least five events
 _TOLERANCE = 0.01  # by which the line between two knots may miss the rows' own survival

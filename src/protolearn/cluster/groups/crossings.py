@@ -12,7 +12,7 @@ import numpy as np
 from scipy.sparse.csgraph import minimum_spanning_tree
 
 from ...engine import Array
-from .links import Links, prices_of
+from .graph import Links, prices_of
 from .partitions import k_means, means_of
 from .valleys import discriminants, squared_distances
 

@@ -21,7 +21,7 @@ import numpy as np
 
 from ...engine import Array
 from .cover import Cover
-from .links import prices_of
+from .graph import prices_of
 from .partitions import entropy
 from .valleys import dips_between
 from .views import View

@@ -16,8 +16,8 @@ from ...engine.chunks.threads import in_order
 from ...fitting.checks import Seed, check_count, generator
 from ...fitting.inputs import columns_in
 from ...runtime.errors import InputError
-from .candidates import MOST_GROUPS, partitions_in
-from .folds import Fold, Refit, folds_of
+from .entrants import MOST_GROUPS, partitions_in
+from .refinding import Fold, Refit, folds_of
 from .relevances import relevances_of
 from .rule import Candidate, merits, next_price
 from .sample import Sample

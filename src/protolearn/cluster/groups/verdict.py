@@ -12,7 +12,7 @@ from scipy.special import bdtr
 
 from ...engine import Array
 from .crossings import Crossings, across_small_pieces, across_straight_pieces
-from .folds import Refit, held_out
+from .refinding import Refit, held_out
 from .rule import Candidate
 from .sample import Sample
 from .views import View

@@ -18,11 +18,11 @@ from ...distances.scaler import Scaler
 from ...distances.space import Space
 from ...engine import Array
 from ...engine.chunks.rows import Rows
-from ...fitting.gaps import with_donors
+from ...fitting.donor_choice import with_donors
 from ..mixed import MixedRows
 from .blur import blur_of
+from .graph import Links
 from .idle import telling_columns
-from .links import Links
 from .partitions import likelihood
 from .sample import Sample
 from .shape import learned_stretch

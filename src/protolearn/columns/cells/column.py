@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from ...engine import Array
-from ...io.column import FILE_NAMES, RawColumn
+from ...io.raw_column import FILE_NAMES, RawColumn
 from .spelling import commonest_spellings, is_a_code, positions
 
 _MOST_RESPELLED = 100_000  # distinct values; more are identifiers or free text

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 
-from ...io.names import plain_text
+from ...io.column_names import plain_text
 
 _TRUTH = {"true": "1", "false": "0", "yes": "1", "no": "0", "wahr": "1", "falsch": "0"}
 _WHOLE_WITH_ZEROS = re.compile(r"^(-?\d+)[.,]0{1,2}$")  # three zeros may be a thousand

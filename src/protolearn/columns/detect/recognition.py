@@ -8,8 +8,8 @@ import polars as pl
 
 from ...engine import Array
 from ...io.cells import numeric, units_in
-from ...io.column import FILE_NAMES
-from ...io.names import unique_names
+from ...io.column_names import unique_names
+from ...io.raw_column import FILE_NAMES
 from ..cells.column import MOST_CATEGORIES, Column
 from ..cells.date_spellings import (
     DAY_FIRST,

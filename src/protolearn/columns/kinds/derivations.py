@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from ...engine import Array
-from ...program.curves import bridged
+from ...program.curve_gaps import bridged
 from ...program.formulas import Value, count_below, either, less, remainder, select, total
 from ...program.operations import Bridge, Node, apply, joined, node_of
 

@@ -7,12 +7,12 @@ from itertools import chain
 
 import polars as pl
 
+from ...io.column_names import unique_names
 from ...io.folders import Folder, table_files
-from ...io.names import unique_names
 from ...io.options import Options
+from ...io.raw_table import ending_with
 from ...io.reading import Readable, raw_blocks
 from ...io.sample_names import sample_key, sample_keys
-from ...io.table import ending_with
 from ...runtime.errors import InputError
 from ...runtime.wording import listed
 from ..cells.column import Column

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...io.names import key_of
+from ...io.column_names import key_of
 from ...io.options import MOST_CLASSES
 from ...runtime.errors import InputError
 from ...runtime.wording import listed

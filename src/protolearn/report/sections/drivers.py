@@ -9,7 +9,7 @@ from ...engine import Array
 from ...fitting.contracts import Relevances, classes_of, offers
 from ...insight import Effect
 from ...insight.standings import Standing
-from ...plot.effects import classes_moved, drawn_effect
+from ...plot.effect_curves import classes_moved, drawn_effect
 from ...plot.style import colour
 from ...runtime.wording import listed, rounded
 from ...studies.fit.served import Served

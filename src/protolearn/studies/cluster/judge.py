@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...cluster.groups.candidates import MOST_GROUPS
+from ...cluster.groups.entrants import MOST_GROUPS
 from ...cluster.groups.partitions import renumbered
 from ...cluster.groups.rule import Candidate
 from ...cluster.groups.sample import Sample

@@ -9,7 +9,7 @@ from sklearn.base import clone
 
 from ...cluster.auto_vq import AutoVQ
 from ...cluster.base import check_cluster_count
-from ...cluster.groups.candidates import MOST_GROUPS
+from ...cluster.groups.entrants import MOST_GROUPS
 from ...cluster.groups.search import Findings
 from ...cluster.groups.verdict import NONE
 from ...cluster.groups.views import repeated

@@ -12,10 +12,10 @@ from ...columns.table import Table
 from ...engine import Array
 from ...io.options import MOST_CLASSES
 from ...runtime.errors import InputError
-from ...targets.base import Target
 from ...targets.classes import Classes
 from ...targets.quantity import Quantity
 from ...targets.scores import Score, half_width
+from ...targets.target import Target
 
 
 @dataclass(frozen=True)

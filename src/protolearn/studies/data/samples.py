@@ -11,7 +11,7 @@ import scipy
 
 from ...columns.cells.column import Column
 from ...engine import Array
-from ...io.names import unique_names
+from ...io.column_names import unique_names
 from .known_labels import KnownLabel
 
 _FEWEST = 3  # samples, for a test

@@ -22,9 +22,9 @@ from ...fitting.splits import assign_folds, copies, kept_together, row_keys
 from ...fitting.table_model import Features, TableModel, check_recalibrates
 from ...runtime.errors import InputError
 from ...targets.answers import Answers
-from ...targets.base import Target
-from ...targets.choice import target_of
 from ...targets.classes import positive_of
+from ...targets.target import Target
+from ...targets.tasks import target_of
 from ..data.source import Data, Source
 from ..predict.study import as_table_model, check_alike, encoded
 from ..remarks import on_new_classes, on_overlap

@@ -16,8 +16,8 @@ from ...fitting.lowering import Lowerable
 from ...io.cells import PAST_THE_LIMIT
 from ...program.operations import Program
 from ...runtime.errors import InputError
-from ...targets.base import Target
 from ...targets.events import Event
+from ...targets.target import Target
 from .cases import Case
 from .served import Served
 

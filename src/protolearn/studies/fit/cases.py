@@ -7,7 +7,7 @@ import numpy as np
 from ...engine import Array
 from ...runtime.privacy import FEWEST_ROWS, hidden_lines
 from ...runtime.wording import short
-from ...targets.base import Target, Truth
+from ...targets.target import Target, Truth
 from .case_traits import CaseTrait, traits_of
 from .served import Served
 

@@ -12,9 +12,9 @@ from ...auto.explain.points_table import Line, as_cells
 from ...columns.coded import Coded
 from ...engine import Array
 from ...fitting.table_model import TableModel
-from ...store.points import model_lines, model_of_lines
+from ...store.points_file import model_lines, model_of_lines
 from ...targets.answers import Answers
-from ...targets.base import Target
+from ...targets.target import Target
 
 _COMPARED = 5000  # rows
 

@@ -9,10 +9,10 @@ import polars as pl
 from ...columns.coded import Coded
 from ...columns.kinds.feature import Feature
 from ...engine import Array
-from ...io.names import unique_names
+from ...io.column_names import unique_names
 from ...runtime.privacy import HIDDEN, hidden_lines
 from ...runtime.wording import short
-from ...targets.base import Target, Truth
+from ...targets.target import Target, Truth
 from ..validation.assessment import Assessment
 
 EVENTS_FOR_A_COLUMN = 10  # fewer gave unreliable models (Peduzzi and others, 1996)

@@ -22,8 +22,8 @@ from ...fitting.splits import Split, copies, kept_together
 from ...fitting.table_model import Features, TableModel
 from ...runtime.errors import InputError
 from ...targets.answers import Answers
-from ...targets.base import Target, Truth
 from ...targets.classes import Classes, positive_of
+from ...targets.target import Target, Truth
 from .. import remarks as wording
 from ..data.dataset import Dataset
 from ..data.items import is_matrix, with_matrix

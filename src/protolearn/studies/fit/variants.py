@@ -205,7 +205,7 @@ class Outcome:
         return Variant(purpose, "", plan, repeats, starts=starts)
 
     def _rivals(self) -> Iterator[Variant]:
-        from ...kernels.prototypes import MedianGLVQ, RelationalGLVQ
+        from ...kernels.relational import MedianGLVQ, RelationalGLVQ
         from ..validation.rivals import RIVALS  # slow to import
 
         plan, rows = self.plan, self.plan.rows_for_others

@@ -24,13 +24,13 @@ from ...fitting.contracts import (
     Reach,
     offers,
 )
-from ...fitting.evidence import notes_on_lack
 from ...fitting.inputs import columns_in
+from ...fitting.scant_rows import notes_on_lack
 from ...fitting.table_model import Features, TableModel, features_of
 from ...fitting.usual_rows import UsualRows, notes_on_unlike
 from ...io.svmlight import read_svmlight
 from ...runtime.errors import InputError
-from ...targets.choice import target_of
+from ...targets.tasks import target_of
 from ..data.source import Source
 from ..data.streaming import connected
 from ..remarks import on_shift, on_skipped_lines

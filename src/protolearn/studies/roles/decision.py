@@ -13,9 +13,7 @@ from ...columns.span import Span
 from ...columns.table import Table
 from ...engine import Array
 from ...runtime.errors import InputError
-from ...targets.base import Target
 from ...targets.causes import AS_ASKED
-from ...targets.choice import target_in, task_of
 from ...targets.events import Event
 from ...targets.follow_up import (
     FollowUp,
@@ -25,6 +23,8 @@ from ...targets.follow_up import (
     is_named_like_an_event,
     other_times,
 )
+from ...targets.target import Target
+from ...targets.tasks import target_in, task_of
 from ..data.sampling import ROWS_OF_A_LEVEL, Reading
 from ..data.source import Source
 from ..fit_options import FitOptions

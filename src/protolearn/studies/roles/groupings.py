@@ -15,7 +15,7 @@ from ...columns.cells.calendar_names import MONTH_OF
 from ...columns.detect.recognition import is_named_like_a_measurement
 from ...columns.table import Table
 from ...engine import Array
-from ...io.names import words_of_name
+from ...io.column_names import words_of_name
 from ...runtime.wording import listed
 from .people import may_name_people
 from .subjects import MANY_GROUPS, Grouping, holds_row_names

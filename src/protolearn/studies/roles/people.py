@@ -5,7 +5,7 @@ import re
 import polars as pl
 
 from ...columns.cells.column import Column
-from ...io.names import words_of_name
+from ...io.column_names import words_of_name
 
 _LOOKED_AT = 200  # values
 _MOSTLY = 0.7  # of them

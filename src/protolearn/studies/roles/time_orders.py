@@ -14,7 +14,7 @@ from ...columns.kinds.number import Number
 from ...engine import Array
 from ...engine.ranks import ranks_of
 from ...fitting.splits import Split
-from ...io.names import words_of_name
+from ...io.column_names import words_of_name
 from ..validation.folds import ROW_ORDER, rises, splits_in_time, with_gaps_placed
 from .probe import FOLDS, dealt
 from .replicates import unlikeness

@@ -16,9 +16,9 @@ from ...fitting.conformal import USUAL_COVERAGE
 from ...runtime.privacy import hidden_lines
 from ...runtime.wording import short
 from ...targets.answers import Answers
-from ...targets.base import Target, Truth, Verdict
 from ...targets.risks import Calibration
 from ...targets.scores import Performance, Score, Scores, pooled, share_among
+from ...targets.target import Target, Truth, Verdict
 
 _MOST_SUBGROUPS = 50
 _BANDS = 4  # of a number, as subgroups

@@ -25,7 +25,7 @@ from ...runtime.errors import InputError
 from ...runtime.privacy import FEWEST_ROWS
 from ...runtime.progress import track
 from ...targets.answers import Answers
-from ...targets.base import Target, Truth
+from ...targets.target import Target, Truth
 from .course import Recorder
 
 R = TypeVar("R")

@@ -19,7 +19,7 @@ from ...names import CLASSIFIERS, KERNEL_CLASSIFIERS, MODELS, SCALES
 from ...runtime.errors import InputError
 from ...runtime.wording import listed
 from ...store.codec import can_store
-from ...targets.base import Target
+from ...targets.target import Target
 from ..data.dataset import Dataset
 from ..data.streaming import check_streams
 from ..estimators import build

@@ -29,8 +29,8 @@ from ...engine import Array
 from ...fitting.contracts import Probabilities, offers
 from ...fitting.splits import inner_folds
 from ...lvq.glvq import GMLVQ, LocalGMLVQ
-from ...targets.base import Target
-from ...targets.survival import Cohort
+from ...targets.censored_scores import Cohort
+from ...targets.target import Target
 
 _TUNED_ROWS = 4000
 _TREE_LEVELS = 255  # the most that histogram boosting takes as a category

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...engine import Array
 from .crossings import Crossings
-from .links import Links
+from .graph import Links
 from .partitions import majority_in
 from .rule import Candidate
 from .sample import Sample

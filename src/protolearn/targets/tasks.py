@@ -18,15 +18,15 @@ from ..engine import Array
 from ..fitting.checks import check_number
 from ..fitting.contracts import ClassOrder, Population, Survival, classes_of, offers
 from ..fitting.table_model import TableModel
-from ..io.names import words_of_name
+from ..io.column_names import words_of_name
 from ..runtime.errors import InputError
 from ..runtime.wording import listed
-from .base import Target
 from .classes import Classes, OrderedClasses
 from .counts import Count, look_like_counts
 from .events import Event, round_times
 from .quantile import Quantile
 from .quantity import Quantity
+from .target import Target
 
 TASKS = ("classes", "number", "count", "event", "quantile")
 _COUNTED = re.compile(

@@ -17,14 +17,14 @@ from ..fitting.calibration import Calibration
 from ..fitting.checks import Seed, check_count, check_dissimilarities, check_number
 from ..fitting.codebook import by_class
 from ..fitting.inputs import Tabular
-from ..lvq.objective import Objective
+from ..lvq.mean_cost import Objective
 from ..lvq.rules import Margin
 from ..lvq.solvers import descend
 from ..lvq.start import PerClass, prototype_counts, starting_prototypes
+from .anchors import Anchors
 from .base import KernelClassifier, held_out
 from .embedding import embedded
 from .functions import Items, Kernel
-from .inputs import Anchors
 
 _CACHED_CELLS = 2**14  # of a temporary array; several then stay in the second-level cache
 

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from ..engine import Array
 from ..runtime.privacy import band_ends
-from ..targets.survival import Cohort
+from ..targets.censored_scores import Cohort
 from .style import GREY, axes, colour, legend, percentages, plain, plain_numbers
 
 _Z = 1.96

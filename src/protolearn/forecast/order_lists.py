@@ -10,8 +10,8 @@ import polars as pl
 from ..columns.cells.date_spellings import as_moments
 from ..columns.table import Table
 from ..fitting.checks import check_choice
+from ..io.column_names import unique_names
 from ..io.formats import from_series
-from ..io.names import unique_names
 from ..io.options import Options
 from ..runtime.errors import InputError
 from ..runtime.wording import listed

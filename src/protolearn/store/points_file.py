@@ -45,7 +45,7 @@ from ..fitting.table_model import TableModel
 from ..io.cells import Notation
 from ..runtime.errors import InputError
 from ..runtime.wording import listed
-from ..targets.choice import target_of
+from ..targets.tasks import target_of
 
 _HEAD = "column", "kind", "value", "points"
 _SCALES: dict[str, type[Feature]] = {

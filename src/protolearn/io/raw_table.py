@@ -5,7 +5,7 @@ from dataclasses import Field, dataclass, field, replace
 from typing import Any, ClassVar, Protocol, TypeVar
 
 from ..engine import Array
-from .column import RawColumn
+from .raw_column import RawColumn
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,8 @@ from ..program.operations import Node, apply, node_of
 from .base import Distance
 from .dilution import Dilution
 from .learned import Matrix
+from .placement import Search
 from .scaler import Scaler
-from .search import Search
 
 _MEASURED = 4096  # rows
 _ALTERNATIONS = 20  # one is enough without zeros and gaps
