@@ -11,6 +11,7 @@ import scipy  # whose parts are loaded when they are first used
 
 from ..engine import Array
 from ..engine.ranks import ranks_of
+from ..engine.thinning import thinning
 from ..io.cells import Notation
 from ..io.pictures import Canvas
 from ..program.curve_gaps import bridged
@@ -191,7 +192,7 @@ def curves_in(columns: Columns, X: Array) -> list[Channels]:
     if Canvas.named(columns.names):
         return curves
     for cells in _runs(columns) if len(columns) >= _FEWEST_CHANNELS else ():
-        if not _is_smooth(X[:: len(X) // _MEASURED + 1, cells]):
+        if not _is_smooth(X[thinning(len(X), _MEASURED), cells]):
             continue
         names = [_NUMBERED.match(columns.names[j]) for j in cells]
         positions = np.array([float(n[2].replace(",", ".")) if n else np.nan for n in names])

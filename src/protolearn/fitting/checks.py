@@ -12,6 +12,7 @@ from sklearn.utils import check_array, check_random_state
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..engine.chunks.threads import single_threaded_blas
+from ..engine.thinning import thinning
 from ..runtime.errors import InputError
 from ..runtime.notebook import showing_progress
 
@@ -29,7 +30,7 @@ def check_dissimilarities(D: Array) -> None:
         raise InputError("Negative values in data, or gaps: dissimilarities must be at least 0.")
     if D.diagonal().max() > 1e-6 * D.max():
         raise InputError("The diagonal must be 0: this looks like similarities, not distances.")
-    some = slice(None, None, len(D) // 512 + 1)
+    some = thinning(len(D), 512)
     if not np.allclose(D[some], D[:, some].T, rtol=1e-4, atol=1e-6 * D.max()):
         raise InputError("The matrix is not symmetric; pass (D + D.T) / 2.")
 

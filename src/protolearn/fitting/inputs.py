@@ -28,6 +28,7 @@ from ..columns.table import Table
 from ..engine import Array
 from ..engine.chunks.lazy import Lazy, plain
 from ..engine.chunks.rows import Chunk, Rows
+from ..engine.thinning import thinning
 from ..io.column_names import key_of
 from ..io.formats import from_memory
 from ..io.frames import collected, is_all_numbers, library_of, with_gaps_of_r
@@ -280,7 +281,7 @@ def _sorted_classes(estimator: BaseEstimator, y: ArrayLike | None, n: int) -> tu
         if len({isinstance(label, str) for label in distinct}) > 1:
             raise InputError("y mixes text with other labels; make all of them text.")
     assert_all_finite(labels, input_name="y")
-    check_classification_targets(labels[:: n // 10_000 + 1])
+    check_classification_targets(labels[thinning(n, 10_000)])
     classes = np.array(sorted(distinct), object) if labels.dtype == object else np.unique(labels)
     return classes, np.searchsorted(classes, labels)
 

@@ -11,6 +11,7 @@ from ..columns.coded import Coded
 from ..columns.kinds.aspects import Aspect
 from ..columns.kinds.feature import Feature
 from ..engine import Array
+from ..engine.thinning import thinned
 from ..fitting.contracts import classes_of
 from ..fitting.inputs import Tabular, coded_rows, column_index
 from ..fitting.table_model import Fitted, estimator_of, rows_for
@@ -105,7 +106,7 @@ class Effects:
     """The effects of the columns of a `model`, over the rows of `table`."""
 
     def __init__(self, model: BaseEstimator, table: Coded, others: Sequence[BaseEstimator] = ()):
-        self.model, self.others, self.table = model, others, table[:: len(table) // _MOST_ROWS + 1]
+        self.model, self.others, self.table = model, others, thinned(table, _MOST_ROWS)
         answers = _answers(model, model, self.table)
         order = np.lexsort([answers.max(axis=1), answers.argmax(axis=1)])
         count = min(len(order), _BACKGROUND)

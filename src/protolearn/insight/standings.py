@@ -7,6 +7,7 @@ import numpy as np
 
 from ..columns.coded import Coded
 from ..engine import Array
+from ..engine.thinning import thinned
 from ..runtime.wording import alike
 
 _FAVOURED = 0.1  # by which a level's share must exceed that among all rows, to name a group
@@ -23,7 +24,7 @@ class Standing(NamedTuple):
 
 
 def _thinned(cells: Array) -> Array:
-    return cells[:: len(cells) // _MEASURED + 1]
+    return thinned(cells, _MEASURED)
 
 
 def _of_levels(levels: Sequence[str], cells: Array, everyone: Array) -> Standing:

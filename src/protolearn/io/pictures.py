@@ -12,6 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image, ImageOps
 
 from ..engine import Array
+from ..engine.thinning import thinned
 from ..runtime.errors import InputError
 from ..runtime.progress import track
 from ..runtime.wording import listed
@@ -185,7 +186,7 @@ def series_of_files(path: Path, expected: Sequence[str]) -> list[pl.Series]:
         with _opened(file) as image:
             shapes.append((image.height, image.width))
     if not (canvas := Canvas.named(expected)):
-        some = map(_decoded, files[:: len(files) // 50 + 1])
+        some = map(_decoded, thinned(files, 50))
         canvas = Canvas.fitting(shapes, any(np.ptp(picture, axis=2).any() for picture in some))
     rows = [canvas.row(_decoded(file)) for file in track(files, "Reading pictures")]
     names = [file.relative_to(path if path.is_dir() else path.parent) for file in files]

@@ -14,6 +14,7 @@ from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..engine.loops.formulas import GIVEN, SQUARED, Formula
 from ..engine.loops.lattice import organise, organise_euclidean
+from ..engine.thinning import thinned
 from ..fitting.batch_steps import hard_sums, membership, moved, ranked
 from ..fitting.checks import (
     Seed,
@@ -313,7 +314,7 @@ def _enough_of(rows: Rows, n_units: int, radius: Array, rng: np.random.Generator
 
 def _scaling_plane(D: Array) -> Array:
     """Classical scaling on up to 1,000 of the rows, which for vectors is `principal_plane`."""
-    some = np.arange(0, len(D), len(D) // 1000 + 1)
+    some = thinned(np.arange(len(D)), 1000)
     inner = D[:, some] - D[:, some].mean(axis=1, keepdims=True)
     inner = (inner[some].mean(axis=0) - inner) / 2
     values, vectors = np.linalg.eigh(inner[some])

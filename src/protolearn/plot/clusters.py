@@ -16,6 +16,7 @@ from ..cluster.hierarchy import Agglomerative
 from ..distances.scaler import Scaler
 from ..engine import Array
 from ..engine.chunks.rows import Rows
+from ..engine.thinning import thinned
 from ..fitting.inputs import Tabular
 from .arguments import ColumnNames, matrix_and_names, numbered
 from .models import selection
@@ -285,7 +286,7 @@ def heat_map(
     if not keep_order:
         across = trees.leaves(columns := _correlation_tree(X.T))
         dendrogram(columns, ax=ax.inset_axes((0.18, 0.88, 0.76, 0.12))).set_axis_off()
-    down = down[:: len(down) // _MOST_STRIPES + 1]
+    down = thinned(down, _MOST_STRIPES)
     main, cells = ax.inset_axes((0.18, 0, 0.76, 0.87), facecolor=GREY), X[np.ix_(down, across)]
     middle = 0 if np.nanmin(cells) < 0 else np.nanmedian(cells)
     reach = np.nanquantile(np.abs(cells - middle), 0.98) or 1

@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ..columns.coded import Coded
 from ..engine import Array
+from ..engine.thinning import thinned
 from ..fitting.contracts import classes_of
 from ..fitting.inputs import columns_in
 from ..fitting.table_model import HoldsModel, estimator_of
@@ -101,7 +102,7 @@ def average_prototypes(study: Runs, names: ColumnNames = None, ax: Axes | None =
         ax.set(xlabel="position", ylabel="value")
         return ax
     coded = study.data.public
-    rows = coded[:: len(coded) // MOST_POINTS + 1].expanded()
+    rows = thinned(coded, MOST_POINTS).expanded()
     Z, above = (standardised(model, rows, points) for points in (W, W + deviations))
     telling = (
         average.relevance_diagonal * Z.var(axis=0) if average.has_relevances else Z.var(axis=0)

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..columns.kinds.anonymity import aggregated
 from ..engine import Array
+from ..engine.thinning import thinned
 from .scores import Performance
 
 _MOST_PAIRED = 4000  # events, each of which is compared with all rows
@@ -152,7 +153,7 @@ class Cohort:
             followed = self.at_risk() / self.survival.at(self.distinct, "left").clip(1e-300)
             weight = weight * (times <= until) * (self.weight.sum() / followed[self._index]) ** 2
         earlier = np.flatnonzero(weight)
-        earlier = earlier[:: len(earlier) // _MOST_PAIRED + 1]
+        earlier = thinned(earlier, _MOST_PAIRED)
         right, pairs = np.zeros((2, len(times)))
         for some in np.array_split(earlier, len(earlier) * len(times) // 2**22 + 1):
             is_tied = (times == times[some, None]) & (self.causes == 1)

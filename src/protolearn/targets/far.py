@@ -11,6 +11,7 @@ from ..columns.detect.far_values import apart_values, ordinary_part
 from ..columns.remarks import of_rows
 from ..engine import Array
 from ..engine.chunks.lazy import Matrix
+from ..engine.thinning import thinned
 from ..runtime.privacy import FEWEST_ROWS
 
 _BY_CHANCE = 0.01  # that a column seems to explain far targets, over all columns
@@ -77,7 +78,7 @@ class FarTargets:
             if is_odd.any():
                 some = np.union1d(
                     np.flatnonzero(is_odd)[:_LOOKED_AT],
-                    np.arange(0, len(y), len(y) // _LOOKED_AT + 1),
+                    thinned(np.arange(len(y)), _LOOKED_AT),
                 )
                 if not _is_explained(np.asarray(X[some]), levels, y[some], is_odd[some]):
                     unexplained |= is_odd

@@ -18,6 +18,7 @@ from ..columns.span import Span
 from ..columns.table import Table
 from ..engine import Array
 from ..engine.ranks import ranks_of
+from ..engine.thinning import thinned
 from ..io.column_names import words_of_name
 from .causes import censored_by_words, is_a_censoring, share_shorter
 
@@ -233,7 +234,7 @@ def other_times(table: Table, span: Span, free: Sequence[str]) -> OtherTimes:
         if table.kinds[name].name in (Number.kind, Duration.kind):
             pairs = np.column_stack([_cells(table, name), lengths])
             pairs = pairs[np.isfinite(pairs).all(axis=1)]
-            pairs = pairs[:: len(pairs) // _COMPARED + 1]
+            pairs = thinned(pairs, _COMPARED)
             if len(pairs) <= _FEW_TIMES or not np.ptp(pairs, axis=0).all():
                 continue
             correlation = np.corrcoef(ranks_of(pairs, axis=0).T)[0, 1]

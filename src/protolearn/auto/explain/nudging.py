@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...engine import Array
+from ...engine.thinning import thinned
 from ...fitting.splits import row_keys
 from ...runtime.privacy import FEWEST_ROWS
 from ..model.predictor import Predictor
@@ -103,7 +104,7 @@ def nudged(
     free = free[~np.isin(free, fixed)][:_MOST_COLUMNS]
     outputs, given = predictor.outputs(cases.design), predictor.given(cases.design)
     for k, members in enumerate(cases.members(predictor)):
-        members, ends = members[:: len(members) // _MEASURED + 1], None
+        members, ends = thinned(members, _MEASURED), None
         if not len(members):
             continue
         if predictor.values:

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...columns.lowering import ProgramCells
 from ...engine import Array
+from ...engine.thinning import thinning
 from ...program.formulas import less, total
 from ...program.operations import Node, apply, joined
 
@@ -59,7 +60,7 @@ class Pattern:
     @classmethod
     def of(cls, X: Array, cells: Array) -> "Pattern | None":
         """From those `cells` of the coded rows that are tied to another; None if none are."""
-        X = X[:: len(X) // _MEASURED + 1, cells[:_MOST_COLUMNS]].astype(float)
+        X = X[thinning(len(X), _MEASURED), cells[:_MOST_COLUMNS]].astype(float)
         is_full = np.isnan(X).mean(axis=0) < 0.05
         cells, X = cells[:_MOST_COLUMNS][is_full], X[:, is_full]
         X = X[~np.isnan(X).any(axis=1)]

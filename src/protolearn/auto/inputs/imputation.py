@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...engine import Array
+from ...engine.thinning import thinned
 from ...program.curve_gaps import fill_gaps
 
 _MOST_AXES = 64
@@ -42,7 +43,7 @@ class Imputer:
     def among(cls, z: Array) -> "Imputer | None":
         """From complete rows; None if no column is determined by the rest."""
         if z.shape[1] > _LARGEST_SIDE:
-            z = z[:: len(z) // _LARGEST_SIDE + 1]
+            z = thinned(z, _LARGEST_SIDE)
         count = min(z.shape[1] - 1, len(z) // _ROWS_FOR_AN_AXIS, _MOST_AXES)
         if count < 1 or (z == z[0]).all():
             return None

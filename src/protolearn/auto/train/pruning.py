@@ -6,6 +6,7 @@ import numpy as np
 
 from ...engine import Array
 from ...engine.chunks.rows import Rows
+from ...engine.thinning import thinning
 from ...runtime.privacy import FEWEST_ROWS
 from ..model.predictor import Predictor, softmax
 from ..model.terms import Design
@@ -40,7 +41,7 @@ def without_idle(predictor: Predictor, design: Design, y: Array) -> Predictor:
     fewer = predictor.keeping(well_served(predictor, design, y))
     if predictor.values or len(fewer.labels) == len(predictor.labels):
         return fewer
-    some = design.take(slice(None, None, len(y) // _COMPARED + 1))
+    some = design.take(thinning(len(y), _COMPARED))
     before, after = (softmax(model.outputs(some).T, axis=0) for model in (predictor, fewer))
     wanted, factors = before.sum(axis=1), np.ones(len(before))
     for _ in range(_SCALINGS):

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...engine import Array
 from ...engine.chunks.rows import Rows
+from ...engine.thinning import thinned
 from ...targets.tempering import log_losses
 from ..model.predictor import Predictor
 
@@ -45,7 +46,7 @@ def with_rare_levels(predictor: Predictor, rows: Rows) -> Predictor:
             label, *others = np.unique(y[codes == level])
             if others:
                 continue
-            tried = np.vstack([X[codes == level], X[:: len(X) // _BACKGROUND + 1]])
+            tried = np.vstack([X[codes == level], thinned(X, _BACKGROUND)])
             tried[:, grid.factors[factor]] = tried[0, grid.factors[factor]]
             outputs = predictor.outputs(scales.design(tried))
             shortfall = (np.delete(outputs, label, axis=1).max(axis=1) - outputs[:, label]).max()

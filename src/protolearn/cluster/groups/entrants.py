@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import qr
 
 from ...engine import Array
+from ...engine.thinning import thinned
 from .partitions import k_means, means_of
 from .views import View
 
@@ -49,6 +50,6 @@ def _spectral(places: Array) -> Array:
     """k-means on the rows' directions (Ng, Jordan and Weiss, 2002), from the rows that a pivoted
     QR decomposition picks (Damle, Minden and Ying, 2019)."""
     directions = places / np.linalg.norm(places, axis=1, keepdims=True).clip(1e-300)
-    some = directions[:: len(directions) // _PIVOTED + 1]
+    some = thinned(directions, _PIVOTED)
     pivots = qr(some.T, mode="r", pivoting=True)[1][: places.shape[1]]
     return k_means(directions, some[pivots])

@@ -13,6 +13,7 @@ from ...distances.space import Space
 from ...engine import Array
 from ...engine.chunks.rows import Rows
 from ...engine.chunks.threads import in_order
+from ...engine.thinning import thinned
 from ...fitting.checks import Seed, check_count, generator
 from ...fitting.inputs import columns_in
 from ...runtime.errors import InputError
@@ -111,7 +112,7 @@ class Search:
         cls, D: Array, power: float, count: int | None, seed: Seed, n_jobs: int | None
     ) -> "Search":
         """Among up to 1,000 of the items whose distances, to this `power`, are `D`."""
-        some = np.arange(0, len(D), len(D) // _MOST_ITEMS + 1)
+        some = thinned(np.arange(len(D)), _MOST_ITEMS)
         points = coordinates(D[np.ix_(some, some)] ** (1 / power))
         sample = Sample.of(Rows.of(points), np.zeros(points.shape[1], int))
         space = Space(Scaler.identity(points.shape[1]), Euclidean())

@@ -4,6 +4,7 @@ import numpy as np
 
 from ...engine import Array
 from ...engine.loops.soft import softmax
+from ...engine.thinning import thinned
 from .partitions import k_means, likelihood, renumbered, ridge_for, within
 
 _COUNTS = range(2, 9)  # of groups, that are tried
@@ -23,7 +24,7 @@ def learned_stretch(points: Array) -> Array:
 
     A size that all columns share misleads k-means, so that also starts on sphered rows.
     """
-    some = np.ascontiguousarray(points[:: len(points) // _MOST_ROWS + 1])
+    some = np.ascontiguousarray(thinned(points, _MOST_ROWS))
     sphered = some @ whitening(within(some, np.zeros(len(some), int)))
     rng = np.random.default_rng(0)
     found = [

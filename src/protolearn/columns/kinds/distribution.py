@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...engine import Array
+from ...engine.thinning import thinned
 from ..detect.far_values import apart_values, borders_of, edge_beyond, ordinary_part
 
 _TAIL = 0.025  # of the values, at either end
@@ -40,7 +41,7 @@ class Distribution:
             return cls(1.0)
         apart = apart_values(present)
         ordinary = ordinary_part(present, apart)
-        sizes = np.sort(np.abs(ordinary[:: len(ordinary) // _MEASURED + 1]))
+        sizes = np.sort(np.abs(thinned(ordinary, _MEASURED)))
         sizes = sizes[sizes > 0]
         if len(sizes):
             sizes = sizes[np.rint(np.array([_TAIL, 0.5, 1 - _TAIL]) * (len(sizes) - 1)).astype(int)]

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from ...engine import Array
+from ...engine.thinning import thinned
 from ...io.cells import are_limits
 from ...program.formulas import Value, clip, count_below, either, equal
 from ...program.operations import WORD as WORD, Cell, cell_of
@@ -371,7 +372,7 @@ def _set_apart(at: int, apart: Array, ordinary: Array, evidence: Evidence) -> It
 def _jagged_codes(cells: Array, ordered: Array, evidence: Evidence) -> Array | None:
     """The distinct values, if they are whole and the target jumps up and down along them, as it
     does along postcodes. A smooth effect has almost no third differences; codes have many."""
-    if not len(ordered) or (ordered[:: len(ordered) // 50 + 1] % 1).any():
+    if not len(ordered) or (thinned(ordered, 50) % 1).any():
         return None
     codes = np.unique(ordered)
     is_possible = _FEWEST_CODES <= len(codes) <= min(_MOST_CODES, len(ordered) / _ROWS_FOR_A_CODE)

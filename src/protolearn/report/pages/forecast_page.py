@@ -8,6 +8,7 @@ import numpy as np
 
 from ... import plot
 from ...engine import Array
+from ...engine.thinning import thinned
 from ...forecast.backtest import Backtest
 from ...forecast.decomposition import mean_of
 from ...forecast.intervals import COVERAGE
@@ -84,7 +85,7 @@ def _viewer(study: ForecastStudy) -> SeriesViewer:
 
 def _drivers(study: ForecastStudy) -> list[str]:
     """What each part adds to the level, in the sum over the series."""
-    some = np.arange(0, len(study.panel), len(study.panel) // _MEASURED + 1)
+    some = thinned(np.arange(len(study.panel)), _MEASURED)
     level, *others = np.nansum(study.forecasts(some).parts, axis=0).T
     selection = some_of(len(some), len(study.panel), "series") or "all series"
     summed = f", in the sum of {selection}" if len(study.panel) > 1 else ""

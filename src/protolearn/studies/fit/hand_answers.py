@@ -11,6 +11,7 @@ from ...auto.default_model import DefaultModel
 from ...auto.explain.points_table import Line, as_cells
 from ...columns.coded import Coded
 from ...engine import Array
+from ...engine.thinning import thinned
 from ...fitting.table_model import TableModel
 from ...store.points_file import model_lines, model_of_lines
 from ...targets.answers import Answers
@@ -36,7 +37,7 @@ class Points:
 
     @classmethod
     def of(cls, model: TableModel, target: Target, X: Coded) -> "Points":
-        lines, X = model.estimator.points_lines(model.at), X[:: len(X) // _COMPARED + 1]
+        lines, X = model.estimator.points_lines(model.at), thinned(X, _COMPARED)
         card = model_of_lines([*lines, *model_lines(model)])
         cells = np.empty((len(X), len(card.schema.features)))
         for j, feature in enumerate(card.schema.features):

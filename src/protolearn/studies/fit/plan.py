@@ -14,6 +14,7 @@ from ...columns.remarks import on_left_out
 from ...columns.table import Table
 from ...engine import Array
 from ...engine.chunks.threads import single_threaded_blas
+from ...engine.thinning import thinning
 from ...fitting.census import Census, KeepsCensus
 from ...fitting.conformal import USUAL_COVERAGE
 from ...fitting.contracts import offers
@@ -310,7 +311,7 @@ class Plan:
                 runs = side_by_side(jobs_of(splits), self.rows, "Validating again")
                 done.append(Validation(splits, runs))
         if offers(model := final.model, KeepsCensus):
-            some = slice(None, None, len(self.labelled) // _COUNTED + 1)
+            some = thinning(len(self.labelled), _COUNTED)
             model.census_ = Census.of(model, self.rows.X[some], self.rows.truth.weight[some])
         return final, count, done
 

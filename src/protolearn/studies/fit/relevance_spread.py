@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator
 from ...columns.coded import Coded
 from ...engine import Array
 from ...engine.ranks import ranks_of
+from ...engine.thinning import thinning
 from ...targets.scores import Score
 
 LEADING = 3  # columns
@@ -33,7 +34,7 @@ def _stand_ins(X: Coded, weights: Array) -> list[Array]:
     ordered = [j for j in np.argsort(-weights, kind="stable") if X.columns.features[j].is_ordered]
     compared, label = np.array(ordered[:_COMPARED], int), np.arange(len(weights))
     if len(compared) > 1:
-        ranks = ranks_of(X.array[:: len(X) // _MEASURED + 1, compared], axis=0)
+        ranks = ranks_of(X.array[thinning(len(X), _MEASURED), compared], axis=0)
         ranks = np.nan_to_num(
             ranks - np.nansum(ranks, axis=0) / np.isfinite(ranks).sum(axis=0).clip(1)
         )

@@ -17,6 +17,7 @@ from ...columns.cells.column import value_numbers
 from ...columns.coded import Coded
 from ...engine import Array
 from ...engine.ranks import ranks_of
+from ...engine.thinning import thinned
 from ...fitting.contracts import Relevances, offers
 from ...fitting.inputs import column_index
 from ...fitting.splits import Split
@@ -109,7 +110,7 @@ def best_column(outcome: Outcome, held: Assessment) -> SingleColumn | None:
         return None
 
     def job(split: Split, whole: Run) -> tuple[int, Run]:
-        some = split.training[:: len(split.training) // _MEASURED + 1]
+        some = thinned(split.training, _MEASURED)
         best = int(_associations(X[some], target.association(rows.truth.take(some))).argmax())
         finishes = whole.fitted.finishes if whole.fitted else ()
         brief = Brief(Detail.ANSWERS, [finish.taken.for_one_column for finish in finishes])

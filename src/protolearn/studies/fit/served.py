@@ -13,6 +13,7 @@ from ...auto.search.candidates import NEAREST
 from ...columns.coded import Coded
 from ...columns.kinds.derivations import Filter
 from ...engine import Array
+from ...engine.thinning import thinned, thinning
 from ...fitting.contracts import LabelledPrototypes, Relevances, Undilutes, classes_of, offers
 from ...insight.effects import Effect, Effects
 from ...insight.profiles import Profiles
@@ -136,7 +137,7 @@ class Served:
         own_steps = model.inputs_.steps if isinstance(model, DefaultModel) else ()
         filters = {int(step.cells[0]): step for step in own_steps if isinstance(step, Filter)}
         for curve in curves:
-            X = self.X[:: len(self.X) // _COMPARED + 1]
+            X = thinned(self.X, _COMPARED)
             read, step = X.array.astype(float), filters.get(int(curve.cells[0]))
             if step:
                 read[:, step.cells] = step(read)
@@ -154,7 +155,7 @@ class Served:
 
     def nearest_of(self, rows: Array, k: int | None) -> Array:
         """Some of the `rows`, the nearest to any prototype k first."""
-        some = rows[:: len(rows) // _COMPARED + 1]
+        some = thinned(rows, _COMPARED)
         if k is None:
             return some
         return some[np.argsort(self.model.prototype_distances(self.X[some])[:, k], kind="stable")]
@@ -172,7 +173,7 @@ class Served:
     @property
     def landmark_share(self) -> float:
         """Of the variation in the answers, for a model with landmarks."""
-        return float(self.model.landmark_share(self.X[:: len(self.y) // _COMPARED + 1]))
+        return float(self.model.landmark_share(self.X[thinning(len(self.y), _COMPARED)]))
 
     @property
     def average_answer(self) -> float:

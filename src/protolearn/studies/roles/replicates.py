@@ -6,6 +6,7 @@ from scipy.sparse.csgraph import connected_components
 
 from ...columns.coded import Coded
 from ...engine import Array
+from ...engine.thinning import thinned
 from .subjects import Grouping
 
 _MOST_ROWS = 20_000  # among more, a model of a few hundred prototypes cannot recall single samples
@@ -46,7 +47,7 @@ def _measurements(X: Coded, groups: Grouping | None) -> Array:
 
 def _jumps(Z: Array) -> tuple[float, Array, Array]:
     """The share of the rows whose neighbours' distances jump; and those before and after it."""
-    distances = scipy.spatial.distance.cdist(Z[:: len(Z) // _PROBED + 1], Z)
+    distances = scipy.spatial.distance.cdist(thinned(Z, _PROBED), Z)
     neighbours = min(_MOST_COPIES + 1, len(Z) - 1)
     distances = np.sort(np.partition(distances, neighbours)[:, : neighbours + 1])[:, 1:]
     is_jump = distances[:, 1:] > _JUMP * distances[:, :-1]

@@ -13,6 +13,7 @@ from ...columns.kinds.dates import Date
 from ...columns.kinds.number import Number
 from ...engine import Array
 from ...engine.ranks import ranks_of
+from ...engine.thinning import thinned
 from ...fitting.splits import Split
 from ...io.column_names import words_of_name
 from ..validation.folds import ROW_ORDER, rises, splits_in_time, with_gaps_placed
@@ -55,7 +56,7 @@ class Order:
         """Whether a column moves up and down in small steps, as a measurement in a log does. In a
         file that is merely sorted, a column's steps are noise, and no longer over several rows."""
         rows = np.argsort(self.times, kind="stable")
-        cells = self.cells[rows[:: len(rows) // _MOST_ROWS + 1]]
+        cells = self.cells[thinned(rows, _MOST_ROWS)]
         cells = cells[:, ~np.isnan(cells).all(axis=0)]
         if len(cells) < 2 * _LAGS[-1]:
             return False

@@ -10,6 +10,7 @@ from ...columns.coded import Coded
 from ...engine import Array
 from ...engine.chunks.rows import Chunk
 from ...engine.ranks import ranks_of
+from ...engine.thinning import thinned
 from ...fitting.codebook import by_class
 from ...lvq.gradient import GradientLVQ
 from ...lvq.stages import Stage
@@ -40,7 +41,7 @@ class Recorder:
         classes = self.model.numbered_classes_
         most = np.clip(_MOST_SCORES // len(classes), _FEWEST_ROWS, _MOST_ROWS)
         some = np.flatnonzero(np.isin(labels, classes[stage.codebook.labels]))
-        some = some[:: len(some) // most + 1]
+        some = thinned(some, most)
         y = (labels[some, None] == classes).argmax(axis=1)
         Z = stage.codebook.space.forward(np.ascontiguousarray(X[some].expanded(), float))
         return Chunk(Z, y, np.ones(len(y)))
