@@ -21,17 +21,28 @@ plugins:
             show_source: false
 nav:
   - Tutorial: index.md
-  - report.md
-  - gallery.md
-  - choosing.md
-  - tables.md
-  - cytometry.md
-  - Predicting: [default-models.md, validation.md, questions.md, events.md, shapes.md, forecasts.md]
-  - Passing a model on: [paper.md, exports.md, monitoring.md, privacy.md]
-  - Methods: [classifiers.md, distances.md, clustering.md, maps.md, kernels.md, dynamics.md]
-  - scale.md
-  - r.md
-  - Reference: [commands.md, api.md, model-files.md, limits.md, glossary.md, bibliography.md]
-  - performance.md
-  - migrating.md
-  - Developers: [architecture.md, contributing.md]
+  - Guides:
+      - Overview: guides.md
+      - gallery.md
+      - Bring your data: [tables.md, shapes.md, cytometry.md, scale.md]
+      - Predict: [report.md, validation.md, questions.md, events.md, forecasts.md]
+      - Explore: [clustering.md, maps.md]
+      - Pass a model on: [paper.md, exports.md, monitoring.md, privacy.md]
+      - Come from elsewhere: [r.md, migrating.md]
+  - Methods:
+      - Overview: methods.md
+      - default-models.md
+      - classifiers.md
+      - distances.md
+      - kernels.md
+      - dynamics.md
+  - Reference:
+      - Overview: reference.md
+      - commands.md
+      - api.md
+      - model-files.md
+      - limits.md
+      - performance.md
+      - glossary.md
+      - bibliography.md
+      - For developers: [architecture.md, contributing.md]

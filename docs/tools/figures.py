@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 from playwright.sync_api import sync_playwright
-from sklearn.datasets import load_iris, load_wine
+from sklearn.datasets import load_iris, load_wine, make_moons
 
-from protolearn import SOM, AutoLVQ, dynamics, plot, report, studies
+from protolearn import GMLVQ, SOM, AutoLVQ, AutoVQ, dynamics, plot, report, studies
 from protolearn.dynamics import TwoGaussians
 from protolearn.plot.style import colour
 from protolearn.report.html.page import render
@@ -29,6 +29,23 @@ def figure(name: str, panels: int) -> Iterator[Any]:
         ax.spines[["top", "right"]].set_visible(False)
     yield axes
     drawn.savefig(FOLDER / f"{name}.png", dpi=90)
+
+
+def overview() -> None:
+    """The README's picture."""
+    X, y = load_wine(return_X_y=True, as_frame=True)
+    cultivar = np.array(["cultivar 1", "cultivar 2", "cultivar 3"])[y]
+    moons, _ = make_moons(500, noise=0.06, random_state=0)
+    cloud = np.random.default_rng(0).normal([1.9, 1.2], 0.12, size=(120, 2))
+    points = np.vstack([moons, cloud])
+    groups = AutoVQ().fit(points)
+    with figure("overview", 3) as (a, b, c):
+        plot.projection(GMLVQ().fit(X, cultivar), X, cultivar, ax=a)
+        a.set_title("GMLVQ: wines about their prototypes")
+        plot.projection(groups, points, groups.labels_, ax=b)
+        b.set_title("cluster: groups of any shape")
+        plot.regions(SOM((6, 8), scale=True).fit(X), ax=c)
+        c.set_title("map: 13 measurements on one sheet")
 
 
 def tutorial() -> None:
@@ -125,6 +142,7 @@ def top_of_a_report() -> None:
 
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
+    overview()
     tutorial()
     learning()
     gallery()
