@@ -16,7 +16,8 @@ from ..runtime.errors import InputError
 from ..runtime.wording import listed
 from .options import MOST_EXPANDED_BYTES
 
-_CHUNK = 2**22  # bytes
+_CHUNK = 2**22  # bytes copied at a time, so that the table is never in memory as a whole
+_ENCRYPTED = 1  # this bit of a ZIP entry's flags
 _OPENERS: dict[str, Callable[[Path, str], IO[bytes]]] = {
     ".gz": gzip.open,  # type: ignore[dict-item]
     ".bz2": bz2.open,  # type: ignore[dict-item]
@@ -28,8 +29,16 @@ ASIDES = ("readme", "licen")  # how the names of files begin that authors put be
 ERRORS = lzma.LZMAError, zstandard.ZstdError, zipfile.BadZipFile
 
 
-def too_large(path: Path) -> InputError:
+def _too_large(path: Path) -> InputError:
     return InputError(f"{path.name} expands past the limit of {MOST_EXPANDED_BYTES >> 30} GiB.")
+
+
+def check_expanded(path: Path) -> None:
+    """Refuse a ZIP file, as workbooks and .npz files are, whose contents are past the limit."""
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > MOST_EXPANDED_BYTES:
+                raise _too_large(path)
 
 
 def _only_table(archive: zipfile.ZipFile, path: Path, member_name: str | None) -> zipfile.ZipInfo:
@@ -41,14 +50,15 @@ def _only_table(archive: zipfile.ZipFile, path: Path, member_name: str | None) -
         and not any(part.startswith((".", "__MACOSX")) for part in entry.filename.split("/"))
         and not PurePosixPath(entry.filename).stem.lower().startswith(ASIDES)
     ]
-    files = [file for file in files if PurePosixPath(file.filename).name == member_name] or files
+    if named := [file for file in files if PurePosixPath(file.filename).name == member_name]:
+        files = named
     if len(files) != 1:
         names = listed([entry.filename for entry in files]) or "none"
         raise InputError(f"{path.name} must hold one table, or --sheet name it. It has {names}.")
-    if files[0].flag_bits & 1:
+    if files[0].flag_bits & _ENCRYPTED:
         raise InputError(f"{path.name} is locked with a password; unpack it first.")
     if files[0].file_size > MOST_EXPANDED_BYTES:
-        raise too_large(path)
+        raise _too_large(path)
     return files[0]
 
 
@@ -59,15 +69,18 @@ def unpacked(path: Path, member_name: str | None) -> Iterator[Path]:
         if path.suffix.lower() == ".zip":
             archive = stack.enter_context(zipfile.ZipFile(path))
             entry = _only_table(archive, path, member_name)
-            name, packed = PurePosixPath(entry.filename).name, archive.open(entry)
+            name = PurePosixPath(entry.filename).name
+            packed = archive.open(entry)
         else:
-            name, packed = path.stem, _OPENERS[path.suffix.lower()](path, "rb")
+            name = path.stem
+            packed = _OPENERS[path.suffix.lower()](path, "rb")
         if Path(name).suffix.lower() in PACKED:
             raise InputError(f"{path.name} holds another archive; unpack it first.")
-        copy = Path(stack.enter_context(tempfile.TemporaryDirectory()), f"table{Path(name).suffix}")
+        folder = stack.enter_context(tempfile.TemporaryDirectory())
+        copy = Path(folder, f"table{Path(name).suffix}")
         with packed, copy.open("wb") as file:
             while chunk := packed.read(_CHUNK):
                 if file.tell() + len(chunk) > MOST_EXPANDED_BYTES:
-                    raise too_large(path)
+                    raise _too_large(path)
                 file.write(chunk)
         yield copy

@@ -12,10 +12,10 @@ import polars as pl
 
 from ..runtime.errors import InputError
 from ..runtime.memory import check_room
-from .formats import from_series
+from .encoding import open_text
 from .options import Options
 from .raw_table import RawTable
-from .text import open_text
+from .typed_columns import from_series
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 # Commas and white space both part tokens; "%" starts a remark.

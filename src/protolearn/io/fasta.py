@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 
 from ..runtime.errors import InputError
-from .formats import from_series
+from .encoding import open_text
 from .options import Options
 from .raw_table import RawTable
-from .text import open_text
+from .typed_columns import from_series
 
 SUFFIXES = (".fasta", ".fa", ".fas", ".fna", ".faa", ".ffn")
 _TAGGED = re.compile(r"\b(?:class|label)\s*[=:]\s*([^\s|;,\]]+)", re.I)

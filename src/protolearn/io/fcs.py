@@ -15,11 +15,11 @@ from ..engine import Array
 from ..runtime.errors import InputError
 from ..runtime.extras import needing
 from ..runtime.wording import listed
-from .channels import Channel, are_transformed, cofactors_of, is_mass_cytometry, names_of
-from .formats import from_series
+from .fcs_channels import Channel, are_transformed, cofactors_of, is_mass_cytometry, names_of
 from .options import Options
 from .raw_table import RawTable
 from .spillover import Compensation, NoCompensationError
+from .typed_columns import from_series
 
 if TYPE_CHECKING:
     from flowio import FlowData

@@ -12,10 +12,10 @@ import polars as pl
 from ..runtime.errors import InputError
 from ..runtime.wording import counted_as, listed
 from .archives import ASIDES
+from .arrow_files import natural_order, parquet_files
 from .cells import Notation
 from .column_names import key_of, unique_names
 from .fcs import FCS
-from .formats import natural_order, parquet_files
 from .options import Options
 from .pictures import picture_files
 from .raw_column import FILE_NAMES, RawColumn

@@ -11,10 +11,10 @@ import polars as pl
 
 from ..runtime.errors import InputError
 from ..runtime.memory import check_room
-from .formats import from_series
+from .encoding import open_text, opened
 from .options import Options
 from .raw_table import RawTable
-from .text import open_text, opened
+from .typed_columns import from_series
 
 Json: TypeAlias = "dict[str, Json] | list[Json] | str | float | bool | None"
 Row: TypeAlias = dict[str, str | float | None]

@@ -13,10 +13,10 @@ from ..engine import Array
 from ..runtime.errors import InputError
 from ..runtime.memory import check_room
 from .cells import Notation, numeric
+from .encoding import open_text
 from .options import Options
 from .reading import Readable, raw_blocks
 from .records import records
-from .text import open_text
 
 _TEXT = ("", ".csv", ".tsv", ".txt", ".dat", ".dist", ".phy", ".phylip")
 _ROUNDING = 1e-6  # of the largest value

@@ -1,12 +1,16 @@
 """What a user can say about a file, and how large a table may be."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-MOST_COLUMNS = 200_000
-MOST_CLASSES = 1000
+from ..runtime.errors import InputError
+
+MOST_COLUMNS = 200_000  # each costs an object and some calls in Python, however few the rows are
+MOST_CLASSES = 1000  # each needs prototypes of its own; a target with more is likely a mistake
 MOST_EXPANDED_BYTES = 4 * 2**30  # of a workbook, which must fit in memory
-MOST_LINE_BYTES = 64 * 2**20
+MOST_LINE_BYTES = 64 * 2**20  # so that a file without line ends cannot fill the memory
+BLOCK_CELLS = 2**22  # of a binary file that are read at a time, which are 32 MiB as doubles
+_DWARFED = 4  # a sheet that another has this many times the cells of is taken for a cover page
 
 
 @dataclass(frozen=True)
@@ -35,3 +39,16 @@ class Options:
             header=True,
             missing=self.missing,
         )
+
+    def chosen_part(self, sizes: Mapping[str, int], what: str) -> str:
+        """The sheet or matrix that `sheet` gives by name or number; by default the first that is
+        not dwarfed by another."""
+        for number, (name, size) in enumerate(sizes.items(), 1):
+            if self.sheet:
+                is_chosen = self.sheet.casefold() in (name.casefold(), str(number))
+            else:
+                is_chosen = _DWARFED * size > max(sizes.values())
+            if is_chosen:
+                return name
+        names = ", ".join(sizes) or "none"
+        raise InputError(f"There is no {what} {self.sheet or 'with data'}; there are: {names}.")

@@ -36,6 +36,13 @@ class _Noted(Protocol):
 _Block = TypeVar("_Block", bound=_Noted)
 
 
+def starting_with(blocks: Iterable[RawTable], notes: list[str]) -> Iterator[RawTable]:
+    """The first of the `blocks` gets these `notes` before its own."""
+    for block in blocks:
+        yield replace(block, notes=notes + block.notes)
+        notes = []
+
+
 def ending_with(blocks: Iterable[_Block], notes: Callable[[], list[str]]) -> Iterator[_Block]:
     """The last of the `blocks` gets `notes` that are known only when all have been read."""
     last = None

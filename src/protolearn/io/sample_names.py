@@ -8,7 +8,7 @@ from .archives import PACKED
 from .column_names import plain_text
 from .fcs import FCS
 from .raw_column import RawColumn
-from .reading import WORKBOOKS
+from .spreadsheets import WORKBOOKS
 
 # The formats of a folder's files. Only the first that it has is data, so notes.txt does no harm.
 FORMATS = (FCS, (".csv", ".tsv", ".tab"), (".txt", ".dat"), WORKBOOKS)

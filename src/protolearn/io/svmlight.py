@@ -8,10 +8,10 @@ import polars as pl
 from scipy import sparse
 
 from ..runtime.errors import InputError
-from .formats import from_series
+from .encoding import opened
 from .options import Options
 from .raw_table import RawTable
-from .text import opened
+from .typed_columns import from_series
 
 MOST_SPARSE_COLUMNS = 20_000_000
 _LINE = re.compile(

@@ -1,15 +1,13 @@
 """Delimited text, block by block. Polars parses tidy blocks; others are read line by line."""
 
 import csv
-import gzip
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain
-from pathlib import Path
 from typing import IO
 
 import numpy as np
@@ -19,7 +17,6 @@ from ..engine import Array
 from ..runtime.errors import InputError
 from ..runtime.wording import counted_as
 from .column_names import typed_headers, unique_names
-from .encoding import encoding_of, wide_encoding_of
 from .layout import Layout, layout_of
 from .options import MOST_LINE_BYTES, Options
 from .raw_column import RawColumn
@@ -27,47 +24,35 @@ from .raw_table import RawTable
 from .records import OpenQuote, Record, records
 from .tidiness import tidy_bytes
 
-_BLOCK = 2**23  # characters
-_SAMPLE = 2**20  # bytes, from which the encoding is told
+_BLOCK = 2**23  # characters: enough to repay each call of Polars, and little of the memory
+_WIDE_LINE = 2**14  # characters; with longer lines, a block would have only some hundred rows
+_WIDE_ROWS = 1000  # so a block of a wide table gets about this many more
+_MOST_FURTHER_BLOCKS = 16  # but no more than this, to bound the memory
+_SHOWN_LETTERS = 40  # of a skipped line, enough to recognise it in a note
 _DOS_END = "\x1a"  # with which DOS programs end a file
-
-
-def opened(path: Path) -> IO[bytes]:
-    with path.open("rb") as file:
-        zipped = file.read(2) == b"\x1f\x8b"
-    return gzip.open(path) if zipped else path.open("rb")  # type: ignore[return-value]
-
-
-def open_text(path: Path, encoding: str | None) -> io.TextIOWrapper:
-    """The file as text, with its line ends as "\\n"."""
-    with opened(path) as file:
-        head = file.read(_SAMPLE)
-        if b"\0" in head:
-            text = f"text in {encoding}" if encoding else "text"
-            encoding = encoding or wide_encoding_of(head)
-            if encoding is None or "\0" in head.decode(encoding, "replace"):
-                raise InputError(
-                    f"{path.name} is not {text}, or is damaged. If it is a table in another "
-                    "format, save it as CSV, or end its name as that format does, such as in .xlsx."
-                )
-        if encoding is None:
-            file.seek(0)
-            blocks = iter(lambda: file.read(_SAMPLE) + file.readline(_SAMPLE), b"")
-            encoding = encoding_of(next((block for block in blocks if not block.isascii()), b""))
-    return io.TextIOWrapper(opened(path), encoding)
 
 
 def _texts(file: IO[str]) -> Iterator[str]:
     """Blocks of whole lines; of a very wide table, enough lines to repay each column's price."""
     while text := file.read(_BLOCK):
-        is_wide = text.find("\n", 0, 2**14) < 0
+        is_wide = text.find("\n", 0, _WIDE_LINE) < 0
         if is_wide:
-            text += file.read(min(1000 * (text.find("\n") % len(text)), 16 * _BLOCK))
+            line_length = text.find("\n") if "\n" in text else len(text) - 1
+            text += file.read(min(_WIDE_ROWS * line_length, _MOST_FURTHER_BLOCKS * _BLOCK))
         text = (text + file.readline(MOST_LINE_BYTES + 1)).rstrip(_DOS_END)
-        lines = text.split("\n") if is_wide else [text[text.rfind("\n", 0, -1) + 1 :]]
+        last_line = text[text.rfind("\n", 0, -1) + 1 :]
+        lines = text.split("\n") if is_wide else [last_line]
         if max(map(len, lines)) > MOST_LINE_BYTES:
             raise InputError(f"A line is longer than the limit of {MOST_LINE_BYTES >> 20} MiB.")
         yield text if text.endswith("\n") else text + "\n"
+
+
+def tab_separated(rows: Iterable[Iterable[object]]) -> io.StringIO:
+    """The `rows` as a text that `text_blocks` can read."""
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
+    text.seek(0)
+    return text
 
 
 def text_blocks(file: IO[str], options: Options) -> Iterator[RawTable]:
@@ -79,28 +64,35 @@ def text_blocks(file: IO[str], options: Options) -> Iterator[RawTable]:
         raise InputError(f"Line {line} has a zero byte, as in a damaged file; mend that line.")
     layout = layout_of(head, options)
     names = unique_names(layout.header or [""] * layout.width)
-    notes = [f"Line {n} is above the rows, and was skipped." for n in layout.titles]
+    notes = [f"Line {title} is above the rows, and was skipped." for title in layout.titles]
     *above, body = head.split("\n", layout.skipped)
     headers = typed_headers(names, _typed_header(above, layout))
-    line, waiting, unclosed = layout.skipped + 1, "", None
+    line = layout.skipped + 1
+    waiting = ""  # the start of a row whose quote the next block may close
+    unclosed = None
     for block, tidy in _checked_ahead(chain([body], texts), layout):
-        continues_a_row = bool(waiting)
-        text, waiting = waiting + block, ""
-        if tidy and not continues_a_row:
+        text = waiting + block
+        if tidy and not waiting:
             series = _parsed(tidy, layout)
-            lines, count = np.arange(line, line + len(series[0])), len(series[0])
+            line_count = len(series[0])
+            lines = np.arange(line, line + line_count)
         else:
+            waiting = ""
             try:
                 rows = list(records(text, layout.separator, line))
-            except OpenQuote as error:  # the next block may close it
+            except OpenQuote as error:
                 if len(text) - error.offset > MOST_LINE_BYTES:
                     raise
-                text, waiting, unclosed = text[: error.offset], text[error.offset :], error
+                unclosed = error
+                text, waiting = text[: error.offset], text[error.offset :]
                 rows = list(records(text, layout.separator, line))
-            (series, lines), count = _sorted_out(rows, layout, notes), text.count("\n")
+            series, lines = _sorted_out(rows, layout, notes)
+            line_count = text.count("\n")
         columns = _columns(series, names, layout)
-        yield RawTable(columns, lines, notes, bool(layout.header), "line", headers=headers)
-        line, notes = line + count, []
+        headed = bool(layout.header)
+        yield RawTable(columns, lines, notes, headed=headed, unit="line", headers=headers)
+        line += line_count
+        notes = []
     if waiting and unclosed:
         raise unclosed
 
@@ -133,33 +125,35 @@ def _parsed(data: bytes, layout: Layout) -> list[pl.Series]:
         decimal_comma=layout.notation.decimal == "," and layout.separator != ",",
         ignore_errors=True,
     ).get_columns()
-    if doubtful := [j for j in np.flatnonzero(layout.plain).tolist() if series[j].has_nulls()]:
+    doubtful = [j for j in np.flatnonzero(layout.plain).tolist() if series[j].has_nulls()]
+    if doubtful:  # a null may have been a word, so these are read again as text
         for j, cells in zip(doubtful, read(columns=doubtful, infer_schema=False)):
             series[j] = cells
     return [cells.str.strip_chars() if cells.dtype == pl.String else cells for cells in series]
 
 
 def _sorted_out(
-    found: list[Record], layout: Layout, notes: list[str]
+    candidates: list[Record], layout: Layout, notes: list[str]
 ) -> tuple[list[pl.Series], Array]:
     """The columns of those records that are rows, and their lines; `notes` gets the others."""
     rows: list[list[str]] = []
     lines: list[int] = []
-    width, header = layout.width, layout.header or []
-    names = [name for name in header if name]
-    for line, cells in found:
+    width = layout.width
+    names = [name for name in layout.header or [] if name]
+    for line, cells in candidates:
         filled = [cell for cell in cells if cell]
-        is_lone = cells[0] and len(filled) == 1 < width and (len(cells) == 1 or layout.numeric[0])
+        has_only_first = bool(cells[0]) and len(filled) == 1 and width > 1
+        is_lone = has_only_first and (len(cells) == 1 or layout.numeric[0])
         is_remark = cells[0].startswith("#") and len(cells) != width
         _check_swallowed(line, cells, layout)
         if filled == names:
             if rows and width > 2 and not any(rows[-1][1:]):
-                notes.append(
-                    f'Line {lines.pop()}, "{rows.pop()[0][:40]}", is a title, and was skipped.'
-                )
+                title = rows.pop()[0][:_SHOWN_LETTERS]
+                notes.append(f'Line {lines.pop()}, "{title}", is a title, and was skipped.')
             notes.append(f"Line {line} repeats the header, and was skipped.")
         elif is_remark or (is_lone and not _could_be_number(cells[0], layout)):
-            notes.append(f'Line {line}, "{cells[0][:40]}", is no row, and was skipped.')
+            start = cells[0][:_SHOWN_LETTERS]
+            notes.append(f'Line {line}, "{start}", is no row, and was skipped.')
         elif len(cells) < width - _unnamed_tail(layout) or any(cells[width:]):
             raise InputError(
                 f"Line {line} has {counted_as(len(cells), 'cell')} where the others have {width}. "
@@ -173,7 +167,8 @@ def _sorted_out(
 
 
 def _could_be_number(cell: str, layout: Layout) -> bool:
-    return not layout.notation.parse(pl.Series([cell]))[1][0]
+    _, is_word = layout.notation.parse(pl.Series([cell]))
+    return not is_word[0]
 
 
 def _check_swallowed(line: int, cells: list[str], layout: Layout) -> None:
@@ -188,15 +183,15 @@ def _check_swallowed(line: int, cells: list[str], layout: Layout) -> None:
             continue
         if any(len(row) != layout.width for row in middle):
             continue
-        placed = [
-            *enumerate(first, j),
-            *(pair for row in [*middle, last] for pair in enumerate(row)),
-        ]
+        placed = list(enumerate(first, j))  # each text, with the column that it would be in
+        for row in [*middle, last]:
+            placed += enumerate(row)
         numbers = [text.strip() for k, text in placed if layout.numeric[k] and k != j]
         if (numbers or middle) and all(_could_be_number(text, layout) for text in numbers):
+            last_line = line + cell.count("\n")
             raise InputError(
-                f'Line {line} opens a quote (") that swallows the rows up to line '
-                f"{line + cell.count(chr(10))}; mend that line."
+                f'Line {line} opens a quote (") that swallows the rows up to line {last_line}; '
+                "mend that line."
             )
 
 
@@ -206,23 +201,25 @@ def _unnamed_tail(layout: Layout) -> int:
 
 
 def _columns(series: list[pl.Series], names: list[str], layout: Layout) -> list[RawColumn]:
-    notation, n = layout.notation, len(series[0])
+    notation = layout.notation
+    height = len(series[0])
     values: dict[int, Array] = {}
     strays: dict[int, dict[int, str]] = {}
     typed = [j for j in np.flatnonzero(layout.numbers).tolist() if series[j].dtype == pl.String]
     if typed:  # in one piece, as each call has its price
         cells = pl.concat([series[j] for j in typed], rechunk=True)
         numbers, words = notation.parse(cells)
-        values = dict(zip(typed, numbers.reshape(len(typed), n)))
+        values = dict(zip(typed, numbers.reshape(len(typed), height)))
         for at, word in zip(np.flatnonzero(words).tolist(), cells.filter(words)):
-            strays.setdefault(typed[at // n], {})[at % n] = word
+            place, row = divmod(at, height)
+            strays.setdefault(typed[place], {})[row] = word
     columns = []
     for j, (name, cells) in enumerate(zip(names, series)):
         if not layout.numbers[j]:
             columns.append(RawColumn(name, notation, cells=cells))
         else:
             as_numbers = pl.Series(values[j]) if j in values else notation.without_codes(cells)
-            columns.append(RawColumn(name, notation, as_numbers, strays.get(j, {})))
+            columns.append(RawColumn(name, notation, values=as_numbers, strays=strays.get(j, {})))
     if not layout.descriptions:
         return columns
     return [replace(column, description=said) for column, said in zip(columns, layout.descriptions)]

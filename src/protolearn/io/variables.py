@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import polars as pl
 
-from .formats import from_series
 from .options import Options
 from .raw_table import RawTable
+from .typed_columns import from_series
 
 _MOST_CODES = 12  # of a column that has labels for only some of them, and is still a category
 
