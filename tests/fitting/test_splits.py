@@ -1,6 +1,7 @@
 import numpy as np
 
-from protolearn.fitting.splits import inner_folds, kept_together
+from protolearn.fitting.copies import kept_together
+from protolearn.fitting.splits import inner_folds
 
 
 def test_rows_that_many_subjects_share_do_not_chain_them():

@@ -12,7 +12,8 @@ from ..engine.chunks.rows import Rows
 from ..engine.lbfgs import lbfgs
 from ..engine.loops.nearest import distances_to
 from ..fitting.batch_steps import ranked
-from ..fitting.checks import canonical, check_count, check_number
+from ..fitting.checks import check_count, check_number
+from ..fitting.order import canonical
 from ..lvq.relevance import MatrixReadout
 from ..lvq.solvers import descend
 from .neighbours import KNeighborsClassifier

@@ -11,8 +11,8 @@ from ..fitting.batch_steps import ranked
 from ..fitting.calibration import reach_of
 from ..fitting.checks import Seed, check_choice, check_count, generator
 from ..fitting.codebook import Codebook
+from ..fitting.copies import row_keys
 from ..fitting.inputs import Tabular, new_rows
-from ..fitting.splits import row_keys
 from ..runtime.errors import InputError
 
 

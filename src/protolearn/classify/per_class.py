@@ -21,8 +21,8 @@ from ..fitting.base_classifier import Classifier
 from ..fitting.batch_steps import membership
 from ..fitting.calibration import reach_of
 from ..fitting.checks import Seed, check_choice, check_number
+from ..fitting.class_weights import ClassWeight
 from ..fitting.codebook import Codebook
-from ..fitting.decisions import ClassWeight
 from ..fitting.nearest_prototype import NearestPrototype
 from ..fitting.usual_rows import unmeasured
 from ..lvq.start import PerClass, prototype_counts

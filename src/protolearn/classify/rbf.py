@@ -15,18 +15,12 @@ from ..engine import Array
 from ..engine.chunks.rows import Chunk, Rows
 from ..fitting.base_classifier import Classifier
 from ..fitting.calibration import reach_of, softmax_gain
-from ..fitting.checks import (
-    Seed,
-    canonical,
-    check_count,
-    check_number,
-    check_weights,
-    fitting,
-    generator,
-)
+from ..fitting.checks import Seed, check_count, check_number, check_weights, fitting, generator
+from ..fitting.class_weights import ClassWeight
 from ..fitting.codebook import Codebook
-from ..fitting.decisions import ClassWeight
-from ..fitting.inputs import Tabular, checked_rows, new_rows, numeric_target
+from ..fitting.inputs import Tabular, checked_rows, new_rows
+from ..fitting.order import canonical
+from ..fitting.per_row import numeric_target
 from ..lvq.start import PerClass, class_centres, prototype_counts, starting_prototypes
 
 _WIDTHS = (1.0, 4.0, 16.0, 64.0)

@@ -24,21 +24,16 @@ from ..io.frames import library_of
 from ..runtime.errors import InputError
 from .calibration import Adjustment, level_and_slope
 from .census import note_recalibration
-from .checks import Label, as_counts, canonical, check_weights, fitting
+from .checks import Label, as_counts, check_weights, fitting
+from .class_weights import at_prevalence, class_factors
 from .codebook import Codebook
 from .counterfactuals import Moves, counterfactuals
-from .decisions import Deciding, at_prevalence, class_factors, class_index, class_numbers
-from .inputs import (
-    Tabular,
-    checked_rows,
-    coded_rows,
-    columns_in,
-    group_numbers,
-    labels_in,
-    new_rows,
-    time_ranks,
-)
+from .decisions import Deciding
+from .inputs import Tabular, checked_rows, coded_rows, columns_in, new_rows
+from .labels import class_index, class_numbers, labels_in
 from .named import Named
+from .order import canonical
+from .per_row import group_numbers, time_ranks
 from .scaling import scaler_for
 from .showing import Shown, table_of_cases
 

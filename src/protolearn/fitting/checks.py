@@ -6,7 +6,6 @@ from numbers import Integral, Real
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import issparse
 from sklearn.utils import check_array, check_random_state
 
 from ..engine import Array
@@ -19,7 +18,7 @@ from ..runtime.notebook import showing_progress
 Label = str | int | float | bool
 Seed = int | np.random.Generator | np.random.RandomState | None
 
-SMALL = 1000  # rows; up to here, one row can tip a result
+_SYMMETRY_ROWS = 512  # a matrix that is not symmetric shows it in a few rows; more only cost time
 _LARGEST_UNIT = 10  # whole weights that are all above this are a survey's, not counts of rows
 
 
@@ -30,8 +29,8 @@ def check_dissimilarities(D: Array) -> None:
         raise InputError("Negative values in data, or gaps: dissimilarities must be at least 0.")
     if D.diagonal().max() > 1e-6 * D.max():
         raise InputError("The diagonal must be 0: this looks like similarities, not distances.")
-    some = thinning(len(D), 512)
-    if not np.allclose(D[some], D[:, some].T, rtol=1e-4, atol=1e-6 * D.max()):
+    checked = thinning(len(D), _SYMMETRY_ROWS)
+    if not np.allclose(D[checked], D[:, checked].T, rtol=1e-4, atol=1e-6 * D.max()):
         raise InputError("The matrix is not symmetric; pass (D + D.T) / 2.")
 
 
@@ -67,7 +66,8 @@ def as_counts(weight: Array) -> Array:
 
     Whole weights are that already. Any others say only how the rows compare, and get a mean of 1.
     """
-    if not weight.strides[0] and weight[0] == 1:
+    is_one_value = weight.strides[0] == 0  # as `check_weights` gives where there are none
+    if is_one_value and weight[0] == 1:
         return weight
     positive = weight[weight > 0]
     are_counts = positive.min() <= _LARGEST_UNIT and not (positive % 1).any()
@@ -80,25 +80,9 @@ def canonical(rows: Rows) -> Rows:
     There, where one row can tip a result, neither the order of the rows nor whether a row is
     repeated or weighted then changes the model.
     """
-    if rows.is_lazy:
-        return rows
-    if not rows.weight.all():
-        rows = rows.take(np.flatnonzero(rows.weight))
-    if (
-        len(rows) > SMALL
-        or any(part is not None for part in (rows.groups, rows.times, rows.exposure))
-        or (issparse(rows.X) and rows.n_features > SMALL)
-    ):
-        return rows
-    X = rows.X.toarray() if issparse(rows.X) else rows.X
-    # Big-endian bit patterns, negatives flipped, sort as bytes in the order of the numbers.
-    values = np.column_stack([rows.y, np.where(np.isnan(X), np.inf, X + 0.0)])
-    bits = values.astype(np.float64).view(np.int64)
-    bits = np.where(bits < 0, ~bits, bits | np.int64(-(2**63)))
-    keys = np.ascontiguousarray(bits, ">i8").view(f"S{8 * bits.shape[1]}").ravel()
-    _, first, group = np.unique(keys, return_index=True, return_inverse=True)
-    X, y, _ = rows.chunk(first)
-    return Rows(X, y, np.bincount(group, rows.weight), rows.n_jobs)
+    from .order import canonical
+
+    return canonical(rows)
 
 
 def generator(random_state: Seed) -> np.random.Generator:
@@ -123,7 +107,11 @@ def check_number(
 ) -> None:
     """`value` is a finite number from `low` to `high`; `strict` excludes those two."""
     number = float(value) if isinstance(value, Real) else np.nan
-    if not (np.isfinite(number) and (low < number < high if strict else low <= number <= high)):
-        span = f"{'above' if strict else 'at least'} {low:g}"
-        span += f" and {'below' if strict else 'at most'} {high:g}" if high < np.inf else ""
-        raise InputError(f"{name} must be a number {span}, not {value!r}.")
+    is_within = low < number < high if strict else low <= number <= high
+    if np.isfinite(number) and is_within:
+        return
+    above, below = ("above", "below") if strict else ("at least", "at most")
+    span = f"{above} {low:g}"
+    if high < np.inf:
+        span += f" and {below} {high:g}"
+    raise InputError(f"{name} must be a number {span}, not {value!r}.")

@@ -1,6 +1,5 @@
 """From probabilities to decisions: thresholds, and sets of classes that hold a promise."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self, cast
 
@@ -10,50 +9,27 @@ from scipy.sparse import issparse
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
-from ..columns.cells.spelling import positions
 from ..columns.coded import Coded
 from ..columns.frames.coding import coded
 from ..engine import Array
 from ..engine.chunks.lazy import Matrix
 from ..io.frames import library_of
 from ..runtime.errors import InputError
-from ..runtime.wording import listed
 from .census import Census
 from .checks import Label, as_counts, check_number, check_weights
+from .class_weights import ClassWeight, at_prevalence as at_prevalence, class_factors
 from .conformal import conformal_rank, ranked_scores
-from .inputs import Tabular, columns_in, group_numbers
-from .labels import KnowsClasses
+from .inputs import Tabular, columns_in
+from .labels import KnowsClasses, class_index, class_numbers, positive_index as positive_index
+from .per_row import group_numbers
 from .scant_rows import lacks_evidence
 from .splits import inner_folds
 
 TIED = 1e-12  # probabilities that differ by less are equal, and the first class is named
 
-_FOLDS = 5
+_FOLDS = 5  # each model then has most of the rows, and is much like the one that has all
 # A floor may be the very probability of some rows, and rounding must not keep them from it.
 _JUST_BELOW = 1 - 1e-9
-
-
-def class_index(classes: Array, label: Label) -> int:
-    """The index of `label`, however it is spelled."""
-    (index,) = positions([str(label)], [str(known) for known in classes])
-    if index < 0:
-        raise InputError(f'There is no class "{label}". There is {listed(classes.tolist(), 20)}.')
-    return index
-
-
-def class_numbers(classes: Array, y: ArrayLike) -> Array:
-    """The index of each label in `y`, however it is spelled."""
-    labels, index = np.unique(np.asarray(y).astype(str), return_inverse=True)
-    return np.array([class_index(classes, label) for label in labels])[index.ravel()]
-
-
-def positive_index(classes: Array, shares: Array, positive: Label | None) -> int:
-    """The class that is looked for: `positive`, or else the rarer; of equals, the second."""
-    if len(classes) != 2:
-        raise InputError(
-            f"A positive class needs two classes; there are {listed(classes.tolist(), 20)}."
-        )
-    return int(shares[1] <= shares[0]) if positive is None else class_index(classes, positive)
 
 
 @dataclass(frozen=True)
@@ -75,40 +51,16 @@ class HeldOut:
 
     def held_below(self, other: "HeldOut") -> "HeldOut":
         """With no probability above the `other`'s of the same rank, as a share of its class."""
-        found = []
+        lowered = []
         for ours, theirs in zip(self.probabilities, other.probabilities):
             same_rank = np.arange(1, len(ours) + 1) * len(theirs) // (len(ours) + 1)
-            found.append(np.minimum(ours, theirs[same_rank]) if len(theirs) else ours)
-        return HeldOut(tuple(found))
+            lowered.append(np.minimum(ours, theirs[same_rank]) if len(theirs) else ours)
+        return HeldOut(tuple(lowered))
 
     def floor(self, label: int, coverage: float) -> float:
         """The probability that the share `coverage` of a class's new rows reach."""
         falling = np.r_[self.probabilities[label][::-1], 0.0]
         return float(falling[conformal_rank(len(falling) - 1, coverage) - 1]) * _JUST_BELOW
-
-
-ClassWeight = Mapping[Label, float] | str | None
-
-
-def class_factors(class_weight: ClassWeight, classes: Array, totals: Array) -> Array:
-    """The weight of each class's rows, where the classes have these `totals` of weight."""
-    factors = np.ones(len(classes))
-    if isinstance(class_weight, Mapping):
-        for label, factor in class_weight.items():
-            check_number("A class_weight", factor, strict=True)
-            factors[class_index(classes, label)] = factor
-    elif class_weight == "balanced":
-        factors = totals.sum() / (len(classes) * np.where(totals > 0, totals, np.inf))
-    elif class_weight is not None:
-        raise InputError(f'class_weight must be None, "balanced" or a dict, not {class_weight!r}.')
-    return factors
-
-
-def at_prevalence(weight: Array, is_positive: Array, prevalence: float) -> Array:
-    """The weights, scaled so that the positive rows have this share of them."""
-    wanted = np.where(is_positive, prevalence, 1 - prevalence)
-    sampled = np.where(is_positive, weight @ is_positive, weight @ ~is_positive) / weight.sum()
-    return np.divide(weight * wanted, sampled, out=np.zeros(len(weight)), where=sampled > 0)
 
 
 class Deciding(KnowsClasses):
@@ -155,16 +107,14 @@ class Deciding(KnowsClasses):
 
         Returns
         -------
-        self
+        self : estimator
+            The same model, which now `has_held_out`.
         """
         check_is_fitted(self)
         classes = self.numbered_classes_
         index = class_numbers(classes, y)
         weight = as_counts(check_weights(sample_weight, len(index)))
-        given = coded(X, columns_in(self)) if library_of(X) else X
-        rows = cast(
-            Matrix, given if isinstance(given, Coded) or issparse(given) else np.asarray(given)
-        )
+        rows = self._indexable(X)
         cells = rows.array if isinstance(rows, Coded) else rows
         probabilities = np.full((len(index), len(classes)), np.nan)
         is_weighted = sample_weight is not None and has_fit_parameter(self, "sample_weight")
@@ -176,6 +126,12 @@ class Deciding(KnowsClasses):
         tried = ~np.isnan(probabilities[:, 0])
         self._hold(probabilities[tried], index[tried], weight[tried])
         return self
+
+    def _indexable(self, X: Tabular) -> Matrix:
+        """`X` in a form from which rows can be taken by their indices."""
+        if library_of(X):
+            X = coded(X, columns_in(self))
+        return cast(Matrix, X if isinstance(X, Coded) or issparse(X) else np.asarray(X))
 
     def _hold(self, probabilities: Array, y: Array, weight: Array) -> None:
         """Note the probabilities that unseen rows got."""
@@ -239,7 +195,8 @@ class Deciding(KnowsClasses):
         sets : ndarray of booleans, of shape (rows, classes)
             A set can be empty: that row is unlike most rows of every class.
         """
-        probabilities, unseen = self.predict_proba(X), self._unseen()
+        probabilities = self.predict_proba(X)
+        unseen = self._unseen()
         floors = np.array([unseen.floor(c, coverage) for c in range(len(self.classes_))])
         return probabilities >= self._as_sorted(floors)
 
@@ -264,12 +221,15 @@ class Deciding(KnowsClasses):
         check_is_fitted(self)
         if (sensitivity is None) == (costs is None):
             raise InputError("Give either a sensitivity or costs, to choose the threshold by.")
-        positive = getattr(self, "positive_", None) if positive is None else positive
+        if positive is None:
+            positive = getattr(self, "positive_", None)
         index = positive_index(self.classes_, self.class_shares_, positive)
-        for cost in () if costs is None else costs:
-            check_number("A cost", cost, strict=True)
+        if costs is not None:
+            for cost in costs:
+                check_number("A cost", cost, strict=True)
         if sensitivity is not None:
             check_number("sensitivity", sensitivity, 0, 1, strict=True)
+            # Refuse now, before anything is changed, if no rows were held out.
             self._unseen()
         if self.prevalence_ is not None and self.classes_[index] != self.positive_:
             self.prevalence_ = 1 - self.prevalence_

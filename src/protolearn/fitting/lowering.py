@@ -9,7 +9,8 @@ from ..columns.lowering import ProgramCells
 from ..program.formulas import Value, first_highest, highest, less, look_up, select
 from ..program.operations import Node, Output, Program
 from .contracts import Threshold, offers
-from .decisions import TIED, Deciding, class_index
+from .decisions import TIED, Deciding
+from .labels import class_index
 
 MOST_IN_SETS = 8  # classes; every set of them is spelled out
 

@@ -16,8 +16,8 @@ from .base_classifier import Classifier, Explanation
 from .calibration import Calibration
 from .checks import Label
 from .codebook import Codebook, nearest_among
-from .decisions import class_index
 from .inputs import Tabular, columns_in, new_rows
+from .labels import class_index
 from .lowering import Lowered, Request, class_outputs, decision
 from .named import Named
 from .scant_rows import lowered_lack

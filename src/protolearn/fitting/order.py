@@ -6,14 +6,49 @@ Shuffled copies of a table are the same table in this order, so they give the sa
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.sparse import issparse
 
 from ..engine import Array
 from ..engine.chunks.rows import Chunk, Rows
 from ..engine.loops.hashing import hash_sums
 from .checks import as_counts
 
-_PARTS_OF_A_ROW = 1024  # in which a weight is counted
+SMALL = 1000  # rows; up to here, one row can tip a result
+
+_PARTS_OF_A_ROW = 1024  # weights are counted in whole parts, whose sum is the same in any order
 _WORK = 20  # multiply-adds that hashing a cell is worth
+
+
+def canonical(rows: Rows) -> Rows:
+    """Drop rows of no weight; in a small table, also sort the rows and merge equal ones.
+
+    There, where one row can tip a result, neither the order of the rows nor whether a row is
+    repeated or weighted then changes the model.
+    """
+    if rows.is_lazy:
+        return rows
+    if not rows.weight.all():
+        rows = rows.take(np.flatnonzero(rows.weight))
+    if (
+        len(rows) > SMALL
+        or any(part is not None for part in (rows.groups, rows.times, rows.exposure))
+        or (issparse(rows.X) and rows.n_features > SMALL)
+    ):
+        return rows
+    X = rows.X.toarray() if issparse(rows.X) else rows.X
+    _, first, group = np.unique(_sorting_keys(X, rows.y), return_index=True, return_inverse=True)
+    X, y, _ = rows.chunk(first)
+    return Rows(X, y, np.bincount(group, rows.weight), rows.n_jobs)
+
+
+def _sorting_keys(X: Array, y: Array) -> Array:
+    """Bytes for each row, which sort as its `y` and then its cells do. −0.0 is 0.0, and gaps come
+    last."""
+    values = np.column_stack([y, np.where(np.isnan(X), np.inf, X + 0.0)])
+    # Big-endian bit patterns, negatives flipped, sort as bytes in the order of the numbers.
+    bits = values.astype(np.float64).view(np.int64)
+    bits = np.where(bits < 0, ~bits, bits | np.int64(-(2**63)))
+    return np.ascontiguousarray(bits, ">i8").view(f"S{8 * bits.shape[1]}").ravel()
 
 
 @dataclass(frozen=True)

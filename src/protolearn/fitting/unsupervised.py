@@ -17,20 +17,20 @@ from ..distances import Cosine, Distance, DistanceLike, Euclidean, resolve
 from ..distances.domains import Domain
 from ..distances.irregular import Partial, Relational, Sparse
 from ..distances.linear import Projection
-from ..distances.log_scaler import EvenScaler
 from ..distances.scaler import Scaler
 from ..distances.space import Space
 from ..engine import Array
 from ..engine.chunks.rows import Chunk, Rows
 from ..runtime.errors import InputError
 from .batch_steps import membership
-from .checks import SMALL, canonical, check_choice, check_dissimilarities, check_weights, fitting
+from .checks import check_dissimilarities, check_weights, fitting
 from .codebook import Codebook
 from .inputs import Tabular, checked_rows, columns_in, new_rows
-from .order import Order
+from .order import SMALL, Order, canonical
+from .scaling import scaler_for_groups
 from .usual_rows import UsualRows
 
-_RANGE_ROWS = 4096
+_RANGE_ROWS = 4096  # enough for the columns' ranges; more only cost time
 
 
 def _sums_by_label(chunk: Chunk, count: int) -> tuple[Array, Array]:
@@ -72,16 +72,13 @@ class Unsupervised(UsualRows):
         return self.distance
 
     def _rows(self, X: Tabular, sample_weight: ArrayLike | None = None, reset: bool = True) -> Rows:
-        rows = checked_rows(
-            self, X, reset, lazy=self.fits_in_chunks and reset and not self._precomputed
-        )
+        lazy = self.fits_in_chunks and reset and not self._precomputed
+        rows = checked_rows(self, X, reset, lazy=lazy)
         if self._precomputed and reset:
             check_dissimilarities(rows.X)
-        return (
-            rows
-            if sample_weight is None
-            else replace(rows, weight=check_weights(sample_weight, len(rows)))
-        )
+        if sample_weight is None:
+            return rows
+        return replace(rows, weight=check_weights(sample_weight, len(rows)))
 
     def _canonical(self, rows: Rows) -> Rows:
         """A small table also gets an order of rows that is the same for any order of columns."""
@@ -111,12 +108,7 @@ class Unsupervised(UsualRows):
         return columns_in(self).expanded_levels
 
     def _scaler(self, rows: Rows, distance: Distance, damps_unrelated: bool = True) -> Scaler:
-        if isinstance(self.scale, str):
-            check_choice("scale", self.scale, ("even",))
-        scales = bool(self.scale) and distance.scale_columns
-        if scales and (self.scale == "even" or self._levels.any()):
-            return EvenScaler.among(rows, self._levels, damps_unrelated)
-        return Scaler.of(rows, scales)
+        return scaler_for_groups(rows, columns_in(self), distance, self.scale, damps_unrelated)
 
     def _sparse(self, distance: Distance) -> Distance:
         if type(distance) not in (Euclidean, Cosine) or self.scale:
@@ -132,8 +124,9 @@ class Unsupervised(UsualRows):
             self.row_means_ = None
             return
         sums, mass = replace(rows, y=labels).sum(_sums_by_label, len(W))
-        some = rows.sample(_RANGE_ROWS).X
-        shapes = np.fmin(np.fmax(space.backward(W), np.fmin.reduce(some)), np.fmax.reduce(some))
+        sample = rows.sample(_RANGE_ROWS).X
+        low, high = np.fmin.reduce(sample), np.fmax.reduce(sample)
+        shapes = np.fmin(np.fmax(space.backward(W), low), high)
         self.row_means_ = np.where(mass > 0, sums / np.maximum(mass, 1e-300), shapes)
 
     def _given_start(self, space: Space, init: str | ArrayLike, count: int) -> Array:
@@ -181,7 +174,8 @@ class Quantizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Unsupervised)
             self._check_size(len(rows))
             space, W, history = self._learn_from(rows)
             self.codebook_ = Codebook(space, W, np.arange(len(W)))
-            self.history_, self.n_iter_ = np.array(history), len(history)
+            self.history_ = np.array(history)
+            self.n_iter_ = len(history)
             self._conclude(rows)
         return self
 
@@ -208,7 +202,8 @@ class Quantizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Unsupervised)
         places = np.zeros(len(self.counts_), self.labels_.dtype)
         places[order] = np.arange(len(order))
         self.codebook_ = replace(self.codebook_, W=self.codebook_.W[order])
-        self.labels_, self.counts_ = places[self.labels_], self.counts_[order]
+        self.labels_ = places[self.labels_]
+        self.counts_ = self.counts_[order]
         if self.row_means_ is not None:
             self.row_means_ = self.row_means_[order]
 

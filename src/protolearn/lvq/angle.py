@@ -16,8 +16,8 @@ from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.calibration import reach_of
 from ..fitting.checks import Seed, check_count
+from ..fitting.class_weights import ClassWeight
 from ..fitting.codebook import Codebook
-from ..fitting.decisions import ClassWeight
 from ..fitting.donor_choice import with_donors
 from ..fitting.inputs import Tabular, coded_rows, columns_in, new_rows
 from ..program.operations import WORD

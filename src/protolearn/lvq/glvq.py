@@ -9,8 +9,8 @@ from ..engine.chunks.rows import Chunk
 from ..engine.loops.margins import Activation
 from ..fitting.calibration import level_and_slope
 from ..fitting.checks import Seed, check_choice, check_number
+from ..fitting.class_weights import ClassWeight
 from ..fitting.codebook import by_class
-from ..fitting.decisions import ClassWeight
 from .gradient import GradientLVQ, typical_distance
 from .rules import COSTS, LIKELIHOOD, Cost, Likelihood, Margin, NearestLikelihood
 from .start import PerClass

@@ -16,8 +16,8 @@ from ..engine.loops.modulation import Modulation
 from ..engine.loops.online import Rates
 from ..fitting.calibration import Adjustment, Calibration
 from ..fitting.checks import Seed, check_count, check_number, generator
+from ..fitting.class_weights import ClassWeight
 from ..fitting.codebook import Codebook
-from ..fitting.decisions import ClassWeight
 from ..fitting.online_steps import Schedule, rate_shares, shuffled, step_through
 from ..runtime.errors import DivergenceError
 from ..runtime.progress import track

@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.checks import check_weights, fitting
+from ..fitting.class_weights import class_factors
 from ..fitting.codebook import Codebook
-from ..fitting.decisions import class_factors
-from ..fitting.inputs import Tabular, checked_rows, labels_in
-from ..fitting.labels import numbered
+from ..fitting.inputs import Tabular, checked_rows
+from ..fitting.labels import labels_in, numbered
 from ..fitting.nearest_prototype import NearestPrototype
 from ..io.frames import library_of
 from ..runtime.errors import InputError
