@@ -15,7 +15,7 @@ from ..io.column_names import unique_names
 from ..runtime.memory import check_room
 from .kinds.anonymity import aggregated
 from .kinds.feature import Feature
-from .kinds.number import WORD, Number
+from .kinds.number import WORD, Number, diluted
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Columns:
 
     @cached_property
     def expanded_names(self) -> list[str]:
-        return unique_names([name for feature in self.features for name in feature.names])
+        return unique_names([name for feature in self.features for name in feature.expansion.names])
 
     @cached_property
     def levels(self) -> Array:
@@ -58,7 +58,7 @@ class Columns:
     def is_amount(self) -> Array:
         """For each expanded column, whether it holds a plain number's value."""
         found = np.zeros(self.edges[-1], bool)
-        found[self.edges[:-1]] = [feature.kind == Number.kind for feature in self.features]
+        found[self.edges[:-1]] = [not feature.is_typed for feature in self.features]
         return found
 
     @cached_property
@@ -69,7 +69,7 @@ class Columns:
     @cached_property
     def edges(self) -> Array:
         """Where each column starts once expanded, and where the last ends."""
-        return np.cumsum([0, *(len(feature.names) for feature in self.features)])
+        return np.cumsum([0, *(len(feature.expansion.names) for feature in self.features)])
 
     @cached_property
     def _further(self) -> Array:
@@ -83,7 +83,7 @@ class Columns:
     @cached_property
     def diluted(self) -> "Columns":
         """For a model that takes a row at any dilution."""
-        return Columns(tuple(feature.diluted() for feature in self.features))
+        return Columns(tuple(map(diluted, self.features)))
 
     def cells_of(self, column: int) -> Array:
         """Where all cells of one column are in a coded row."""
@@ -99,7 +99,7 @@ class Columns:
 
     @cached_property
     def _expanding(self) -> list[int]:
-        return [j for j, feature in enumerate(self.features) if not feature.is_its_own_expansion]
+        return [j for j, feature in enumerate(self.features) if not feature.expansion.is_identity]
 
     @cached_property
     def _owners(self) -> Array:
@@ -109,7 +109,7 @@ class Columns:
     @cached_property
     def _limits(self) -> Array:
         """(2, columns): where far values are held."""
-        return np.array([feature.limits for feature in self.features]).reshape(-1, 2).T
+        return np.array([feature.expansion.limits for feature in self.features]).reshape(-1, 2).T
 
     def expand(self, coded: Array) -> Array:
         firsts, (low, high) = coded[:, : len(self)], self._limits
@@ -121,7 +121,7 @@ class Columns:
         check_room(size, "The categories' 0/1 columns", "Use --stream, or fewer columns.")
         expanded = firsts.take(self._owners, axis=1)
         for j in self._expanding:
-            expanded[:, self.span(j)] = self.features[j].expand(self.values_of(coded, j))
+            expanded[:, self.span(j)] = self.features[j].expansion.expand(self.values_of(coded, j))
         return expanded
 
     def contract(self, expanded: Array) -> Array:
@@ -130,14 +130,14 @@ class Columns:
             return expanded
         coded = np.empty((len(expanded), self.width), expanded.dtype)
         for j, feature in enumerate(self.features):
-            contracted = feature.contract(expanded[:, self.span(j)])
+            contracted = feature.expansion.contract(expanded[:, self.span(j)])
             coded[:, self.cells_of(j)] = contracted.reshape(len(coded), feature.width)
         return coded
 
     def readable(self, expanded: Array, columns: Array) -> list[float | str]:
         """One expanded row as the number, or the words, in each of `columns`. A mixture of levels
         reads as its commonest ones with their shares."""
-        return [self.features[j].readable(expanded[self.span(j)]) for j in columns]
+        return [self.features[j].summary.readable(expanded[self.span(j)]) for j in columns]
 
     def shown(self, row: Array, column: int) -> str:
         """One cell of a coded row, as "name = value"."""

@@ -35,7 +35,7 @@ def _trouble(feature: Feature, column: Column, cells: Array, weight: float) -> s
     if np.isnan(cells).all() and column.categories.is_null().all():
         is_odd = len(cells) >= _FEWEST_ROWS and feature.seen.gaps ** len(cells) < _BY_CHANCE
         return "is empty" if is_odd else None
-    return feature.trouble(column, cells, weight >= _RELEVANT_LEVELS)
+    return feature.checks.trouble(column, cells, weight >= _RELEVANT_LEVELS)
 
 
 def relevant(relevances: Array) -> Array:
@@ -58,7 +58,7 @@ def far_cells(schema: Schema, X: Array, relevances: Array) -> dict[int, str]:
     notes: dict[int, str] = {}
     columns = relevant(relevances)
     for j in columns[np.argsort(relevances[columns])].tolist():
-        notes |= schema.features[j].notes(X[:, j])
+        notes |= schema.features[j].checks.far_notes(X[:, j])
     return notes
 
 
@@ -88,8 +88,6 @@ def shifts_of(schema: Schema, X: Array) -> list[Shift]:
     found = [
         _shift(feature, feature.seen, cells)
         for feature, cells in zip(schema.features, X.T)
-        if feature.seen
-        and feature.name not in schema.spare
-        and not (feature.is_diluted or feature.may_be_new)
+        if feature.seen and feature.name not in schema.spare and feature.checks.can_shift
     ]
     return sorted(filter(None, found), key=lambda shift: -shift.size)

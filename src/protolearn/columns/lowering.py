@@ -48,13 +48,13 @@ class ProgramCells:
 
     def of(self, feature: Feature) -> Value:
         """Of any column, such as an exposure."""
-        with_readers = rebuilt(feature.lowered(), _with_reader)
+        with_readers = rebuilt(feature.lowering.cell(), _with_reader)
         return Value(*rebuilt(with_readers, lambda node: self._knowing_gaps(node, feature)))
 
     def _knowing_gaps(self, node: Node, feature: Feature) -> Node:
         if not isinstance(node, Reader):
             return node
-        usual = [gap for gap in USUALLY_MISSING if not feature.has_value(gap)]
+        usual = [gap for gap in USUALLY_MISSING if not feature.lowering.has_value(gap)]
         gaps = [*ALWAYS_MISSING, *usual, *self._missing]
         if not isinstance(node, NumberReader):
             # A database writes a code with a fraction, where its column is one of doubles.
@@ -75,7 +75,7 @@ class ProgramCells:
 
     def token_sum(self, cell: int, table: Array, is_scaled: bool) -> Node:
         owner = self._owner(cell)
-        return self.columns.features[owner].token_sum(self[owner], table, is_scaled)
+        return self.columns.features[owner].lowering.token_sum(self[owner], table, is_scaled)
 
 
 def _with_reader(node: Node) -> Node:

@@ -83,7 +83,7 @@ def on_cells(table: Table, coded: Coded) -> list[str]:
             )
         if not feature.is_typed and column.parsed.limits:
             limited.append(name)
-        if seen is None or feature.is_its_own_expansion or not seen.extremes:
+        if seen is None or feature.expansion.is_identity or not seen.extremes:
             continue
         others = f"the others, {seen.low:.6g} to {seen.high:.6g}"
         far += [

@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 import polars as pl
+from numpy.typing import ArrayLike
 
 from ..engine import Array
 from ..io.cells import numeric, units_in
@@ -19,6 +20,9 @@ from ..runtime.errors import InputError
 from ..runtime.wording import counted_as, listed
 from .cells.column import Column
 from .detect.recognition import ColumnKind, kinds_of
+from .detect.rival_spellings import with_rivals_apart
+from .detect.totals import row_of_totals
+from .kinds.registry import recognised
 
 _LETTERED = r"(?i)^\d+[a-c]$"  # such as 136A, which is a code and has no unit
 _PAIR = 2  # samples, such as treated and untreated, whose labels differ and yet are no names
@@ -79,12 +83,12 @@ class Table:
     @cached_property
     def kinds(self) -> dict[str, ColumnKind]:
         """What each column is, by name."""
-        kinds = dict(zip(self.names, kinds_of(self.columns, self.headed)))
+        kinds = dict(zip(self.names, kinds_of(self.columns, recognised, self.headed)))
         if self.files is None or not len(self):
             return kinds
         # Numbers that count the rows start anew in each file, so only one file shows them.
         rows = np.flatnonzero(self.files.text == self.files.text[0])
-        in_first = kinds_of([column.take(rows) for column in self.columns], self.headed)
+        in_first = kinds_of([column.take(rows) for column in self.columns], recognised, self.headed)
         for name, kind in zip(self.names, in_first):
             if kind.name == "identifier" and kinds[name].name == "number":
                 kinds[name] = replace(kind, missing=kinds[name].missing)
@@ -152,6 +156,22 @@ class Table:
             for c in self.columns
         ]
         return replace(self, columns=columns)
+
+    def without_totals(self) -> Self:
+        """The table, less a last or a first row that is the sum of the others."""
+        row = row_of_totals(self.columns, len(self))
+        if row is None:
+            return self
+        note = f"Left out {self.place(row)}, which is the sum of the other rows."
+        others = self.take(np.delete(np.arange(len(self)), row))
+        return replace(others, notes=[*self.notes, note])
+
+    def with_spellings_settled(self, target: ArrayLike | None = None) -> Self:
+        """The table, in which two common spellings stay two values if they behave differently in
+        another column, or in the `target` of its rows."""
+        columns = with_rivals_apart(self.columns, target, recognised)
+        is_same = all(new is old for new, old in zip(columns, self.columns))
+        return self if is_same else replace(self, columns=columns)
 
     def _ambiguity(self, column: Column) -> InputError | None:
         """Where the words among a column's numbers are numbers too, but not to be compared."""
@@ -222,6 +242,3 @@ class Table:
             for c in self.columns
         ]
         return pl.DataFrame(series)
-
-
-AnyTable = TypeVar("AnyTable", bound=Table)

@@ -148,7 +148,7 @@ class Effects:
     def of(self, column: int) -> list[Effect]:
         """For the column's own value, and for each of its parts."""
         features = self.table.columns.features
-        aspects = features[column].aspects(column, self.table.array, features)
+        aspects = features[column].summary.aspects(column, self.table.array, features)
         return [self._along(features[column], aspect) for aspect in aspects]
 
 

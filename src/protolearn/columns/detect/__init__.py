@@ -1,1 +1,1 @@
-"""What a column is, and which of its values are unlike the rest."""
+"""What a column is, and which of its values, spellings and rows are unlike the rest."""

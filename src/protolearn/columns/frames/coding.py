@@ -16,9 +16,8 @@ from ...io.options import Options
 from ...runtime.errors import InputError, TableWarning
 from ..cells.column import MOST_CATEGORIES
 from ..coded import Coded, Columns
-from ..kinds.feature import Unused
+from ..kinds.feature import Feature, Unused
 from ..kinds.registry import dates_in_parts, features_in
-from ..load.rival_spellings import with_spellings_settled
 from ..remarks import on_cells, on_left_out, on_rare
 from ..schema import Schema
 from ..table import Table
@@ -62,7 +61,7 @@ def read_frame(frame: Frame, y: ArrayLike | None = None) -> Coded:
         if column.values is not None and np.isinf(column.numbers).sum() == 1:
             raise InputError(f'Column "{column.name}" holds infinity; use NaN for a missing value.')
     has_target = y is not None and not is_on_dask and np.shape(y) == (len(table),)
-    table = with_spellings_settled(table, y if has_target else None)
+    table = table.with_spellings_settled(y if has_target else None)
     # A constant stays, so that the prototypes show it; and so does a counter that is all there is.
     kinds = [table.kinds[name] for name in table.names]
     is_alone = all(kind.reason for kind in kinds)
@@ -85,12 +84,19 @@ def _schema_of(columns: Columns, spare: Sequence[str] = ()) -> Schema:
     return Schema(columns.features, {}, None, tuple(columns.names), spare=tuple(spare))
 
 
+def _as_it_is(feature: Feature, value: object) -> float | None:
+    """The cell of a value that needs no reading: a known level, or a plain number."""
+    if isinstance(value, str):
+        return feature.levels.index(value) if value in feature.levels else None
+    if isinstance(value, int | float) and not isinstance(value, bool) and not feature.is_typed:
+        return value
+    return None
+
+
 def _coded_matrix(frame: Frame, columns: Columns) -> Array:
     if len(frame) == 1 and columns.width == len(columns) and library_of(frame) == "pandas":
         # One clean row is answered at once, without the fixed price of reading a table.
-        row = [
-            f.as_it_is(value) for f, value in zip(columns.features, frame.to_numpy()[0].tolist())
-        ]
+        row = list(map(_as_it_is, columns.features, frame.to_numpy()[0].tolist()))
         if None not in row:
             return np.array([row], float)
     schema, table = read_as(frame, columns)

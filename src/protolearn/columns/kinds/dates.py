@@ -1,6 +1,6 @@
 """Columns of dates, of times of day, and of durations."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from functools import partial
@@ -27,36 +27,47 @@ from ..cells.date_spellings import (
     durations_of,
     in_zone,
     is_in_the_past,
+    look_like_dates,
+    look_like_race_times,
+    may_be_times,
     moments_of,
     numbers_as_dates,
     order_in,
     shows_an_order,
     times_of_day,
 )
-from ..table import Table
+from ..detect.recognition import TextCells
 from .aspects import Aspect, of_scale, spread_over
 from .date_layouts import USUAL, Layouts
 from .date_lowering import Clock, date_cell, duration_cell, is_no_day, time_cell
 from .derivations import Cut, Cycle, Derived, Difference
 from .distribution import Distribution
-from .feature import Evidence, Feature, Read, weighted_median
-from .number import Number
+from .feature import Evidence, Feature, Lowering, Read, Summary, TableView, weighted_median
+from .number import Number, NumberLowering, NumberSummary, named_value
 
-WEEK, YEAR = 7.0, 365.2425  # days
+WEEK = 7.0
+YEAR = 365.2425  # days, on average in the Gregorian calendar
 CYCLES = {"hour": 1.0, "weekday": WEEK, "day of the year": YEAR}
 WEEKDAYS = ("Thursday", "Friday", "Saturday", "Sunday", "Monday", "Tuesday", "Wednesday")  # of 1970
 MONTHS = (
     *("January", "February", "March", "April", "May", "June", "July", "August", "September"),
     *("October", "November", "December"),
 )
-_WEEKEND = [2, 3]
-
+_WEEKEND = [2, 3]  # among `WEEKDAYS`
+_WORKING_DAYS = [0, 1, 4, 5, 6]
 _MONDAY = 4
+
+_NEARLY_ALL = 0.8  # of a column's values must be of a kind; the others may be words for a gap
+_SUMMER_TIME = 1.01 / HOURS  # offsets from UTC that differ by less are one place's two seasons
 _JUST_BEFORE = 1e-7  # days, so that a moment on a border belongs to what starts there
-_YEARS_FOR_A_SEASON = 0.8
-_ROWS_FOR_A_STRETCH = 25  # of the trend
+_ROUNDING = 1e-6  # of an hour or a month, so that its very start is not rounded down
+_DAYS_FOR_WEEKDAYS = 2 * WEEK  # over fewer, a weekday cannot be told from the trend
+_DAYS_FOR_A_SEASON = 0.8 * YEAR  # over fewer, much of the year has not been seen
+_DAYS_FOR_WHOLE_WEEKS = 8 * WEEK  # over more, a date that is varied can keep its weekday
+_ROWS_FOR_A_STRETCH = 25  # of the trend or the year; the mean of fewer would be noise
 _STRETCHES = (24, 96, 384)  # the trend's steps at each of its finer resolutions
 _LEAST_OVERLAP = 0.2  # of the rows must have both dates, for the time between them
+_MOSTLY_EMPTY = 0.75  # with more gaps than this, the other rows' dates do not describe a group
 _PEAKED = 3.5  # standard errors by which some rows must favour a part of a cycle
 _MORE = 0.15  # of those rows, beyond the share of all
 _FAVOURED = 1.3  # and this many times as often as all rows do
@@ -85,23 +96,32 @@ class Date(Feature):
     layouts: Layouts = field(default=USUAL, compare=False)  # of the training cells, for exports
 
     @classmethod
-    def of(cls, table: Table, column: Column) -> "Date":
-        text = column.categories
-        order = _order_of(table, column) if shows_an_order(text) else column.notation.dates
-        offsets = moments_of(text, order or DAY_FIRST).offsets
-        zones, counts = np.unique(offsets[~np.isnan(offsets)], return_counts=True)
-        zones = zones[np.argsort(-counts, kind="stable")]
-        if len(zones) and np.ptp(zones) > 1.01 / HOURS:
-            zones = zones[:1]
-        is_past = is_in_the_past(column.name, text)
-        found = cls(column.name, order, tuple(zones.tolist()), zone=column.zone, is_past=is_past)
-        return replace(found, layouts=Layouts.of(text))._having_seen(table, column)
+    def recognises(cls, cells: TextCells) -> bool:
+        values = cells.distinct
+        if cells.share_with_digits <= _NEARLY_ALL or look_like_dates(values).mean() <= _NEARLY_ALL:
+            return False
+        readings = (moments_of(values, order).days for order in (DAY_FIRST, MONTH_FIRST))
+        return any(np.isfinite(days).mean() > _NEARLY_ALL for days in readings)
 
     @classmethod
-    def of_parts(cls, table: Table, year: str, month: str, day: str) -> "Date":
+    def of(cls, table: TableView, column: Column) -> "Date":
+        text = column.categories
+        order = _order_of(table, column) if shows_an_order(text) else column.notation.dates
+        spelled = cls(
+            column.name,
+            order,
+            zones=_zones_in(moments_of(text, order or DAY_FIRST).offsets),
+            zone=column.zone,
+            is_past=is_in_the_past(column.name, text),
+            layouts=Layouts.of(text),
+        )
+        return spelled._having_seen(table, column)
+
+    @classmethod
+    def of_parts(cls, table: TableView, year: str, month: str, day: str) -> "Date":
         return cls(year, parts=(month, day))._having_seen(table, table[year])
 
-    def _having_seen(self, table: Table, column: Column) -> "Date":
+    def _having_seen(self, table: TableView, column: Column) -> "Date":
         days = self.read(table, column).cells
         has_clock = bool((days % 1 > 0).any())
         return replace(self, seen=Distribution(np.isnan(days).mean()), has_clock=has_clock)
@@ -115,7 +135,7 @@ class Date(Feature):
         """The latest that a year of two digits stands for."""
         return date.today().year if self.is_past else LAST_YEAR
 
-    def read(self, table: Table, column: Column) -> Read:
+    def read(self, table: TableView, column: Column) -> Read:
         text = column.categories
         if self.parts and not column.parsed.words.size:
             return Read(days_of(column.numbers, *(table[name].numbers for name in self.parts)), {})
@@ -126,16 +146,22 @@ class Date(Feature):
         if is_unread.any() and not column.notation.dates:  # it may show that it has the other order
             days, offsets = moments_of(text, order_in(text) or order, last_year)
         days = np.where(np.isnan(days), numbers_as_dates(column.numbers), days)
-        if column.zone and self.zones and not self.zone:  # as if its cells had their offsets
-            offsets = np.rint((days - in_zone(days, column.zone, "UTC")) * MINUTES) / MINUTES
-        if self.zone and column.zone not in (None, self.zone):
-            days = in_zone(days, str(column.zone), self.zone)
-        elif self.zone and not np.isnan(offsets).all():
-            days = np.where(np.isnan(offsets), days, in_zone(days - offsets, "UTC", self.zone))
-        elif self.zones:
-            is_foreign = ~np.isnan(offsets) & ~_is_same_clock(offsets, self.zones)
-            days = np.where(is_foreign, days - offsets + self.zones[0], days)
+        days = self._by_own_clock(days, offsets, column.zone)
         return Read(np.rint(days * SECONDS) / SECONDS, _unread(text, days))
+
+    def _by_own_clock(self, days: Array, offsets: Array, zone: str | None) -> Array:
+        """Moments whose cells have these `offsets` from UTC, or whose column has this `zone`."""
+        if self.zone:
+            if zone not in (None, self.zone):
+                return in_zone(days, str(zone), self.zone)
+            if not np.isnan(offsets).all():
+                return np.where(np.isnan(offsets), days, in_zone(days - offsets, "UTC", self.zone))
+        if not self.zones:
+            return days
+        if zone and not self.zone:  # as if its cells had their offsets
+            offsets = np.rint((days - in_zone(days, zone, "UTC")) * MINUTES) / MINUTES
+        is_foreign = ~np.isnan(offsets) & ~_is_same_clock(offsets, self.zones)
+        return np.where(is_foreign, days - offsets + self.zones[0], days)
 
     def decoded(self, cells: Array) -> Array:
         return as_moments(cells)
@@ -148,26 +174,9 @@ class Date(Feature):
         text = str(as_moments(np.asarray(cell)).astype(f"datetime64[{unit}]"))
         return text.removesuffix("T00:00").replace("T", " ")
 
-    def readable(self, expanded: Array) -> float | str:
-        return np.nan if np.isnan(expanded[0]) else self.shown(expanded[0])
-
-    def typical(self, cells: Array, weight: Array, everyone: Array) -> tuple[Array, Array]:
-        """The median of the rows that are in the part of each cycle that these rows favour; moved
-        to the full hour, so that it is the moment of no single row."""
-        kept = ~np.isnan(cells)
-        for _, is_inside in _favoured(cells, everyone):
-            kept = kept & is_inside if (kept & is_inside).any() else kept
-        case = np.array([np.floor(weighted_median(cells[kept], weight[kept]) * HOURS + 1e-6)])
-        return case / HOURS, case / HOURS
-
-    def usual(self, cells: Array, everyone: Array) -> str | None:
-        if np.isnan(cells).mean() > 0.75:
-            return "mostly empty"
-        said = [words for words, _ in _favoured(cells, everyone)]
-        (first, last), (start, end) = (np.nanquantile(c, [0.25, 0.75]) for c in (cells, everyone))
-        if last - first < (end - start) / 2:
-            said.append(f"{self.shown(np.floor(first))} to {self.shown(np.floor(last))}")
-        return ", ".join(said) or None
+    def written(self, cell: Array | float) -> str:
+        moment = str(as_moments(np.asarray(cell)).astype("datetime64[s]"))
+        return moment.removesuffix(":00").removesuffix("T00:00").replace("T", " ")
 
     def inputs(self, at: int, evidence: Evidence) -> Iterator[Derived]:
         days = evidence.X[:, at]
@@ -176,9 +185,9 @@ class Date(Feature):
             return
         if np.ptp(days) > 1:
             yield from _hours(at, days)
-        if np.ptp(days) > 2 * WEEK:
+        if np.ptp(days) > _DAYS_FOR_WEEKDAYS:
             yield _levels(at, WEEK, 7, "weekday")
-        if np.ptp(days) > _YEARS_FOR_A_SEASON * YEAR:
+        if np.ptp(days) > _DAYS_FOR_A_SEASON:
             yield Derived(Cycle(at, YEAR), ("season", "season"))
             yield _levels(at, YEAR, 12, "season")
             if len(days) > 52 * _ROWS_FOR_A_STRETCH:
@@ -189,55 +198,86 @@ class Date(Feature):
             if other.kind == self.kind and has_both.mean() > _LEAST_OVERLAP:
                 yield Derived(Difference(at, j), (f"days since {other.name}",))
 
+    @property
+    def summary(self) -> Summary:
+        return _DateSummary(self)
+
+    @property
+    def lowering(self) -> Lowering:
+        return _PartsLowering(self) if self.parts else _DateLowering(self)
+
+
+class _DateSummary(Summary):
+    def readable(self, expanded: Array) -> float | str:
+        return _shown_or_gap(self.feature, expanded[0])
+
+    def typical(self, cells: Array, weight: Array, everyone: Array) -> tuple[Array, Array]:
+        """The median of the rows that are in the part of each cycle that these rows favour; moved
+        to the full hour, so that it is the moment of no single row."""
+        kept = ~np.isnan(cells)
+        for _, is_inside in _favoured(cells, everyone):
+            if (kept & is_inside).any():
+                kept = kept & is_inside
+        median = weighted_median(cells[kept], weight[kept])
+        hours = np.array([np.floor(median * HOURS + _ROUNDING)])
+        return hours / HOURS, hours / HOURS
+
+    def usual(self, cells: Array, everyone: Array) -> str | None:
+        if np.isnan(cells).mean() > _MOSTLY_EMPTY:
+            return "mostly empty"
+        shown = self.feature.shown
+        said = [words for words, _ in _favoured(cells, everyone)]
+        first, last = np.nanquantile(cells, [0.25, 0.75])
+        start, end = np.nanquantile(everyone, [0.25, 0.75])
+        if last - first < (end - start) / 2:
+            said.append(f"{shown(np.floor(first))} to {shown(np.floor(last))}")
+        return ", ".join(said) or None
+
     def aspects(self, at: int, X: Array, features: Sequence[Feature]) -> Iterator[Aspect]:
         """Each row's date is moved as little as it takes, and keeps its other parts."""
         days = X[~np.isnan(X[:, at]), at]
         if not len(days):
             return
-        span, keeps = np.ptp(days), WEEK if np.ptp(days) > 8 * WEEK else 1.0
-
-        def to_date(rows: Array, day: float) -> None:
-            rows[:, at] += np.rint((day - rows[:, at]) / keeps) * keeps
-
-        def to_month(rows: Array, month: float) -> None:
-            rows[:, at] += np.rint(((month + 0.5) * YEAR / 12 - rows[:, at] % YEAR) / WEEK) * WEEK
-
-        def to_weekday(rows: Array, day: float) -> None:
-            rows[:, at] += day - np.floor((rows[:, at] - _MONDAY) % WEEK)
-
-        def to_hour(rows: Array, hour: float) -> None:
-            rows[:, at] = np.floor(rows[:, at]) + (hour + 0.5) / HOURS
-
-        if span <= 2 * WEEK:
-            yield of_scale(at, days, self.shown)
+        shown = self.feature.shown
+        span = np.ptp(days)
+        if span <= _DAYS_FOR_WEEKDAYS:
+            yield of_scale(at, days, shown)
         else:
-            yield Aspect("", spread_over(days), to_date, days, lambda day: self.shown(day)[:10])
-            phase = np.floor((days - _MONDAY) % WEEK)
-            yield _cyclic(
-                "weekday", phase, to_weekday, lambda k: WEEKDAYS[(int(k) + _MONDAY) % 7][:3]
-            )
-        if span > _YEARS_FOR_A_SEASON * YEAR:
-            phase = np.floor(days % YEAR / YEAR * 12)
-            yield _cyclic("season", phase, to_month, lambda k: MONTHS[int(k) % 12][:3])
-        if span > 1 and len(np.unique(phase := np.floor(days % 1 * HOURS + _JUST_BEFORE))) > 2:
-            yield _cyclic("hour", phase, to_hour, lambda hour: f"{hour:.0f}:00")
+            put = partial(_put_date, at, WEEK if span > _DAYS_FOR_WHOLE_WEEKS else 1.0)
+            yield Aspect("", spread_over(days), put, days, lambda day: shown(day)[:10])
+            yield _weekday_aspect(at, days)
+        if span > _DAYS_FOR_A_SEASON:
+            yield _season_aspect(at, days)
+        if span > 1:
+            hours = _hour_aspect(at, days)
+            if len(hours.values) > 2:
+                yield hours
         for j, other in enumerate(features[:at]):
-            if other.kind == self.kind and np.isfinite(since := X[:, at] - X[:, j]).any():
-                since = since[np.isfinite(since)]
+            if other.kind != self.feature.kind:
+                continue
+            since = X[:, at] - X[:, j]
+            since = since[np.isfinite(since)]
+            if len(since):
                 put = partial(_put_after, at, j)
                 yield Aspect(f"days since {other.name}", spread_over(since), put, since)
 
-    def lowered(self) -> Value:
-        if self.parts:
-            return self._lowered_parts()
-        clock = Clock(self.zones, self.zone)
-        cell = date_cell(self.name, self.layouts, self.order, self.last_year, clock)
-        return Value(cell[0].named(self.name), cell[1])
 
-    def _lowered_parts(self) -> Value:
+class _DateLowering(Lowering):
+    feature: Date
+
+    def cell(self) -> Value:
+        own = self.feature
+        clock = Clock(own.zones, own.zone)
+        return named_value(date_cell(own.name, own.layouts, own.order, own.last_year, clock))
+
+
+class _PartsLowering(Lowering):
+    """Of a date that is spread over the columns of its year, month and day."""
+
+    def cell(self) -> Value:
         """As in `days_of`, a day that does not exist is a gap."""
         parts = []
-        for name in self.sources:
+        for name in self.feature.sources:
             cell = Cell(name, "number")
             has_fraction = less(0, remainder(cell[0], 1))
             parts.append(refusing(name, "number", Value(cell[0], cell[1]), has_fraction))
@@ -247,19 +287,11 @@ class Date(Feature):
             is_no_day(year, month, day),
             outside(year, 1 - YEARS_READ, YEARS_READ - 1),
         )
-        return Value(days_since_1970(year, month, day).named(self.name), is_gap)
-
-    def written(self, cell: Array | float) -> str:
-        moment = str(as_moments(np.asarray(cell)).astype("datetime64[s]"))
-        return moment.removesuffix(":00").removesuffix("T00:00").replace("T", " ")
+        return Value(days_since_1970(year, month, day).named(self.feature.name), is_gap)
 
     def typed(self, cell: Array | float) -> dict[str, str | float]:
-        if not self.parts:
-            return super().typed(cell)
-        return dict(zip(self.sources, map(float, self.written(cell)[:10].split("-"))))
-
-    def form_field(self) -> dict[str, object]:
-        return {}
+        parts = self.feature.written(cell)[:10].split("-")
+        return dict(zip(self.feature.sources, map(float, parts)))
 
 
 @dataclass(frozen=True)
@@ -271,31 +303,27 @@ class TimeOfDay(Feature):
     is_ordered: ClassVar = True
 
     @classmethod
-    def of(cls, table: Table, column: Column) -> "TimeOfDay":
+    def recognises(cls, cells: TextCells) -> bool:
+        return _may_be_times(cells) and _share_read(times_of_day(cells.distinct)) > _NEARLY_ALL
+
+    @classmethod
+    def of(cls, table: TableView, column: Column) -> "TimeOfDay":
         return cls(column.name, seen=Distribution(column.categories.is_null().to_numpy().mean()))
 
-    def read(self, table: Table, column: Column) -> Read:
+    def read(self, table: TableView, column: Column) -> Read:
         times = times_of_day(column.categories)
         return Read(times, _unread(column.categories, times))
 
     def shown(self, cell: Array | float) -> str:
-        return "{}:{:02}".format(*divmod(round(float(cell) * MINUTES), 60))
+        hours, minutes = divmod(round(float(cell) * MINUTES), 60)
+        return f"{hours}:{minutes:02}"
+
+    def written(self, cell: Array | float) -> str:
+        minutes, seconds = divmod(round(min(max(float(cell), 0), 1) * SECONDS), 60)
+        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}".removesuffix(":00")
 
     def decoded(self, cells: Array) -> Array:
         return np.array([None if np.isnan(cell) else self.shown(cell) for cell in cells], object)
-
-    def readable(self, expanded: Array) -> float | str:
-        return np.nan if np.isnan(expanded[0]) else self.shown(expanded[0])
-
-    def typical(self, cells: Array, weight: Array, everyone: Array) -> tuple[Array, Array]:
-        centre = np.angle(np.nansum(weight * np.exp(2j * np.pi * cells))) / (2 * np.pi)
-        median = weighted_median((cells - centre + 0.5) % 1, weight) + centre - 0.5
-        case = np.array([np.rint(median * MINUTES) % MINUTES / MINUTES])
-        return case, case
-
-    def usual(self, cells: Array, everyone: Array) -> str | None:
-        (case,), _ = self.typical(cells, np.ones(len(cells)), everyone)
-        return "mostly empty" if np.isnan(case) else f"around {self.shown(case)}"
 
     def inputs(self, at: int, evidence: Evidence) -> Iterator[Derived]:
         yield from _hours(at, evidence.X[:, at])
@@ -303,16 +331,34 @@ class TimeOfDay(Feature):
             if other.kind == self.kind:
                 yield Derived(Difference(at, j), (f"time since {other.name}",))
 
-    def lowered(self) -> Value:
-        cell = time_cell(self.name)
-        return Value(cell[0].named(self.name), cell[1])
+    @property
+    def summary(self) -> Summary:
+        return _TimeSummary(self)
 
-    def written(self, cell: Array | float) -> str:
-        minutes, seconds = divmod(round(min(max(float(cell), 0), 1) * SECONDS), 60)
-        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}".removesuffix(":00")
+    @property
+    def lowering(self) -> Lowering:
+        return _TimeLowering(self)
 
-    def form_field(self) -> dict[str, object]:
-        return {}
+
+class _TimeSummary(Summary):
+    def readable(self, expanded: Array) -> float | str:
+        return _shown_or_gap(self.feature, expanded[0])
+
+    def typical(self, cells: Array, weight: Array, everyone: Array) -> tuple[Array, Array]:
+        """The median on a clock's face that is cut open opposite the rows' mean."""
+        centre = np.angle(np.nansum(weight * np.exp(2j * np.pi * cells))) / (2 * np.pi)
+        median = weighted_median((cells - centre + 0.5) % 1, weight) + centre - 0.5
+        case = np.array([np.rint(median * MINUTES) % MINUTES / MINUTES])
+        return case, case
+
+    def usual(self, cells: Array, everyone: Array) -> str | None:
+        case, _ = self.typical(cells, np.ones(len(cells)), everyone)
+        return "mostly empty" if np.isnan(case[0]) else f"around {self.feature.shown(case[0])}"
+
+
+class _TimeLowering(Lowering):
+    def cell(self) -> Value:
+        return named_value(time_cell(self.feature.name))
 
 
 @dataclass(frozen=True)
@@ -323,10 +369,20 @@ class Duration(Number):
     is_typed: ClassVar = True
 
     @classmethod
-    def of(cls, table: Table, column: Column) -> "Duration":
+    def recognises(cls, cells: TextCells) -> bool:
+        """Cells that are times of day just as well are left to `TimeOfDay`, unless they look like
+        the results of a race."""
+        if not _may_be_times(cells):
+            return False
+        as_times = _share_read(times_of_day(cells.distinct))
+        as_durations = _share_read(durations_of(cells.distinct))
+        return as_durations > max(_NEARLY_ALL, as_times) or look_like_race_times(cells.distinct)
+
+    @classmethod
+    def of(cls, table: TableView, column: Column) -> "Duration":
         return cls(column.name, seen=Distribution.of(durations_of(column.categories)))
 
-    def read(self, table: Table, column: Column) -> Read:
+    def read(self, table: TableView, column: Column) -> Read:
         days = durations_of(column.categories)
         return Read(days, _unread(column.categories, days))
 
@@ -338,21 +394,53 @@ class Duration(Number):
         text = str(timedelta(seconds=round(float(cell) * SECONDS, 3)))
         return text.removesuffix("000" if "." in text else ", 0:00:00")
 
-    def lowered(self) -> Value:
-        cell = duration_cell(self.name)
-        return Value(cell[0].named(self.name), cell[1])
+    @property
+    def summary(self) -> Summary:
+        return _DurationSummary(self)
 
-    def brief(self, value: float) -> str:
-        return self.shown(value)
+    @property
+    def lowering(self) -> Lowering:
+        return _DurationLowering(self)
 
+
+class _DurationSummary(NumberSummary):
     def readable(self, expanded: Array) -> float | str:
-        return np.nan if np.isnan(expanded[0]) else self.shown(expanded[0])
+        return _shown_or_gap(self.feature, expanded[0])
+
+    def _brief(self, value: float) -> str:
+        return self.feature.shown(value)
+
+
+class _DurationLowering(NumberLowering):
+    def cell(self) -> Value:
+        return named_value(duration_cell(self.feature.name))
+
+
+def _may_be_times(cells: TextCells) -> bool:
+    return cells.share_with_digits > _NEARLY_ALL and may_be_times(cells.distinct)
+
+
+def _share_read(values: Array) -> float:
+    return float((~np.isnan(values)).mean())
+
+
+def _shown_or_gap(feature: Feature, cell: float) -> float | str:
+    return np.nan if np.isnan(cell) else feature.shown(cell)
+
+
+def _zones_in(offsets: Array) -> tuple[float, ...]:
+    """The offsets from UTC, the commonest first; only that one, unless they are of one place."""
+    zones, counts = np.unique(offsets[~np.isnan(offsets)], return_counts=True)
+    zones = zones[np.argsort(-counts, kind="stable")]
+    if len(zones) and np.ptp(zones) > _SUMMER_TIME:
+        zones = zones[:1]
+    return tuple(zones.tolist())
 
 
 def _is_same_clock(offsets: Array, zones: Sequence[float]) -> Array:
     """An offset is, if training had it, or if it is that of the other half of the year. UTC is
     what a database writes, whatever the clock."""
-    is_seasonal = (np.abs(offsets - zones[0]) < 1.01 / HOURS) & (offsets != 0) & (zones[0] != 0)
+    is_seasonal = (np.abs(offsets - zones[0]) < _SUMMER_TIME) & (offsets != 0) & (zones[0] != 0)
     return np.isin(offsets, zones) | (is_seasonal & (len(zones) == 1))
 
 
@@ -360,22 +448,55 @@ def _unread(text: pl.Series, values: Array) -> dict[str, int]:
     return dict(text.filter(np.isnan(values)).drop_nulls().rename("cell").value_counts().rows())
 
 
-def _cyclic(
-    name: str, phases: Array, put: Callable[[Array, float], None], written: Callable[[float], str]
-) -> Aspect:
-    return Aspect(name, np.unique(phases), put, phases, written)
+def _weekday_aspect(at: int, days: Array) -> Aspect:
+    def weekdays_of(days: Array) -> Array:
+        return np.floor((days - _MONDAY) % WEEK)
+
+    def put(rows: Array, weekday: float) -> None:
+        rows[:, at] += weekday - weekdays_of(rows[:, at])
+
+    def written(weekday: float) -> str:
+        return WEEKDAYS[(int(weekday) + _MONDAY) % 7][:3]
+
+    weekdays = weekdays_of(days)
+    return Aspect("weekday", np.unique(weekdays), put, weekdays, written)
+
+
+def _season_aspect(at: int, days: Array) -> Aspect:
+    def put(rows: Array, month: float) -> None:
+        middle = (month + 0.5) * YEAR / 12
+        rows[:, at] += np.rint((middle - rows[:, at] % YEAR) / WEEK) * WEEK
+
+    def written(month: float) -> str:
+        return MONTHS[int(month) % 12][:3]
+
+    months = np.floor(days % YEAR / YEAR * 12)
+    return Aspect("season", np.unique(months), put, months, written)
+
+
+def _hour_aspect(at: int, days: Array) -> Aspect:
+    def put(rows: Array, hour: float) -> None:
+        rows[:, at] = np.floor(rows[:, at]) + (hour + 0.5) / HOURS
+
+    hours = np.floor(days % 1 * HOURS + _JUST_BEFORE)
+    return Aspect("hour", np.unique(hours), put, hours, lambda hour: f"{hour:.0f}:00")
+
+
+def _put_date(at: int, step: float, rows: Array, day: float) -> None:
+    """Move the rows to that `day`, as nearly as whole `step`s can."""
+    rows[:, at] += np.rint((day - rows[:, at]) / step) * step
 
 
 def _put_after(at: int, other: int, rows: Array, days: float) -> None:
     rows[:, at] = rows[:, other] + days
 
 
-def _order_of(table: Table, column: Column) -> str:
+def _order_of(table: TableView, column: Column) -> str:
     """As the user says, as the column shows, or as the table's other dates show."""
     if order := column.notation.dates or order_in(column.categories):
         return order
-    others = [c.categories for c in table.columns if table.kinds[c.name].name == Date.kind]
-    others = list(filter(shows_an_order, others))
+    dates = [other for other in table.columns if table.kinds[other.name].name == Date.kind]
+    others = [other.categories for other in dates if shows_an_order(other.categories)]
     if order := order_in(pl.concat(others or [column.categories])):
         return order
     raise InputError(
@@ -386,9 +507,9 @@ def _order_of(table: Table, column: Column) -> str:
 
 
 def _levels(at: int, period: float, count: int, name: str) -> Derived:
-    return Derived(
-        Cut(at, np.arange(1, count) * period / count - _JUST_BEFORE, period), (name,), count
-    )
+    """The `period` in `count` equal parts."""
+    borders = np.arange(1, count) * period / count - _JUST_BEFORE
+    return Derived(Cut(at, borders, period), (name,), levels=count)
 
 
 def _hours(at: int, days: Array) -> Iterator[Derived]:
@@ -400,39 +521,52 @@ def _hours(at: int, days: Array) -> Iterator[Derived]:
 def _stretches(at: int, days: Array) -> Iterator[Derived]:
     """Steps of the trend between quantiles, each finer than the last, as far as the rows go. The
     last step goes on for ever, so a later date keeps its level."""
-    is_long, known = np.ptp(days) > WEEK, 0
+    is_long = np.ptp(days) > WEEK
+    known = 0  # borders of the last resolution
     for count in _STRETCHES:
         borders = np.quantile(days, np.arange(1, count) / count, method="nearest")
         borders = np.unique(np.floor(borders) if is_long else borders) - _JUST_BEFORE
-        if len(days) < count * _ROWS_FOR_A_STRETCH or len(borders) < 2 * known + 4:
+        is_finer = len(borders) >= 2 * known + 4
+        if len(days) < count * _ROWS_FOR_A_STRETCH or not is_finer:
             return
         known = len(borders)
-        yield Derived(Cut(at, borders), ("trend",), len(borders) + 1)
+        yield Derived(Cut(at, borders), ("trend",), levels=len(borders) + 1)
+
+
+def _stands_out(is_inside: Array, is_inside_overall: Array) -> bool:
+    """Whether some rows are in a part of a cycle clearly more often than all rows are."""
+    share = is_inside.mean()
+    usual = is_inside_overall.mean()
+    error = np.sqrt(usual * (1 - usual) / len(is_inside)) + 1e-12
+    return bool(share > _FAVOURED * usual and share - usual > max(_PEAKED * error, _MORE))
+
+
+def _near_parts(days: Array, period: float, count: int, reach: int) -> Array:
+    """(rows, `count`): which equal parts of the `period` lie within `reach` of a row's own."""
+    part = np.floor(days % period / period * count + _ROUNDING)
+    return np.abs((part[:, None] - np.arange(count) + count / 2) % count - count / 2) <= reach
 
 
 def _favoured(cells: Array, everyone: Array) -> Iterator[tuple[str, Array]]:
     """Words for each part of a cycle that some rows favour, and which of them are in it."""
-
-    def stands_out(inside: Array, overall: Array) -> bool:
-        share, usual, rows = inside.mean(), overall.mean(), len(inside)
-        error = np.sqrt(usual * (1 - usual) / rows) + 1e-12
-        return bool(share > _FAVOURED * usual and share - usual > max(_PEAKED * error, _MORE))
-
-    is_known, everyone = ~np.isnan(cells), everyone[~np.isnan(everyone)]
+    is_known = ~np.isnan(cells)
     if not is_known.any():
         return
-    weekday, usual = np.floor(cells % WEEK), np.floor(everyone % WEEK)
-    choices = {"weekends": _WEEKEND, "working days": [0, 1, 4, 5, 6]}
-    for words, days in (choices | {f"{name}s": [k] for k, name in enumerate(WEEKDAYS)}).items():
-        if stands_out(np.isin(weekday[is_known], days), np.isin(usual, days)):
+    everyone = everyone[~np.isnan(everyone)]
+
+    weekday = np.floor(cells % WEEK)
+    weekday_overall = np.floor(everyone % WEEK)
+    choices = {"weekends": _WEEKEND, "working days": _WORKING_DAYS}
+    choices |= {f"{name}s": [day] for day, name in enumerate(WEEKDAYS)}
+    for words, days in choices.items():
+        if _stands_out(np.isin(weekday[is_known], days), np.isin(weekday_overall, days)):
             yield words, np.isin(weekday, days)
             break
-    for period, count, reach in ((1.0, HOURS, 2), (YEAR, 12, 1)):
-        part, usual = (np.floor(c % period / period * count + 1e-6) for c in (cells, everyone))
-        near = [
-            np.abs((c[:, None] - np.arange(count) + count / 2) % count - count / 2) <= reach
-            for c in (part, usual)
-        ]
-        peak = int((near[0][is_known].mean(axis=0) - near[1].mean(axis=0)).argmax())
-        if stands_out(near[0][is_known, peak], near[1][:, peak]):
-            yield f"around {f'{peak}:00' if count == HOURS else MONTHS[peak]}", near[0][:, peak]
+
+    hours = [f"{hour}:00" for hour in range(HOURS)]
+    for period, names, reach in ((1.0, hours, 2), (YEAR, MONTHS, 1)):
+        near = _near_parts(cells, period, len(names), reach)
+        near_overall = _near_parts(everyone, period, len(names), reach)
+        peak = int((near[is_known].mean(axis=0) - near_overall.mean(axis=0)).argmax())
+        if _stands_out(near[is_known, peak], near_overall[:, peak]):
+            yield f"around {names[peak]}", near[:, peak]

@@ -17,6 +17,7 @@ from ...program.formulas import Value, count_below, either, less, remainder, sel
 from ...program.operations import Bridge, Node, apply, joined, node_of
 
 NO_TOKEN = -1  # in a slot of a bag that is not needed
+_PSEUDOCOUNT = 0.5  # is added to each count, so that a count of 0 has a log
 
 
 class Cells(Protocol):
@@ -45,9 +46,12 @@ class Replace:
 
     def lowered(self, cells: Cells) -> list[Value]:
         x, is_gap = cells[self.cell]
-        found = select(less(self.high, x), self.above, x) if self.high < np.inf else x
-        found = select(less(self.low, x), found, self.below) if self.low > -np.inf else found
-        return [Value(found, is_gap)]
+        replaced = x
+        if self.high < np.inf:
+            replaced = select(less(self.high, x), self.above, replaced)
+        if self.low > -np.inf:
+            replaced = select(less(self.low, x), replaced, self.below)
+        return [Value(replaced, is_gap)]
 
 
 @dataclass(frozen=True)
@@ -134,7 +138,7 @@ class Filter:
     def __call__(self, X: Array) -> Array:
         curves = bridged(without_spikes(np.asarray(X[:, self.cells], float), self.limits))
         if self.is_logged:
-            curves = curves.clip(0) + 0.5
+            curves = curves.clip(0) + _PSEUDOCOUNT
             curves = np.log(curves / curves.sum(axis=1, keepdims=True))
         if self.is_standardised:
             curves = curves - curves.mean(axis=1, keepdims=True)
@@ -143,21 +147,19 @@ class Filter:
 
     def lowered(self, cells: Cells) -> list[Value]:
         curve, is_gap = map(joined, zip(*(cells[j] for j in self.cells.tolist())))
-        count, names = len(self.cells), tuple(map(cells.column_of, self.cells.tolist()))
+        count = len(self.cells)
+        names = tuple(map(cells.column_of, self.cells.tolist()))
         if self.limits is not None:
-            is_beyond = (1 - is_gap) * either(
-                less(curve, self.limits[0]), less(self.limits[1], curve)
-            )
-            padded = joined([0, is_beyond, 0])
-            is_gap = either(is_gap, is_beyond * (1 - padded[:-2]) * (1 - padded[2:]))
+            is_gap = either(is_gap, _lowered_spikes(curve, is_gap, self.limits))
         curve = Bridge(names, operands=(curve, is_gap))
         if self.is_logged:
-            curve = apply("maximum", curve, 0) + 0.5
+            curve = apply("maximum", curve, 0) + _PSEUDOCOUNT
             curve = apply("log", curve / total(curve))
         if self.is_standardised:
             curve = curve - total(curve) / count
             curve = curve / (apply("sqrt", total(apply("square", curve)) / count) + 1e-300)
-        curve, is_empty = curve @ self.matrix, less(count - 0.5, total(is_gap))
+        curve = curve @ self.matrix
+        is_empty = less(count - 0.5, total(is_gap))
         return [Value(curve[j], is_empty) for j in range(curve.width)]
 
 
@@ -176,13 +178,19 @@ class Derived(NamedTuple):
     out_of_fold: Array | None = None
 
 
+def presence(cell: int) -> Derived:
+    """In place of a column's own cell, only whether it is a gap."""
+    return Derived(Cut(cell, np.empty(0)), ("empty or not",), levels=1, replaces=True)
+
+
 def bag_matrix(slots: Array, tokens: int, is_scaled: bool) -> sparse.csr_array:
     """(rows, tokens), from the tokens in each row's `slots`."""
     is_used = slots >= 0
     counts = is_used.sum(axis=1)
     weights = np.maximum(counts, 1) ** (-0.5 if is_scaled else 0.0)
-    parts = weights.repeat(counts), slots[is_used].astype(np.int64), np.r_[0, counts.cumsum()]
-    return sparse.csr_array(parts, (len(slots), tokens))
+    used_tokens = slots[is_used].astype(np.int64)
+    starts = np.r_[0, counts.cumsum()]
+    return sparse.csr_array((weights.repeat(counts), used_tokens, starts), (len(slots), tokens))
 
 
 def without_spikes(curves: Array, limits: Array | None) -> Array:
@@ -191,3 +199,10 @@ def without_spikes(curves: Array, limits: Array | None) -> Array:
         return curves
     is_beyond = np.pad((curves < limits[0]) | (curves > limits[1]), ((0, 0), (1, 1)))
     return np.where(is_beyond[:, 1:-1] & ~is_beyond[:, :-2] & ~is_beyond[:, 2:], np.nan, curves)
+
+
+def _lowered_spikes(curve: Node, is_gap: Node, limits: Array) -> Node:
+    """1 for each channel that `without_spikes` makes a gap."""
+    is_beyond = (1 - is_gap) * either(less(curve, limits[0]), less(limits[1], curve))
+    padded = joined([0, is_beyond, 0])
+    return is_beyond * (1 - padded[:-2]) * (1 - padded[2:])

@@ -8,9 +8,10 @@ from ...engine import Array
 from ...engine.thinning import thinned
 from ..detect.far_values import apart_values, borders_of, edge_beyond, ordinary_part
 
-_TAIL = 0.025  # of the values, at either end
+FEWEST_JUDGED = 5  # rows of a new table; fewer may be unusual cases, and are judged one by one
 
-_MEASURED = 5000  # values, for the sizes
+_TAIL = 0.025  # of the sizes at either end may be slips, and do not count as met
+_MEASURED = 5000  # values are enough for three quantiles of the sizes; more only cost time
 _FAR_OUTSIDE = 0.5  # a value this many ranges outside the training range is nothing like it
 _OTHER_UNIT = 2.0  # the least factor between two units of one quantity, as of pounds and kilograms
 
@@ -41,17 +42,13 @@ class Distribution:
             return cls(1.0)
         apart = apart_values(present)
         ordinary = ordinary_part(present, apart)
-        sizes = np.sort(np.abs(thinned(ordinary, _MEASURED)))
-        sizes = sizes[sizes > 0]
-        if len(sizes):
-            sizes = sizes[np.rint(np.array([_TAIL, 0.5, 1 - _TAIL]) * (len(sizes) - 1)).astype(int)]
         cuts = np.unique(present[np.arange(1, 10) * len(present) // 10])
         counts = np.diff(np.r_[0, np.searchsorted(present, cuts, side="right"), len(present)])
         return cls(
             gaps=1 - len(present) / len(numbers),
             low=float(ordinary[0]),
             high=float(ordinary[-1]),
-            sizes=tuple(sizes.tolist()),
+            sizes=_sizes_of(ordinary),
             unit=unit,
             words_are_gaps=words_are_gaps,
             cuts=tuple(cuts.tolist()),
@@ -89,7 +86,7 @@ class Distribution:
 
     def is_far(self, numbers: Array) -> Array:
         """Which values lie well outside the range, and are none of those that stand apart."""
-        return self.is_outside(numbers, _FAR_OUTSIDE) & ~np.isin(numbers, self.apart)
+        return self.is_outside(numbers, ranges=_FAR_OUTSIDE) & ~np.isin(numbers, self.apart)
 
     def is_unseen(self, numbers: Array) -> Array:
         """Which values lie beyond every training value."""
@@ -100,7 +97,8 @@ class Distribution:
         """For each value, the one of `apart` that it goes with; −1 if it is ordinary or a gap."""
         borders, below = borders_of(np.array(self.apart), self.low, self.high)
         band = np.searchsorted(borders, numbers)
-        return np.where((band == below) | np.isnan(numbers), -1, band - (band > below))
+        index = np.where(band > below, band - 1, band)
+        return np.where((band == below) | np.isnan(numbers), -1, index)
 
     def other_unit(self, numbers: Array) -> float | None:
         """The factor by which `numbers` are off, if their median is a size that training hardly
@@ -108,6 +106,16 @@ class Distribution:
         sizes = np.abs(numbers[np.abs(numbers) > 0])
         if not (self.sizes and len(sizes)):
             return None
-        (small, usual, large), median = self.sizes, float(np.median(sizes))
+        small, usual, large = self.sizes
+        median = float(np.median(sizes))
         is_off = not 1 / _OTHER_UNIT < median / usual < _OTHER_UNIT
         return median / usual if is_off and not small <= median <= large else None
+
+
+def _sizes_of(values: Array) -> tuple[float, ...]:
+    sizes = np.sort(np.abs(thinned(values, _MEASURED)))
+    sizes = sizes[sizes > 0]
+    if not len(sizes):
+        return ()
+    places = np.rint(np.array([_TAIL, 0.5, 1 - _TAIL]) * (len(sizes) - 1)).astype(int)
+    return tuple(sizes[places].tolist())

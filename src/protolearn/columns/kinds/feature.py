@@ -1,4 +1,8 @@
-"""What every kind of column offers. Each kind has a file of its own beside this one.
+"""What every kind of column offers.
+
+A `Feature` reads a column's cells and writes them out again. It has four parts, each with one job:
+its `Expansion`, `Summary`, `Lowering` and `Checks`. The classes here are those of a plain scale,
+and a kind's own file overrides what differs.
 
 A column has two numeric forms. *Coded*, it is one cell, or for a bag of words a few. *Expanded*,
 it is the numbers that a plain distance can take, such as a 0/1 column for each level. NaN is a gap
@@ -7,18 +11,40 @@ in both. Methods take the coded cells of one column as (rows,), or as (rows, `wi
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
+import polars as pl
 
 from ...engine import Array
 from ...program.formulas import Value, look_up
 from ...program.operations import Node, node_of
 from ..cells.column import Column
-from ..table import Table
+from ..detect.recognition import ColumnKind, TextCells
 from .aspects import Aspect, of_scale
 from .derivations import Derived
 from .distribution import Distribution
+
+
+class TableView(Protocol):
+    """What a kind may ask of a `Table`. A table asks the kinds what its columns are, so they
+    cannot import it."""
+
+    @property
+    def columns(self) -> list[Column]: ...
+
+    @property
+    def kinds(self) -> dict[str, ColumnKind]: ...
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, name: str) -> Column: ...
+
+    def get(self, name: str) -> Column | None: ...
+
+    def numbers(self, column: Column) -> Array: ...
+
+    def words_in(self, column: Column) -> pl.Series: ...
 
 
 class Read(NamedTuple):
@@ -53,6 +79,17 @@ class Feature:
     name: str
     seen: Distribution | None = field(default=None, kw_only=True, compare=False, repr=False)
 
+    @classmethod
+    def recognises(cls, cells: TextCells) -> bool:
+        """Whether a column of text is of this kind by its spelling. One that no kind recognises
+        is judged by how many values it has, in `recognition.py`."""
+        return False
+
+    @classmethod
+    def of(cls, table: TableView, column: Column) -> "Feature":
+        """As learned from a column of the training table."""
+        raise NotImplementedError
+
     @property
     def levels(self) -> tuple[str, ...]:
         """The values of which its cell is an index; none if it is no category."""
@@ -68,59 +105,8 @@ class Feature:
         """Its coded cells."""
         return 1
 
-    @property
-    def names(self) -> list[str]:
-        """The names of its expanded columns."""
-        return [self.name]
-
-    @property
-    def is_usable(self) -> bool:
-        """Whether it knows enough values to learn from."""
-        return bool(self.names)
-
-    @property
-    def is_its_own_expansion(self) -> bool:
-        return True
-
-    @property
-    def has_words(self) -> bool:
-        """Whether words may stand among its numbers."""
-        return False
-
-    @property
-    def limits(self) -> tuple[float, float]:
-        """Beyond these, `expand` holds a cell at the edge."""
-        return -np.inf, np.inf
-
-    @property
-    def share_names(self) -> list[str]:
-        """What each of `shares` is the share of."""
-        return []
-
-    def read(self, table: Table, column: Column) -> Read:
+    def read(self, table: TableView, column: Column) -> Read:
         raise NotImplementedError
-
-    def as_it_is(self, value: object) -> float | None:
-        """The cell of a value that needs no reading, if it is one."""
-        return None
-
-    is_diluted = False
-
-    def diluted(self) -> "Feature":
-        """For a model that takes a row at any dilution."""
-        return self
-
-    def expand(self, cells: Array) -> Array:
-        """(rows, `names`)."""
-        return cells[:, None]
-
-    def contract(self, expanded: Array) -> Array:
-        """The inverse of `expand`; of a mixture, the likeliest case."""
-        return expanded[:, 0]
-
-    def shares(self, expanded: Array) -> Array:
-        """The share of each of `share_names`, from the column's own expanded columns."""
-        return expanded[..., :0]
 
     def decoded(self, cells: Array) -> Array:
         """The values as a user's frame would hold them."""
@@ -134,6 +120,131 @@ class Feature:
         """One row's value, which is no gap, as a user would write it."""
         return f"{cell:.10g}"
 
+    def written(self, cell: Array | float) -> str:
+        """As `shown`, but in full, so that it is read as the same value again."""
+        return self.shown(cell)
+
+    def inputs(self, at: int, evidence: Evidence) -> Iterator[Derived]:
+        """What a default model is to learn from, besides the cell of this, the column `at`."""
+        return iter(())
+
+    def anonymous(self, cells: Array, units: Array | None) -> tuple["Feature", Array]:
+        """The column, knowing nothing that fewer than five rows or `units` have; and its `cells`
+        as that column reads them."""
+        return self, cells
+
+    @property
+    def expansion(self) -> "Expansion":
+        return Expansion(self)
+
+    @property
+    def summary(self) -> "Summary":
+        return Summary(self)
+
+    @property
+    def lowering(self) -> "Lowering":
+        return Lowering(self)
+
+    @property
+    def checks(self) -> "Checks":
+        return Checks(self)
+
+    # OLD NAMES, until their last callers have moved.
+    @property
+    def names(self) -> list[str]:
+        return self.expansion.names
+
+    @property
+    def share_names(self) -> list[str]:
+        return self.expansion.share_names
+
+    @property
+    def is_its_own_expansion(self) -> bool:
+        return self.expansion.is_identity
+
+    @property
+    def has_words(self) -> bool:
+        return self.lowering.has_words
+
+    def expand(self, cells: Array) -> Array:
+        return self.expansion.expand(cells)
+
+    def shares(self, expanded: Array) -> Array:
+        return self.expansion.shares(expanded)
+
+    def lowered_expansion(self, cell: Value) -> list[Value]:
+        return self.expansion.lowered(cell)
+
+    def readable(self, expanded: Array) -> float | str:
+        return self.summary.readable(expanded)
+
+    def typical(self, cells: Array, weight: Array, everyone: Array) -> tuple[Array, Array]:
+        return self.summary.typical(cells, weight, everyone)
+
+    def usual(self, cells: Array, everyone: Array) -> str | None:
+        return self.summary.usual(cells, everyone)
+
+    def aspects(self, at: int, X: Array, features: Sequence["Feature"]) -> Iterator[Aspect]:
+        return self.summary.aspects(at, X, features)
+
+    def typed(self, cell: Array | float) -> dict[str, str | float]:
+        return self.lowering.typed(cell)
+
+    def form_field(self) -> dict[str, object]:
+        return self.lowering.form_field()
+
+    # END OF OLD NAMES
+
+
+@dataclass(frozen=True)
+class Expansion:
+    """Between a column's coded cells and the numbers that a plain distance can take."""
+
+    feature: Feature
+
+    @property
+    def names(self) -> list[str]:
+        """Of the expanded columns."""
+        return [self.feature.name]
+
+    @property
+    def share_names(self) -> list[str]:
+        """What each of `shares` is the share of."""
+        return []
+
+    @property
+    def is_identity(self) -> bool:
+        """Whether `expand` does no more than hold the cell within its `limits`."""
+        return True
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """Beyond these, `expand` holds a cell at the edge."""
+        return -np.inf, np.inf
+
+    def expand(self, cells: Array) -> Array:
+        """(rows, `names`)."""
+        return cells[:, None]
+
+    def contract(self, expanded: Array) -> Array:
+        """The inverse of `expand`; of a mixture, the likeliest case."""
+        return expanded[:, 0]
+
+    def shares(self, expanded: Array) -> Array:
+        """The share of each of `share_names`, from the column's own expanded columns."""
+        return expanded[..., :0]
+
+    def lowered(self, cell: Value) -> list[Value]:
+        """`expand`, as parts of a program."""
+        return [cell]
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What a person is told of many rows' values in a column."""
+
+    feature: Feature
+
     def readable(self, expanded: Array) -> float | str:
         """One expanded row, which may be a mixture of many, for a table that a person reads."""
         return float(expanded[0])
@@ -141,25 +252,33 @@ class Feature:
     def typical(self, cells: Array, weight: Array, everyone: Array) -> tuple[Array, Array]:
         """The typical case of some rows among `everyone`: coded, and expanded."""
         case = np.array([weighted_median(cells, weight)])
-        return case, self.expand(case)[0]
+        return case, self.feature.expansion.expand(case)[0]
 
     def usual(self, cells: Array, everyone: Array) -> str | None:
         """In words, what some rows among `everyone` usually have."""
         return None
 
-    def inputs(self, at: int, evidence: Evidence) -> Iterator[Derived]:
-        """What a default model is to learn from, besides the cell of this, the column `at`."""
-        return iter(())
-
-    def aspects(self, at: int, X: Array, features: Sequence["Feature"]) -> Iterator[Aspect]:
+    def aspects(self, at: int, X: Array, features: Sequence[Feature]) -> Iterator[Aspect]:
         """How this, the column `at` of the coded rows `X`, is varied to show its effect."""
         cells = X[~np.isnan(X[:, at]), at]
-        if self.is_ordered and len(cells):
-            yield of_scale(at, cells, self.shown)
+        if self.feature.is_ordered and len(cells):
+            yield of_scale(at, cells, self.feature.shown)
 
-    def lowered(self) -> Value:
-        """Its first coded cell, as part of a program."""
+
+@dataclass(frozen=True)
+class Lowering:
+    """How a program reads a column, and so how the page's form and every export do."""
+
+    feature: Feature
+
+    def cell(self) -> Value:
+        """`Feature.read` as part of a program: the first coded cell. By default it is a gap."""
         return Value(node_of(0), node_of(1))
+
+    @property
+    def has_words(self) -> bool:
+        """Whether words may stand among its numbers."""
+        return False
 
     def has_value(self, spelling: str) -> bool:
         """Whether a usual `spelling` of a gap, in lower case, was a value of its own in training,
@@ -168,34 +287,34 @@ class Feature:
 
     def token_sum(self, cell: Value, table: Array, is_scaled: bool) -> Node:
         """The sum of the rows of `table` for its tokens; a level is a single token."""
-        return look_up(cell.otherwise(len(table)), np.vstack([table, 0 * table[0]]))
-
-    def lowered_expansion(self, cell: Value) -> list[Value]:
-        """`expand`, as parts of a program."""
-        return [cell]
-
-    def written(self, cell: Array | float) -> str:
-        """As `shown`, but in full, so that it is read as the same value again."""
-        return self.shown(cell)
+        with_row_for_gaps = np.vstack([table, 0 * table[0]])
+        return look_up(cell.otherwise(len(table)), with_row_for_gaps)
 
     def typed(self, cell: Array | float) -> dict[str, str | float]:
         """One row's value, which is no gap, as a program's cells take it: by column."""
-        return {self.name: self.written(cell)}
+        return {self.feature.name: self.feature.written(cell)}
 
-    def form_field(self) -> dict[str, object] | None:
-        """What a page needs for the column's field; None if it cannot be typed."""
-        return None
+    def form_field(self) -> dict[str, object]:
+        """What a page needs for the column's field, besides its name."""
+        return {}
 
-    def anonymous(self, cells: Array, units: Array | None) -> tuple["Feature", Array]:
-        """The column, knowing nothing that fewer than five rows or `units` have; and its `cells`
-        as that column reads them."""
-        return self, cells
+
+@dataclass(frozen=True)
+class Checks:
+    """Whether the cells of a new table are like those of training."""
+
+    feature: Feature
+
+    @property
+    def can_shift(self) -> bool:
+        """Whether it is worth a remark that the new values are spread otherwise."""
+        return not self.feature.may_be_new
 
     def trouble(self, column: Column, cells: Array, is_leading: bool) -> str | None:
         """Why the `cells` of a new table cannot be what the model was trained on, if so."""
         return None
 
-    def notes(self, cells: Array) -> dict[int, str]:
+    def far_notes(self, cells: Array) -> dict[int, str]:
         """Words for each cell that is far outside the training range, by row."""
         return {}
 
@@ -207,7 +326,7 @@ class Unused(Feature):
     kind: ClassVar = "unused"
     is_read: ClassVar = False
 
-    def read(self, table: Table, column: Column) -> Read:
+    def read(self, table: TableView, column: Column) -> Read:
         return Read(np.full(len(column), np.nan), {})
 
 

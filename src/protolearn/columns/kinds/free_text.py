@@ -9,8 +9,8 @@ import polars as pl
 from ...engine import Array
 from ..cells.column import Column
 from ..cells.words import words_of
-from ..table import Table
 from .bag import Bag
+from .feature import TableView
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,8 @@ class Text(Bag):
     with_slashes: bool = True  # whether "T/O" is one word
 
     @classmethod
-    def of(cls, table: Table, column: Column) -> "Text":
-        return cls(column.name, (), 0).learned(column)
+    def of(cls, table: TableView, column: Column) -> "Text":
+        return cls(column.name, vocabulary=(), slots=0).learned(column)
 
     def tokens(self, text: pl.Series) -> pl.Series:
         return words_of(text, with_slashes=self.with_slashes)

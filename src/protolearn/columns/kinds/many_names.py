@@ -9,8 +9,8 @@ import polars as pl
 from ...engine import Array
 from ..cells.column import Column
 from ..cells.words import words_of
-from ..table import Table
-from .bag import Bag
+from .bag import Bag, BagLowering, BagSummary
+from .feature import Lowering, Summary, TableView
 
 WHOLE = "="  # marks the token that is a whole level, and no word of it
 
@@ -23,8 +23,8 @@ class Names(Bag):
     kind: ClassVar = "many levels"
 
     @classmethod
-    def of(cls, table: Table, column: Column) -> "Names":
-        return cls(column.name, (), 0).learned(column)
+    def of(cls, table: TableView, column: Column) -> "Names":
+        return cls(column.name, vocabulary=(), slots=0).learned(column)
 
     def tokens(self, text: pl.Series) -> pl.Series:
         words = words_of(text, with_pairs=False)
@@ -36,19 +36,33 @@ class Names(Bag):
 
     def _named(self, cell: Array) -> list[str]:
         named = super()._named(cell)
-        return [token[1:] for token in named if token.startswith(WHOLE)] or named
+        levels = [token.removeprefix(WHOLE) for token in named if token.startswith(WHOLE)]
+        return levels if levels else named
 
-    def _word(self, token: int) -> str:
+    def word(self, token: int) -> str:
         return self.vocabulary[token].removeprefix(WHOLE)
-
-    def _typical_tokens(self, shares: Array, cells: Array, everyone: Array) -> Array:
-        """The level that stands out among the rows, if one does."""
-        telling = self._telling(cells, everyone)[0]
-        return np.array([k for k in telling if self.vocabulary[k].startswith(WHOLE)][:1], int)
-
-    def has_value(self, spelling: str) -> bool:
-        return WHOLE + spelling in self.vocabulary
 
     @property
     def splitting(self) -> dict[str, object]:
         return {"whole": WHOLE}
+
+    @property
+    def summary(self) -> Summary:
+        return _NamesSummary(self)
+
+    @property
+    def lowering(self) -> Lowering:
+        return _NamesLowering(self)
+
+
+class _NamesSummary(BagSummary):
+    def _typical_tokens(self, shares: Array, cells: Array, everyone: Array) -> Array:
+        """The level that stands out among the rows, if one does."""
+        telling, _ = self._telling(cells, everyone)
+        levels = [token for token in telling if self.feature.vocabulary[token].startswith(WHOLE)]
+        return np.array(levels[:1], int)
+
+
+class _NamesLowering(BagLowering):
+    def has_value(self, spelling: str) -> bool:
+        return WHOLE + spelling in self.feature.vocabulary

@@ -10,10 +10,10 @@ import polars as pl
 from ...engine import Array
 from ..cells.column import Column
 from ..cells.words import MOST_OPTIONS, options_of, separator_of
-from ..table import Table
-from .bag import Bag
-from .derivations import BagSum, Derived
-from .feature import Evidence
+from ..detect.recognition import TextCells
+from .bag import Bag, BagSummary, score_inputs
+from .derivations import BagSum, Derived, presence
+from .feature import Evidence, Summary, TableView
 
 _OWN_INPUTS = 40  # the commonest options; the others act through one learned score
 
@@ -29,8 +29,13 @@ class SeveralAnswers(Bag):
     separator: str
 
     @classmethod
-    def of(cls, table: Table, column: Column) -> "SeveralAnswers":
-        return cls(column.name, (), 0, separator_of(column.categories) or ";").learned(column)
+    def recognises(cls, cells: TextCells) -> bool:
+        return separator_of(cells.present) is not None
+
+    @classmethod
+    def of(cls, table: TableView, column: Column) -> "SeveralAnswers":
+        separator = separator_of(column.categories) or ";"
+        return cls(column.name, vocabulary=(), slots=0, separator=separator).learned(column)
 
     @property
     def joint(self) -> str:
@@ -39,17 +44,25 @@ class SeveralAnswers(Bag):
     def tokens(self, text: pl.Series) -> pl.Series:
         return options_of(text, self.separator)
 
-    def _typical_tokens(self, shares: Array, cells: Array, everyone: Array) -> Array:
-        return np.flatnonzero(shares > 0.5) if shares.max() > 0.5 else np.array([shares.argmax()])
-
     def inputs(self, at: int, evidence: Evidence) -> Iterator[Derived]:
         indicators = np.eye(len(self.vocabulary), min(len(self.vocabulary), _OWN_INPUTS))
         slots = evidence.cells_of(at)[1:]
-        yield self._presence(at)
-        yield Derived(BagSum(slots, indicators, False), self.vocabulary[:_OWN_INPUTS], 2)
+        yield presence(at)
+        step = BagSum(slots, indicators, is_scaled=False)
+        yield Derived(step, self.vocabulary[:_OWN_INPUTS], levels=2)
         if len(self.vocabulary) > _OWN_INPUTS:
-            yield from self._scores(at, evidence)
+            yield from score_inputs(self, at, evidence)
 
     @property
     def splitting(self) -> dict[str, object]:
         return {"separator": self.separator}
+
+    @property
+    def summary(self) -> Summary:
+        return _AnswersSummary(self)
+
+
+class _AnswersSummary(BagSummary):
+    def _typical_tokens(self, shares: Array, cells: Array, everyone: Array) -> Array:
+        """The options that most of the rows have, or else the commonest one."""
+        return np.flatnonzero(shares > 0.5) if shares.max() > 0.5 else np.array([shares.argmax()])

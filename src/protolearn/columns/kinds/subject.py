@@ -8,11 +8,10 @@ import polars as pl
 
 from ...runtime.privacy import FEWEST_ROWS
 from ..cells.column import Column
-from ..table import Table
 from .category import Category
 from .derivations import Derived
 from .distribution import Distribution
-from .feature import Evidence
+from .feature import Evidence, TableView
 
 
 @dataclass(frozen=True)
@@ -23,7 +22,7 @@ class Subject(Category):
     words_for_gaps: ClassVar = "a rare one in"
 
     @classmethod
-    def of(cls, table: Table, column: Column) -> "Subject":
+    def of(cls, table: TableView, column: Column) -> "Subject":
         counts = column.categories.drop_nulls().rename("level").value_counts()
         levels = tuple(counts.filter(pl.col("count") >= FEWEST_ROWS)["level"].sort())
         seen = Distribution.of_levels(column.codes(levels)[0], len(levels))

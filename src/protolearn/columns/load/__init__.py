@@ -1,1 +1,1 @@
-"""From a file's cells to a table: its totals, spellings, labels and target."""
+"""From a file to a table, with the labels of its samples; and which column is the target."""

@@ -13,10 +13,8 @@ from ...runtime.errors import InputError
 from ...runtime.memory import check_room
 from ..schema import Schema
 from ..table import Table
-from .rival_spellings import with_spellings_settled
 from .sample_labels import blocks_with_labels
 from .target_column import choose_target, holds_classes
-from .totals import without_totals
 
 
 class WholeTable(Table):
@@ -85,7 +83,7 @@ def whole_table(parts: Iterator[Table], options: Options) -> WholeTable:
         raise InputError("The table has a header but no rows.")
     whole = WholeTable(**{field.name: getattr(table, field.name) for field in fields(table)})
     is_new = bool(options.expected)  # a model gives an answer for each of its rows
-    return whole if is_new else with_spellings_settled(without_totals(whole))
+    return whole if is_new else whole.without_totals().with_spellings_settled()
 
 
 def read_blocks(
