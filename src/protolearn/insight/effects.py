@@ -20,8 +20,8 @@ from ..runtime.errors import InputError
 # Rows over which the other columns are averaged. They are spread evenly over the model's answers,
 # which keeps a curve within about one point of that over all rows.
 _BACKGROUND = 600
-_THINNING = 6  # of those rows, for the other models' distance from this one, and to choose levels
-_MOST_ROWS = 20_000
+_FEW = 100  # of those rows are enough for the other models' distance from this one, and for levels
+_MOST_ROWS = 20_000  # are predicted, to choose those among; more only cost time
 _MOST_LEVELS = 12  # those that move the answer most, for the rows that have them
 _SUREST = 1e-12  # a probability, whose log odds are still finite
 _FEWEST_ROWS = 3  # of a level that is shown, unless no level has more
@@ -34,6 +34,7 @@ class Effect:
     Attributes
     ----------
     feature : Feature
+        The column.
     aspect : Aspect
         What was varied: the column's own value, or a part of it such as the weekday.
     values : ndarray
@@ -59,9 +60,9 @@ class Effect:
     def sample(self) -> Array:
         """The rows' own values; for levels and words, the share of each of `values`."""
         aspect = self.aspect
-        return (
-            aspect.sample if aspect.is_scale else aspect.sample[np.isin(aspect.values, self.values)]
-        )
+        if aspect.is_scale:
+            return aspect.sample
+        return aspect.sample[np.isin(aspect.values, self.values)]
 
     @property
     def size(self) -> float:
@@ -74,9 +75,8 @@ def _answers(model: BaseEstimator, like: BaseEstimator, rows: Coded) -> Array:
     """(rows, the outputs of `like`); a fold's model may know only some of its classes."""
     if not classes_of(like):
         return model.predict(rows)[:, None]
-    return model.predict_proba(rows) @ (
-        model.classes_[:, None] == np.array(classes_of(like), object)
-    )
+    is_same_class = model.classes_[:, None] == np.array(classes_of(like), object)
+    return model.predict_proba(rows) @ is_same_class
 
 
 def _varied(rows: Coded, aspect: Aspect, values: Array) -> Coded:
@@ -106,24 +106,31 @@ class Effects:
     """The effects of the columns of a `model`, over the rows of `table`."""
 
     def __init__(self, model: BaseEstimator, table: Coded, others: Sequence[BaseEstimator] = ()):
-        self.model, self.others, self.table = model, others, thinned(table, _MOST_ROWS)
+        self.model = model
+        self.others = others
+        self.table = thinned(table, _MOST_ROWS)
         answers = _answers(model, model, self.table)
         order = np.lexsort([answers.max(axis=1), answers.argmax(axis=1)])
         count = min(len(order), _BACKGROUND)
         chosen = order[((np.arange(count) + 0.5) * len(order) / count).astype(int)]
-        self.rows, self.average = self.table[chosen], answers[chosen].mean(axis=0)
-        self.few = self.rows[:: max(count * _THINNING // _BACKGROUND, 1)]
+        self.rows = self.table[chosen]
+        self.average = answers[chosen].mean(axis=0)
+        self.few = self.rows[:: max(count // _FEW, 1)]
 
     def _means(self, model: BaseEstimator, tried: Coded, count: int) -> Array:
         return _answers(model, self.model, tried).reshape(count, -1, len(self.average)).mean(axis=1)
 
+    def _moves(self, model: BaseEstimator, tried: Coded, count: int) -> Array:
+        """How far each of `count` values moves a model's mean answer for the `few` rows."""
+        level = _answers(model, self.model, self.few).mean(axis=0)
+        return self._means(model, tried, count) - level
+
     def _telling(self, aspect: Aspect) -> Array:
+        """The values that are worth showing."""
         if aspect.is_scale or len(aspect.values) <= _MOST_LEVELS:
             return aspect.values
-        means = self._means(
-            self.model, _varied(self.few, aspect, aspect.values), len(aspect.values)
-        )
-        moved = np.abs(means - _answers(self.model, self.model, self.few).mean(axis=0)).max(axis=1)
+        tried = _varied(self.few, aspect, aspect.values)
+        moved = np.abs(self._moves(self.model, tried, len(aspect.values))).max(axis=1)
         is_common = aspect.sample * len(self.table) >= _FEWEST_ROWS
         order = np.lexsort([-moved * np.sqrt(aspect.sample), ~is_common])
         return aspect.values[np.sort(order[:_MOST_LEVELS])]
@@ -134,12 +141,9 @@ class Effects:
         band = [answers]
         if self.others:
             tried = _varied(self.few, aspect, values)
-            ours, *theirs = (self._means(m, tried, len(values)) for m in (self.model, *self.others))
             # A fold's own level, which moves where rows drift, is no doubt about the effect.
-            levels = (
-                _answers(m, self.model, self.few).mean(axis=0) for m in (self.model, *self.others)
-            )
-            ours, *theirs = (means - level for means, level in zip((ours, *theirs), levels))
+            ours = self._moves(self.model, tried, len(values))
+            theirs = [self._moves(other, tried, len(values)) for other in self.others]
             band = [answers + of_fold - ours for of_fold in theirs]
         left_out = aspect.others + len(aspect.values) - len(values)
         low, high = np.min(band, axis=0), np.max(band, axis=0)
@@ -163,10 +167,12 @@ def column_effect(
 
     Parameters
     ----------
-    model : fitted estimator
+    model : estimator, study or loaded model
+        A fitted model.
     X : frame or array
         The rows over which the other columns are averaged.
     column : str or int
+        Its name or index.
     others : sequence of fitted estimators
         Such as those of the folds; they give the band.
     part : {"season", "weekday", "hour"}, optional
@@ -175,11 +181,12 @@ def column_effect(
     Returns
     -------
     Effect
+        The values that were tried, and the mean answer for each.
     """
-    model, X = estimator_of(model), rows_for(model, X)
-    table = coded_rows(model, X)
-    found = Effects(model, table, others).of(column_index(table.columns, column))
-    for effect in found:
+    estimator = estimator_of(model)
+    table = coded_rows(estimator, rows_for(model, X))
+    effects = Effects(estimator, table, others)
+    for effect in effects.of(column_index(table.columns, column)):
         if part in (None, effect.aspect.name):
             return effect
     raise InputError(f'Column "{column}" has no {part or "values"}, so it shows no effect.')

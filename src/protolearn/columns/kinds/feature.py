@@ -184,8 +184,9 @@ class Feature:
     def usual(self, cells: Array, everyone: Array) -> str | None:
         return self.summary.usual(cells, everyone)
 
-    def aspects(self, at: int, X: Array, features: Sequence["Feature"]) -> Iterator[Aspect]:
-        return self.summary.aspects(at, X, features)
+    @property
+    def limits(self) -> tuple[float, float]:
+        return self.expansion.limits
 
     def typed(self, cell: Array | float) -> dict[str, str | float]:
         return self.lowering.typed(cell)
