@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from protolearn.auto.inputs.binning import Binning
-from protolearn.auto.model.schedule import draws
 from protolearn.auto.search.candidates import Candidate, outputs_of
 from protolearn.auto.search.race import Race
 from protolearn.auto.train.descent import Problem
+from protolearn.auto.train.schedule import draws
 from protolearn.engine.chunks.rows import Rows
 from protolearn.targets.links import Link
 from protolearn.targets.objectives import SquaredError

@@ -31,22 +31,22 @@ from ..runtime.privacy import FEWEST_ROWS
 from ..runtime.wording import listed
 from ..targets.objective import Objective
 from .explain.case_distances import with_cases
+from .explain.shapley import background_of
 from .explain.typical_cases import Cases, with_final_prototypes
 from .explain.unlike_rows import Pattern
 from .inputs.binning import Binning
 from .inputs.derived import learned_inputs
 from .inputs.held_rows import complement, representative
-from .inputs.stand_ins import stand_ins_for_gaps, with_stand_ins
-from .model.attribution import background_of, exchange_effects
+from .inputs.rare_levels import stand_ins_for_gaps, with_stand_ins
+from .model.influence import exchange_effects
 from .model.terms import Design
 from .readout import Readout
 from .search.briefs import Detail, Finish, current_brief, wanted_detail
 from .search.candidates import FORMS, NEAREST
 from .search.curve_choice import preparations
-from .search.job import Found, Job
+from .search.job import Found, Job, Trial
 from .search.offsets import Offsets
 from .search.stages import Limits
-from .search.trials import Trial
 from .train.descent import Problem
 
 _FEWEST_OF_A_LEVEL = 2  # rows or subjects, for it to have an effect of its own

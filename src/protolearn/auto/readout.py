@@ -24,13 +24,13 @@ from ..fitting.inputs import Tabular, new_rows
 from ..fitting.scant_rows import lowered_lack, notes_on_lack
 from ..fitting.showing import table_of_cases
 from ..program.operations import Output
-from .explain.case_distances import Prototypes
+from .explain.case_distances import Prototypes, Resemblance
 from .explain.points_table import Line, Tabulation, as_cells
-from .explain.resemblance import Resemblance
+from .explain.shapley import Answer, Shapley, background_from
 from .explain.unlike_rows import Pattern
 from .inputs.binning import Binning
 from .inputs.derived import Inputs
-from .model.attribution import Answer, Shapley, background_from, told_by_gaps
+from .model.influence import told_by_gaps
 from .model.predictor import Predictor
 from .model.terms import Design
 from .search.candidates import ADDITIVE, LOCAL, NEAREST

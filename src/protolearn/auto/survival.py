@@ -10,20 +10,22 @@ import scipy
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
+from ..columns.frames.coding import Frame
 from ..columns.lowering import ProgramCells
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.census import note_recalibration
 from ..fitting.checks import Label, Seed, canonical, check_weights, fitting
 from ..fitting.decisions import class_index
+from ..fitting.follow_ups import follow_up_columns
 from ..fitting.inputs import Tabular, checked_rows, new_rows, numeric_target
 from ..fitting.lowering import Lowered, Request
 from ..program.operations import Output, node_of
 from ..runtime.errors import InputError
+from ..targets.causes import censored_by_words, censored_code, outlasting, unknown_censoring
 from ..targets.censored_scores import Cohort
 from ..targets.counts import POISSON
 from ..targets.objectives import Deviance
-from .cohorts import follow_ups_in
 from .explain.points_table import Line
 from .model.baseline_hazard import (
     Baseline,
@@ -408,3 +410,39 @@ def _gain(cohort: Cohort, cause: int, scores: Array, firmness: float) -> float:
         return firmness * (gain - 1) ** 2 - cohort.partial_likelihood(gain * scores, cause)
 
     return float(scipy.optimize.minimize_scalar(cost, bounds=_GAINS).x)
+
+
+def _marks_absence(name: str, flags: Array, times: Array) -> bool:
+    """Whether 1 means that there was no event, in a column of this name with these 0/1 `flags`."""
+    if (index := censored_code(name)) is not None:
+        return bool(index)
+    if by_rows := outlasting(flags == 1, times):
+        return bool(by_rows.code)
+    raise InputError(
+        f'In y, does a 1 under "{name}" mark the event or a censoring? Call that column "event" '
+        'or "censored".'
+    )
+
+
+def follow_ups_in(y: "ArrayLike | Frame") -> tuple[Array | None, Array, Array, Array]:
+    """The entries, if any; the times; the sorted causes; and each row's number among those, from 1,
+    or 0 for a censoring."""
+    *entries, status, ends = follow_up_columns(y)
+    times, entry = ends.to_numpy(), entries[0].to_numpy() if entries else None
+    if not (np.isfinite(times) & (times >= 0)).all():
+        raise InputError("In y, each time must be a number of at least 0.")
+    if entry is not None and not (entry <= times).all():
+        raise InputError("In y, each time of entry must be a number, and not after the row's time.")
+    values, start = status.to_numpy(), 0 if entry is None else entry
+    if status.dtype.is_numeric():
+        if np.isin(values, (0, 1)).all() and _marks_absence(status.name, values, times - start):
+            values = 1 - values
+        is_event, values = values > 0, values.astype(int)
+    else:
+        words = np.unique(values).tolist()
+        censored = censored_by_words(status.name, words)
+        if len(words) > 1 and not censored:
+            raise InputError(f'{unknown_censoring(status.name, words)} Write it as "censored".')
+        is_event = ~np.isin(values, censored)
+    causes = np.unique(values[is_event])
+    return entry, times, causes, np.where(is_event, np.searchsorted(causes, values) + 1, 0)

@@ -70,7 +70,7 @@ _store(
 _store("auto.model.baseline_hazard", "Baseline", required("hazards", _PROTOTYPES, _ANY))
 _store("auto.error_models", "RateErrors")
 _store("columns.span", "Span")
-_store("auto.search.trials", "Trial")
+_store("auto.search.job", "Trial")
 _store(
     "auto.inputs.binning",
     "Binning",

@@ -22,6 +22,10 @@ from .typical_cases import Cases, with_typical_cases
 _LEAST_WEIGHT, _MOST_WEIGHT = 0.1, 10.0  # of a column, as multiples of the spread of its terms
 _UNSEEN = 0.5  # rows that a prototype is taken to have of a level, beside those that it has
 
+_ALIKE = 0.5  # deviations; a cell that is no farther from the case's is like it
+_UNLIKE = 1.0  # deviations; another level counts as this, and so is always unlike
+_WORTH_NAMING = 0.02  # a column with less relevance hardly changes an answer
+
 
 @dataclass(frozen=True)
 class Prototypes:
@@ -144,3 +148,27 @@ def with_cases(
     if predictor.nearest:
         return predictor, _of_nearest(predictor, predictor.nearest, coded, expanded)
     return predictor, placed(predictor, cases, coded, expanded)
+
+
+@dataclass(frozen=True)
+class Resemblance:
+    """How each row compares with the prototype that serves it."""
+
+    nearest: Array  # index of that prototype
+    differences: Array  # (rows, columns), in deviations on the learned scale; another level is 1
+    relevances: Array
+
+    def alike(self, row: int, most: int = 3) -> Array:
+        """The most relevant columns in which the row is like its prototype."""
+        return self._leading(self.relevances * (self.differences[row] <= _ALIKE), most)
+
+    def unlike(self, row: int, most: int = 3) -> Array:
+        """The columns in which it differs most, by their relevance."""
+        apart = self.differences[row]
+        return self._leading(np.sqrt(self.relevances) * apart * (apart >= _UNLIKE), most)
+
+    def _leading(self, performance: Array, most: int) -> Array:
+        performance = performance * (
+            self.relevances >= min(_WORTH_NAMING, self.relevances.max() / 2)
+        )
+        return np.argsort(-performance, kind="stable")[: min(most, np.count_nonzero(performance))]

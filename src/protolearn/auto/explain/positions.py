@@ -75,3 +75,9 @@ def position_tables(
         names.append(feature.name + f" ({part})" * bool(part))
         lines += [(names[-1], value, float(z)) for value, z in positions(j, feature, step)]
     return names, lines, predictor.nearest.positions
+
+
+def prototype_outputs(predictor: Predictor) -> Array:
+    """(prototypes, outputs): what a nearest model gives the rows of each prototype."""
+    assert predictor.nearest
+    return predictor.gain * predictor.nearest.outputs + predictor.offset

@@ -12,7 +12,7 @@ from ...engine import Array
 from ...engine.chunks.rows import Rows
 from ...engine.ranks import ranks_of
 from ...fitting.splits import inner_folds
-from .stand_ins import rare_levels
+from .rare_levels import rare_levels
 
 _FOLDS = 5
 _MOST_COLUMNS = 1000  # a wider table is all measurements, which are taken as they are

@@ -95,6 +95,11 @@ class Predictor:
         return np.flatnonzero(np.concatenate([[True], self.labels[1:] != self.labels[:-1]]))
 
     @property
+    def mixes_columns(self) -> bool:
+        """Whether the distance has a matrix."""
+        return self.matrices is not None
+
+    @property
     def acting_matrices(self) -> Matrices | None:
         """A matrix that all prototypes share changes none of their shares."""
         return self.matrices if self.matrices and self.matrices.omegas.shape[1] > 1 else None

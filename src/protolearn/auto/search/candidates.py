@@ -8,17 +8,16 @@ import numpy as np
 from ...engine import Array
 from ...engine.chunks.rows import Rows
 from ...targets.objective import Objective
-from ..model.attribution import influence_of
-from ..model.landmarks import fitted_landmarks
+from ..model.influence import influence_of
 from ..model.predictor import Predictor
 from ..model.terms import Scales
-from ..train.blending import blended
+from ..train.deciding_levels import with_rare_levels
 from ..train.descent import Placed, Problem, Training
-from ..train.linear_models import linear_predictors, linear_scales
+from ..train.landmark_fit import fitted_landmarks
+from ..train.linear_models import blended, linear_predictors, linear_scales
 from ..train.matrix_models import matrix_predictor
 from ..train.nearest_form import nearest_predictor
 from ..train.pruning import pruned
-from ..train.rare_levels import with_rare_levels
 from ..train.screening import Screening, best_columns
 
 FORMS = NEAREST, ADDITIVE, LOCAL = "nearest", "additive", "local"  # from the simplest up

@@ -26,10 +26,10 @@ from ...runtime.progress import track
 from ...targets.objective import Objective
 from ..inputs.binning import Binning
 from ..model.predictor import Predictor
-from ..model.schedule import draws, rates_of
 from ..model.terms import Design, Scales, Terms
 from .prior import SLOPE, Prior, Role
 from .pruning import well_served
+from .schedule import draws, rates_of
 
 RARE = 1 / 500  # a class or level with a smaller share of the rows is drawn as if it had this
 _ROUNDS = 16  # the priors are revised after each

@@ -22,7 +22,7 @@ from ...engine.loops.teaching import Lesson, expected_error, room_for
 from ...runtime.privacy import FEWEST_ROWS
 from ...targets.objective import Objective
 from ..inputs.binning import SEGMENTS, Binning
-from ..model.attribution import influence_of
+from ..model.influence import influence_of
 from ..model.predictor import Nearest, Predictor
 from ..model.terms import Scales
 from .descent import Problem

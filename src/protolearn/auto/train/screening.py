@@ -8,7 +8,7 @@ from scipy import sparse
 from ...engine import Array
 from ...engine.chunks.rows import Rows
 from ..inputs.binning import SEGMENTS
-from ..model.attribution import influence_of
+from ..model.influence import influence_of
 from .descent import Placed, Problem, Training
 
 MOST_COLUMNS = 128  # for the descent; the models on straight scales take all
