@@ -40,6 +40,8 @@ from .showing import Shown, table_of_cases
 UNSURE = "unsure"
 _COUNTED_ROWS = 20_000  # they give a prototype's share to a third of a point
 _LEAST_PROBABILITY = 1e-6  # a class that no neighbour votes for is not impossible
+_TRIED_VALUES = 17  # of a number in a counterfactual; the move is shortened afterwards
+_MOST_EXAMPLES = 1000  # prototypes that a counterfactual falls back on; each costs a prediction
 
 
 class Classifier(Deciding, Shown, ClassifierMixin, BaseEstimator):
@@ -99,9 +101,9 @@ class Classifier(Deciding, Shown, ClassifierMixin, BaseEstimator):
         book = self.codebook_
         if np.bincount(book.labels).max() == 1:
             return rows.class_weights[book.labels]
-        some = rows.sample(_COUNTED_ROWS)
-        own = book.nearest_own(some.transformed(book.space.forward))
-        return np.bincount(own, some.weight, len(book.W))
+        sample = rows.sample(_COUNTED_ROWS)
+        own = book.nearest_own(sample.transformed(book.space.forward))
+        return np.bincount(own, sample.weight, len(book.W))
 
     def _scaler(self, rows: Rows, distance: Distance) -> Scaler:
         return scaler_for(rows, columns_in(self), distance, self.scale)
@@ -162,7 +164,8 @@ class Classifier(Deciding, Shown, ClassifierMixin, BaseEstimator):
                 times=time_ranks(time, len(rows)),
             )
         )
-        if len(present := self.numbered_classes_[np.flatnonzero(rows.class_weights)]) < 2:
+        present = self.numbered_classes_[np.flatnonzero(rows.class_weights)]
+        if len(present) < 2:
             raise InputError(f'There is only one class, "{present[0]}"; a classifier needs two.')
         totals = np.pad(rows.class_weights, (0, len(self.classes_) - len(rows.class_weights)))
         shares = totals / totals.sum()
@@ -194,7 +197,9 @@ class Classifier(Deciding, Shown, ClassifierMixin, BaseEstimator):
             After `recalibrate`, `shift` is what is added to the log odds of its class.
         """
         check_is_fitted(self)
-        book, columns, W = self.codebook_, columns_in(self), self.prototypes_
+        book = self.codebook_
+        columns = columns_in(self)
+        W = self.prototypes_
         leading = {"class": self.prototype_labels_, "share": self._shares()}
         if book.offsets is not None:
             leading["offset"] = book.offsets
@@ -230,7 +235,8 @@ class Classifier(Deciding, Shown, ClassifierMixin, BaseEstimator):
         model : estimator
             A new model; this one stays as it is.
         """
-        rows, model, classes = new_rows(self, X), copy.copy(self), self.numbered_classes_
+        rows = new_rows(self, X)
+        classes = self.numbered_classes_
         numbers = class_numbers(classes, y)
         if len(numbers) != len(rows):
             raise InputError(f"There are {len(rows)} rows, but {len(numbers)} labels.")
@@ -239,6 +245,7 @@ class Classifier(Deciding, Shown, ClassifierMixin, BaseEstimator):
             raise InputError("A recalibration needs several rows of each of at least two classes.")
         if self.prevalence_ is not None:
             weight = at_prevalence(weight, classes[numbers] == self.positive_, self.prevalence_)
+        model = copy.copy(self)
         totals = np.bincount(numbers, weight, len(classes))
         if totals.all():
             model.class_shares_ = self._as_sorted(totals / totals.sum())
@@ -280,11 +287,12 @@ class Classifier(Deciding, Shown, ClassifierMixin, BaseEstimator):
     def moves(self, fixed: Sequence[str | int], table: Coded) -> Moves:
         """A number may take the values that the prototypes have."""
         examples = table.columns.contract(self.prototypes_)
-        quantiles = np.quantile(examples, np.linspace(0, 1, 17), axis=0)
+        quantiles = np.quantile(examples, np.linspace(0, 1, _TRIED_VALUES), axis=0)
         is_whole = (np.nan_to_num(table.array) % 1 == 0).all(axis=0)
         relevances = getattr(self, "relevances_", np.ones(len(table.columns)))
         numbers = dict(enumerate(quantiles.T))
-        return Moves.of(table.columns, numbers, is_whole, examples[:1000], relevances, fixed)
+        examples = examples[:_MOST_EXAMPLES]
+        return Moves.of(table.columns, numbers, is_whole, examples, relevances, fixed)
 
     def counterfactual(
         self, X: Tabular, to: Label | None = None, fixed: Sequence[str | int] = ()

@@ -21,6 +21,8 @@ from ..engine.vectors.products import summed_products
 # From distances (rows, prototypes) to the pull of each row on each prototype, and each row's cost.
 Pull = Callable[[Array], tuple[Array, Array]]
 
+_CANDIDATES = 6  # rows tried for each seed; each costs a pass over all rows
+
 
 def soft_step(rows: Rows, space: Space, W: Array, pull: Pull) -> tuple[Array, float]:
     """The next prototypes under `pull`, and the cost at `W`."""
@@ -40,7 +42,8 @@ def soft_sums(chunk: Chunk, space: Space, W: Array, pull: Pull) -> tuple[Array, 
     shares, costs = pull(space.distance.pairwise(X, W))
     origin = W.mean(axis=0).astype(X.dtype)
     weights = weight.astype(X.dtype)
-    near, weights = weighted_offsets(X, origin, weights), weights[:, None]
+    near = weighted_offsets(X, origin, weights)
+    weights = weights[:, None]
     if space.scaler.gaps:
         is_gap = np.isnan(X)
         near[is_gap] = 0
@@ -106,10 +109,12 @@ def spread_out(rows: Rows, distance: Distance, count: int, rng: np.random.Genera
     X, _, weight = rows.chunk()
     if distance.search.on_tiles and not has_gaps(X):
         return distance.search.prototypes_at(X, greedy_seeds(X, weight, count, rng))
-    chosen, closest = [], np.full(len(rows), np.inf)
-    for step in range(count):
-        chance = weight * closest if step and weight @ closest > 0 else weight
-        candidates = rng.choice(len(rows), 6 if step else 1, p=chance / chance.sum())
+    chosen: list[int] = []
+    closest = np.full(len(rows), np.inf)
+    for _ in range(count):
+        is_by_distance = len(chosen) > 0 and weight @ closest > 0
+        chance = weight * closest if is_by_distance else weight
+        candidates = rng.choice(len(rows), _CANDIDATES if chosen else 1, p=chance / chance.sum())
         D = distance.pairwise(X, distance.search.prototypes_at(X, candidates))
         left = np.minimum(np.maximum(D, 0), closest[:, None])
         best = (weight @ left).argmin()

@@ -14,7 +14,12 @@ from ..engine.loops.soft import softmax
 from ..program.operations import Node, apply
 
 _FLOOR = 1e-3  # so that a row on a prototype is not infinitely sure
-_FAINT_PRIOR = 0.2
+_FAINT_PRIOR = 0.2  # worth less than a row, so it only keeps a recalibration finite
+_MOST_LOG_SLOPE = 12  # either way; on rows that are all right, the slopes would grow without end
+_MOST_STEPS = 25  # of L-BFGS, which has only two parameters to find
+_TOLERANCE = 1e-5  # a step that gains less than this share of the cost changes no probability much
+_LOG_GAINS = (-3, 6)  # from a softmax that is nearly flat to one that is nearly a step
+_LEAST_GAIN = 1e-3  # above 0, so that a recalibration never turns the order of the rows round
 
 Scores = TypeVar("Scores", Array, Node)
 
@@ -37,8 +42,11 @@ class Calibration:
     def of(cls, D: Array, y: Array, weight: Array, floor: float = 0.0) -> "Calibration":
         """Fit on class distances `D` (rows, classes) of rows of the classes `y`. The `floor` is in
         the units of `D`."""
-        everyone, nearest = np.arange(len(y)), D.min(axis=1)
-        typical = float(np.median(nearest) or nearest.mean()) + floor or 1.0
+        everyone = np.arange(len(y))
+        nearest = D.min(axis=1)
+        typical = _usual(nearest) + floor
+        if not typical:
+            typical = 1.0
         weight = weight * np.isfinite(D[everyone, y])  # its class may be absent from a fold
         # Platt's (1999) targets: n right answers show an error rate of 1 / (n + 2), not of 0.
         doubt = 1 / (max(weight.sum(), len(y)) + 2)
@@ -46,23 +54,10 @@ class Calibration:
         rivals[everyone, y] = np.inf
         rival = np.where(np.isfinite(rivals.min(axis=1)), rivals.argmin(axis=1), y)
         weight = weight / (weight.sum() or 1)
-        floor = floor / typical or _FLOOR
+        floor = floor / typical if floor else _FLOOR
         evidence = _evidence(D, typical, floor)
         observed = (1 - doubt) * evidence[:, y, everyone] + doubt * evidence[:, rival, everyone]
-        observed = observed @ weight
-
-        def loss(logs: Array) -> tuple[float, Array]:
-            slopes = np.exp(logs.clip(-12, 12))
-            shares, totals = softmax((slopes[0] * evidence[0] + slopes[1] * evidence[1]).T)
-            expected = np.einsum("ecn,cn->en", evidence, shares.T) @ weight
-            return float(weight @ totals - slopes @ observed), (expected - observed) * slopes
-
-        previous = np.inf
-        for logs, cost in islice(lbfgs(loss, np.array([1.0, -1.0])), 25):  # noqa: B007
-            if previous - cost < 1e-5 * cost:
-                break
-            previous = cost
-        exponent, decay = np.exp(logs.clip(-12, 12))
+        exponent, decay = _likeliest_slopes(evidence, observed @ weight, weight)
         return cls(float(exponent), float(decay), typical, reach_of(nearest), floor)
 
     def scores(self, D: Array) -> Array:
@@ -95,19 +90,21 @@ class Adjustment:
 
 def softmax_gain(scores: Array, y: Array, weight: Array) -> float:
     """The factor at which the softmax of held-out `scores` (rows, classes) best foretells `y`."""
-    doubt, n_classes = 1 / (weight.sum() + 2), scores.shape[1]
+    n_classes = scores.shape[1]
+    doubt = 1 / (weight.sum() + 2)  # Platt's targets, as in `Calibration`
     soft_labels = np.eye(n_classes)[y] * (1 - doubt) + doubt / n_classes
 
     def loss(log_gain: float) -> float:
         return -weight @ (soft_labels * log_softmax(np.exp(log_gain) * scores, axis=1)).sum(axis=1)
 
-    return float(np.exp(scipy.optimize.minimize_scalar(loss, bounds=(-3, 6)).x))
+    return float(np.exp(scipy.optimize.minimize_scalar(loss, bounds=_LOG_GAINS).x))
 
 
 def level_and_slope(scores: Array, y: Array, weight: Array) -> tuple[float, Array]:
     """The gain on class scores, and the offset of each, under which the classes `y` are likeliest.
     A faint prior keeps them finite where the classes are separated, or one is absent."""
-    truth, weight = np.eye(scores.shape[1])[y], weight / weight.mean()
+    truth = np.eye(scores.shape[1])[y]
+    weight = weight / weight.mean()
     scores = scores - scores.mean(axis=1, keepdims=True)
 
     def cost(x: Array) -> tuple[float, Array]:
@@ -117,15 +114,41 @@ def level_and_slope(scores: Array, y: Array, weight: Array) -> tuple[float, Arra
         loss = -weight @ logs[np.arange(len(y)), y]
         return loss + _FAINT_PRIOR * x @ x / 2, slopes + _FAINT_PRIOR * x
 
-    found = scipy.optimize.minimize(
-        cost, np.zeros(1 + scores.shape[1]), jac=True, method="L-BFGS-B"
-    ).x
-    return max(1 + float(found[0]), 1e-3), found[1:]
+    unchanged = np.zeros(1 + scores.shape[1])  # the gain less 1, and then the offsets
+    best = scipy.optimize.minimize(cost, unchanged, jac=True, method="L-BFGS-B").x
+    return max(1 + float(best[0]), _LEAST_GAIN), best[1:]
 
 
 def reach_of(nearest: Array) -> float:
     """Twice the distance within which 99 of 100 rows have their nearest prototype."""
     return 2 * float(np.quantile(nearest, 0.99))
+
+
+def _usual(distances: Array) -> float:
+    """The median; or the mean, where most rows lie right on a prototype."""
+    median = np.median(distances)
+    return float(median if median else distances.mean())
+
+
+def _likeliest_slopes(evidence: Array, observed: Array, weight: Array) -> Array:
+    """The two factors on the `evidence` at which its expected mean is the `observed` one. They are
+    searched as logs, which keeps them positive."""
+
+    def slopes_at(logs: Array) -> Array:
+        return np.exp(logs.clip(-_MOST_LOG_SLOPE, _MOST_LOG_SLOPE))
+
+    def loss(logs: Array) -> tuple[float, Array]:
+        slopes = slopes_at(logs)
+        shares, totals = softmax((slopes[0] * evidence[0] + slopes[1] * evidence[1]).T)
+        expected = np.einsum("ecn,cn->en", evidence, shares.T) @ weight
+        return float(weight @ totals - slopes @ observed), (expected - observed) * slopes
+
+    previous = np.inf
+    for logs, cost in islice(lbfgs(loss, np.array([1.0, -1.0])), _MOST_STEPS):  # noqa: B007
+        if previous - cost < _TOLERANCE * cost:
+            break
+        previous = cost
+    return slopes_at(logs)
 
 
 def _evidence(D: Array, typical: float, floor: float) -> Array:

@@ -19,7 +19,8 @@ from ..program.formulas import total
 from ..program.operations import Node, apply, joined
 from ..runtime.errors import InputError
 
-_DIGITS = 13
+_DIGITS = 13  # of a prototype are shown; the last few of a float64 are rounding errors of scaling
+_PROTOTYPES_TO_A_CELL = 512  # a search on tiles keeps no distances, so its chunks can be long
 
 
 @dataclass(frozen=True)
@@ -45,16 +46,19 @@ class Codebook:
     def owners(self) -> Array:
         """The matrix of each prototype; 0 where all have one distance."""
         distance = self.space.distance
-        return distance.owners_ if isinstance(distance, LocalMatrix) else 0 * self.labels
+        if isinstance(distance, LocalMatrix):
+            return distance.owners_
+        return np.zeros_like(self.labels)
 
     def _map(
         self, rows: Rows, function: Callable[[Array], Mapped], searching: bool = False
     ) -> Mapped:
-        """A search on tiles needs no room for distances, so its chunks can be long."""
+        """`function` of each chunk. `searching` says that it only looks for the nearest."""
         width = self.space.distance.search.row_cells(self.W)
         if searching and self.space.distance.search.on_tiles:
-            width = len(self.W) // 512
-        width += 0 if issparse(rows.X) else rows.n_features
+            width = len(self.W) // _PROTOTYPES_TO_A_CELL
+        if not issparse(rows.X):
+            width += rows.n_features
         return rows.map(function, width=width, work=self.W.size)
 
     def _finder(self, dtype: np.dtype) -> Finder:
@@ -89,8 +93,10 @@ class Codebook:
         def assign_chunk(X: Array) -> tuple[Array, Array]:
             Z = self.space.forward(X)
             winners = find(Z)
-            found = distance.search.paired(Z, self.W, winners)
-            return winners, found if self.offsets is None else found + self.offsets[winners]
+            least = distance.search.paired(Z, self.W, winners)
+            if self.offsets is not None:
+                least = least + self.offsets[winners]
+            return winners, least
 
         return self._map(rows, assign_chunk, searching=True)
 
@@ -118,7 +124,8 @@ class Codebook:
 
     def lowered(self, cells: ProgramCells) -> Node:
         """`distances`, as part of a program."""
-        scaler, factors, distance = self.space.scaler, self.space.factors(), self.space.distance
+        distance = self.space.distance
+        factors = self.space.factors()
         if factors is None:
             raise InputError(
                 f"A model under the distance {type(distance).__name__} cannot be exported; one "
@@ -126,23 +133,30 @@ class Codebook:
             )
         features = enumerate(cells.columns.features)
         expanded = [x for j, feature in features for x in feature.lowered_expansion(cells[j])]
-        z, W = scaler.lowered(expanded), distance.restore(self.W)
+        z = self.space.scaler.lowered(expanded)
+        W = distance.restore(self.W)
+        # A view has the row and the prototypes as one of the matrices sees them.
         if isinstance(distance, Angle):
             views = [distance.lowered_view(z, W)]
         elif factors.ndim == 1:
             views = [(z * factors, W * factors)]
         else:
             views = [(z @ omega.T, W @ omega.T) for omega in factors]
-        apart = (views[owner][0] - views[owner][1][k] for k, owner in enumerate(self.owners))
-        found = joined(total(apply("square", part)) for part in apart)
-        return (found if self.offsets is None else found + self.offsets).named("distance")
+        squares = []
+        for k, owner in enumerate(self.owners):
+            row, prototypes = views[owner]
+            squares.append(total(apply("square", row - prototypes[k])))
+        distances = joined(squares)
+        if self.offsets is not None:
+            distances = distances + self.offsets
+        return distances.named("distance")
 
 
 def _rounded(prototypes: Array, scaler: Scaler) -> Array:
     """Without the rounding errors of scaling, which would put a share of 0 just below it."""
     sizes = np.abs([*prototypes, scaler.backward(np.sqrt(scaler.variance))]).max(axis=0)
     units = 10.0 ** (_DIGITS - np.ceil(np.log10(sizes.clip(1e-200))))
-    return np.round(prototypes * units) / units + 0.0
+    return np.round(prototypes * units) / units + 0.0  # adding 0 turns −0.0 into 0.0
 
 
 def nearest_among(D: Array, is_allowed: Array) -> Array:
@@ -153,5 +167,5 @@ def nearest_among(D: Array, is_allowed: Array) -> Array:
 def by_class(D: Array, labels: Array, n_classes: int) -> Array:
     """The least of the distances `D` (rows, prototypes) within each class."""
     edges = np.searchsorted(labels, np.arange(n_classes + 1))
-    least = [D.T[a:b].min(axis=0, initial=np.inf) for a, b in pairwise(edges)]
+    least = [D.T[start:stop].min(axis=0, initial=np.inf) for start, stop in pairwise(edges)]
     return np.array(least, np.float64).T

@@ -15,7 +15,8 @@ from .inputs import Tabular, column_index
 
 _MOST_COLUMNS = 60  # the most relevant ones are tried
 _OTHER_LEVEL = 0.5  # another category costs as much as a move across half of a column's values
-_STEPS = 32  # tried between a cell's own value and its new one, twice over
+_STEPS = 32  # tried at once between a cell's own value and its new one
+_ROUNDS = 2  # of those steps, which shorten a move to within a thousandth of its length
 _DIGITS = 3  # significant ones of the usual step between a column's values, in a new value
 
 # For coded rows: how near each is to the wanted answer, and whether it gets that answer.
@@ -42,17 +43,18 @@ class Moves:
         fixed: Sequence[str | int] | str,
     ) -> "Moves":
         """`numbers` has the possible values of the number columns."""
-        held = {
-            column_index(columns, name) for name in ([fixed] if isinstance(fixed, str) else fixed)
-        }
+        names = [fixed] if isinstance(fixed, str) else fixed
+        held = {column_index(columns, name) for name in names}
         ranked = [j for j in np.argsort(-relevances, kind="stable").tolist() if j not in held]
-        moves = cls(columns, {}, is_whole, examples)
+        values: dict[int, Array] = {}
         for j in ranked[:_MOST_COLUMNS]:
-            if relevances[j] > 0 and columns.levels[j]:
-                moves.values[j] = np.arange(columns.levels[j], dtype=float)
-            elif relevances[j] > 0 and j in numbers:
-                moves.values[j] = np.unique(np.rint(numbers[j]) if is_whole[j] else numbers[j])
-        return moves
+            if not relevances[j] > 0:
+                continue
+            if columns.levels[j]:
+                values[j] = np.arange(columns.levels[j], dtype=float)
+            elif j in numbers:
+                values[j] = np.unique(np.rint(numbers[j]) if is_whole[j] else numbers[j])
+        return cls(columns, values, is_whole, examples)
 
     def possible(self, column: int, values: Array) -> Array:
         """The nearest values that are in range, and whole or at least short."""
@@ -64,11 +66,19 @@ class Moves:
         return np.round(values, decimals).clip(low, high)
 
     def costs(self, column: int, old: float) -> Array:
+        """Of a move from `old` to each of the column's values; 1 across all of them."""
         values = self.values[column]
-        if self.columns.levels[column] or np.isnan(old):
-            return np.full(len(values), 1.0 if np.isnan(old) else _OTHER_LEVEL)
+        if np.isnan(old):
+            return np.ones(len(values))
+        if self.columns.levels[column]:
+            return np.full(len(values), _OTHER_LEVEL)
         ranks = np.linspace(0, 1, len(values))
         return np.abs(ranks - np.interp(old, values, ranks))
+
+
+def _is_reached(row: Array, goal: Goal) -> bool:
+    _, is_reached = goal(row[None])
+    return bool(is_reached[0])
 
 
 def _reaching(row: Array, moves: Moves, goal: Goal) -> Array | None:
@@ -76,7 +86,9 @@ def _reaching(row: Array, moves: Moves, goal: Goal) -> Array | None:
     columns = np.concatenate([np.full(len(tried), j) for j, tried in moves.values.items()])
     values = np.concatenate(list(moves.values.values()))
     costs = np.concatenate([moves.costs(j, row[j]) for j in moves.values])
-    current, best = row, goal(row[None])[0][0]
+    current = row
+    nearness, _ = goal(row[None])
+    best = nearness[0]
     for _ in range(2 * len(moves.values)):
         tried = np.tile(current, (len(values), 1))
         tried[np.arange(len(values)), columns] = values
@@ -85,7 +97,13 @@ def _reaching(row: Array, moves: Moves, goal: Goal) -> Array | None:
             return tried[np.where(is_reached, costs, np.inf).argmin()]
         if nearness.max() <= best:
             break
-        current, best = tried[nearness.argmax()], nearness.max()
+        current = tried[nearness.argmax()]
+        best = nearness.max()
+    return _like_an_example(row, moves, goal)
+
+
+def _like_an_example(row: Array, moves: Moves, goal: Goal) -> Array | None:
+    """The row with all free columns of the example that then reaches the goal best, if any does."""
     tried = np.tile(row, (len(moves.examples), 1))
     for j in moves.values:
         tried[:, j] = moves.possible(j, moves.examples[:, j])
@@ -99,36 +117,41 @@ def _trimmed(row: Array, changed: Array, moves: Moves, goal: Goal) -> Array:
         if changed[j] != row[j] and not np.isnan(changed[j]):
             undone = changed.copy()
             undone[j] = row[j]
-            changed = undone if goal(undone[None])[1][0] else changed
+            if _is_reached(undone, goal):
+                changed = undone
     for j in moves.values:
         start = row[j]
         if moves.columns.levels[j] or np.isnan(start) or changed[j] == start:
             continue
-        for _ in range(2):
+        for _ in range(_ROUNDS):
             tried = np.tile(changed, (_STEPS, 1))
             tried[:-1, j] = moves.possible(j, np.linspace(start, changed[j], _STEPS)[:-1])
-            first = int(goal(tried)[1].argmax())
-            start, changed = tried[max(first - 1, 0), j], tried[first]
+            _, is_reached = goal(tried)
+            first = int(is_reached.argmax())
+            start = tried[max(first - 1, 0), j]
+            changed = tried[first]
     return changed
 
 
 def counterfactuals(X: Tabular, table: Coded, moves: Moves, goals: Sequence[Goal]) -> Tabular:
     """`X`, which reads as `table`, with each row changed until it reaches its goal."""
-    rows, stuck = table.array.copy(), 0
+    rows = table.array.copy()
+    stuck = 0
     for row, goal in zip(rows, goals):
-        if goal(row[None])[1][0]:
+        if _is_reached(row, goal):
             continue
-        if moves.values and (changed := _reaching(row, moves, goal)) is not None:
-            row[:] = _trimmed(row, changed, moves, goal)
-        else:
+        changed = _reaching(row, moves, goal) if moves.values else None
+        if changed is None:
             stuck += 1
+        else:
+            row[:] = _trimmed(row, changed, moves, goal)
     if stuck:
         warnings.warn(
             f"No change of the free columns was found for {counted_as(stuck, 'row')}, which "
             "stay as they are.",
             stacklevel=3,
         )
-    found = Coded(rows, table.columns)
+    moved = Coded(rows, table.columns)
     if library_of(X) in ("pandas", "polars"):
-        return with_changes(X, table, found)
-    return found if isinstance(X, Coded) else found.expanded()
+        return with_changes(X, table, moved)
+    return moved if isinstance(X, Coded) else moved.expanded()

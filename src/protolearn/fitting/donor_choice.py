@@ -14,22 +14,24 @@ from ..engine.loops.seeding import greedy_seeds
 from ..runtime.privacy import FEWEST_ROWS
 from .batch_steps import membership
 
-_DONORS_FOR_A_PERCENT = 10  # of the cells that are gaps; within these bounds:
-_FEWEST, _MOST = 32, 256
+_DONORS_FOR_A_PERCENT = 10  # of the cells that are gaps; the more gaps, the more their fill matters
+_FEWEST = 32  # a table without gaps gets some too, as new rows may have them
+_MOST = 256  # each row with a gap is compared with all of them
 _MOST_CELLS = 2**14  # of all donors, since an export has three terms for each
 _ON_WIDE_ROWS = 16  # donors, even if they have more cells than that
-_MEASURED = 1024  # rows, for the share of gaps
-_ROWS_FOR_EACH = 16  # donor, that are sampled
-_STEPS = 4  # of k-means
-_PRIOR = 0.25  # rows; the weight of the columns' means in a donor
+_MEASURED = 1024  # rows; enough for the share of gaps
+_ROWS_FOR_EACH = 16  # donor are sampled, so that most donors have well over the five they need
+_STEPS = 4  # of k-means; the donors need only cover the rows, not converge
+_PRIOR = 0.25  # rows; the weight of the columns' means, for a donor whose rows all lack a column
 _MOST_RELATED = 200  # columns, for which slopes are kept; they grow with the square
-_RIDGE, _RIDGE_FOR_A_COLUMN = 0.1, 3.0  # shares of a variance; the second over the rows
+_RIDGE = 0.1  # of a column's variance, so that columns which say the same share their slopes
+_RIDGE_FOR_A_COLUMN = 3.0  # over the rows, is added for each: many columns fit few rows by chance
 _LEAST_PRESENT = 0.3  # a column with fewer entries gets smaller slopes, as they rest on little
 _WIDENING = 2.5  # of the variance about the donors, so that several share a row
+_LEAST_VARIANCE = 1e-4  # as a share of the whole, for rows that lie right on their donors
 
 
 def _donors_for(rows: Rows, scaler: Scaler) -> int:
-    """A table without gaps gets some too, as new rows may have them."""
     is_gap = np.isnan(rows.sample(_MEASURED).X) & (scaler.gain > 0)
     return int(np.clip(100 * is_gap.mean() * _DONORS_FOR_A_PERCENT, _FEWEST, _MOST))
 
@@ -41,8 +43,17 @@ def with_donors(scaler: Scaler, rows: Rows, dilution: Dilution | None = None) ->
     count = min(wanted, max(_MOST_CELLS // rows.n_features, _ON_WIDE_ROWS))
     sample = rows.sample(_ROWS_FOR_EACH * count)
     Z = scaler.forward(sample.X, np.float64, keep_gaps=True)
-    Z = dilution.undone(Z) if dilution else Z
+    if dilution:
+        Z = dilution.undone(Z)
     count = max(min(count, len(Z) // (FEWEST_ROWS + 1)), 1)
+    donors = replace(_clustered(Z, sample, count), dilution=dilution)
+    if wanted > _FEWEST and rows.n_features <= _MOST_RELATED:
+        donors = replace(donors, slopes=_slopes(Z - donors.guesses(Z)))
+    return replace(scaler, donors=donors)
+
+
+def _clustered(Z: Array, sample: Rows, count: int) -> Donors:
+    """Up to `count` donors for `Z`, which is the `sample` scaled and with its gaps."""
 
     is_present = ~np.isnan(Z)
     weight = sample.weight / sample.weight.mean()
@@ -56,22 +67,21 @@ def with_donors(scaler: Scaler, rows: Rows, dilution: Dilution | None = None) ->
         if step >= _STEPS - 1:  # the rows of a donor that is too small go to the others
             is_kept = support(owners, sample.groups, len(points)) >= FEWEST_ROWS
             errors = np.where(is_present, Z - points[owners], 0)
-            masses = members.sum(axis=1)[is_kept] if is_kept.any() else np.ones(1)
-            points = points[is_kept] if is_kept.any() else mean[None]
+            if is_kept.any():
+                points, masses = points[is_kept], members.sum(axis=1)[is_kept]
+            else:
+                points, masses = mean[None], np.ones(1)
     variance = float((errors**2).sum() / max(is_present.sum(), 1))
-    least = 1e-4 * float((centred**2).mean())
-    variance = _WIDENING * max(variance, least) or 1.0
+    variance = max(variance, _LEAST_VARIANCE * float((centred**2).mean()))
     log_shares = np.log(masses / masses.sum())
-    donors = Donors(points, log_shares, variance, dilution)
-    if wanted > _FEWEST and rows.n_features <= _MOST_RELATED:
-        donors = replace(donors, slopes=_slopes(Z - donors.guesses(Z)))
-    return replace(scaler, donors=donors)
+    return Donors(points, log_shares, _WIDENING * variance if variance else 1.0)
 
 
 def _slopes(departures: Array) -> Array:
     """The ridge regression of each column on the others, where a gap among those counts as 0. All
     of them follow from one inverse."""
-    is_present, filled = ~np.isnan(departures), np.nan_to_num(departures)
+    is_present = ~np.isnan(departures)
+    filled = np.nan_to_num(departures)
     products = filled.T @ filled / len(filled)
     ridge = (_RIDGE + _RIDGE_FOR_A_COLUMN * len(products) / len(filled)) * products.diagonal()
     precision = np.linalg.inv(products + np.diag(ridge + 1e-6 * ridge.mean() + 1e-100))

@@ -1,6 +1,7 @@
 """The columns of a survival model's `y`, in the forms in which users have it."""
 
 from collections.abc import Sequence
+from enum import IntEnum
 from typing import cast
 
 import numpy as np
@@ -15,7 +16,15 @@ from ..io.frames import library_of, series_in
 from ..runtime.errors import InputError
 from ..runtime.wording import listed
 
-_MOST_CAUSES = 10
+_MOST_CAUSES = 10  # a column with higher numbers is taken for times, not for codes of causes
+
+
+class _IsStatus(IntEnum):
+    """Whether a column is the status, by its values."""
+
+    NO = 0
+    PERHAPS = 1  # small codes, which may be causes
+    SURELY = 2  # words or flags
 
 
 def _columns_of(y: "ArrayLike | Frame") -> list[pl.Series]:
@@ -38,11 +47,11 @@ def _as_numbers(cells: pl.Series) -> pl.Series:
     return text if numbers.null_count() > text.null_count() else numbers
 
 
-def _likeness(cells: pl.Series) -> int:
-    """2 for words or flags, which must be the events; 1 for codes that may be causes; else 0."""
+def _likeness(cells: pl.Series) -> _IsStatus:
     if not cells.dtype.is_numeric() or cells.is_in([0.0, 1.0]).all():
-        return 2
-    return int(np.isin(cells.to_numpy(), range(_MOST_CAUSES)).all() and cells.min() in (0, 1))
+        return _IsStatus.SURELY
+    are_codes = np.isin(cells.to_numpy(), range(_MOST_CAUSES)).all() and cells.min() in (0, 1)
+    return _IsStatus.PERHAPS if are_codes else _IsStatus.NO
 
 
 def follow_up_columns(y: "ArrayLike | Frame") -> list[pl.Series]:
@@ -56,7 +65,7 @@ def follow_up_columns(y: "ArrayLike | Frame") -> list[pl.Series]:
     *entries, status, ends = columns
     if _likeness(ends) > _likeness(status):
         status, ends = ends, status
-    if not _likeness(status) or status.has_nulls() or not ends.dtype.is_numeric():
+    if _likeness(status) is _IsStatus.NO or status.has_nulls() or not ends.dtype.is_numeric():
         raise InputError(
             "In y, the event must be True, 1 or its cause, and a row without one False or 0."
         )
@@ -74,7 +83,8 @@ def with_numbered_causes(
     """`y`, whose status has these `levels`, with the `causes` as 1, 2 and so on, and else 0."""
     *entries, status, ends = follow_up_columns(y)
     index, others = Column(status.name, Notation(), cells=status.cast(pl.String)).codes(levels)
-    if others and len(causes) == 1 and status.dtype.is_numeric() and status.is_in([0.0, 1.0]).all():
+    are_flags = status.dtype.is_numeric() and status.is_in([0.0, 1.0]).all()
+    if others and len(causes) == 1 and are_flags:
         # Flags say whether there was an event, also where training had other labels.
         return np.column_stack([*entries, status, ends])
     if np.isnan(index).any():

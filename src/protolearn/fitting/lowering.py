@@ -61,22 +61,26 @@ def class_outputs(
     prototype: Node | None,
     coverage: float | None,
 ) -> list[Output]:
+    """The columns of a classifier's `predict`."""
     classes = tuple(map(str, model.numbered_classes_))
     count = len(classes)
-    found = [
-        Output("prediction", decided, classes),
-        Output(
-            "confidence", highest(probabilities * is_of_class(decided, np.arange(count), count))
-        ),
-        *([Output("prototype", prototype, is_whole=True)] if prototype else []),
-        *(Output(f"probability_{label}", probabilities[c]) for c, label in enumerate(classes)),
-    ]
-    if not (coverage and model.has_held_out and count <= MOST_IN_SETS):
-        return found
-    floors = [model.held_out_.floor(c, coverage) for c in range(count)]
-    sets = (
-        " | ".join(label for c, label in enumerate(classes) if members >> c & 1)
-        for members in range(2**count)
+    confidence = highest(probabilities * is_of_class(decided, np.arange(count), count))
+    outputs = [Output("prediction", decided, classes), Output("confidence", confidence)]
+    if prototype is not None:
+        outputs.append(Output("prototype", prototype, is_whole=True))
+    for c, label in enumerate(classes):
+        outputs.append(Output(f"probability_{label}", probabilities[c]))
+    if coverage and model.has_held_out and count <= MOST_IN_SETS:
+        floors = [model.held_out_.floor(c, coverage) for c in range(count)]
+        outputs.append(_set_output(classes, probabilities, floors))
+    return outputs
+
+
+def _set_output(classes: tuple[str, ...], probabilities: Node, floors: list[float]) -> Output:
+    """Each set has a number, whose bit c says whether it holds class c."""
+    spelled = tuple(
+        " | ".join(label for c, label in enumerate(classes) if (number >> c) & 1)
+        for number in range(2 ** len(classes))
     )
-    members = (1 - less(probabilities, floors)) @ 2 ** np.arange(count)
-    return [*found, Output("set", members, tuple(sets))]
+    is_member = 1 - less(probabilities, floors)
+    return Output("set", is_member @ 2 ** np.arange(len(classes)), spelled)

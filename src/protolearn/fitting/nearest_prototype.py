@@ -23,8 +23,12 @@ from .named import Named
 from .scant_rows import lowered_lack
 from .splits import inner_folds
 
-_CALIBRATION_ROWS = 3000
-_LEAST_SCORE = -1e4  # of a class without a prototype
+_CALIBRATION_ROWS = 3000  # of each fold; plenty for the two parameters of a calibration
+_LEAST_SCORE = -1e4  # of a class without a prototype; finite, so that it can be recalibrated
+_ROWS_FOR_A_PARAMETER = 20  # with as many, the training rows hardly flatter the model
+_LOCAL_FREEDOM = 3  # local matrices fit more noise, so their parameters count this many times
+_MOST_REFITTED = 20_000  # rows, which bounds the time of the further fits
+_FOLDS = 3  # few, as each is one more fit
 
 
 class NearestPrototype(Classifier):
@@ -39,11 +43,13 @@ class NearestPrototype(Classifier):
     def _fit(self, rows: Rows) -> None:
         self._adopt(*self._learn(rows))
         self._calibrate(*self._unseen_distances(rows))
-        if short := self._short_class(rows):
-            warnings.warn(short, stacklevel=3)
+        if message := self._short_class(rows):
+            warnings.warn(message, stacklevel=3)
 
     def _short_class(self, rows: Rows) -> str | None:
-        placed, have = np.bincount(self.codebook_.labels), np.bincount(rows.y)
+        """Words on the first class that has more prototypes than rows."""
+        placed = np.bincount(self.codebook_.labels)
+        have = np.bincount(rows.y)
         for label, prototypes, distinct in zip(self.numbered_classes_, placed, have):
             if prototypes > distinct:
                 return (
@@ -53,7 +59,8 @@ class NearestPrototype(Classifier):
         return None
 
     def _adopt(self, codebook: Codebook, history: list[float]) -> None:
-        self.codebook_, self.history_ = codebook, np.array(history)
+        self.codebook_ = codebook
+        self.history_ = np.array(history)
         self.n_iter_ = max(len(history) - 1, 1)
 
     def _calibration(self, D: Array, y: Array, weight: Array) -> Calibration:
@@ -71,23 +78,36 @@ class NearestPrototype(Classifier):
         """A copy that may learn from other rows."""
         return copy.copy(self)
 
+    def _is_flattered_by(self, rows: Rows) -> bool:
+        """Whether the training `rows` are few for the parameters, or not independent."""
+        book = self.codebook_
+        parameters = self._coordinates_in_use() * np.bincount(book.labels).max()
+        if weights_of(book.space.distance).ndim == 3:
+            parameters *= _LOCAL_FREEDOM
+        enough = min(_ROWS_FOR_A_PARAMETER * parameters, _MOST_REFITTED)
+        return len(rows) < enough or rows.groups is not None
+
     def _unseen_distances(self, rows: Rows) -> tuple[Array, Array, Array]:
         """Class distances, classes and weights of rows, as new rows would have them.
 
         Where there are few rows for the parameters, the training rows flatter the model, and
         three more fits supply held-out ones.
         """
-        book, n_classes = self.codebook_, len(self.classes_)
-        parameters = self._coordinates_in_use() * np.bincount(book.labels).max()
-        parameters *= 3 if weights_of(book.space.distance).ndim == 3 else 1
-        folds = []
-        if len(rows) < min(20 * parameters, 20_000) or rows.groups is not None:
-            rows = rows.sample(20_000)
-            folds = inner_folds(rows.X, rows.y, rows.groups, 3)
-        pairs = [(self._fold_model()._learn(rows.take(a))[0], rows.take(b)) for a, b in folds]
-        parts = [(b, some.sample(_CALIBRATION_ROWS)) for b, some in pairs or [(book, rows)]]
-        columns = [(b.class_distances(some, n_classes), some.y, some.weight) for b, some in parts]
-        D, y, weight = map(np.concatenate, zip(*columns))
+        trials: list[tuple[Codebook, Rows]] = []
+        if self._is_flattered_by(rows):
+            rows = rows.sample(_MOST_REFITTED)
+            for training, held in inner_folds(rows.X, rows.y, rows.groups, _FOLDS):
+                book, _ = self._fold_model()._learn(rows.take(training))
+                trials.append((book, rows.take(held)))
+        if not trials:
+            trials = [(self.codebook_, rows)]
+        parts = []
+        for book, tried in trials:
+            sample = tried.sample(_CALIBRATION_ROWS)
+            distances = book.class_distances(sample, len(self.classes_))
+            parts.append((distances, sample.y, sample.weight))
+        D, y, weight = map(np.concatenate, zip(*parts))
+        # A sample's weights stand for all rows, but it is only as much evidence as it has rows.
         return D, y, weight * min(1, len(y) / min(len(rows), weight.sum()))
 
     def _decide(self, rows: Rows) -> Array:
@@ -104,11 +124,14 @@ class NearestPrototype(Classifier):
 
     def lowered(self, cells: ProgramCells, request: Request) -> Lowered:
         """The model as a program, which `export` writes in other languages."""
-        labels, distances = self.codebook_.labels, self.codebook_.lowered(cells)
+        labels = self.codebook_.labels
+        distances = self.codebook_.lowered(cells)
         of_classes = joined(-highest(-distances[labels == c]) for c in range(len(self.classes_)))
         scores = self.calibration_.lowered(of_classes)
-        scores = self.adjustment_(scores) if self.adjustment_ else scores
-        probabilities, nearest = softmax(scores), first_highest(-distances)
+        if self.adjustment_:
+            scores = self.adjustment_(scores)
+        probabilities = softmax(scores)
+        nearest = first_highest(-distances)
         outputs = class_outputs(
             self, probabilities, decision(self, probabilities), nearest, request.coverage
         )
@@ -131,13 +154,16 @@ class NearestPrototype(Classifier):
             any other, from −1 to 1. `base` is the part of their offsets, and the `shares` of the
             columns sum to `margin`.
         """
-        rows, book, classes = new_rows(self, X), self.codebook_, self.numbered_classes_
+        rows = new_rows(self, X)
+        book = self.codebook_
+        classes = self.numbered_classes_
         asked = None if toward is None else class_index(classes, toward)
         offsets = np.zeros(len(book.W)) if book.offsets is None else book.offsets
 
         def explain_chunk(X: Array) -> tuple[Array, ...]:
             D = book.pairwise(X.astype(np.float64))
-            nearest, decided = D.argmin(axis=1), self._named(Rows.of(X, n_jobs=1))
+            nearest = D.argmin(axis=1)
+            decided = self._named(Rows.of(X, n_jobs=1))
             runner_up = nearest_among(D, book.labels != book.labels[nearest, None])
             is_own = book.labels == (decided[:, None] if asked is None else asked)
             own, other = nearest_among(D, is_own), nearest_among(D, ~is_own)

@@ -15,6 +15,7 @@ from .checks import check_choice
 
 Schedule = Callable[[Array], Array]
 
+# "inverse" and "exponential" both end at a hundredth of the rate.
 SCHEDULES: dict[str, Schedule] = {
     "linear": lambda done: 1 - done,
     "inverse": lambda done: 1 / (1 + 99 * done),
@@ -56,14 +57,17 @@ def step_through(
     A distance that only NumPy knows is asked for each row, and so is `user_pulls`.
     """
     X, y, _ = rows.chunk()
-    formula, d, f = distance.formula, np.empty(len(W)), np.empty(len(W))
-    formula = formula._replace(kind=GIVEN) if user_pulls else formula
+    formula = distance.formula
+    if user_pulls:
+        formula = formula._replace(kind=GIVEN)
+    distances = np.empty(len(W))
+    pulls = np.empty(len(W))
     stride = 1 if formula.kind == GIVEN else _STEPS_AT_ONCE
     for start in range(0, len(order), stride):
         part = slice(start, start + stride)
         if formula.kind == GIVEN:
-            d[:] = distance.pairwise(X[order[part]], W)[0]
+            distances[:] = distance.pairwise(X[order[part]], W)[0]
         if user_pulls:
-            f[:] = user_pulls(d, labels, y[order[start]])
-        some = rates._replace(by_step=rates.by_step[part])
-        present(X, y, order[part], W, labels, rule, formula, some, d, f)
+            pulls[:] = user_pulls(distances, labels, y[order[start]])
+        its_rates = rates._replace(by_step=rates.by_step[part])
+        present(X, y, order[part], W, labels, rule, formula, its_rates, distances, pulls)

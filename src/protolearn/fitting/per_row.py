@@ -8,8 +8,8 @@ from sklearn.utils import assert_all_finite, column_or_1d
 from ..columns.kinds.registry import feature_of
 from ..columns.table import Table
 from ..engine import Array
-from ..io.formats import from_memory
 from ..io.frames import with_gaps_of_r
+from ..io.in_memory import from_memory
 from ..io.options import Options
 from ..runtime.errors import InputError
 

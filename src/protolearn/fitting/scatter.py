@@ -40,17 +40,22 @@ class Scatter:
         deviation = np.sqrt(np.maximum(variance, least))
         freedom = np.maximum(variance / deviation**2, _LEAST_FREEDOM) * ~is_gap.all(axis=0)
         roots = np.sqrt(weight / weight.sum())[:, None]
-        for rounds_left in range(_REFILLS if is_gap.any() else 0, -1, -1):
-            noise, axes = _principal(roots * filled / deviation)
-            found = cls(deviation * np.sqrt(noise), axes, freedom)
-            if rounds_left:
-                factors = found.matched(departures[:, None], is_gap).factors[:, 0]
-                filled = np.where(is_gap, found.along(factors), departures)
-        return found
+
+        def fitted(complete: Array) -> Scatter:
+            noise, axes = _principal(roots * complete / deviation)
+            return cls(deviation * np.sqrt(noise), axes, freedom)
+
+        scatter = fitted(filled)
+        if is_gap.any():
+            for _ in range(_REFILLS):
+                factors = scatter.matched(departures[:, None], is_gap).factors[:, 0]
+                scatter = fitted(np.where(is_gap, scatter.along(factors), departures))
+        return scatter
 
     def matched(self, departures: Array, is_gap: Array) -> Matched:
         """For `departures` (rows, prototypes, columns), by Woodbury's identity."""
-        apart, count = departures / self.units, self.axes.shape[1]
+        apart = departures / self.units
+        count = self.axes.shape[1]
         gappy = np.flatnonzero(is_gap.any(axis=1))
         if gappy.size:
             np.copyto(apart, 0, where=is_gap[:, None])

@@ -22,20 +22,27 @@ from .contracts import (
 )
 from .inputs import columns_in
 
-_MOST = 12  # columns, and prototypes
+_MOST = 12  # columns, and prototypes; a larger table would not fit a notebook's cell
 
 
 def table_of_cases(
     leading: Mapping[str, Array], cases: Coded, prototypes: Array, library: str | None
 ) -> Frame:
     """The `leading` columns, the `cases`, and the share of each level in the `prototypes`."""
-    columns, cells, more = cases.columns, cases.cells(), list(leading.items())
+    columns = cases.columns
+    cells = cases.cells()
+    added_names = list(leading)
+    added_values = list(leading.values())
     for j, feature in enumerate(columns.features):
         shares = feature.shares(prototypes[:, columns.span(j)])
-        more += zip((f"{feature.name} = {name}" for name in feature.share_names), shares.T)
-    names = unique_names([*cells, *(name for name, _ in more)])[len(cells) :]
-    named = [(name, values) for name, (_, values) in zip(names, more)]
-    return frame_of(dict(named[: len(leading)]) | cells | dict(named[len(leading) :]), library)
+        for level, of_level in zip(feature.share_names, shares.T):
+            added_names.append(f"{feature.name} = {level}")
+            added_values.append(of_level)
+    # The user's columns keep their names, and ours give way.
+    added_names = unique_names([*cells, *added_names])[len(cells) :]
+    added = list(zip(added_names, added_values))
+    before, after = dict(added[: len(leading)]), dict(added[len(leading) :])
+    return frame_of(before | cells | after, library)
 
 
 def _row(cells: Iterable[object], tag: str = "td") -> str:
@@ -54,20 +61,20 @@ def shown(model: BaseEstimator) -> str:
         answers = model.prototype_values_.tolist()
     else:
         return estimator_html_repr(model)
-    columns, cases = columns_in(model), getattr(model, "prototypes_")[:_MOST]  # noqa: B009
+    columns = columns_in(model)
+    cases = getattr(model, "prototypes_")[:_MOST]  # noqa: B009
     weights = model.relevances_ if offers(model, Relevances) else np.full(len(columns), np.nan)
     order = np.argsort(-weights, kind="stable")[:_MOST]
     values = np.array([columns.readable(case, order) for case in cases], object).T
     lines = [
         _row(["", "relevance", *(f"prototype {k}" for k in range(len(cases)))], "th"),
         _row(["answer", "", *answers[:_MOST]], "th"),
-        *(
-            _row([columns.names[j], f"{weights[j]:.0%}".replace("nan%", ""), *cells])
-            for j, cells in zip(order, values)
-        ),
     ]
     if (offsets := tethered_offsets(model)) is not None:
-        lines.insert(2, _row(["offset", "", *offsets[:_MOST].round(4).tolist()]))
+        lines.append(_row(["offset", "", *offsets[:_MOST].round(4).tolist()]))
+    for j, cells in zip(order, values):
+        relevance = "" if np.isnan(weights[j]) else f"{weights[j]:.0%}"
+        lines.append(_row([columns.names[j], relevance, *cells]))
     form = f" of the {model.form_} form" if offers(model, Form) else ""
     title = f"{type(model).__name__}{form}, with {counted_as(len(answers), 'prototype')}"
     return f"<p><b>{escape(title)}</b></p><table>{''.join(lines)}</table>"

@@ -20,14 +20,14 @@ from ..runtime.privacy import FEWEST_ROWS
 from .scatter import Matched, Scatter
 
 _SHORTLIST = 12  # nearest prototypes, which are then compared under the whole covariance
-_PRIOR_ROWS = 5.0  # of the common size, added to each prototype's own
+_PRIOR_ROWS = 5.0  # of the common size are added to a prototype's own, which a few rows tell badly
 _TAILS = 4.0  # Student's degrees of freedom; normal tails would leave a row to a single prototype
-_LEAST_VARIANCE = 1e-3  # about the prototypes, as a share of the column's whole variance
+_LEAST_VARIANCE = 1e-3  # of a column's whole variance, for one that the prototypes tell exactly
 _LEAST_OF_A_FLAG = 0.05  # as a variance of 0 and 1, so that one rare level does not decide all
-_CONSTANT = 1e-3  # of a constant column's value is taken for its spread
+_CONSTANT = 1e-3  # of a constant column's value is taken for its spread, so that a change shows
 _ROUNDING = 1e-6  # of a constant; prototypes in single precision miss it by less
 _LEAST_SQUARE = 0.1  # of a usual one; a row right on its prototype is hardly more usual than that
-_STRAY = 0.02  # of the rows that a row's prototype usually has
+_STRAY = 0.02  # of the rows that a row's prototype usually has; with fewer, it sits on outliers
 _WILD = 10.0  # times the upper quartile of the squares; no row adds more than that to the scatter
 _FARTHEST = 1e50  # deviations; a value is held there, so that its square is finite
 
@@ -93,17 +93,16 @@ class Standard:
         if isinstance(own, EvenScaler):
             scaler = replace(own, **vars(scaler))
             X, points = own.with_logs(X), own.with_logs(points)
-        ordered, present = np.sort(X, axis=0), (~np.isnan(X)).sum(axis=0)
-        # No end of the range is the value of the most extreme rows.
-        inner, columns = np.minimum(FEWEST_ROWS - 1, present // 4), np.arange(X.shape[1])
-        low, high = ordered[inner, columns], ordered[present - 1 - inner, columns]
+        present = (~np.isnan(X)).sum(axis=0)
+        low, high = _inner_range(X, present)
         # Where those ends meet, the rare values and the prototypes show that the column varies.
         both = np.vstack([X, points])
         both = np.where(low < high, both.clip(low, high), both)
         mean, deviation = np.nanmean(both, axis=0), np.nanstd(both, axis=0)
         is_constant = np.fmin.reduce(X) == np.fmax.reduce(X)
         varies = deviation > np.where(is_constant, _ROUNDING, 0) * np.abs(mean)
-        deviation = np.where(varies, deviation, _CONSTANT * np.where(mean == 0, 1, np.abs(mean)))
+        magnitude = np.where(mean == 0, 1, np.abs(mean))
+        deviation = np.where(varies, deviation, _CONSTANT * magnitude)
         gain = np.where(present > 0, 1 / deviation, 0)
         is_flag = ((X == 0) | (X == 1) | np.isnan(X)).all(axis=0)
         least = np.where(is_flag, _LEAST_OF_A_FLAG * gain**2, 0).clip(_LEAST_VARIANCE)
@@ -128,21 +127,15 @@ class Surroundings:
     @classmethod
     def of(cls, sites: Sites, rows: Rows, own: Own, standard: Standard | None) -> "Surroundings":
         """From training `rows`, each as far from its prototype as if it were new."""
-        found = cls(np.ones(len(sites.counts)), standard)
         if standard is None:
-            compared = found.compared(sites, rows.X, own)
+            compared = cls(np.ones(len(sites.counts))).compared(sites, rows.X, own)
             best = compared.squares.argmin(axis=1)[:, None]
             nearest = np.take_along_axis(compared.near, best, 1)[:, 0]
             ratios = np.nan_to_num(compared.squares.min(axis=1), posinf=0)
-            return replace(found, sizes=_sizes(nearest, ratios, len(sites.counts)))
-        Z, points = standard.forward(rows.X), sites.placed(standard)
-        nearest, stretch = own.prototype.copy(), own.stretch(own.prototype[:, None])
-        is_alone = np.isinf(stretch[:, 0]) | ~np.isin(nearest, sites.occupied)
-        if (alone := np.flatnonzero(is_alone)).size:
-            near = sites.occupied[_nearest(Z[alone], points[sites.occupied], 2)]
-            nearest[alone] = np.where(near[:, 0] == own.prototype[alone], near[:, -1], near[:, 0])
-            stretch[alone] = 1
-        departures, is_gap = (Z - points[nearest]) * stretch, np.isnan(Z)
+            return cls(_sizes(nearest, ratios, len(sites.counts)))
+        Z = standard.forward(rows.X)
+        is_gap = np.isnan(Z)
+        nearest, departures = _as_if_new(Z, sites.placed(standard), sites.occupied, own)
         scatter = Scatter.of(departures, rows.weight * _trust(departures), standard.least)
         squares = scatter.matched(departures[:, None], is_gap).squares[:, 0]
         told = ~is_gap.all(axis=1)
@@ -156,20 +149,25 @@ class Surroundings:
             assert sites.distances is not None
             D = sites.distances(X)[:, occupied].clip(0)
             order = _least(D, 2)
-            found = Compared(occupied[order], np.take_along_axis(D, order, 1), np.ones(len(D)))
+            compared = Compared(occupied[order], np.take_along_axis(D, order, 1), np.ones(len(D)))
         else:
-            Z, points = self.standard.forward(X), sites.placed(self.standard)
-            units, is_gap = self.scatter.units, np.isnan(Z)
+            Z = self.standard.forward(X)
+            is_gap = np.isnan(Z)
+            points = sites.placed(self.standard)
+            units = self.scatter.units
             near = occupied[_nearest(Z / units, points[occupied] / units, _SHORTLIST)]
             matched = self.scatter.matched(Z[:, None] - points[near], is_gap)
-            found = Compared(near, matched.squares, _freedom(self.scatter, is_gap), matched)
+            compared = Compared(near, matched.squares, _freedom(self.scatter, is_gap), matched)
         if own is None or len(occupied) == 1:
-            return found
-        return found._replace(squares=(found.squares + 1e-300) * own.stretch(found.near) ** 2)
+            return compared
+        # The tiny term keeps 0 times an infinite stretch from being NaN.
+        stretched = (compared.squares + 1e-300) * own.stretch(compared.near) ** 2
+        return compared._replace(squares=stretched)
 
     def _shares(self, sites: Sites, compared: Compared) -> Array:
         """The chance that each prototype of the shortlist has the row, under Student's t."""
-        sizes, freedom = self.sizes[compared.near], compared.freedom[:, None]
+        sizes = self.sizes[compared.near]
+        freedom = compared.freedom[:, None]
         logits = np.log(sites.counts[compared.near]) - freedom / 2 * np.log(sizes)
         logits -= (_TAILS + freedom) / 2 * np.log1p(compared.squares / (_TAILS * sizes))
         return softmax(logits, axis=1)
@@ -181,16 +179,19 @@ class Surroundings:
         usual = self.sizes[compared.near] * compared.freedom[:, None]
         logs = np.log(_LEAST_SQUARE + np.nan_to_num(compared.squares / usual, posinf=1))
         whole = self.scatter.freedom.sum() if self.scatter else 1.0
-        found = (self._shares(sites, compared) * logs).sum(axis=1)
-        return found, compared.freedom / max(whole, 1)
+        remoteness = (self._shares(sites, compared) * logs).sum(axis=1)
+        return remoteness, compared.freedom / max(whole, 1)
 
     def filled(self, sites: Sites, X: Array) -> Array:
         """One chunk of rows, with each gap at its expected value given the row's other cells."""
         assert self.standard is not None and self.scatter is not None
-        X, is_gap = X.astype(np.float64), np.isnan(X)
-        if not (gappy := np.flatnonzero(is_gap.any(axis=1))).size:
+        X = X.astype(np.float64)
+        is_gap = np.isnan(X)
+        gappy = np.flatnonzero(is_gap.any(axis=1))
+        if not gappy.size:
             return X
-        compared, points = self.compared(sites, X[gappy]), sites.placed(self.standard)
+        compared = self.compared(sites, X[gappy])
+        points = sites.placed(self.standard)
         assert compared.matched is not None
         shares = self._shares(sites, compared)[:, None]
         guesses = (shares @ points[compared.near])[:, 0]
@@ -208,6 +209,28 @@ class Surroundings:
         if self.scatter is None:
             return len(sites.counts)
         return len(sites.counts) + min(_SHORTLIST, len(sites.counts)) * len(self.scatter.units)
+
+
+def _inner_range(X: Array, present: Array) -> tuple[Array, Array]:
+    """Of each column, which has so many entries `present`. No end is the value of the most extreme
+    rows."""
+    ordered = np.sort(X, axis=0)
+    passed = np.minimum(FEWEST_ROWS - 1, present // 4)
+    columns = np.arange(X.shape[1])
+    return ordered[passed, columns], ordered[present - 1 - passed, columns]
+
+
+def _as_if_new(Z: Array, points: Array, occupied: Array, own: Own) -> tuple[Array, Array]:
+    """Each training row's prototype, and its departure from that, had the row not been there. A
+    row that has its prototype to itself goes to the next."""
+    nearest = own.prototype.copy()
+    stretch = own.stretch(own.prototype[:, None])
+    alone = np.flatnonzero(np.isinf(stretch[:, 0]) | ~np.isin(nearest, occupied))
+    if alone.size:
+        near = occupied[_nearest(Z[alone], points[occupied], 2)]
+        nearest[alone] = np.where(near[:, 0] == own.prototype[alone], near[:, -1], near[:, 0])
+        stretch[alone] = 1
+    return nearest, (Z - points[nearest]) * stretch
 
 
 def _least(D: Array, count: int) -> Array:

@@ -89,12 +89,13 @@ class TableModel:
         table, X = self._read(source)
         if self.target and offers(self.estimator, Survival):
             y = with_numbered_causes(y, self.target.levels, self.causes_.tolist())
-        found: dict[str, ArrayLike] = {}
-        if table is not None and (weights := table.weights_from(self.weight)) is not None:
-            found["sample_weight"] = np.nan_to_num(weights / np.nanmean(weights))
-        if table is not None and (exposures := self.exposures_in(table)) is not None:
-            found["exposure"] = exposures
-        return replace(self, estimator=self.estimator.recalibrate(X, y, **found | options))
+        of_table: dict[str, ArrayLike] = {}
+        if table is not None:
+            if (weights := table.weights_from(self.weight)) is not None:
+                of_table["sample_weight"] = np.nan_to_num(weights / np.nanmean(weights))
+            if (exposures := self.exposures_in(table)) is not None:
+                of_table["exposure"] = exposures
+        return replace(self, estimator=self.estimator.recalibrate(X, y, **(of_table | options)))
 
     @property
     def causes_(self) -> Array:
@@ -110,7 +111,8 @@ class TableModel:
         schema = self.schema
         if offers(fitted, UsedColumns):
             used = set(fitted.used_columns_)
-            schema = replace(schema, spare=tuple(n for n in schema.columns.names if n not in used))
+            spare = tuple(name for name in schema.columns.names if name not in used)
+            schema = replace(schema, spare=spare)
         if takes_any_dilution(fitted):
             schema = replace(schema, features=schema.columns.diluted.features)
         return replace(self, schema=schema, estimator=fitted)
@@ -202,7 +204,9 @@ class TableModel:
         return filled.to_numpy() if isinstance(source, np.ndarray) else filled
 
     def _coverage(self, asked: float | None) -> float:
-        return (self.coverage or USUAL_COVERAGE) if asked is None else asked
+        if asked is not None:
+            return asked
+        return self.coverage or USUAL_COVERAGE
 
     def predict_set(self, source: NewRows, coverage: float | None = None) -> Array:
         """The `coverage` is by default that of the fit, or else 0.9."""
@@ -225,8 +229,8 @@ class TableModel:
         if not hasattr(self.estimator, "explain"):
             raise InputError("This model gives no reasons for its answers.")
         X, exposed = self._exposed(source, None)
-        found = self.estimator.explain(X, **exposed, **options)
-        return replace(found, names=Named.of(found.names.columns, source))
+        explanation = self.estimator.explain(X, **exposed, **options)
+        return replace(explanation, names=Named.of(explanation.names.columns, source))
 
     def predict_incidence(self, source: NewRows, times: ArrayLike) -> Array:
         return self.estimator.predict_incidence(self.encode(source), times)
@@ -267,9 +271,8 @@ def table_model_of(model: Fitted) -> TableModel:
     if isinstance(held, TableModel):
         return held
     columns = columns_in(model)
-    return TableModel(Schema(columns.features, {}, None, tuple(columns.names)), model).holding(
-        model
-    )
+    schema = Schema(columns.features, {}, None, tuple(columns.names))
+    return TableModel(schema, model).holding(model)
 
 
 def rows_for(model: Fitted, X: Tabular) -> Tabular:

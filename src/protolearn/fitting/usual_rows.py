@@ -26,8 +26,10 @@ from .usualness import LIMIT, Usualness
 
 _NOTE = "it is like no prototype"
 
-MOST_MEASURED, _FEWEST_MEASURED = 1024, 128  # that are measured, so that `fit` takes little longer
-_MOST_CELLS = 2**18  # of those rows, and of their distances to the prototypes
+MOST_MEASURED = 1024  # rows, so that `fit` takes little longer
+_FEWEST_MEASURED = 128  # however wide the rows are, as the limit is read from their tail
+_MOST_CELLS = 2**18  # of those rows and their distances; wide rows take longer, so fewer are taken
+_SORTED_BY = 8  # columns, which are enough to part nearly all rows
 _WORK = 16  # multiply-adds for each temporary value, which say whether threads pay
 _LEAST_WITHIN = 0.05  # of a column's variance is taken to lie about the prototypes, if unknown
 
@@ -42,7 +44,8 @@ class UsualRows(BaseEstimator):
     def _sites(self) -> Sites:
         book = getattr(self, "codebook_", None)
         counts = self._prototype_counts()
-        counts = counts if counts.any() else np.ones(len(counts))
+        if not counts.any():
+            counts = np.ones(len(counts))
         if book and isinstance(book.space.distance, Relational | Sparse):
             return Sites(counts, None, book.pairwise)
         return Sites(counts, self.prototypes_)
@@ -59,19 +62,23 @@ class UsualRows(BaseEstimator):
 
     def _measured(self, rows: Rows, sites: Sites) -> tuple[Rows, Own]:
         """A bounded sample of training `rows`, with their prototypes."""
-        width = len(sites.counts) + (0 if sites.points is None else rows.n_features)
+        width = len(sites.counts)
+        if sites.points is not None:
+            width += rows.n_features
         count = min(max(_MOST_CELLS // width, _FEWEST_MEASURED), MOST_MEASURED)
         index = np.arange(len(rows)) if rows.weight.all() else np.flatnonzero(rows.weight)
         if len(index) > count:
-            index = index[np.sort(np.random.default_rng(0).choice(len(index), count, False))]
-        some = replace(rows.take(index), y=index)
+            chosen = np.random.default_rng(0).choice(len(index), count, replace=False)
+            index = index[np.sort(chosen)]
+        sample = replace(rows.take(index), y=index)
         if sites.points is not None:
-            dense = some.X.toarray() if issparse(some.X) else some.X
-            order = np.lexsort(np.nan_to_num(dense[:, :8]).T)  # so that the rows' order is idle
-            some = replace(some, X=dense).take(order)
-        index = self._prototypes_of(some)
-        shares = np.minimum(some.weight / np.maximum(sites.counts[index], 1e-300), 1)
-        return some, Own(index, shares)
+            dense = sample.X.toarray() if issparse(sample.X) else sample.X
+            # Sorted, so that the order in which the rows were given plays no part.
+            order = np.lexsort(np.nan_to_num(dense[:, :_SORTED_BY]).T)
+            sample = replace(sample, X=dense).take(order)
+        prototypes = self._prototypes_of(sample)
+        shares = np.minimum(sample.weight / np.maximum(sites.counts[prototypes], 1e-300), 1)
+        return sample, Own(prototypes, shares)
 
     def _usualness_of(self, rows: Rows, own: Own, sites: Sites) -> Usualness:
         standard = None
@@ -93,20 +100,23 @@ class UsualRows(BaseEstimator):
         `partial_fit` moves the limit, unless it is much larger than what was measured before."""
         if not self._is_measured:
             return
-        sites, before = self._sites(), self._usualness
-        some, own = self._measured(rows, sites)
-        if not is_batch or before is None or len(some) >= 2 * before.rows:
-            self._usualness = self._usualness_of(some, own, sites)
+        sites = self._sites()
+        before = self._usualness
+        sample, own = self._measured(rows, sites)
+        if not is_batch or before is None or len(sample) >= 2 * before.rows:
+            self._usualness = self._usualness_of(sample, own, sites)
             return
         share = min(rows.total_weight / sites.counts.sum(), 1)
         with single_threaded_blas():
-            self._usualness = before.after(sites, some, own, self._widths(sites), share)
+            self._usualness = before.after(sites, sample, own, self._widths(sites), share)
 
     def _stand_ins(self, sites: Sites) -> tuple[Array, Array]:
         """Rows like the training rows, and their prototypes: each column has the variance about
         the prototypes that these leave unexplained."""
-        scaler, rng = self.codebook_.space.scaler, np.random.default_rng(0)
-        points, shares = scaler.forward(np.array(sites.points)), sites.counts / sites.counts.sum()
+        scaler = self.codebook_.space.scaler
+        rng = np.random.default_rng(0)
+        points = scaler.forward(np.array(sites.points))
+        shares = sites.counts / sites.counts.sum()
         between = shares @ (points - shares @ points) ** 2
         within = np.maximum(scaler.variance - between, _LEAST_WITHIN * between)
         index = rng.choice(len(points), MOST_MEASURED, p=shares)
@@ -119,12 +129,15 @@ class UsualRows(BaseEstimator):
             return self._usualness
         if sites.points is None:
             usual = getattr(self, "inertia_", 0) / sites.counts.sum()
-            return Usualness.nominal(Surroundings(np.full(len(sites.counts), max(usual, 0) or 1.0)))
+            if usual <= 0:
+                usual = 1.0
+            return Usualness.nominal(Surroundings(np.full(len(sites.counts), usual)))
         X, index = self._stand_ins(sites)
         return self._usualness_of(Rows.of(X), Own(index, np.zeros(len(X))), sites)
 
     def _usual_scores(self, X: Tabular, unread: Array | None) -> Array:
-        rows, sites = new_rows(self, X), self._sites()
+        rows = new_rows(self, X)
+        sites = self._sites()
         usualness = self._usualness_for(sites)
         width = usualness.surroundings.row_cells(sites)
 
@@ -177,18 +190,20 @@ class UsualRows(BaseEstimator):
             filled = self._filled(coded if hasattr(self, "columns_") else X)
             guesses = coded.columns.contract(filled)
             return with_gaps_filled(X, schema, table, coded.array, guesses)
-        filled, columns = self._filled(X), columns_in(self)
+        filled = self._filled(X)
+        columns = columns_in(self)
         given = X.array if isinstance(X, Coded) else np.array(X)
         if given.dtype.kind in "biu":
             return given
         if given.shape[1] == columns.width:
             filled = columns.contract(filled)
-        found = np.where(np.isnan(given.astype(float)), filled.astype(given.dtype), given)
-        return Coded(found, X.columns) if isinstance(X, Coded) else found
+        complete = np.where(np.isnan(given.astype(float)), filled.astype(given.dtype), given)
+        return Coded(complete, X.columns) if isinstance(X, Coded) else complete
 
     def _filled(self, X: Tabular) -> Array:
         """The expanded rows, without gaps."""
-        rows, sites = new_rows(self, X), self._sites()
+        rows = new_rows(self, X)
+        sites = self._sites()
         if sites.points is None or issparse(rows.X):
             raise InputError(
                 "impute needs dense rows, and a model fitted on such; sparse rows and a matrix of "

@@ -7,6 +7,7 @@ emptied, so that a row with gaps is ranked among rows with as many.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,14 +21,19 @@ _BEYOND = np.array([0.9, 0.5, 0.1, 0.003])
 _LOGS = np.log(_BEYOND)
 LIMIT = float(_LOGS[-1])
 
-_KEPT = 0.7, 0.4, 0.1  # of the columns, in the trials with gaps
+_KEPT = 0.7, 0.4, 0.1  # of the columns, in the trials with gaps; rows in between are interpolated
 _TRIED = 128  # rows of each half in each of those trials; a solve for each makes them dear
 _LEAST_STEP = 0.05  # between marks, which would coincide where many rows are equal
-_LONGEST_MOVE = 3.0  # of a mark after one batch, in factors of e of the share beyond it
+_LONGEST_MOVE = 3.0  # of a mark, in factors of e of the share beyond it: one batch may be odd
 _WILD = 6.0  # times the median excess in the tail, where a wild training row is held
 _NOMINAL = np.array([-1.0, 0.0, 1.0, 3.0])  # marks, where no row tells them
 
-Trial = tuple[Array, Array]  # rows' remoteness, and the shares of the evidence that they have
+
+class Trial(NamedTuple):
+    """Some rows' remoteness, and the share of the evidence that each has cells for."""
+
+    remoteness: Array
+    evidence: Array
 
 
 @dataclass(frozen=True)
@@ -57,21 +63,23 @@ class Usualness:
         for known, new in (first, second), (second, first):
             half = Surroundings.of(sites, rows.take(known), own.take(known), standard)
             halves.append(_trials(half, sites, rows.take(new).X, own.take(new), widths))
-        trials = [np.hstack(pair) for pair in zip(*halves)][::-1]
-        evidence = np.maximum.accumulate([shares.mean() for _, shares in trials])
-        return cls(whole, evidence, np.array([_marks(found) for found, _ in trials]), len(rows))
+        trials = [Trial(*np.hstack(pair)) for pair in zip(*halves)][::-1]
+        marks = np.array([_marks(trial.remoteness) for trial in trials])
+        return cls(whole, _rising_evidence(trials), marks, len(rows))
 
     def after(self, sites: Sites, rows: Rows, own: Own, widths: Array, share: float) -> "Usualness":
         """With the marks moved by a batch, which is this `share` of all rows so far (Robbins and
         Monro, 1951)."""
         trials = list(_trials(self.surroundings, sites, rows.X, own, widths))[::-1]
         marks = np.broadcast_to(self.marks, (len(trials), len(_BEYOND)))
-        beyond = np.array([(t[0][:, None] > at).mean(axis=0) for t, at in zip(trials, marks)])
+        beyond = np.array(
+            [(trial.remoteness[:, None] > at).mean(axis=0) for trial, at in zip(trials, marks)]
+        )
         slopes = np.diff(marks) / -np.diff(_LOGS)
         moves = np.minimum(share * (beyond / _BEYOND - 1), _LONGEST_MOVE)
         evidence = self.evidence
         if len(evidence) < len(trials):  # the marks were nominal
-            evidence = np.maximum.accumulate([shares.mean() for _, shares in trials])
+            evidence = _rising_evidence(trials)
         moved = marks + moves * np.column_stack([slopes[:, 0], slopes])
         return replace(self, evidence=evidence, marks=_apart(moved))
 
@@ -87,19 +95,24 @@ class Usualness:
         return np.where(evidence > 1e-6, scores, _LOGS[1])  # a blank row is a middling one
 
 
+def _rising_evidence(trials: list[Trial]) -> Array:
+    return np.maximum.accumulate([trial.evidence.mean() for trial in trials])
+
+
 def _trials(
     surroundings: Surroundings, sites: Sites, X: Array, own: Own, widths: Array
 ) -> Iterator[Trial]:
     """The rows as they are, and then some of them with ever fewer columns."""
-    yield surroundings.remoteness(sites, X, own)
+    yield Trial(*surroundings.remoteness(sites, X, own))
     if surroundings.scatter is None:
         return
-    rng, counts = np.random.default_rng(0), np.ceil(np.array(_KEPT) * len(widths) - 0.5).clip(1)
+    rng = np.random.default_rng(0)
+    counts = np.ceil(np.array(_KEPT) * len(widths) - 0.5).clip(1)
     for count in np.unique(counts[counts < len(widths)])[::-1]:
-        some = rng.permutation(X.shape[0])[:_TRIED]
-        is_kept = rng.random((len(some), len(widths))).argsort(axis=1) < count
-        emptied = np.where(is_kept.repeat(widths, axis=1), X[some], np.nan)
-        yield surroundings.remoteness(sites, emptied, own.take(some))
+        tried = rng.permutation(X.shape[0])[:_TRIED]
+        is_kept = rng.random((len(tried), len(widths))).argsort(axis=1) < count
+        emptied = np.where(is_kept.repeat(widths, axis=1), X[tried], np.nan)
+        yield Trial(*surroundings.remoteness(sites, emptied, own.take(tried)))
 
 
 def _marks(remoteness: Array) -> Array:
@@ -109,7 +122,9 @@ def _marks(remoteness: Array) -> Array:
     count = max(round(_BEYOND[-2] * len(ordered)), FEWEST_ROWS)
     start = ordered[-count - 1]
     excess = ordered[-count:] - start
-    scale = np.minimum(excess, _WILD * np.median(excess) or np.inf).mean() * (1 + count**-0.5)
+    if median := np.median(excess):
+        excess = np.minimum(excess, _WILD * median)
+    scale = excess.mean() * (1 + count**-0.5)
     limit = start + scale * np.log(count / len(ordered) / _BEYOND[-1])
     return _apart(np.r_[np.quantile(ordered, 1 - _BEYOND[:-1]), limit])
 
