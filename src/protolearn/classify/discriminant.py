@@ -24,8 +24,9 @@ class Discriminant(Linear):
     def fit(self, rows: Rows) -> Self:
         spread = spread_of(rows)
         stretch = self._whiten(spread, self.shrinkage)
-        axes = np.linalg.svd(spread.between * stretch, full_matrices=False)[2][: self.rank]
-        self.forward_, self.backward_ = self.forward_ @ axes.T, axes @ self.backward_
+        axes = np.linalg.svd(spread.between * stretch, full_matrices=False).Vh[: self.rank]
+        self.forward_ = self.forward_ @ axes.T
+        self.backward_ = axes @ self.backward_
         return self
 
 
@@ -87,11 +88,10 @@ class DiscriminantPrototypes(MatrixReadout, NearestPrototype):
 
     def _learn(self, rows: Rows) -> tuple[Codebook, list[float]]:
         most = len(self.classes_) - 1
-        check_count("rank", most if self.rank is None else self.rank)
+        rank = most if self.rank is None else self.rank
+        check_count("rank", rank)
         check_number("shrinkage", self.shrinkage, 0, 1)
-        space, rows = self._space_of(
-            rows, Discriminant(min(self.rank or most, most), self.shrinkage)
-        )
+        space, rows = self._space_of(rows, Discriminant(min(rank, most), self.shrinkage))
         sums, mass, _ = rows.sum(class_sums, len(self.classes_))
         labels = np.flatnonzero(mass)
         return Codebook(space, sums[labels] / mass[labels, None], labels), []

@@ -1,5 +1,6 @@
 """Large margin nearest neighbour (Weinberger and Saul, 2009)."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,9 +19,9 @@ from ..lvq.relevance import MatrixReadout
 from ..lvq.solvers import descend
 from .neighbours import KNeighborsClassifier
 
-_SAMPLE = 10_000
+_SAMPLE = 10_000  # rows; the search for their neighbours takes time with the square
 _IMPOSTORS = 16  # the nearest rows of other classes; they are looked up again in each round
-_ROUNDS = 4
+_ROUNDS = 4  # other rows become impostors as the matrix changes
 
 
 @dataclass(frozen=True)
@@ -37,15 +38,24 @@ class Triplets:
     push: float
 
     def __call__(self, x: Array) -> tuple[float, Array]:
-        X, (n, k) = self.rows.X, self.targets.shape
-        Z, others = X @ x.reshape(-1, X.shape[1]).T, np.hstack([self.targets, self.impostors])
+        X = self.rows.X
+        n, k = self.targets.shape
+        push = self.push
+        weight = self.rows.weight / self.rows.total_weight
+        Z = X @ x.reshape(-1, X.shape[1]).T
+        others = np.hstack([self.targets, self.impostors])
         D = np.column_stack([distances_to(Z, Z, column) for column in others.T.copy()])
-        real = others != np.arange(n)[:, None]
-        excess = (1 + D[:, :k, None] - D[:, None, k:]) * (real[:, :k, None] & real[:, None, k:])
-        slope, weight = excess.clip(0, 1), self.rows.weight / self.rows.total_weight
+
+        # These are (rows, targets, impostors).
+        is_filled = others != np.arange(n)[:, None]
+        is_triplet = is_filled[:, :k, None] & is_filled[:, None, k:]
+        excess = np.where(is_triplet, 1 + D[:, :k, None] - D[:, None, k:], 0)
+        slope = excess.clip(0, 1)
         hinge = (slope * (excess - slope / 2)).sum(axis=(1, 2))
-        cost = weight @ ((1 - self.push) * D[:, :k].sum(axis=1) + self.push * hinge)
-        pull = np.hstack([1 - self.push + self.push * slope.sum(2), -self.push * slope.sum(1)])
+        cost = weight @ ((1 - push) * D[:, :k].sum(axis=1) + push * hinge)
+
+        # The gradient by Z is twice the Laplacian of the graph of pulls, times Z.
+        pull = np.hstack([1 - push + push * slope.sum(axis=2), -push * slope.sum(axis=1)])
         starts = np.arange(n + 1) * others.shape[1]
         graph = sparse.csr_array(((pull * weight[:, None]).ravel(), others.ravel(), starts), (n, n))
         pulled = (graph.sum(axis=0) + graph.sum(axis=1))[:, None] * Z - graph @ Z - graph.T @ Z
@@ -54,14 +64,15 @@ class Triplets:
 
 def _nearest_rows(rows: Rows, count: int, alike: bool) -> Array:
     """Each row's nearest other rows within its class, or outside it."""
-    found = np.repeat(np.arange(len(rows))[:, None], count, axis=1)
+    nearest = np.repeat(np.arange(len(rows))[:, None], count, axis=1)
+    skipped = 1 if alike else 0  # within its class, a row's nearest is itself
     for label in np.flatnonzero(rows.class_weights):
-        of_class, pool = np.flatnonzero(rows.y == label), np.flatnonzero((rows.y == label) == alike)
-        index = ranked(
-            rows.take(of_class), Euclidean(), rows.X[pool], min(count + alike, len(pool))
-        )[0]
-        found[of_class, : index.shape[1] - alike] = pool[index[:, int(alike) :]]
-    return found
+        of_class = np.flatnonzero(rows.y == label)
+        pool = of_class if alike else np.flatnonzero(rows.y != label)
+        wanted = min(count + skipped, len(pool))
+        index, _ = ranked(rows.take(of_class), Euclidean(), rows.X[pool], wanted)
+        nearest[of_class, : wanted - skipped] = pool[index[:, skipped:]]
+    return nearest
 
 
 class LMNN(MatrixReadout, KNeighborsClassifier):
@@ -139,18 +150,23 @@ class LMNN(MatrixReadout, KNeighborsClassifier):
     def _space(self, rows: Rows) -> tuple[Space, Rows]:
         check_number("push", self.push, 0, 1)
         check_count("max_iter", self.max_iter)
-        some = canonical(rows.sample(_SAMPLE))
-        distance = MatrixRelevance(self.rank, 1.0)
-        space, some = Space.of(some, distance, self._scaler(some, distance), np.float64)
-        targets, omega = _nearest_rows(some, self.n_neighbors, True), distance.weights_
-        typical = distances_to(some.X, some.X, targets[:, 0].copy()).mean()
-        omega, history = omega / np.sqrt(typical or 1), []
+        sample = canonical(rows.sample(_SAMPLE))
+        distance = MatrixRelevance(self.rank, shrinkage=1.0)
+        space, sample = Space.of(sample, distance, self._scaler(sample, distance), np.float64)
+        targets = _nearest_rows(sample, self.n_neighbors, alike=True)
+        # At the start, a row's nearest target is about one margin away.
+        typical = distances_to(sample.X, sample.X, targets[:, 0].copy()).mean()
+        omega = distance.weights_ / np.sqrt(typical or 1)
+        iterations = math.ceil(self.max_iter / _ROUNDS)
+        history: list[float] = []
         for _ in range(_ROUNDS):
-            projected = Rows(some.X @ omega.T, some.y, some.weight, some.n_jobs)
-            cost = Triplets(some, targets, _nearest_rows(projected, _IMPOSTORS, False), self.push)
-            x, costs = descend(lbfgs(cost, omega.ravel()), -(-self.max_iter // _ROUNDS), self.tol)
+            projected = Rows(sample.X @ omega.T, sample.y, sample.weight, sample.n_jobs)
+            impostors = _nearest_rows(projected, _IMPOSTORS, alike=False)
+            cost = Triplets(sample, targets, impostors, self.push)
+            x, costs = descend(lbfgs(cost, omega.ravel()), iterations, self.tol)
             omega = x.reshape(omega.shape)
-            history += costs[1:] or costs
-        self.history_, self.n_iter_ = np.array(history), len(history)
+            history += costs[1:] if len(costs) > 1 else costs
+        self.history_ = np.array(history)
+        self.n_iter_ = len(history)
         space = space.using(distance.with_weights(omega))
         return space, rows.transformed(space.forward)

@@ -15,6 +15,9 @@ from ..fitting.copies import row_keys
 from ..fitting.inputs import Tabular, new_rows
 from ..runtime.errors import InputError
 
+_PROBES = 300  # rows by which the reach is measured; each is a search among all rows
+_TIE_BREAK = 1e-9  # of a vote, and half as much at each further place, so that the nearest decides
+
 
 class KNeighborsClassifier(Classifier):
     """An exact vote of the nearest training rows; a tie goes to the class of the nearest.
@@ -85,6 +88,10 @@ class KNeighborsClassifier(Classifier):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
+    @property
+    def _is_condensed(self) -> bool:
+        return self.reduce in ("condense", "both")
+
     def _space(self, rows: Rows) -> tuple[Space, Rows]:
         return self._space_of(rows, resolve(self.distance, type(self).__name__))
 
@@ -95,16 +102,20 @@ class KNeighborsClassifier(Classifier):
         kept = np.flatnonzero(rows.weight)
         kept = kept[np.argsort(rows.y[kept], kind="stable")]
         space, rows = self._space(rows.take(kept))
-        distance, probes = space.distance, rows.sample(300)
-        self.reach_ = reach_of(ranked(probes, distance, rows.X, min(2, len(rows)))[1][:, -1])
+        distance = space.distance
+        # A training row's nearest is itself, so the second counts.
+        _, to_nearest = ranked(rows.sample(_PROBES), distance, rows.X, min(2, len(rows)))
+        self.reach_ = reach_of(to_nearest[:, -1])
         if self.reduce in ("edit", "both"):
-            some = edited(rows, distance, self.n_neighbors)
-            rows, kept = rows.take(some), kept[some]
-        if self.reduce in ("condense", "both"):
-            some = condensed(rows, distance, generator(self.random_state))
-            far = ranked(rows, distance, rows.X[some], 1)[1]
-            rows, kept, self.reach_ = rows.take(some), kept[some], max(self.reach_, reach_of(far))
-        self.codebook_, self.indices_ = Codebook(space, rows.X, rows.y), kept
+            left = edited(rows, distance, self.n_neighbors)
+            rows, kept = rows.take(left), kept[left]
+        if self._is_condensed:
+            left = condensed(rows, distance, generator(self.random_state))
+            _, to_nearest = ranked(rows, distance, rows.X[left], 1)
+            self.reach_ = max(self.reach_, reach_of(to_nearest))
+            rows, kept = rows.take(left), kept[left]
+        self.codebook_ = Codebook(space, rows.X, rows.y)
+        self.indices_ = kept
         self.row_weights_ = rows.weight
         self.shared_votes_ = _shared_votes(rows, len(self.classes_))
 
@@ -113,20 +124,22 @@ class KNeighborsClassifier(Classifier):
 
     def kneighbors(self, X: Tabular, n_neighbors: int | None = None) -> tuple[Array, Array]:
         """The distances to each row's neighbours, nearest first, and their training rows."""
-        rows, count = new_rows(self, X), self.n_neighbors if n_neighbors is None else n_neighbors
+        rows = new_rows(self, X)
+        count = self.n_neighbors if n_neighbors is None else n_neighbors
         check_count("n_neighbors", count)
         if count > len(self.indices_):
             raise InputError(f"There are only {len(self.indices_)} rows for {count} neighbours.")
-        index, found = self.codebook_.neighbours(rows, count)
-        return self.codebook_.space.distance.reported(found), self.indices_[index]
+        index, distances = self.codebook_.neighbours(rows, count)
+        return self.codebook_.space.distance.reported(distances), self.indices_[index]
 
     def _probabilities(self, rows: Rows) -> Array:
-        book, k = self.codebook_, 1 if self.reduce in ("condense", "both") else self.n_neighbors
-        index, found = book.neighbours(rows, min(k, len(book.W)))
+        book = self.codebook_
+        k = 1 if self._is_condensed else self.n_neighbors
+        index, distances = book.neighbours(rows, min(k, len(book.W)))
         # A row of weight 2 fills two of the k places.
         votes = np.diff(np.minimum(self.row_weights_[index].cumsum(axis=1), k), prepend=0)
         if self.weights == "distance":
-            lengths = book.space.distance.reported(found) + 1e-300
+            lengths = book.space.distance.reported(distances) + 1e-300
             votes *= lengths[:, :1] / lengths
         if (shared := self.shared_votes_) is None:
             tally = _tally(book.labels[index], votes, len(self.classes_))
@@ -149,30 +162,37 @@ def _shared_votes(rows: Rows, n_classes: int) -> Array | None:
 
 
 def _tally(labels: Array, votes: Array, n_classes: int) -> Array:
-    tally, everyone = np.zeros((len(labels), n_classes)), np.arange(len(labels))
+    tally = np.zeros((len(labels), n_classes))
+    everyone = np.arange(len(labels))
     for place in range(labels.shape[1]):
-        tally[everyone, labels[:, place]] += votes[:, place] * (1 + 1e-9 * 0.5**place)
+        tally[everyone, labels[:, place]] += votes[:, place] * (1 + _TIE_BREAK * 0.5**place)
     return tally
 
 
 def edited(rows: Rows, distance: Distance, k: int) -> Array:
     """The rows whose other neighbours agree with them; a class that would vanish stays whole."""
-    index = ranked(rows, distance, rows.X, min(k + 1, len(rows)))[0]
-    votes = rows.weight[index] * (index != np.arange(len(rows))[:, None])
+    index, _ = ranked(rows, distance, rows.X, min(k + 1, len(rows)))
+    is_itself = index == np.arange(len(rows))[:, None]
+    votes = np.where(is_itself, 0.0, rows.weight[index])
     n_classes = len(rows.class_weights)
     agreed = _tally(rows.y[index], votes, n_classes).argmax(axis=1) == rows.y
-    return np.flatnonzero(agreed | (np.bincount(rows.y, agreed, n_classes) == 0)[rows.y])
+    would_vanish = np.bincount(rows.y, agreed, n_classes) == 0
+    return np.flatnonzero(agreed | would_vanish[rows.y])
 
 
 def condensed(rows: Rows, distance: Distance, rng: np.random.Generator) -> Array:
     """Rows are added where the kept ones err, a few at a time while few are kept."""
     kept = np.zeros(len(rows), bool)
-    kept[np.unique(rows.y, return_index=True)[1]] = True
+    _, first_of_classes = np.unique(rows.y, return_index=True)
+    kept[first_of_classes] = True
     while True:
-        before, waiting = kept.sum(), rng.permutation(np.flatnonzero(~kept))
+        before = kept.sum()
+        waiting = rng.permutation(np.flatnonzero(~kept))
         while waiting.size:
-            (some, waiting), held = np.split(waiting, [kept.sum()]), np.flatnonzero(kept)
-            nearest = held[ranked(rows.take(some), distance, rows.X[held], 1)[0][:, 0]]
-            kept[some[rows.y[nearest] != rows.y[some]]] = True
+            held = np.flatnonzero(kept)
+            tried, waiting = np.split(waiting, [len(held)])
+            index, _ = ranked(rows.take(tried), distance, rows.X[held], 1)
+            is_wrong = rows.y[held[index[:, 0]]] != rows.y[tried]
+            kept[tried[is_wrong]] = True
         if kept.sum() == before:
             return np.flatnonzero(kept)

@@ -29,6 +29,12 @@ from ..lvq.start import PerClass, prototype_counts
 
 CLUSTERERS = {"kmeans": KMeans, "fuzzycmeans": FuzzyCMeans, "neuralgas": NeuralGas}
 
+_MOST_FULL = 200  # columns; a full covariance grows with their square
+_TRIED_COMPONENTS = (1, 2, 3, 4, 6, 8, 12, 16)  # in ever longer steps, as each is a fit of its own
+_ROWS_FOR_A_COMPONENT = 10  # fewer say too little of its shape
+_PATIENCE = 2  # counts in a row without a lower BIC; one alone may be a poor run of EM
+_REACH_ROWS = 4096  # enough for a quantile of the distances; more only cost time
+
 
 def _by_class(rows: Rows) -> dict[int, Rows]:
     return {
@@ -107,9 +113,8 @@ class ClusterClassifier(NearestPrototype):
                 for c, members in _by_class(rows).items()
             }
         labels = np.repeat(list(centres), [len(W) for W in centres.values()])
-        return Codebook(
-            space, space.distance.domain.project(np.vstack([*centres.values()])), labels
-        ), []
+        W = space.distance.domain.project(np.vstack(list(centres.values())))
+        return Codebook(space, W, labels), []
 
     def _centres(self, rows: Rows, distance: Distance, count: int) -> Array:
         X, _, weight = rows.chunk()
@@ -124,14 +129,15 @@ class ClusterClassifier(NearestPrototype):
             model = clone(self.clusterer)
             sizes = {"n_clusters", "n_components"} & set(model.get_params())
             model.set_params(**dict.fromkeys(sizes, count))
-        weighted = has_fit_parameter(model, "sample_weight")
+        weights = {"sample_weight": weight} if has_fit_parameter(model, "sample_weight") else {}
         with unmeasured(model):
-            labels = model.fit_predict(X, **({"sample_weight": weight} if weighted else {}))
+            labels = model.fit_predict(X, **weights)
         for name in ("cluster_centers_", "means_"):
             if hasattr(model, name):
                 return getattr(model, name)
         # A clusterer such as DBSCAN gives only labels, and −1 for noise.
-        weight = weight * (labels >= 0) if labels.max() >= 0 else weight
+        if labels.max() >= 0:
+            weight = np.where(labels >= 0, weight, 0.0)
         members = membership(labels.clip(min=0), weight, max(labels.max(), 0) + 1)
         return distance.search.centres(X, members, np.zeros((members.shape[1], X.shape[1])))
 
@@ -203,20 +209,23 @@ class MixtureClassifier(Classifier):
 
     def _fit(self, rows: Rows) -> None:
         check_number("regularization", self.regularization)
-        scaler, covariance = self._scaler(rows, Euclidean()), self.covariance
+        scaler = self._scaler(rows, Euclidean())
+        covariance = self.covariance
         if covariance == "auto":
-            covariance = "full" if rows.n_features <= min(len(rows), 200) else "diagonal"
+            covariance = "full" if rows.n_features <= min(len(rows), _MOST_FULL) else "diagonal"
         auto = isinstance(self.prototypes_per_class, str) and self.prototypes_per_class == "auto"
-        counts = prototype_counts(16 if auto else self.prototypes_per_class, self.numbered_classes_)
+        most = _TRIED_COMPONENTS[-1] if auto else self.prototypes_per_class
+        counts = prototype_counts(most, self.numbered_classes_)
         classes = _by_class(rows.transformed(lambda X: scaler.forward(X, float, keep_gaps=True)))
         self._mixtures = [
             self._mixture(members, covariance, counts[c], auto) for c, members in classes.items()
         ]
         self._priors = np.bincount(rows.y, rows.weight, len(self.classes_)) / rows.total_weight
         means = [mixture.means_ for mixture in self._mixtures]
-        labels = np.repeat(list(classes), [len(m) for m in means])
+        labels = np.repeat(list(classes), [len(of_class) for of_class in means])
         self.codebook_ = Codebook(Space(scaler, Euclidean()), np.vstack(means), labels)
-        self.reach_ = reach_of(self.codebook_.assign(rows.sample(4096))[1])
+        _, to_nearest = self.codebook_.assign(rows.sample(_REACH_ROWS))
+        self.reach_ = reach_of(to_nearest)
 
     @property
     def priors_(self) -> Array:
@@ -228,10 +237,17 @@ class MixtureClassifier(Classifier):
         return [self._mixtures[c] for c in np.argsort(present)]
 
     def _mixture(self, rows: Rows, covariance: str, most: int, auto: bool) -> Mixture:
+        """Of one class's rows. With `auto`, the count of components is that of the least BIC."""
         X, _, weight = rows.chunk()
-        family, models, scores = Gaussian(covariance, prior=1.0), [], []
-        most = min(most, max(len(X) // 10, 1) if auto else len(X))
-        for k in [k for k in (1, 2, 3, 4, 6, 8, 12, 16) if k <= most] if auto else [most]:
+        if auto:
+            most = min(most, max(len(X) // _ROWS_FOR_A_COMPONENT, 1))
+            counts = [k for k in _TRIED_COMPONENTS if k <= most]
+        else:
+            counts = [min(most, len(X))]
+        family = Gaussian(covariance, prior=1.0)
+        models = []
+        scores = []
+        for k in counts:
             model = Mixture(
                 k, family=family, tol=1e-3, random_state=self.random_state, n_jobs=self.n_jobs
             )
@@ -242,7 +258,8 @@ class MixtureClassifier(Classifier):
             price = (family.n_parameters(parameters) + k) * np.log(rows.total_weight)
             models.append(model)
             scores.append(price - 2 * weight @ model.score_samples(X))
-            if len(scores) - np.argmin(scores) > 2:
+            since_best = len(scores) - 1 - np.argmin(scores)
+            if since_best >= _PATIENCE:
                 break
         best = models[np.argmin(scores)]
         best._note_usual(Rows.of(X, weight=weight, n_jobs=self.n_jobs))

@@ -1,7 +1,7 @@
 """Radial basis function networks (Moody and Darken, 1989), with a ridge output layer."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,8 +23,10 @@ from ..fitting.order import canonical
 from ..fitting.per_row import numeric_target
 from ..lvq.start import PerClass, class_centres, prototype_counts, starting_prototypes
 
-_WIDTHS = (1.0, 4.0, 16.0, 64.0)
-_RIDGES = np.logspace(-6, 1, 8)
+_WIDTHS = (1.0, 4.0, 16.0, 64.0)  # each doubles the units' radius, and costs a decomposition
+_RIDGES = np.logspace(-6, 1, 8)  # a wide range, as all of them share that decomposition
+_TUNING_ROWS = 4000  # enough to compare those settings; more only cost time
+_CLUSTERED_ROWS = 20_000  # enough to place the centres; the outputs are fitted on all rows
 
 
 def _hidden(D: Array, variance: float) -> Array:
@@ -45,6 +47,36 @@ class OutputLayer:
         return rows.map(outputs, width=book.space.distance.search.row_cells(book.W))
 
 
+class _Tuned(NamedTuple):
+    """Some settings, and a sample's leave-one-out outputs under them."""
+
+    variance: float
+    ridge: float
+    unseen: Array
+
+
+def _tuned(D: Array, T: Array, weight: Array, widths: Array, ridges: Array) -> _Tuned:
+    """The width and ridge of the least leave-one-out error, for distances `D` and targets `T`."""
+    typical = float(max(D.min(axis=1).mean(), D.mean() / 100)) or 1.0
+    weight = weight[:, None]
+    best = _Tuned(typical, 1.0, T)
+    least_error = np.inf
+    for variance in typical * widths:
+        H = _hidden(D, variance)
+        values, vectors = np.linalg.eigh(H.T @ (weight * H))
+        H = H @ vectors
+        for ridge in ridges:
+            gain = 1 / (np.maximum(values, 0) + ridge)
+            leverage = weight * (H**2 @ gain)[:, None]
+            fitted = H @ (gain[:, None] * (H.T @ (weight * T)))
+            missed = (T - fitted) / (1 - leverage).clip(1e-9)
+            error = (weight * missed**2).sum()
+            if error < least_error:
+                best = _Tuned(variance, ridge, T - missed)
+                least_error = error
+    return best
+
+
 def output_layer(
     rows: Rows, book: Codebook, targets: Array, width: float | str, alpha: float | str
 ) -> tuple[OutputLayer, Rows, Array]:
@@ -53,21 +85,14 @@ def output_layer(
     for name, value in (("width", width), ("alpha", alpha)):
         if value != "auto":
             check_number(name, value, strict=True)
-    sample = rows.take(np.sort(np.random.default_rng(0).permutation(len(rows))[:4000]))
-    D, T, weight = book.distances(sample), targets[sample.y], sample.weight[:, None]
-    typical = float(max(D.min(axis=1).mean(), D.mean() / 100)) or 1.0
-    best: tuple[float, float, float, Array] = np.inf, typical, 1.0, T
-    for variance in typical * np.atleast_1d(_WIDTHS if width == "auto" else width):
-        H = _hidden(D, variance)
-        values, vectors = np.linalg.eigh(H.T @ (weight * H))
-        H = H @ vectors
-        for ridge in np.atleast_1d(_RIDGES if alpha == "auto" else alpha):
-            gain = 1 / (np.maximum(values, 0) + ridge)
-            leverage = weight * (H**2 @ gain)[:, None]
-            missed = (T - H @ (gain[:, None] * (H.T @ (weight * T)))) / (1 - leverage).clip(1e-9)
-            if (error := (weight * missed**2).sum()) < best[0]:
-                best = error, variance, ridge, T - missed
-    _, variance, ridge, unseen = best
+    sample = rows.take(np.sort(np.random.default_rng(0).permutation(len(rows))[:_TUNING_ROWS]))
+    variance, ridge, unseen = _tuned(
+        book.distances(sample),
+        targets[sample.y],
+        sample.weight,
+        widths=np.atleast_1d(_WIDTHS if width == "auto" else width),
+        ridges=np.atleast_1d(_RIDGES if alpha == "auto" else alpha),
+    )
 
     def normal_equations(chunk: Chunk) -> tuple[Array, Array]:
         H = _hidden(book.pairwise(chunk.X), variance)
@@ -231,8 +256,10 @@ class RBFNetworkRegressor(RegressorMixin, BaseEstimator):
             rows = canonical(Rows(X, index, check_weights(sample_weight, len(X)), self.n_jobs))
             plain = Rows.of(rows.X, None, rows.weight, self.n_jobs)
             space, inside = Space.of(plain, resolve(self.distance, type(self).__name__))
-            count, rng = min(self.n_prototypes, len(rows)), generator(self.random_state)
-            W = space.distance.domain.project(class_centres(inside.sample(20_000), count, rng))
+            count = min(self.n_prototypes, len(rows))
+            rng = generator(self.random_state)
+            centres = class_centres(inside.sample(_CLUSTERED_ROWS), count, rng)
+            W = space.distance.domain.project(centres)
             self.codebook_ = Codebook(space, W, np.arange(count))
             self.level_ = float(np.average(values[rows.y], weights=rows.weight))
             targets = values[:, None] - self.level_

@@ -26,7 +26,8 @@ from .rules import LIKELIHOOD
 from .start import PerClass
 from .tether import followed
 
-_MEASURED = 20_000  # rows
+_MEASURED = 20_000  # rows; enough for their usual size, ranges and reach, and more only cost time
+_SHARED_LAST = 1e-3  # of the prototypes' spread; enough to sort their shared direction to the end
 
 
 class AngleGMLVQ(GLVQ):
@@ -162,20 +163,23 @@ class AngleGMLVQ(GLVQ):
 
     def _train(self, rows: Rows, kept: Array | None = None) -> tuple[Codebook, list[float]]:
         book, history = super()._train(rows, kept)
-        sample, dilution = rows.sample(_MEASURED), _angle_of(book).dilution_
+        sample = rows.sample(_MEASURED)
+        dilution = _angle_of(book).dilution_
         Z = book.space.scaler.forward(sample.X, np.float64, keep_gaps=True)
         self._usual_size = float(np.median(dilution.sizes(Z)))
         self.reach_ = reach_of(_apart(book, sample))
         return replace(book, W=_at_size(self._usual_size, book.W, dilution, Z)), history
 
     def _calibrate(self, D: Array, y: Array, weight: Array) -> None:
+        """The reach stays that of `_train`, which is not measured by the angle."""
         reach = self.reach_
         super()._calibrate(D, y, weight)
         self.reach_ = reach
 
     def _follow(self, batch: Rows, own: Array, served: Array) -> Array:
         """Rows are taken at a size of 1, and so the prototypes are too."""
-        dilution, W = self._angle.dilution_, self.codebook_.W
+        dilution = self._angle.dilution_
+        W = self.codebook_.W
         if not self._learning:
             return W
         moved = followed(replace(self.codebook_, W=dilution.undone(W)), batch, own, served)
@@ -198,9 +202,10 @@ class AngleGMLVQ(GLVQ):
         rows : Coded
             Its `cells()` has each column by name.
         """
-        table, scaler = coded_rows(self, X), self.codebook_.space.scaler
-        columns, cells = table.columns, table.array.astype(float)
-        Z = scaler.forward(columns.diluted.expand(cells), keep_gaps=True)
+        table = coded_rows(self, X)
+        columns = table.columns
+        cells = table.array.astype(float)
+        Z = self.codebook_.space.scaler.forward(columns.diluted.expand(cells), keep_gaps=True)
         factors = self._usual_size / self._angle.dilution_.sizes(Z)
         amounts = np.flatnonzero((self._angle.dilution_.typical > 0)[columns.edges[:-1]])
         values = cells[:, amounts]
@@ -219,11 +224,13 @@ class AngleGMLVQ(GLVQ):
     def _projected(self, rows: Rows) -> Array:
         """Directions of length 1, turned so that the prototypes differ most along the first axes,
         and what they share is the last."""
-        angle, space = self._angle, self.codebook_.space
+        angle = self._angle
+        space = self.codebook_.space
         V = angle.directions(angle.embed(self.codebook_.W))[0]
         shared = V.mean(axis=0)
         apart = (V - shared).T @ (V - shared)
-        axes = np.linalg.eigh(apart - 1e-3 * apart.trace() * np.outer(shared, shared))[1][:, ::-1]
+        apart -= _SHARED_LAST * apart.trace() * np.outer(shared, shared)
+        axes = np.linalg.eigh(apart).eigenvectors[:, ::-1]
         axes = (axes * np.where(V[-1] @ axes < 0, -1, 1)).astype(rows.X.dtype)
         return rows.map(lambda X: angle.directions(space.forward(X))[0] @ axes)
 
@@ -236,7 +243,8 @@ def _angle_of(book: Codebook) -> Angle:
 def _apart(book: Codebook, rows: Rows) -> Array:
     """Each undiluted row's least Σ λ (x − w)² from a prototype, for the relevances λ."""
     angle = _angle_of(book)
-    plain, W = Relevance().with_weights(np.linalg.norm(angle.weights_, axis=0)), angle.embed(book.W)
+    plain = Relevance().with_weights(np.linalg.norm(angle.weights_, axis=0))
+    W = angle.embed(book.W)
     return rows.map(lambda X: plain.pairwise(book.space.forward(X), W).min(axis=1), width=len(W))
 
 

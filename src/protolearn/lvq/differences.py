@@ -11,7 +11,7 @@ from ..engine.chunks.rows import Rows
 
 _BY_CHANCE = 2.0  # about as many deviations of a χ² as a difference must lie above its mean
 _EMPHASIS = 1.5  # for each deviation by which a class lies apart; it costs 1% of the log loss
-_MEASURED = 4096  # rows, for the classes' spreads
+_MEASURED = 4096  # rows; enough for the classes' spreads, and more only cost time
 
 
 @dataclass(frozen=True)
@@ -48,16 +48,18 @@ class Differences:
 
     def in_spread(self) -> Array:
         """The same for the rows' absolute deviations from their class's mean (Levene, 1960)."""
-        some = self.rows.sample(_MEASURED)
-        deviations = replace(some, X=np.abs(some.X - class_means(some)[some.y]))
-        counts = self.counts * (len(some) / len(self.rows))
+        sample = self.rows.sample(_MEASURED)
+        deviations = replace(sample, X=np.abs(sample.X - class_means(sample)[sample.y]))
+        counts = self.counts * (len(sample) / len(self.rows))
         return self._beyond_chance(class_means(deviations), deviations.X.var(axis=0), counts)
 
     def emphasis(self, variance: Array) -> Array:
         """(classes, columns): high where a class lies apart from the other rows. Each column's
         root mean square is 1."""
-        means, shares = self._means, self.shares[:, None]
+        means = self._means
+        shares = self.shares[:, None]
         from_others = np.abs(means - self.shares @ means) / np.maximum(1 - shares, 1e-12)
         apart = from_others / np.sqrt(np.where(variance > 0, variance, np.inf))
-        emphasis = 1 + _EMPHASIS * apart * (self.in_mean(variance) > 0) * (shares > 0)
+        is_evident = (self.in_mean(variance) > 0) & (shares > 0)
+        emphasis = 1 + _EMPHASIS * np.where(is_evident, apart, 0)
         return emphasis / np.sqrt((emphasis**2).mean(axis=0))

@@ -16,11 +16,11 @@ _APART = 4.0  # the prototypes' mean distance from their centre, at the start an
 # A diagonal weight must be large to make use of a small difference, and would then look relevant.
 # So its price stays high for those, and falls with the evidence.
 _DIAGONAL_DISCOUNT = 8.0
-_DIAGONAL_GATE = 2.0  # times the evidence
+_DIAGONAL_GATE = 2.0  # times the evidence, is where a diagonal weight's gate is drawn to
 _FLEXIBILITY = 0.25  # a power; more prototypes a class, and local matrices, can fit more noise
 _LEAST_LOCAL_RANK = 8  # every direction can bend a local border, however few the prototypes
-_MOST_RANK = 64
-_ROWS_FOR_AXES = 128
+_MOST_RANK = 64  # unless more is asked for; each pass over the rows takes longer with the rank
+_ROWS_FOR_AXES = 128  # few will do, as the axes are only a start
 _ROWS_WEIGHT = 0.01  # beside the prototypes': the rows supply only the directions that those lack
 _REFERENCE = 12.0  # the mean row's length along the reference, at which angles are still small
 
@@ -42,7 +42,7 @@ class FirstFocus:
     def _shares(self) -> Array:
         """Each of c copies of a column counts as 1 / c of one, and a constant column as none."""
         variance = self.scaler.variance
-        return (variance > 0) * 1.0 if self.scaler.is_identity else variance
+        return (variance > 0).astype(float) if self.scaler.is_identity else variance
 
     @cached_property
     def _size(self) -> float:
@@ -60,10 +60,10 @@ class FirstFocus:
     @cached_property
     def _evidence(self) -> Array:
         """From 0 to 1. A difference in spread counts only where the borders can bend."""
-        found = self.differences.in_mean(self.scaler.variance)
+        explained = self.differences.in_mean(self.scaler.variance)
         if isinstance(self.distance, LocalMatrix) or self._prototypes_a_class > 1:
-            found = np.maximum(found, self.differences.in_spread())
-        return np.sqrt(found)
+            explained = np.maximum(explained, self.differences.in_spread())
+        return np.sqrt(explained)
 
     @cached_property
     def _gates(self) -> Array:
@@ -72,9 +72,11 @@ class FirstFocus:
     def _price(self) -> Array:
         """The fewer of the columns show any evidence, the likelier it is that one which seems to
         help does so by chance."""
-        shares, evidence = self._shares, self._evidence
-        doubt = np.log1p(shares.sum() / (1 + shares @ (evidence > 0)))
-        freedom = self._prototypes_a_class * (2 if isinstance(self.distance, LocalMatrix) else 1)
+        shares = self._shares
+        doubt = np.log1p(shares.sum() / (1 + shares @ (self._evidence > 0)))
+        freedom = self._prototypes_a_class
+        if isinstance(self.distance, LocalMatrix):
+            freedom *= 2
         price = shares * doubt * freedom**_FLEXIBILITY
         if not self.scaler.is_identity:
             # Standardising magnifies a rare level, which then pays as a plain 0/1 column would.
@@ -96,13 +98,16 @@ class FirstFocus:
         return distance.with_weights(omega * emphasis[:, None]), focus.for_matrices(emphasis)
 
     def _diagonal(self) -> tuple[Array, Focus]:
-        unit, centres = (self._shares > 0) / self._size, _DIAGONAL_GATE * self._gates
+        unit = np.where(self._shares > 0, 1 / self._size, 0.0)
+        centres = _DIAGONAL_GATE * self._gates
         omega = unit / np.sqrt(max(float((self._apart**2 @ unit**2).mean()), 1))
         price = self._price() / (1 + _DIAGONAL_DISCOUNT * self._evidence)
         return omega, Focus(unit, price, centres, centres)
 
     def _matrix(self) -> tuple[Array, Focus]:
-        shares, gates, unit = self._shares, self._gates, np.sqrt(self._shares) / self._size
+        shares = self._shares
+        gates = self._gates
+        unit = np.sqrt(shares) / self._size
         axes = self._leading_axes() * (shares > 0) / self._size
         omega = axes / np.sqrt(max(self._spread(axes) / _APART, 2))
         centres = np.divide(axes, unit, out=np.zeros(axes.shape), where=unit > 0) * gates
@@ -122,7 +127,8 @@ class FirstFocus:
     def _rank(self) -> int:
         """With k prototypes and one matrix, no more than k − 1 directions can decide anything.
         One more says how far a row is from all of them."""
-        distance, shape = self.distance, self.differences.rows.X.shape
+        distance = self.distance
+        shape = self.differences.rows.X.shape
         assert isinstance(distance, Matrix)
         if distance.rank is not None:
             rank = distance.rank - 1 if isinstance(distance, Angle) else distance.rank
@@ -140,10 +146,15 @@ class FirstFocus:
         others = (X - X.mean(axis=0)) * np.sqrt(_ROWS_WEIGHT * len(self.W) / len(X))
         both = np.vstack([self._apart, others])
         if both.shape[1] <= len(both):
-            return np.linalg.eigh(both.T @ both)[1][:, : -rank - 1 : -1].T
-        axes = np.linalg.eigh(both @ both.T)[1][:, : -rank - 1 : -1].T @ both
+            return _leading_eigenvectors(both.T @ both, rank)
+        axes = _leading_eigenvectors(both @ both.T, rank) @ both
         lengths = np.linalg.norm(axes, axis=1, keepdims=True)
         return axes / np.maximum(lengths, 1e-6 * lengths.max() + 1e-300)
+
+
+def _leading_eigenvectors(gram: Array, count: int) -> Array:
+    """As rows, that of the largest eigenvalue first."""
+    return np.linalg.eigh(gram).eigenvectors[:, ::-1][:, :count].T
 
 
 def _with_reference(omega: Array, mean: Array) -> Array:

@@ -83,8 +83,10 @@ class Focus:
             by_product = np.concatenate([by_product.sum(axis=0, keepdims=True), by_product])
             own = np.full(len(by_omega), _OWN_PRICE / len(by_omega))
             price = np.r_[1, own][:, None, None] * price
-        turned, opened = directions - self.direction_centres, gates - self.gate_centres
-        by_turning, by_opening = price * turned, gate_price * opened
+        turned = directions - self.direction_centres
+        opened = gates - self.gate_centres
+        by_turning = price * turned
+        by_opening = gate_price * opened
         penalty = (np.vdot(by_turning, turned) + by_opening @ opened) / 2
         by_directions = by_product * gates + by_turning
         return float(penalty), np.concatenate([by_directions.ravel(), by_gates + by_opening])

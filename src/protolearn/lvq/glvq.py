@@ -15,7 +15,12 @@ from .gradient import GradientLVQ, typical_distance
 from .rules import COSTS, LIKELIHOOD, Cost, Likelihood, Margin, NearestLikelihood
 from .start import PerClass
 
-_FLOOR = 0.1  # of a typical distance, in the likelihood of a distance that has its scale
+# Of a typical distance, under a distance that has its scale. Without it, a row right on its
+# prototype would be infinitely sure.
+_FLOOR = 0.1
+_LEAST_REACH = 0.2  # there the second rank is pulled by e⁻⁵, which is next to nothing
+_SHRINKING_STAGES = 4  # in which the reach falls to that, so that the prototypes spread out
+_FINAL_STAGES = 3  # without a reach, so that training ends on the cost by which the model decides
 
 
 def _sharpening(scores: Array, first: Chunk, labels: Array) -> float:
@@ -23,7 +28,8 @@ def _sharpening(scores: Array, first: Chunk, labels: Array) -> float:
     least 1. Among many columns all distances are alike, and a tether keeps them so."""
     present, own = np.unique(labels, return_inverse=True)
     of_classes = -by_class(-scores, own, len(present))
-    return max(level_and_slope(of_classes, np.searchsorted(present, first.y), first.weight)[0], 1.0)
+    gain, _ = level_and_slope(of_classes, np.searchsorted(present, first.y), first.weight)
+    return max(gain, 1.0)
 
 
 class GLVQ(GradientLVQ):
@@ -157,7 +163,8 @@ class GLVQ(GradientLVQ):
     def _rules(self, distance: Distance, labels: Array, first: Chunk) -> list[Cost]:
         check_choice("cost", self.cost, (LIKELIHOOD, *COSTS))
         check_number("steepness", self.steepness, strict=True)
-        steepness, reaches = float(self.steepness), self._reaches(labels)
+        steepness = float(self.steepness)
+        reaches = self._reaches(labels)
         if not self._has_likelihood:
             return [Margin(Activation(COSTS[self.cost], steepness), reach) for reach in reaches]
         floor = steepness  # a distance in focus finds its own scale: one on which d is about −ln p
@@ -674,9 +681,10 @@ class SupervisedNeuralGas(GLVQ):
     def _reaches(self, labels: Array) -> list[float]:
         reach = np.bincount(labels).max() / 2 if self.reach is None else self.reach
         check_number("reach", reach)
-        if reach <= 0.2:
+        if reach <= _LEAST_REACH:
             return [float(reach)]
-        return [*np.geomspace(reach, 0.2, 4).tolist(), 0.0, 0.0, 0.0]
+        shrinking = np.geomspace(reach, _LEAST_REACH, _SHRINKING_STAGES).tolist()
+        return shrinking + [0.0] * _FINAL_STAGES
 
 
 class RSLVQ(GradientLVQ):

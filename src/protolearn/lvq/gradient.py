@@ -39,11 +39,12 @@ from .stream import Streaming
 from .tether import Tether, followed, rows_to_tether
 from .tethered import Learning, Tethered
 
-_FOCUSED_REGULARIZATION = 10.0
+_FOCUSED_REGULARIZATION = 10.0  # by default; focus.py says how the penalty's size was chosen
 _ROUNDS = 4  # in which several prototypes a class are given their rows anew
-_IN_USE = 0.01  # of the mean relevance
+_IN_USE = 0.01  # of the mean relevance; the penalty takes an idle column near 0, not to it
 _CHOSEN = 2  # a column that was chosen by the rows flatters them as two others would
-_TYPICAL_ROWS = 2048
+_TYPICAL_ROWS = 2048  # enough for a typical distance; more only cost time
+_STRETCHES = (1, 8, 64)  # none, and two that take a light class's prototype well out of a heavy one
 
 
 class GradientLVQ(MatrixReadout, Streaming):
@@ -54,7 +55,8 @@ class GradientLVQ(MatrixReadout, Streaming):
     distance: DistanceLike
     tether: float | None
     regularization: float | None
-    rank_penalty = sparsity = 0.0
+    rank_penalty = 0.0
+    sparsity = 0.0
     relevances: ArrayLike | None = None
     learn_relevances = True
     solver: str
@@ -83,7 +85,9 @@ class GradientLVQ(MatrixReadout, Streaming):
 
     @property
     def _tether(self) -> float:
-        return float(self._has_likelihood if self.tether is None else self.tether)
+        if self.tether is not None:
+            return float(self.tether)
+        return 1.0 if self._has_likelihood else 0.0
 
     def _is_focused(self, distance: Distance) -> bool:
         """Whether the weights of `distance` are learned under the penalty on their columns. A
@@ -160,10 +164,11 @@ class GradientLVQ(MatrixReadout, Streaming):
         stages : list of Stage
             Each has a `codebook`, and gives the `cost` of any rows.
         """
-        model, found = clone(self), list[Stage]()
-        with model.watched_by(found):
+        model = clone(self)
+        stages: list[Stage] = []
+        with model.watched_by(stages):
             model.fit(X, y)
-        return found
+        return stages
 
     def _filling_scaler(self, rows: Rows, distance: Distance, kept: Array | None) -> Scaler:
         scaler = self._scaler(rows, distance)
@@ -175,7 +180,8 @@ class GradientLVQ(MatrixReadout, Streaming):
             if not self.learn_relevances:
                 raise InputError("With learn_relevances=False, give the relevances to keep.")
             return None
-        given, widths = np.asarray(self.relevances, float), np.diff(columns_in(self).edges)
+        given = np.asarray(self.relevances, float)
+        widths = np.diff(columns_in(self).edges)
         if given.shape == widths.shape:  # a category's is shared among its levels
             given = (given / widths).repeat(widths)
         roots_of(given, len(scaler.gain))  # refuses what is no relevance matrix of these columns
@@ -190,9 +196,8 @@ class GradientLVQ(MatrixReadout, Streaming):
         is_diagonal = isinstance(distance, Relevance) and not is_fixed_matrix
         given = self._given_relevances(scaler, is_diagonal)
         is_kept_on_tether = self._tether and not self.learn_relevances
-        if (self._is_focused(distance) or is_kept_on_tether) and isinstance(
-            distance, MatrixRelevance
-        ):
+        is_on_columns = self._is_focused(distance) or is_kept_on_tether
+        if is_on_columns and isinstance(distance, MatrixRelevance):
             distance = distance.on_columns()
         elif given is not None and is_fixed_matrix:
             distance = Fixed(given)
@@ -211,8 +216,15 @@ class GradientLVQ(MatrixReadout, Streaming):
         assert isinstance(distance, Learned)
         counts = self._as_numbered(self.class_shares_)[: labels[-1] + 1] * rows.total_weight
         differences = Differences(rows, np.maximum(counts, 1e-300))
-        is_level, is_full = columns_in(self).expanded_levels > 0, bool(self.rank_penalty)
-        first = FirstFocus(differences, space.scaler, distance, W, labels, is_level, is_full)
+        first = FirstFocus(
+            differences,
+            space.scaler,
+            distance,
+            W,
+            labels,
+            is_level=columns_in(self).expanded_levels > 0,
+            is_full=bool(self.rank_penalty),
+        )
         distance, focus = first.start(None if self.relevances is None else distance.weights_)
         return distance, focus if self._is_focused(distance) else None
 
@@ -223,16 +235,18 @@ class GradientLVQ(MatrixReadout, Streaming):
         space, inside = self._space(rows, kept)
         W, labels = starting_prototypes(self.init, space, inside, counts, rng)
         distance, focus = self._start(space, inside, W, labels)
-        some = inside.sample(_TYPICAL_ROWS).chunk()
-        first = some._replace(X=distance.pairwise(some.X, W))
+        typical = inside.sample(_TYPICAL_ROWS).chunk()
+        first = typical._replace(X=distance.pairwise(typical.X, W))
         rules = self._rules(distance, labels, first)
-        self._rule, self._learning = rules[-1], None  # `partial_fit` goes on with them
+        # `partial_fit` goes on with these two.
+        self._rule = rules[-1]
+        self._learning = None
         if self._watcher is not None:
             self._watcher.clear()
         book = Codebook(space.using(distance), W, labels)
         if self._tether:
             unit = 1.0 if focus else self._rule.unit(typical_distance(first.X))
-            self._learning = Learning(unit, focus, not self.learn_relevances)
+            self._learning = Learning(unit, focus, is_fixed=not self.learn_relevances)
             sample = rows_to_tether(rows, counts, rng)
             return self._train_tethered(inside, sample, book, rules, rng)
         return self._train_free(inside, book, rules, rng)
@@ -240,7 +254,8 @@ class GradientLVQ(MatrixReadout, Streaming):
     def _train_free(
         self, rows: Rows, book: Codebook, rules: list[Cost], rng: np.random.Generator
     ) -> tuple[Codebook, list[float]]:
-        labels, history = book.labels, list[float]()
+        labels = book.labels
+        history: list[float] = []
         if labels[0] == labels[-1]:
             return book, [0.0]
         if self.class_weight is not None and isinstance(self.init, str):
@@ -259,7 +274,9 @@ class GradientLVQ(MatrixReadout, Streaming):
     ) -> tuple[Codebook, list[float]]:
         """In rounds, each of which first ties the prototypes to the rows that they serve by then.
         The last has half of the iterations."""
-        learning, labels, history = self._learning, book.labels, list[float]()
+        learning = self._learning
+        labels = book.labels
+        history: list[float] = []
         assert learning is not None
         offsets = -learning.unit * np.log(rows.class_weights[labels])
         book = replace(book, offsets=offsets - offsets.min())
@@ -274,7 +291,8 @@ class GradientLVQ(MatrixReadout, Streaming):
             objective = self._tethered(rows, book, rule, tether, rows.total_weight)
             start = objective.join(weights, book)
             x, costs = self._descend(objective, start, book.space, count, rng)
-            book, weights = objective.codebook(x, book.space), objective.parts(x)[1]
+            book = objective.codebook(x, book.space)
+            _, weights, _ = objective.parts(x)
             self._rule = objective.rule_at(x)
             history += costs[1:] if history else costs
         return book, history
@@ -288,10 +306,13 @@ class GradientLVQ(MatrixReadout, Streaming):
         rng: np.random.Generator,
     ) -> tuple[Array, list[float]]:
         if self.solver == "sgd":
-            settings = self.learning_rate, self.batch_size, rng
-            path = Adam.at(objective, x).path(objective, x, *settings)
+            path = Adam.at(objective, x).path(
+                objective, x, self.learning_rate, self.batch_size, rng
+            )
+        elif self.solver == "lbfgs":
+            path = lbfgs(objective, x)
         else:
-            path = (lbfgs if self.solver == "lbfgs" else waypoint)(objective, x)
+            path = waypoint(objective, x)
         if self._watcher is not None:
             path = watched(path, objective, space, self._watcher)
         return descend(path, count, self.tol)
@@ -309,15 +330,25 @@ class GradientLVQ(MatrixReadout, Streaming):
         regularization = self._regularization(distance)
         if isinstance(rule, NearestLikelihood) and rule.reach:
             regularization = 0.0  # it would close columns before the prototypes have spread out
-        penalties = regularization, self.rank_penalty
-        return Tethered(rows, distance, book.labels, rule, tether, self._learning, seen, *penalties)
+        return Tethered(
+            rows,
+            distance,
+            book.labels,
+            rule,
+            tether,
+            self._learning,
+            seen=seen,
+            regularization=regularization,
+            rank_penalty=self.rank_penalty,
+        )
 
     def _follow(self, batch: Rows, own: Array, served: Array) -> Array:
         book = self.codebook_
         return followed(book, batch, own, served) if self._learning else book.W
 
     def _advance(self, rows: Rows) -> tuple[Codebook, float]:
-        book, seen = self.codebook_, self.n_samples_seen_
+        book = self.codebook_
+        seen = self.n_samples_seen_
         objective: Objective | Tethered
         if self._learning:
             tether = Tether.holding(book.W)
@@ -326,7 +357,8 @@ class GradientLVQ(MatrixReadout, Streaming):
         else:
             objective = self._free(rows, book, self._rule, seen)
             x = objective.join(book.W)
-        self._state = self._state or Adam.at(objective, x)
+        if self._state is None:
+            self._state = Adam.at(objective, x)
         rate = self.learning_rate * min(1, len(rows) / self.batch_size) ** 0.5
         x, cost = self._state.epoch(
             objective, x, rate, self.batch_size, np.random.default_rng(seen)
@@ -346,6 +378,8 @@ def _made_room(objective: Objective, W: Array) -> Array:
     A light class's prototype amid a heavy class is pushed from all sides, and would stay there.
     """
     centre = np.average(W, axis=0, weights=objective.rows.class_weights[objective.labels])
-    trials = [objective.distance.domain.project(centre + s * (W - centre)) for s in (1, 8, 64)]
+    project = objective.distance.domain.project
+    trials = [project(centre + stretch * (W - centre)) for stretch in _STRETCHES]
     costs = np.array([objective(objective.join(trial))[0] for trial in trials])
-    return trials[np.argmin(costs + abs(costs[0]) / 2 * np.array([0, 1, 1]))]
+    costs[1:] += abs(costs[0]) / 2
+    return trials[np.argmin(costs)]

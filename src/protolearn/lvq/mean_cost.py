@@ -18,6 +18,9 @@ from ..fitting.codebook import Codebook
 from ..runtime.errors import InputError
 from .rules import Cost, Margin, NearestLikelihood, class_edges
 
+_SPREAD_ROWS = 1024  # enough for the scale of the prototypes' steps
+_WORK_OF_A_RULE = 1000  # multiply-adds that a row's cost and pull are taken to be worth
+
 
 @dataclass(frozen=True)
 class Objective:
@@ -59,22 +62,25 @@ class Objective:
 
     def sizes(self, x: Array) -> Array:
         """The scale of each parameter."""
-        rows = self.distance.domain.to_free(self.rows.sample(1024).X)
+        rows = self.distance.domain.to_free(self.rows.sample(_SPREAD_ROWS).X)
         points = np.vstack([rows, x[: self.split].reshape(-1, rows.shape[1])])
         spread = np.sqrt(points.var(axis=0).mean())
         return np.r_[np.full(self.split, spread), weight_sizes(self.distance)]
 
     def __call__(self, x: Array) -> tuple[float, Array]:
         W, distance = self.part(x)
-        cost, by_prototype, by_weight = (s / self.rows.total_weight for s in self.sums(W, distance))
+        sums = self.sums(W, distance)
+        cost, by_prototype, by_weight = (part / self.rows.total_weight for part in sums)
         penalty, slope = weight_penalty(distance, self.regularization, self.rank_penalty)
-        cost, by_weight = cost + penalty, by_weight + slope
+        cost = cost + penalty
+        by_weight = by_weight + slope
         by_free = distance.domain.chain(x[: self.split].reshape(W.shape), by_prototype)
         return float(cost), np.concatenate([by_free.ravel(), by_weight.ravel()])
 
     def sums(self, W: Array, distance: Distance) -> list[Array]:
         """The summed cost and its gradients by the prototypes and the weights: one pass."""
-        rows, rule = self.rows, self.rule
+        rows = self.rows
+        rule = self.rule
         if not (distance.search.on_tiles and isinstance(rule, Margin) and not rule.reach):
             return pulled_sums(rows, distance, W, self.labels, rule)[:3]
         omega = distance.weights_ if isinstance(distance, Learned) else np.ones(W.shape[1])
@@ -104,7 +110,8 @@ def weight_penalty(
     distance: Distance, regularization: float, rank_penalty: float
 ) -> tuple[float, Array]:
     """`regularization` |Ω − Ω₀|² + `rank_penalty` · collapse, and its gradient by Ω."""
-    penalty, slope = 0.0, np.zeros(weights_of(distance).shape)
+    penalty = 0.0
+    slope = np.zeros(weights_of(distance).shape)
     if regularization and isinstance(distance, Learnable):
         moved = distance.weights_ - distance.anchor_
         penalty += regularization * np.vdot(moved, moved)
@@ -120,7 +127,7 @@ def weight_penalty(
 
 
 def _work(W: Array, distance: Distance) -> int:
-    return W.size + 2 * weights_of(distance).size + 1000
+    return W.size + 2 * weights_of(distance).size + _WORK_OF_A_RULE
 
 
 def pulled_sums(
@@ -136,12 +143,14 @@ def pulled_sums(
         is_learned = isinstance(distance, Learned)
         omega = weights_of(distance) if is_learned else np.ones(W.shape[1])
         added = np.zeros(len(W)) if offsets is None else offsets
-        model = omega, W, added, Rule(float(rule.floor), rule.steepness, class_edges(labels))
+        compiled = Rule(float(rule.floor), rule.steepness, class_edges(labels))
         work = (len(W) + 2) * W.shape[1] + 2 * omega.size
-        sums = journaled_sum(rows, likelihood_sums, *model, width=1, work=work)
-        return sums if is_learned else [*sums[:2], np.empty(0), sums[3]]
-    given, width = (distance, W, labels, rule, offsets), distance.search.row_cells(W)
-    return journaled_sum(rows, _pulled_sums, *given, width=width, work=_work(W, distance))
+        cost, by_prototype, by_weight, by_offset = journaled_sum(
+            rows, likelihood_sums, omega, W, added, compiled, width=1, work=work
+        )
+        return [cost, by_prototype, by_weight if is_learned else np.empty(0), by_offset]
+    sizes = {"width": distance.search.row_cells(W), "work": _work(W, distance)}
+    return journaled_sum(rows, _pulled_sums, distance, W, labels, rule, offsets, **sizes)
 
 
 def _pulled_sums(

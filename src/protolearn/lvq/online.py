@@ -26,7 +26,11 @@ from .stream import Streaming
 
 _LEAST_STEPS = 200  # in an epoch, however few the rows
 _ESCAPE = 10  # a prototype this many times as far out as the farthest row has diverged
-_SCALING_STEPS = 30
+_SCALING_STEPS = 30  # of proportional fitting, which has only one gain a class to find
+_WATCHED_ROWS = 10_000  # enough to compare the errors of two epochs; more only cost time
+_OPTIMIZED_RATE = 0.3  # OLVQ1 can start high, as each prototype's rate falls by itself
+_BACKING_OFF = 4  # the rates are divided by this after a divergence, so that few epochs are lost
+_HALVING_ROWS = 100  # for each prototype; after so many, a stream's rate is half of the first
 
 
 def _scaled(probabilities: Array, gains: Array) -> Array:
@@ -79,12 +83,17 @@ class OnlineLVQ(Streaming):
 
         It has seen no rows, so its probabilities are merely in inverse proportion to d².
         """
-        model, W = cls(), np.array(prototypes, float)
+        model = cls()
+        W = np.array(prototypes, float)
         model.classes_, index = np.unique(labels, return_inverse=True)
-        order, scaler = np.argsort(index, kind="stable"), Scaler.of(Rows.of(W), scale=False)
+        order = np.argsort(index, kind="stable")
+        scaler = Scaler.of(Rows.of(W), scale=False)
         model._adopt(Codebook(Space(scaler, Euclidean()), W[order], index[order]), [])
-        model.calibration_ = Calibration(2.0, 0.0, float(scaler.variance.sum()) or 1.0, np.inf)
-        model.reach_, model.n_features_in_, model.n_samples_seen_ = np.inf, W.shape[1], 100 * len(W)
+        typical = float(scaler.variance.sum()) or 1.0
+        model.calibration_ = Calibration(exponent=2.0, decay=0.0, typical=typical, reach=np.inf)
+        model.reach_ = np.inf
+        model.n_features_in_ = W.shape[1]
+        model.n_samples_seen_ = _HALVING_ROWS * len(W)
         model._watch(W, W)
         return model
 
@@ -108,20 +117,23 @@ class OnlineLVQ(Streaming):
 
     def _rate(self) -> float:
         if self.learning_rate == "auto":
-            return 0.3 if self.optimized else self._auto_rate
+            return _OPTIMIZED_RATE if self.optimized else self._auto_rate
         check_number("learning_rate", self.learning_rate, 0, 1, strict=True)
         return float(self.learning_rate)
 
     def _learn(self, rows: Rows) -> tuple[Codebook, list[float]]:
         check_count("max_iter", self.max_iter, 0)
-        rng, guarded = generator(self.random_state), self.learning_rate == "auto"
+        rng = generator(self.random_state)
+        keeps_best = self.learning_rate == "auto"
         space, rows = self._space_of(rows, resolve(self.distance, type(self).__name__))
         counts = prototype_counts(self.prototypes_per_class, self.numbered_classes_)
         W, labels = starting_prototypes(self.init, space, rows, counts, rng)
-        distance, steps = space.distance, max(len(rows), _LEAST_STEPS)
-        watched = rows.sample(10_000)
+        distance = space.distance
+        steps = max(len(rows), _LEAST_STEPS)
+        watched = rows.sample(_WATCHED_ROWS)
         self._watch(watched.X, W)
-        best, history = W.copy(), [_error(watched, distance, W, labels)]
+        best = W.copy()
+        history = [_error(watched, distance, W, labels)]
         for epoch in track(range(self.max_iter), "Training"):
             shares = rate_shares(self.schedule, (epoch + np.arange(steps) / steps) / self.max_iter)
             rates = self._rates(np.ones(steps) if self.optimized else np.array(shares))
@@ -131,10 +143,10 @@ class OnlineLVQ(Streaming):
             )
             if self._escaped(W, labels):
                 W = best.copy()
-                self._own_rates /= 4
+                self._own_rates /= _BACKING_OFF
                 continue
             history.append(_error(watched, distance, W, labels))
-            if not guarded or history[-1] <= min(history):
+            if not keeps_best or history[-1] <= min(history):
                 best = W.copy()
         return Codebook(space, best, labels), history
 
@@ -144,7 +156,8 @@ class OnlineLVQ(Streaming):
         super()._calibrate(D, y, weight)
         if self.class_weight is None:
             return
-        probabilities, gains = self.calibration_.probabilities(D), np.ones(D.shape[1])
+        probabilities = self.calibration_.probabilities(D)
+        gains = np.ones(D.shape[1])
         class_weights = np.bincount(y, weight, D.shape[1]) + 1e-12 * weight.sum()
         for _ in range(_SCALING_STEPS):
             gains *= class_weights / (weight @ _scaled(probabilities, gains))
@@ -169,12 +182,14 @@ class OnlineLVQ(Streaming):
         return bool(gone.any())
 
     def _advance(self, rows: Rows) -> tuple[Codebook, float]:
-        book, n = self.codebook_, len(rows)
-        W, distance = book.W.copy(), book.space.distance
+        book = self.codebook_
+        distance = book.space.distance
+        W = book.W.copy()
+        n = len(rows)
         # A stream has no known end, so its rate falls with the rows seen for each prototype.
         seen = self.n_samples_seen_ - n + np.arange(n)
         steady = self.optimized or self.schedule == "constant"
-        shares = np.ones(n) if steady else 1 / (1 + seen / (100 * len(W)))
+        shares = np.ones(n) if steady else 1 / (1 + seen / (_HALVING_ROWS * len(W)))
         shares *= np.minimum(rows.weight, 1 / self._rate())
         rule = self._rule(distance)
         step_through(
@@ -182,7 +197,7 @@ class OnlineLVQ(Streaming):
         )
         if self._escaped(W, book.labels):
             W = book.W
-            self._own_rates /= 4
+            self._own_rates /= _BACKING_OFF
         return Codebook(book.space, W, book.labels), _error(rows, distance, book.W, book.labels)
 
 

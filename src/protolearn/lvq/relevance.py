@@ -39,7 +39,8 @@ class MatrixReadout(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
     def _standardised_factors(self) -> Array:
         """Ω on standardised columns: (matrices, rank, columns), or (columns,) if diagonal."""
         space = self.codebook_.space
-        distance, factors = space.distance, space.factors()
+        distance = space.distance
+        factors = space.factors()
         if factors is None:
             raise AttributeError(f"The {type(distance).__name__} distance has no relevances.")
         if factors.ndim == 1:
@@ -74,9 +75,10 @@ class MatrixReadout(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
     @property
     def sharpness_(self) -> Array:
         """For each prototype, the factor on (x − w)ᵀ Λ (x − w) in its distance."""
-        book, factors = self.codebook_, self._standardised_factors()
-        traces = (factors**2).reshape(1 if factors.ndim == 1 else len(factors), -1).sum(axis=1)
-        return traces[book.owners]
+        factors = self._standardised_factors()
+        matrices = 1 if factors.ndim == 1 else len(factors)
+        traces = (factors**2).reshape(matrices, -1).sum(axis=1)
+        return traces[self.codebook_.owners]
 
     @property
     def relevance_matrix_(self) -> Array:
@@ -156,7 +158,8 @@ class MatrixReadout(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         return self._projected(Rows.of(np.asarray(points, float)))
 
     def _projected(self, rows: Rows) -> Array:
-        scaler, factors = self.codebook_.space.scaler, self.codebook_.space.factors()
+        scaler = self.codebook_.space.scaler
+        factors = self.codebook_.space.factors()
         if factors is None:
             return rows.map(self.codebook_.space.forward)
         values, vectors = self._spectrum()
@@ -178,4 +181,6 @@ def _focused(omega: Array, projected: Array) -> Array:
     axes = orth((projected[1:] - projected[0]).T)
     deciding = axes @ (axes.T @ omega)
     rest = omega - deciding
-    return deciding + rest * min(np.linalg.norm(deciding) / (3 * np.linalg.norm(rest) + 1e-300), 1)
+    # A third of the length is a ninth of the weight, and so a tenth of the whole.
+    kept = np.linalg.norm(deciding) / (3 * np.linalg.norm(rest) + 1e-300)
+    return deciding + rest * min(kept, 1)

@@ -17,6 +17,8 @@ from ..engine.loops.soft import softmax
 LIKELIHOOD = "likelihood"
 COSTS = {"linear": LINEAR, "sigmoid": SIGMOID, "softplus": SOFTPLUS}
 
+_REACHES = 7  # a rank this many reaches down is pulled by less than a thousandth, and is left out
+
 
 def class_edges(labels: Array) -> Array:
     """Where each class's prototypes start, and where the last ones end."""
@@ -40,8 +42,9 @@ class Margin:
 
     def pull(self, D: Array, chunk: Chunk, labels: Array) -> tuple[float, Array]:
         counts = np.bincount(labels)[:, None]
-        ranks = np.arange(min(int(counts.max()), int(7 * self.reach) + 1))
-        share = np.exp(-ranks / (self.reach or 1)) * (ranks < counts)
+        ranks = np.arange(min(int(counts.max()), int(_REACHES * self.reach) + 1))
+        by_rank = np.exp(-ranks / self.reach) if self.reach else np.ones(1)
+        share = np.where(ranks < counts, by_rank, 0.0)
         share /= np.maximum(share.sum(axis=1, keepdims=True), 1)
         return ranked_pull(D, chunk, labels, self.phi, share)
 
@@ -59,11 +62,11 @@ class Likelihood:
     def pull(self, D: Array, chunk: Chunk, labels: Array) -> tuple[float, Array]:
         logits = np.multiply(D.T, -0.5 / self.variance, order="C")
         correct = np.where(labels[:, None] == chunk.y, logits, -1e30)
-        inside, correct_shares = softmax(correct.T)
-        overall, total = softmax(logits.T)
-        inside -= overall
-        inside *= (chunk.weight * 0.5 / self.variance).astype(D.dtype)[:, None]
-        return float(chunk.weight @ (total - correct_shares)), inside
+        pull, log_of_correct = softmax(correct.T)
+        among_all, log_of_all = softmax(logits.T)
+        pull -= among_all
+        pull *= (chunk.weight * 0.5 / self.variance).astype(D.dtype)[:, None]
+        return float(chunk.weight @ (log_of_all - log_of_correct)), pull
 
 
 @dataclass(frozen=True)
@@ -85,9 +88,10 @@ class NearestLikelihood:
         return (self.floor + typical) / self.steepness
 
     def pull(self, D: Array, chunk: Chunk, labels: Array) -> tuple[float, Array]:
-        D, rows = np.ascontiguousarray(D.T), np.arange(len(D))
+        rows = np.arange(len(D))
+        D = np.ascontiguousarray(D.T)
         edges = class_edges(labels)
-        if len(labels) == len(edges) - 1 and np.diff(edges).all():
+        if (np.diff(edges) == 1).all():  # each class has one prototype
             cost, pull = self._of_classes(D, chunk)
             return cost, pull.T
         least, winners = nearest_of_classes(D, edges)
@@ -95,7 +99,8 @@ class NearestLikelihood:
             shares = self._shares_by_rank(D, chunk.y, edges)
             least[chunk.y, rows] = (shares * D).sum(axis=0)
         cost, by_class = self._of_classes(least, chunk)
-        pull, present = np.zeros_like(D), np.flatnonzero(np.diff(edges))
+        pull = np.zeros_like(D)
+        present = np.flatnonzero(np.diff(edges))
         if self.reach:
             pull += shares * by_class[chunk.y, rows]
             by_class[chunk.y, rows] = 0
@@ -109,7 +114,8 @@ class NearestLikelihood:
     def _shares_by_rank(self, D: Array, y: Array, edges: Array) -> Array:
         shares = np.zeros_like(D)
         for c, (start, end) in enumerate(pairwise(edges)):
-            rows, by_rank = np.flatnonzero(y == c), np.exp(-np.arange(end - start) / self.reach)
+            rows = np.flatnonzero(y == c)
+            by_rank = np.exp(-np.arange(end - start) / self.reach)
             nearest_first = start + D[start:end, rows].argsort(axis=0)
             shares[nearest_first, rows] = by_rank[:, None] / (by_rank.sum() or 1)
         return shares

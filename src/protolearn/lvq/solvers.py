@@ -1,5 +1,6 @@
 """Ways down an `Objective`. Each yields its start, then every iterate, with the cost there."""
 
+import math
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -18,6 +19,20 @@ Path = Iterator[tuple[Array, float]]
 
 # A cost under this share of the first, as on separable rows, would be chased into rounding errors.
 _VANISHED = 1e-3
+_PATIENCE = 5  # steps; a single one may gain little just before a long one
+
+_FIRST_STEP = 0.05  # of a block's length, in `waypoint`; any will do, as the size adapts
+_SHRINKING = 1.5  # faster than it grows, so that steps which overshoot soon stop doing so
+_GROWTH = 1.1  # so that a size which was cut too far recovers
+
+# Adam's usual constants (Kingma and Ba, 2015): how much of each running mean a step keeps, how much
+# it adds, and what keeps the divisor from 0.
+_MEAN_KEPT = 0.9
+_MEAN_ADDED = 0.1
+_SQUARE_KEPT = 0.999
+_SQUARE_ADDED = 0.001
+_EPSILON = 1e-8
+_STEADY_STEPS = 200  # after about as many, the rate falls with the root of the steps, to settle
 
 
 def descend(path: Path, max_iter: int, tol: float) -> tuple[Array, list[float]]:
@@ -31,7 +46,7 @@ def descend(path: Path, max_iter: int, tol: float) -> tuple[Array, list[float]]:
             best = x
         history.append(cost)
         scale = max(abs(cost), _VANISHED * abs(history[0]))
-        if len(history) > 5 and np.ptp(history[-6:]) <= tol * scale:
+        if len(history) > _PATIENCE and np.ptp(history[-_PATIENCE - 1 :]) <= tol * scale:
             break
     return best, history
 
@@ -42,26 +57,35 @@ def waypoint(objective: Objective, x: Array, waypoints: int = 5) -> Path:
     Prototypes and weights have their own step size. When the mean of a block's last positions
     costs less than its next step, it jumps to that mean and its size shrinks; else it grows.
     """
-    blocks = [b for b in (slice(objective.split), slice(objective.split, None)) if x[b].size]
-    sizes = [0.05 * (np.linalg.norm(x[block]) or 1.0) for block in blocks]
+    of_prototypes, of_weights = slice(objective.split), slice(objective.split, None)
+    blocks = [block for block in (of_prototypes, of_weights) if x[block].size]
+    sizes = [_FIRST_STEP * _length(x[block]) for block in blocks]
     recent = deque([x], maxlen=waypoints)
     cost, gradient = objective(x)
     while True:
         yield x, cost
         stepped = x.copy()
         for block, size in zip(blocks, sizes):
-            stepped[block] -= size * gradient[block] / (np.linalg.norm(gradient[block]) or 1.0)
-        x, (cost, gradient) = stepped, objective(stepped)
-        for b, block in enumerate(blocks if len(recent) == waypoints else []):
-            averaged = x.copy()
-            averaged[block] = np.mean([past[block] for past in recent], axis=0)
-            other_cost, other_gradient = objective(averaged)
-            if other_cost < cost:
-                x, cost, gradient = averaged, other_cost, other_gradient
-                sizes[b] /= 1.5
-            else:
-                sizes[b] *= 1.1
+            stepped[block] -= size * gradient[block] / _length(gradient[block])
+        x = stepped
+        cost, gradient = objective(x)
+        if len(recent) == waypoints:
+            for number, block in enumerate(blocks):
+                averaged = x.copy()
+                averaged[block] = np.mean([past[block] for past in recent], axis=0)
+                other_cost, other_gradient = objective(averaged)
+                if other_cost < cost:
+                    x = averaged
+                    cost, gradient = other_cost, other_gradient
+                    sizes[number] /= _SHRINKING
+                else:
+                    sizes[number] *= _GROWTH
         recent.append(x)
+
+
+def _length(vector: Array) -> float:
+    """Or 1 for a vector of zeros, so that it can be divided by."""
+    return float(np.linalg.norm(vector)) or 1.0
 
 
 @dataclass
@@ -81,20 +105,24 @@ class Adam:
         self, objective: Objective, x: Array, rate: float, batch: int, rng: np.random.Generator
     ) -> tuple[Array, float]:
         """One pass over shuffled batches; returns the new point and the mean cost on the way."""
-        rows, total = objective.rows, 0.0
-        for index in np.array_split(rng.permutation(len(rows)), -(-len(rows) // batch)):
-            some = Rows(*rows.chunk(index), 1)
-            cost, gradient = replace(objective, rows=some)(x)
-            share = some.total_weight / rows.total_weight
+        rows = objective.rows
+        total = 0.0
+        for index in np.array_split(rng.permutation(len(rows)), math.ceil(len(rows) / batch)):
+            taken = Rows(*rows.chunk(index), n_jobs=1)
+            cost, gradient = replace(objective, rows=taken)(x)
+            share = taken.total_weight / rows.total_weight
             gradient *= share * len(rows) / len(index)
             total += share * cost
-            self.steps += 1
-            self.mean = 0.9 * self.mean + 0.1 * gradient
-            self.square = 0.999 * self.square + 0.001 * gradient**2
-            root = np.sqrt(self.square / (1 - 0.999**self.steps)) + 1e-8
-            step = rate / np.sqrt(1 + self.steps / 200) / (1 - 0.9**self.steps)
-            x = x - step * self.size * self.mean / root
+            x = x - self._step(gradient, rate)
         return x, total
+
+    def _step(self, gradient: Array, rate: float) -> Array:
+        self.steps += 1
+        self.mean = _MEAN_KEPT * self.mean + _MEAN_ADDED * gradient
+        self.square = _SQUARE_KEPT * self.square + _SQUARE_ADDED * gradient**2
+        root = np.sqrt(self.square / (1 - _SQUARE_KEPT**self.steps)) + _EPSILON
+        length = rate / np.sqrt(1 + self.steps / _STEADY_STEPS) / (1 - _MEAN_KEPT**self.steps)
+        return length * self.size * self.mean / root
 
     def path(
         self, objective: Objective, x: Array, rate: float, batch: int, rng: np.random.Generator

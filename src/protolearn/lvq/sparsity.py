@@ -20,6 +20,9 @@ from ..runtime.progress import track
 from .mean_cost import Objective
 from .rules import Cost, Margin
 
+_STEEPNESS = 8.0  # of the margin that stands in for a likelihood; it is GLVQ's default
+_SOLVER_OPTIONS = {"maxiter": 150, "maxcor": 5}  # rough will do: the kept columns are trained anew
+
 
 @dataclass(frozen=True)
 class Gated:
@@ -33,9 +36,12 @@ class Gated:
     sparsity: float
 
     def __call__(self, x: Array) -> tuple[float, Array]:
-        split, d = self.inner.split, self.inner.rows.n_features
-        raw, g = x[split:-d].reshape(-1, d), x[-d:]
-        lengths, size = np.linalg.norm(raw, axis=0) + 1e-300, np.linalg.norm(g) + 1e-100
+        split = self.inner.split
+        columns = self.inner.rows.n_features
+        raw = x[split:-columns].reshape(-1, columns)
+        g = x[-columns:]
+        lengths = np.linalg.norm(raw, axis=0) + 1e-300
+        size = np.linalg.norm(g) + 1e-100
         unit = raw / lengths
         cost, gradient = self.inner(np.r_[x[:split], (unit * g).ravel()])
         by_omega = gradient[split:].reshape(raw.shape)
@@ -47,28 +53,31 @@ class Gated:
 
 def kept_columns(book: Codebook, rows: Rows, rule: Cost, sparsity: float) -> Array:
     """A mask of the columns whose length stays above 0, starting from the trained `book`."""
-    scaler, distance = book.space.scaler, book.space.distance
+    scaler = book.space.scaler
+    distance = book.space.distance
     if not isinstance(distance, Relevance | Matrix):
         raise InputError(
             f"sparsity needs relevances to act on; {type(distance).__name__} has none."
         )
     omega = distance.factors() * (scaler.gain > 0)
-    omega = omega[0] if distance.weights_.ndim == 2 else omega
+    if distance.weights_.ndim == 2:
+        omega = omega[0]
     if book.offsets is not None:  # the penalty needs a cost that the size of Ω does not change
-        rule = Margin(Activation(SOFTPLUS, 8.0))
+        rule = Margin(Activation(SOFTPLUS, _STEEPNESS))
     inner = Objective(
         rows.transformed(scaler.forward), distance.with_weights(omega), book.labels, rule
     )
-    d = rows.n_features
-    g = np.linalg.norm(omega.reshape(-1, d), axis=0)
-    directions = omega.reshape(-1, d) / np.where(g > 0, g, 1)
+    columns = rows.n_features
+    g = np.linalg.norm(omega.reshape(-1, columns), axis=0)
+    directions = omega.reshape(-1, columns) / np.where(g > 0, g, 1)
     x = np.r_[distance.restore(book.W).ravel(), directions.ravel(), g / (np.linalg.norm(g) or 1)]
-    bounds = scipy.optimize.Bounds(np.r_[np.full(len(x) - d, -np.inf), np.zeros(d)], np.inf)
-    options = {"maxiter": 150, "maxcor": 5}
-    found = scipy.optimize.minimize(
-        Gated(inner, sparsity), x, jac=True, bounds=bounds, options=options
-    ).x[-d:]
-    return found > 0 if found.any() else g == g.max()
+    least = np.r_[np.full(len(x) - columns, -np.inf), np.zeros(columns)]
+    bounds = scipy.optimize.Bounds(least, np.inf)
+    best = scipy.optimize.minimize(
+        Gated(inner, sparsity), x, jac=True, bounds=bounds, options=_SOLVER_OPTIONS
+    )
+    lengths = best.x[-columns:]
+    return lengths > 0 if lengths.any() else g == g.max()
 
 
 @dataclass(frozen=True)
@@ -112,7 +121,8 @@ def relevance_path(
     RelevancePath
         The accuracy and the columns kept at each penalty.
     """
-    scores, kept = [], []
+    scores = []
+    kept = []
     for sparsity in track(sparsities, "Dropping columns"):
         model = clone(estimator).set_params(sparsity=sparsity)
         result = sklearn.model_selection.cross_validate(
@@ -122,5 +132,9 @@ def relevance_path(
         kept.append(np.mean([fitted.relevances_ > 0 for fitted in result["estimator"]], axis=0))
     error = np.std(scores, axis=1, ddof=1) / np.sqrt(len(scores[0]))
     return RelevancePath(
-        np.array(sparsities), np.mean(scores, axis=1), error, np.sum(kept, axis=1), np.array(kept)
+        sparsity=np.array(sparsities),
+        accuracy=np.mean(scores, axis=1),
+        error=error,
+        n_features=np.sum(kept, axis=1),
+        kept=np.array(kept),
     )

@@ -14,7 +14,12 @@ from ..engine.vectors.tiles import pack
 from ..fitting.checks import Label, check_choice, check_count
 from ..runtime.errors import InputError
 
-MOST_PROTOTYPES = 100_000
+MOST_PROTOTYPES = 100_000  # so that a mistyped count is refused before it fills the memory
+_SAMPLED_ROWS = 20_000  # enough for a start, which training then corrects on all rows
+_ROWS_FOR_EACH = 20  # prototype, where that is more, so that each is a mean of several
+_SPREAD_ROWS = 1024  # enough for the size of a nudge
+_NUDGE = 1e-3  # of the rows' spread; it only has to break a tie
+_STEPS = 5  # of k-means; a start need not have converged
 
 PerClass = int | str | Sequence[int] | Mapping[Label, int]
 
@@ -50,21 +55,27 @@ def starting_prototypes(
     labels = np.repeat(np.arange(len(counts)), counts)
     weights = np.r_[rows.class_weights, np.zeros(len(counts))]
     present = weights[labels] > 0
-    sample = rows.sample(max(20_000, 20 * len(labels)), rng)
+    sample = rows.sample(max(_SAMPLED_ROWS, _ROWS_FOR_EACH * len(labels)), rng)
     if not isinstance(init, str):
         given = np.array(init, np.float64, order="C")
-        if given.shape != (len(labels), len(space.scaler.mean)) or not np.isfinite(given).all():
-            shape = len(labels), len(space.scaler.mean)
+        shape = len(labels), len(space.scaler.mean)
+        if given.shape != shape or not np.isfinite(given).all():
             raise InputError(f"init must be finite, sorted by class, and of shape {shape}.")
         W = space.forward(given)[present]
     elif init == "means" and counts.max() == 1:
-        W = rows.sum(class_sums, len(counts))[0][present] / weights[labels[present], None]
+        sums, _, _ = rows.sum(class_sums, len(counts))
+        W = sums[present] / weights[labels[present], None]
     else:
         check_choice("init", init, ("means", "random"))
         place = class_centres if init == "means" else _random_rows
-        of_classes = [(sample.take(np.flatnonzero(sample.y == c)), n) for c, n in enumerate(counts)]
-        W = np.vstack([place(some, count, rng) for some, count in of_classes if len(some)])
-    W = _apart(W.astype(np.float64), float(sample.X[:1024].std(axis=0).mean()), rng)
+        placed = []
+        for c, count in enumerate(counts):
+            members = sample.take(np.flatnonzero(sample.y == c))
+            if len(members):
+                placed.append(place(members, count, rng))
+        W = np.vstack(placed)
+    spread = float(sample.X[:_SPREAD_ROWS].std(axis=0).mean())
+    W = _apart(W.astype(np.float64), spread, rng)
     return space.distance.domain.project(W), labels[present]
 
 
@@ -72,7 +83,7 @@ def class_centres(rows: Rows, count: int, rng: np.random.Generator) -> Array:
     """A few steps of k-means on one class's rows."""
     chunk = rows.chunk()
     W = chunk.X[greedy_seeds(chunk.X, chunk.weight, count, rng)].astype(np.float64)
-    for _ in range(5):
+    for _ in range(_STEPS):
         offsets, mass, _ = winner_sums(chunk, pack(W, chunk.X.dtype))
         W += offsets / np.maximum(mass, 1e-300)[:, None]
     return W
@@ -84,7 +95,9 @@ def _random_rows(rows: Rows, count: int, rng: np.random.Generator) -> Array:
 
 def _apart(W: Array, spread: float, rng: np.random.Generator) -> Array:
     """Nudge prototypes that share a point: no rule could ever tell them apart."""
-    first = {w.tobytes(): j for j, w in reversed(list(enumerate(W)))}
+    first: dict[bytes, int] = {}
+    for k, prototype in enumerate(W):
+        first.setdefault(prototype.tobytes(), k)
     repeated = np.setdiff1d(np.arange(len(W)), list(first.values()))
-    W[repeated] += 1e-3 * (spread or 1.0) * rng.standard_normal((len(repeated), W.shape[1]))
+    W[repeated] += _NUDGE * (spread or 1.0) * rng.standard_normal((len(repeated), W.shape[1]))
     return W

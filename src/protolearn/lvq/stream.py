@@ -17,8 +17,10 @@ from ..fitting.nearest_prototype import NearestPrototype
 from ..io.frames import library_of
 from ..runtime.errors import InputError
 
-_WARM_UP = 500  # rows
-_REMEMBERED = 1000  # recent rows' distances, for calibration
+_WARM_UP = 500  # rows; scaling and starting points cannot be judged from a few
+_REMEMBERED = 1000  # rows' distances are kept for calibration; older ones are of an older model
+_CALIBRATED_EVERY = 100  # rows, so that batches of one row do not each pay for a calibration
+_LONGEST_HISTORY = 10_000  # costs, so that an endless stream does not swell the model
 
 
 class Streaming(NearestPrototype):
@@ -59,24 +61,35 @@ class Streaming(NearestPrototype):
         with fitting(self):
             rows = self._batch(X, y, classes, sample_weight, first)
             self.n_samples_seen_ = len(rows) + (0 if first else self.n_samples_seen_)
-            if (first or self._early is not None) and self._warm_up(rows, first):
-                return self
-            book, n_classes = self.codebook_, len(self.classes_)
-            fresh = [book.class_distances(rows, n_classes), rows.y, rows.weight]
-            both = zip(self._recent or [a[:0] for a in fresh], fresh)
-            self._recent = [np.concatenate(pair)[-_REMEMBERED:] for pair in both]
-            due = self.n_samples_seen_ % 100 < len(rows)  # once in 100 rows
-            if due and len(self._recent[0]) >= _REMEMBERED // 2:
-                self._calibrate(*self._recent)
-            if len(np.unique(book.labels)) > 1:  # one class alone has nothing to learn from
-                embedded = rows.transformed(book.space.forward)
-                if self._served is not None:
-                    own = book.nearest_own(embedded)
-                    self._served = self._served + np.bincount(own, rows.weight, len(book.W))
-                    self.codebook_ = replace(book, W=self._follow(rows, own, self._served))
-                self.codebook_, cost = self._advance(embedded)
-                self.history_, self.n_iter_ = np.r_[self.history_[-9999:], cost], self.n_iter_ + 1
+            if first or self._early is not None:
+                was_fitted_anew = self._warm_up(rows, first)
+                if was_fitted_anew:
+                    return self
+            self._remember(rows)
+            if len(np.unique(self.codebook_.labels)) > 1:  # one class has nothing to learn from
+                self._learn_batch(rows)
         return self
+
+    def _remember(self, rows: Rows) -> None:
+        """Note the distances of `rows` while they are still new, and now and then calibrate."""
+        recent = [self.codebook_.class_distances(rows, len(self.classes_)), rows.y, rows.weight]
+        if self._recent is not None:
+            recent = [np.concatenate(pair) for pair in zip(self._recent, recent)]
+        self._recent = [part[-_REMEMBERED:] for part in recent]
+        is_due = self.n_samples_seen_ % _CALIBRATED_EVERY < len(rows)
+        if is_due and len(self._recent[0]) >= _REMEMBERED // 2:
+            self._calibrate(*self._recent)
+
+    def _learn_batch(self, rows: Rows) -> None:
+        book = self.codebook_
+        embedded = rows.transformed(book.space.forward)
+        if self._served is not None:
+            own = book.nearest_own(embedded)
+            self._served = self._served + np.bincount(own, rows.weight, len(book.W))
+            self.codebook_ = replace(book, W=self._follow(rows, own, self._served))
+        self.codebook_, cost = self._advance(embedded)
+        self.history_ = np.r_[self.history_, cost][-_LONGEST_HISTORY:]
+        self.n_iter_ += 1
 
     def _batch(
         self,
@@ -86,8 +99,8 @@ class Streaming(NearestPrototype):
         sample_weight: ArrayLike | None,
         first: bool,
     ) -> Rows:
-        rows, library = checked_rows(self, X, reset=first, lazy=False), library_of(X)
-        X, (seen, order, index) = rows.X, labels_in(self, y, len(rows))
+        rows = checked_rows(self, X, reset=first, lazy=False)
+        seen, order, index = labels_in(self, y, len(rows))
         seen = numbered(seen, order)
         if first:
             if classes is None:
@@ -104,12 +117,12 @@ class Streaming(NearestPrototype):
         factors = class_factors(self.class_weight, self.numbered_classes_, np.ones(len(known)))
         counts = self._as_sorted(np.bincount(index, minlength=len(known)))
         if first:
-            self.library_ = library
+            self.library_ = library_of(X)
         elif hasattr(self, "class_shares_"):
             counts = counts + self.class_shares_ * self.n_samples_seen_
         self.class_shares_ = counts / counts.sum()
-        weight = check_weights(sample_weight, len(X)) * factors[index]
-        return Rows(X, index, weight, self.n_jobs).take(np.flatnonzero(weight))
+        weight = check_weights(sample_weight, len(rows)) * factors[index]
+        return Rows(rows.X, index, weight, self.n_jobs).take(np.flatnonzero(weight))
 
     def _warm_up(self, rows: Rows, first: bool) -> bool:
         """Keep `rows`; return whether the model was fitted anew."""
@@ -118,10 +131,15 @@ class Streaming(NearestPrototype):
             rows = Rows(X, y, weight, self.n_jobs)
         present = np.unique(rows.y)
         done = len(present) == len(self.classes_) and len(rows) >= _WARM_UP
-        anew = first or done or len(rows) >= 2 * self._learned_from
-        anew = anew or len(present) > len(np.unique(self.codebook_.labels))
+        anew = (
+            first
+            or done
+            or len(rows) >= 2 * self._learned_from
+            or len(present) > len(np.unique(self.codebook_.labels))
+        )
         if anew:
-            self._state, self._recent, self._learned_from = None, None, len(rows)
+            self._state = self._recent = None
+            self._learned_from = len(rows)
             self._adopt(*self._learn(rows))
             self._calibrate(*self._unseen_distances(rows))
             self._served = self._count_served(rows)

@@ -19,8 +19,9 @@ from ..fitting.codebook import Codebook
 
 _PRICE = 0.01  # of a tilt of 1 in all rows, beside the mean cost
 _MOST_TILT = 0.9  # a row counts from a tenth as much as it would, to nearly twice
-_ALL_ROWS = 4096  # that the prototypes are means of, within these bounds for each:
-_FEWEST_ROWS, _MOST_ROWS = 64, 512
+_ALL_ROWS = 4096  # that the prototypes are means of; each is a parameter for the solver
+_FEWEST_ROWS = 64  # for each prototype, however many there are, so that its mean is steady
+_MOST_ROWS = 512  # for each; more would hardly move its mean
 _STEP = 1.4  # at which a parameter moves the cost about as much as one of the distance does
 
 
@@ -39,17 +40,22 @@ class Tether:
     def around(cls, book: Codebook, sample: Rows, strength: float) -> "Tether":
         """For the rows of their own class that the prototypes of `book` are nearest to. The
         `sample` is in the user's units, and in a random order."""
-        space, count = book.space, len(book.W)
-        embedded, Z = sample.transformed(space.forward), _with_gaps(space, sample.X)
+        space = book.space
+        count = len(book.W)
+        embedded = sample.transformed(space.forward)
+        Z = _with_gaps(space, sample.X)
         own = book.nearest_own(embedded)
         most = _rows_for_each(count)
         ends = np.cumsum(np.bincount(own, minlength=count))
         members = np.split(np.argsort(own, kind="stable"), ends[:-1])
         width = min(max(map(len, members)), most)
-        index, mass = np.zeros((count, width), np.intp), np.zeros((count, width))
+        index = np.zeros((count, width), np.intp)
+        mass = np.zeros((count, width))
         for k, served in enumerate(members):
-            served = served if len(served) else _nearest_row(book, embedded, k)
-            weight, kept = sample.weight[served], served[:most]
+            if not len(served):
+                served = _nearest_row(book, embedded, k)
+            weight = sample.weight[served]
+            kept = served[:most]
             index[k, : len(kept)] = kept
             mass[k, : len(kept)] = weight[:most] * (weight.sum() / weight[:most].sum())
         rows = embedded.X[index]
@@ -92,8 +98,8 @@ class Tether:
 
 def _with_gaps(space: Space, X: Array) -> Array:
     """Scaled rows with their gaps, and at one size if they are diluted."""
-    Z, distance = space.scaler.forward(X, np.float64, keep_gaps=True), space.distance
-    return distance.embed(Z) if isinstance(distance, Angle) else Z
+    Z = space.scaler.forward(X, np.float64, keep_gaps=True)
+    return space.distance.embed(Z) if isinstance(space.distance, Angle) else Z
 
 
 def _means_present(Z: Array, owners: Array, weight: Array, otherwise: Array) -> Array:
@@ -107,7 +113,8 @@ def _means_present(Z: Array, owners: Array, weight: Array, otherwise: Array) -> 
 def followed(book: Codebook, batch: Rows, own: Array, served: Array) -> Array:
     """For a stream, whose rows are not kept: each prototype at the running mean of the entries that
     it serves. `own` has the prototypes of this `batch`, and `served` the weight of all rows."""
-    distance, Z = book.space.distance, _with_gaps(book.space, batch.X)
+    distance = book.space.distance
+    Z = _with_gaps(book.space, batch.X)
     completed = np.where(np.isnan(Z), distance.restore(book.W)[own], Z)
     members = membership(own, batch.weight, len(book.W)).T
     pulls = members @ distance.embed(completed) - members.sum(axis=1)[:, None] * book.W
@@ -116,9 +123,10 @@ def followed(book: Codebook, batch: Rows, own: Array, served: Array) -> Array:
 
 def rows_to_tether(rows: Rows, counts: Array, rng: np.random.Generator) -> Rows:
     """Enough rows of each class for its `counts` of prototypes, in a random order."""
+    # Several prototypes share a class's rows unevenly, so such a class gets twice as many.
     wanted = np.where(counts > 1, 2, 1) * counts * _rows_for_each(int(counts.sum()))
-    of_classes = (rng.permutation(np.flatnonzero(rows.y == c)) for c in range(len(counts)))
-    sample = rows.take(np.sort(np.concatenate([of[:most] for of, most in zip(of_classes, wanted)])))
+    drawn = [rng.permutation(np.flatnonzero(rows.y == c))[:most] for c, most in enumerate(wanted)]
+    sample = rows.take(np.sort(np.concatenate(drawn)))
     gains = rows.class_weights[sample.y] / sample.class_weights[sample.y]
     sample = replace(sample, X=sample.X.astype(np.float64), weight=sample.weight * gains)
     return sample.take(rng.permutation(len(sample)))
@@ -131,4 +139,5 @@ def _rows_for_each(prototypes: int) -> int:
 def _nearest_row(book: Codebook, sample: Rows, k: int) -> Array:
     """Of the prototype's own class, for one that serves none."""
     of_class = np.flatnonzero(sample.y == book.labels[k])
-    return of_class[book.space.distance.pairwise(sample.X[of_class], book.W)[:, k].argmin(), None]
+    distances = book.space.distance.pairwise(sample.X[of_class], book.W)[:, k]
+    return of_class[[distances.argmin()]]

@@ -103,14 +103,17 @@ class Tethered:
 
     def __call__(self, x: Array) -> tuple[float, Array]:
         tilts, weights, of_classes = self.parts(x)
-        distance, focus = self.learning.applied(weights, self.distance), self.learning.focus
-        means, offsets = self.tether.means(tilts), self._offsets(of_classes)
+        distance = self.learning.applied(weights, self.distance)
+        means = self.tether.means(tilts)
+        offsets = self._offsets(of_classes)
         W = distance.domain.project(means)
         total, *sums = pulled_sums(self.rows, distance, W, self.labels, self.rule, offsets)
-        cost, slope = float(total) / self.rows.total_weight, 1.0
-        if focus:
-            cost, slope = focus.rooted(cost)
-        by_prototype, by_weight, by_offset = (s * (slope / self.rows.total_weight) for s in sums)
+        cost = float(total) / self.rows.total_weight
+        slope = 1.0
+        if self.learning.focus:
+            cost, slope = Focus.rooted(cost)
+        factor = slope / self.rows.total_weight
+        by_prototype, by_weight, by_offset = (part * factor for part in sums)
 
         by_means = distance.domain.chain_projection(means, by_prototype)
         price, by_tilts = self.tether.chain(tilts, means, by_means)
