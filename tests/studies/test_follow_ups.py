@@ -6,6 +6,7 @@ import pytest
 
 import protolearn as pl
 from protolearn import report
+from protolearn.report.targets.registry import parts_of
 from protolearn.studies import Source, fit_study
 from protolearn.studies.fit.plan import Plan
 from protolearn.studies.fit_options import FitOptions
@@ -49,7 +50,8 @@ def test_the_first_line_has_the_doubt_the_score_without_and_the_option():
     study = fit_study(frame, "quit", repeats=1)
     line = report.page_of(study).answer[0]
     assert '"wave" may be a leak' in line and '--duration "wave"' in line
-    assert study.leak.without.briefly() in line and study.leak.without.auc.value < 0.6
+    assert parts_of(study.held.target).briefly(study.leak.without) in line
+    assert study.leak.without.auc.value < 0.6
     named = planned({"months": TIMES, "died": HAPPENED * 1}, task="classes")
     assert named.roles.suspect_times == ["months"]
 
@@ -105,7 +107,8 @@ def test_under_cens_the_end_of_the_study_decides(event):
     plan = planned({"time": TIMES, "cens": np.where(HAPPENED, event, 1 - event)})
     assert plan.roles.target.event == str(event)
     last = TIMES.max() == TIMES
-    assert f"{(last & ~HAPPENED).sum()} of the {last.sum()} rows" in plan.roles.target.why
+    evidence = {decision.role: decision.evidence for decision in plan.roles.decisions}
+    assert f"{(last & ~HAPPENED).sum()} of the {last.sum()} rows" in evidence["event"]
 
 
 def test_under_cens_a_message_asks_where_drop_outs_are_early_and_events_late():

@@ -11,7 +11,7 @@ from protolearn.studies.data.known_labels import KnownLabel
 from protolearn.targets.class_scores import ClassScores
 from protolearn.targets.quantity import NumberScores
 from protolearn.targets.scores import Score
-from protolearn.targets.target import Truth
+from protolearn.targets.truth import Truth
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])

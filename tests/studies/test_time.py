@@ -36,7 +36,7 @@ def test_unrelated_drifting_columns_claim_no_skill(has_date):
         )
     study = fit_study(frame, "y")
     assert study.summary()["time"] == ("date" if has_date else "row order")
-    assert not study.held.verdict("").has_skill and study.summary()["same_period"]["r2"] > 0.7
+    assert not study.held.has_skill and study.summary()["same_period"]["r2"] > 0.7
     assert fit_study(frame, "y", time=False, repeats=1).summary()["time"] is None
 
 

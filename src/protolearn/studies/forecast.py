@@ -14,8 +14,8 @@ from ..forecast.forecaster import Forecaster
 from ..forecast.method import Forecasts
 from ..forecast.panel import Panel
 from ..runtime.errors import InputError
-from ..runtime.wording import counted_as
 from ..targets.scores import Score
+from ..wording.remarks import on_forecast
 from .csv_output import csv_text
 from .data.source import Data, Source
 from .study import Study
@@ -140,15 +140,5 @@ def forecast_study(
         random_state=seed,
     )
     model.fit(table)
-    seasons = " and ".join(map(str, model.seasons_))
-    said = (
-        f"Looked for a season of {seasons} steps"
-        if seasons
-        else "Took the series to have no season"
-    )
-    remarks = [
-        *model.remarks_,
-        f"{said}, and forecast {counted_as(model.horizon_, 'step')}.",
-        *table.notes,
-    ]
+    remarks = [*model.remarks_, on_forecast(model.seasons_, model.horizon_), *table.notes]
     return ForecastStudy(name=source.name, model=model, panel=model.panel(table), remarks=remarks)

@@ -27,7 +27,7 @@ Results = dict[str, Array | pl.Series]
 
 def answer_columns(model: BaseEstimator, X: Features, answers: Answers, target: Target) -> Results:
     """The answers, with the prototype that serves each row after the prediction."""
-    found = list(target.columns(answers).items())
+    found = list(target.modeller.columns(answers).items())
     if offers(model, HasPrototypes):
         at = 1 + (answers.probabilities is not None)
         found.insert(at, ("prototype", model.nearest_prototype(X)))

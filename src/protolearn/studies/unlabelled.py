@@ -10,6 +10,7 @@ import polars as pl
 from sklearn.base import BaseEstimator
 
 from ..cluster.groups.search import Findings
+from ..cluster.groups.verdict import NONE, SEPARATE
 from ..cluster.hierarchy import Hierarchy
 from ..columns.coded import Coded
 from ..columns.load.target_column import named_like_labels
@@ -28,7 +29,8 @@ from ..insight.profiles import Profiles
 from ..io.pictures import TEXTURE, Canvas
 from ..names import SCALES
 from ..runtime.errors import InputError
-from . import remarks
+from ..wording import remarks
+from ..wording.groups import NO_VALLEY, on_valley
 from .csv_output import csv_text
 from .data.dataset import Dataset
 from .data.items import is_matrix, of_matrix
@@ -37,7 +39,6 @@ from .data.samples import Comparison, Samples
 from .data.source import Data, Source
 from .data.streaming import check_streams, coded_blocks, on_disk
 from .estimators import noting
-from .group_evidence import evidence
 from .result_columns import Results, group_columns, label_columns, with_names
 from .roles.subjects import named_subjects
 from .study import Study
@@ -282,13 +283,9 @@ def prepared(
     if data.is_sample:
         data.remarks.append(remarks.on_drawn_sample(len(data.table), data.total))
     if idle:
-        data.remarks.append(
-            f"The pictures are compared by their {'pixels' if idle[0] in TEXTURE else 'texture'}."
-        )
+        data.remarks.append(remarks.on_pictures(by_pixels=idle[0] in TEXTURE))
     if sample:
-        data.remarks.insert(
-            0, f'Rows with the same "{sample}" are one sample; --no-group undoes that.'
-        )
+        data.remarks.insert(0, remarks.on_samples(sample))
     if names:
         data.remarks.insert(0, remarks.on_known_labels(names, bool(given)))
     return Prepared(
@@ -350,3 +347,11 @@ def fit_and_assign(estimator: BaseEstimator, data: Dataset, order: Array) -> Ass
         of_rows = pl.DataFrame({"sample": pl.concat(samples), "unit": everyone}).drop_nulls()
         tally = of_rows.group_by("sample", "unit", maintain_order=True).len()
     return Assignment(assigned, np.bincount(everyone, minlength=count), tally)
+
+
+def evidence(findings: Findings) -> str:
+    """Why the verdict is what it is."""
+    verdict = findings.verdict
+    if verdict is None or verdict.name == NONE:
+        return NO_VALLEY
+    return on_valley(verdict.depth, verdict.p_value, are_separate=verdict.name == SEPARATE)

@@ -1,1 +1,1 @@
-"""Each kind of target: its loss, link, folds, scores, baseline and wording."""
+"""Each kind of target: how it is read, what a model of it is asked, its loss and its scores."""

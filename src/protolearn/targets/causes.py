@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +14,6 @@ from ..fitting.decisions import class_index
 from ..io.column_names import words_of_name
 from ..runtime.errors import InputError
 from ..runtime.wording import listed
-
-AS_ASKED = "as asked"
 
 _NO_EVENT = re.compile(
     r"0|0:.*|(still )?(alive|living)( with(out)? .*)?"
@@ -33,7 +32,30 @@ _MARKS_ABSENCE = re.compile(r"\b(cnsr|censored|alive|living|active|survived|free
 _EITHER_WAY = re.compile(r"\bcens(or|oring)?\b")  # authors use such a name in both senses
 
 _FEWEST_AT_THE_END = 10  # rows with the very longest time, which show that a study ended then
-_NEARLY_ALL = 0.9
+_NEARLY_ALL = 0.9  # leaves room for a few slips in the table
+_BY_CHANCE = 1e-3  # a heap at the end that is likelier than this shows nothing
+
+
+class EventSign(Enum):
+    """What shows that a value is the event."""
+
+    ASKED = auto()
+    COLUMN_NAME = auto()
+    HIGHER_CODE = auto()
+    OTHER_HEAPS_AT_THE_END = auto()
+    SHORTER_TIMES = auto()
+    OWN_NAME = auto()
+    COMMONEST_CAUSE = auto()
+    ONLY_CAUSE = auto()
+
+
+class EventEvidence(NamedTuple):
+    """A sign, with the numbers behind it where the rows gave it."""
+
+    sign: EventSign
+    last_rows: int = 0  # with the longest time
+    last_censored: int = 0  # of those
+    shorter: float = 0.0  # the share of the pairs in which the event's time is the shorter
 
 
 class Causes(NamedTuple):
@@ -42,46 +64,55 @@ class Causes(NamedTuple):
     censored: tuple[str, ...]
     competing: tuple[str, ...]
     event: str
-    why: str
+    why: EventEvidence
 
 
 class Outlasting(NamedTuple):
     """Which of two codes the times show to be the censoring: 0 for the lower, 1 for the higher."""
 
     code: int
-    why: str
+    why: EventEvidence
 
 
 def share_shorter(times: Array, is_among: Array) -> float:
     """How often the time of one of some rows is shorter than that of one of the others."""
-    count, others = int(is_among.sum()), int((~is_among).sum())
-    longer = ranks_of(times)[is_among].sum() - count * (count + 1) / 2
-    return float(1 - longer / (count * others)) if count and others else 0.5
+    count = int(is_among.sum())
+    others = len(is_among) - count
+    if not (count and others):
+        return 0.5
+    longer = ranks_of(times)[is_among].sum() - count * (count + 1) / 2  # Mann and Whitney's U
+    return float(1 - longer / (count * others))
 
 
 def outlasting(is_higher: Array, times: Array) -> Outlasting | None:
     """A censoring shows where it heaps at the study's end, or hardly ever comes before an event.
     Times that are only somewhat longer show nothing, as drop-outs may be early and events late."""
-    is_higher, times = is_higher[~np.isnan(times)], times[~np.isnan(times)]
+    is_known = ~np.isnan(times)
+    is_higher = is_higher[is_known]
+    times = times[is_known]
+    if min(is_higher.sum(), (~is_higher).sum()) < _FEWEST_AT_THE_END:
+        return None
     is_last = times == times.max(initial=0)
-    for index, has_code in enumerate((~is_higher, is_higher)):
-        if min(has_code.sum(), (~has_code).sum()) < _FEWEST_AT_THE_END:
-            return None
+    last_rows = int(is_last.sum())
+    for code, has_code in enumerate((~is_higher, is_higher)):
         ended = int((has_code & is_last).sum())
+        is_heap = ended >= max(_FEWEST_AT_THE_END, _NEARLY_ALL * last_rows)
         # Chance must not give as many of this code, among the rows that end last.
-        is_rare = ended >= _FEWEST_AT_THE_END and has_code[~is_last].mean() ** ended < 1e-3
-        if is_rare and ended >= _NEARLY_ALL * is_last.sum():
-            why = f"{ended:,} of the {is_last.sum():,} rows with the longest time have the other"
-            return Outlasting(index, f"as {why} value")
-        if (shorter := share_shorter(times, ~has_code)) >= _NEARLY_ALL:
-            return Outlasting(index, f"as its time is the shorter in {shorter:.0%} of the pairs")
+        if is_heap and has_code[~is_last].mean() ** ended < _BY_CHANCE:
+            sign = EventSign.OTHER_HEAPS_AT_THE_END
+            return Outlasting(code, EventEvidence(sign, last_rows=last_rows, last_censored=ended))
+        shorter = share_shorter(times, ~has_code)
+        if shorter >= _NEARLY_ALL:
+            return Outlasting(code, EventEvidence(EventSign.SHORTER_TIMES, shorter=shorter))
     return None
 
 
 def censored_code(name: str) -> int | None:
     """Whether the lower of two codes, 0, or the higher, 1, is the censoring under this name."""
     words = words_of_name(name)
-    return None if _EITHER_WAY.search(words) else int(bool(_MARKS_ABSENCE.search(words)))
+    if _EITHER_WAY.search(words):
+        return None
+    return 1 if _MARKS_ABSENCE.search(words) else 0
 
 
 def _as_two_codes(values: Sequence[str]) -> list[str]:
@@ -110,7 +141,8 @@ def censored_by_words(name: str, values: Sequence[str]) -> list[str]:
     if plain or not untold:
         return spared
     # Some word stands for the rows that were well at the end. Of two, it is not the event's.
-    return untold if len(values) == 2 and len(untold) == 1 and not spared else []
+    is_clear = len(values) == 2 and len(untold) == 1 and not spared
+    return untold if is_clear else []
 
 
 def _says_what_happened(value: str) -> bool:
@@ -120,19 +152,20 @@ def _says_what_happened(value: str) -> bool:
 
 
 def _of_two_codes(name: str, codes: list[str], labels: Array, times: Array) -> Causes:
-    by_name, by_rows = censored_code(name), outlasting(labels == codes[1], times)
+    by_name = censored_code(name)
+    by_rows = outlasting(labels == codes[1], times)
     words = words_of_name(name)
-    is_plain = _DEATH.search(words) or _MISHAP.search(words)
-    if by_name is not None and (is_plain or by_rows is None or by_rows.code == by_name):
+    names_the_event = bool(_DEATH.search(words) or _MISHAP.search(words))
+    rows_agree = by_rows is None or by_rows.code == by_name
+    if by_name is not None and (names_the_event or rows_agree):
         index = by_name
-        why = (
-            "as the column's name says" if by_name or is_plain else "as the higher code usually is"
-        )
+        name_tells = names_the_event or by_name == 1
+        why = EventEvidence(EventSign.COLUMN_NAME if name_tells else EventSign.HIGHER_CODE)
     elif by_name is None and by_rows:
         index, why = by_rows
     else:
         raise _which_event(name, codes)
-    return Causes((codes[index],), (), codes[1 - index], why)
+    return Causes(censored=(codes[index],), competing=(), event=codes[1 - index], why=why)
 
 
 def _which_event(name: str, values: Sequence[str], more: str = "") -> InputError:
@@ -141,16 +174,16 @@ def _which_event(name: str, values: Sequence[str], more: str = "") -> InputError
     )
 
 
-def _of_interest(name: str, happened: list[str], labels: Array) -> tuple[str, str]:
+def _of_interest(name: str, happened: list[str], labels: Array) -> tuple[str, EventSign]:
     """Of several causes. A death rules a relapse out, and is seldom what such a table is about."""
     shares = {value: float((labels == value).mean()) for value in happened}
     named = [value for value in happened if not _OTHER.search(words_of_name(value))]
     if mishaps := [value for value in named if _MISHAP.search(words_of_name(value))]:
-        return max(mishaps, key=shares.__getitem__), "by its name"
+        return max(mishaps, key=shares.__getitem__), EventSign.OWN_NAME
     commonest = max(named or happened, key=shares.__getitem__)
     is_clear = _DEATH.search(words_of_name(commonest)) or shares[commonest] > 0.5
     if is_clear and not commonest.isdecimal():
-        return commonest, "as the commonest that names a cause"
+        return commonest, EventSign.COMMONEST_CAUSE
     more = " The others then compete with it, unless --censored names them."
     raise _which_event(name, happened, more)
 
@@ -160,6 +193,19 @@ def unknown_censoring(name: str, values: Sequence[str]) -> str:
         f'Which of {listed(values, 12)} in "{name}" means that the follow-up ended without an '
         "event?"
     )
+
+
+def _censorings(name: str, values: list[str], event: str | None, given: list[str]) -> list[str]:
+    """Those that were `given` as such, and any that their words show. The `event` is none."""
+    if given:
+        spared = [value for value in values if value in given or is_a_censoring(value)]
+        if len(spared) == len(values):  # the words would leave no event
+            spared = given
+    elif event and len(values) == 2:
+        spared = values
+    else:
+        spared = censored_by_words(name, values)
+    return [value for value in spared if value != event]
 
 
 def causes_in(
@@ -175,15 +221,9 @@ def causes_in(
         raise InputError(f'"{event}" cannot be both the event and a censoring.')
     if not (event or given) and (codes := _as_two_codes(values)):
         return _of_two_codes(name, codes, labels, times)
-    if given:
-        spared = [value for value in values if value in given or is_a_censoring(value)]
-        spared = spared if len(spared) < len(values) else given
-    elif event and len(values) == 2:
-        spared = values
-    else:
-        spared = censored_by_words(name, values)
-    spared = [value for value in spared if value != event]
-    if not (happened := [value for value in values if value not in spared]):
+    spared = _censorings(name, values, event, given)
+    happened = [value for value in values if value not in spared]
+    if not happened:
         raise InputError(f'No row has an event in "{name}", so there is nothing to learn.')
     if len(values) == 2 and not spared:
         raise _which_event(name, values)
@@ -193,9 +233,11 @@ def causes_in(
             "with --positive; the others then compete with it. Or pass --task classes."
         )
     if event:
-        why = AS_ASKED
+        sign = EventSign.ASKED
     elif len(happened) == 1:
-        event, why = happened[0], "as the only value that is no censoring"
+        event = happened[0]
+        sign = EventSign.ONLY_CAUSE
     else:
-        event, why = _of_interest(name, happened, labels)
-    return Causes(tuple(spared), tuple(value for value in happened if value != event), event, why)
+        event, sign = _of_interest(name, happened, labels)
+    competing = tuple(value for value in happened if value != event)
+    return Causes(tuple(spared), competing, event, EventEvidence(sign))

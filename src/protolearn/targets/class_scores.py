@@ -75,18 +75,7 @@ class ClassScores(Scores):
     """The last four are for two classes, and None where no row bears on them."""
 
     main_field: ClassVar = "accuracy"
-    meanings: ClassVar = {
-        "accuracy": ("accuracy", "rows that are right"),
-        "balanced_accuracy": ("balanced accuracy", "the same, if each class counted alike"),
-        "weighted_kappa": ("weighted kappa", "agreement, where far misses count more; 0 is chance"),
-        "auc": ("AUC", "how well rows are ranked; 0.5 is chance"),
-        "sensitivity": ("sensitivity", "“{}” rows that are found"),
-        "specificity": ("specificity", "other rows that are cleared"),
-        "positive_predictive_value": ("positive predictive value", "right, when it says “{}”"),
-        "negative_predictive_value": ("negative predictive value", "right, when it does not"),
-        "log_loss": ("log loss", "the error of the probabilities; lower is better"),
-        "brier": ("Brier score", "their squared error; lower is better"),
-    }
+    performance_fields: ClassVar = {"accuracy": "accuracy", "AUC": "auc"}
 
     accuracy: Score
     balanced_accuracy: Score  # the mean over the classes of the share that is right
@@ -151,6 +140,3 @@ class ClassScores(Scores):
             if_not,
             top_tenth=top_tenth,
         )
-
-    def briefly(self) -> str:
-        return f"accuracy {self.accuracy}, balanced {self.balanced_accuracy.alone}"

@@ -10,76 +10,46 @@ from sklearn.base import BaseEstimator
 
 from ..columns.cells.column import Column
 from ..columns.cells.spelling import positions
-from ..columns.coded import Coded
 from ..columns.kinds.category import Category
 from ..columns.load.target_column import check_classes
-from ..columns.remarks import resting_on
 from ..columns.table import Table
 from ..engine import Array
 from ..fitting.contracts import Probabilities, Sets, offers
 from ..fitting.decisions import at_prevalence, positive_index
 from ..fitting.table_model import Features
 from ..io.options import MOST_CLASSES
+from ..names import MODELS
 from ..runtime.errors import InputError
 from ..runtime.wording import counted_as, listed
 from .answers import Answers
 from .class_scores import ClassScores, ranking
+from .modeller import DECIMALS, Modeller, latest_of
 from .risks import Risks
-from .scores import Performance, Score, Scores
-from .target import DECIMALS, Target, Truth, Verdict, latest_of
+from .scorer import Scorer
+from .scores import Performance, Scores
+from .target import Target
+from .truth import Truth, TruthReader
 
-_ASSOCIATED = 20  # classes
-_BALANCED = "Balanced accuracy, where each class counts the same"
-_OTHERS = "(other classes)"
+_MOST_SINGLED_OUT = 20  # classes that each get a column, or a line; a wider table helps nobody
+_OTHERS = "(other classes)"  # the one class of all new labels, where those may not be named
+
+
+def _commonest(y: Array) -> Array:
+    return np.argsort(-np.bincount(y), kind="stable")[:_MOST_SINGLED_OUT]
 
 
 @dataclass(frozen=True)
-class Classes(Target):
+class ClassReader(TruthReader):
     """Its values are the indices of the classes."""
 
-    task: ClassVar = "classes"
-    shown_as: ClassVar = task
-    default_model: ClassVar = "autolvq"
+    prevalence: tuple[int, float] | None
 
-    # The share of one class, by its index, where the model will be used.
-    prevalence: tuple[int, float] | None = field(default=None, kw_only=True)
-
-    @classmethod
-    def of(
-        cls, column: Column, order: Sequence[str] | None = None, is_asked: bool = False
-    ) -> "Classes":
-        """An `order` that `is_asked` for must name no class that does not occur."""
-        labels = column.labels.drop_nulls()
-        classes = labels.unique().sort().to_list()
-        check_classes(column.name, classes, len(labels))
-        if order:
-            classes = _in_order(classes, [str(label).strip() for label in order], is_asked)
-        kind = OrderedClasses if order and len(classes) > 2 else Classes
-        return kind(Category(column.name, tuple(classes)))
-
-    @property
-    def classes(self) -> Array:
-        return np.array(self.feature.levels, str)
-
-    @property
-    def description(self) -> str:
-        return counted_as(len(self.classes), "class", "classes")
-
-    def within(self, table: Table, is_anonymous: bool = False) -> Self:
-        """With any classes that only this table has; as one, if they may be too rare to name."""
-        column, known = table[self.name], self.feature.levels
-        new = sorted(set(column.labels.drop_nulls().unique()) & set(column.codes(known)[1]))
-        if len(new) > min(max(len(known), len(table) / 2), MOST_CLASSES):
-            raise InputError(f'Column "{self.name}" does not hold the classes {listed(known)}.')
-        feature = Category(self.name, (*known, *([_OTHERS] if is_anonymous else new)))
-        widened = Classes(feature, weight=self.weight, prevalence=self.prevalence)
-        return widened if new else self  # type: ignore[return-value]
-
-    def _read(self, table: Table) -> Truth:
-        truth, levels = super()._read(table), self.feature.levels
+    def unweighted(self, table: Table) -> Truth:
+        truth = super().unweighted(table)
+        levels = self.feature.levels
         if levels[-1] != _OTHERS:
             return truth
-        is_other = np.isnan(truth.y) & table[self.name].labels.is_not_null().to_numpy()
+        is_other = np.isnan(truth.y) & self.cells(table).is_not_null().to_numpy()
         return truth._replace(y=np.where(is_other, len(levels) - 1, truth.y))
 
     def known(self, table: Table) -> tuple[Array, Truth]:
@@ -91,176 +61,193 @@ class Classes(Target):
         weights = at_prevalence(truth.weight, truth.y == positive, share)
         return rows, truth._replace(weights=weights / weights.mean())
 
-    def anonymous(self, table: Table, units: Array | None) -> Self:
-        feature = self.feature.anonymous(self._read(table).y, units)[0]
-        if not feature.levels:
-            raise InputError(f'--anonymous needs two classes of "{self.name}" with five rows each.')
-        return replace(self, feature=feature)
+    def cells(self, table: Table) -> pl.Series:
+        return table[self.feature.name].labels
 
     def public(self, truth: Truth, units: Array | None) -> Truth:
         return truth
 
     def outcome_groups(self, truth: Truth) -> dict[str, Array]:
-        classes = self.classes.tolist()
-        return {
-            label: truth.y == c for c, label in enumerate(classes) if len(classes) <= _ASSOCIATED
-        }
+        if len(self.feature.levels) > _MOST_SINGLED_OUT:
+            return {}
+        return {label: truth.y == index for index, label in enumerate(self.feature.levels)}
 
     def events(self, truth: Truth) -> int:
-        return int(np.unique(truth.y, return_counts=True)[1].min())
+        _, counts = np.unique(truth.y, return_counts=True)
+        return int(counts.min())
 
-    def cells(self, table: Table) -> pl.Series:
-        return table[self.name].labels
+
+@dataclass(frozen=True)
+class ClassModeller(Modeller):
+    classes: tuple[str, ...]
+    is_ordered: bool
+
+    def association(self, truth: Truth) -> Array:
+        return (truth.y[:, None] == _commonest(truth.y)).astype(float)
 
     def fit_arguments(self, truth: Truth) -> dict[str, object]:
         """Both types are small, and an Enum has an order."""
-        names = list(self.feature.levels)
+        names = list(self.classes)
         dtype = pl.Enum(names) if self.is_ordered else pl.Categorical()
         return {"y": pl.Series(names, dtype=dtype).gather(truth.y)}
 
-    def association(self, truth: Truth) -> Array:
-        commonest = np.argsort(-np.bincount(truth.y), kind="stable")[:_ASSOCIATED]
-        return (truth.y[:, None] == commonest).astype(float)
+    def _indices_of(self, labels: Array) -> Array:
+        return np.array(positions([str(label) for label in labels], list(self.classes)))
 
     def answers(
         self, model: BaseEstimator, X: Features, spans: Array | None, coverage: float | None
     ) -> Answers:
         """A model may know only some of the classes."""
-        classes = self.classes.tolist()
-        class_index = np.array(positions([str(label) for label in model.classes_], classes))
-        labels, index = np.unique(model.predict(X), return_inverse=True)
-        predicted = np.array(positions([str(label) for label in labels], classes))[index]
+        known = self._indices_of(model.classes_)
+        labels, label_of_row = np.unique(model.predict(X), return_inverse=True)
+        predicted = self._indices_of(labels)[label_of_row]
         if not offers(model, Probabilities):
             return Answers(predicted)
-        probabilities, sets = np.zeros((len(predicted), len(classes))), None
-        probabilities[:, class_index] = model.predict_proba(X)
+        probabilities = np.zeros((len(predicted), len(self.classes)))
+        probabilities[:, known] = model.predict_proba(X)
+        sets = None
         if coverage and offers(model, Sets) and model.has_held_out:
-            sets = np.zeros(probabilities.shape, bool)  # as `predict` gives them
-            sets[:, class_index] = model.predict_set(X, coverage)
+            sets = np.zeros(probabilities.shape, bool)
+            sets[:, known] = model.predict_set(X, coverage)
         return Answers(predicted, probabilities, sets)
 
     def constant(self, value: float, rows: int) -> Answers:
-        probabilities = np.tile(np.arange(len(self.classes)) == value, (rows, 1)).astype(float)
-        return Answers(np.full(rows, value), probabilities, probabilities > 0)
+        sets = np.tile(np.arange(len(self.classes)) == value, (rows, 1))
+        return Answers(np.full(rows, value), sets.astype(float), sets)
 
     def last_level(self, earlier: Truth, later: Truth) -> Array:
-        return np.full(len(later.y), np.bincount(earlier.y[-latest_of(len(earlier.y)) :]).argmax())
+        latest = earlier.y[-latest_of(len(earlier.y)) :]
+        return np.full(len(later.y), np.bincount(latest).argmax())
+
+    def columns(self, answers: Answers) -> dict[str, Array]:
+        classes = np.array(self.classes, str)
+        columns = {"prediction": classes[answers.predicted]}
+        if answers.probabilities is not None:
+            probabilities = answers.probabilities.round(DECIMALS)
+            columns["confidence"] = probabilities[np.arange(len(probabilities)), answers.predicted]
+            for label, of_class in zip(classes, probabilities.T):
+                columns[f"probability_{label}"] = of_class
+        if answers.sets is not None:
+            sets, set_of_row = np.unique(answers.sets, axis=0, return_inverse=True)
+            written = np.array([" | ".join(classes[members]) for members in sets])
+            columns["set"] = written[set_of_row]
+        return columns
+
+
+@dataclass(frozen=True)
+class ClassScorer(Scorer):
+    classes: tuple[str, ...]
+    is_ordered: bool
 
     def scores(self, truth: Truth, answers: Answers, groups: Array, positive: int | None) -> Scores:
-        found = ClassScores.of(
+        scores = ClassScores.of(
             truth.y,
             answers.predicted,
             answers.probabilities,
             groups,
-            positive,
-            self.is_ordered,
-            truth.weights,
+            positive=positive,
+            is_ordered=self.is_ordered,
+            weight=truth.weights,
         )
         if answers.level is None:
-            return found
-        return replace(found, last_class_rate=truth.mean(answers.level == truth.y))
+            return scores
+        return replace(scores, last_class_rate=truth.mean(answers.level == truth.y))
 
     def performance(self, truth: Truth, answers: Answers) -> Performance:
-        y, probabilities = truth.y, answers.probabilities
-        if probabilities is not None and len(self.classes) == 2 and np.ptp(y):
-            return ranking(y, probabilities, truth.weight)
-        right = answers.predicted == y
-        value, weight = truth.mean(right), truth.weight
-        return Performance("accuracy", value, weight * (right - value) / weight.sum())
+        weight = truth.weight
+        if answers.probabilities is not None and len(self.classes) == 2 and np.ptp(truth.y):
+            return ranking(truth.y, answers.probabilities, weight)
+        right = answers.predicted == truth.y
+        accuracy = truth.mean(right)
+        return Performance("accuracy", accuracy, weight * (right - accuracy) / weight.sum())
+
+    def has_skill(self, scores: Scores, truth: Truth) -> bool:
+        """Where rows come in time, it must also beat naming the last known class."""
+        assert isinstance(scores, ClassScores)
+        last = scores.last_class_rate
+        if last is not None and not (last <= scores.majority_rate or scores.accuracy.low > last):
+            return False
+        present = len(np.unique(truth.y))
+        ranks_well = scores.auc is not None and scores.auc.low > 0.5
+        return present == 1 or scores.balanced_accuracy.low > 1 / present or ranks_well
 
     def risks(self, truth: Truth, answers: Answers, positive: int | None) -> dict[str, Risks]:
-        if (probabilities := answers.probabilities) is None:
+        if answers.probabilities is None:
             return {}
-        commonest = np.argsort(-np.bincount(truth.y), kind="stable")[:_ASSOCIATED]
-        return {
-            f'"{self.classes[c]}"': Risks(truth.y == c, probabilities[:, c], truth.weight)
-            for c in (np.sort(commonest) if positive is None else [positive])
-            if 0 < (truth.y == c).mean() < 1
-        }
+        indices = np.sort(_commonest(truth.y)).tolist() if positive is None else [positive]
+        risks = {}
+        for index in indices:
+            happened = truth.y == index
+            if happened.any() and not happened.all():
+                probability = answers.probabilities[:, index]
+                risks[f'"{self.classes[index]}"'] = Risks(happened, probability, truth.weight)
+        return risks
 
-    def verdict(self, scores: Scores, truth: Truth, positive: int | None, where: str) -> Verdict:
-        assert isinstance(scores, ClassScores)
-        chance = 1 / len(np.unique(truth.y))
-        said = [
-            f"Accuracy on {where}: {scores.accuracy}. Always naming the majority class gives "
-            f"{scores.majority_rate:.1%}.",
-        ]
-        if positive is not None and scores.sensitivity:
-            said.append(self._on_finding(scores, scores.sensitivity, truth, positive))
-            said += self._on_ranking(scores, truth, positive)
-        else:
-            said.append(f"{_BALANCED}: {scores.balanced_accuracy}. Guessing gives {chance:.1%}.")
-        ranks = scores.auc is not None and scores.auc.low > 0.5
-        has_skill = chance == 1 or scores.balanced_accuracy.low > chance or ranks
-        if (last := scores.last_class_rate) is not None:
-            said[0] += f" Naming the last known class gives {last:.1%}."
-            has_skill &= last <= scores.majority_rate or scores.accuracy.low > last
-        return Verdict(said, has_skill)
 
-    def _on_finding(self, scores: ClassScores, found: Score, truth: Truth, positive: int) -> str:
-        y, label = truth.y, self.classes[positive]
-        sought = int((y == positive).sum())
-        alarms = (
-            round((1 - scores.specificity.value) * (len(y) - sought)) if scores.specificity else 0
-        )
-        said = (
-            f"It finds {round(found.value * sought):,} of {counted_as(sought, 'row')} with "
-            f'"{label}" (sensitivity {found.alone}), with '
-            f"{counted_as(alarms, 'false alarm')}."
-        )
-        if any(np.ptp(truth.weight[y == c]) for c in np.unique(y)):  # shares give no counts
-            cleared = scores.specificity.alone if scores.specificity else "all"
-            said = (
-                f'Under the weights, it finds {found.alone} of the rows with "{label}" '
-                f"(sensitivity), and clears {cleared} of the others."
-            )
-        said += f" {_BALANCED}: {scores.balanced_accuracy.alone}."
-        right = round(found.value * sought)
-        return resting_on(said, right, sought - right, alarms, len(y) - sought - alarms)
+@dataclass(frozen=True)
+class Classes(Target):
+    """The levels of its feature are the classes."""
 
-    def _on_ranking(self, scores: ClassScores, truth: Truth, positive: int) -> list[str]:
-        if scores.top_tenth is None or scores.auc is None:
-            return []
-        is_positive = truth.y == positive
-        at_best = min(0.1 / truth.mean(is_positive), 1)
-        said = (
-            f"The top tenth of its ranking holds {scores.top_tenth:.0%} of the rows with "
-            f'"{self.classes[positive]}": chance gives 10%, and a perfect ranking {at_best:.0%}. '
-            f"On a scale from 0.5 to 1, the ranking scores {scores.auc.alone} (AUC)."
-        )
-        sought = int(is_positive.sum())
-        found = round(scores.top_tenth * sought)
-        return [resting_on(said, found, sought - found, round(len(truth.y) / 10) - found)]
+    task: ClassVar = "classes"
+    models: ClassVar = MODELS[task]
+    default_model: ClassVar = "autolvq"
 
-    def outcome(self, truth: Truth) -> str:
-        counts = np.bincount(truth.y, truth.weights)
-        order = np.argsort(-counts, kind="stable")[: min(3, np.count_nonzero(counts))]
-        shares = ", ".join(f"{counts[c] / counts.sum():.0%} {self.classes[c]}" for c in order)
-        return f"They turned out {shares}."
+    # The index of one class, and its share where the model will be used.
+    prevalence: tuple[int, float] | None = field(default=None, kw_only=True)
 
-    def held_out_text(self, truth: Truth, answers: Answers) -> str:
-        return (
-            f"Held out, {truth.mean(answers.predicted == truth.y):.0%} of them were answered "
-            "rightly."
-        )
+    @classmethod
+    def of(
+        cls, column: Column, order: Sequence[str] | None = None, is_asked: bool = False
+    ) -> "Classes":
+        """An `order` that `is_asked` for must name no class that does not occur."""
+        labels = column.labels.drop_nulls()
+        classes = labels.unique().sort().to_list()
+        check_classes(column.name, classes, len(labels))
+        if order:
+            order = [str(label).strip() for label in order]
+            classes = _in_order(classes, order, all_must_occur=is_asked)
+        kind = OrderedClasses if order and len(classes) > 2 else Classes
+        return kind(Category(column.name, tuple(classes)))
 
-    def answer_text(self, model: BaseEstimator, case: Coded) -> str:
-        answers = self.answers(model, case, None, None)
-        label, probabilities = answers.predicted[0], answers.probabilities
-        sure = "" if probabilities is None else f", at {probabilities[0, label]:.1%}"
-        return f"{self.classes[label]}{sure}"
+    @property
+    def reader(self) -> TruthReader:
+        return ClassReader(self.feature, self.span, self.weight, self.prevalence)
 
-    def columns(self, answers: Answers) -> dict[str, Array]:
-        classes, found = self.classes, {"prediction": self.classes[answers.predicted]}
-        if (probabilities := answers.probabilities) is not None:
-            confidence = probabilities[np.arange(len(probabilities)), answers.predicted]
-            found["confidence"] = confidence.round(DECIMALS)
-            names = (f"probability_{label}" for label in classes)
-            found |= dict(zip(names, probabilities.round(DECIMALS).T))
-        if answers.sets is not None:
-            kinds, index = np.unique(answers.sets, axis=0, return_inverse=True)
-            found["set"] = np.array([" | ".join(classes[kind]) for kind in kinds])[index]
-        return found
+    @property
+    def modeller(self) -> Modeller:
+        return ClassModeller(self.feature.levels, self.is_ordered)
+
+    @property
+    def scorer(self) -> Scorer:
+        return ClassScorer(self.feature.levels, self.is_ordered)
+
+    @property
+    def classes(self) -> Array:
+        return np.array(self.feature.levels, str)
+
+    @property
+    def description(self) -> str:
+        return counted_as(len(self.classes), "class", "classes")
+
+    def within(self, table: Table, is_anonymous: bool = False) -> "Classes":
+        """With any classes that only this table has; as one, if they may be too rare to name."""
+        column = table[self.name]
+        known = self.feature.levels
+        _, unknown = column.codes(known)
+        new = sorted(set(column.labels.drop_nulls().unique()) & set(unknown))
+        if not new:
+            return self
+        if len(new) > min(max(len(known), len(table) / 2), MOST_CLASSES):
+            raise InputError(f'Column "{self.name}" does not hold the classes {listed(known)}.')
+        added = [_OTHERS] if is_anonymous else new
+        feature = Category(self.name, (*known, *added))
+        return Classes(feature, weight=self.weight, prevalence=self.prevalence)
+
+    def anonymous(self, table: Table, units: Array | None) -> Self:
+        feature, _ = self.feature.anonymous(self.reader.unweighted(table).y, units)
+        if not feature.levels:
+            raise InputError(f'--anonymous needs two classes of "{self.name}" with five rows each.')
+        return replace(self, feature=feature)
 
     def summary(self) -> dict[str, object]:
         return super().summary() | {"classes": self.classes.tolist()}
@@ -278,15 +265,15 @@ class OrderedClasses(Classes):
 
 
 def _in_order(classes: list[str], order: list[str], all_must_occur: bool) -> list[str]:
-    found = positions(order, classes)
-    if all_must_occur and -1 in found:
-        raise InputError(
-            f'--order names "{order[found.index(-1)]}", but the classes are {listed(classes, 20)}.'
-        )
-    found = [index for index in found if index >= 0]
-    if sorted(found) != list(range(len(classes))):
+    """Two classes have no order to speak of, and stay sorted."""
+    indices = positions(order, classes)
+    if all_must_occur and -1 in indices:
+        absent = order[indices.index(-1)]
+        raise InputError(f'--order names "{absent}", but the classes are {listed(classes, 20)}.')
+    indices = [index for index in indices if index >= 0]
+    if sorted(indices) != list(range(len(classes))):
         raise InputError(f"--order must name each class once: {listed(classes, 20)}.")
-    return [classes[index] for index in found] if len(classes) > 2 else classes
+    return [classes[index] for index in indices] if len(classes) > 2 else classes
 
 
 def positive_of(target: Target, y: Array, named: object) -> int | None:

@@ -6,6 +6,8 @@ a follow-up time would give the target away, so a column that only behaves like 
 
 import re
 from collections.abc import Sequence
+from enum import Enum, auto
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -39,30 +41,45 @@ _START = re.compile(r"start|\b(entry|enter\w*|enrol\w*|diagnos\w*|baseline|rando
 _END = re.compile(r"stop|\b(end|exit|left|last|death|event|follow ?up)\b")
 _CLOCK = re.compile(rf"\b(t|age|at|of|study|{_SPAN})\b")
 
-_MOST_COLUMNS = 200
-_COMPARED = 5000  # rows
+_MOST_COLUMNS = 200  # from each end of a wide table, where its times stand
+_COMPARED = 5000  # rows are enough for a rank correlation; more only cost time
 _MOST_CAUSES = 5  # a status of more values is in doubt
-_MOST_VALUES = 30
-_NEAR_ZERO = 0.25  # the shortest time is at most this share of the longest
+_MOST_VALUES = 30  # a column of more is no status at all
+_NEAR_ZERO = 0.25  # of the longest time; some follow-ups end sooner, while an age starts higher
 _FEW_TIMES = 12  # distinct values may be visits, unless the event cuts them short
-# How often an event's time is shorter than that of a row without one.
-_LONGER, _SHORTER, _CLEARLY_SHORTER, _MUCH_SHORTER = 0.35, 0.58, 0.66, 0.75
+
+# How often an event's time must be shorter than that of a row without one. The less the names say,
+# the higher is the bar.
+_LONGER = 0.35
+_SHORTER = 0.58
+_CLEARLY_SHORTER = 0.66
+_MUCH_SHORTER = 0.75
 _AS_TELLING = 0.05  # by which that may differ between two columns that tell about as much
+
 _EARLY = 0.08  # of the events come in the first tenth of the time, unless the hazard rises steeply
-_SKEWED = 0.1  # deviations between the median and the mean
+_SKEWED = 0.1  # deviations by which the mean passes the median, where events thin out with time
 _STRAY = 0.1  # of the rows without an event may have dropped out early
 _AT_THE_END = 0.2  # of the rows without an event, where a study ends on one day for all
-_FEWEST_CENSORED = 0.15  # of the rows
+_FEWEST_CENSORED = 0.15  # of the rows; a rarer value may have the longest times by chance
 _HEAPED = 3  # times as many of them as of the events must end on that day
 _RESTATES = 0.99  # the rank correlation with the follow-up time of the same in another unit
-_GOES_WITH = 0.5
+_GOES_WITH = 0.5  # that of the time to another event, which the same follow-up cuts short
+
+
+class FollowUpSign(Enum):
+    """What shows that a column is the follow-up time."""
+
+    ASKED = auto()
+    START_AND_END = auto()
+    NAME = auto()
+    BEHAVIOUR = auto()
 
 
 class FollowUp(NamedTuple):
     """A follow-up time, and the evidence for it. If it `is_doubtful`, it stays a feature."""
 
     span: Span
-    why: str
+    why: FollowUpSign
     is_doubtful: bool = False
 
 
@@ -98,14 +115,25 @@ def _start_and_end(table: Table, kinds: dict[str, str]) -> FollowUp | None:
     """Two dates, or two numbers, of which the second never comes before the first."""
     starts = [name for name in kinds if _START.search(words_of_name(name))]
     ends = [name for name in kinds if _END.search(words_of_name(name)) and name not in starts]
-    for start, end in ((start, end) for start in starts for end in ends):
-        are_dates = kinds[start] == kinds[end] == Date.kind
-        are_times = kinds[start] == kinds[end] == Number.kind
-        are_times = are_times and _is_on_a_clock(start, _START) and _is_on_a_clock(end, _END)
-        if are_dates or (are_times and not (_cells(table, end) < _cells(table, start)).any()):
-            why = f'as each row is followed from "{start}" to "{end}"'
-            return FollowUp(Span.of(table, end, start), why)
+    for start, end in product(starts, ends):
+        if kinds[start] == kinds[end] == Number.kind:
+            are_times = _is_on_a_clock(start, _START) and _is_on_a_clock(end, _END)
+            is_span = are_times and not (_cells(table, end) < _cells(table, start)).any()
+        else:
+            is_span = kinds[start] == kinds[end] == Date.kind
+        if is_span:
+            return FollowUp(Span.of(table, end, start), FollowUpSign.START_AND_END)
     return None
+
+
+def _outlasting_labels(times: Array, labels: Array, is_status: bool) -> list[int]:
+    """The common label with the longest times; or if it `is_status`, all with long times."""
+    counts = np.bincount(labels)
+    mean_ranks = np.bincount(labels, ranks_of(times)) / counts.clip(1)
+    if is_status:
+        return np.flatnonzero(mean_ranks > (len(times) + 1) / 2).tolist()
+    is_common = counts >= min(_FEWEST_CENSORED * len(labels), counts.max())
+    return [int(np.where(is_common, mean_ranks, 0).argmax())]
 
 
 class _Behaviour(NamedTuple):
@@ -114,32 +142,30 @@ class _Behaviour(NamedTuple):
     shorter: float  # how often an event's time is shorter than that of a row without one
     starts_near_zero: bool
     has_many_values: bool
-    has_one_end: bool  # whether the rows without an event heap at the longest time
-    thins_out: bool  # whether events come from the very start, and then ever fewer of them
-    ends_late: bool  # whether events come from the start, and the other rows end only late
+    has_one_end: bool = False  # whether the rows without an event heap at the longest time
+    thins_out: bool = False  # whether events come from the very start, and then ever fewer
+    ends_late: bool = False  # whether events come from the start, and the others end only late
 
     @classmethod
     def of(
         cls, times: Array, labels: Array, censored: Sequence[int], is_status: bool
     ) -> "_Behaviour | None":
-        """`labels` number the target's values. Unless some are known to be `censored`, the common
-        one with the longest times is taken to be; or if it `is_status`, all with long times."""
+        """`labels` number the target's values. Unless some are known to be `censored`, those
+        with the longest times are taken to be."""
         is_known = np.isfinite(times) & (labels >= 0)
-        times, labels = times[is_known], labels[is_known]
-        if len(distinct := np.unique(times)) < 3:
+        times = times[is_known]
+        labels = labels[is_known]
+        distinct = np.unique(times)
+        if len(distinct) < 3:
             return None
         if not censored:
-            counts = np.bincount(labels)
-            ranks = np.bincount(labels, ranks_of(times)) / counts.clip(1)
-            is_common = counts >= min(_FEWEST_CENSORED * len(labels), counts.max())
-            longest = [int((ranks * is_common).argmax())]
-            censored = (
-                np.flatnonzero(ranks > (len(times) + 1) / 2).tolist() if is_status else longest
-            )
-        is_event, first, last = ~np.isin(labels, censored), distinct[0], distinct[-1]
+            censored = _outlasting_labels(times, labels, is_status)
+        is_event = ~np.isin(labels, censored)
+        first, last = distinct[0], distinct[-1]
         starts_near_zero = first <= max(_NEAR_ZERO * last, np.diff(distinct).min())
+        has_many_values = len(distinct) > _FEW_TIMES
         if is_event.all() or not is_event.any():
-            return cls(0.5, starts_near_zero, len(distinct) > _FEW_TIMES, False, False, False)
+            return cls(0.5, starts_near_zero, has_many_values)
         events = times[is_event]
         at_the_end = (times[~is_event] == last).mean()
         is_spread = (events == first).mean() < _AT_THE_END  # many an amount heaps at 0
@@ -147,12 +173,12 @@ class _Behaviour(NamedTuple):
         is_early = (events <= max(first, last / 10)).mean() > _EARLY
         is_skewed = events.mean() - np.median(events) > _SKEWED * events.std()
         return cls(
-            share_shorter(times, is_event),
-            starts_near_zero,
-            len(distinct) > _FEW_TIMES,
-            at_the_end > max(_AT_THE_END, _HEAPED * (events == last).mean()),
-            first < last / _FEW_TIMES and is_spread and is_skewed,
-            is_early and are_late,
+            shorter=share_shorter(times, is_event),
+            starts_near_zero=starts_near_zero,
+            has_many_values=has_many_values,
+            has_one_end=at_the_end > max(_AT_THE_END, _HEAPED * (events == last).mean()),
+            thins_out=first < last / _FEW_TIMES and is_spread and is_skewed,
+            ends_late=is_early and are_late,
         )
 
     def bears_out(self, name: str) -> bool:
@@ -176,47 +202,74 @@ class _Behaviour(NamedTuple):
         return (self.has_one_end or self.ends_late) and self.shorter > _MUCH_SHORTER
 
 
+class _Suspect(NamedTuple):
+    """A column that may be the follow-up time. The greatest is the likeliest."""
+
+    is_borne_out: bool
+    is_named: bool
+    shorter: float
+
+
+def _looked_at(free: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys([*free[:_MOST_COLUMNS], *free[-_MOST_COLUMNS:]]))
+
+
+def _suspects(
+    table: Table, names: Sequence[str], event: Column, is_event: bool, is_clear: bool
+) -> dict[str, _Suspect]:
+    """Among columns of numbers. The target `is_event` by some sign, and `is_clear` beyond doubt."""
+    values = event.labels.drop_nulls().unique().sort().to_list()
+    labels = event.labels.rank("dense").cast(int).fill_null(0).to_numpy() - 1
+    censored = []
+    if is_event:
+        censored = [values.index(value) for value in censored_by_words(event.name, values)]
+    suspects = {}
+    most_shorter = 0.0  # of the plain measurements
+    for name in names:
+        times = _cells(table, name)
+        is_named = is_named_like_a_follow_up(name)
+        # Beside an event, a time below 0 is a slip, for which a message will come.
+        if not (is_named and is_event) and (times < 0).any():
+            continue
+        behaviour = _Behaviour.of(times, labels, censored, is_status=is_event)
+        if behaviour is None:
+            continue
+        is_borne_out = is_named and is_clear and behaviour.bears_out(name)
+        if is_borne_out or behaviour.is_suspect(name, is_beside_an_event=is_event):
+            suspects[name] = _Suspect(is_borne_out, is_named, behaviour.shorter)
+        else:
+            most_shorter = max(most_shorter, behaviour.shorter)
+    # Where no name speaks of events or times, a column that tells no more than a plain measurement
+    # does is one too.
+    return {
+        name: suspect
+        for name, suspect in suspects.items()
+        if is_event or _is_timely(name) or suspect.shorter > most_shorter + _AS_TELLING
+    }
+
+
 def follow_up_in(
     table: Table, event: Column, free: Sequence[str], is_asked: bool = False
 ) -> FollowUp | None:
     """The follow-up time that goes with the column `event`, among the `free` columns. If it
     `is_asked`, the user has said that there is one."""
-    values = event.labels.drop_nulls().unique().sort().to_list()
+    values = event.labels.drop_nulls().unique()
     if not 0 < len(values) <= _MOST_VALUES:
         return None
-    is_event = is_asked or is_named_like_an_event(event)
-    is_event = is_event or (len(values) > 2 and any(map(is_a_censoring, values)))
+    names_a_censoring = len(values) > 2 and any(map(is_a_censoring, values))
+    is_event = is_asked or is_named_like_an_event(event) or names_a_censoring
     is_clear = is_asked or (is_event and len(values) <= _MOST_CAUSES)
-    names = dict.fromkeys([*free[:_MOST_COLUMNS], *free[-_MOST_COLUMNS:]])
-    kinds = {name: table.kinds[name].name for name in names}
-    if is_event and (found := _start_and_end(table, kinds)):
-        return found._replace(is_doubtful=not is_clear)
-    labels = event.labels.rank("dense").cast(int).fill_null(0).to_numpy() - 1
-    censored = [values.index(value) for value in censored_by_words(event.name, values) if is_event]
-    suspects, most_shorter = {}, 0.0
-    for name in (name for name in names if kinds[name] in (Number.kind, Duration.kind)):
-        times, is_named = _cells(table, name), is_named_like_a_follow_up(name)
-        # Beside an event, a time below 0 is a slip, for which a message will come.
-        is_time = (is_named and is_event) or not (times < 0).any()
-        if is_time and (behaviour := _Behaviour.of(times, labels, censored, is_event)):
-            is_borne_out = is_named and is_clear and behaviour.bears_out(name)
-            if is_borne_out or behaviour.is_suspect(name, is_event):
-                suspects[name] = is_borne_out, is_named, behaviour.shorter
-            else:
-                most_shorter = max(most_shorter, behaviour.shorter)
-    # Where no name speaks of events or times, a column that tells no more than a plain measurement
-    # does is one too.
-    suspects = {
-        name: signs
-        for name, signs in suspects.items()
-        if is_event or _is_timely(name) or signs[-1] > most_shorter + _AS_TELLING
-    }
+    kinds = {name: table.kinds[name].name for name in _looked_at(free)}
+    if is_event and (between := _start_and_end(table, kinds)):
+        return between._replace(is_doubtful=not is_clear)
+    numbers = [name for name, kind in kinds.items() if kind in (Number.kind, Duration.kind)]
+    suspects = _suspects(table, numbers, event, is_event=is_event, is_clear=is_clear)
     if not suspects:
         return None
     name = max(suspects, key=suspects.__getitem__)
-    is_borne_out, is_named, _ = suspects[name]
-    why = "as its name says so, and it starts near 0" if is_named else "as it behaves like one"
-    return FollowUp(Span.of(table, name), why, not (is_borne_out or is_asked))
+    likeliest = suspects[name]
+    why = FollowUpSign.NAME if likeliest.is_named else FollowUpSign.BEHAVIOUR
+    return FollowUp(Span.of(table, name), why, is_doubtful=not (likeliest.is_borne_out or is_asked))
 
 
 class OtherTimes(NamedTuple):
@@ -228,18 +281,20 @@ class OtherTimes(NamedTuple):
 
 
 def other_times(table: Table, span: Span, free: Sequence[str]) -> OtherTimes:
-    """Among the `free` columns."""
-    lengths, same, suspects = span.lengths(table), [], []
-    for name in dict.fromkeys([*free[:_MOST_COLUMNS], *free[-_MOST_COLUMNS:]]):
-        if table.kinds[name].name in (Number.kind, Duration.kind):
-            pairs = np.column_stack([_cells(table, name), lengths])
-            pairs = pairs[np.isfinite(pairs).all(axis=1)]
-            pairs = thinned(pairs, _COMPARED)
-            if len(pairs) <= _FEW_TIMES or not np.ptp(pairs, axis=0).all():
-                continue
-            correlation = np.corrcoef(ranks_of(pairs, axis=0).T)[0, 1]
-            if correlation > _RESTATES:
-                same.append(name)
-            elif correlation > _GOES_WITH and _is_timely(name):
-                suspects.append(name)
+    """Those of the `free` columns that go with the follow-up time `span`."""
+    lengths = span.lengths(table)
+    same = []
+    suspects = []
+    for name in _looked_at(free):
+        if table.kinds[name].name not in (Number.kind, Duration.kind):
+            continue
+        pairs = np.column_stack([_cells(table, name), lengths])
+        pairs = thinned(pairs[np.isfinite(pairs).all(axis=1)], _COMPARED)
+        if len(pairs) <= _FEW_TIMES or not np.ptp(pairs, axis=0).all():
+            continue
+        correlation = np.corrcoef(ranks_of(pairs, axis=0).T)[0, 1]
+        if correlation > _RESTATES:
+            same.append(name)
+        elif correlation > _GOES_WITH and _is_timely(name):
+            suspects.append(name)
     return OtherTimes(tuple(same), tuple(suspects))

@@ -9,15 +9,15 @@ import numpy as np
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..engine.loops.losses import PINBALL, Loss
-from ..runtime.wording import short
 from .answers import Answers
 from .links import Link
 from .objective import NumberObjective, Quoted
-from .quantity import Quantity
+from .quantity import NumberScorer, Quantity
+from .scorer import Scorer
 from .scores import Performance, Score, Scores
-from .target import Truth, Verdict
+from .truth import Truth
 
-_ROUNDED = 0.03  # deviations, over which Newton's method rounds the loss's corner
+_ROUNDED = 0.03  # deviations; Newton's method needs the loss's corner rounded over this width
 
 
 def pinball(y: Array, predicted: Array | float, level: float) -> Array:
@@ -73,31 +73,53 @@ class Pinball(NumberObjective):
 
     def settled(self, outputs: Array, rows: Rows) -> Link:
         """Training rows lie closer to the answers than new ones, so held-out rows know better."""
-        return self.link if rows.times is None else super().settled(outputs, rows)
+        if rows.times is None:
+            return self.link
+        return super().settled(outputs, rows)
 
     def losses(self, answers: Array, rows: Rows) -> Array:
         return pinball(rows.y, answers, self.level)
 
     def quoted(self, loss: float, answers: Array, rows: Rows) -> Quoted:
-        return Quoted(loss, 1.0)
+        return Quoted(loss, slope=1.0)
 
 
 @dataclass(frozen=True)
 class QuantileScores(Scores):
     main_field: ClassVar = "pinball"
-    meanings: ClassVar = {
-        "pinball": ("pinball loss", "the error, as a quantile has it; lower is better"),
-        "pinball_explained": ("loss explained", "0 is guessing one value for all rows"),
-        "share_below": ("share at or below", "rows that stay within the answer"),
-    }
+    performance_fields: ClassVar = {"loss explained": "pinball_explained"}
 
     pinball: Score
     pinball_explained: Score
     share_below: Score
     pinball_of_one_value: float
 
-    def briefly(self) -> str:
-        return f"error (pinball loss) {self.pinball}, with {self.share_below.alone} at or below"
+
+@dataclass(frozen=True)
+class QuantileScorer(NumberScorer):
+    level: float
+
+    def _losses(self, truth: Truth, answers: Answers) -> tuple[Array, Array]:
+        """Each row's under its answer, and under one guess for all rows."""
+        guess = _quantile(truth.y, truth.weight, self.level)
+        return pinball(truth.y, answers.predicted, self.level), pinball(truth.y, guess, self.level)
+
+    def scores(self, truth: Truth, answers: Answers, groups: Array, positive: int | None) -> Scores:
+        losses, guessed = self._losses(truth, answers)
+        return QuantileScores(
+            pinball=Score.of_loss(losses, groups, "amount", truth.weights),
+            pinball_explained=Score.of_skill(truth.weight * losses, truth.weight * guessed, groups),
+            share_below=Score.of_share(truth.y <= answers.predicted, truth.weight, groups),
+            pinball_of_one_value=truth.mean(guessed),
+        )
+
+    def performance(self, truth: Truth, answers: Answers) -> Performance:
+        losses, guessed = self._losses(truth, answers)
+        return Performance.of_skill("loss explained", truth.weight * losses, truth.weight * guessed)
+
+    def has_skill(self, scores: Scores, truth: Truth) -> bool:
+        assert isinstance(scores, QuantileScores)
+        return scores.pinball_explained.low > 0
 
 
 @dataclass(frozen=True)
@@ -109,43 +131,16 @@ class Quantile(Quantity):
     level: float = 0.5
 
     @property
+    def scorer(self) -> Scorer:
+        return QuantileScorer(self.name, self.level)
+
+    @property
     def description(self) -> str:
         return f"the {self.level:g} quantile of a number"
 
     @property
-    def answer_name(self) -> str:
-        return f"{self.level:g} quantile of {self.name}"
-
-    @property
     def settings(self) -> dict[str, object]:
         return {"counts": False, "quantile": self.level}
-
-    def _losses(self, truth: Truth, answers: Answers) -> tuple[Array, Array]:
-        guess = _quantile(truth.y, truth.weight, self.level)
-        return pinball(truth.y, answers.predicted, self.level), pinball(truth.y, guess, self.level)
-
-    def scores(self, truth: Truth, answers: Answers, groups: Array, positive: int | None) -> Scores:
-        losses, guessed = self._losses(truth, answers)
-        return QuantileScores(
-            Score.of_loss(losses, groups, "amount", truth.weights),
-            Score.of_skill(truth.weight * losses, truth.weight * guessed, groups),
-            Score.of_share(truth.y <= answers.predicted, truth.weight, groups),
-            truth.mean(guessed),
-        )
-
-    def performance(self, truth: Truth, answers: Answers) -> Performance:
-        return Performance.of_skill(
-            "loss explained", *(truth.weight * self._losses(truth, answers))
-        )
-
-    def verdict(self, scores: Scores, truth: Truth, positive: int | None, where: str) -> Verdict:
-        assert isinstance(scores, QuantileScores)
-        said = [
-            f"Error of the {self.level:.0%} quantile (pinball loss) on {where}: {scores.pinball}. "
-            f"Guessing one value for all rows gives {short(scores.pinball_of_one_value)}.",
-            f"At or below the answer are {scores.share_below}, where {self.level:.0%} should be.",
-        ]
-        return Verdict(said, scores.pinball_explained.low > 0)
 
     def summary(self) -> dict[str, object]:
         return super().summary() | {"quantile": self.level}

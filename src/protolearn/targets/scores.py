@@ -143,9 +143,8 @@ class Performance(NamedTuple):
 class Scores:
     """All scores of one kind of target."""
 
-    # For each score that is shown: its name, and what it means. {} is the positive class.
-    meanings: ClassVar[dict[str, tuple[str, str]]]
     main_field: ClassVar[str]
+    performance_fields: ClassVar[dict[str, str]]  # the field that a `Performance` of this name is
 
     @property
     def main(self) -> Score:
@@ -153,14 +152,11 @@ class Scores:
 
     @property
     def named(self) -> dict[str, Score]:
-        return {key: score for key in self.meanings if (score := getattr(self, key))}
-
-    def briefly(self) -> str:
-        raise NotImplementedError
+        """Those that have an interval, by their fields."""
+        return {name: score for name, score in vars(self).items() if isinstance(score, Score)}
 
     def widened(self, factor: float) -> Self:
-        scores = {name: score for name, score in vars(self).items() if isinstance(score, Score)}
-        return replace(self, **{name: score.widened(factor) for name, score in scores.items()})
+        return replace(self, **{name: score.widened(factor) for name, score in self.named.items()})
 
     def summary(self) -> dict[str, object]:
         """Plain numbers for JSON; each score with its `_interval`."""

@@ -160,7 +160,7 @@ def target_in(table: Table, column: Column, asked: TargetOptions, follow_up: Spa
             else Classes.of(column)
         )
     number = Quantity.of(table, column)
-    y = number.known(table)[1].y
+    y = number.reader.known(table)[1].y
     is_named = _COUNTED.search(words_of_name(column.name)) and y.min() >= 0 and not (y % 1).any()
     return Count(number.feature) if is_named or look_like_counts(y) else number
 

@@ -24,6 +24,7 @@ from ...runtime.forks import with_helpers
 from ...runtime.progress import track
 
 SMALL, TALL, WIDE = (3.2, 2.6), (4.6, 3.8), (8, 3)  # inches
+SQUARE = 4.6, 4.2  # inches, for a matrix with its colour bar
 
 _MOST_HELPERS = 5  # forking one takes about as long as drawing a third of a figure
 

@@ -17,7 +17,8 @@ from ...studies import FitStudy
 from ...studies.fit.hand_answers import Points, nearest_answers
 from ...studies.fit.served import Served
 from ..html.page import Section
-from ..html.tables import Grid, TableView, number, table
+from ..html.tables import Grid, TableView, table
+from ..targets.registry import parts_of
 
 _TITLE = "Work an answer out by hand"
 _MOST_LINES = 600
@@ -90,10 +91,8 @@ def _points(study: FitStudy, points: Points) -> Section:
             of_class[line.value] = line.points
     if len(target.classes) == 2:
         text += f" {_decision(study, totals)}"
-    typical, largest = (
-        number(x) if target.shown_as == "number" else f"{100 * x:.2g} percentage points"
-        for x in (points.typical, points.largest)
-    )
+    typical = parts_of(target).difference(points.typical)
+    largest = parts_of(target).difference(points.largest)
     text += (
         f" {_rules(study)} Rounding moves an answer by {typical} in the median, and by at most "
         f"{largest}. The table is points.csv, which you can edit and use in place of model.npz."
@@ -107,6 +106,19 @@ def _points(study: FitStudy, points: Points) -> Section:
         grids = list(_grids({"total points": totals}))
         parts.append(TableView("From the total to the answer.", grids))
     return Section(_TITLE, text, parts)
+
+
+def _answers(model: DefaultModel) -> list[str]:
+    """For the rows of each prototype."""
+    answers = nearest_answers(model)
+    if answers.probabilities is None:
+        return [f"{value:.6g}" for value in answers.predicted]
+    classes = model.numbered_classes_
+    said = []
+    for named, chances in zip(answers.predicted, answers.probabilities):
+        likeliest = (f"{classes[c]} {chances[c]:.1%}" for c in np.argsort(-chances))
+        said.append(f"{classes[named]} ({', '.join(likeliest)})")
+    return said
 
 
 def _nearest(study: FitStudy, model: DefaultModel) -> Section:
@@ -133,7 +145,7 @@ def _nearest(study: FitStudy, model: DefaultModel) -> Section:
     parts = [
         TableView("The position of each value.", list(_grids(places))),
         table("The prototypes' positions.", ["column", *names], rows),
-        table("Their answers.", ["prototype", "answer"], list(zip(cases, nearest_answers(model)))),
+        table("Their answers.", ["prototype", "answer"], list(zip(cases, _answers(model)))),
     ]
     return Section(_TITLE, text, parts)
 

@@ -18,7 +18,9 @@ from ...studies.fit.variants import Purpose, size_of
 from ..html.figures import Picture
 from ..html.page import Card, Cards, Element, Section
 from ..html.tables import some_of
-from . import as_pictures, scoring
+from ..targets.registry import parts_of
+from ..targets.target_parts import TargetParts
+from . import as_pictures
 from .group_traits import AT_A_GLANCE, Member, lineup, side_by_side
 
 _EXAMPLES = 2
@@ -35,6 +37,13 @@ _ROLES = {
 class TypicalCases:
     served: Served
     cases: list[Case]
+
+    @cached_property
+    def _parts(self) -> TargetParts:
+        return parts_of(self.served.study.roles.target)
+
+    def name_of(self, case: Case) -> str:
+        return self._parts.case_name(self.served, case)
 
     def _tint(self, case: Case) -> int:
         has_classes = len(self.served.study.roles.target.classes)
@@ -67,16 +76,17 @@ class TypicalCases:
             self.served.study.held,
             counted_as(len(case.truth.y), "row"),
         )
-        first = case.name, colour(self._tint(case)), list(map(self._in_words, case.traits))
+        first = self.name_of(case), colour(self._tint(case)), list(map(self._in_words, case.traits))
         if case.k is None:
             said = f"No prototype of this class serves many rows. This is the mean of its {rows}."
             return Card(*first, said)
-        size = f"It stands for {rows} ({case.share:.0%}). {held.target.outcome(case.truth)}"
-        details = f"For this case, the model answers {served.answer_text(case.k)}."
+        size = f"It stands for {rows} ({case.share:.0%}). {self._parts.outcome(case.truth)}"
+        answer = self._parts.answer(served.answers_for(np.array([case.k])))
+        details = f"For this case, the model answers {answer}."
         if tethered_offsets(served.model) is not None and not served.answers_own_class(case.k):
             details += " Where classes overlap, a typical case of one can get another's answer."
         if served.fewest == 1 and (own := served.held_members == case.k).any():
-            details += f" {held.target.held_out_text(held.truth.take(own), held.answers.take(own))}"
+            details += f" {self._parts.on_held_out(held.truth.take(own), held.answers.take(own))}"
         nearest = served.rows[served.nearest_of(case.rows, case.k)[:_EXAMPLES]]
         examples = list(map(served.study.data.row_name, nearest))
         size = "Its counts are hidden." if case.is_hidden else size
@@ -107,7 +117,7 @@ class TypicalCases:
         served, shown, data = self.served, self._first, self.served.study.data
         selection, parts = self._selection(shown), list[Element]()
         vectors = np.array([case.vector for case in shown])
-        titles = [case.name.replace("prototype ", "") for case in shown]
+        titles = [self.name_of(case).replace("prototype ", "") for case in shown]
         if data.canvas:
             nearest = [served.rows[served.nearest_of(case.rows, case.k)[0]] for case in shown]
             overall = served.profiles.overall
@@ -122,7 +132,7 @@ class TypicalCases:
             parts.append(Picture(caption, draw, (10, 3.4), selection=selection))
         members = [
             Member(
-                case.name,
+                self.name_of(case),
                 colour(self._tint(case)),
                 HIDDEN if case.is_hidden else f"{len(case.truth.y):,}",
                 case.rows,
@@ -147,9 +157,10 @@ class TypicalCases:
                 f" {counted_as(marks, 'finer case')}, or landmarks, refine the answer, and carry "
                 f"{served.landmark_share:.0%} of its variation."
             )
-        for size, few in served.study.scores_of(Purpose.SMALL).items():
-            text += f" A model of at most {size} has {few.briefly()}."
-        figures = scoring.PARTS[served.study.roles.target.shown_as].of_cases(served, self._first)
+        unit = "prototypes a class" if len(served.study.roles.target.classes) else "prototypes"
+        for size, scores in served.study.scores_of(Purpose.SMALL).items():
+            text += f" A model of at most {size} {unit} has {self._parts.briefly(scores)}."
+        figures = self._parts.of_cases(served, self._first)
         parts = [Cards(self.cards, self._selection(self.cases)), *figures]
         return Section("The typical cases", text, parts, True)
 
@@ -185,7 +196,7 @@ class TypicalCases:
             f"In your units{selection and f'; {selection}'}.",
             served.X.columns,
             served.weights,
-            ["mean of all rows", *(case.name for case in self.cases)],
+            ["mean of all rows", *(self.name_of(case) for case in self.cases)],
             [overall, *(case.vector for case in self.cases)],
         )
         return Section("The prototypes in full", text, [grid])

@@ -12,12 +12,13 @@ from ...insight.standings import Standing
 from ...plot.effect_curves import classes_moved, drawn_effect
 from ...plot.style import colour
 from ...runtime.wording import listed, rounded
-from ...studies.fit.served import Served
+from ...studies.fit.served import Served, Stretch
 from ...studies.fit.variants import Purpose
 from ...targets.scores import Scores
 from ..html.figures import SMALL, Picture
 from ..html.page import Element, Section
 from ..html.tables import Mark, TableView, some_of, table
+from ..targets.registry import parts_of
 from . import as_pictures, scoring
 
 _DRIVERS = 3  # on the first screen
@@ -34,6 +35,17 @@ def _outputs(served: Served, effect: Effect) -> Array:
     return classes_moved(effect, served.model, served.study.held.positive)
 
 
+def _answer_name(served: Served) -> str:
+    return parts_of(served.study.roles.target).answer_name
+
+
+def _lean(served: Served, stretch: Stretch) -> str:
+    if stretch.label is not None:
+        return f'"{stretch.label}"'
+    side = "higher" if stretch.is_higher else "lower"
+    return f"a {side} {_answer_name(served)}"
+
+
 def _direction(served: Served, effect: Effect) -> str:
     """In a sentence."""
     classes, answers = classes_of(served.model), effect.answers
@@ -46,7 +58,7 @@ def _direction(served: Served, effect: Effect) -> str:
         return f'A higher {name} speaks for "{high}", and a lower one for "{low}".'
     output = max(_outputs(served, effect), key=lambda c: np.ptp(answers[:, c]))
     course, written = answers[:, output], "{:.0%}".format if classes else rounded
-    target = served.study.roles.target.answer_name
+    target = _answer_name(served)
     answer = f'The chance of "{classes[output]}"' if classes else f"The predicted {target}"
     if is_steady:
         first, last = (f"{written(course[at])} at {_value(effect, at)}" for at in (0, -1))
@@ -77,10 +89,9 @@ def drivers(served: Served) -> list[str]:
             line += f" It is closely tied to {listed(relevance.names[1:], 2)}."
         said[line] = relevance.share.value if relevance else served.weights[column]
     for stretch in served.stretches[:_DRIVERS]:
+        lean = _lean(served, stretch)
         read = f" ({stretch.preparation})" if stretch.preparation else ""
-        line = (
-            f"Where the curve{read} is high at {stretch.name}, the model leans to {stretch.lean}."
-        )
+        line = f"Where the curve{read} is high at {stretch.name}, the model leans to {lean}."
         said[line] = stretch.share
     return sorted(said, key=lambda line: -said[line])[:_DRIVERS]
 
@@ -120,7 +131,9 @@ def _few_columns(served: Served) -> list[Element]:
         for name in dict.fromkeys([*chosen, *final])
     ]
     return [
-        scoring.scores_grid("With fewer columns.", ["columns"], scores, served.fewest),
+        scoring.scores_grid(
+            served.study.held.target, "With fewer columns.", ["columns"], scores, served.fewest
+        ),
         table("How often each column was chosen.", ["column", "folds", "finally"], lines),
     ]
 
@@ -140,7 +153,7 @@ def _of_choices(served: Served, effect: Effect) -> TableView:
             standing = Standing(written(value), place(value), (place(low), place(high)), usual)
             lines[-1].append(Mark(standing, colour(c)))
     name = ": ".join(filter(None, [effect.feature.name, effect.aspect.name]))
-    target = served.study.roles.target.answer_name
+    target = _answer_name(served)
     head = [name, *(f"chance of {classes[c]}" if classes else target for c in outputs)]
     things = "words" if effect.feature.width > 1 else "levels"
     selections = [some_of(len(lines), len(lines) + effect.left_out, things)]
@@ -152,7 +165,7 @@ def _of_choices(served: Served, effect: Effect) -> TableView:
 def _shown(served: Served, effect: Effect) -> Element:
     if not effect.aspect.is_scale:
         return _of_choices(served, effect)
-    target, positive = served.study.roles.target.answer_name, served.study.held.positive
+    target, positive = _answer_name(served), served.study.held.positive
     draw = partial(drawn_effect, effect, served.model, target=target, positive=positive)
     size = (4.3, 2.8) if len(classes_of(served.model)) > 2 else SMALL  # with room for a legend
     return Picture("", draw, size, f"How {effect.feature.name} acts {effect.aspect.name}".strip())

@@ -56,7 +56,9 @@ def _comparison(study: FitStudy) -> list[Section]:
     parts = [table("Paired differences, on the same rows.", head, lines)]
     if study.comparison:
         rows: dict[tuple[str, ...], Scores] = {(k,): own for k, own in study.comparison.items()}
-        parts.append(scoring.scores_grid("All scores.", ["model"], rows, study.fewest))
+        parts.append(
+            scoring.scores_grid(study.held.target, "All scores.", ["model"], rows, study.fewest)
+        )
     if added and added.relevances:
         shares = [[name, f"{share:.0%}"] for name, share in added.relevances.items()]
         caption = "The relevances within what the other columns add."

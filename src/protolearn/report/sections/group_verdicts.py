@@ -8,8 +8,7 @@ from ... import plot
 from ...cluster.groups.verdict import NONE, OVERLAPPING
 from ...cluster.groups.views import LEARNED, SHARES
 from ...runtime.wording import counted_as, listed
-from ...studies.group_evidence import evidence
-from ...studies.unlabelled import Unlabelled
+from ...studies.unlabelled import Unlabelled, evidence
 from ..html.figures import SMALL, Picture
 from ..html.page import Element, Section
 from ..html.tables import table

@@ -87,7 +87,7 @@ def _real_prototypes(study: FitStudy, labelled: Array) -> list[TableView]:
 
 def section(study: FitStudy) -> Section:
     data, model, parts = study.data, study.model.estimator, list[Element]()
-    kernel, (labelled, (y, *_)) = model.anchors_.kernel, study.roles.target.known(data.table)
+    kernel, (labelled, (y, *_)) = model.anchors_.kernel, study.roles.target.reader.known(data.table)
     settings = [
         f"{k} = {v}" for k, v in kernel.get_params().items() if k != "n_jobs" and v is not None
     ]

@@ -1,13 +1,14 @@
 """The first lines of a fit's report: the score, and whatever changes how it is to be read."""
 
+from ...fitting.contracts import Threshold, offers
 from ...runtime.wording import listed
 from ...studies import FitStudy
 from ...studies.fit.second_question import SAME_PERIOD
 from ...studies.roles.questions import Question
 from ...studies.validation.assessment import Assessment
 from ...studies.validation.folds import ROW_ORDER
-from ...targets.causes import AS_ASKED
-from . import for_reviewers
+from ..targets.registry import parts_of
+from . import evaluation, for_reviewers
 
 
 def asked_of(study: FitStudy, question: Question) -> str:
@@ -29,7 +30,7 @@ def asked_of(study: FitStudy, question: Question) -> str:
 
 
 def _answered(study: FitStudy, question: Question, held: Assessment) -> str:
-    said = f"For {asked_of(study, question)}: {held.scores.briefly()}"
+    said = f"For {asked_of(study, question)}: {parts_of(held.target).briefly(held.scores)}"
     return said + ("." if held.has_skill else ", which is not clearly better than guessing.")
 
 
@@ -55,7 +56,7 @@ def _on_no_skill(study: FitStudy) -> list[str]:
         f'Nothing in this table is shown to predict "{name}"{when}. The model is not clearly '
         "better than guessing: do not rely on it, on its effects or on its cases."
     ]
-    if study.roles.why_target != AS_ASKED:
+    if study.options.target is None:
         said.append(f"That target was a guess, {study.roles.why_target}.")
         if study.likelier_targets:
             said.append(f"Likelier: {listed(study.likelier_targets)}; name yours with --target.")
@@ -78,7 +79,7 @@ def _on_leak(study: FitStudy) -> list[str]:
         said.append(f"{listed(others, 10)} {gives} the target away, all alone.")
     if leak.without:
         them = "it" if len(leak.columns) == 1 else "them"
-        said.append(f"Without {them}: {leak.without.briefly()}.")
+        said.append(f"Without {them}: {parts_of(study.held.target).briefly(leak.without)}.")
     if leak.times and not study.roles.target.span:
         said.append(f'For the time to the event, pass --duration "{",".join(leak.times)}".')
     return [*said, "If that is known only after the outcome, leave it out with --ignore."]
@@ -94,12 +95,35 @@ def _where(study: FitStudy) -> str:
     return "rows that the model had not seen"
 
 
-def lines(study: FitStudy) -> list[str]:
+def _on_scores(study: FitStudy) -> list[str]:
     """The first holds all that a reader must know before believing any score."""
-    (score, *details), has_skill = study.held.verdict(_where(study))
+    score, *details = parts_of(study.held.target).verdict(study.held, _where(study))
+    has_skill = study.held.has_skill
     first = [*_on_no_skill(study), *_on_both(study), *_on_leak(study)]
     if not has_skill and study.is_of_use:
         asked = asked_of(study, study.roles.questions.first)
         details.append(f"For {asked}, do not rely on this model, or on its effects.")
     rest = [score, *for_reviewers.first_lines(study, has_skill), *details]
     return [" ".join(first), *rest] if first else rest
+
+
+def _on_threshold(study: FitStudy) -> list[str]:
+    model = study.model.estimator
+    if offers(model, Threshold):
+        return [
+            f'As asked, it says "{model.positive_}" from a probability of {model.threshold_:.1%}, '
+            "which is not where its accuracy is highest."
+        ]
+    sensitivity = study.scores.named.get("sensitivity")
+    if sensitivity and sensitivity.value < 0.5 and study.held.has_skill:
+        return ["To find more, lower the threshold with --sensitivity or --costs."]
+    return []
+
+
+def lines(study: FitStudy) -> list[str]:
+    said = [*_on_scores(study), *_on_threshold(study)]
+    if study.held.truth.weights is not None:
+        said.append("Scores and shares are under the weights, and counts of rows are not.")
+    if study.test:
+        said += evaluation.answer(study.test, "the test table", is_brief=True)
+    return said

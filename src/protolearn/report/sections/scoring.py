@@ -2,20 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Protocol
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
 from ... import plot
-from ...studies.fit.cases import Case
-from ...studies.fit.served import Served
+from ...runtime.wording import counted_as
+from ...studies import FitStudy
 from ...studies.validation.assessment import Assessment
 from ...targets.scores import Score, Scores
+from ...targets.target import Target
 from ..html.figures import Picture
-from ..html.page import Element, Section, Worst
+from ..html.page import Element, Section
 from ..html.tables import TableView, some_of, table
-from ..targets import class_parts, event_parts, number_parts
+from ..targets.class_parts import hidden_classes
+from ..targets.registry import parts_of
 
 _LISTED_ROWS = 8
 _DECISION_CURVES = 4
@@ -24,50 +25,38 @@ _NOT_IN_GRIDS = ("brier", "positive_predictive_value", "negative_predictive_valu
 _BY_CLASS = ("balanced_accuracy", "sensitivity", "specificity", *_NOT_IN_GRIDS[1:])
 
 
-class TargetParts(Protocol):
-    """The figures of one kind of target. None may show fewer rows than `fewest`."""
-
-    def figures(self, held: Assessment, fewest: int) -> list[Element]: ...
-    def worst_rows(self, held: Assessment) -> Worst | None: ...
-    def further(self, held: Assessment, model: BaseEstimator, fewest: int) -> list[Section]: ...
-    def of_cases(self, served: Served, cases: Sequence[Case]) -> list[Element]: ...
-
-
-PARTS: dict[str, TargetParts] = {
-    "classes": class_parts,
-    "number": number_parts,
-    "event": event_parts,
-}
-
-
 def results(held: Assessment, by: Sequence[str], fewest: int) -> list[Element]:
     positive = "" if held.positive is None else held.target.classes[held.positive]
-    is_hidden = held.positive is not None and class_parts.hidden_classes(held, fewest).any()
+    is_hidden = held.positive is not None and hidden_classes(held, fewest).any()
     lines = []
-    for key, score in held.scores.named.items():
-        name, meaning = held.scores.meanings[key]
-        if not (is_hidden and key in _BY_CLASS):
-            lines.append([name, score.alone, score.interval, meaning.format(positive)])
+    named = held.scores.named
+    for key, (name, meaning) in parts_of(held.target).meanings.items():
+        if key in named and not (is_hidden and key in _BY_CLASS):
+            lines.append([name, named[key].alone, named[key].interval, meaning.format(positive)])
     head, selection = ["score", "value", "95% interval", "in plain words"], ""
     if is_hidden:
         selection = some_of(len(lines), len(held.scores.named), "scores, to hide a small count")
     return [
         table("The scores.", head, lines, selections=[selection]),
-        *PARTS[held.target.shown_as].figures(held.public(fewest), fewest),
+        *parts_of(held.target).figures(held.public(fewest), fewest),
         *(subgroups_grid(held, name, fewest) for name in by),
     ]
 
 
 def scores_grid(
-    caption: str, first: Sequence[str], rows: Mapping[tuple[str, ...], Scores], fewest: int
+    target: Target,
+    caption: str,
+    first: Sequence[str],
+    rows: Mapping[tuple[str, ...], Scores],
+    fewest: int,
 ) -> TableView:
     """`rows` has the cells of the `first` columns, and their scores."""
     omitted = _NOT_IN_GRIDS + (_BY_CLASS if fewest > 1 else ())
     names = {
-        key: scores.meanings[key][0]
+        key: name
         for scores in rows.values()
-        for key in scores.named
-        if key not in omitted
+        for key, (name, _) in parts_of(target).meanings.items()
+        if key in scores.named and key not in omitted
     }
     lines = [
         [*cells, *(bracketed(scores.named[key]) if key in scores.named else "" for key in names)]
@@ -85,11 +74,11 @@ def subgroups_grid(held: Assessment, name: str, fewest: int) -> TableView:
         (label, f"{size:,}"): subgroup
         for label, (size, subgroup) in held.subgroups(name, fewest).items()
     }
-    return scores_grid(f'By "{name}".', [name, "rows"], rows, fewest)
+    return scores_grid(held.target, f'By "{name}".', [name, "rows"], rows, fewest)
 
 
 def worst_rows(held: Assessment, identifier: str | None) -> list[Element]:
-    if not (worst := PARTS[held.target.shown_as].worst_rows(held)):
+    if not (worst := parts_of(held.target).worst_rows(held)):
         return []
     names = held.table[identifier].text if identifier and held.table.get(identifier) else None
     lines = []
@@ -129,4 +118,18 @@ def calibration(held: Assessment, fewest: int) -> list[Section]:
 
 def further(held: Assessment, model: BaseEstimator, fewest: int) -> list[Section]:
     """On thresholds, and on how far an answer can be taken at its word."""
-    return PARTS[held.target.shown_as].further(held.public(fewest), model, fewest)
+    return parts_of(held.target).further(held.public(fewest), model, fewest)
+
+
+def of_folds(study: FitStudy) -> Section:
+    """A fit's scores on the rows that were held out."""
+    folds, repeats = counted_as(int(study.folds.max()) + 1, "fold"), len(study.held.repeats)
+    others = "earlier rows" if study.roles.time else "the other folds"
+    text = (
+        f"The rows were split into {folds}. Each was predicted by a model that learned everything, "
+        f"scaling and settings included, from {others} alone."
+    )
+    if repeats > 1:
+        text += f" That was done {repeats} times, with other folds, and the scores are the means."
+    parts = results(study.held, study.options.by, study.fewest)
+    return Section("How well it does", text, parts, is_open=True)

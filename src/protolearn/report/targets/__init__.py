@@ -1,1 +1,1 @@
-"""What a report shows of each kind of target."""
+"""What a report says and shows of each kind of target."""

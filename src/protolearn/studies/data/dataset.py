@@ -17,7 +17,7 @@ from ...engine import Array
 from ...fitting.table_model import Features, features_of
 from ...io.pictures import Canvas
 from ...runtime.errors import InputError
-from .. import remarks
+from ...wording import remarks
 from .sampling import Reading
 from .source import Source
 

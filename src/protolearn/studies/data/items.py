@@ -16,6 +16,7 @@ from ...io.options import Options
 from ...io.reading import Readable
 from ...runtime.errors import InputError
 from ...runtime.wording import listed
+from ...wording.remarks import on_matrix, on_unmatched_items
 from .dataset import Dataset
 from .source import Source
 
@@ -30,7 +31,7 @@ def _dataset(
     source: Source, table: Table, name: str, items: list[str], D: Array, notes: list[str]
 ) -> Dataset:
     schema = Schema(tuple(map(Number, items)), {}, name, (name, *items))
-    said = [f"Took the table as the dissimilarities between {len(items):,} items.", *notes]
+    said = [on_matrix(len(items)), *notes]
     return Dataset(
         source, table, schema, Coded(D, schema.columns), len(table), said, is_matrix=True
     )
@@ -65,8 +66,6 @@ def with_matrix(source: Source, table: Table, matrix: Readable) -> Dataset:
     if len(set(items)) < len(items):
         raise InputError(f'Column "{column.name}" names an item of the matrix twice.')
     if len(items) < len(names):
-        notes.append(
-            f"Left out {len(names) - len(items):,} items of the matrix that the table lacks."
-        )
+        notes.append(on_unmatched_items(len(names) - len(items)))
     order = [place[name] for name in items]
     return _dataset(source, table, column.name, items, D[np.ix_(order, order)], notes)

@@ -40,8 +40,8 @@ class KnownLabel:
                 )
             target = Classes(Category(column.name, tuple(classes)))
         target = target.anonymous(table, None) if is_anonymous else target
-        rows, truth = target.known(table)
-        return cls(target, rows, (target.public(truth, None) if is_anonymous else truth).y)
+        rows, truth = target.reader.known(table)
+        return cls(target, rows, (target.reader.public(truth, None) if is_anonymous else truth).y)
 
     @property
     def has_classes(self) -> bool:

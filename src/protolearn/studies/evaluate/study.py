@@ -25,9 +25,10 @@ from ...targets.answers import Answers
 from ...targets.classes import positive_of
 from ...targets.target import Target
 from ...targets.tasks import target_of
+from ...wording.remarks import on_new_classes, on_overlap, on_prevalence, on_weights
+from ...wording.target_remarks import on_late_times
 from ..data.source import Data, Source
 from ..predict.study import as_table_model, check_alike, encoded
-from ..remarks import on_new_classes, on_overlap
 from ..result_columns import answer_columns, with_names
 from ..study import Study
 from ..validation.assessment import Assessment
@@ -130,7 +131,7 @@ def _matrix(X: Features) -> Array | sparse.csr_array:
 
 def _weights_of_all(target: Target, table: Table, scored: Assessment | None) -> Array:
     """Labelled rows weigh as they do in the scores, which allow for a prevalence."""
-    weight = np.nan_to_num(target.weights_in(table))
+    weight = np.nan_to_num(target.reader.weights_in(table))
     if scored:
         weight[scored.rows] = scored.truth.weight * weight[scored.rows].mean()
     return weight
@@ -192,9 +193,11 @@ class Outside:
         check_alike(model, self.table, self.X, force or not self.column, self.remarks)
         target, scored = self._within(target) if self.column else target, None
         level = model.coverage or USUAL_COVERAGE
-        answers = target.answers(model.estimator, self.X, model.exposures_in(self.table), level)
+        answers = target.modeller.answers(
+            model.estimator, self.X, model.exposures_in(self.table), level
+        )
         if self.column:
-            rows, truth = target.known(self.table)
+            rows, truth = target.reader.known(self.table)
             if not len(rows):
                 raise InputError(
                     f'No row of {self.source.name} has a label in "{self.column.name}".'
@@ -222,26 +225,20 @@ class Outside:
                 for name, rows in (periods if len(periods) > 1 else {}).items()
             },
             dated_by=dated_by,
-            remarks=self.remarks + target.notes() + self._on_weights(model, target),
+            remarks=self.remarks + on_late_times(target) + self._on_weights(model, target),
         )
 
     def _on_weights(self, model: TableModel, target: Target) -> list[str]:
         """The scores are of the population that the model is for, and not simply of these rows."""
         if not self.column:
             return []
-        remarks, estimator = [], model.estimator
-        if target.weight and self.table.get(target.weight):
-            remarks.append(f'The scores are under the weights in "{target.weight}".')
-        elif target.weight:
-            remarks.append(
-                f'The model was fitted under the weights in "{target.weight}". This table has no '
-                "such column, so its scores are without them."
-            )
+        remarks = []
+        if target.weight:
+            is_in_table = self.table.get(target.weight) is not None
+            remarks.append(on_weights(target.weight, is_in_table))
+        estimator = model.estimator
         if offers(estimator, Population) and estimator.prevalence_:
-            remarks.append(
-                f"The scores are for the model's prevalence of {estimator.prevalence_:g} for "
-                f'"{estimator.positive_}", whatever share this table has.'
-            )
+            remarks.append(on_prevalence(estimator.prevalence_, estimator.positive_))
         return remarks
 
     def _whole_rows(self, model: TableModel) -> Array | sparse.csr_array:
@@ -276,15 +273,15 @@ def _recalibrated(study: Evaluation) -> Recalibration:
     def learned(rows: Array | slice) -> BaseEstimator:
         truth = before.truth.take(rows)
         return study.model.estimator.recalibrate(
-            X[rows], sample_weight=truth.weights, **target.fit_arguments(truth)
+            X[rows], sample_weight=truth.weights, **target.modeller.fit_arguments(truth)
         )
 
     folds = assign_folds(
-        target.strata(before.truth), before.groups, _FOLDS, np.random.default_rng(0)
+        target.modeller.strata(before.truth), before.groups, _FOLDS, np.random.default_rng(0)
     )
     held = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
     parts = [
-        target.answers(
+        target.modeller.answers(
             learned(folds != folds[rows[0]]),
             X[rows],
             before.truth.take(rows).spans,
@@ -294,7 +291,7 @@ def _recalibrated(study: Evaluation) -> Recalibration:
     ]
     answers = Answers.joined(parts).take(np.argsort(np.concatenate(held)))
     model = replace(study.model, estimator=learned(slice(None)))
-    of_all = target.answers(
+    of_all = target.modeller.answers(
         model.estimator, study.X, model.exposures_in(before.table), before.coverage
     )
     changed: dict[str, Any] = {
@@ -360,6 +357,6 @@ def evaluate_study(
     )
     if outside.column and not known.span:
         named = positive_label(estimator) if positive is None else positive
-        sought = positive_of(known, known.known(outside.table)[1].y, named)
+        sought = positive_of(known, known.reader.known(outside.table)[1].y, named)
     study = replace(outside.evaluated(model, known, sought, force or recalibrate), repeat=repeat)
     return _recalibrated(study) if recalibrate else study

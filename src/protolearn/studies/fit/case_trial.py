@@ -16,8 +16,6 @@ from ...fitting.lowering import Lowerable
 from ...io.cells import PAST_THE_LIMIT
 from ...program.operations import Program
 from ...runtime.errors import InputError
-from ...targets.events import Event
-from ...targets.target import Target
 from .cases import Case
 from .served import Served
 
@@ -26,9 +24,17 @@ _CELLS = 30_000  # of those rows
 
 
 class Trial(NamedTuple):
-    """The `program`; and as plain data, its columns, its cases and the changes to try."""
+    """The `program`; and as plain data, its columns, its cases and the changes to try.
+
+    Of the columns, the `curves` come last. Each of the `starts` is the cells of a typical case, and
+    each of the `rows` a real row's name and cells.
+    """
 
     program: Program
+    columns: list[dict[str, object]]
+    curves: list[Channels]
+    starts: list[dict[str, object]]
+    rows: list[dict[str, object]]
     form: dict[str, object]
 
 
@@ -45,15 +51,13 @@ def _typed(served: Served, used: list[int], row: Array) -> dict[str, object]:
     return found
 
 
-def _starts(served: Served, cases: Sequence[Case], used: list[int]) -> list[dict[str, object]]:
-    """Cases to start from: the prototypes, and then real rows, whose texts are as they were."""
+def _real_rows(served: Served, used: list[int]) -> list[dict[str, object]]:
+    """Rows to start from, whose texts are as they were."""
     count = (
         min(_ROWS, _CELLS // max(len(used), 1) + 1, len(served.rows)) if served.fewest == 1 else 0
     )
     data, features = served.study.data, served.X.columns.features
-    found: list[dict[str, object]] = [
-        {"name": case.name, "cells": _typed(served, used, case.coded)} for case in cases
-    ]
+    found: list[dict[str, object]] = []
     texts = {
         features[j].name: data.table[features[j].name].categories
         for j in used
@@ -90,19 +94,6 @@ def _moves(moves: Moves, used: list[int]) -> list[dict[str, object]]:
     return found
 
 
-def _curve(served: Served, curve: Channels) -> dict[str, object]:
-    sources = [served.X.columns.names[j] for j in curve.cells]
-    return {"name": f"The curve from {curve.span(0, -1)}", "sources": sources, "isCurve": True}
-
-
-def _event_names(target: Target) -> dict[str, str]:
-    """What an incidence is of, and what a survival is without."""
-    if not isinstance(target, Event):
-        return {}
-    causes = " or ".join(f'"{cause}"' for cause in (target.event, *target.competing))
-    return {"incidence": target.event_name, "survival": causes if target.competing else "the event"}
-
-
 def trial_of(served: Served, cases: Sequence[Case]) -> Trial | None:
     """None for a model that is no program, or whose rows cannot be typed."""
     model, study = served.model, served.study
@@ -122,25 +113,27 @@ def trial_of(served: Served, cases: Sequence[Case]) -> Trial | None:
     used = [j for j, name in enumerate(columns.names) if name in read or j in in_curves]
     plain = [j for j in used if j not in in_curves]
     by_weight = sorted(plain, key=lambda j: -served.weights[j])
-    units = [_column(served, j) for j in plain]
-    units += [_curve(served, curve) for curve in curves]
+    units = len(plain) + len(curves)
     is_sum = study.form == ADDITIVE and len(target.classes) > 0
     exposure = study.model.exposure
     form: dict[str, object] = {
-        "target": target.name if exposure else target.answer_name,
         "exposure": exposure and exposure.name,
         "classes": target.classes.tolist(),
         "threshold": [str(model.positive_), model.threshold_] if offers(model, Threshold) else None,
         "average": None if len(target.classes) else served.average_answer,
         "isNearest": study.form == NEAREST,
-        "events": _event_names(target),
         "pastTheLimit": PAST_THE_LIMIT,
         "cases": [_typed(served, used, row) for row in served.cases.array],
-        "columns": units,
-        "shown": [*range(len(plain), len(units)), *map(plain.index, by_weight)],
+        "shown": [*range(len(plain), units), *map(plain.index, by_weight)],
         "moves": _moves(served.model.moves((), served.X), plain),
-        "orders": orders_between(len(units), is_sum).tolist(),
+        "orders": orders_between(units, is_sum).tolist(),
         "unread": len(columns) - len(used),
-        "rows": _starts(served, cases, used),
     }
-    return Trial(program, form)
+    return Trial(
+        program=program,
+        columns=[_column(served, j) for j in plain],
+        curves=curves,
+        starts=[_typed(served, used, case.coded) for case in cases],
+        rows=_real_rows(served, used),
+        form=form,
+    )

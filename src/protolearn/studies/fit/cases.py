@@ -6,8 +6,8 @@ import numpy as np
 
 from ...engine import Array
 from ...runtime.privacy import FEWEST_ROWS, hidden_lines
-from ...runtime.wording import short
-from ...targets.target import Target, Truth
+from ...targets.target import Target
+from ...targets.truth import Truth
 from .case_traits import CaseTrait, traits_of
 from .served import Served
 
@@ -27,7 +27,6 @@ class Case:
 
     k: int | None
     label: int
-    name: str
     vector: Array
     coded: Array  # the same, as a row that the model takes
     rows: Array
@@ -41,17 +40,6 @@ def in_turns(labels: Array, count: int) -> Array:
     """The places of `count` items, taken from each label in turn, and of at least one of each."""
     turns = [int((labels[:at] == label).sum()) for at, label in enumerate(labels)]
     return np.sort(np.argsort(turns, kind="stable")[: max(count, turns.count(0))])
-
-
-def _name(served: Served, k: int | None, label: int, truth: Truth) -> str:
-    target = served.study.roles.target
-    if not len(target.classes):
-        value = short(float(f"{served.model.prototype_values_[k]:.3g}"))
-        return f"{target.answer_word} {value} (prototype {k})"
-    if k is None:
-        return f"{target.classes[label]} (all its rows)"
-    chance = "" if truth.mean(truth.y == label) >= 0.5 else "raised chance of "
-    return f"{chance}{target.classes[label]} (prototype {k})"
 
 
 def _of_numbers(served: Served, sizes: Array) -> list[tuple[int | None, int]]:
@@ -89,8 +77,8 @@ def _told_outcomes(target: Target, truth: Truth) -> Array:
 
 def cases_of(served: Served) -> list[Case]:
     target = served.study.roles.target
-    rows, truth = target.known(served.study.data.table)
-    truth = target.public(truth, None) if served.fewest > 1 else truth
+    rows, truth = target.reader.known(served.study.data.table)
+    truth = target.reader.public(truth, None) if served.fewest > 1 else truth
     members, outcomes = served.serving[rows], _told_outcomes(target, truth)
     counts = np.zeros((len(served.cases), outcomes.max() + 1), int)
     np.add.at(counts, (members, outcomes), 1)
@@ -109,9 +97,16 @@ def cases_of(served: Served) -> list[Case]:
             is_own, own = members == k, np.flatnonzero(served.members == k)
             vector, coded = served.model.prototypes_[k], served.cases.array[k]
         if len(own):
-            theirs, hides = truth.take(is_own), k is not None and bool(is_hidden[k])
-            name, traits = _name(served, k, label, theirs), traits_of(served, own, (coded, label))
-            found.append(
-                Case(k, label, name, vector, coded, own, theirs, truth.mean(is_own), traits, hides)
+            case = Case(
+                k=k,
+                label=label,
+                vector=vector,
+                coded=coded,
+                rows=own,
+                truth=truth.take(is_own),
+                share=truth.mean(is_own),
+                traits=traits_of(served, own, (coded, label)),
+                is_hidden=k is not None and bool(is_hidden[k]),
             )
+            found.append(case)
     return found

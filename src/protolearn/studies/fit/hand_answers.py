@@ -13,6 +13,7 @@ from ...columns.coded import Coded
 from ...engine import Array
 from ...engine.thinning import thinned
 from ...fitting.table_model import TableModel
+from ...runtime.errors import InputError
 from ...store.points_file import model_lines, model_of_lines
 from ...targets.answers import Answers
 from ...targets.target import Target
@@ -37,13 +38,17 @@ class Points:
 
     @classmethod
     def of(cls, model: TableModel, target: Target, X: Coded) -> "Points":
+        if model.schema.filters:
+            raise InputError("A points table cannot hold a prepared curve.")
         lines, X = model.estimator.points_lines(model.at), thinned(X, _COMPARED)
         card = model_of_lines([*lines, *model_lines(model)])
         cells = np.empty((len(X), len(card.schema.features)))
         for j, feature in enumerate(card.schema.features):
             cells[:, j] = X.array[:, X.columns.names.index(feature.name)]
-        ours = target.answers(model.estimator, X, None, None)
-        theirs = target.answers(card.estimator, Coded(cells, card.schema.columns), None, None)
+        ours = target.modeller.answers(model.estimator, X, None, None)
+        theirs = target.modeller.answers(
+            card.estimator, Coded(cells, card.schema.columns), None, None
+        )
         apart = np.abs(_numbers(ours) - _numbers(theirs))[:, -(len(model.at) or 0) :].max(axis=1)
         return cls(lines, model_lines(model), float(np.median(apart)), float(apart.max()))
 
@@ -52,15 +57,12 @@ class Points:
         return pl.DataFrame(as_cells([*self.lines, *self.of_model]), strict=False)
 
 
-def nearest_answers(model: DefaultModel) -> list[str]:
-    """What a model of the nearest form answers for the rows of each prototype."""
+def nearest_answers(model: DefaultModel) -> Answers:
+    """What a model of the nearest form answers for the rows of each prototype. Classes are indices
+    among its `numbered_classes_`."""
     predictor = model.predictor_
     assert predictor.nearest
     if not isinstance(model, AutoLVQ):
-        return [f"{value:.6g}" for value in model.prototype_values_]
+        return Answers(model.prototype_values_)
     chances = softmax(predictor.gain * predictor.nearest.outputs + predictor.offset, axis=1)
-    classes, said = model.numbered_classes_, []
-    for shares, named in zip(chances, model._decisions(chances)):
-        likeliest = (f"{classes[c]} {shares[c]:.1%}" for c in np.argsort(-shares))
-        said.append(f"{classes[named]} ({', '.join(likeliest)})")
-    return said
+    return Answers(model._decisions(chances), chances)

@@ -5,7 +5,6 @@ import numpy as np
 from ...columns.coded import Coded
 from ...columns.load.target_column import could_be_target, named_like_a_target
 from ...engine.chunks.threads import single_threaded_blas
-from ...targets.causes import AS_ASKED
 from ..roles.probe import Probe, as_outcome
 from ..roles.questions import FEWEST_PROBED
 from .plan import Plan
@@ -20,7 +19,7 @@ _PREDICTED = 0.05  # of a column's variance
 def likelier_targets(plan: Plan) -> list[str]:
     """Those that the others predict, or whose names suggest it; the best first."""
     X, table = plan.rows.X, plan.data.table
-    if plan.roles.why_target == AS_ASKED or plan.data.is_matrix or not isinstance(X, Coded):
+    if plan.options.target is not None or plan.data.is_matrix or not isinstance(X, Coded):
         return []
     features = X.columns.features
     possible = [j for j, f in enumerate(features) if could_be_target(table, table[f.name])]

@@ -12,7 +12,8 @@ from ...engine import Array
 from ...io.column_names import unique_names
 from ...runtime.privacy import HIDDEN, hidden_lines
 from ...runtime.wording import short
-from ...targets.target import Target, Truth
+from ...targets.target import Target
+from ...targets.truth import Truth
 from ..validation.assessment import Assessment
 
 EVENTS_FOR_A_COLUMN = 10  # fewer gave unreliable models (Peduzzi and others, 1996)
@@ -31,7 +32,10 @@ class StudySize(NamedTuple):
 
     @classmethod
     def of(cls, target: Target, truth: Truth, features: Sequence[Feature]) -> "StudySize":
-        parameters, events = sum(max(len(f.levels) - 1, 1) for f in features), target.events(truth)
+        parameters, events = (
+            sum(max(len(f.levels) - 1, 1) for f in features),
+            target.reader.events(truth),
+        )
         return cls(len(truth.y) if events is None else events, max(parameters, 1), events is None)
 
     @property
@@ -108,7 +112,9 @@ def participants(
     truths = [truth for _, truth in tables.values()]
     source = np.repeat(np.arange(len(truths)), [len(truth.y) for truth in truths])
     y = np.concatenate([truth.y for truth in truths])
-    outcomes = {name: rows for name, rows in target.outcome_groups(Truth(y)).items() if rows.any()}
+    outcomes = {
+        name: rows for name, rows in target.reader.outcome_groups(Truth(y)).items() if rows.any()
+    }
 
     first, *others = ((name, source == k) for k, name in enumerate(tables))
     by_outcome = [(name, rows & first[1]) for name, rows in outcomes.items()]

@@ -24,8 +24,10 @@ from ...fitting.table_model import Features, TableModel
 from ...runtime.errors import InputError
 from ...targets.answers import Answers
 from ...targets.classes import Classes, positive_of
-from ...targets.target import Target, Truth
-from .. import remarks as wording
+from ...targets.target import Target
+from ...targets.truth import Truth
+from ...wording import remarks as wording
+from ...wording.target_remarks import on_causes, on_far_targets
 from ..data.dataset import Dataset
 from ..data.items import is_matrix, with_matrix
 from ..data.sampling import Reading
@@ -95,14 +97,17 @@ def _dataset(source: Source, reading: Reading, roles: Roles) -> Dataset:
 def _questions(data: Dataset, roles: Roles, options: FitOptions) -> tuple[Questions, Array | None]:
     """With those that only the rows show; and a number for each labelled row, alike for copies."""
     table, target = data.table, roles.target
-    labelled, truth = target.known(table)
+    labelled, truth = target.reader.known(table)
     if len(labelled) < FEWEST_PROBED:
         return roles.questions, None
     X = data.coded[labelled] if len(labelled) < len(table) else data.coded
     asked = (
         Order.as_asked(roles.time, times_of(table, roles.time, labelled)) if roles.time else None
     )
-    working, allowed = target.association(truth), left_open(data.source, table, roles, options)
+    working, allowed = (
+        target.modeller.association(truth),
+        left_open(data.source, table, roles, options),
+    )
     if data.canvas:  # the shades of a pixel repeat, but name nobody
         pixels = set(data.canvas.pixels)
         allowed = replace(allowed, free=[name for name in allowed.free if name not in pixels])
@@ -178,7 +183,7 @@ class Plan:
     @classmethod
     def _of(cls, data: Dataset, roles: Roles, options: FitOptions, records: Array | None) -> "Plan":
         table, target = data.table, roles.target
-        labelled, truth = target.known(table)
+        labelled, truth = target.reader.known(table)
         named = options.settings.get("positive", options.positive)
         positive = None if target.span else positive_of(target, truth.y, named)
         sampled = truth.weights
@@ -186,7 +191,7 @@ class Plan:
             if positive is None or not isinstance(target, Classes):
                 raise InputError("--prevalence is for two classes; for others, give a --weight.")
             target = replace(target, prevalence=(positive, options.prevalence))
-            roles, truth = replace(roles, target=target), target.known(table)[1]
+            roles, truth = replace(roles, target=target), target.reader.known(table)[1]
         subjects = value_numbers(table[roles.group]) if roles.group else None
         items = np.arange(len(table)) if data.is_matrix else None
         rows = Labelled(data.X, Truth(np.zeros(len(table))), subjects, None, None, items)
@@ -240,7 +245,7 @@ class Plan:
             return splits_in_time(times, self.groups, self.options.folds, gap)
         if self.sites is not None:
             return splits_by_site(self.sites, self.groups)
-        strata = self.roles.target.strata(self.rows.truth)
+        strata = self.roles.target.modeller.strata(self.rows.truth)
         seed = self.options.seed + _APART * repeat
         splits = random_splits(strata, self.groups, self.options.folds, seed)
         if self.share_to_learn_from < 1:
@@ -325,7 +330,8 @@ class Plan:
         if len(done) >= most or len(done) == 1:
             return len(done) < most
         performances = [
-            self.roles.target.performance(self.rows.truth, repeat.answers).value for repeat in done
+            self.roles.target.scorer.performance(self.rows.truth, repeat.answers).value
+            for repeat in done
         ]
         error = np.std(performances, ddof=1) / np.sqrt(len(done))
         return bool(error > (_STEADY if len(done) >= _FEWEST_TO_JUDGE else _STEADY / 8))
@@ -373,29 +379,31 @@ class Plan:
         ]
         return self.assessed([validation.answers for validation in validations])
 
+    def _place(self, row: int) -> str:
+        """Where one of the labelled rows is in its file."""
+        return self.data.table.place(self.labelled[row])
+
     def remarks(self) -> Iterator[str]:
         """On the rows that are learned from, and on their folds."""
-        data, classes, y, count = (
-            self.data,
-            self.roles.target.classes,
-            self.rows.truth.y,
-            len(self.splits),
-        )
+        data = self.data
+        target = self.roles.target
+        classes = target.classes
+        y = self.rows.truth.y
+        count = len(self.splits)
         if self.options.scale == "none":
             yield wording.on_scaling(False)
         if data.is_sample:
             yield wording.on_validated_sample(len(data.table), data.total)
         if isinstance(self.rows.X, Coded):
-            yield from self.roles.target.remarks(
-                y, self.rows.X, lambda row: data.table.place(self.labelled[row])
-            )
+            if far := target.reader.far_values(y, self.rows.X):
+                yield from on_far_targets(far, target.name, self._place)
+            yield from on_causes(target)
         if lacking := len(data.table) - len(y):
             yield wording.on_unlabelled_rows(lacking, data.is_sample)
         if same := self.roles.other_times.same:
-            yield from on_left_out(dict.fromkeys(same, "the follow-up time again"))
+            yield from on_left_out(dict.fromkeys(same, wording.RESTATES_FOLLOW_UP))
         if unnamed := self.roles.questions.unnamed:
-            reason = "it may name people or subjects, and --use keeps it"
-            yield from on_left_out(dict.fromkeys(unnamed, reason))
+            yield from on_left_out(dict.fromkeys(unnamed, wording.MAY_NAME_PEOPLE))
         if repeated := len(y) - len(np.unique(self.records)):
             yield wording.on_copies(repeated)
         if count < self.options.folds and self.sites is None:
@@ -413,9 +421,9 @@ def fit_on_all(recipe: Recipe, data: Dataset, roles: Roles) -> tuple[Fitted, int
 
     def labelled() -> Iterator[Array]:
         for block, X in coded_blocks(data):
-            rows, truth = roles.target.known(block)
+            rows, truth = roles.target.reader.known(block)
             if truth.weights is not None:  # each block's have a mean of 1
-                truth = truth._replace(weights=roles.target.weights_in(block)[rows])
+                truth = truth._replace(weights=roles.target.reader.weights_in(block)[rows])
             truths.append(truth)
             if roles.group:
                 names = block[roles.group].text[rows].str.to_lowercase()

@@ -21,7 +21,6 @@ from ...engine.thinning import thinned
 from ...fitting.contracts import Relevances, offers
 from ...fitting.inputs import column_index
 from ...fitting.splits import Split
-from ...names import MODELS
 from ...runtime.notebook import showing_progress
 from ...runtime.progress import track
 from ...targets.scores import Score, Scores
@@ -97,7 +96,7 @@ def _simple(plan: Plan) -> Recipe:
     """The default model. If it has to search, then only for a sum of effects."""
     target = plan.recipe.target
     settings = {"form": ADDITIVE, "max_prototypes": 1}
-    model = build(target.default_model, MODELS[target.shown_as], settings, **target.settings)
+    model = build(target.default_model, target.models, settings, **target.settings)
     return Recipe(model, target)
 
 
@@ -111,7 +110,9 @@ def best_column(outcome: Outcome, held: Assessment) -> SingleColumn | None:
 
     def job(split: Split, whole: Run) -> tuple[int, Run]:
         some = thinned(split.training, _MEASURED)
-        best = int(_associations(X[some], target.association(rows.truth.take(some))).argmax())
+        best = int(
+            _associations(X[some], target.modeller.association(rows.truth.take(some))).argmax()
+        )
         finishes = whole.fitted.finishes if whole.fitted else ()
         brief = Brief(Detail.ANSWERS, [finish.taken.for_one_column for finish in finishes])
         return best, run_on(
@@ -161,7 +162,7 @@ class Sites:
 
 def _named_site(plan: Plan) -> str | None:
     """A column that is named like a site, and goes with the target."""
-    table, working = plan.data.table, plan.roles.target.association(plan.rows.truth)
+    table, working = plan.data.table, plan.roles.target.modeller.association(plan.rows.truth)
     for name in filter(_SITE.search, table.names):
         if name in plan.roles.target.names:
             continue

@@ -29,12 +29,14 @@ _PART = 0.15  # of the effect of a column's strongest part, from which another i
 
 
 class Stretch(NamedTuple):
-    """A range of a curve. Rows that are high in it, as prepared, `lean` to an answer."""
+    """A range of a curve. Rows that are high in it, as prepared, lean to the class `label`; or
+    where there are no classes, to a number that `is_higher` or lower."""
 
     name: str
     share: float
     preparation: str
-    lean: str
+    label: str | None
+    is_higher: bool
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class Served:
     @classmethod
     def of(cls, study: FitStudy) -> "Served":
         data = study.data
-        rows, truth = study.roles.target.known(data.table)
+        rows, truth = study.roles.target.reader.known(data.table)
         step = len(rows) * data.coded.columns.width // _CELLS + 1
         kept = np.arange(0, len(rows), step)
         if step > 1:  # a rare class keeps some rows
@@ -145,12 +147,14 @@ class Served:
             for name, cells in curve.ranges():
                 channel = read[:, cells[self.weights[cells].argmax()]]
                 together = np.nan_to_num(channel - np.nanmean(channel)) @ answers
-                side = "higher" if together[0] > 0 else "lower"
-                lean = f"a {side} {self.study.roles.target.answer_name}"
-                if classes_of(model):
-                    lean = f'"{model.classes_[together.argmax()]}"'
-                share = float(self.weights[cells].sum())
-                found.append(Stretch(name, share, step.name if step else "", lean))
+                stretch = Stretch(
+                    name=name,
+                    share=float(self.weights[cells].sum()),
+                    preparation=step.name if step else "",
+                    label=str(model.classes_[together.argmax()]) if classes_of(model) else None,
+                    is_higher=bool(together[0] > 0),
+                )
+                found.append(stretch)
         return sorted(found, key=lambda stretch: -stretch.share)
 
     def nearest_of(self, rows: Array, k: int | None) -> Array:
@@ -181,14 +185,13 @@ class Served:
         return float(self.model.explain(self.X[:1]).base[0])
 
     def answers_for(self, prototypes: Array) -> Answers:
-        return self.study.held.target.answers(self.model, self.cases[prototypes], None, None)
+        return self.study.held.target.modeller.answers(
+            self.model, self.cases[prototypes], None, None
+        )
 
     def answers_own_class(self, k: int) -> bool:
         """Whether the model names a prototype's class for its case."""
         return bool(self.model.predict(self.cases[k : k + 1])[0] == self.model.prototype_labels_[k])
-
-    def answer_text(self, k: int) -> str:
-        return self.study.held.target.answer_text(self.model, self.cases[k : k + 1])
 
 
 def nearest_items(study: FitStudy, count: int) -> Array:

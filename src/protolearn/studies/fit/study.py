@@ -21,7 +21,7 @@ from ...runtime.errors import InputError
 from ...runtime.notebook import showing_progress
 from ...store import save
 from ...targets.scores import Score, Scores
-from .. import remarks
+from ...wording import remarks
 from ..csv_output import csv_text
 from ..data.dataset import Dataset
 from ..data.source import Data, Source
@@ -165,11 +165,9 @@ class FitStudy(Study):
 
     @cached_property
     def points(self) -> Points | str | None:
-        """The points table of an additive model; or why it has none."""
+        """The points table of an additive model; or the error message that says why it has none."""
         if self.form != ADDITIVE:
             return None
-        if self.data.schema.filters:
-            return "A points table cannot hold a prepared curve."
         try:
             return Points.of(self.model, self.roles.target, self.data.public)
         except InputError as error:
@@ -320,7 +318,7 @@ class FitStudy(Study):
 
     @cached_property
     def size(self) -> StudySize:
-        truth = self.roles.target.known(self.data.table)[1]
+        truth = self.roles.target.reader.known(self.data.table)[1]
         features = [feature for feature in self.data.schema.features if not feature.may_be_new]
         return StudySize.of(self.roles.target, truth, features or self.data.schema.features)
 
@@ -330,9 +328,12 @@ class FitStudy(Study):
         target, data, fewest = self.roles.target, self.data, self.fewest
         if not data.is_dense or data.is_matrix or data.canvas:
             return pl.DataFrame()
-        rows, truth = target.known(data.table)
+        rows, truth = target.reader.known(data.table)
         tables = {
-            "all rows": (data.public[rows], target.public(truth, None) if fewest > 1 else truth)
+            "all rows": (
+                data.public[rows],
+                target.reader.public(truth, None) if fewest > 1 else truth,
+            )
         }
         if self.test and isinstance(X := self.test.X, Coded):
             held = self.test.assessment.public(fewest)
@@ -366,14 +367,14 @@ class FitStudy(Study):
             return
         model, X = self.model.estimator, data.X
         coverage, table = self.model.coverage, data.table
-        answers = target.answers(model, X, target.read(table).spans, coverage)
+        answers = target.modeller.answers(model, X, target.reader.read(table).spans, coverage)
         columns = answer_columns(model, X, answers.overruled(held.rows, held.answers), target)
         more = {"fold": self.folds + 1}
         if len(target.classes):
             more["wrong"] = held.wrong_shares.round(4)
         for name, values in more.items():
             columns[name] = pl.Series(values).clear(len(table)).scatter(held.rows, values)
-        yield with_names(table, data.schema, {"label": target.cells(table), **columns})
+        yield with_names(table, data.schema, {"label": target.reader.cells(table), **columns})
 
 
 def fit_study(

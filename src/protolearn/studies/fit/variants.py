@@ -156,7 +156,7 @@ class Outcome:
         few = small_size(classes)
         if sum(size_of(model)) <= max(_MANY_PROTOTYPES, 2 * few * classes):
             return
-        name = f"{few} prototypes a class" if classes else f"{few} prototypes"
+        name = str(few)  # the most prototypes, for each class if there are classes
         if isinstance(model, DefaultModel):
             plan, repeats = self._having(max_prototypes=few), len(self.validations)
             yield Variant(Purpose.SMALL, name, plan, repeats, starts=self._winners(SMALL))

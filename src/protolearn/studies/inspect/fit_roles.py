@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 
+from ...wording.inspection import is_on_the_guess
 from ..data.source import Source
 from ..fit.plan import Plan
 from ..fit_options import FitOptions
@@ -11,7 +12,7 @@ def roles_in(source: Source, options: FitOptions, remarks: list[str]) -> dict[st
     """What `inspect --target` adds. Its guess at the target is dropped from the `remarks`."""
     plan = Plan.read(source, options)
     roles = plan.roles
-    kept = [said for said in remarks if not said.startswith(("fit would take", "Which column"))]
+    kept = [said for said in remarks if not is_on_the_guess(said)]
     return {
         **roles.target.summary(),
         "features": plan.data.features,

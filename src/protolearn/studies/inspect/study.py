@@ -10,9 +10,11 @@ from ...columns.kinds.registry import NO_WORDS, feature_of
 from ...columns.load.target_column import choose_target, holds_classes
 from ...columns.table import Table
 from ...runtime.errors import InputError
-from ...runtime.wording import listed
+from ...wording import inspection as wording
 from ..data.sampling import Reading
 from ..data.source import Source
+
+_MOST_APART = 5  # values outside a range that are named, so that a column keeps to one line
 
 
 def inspection(source: Source) -> dict[str, Any]:
@@ -21,16 +23,13 @@ def inspection(source: Source) -> dict[str, Any]:
     table, matrix, total = reading.table, reading.matrix, reading.total
     remarks, target = list(table.notes), None
     if len(table) < total:
-        remarks.append(f"Each category is counted in a sample of {len(table):,} rows.")
+        remarks.append(wording.on_counted_sample(len(table)))
     if matrix is not None:
-        remarks.append(
-            f"This is svmlight: {matrix.shape[1]:,} sparse columns with {matrix.nnz:,} values."
-        )
+        remarks.append(wording.on_svmlight(matrix.shape[1], matrix.nnz))
     try:
         column, why = choose_target(table, None)
         target = column.name
-        sort = "classes" if holds_classes(table, column) else "a number"
-        remarks.append(f'fit would take "{target}" as the target, {why}: {sort}.')
+        remarks.append(wording.on_guessed_target(target, why, holds_classes(table, column)))
     except InputError as error:
         remarks.append(str(error))
     columns = [
@@ -60,14 +59,14 @@ def _described(
             .value_counts()
             .sort("count", "value", descending=[True, False])
         )
-        values = listed([f"{value}: {count:,}" for value, count in counts.rows()]).replace('"', "")
+        values = wording.counted_values(counts.rows())
     elif kind.reason:
-        values = f"left out: {kind.reason}"
+        values = wording.left_out(kind.reason)
     else:
         try:
             values = _range_of(table, column)
         except InputError as error:
-            values = "not all can be read"
+            values = wording.UNREADABLE
             remarks.append(str(error))
     found = {"name": column.name, "kind": name, "missing": missing, "values": values}
     return found | {"description": column.description} if column.description else found
@@ -76,12 +75,11 @@ def _described(
 def _range_of(table: Table, column: Column) -> str:
     feature = feature_of(table, column)
     if not feature.is_ordered:
-        return listed(feature.share_names).replace('"', "") or f"left out: {NO_WORDS}"
+        return wording.some_values(feature.share_names) or wording.left_out(NO_WORDS)
     cells = feature.read(table, column).cells
     seen = Distribution.of(cells)
     if np.isnan(seen.low):
         return ""
-    values = f"{feature.shown(seen.low)} to {feature.shown(seen.high)} {column.parsed.unit or ''}"
-    if (odd := np.unique(cells[seen.is_outside(cells)])).size:
-        return f"{values.strip()}; apart from those: {', '.join(map(feature.shown, odd[:5]))}"
-    return values.strip()
+    low, high = feature.shown(seen.low), feature.shown(seen.high)
+    apart = np.unique(cells[seen.is_outside(cells)])[:_MOST_APART]
+    return wording.range_of_values(low, high, column.parsed.unit, list(map(feature.shown, apart)))

@@ -1,4 +1,4 @@
-"""The leading reasons for each prediction, in words."""
+"""The leading reasons for each prediction."""
 
 import warnings
 from collections.abc import Sequence
@@ -16,7 +16,8 @@ from ...engine import Array
 from ...fitting.contracts import Explains, offers
 from ...fitting.table_model import Features
 from ...runtime.errors import InputError
-from ...runtime.wording import short
+from ...wording import reasons as wording
+from ...wording.reasons import Reasons
 
 _REASONS = 3
 _WORTH_NAMING = 0.05  # of the largest share
@@ -39,35 +40,37 @@ def _cell(model: BaseEstimator, columns: Columns, row: Array, column: int) -> st
                 and len(tokens)
             ):
                 leading = tokens[np.argsort(-np.abs(step.table[tokens]).max(axis=1))[:_MOST_WORDS]]
-                return f"{feature.name} mentions {feature.shown(np.r_[0, leading])}"
+                return wording.text_cell(feature.name, feature.shown(np.r_[0, leading]))
     return columns.shown(row, column)
 
 
-def _signed(share: float) -> str:
-    return "+" * int(share > 0) + short(float(f"{share:.3g}"))
-
-
-def _reasons(model: BaseEstimator, X: Coded, shares: Array, with_rest: bool = False) -> list[str]:
+def _reasons(
+    model: BaseEstimator, X: Coded, shares: Array, with_rest: bool = False
+) -> list[Reasons]:
     """The cells with the largest shares; a curve's channels count together, in ranges."""
-    columns, lines = X.columns, []
+    columns = X.columns
     shares = columns.summed(shares) if shares.shape[1] > len(columns) else shares.copy()
     ranges = [piece for curve in _curves(model, X) for piece in curve.ranges()]
     sums = [shares[:, cells].sum(axis=1) for _, cells in ranges]
     for _, cells in ranges:
         shares[:, cells] = 0
     shares = np.column_stack([shares, *sums])
+    of_rows = []
     for row, row_shares in zip(X.array, shares):
-        leading, said = np.argsort(-np.abs(row_shares), kind="stable")[:_REASONS], []
+        leading = np.argsort(-np.abs(row_shares), kind="stable")[:_REASONS]
         leading = leading[np.abs(row_shares[leading]) > _WORTH_NAMING * abs(row_shares[leading[0]])]
+        named = []
         for j in leading:
-            name = (
-                ranges[j - len(columns)][0] if j >= len(columns) else _cell(model, columns, row, j)
-            )
-            said.append(f"{name} ({_signed(row_shares[j])})")
-        if with_rest and (rest := np.delete(row_shares, leading)).any():
-            said.append(f"the other columns ({_signed(rest.sum())})")
-        lines.append("; ".join(said))
-    return lines
+            if j < len(columns):
+                name = _cell(model, columns, row, j)
+            else:
+                name, _ = ranges[j - len(columns)]
+            named.append((name, row_shares[j]))
+        rest = None
+        if with_rest and (others := np.delete(row_shares, leading)).any():
+            rest = others.sum()
+        of_rows.append(Reasons(named, rest))
+    return of_rows
 
 
 def _curves(model: BaseEstimator, X: Coded) -> Sequence[Channels]:
@@ -75,39 +78,36 @@ def _curves(model: BaseEstimator, X: Coded) -> Sequence[Channels]:
 
 
 def _resemblances(model: DefaultModel, X: Coded) -> list[str]:
-    found, names, lines = model.resemblance(X), np.array(X.columns.names), []
-    for row, nearest in enumerate(found.nearest):
-        parts = ("like it in", found.alike(row)), ("unlike it in", found.unlike(row))
-        said = [f"{words} {', '.join(names[columns])}" for words, columns in parts if len(columns)]
-        lines.append("; ".join([f"nearest to prototype {nearest}", *said]))
+    resemblance = model.resemblance(X)
+    names = np.array(X.columns.names)
+    lines = []
+    for row, nearest in enumerate(resemblance.nearest):
+        alike = names[resemblance.alike(row)].tolist()
+        unlike = names[resemblance.unlike(row)].tolist()
+        lines.append(wording.on_resemblance(nearest, alike, unlike))
     return lines
 
 
-def _from_cases(model: DefaultModel, X: Coded, unit: str) -> list[str]:
+def _from_cases(model: DefaultModel, X: Coded, exposure: str | None) -> list[str]:
     """Each answer as that of the row's typical case, with adjustments that add up to it."""
-    why, lines = model.explain(X, against="prototype"), []
-    measure = "log odds of " * is_classifier(model)
-    for nearest, base, shares, reasons in zip(
-        why.nearest, why.base, why.shares, _reasons(model, X, why.shares, True)
-    ):
-        start, end = (short(float(f"{value:.4g}")) for value in (base, base + shares.sum()))
-        lines.append(
-            "; ".join(
-                filter(
-                    None,
-                    [
-                        f"like prototype {nearest}, which has {measure}{start}",
-                        reasons,
-                        f"so {end}{unit}",
-                    ],
-                )
-            )
+    why = model.explain(X, against="prototype")
+    of_rows = _reasons(model, X, why.shares, with_rest=True)
+    are_log_odds = is_classifier(model)
+    return [
+        wording.from_case(
+            nearest,
+            base,
+            reasons,
+            base + shares.sum(),
+            are_log_odds=are_log_odds,
+            exposure=exposure,
         )
-    return lines
+        for nearest, base, shares, reasons in zip(why.nearest, why.base, why.shares, of_rows)
+    ]
 
 
 def _changes(
-    model: BaseEstimator, X: Coded, base: Array, fixed: Sequence[str], unit: str
+    model: BaseEstimator, X: Coded, base: Array, fixed: Sequence[str], exposure: str | None
 ) -> list[str]:
     """A small change that gives another class; for a number, that of an average row."""
     with warnings.catch_warnings(action="ignore"):  # a row for which none is found has no words
@@ -115,9 +115,9 @@ def _changes(
     differs = ~np.isclose(X.array, after.array, rtol=0, atol=0, equal_nan=True)[:, : len(X.columns)]
     lines = []
     for row, is_changed, answer in zip(after.array, differs, model.predict(after)):
-        changes = " and ".join(X.columns.shown(row, j) for j in np.flatnonzero(is_changed).tolist())
-        outcome = answer if is_classifier(model) else short(float(f"{answer:.3g}"))
-        lines.append(changes and f"{changes} would give {outcome}{unit}")
+        cells = [X.columns.shown(row, j) for j in np.flatnonzero(is_changed).tolist()]
+        outcome = str(answer) if is_classifier(model) else float(answer)
+        lines.append(wording.on_change(cells, outcome, exposure))
     return lines
 
 
@@ -129,11 +129,10 @@ def explained(
     if not (offers(model, Explains) and isinstance(X, Coded)):
         raise InputError(f"A {type(model).__name__} cannot split its answers over the columns.")
     why = model.explain(X)
-    unit = f" for each unit of {exposure}" if exposure else ""
-    found = {"reasons": _reasons(model, X, why.shares)}
+    found = {"reasons": list(map(wording.on_reasons, _reasons(model, X, why.shares)))}
     if isinstance(model, DefaultModel):
         found["resemblance"] = _resemblances(model, X)
-        found = {"from_case": _from_cases(model, X, unit)} | found
+        found = {"from_case": _from_cases(model, X, exposure)} | found
     if hasattr(model, "counterfactual"):
-        found["would_change"] = _changes(model, X, why.base, fixed, unit)
+        found["would_change"] = _changes(model, X, why.base, fixed, exposure)
     return {name: pl.Series(lines, dtype=pl.String) for name, lines in found.items()}

@@ -31,9 +31,10 @@ from ...fitting.usual_rows import UsualRows, notes_on_unlike
 from ...io.svmlight import read_svmlight
 from ...runtime.errors import InputError
 from ...targets.tasks import target_of
+from ...wording.remarks import on_lacking_exposure, on_shift, on_skipped_lines
+from ...wording.target_remarks import on_late_times
 from ..data.source import Source
 from ..data.streaming import connected
-from ..remarks import on_shift, on_skipped_lines
 from ..result_columns import Results, answer_columns, group_columns, label_columns, with_names
 from .reasons import explained
 
@@ -182,7 +183,7 @@ def _on_shifts(model: TableModel, X: Features) -> list[str]:
 def _on_exposure(model: TableModel, table: Table) -> list[str]:
     if not model.exposure or model.exposures_in(table) is not None:
         return []
-    return [f'The table has no column "{model.exposure.name}", so each answer is for 1 of that.']
+    return [on_lacking_exposure(model.exposure.name)]
 
 
 def results(
@@ -200,7 +201,7 @@ def results(
         notes = far_cells(model.schema, X.array, model.column_weights) | notes_on_lack(estimator, X)
     if target := target_of(model):
         target = target.given_at(asked.at)
-        answers = target.answers(estimator, X, spans, coverage)
+        answers = target.modeller.answers(estimator, X, spans, coverage)
         if coverage and answers.sets is None and answers.ends is None:
             raise InputError("This model has no sets or intervals; fit it again with --coverage.")
         found = answer_columns(estimator, X, answers, target)
@@ -245,7 +246,8 @@ def predictions(
     known = as_table_model(model, source)
 
     target = target_of(known)
-    remarks += target.given_at(asked.at).notes() if target else []
+    if target:
+        remarks += on_late_times(target.given_at(asked.at))
 
     def blocks() -> Iterator[tuple[Table, Features]]:
         for number, (table, X) in enumerate(encoded(known, source, remarks)):

@@ -13,10 +13,10 @@ from ...columns.span import Span
 from ...columns.table import Table
 from ...engine import Array
 from ...runtime.errors import InputError
-from ...targets.causes import AS_ASKED
 from ...targets.events import Event
 from ...targets.follow_up import (
     FollowUp,
+    FollowUpSign,
     OtherTimes,
     follow_up_in,
     is_named_like_a_follow_up,
@@ -25,31 +25,14 @@ from ...targets.follow_up import (
 )
 from ...targets.target import Target
 from ...targets.tasks import target_in, task_of
+from ...wording import decisions
+from ...wording.decisions import Decision
 from ..data.sampling import ROWS_OF_A_LEVEL, Reading
 from ..data.source import Source
 from ..fit_options import FitOptions
 from ..validation.folds import ROW_ORDER
 from .questions import Allowed, Question, Questions
 from .subjects import Subjects, is_constant_in_samples, named_subjects, samples_as_subjects
-
-NONE = "none"  # the value of a role that no column plays
-
-
-@dataclass(frozen=True)
-class Decision:
-    """Which `value` a `role` has, the `evidence` for that, and the `option` that overrules it."""
-
-    role: str
-    value: str
-    evidence: str
-    option: str
-
-    @property
-    def is_found(self) -> bool:
-        return self.value != NONE
-
-    def __str__(self) -> str:
-        return f"{self.role.capitalize()}: {self.value}, {self.evidence} ({self.option})."
 
 
 @dataclass(frozen=True)
@@ -94,7 +77,7 @@ class Roles:
         """Of a sample: the random rows, and the witnesses of any class that those hardly have."""
         if reading.is_drawn is None or not len(self.target.classes):
             return reading.is_drawn
-        rows, truth = self.target.known(reading.table)
+        rows, truth = self.target.reader.known(reading.table)
         drawn = np.bincount(truth.y, reading.is_drawn[rows])
         kept = reading.is_drawn.copy()
         kept[rows[drawn[truth.y] < ROWS_OF_A_LEVEL]] = True
@@ -103,61 +86,44 @@ class Roles:
     @property
     def decisions(self) -> list[Decision]:
         """The target, the task, the subject, the time, and any event, follow-up time and site."""
-        why_task = AS_ASKED if self.is_task_given else "by its values"
-        found = [
-            Decision("target", f'"{self.target.name}"', self.why_target, "--target"),
-            Decision("task", self.target.description, why_task, "--task"),
+        target = self.target
+        made = [
+            decisions.on_target(target.name, self.why_target),
+            decisions.on_task(target.description, self.is_task_given),
         ]
-        if isinstance(self.target, Event) and self.follow_up:
-            name = " to ".join(f'"{name}"' for name in self.follow_up.span.names)
-            event = f'"{self.target.event}"'
-            found += [
-                Decision("follow-up time", name, self.follow_up.why, "--duration, --task classes"),
-                Decision("event", event, self.target.why, "--positive, --censored"),
-            ]
-        found += [self._subject, self._time]
-        if self.target.weight:
-            found.append(
-                Decision(
-                    "weight", f'"{self.target.weight}"', "in training and in all scores", "--weight"
-                )
-            )
+        if isinstance(target, Event) and self.follow_up:
+            made.append(decisions.on_follow_up(self.follow_up))
+            made.append(decisions.on_event(target.event, target.why))
+        made += [self._subject, self._time]
+        if target.weight:
+            made.append(decisions.on_weight(target.weight))
         if self.site:
-            why = "each is predicted from the others, and scored within itself"
-            found.append(Decision("site", f'"{self.site}"', why, "--site"))
-        return found
+            made.append(decisions.on_site(self.site))
+        return made
 
     @property
     def _subject(self) -> Decision:
-        second = self.questions.second
-        if not self.group and second and second.group:
-            why = "but the first score is for more rows of the same values"
-            return Decision("subject", f'perhaps "{second.group}"', why, "--group, --no-group")
-        if not self.group:
-            return Decision("subject", NONE, "so rows count as independent", "--group")
-        guess = self.questions.subjects
-        why = f"as {guess.why}" if guess else AS_ASKED
-        why += "; its rows stay in one fold"
-        if self.questions.offsets != self.group:
-            why += ", and it is no feature"
-        return Decision("subject", f'"{self.group}"', why, "--group, --no-group")
+        questions = self.questions
+        if self.group:
+            evidence = questions.subjects.why if questions.subjects else None
+            is_feature = questions.offsets == self.group
+            return decisions.on_subject(self.group, evidence, is_feature)
+        if questions.second and questions.second.group:
+            return decisions.on_possible_subject(questions.second.group)
+        return decisions.NO_SUBJECT
 
     @property
     def _time(self) -> Decision:
-        second = self.questions.second
-        if not self.time and second and second.time:
-            why = "but the folds of the first score do not follow it"
-            return Decision("time", f"perhaps {_as_a_time(second.time)}", why, "--time, --no-time")
-        if not self.time:
-            return Decision("time", NONE, "so the folds are drawn at random", "--time")
-        why = "as a quick model does worse on later rows than on shuffled ones"
-        why = why if self.questions.is_time_guessed else AS_ASKED
-        why += "; later rows are predicted from earlier ones"
-        return Decision("time", _as_a_time(self.time), why, "--time, --no-time")
+        questions = self.questions
+        if self.time:
+            return decisions.on_time(_column_of(self.time), questions.is_time_guessed)
+        if questions.second and questions.second.time:
+            return decisions.on_possible_time(_column_of(questions.second.time))
+        return decisions.NO_TIME
 
 
-def _as_a_time(name: str) -> str:
-    return "the order of the rows" if name == ROW_ORDER else f'"{name}"'
+def _column_of(time: str) -> str | None:
+    return None if time == ROW_ORDER else time
 
 
 def _target_column(table: Table, options: FitOptions, taken: list[str]) -> tuple[Column, str]:
@@ -167,7 +133,7 @@ def _target_column(table: Table, options: FitOptions, taken: list[str]) -> tuple
     if is_open and (options.duration or is_named_like_a_follow_up(column.name)):
         events = [c for c in table.columns if c.name not in taken and is_named_like_an_event(c)]
         if events:
-            return events[-1], "because of its name"
+            return events[-1], decisions.BY_ITS_NAME
     return column, why
 
 
@@ -176,7 +142,7 @@ def _follow_up(
 ) -> FollowUp | None:
     if duration := options.duration:
         names = [duration] if table.get(duration) else duration.split(",")[:2][::-1]
-        return FollowUp(Span.of(table, *(name.strip() for name in names)), AS_ASKED)
+        return FollowUp(Span.of(table, *(name.strip() for name in names)), FollowUpSign.ASKED)
     task = task_of(options)
     if task not in (None, "event", "classes"):
         return None

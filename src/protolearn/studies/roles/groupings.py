@@ -16,7 +16,7 @@ from ...columns.detect.recognition import is_named_like_a_measurement
 from ...columns.table import Table
 from ...engine import Array
 from ...io.column_names import words_of_name
-from ...runtime.wording import listed
+from ...wording.decisions import SubjectEvidence, SubjectSign
 from .people import may_name_people
 from .subjects import MANY_GROUPS, Grouping, holds_row_names
 
@@ -52,10 +52,6 @@ def share_between(groups: Grouping, values: Array) -> float:
     )
     within = ((values - means[codes]) ** 2).sum() / (len(values) - np.count_nonzero(sizes))
     return float(1 - within / values.var(axis=0, ddof=1).sum())
-
-
-def with_another(occasion: str) -> str:
-    return f'each of its values comes back with another "{occasion}"'
 
 
 def has_occasion(groups: Grouping, other: Grouping) -> bool:
@@ -183,22 +179,22 @@ class Groups:
         return share_between(self.grouping, self.working) > 1 - 1e-9
 
     @cached_property
-    def as_subjects(self) -> str | None:
+    def as_subjects(self) -> SubjectEvidence | None:
         """Why the rows of a group look like repeated measurements of one subject, if they do."""
         if not self.is_label:
             return None
         if self.has_one_target:
-            return "each of its values has a single target"
+            return SubjectEvidence(SubjectSign.ONE_TARGET)
         if self._occasion:
-            return with_another(self._occasion)
+            return SubjectEvidence(SubjectSign.OCCASIONS, [self._occasion])
         if self.are_individuals:
-            return f"each of its values keeps the same {listed(self._traits, 3)}"
+            return SubjectEvidence(SubjectSign.TRAITS, self._traits)
         varying = [other for other in self.others if not self.grouping.is_nested_in(other)]
         measured = [other for other in varying if self.table.kinds[other.name].name == "number"]
         ranks = (np.where(other.codes < 0, np.nan, other.codes)[:, None] for other in measured)
         shares = [share_between(self.grouping, part) for part in ranks]
         if len(shares) > 1 and np.median(shares) > _ALIKE:
-            return "the rows of each of its values are alike"
+            return SubjectEvidence(SubjectSign.ALIKE_ROWS)
         return None
 
     @property

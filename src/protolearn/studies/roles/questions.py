@@ -13,8 +13,9 @@ from ...columns.table import Table
 from ...engine import Array
 from ...fitting.splits import linked
 from ...runtime.privacy import FEWEST_ROWS
+from ...wording.decisions import SubjectEvidence, SubjectSign
 from ..validation.folds import ROW_ORDER
-from .groupings import FEWEST_GROUPS, Groups, groups_in, has_occasion, with_another
+from .groupings import FEWEST_GROUPS, Groups, groups_in, has_occasion
 from .people import holds_addresses
 from .probe import NO_GAP
 from .replicates import near_copies
@@ -125,20 +126,21 @@ class Inquiry:
             or (groups.name in self._panels and groups.grouping.count >= FEWEST_GROUPS)
         ]
 
-    def _why_subjects(self, groups: Groups) -> str | None:
+    def _why_subjects(self, groups: Groups) -> SubjectEvidence | None:
         """Repeated measurements lead if that matters. So do groups whose names the model must not
         keep, as the score for a new one is then the model's own."""
         if not groups.is_label or groups.name in self.allowed.fixed:
             return None
         why = groups.as_subjects
         if calendar := self._panels.get(groups.name):
-            why = with_another(calendar.name)
+            why = SubjectEvidence(SubjectSign.OCCASIONS, [calendar.name])
         if why and (groups.are_individuals or self._gaps.of(groups).is_large):
             return why
         is_private = self.allowed.is_anonymous or groups.may_name_people
         if is_private and self._gaps.of(groups).is_clear:
-            reason = "it may name people" if groups.may_name_people else "no names may be kept"
-            return f"its values differ in their targets, and {reason}"
+            if groups.may_name_people:
+                return SubjectEvidence(SubjectSign.MAY_NAME_PEOPLE)
+            return SubjectEvidence(SubjectSign.MUST_BE_ANONYMOUS)
         return None
 
     def _keeps_offsets(self, groups: Groups) -> bool:

@@ -10,18 +10,18 @@ import numpy as np
 from ...columns.detect.recognition import is_named_like_a_subject, is_unnamed_first
 from ...columns.table import Table
 from ...engine import Array
+from ...wording.decisions import SubjectEvidence, SubjectSign
 
 MANY_GROUPS = 10  # fewer are more often all the kinds that there are than a sample of subjects
 _NESTED = 0.95  # of the samples must be of one patient, for the patient to hold them
 _OFTEN = 0.25  # of the repeats of another column, below which an identifier's are mere slips
-_REPEATS = "it is an identifier that repeats"
 
 
 class Subjects(NamedTuple):
     """A column that is taken for the subjects, and why."""
 
     name: str
-    why: str
+    why: SubjectEvidence
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +91,7 @@ def named_subjects(table: Table, spoken_for: Collection[str]) -> Subjects | None
     for groups in coarser:
         if groups.count >= MANY_GROUPS and chosen.is_nested_in(groups):
             chosen = groups
-    return Subjects(chosen.name, _REPEATS)
+    return Subjects(chosen.name, SubjectEvidence(SubjectSign.REPEATED_IDENTIFIER))
 
 
 def samples_as_subjects(table: Table, spoken_for: Collection[str]) -> Subjects | None:
@@ -102,8 +102,10 @@ def samples_as_subjects(table: Table, spoken_for: Collection[str]) -> Subjects |
     for name in table.sample_labels:
         is_key = table.kinds[name].name == "identifier" and is_named_like_a_subject(name)
         if is_key and name not in spoken_for and table[name].categories.n_unique() < count:
-            return Subjects(name, _REPEATS)
-    return Subjects(table.sample, "it names each row's sample") if count > 1 else None
+            return Subjects(name, SubjectEvidence(SubjectSign.REPEATED_IDENTIFIER))
+    if count <= 1:
+        return None
+    return Subjects(table.sample, SubjectEvidence(SubjectSign.NAMES_SAMPLES))
 
 
 def is_constant_in_samples(table: Table, name: str) -> bool:

@@ -18,7 +18,8 @@ from ...runtime.wording import short
 from ...targets.answers import Answers
 from ...targets.risks import Calibration
 from ...targets.scores import Performance, Score, Scores, pooled, share_among
-from ...targets.target import Target, Truth, Verdict
+from ...targets.target import Target
+from ...targets.truth import Truth
 
 _MOST_SUBGROUPS = 50
 _BANDS = 4  # of a number, as subgroups
@@ -66,7 +67,7 @@ class Assessment:
 
         def scored(answers: Answers, kept: Array) -> Scores:
             truth, groups = self.truth.take(kept), self.groups[kept]
-            return self.target.scores(truth, answers.take(kept), groups, self.positive)
+            return self.target.scorer.scores(truth, answers.take(kept), groups, self.positive)
 
         sizes, repeats = list(map(len, parts)), self.repeats or [self.answers]
         return pooled(
@@ -79,10 +80,10 @@ class Assessment:
 
     def performance_of(self, answers: Answers) -> Performance:
         """Of other answers for the same rows. A site with one class has no AUC, and is left out."""
-        whole = self.target.performance(self.truth, answers)
+        whole = self.target.scorer.performance(self.truth, answers)
         parts = self._within_sites(np.arange(len(self.y))) if self.sites is not None else []
         performances = [
-            (part, self.target.performance(self.truth.take(part), answers.take(part)))
+            (part, self.target.scorer.performance(self.truth.take(part), answers.take(part)))
             for part in parts
         ]
         performances = [
@@ -109,10 +110,10 @@ class Assessment:
     @cached_property
     def performance_score(self) -> Score:
         """The performance with its interval: that of `scores`, if it is among them."""
-        for key, score in self.scores.named.items():
-            is_same = np.isclose(score.value, self.performance.value)
-            if is_same and self.scores.meanings[key][0].startswith(self.performance.name):
-                return score
+        field = self.scores.performance_fields[self.performance.name]
+        score = self.scores.named.get(field)
+        if score and np.isclose(score.value, self.performance.value):
+            return score
         return self.performance.score(self.groups)
 
     def performance_over(self, repeats: Sequence[Answers]) -> Performance:
@@ -121,14 +122,16 @@ class Assessment:
 
     @cached_property
     def calibrations(self) -> dict[str, Calibration]:
-        return self.target.calibrations(self.truth, self.answers, self.groups, self.positive)
+        return self.target.scorer.calibrations(self.truth, self.answers, self.groups, self.positive)
 
     def decision_curves(self, fewest: int = 1) -> dict[str, tuple[Array, Array, Array]]:
         """For each outcome: some thresholds, the model's net benefit, and that of treating all."""
         if fewest in self._decision_curves:
             return self._decision_curves[fewest]
         found = {}
-        for name, risks in self.target.risks(self.truth, self.answers, self.positive).items():
+        for name, risks in self.target.scorer.risks(
+            self.truth, self.answers, self.positive
+        ).items():
             highest = np.clip(np.quantile(risks.probability, 0.98), 0.1, 0.99)
             thresholds = np.arange(1, int(100 * highest) + 1) / 100
             if len(thresholds := risks.spaced(thresholds, fewest)):
@@ -143,7 +146,9 @@ class Assessment:
     def public(self, fewest: int) -> "Assessment":
         """For figures: with no true value that fewer rows than `fewest` have."""
         return (
-            replace(self, truth=self.target.public(self.truth, self.groups)) if fewest > 1 else self
+            replace(self, truth=self.target.reader.public(self.truth, self.groups))
+            if fewest > 1
+            else self
         )
 
     @property
@@ -153,13 +158,10 @@ class Assessment:
             [answers.predicted != self.y for answers in self.repeats or [self.answers]], axis=0
         )
 
-    def verdict(self, where: str) -> Verdict:
-        return self.target.verdict(self.scores, self.truth, self.positive, where)
-
     @property
     def has_skill(self) -> bool:
         """Whether the answers are clearly better than guessing."""
-        return bool(self.verdict("").has_skill)
+        return bool(self.target.scorer.has_skill(self.scores, self.truth))
 
     @property
     def is_covered(self) -> Array | None:

@@ -25,7 +25,8 @@ from ...runtime.errors import InputError
 from ...runtime.privacy import FEWEST_ROWS
 from ...runtime.progress import track
 from ...targets.answers import Answers
-from ...targets.target import Target, Truth
+from ...targets.target import Target
+from ...targets.truth import Truth
 from .course import Recorder
 
 R = TypeVar("R")
@@ -100,7 +101,7 @@ class Recipe:
     def _fit(self, model: BaseEstimator, rows: Labelled) -> BaseEstimator:
         rows = self._public(rows)
         arguments, is_shifted = (
-            self.target.fit_arguments(rows.truth),
+            self.target.modeller.fit_arguments(rows.truth),
             self.prevalence and offers(model, Prevalence),
         )
         labels = cast("Array", arguments.pop("y"))
@@ -133,7 +134,7 @@ class Recipe:
         if "anonymous" in self.estimator.get_params():
             return rows
         assert isinstance(rows.X, Coded)
-        truth = self.target.public(rows.truth, rows.subjects)
+        truth = self.target.reader.public(rows.truth, rows.subjects)
         return replace(rows, X=rows.X.aggregated(rows.subjects), truth=truth)
 
     def _fit_to_items(
@@ -193,16 +194,16 @@ def run_on(
     model."""
     target, training, held = recipe.target, rows.take(split.training), rows.take(split.held)
     if (y := training.truth.y).min() == y.max() and not (target.span and y[0]):
-        fitted, answers = None, target.constant(y[0], len(split.held))
+        fitted, answers = None, target.modeller.constant(y[0], len(split.held))
     else:
         is_read = brief.detail > Detail.ANSWERS
         fitted = recipe.fitted(training, brief, held if is_read else None)
-        answers = target.answers(fitted.model, held.X, held.truth.spans, coverage)
+        answers = target.modeller.answers(fitted.model, held.X, held.truth.spans, coverage)
         fitted = fitted if is_read else None
     if training.times is None:
         return Run(fitted, answers)
     earlier = training.truth.take(np.argsort(training.times, kind="stable"))
-    return Run(fitted, replace(answers, level=target.last_level(earlier, held.truth)))
+    return Run(fitted, replace(answers, level=target.modeller.last_level(earlier, held.truth)))
 
 
 def side_by_side(jobs: Sequence[Callable[[], R]], rows: Labelled, task: str) -> list[R]:

@@ -15,7 +15,7 @@ from ...fitting.contracts import Intervals, Sets, offers
 from ...fitting.decisions import class_index
 from ...fitting.inputs import column_index
 from ...kernels.base import KernelClassifier
-from ...names import CLASSIFIERS, KERNEL_CLASSIFIERS, MODELS, SCALES
+from ...names import CLASSIFIERS, KERNEL_CLASSIFIERS, SCALES
 from ...runtime.errors import InputError
 from ...runtime.wording import listed
 from ...store.codec import can_store
@@ -73,7 +73,7 @@ def _estimator(
     if not (len(target.classes) or data.is_dense):
         raise InputError("A number is predicted from a table; for classes, pass --task classes.")
     name = options.model if isinstance(options.model, str) else "auto" if data.is_dense else "svm"
-    choices = MODELS[target.shown_as]
+    choices = target.models
     short = {"auto": target.default_model, "autolvq": target.default_model}
     if choices is not CLASSIFIERS:
         name = (short | {"rbfnetwork": "rbfnetworkregressor"}).get(name.lower(), name)

@@ -1,7 +1,4 @@
-"""The words for what a study found in a table, or decided by itself. Nothing is computed here.
-
-Remarks are part of a study's `summary`; the report and the command show the same ones.
-"""
+"""Remarks on what a study found in a table, or decided by itself."""
 
 from collections.abc import Sequence
 
@@ -9,9 +6,13 @@ from ..columns.remarks import OfRow, of_rows, resting_on
 from ..runtime.wording import counted_as, listed
 
 NO_HEADER = 'There is no header, so the columns are "column 1" and so on; --header says otherwise.'
+
+# Why a column was left out.
 AS_ASKED = "as asked"
 OF_SAMPLES = "the same in all rows of a sample"
 ONLY_SEQUENCES = "only the sequences are used"
+RESTATES_FOLLOW_UP = "the follow-up time again"
+MAY_NAME_PEOPLE = "it may name people or subjects, and --use keeps it"
 
 
 def of_test_table(remark: str) -> str:
@@ -42,7 +43,9 @@ def on_drawn_sample(rows: int, total: int) -> str:
 
 def on_unlabelled_rows(count: int, is_sample: bool) -> str:
     have, were = ("has", "was") if count == 1 else ("have", "were")
-    rows = counted_as(count, "row") + (" of the sample" if is_sample else "")
+    rows = counted_as(count, "row")
+    if is_sample:
+        rows += " of the sample"
     return resting_on(f"{rows} {have} no label, and {were} left out of training.", count)
 
 
@@ -71,10 +74,8 @@ def on_overlap(count: int) -> str:
 
 
 def on_known_labels(names: Sequence[str], were_asked_for: bool) -> str:
-    were, way = (
-        "was" if len(names) == 1 else "were",
-        "" if were_asked_for else "; --use trains on it",
-    )
+    were = "was" if len(names) == 1 else "were"
+    way = "" if were_asked_for else "; --use trains on it"
     return f"{listed(names)} {were} not trained on, only compared{way}."
 
 
@@ -93,3 +94,47 @@ def on_scaling(is_scaled: bool) -> str:
 
 def on_shift(column: str, words: str) -> str:
     return f'Column "{column}" has shifted since training: {words}. "evaluate" tells more.'
+
+
+def on_lacking_exposure(column: str) -> str:
+    return f'The table has no column "{column}", so each answer is for 1 of that.'
+
+
+def on_weights(column: str, is_in_table: bool) -> str:
+    """For a table on which a model with weights is scored."""
+    if is_in_table:
+        return f'The scores are under the weights in "{column}".'
+    return (
+        f'The model was fitted under the weights in "{column}". This table has no such column, so '
+        "its scores are without them."
+    )
+
+
+def on_prevalence(share: float, label: object) -> str:
+    return (
+        f"The scores are for the model's prevalence of {share:g} for "
+        f'"{label}", whatever share this table has.'
+    )
+
+
+def on_matrix(items: int) -> str:
+    return f"Took the table as the dissimilarities between {items:,} items."
+
+
+def on_unmatched_items(count: int) -> str:
+    return f"Left out {count:,} items of the matrix that the table lacks."
+
+
+def on_pictures(by_pixels: bool) -> str:
+    return f"The pictures are compared by their {'pixels' if by_pixels else 'texture'}."
+
+
+def on_samples(column: str) -> str:
+    return f'Rows with the same "{column}" are one sample; --no-group undoes that.'
+
+
+def on_forecast(seasons: Sequence[object], horizon: int) -> str:
+    said = "Took the series to have no season"
+    if len(seasons):
+        said = f"Looked for a season of {' and '.join(map(str, seasons))} steps"
+    return f"{said}, and forecast {counted_as(horizon, 'step')}."

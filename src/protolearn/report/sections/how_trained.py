@@ -1,63 +1,26 @@
-"""What folds away below a fit's report: the model's geometry, and its training."""
+"""How a model was trained: its size and form, and a classical one's validation runs."""
 
 from functools import partial
-
-import numpy as np
 
 from ... import plot
 from ...auto.default_model import DefaultModel
 from ...auto.search.candidates import ADDITIVE, LOCAL, NEAREST
 from ...columns.kinds.derivations import Filter
-from ...fitting.contracts import Geometry, History, LocalRelevances, Relevances, offers
+from ...fitting.contracts import History, offers
 from ...fitting.nearest_prototype import NearestPrototype
-from ...plot.models import MOST_POINTS
 from ...runtime.wording import counted_as
 from ...studies import FitStudy
-from ...studies.fit.served import Served
 from ...studies.fit.variants import Purpose, size_of
 from ...targets.scores import Scores
-from ..html.figures import TALL, WIDE, Picture
+from ..html.figures import SQUARE, WIDE, Picture
 from ..html.page import Element, Section
-from ..html.tables import some_of
 from . import scoring
 
-_SQUARE = 4.6, 4.2  # inches
 _FORMS = {
     NEAREST: "the answer is that of the nearest typical case",
     ADDITIVE: "the answer is a sum of one effect for each column",
     LOCAL: "the answer comes from several local models",
 }
-
-
-def geometry(served: Served) -> list[Section]:
-    """A default model has one only if its distance mixes columns."""
-    study, model, positions = served.study, served.model, served.study.data.positions
-    is_default = isinstance(model, DefaultModel)
-    if not len(study.roles.target.classes) or (is_default and not model.predictor_.matrices):
-        return []
-    some = np.random.default_rng(0).permutation(len(served.y))[:MOST_POINTS]
-    draw = partial(
-        plot.projection, model, served.X[some], study.roles.target.classes[served.y[some]]
-    )
-    caption, selection = (
-        "Rows, and as large marks the prototypes.",
-        some_of(len(some), study.trained_on, "rows"),
-    )
-    parts = [Picture(caption, draw, has_rows=True, selection=selection)]
-    if offers(model, LocalRelevances):
-        caption = "What counts in the distance to each class; the other figures show the mean."
-        parts.append(Picture(caption, partial(plot.local_relevances, model), TALL))
-    factors = model.codebook_.space.factors() if offers(model, Geometry) else None
-    if is_default or (factors is not None and factors.ndim > 1 and offers(model, Relevances)):
-        caption = (
-            "The relevance matrix. Red pairs count by their sum, and blue by their difference."
-        )
-        parts.append(
-            Picture(caption, partial(plot.relevance_matrix, model, None, positions), _SQUARE)
-        )
-        caption = "Its eigenvalues: how many directions the model uses."
-        parts.append(Picture(caption, partial(plot.eigenvalues, model)))
-    return [Section("The model's geometry", "Where the prototypes lie among the rows.", parts)]
 
 
 def _on_model(study: FitStudy) -> str:
@@ -82,7 +45,7 @@ def _on_model(study: FitStudy) -> str:
     return said
 
 
-def training(study: FitStudy) -> Section:
+def _training(study: FitStudy) -> Section:
     model, parts = study.model.estimator, list[Element]()
     if forms := study.scores_of(Purpose.FORM):
         rows: dict[tuple[str, ...], Scores] = {
@@ -91,7 +54,9 @@ def training(study: FitStudy) -> Section:
         if study.options.form in (None, "auto"):
             rows["--form auto", "each fold takes the simplest that is as good"] = study.held.scores
         caption = "What simplicity costs: the best model of each form, on the same folds."
-        parts.append(scoring.scores_grid(caption, ["option", "where"], rows, study.fewest))
+        parts.append(
+            scoring.scores_grid(study.held.target, caption, ["option", "where"], rows, study.fewest)
+        )
     elif offers(model, History) and len(model.history_) > 1 and not study.course:
         folds = [fold.history_ for fold in study.fold_models]
         caption = "The cost with its penalties, of the final model and in grey of the folds'."
@@ -102,7 +67,7 @@ def training(study: FitStudy) -> Section:
     return Section("How it was trained", text, parts)
 
 
-def runs(study: FitStudy) -> list[Section]:
+def _runs(study: FitStudy) -> list[Section]:
     """The validation runs of a classical model, averaged."""
     if not isinstance(study.model.estimator, NearestPrototype) or not study.data.is_dense:
         return []
@@ -111,7 +76,7 @@ def runs(study: FitStudy) -> list[Section]:
     parts = [Picture("The mean prototypes, with their deviation over the runs.", draw, WIDE)]
     if average.has_relevances:
         draw = partial(plot.average_relevance_matrix, study)
-        parts.append(Picture("The mean relevance matrix.", draw, _SQUARE))
+        parts.append(Picture("The mean relevance matrix.", draw, SQUARE))
         draw = partial(plot.average_eigenvalues, study)
         parts.append(Picture("Its mean eigenvalues, with their deviation.", draw))
     if held.answers.probabilities is not None:
@@ -125,3 +90,7 @@ def runs(study: FitStudy) -> list[Section]:
             parts.append(Picture(caption, partial(plot.course, study, measure)))
     text = f"Means over {counted_as(average.runs, 'validation run')}, with the prototypes matched."
     return [Section("The runs, averaged", text, parts)]
+
+
+def sections(study: FitStudy) -> list[Section]:
+    return [*_runs(study), _training(study)]

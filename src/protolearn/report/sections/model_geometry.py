@@ -1,0 +1,45 @@
+"""Where a model's prototypes lie among the rows, and which directions its distance uses."""
+
+from functools import partial
+
+import numpy as np
+
+from ... import plot
+from ...auto.default_model import DefaultModel
+from ...fitting.contracts import Geometry, LocalRelevances, Relevances, offers
+from ...plot.models import MOST_POINTS
+from ...studies.fit.served import Served
+from ..html.figures import SQUARE, TALL, Picture
+from ..html.page import Section
+from ..html.tables import some_of
+
+
+def sections(served: Served) -> list[Section]:
+    """A default model has one only if its distance mixes columns."""
+    study, model, positions = served.study, served.model, served.study.data.positions
+    is_default = isinstance(model, DefaultModel)
+    if not len(study.roles.target.classes) or (is_default and not model.predictor_.matrices):
+        return []
+    some = np.random.default_rng(0).permutation(len(served.y))[:MOST_POINTS]
+    draw = partial(
+        plot.projection, model, served.X[some], study.roles.target.classes[served.y[some]]
+    )
+    caption, selection = (
+        "Rows, and as large marks the prototypes.",
+        some_of(len(some), study.trained_on, "rows"),
+    )
+    parts = [Picture(caption, draw, has_rows=True, selection=selection)]
+    if offers(model, LocalRelevances):
+        caption = "What counts in the distance to each class; the other figures show the mean."
+        parts.append(Picture(caption, partial(plot.local_relevances, model), TALL))
+    factors = model.codebook_.space.factors() if offers(model, Geometry) else None
+    if is_default or (factors is not None and factors.ndim > 1 and offers(model, Relevances)):
+        caption = (
+            "The relevance matrix. Red pairs count by their sum, and blue by their difference."
+        )
+        parts.append(
+            Picture(caption, partial(plot.relevance_matrix, model, None, positions), SQUARE)
+        )
+        caption = "Its eigenvalues: how many directions the model uses."
+        parts.append(Picture(caption, partial(plot.eigenvalues, model)))
+    return [Section("The model's geometry", "Where the prototypes lie among the rows.", parts)]
