@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from protolearn.auto.inputs.binning import Binning
-from protolearn.auto.search.candidates import Candidate, outputs_of
+from protolearn.auto.model.predictor import outputs_of
+from protolearn.auto.search.candidates import Blend, Learned, Straight
 from protolearn.auto.search.race import Race
 from protolearn.auto.train.descent import Problem
 from protolearn.auto.train.schedule import draws
@@ -23,18 +24,19 @@ def race():
 
 
 def test_a_link_that_trails_leaves_early_with_all_its_candidates(race):
-    plain, log = race.fitters[0].whole.objectives
-    heat = [Candidate(link, penalty=penalty) for link in (plain, log) for penalty in (None, 100.0)]
+    plain, log = race.fitters[0].ground.whole.objectives
+    heat = [Learned(plain), Straight(plain, 100.0), Learned(log), Straight(log, 100.0)]
     results = race.run(heat, [])
     assert [len(result.held) for result in results] == [240, 240, 600, 600]
-    assert results[3].loss > results[0].loss  # it stays only for its family
+    assert results[3].loss > results[0].loss  # it stays only for its team
 
 
 def test_a_blend_is_scored_as_its_model_would_be(race):
-    blend = Candidate(race.fitters[0].whole.objectives[1], penalty=0.5, blend=0.25)
+    log = race.fitters[0].ground.whole.objectives[1]
+    blend = Blend(log, Learned(log), Straight(log, 0.5), share=0.25)
     (result,) = race.run([blend], [])
     of_models = [
-        outputs_of(fitter.fit([blend])[0], held) for fitter, held in zip(race.fitters, race.folds)
+        outputs_of(fitter.model_of(blend), held) for fitter, held in zip(race.fitters, race.folds)
     ]
     np.testing.assert_allclose(result.outputs, np.concatenate(of_models), atol=1e-6)
 

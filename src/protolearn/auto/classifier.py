@@ -34,7 +34,7 @@ from ..targets.objectives import LogLoss
 from .default_model import DefaultModel, as_repeats
 from .explain.points_table import Line
 from .model.lowering import LoweredPredictor
-from .model.predictor import log_sum, softmax
+from .model.predictor import NearestPredictor, log_sum, softmax
 from .model.terms import Design
 
 _CHECKED = 10_000  # rows, which give a coverage to half a percent
@@ -256,7 +256,7 @@ class AutoLVQ(DefaultModel, Classifier):
         row = LoweredPredictor(self.predictor_, self.inputs_, cells)
         probabilities, labels = formulas.softmax(row.outputs), self.predictor_.labels
         decided = decision(self, probabilities).named("class")
-        if self.predictor_.nearest:
+        if isinstance(self.predictor_, NearestPredictor):
             nearest = row.nearest
         elif len(labels) == len(self.classes_):
             nearest = decided

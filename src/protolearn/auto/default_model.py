@@ -46,7 +46,7 @@ from .search.candidates import FORMS, NEAREST
 from .search.curve_choice import preparations
 from .search.job import Found, Job, Trial
 from .search.offsets import Offsets
-from .search.stages import Limits
+from .search.standings import Limits
 from .train.descent import Problem
 
 _FEWEST_OF_A_LEVEL = 2  # rows or subjects, for it to have an effect of its own
@@ -130,7 +130,8 @@ class DefaultModel(Readout):
         self.inputs_, held, levels, scores = learned_inputs(
             coded, columns, working, directions, prepared, public, fewest
         )
-        filled = partial(with_stand_ins, stand_ins=stand_ins_for_gaps(held, fewest))
+        stand_ins = stand_ins_for_gaps(held, fewest)
+        filled = partial(with_stand_ins, stand_ins=stand_ins)
         held, owners = replace(held, X=filled(held.X)), self.inputs_.columns_of(len(columns))
         self.grid_ = Binning.of(self._public_inputs(held, levels), levels)
         has_curves = bool(self.curves_)
@@ -139,7 +140,7 @@ class DefaultModel(Readout):
             self.grid_, tuple(objectives), directions[owners], owners, has_curves, scores, subject
         )
         everyone = self._last_rows(rows, count)
-        if everyone is not None and filled.keywords["stand_ins"]:
+        if everyone is not None and stand_ins:
             everyone = everyone.transformed(filled)
         brief, finishes = current_brief()
         precedent = brief.precedents[len(finishes)] if brief.precedents else None
@@ -165,13 +166,13 @@ class DefaultModel(Readout):
             self._describe(described, design)
             self._count(public)
         self.relevances_ = self._relevances(design, np.asarray(described.weight))
-        self.history_ = np.array(found.fitter.history or [best.loss])
-        self.n_iter_, n_classes = len(self.history_), best.objective.n_classes
-        self.trials_ = [Trial.of(result, n_classes, n_rows) for result in found.tried]
+        self.history_ = np.array(found.ground.history or [best.loss])
+        self.n_iter_ = len(self.history_)
+        self.trials_ = [Trial.of(result, n_rows) for result in found.tried]
         self.chosen_ = replace(
-            Trial.of(best, n_classes, n_rows),
+            Trial.of(best, n_rows),
             n_prototypes=len(self.predictor_.labels),
-            n_landmarks=len(self.predictor_.landmarks or ()),
+            n_landmarks=self.predictor_.n_landmarks,
         )
 
     def _anonymised(self, X: Tabular, rows: Rows) -> Rows:
@@ -243,7 +244,9 @@ class DefaultModel(Readout):
         predictor, owners = self.predictor_, self._owners
         count = len(predictor.scales.values)
         influence = np.zeros(len(self.columns_))
-        influence[np.unique(owners)] = exchange_effects(predictor, design, weight, owners, True)
+        influence[np.unique(owners)] = exchange_effects(
+            predictor, design, weight, owners, as_loss=True
+        )
         # Each of c copies of a column has 1 / c of the effect, and so 1 / c² of its variance.
         # Each then gets the sum of them all, which is its share of the whole.
         is_cell = predictor.scales.grid.numbers < len(self.columns_)

@@ -15,8 +15,7 @@ from ..targets.links import Link, exposure_of
 from ..targets.objectives import SquaredError
 from .inputs.derived import Inputs
 from .model.lowering import LoweredPredictor
-from .model.predictor import Predictor
-from .search.candidates import outputs_of
+from .model.predictor import Predictor, outputs_of
 from .train.descent import Placed, Problem, Training
 from .train.screening import Screening
 

@@ -31,7 +31,7 @@ from .explain.unlike_rows import Pattern
 from .inputs.binning import Binning
 from .inputs.derived import Inputs
 from .model.influence import told_by_gaps
-from .model.predictor import Predictor
+from .model.predictor import MatrixPredictor, NearestPredictor, Predictor
 from .model.terms import Design
 from .search.candidates import ADDITIVE, LOCAL, NEAREST
 
@@ -67,7 +67,7 @@ class Readout(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         return self.inputs_.columns_of(len(self.columns_))[self.predictor_.scales.grid.sources]
 
     def _map(self, rows: Rows, function: Callable[[Design], Mapped]) -> Mapped:
-        width = 3 * sum(self.predictor_.sizes) + 2 * (rows.n_features + len(self.inputs_.owners))
+        width = 3 * self.predictor_.n_sums + 2 * (rows.n_features + len(self.inputs_.owners))
         return rows.map(lambda X: function(self._design(X)), width=width, work=width)
 
     def _nearest(self, design: Design) -> Array:
@@ -93,9 +93,10 @@ class Readout(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         if against == "average":
             return shapley
         cases = self._design(self.typical_cases_.array)
+        is_nearest = self.form_ == NEAREST
 
         def from_case(design: Design, answer: Answer) -> tuple[Array, Array]:
-            starts = design if self.predictor_.nearest else cases.take(self._nearest(design))
+            starts = design if is_nearest else cases.take(self._nearest(design))
             return shapley.between(starts, design, answer)
 
         return from_case
@@ -250,8 +251,9 @@ class Readout(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
     @property
     def form_(self) -> str:
         """The model's form: nearest, additive or local."""
-        predictor = self.predictor_
-        return NEAREST if predictor.nearest else ADDITIVE if predictor.is_additive else LOCAL
+        if isinstance(self.predictor_, NearestPredictor):
+            return NEAREST
+        return ADDITIVE if self.predictor_.is_additive else LOCAL
 
     @property
     def biases_(self) -> Array:
@@ -337,8 +339,9 @@ class Readout(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         """(columns, columns), with a trace of 1. If the distance mixes columns, it is the mean of
         the prototypes' matrices on the learned scales; otherwise the relevances are its diagonal.
         """
-        if not (matrices := self.predictor_.matrices):
+        if not isinstance(self.predictor_, MatrixPredictor):
             return np.diag(self.relevances_)
+        matrices = self.predictor_.matrices
         shares = np.bincount(matrices.owners, self._prototype_shares, matrices.omegas.shape[1])
         roots = np.zeros((len(self.columns_), *matrices.omegas.shape[1:]))
         np.add.at(roots, self._owners[: len(matrices.omegas)], matrices.omegas)
@@ -348,7 +351,7 @@ class Readout(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
     @property
     def eigenvalues_(self) -> Array:
         """Those of `relevance_matrix_`, largest first."""
-        if self.predictor_.matrices:
+        if self.predictor_.mixes_columns:
             return np.linalg.eigvalsh(self.relevance_matrix_)[::-1].clip(0)
         return np.sort(self.relevances_)[::-1]
 
@@ -367,7 +370,7 @@ class Readout(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         return self._projected(Rows.of(self.columns_.contract(np.asarray(points, float))))
 
     def _projected(self, rows: Rows) -> Array:
-        scales, terms = self.predictor_.scales, self.predictor_.values or self.predictor_.nearness
+        scales, terms = self.predictor_.scales, self.predictor_.effects
         grid, places = scales.grid, np.zeros(len(terms.table))
         for start, stop in zip(grid.edges[:-1][grid.is_category], grid.edges[1:][grid.is_category]):
             table, seen = terms.table[start:stop], scales.frequencies[start:stop]
@@ -376,7 +379,7 @@ class Readout(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         order = np.argsort(-self.relevances_, kind="stable")
 
         turn = None
-        if self.predictor_.matrices:
+        if self.predictor_.mixes_columns:
             sizes, axes = np.linalg.eigh(self.relevance_matrix_)
             turn = (axes * np.sqrt(sizes.clip(0)))[:, ::-1]
 

@@ -227,7 +227,7 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
             return
         is_count = self.counts is None and self.quantile is None and look_like_counts(some.y)
         # New rows need only the columns that the model reads, so the widths rest on those.
-        problem = found.fitter.problem
+        problem = found.ground.problem
         problem = replace(problem, grid=problem.grid.keeping(self.predictor_.scales.grid.sources))
 
         def spread_of(result: Result) -> ErrorModel | RateErrors:

@@ -36,7 +36,6 @@ from .model.baseline_hazard import (
     medians,
 )
 from .model.lowering import LoweredPredictor
-from .model.predictor import softmax
 from .model.terms import Design
 from .valued_model import ValuedModel
 
@@ -228,10 +227,7 @@ class AutoLVQSurvival(ValuedModel, BaseEstimator):
         return [name for name in self.columns_.names if name in used]
 
     def _risks_and_shares(self, design: Design) -> tuple[Array, Array]:
-        nearness = self.predictor_.near(design)
-        if self.predictor_.nearest:
-            return self._predicted(design), np.eye(nearness.shape[1])[self._nearest(design)]
-        return self._predicted(design), softmax(nearness)
+        return self._predicted(design), self.predictor_.shares(design)
 
     def _hazards(self, X: Tabular, times: Array) -> Array:
         """(rows, causes, times), cumulative."""

@@ -18,6 +18,7 @@ from ..fitting.showing import Shown
 from ..runtime.errors import InputError
 from ..targets.objective import NumberObjective
 from .default_model import DefaultModel
+from .model.predictor import NearestPredictor
 from .model.terms import Design
 from .search.briefs import Detail, wanted_detail
 from .search.job import Found
@@ -65,11 +66,11 @@ class ValuedModel(DefaultModel, Shown):
     def _value_prototypes(self) -> None:
         if wanted_detail() < Detail.ALL:
             return
-        nearest = self.predictor_.nearest
-        outputs = self.predictor_.outputs(self._design(self.typical_cases_.array))
-        self.prototype_values_ = self.link_.backward(
-            (nearest.outputs if nearest else outputs)[:, 0]
-        )
+        if isinstance(self.predictor_, NearestPredictor):
+            outputs = self.predictor_.nearest.outputs
+        else:
+            outputs = self.predictor_.outputs(self._design(self.typical_cases_.array))
+        self.prototype_values_ = self.link_.backward(outputs[:, 0])
 
     @property
     def _is_linear(self) -> bool:

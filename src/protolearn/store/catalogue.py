@@ -98,7 +98,17 @@ _store(
     required("centre", _SCALES),
     required("axes", _SCALES, _ANY),
 )
-_store("auto.model.predictor", "Predictor", required("labels", _PROTOTYPES))
+_store(
+    "auto.model.predictor",
+    (
+        "ValuePredictor",
+        "ClassPredictor",
+        "MatrixPredictor",
+        "LocalMatrixPredictor",
+        "NearestPredictor",
+    ),
+    required("labels", _PROTOTYPES),
+)
 _store(
     "auto.model.landmarks",
     "Landmarks",

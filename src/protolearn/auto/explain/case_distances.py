@@ -14,7 +14,7 @@ import numpy as np
 
 from ...columns.channels import Channels
 from ...engine import Array
-from ..model.predictor import Matrices, Nearest, Predictor
+from ..model.predictor import Matrices, MatrixPredictor, NearestPredictor, Predictor
 from ..model.terms import Design, Scales, Terms
 from .nudging import Answers, nudged
 from .typical_cases import Cases, with_typical_cases
@@ -54,8 +54,9 @@ class Prototypes:
 
     def untilted(self, predictor: Predictor, design: Design) -> Array:
         """(rows, prototypes): how far each row lies from each case."""
-        distances, matrices = self.terms(predictor.scales)(design), predictor.matrices
-        if matrices:
+        distances = self.terms(predictor.scales)(design)
+        if isinstance(predictor, MatrixPredictor):
+            matrices = predictor.matrices
             linear, constant = _about(matrices, self.positions)
             distances += matrices.squares(matrices.projected(design.z)).T
             distances += design.z @ linear + constant
@@ -94,7 +95,7 @@ def placed(predictor: Predictor, cases: Cases, coded: Array, expanded: Array) ->
     scales, nearness, grid = predictor.scales, predictor.nearness, predictor.scales.grid
     placed_design = cases.design_of(coded)
     positions, linear = placed_design.z.T, nearness.linear
-    if predictor.matrices:
+    if isinstance(predictor, MatrixPredictor):
         linear = linear + _about(predictor.matrices, positions)[0]
     counts = [
         np.bincount(cases.design.levels[rows].ravel(), minlength=grid.edges[-1])
@@ -122,10 +123,8 @@ def placed(predictor: Predictor, cases: Cases, coded: Array, expanded: Array) ->
     return replace(plain, bias=bias - bias.max(), tilt=tilt)
 
 
-def _of_nearest(
-    predictor: Predictor, nearest: Nearest, coded: Array, expanded: Array
-) -> Prototypes:
-    positions = nearest.positions.T[: len(predictor.scales.values)]
+def _of_nearest(predictor: NearestPredictor, coded: Array, expanded: Array) -> Prototypes:
+    positions = predictor.nearest.positions.T[: len(predictor.scales.values)]
     level_shares, ones = (
         np.exp(predictor.nearness.table.clip(-690)),
         np.ones(len(predictor.scales.grid.factors)),
@@ -145,8 +144,8 @@ def with_cases(
     for k, j in np.argwhere(np.abs(coded - typical) > 0):
         if not columns.features[j].levels:  # a category keeps its shares
             expanded[k, columns.edges[j]] = columns.expand(coded[[k]])[0, columns.edges[j]]
-    if predictor.nearest:
-        return predictor, _of_nearest(predictor, predictor.nearest, coded, expanded)
+    if isinstance(predictor, NearestPredictor):
+        return predictor, _of_nearest(predictor, coded, expanded)
     return predictor, placed(predictor, cases, coded, expanded)
 
 

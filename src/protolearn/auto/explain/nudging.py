@@ -14,7 +14,7 @@ from ...engine import Array
 from ...engine.thinning import thinned
 from ...fitting.splits import row_keys
 from ...runtime.privacy import FEWEST_ROWS
-from ..model.predictor import Predictor
+from ..model.predictor import Predictor, ValuePredictor
 from .typical_cases import Cases
 
 _MOST_MOVES = 6
@@ -66,7 +66,7 @@ class _Wish:
         predictor, design = self.predictor, self.cases.design_of(tried)
         nearness, scores = predictor.near(design), predictor.outputs(design)
         label = predictor.labels[self.k]
-        is_rival = (predictor.labels == label) | bool(predictor.nearest)
+        is_rival = predictor.rivals_of(self.k)
         behind = nearness[:, is_rival].max(axis=1) - nearness[:, self.k]
         is_own = predictor.given(design) == self.k if self.is_given else behind <= 0
         behind += (scores.max(axis=1) - scores[:, label]) * self.is_given
@@ -107,7 +107,7 @@ def nudged(
         members, ends = thinned(members, _MEASURED), None
         if not len(members):
             continue
-        if predictor.values:
+        if isinstance(predictor, ValuePredictor):
             outcomes = rows.y[members] if rows.exposure is None else None
             ends = _usual_range(answer(outputs[members]), outcomes)
         is_given = np.count_nonzero(given == k) >= FEWEST_ROWS

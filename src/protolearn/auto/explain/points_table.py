@@ -104,7 +104,7 @@ class Tabulation:
     def _effects(self, column: int, sources: Array, values: Array) -> Array:
         predictor = self.predictor
         design = predictor.scales.design(self.inputs(self._rows(column, values), len(self.columns)))
-        sums = (predictor.values or predictor.nearness).each(design)[sources].sum(axis=0)
+        sums = predictor.effects.each(design)[sources].sum(axis=0)
         return predictor.gain * sums[: len(self.contrast)].T @ self.contrast
 
     def _kind_of(self, source: int) -> str:
@@ -215,7 +215,7 @@ class Tabulation:
         tolerance = min(_TOLERANCE, _OF_SCORES / unit)
         digits = int(np.ceil(-np.log10(tolerance / 2)))
         predictor, found, names = self.predictor, list[Line](), labels or [None]
-        constant = (predictor.values or predictor.nearness).constant[: len(self.contrast)]
+        constant = predictor.effects.constant[: len(self.contrast)]
         start, most = (predictor.gain * constant + predictor.offset) @ self.contrast, 0.0
         for parts, effects in zip(groups, stacked):
             least = effects.min(axis=0)

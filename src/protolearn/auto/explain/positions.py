@@ -11,7 +11,7 @@ from ...columns.kinds.feature import Feature
 from ...engine import Array
 from ...runtime.errors import InputError
 from ..inputs.derived import Inputs
-from ..model.predictor import Predictor
+from ..model.predictor import NearestPredictor, Predictor
 from .points_table import EMPTY
 
 
@@ -32,7 +32,7 @@ def position_tables(
     predictor: Predictor, inputs: Inputs, columns: Columns
 ) -> tuple[list[str], list[tuple[str, str, float]], Array]:
     """The name of each input; its positions by value; and (prototypes, inputs) positions."""
-    assert predictor.nearest
+    assert isinstance(predictor, NearestPredictor)
     grid, owners, steps = (
         predictor.scales.grid,
         inputs.columns_of(len(columns)),
@@ -41,7 +41,6 @@ def position_tables(
     names, lines = list[str](), list[tuple[str, str, float]]()
 
     def positions(j: int, feature: Feature, step: Step | None) -> Iterator[tuple[str, float]]:
-        assert predictor.nearest
         if j < len(grid.numbers):
             knots, z = predictor.scales.curve(j)
             is_cell = isinstance(step, Replace | None)
@@ -79,5 +78,5 @@ def position_tables(
 
 def prototype_outputs(predictor: Predictor) -> Array:
     """(prototypes, outputs): what a nearest model gives the rows of each prototype."""
-    assert predictor.nearest
+    assert isinstance(predictor, NearestPredictor)
     return predictor.gain * predictor.nearest.outputs + predictor.offset

@@ -1,8 +1,8 @@
-"""What each column does to a model's answers: over all rows, and in each one.
+"""What each column does to a model's answer for one row.
 
-Both exchange a column's cells for those of other rows. For a single row, those others are a
-*background* of made-up rows, and the result is its interventional Shapley values (Lundberg and
-Lee, 2017), estimated over orders of the columns that are each also taken in reverse.
+The row's cells are exchanged for those of a *background* of made-up rows. The result is its
+interventional Shapley values (Lundberg and Lee, 2017), estimated over orders of the columns that
+are each also taken in reverse.
 """
 
 from collections.abc import Callable
@@ -18,19 +18,14 @@ from ...engine import Array
 from ...engine.ranks import ranks_of
 from ...runtime.privacy import FEWEST_ROWS
 from ..inputs.binning import SEGMENTS
-from ..model.influence import grouped
+from ..model.influence import IN_CACHE, grouped
 from ..model.predictor import Predictor
 from ..model.terms import Design
 
-_BACKGROUND = 48, 192  # rows: for a large model, and for one with fewer terms than `_SMALL`
-_SMALL = 1500
-_EXCHANGES = 2000  # of each column, for its relevance; a small table's rows are used several times
-_FEWEST_EXCHANGES = 300
-
-_GOLDEN = (5**0.5 - 1) / 2  # its multiples are spread over the unit interval most evenly
-_BUDGET = 2**22  # terms, that the exchanges of all columns may have
-_IN_CACHE = 2**17  # sums that are worked on at a time
-_MOST_ORDERS = 120
+_BACKGROUND = 48  # rows; each is two more paths through the model for every row that is explained
+_OF_A_SMALL_MODEL = 192  # rows, which it can afford
+_SMALL = 1500  # terms for a row, under which a model is small
+_MOST_ORDERS = 120  # all those of five columns
 _MOST_ORDERED = 128  # columns; beyond these, an additive model's link stretches all shares alike
 
 # From (outputs, ..., rows) to the (..., rows) that is to be explained, for some of the rows.
@@ -41,15 +36,18 @@ def background_of(design: Design, weight: Array, predictor: Predictor) -> Design
     """Made-up rows. Each input takes the means of equal slices of its training values, of at least
     five rows each. They are paired up at random, but about as the inputs go together (Iman and
     Conover, 1982)."""
-    rng, count = np.random.default_rng(0), design.z.shape[1]
-    size = _BACKGROUND[sum(predictor.sizes) * design.places.shape[1] < _SMALL]
+    rng = np.random.default_rng(0)
+    count = design.z.shape[1]
+    is_small = predictor.n_sums * design.places.shape[1] < _SMALL
+    size = _OF_A_SMALL_MODEL if is_small else _BACKGROUND
     slices = int(np.clip(len(weight) // FEWEST_ROWS, 1, size))
     each = min(-(-len(weight) // slices), 100)
     marks = (np.arange(slices * each) + 0.5) * weight.sum() / (slices * each)
     design = design.take(np.searchsorted(weight.cumsum(), marks))
     order = np.argsort(design.places, axis=0)
     ordered = np.take_along_axis(design.places, order, axis=0).reshape(slices, each, -1)
-    places, z = ordered[:, each // 2].copy(), np.take_along_axis(design.z, order[:, :count], axis=0)
+    places = ordered[:, each // 2].copy()
+    z = np.take_along_axis(design.z, order[:, :count], axis=0)
     is_whole = (ordered[:, :, :count] <= SEGMENTS).all(axis=1)
     places[:, :count] = np.where(is_whole, ordered[:, :, :count].mean(axis=1), places[:, :count])
     ranks = ranks_of(design.places, axis=0)
@@ -62,9 +60,12 @@ def background_of(design: Design, weight: Array, predictor: Predictor) -> Design
 
 def background_from(predictor: Predictor) -> Design:
     """For a model that kept none: from its knots and its levels' shares, each input by itself."""
-    scales, rng, count = predictor.scales, np.random.default_rng(0), FEWEST_ROWS * max(_BACKGROUND)
+    scales = predictor.scales
+    rng = np.random.default_rng(0)
+    count = FEWEST_ROWS * _OF_A_SMALL_MODEL
     grid = scales.grid
-    shares, X = (np.arange(count) + 0.5) / count, np.zeros((count, grid.sources.max(initial=0) + 1))
+    shares = (np.arange(count) + 0.5) / count
+    X = np.zeros((count, grid.sources.max(initial=0) + 1))
     for column, (start, stop) in zip(grid.factors, pairwise(grid.edges)):
         level = np.searchsorted(scales.frequencies[start:stop].cumsum(), rng.permutation(shares))
         X[:, column] = np.where(level >= stop - start - 1, np.nan, level)
@@ -112,14 +113,18 @@ class Shapley:
     def __call__(self, design: Design, answer: Answer) -> tuple[Array, Array]:
         """Each row's mean answer over the background; and (rows, columns) shares, which sum to its
         own answer less that."""
-        predictor, used, rows = self.predictor, np.unique(self.groups), len(design.z)
+        predictor = self.predictor
+        used = np.unique(self.groups)
+        rows = len(design.z)
         sums = predictor.sums(self.background)
         theirs = grouped(predictor.terms(self.background), self.groups)
-        everyone, outputs = slice(None), predictor.finished(sums)
+        everyone = slice(None)
+        outputs = predictor.finished(sums)
         base = answer(np.broadcast_to(outputs[:, :, None], (*outputs.shape, rows)), everyone)
-        base, shares = base.mean(axis=0), np.zeros((rows, self.columns))
+        base = base.mean(axis=0)
+        shares = np.zeros((rows, self.columns))
         paths = len(used) if self.is_direct else 2 * sums.shape[1]
-        step = max(_IN_CACHE // (len(sums) * max(paths, 1)), 4)
+        step = max(IN_CACHE // (len(sums) * max(paths, 1)), 4)
         for start in range(0, rows if len(used) else 0, step):
             part = slice(start, start + step)
             row_terms = grouped(predictor.terms(design.take(part)), self.groups)
@@ -133,25 +138,27 @@ class Shapley:
     def between(self, starts: Design, design: Design, answer: Answer) -> tuple[Array, Array]:
         """The answers for the `starts`; and (rows, columns) shares of the way from each to the same
         row of `design`. A column in which the two are equal has none."""
-        predictor, used, rows = self.predictor, np.unique(self.groups), len(design.z)
+        predictor = self.predictor
+        used = np.unique(self.groups)
+        rows = len(design.z)
         orders = orders_between(len(used), predictor.is_additive and self.is_linear)
-        shares, step = (
-            np.zeros((rows, self.columns)),
-            max(_IN_CACHE // (sum(predictor.sizes) * len(orders)), 4),
-        )
+        shares = np.zeros((rows, self.columns))
+        step = max(IN_CACHE // (predictor.n_sums * len(orders)), 4)
         for first in range(0, rows if len(used) else 0, step):
-            part, paths = slice(first, first + step), np.arange(len(orders))
+            part = slice(first, first + step)
+            paths = np.arange(len(orders))
             before, after = starts.take(part), design.take(part)
             changes = grouped(predictor.terms(after) - predictor.terms(before), self.groups)
             running = np.repeat(predictor.sums(before)[:, None], len(orders), axis=1)
             of_part = partial(_of_rows, answer, part)
             last = self._answers(running, of_part)
-            found = np.zeros((len(used), *last.shape))
+            steps = np.zeros((len(used), *last.shape))
             for columns in orders.T:
                 running += changes[columns].swapaxes(0, 1)
                 now = self._answers(running, of_part)
-                found[columns, paths], last = now - last, now
-            shares[part, used] = (found.mean(axis=1) * changes.any(axis=1)).T
+                steps[columns, paths] = now - last
+                last = now
+            shares[part, used] = (steps.mean(axis=1) * changes.any(axis=1)).T
         return answer(predictor.outputs(starts).T, slice(None)), shares
 
     def _answers(self, sums: Array, answer: Callable[[Array], Array]) -> Array:
@@ -169,7 +176,8 @@ class Shapley:
         self, sums: Array, theirs: Array, row_terms: Array, answer: Callable[[Array], Array]
     ) -> Array:
         """The paths run along the last axis, as there are more of them than rows at a time."""
-        orders, rows = orders_of(len(row_terms), sums.shape[1]), row_terms.shape[2]
+        orders = orders_of(len(row_terms), sums.shape[1])
+        rows = row_terms.shape[2]
         paths = np.arange(len(orders))
         starts = paths % sums.shape[1]
         own = np.ascontiguousarray(row_terms.transpose(1, 2, 0))
@@ -179,10 +187,12 @@ class Shapley:
             outputs = self.predictor.finished(running.reshape(len(running), -1))
             return answer(outputs.reshape(-1, rows, len(paths)).swapaxes(1, 2))
 
-        shares, before = np.empty((len(row_terms), len(paths), rows)), answers()
+        shares = np.empty((len(row_terms), len(paths), rows))
+        before = answers()
         for columns in orders.T:
             running += own.take(columns, axis=2)
             running -= np.ascontiguousarray(theirs[columns, :, starts].T)[:, None]
             after = answers()
-            shares[columns, paths], before = after - before, after
+            shares[columns, paths] = after - before
+            before = after
         return shares.mean(axis=1)

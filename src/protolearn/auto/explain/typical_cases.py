@@ -12,8 +12,8 @@ from ...engine.chunks.rows import Rows
 from ...runtime.privacy import FEWEST_ROWS
 from ..inputs.binning import Binning
 from ..inputs.derived import Inputs
-from ..model.predictor import Predictor
-from ..model.terms import Design, Scales, Terms
+from ..model.predictor import NearestPredictor, Predictor, ValuePredictor
+from ..model.terms import Design, Scales
 from ..train.pruning import without_idle
 
 _BANDS = 4  # prototypes for an additive model of a number, from its lowest values to its highest
@@ -115,7 +115,7 @@ class Cases:
         logs = log_softmax(predictor.outputs(self.design), axis=1)
         for k in unserved:
             label, rows = predictor.labels[k], np.arange(len(nearest))
-            if predictor.nearest or np.count_nonzero(predictor.labels == label) > 1:
+            if np.count_nonzero(predictor.rivals_of(k)) > 1:
                 rows = rows[predictor.serving(self.design, np.full(len(rows), label)) == k]
             scores = logs[rows, label]
             count = max(FEWEST_ROWS, np.count_nonzero(self.rows.y[rows] == label) // 4)
@@ -140,9 +140,10 @@ class Cases:
         return cases, expanded, is_served
 
 
-def _banded(predictor: Predictor, values: Terms, design: Design, count: int) -> Predictor:
+def _banded(predictor: ValuePredictor, design: Design, count: int) -> Predictor:
     """An additive model of a number, as prototypes that share its slopes. Each serves a band of
     the predictions, as in a mixture of Gaussians on them."""
+    values = predictor.values
     predicted = values(design)[:, 0]
     centres = np.unique(np.quantile(predicted, (np.arange(count) + 0.5) / count))
     variance = predicted.var() / count + 1e-12
@@ -153,12 +154,12 @@ def _banded(predictor: Predictor, values: Terms, design: Design, count: int) -> 
 
 def with_final_prototypes(predictor: Predictor, cases: Cases, most: int) -> Predictor:
     """Without those that have too few rows. An additive model of a number gets up to `most`."""
-    if len(predictor.starts) < len(predictor.labels) and not predictor.nearest:
+    if not predictor.has_one_of_each_class and not isinstance(predictor, NearestPredictor):
         predictor = without_idle(predictor, cases.design, cases.rows.y)
-    if not predictor.values or len(predictor.labels) > 1:
+    if not isinstance(predictor, ValuePredictor) or len(predictor.labels) > 1:
         return predictor
     for count in range(min(_BANDS, most), 0, -1):
-        banded = _banded(predictor, predictor.values, cases.design, count)
+        banded = _banded(predictor, cases.design, count)
         sizes = np.bincount(banded.given(cases.design), minlength=len(banded.labels))
         if sizes.min() >= FEWEST_ROWS:
             break
@@ -207,7 +208,8 @@ def with_typical_cases(
         return cases.best(model, np.arange(len(model.labels)), by_mean)
 
     coded, expanded, is_served = judged(predictor)
-    if predictor.nearest or (predictor.values and predictor.is_additive):
+    is_banded = isinstance(predictor, ValuePredictor) and predictor.is_additive
+    if is_banded or isinstance(predictor, NearestPredictor):
         return predictor, coded, expanded
     for _ in range(_ROUNDS):
         before = predictor

@@ -17,21 +17,22 @@ _MOMENT = 1e-6  # of the follow-up: a step of the hazard takes so long
 _PERIODS = 3  # with equally many events, in each of which a prototype's hazard has its own factor
 _PRIOR_EVENTS = 30.0  # with which those factors are held at 1
 _COARSE = 0.02  # where a larger share of those at risk has an event at once, its ties are mended
-_NEWTON_STEPS = 12
+_NEWTON_STEPS = 12  # for the one factor that mends them, which starts at 1
 _LARGEST_FACTOR = 6.0  # where all who are left have the event, the hazard would be infinite
 
 
 def _even_knots(cohort: Cohort) -> Array:
     """From the first entry to the end of the follow-up; all times of events, if those are few."""
-    happened, start = np.sort(cohort.times[cohort.causes > 0]), 0.0
+    happened = np.sort(cohort.times[cohort.causes > 0])
+    start = 0.0
     if cohort.entries is not None:
         start = float(cohort.entries.min())
     count = int(np.clip(len(happened) // FEWEST_ROWS, 1, _MOST_KNOTS))
     inner = happened[np.arange(1, count + 1) * len(happened) // count - 1]
     distinct = np.unique(happened)
-    return np.unique(
-        np.r_[start, distinct if len(distinct) <= count else inner, cohort.times.max()]
-    )
+    if len(distinct) <= count:
+        inner = distinct
+    return np.unique(np.r_[start, inner, cohort.times.max()])
 
 
 def _observed_hazards(cohort: Cohort, times: Array) -> Array:
@@ -50,7 +51,8 @@ def knots_of(cohort: Cohort) -> Array:
     Where few rows are left, or many events are tied, the hazard rises in large steps. A straight
     line would spread those back over the time before them, so they get knots of their own.
     """
-    even, events = _even_knots(cohort), np.unique(cohort.times[cohort.causes > 0])
+    even = _even_knots(cohort)
+    events = np.unique(cohort.times[cohort.causes > 0])
     just_before = (events - _MOMENT * np.ptp(even)).clip(even[0])
     times = np.unique(np.r_[even, just_before, events])
     hazards = _observed_hazards(cohort, times)
@@ -71,16 +73,17 @@ def hazards_of(cohort: Cohort, risks: Sequence[Array]) -> list[Steps]:
     they expect as many as happened. Without risks, that gives Kaplan and Meier's curve.
     """
     jumps = np.array(
-        [np.diff(cohort.hazard(c, risk).values, prepend=0) for c, risk in enumerate(risks, 1)]
+        [
+            np.diff(cohort.hazard(cause, risk).values, prepend=0)
+            for cause, risk in enumerate(risks, 1)
+        ]
     )
     happened = cohort.happened()
     for at in np.flatnonzero(happened > _COARSE * cohort.at_risk()):
         rows = cohort.is_at_risk(cohort.distinct[at])
-        hazard, weight, factor = (
-            jumps[:, at] @ [risk[rows] for risk in risks],
-            cohort.weight[rows],
-            1.0,
-        )
+        hazard = jumps[:, at] @ [risk[rows] for risk in risks]
+        weight = cohort.weight[rows]
+        factor = 1.0
         for _ in range(_NEWTON_STEPS):
             spared = weight * np.exp(-factor * hazard)
             step = (happened[at] - weight.sum() + spared.sum()) / (spared @ hazard + 1e-300)
@@ -105,7 +108,8 @@ class Baseline:
         happened = np.sort(cohort.times[cohort.causes == cause])
         period = np.searchsorted(happened, knots) * _PERIODS // (len(happened) + 1)
         ends = np.r_[-1.0, [knots[period <= p].max() for p in range(_PERIODS)]]
-        breslow, reached = cohort.hazard(cause, risk), np.minimum(cohort.times[:, None], ends)
+        breslow = cohort.hazard(cause, risk)
+        reached = np.minimum(cohort.times[:, None], ends)
         if cohort.entries is not None:
             reached = np.maximum(reached, cohort.entries[:, None])
         served = shares.T * cohort.weight
@@ -126,7 +130,8 @@ class Baseline:
 def incidences(hazards: Array) -> Array:
     """From cumulative `hazards`, (rows, causes, times), at times among which are all knots. Between
     two of those the hazards are constant, so the causes share the events as their hazards do."""
-    rises, total = np.diff(hazards, prepend=0), hazards.sum(axis=1, keepdims=True)
+    rises = np.diff(hazards, prepend=0)
+    total = hazards.sum(axis=1, keepdims=True)
     shares = rises / np.maximum(rises.sum(axis=1, keepdims=True), 1e-300)
     return (-np.diff(np.exp(-total), prepend=1) * shares).cumsum(axis=2)
 
@@ -144,7 +149,8 @@ def lowered_curves(times: Array, hazards: Sequence[Node], cause: int) -> tuple[N
         return curve - joined([first, curve[:-1]])
 
     whole = apply("add", *hazards).named("hazard")
-    survival, step = exp(-whole), apply("maximum", rises(whole), 1e-30)
+    survival = exp(-whole)
+    step = apply("maximum", rises(whole), 1e-30)
     parts = -rises(survival, 1.0) * rises(hazards[cause]) / step
     passed = clip((np.log(2) - whole[:-1]) / step[1:], 0, 1)  # of each stretch of time
     median = Value(passed @ np.diff(times) + times[0], less(whole[-1], np.log(2)))

@@ -1,11 +1,8 @@
-"""What each column does to a model's answers: over all rows, and in each one.
+"""What each column does to a model's answers, over all rows.
 
-Both exchange a column's cells for those of other rows. For a single row, those others are a
-*background* of made-up rows, and the result is its interventional Shapley values (Lundberg and
-Lee, 2017), estimated over orders of the columns that are each also taken in reverse.
+It is measured by exchanging the column's cells for those of other rows.
 """
 
-from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
@@ -13,63 +10,68 @@ from scipy.special import log_softmax
 
 from ...engine import Array
 from ...engine.chunks.rows import Rows
-from .predictor import Predictor, softmax
+from .predictor import Predictor, ValuePredictor, softmax
 from .terms import Design
 
-_BACKGROUND = 48, 192  # rows: for a large model, and for one with fewer terms than `_SMALL`
-_SMALL = 1500
-_EXCHANGES = 2000  # of each column, for its relevance; a small table's rows are used several times
-_FEWEST_EXCHANGES = 300
-
+_EXCHANGES = 2000  # of each column, as more only cost time; a small table's rows are used again
+_FEWEST_EXCHANGES = 300  # even past the budget, as fewer would leave the result to chance
+_BUDGET = 2**22  # terms of all columns' exchanges, which bounds their time and their memory
 _GOLDEN = (5**0.5 - 1) / 2  # its multiples are spread over the unit interval most evenly
-_BUDGET = 2**22  # terms, that the exchanges of all columns may have
-_IN_CACHE = 2**17  # sums that are worked on at a time
-_MOST_ORDERS = 120
-_MOST_ORDERED = 128  # columns; beyond these, an additive model's link stretches all shares alike
-
-# From (outputs, ..., rows) to the (..., rows) that is to be explained, for some of the rows.
-Answer = Callable[[Array, slice], Array]
+IN_CACHE = 2**17  # sums that are worked on at a time, so that they stay in the processor's cache
 
 
 def grouped(terms: Array, groups: Array) -> Array:
     """The `terms` of the inputs, added up for each of their `groups`, ascending."""
     order = np.argsort(groups, kind="stable")
     starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
-    terms = terms[order] if (np.diff(groups) < 0).any() else terms
+    if (np.diff(groups) < 0).any():
+        terms = terms[order]
     return terms if len(starts) == len(groups) else np.add.reduceat(terms, starts)
 
 
+def _pairs(outputs: Array, weight: Array, count: int) -> Array:
+    """(2, `count`): rows as often as their weights ask, and the partner of each.
+
+    Rows in the order of their answers meet partners from all over that order, evenly.
+    """
+    rows = np.searchsorted(weight.cumsum(), (np.arange(count) + 0.5) * weight.sum() / count)
+    outputs = outputs[rows]
+    rows = rows[np.lexsort([outputs.max(axis=1), outputs.argmax(axis=1)])]
+    partners = rows[np.argsort(np.arange(count) * _GOLDEN % 1).argsort()]
+    return np.array([rows, partners])
+
+
 def exchange_effects(
-    predictor: Predictor, design: Design, weight: Array, groups: Array, as_loss: bool = False
+    predictor: Predictor, design: Design, weight: Array, groups: Array, *, as_loss: bool = False
 ) -> Array:
     """For each of the `groups` of inputs, ascending: the variance that it causes in the number, or
     in the log odds of the likeliest class. With `as_loss`, for classes it is the log loss that the
     model expects if its cells were dealt to the wrong rows."""
-    if predictor.values and predictor.is_additive:  # all of its prototypes answer alike
-        predictor = predictor.keeping(np.zeros(1, int))
-    size = max(len(groups), 1) * sum(predictor.sizes)
-    count = int(np.clip(_BUDGET // size, _FEWEST_EXCHANGES, _EXCHANGES))
-    rows = np.searchsorted(weight.cumsum(), (np.arange(count) + 0.5) * weight.sum() / count)
-    # Rows in the order of their answers meet partners from all over that order, evenly.
-    outputs = predictor.outputs(design)[rows]
-    rows = rows[np.lexsort([outputs.max(axis=1), outputs.argmax(axis=1)])]
-    partners = rows[np.argsort(np.arange(count) * _GOLDEN % 1).argsort()]
-    all_pairs, total = np.array([rows, partners]), np.zeros(len(np.unique(groups)))
-    for pairs in np.array_split(all_pairs, count * size // _BUDGET + 1, axis=1):
+    if isinstance(predictor, ValuePredictor) and predictor.is_additive:
+        predictor = predictor.keeping(np.zeros(1, int))  # all of its prototypes answer alike
+    terms_of_a_row = max(len(groups), 1) * predictor.n_sums
+    count = int(np.clip(_BUDGET // terms_of_a_row, _FEWEST_EXCHANGES, _EXCHANGES))
+    all_pairs = _pairs(predictor.outputs(design), weight, count)
+    total = np.zeros(len(np.unique(groups)))
+    for pairs in np.array_split(all_pairs, count * terms_of_a_row // _BUDGET + 1, axis=1):
         distinct, places = np.unique(pairs.ravel(), return_inverse=True)
-        these, (own, other) = design.take(distinct), places.reshape(2, -1)
-        terms, sums = grouped(predictor.terms(these), groups), predictor.sums(these)[:, own]
-        before, step = predictor.finished(sums), max(_IN_CACHE // max(sums.size, 1), 1)
+        own, other = places.reshape(2, -1)
+        paired_rows = design.take(distinct)
+        terms = grouped(predictor.terms(paired_rows), groups)
+        sums = predictor.sums(paired_rows)[:, own]
+        before = predictor.finished(sums)
+        step = max(IN_CACHE // max(sums.size, 1), 1)
         for first in range(0, len(total), step):
-            some = terms[first : first + step].swapaxes(0, 1)
-            moved = some.take(other, axis=2) - some.take(own, axis=2) + sums[:, None]
+            of_groups = terms[first : first + step].swapaxes(0, 1)
+            moved = of_groups.take(other, axis=2) - of_groups.take(own, axis=2) + sums[:, None]
             after = predictor.finished(moved.reshape(len(sums), -1))
             after = after.reshape(len(before), *moved.shape[1:])
-            total[first : first + step] += _distance(before[:, None], after, as_loss).sum(axis=1)
+            total[first : first + step] += _change(before[:, None], after, as_loss).sum(axis=1)
     return total / count
 
 
-def _distance(before: Array, after: Array, as_loss: bool) -> Array:
+def _change(before: Array, after: Array, as_loss: bool) -> Array:
+    """(groups, rows): how far apart these (outputs, groups, rows) are."""
     if len(before) == 1:
         return (after[0] - before[0]) ** 2 / 2
     if as_loss:
@@ -82,24 +84,23 @@ def _distance(before: Array, after: Array, as_loss: bool) -> Array:
 
 def influence_of(predictor: Predictor, rows: Rows) -> Array:
     """For each scale and factor, the variance that it causes in what the model answers."""
-    some = rows.sample(_EXCHANGES)
-    design = predictor.scales.design(some.chunk().X)
-    each = np.arange(design.places.shape[1])
-    return exchange_effects(predictor, design, np.asarray(some.weight), each)
+    sample = rows.sample(_EXCHANGES)
+    design = predictor.scales.design(sample.chunk().X)
+    each_by_itself = np.arange(design.places.shape[1])
+    return exchange_effects(predictor, design, np.asarray(sample.weight), each_by_itself)
 
 
 def told_by_gaps(predictor: Predictor, groups: Array, count: int) -> Array:
     """For each of `count` columns, the share of its terms' variance that lies between the rows
     with a gap and the others. `groups` has the column of each scale and factor."""
-    terms, grid = predictor.values or predictor.nearness, predictor.scales.grid
-    linear, square, table = terms.linear, terms.square, terms.table
-    if not predictor.values:  # what all prototypes share changes no answer
-        linear, square, table = (
-            part - part.mean(axis=1, keepdims=True) for part in (linear, square, table)
-        )
+    effects = predictor.effects
+    parts = [effects.linear, effects.square, effects.table]
+    if not isinstance(predictor, ValuePredictor):  # a nearness that all share changes no answer
+        parts = [part - part.mean(axis=1, keepdims=True) for part in parts]
+    linear, square, table = parts
     whole = (linear**2 + 2 * square**2).sum(axis=1).tolist()  # as z is about normal
     of_gaps = [0.0] * len(whole)
-    for start, stop in pairwise(grid.edges):
+    for start, stop in pairwise(predictor.scales.grid.edges):
         shares = predictor.scales.frequencies[start:stop]
         squares = ((table[start:stop] - shares @ table[start:stop]) ** 2).sum(axis=1)
         whole.append(shares @ squares)

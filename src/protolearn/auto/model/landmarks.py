@@ -1,10 +1,8 @@
 """Corrections around small groups of rows, for tables whose effects are sharp and local.
 
-Each landmark is the mean of at least five similar rows, and no row is in two groups.
-
-It adds v exp(−Σ_j g_j |x_j − p_j|), where a number is measured by its place among its column's
-knots. Each landmark learns its value v and its own sharpness g_j in each column, which start from
-the columns' influence. So it can be a narrow ridge along one column and flat along the others.
+A landmark adds v exp(−Σ_j g_j |x_j − p_j|), where a number is measured by its place among its
+column's knots. Each has its own sharpness g_j in each column, so it can be a narrow ridge along one
+column and flat along the others.
 """
 
 from dataclasses import dataclass
@@ -39,11 +37,20 @@ class Landmarks:
         is_gap = (places > SEGMENTS) & np.isinf(self.ceilings)
         return np.where(is_gap, self.middles, places) * self.gains
 
+    @property
+    def each_sharpness(self) -> Array:
+        """As `points`; 1 where the landmarks have no `sharpness` of their own."""
+        return np.ones_like(self.points) if self.sharpness is None else self.sharpness
+
     def distances(self, rows: Array) -> Array:
         """(rows, landmarks), for embedded rows."""
-        sharpness = np.ones_like(self.points) if self.sharpness is None else self.sharpness
-        parts = rows, self.points, self.ceilings, sharpness
+        parts = rows, self.points, self.ceilings, self.each_sharpness
         return block_distances(*(np.ascontiguousarray(part, rows.dtype) for part in parts))
+
+    def corrections(self, distances: Array) -> Array:
+        """(outputs, rows): what they add at these (landmarks, rows) distances."""
+        heights = np.negative(distances)
+        return self.values.T.astype(distances.dtype) @ np.exp(heights, out=heights)
 
     def terms(self, places: Array) -> Array:
         """(scales + factors, landmarks, rows): what each adds to the distances."""

@@ -3,18 +3,24 @@
 Every default model has one shape. Each input adds a term to each of a number of *sums*, and the
 scores are a function of those sums alone. So the effect of exchanging one column's cells, on which
 relevances and reasons rest, is found by exchanging its terms.
+
+`Predictor` has that shape. Each family below it says which sums it has, and what they score.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
-from itertools import accumulate, pairwise
+from typing import Self
 
 import numpy as np
 
 from ...engine import Array
+from ...engine.chunks.rows import Rows
 from .landmarks import Landmarks
 from .terms import Design, Scales, Terms
 
+# Nearnesses that differ by less are equal. Rows often lie exactly between two prototypes, and
+# rounding must not decide there.
 TIED = 1e-9
 
 
@@ -23,10 +29,263 @@ def softmax(scores: Array, axis: int = -1) -> Array:
     return terms / terms.sum(axis=axis, keepdims=True)
 
 
-def first_best(nearness: Array, axis: int) -> Array:
-    """The first of the highest. Rows often lie exactly between two prototypes, and rounding must
-    not decide there."""
+def log_sum(nearness: Array) -> Array:
+    """The log of the sum of the exponentials, along the first axis."""
+    if len(nearness) == 1:
+        return nearness[0]
+    top = nearness.max(axis=0)
+    return top + np.log(np.exp(nearness - top).sum(axis=0))
+
+
+def _first_best(nearness: Array, axis: int) -> Array:
+    """The first of those that are tied for the highest."""
     return (nearness >= nearness.max(axis=axis, keepdims=True) - TIED).argmax(axis=axis)
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """Prototypes, each with a nearness to a row. Prototype k takes the share softmax(nearness)_k.
+
+    The outputs are `gain` times the family's scores, plus `offset`, plus what any `landmarks` add.
+    """
+
+    scales: Scales
+    nearness: Terms  # b − d of each prototype, up to a term that all share, and to any matrices
+    labels: Array  # the class of each, ascending; all 0 for a number
+    _: KW_ONLY
+    gain: float = 1.0
+    offset: Array | float = 0.0
+    landmarks: Landmarks | None = None
+
+    # What a family supplies.
+
+    def _scores(self, sums: Array) -> Array:
+        """(outputs, rows), from the family's own (sums, rows)."""
+        raise NotImplementedError
+
+    @property
+    def _has_additive_scores(self) -> bool:
+        return False
+
+    @property
+    def _n_own_sums(self) -> int:
+        return len(self.labels)
+
+    def _own_sums(self, design: Design) -> list[Array]:
+        """Blocks of (sums, rows), the nearnesses first."""
+        return [self.nearness(design).T]
+
+    def _own_terms(self, design: Design) -> list[Array]:
+        """The same blocks as (scales + factors, sums, rows)."""
+        return [self.nearness.each(design)]
+
+    @property
+    def effects(self) -> Terms:
+        """The terms through which an input acts on the scores directly."""
+        return self.nearness
+
+    def with_effects(self, effects: Terms) -> Self:
+        return replace(self, nearness=effects)
+
+    def with_terms(self, changed: Callable[[Terms], Terms]) -> Self:
+        """With each of its `Terms` changed in the same way."""
+        return replace(self, nearness=changed(self.nearness))
+
+    @property
+    def mixes_columns(self) -> bool:
+        """Whether the distance has a matrix."""
+        return False
+
+    # The outputs.
+
+    @property
+    def is_additive(self) -> bool:
+        """Whether the outputs are themselves sums of a term for each input."""
+        return self.landmarks is None and self._has_additive_scores
+
+    @property
+    def n_landmarks(self) -> int:
+        return 0 if self.landmarks is None else len(self.landmarks)
+
+    @property
+    def n_sums(self) -> int:
+        return self._n_own_sums + self.n_landmarks
+
+    def sums(self, design: Design) -> Array:
+        """(sums, rows): the family's own, and then the distance to each landmark."""
+        blocks = self._own_sums(design)
+        if self.landmarks:
+            blocks.append(self.landmarks.distances(self.landmarks.embedded(design.places)).T)
+        return np.concatenate(blocks) if len(blocks) > 1 else blocks[0]
+
+    def terms(self, design: Design) -> Array:
+        """(scales + factors, sums, rows): what each adds to `sums`."""
+        blocks = self._own_terms(design)
+        if self.landmarks:
+            blocks.append(self.landmarks.terms(design.places))
+        return np.concatenate(blocks, axis=1) if len(blocks) > 1 else blocks[0]
+
+    def finished(self, sums: Array) -> Array:
+        """(outputs, rows), from (sums, rows)."""
+        n_own = self._n_own_sums
+        outputs = self.gain * self._scores(sums[:n_own]) + np.reshape(self.offset, (-1, 1))
+        if self.landmarks:
+            outputs += self.landmarks.corrections(sums[n_own:])
+        return outputs
+
+    def outputs(self, design: Design) -> Array:
+        """(rows, classes) scores whose softmax is the probabilities, or (rows, 1) for a number."""
+        return np.ascontiguousarray(self.finished(self.sums(design)).T)
+
+    # The prototypes.
+
+    @cached_property
+    def starts(self) -> Array:
+        """The first prototype of each class."""
+        return np.flatnonzero(np.concatenate([[True], self.labels[1:] != self.labels[:-1]]))
+
+    @property
+    def has_one_of_each_class(self) -> bool:
+        """For a number, whether it has one prototype in all."""
+        return len(self.starts) == len(self.labels)
+
+    def near(self, design: Design) -> Array:
+        """(rows, prototypes): b − d, up to a term for each row."""
+        return self.nearness(design)
+
+    def near_within(self, design: Design, classes: Array | None) -> Array:
+        """The same, with −∞ for a prototype that cannot serve rows of these `classes`."""
+        return self.near(design)
+
+    def shares(self, design: Design) -> Array:
+        """(rows, prototypes): each one's share of each row."""
+        return softmax(self.near(design))
+
+    def serving(self, design: Design, classes: Array | None) -> Array:
+        """Each row's nearest prototype, among those that can serve its class."""
+        return self.near_within(design, classes).argmax(axis=1)
+
+    def given(self, design: Design) -> Array:
+        """The prototype that serves each row, under the model's own answer for it."""
+        return self.serving(design, None)
+
+    def rivals_of(self, prototype: int) -> Array:
+        """Whether each prototype competes with this one for rows; it does so itself."""
+        return self.labels == self.labels[prototype]
+
+    def keeping(self, prototypes: Array) -> Self:
+        """With these prototypes, in this order; one may be named twice."""
+        kept = self.with_terms(lambda terms: terms.take(prototypes))
+        return replace(kept, labels=self.labels[prototypes])
+
+    # Changes to a fitted model.
+
+    def levels_of(self, source: int) -> slice | None:
+        """Where those of one input are among all levels; None if the model does not read it."""
+        grid = self.scales.grid
+        factors = np.flatnonzero(grid.factors == source)
+        if not factors.size:
+            return None
+        return slice(grid.edges[factors[0]], grid.edges[factors[0] + 1])
+
+    def with_offsets(self, source: int, offsets: Array) -> Self:
+        """With these (levels, outputs) added to the outputs, for the levels of a category."""
+        if (levels := self.levels_of(source)) is None:
+            return self
+        table = self.effects.table.copy()
+        table[levels] += offsets[:, self.labels] / self.gain
+        return self.with_effects(replace(self.effects, table=table))
+
+    def blind_to_gaps(self, source: int) -> Self:
+        """With a gap in this category as a level that training never saw."""
+        if (levels := self.levels_of(source)) is None:
+            return self
+
+        def blind(terms: Terms) -> Terms:
+            table = terms.table.copy()
+            table[levels.stop - 1] = 0
+            return replace(terms, table=table)
+
+        return self.with_terms(blind)
+
+    def rescaled(self, gain: float, offset: Array | float) -> Self:
+        """With its outputs times `gain`, plus `offset`."""
+        marks = self.landmarks
+        if marks:
+            marks = replace(marks, values=gain * marks.values)
+        return replace(
+            self, gain=gain * self.gain, offset=gain * self.offset + offset, landmarks=marks
+        )
+
+
+def outputs_of(predictor: Predictor, rows: Rows) -> Array:
+    """`Predictor.outputs` for any number of rows of inputs."""
+    width = 2 * (predictor.n_sums + len(predictor.scales.grid.sources))
+    return rows.map(lambda X: predictor.outputs(predictor.scales.design(X)), width=width)
+
+
+@dataclass(frozen=True)
+class ValuePredictor(Predictor):
+    """The score is the mean of the prototypes' `values` under their shares."""
+
+    values: Terms
+
+    def _scores(self, sums: Array) -> Array:
+        count = len(self.labels)
+        nearness, values = sums[:count], sums[count:]
+        if count == 1:
+            return values
+        return (softmax(nearness, axis=0) * values).sum(axis=0, keepdims=True)
+
+    @property
+    def _has_additive_scores(self) -> bool:
+        """If all prototypes have the same value."""
+        values = self.values
+        parts = values.constant[None], values.linear, values.square, values.table
+        return all((part == part[:, :1]).all() for part in parts)
+
+    @property
+    def _n_own_sums(self) -> int:
+        return 2 * len(self.labels)
+
+    def _own_sums(self, design: Design) -> list[Array]:
+        return [self.nearness(design).T, self.values(design).T]
+
+    def _own_terms(self, design: Design) -> list[Array]:
+        return [self.nearness.each(design), self.values.each(design)]
+
+    @property
+    def effects(self) -> Terms:
+        return self.values
+
+    def with_effects(self, effects: Terms) -> Self:
+        return replace(self, values=effects)
+
+    def with_terms(self, changed: Callable[[Terms], Terms]) -> Self:
+        return replace(self, nearness=changed(self.nearness), values=changed(self.values))
+
+
+@dataclass(frozen=True)
+class ClassPredictor(Predictor):
+    """A class's score is the log of its prototypes' summed shares, up to a term for the row."""
+
+    def _scores(self, sums: Array) -> Array:
+        if self.has_one_of_each_class:
+            return sums
+        return np.array([log_sum(of_class) for of_class in np.split(sums, self.starts[1:])])
+
+    @property
+    def _has_additive_scores(self) -> bool:
+        return self.has_one_of_each_class
+
+    def near_within(self, design: Design, classes: Array | None) -> Array:
+        nearness = self.near(design)
+        if classes is not None:
+            nearness[self.labels != classes[:, None]] = -np.inf
+        return nearness
+
+    def given(self, design: Design) -> Array:
+        return self.serving(design, self.outputs(design).argmax(axis=1))
 
 
 @dataclass(frozen=True)
@@ -51,6 +310,55 @@ class Matrices:
 
 
 @dataclass(frozen=True)
+class MatrixPredictor(ClassPredictor):
+    """Classes under a distance with a matrix. One that all prototypes share changes none of their
+    shares, so the scores do without it."""
+
+    matrices: Matrices
+
+    @property
+    def mixes_columns(self) -> bool:
+        return True
+
+    def keeping(self, prototypes: Array) -> Self:
+        matrices = replace(self.matrices, owners=self.matrices.owners[prototypes])
+        return replace(super().keeping(prototypes), matrices=matrices)
+
+
+@dataclass(frozen=True)
+class LocalMatrixPredictor(MatrixPredictor):
+    """Each class has a matrix of its own. A row's projections by them are sums too."""
+
+    def _scores(self, sums: Array) -> Array:
+        count = len(self.labels)
+        nearness, projected = sums[:count], sums[count:]
+        return super()._scores(nearness - self.matrices.squares(projected))
+
+    @property
+    def _has_additive_scores(self) -> bool:
+        return False
+
+    @property
+    def _n_own_sums(self) -> int:
+        return len(self.labels) + self.matrices.omegas[0].size
+
+    def _own_sums(self, design: Design) -> list[Array]:
+        return [self.nearness(design).T, self.matrices.projected(design.z)]
+
+    def _own_terms(self, design: Design) -> list[Array]:
+        of_nearness = self.nearness.each(design)
+        omegas = self.matrices.omegas.reshape(design.z.shape[1], -1)
+        of_projections = np.zeros((len(of_nearness), omegas.shape[1], len(design.z)))
+        of_projections[: len(omegas)] = omegas[:, :, None] * design.z.T[:, None, :]
+        return [of_nearness, of_projections]
+
+    def near(self, design: Design) -> Array:
+        nearness = self.nearness(design)
+        nearness -= self.matrices.squares(self.matrices.projected(design.z)).T
+        return nearness
+
+
+@dataclass(frozen=True)
 class Nearest:
     """Prototypes that each have an answer. The distance of a row from one is the sum, over the
     scales and factors, of the squared difference of their positions."""
@@ -70,191 +378,25 @@ class Nearest:
 
 
 @dataclass(frozen=True)
-class Predictor:
-    """A soft nearest prototype: prototype k takes the share softmax(nearness)_k of a row.
+class NearestPredictor(Predictor):
+    """The nearest form: one prototype takes the whole row, and the scores are its own.
 
-    A class's score is the log of its prototypes' summed shares, up to a term for the row. The score
-    for a number is the mean of the prototypes' `values` under their shares. The outputs are
-    `gain` times that score, plus `offset`, plus what the `landmarks` add. In the `nearest` form,
-    the scores are simply those of the nearest prototype.
+    The `nearness` only restates the positions in `nearest`, so there is no room for offsets.
     """
 
-    scales: Scales
-    nearness: Terms  # b − d of each prototype, up to a term that all share, and to the `matrices`
-    labels: Array  # the class of each, ascending; all 0 for a number
-    values: Terms | None = None
-    landmarks: Landmarks | None = None
-    gain: float = 1.0
-    offset: Array | float = 0.0
-    matrices: Matrices | None = None
-    nearest: Nearest | None = None
+    nearest: Nearest
 
-    @cached_property
-    def starts(self) -> Array:
-        """The first prototype of each class."""
-        return np.flatnonzero(np.concatenate([[True], self.labels[1:] != self.labels[:-1]]))
+    def _scores(self, sums: Array) -> Array:
+        return self.nearest.outputs.T[:, _first_best(sums, axis=0)]
 
-    @property
-    def mixes_columns(self) -> bool:
-        """Whether the distance has a matrix."""
-        return self.matrices is not None
-
-    @property
-    def acting_matrices(self) -> Matrices | None:
-        """A matrix that all prototypes share changes none of their shares."""
-        return self.matrices if self.matrices and self.matrices.omegas.shape[1] > 1 else None
-
-    @property
-    def is_additive(self) -> bool:
-        """Whether the outputs are themselves sums of a term for each input."""
-        if self.landmarks or self.acting_matrices or self.nearest:
-            return False
-        if self.values is None:
-            return len(self.starts) == len(self.labels)
-        parts = (
-            self.values.constant[None],
-            self.values.linear,
-            self.values.square,
-            self.values.table,
-        )
-        return all((part == part[:, :1]).all() for part in parts)
-
-    @property
-    def sizes(self) -> list[int]:
-        """How many sums are nearnesses, values, projections, and distances to landmarks."""
-        count, matrices = len(self.labels), self.acting_matrices
-        projections = matrices.omegas[0].size if matrices else 0
-        return [count, count if self.values else 0, projections, len(self.landmarks or ())]
-
-    def sums(self, design: Design) -> Array:
-        """(sums, rows)."""
-        parts = [self.nearness(design).T]
-        if self.values:
-            parts.append(self.values(design).T)
-        if self.acting_matrices:
-            parts.append(self.acting_matrices.projected(design.z))
-        if self.landmarks:
-            parts.append(self.landmarks.distances(self.landmarks.embedded(design.places)).T)
-        return np.concatenate(parts) if len(parts) > 1 else parts[0]
-
-    def terms(self, design: Design) -> Array:
-        """(scales + factors, sums, rows): what each adds to `sums`."""
-        parts = [self.nearness.each(design)]
-        if self.values:
-            parts.append(self.values.each(design))
-        if self.acting_matrices:
-            omegas = self.acting_matrices.omegas.reshape(design.z.shape[1], -1)
-            parts.append(np.zeros((len(parts[0]), omegas.shape[1], len(design.z))))
-            parts[-1][: len(omegas)] = omegas[:, :, None] * design.z.T[:, None, :]
-        if self.landmarks:
-            parts.append(self.landmarks.terms(design.places))
-        return np.concatenate(parts, axis=1) if len(parts) > 1 else parts[0]
-
-    def finished(self, sums: Array) -> Array:
-        """(outputs, rows), from (sums, rows)."""
-        ends = accumulate(self.sizes, initial=0)
-        nearness, values, projected, distances = (sums[a:b] for a, b in pairwise(ends))
-        if self.acting_matrices:
-            nearness = nearness - self.acting_matrices.squares(projected)
-        if self.nearest:
-            scores = self.nearest.outputs.T[:, first_best(nearness, axis=0)]
-        elif self.values and len(values) == 1:
-            scores = values
-        elif self.values:
-            scores = (softmax(nearness, axis=0) * values).sum(axis=0, keepdims=True)
-        elif len(self.starts) == len(self.labels):
-            scores = nearness
-        else:
-            scores = np.array(
-                [log_sum(of_class) for of_class in np.split(nearness, self.starts[1:])]
-            )
-        scores = self.gain * scores + np.reshape(self.offset, (-1, 1))
-        if self.landmarks:
-            heights = np.negative(distances)
-            scores += self.landmarks.values.T.astype(sums.dtype) @ np.exp(heights, out=heights)
-        return scores
-
-    def outputs(self, design: Design) -> Array:
-        """(rows, classes) scores whose softmax is the probabilities, or (rows, 1) for a number."""
-        return np.ascontiguousarray(self.finished(self.sums(design)).T)
-
-    def near(self, design: Design) -> Array:
-        """(rows, prototypes): b − d, up to a term for each row."""
-        nearness = self.nearness(design)
-        if self.acting_matrices:
-            nearness -= self.acting_matrices.squares(self.acting_matrices.projected(design.z)).T
-        return nearness
+    def shares(self, design: Design) -> Array:
+        return np.eye(len(self.labels))[self.serving(design, None)]
 
     def serving(self, design: Design, classes: Array | None) -> Array:
-        """Each row's nearest prototype, among those of its class if there are classes."""
-        nearness = self.near(design)
-        if self.nearest:
-            return first_best(nearness, axis=1)
-        if self.values is None and classes is not None:
-            nearness[self.labels != classes[:, None]] = -np.inf
-        return nearness.argmax(axis=1)
+        return _first_best(self.near(design), axis=1)
 
-    def given(self, design: Design) -> Array:
-        """Each row's nearest prototype, among those of its likeliest class."""
-        is_plain = self.values or self.nearest
-        return self.serving(design, None if is_plain else self.outputs(design).argmax(axis=1))
+    def rivals_of(self, prototype: int) -> Array:
+        return np.ones(len(self.labels), bool)
 
-    def keeping(self, prototypes: Array) -> "Predictor":
-        """With these prototypes, in this order; one may be named twice."""
-        matrices = self.matrices
-        return replace(
-            self,
-            nearness=self.nearness.take(prototypes),
-            labels=self.labels[prototypes],
-            values=self.values and self.values.take(prototypes),
-            matrices=matrices and replace(matrices, owners=matrices.owners[prototypes]),
-            nearest=self.nearest and self.nearest.take(prototypes),
-        )
-
-    def levels_of(self, source: int) -> slice | None:
-        """Where those of one input are among all levels; None if the model does not read it."""
-        grid = self.scales.grid
-        found = np.flatnonzero(grid.factors == source)
-        return slice(grid.edges[found[0]], grid.edges[found[0] + 1]) if found.size else None
-
-    def with_offsets(self, source: int, offsets: Array) -> "Predictor":
-        """With these (levels, outputs) added to the outputs, for the levels of a category."""
-        if (levels := self.levels_of(source)) is None:
-            return self
-        terms = self.values or self.nearness
-        table = terms.table.copy()
-        table[levels] += offsets[:, self.labels] / self.gain
-        terms = replace(terms, table=table)
-        return replace(self, values=terms) if self.values else replace(self, nearness=terms)
-
-    def blind_to_gaps(self, source: int) -> "Predictor":
-        """With a gap in this category as a level that training never saw."""
-        if (levels := self.levels_of(source)) is None or self.nearest:
-            return self
-
-        def blind(terms: Terms) -> Terms:
-            table = terms.table.copy()
-            table[levels.stop - 1] = 0
-            return replace(terms, table=table)
-
-        return replace(
-            self, nearness=blind(self.nearness), values=self.values and blind(self.values)
-        )
-
-    def rescaled(self, gain: float, offset: Array | float) -> "Predictor":
-        """With its outputs times `gain`, plus `offset`."""
-        marks = self.landmarks
-        return replace(
-            self,
-            gain=gain * self.gain,
-            offset=gain * self.offset + offset,
-            landmarks=marks and replace(marks, values=gain * marks.values),
-        )
-
-
-def log_sum(nearness: Array) -> Array:
-    """The log of the sum of the exponentials, along the first axis."""
-    if len(nearness) == 1:
-        return nearness[0]
-    top = nearness.max(axis=0)
-    return top + np.log(np.exp(nearness - top).sum(axis=0))
+    def keeping(self, prototypes: Array) -> Self:
+        return replace(super().keeping(prototypes), nearest=self.nearest.take(prototypes))

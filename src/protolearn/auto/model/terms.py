@@ -13,7 +13,7 @@ from ..inputs.imputation import Imputer
 class Design(NamedTuple):
     """Rows as a model sees them."""
 
-    z: Array  # (rows, scales), standardised; 0 for a gap, unless the scales have imputer
+    z: Array  # (rows, scales), standardised; 0 for a gap, unless the scales have an imputer
     levels: Array  # (rows, factors), as indices among all levels
     places: Array  # as `Binning.places` gives them
 
@@ -39,7 +39,8 @@ class Scales:
         lower = places[:, :count].astype(np.intp)
         share = places[:, :count] - lower
         lower += self.values.shape[1] * np.arange(count)
-        below, above = self.values.take(lower), self.values.take(lower + 1)
+        below = self.values.take(lower)
+        above = self.values.take(lower + 1)
         levels = places[:, count:].astype(np.intp) + self.grid.edges[:-1]
         z = below + share * (above - below)
         if self.imputer is not None:
@@ -68,10 +69,14 @@ class Terms:
     def centred(cls, coefficients: Array, scales: Scales) -> "Terms":
         """From coefficients in the engine's order. Each term is then 0 on average, so `constant`
         is the sum for an average row; a level that training never saw counts as average."""
-        count, grid, frequencies = len(scales.values), scales.grid, scales.frequencies[:, None]
+        count = len(scales.values)
+        grid = scales.grid
+        frequencies = scales.frequencies[:, None]
         parts = coefficients.astype(float)
-        constant, table = parts[:1], parts[1 + 2 * count :]
-        linear, square = parts[1 : 1 + count], parts[1 + count : 1 + 2 * count]
+        constant = parts[:1]
+        table = parts[1 + 2 * count :]
+        linear = parts[1 : 1 + count]
+        square = parts[1 + count : 1 + 2 * count]
         if len(table):
             means = np.add.reduceat(frequencies * table, grid.edges[:-1])
             table = (table - np.repeat(means, grid.sizes, axis=0)) * (frequencies > 0)

@@ -1,35 +1,27 @@
-"""The models that the search tries, and fitting each on a given set of rows."""
+"""The models that the search tries: a small class for each family.
+
+A new family is one more class here. A row of `STAGES`, in stages.py, lets it enter the race.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from ...engine import Array
-from ...engine.chunks.rows import Rows
 from ...targets.objective import Objective
-from ..model.influence import influence_of
 from ..model.predictor import Predictor
-from ..model.terms import Scales
-from ..train.deciding_levels import with_rare_levels
-from ..train.descent import Placed, Problem, Training
-from ..train.landmark_fit import fitted_landmarks
-from ..train.linear_models import blended, linear_predictors, linear_scales
+from ..train.descent import Training
+from ..train.landmark_fit import with_landmarks
+from ..train.linear_models import blended, linear_predictors
 from ..train.matrix_models import matrix_predictor
 from ..train.nearest_form import nearest_predictor
 from ..train.pruning import pruned
-from ..train.screening import Screening, best_columns
+from .groundwork import Groundwork
 
 FORMS = NEAREST, ADDITIVE, LOCAL = "nearest", "additive", "local"  # from the simplest up
-_KEPT_GAIN = 0.85  # of the prototypes' scores under landmarks, which then have some left to learn
-# A date has many parts, and each idle one would part rows that are alike. So a part needs this
-# share of the influence to count in the landmarks' distance.
-_LEAST_OF_A_PART = 0.01
-_MOST_CELLS = 2**24  # of the rows x landmarks kernel
-
-_MOST_FOR_MATRICES = 20_000  # rows
-_FEW_INPUTS = 16  # among so few, prototypes find a pair by themselves
 MOST_IN_ALL = 290  # prototypes and landmarks, which leaves room under 300 for a few to be split
+_MOST_FOR_MATRICES = 20_000  # rows; each step of their descent takes all, so more cost time
 
 
 def small_size(n_classes: int) -> int:
@@ -37,221 +29,277 @@ def small_size(n_classes: int) -> int:
     return 4 if n_classes else 6
 
 
-@dataclass(frozen=True)
-class Candidate:
-    """One way to fit."""
+class Outline(NamedTuple):
+    """What a candidate's model is like, for the rule of the race and for its record."""
 
-    objective: Objective
+    form: str
     size: int = 1  # prototypes for each class; for a number, and in the nearest form, all of them
-    penalty: float | None = None  # if given, the scales are straight
-    blend: float = 1.0  # their share, beside that of learned ones
-    is_screened: bool = False  # whether columns that tell nothing are left out
+    scales: str = "learned"  # or "straight" or "blended"
     matrices: str | None = None  # "global" or "local"
     landmarks: int = 0
-    patience: int = 1  # a factor on the steps of their descent
-    independence: float = 1.0  # the share of the rows that counts as independent evidence
-    teacher: "Candidate | None" = None  # of a model of the nearest form
+    is_screened: bool = False  # whether columns that tell nothing are left out
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One way to fit. A family supplies its `outline` and `fit`, and any `parts`."""
+
+    objective: Objective
 
     @property
-    def form(self) -> str:
-        if self.teacher:
-            return NEAREST
-        return LOCAL if self.size > 1 or self.matrices or self.landmarks else ADDITIVE
+    def outline(self) -> Outline:
+        raise NotImplementedError
 
     @property
-    def family(self) -> tuple[Objective, bool]:
-        """What those have in common that leave a race together, as they may yet be blended."""
-        return self.objective, self.is_screened
+    def parts(self) -> "list[Candidate]":
+        """The candidates whose models it builds on."""
+        return []
 
-    @property
-    def blended(self) -> list["Candidate"]:
-        """The learned and the straight candidate, if this is their blend."""
-        if self.blend == 1:
-            return []
-        return [
-            replace(self, penalty=None, blend=1.0),
-            Candidate(self.objective, penalty=self.penalty),
-        ]
-
-    @property
-    def is_small(self) -> bool:
-        """Whether it has no landmarks, and so few prototypes that a reader can go through them."""
-        classes = self.objective.n_classes
-        each = self.size / classes if classes and self.teacher else self.size
-        return not self.landmarks and each <= small_size(classes)
+    def fit(self, ground: Groundwork, parts: Sequence[Predictor]) -> Predictor:
+        """Its model, given those of its `parts`."""
+        raise NotImplementedError
 
     @property
     def for_one_column(self) -> "Candidate":
         """The same, without what only several columns need."""
-        smooth = self.teacher or self
-        size = min(smooth.size, small_size(self.objective.n_classes))
-        return replace(smooth, size=size, is_screened=False, matrices=None, patience=1)
+        return self
 
-    def among(self, objectives: Sequence[Objective]) -> "Candidate | None":
-        """The same for other rows, which have these `objectives`; None if they lack its own."""
-        own = self.objective
-        alike = [o for o in objectives if type(o) is type(own) and o.name == own.name]
-        teacher = self.teacher and self.teacher.among(objectives)
-        return replace(self, objective=alike[0], teacher=teacher) if alike else None
+    @property
+    def form(self) -> str:
+        return self.outline.form
+
+    @property
+    def n_prototypes(self) -> int:
+        """At most, in all."""
+        return self.outline.size * max(self.objective.n_classes, 1)
+
+    @property
+    def team(self) -> tuple[Objective, bool]:
+        """What those have in common that leave a race together, as they may yet be blended."""
+        return self.objective, self.outline.is_screened
+
+    @property
+    def is_small(self) -> bool:
+        """Whether it has no landmarks, and so few prototypes that a reader can go through them."""
+        n_classes = self.objective.n_classes
+        most = small_size(n_classes) * max(n_classes, 1)
+        return not self.outline.landmarks and self.n_prototypes <= most
 
     @property
     def complexity(self) -> tuple[int, ...]:
         """The lower, the simpler. Straight scales come after learned ones, as they enter with so
         many penalties that one of those would often lead by luck."""
-        is_linear = bool(self.penalty) and self.blend == 1
-        parts = bool(self.landmarks), bool(self.matrices), self.size, is_linear
-        return FORMS.index(self.form), *parts
+        outline = self.outline
+        return (
+            FORMS.index(outline.form),
+            outline.landmarks > 0,
+            outline.matrices is not None,
+            outline.size,
+            outline.scales == "straight",
+        )
+
+    def among(self, objectives: Sequence[Objective]) -> Self | None:
+        """The same for other rows, which have these `objectives`; None if they lack its own."""
+        for objective in objectives:
+            if type(objective) is type(self.objective) and objective.name == self.objective.name:
+                return self._under(objective)
+        return None
+
+    def _under(self, objective: Objective) -> Self:
+        """With this objective, also in the candidates among its fields."""
+        inner: dict[str, Any] = {
+            name: value._under(objective)
+            for name, value in vars(self).items()
+            if isinstance(value, Candidate)
+        }
+        return replace(self, objective=objective, **inner)
+
+
+@dataclass(frozen=True)
+class Learned(Candidate):
+    """Scales and prototypes that descend together. With one of each class, it is additive."""
+
+    size: int = 1
+    is_screened: bool = False
+    independence: float = 1.0  # the share of the rows that counts as independent evidence
+
+    @property
+    def outline(self) -> Outline:
+        form = LOCAL if self.size > 1 else ADDITIVE
+        return Outline(form, self.size, is_screened=self.is_screened)
+
+    def fit(self, ground: Groundwork, parts: Sequence[Predictor]) -> Predictor:
+        placed = ground.placed(self.is_screened)
+        rng = ground.generator()
+        training = Training(placed, self.size, rng, self.objective, self.independence)
+        return ground.mended(pruned(ground.trained(training), ground.rows))
+
+    @property
+    def for_one_column(self) -> Candidate:
+        size = min(self.size, small_size(self.objective.n_classes))
+        return replace(self, size=size, is_screened=False)
+
+
+@dataclass(frozen=True)
+class Straight(Candidate):
+    """Straight scales under a ridge `penalty`."""
+
+    penalty: float
+    is_screened: bool = False
+
+    @property
+    def outline(self) -> Outline:
+        return Outline(ADDITIVE, scales="straight", is_screened=self.is_screened)
+
+    def fit(self, ground: Groundwork, parts: Sequence[Predictor]) -> Predictor:
+        return self.fit_under(ground, [self.penalty])[0]
+
+    def fit_under(self, ground: Groundwork, penalties: Sequence[float]) -> list[Predictor]:
+        """A model for each of these `penalties` in place of its own. They share their sums."""
+        scales = ground.straight_scales(self.is_screened)
+        models = linear_predictors(scales, ground.all_rows, penalties, self.objective)
+        return [ground.mended(model) for model in models]
+
+    @property
+    def for_one_column(self) -> Candidate:
+        return replace(self, is_screened=False)
+
+
+@dataclass(frozen=True)
+class Blend(Candidate):
+    """The mean of two additive models, with this `share` of the `straight` one."""
+
+    learned: Learned
+    straight: Straight
+    share: float
+
+    @property
+    def outline(self) -> Outline:
+        return Outline(ADDITIVE, scales="blended")
+
+    @property
+    def parts(self) -> list[Candidate]:
+        return [self.learned, self.straight]
+
+    def fit(self, ground: Groundwork, parts: Sequence[Predictor]) -> Predictor:
+        learned, straight = parts
+        return blended(learned, straight, self.share)
+
+
+@dataclass(frozen=True)
+class WithMatrices(Candidate):
+    """Classes under a distance that mixes the scales of the `additive` model."""
+
+    additive: Learned
+    size: int
+    is_local: bool = True  # whether each class has a matrix of its own
+
+    @property
+    def outline(self) -> Outline:
+        return Outline(LOCAL, self.size, matrices="local" if self.is_local else "global")
+
+    @property
+    def parts(self) -> list[Candidate]:
+        return [self.additive]
+
+    def fit(self, ground: Groundwork, parts: Sequence[Predictor]) -> Predictor:
+        (additive,) = parts
+        # The earlier rows of a fold in time may lack a class, which then has no spread.
+        lacks_a_class = len(np.unique(ground.rows.y)) < ground.whole.n_classes
+        if lacks_a_class or not len(additive.scales.values):
+            return additive
+        sample = ground.rows.sample(_MOST_FOR_MATRICES)
+        rng = ground.generator()
+        model = matrix_predictor(additive, sample, self.size, rng, is_local=self.is_local)
+        return ground.mended(pruned(model, ground.rows))
+
+    @property
+    def for_one_column(self) -> Candidate:
+        return replace(self.additive, size=self.size).for_one_column
+
+
+@dataclass(frozen=True)
+class WithLandmarks(Candidate):
+    """A `plain` model, corrected around up to `count` small groups of rows."""
+
+    plain: Candidate
+    count: int
+    patience: int = 1  # a factor on the steps of their descent
+
+    @property
+    def outline(self) -> Outline:
+        return self.plain.outline._replace(form=LOCAL, landmarks=self.count)
+
+    @property
+    def parts(self) -> list[Candidate]:
+        return [self.plain]
+
+    def fit(self, ground: Groundwork, parts: Sequence[Predictor]) -> Predictor:
+        (plain,) = parts
+        model = with_landmarks(
+            plain,
+            ground.whole,
+            ground.rows,
+            self.objective,
+            count=min(self.count, MOST_IN_ALL - len(plain.labels)),
+            patience=self.patience,
+            rng=ground.generator(),
+        )
+        return plain if model is None else ground.mended(model)
+
+    @property
+    def for_one_column(self) -> Candidate:
+        return replace(self, plain=self.plain.for_one_column, patience=1)
+
+
+@dataclass(frozen=True)
+class Taught(Candidate):
+    """The nearest form: `size` prototypes in all, which learn the answers of the `teacher`."""
+
+    teacher: Candidate
+    size: int
+
+    @property
+    def outline(self) -> Outline:
+        return Outline(NEAREST, self.size)
+
+    @property
+    def parts(self) -> list[Candidate]:
+        return [self.teacher]
+
+    def fit(self, ground: Groundwork, parts: Sequence[Predictor]) -> Predictor:
+        (teacher,) = parts
+        return nearest_predictor(teacher, ground.problem, ground.rows, self.size, self.objective)
+
+    @property
+    def n_prototypes(self) -> int:
+        return self.size
+
+    @property
+    def for_one_column(self) -> Candidate:
+        return self.teacher.for_one_column
 
 
 class CandidateFitter:
-    """Fits candidates on one set of rows, and keeps the fits that later ones build on.
+    """Fits candidates on one `ground`, and keeps the models that later ones build on."""
 
-    `rows` are in memory. If they are a sample of `everyone`, each fit goes on over those. A fit
-    that `is_trial` hastens when it has settled, which costs too much accuracy for one that is kept.
-    """
+    def __init__(self, ground: Groundwork) -> None:
+        self.ground = ground
+        self._models: dict[Candidate, Predictor] = {}
 
-    def __init__(
-        self,
-        problem: Problem,
-        rows: Rows,
-        seed: int,
-        most_columns: int | None,
-        everyone: Rows | None = None,
-        is_trial: bool = False,
-    ) -> None:
-        self.whole, self.rows, self.seed = problem, rows, seed
-        self.most_columns, self.everyone, self.is_trial = most_columns, everyone, is_trial
-        self.fitted = dict[Candidate, Predictor]()
-        self.history: list[float] = []
-        self._screened: Screening | None = None
-        # By whether their columns are screened, what all candidates share.
-        self._placed: dict[bool, Placed] = {}
-        self._straight: dict[bool, Scales] = {}
+    def model_of(self, candidate: Candidate) -> Predictor:
+        if candidate not in self._models:
+            parts = self.models_of(candidate.parts)
+            self._models[candidate] = candidate.fit(self.ground, parts)
+        return self._models[candidate]
 
-    @property
-    def problem(self) -> Problem:
-        """The problem on as many columns as the user allows."""
-        return self._screening.problem
-
-    @property
-    def _screening(self) -> Screening:
-        if self._screened is None:  # on first use, so that the fold's own thread does it
-            problem, rows = self.whole, self.rows
-            if self.most_columns is not None:
-                problem = best_columns(problem, rows, self.most_columns, self.seed)
-            self._screened = Screening(problem, rows)
-        return self._screened
-
-    def fit(self, candidates: Sequence[Candidate]) -> list[Predictor]:
-        """A model for each. Straight scales that differ only in their penalty share their sums."""
-        waiting: dict[tuple[Objective, bool], list[float]] = {}
+    def models_of(self, candidates: Sequence[Candidate]) -> list[Predictor]:
+        """Straight scales that differ only in their penalty are fitted together."""
+        teams: dict[tuple[Objective, bool], list[Straight]] = {}
         for candidate in candidates:
-            if candidate.penalty and candidate.blend == 1 and candidate not in self.fitted:
-                key = candidate.objective, candidate.is_screened
-                waiting.setdefault(key, []).append(candidate.penalty)
-        for (objective, is_screened), penalties in waiting.items():
-            scales = self._linear_scales(is_screened)
-            models = linear_predictors(scales, self.everyone or self.rows, penalties, objective)
-            for penalty, model in zip(penalties, models):
-                candidate = Candidate(objective, penalty=penalty, is_screened=is_screened)
-                self.fitted[candidate] = self._mended(model)
-        return list(map(self._fitted, candidates))
-
-    def _linear_scales(self, is_screened: bool) -> Scales:
-        if is_screened not in self._straight:
-            problem = self._screening.associated() if is_screened else self.problem
-            self._straight[is_screened] = linear_scales(problem, self.everyone or self.rows)
-        return self._straight[is_screened]
-
-    def _placed_rows(self, is_screened: bool) -> Placed:
-        if is_screened not in self._placed:
-            problem = self._screening.paired() if is_screened else self._screening.narrow()
-            self._placed[is_screened] = Placed(problem, self.rows)
-        return self._placed[is_screened]
-
-    def _mended(self, predictor: Predictor) -> Predictor:
-        if self.whole.subject is not None:
-            predictor = predictor.blind_to_gaps(self.whole.subject)
-        return with_rare_levels(predictor, self.rows) if self.whole.n_classes else predictor
-
-    def _fitted(self, candidate: Candidate) -> Predictor:
-        if candidate in self.fitted:
-            return self.fitted[candidate]
-        rng = np.random.default_rng(self.seed)
-        if candidate.teacher:
-            (teacher,) = self.fit([candidate.teacher])
-            found = nearest_predictor(
-                teacher, self.problem, self.rows, candidate.size, candidate.objective
-            )
-        elif candidate.penalty:
-            first, second = self.fit(candidate.blended)
-            found = blended(first, second, candidate.blend)
-        else:
-            found = (self._corrected if candidate.landmarks else self._trained)(candidate, rng)
-        return self.fitted.setdefault(candidate, found)
-
-    @property
-    def can_blend(self) -> bool:
-        """Whether learned and straight scales have the same inputs."""
-        return self._screening.narrow() is self.problem
-
-    def _trained(self, candidate: Candidate, rng: np.random.Generator) -> Predictor:
-        rows = self.rows
-        if candidate.matrices:
-            additive = self._fitted(
-                Candidate(candidate.objective, independence=candidate.independence)
-            )
-            # The earlier rows of a fold in time may lack a class, which then has no spread.
-            if not len(additive.scales.values) or len(np.unique(rows.y)) < self.whole.n_classes:
-                return additive
-            is_local, some = candidate.matrices == "local", rows.sample(_MOST_FOR_MATRICES)
-            return self._mended(
-                pruned(matrix_predictor(additive, some, candidate.size, is_local, rng), rows)
-            )
-        placed = self._placed_rows(candidate.is_screened)
-        training = Training(
-            placed, candidate.size, rng, candidate.objective, candidate.independence
-        )
-        training.descend(may_hasten=self.is_trial)
-        if self.everyone is not None:
-            self._placed.clear()  # the polish gives up their places
-            training.polish(self.everyone)
-        self.history = training.history
-        return self._mended(pruned(training.predictor(), rows))
-
-    @property
-    def has_pairs(self) -> bool:
-        """Whether some of many columns tell only two by two."""
-        return len(self.problem.grid.sources) > _FEW_INPUTS and self._screening.pairs.size > 0
-
-    def _corrected(self, candidate: Candidate, rng: np.random.Generator) -> Predictor:
-        plain = self._fitted(replace(candidate, landmarks=0, patience=1))
-        objective = candidate.objective
-        influence = influence_of(plain, self.rows)
-        # If the plain model has found nothing, what it follows is chance, and all inputs count
-        # alike.
-        influence += 1 / (len(self.rows) * max(len(influence), 1))
-        sources = plain.scales.grid.sources
-        influence *= self.whole.directions[sources] == 0
-        # A level's score differs a little by fold, from which landmarks would read the targets.
-        influence[np.isin(sources, self.whole.scores)] = 0
-        is_part = self.whole.owners[sources] != sources
-        influence[is_part & (influence < _LEAST_OF_A_PART * influence.sum())] = 0
-        count = min(candidate.landmarks, MOST_IN_ALL - len(plain.labels))
-        if not influence.any() or count < 1:
-            return plain
-        rows = self.rows.sample(_MOST_CELLS // count, rng)
-        design = plain.scales.design(rows.chunk().X)
-        outputs = plain.outputs(design)
-        losses = objective.training_losses(outputs, rows)
-        start = _KEPT_GAIN * outputs
-        marks = fitted_landmarks(
-            design, rows, objective, influence, start, losses, count, candidate.patience, rng
-        )
-        return self._mended(replace(plain, landmarks=marks, gain=_KEPT_GAIN)) if marks else plain
-
-
-def outputs_of(predictor: Predictor, rows: Rows) -> Array:
-    """`Predictor.outputs` for any number of coded rows."""
-    width = 2 * (sum(predictor.sizes) + len(predictor.scales.grid.sources))
-    return rows.map(lambda X: predictor.outputs(predictor.scales.design(X)), width=width)
+            if isinstance(candidate, Straight) and candidate not in self._models:
+                teams.setdefault(candidate.team, []).append(candidate)
+        for team in teams.values():
+            penalties = [candidate.penalty for candidate in team]
+            self._models.update(zip(team, team[0].fit_under(self.ground, penalties)))
+        return [self.model_of(candidate) for candidate in candidates]

@@ -12,16 +12,22 @@ from ...engine.chunks.rows import Rows
 from ...fitting.splits import Split, folds_of
 from ...targets.objective import Objective
 from ..inputs.binning import Binning
+from ..model.predictor import outputs_of
 from ..train.descent import Problem
-from .candidates import Candidate, CandidateFitter, outputs_of
+from .candidates import CandidateFitter, Learned
+from .groundwork import Groundwork
 
-_MEASURED = 2000  # rows
-_FOLDS = 5
+_MEASURED = 2000  # rows; enough to tell preparations apart, and each one is fitted on them all
+_FOLDS = 5  # as in the race
 _PENALTIES = np.geomspace(1e-7, 10, 17)  # on standardised channels, for each row
-_WORTH_PREPARING = 0.1  # the share by which the error must fall
+_BENT = 4  # principal components, whose squares and products are only ten more columns
+_WORTH_PREPARING = 0.1  # the share by which the error must fall, as a curve as measured is plainer
 
-# The best few by that error, if within this factor of the first, are tried by the model itself.
-_FINALISTS, _CLOSE, _FINAL_FOLDS = 4, 2.5, 3
+# The model itself is slower than a ridge regression. So it tries only the best few by that error,
+# if they are within a factor of the first, and on fewer folds.
+_FINALISTS = 4
+_CLOSE = 2.5
+_FINAL_FOLDS = 3
 
 
 def _errors(X: Array, working: Array, weight: Array, splits: list[Split]) -> Array:
@@ -32,12 +38,11 @@ def _errors(X: Array, working: Array, weight: Array, splits: list[Split]) -> Arr
         sizes, axes = np.linalg.eigh(X @ X.T)
         X = axes * np.sqrt(sizes.clip(0))
     for rest, held in splits:
-        centre, level = X[rest].mean(axis=0), working[rest].mean(axis=0)
+        centre = X[rest].mean(axis=0)
+        level = working[rest].mean(axis=0)
         sizes, axes = np.linalg.eigh((X[rest] - centre).T @ (X[rest] - centre))
-        along, new = (
-            axes.T @ (X[rest] - centre).T @ (working[rest] - level),
-            (X[held] - centre) @ axes,
-        )
+        along = axes.T @ (X[rest] - centre).T @ (working[rest] - level)
+        new = (X[held] - centre) @ axes
         for fold_errors, penalty in zip(errors, _PENALTIES * len(rest)):
             predicted = level + new / (sizes.clip(0) + penalty) @ along
             fold_errors[held] = ((predicted - working[held]) ** 2).sum(axis=1)
@@ -53,55 +58,62 @@ def _bent_errors(X: Array, working: Array, weight: Array, splits: list[Split]) -
     return _errors(np.hstack([X, leading[:, first] * leading[:, second]]), working, weight, splits)
 
 
-_BENT = 4
-
-
 def _own_loss(derived: Derived, rows: Rows, objective: Objective, splits: list[Split]) -> float:
     """Of the simplest default model. It prefers sharper features than a ridge regression does."""
     rows = replace(rows, X=derived.step(rows.chunk().X))
-    none, loss = np.zeros(rows.n_features, int), 0.0
-    problem = Problem(Binning.of(rows.X, none), (objective,), none, np.arange(len(none)))
-    for rest, held in ((rows.take(a), rows.take(b)) for a, b in splits[:_FINAL_FOLDS]):
-        (model,) = CandidateFitter(problem, rest, 0, None).fit([Candidate(objective)])
+    zeros = np.zeros(rows.n_features, int)
+    grid = Binning.of(rows.X, levels=zeros)
+    problem = Problem(grid, (objective,), directions=zeros, owners=np.arange(len(zeros)))
+    loss = 0.0
+    for split in splits[:_FINAL_FOLDS]:
+        training, held = (rows.take(part) for part in split)
+        model = CandidateFitter(Groundwork(problem, training, seed=0)).model_of(Learned(objective))
         answers = objective.answers(outputs_of(model, held))
         loss += float(held.weight @ objective.losses(answers, held))
     return loss
 
 
+def _preparation(
+    curve: Channels, rows: Rows, objective: Objective, public: Array
+) -> Derived | None:
+    """The best for one curve; None if the curve as measured does about as well."""
+    working = objective.working(rows)
+    splits = folds_of(rows, _FOLDS)
+    if not splits:
+        return None
+    weight = np.asarray(rows.weight)
+    X = rows.chunk().X
+    as_measured = without_spikes(X[:, curve.cells], curve.limits_in(public))
+    raw_errors = _bent_errors(as_measured, working, weight, splits)
+    tried = [
+        (_bent_errors(derived.step(X), working, weight, splits), derived)
+        for derived in curve.preparations(X, public)
+    ]
+    tried.sort(key=lambda pair: pair[0].sum())
+    least_errors = tried[0][0]
+    gains = raw_errors - least_errors
+    by_chance = 2 * gains.std() * len(gains) ** 0.5
+    is_worth_it = gains.sum() > max(_WORTH_PREPARING * raw_errors.sum(), by_chance)
+    if not is_worth_it:
+        return None
+    bound = _CLOSE * least_errors.sum()
+    close = [derived for errors, derived in tried[:_FINALISTS] if errors.sum() < bound]
+    if len(close) == 1:
+        return close[0]
+    losses = [_own_loss(derived, rows, objective, splits) for derived in close]
+    return close[int(np.argmin(losses))]
+
+
 def preparations(
     rows: Rows, curves: Sequence[Channels], directions: Array, objective: Objective, public: Array
 ) -> list[tuple[int, Derived]]:
-    """For each curve, the preparation under which a ridge regression predicts
-    held-out rows best; none, if the curve as measured does about as well."""
-    found = []
+    """The first column and the preparation of each curve that gains by one. A curve in which a
+    channel has a direction stays as it is."""
+    prepared = []
     for curve in curves:
         if directions[curve.cells].any():
             continue
-        some = rows.sample(_MEASURED)
-        working, splits = objective.working(some), folds_of(some, _FOLDS)
-        if not splits:
-            continue
-        weight, X = np.asarray(some.weight), some.chunk().X
-        raw = _bent_errors(
-            without_spikes(X[:, curve.cells], curve.limits_in(public)), working, weight, splits
-        )
-        tried = [
-            (_bent_errors(derived.step(X), working, weight, splits), derived)
-            for derived in curve.preparations(X, public)
-        ]
-        tried.sort(key=lambda pair: pair[0].sum())
-        errors = tried[0][0]
-        gains = raw - errors
-        if gains.sum() > max(_WORTH_PREPARING * raw.sum(), 2 * gains.std() * len(gains) ** 0.5):
-            close = [
-                candidate
-                for theirs, candidate in tried[:_FINALISTS]
-                if theirs.sum() < _CLOSE * errors.sum()
-            ]
-            losses = (
-                [_own_loss(candidate, some, objective, splits) for candidate in close]
-                if len(close) > 1
-                else [0.0]
-            )
-            found.append((int(curve.cells[0]), close[int(np.argmin(losses))]))
-    return found
+        derived = _preparation(curve, rows.sample(_MEASURED), objective, public)
+        if derived is not None:
+            prepared.append((int(curve.cells[0]), derived))
+    return prepared

@@ -1,4 +1,4 @@
-"""A search from its start to its end: the winner, fitted on all rows."""
+"""A search from its start to its end: the winner, fitted on all rows, and the record of all."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -11,16 +11,18 @@ from ..model.predictor import Predictor
 from ..train.descent import Problem
 from .briefs import Precedent
 from .candidates import LOCAL, MOST_IN_ALL, NEAREST, Candidate, CandidateFitter
+from .groundwork import Groundwork
 from .race import Race, Result
-from .stages import Limits, Search
+from .stages import Search
+from .standings import Limits
 
 
 class Found(NamedTuple):
-    """The final `predictor` with its `fitter`; how it did when held out, and how all that were
+    """The final `predictor` on its `ground`; how it did when held out, and how all that were
     `tried` did. A model with offsets was also held out from `new` subjects."""
 
     predictor: Predictor
-    fitter: CandidateFitter
+    ground: Groundwork
     best: Result
     tried: list[Result]
     new: Result | None = None
@@ -47,12 +49,19 @@ class Job:
     @property
     def _given(self) -> Candidate | None:
         """The candidate of the `precedent`, if these rows allow it."""
+        if self.precedent is None:
+            return None
         given = self.precedent.candidate if isinstance(self.precedent, Result) else self.precedent
-        return given and given.among(self.problem.objectives)
+        return given.among(self.problem.objectives)
 
     def race(self) -> Race:
-        columns, only_calibrates = self.limits.columns, self._given is not None
-        return Race(self.problem, self.searched_rows, columns, self.seed, only_calibrates)
+        return Race(
+            self.problem,
+            self.searched_rows,
+            self.limits.columns,
+            self.seed,
+            only_calibrates=self._given is not None,
+        )
 
     def winner(self, race: Race) -> Result:
         if given := self._given:
@@ -60,19 +69,27 @@ class Job:
         return Search(self.problem, race, self.limits).best()
 
     def fitter(self) -> CandidateFitter:
-        columns = self.limits.columns
-        return CandidateFitter(self.problem, self.rows, self.seed, columns, self.everyone)
+        ground = Groundwork(
+            self.problem,
+            self.rows,
+            self.seed,
+            most_columns=self.limits.columns,
+            everyone=self.everyone,
+        )
+        return CandidateFitter(ground)
 
     def run(self) -> Found:
         if isinstance(self.precedent, Result):
-            best, tried = self.precedent, [self.precedent]
+            best = self.precedent
+            tried = [self.precedent]
         else:
             race = self.race()
-            best, tried = self.winner(race), race.results
+            best = self.winner(race)
+            tried = race.results
             best = replace(best, answers=race.chosen_by_other_folds(best))
         fitter = self.fitter()
-        predictor = fitter.fit([best.candidate])[0].rescaled(*best.objective.rescaling)
-        return Found(predictor, fitter, best, tried)
+        predictor = fitter.model_of(best.candidate).rescaled(*best.objective.rescaling)
+        return Found(predictor, fitter.ground, best, tried)
 
 
 @dataclass(frozen=True)
@@ -91,36 +108,40 @@ class Trial:
     form: str = ""  # "nearest", "additive" or "local"
 
     @classmethod
-    def of(cls, result: Result, n_classes: int, rows: int) -> "Trial":
-        candidate, held = result.candidate, result.held
-        scales = "straight" if candidate.blend == 1 else "blended"
-        scales = scales if candidate.penalty else "learned"
-        each = 1 if candidate.teacher else n_classes or 1
-        sizes = (
-            max(candidate.size * each // (n_classes or 1), 1),
-            candidate.size * each,
-            min(candidate.landmarks, MOST_IN_ALL, rows // FEWEST_ROWS),
-        )
+    def of(cls, result: Result, n_rows: int) -> "Trial":
+        """The record of a `result` in a search on so many rows."""
+        candidate = result.candidate
+        outline = candidate.outline
         loss = float(result.shares @ result.true_losses)
-        quoted = result.objective.quoted(loss, result.answers, held)
-        error, right = quoted.slope * result.standard_error(result.true_losses), quoted.is_right
+        quoted = result.objective.quoted(loss, result.answers, result.held)
+        is_right = quoted.is_right
         return cls(
-            f"{result.objective.name} {scales}".strip(),
-            *sizes,
-            quoted.loss,
-            error,
-            None if right is None else float(result.shares @ right),
-            None if right is None else result.standard_error(right),
-            candidate.matrices,
-            candidate.form,
+            scales=f"{result.objective.name} {outline.scales}".strip(),
+            prototypes_per_class=max(
+                candidate.n_prototypes // max(result.objective.n_classes, 1), 1
+            ),
+            n_prototypes=candidate.n_prototypes,
+            n_landmarks=min(outline.landmarks, MOST_IN_ALL, n_rows // FEWEST_ROWS),
+            loss=quoted.loss,
+            loss_error=quoted.slope * result.standard_error(result.true_losses),
+            accuracy=None if is_right is None else float(result.shares @ is_right),
+            error=None if is_right is None else result.standard_error(is_right),
+            matrices=outline.matrices,
+            form=outline.form,
         )
 
     @property
     def kind(self) -> str:
         """What sort of model it is, whatever its size."""
-        more = ["landmarks"] * bool(self.n_landmarks) + ["a matrix"] * bool(self.matrices)
-        if self.form == LOCAL and not more:
-            more = ["local prototypes"]
         if self.form == NEAREST:
             return "the nearest form"
-        return f"{self.scales} scales" + (f" with {' and '.join(more)}" if more else "")
+        extras = []
+        if self.n_landmarks:
+            extras.append("landmarks")
+        if self.matrices:
+            extras.append("a matrix")
+        if self.form == LOCAL and not extras:
+            extras.append("local prototypes")
+        if not extras:
+            return f"{self.scales} scales"
+        return f"{self.scales} scales with {' and '.join(extras)}"

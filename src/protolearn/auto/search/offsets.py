@@ -15,12 +15,13 @@ from ...columns.coded import Columns
 from ...engine import Array
 from ...engine.chunks.rows import Rows
 from ...engine.chunks.threads import in_order
-from ..model.predictor import Predictor
-from .candidates import ADDITIVE, NEAREST, Candidate, CandidateFitter, outputs_of
+from ..model.predictor import Predictor, outputs_of
+from .candidates import ADDITIVE, NEAREST, Candidate, CandidateFitter
 from .job import Found, Job
 from .race import Race, Result, leader_of
 from .subject_traits import with_traits_refitted
 
+# From the most down, as the first of those that do about equally well is taken.
 _TRUSTS = (1.0, 0.9, 0.8, 0.7, 0.55, 0.4, 0.3, 0.2, 0.1, 0.02)
 _NOTICEABLE = 0.005  # in the sum of the two log losses; a smaller gain changes no choice
 _FOR_KNOWN = 3  # the weight of their loss, where the first score is for known subjects
@@ -67,13 +68,14 @@ class Offsets:
             return self._for_classes_of_subjects(apart)
         if job.limits.form == NEAREST:  # it has no room for offsets
             return job.run() if groups is None else self._without_subjects(apart).run()
-        known, fitter = job.race(), job.fitter()
+        known = job.race()
+        fitter = job.fitter()
         winner = job.winner(known)
-        choices = self._finalists(known, apart.race(), winner, job.limits.form == "auto")
+        choices = self._finalists(known, apart.race(), winner, is_open=job.limits.form == "auto")
         choice = _chosen(choices, _FOR_KNOWN if groups is None else 1)
         predictor = self._fitted(fitter, choice).rescaled(*choice.known.objective.rescaling)
         new = replace(choice.new, held=self._as_new(choice.new.held))
-        return Found(predictor, fitter, choice.known, known.results, new)
+        return Found(predictor, fitter.ground, choice.known, known.results, new)
 
     def _as_new(self, rows: Rows) -> Rows:
         return replace(rows, X=self._without_levels(rows.X))
@@ -93,8 +95,10 @@ class Offsets:
 
     def _for_classes_of_subjects(self, job: Job) -> Found:
         """Known subjects then need no other column, so all else is learned for new ones."""
-        rows, found = job.rows, self._without_subjects(job).run()
-        outputs, levels = outputs_of(found.predictor, self._as_new(rows)), self._levels(rows)
+        rows = job.rows
+        found = self._without_subjects(job).run()
+        outputs = outputs_of(found.predictor, self._as_new(rows))
+        levels = self._levels(rows)
         shortfalls = outputs.max(axis=1) - outputs[np.arange(len(rows)), rows.y]
         offsets = np.zeros((self.count + 1, outputs.shape[1]))
         # So many rows of one class show an error rate of 1 in that many and two.
@@ -108,31 +112,34 @@ class Offsets:
         cells = rows.X[:, self.source]
         return np.where(np.isnan(cells), self.count + np.arange(len(rows)), cells).astype(int)
 
-    def _finalists(self, known: Race, new: Race, winner: Result, is_open: bool) -> list[Choice]:
+    def _finalists(self, known: Race, new: Race, winner: Result, *, is_open: bool) -> list[Choice]:
         """From the `winner` for `known` subjects and, if the form `is_open`, the best additive
         models. The race for `new` subjects holds those out whole."""
         finalists = {winner.candidate: winner}
-        additive = [result for result in known.finishers if result.candidate.form == ADDITIVE]
-        for is_straight in (False, True) if is_open or winner.candidate.form == ADDITIVE else ():
-            if family := [r for r in additive if bool(r.candidate.penalty) == is_straight]:
-                finalists.setdefault(leader_of(family).candidate, leader_of(family))
+        if is_open or winner.candidate.form == ADDITIVE:
+            additive = [result for result in known.finishers if result.candidate.form == ADDITIVE]
+            for kinds in (["learned"], ["straight", "blended"]):
+                field = [result for result in additive if result.candidate.outline.scales in kinds]
+                if field:
+                    leader = leader_of(field)
+                    finalists.setdefault(leader.candidate, leader)
         return [
             choice for result in finalists.values() for choice in self._choices(known, new, result)
         ]
 
     def _choices(self, known: Race, new: Race, of_known: Result) -> list[Choice]:
-        candidate, objective, held = of_known.candidate, of_known.objective, of_known.held
+        candidate = of_known.candidate
+        objective = of_known.objective
+        held = of_known.held
         gain, offset = objective.rescaling
         shares = held.weight[None] / held.weight.sum()
-        centre = (
-            objective.pooled(gain * of_known.outputs + offset, shares) - offset
-        ).ravel() / gain
-        means = np.concatenate(
-            [
-                self._means(fitter.fit([candidate])[0], fitter.rows, centre)[self._levels(fold)]
-                for fitter, fold in zip(known.fitters, known.folds)
-            ]
-        )
+        pooled = objective.pooled(gain * of_known.outputs + offset, shares)
+        centre = (pooled - offset).ravel() / gain
+        of_folds = []
+        for fitter, fold in zip(known.fitters, known.folds):
+            of_subjects = self._means(fitter.model_of(candidate), fitter.ground.rows, centre)
+            of_folds.append(of_subjects[self._levels(fold)])
+        means = np.concatenate(of_folds)
 
         def of_new(fold: int) -> Array:
             fitter = new.fitters[fold]
@@ -143,11 +150,9 @@ class Offsets:
         for trust in _TRUSTS:
             within = means + trust * (of_known.outputs - means)
             between = centre + trust * (outputs - centre)
-            results = (
-                known.scored(candidate, objective, within, held),
-                new.scored(candidate, objective, between, new.held),
-            )
-            choices.append(Choice(*results, trust, centre))
+            for_known = known.scored(candidate, objective, within, held)
+            for_new = new.scored(candidate, objective, between, new.held)
+            choices.append(Choice(for_known, for_new, trust, centre))
         return choices
 
     def _levels(self, rows: Rows) -> Array:
@@ -155,7 +160,8 @@ class Offsets:
 
     def _means(self, predictor: Predictor, rows: Rows, centre: Array) -> Array:
         """(levels and a gap, outputs). A gap has the `centre`, and so has an unseen level."""
-        levels, weight = self._levels(rows), np.asarray(rows.weight)
+        levels = self._levels(rows)
+        weight = np.asarray(rows.weight)
         sums = np.zeros((self.count + 1, len(centre)))
         np.add.at(sums, levels, weight[:, None] * outputs_of(predictor, rows))
         totals = np.bincount(levels, weight, self.count + 1)[:, None]
@@ -163,14 +169,17 @@ class Offsets:
         return np.where(totals > 0, sums / totals.clip(1e-300), centre)
 
     def _refitted(self, fitter: CandidateFitter, candidate: Candidate) -> Predictor:
-        (predictor,) = fitter.fit([candidate])
-        return with_traits_refitted(predictor, fitter.rows, self.source, fitter.whole.directions)
+        ground = fitter.ground
+        predictor = fitter.model_of(candidate)
+        return with_traits_refitted(predictor, ground.rows, self.source, ground.whole.directions)
 
     def _fitted(self, fitter: CandidateFitter, choice: Choice) -> Predictor:
         """The chosen model, trusted as far as was chosen."""
-        predictor, rows = self._refitted(fitter, choice.known.candidate), fitter.rows
+        predictor = self._refitted(fitter, choice.known.candidate)
+        rows = fitter.ground.rows
         if choice.trust == 1:
             return predictor
-        rest, centre = 1 - choice.trust, choice.centre
+        rest = 1 - choice.trust
+        centre = choice.centre
         offsets = rest * (self._means(predictor, rows, centre) - centre)
         return predictor.rescaled(choice.trust, rest * centre).with_offsets(self.source, offsets)

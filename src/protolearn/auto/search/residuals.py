@@ -11,30 +11,34 @@ from ...engine.ranks import ranks_of
 from ..inputs.binning import SEGMENTS, Binning
 from .race import Result
 
-_MEASURED = 1500  # rows
-_NEIGHBOURS = 5
+_MEASURED = 1500  # rows; the search for neighbours costs the square of their number
+_NEIGHBOURS = 5  # few, so that they are near
 _IN_CACHE = 64  # rows, whose distances from all are searched at a time
-_LEADING = 4  # inputs that tell most, among which neighbours are sought too
-_BEYOND_CHANCE = 2.0  # standard errors
+_MOST_LEVELS = 8  # the commonest of a category; each is one more axis to search
+_LEADING = 4  # inputs that tell most, among which neighbours are sought too, as idle ones blur them
+_BEYOND_CHANCE = 2.0  # standard errors, the usual bound of a test
+_TWICE_COUNTED = 1.7  # a factor on the variance, as most pairs are found from both of their sides
 
 
 def _coordinates(grid: Binning, X: Array) -> list[Array]:
     """For each input, (rows, axes) with a variance of about 1."""
-    places, found = grid.places(X), []
+    places = grid.places(X)
+    coordinates = []
     for j, cells in enumerate(places.T):
         if j < len(grid.numbers):
             cells = np.where(cells > SEGMENTS, np.median(cells), cells)[:, None]
         else:
-            commonest = np.argsort(-np.bincount(cells.astype(int)))[:8]
+            commonest = np.argsort(-np.bincount(cells.astype(int)))[:_MOST_LEVELS]
             cells = cells[:, None] == commonest
         cells = (cells - cells.mean(axis=0)).astype(np.float32)
-        found.append(cells / (np.sqrt(cells.var(axis=0).sum()) or 1))
-    return found
+        coordinates.append(cells / (np.sqrt(cells.var(axis=0).sum()) or 1))
+    return coordinates
 
 
 def _alike(Z: Array, residuals: Array, groups: Array | None) -> float:
     """In standard errors, by how much the residuals of neighbours go together."""
-    left, right = np.c_[Z, np.ones_like(Z[:, 0])], np.c_[-2 * Z, (Z**2).sum(axis=1)].T
+    left = np.c_[Z, np.ones_like(Z[:, 0])]
+    right = np.c_[-2 * Z, (Z**2).sum(axis=1)].T
     neighbours = np.empty((_NEIGHBOURS, len(Z)), int)
     for start in range(0, len(Z), _IN_CACHE):
         rows = slice(start, start + _IN_CACHE)
@@ -47,8 +51,7 @@ def _alike(Z: Array, residuals: Array, groups: Array | None) -> float:
             nearest[:] = distances.argmin(axis=1)
             distances[each, nearest] = np.inf
     total = (residuals * residuals[neighbours].sum(axis=0)).sum(axis=1)
-    # Most pairs are found from both of their sides.
-    return float(np.sum(total) / (np.sqrt(1.7) * np.linalg.norm(total) or 1))
+    return float(np.sum(total) / (np.sqrt(_TWICE_COUNTED) * np.linalg.norm(total) or 1))
 
 
 def _alike_along(cells: Array, residuals: Array, groups: Array | None) -> float:

@@ -14,9 +14,11 @@ from ...engine.chunks.rows import Rows
 from ..model.predictor import Predictor
 from ..model.terms import Design
 
-_STEADY = 0.95  # of a subject's rows have the value of its first, in a trait
-_PENALTIES = np.geomspace(1e-4, 1e3, 15)  # for each subject
-_MOST_TERMS = 300
+_STEADY = 0.95  # of a subject's rows have the value of its first in a trait; a few may be slips
+_PENALTIES = np.geomspace(
+    1e-4, 1e3, 15
+)  # for each subject, from next to none to all but flat slopes
+_MOST_TERMS = 300  # of the traits, which bounds the time of their regression
 _OF_A_SQUARE = 0.3  # its usual size, beside that of a slope
 
 
@@ -53,36 +55,46 @@ def with_traits_refitted(
 ) -> Predictor:
     """An additive model that answers as before for the subjects of these `rows`, which are in the
     input `source`. A trait that has one of the `directions` stays as it is."""
-    grid, levels = predictor.scales.grid, predictor.levels_of(source)
+    grid = predictor.scales.grid
+    levels = predictor.levels_of(source)
     if levels is None or not predictor.is_additive:
         return predictor
-    design, cells = predictor.scales.design(rows.X), rows.X[:, source]
-    has_level, count = ~np.isnan(cells), len(grid.numbers)
+    design = predictor.scales.design(rows.X)
+    cells = rows.X[:, source]
+    has_level = ~np.isnan(cells)
+    count = len(grid.numbers)
     subjects = np.where(has_level, cells, -1 - np.arange(len(cells)))
-    _, points, index = np.unique(subjects, return_index=True, return_inverse=True)
+    _, firsts, subject_of_row = np.unique(subjects, return_index=True, return_inverse=True)
     is_own = grid.sources == source
-    is_trait = _traits(design, points[index], has_level) & ~is_own & (directions[grid.sources] == 0)
-    scales, factors = np.flatnonzero(is_trait[:count]), np.flatnonzero(is_trait[count:])
+    is_trait = (
+        _traits(design, firsts[subject_of_row], has_level)
+        & ~is_own
+        & (directions[grid.sources] == 0)
+    )
+    scales = np.flatnonzero(is_trait[:count])
+    factors = np.flatnonzero(is_trait[count:])
     of_levels = np.flatnonzero(is_trait[count:].repeat(grid.sizes))
     if not 0 < 2 * len(scales) + len(of_levels) <= _MOST_TERMS:
         return predictor
 
-    terms, design = predictor.values or predictor.nearness, design.take(points)
-    z, flags = design.z[:, scales], (design.levels[:, factors, None] == of_levels).any(axis=1)
+    terms = predictor.effects
+    design = design.take(firsts)
+    z = design.z[:, scales]
+    flags = (design.levels[:, factors, None] == of_levels).any(axis=1)
     basis = np.hstack([z, _OF_A_SQUARE * (z**2 - 1), flags])
     before = terms.each(design)
     constant, slopes = _ridge(basis, before[is_trait | is_own].sum(axis=0).T)
-    linear, square, table = terms.linear.copy(), terms.square.copy(), terms.table.copy()
+    linear = terms.linear.copy()
+    square = terms.square.copy()
+    table = terms.table.copy()
     linear[scales], square[scales], table[of_levels] = np.split(
         slopes, [len(scales), 2 * len(scales)]
     )
     square[scales] *= _OF_A_SQUARE
-    is_known = has_level[points]
+    is_known = has_level[firsts]
     change = constant + basis @ slopes - before[is_trait].sum(axis=0).T
-    table[levels.start + cells[points][is_known].astype(int)] -= change[is_known]
+    table[levels.start + cells[firsts][is_known].astype(int)] -= change[is_known]
     terms = replace(
         terms, constant=terms.constant + constant, linear=linear, square=square, table=table
     )
-    return (
-        replace(predictor, values=terms) if predictor.values else replace(predictor, nearness=terms)
-    )
+    return predictor.with_effects(terms)

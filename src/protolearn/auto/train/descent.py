@@ -25,24 +25,26 @@ from ...runtime.privacy import FEWEST_ROWS
 from ...runtime.progress import track
 from ...targets.objective import Objective
 from ..inputs.binning import Binning
-from ..model.predictor import Predictor
+from ..model.predictor import ClassPredictor, Predictor, ValuePredictor
 from ..model.terms import Design, Scales, Terms
-from .prior import SLOPE, Prior, Role
+from .prior import LEVEL, N_PARTS, SLOPE, Prior, Role
 from .pruning import well_served
 from .schedule import draws, rates_of
 
 RARE = 1 / 500  # a class or level with a smaller share of the rows is drawn as if it had this
+_FEWEST_TO_BOOST = 10 / RARE  # rows; among fewer, even a rare row is met often enough
 _ROUNDS = 16  # the priors are revised after each
 _JUDGING_ROUND = 11  # after this one, columns that seem idle are held near 0, and the priors stay
 _SETTLED = 0.05  # a descent has settled when two rounds lower its cost by less than this share
 _USUAL_ROWS = 2000  # the steps grow with the root of the rows over this
-_FEWEST_STEPS = 0.5  # as a share of a schedule's
+_FEWEST_STEPS = 0.5  # as a share of a schedule's, so that a small table's descent is not too short
 _STRAIGHTNESS = 0.5  # a scale starts halfway between ranks and the values themselves
 _SHARPNESS = 1.5  # of the prototypes at the start, for up to `_FEW_COLUMNS` columns
-_FEW_COLUMNS = 10
+_FEW_COLUMNS = 10  # with more, each counts less, as a nearness is the sum over them all
+_FARTHEST_START = 2  # deviations, so that no prototype starts at an outlier
+_MOST_LOG_WIDTH = 20  # either way, so that a segment's rise cannot overflow
 _PASSES = 20  # of L-BFGS over all rows, after the descent on a sample
-
-_MEASURED = 3000  # rows, for counting the prototypes' rows
+_MEASURED = 3000  # rows, enough to see which prototypes have too few
 _RETIRED = -60.0  # the bias of a prototype that takes no more part
 
 
@@ -89,9 +91,16 @@ class Problem:
     def first_prior(self, owner: Array, size: int, pace: float) -> Prior:
         """For a training of its own, whose heads have this `owner`."""
         if (size, pace) not in self._priors:
-            prior = Prior.of(self.grid, owner, not self.n_classes, size == 1, pace)
+            prior = Prior.of(
+                self.grid,
+                owner,
+                is_number=not self.n_classes,
+                is_additive=size == 1,
+                pace_of_values=pace,
+            )
             self._priors[size, pace] = prior
-        return replace(self._priors[size, pace], pace=self._priors[size, pace].pace.copy())
+        shared = self._priors[size, pace]
+        return replace(shared, pace=shared.pace.copy())
 
     def working(self, rows: Rows) -> Array:
         """(rows, outputs): what an input should go with, if it tells anything."""
@@ -102,8 +111,10 @@ class Placed:
     """The `rows` of a `problem` on their places, with all that any training on them needs."""
 
     def __init__(self, problem: Problem, rows: Rows) -> None:
-        grid, weight = problem.grid, np.asarray(rows.weight)
-        self.problem, self.rows = problem, rows
+        grid = problem.grid
+        weight = np.asarray(rows.weight)
+        self.problem = problem
+        self.rows = rows
         self.places = grid.places(rows.chunk().X)
         self.frequencies = grid.frequencies(self.places, weight)
         self.mass = grid.masses(self.places, weight)
@@ -112,38 +123,32 @@ class Placed:
 
     def _segments(self) -> tuple[Array, Array]:
         """How far each rises at the start; and the log of its width over its share of the rows."""
-        grid, mass = self.problem.grid, self.mass
+        grid = self.problem.grid
+        mass = self.mass
         used = np.isfinite(grid.knots[:, 1:])
         ranks = (mass[:, :-3] + mass[:, 1:-2]) / 2 * used
         widths = np.diff(np.where(np.isfinite(grid.knots), grid.knots, 0))
         log_width = np.log(np.where(used, widths, 1) / np.where(used, ranks, 1))
         log_width -= (ranks * log_width).sum(axis=1, keepdims=True) / ranks.sum(axis=1)[:, None]
-        log_width = (log_width * used).clip(-20, 20)
+        log_width = (log_width * used).clip(-_MOST_LOG_WIDTH, _MOST_LOG_WIDTH)
         return ranks * np.exp(_STRAIGHTNESS * log_width), log_width
 
     def _boosts(self) -> Array:
         """How much more often than its weight asks each row is drawn, so that rare ones are met."""
-        rows, grid = self.rows, self.problem.grid
+        rows = self.rows
+        grid = self.problem.grid
         levels = self.places[:, len(grid.numbers) :].astype(int) + grid.edges[:-1]
         rarest = self.frequencies[levels].min(axis=1, initial=1)
         if self.problem.n_classes:
             rarest = np.minimum(rarest, (rows.class_weights / rows.total_weight)[rows.y])
-        return np.maximum(RARE / rarest, 1) if len(rows) > 10 / RARE else np.ones(len(rows))
+        return np.maximum(RARE / rarest, 1) if len(rows) > _FEWEST_TO_BOOST else np.ones(len(rows))
 
 
 class Training:
     """One model on its way down the likelihood.
 
-    Parameters
-    ----------
-    placed : Placed
-        Inputs in memory, with class indices or numbers.
-    size : int
-        Prototypes for each class, or for a number.
-    rng : numpy.random.Generator
-    objective : Objective
-    independence : float
-        The share of the rows that counts as independent evidence.
+    It has `size` prototypes for each class, or for a number. `independence` is the share of the
+    rows that counts as independent evidence.
     """
 
     def __init__(
@@ -154,9 +159,15 @@ class Training:
         objective: Objective,
         independence: float = 1.0,
     ) -> None:
-        problem, rows = placed.problem, placed.rows
-        self.placed, self.problem, self.rows, self.size, self.rng = placed, problem, rows, size, rng
-        self.objective, self.evidence = objective, independence * rows.total_weight
+        problem = placed.problem
+        rows = placed.rows
+        self.placed = placed
+        self.problem = problem
+        self.rows = rows
+        self.size = size
+        self.rng = rng
+        self.objective = objective
+        self.evidence = independence * rows.total_weight
         self.noise = objective.dispersion(rows, self._outputs, None)
         self.history: list[float] = []
         self.labels = np.arange(problem.n_classes or 1).repeat(size)
@@ -165,7 +176,8 @@ class Training:
         self.network = self._network()
         self.prior = problem.first_prior(owner, size, objective.pace)
         self.x = np.zeros(len(self.prior.kind), np.float32)
-        self.low, self.high = np.full_like(self.x, -np.inf), np.full_like(self.x, np.inf)
+        self.low = np.full_like(self.x, -np.inf)
+        self.high = np.full_like(self.x, np.inf)
         self.curvature = np.zeros(len(self.x))
         self.inclusion = np.ones(len(self.x))
         self._start()
@@ -179,10 +191,12 @@ class Training:
         return ParameterMap(owner, int(owner.max()) + 1, self.problem.grid.segments, *arrays)
 
     def _network(self) -> Network:
-        grid, heads = self.problem.grid, len(self.layout.owner)
+        grid = self.problem.grid
+        heads = len(self.layout.owner)
         first = 1 + 2 * len(grid.numbers)
         shape = first + grid.edges[-1], -(-heads // HEADS_AT_ONCE) * HEADS_AT_ONCE
-        scales, coefficients = np.zeros_like(self.layout.mass), np.zeros(shape, np.float32)
+        scales = np.zeros_like(self.layout.mass)
+        coefficients = np.zeros(shape, np.float32)
         labels = self.labels.astype(np.float32)
         return Network(
             scales, coefficients, first + grid.edges[:-1], labels, heads, self.objective.loss
@@ -190,13 +204,17 @@ class Training:
 
     def _start(self) -> None:
         """Each class at its share of the rows, and each prototype leaning toward one of them."""
-        rows, network, n_classes = self.rows, self.network, self.problem.n_classes
+        rows = self.rows
+        network = self.network
+        n_classes = self.problem.n_classes
         start = self.objective.start(rows)
         self.x[self.layout.owners - len(start) : self.layout.owners] = start
         if self.size == 1:
             return
         assemble(self.x, self.layout, network)
-        count, scales, places = len(network.coefficients), len(network.scales), self.placed.places
+        count = len(network.coefficients)
+        n_scales = len(network.scales)
+        places = self.placed.places
         of_heads = self.x[count * self.layout.owners :][: count * network.heads].reshape(count, -1)
         sharpness = _SHARPNESS * min(_FEW_COLUMNS / max(places.shape[1], 1), 1) ** 0.5
         for label in range(n_classes or 1):
@@ -204,9 +222,11 @@ class Training:
             heads = np.flatnonzero(self.labels == label)
             for head, row in zip(heads, self.rng.permutation(members)):
                 place = np.rint(places[row]).astype(int)
-                z = network.scales[np.arange(scales), place[:scales]]
-                of_heads[1 : 1 + scales, head] = sharpness * z.clip(-2, 2)
-                of_heads[network.first_level + place[scales:], head] = sharpness
+                z = network.scales[np.arange(n_scales), place[:n_scales]]
+                of_heads[1 : 1 + n_scales, head] = sharpness * z.clip(
+                    -_FARTHEST_START, _FARTHEST_START
+                )
+                of_heads[network.first_level + place[n_scales:], head] = sharpness
 
     def _constrain(self) -> None:
         """A column with a direction acts through its shared slope alone, and that keeps its
@@ -214,21 +234,30 @@ class Training:
         prior = self.prior
         direction = np.r_[self.problem.directions, 0][prior.column]
         is_slope = prior.kind == Role.SHARED + SLOPE
-        is_level = prior.kind % 4 == 3  # of such a column, that is only whether it has a gap
+        is_level = (
+            prior.kind % N_PARTS == LEVEL
+        )  # of such a column, that is only whether it has a gap
         held = (direction != 0) & ~is_slope & ~is_level & (prior.kind < Role.BEND)
-        self.x[held], prior.pace[held] = 0, 0
-        sign = direction * is_slope * np.where(np.arange(len(self.x)) % 2, 1, -1)
-        self.low[sign > 0], self.high[sign < 0] = 0, 0
+        self.x[held] = 0
+        prior.pace[held] = 0
+        # Owners alternate, and the second is the last class, or a number's value.
+        toward = np.where(np.arange(len(self.x)) % 2, 1, -1)
+        sign = np.where(is_slope, direction * toward, 0)
+        self.low[sign > 0] = 0
+        self.high[sign < 0] = 0
 
     def _stiffness(self) -> Array:
         return self.noise / (self.evidence * self.prior.variance[self.prior.group] * self.inclusion)
 
     def descend(self, effort: float = 1.0, may_hasten: bool = False) -> "Training":
         """Descend on blocks of rows, and revise the priors on the way."""
-        schedule, rows, prior = ADDITIVE if self.size == 1 else MIXTURE, self.rows, self.prior
+        schedule = ADDITIVE if self.size == 1 else MIXTURE
+        rows = self.rows
+        prior = self.prior
         growth = max((len(rows) / _USUAL_ROWS) ** 0.5, _FEWEST_STEPS)
-        each = int(effort * schedule.steps * growth / _ROUNDS) + 1
-        rates, boosts = rates_of(each * _ROUNDS, schedule.rate), self.placed.boosts
+        steps_of_a_round = int(effort * schedule.steps * growth / _ROUNDS) + 1
+        rates = rates_of(steps_of_a_round * _ROUNDS, schedule.rate)
+        boosts = self.placed.boosts
         order = draws(rows.weight * boosts, len(rates) * BLOCK, self.rng)
         weight = np.average(boosts, weights=rows.weight) / boosts
         target, factor = self.objective.targets(rows)
@@ -236,14 +265,16 @@ class Training:
         mean, square, stiffness, average, gradient = np.zeros((5, len(self.x)), np.float32)
         pace = prior.pace.astype(np.float32)
         adam = Adam(self.x, mean, square, pace, stiffness, self.low, self.high, average)
-        network, block = self.network, block_for(self.network)
+        network = self.network
+        block = block_for(self.network)
         room = np.zeros_like(network.scales), np.zeros_like(network.coefficients), gradient
-        done, stride = 0, 1
+        done = 0
+        stride = 1
         stiffness[:] = self._stiffness()
-        for turn, of_round in enumerate(rates.reshape(_ROUNDS, each)):
+        for turn, of_round in enumerate(rates.reshape(_ROUNDS, steps_of_a_round)):
             of_round = np.ascontiguousarray(of_round[::stride])
-            steps = order[done * BLOCK :], of_round, done
-            cost = descend(chunk, *steps, adam, self.layout, network, block, room)
+            to_come = order[done * BLOCK :]
+            cost = descend(chunk, to_come, of_round, done, adam, self.layout, network, block, room)
             done += len(of_round)
             self.history.append(cost)
             if schedule.patience - 1 <= turn <= _JUDGING_ROUND:
@@ -254,7 +285,9 @@ class Training:
         return self
 
     def _revise(self, turn: int, cost: float, adam: Adam, steps: int, schedule: Schedule) -> None:
-        prior, average, rows = self.prior, adam.average, self.rows
+        prior = self.prior
+        average = adam.average
+        rows = self.rows
         # The variance of a block's gradient gives the diagonal of the Fisher information.
         variance = self.objective.dispersion(rows, self._outputs, cost)
         unit = (1 - MEMORY**steps) * max(variance, 1e-6) * self.noise
@@ -282,9 +315,10 @@ class Training:
         """Switch off the prototypes that have too few rows, while the others can still adapt."""
         if self.size == 1:
             return
-        some, predictor = self.rows.sample(_MEASURED), self.predictor()
-        fewest = int(np.ceil((FEWEST_ROWS + 1) * len(some) / len(self.rows)))
-        kept = well_served(predictor, self._design(some, predictor.scales), some.y, fewest)
+        sample = self.rows.sample(_MEASURED)
+        predictor = self.predictor()
+        fewest = int(np.ceil((FEWEST_ROWS + 1) * len(sample) / len(self.rows)))
+        kept = well_served(predictor, self._design(sample, predictor.scales), sample.y, fewest)
         first = len(self.network.coefficients) * self.layout.owners
         constants = first + np.delete(np.arange(len(self.labels)), kept)
         self.x[constants] = self.low[constants] = self.high[constants] = _RETIRED
@@ -294,10 +328,11 @@ class Training:
         self.placed.places = self.placed.places[:0].copy()  # those of all rows need the room
         rows = everyone.transformed(self.problem.grid.places, overwrite=everyone.is_lazy)
         target, factor = self.objective.targets(rows)
-        rows = replace(
-            rows, y=target, weight=rows.weight * factor if factor.strides[0] else rows.weight
-        )
-        start, stiffness, network = self.x.astype(float), self._stiffness(), self.network
+        is_constant = not factor.strides[0]  # a broadcast 1, which needs no memory
+        rows = replace(rows, y=target, weight=rows.weight if is_constant else rows.weight * factor)
+        start = self.x.astype(float)
+        stiffness = self._stiffness()
+        network = self.network
         is_free = (self.prior.pace > 0) & np.isinf(self.low) & np.isinf(self.high)
         unit = is_free / np.sqrt(self.curvature * self.noise / self.evidence + stiffness)
         gradient = np.zeros_like(self.x)
@@ -318,11 +353,12 @@ class Training:
         return self
 
     def predictor(self) -> Predictor:
-        network, count = self.network, len(self.labels)
+        network = self.network
+        count = len(self.labels)
         assemble(self.x, self.layout, network)
         scales = Scales(self.problem.grid, network.scales.astype(float), self.placed.frequencies)
         heads = Terms.centred(network.coefficients[:, : network.heads], scales)
-        predictor = Predictor(scales, heads.take(np.arange(count)), self.labels)
+        nearness = heads.take(np.arange(count))
         if self.problem.n_classes:
-            return predictor
-        return replace(predictor, values=heads.take(count + np.arange(count)))
+            return ClassPredictor(scales, nearness, self.labels)
+        return ValuePredictor(scales, nearness, self.labels, heads.take(count + np.arange(count)))

@@ -1,6 +1,7 @@
 """Models on straight scales, in closed form: discriminant analysis and ridge regression.
 
-They are best where rows are few, or where columns are nearly collinear, as in a spectrum.
+They are best where rows are few, or where columns are nearly collinear, as in a spectrum. Such a
+model may also be blended with one on learned scales.
 """
 
 from collections.abc import Sequence
@@ -13,13 +14,14 @@ from ...engine.chunks.rows import Chunk, Rows
 from ...targets.objective import Objective
 from ..inputs.binning import SEGMENTS
 from ..inputs.imputation import Imputer
-from ..model.predictor import Predictor
+from ..model.predictor import ClassPredictor, Predictor, ValuePredictor
 from ..model.terms import Scales, Terms
 from .descent import Problem
 
 MOST_AXES = 2500  # or rows, whichever are fewer: the side of the matrix that is factored
-_MEASURED = 20_000  # rows, for the means and deviations
-
+_MEASURED = 20_000  # rows, enough for the means and deviations
+_LEAST_DEVIATION = 1e-3  # of the one segment, so that a steady column is not divided by 0
+_WIDEST_COUNTED = 128  # axes; chunks stay long, as each has an axes x axes sum to add
 _MOST_FOR_NEWTON = 200_000  # rows, which Newton's method holds in memory
 
 
@@ -34,7 +36,7 @@ def linear_scales(problem: Problem, rows: Rows) -> Scales:
     mean = weight @ (shares * present) / mass
     deviation = np.sqrt(weight @ ((shares - mean) * present) ** 2 / mass)
     values = np.zeros((len(mean), SEGMENTS + 3))
-    deviation = np.maximum(deviation, 1e-3)
+    deviation = np.maximum(deviation, _LEAST_DEVIATION)
     values[:, :2] = (np.array([0, 1]) - mean[:, None]) / deviation[:, None]
     complete = (shares[present.all(axis=1)] - mean) / deviation
     imputer = Imputer.among(complete) if problem.has_curves else None
@@ -43,7 +45,8 @@ def linear_scales(problem: Problem, rows: Rows) -> Scales:
 
 def _centred(X: Array, scales: Scales) -> Array:
     """The rows on their *axes*: the scales, and a centred indicator of each level."""
-    design, indicators = scales.design(X), np.tile(-scales.frequencies, (len(X), 1))
+    design = scales.design(X)
+    indicators = np.tile(-scales.frequencies, (len(X), 1))
     indicators[np.arange(len(X))[:, None], design.levels] += 1
     return np.hstack([design.z, indicators])
 
@@ -56,7 +59,8 @@ def _summands(y: Array, n_classes: int) -> Array:
 
 
 def _moments(chunk: Chunk, scales: Scales, n_classes: int) -> tuple[Array, Array, Array]:
-    roots, summands = np.sqrt(chunk.weight)[:, None], _summands(chunk.y, n_classes)
+    roots = np.sqrt(chunk.weight)[:, None]
+    summands = _summands(chunk.y, n_classes)
     Z = _centred(chunk.X, scales) * roots
     return Z.T @ Z, Z.T @ (roots * summands), chunk.weight @ summands
 
@@ -65,21 +69,24 @@ def linear_predictors(
     scales: Scales, rows: Rows, penalties: Sequence[float], objective: Objective
 ) -> list[Predictor]:
     """One for each penalty, which is added to the diagonal of the axes' covariance."""
-    n_classes, total = objective.n_classes, rows.total_weight
+    n_classes = objective.n_classes
+    total = rows.total_weight
     if not objective.is_quadratic:
-        some = rows.sample(_MOST_FOR_NEWTON)
-        basis = np.column_stack([np.ones(len(some)), _centred(some.chunk().X, scales)])
-        fits = objective.regressed(basis, some, penalties)
-        return [_predictor(scales, found[:1], found[1:, None], 0) for found in fits]
+        sample = rows.sample(_MOST_FOR_NEWTON)
+        basis = np.column_stack([np.ones(len(sample)), _centred(sample.chunk().X, scales)])
+        fits = objective.regressed(basis, sample, penalties)
+        return [_predictor(scales, fit[:1], fit[1:, None], n_classes=0) for fit in fits]
     rows = replace(rows, y=objective.targets(rows)[0])
     axes = len(scales.values) + len(scales.frequencies)
     is_wide = axes > len(rows)
     if is_wide:  # then the rows' products with each other are the smaller matrix
         X, y, weight = rows.chunk()
-        Z, summands = _centred(X, scales), _summands(y, n_classes)
-        sums, mass = Z.T @ (weight[:, None] * summands), weight @ summands
+        Z = _centred(X, scales)
+        summands = _summands(y, n_classes)
+        sums = Z.T @ (weight[:, None] * summands)
+        mass = weight @ summands
     else:
-        width = min(axes, 128) or 1  # long chunks, as each has an axes x axes sum to add
+        width = max(min(axes, _WIDEST_COUNTED), 1)
         scatter, sums, mass = rows.sum(_moments, scales, n_classes, width=width, work=axes**2)
 
     groups = slice(None) if n_classes else slice(1)
@@ -99,11 +106,22 @@ def linear_predictors(
         else:
             slopes = np.linalg.solve(shrunk, right)
         along = (slopes * means).sum(axis=0)
-        constant = (
-            np.log((mass + 0.5) / total) - along / 2 if n_classes else mass[1] / total - along
-        )
+        if n_classes:
+            constant = np.log((mass + 0.5) / total) - along / 2
+        else:
+            constant = mass[1] / total - along
         predictors.append(_predictor(scales, constant, slopes, n_classes))
     return predictors
+
+
+def _predictor(scales: Scales, constant: Array, slopes: Array, n_classes: int) -> Predictor:
+    linear, table = np.split(slopes, [len(scales.values)])
+    constant = constant - scales.frequencies @ table
+    terms = Terms.centred(np.vstack([constant, linear, np.zeros_like(linear), table]), scales)
+    if n_classes:
+        return ClassPredictor(scales, terms, np.arange(n_classes))
+    no_nearness = terms.stretched(np.zeros(1), np.zeros(1))
+    return ValuePredictor(scales, no_nearness, np.zeros(1, int), values=terms)
 
 
 def _mean(first: Terms, second: Terms, share: float) -> Terms:
@@ -118,29 +136,24 @@ def _mean(first: Terms, second: Terms, share: float) -> Terms:
 def blended(learned: Predictor, linear: Predictor, share: float) -> Predictor:
     """With this `share` of the `linear` model. Both must have the same factors. Each number then
     has two scales: its learned one, and a straight one."""
-    ours, theirs = learned.scales, linear.scales
+    scales = _side_by_side(learned.scales, linear.scales)
+    nearness = _mean(learned.nearness, linear.nearness, share)
+    if isinstance(learned, ValuePredictor):
+        values = _mean(learned.values, linear.effects, share)
+        return ValuePredictor(scales, nearness, learned.labels, values)
+    return ClassPredictor(scales, nearness, learned.labels)
+
+
+def _side_by_side(learned: Scales, straight: Scales) -> Scales:
     grid = replace(
-        ours.grid,
-        numbers=np.r_[ours.grid.numbers, theirs.grid.numbers],
-        knots=np.vstack([ours.grid.knots, theirs.grid.knots]),
-        span=np.vstack([ours.grid.span, theirs.grid.span]),
+        learned.grid,
+        numbers=np.r_[learned.grid.numbers, straight.grid.numbers],
+        knots=np.vstack([learned.grid.knots, straight.grid.knots]),
+        span=np.vstack([learned.grid.span, straight.grid.span]),
     )
-    imputer, before = theirs.imputer, (len(ours.values), 0)
+    imputer = straight.imputer
     if imputer:
+        before = len(learned.values), 0
         imputer = Imputer(np.pad(imputer.centre, before), np.pad(imputer.axes, (before, (0, 0))))
-    values = np.vstack([ours.values, theirs.values])
-    return Predictor(
-        replace(ours, grid=grid, values=values, imputer=imputer),
-        _mean(learned.nearness, linear.nearness, share),
-        learned.labels,
-        learned.values and linear.values and _mean(learned.values, linear.values, share),
-    )
-
-
-def _predictor(scales: Scales, constant: Array, slopes: Array, n_classes: int) -> Predictor:
-    linear, table = np.split(slopes, [len(scales.values)])
-    constant = constant - scales.frequencies @ table
-    terms = Terms.centred(np.vstack([constant, linear, np.zeros_like(linear), table]), scales)
-    if n_classes:
-        return Predictor(scales, terms, np.arange(n_classes))
-    return Predictor(scales, terms.stretched(np.zeros(1), np.zeros(1)), np.zeros(1, int), terms)
+    values = np.vstack([learned.values, straight.values])
+    return replace(learned, grid=grid, values=values, imputer=imputer)

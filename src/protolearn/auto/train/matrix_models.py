@@ -18,35 +18,34 @@ from ...engine.lbfgs import lbfgs
 from ...engine.loops.mixtures import Classes, mixture_loss
 from ...engine.loops.scales import BLOCK
 from ...engine.vectors.tiles import aligned
-from ..model.predictor import Matrices, Predictor
+from ..model.predictor import LocalMatrixPredictor, Matrices, MatrixPredictor, Predictor
 from ..model.terms import Terms
+from .grouping import lloyd_groups
 
-_MOST_RANK = 40  # the leading principal axes of the scales, on which the matrices are learned
-_ROWS_EACH = 10  # that a prototype starts with, on average
-_LLOYD_STEPS = 8
-_POOLED_ROWS = 1.0  # the pooled covariance counts as this many rows of a class for each axis
-_RIDGE = 0.1  # of the mean variance within the prototypes' rows, on the diagonal
+_MOST_RANK = 40  # leading principal axes of the scales; a matrix costs the square of their number
+_ROWS_EACH = 10  # that a prototype starts with on average, so that its mean is more than noise
+_LLOYD_STEPS = 8  # enough for a start, which the descent then moves
+_POOLED_ROWS = 1.0  # for each axis; the pooled covariance steadies a small class as so many rows
+_RIDGE = 0.1  # of the mean variance within the prototypes' rows, so that no axis is blown up
+_LEAST_WEIGHT = 0.05  # of a scale, as one that does nothing alone may still tell with others
 _PENALTY = 2.0  # on the squared way from the start, against the summed log loss
-_ITERATIONS = 25
-_GAINS = np.geomspace(0.05, 1, 8)  # that are tried on the start's scores
+_ITERATIONS = 25  # of L-BFGS, each of which takes all rows
+_GAINS = np.geomspace(0.05, 1, 8)  # tried on the start's scores, as Gaussians are often too sure
 
 
 def _clusters(Y: Array, y: Array, weight: Array, size: int, rng: np.random.Generator) -> Array:
     """Each row's prototype, by k-means within its class. Their numbers ascend with the classes."""
-    members, first = np.zeros(len(Y), int), 0
+    members = np.zeros(len(Y), int)
+    first = 0
     for label in np.unique(y):
         rows = np.flatnonzero(y == label)
-        class_rows, count = Y[rows], int(np.clip(len(rows) // _ROWS_EACH, 1, size))
-        centres, nearest = (
-            class_rows[rng.choice(len(rows), count, replace=False)],
-            np.zeros(len(rows), int),
-        )
-        for _ in range(_LLOYD_STEPS if count > 1 else 0):
-            nearest = (2 * class_rows @ centres.T - (centres**2).sum(axis=1)).argmax(axis=1)
-            nearest = np.unique(nearest, return_inverse=True)[1]
-            centres = _means(class_rows, weight[rows], nearest)
-        members[rows] = first + nearest
-        first += nearest.max() + 1
+        points = Y[rows]
+        count = int(np.clip(len(rows) // _ROWS_EACH, 1, size))
+        centres = points[rng.choice(len(rows), count, replace=False)]
+        steps = _LLOYD_STEPS if count > 1 else 0
+        groups = lloyd_groups(points, centres, steps, partial(_means, points, weight[rows]))
+        members[rows] = first + groups
+        first += groups.max() + 1
     return members
 
 
@@ -55,9 +54,19 @@ def _means(Y: Array, weight: Array, members: Array) -> Array:
     return shares @ Y / shares.sum(axis=1)[:, None]
 
 
-def _whitening(covariance: Array) -> Array:
-    variances, axes = np.linalg.eigh(covariance)
-    return axes / np.sqrt(variances)
+def _whitenings(departures: Array, weight: Array, owners: Array) -> Array:
+    """(owners, axes, axes), from each row's departure from its prototype, and its owner."""
+    spread = departures * np.sqrt(weight)[:, None]
+    pooled = spread.T @ spread / weight.sum()
+    ridge = (_RIDGE * np.trace(pooled) / len(pooled) + 1e-6) * np.eye(len(pooled))
+    prior = _POOLED_ROWS * len(pooled)
+    whitenings = []
+    for owner in range(owners.max() + 1):
+        is_own = owners == owner
+        scatter = spread[is_own].T @ spread[is_own] + prior * pooled
+        variances, axes = np.linalg.eigh(scatter / (weight[is_own].sum() + prior) + ridge)
+        whitenings.append(axes / np.sqrt(variances))
+    return np.array(whitenings)
 
 
 @dataclass(frozen=True)
@@ -87,17 +96,21 @@ class _Likelihood:
         padded = -(-count // BLOCK) * BLOCK
         self.Y, self.projected = (aligned((*Y.shape[:2], padded), np.float32) for _ in range(2))
         target, weight = np.zeros((2, padded), np.float32)
-        self.Y[:, :, :count], target[:count], weight[:count] = Y, rows.y, rows.weight
+        self.Y[:, :, :count] = Y
+        target[:count] = rows.y
+        weight[:count] = rows.weight
         edges = np.searchsorted(owners, np.arange(len(Y) + 1))
         self.classes = Classes(labels.astype(np.float32), edges, target, weight)
         self.scores = aligned((len(labels), BLOCK), np.float32)
 
     def of_gain(self, model: _Mixture, gain: float) -> float:
         """The loss of a `model` whose turns are the identity, with its scores times `gain`."""
-        root, unwanted = np.float32(gain**0.5), (model.centres[:0], model.bias[:0])
+        root = np.float32(gain**0.5)
+        no_slopes = (model.centres[:0], model.bias[:0])
         np.multiply(self.Y, root, out=self.projected)
-        centres, bias = root * model.centres, root**2 * model.bias
-        return mixture_loss(self.projected, centres, bias, self.classes, self.scores, *unwanted)
+        centres = root * model.centres
+        bias = root**2 * model.bias
+        return mixture_loss(self.projected, centres, bias, self.classes, self.scores, *no_slopes)
 
     def __call__(self, model: _Mixture) -> tuple[float, _Mixture]:
         projected = np.matmul(model.turns.swapaxes(1, 2), self.Y, out=self.projected)
@@ -109,47 +122,41 @@ class _Likelihood:
 
 
 def matrix_predictor(
-    additive: Predictor, rows: Rows, size: int, is_local: bool, rng: np.random.Generator
+    additive: Predictor, rows: Rows, size: int, rng: np.random.Generator, *, is_local: bool
 ) -> Predictor:
     """A model of up to `size` prototypes a class, on the scales of the `additive` one. Its factors
     act as they do there."""
-    scales, weight, y = additive.scales, np.asarray(rows.weight), rows.y
+    scales = additive.scales
+    weight = np.asarray(rows.weight)
+    y = rows.y
     z = scales.design(rows.chunk().X).z
     gains = _gains(additive)
     axes = gains[:, None] * np.linalg.eigh((z * gains).T @ (z * gains))[1][:, -_MOST_RANK:]
     Y = z @ axes
     members = _clusters(Y, y, weight, size, rng)
-    means, mass = _means(Y, weight, members), np.bincount(members, weight)
+    means = _means(Y, weight, members)
+    mass = np.bincount(members, weight)
     labels = y[np.unique(members, return_index=True)[1]]
     owners = np.unique(labels, return_inverse=True)[1] if is_local else np.zeros(len(labels), int)
-    spread = (Y - means[members]) * np.sqrt(weight)[:, None]
-    pooled = spread.T @ spread / weight.sum()
-    ridge = (_RIDGE * np.trace(pooled) / len(pooled) + 1e-6) * np.eye(len(pooled))
-    whitenings, prior = [], _POOLED_ROWS * len(pooled)
-    for owner in range(owners.max() + 1):
-        is_own = owners[members] == owner
-        scatter = spread[is_own].T @ spread[is_own] + prior * pooled
-        whitenings.append(_whitening(scatter / (weight[is_own].sum() + prior) + ridge))
-    white = np.array(whitenings)
+    white = _whitenings(Y - means[members], weight, owners[members])
     centres = np.einsum("ka,kar->kr", means, white[owners])
     bias = np.log(mass) + np.linalg.slogdet(white)[1][owners] - (centres**2).sum(axis=1) / 2
     likelihood = _Likelihood(white.swapaxes(1, 2) @ Y.T, rows, labels, owners)
-    start = _Mixture(np.tile(np.eye(len(pooled)), (len(white), 1, 1)), centres, bias - bias.max())
+    start = _Mixture(np.tile(np.eye(Y.shape[1]), (len(white), 1, 1)), centres, bias - bias.max())
     model = _descended(likelihood, start)
     omegas = axes @ white @ model.turns  # (owners, scales, rank)
     linear = np.einsum("ksr,kr->sk", omegas[owners], model.centres)
     table = additive.nearness.table[:, additive.starts[labels]]
     terms = Terms(model.bias.astype(float), linear, np.zeros_like(linear), table)
-    return Predictor(
-        scales, terms, labels, matrices=Matrices(omegas.swapaxes(0, 1) / 2**0.5, owners)
-    )
+    family = LocalMatrixPredictor if len(omegas) > 1 else MatrixPredictor
+    return family(scales, terms, labels, Matrices(omegas.swapaxes(0, 1) / 2**0.5, owners))
 
 
 def _gains(additive: Predictor) -> Array:
     """A weight for each scale, between equal ones and those that the additive model found."""
     terms = additive.nearness
     sizes = np.sqrt(terms.linear.var(axis=1) + terms.square.var(axis=1))
-    return np.sqrt(sizes / (sizes.mean() or 1) + 0.05)
+    return np.sqrt(sizes / (sizes.mean() or 1) + _LEAST_WEIGHT)
 
 
 def _descended(likelihood: _Likelihood, start: _Mixture) -> _Mixture:

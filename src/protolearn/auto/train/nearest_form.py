@@ -23,20 +23,25 @@ from ...runtime.privacy import FEWEST_ROWS
 from ...targets.objective import Objective
 from ..inputs.binning import SEGMENTS, Binning
 from ..model.influence import influence_of
-from ..model.predictor import Nearest, Predictor
+from ..model.predictor import Nearest, NearestPredictor, Predictor
 from ..model.terms import Scales
 from .descent import Problem
+from .grouping import lloyd_groups
 
-_MEASURED = 2000  # rows
-_MOST_INPUTS = 12
+_MEASURED = 2000  # rows; the teacher's answers have no noise, so more only cost time
+_MOST_INPUTS = 12  # that a reader can still add up by hand
 _LEAST_INFLUENCE = 0.003  # the share that an input needs, to be worth a reader's time
-_STEPS = 15, 50  # from each start, and then from the better one
-_SHARPNESS = 0.7  # of the bands at the start
+_FIRST_STEPS = 15  # from each start, to see which is better
+_LAST_STEPS = 50  # from the better one alone
+_SHARPNESS = 0.7  # of the bands at the start, which must overlap for their borders to move
 _LEAST_SLOPE = 0.2  # as a correlation; an input with less would have to weigh too much
-_LLOYD_STEPS = 10
-_FIRMNESS = 0.3  # of the scales, for each row
+_RIDGE = 0.1  # rows; an input's marks are known only up to a constant, which this settles
+_LLOYD_STEPS = 10  # enough for a start, which the descent then moves
+_FIRMNESS = 0.3  # holds the scales near their start, the less the more rows there are
+_LEAST_RISE = 1e-3  # of a scale's segment at the start, which must have a log
+_MOST_LOG_RISE = 5  # so that a long step of the descent cannot overflow
 _DECIMALS = 2  # of a position, so that the page can print it exactly
-_STRAIGHT_ENOUGH = 0.025  # of a scale's length; a knot that bends it less is dropped
+_STRAIGHT_ENOUGH = 0.025  # of a scale's length; a knot that bends it less is not worth printing
 
 
 @dataclass(frozen=True)
@@ -51,7 +56,8 @@ class _Axes:
 
     @classmethod
     def of(cls, grid: Binning, X: Array, weight: Array) -> "_Axes":
-        places, count = grid.places(X, np.float64), len(grid.numbers)
+        places = grid.places(X, np.float64)
+        count = len(grid.numbers)
         edges = np.r_[0, np.cumsum(np.r_[grid.segments + 1, grid.sizes])].astype(int)
         is_gap = (places > SEGMENTS) & (np.arange(places.shape[1]) < count)
         lower = np.minimum(places.astype(int), np.diff(edges) - 2)
@@ -79,14 +85,17 @@ class _Axes:
     def effects(self, answers: Array, weight: Array) -> Array:
         """The marks under which the positions add up to the `answers` best. Those of a number only
         rise or only fall."""
-        rows, everyone = np.tile(-self.mass, (len(answers), 1)), np.arange(len(answers))
+        rows = np.tile(-self.mass, (len(answers), 1))
+        everyone = np.arange(len(answers))
         rows[everyone, self.lower] += self.parts[0]
         rows[everyone, self.lower + 1] += self.parts[1]
-        left, scatter = (weight * answers) @ rows, rows.T @ (weight[:, None] * rows)
-        scatter += 0.1 * weight.mean() * np.eye(len(left))
+        left = (weight * answers) @ rows
+        scatter = rows.T @ (weight[:, None] * rows)
+        scatter += _RIDGE * weight.mean() * np.eye(len(left))
         marks = np.linalg.solve(scatter, left)
         for start, stop in pairwise(self.edges[: len(self.grid.numbers) + 1]):
-            part, mass = marks[start:stop], self.mass[start:stop]
+            part = marks[start:stop]
+            mass = self.mass[start:stop]
             fits = [
                 scipy.optimize.isotonic_regression(part, weights=mass, increasing=up).x
                 for up in (True, False)
@@ -103,7 +112,8 @@ class _Axes:
         """
         effects = self.effects(scores, weight)
         Z = self.positions(effects)
-        total, shares = Z.sum(axis=1), weight / weight.sum()
+        total = Z.sum(axis=1)
+        shares = weight / weight.sum()
         variance = shares @ total**2 + 1e-12
         spreads = np.sqrt(shares @ Z**2 / variance) + 1e-6
         slopes = np.maximum((shares * total) @ Z / variance, _LEAST_SLOPE * spreads)
@@ -129,29 +139,35 @@ class _Learner:
     of its rises, so that it keeps rising."""
 
     def __init__(self, axes: _Axes, answers: Array, weight: Array, marks: Array, W: Array) -> None:
-        self.axes, self.is_scale = axes, axes.inputs < len(axes.grid.numbers)
+        self.axes = axes
+        self.is_scale = axes.inputs < len(axes.grid.numbers)
         answers = np.ascontiguousarray(answers.T)
         self.lesson = Lesson(axes.lower, axes.parts, answers, weight / weight.sum(dtype=float))
         self.room = room_for(self.lesson, len(W))
         self.is_rise = self.is_scale & (np.diff(axes.inputs, prepend=-1) == 0)
-        self.start = np.where(self.is_rise, np.log(np.diff(marks, prepend=0).clip(1e-3)), marks)
+        rises = np.diff(marks, prepend=0).clip(_LEAST_RISE)
+        self.start = np.where(self.is_rise, np.log(rises), marks)
         self.stiffness = _FIRMNESS / len(weight)
-        self.x, self.cost = np.r_[self.start, W.ravel()], np.inf
+        self.x = np.r_[self.start, W.ravel()]
+        self.cost = np.inf
 
     def unpacked(self, x: Array) -> tuple[Array, Array]:
-        scales, W = x[: len(self.start)], x[len(self.start) :]
-        rises = np.exp(np.minimum(scales, 5)) * self.is_rise
+        scales = x[: len(self.start)]
+        W = x[len(self.start) :]
+        rises = np.exp(np.minimum(scales, _MOST_LOG_RISE)) * self.is_rise
         marks = self.axes.centred(np.where(self.is_scale, rises.cumsum(), scales))
         return marks, W.reshape(-1, len(self.axes.edges) - 1)
 
     def __call__(self, x: Array) -> tuple[float, Array]:
-        axes, (marks, W) = self.axes, self.unpacked(x)
-        by_marks, by_W = np.zeros(len(marks)), np.zeros(W.shape)
+        axes = self.axes
+        marks, W = self.unpacked(x)
+        by_marks = np.zeros(len(marks))
+        by_W = np.zeros(W.shape)
         cost = expected_error(self.lesson, marks, W, self.room, by_marks, by_W)
         by_marks -= axes.mass * np.bincount(axes.inputs, by_marks)[axes.inputs]
         scales = x[: len(marks)]
         above = (by_marks * self.is_scale)[::-1].cumsum()[::-1]
-        by_rises = above * np.exp(np.minimum(scales, 5)) * self.is_rise
+        by_rises = above * np.exp(np.minimum(scales, _MOST_LOG_RISE)) * self.is_rise
         moved = scales - self.start
         by_scales = np.where(self.is_scale, by_rises, by_marks) + self.stiffness * moved
         cost += float(self.stiffness * moved @ moved / 2)
@@ -165,9 +181,22 @@ class _Learner:
 def _leading_axis(outputs: Array) -> Array:
     """Standardised. What all classes' scores share changes no answer."""
     centred = outputs - outputs.mean(axis=0)
-    centred -= centred.mean(axis=1, keepdims=True) * (outputs.shape[1] > 1)
+    if outputs.shape[1] > 1:
+        centred -= centred.mean(axis=1, keepdims=True)
     along = centred @ np.linalg.eigh(centred.T @ centred)[1][:, -1]
     return along / (along.std() or 1)
+
+
+def _far_apart(answers: Array, size: int) -> Array:
+    """So many of the `answers`. Each is drawn by the fourth power of its distance from the rest."""
+    rng = np.random.default_rng(0)
+    chosen = [0]
+    squares = np.full(len(answers), np.inf)
+    while len(chosen) < size:
+        squares = np.minimum(squares, ((answers - answers[chosen[-1]]) ** 2).sum(axis=1))
+        chance = squares**2 + 1e-12
+        chosen.append(int(rng.choice(len(chance), p=chance / chance.sum())))
+    return answers[chosen]
 
 
 def _first_members(answers: Array, size: int) -> Array:
@@ -176,17 +205,11 @@ def _first_members(answers: Array, size: int) -> Array:
         order = np.argsort(answers[:, 0], kind="stable")
         centres = answers[order[((np.arange(size) + 0.5) * len(order) / size).astype(int)]]
     else:
-        chosen, rng, distances = [0], np.random.default_rng(0), np.full(len(answers), np.inf)
-        while len(chosen) < size:
-            distances = np.minimum(distances, ((answers - answers[chosen[-1]]) ** 2).sum(axis=1))
-            chance = distances**2 + 1e-12
-            chosen.append(int(rng.choice(len(chance), p=chance / chance.sum())))
-        centres = answers[chosen]
-    for _ in range(_LLOYD_STEPS):
-        nearest = (2 * answers @ centres.T - (centres**2).sum(axis=1)).argmax(axis=1)
-        members = np.unique(nearest, return_inverse=True)[1]
-        centres = _shares_of(members, np.ones(len(members))) @ answers
-    return members
+        centres = _far_apart(answers, size)
+    equal = np.ones(len(answers))
+    return lloyd_groups(
+        answers, centres, _LLOYD_STEPS, lambda members: _shares_of(members, equal) @ answers
+    )
 
 
 def banded_outputs(outputs: Array, size: int, objective: Objective) -> Array:
@@ -208,11 +231,12 @@ def _split(members: Array, Z: Array, size: int) -> Array:
 
 
 def _shares_of(members: Array, weight: Array) -> Array:
+    """(groups, rows): each row's share in the weight of its group."""
     served = (members == np.arange(members.max() + 1)[:, None]) * weight
     return served / served.sum(axis=1, keepdims=True)
 
 
-def _thinned(knots: Array, marks: Array) -> Array:
+def _needed_knots(knots: Array, marks: Array) -> Array:
     """Which knots a scale needs, to stay close to its `marks` (Douglas and Peucker, 1973)."""
     kept = [0, len(knots) - 1]
     while True:
@@ -224,12 +248,16 @@ def _thinned(knots: Array, marks: Array) -> Array:
 
 def _printable(axes: _Axes, marks: Array) -> Scales:
     """The scales with few knots and short numbers."""
-    grid, count = axes.grid, len(axes.grid.numbers)
-    knots, values = np.full_like(grid.knots, np.inf), np.zeros((count, SEGMENTS + 3))
+    grid = axes.grid
+    count = len(axes.grid.numbers)
+    knots = np.full_like(grid.knots, np.inf)
+    values = np.zeros((count, SEGMENTS + 3))
     for j, (start, stop) in enumerate(pairwise(axes.edges[: count + 1])):
-        at, positions = grid.knots[j, : stop - start], marks[start:stop]
-        kept = _thinned(at, positions)
-        knots[j, : len(kept)], values[j, : len(kept)] = at[kept], positions[kept].round(_DECIMALS)
+        at = grid.knots[j, : stop - start]
+        positions = marks[start:stop]
+        kept = _needed_knots(at, positions)
+        knots[j, : len(kept)] = at[kept]
+        values[j, : len(kept)] = positions[kept].round(_DECIMALS)
     frequencies = axes.mass[axes.edges[count] :]
     return Scales(replace(grid, knots=knots), values, frequencies * (frequencies > 1e-8))
 
@@ -243,6 +271,18 @@ def _telling_inputs(teacher: Predictor, problem: Problem, rows: Rows) -> tuple[B
     leading = leading[influence[leading] >= _LEAST_INFLUENCE * influence.sum()]
     grid = problem.grid.keeping(leading if len(leading) else np.array([influence.argmax()]))
     return grid, influence[grid.sources] / influence[grid.sources].sum()
+
+
+def _start_in_regions(
+    axes: _Axes, answers: Array, leading: Array, weight: Array, influence: Array, size: int
+) -> tuple[Array, Array]:
+    """Marks by the inputs' ranks, and a prototype amid each group of rows with like answers."""
+    marks = axes.ranked(leading, weight, (size * influence**0.5) ** 0.5)
+    Z = axes.positions(marks)
+    # One answer may have several regions, so half of the prototypes come from splitting.
+    by_answers = max(size // 2, min(size, answers.shape[1]))
+    members = _split(_first_members(answers, by_answers), Z, size)
+    return marks, _shares_of(members, weight) @ Z
 
 
 def nearest_predictor(
@@ -259,15 +299,14 @@ def nearest_predictor(
     grid, influence = _telling_inputs(teacher, problem, rows)
     axes = _Axes.of(grid, X, weight)
     leading = _leading_axis(outputs)
-    marks = axes.ranked(leading, weight, (size * influence**0.5) ** 0.5)
-    Z = axes.positions(marks)
-    # One answer may have several regions, so half of the prototypes come from splitting.
-    members = _split(_first_members(answers, max(size // 2, min(size, answers.shape[1]))), Z, size)
-    bands = _first_members(_leading_axis(answers)[:, None], size)
-    starts = [(marks, _shares_of(members, weight) @ Z), axes.banded(leading, bands, weight)]
-    learners = [_Learner(axes, answers, weight, *start) for start in starts]
-    learner = min((learner.descend(_STEPS[0]) for learner in learners), key=lambda one: one.cost)
-    marks, W = learner.descend(_STEPS[1]).unpacked(learner.x)
+    starts = [
+        _start_in_regions(axes, answers, leading, weight, influence, size),
+        axes.banded(leading, _first_members(_leading_axis(answers)[:, None], size), weight),
+    ]
+    learners = [_Learner(axes, answers, weight, *start).descend(_FIRST_STEPS) for start in starts]
+    better = min(learners, key=lambda learner: learner.cost)
+    better.descend(_LAST_STEPS)
+    marks, W = better.unpacked(better.x)
     scales = _printable(axes, marks)
     positions = marks[axes.edges[len(grid.numbers)] :].round(_DECIMALS) * (scales.frequencies > 0)
     W = W.round(_DECIMALS)
@@ -279,7 +318,8 @@ def _answering(
     nearest: Nearest, scales: Scales, X: Array, weight: Array, outputs: Array, objective: Objective
 ) -> Predictor:
     """Without the prototypes that have too few rows, and with an answer for each of the others."""
-    nearness, kept = nearest.terms(scales)(scales.design(X)), np.arange(len(nearest.positions))
+    nearness = nearest.terms(scales)(scales.design(X))
+    kept = np.arange(len(nearest.positions))
     while True:
         members = nearness[:, kept].argmax(axis=1)
         counts = np.bincount(members, minlength=len(kept))
@@ -290,4 +330,4 @@ def _answering(
     labels = pooled.argmax(axis=1)
     order = np.lexsort([pooled.max(axis=1), labels])
     nearest = replace(nearest.take(kept[order]), outputs=pooled[order])
-    return Predictor(scales, nearest.terms(scales), labels[order], nearest=nearest)
+    return NearestPredictor(scales, nearest.terms(scales), labels[order], nearest)

@@ -27,7 +27,8 @@ class Role(IntEnum):
     STRAIGHTNESS = 13
 
 
-CONSTANT, SLOPE, SQUARE, LEVEL = range(4)
+N_PARTS = 4
+CONSTANT, SLOPE, SQUARE, LEVEL = range(N_PARTS)
 
 
 class Belief(NamedTuple):
@@ -41,18 +42,28 @@ class Belief(NamedTuple):
 # The figures come from a coordinate search over some forty public tables. The optimum is flat:
 # doubling or halving any one of them changes the mean loss by about a percent or less.
 _BELIEFS = (
-    *(Belief(10, 1, 0), Belief(0.3, 1, 2.5), Belief(0.15, 0.5, 2.5), Belief(0.3, 1, 2.5)),
-    *(Belief(3, 1, 0), Belief(1.0, 1, 1.3), Belief(0.3, 0.5, 1.3), Belief(0.4, 1, 1.3)),
-    *(Belief(0.5, 1, 0), Belief(0.5, 1, 1.3), Belief(0.15, 0.5, 1.3), Belief(0.25, 1, 1.3)),
-    Belief(0.55, 1.3, 4),
-    Belief(0.4, 1.3, 0),
+    Belief(10, 1, 0),  # a shared constant
+    Belief(0.3, 1, 2.5),  # a shared slope
+    Belief(0.15, 0.5, 2.5),  # a shared square
+    Belief(0.3, 1, 2.5),  # a shared level
+    Belief(3, 1, 0),  # an own nearness's constant
+    Belief(1.0, 1, 1.3),  # an own nearness's slope
+    Belief(0.3, 0.5, 1.3),  # an own nearness's square
+    Belief(0.4, 1, 1.3),  # an own nearness's level
+    Belief(0.5, 1, 0),  # an own value's constant
+    Belief(0.5, 1, 1.3),  # an own value's slope
+    Belief(0.15, 0.5, 1.3),  # an own value's square
+    Belief(0.25, 1, 1.3),  # an own value's level
+    Belief(0.55, 1.3, 4),  # a scale's bend
+    Belief(0.4, 1.3, 0),  # a scale's straightness
 )
 _DEVIATION, _PACE, _POOLING = np.array(_BELIEFS).T
 _LOG_VARIANCE = 2 * np.log(_DEVIATION)
 
-_EM_STEPS, _SETTLED = 20, 1e-3  # at most; and a change of the share that ends them
+_EM_STEPS = 20  # at most, in case the share of the columns that act does not settle
+_SETTLED = 1e-3  # a change of that share which hardly moves any column's chance
 _LEAST_CHANCE = 1e-3  # that a column acts; any less would only make the descent stiff
-_VARIANCES = 1e-8, 25.0  # the least and the most
+_VARIANCES = 1e-8, 25.0  # the least and the most, so that no prior is rigid or absent
 
 
 def _numbered(keys: Array) -> tuple[Array, Array]:
@@ -75,10 +86,17 @@ class Prior:
 
     @classmethod
     def of(
-        cls, grid: Binning, owner: Array, is_number: bool, is_additive: bool, pace_of_values: float
+        cls,
+        grid: Binning,
+        owner: Array,
+        *,
+        is_number: bool,
+        is_additive: bool,
+        pace_of_values: float,
     ) -> "Prior":
         """`owner` is the class of each head; for a number, 0 for a nearness and 1 for a value."""
-        scales, owners = len(grid.numbers), owner.max() + 1
+        scales = len(grid.numbers)
+        owners = owner.max() + 1
         role = np.repeat([CONSTANT, SLOPE, SQUARE, LEVEL], [1, scales, scales, grid.edges[-1]])
         source = np.r_[-1, grid.numbers, grid.numbers, np.repeat(grid.factors, grid.sizes)]
         own_role = np.where(is_number & (owner == 1), Role.OWN_VALUE, Role.OWN_NEARNESS)
@@ -91,7 +109,10 @@ class Prior:
 
         is_shared = kind < Role.OWN_NEARNESS
         is_own = ~is_shared & (kind < Role.BEND)
-        pace, counts_as = _PACE[kind] * ~(is_own & is_additive), np.ones(len(kind))
+        pace = _PACE[kind]
+        if is_additive:
+            pace[is_own] = 0
+        counts_as = np.ones(len(kind))
         if is_number:
             pace[is_shared | (is_own & (kind >= Role.OWN_VALUE))] *= pace_of_values
             pace[: len(role) * owners : owners] = 0  # a nearness that all share changes nothing
@@ -120,16 +141,18 @@ class Prior:
         share = 0.5
         for _ in range(_EM_STEPS):
             chances = expit(log_factors + math.log(share / (1 - share)))
-            before, share = share, (float(chances.sum()) + 1) / (len(chances) + 2)
+            before = share
+            share = (float(chances.sum()) + 1) / (len(chances) + 2)
             if abs(share - before) < _SETTLED:
                 break
-        found = np.ones(len(x))
-        found[acts] = np.maximum(chances[index], _LEAST_CHANCE)
-        return found
+        of_parameters = np.ones(len(x))
+        of_parameters[acts] = np.maximum(chances[index], _LEAST_CHANCE)
+        return of_parameters
 
     def revise(self, x: Array, determined: Array, bending: float) -> None:
         """Update the variances at the parameters `x`. `bending` above 1 lets the scales' grow."""
-        kinds, count = self.kind_of_group, len(_BELIEFS)
+        kinds = self.kind_of_group
+        count = len(_BELIEFS)
         logs = np.bincount(kinds, np.log(self.variance), count) + _LOG_VARIANCE
         usual = np.exp(logs / (np.bincount(kinds, minlength=count) + 1))
         usual[Role.BEND] *= bending

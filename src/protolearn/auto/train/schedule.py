@@ -9,7 +9,9 @@ from ...engine.loops.shuffling import fill_passes
 def rates_of(steps: int, top: float) -> Array:
     """A short rise, a plateau until halfway, and a fall to almost nothing."""
     done = np.arange(1, steps + 1) / steps
-    return top * np.minimum(20 * done, 1) * np.minimum(2 * (1.02 - done), 1)
+    rise = np.minimum(20 * done, 1)  # over the first twentieth
+    fall = np.minimum(2 * (1.02 - done), 1)
+    return top * rise * fall
 
 
 def draws(weight: Array, count: int, rng: np.random.Generator) -> Array:

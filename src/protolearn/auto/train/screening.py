@@ -13,15 +13,15 @@ from .descent import Placed, Problem, Training
 
 MOST_COLUMNS = 128  # for the descent; the models on straight scales take all
 _CLEAR = 3.0  # an association that chance gives about one idle column in twenty
-_BANDS = 4  # of a number column, in the screening
-_SCREENED_CELLS = 2**22
+_BANDS = 4  # of a number column: enough to see a bend, and each still has many rows
+_SCREENED_CELLS = 2**22  # bounds the time and the memory of a screening
+_FEWEST_SCREENED = 1000  # rows, however wide the table, or chance would decide
 _EFFORT = 0.5  # a ranking of the columns needs less than a model does
 _SIZE = 3  # prototypes: enough to notice columns that act only together
 _SHORTLISTS = (3, 1.5, 1)  # each fit keeps this many times the columns that are wanted
-
-_MOST_PAIRED = 2000  # inputs, whose products are looked at
-_MOST_CONTRASTS = 4  # classes, against which they are
-_MOST_PAIRS = 8
+_MOST_PAIRED = 2000  # inputs, whose products cost the square of their number
+_MOST_CONTRASTS = 4  # classes, each of which takes all those products again
+_MOST_PAIRS = 8  # so that the model on their columns stays narrow
 _FALSE_PAIRS = 0.1  # that chance gives in a table, about
 
 
@@ -37,8 +37,10 @@ def _standardised(cells: Array, weight: Array) -> Array:
 
 def _telling_pairs(problem: Problem, rows: Rows) -> Array:
     """The inputs of the pairs whose product goes with the target beyond chance, best first."""
-    grid, (X, _, weight) = problem.grid, rows.chunk()
-    is_usable = np.r_[np.ones(len(grid.numbers), bool), grid.is_category & (grid.sizes == 3)]
+    grid = problem.grid
+    X, _, weight = rows.chunk()
+    is_binary = grid.is_category & (grid.sizes == 3)  # two levels and the gap
+    is_usable = np.r_[np.ones(len(grid.numbers), bool), is_binary]
     usable = np.flatnonzero(is_usable)[:_MOST_PAIRED]
     if len(usable) < 2:
         return np.empty(0, int)
@@ -49,16 +51,20 @@ def _telling_pairs(problem: Problem, rows: Rows) -> Array:
         pulled = cells * residual[:, None]
         scores = np.maximum(scores, (pulled.T @ cells) ** 2 / ((pulled**2).T @ cells**2 + 1e-12))
     scores = np.triu(scores, 1).ravel()
-    found = np.flatnonzero(scores > 2 * np.log(len(scores) * targets.shape[1] / _FALSE_PAIRS))
-    best = found[np.argsort(-scores[found], kind="stable")][:_MOST_PAIRS]
-    return grid.sources[usable[np.column_stack(np.divmod(best, len(usable))).ravel()]]
+    by_chance = 2 * np.log(len(scores) * targets.shape[1] / _FALSE_PAIRS)
+    telling = np.flatnonzero(scores > by_chance)
+    best = telling[np.argsort(-scores[telling], kind="stable")][:_MOST_PAIRS]
+    pairs = np.column_stack(np.divmod(best, len(usable)))
+    return grid.sources[usable[pairs.ravel()]]
 
 
 def _associations(problem: Problem, rows: Rows) -> Array:
     """For each scale and factor, how far the target's means over its bands or levels lie apart,
     in standard errors of what chance would give."""
-    grid, (X, _, weight) = problem.grid, rows.chunk()
-    cells, count = grid.places(X), len(grid.numbers)
+    grid = problem.grid
+    X, _, weight = rows.chunk()
+    cells = grid.places(X)
+    count = len(grid.numbers)
     bands = np.minimum(cells[:, :count] * _BANDS / grid.segments.astype(np.float32), _BANDS - 1)
     sizes = np.r_[np.full(count, _BANDS), grid.sizes].astype(int)
     starts = sizes.cumsum() - sizes
@@ -73,9 +79,9 @@ def _associations(problem: Problem, rows: Rows) -> Array:
     return (np.add.reduceat(between, starts) - freedom) / np.sqrt(freedom)
 
 
-def _leading(sources: Array, performance: Array, count: int) -> Array:
-    """The `count` columns whose scale or factor has most `performance`."""
-    ranked = sources[np.argsort(-performance, kind="stable")]
+def _leading(sources: Array, strengths: Array, count: int) -> Array:
+    """The `count` columns whose scale or factor has the highest of the `strengths`."""
+    ranked = sources[np.argsort(-strengths, kind="stable")]
     return ranked[np.sort(np.unique(ranked, return_index=True)[1])][:count]
 
 
@@ -83,47 +89,50 @@ class Screening:
     """The `problem` on fewer columns, judged by what each tells by itself about the `rows`."""
 
     def __init__(self, problem: Problem, rows: Rows) -> None:
-        self.problem, self.rows, self.sources = problem, rows, problem.grid.sources
+        self.problem = problem
+        self.rows = rows
+        self.sources = problem.grid.sources
         self._measured: Array | None = None
         self._pairs: Array | None = None
 
     @property
-    def _performance(self) -> Array:
+    def _strengths(self) -> Array:
         """No `cached_property`: under Python 3.11, all folds would queue for its one lock."""
         if self._measured is None:
-            some = self.rows.sample(max(_SCREENED_CELLS // len(self.sources), 1000))
-            self._measured = _associations(self.problem, some)
+            sample = self.rows.sample(max(_SCREENED_CELLS // len(self.sources), _FEWEST_SCREENED))
+            self._measured = _associations(self.problem, sample)
         return self._measured
 
     @property
     def pairs(self) -> Array:
         """Inputs that tell only two by two."""
         if self._pairs is None:
-            some = self.rows.sample(max(_SCREENED_CELLS // 4 // len(self.sources), 1000))
-            self._pairs = np.setdiff1d(_telling_pairs(self.problem, some), self._clear)
+            sample = self.rows.sample(
+                max(_SCREENED_CELLS // 4 // len(self.sources), _FEWEST_SCREENED)
+            )
+            self._pairs = np.setdiff1d(_telling_pairs(self.problem, sample), self._clear)
         return self._pairs
 
     @property
     def _clear(self) -> Array:
-        return self.sources[self._performance >= _CLEAR + np.log(len(self.sources))]
+        return self.sources[self._strengths >= _CLEAR + np.log(len(self.sources))]
 
     def narrow(self) -> Problem:
         """On the `MOST_COLUMNS` columns that tell most."""
         if len(np.unique(self.sources)) <= MOST_COLUMNS:
             return self.problem
-        performance = np.where(np.isin(self.sources, self.pairs), np.inf, self._performance)
-        return _on(self.problem, _leading(self.sources, performance, MOST_COLUMNS))
+        strengths = np.where(np.isin(self.sources, self.pairs), np.inf, self._strengths)
+        return _on(self.problem, _leading(self.sources, strengths, MOST_COLUMNS))
 
     def paired(self) -> Problem:
         """On the columns that clearly tell something, alone or in pairs."""
-        kept = np.r_[self.pairs, self._clear, self.sources[self._performance.argmax()]]
+        kept = np.r_[self.pairs, self._clear, self.sources[self._strengths.argmax()]]
         return _on(self.problem, kept[:MOST_COLUMNS])
 
     def associated(self) -> Problem:
         """On the columns that tell something."""
-        return _on(
-            self.problem, self.sources[self._performance >= min(_CLEAR, self._performance.max())]
-        )
+        least = min(_CLEAR, self._strengths.max())
+        return _on(self.problem, self.sources[self._strengths >= least])
 
 
 def best_columns(problem: Problem, rows: Rows, count: int, seed: int) -> Problem:
