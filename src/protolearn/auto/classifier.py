@@ -16,14 +16,11 @@ from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.base_classifier import Classifier, Explanation
 from ..fitting.checks import Label, Seed, check_number, fitting
+from ..fitting.class_weights import ClassWeight
 from ..fitting.contracts import positive_label
-from ..fitting.decisions import (
-    ClassWeight,
-    HeldOut,
-    class_index,
-    positive_index,
-)
+from ..fitting.decisions import HeldOut
 from ..fitting.inputs import Tabular, new_rows
+from ..fitting.labels import class_index, positive_index
 from ..fitting.lowering import Lowered, Request, class_outputs, decision, is_of_class
 from ..fitting.named import Named
 from ..program import formulas

@@ -24,7 +24,8 @@ from ..fitting.checks import (
     check_weights,
     generator,
 )
-from ..fitting.inputs import Tabular, column_index, group_numbers, time_ranks
+from ..fitting.inputs import Tabular, column_index
+from ..fitting.per_row import group_numbers, time_ranks
 from ..io.frames import library_of
 from ..runtime.errors import InputError
 from ..runtime.privacy import FEWEST_ROWS
@@ -264,7 +265,8 @@ class DefaultModel(Readout):
         predictor, (X, _, weight) = self.predictor_, rows.chunk()
         is_used = np.isin(self.columns_.names, self.used_columns_) | (self.max_columns is None)
         is_plain = [
-            not f.is_typed and f.is_read and len(f.names) == 1 for f in self.columns_.features
+            not f.is_typed and f.is_read and len(f.expansion.names) == 1
+            for f in self.columns_.features
         ]
         self.pattern_ = Pattern.of(X, np.flatnonzero(is_used & is_plain))
         self.background_ = background_of(design, weight, predictor)

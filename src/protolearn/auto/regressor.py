@@ -16,14 +16,11 @@ from ..columns.lowering import ProgramCells
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.census import note_recalibration
-from ..fitting.checks import Seed, canonical, check_number, fitting
-from ..fitting.inputs import (
-    Tabular,
-    checked_rows,
-    new_rows,
-    numeric_target,
-)
+from ..fitting.checks import Seed, check_number, fitting
+from ..fitting.inputs import Tabular, checked_rows, new_rows
 from ..fitting.lowering import Lowered, Request
+from ..fitting.order import canonical
+from ..fitting.per_row import numeric_target
 from ..program.formulas import less, select
 from ..program.operations import Output
 from ..runtime.errors import InputError, TableWarning

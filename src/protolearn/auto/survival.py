@@ -15,11 +15,13 @@ from ..columns.lowering import ProgramCells
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.census import note_recalibration
-from ..fitting.checks import Label, Seed, canonical, check_weights, fitting
-from ..fitting.decisions import class_index
+from ..fitting.checks import Label, Seed, check_weights, fitting
 from ..fitting.follow_ups import follow_up_columns
-from ..fitting.inputs import Tabular, checked_rows, new_rows, numeric_target
+from ..fitting.inputs import Tabular, checked_rows, new_rows
+from ..fitting.labels import class_index
 from ..fitting.lowering import Lowered, Request
+from ..fitting.order import canonical
+from ..fitting.per_row import numeric_target
 from ..program.operations import Output, node_of
 from ..runtime.errors import InputError
 from ..targets.causes import censored_by_words, censored_code, outlasting, unknown_censoring

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...engine import Array
 from ...engine.thinning import thinned
-from ...fitting.splits import row_keys
+from ...fitting.copies import row_keys
 from ...runtime.privacy import FEWEST_ROWS
 from ..model.predictor import Predictor, ValuePredictor
 from .typical_cases import Cases

@@ -57,7 +57,7 @@ class Term(NamedTuple):
         found = joined(interpolate(x, self.values, points) for points in self.points.T)
         found = (
             select(less(x, WORD), found, 0)
-            if cells.columns.features[self.column].has_words
+            if cells.columns.features[self.column].lowering.has_words
             else found
         )
         return select(is_gap, self.of_gap, found)
@@ -123,7 +123,9 @@ class Scorecard(BaseEstimator):
         cells = {name: rows[:, j] for j, name in enumerate(columns.names)}
         for j, feature in enumerate(columns.features):
             if len(feature.sources) > 1:
-                typed = [{} if np.isnan(cell) else feature.typed(cell) for cell in rows[:, j]]
+                typed = [
+                    {} if np.isnan(cell) else feature.lowering.typed(cell) for cell in rows[:, j]
+                ]
                 cells |= {
                     n: np.array([row.get(n, np.nan) for row in typed]) for n in feature.sources
                 }

@@ -47,7 +47,9 @@ class Cases:
     @cached_property
     def _plain(self) -> Array:
         """The columns that are numbers and nothing else, which are worked on together."""
-        return np.flatnonzero([not f.is_typed and len(f.names) == 1 for f in self.columns.features])
+        return np.flatnonzero(
+            [not f.is_typed and len(f.expansion.names) == 1 for f in self.columns.features]
+        )
 
     @cached_property
     def _fallback(self) -> Array:
@@ -101,7 +103,7 @@ class Cases:
         weight = self.rows.weight[members]
         for j in np.setdiff1d(np.arange(len(columns)), self._plain).tolist():
             everyone = columns.values_of(X, j)
-            found = columns.features[j].typical(everyone[members], weight, everyone)
+            found = columns.features[j].summary.typical(everyone[members], weight, everyone)
             case[columns.cells_of(j)], expanded[columns.span(j)] = found
         return case, expanded
 

@@ -8,7 +8,7 @@ relevances and reasons rest, is found by exchanging its terms.
 """
 
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -56,6 +56,7 @@ class Predictor:
     gain: float = 1.0
     offset: Array | float = 0.0
     landmarks: Landmarks | None = None
+    matrices = None  # goes once report/ asks `mixes_columns`
 
     # What a family supplies.
 
@@ -314,7 +315,7 @@ class MatrixPredictor(ClassPredictor):
     """Classes under a distance with a matrix. One that all prototypes share changes none of their
     shares, so the scores do without it."""
 
-    matrices: Matrices
+    matrices: Matrices = field()  # type: ignore[assignment]
 
     @property
     def mixes_columns(self) -> bool:
