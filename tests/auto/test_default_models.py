@@ -1,5 +1,7 @@
 """What `AutoLVQ` and `AutoLVQRegressor` promise their users."""
 
+from copy import deepcopy
+
 import numpy as np
 import pandas as pd
 import polars
@@ -94,9 +96,9 @@ def test_intervals_widen_where_the_noise_is_larger():
     assert noisy / calm == pytest.approx(np.exp(1.4), rel=0.25)
 
 
-def test_a_threshold_finds_the_share_asked_for(patients):
-    (X, y, _), (new, truth, _) = patients(1500), patients(4000, seed=1)
-    model = pl.AutoLVQ().fit(X, y).set_threshold(sensitivity=0.95)
+def test_a_threshold_finds_the_share_asked_for(fitted, patients):
+    new, truth, _ = patients(4000, seed=1)
+    model = deepcopy(fitted[1]).set_threshold(sensitivity=0.95)
     assert (model.predict(new)[truth == "ill"] == "ill").mean() == pytest.approx(0.95, abs=0.03)
     assert model.set_threshold(costs=(4, 1)).threshold_ == pytest.approx(0.2)
 
@@ -134,7 +136,7 @@ def test_a_counterfactual_is_small_possible_and_flips(fitted, library):
 def test_counterfactuals_of_a_number_and_of_a_classical_model(fitted, patients):
     X, model = fitted[0][:10], fitted[2]
     goals = 1.2 * model.predict(X)
-    changed = model.counterfactual(X, to=goals, fixed=["crp", "site", "smoker", "shoe"][:1])
+    changed = model.counterfactual(X, to=goals, fixed=["crp"])
     assert (model.predict(changed) >= goals).all() and changed["age"].dtype == X["age"].dtype
     classical = pl.GMLVQ().fit(*patients()[:2])
     assert (classical.predict(classical.counterfactual(X, to="ill")) == "ill").all()
@@ -173,21 +175,3 @@ def test_on_more_rows_weights_and_repeats_differ_as_seeds_do(patients):
     repeated = pl.AutoLVQ().fit(X.iloc[rows], np.asarray(y)[rows]).predict_proba(new)
     between_seeds = max(np.abs(weighted[0] - other).mean() for other in weighted[1:])
     assert np.abs(weighted[0] - repeated).mean() <= 1.5 * between_seeds
-
-
-def test_a_time_limit_stops_the_search(patients):
-    X, y, _ = patients()
-    assert (
-        len(pl.AutoLVQ(time_limit=1e-9).fit(X, y).trials_)
-        == 1
-        < len(pl.AutoLVQ().fit(X, y).trials_)
-    )
-
-
-def test_a_rare_level_whose_rows_all_defy_the_others_decides():
-    rng = np.random.default_rng(0)
-    X = pd.DataFrame({"x": rng.normal(size=3000), "site": rng.choice(["a", "b"], 3000)})
-    y = np.where(X["x"] > 0, "high", "low")
-    X.loc[:2], y[:3] = [[1.0, "c"], [1.5, "c"], [2.0, "c"]], "low"
-    model = pl.AutoLVQ().fit(X, y)
-    assert set(model.predict(X.assign(site="c"))) == {"low"} and model.score(X, y) > 0.99

@@ -14,6 +14,11 @@ def interacting():
     return X, X[:, 0] * X[:, 1] + 2 * (X[:, 2] > 0.5) * X[:, 3]
 
 
+@pytest.fixture(scope="module")
+def chosen(interacting):
+    return pl.AutoLVQRegressor().fit(*interacting)
+
+
 @pytest.mark.parametrize("form", ["nearest", "additive", "local"])
 def test_adjustments_add_up_and_are_zero_for_the_case_itself(interacting, form):
     X, y = interacting
@@ -27,21 +32,27 @@ def test_adjustments_add_up_and_are_zero_for_the_case_itself(interacting, form):
 
 
 @pytest.mark.parametrize("against", ["average", "prototype"])
-def test_shares_are_the_shapley_values_under_interactions(interacting, against):
-    X, y = interacting
-    model, rows = pl.AutoLVQRegressor().fit(X, y), X[:60]
+def test_shares_are_the_shapley_values_under_interactions(interacting, chosen, against):
+    X, _ = interacting
+    model, rows = chosen, X[:60]
     why, exact = model.explain(rows, against=against), np.zeros((60, 4))
     starts = (
         model.prototypes_[why.nearest, None]
         if against == "prototype"
         else np.tile(X[::10], (60, 1, 1))
     )
+    known = {}
+
+    def answer_with(columns):
+        """The mean answer with each row's own cells in these columns."""
+        if (key := frozenset(columns)) not in known:
+            tried = np.where(np.isin(range(4), columns), rows[:, None], starts)
+            known[key] = model.predict(tried.reshape(-1, 4)).reshape(60, -1).mean(axis=1)
+        return known[key]
+
     for order in permutations(range(4)):
-        tried = starts.copy()
-        for j in order:
-            exact[:, j] -= model.predict(tried.reshape(-1, 4)).reshape(60, -1).mean(axis=1) / 24
-            tried[:, :, j] = rows[:, [j]]
-            exact[:, j] += model.predict(tried.reshape(-1, 4)).reshape(60, -1).mean(axis=1) / 24
+        for place, j in enumerate(order):
+            exact[:, j] += (answer_with(order[: place + 1]) - answer_with(order[:place])) / 24
     cosines = (exact * why.shares).sum(axis=1) / np.linalg.norm([exact, why.shares], axis=2).prod(0)
     assert np.quantile(cosines, 0.1) > 0.9
 

@@ -1,6 +1,7 @@
 """The typical case of some rows."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import protolearn as pl
@@ -22,3 +23,13 @@ def test_weights_count_as_repeats(seed):
     weighted = typical(Rows.of(X, weight=counts.astype(float)), is_member)
     repeated = typical(Rows.of(X.repeat(counts, axis=0)), is_member.repeat(counts))
     np.testing.assert_array_equal(weighted, repeated)
+
+
+def test_a_case_leans_to_no_side_where_its_median_and_its_mean_disagree():
+    """Leavers have had one employer or very many; stayers two or three."""
+    rng = np.random.default_rng(0)
+    leaves = np.arange(600) < 150
+    employers = np.where(leaves, rng.choice([1, 9], 600, p=[0.6, 0.4]), rng.choice([2, 3], 600))
+    X = pd.DataFrame({"x": 8 * leaves + rng.normal(size=600), "employers": employers})
+    stayer, leaver = pl.AutoLVQ(form="additive").fit(X, leaves).prototypes_[:, 1]
+    assert np.median(employers[leaves]) == 1 and leaver == np.median(employers) <= stayer

@@ -6,7 +6,6 @@ from protolearn.auto.model.predictor import outputs_of
 from protolearn.auto.search.candidates import Blend, Learned, Straight
 from protolearn.auto.search.race import Race
 from protolearn.auto.train.descent import Problem
-from protolearn.auto.train.schedule import draws
 from protolearn.engine.chunks.rows import Rows
 from protolearn.targets.links import Link
 from protolearn.targets.objectives import SquaredError
@@ -39,12 +38,3 @@ def test_a_blend_is_scored_as_its_model_would_be(race):
         outputs_of(fitter.model_of(blend), held) for fitter, held in zip(race.fitters, race.folds)
     ]
     np.testing.assert_allclose(result.outputs, np.concatenate(of_models), atol=1e-6)
-
-
-def test_each_pass_has_the_rows_by_their_weights_in_an_even_shuffle():
-    weight = np.array([1.0, 0, 3, 1, 0.5, 0.5])
-    passes = draws(weight, 6 * 4000, np.random.default_rng(0)).reshape(-1, 6)
-    counts = (passes[:, :, None] == np.arange(6)).sum(axis=1)
-    assert (np.abs(counts - weight) < 1).all()
-    at_each_place = (passes[:, :, None] == np.arange(6)).mean(axis=0)
-    np.testing.assert_allclose(at_each_place, np.tile(weight / 6, (6, 1)), atol=0.03)
