@@ -132,7 +132,7 @@ class Codebook:
                 "under a Euclidean or a learned distance can."
             )
         features = enumerate(cells.columns.features)
-        expanded = [x for j, feature in features for x in feature.lowered_expansion(cells[j])]
+        expanded = [x for j, feature in features for x in feature.expansion.lowered(cells[j])]
         z = self.space.scaler.lowered(expanded)
         W = distance.restore(self.W)
         # A view has the row and the prototypes as one of the matrices sees them.

@@ -34,8 +34,8 @@ def table_of_cases(
     added_names = list(leading)
     added_values = list(leading.values())
     for j, feature in enumerate(columns.features):
-        shares = feature.shares(prototypes[:, columns.span(j)])
-        for level, of_level in zip(feature.share_names, shares.T):
+        shares = feature.expansion.shares(prototypes[:, columns.span(j)])
+        for level, of_level in zip(feature.expansion.share_names, shares.T):
             added_names.append(f"{feature.name} = {level}")
             added_values.append(of_level)
     # The user's columns keep their names, and ours give way.
