@@ -16,16 +16,16 @@ def table(classes):
     return X, pd.qcut(X.dose + 0.5 * rng.normal(size=300), len(classes), labels=classes)
 
 
-@pytest.mark.parametrize("against", ["average", "prototype"])
 @pytest.mark.parametrize("form", ["additive", "local", "nearest"])
 @pytest.mark.parametrize("classes", [["low", "high"], ["low", "medium", "high"]])
-def test_shares_toward_a_class_add_up_to_its_log_odds(classes, form, against):
+def test_shares_toward_a_class_add_up_to_its_log_odds(classes, form):
     X, y = table(classes)
     model = pl.AutoLVQ(form=form).fit(X, y)
-    for label, chances in zip(model.classes_, model.predict_proba(X).T):
-        why = model.explain(X, against, toward=label)
-        np.testing.assert_allclose(why.base + why.shares.sum(axis=1), logit(chances), atol=1e-6)
-        assert (why.label == model.predict(X)).all()
+    for against in ("average", "prototype"):
+        for label, chances in zip(model.classes_, model.predict_proba(X).T):
+            why = model.explain(X, against, toward=label)
+            np.testing.assert_allclose(why.base + why.shares.sum(axis=1), logit(chances), atol=1e-6)
+            assert (why.label == model.predict(X)).all()
 
 
 @pytest.mark.parametrize("kind", [pl.AutoLVQ, pl.GMLVQ])

@@ -9,6 +9,7 @@ from sklearn.metrics import get_scorer
 
 import protolearn as pl
 from protolearn import kernels, plot
+from protolearn.fitting.labels import labels_in, positive_index
 
 ORDER = ["low", "medium", "high"]
 KINDS = [
@@ -74,3 +75,22 @@ def test_a_figure_of_local_relevances_keeps_the_order():
     assert (
         ax.images[0].get_array()[row, 0] == model.local_relevances_[sorted(ORDER).index("low"), 1]
     )
+
+
+def test_three_ordered_classes_are_numbered_in_their_order_and_two_are_sorted():
+    y = pd.Series(pd.Categorical(["high", "low", "medium"], ORDER, ordered=True))
+    assert labels_in(pl.GLVQ(), y, 3).numbers.tolist() == [2, 0, 1]
+    assert labels_in(pl.GLVQ(), y[:2], 2).numbers.tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("y, words", [(["a", None], "position 1"), (["a", 1], "mixes text")])
+def test_missing_and_mixed_labels_are_refused(y, words):
+    with pytest.raises(pl.InputError, match=words):
+        labels_in(pl.GLVQ(), np.array(y, object), 2)
+
+
+@pytest.mark.parametrize(
+    "shares, asked, index", [([0.2, 0.8], None, 0), ([0.5, 0.5], None, 1), ([0.2, 0.8], "YES", 1)]
+)
+def test_the_positive_class_is_the_one_asked_for_or_the_rarer(shares, asked, index):
+    assert positive_index(np.array(["no", "yes"]), np.array(shares), asked) == index

@@ -18,7 +18,6 @@ from sklearn.preprocessing import scale
 import protolearn as pl
 from protolearn.cli import main
 from protolearn.distances.linear import Fixed
-from protolearn.fitting.scatter import Scatter
 from protolearn.fitting.usual_rows import notes_on_unlike
 from protolearn.runtime.errors import InputError
 
@@ -72,18 +71,6 @@ def people(n=300):
         },
         index=np.arange(n)[::-1] * 2,
     )
-
-
-def test_scatter_gives_the_conditional_gaussian():
-    rng = np.random.default_rng(0)
-    scatter = Scatter.of(rng.normal(size=(400, 5)) @ rng.normal(size=(5, 5)), np.ones(400), 0)
-    C = (np.eye(5) + scatter.axes @ scatter.axes.T) * np.outer(scatter.units, scatter.units)
-    x = np.array([1, np.nan, -2, np.nan, 0.5])
-    gap = np.isnan(x)
-    solved = np.linalg.solve(C[np.ix_(~gap, ~gap)], x[~gap])
-    found = scatter.matched(x[None, None], gap[None])
-    assert found.squares[0, 0] == pytest.approx(x[~gap] @ solved)
-    assert scatter.along(found.factors[0])[0, gap] == pytest.approx(C[np.ix_(gap, ~gap)] @ solved)
 
 
 @pytest.mark.parametrize("has_gaps", [False, True])

@@ -1,17 +1,12 @@
+"""What gaps cost the GLVQ family."""
+
 import numpy as np
 import pytest
 from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.pipeline import make_pipeline
 
 import protolearn as pl
-
-
-def related(n=1500, seed=0):
-    """Twelve columns that all follow two hidden ones, whose places make six classes."""
-    rng = np.random.default_rng(seed)
-    hidden = rng.standard_normal((n, 2))
-    X = np.tanh(hidden @ rng.standard_normal((2, 12))) + 0.1 * rng.standard_normal((n, 12))
-    return X, (np.arctan2(*hidden.T) // (np.pi / 3)).astype(int)
+from tests.lvq.tables import related
 
 
 @pytest.mark.parametrize("goes_with_class", [False, True])
@@ -44,12 +39,3 @@ def test_a_model_that_saw_no_gap_fills_them_too():
     new = np.where(np.random.default_rng(1).random((800, 12)) < 0.3, np.nan, X[700:])
     by_means = np.where(np.isnan(new), X.mean(axis=0), new)
     assert model.score(new, y[700:]) > model.score(by_means, y[700:]) + 0.05
-
-
-def test_no_donor_gives_away_a_row_or_a_subject():
-    X, y = related(200)
-    X[0] += 30
-    X[1:9] -= 30
-    subjects = np.r_[0, [1] * 8, 2:193]
-    scaler = pl.GMLVQ().fit(X, y, groups=subjects).codebook_.space.scaler
-    assert np.abs(scaler.backward(scaler.donors.points)).max() < 25

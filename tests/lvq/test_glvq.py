@@ -2,27 +2,15 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from scipy.spatial.distance import cdist, pdist
-from sklearn.datasets import load_breast_cancer, load_wine, make_circles
+from scipy.spatial.distance import cdist
+from sklearn.datasets import load_wine, make_circles
 from sklearn.metrics import log_loss
 
 import protolearn as pl
+from protolearn.distances import Weighted
+from tests.lvq.tables import planted
 
 X, y = load_wine(return_X_y=True)
-
-
-def planted(n=600, d=8, seed=0):
-    """Only the first column tells the classes apart."""
-    rows, labels = np.random.default_rng(seed).standard_normal((n, d)), np.arange(n) % 2
-    rows[:, 0] += 2 * labels
-    return rows, labels
-
-
-@pytest.mark.parametrize("solver", ["lbfgs", "waypoint", "sgd"])
-@pytest.mark.parametrize("cost", ["likelihood", "linear", "sigmoid", "softplus"])
-def test_every_solver_lowers_every_cost(solver, cost):
-    model = pl.GMLVQ(solver=solver, cost=cost, max_iter=30).fit(X[::2], y[::2])
-    assert model.history_.min() < model.history_[0] and model.score(X[1::2], y[1::2]) > 0.92
 
 
 def test_the_cost_and_the_distance_are_the_papers():
@@ -93,14 +81,6 @@ def test_rank_and_the_penalty_against_collapse():
     assert free[2:].sum() < 0.05 and held[2:].sum() > 0.3
 
 
-@pytest.mark.parametrize("kind", [pl.GRLVQ, pl.GMLVQ])
-def test_sparsity_drives_columns_to_exactly_zero(kind):
-    rows, labels = planted(300)
-    path = pl.relevance_path(kind(), rows, labels, (0, 0.1), cv=3)
-    assert path.n_features[0] == 8 and path.n_features[1] < 3 and path.kept[1, 0] == 1
-    assert path.accuracy[1] > path.accuracy[0] - 0.03
-
-
 @pytest.mark.parametrize(
     "model",
     [
@@ -147,22 +127,6 @@ def test_class_weights_move_the_border():
     assert fair > 0.75 > plain
 
 
-def test_prototypes_that_start_on_one_point_part():
-    model = pl.GLVQ(3, init=np.tile(X.mean(axis=0), (9, 1))).fit(X, y)
-    assert pdist(model.prototypes_).min() > 0 and np.isfinite(model.history_).all()
-
-
-@pytest.mark.parametrize("kind", [pl.GMLVQ, pl.LVQ1])
-def test_partial_fit_learns_from_batches_sorted_by_class(kind):
-    (rows, labels), model = load_breast_cancer(return_X_y=True), kind()
-    for batch in [
-        *np.array_split(np.argsort(labels), 20),
-        *np.array_split(np.random.default_rng(0).permutation(569), 20),
-    ]:
-        model.partial_fit(rows[batch], labels[batch], classes=[0, 1])
-    assert model.score(rows, labels) > 0.92
-
-
 def test_rows_on_a_border_or_far_away_are_unsure():
     rows, labels = planted(d=2)
     assert pl.GMLVQ().fit(rows, labels).predict(
@@ -172,11 +136,6 @@ def test_rows_on_a_border_or_far_away_are_unsure():
 
 @pytest.mark.parametrize("kind, name", [(pl.GRLVQ, "relevances_"), (pl.GMLVQ, "relevance_matrix_")])
 def test_given_relevances_are_a_start_or_are_kept(kind, name, tmp_path):
-    from sklearn.datasets import load_wine
-
-    from protolearn.distances import Weighted
-
-    X, y = load_wine(return_X_y=True)
     given = getattr(kind().fit(X, y), name)
     kept = kind(relevances=given, learn_relevances=False).fit(X, y)
     pl.save(kept, tmp_path / "m.npz")

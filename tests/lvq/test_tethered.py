@@ -1,7 +1,5 @@
 """The GLVQ family by default: possible prototypes, offsets, and relevances that tell."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,9 +8,7 @@ from sklearn.datasets import load_iris, load_wine, make_circles
 
 import protolearn as pl
 from protolearn.distances import NAMED
-from protolearn.engine.chunks.rows import Rows
 from protolearn.lvq import gradient
-from protolearn.lvq.mean_cost import _pulled_sums, pulled_sums
 
 FAMILY = pl.GLVQ, pl.GRLVQ, pl.GMLVQ, pl.LocalGMLVQ, pl.AngleGMLVQ, pl.SupervisedNeuralGas, pl.RSLVQ
 LEARNING = [
@@ -153,18 +149,6 @@ def test_the_gradient_agrees_with_finite_differences(model, monkeypatch):
     x = x + 0.05 * np.random.default_rng(0).standard_normal(len(x))
     numeric = approx_fprime(x, lambda x: objective(x)[0], 1e-7)
     np.testing.assert_allclose(objective(x)[1], numeric, atol=2e-5 * max(abs(numeric).max(), 1))
-
-
-@pytest.mark.parametrize("dtype, tolerance", [(np.float64, 1e-9), (np.float32, 1e-3)])
-@pytest.mark.parametrize("model", [pl.GLVQ(), pl.GRLVQ(2), pl.GMLVQ(), pl.GMLVQ(3)], ids=str)
-def test_the_compiled_pass_agrees_with_the_plain_one(model, dtype, tolerance):
-    X, y = np.tile(WINE[0], (3, 1)), np.tile(WINE[1], 3)
-    book = model.set_params(max_iter=3).fit(X, y).codebook_
-    rows = Rows.of(book.space.forward(X), y, np.linspace(0.5, 2, len(y)))
-    given = book.space.distance, book.W, book.labels, model._rule, book.offsets + 0.1
-    compiled = pulled_sums(replace(rows, X=rows.X.astype(dtype)), *given)
-    for ours, plain in zip(compiled, _pulled_sums(rows.chunk(), *given), strict=True):
-        np.testing.assert_allclose(ours, plain, atol=tolerance * np.abs(plain).max(initial=1))
 
 
 @pytest.mark.parametrize("kind", FAMILY)

@@ -34,22 +34,25 @@ def test_a_row_without_evidence_is_unsure_at_any_confidence(kind):
     X, y = markers()
     model = kind().fit(X, y)
     weighs_columns = hasattr(model, "relevances_")
-    for rows in (with_gaps(X), *[with_gaps(X).to_numpy()] * (kind is pl.AutoLVQ)):
+    tables = [with_gaps(X)]
+    if kind is pl.AutoLVQ:
+        tables.append(with_gaps(X).to_numpy())
+    for rows in tables:
         assert model.is_unsure(rows, 0.0).tolist() == [False, False, weighs_columns, True]
 
 
-@pytest.mark.parametrize("name", ["model.npz", "points.csv"])
 @pytest.mark.parametrize("target", ["status", "level"])
-def test_the_command_notes_it(name, target, run):
+def test_the_command_notes_it(target, run):
     X, y = markers()
     X.assign(**{target: y if target == "status" else 3 * X.main + X.minor}).to_csv(
         "t.csv", index=False
     )
     with_gaps(X).assign(id=list("pqrs")).to_csv("new.csv", index=False)
     run(*["fit", "t.csv", "--form", "additive", "--folds", "2", "--repeats", "1", "--out", "o"])
-    rows = run("predict", f"o/{name}", "new.csv", "--unsure").rows
-    assert rows.note.str.contains(NOTE).tolist() == [False, False, True, True]
-    assert (rows.prediction == "unsure").tolist() == [False, False, True, True]
+    for name in ("model.npz", "points.csv"):
+        rows = run("predict", f"o/{name}", "new.csv", "--unsure").rows
+        assert rows.note.str.contains(NOTE).tolist() == [False, False, True, True]
+        assert (rows.prediction == "unsure").tolist() == [False, False, True, True]
 
 
 @pytest.mark.parametrize("column", ["number", "category"])
