@@ -1,7 +1,7 @@
 """Runs of columns that form a curve, such as a spectrum or a series."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -21,17 +21,17 @@ from .cells.column import Column
 from .coded import Columns
 from .detect.far_values import tame_part
 from .kinds.derivations import Derived, Filter
-from .kinds.number import Number
 from .table import Table
 
-_FEWEST_CHANNELS = 20
+_FEWEST_CHANNELS = 20  # fewer are more likely separate measurements that happen to be numbered
 _MOST_PREPARED = 2500  # channels; a preparation is a square matrix of that side
-_MEASURED = 300  # rows
+_MEASURED = 300  # rows are enough for a median of correlations; more only cost time
 _NEIGHBOURLY = 0.7  # the least correlation of neighbouring channels, in the median
+_LOCAL = 0.3  # of what far channels do not share, neighbours must; a mere level shares alike
 _WINDOW = 0.1  # of the channels, over which a derivative is taken
-_WIDEST_WINDOW = 25
+_WIDEST_WINDOW = 25  # channels; a wider one would flatten narrow bands
+_LEAST_WINDOW = 5  # a parabola through three channels would smooth nothing
 
-_LEAST_WINDOW = 5
 PREPARATIONS = {
     "log": "logs of its shares",
     "snv": "standardised",
@@ -41,7 +41,8 @@ PREPARATIONS = {
     "derivative2": "second derivative",
 }
 
-_RANGES = 20
+_RANGES = 20  # of a curve, each of which is named as one reason
+_FEWEST_IN_A_RANGE = 4  # channels, so that a reason names a band and no single channel
 _NUMBERED = re.compile(r"^(\D*?)(\d+(?:[.,]\d+)?)(\D*)$")
 
 
@@ -60,7 +61,8 @@ class Channels:
 
     def ranges(self) -> list[tuple[str, Array]]:
         """The curve in pieces that a reason can name, each with its columns."""
-        pieces = np.array_split(np.arange(len(self.cells)), min(_RANGES, len(self.cells) // 4))
+        count = min(_RANGES, len(self.cells) // _FEWEST_IN_A_RANGE)
+        pieces = np.array_split(np.arange(len(self.cells)), count)
         return [(self.span(piece[0], piece[-1]), self.cells[piece]) for piece in pieces]
 
     def limits_in(self, X: Array) -> Array:
@@ -78,8 +80,9 @@ class Channels:
         are taken from the `public` form of the rows `X`."""
         if len(self.cells) > _MOST_PREPARED:
             return
-        shapes = (), ("baseline",), ("derivative",), ("derivative2",)
-        tried = [(*first, *shape) for first in ((), ("snv",)) for shape in shapes][1:]
+        shapes = "baseline", "derivative", "derivative2"
+        tried: list[tuple[str, ...]] = [(shape,) for shape in shapes]
+        tried += [("snv",), *(("snv", shape) for shape in shapes)]
         cells = np.nan_to_num(X[:, self.cells])
         if (cells >= 0).all() and not (cells % 1).any():
             tried.append(("log",))
@@ -93,18 +96,29 @@ class Channels:
             yield Derived(step, (step.name,) * len(self.cells), replaces=True)
 
 
+def _stem(name: str) -> tuple[str, ...]:
+    """What stands before and after the number in a name; nothing if it has no one number."""
+    match = _NUMBERED.match(name)
+    return (match[1], match[3]) if match else ()
+
+
+def _position(name: str) -> float:
+    """The number in a name, or NaN."""
+    match = _NUMBERED.match(name)
+    return float(match[2].replace(",", ".")) if match else np.nan
+
+
 def _runs(columns: Columns) -> Iterator[Array]:
     """Neighbouring columns of numbers whose names differ only in a number; or all those columns."""
 
-    def stem(j: int) -> tuple[str, str] | bool | None:
+    def stem(j: int) -> tuple[str, ...] | None:
         feature = columns.features[j]
-        if feature.kind != Number.kind:
-            return None
-        return (found[1], found[3]) if (found := _NUMBERED.match(feature.name)) else True
+        return None if feature.is_typed else _stem(feature.name)
 
     for key, run in groupby(range(len(columns)), stem):
-        if key is not None and len(cells := np.array(list(run))) >= _FEWEST_CHANNELS:
-            yield cells
+        cells = list(run)
+        if key is not None and len(cells) >= _FEWEST_CHANNELS:
+            yield np.array(cells)
 
 
 def _is_smooth(X: Array) -> bool:
@@ -115,12 +129,19 @@ def _is_smooth(X: Array) -> bool:
     X = ranks_of(bridged(X.astype(float)), axis=0)  # so that a few spikes do not hide it
     Z = X - X.mean(axis=0)
     Z /= Z.std(axis=0) + 1e-300
-    near, far = (np.median((Z[:, lag:] * Z[:, :-lag]).mean(axis=0)) for lag in (1, X.shape[1] // 3))
-    return bool(near >= _NEIGHBOURLY and near - far >= 0.3 * (1 - far))
+
+    def correlation(lag: int) -> float:
+        return np.median((Z[:, lag:] * Z[:, :-lag]).mean(axis=0))
+
+    near = correlation(1)
+    far = correlation(X.shape[1] // 3)
+    return bool(near >= _NEIGHBOURLY and near - far >= _LOCAL * (1 - far))
 
 
 def _window(channels: int) -> int:
-    return int(np.clip(_WINDOW * channels, _LEAST_WINDOW, _WIDEST_WINDOW)) | 1
+    """An odd number of channels, so that it has a middle."""
+    width = int(np.clip(_WINDOW * channels, _LEAST_WINDOW, _WIDEST_WINDOW))
+    return width if width % 2 else width + 1
 
 
 def filter_of(cells: Array, steps: Sequence[str]) -> Filter:
@@ -130,7 +151,8 @@ def filter_of(cells: Array, steps: Sequence[str]) -> Filter:
             raise InputError(
                 f'There is no step "{step}"; there are {listed(list(PREPARATIONS), 9)}.'
             )
-    count, matrix = len(cells), np.eye(len(cells))
+    count = len(cells)
+    matrix = np.eye(count)
     if count < _LEAST_WINDOW:
         raise InputError(f"A curve needs at least {_LEAST_WINDOW} channels, not {count}.")
     if "baseline" in steps:
@@ -138,65 +160,71 @@ def filter_of(cells: Array, steps: Sequence[str]) -> Filter:
         matrix -= parabolas @ parabolas.T
     for order, step in enumerate(("smooth", "derivative", "derivative2")):
         if step in steps:
-            matrix = scipy.signal.savgol_filter(matrix, _window(count), 2, deriv=order)
+            matrix = scipy.signal.savgol_filter(matrix, _window(count), polyorder=2, deriv=order)
     name = ", ".join(words for step, words in PREPARATIONS.items() if step in steps)
-    return Filter(cells, matrix, "snv" in steps, "log" in steps, name)
+    return Filter(
+        cells, matrix, is_standardised="snv" in steps, is_logged="log" in steps, name=name
+    )
+
+
+def _channels_by_stem(names: Sequence[str]) -> dict[tuple[str, ...], dict[float, str]]:
+    """The numbered `names`, by their stem and their position."""
+    channels: dict[tuple[str, ...], dict[float, str]] = {}
+    for name in names:
+        if stem := _stem(name):
+            channels.setdefault(stem, {})[_position(name)] = name
+    return channels
+
+
+def _can_interpolate(given: Collection[float], wanted: Collection[float]) -> bool:
+    """Whether the `given` positions are another grid, over the range of the `wanted` ones."""
+    if min(len(given), len(wanted)) < _FEWEST_CHANNELS or set(given) <= set(wanted):
+        return False
+    axis = np.array(sorted(given))
+    step = np.diff(axis).max()
+    return bool(axis[0] - step <= min(wanted) and max(wanted) <= axis[-1] + step)
+
+
+def _interpolated(table: Table, given: dict[float, str], lacking: dict[float, str]) -> list[Column]:
+    axis = np.array(sorted(given))
+    curves = bridged(np.column_stack([table.numbers(table[given[x]]) for x in axis]))
+    spline = scipy.interpolate.make_interp_spline(axis, np.eye(len(axis)))
+    channels = (curves @ spline(list(lacking)).T).T
+    named = zip(lacking.values(), channels)
+    return [Column(name, Notation(), pl.Series(values)) for name, values in named]
 
 
 def on_grid(table: Table, names: Sequence[str]) -> tuple[Table, str] | None:
     """The table with the channels among `names` that it lacks, and a remark; if it has the same
     curve at other positions over the same range."""
-
-    def channels(names: Sequence[str]) -> dict[tuple[str, str], dict[float, str]]:
-        found: dict[tuple[str, str], dict[float, str]] = {}
-        for match in filter(None, map(_NUMBERED.match, names)):
-            found.setdefault((match[1], match[3]), {})[float(match[2].replace(",", "."))] = (
-                match.string
+    in_table = _channels_by_stem(table.names)
+    for stem, wanted in _channels_by_stem(names).items():
+        given = in_table.get(stem, {})
+        lacking = {position: name for position, name in wanted.items() if not table.get(name)}
+        if lacking and _can_interpolate(given, wanted):
+            columns = [*table.columns, *_interpolated(table, given, lacking)]
+            remark = (
+                f"The curves have {len(given):,} channels, and were interpolated to the model's "
+                f"{len(wanted):,}."
             )
-        return found
-
-    theirs = channels(table.names)
-    for key, known_channels in channels(names).items():
-        given, lacking = (
-            theirs.get(key, {}),
-            {x: n for x, n in known_channels.items() if not table.get(n)},
-        )
-        if (
-            not lacking
-            or min(len(given), len(known_channels)) < _FEWEST_CHANNELS
-            or set(given) <= set(known_channels)
-        ):
-            continue
-        axis = np.array(sorted(given))
-        step = np.diff(axis).max()
-        if min(known_channels) < axis[0] - step or max(known_channels) > axis[-1] + step:
-            continue
-        curves = bridged(np.column_stack([table.numbers(table[given[x]]) for x in axis]))
-        spline = scipy.interpolate.make_interp_spline(axis, np.eye(len(axis)))
-        values = (curves @ spline(list(lacking)).T).T
-        new = [
-            Column(name, Notation(), pl.Series(filled))
-            for name, filled in zip(lacking.values(), values)
-        ]
-        remark = (
-            f"The curves have {len(given):,} channels, and were interpolated to the model's "
-            f"{len(known_channels):,}."
-        )
-        return replace(table, columns=[*table.columns, *new]), remark
+            return replace(table, columns=columns), remark
     return None
+
+
+def _channels_named(cells: Array, names: Sequence[str]) -> Channels:
+    """At the numbers in their `names` if these rise or fall throughout, and else at 1, 2, …"""
+    positions = np.array(list(map(_position, names)))
+    steps = np.diff(positions)
+    if not ((steps > 0).all() or (steps < 0).all()):
+        positions = np.arange(1.0, len(cells) + 1)
+    stem = _stem(names[0])
+    return Channels(cells, positions, unit=stem[1].strip(" _") if stem else "")
 
 
 def curves_in(columns: Columns, X: Array) -> list[Channels]:
     """The curves among the columns of the coded rows `X`."""
-    curves: list[Channels] = []
-    if Canvas.named(columns.names):
-        return curves
-    for cells in _runs(columns) if len(columns) >= _FEWEST_CHANNELS else ():
-        if not _is_smooth(X[thinning(len(X), _MEASURED), cells]):
-            continue
-        names = [_NUMBERED.match(columns.names[j]) for j in cells]
-        positions = np.array([float(n[2].replace(",", ".")) if n else np.nan for n in names])
-        if not ((np.diff(positions) > 0).all() or (np.diff(positions) < 0).all()):
-            positions = np.arange(1.0, len(cells) + 1)
-        curves.append(Channels(cells, positions, names[0][3].strip(" _") if names[0] else ""))
-    return curves
+    if len(columns) < _FEWEST_CHANNELS or Canvas.named(columns.names):
+        return []
+    rows = thinning(len(X), _MEASURED)
+    smooth = (cells for cells in _runs(columns) if _is_smooth(X[rows, cells]))
+    return [_channels_named(cells, [columns.names[j] for j in cells]) for cells in smooth]

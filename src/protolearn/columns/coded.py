@@ -57,9 +57,9 @@ class Columns:
     @property
     def is_amount(self) -> Array:
         """For each expanded column, whether it holds a plain number's value."""
-        found = np.zeros(self.edges[-1], bool)
-        found[self.edges[:-1]] = [not feature.is_typed for feature in self.features]
-        return found
+        is_amount = np.zeros(self.edges[-1], bool)
+        is_amount[self.edges[:-1]] = [not feature.is_typed for feature in self.features]
+        return is_amount
 
     @cached_property
     def are_numbers(self) -> bool:
@@ -73,6 +73,7 @@ class Columns:
 
     @cached_property
     def _further(self) -> Array:
+        """Where each column's further cells start in a coded row, and where the last end."""
         return np.cumsum([len(self), *(feature.width - 1 for feature in self.features)])
 
     @property
@@ -91,7 +92,9 @@ class Columns:
 
     def values_of(self, coded: Array, column: int) -> Array:
         """One column of coded rows, or of one such row, as its `Feature` takes it."""
-        return coded[..., self.cells_of(column) if self.features[column].width > 1 else column]
+        if self.features[column].width > 1:
+            return coded[..., self.cells_of(column)]
+        return coded[..., column]
 
     def span(self, column: int) -> slice:
         """The expanded columns of one column."""
@@ -112,7 +115,8 @@ class Columns:
         return np.array([feature.expansion.limits for feature in self.features]).reshape(-1, 2).T
 
     def expand(self, coded: Array) -> Array:
-        firsts, (low, high) = coded[:, : len(self)], self._limits
+        firsts = coded[:, : len(self)]
+        low, high = self._limits
         if (firsts < low).any() or (firsts > high).any():
             firsts = firsts.clip(low, high).astype(coded.dtype)
         if not self._expanding:
@@ -180,11 +184,14 @@ class Coded:
     def anonymous(self, units: Array | None) -> "Coded":
         """With columns that know nothing of fewer than five rows, or `units`. Rarer levels and
         words are gaps; numbers stay as they are."""
-        X, before = self.array, self.columns
-        found = [f.anonymous(before.values_of(X, j), units) for j, f in enumerate(before.features)]
-        columns = Columns(tuple(feature for feature, _ in found))
+        X = self.array
+        parts = [
+            feature.anonymous(self.columns.values_of(X, j), units)
+            for j, feature in enumerate(self.columns.features)
+        ]
+        columns = Columns(tuple(feature for feature, _ in parts))
         matrix = np.empty((len(X), columns.width))
-        for j, (_, cells) in enumerate(found):
+        for j, (_, cells) in enumerate(parts):
             matrix[:, columns.cells_of(j)] = cells.reshape(len(X), -1)
         return Coded(matrix, columns)
 
@@ -199,5 +206,8 @@ class Coded:
 
     def cells(self) -> dict[str, Array]:
         """Each column by name, as a user's frame would hold it."""
-        columns, X = self.columns, self.array
-        return {f.name: f.decoded(columns.values_of(X, j)) for j, f in enumerate(columns.features)}
+        X = self.array
+        return {
+            feature.name: feature.decoded(self.columns.values_of(X, j))
+            for j, feature in enumerate(self.columns.features)
+        }

@@ -7,12 +7,11 @@ import numpy as np
 from ..engine import Array
 from ..program.operations import WORD
 from .cells.column import Column
-from .kinds.distribution import Distribution
+from .kinds.distribution import FEWEST_JUDGED, Distribution
 from .kinds.feature import Feature
 from .schema import Schema
 from .table import Table
 
-_FEWEST_ROWS = 5  # fewer may be unusual cases, and are judged one by one
 _RELEVANT = 0.03  # the relevance from which a column can spoil the predictions
 _RELEVANT_LEVELS = 0.15  # more for a category, as another clinic brings its own sites and doctors
 _BY_CHANCE = 1e-3  # gaps throughout, as likely as this at the training rate, are no surprise
@@ -29,13 +28,13 @@ class Shift:
     words: str
 
 
-def _trouble(feature: Feature, column: Column, cells: Array, weight: float) -> str | None:
+def _trouble(feature: Feature, column: Column, cells: Array, relevance: float) -> str | None:
     if feature.seen is None or feature.may_be_new:
         return None
     if np.isnan(cells).all() and column.categories.is_null().all():
-        is_odd = len(cells) >= _FEWEST_ROWS and feature.seen.gaps ** len(cells) < _BY_CHANCE
+        is_odd = len(cells) >= FEWEST_JUDGED and feature.seen.gaps ** len(cells) < _BY_CHANCE
         return "is empty" if is_odd else None
-    return feature.checks.trouble(column, cells, weight >= _RELEVANT_LEVELS)
+    return feature.checks.trouble(column, cells, is_leading=relevance >= _RELEVANT_LEVELS)
 
 
 def relevant(relevances: Array) -> Array:
@@ -45,12 +44,13 @@ def relevant(relevances: Array) -> Array:
 
 def unlike_training(schema: Schema, table: Table, X: Array, relevances: Array) -> list[str]:
     """A sentence for each relevant column that cannot be what the model was trained on."""
-    columns, found = schema.needed(table), []
+    columns = schema.needed(table)
+    sentences = []
     for j in relevant(relevances).tolist():
         feature = schema.features[j]
         if j in columns and (trouble := _trouble(feature, columns[j], X[:, j], relevances[j])):
-            found.append(f'Column "{feature.name}" {trouble}.')
-    return found
+            sentences.append(f'Column "{feature.name}" {trouble}.')
+    return sentences
 
 
 def far_cells(schema: Schema, X: Array, relevances: Array) -> dict[int, str]:
@@ -62,32 +62,41 @@ def far_cells(schema: Schema, X: Array, relevances: Array) -> dict[int, str]:
     return notes
 
 
+def _shift_of_values(feature: Feature, usual: Distribution, values: Array) -> Shift:
+    """At the level, or the decile, where the `values` differ most from the `usual` ones."""
+    now, before = usual.shares_of(values), np.array(usual.shares)
+    if not feature.levels:
+        now, before = now.cumsum(), before.cumsum()
+    at = int(np.abs(now - before).argmax())
+    if usual.cuts:
+        what = f"at most {usual.cuts[min(at, len(usual.cuts) - 1)]:.6g}"
+    else:
+        what = f'"{feature.levels[at]}"'
+    words = f"{now[at]:.0%} are {what}, and {before[at]:.0%} were in training"
+    return Shift(feature.name, float(abs(now[at] - before[at])), words)
+
+
 def _shift(feature: Feature, usual: Distribution, cells: Array) -> Shift | None:
-    # As in training, a word among numbers counts with the gaps.
-    values, by_chance = cells[cells < WORD], _KOLMOGOROV / np.sqrt(len(cells))
+    """That of the gaps or that of the values, whichever moves more rows; if it is clear."""
+    values = cells[cells < WORD]  # as in training, a word among numbers counts with the gaps
     gaps = 1 - len(values) / len(cells)
-    size, words = (
-        abs(gaps - usual.gaps),
-        f"{gaps:.0%} are empty, and {usual.gaps:.0%} were in training",
-    )
+    words = f"{gaps:.0%} are empty, and {usual.gaps:.0%} were in training"
+    shift = Shift(feature.name, float(abs(gaps - usual.gaps)), words)
+    rows = len(cells)
     if len(values) and usual.shares:
-        now, before = usual.shares_of(values), np.array(usual.shares)
-        if not feature.levels:
-            now, before = now.cumsum(), before.cumsum()
-        at = int(np.abs(now - before).argmax())
-        if abs(now[at] - before[at]) * len(values) / len(cells) > size:
-            size, by_chance = abs(now[at] - before[at]), _KOLMOGOROV / np.sqrt(len(values))
-            cut = usual.cuts[min(at, len(usual.cuts) - 1)] if usual.cuts else None
-            what = f'"{feature.levels[at]}"' if cut is None else f"at most {cut:.6g}"
-            words = f"{now[at]:.0%} are {what}, and {before[at]:.0%} were in training"
-    return Shift(feature.name, float(size), words) if size > max(_SHIFTED, by_chance) else None
+        of_values = _shift_of_values(feature, usual, values)
+        if of_values.size * len(values) / len(cells) > shift.size:
+            shift = of_values
+            rows = len(values)
+    return shift if shift.size > max(_SHIFTED, _KOLMOGOROV / np.sqrt(rows)) else None
 
 
 def shifts_of(schema: Schema, X: Array) -> list[Shift]:
     """The columns whose values are clearly distributed otherwise than in training, worst first."""
-    found = [
-        _shift(feature, feature.seen, cells)
-        for feature, cells in zip(schema.features, X.T)
-        if feature.seen and feature.name not in schema.spare and feature.checks.can_shift
-    ]
-    return sorted(filter(None, found), key=lambda shift: -shift.size)
+    shifts = []
+    for feature, cells in zip(schema.features, X.T):
+        if feature.seen is None or feature.name in schema.spare or not feature.checks.can_shift:
+            continue
+        if shift := _shift(feature, feature.seen, cells):
+            shifts.append(shift)
+    return sorted(shifts, key=lambda shift: -shift.size)

@@ -29,12 +29,10 @@ class ProgramCells:
         filters: Sequence[Filter] = (),
         spare: Sequence[str] = (),
     ) -> None:
-        self.columns, self._values, self._gap_codes = columns, dict[int, Value](), list[float]()
+        self.columns = columns
+        self._values: dict[int, Value] = {}
         self._missing = [spelling.strip() for spelling in missing]
-        for spelling in missing:
-            with suppress(ValueError):
-                if np.isfinite(code := float(spelling.replace(",", "."))):
-                    self._gap_codes.append(code)
+        self._gap_codes = _numbers_among(missing)
         self._spare = set(spare)
         for step in filters:
             self._values |= zip(step.cells.tolist(), step.lowered(self))
@@ -62,13 +60,14 @@ class ProgramCells:
         reader = replace(node, gaps=(*gaps, *AMONG_NUMBERS))
         if not self._gap_codes:
             return reader
-        is_gap = either(reader[1], *(equal(reader[0], code) for code in self._gap_codes))
-        return joined([reader[0], is_gap, reader[2]])
+        is_a_code = (equal(reader[0], code) for code in self._gap_codes)
+        return joined([reader[0], either(reader[1], *is_a_code), reader[2]])
 
     def _owner(self, cell: int) -> int:
-        is_first = cell < len(self.columns)
-        owners = (j for j in range(len(self.columns)) if cell in self.columns.cells_of(j))
-        return cell if is_first else next(owners)
+        """The column to which a coded cell belongs."""
+        if cell < len(self.columns):
+            return cell
+        return next(j for j in range(len(self.columns)) if cell in self.columns.cells_of(j))
 
     def column_of(self, cell: int) -> str:
         return self.columns.names[self._owner(cell)]
@@ -76,6 +75,14 @@ class ProgramCells:
     def token_sum(self, cell: int, table: Array, is_scaled: bool) -> Node:
         owner = self._owner(cell)
         return self.columns.features[owner].lowering.token_sum(self[owner], table, is_scaled)
+
+
+def _numbers_among(spellings: Sequence[str]) -> list[float]:
+    numbers = []
+    for spelling in spellings:
+        with suppress(ValueError):
+            numbers.append(float(spelling.replace(",", ".")))
+    return [number for number in numbers if np.isfinite(number)]
 
 
 def _with_reader(node: Node) -> Node:
@@ -90,5 +97,6 @@ def _with_reader(node: Node) -> Node:
     index = LevelReader(
         node.column, levels=levels, keys=loose_keys(levels), values=loose_values(levels)
     )
-    reading = apply("minimum", index, len(levels)), less(len(levels), index)
-    return replace(node, operands=reading)
+    level = apply("minimum", index, len(levels))
+    is_unread = less(len(levels), index)
+    return replace(node, operands=(level, is_unread))

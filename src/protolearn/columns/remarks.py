@@ -5,9 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
+from ..engine import Array
 from ..runtime.privacy import is_few
 from ..runtime.wording import counted_as, listed
 from .coded import Coded
+from .kinds.feature import Feature
 from .schema import Unread
 from .table import Table
 
@@ -68,44 +70,59 @@ def on_rare(unread: Unread) -> list[str]:
 def on_left_out(left_out: Mapping[str, str]) -> Iterator[str]:
     """`left_out` has the reason for each column."""
     for reason in dict.fromkeys(left_out.values()):
-        yield f"Left out {listed([n for n, why in left_out.items() if why == reason])}: {reason}."
+        names = [name for name, why in left_out.items() if why == reason]
+        yield f"Left out {listed(names)}: {reason}."
+
+
+def _on_odd_values(table: Table, feature: Feature, cells: Array) -> tuple[list[str], list[str]]:
+    """On a column's far values, and on those that stand apart."""
+    name = feature.name
+    seen = feature.seen
+    if seen is None or feature.expansion.is_identity or not seen.extremes:
+        return [], []
+    others = f"the others, {seen.low:.6g} to {seen.high:.6g}"
+    far = [
+        f'{cells[row]:.10g} in column "{name}" on {table.place(row)} lies far from {others}; '
+        "it is held at the edge of their scale."
+        for row in np.flatnonzero(seen.is_far(cells)).tolist()
+    ]
+    apart = []
+    for value in seen.apart:
+        count = int((cells == value).sum())
+        if count:
+            said = (
+                f'{feature.shown(value)} in column "{name}" ({counted_as(count, "row")}) stands '
+                f"apart from {others}; it is kept out of their means, and has an effect of its own."
+            )
+            apart.append(resting_on(said, count))
+    return far, apart
 
 
 def on_cells(table: Table, coded: Coded) -> list[str]:
     """On limits, far values, values that stand apart, and spellings that were kept apart."""
-    far, apart, limited, spellings, X = [], [], [], [], coded.array
-    for j, feature in enumerate(coded.columns.features):
-        name, seen, column = feature.name, feature.seen, table[feature.name]
+    with_limits = []
+    spellings = []
+    far = []
+    apart = []
+    for feature, cells in zip(coded.columns.features, coded.array.T):
+        column = table[feature.name]
+        if not feature.is_typed and column.parsed.limits:
+            with_limits.append(feature.name)
         if column.kept_apart:
             spellings.append(
-                f'In column "{name}", {listed(sorted(column.kept_apart))} stayed apart from the '
-                "same letters in another case, as their rows differ."
+                f'In column "{feature.name}", {listed(sorted(column.kept_apart))} stayed apart '
+                "from the same letters in another case, as their rows differ."
             )
-        if not feature.is_typed and column.parsed.limits:
-            limited.append(name)
-        if seen is None or feature.expansion.is_identity or not seen.extremes:
-            continue
-        others = f"the others, {seen.low:.6g} to {seen.high:.6g}"
-        far += [
-            f'{X[row, j]:.10g} in column "{name}" on {table.place(row)} lies far from {others}; '
-            "it is held at the edge of their scale."
-            for row in np.flatnonzero(seen.is_far(X[:, j])).tolist()
-        ]
-        for value in seen.apart:
-            if not (count := int((X[:, j] == value).sum())):
-                continue
-            apart.append(
-                resting_on(
-                    f'{feature.shown(value)} in column "{name}" ({counted_as(count, "row")}) '
-                    f"stands apart from {others}; it is kept out of their means, and has an "
-                    "effect of its own.",
-                    count,
-                )
-            )
-    limits = f'Limits such as "<5" or "5+" were read as numbers at the limit, in {listed(limited)}.'
-    return [
-        *([limits] if limited else []),
-        *at_most(spellings, "So did spellings in {} more columns."),
-        *at_most(apart, "So do {} more values."),
-        *of_rows(far, "So are {} more cells."),
-    ]
+        own_far, own_apart = _on_odd_values(table, feature, cells)
+        far += own_far
+        apart += own_apart
+    remarks = []
+    if with_limits:
+        remarks.append(
+            'Limits such as "<5" or "5+" were read as numbers at the limit, in '
+            f"{listed(with_limits)}."
+        )
+    remarks += at_most(spellings, "So did spellings in {} more columns.")
+    remarks += at_most(apart, "So do {} more values.")
+    remarks += of_rows(far, "So are {} more cells.")
+    return remarks

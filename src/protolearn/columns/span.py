@@ -21,10 +21,9 @@ class Span:
     @classmethod
     def of(cls, table: Table, end: str, start: str | None = None) -> "Span":
         features = [feature_of(table, table[name]) for name in (end, start) if name]
+        is_between_dates = bool(start) and isinstance(features[0], Date)
         for feature in features:
-            if not feature.is_ordered or isinstance(feature, Date) != (
-                isinstance(features[0], Date) and bool(start)
-            ):
+            if not feature.is_ordered or isinstance(feature, Date) != is_between_dates:
                 raise InputError(
                     f'"{feature.name}" holds no spans of time. Name a column of numbers, or a '
                     'start and an end, as in "entered,left".'
@@ -32,8 +31,11 @@ class Span:
         return cls(*features)
 
     def anonymous(self, table: Table, units: Array | None) -> "Span":
-        features = (feature for feature in (self.end, self.start) if feature)
-        return Span(*(f.anonymous(f.read(table, table[f.name]).cells, units)[0] for f in features))
+        def anonymous(feature: Feature) -> Feature:
+            public, _ = feature.anonymous(_cells_of(feature, table), units)
+            return public
+
+        return Span(anonymous(self.end), anonymous(self.start) if self.start else None)
 
     @property
     def names(self) -> list[str]:
@@ -53,8 +55,9 @@ class Span:
         """When each row came to be at risk, if `start` is a number on the clock of `end`."""
         if self.start is None or self.is_between_dates:
             return None
-        entries, ends = self.start.read(table, table[self.start.name]).cells, self.read(table)
-        if (is_wrong := ends < entries).any():
+        entries = _cells_of(self.start, table)
+        is_wrong = self.read(table) < entries
+        if is_wrong.any():
             raise InputError(
                 f'"{self.end.name}" is before "{self.start.name}" on '
                 f"{table.place(int(is_wrong.argmax()))}; mend that row."
@@ -67,10 +70,11 @@ class Span:
         return self.read(table) - (0 if entries is None else entries)
 
     def read(self, table: Table) -> Array:
-        spans = self.end.read(table, table[self.end.name]).cells
+        spans = _cells_of(self.end, table)
         if self.start and self.is_between_dates:
-            spans = spans - self.start.read(table, table[self.start.name]).cells
-        if (is_negative := spans < 0).any():
+            spans = spans - _cells_of(self.start, table)
+        is_negative = spans < 0
+        if is_negative.any():
             row = int(is_negative.argmax())
             raise InputError(
                 f'"{self.name}" is {spans[row]:.6g} on {table.place(row)}, but a span of time '
@@ -78,3 +82,7 @@ class Span:
                 "gap."
             )
         return spans
+
+
+def _cells_of(feature: Feature, table: Table) -> Array:
+    return feature.read(table, table[feature.name]).cells

@@ -26,6 +26,7 @@ from .kinds.registry import recognised
 
 _LETTERED = r"(?i)^\d+[a-c]$"  # such as 136A, which is a code and has no unit
 _PAIR = 2  # samples, such as treated and untreated, whose labels differ and yet are no names
+_SEARCHED = 5000  # names, for one that is like a mistyped one; more would keep the error waiting
 
 
 @dataclass(frozen=True)
@@ -57,14 +58,13 @@ class Table:
         if any(block.names != blocks[0].names for block in blocks[1:]):
             raise InputError("The parts of this table do not have the same columns.")
         first, *others = blocks
-        columns = [
-            first.columns.pop().followed_by([b.columns.pop() for b in others]) for _ in first.names
-        ]
-        lines, notes = (
-            np.concatenate([b.lines for b in blocks]),
-            [n for b in blocks for n in b.notes],
-        )
-        return replace(blocks[0], columns=columns[::-1], lines=lines, notes=notes)
+        last_first = []
+        while first.columns:
+            column = first.columns.pop()
+            last_first.append(column.followed_by([block.columns.pop() for block in others]))
+        lines = np.concatenate([block.lines for block in blocks])
+        notes = [note for block in blocks for note in block.notes]
+        return replace(first, columns=last_first[::-1], lines=lines, notes=notes)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -97,7 +97,8 @@ class Table:
     @cached_property
     def files(self) -> Column | None:
         """The column that names each row's file, if the table is a folder's."""
-        return next((c for c in reversed(self.columns) if c.declared == FILE_NAMES), None)
+        named = (column for column in reversed(self.columns) if column.declared == FILE_NAMES)
+        return next(named, None)
 
     @property
     def of_samples(self) -> list[str]:
@@ -109,7 +110,8 @@ class Table:
         than another name for each sample."""
         shared = []
         for name in self.sample_labels:
-            labels, samples = self[name].labels, self[str(self.sample)].text
+            labels = self[name].labels
+            samples = self[str(self.sample)].text
             count = samples.filter(labels.is_not_null()).n_unique()
             is_shared = labels.drop_nulls().n_unique() < count or count <= _PAIR
             is_plain = self.kinds[name].name in ("number", "category")
@@ -119,8 +121,9 @@ class Table:
 
     @cached_property
     def _index(self) -> dict[str, Column]:
-        keys = Counter(map(key_of, self.names))
-        loose = {key_of(c.name): c for c in self.columns if keys[key_of(c.name)] == 1}
+        keys = list(map(key_of, self.names))
+        counts = Counter(keys)
+        loose = {key: column for key, column in zip(keys, self.columns) if counts[key] == 1}
         return loose | {column.name: column for column in self.columns}
 
     def get(self, name: str) -> Column | None:
@@ -129,12 +132,13 @@ class Table:
 
     def __getitem__(self, name: str | int) -> Column:
         """The column of this name, or else of this number, counted from 1."""
-        if (column := self.get(name := str(name))) is not None:
+        name = str(name)
+        if (column := self.get(name)) is not None:
             return column
         if name.isdecimal() and 1 <= int(name) <= len(self.columns):
             return self.columns[int(name) - 1]
-        close = difflib.get_close_matches(name, self.names[:5000], 3) or self.names
-        raise InputError(f'There is no column "{name}". There is {listed(close, 8)}.')
+        close = difflib.get_close_matches(name, self.names[:_SEARCHED], n=3)
+        raise InputError(f'There is no column "{name}". There is {listed(close or self.names, 8)}.')
 
     def take(self, rows: Array) -> Self:
         columns = [column.take(rows) for column in self.columns]
@@ -152,8 +156,10 @@ class Table:
             if kinds.setdefault(self[name].name, "number") != "number":
                 raise InputError(f'"{name}" cannot be both a --category and a --number.')
         columns = [
-            replace(c, declared=kinds[c.name], is_settled=True) if c.name in kinds else c
-            for c in self.columns
+            replace(column, declared=kinds[column.name], is_settled=True)
+            if column.name in kinds
+            else column
+            for column in self.columns
         ]
         return replace(self, columns=columns)
 
@@ -175,7 +181,8 @@ class Table:
 
     def _ambiguity(self, column: Column) -> InputError | None:
         """Where the words among a column's numbers are numbers too, but not to be compared."""
-        words, name = column.parsed.words, column.name
+        words = column.parsed.words
+        name = column.name
         units = units_in(column.text[words])
         if not units.has_nulls() and not column.text[words].str.contains(_LETTERED).all():
             rarest = units.value_counts(sort=True)[-1, 0]
@@ -201,7 +208,8 @@ class Table:
         return column.categories.set(pl.Series(~is_word), None)
 
     def _word_among_numbers(self, column: Column) -> InputError:
-        words, name = column.parsed.words, column.name
+        words = column.parsed.words
+        name = column.name
         word = column.text[int(words[0])]
         more = f", and {counted_as(len(words) - 1, 'more word')}" if len(words) > 1 else ""
         return InputError(
@@ -216,11 +224,12 @@ class Table:
         numbers = column.numbers
         if column.parsed.words.size and column.declared != "number":
             raise self._ambiguity(column) or self._word_among_numbers(column)
-        if (infinite := np.isinf(numbers)).any():
+        is_infinite = np.isinf(numbers)
+        if is_infinite.any():
+            row = int(is_infinite.argmax())
             raise InputError(
-                f'Column "{column.name}" has an infinite value on '
-                f"{self.place(int(infinite.argmax()))}; "
-                f"mend it, or pass --missing={numbers[infinite.argmax()]} to treat it as empty."
+                f'Column "{column.name}" has an infinite value on {self.place(row)}; '
+                f"mend it, or pass --missing={numbers[row]} to treat it as empty."
             )
         return numbers
 
@@ -228,17 +237,19 @@ class Table:
         """Those in the column of this `name`, if there is one; or else any that the file gives."""
         if not (name and self.get(name)):
             return self.weights
-        if ((weights := self.numbers(self[name])) < 0).any():
+        weights = self.numbers(self[name])
+        if (weights < 0).any():
             row = int((weights < 0).argmax())
             raise InputError(f'The weight "{name}" is negative on {self.place(row)}.')
         return weights
 
     def to_polars(self) -> pl.DataFrame:
         """All columns: those of numbers as floats, and the others as text."""
-        series = [
-            pl.Series(c.name, self.numbers(c), nan_to_null=True)
-            if self.kinds[c.name].name == "number" and (c.declared or not c.parsed.words.size)
-            else c.labels.alias(c.name)
-            for c in self.columns
-        ]
+        series = []
+        for column in self.columns:
+            has_words = not column.declared and column.parsed.words.size > 0
+            if self.kinds[column.name].name == "number" and not has_words:
+                series.append(pl.Series(column.name, self.numbers(column), nan_to_null=True))
+            else:
+                series.append(column.labels.alias(column.name))
         return pl.DataFrame(series)

@@ -14,7 +14,7 @@ from .spelling import commonest_spellings, is_a_code, positions
 _MOST_RESPELLED = 100_000  # distinct values; more are identifiers or free text
 _LABELS = ("category", FILE_NAMES)
 
-MOST_CATEGORIES = 1000  # a column with more levels is one of `names`
+MOST_CATEGORIES = 1000  # a column with more levels is of the kind "many levels"
 
 
 @dataclass(frozen=True)
@@ -35,16 +35,17 @@ class Column(RawColumn):
         if self.declared in _LABELS and not self.is_settled:
             return self.labels
         values = self.spellings["value"]
-        if not (is_gap := self.notation.gaps(values)).any():
+        is_gap = self.notation.gaps(values)
+        if not is_gap.any():
             return self._tidied([])
         others = values.filter(~is_gap).head(MOST_CATEGORIES).to_list()
-        gaps = [
-            value
-            for value in values.filter(is_gap)
-            if value in self.notation.missing
-            or not (is_a_code(value, others) or (value == "-" and "+" in others))
-        ]
-        return self._tidied(gaps)
+
+        def is_a_value(spelling: str) -> bool:
+            if spelling in self.notation.missing:
+                return False
+            return is_a_code(spelling, others) or (spelling == "-" and "+" in others)
+
+        return self._tidied([value for value in values.filter(is_gap) if not is_a_value(value)])
 
     @cached_property
     def labels(self) -> pl.Series:
@@ -57,7 +58,8 @@ class Column(RawColumn):
     def _tidied(self, gaps: list[str]) -> pl.Series:
         """`text` without the `gaps`. All spellings of a value, such as "Male" and "MALE", become
         the commonest one."""
-        text, counts = self.text, self.spellings
+        text = self.text
+        counts = self.spellings
         if gaps:
             text = text.set(text.is_in(gaps).fill_null(False), None)
             counts = counts.filter(~pl.col("value").is_in(gaps))

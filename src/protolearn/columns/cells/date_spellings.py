@@ -9,10 +9,62 @@ import polars as pl
 
 from ...engine import Array
 from ...io.distinct import distinct_in
-from .calendar_names import MONTH_OF
+
+# In English, German, French, Spanish, Italian and Dutch.
+_MONTHS = {
+    "en": "january february march april may june july august september october november december",
+    "de": "januar/jänner februar märz/marz/mrz april mai juni juli august september oktober "
+    "november dezember",
+    "fr": "janvier février/fevrier mars avril mai juin juillet août/aout septembre octobre "
+    "novembre décembre/decembre",
+    "es": "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre "
+    "diciembre",
+    "it": "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre "
+    "dicembre",
+    "nl": "januari februari maart/mrt april mei juni juli augustus september oktober november "
+    "december",
+}
+_WEEKDAYS = {
+    "en": "monday tuesday/tues wednesday thursday/thur/thurs friday saturday sunday",
+    "de": "montag/mo dienstag/di mittwoch/mi donnerstag/do freitag/fr samstag/sa sonntag/so",
+    "fr": "lundi mardi mercredi jeudi vendredi samedi dimanche",
+    "es": "lunes martes miércoles jueves viernes sábado domingo",
+    "it": "lunedì martedì mercoledì giovedì venerdì sabato domenica",
+    "nl": "maandag/ma dinsdag/di woensdag/wo donderdag/do vrijdag/vr zaterdag/za zondag/zo",
+}
+_SHORTEST = 3  # letters of a name that is cut; two would not tell March from May
+_LONGER_CUTS = {"janv", "févr", "fevr", "juil", "sept"}
+
+# A month's name may be cut anywhere after its third letter.
+MONTH_OF = {
+    name[:length]: month
+    for year in _MONTHS.values()
+    for month, names in enumerate(year.split(), 1)
+    for name in names.split("/")
+    for length in range(_SHORTEST, len(name) + 1)
+    if name[:length] != "jui"  # juin or juillet
+}
+
+
+def _with_usual_cuts(names: str) -> list[str]:
+    whole = names.replace("/", " ").split()
+    cuts = [name[:_SHORTEST] for name in whole]
+    cuts += [cut for name in whole for cut in _LONGER_CUTS if name.startswith(cut)]
+    return list(dict.fromkeys([*cuts, *whole]))
+
+
+# By language: the names as they are usually written, whole or cut.
+USUAL_MONTHS = {
+    language: [name for name in _with_usual_cuts(names) if name in MONTH_OF]
+    for language, names in _MONTHS.items()
+}
+USUAL_WEEKDAYS = {language: _with_usual_cuts(names) for language, names in _WEEKDAYS.items()}
 
 DAY_FIRST, MONTH_FIRST = "dmy", "mdy"
-HOURS, MINUTES, SECONDS = 24, 24 * 60, 24 * 3600  # in a day
+HOURS = 24  # in a day, as are the next two
+MINUTES = 24 * 60
+SECONDS = 24 * 3600
+
 _NAME = rf"(?:{'|'.join(sorted(MONTH_OF, key=len, reverse=True))})\.?"
 _DAY = r"\d\d?(?:\.|st|nd|rd|th)?"
 CLOCK = (
@@ -34,11 +86,14 @@ _DURATION = (
     r"(?:\+?(?P<hour>\d+):(?P<minute>\d\d+)(?::(?P<second>\d\d(?:[.,]\d+)?))?)?$"
 )
 _WITHOUT_HOURS = r"^(-?)(\d+):(\d\d[.,]\d+)$"  # only seconds have a fraction
-YEARS_READ = 10_000  # on either side of the year 0
+YEARS_READ = 10_000  # on either side of the year 0, as a year has four digits
 LAST_YEAR = 2049  # that a year of two digits stands for, unless its column shows another century
 _BIRTH = re.compile(r"birth|born|\bdob\b|geb(urt|oren|oorte)|naissance|nacimiento|nascita", re.I)
 SERIAL_OF_1970 = 25569  # in Excel, whose days count from the end of 1899
-SERIALS = 3000, 73000  # about 1908 to 2100
+SERIALS = 3000, 73000  # about 1908 to 2100; other numbers are hardly dates
+_PACKED = 19e6, 21e6  # such as 20240131, from 1900 to 2100
+_NIGHT = 6 / HOURS  # ends then; hardly any other list of clock times has some before
+_NOON = 12 / HOURS
 _DATED_NAME = re.compile(r"date|datum|fecha|\bdob\b|birthday|_(at|on|dt)$", re.I)
 
 
@@ -61,10 +116,11 @@ def _split(text: pl.Series, pattern: str) -> pl.DataFrame:
 
 
 def _first_of(*choices: Array) -> Array:
-    found = choices[0]
+    """In each row, the first of the `choices` that is no gap."""
+    first = choices[0]
     for other in choices[1:]:
-        found = np.where(np.isnan(found), other, found)
-    return found
+        first = np.where(np.isnan(first), other, first)
+    return first
 
 
 def days_of(year: Array, month: Array, day: Array) -> Array:
@@ -92,8 +148,8 @@ def _is_no_clock(parts: pl.DataFrame) -> Array:
 
 
 def _offsets(zones: pl.Series) -> Array:
-    found = zones.str.extract_groups(r"(?P<sign>[-+])(?P<hour>\d\d):?(?P<minute>\d\d)?")
-    parts = found.struct.unnest()
+    groups = zones.str.extract_groups(r"(?P<sign>[-+])(?P<hour>\d\d):?(?P<minute>\d\d)?")
+    parts = groups.struct.unnest()
     minutes = np.nan_to_num(_number(parts, "hour") * 60) + np.nan_to_num(_number(parts, "minute"))
     sign = np.where((parts["sign"] == "-").fill_null(False).to_numpy(), -1, 1)
     return np.where(zones.is_null().to_numpy(), np.nan, sign * minutes / MINUTES)
@@ -126,8 +182,10 @@ def order_in(text: pl.Series) -> str | None:
     first, middle = _number(parts, "first"), _number(parts, "middle")
     is_open = ~np.isnan(first)
     first, middle = first[is_open], middle[is_open]
-    if (first > 12).sum() != (middle > 12).sum():
-        return DAY_FIRST if (first > 12).sum() > (middle > 12).sum() else MONTH_FIRST
+    for_day_first = (first > 12).sum()
+    for_month_first = (middle > 12).sum()
+    if for_day_first != for_month_first:
+        return DAY_FIRST if for_day_first > for_month_first else MONTH_FIRST
     if (first == middle).all() or (parts["mark"].drop_nulls() == ".").all():
         return DAY_FIRST
     # The first of every month is a calendar that people keep; the first days of January are not.
@@ -147,10 +205,12 @@ def is_in_the_past(name: str, text: pl.Series) -> bool:
     the 1940s into the 1950s."""
     parts = _split(text.unique(), _DATE)
     years = _first_of(_number(parts, "last"), _number(parts, "end"))
-    if not (years := years[years < 100]).size:
+    years = years[years < 100]
+    if not years.size:
         return False
-    spans = [np.ptp((last - years) % 100) for last in (date.today().year, LAST_YEAR)]
-    return bool(_BIRTH.search(name.replace("_", " ")) or spans[0] < spans[1])
+    span_to_today = np.ptp((date.today().year - years) % 100)
+    span_to_last_year = np.ptp((LAST_YEAR - years) % 100)
+    return bool(_BIRTH.search(name.replace("_", " ")) or span_to_today < span_to_last_year)
 
 
 def look_like_dates(values: pl.Series) -> Array:
@@ -172,7 +232,7 @@ def look_like_race_times(values: pl.Series) -> bool:
     times = durations_of(values)
     if np.isnan(times).all() or not values.str.contains(r":\d\d:\d\d").all():
         return False
-    return bool(np.nanmin(times) < 1 / 4 and np.nanmax(times) < 1 / 2)
+    return bool(np.nanmin(times) < _NIGHT and np.nanmax(times) < _NOON)
 
 
 def in_zone(days: Array, given: str, zone: str) -> Array:
@@ -193,7 +253,8 @@ def times_of_day(text: pl.Series) -> Array:
 def durations_of(text: pl.Series) -> Array:
     """Of cells such as "36:15", "1:02:03", "1:01.234" or "3 days 04:00:00"; NaN for others."""
     parts = _split(text.str.replace(_WITHOUT_HOURS, "${1}0:0${2}:${3}"), _DURATION)
-    days, time = _number(parts, "days"), _time_of(parts)
+    days = _number(parts, "days")
+    time = _time_of(parts)
     sign = np.where(parts["sign"].is_null().to_numpy(), 1, -1)
     return np.where(np.isnan(days), sign * time, sign * days + np.nan_to_num(time))
 
@@ -201,7 +262,8 @@ def durations_of(text: pl.Series) -> Array:
 def numbers_as_dates(numbers: Array) -> Array:
     """Days, from Excel's serial numbers or from such as 20240131; NaN for other numbers."""
     is_serial = (numbers >= SERIALS[0]) & (numbers <= SERIALS[1])
-    packed = np.where((numbers > 19e6) & (numbers < 21e6) & (numbers % 1 == 0), numbers, np.nan)
+    is_packed = (numbers > _PACKED[0]) & (numbers < _PACKED[1]) & (numbers % 1 == 0)
+    packed = np.where(is_packed, numbers, np.nan)
     unpacked = days_of(packed // 10_000, packed // 100 % 100, packed % 100)
     return np.where(is_serial, numbers - SERIAL_OF_1970, unpacked)
 
@@ -210,9 +272,8 @@ def is_named_like_a_date(name: str) -> bool:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)
     words = re.split(r"[\W_]+", spaced.lower())
     is_span = {"days", "since", "until", "to", "per"} & set(words)
-    is_dated = any(map(_DATED_NAME.match, words)) or re.search(
-        r"(datum|_at|_on|_dt)$", spaced, re.I
-    )
+    has_dated_ending = re.search(r"(datum|_at|_on|_dt)$", spaced, re.I)
+    is_dated = has_dated_ending or any(map(_DATED_NAME.match, words))
     return bool(is_dated and not is_span)
 
 

@@ -17,7 +17,8 @@ _REGIONS = {"EMEA", "APAC", "LATAM", "EUR", "ROW", "ANZ"}
 _SHORT_CODE = re.compile(r"[A-Z]{2}|0\d+")
 _ELEMENT = re.compile(r"[A-Z][a-z]")
 
-_COMMON_ROWS, _COMMON_SHARE = 5, 0.03  # a rarer spelling is a slip; the share is of the commoner
+_COMMON_ROWS = 5  # a rarer spelling is a slip
+_COMMON_SHARE = 0.03  # and so is one with a smaller share of the commoner spelling's rows
 
 
 def folded(text: str, keep_case: bool = False) -> str:
@@ -64,7 +65,7 @@ def rival_spellings(counts: Mapping[str, int]) -> list[tuple[str, str]]:
     return [
         (value, usual)
         for value, usual in commonest_spellings(counts).items()
-        if folded(value, True) != folded(usual, True)
+        if folded(value, keep_case=True) != folded(usual, keep_case=True)
         and counts[value] >= max(_COMMON_ROWS, _COMMON_SHARE * counts[usual])
     ]
 
@@ -75,8 +76,8 @@ def is_a_code(spelling: str, others: Sequence[str]) -> bool:
     others = [other for other in others if other.casefold() not in _TRUTH]
     if spelling == "Na":
         return any(map(_ELEMENT.fullmatch, others))
-    alike = sum(bool(_SHORT_CODE.fullmatch(other)) or other in _REGIONS for other in others)
-    return spelling == "NA" and alike > 0 and 3 * alike >= len(others)
+    codes = [other for other in others if _SHORT_CODE.fullmatch(other) or other in _REGIONS]
+    return spelling == "NA" and len(codes) > 0 and len(codes) >= len(others) / 3
 
 
 def _by_value(text: str) -> str:
@@ -98,13 +99,13 @@ def positions(values: Sequence[str], known: Sequence[str]) -> list[int]:
     A looser match is taken only where it points to one known value.
     """
     exact = {value: j for j, value in enumerate(known)}
-    found = [exact.get(value, -1) for value in values]
+    indices = [exact.get(value, -1) for value in values]
     for key in (folded, _by_value):
-        if -1 not in found:
+        if -1 not in indices:
             break
         loose = _unique(known, key)
-        found = [j if j >= 0 else loose.get(key(value), -1) for value, j in zip(values, found)]
-    return found
+        indices = [j if j >= 0 else loose.get(key(value), -1) for value, j in zip(values, indices)]
+    return indices
 
 
 def level_key(text: str) -> str:
@@ -117,11 +118,14 @@ def loose_keys(known: Sequence[str]) -> dict[str, int]:
     written in other ways are left to `loose_values`."""
     tried = {*_TRUTH, *map(level_key, known), *map(folded, known)}
     wholes = [text for text in tried if _WHOLE_WITH_ZEROS.match(f"{text}.0")]
-    by_value, found = _unique(known, _by_value), _unique(known, folded)
+    by_value = _unique(known, _by_value)
+    by_folded = _unique(known, folded)
     # 3.0 is "3" even beside "03", where its value alone would not tell.
     padded = (text + zeros for text in wholes for zeros in (".0", ".00", ",0", ",00"))
     tried |= {text for text in padded if _by_value(text) not in by_value}
-    indices = {t: found.get(folded(t), by_value.get(_by_value(t))) for t in sorted(tried)}
+    indices = {
+        text: by_folded.get(folded(text), by_value.get(_by_value(text))) for text in sorted(tried)
+    }
     return {text: index for text, index in indices.items() if index is not None}
 
 

@@ -2,14 +2,17 @@
 
 import polars as pl
 
+from ...engine.thinning import thinned
 from ...runtime.privacy import FEWEST_ROWS
 
 WORD = r"[\p{L}\p{N}\p{M}]+"
 # Chinese, Japanese, Thai, Lao, Burmese and Khmer, in which no space parts the words.
 UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]"
 _SEPARATORS = (";", "|", ",", "+", "/")
-MOST_OPTIONS = 200
-_LOOKED_AT = 5000  # cells
+MOST_OPTIONS = 200  # more are the words of a text, and no list to choose from
+_LOOKED_AT = 5000  # cells are enough to find a separator; more only cost time
+_SEVERAL = 0.1  # of the cells must have several answers; fewer may have the mark by chance
+_COMMON = 0.9  # of the answers must be common options; the others may be written in
 _COMBINED = 1.5  # there are at least this many distinct cells for each option
 
 
@@ -35,25 +38,23 @@ def separator_of(text: pl.Series) -> str | None:
 
     The options of "Austin, TX" keep their places, and those of a decimal number have no limit.
     """
-    cells = text.drop_nulls()
-    cells = cells.gather_every(len(cells) // _LOOKED_AT + 1)
+    cells = thinned(text.drop_nulls(), _LOOKED_AT)
     if not cells.str.contains(f"[{''.join(_SEPARATORS)}]").any():
         return None
-    for separator in _SEPARATORS:
-        if cells.str.contains(separator, literal=True).sum() < 0.1 * len(cells):
-            continue
-        lists = options_of(cells, separator)
-        counts = lists.explode().drop_nulls().rename("option").value_counts()
-        common = counts.filter(pl.col("count") >= FEWEST_ROWS)
-        if not 2 < len(common) <= MOST_OPTIONS or int(common["count"].sum()) < 0.9 * int(
-            counts["count"].sum()
-        ):
-            continue
-        several = lists.filter(lists.list.len() > 1)
-        if len(several) < 0.1 * len(cells):  # as in the grade "B+", it parts nothing
-            continue
-        first, last = set(lists.list.first()), set(several.list.last())
-        change_places = len(first & last) >= len(last) / 2
-        if change_places and cells.n_unique() >= _COMBINED * len(common):
-            return separator
-    return None
+    return next((mark for mark in _SEPARATORS if _parts_answers(mark, cells)), None)
+
+
+def _parts_answers(separator: str, cells: pl.Series) -> bool:
+    if cells.str.contains(separator, literal=True).sum() < _SEVERAL * len(cells):
+        return False
+    lists = options_of(cells, separator)
+    counts = lists.explode().drop_nulls().rename("option").value_counts()["count"]
+    common = counts.filter(counts >= FEWEST_ROWS)
+    if not 2 < len(common) <= MOST_OPTIONS or int(common.sum()) < _COMMON * int(counts.sum()):
+        return False
+    several = lists.filter(lists.list.len() > 1)
+    if len(several) < _SEVERAL * len(cells):  # as in the grade "B+", it parts nothing
+        return False
+    first, last = set(lists.list.first()), set(several.list.last())
+    change_places = len(first & last) >= len(last) / 2
+    return change_places and cells.n_unique() >= _COMBINED * len(common)

@@ -12,6 +12,7 @@ from ...engine import Array
 from ...runtime.privacy import FEWEST_ROWS
 
 _MOST_SLIPS = 0.02  # of the cells at either end; any more are a tail, or a group of their own
+_SLIPS_AMONG_FEW = 3  # may be slips even where that share is less
 _FAR = 5.0  # a slip lies this many times the others' range beyond them
 _LEAST_OTHERS = 10  # rows, to know that range
 _LEAST_DISTINCT = 5  # values among them; a count that is nearly always 0 has no range to speak of
@@ -21,16 +22,17 @@ _SUDDEN = 10.0
 _MOST_APART = 4  # values at either end, as surveys have "don't know", "refused" and a few more
 _LEAST_REST = 4  # distinct values; a column with fewer is no scale to stand apart from
 
-_NEGATIVE_CODE = -9
-# The gap before a value that stands apart, as a share of the others' range: if they are a few
-# steps, if they fill their range, and if the value also has a sign or is a 0 that no other has.
-_WIDE_GAP, _CLEAR_GAP, _SIGNED_GAP = 1.0, 0.5, 0.1
+_NEGATIVE_CODE = -9  # among amounts that are never negative, this and less is a code
+# The gap before a value that stands apart, as a share of the others' range:
+_WIDE_GAP = 1.0  # if they are a few steps
+_CLEAR_GAP = 0.5  # if they fill their range
+_SIGNED_GAP = 0.1  # if the value also has a sign, or is a 0, that no other has
 _CROWDED = 5  # behind less than a wide gap, a value needs this many rows
 
 
 def _first_tame(ordered: Array) -> int:
     """How many of the lowest of these ascending values are wild."""
-    most = min(max(int(_MOST_SLIPS * len(ordered)), 3), len(ordered) - _LEAST_OTHERS)
+    most = min(max(int(_MOST_SLIPS * len(ordered)), _SLIPS_AMONG_FEW), len(ordered) - _LEAST_OTHERS)
     if most < 1:
         return 0
     top = ordered[max(len(ordered) - 1 - most, most)]  # wild values at the other end don't count
@@ -53,25 +55,29 @@ def tame_part(ordered: Array) -> Array:
 def _lowest_apart(values: Array, counts: Array, top: float) -> int:
     """How many of the lowest of these distinct values stand apart from the others up to `top`."""
     for count in range(min(_MOST_APART, len(values) - _LEAST_REST), 0, -1):
-        rest, fewest = values[count:], counts[:count].min()
-        gap, spread = rest[0] - values[count - 1], top - rest[0]
+        rest = values[count:]
+        fewest = counts[:count].min()
+        gap = rest[0] - values[count - 1]
+        spread = top - rest[0]
         if fewest < 2 or spread <= 0:
             continue
         step = np.diff(rest[: _LEAST_REST + 1]).max()
         is_signed = values[count - 1] <= 0 <= rest[0]
         least = _SIGNED_GAP if is_signed else _CLEAR_GAP
         is_sudden = gap > _SUDDEN / 2 * step and fewest >= _CROWDED and gap > least * spread
-        if is_sudden or (gap > _WIDE_GAP * spread and gap > _SUDDEN / 3 * step):
+        is_wide = gap > _WIDE_GAP * spread and gap > _SUDDEN / 3 * step
+        if is_sudden or is_wide:
             return count
     return 0
 
 
 def apart_values(ordered: Array) -> Array:
     """Of these ascending values, the distinct ones at either end that stand apart."""
-    starts = np.flatnonzero(np.r_[True, ordered[1:] > ordered[:-1]]) if len(ordered) else ordered
+    starts = np.flatnonzero(np.r_[True, ordered[1:] > ordered[:-1]])
     if len(starts) <= _LEAST_REST:
         return np.empty(0)
-    values, counts = ordered[starts], np.diff(starts, append=len(ordered))
+    values = ordered[starts]
+    counts = np.diff(starts, append=len(ordered))
     if counts[: _MOST_APART + 1].max() < 2 and counts[-_MOST_APART - 1 :].max() < 2:
         return np.empty(0)
     tame = tame_part(ordered)
@@ -104,5 +110,6 @@ def edge_beyond(far: Array, edge: float) -> float:
 def borders_of(apart: Array, low: float, high: float) -> tuple[Array, int]:
     """The midpoints between the values that stand `apart` and the others, from `low` to `high`;
     and how many of them lie below those others. A value goes with what it is nearest to."""
-    below, above = np.r_[apart[apart < low], low], np.r_[high, apart[apart > high]]
+    below = np.r_[apart[apart < low], low]
+    above = np.r_[high, apart[apart > high]]
     return np.r_[below[1:] + below[:-1], above[1:] + above[:-1]] / 2, len(below) - 1

@@ -9,7 +9,7 @@ import scipy  # whose parts are loaded when they are first used
 from numpy.typing import ArrayLike
 
 from ...engine import Array
-from ...io.formats import from_memory
+from ...io.in_memory import from_memory
 from ...io.options import Options
 from ..cells.column import MOST_CATEGORIES, Column
 from ..cells.spelling import rival_spellings

@@ -10,9 +10,10 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from ...engine import Array
-from ...io.formats import from_series
+from ...engine.thinning import thinning
 from ...io.frames import library_of, series_in
 from ...io.options import Options
+from ...io.typed_columns import from_series
 from ...runtime.errors import InputError, TableWarning
 from ..cells.column import MOST_CATEGORIES
 from ..coded import Coded, Columns
@@ -38,16 +39,34 @@ def _table_of(frame: Frame) -> Table:
 
 def _sample_of(frame: "dask.dataframe.DataFrame") -> Frame:
     """Some rows of each partition, with the first rows of each level of its categories."""
-    each = _SAMPLED // frame.npartitions + 1
+    from_each = _SAMPLED // frame.npartitions + 1
 
-    def some(part: "pandas.DataFrame") -> "pandas.DataFrame":
-        kept = np.arange(len(part)) % (len(part) // each + 1) == 0
+    def sample(part: "pandas.DataFrame") -> "pandas.DataFrame":
+        kept = np.zeros(len(part), bool)
+        kept[thinning(len(part), from_each)] = True
         for _, cells in part.select_dtypes(exclude="number").items():
             if cells.nunique() <= MOST_CATEGORIES:
                 kept |= ~cells.duplicated().to_numpy()
         return part[kept]
 
-    return frame.map_partitions(some).compute()
+    return frame.map_partitions(sample).compute()
+
+
+def _columns_of(table: Table) -> tuple[Columns, dict[str, str]]:
+    """A feature for each of a frame's columns, and why some of those are `Unused`."""
+    # A constant stays, so that the prototypes show it; and so does a counter that is all there is.
+    kinds = [table.kinds[name] for name in table.names]
+    is_alone = all(kind.reason for kind in kinds)
+    needed = [
+        column.name
+        for column, kind in zip(table.columns, kinds)
+        if column.values is not None and (is_alone or kind.name != "identifier")
+    ]
+    parts = {part for date in dates_in_parts(table, table.names) for part in date.parts}
+    features, left_out = features_in(table, table.names, set(needed) - parts)
+    by_name = {feature.name: feature for feature in features}
+    columns = Columns(tuple(by_name.get(name) or Unused(name) for name in table.names))
+    return columns, left_out
 
 
 def read_frame(frame: Frame, y: ArrayLike | None = None) -> Coded:
@@ -62,18 +81,7 @@ def read_frame(frame: Frame, y: ArrayLike | None = None) -> Coded:
             raise InputError(f'Column "{column.name}" holds infinity; use NaN for a missing value.')
     has_target = y is not None and not is_on_dask and np.shape(y) == (len(table),)
     table = table.with_spellings_settled(y if has_target else None)
-    # A constant stays, so that the prototypes show it; and so does a counter that is all there is.
-    kinds = [table.kinds[name] for name in table.names]
-    is_alone = all(kind.reason for kind in kinds)
-    needed = [
-        column.name
-        for column, kind in zip(table.columns, kinds)
-        if column.values is not None and (is_alone or kind.name != "identifier")
-    ]
-    parts = {part for date in dates_in_parts(table, table.names) for part in date.parts}
-    features, left_out = features_in(table, table.names, set(needed) - parts)
-    found = {feature.name: feature for feature in features}
-    columns = Columns(tuple(found.get(name) or Unused(name) for name in table.names))
+    columns, left_out = _columns_of(table)
     rows, unread = _schema_of(columns).encode(table)
     for remark in (*on_left_out(left_out), *on_rare(unread), *on_cells(table, rows)):
         warnings.warn(remark, TableWarning, stacklevel=2)
@@ -100,7 +108,8 @@ def _coded_matrix(frame: Frame, columns: Columns) -> Array:
         if None not in row:
             return np.array([row], float)
     schema, table = read_as(frame, columns)
-    return schema.encode(table)[0].array
+    rows, _ = schema.encode(table)
+    return rows.array
 
 
 def read_as(frame: Frame, columns: Columns) -> tuple[Schema, Table]:
@@ -138,12 +147,10 @@ def frame_of(
     """A pandas frame with this `index` if that is the `library`, and else a Polars frame."""
     if library in ("pandas", "dask"):
         return import_module("pandas").DataFrame(cells, index)
-    plain = {
-        name: values.tolist()
-        if isinstance(values, np.ndarray) and values.dtype == object
-        else values
-        for name, values in cells.items()
-    }
+    plain = dict(cells)
+    for name, values in cells.items():
+        if isinstance(values, np.ndarray) and values.dtype == object:
+            plain[name] = values.tolist()  # so that Polars finds their type
     return pl.DataFrame(plain, nan_to_null=True)
 
 

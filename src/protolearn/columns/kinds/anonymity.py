@@ -20,14 +20,17 @@ def support(values: Array, units: Array | None, count: int) -> Array:
 
 def _group_starts(ordered: Array, units: Array) -> Array:
     """Cut the ascending values where they change, as soon as a group has enough units."""
-    starts, seen = [0], set[int]()
+    starts = [0]
+    seen = set[int]()
     is_new = np.diff(ordered, prepend=ordered[0]) > 0
     for at, (unit, changes) in enumerate(zip(units.tolist(), is_new.tolist())):
         if changes and len(seen) >= FEWEST_ROWS:
             starts.append(at)
             seen.clear()
         seen.add(unit)
-    return np.array(starts if len(seen) >= FEWEST_ROWS or len(starts) == 1 else starts[:-1])
+    if len(seen) < FEWEST_ROWS and len(starts) > 1:
+        starts.pop()  # the last few join the group before them
+    return np.array(starts)
 
 
 def aggregated(values: Array, units: Array | None = None) -> Array:
@@ -35,19 +38,20 @@ def aggregated(values: Array, units: Array | None = None) -> Array:
     called microaggregation. Whole numbers stay whole, and too few values become gaps."""
     units = np.arange(len(values)) if units is None else units
     rows = np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
-    found = np.full(len(values), np.nan)
+    public = np.full(len(values), np.nan)
     if len(np.unique(units[rows])) < FEWEST_ROWS:
-        return found
+        return public
     ordered = values[rows].astype(float)
     starts = _group_starts(ordered, units[rows])
     sizes = np.diff(starts, append=len(rows))
     # A group's own extremes are drawn in, as a wild one could be told from the mean.
-    low, high = (ordered[at].repeat(sizes) for at in (starts + 1, starts + sizes - 2))
-    means = np.add.reduceat(ordered.clip(low, high), starts) / sizes
-    is_even = ordered[starts + 1] == ordered[starts + sizes - 2]
-    means = np.where(is_even, ordered[starts + 1], means if (ordered % 1).any() else means.round())
-    found[rows] = means.repeat(sizes)
-    return found
+    low, high = ordered[starts + 1], ordered[starts + sizes - 2]
+    means = np.add.reduceat(ordered.clip(low.repeat(sizes), high.repeat(sizes)), starts) / sizes
+    if not (ordered % 1).any():
+        means = means.round()
+    means = np.where(low == high, low, means)  # exactly, without the rounding error of a sum
+    public[rows] = means.repeat(sizes)
+    return public
 
 
 def banded(probability: Array, happened: Array, fewest: int) -> Array:

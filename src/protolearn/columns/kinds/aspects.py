@@ -8,8 +8,9 @@ import numpy as np
 
 from ...engine import Array
 
+# Enough for a smooth curve; closer in the tails, where the values lie further apart.
 _QUANTILES = np.r_[0.01, 0.03, np.linspace(0.06, 0.94, 13), 0.97, 0.99]
-MOST_TRIED = 200  # levels or words, the commonest first
+MOST_TRIED = 200  # levels or words, the commonest first; each costs a prediction of some rows
 
 
 class Aspect(NamedTuple):
@@ -28,6 +29,7 @@ class Aspect(NamedTuple):
     written : callable, optional
         Gives a value in words, where it is no plain number.
     is_scale : bool
+        Whether the values have an order.
     others : int
         How many further values the rows have.
     """
@@ -64,4 +66,6 @@ def of_choices(
     """For values without an order, which are numbered as their `shares` of the rows are."""
     count = int(np.count_nonzero(shares))
     tried = np.sort(np.argsort(-shares, kind="stable")[: min(count, MOST_TRIED)])
-    return Aspect(name, tried, put, shares[tried], written, False, count - len(tried))
+    return Aspect(
+        name, tried, put, shares[tried], written, is_scale=False, others=count - len(tried)
+    )

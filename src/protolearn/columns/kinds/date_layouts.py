@@ -15,8 +15,15 @@ from typing import NamedTuple
 import polars as pl
 
 from ...runtime.privacy import FEWEST_ROWS
-from ..cells.calendar_names import MONTH_OF, USUAL_MONTHS, USUAL_WEEKDAYS
-from ..cells.date_spellings import CLOCK, DAY_FIRST, DAY_PART, JOINT
+from ..cells.date_spellings import (
+    CLOCK,
+    DAY_FIRST,
+    DAY_PART,
+    JOINT,
+    MONTH_OF,
+    USUAL_MONTHS,
+    USUAL_WEEKDAYS,
+)
 
 _DATE = rf"(?P<weekday>[^\W\d_]{{2,10}}\.?,? )??(?P<date>{DAY_PART})(?:(?P<joint>{JOINT}){CLOCK})?"
 _SLOTS = {"n": ["11", "1"], "th": ["st", "nd", "rd", "th"]}
@@ -54,16 +61,21 @@ class Layouts:
     def of(cls, text: pl.Series) -> "Layouts":
         """Those that at least `FEWEST_ROWS` of these cells have."""
         masks = text.drop_nulls().str.to_lowercase().str.replace_all("[0-9]", "1")
-        weekdays, days, joints = (defaultdict[str, Counter[str]](Counter) for _ in range(3))
+        # The rows of each layout, by the name of their month or weekday.
+        weekdays = defaultdict[str, Counter[str]](Counter)
+        days = defaultdict[str, Counter[str]](Counter)
+        joints = defaultdict[str, Counter[str]](Counter)
         for mask, rows in masks.value_counts().rows():
-            if not (found := re.fullmatch(_DATE, mask)):
+            match = re.fullmatch(_DATE, mask)
+            if not match:
                 continue
-            days[_layout_of(found)][(found["name"] or "").rstrip(".")] += rows
-            if found["joint"]:
-                joints[found["joint"]][""] += rows
-            if found["weekday"]:
-                name = found["weekday"].rstrip("., ")
-                weekdays[found["weekday"].replace(name, "{}")][name] += rows
+            month = match["name"].rstrip(".") if match["name"] else ""
+            days[_layout_of(match)][month] += rows
+            if match["joint"]:
+                joints[match["joint"]][""] += rows
+            if match["weekday"]:
+                name = match["weekday"].rstrip("., ")
+                weekdays[match["weekday"].replace(name, "{}")][name] += rows
         return cls(
             _common(weekdays, USUAL_WEEKDAYS),
             _common(days, USUAL_MONTHS, (*_ISO, *_IN_NUMBERS)),
@@ -76,10 +88,10 @@ class Layouts:
 
     def weekday_shapes(self) -> list[str]:
         """Where a date may start with its month, "mar" is that, and no Tuesday."""
-        found = [text for layout in self.weekdays for text in _filled(layout, USUAL_WEEKDAYS)]
+        shapes = [text for layout in self.weekdays for text in _filled(layout, USUAL_WEEKDAYS)]
         if any(re.match(r"\{[a-z]{2}\}", layout) for layout in self.days):
-            return [text for text in found if text.rstrip("., ") not in MONTH_OF]
-        return found
+            return [text for text in shapes if text.rstrip("., ") not in MONTH_OF]
+        return shapes
 
     def day_shapes(self, order: str | None) -> list[Day]:
         """Without an `order` of day and month, those that would need one are left out."""
@@ -93,17 +105,18 @@ USUAL = Layouts(
 )
 
 
-def _layout_of(found: re.Match[str]) -> str:
+def _layout_of(match: re.Match[str]) -> str:
     """Of the day in a cell whose digits are all 1. A name leaves a slot for its language."""
-    layout, start = found["date"], found.start("date")
-    groups = [group for group in (*_SHORT_NUMBERS, "name") if found[group]]
-    if found.end("after") == found.start("end") != -1:  # four digits in a row stay four
+    layout = match["date"]
+    start = match.start("date")
+    groups = [group for group in (*_SHORT_NUMBERS, "name") if match[group]]
+    if match.end("after") == match.start("end") != -1:  # four digits in a row stay four
         groups.remove("after")
-    for group in sorted(groups, key=found.start, reverse=True):
-        slots = re.sub("[^.]+", "{}" if group == "name" else "{n}", found[group])
-        if found[group].endswith(tuple(_SLOTS["th"])) and group != "name":
+    for group in sorted(groups, key=match.start, reverse=True):
+        slots = re.sub("[^.]+", "{}" if group == "name" else "{n}", match[group])
+        if match[group].endswith(tuple(_SLOTS["th"])) and group != "name":
             slots += "{th}"
-        layout = layout[: found.start(group) - start] + slots + layout[found.end(group) - start :]
+        layout = layout[: match.start(group) - start] + slots + layout[match.end(group) - start :]
     return layout
 
 
@@ -113,16 +126,16 @@ def _common(
     known: Sequence[str] = (),
 ) -> tuple[str, ...]:
     """The commonest layouts that are not `known`. The rows of each are counted by their name."""
-    found = Counter[str]()
+    totals = Counter[str]()
     for layout, names in sorted(rows_by_layout.items()):
         if "{}" not in layout:
-            found[layout] = names.total()
+            totals[layout] = names.total()
             continue
         # A language is chosen by all layouts, since "mai" has no full stop where "janv." has one.
         for language in _languages_of(rows_by_layout.values(), languages):
             rows = sum(names[name] for name in languages[language])
-            found[layout.replace("{}", f"{{{language}}}")] = rows
-    common = [text for text, rows in found.most_common() if rows >= FEWEST_ROWS]
+            totals[layout.replace("{}", f"{{{language}}}")] = rows
+    common = [text for text, rows in totals.most_common() if rows >= FEWEST_ROWS]
     return tuple(text for text in common if text not in known)[:_MOST_LAYOUTS]
 
 
@@ -146,7 +159,7 @@ def _languages_of(
 def _filled(layout: str, languages: Mapping[str, Sequence[str]]) -> list[str]:
     """All texts of this layout, with 1 for each digit."""
     slots = {**_SLOTS, **languages}
-    pieces = re.split(r"\{(\w+)\}", layout)
+    pieces = re.split(r"\{(\w+)\}", layout)  # every second one names a slot
     choices = [slots[piece] if k % 2 else [piece] for k, piece in enumerate(pieces)]
     return list(map("".join, product(*choices)))
 
@@ -154,20 +167,20 @@ def _filled(layout: str, languages: Mapping[str, Sequence[str]]) -> list[str]:
 @cache
 def _days_of(layout: str, order: str | None) -> list[Day]:
     """The pattern of `predict` says which digit is which, so that the two cannot differ."""
-    first, middle = "DM" if order == DAY_FIRST else "MD"
+    first, middle = ("D", "M") if order == DAY_FIRST else ("M", "D")
     letters = {"first": first, "middle": middle, "month": "M", "quarter": "Q"}
     letters |= dict.fromkeys(("year", "last", "end"), "Y")
     letters |= dict.fromkeys(("day", "before"), "D")
     days = []
     for text in _filled(layout, USUAL_MONTHS):
-        found = re.fullmatch(DAY_PART, text)
-        if not found or (found["first"] and not order):
+        match = re.fullmatch(DAY_PART, text)
+        if not match or (match["first"] and not order):
             continue
-        letters["after"] = "X" if found["before"] else "D"
+        letters["after"] = "X" if match["before"] else "D"
         shape = list(text)
         for group, letter in letters.items():
-            start, end = found.span(group)
+            start, end = match.span(group)
             shape[start:end] = text[start:end].replace("1", letter)
-        month = MONTH_OF[found["name"].rstrip(".")] if found["name"] else 0
-        days.append(Day("".join(shape), month, not found["year"]))
+        month = MONTH_OF[match["name"].rstrip(".")] if match["name"] else 0
+        days.append(Day("".join(shape), month, may_lack_century=not match["year"]))
     return days

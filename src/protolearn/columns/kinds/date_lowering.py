@@ -1,4 +1,4 @@
-"""Dates, times of day and durations as a program reads them: `calendar`, said again in shapes.
+"""Dates, times of day and durations as a program reads them: `date_spellings.py`, in shapes.
 
 Besides those of a `Day`, the letters are H, I and S for hours, minutes and seconds; F for a
 second's fraction; Z and W for a zone's hours and minutes; N and P for a number of days and its
@@ -30,12 +30,13 @@ from ...program.readers import ShapeReader, mask_of
 from ..cells.date_spellings import MINUTES, SECONDS, SERIAL_OF_1970, SERIALS, in_zone
 from .date_layouts import Day, Layouts
 
+# In a fraction, digits past the sixth of a second, or the tenth of a day, do not count.
 _SECOND_DIGITS = ["F" * min(count, 6) + "X" * (count - 6) for count in range(1, 10)]
 _DAY_DIGITS = ["P" * min(count, 10) + "X" * (count - 10) for count in range(1, 14)]
 _LONG_COUNTS = range(1, 6)  # digits of a duration's days or hours
 _PACKED = "YYYYMMDD"
 _AS_NUMBERS = (_PACKED, f"{_PACKED}.P", "NNNNN", *(f"NNNNN.{f}" for f in _DAY_DIGITS), "NNNN")
-_PACKED_YEARS = 1900, 2099
+_PACKED_YEARS = 1900, 2099  # as in `numbers_as_dates`
 _KNOWN_ZONES = -25_567, 47_482  # days: 1900 to 2100, for which a zone's changes are listed
 
 
@@ -46,7 +47,8 @@ class _Scan:
         ordered = tuple(_longer_first(tuple(shapes)) for shapes in stages)
         letters = {letter for shapes in ordered for letter in "".join(shapes) if letter.isupper()}
         self.reader = ShapeReader(column, stages=ordered, fields="".join(sorted(letters - {"X"})))
-        self.is_gap, self.is_unread = self.reader[-2], self.reader[-1]
+        self.is_gap = self.reader[-2]
+        self.is_unread = self.reader[-1]
 
     def __getitem__(self, field: str) -> Node:
         return self.reader[len(self.reader.stages) + self.reader.fields.index(field)]
@@ -65,7 +67,8 @@ class _Scan:
     def time_of_day(self) -> Node:
         """The last stage has the `_endings`."""
         last = len(self.reader.stages) - 1
-        has_half, is_late = self.of_shape(last, _has_half), self.of_shape(last, lambda s: "p" in s)
+        has_half = self.of_shape(last, _has_half)
+        is_late = self.of_shape(last, lambda ending: "p" in ending)
         hour = select(has_half, remainder(self["H"], 12) + 12 * is_late, self["H"])
         return self.days_of_clock(hour)
 
@@ -166,7 +169,8 @@ def _changes_of(zone: str) -> tuple[Array, Array]:
     while (after - before > 1).any():
         middle = (before + after) // 2
         has_changed = shift_at(middle) != shifts[days]
-        before, after = np.where(has_changed, before, middle), np.where(has_changed, middle, after)
+        before = np.where(has_changed, before, middle)
+        after = np.where(has_changed, middle, after)
     return after, np.r_[shifts[0], shifts[days + 1]]
 
 
@@ -186,15 +190,17 @@ def date_cell(
     year = scan["Y"]
     is_short = of_its_day(lambda day: day.may_lack_century) * less(year, 100)
     year = select(is_short, last_year - remainder(last_year - year, 100), year)
+    # A quarter q starts in the month 3q − 2, and a month's name has no digits.
     unwritten = of_its_day(lambda day: -2 if "Q" in day.shape else day.month)
     month = scan["M"] + 3 * scan["Q"] + unwritten
-    day = scan["D"] + of_its_day(lambda day: "D" not in day.shape)
+    day = scan["D"] + of_its_day(lambda day: 0 if "D" in day.shape else 1)
     is_packed = of_its_day(lambda day: day.shape.startswith(_PACKED))
     is_wrong = either(is_no_day(year, month, day), is_packed * outside(year, *_PACKED_YEARS))
     days = days_since_1970(year, month, day) + scan.time_of_day()
 
     # A day that is written as a number stands alone in its cell.
-    is_serial, serial = of_its_day(lambda day: "N" in day.shape), scan["N"] + scan.fraction("P")
+    is_serial = of_its_day(lambda day: "N" in day.shape)
+    serial = scan["N"] + scan.fraction("P")
     is_alone = equal(scan.reader[of_clock], 0)
     if weekdays:
         is_alone = is_alone * scan.of_shape(0, lambda shape: not shape)
@@ -206,7 +212,8 @@ def date_cell(
     days = select(is_serial, serial - SERIAL_OF_1970, days)
 
     sign = scan.of_shape(of_ending, lambda shape: -1 if "-" in shape else 1)
-    offset, has_zone = sign * (scan["Z"] * 60 + scan["W"]), scan.of_shape(of_ending, _has_zone)
+    offset = sign * (scan["Z"] * 60 + scan["W"])
+    has_zone = scan.of_shape(of_ending, _has_zone)
     seconds, is_unknown = clock.seconds(days, offset, has_zone)
     return scan.cell("date", seconds / SECONDS, either(is_wrong, is_unknown, scan.is_no_clock()))
 
@@ -226,8 +233,10 @@ def duration_cell(column: str) -> Cell:
     laps = [f"{'I' * count}:SS.{digits}" for count in (1, 2) for digits in _SECOND_DIGITS]
     scan = _Scan(column, [[*days, *(f"-{day}" for day in days), "-", ""], [*clocks, *laps]])
     sign = scan.of_shape(0, lambda shape: -1 if "-" in shape else 1)
-    has_days, time = scan.of_shape(0, lambda shape: "N" in shape), scan.days_of_clock(scan["H"])
-    has_hours, has_clock = scan.of_shape(1, lambda shape: "H" in shape), less(0, scan.reader[1])
+    has_days = scan.of_shape(0, lambda shape: "N" in shape)
+    time = scan.days_of_clock(scan["H"])
+    has_hours = scan.of_shape(1, lambda shape: "H" in shape)
+    has_clock = less(0, scan.reader[1])
     needs_clock = scan.of_shape(0, lambda shape: not shape.endswith(("s", "y")))
     is_wrong = either(needs_clock * (1 - has_clock), has_days * (has_clock - has_hours))
     return scan.cell("duration", select(has_days, sign * scan["N"] + time, sign * time), is_wrong)

@@ -15,6 +15,7 @@ _PENALTIES = (30.0, 10.0, 3.0, 1.0, 0.3)  # against the summed squared error, tr
 _STEPS = 20  # of conjugate gradients, each time from the last solution
 _MOST_SCORES = 12  # more classes share as many leading directions
 _CLEAR = 3.0  # standard errors by which held-out scores must go with the target
+_NO_FOLD = -1  # no row is in it, so that all are kept
 
 
 def slots_of(tokens: pl.Series, vocabulary: Sequence[str], width: int) -> Array:
@@ -49,15 +50,19 @@ def _ridge(
     for _ in range(_STEPS):
         image = turned @ (bags @ direction) + penalty * direction
         step = size / ((direction * image).sum(axis=0) + 1e-300)
-        x, residual = x + step * direction, residual - step * image
-        size, last = (residual**2 / diagonal).sum(axis=0), size
+        x = x + step * direction
+        residual = residual - step * image
+        last = size
+        size = (residual**2 / diagonal).sum(axis=0)
         direction = residual / diagonal + size / (last + 1e-300) * direction
     return x
 
 
 def token_scores(bags: sparse.csr_array, evidence: Evidence) -> TokenScores | None:
     """None if the tokens tell nothing about rows that were held out."""
-    weight, folds, working = evidence.weight, evidence.folds, evidence.working
+    weight = evidence.weight
+    folds = evidence.folds
+    working = evidence.working
     if folds.max() < 1 or not bags.nnz:
         return None
     if working.shape[1] > _MOST_SCORES:
@@ -68,17 +73,21 @@ def token_scores(bags: sparse.csr_array, evidence: Evidence) -> TokenScores | No
         return _ridge(bags, working - kept @ working / kept.sum(), kept, penalty, start)
 
     first = np.flatnonzero(folds == 0)
-    best, least, table = _PENALTIES[0], np.inf, np.zeros((bags.shape[1], working.shape[1]))
+    best = _PENALTIES[0]
+    least_error = np.inf
+    table = np.zeros((bags.shape[1], working.shape[1]))
     for penalty in _PENALTIES:
         table = without(0, penalty, table)
         error = (weight[first] @ (bags[first] @ table - working[first]) ** 2).sum()
-        if error >= least:
+        if error >= least_error:
             break
-        best, least = penalty, error
-    scores, start = np.empty(working.shape), np.zeros_like(table)
+        best = penalty
+        least_error = error
+    scores = np.empty(working.shape)
+    start = np.zeros_like(table)
     for fold in range(folds.max() + 1):  # each from 0, as any other start has seen its rows
         scores[folds == fold] = bags[np.flatnonzero(folds == fold)] @ without(fold, best, start)
     agreement = weight * (scores * working).sum(axis=1)
     if agreement.sum() <= _CLEAR * np.linalg.norm(agreement):
         return None
-    return TokenScores(without(-1, best, table), scores)
+    return TokenScores(without(_NO_FOLD, best, table), scores)

@@ -34,15 +34,17 @@ class _Match:
     def of(cls, block: Table, samples: Table, group: str | None) -> "_Match":
         sample, key = _matching_columns(block, samples, group)
         keys = sample_keys(key)
-        counts = Counter(filter(None, keys))
-        if repeated := [cell for cell, found in zip(key.text, keys) if counts[found] > 1]:
+        counts = Counter(name for name in keys if name)
+        if repeated := [cell for cell, name in zip(key.text, keys) if counts[name] > 1]:
             raise InputError(
                 f'The table of samples has several rows for "{repeated[0]}"; keep one of them.'
             )
         others = [column for column in samples.columns if column is not key]
-        names = unique_names([*block.names, *(c.name for c in others)])[len(block.names) :]
-        labels = [replace(_settled(samples, c), name=name) for c, name in zip(others, names)]
-        return cls(sample.name, key, {found: j for j, found in enumerate(keys) if found}, labels)
+        all_names = unique_names([*block.names, *(column.name for column in others)])
+        named = zip(others, all_names[len(block.names) :])
+        labels = [replace(_settled(samples, column), name=name) for column, name in named]
+        rows = {name: row for row, name in enumerate(keys) if name}
+        return cls(sample.name, key, rows, labels)
 
     def labelled(self, block: Table, seen: dict[str, int | None]) -> Table:
         """`seen` gets each of the block's samples, with its row if it has one."""
@@ -56,7 +58,8 @@ class _Match:
         return replace(block, columns=columns, sample=self.sample, sample_labels=names)
 
     def notes(self, seen: dict[str, int | None]) -> list[str]:
-        notes, used = [], set(seen.values())
+        notes = []
+        used = set(seen.values())
         if unlabelled := [name for name, row in seen.items() if name and row is None]:
             notes.append(
                 f"Not in the table of samples, and so without labels: {listed(unlabelled)}."
@@ -122,7 +125,8 @@ def _read_samples(source: Readable, options: Options) -> Table:
 def _labelled(
     blocks: Iterator[Table], samples: Table, group: str | None, notes: list[str]
 ) -> Iterator[Table]:
-    if (first := next(blocks, None)) is None or not len(first):
+    first = next(blocks, None)
+    if first is None or not len(first):
         return iter(())
     match = _Match.of(first, samples, group)
     notes = notes + [f"The table of samples: {note}" for note in samples.notes]

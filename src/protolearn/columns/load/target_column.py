@@ -22,6 +22,8 @@ _LIKE_AMOUNTS = re.compile(
 _FEW_CLASSES = 10  # up to so many distinct numbers are classes
 _NUMBERED_CLASSES = 30  # and up to so many, if they count from 0 or 1 and are about equally common
 _EVEN = 3  # the commonest of those has at most this many times the rows of the rarest
+_AMOUNTS = "number", "duration", "time of day"
+_SEARCHED = 2000  # columns, for those that a message suggests; more would keep it waiting
 
 
 def named_like_labels(name: str) -> bool:
@@ -32,14 +34,14 @@ def named_like_a_target(name: str) -> bool:
     return bool(_LIKE_CLASSES.search(key_of(name)) or _LIKE_AMOUNTS.search(key_of(name)))
 
 
-def holds_classes(table: "Table", column: Column) -> bool:
+def holds_classes(table: Table, column: Column) -> bool:
     """Whether a target is classes. Numbers are, if they are few or if they merely number them."""
     values, words, *_ = column.parsed
     present = values[~np.isnan(values)]
     if column.declared:
-        return column.declared not in ("number", "duration", "time of day")
+        return column.declared not in _AMOUNTS
     if len(words) > len(present):
-        return table.kinds[column.name].name not in ("number", "duration", "time of day")
+        return table.kinds[column.name].name not in _AMOUNTS
     distinct, counts = np.unique(present, return_counts=True)
     if len(distinct) > max(len(present) / 2, 2):
         return False
@@ -54,19 +56,21 @@ def holds_classes(table: "Table", column: Column) -> bool:
     return bool(is_numbering and is_even and len(distinct) <= _NUMBERED_CLASSES)
 
 
-def could_be_target(table: "Table", column: Column) -> bool:
+def could_be_target(table: Table, column: Column) -> bool:
     kind = table.kinds[column.name]
     return kind.name in ("category", "number") and kind.missing <= len(table) / 2
 
 
-def _by_position(table: "Table", columns: list[Column]) -> tuple[Column, str] | None:
+def _by_position(table: Table, columns: list[Column]) -> tuple[Column, str] | None:
     """The last column, unless it is a number and the table's only category is the likelier."""
     if not columns or table.kinds[columns[-1].name].name == "constant":
         return None  # it may be the target of a table with one class
-    last, usable = columns[-1], [c for c in columns if not table.kinds[c.name].reason]
-    categories = [c for c in usable if table.kinds[c.name].name == "category"]
+    last = columns[-1]
+    usable = [column for column in columns if not table.kinds[column.name].reason]
+    categories = [column for column in usable if table.kinds[column.name].name == "category"]
     lone = categories[0] if len(categories) == 1 else None
-    as_last, as_lone = (last, "as the last column"), None
+    as_last = last, "as the last column"
+    as_lone = None
     if lone and could_be_target(table, lone):
         as_lone = lone, "as the only column of categories"
     if not could_be_target(table, last):
@@ -78,38 +82,42 @@ def _by_position(table: "Table", columns: list[Column]) -> tuple[Column, str] | 
         return as_last if last.labels.drop_nulls().n_unique() <= 2 else as_lone
     if lone and (lone is usable[0] or _LIKE_CLASSES.search(key_of(lone.name))):
         return as_lone
-    return None if any(_LIKE_CLASSES.search(key_of(c.name)) for c in categories) else as_last
+    is_in_doubt = any(_LIKE_CLASSES.search(key_of(column.name)) for column in categories)
+    return None if is_in_doubt else as_last
 
 
 def choose_target(
-    table: "Table", given: str | None, ignore: Sequence[str] = ()
+    table: Table, given: str | None, ignore: Sequence[str] = ()
 ) -> tuple[Column, str]:
     """The target, and why it was taken."""
     if given is not None:
         return table[given], "as asked"
     ignored = {table.sample, *(table[name].name for name in ignore)}
     columns = [
-        c for c in table.columns if c.name not in ignored and table.kinds[c.name].name != "empty"
+        column
+        for column in table.columns
+        if column.name not in ignored and table.kinds[column.name].name != "empty"
     ]
     for column in reversed(columns):
         is_y = key_of(column.name) == "y" and table.get("x") is None
         if named_like_labels(column.name) or (is_y and could_be_target(table, column)):
             return column, "because of its name"
-    if found := _by_position(table, columns):
-        return found
+    if by_position := _by_position(table, columns):
+        return by_position
     for column in columns:
         if key_of(column.name) in ("outcome", "diagnosis") and could_be_target(table, column):
             return column, "because of its name"
-    likely = [c for c in columns[:2000] if could_be_target(table, c)]
-    names = [c.name for c in sorted(likely, key=lambda c: not holds_classes(table, c))]
+    likely = [column for column in columns[:_SEARCHED] if could_be_target(table, column)]
+    classes_first = sorted(likely, key=lambda column: not holds_classes(table, column))
+    names = [column.name for column in classes_first]
     hint = f" It could be {listed(names, 8)}." if names else ""
     raise InputError(f"Which column is to be predicted? Name it with --target.{hint}")
 
 
 def check_classes(name: str, classes: Sequence[str], rows: int) -> None:
     if len(classes) < 2:
-        found = f'only one class, "{classes[0]}"' if classes else "no labels"
-        raise InputError(f'Column "{name}" has {found}; a classifier needs two classes.')
+        held = f'only one class, "{classes[0]}"' if classes else "no labels"
+        raise InputError(f'Column "{name}" has {held}; a classifier needs two classes.')
     if len(classes) > min(MOST_CLASSES, max(rows / 2, 2)):
         raise InputError(
             f'Column "{name}" has {len(classes):,} different values in {rows:,} rows, so they are '

@@ -16,6 +16,8 @@ from ..table import Table
 from .sample_labels import blocks_with_labels
 from .target_column import choose_target, holds_classes
 
+_BYTES_FOR_A_CELL = 40  # a generous guess, as a cell is also parsed and coded later on
+
 
 class WholeTable(Table):
     """All rows of a table, as `read_table` gives them."""
@@ -41,7 +43,8 @@ class WholeTable(Table):
         """
         column, _ = choose_target(self, target, ignore)
         schema = Schema.of(self, [column.name, *ignore])
-        frame = pl.from_numpy(schema.encode(self)[0].expanded(), schema.names, orient="row")
+        rows, _ = schema.encode(self)
+        frame = pl.from_numpy(rows.expanded(), schema.names, orient="row")
         if holds_classes(self, column):
             y = column.labels
         else:
@@ -75,9 +78,8 @@ def whole_table(parts: Iterator[Table], options: Options) -> WholeTable:
     blocks = []
     for block in parts:
         blocks.append(block)
-        check_room(
-            40 * len(block) * len(block.columns), "More rows", "Use the command, with --stream."
-        )
+        size = _BYTES_FOR_A_CELL * len(block) * len(block.columns)
+        check_room(size, "More rows", "Use the command, with --stream.")
     table = Table.joined(blocks)
     if not len(table):
         raise InputError("The table has a header but no rows.")
