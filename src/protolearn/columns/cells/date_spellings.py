@@ -92,8 +92,8 @@ _BIRTH = re.compile(r"birth|born|\bdob\b|geb(urt|oren|oorte)|naissance|nacimient
 SERIAL_OF_1970 = 25569  # in Excel, whose days count from the end of 1899
 SERIALS = 3000, 73000  # about 1908 to 2100; other numbers are hardly dates
 _PACKED = 19e6, 21e6  # such as 20240131, from 1900 to 2100
-_NIGHT = 6 / HOURS  # ends then; hardly any other list of clock times has some before
-_NOON = 12 / HOURS
+_NIGHT = 6 / HOURS  # a race's fastest time would be an hour of the night
+_NOON = 12 / HOURS  # and its slowest would still be in the morning
 _DATED_NAME = re.compile(r"date|datum|fecha|\bdob\b|birthday|_(at|on|dt)$", re.I)
 
 

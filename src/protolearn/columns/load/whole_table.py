@@ -16,7 +16,7 @@ from ..table import Table
 from .sample_labels import blocks_with_labels
 from .target_column import choose_target, holds_classes
 
-_BYTES_FOR_A_CELL = 40  # a generous guess, as a cell is also parsed and coded later on
+_BYTES_FOR_A_CELL = 40  # a rough allowance, so that reading stops before memory runs out
 
 
 class WholeTable(Table):
