@@ -10,7 +10,8 @@ from sklearn.datasets import dump_svmlight_file
 
 import protolearn as pl
 from protolearn import names, report
-from protolearn.fitting.splits import assign_folds, linked, row_keys
+from protolearn.fitting.copies import linked, row_keys
+from protolearn.fitting.splits import assign_folds
 from protolearn.store.results import FIT_TABLES
 from protolearn.studies import fit_study
 

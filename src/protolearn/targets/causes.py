@@ -10,7 +10,7 @@ import numpy as np
 from ..columns.cells.spelling import folded
 from ..engine import Array
 from ..engine.ranks import ranks_of
-from ..fitting.decisions import class_index
+from ..fitting.labels import class_index
 from ..io.column_names import words_of_name
 from ..runtime.errors import InputError
 from ..runtime.wording import listed

@@ -14,8 +14,9 @@ from ..columns.kinds.category import Category
 from ..columns.load.target_column import check_classes
 from ..columns.table import Table
 from ..engine import Array
+from ..fitting.class_weights import at_prevalence
 from ..fitting.contracts import Probabilities, Sets, offers
-from ..fitting.decisions import at_prevalence, positive_index
+from ..fitting.labels import positive_index
 from ..fitting.table_model import Features
 from ..io.options import MOST_CLASSES
 from ..names import MODELS

@@ -77,7 +77,8 @@ def in_words(trait: Trait) -> str:
         shares = f"in {trait.in_group:.0%} (overall {trait.overall:.0%})"
         return f"{trait.column} {verb} {trait.level} {shares}"
     values = [
-        trait.feature.readable(np.array([value])) for value in (trait.in_group, trait.overall)
+        trait.feature.summary.readable(np.array([value]))
+        for value in (trait.in_group, trait.overall)
     ]
     in_group, overall = _alike(values)
     side = "high" if trait.in_group > trait.overall else "low"

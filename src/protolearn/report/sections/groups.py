@@ -74,7 +74,7 @@ def _traits(study: Unlabelled, j: int) -> list[str]:
     for column in _leading(study)[:_TRAITS]:  # it lies between the others
         feature, cells = columns.features[column], columns.values_of(X, column)
         said.append(
-            f"{feature.name} is as usual: {feature.usual(cells[is_inside], cells) or 'any'}"
+            f"{feature.name} is as usual: {feature.summary.usual(cells[is_inside], cells) or 'any'}"
         )
     return said
 

@@ -18,7 +18,7 @@ def sections(served: Served) -> list[Section]:
     """A default model has one only if its distance mixes columns."""
     study, model, positions = served.study, served.model, served.study.data.positions
     is_default = isinstance(model, DefaultModel)
-    if not len(study.roles.target.classes) or (is_default and not model.predictor_.matrices):
+    if not len(study.roles.target.classes) or (is_default and not model.predictor_.mixes_columns):
         return []
     some = np.random.default_rng(0).permutation(len(served.y))[:MOST_POINTS]
     draw = partial(

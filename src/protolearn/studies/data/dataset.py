@@ -140,7 +140,7 @@ def _with_far_groups(schema: Schema, X: Array) -> Schema:
     """Far values are held at the edge of their scale, where a rare group would be lost."""
     features = list(schema.features)
     for j, feature in enumerate(features):
-        if (seen := feature.seen) and seen.extremes and not feature.is_its_own_expansion:
+        if (seen := feature.seen) and seen.extremes and not feature.expansion.is_identity:
             features[j] = replace(feature, seen=seen.with_far_groups(X[:, j]))
     return replace(schema, features=tuple(features))
 

@@ -10,10 +10,10 @@ from ...columns.kinds.number import Number
 from ...columns.schema import Schema, identifier_of
 from ...columns.table import Table
 from ...engine import Array
-from ...io.formats import from_series
 from ...io.matrices import read_matrix
 from ...io.options import Options
 from ...io.reading import Readable
+from ...io.typed_columns import from_series
 from ...runtime.errors import InputError
 from ...runtime.wording import listed
 from ...wording.remarks import on_matrix, on_unmatched_items

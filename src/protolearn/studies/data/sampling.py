@@ -13,7 +13,6 @@ import polars as pl
 from scipy import sparse
 
 from ...columns.cells.column import MOST_CATEGORIES, Column
-from ...columns.load.rival_spellings import with_spellings_settled
 from ...columns.table import Table
 from ...engine import Array
 from ...runtime.errors import InputError
@@ -112,5 +111,5 @@ def sampled(blocks: Iterator[Table], rng: np.random.Generator) -> Reading:
     is_drawn = lots <= np.sort(lots)[:most][-1]
     stays = is_witness | is_drawn
     gaps = Counter({name: watch.gaps for name, watch in watches.items()})
-    sample = with_spellings_settled(Table.joined(kept).take(np.flatnonzero(stays)))
+    sample = Table.joined(kept).take(np.flatnonzero(stays)).with_spellings_settled()
     return Reading(sample, total, None, is_drawn[stays], gaps)

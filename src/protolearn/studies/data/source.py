@@ -13,10 +13,10 @@ import polars as pl
 from ...columns.load.whole_table import read_blocks, whole_table
 from ...columns.table import Table
 from ...io.archives import PACKED
+from ...io.arrow_files import parquet_files
 from ...io.fasta import is_fasta
 from ...io.fcs import FCS
 from ...io.folders import table_files
-from ...io.formats import parquet_files
 from ...io.options import Options
 from ...io.reading import Readable
 from ...io.svmlight import is_svmlight, read_svmlight

@@ -18,7 +18,8 @@ from ...columns.table import Table
 from ...engine import Array
 from ...fitting.conformal import USUAL_COVERAGE
 from ...fitting.contracts import Population, offers, positive_label
-from ...fitting.splits import assign_folds, copies, kept_together, row_keys
+from ...fitting.copies import copies, kept_together, row_keys
+from ...fitting.splits import assign_folds
 from ...fitting.table_model import Features, TableModel, check_recalibrates
 from ...runtime.errors import InputError
 from ...targets.answers import Answers

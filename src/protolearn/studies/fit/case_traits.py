@@ -118,7 +118,7 @@ def traits_of(
     for j in [*roles, *middling] or tried:
         feature, cells = columns.features[j], columns.values_of(served.X.array, j)
         side = "middling" if j in middling else "higher" if shifts[j] > 0 else "lower"
-        usual = feature.usual(cells[rows], cells) or ""
+        usual = feature.summary.usual(cells[rows], cells) or ""
         is_share = "%" in usual or "empty" in usual  # which, if it is middling, tells nothing
         if usual and not (is_share and found and j in middling):
             has_side = not (feature.is_typed or is_share) and len(np.unique(cells)) > 2

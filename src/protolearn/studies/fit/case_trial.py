@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...auto.model.attribution import orders_between
+from ...auto.explain.shapley import orders_between
 from ...auto.search.candidates import ADDITIVE, NEAREST
 from ...columns.channels import Channels
 from ...engine import Array
@@ -46,7 +46,7 @@ def _typed(served: Served, used: list[int], row: Array) -> dict[str, object]:
         found |= (
             dict.fromkeys(feature.sources, "")
             if np.isnan(row[j])
-            else feature.typed(columns.values_of(row, j))
+            else feature.lowering.typed(columns.values_of(row, j))
         )
     return found
 
@@ -76,7 +76,7 @@ def _real_rows(served: Served, used: list[int]) -> list[dict[str, object]]:
 
 def _column(served: Served, j: int) -> dict[str, object]:
     feature = served.X.columns.features[j]
-    return {"name": feature.name, "sources": feature.sources} | (feature.form_field() or {})
+    return {"name": feature.name, "sources": feature.sources} | feature.lowering.form_field()
 
 
 def _moves(moves: Moves, used: list[int]) -> list[dict[str, object]]:

@@ -9,6 +9,7 @@ from scipy.special import softmax
 from ...auto.classifier import AutoLVQ
 from ...auto.default_model import DefaultModel
 from ...auto.explain.points_table import Line, as_cells
+from ...auto.explain.positions import prototype_outputs
 from ...columns.coded import Coded
 from ...engine import Array
 from ...engine.thinning import thinned
@@ -60,9 +61,7 @@ class Points:
 def nearest_answers(model: DefaultModel) -> Answers:
     """What a model of the nearest form answers for the rows of each prototype. Classes are indices
     among its `numbered_classes_`."""
-    predictor = model.predictor_
-    assert predictor.nearest
     if not isinstance(model, AutoLVQ):
         return Answers(model.prototype_values_)
-    chances = softmax(predictor.gain * predictor.nearest.outputs + predictor.offset, axis=1)
+    chances = softmax(prototype_outputs(model.predictor_), axis=1)
     return Answers(model._decisions(chances), chances)

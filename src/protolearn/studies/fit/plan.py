@@ -18,8 +18,9 @@ from ...engine.thinning import thinning
 from ...fitting.census import Census, KeepsCensus
 from ...fitting.conformal import USUAL_COVERAGE
 from ...fitting.contracts import offers
+from ...fitting.copies import copies, kept_together
 from ...fitting.inputs import column_index
-from ...fitting.splits import Split, copies, kept_together
+from ...fitting.splits import Split
 from ...fitting.table_model import Features, TableModel
 from ...runtime.errors import InputError
 from ...targets.answers import Answers

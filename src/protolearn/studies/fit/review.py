@@ -77,7 +77,7 @@ def _associations(X: Coded, working: Array) -> Array:
     for j, feature in enumerate(columns.features):
         groupings = [cells[:, j] if feature.levels else bands[:, j]]
         if feature.width > 1:
-            groupings = list(feature.expand(columns.values_of(cells, j)).T)
+            groupings = list(feature.expansion.expand(columns.values_of(cells, j)).T)
         association[j] = max(_beyond_chance(grouping, working) for grouping in groupings)
     return association
 
@@ -179,7 +179,7 @@ def sites_of(plan: Plan, held: Assessment) -> Sites | None:
     sites, X, differ = value_numbers(plan.data.table[name]), plan.rows.X, {}
     if isinstance(X, Coded):
         for j, feature in enumerate(X.columns.features):
-            cells = feature.expand(X.columns.values_of(X.array, j))
+            cells = feature.expansion.expand(X.columns.values_of(X.array, j))
             rows = ~np.isnan(cells).any(axis=1)
             if feature.name != name and rows.any():
                 share, freedom = _explained(sites[plan.labelled][rows], cells[rows])

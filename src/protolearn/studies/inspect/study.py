@@ -75,7 +75,7 @@ def _described(
 def _range_of(table: Table, column: Column) -> str:
     feature = feature_of(table, column)
     if not feature.is_ordered:
-        return wording.some_values(feature.share_names) or wording.left_out(NO_WORDS)
+        return wording.some_values(feature.expansion.share_names) or wording.left_out(NO_WORDS)
     cells = feature.read(table, column).cells
     seen = Distribution.of(cells)
     if np.isnan(seen.low):

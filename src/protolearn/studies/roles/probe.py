@@ -117,7 +117,9 @@ def _parts(X: Coded) -> Iterator[tuple[Array, Array]]:
         if feature.levels:
             yield _of_levels(cells[:, j])
         elif not feature.is_ordered:
-            words = np.nan_to_num(feature.expand(columns.values_of(cells, j))[:, :_MOST_LEVELS])
+            words = np.nan_to_num(
+                feature.expansion.expand(columns.values_of(cells, j))[:, :_MOST_LEVELS]
+            )
             yield words[:, :0], words
         elif not feature.has_cycles:
             yield _of_number(cells[:, j], _PIECES)

@@ -11,7 +11,7 @@ from functools import cached_property
 from ...columns.coded import Coded
 from ...columns.table import Table
 from ...engine import Array
-from ...fitting.splits import linked
+from ...fitting.copies import linked
 from ...runtime.privacy import FEWEST_ROWS
 from ...wording.decisions import SubjectEvidence, SubjectSign
 from ..validation.folds import ROW_ORDER

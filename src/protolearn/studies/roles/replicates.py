@@ -31,7 +31,9 @@ def unlikeness(values: Array, are_classes: bool) -> Array:
 
 def _measurements(X: Coded, groups: Grouping | None) -> Array:
     columns = [j for j, feature in enumerate(X.columns.features) if not feature.is_typed]
-    cells = X.array[:, columns].clip(*np.array([f.limits for f in X.columns.features])[columns].T)
+    cells = X.array[:, columns].clip(
+        *np.array([f.expansion.limits for f in X.columns.features])[columns].T
+    )
     ordered = np.sort(cells, axis=0)
     cells = cells[:, (np.diff(ordered, axis=0) > 0).sum(axis=0) >= _MEASURED]
     if groups is not None:  # a group's traits would make copies of all its rows

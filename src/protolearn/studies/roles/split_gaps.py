@@ -4,7 +4,7 @@ import numpy as np
 
 from ...columns.coded import Coded
 from ...engine import Array
-from ...fitting.splits import kept_together
+from ...fitting.copies import kept_together
 from ...runtime.errors import InputError
 from .groupings import Groups
 from .probe import MOST_ROWS, Gap, Probe, at_random

@@ -17,7 +17,8 @@ from ...engine import Array
 from ...engine.chunks.journal import LEAST_ROWS
 from ...engine.chunks.threads import in_order
 from ...fitting.contracts import Prevalence, Sets, offers
-from ...fitting.decisions import Deciding, class_index
+from ...fitting.decisions import Deciding
+from ...fitting.labels import class_index
 from ...fitting.splits import Split
 from ...fitting.table_model import Features
 from ...lvq.gradient import GradientLVQ

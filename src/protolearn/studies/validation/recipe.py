@@ -12,8 +12,8 @@ from ...classify.neighbours import KNeighborsClassifier
 from ...columns.coded import Coded
 from ...fitting.checks import check_number
 from ...fitting.contracts import Intervals, Sets, offers
-from ...fitting.decisions import class_index
 from ...fitting.inputs import column_index
+from ...fitting.labels import class_index
 from ...kernels.base import KernelClassifier
 from ...names import CLASSIFIERS, KERNEL_CLASSIFIERS, SCALES
 from ...runtime.errors import InputError
