@@ -14,7 +14,8 @@ from ..engine import Array
 from ..engine.thinning import thinned
 from .scores import Performance
 
-_MOST_PAIRED = 4000  # events, each of which is compared with all rows
+_MOST_PAIRED = 4000  # events; each is compared with all rows, so more cost much time
+_PAIRS_AT_ONCE = 2**22  # which keeps each array of them to 32 MB
 
 
 class Steps(NamedTuple):
@@ -77,16 +78,16 @@ class Cohort:
 
     def at_risk(self, risk: Array | float = 1.0) -> Array:
         """The summed weight, times the `risk`, of the rows at risk at each distinct time."""
-        each, count = self.weight * risk, len(self.distinct)
+        each = self.weight * risk
         changes = np.bincount(self._index, each)
         if self.entries is not None:
             first = np.searchsorted(self.distinct, self.entries, "right")
-            changes -= np.bincount(first, each, count + 1)[1:]
+            changes -= np.bincount(first, each, len(self.distinct) + 1)[1:]
         return np.maximum(changes[::-1].cumsum()[::-1], 1e-300)
 
     def followed_until(self, rows: int) -> float:
         """The last time at which so many rows are at risk; 0 if they never are."""
-        counts = Cohort.of(self.times, self.causes, None, self.entries).at_risk()
+        counts = Cohort.of(self.times, self.causes, entries=self.entries).at_risk()
         return float(self.distinct[counts >= rows].max(initial=0))
 
     def hazard(self, cause: int = 1, risk: Array | float = 1.0) -> Steps:
@@ -95,7 +96,9 @@ class Cohort:
 
     def exposure(self, hazard: Steps) -> Array:
         """The cumulative `hazard` over the time for which each row was at risk."""
-        return hazard.at(self.times) - (0 if self.entries is None else hazard.at(self.entries))
+        if self.entries is None:
+            return hazard.at(self.times)
+        return hazard.at(self.times) - hazard.at(self.entries)
 
     @cached_property
     def survival(self) -> Steps:
@@ -105,13 +108,15 @@ class Cohort:
     def incidence(self, cause: int = 1) -> tuple[Steps, Steps]:
         """Aalen and Johansen's share that has had this `cause`; and its standard error by the delta
         method, which is Greenwood's where no cause competes."""
-        reaching, of_cause, every = self.at_risk(), self.happened(cause), self.happened()
+        reaching = self.at_risk()
+        happened = self.happened(cause)
         before = self.survival.at(self.distinct, "left")
-        share = np.cumsum(before * of_cause / reaching)
+        share = np.cumsum(before * happened / reaching)
         # Unequal weights count as fewer rows.
         effective = reaching**2 / self.at_risk(self.weight)
-        every, of_cause = every / reaching, of_cause / reaching
-        greenwood = every / (effective * np.maximum(1 - every, 1 / effective))
+        of_any = self.happened() / reaching  # hazards
+        of_cause = happened / reaching
+        greenwood = of_any / (effective * np.maximum(1 - of_any, 1 / effective))
         crossed = before * of_cause / effective
 
         def ahead(terms: Array, power: int) -> Array:
@@ -125,37 +130,35 @@ class Cohort:
             + np.cumsum(before * crossed * (1 - of_cause))
             - 2 * ahead(crossed, 1)
         )
-        return Steps(self.distinct, share, 0.0), Steps(
-            self.distinct, np.sqrt(variance.clip(0)), 0.0
-        )
+        error = np.sqrt(variance.clip(0))
+        return Steps(self.distinct, share, 0.0), Steps(self.distinct, error, 0.0)
 
     def outcomes(self, times: Array) -> tuple[Array, Array]:
         """(rows, times): whether each row has had the event by then; and its weight, which is 0
         where that is unknown and makes up for those (Graf and others, 1999)."""
         has_ended = (self.times[:, None] <= times) & (self.causes > 0)[:, None]
-        of_ends = (self.weight.sum() * self.survival.at(self.distinct, "left") / self.at_risk())[
-            self._index
-        ]
         is_at_risk = self.is_at_risk(times[:, None]).T
-        of_others = (
-            self.weight.sum()
-            * self.survival.at(times, "left")
-            / (self.weight @ is_at_risk + 1e-300)
-        )
+        # The weight that would be at risk if no row were censored, over that which is.
+        total = self.weight.sum()
+        of_ends = (total * self.survival.at(self.distinct, "left") / self.at_risk())[self._index]
+        of_others = total * self.survival.at(times, "left") / (self.weight @ is_at_risk + 1e-300)
         weights = np.where(has_ended, of_ends[:, None], np.where(is_at_risk, of_others, 0))
         return has_ended & (self.causes == 1)[:, None], weights
 
     def concordance(self, risk: Array, until: float | None = None) -> Performance:
         """Harrell's: the share of the comparable pairs in which the earlier event has the higher
         risk. With a time `until`, Uno's, which is corrected for the censoring."""
-        times, weight = self.times, self.weight * (self.causes == 1)
+        times = self.times
+        weight = np.where(self.causes == 1, self.weight, 0.0)
         if until is not None:
             followed = self.at_risk() / self.survival.at(self.distinct, "left").clip(1e-300)
-            weight = weight * (times <= until) * (self.weight.sum() / followed[self._index]) ** 2
-        earlier = np.flatnonzero(weight)
-        earlier = thinned(earlier, _MOST_PAIRED)
-        right, pairs = np.zeros((2, len(times)))
-        for some in np.array_split(earlier, len(earlier) * len(times) // 2**22 + 1):
+            weight = np.where(times <= until, weight, 0.0)
+            weight = weight * (self.weight.sum() / followed[self._index]) ** 2
+        earlier = thinned(np.flatnonzero(weight), _MOST_PAIRED)
+        # For each row, the weight of its comparable pairs, and of those in the right order.
+        pairs = np.zeros(len(times))
+        right = np.zeros(len(times))
+        for some in np.array_split(earlier, len(earlier) * len(times) // _PAIRS_AT_ONCE + 1):
             is_tied = (times == times[some, None]) & (self.causes == 1)
             is_later = self.is_at_risk(times[some, None]) & ~is_tied
             comparable = is_later * weight[some, None] * self.weight

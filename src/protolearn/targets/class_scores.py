@@ -1,6 +1,6 @@
 """The scores of a classifier."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -15,15 +15,22 @@ _LEAST_PROBABILITY = 1e-15  # as in scikit-learn's log loss, so that one row can
 def ranking(y: Array, probabilities: Array, weight: Array) -> Performance:
     """The mean over the classes of the area under each one's ROC curve against the rest, with each
     row's influence (DeLong and others, 1988). There must be two classes among the rows."""
-    areas, influence, present = [], np.zeros(len(y)), np.unique(y)
-    for c in present[1:] if probabilities.shape[1] == 2 else present:
-        inside, outside = probabilities[y == c, c], probabilities[y != c, c]
-        ours, theirs = (part / part.sum() for part in (weight[y == c], weight[y != c]))
-        beats = _placements(inside, outside, theirs)
-        is_beaten = 1 - _placements(outside, inside, ours)
-        areas.append(min(ours @ beats, 1.0))
-        influence[y == c] += ours * (beats - areas[-1])
-        influence[y != c] += theirs * (is_beaten - areas[-1])
+    present = np.unique(y)
+    if probabilities.shape[1] == 2:  # the two curves mirror each other
+        present = present[1:]
+    areas = []
+    influence = np.zeros(len(y))
+    for c in present:
+        is_own = y == c
+        own, others = probabilities[is_own, c], probabilities[~is_own, c]
+        own_shares = weight[is_own] / weight[is_own].sum()
+        other_shares = weight[~is_own] / weight[~is_own].sum()
+        beats = _placements(own, others, other_shares)
+        is_beaten = 1 - _placements(others, own, own_shares)
+        area = min(own_shares @ beats, 1.0)
+        influence[is_own] += own_shares * (beats - area)
+        influence[~is_own] += other_shares * (is_beaten - area)
+        areas.append(area)
     return Performance("AUC", round(float(np.mean(areas)), 12), influence / len(areas))
 
 
@@ -44,16 +51,19 @@ def _auc(y: Array, probabilities: Array, groups: Array, weight: Array) -> Score 
 def _placements(values: Array, others: Array, shares: Array) -> Array:
     """The summed `shares` of the `others` below each of `values`; ties count half."""
     order = np.argsort(others)
-    ordered, reached = others[order], np.r_[0, shares[order].cumsum()]
-    below, through = (np.searchsorted(ordered, values), np.searchsorted(ordered, values, "right"))
+    ordered = others[order]
+    reached = np.r_[0, shares[order].cumsum()]
+    below = np.searchsorted(ordered, values, "left")
+    through = np.searchsorted(ordered, values, "right")
     return (reached[below] + reached[through]) / 2
 
 
 def _in_top_tenth(is_positive: Array, probability: Array, weight: Array) -> float:
     """The share of the positive rows among the tenth with the highest probability. Tied rows at
     its border count in proportion."""
-    index = np.unique(-probability, return_inverse=True)[1]
-    rows, found = (np.r_[0, np.bincount(index, w).cumsum()] for w in (weight, weight * is_positive))
+    _, rank = np.unique(-probability, return_inverse=True)
+    rows = np.r_[0, np.bincount(rank, weight).cumsum()]
+    found = np.r_[0, np.bincount(rank, weight * is_positive).cumsum()]
     return float(np.interp(rows[-1] / 10, rows, found) / found[-1])
 
 
@@ -61,18 +71,34 @@ def _weighted_kappa(y: Array, predicted: Array, groups: Array, weight: Array) ->
     """Cohen's (1968), with quadratic weights."""
 
     def to_any(values: Array, others: Array) -> Array:
+        """Each value's mean squared distance from the `others`."""
         mean = np.average(others, weights=weight)
         return (values - mean) ** 2 + np.average((others - mean) ** 2, weights=weight)
 
-    y, predicted = y.astype(float), predicted.astype(float)
+    y = y.astype(float)
+    predicted = predicted.astype(float)
     to_any_guess = to_any(y, predicted)
     by_chance = to_any_guess + to_any(predicted, y) - np.average(to_any_guess, weights=weight)
     return Score.of_skill(weight * (y - predicted) ** 2, weight * by_chance, groups)
 
 
+def _log_loss(y: Array, probabilities: Array, groups: Array, weight: Array) -> Score:
+    of_true_class = probabilities[np.arange(len(y)), y].clip(_LEAST_PROBABILITY, 1)
+    return Score.of_loss(-np.log(of_true_class), groups, weight=weight)
+
+
+def _brier(y: Array, probabilities: Array, groups: Array, weight: Array) -> Score:
+    of_true_class = probabilities[np.arange(len(y)), y]
+    squares = ((probabilities**2).sum(axis=1) - 2 * of_true_class + 1).clip(0)
+    if probabilities.shape[1] == 2:  # by custom, only one of the two counts
+        squares = squares / 2
+    return Score.of_loss(squares, groups, weight=weight)
+
+
 @dataclass(frozen=True)
 class ClassScores(Scores):
-    """The last four are for two classes, and None where no row bears on them."""
+    """Those from `sensitivity` to the predictive values are for two classes. A score is None where
+    no row bears on it."""
 
     main_field: ClassVar = "accuracy"
     performance_fields: ClassVar = {"accuracy": "accuracy", "AUC": "auc"}
@@ -80,10 +106,10 @@ class ClassScores(Scores):
     accuracy: Score
     balanced_accuracy: Score  # the mean over the classes of the share that is right
     majority_rate: float  # the accuracy of always naming the commonest class
-    auc: Score | None
-    log_loss: Score | None
-    brier: Score | None
-    weighted_kappa: Score | None
+    auc: Score | None = None
+    log_loss: Score | None = None
+    brier: Score | None = None
+    weighted_kappa: Score | None = None
     sensitivity: Score | None = None
     specificity: Score | None = None
     positive_predictive_value: Score | None = None
@@ -104,39 +130,35 @@ class ClassScores(Scores):
     ) -> "ClassScores":
         """`y` and `predicted` are class indices."""
         weight = np.ones(len(y)) if weight is None else weight
-        counts, right = np.bincount(y, weight), predicted == y
-        plain, balanced = (Score.of_share(right, w, groups) for w in (weight, weight / counts[y]))
-        auc = log_loss = brier = None
+        counts = np.bincount(y, weight)
+        right = predicted == y
+        scores = cls(
+            accuracy=Score.of_share(right, weight, groups),
+            balanced_accuracy=Score.of_share(right, weight / counts[y], groups),
+            majority_rate=float(counts.max() / counts.sum()),
+            weighted_kappa=_weighted_kappa(y, predicted, groups, weight) if is_ordered else None,
+        )
         if probabilities is not None:
-            of_true_class = probabilities[np.arange(len(y)), y]
-            squares = ((probabilities**2).sum(axis=1) - 2 * of_true_class + 1).clip(0)
-            auc = _auc(y, probabilities, groups, weight)
-            log_loss = Score.of_loss(
-                -np.log(of_true_class.clip(_LEAST_PROBABILITY, 1)), groups, weight=weight
+            scores = replace(
+                scores,
+                auc=_auc(y, probabilities, groups, weight),
+                log_loss=_log_loss(y, probabilities, groups, weight),
+                brier=_brier(y, probabilities, groups, weight),
             )
-            brier = Score.of_loss(
-                squares / (2 if probabilities.shape[1] == 2 else 1), groups, weight=weight
-            )
-        kappa = _weighted_kappa(y, predicted, groups, weight) if is_ordered else None
-        subsets = y == positive, y != positive, predicted == positive, predicted != positive
-        found, cleared, if_named, if_not = (
-            None if positive is None else share_among(right, rows * weight, groups)
-            for rows in subsets
+        if positive is None:
+            return scores
+
+        def right_among(rows: Array) -> Score | None:
+            return share_among(right, np.where(rows, weight, 0), groups)
+
+        scores = replace(
+            scores,
+            sensitivity=right_among(y == positive),
+            specificity=right_among(y != positive),
+            positive_predictive_value=right_among(predicted == positive),
+            negative_predictive_value=right_among(predicted != positive),
         )
-        top_tenth = None
-        if probabilities is not None and positive is not None and found:
-            top_tenth = _in_top_tenth(y == positive, probabilities[:, positive], weight)
-        return cls(
-            plain,
-            balanced,
-            float(counts.max() / counts.sum()),
-            auc,
-            log_loss,
-            brier,
-            kappa,
-            found,
-            cleared,
-            if_named,
-            if_not,
-            top_tenth=top_tenth,
-        )
+        if probabilities is None or scores.sensitivity is None:
+            return scores
+        top_tenth = _in_top_tenth(y == positive, probabilities[:, positive], weight)
+        return replace(scores, top_tenth=top_tenth)

@@ -18,39 +18,47 @@ _BY_CHANCE = 0.01  # that a column seems to explain far targets, over all column
 _RELATED = 0.3  # the correlation with the target from which a column's extreme row explains one
 _LEAST_WEIGHT = 1e-3  # of a far target that nothing explains, one range away from the others
 _CODE = re.compile(r"-1|-9|-?(9+[6-9]|9?8{2,}|7{2,})(\.9+)?|-999\.25")
-_MOST_COLUMNS = 2000
+_MOST_COLUMNS = 2000  # that are asked to explain a target; more only cost time
+_LOOKED_AT = 10_000  # odd rows, and as many of all rows, so that a table on disk is not read whole
 
 
-def _chance(cells: Array, is_level: bool, is_odd: Array) -> float:
+def _chance(cells: Array, is_odd: Array, is_level: bool) -> float:
     """That the odd rows gather as much as they do in some levels, or in a part of a scale."""
-    count, rows = int(is_odd.sum()), len(cells)
+    count = int(is_odd.sum())
+    rows = len(cells)
     values, index, sizes = np.unique(cells, return_inverse=True, return_counts=True)
-    found = 1.0
+    chance = 1.0
     if is_level or len(values) < rows / FEWEST_ROWS:
         odd = np.bincount(index[is_odd], minlength=len(values))
-        found = bdtrc(odd - 1, count, sizes / rows).min() * len(values)
+        chance = bdtrc(odd - 1, count, sizes / rows).min() * len(values)
     if not is_level:
         ranks = ((sizes.cumsum() - sizes / 2) / rows)[index]
         shift = abs(ranks[is_odd].mean() - 0.5) * np.sqrt(count) / (ranks.std() + 1e-12)
-        found = min(
-            found, 2 * ndtr(-shift), count * (np.ptp(ranks[is_odd]) + 1 / rows) ** (count - 1)
-        )
-    return float(found)
+        at_one_end = 2 * ndtr(-shift)
+        close_together = count * (np.ptp(ranks[is_odd]) + 1 / rows) ** (count - 1)
+        chance = min(chance, at_one_end, close_together)
+    return float(chance)
+
+
+def _continues_a_trend(cells: Array, y: Array, is_odd: Array) -> bool:
+    """Whether the target goes with a column, in which the odd rows lie beyond all others."""
+    usual = ~is_odd & ~np.isnan(cells)
+    if not (usual.sum() > 2 and np.ptp(cells[usual]) and np.ptp(y[usual])):
+        return False
+    correlation = np.corrcoef(cells[usual], y[usual])[0, 1]
+    if not abs(correlation) > _RELATED:
+        return False
+    side = np.sign(np.median(y[is_odd]) - np.median(y))
+    along = side * np.sign(correlation) * cells
+    return bool((along[is_odd] > along[usual].max()).all())
 
 
 def _is_explained(X: Array, levels: Array, y: Array, is_odd: Array) -> bool:
     columns = range(min(len(levels), _MOST_COLUMNS))
-    if min(_chance(X[:, j], levels[j] > 0, is_odd) for j in columns) * len(columns) < _BY_CHANCE:
+    least = min(_chance(X[:, j], is_odd, is_level=levels[j] > 0) for j in columns)
+    if least * len(columns) < _BY_CHANCE:
         return True
-    side = np.sign(np.median(y[is_odd]) - np.median(y))
-    for j in (j for j in columns if not levels[j]):
-        usual = ~is_odd & ~np.isnan(X[:, j])
-        if usual.sum() > 2 and np.ptp(X[usual, j]) and np.ptp(y[usual]):
-            slope = np.corrcoef(X[usual, j], y[usual])[0, 1]
-            along = side * np.sign(slope) * X[:, j]
-            if abs(slope) > _RELATED and (along[is_odd] > along[usual].max()).all():
-                return True
-    return False
+    return any(_continues_a_trend(X[:, j], y, is_odd) for j in columns if not levels[j])
 
 
 @dataclass(frozen=True)
@@ -67,21 +75,20 @@ class FarTargets:
     def among(cls, y: Array, X: Matrix, levels: Array) -> "FarTargets":
         """`X` are the coded rows. Only some of them are read, and only if a target is odd."""
         ordered = np.sort(y)
-        codes = [v for v in apart_values(ordered).tolist() if _CODE.fullmatch(f"{v:.10g}")]
+        apart = apart_values(ordered).tolist()
+        codes = [value for value in apart if _CODE.fullmatch(f"{value:.10g}")]
         low, high = ordinary_part(ordered, np.array(codes))[[0, -1]].tolist()
-        is_coded, unexplained = np.isin(y, codes), np.zeros(len(y), bool)
-        for is_odd in (
-            *(y == code for code in codes),
-            (y < low) & ~is_coded,
-            (y > high) & ~is_coded,
-        ):
-            if is_odd.any():
-                some = np.union1d(
-                    np.flatnonzero(is_odd)[:_LOOKED_AT],
-                    thinned(np.arange(len(y)), _LOOKED_AT),
-                )
-                if not _is_explained(np.asarray(X[some]), levels, y[some], is_odd[some]):
-                    unexplained |= is_odd
+        is_coded = np.isin(y, codes)
+        oddities = [y == code for code in codes]
+        oddities += [(y < low) & ~is_coded, (y > high) & ~is_coded]
+        unexplained = np.zeros(len(y), bool)
+        for is_odd in oddities:
+            if not is_odd.any():
+                continue
+            odd_rows = np.flatnonzero(is_odd)[:_LOOKED_AT]
+            rows = np.union1d(odd_rows, thinned(np.arange(len(y)), _LOOKED_AT))
+            if not _is_explained(np.asarray(X[rows]), levels, y[rows], is_odd[rows]):
+                unexplained |= is_odd
         codes = [code for code in codes if unexplained[y == code].all()]
         unexplained &= ~is_coded  # a value that repeats may be real, and then has its full weight
         return cls(np.flatnonzero(unexplained), y[unexplained], codes, low, high)
@@ -102,6 +109,3 @@ class FarTargets:
             for row in self.rows.tolist()
         )
         return of_rows(notes, "So do {} more values.")
-
-
-_LOOKED_AT = 10_000  # rows

@@ -12,6 +12,8 @@ from ..program.operations import Node, apply
 
 _SKEWED = 0.5  # a target with more skewness than this is also tried on a log scale
 _OVERSHOOT = 0.25  # predictions may leave the training range by this share of it
+_SHIFT_PART = 5  # the lowest value is shifted up to a fifth of the median, before its log is taken
+_MOST_EXPONENT = 700  # a little higher, the exponential overflows
 
 
 @dataclass(frozen=True)
@@ -36,19 +38,21 @@ class Link:
         """The plain link; and the log, for a target that is skewed and never negative."""
         low, high = float(y.min()), float(y.max())
         margin = _OVERSHOOT * (high - low)
-        bounds = max(low - margin, 0) if low >= 0 else low - margin, high + margin
+        lowest = low - margin
+        if low >= 0:  # what was never negative stays so
+            lowest = max(lowest, 0)
 
-        def link(is_log: bool, shift: float, values: Array) -> "Link":
+        def link(values: Array, is_log: bool, shift: float) -> "Link":
             centre = float(np.average(values, weights=weight))
             spread = float(np.average((values - centre) ** 2, weights=weight)) ** 0.5
-            return cls(is_log, shift, centre, spread or 1.0, *bounds)
+            return cls(is_log, shift, centre, spread or 1.0, lowest, high + margin)
 
-        plain = link(False, 0.0, y)
+        plain = link(y, is_log=False, shift=0.0)
         if low < 0 or np.average(plain.forward(y) ** 3, weights=weight) < _SKEWED:
             return [plain]
         # Values near 0 would otherwise lie far below all others.
-        shift = max(float(np.median(y[y > 0])) / 5 - low, 0.0)
-        return [plain, link(True, shift, np.log(y + shift))]
+        shift = max(float(np.median(y[y > 0])) / _SHIFT_PART - low, 0.0)
+        return [plain, link(np.log(y + shift), is_log=True, shift=shift)]
 
     def forward(self, y: Array) -> Array:
         values = np.log(np.maximum(y + self.shift, 1e-300)) if self.is_log else y
@@ -57,7 +61,7 @@ class Link:
     def backward(self, outputs: Array) -> Array:
         values = self.centre + self.spread * outputs
         if self.is_log:
-            values = self.factor * np.exp(np.minimum(values, 700)) - self.shift
+            values = self.factor * np.exp(np.minimum(values, _MOST_EXPONENT)) - self.shift
         return np.clip(values, self.low, self.high)
 
     def lowered_forward(self, y: Node) -> Node:
@@ -67,12 +71,11 @@ class Link:
     def lowered_backward(self, outputs: Node) -> Node:
         values = outputs * self.spread + self.centre
         if self.is_log:
-            values = exp(apply("minimum", values, 700)) * self.factor - self.shift
+            values = exp(apply("minimum", values, _MOST_EXPONENT)) * self.factor - self.shift
         return clip(values, self.low, self.high)
 
     def unbiased(self, outputs: Array, rows: Rows) -> "Link":
-        """With the `factor` that makes the total right; the exponential of a mean log is too
-        low."""
+        """With the `factor` that makes the total right, as exp(mean log) is below the mean."""
         if not self.is_log:
             return self
         predicted = (replace(self, factor=1.0).backward(outputs) + self.shift) * exposure_of(rows)

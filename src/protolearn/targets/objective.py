@@ -12,10 +12,10 @@ from ..engine.loops.losses import Loss
 from ..engine.ranks import ranks_of
 from .links import Link, exposure_of
 
-_HEADROOM = 1.25  # times the highest answer in training
+_HEADROOM = 1.25  # times the highest answer in training; a new row may pass that, but not far
 _NEWTON_STEPS = 25  # at most; five or so are usual
 _SETTLED = 1e-4  # a Newton step that moves no output by more is the last
-_LONGEST_STEP = 2.0  # by which it may move one
+_LONGEST_STEP = 2.0  # by which it may move one; a longer step may overshoot under a log link
 
 
 class Quoted(NamedTuple):
@@ -113,31 +113,36 @@ class Objective:
         raise NotImplementedError
 
     def quoted(self, loss: float, answers: Array, rows: Rows) -> Quoted:
-        return Quoted(loss**0.5, 1 / (2 * loss**0.5 or 1))
+        """By default the root of the mean loss, which is in the target's units."""
+        root = loss**0.5
+        return Quoted(root, slope=1 / (2 * root) if root else 1.0)
 
     def regressed(self, basis: Array, rows: Rows, penalties: Sequence[float]) -> list[Array]:
         """The coefficients of the `basis`, whose first column is 1, under each of these ridge
         `penalties` for each row. Each fit starts from that of the next firmer penalty."""
-        last, found = np.zeros(basis.shape[1]), {}
-        last[0] = self.start(rows)[0]
-        information = rows.weight @ self.slopes(basis @ last, rows)[1]
+        coefficients = np.zeros(basis.shape[1])
+        coefficients[0] = self.start(rows)[0]
+        _, curvature = self.slopes(basis @ coefficients, rows)
+        information = rows.weight @ curvature
+        by_penalty = {}
         for penalty in sorted(penalties, reverse=True):
-            ridge = np.full(len(last), penalty * information)
-            ridge[0] = 1e-9 * information
-            last = found[penalty] = self._by_newton(basis, rows, ridge, last)
-        return [found[penalty] for penalty in penalties]
+            ridge = np.full(len(coefficients), penalty * information)
+            ridge[0] = 1e-9 * information  # the intercept is all but free
+            coefficients = self._by_newton(basis, rows, ridge, coefficients)
+            by_penalty[penalty] = coefficients
+        return [by_penalty[penalty] for penalty in penalties]
 
-    def _by_newton(self, basis: Array, rows: Rows, ridge: Array, found: Array) -> Array:
+    def _by_newton(self, basis: Array, rows: Rows, ridge: Array, coefficients: Array) -> Array:
         for _ in range(_NEWTON_STEPS):
-            slope, curvature = self.slopes(basis @ found, rows)
+            slope, curvature = self.slopes(basis @ coefficients, rows)
             scaled = basis * np.sqrt(rows.weight * curvature)[:, None]
-            gradient = (rows.weight * slope) @ basis + ridge * found
+            gradient = (rows.weight * slope) @ basis + ridge * coefficients
             step = np.linalg.solve(scaled.T @ scaled + np.diag(ridge), -gradient)
             length = np.abs(basis @ step).max()
-            found = found + step * _LONGEST_STEP / max(length, _LONGEST_STEP)
+            coefficients = coefficients + step * _LONGEST_STEP / max(length, _LONGEST_STEP)
             if length < _SETTLED:
                 break
-        return found
+        return coefficients
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,9 @@ from .objective import NumberObjective, Objective, Quoted
 from .tempering import Tempering, log_losses
 
 _FIRST_NOISE = 0.3  # the variance that a standardised target is first taken to keep
-_MOST_ERROR = 1.2  # deviations
-_MEASURED = 3000  # rows, for the dispersion of counts
+_MOST_ERROR = 1.2  # deviations; a row that erred more could be read back from a landmark
+_MEASURED = 3000  # rows are enough for the dispersion of counts; more only cost time
+_LEAST_CURVATURE = 1e-3  # keeps a Newton step finite where all rows rest on the floor
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,9 @@ class LogLoss(Objective):
 
     def working(self, rows: Rows) -> Array:
         classes = np.unique(rows.y)
-        return (rows.y[:, None] == classes[int(len(classes) == 2) :]).astype(float)
+        if len(classes) == 2:  # one tells as much as both
+            classes = classes[1:]
+        return (rows.y[:, None] == classes).astype(float)
 
     def start(self, rows: Rows) -> Array:
         logs = np.log(np.bincount(rows.y, rows.weight, self.classes) + 0.5)
@@ -50,8 +53,9 @@ class LogLoss(Objective):
 
     @property
     def rescaling(self) -> tuple[float, Array | float]:
-        tempering = self.tempering
-        return (tempering.gain, tempering(np.zeros(self.classes))) if tempering else (1.0, 0.0)
+        if self.tempering is None:
+            return 1.0, 0.0
+        return self.tempering.gain, self.tempering(np.zeros(self.classes))
 
     def answers(self, outputs: Array) -> Array:
         return self.tempering(outputs) if self.tempering else outputs
@@ -69,7 +73,7 @@ class LogLoss(Objective):
         return np.log(shares @ softmax(outputs, axis=1) + 1e-6)
 
     def quoted(self, loss: float, answers: Array, rows: Rows) -> Quoted:
-        return Quoted(loss, 1.0, answers.argmax(axis=1) == rows.y)
+        return Quoted(loss, slope=1.0, is_right=answers.argmax(axis=1) == rows.y)
 
 
 @dataclass(frozen=True)
@@ -119,8 +123,9 @@ class FlooredError(SquaredError):
 
     def slopes(self, outputs: Array, rows: Rows) -> tuple[Array, Array]:
         errors = outputs - self.link.forward(rows.y)
-        counts = (rows.y > self.link.low) | (errors > 0)
-        return errors * counts, counts + 1e-3
+        # An output below the floor is right for a row that lies on it.
+        curvature = ((rows.y > self.link.low) | (errors > 0)).astype(float)
+        return errors * curvature, curvature + _LEAST_CURVATURE
 
     def training_losses(self, outputs: Array, rows: Rows) -> Array:
         return self.slopes(outputs[:, 0], rows)[0] ** 2
@@ -138,9 +143,14 @@ class Deviance(NumberObjective):
 
     @classmethod
     def of(cls, rows: Rows, power: float, judged: float) -> Self:
-        total = max(float(rows.weight @ rows.y), 0.5 * rows.y.max() or 0.5)
+        least = 0.5 * (rows.y.max() or 1)  # half an event, so that the rate has a logarithm
+        total = max(float(rows.weight @ rows.y), least)
         rate = total / (rows.weight @ exposure_of(rows))
-        return cls(Link(True, 0.0, float(np.log(rate)), 1.0, 0.0, np.inf, power=power), judged)
+        centre = float(np.log(rate))
+        link = Link(
+            is_log=True, shift=0.0, centre=centre, spread=1.0, low=0.0, high=np.inf, power=power
+        )
+        return cls(link, judged)
 
     @property
     def loss(self) -> Loss:
@@ -157,14 +167,20 @@ class Deviance(NumberObjective):
 
     def dispersion(self, rows: Rows, outputs: Callable[[Rows], Array], cost: float | None) -> float:
         """Pearson's. Counts have at least 1."""
-        rows, power = rows if cost is None else rows.sample(_MEASURED), self.link.power
-        mean = np.ones(len(rows)) if cost is None else np.exp(outputs(rows)[:, 0])
+        power = self.link.power
+        if cost is None:
+            mean = np.ones(len(rows))
+        else:
+            rows = rows.sample(_MEASURED)
+            mean = np.exp(outputs(rows)[:, 0])
         target, factor = self.targets(rows)
-        found = rows.weight @ (factor * (target - mean) ** 2) / (rows.weight @ mean**power)
-        return max(float(found), 1.0 if power == 1 else 1e-12)
+        pearson = rows.weight @ (factor * (target - mean) ** 2) / (rows.weight @ mean**power)
+        return max(float(pearson), 1.0 if power == 1 else 1e-12)
 
     def slopes(self, outputs: Array, rows: Rows) -> tuple[Array, Array]:
-        (target, factor), mean, power = self.targets(rows), np.exp(outputs), self.link.power
+        target, factor = self.targets(rows)
+        mean = np.exp(outputs)
+        power = self.link.power
         return factor * (mean - target) * mean ** (1 - power), factor * mean ** (2 - power)
 
     def losses(self, answers: Array, rows: Rows) -> Array:

@@ -10,8 +10,9 @@ from ..engine import Array
 from ..runtime.privacy import band_ends
 from .scores import Score, half_width
 
-_NEWTON_STEPS = 30
-_SUREST = 1e-6  # a probability
+_NEWTON_STEPS = 30  # each moves a coefficient by at most 1, so these reach any plausible one
+_SUREST = 1e-6  # probabilities are kept this far from 0 and 1, whose log odds are infinite
+_RIDGE = 1e-6  # keeps Newton's system solvable where all probabilities are the same
 
 
 class Calibration(NamedTuple):
@@ -41,13 +42,16 @@ def _ratio(observed: Array, expected: Array, groups: Array) -> Score:
 def calibration_of_numbers(y: Array, predicted: Array, weight: Array, groups: Array) -> Calibration:
     """The mean error, and the slope of the truth on the answers."""
     weight = weight / weight.sum()
-    error, centred = weight @ (y - predicted), predicted - weight @ predicted
-    spread = weight @ centred**2 or np.inf
+    error = weight @ (y - predicted)
+    centred = predicted - weight @ predicted
+    spread = weight @ centred**2
+    if spread == 0:  # answers that are all the same get a slope of 0
+        spread = np.inf
     slope = weight @ (centred * y) / spread
-    left = y - weight @ y - slope * centred
+    residuals = y - weight @ y - slope * centred
     return Calibration(
         _with_interval(error, weight * (y - predicted - error), groups),
-        _with_interval(slope, weight * centred * left / spread, groups),
+        _with_interval(slope, weight * centred * residuals / spread, groups),
         _ratio(weight * y, weight * predicted, groups),
     )
 
@@ -61,38 +65,50 @@ class Risks(NamedTuple):
 
     def spaced(self, thresholds: Array, fewest: int) -> Array:
         """Some of the `thresholds`, between which lie no rows of an outcome, or `fewest`."""
-        bins, happened = np.searchsorted(thresholds, self.probability, "right"), self.happened > 0
-        sides = happened & (self.weight > 0), ~happened & (self.weight > 0)
-        counts = [np.bincount(bins[rows], minlength=len(thresholds) + 1) for rows in sides]
-        return thresholds[np.array(band_ends(np.transpose(counts), fewest)[:-1], int) - 1]
+        bins = np.searchsorted(thresholds, self.probability, "right")
+        happened = self.happened > 0
+        counts = [
+            np.bincount(bins[rows & (self.weight > 0)], minlength=len(thresholds) + 1)
+            for rows in (happened, ~happened)
+        ]
+        inner_ends = np.array(band_ends(np.transpose(counts), fewest)[:-1], int)
+        return thresholds[inner_ends - 1]
 
     def _logistic(self, basis: Array, offset: Array | float, groups: Array) -> Score:
         """The last coefficient of a logistic regression, with its sandwich interval."""
-        found, ridge = np.zeros(basis.shape[1]), 1e-6 * np.eye(basis.shape[1])
+        coefficients = np.zeros(basis.shape[1])
+        ridge = _RIDGE * np.eye(basis.shape[1])
         for _ in range(_NEWTON_STEPS):
-            chance = expit(offset + basis @ found)
+            chance = expit(offset + basis @ coefficients)
             pulls = (self.weight * (self.happened - chance))[:, None] * basis
             information = basis.T @ ((self.weight * chance * (1 - chance))[:, None] * basis) + ridge
-            found += np.linalg.solve(information, pulls.sum(axis=0)).clip(-1, 1)
-        return _with_interval(found[-1], np.linalg.solve(information, pulls.T)[-1], groups)
+            coefficients += np.linalg.solve(information, pulls.sum(axis=0)).clip(-1, 1)
+        influence = np.linalg.solve(information, pulls.T)[-1]
+        return _with_interval(coefficients[-1], influence, groups)
 
     def calibration(self, groups: Array) -> Calibration:
         """After Cox (1958), on the scale of log odds."""
-        odds, ones = logit(self.probability.clip(_SUREST, 1 - _SUREST)), np.ones(len(groups))
-        cases, others = (odds[(self.happened == had) & (self.weight > 0)] for had in (True, False))
-        overlap = others.max(initial=-np.inf) >= cases.min(initial=np.inf)
+        odds = logit(self.probability.clip(_SUREST, 1 - _SUREST))
+        ones = np.ones(len(groups))
+        cases = odds[(self.happened == 1) & (self.weight > 0)]
+        others = odds[(self.happened == 0) & (self.weight > 0)]
+        slope = None
+        if others.max(initial=-np.inf) >= cases.min(initial=np.inf):  # the two overlap
+            slope = self._logistic(np.column_stack([ones, odds]), 0.0, groups)
         return Calibration(
-            self._logistic(ones[:, None], odds, groups),
-            self._logistic(np.column_stack([ones, odds]), 0.0, groups) if overlap else None,
-            _ratio(self.weight * self.happened, self.weight * self.probability, groups),
+            intercept=self._logistic(ones[:, None], odds, groups),
+            slope=slope,
+            ratio=_ratio(self.weight * self.happened, self.weight * self.probability, groups),
         )
 
     def net_benefit(self, thresholds: Array) -> tuple[Array, Array]:
         """Of treating the rows from each of `thresholds` on, and of treating all: those rightly
         treated, less the others times the threshold's odds (Vickers and Elkin, 2006)."""
         order = np.argsort(-self.probability, kind="stable")
-        weight, happened = (self.weight / self.weight.sum())[order], self.happened[order]
-        right, wrong = (np.r_[0, np.cumsum(weight * kept)] for kept in (happened, ~happened))
+        weight = (self.weight / self.weight.sum())[order]
+        happened = self.happened[order]
+        right = np.r_[0, np.cumsum(np.where(happened, weight, 0))]
+        wrong = np.r_[0, np.cumsum(np.where(happened, 0, weight))]
         treated = np.searchsorted(-self.probability[order], -thresholds, "right")
         odds = thresholds / (1 - thresholds)
         return right[treated] - odds * wrong[treated], right[-1] - odds * wrong[-1]

@@ -10,9 +10,9 @@ from scipy.special import stdtrit
 from ..engine import Array
 from ..runtime.wording import short
 
-_Z = 1.96
-
-_WIDE = 0.1  # an interval from which a share is given in whole percent
+_Z = 1.96  # the normal quantile of a 95% interval
+_WIDE = 0.1  # an interval of this width leaves a share's tenths of a percent without meaning
+_NO_VARIANCE = 1e-20  # below this, a variance is only rounding
 
 
 def half_width(influence: Array, groups: Array) -> float:
@@ -34,10 +34,14 @@ class Score:
     @classmethod
     def of_share(cls, right: Array, weight: Array, groups: Array) -> "Score":
         """Wilson's interval, for as many independent rows as the weights and groups amount to."""
-        p, weight = min(float(weight @ right / weight.sum()), 1.0), weight / weight.sum()
+        p = min(float(weight @ right / weight.sum()), 1.0)
+        weight = weight / weight.sum()
         variance = (np.bincount(groups, weight * (right - p)) ** 2).sum()
-        whole_groups = 1 / (np.bincount(groups, weight) ** 2).sum()
-        n = min(p * (1 - p) / variance if variance > 1e-20 else whole_groups, 1 / (weight**2).sum())
+        if variance > _NO_VARIANCE:
+            n = p * (1 - p) / variance
+        else:  # nothing shows how alike the rows of a group are, so each group counts as one
+            n = 1 / (np.bincount(groups, weight) ** 2).sum()
+        n = min(n, 1 / (weight**2).sum())
         half = _Z * np.sqrt(p * (1 - p) / n + (_Z / n) ** 2 / 4)
         low, high = (p + _Z**2 / (2 * n) + np.array([-half, half])) / (1 + _Z**2 / n)
         return cls(p, max(float(low), 0), min(float(high), 1))
@@ -52,15 +56,17 @@ class Score:
         mean = float(weight @ losses / weight.sum())
         if groups.min() == groups.max():
             return cls(mean, np.nan, np.nan, style)
-        factor = float(
-            np.exp(half_width(weight * (losses - mean) / (weight @ losses or 1), groups))
-        )
+        influence = weight * (losses - mean) / (weight @ losses or 1)
+        factor = float(np.exp(half_width(influence, groups)))
         return cls(mean, mean / factor, mean * factor, style)
 
     @classmethod
     def of_skill(cls, losses: Array, by_chance: Array, groups: Array) -> "Score":
         """1 − the ratio of two mean losses, as R² is."""
-        ratio = float(losses.sum() / by_chance.sum()) if by_chance.any() else float(losses.any())
+        if by_chance.any():
+            ratio = float(losses.sum() / by_chance.sum())
+        else:  # guessing is perfect, and a model can at best be so too
+            ratio = 1.0 if losses.any() else 0.0
         influence = losses / (losses.sum() or 1) - by_chance / (by_chance.sum() or 1)
         factor = float(np.exp(half_width(influence, groups)))
         return cls(1 - ratio, 1 - ratio * factor, 1 - ratio / factor, "index")
@@ -68,20 +74,22 @@ class Score:
     def widened(self, factor: float) -> "Score":
         """A share stays one, and so does an index that ended at or below 1."""
         low, high = (self.value + factor * (end - self.value) for end in (self.low, self.high))
-        low = max(low, 0) if self.style == "share" else low
-        return replace(
-            self, low=low, high=min(high, 1) if self.style != "amount" and self.high <= 1 else high
-        )
+        if self.style == "share":
+            low = max(low, 0)
+        if self.style != "amount" and self.high <= 1:
+            high = min(high, 1)
+        return replace(self, low=low, high=high)
 
     def _text(self, value: float) -> str:
         """With no more digits than the interval's width supports."""
         width = self.high - self.low
         if self.style == "share":
-            return f"{value:.{int(width < _WIDE)}%}"
+            return f"{value:.1%}" if width < _WIDE else f"{value:.0%}"
         if self.style == "index":
-            return f"{value:.{2 + (width < _WIDE / 2)}f}"
-        is_known = 0 < width < np.inf
-        return short(round(value, 1 - int(np.floor(np.log10(width)))) if is_known else value)
+            return f"{value:.3f}" if width < _WIDE / 2 else f"{value:.2f}"
+        if 0 < width < np.inf:  # to the second digit of the width
+            value = round(value, 1 - int(np.floor(np.log10(width))))
+        return short(value)
 
     def summary(self) -> dict[str, float]:
         return {"value": self.value, "low": self.low, "high": self.high}
@@ -160,29 +168,40 @@ class Scores:
 
     def summary(self) -> dict[str, object]:
         """Plain numbers for JSON; each score with its `_interval`."""
-        found: dict[str, object] = {}
+        summary: dict[str, object] = {}
         for name, score in vars(self).items():
-            found[name] = score.value if isinstance(score, Score) else score
             if isinstance(score, Score):
-                found[f"{name}_interval"] = [score.low, score.high]
-        return found
+                summary[name] = score.value
+                summary[f"{name}_interval"] = [score.low, score.high]
+            else:
+                summary[name] = score
+        return summary
+
+
+def _mean_score(scores: Sequence[Score], shares: Array, are_independent: bool) -> Score:
+    """Independent errors add in squares; others add as they are."""
+    value = float(shares @ [score.value for score in scores])
+    sides = [(score.value - score.low, score.high - score.value) for score in scores]
+    power = 2 if are_independent else 1
+    below, above = np.linalg.norm(shares[:, None] * sides, power, axis=0).tolist()
+    return Score(value, value - below, value + above, scores[0].style)
 
 
 def pooled(parts: Sequence[Scores], sizes: Sequence[int] | None = None) -> Scores:
     """The mean of repeated scores of the same rows. Or, with their `sizes`, that of the scores of
     separate rows, whose errors are then independent."""
-    found: dict[str, Score | float] = {}
+    if len(parts) == 1:
+        return parts[0]
+    weights = np.ones(len(parts)) if sizes is None else np.array(sizes, float)
+    means: dict[str, Score | float] = {}
     for name in vars(parts[0]):
-        given = [j for j, part in enumerate(parts) if getattr(part, name) is not None]
-        if not given:
+        having = [j for j, part in enumerate(parts) if getattr(part, name) is not None]
+        if not having:
             continue
-        weight = np.ones(len(given)) if sizes is None else np.array(sizes, float)[given]
-        weight, given_scores = weight / weight.sum(), [getattr(parts[j], name) for j in given]
-        if not isinstance(given_scores[0], Score):
-            found[name] = float(weight @ given_scores)
-            continue
-        value = float(weight @ [score.value for score in given_scores])
-        sides = weight[:, None] * [(s.value - s.low, s.high - s.value) for s in given_scores]
-        below, above = np.linalg.norm(sides, 1 if sizes is None else 2, axis=0).tolist()
-        found[name] = Score(value, value - below, value + above, given_scores[0].style)
-    return replace(parts[0], **found) if len(parts) > 1 else parts[0]
+        scores = [getattr(parts[j], name) for j in having]
+        shares = weights[having] / weights[having].sum()
+        if isinstance(scores[0], Score):
+            means[name] = _mean_score(scores, shares, are_independent=sizes is not None)
+        else:
+            means[name] = float(shares @ scores)
+    return replace(parts[0], **means)

@@ -37,11 +37,13 @@ _GRADED = re.compile(r"\b(grade|rating|stars?|quality|score|stage|severity|level
 _CODED = re.compile(
     r"\b(class|classes|label|labels|species|digit|type|category|variety|code|group)\b"
 )
-_FEWEST_COUNTS = 4  # distinct values, where the name does not say that they count
+_FEWEST_COUNTS = 4  # distinct values; fewer are classes, unless the name says that they count
 _THIN = 0.15  # of the rows lie in the upper half of a count's range, at most
 _AS_GOOD = 0.8  # of what the best numbering of the classes explains, their own order must
-_MEASURED = 4000  # rows
-_MOST_COLUMNS = 200
+_MEASURED = 4000  # rows are enough to see whether the order tells; more only cost time
+_FEWEST_MEASURED = 50  # rows; half of fewer teach a regression too little
+_MOST_COLUMNS = 200  # keep that regression quick
+_CLEARLY_EXPLAINED = 10  # rows' worth of the variance; less may be chance
 
 
 @dataclass(frozen=True)
@@ -57,36 +59,49 @@ class TargetOptions:
     quantile: float | None = None
 
 
+def _held_out_guesses(X: Array, outputs: Array) -> Array:
+    """For each half of the rows, by a ridge regression on the other half."""
+    guessed = np.empty(outputs.shape)
+    is_first = np.arange(len(X)) % 2 == 0
+    for half in (is_first, ~is_first):
+        gram = X[half].T @ X[half] + np.eye(X.shape[1])
+        guessed[~half] = X[~half] @ np.linalg.solve(gram, X[half].T @ outputs[half])
+    return guessed
+
+
 def _order_tells(table: Table, column: Column) -> bool | None:
     """Whether held-out rows are told apart about as well along the values' own order as along the
     best other numbering of them; None if the columns tell too little."""
     rows = np.flatnonzero(~np.isnan(column.numbers))
     rows = np.random.default_rng(0).permutation(rows)[:_MEASURED]
-    others = [c for c in table.columns if c is not column and table.kinds[c.name].name == "number"]
-    if not others or len(rows) < 50:
+    others = [
+        other
+        for other in table.columns
+        if other is not column and table.kinds[other.name].name == Number.kind
+    ]
+    if not others or len(rows) < _FEWEST_MEASURED:
         return None
-    X = np.column_stack([c.numbers[rows] for c in others[:_MOST_COLUMNS]])
-    X = np.nan_to_num(X.argsort(axis=0).argsort(axis=0) / len(X) - 0.5)
-    index = np.unique(column.numbers[rows], return_inverse=True)[1]
-    classes = (index[:, None] == np.arange(index.max() + 1)) - np.bincount(index) / len(index)
-    guessed, is_first = np.empty(classes.shape), np.arange(len(X)) % 2 == 0
-    for half in (is_first, ~is_first):
-        slopes = np.linalg.solve(
-            X[half].T @ X[half] + np.eye(X.shape[1]), X[half].T @ classes[half]
-        )
-        guessed[~half] = X[~half] @ slopes
+    cells = np.column_stack([other.numbers[rows] for other in others[:_MOST_COLUMNS]])
+    ranks = cells.argsort(axis=0).argsort(axis=0) / len(rows) - 0.5
+    _, index = np.unique(column.numbers[rows], return_inverse=True)
+    is_of_class = index[:, None] == np.arange(index.max() + 1)
+    classes = is_of_class - np.bincount(index) / len(index)
+    guessed = _held_out_guesses(ranks, classes)
 
     def explained(numbering: Array) -> float:
         return float(1 - ((classes - guessed) @ numbering).var() / (classes @ numbering).var())
 
     best = max(map(explained, np.eye(classes.shape[1])))
     along = explained(np.arange(classes.shape[1], dtype=float))
-    return None if max(best, along) * len(X) < 10 else along >= _AS_GOOD * best
+    if max(best, along) * len(rows) < _CLEARLY_EXPLAINED:
+        return None
+    return along >= _AS_GOOD * best
 
 
 def _of_few_numbers(table: Table, column: Column) -> Target:
     """Numbers of which there are so few that they could be classes."""
-    y, words = column.numbers[~np.isnan(column.numbers)], words_of_name(column.name)
+    y = column.numbers[~np.isnan(column.numbers)]
+    words = words_of_name(column.name)
     values = np.unique(y)
     if len(values) < 3 or _CODED.search(words) or column.text.str.contains(r"^0\d").any():
         return Classes.of(column)
@@ -100,9 +115,12 @@ def _of_few_numbers(table: Table, column: Column) -> Target:
     order_tells = _order_tells(table, column)
     # Counts start at 0 and thin out, where the steps of a rating are all in use.
     thins_out = values[0] == 0 and (y > values[-1] / 2).mean() < _THIN
-    if order_tells is not False and thins_out and len(values) >= _FEWEST_COUNTS + (not order_tells):
+    fewest = _FEWEST_COUNTS if order_tells else _FEWEST_COUNTS + 1
+    if order_tells is not False and thins_out and len(values) >= fewest:
         return Count.of(table, column)
-    return Classes.of(column, in_order if order_tells and len(values) > 3 else None)
+    if order_tells and len(values) > 3:
+        return Classes.of(column, in_order)
+    return Classes.of(column)
 
 
 def task_of(asked: TargetOptions) -> str | None:
@@ -124,15 +142,17 @@ def task_of(asked: TargetOptions) -> str | None:
     ):
         if given and task not in (None, needed):
             raise InputError(f"--{option} is for {needed}, so it does not go with --task {task}.")
-    return task or ("classes" if asked.order else None)
+    if task is None and asked.order:
+        return "classes"
+    return task
 
 
 def target_in(table: Table, column: Column, asked: TargetOptions, follow_up: Span | None) -> Target:
     """The kind of target that `column` is; with a `follow_up` time, an event."""
     task = task_of(asked)
     if follow_up:
-        censored = [asked.censored] if isinstance(asked.censored, str) else asked.censored or ()
-        return Event.of(table, column, follow_up, asked.positive, censored)
+        censored = [asked.censored] if isinstance(asked.censored, str) else asked.censored
+        return Event.of(table, column, follow_up, asked.positive, censored or ())
     if task == "event":
         raise InputError("Which column has the follow-up time? Name it with --duration.")
     if task == "count":
@@ -145,30 +165,35 @@ def target_in(table: Table, column: Column, asked: TargetOptions, follow_up: Spa
     if task == "number":
         return replace(Quantity.of(table, column), is_confirmed=True)
     if task or asked.order or column.order:
-        return Classes.of(column, asked.order or column.order, bool(asked.order))
-    if table.kinds[column.name].name == SeveralAnswers.kind:
+        return Classes.of(column, asked.order or column.order, is_asked=bool(asked.order))
+    return _by_its_values(table, column, has_positive=bool(asked.positive))
+
+
+def _by_its_values(table: Table, column: Column, has_positive: bool) -> Target:
+    """Where the user has named no task."""
+    kind = table.kinds[column.name].name
+    if kind == SeveralAnswers.kind:
         raise InputError(
             f'The cells of "{column.name}" hold several answers, and one is predicted at a time. '
             "Add a column that says yes or no for the answer that you want, and name it with "
             "--target. Or pass --task classes, for a class of each combination."
         )
     if holds_classes(table, column):
-        are_numbers = table.kinds[column.name].name == "number" and not column.parsed.words.size
-        return (
-            _of_few_numbers(table, column)
-            if are_numbers and not asked.positive
-            else Classes.of(column)
-        )
+        are_numbers = kind == Number.kind and not column.parsed.words.size
+        if are_numbers and not has_positive:
+            return _of_few_numbers(table, column)
+        return Classes.of(column)
     number = Quantity.of(table, column)
-    y = number.reader.known(table)[1].y
-    is_named = _COUNTED.search(words_of_name(column.name)) and y.min() >= 0 and not (y % 1).any()
-    return Count(number.feature) if is_named or look_like_counts(y) else number
+    _, truth = number.reader.known(table)
+    could_count = truth.y.min() >= 0 and not (truth.y % 1).any()
+    is_named = could_count and _COUNTED.search(words_of_name(column.name))
+    return Count(number.feature) if is_named or look_like_counts(truth.y) else number
 
 
 def target_of(model: TableModel, name: str = "") -> Target | None:
     """That of a fitted model, under this `name`; None if it predicts none."""
-    found = _kind_of(model, name)
-    return found and replace(found, weight=model.weight)
+    target = _kind_of(model, name)
+    return replace(target, weight=model.weight) if target else None
 
 
 def _kind_of(model: TableModel, name: str) -> Target | None:
@@ -198,8 +223,6 @@ def _kind_of(model: TableModel, name: str) -> Target | None:
     feature = replace(model.target, name=name) if model.target else Number(name)
     if level := settings.get("quantile"):
         return Quantile(feature, level=level)
-    return (
-        Count(feature, span=model.span)
-        if settings.get("counts") or model.span
-        else Quantity(feature)
-    )
+    if settings.get("counts") or model.span:
+        return Count(feature, span=model.span)
+    return Quantity(feature)

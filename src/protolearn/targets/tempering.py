@@ -19,15 +19,16 @@ def log_losses(outputs: Array, y: Array) -> Array:
     """Each row's −ln softmax(`outputs`), at its class `y`."""
     below = outputs - outputs.max(axis=1, keepdims=True)
     of_true_class = below[np.arange(len(y)), y]
-    return (
-        np.log(np.exp(np.maximum(below, _FAINT, out=below), out=below).sum(axis=1)) - of_true_class
-    )
+    np.maximum(below, _FAINT, out=below)
+    return np.log(np.exp(below, out=below).sum(axis=1)) - of_true_class
 
 
 @dataclass(frozen=True)
 class Tempering:
-    """Class scores, moved toward or away from the classes' shares: gain · s + (1 − gain) ln
-    share."""
+    """Class scores s, moved toward or away from the classes' shares.
+
+    They become gain · s + (1 − gain) · ln share.
+    """
 
     gain: float
     log_shares: Array
@@ -39,22 +40,23 @@ class Tempering:
         step = outputs.size // _MOST_SCORES + 1
         evidence = np.ascontiguousarray((outputs[::step] - log_shares).T)
         evidence -= evidence.max(axis=0)
-        y, weight = held.y[::step], np.asarray(held.weight[::step])
+        y = held.y[::step]
+        weight = np.asarray(held.weight[::step])
         # Platt's (1999) targets: n right answers show an error rate of 1 / (n + 2), not of 0.
-        doubt, everyone = 1 / (weight.sum() + 2), np.arange(len(y))
+        doubt = 1 / (weight.sum() + 2)
+        everyone = np.arange(len(y))
         rivals = evidence.copy()
         rivals[y, everyone] = -np.inf
         observed = weight @ ((1 - doubt) * evidence[y, everyone] + doubt * rivals.max(axis=0))
         shares = np.exp(log_shares)
         if evidence.size > _MANY_SCORES:
-            evidence, shares = evidence.astype(np.float32), shares.astype(np.float32)
+            evidence = evidence.astype(np.float32)
+            shares = shares.astype(np.float32)
 
         def cost(log_gain: float) -> float:
             gain = float(np.exp(log_gain))
-            loss = (
-                weight @ np.log(shares @ np.exp(np.maximum(gain * evidence, _FAINT)))
-                - gain * observed
-            )
+            totals = shares @ np.exp(np.maximum(gain * evidence, _FAINT))
+            loss = weight @ np.log(totals) - gain * observed
             return float(loss + _FIRMNESS * min(log_gain**2, 1))
 
         best = scipy.optimize.minimize_scalar(cost, bounds=_LOG_GAINS, options={"xatol": 0.01})
