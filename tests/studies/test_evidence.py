@@ -7,7 +7,7 @@ from scipy.stats import false_discovery_control
 
 from protolearn import report
 from protolearn.studies import cluster_study, fit_study
-from protolearn.studies.data.samples import holm
+from protolearn.studies.data.sample_shares import holm
 
 pytestmark = pytest.mark.slow
 

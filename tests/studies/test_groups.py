@@ -16,7 +16,7 @@ from protolearn.engine.chunks.rows import Rows
 from protolearn.studies import cluster_study, map_study
 from protolearn.studies.cluster.stability import Stability
 from protolearn.studies.data import sampling
-from protolearn.studies.data.samples import _between
+from protolearn.studies.data.sample_shares import _between
 
 pytestmark = pytest.mark.slow
 

@@ -244,12 +244,10 @@ def dynamics(arguments: Namespace, words: list[str]) -> None:
 
 
 def inspect(arguments: Namespace, words: list[str]) -> None:
-    from ..studies.inspect.study import inspection
+    from ..studies.inspect import inspection, roles_in
 
     found = inspection(_source(arguments))
     if arguments.target:
-        from ..studies.inspect.fit_roles import roles_in
-
         found |= roles_in(_source(arguments), _fit_options(arguments), found["remarks"])
     for remark in found["remarks"]:
         say(remark)

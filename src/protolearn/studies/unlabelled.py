@@ -33,9 +33,9 @@ from ..wording import remarks
 from ..wording.groups import NO_VALLEY, on_valley
 from .csv_output import csv_text
 from .data.dataset import Dataset
-from .data.items import is_matrix, of_matrix
+from .data.dissimilarities import is_matrix, of_matrix
 from .data.known_labels import KnownLabel
-from .data.samples import Comparison, Samples
+from .data.sample_shares import Comparison, Samples
 from .data.source import Data, Source
 from .data.streaming import check_streams, coded_blocks, on_disk
 from .estimators import noting

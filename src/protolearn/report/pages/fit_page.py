@@ -17,7 +17,7 @@ from ..sections import (
     for_a_paper,
     for_reviewers,
     how_trained,
-    kernels,
+    kernel_model,
     model_geometry,
     opening,
     scoring,
@@ -32,7 +32,7 @@ def _sections(study: FitStudy, cases: TypicalCases | None) -> list[Section]:
     """All of them, in their order. A new one is a file in `sections`, and a line here."""
     sections = []
     if isinstance(study.model.estimator, KernelClassifier):
-        sections.append(kernels.section(study))
+        sections.append(kernel_model.section(study))
     if cases:
         sections.append(cases.section())
         sections.append(drivers.columns(cases.served))

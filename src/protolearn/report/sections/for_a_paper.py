@@ -6,7 +6,7 @@ from ...studies import FitStudy
 from ..html.page import Section
 from ..html.tables import table
 from . import scoring
-from .methods import methods
+from .methods_paragraph import methods
 
 
 def sections(study: FitStudy) -> list[Section]:

@@ -14,7 +14,7 @@ from ...runtime.privacy import HIDDEN, hidden_lines
 from ...runtime.wording import counted_as
 from ...studies.cluster.stability import DOUBTFUL, STABLE
 from ...studies.data.known_labels import KnownLabel
-from ...studies.data.samples import Comparison
+from ...studies.data.sample_shares import Comparison
 from ...studies.unlabelled import Unlabelled
 from ..html.figures import SMALL, Picture
 from ..html.page import Card, Cards, Element, Page, Section

@@ -30,13 +30,13 @@ from ...targets.truth import Truth
 from ...wording import remarks as wording
 from ...wording.target_remarks import on_causes, on_far_targets
 from ..data.dataset import Dataset
-from ..data.items import is_matrix, with_matrix
+from ..data.dissimilarities import is_matrix, with_matrix
 from ..data.sampling import Reading
 from ..data.source import Data, Source
 from ..data.streaming import coded_blocks, on_disk
 from ..estimators import noting
 from ..fit_options import FitOptions
-from ..roles.decision import Roles, find_roles, left_open
+from ..roles.assignment import Roles, find_roles, left_open
 from ..roles.questions import FEWEST_PROBED, Inquiry, Question, Questions
 from ..roles.time_orders import Order
 from ..validation.assessment import Assessment

@@ -29,7 +29,7 @@ from ..evaluate.study import Evaluation, Outside
 from ..fit_options import Costs, FitOptions
 from ..predict.study import Asked, predictions
 from ..result_columns import answer_columns, with_names
-from ..roles.decision import Roles
+from ..roles.assignment import Roles
 from ..study import Study
 from ..validation.assessment import Assessment
 from ..validation.course import Course

@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...columns.cells.calendar_names import MONTH_OF
+from ...columns.cells.date_spellings import MONTH_OF
 from ...columns.detect.recognition import is_named_like_a_measurement
 from ...columns.table import Table
 from ...engine import Array

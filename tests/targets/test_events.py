@@ -6,36 +6,13 @@ import lifelines
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit
 
 import protolearn as pl
 from protolearn.studies import fit_study
 from protolearn.targets.censored_scores import Cohort
-from protolearn.targets.risks import Risks
 
 
-def two_causes(rows, seed=0):
-    rng = np.random.default_rng(seed)
-    x = rng.normal(size=rows)
-    rates = np.column_stack([np.full(rows, 0.1), 0.2 * np.exp(0.7 * x), np.full(rows, 0.3)])
-    times = rng.exponential(1 / rates)
-    return x, times.min(axis=1), times.argmin(axis=1), rates
-
-
-@pytest.mark.filterwarnings("ignore::UserWarning:lifelines")
-def test_incidences_and_late_entry_agree_with_lifelines():
-    _, times, causes, _ = two_causes(300)
-    theirs, at = lifelines.AalenJohansenFitter().fit(times, causes, 1), np.array([0.5, 1.0, 3.0])
-    share, error = Cohort.of(times, causes).incidence()
-    np.testing.assert_allclose(share.at(at), theirs.cumulative_density_.asof(at).iloc[:, 0])
-    np.testing.assert_allclose(error.at(at) ** 2, theirs.variance_.asof(at), rtol=0.03)
-    entries = times * np.random.default_rng(1).random(300) * (np.arange(300) % 2)
-    late = lifelines.KaplanMeierFitter().fit(times, causes > 0, entry=entries)
-    ours = Cohort.of(times, causes, entries=entries).survival.at(at)
-    np.testing.assert_allclose(ours, late.survival_function_at_times(at))
-
-
-def test_incidences_are_the_true_ones_and_sum_to_one_with_the_survival():
+def test_incidences_are_the_true_ones_and_sum_to_one_with_the_survival(two_causes):
     x, times, causes, rates = two_causes(3000)
     model = pl.AutoLVQSurvival().fit(x[:, None], np.column_stack([causes, times]))
     found, total = model.predict_incidence(x[:, None], [2.0])[:, :, 0], rates[:, 1:].sum(axis=1)
@@ -68,7 +45,7 @@ def test_late_entry_shows_no_skill_on_noise_and_cnsr_marks_a_censoring():
     assert abs(study.scores.concordance.value - 0.5) < 0.05
 
 
-def test_the_command_gives_the_incidence_of_the_cause_that_is_asked_for(run):
+def test_the_command_gives_the_incidence_of_the_cause_that_is_asked_for(run, two_causes):
     x, times, causes, _ = two_causes(400)
     status = np.array(["censored", "relapse", "death"])[causes]
     pd.DataFrame({"x": x, "years": times, "status": status}).to_csv("t.csv", index=False)
@@ -90,29 +67,6 @@ def test_the_command_gives_the_incidence_of_the_cause_that_is_asked_for(run):
     )
 
 
-def test_the_intervals_of_a_calibration_cover_the_truth():
-    rng, covered = np.random.default_rng(0), []
-    for _ in range(300):
-        chance = expit(rng.normal(-1, 1, 500))
-        found = Risks(rng.random(500) < chance, chance, np.ones(500)).calibration(np.arange(500))
-        covered.append([score.low < true < score.high for score, true in zip(found, (0, 1, 1))])
-    assert (np.abs(np.mean(covered, axis=0) - 0.95) <= 0.03).all()
-
-
-def test_net_benefit_is_as_defined():
-    happened, chance = np.array([True, False, True, False]), np.array([0.9, 0.6, 0.3, 0.1])
-    ours, of_all = Risks(happened, chance, np.ones(4)).net_benefit(np.array([0.2, 0.5]))
-    np.testing.assert_allclose([ours, of_all], [[2 / 4 - 1 / 16, 0], [2 / 4 - 2 / 16, 0]])
-
-
-def test_outcomes_that_are_separated_fully_have_no_calibration_slope():
-    probability, ones, groups = np.linspace(0.1, 0.9, 40), np.ones(40), np.arange(40)
-    assert Risks(probability > 0.5, probability, ones).calibration(groups).slope is None
-    assert (
-        Risks(groups % 4 < 4 * probability, probability, ones).calibration(groups).slope.value > 0
-    )
-
-
 def with_a_late_collapse():
     """Deaths come early. The last three rows, long after those, all die."""
     rng = np.random.default_rng(0)
@@ -130,20 +84,13 @@ def test_a_few_last_deaths_do_not_reach_back(run):
     observed = lifelines.KaplanMeierFitter().fit(y.days, y.died).predict(times)
     X.join(y).to_csv("t.csv", index=False)
     run(
-        *[
-            "fit",
-            "t.csv",
-            "--target",
-            "died",
-            "--duration",
-            "days",
-            "--form",
-            "additive",
-            "--folds",
-            "2",
-            "--out",
-            "o",
-        ]
+        "fit",
+        "t.csv",
+        "--target=died",
+        "--duration=days",
+        "--form=additive",
+        "--folds=2",
+        "--out=o",
     )
     anonymous = pl.AutoLVQSurvival(anonymous=True).fit(X, y)
     for model in (pl.load("o/model.npz"), pl.load("o/points.csv"), anonymous):

@@ -1,18 +1,20 @@
-"""What was understood of a table."""
+"""The study behind `protolearn inspect`: what was understood of a table."""
 
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
-from ...columns.cells.column import Column
-from ...columns.kinds.distribution import Distribution
-from ...columns.kinds.registry import NO_WORDS, feature_of
-from ...columns.load.target_column import choose_target, holds_classes
-from ...columns.table import Table
-from ...runtime.errors import InputError
-from ...wording import inspection as wording
-from ..data.sampling import Reading
-from ..data.source import Source
+from ..columns.cells.column import Column
+from ..columns.kinds.distribution import Distribution
+from ..columns.kinds.registry import NO_WORDS, feature_of
+from ..columns.load.target_column import choose_target, holds_classes
+from ..columns.table import Table
+from ..runtime.errors import InputError
+from ..wording import inspection as wording
+from .data.sampling import Reading
+from .data.source import Source
+from .fit_options import FitOptions
 
 _MOST_APART = 5  # values outside a range that are named, so that a column keeps to one line
 
@@ -83,3 +85,20 @@ def _range_of(table: Table, column: Column) -> str:
     low, high = feature.shown(seen.low), feature.shown(seen.high)
     apart = np.unique(cells[seen.is_outside(cells)])[:_MOST_APART]
     return wording.range_of_values(low, high, column.parsed.unit, list(map(feature.shown, apart)))
+
+
+def roles_in(source: Source, options: FitOptions, remarks: list[str]) -> dict[str, object]:
+    """What `inspect --target` adds. Its guess at the target is dropped from the `remarks`."""
+    from .fit.plan import Plan  # slow to import, and only this needs it
+
+    plan = Plan.read(source, options)
+    roles = plan.roles
+    kept = [said for said in remarks if not wording.is_on_the_guess(said)]
+    return {
+        **roles.target.summary(),
+        "features": plan.data.features,
+        "group": roles.group,
+        "time": roles.time,
+        "decisions": [asdict(decision) for decision in roles.decisions],
+        "remarks": [*kept, *plan.remarks()],
+    }

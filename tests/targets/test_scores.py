@@ -1,13 +1,10 @@
 """Scores and their intervals, against scikit-learn, SciPy and simulation."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from scipy import stats
 from sklearn import metrics
 
-import protolearn as pl
-from protolearn.studies.data.known_labels import KnownLabel
 from protolearn.targets.class_scores import ClassScores
 from protolearn.targets.quantity import NumberScores
 from protolearn.targets.scores import Score
@@ -73,11 +70,3 @@ def test_the_interval_of_r2_is_as_wide_as_the_bootstraps():
     score = NumberScores.of(Truth(y), 0.4 * x, np.arange(n)).r2
     drawn = [metrics.r2_score(y[rows], 0.4 * x[rows]) for rows in rng.integers(n, size=(400, n))]
     assert score.high - score.low == pytest.approx(2 * 1.96 * np.std(drawn), rel=0.12)
-
-
-def test_the_mean_outcome_of_a_group_has_students_interval():
-    values = np.random.default_rng(0).normal(size=40)
-    outcome = KnownLabel.of(pl.read_table(pd.DataFrame({"dose": values})), "dose")
-    mean = outcome.within(np.arange(40) < 12)["mean"]
-    expected = stats.ttest_1samp(values[:12], 0).confidence_interval()
-    np.testing.assert_allclose([mean.low, mean.high], expected)
