@@ -48,7 +48,7 @@ from .search.curve_choice import preparations
 from .search.job import Found, Job, Trial
 from .search.offsets import Offsets
 from .search.standings import Limits
-from .train.descent import Problem
+from .train.problem import Problem
 
 _FEWEST_OF_A_LEVEL = 2  # rows or subjects, for it to have an effect of its own
 _SEARCHED = 20_000  # rows

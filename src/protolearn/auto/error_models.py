@@ -16,7 +16,8 @@ from ..targets.objectives import SquaredError
 from .inputs.derived import Inputs
 from .model.lowering import LoweredPredictor
 from .model.predictor import Predictor, outputs_of
-from .train.descent import Placed, Problem, Training
+from .train.descent import Training
+from .train.problem import Placed, Problem
 from .train.screening import Screening
 
 _EFFORT = 0.35  # of a descent; the errors' size is known only roughly anyway

@@ -30,6 +30,7 @@ from ..targets.links import Link, exposure_of
 from ..targets.objective import NumberObjective
 from ..targets.objectives import Deviance, FlooredError, SquaredError
 from ..targets.quantile import Pinball
+from ..wording.target_remarks import on_far_targets
 from .default_model import as_repeats
 from .error_models import ErrorModel, RateErrors
 from .explain.points_table import Line
@@ -202,7 +203,7 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
         used = range(len(rows)) if is_whole else np.flatnonzero(rows.weight)
         some = rows if is_whole else rows.take(np.asarray(used))
         far = FarTargets.among(some.y, some.X, self.columns_.levels)
-        remarks = far.remarks("y", some.y, lambda row: f"row {used[row] + 1}")
+        remarks = on_far_targets(far, "y", lambda row: f"row {used[row] + 1}")
         remarks += [
             f"y is often {code:.10g}, far from its other values, and no column tells in which "
             "rows. If that means a gap, leave those rows out."

@@ -5,7 +5,7 @@ from protolearn.auto.inputs.binning import Binning
 from protolearn.auto.model.predictor import outputs_of
 from protolearn.auto.search.candidates import Blend, Learned, Straight
 from protolearn.auto.search.race import Race
-from protolearn.auto.train.descent import Problem
+from protolearn.auto.train.problem import Problem
 from protolearn.engine.chunks.rows import Rows
 from protolearn.targets.links import Link
 from protolearn.targets.objectives import SquaredError

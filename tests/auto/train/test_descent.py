@@ -3,7 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from protolearn.auto.train.descent import Placed, Problem, Training
+from protolearn.auto.train.descent import Training
+from protolearn.auto.train.problem import Placed, Problem
 from protolearn.engine.chunks.rows import Rows
 from protolearn.engine.loops.descent import assemble, gather, likelihood_sums
 from protolearn.targets.objectives import Deviance

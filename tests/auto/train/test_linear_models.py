@@ -4,8 +4,8 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LinearRegression
 
 from protolearn.auto.inputs.binning import Binning
-from protolearn.auto.train.descent import Problem
 from protolearn.auto.train.linear_models import linear_predictors, linear_scales
+from protolearn.auto.train.problem import Problem
 from protolearn.engine.chunks.rows import Rows
 from tests.auto.train.problems import objective_of
 

@@ -1,4 +1,5 @@
-"""Levels that too few rows, or subjects, have. Their effect would be those rows' own targets."""
+"""Levels and gaps that too few rows, or subjects, have. Their effect would be those rows' own
+targets."""
 
 import numpy as np
 

@@ -13,7 +13,7 @@ from ...fitting.splits import Split, folds_of
 from ...targets.objective import Objective
 from ..inputs.binning import Binning
 from ..model.predictor import outputs_of
-from ..train.descent import Problem
+from ..train.problem import Problem
 from .candidates import CandidateFitter, Learned
 from .groundwork import Groundwork
 

@@ -6,8 +6,9 @@ from ...engine.chunks.rows import Rows
 from ..model.predictor import Predictor
 from ..model.terms import Scales
 from ..train.deciding_levels import with_deciding_levels
-from ..train.descent import Placed, Problem, Training
+from ..train.descent import Training
 from ..train.linear_models import linear_scales
+from ..train.problem import Placed, Problem
 from ..train.screening import Screening, best_columns
 
 _FEW_INPUTS = 16  # among so few, prototypes find a pair by themselves

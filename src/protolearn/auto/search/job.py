@@ -8,7 +8,7 @@ from ...engine.chunks.rows import Rows
 from ...runtime.privacy import FEWEST_ROWS
 from ..inputs.held_rows import representative
 from ..model.predictor import Predictor
-from ..train.descent import Problem
+from ..train.problem import Problem
 from .briefs import Precedent
 from .candidates import LOCAL, MOST_IN_ALL, NEAREST, Candidate, CandidateFitter
 from .groundwork import Groundwork

@@ -13,8 +13,8 @@ from ...engine.chunks.threads import in_order
 from ...fitting.splits import Split, folds_of
 from ...targets.objective import Objective
 from ..inputs.binning import Binning
-from ..train.descent import Problem
 from ..train.nearest_form import banded_outputs
+from ..train.problem import Problem
 from .candidates import NEAREST, Blend, Candidate, CandidateFitter
 from .groundwork import Groundwork
 

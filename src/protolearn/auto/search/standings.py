@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..train.descent import Problem
+from ..train.problem import Problem
 from .candidates import ADDITIVE, MOST_IN_ALL, Candidate, Learned, small_size
 from .race import Race, Result, leader_of, winner_of
 from .residuals import structure_left

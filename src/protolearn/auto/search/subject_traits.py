@@ -15,9 +15,7 @@ from ..model.predictor import Predictor
 from ..model.terms import Design
 
 _STEADY = 0.95  # of a subject's rows have the value of its first in a trait; a few may be slips
-_PENALTIES = np.geomspace(
-    1e-4, 1e3, 15
-)  # for each subject, from next to none to all but flat slopes
+_PENALTIES = np.geomspace(1e-4, 1e3, 15)  # for each subject, from next to none to flat slopes
 _MOST_TERMS = 300  # of the traits, which bounds the time of their regression
 _OF_A_SQUARE = 0.3  # its usual size, beside that of a slope
 
@@ -62,15 +60,12 @@ def with_traits_refitted(
     design = predictor.scales.design(rows.X)
     cells = rows.X[:, source]
     has_level = ~np.isnan(cells)
-    count = len(grid.numbers)
-    subjects = np.where(has_level, cells, -1 - np.arange(len(cells)))
+    subjects = np.where(has_level, cells, -1 - np.arange(len(cells)))  # a gap is one by itself
     _, firsts, subject_of_row = np.unique(subjects, return_index=True, return_inverse=True)
     is_own = grid.sources == source
-    is_trait = (
-        _traits(design, firsts[subject_of_row], has_level)
-        & ~is_own
-        & (directions[grid.sources] == 0)
-    )
+    is_free = ~is_own & (directions[grid.sources] == 0)
+    is_trait = is_free & _traits(design, firsts[subject_of_row], has_level)
+    count = len(grid.numbers)
     scales = np.flatnonzero(is_trait[:count])
     factors = np.flatnonzero(is_trait[count:])
     of_levels = np.flatnonzero(is_trait[count:].repeat(grid.sizes))
@@ -84,13 +79,15 @@ def with_traits_refitted(
     basis = np.hstack([z, _OF_A_SQUARE * (z**2 - 1), flags])
     before = terms.each(design)
     constant, slopes = _ridge(basis, before[is_trait | is_own].sum(axis=0).T)
+
+    of_z, of_squares, of_flags = np.split(slopes, [len(scales), 2 * len(scales)])
     linear = terms.linear.copy()
     square = terms.square.copy()
     table = terms.table.copy()
-    linear[scales], square[scales], table[of_levels] = np.split(
-        slopes, [len(scales), 2 * len(scales)]
-    )
-    square[scales] *= _OF_A_SQUARE
+    linear[scales] = of_z
+    square[scales] = _OF_A_SQUARE * of_squares
+    table[of_levels] = of_flags
+    # What the traits now add for a known subject is taken from its offset.
     is_known = has_level[firsts]
     change = constant + basis @ slopes - before[is_trait].sum(axis=0).T
     table[levels.start + cells[firsts][is_known].astype(int)] -= change[is_known]

@@ -1,7 +1,6 @@
 """Training the scales and the prototypes together."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -24,27 +23,25 @@ from ...engine.loops.scales import BLOCK
 from ...runtime.privacy import FEWEST_ROWS
 from ...runtime.progress import track
 from ...targets.objective import Objective
-from ..inputs.binning import Binning
 from ..model.predictor import ClassPredictor, Predictor, ValuePredictor
 from ..model.terms import Design, Scales, Terms
-from .prior import LEVEL, N_PARTS, SLOPE, Prior, Role
+from .prior import LEVEL, N_PARTS, SLOPE, Role
+from .problem import Placed
 from .pruning import well_served
 from .schedule import draws, rates_of
 
-RARE = 1 / 500  # a class or level with a smaller share of the rows is drawn as if it had this
-_FEWEST_TO_BOOST = 10 / RARE  # rows; among fewer, even a rare row is met often enough
 _ROUNDS = 16  # the priors are revised after each
 _JUDGING_ROUND = 11  # after this one, columns that seem idle are held near 0, and the priors stay
 _SETTLED = 0.05  # a descent has settled when two rounds lower its cost by less than this share
 _USUAL_ROWS = 2000  # the steps grow with the root of the rows over this
 _FEWEST_STEPS = 0.5  # as a share of a schedule's, so that a small table's descent is not too short
-_STRAIGHTNESS = 0.5  # a scale starts halfway between ranks and the values themselves
 _SHARPNESS = 1.5  # of the prototypes at the start, for up to `_FEW_COLUMNS` columns
 _FEW_COLUMNS = 10  # with more, each counts less, as a nearness is the sum over them all
 _FARTHEST_START = 2  # deviations, so that no prototype starts at an outlier
-_MOST_LOG_WIDTH = 20  # either way, so that a segment's rise cannot overflow
 _PASSES = 20  # of L-BFGS over all rows, after the descent on a sample
 _MEASURED = 3000  # rows, enough to see which prototypes have too few
+_LEAST_VARIANCE = 1e-6  # of a number's noise, by which a perfect fit would else divide
+_MOST_SPENT = 0.5  # of the evidence, on parameters; so the noise is at most doubled for them
 _RETIRED = -60.0  # the bias of a prototype that takes no more part
 
 
@@ -66,84 +63,6 @@ ADDITIVE = Schedule(steps=400, rate=0.035, patience=2, bending=1.0, haste=1)
 MIXTURE = Schedule(steps=1200, rate=0.045, patience=5, bending=2.0, haste=2)
 
 
-@dataclass(frozen=True)
-class Problem:
-    """What is to be learned."""
-
-    grid: Binning
-    objectives: tuple[Objective, ...]  # that are tried
-    directions: Array  # for each input: +1 or −1 if the last class or the number must follow it
-    owners: Array  # the column of each input
-    has_curves: bool = False  # whose channels all but determine one another
-    scores: tuple[int, ...] = ()  # the inputs that were learned from the target, fold by fold
-    subject: int | None = None  # the input whose gaps are new subjects, and so have no effect
-
-    @property
-    def n_classes(self) -> int:
-        """0 where the prototypes have values."""
-        return self.objectives[0].n_classes
-
-    @cached_property
-    def _priors(self) -> dict[tuple[int, float], Prior]:
-        """By size and pace. All folds and links start from the same."""
-        return {}
-
-    def first_prior(self, owner: Array, size: int, pace: float) -> Prior:
-        """For a training of its own, whose heads have this `owner`."""
-        if (size, pace) not in self._priors:
-            prior = Prior.of(
-                self.grid,
-                owner,
-                is_number=not self.n_classes,
-                is_additive=size == 1,
-                pace_of_values=pace,
-            )
-            self._priors[size, pace] = prior
-        shared = self._priors[size, pace]
-        return replace(shared, pace=shared.pace.copy())
-
-    def working(self, rows: Rows) -> Array:
-        """(rows, outputs): what an input should go with, if it tells anything."""
-        return self.objectives[-1].working(rows)
-
-
-class Placed:
-    """The `rows` of a `problem` on their places, with all that any training on them needs."""
-
-    def __init__(self, problem: Problem, rows: Rows) -> None:
-        grid = problem.grid
-        weight = np.asarray(rows.weight)
-        self.problem = problem
-        self.rows = rows
-        self.places = grid.places(rows.chunk().X)
-        self.frequencies = grid.frequencies(self.places, weight)
-        self.mass = grid.masses(self.places, weight)
-        self.first_rises, self.log_widths = self._segments()
-        self.boosts = self._boosts()
-
-    def _segments(self) -> tuple[Array, Array]:
-        """How far each rises at the start; and the log of its width over its share of the rows."""
-        grid = self.problem.grid
-        mass = self.mass
-        used = np.isfinite(grid.knots[:, 1:])
-        ranks = (mass[:, :-3] + mass[:, 1:-2]) / 2 * used
-        widths = np.diff(np.where(np.isfinite(grid.knots), grid.knots, 0))
-        log_width = np.log(np.where(used, widths, 1) / np.where(used, ranks, 1))
-        log_width -= (ranks * log_width).sum(axis=1, keepdims=True) / ranks.sum(axis=1)[:, None]
-        log_width = (log_width * used).clip(-_MOST_LOG_WIDTH, _MOST_LOG_WIDTH)
-        return ranks * np.exp(_STRAIGHTNESS * log_width), log_width
-
-    def _boosts(self) -> Array:
-        """How much more often than its weight asks each row is drawn, so that rare ones are met."""
-        rows = self.rows
-        grid = self.problem.grid
-        levels = self.places[:, len(grid.numbers) :].astype(int) + grid.edges[:-1]
-        rarest = self.frequencies[levels].min(axis=1, initial=1)
-        if self.problem.n_classes:
-            rarest = np.minimum(rarest, (rows.class_weights / rows.total_weight)[rows.y])
-        return np.maximum(RARE / rarest, 1) if len(rows) > _FEWEST_TO_BOOST else np.ones(len(rows))
-
-
 class Training:
     """One model on its way down the likelihood.
 
@@ -159,11 +78,9 @@ class Training:
         objective: Objective,
         independence: float = 1.0,
     ) -> None:
-        problem = placed.problem
-        rows = placed.rows
         self.placed = placed
-        self.problem = problem
-        self.rows = rows
+        self.problem = problem = placed.problem
+        self.rows = rows = placed.rows
         self.size = size
         self.rng = rng
         self.objective = objective
@@ -171,6 +88,7 @@ class Training:
         self.noise = objective.dispersion(rows, self._outputs, None)
         self.history: list[float] = []
         self.labels = np.arange(problem.n_classes or 1).repeat(size)
+        # A class owns its prototypes' heads. A number has heads of nearness, and heads of value.
         owner = self.labels if problem.n_classes else np.arange(2).repeat(size)
         self.layout = self._layout(owner)
         self.network = self._network()
@@ -193,24 +111,26 @@ class Training:
     def _network(self) -> Network:
         grid = self.problem.grid
         heads = len(self.layout.owner)
-        first = 1 + 2 * len(grid.numbers)
-        shape = first + grid.edges[-1], -(-heads // HEADS_AT_ONCE) * HEADS_AT_ONCE
+        first_level = 1 + 2 * len(grid.numbers)  # after the constant, the slopes and the squares
+        padded_heads = -(-heads // HEADS_AT_ONCE) * HEADS_AT_ONCE
         scales = np.zeros_like(self.layout.mass)
-        coefficients = np.zeros(shape, np.float32)
+        coefficients = np.zeros((first_level + grid.edges[-1], padded_heads), np.float32)
+        first_levels = first_level + grid.edges[:-1]
         labels = self.labels.astype(np.float32)
-        return Network(
-            scales, coefficients, first + grid.edges[:-1], labels, heads, self.objective.loss
-        )
+        return Network(scales, coefficients, first_levels, labels, heads, self.objective.loss)
 
     def _start(self) -> None:
-        """Each class at its share of the rows, and each prototype leaning toward one of them."""
+        """Each class at its share of the rows."""
+        start = self.objective.start(self.rows)
+        self.x[self.layout.owners - len(start) : self.layout.owners] = start
+        if self.size > 1:
+            self._lean()
+
+    def _lean(self) -> None:
+        """Turn each prototype toward a row of its class, drawn at random."""
         rows = self.rows
         network = self.network
         n_classes = self.problem.n_classes
-        start = self.objective.start(rows)
-        self.x[self.layout.owners - len(start) : self.layout.owners] = start
-        if self.size == 1:
-            return
         assemble(self.x, self.layout, network)
         count = len(network.coefficients)
         n_scales = len(network.scales)
@@ -223,9 +143,8 @@ class Training:
             for head, row in zip(heads, self.rng.permutation(members)):
                 place = np.rint(places[row]).astype(int)
                 z = network.scales[np.arange(n_scales), place[:n_scales]]
-                of_heads[1 : 1 + n_scales, head] = sharpness * z.clip(
-                    -_FARTHEST_START, _FARTHEST_START
-                )
+                z = z.clip(-_FARTHEST_START, _FARTHEST_START)
+                of_heads[1 : 1 + n_scales, head] = sharpness * z
                 of_heads[network.first_level + place[n_scales:], head] = sharpness
 
     def _constrain(self) -> None:
@@ -234,9 +153,7 @@ class Training:
         prior = self.prior
         direction = np.r_[self.problem.directions, 0][prior.column]
         is_slope = prior.kind == Role.SHARED + SLOPE
-        is_level = (
-            prior.kind % N_PARTS == LEVEL
-        )  # of such a column, that is only whether it has a gap
+        is_level = prior.kind % N_PARTS == LEVEL  # of such a column, only whether it has a gap
         held = (direction != 0) & ~is_slope & ~is_level & (prior.kind < Role.BEND)
         self.x[held] = 0
         prior.pace[held] = 0
@@ -249,28 +166,22 @@ class Training:
     def _stiffness(self) -> Array:
         return self.noise / (self.evidence * self.prior.variance[self.prior.group] * self.inclusion)
 
-    def descend(self, effort: float = 1.0, may_hasten: bool = False) -> "Training":
+    def descend(self, effort: float = 1.0, *, may_hasten: bool = False) -> "Training":
         """Descend on blocks of rows, and revise the priors on the way."""
         schedule = ADDITIVE if self.size == 1 else MIXTURE
-        rows = self.rows
-        prior = self.prior
-        growth = max((len(rows) / _USUAL_ROWS) ** 0.5, _FEWEST_STEPS)
+        growth = max((len(self.rows) / _USUAL_ROWS) ** 0.5, _FEWEST_STEPS)
         steps_of_a_round = int(effort * schedule.steps * growth / _ROUNDS) + 1
         rates = rates_of(steps_of_a_round * _ROUNDS, schedule.rate)
-        boosts = self.placed.boosts
-        order = draws(rows.weight * boosts, len(rates) * BLOCK, self.rng)
-        weight = np.average(boosts, weights=rows.weight) / boosts
-        target, factor = self.objective.targets(rows)
-        chunk = Chunk(self.placed.places, target.astype(np.float32), weight * factor)
+        chunk, order = self._drawn(len(rates) * BLOCK)
         mean, square, stiffness, average, gradient = np.zeros((5, len(self.x)), np.float32)
-        pace = prior.pace.astype(np.float32)
+        stiffness[:] = self._stiffness()
+        pace = self.prior.pace.astype(np.float32)
         adam = Adam(self.x, mean, square, pace, stiffness, self.low, self.high, average)
         network = self.network
-        block = block_for(self.network)
+        block = block_for(network)
         room = np.zeros_like(network.scales), np.zeros_like(network.coefficients), gradient
-        done = 0
+        done = 0  # steps
         stride = 1
-        stiffness[:] = self._stiffness()
         for turn, of_round in enumerate(rates.reshape(_ROUNDS, steps_of_a_round)):
             of_round = np.ascontiguousarray(of_round[::stride])
             to_come = order[done * BLOCK :]
@@ -284,18 +195,27 @@ class Training:
                 stride = schedule.haste
         return self
 
+    def _drawn(self, count: int) -> tuple[Chunk, Array]:
+        """The rows for the engine, and `count` draws of them. A rare row that is drawn more often
+        weighs less each time."""
+        rows = self.rows
+        boosts = self.placed.boosts
+        order = draws(rows.weight * boosts, count, self.rng)
+        weight = np.average(boosts, weights=rows.weight) / boosts
+        target, factor = self.objective.targets(rows)
+        return Chunk(self.placed.places, target.astype(np.float32), weight * factor), order
+
     def _revise(self, turn: int, cost: float, adam: Adam, steps: int, schedule: Schedule) -> None:
         prior = self.prior
         average = adam.average
-        rows = self.rows
         # The variance of a block's gradient gives the diagonal of the Fisher information.
-        variance = self.objective.dispersion(rows, self._outputs, cost)
-        unit = (1 - MEMORY**steps) * max(variance, 1e-6) * self.noise
+        variance = self.objective.dispersion(self.rows, self._outputs, cost)
+        unit = (1 - MEMORY**steps) * max(variance, _LEAST_VARIANCE) * self.noise
         self.curvature = adam.square.astype(float) * (self.evidence * BLOCK / unit)
         determined = prior.determined(self.curvature)
         if self.objective.has_dispersion:
-            spent = min(determined.sum() / self.evidence, 0.5)
-            self.noise = max(variance / (1 - spent), 1e-6)
+            spent = min(determined.sum() / self.evidence, _MOST_SPENT)
+            self.noise = max(variance / (1 - spent), _LEAST_VARIANCE)
         if turn == _JUDGING_ROUND:
             self.inclusion = prior.inclusion(average, self.curvature, determined)
             self._retire()

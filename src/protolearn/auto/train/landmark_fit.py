@@ -19,7 +19,7 @@ from ..model.influence import influence_of
 from ..model.landmarks import Landmarks
 from ..model.predictor import Predictor
 from ..model.terms import Design
-from .descent import Problem
+from .problem import Problem
 from .schedule import draws, rates_of
 
 _KEPT_GAIN = 0.85  # of the prototypes' scores under landmarks, which then have some left to learn

@@ -4,8 +4,9 @@ They are best where rows are few, or where columns are nearly collinear, as in a
 model may also be blended with one on learned scales.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,12 +17,13 @@ from ..inputs.binning import SEGMENTS
 from ..inputs.imputation import Imputer
 from ..model.predictor import ClassPredictor, Predictor, ValuePredictor
 from ..model.terms import Scales, Terms
-from .descent import Problem
+from .problem import Problem
 
 MOST_AXES = 2500  # or rows, whichever are fewer: the side of the matrix that is factored
 _MEASURED = 20_000  # rows, enough for the means and deviations
 _LEAST_DEVIATION = 1e-3  # of the one segment, so that a steady column is not divided by 0
 _WIDEST_COUNTED = 128  # axes; chunks stay long, as each has an axes x axes sum to add
+_UNSEEN = 0.5  # rows that are added to each class, so that one without any has a finite score
 _MOST_FOR_NEWTON = 200_000  # rows, which Newton's method holds in memory
 
 
@@ -58,56 +60,85 @@ def _summands(y: Array, n_classes: int) -> Array:
     return np.column_stack([np.ones(len(y)), y])
 
 
-def _moments(chunk: Chunk, scales: Scales, n_classes: int) -> tuple[Array, Array, Array]:
+def _chunk_sums(chunk: Chunk, scales: Scales, n_classes: int) -> tuple[Array, Array, Array]:
     roots = np.sqrt(chunk.weight)[:, None]
     summands = _summands(chunk.y, n_classes)
     Z = _centred(chunk.X, scales) * roots
     return Z.T @ Z, Z.T @ (roots * summands), chunk.weight @ summands
 
 
+class _Moments(NamedTuple):
+    """What the closed form needs of the rows. For a number, they are all one group."""
+
+    mass: Array  # the sum of each of the `_summands`
+    means: Array  # (axes, groups)
+    slopes_under: Callable[[float], Array]  # a penalty
+
+
+def _means_and_right(sums: Array, mass: Array, n_classes: int, total: float) -> tuple[Array, Array]:
+    """The groups' means; and the right side of the equations, which for a number is the axes'
+    covariance with it."""
+    if n_classes:
+        means = sums / np.maximum(mass, 1e-300)
+        return means, means
+    means = sums[:, :1] / np.maximum(mass[:1], 1e-300)
+    return means, (sums[:, 1:] - means * mass[1]) / total
+
+
+def _by_axes(scales: Scales, rows: Rows, n_classes: int) -> _Moments:
+    """Through the axes' covariance within the groups, summed over chunks of the rows."""
+    axes = len(scales.values) + len(scales.frequencies)
+    width = max(min(axes, _WIDEST_COUNTED), 1)
+    scatter, sums, mass = rows.sum(_chunk_sums, scales, n_classes, width=width, work=axes**2)
+    means, right = _means_and_right(sums, mass, n_classes, rows.total_weight)
+    covariance = (scatter - (means * mass[: means.shape[1]]) @ means.T) / rows.total_weight
+
+    def slopes_under(penalty: float) -> Array:
+        return np.linalg.solve(covariance + penalty * np.eye(axes), right)
+
+    return _Moments(mass, means, slopes_under)
+
+
+def _by_rows(scales: Scales, rows: Rows, n_classes: int) -> _Moments:
+    """Through the rows' products with each other, and Woodbury's identity."""
+    X, y, weight = rows.chunk()
+    Z = _centred(X, scales)
+    summands = _summands(y, n_classes)
+    sums = Z.T @ (weight[:, None] * summands)
+    mass = weight @ summands
+    means, right = _means_and_right(sums, mass, n_classes, rows.total_weight)
+    departures = Z - summands[:, : means.shape[1]] @ means.T
+    spread = departures * np.sqrt(weight / rows.total_weight)[:, None]
+    products = spread @ spread.T
+
+    def slopes_under(penalty: float) -> Array:
+        shrunk = products + penalty * np.eye(len(products))
+        return (right - spread.T @ np.linalg.solve(shrunk, spread @ right)) / penalty
+
+    return _Moments(mass, means, slopes_under)
+
+
 def linear_predictors(
     scales: Scales, rows: Rows, penalties: Sequence[float], objective: Objective
 ) -> list[Predictor]:
     """One for each penalty, which is added to the diagonal of the axes' covariance."""
-    n_classes = objective.n_classes
-    total = rows.total_weight
     if not objective.is_quadratic:
         sample = rows.sample(_MOST_FOR_NEWTON)
         basis = np.column_stack([np.ones(len(sample)), _centred(sample.chunk().X, scales)])
         fits = objective.regressed(basis, sample, penalties)
         return [_predictor(scales, fit[:1], fit[1:, None], n_classes=0) for fit in fits]
+    n_classes = objective.n_classes
+    total = rows.total_weight
     rows = replace(rows, y=objective.targets(rows)[0])
-    axes = len(scales.values) + len(scales.frequencies)
-    is_wide = axes > len(rows)
-    if is_wide:  # then the rows' products with each other are the smaller matrix
-        X, y, weight = rows.chunk()
-        Z = _centred(X, scales)
-        summands = _summands(y, n_classes)
-        sums = Z.T @ (weight[:, None] * summands)
-        mass = weight @ summands
-    else:
-        width = max(min(axes, _WIDEST_COUNTED), 1)
-        scatter, sums, mass = rows.sum(_moments, scales, n_classes, width=width, work=axes**2)
-
-    groups = slice(None) if n_classes else slice(1)
-    means = sums[:, groups] / np.maximum(mass[groups], 1e-300)
-    right = means if n_classes else (sums[:, 1:] - means * mass[1]) / total
-    if is_wide:
-        spread = (Z - summands[:, groups] @ means.T) * np.sqrt(weight / total)[:, None]
-        matrix = spread @ spread.T
-    else:
-        matrix = (scatter - (means * mass[groups]) @ means.T) / total
-
+    is_wide = len(scales.values) + len(scales.frequencies) > len(rows)
+    by_smaller_matrix = _by_rows if is_wide else _by_axes
+    mass, means, slopes_under = by_smaller_matrix(scales, rows, n_classes)
     predictors = []
     for penalty in penalties:
-        shrunk = matrix + penalty * np.eye(len(matrix))
-        if is_wide:  # Woodbury's identity
-            slopes = (right - spread.T @ np.linalg.solve(shrunk, spread @ right)) / penalty
-        else:
-            slopes = np.linalg.solve(shrunk, right)
+        slopes = slopes_under(penalty)
         along = (slopes * means).sum(axis=0)
         if n_classes:
-            constant = np.log((mass + 0.5) / total) - along / 2
+            constant = np.log((mass + _UNSEEN) / total) - along / 2
         else:
             constant = mass[1] / total - along
         predictors.append(_predictor(scales, constant, slopes, n_classes))

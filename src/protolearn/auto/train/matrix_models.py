@@ -131,19 +131,22 @@ def matrix_predictor(
     y = rows.y
     z = scales.design(rows.chunk().X).z
     gains = _gains(additive)
-    axes = gains[:, None] * np.linalg.eigh((z * gains).T @ (z * gains))[1][:, -_MOST_RANK:]
+    _, principal = np.linalg.eigh((z * gains).T @ (z * gains))
+    axes = gains[:, None] * principal[:, -_MOST_RANK:]
     Y = z @ axes
     members = _clusters(Y, y, weight, size, rng)
     means = _means(Y, weight, members)
     mass = np.bincount(members, weight)
     labels = y[np.unique(members, return_index=True)[1]]
     owners = np.unique(labels, return_inverse=True)[1] if is_local else np.zeros(len(labels), int)
+
     white = _whitenings(Y - means[members], weight, owners[members])
     centres = np.einsum("ka,kar->kr", means, white[owners])
     bias = np.log(mass) + np.linalg.slogdet(white)[1][owners] - (centres**2).sum(axis=1) / 2
     likelihood = _Likelihood(white.swapaxes(1, 2) @ Y.T, rows, labels, owners)
     start = _Mixture(np.tile(np.eye(Y.shape[1]), (len(white), 1, 1)), centres, bias - bias.max())
     model = _descended(likelihood, start)
+
     omegas = axes @ white @ model.turns  # (owners, scales, rank)
     linear = np.einsum("ksr,kr->sk", omegas[owners], model.centres)
     table = additive.nearness.table[:, additive.starts[labels]]

@@ -25,8 +25,8 @@ from ..inputs.binning import SEGMENTS, Binning
 from ..model.influence import influence_of
 from ..model.predictor import Nearest, NearestPredictor, Predictor
 from ..model.terms import Scales
-from .descent import Problem
 from .grouping import lloyd_groups
+from .problem import Problem
 
 _MEASURED = 2000  # rows; the teacher's answers have no noise, so more only cost time
 _MOST_INPUTS = 12  # that a reader can still add up by hand

@@ -72,6 +72,21 @@ def _numbered(keys: Array) -> tuple[Array, Array]:
     return np.flatnonzero(is_used), (is_used.cumsum() - 1)[keys]
 
 
+def _kinds_and_columns(grid: Binning, owner: Array, is_number: bool) -> tuple[Array, Array]:
+    """Of each parameter, in the engine's order: the coefficients that each owner's heads share,
+    those of each head, and then the shape of each scale."""
+    n_scales = len(grid.numbers)
+    n_owners = owner.max() + 1
+    part = np.repeat([CONSTANT, SLOPE, SQUARE, LEVEL], [1, n_scales, n_scales, grid.edges[-1]])
+    role_of_head = np.where(is_number & (owner == 1), Role.OWN_VALUE, Role.OWN_NEARNESS)
+    shared = (Role.SHARED + part).repeat(n_owners)
+    own = (part[:, None] + role_of_head).ravel()
+    shapes = np.tile([Role.BEND] * SEGMENTS + [Role.STRAIGHTNESS], n_scales)
+    source = np.r_[-1, grid.numbers, grid.numbers, np.repeat(grid.factors, grid.sizes)]
+    columns = source.repeat(n_owners), source.repeat(len(owner)), grid.numbers.repeat(SEGMENTS + 1)
+    return np.r_[shared, own, shapes].astype(int), np.concatenate(columns).astype(int)
+
+
 @dataclass
 class Prior:
     """Arrays over the parameters, in the engine's order, except for those over the groups."""
@@ -95,18 +110,10 @@ class Prior:
         pace_of_values: float,
     ) -> "Prior":
         """`owner` is the class of each head; for a number, 0 for a nearness and 1 for a value."""
-        scales = len(grid.numbers)
-        owners = owner.max() + 1
-        role = np.repeat([CONSTANT, SLOPE, SQUARE, LEVEL], [1, scales, scales, grid.edges[-1]])
-        source = np.r_[-1, grid.numbers, grid.numbers, np.repeat(grid.factors, grid.sizes)]
-        own_role = np.where(is_number & (owner == 1), Role.OWN_VALUE, Role.OWN_NEARNESS)
-        bends = np.tile([Role.BEND] * SEGMENTS + [Role.STRAIGHTNESS], scales)
-        kind = np.r_[role.repeat(owners), (role[:, None] + own_role).ravel(), bends].astype(int)
-        column = np.r_[
-            source.repeat(owners), source.repeat(len(owner)), grid.numbers.repeat(SEGMENTS + 1)
-        ].astype(int)
+        kind, column = _kinds_and_columns(grid, owner, is_number)
         keys, group = _numbered((column + 1) * len(_BELIEFS) + kind)
 
+        n_owners = owner.max() + 1
         is_shared = kind < Role.OWN_NEARNESS
         is_own = ~is_shared & (kind < Role.BEND)
         pace = _PACE[kind]
@@ -115,9 +122,10 @@ class Prior:
         counts_as = np.ones(len(kind))
         if is_number:
             pace[is_shared | (is_own & (kind >= Role.OWN_VALUE))] *= pace_of_values
-            pace[: len(role) * owners : owners] = 0  # a nearness that all share changes nothing
+            # A nearness that all share changes nothing. It is the first of the owners.
+            pace[np.flatnonzero(is_shared)[::n_owners]] = 0
         else:
-            counts_as[is_shared] = 1 - 1 / owners
+            counts_as[is_shared] = 1 - 1 / n_owners
         kind_of_group = keys % len(_BELIEFS)
         variance = _DEVIATION[kind_of_group] ** 2
         return cls(kind, column, group, pace, counts_as, kind_of_group, variance)
@@ -125,7 +133,7 @@ class Prior:
     def determined(self, curvature: Array) -> Array:
         """For each parameter, from 0 to 1, how far the rows rather than the prior fix it."""
         ratio = curvature * self.variance[self.group]
-        return ratio / (1 + ratio) * (self.pace > 0) * self.counts_as
+        return np.where(self.pace > 0, ratio / (1 + ratio) * self.counts_as, 0)
 
     def inclusion(self, x: Array, curvature: Array, determined: Array) -> Array:
         """For each parameter, the chance that its column acts at all.

@@ -9,7 +9,8 @@ from ...engine import Array
 from ...engine.chunks.rows import Rows
 from ..inputs.binning import SEGMENTS
 from ..model.influence import influence_of
-from .descent import Placed, Problem, Training
+from .descent import Training
+from .problem import Placed, Problem
 
 MOST_COLUMNS = 128  # for the descent; the models on straight scales take all
 _CLEAR = 3.0  # an association that chance gives about one idle column in twenty
