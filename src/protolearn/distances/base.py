@@ -16,7 +16,8 @@ from .placement import Search
 
 _NODES = 8  # of the Gauss-Legendre rule in `terms`, which is then exact up to the 15th power
 _AT_ONCE = 32  # rows in `terms`; `gradient` pairs each with all the others
-_CENTRE_STEPS = 30  # of L-BFGS, from the mean
+_CENTRE_STEPS = 30  # of L-BFGS; few will do, since it starts from the mean
+MEASURED = 4096  # rows; enough for a typical size or a direction, and more only cost time
 
 
 class Distance(BaseEstimator):
@@ -66,13 +67,15 @@ class Distance(BaseEstimator):
         Each column gets its part of the gradient, integrated on the line from row to prototype.
         """
         Z = self.embed(X).astype(np.float64)
-        difference, terms = W[index] - Z, np.zeros(Z.shape)
+        difference = W[index] - Z
+        terms = np.zeros(Z.shape)
         for node, weight in zip(*np.polynomial.legendre.leggauss(_NODES)):
             between = Z + (node + 1) / 2 * difference
             for start in range(0, len(Z), _AT_ONCE):
                 part = slice(start, start + _AT_ONCE)
                 slope = self.gradient(Z[part], between[part], np.eye(len(Z[part])))
                 terms[part] += weight / 2 * slope * difference[part]
+        # What the quadrature has missed is shared out, so that the terms sum to the distance.
         size = np.abs(terms).sum(axis=1, keepdims=True)
         rest = (self.search.paired(Z, W, index) - terms.sum(axis=1))[:, None]
         return terms + rest * np.abs(terms) / np.where(size > 0, size, 1)
@@ -89,7 +92,8 @@ class Distance(BaseEstimator):
             slope = self.domain.chain(v[None], self.gradient(X, w, pull))
             return float(pull[:, 0] @ self.pairwise(X, w)[:, 0]), slope[0]
 
-        *_, (best, _) = islice(lbfgs(objective, self.domain.to_free(mean)[0]), _CENTRE_STEPS)
+        steps = lbfgs(objective, self.domain.to_free(mean)[0])
+        best, _ = list(islice(steps, _CENTRE_STEPS))[-1]
         return self.domain.from_free(best[None])[0]
 
     def reported(self, D: Array) -> Array:

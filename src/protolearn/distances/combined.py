@@ -9,7 +9,7 @@ import numpy as np
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..runtime.errors import InputError
-from .base import Distance
+from .base import MEASURED, Distance
 from .domains import Domain
 from .learnable import Learnable
 from .lookup import resolve
@@ -34,12 +34,17 @@ class Part:
 
 @dataclass(frozen=True)
 class _Blocks(Domain):
+    """Each part's coordinates lie in the domain of its own distance."""
+
     parts: list[Part]
 
     def _each(self, method: str, *arrays: Array) -> Array:
-        return np.hstack(
-            [getattr(p.space.distance.domain, method)(*map(p.of, arrays)) for p in self.parts]
-        )
+        """Call the `method` of each part's domain on that part of the `arrays`."""
+        results = []
+        for part in self.parts:
+            of_part = getattr(part.space.distance.domain, method)
+            results.append(of_part(*map(part.of, arrays)))
+        return np.hstack(results)
 
     def project(self, W: Array) -> Array:
         return self._each("project", W)
@@ -64,6 +69,23 @@ def _is_binary(column: Array) -> bool:
     return bool(are_shares or len(np.unique(others)) <= 1)
 
 
+def _default_groups(X: Array) -> list[tuple[Selector, str | Distance]]:
+    is_binary = np.array([_is_binary(column) for column in X.T])
+    return [(mask, "euclidean") for mask in (~is_binary, is_binary) if mask.any()]
+
+
+def _fitted_part(sample: Rows, selector: Selector, distance: str | Distance, start: int) -> Part:
+    try:
+        columns = np.atleast_1d(np.arange(sample.n_features)[selector])
+    except IndexError as error:
+        raise InputError(f"Combined takes column positions: {error}") from None
+    fixed = resolve(distance, fixed_for="A group of Combined")
+    space, embedded = Space.of(replace(sample, X=sample.X[:, columns]), fixed, dtype=float)
+    Z = embedded.X
+    typical = float(space.distance.pairwise(Z, Z.mean(axis=0)[None]).mean()) or 1.0
+    return Part(columns, space, start=start, stop=start + Z.shape[1], typical=typical)
+
+
 class Combined(Learnable):
     """Σ λ_g d_g, over `groups` of (column positions, distance), with learned λ_g ≥ 0.
 
@@ -77,22 +99,13 @@ class Combined(Learnable):
         self.groups = groups
 
     def fit(self, rows: Rows) -> Self:
-        sample, everything = rows.sample(4096), np.arange(rows.n_features)
-        binary = np.array([_is_binary(x) for x in sample.X.T])
-        default = [(mask, "euclidean") for mask in (~binary, binary) if mask.any()]
+        sample = rows.sample(MEASURED)
         self.parts_: list[Part] = []
-        for selector, distance in self.groups or default:
-            try:
-                columns = np.atleast_1d(everything[selector])
-            except IndexError as error:
-                raise InputError(f"Combined takes column positions: {error}") from None
-            part_sample = replace(sample, X=sample.X[:, columns])
-            space, embedded = Space.of(
-                part_sample, resolve(distance, "A group of Combined"), True, float
-            )
-            Z, start = embedded.X, self.parts_[-1].stop if self.parts_ else 0
-            typical = float(space.distance.pairwise(Z, Z.mean(axis=0)[None]).mean()) or 1.0
-            self.parts_.append(Part(columns, space, start, start + Z.shape[1], typical))
+        start = 0
+        for selector, distance in self.groups or _default_groups(sample.X):
+            part = _fitted_part(sample, selector, distance, start)
+            self.parts_.append(part)
+            start = part.stop
         self.mean_ = sample.X.mean(axis=0)
         self.weights_ = self.anchor_ = np.ones(len(self.parts_))
         return self
@@ -107,10 +120,13 @@ class Combined(Learnable):
         return self.weights_**2 / (self.weights_**2).sum()
 
     def _weighted(self) -> Iterator[tuple[Part, float]]:
-        return ((part, w**2 / part.typical) for part, w in zip(self.parts_, self.weights_))
+        """Each part, and the factor on its distance."""
+        return ((part, root**2 / part.typical) for part, root in zip(self.parts_, self.weights_))
 
     def embed(self, X: Array) -> Array:
-        return np.hstack([p.space.forward(X[:, p.columns].astype(float, "C")) for p in self.parts_])
+        return np.hstack(
+            [part.space.forward(X[:, part.columns].astype(float, "C")) for part in self.parts_]
+        )
 
     def restore(self, W: Array) -> Array:
         restored = np.tile(self.mean_, (len(W), 1))
@@ -119,11 +135,17 @@ class Combined(Learnable):
         return restored
 
     def pairwise(self, X: Array, W: Array) -> Array:
-        each = [w * p.space.distance.pairwise(p.of(X), p.of(W)) for p, w in self._weighted()]
+        each = [
+            weight * part.space.distance.pairwise(part.of(X), part.of(W))
+            for part, weight in self._weighted()
+        ]
         return np.sum(each, axis=0)
 
     def gradient(self, X: Array, W: Array, pull: Array) -> Array:
-        each = [w * p.space.distance.gradient(p.of(X), p.of(W), pull) for p, w in self._weighted()]
+        each = [
+            weight * part.space.distance.gradient(part.of(X), part.of(W), pull)
+            for part, weight in self._weighted()
+        ]
         return np.hstack(each)
 
     def gradients(self, X: Array, W: Array, pull: Array) -> tuple[Array, Array]:

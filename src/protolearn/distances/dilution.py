@@ -8,7 +8,7 @@ from ..engine import Array
 from ..program.formulas import less, select
 from ..program.operations import Node, apply
 
-_NONE = 1e-30  # the size of a row without any amount
+_NONE = 1e-30  # a row with a smaller total has no amount, and so no size to be divided by
 
 
 @dataclass(frozen=True)
@@ -50,4 +50,5 @@ class Dilution:
         total = (apply("abs", z) * is_present) @ self._weights
         count = apply("maximum", is_present @ (self.typical > 0), 1)
         size = select(less(_NONE, total), total / count, 1)
+        # An amount is divided by the size, and any other column by 1.
         return size * (self.typical > 0) + (self.typical == 0)

@@ -8,8 +8,10 @@ from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..engine.loops.formulas import GAMMA, KULLBACK_LEIBLER, SIMPLEX, Formula
 from ..runtime.errors import InputError
-from .base import Distance
+from .base import MEASURED, Distance
 from .domains import Simplex
+
+_MOST_GAMMA = 8  # keeps the powers of the smallest shares well clear of underflow
 
 
 class Divergence(Distance):
@@ -19,14 +21,14 @@ class Divergence(Distance):
     domain = Simplex()
 
     def fit(self, rows: Rows) -> Self:
-        self.total_ = float(np.median(rows.sample(4096).X.sum(axis=1))) or 1.0
+        self.total_ = float(np.median(rows.sample(MEASURED).X.sum(axis=1))) or 1.0
         return self
 
     def embed(self, X: Array) -> Array:
         if X.min() < 0:
             raise InputError(
                 f"The {type(self).__name__} divergence needs counts or intensities, but column "
-                f"{X.min(axis=0).argmin() + 1} holds {X.min():g}. Try the correlation distance."
+                f"{X.min(axis=0).argmin() + 1} holds {X.min():gamma}. Try the correlation distance."
             )
         return self.domain.project(X.astype(np.float64))
 
@@ -50,8 +52,9 @@ class KullbackLeibler(Divergence):
         return Formula(KULLBACK_LEIBLER, domain=SIMPLEX)
 
     def terms(self, X: Array, W: Array, index: Array) -> Array:
-        X, w = self.embed(X), W[index]
-        return X * np.log(X / w) - X + w  # the last two sum to 0, and keep each term positive
+        x = self.embed(X)
+        w = W[index]
+        return x * np.log(x / w) - x + w  # the last two sum to 0, and keep each term positive
 
 
 class Gamma(Divergence):
@@ -64,14 +67,14 @@ class Gamma(Divergence):
         self.gamma = gamma
 
     def fit(self, rows: Rows) -> Self:
-        if not 0 < self.gamma <= 8:
-            raise InputError(f"gamma must be above 0 and at most 8, not {self.gamma}.")
+        if not 0 < self.gamma <= _MOST_GAMMA:
+            raise InputError(f"gamma must be above 0 and at most {_MOST_GAMMA}, not {self.gamma}.")
         return super().fit(rows)
 
     def pairwise(self, X: Array, W: Array) -> Array:
-        g = self.gamma
-        rows, prototypes = (np.log((A ** (g + 1)).sum(axis=1)) for A in (X, W))
-        D = (rows[:, None] / g + prototypes) / (g + 1) - np.log(X @ (W**g).T) / g
+        gamma = self.gamma
+        rows, prototypes = (np.log((A ** (gamma + 1)).sum(axis=1)) for A in (X, W))
+        D = (rows[:, None] / gamma + prototypes) / (gamma + 1) - np.log(X @ (W**gamma).T) / gamma
         return np.maximum(D, 0)
 
     def gradient(self, X: Array, W: Array, pull: Array) -> Array:

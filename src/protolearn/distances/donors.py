@@ -51,9 +51,11 @@ class Donors:
 
     def lowered(self, z: Node, is_gap: Node) -> Node:
         """`fill`, as part of a program. The values of `z` at its gaps do not matter."""
-        is_present, centre = 1 - is_gap, self.points.mean(axis=0)
+        is_present = 1 - is_gap
+        centre = self.points.mean(axis=0)
         size = self.dilution.lowered(z, is_present) if self.dilution else None
-        seen = formulas.select(is_gap, 0, (z / size if size else z) - centre)
+        undiluted = z / size if size else z
+        seen = formulas.select(is_gap, 0, undiluted - centre)
         apart = (self.points - centre).T
         logits = seen @ (apart / self.variance) - is_present @ (apart**2 / (2 * self.variance))
         guess = formulas.softmax(logits + self.log_shares).named("donor") @ self.points
@@ -67,6 +69,7 @@ class Donors:
 def nearness(rows: Array, points: Array) -> Array:
     """(rows, points): −d / 2 over the entries present, but for a constant in each row."""
     centre = points.mean(axis=0)
-    apart, is_present = points - centre, ~np.isnan(rows)
+    apart = points - centre
+    is_present = ~np.isnan(rows)
     seen = np.where(is_present, rows - centre, 0)
     return (apart @ seen.T - apart**2 / 2 @ is_present.T.astype(seen.dtype)).T

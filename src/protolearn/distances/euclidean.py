@@ -10,7 +10,7 @@ from ..engine.loops.coarse import Searcher
 from ..engine.loops.formulas import SQUARED, Formula
 from ..engine.loops.nearest import all_distances, distances_to, neighbours
 from ..engine.vectors.tiles import pack
-from .base import Distance
+from .base import MEASURED, Distance
 from .domains import Sphere
 from .placement import Finder, Ranker, Search
 
@@ -95,7 +95,7 @@ class Cosine(Quadratic):
     domain = Sphere()
 
     def fit(self, rows: Rows) -> Self:
-        X = rows.sample(4096).X.astype(np.float64)
+        X = rows.sample(MEASURED).X.astype(np.float64)
         self.level_ = float(np.median(self._level(X)))
         self.length_ = float(np.median(np.linalg.norm(X - self._level(X), axis=1))) or 1.0
         return self

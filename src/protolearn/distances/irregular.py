@@ -23,6 +23,7 @@ from .placement import Finder, Ranker, Search
 
 _DOUBLE = np.dtype(np.float64)
 _FEW = 16  # prototypes; up to here, setting the whole rows apart costs more than the tiles save
+_BLOCK_CELLS = 2**18  # distances at once, since rows with gaps need a rows x prototypes matrix
 
 
 class Partial(Euclidean):
@@ -59,8 +60,9 @@ class _PartialSearch(TiledSearch[Partial]):
                 return search(X)[0]
             if len(W) <= _FEW and X.dtype == _DOUBLE:
                 return nearest_over_present(X, packed, self.distance.mean)
-            is_gappy, winners = gappy_rows(X), np.empty(len(X), np.intp)
+            is_gappy = gappy_rows(X)
             whole, gappy = np.flatnonzero(~is_gappy), np.flatnonzero(is_gappy)
+            winners = np.empty(len(X), np.intp)
             winners[whole] = search(X, whole)[0]
             winners[gappy] = nearest_over_present(X[gappy], packed, self.distance.mean)
             return winners
@@ -74,8 +76,8 @@ class _PartialSearch(TiledSearch[Partial]):
         def rank(X: Array) -> tuple[Array, Array]:
             if not has_gaps(X):
                 return whole(X)
-            index, found = zip(*map(general, _blocks(X, W)))
-            return np.concatenate(index), np.concatenate(found)
+            index, distances = zip(*map(general, _blocks(X, W)))
+            return np.concatenate(index), np.concatenate(distances)
 
         return rank
 
@@ -93,7 +95,7 @@ def has_gaps(X: Array) -> bool:
 
 
 def _blocks(X: Array, W: Array) -> list[Array]:
-    return np.array_split(X, min(len(X), len(X) * len(W) // 2**18 + 1))
+    return np.array_split(X, min(len(X), len(X) * len(W) // _BLOCK_CELLS + 1))
 
 
 class Sparse(Distance):
@@ -150,9 +152,10 @@ class Relational(Distance):
     def pairwise(self, X: Array, W: Array) -> Array:
         if self.median:
             return X[:, W[:, :-1].argmax(axis=1)].astype(np.float64)
-        return (W[:, :-1] @ X.T + W[:, -1:]).T
+        return (W[:, :-1] @ X.T + W[:, -1:]).T  # (D α)_i − ½ αᵀ D α
 
     def mixtures(self, X: Array, alpha: Array) -> Array:
+        """The prototypes for the shares `alpha` of the training rows, whose matrix is `X`."""
         return np.column_stack([alpha, -0.5 * ((alpha @ X) * alpha).sum(axis=1)])
 
     @property
@@ -174,8 +177,12 @@ class _RelationalSearch(Search[Relational]):
         if not self.distance.median:
             alpha = pull.toarray().T / np.maximum(mass, 1e-300)
             return self.distance.mixtures(X, np.where(mass > 0, alpha, W[:, :-1]))
-        # Ties go to the present row. Heavier prototypes choose first.
-        cost = (pull if pull.nnz < 2 * len(X) else pull.toarray()).T @ X
+        return self._medoids(X, pull, mass, W)
+
+    def _medoids(self, X: Array, pull: sparse.sparray, mass: Array, W: Array) -> Array:
+        """Ties go to the present row. Heavier prototypes choose first."""
+        is_crisp = pull.nnz < 2 * len(X)
+        cost = (pull if is_crisp else pull.toarray()).T @ X
         cost -= W[:, :-1] * (1e-12 * cost.max(axis=1, keepdims=True) + 1e-300)
         chosen = np.zeros(len(W), int)
         for turn, j in enumerate(np.argsort(-mass[:, 0], kind="stable")):

@@ -18,6 +18,7 @@ from .placement import Finder, Search
 from .whitening import spread_of
 
 _QUIET = 0.05  # a direction with this share of the mean variance starts at half weight
+_TIE_BREAK = 1e-3  # the say of the variance, which ranks directions that part no classes
 
 
 class Learned(Learnable, Quadratic):
@@ -28,7 +29,9 @@ class Learned(Learnable, Quadratic):
         raise NotImplementedError
 
     def gradients(self, X: Array, W: Array, pull: Array) -> tuple[Array, Array]:
-        pull, Z, P = pull.astype(X.dtype, copy=False), self.flatten(X), self.flatten(W)
+        pull = pull.astype(X.dtype, copy=False)
+        Z = self.flatten(X)
+        P = self.flatten(W)
         pulled = summed_products(pull, X).astype(np.float64)
         by_prototype = self.flatten(pulled) - pull.sum(axis=0)[:, None] * P
         Z *= pull.sum(axis=1)[:, None]
@@ -72,9 +75,8 @@ class Matrix(Learned):
         self.rank = rank
 
     def fit(self, rows: Rows) -> Self:
-        if self.rank is not None and not (
-            isinstance(self.rank, int | np.integer) and self.rank > 0
-        ):
+        is_count = isinstance(self.rank, int | np.integer) and self.rank > 0
+        if self.rank is not None and not is_count:
             raise InputError(f"rank must be a whole number of at least 1, not {self.rank!r}.")
         return self
 
@@ -135,8 +137,9 @@ class MatrixRelevance(Linear, Matrix):
         omega = np.diag(np.sqrt(variance / (variance + _QUIET * variance.mean() + 1e-300)))
         if self.rank is not None and self.rank < len(omega):
             between = spread.between * stretch
-            interest = between.T @ between + 1e-3 * np.diag(variance * stretch**2)
-            omega = np.linalg.eigh(interest)[1][:, : -self.rank - 1 : -1].T @ omega
+            interest = between.T @ between + _TIE_BREAK * np.diag(variance * stretch**2)
+            _, directions = np.linalg.eigh(interest)
+            omega = directions[:, ::-1][:, : self.rank].T @ omega
         self.weights_ = self.anchor_ = omega
         return self
 
@@ -187,9 +190,11 @@ class LocalMatrix(Matrix):
     def _groups(self) -> list[tuple[Array, slice]]:
         """Each matrix with its prototypes, which are sorted by class."""
         edges = np.searchsorted(self.owners_, np.arange(len(self.weights_) + 1))
-        return [(omega, slice(a, b)) for omega, a, b in zip(self.weights_, edges, edges[1:])]
+        members = map(slice, edges, edges[1:])
+        return list(zip(self.weights_, members))
 
     def pairwise(self, X: Array, W: Array) -> Array:
+        # |Ω x|² − 2 xᵀ Λ w + wᵀ Λ w, where Λ = Ωᵀ Ω.
         omega = self.weights_.astype(X.dtype)
         Z = (omega.reshape(-1, X.shape[1]) @ X.T).reshape(len(omega), -1, len(X))
         slopes = self.slopes(W, np.arange(len(W)))
@@ -217,9 +222,12 @@ class LocalMatrix(Matrix):
         pull = pull.T.astype(X.dtype, copy=False)
         pulled = pull @ X
         offsets = pulled - pull.sum(axis=1)[:, None] * W
-        by_prototype, by_omega = np.empty(W.shape), np.empty(self.weights_.shape)
-        scatters = self._scatters(X, np.array([pull[some].sum(0) for _, some in self._groups()]))
-        for g, (omega, members) in enumerate(self._groups()):
+        groups = self._groups()
+        totals = np.array([pull[members].sum(axis=0) for _, members in groups])
+        scatters = self._scatters(X, totals)
+        by_prototype = np.empty(W.shape)
+        by_omega = np.empty(self.weights_.shape)
+        for g, (omega, members) in enumerate(groups):
             toward = offsets[members] @ omega.T
             by_omega[g] = (
                 scatters[g] - (W[members] @ omega.T).T @ pulled[members] - toward.T @ W[members]
@@ -228,7 +236,8 @@ class LocalMatrix(Matrix):
         return -2 * by_prototype, 2 * by_omega
 
     def slopes(self, difference: Array, index: Array) -> Array:
-        slopes, owners = np.empty(difference.shape), self.owners_[index]
+        slopes = np.empty(difference.shape)
+        owners = self.owners_[index]
         for g, omega in enumerate(self.weights_):
             mine = owners == g
             slopes[mine] = difference[mine] @ omega.T @ omega

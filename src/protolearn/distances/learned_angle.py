@@ -12,13 +12,12 @@ from ..engine.vectors.products import product
 from ..engine.vectors.tiles import pack
 from ..program.formulas import total
 from ..program.operations import Node, apply, node_of
-from .base import Distance
+from .base import MEASURED, Distance
 from .dilution import Dilution
 from .learned import Matrix
 from .placement import Search
 from .scaler import Scaler
 
-_MEASURED = 4096  # rows
 _ALTERNATIONS = 20  # one is enough without zeros and gaps
 _SHORTEST = 1e-15  # a projection that is shorter has no direction
 
@@ -27,27 +26,38 @@ def _typical_amounts(X: Array, weight: Array) -> Array:
     """Each column's factor, where ln |x| is fitted as that of its row plus that of its column.
     Zeros and gaps say nothing of either; a column of those alone gets 0."""
     is_seen = np.abs(X) > 0
-    logs, seen = np.log(np.abs(X), out=np.zeros(X.shape), where=is_seen), is_seen.astype(float)
-    row_totals, row_counts = logs.sum(axis=1), np.maximum(seen.sum(axis=1), 1)
-    totals, counts = weight @ logs, np.maximum(weight @ seen, 1e-300)
+    seen = is_seen.astype(float)
+    logs = np.log(np.abs(X), out=np.zeros(X.shape), where=is_seen)
+    row_totals = logs.sum(axis=1)
+    row_counts = np.maximum(seen.sum(axis=1), 1)
+    totals = weight @ logs
+    counts = np.maximum(weight @ seen, 1e-300)
     of_columns = totals / counts
     for _ in range(_ALTERNATIONS):
         of_rows = (row_totals - seen @ of_columns) / row_counts
         of_columns = (totals - (weight * of_rows) @ seen) / counts
-    return np.exp(of_columns) * is_seen.any(axis=0)
+    return np.where(is_seen.any(axis=0), np.exp(of_columns), 0)
 
 
 def undiluted_scaler(rows: Rows, is_amount: Array) -> tuple[Scaler, Dilution]:
     """Under these, each column has a deviation of 1 among rows of one size. Amounts are not
     centred, so that diluting a row only shortens it."""
-    plain, sample = Scaler.of(rows), rows.sample(_MEASURED)
+    plain = Scaler.of(rows)
+    sample = rows.sample(MEASURED)
     X = np.asarray(sample.X, float)
-    typical = _typical_amounts(X * ((plain.gain > 0) & is_amount), sample.weight)
+    is_measured = (plain.gain > 0) & is_amount
+    typical = _typical_amounts(np.where(is_measured, X, 0), sample.weight)
     undiluted = Scaler.of(replace(sample, X=Dilution(typical).undone(X)))
     # Where there is only one amount, nothing is left of it but rounding errors.
     varies = (plain.gain > 0) & (typical * undiluted.gain < 1e9)
     shift = np.where(is_amount, 0, plain.mean)
-    scaler = Scaler(plain.mean, shift, undiluted.gain, undiluted.variance, plain.gaps)
+    scaler = Scaler(
+        mean=plain.mean,
+        shift=shift,
+        gain=undiluted.gain,
+        variance=undiluted.variance,
+        gaps=plain.gaps,
+    )
     scaler = scaler.keeping(varies)
     return scaler, Dilution(typical * scaler.gain)
 
@@ -63,8 +73,8 @@ class Angle(Matrix):
     dilution_: Dilution
 
     def fit(self, rows: Rows) -> Self:
-        some = rows.sample(_MEASURED)
-        self.mean_ = np.average(self.embed(some.X), axis=0, weights=some.weight)
+        sample = rows.sample(MEASURED)
+        self.mean_ = np.average(self.embed(sample.X), axis=0, weights=sample.weight)
         return super().fit(rows)
 
     def embed(self, X: Array) -> Array:
@@ -82,17 +92,21 @@ class Angle(Matrix):
         return projected / lengths, lengths
 
     def pairwise(self, X: Array, W: Array) -> Array:
-        U, V = self.directions(X)[0], self.directions(self.embed(W))[0]
+        U, _ = self.directions(X)
+        V, _ = self.directions(self.embed(W))
         return all_distances(U, pack(V, X.dtype)) * X.dtype.type(self.radius**2)
 
     def gradients(self, X: Array, W: Array, pull: Array) -> tuple[Array, Array]:
-        omega, square, undiluted = self.weights_, self.radius**2, self.embed(W)
+        omega = self.weights_
+        square = self.radius**2
+        undiluted = self.embed(W)
         U, row_lengths = self.directions(X)
         V, lengths = self.directions(undiluted)
         # Half of the gradients of Σ pull |u − v|² by each u and each v.
         by_u = pull.sum(axis=1)[:, None] * U - pull @ V.astype(X.dtype)
         by_v = pull.sum(axis=0)[:, None] * V - pull.T @ U
-        along_u, along_v = np.einsum("nr,nr->n", by_u, U), (by_v * V).sum(axis=1)
+        along_u = np.einsum("nr,nr->n", by_u, U)
+        along_v = (by_v * V).sum(axis=1)
         by_rows = (by_u - U * along_u[:, None]) / row_lengths
         by_prototypes = (by_v - V * along_v[:, None]) / lengths
         by_square = along_u.sum(dtype=np.float64) + along_v.sum()

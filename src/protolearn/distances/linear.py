@@ -13,8 +13,16 @@ from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..engine.vectors.products import product
 from ..runtime.errors import InputError
+from .base import MEASURED
 from .euclidean import Quadratic
 from .whitening import Covariance, spread_of
+
+_DEGREE = 3  # of the splines: cubic ones have the two derivatives that can be asked for
+_COLUMNS_FOR_A_SPLINE = 4  # by default, so that fitting them smooths the curve
+_MOST_SPLINES = 200  # by default, so that very long curves become short rows
+_NODES_FOR_A_SPLINE = 16  # of the midpoint rule; a cubic piece is nearly straight between them
+_PROBES = 256  # rows that a transformer gets at once; a few show whether it is linear
+_NEARLY_LINEAR = 1e-3  # of its largest output; this allows for one that works in float32
 
 
 class Linear(Quadratic):
@@ -29,8 +37,9 @@ class Linear(Quadratic):
 
     def _map_by(self, forward: Array, rows: Rows) -> Self:
         """What the map drops is restored as the training rows' best guess of it."""
-        X = rows.sample(4096).X
-        self.mean_, self.forward_ = X.mean(axis=0, dtype=np.float64), forward
+        X = rows.sample(MEASURED).X
+        self.mean_ = X.mean(axis=0, dtype=np.float64)
+        self.forward_ = forward
         inverse = np.linalg.pinv(forward)
         Z = (X - self.mean_) @ forward
         dropped = X - self.mean_ - Z @ inverse
@@ -100,12 +109,17 @@ def roots_of(relevances: ArrayLike, columns: int) -> Array:
     matrix = np.asarray(relevances, float)
     if matrix.shape not in ((columns,), (columns, columns)):
         raise InputError(f"There are {columns} columns, but relevances of shape {matrix.shape}.")
-    values, vectors = (matrix, np.eye(columns)) if matrix.ndim == 1 else np.linalg.eigh(matrix)
+    if matrix.ndim == 1:
+        values = matrix
+        vectors = np.eye(columns)
+        rounding = 0.0
+    else:
+        values, vectors = np.linalg.eigh(matrix)
+        rounding = 1e-14 * values.max()
     if not values.max() > 0 or values.min() < -1e-8 * values.max():
         raise InputError("Relevances must not be negative, nor a matrix's eigenvalues.")
-    kept = np.argsort(-values, kind="stable")[
-        : (values > (0 if matrix.ndim == 1 else 1e-14 * values.max())).sum()
-    ]
+    rank = (values > rounding).sum()
+    kept = np.argsort(-values, kind="stable")[:rank]
     return vectors[:, kept] * np.sqrt(values[kept])
 
 
@@ -148,22 +162,25 @@ class Functional(Linear):
 
     def fit(self, rows: Rows) -> Self:
         d = rows.n_features
-        size = min(max(d // 4, 4), 200) if self.n_basis is None else self.n_basis
+        size = self.n_basis
+        if size is None:
+            size = min(max(d // _COLUMNS_FOR_A_SPLINE, _DEGREE + 1), _MOST_SPLINES)
         if not 4 <= size <= d or self.derivative not in (0, 1, 2):
             raise InputError(
                 f"The Functional distance needs from 4 splines up to one for each column (here "
                 f"{size} for {d}), and a derivative of 0, 1 or 2 (here {self.derivative})."
             )
-        splines = scipy.interpolate.BSpline(
-            np.r_[[0] * 3, np.linspace(0, 1, size - 2), [1] * 3], np.eye(size), 3
-        )
+        knots = np.pad(np.linspace(0, 1, size - _DEGREE + 1), _DEGREE, mode="edge")
+        splines = scipy.interpolate.BSpline(knots, np.eye(size), _DEGREE)
         basis = splines(np.linspace(0, 1, d))
-        slopes = splines((np.arange(16 * size) + 0.5) / (16 * size), nu=self.derivative)
+        nodes = _NODES_FOR_A_SPLINE * size
+        slopes = splines((np.arange(nodes) + 0.5) / nodes, nu=self.derivative)
         _, values, vectors = np.linalg.svd(slopes / np.sqrt(len(slopes)), full_matrices=False)
         kept = size - self.derivative
         smoother = np.linalg.pinv(basis).T
         self._map_by(smoother @ (vectors[:kept].T * values[:kept]), rows)
-        self.mean_, self.backward_ = (A @ smoother @ basis.T for A in (self.mean_, self.backward_))
+        self.mean_ = self.mean_ @ smoother @ basis.T
+        self.backward_ = self.backward_ @ smoother @ basis.T
         return self
 
 
@@ -179,31 +196,45 @@ class Projected(Linear):
         self.transformer = transformer
 
     def fit(self, rows: Rows) -> Self:
-        transformer, name = self.transformer, type(self.transformer).__name__
-        try:
-            check_is_fitted(transformer)
-        except NotFittedError:
-            if transformer.__sklearn_tags__().target_tags.required and len(rows.class_weights) < 2:
-                raise InputError(
-                    f"{name} learns from labels, and there are none here. Fit it first, and wrap "
-                    "it in sklearn.frozen.FrozenEstimator so that it stays fitted when cloned."
-                ) from None
-            transformer = clone(transformer).fit(*rows.chunk()[:2])
+        probes = rows.sample(_PROBES).X.astype(np.float64)
+        return self._map_by(_matrix_of(_fitted(self.transformer, rows), probes), rows)
 
-        def transform(X: Array) -> Array:
-            if len(getattr(transformer, "feature_names_in_", ())) == X.shape[1]:
-                import polars
 
-                X = polars.from_numpy(X, list(transformer.feature_names_in_))  # type: ignore[assignment]
-            return np.asarray(transformer.transform(X), float)
+def _fitted(transformer: TransformerMixin, rows: Rows) -> TransformerMixin:
+    try:
+        check_is_fitted(transformer)
+    except NotFittedError:
+        if transformer.__sklearn_tags__().target_tags.required and len(rows.class_weights) < 2:
+            raise InputError(
+                f"{type(transformer).__name__} learns from labels, and there are none here. Fit it "
+                "first, and wrap it in sklearn.frozen.FrozenEstimator so that it stays fitted when "
+                "cloned."
+            ) from None
+        X, y, _ = rows.chunk()
+        return clone(transformer).fit(X, y)
+    return transformer
 
-        # A linear map shows itself in its response to a step along each column.
-        X = rows.sample(256).X.astype(np.float64)
-        mean, step, d = X.mean(axis=0), np.where(X.std(axis=0) > 0, X.std(axis=0), 1), X.shape[1]
-        origin = transform(mean[None])
-        steps = (np.eye(min(256, d - at), d, at) * step for at in range(0, d, 256))
-        forward = np.vstack([transform(mean + block) - origin for block in steps]) / step[:, None]
-        expected = transform(X) - origin
-        if np.abs((X - mean) @ forward - expected).max() > 1e-3 * np.abs(expected).max():
-            raise InputError(f"{name} is not a linear map, so it cannot serve as a distance.")
-        return self._map_by(forward, rows)
+
+def _matrix_of(transformer: TransformerMixin, X: Array) -> Array:
+    """A linear map shows itself in its response to a step along each column of the rows `X`."""
+
+    def transform(rows: Array) -> Array:
+        names = list(getattr(transformer, "feature_names_in_", ()))
+        if len(names) == rows.shape[1]:
+            import polars
+
+            return np.asarray(transformer.transform(polars.from_numpy(rows, names)), float)
+        return np.asarray(transformer.transform(rows), float)
+
+    d = X.shape[1]
+    mean = X.mean(axis=0)
+    step = np.where(X.std(axis=0) > 0, X.std(axis=0), 1)
+    origin = transform(mean[None])
+    blocks = (np.eye(min(_PROBES, d - first), d, first) * step for first in range(0, d, _PROBES))
+    forward = np.vstack([transform(mean + block) - origin for block in blocks]) / step[:, None]
+    expected = transform(X) - origin
+    if np.abs((X - mean) @ forward - expected).max() > _NEARLY_LINEAR * np.abs(expected).max():
+        raise InputError(
+            f"{type(transformer).__name__} is not a linear map, so it cannot serve as a distance."
+        )
+    return forward

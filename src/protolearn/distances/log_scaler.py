@@ -18,15 +18,16 @@ from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..program.formulas import Value, arcsinh
 from ..program.operations import Node
+from .base import MEASURED
 from .relatedness import related_columns
 from .scaler import Scaler
 
-_MEASURED = 4096  # rows
-_SKEWED = 1.0
-_RARE, _SKEWED_THROUGHOUT = 0.03, 0.25  # a share of the rows, and the skewness without them
+_SKEWED = 1.0  # the usual mark of a strong skewness; a milder one does no harm
+_RARE = 0.03  # so small a share of high values may be a group, which a logarithm would hide
+_SKEWED_THROUGHOUT = 0.25  # the skewness without them, which shows that they are only a tail
 _MENDED = 0.5  # the logarithm must leave at most this share of the skewness
 _OFFSET = 0.1  # of the median; without it, values near 0 would lie far below all others
-_UNRELATED = 0.4  # the factor on such a column's differences
+_UNRELATED = 0.4  # the factor on such a column's differences, so that cutting it gains little
 _NOISE = 0.95  # the quantile of the negative values that shows how far noise reaches around 0
 
 
@@ -66,9 +67,10 @@ class EvenScaler(Scaler):
         """Every column standardised, and skewed amounts on a log scale. `levels` has, for each
         expanded column, the count of its category's levels, or 0. If it `keeps_rare` groups apart,
         a column whose skew is all in its few highest values stays straight."""
-        X = np.asarray(rows.sample(_MEASURED).X, float)
+        X = np.asarray(rows.sample(MEASURED).X, float)
         low, high = np.fmin.reduce(X), np.fmax.reduce(X)
-        is_flag = (levels > 0) | ((low < high) & ~((low < X) & (high > X)).any(axis=0))
+        has_two_values = (low < high) & ~((low < X) & (high > X)).any(axis=0)
+        is_flag = (levels > 0) | has_two_values
         before = _skewness(X)
         skewed = np.flatnonzero(~is_flag & (before > _SKEWED))
         if keeps_rare and len(skewed):
@@ -79,24 +81,25 @@ class EvenScaler(Scaler):
         helps = np.abs(_skewness(np.arcsinh(X[:, skewed] / offsets))) < _MENDED * before[skewed]
         logged, offsets = skewed[helps], offsets[helps]
 
-        plain = Scaler.of(
-            rows.transformed(partial(_on_logs, columns=logged, offsets=offsets))
-            if len(logged)
-            else rows
-        )
+        if len(logged):
+            rows = rows.transformed(partial(_on_logs, columns=logged, offsets=offsets))
+        plain = Scaler.of(rows)
         return cls(**vars(plain), logged=logged, offsets=offsets, is_flag=is_flag)
 
     @classmethod
     def among(cls, rows: Rows, levels: Array, damps_unrelated: bool = True) -> "EvenScaler":
         """As `on_logs`, but any two levels of a category lie equally far apart."""
         plain = cls.on_logs(rows, levels, keeps_rare=True)
-        X = np.asarray(rows.sample(_MEASURED).X, float)
+        X = np.asarray(rows.sample(MEASURED).X, float)
         span = np.fmax.reduce(X) - np.fmin.reduce(X)
         step = np.where(plain.is_flag & (levels == 0), span, 1)
-        gain = np.where(plain.is_flag, np.where(levels > 2, 1, np.sqrt(2)) / step, plain.gain)
+        # Two of many levels differ in two columns, and the values of a flag in one.
+        of_flags = np.where(levels > 2, 1, np.sqrt(2)) / step
+        gain = np.where(plain.is_flag, of_flags, plain.gain)
         if damps_unrelated and levels.any():
             is_related = related_columns(X, levels)
-            gain = gain * np.where(is_related | ~is_related.any(), 1, _UNRELATED)
+            if is_related.any():
+                gain = gain * np.where(is_related, 1, _UNRELATED)
         spread = plain.variance / np.where(plain.gain > 0, plain.gain, 1) ** 2
         return replace(plain, gain=gain, variance=spread * gain**2)
 

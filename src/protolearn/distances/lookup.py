@@ -35,19 +35,10 @@ DistanceLike: TypeAlias = str | Distance | TransformerMixin
 
 
 def resolve(distance: DistanceLike, fixed_for: str | None = None) -> Distance:
-    """A fresh `Distance`. `fixed_for` names a method that cannot learn a distance's weights.
+    """An unfitted `Distance`, from a name, a `Distance` or a linear transformer.
 
-    Parameters
-    ----------
-    distance : str, Distance or transformer
-        A distance, or its name.
-    fixed_for : str, optional
-        The name of that method, for the message.
-
-    Returns
-    -------
-    Distance
-        An unfitted copy.
+    `fixed_for` names a method that cannot learn a distance's weights; a distance that has any is
+    then refused in that name.
     """
     if isinstance(distance, str) and distance.lower() in NAMED:
         resolved = NAMED[distance.lower()]()

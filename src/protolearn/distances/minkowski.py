@@ -10,6 +10,8 @@ from ..engine.loops.formulas import MINKOWSKI, Formula, power_sum_gradient, powe
 from ..runtime.errors import InputError
 from .base import Distance
 
+_MOST_POWER = 16  # by then the largest difference all but decides; more only risks overflow
+
 
 class Minkowski(Distance):
     """Σ |x − w|^p, for p ≥ 1."""
@@ -22,8 +24,10 @@ class Minkowski(Distance):
         return float(self.p)
 
     def fit(self, rows: Rows) -> Self:
-        if not 1 <= self.p <= 16:
-            raise InputError(f"The Minkowski distance needs p from 1 to 16, not {self.p}.")
+        if not 1 <= self.p <= _MOST_POWER:
+            raise InputError(
+                f"The Minkowski distance needs p from 1 to {_MOST_POWER}, not {self.p}."
+            )
         return self
 
     def pairwise(self, X: Array, W: Array) -> Array:

@@ -75,9 +75,11 @@ class Search(Generic[D]):
 
     def centres(self, X: Array, pull: sparse.sparray, W: Array) -> Array:
         """The centre for each column of `pull` (rows, prototypes); `W` where it is empty."""
-        pull, W = pull.tocsc(), W.copy()
+        pull = pull.tocsc()
+        W = W.copy()
         for j, (start, stop) in enumerate(pairwise(pull.indptr)):
-            if (weight := pull.data[start:stop]).any():
+            weight = pull.data[start:stop]
+            if weight.any():
                 W[j] = self.distance.centre(X[pull.indices[start:stop]], weight)
         return W
 

@@ -8,12 +8,14 @@ from ..engine.ranks import ranks_of
 
 _BY_CHANCE = 0.01  # that an unrelated column is taken for related
 _MOST_PARTNERS = 2048  # with which a column is compared, so that time is linear in the columns
-_MOST_INDICATORS = 2048  # of all bins and levels, for the test of any dependence
-_ROWS_IN_A_CELL = 25  # of the table of two columns' bins
-_FEWEST_BINS, _MOST_BINS = 2, 6
-_FEW_COLUMNS, _FINER = 5, 2  # so few can hold a pattern, such as rings, that needs finer bins
+_MOST_INDICATORS = 2048  # of all bins and levels, since the χ² test pairs each with every other
+_ROWS_IN_A_CELL = 25  # of the table of two columns' bins, so that the χ² distribution holds
+_FEWEST_BINS = 2  # one bin would say nothing
+_MOST_BINS = 6  # more add degrees of freedom, and so weaken the test
+_FEW_COLUMNS = 5  # so few can hold a pattern, such as rings, that needs finer bins
+_FINER = 2  # times as many bins, for those
 _DAMPING = 5  # rows, that are added to a level's count: rare levels mislead Pearson's statistic
-_AT_ONCE = 1024  # columns
+_AT_ONCE = 1024  # columns, so that their correlations take little memory
 
 
 def related_columns(X: Array, levels: Array, order: Array | None = None) -> Array:
@@ -47,34 +49,43 @@ def related_columns(X: Array, levels: Array, order: Array | None = None) -> Arra
 
 def owners_of(levels: Array) -> Array:
     """The user's column of each expanded one. A category of two levels is one column."""
-    starts, at = np.zeros(len(levels), int), 0
-    while at < len(levels):
-        starts[at] = 1
-        at += levels[at] if levels[at] > 2 else 1
-    return np.cumsum(starts) - 1
+    is_first = np.zeros(len(levels), bool)
+    column = 0
+    while column < len(levels):
+        is_first[column] = True
+        column += levels[column] if levels[column] > 2 else 1
+    return np.cumsum(is_first) - 1
 
 
 def _of_correlations(ranks: Array, partners: Array) -> Array:
     """Each column's least p-value: of its largest squared correlation, or of their sum."""
     Z = np.nan_to_num(ranks - 0.5 - 0.5 / np.maximum((~np.isnan(ranks)).sum(axis=0), 1))
     Z = (Z / np.linalg.norm(Z, axis=0).clip(1e-6)).astype(np.float32)
-    others, found = Z[:, partners], []
+    others = Z[:, partners]
+    p_values = []
     for start in range(0, Z.shape[1], _AT_ONCE):
         columns = np.arange(start, min(start + _AT_ONCE, Z.shape[1]))
         statistics = (len(Z) - 1) * (Z[:, columns].T @ others) ** 2
         statistics[columns[:, None] == partners] = 0
         of_largest = chdtrc(1, statistics.max(axis=1))
-        found.append(np.minimum(of_largest, chdtrc(len(partners) - 1, statistics.sum(axis=1))))
-    return np.concatenate(found)
+        of_sum = chdtrc(len(partners) - 1, statistics.sum(axis=1))
+        p_values.append(np.minimum(of_largest, of_sum))
+    return np.concatenate(p_values)
+
+
+def _indicators(values: Array, ranks: Array, is_number: bool, bins: int) -> Array:
+    """A mask of the rows in each bin of a number that has any, or of those that have a level."""
+    if is_number:
+        place = np.minimum(np.floor(ranks * bins), bins - 1)
+        used = np.unique(place[~np.isnan(place)])
+        if len(used):
+            return place[:, None] == used
+    return values[:, None] > 0
 
 
 def _of_tables(X: Array, ranks: Array, is_number: Array, owners: Array, bins: int) -> Array:
     """Each of the user's columns' least p-value by Pearson's χ², on the rows that a pair has."""
-    blocks = []
-    for j in range(X.shape[1]):
-        place = np.minimum(np.floor(ranks[:, j] * bins), bins - 1)
-        used = np.unique(place[~np.isnan(place)]) if is_number[j] else np.empty(0)
-        blocks.append(place[:, None] == used if len(used) else X[:, j, None] > 0)
+    blocks = [_indicators(X[:, j], ranks[:, j], is_number[j], bins) for j in range(X.shape[1])]
     sources = np.arange(X.shape[1]).repeat([block.shape[1] for block in blocks])
     starts = np.flatnonzero(np.diff(owners[sources], prepend=-1))
     indicators = np.hstack(blocks).astype(np.float32)

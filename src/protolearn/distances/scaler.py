@@ -12,7 +12,11 @@ from ..engine.chunks.rows import Chunk, Rows
 from ..engine.loops.scaling import rescale
 from ..program.formulas import Value
 from ..program.operations import Node, joined
+from .base import MEASURED
 from .donors import Donors
+
+_SKETCHES = 8  # random sums of a column; two different columns hardly ever agree in all
+_SAME = 1e-4  # their difference between copies, which allows for the rounding of float32
 
 
 @dataclass(frozen=True)
@@ -34,22 +38,25 @@ class Scaler:
     def of(cls, rows: Rows, scale: bool = True) -> "Scaler":
         """Measure `rows`. Without `scale`, only gaps are filled."""
         # Moments about a value from the column, in units of its range, neither cancel nor overflow.
-        X = rows.sample(4096).X
+        X = rows.sample(MEASURED).X
         low, high = np.fmin.reduce(X).astype(np.float64), np.fmax.reduce(X)
-        origin, unit = np.nan_to_num(low), np.where(high > low, high - low, 1.0)
+        origin = np.nan_to_num(low)
+        unit = np.where(high > low, high - low, 1.0)
         mass, first, second = rows.sum(_moments, origin, unit, work=40 * rows.n_features)
         gaps = bool(mass.min() < (1 - 1e-12) * rows.total_weight)
-        first, second = first / np.maximum(mass, 1e-300), second / np.maximum(mass, 1e-300)
+        first = first / np.maximum(mass, 1e-300)
+        second = second / np.maximum(mass, 1e-300)
         mean = origin + unit * first
         deviation = unit * np.sqrt(np.maximum(second - first**2, 0))
         varies = deviation > 1e-14 * np.abs(mean)
         if not scale:
-            return cls(mean, np.zeros_like(mean), np.ones_like(mean), deviation**2, gaps)
-        gain = varies / np.where(varies, deviation, 1)
-        copies = copies_among(
-            rescale(np.array(X, order="C"), mean, gain, mean, np.dtype(np.float64))
-        )
-        return cls(mean, mean, gain / np.sqrt(copies), varies / copies, gaps)
+            shift = np.zeros_like(mean)
+            return cls(mean, shift, gain=np.ones_like(mean), variance=deviation**2, gaps=gaps)
+        gain = np.divide(1, deviation, out=np.zeros_like(deviation), where=varies)
+        Z = rescale(np.array(X, order="C"), mean, gain, mean, np.dtype(np.float64))
+        copies = copies_among(Z)
+        variance = np.where(varies, 1 / copies, 0)
+        return cls(mean, shift=mean, gain=gain / np.sqrt(copies), variance=variance, gaps=gaps)
 
     @classmethod
     def identity(cls, columns: int) -> "Scaler":
@@ -93,10 +100,12 @@ class Scaler:
 
     def keeping(self, kept: Array) -> "Scaler":
         """The same, but blind to the columns outside the mask `kept`."""
-        return replace(self, gain=self.gain * kept, variance=self.variance * kept)
+        gain = np.where(kept, self.gain, 0)
+        return replace(self, gain=gain, variance=np.where(kept, self.variance, 0))
 
 
 def _moments(chunk: Chunk, origin: Array, unit: Array) -> tuple[Array, Array, Array]:
+    """Each column's Σ 1, Σ z and Σ z² over its entries, for z = (x − origin) / unit."""
     Z = rescale(chunk.X, origin, 1 / unit, origin, np.dtype(np.float64))
     missing = np.isnan(chunk.X)
     mass = chunk.weight @ ~missing if missing.any() else np.full(len(unit), chunk.weight.sum())
@@ -114,11 +123,11 @@ def groups_of_copies(Z: Array) -> Array:
     if not Z.size:
         return np.arange(Z.shape[1])
     Z = (Z - Z.mean(axis=0)) / np.maximum(Z.std(axis=0), 1e-300)
-    sketch = np.random.default_rng(0).standard_normal((8, len(Z))) @ Z / np.sqrt(len(Z))
+    sketch = np.random.default_rng(0).standard_normal((_SKETCHES, len(Z))) @ Z / np.sqrt(len(Z))
     sketch *= np.sign(sketch[0])
     order = np.argsort(sketch[0])
-    differs = np.abs(np.diff(sketch[:, order])).max(axis=0) > 1e-4
-    differs |= np.ptp(Z, axis=0)[order][1:] == 0
+    differs = np.abs(np.diff(sketch[:, order])).max(axis=0) > _SAME
+    differs |= np.ptp(Z, axis=0)[order][1:] == 0  # constant columns are no copies of each other
     group = np.empty(len(order), int)
     group[order] = np.r_[0, np.cumsum(differs)]
     return group

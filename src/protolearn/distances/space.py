@@ -31,11 +31,10 @@ class Space:
         dtype: DTypeLike | None = None,
     ) -> tuple["Space", Rows]:
         """Fit `distance` on `rows`; return the space, and the rows in it as `dtype`."""
-        scaler = (
-            scale
-            if isinstance(scale, Scaler)
-            else Scaler.of(rows, scale and distance.scale_columns)
-        )
+        if isinstance(scale, Scaler):
+            scaler = scale
+        else:
+            scaler = Scaler.of(rows, scale=scale and distance.scale_columns)
         scaled = rows.transformed(lambda X: scaler.forward(X, dtype))
         distance.fit(scaled)
         return cls(scaler, distance), scaled.transformed(distance.embed, overwrite=True)

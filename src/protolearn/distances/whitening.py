@@ -9,7 +9,7 @@ from ..engine import Array
 from ..engine.chunks.rows import Chunk, Rows
 from ..engine.loops.winners import class_sums
 
-MOST_DIRECTIONS = 1000
+MOST_DIRECTIONS = 1000  # bounds the matrices of a wide table, whose eigenvectors take cubic time
 
 
 @dataclass(frozen=True)
@@ -25,9 +25,8 @@ class Covariance:
         """Factors that whiten the within-class covariance, shrunk toward a multiple of I."""
         total = self.within.mean() + (self.between**2).sum(axis=0).mean()
         target = max(self.within.mean(), 1e-6 * total) or 1.0
-        return 1 / np.sqrt(
-            np.maximum((1 - shrinkage) * self.within, 1e-9 * target) + shrinkage * target
-        )
+        own = np.maximum((1 - shrinkage) * self.within, 1e-9 * target)
+        return 1 / np.sqrt(own + shrinkage * target)
 
 
 def class_means(rows: Rows) -> Array:
@@ -48,7 +47,8 @@ def spread_of(rows: Rows) -> Covariance:
     between = between if span is None else between @ span
 
     variances, directions = np.linalg.eigh(within + between.T @ between)
-    kept = variances > variances[-1] * (1e-6 if rows.X.dtype == np.float32 else 1e-10)
+    rounding = 1e-6 if rows.X.dtype == np.float32 else 1e-10
+    kept = variances > variances[-1] * rounding
     kept[-1] = True
     directions = directions[:, kept]
     variances, rotation = np.linalg.eigh(directions.T @ within @ directions)
