@@ -97,10 +97,16 @@ class AutoVQ(ClusterMixin, Grouping, Quantizer):
             sample = Sample.of(rows, self._levels)
             scaler = self._scaler(Rows.of(sample.X), Euclidean(), damps_unrelated=False)
             search = Search.of(
-                sample, scaler, self.n_clusters, self.random_state, self.n_jobs, self.view
+                sample,
+                scaler,
+                count=self.n_clusters,
+                seed=self.random_state,
+                n_jobs=self.n_jobs,
+                view=self.view,
             )
-            chosen = next(filter(_can_be_told, search.ranked(search.candidates, self.verdict)))
-            self.findings_ = search.findings(chosen, search.candidates, self.verdict)
+            best_first = search.ranked(search.candidates, is_judged=self.verdict)
+            chosen = next(candidate for candidate in best_first if _can_be_told(candidate))
+            self.findings_ = search.findings(chosen, search.candidates, is_judged=self.verdict)
             self.codebook_ = Codebook(
                 chosen.view.space(), chosen.cover.centres, chosen.cover.owners
             )
@@ -116,7 +122,8 @@ class AutoVQ(ClusterMixin, Grouping, Quantizer):
     def _summarise(self, rows: Rows) -> None:
         """Keeps the prototypes that have rows, cluster by cluster and the largest first."""
         super()._summarise(rows)
-        owners, counts = self.codebook_.labels, self.counts_
+        owners = self.codebook_.labels
+        counts = self.counts_
         clusters = by_size(np.bincount(owners, counts))[owners]
         order = np.lexsort((-counts, clusters))
         order = order[counts[order] > 0]

@@ -15,7 +15,12 @@ from ..fitting.checks import Seed, check_choice, check_count
 from ..fitting.unsupervised import Quantizer
 from ..runtime.errors import InputError
 
-MOST_CLUSTERS = 100_000
+MOST_CLUSTERS = 100_000  # more is refused at once, and not after a long wait
+_FEWEST_SAMPLED = 8192  # rows; enough to place a few centres roughly
+_SAMPLED_FOR_A_CENTRE = 40  # rows, so that the sample grows with many centres
+_MOST_PROBES = 512  # rows; a tolerance needs the columns' variance only roughly
+_MOST_PROBED_CELLS = 2**20  # keeps those rows small in memory, even if sparse ones are very wide
+_ROUNDING = 1e-22  # of the centres' squared lengths; a smaller error is only that of rounding
 
 
 def check_cluster_count(n_clusters: int, n_rows: int) -> None:
@@ -43,7 +48,7 @@ class Clusterer(ClusterMixin, Quantizer):
 
     def _sample(self, rows: Rows, rng: np.random.Generator) -> Rows:
         """Rows enough to place the centres roughly."""
-        size = max(8192, 40 * self.n_clusters)
+        size = max(_FEWEST_SAMPLED, _SAMPLED_FOR_A_CENTRE * self.n_clusters)
         return rows if self._precomputed else rows.sample(size, rng)
 
     def _start(self, space: Space, sample: Rows, rng: np.random.Generator) -> Array:
@@ -58,10 +63,9 @@ class Clusterer(ClusterMixin, Quantizer):
 
     def _settled(self, space: Space, sample: Rows) -> float:
         """The summed squared move below which the centres count as still."""
-        some = np.linspace(
-            0, len(sample) - 1, min(len(sample), 2**20 // sample.n_features + 2, 512)
-        )
-        points = space.distance.search.prototypes_at(sample.X, some.astype(int))
+        count = min(len(sample), _MOST_PROBED_CELLS // sample.n_features + 2, _MOST_PROBES)
+        probes = np.linspace(0, len(sample) - 1, count).astype(int)
+        points = space.distance.search.prototypes_at(sample.X, probes)
         return self.tol * float(points.var(axis=0).mean())
 
     def _conclude(self, rows: Rows) -> None:
@@ -73,13 +77,11 @@ class Clusterer(ClusterMixin, Quantizer):
 
     def _summarise(self, rows: Rows) -> None:
         super()._summarise(rows)
-        rounding = 1e-22 * self.counts_ @ (self.codebook_.W**2).sum(axis=1)
-        if (
-            self.inertia_ <= rounding
-            and (found := np.count_nonzero(self.counts_)) < self.n_clusters
-        ):
+        rounding = _ROUNDING * self.counts_ @ (self.codebook_.W**2).sum(axis=1)
+        used = np.count_nonzero(self.counts_)
+        if self.inertia_ <= rounding and used < self.n_clusters:
             message = (
-                f"There are only {found} distinct rows, so {found} clusters, not {self.n_clusters}."
+                f"There are only {used} distinct rows, so {used} clusters, not {self.n_clusters}."
             )
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
 

@@ -21,6 +21,9 @@ Statistics = Callable[[Array], tuple[Array, ...]]
 # From rows and their weights to the log-likelihood, each component's share, and the statistics.
 Expectation = Callable[[Array, Array], Sums]
 _PSEUDO = 1e-3  # rows' worth of the overall mean in each component, so that no rate is exactly 0
+_MARGIN = 1e-3  # keeps that overall mean itself off the ends of the range
+_BLOCK_CELLS = 2**18  # of temporary values in the E step, so that they stay in cache
+_SHORTEST_BLOCK = 64  # rows; in shorter blocks, the calls would cost more than the arithmetic
 
 
 class Family(BaseEstimator):
@@ -52,29 +55,36 @@ class Family(BaseEstimator):
         return self
 
     def start(self, X: Array, shares: Array) -> Parameters:
-        return self.update(list(self.statistics(X, shares, {})), shares.sum(axis=0), {})
+        statistics = self.statistics(X, shares, {})
+        return self.update(list(statistics), shares.sum(axis=0), {})
 
     def evaluate(self, X: Array, parameters: Parameters) -> tuple[Array, Statistics]:
         """`log_density`, and `statistics` awaiting the shares; override to share work between
         them."""
-        return self.log_density(X, parameters), lambda s: self.statistics(X, s, parameters)
+
+        def statistics(shares: Array) -> tuple[Array, ...]:
+            return self.statistics(X, shares, parameters)
+
+        return self.log_density(X, parameters), statistics
 
     def expectation(self, log_prior: Array, parameters: Parameters) -> Expectation:
         """The E step for these parameters; override to prepare once what all chunks need."""
         return partial(self._expected, log_prior, parameters)
 
     def _expected(self, log_prior: Array, parameters: Parameters, X: Array, weight: Array) -> Sums:
-        step = max(2**18 // self.row_cells(X.shape[1], len(log_prior)), 64)
+        step = max(_BLOCK_CELLS // self.row_cells(X.shape[1], len(log_prior)), _SHORTEST_BLOCK)
 
         def of_block(start: int) -> Sums:
-            joint, statistics = self.evaluate(X[start : start + step], parameters)
-            shares, density = softmax(joint + log_prior)
-            shares *= weight[start : start + step, None]
-            return weight[start : start + step] @ density, shares.sum(axis=0), *statistics(shares)
+            block = slice(start, start + step)
+            log_densities, statistics = self.evaluate(X[block], parameters)
+            shares, log_likelihoods = softmax(log_densities + log_prior)
+            shares *= weight[block, None]
+            return weight[block] @ log_likelihoods, shares.sum(axis=0), *statistics(shares)
 
         return added(map(of_block, range(0, len(X), step)))
 
     def row_cells(self, columns: int, components: int) -> int:
+        """How many temporary values `evaluate` needs for each row."""
         return 2 * (columns + components)
 
     def spread_evenly(self, X: Array) -> Array:
@@ -89,14 +99,16 @@ class Counts(Family):
 
     def fit(self, start: Rows) -> Self:
         self._present(start.X)
-        self.overall_ = np.average(start.X, axis=0, weights=start.weight).clip(
-            1e-3, self.highest - 1e-3
-        )
+        overall = np.average(start.X, axis=0, weights=start.weight)
+        self.overall_ = overall.clip(_MARGIN, self.highest - _MARGIN)
         return self
 
     def _present(self, X: Array) -> tuple[Array, Array]:
-        present, X = ~np.isnan(X), np.nan_to_num(X)
-        if (bad := (X < 0) | (self.highest < X)).any():
+        """The checked rows with 0 in their gaps, and 1 for each cell that is no gap."""
+        present = ~np.isnan(X)
+        X = np.nan_to_num(X)
+        bad = (X < 0) | (self.highest < X)
+        if bad.any():
             raise InputError(
                 f"The {type(self).__name__} family takes values from 0 to {self.highest:g}, but "
                 f"column {bad.any(axis=0).argmax() + 1} holds {X.T[bad.T][0]:g}."
@@ -108,7 +120,8 @@ class Counts(Family):
         return shares.T @ X, shares.T @ present
 
     def update(self, statistics: list[Array], mass: Array, parameters: Parameters) -> Parameters:
-        return {"means": (statistics[0] + _PSEUDO * self.overall_) / (statistics[1] + _PSEUDO)}
+        sums, present = statistics
+        return {"means": (sums + _PSEUDO * self.overall_) / (present + _PSEUDO)}
 
 
 class Bernoulli(Counts):
@@ -129,7 +142,8 @@ class Poisson(Counts):
     """Columns of counts."""
 
     def log_density(self, X: Array, parameters: Parameters) -> Array:
-        (X, present), rates = self._present(X), parameters["means"]
+        X, present = self._present(X)
+        rates = parameters["means"]
         return X @ np.log(rates).T - present @ rates.T - gammaln(X + 1).sum(axis=1)[:, None]
 
     def sample(self, parameters: Parameters, which: Array, rng: np.random.Generator) -> Array:
@@ -143,7 +157,8 @@ class Multinomial(Counts):
     """Counts that share out each row's total. A row with gaps is a draw among its other columns."""
 
     def log_density(self, X: Array, parameters: Parameters) -> Array:
-        (X, present), chances = self._present(X), parameters["chances"]
+        X, present = self._present(X)
+        chances = parameters["chances"]
         total = X.sum(axis=1, keepdims=True)
         orders = gammaln(total + 1) - gammaln(X + 1).sum(axis=1, keepdims=True)
         return orders + X @ np.log(chances).T - total * np.log(present @ chances.T + 1e-300)
@@ -153,6 +168,7 @@ class Multinomial(Counts):
         if present.all():
             return (shares.T @ X,)
         chances = parameters["chances"]
+        # A gap counts as what each component expects of it, given the row's other counts.
         draws = shares * X.sum(axis=1, keepdims=True) / (present @ chances.T + 1e-300)
         return (shares.T @ X + chances * (draws.T @ (1 - present)),)
 

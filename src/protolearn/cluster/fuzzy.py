@@ -20,6 +20,9 @@ from ..runtime.progress import track
 from .base import Clusterer
 from .lloyd import Lloyd
 
+_FUZZIFIERS = 1 + 0.5 ** np.arange(10)  # from the usual 2 down to what is all but k-means
+_CRISP_STEPS = 10  # of k-means, which need only show roughly how far centres lie apart
+
 
 class FuzzyCMeans(Clusterer):
     """Fuzzy c-means (Bezdek, 1981) minimises Σ u^m d, where each row's memberships u sum to 1.
@@ -100,32 +103,41 @@ class FuzzyCMeans(Clusterer):
         space, rows = self._space(rows)
         rng = generator(self.random_state)
         sample = self._sample(rows, rng)
-        W, settled = self._start(space, sample, rng), self._settled(space, sample)
+        W = self._start(space, sample, rng)
+        settled = self._settled(space, sample)
         if isinstance(self.init, str) and len(W) > 1:
             W = Lloyd(sample, sample, space).swapped(W, settled, rng)
-        if self.fuzzifier != "auto":
-            check_number("fuzzifier", self.fuzzifier, 1, strict=True)
-            self.fuzzifier_ = float(self.fuzzifier)
-            return space, *self._run(rows, space, W, settled)
+        if self.fuzzifier == "auto":
+            return space, *self._run_softest(rows, sample, space, W, settled)
+        check_number("fuzzifier", self.fuzzifier, 1, strict=True)
+        self.fuzzifier_ = float(self.fuzzifier)
+        return space, *self._run(rows, space, W, settled)
 
-        crisp = Lloyd(sample, sample, space).run(W, 10, settled)[0]
-        least = _gaps(space, crisp) / 2**space.distance.power
-        for self.fuzzifier_ in 1 + 0.5 ** np.arange(10):
-            trial, history = self._run(sample, space, W, settled, least)
-            if (_gaps(space, trial) >= least).all() and len(sample) < len(rows):
-                trial, history = self._run(rows, space, trial, settled, least)
-            if (_gaps(space, trial) >= least).all():
+    def _run_softest(
+        self, rows: Rows, sample: Rows, space: Space, start: Array, settled: float
+    ) -> tuple[Array, list[float]]:
+        """`_run` with the largest fuzzifier at which the centres stay apart."""
+        crisp, _ = Lloyd(sample, sample, space).run(start, _CRISP_STEPS, settled)
+        least = _spacings(space, crisp) / 2**space.distance.power
+        for fuzzifier in _FUZZIFIERS:
+            self.fuzzifier_ = fuzzifier
+            W, history = self._run(sample, space, start, settled, least)
+            if (_spacings(space, W) >= least).all() and len(sample) < len(rows):
+                W, history = self._run(rows, space, W, settled, least)
+            if (_spacings(space, W) >= least).all():
                 break
-        return space, trial, history
+        return W, history
 
     def _run(
         self, rows: Rows, space: Space, W: Array, settled: float, least: Array | None = None
     ) -> tuple[Array, list[float]]:
+        """Iterate until the centres settle, or one comes nearer to another than its `least`."""
         history = []
         for _ in track(range(self.max_iter), "Training"):
-            before, (W, cost) = W, _step(rows, space, W, self.fuzzifier_)
+            before = W
+            W, cost = _step(rows, space, W, self.fuzzifier_)
             history.append(float(cost))
-            collapsing = least is not None and (_gaps(space, W) < least).any()
+            collapsing = least is not None and (_spacings(space, W) < least).any()
             if collapsing or ((W - before) ** 2).sum() <= settled:
                 break
         return W, history
@@ -138,7 +150,10 @@ class FuzzyCMeans(Clusterer):
 
 
 def _step(rows: Rows, space: Space, W: Array, m: float) -> tuple[Array, float]:
-    """The next centres, and the cost at `W`."""
+    """The next centres, and the cost at `W`.
+
+    The memberships are u_j = 1 / Σ_l (d_j / d_l)^(1 / (m − 1)), and a centre is Σ u^m x / Σ u^m.
+    """
     if not space.is_tiled:
         return soft_step(rows, space, W, partial(fuzzy_shares, m=m, raised=True))
     packed = pack(W, rows.X.dtype)
@@ -150,6 +165,8 @@ def _sums(chunk: Chunk, packed: Packed, m: float) -> tuple[Array, Array, float]:
     return fuzzy_sums(chunk.X, chunk.weight, packed, m)
 
 
-def _gaps(space: Space, W: Array) -> Array:
+def _spacings(space: Space, W: Array) -> Array:
     """The distance from each centre to the nearest other one."""
-    return space.distance.search.ranker(W, W.dtype, min(2, len(W)))(W)[1][:, -1]
+    rank = space.distance.search.ranker(W, W.dtype, min(2, len(W)))  # the first is itself
+    _, distances = rank(W)
+    return distances[:, -1]

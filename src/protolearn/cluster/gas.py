@@ -24,6 +24,10 @@ from ..runtime.progress import track
 from .base import Clusterer
 
 _LAST_REACH = 0.05  # the runner-up's pull is then exp(−20)
+_FELT = 30  # reaches; the pull on a later rank is below exp(−30), and is left out
+_STEPS_FOR_A_CENTRE = 20  # in a pass; a small table is repeated, or centres would hardly move
+_FEWEST_STEPS = 200  # the same, for few centres
+_STAGES = 8  # of a pass; the compiled loop takes one reach, so that shrinks between them
 
 
 class VectorQuantizer(Clusterer):
@@ -107,22 +111,27 @@ class VectorQuantizer(Clusterer):
                 "Online learning needs vectors; use NeuralGas(solver='batch') or KMeans."
             )
         space, rows = self._space(rows, keep_gaps=False)
-        rng, history = generator(self.random_state), []
+        rng = generator(self.random_state)
         sample = self._sample(rows, rng)
-        W, steps = self._start(space, sample, rng), max(len(rows), 20 * self.n_clusters, 200)
+        W = self._start(space, sample, rng)
+        steps = max(len(rows), _STEPS_FOR_A_CENTRE * self.n_clusters, _FEWEST_STEPS)
+        history = []
         for epoch in track(range(self.max_iter), "Training"):
             done = (epoch + np.arange(steps) / steps) / self.max_iter
             rates = self.learning_rate * rate_shares(self.schedule, done)
             order = shuffled(rows, steps, rng)
-            for part in np.array_split(np.arange(steps), 8):
-                self._present(rows, order[part], W, space, done[part[0]], rates[part])
-            history.append(float(sample.weight @ ranked(sample, space.distance, W, 1)[1][:, 0]))
+            for part in np.array_split(np.arange(steps), _STAGES):
+                self._present(rows, order[part], W, space, done=done[part[0]], rates=rates[part])
+            _, distances = ranked(sample, space.distance, W, 1)
+            history.append(float(sample.weight @ distances[:, 0]))
         return space, W, history
 
     def _present(
         self, rows: Rows, order: Array, W: Array, space: Space, done: float, rates: Array
     ) -> None:
-        rule, labels = self._rule(done), np.zeros(len(W), np.intp)
+        """Move `W` in place by the rows in this `order`, when a share of training is `done`."""
+        labels = np.zeros(len(W), np.intp)
+        rule = self._rule(done)
         step_through(rows, order, W, labels, rule, space.distance, Rates(rates, np.ones(len(W))))
 
     @available_if(lambda self: not self._precomputed)  # type: ignore[untyped-decorator]
@@ -133,14 +142,14 @@ class VectorQuantizer(Clusterer):
         fitted as by `fit`."""
         if not hasattr(self, "codebook_"):
             return self.fit(X, sample_weight=sample_weight)
-        rows, book, seen = self._rows(X, sample_weight, reset=False), self.codebook_, self.counts_
-        W, space = book.W.copy(), book.space
+        rows = self._rows(X, sample_weight, reset=False)
+        seen = self.counts_
+        W = self.codebook_.W.copy()
+        space = self.codebook_.space
         filled = rows.transformed(lambda X: space.distance.embed(space.scaler.forward(X)))
-        rates = rows.weight * len(W) / (seen.sum() + np.cumsum(rows.weight))
-        self._present(
-            filled, np.arange(len(rows)), W, space, 1.0, rates.clip(max=self.learning_rate)
-        )
-        self.codebook_ = replace(book, W=W)
+        rates = running_mean_rates(rows.weight, seen, most=self.learning_rate)
+        self._present(filled, np.arange(len(rows)), W, space, done=1.0, rates=rates)
+        self.codebook_ = replace(self.codebook_, W=W)
         self._summarise(rows)
         self.counts_ += seen
         self._note_usual(rows, is_batch=True)
@@ -250,18 +259,26 @@ class NeuralGas(VectorQuantizer):
         if self.solver == "online":
             return super()._learn(rows)
         space, rows = self._space(rows)
-        rng, history = generator(self.random_state), []
+        rng = generator(self.random_state)
         W = self._start(space, self._sample(rows, rng), rng)
+        history = []
         for done in track(list(np.linspace(0, 1, self.max_iter)), "Training"):
             W, cost = soft_step(rows, space, W, partial(by_rank, reach=self._reach(done)))
             history.append(float(cost))
         return space, W, history
 
 
+def running_mean_rates(weight: Array, counts: Array, most: float) -> Array:
+    """For further rows of this `weight`, the rates that keep a prototype the mean of its rows, if
+    all prototypes win equally many. They have won `counts` so far."""
+    return (weight * len(counts) / (counts.sum() + np.cumsum(weight))).clip(max=most)
+
+
 def by_rank(D: Array, reach: float) -> tuple[Array, Array]:
     """The pull exp(−rank / reach), and each row's pulled distance."""
     D = np.ascontiguousarray(D)
-    shares = np.exp(-np.arange(min(D.shape[1], int(30 * reach) + 1)) / reach).astype(D.dtype)
+    ranks = np.arange(min(D.shape[1], int(_FELT * reach) + 1))
+    shares = np.exp(-ranks / reach).astype(D.dtype)
     pull = np.zeros_like(D)
     np.put_along_axis(pull, np.argsort(D, axis=1)[:, : len(shares)], shares[None], axis=1)
     return pull, np.einsum("nk,nk->n", pull, D)

@@ -1,7 +1,7 @@
 """Gaussian components. They work in float64, on standardised columns."""
 
 from functools import partial
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -16,8 +16,24 @@ from ..runtime.errors import InputError
 from .families import Expectation, Family, Parameters, Statistics
 
 _LEVEL_GRAIN = 0.1  # a level of 0/1 then weighs as one that a component has 99 times in 100
-MOST_MATRIX_CELLS = 50_000_000
+MOST_MATRIX_CELLS = 50_000_000  # 400 MB, of which a step of EM holds several copies
+_MOST_COLUMNS_OF_FORMS = 64  # the engine holds a row's products, which grow as the square of these
+_MOST_COLUMNS_OF_VARIANCES = 2000  # about as many products, where there are only squares
+_MOST_ROW_CELLS = 512  # that are declared, so that blocks stay long enough for matrix products
+_START_CELLS = 2**20  # bounds the offsets of rows from means that `start` holds at once
+_NEARLY_GAUSSIAN = 1e6  # degrees of freedom, so that Student's t starts as a Gaussian does
+_LEAST_WITHIN = 1e-3  # of a column's variance; the prior's if the first partition leaves it none
+_NEGLIGIBLE = 1e-12  # a weight or a standardised variance that may be mere rounding
 _LOG_2PI = np.log(2 * np.pi)
+
+
+class _Unknown(NamedTuple):
+    """What stays unknown of the gaps of some `rows`, which have equally many."""
+
+    rows: Array
+    pattern: Array  # which set of columns each row lacks
+    where: tuple[Array, Array]  # the block of each such set in a covariance matrix
+    variance: Array  # (components, sets, gaps, gaps), given the entries that are present
 
 
 class Gaussian(Family):
@@ -39,8 +55,10 @@ class Gaussian(Family):
         return self.covariance in ("diagonal", "spherical")
 
     def spread_evenly(self, X: Array) -> Array:
+        if self.covariance == "spherical":
+            return X
         deviation = X.std(axis=0)
-        return X if self.covariance == "spherical" else X / np.where(deviation > 0, deviation, 1)
+        return X / np.where(deviation > 0, deviation, 1)
 
     def fit(self, start: Rows) -> Self:
         check_choice("covariance", self.covariance, ("full", "tied", "diagonal", "spherical"))
@@ -54,13 +72,15 @@ class Gaussian(Family):
         self.origin_ = np.average(X, axis=0, weights=weight)
         sums, mass, _ = class_sums(start.chunk(), y.max() + 1)
         means = sums / np.maximum(mass, 1e-300)[:, None]
-        total, within = (np.average((X - m) ** 2, 0, weight) for m in (self.origin_, means[y]))
+        total = np.average((X - self.origin_) ** 2, axis=0, weights=weight)
+        within = np.average((X - means[y]) ** 2, axis=0, weights=weight)
         total[np.ptp(X, axis=0) == 0] = 0
         if self.covariance == "spherical":
-            total, within = (np.full_like(v, v.mean()) for v in (total, within))
+            total = np.full_like(total, total.mean())
+            within = np.full_like(within, within.mean())
         self.unit_ = np.sqrt(np.where(total > 0, total, 1))
         within = within / self.unit_**2
-        self.floor_ = np.where(within > 1e-12, within, 1e-3)
+        self.floor_ = np.where(within > _NEGLIGIBLE, within, _LEAST_WITHIN)
         return self
 
     def with_levels(self, is_level: Array) -> Self:
@@ -70,34 +90,42 @@ class Gaussian(Family):
             self.grains_ = _LEVEL_GRAIN * is_level
         return self
 
+    @property
+    def _covariance_unit(self) -> Array:
+        return self.unit_**2 if self._by_column else np.outer(self.unit_, self.unit_)
+
     def _standard(self, parameters: Parameters) -> tuple[Array, Array]:
-        scale = self.unit_**2 if self._by_column else np.outer(self.unit_, self.unit_)
-        return (parameters["means"] - self.origin_) / self.unit_, parameters["covariances"] / scale
+        """The means and covariances on standardised columns."""
+        means = (parameters["means"] - self.origin_) / self.unit_
+        return means, parameters["covariances"] / self._covariance_unit
 
     def row_cells(self, columns: int, components: int) -> int:
         if self._by_column:
             return 3 * columns + 2 * components
-        return min(columns * components, 512)
+        return min(columns * components, _MOST_ROW_CELLS)
 
     def start(self, X: Array, shares: Array) -> Parameters:
-        k, d = shares.shape[1], X.shape[1]
+        k = shares.shape[1]
         mass = shares.sum(axis=0)
+        means = shares.T @ X / np.maximum(mass, 1e-300)[:, None]
+        means[mass == 0] = self.origin_
         spread = self.unit_**2 if self._by_column else np.diag(self.unit_**2)
         rough = {
-            "means": shares.T @ X / np.maximum(mass, 1e-300)[:, None]
-            + np.outer(mass == 0, self.origin_),
-            "covariances": np.tile(spread, (k, *[1] * spread.ndim)),
-            "dof": np.full(k, 1e6),
+            "means": means,
+            "covariances": np.repeat(spread[None], k, axis=0),
+            "dof": np.full(k, _NEARLY_GAUSSIAN),
         }
-        step = max(2**20 // (k * d), 1)
-        parts = [
-            self.evaluate(X[i : i + step], rough)[1](shares[i : i + step])
-            for i in range(0, len(X), step)
-        ]
-        return Gaussian.update(self, [np.sum(s, axis=0) for s in zip(*parts)], mass, rough)
+        step = max(_START_CELLS // means.size, 1)
+        of_blocks = []
+        for first in range(0, len(X), step):
+            _, statistics = self.evaluate(X[first : first + step], rough)
+            of_blocks.append(statistics(shares[first : first + step]))
+        sums = [np.sum(statistic, axis=0) for statistic in zip(*of_blocks)]
+        return Gaussian.update(self, sums, mass, rough)
 
     def log_density(self, X: Array, parameters: Parameters) -> Array:
-        forms, is_whole = self._forms(parameters, 0.0), self._is_whole(X)
+        forms = self._forms(parameters, log_prior=0.0)
+        is_whole = self._is_whole(X)
         if forms is None or not is_whole.any():
             return self.evaluate(X, parameters)[0]
         if is_whole.all():
@@ -114,29 +142,38 @@ class Gaussian(Family):
         return np.zeros(len(X), bool) if self._by_column else ~gappy_rows(X)
 
     def _forms(self, parameters: Parameters, log_prior: Array | float) -> Forms | None:
-        """The densities for the engine; None for other tails, or too many products."""
+        """The densities for the engine; None for other tails, or too many products.
+
+        With the precision P, ln p(z) = −½ zᵀPz + (Pμ)ᵀz − ½ (ln det Σ + d ln 2π + μᵀPμ).
+        """
         d = len(self.unit_)
-        if type(self) is not Gaussian or d > (2000 if self._by_column else 64):
+        most = _MOST_COLUMNS_OF_VARIANCES if self._by_column else _MOST_COLUMNS_OF_FORMS
+        if type(self) is not Gaussian or d > most:
             return None
-        (means, covariances), each = self._standard(parameters), np.arange(d)
+        means, covariances = self._standard(parameters)
+        columns = np.arange(d)
         if self._by_column:
-            a, b, pulled = each, each, means / covariances
-            squares, log_det = -0.5 / covariances, np.log(covariances).sum(axis=1)
+            a = b = columns
+            quadratic = -0.5 / covariances
+            linear = means / covariances
+            log_det = np.log(covariances).sum(axis=1)
         else:
-            (a, b), precisions = np.triu_indices(d), np.linalg.inv(covariances)
-            pulled, log_det = (
-                np.einsum("kde,ke->kd", precisions, means),
-                np.linalg.slogdet(covariances)[1],
-            )
-            squares = precisions[:, a, b] * np.where(a == b, -0.5, -1)
-        level = (
+            a, b = np.triu_indices(d)
+            precisions = np.linalg.inv(covariances)
+            quadratic = precisions[:, a, b] * np.where(a == b, -0.5, -1)
+            linear = np.einsum("kde,ke->kd", precisions, means)
+            log_det = np.linalg.slogdet(covariances)[1]
+        constant = (
             log_prior
             - np.log(self.unit_).sum()
-            - (log_det + d * _LOG_2PI + (pulled * means).sum(axis=1)) / 2
+            - (log_det + d * _LOG_2PI + (linear * means).sum(axis=1)) / 2
         )
-        coefficients = np.ascontiguousarray(np.column_stack([squares, pulled, level]))
         return Forms(
-            self.origin_, 1 / self.unit_, np.r_[a, each, d], np.r_[b, [d] * (d + 1)], coefficients
+            origin=self.origin_,
+            gain=1 / self.unit_,
+            a=np.r_[a, columns, d],  # place d holds a 1
+            b=np.r_[b, np.full(d + 1, d)],
+            coefficients=np.ascontiguousarray(np.column_stack([quadratic, linear, constant])),
         )
 
     def expectation(self, log_prior: Array, parameters: Parameters) -> Expectation:
@@ -156,21 +193,27 @@ class Gaussian(Family):
         return added([of_whole, general(X[~is_whole], weight[~is_whole])])
 
     def _expected_of_whole(self, forms: Forms, X: Array, weight: Array) -> Sums:
-        (total, sums), d = expected_products(X, weight, forms), X.shape[1]
-        second, first, mass = sums[:, : -d - 1], sums[:, -d - 1 : -1], sums[:, -1]
+        d = X.shape[1]
+        total, sums = expected_products(X, weight, forms)
+        second = sums[:, : -d - 1]
+        first = sums[:, -d - 1 : -1]
+        mass = sums[:, -1]
         if self._by_column:
             return total, mass, np.repeat(mass[:, None], d, axis=1), first, second
-        square, (a, b) = np.empty((len(mass), d, d)), np.triu_indices(d)
+        a, b = np.triu_indices(d)
+        square = np.empty((len(mass), d, d))
         square[:, a, b] = square[:, b, a] = second
-        return total, mass, mass[:, None], first, square, 0 * mass
+        tail = np.zeros_like(mass)  # see `_tails`
+        return total, mass, mass[:, None], first, square, tail
 
     def evaluate(self, X: Array, parameters: Parameters) -> tuple[Array, Statistics]:
         """The statistics are Σ weight, Σ z and Σ z zᵀ, or just its diagonal."""
-        Z, (means, covariances) = ((X - self.origin_) / self.unit_).T, self._standard(parameters)
+        Z = ((X - self.origin_) / self.unit_).T
+        means, covariances = self._standard(parameters)
         gaps = has_gaps(X)
         jacobian = np.log(self.unit_) @ ~np.isnan(Z) if gaps else np.log(self.unit_).sum()
         if self._by_column:
-            density, statistics = _by_column(Z, means, covariances, gaps)
+            density, statistics = _evaluate_by_column(Z, means, covariances, gaps)
         else:
             density, statistics = self._by_component(Z, means, covariances, parameters)
         density -= jacobian
@@ -187,84 +230,117 @@ class Gaussian(Family):
         self, Z: Array, means: Array, covariances: Array, parameters: Parameters
     ) -> tuple[Array, Statistics]:
         """Gaps take their expected value, and add their variance (Ghahramani and Jordan, 1994)."""
-        precisions, missing = np.linalg.inv(covariances), np.isnan(Z.T)
+        precisions = np.linalg.inv(covariances)
+        missing = np.isnan(Z.T)
         offsets = np.where(missing, 0, Z.T - means[:, None])
         log_det = np.repeat(np.linalg.slogdet(covariances)[1][:, None], len(missing), axis=1)
-        counts, unknown, each = missing.sum(axis=1), [], np.arange(len(means))[:, None, None]
-        pulled = offsets @ precisions if counts.any() else offsets
-        for count in np.unique(counts[counts > 0]):
-            rows = np.flatnonzero(counts == count)
-            patterns, pattern = _patterns_of(missing[rows])
-            where = patterns[:, :, None], patterns[:, None, :]
-            block = precisions[:, *where]
-            variance = np.linalg.inv(block)
-            at = each, rows[:, None], patterns[pattern]
-            offsets[at] = -(variance[:, pattern] @ pulled[at][..., None])[..., 0]
-            log_det[:, rows] += np.linalg.slogdet(block)[1][:, pattern]
-            unknown.append((rows, pattern, where, variance))
+        unknown = _condition_on_present(offsets, log_det, missing, precisions)
         squared = np.einsum("knd,knd->kn", offsets @ precisions, offsets)
-        density, factor, tail = self._tails(squared, len(Z) - counts, parameters)
+        density, factor, tail = self._tails(squared, len(Z) - missing.sum(axis=1), parameters)
 
         def statistics(shares: Array) -> tuple[Array, ...]:
-            weight, points = shares.T * factor, offsets + means[:, None]
+            weight = shares.T * factor
+            points = offsets + means[:, None]
             weighted = points * weight[:, :, None]
             second = weighted.transpose(0, 2, 1) @ points
+            components = np.arange(len(means))[:, None, None, None]
             for rows, pattern, where, variance in unknown:
                 mass = np.array([np.bincount(pattern, share) for share in shares[rows].T])
-                np.add.at(second, (each[..., None], *where), variance * mass[:, :, None, None])
+                np.add.at(second, (components, *where), variance * mass[:, :, None, None])
             return (
                 weight.sum(axis=1)[:, None],
                 weighted.sum(axis=1),
                 second,
-                (shares.T * tail).sum(1),
+                (shares.T * tail).sum(axis=1),
             )
 
         return density - 0.5 * log_det, statistics
 
     def update(self, statistics: list[Array], mass: Array, parameters: Parameters) -> Parameters:
+        """μ = Σ z / n, and Σ = (scatter about μ + prior · floor) / (n + prior)."""
         weight, first, second = statistics[:3]
-        means = np.where(
-            weight > 1e-12, first / np.maximum(weight, 1e-12), self._standard(parameters)[0]
-        )
+        old_means, _ = self._standard(parameters)
+        means = np.where(weight > _NEGLIGIBLE, first / np.maximum(weight, _NEGLIGIBLE), old_means)
         if self._by_column:
-            scatter, count, floor = np.maximum(second - first * means, 0), weight, self.floor_
-            if self.covariance == "spherical":
-                scatter, count = (a.mean(axis=1, keepdims=True) for a in (scatter, count))
-            scale = self.unit_**2
+            scatter, count = self._shaped_variances(second - first * means, weight)
+            floor = self.floor_
         else:
-            scatter, count = second - first[:, :, None] * means[:, None], mass[:, None, None]
-            scatter, floor = (scatter + scatter.transpose(0, 2, 1)) / 2, np.diag(self.floor_)
-            scatter *= _shape_mask(self.covariance, len(floor))
-            if self.covariance == "spherical":
-                scatter = (
-                    np.einsum("kdd->k", scatter)[:, None, None] * np.eye(len(floor)) / len(floor)
-                )
-            if self.covariance == "tied":
-                scatter, count = scatter.sum(axis=0) + 0 * scatter, count.sum()
-            scale = np.outer(self.unit_, self.unit_)
-        # The last term outweighs rounding in the sums, so that every variance is positive.
-        safe = 1e-9 * floor + 1e-14 * (floor > 0) * (1 + (means**2).max())
-        covariances = (scatter + (self.prior + 1e-12) * floor) / (count + self.prior + 1e-12) + safe
-        covariances = covariances * scale
+            scatter, count = self._shaped_matrices(
+                second - first[:, :, None] * means[:, None], mass
+            )
+            floor = np.diag(self.floor_)
+        scatter = scatter + (self.prior + _NEGLIGIBLE) * floor
+        # This outweighs rounding in the sums, so that every variance is positive.
+        safe = 1e-9 * floor + np.where(floor > 0, 1e-14 * (1 + (means**2).max()), 0)
+        covariances = (scatter / (count + self.prior + _NEGLIGIBLE) + safe) * self._covariance_unit
         if self.grains_ is not None:
             covariances += self.grains_ if self._by_column else np.diag(self.grains_)
         return {"means": means * self.unit_ + self.origin_, "covariances": covariances}
 
+    def _shaped_variances(self, scatter: Array, count: Array) -> tuple[Array, Array]:
+        """Each component's scatter by column as `covariance` allows it, and the rows behind it."""
+        scatter = np.maximum(scatter, 0)
+        if self.covariance == "spherical":
+            return scatter.mean(axis=1, keepdims=True), count.mean(axis=1, keepdims=True)
+        return scatter, count
+
+    def _shaped_matrices(self, scatter: Array, mass: Array) -> tuple[Array, Array]:
+        """The same for scatter matrices."""
+        d = scatter.shape[1]
+        scatter = (scatter + scatter.transpose(0, 2, 1)) / 2
+        count = mass[:, None, None]
+        if self.covariance == "diagonal":
+            scatter *= np.eye(d)
+        elif self.covariance == "spherical":
+            scatter = np.einsum("kdd->k", scatter)[:, None, None] * np.eye(d) / d
+        elif self.covariance == "tied":
+            scatter = scatter.sum(axis=0) + np.zeros_like(scatter)
+            count = count.sum()
+        return scatter, count
+
     def n_parameters(self, parameters: Parameters) -> int:
         k, d = parameters["means"].shape
         matrix = d * (d + 1) // 2
-        return k * d + {"full": k * matrix, "tied": matrix, "diagonal": k * d}.get(
-            self.covariance, k
-        )
+        of_covariances = {"full": k * matrix, "tied": matrix, "diagonal": k * d, "spherical": k}
+        return k * d + of_covariances[self.covariance]
 
     def sample(self, parameters: Parameters, which: Array, rng: np.random.Generator) -> Array:
         means, covariances = self._standard(parameters)
         noise = rng.standard_normal((len(which), means.shape[1]))
         for j, covariance in enumerate(covariances):
             draws = noise[which == j]
-            root = np.sqrt(covariance) if self._by_column else np.linalg.cholesky(covariance).T
-            noise[which == j] = draws * root if self._by_column else draws @ root
+            if self._by_column:
+                noise[which == j] = draws * np.sqrt(covariance)
+            else:
+                noise[which == j] = draws @ np.linalg.cholesky(covariance).T
         return parameters["means"][which] + noise * self.unit_
+
+
+def _condition_on_present(
+    offsets: Array, log_det: Array, missing: Array, precisions: Array
+) -> list[_Unknown]:
+    """In place, give the gaps in `offsets` (components, rows, columns) their expected value, and
+    make `log_det` (components, rows) that of the entries present.
+
+    For the gaps g and the present p, the variance is P_gg⁻¹ and the mean −P_gg⁻¹ P_gp (z − μ)_p.
+    """
+    counts = missing.sum(axis=1)
+    if not counts.any():
+        return []
+    pulled = offsets @ precisions
+    components = np.arange(len(precisions))[:, None, None]
+    unknown = []
+    for count in np.unique(counts[counts > 0]):
+        rows = np.flatnonzero(counts == count)
+        patterns, pattern = _patterns_of(missing[rows])
+        where = patterns[:, :, None], patterns[:, None, :]
+        block = precisions[:, *where]
+        variance = np.linalg.inv(block)
+        gaps = components, rows[:, None], patterns[pattern]
+        offsets[gaps] = -(variance[:, pattern] @ pulled[gaps][..., None])[..., 0]
+        log_det[:, rows] += np.linalg.slogdet(block)[1][:, pattern]
+        unknown.append(_Unknown(rows, pattern, where, variance))
+    return unknown
 
 
 def _patterns_of(missing: Array) -> tuple[Array, Array]:
@@ -275,18 +351,22 @@ def _patterns_of(missing: Array) -> tuple[Array, Array]:
     return np.nonzero(missing[first])[1].reshape(len(first), -1), pattern
 
 
-def _shape_mask(covariance: str, columns: int) -> Array | float:
-    return np.eye(columns) if covariance == "diagonal" else 1.0
-
-
-def _by_column(Z: Array, means: Array, variances: Array, gaps: bool) -> tuple[Array, Statistics]:
+def _evaluate_by_column(
+    Z: Array, means: Array, variances: Array, gaps: bool
+) -> tuple[Array, Statistics]:
     """The log density is linear in z, z² and whether z is present. `Z` is (columns, rows)."""
     d = len(Z)
-    features = np.empty((3 * d if gaps else 2 * d + 1, Z.shape[1]))
-    features[:d], features[2 * d :] = (np.nan_to_num(Z), ~np.isnan(Z)) if gaps else (Z, 1)
-    np.square(features[:d], out=features[d : 2 * d])
     level = -0.5 * (means**2 / variances + np.log(variances) + _LOG_2PI)
-    level = level if gaps else level.sum(axis=1, keepdims=True)
+    if gaps:
+        features = np.empty((3 * d, Z.shape[1]))
+        features[:d] = np.nan_to_num(Z)
+        features[2 * d :] = ~np.isnan(Z)
+    else:  # one row of ones serves all columns
+        features = np.empty((2 * d + 1, Z.shape[1]))
+        features[:d] = Z
+        features[2 * d] = 1
+        level = level.sum(axis=1, keepdims=True)
+    np.square(features[:d], out=features[d : 2 * d])
 
     def statistics(shares: Array) -> tuple[Array, ...]:
         sums = shares.T @ features.T

@@ -1,7 +1,9 @@
 """How many groups are there, if any?"""
 
 import warnings
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import sklearn
@@ -23,10 +25,31 @@ from .kmeans import KMeans
 from .lloyd import Lloyd
 from .mixed import MixedRows
 
-SAMPLE = 5000
-_REFERENCES = 5
-_RESAMPLES = 3
-_AXES = 32  # of a wide table
+SAMPLE = 5000  # rows; each K takes nine runs of k-means, so their size is bounded
+_LIMITS = 20, 40, 60  # of K, in turn, so that few groups are found quickly
+_NEAR_THE_LIMIT = 0.75  # a best K from this share of the limit on may hide a better one beyond it
+_ROWS_FOR_A_GROUP = 4  # at least, so that half of the rows still have two for each
+_REFERENCES = 5  # structureless tables; each costs a run of k-means for every K
+_RESAMPLES = 3  # halves for the stability, at the same cost
+_AXES = 32  # of a wide table, since groups lie along the leading ones
+_PROBES = 1000  # rows whose silhouette is taken, since each needs its distance from all rows
+_STEPS = 30  # of Lloyd's iteration; the measures need no exact optimum
+_SETTLED = 1e-3  # of a column's variance, for the same reason
+_CLEAR_ERRORS = 3  # standard errors of a clear gap, since some one of many K passes 1 by chance
+_CLEAR_GAP = 0.05  # at least, since many rows make the standard error tiny
+_AS_GOOD = 0.05  # of the best silhouette; so small a difference is left to BIC
+_WEAK_SILHOUETTE = 0.25  # below this, groups overlap so much that the user is told
+
+
+class _Measures(NamedTuple):
+    """Of one K, in the order of `Choice`."""
+
+    error: float
+    silhouette: float
+    gap: float
+    gap_error: float
+    bic: float
+    stability: float
 
 
 @dataclass(frozen=True)
@@ -91,56 +114,84 @@ def choose_k(
         warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
     ):
         given = Rows.of(reader._rows(X).sample(SAMPLE, rng).X)
-        space, rows = reader._space(given, False)
-        columns = np.arange(given.n_features)
-        mixed = MixedRows.among(given.X, reader._levels, space.scaler, columns, columns >= 0)
+        space, rows = reader._space(given, keep_gaps=False)
+        mixed = MixedRows.among(
+            given.X,
+            reader._levels,
+            space.scaler,
+            order=np.arange(given.n_features),
+            is_used=np.ones(given.n_features, bool),
+        )
         judge = _Judge(np.asarray(rows.X, np.float64), space.distance, rng, n_jobs, mixed)
-        most = max(min(len(np.unique(judge.rows.X, axis=0)), len(rows) // 4), 1)
-        measures: list[tuple[float, ...]] = []
-        for limit in (20, 40, 60) if max_k is None else (max_k,):
-            ks = range(len(measures) + 1, min(limit, most) + 1)
-            measures += [judge.measure(k) for k in track(ks, "Choosing K")]
-            choice = (_decide_mixed if mixed else _decide)(*np.array(measures).T)
-            if choice.k < 0.75 * limit:
+        distinct = len(np.unique(judge.rows.X, axis=0))
+        most = max(min(distinct, len(rows) // _ROWS_FOR_A_GROUP), 1)
+        decide = _decide_mixed if mixed else _decide
+        measured: list[_Measures] = []
+        for limit in _LIMITS if max_k is None else (max_k,):
+            ks = range(len(measured) + 1, min(limit, most) + 1)
+            measured += [judge.measure(k) for k in track(ks, "Choosing K")]
+            undecided = Choice(1, "", np.arange(1, len(measured) + 1), *np.array(measured).T)
+            k, reason = decide(undecided)
+            if k < _NEAR_THE_LIMIT * limit:
                 break
-    return choice
+    return replace(undecided, k=k, reason=reason)
 
 
-def _decide_mixed(*measures: Array) -> Choice:
-    bic = measures[4]
-    ks, k = np.arange(1, len(bic) + 1), int(bic.argmin()) + 1
-    reason = (
-        f"Of 1 to {ks[-1]} groups, {k} explain the columns best for their cost: several columns "
+def _decide_mixed(measures: Choice) -> tuple[int, str]:
+    """K and the reason for it, for a table with categories."""
+    last = measures.ks[-1]
+    k = int(measures.bic.argmin()) + 1
+    if k == 1:
+        return 1, f"No number of groups up to {last} explains these columns better than one does."
+    return k, (
+        f"Of 1 to {last} groups, {k} explain the columns best for their cost: several columns "
         "agree on them, or a number falls apart along them."
-        if k > 1
-        else f"No number of groups up to {ks[-1]} explains these columns better than one does."
     )
-    return Choice(k, reason, ks, *measures)
 
 
-def _decide(*measures: Array) -> Choice:
-    _, silhouette, gap, gap_error, bic, _ = measures
-    ks = np.arange(1, len(gap) + 1)
+def _decide(measures: Choice) -> tuple[int, str]:
+    """K and the reason for it, for a table of numbers."""
+    ks = measures.ks
     if len(ks) == 1:
-        return Choice(1, "There are too few distinct rows to look for groups.", ks, *measures)
-    counts = gap - gap[0] > np.maximum(3 * gap_error, 0.05)
-    if not counts.any():
-        reason = (
+        return 1, "There are too few distinct rows to look for groups."
+    lead = measures.gap - measures.gap[0]
+    if not (lead > np.maximum(_CLEAR_ERRORS * measures.gap_error, _CLEAR_GAP)).any():
+        return 1, (
             f"No number of groups from 2 to {ks[-1]} fits these rows clearly better than it fits "
             "rows without any groups."
         )
-        return Choice(1, reason, ks, *measures)
-    counts = gap - gap[0] > gap_error
+    is_in = lead > measures.gap_error
     # The silhouette hardly notices small clusters, or groups within groups; BIC does.
-    counts &= silhouette >= silhouette[counts].max() - 0.05 * abs(silhouette[counts].max())
-    k = int(ks[counts][bic[counts].argmin()])
+    silhouette = measures.silhouette
+    best = silhouette[is_in].max()
+    is_in &= silhouette >= best - _AS_GOOD * abs(best)
+    k = int(ks[is_in][measures.bic[is_in].argmin()])
     reason = (
         "These rows are clearly more clustered than rows without any groups. By separation and "
         f"fit, {k} is the best number up to {ks[-1]} (silhouette {silhouette[k - 1]:.2f})."
     )
-    if silhouette[k - 1] < 0.25:
+    if silhouette[k - 1] < _WEAK_SILHOUETTE:
         reason += " That is low: the groups overlap much, and other numbers are nearly as good."
-    return Choice(k, reason, ks, *measures)
+    return k, reason
+
+
+def _shortened(X: Array) -> Array:
+    """Centred rows; wide ones on their leading principal axes."""
+    X = X - X.mean(axis=0)
+    if X.shape[1] <= min(len(X), 2 * _AXES):
+        return X
+    scores, roots, _ = randomized_svd(X, min(len(X), _AXES), n_iter=2, random_state=0)
+    return np.ascontiguousarray(scores * roots)
+
+
+def _structureless(X: Array, rng: np.random.Generator) -> Iterator[Array]:
+    """Tables of uniform rows, with the mean and covariance of `X`."""
+    mean = X.mean(axis=0)
+    axes = np.linalg.svd(X - mean, full_matrices=False)[2]
+    deviation = ((X - mean) @ axes.T).std(axis=0)
+    for _ in range(_REFERENCES):
+        draw = rng.uniform(-(3**0.5), 3**0.5, (len(X), len(axes)))  # of variance 1
+        yield mean + draw * deviation @ axes
 
 
 class _Judge:
@@ -154,62 +205,81 @@ class _Judge:
         n_jobs: int | None,
         mixed: MixedRows | None,
     ) -> None:
+        if distance.search.on_tiles:
+            X = _shortened(X)
+            distance = Euclidean()
         self.mixed = mixed
-        if distance.search.on_tiles:  # groups lie along the leading axes, so wide rows become short
-            X, distance = X - X.mean(axis=0), Euclidean()
-            if X.shape[1] > min(len(X), 2 * _AXES):
-                scores, roots, _ = randomized_svd(X, min(len(X), _AXES), n_iter=2, random_state=0)
-                X = np.ascontiguousarray(scores * roots)
-        self.rows, self.rng = Rows.of(X, n_jobs=n_jobs), rng
+        self.rng = rng
+        self.rows = Rows.of(X, n_jobs=n_jobs)
         self.space = Space(Scaler.identity(X.shape[1]), distance)
-        mean = X.mean(axis=0)
-        axes = np.linalg.svd(X - mean, full_matrices=False)[2]
-        deviation = ((X - mean) @ axes.T).std(axis=0)
-        draws = (rng.uniform(-(3**0.5), 3**0.5, (len(X), len(axes))) for _ in range(_REFERENCES))
-        references = (distance.domain.project(mean + draw * deviation @ axes) for draw in draws)
-        self.references = [Rows.of(reference, n_jobs=n_jobs) for reference in references]
-        self.settled = 1e-3 * X.var(axis=0).mean()
-        self.probes = rng.permutation(len(X))[:1000]
+        self.references = [
+            Rows.of(distance.domain.project(table), n_jobs=n_jobs)
+            for table in _structureless(X, rng)
+        ]
+        self.settled = _SETTLED * X.var(axis=0).mean()
+        self.probes = rng.permutation(len(X))[:_PROBES]
         self.apart = distance.reported(distance.pairwise(X, X[self.probes]))
 
-    def _partition(self, rows: Rows, k: int, swaps: bool = True) -> tuple[Array, float]:
-        lloyd, W = Lloyd(rows, rows, self.space), spread_out(rows, self.space.distance, k, self.rng)
-        W = lloyd.swapped(W, self.settled, self.rng) if swaps and k > 1 else W
-        W, history = lloyd.run(W, 30, self.settled)
+    def measure(self, k: int) -> _Measures:
+        W, error = self._partition(self.rows, k)
+        labels = self._labels(W)
+        sizes = np.bincount(labels, minlength=k)
+        gap, gap_error = self._gap(error, k)
+        return _Measures(
+            error=error,
+            silhouette=self._silhouette(labels, sizes) if k > 1 else np.nan,
+            gap=gap,
+            gap_error=gap_error,
+            bic=self.mixed.cost(labels, k) if self.mixed else self._bic(error, sizes),
+            stability=self._stability(labels, k) if k > 1 else np.nan,
+        )
+
+    def _partition(self, rows: Rows, k: int, *, swaps: bool = True) -> tuple[Array, float]:
+        """The centres of k-means, and a row's mean error."""
+        lloyd = Lloyd(rows, rows, self.space)
+        W = spread_out(rows, self.space.distance, k, self.rng)
+        if swaps and k > 1:
+            W = lloyd.swapped(W, self.settled, self.rng)
+        W, history = lloyd.run(W, _STEPS, self.settled)
         return W, history[-1] / len(rows)
 
     def _labels(self, W: Array) -> Array:
-        return ranked(self.rows, self.space.distance, W, 1)[0][:, 0]
+        winners, _ = ranked(self.rows, self.space.distance, W, 1)
+        return winners[:, 0]
 
-    def measure(self, k: int) -> tuple[float, ...]:
-        W, error = self._partition(self.rows, k)
-        labels, (n, d) = self._labels(W), self.rows.X.shape
-        logs = np.log([self._partition(rows, k, False)[1] + 1e-300 for rows in self.references])
-        gap = logs.mean() - np.log(max(error, 1e-9 * np.exp(logs.mean()), 1e-300))
-        sizes = np.bincount(labels, minlength=k)
+    def _gap(self, error: float, k: int) -> tuple[float, float]:
+        """E[ln error of a reference] − ln `error`, and its standard error."""
+        errors = [self._partition(rows, k, swaps=False)[1] for rows in self.references]
+        logs = np.log(np.array(errors) + 1e-300)
+        rounding = 1e-9 * np.exp(logs.mean())
+        gap = logs.mean() - np.log(max(error, rounding, 1e-300))
+        return gap, logs.std(ddof=1) * np.sqrt(1 + 1 / len(logs))
+
+    def _bic(self, error: float, sizes: Array) -> float:
+        """Of round Gaussians with one variance, on clusters of these `sizes`."""
+        n, d = self.rows.X.shape
+        misfit = n * d * (np.log(2 * np.pi * error / d + 1e-300) + 1)
         mixing = sizes @ np.log(np.maximum(sizes, 1) / n)
-        bic = (
-            n * d * (np.log(2 * np.pi * error / d + 1e-300) + 1)
-            - 2 * mixing
-            + k * (d + 1) * np.log(n)
-        )
-        bic = self.mixed.cost(labels, k) if self.mixed else bic
-        silhouette = stability = np.nan
-        if k > 1:
-            silhouette = self._silhouette(labels, sizes)
-            halves = (self.rows.take(self.rng.permutation(n)[: n // 2]) for _ in range(_RESAMPLES))
-            others = (self._labels(self._partition(half, k)[0]) for half in halves)
-            stability = float(
-                np.mean([sklearn.metrics.adjusted_rand_score(labels, other) for other in others])
-            )
-        return error, silhouette, gap, logs.std(ddof=1) * np.sqrt(1 + 1 / len(logs)), bic, stability
+        return misfit - 2 * mixing + len(sizes) * (d + 1) * np.log(n)
+
+    def _stability(self, labels: Array, k: int) -> float:
+        """The mean adjusted Rand index of `labels` with the clusters of random halves."""
+        agreements = []
+        for _ in range(_RESAMPLES):
+            half = self.rows.take(self.rng.permutation(len(labels))[: len(labels) // 2])
+            W, _ = self._partition(half, k)
+            agreements.append(sklearn.metrics.adjusted_rand_score(labels, self._labels(W)))
+        return float(np.mean(agreements))
 
     def _silhouette(self, labels: Array, sizes: Array) -> float:
+        """The mean of (b − a) / max(a, b), where a is a row's mean distance `inside` its cluster,
+        and b that to the nearest cluster `outside`."""
         sums = (membership(labels, np.ones(len(labels)), len(sizes)).T @ self.apart).T
-        home = np.arange(len(sums)), labels[self.probes]
-        inside = sums[home] / np.maximum(sizes[home[1]] - 1, 1)
+        own = labels[self.probes]
+        home = np.arange(len(sums)), own
+        inside = sums[home] / np.maximum(sizes[own] - 1, 1)
         means = np.where(sizes > 0, sums / np.maximum(sizes, 1), np.inf)
         means[home] = np.inf
         outside = means.min(axis=1)
         widths = (outside - inside) / np.maximum(np.maximum(outside, inside), 1e-300)
-        return float(np.where(sizes[home[1]] > 1, widths, 0).mean())
+        return float(np.where(sizes[own] > 1, widths, 0).mean())

@@ -36,7 +36,9 @@ LINKAGES = {
     "centroid": linkage.CENTROID,
     "ward": linkage.WARD,
 }
-MOST_ORDERED = 3000
+MOST_ORDERED = 3000  # rows, since the optimal ordering takes cubic time
+_SQUARE = 240  # rows on a side of a block of distances that stays in cache
+_CENTRED_ON = 1024  # rows; any origin among the rows keeps their squares from cancelling
 
 
 class Hierarchy(ClusterMixin, Unsupervised):
@@ -68,9 +70,8 @@ class Hierarchy(ClusterMixin, Unsupervised):
             merges = self._merges(points, space.distance) if len(rows) > 1 else []
             self.linkage_ = trees.linkage_from(merges)
             if self.optimal_ordering and len(rows) > 2:
-                condensed = scipy.spatial.distance.squareform(
-                    self._matrix(points, space.distance), checks=False
-                )
+                D = self._matrix(points, space.distance)
+                condensed = scipy.spatial.distance.squareform(D, checks=False)
                 self.linkage_ = scipy.cluster.hierarchy.optimal_leaf_ordering(
                     self.linkage_, condensed
                 )
@@ -92,10 +93,12 @@ class Hierarchy(ClusterMixin, Unsupervised):
         return self.labels_[rows.y]
 
     def _keep(self, space: Space, points: Array, given: Rows) -> None:
+        """Store the clusters' centres, and the rows that `predict` needs."""
         members = membership(self.labels_, np.ones(len(points)), self.n_clusters_)
         distance = Relational(median=True) if self._precomputed else space.distance
-        some = distance.search.prototypes_at(points, np.unique(self.labels_, return_index=True)[1])
-        centres = distance.search.centres(points, members, some)
+        _, first_rows = np.unique(self.labels_, return_index=True)
+        start = distance.search.prototypes_at(points, first_rows)
+        centres = distance.search.centres(points, members, start)
         self._note_centres(space, centres, given, self.labels_)
         self.prototypes_ = space.backward(centres) if self.row_means_ is None else self.row_means_
         if not self._precomputed:
@@ -113,15 +116,15 @@ class Hierarchy(ClusterMixin, Unsupervised):
         D = np.empty((len(X), len(X)))
 
         def fill(start: int) -> None:  # in squares that stay in cache, each used on both sides
-            part = slice(start, start + 240)
-            for first in range(0, start + 1, 240):
-                other = slice(first, first + 240)
+            part = slice(start, start + _SQUARE)
+            for first in range(0, start + 1, _SQUARE):
+                other = slice(first, first + _SQUARE)
                 block = distance.reported(distance.pairwise(X[other], X[part]).T)
                 if not distance.search.on_tiles:  # a divergence differs by direction
                     block = (block + distance.reported(distance.pairwise(X[part], X[other]))) / 2
                 D[part, other], D[other, part] = block, block.T
 
-        list(in_order(fill, range(0, len(X), 240), self.n_jobs))
+        list(in_order(fill, range(0, len(X), _SQUARE), self.n_jobs))
         return D
 
     def cut(self, n_clusters: int | None = None, height: float | None = None) -> Array:
@@ -147,11 +150,11 @@ class Hierarchy(ClusterMixin, Unsupervised):
     def predict(self, X: Tabular) -> Array:
         """The cluster of each row's nearest training row."""
         rows = new_rows(self, X)
-        return self.labels_[
-            rows.map(lambda D: np.argmin(D, axis=1))
-            if self._precomputed
-            else self.codebook_.nearest(rows)
-        ]
+        if self._precomputed:
+            nearest = rows.map(lambda D: np.argmin(D, axis=1))
+        else:
+            nearest = self.codebook_.nearest(rows)
+        return self.labels_[nearest]
 
     @property
     def cluster_centers_(self) -> Array:
@@ -218,7 +221,8 @@ class Agglomerative(Hierarchy):
 
     def _merges(self, X: Array, distance: Distance) -> Merges:
         check_choice("linkage", self.linkage, LINKAGES)
-        kind, n = LINKAGES[self.linkage], len(X)
+        kind = LINKAGES[self.linkage]
+        n = len(X)
         if self.linkage == "single":
             return self._single(X, distance)
         if self.linkage in ("average", "complete"):
@@ -228,7 +232,7 @@ class Agglomerative(Hierarchy):
             D = self._matrix(X, distance)
             clusters = PairTable(np.square(D, out=D), kind)
         elif distance.search.on_tiles:
-            clusters = Centres(X - np.median(X[:1024], axis=0), kind)
+            clusters = Centres(X - np.median(X[:_CENTRED_ON], axis=0), kind)
         else:
             raise InputError(
                 f"{self.linkage.title()} linkage needs means, which the {type(distance).__name__} "
@@ -242,16 +246,15 @@ class Agglomerative(Hierarchy):
 
         def distances_from(i: int) -> Array:
             if centres:
-                centres.nearest(i)
+                centres.nearest(i)  # which leaves all distances in `scanned`
                 return centres.scanned[: len(X)]
             if self._precomputed:
                 return X[i]
-            return (
-                distance.pairwise(X, X[i : i + 1])[:, 0] + distance.pairwise(X[i : i + 1], X)[0]
-            ) / 2
+            row = X[i : i + 1]
+            return (distance.pairwise(X, row)[:, 0] + distance.pairwise(row, X)[0]) / 2
 
         merges = merging.by_spanning_tree(distances_from, len(X))
-        heights = distance.reported(np.array([merge[2] for merge in merges]))
+        heights = distance.reported(np.array([height for _, _, height in merges]))
         return [(a, b, height) for (a, b, _), height in zip(merges, heights)]
 
 
@@ -320,7 +323,7 @@ class Divisive(Hierarchy):
                 f"Bisecting needs means, which {self.distance!r} does not have; use 'diana'."
             )
         if self.method != "diana" and distance.search.on_tiles:
-            return split_order.top_down(partial(split_order.bisect, X), len(X))
-        return split_order.top_down(
-            partial(split_order.splinter, self._matrix(X, distance)), len(X)
-        )
+            split = partial(split_order.bisect, X)
+        else:
+            split = partial(split_order.splinter, self._matrix(X, distance))
+        return split_order.top_down(split, len(X))

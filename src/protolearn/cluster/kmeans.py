@@ -21,6 +21,9 @@ from ..runtime.progress import track
 from .base import Clusterer
 from .lloyd import Lloyd
 
+_LOOSER = 10  # times the tolerance while swapping, since the last run settles the centres
+_MOST_OUTLYING = 64  # rows of a chunk; enough for a swap to find them, and the sample stays small
+
 
 class KMeans(Clusterer):
     """k-means: exact iterations of Lloyd (1982), from a greedy k-means++ start.
@@ -111,16 +114,19 @@ class KMeans(Clusterer):
         check_count("n_init", self.n_init)
         check_number("tol", self.tol)
         space, rows = self._space(rows)
-        rng, runs = generator(self.random_state), []
+        rng = generator(self.random_state)
         swaps = isinstance(self.init, str) if self.swaps == "auto" else self.swaps
+        runs = []
         for _ in track(range(self.n_init), "Restarts"):
             sample = self._sample(rows, rng)
-            W, settled = self._start(space, sample, rng), self._settled(space, sample)
+            W = self._start(space, sample, rng)
+            settled = self._settled(space, sample)
             if swaps and len(W) > 1:
                 sample = _with_outlying(sample, rows, space, W)
-                W = Lloyd(sample, sample, space).swapped(W, 10 * settled, rng)
+                W = Lloyd(sample, sample, space).swapped(W, _LOOSER * settled, rng)
             runs.append(Lloyd(rows, sample, space).run(W, self.max_iter, settled))
-        return space, *min(runs, key=lambda run: run[1][-1])
+        last_errors = [history[-1] for _, history in runs]
+        return space, *runs[last_errors.index(min(last_errors))]
 
     @available_if(lambda self: not self._precomputed)  # type: ignore[untyped-decorator]
     def partial_fit(
@@ -132,8 +138,10 @@ class KMeans(Clusterer):
         """
         if not hasattr(self, "codebook_"):
             return self.fit(X, sample_weight=sample_weight)
-        rows, book = self._rows(X, sample_weight, reset=False), self.codebook_
-        space, seen = book.space, self.counts_
+        rows = self._rows(X, sample_weight, reset=False)
+        book = self.codebook_
+        space = book.space
+        seen = self.counts_
         if not space.distance.mean_is_centre:
             raise InputError(
                 f"partial_fit needs a distance whose centre is a mean, not {self.distance}."
@@ -154,15 +162,16 @@ def _with_outlying(sample: Rows, rows: Rows, space: Space, W: Array) -> Rows:
     """`sample`, plus rows farther from `W` than any in it: small clusters that it has missed."""
     if len(sample) == len(rows) or issparse(rows.X):
         return sample
-    distance = space.distance
-    limit, find = ranked(sample, distance, W, 1)[1].max(), distance.search.finder(W, rows.X.dtype)
+    search = space.distance.search
+    limit = ranked(sample, space.distance, W, 1)[1].max()
+    find = search.finder(W, rows.X.dtype)
 
     def outlying(chunk: Chunk) -> Chunk:
-        far = distance.search.paired(chunk.X, W, find(chunk.X))
-        index = np.flatnonzero(far > limit)
-        return Chunk(*(array[index[np.argsort(-far[index])[:64]]] for array in chunk))
+        distances = search.paired(chunk.X, W, find(chunk.X))
+        beyond = np.flatnonzero(distances > limit)
+        farthest = beyond[np.argsort(-distances[beyond])[:_MOST_OUTLYING]]
+        return Chunk(*(array[farthest] for array in chunk))
 
-    width = distance.search.finding_cells(W)
-    found = rows.each(outlying, width=width, work=W.size)
-    X, y, weight = map(np.concatenate, zip(sample.chunk(), *found))
+    added = rows.each(outlying, width=search.finding_cells(W), work=W.size)
+    X, y, weight = map(np.concatenate, zip(sample.chunk(), *added))
     return Rows(X, y, weight, rows.n_jobs)

@@ -16,11 +16,14 @@ def by_chain(clusters: Centres | PairTable, n: int) -> Merges:
     """Follow nearest neighbours until two are each other's. Right where merging never shortens."""
     merges: Merges = []
     chain: list[int] = []
-    alive, chained, first = [True] * n, [False] * n, 0
+    alive = [True] * n
+    chained = [False] * n
+    first = 0
     for _ in track(range(n - 1), "Merging"):
         while not alive[first]:
             first += 1
-        chain = chain or [first]
+        if not chain:
+            chain = [first]
         while True:
             chained[chain[-1]] = True
             nearest, distance = clusters.nearest(chain[-1])
@@ -42,7 +45,7 @@ def by_queue(clusters: Centres | PairTable, n: int) -> Merges:
     Each cluster queues with its nearest neighbour, and looks again if that has changed.
     """
     merges: Merges = []
-    version = [0] * n
+    version = [0] * n  # how often each cluster has grown; −1 once it is merged away
 
     def entry(i: int) -> tuple[float, int, int, int, int]:
         j, distance = clusters.nearest(i)
@@ -57,7 +60,8 @@ def by_queue(clusters: Centres | PairTable, n: int) -> Merges:
             if version_a == version[a]:
                 heapq.heappush(queue, entry(a))
         clusters.merge(a, b, distance)
-        version[a], version[b] = -1, version[b] + 1
+        version[a] = -1
+        version[b] += 1
         merges.append((a, b, distance))
         if step < n - 2:
             heapq.heappush(queue, entry(b))
@@ -67,9 +71,13 @@ def by_queue(clusters: Centres | PairTable, n: int) -> Merges:
 def by_spanning_tree(distances_from: Callable[[int], Array], n: int) -> Merges:
     """Single linkage, by Prim's algorithm, in memory linear in the rows."""
     merges: Merges = []
-    closest, source, outside, row = np.full(n, np.inf), np.zeros(n, int), np.ones(n, bool), 0
+    closest = np.full(n, np.inf)  # each row's distance from the tree
+    source = np.zeros(n, int)  # the row of the tree that is so close
+    outside = np.ones(n, bool)
+    row = 0
     for _ in track(range(n - 1), "Merging"):
-        outside[row], closest[row] = False, np.inf
+        outside[row] = False
+        closest[row] = np.inf
         distances = distances_from(row)
         closer = (distances < closest) & outside
         np.copyto(closest, distances, where=closer)

@@ -1,8 +1,8 @@
 """How well a partition explains a table that has categories.
 
 Any category parts the rows perfectly, so compactness says nothing there. This is the integrated
-completed likelihood, with columns that are independent
-within a group: a split along one column alone gains just what naming the groups costs.
+completed likelihood, with columns that are independent within a group: a split along one column
+alone gains just what naming the groups costs.
 """
 
 from dataclasses import dataclass
@@ -31,7 +31,8 @@ class MixedRows:
     def of(cls, numbers: Array, levels: list[Array]) -> "MixedRows":
         numbers = numbers[:, numbers.std(axis=0) > 0]
         steps = np.diff(np.sort(numbers, axis=0), axis=0)
-        grains = np.where(steps > 0, steps, np.inf).min(axis=0, initial=np.inf) ** 2 / 12
+        least_steps = np.where(steps > 0, steps, np.inf).min(axis=0, initial=np.inf)
+        grains = least_steps**2 / 12  # the variance of a uniform error
         return cls(numbers, [np.unique(level, return_inverse=True)[1] for level in levels], grains)
 
     @classmethod
@@ -41,7 +42,9 @@ class MixedRows:
         """The used columns of the expanded rows `X`, in this `order`, if they have categories or,
         evenly scaled, 0/1 columns."""
         is_flag = scaler.is_flag if isinstance(scaler, EvenScaler) else levels > 0
-        flags, numbers = (order[(is_used & kind)[order]] for kind in (is_flag, ~is_flag))
+        used = order[is_used[order]]
+        flags = used[is_flag[used]]
+        numbers = used[~is_flag[used]]
         if not len(flags):
             return None
         owners = owners_of(levels)[flags]
@@ -51,20 +54,24 @@ class MixedRows:
 
     def cost(self, labels: Array, count: int) -> float:
         """Minus twice the log likelihood of the rows and their groups, with its penalty."""
-        n, sizes = len(labels), np.bincount(labels, minlength=count)
+        n = len(labels)
+        sizes = np.bincount(labels, minlength=count)
         sums = membership(labels, np.ones(n), count).T @ self.numbers
-        within = (self.numbers**2).sum(axis=0) - (sums**2 / np.maximum(sizes, 1)[:, None]).sum(
-            axis=0
-        )
+        between = (sums**2 / np.maximum(sizes, 1)[:, None]).sum(axis=0)
+        within = (self.numbers**2).sum(axis=0) - between
         cost = n * np.log(np.maximum(within, 0) / n + self.grains).sum()
         cost += count * (self.numbers.shape[1] + 1) * np.log(n)
         cost -= 2 * sizes @ np.log(np.maximum(sizes, 1) / n)
-        for level_codes in self.levels:  # Dirichlet-multinomial, which needs no penalty
-            width = level_codes.max() + 1
-            prior = _PRIOR_ROWS * width * np.bincount(level_codes) / n
-            counts = np.bincount(labels * width + level_codes, minlength=count * width).reshape(
-                count, width
-            )
-            evidence = (gammaln(counts + prior) - gammaln(prior)).sum()
-            cost -= 2 * (evidence + (gammaln(prior.sum()) - gammaln(sizes + prior.sum())).sum())
+        for codes in self.levels:
+            cost -= 2 * _log_evidence(codes, labels, sizes)
         return float(cost)
+
+
+def _log_evidence(codes: Array, labels: Array, sizes: Array) -> float:
+    """Of a category's levels within the groups. It is Dirichlet-multinomial, and so needs no
+    penalty."""
+    width = codes.max() + 1
+    prior = _PRIOR_ROWS * width * np.bincount(codes) / len(codes)
+    counts = np.bincount(labels * width + codes, minlength=len(sizes) * width).reshape(-1, width)
+    of_levels = (gammaln(counts + prior) - gammaln(prior)).sum()
+    return of_levels + (gammaln(prior.sum()) - gammaln(sizes + prior.sum())).sum()

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -48,6 +48,17 @@ FAMILIES: dict[str, type[Family]] = {
     "multinomial": Multinomial,
     "poisson": Poisson,
 }
+_FEWEST_SAMPLED = 8192  # rows; enough for the first partition, which EM mends on all rows
+_SAMPLED_FOR_A_COMPONENT = 200  # rows, since each needs a covariance and not only a mean
+
+
+class _Run(NamedTuple):
+    """Where EM ended from one start."""
+
+    family: Family
+    weights: Array
+    parameters: Parameters
+    history: list[float]  # a row's mean log-likelihood before each step
 
 
 class Mixture(Density, Unsupervised):
@@ -130,8 +141,10 @@ class Mixture(Density, Unsupervised):
             return clone(self.family)
         check_choice("family", self.family, FAMILIES)
         kind = FAMILIES[self.family]
+        if not issubclass(kind, Gaussian):
+            return kind()
         shape = "diagonal" if self.covariance == "diag" else self.covariance
-        return kind(shape).with_levels(self._levels > 0) if issubclass(kind, Gaussian) else kind()
+        return kind(shape).with_levels(self._levels > 0)
 
     def fit(self, X: Tabular, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Learn from the rows `X`; `y` is ignored."""
@@ -139,14 +152,17 @@ class Mixture(Density, Unsupervised):
         check_count("max_iter", self.max_iter, 0)
         check_number("tol", self.tol)
         with fitting(self):
-            rows, rng = self._rows(X, sample_weight), generator(self.random_state)
+            rows = self._rows(X, sample_weight)
+            rng = generator(self.random_state)
             check_cluster_count(self.n_clusters, len(rows))
             runs = [self._run(self._canonical(rows), rng, turn) for turn in range(self.n_init)]
-            self.family_, self.weights_, self.parameters_, history = max(
-                runs, key=lambda r: r[3][-1:]
-            )
-            self.history_, self.n_iter_ = np.array(history), len(history)
-            self.converged_ = len(history) < self.max_iter
+            best = max(runs, key=lambda run: run.history[-1:])  # it is empty if max_iter is 0
+            self.family_ = best.family
+            self.weights_ = best.weights
+            self.parameters_ = best.parameters
+            self.history_ = np.array(best.history)
+            self.n_iter_ = len(best.history)
+            self.converged_ = self.n_iter_ < self.max_iter
             self.labels_ = self._map(rows, lambda joint: joint.argmax(axis=1))
             if isinstance(self.init, str):
                 self._number_by_size(rows.weight)
@@ -157,7 +173,8 @@ class Mixture(Density, Unsupervised):
     def _number_by_size(self, weight: Array) -> None:
         numbers = by_size(np.bincount(self.labels_, weight, self.n_clusters))
         order = np.argsort(numbers)
-        self.labels_, self.weights_ = numbers[self.labels_], self.weights_[order]
+        self.labels_ = numbers[self.labels_]
+        self.weights_ = self.weights_[order]
         self.parameters_ = {name: values[order] for name, values in self.parameters_.items()}
 
     def _prototype_counts(self) -> Array:
@@ -167,46 +184,48 @@ class Mixture(Density, Unsupervised):
         return self.labels_[rows.y]
 
     def _stand_ins(self, sites: Sites) -> tuple[Array, Array]:
-        rng = np.random.default_rng(0)
-        which = rng.choice(len(self.weights_), MOST_MEASURED, p=self.weights_)
+        return self._draw(MOST_MEASURED, np.random.default_rng(0))
+
+    def _draw(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
+        which = rng.choice(len(self.weights_), count, p=self.weights_)
         return self.family_.sample(self.parameters_, which, rng), which
 
     def _first_partition(
         self, rows: Rows, family: Family, rng: np.random.Generator, turn: int
     ) -> Rows:
+        """A sample with its gaps filled, whose `y` is the component that each row starts in."""
         k = self.n_clusters
-        sample = rows.sample(max(8192, 200 * k), rng)
+        sample = rows.sample(max(_FEWEST_SAMPLED, _SAMPLED_FOR_A_COMPONENT * k), rng)
         X = Scaler.of(sample, scale=False).forward(sample.chunk().X, np.float64)
-        if isinstance(self.init, str):
-            check_choice("init", self.init, ("k-means",))
-            # Restarts go without swaps, which would lead them all to the same partition.
-            kmeans = KMeans(min(k, len(X)), swaps=not turn, random_state=rng, n_jobs=self.n_jobs)
-            levels = self._levels
-            if levels.any():  # without the last digits, which follow the order of the columns
-                Z = EvenScaler.among(Rows.of(X), levels).forward(X).round(8)
-            else:
-                Z = family.spread_evenly(X)
-            with (
-                warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
-                unmeasured(kmeans),
-            ):
-                return replace(sample, X=X, y=kmeans.fit(Z, sample_weight=sample.weight).labels_)
-        if np.shape(self.init) != (k, X.shape[1]):
-            raise InputError(f"init must be 'k-means', or centres of shape {(k, X.shape[1])}.")
-        return replace(sample, X=X, y=nearest(X, pack(np.asarray(self.init), X.dtype))[0])
+        if not isinstance(self.init, str):
+            if np.shape(self.init) != (k, X.shape[1]):
+                raise InputError(f"init must be 'k-means', or centres of shape {(k, X.shape[1])}.")
+            return replace(sample, X=X, y=nearest(X, pack(np.asarray(self.init), X.dtype))[0])
+        check_choice("init", self.init, ("k-means",))
+        if self._levels.any():  # without the last digits, which follow the order of the columns
+            Z = EvenScaler.among(Rows.of(X), self._levels).forward(X).round(8)
+        else:
+            Z = family.spread_evenly(X)
+        # Restarts go without swaps, which would lead them all to the same partition.
+        kmeans = KMeans(min(k, len(X)), swaps=turn == 0, random_state=rng, n_jobs=self.n_jobs)
+        with (
+            warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
+            unmeasured(kmeans),
+        ):
+            return replace(sample, X=X, y=kmeans.fit(Z, sample_weight=sample.weight).labels_)
 
-    def _run(
-        self, rows: Rows, rng: np.random.Generator, turn: int
-    ) -> tuple[Family, Array, Parameters, list[float]]:
-        family, k = self._family(), self.n_clusters
+    def _run(self, rows: Rows, rng: np.random.Generator, turn: int) -> _Run:
+        family = self._family()
+        k = self.n_clusters
         start = self._first_partition(rows, family, rng, turn)
         shares = membership(start.y, start.weight, k).toarray()
-        parameters, mass = family.fit(start).start(start.X, shares), shares.sum(axis=0)
+        parameters = family.fit(start).start(start.X, shares)
+        mass = shares.sum(axis=0)
         history: list[float] = []
         for _ in track(range(self.max_iter), "EM"):
-            step = family.expectation(np.log(mass / mass.sum() + 1e-300), parameters)
+            e_step = family.expectation(np.log(mass / mass.sum() + 1e-300), parameters)
             total, mass, *sums = journaled_sum(
-                rows, _expected, step, width=1, work=8 * k * rows.n_features
+                rows, _expected, e_step, width=1, work=8 * k * rows.n_features
             )
             parameters = family.update(sums, mass, parameters)
             history.append(float(total) / rows.total_weight)
@@ -216,16 +235,15 @@ class Mixture(Density, Unsupervised):
                 )
             if len(history) > 1 and abs(history[-1] - history[-2]) < self.tol:
                 break
-        return family, mass / mass.sum(), parameters, history
+        return _Run(family, mass / mass.sum(), parameters, history)
 
     def _map(self, rows: Rows, function: Callable[[Array], Array]) -> Array:
         """`function` of ln p(row, component), chunk by chunk."""
         prior = np.log(self.weights_ + 1e-300)
 
         def of_chunk(X: Array) -> Array:
-            return function(
-                self.family_.log_density(np.asarray(X, float), self.parameters_) + prior
-            )
+            log_densities = self.family_.log_density(np.asarray(X, float), self.parameters_)
+            return function(log_densities + prior)
 
         return rows.map(of_chunk, width=self.family_.row_cells(rows.n_features, len(prior)))
 
@@ -262,9 +280,7 @@ class Mixture(Density, Unsupervised):
         """New rows, and the component of each."""
         check_is_fitted(self)
         check_count("n_samples", n_samples)
-        rng = generator(self.random_state)
-        which = rng.choice(len(self.weights_), n_samples, p=self.weights_)
-        return self.family_.sample(self.parameters_, which, rng), which
+        return self._draw(n_samples, generator(self.random_state))
 
     @property
     def means_(self) -> Array:
@@ -278,12 +294,16 @@ class Mixture(Density, Unsupervised):
         spherical."""
         if not isinstance(self.family_, Gaussian):
             raise AttributeError("Only Gaussian and Student t components have covariances.")
-        values, shape = self.parameters_["covariances"], self.family_.covariance
-        if shape in ("full", "tied"):
-            return values if shape == "full" else values[0]
-        values = np.einsum("kdd->kd", values) if values.ndim == 3 else values
+        values = self.parameters_["covariances"]
+        shape = self.family_.covariance
+        if shape == "full":
+            return values
+        if shape == "tied":
+            return values[0]
+        if values.ndim == 3:  # Student's t holds whole matrices, whatever their shape
+            values = np.einsum("kdd->kd", values)
         return values if shape == "diagonal" else values[:, 0]
 
 
-def _expected(chunk: Chunk, step: Expectation) -> Sums:
-    return step(np.asarray(chunk.X, float), chunk.weight)
+def _expected(chunk: Chunk, e_step: Expectation) -> Sums:
+    return e_step(np.asarray(chunk.X, float), chunk.weight)

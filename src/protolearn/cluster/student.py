@@ -9,6 +9,10 @@ from ..fitting.checks import check_number
 from .families import Parameters
 from .gaussian import Gaussian
 
+_FIRST_DOF = 4.0  # heavy tails from the start, so that outliers do not shape the first steps
+_LEAST_DOF = 1.0  # Cauchy's distribution
+_MOST_DOF = 200.0  # as good as Gaussian, whose rows would drive it on without end
+
 
 class StudentT(Gaussian):
     """Heavy tails, so that outliers hardly move a component (Peel and McLachlan, 2000).
@@ -28,7 +32,8 @@ class StudentT(Gaussian):
     def start(self, X: Array, shares: Array) -> Parameters:
         if self.dof is not None:
             check_number("dof", self.dof, strict=True)
-        return super().start(X, shares) | {"dof": np.full(shares.shape[1], self.dof or 4.0)}
+        dof = _FIRST_DOF if self.dof is None else self.dof
+        return super().start(X, shares) | {"dof": np.full(shares.shape[1], dof)}
 
     def _tails(
         self, squared: Array, present: Array, parameters: Parameters
@@ -43,26 +48,29 @@ class StudentT(Gaussian):
     def update(self, statistics: list[Array], mass: Array, parameters: Parameters) -> Parameters:
         dof = parameters["dof"]
         if self.dof is None:
-            dof = np.array([_best_dof(tail) for tail in statistics[3] / np.maximum(mass, 1e-300)])
+            mean_tails = statistics[3] / np.maximum(mass, 1e-300)
+            dof = np.array([_best_dof(tail) for tail in mean_tails])
         return super().update(statistics, mass, parameters) | {"dof": dof}
 
     def n_parameters(self, parameters: Parameters) -> int:
-        return super().n_parameters(parameters) + (
-            len(parameters["dof"]) if self.dof is None else 0
-        )
+        learned = len(parameters["dof"]) if self.dof is None else 0
+        return super().n_parameters(parameters) + learned
 
     def sample(self, parameters: Parameters, which: Array, rng: np.random.Generator) -> Array:
-        means, dof = parameters["means"][which], parameters["dof"][which]
+        means = parameters["means"][which]
+        dof = parameters["dof"][which]
         spread = np.sqrt(dof / rng.chisquare(dof))[:, None]
         return means + (super().sample(parameters, which, rng) - means) * spread
 
 
-def _best_dof(tail: float, least: float = 1.0, most: float = 200.0) -> float:
+def _best_dof(tail: float) -> float:
+    """The ν at which ln(ν / 2) − ψ(ν / 2) + 1 + `tail` = 0, for the mean `tail` E[ln u − u]."""
+
     def slope(dof: float) -> float:
         return np.log(dof / 2) - digamma(dof / 2) + 1 + tail
 
-    if slope(most) > 0:
-        return most
-    if slope(least) < 0:
-        return least
-    return scipy.optimize.brentq(slope, least, most)
+    if slope(_MOST_DOF) > 0:
+        return _MOST_DOF
+    if slope(_LEAST_DOF) < 0:
+        return _LEAST_DOF
+    return scipy.optimize.brentq(slope, _LEAST_DOF, _MOST_DOF)

@@ -11,7 +11,9 @@ from ..fitting.order import by_size
 def linkage_from(merges: Sequence[tuple[int, int, float]]) -> Array:
     """The linkage matrix of `merges` (a row of each cluster, and the height), in their order."""
     n = len(merges) + 1
-    parent, size, Z = list(range(2 * n - 1)), [1] * (2 * n - 1), np.empty((n - 1, 4))
+    parent = list(range(2 * n - 1))
+    size = [1] * (2 * n - 1)
+    Z = np.empty((n - 1, 4))
 
     def root(node: int) -> int:
         while parent[node] != node:
@@ -20,7 +22,8 @@ def linkage_from(merges: Sequence[tuple[int, int, float]]) -> Array:
         return node
 
     for step, (a, b, height) in enumerate(merges):
-        a, b, new = *sorted((root(a), root(b))), n + step
+        a, b = sorted((root(a), root(b)))
+        new = n + step
         parent[a] = parent[b] = new
         size[new] = size[a] + size[b]
         Z[step] = a, b, height, size[new]
@@ -29,10 +32,13 @@ def linkage_from(merges: Sequence[tuple[int, int, float]]) -> Array:
 
 def leaves(Z: Array) -> Array:
     """The rows from left to right."""
-    n, children, order = len(Z) + 1, Z[:, :2].astype(int).tolist(), []
-    stack = [2 * n - 2]
+    n = len(Z) + 1
+    children = Z[:, :2].astype(int).tolist()
+    order = []
+    stack = [2 * n - 2]  # the root
     while stack:
-        if (node := stack.pop()) < n:
+        node = stack.pop()
+        if node < n:
             order.append(node)
         else:
             stack += reversed(children[node - n])
@@ -41,14 +47,16 @@ def leaves(Z: Array) -> Array:
 
 def cut(Z: Array, count: int) -> Array:
     """Labels for exactly `count` clusters, the largest first; equal ones from left to right."""
-    n, children = len(Z) + 1, Z[:, :2].astype(int).tolist()
-    top = list(range(2 * n - 1))
+    n = len(Z) + 1
+    children = Z[:, :2].astype(int).tolist()
+    top = list(range(2 * n - 1))  # each node's highest ancestor below the cut
     for step in reversed(range(n - count)):
         a, b = children[step]
         top[a] = top[b] = top[n + step]
     order = leaves(Z)
     labels = np.empty(n, np.intp)
-    labels[order] = np.r_[0, np.cumsum(np.diff(np.array(top)[order]) != 0)]
+    starts_cluster = np.diff(np.array(top)[order]) != 0
+    labels[order] = np.r_[0, np.cumsum(starts_cluster)]
     return by_size(np.bincount(labels))[labels]
 
 
@@ -59,7 +67,8 @@ def count_at(Z: Array, height: float) -> int:
 
 def newick(Z: Array, names: Sequence[object]) -> str:
     """The tree in Newick format, with branch lengths."""
-    n, text = len(Z) + 1, []
+    n = len(Z) + 1
+    text = []
     heights = np.r_[np.zeros(n), Z[:, 2]]
     stack: list[int | str] = [";", 2 * n - 2]
     while stack:

@@ -16,12 +16,13 @@ from .graph import Links, prices_of
 from .partitions import k_means, means_of
 from .valleys import discriminants, squared_distances
 
-_MOST_PIECES = 16  # of a group
-_MOST_IN_ALL = 200  # small pieces
-_ROWS_IN_A_SMALL_PIECE = 12
-_FEWEST_IN_A_PIECE = 8  # rows
-_CURVED = 0.1  # nats for a row, by which two halves are likelier than the whole
-_AXES_OF_A_BEND, _BENT = 4, 0.1  # see `_bend_of`
+_MOST_PIECES = 16  # of a group; enough to follow a ring
+_MOST_IN_ALL = 200  # small pieces, since each is compared with every other
+_ROWS_IN_A_SMALL_PIECE = 12  # on average, so that its mean is more than noise
+_FEWEST_IN_A_PIECE = 8  # rows; fewer have no shape to speak of
+_CURVED = 0.1  # nats for a row, by which two halves are likelier; a straight cloud gains about 0
+_BENT = 0.1  # the same for `_bend_of`, which also works where rows are too few for that
+_AXES_OF_A_BEND = 4  # the leading ones, in which a bend would show; more would fit noise
 _UNLINKED = 1e-6  # the price of a border without links, so that the tree takes the shortest
 
 
@@ -58,7 +59,8 @@ class _Pieces:
         In an even cloud, as many rows are then at each place."""
         scores = held @ self.directions - self.products.diagonal() / 2
         nearest = scores.argmax(axis=1)
-        groups, places = [np.empty((0, 2), int)], [np.empty(0)]
+        groups = [np.empty((0, 2), int)]
+        places = [np.empty(0)]
         is_across = (is_paired | is_paired.T) & (self.owners[:, None] < self.owners)
         for a, b in np.argwhere(is_across):
             of_pair = scores[(nearest == a) | (nearest == b)]
@@ -90,10 +92,12 @@ def across_small_pieces(links: Links, labels: Array, names: Array, held: Array) 
     pieces = _Pieces.of(links.points, labels, names, parts)
     is_foreign = pieces.owners != pieces.owners[:, None]
     facing = np.where(is_foreign, pieces.apart, np.inf).argmin(axis=1)
-    return pieces.crossings(held, np.eye(len(facing), dtype=bool)[facing])
+    is_paired = facing[:, None] == np.arange(len(facing))
+    return pieces.crossings(held, is_paired)
 
 
 def _log_volume(points: Array) -> float:
+    """½ ln det of their covariance."""
     covariance = np.atleast_2d(np.cov(points.T, bias=True))
     least = 1e-12 * covariance.trace() + 1e-300
     return float(np.linalg.slogdet(covariance + least * np.eye(len(covariance)))[1] / 2)
@@ -110,8 +114,10 @@ def _straight(points: Array, most: int) -> Array:
         return pieces
     if _gain_of(halves, points) < _CURVED and _bend_of(points) < _BENT:
         return pieces
-    first, second = (_straight(points[halves == half], most // 2) for half in (0, 1))
-    pieces[halves == 0], pieces[halves == 1] = first, first.max() + 1 + second
+    first = _straight(points[halves == 0], most // 2)
+    second = _straight(points[halves == 1], most // 2)
+    pieces[halves == 0] = first
+    pieces[halves == 1] = first.max() + 1 + second
     return pieces
 
 
@@ -122,7 +128,8 @@ def _gain_of(halves: Array, points: Array) -> float:
         return 0.0
     parts = [points[halves == half] for half in (0, 1)]
     after = sum(len(part) / n * (_log_volume(part) - np.log(len(part) / n)) for part in parts)
-    return float(_log_volume(points) - after - d * (d + 3) / 4 * np.log(n) / n)
+    penalty = d * (d + 3) / 4 * np.log(n) / n  # BIC's, for another mean and covariance
+    return float(_log_volume(points) - after - penalty)
 
 
 def _bend_of(points: Array) -> float:
@@ -130,9 +137,12 @@ def _bend_of(points: Array) -> float:
     of its variance. Ranks keep tails from counting."""
     centred = points - points.mean(axis=0)
     axes = np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, :_AXES_OF_A_BEND]
-    scores, n = centred @ axes, len(points)
-    outward = np.abs(scores[:, 0].argsort().argsort() - (n - 1) / 2)
+    scores = centred @ axes
+    n = len(points)
+    ranks = scores[:, 0].argsort().argsort()
+    outward = np.abs(ranks - (n - 1) / 2)
     outward -= outward.mean()
-    scores = scores[:, 1:]
-    left = outward - scores @ np.linalg.lstsq(scores, outward, rcond=None)[0]
-    return float(1 - (left @ left) / (outward @ outward) * (n - 1) / (n - 1 - scores.shape[1]))
+    others = scores[:, 1:]
+    residuals = outward - others @ np.linalg.lstsq(others, outward, rcond=None)[0]
+    unexplained = (residuals @ residuals) / (outward @ outward)
+    return float(1 - unexplained * (n - 1) / (n - 1 - others.shape[1]))  # the adjusted R²

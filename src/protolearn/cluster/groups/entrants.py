@@ -10,14 +10,14 @@ from ...engine.thinning import thinned
 from .partitions import k_means, means_of
 from .views import View
 
-MOST_GROUPS = 128
-_ALWAYS_TRIED = 12  # groups; larger numbers are tried where the spectrum has a gap
-_GAPS_TRIED = 3
+MOST_GROUPS = 128  # a full sample then has 32 rows for each
+_ALWAYS_TRIED = 12  # groups; to save time, larger numbers are tried only at a gap in the spectrum
+_GAPS_TRIED = 3  # the widest ones, since each costs four more candidates
 _LEAST_EIGENVALUE = 0.02  # below this, a gap between eigenvalues is no larger for their ratio
-_ROWS_FOR_A_GROUP = 6  # on average
-_IN_ANY_TABLE = 4  # groups that are tried, however few the rows
-_TRIES = 2  # of k-means
-_PIVOTED = 1024  # rows
+_ROWS_FOR_A_GROUP = 6  # on average; smaller groups cannot be told from chance
+_IN_ANY_TABLE = 4  # groups that are tried however few the rows, so that there is a choice
+_TRIES = 2  # of k-means from drawn centres, since one start can be unlucky
+_PIVOTED = 1024  # rows; enough to have choices of every group, and more only cost time
 
 
 def partitions_in(
@@ -26,8 +26,8 @@ def partitions_in(
     """Two for each of the `counts` of groups; by default, for all that are worth trying."""
     points = view.points
     most = min(max(len(points) // _ROWS_FOR_A_GROUP, _IN_ANY_TABLE), MOST_GROUPS)
-    values, places = view.links.spectrum(max(counts or [most + 1]))
-    for count in counts or _worth_trying(values, most):
+    eigenvalues, places = view.links.spectrum(max(counts) if counts else most + 1)
+    for count in counts or _worth_trying(eigenvalues, most):
         if count > len(points):
             return
         starts: list[int | Array] = [count] * _TRIES
@@ -50,6 +50,6 @@ def _spectral(places: Array) -> Array:
     """k-means on the rows' directions (Ng, Jordan and Weiss, 2002), from the rows that a pivoted
     QR decomposition picks (Damle, Minden and Ying, 2019)."""
     directions = places / np.linalg.norm(places, axis=1, keepdims=True).clip(1e-300)
-    some = thinned(directions, _PIVOTED)
-    pivots = qr(some.T, mode="r", pivoting=True)[1][: places.shape[1]]
-    return k_means(directions, some[pivots])
+    choices = thinned(directions, _PIVOTED)
+    pivots = qr(choices.T, mode="r", pivoting=True)[1][: places.shape[1]]
+    return k_means(directions, choices[pivots])

@@ -10,16 +10,16 @@ from ...engine import Array
 from ...fitting.batch_steps import membership
 from .partitions import k_means, nearest
 
-NEIGHBOURS = 10
+NEIGHBOURS = 10  # enough to hold a group together, and few enough to follow a thin chain
 _ROWS_FOR_A_NEIGHBOUR = 8  # in a small table, so that a small group can keep to itself
-_FEWEST_NEIGHBOURS = 3
+_FEWEST_NEIGHBOURS = 3  # with fewer, even one cloud falls apart
 _NEIGHBOURS_ON_A_LINE = 20  # where fewer would leave gaps by chance
-# A group can have fewer rows than a row has neighbours. So a link whose square is this many times
-# that of the third, and of a usual link, goes to the nearest row once more.
-_NEAR, _LONGEST = 3, 16.0
-_HEAVIEST = 9.0  # a link in the densest places weighs so many usual ones
-_LIGHTEST = 1e-6  # and one to a wild row this much
-_MOST_CELLS = 400  # into which rows are merged for the eigenvectors
+# A far group can have fewer rows than a row has neighbours, and its further links would leave it.
+_NEAR = 3  # neighbours that even such a group has within itself
+_LONGEST = 16.0  # times the square of their links, and of a usual one; a longer link leaves it
+_HEAVIEST = 9.0  # usual links; a bound, or links between equal rows would weigh without end
+_LIGHTEST = 1e-6  # of a usual link, so that even a wild row has some weight
+_MOST_CELLS = 400  # into which rows are merged, since the eigenvectors take cubic time
 _FAINT = 1e-4  # a link between all cells, so that each has a place on the first eigenvector
 _SMOOTHINGS = 3  # that carry the cells' eigenvectors over to their rows
 
@@ -41,8 +41,10 @@ class Links:
         usual = np.median(squares[squares[:, -1] > 0, -1]) if squares.any() else 1.0
         near = np.maximum(squares[:, : _NEAR + 1].max(axis=1, keepdims=True), usual)
         is_kept = squares <= _LONGEST * near
-        neighbours = np.where(is_kept, index, index[:, 1:2] if len(points) > 1 else 0)[:, 1:]
-        reach = (squares * is_kept).max(axis=1)
+        # Column 0 is the row itself. A link that is too long goes to the nearest row once more.
+        closest = index[:, 1:2] if len(points) > 1 else 0
+        neighbours = np.where(is_kept, index, closest)[:, 1:]
+        reach = np.where(is_kept, squares, 0).max(axis=1)
         longer = np.maximum(reach[:, None], reach[neighbours])
         return cls(points, neighbours, 1 / np.clip(longer / usual, 1 / _HEAVIEST, 1 / _LIGHTEST))
 
@@ -67,11 +69,13 @@ class Links:
         roots = np.sqrt(merged.sum(axis=1))
         products = np.outer(roots, roots)
         leading = max(len(merged) - count, 0), len(merged) - 1
+        # D^−½ A D^−½, which is the identity less the Laplacian.
         steps = merged / products + _FAINT * products / merged.sum()
         values, vectors = eigh(steps, subset_by_index=leading)
         places = (vectors[:, ::-1] / roots[:, None])[cells]
-        for _ in range(_SMOOTHINGS if is_merged else 0):
-            places = (places + graph @ places / graph.sum(axis=1)[:, None]) / 2
+        if is_merged:
+            for _ in range(_SMOOTHINGS):
+                places = (places + graph @ places / graph.sum(axis=1)[:, None]) / 2
         return 1 - values[::-1], places
 
 

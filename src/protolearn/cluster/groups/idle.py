@@ -9,7 +9,7 @@ from .blur import blur_of
 from .sample import Sample
 from .valleys import have_valleys
 
-_MOST_COMPARISONS = 2**26  # of levels with cells
+_MOST_COMPARISONS = 2**26  # of levels with cells; past this, the search for bands takes too long
 
 
 def telling_columns(sample: Sample, scaler: Scaler) -> Array:
@@ -18,8 +18,10 @@ def telling_columns(sample: Sample, scaler: Scaler) -> Array:
     A category that only says in which range a number lies, as "obese" does of the body mass index,
     would cut one cloud apart. It counts only if that number has a valley.
     """
-    Z, varies = scaler.forward(sample.X, keep_gaps=True), scaler.variance > 0
-    is_related, (bands, numbers) = related_columns(Z, sample.levels, sample.columns), _bands(sample)
+    Z = scaler.forward(sample.X, keep_gaps=True)
+    varies = scaler.variance > 0
+    is_related = related_columns(Z, sample.levels, sample.columns)
+    bands, numbers = _bands(sample)
     is_asked = ~is_related & varies & (sample.levels == 0)
     is_asked[numbers] = True
     has_valley = np.zeros(len(varies), bool)
@@ -32,16 +34,21 @@ def telling_columns(sample: Sample, scaler: Scaler) -> Array:
 
 def _bands(sample: Sample) -> tuple[Array, Array]:
     """Pairs of a 0/1 column and a number, in which each of the levels has its own range."""
-    X, owners = sample.X, owners_of(sample.levels)
+    X = sample.X
+    owners = owners_of(sample.levels)
     is_flag = ((X == 0) | (X == 1) | np.isnan(X)).all(axis=0)
     flags, numbers = np.flatnonzero(is_flag), np.flatnonzero(~is_flag)
     if len(flags) * len(numbers) * len(X) > _MOST_COMPARISONS:
         return flags[:0], numbers[:0]
-    values, has_own_range = X[:, numbers], np.ones((owners[-1] + 1, len(numbers)), bool)
+    values = X[:, numbers]
+    has_own_range = np.ones((owners[-1] + 1, len(numbers)), bool)
     for j in flags:
-        own, others = values[X[:, j] == 1], values[X[:, j] == 0]
-        low, high = (end.reduce(own, initial=np.nan) for end in (np.fmin, np.fmax))
-        outside, inside = (others < low) | (others > high), (low <= others) & (others <= high)
+        own = values[X[:, j] == 1]
+        others = values[X[:, j] == 0]
+        low = np.fmin.reduce(own, initial=np.nan)
+        high = np.fmax.reduce(own, initial=np.nan)
+        outside = (others < low) | (others > high)
+        inside = (low <= others) & (others <= high)  # a gap is neither
         has_own_range[owners[j]] &= outside.any(axis=0) & ~inside.any(axis=0)
     of_flags, of_numbers = np.nonzero(has_own_range[owners[flags]])
     return flags[of_flags], numbers[of_numbers]

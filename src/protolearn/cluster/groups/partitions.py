@@ -9,8 +9,9 @@ from ...engine.loops.centring import move_to_means
 from ...engine.loops.seeding import greedy_seeds
 from ...fitting.batch_steps import membership, ranked
 
-_FIRST_STEPS, _FURTHER_STEPS = 6, 14  # of Lloyd's iteration
-_SETTLED = 1e-3  # of a coordinate's variance; the centres' squared move at which that ends
+_FIRST_STEPS = 6  # of Lloyd's iteration; enough to tell a good start from a poor one
+_FURTHER_STEPS = 14  # for the best start; a candidate needs no exact optimum
+_SETTLED = 1e-3  # of a coordinate's variance; a smaller squared move hardly changes a label
 _RIDGE = 1e-3  # of a coordinate's mean variance, so that no direction is without spread
 
 
@@ -28,6 +29,12 @@ def nearest(points: Array, centres: Array, count: int = 1) -> tuple[Array, Array
     return ranked(Rows.of(points, n_jobs=1), Euclidean(), centres, count)
 
 
+def winners(points: Array, centres: Array) -> Array:
+    """The index of each point's nearest centre."""
+    index, _ = nearest(points, centres)
+    return index[:, 0]
+
+
 def k_means(
     points: Array,
     *starts: int | Array,
@@ -36,9 +43,12 @@ def k_means(
 ) -> Array:
     """The best partition from these `starts`, each of which is centres or how many to draw. All
     take a few steps, and the best goes on, unless the partition `is_rough`."""
-    middle, rng = points.mean(axis=0), rng or np.random.default_rng(0)
+    if rng is None:
+        rng = np.random.default_rng(0)
+    middle = points.mean(axis=0)
     X = np.ascontiguousarray(points - middle, float)
-    settled, runs = _SETTLED * np.vdot(X, X) / X.size, []
+    settled = _SETTLED * np.vdot(X, X) / X.size
+    runs = []
     for start in starts:
         if isinstance(start, int):
             centres = X[greedy_seeds(X, np.ones(len(X)), start, rng)]
@@ -48,12 +58,18 @@ def k_means(
     centres, _ = min(runs, key=lambda run: run[1])
     if not is_rough:
         centres, _ = _lloyd(X, centres, _FURTHER_STEPS, settled)
-    return renumbered(nearest(X, centres)[0][:, 0])
+    return renumbered(winners(X, centres))
 
 
 def _lloyd(X: Array, start: Array, steps: int, settled: float) -> tuple[Array, float]:
-    """The centres, and their last error."""
-    centres, room = np.array(start, order="C"), np.empty((len(start), X.shape[1] + 2))
+    """The centres, and their last error.
+
+    A search runs k-means hundreds of times on small arrays, and `cluster.lloyd.Lloyd` would spend
+    most of that time on setting up its bounds and tiles. Here a step is one matrix product and one
+    compiled call, without weights, gaps, chunks or other distances.
+    """
+    centres = np.array(start, order="C")
+    room = np.empty((len(start), X.shape[1] + 2))
     for _ in range(steps):
         error, move = move_to_means(X, X @ centres.T, centres, room)
         if move <= settled:
@@ -69,7 +85,9 @@ def majority_in(cells: Array, labels: Array) -> Array:
 
 
 def ridge_for(points: Array) -> Array:
-    return (_RIDGE * points.var(axis=0).mean() or 1.0) * np.eye(points.shape[1])
+    """What to add to a covariance of the `points`, so that it has an inverse."""
+    ridge = _RIDGE * points.var(axis=0).mean()
+    return (ridge if ridge > 0 else 1.0) * np.eye(points.shape[1])
 
 
 def within(points: Array, labels: Array) -> Array:

@@ -13,7 +13,9 @@ from .partitions import majority_in
 from .rule import Candidate
 from .sample import Sample
 
-_FOLDS, _FOLDS_IF_FEW, _FEW = 3, 5, 400  # a small table cannot spare a third of its rows
+_FOLDS = 3  # few, since each repeats the search
+_FOLDS_IF_FEW = 5  # a small table cannot spare a third of its rows
+_FEW = 400  # rows, below which a table is that small
 
 Across: TypeAlias = Callable[[Links, Array, Array, Array], Crossings]
 

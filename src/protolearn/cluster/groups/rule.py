@@ -26,11 +26,16 @@ from .partitions import entropy
 from .valleys import dips_between
 from .views import View
 
-_WORTH_OF_NEXT, _WORTH_OF_VALLEYS = 0.6, 1.5
-# Below these, differences are a matter of single links. The last is a share of the usual cut.
-_LEAST_NEXT, _LEAST_CUT, _LEAST_SHARE = 0.01, 1e-4, 0.01
-_TOUCHING = 0.004  # the price of a border from which two groups count as neighbours
-_BY_CHANCE, _CERTAIN = 1.0, 4.0  # standard errors of a dip
+# The weights in the formula above, beside that of 1 for the cut.
+_WORTH_OF_NEXT = 0.6
+_WORTH_OF_VALLEYS = 1.5
+# Below these, differences are a matter of single links, which a logarithm would blow up.
+_LEAST_NEXT = 0.01
+_LEAST_CUT = 1e-4
+_LEAST_SHARE = 0.01  # of the candidates' usual cut
+_TOUCHING = 0.004  # the price of a border; groups with a cheaper one need no valley to be parted
+_BY_CHANCE = 1.0  # standard errors of a dip that any even stretch has
+_CERTAIN = 4.0  # and of one that leaves no doubt, so that a deeper one is worth no more
 
 
 @dataclass(frozen=True)
@@ -62,7 +67,9 @@ class Candidate:
         dips = np.full(len(links), _CERTAIN)
         np.minimum.at(dips, first, dips_between(view.blurred, labels, first, second))
         valleys = (dips.clip(_BY_CHANCE).mean() - _BY_CHANCE) / (_CERTAIN - _BY_CHANCE)
-        return cls(view, labels, cut, prices.max(), valleys, view.gain(labels))
+        return cls(
+            view, labels, cut=cut, dearest=prices.max(), valleys=valleys, gain=view.gain(labels)
+        )
 
 
 def next_price(count: int, candidates: list[Candidate]) -> float:
@@ -79,8 +86,9 @@ def merits(candidates: list[Candidate]) -> Array:
     counts = [candidate.count for candidate in candidates]
     finer = {count: next_price(count, candidates) for count in set(counts)}
     following = np.array([finer[count] for count in counts])
-    cut, gain = np.array([(c.cut, c.gain) for c in candidates]).T
-    parted = np.array([entropy(c.labels) * c.valleys for c in candidates])
+    cut = np.array([candidate.cut for candidate in candidates])
+    gain = np.array([candidate.gain for candidate in candidates])
+    parted = np.array([entropy(candidate.labels) * candidate.valleys for candidate in candidates])
     return (
         -np.log(cut + _LEAST_CUT + _LEAST_SHARE * np.median(cut))
         + _WORTH_OF_NEXT * np.log(following + _LEAST_NEXT)

@@ -10,10 +10,10 @@ from ...engine.chunks.rows import Rows
 from ...fitting.order import Order
 from ...runtime.privacy import FEWEST_ROWS
 
-MOST_ROWS = 4096
-_LEAST_GAP = 0.3  # of a column's range; without one, it is not searched for far values
+MOST_ROWS = 4096  # bounds the search's time; a group of one row in a hundred still has 40
+_LEAST_GAP = 0.3  # of a column's range; far values leave such a gap, so only then are they sought
 _GRAIN_OF_A_LEVEL = 2**0.5  # as far as two levels lie apart, since they differ in two columns
-_FEWEST_VALUES = 16  # of a column that is measured, and not counted or graded
+_FEWEST_VALUES = 16  # a column with fewer is counted or graded, so its rows are equal by chance
 
 
 @dataclass(frozen=True)
@@ -34,30 +34,40 @@ class Sample:
         lines = order.evenly(rows.weight, MOST_ROWS)
         X = np.asarray(rows.take(lines).X, np.float64)
         kept = _without_copies(X)
-        X, lines = _drawn_in(X[kept]), lines[kept]
+        X = _drawn_in(X[kept])
+        lines = lines[kept]
         draws = np.random.default_rng(0).random(X.shape)[:, np.argsort(order.columns)]
         grains = _grains(X) * np.where(levels > 2, _GRAIN_OF_A_LEVEL, 1)
-        return cls(X, lines, grains, draws, order.columns, levels)
+        return cls(
+            X=X, lines=lines, grains=grains, draws=draws, columns=order.columns, levels=levels
+        )
 
     def __len__(self) -> int:
         return len(self.X)
 
     def take(self, rows: Array) -> "Sample":
-        parts = {name: getattr(self, name)[rows] for name in ("X", "lines", "grains", "draws")}
-        return replace(self, **parts)
+        return replace(
+            self,
+            X=self.X[rows],
+            lines=self.lines[rows],
+            grains=self.grains[rows],
+            draws=self.draws[rows],
+        )
 
 
 def _drawn_in(X: Array) -> Array:
-    """Far values would squeeze the rest of their column. Enough of them for a group come to lie one
-    range beyond its edge, and fewer on that edge."""
-    ordered, X = np.sort(X, axis=0), X.copy()
+    """Far values would squeeze the rest of their column. Enough of them for a group come to lie
+    between one and two ranges beyond its edge, and fewer on that edge."""
+    ordered = np.sort(X, axis=0)
+    X = X.copy()
     steps = np.nan_to_num(np.diff(ordered, axis=0))
     has_gap = steps.max(axis=0, initial=0) > _LEAST_GAP * steps.sum(axis=0)
     for j in np.flatnonzero(has_gap):
         low, high = tame_part(ordered[~np.isnan(ordered[:, j]), j])[[0, -1]]
         for edge, side in ((low, -1), (high, 1)):
             beyond = side * (X[:, j] - edge)
-            if (is_far := beyond > 0).sum() < FEWEST_ROWS:
+            is_far = beyond > 0
+            if is_far.sum() < FEWEST_ROWS:
                 X[is_far, j] = edge
             else:
                 departures = (beyond[is_far] - np.median(beyond[is_far])) / (high - low)
@@ -87,7 +97,8 @@ def _without_copies(X: Array) -> Array:
     usual = int(np.median(counts))
     if usual == 1:
         return np.arange(len(X))
-    values = 1 + (np.diff(np.sort(X[firsts], axis=0), axis=0) > 0).sum(axis=0).max()
-    if values < max(len(firsts) / 2, _FEWEST_VALUES):
+    rises = np.diff(np.sort(X[firsts], axis=0), axis=0) > 0
+    most_values = 1 + rises.sum(axis=0).max()  # that any one column has
+    if most_values < max(len(firsts) / 2, _FEWEST_VALUES):
         return np.arange(len(X))
     return firsts.repeat(np.maximum(counts // usual, 1))

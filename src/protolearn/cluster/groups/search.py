@@ -25,12 +25,12 @@ from .sample import Sample
 from .verdict import NONE, Verdict, can_be_tested, verdict_on
 from .views import ANY, View, given_views, repeated, views_of
 
-_NEARLY = 0.7  # as good: the merit by which a rival may fall short
-_NEARLY_IF_WHOLE = 2.5  # the same for finer groups that are whole: their dearest border costs
-_WHOLE = 0.6  # this share of the next finer one's
-_MOST_SEGMENTS = 6
-_MOST_ITEMS = 1000
-_FEWEST_ROWS = 3
+_NEARLY = 0.7  # the merit by which a rival may fall short; it is about that of twice the cut
+_NEARLY_IF_WHOLE = 2.5  # more for finer groups that are whole, which are groups within groups
+_WHOLE = 0.6  # their dearest border costs at most this share of the next finer one's
+_MOST_SEGMENTS = 6  # of one cloud; they are only a summary, so they should be few
+_MOST_ITEMS = 1000  # of a matrix, since their coordinates take cubic time
+_FEWEST_ROWS = 3  # two rows are no evidence of two groups
 
 
 def check_group_count(name: str, count: int | None) -> None:
@@ -105,18 +105,19 @@ class Search:
             viewer = partial(given_views, start)
         else:
             viewer = partial(views_of, start)
-        return cls(sample, viewer, view, count, int(generator(seed).integers(2**63)), n_jobs)
+        drawn = int(generator(seed).integers(2**63))
+        return cls(sample, viewer, view=view, count=count, seed=drawn, n_jobs=n_jobs)
 
     @classmethod
     def of_items(
         cls, D: Array, power: float, count: int | None, seed: Seed, n_jobs: int | None
     ) -> "Search":
         """Among up to 1,000 of the items whose distances, to this `power`, are `D`."""
-        some = thinned(np.arange(len(D)), _MOST_ITEMS)
-        points = coordinates(D[np.ix_(some, some)] ** (1 / power))
+        items = thinned(np.arange(len(D)), _MOST_ITEMS)
+        points = coordinates(D[np.ix_(items, items)] ** (1 / power))
         sample = Sample.of(Rows.of(points), np.zeros(points.shape[1], int))
         space = Space(Scaler.identity(points.shape[1]), Euclidean())
-        return cls.of(replace(sample, lines=some[sample.lines]), space, count, seed, n_jobs)
+        return cls.of(replace(sample, lines=items[sample.lines]), space, count, seed, n_jobs)
 
     @cached_property
     def views(self) -> list[View]:
@@ -132,10 +133,11 @@ class Search:
         if self.count == 1 or not self.views[0].points.any():
             return []
         counts = None if self.count is None else [self.count, self.count + 1]
-        found = in_order(partial(_entrants, counts=counts, seed=0), self.views, self.n_jobs)
-        return [one for entrants in found for one in entrants]
+        by_view = in_order(partial(_entrants, counts=counts, seed=0), self.views, self.n_jobs)
+        return [candidate for entrants in by_view for candidate in entrants]
 
     def whole(self) -> Candidate:
+        """All rows as one group."""
         return Candidate(self.views[0], np.zeros(len(self.sample), int))
 
     def ranked(self, candidates: list[Candidate], is_judged: bool = True) -> list[Candidate]:
@@ -144,19 +146,22 @@ class Search:
         if not candidates:
             return [self.whole()]
         best = [candidates[j] for j in np.argsort(-merits(candidates), kind="stable")]
-        if (count := self.count) is not None:
-            best = sorted((c for c in best if c.count <= count), key=lambda c: -c.count)
+        if self.count is not None:
+            best = [candidate for candidate in best if candidate.count <= self.count]
+            best.sort(key=lambda candidate: -candidate.count)
         elif is_judged and best[0].count > _MOST_SEGMENTS and self.verdict(best[0]).name == NONE:
             best = [candidate for candidate in best if candidate.count <= _MOST_SEGMENTS]
         return [*best, self.whole()]
 
     def _again(self, chosen: Candidate, fold: Fold) -> Refit:
         """The best as many groups of the rows that a fold sees."""
-        views, count = self.viewer(fold.seen, repeated(chosen.view.kind, self.view)), chosen.count
-        found = [one for view in views for one in _entrants(view, [count], self.seed)]
-        if not found:
+        views = self.viewer(fold.seen, repeated(chosen.view.kind, self.view))
+        candidates = []
+        for view in views:
+            candidates += _entrants(view, [chosen.count], self.seed)
+        if not candidates:
             return Refit.of(fold, Candidate(views[0], np.zeros(len(fold.seen), int)))
-        return Refit.of(fold, found[merits(found).argmax()])
+        return Refit.of(fold, candidates[merits(candidates).argmax()])
 
     def verdict(self, chosen: Candidate) -> Verdict:
         if not can_be_tested(chosen):
@@ -198,15 +203,21 @@ def _compared(
     chosen: Candidate, among: list[Candidate]
 ) -> tuple[dict[int, float], tuple[int, ...]]:
     """The best merit of each count, and the counts of the best coarser and finer rivals."""
-    scored = sorted(zip(merits(among).tolist(), among), key=lambda pair: pair[0]) if among else []
+    if not among:
+        return {}, ()
+    # The best come last, so they are the ones that stay in each dict.
+    scored = sorted(zip(merits(among).tolist(), among), key=lambda pair: pair[0])
     by_count = {candidate.count: merit for merit, candidate in scored}
     if len(by_count) > 1 and max(by_count) != chosen.count:
         del by_count[max(by_count)]  # it was there to judge the others, and none judges it
+    by_count = dict(sorted(by_count.items()))
+    if chosen.count not in by_count:
+        return by_count, ()
     rivals = {}
-    for merit, candidate in scored if chosen.count in by_count else []:
+    for merit, candidate in scored:
         is_finer = candidate.count > chosen.count
         is_whole = candidate.dearest <= _WHOLE * next_price(candidate.count, among)
         reach = _NEARLY_IF_WHOLE if is_finer and is_whole else _NEARLY
         if candidate.count != chosen.count and merit > by_count[chosen.count] - reach:
-            rivals[is_finer] = candidate.count
-    return dict(sorted(by_count.items())), tuple(sorted(rivals.values()))
+            rivals["finer" if is_finer else "coarser"] = candidate.count
+    return by_count, tuple(sorted(rivals.values()))

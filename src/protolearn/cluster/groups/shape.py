@@ -7,10 +7,11 @@ from ...engine.loops.soft import softmax
 from ...engine.thinning import thinned
 from .partitions import k_means, likelihood, renumbered, ridge_for, within
 
-_COUNTS = range(2, 9)  # of groups, that are tried
-_MOST_ROWS = 1024
-_SPHERED_STARTS = 2
-_STEPS, _SETTLED = 20, 0.01  # of EM, and the change of any row's share at which it ends
+_COUNTS = range(2, 9)  # of groups; a few show the common shape, even if there are more
+_MOST_ROWS = 1024  # enough for one covariance, and more only cost time
+_SPHERED_STARTS = 2  # since k-means on sphered rows has little to go by, and often misses
+_STEPS = 20  # of EM; only the labels are used, and they settle early
+_SETTLED = 0.01  # a smaller change of every row's share hardly changes a label
 
 
 def whitening(covariance: Array) -> Array:
@@ -24,16 +25,18 @@ def learned_stretch(points: Array) -> Array:
 
     A size that all columns share misleads k-means, so that also starts on sphered rows.
     """
-    some = np.ascontiguousarray(thinned(points, _MOST_ROWS))
-    sphered = some @ whitening(within(some, np.zeros(len(some), int)))
+    rows = np.ascontiguousarray(thinned(points, _MOST_ROWS))
+    sphered = rows @ whitening(within(rows, np.zeros(len(rows), int)))
+    starts = [rows] + [sphered] * _SPHERED_STARTS
     rng = np.random.default_rng(0)
-    found = [
-        _of_one_shape(some, k_means(start, count, rng=rng))
+    partitions = [
+        _of_one_shape(rows, k_means(start, count, rng=rng))
         for count in _COUNTS
-        if count < len(some)
-        for start in [some] + [sphered] * _SPHERED_STARTS
+        if count < len(rows)
+        for start in starts
     ]
-    return whitening(within(some, max(found, key=lambda labels: likelihood(some, labels))))
+    likeliest = max(partitions, key=lambda labels: likelihood(rows, labels))
+    return whitening(within(rows, likeliest))
 
 
 def _of_one_shape(points: Array, labels: Array) -> Array:
@@ -47,7 +50,8 @@ def _of_one_shape(points: Array, labels: Array) -> Array:
         covariance = products - (means.T * masses) @ means / len(points)
         directions = np.linalg.solve(covariance, means.T)
         levels = np.log(masses) - (means.T * directions).sum(axis=0) / 2
-        before, shares = shares, softmax((directions.T @ points.T).T + levels)[0]
+        before = shares
+        shares, _ = softmax((directions.T @ points.T).T + levels)
         if np.abs(shares - before).max() < _SETTLED:
             break
     return renumbered(shares.argmax(axis=1))

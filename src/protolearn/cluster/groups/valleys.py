@@ -5,14 +5,14 @@ import numpy as np
 from ...engine import Array
 from .partitions import means_of, within
 
-_BINS_OF_A_COLUMN = 64
-_WIDTHS = 16, 8, 4  # of the windows on a column, in those bins
-_STEPS = 4  # by which such a window moves on by its width
-_TRIMMED = 200  # one value in so many is left out of the range, at each end
+_BINS_OF_A_COLUMN = 64  # so that even the narrowest window moves on by whole bins
+_WIDTHS = 16, 8, 4  # of the windows, in bins: wide for a shallow valley, narrow for a sharp one
+_STEPS = 4  # by which a window moves on by its width, so that no valley falls between two
+_TRIMMED = 200  # one value in so many is left out at each end, lest tails take up the bins
 _SURE = 3.3  # standard errors, which an even stretch reaches about once in a hundred times
 
-_BINS = 20  # between two means; half as many again lie beyond each
-_WINDOW = 6  # bins
+_BINS = 20  # between two means; half as many again lie beyond each, so that rims are whole
+_WINDOW = 6  # bins; wide enough to hold some rows, and narrow enough to fit between two groups
 _BETWEEN = slice(11, 24)  # the windows that lie between the means
 
 
@@ -31,8 +31,10 @@ def _in_windows(heights: Array, width: int, step: int = 1) -> Array:
 
 def have_valleys(columns: Array) -> Array:
     """For each column, whether it has a valley by itself."""
-    ordered, counts = np.sort(columns, axis=0), (~np.isnan(columns)).sum(axis=0)
-    each, trimmed = np.arange(len(counts)), counts // _TRIMMED
+    ordered = np.sort(columns, axis=0)
+    counts = (~np.isnan(columns)).sum(axis=0)
+    each = np.arange(len(counts))
+    trimmed = counts // _TRIMMED
     low, high = ordered[trimmed, each], ordered[counts - 1 - trimmed, each]
     margin = max(_WIDTHS) // 2
     length = _BINS_OF_A_COLUMN + 2 * margin
@@ -40,8 +42,8 @@ def have_valleys(columns: Array) -> Array:
     is_inside = (places >= 0) & (places < length)
     cells = (each * length + np.where(is_inside, places, 0).astype(int))[is_inside]
     heights = np.bincount(cells, minlength=len(each) * length).reshape(-1, length)
-    dips = (_dips(_in_windows(heights, width, width // _STEPS)).max(axis=1) for width in _WIDTHS)
-    return np.max(list(dips), axis=0) > _SURE
+    dips = [_dips(_in_windows(heights, width, width // _STEPS)).max(axis=1) for width in _WIDTHS]
+    return np.max(dips, axis=0) > _SURE
 
 
 def discriminants(points: Array, labels: Array) -> Array:
@@ -60,15 +62,19 @@ def squared_distances(products: Array) -> Array:
 
 def dips_between(points: Array, labels: Array, first: Array, second: Array) -> Array:
     """For pairs of groups, how far their rows thin out between them, in standard errors."""
-    means, directions = means_of(points, labels), discriminants(points, labels)
-    count, scores, of_means = len(means), points @ directions, means @ directions
+    means = means_of(points, labels)
+    count = len(means)
+    directions = discriminants(points, labels)
+    scores = points @ directions
+    of_means = means @ directions
     apart = squared_distances(of_means)
     scores -= of_means[labels]
     # A row's place on the way to each other group is 0 at its own mean, and 1 at that one's.
     places = (scores - np.take_along_axis(scores, labels[:, None], axis=1)) / apart[labels]
-    length = 2 * _BINS + 2
+    length = 2 * _BINS + 2  # the first and the last bin take the rows that lie further out
     bins = ((places + 0.5) * _BINS + 1).clip(0, length - 1).astype(int)
     cells = (labels[:, None] * count + np.arange(count)) * length + bins
     heights = np.bincount(cells.ravel(), minlength=count**2 * length).reshape(count, count, length)
+    # The second group's rows come the other way, so their bins are reversed.
     of_pairs = heights[first, second, 1:-1] + heights[second, first, -2:0:-1]
     return _dips(_in_windows(of_pairs, _WINDOW))[:, _BETWEEN].max(axis=1)

@@ -27,17 +27,22 @@ from .partitions import likelihood
 from .sample import Sample
 from .shape import learned_stretch
 
-PLAIN, LEARNED, SHARES, GIVEN = "plain", "learned", "shares", "given"
+PLAIN = "plain"
+LEARNED = "learned"
+SHARES = "shares"
+GIVEN = "given"
 ANY = "auto"  # of the first three
 _MOST_AXES = 32  # groups lie along the leading principal axes, so wide rows become short
 _FEWEST_COUNTS = 3  # columns, among which shares say something
-_MOST_MISFIT = 1.5  # a count's squared error about its share of the total, over that about its mean
-_MOST_OF_THEM = 2 / 3
+# A count's squared error about its share of the total, over that about its mean. It is above 1,
+# since a rare count is noisy.
+_MOST_MISFIT = 1.5
+_MOST_OF_THEM = 2 / 3  # of the whole numbers must follow the total, since some do so by chance
 _LEAST_TOTAL = 30  # of a usual row; the shares of fewer counts are a few fractions
 _VARYING = 0.25  # the least deviation of the totals' logarithms that is worth undoing
 _ROWS_FOR_AN_AXIS = 3  # with fewer, the spread within groups cannot be learned
-_BITS = 24  # of a scaled cell that count
-_WEIGHT_OF_LEVELS = 4  # their likelihood; see `View.gain`
+_BITS = 24  # of a scaled cell that count: those of a float32, far above any trace of rounding
+_WEIGHT_OF_LEVELS = 4  # their likelihood must outweigh their heaps; see `View.gain`
 
 
 @dataclass(frozen=True)
@@ -60,7 +65,7 @@ class View:
 
     @property
     def is_used(self) -> Array:
-        return self.is_telling | ~self.is_telling.any()
+        return _used(self.is_telling)
 
     @property
     def usual_counts(self) -> Array:
@@ -103,8 +108,14 @@ class View:
         return Space.of(Rows.of(self.sample.X), Projection(self.axes), self.scaler)[0]
 
     def stretched(self, by: Array) -> "View":
-        changed = {name: getattr(self, name) @ by for name in ("axes", "points", "blurred")}
-        return replace(self, kind=LEARNED, **changed)
+        """The learned view, whose coordinates are these times the matrix `by`."""
+        return replace(
+            self,
+            kind=LEARNED,
+            axes=self.axes @ by,
+            points=self.points @ by,
+            blurred=self.blurred @ by,
+        )
 
 
 def views_of(scaler: Scaler, sample: Sample, kind: str) -> list[View]:
@@ -115,7 +126,9 @@ def views_of(scaler: Scaler, sample: Sample, kind: str) -> list[View]:
         return shares
     plain = _without_idle(PLAIN, sample, scaler)
     learned = _learned_from(plain) if kind in (ANY, LEARNED) else []
-    return [plain, *learned, *shares] if kind == ANY else learned or [plain]
+    if kind == ANY:
+        return [plain, *learned, *shares]
+    return learned or [plain]
 
 
 def repeated(chosen: str, asked: str) -> str:
@@ -132,7 +145,10 @@ def _learned_from(plain: View) -> list[View]:
 
 
 def _of_shares(sample: Sample, scaler: Scaler) -> list[View]:
-    if not (isinstance(scaler, EvenScaler) and (usual := _usual_counts(sample, scaler)).any()):
+    if not isinstance(scaler, EvenScaler):
+        return []
+    usual = _usual_counts(sample, scaler)
+    if usual is None:
         return []
     shares = Rows.of(sample.X * depth_factors(sample.X, usual))
     even = EvenScaler.among(shares, sample.levels, damps_unrelated=False)
@@ -145,28 +161,35 @@ def given_views(space: Space, sample: Sample, kind: str) -> list[View]:
     return [_along_axes(GIVEN, sample, space.scaler, is_telling, space.distance)]
 
 
-def _usual_counts(sample: Sample, scaler: EvenScaler) -> Array:
-    """Each count's mean, if the rows' totals vary; 0 for all other columns.
+def _usual_counts(sample: Sample, scaler: EvenScaler) -> Array | None:
+    """Each count's mean, and 0 for all other columns. None unless there are counts whose totals
+    vary.
 
     Whole numbers such as ages and prices are no counts. They do not rise and fall with the total,
     and most whole numbers of a table of counts do.
     """
     X = np.nan_to_num(sample.X)
     is_whole = ~scaler.is_flag & (X >= 0).all(axis=0) & (X % 1 == 0).all(axis=0) & X.any(axis=0)
-    means = X.sum(axis=0) / np.maximum((~np.isnan(sample.X)).sum(axis=0), 1)
     if is_whole.sum() < _FEWEST_COUNTS:
-        return 0 * means
-    expected = means / depth_factors(sample.X, means * is_whole)
-    by_total, by_mean = (np.nansum((sample.X - guess) ** 2, axis=0) for guess in (expected, means))
-    is_count = is_whole & (by_total <= _MOST_MISFIT * by_mean)
-    following = (by_total < by_mean)[is_whole]
+        return None
+    means = X.sum(axis=0) / np.maximum((~np.isnan(sample.X)).sum(axis=0), 1)
+    expected = means / depth_factors(sample.X, np.where(is_whole, means, 0))
+    error_by_total = np.nansum((sample.X - expected) ** 2, axis=0)
+    error_by_mean = np.nansum((sample.X - means) ** 2, axis=0)
+    following = (error_by_total < error_by_mean)[is_whole]
     if following.sum() < max(_FEWEST_COUNTS, _MOST_OF_THEM * len(following)):
-        return 0 * means
+        return None
+    is_count = is_whole & (error_by_total <= _MOST_MISFIT * error_by_mean)
     if np.median(X @ is_count) < _LEAST_TOTAL:
-        return 0 * means
-    usual = means * is_count
+        return None
+    usual = np.where(is_count, means, 0)
     factors = depth_factors(sample.X, usual)[:, usual.argmax()]
-    return usual if np.log(factors).std() >= _VARYING else 0 * means
+    return usual if np.log(factors).std() >= _VARYING else None
+
+
+def _used(is_telling: Array) -> Array:
+    """The telling columns, or all if there is none."""
+    return is_telling if is_telling.any() else np.ones_like(is_telling)
 
 
 def _without_idle(kind: str, sample: Sample, scaler: Scaler) -> View:
@@ -183,22 +206,34 @@ def _along_axes(
 ) -> View:
     """The columns come in the sample's order, and without the last digits, in which the table's
     own order has left its trace."""
-    is_used = is_telling | ~is_telling.any()
+    is_used = _used(is_telling)
     donors = with_donors(scaler.keeping(is_used), Rows.of(sample.X)).donors
     scaler = replace(scaler, donors=donors)
     scaled = scaler.forward(sample.X)
-    sharp, blurred = (_embedded(Z, distance) for Z in (scaled, scaled + blur_of(sample, scaler)))
+    sharp = _embedded(scaled, distance)
+    blurred = _embedded(scaled + blur_of(sample, scaler), distance)
+    width = sharp.shape[1]
     is_in_place = sharp.shape == scaled.shape
-    columns = sample.columns[is_used[sample.columns]] if is_in_place else np.arange(sharp.shape[1])
-    width, mean = sharp.shape[1], sharp[:, columns].mean(axis=0)
-    sharp, blurred = (_rounded(Z[:, columns] - mean) for Z in (sharp, blurred))
+    columns = sample.columns[is_used[sample.columns]] if is_in_place else np.arange(width)
+    mean = sharp[:, columns].mean(axis=0)
+    sharp = _rounded(sharp[:, columns] - mean)
+    blurred = _rounded(blurred[:, columns] - mean)
     if len(columns) > _MOST_AXES:
         turn = randomized_svd(sharp, min(_MOST_AXES, len(sharp)), n_iter=4, random_state=0)[2].T
     else:
         turn = np.eye(len(columns))
     axes = np.zeros((width, turn.shape[1]))
     axes[columns] = turn
-    return View(kind, sample, scaler, is_telling, axes, sharp @ turn, blurred @ turn, distance)
+    return View(
+        kind=kind,
+        sample=sample,
+        scaler=scaler,
+        is_telling=is_telling,
+        axes=axes,
+        points=sharp @ turn,
+        blurred=blurred @ turn,
+        distance=distance,
+    )
 
 
 def _rounded(Z: Array) -> Array:
