@@ -3,7 +3,7 @@
 import warnings
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +13,8 @@ from ..runtime.extras import needing
 
 if TYPE_CHECKING:
     from networkx import Graph
+
+Item = TypeVar("Item")
 
 
 def edit_distances(
@@ -69,13 +71,13 @@ def dtw_distances(
         from dtaidistance import dtw_ndim
 
     n = len(series)
-    arrays = [np.array(s, float) for s in [*series, *([] if others is None else others)]]
-    both = [s.reshape(len(s), -1) for s in arrays]
+    arrays = [np.array(steps, float) for steps in _joined(series, others)]
+    both = [steps.reshape(len(steps), -1) for steps in arrays]
     block = None if others is None else ((0, n), (n, len(both)))
-    found = dtw_ndim.distance_matrix_fast(
+    distances = dtw_ndim.distance_matrix_fast(
         both, window=window, block=block, compact=others is not None
     )
-    return np.reshape(found, (n, -1)) ** 2
+    return np.reshape(distances, (n, -1)) ** 2
 
 
 def graph_distances(
@@ -110,12 +112,15 @@ def graph_distances(
 
     def counts(graph: "Graph") -> Counter[str]:
         with warnings.catch_warnings(action="ignore"):  # that hashes differ between its versions
-            found = hashes(graph, node_attr=label, iterations=depth, include_initial_labels=True)
+            by_node = hashes(graph, node_attr=label, iterations=depth, include_initial_labels=True)
         return Counter(
-            f"{level}:{code}" for codes in found.values() for level, code in enumerate(codes)
+            f"{level}:{code}" for codes in by_node.values() for level, code in enumerate(codes)
         )
 
-    X = DictVectorizer().fit_transform(map(counts, [*graphs, *([] if others is None else others)]))
-    return euclidean_distances(
-        X[: len(graphs)], X if others is None else X[len(graphs) :], squared=True
-    )
+    X = DictVectorizer().fit_transform(map(counts, _joined(graphs, others)))
+    of_others = X if others is None else X[len(graphs) :]
+    return euclidean_distances(X[: len(graphs)], of_others, squared=True)
+
+
+def _joined(items: Sequence[Item], others: Sequence[Item] | None) -> list[Item]:
+    return list(items) if others is None else [*items, *others]

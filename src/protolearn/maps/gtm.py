@@ -16,10 +16,14 @@ from ..fitting.checks import check_count, check_number
 from ..fitting.inputs import Tabular, columns_in, new_rows
 from ..fitting.unsupervised import Density
 from ..runtime.progress import track
-from .base import Map, principal_plane, shape_for
+from .base import PLANE_ROWS, Map, principal_plane, shape_for
 from .lattice import Lattice
 
-_RANGE_ROWS = 100_000  # that show each column's range
+_RANGE_ROWS = 100_000  # enough to show each column's range, and more only cost time
+_MOST_NODES = 400  # by default; fewer than a SOM's, since every row pulls every node
+_NODES_FOR_A_BASIS = 3  # along a side, so that the sheet is smooth from node to node
+_MOST_BASES = 20  # along a side, since the M step takes cubic time in their number
+_LEAST_NOISE = 1e-6  # of the rows' variance, so that the precision stays finite on a perfect fit
 
 
 def _responsibilities(D: Array, precision: float) -> tuple[Array, Array]:
@@ -31,6 +35,21 @@ def _moments(chunk: Chunk, mean: Array) -> tuple[float, float]:
     """Σ |x − mean|² and the count of entries, over those present."""
     near = chunk.X - mean
     return chunk.weight @ np.nansum(near**2, axis=1), chunk.weight @ (~np.isnan(near)).sum(axis=1)
+
+
+def _scaled_mean(space: Space) -> Array:
+    return (space.scaler.mean - space.scaler.shift) * space.scaler.gain
+
+
+def _solved(basis: Array, mass: Array, sums: Array, penalty: Array) -> Array:
+    """The weights W of the M step: (Φᵀ G Φ + `penalty`) W = Φᵀ R X.
+
+    Φ is the `basis`, G the nodes' `mass`, and R X their `sums`. With gaps, each column has its G.
+    """
+    gram = (mass.T[:, None] * basis.T) @ basis + penalty
+    if len(gram) == 1:
+        return np.linalg.solve(gram[0], basis.T @ sums)
+    return np.linalg.solve(gram, (sums.T @ basis)[..., None])[..., 0].T
 
 
 def _square(lattice: Lattice) -> Array:
@@ -130,58 +149,68 @@ class GTM(Density, Map):
         )
 
     def _lay_out(self, rows: Rows, plane: Array) -> None:
-        shape = shape_for(rows, plane, 400) if self.shape is None else self.shape
+        """Place the nodes and the basis functions in the latent plane."""
+        shape = shape_for(rows, plane, most=_MOST_NODES) if self.shape is None else self.shape
         self.lattice_ = Lattice.of(shape, "rectangular")
         self.latent_ = _square(self.lattice_)
-        default = [min(side, max(round(side / 3), 2), 20) for side in self.shape_]
-        coarse = Lattice.of(
-            default if self.basis_shape is None else self.basis_shape, "rectangular"
-        )
-        extent, steps = np.ptp(self.latent_, axis=0), np.ptp(coarse.positions, axis=0).clip(1)
+        basis_shape = self.basis_shape
+        if basis_shape is None:
+            basis_shape = tuple(
+                min(side, max(round(side / _NODES_FOR_A_BASIS), 2), _MOST_BASES)
+                for side in self.shape_
+            )
+        coarse = Lattice.of(basis_shape, "rectangular")
+        extent = np.ptp(self.latent_, axis=0)
+        steps = np.ptp(coarse.positions, axis=0).clip(1)
         self._centres = (coarse.positions - coarse.positions.mean(axis=0)) * extent / steps
         self._width = self.basis_width * (float((extent / steps).max()) or 1.0)
 
+    def _start(self, plane: Array, axes: Array, variance: float) -> tuple[Array, float]:
+        """The nodes on the principal plane, about the mean, and their precision.
+
+        The noise covers what the plane leaves unexplained, and the gaps between the nodes.
+        """
+        spread = plane.std(axis=0)
+        is_tall = self.shape_[0] > self.shape_[1]
+        sides = self.latent_[:, ::-1] if is_tall else self.latent_
+        Y = (sides / (sides.std(axis=0) + 1e-300) * spread) @ axes
+        d = Y.shape[1]
+        unexplained = (variance * d - (spread**2).sum()) / max(d - 2, 1)
+        spacing = 2 * spread[0] / max(self.shape_)
+        return Y, 1 / max(unexplained, spacing**2, _LEAST_NOISE * variance)
+
     def _learn(self, rows: Rows) -> tuple[Space, Array, list[float]]:
+        """EM for the nodes Y = Φ W about the rows' mean, and the precision β of their noise."""
         check_count("max_iter", self.max_iter)
         check_number("basis_width", self.basis_width, strict=True)
         check_number("regularization", self.regularization, strict=True)
         space, rows = self._space(rows)
-        plane, axes = principal_plane(rows.sample(8192).X)
+        plane, axes = principal_plane(rows.sample(PLANE_ROWS).X)
         self._lay_out(rows, plane)
-        mean, basis = (
-            (space.scaler.mean - space.scaler.shift) * space.scaler.gain,
-            self._basis(self.latent_),
-        )
+        basis = self._basis(self.latent_)
+        mean = _scaled_mean(space)
         scatter, entries = rows.sum(_moments, mean)
         variance = scatter / entries or 1.0
-        penalty = np.diag(
-            np.r_[np.full(basis.shape[1] - 1, self.regularization / variance), 1e-12 / variance]
-        )
-
-        spread, sides = (
-            plane.std(axis=0),
-            self.latent_[:, ::-1] if self.shape_[0] > self.shape_[1] else self.latent_,
-        )
-        Y = (sides / (sides.std(axis=0) + 1e-300) * spread) @ axes
-        unexplained = (variance * len(mean) - (spread**2).sum()) / max(len(mean) - 2, 1)
-        precision = 1 / max(unexplained, (2 * spread[0] / max(self.shape_)) ** 2, 1e-6 * variance)
+        prior = np.full(basis.shape[1], self.regularization / variance)
+        prior[-1] = 1e-12 / variance  # the constant is all but free
+        Y, precision = self._start(plane, axes, variance)
         history: list[float] = []
         for _ in track(range(self.max_iter), "EM"):
+            # The E step.
             pull = partial(_responsibilities, precision=float(precision))
-            sizes = {"width": space.distance.search.row_cells(Y), "work": 4 * Y.size}
-            offsets, mass, total = journaled_sum(rows, soft_sums, space, Y + mean, pull, **sizes)
+            width = space.distance.search.row_cells(Y)
+            offsets, mass, total = journaled_sum(
+                rows, soft_sums, space, Y + mean, pull, width=width, work=4 * Y.size
+            )
             total += entries / 2 * np.log(precision / (2 * np.pi))
             history.append(total / rows.total_weight - np.log(len(Y)))
+
+            # The M step, in which 1 / β is the mean of R |x − y|² over the entries.
             sums = offsets + mass * Y
-            gram = (mass.T[:, None] * basis.T) @ basis + penalty / precision  # by column, if gaps
-            if len(gram) == 1:
-                self._weights = np.linalg.solve(gram[0], basis.T @ sums)
-            else:
-                self._weights = np.linalg.solve(gram, (sums.T @ basis)[..., None])[..., 0].T
+            self._weights = _solved(basis, mass, sums, penalty=np.diag(prior) / precision)
             Y = basis @ self._weights
-            precision = 1 / max(
-                (scatter + ((mass * Y - 2 * sums) * Y).sum()) / entries, 1e-6 * variance
-            )
+            noise = (scatter + ((mass * Y - 2 * sums) * Y).sum()) / entries
+            precision = 1 / max(noise, _LEAST_NOISE * variance)
             if len(history) > 1 and abs(history[-1] - history[-2]) < self.tol:
                 break
         self.precision_ = float(precision)
@@ -190,14 +219,17 @@ class GTM(Density, Map):
     def _summarise(self, rows: Rows) -> None:
         """The sheet can bend past the rows; a prototype is the nearest case that is possible."""
         super()._summarise(rows)
-        some, columns = rows.sample(_RANGE_ROWS).X, columns_in(self)
-        W = np.fmin(np.fmax(self.prototypes_, np.fmin.reduce(some)), np.fmax.reduce(some))
+        X = rows.sample(_RANGE_ROWS).X
+        W = np.fmin(np.fmax(self.prototypes_, np.fmin.reduce(X)), np.fmax.reduce(X))
+        columns = columns_in(self)
         for j in np.flatnonzero(columns.levels > 2).tolist():
             W[:, columns.span(j)] /= W[:, columns.span(j)].sum(axis=1, keepdims=True).clip(1e-12)
         self.row_means_ = W
 
     def _posterior(self, X: Tabular, function: Callable[[Array, Array, Array], Array]) -> Array:
-        rows, book = new_rows(self, X), self.codebook_
+        """`function` of each chunk of rows, their responsibilities, and ln Σ exp(−β d / 2)."""
+        rows = new_rows(self, X)
+        book = self.codebook_
 
         def of_chunk(X: Array) -> Array:
             return function(X, *_responsibilities(book.pairwise(X), self.precision_))
@@ -231,14 +263,15 @@ class GTM(Density, Map):
     def inverse_transform(self, latent: ArrayLike) -> Array:
         """The points of the sheet at the `latent` positions, in the user's units."""
         space = self.codebook_.space
-        mean = (space.scaler.mean - space.scaler.shift) * space.scaler.gain
-        return space.backward(self._basis(np.asarray(latent, float)) @ self._weights + mean)
+        Y = self._basis(np.asarray(latent, float)) @ self._weights
+        return space.backward(Y + _scaled_mean(space))
 
     @property
     def magnification_(self) -> Array:
         """How much the sheet is stretched at each node, √det(JᵀJ), in the map's shape."""
         offsets = self._centres - self.latent_[:, None]
-        slopes = self._basis(self.latent_)[:, :-3, None] * offsets / self._width**2
-        J = np.einsum("kma,md->kad", slopes, self._weights[:-3]) + self._weights[-3:-1]
+        gaussian, linear = slice(-3), slice(-3, -1)  # of the columns of `_basis`
+        slopes = self._basis(self.latent_)[:, gaussian, None] * offsets / self._width**2
+        J = np.einsum("kma,md->kad", slopes, self._weights[gaussian]) + self._weights[linear]
         J = J[:, np.ptp(self.latent_, axis=0) > 0]
         return np.sqrt(np.linalg.det(J @ J.transpose(0, 2, 1)).clip(0)).reshape(self.shape_)

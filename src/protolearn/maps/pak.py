@@ -27,56 +27,57 @@ from .lattice import Lattice
 from .som import SOM
 
 FilePath = str | os.PathLike[str]
+_TOPOLOGIES = {"hexa": "hexagonal", "rect": "rectangular"}
+_NO_LABELS = "weight=", "fixed="  # SOM_PAK's settings for a row, which stand among its labels
 
 
 def _read(path: FilePath) -> tuple[list[str], Array, Array]:
+    """The words of the first line, the vectors, and each one's first label or None."""
     content = Path(path).read_bytes()
     text = content.decode(encoding_of(content)).removeprefix("\ufeff")
-    lines = enumerate(text.splitlines(), 1)
-    entries = [
-        (n, line.split()) for n, line in lines if line.strip() and not line.lstrip().startswith("#")
+    lines = [
+        (number, line.split())
+        for number, line in enumerate(text.splitlines(), 1)
+        if line.strip() and not line.lstrip().startswith("#")
     ]
-    if len(entries) < 2 or not entries[0][1][0].isdecimal():
+    head = lines[0][1] if lines else []
+    if len(lines) < 2 or not head[0].isdecimal():
         raise InputError(
             f"{path} is no SOM_PAK file: it must start with the dimension, then vectors."
         )
-    (_, head), *entries = entries
-    d, vectors, labels = int(head[0]), [], []
-    for number, words in entries:
+    d = int(head[0])
+    vectors = []
+    labels = []
+    for number, words in lines[1:]:
         try:
-            vectors.append([np.nan if words[f] in "xX" else float(words[f]) for f in range(d)])
+            vectors.append([np.nan if words[j] in "xX" else float(words[j]) for j in range(d)])
         except (ValueError, IndexError):
             raise InputError(
                 f"Line {number} of {path} does not start with {d} numbers or x."
             ) from None
-        labels.append(next((w for w in words[d:] if not w.startswith(("weight=", "fixed="))), None))
+        labels.append(next((word for word in words[d:] if not word.startswith(_NO_LABELS)), None))
     return head, np.array(vectors), np.array(labels, object)
 
 
 def _write(path: FilePath, head: list[object], X: Array, labels: Collection[object] | None) -> None:
-    if labels is not None and len(labels) != len(X):
+    if labels is None:
+        labels = [None] * len(X)
+    if len(labels) != len(X):
         raise InputError(f"There are {len(labels)} labels for {len(X)} rows.")
     lines = [" ".join(map(str, [X.shape[1], *head]))]
-    for row, label in zip(X.tolist(), [None] * len(X) if labels is None else labels):
+    for row, label in zip(X.tolist(), labels):
         words = ["x" if np.isnan(value) else repr(value) for value in row]
-        lines.append(" ".join(words if label is None else [*words, "_".join(str(label).split())]))
+        if label is not None:
+            words.append("_".join(str(label).split()))
+        lines.append(" ".join(words))
     Path(path).write_text("\n".join(lines) + "\n", "utf-8")
 
 
 def read_data(path: FilePath) -> tuple[Array, Array]:
-    """The rows, with NaN for `x`, and each one's first label or None.
-
-    Parameters
-    ----------
-    path : str or path
-        A data file of SOM_PAK or LVQ_PAK.
-
-    Returns
-    -------
-    tuple of ndarray
-        The rows, and the labels.
-    """
-    return _read(path)[1:]
+    """The rows of a SOM_PAK or LVQ_PAK data file, with NaN for `x`, and each one's first label or
+    None."""
+    _, X, labels = _read(path)
+    return X, labels
 
 
 def write_data(
@@ -134,50 +135,40 @@ def write_codebook(path: FilePath, model: BaseEstimator, coordinates: str | None
             "The file cannot hold this model's distance; pass coordinates='user' or 'model'."
         )
     W = _flat(book.space, book.W) if coordinates == "model" else model.prototypes_
-    shape = model.get_params().get("neighborhood", "gaussian")
     if offers(model, OnLattice):
         lattice = model.lattice_
-        head = ["hexa" if lattice.hexagonal else "rect", lattice.columns, lattice.rows, shape]
+        topology = "hexa" if lattice.hexagonal else "rect"
+        neighborhood = model.get_params().get("neighborhood", "gaussian")
+        head = [topology, lattice.columns, lattice.rows, neighborhood]
         _write(path, head, W, model.unit_labels_ if offers(model, LabelledUnits) else None)
     else:
         _write(path, [], W, model.prototype_labels_ if offers(model, LabelledPrototypes) else None)
 
 
 def read_codebook(path: FilePath) -> SOM | LVQ1:
-    """A fitted `SOM` if the file describes a lattice, else a fitted `LVQ1`.
-
-    Parameters
-    ----------
-    path : str or path
-        A codebook of SOM_PAK or LVQ_PAK.
-
-    Returns
-    -------
-    SOM or LVQ1
-        Ready to predict.
-    """
+    """A codebook of SOM_PAK or LVQ_PAK, ready to predict: a `SOM` if the file describes a lattice,
+    else an `LVQ1`."""
     head, W, labels = _read(path)
     if np.isnan(W).any():
         raise InputError(f"A codebook must be complete, but {path} has missing values.")
-    identity = Scaler.identity(W.shape[1])
-    if len(head) >= 4 and head[1] in ("hexa", "rect") and (head[2] + head[3]).isdecimal():
-        shape, topology = (
-            (int(head[3]), int(head[2])),
-            "hexagonal" if head[1] == "hexa" else "rectangular",
-        )
-        if shape[0] * shape[1] != len(W):
-            raise InputError(f"{path} has {len(W)} vectors for a map of {shape[0]} x {shape[1]}.")
-        som = SOM(
-            shape, topology=topology, neighborhood="bubble" if "bubble" in head else "gaussian"
-        )
-        som.lattice_, som.unit_labels_, som.counts_ = (
-            Lattice.of(shape, topology),
-            labels,
-            np.zeros(len(W)),
-        )
-        som.codebook_ = Codebook(Space(identity, Partial(W.mean(axis=0))), W, np.arange(len(W)))
-        som.n_features_in_ = W.shape[1]
-        return som
+    if len(head) >= 4 and head[1] in _TOPOLOGIES and (head[2] + head[3]).isdecimal():
+        return _som_of(path, head, W, labels)
     if None in labels.tolist():
         raise InputError(f"{path} has neither a lattice nor a label on every vector.")
     return LVQ1.from_prototypes(W, labels.astype(str))
+
+
+def _som_of(path: FilePath, head: list[str], W: Array, labels: Array) -> SOM:
+    topology = _TOPOLOGIES[head[1]]
+    columns, rows = int(head[2]), int(head[3])
+    if rows * columns != len(W):
+        raise InputError(f"{path} has {len(W)} vectors for a map of {rows} x {columns}.")
+    neighborhood = "bubble" if "bubble" in head else "gaussian"
+    space = Space(Scaler.identity(W.shape[1]), Partial(W.mean(axis=0)))
+    som = SOM((rows, columns), topology=topology, neighborhood=neighborhood)
+    som.lattice_ = Lattice.of((rows, columns), topology)
+    som.unit_labels_ = labels
+    som.counts_ = np.zeros(len(W))
+    som.codebook_ = Codebook(space, W, np.arange(len(W)))
+    som.n_features_in_ = W.shape[1]
+    return som

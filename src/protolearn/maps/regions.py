@@ -14,6 +14,7 @@ from ..cluster.groups.verdict import NONE
 from ..cluster.groups.views import LEARNED, PLAIN
 from ..distances import DistanceLike, Euclidean
 from ..distances.irregular import Partial
+from ..distances.scaler import Scaler
 from ..distances.space import Space
 from ..engine import Array
 from ..engine.chunks.rows import Rows
@@ -25,7 +26,7 @@ from ..runtime.errors import InputError
 from .lattice import Lattice
 
 AUTO = "auto"  # the distance that is learned
-_LEAST_SAY = 0.25  # of the squared distance along a direction in which the groups do not differ
+_LEAST_SAY = 0.25  # of a direction in which groups do not differ, so that a map still shows it
 
 
 class Regional(Grouping, Quantizer):
@@ -55,34 +56,47 @@ class Regional(Grouping, Quantizer):
         check_group_count("n_regions", self.n_regions)
         self.__dict__.pop("_waiting", None)
         if self._learns_distance:
-            self._waiting = self._search_in(Sample.of(rows, self._levels), None)
+            self._waiting = self._search_in(Sample.of(rows, self._levels), given=None)
         return super()._learn_from(rows)
 
     def _space(self, rows: Rows, keep_gaps: bool = True) -> tuple[Space, Rows]:
-        if isinstance(self._waiting, Search) and (space := _space_for_groups(self._waiting)):
-            return space, rows.transformed(space.forward)
+        if isinstance(self._waiting, Search):
+            space = _space_for_groups(self._waiting)
+            if space is not None:
+                return space, rows.transformed(space.forward)
         return super()._space(rows, keep_gaps)
 
     def _search_in(self, sample: Sample, given: Space | None) -> Search:
-        start = given or self._scaler(Rows.of(sample.X), Euclidean(), damps_unrelated=False)
-        return Search.of(sample, start, self.n_regions, self.random_state, self.n_jobs)
+        """In a `given` space, or else under a distance that the search learns."""
+        start: Space | Scaler
+        if given is None:
+            start = self._scaler(Rows.of(sample.X), Euclidean(), damps_unrelated=False)
+        else:
+            start = given
+        return Search.of(
+            sample, start, count=self.n_regions, seed=self.random_state, n_jobs=self.n_jobs
+        )
 
     def _conclude(self, rows: Rows) -> None:
-        if (self.n_regions or 1) > (units := len(self.lattice_)):
+        units = len(self.lattice_)
+        if self.n_regions is not None and self.n_regions > units:
             raise InputError(f"A map of {units} units cannot have {self.n_regions} regions.")
         super()._conclude(rows)
         if self._precomputed:
-            search = Search.of_items(rows.X, 2, self.n_regions, self.random_state, self.n_jobs)
+            search = Search.of_items(
+                rows.X, power=2, count=self.n_regions, seed=self.random_state, n_jobs=self.n_jobs
+            )
             self._find_regions(search, self.labels_[search.sample.lines])
         elif self._learns_distance:
             self._settle()
         else:
-            some = rows.sample(MOST_ROWS)
-            self._waiting = some.take(np.arange(len(some)))  # a copy, as the user's rows may change
+            sample = rows.sample(MOST_ROWS)
+            self._waiting = sample.take(np.arange(len(sample)))  # a copy: the user's may change
 
     def _settle(self) -> None:
         """Find the regions, if that is still to do."""
-        if (search := self._waiting) is None:
+        search = self._waiting
+        if search is None:
             return
         space = self.codebook_.space
         with single_threaded_blas():
@@ -97,17 +111,22 @@ class Regional(Grouping, Quantizer):
         chosen = search.ranked(candidates)[0]
         of_occupied = np.zeros(len(self.lattice_), int)
         of_occupied[units] = chosen.labels
-        a, b = self.lattice_.edges()
-        lengths = self._edge_distances(a, b).astype(float).clip(1e-300)  # 0 would be no edge
-        steps = sparse.csr_array((lengths, (a, b)), (len(self.lattice_),) * 2)
-        found = dijkstra(steps, indices=np.unique(units), min_only=True, return_predecessors=True)
-        regions = of_occupied[found[2]]
+        regions = of_occupied[self._nearest_among(np.unique(units))]
         self._regions = by_size(np.bincount(regions, self.counts_))[regions]
         # Groups do not overlap only because some unit straddles their border.
-        off_units = [one.dearest for one in search.candidates if one.count == chosen.count]
+        off_units = [other.dearest for other in search.candidates if other.count == chosen.count]
         judged = replace(chosen, dearest=min([chosen.dearest, *off_units]))
         self._findings = search.findings(judged, candidates)
         self.__dict__.pop("_waiting", None)
+
+    def _nearest_among(self, occupied: Array) -> Array:
+        """For each unit, the one of the `occupied` to which its way over the map is shortest."""
+        a, b = self.lattice_.edges()
+        lengths = self._edge_distances(a, b).astype(float).clip(1e-300)  # 0 would be no edge
+        count = len(self.lattice_)
+        steps = sparse.csr_array((lengths, (a, b)), (count, count))
+        _, _, sources = dijkstra(steps, indices=occupied, min_only=True, return_predecessors=True)
+        return sources
 
     def __getstate__(self) -> dict[str, object]:
         self._settle()
@@ -144,7 +163,9 @@ def _space_for_groups(search: Search) -> Space | None:
 
 def _on_units(search: Search, units: Array) -> list[Candidate]:
     """The candidates, once each unit has gone to the group that has most of its rows."""
-    partitions = [(one.view, majority_in(units, one.labels)) for one in search.candidates]
+    partitions = [
+        (candidate.view, majority_in(units, candidate.labels)) for candidate in search.candidates
+    ]
     if search.count and search.candidates:  # the others can lose a group that wins no unit
         places = means_of(search.views[0].points, units)
         partitions.append((search.views[0], k_means(places, min(search.count, len(places)))))

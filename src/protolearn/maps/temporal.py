@@ -27,7 +27,11 @@ from ..runtime.errors import InputError
 from ..runtime.progress import track
 from .lattice import Lattice
 
-MOST_CHILDREN = 32
+MOST_CHILDREN = 32  # every unit holds a context for each, so one wide node widens them all
+_NO_CHILD = -1  # as the engine reads it
+_JITTER = 0.01  # standard deviations, so that units which start on equal rows can part
+_HASTE = 1.2  # the neighbourhood shrinks so much faster than training goes on, and then rests
+_LAST_RADIUS = 0.4  # of the lattice; neighbours then hardly pull, so units can differ in context
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,8 @@ def _nodes(item: Tree | ArrayLike) -> tuple[Array, list[list[int]]]:
                 "Pass a list of sequences, each (steps,) or (steps, columns), or of Trees."
             )
         return values.reshape(len(values), -1), [[t - 1] for t in range(len(values))]
-    order, below = [item], []
+    order = [item]  # breadth first; it grows while it is read
+    below = []
     for node in order:
         below.append(range(len(order), len(order) + len(node.children)))
         order += node.children
@@ -59,23 +64,27 @@ def _nodes(item: Tree | ArrayLike) -> tuple[Array, list[list[int]]]:
 
 
 def _forest(items: Items, arity: int | None = None) -> tuple[Array, Array, Array]:
-    """All values, each node's children or −1, and where each item ends."""
+    """All values, each node's children or `_NO_CHILD`, and where each item ends.
+
+    `arity` is the number of children that a fitted map has room for.
+    """
     parts = [_nodes(item) for item in items]
     if len({values.shape[1] for values, _ in parts}) != 1:
         raise InputError("There must be at least one sequence, and all with the same columns.")
     most = max(len(siblings) for _, children in parts for siblings in children)
-    if most > (arity or MOST_CHILDREN):
-        raise InputError(f"A node has {most} children; the limit here is {arity or MOST_CHILDREN}.")
-    ends, width = np.cumsum([len(values) for values, _ in parts]), arity or max(most, 1)
-    blocks = [
-        np.array([siblings + [-1] * (width - len(siblings)) for siblings in children])
-        for _, children in parts
-    ]
-    children = np.vstack([np.where(b < 0, -1, b + end - len(b)) for b, end in zip(blocks, ends)])
+    limit = MOST_CHILDREN if arity is None else arity
+    if most > limit:
+        raise InputError(f"A node has {most} children; the limit here is {limit}.")
+    width = max(most, 1) if arity is None else arity
+    ends = np.cumsum([len(values) for values, _ in parts])
+    blocks = []
+    for (_, children), end in zip(parts, ends):
+        own = np.array([siblings + [_NO_CHILD] * (width - len(siblings)) for siblings in children])
+        blocks.append(np.where(own == _NO_CHILD, _NO_CHILD, own + end - len(own)))
     values = np.vstack([values for values, _ in parts])
     if np.isinf(values).any():
         raise InputError("A sequence holds infinity; use NaN for a missing value.")
-    return values, children, ends
+    return values, np.vstack(blocks), ends
 
 
 class MergeContext(BaseEstimator):
@@ -99,16 +108,19 @@ class MergeContext(BaseEstimator):
         if values.shape[1] != d:
             raise InputError(f"The sequences have {values.shape[1]} columns; the map has {d}.")
         Z = np.zeros((len(values), (d + 1) * (self.arity_ + 1)))
-        Z[:, :d], Z[:, d] = self.scaler_.forward(values), 1
+        Z[:, :d] = self.scaler_.forward(values)
+        Z[:, d] = 1
         return Z * (1 - self.context) ** 0.5
 
     def _pass(self, Z: Array, children: Array, W: Array) -> Array:
+        """Fill in the contexts of `Z`, node by node, and return each node's winner."""
         parts = W.reshape(len(W), self.arity_ + 1, -1)
         shares = 0.5 ** np.arange(self.arity_)  # unequal, so that the children's order is kept
         weighted = parts[:, 0] * (self.context / self.arity_ / (1 - self.context)) ** 0.5
         past = np.einsum("a,kad->kd", shares / shares.sum(), parts[:, 1:])
+        merged = (1 - self.memory) * weighted + self.memory * past  # (1 − β) w + β c
         winners = np.empty(len(Z), np.intp)
-        fill_contexts(Z, children, W, (1 - self.memory) * weighted + self.memory * past, winners)
+        fill_contexts(Z, children, W, merged, winners)
         return winners
 
     def fit(self, X: Items, y: object = None) -> Self:
@@ -117,15 +129,18 @@ class MergeContext(BaseEstimator):
         check_number("memory", self.memory, 0, 0.99)
         check_count("max_iter", self.max_iter)
         values, children, _ = _forest(X)
-        self.scaler_, self.arity_ = Scaler.of(Rows.of(values)), children.shape[1]
-        Z, rng = self._rows(values), generator(self.random_state)
+        self.scaler_ = Scaler.of(Rows.of(values))
+        self.arity_ = children.shape[1]
+        Z = self._rows(values)
+        rng = generator(self.random_state)
         W = Z[rng.integers(len(Z), size=self._count())]
-        W += 0.01 * rng.standard_normal(W.shape)
+        W += _JITTER * rng.standard_normal(W.shape)
         space = Space(Scaler.identity(Z.shape[1]), Euclidean())
-        for done in track(list(np.linspace(0, 1.2, self.max_iter).clip(max=1)), "Training"):
+        for done in track(list(np.linspace(0, _HASTE, self.max_iter).clip(max=1)), "Training"):
             self._pass(Z, children, W)
             W = self._step(Rows.of(Z), space, W, done)
-        self.weights_, self.n_iter_ = W, self.max_iter
+        self.weights_ = W
+        self.n_iter_ = self.max_iter
         return self
 
     @property
@@ -148,7 +163,10 @@ class MergeContext(BaseEstimator):
     def transform(self, X: Items) -> Array:
         """The share of each item's steps on each unit: features for any classifier."""
         return np.array(
-            [np.bincount(u, minlength=len(self.weights_)) / len(u) for u in self.winners(X)]
+            [
+                np.bincount(units, minlength=len(self.weights_)) / len(units)
+                for units in self.winners(X)
+            ]
         )
 
 
@@ -208,11 +226,11 @@ class MergeSOM(MergeContext):
 
     def _step(self, rows: Rows, space: Space, W: Array, done: float) -> Array:
         first = max(self.lattice_.rows, self.lattice_.columns) / 2
+        radius = first * (_LAST_RADIUS / first) ** done
         offsets, mass, _ = hard_sums(rows, space, W)
-        smooth = self.lattice_.smooth(
-            np.hstack([offsets + mass * W, mass]), first * (0.4 / first) ** done
-        )
-        return moved(W, smooth[:, :-1] - smooth[:, -1:] * W, smooth[:, -1:], space.distance)
+        smooth = self.lattice_.smooth(np.hstack([offsets + mass * W, mass]), radius)
+        felt_sums, felt_mass = np.hsplit(smooth, [W.shape[1]])
+        return moved(W, felt_sums - felt_mass * W, felt_mass, space.distance)
 
 
 class MergeNeuralGas(MergeContext):
@@ -265,5 +283,5 @@ class MergeNeuralGas(MergeContext):
         return self.n_clusters
 
     def _step(self, rows: Rows, space: Space, W: Array, done: float) -> Array:
-        reach = len(W) / 2 * (0.2 / len(W)) ** done
+        reach = len(W) / 2 * (0.2 / len(W)) ** done  # from half of the units down to 0.1
         return soft_step(rows, space, W, partial(by_rank, reach=reach))[0]
