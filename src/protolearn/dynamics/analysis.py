@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize, root
@@ -12,6 +13,25 @@ from ..runtime.errors import InputError
 from .model import Gaussians, State, TwoGaussians
 from .modulations import Rule, rule_of
 from .theory import Curve, Equations, Rate, has_diverged, rate_at, solve, starting_state
+
+
+class _Precision(NamedTuple):
+    """How closely a stationary state is sought."""
+
+    spans: int  # of time, each twice as long as the last
+    settled: float  # the change over a span, as a share of the state, at which it has arrived
+    step: float  # of the differences that give the Jacobian
+
+
+_EXACT = _Precision(spans=14, settled=1e-7, step=1e-6)
+_SAMPLED = _Precision(spans=5, settled=1e-2, step=3e-2)  # such averages are rough, and slow
+_FIRST_SPAN = 25  # in the time η α; short, since many rules settle early
+_RUN_OFF = 1e12  # a state so large has plainly diverged, and is not followed further
+_ZERO = 1e-7  # a slope or an eigenvalue below this is within the error of the numerics
+_POLISH = 1e-3  # of the state; a root that is further from the curve's end is another state
+_STOPS = 2001  # times that `best_stop` compares; a best one in their first tenth is sought again
+_RATE_BOUNDS = 1e-3, 4  # of a schedule, so that the search tries no rate that stalls or explodes
+_CONSTANT_RATES = np.geomspace(0.003, 3, 13)  # within those; the best one is the search's start
 
 
 @dataclass(frozen=True)
@@ -59,50 +79,75 @@ def stationary(
     Stationary
         The state, its error and its stability.
     """
-    rule, rate = rule_of(rule), rate_at(rate, 0)
+    rule = rule_of(rule)
+    rate = rate_at(rate, 0)
     start = starting_state(rule, model, start)
-    equations, state = Equations(rule, model, start), start.flat
-    # Only Q's upper triangle is free; the rest would add modes that no prototypes can have.
-    index = np.arange(start.Q.size).reshape(start.Q.shape)
-    free, expand = np.unique(
-        np.r_[np.arange(start.R.size), start.R.size + np.minimum(index, index.T).ravel()],
-        return_inverse=True,
+    equations = Equations(rule, model, start)
+    precision = _EXACT if equations.exact else _SAMPLED
+    state = _followed(equations, rate, precision) if follow else start.flat
+    diverged = has_diverged(start.parts(state)[1], model)
+    eigenvalues = np.empty(0)
+    if not diverged:
+        state, eigenvalues = _fixed_point(equations, state, rate, precision, is_followed=follow)
+    R, Q = start.parts(state)
+    return Stationary(
+        error=float(model.error(R, Q, start.labels)),
+        R=R,
+        Q=Q,
+        eigenvalues=eigenvalues,
+        stable=not diverged and bool((eigenvalues.real < _ZERO).all()),
+        diverged=diverged,
     )
+
+
+def _followed(equations: Equations, rate: float, precision: _Precision) -> Array:
+    """The flat state at which the learning curve settles, or runs off."""
+    state = equations.start.flat
+    for span in _FIRST_SPAN * 2.0 ** np.arange(precision.spans):
+        before = state
+        if rate == 0:
+            state = equations.integrate(state, np.array([0, span]), None)[-1]
+        else:
+            state = equations.integrate(state, np.array([0, span / rate]), rate)[-1]
+        size = np.abs(state).max()
+        if size > _RUN_OFF or np.abs(state - before).max() < precision.settled * size:
+            break
+    return state
+
+
+def _fixed_point(
+    equations: Equations, state: Array, rate: float, precision: _Precision, *, is_followed: bool
+) -> tuple[Array, Array]:
+    """The stationary state near this one, and the eigenvalues about it, the largest first."""
+    free, expand = _free_entries(equations.start)
 
     def slope(x: Array) -> Array:
-        return equations(x[expand], 1.0, rate)[free]
+        """In the time η α, which also has a limit at a rate of 0."""
+        return equations(x[expand], eta=1.0, noise=rate)[free]
 
-    def result(state: Array, eigenvalues: Array, diverged: bool) -> Stationary:
-        R, Q = start.parts(state)
-        stable = not diverged and bool((eigenvalues.real < 1e-7).all())
-        return Stationary(
-            float(model.error(R, Q, start.labels)), R, Q, eigenvalues, stable, diverged
-        )
-
-    for span in 25 * 2.0 ** np.arange((14 if equations.exact else 5) * follow):
-        before, state = (
-            state,
-            equations.integrate(state, np.array([0, span / (rate or 1)]), rate or None)[-1],
-        )
-        if np.abs(state).max() > 1e12:
-            break
-        if np.abs(state - before).max() < (1e-7 if equations.exact else 1e-2) * np.abs(state).max():
-            break
-    if has_diverged(start.parts(state)[1], model):
-        return result(state, np.empty(0), True)
-    x, step = state[free], 1e-6 if equations.exact else 3e-2
+    x = state[free]
     if equations.exact:
-        found = root(slope, x, tol=1e-12)
-        if not follow and np.abs(found.fun).max() > 1e-7:
+        solution = root(slope, x, tol=1e-12)
+        if not is_followed and np.abs(solution.fun).max() > _ZERO:
             raise InputError("There is no stationary state near this start.")
-        x = found.x if not follow or np.abs(found.x - x).max() < 1e-3 * np.abs(x).max() else x
-    step *= min(np.abs(x).max(), 1) or 1
-    jacobian = np.column_stack([slope(x + h) - slope(x - h) for h in step * np.eye(len(x))]) / (
-        2 * step
-    )
-    return result(
-        x[expand], np.sort_complex(np.linalg.eigvals(jacobian * (rate or 1)))[::-1], False
-    )
+        if not is_followed or np.abs(solution.x - x).max() < _POLISH * np.abs(x).max():
+            x = solution.x
+    step = precision.step * (min(np.abs(x).max(), 1) or 1)
+    differences = [slope(x + h) - slope(x - h) for h in step * np.eye(len(x))]
+    jacobian = np.column_stack(differences) / (2 * step)
+    if rate > 0:
+        jacobian *= rate  # back in the time α
+    return x[expand], np.sort_complex(np.linalg.eigvals(jacobian))[::-1]
+
+
+def _free_entries(state: State) -> tuple[Array, Array]:
+    """Where R and Q's upper triangle lie in a flat state, and which of them each entry equals.
+
+    Only those are free; the rest of Q would add modes that no prototypes can have.
+    """
+    index = np.arange(state.Q.size).reshape(state.Q.shape)
+    of_Q = state.R.size + np.minimum(index, index.T).ravel()
+    return np.unique(np.r_[np.arange(state.R.size), of_Q], return_inverse=True)
 
 
 def error_against_prior(
@@ -132,9 +177,8 @@ def error_against_prior(
     ndarray of shape (priors,)
         The generalisation errors.
     """
-    return np.array(
-        [stationary(rule, TwoGaussians(p, separation, variances), rate).error for p in priors]
-    )
+    models = (TwoGaussians(prior, separation, variances) for prior in priors)
+    return np.array([stationary(rule, model, rate).error for model in models])
 
 
 def best_stop(
@@ -165,10 +209,11 @@ def best_stop(
     tuple of float
         The time, and the error then.
     """
-    curve = solve(rule, model, rate, until, start=start, points=2001)
+    curve = solve(rule, model, rate, until, start=start, points=_STOPS)
     best = int(curve.error.argmin())
-    if best < 200:  # look closer
-        curve = solve(rule, model, rate, until * (best + 1) / 2000, start=start, points=2001)
+    if best < _STOPS // 10:
+        sooner = until * (best + 1) / (_STOPS - 1)
+        curve = solve(rule, model, rate, sooner, start=start, points=_STOPS)
         best = int(curve.error.argmin())
     return float(curve.alpha[best]), float(curve.error[best])
 
@@ -204,21 +249,21 @@ def optimal_schedule(
         The schedule, and the learning curve under it.
     """
     check_count("knots", knots, 2)
-    at = until * np.linspace(0, 1, knots) ** 2
+    knot_times = until * np.linspace(0, 1, knots) ** 2  # closer early, where most is learned
 
     def schedule(logs: Array) -> Callable[[float], float]:
-        return lambda alpha: float(np.exp(np.interp(alpha, at, logs)))
+        return lambda alpha: float(np.exp(np.interp(alpha, knot_times, logs)))
 
     def final_error(rate: Rate) -> float:
         curve = solve(rule, model, rate, until, start=start, points=2)
         return float(curve.error[-1]) if curve.alpha[-1] == until else 1.0
 
-    first = np.full(knots, np.log(min(np.geomspace(0.003, 3, 13), key=final_error)))
-    options = {"maxiter": 25, "eps": 1e-3, "ftol": 1e-7}
-    found = minimize(
-        lambda logs: 100 * final_error(schedule(logs)),
-        first,
-        bounds=[np.log([1e-3, 4])] * knots,
-        options=options,
+    best_constant = min(_CONSTANT_RATES, key=final_error)
+    solution = minimize(
+        lambda logs: 100 * final_error(schedule(logs)),  # in per cent
+        np.full(knots, np.log(best_constant)),
+        bounds=[np.log(_RATE_BOUNDS)] * knots,
+        options={"maxiter": 25, "eps": 1e-3, "ftol": 1e-7},
     )
-    return schedule(found.x), solve(rule, model, schedule(found.x), until, start=start)
+    best = schedule(solution.x)
+    return best, solve(rule, model, best, until, start=start)

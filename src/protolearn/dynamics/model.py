@@ -13,7 +13,11 @@ from ..engine import Array
 from ..fitting.checks import check_number
 from ..runtime.errors import InputError
 
-MOST = 16  # clusters, and prototypes
+MOST = 16  # clusters, and prototypes; each is a dimension that `normal_points` must fill
+_POINTS_BITS = 13  # so 8,192 points and their mirror images; each slope takes a pass over them
+_THRESHOLDS = 2001  # that are tried first, since the error can have more than one minimum
+_NUDGE = 1e-3  # enough to break a symmetry, and too little to show in a curve
+_FIRST_SQUARE = 1e-4  # of a prototype's length: near the origin, but not on another prototype
 
 
 @cache
@@ -21,7 +25,9 @@ def normal_points(dimension: int) -> Array:
     """A fixed, evenly spread sample of the standard normal, for averages with no closed form."""
     from scipy.stats.qmc import Sobol
 
-    points = ndtri(Sobol(dimension, rng=0).random_base2(13).clip(1e-12, 1 - 1e-12))
+    uniform = Sobol(dimension, rng=0).random_base2(_POINTS_BITS)
+    points = ndtri(uniform.clip(1e-12, 1 - 1e-12))
+    # Mirrored and whitened, their mean and covariance are exact.
     points = np.vstack([points, -points])
     return points @ np.linalg.inv(np.linalg.cholesky(points.T @ points / len(points))).T
 
@@ -49,9 +55,9 @@ class Gaussians:
     ) -> None:
         count = len(priors)
         self.labels = np.arange(count) if labels is None else np.array(labels)
-        if not 2 <= count <= MOST or any(
-            np.shape(v) not in ((), (count,)) for v in (separation, variances, self.labels)
-        ):
+        settings = separation, variances, self.labels
+        shapes_fit = all(np.shape(setting) in ((), (count,)) for setting in settings)
+        if not (2 <= count <= MOST and shapes_fit):
             raise InputError(
                 f"There must be 2 to {MOST} clusters, and one setting for all or for each."
             )
@@ -62,7 +68,8 @@ class Gaussians:
             check_number("variance", variance, 1e-6, 1e6)
         if abs(self.clusters[0].sum() - 1) > 1e-9:
             raise InputError(f"The priors must sum to 1, not {self.clusters[0].sum():g}.")
-        if set(self.labels.tolist()) != set(range(len(set(self.labels.tolist())))):
+        classes = set(self.labels.tolist())
+        if classes != set(range(len(classes))):
             raise InputError("labels must count the classes from 0, without gaps.")
 
     def __repr__(self) -> str:
@@ -70,26 +77,30 @@ class Gaussians:
 
     def error(self, R: Array, Q: Array, labels: Array) -> Array:
         """The generalization error of prototypes of the classes `labels`, for any leading axes."""
-        priors, lengths, variances = self.clusters
-        squared_norms = np.einsum("...kk->...k", Q)
         if len(labels) == 2:
-            mean = (
-                2 * lengths * (R[..., 0, :] - R[..., 1, :])
-                + (squared_norms[..., 1] - squared_norms[..., 0])[..., None]
-            )
-            apart = np.abs(squared_norms.sum(axis=-1) - 2 * Q[..., 0, 1])[..., None]
-            first = ndtr(mean / (2 * np.sqrt(variances * apart) + 1e-300))
-            return (
-                first * (labels[0] != self.labels) + (1 - first) * (labels[1] != self.labels)
-            ) @ priors
+            return self._error_of_two(R, Q, labels)
         if R.ndim > 2:
             return np.array([self.error(r, q, labels) for r, q in zip(R, Q)])
+        priors, lengths, variances = self.clusters
         noise = normal_points(len(labels)) @ root_of(Q)[0]
-        wins = [
-            (2 * (ell * r + v**0.5 * noise) - squared_norms).argmax(axis=1)
-            for ell, v, r in zip(lengths, variances, R.T)
+        winners = [
+            (2 * (length * r + variance**0.5 * noise) - Q.diagonal()).argmax(axis=1)
+            for length, variance, r in zip(lengths, variances, R.T)
         ]
-        return np.mean(labels[np.array(wins)] != self.labels[:, None], axis=1) @ priors
+        return np.mean(labels[np.array(winners)] != self.labels[:, None], axis=1) @ priors
+
+    def _error_of_two(self, R: Array, Q: Array, labels: Array) -> Array:
+        """In cluster c, u = d_2 − d_1 is normal, with the mean 2 ℓ_c (R_1c − R_2c) + Q_22 − Q_11
+        and the variance 4 v_c |w_1 − w_2|². The first prototype wins where u > 0."""
+        priors, lengths, variances = self.clusters
+        squares = np.einsum("...kk->...k", Q)
+        lead = (squares[..., 1] - squares[..., 0])[..., None]
+        mean = 2 * lengths * (R[..., 0, :] - R[..., 1, :]) + lead
+        apart = np.abs(squares.sum(axis=-1) - 2 * Q[..., 0, 1])[..., None]
+        first_wins = ndtr(mean / (2 * np.sqrt(variances * apart) + 1e-300))
+        by_first = np.where(labels[0] != self.labels, first_wins, 0)
+        by_second = np.where(labels[1] != self.labels, 1 - first_wins, 0)
+        return (by_first + by_second) @ priors
 
     @property
     def bayes_error(self) -> float:
@@ -97,12 +108,13 @@ class Gaussians:
         priors, lengths, variances = self.clusters
         if len(priors) == 2:
             return self.best_linear_error if variances[0] == variances[1] else 0.0
-        error, classes = 0.0, np.eye(self.labels.max() + 1)[self.labels]
-        for c, v in enumerate(variances):
-            b = v**0.5 * normal_points(len(priors)) + lengths[c] * np.eye(len(priors))[c]
-            logits = np.where(
-                variances == v, np.log(priors) + (b - lengths / 2) * lengths / v, -np.inf
-            )
+        classes = np.eye(self.labels.max() + 1)[self.labels]
+        error = 0.0
+        for c, variance in enumerate(variances):
+            # The rows of cluster c along the B; only clusters of its variance are rivals.
+            b = variance**0.5 * normal_points(len(priors)) + lengths[c] * np.eye(len(priors))[c]
+            logits = np.log(priors) + (b - lengths / 2) * lengths / variance
+            logits = np.where(variances == variance, logits, -np.inf)
             shares = np.exp(logits - logits.max(axis=1, keepdims=True)) @ classes
             error += priors[c] * (1 - shares.max(axis=1) / shares.sum(axis=1)).mean()
         return float(error)
@@ -113,17 +125,18 @@ class Gaussians:
         priors, lengths, variances = self.clusters
         if len(priors) != 2:
             raise AttributeError("The best linear error is defined for two clusters.")
-        half, (a, b) = np.hypot(*lengths) / 2, np.sqrt(variances)
+        half = np.hypot(*lengths) / 2  # of the way between the centres
+        deviations = np.sqrt(variances)
 
         def error(threshold: Array) -> Array:
-            return priors[0] * ndtr((threshold - half) / a) + priors[1] * ndtr(
-                (-threshold - half) / b
-            )
+            of_first = ndtr((threshold - half) / deviations[0])
+            of_second = ndtr((-threshold - half) / deviations[1])
+            return priors[0] * of_first + priors[1] * of_second
 
-        grid = np.linspace(-1, 1, 2001) * (half + 10 * max(a, b))
+        grid = np.linspace(-1, 1, _THRESHOLDS) * (half + 10 * deviations.max())
         best = error(grid).argmin()
-        found = minimize_scalar(error, bounds=grid[[max(best - 1, 0), min(best + 1, 2000)]])
-        return float(min(found.fun, *priors))
+        around = grid[[max(best - 1, 0), min(best + 1, len(grid) - 1)]]
+        return float(min(minimize_scalar(error, bounds=around).fun, *priors))
 
 
 class TwoGaussians(Gaussians):
@@ -134,7 +147,9 @@ class TwoGaussians(Gaussians):
     ) -> None:
         check_number("prior", prior, 0, 1, strict=True)
         super().__init__((prior, 1 - prior), separation, variances)
-        self.prior, self.separation, self.variances = prior, separation, variances
+        self.prior = prior
+        self.separation = separation
+        self.variances = variances
 
 
 @dataclass(frozen=True)
@@ -155,15 +170,15 @@ class State:
         R = np.zeros((len(labels), len(model.labels)))
         if nudge or len(set(labels.tolist())) < len(labels):
             for s in range(len(labels) - 1):
-                R[s, s % R.shape[1]] = 1e-3 / (1 + s // R.shape[1])
-        return cls(R, 1e-4 * np.eye(len(labels)), labels)
+                turn, cluster = divmod(s, R.shape[1])
+                R[s, cluster] = _NUDGE / (1 + turn)
+        return cls(R, _FIRST_SQUARE * np.eye(len(labels)), labels)
 
     def checked(self, model: Gaussians) -> "State":
-        R, Q, labels = (
-            np.array(self.R, float),
-            np.array(self.Q, float),
-            np.array(self.labels, np.intp),
-        )
+        """As arrays, if prototypes among the clusters of `model` can have this state."""
+        R = np.array(self.R, float)
+        Q = np.array(self.Q, float)
+        labels = np.array(self.labels, np.intp)
         k = len(labels)
         if not 2 <= k <= MOST or R.shape != (k, len(model.labels)) or Q.shape != (k, k):
             raise InputError(
@@ -185,7 +200,7 @@ class State:
 
     def parts(self, flat: Array) -> tuple[Array, Array]:
         """R and Q of flat states like this one."""
-        lead, size = flat.shape[:-1], self.R.size
-        return flat[..., :size].reshape(*lead, *self.R.shape), flat[..., size:].reshape(
-            *lead, *self.Q.shape
-        )
+        lead = flat.shape[:-1]
+        R = flat[..., : self.R.size].reshape(*lead, *self.R.shape)
+        Q = flat[..., self.R.size :].reshape(*lead, *self.Q.shape)
+        return R, Q

@@ -11,6 +11,10 @@ from ..engine.loops import modulation
 from ..fitting.checks import check_number
 from ..runtime.errors import InputError
 
+# In units of the softness. RSLVQ's sigmoid turns between these, so quadrature takes them apart.
+_SIGMOID_BREAKS = np.array([-48.0, -16, -5, 0, 5, 16, 48])
+_SPELLINGS = {"lvqplus": "lvq+", "lvq21": "lvq2.1"}  # as in the estimators' names
+
 
 @dataclass(frozen=True)
 class Rule:
@@ -34,7 +38,8 @@ class Rule:
         def general(d: Array, labels: Array, y: int) -> Array:
             if len(labels) != 2:
                 raise InputError("A rule in terms of u is for two prototypes.")
-            return function(d[:, 1:] - d[:, :1], 1 - 2 * labels, 1 - 2 * y)
+            u = d[:, 1:] - d[:, :1]
+            return function(u, 1 - 2 * labels, 1 - 2 * y)  # class 0 is +1, and class 1 is −1
 
         return cls(general, **settings)
 
@@ -48,39 +53,20 @@ class Rule:
 
 
 def lvq21(window: float = np.inf) -> Rule:
-    """LVQ2.1, which acts only while |u| ≤ `window`.
-
-    Parameters
-    ----------
-    window : float, default=inf
-        The largest difference u of the two squared distances at which a row is learned.
-
-    Returns
-    -------
-    Rule
-        For `solve` and `simulate`.
-    """
-    if window < np.inf or np.isnan(window):
+    """LVQ2.1, which acts only while |u| ≤ `window`. u is the difference of a row's two squared
+    distances."""
+    breaks: tuple[float, ...] = ()
+    if window != np.inf:
         check_number("window", window, strict=True)
-    breaks = (-float(window), float(window)) if window < np.inf else ()
-    return Rule(modulation.Modulation(modulation.LVQ21_BAND, float(window)), "lvq2.1", breaks, True)
+        breaks = -float(window), float(window)
+    band = modulation.Modulation(modulation.LVQ21_BAND, float(window))
+    return Rule(band, "lvq2.1", breaks, steps=True)
 
 
 def rslvq(softness: float = 1.0) -> Rule:
-    """Robust soft LVQ, with Gaussians of the variance `softness`.
-
-    Parameters
-    ----------
-    softness : float, default=1.0
-        The variance of each prototype.
-
-    Returns
-    -------
-    Rule
-        For `solve` and `simulate`.
-    """
+    """Robust soft LVQ, in which each prototype is a Gaussian of the variance `softness`."""
     check_number("softness", softness, strict=True)
-    breaks = tuple(softness * np.array([-48.0, -16, -5, 0, 5, 16, 48]))
+    breaks = tuple(softness * _SIGMOID_BREAKS)
     return Rule(modulation.Modulation(modulation.RSLVQ, width=float(softness)), "rslvq", breaks)
 
 
@@ -97,7 +83,8 @@ RULES = {
 def rule_of(rule: str | Rule) -> Rule:
     if isinstance(rule, Rule):
         return rule
-    name = {"lvqplus": "lvq+", "lvq21": "lvq2.1"}.get(str(rule).lower(), str(rule).lower())
+    name = str(rule).lower()
+    name = _SPELLINGS.get(name, name)
     if name not in RULES:
         raise InputError(f"Unknown rule {rule!r}. Choose from: {', '.join(RULES)}.")
     return RULES[name]

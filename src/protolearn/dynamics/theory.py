@@ -15,8 +15,12 @@ from .model import Gaussians, State, normal_points, root_of
 from .modulations import Rule, rule_of
 
 Rate = float | Callable[[float], float]
-LAST_SIZE = 1e100  # a curve ends before Q passes this
-_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(12)
+LAST_SIZE = 1e100  # a curve ends before Q passes this, while its square is still finite
+_DIVERGED = 1e3  # times the clusters' squared reach; a prototype so far out serves none of them
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(12)  # for each smooth piece of an integral
+_REACH = 8.5  # standard deviations; the normal's mass beyond is below rounding
+_PIECES = np.array([-_REACH, -5, -2.5, 0, 2.5, 5, _REACH])  # short enough for those nodes
+_FEWEST_STEPS = 50  # under a schedule, so that the solver does not step over a change of the rate
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,9 @@ class Curve:
 
 
 def starting_state(rule: Rule, model: Gaussians, start: State | None) -> State:
-    return (start or State.near_origin(model, nudge=not rule.supervised)).checked(model)
+    if start is None:
+        start = State.near_origin(model, nudge=not rule.supervised)
+    return start.checked(model)
 
 
 def rate_at(rate: Rate, alpha: float) -> float:
@@ -49,100 +55,134 @@ def times(until: float, points: int) -> Array:
 
 def has_diverged(Q: Array, model: Gaussians) -> bool:
     """Whether a prototype is over thirty times as far out as the clusters reach."""
-    return bool(Q.max() > 1e3 * (model.clusters[1] ** 2 + model.clusters[2]).max())
+    _, lengths, variances = model.clusters
+    return bool(Q.max() > _DIVERGED * (lengths**2 + variances).max())
+
+
+def before_overflow(sizes: Array) -> Array:
+    """A mask of the times before the first whose size has passed `LAST_SIZE`, or is NaN."""
+    return np.logical_and.accumulate(sizes < LAST_SIZE)
 
 
 class Equations:
-    """d state / dα, with averages in closed form, by quadrature over u, or on a fixed sample."""
+    """d state / dα (Biehl, Ghosh and Hammer, 2007). For h_s = w_s · ξ and b_c = B_c · ξ,
+
+        dR_sc / dα = η <f_s (b_c − R_sc)>
+        dQ_st / dα = η <f_s (h_t − Q_st) + f_t (h_s − Q_st)> + η² <v f_s f_t>
+
+    The engine's `drift` sums these from three averages over each cluster: F = <f_s>,
+    G = <∂f_s / ∂h_t> and FF = <f_s f_t>. For two prototypes those are `exact`: in closed form if f
+    has steps, and else by quadrature over u. For more, they are taken on a fixed sample.
+    """
 
     def __init__(self, rule: Rule, model: Gaussians, start: State) -> None:
-        self.rule, self.model, self.start = rule, model, start
+        self.rule = rule
+        self.model = model
+        self.start = start
         self.exact = len(start.labels) == 2
-        self.edges, self.levels = np.sort(np.array(rule.breaks, float)), None
-        if self.exact and rule.steps:
-            around = np.r_[
-                min(rule.breaks, default=0) - 2, self.edges, max(rule.breaks, default=0) + 2
-            ]
-            self.levels = np.array(
-                [self._at((around[1:] + around[:-1]) / 2, y) for y in model.labels.tolist()]
-            )
+        self.edges = np.sort(np.array(rule.breaks, float))
+        self.levels = self._levels() if self.exact and rule.steps else None
+
+    def _levels(self) -> Array:
+        """For each cluster, f on each stretch of u that the `edges` leave."""
+        low, high = min(self.rule.breaks, default=0), max(self.rule.breaks, default=0)
+        ends = np.r_[low - 2, self.edges, high + 2]
+        middles = (ends[1:] + ends[:-1]) / 2
+        return np.array([self._at(middles, y) for y in self.model.labels.tolist()])
 
     def _at(self, u: Array, y: int) -> Array:
-        return self.rule(np.column_stack([0 * u, u]), self.start.labels, y)
+        """The modulation f for rows of class `y` with these u = d_− − d_+."""
+        return self.rule(np.column_stack([np.zeros_like(u), u]), self.start.labels, y)
 
     def __call__(self, state: Array, eta: float, noise: float) -> Array:
+        """`noise` is η², or 0 in the limit of small rates."""
         clusters = self.model.clusters
         if self.levels is not None:
             return step_drift(state, 0.0, clusters, self.edges, self.levels, eta, noise)
         average = self._by_quadrature if self.exact else self._by_sample
         R, Q = self.start.parts(state)
-        each = [
-            average(ell * r, v * Q, Q.diagonal(), y)
-            for (_, ell, v), r, y in zip(clusters.T, R.T, self.model.labels.tolist())
+        _, lengths, variances = clusters
+        of_clusters = [
+            average(length * r, variance * Q, Q.diagonal(), y)
+            for length, variance, r, y in zip(lengths, variances, R.T, self.model.labels.tolist())
         ]
-        F, G, FF = (np.array(part) for part in zip(*each))
+        F, G, FF = (np.array(part) for part in zip(*of_clusters))
         if not np.isfinite(FF).all():
             raise InputError(f"The modulation of {self.rule.name} is not finite.")
         return drift(state, clusters, F, G, FF, eta, noise)
 
     def _by_quadrature(
-        self, h: Array, covariance: Array, lengths: Array, y: int
-    ) -> tuple[Array, ...]:
-        mean = 2 * (h[0] - h[1]) - lengths[0] + lengths[1]
+        self, h: Array, covariance: Array, squares: Array, y: int
+    ) -> tuple[Array, Array, Array]:
+        """F, G and FF in a cluster of class `y`, where the projections have the mean `h` and this
+        `covariance`. `squares` are the prototypes' squared lengths."""
+        mean = 2 * (h[0] - h[1]) - squares[0] + squares[1]
         deviation = 2 * np.sqrt(abs(covariance.trace() - 2 * covariance[0, 1]) + 1e-30)
-        ends = np.sort(
-            np.r_[-8.5, -5, -2.5, 0, 2.5, 5, 8.5, ((self.edges - mean) / deviation).clip(-8.5, 8.5)]
-        )
+        breaks = ((self.edges - mean) / deviation).clip(-_REACH, _REACH)
+        ends = np.sort(np.r_[_PIECES, breaks])
         half = np.diff(ends)[:, None] / 2
         z = (ends[:-1, None] + half * (1 + _NODES)).ravel()
         weight = (half * _WEIGHTS).ravel() * np.exp(-z * z / 2) / np.sqrt(2 * np.pi)
         f = self._at(mean + deviation * z, y)
-        return (
-            weight @ f,
-            np.outer((weight * z) @ f / deviation, [2, -2]),
-            f.T @ (weight[:, None] * f),
-        )
+        by_u = (weight * z) @ f / deviation  # <∂f / ∂u>, by Stein's lemma
+        return weight @ f, np.outer(by_u, [2, -2]), f.T @ (weight[:, None] * f)
 
-    def _by_sample(self, h: Array, covariance: Array, lengths: Array, y: int) -> tuple[Array, ...]:
-        z, (root, inverse) = normal_points(len(h)), root_of(covariance)
-        f = self.rule(lengths - 2 * (h + z @ root), self.start.labels, y)
+    def _by_sample(
+        self, h: Array, covariance: Array, squares: Array, y: int
+    ) -> tuple[Array, Array, Array]:
+        """The same for any number of prototypes."""
+        z = normal_points(len(h))
+        root, inverse = root_of(covariance)
+        f = self.rule(squares - 2 * (h + z @ root), self.start.labels, y)
         return f.mean(axis=0), f.T @ z @ inverse / len(z), f.T @ f / len(z)
 
     def integrate(self, state: Array, alpha: Array, rate: Rate | None) -> Array:
         """The states at `alpha`. A `rate` of None is the limit of small rates, in the time η α."""
-        steady = not callable(rate)
-        eta, noise = (1.0, 0.0) if rate is None else (rate_at(rate, 0), rate_at(rate, 0) ** 2)
+        if rate is None:
+            eta = 1.0
+            noise = 0.0
+        else:
+            eta = rate_at(rate, 0)
+            noise = eta**2
 
         def slope(state: Array, time: float) -> Array:
-            if steady:
-                return self(state, eta, noise)
-            now = rate_at(rate, min(time, alpha[-1]))  # type: ignore[arg-type]
-            return self(state, now, now**2)
+            if callable(rate):
+                now = rate_at(rate, min(time, alpha[-1]))
+                return self(state, now, now**2)
+            return self(state, eta, noise)
 
         if not self.exact:  # the sample makes the slope a little rough
-            found = solve_ivp(
-                lambda t, y: slope(y, t), alpha[[0, -1]], state, "RK23", alpha, rtol=3e-4, atol=1e-5
+            solution = solve_ivp(
+                lambda time, state: slope(state, time),
+                alpha[[0, -1]],
+                state,
+                method="RK23",
+                t_eval=alpha,
+                rtol=3e-4,
+                atol=1e-5,
             )
-            return found.y.T
-        function: Callable[..., Array] = slope
-        arguments: tuple[object, ...] = ()
-        if steady and self.levels is not None:  # no Python between the solver and the kernel
-            function, arguments = (
-                step_drift,
-                (self.model.clusters, self.edges, self.levels, eta, noise),
-            )
-        longest = 0.0 if steady else alpha[-1] / 50
+            return solution.y.T
+        if callable(rate):
+            return self._follow(slope, state, alpha, hmax=alpha[-1] / _FEWEST_STEPS)
+        if self.levels is None:
+            return self._follow(slope, state, alpha)
+        # No Python stands between the solver and the kernel.
+        constants = self.model.clusters, self.edges, self.levels, eta, noise
+        return self._follow(step_drift, state, alpha, args=constants)
+
+    def _follow(
+        self,
+        slope: Callable[..., Array],
+        state: Array,
+        alpha: Array,
+        args: tuple[object, ...] = (),
+        hmax: float = 0.0,
+    ) -> Array:
+        """`odeint`, to the precision that exact averages allow."""
         with warnings.catch_warnings(action="error", category=ODEintWarning):
             try:
                 return odeint(
-                    function,
-                    state,
-                    alpha,
-                    arguments,
-                    rtol=1e-8,
-                    atol=1e-11,
-                    mxstep=50_000,
-                    hmax=longest,
+                    slope, state, alpha, args, rtol=1e-8, atol=1e-11, mxstep=50_000, hmax=hmax
                 )
             except ODEintWarning:
                 raise InputError(
@@ -156,14 +196,9 @@ def _curve(
 ) -> Curve:
     start = starting_state(rule, model, start)
     states = Equations(rule, model, start).integrate(start.flat, alpha, rate)
-    R, Q = start.parts(states[np.logical_and.accumulate(np.abs(states).max(axis=1) < LAST_SIZE)])
-    return Curve(
-        alpha[: len(R)],
-        model.error(R, Q, start.labels),
-        R,
-        Q,
-        len(R) < len(alpha) or has_diverged(Q[-1], model),
-    )
+    R, Q = start.parts(states[before_overflow(np.abs(states).max(axis=1))])
+    diverged = len(R) < len(alpha) or has_diverged(Q[-1], model)
+    return Curve(alpha[: len(R)], model.error(R, Q, start.labels), R, Q, diverged)
 
 
 def solve(
@@ -175,8 +210,7 @@ def solve(
     start: State | None = None,
     points: int = 201,
 ) -> Curve:
-    """The learning curve as N → ∞, up to α = steps / N = `until`. `rate` is η, or a function of
-    α.
+    """The learning curve as N → ∞, up to α = steps / N = `until`.
 
     Parameters
     ----------
