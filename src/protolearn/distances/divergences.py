@@ -28,7 +28,7 @@ class Divergence(Distance):
         if X.min() < 0:
             raise InputError(
                 f"The {type(self).__name__} divergence needs counts or intensities, but column "
-                f"{X.min(axis=0).argmin() + 1} holds {X.min():gamma}. Try the correlation distance."
+                f"{X.min(axis=0).argmin() + 1} holds {X.min():g}. Try the correlation distance."
             )
         return self.domain.project(X.astype(np.float64))
 

@@ -79,7 +79,8 @@ class EvenScaler(Scaler):
             skewed = skewed[_skewness(body) > _SKEWED_THROUGHOUT]
         offsets = np.array([_offset(X[:, j]) for j in skewed])
         helps = np.abs(_skewness(np.arcsinh(X[:, skewed] / offsets))) < _MENDED * before[skewed]
-        logged, offsets = skewed[helps], offsets[helps]
+        logged = skewed[helps]
+        offsets = offsets[helps]
 
         if len(logged):
             rows = rows.transformed(partial(_on_logs, columns=logged, offsets=offsets))

@@ -190,7 +190,7 @@ class GTM(Density, Map):
         basis = self._basis(self.latent_)
         mean = _scaled_mean(space)
         scatter, entries = rows.sum(_moments, mean)
-        variance = scatter / entries or 1.0
+        variance = float(scatter / entries) or 1.0
         prior = np.full(basis.shape[1], self.regularization / variance)
         prior[-1] = 1e-12 / variance  # the constant is all but free
         Y, precision = self._start(plane, axes, variance)
@@ -209,7 +209,7 @@ class GTM(Density, Map):
             sums = offsets + mass * Y
             self._weights = _solved(basis, mass, sums, penalty=np.diag(prior) / precision)
             Y = basis @ self._weights
-            noise = (scatter + ((mass * Y - 2 * sums) * Y).sum()) / entries
+            noise = float((scatter + ((mass * Y - 2 * sums) * Y).sum()) / entries)
             precision = 1 / max(noise, _LEAST_NOISE * variance)
             if len(history) > 1 and abs(history[-1] - history[-2]) < self.tol:
                 break

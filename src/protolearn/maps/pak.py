@@ -135,10 +135,10 @@ def write_codebook(path: FilePath, model: BaseEstimator, coordinates: str | None
             "The file cannot hold this model's distance; pass coordinates='user' or 'model'."
         )
     W = _flat(book.space, book.W) if coordinates == "model" else model.prototypes_
+    neighborhood = model.get_params().get("neighborhood", "gaussian")
     if offers(model, OnLattice):
         lattice = model.lattice_
         topology = "hexa" if lattice.hexagonal else "rect"
-        neighborhood = model.get_params().get("neighborhood", "gaussian")
         head = [topology, lattice.columns, lattice.rows, neighborhood]
         _write(path, head, W, model.unit_labels_ if offers(model, LabelledUnits) else None)
     else:

@@ -17,7 +17,7 @@ _LEAST_EIGENVALUE = 0.02  # below this, a gap between eigenvalues is no larger f
 _ROWS_FOR_A_GROUP = 6  # on average; smaller groups cannot be told from chance
 _IN_ANY_TABLE = 4  # groups that are tried however few the rows, so that there is a choice
 _TRIES = 2  # of k-means from drawn centres, since one start can be unlucky
-_PIVOTED = 1024  # rows; enough to have choices of every group, and more only cost time
+_PIVOTED = 1024  # rows; enough to have some of every group, and more only cost time
 
 
 def partitions_in(
