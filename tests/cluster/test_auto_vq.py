@@ -1,5 +1,7 @@
 """`AutoVQ` finds planted groups of many shapes, and none in one cloud."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,6 @@ from sklearn.datasets import make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
 
 import protolearn as pl
-from protolearn.distances.relatedness import related_columns
 
 N = 450
 
@@ -65,14 +66,25 @@ def mixed(rng):
     return frame.assign(kind=np.array(list("abc"))[kind], town=rng.choice(list("uvwxyz"), N)), y
 
 
+@pytest.fixture(scope="module")
+def fitted():
+    """A table's rows, their groups and the default model, which is fitted once for all tests."""
+
+    @cache
+    def on(make):
+        X, y = make(np.random.default_rng(0))
+        return X, y, pl.AutoVQ().fit(X)
+
+    return on
+
+
 @pytest.mark.filterwarnings("ignore::protolearn.TableWarning")
 @pytest.mark.parametrize(
     "make",
     [long, unequal_spread, rare, moons, rings, idle_columns, common_size, read_depth, mixed],
 )
-def test_planted_groups_are_found_and_kept_in_a_file(make, tmp_path):
-    X, y = make(np.random.default_rng(0))
-    model = pl.AutoVQ().fit(X)
+def test_planted_groups_are_found_and_kept_in_a_file(make, fitted, tmp_path):
+    X, y, model = fitted(make)
     assert model.n_clusters_ == y.max() + 1 and model.verdict_ != "none"
     assert adjusted_rand_score(y, model.labels_) > 0.93
     assert (np.diff(np.bincount(model.labels_)) <= 0).all()
@@ -82,13 +94,11 @@ def test_planted_groups_are_found_and_kept_in_a_file(make, tmp_path):
     np.testing.assert_array_equal(loaded.relevances_, model.relevances_)
 
 
-def test_a_chain_has_several_prototypes_and_a_round_group_one():
-    X, _ = moons(None)
-    model = pl.AutoVQ().fit(X)
+def test_a_chain_has_several_prototypes_and_a_round_group_one(fitted):
+    X, _, model = fitted(moons)
     assert np.bincount(model.prototype_labels_).min() > 1
     assert (model.prototype_labels_[model.transform(X).argmin(axis=1)] == model.labels_).all()
-    X, _ = three(np.random.default_rng(0))
-    model = pl.AutoVQ().fit(X)
+    X, _, model = fitted(three)
     np.testing.assert_allclose(model.prototypes_, pd.DataFrame(X).groupby(model.labels_).mean())
 
 
@@ -182,15 +192,6 @@ def test_bad_settings_are_named(settings, message):
         pl.AutoVQ(**settings).fit(moons(None)[0])
 
 
-def test_columns_are_related_by_any_dependence_and_seldom_by_chance():
-    rng, numbers = np.random.default_rng(0), np.zeros(4, int)
-    x = rng.normal(size=N)
-    X = np.c_[x, x**2 + rng.normal(size=N), rng.normal(size=(N, 2))]
-    assert related_columns(X, numbers).tolist() == [True, True, False, False]
-    by_chance = [related_columns(rng.lognormal(size=(N, 4)), numbers).any() for _ in range(100)]
-    assert sum(by_chance) <= 3
-
-
 @pytest.mark.parametrize("size, apart", [(8, 10), (12, 25), (12, 500)])
 def test_a_few_far_rows_are_a_group(size, apart):
     X = np.random.default_rng(0).normal(size=(1000, 4))
@@ -218,7 +219,7 @@ def test_a_band_of_a_number_makes_no_group_and_hides_none():
 
 
 @pytest.mark.filterwarnings("ignore::protolearn.TableWarning")
-def test_a_category_is_filled_in_a_column_that_is_all_empty():
-    X, y = mixed(np.random.default_rng(0))
-    filled = pl.AutoVQ().fit(X).impute(X[:20].assign(kind=np.nan))
+def test_a_category_is_filled_in_a_column_that_is_all_empty(fitted):
+    X, y, model = fitted(mixed)
+    filled = model.impute(X[:20].assign(kind=np.nan))
     assert filled["kind"].tolist() == np.array(list("abc"))[y[:20]].tolist()

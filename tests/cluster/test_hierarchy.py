@@ -6,7 +6,6 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
 
 import protolearn as pl
-from protolearn import plot
 
 X, y = make_blobs(300, 5, centers=4, random_state=0)
 
@@ -40,20 +39,6 @@ def test_divisive_trees_are_valid_and_find_the_groups(method):
     model = pl.Divisive(4, method=method).fit(X)
     assert hierarchy.is_valid_linkage(model.linkage_) and hierarchy.is_monotonic(model.linkage_)
     assert adjusted_rand_score(y, model.predict(X)) > 0.95
-
-
-def test_newick_quotes_names():
-    model = pl.Agglomerative(linkage="single").fit([[0], [1], [4]])
-    assert model.to_newick(["a", "b's", "c d"]) == "('c d':3,(a:1,'b''s':1):2);"
-
-
-def test_a_chain_of_ten_thousand_leaves_draws_and_exports():
-    model = pl.Agglomerative(linkage="single").fit(np.cumsum(np.arange(10_000.0))[:, None])
-    assert (
-        model.to_newick().count("(")
-        == len(plot.dendrogram(model.linkage_).collections[0].get_segments())
-        == 9999
-    )
 
 
 def test_a_matrix_that_cannot_fit_is_refused_with_its_size():

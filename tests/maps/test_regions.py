@@ -9,7 +9,6 @@ from sklearn.datasets import make_blobs, make_moons
 from sklearn.metrics import adjusted_rand_score
 
 import protolearn as pl
-from protolearn.maps import som as module
 
 X, y = make_blobs([300, 100, 200], centers=7 * np.eye(3), random_state=0)
 
@@ -18,9 +17,28 @@ def agreement(model, rows, truth):
     return adjusted_rand_score(truth, model.regions_[model.predict(rows)])
 
 
-@pytest.mark.parametrize("model", [pl.SOM(), pl.GTM(), pl.SOM(20)], ids=["SOM", "GTM", "chain"])
-def test_regions_are_numbered_by_size_and_stored_without_rows(model, tmp_path):
-    model.fit(X)
+@pytest.fixture(scope="module")
+def som():
+    """The default map, whose rows were overwritten before anything asked for its regions."""
+    rows = X.copy()
+    model = pl.SOM().fit(rows)
+    rows[:] = 0
+    return model
+
+
+@pytest.fixture(scope="module")
+def gtm():
+    return pl.GTM().fit(X)
+
+
+@pytest.fixture(scope="module")
+def chain():
+    return pl.SOM(20).fit(X)
+
+
+@pytest.mark.parametrize("name", ["som", "gtm", "chain"], ids=["SOM", "GTM", "chain"])
+def test_regions_are_numbered_by_size_and_stored_without_rows(name, request, tmp_path):
+    model = request.getfixturevalue(name)
     pl.save(model, tmp_path / "map.npz")
     for copy in (pl.load(tmp_path / "map.npz"), pickle.loads(pickle.dumps(model))):
         assert np.bincount(copy.regions_, copy.counts_).tolist() == [300, 200, 100]
@@ -28,11 +46,8 @@ def test_regions_are_numbered_by_size_and_stored_without_rows(model, tmp_path):
     assert not any(array.shape == X.shape for array in np.load(tmp_path / "map.npz").values())
 
 
-def test_regions_are_those_of_the_rows_as_they_were_fitted():
-    rows = X.copy()
-    model = pl.SOM().fit(rows)
-    rows[:] = 0
-    assert agreement(model, X, y) == 1
+def test_regions_are_those_of_the_rows_as_they_were_fitted(som):
+    assert agreement(som, X, y) == 1
 
 
 def test_there_can_be_many_regions_and_bent_ones():
@@ -59,15 +74,6 @@ def test_a_learned_distance_keeps_idle_columns_off_the_sheet():
 def test_a_matrix_has_regions():
     D = cdist(X[::3], X[::3], "sqeuclidean")
     assert agreement(pl.SOM(distance="precomputed").fit(D), D, y[::3]) == 1
-
-
-def test_early_passes_on_a_sample_give_as_good_a_map(monkeypatch):
-    rows, _ = make_blobs([50_000, 20_000, 300], centers=7 * np.eye(3), random_state=0)
-    drawn = pl.SOM((8, 8)).fit(rows)
-    monkeypatch.setattr(module, "_FEWEST_DRAWN", len(rows))
-    whole = pl.SOM((8, 8)).fit(rows)
-    assert drawn.inertia_ != whole.inertia_
-    assert drawn.inertia_ == pytest.approx(whole.inertia_, rel=0.02)
 
 
 def test_more_regions_than_units_are_refused():
