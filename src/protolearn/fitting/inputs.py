@@ -1,6 +1,7 @@
 """The `X` that estimators are given, as rows: arrays, data frames, and rows on disk or on Dask."""
 
 from enum import Enum, auto
+from functools import lru_cache
 from numbers import Integral
 from typing import NamedTuple, TypeAlias, cast
 
@@ -48,8 +49,15 @@ def columns_in(estimator: BaseEstimator) -> Columns:
     """The columns that a fitted estimator was given; without names, x0, x1, and so on."""
     if hasattr(estimator, "columns_"):
         return estimator.columns_
-    default = (f"x{j}" for j in range(estimator.n_features_in_))
-    return Columns.of_numbers(list(getattr(estimator, "feature_names_in_", default)))
+    if hasattr(estimator, "feature_names_in_"):
+        return Columns.of_numbers(list(estimator.feature_names_in_))
+    return _unnamed_columns(estimator.n_features_in_)
+
+
+@lru_cache(maxsize=1)
+def _unnamed_columns(count: int) -> Columns:
+    """The last are kept: a fit asks many times, and thousands of columns are slow to describe."""
+    return Columns.of_numbers([f"x{j}" for j in range(count)])
 
 
 def column_index(columns: Columns, name: str | int) -> int:
@@ -183,7 +191,7 @@ def _rows_left_in_place(estimator: BaseEstimator, X: Tabular, lazy: bool) -> Row
         return Scattered.of(X, n_jobs=getattr(estimator, "n_jobs", None))
     is_mapped = isinstance(X, np.memmap) and X.ndim == 2 and X.size > 0
     if isinstance(X, Lazy) or (lazy and is_mapped):
-        return _rows_of(estimator, Lazy.of(X))
+        return _rows_of(estimator, Lazy.of(cast("Array | Lazy", X)))
     return None
 
 
