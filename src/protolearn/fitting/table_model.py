@@ -13,7 +13,7 @@ from sklearn.base import is_regressor
 from ..columns.coded import Coded
 from ..columns.drift import unlike_training
 from ..columns.frames.coding import Frame, frame_of, index_of
-from ..columns.frames.filling import unread_cells, with_gaps_filled
+from ..columns.frames.editing import unread_cells, with_gaps_filled
 from ..columns.kinds.feature import Feature
 from ..columns.load.whole_table import read_table
 from ..columns.schema import Schema, Unread

@@ -11,7 +11,7 @@ from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 
 from ..columns.coded import Coded, Columns
-from ..columns.frames.filling import unread_cells, with_gaps_filled
+from ..columns.frames.editing import unread_cells, with_gaps_filled
 from ..distances.irregular import Relational, Sparse
 from ..distances.scaler import Scaler
 from ..engine import Array
