@@ -149,52 +149,10 @@ class Feature:
     def checks(self) -> "Checks":
         return Checks(self)
 
-    # OLD NAMES, until their last callers have moved.
-    @property
-    def names(self) -> list[str]:
-        return self.expansion.names
-
-    @property
-    def share_names(self) -> list[str]:
-        return self.expansion.share_names
-
-    @property
-    def is_its_own_expansion(self) -> bool:
-        return self.expansion.is_identity
-
+    # OLD NAME, until its last caller has moved.
     @property
     def has_words(self) -> bool:
         return self.lowering.has_words
-
-    def expand(self, cells: Array) -> Array:
-        return self.expansion.expand(cells)
-
-    def shares(self, expanded: Array) -> Array:
-        return self.expansion.shares(expanded)
-
-    def lowered_expansion(self, cell: Value) -> list[Value]:
-        return self.expansion.lowered(cell)
-
-    def readable(self, expanded: Array) -> float | str:
-        return self.summary.readable(expanded)
-
-    def typical(self, cells: Array, weight: Array, everyone: Array) -> tuple[Array, Array]:
-        return self.summary.typical(cells, weight, everyone)
-
-    def usual(self, cells: Array, everyone: Array) -> str | None:
-        return self.summary.usual(cells, everyone)
-
-    @property
-    def limits(self) -> tuple[float, float]:
-        return self.expansion.limits
-
-    def typed(self, cell: Array | float) -> dict[str, str | float]:
-        return self.lowering.typed(cell)
-
-    def form_field(self) -> dict[str, object]:
-        return self.lowering.form_field()
-
-    # END OF OLD NAMES
 
 
 @dataclass(frozen=True)
