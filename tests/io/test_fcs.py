@@ -164,7 +164,7 @@ def test_a_file_has_the_same_values_however_it_is_read(write_fcs, monkeypatch):
     assert_array_equal(folder.to_polars()[50:].select(alone.names).to_numpy(), values(alone))
     assert any(note.startswith(f'"{other.name}": ') and "not comp" in note for note in folder.notes)
     (packed := path.with_suffix(".fcs.gz")).write_bytes(gzip.compress(path.read_bytes()))
-    monkeypatch.setattr(fcs, "_BLOCK", 60)
+    monkeypatch.setattr(fcs, "BLOCK_CELLS", 60)
     assert_allclose(values(read_table(packed)), values(alone), rtol=1e-6)
     assert read_table(packed).lines.tolist() == list(range(1, 51))
 

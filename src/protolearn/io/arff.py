@@ -22,12 +22,15 @@ _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _TOKEN = re.compile(rf"{_QUOTED}|[{{}}]|%.*|[^\s,{{}}%]+")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _NUMBERS = ("numeric", "real", "integer")  # Weka reads all three as real numbers
+_ROWS_PER_CHECK = 1000  # of the free memory, which is too slow to ask about for each row
+_BYTES_PER_CELL = 60  # of a short string in Python, with its place in a list
 
+# The letters of Java's SimpleDateFormat, as `strptime` spells them.
 _DIRECTIVES = {
-    **{"y": "%Y", "yy": "%y", "M": "%m", "MMM": "%b", "MMMM": "%B", "d": "%d", "D": "%j"},
-    **{"H": "%H", "h": "%I", "a": "%p", "m": "%M", "s": "%S", "S": "%f"},
-    **{"E": "%a", "EEEE": "%A", "Z": "%z", "X": "%z", "z": "%Z"},
-}
+    "y": "%Y", "yy": "%y", "M": "%m", "MMM": "%b", "MMMM": "%B", "d": "%d", "D": "%j",
+    "H": "%H", "h": "%I", "a": "%p", "m": "%M", "s": "%S", "S": "%f",
+    "E": "%a", "EEEE": "%A", "Z": "%z", "X": "%z", "z": "%Z",
+}  # fmt: skip
 
 
 class _Attribute(NamedTuple):
@@ -41,7 +44,7 @@ class _Attribute(NamedTuple):
         """What a sparse row has where it gives no value."""
         if self.kind == "date":
             return datetime(1970, 1, 1).strftime(self.pattern or "%Y-%m-%d")
-        return (self.levels or ["0"])[0]
+        return self.levels[0] if self.levels else "0"
 
 
 def _unquoted(token: str) -> str:
@@ -53,8 +56,8 @@ def _unquoted(token: str) -> str:
 def _lines(path: Path, options: Options) -> Iterator[tuple[int, list[str]]]:
     with open_text(path, options.encoding) as file:
         for number, line in enumerate(file, 1):
-            found = _TOKEN.findall(line.removeprefix("\ufeff"))
-            if tokens := [token for token in found if token[0] != "%"]:
+            with_remarks = _TOKEN.findall(line.removeprefix("\ufeff"))
+            if tokens := [token for token in with_remarks if token[0] != "%"]:
                 yield number, tokens
 
 
@@ -72,10 +75,12 @@ def _attribute(tokens: list[str]) -> _Attribute:
 def _as_strptime(java: str) -> str:
     """From a pattern of Java's SimpleDateFormat."""
 
-    def directive(found: re.Match[str]) -> str:
-        if (part := found[0]).startswith("'"):
+    def directive(match: re.Match[str]) -> str:
+        part = match[0]
+        if part.startswith("'"):
             return part.strip("'") or "'"
-        if not (known := _DIRECTIVES.get(part) or _DIRECTIVES.get(part[0])):
+        known = _DIRECTIVES.get(part) or _DIRECTIVES.get(part[0])
+        if not known:
             raise ValueError(f'"{part}" in the format of a date is not supported')
         return known
 
@@ -86,29 +91,33 @@ def _row(tokens: list[str], attributes: list[_Attribute]) -> tuple[list[str | No
     """The cells and the weight. A sparse row's other cells are 0, or a category's first level."""
     weight = 1.0
     if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
-        tokens, weight = tokens[:-3], float(tokens[-2])
+        weight = float(tokens[-2])
+        tokens = tokens[:-3]
     if not 0 <= weight < np.inf:
         raise ValueError("a weight must be a number of at least 0")
     cells = [None if token == "?" else _unquoted(token) for token in tokens]
     if tokens[0] == "{":
         given = dict(zip(map(int, tokens[1:-1:2]), cells[2:-1:2], strict=True))
-        cells = [given.pop(j, a.zero) for j, a in enumerate(attributes)]
-        cells += given.values()
+        cells = [given.pop(j, attribute.zero) for j, attribute in enumerate(attributes)]
+        cells += given.values()  # those at an index that no attribute has, to be refused below
     if len(cells) != len(attributes):
         raise ValueError(f"there are {len(cells)} values for {len(attributes)} attributes")
     for j, (cell, attribute) in enumerate(zip(cells, attributes)):
-        if cell is not None and attribute.pattern:
+        if cell is None:
+            continue
+        if attribute.pattern:
             cells[j] = datetime.strptime(cell, attribute.pattern).isoformat(" ")
-        elif cell is not None and attribute.kind == "number":
-            float(cell)
-        elif cell is not None and attribute.levels and cell not in attribute.levels:
+        elif attribute.kind == "number":
+            float(cell)  # which raises for a word
+        elif attribute.levels and cell not in attribute.levels:
             raise ValueError(f'"{cell}" is no declared value of "{attribute.name}"')
     return cells, weight
 
 
 def from_arff(path: Path, options: Options) -> RawTable:
     attributes: list[_Attribute] = []
-    rows, in_data = [], False
+    rows = []
+    in_data = False
     for line, tokens in _lines(path, options):
         try:
             if in_data:
@@ -120,15 +129,16 @@ def from_arff(path: Path, options: Options) -> RawTable:
         except ValueError as error:
             raise InputError(f"Line {line} of {path.name} is not valid ARFF: {error}.") from None
         in_data = in_data or tokens[0].lower() == "@data"
-        if len(rows) % 1000 == 1:
-            check_room(60_000 * len(attributes), "More rows", "Save the table as CSV or Parquet.")
+        if len(rows) % _ROWS_PER_CHECK == 1:
+            size = _ROWS_PER_CHECK * _BYTES_PER_CELL * len(attributes)
+            check_room(size, "More rows", "Save the table as CSV or Parquet.")
     if not rows:
         raise InputError("The table has a header but no rows.")
     cells, weights = zip(*rows)
     kinds = {"number": pl.Float64, "category": pl.Categorical}
     series = [
-        pl.Series(a.name, column, pl.String).cast(kinds.get(a.kind, pl.String))
-        for a, column in zip(attributes, zip(*cells))
+        pl.Series(attribute.name, column, pl.String).cast(kinds.get(attribute.kind, pl.String))
+        for attribute, column in zip(attributes, zip(*cells))
     ]
     table = from_series(series, options)
     columns = [

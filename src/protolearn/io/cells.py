@@ -20,6 +20,7 @@ USUALLY_MISSING = (
 )
 
 AMONG_NUMBERS = ("none", *(f".{letter}" for letter in ascii_lowercase))  # as Stata and SAS write
+# A number in groups of three digits; to be filled with the mark between them, and the decimal one.
 _GROUPED = r"^[-+]?[1-9]\d{0,2}(?:%s\d{3})+(?:%s\d*)?$"
 _SPACES = "[ '’\u00a0\u202f]"
 # A number with a limit's sign before it or a plus after it, and then a unit, such as "<0.5 mg/L".
@@ -70,7 +71,7 @@ class Notation:
     dates: str | None = None  # whether day or month comes first, if the user has said
 
     def gaps(self, cells: pl.Series, usual: tuple[str, ...] = USUALLY_MISSING) -> Array:
-        spellings = [*ALWAYS_MISSING, *usual, *(m.strip().lower() for m in self.missing)]
+        spellings = [*ALWAYS_MISSING, *usual, *(gap.strip().lower() for gap in self.missing)]
         is_gap = pl.first().str.to_lowercase().is_in(spellings).fill_null(True)
         return cells.to_frame().select(is_gap).to_series().to_numpy()
 
@@ -78,7 +79,8 @@ class Notation:
         """The numbers, with NaN for all else; and a mask of the cells that are words."""
         swapped = cells if self.decimal == "." else cells.str.replace_many([",", "."], [".", ","])
         numbers = swapped.cast(pl.Float64, strict=False).to_numpy(writable=True)
-        words, rest = np.zeros(len(cells), bool), np.flatnonzero(np.isnan(numbers))
+        words = np.zeros(len(cells), bool)
+        rest = np.flatnonzero(np.isnan(numbers))
         if rest.size:
             numbers[rest] = each_once(_amounts, swapped[rest]).to_numpy()
             gaps = self.gaps(cells[rest], (*USUALLY_MISSING, *AMONG_NUMBERS))
@@ -94,23 +96,26 @@ class Notation:
         parts = _measurements(distinct)
         if parts["number"].null_count() == len(parts):
             return Numbers(values, rows)
-        numbers = self.parse(parts["number"])[0]
+        has_plain_numbers = not np.isnan(values).all()
+        numbers, _ = self.parse(parts["number"])
         if np.isnan(numbers).sum() > parts["number"].null_count():
             # With a sign or a unit on every number, the file's decimal mark was not to be seen.
             swapped = replace(self, decimal="." if self.decimal == "," else ",")
             is_marked = parts["sign"].is_not_null() | parts["unit"].is_not_null()
-            if np.isnan(values).all() and is_marked.all():
-                numbers = swapped.parse(parts["number"])[0]
+            if not has_plain_numbers and is_marked.all():
+                numbers, _ = swapped.parse(parts["number"])
         has_unit = parts["unit"].is_not_null().to_numpy()
         is_limit = parts["is_limit"].to_numpy()[index]
         units = parts["unit"].drop_nulls()
-        is_uniform = units.str.to_lowercase().n_unique() == 1 and np.isnan(values).all()
+        is_uniform = units.str.to_lowercase().n_unique() == 1 and not has_plain_numbers
         is_read = (~np.isnan(numbers) & (~has_unit | is_uniform))[index]
         side = parts["sign"].replace_strict({"<": -1, ">": 1}, default=0).to_numpy()
+        shifted = numbers + side * PAST_THE_LIMIT * np.abs(numbers)
         values = values.copy()
-        values[rows[is_read]] = (numbers + side * PAST_THE_LIMIT * np.abs(numbers))[index[is_read]]
+        values[rows[is_read]] = shifted[index[is_read]]
         unit = units[0] if is_uniform else None
-        return Numbers(values, rows[~is_read], int((is_limit & is_read).sum()), unit)
+        limits = int((is_limit & is_read).sum())
+        return Numbers(values, words=rows[~is_read], limits=limits, unit=unit)
 
     def without_codes(self, numbers: pl.Series) -> pl.Series:
         """NaN in place of the user's numeric codes for a gap, such as −999."""
@@ -141,7 +146,8 @@ def decimal_mark(cells: pl.Series, where: Sequence[int], width: int) -> str:
         return "."
     cells = cells.str.strip_chars_start("<>=≤≥ ")
     point, comma = (Notation(mark).parse(cells)[0] for mark in ".,")
-    only_point, only_comma = np.isnan(comma) & ~np.isnan(point), np.isnan(point) & ~np.isnan(comma)
+    only_point = np.isnan(comma) & ~np.isnan(point)
+    only_comma = np.isnan(point) & ~np.isnan(comma)
     if only_point.any() or only_comma.any():
         return "," if only_comma.sum() > only_point.sum() else "."
     doubtful = np.flatnonzero(cells.str.contains(",").to_numpy() & ~np.isnan(point))

@@ -18,13 +18,15 @@ def key_of(name: str) -> str:
 
 def words_of_name(name: str) -> str:
     """A column's name in lower case, with spaces between its words."""
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+    without_humps = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return " ".join(re.findall(r"[^\W_]+", without_humps.lower()))
 
 
 def typed_headers(names: Sequence[str], typed: Sequence[str]) -> dict[str, str]:
     """For each of the `names` that was tidied, its header as it was `typed`. One that is empty or
     repeated would not tell its column."""
-    counts, taken = Counter(typed), set(names)
+    counts = Counter(typed)
+    taken = set(names)
     return {
         name: header
         for name, header in zip(names, typed)

@@ -4,7 +4,9 @@ from datetime import datetime
 
 import polars as pl
 
-MINUTE, HOUR, DAY = 60, 3600, 86_400  # seconds
+MINUTE = 60  # in seconds, which is what the functions here take
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
 _UNIX_EPOCH = datetime(1970, 1, 1)
 _LONGEST = (datetime.max - datetime.min).total_seconds()  # the calendar, from year 1 to 9999
 

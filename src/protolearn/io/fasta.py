@@ -23,7 +23,9 @@ def is_fasta(path: Path) -> bool:
 
 def _named(title: str) -> tuple[str, str | None]:
     """The name and the class: what is tagged class= or label=, or else follows the name."""
-    name, rest = [*title.split(maxsplit=1), "", ""][:2]
+    words = title.split(maxsplit=1)
+    name = words[0] if words else ""
+    rest = words[1] if len(words) > 1 else ""
     if tagged := _TAGGED.search(title):
         return name, tagged[1]
     if not rest and "|" in name:
@@ -33,8 +35,9 @@ def _named(title: str) -> tuple[str, str | None]:
 
 def from_fasta(path: Path, options: Options) -> RawTable:
     """The columns id, sequence and class."""
-    titles, lines = [], []
-    parts: list[list[str]] = []
+    titles = []
+    lines = []
+    parts: list[list[str]] = []  # the lines of each sequence
     with open_text(path, options.encoding) as file:
         for number, line in enumerate(file, 1):
             line = line.removeprefix("\ufeff").strip()
@@ -50,7 +53,6 @@ def from_fasta(path: Path, options: Options) -> RawTable:
         raise InputError("The table is empty.")
     names, classes = zip(*titles)
     cells = {"id": names, "sequence": list(map("".join, parts)), "class": classes}
-    table = from_series(
-        [pl.Series(name, column, pl.String) for name, column in cells.items()], options
-    )
+    series = [pl.Series(name, column, pl.String) for name, column in cells.items()]
+    table = from_series(series, options)
     return replace(table, lines=np.array(lines), unit="line")

@@ -16,7 +16,8 @@ from ..runtime.errors import InputError
 from ..runtime.extras import needing
 from ..runtime.wording import listed
 from .fcs_channels import Channel, are_transformed, cofactors_of, is_mass_cytometry, names_of
-from .options import Options
+from .options import BLOCK_CELLS, Options
+from .raw_column import RawColumn
 from .raw_table import RawTable
 from .spillover import Compensation, NoCompensationError
 from .typed_columns import from_series
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
 FCS = (".fcs", ".lmd")
 _SIGNATURE = re.compile(rb"FCS\d\.\d")
 _BYTE_ORDERS = ("1,2,3,4", "4,3,2,1", "1,2", "2,1")  # FlowIO would guess at any other
-_BLOCK = 2**22  # values, as in a block of Parquet
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,8 @@ def _data_set(path: Path, offset: int) -> "FlowData":
 def _chosen_data_set(path: Path, asked: str | None) -> tuple["FlowData", list[str]]:
     """The first, or that of the `asked` number; and a note, if one was not asked for."""
     number = int(asked) if asked and asked.isdecimal() else 1
-    offset, data = 0, _data_set(path, 0)
+    offset = 0
+    data = _data_set(path, offset)
     for count in range(1, number):
         if (step := int(data.text.get("nextdata", 0))) <= 0:
             raise InputError(f"{path.name} has no data set {number}; its last is {count}.")
@@ -97,7 +98,8 @@ def _chosen_data_set(path: Path, asked: str | None) -> tuple["FlowData", list[st
 
 def _events(path: Path, data: "FlowData") -> Array:
     """(events, channels), on FlowIO's own memory."""
-    values, size = np.asarray(data.events), data.event_count * data.channel_count
+    values = np.asarray(data.events)
+    size = data.event_count * data.channel_count
     if sorted(data.channels) != list(range(1, data.channel_count + 1)):
         raise _damaged(path, "not every channel has a name")
     if len(values) < size:
@@ -110,9 +112,15 @@ def _channels(data: "FlowData") -> list[Channel]:
     for _, stated in sorted(data.channels.items()):
         # By the standard, only whole numbers come from a log amplifier.
         decades, floor = stated["pne"] if data.data_type.upper() == "I" else (0.0, 0.0)
-        detector, marker = stated["pnn"].strip(), stated["pns"].strip()
-        gain = stated["png"] or 1.0
-        channels.append(Channel(detector, marker, decades, floor, gain, stated["pnr"]))
+        channel = Channel(
+            detector=stated["pnn"].strip(),
+            marker=stated["pns"].strip(),
+            decades=decades,
+            floor=floor,
+            gain=stated["png"] or 1.0,
+            range=stated["pnr"],
+        )
+        channels.append(channel)
     return channels
 
 
@@ -121,48 +129,56 @@ def _on_cofactors(markers: list[Channel], cofactors: dict[Channel, float]) -> st
         return "keep their own scale, as its range is small"
     scales = " or ".join(f"arcsinh(x / {value:g})" for value in sorted(set(cofactors.values())))
     linear = names_of([marker for marker in markers if marker not in cofactors])
-    return f"are given as {scales}" + (f", but for {listed(linear)}" if linear else "")
+    exception = f", but for {listed(linear)}" if linear else ""
+    return f"are given as {scales}{exception}"
 
 
 def _scale(data: "FlowData", events: Array, channels: list[Channel], is_mass: bool) -> _Scale:
     """It rests on this file alone, so that a model meets the same values wherever the file lies."""
-    is_marker = [not (c.is_scatter or c.is_bookkeeping(is_mass)) for c in channels]
+    is_marker = [
+        not (channel.is_scatter or channel.is_bookkeeping(is_mass)) for channel in channels
+    ]
     markers = [channel for channel, is_one in zip(channels, is_marker) if is_one]
     largest = float(np.fmax.reduce(events, axis=0, initial=0)[is_marker].max(initial=0))
     if are_transformed(markers, largest):
         note = "The intensities are so small that they seem transformed already, and were kept."
-        return _Scale(channels, None, {}, note)
+        return _Scale(channels, compensation=None, cofactors={}, note=note)
     cofactors = cofactors_of(markers, largest, is_mass)
     try:
         compensation = Compensation.of(data.text, [channel.detector for channel in channels])
         done = "compensated by the file's spillover matrix"
     except NoCompensationError as reason:
-        compensation, done = None, f"not compensated, as {reason}"
+        compensation = None
+        done = f"not compensated, as {reason}"
     note = f"The intensities were {done}, and {_on_cofactors(markers, cofactors)}."
     return _Scale(channels, compensation, cofactors, note)
+
+
+def _described(column: RawColumn, channel: Channel) -> RawColumn:
+    """By its detector, unless its name has that."""
+    if channel.detector in column.name:
+        return column
+    return replace(column, description=channel.detector)
 
 
 def fcs_blocks(path: Path, options: Options) -> Iterator[RawTable]:
     """Compensated intensities on an arcsinh scale, and linear scatter; without the time."""
     data, notes = _chosen_data_set(path, options.sheet)
-    events, channels = _events(path, data), _channels(data)
+    events = _events(path, data)
+    channels = _channels(data)
     is_mass = is_mass_cytometry(data.text.get("cyt", ""), channels)
     scale = _scale(data, events, channels, is_mass)
     kept = [j for j, channel in enumerate(channels) if not channel.is_bookkeeping(is_mass)]
     names = names_of([channels[j] for j in kept])
     notes.append(scale.note)
-    if others := [channel.detector for j, channel in enumerate(channels) if j not in kept]:
+    others = [channel.detector for j, channel in enumerate(channels) if j not in kept]
+    if others:
         notes.append(f"Left out what tells of the run, and not of the cells: {listed(others, 8)}.")
-    step = _BLOCK // len(channels)
+    step = BLOCK_CELLS // len(channels)
     for start in range(0, max(len(events), 1), step):
         values = scale.apply(events[start : start + step])
         series = [pl.Series(name, values[j]) for name, j in zip(names, kept)]
         block = from_series(series, options, start=start + 1)
-        columns = [
-            replace(column, description=channels[j].detector)
-            if channels[j].detector not in column.name
-            else column
-            for column, j in zip(block.columns, kept)
-        ]
+        columns = [_described(column, channels[j]) for column, j in zip(block.columns, kept)]
         yield replace(block, columns=columns, notes=notes)
         notes = []

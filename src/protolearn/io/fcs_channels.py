@@ -9,7 +9,8 @@ from ..engine import Array
 from .column_names import key_of
 
 # The usual cofactors of arcsinh(x / cofactor), which is linear below them and a logarithm above.
-_FLUORESCENCE, _MASS = 150.0, 5.0
+_FLUORESCENCE = 150.0
+_MASS = 5.0
 _ABOVE_FLOOR = 5.0  # times a log amplifier's lowest value, as its first decade is unstained cells
 _SMALL_RANGE = 2**12  # up to here, values are a display's channel numbers or a narrow linear scale
 _MOST_TRANSFORMED = 16.0  # no arcsinh or logarithm of a 24-bit intensity is larger

@@ -45,7 +45,9 @@ def table_files(source: object) -> list[Path]:
     ]
     if any(map(_is_fcs, files)):
         return files
-    return [] if parquet_files(path) or len(picture_files(path)) >= len(files) else files
+    if parquet_files(path) or len(picture_files(path)) >= len(files):
+        return []
+    return files
 
 
 def _first_block(file: Path, options: Options) -> RawTable | None:
@@ -66,15 +68,17 @@ def _tables_of_samples(files: Sequence[Path], options: Options) -> list[Path]:
     headers = {file: _header(table) for file, table in small.items()}
     if small and large:  # of which one stands for all
         headers |= dict.fromkeys(large, _header(_first_block(large[0], options)))
-    keys = {file: sample_key(file.name) for file in list(filter(_is_fcs, files)) or files}
-    least, found = max((len(keys) - 1) / 2, 1), []
+    candidates = list(filter(_is_fcs, files)) or files  # beside FCS files, no other is a sample
+    keys = {file: sample_key(file.name) for file in candidates}
+    fewest = max((len(keys) - 1) / 2, 1)
+    tables = []
     for file, table in small.items():
         others = {key for other, key in keys.items() if headers.get(other) != headers[file]}
-        if table and len(others) >= least:
+        if table and len(others) >= fewest:
             named = (others.intersection(sample_keys(column)) for column in table.columns)
-            if max(map(len, named)) >= least:
-                found.append(file)
-    return found
+            if max(map(len, named)) >= fewest:
+                tables.append(file)
+    return tables
 
 
 @dataclass(frozen=True)
@@ -90,14 +94,15 @@ class Folder:
         """From a folder's `table_files`. The user's own table of `labels` may be among them."""
         if isinstance(labels, str | os.PathLike):
             tables = [file for file in tables if file.resolve() != Path(labels).resolve()]
-        found = _tables_of_samples(tables, options)
-        rest = [file for file in tables if file not in found]
+        of_samples = _tables_of_samples(tables, options)
+        rest = [file for file in tables if file not in of_samples]
         if not rest:
             raise InputError("The folder has a table of samples, but no file of any sample.")
         first = min(format_of(file) or 0 for file in rest)
         files = [file for file in rest if format_of(file) == first]
         _check_distinct(files)
-        return cls(files, found, [file for file in rest if format_of(file) != first])
+        unread = [file for file in rest if format_of(file) != first]
+        return cls(files, labels=of_samples, unread=unread)
 
     def blocks(self, options: Options) -> Iterator[RawTable]:
         """The files' rows, with a last column that names the file."""
@@ -109,19 +114,26 @@ class Folder:
         samples = tuple(sample_name(file.name).strip() for file in self.files)
         names: list[str] = []
         for file, sample in zip(self.files, samples):
-            notes, rows = [], 0
+            notes = []
+            rows = 0
             for block in _blocks_of(file, options):
                 names = names or [column.name for column in block.columns]
                 columns = _in_order(block.columns, names, file, self.files[0])
-                notes += block.notes if block.headed else [*block.notes, "There is no header."]
+                notes += block.notes
+                if not block.headed:
+                    notes.append("There is no header.")
                 rows += len(block)
                 cells = pl.repeat(sample, len(block), dtype=pl.String, eager=True)
-                last = RawColumn(_free_name(names), Notation(), cells=cells, levels=samples)
-                columns.append(replace(last, declared=FILE_NAMES))
+                last = RawColumn(
+                    _free_name(names), Notation(), cells=cells, declared=FILE_NAMES, levels=samples
+                )
+                columns.append(last)
                 if len(block):
                     # Without names, a model would match the added column by its place.
                     yield replace(block, columns=columns, notes=[], headed=True, sample=last.name)
-            for note in dict.fromkeys(notes) if rows else ["There are no rows."]:
+            if not rows:
+                notes = ["There are no rows."]
+            for note in dict.fromkeys(notes):
                 said[note].append(file.name)
 
     def _notes(self, said: dict[str, list[str]]) -> list[str]:
@@ -136,7 +148,8 @@ class Folder:
 def _check_distinct(files: Sequence[Path]) -> None:
     seen: dict[str, Path] = {}
     for file in files:
-        if (first := seen.setdefault(sample_key(file.name), file)) != file:
+        first = seen.setdefault(sample_key(file.name), file)
+        if first != file:
             raise InputError(
                 f'"{first.name}" and "{file.name}" would be one sample; rename or move one.'
             )
@@ -162,14 +175,17 @@ def _in_order(
 ) -> list[RawColumn]:
     """The `columns` of a `file`, in the order and the spelling of the `first` file's `names`."""
     spellings = {key_of(name): name for name in names} | {name: name for name in names}
-    own = [spellings.get(c.name) or spellings.get(key_of(c.name), c.name) for c in columns]
-    found = dict(zip(unique_names(own), columns))
-    if found.keys() == set(names):
-        return [replace(found[name], name=name) for name in names]
+    own = [
+        spellings.get(column.name) or spellings.get(key_of(column.name), column.name)
+        for column in columns
+    ]
+    by_name = dict(zip(unique_names(own), columns))
+    if by_name.keys() == set(names):
+        return [replace(by_name[name], name=name) for name in names]
     differences = []
-    if absent := [name for name in names if name not in found]:
+    if absent := [name for name in names if name not in by_name]:
         differences.append(f"lacks {listed(absent)}")
-    if further := [name for name in found if name not in names]:
+    if further := [name for name in by_name if name not in names]:
         differences.append(f"has {listed(further)} besides")
     raise InputError(
         f'The files of a folder need the same columns, but against "{first.name}", "{file.name}" '

@@ -39,15 +39,24 @@ def collected(frame: IntoFrame) -> IntoFrame:
     if isinstance(frame, pl.DataFrame) or library_of(frame) == "dask":
         return frame
     if library_of(frame) == "pandas":
-        cells = cast("pandas.DataFrame", frame)
-        whole = np.flatnonzero([dtype == np.int32 for dtype in cells.dtypes])
-        cells = cells.copy(deep=False) if len(whole) else cells
-        for j in whole:
-            if (gapped := with_gaps_of_r(cells.iloc[:, j].to_numpy())).dtype != np.int32:
-                cells.isetitem(j, gapped)
-        return cells
+        return _frame_with_gaps_of_r(cast("pandas.DataFrame", frame))
     wrapped = nw.from_native(frame)
-    return (wrapped.collect() if isinstance(wrapped, nw.LazyFrame) else wrapped).to_polars()
+    if isinstance(wrapped, nw.LazyFrame):
+        return wrapped.collect().to_polars()
+    return wrapped.to_polars()
+
+
+def _frame_with_gaps_of_r(frame: "pandas.DataFrame") -> "pandas.DataFrame":
+    """The user's frame is left as it is."""
+    whole_columns = np.flatnonzero([dtype == np.int32 for dtype in frame.dtypes])
+    if not len(whole_columns):
+        return frame
+    frame = frame.copy(deep=False)
+    for j in whole_columns:
+        gapped = with_gaps_of_r(frame.iloc[:, j].to_numpy())
+        if gapped.dtype != np.int32:
+            frame.isetitem(j, gapped)
+    return frame
 
 
 def is_all_numbers(frame: IntoFrame) -> bool:
@@ -79,11 +88,16 @@ def _from_pandas(name: str, cells: "pandas.Series") -> pl.Series:
     if dtype.kind == "M" and cells.dt.tz is not None:
         return _zoned(name, cells)
     if dtype.kind in "iuf":
-        return pl.Series(
-            name, cells.to_numpy(float, na_value=np.nan) if cells.hasnans else cells.to_numpy()
-        )
+        numbers = cells.to_numpy(float, na_value=np.nan) if cells.hasnans else cells.to_numpy()
+        return pl.Series(name, numbers)
     if isinstance(dtype, np.dtype) and dtype.kind in "mM":
         return pl.Series(name, cells.to_numpy(f"{dtype.kind}8[us]"))
+    return _as_words(name, cells)
+
+
+def _as_words(name: str, cells: "pandas.Series") -> pl.Series:
+    """Text or a category. Each distinct value is spelled once; a gap has the last index, −1."""
+    dtype = cells.dtype
     try:
         index, values = cells.factorize()
     except TypeError:  # lists, which cannot be hashed

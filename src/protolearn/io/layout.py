@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from itertools import islice
 
 import numpy as np
@@ -13,13 +13,22 @@ from ..engine import Array
 from ..runtime.errors import InputError
 from .cells import Notation, decimal_mark, numeric, units_in
 from .column_names import key_of
+from .header import has_units, is_header, joined_names
 from .options import MOST_COLUMNS, Options
 from .records import Record, records
 
 SEPARATORS = ("\t", ";", ",", "|", " ")
-_ALONE = ("class", "label", "target", "outcome")  # under an empty cell, these continue no span
-
 _IMPORT_ID = re.compile(r'\{"ImportId"')  # the third row of a Qualtrics export
+
+_SAMPLE_CELLS = 100_000  # enough to tell the layout; more only cost time
+_FEWEST_ROWS = 12  # however wide they are, so that titles and a header are not all that is seen
+_TRIAL_CELLS = 5000  # a smaller sample for the separator, since each one is tried
+_TRIAL_ROWS = 200  # likewise, of a narrow table
+_TRIAL_COLUMNS = 500  # likewise, of a wide one
+_MOST_TITLES = 30  # lines that may stand above the table, and so do not tell its width
+_LEAST_EVEN = 0.5  # the share of the rows that a separator must split alike
+_LEAST_EVEN_BY_SPACES = 0.8  # more, since spaces split titles and sentences too
+_LEAST_FILLED = 0.6  # of the columns in use; a line that fills fewer is a title
 
 
 @dataclass(frozen=True)
@@ -36,182 +45,140 @@ class Layout:
     descriptions: list[str]  # of the columns, such as a survey's questions; or none at all
 
 
+@dataclass(frozen=True)
+class _Parts:
+    """The first records of a file, sorted into what stands above its rows, and those."""
+
+    titles: list[int]
+    header: list[str] | None
+    data: list[Record]
+    start: int  # the index of the first record below the titles and the header
+    descriptions: list[str] = field(default_factory=list)
+
+
+def layout_of(text: str, options: Options) -> Layout:
+    separator = options.separator or max(SEPARATORS, key=lambda mark: _fitness(text, mark))
+    rows = list(_first_records(text, separator, _SAMPLE_CELLS))
+    if not rows:
+        raise InputError("The table is empty.")
+    width, body = _body(_later(rows))
+    if width > MOST_COLUMNS:
+        raise InputError(f"The table has {width:,} columns; the limit is {MOST_COLUMNS:,}.")
+    cells = _flat(row.cells for row in body)
+    is_filled = ~Notation().gaps(cells).reshape(-1, width)
+    of_numbers = numeric(cells).reshape(-1, width).sum(axis=0) > is_filled.sum(axis=0) / 2
+
+    used = int(is_filled.any(axis=0).sum())
+    parts = _parts(rows, _top(rows, used, of_numbers, separator), of_numbers, options)
+    skipped = rows[parts.start].line - 1 if parts.start < len(rows) else text.count("\n")
+
+    cells = _flat(row.cells for row in parts.data)
+    among_numbers = cells.set(~pl.Series(np.tile(of_numbers, len(parts.data))), "")
+    mark = options.decimal or decimal_mark(among_numbers, [row.line for row in parts.data], width)
+    names = parts.header or [f"column {j + 1}" for j in range(width)]
+    is_held = of_numbers & ~_may_be_labels(cells, width) & ~_are_asked_as_text(names, options)
+    is_clean = _matching(cells, rf"^(-?\d*[{mark}]?\d+([eE][-+]?\d+)?)?$", width).all(axis=0)
+    return Layout(
+        separator=separator,
+        notation=Notation(mark, tuple(options.missing), options.dates),
+        header=parts.header,
+        width=width,
+        skipped=skipped,
+        numeric=of_numbers,
+        numbers=is_held,
+        plain=is_held & is_clean,
+        titles=parts.titles,
+        descriptions=parts.descriptions,
+    )
+
+
 def _first_records(text: str, separator: str, most_cells: int) -> Iterator[Record]:
     for count, record in enumerate(records(text, separator, strict=False), 1):
         yield record
         most_cells -= len(record.cells)
-        if most_cells < 0 and count >= 12:
+        if most_cells < 0 and count >= _FEWEST_ROWS:
             return
 
 
-def _flat(rows: list[list[str]]) -> pl.Series:
+def _flat(rows: Iterable[list[str]]) -> pl.Series:
     return pl.Series([cell for row in rows for cell in row], dtype=pl.String)
 
 
+def _later(rows: list[Record]) -> list[Record]:
+    """Those that are unlikely to be titles."""
+    return rows[min(len(rows) // 2, _MOST_TITLES) :]
+
+
 def _body(rows: list[Record]) -> tuple[int, list[Record]]:
-    """The usual width of the later rows, and those that have it."""
-    later = rows[min(len(rows) // 2, 30) :]
-    counts = Counter(len(cells) for _, cells in later)
+    """The usual width of the `rows`, and those that have it."""
+    counts = Counter(len(row.cells) for row in rows)
     width = max(counts, key=lambda width: (counts[width], width))
-    return width, [row for row in later if len(row[1]) == width]
+    return width, [row for row in rows if len(row.cells) == width]
 
 
-def _separator(text: str) -> str:
-    """The one that gives even rows and, of those, the most cells that are numbers."""
-
-    def performance(separator: str) -> tuple[bool, float]:
-        rows = list(islice(_first_records(text, separator, 5000), 200)) if separator in text else []
-        width, body = _body(rows) if rows else (0, [])
-        even = len(body) / max(len(rows) - min(len(rows) // 2, 30), 1)
-        # Spaces split titles and sentences too, so they must split nearly every row alike.
-        if width < 2 or even < (0.8 if separator == " " else 0.5):
-            return False, 0.0
-        cells = _flat([row[:500] for _, row in body])
-        known = numeric(cells) | Notation().gaps(cells) | units_in(cells).is_not_null().to_numpy()
-        headed = any(abs(len(row) - width) <= 1 for _, row in rows[: -len(body)] or rows)
-        return True, 2 * round(even, 1) + round(known.mean(), 1) + headed - 0.5 * (separator == " ")
-
-    return max(SEPARATORS, key=performance)
-
-
-def layout_of(text: str, options: Options) -> Layout:
-    separator = options.separator or _separator(text)
-    rows = list(_first_records(text, separator, 100_000))
+def _fitness(text: str, separator: str) -> tuple[bool, float]:
+    """Whether it gives even rows; and a score that rises with the cells that are then numbers."""
+    unfit = False, 0.0
+    if separator not in text:
+        return unfit
+    rows = list(islice(_first_records(text, separator, _TRIAL_CELLS), _TRIAL_ROWS))
     if not rows:
-        raise InputError("The table is empty.")
-    width, body = _body(rows)
-    if width > MOST_COLUMNS:
-        raise InputError(f"The table has {width:,} columns; the limit is {MOST_COLUMNS:,}.")
-    cells = _flat([row for _, row in body])
-    filled, numbers = (a.reshape(-1, width) for a in (~Notation().gaps(cells), numeric(cells)))
-    mostly = numbers.sum(axis=0) > filled.sum(axis=0) / 2
-    start = _start(rows, width, int(filled.any(axis=0).sum()), mostly, separator)
-    if len(rows) > 3 and all(map(_IMPORT_ID.match, rows[2].cells)):
-        start = 0
-    first, rest = (
-        _fitted(rows[start][1], width),
-        [r for r in rows[start + 1 :] if len(r[1]) == width],
-    )
-    headed = options.header
-    if headed is None:
-        known = set(map(key_of, options.expected)) & set(map(key_of, first))
-        headed = 2 * len(known) > min(len(options.expected), width) or _is_header(
-            first, rest, mostly
-        )
-    titles = [line for line, _ in rows[:start]]
-    descriptions: list[str] = []
-    if headed and len(rest) > 2 and all(map(_IMPORT_ID.match, rest[1].cells)):
-        descriptions, start, rest = rest[0].cells, start + 2, rest[2:]
-    elif headed and len(rest) > 2 and rest[0] is rows[start + 1] and _has_units(rest[0][1], mostly):
-        if joined := _joined(first, rest[0].cells):
-            first = joined
-        else:
-            titles.append(rest[0].line)
-        start, rest = start + 1, rest[1:]
-    elif headed and start and (joined := _joined(rows[start - 1].cells, first)):
-        first, titles = joined, titles[:-1]
-    data = rest if headed else [Record(rows[start].line, first), *rest]
-    skipped = (
-        (rows[start + 1][0] if start + 1 < len(rows) else text.count("\n") + 1)
-        if headed
-        else rows[start][0]
-    )
-
-    cells = _flat([row for _, row in data])
-    some = pl.Series(np.tile(mostly, len(data)))
-    mark = options.decimal or decimal_mark(cells.set(~some, ""), [line for line, _ in data], width)
-    padded = cells.str.contains(r"^(\+|-?0\d)").to_numpy().reshape(-1, width).any(axis=0)
-    held = mostly & ~padded & ~_has_tenths(cells, width)
-    # Whole numbers at either end are likely labels or identifiers, where "007" is not "7".
-    fractions = cells.str.contains(r"[.,]\d*[1-9]").to_numpy().reshape(-1, width)
-    held[[0, -1]] &= fractions[:, [0, -1]].any(axis=0)
-    text_keys = set(map(key_of, [*options.as_text, *options.category]))
-    names = first if headed else [f"column {j + 1}" for j in range(width)]
-    held &= [not text_keys & {key_of(name), str(j + 1)} for j, name in enumerate(names)]
-    clean = (
-        cells.str.contains(rf"^(-?\d*[{mark}]?\d+([eE][-+]?\d+)?)?$").to_numpy().reshape(-1, width)
-    )
-    return Layout(
-        separator,
-        Notation(mark, tuple(options.missing), options.dates),
-        first if headed else None,
-        width,
-        skipped - 1,
-        mostly,
-        held,
-        held & clean.all(axis=0),
-        titles,
-        descriptions,
-    )
+        return unfit
+    later = _later(rows)
+    width, body = _body(later)
+    even = len(body) / len(later)
+    if width < 2 or even < (_LEAST_EVEN_BY_SPACES if separator == " " else _LEAST_EVEN):
+        return unfit
+    cells = _flat(row.cells[:_TRIAL_COLUMNS] for row in body)
+    is_known = numeric(cells) | Notation().gaps(cells) | units_in(cells).is_not_null().to_numpy()
+    score = 2 * round(even, 1) + round(is_known.mean(), 1)
+    earlier = rows[: -len(body)] or rows
+    if any(abs(len(row.cells) - width) <= 1 for row in earlier):  # which could be a header
+        score += 1
+    if separator == " ":
+        score -= 0.5
+    return True, score
 
 
-def _has_tenths(cells: pl.Series, width: int) -> Array:
-    """Which columns have such a cell as 1.10 beside one such as 1.1. Those may be two labels."""
-    short, long = (
-        cells.str.contains(rf"^\d+\.{tail}$").to_numpy().reshape(-1, width).any(axis=0)
-        for tail in ("1", "10")
-    )
-    return np.asarray(short & long)
+def _is_import_ids(row: Record) -> bool:
+    return all(map(_IMPORT_ID.match, row.cells))
 
 
-def _start(rows: list[Record], width: int, used: int, mostly: Array, separator: str) -> int:
-    """The index of the header, or of the first row if there is none."""
+def _count_filled(cells: list[str]) -> int:
+    return sum(map(bool, cells))
 
-    def count(cells: list[str]) -> int:
-        return sum(map(bool, cells))
 
-    def has_number(cells: list[str]) -> bool:
-        return bool((numeric(_flat([_fitted(cells, width)])) & mostly).any())
-
+def _top(rows: list[Record], used: int, of_numbers: Array, separator: str) -> int:
+    """The index of the header, or of the first row if there is none. `used` columns have cells."""
+    if len(rows) > 3 and _is_import_ids(rows[2]):
+        return 0
+    width = len(of_numbers)
     for index, (_, cells) in enumerate(rows[:-1]):
-        cells = cells[1:] if cells[0] == "#" and separator == " " else cells
-        if count(cells) > width or len(cells) < min(width, used) - 1:
+        if cells[0] == "#" and separator == " ":
+            cells = cells[1:]
+        filled = _count_filled(cells)
+        fewest = max(_LEAST_FILLED * used, min(used, 2))
+        if width == 2 and cells[:1] == [""]:  # one name, and none above the rows' names
+            fewest -= 1
+        if filled > width or filled < fewest or len(cells) < min(width, used) - 1:
             continue
-        if count(cells) < max(0.6 * used, min(used, 2)) - (width == 2 and not cells[0]):
-            continue
-        below = rows[index + 1][1]
-        remark = separator == " " or cells[0].startswith("#")
-        fuller = count(below) + remark > count(cells) and len(below) >= width - 1
-        if not (mostly.any() and fuller and not has_number(below) and index + 2 < len(rows)):
+        # A line is a title after all if a fuller one follows that could be the header.
+        below = rows[index + 1].cells
+        may_be_remark = separator == " " or cells[0].startswith("#")
+        needed = filled if may_be_remark else filled + 1
+        is_fuller = _count_filled(below) >= needed and len(below) >= width - 1
+        has_rows = index + 2 < len(rows)
+        if not (is_fuller and has_rows and _lacks_the_numbers(below, of_numbers)):
             return index
     return 0
 
 
-def _has_units(cells: list[str], mostly: Array) -> bool:
-    """One word among numbers could be a row's, unless it is in brackets or all that the row has."""
-    row = _flat([cells])
-    over_numbers, filled = row.filter(mostly), ~Notation().gaps(row)
-    if len(over_numbers) > 1 and over_numbers.str.contains(r"^\(\d\d?\)$").all():
-        return True  # the columns' numbers, as printed tables have them
-    is_plain = (
-        filled[mostly].sum() > 1
-        or over_numbers.str.contains(r"^[(\[].*[)\]]$").any()
-        or filled.sum() == 1 < len(row)
-    )
-    return bool(not numeric(over_numbers).any() and filled[mostly].any() and is_plain)
-
-
-def _joined(upper: list[str], lower: list[str]) -> list[str] | None:
-    """The names in a header of two rows; None unless a cell of `upper` spans several below it.
-
-    Such a cell is followed by empty ones, or repeated. A title or a row of units spans none.
-    """
-    if len(upper) != len(lower):
-        return None
-    names, spans, above = [], 0, ""
-    for top, bottom in zip(upper, lower):
-        goes_on = bool(above and bottom) and top in ("", above) and key_of(bottom) not in _ALONE
-        spans += goes_on
-        above = above if goes_on else top
-        names.append(above if above == bottom else f"{above} {bottom}".strip())
-        above = above if bottom else ""
-    filled = [cell for cell in upper if cell]
-    used = [j for j, name in enumerate(names) if name]
-    stands_alone = len({lower[j] for j in used} - {""}) == len(used)
-    is_title = stands_alone and (
-        spans < len(filled) or (not any(upper[used[0] + 2 :]) and upper[used[0]])
-    )
-    return names if spans and not is_title and not numeric(_flat([filled])).all() else None
+def _lacks_the_numbers(cells: list[str], of_numbers: Array) -> bool:
+    """Whether there are columns of numbers, and this row has a number in none of them."""
+    if not of_numbers.any():
+        return False
+    is_number = numeric(_flat([_fitted(cells, len(of_numbers))]))
+    return not (is_number & of_numbers).any()
 
 
 def _fitted(cells: list[str], width: int) -> list[str]:
@@ -222,47 +189,55 @@ def _fitted(cells: list[str], width: int) -> list[str]:
     return ["", *cells] if len(cells) == width - 1 else (cells + [""] * width)[:width]
 
 
-def _is_header(first: list[str], rest: list[Record], mostly: Array) -> bool:
-    cells = _flat([first])
-    is_number, filled = (
-        numeric(cells),
-        ~Notation().gaps(cells, ("na", "nan", "n/a", "none", "null")),
-    )
-    words, numbers = (mostly & filled & ~is_number).sum(), (mostly & is_number).sum()
-    if not rest:
-        return not is_number.any()
-    if words and words >= numbers:
+def _parts(rows: list[Record], top: int, of_numbers: Array, options: Options) -> _Parts:
+    """Of a table that begins with the record at `top`."""
+    width = len(of_numbers)
+    titles = [row.line for row in rows[:top]]
+    first = _fitted(rows[top].cells, width)
+    rest = [row for row in rows[top + 1 :] if len(row.cells) == width]
+    if not _is_headed(first, rest, of_numbers, options):
+        return _Parts(titles, header=None, data=[Record(rows[top].line, first), *rest], start=top)
+    if len(rest) > 2 and _is_import_ids(rest[1]):
+        return _Parts(titles, first, rest[2:], start=top + 3, descriptions=rest[0].cells)
+    if len(rest) > 2 and rest[0] is rows[top + 1] and has_units(rest[0].cells, of_numbers):
+        if names := joined_names(first, rest[0].cells):
+            return _Parts(titles, names, rest[1:], start=top + 2)
+        return _Parts([*titles, rest[0].line], first, rest[1:], start=top + 2)
+    if top > 0 and (names := joined_names(rows[top - 1].cells, first)):
+        return _Parts(titles[:-1], names, rest, start=top + 1)
+    return _Parts(titles, first, rest, start=top + 1)
+
+
+def _is_headed(first: list[str], rest: list[Record], of_numbers: Array, options: Options) -> bool:
+    """As the user says; or by having most of the names that a model expects; or by its looks."""
+    if options.header is not None:
+        return options.header
+    known = set(map(key_of, options.expected)) & set(map(key_of, first))
+    if 2 * len(known) > min(len(options.expected), len(first)):
         return True
-    # A name does not recur below, as a category does.
-    votes = []
-    for j in np.flatnonzero(~mostly & filled)[:200]:
-        below = [row[j] for _, row in rest if row[j]]
-        if len(set(below)) <= len(below) / 2:
-            votes.append(first[j] not in below)
-    novel = bool(votes) and 2 * sum(votes) > len(votes)
-    if not numbers:
-        return novel or not votes
-    # Numbers as names are wavelengths, years or positions: in order, as a row seldom is.
-    steps = _steps(first, mostly & is_number)
-    ordered = (steps > 0).all() or (steps < 0).all()
-    if novel or words:
-        return bool(ordered)
-    if ordered and _are_years(first, mostly & is_number) and not _are_years(rest[0][1], mostly):
-        return True
-    even = ordered and len(steps) >= (1 if first[0] in ("", "0") else 3) and _is_even(steps)
-    if first[0] in ("", "0") and len(steps) < 3:
-        even = even and steps[0] == 1 and any("." in cell for cell in rest[0][1])
-    return bool(even and not (len(steps) > 2 and _is_even(_steps(rest[0][1], mostly & is_number))))
+    return is_header(first, rest, of_numbers)
 
 
-def _steps(row: list[str], which: Array) -> Array:
-    return np.diff(Notation().parse(_flat([row]).str.replace(",", "."))[0][which])
+def _matching(cells: pl.Series, pattern: str, width: int) -> Array:
+    """(rows, `width`): which cells have the `pattern`."""
+    return cells.str.contains(pattern).to_numpy().reshape(-1, width)
 
 
-def _are_years(row: list[str], which: Array) -> bool:
-    cells = _flat([row]).filter(which)
-    return len(cells) > 1 and bool(cells.str.contains(r"^(1[6-9]|20)\d\d$").all())
+def _may_be_labels(cells: pl.Series, width: int) -> Array:
+    """Which columns have numbers whose spelling may matter, and so must be kept."""
+
+    def has(pattern: str) -> Array:
+        return np.asarray(_matching(cells, pattern, width).any(axis=0))
+
+    is_padded = has(r"^(\+|-?0\d)")
+    has_tenths = has(r"^\d+\.1$") & has(r"^\d+\.10$")  # 1.1 and 1.10 may be two labels
+    # Whole numbers at either end are likely labels or identifiers, where "007" is not "7".
+    is_at_end = np.isin(np.arange(width), [0, width - 1])
+    is_whole = ~has(r"[.,]\d*[1-9]")
+    return is_padded | has_tenths | (is_at_end & is_whole)
 
 
-def _is_even(steps: Array) -> bool:
-    return bool(np.ptp(steps) < 0.1 * np.abs(steps).min())
+def _are_asked_as_text(names: list[str], options: Options) -> Array:
+    """Which columns the user has named, or given by number, as text or as categories."""
+    asked = set(map(key_of, [*options.as_text, *options.category]))
+    return np.array([key_of(name) in asked or str(j + 1) in asked for j, name in enumerate(names)])

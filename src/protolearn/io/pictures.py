@@ -104,7 +104,7 @@ class Canvas(NamedTuple):
         if self.has_colour:  # a grey picture gives its one plane three times
             planes = [picture[..., k % picture.shape[2]] for k in range(len(COLOURS))]
         pixels = np.dstack([self._resized(plane) for plane in planes]).ravel()
-        texture = _texture(grey) if self.has_texture else []
+        texture = _texture(grey) if self.has_texture else np.empty(0)
         return np.r_[pixels, texture].round(4)
 
     def _resized(self, plane: Array) -> Array:

@@ -17,7 +17,7 @@ R_DATA = ".rds", ".rdata", ".rda"
 
 
 def _is_frame(value: RValue) -> bool:
-    return value.is_list and bool({"data.frame"} & {*value.classes, *value.attribute(".S3Class")})
+    return value.is_list and "data.frame" in [*value.classes, *value.attribute(".S3Class")]
 
 
 def _chosen_frame(path: Path, options: Options) -> RValue:
@@ -40,7 +40,8 @@ def _chosen_frame(path: Path, options: Options) -> RValue:
 
 def _columns_of(vector: RValue, name: str, height: int) -> list[pl.Series]:
     """One; or those of a matrix, named as `write.csv` names them."""
-    cells, shape = cells_of(vector), vector.attribute("dim")
+    cells = cells_of(vector)
+    shape = vector.attribute("dim")
     width = shape[1] if len(shape) == 2 else 1
     if len(cells) != height * width:
         raise UnreadableError("it has no single value for each row")
@@ -49,7 +50,8 @@ def _columns_of(vector: RValue, name: str, height: int) -> list[pl.Series]:
     headings = list(range(1, width + 1))
     if dimnames := vector.attributes.get("dimnames"):
         _, across = dimnames.members()[1]
-        headings = headings if across.is_null else across.cells().to_list()
+        if not across.is_null:
+            headings = across.cells().to_list()
     return [
         cells.slice(j * height, height).alias(f"{name}.{heading}")
         for j, heading in enumerate(headings)
@@ -72,7 +74,7 @@ def _variables(frame: RValue, height: int, notes: list[str], above: str = "") ->
             notes.append(f'Read the column "{name}" {doubt}.')
         description = " ".join(map(str, vector.attribute("label")))
         for cells in columns:
-            yield Variable(cells, description, "ordered" in vector.classes)
+            yield Variable(cells, description, is_ordered="ordered" in vector.classes)
 
 
 def from_r(path: Path, options: Options) -> RawTable:

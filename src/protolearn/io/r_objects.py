@@ -22,7 +22,9 @@ if TYPE_CHECKING:
     from rdata.parser import RObject, RObjectInfo
 
 # Bits of an object's general-purpose field; see "R Internals", on the rest of the header.
-_LATIN_1, _UTF_8, _S4 = 1 << 2, 1 << 3, 1 << 4
+_LATIN_1 = 1 << 2
+_UTF_8 = 1 << 3
+_S4 = 1 << 4
 _MARKED = {_LATIN_1: "latin-1", _UTF_8: "utf-8"}
 _ATOMIC = "LGL", "INT", "REAL", "STR"
 
@@ -55,8 +57,8 @@ class RValue:
 
     def attribute(self, name: str) -> list[Any]:
         """The elements of an attribute that is an atomic vector; none if there is no such."""
-        found = self.attributes.get(name)
-        return found.cells().to_list() if found and found.is_atomic else []
+        value = self.attributes.get(name)
+        return value.cells().to_list() if value and value.is_atomic else []
 
     @cached_property
     def classes(self) -> list[str]:
@@ -90,7 +92,8 @@ class RValue:
     def _text(self, string: "RObject") -> str | None:
         if string.value is None:
             return None
-        return string.value.decode(_MARKED.get(string.info.gp & (_LATIN_1 | _UTF_8), self.encoding))
+        mark = string.info.gp & (_LATIN_1 | _UTF_8)
+        return string.value.decode(_MARKED.get(mark, self.encoding))
 
 
 def _whole_sequence(state: "RObject") -> tuple["RObjectInfo", NDArray[np.int32]]:
@@ -104,9 +107,8 @@ def _whole_sequence(state: "RObject") -> tuple["RObjectInfo", NDArray[np.int32]]
 
 def stored_in(path: Path, encoding: str | None) -> RValue:
     """The object that `saveRDS` has written, or the workspace that `save` has."""
-    with needing(
-        "r", f"{path.name} is a file of R. Save it there with write.csv(), since reading it"
-    ):
+    job = f"{path.name} is a file of R. Save it there with write.csv(), since reading it"
+    with needing("r", job):
         from rdata.parser import DEFAULT_ALTREP_MAP, parse_data
 
     compact = {

@@ -42,10 +42,9 @@ def _floats(vector: RValue) -> pl.Series:
 
 def _factor(vector: RValue) -> pl.Series:
     levels = pl.Series(vector.attribute("levels"), dtype=pl.String)
-    is_ordered = "ordered" in vector.classes
-    kind = (
-        pl.Enum(levels.drop_nulls().unique(maintain_order=True)) if is_ordered else pl.Categorical
-    )
+    kind: pl.DataType = pl.Categorical()
+    if "ordered" in vector.classes:
+        kind = pl.Enum(levels.drop_nulls().unique(maintain_order=True))
     return levels.cast(kind).gather(vector.cells().cast(pl.Int64) - 1)
 
 
@@ -64,12 +63,15 @@ def _haven_labelled(vector: RValue) -> pl.Series:
         is_gap |= cells.is_between(*ends)
     cells = cells.set(is_gap.fill_null(False), None)
     codes = vector.attributes.get("labels")
-    return labelled(cells, dict(zip(codes.cells(), codes.attribute("names")))) if codes else cells
+    if codes is None:
+        return cells
+    return labelled(cells, dict(zip(codes.cells(), codes.attribute("names"))))
 
 
 def _named_zone(vector: RValue) -> str | None:
     """Without one, R takes the zone of whoever opens the file."""
-    return next(iter(vector.attribute("tzone")), None) or None
+    zones = vector.attribute("tzone")
+    return zones[0] if zones and zones[0] else None
 
 
 def _zone(vector: RValue) -> str | None:
@@ -99,7 +101,7 @@ def _difftime(vector: RValue) -> pl.Series:
 
 
 def _fraction_of_years(vector: RValue) -> pl.Series:
-    return month_starts((12 * _floats(vector)).round(), 0)
+    return month_starts((12 * _floats(vector)).round(), year=0)
 
 
 _READERS: dict[str, Callable[[RValue], pl.Series]] = {
@@ -141,7 +143,8 @@ def cells_of(vector: RValue) -> pl.Series:
                 return _READERS[name](vector)
             except NoTimeError as error:
                 raise UnreadableError(error) from None
-    if (unknown := _unknown_class(vector)) and (vector.is_s4 or not vector.is_atomic):
+    unknown = _unknown_class(vector)
+    if unknown and (vector.is_s4 or not vector.is_atomic):
         raise UnreadableError(f'it has the class "{unknown}"')
     if vector.is_list:
         return pl.Series([_joined(cell) for _, cell in vector.members()], dtype=pl.String)

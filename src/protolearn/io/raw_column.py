@@ -39,13 +39,15 @@ class RawColumn:
         if self.values is not None and not self.strays:
             return Numbers(self.values.to_numpy(), np.empty(0, int))
         if self.values is not None:
-            values, rows = self.values.to_numpy(), np.array(list(self.strays), int)
+            values = self.values.to_numpy()
+            rows = np.array(list(self.strays), int)
             words = pl.Series(list(self.strays.values()), dtype=pl.String)
         elif not self.spellings["value"].str.contains(_MAY_BE_A_NUMBER).any():
             return Numbers(np.full(len(self), np.nan), self._rows_of_plain_words())
         else:
             values, is_word = self.notation.parse(self.text)
-            rows, words = np.flatnonzero(is_word), self.text.filter(is_word)
+            rows = np.flatnonzero(is_word)
+            words = self.text.filter(is_word)
         if not rows.size or not words.str.contains(r"\d").any():
             return Numbers(values, rows)
         return self.notation.measured(values, rows, words)
@@ -79,8 +81,11 @@ class RawColumn:
         """The column at the ascending `rows`."""
         if self.values is None:
             return replace(self, cells=self.text[rows])
-        at = np.flatnonzero(np.isin(rows, list(self.strays))).tolist() if self.strays else []
-        return replace(self, values=self.values[rows], strays={i: self.strays[rows[i]] for i in at})
+        strays = {}
+        if self.strays:
+            places = np.flatnonzero(np.isin(rows, list(self.strays))).tolist()
+            strays = {place: self.strays[rows[place]] for place in places}
+        return replace(self, values=self.values[rows], strays=strays)
 
     def _with_points(self) -> pl.Series:
         """`text`, with a decimal point in its numbers, since files may differ in their marks."""
@@ -90,9 +95,10 @@ class RawColumn:
         return self.text.zip_with(pl.Series(np.isnan(self.numbers)), swapped)
 
     def followed_by(self, others: Sequence[Self]) -> Self:
-        parts = [self, *others]
+        """This column, with the rows of the `others` below its own."""
         if not others:
             return self
+        parts = [self, *others]
         if all(part.values is None and part.notation == self.notation for part in parts):
             return replace(self, cells=pl.concat([part.text for part in parts]))
         if any(part.values is None for part in parts):
@@ -100,6 +106,10 @@ class RawColumn:
             notation = replace(self.notation, decimal=".")
             return replace(self, notation=notation, values=None, strays={}, cells=cells)
         starts = np.cumsum([0, *map(len, parts)]).tolist()
-        strays = {at + row: word for at, p in zip(starts, parts) for row, word in p.strays.items()}
+        strays = {
+            start + row: word
+            for start, part in zip(starts, parts)
+            for row, word in part.strays.items()
+        }
         values = pl.concat([pl.Series(part.values) for part in parts], rechunk=True)
         return replace(self, values=values, strays=strays)

@@ -21,7 +21,8 @@ class OpenQuote(InputError):
 
     def __init__(self, line: int, offset: int) -> None:
         super().__init__(f'Line {line} opens a quote (") that is never closed; mend that line.')
-        self.line, self.offset = line, offset
+        self.line = line
+        self.offset = offset
 
 
 @cache
@@ -37,7 +38,9 @@ def _quoted_row(
     text: str, start: int, separator: str, line: int, strict: bool
 ) -> tuple[list[str], int]:
     """The cells of the row at `start`, and where the next row starts."""
-    cells, at, end = [], start, ""
+    cells = []
+    at = start
+    end = ""
     while not end.endswith("\n"):
         match = _cell(separator).match(text, at)
         assert match is not None  # every text ends with a line end
@@ -46,17 +49,21 @@ def _quoted_row(
             runs_on = not re.compile(rf" *{_QUOTED}").match(text, at)
             error = OpenQuote(line, start)
             raise error if runs_on else InputError(str(error))
-        cells.append((bare if quoted is None else quoted.replace('""', '"')).strip())
+        cell = bare if quoted is None else quoted.replace('""', '"')
+        cells.append(cell.strip())
         at = match.end()
     return cells, at
 
 
 def records(text: str, separator: str, line: int = 1, strict: bool = True) -> Iterator[Record]:
     """The rows that are not empty. Unless `strict`, a quote that is never closed is plain text."""
-    text, at = text if text.endswith("\n") else text + "\n", 0
+    if not text.endswith("\n"):
+        text += "\n"
+    at = 0
     while at < len(text):
         end = text.index("\n", at) + 1
-        if '"' in (chunk := text[at:end]):
+        chunk = text[at:end]
+        if '"' in chunk:
             cells, end = _quoted_row(text, at, separator, line, strict)
         elif separator == " ":
             cells = chunk.split()
@@ -64,4 +71,5 @@ def records(text: str, separator: str, line: int = 1, strict: bool = True) -> It
             cells = list(map(str.strip, chunk.split(separator)))
         if any(cells):
             yield Record(line, cells)
-        line, at = line + text.count("\n", at, end), end
+        line += text.count("\n", at, end)
+        at = end

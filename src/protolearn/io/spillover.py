@@ -12,7 +12,7 @@ from ..runtime.wording import listed
 _KEYWORDS = ("spillover", "spill", "comp")  # as FlowIO spells them, without the dollar sign
 _COMPENSATED = re.compile(r"(FJ)?Comp-", re.I)  # how FlowJo names the channels that it exports
 _MOST_CONDITION = 1e6  # past this, an inverse leaves one digit of a 32-bit intensity
-_PERCENT = 100
+_PERCENT = 100  # on the diagonal, where an instrument states the shares in per cent
 _DAMAGED = "the spillover matrix is damaged"
 
 
@@ -70,4 +70,6 @@ def _parsed(text: str) -> tuple[list[str], Array]:
         raise NoCompensationError(_DAMAGED) from None
     if not count or len(set(names)) < count or not np.isfinite(matrix).all():
         raise NoCompensationError(_DAMAGED)
-    return names, matrix / _PERCENT if (matrix.diagonal() == _PERCENT).all() else matrix
+    if (matrix.diagonal() == _PERCENT).all():
+        matrix /= _PERCENT
+    return names, matrix

@@ -8,7 +8,7 @@ import struct
 from pathlib import Path
 
 _HEADER = "64x i 8x i 96x"  # the code of the layout, and the index of the weight
-_LAYOUTS = 2, 3
+_LAYOUTS = 2, 3  # the valid codes; any other shows that the bytes are in the other order
 # What the record is, the type of its variable, whether it has a label, and its missing values.
 _RECORD = "i i i i 16x"
 _VARIABLE = 2  # what a variable record starts with
@@ -23,7 +23,8 @@ def weight_among_numbers(path: Path) -> int | None:
     """
     with path.open("rb") as file:
         header = file.read(struct.calcsize("<" + _HEADER))
-        order = "<" if struct.unpack("<" + _HEADER, header)[0] in _LAYOUTS else ">"
+        code, _ = struct.unpack("<" + _HEADER, header)
+        order = "<" if code in _LAYOUTS else ">"
         _, index = struct.unpack(order + _HEADER, header)
 
         def read(layout: str) -> tuple[int, ...]:
@@ -34,8 +35,10 @@ def weight_among_numbers(path: Path) -> int | None:
             record, kind, has_label, missing_values = read(_RECORD)
             if record != _VARIABLE:
                 return None
-            (label_bytes,) = read("i") if has_label else (0,)
+            label_bytes = read("i")[0] if has_label else 0
             padding = -label_bytes % 4
             file.seek(label_bytes + padding + 8 * abs(missing_values), os.SEEK_CUR)
             types.append(kind)
-    return types.count(_NUMERIC) - 1 if types[-1:] == [_NUMERIC] else None
+    if not types or types[-1] != _NUMERIC:
+        return None
+    return types.count(_NUMERIC) - 1

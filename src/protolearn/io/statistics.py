@@ -48,21 +48,25 @@ def from_statistics(path: Path, options: Options) -> RawTable:
         frame, about = getattr(pyreadstat, reader)(str(path), **_settings(path, options))
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise InputError(f"Cannot read {path}: {error}") from None
-    variables, notes = [], []
+    variables = []
+    notes = []
     for cells, description in zip(frame, about.column_labels):
         name = cells.name
         if labels := about.variable_value_labels.get(name):
             cells = labelled(cells, labels)
         if cells.dtype.is_numeric():
+            display = about.original_variable_types.get(name) or ""
             try:
-                times = dated(cells.cast(pl.Float64), about.original_variable_types.get(name) or "")
-                cells = cells if times is None else times.alias(name)
+                times = dated(cells.cast(pl.Float64), display)
+                if times is not None:
+                    cells = times.alias(name)
             except NoTimeError as error:
                 notes.append(f'Read the column "{name}" as plain numbers: {error}.')
         is_ordered = about.variable_measure.get(name) in ("ordinal", "scale")
         variables.append(Variable(cells, description or "", is_ordered))
     table = from_variables(variables, notes, options)
-    if reader != "read_sav" or (weight := weight_among_numbers(path)) is None:
+    weight = weight_among_numbers(path) if reader == "read_sav" else None
+    if weight is None:
         return table
     numbers = [
         column.name

@@ -72,9 +72,9 @@ def _without_leap_seconds(seconds: pl.Series) -> pl.Series:
 
 def of_stata(counts: pl.Series, display: str) -> pl.Series | None:
     """As `of_spss`. A year (%ty) and a day of a business calendar (%tb) stay numbers."""
-    if not (found := _STATA.match(display)):
+    if not (match := _STATA.match(display)):
         return None
-    unit = found[1] or found[2]
+    unit = match[1] or match[2]
     if unit in _STATA_MONTHS:
         return month_starts(counts.floor() * _STATA_MONTHS[unit], _EPOCH.year)
     if unit == "w":
@@ -82,8 +82,10 @@ def of_stata(counts: pl.Series, display: str) -> pl.Series | None:
         return years + lengths(counts % _STATA_WEEKS * 7 * DAY)
     if unit == "d":
         return moments(counts * DAY, _EPOCH)
-    seconds = counts / 1000
-    return moments(_without_leap_seconds(seconds) if unit == "C" else seconds, _EPOCH)
+    seconds = counts / 1000  # %tc and %tC count milliseconds, the latter with leap seconds
+    if unit == "C":
+        seconds = _without_leap_seconds(seconds)
+    return moments(seconds, _EPOCH)
 
 
 def of_sas(counts: pl.Series, display: str) -> pl.Series | None:

@@ -13,7 +13,9 @@ from .options import Options
 from .raw_table import RawTable
 from .typed_columns import from_series
 
+# A prototype has a number for each column, so one stray index could fill the memory.
 MOST_SPARSE_COLUMNS = 20_000_000
+_SAMPLE = 2**14  # bytes, enough lines to tell the format
 _LINE = re.compile(
     rb"^[-+.\d][-+.\deE]*([ \t]+qid:\d+)?[ \t]+\d+:[-+.\deE]+([ \t]+\d+:|\s*(#|$))", re.M
 )
@@ -24,11 +26,10 @@ def is_svmlight(path: Path) -> bool:
         return False
     try:
         with opened(path) as file:
-            lines = [
-                line for line in file.read(2**14).splitlines() if line.strip() and line[:1] != b"#"
-            ]
+            sample = file.read(_SAMPLE)
     except (OSError, EOFError):
         return False  # reading it as a table will say what is wrong
+    lines = [line for line in sample.splitlines() if line.strip() and not line.startswith(b"#")]
     return 2 * sum(bool(_LINE.match(line)) for line in lines) > len(lines)
 
 

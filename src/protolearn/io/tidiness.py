@@ -24,17 +24,21 @@ def tidy_bytes(text: str, layout: Layout) -> bytes | None:
         bare = pl.Series(["\n" + text]).str.replace_all(r'"[^"]*"', '"')[0].encode()
     data = np.frombuffer(bare, np.uint8)
     ends = np.flatnonzero(data == ord("\n"))
-    if (np.diff(_counts_before(data == ord(layout.separator), ends)) != layout.width - 1).any():
+    separators_per_line = np.diff(_counts_before(data == ord(layout.separator), ends))
+    if (separators_per_line != layout.width - 1).any():
         return None
     # The first and last bytes of the lines show whether a search could find anything.
-    firsts, lasts, blank = data[ends[:-1] + 1], data[ends[1:] - 1], f" \t{layout.separator}"
+    firsts = data[ends[:-1] + 1]
+    lasts = data[ends[1:] - 1]
+    blank = f" \t{layout.separator}"
     lone = rf"(?m)^[^{separator}\n]*[ \t{separator}]*\n"  # empty, a title or a remark
     if np.isin(lasts, list(blank.encode())).any() and _has(text, lone):
         return None
-    name = next(filter(None, layout.header or ()), None)
+    name = next((name for name in layout.header or () if name), None)
     if name and np.isin(firsts, list(f'{blank}"{name[0]}'.encode())).any():
         header = rf'(?m)^[ "{separator}]*{pl.escape_regex(name)}[ "]*{separator}'
-        return None if _has(text, header) else whole
+        if _has(text, header):
+            return None
     return whole
 
 

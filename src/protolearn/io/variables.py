@@ -10,7 +10,10 @@ from .options import Options
 from .raw_table import RawTable
 from .typed_columns import from_series
 
-_MOST_CODES = 12  # of a column that has labels for only some of them, and is still a category
+# A column with labels for only some of its codes is a category if it looks like one that lacks a
+# few, and not like a scale or a count with labels for its special values.
+_MOST_CODES = 12
+_MOST_UNLABELLED = 1 / 4
 
 
 class Variable(NamedTuple):
@@ -27,10 +30,13 @@ def labelled(cells: pl.Series, labels: Mapping[float | str, str]) -> pl.Series:
     if cells.dtype.is_float():
         values = values.drop_nans()
     lacking = [value for value in values if value not in labels]
-    is_category = len(lacking) <= len(values) / 4 and len(values) <= _MOST_CODES
+    is_category = len(lacking) <= _MOST_UNLABELLED * len(values) and len(values) <= _MOST_CODES
     if lacking and is_numeric and not is_category:
         return cells
-    words = {v: labels.get(v) or (f"{v:.15g}" if is_numeric else v) for v in values}
+    words = {}
+    for value in values:
+        spelled = f"{value:.15g}" if is_numeric else value
+        words[value] = labels.get(value) or spelled
     in_order = dict.fromkeys(words[value] for value in sorted(words))
     return cells.replace_strict(words, default=None, return_dtype=pl.Enum(list(in_order)))
 
