@@ -8,7 +8,7 @@ from onnxruntime.capi.onnxruntime_pybind11_state import InvalidArgument
 
 from protolearn.columns.kinds.number import number_cell
 from protolearn.exports import content_of
-from protolearn.exports.blocks import BLOCK_ROWS
+from protolearn.exports.onnx_blocks import BLOCK_ROWS
 from protolearn.program.operations import Output, Program, node_of
 from protolearn.program.readers import NumberReader
 

@@ -18,7 +18,7 @@ from playwright.sync_api import Error as BrowserError
 
 from protolearn import AutoLVQ, AutoLVQRegressor, InputError, KMeans, export, load, report, save
 from protolearn.columns.kinds.number import number_cell
-from protolearn.exports.dialects import TRANSLATED
+from protolearn.exports.sql_dialects import TRANSLATED
 from protolearn.program.operations import Output, Program
 from protolearn.program.readers import NumberReader
 from protolearn.studies import Source, fit_study

@@ -43,7 +43,8 @@ def export(
         The times at which survival is given; by default those of the fit.
     """
     path = Path(path)
-    if (suffix := path.suffix.lower()) not in SUFFIXES:
+    suffix = path.suffix.lower()
+    if suffix not in SUFFIXES:
         raise InputError(f'"{path.name}" must end in one of {", ".join(SUFFIXES)}.')
     if suffix != ".sql" and (dialect or keep or table != "new_rows"):
         raise InputError("A dialect, a table and columns to keep are for SQL alone.")
@@ -74,7 +75,7 @@ def content_of(
         return query_of(program, dialect, table, keep).encode()
     if suffix == ".onnx":
         with needing("export", "Writing ONNX"):
-            from .graph import graph_of
+            from .onnx_graph import graph_of
         return graph_of(program)
     with needing("export", "Writing a workbook"):
         from .workbook import workbook_of

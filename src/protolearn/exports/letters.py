@@ -25,7 +25,9 @@ class Alphabet:
     @classmethod
     def of(cls, reader: LevelReader) -> "Alphabet":
         keys = [*reader.keys, *map(level_key, reader.levels)]
-        plain = {*" .", *"".join(keys), *(_OF_NUMBERS if reader.values else "")}
+        plain = set(" ." + "".join(keys))
+        if reader.values:
+            plain |= set(_OF_NUMBERS)
         marks = set[str]()
         for letter in list(plain):  # é may come as e and an accent
             parts = unicodedata.normalize("NFD", letter)
@@ -71,9 +73,9 @@ def _folded(letter: str) -> str:
 @cache
 def _foldable() -> dict[str, set[str]]:
     """Each letter beyond ASCII that stands for others, with those. A digit of any script counts."""
-    found = {}
+    folds = {}
     for letter in map(chr, range(128, _LAST_FOLDED + 1)):
         folded = str(unicodedata.decimal(letter)) if letter.isdecimal() else _folded(letter)
         if folded != letter:
-            found[letter] = set(folded)
-    return found
+            folds[letter] = set(folded)
+    return folds

@@ -19,7 +19,8 @@ from ..targets.tasks import target_of
 
 
 def lowered_model(fitted: Fitted, at: Sequence[float] = ()) -> Lowered:
-    if not offers(estimator := estimator_of(fitted), Lowerable):
+    estimator = estimator_of(fitted)
+    if not offers(estimator, Lowerable):
         raise InputError(
             f"A {type(estimator).__name__} cannot be exported. The default models and the LVQ "
             "models can."

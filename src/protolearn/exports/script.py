@@ -2,12 +2,13 @@
 
 import base64
 import json
+from collections.abc import Mapping
 from dataclasses import fields
 from importlib.resources import files
 
 import numpy as np
 
-from ..program.operations import Program
+from ..program.operations import Node, Program
 from ..runtime.version import VERSION
 
 _MODULE = """// A model made by protolearn {version}.
@@ -40,30 +41,27 @@ def _plain(value: object) -> object:
     return {"doubles": base64.b64encode(np.asarray(value, "<f8").tobytes()).decode()}
 
 
+def _described_node(node: Node, numbers: Mapping[Node, int]) -> dict[str, object]:
+    """Its own fields, which are those that are not keywords; and what every node has."""
+    own = {
+        field.name: _plain(getattr(node, field.name)) for field in fields(node) if not field.kw_only
+    }
+    operands = [numbers[operand] for operand in node.operands]
+    return own | {"is": type(node).__name__, "width": node.width, "of": operands}
+
+
 def described(program: Program) -> dict[str, object]:
     """What `Program` in `program.js` is made from."""
     numbers = {node: number for number, node in enumerate(program.nodes)}
-    nodes = [
-        {
-            field.name: _plain(getattr(node, field.name))
-            for field in fields(node)
-            if not field.kw_only
-        }
-        | {
-            "is": type(node).__name__,
-            "width": node.width,
-            "of": [numbers[x] for x in node.operands],
-        }
-        for node in program.nodes
-    ]
+    nodes = [_described_node(node, numbers) for node in program.nodes]
     outputs = [
         {
-            "name": name,
-            "node": numbers[node],
-            "labels": labels,
-            "unless": unless and numbers[unless],
+            "name": output.name,
+            "node": numbers[output.node],
+            "labels": output.labels,
+            "unless": numbers[output.unless] if output.unless else None,
         }
-        for name, node, labels, unless, _ in program.outputs
+        for output in program.outputs
     ]
     return {"nodes": nodes, "outputs": outputs}
 

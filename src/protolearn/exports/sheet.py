@@ -15,7 +15,7 @@ from .text_readers import Readings
 
 TABLES = "Tables"  # the name of the sheet
 _OWN_TEXTS = {"", *digits, *" .,"}  # that may stand in a formula
-_MOST_LAST_DOTS = 9
+_MOST_LAST_DOTS = 9  # that are taken off a level; a formula has no loop, so each count is tried
 _TEMPLATES = {
     "subtract": "({}-{})", "multiply": "({}*{})", "divide": "({}/{})",
     "minimum": "MIN({},{})", "maximum": "MAX({},{})",
@@ -85,20 +85,28 @@ class Sheet(Readings):
 
     def trimmed(self, reader: Reader) -> str:
         """A sheet holds dates and times as numbers of days, which are spelled out here."""
-        cell, text = self._input(reader), self.call("trim", self._text(reader))
-        reading, label = self.inputs[reader.column].reading, f"{reader.column} text"
+        cell = self._input(reader)
+        text = self.call("trim", self._text(reader))
+        label = f"{reader.column} text"
+        reading = self.inputs[reader.column].reading
         if reading == "date":
-            is_typed = f"IF(ISNUMBER({cell}),AND({cell}>={SERIALS[0]},{cell}<={SERIALS[1]}))"
-            seconds = self.named(label, f"IF({is_typed},ROUND({cell}*{SECONDS},0),0)")
-            day = '&"-"&'.join(f"{part}({seconds}/{SECONDS})" for part in ("YEAR", "MONTH", "DAY"))
-            clock = _clock(f"({seconds}-INT({seconds}/{SECONDS})*{SECONDS})")
-            text = f'IF({seconds}>0,{day}&" "&{clock},{text})'
+            text = self._date_or(label, cell, text)
         elif reading in ("time", "duration"):
-            micro = self.named(label, f"IF(ISNUMBER({cell}),ROUND(ABS({cell})*{SECONDS}*1E6,0),0)")
-            clock = _clock(f"INT({micro}/1E6)")
-            fraction = f'TEXT({micro}-INT({micro}/1E6)*1E6,"000000")'
-            text = f'IF(ISNUMBER({cell}),IF({cell}<0,"-","")&{clock}&"."&{fraction},{text})'
+            text = self._time_or(label, cell, text)
         return self.named(label, text)
+
+    def _date_or(self, label: str, cell: str, otherwise: str) -> str:
+        is_typed = f"IF(ISNUMBER({cell}),AND({cell}>={SERIALS[0]},{cell}<={SERIALS[1]}))"
+        seconds = self.named(label, f"IF({is_typed},ROUND({cell}*{SECONDS},0),0)")
+        day = '&"-"&'.join(f"{part}({seconds}/{SECONDS})" for part in ("YEAR", "MONTH", "DAY"))
+        clock = _clock(f"({seconds}-INT({seconds}/{SECONDS})*{SECONDS})")
+        return f'IF({seconds}>0,{day}&" "&{clock},{otherwise})'
+
+    def _time_or(self, label: str, cell: str, otherwise: str) -> str:
+        micro = self.named(label, f"IF(ISNUMBER({cell}),ROUND(ABS({cell})*{SECONDS}*1E6,0),0)")
+        clock = _clock(f"INT({micro}/1E6)")
+        fraction = f'TEXT({micro}-INT({micro}/1E6)*1E6,"000000")'
+        return f'IF(ISNUMBER({cell}),IF({cell}<0,"-","")&{clock}&"."&{fraction},{otherwise})'
 
     def typed_number_or(self, reader: Reader, spelled: str) -> str:
         cell = self._input(reader)
@@ -124,9 +132,10 @@ class Sheet(Readings):
             return otherwise
         power = round(math.log2(WORD)) if max(results.values()) >= WORD else 0
         numbers = self.table([result / 2**power for result in results.values()])
-        found = f"SUMPRODUCT(EXACT({self.table(list(results))},{text})*{numbers})"
-        found += f"*2^{power}" if power else ""
-        return self.call("if", self.is_among(text, list(results)), found, otherwise)
+        matched = f"SUMPRODUCT(EXACT({self.table(list(results))},{text})*{numbers})"
+        if power:
+            matched += f"*2^{power}"
+        return self.call("if", self.is_among(text, list(results)), matched, otherwise)
 
     def among_numbers(self, x: str, results: Sequence[tuple[float, int]], otherwise: int) -> str:
         values, indices = (self.table(part) for part in zip(*results))
@@ -142,7 +151,8 @@ class Sheet(Readings):
         return f"IF({self._is_made_of(key, alphabet.plain)},FALSE,{may_be_level})"
 
     def first_fit(self, text: str, starts: Sequence[str]) -> str:
-        table, count = self.table(starts), len(starts)
+        table = self.table(starts)
+        count = len(starts)
         from_last = self.table([float(count - k) for k in range(count)])
         best = f"SUMPRODUCT(MAX(EXACT(LEFT({text},LEN({table})),{table})*{from_last}))"
         return f"MOD({count + 1}-{best},{count + 1})"
@@ -168,7 +178,9 @@ class Sheet(Readings):
         return f"({start}+({held}-{low})*{slope})"
 
     def output(self, output: Output) -> str:
-        found = self.result_of(output.node)
+        answer = self.result_of(output.node)
         if output.labels:
-            found = f'INDEX({self.table(output.labels)},{found}+1)&""'
-        return f'IF({self.result_of(output.unless)}>0,"",{found})' if output.unless else found
+            answer = f'INDEX({self.table(output.labels)},{answer}+1)&""'
+        if output.unless:
+            answer = f'IF({self.result_of(output.unless)}>0,"",{answer})'
+        return answer

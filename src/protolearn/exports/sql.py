@@ -8,11 +8,11 @@ from itertools import groupby, pairwise
 from ..program.operations import Output, Program
 from ..program.readers import Reader
 from ..runtime.errors import InputError
-from .dialects import Dialect, dialect_named
-from .layers import in_layers
 from .letters import Alphabet
 from .lowering import check_plain
 from .scalars import Scalar
+from .sql_dialects import Dialect, dialect_named
+from .sql_layers import in_layers
 from .text_readers import UNREAD, Readings
 
 _TEMPLATES = {
@@ -31,20 +31,23 @@ _TEMPLATES = {
     "may_be_thousands": "{0} LIKE '%.___' AND ABS({1}) BETWEEN 1 AND 1000",
 }  # fmt: skip
 _LONGEST_FACTOR = 90  # letters, as of a name less a number; more would be hard to read twice
+_LONGEST_STEM = 40  # letters of a step's name, which leaves room for its number in PostgreSQL's 63
 _MOST_ARMS = 4  # of a CASE that is as fast as a list
 _MOST_TEXTS = 8  # of a CASE that finds a text as fast as a search in a list
 
 
 def _case(subject: str, results: Mapping[str, object], otherwise: object) -> str:
     arms = "".join(f" WHEN {key} THEN {result}" for key, result in results.items())
-    return (
-        f"CASE{' ' * bool(subject)}{subject}{arms} ELSE {otherwise} END" if arms else str(otherwise)
-    )
+    if not arms:
+        return str(otherwise)
+    opening = f"CASE {subject}" if subject else "CASE"
+    return f"{opening}{arms} ELSE {otherwise} END"
 
 
 def _runs(index: str, results: Sequence[object]) -> dict[str, object]:
     """The arms of a CASE that gives the result at `index`, one for each run of equal results."""
-    arms, end = {}, 0
+    arms = {}
+    end = 0
     for result, run in groupby(results):
         end += len(list(run))
         arms[f"{index} < {end}"] = result
@@ -52,8 +55,9 @@ def _runs(index: str, results: Sequence[object]) -> dict[str, object]:
 
 
 def _by_runs(index: str, results: Sequence[object]) -> str:
-    *arms, _ = _runs(index, results).items()
-    return _case("", dict(arms), results[-1])
+    arms = _runs(index, results)
+    _, last = arms.popitem()
+    return _case("", arms, otherwise=last)
 
 
 class _Query(Readings):
@@ -78,20 +82,23 @@ class _Query(Readings):
             return formula
         if formula not in self._names:
             words = re.findall("[a-z0-9]+", label.lower())
-            stem = "_".join(words if words and words[0][0].isalpha() else ["step", *words])[:40]
+            if not words or not words[0][0].isalpha():
+                words.insert(0, "step")
+            stem = "_".join(words)[:_LONGEST_STEM]
             self._names[formula] = f"{stem}_{len(self.steps) + 1}"
             self.steps[self._names[formula]] = formula
         return self._names[formula]
 
     def step(self, scalar: Scalar, formula: str) -> str:
-        is_number = scalar.operation in ("LookUp", "Count", "less", "select")
-        return self.named(
-            scalar.label, self.dialect.double.format(formula) if is_number else formula
-        )
+        if scalar.operation in ("LookUp", "Count", "less", "select"):
+            formula = self.dialect.double.format(formula)
+        return self.named(scalar.label, formula)
 
     def number(self, value: float) -> str:
         """With an exponent, which most databases read as a double."""
-        text = repr(value).removesuffix(".0") + "e0" * ("e" not in repr(value))
+        text = repr(value).removesuffix(".0")
+        if "e" not in text:
+            text += "e0"
         return f"({text})" if text.startswith("-") else text
 
     def string(self, text: str) -> str:
@@ -115,8 +122,8 @@ class _Query(Readings):
             "text": self.trimmed(reader),
             "unread": self.number(UNREAD),
         }
-        is_typed, typed = self.dialect.is_typed_number, self.dialect.typed_number
-        return self.call("if", is_typed.format(**parts), typed.format(**parts), spelled)
+        is_typed = self.dialect.is_typed_number.format(**parts)
+        return self.call("if", is_typed, self.dialect.typed_number.format(**parts), spelled)
 
     def is_number(self, text: str) -> str:
         return self.dialect.is_number.format(text)
@@ -173,9 +180,9 @@ class _Query(Readings):
         return _case(index, arms, self.number(commonest))
 
     def count(self, x: str, borders: list[float]) -> str:
-        arms = {
-            f"{x} <= {self.number(border)}": k for k, border in reversed(list(enumerate(borders)))
-        }
+        # Of equal borders the first counts, so they are entered from the last.
+        backwards = reversed(list(enumerate(borders)))
+        arms = {f"{x} <= {self.number(border)}": count for count, border in backwards}
         return _case("", dict(reversed(arms.items())), len(borders))
 
     def interpolate(self, x: str, knots: list[float], values: list[float]) -> str:
@@ -187,20 +194,23 @@ class _Query(Readings):
         return _case("", arms, number(values[-1]))
 
     def output(self, output: Output) -> str:
-        found = self.result_of(output.node)
+        answer = self.result_of(output.node)
         if output.labels:
             labels = {str(k): self.string(label) for k, label in enumerate(output.labels)}
-            found = _case(found, labels, "NULL")
+            answer = _case(answer, labels, "NULL")
+        elif output.is_whole:
+            answer = self.dialect.whole.format(answer)
         else:
-            found = (self.dialect.whole if output.is_whole else self.dialect.double).format(found)
+            answer = self.dialect.double.format(answer)
         if output.unless:
-            found = f"CASE WHEN {self.result_of(output.unless)} = 0 THEN {found} END"
-        return found
+            answer = f"CASE WHEN {self.result_of(output.unless)} = 0 THEN {answer} END"
+        return answer
 
 
 def query_of(program: Program, dialect_name: str | None, table: str, keep: Sequence[str]) -> str:
     check_plain(program, "SQL")
-    dialect, program = dialect_named(dialect_name), program.withholding()
+    dialect = dialect_named(dialect_name)
+    program = program.withholding()
     query = _Query(program, dialect)
     kept = {name: query.named(name, query.column(name)) for name in keep}
     results = kept | {output.name: query.output(output) for output in program.outputs}
@@ -214,7 +224,7 @@ def query_of(program: Program, dialect_name: str | None, table: str, keep: Seque
         f"{formula} AS {dialect.identifier(name)}" for name, formula in zip(results, formulas)
     ]
     return dialect.statement(
-        ".".join(map(dialect.identifier, table.split("."))) + " AS r",
-        ["\n    " + ",\n    ".join(columns or ["0 AS nothing"]) for columns in layers],
-        "\n  " + ",\n  ".join(answers),
+        source=".".join(map(dialect.identifier, table.split("."))) + " AS r",
+        layers=["\n    " + ",\n    ".join(columns or ["0 AS nothing"]) for columns in layers],
+        results="\n  " + ",\n  ".join(answers),
     )

@@ -15,7 +15,7 @@ from ..program.readers import (
     span_of,
 )
 from .letters import NO_BREAK_SPACE, Alphabet, folds_of, hidden_levels
-from .scalars import Formulas
+from .scalar_texts import Formulas
 
 UNREAD = 1e300  # stands for a number that could not be read
 _MOST_NESTED = 10  # replacements in one step; SQLite's parser takes about twenty
@@ -59,25 +59,27 @@ class Readings(Formulas):
         return text
 
     def _number(self, reader: NumberReader) -> list[str]:
-        text, unread = self.trimmed(reader), self.number(UNREAD)
+        text = self.trimmed(reader)
+        unread = self.number(UNREAD)
         number = self.call("to_number", text)
         if reader.doubts_dots:
             number = self.call("if", self.call("may_be_thousands", text, number), unread, number)
-        word = self.among(
-            text, reader.words, self.among(self.call("lower", text), reader.keys, unread)
-        )
+        by_key = self.among(self.call("lower", text), reader.keys, unread)
+        word = self.among(text, reader.words, by_key)
         other = self.call("if", self._is_gap(reader, text), self.gap, word)
         spelled = self.call("if", self.is_number(text), number, other)
-        found = self.named(f"{reader.column} read", self.typed_number_or(reader, spelled))
+        value = self.named(f"{reader.column} read", self.typed_number_or(reader, spelled))
         return [
-            self.call("if", self.call("is_below", found, unread), found, self.number(0.0)),
-            self.flag(self.call("is_gap", found)),
-            self.flag(self.call("is_at_least", found, unread)),
+            self.call("if", self.call("is_below", value, unread), value, self.number(0.0)),
+            self.flag(self.call("is_gap", value)),
+            self.flag(self.call("is_at_least", value, unread)),
         ]
 
     def _level(self, reader: LevelReader) -> str:
         """Only a cell that is not spelled just as its level is looked at further."""
-        column, unseen, empty = reader.column, len(reader.levels), self.string("")
+        column = reader.column
+        unseen = len(reader.levels)
+        empty = self.string("")
         text = self.untrimmed(reader)
         exact = self.named(f"{column} as it is", self.position(text, reader.levels))
 
@@ -91,18 +93,17 @@ class Readings(Formulas):
         key = self.without_last_dots(column, self.call("single_spaces", lowered))
         key = if_other("key", key)
         is_doubtful = self.is_doubtful(key, Alphabet.of(reader))
-        found = self.call("if", is_doubtful, unseen + 1, unseen)
+        index = self.call("if", is_doubtful, unseen + 1, unseen)
         if reader.values:
             pointed = self._replaced(column, key, [(",", ".")])
-            pointed = if_other(
-                "number", self.call("if", self.call("ends_in_comma", key), key, pointed)
-            )
+            pointed = self.call("if", self.call("ends_in_comma", key), key, pointed)
+            pointed = if_other("number", pointed)
             by_value = self.among_numbers(self.call("to_number", pointed), reader.values, unseen)
-            found = self.call("if", self.is_number(pointed), by_value, found)
-        found = self.among(key, reader.keys, found)
-        found = self.call("if", self._is_gap(reader, trimmed), unseen, found)
-        found = self.among(trimmed, hidden_levels(reader), found)
-        return self.named(f"{column} index", self.call("if", f"{exact}<0", found, exact))
+            index = self.call("if", self.is_number(pointed), by_value, index)
+        index = self.among(key, reader.keys, index)
+        index = self.call("if", self._is_gap(reader, trimmed), unseen, index)
+        index = self.among(trimmed, hidden_levels(reader), index)
+        return self.named(f"{column} index", self.call("if", f"{exact}<0", index, exact))
 
     def position(self, text: str, choices: Sequence[str]) -> str:
         """Of the text among the `choices`, from 0; or −1."""
@@ -110,27 +111,31 @@ class Readings(Formulas):
 
     def _shapes(self, reader: ShapeReader) -> list[str]:
         """Each stage takes its shape off the front of the text, and of the text's mask."""
-        column, text = reader.column, self.trimmed(reader)
+        column = reader.column
+        text = self.trimmed(reader)
         is_gap = self.named(f"{column} is a gap", self.flag(self._is_gap(reader, text)))
         folds = folds_of(shape for shapes in reader.stages for shape in shapes)
         mask = self.call("lower", self._replaced(column, text, folds.items()))
         mask = self._replaced(column, mask, [(digit, DIGIT) for digit in digits if digit != DIGIT])
-        indices, fields = [], {}
+        indices = []
+        fields = {}
         for stage, shapes in enumerate(reader.stages):
             mask = self.named(f"{column} mask", mask)
             index = self.named(f"{column} shape", self.first_fit(mask, list(map(mask_of, shapes))))
             indices.append(index)
-            for name in (name for name in reader.fields if reader.stage_of(name) == stage):
+            own_fields = [name for name in reader.fields if reader.stage_of(name) == stage]
+            for name in own_fields:
                 text = self.named(f"{column} rest", text)
                 spans = [span_of(name, shape) for shape in ("", *shapes)]
                 fields[name] = self.digits_at(text, index, spans)
             start = self.chosen(index, [len(shape) + 1 for shape in ("", *shapes)])
             mask, text = self.call("rest", mask, start), self.call("rest", text, start)
-        skips = [
-            f"{self.flag(f'{early}=0')}*{self.flag(f'{late}>0')}"
+        has_rest = self.flag(f"{mask}<>{self.string('')}")
+        skips = [  # of a stage, where a later one has a shape
+            self.flag(f"{early}=0") + "*" + self.flag(f"{late}>0")
             for early, late in pairwise(indices)
         ]
-        faults = "+".join([self.flag(f"{mask}<>{self.string('')}"), *skips])
+        faults = "+".join([has_rest, *skips])
         is_unread = self.call("if", f"{is_gap}>0", self.number(0.0), faults)
         return [*indices, *(fields[name] for name in reader.fields), is_gap, is_unread]
 
@@ -157,6 +162,7 @@ class Readings(Formulas):
         raise NotImplementedError
 
     def among(self, text: str, results: Mapping[str, float], otherwise: str) -> str:
+        """The result whose key is exactly the text."""
         raise NotImplementedError
 
     def among_numbers(self, x: str, results: Sequence[tuple[float, int]], otherwise: int) -> str:
@@ -174,6 +180,7 @@ class Readings(Formulas):
         raise NotImplementedError
 
     def chosen(self, index: str, wholes: Sequence[int]) -> str:
+        """The one of the whole numbers at an `index` from 0."""
         raise NotImplementedError
 
     def digits_at(self, text: str, index: str, spans: Sequence[tuple[int, int]]) -> str:

@@ -35,24 +35,27 @@ def run(program: Program, cells: Mapping[str, Numbers], rows: int) -> dict[str, 
     values: dict[Node, Numbers] = {}
     for node in in_order(program.ends, within_cells=False):
         if isinstance(node, Cell):
-            found = _read(node, cells[node.column])
+            result = _read(node, cells[node.column])
         else:
-            found = _result(node, [values[operand] for operand in node.operands], cells)
-        values[node] = np.broadcast_to(found, (rows, node.width))
-    return {
-        name: values[node] if unless is None else np.where(values[unless], np.nan, values[node])
-        for name, node, _, unless, _ in program.outputs
-    }
+            result = _result(node, [values[operand] for operand in node.operands], cells)
+        values[node] = np.broadcast_to(result, (rows, node.width))
+    answers = {}
+    for output in program.outputs:
+        answer = values[output.node]
+        if output.unless is not None:
+            answer = np.where(values[output.unless], np.nan, answer)
+        answers[output.name] = answer
+    return answers
 
 
 def _read(cell: Cell, coded: Numbers) -> Numbers:
     coded = coded.reshape(len(coded), -1)[:, 0]
-    is_gap, numbers = np.isnan(coded), np.nan_to_num(coded)
+    is_gap = np.isnan(coded)
     if cell.reading == "level":
         return np.where(is_gap, len(cell.levels), coded)[:, None]
     if cell.reading == "text":
         return is_gap[:, None].astype(float)
-    return np.column_stack([numbers, is_gap])
+    return np.column_stack([np.nan_to_num(coded), is_gap])
 
 
 def _result(node: Node, operands: list[Numbers], cells: Mapping[str, Numbers]) -> Numbers:
@@ -78,13 +81,21 @@ def _result(node: Node, operands: list[Numbers], cells: Mapping[str, Numbers]) -
         case Highest():
             return operands[0].max(axis=1, keepdims=True)
         case Words():
-            tokens = np.nan_to_num(cells[node.columns[0]][:, 1:], nan=-1).astype(np.intp)
-            sums = np.vstack([node.table, np.zeros(node.width)])[tokens].sum(axis=1)
-            counts = (tokens >= 0).sum(axis=1, keepdims=True).clip(1)
-            return sums / np.sqrt(counts) if node.is_scaled else sums
+            return _sums_of_words(node, cells[node.columns[0]])
         case Bridge():
             return np.nan_to_num(bridged(np.where(operands[1], np.nan, operands[0])))
         case Fill():
-            fill_gaps(filled := operands[0].copy(), operands[1] > 0, node.centre, node.axes)
+            filled = operands[0].copy()
+            fill_gaps(filled, operands[1] > 0, node.centre, node.axes)
             return filled
     raise TypeError(f"There is no operation {type(node).__name__}.")
+
+
+def _sums_of_words(words: Words, coded: Numbers) -> Numbers:
+    # A place without a token gets the index −1, which is that of an added row of zeros.
+    tokens = np.nan_to_num(coded[:, 1:], nan=-1).astype(np.intp)
+    sums = np.vstack([words.table, np.zeros(words.width)])[tokens].sum(axis=1)
+    if not words.is_scaled:
+        return sums
+    counts = (tokens >= 0).sum(axis=1, keepdims=True).clip(1)
+    return sums / np.sqrt(counts)

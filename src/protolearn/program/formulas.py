@@ -82,7 +82,11 @@ def remainder(x: Node, period: float) -> Node:
 
 
 def clip(x: Node, low: float, high: float) -> Node:
-    x = apply("maximum", x, low) if low > -np.inf else x
+    if low > -np.inf:
+        x = apply("maximum", x, low)
+    if high < np.inf:
+        x = apply("minimum", x, high)
+    return x
     return apply("minimum", x, high) if high < np.inf else x
 
 
@@ -130,6 +134,8 @@ def look_up(index: Node, table: ArrayLike) -> Node:
 def days_since_1970(year: Node, month: Node, day: Operand) -> Node:
     """By the Gregorian calendar. Years are counted from March, so that a leap day comes last."""
     is_early = less(month, 3)
-    year, month = year - is_early, month + 12 * is_early - 3
+    year = year - is_early
+    month = month + 12 * is_early - 3
     leap_days = floor(year / 4) - floor(year / 100) + floor(year / 400)
-    return 365 * year + leap_days + floor((153 * month + 2) / 5) + day - _DAYS_TO_1970
+    days_before_month = floor((153 * month + 2) / 5)  # from March, each five months have 153
+    return 365 * year + leap_days + days_before_month + day - _DAYS_TO_1970

@@ -41,7 +41,8 @@ class Node:
         return replace(self, label=label)
 
     def __getitem__(self, places: int | slice | ArrayLike) -> "Node":
-        return Take(np.atleast_1d(np.arange(self.width)[places]), operands=(self,))  # type: ignore[index]
+        taken = np.arange(self.width)[places]  # type: ignore[index]
+        return Take(np.atleast_1d(taken), operands=(self,))
 
     def __matmul__(self, matrix: ArrayLike) -> "Node":
         return Dot(np.asarray(matrix, float).reshape(self.width, -1), operands=(self,))
@@ -64,7 +65,8 @@ class Node:
     def __neg__(self) -> "Node":
         return self * -1.0
 
-    __radd__, __rmul__ = __add__, __mul__
+    __radd__ = __add__
+    __rmul__ = __mul__
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +87,10 @@ class Cell(Node):
     @cached_property
     def width(self) -> int:
         return 1 if self.reading in ("level", "text") else 2
+
+    @property
+    def is_unread(self) -> Node:
+        return self.operands[1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -231,43 +237,42 @@ class Program:
     def changed(self, change: Callable[[Node], Node]) -> "Program":
         """After a `change` to each of its nodes."""
         new = dict(zip(self.ends, rebuilt(self.ends, change)))
-        return Program(
-            [
-                output._replace(node=new[output.node], unless=output.unless and new[output.unless])
-                for output in self.outputs
-            ]
-        )
+        outputs = []
+        for output in self.outputs:
+            unless = new[output.unless] if output.unless else None
+            outputs.append(output._replace(node=new[output.node], unless=unless))
+        return Program(outputs)
 
     def withholding(self) -> "Program":
         """With all its outputs empty for a row that has an unread cell."""
-        unread = apply("add", 0.0, *(cell.operands[1] for cell in self.cells)).named("unread cells")
-        return Program(
-            [
-                output._replace(unless=unread + output.unless if output.unless else unread)
-                for output in self.outputs
-            ]
-        )
+        unread = apply("add", 0.0, *(cell.is_unread for cell in self.cells)).named("unread cells")
+        outputs = []
+        for output in self.outputs:
+            unless = unread + output.unless if output.unless else unread
+            outputs.append(output._replace(unless=unless))
+        return Program(outputs)
 
 
 def in_order(ends: Sequence[Node], within_cells: bool = True) -> list[Node]:
     """The nodes that lead to the `ends`, each after its operands."""
-    found: dict[Node, None] = {}
+    ordered: dict[Node, None] = {}
     waiting = list(reversed(ends))
     while waiting:
         is_leaf = isinstance(waiting[-1], Cell) and not within_cells
         operands = () if is_leaf else waiting[-1].operands
-        if lacking := [node for node in operands if node not in found]:
+        if lacking := [node for node in operands if node not in ordered]:
             waiting += lacking[::-1]
         else:
-            found[waiting.pop()] = None
-    return list(found)
+            ordered[waiting.pop()] = None
+    return list(ordered)
 
 
 def rebuilt(ends: Sequence[Node], change: Callable[[Node], Node]) -> list[Node]:
     """The `ends`, after a `change` to each node that leads to them."""
     new: dict[Node, Node] = {}
     for node in in_order(ends):
-        new[node] = change(replace(node, operands=tuple(new[x] for x in node.operands)))
+        operands = tuple(new[operand] for operand in node.operands)
+        new[node] = change(replace(node, operands=operands))
     return [new[end] for end in ends]
 
 

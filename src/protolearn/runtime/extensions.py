@@ -19,5 +19,6 @@ def subclass_named(name: str, *bases: type) -> type | None:
         package = import_module(base.__module__.rpartition(".")[0])
         for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
             import_module(module.name)
-    found = [kind for base in bases for kind in _descendants(base)]
-    return next((kind for kind in reversed(found) if kind.__name__.lower() == name.lower()), None)
+    classes = [kind for base in bases for kind in _descendants(base)]
+    named = [kind for kind in classes if kind.__name__.lower() == name.lower()]
+    return named[-1] if named else None

@@ -30,8 +30,9 @@ def with_helpers(jobs: Sequence[Callable[[], R]], helpers: int) -> Iterator[R]:
     """
     promised: dict[int, AsyncResult[R]] = {}
     can_fork = sys.platform == "linux" and not multiprocessing.current_process().daemon
+    helpers = min(helpers, len(jobs) - 1)
     with ExitStack() as stack:
-        if can_fork and (helpers := min(helpers, len(jobs) - 1)) > 0:
+        if can_fork and helpers > 0:
             with suppress(OSError):  # no room for another process
                 pool = multiprocessing.get_context("fork").Pool(helpers, _become_helper, [jobs])
                 stack.enter_context(pool)
@@ -39,4 +40,7 @@ def with_helpers(jobs: Sequence[Callable[[], R]], helpers: int) -> Iterator[R]:
                     promised[job] = pool.apply_async(_do, [job])  # type: ignore[arg-type]
         for job, work in enumerate(jobs):
             result = promised.get(job)
-            yield result.get() if result and result.ready() and result.successful() else work()
+            if result and result.ready() and result.successful():
+                yield result.get()
+            else:
+                yield work()

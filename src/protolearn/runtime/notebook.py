@@ -12,7 +12,7 @@ from threading import current_thread, main_thread
 
 from .progress import is_watched, watched_by
 
-_PATIENCE = 1.0  # seconds
+_PATIENCE = 1.0  # seconds; a bar for shorter work would only flicker
 
 renderer: Callable[[object], str] = repr
 
@@ -33,17 +33,26 @@ def showing_progress() -> Iterator[None]:
         return
     from IPython.display import HTML, DisplayHandle
 
-    handle, started, tasks, is_shown = DisplayHandle(), time.monotonic(), list[str](), False
+    handle = DisplayHandle()
+    started = time.monotonic()
+    outermost: str | None = None
+    is_shown = False
 
     def watch(task: str, done: int, total: int) -> None:
-        nonlocal is_shown
-        tasks[:] = tasks or [task]
-        if task == tasks[0] and time.monotonic() - started > _PATIENCE:
+        nonlocal outermost, is_shown
+        if outermost is None:
+            outermost = task
+        if task != outermost:
+            return
+        if time.monotonic() - started > _PATIENCE:
             bar = HTML(f'<progress value="{done}" max="{total}"></progress> {escape(task)}')
-            (handle.update if is_shown else handle.display)(bar)
+            if is_shown:
+                handle.update(bar)
+            else:
+                handle.display(bar)
             is_shown = True
-        if task == tasks[0] and done >= total:
-            tasks.clear()
+        if done >= total:
+            outermost = None
 
     try:
         with watched_by(watch):

@@ -21,14 +21,18 @@ def hidden_lines(
     from the columns' totals gives back, the sum of the hidden lines, has no small count either.
     """
     table = np.asarray(counts)
-    table = table[:, None] if table.ndim == 1 else table
-    found = np.any(is_few(table, fewest), axis=1) | np.asarray(False if hidden is None else hidden)
+    if table.ndim == 1:
+        table = table[:, None]
+    is_hidden = np.asarray(is_few(table, fewest).any(axis=1))
+    if hidden is not None:
+        is_hidden = is_hidden | hidden
     while True:
-        is_short = is_few(table[found].sum(axis=0), fewest)
-        helpful = np.flatnonzero(~found & table[:, is_short].any(axis=1))
+        is_short = is_few(table[is_hidden].sum(axis=0), fewest)
+        helpful = np.flatnonzero(~is_hidden & table[:, is_short].any(axis=1))
         if not len(helpful):
-            return found
-        found[helpful[table[helpful].sum(axis=1).argmin()]] = True
+            return is_hidden
+        smallest = helpful[table[helpful].sum(axis=1).argmin()]
+        is_hidden[smallest] = True
 
 
 def band_ends(counts: NDArray[np.integer], fewest: int) -> list[int]:
@@ -38,9 +42,12 @@ def band_ends(counts: NDArray[np.integer], fewest: int) -> list[int]:
         return list(range(1, len(counts) + 1))
     reached = np.cumsum(counts, axis=0).reshape(len(counts), -1)
     is_rest_few = list(np.any(is_few(reached[-1] - reached, fewest), axis=1))
-    ends, start = [], [0] * reached.shape[1]
+    ends = []
+    start = [0] * reached.shape[1]
     for end, (sums, leaves_few) in enumerate(zip(reached.tolist(), is_rest_few), 1):
         if not leaves_few and not any(0 < now - then < fewest for now, then in zip(sums, start)):
             ends.append(end)
             start = sums
-    return ends if ends and ends[-1] == len(counts) else [*ends, len(counts)]
+    if not ends or ends[-1] != len(counts):
+        ends.append(len(counts))
+    return ends

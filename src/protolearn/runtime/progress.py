@@ -8,7 +8,7 @@ from typing import TypeVar
 T = TypeVar("T")
 Watcher = Callable[[str, int, int], None]
 
-UNKNOWN = 2**62
+UNKNOWN = 2**62  # a total that no work reaches, and that `len` can still give
 
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 

@@ -14,7 +14,9 @@ def listed(names: Sequence[object], most: int = 5) -> str:
 
 def counted_as(count: int, one: str, several: str | None = None) -> str:
     """A count with the right form after it: "1 row", "2 rows"."""
-    return f"{count:,} {one if count == 1 else several or one + 's'}"
+    if count == 1:
+        return f"{count:,} {one}"
+    return f"{count:,} {several or one + 's'}"
 
 
 def short(value: float) -> str:
@@ -30,14 +32,16 @@ def rounded(value: float) -> str:
 def _decimals_for(values: Sequence[float]) -> int:
     """Enough for three digits of the largest value, and to tell close ones apart, as latitudes."""
     finite = [value for value in values if math.isfinite(value)] or [0.0]
-    decimals = 2 - math.floor(math.log10(max(map(abs, finite)) or 1))
+    largest = max(map(abs, finite)) or 1
+    decimals = 2 - math.floor(math.log10(largest))
     if spread := max(finite) - min(finite):
-        decimals = min(max(decimals, -math.floor(math.log10(spread))), decimals + _MOST_FINER)
+        for_spread = -math.floor(math.log10(spread))
+        decimals = min(max(decimals, for_spread), decimals + _MOST_FINER)
     return max(decimals, 0)
 
 
 def alike(values: Sequence[float]) -> list[str]:
     """Values of one column, rounded to the same place."""
     decimals = _decimals_for(values)
-    rounded_values = (round(value, decimals) + 0.0 for value in values)
-    return [short(v) if abs(v) >= 1e4 else f"{v:.7g}" for v in rounded_values]
+    rounded_values = (round(value, decimals) + 0.0 for value in values)  # never "-0"
+    return [short(value) if abs(value) >= 1e4 else f"{value:.7g}" for value in rounded_values]

@@ -1,14 +1,18 @@
 """The nodes and constants of an ONNX graph, as they are added."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import count
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import GraphProto, NodeProto, TensorProto, helper, numpy_helper
 
-DOUBLE, STRING, INDEX = TensorProto.DOUBLE, TensorProto.STRING, TensorProto.INT64
+Attribute: TypeAlias = int | str | Sequence[int] | Sequence[str] | GraphProto
+
+DOUBLE = TensorProto.DOUBLE
+STRING = TensorProto.STRING
+INDEX = TensorProto.INT64
 SHORT_INDEX = TensorProto.INT32  # half the memory to pass through
 ML_DOMAIN = "ai.onnx.ml"  # of the standard's operators for classical machine learning
 
@@ -29,13 +33,24 @@ class Nodes:
         self.constants.append(numpy_helper.from_array(np.array(values, dtype), name))
         return name
 
-    def op(self, operator: str, *inputs: str | float, to_name: str = "", **attributes: Any) -> str:
+    def op(
+        self,
+        operator: str,
+        *inputs: str | float,
+        to_name: str = "",
+        domain: str | None = None,
+        **attributes: Attribute,
+    ) -> str:
         """ONNX Runtime before 1.22 refuses some graphs whose nodes have no names."""
         # With a constant of no axes, ONNX Runtime goes through (rows, 1) thirty times as slowly.
         operands = [x if isinstance(x, str) else self.constant([[x]]) for x in inputs]
         name = f"{self._scope}/{operator}{next(self._numbers)}"
         result = to_name or name
-        self.nodes.append(helper.make_node(operator, operands, [result], name, **attributes))
+        node = helper.make_node(operator, operands, [result], name, domain=domain)
+        node.attribute.extend(
+            helper.make_attribute(key, value) for key, value in sorted(attributes.items())
+        )
+        self.nodes.append(node)
         return result
 
     def needed_for(self, results: Iterable[str]) -> tuple[list[NodeProto], list[TensorProto]]:
@@ -54,11 +69,14 @@ class Nodes:
 
     def flag(self, condition: str) -> str:
         """1 or 0. A choice by this flag is made by the condition itself."""
-        self._conditions[flag := self.double(condition)] = condition
+        flag = self.double(condition)
+        self._conditions[flag] = condition
         return flag
 
     def is_positive(self, x: str) -> str:
-        return self._conditions.get(x) or self.op("Greater", x, 0.0)
+        if x in self._conditions:
+            return self._conditions[x]
+        return self.op("Greater", x, 0.0)
 
     def joined(self, *parts: str) -> str:
         return self.op("Concat", *parts, axis=1) if len(parts) > 1 else parts[0]

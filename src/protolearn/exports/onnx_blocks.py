@@ -8,10 +8,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from onnx import TensorProto, helper
 
-from .nodes import DOUBLE, INDEX, Nodes
+from .onnx_nodes import DOUBLE, INDEX, Nodes
 
 BLOCK_ROWS = 2048  # fewer spend their time in starting operators, and more leave the cache
-_NUMBER, _GOES_ON, _SIZE = "/block", "/goes on", "/size"
+# The names of tensors that the loop's body is given.
+_NUMBER = "/block"
+_GOES_ON = "/goes on"
+_SIZE = "/size"
 
 
 def _wholes(graph: Nodes, *values: int) -> str:
@@ -39,7 +42,8 @@ def over_blocks(
     outer: Nodes, body: Nodes, inputs: Sequence[str], results: Sequence[str]
 ) -> list[str]:
     """Each of the body's `results`, which are (1, a block's rows), as (all rows, 1)."""
-    rows, block = _rows(outer, inputs), _wholes(outer, BLOCK_ROWS)
+    rows = _rows(outer, inputs)
+    block = _wholes(outer, BLOCK_ROWS)
     outer.op("Min", rows, block, to_name=_SIZE)
     blocks = outer.op("Div", outer.op("Add", rows, _wholes(outer, BLOCK_ROWS - 1)), block)
     # Without a turn, the answers to no rows would have no shape.
@@ -49,15 +53,19 @@ def over_blocks(
     answers = body.op("Transpose", body.op("Concat", *results, axis=0))
     lacking = body.op("Sub", _SIZE, body.op("Shape", answers, end=1))
     pads = body.op("Concat", _wholes(body, 0, 0), lacking, _wholes(body, 0), axis=0)
-    filled, goes_on = body.op("Pad", answers, pads), body.op("Identity", _GOES_ON)
+    filled = body.op("Pad", answers, pads)
+    goes_on = body.op("Identity", _GOES_ON)
     nodes, constants = body.needed_for([goes_on, filled])
     described = helper.make_tensor_value_info
     turn = helper.make_graph(
         nodes,
         "block",
-        [described(_NUMBER, INDEX, []), described(_GOES_ON, TensorProto.BOOL, [])],
-        [described(goes_on, TensorProto.BOOL, []), described(filled, DOUBLE, [None, len(results)])],
-        constants,
+        inputs=[described(_NUMBER, INDEX, []), described(_GOES_ON, TensorProto.BOOL, [])],
+        outputs=[
+            described(goes_on, TensorProto.BOOL, []),
+            described(filled, DOUBLE, [None, len(results)]),
+        ],
+        initializer=constants,
     )
     table = outer.op("Flatten", outer.op("Loop", turns, "", body=turn), axis=2)
     table = outer.op("Slice", table, _wholes(outer, 0), rows)

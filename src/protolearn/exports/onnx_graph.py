@@ -25,13 +25,14 @@ from ..program.operations import (
 )
 from ..program.readers import Reader
 from ..runtime.version import VERSION
-from .batches import Batch, Batches, Place, Term, batch_of
-from .blocks import cells_of_block, over_blocks
-from .graph_reading import read, read_doubles, takes_doubles
 from .lowering import check_plain
-from .nodes import DOUBLE, INDEX, ML_DOMAIN, SHORT_INDEX, STRING, Nodes
+from .onnx_batches import Batch, Batches, Place, Term, batch_of
+from .onnx_blocks import cells_of_block, over_blocks
+from .onnx_nodes import DOUBLE, INDEX, ML_DOMAIN, SHORT_INDEX, STRING, Nodes
+from .onnx_readers import read, read_doubles, takes_doubles
 
-_OPSET, _IR_VERSION = 20, 9  # the first that has regular expressions
+_OPSET = 20  # the first that has regular expressions
+_IR_VERSION = 9  # the one that came with that set
 _ML_OPSET = 2  # the first whose LabelEncoder takes keys and values
 _OPERATORS = {
     "subtract": "Sub", "multiply": "Mul", "divide": "Div", "minimum": "Min",
@@ -53,22 +54,24 @@ class _Block(Nodes):
         self.cells = cells_of_block(self, columns)
         self.batches = Batches(program)
         self.tensors: dict[Batch, str] = {}
-        self.is_row: set[Batch] = set()  # whether it has a value for each row, or one for all
+        self.varying: set[Batch] = set()  # those with a value for each row, and not one for all
         for batch in self.batches.in_order:
             self.tensors[batch] = self._result(batch)
             first = batch.nodes[0]
             sources = map(batch_of, self.batches.of(first.operands))
-            if isinstance(first, Reader) or self.is_row.intersection(sources):
-                self.is_row.add(batch)
+            if isinstance(first, Reader) or self.varying.intersection(sources):
+                self.varying.add(batch)
 
     def _per_row(self, x: str, batch: Batch | None) -> str:
-        if batch in self.is_row or not self.cells:
+        """The tensor `x` of a `batch`, repeated for each row if it has one value for all."""
+        if batch in self.varying or not self.cells:
             return x
         return self.op("Expand", x, self.op("Shape", next(iter(self.cells.values())), end=1))
 
     def _part(self, terms: Sequence[Term]) -> str:
         """Of terms that are all of one batch, or all constants."""
-        if not (batch := batch_of(terms[0])):
+        batch = batch_of(terms[0])
+        if batch is None:
             return self.constant(np.c_[terms])
         places = [term.at for term in terms if isinstance(term, Place)]
         if places == list(range(batch.width)):
@@ -79,15 +82,17 @@ class _Block(Nodes):
         runs = [(batch, self._part(list(run))) for batch, run in groupby(terms, batch_of)]
         if len(runs) == 1:
             return runs[0][1]
-        if self.is_row.intersection(batch for batch, _ in runs):
+        if self.varying.intersection(batch for batch, _ in runs):
             return self.op("Concat", *(self._per_row(x, batch) for batch, x in runs), axis=0)
         return self.op("Concat", *(x for _, x in runs), axis=0)
 
     def _total(self, terms: Sequence[Term]) -> str:
         """Those of one batch are summed where they lie."""
-        parts, across = [], self.constant([0], np.int64)
+        parts = []
+        across = self.constant([0], np.int64)
         for _, run in groupby((term for term in terms if term != 0.0), batch_of):
-            part = self._part(together := list(run))
+            together = list(run)
+            part = self._part(together)
             parts.append(self.op("ReduceSum", part, across) if len(together) > 1 else part)
         return self._sum(parts or [self.constant([[0.0]])])
 
@@ -112,19 +117,21 @@ class _Block(Nodes):
             return self.op("Mul", is_below, self.constant([[step]], np.int32))
 
         half, *smaller = (2**power for power in reversed(range(steps)))
-        found = advance(self.constant(padded[:, [half - 1]]), half)
+        count = advance(self.constant(padded[:, [half - 1]]), half)
         for step in smaller:
-            border = self._entries(padded[:, step - 1 :], found)
-            found = self.op("Add", found, advance(border, step))
-        return found
+            border = self._entries(padded[:, step - 1 :], count)
+            count = self.op("Add", count, advance(border, step))
+        return count
 
     def _interpolate(self, x: str, curves: Sequence[Interpolate]) -> str:
         """Each line of `x` on its own curve."""
-        knots, values = [curve.knots for curve in curves], [curve.values for curve in curves]
+        knots = [curve.knots for curve in curves]
+        values = [curve.values for curve in curves]
         slopes = [np.diff(curve.values) / np.diff(curve.knots) for curve in curves]
         x = self.op("Max", x, self.constant([each[:1] for each in knots]))
         x = self.op("Min", x, self.constant([each[-1:] for each in knots]))
-        at, most = self._count(x, [each[1:-1] for each in knots]), max(map(len, knots))
+        at = self._count(x, [each[1:-1] for each in knots])
+        most = max(map(len, knots))
         start, low, slope = (
             self._entries(_stacked(tables, most, 0.0), at) for tables in (values, knots, slopes)
         )
@@ -132,7 +139,8 @@ class _Block(Nodes):
 
     def _look_up(self, index: str, table: Numbers) -> str:
         at = self.op("Cast", index, to=SHORT_INDEX)
-        if (width := table.shape[1]) > 1:
+        width = table.shape[1]
+        if width > 1:
             at = self.op("Expand", at, self.constant([width, 1], np.int64))
         return self._entries(table.T, at)
 
@@ -151,7 +159,8 @@ class _Block(Nodes):
         return self.op(_OPERATORS[function], *operands)
 
     def _result(self, batch: Batch) -> str:
-        nodes, node = batch.nodes, batch.nodes[0]
+        nodes = batch.nodes
+        node = nodes[0]
         if batch.part is not None:
             columns = [self.cells[reader.column] for reader in nodes if isinstance(reader, Reader)]
             return read_doubles(self, self.op("Transpose", self.joined(*columns)))[batch.part]
@@ -159,9 +168,8 @@ class _Block(Nodes):
             return self.op("Transpose", self.joined(*read(self, node, self.cells[node.column])))
         if isinstance(node, Apply) and node.function == "add" and batch.width == 1:
             return self._total(self.batches.of(node.operands))
-        operands = [
-            self._tensor(self.batches.of(alike)) for alike in zip(*(x.operands for x in nodes))
-        ]
+        by_place = zip(*(each.operands for each in nodes))  # all first operands, all second ones
+        operands = [self._tensor(self.batches.of(alike)) for alike in by_place]
         match node:
             case Apply():
                 return self._applied(node.function, operands)
@@ -181,12 +189,12 @@ class _Block(Nodes):
     def answer(self, output: Output) -> str:
         """As doubles; of a label, its index."""
         terms = self.batches.terms[output.node]
-        found = self._per_row(self._tensor(terms), batch_of(terms[0]))
+        answer = self._per_row(self._tensor(terms), batch_of(terms[0]))
         if not output.unless:
-            return found
+            return answer
         is_withheld = self.is_positive(self._tensor(self.batches.terms[output.unless]))
         none = _NO_WHOLE_NUMBER if output.labels or output.is_whole else np.nan
-        return self.op("Where", is_withheld, none, found)
+        return self.op("Where", is_withheld, none, answer)
 
 
 def _inputs_of(program: Program) -> dict[str, ValueInfoProto]:
@@ -199,14 +207,16 @@ def _inputs_of(program: Program) -> dict[str, ValueInfoProto]:
     }
 
 
-def _typed(graph: Nodes, output: Output, found: str, name: str) -> ValueInfoProto:
+def _typed(graph: Nodes, output: Output, answer: str, name: str) -> ValueInfoProto:
     kind = DOUBLE
     if output.labels or output.is_whole:
-        found, kind = graph.op("Cast", found, to=INDEX), INDEX
+        answer = graph.op("Cast", answer, to=INDEX)
+        kind = INDEX
     if output.labels:  # the index −1 is that of the last
         labels = graph.constant([*output.labels, ""], object)
-        found, kind = graph.op("Gather", labels, found), STRING
-    graph.op("Identity", found, to_name=name)
+        answer = graph.op("Gather", labels, answer)
+        kind = STRING
+    graph.op("Identity", answer, to_name=name)
     return helper.make_tensor_value_info(name, kind, ["rows", 1])
 
 
@@ -221,7 +231,10 @@ def graph_of(program: Program) -> bytes:
         graph = Nodes()
         answers = over_blocks(graph, block, list(inputs), answers)
     names = unique_names([*inputs, *(output.name for output in program.outputs)])
-    outputs = list(map(partial(_typed, graph), program.outputs, answers, names[len(inputs) :]))
+    outputs = [
+        _typed(graph, output, answer, name)
+        for output, answer, name in zip(program.outputs, answers, names[len(inputs) :])
+    ]
     nodes, constants = graph.needed_for(output.name for output in outputs)
     model = helper.make_model(
         helper.make_graph(nodes, "protolearn", [*inputs.values()], outputs, constants),

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..program.operations import Apply, Cell, Constant, Interpolate, Node, Program, Take
-from .graph_reading import takes_doubles
+from .onnx_readers import takes_doubles
 
 
 @dataclass(eq=False)
@@ -22,9 +22,9 @@ class Batch:
 
     @property
     def width(self) -> int:
-        return (
-            self.nodes[0].width if self.part is None and len(self.nodes) == 1 else len(self.nodes)
-        )
+        if self.part is None and len(self.nodes) == 1:
+            return self.nodes[0].width
+        return len(self.nodes)
 
 
 class Place(NamedTuple):
@@ -71,7 +71,8 @@ class Batches:
                 return [self._added(node, key=(step, *map(batch_of, operands)))]
         if takes_doubles(node):
             return [self._added(node, key=part, part=part) for part in range(node.width)]
-        self._batches[node] = batch = Batch([node])
+        batch = Batch([node])
+        self._batches[node] = batch
         return [Place(batch, at) for at in range(node.width)]
 
     def _added(self, node: Node, key: object, part: int | None = None) -> Place:

@@ -147,8 +147,8 @@ _REFUSED = {
 def dialect_named(name: str | None) -> Dialect:
     if not name:
         return Dialect()
-    if found := _DIALECTS.get(name.lower()):
-        return found
+    if dialect := _DIALECTS.get(name.lower()):
+        return dialect
     reason = _REFUSED.get(name.lower())
     why = f", as it could give other answers than predict: {reason}" if reason else ""
     raise InputError(

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 _QUOTED = "|".join(f"{mark}(?:[^{mark}]|{mark}{mark})*{mark}" for mark in "'\"`")
+# The name of a step. A quoted text is matched too, so that nothing in it is taken for one.
 _NAME = re.compile(rf"{_QUOTED}|\b([a-z]\w*_\d+)\b")
 
 
@@ -50,14 +51,15 @@ def _with_one_layer_less(
 ) -> tuple[dict[str, str], list[str]]:
     """The steps of one layer are written out where they are used: of that for which this takes the
     fewest letters. The first stays, since only it has the table's own columns."""
-    uses, letters = Counter(_names_in(" ".join([*steps.values(), *results]))), Counter[int]()
+    uses = Counter(_names_in(" ".join([*steps.values(), *results])))
+    letters = Counter[int]()
     for name, formula in steps.items():
         letters[layer_of[name]] += uses[name] * len(formula)
     layer = min(range(1, _count(layer_of)), key=letters.__getitem__)
     inlined = {name: f"({formula})" for name, formula in steps.items() if layer_of[name] == layer}
 
     def written_out(formula: str) -> str:
-        return _NAME.sub(lambda found: inlined.get(found[0], found[0]), formula)
+        return _NAME.sub(lambda match: inlined.get(match[0], match[0]), formula)
 
     kept = {name: written_out(formula) for name, formula in steps.items() if name not in inlined}
     return kept, list(map(written_out, results))

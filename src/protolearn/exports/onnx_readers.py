@@ -23,12 +23,13 @@ from ..program.readers import (
     span_of,
 )
 from .letters import NO_BREAK_SPACE, Alphabet, escaped, hidden_levels
-from .nodes import INDEX, ML_DOMAIN, Nodes
+from .onnx_nodes import INDEX, ML_DOMAIN, Nodes
 
 _SPACE = rf"[\s{escaped(NO_BREAK_SPACE)}]"
 _THOUSANDS = r"[-+]?[1-9]\d{0,2}\.\d{3}"
 _LONGEST_PATTERN = 30_000  # letters; RE2 refuses one that is too large
-_DIGITS_AT_ONCE = 2  # are asked of the same rows
+_DIGITS_AT_ONCE = 2  # are asked of the same rows, since choosing those has its price too
+# The digits in which each bit is set, from the lowest.
 _DIGITS_WITH_BIT = "[13579]", "[2367]", "[4567]", "[89]"
 
 
@@ -39,7 +40,8 @@ def takes_doubles(node: Node) -> bool:
 
 def read_doubles(graph: Nodes, cells: str) -> list[str]:
     """The numbers of a `NumberReader`, each in the shape of the `cells`."""
-    is_gap, is_unread = graph.op("IsNaN", cells), graph.op("IsInf", cells)
+    is_gap = graph.op("IsNaN", cells)
+    is_unread = graph.op("IsInf", cells)
     number = graph.op("Where", graph.op("Or", is_gap, is_unread), 0.0, cells)
     return [number, graph.flag(is_gap), graph.flag(is_unread)]
 
@@ -65,7 +67,9 @@ def _is_any(graph: Nodes, text: str, patterns: Iterable[str], space: str = _SPAC
         else:
             groups.append(pattern)
     around = f"{space}*" if space else ""
-    matches = (graph.op("RegexFullMatch", text, pattern=f"{around}(?:{g}){around}") for g in groups)
+    matches = (
+        graph.op("RegexFullMatch", text, pattern=f"{around}(?:{group}){around}") for group in groups
+    )
     return reduce(partial(graph.op, "Or"), matches)
 
 
@@ -79,11 +83,15 @@ def _from_bits(graph: Nodes, bits: Sequence[str]) -> str:
     return graph.op("MatMul", graph.double(graph.joined(*bits)), graph.constant(powers))
 
 
+def _with_bit(choices: Sequence[str], bit: int) -> list[str]:
+    """Those whose number, counted from 1, has this binary digit."""
+    return [choice for number, choice in enumerate(choices, 1) if (number >> bit) & 1]
+
+
 def _which(graph: Nodes, text: str, patterns: Sequence[str]) -> str:
     """The one pattern that the text has, counted from 1; or 0."""
     bits = [
-        _is_any(graph, text, (pattern for k, pattern in enumerate(patterns, 1) if k >> bit & 1))
-        for bit in range(len(patterns).bit_length())
+        _is_any(graph, text, _with_bit(patterns, bit)) for bit in range(len(patterns).bit_length())
     ]
     return _from_bits(graph, bits)
 
@@ -95,16 +103,17 @@ def _among(graph: Nodes, text: str, results: Mapping[str, float], otherwise: str
     which = _which(graph, text, list(results))
     # Should two patterns fit, their bits would name a third, or one past the end.
     table = np.resize([0.0, *results.values()], 2 ** len(results).bit_length())
-    found = graph.rows_of(table, graph.op("Cast", which, to=INDEX))
-    return graph.op("Where", graph.op("Greater", which, 0.0), found, otherwise)
+    result = graph.rows_of(table, graph.op("Cast", which, to=INDEX))
+    return graph.op("Where", graph.op("Greater", which, 0.0), result, otherwise)
 
 
 def _keyed(results: Mapping[str, float]) -> dict[str, float]:
     """By patterns for the texts that are folded to these keys."""
-    return {
-        f"(?i:{f'{_SPACE}+'.join(map(escaped, key.split(' ')))})[.]*": result
-        for key, result in results.items()
-    }
+    patterns = {}
+    for key, result in results.items():
+        words = f"{_SPACE}+".join(map(escaped, key.split(" ")))
+        patterns[f"(?i:{words})[.]*"] = result
+    return patterns
 
 
 def _exact(results: Mapping[str, float]) -> dict[str, float]:
@@ -122,10 +131,11 @@ def _number(graph: Nodes, reader: NumberReader, text: str) -> list[str]:
     if reader.doubts_dots:
         is_number = graph.op("Xor", is_number, _is_any(graph, text, [_THOUSANDS], space=""))
     loose = _among(graph, text, _keyed(reader.keys), graph.constant([[0.0]]))
-    word, is_gap = _among(graph, text, _exact(reader.words), loose), _is_gap(graph, reader, text)
+    word = _among(graph, text, _exact(reader.words), loose)
+    is_gap = _is_gap(graph, reader, text)
     is_read = graph.op("Or", graph.op("Or", is_number, is_gap), graph.op("Greater", word, 0.0))
-    found = graph.op("Where", is_number, number, word)
-    return [found, graph.double(is_gap), graph.double(graph.op("Not", is_read))]
+    value = graph.op("Where", is_number, number, word)
+    return [value, graph.double(is_gap), graph.double(graph.op("Not", is_read))]
 
 
 def _level(graph: Nodes, reader: LevelReader, text: str) -> str:
@@ -142,27 +152,34 @@ def _level(graph: Nodes, reader: LevelReader, text: str) -> str:
 
 
 def _other_level(graph: Nodes, reader: LevelReader, text: str) -> str:
-    """Of a text that is not spelled just as its level."""
-    unseen, alphabet = float(len(reader.levels)), Alphabet.of(reader)
+    """Of a text that is not spelled just as its level. Each later rule overrides the earlier."""
+    unseen = float(len(reader.levels))
+    index = graph.op("Add", graph.double(_is_doubtful(graph, reader, text)), unseen)
+    if reader.values:
+        values, indices = zip(*reader.values)
+        is_number, number = _as_number(graph, text)
+        flags = graph.double(graph.op("Equal", number, graph.constant([values])))
+        below = graph.op("MatMul", flags, graph.constant(np.c_[list(indices)] - unseen))
+        index = graph.op("Where", is_number, graph.op("Add", below, unseen), index)
+    index = _among(graph, text, _keyed(reader.keys), index)
+    index = graph.op("Where", _is_gap(graph, reader, text), unseen, index)
+    return _among(graph, text, _exact(hidden_levels(reader)), index)
+
+
+def _is_doubtful(graph: Nodes, reader: LevelReader, text: str) -> str:
+    """Whether the text may be a level in a form that no pattern can fold."""
+    alphabet = Alphabet.of(reader)
     # A pattern knows the capital of a plain letter.
     doubtful = (letter for letter in alphabet.doubtful if letter.lower() not in alphabet.plain)
     odd = rf"[\x00-\x1f{escaped(''.join(doubtful))}]"
-    letters = f"(?:(?i:[{escaped(alphabet.plain)}])|{odd})*"
-    is_doubtful = graph.op(
-        "And", _is_any(graph, text, [letters]), _is_any(graph, text, [f"(?s:.*){odd}(?s:.*)"])
-    )
-    if reader.values:  # it has no way to take spaces or a decimal comma out of a number
-        is_loose = _is_any(graph, text, [NUMBER.replace("[.]", "[.,]") + "[.]*"])
-        is_doubtful = graph.op("Or", is_doubtful, is_loose)
-    found = graph.op("Add", graph.double(is_doubtful), unseen)
-    if reader.values:
-        (values, indices), (is_number, number) = zip(*reader.values), _as_number(graph, text)
-        flags = graph.double(graph.op("Equal", number, graph.constant([values])))
-        below = graph.op("MatMul", flags, graph.constant(np.c_[list(indices)] - unseen))
-        found = graph.op("Where", is_number, graph.op("Add", below, unseen), found)
-    found = _among(graph, text, _keyed(reader.keys), found)
-    found = graph.op("Where", _is_gap(graph, reader, text), unseen, found)
-    return _among(graph, text, _exact(hidden_levels(reader)), found)
+    may_be_level = _is_any(graph, text, [f"(?:(?i:[{escaped(alphabet.plain)}])|{odd})*"])
+    has_odd_letter = _is_any(graph, text, [f"(?s:.*){odd}(?s:.*)"])
+    is_doubtful = graph.op("And", may_be_level, has_odd_letter)
+    if not reader.values:
+        return is_doubtful
+    # ONNX has no way to take spaces or a decimal comma out of a number.
+    is_loose = _is_any(graph, text, [NUMBER.replace("[.]", "[.,]") + "[.]*"])
+    return graph.op("Or", is_doubtful, is_loose)
 
 
 def _any_of(shapes: Iterable[str]) -> str:
@@ -170,7 +187,8 @@ def _any_of(shapes: Iterable[str]) -> str:
         return rf"\d{{{len(run[0])}}}" if run[0][0] == DIGIT else re.escape(run[0])
 
     runs = f"{DIGIT}+|[^{DIGIT}]+"
-    return f"(?:{'|'.join(re.sub(runs, pattern, mask_of(shape)) for shape in shapes)})"
+    choices = "|".join(re.sub(runs, pattern, mask_of(shape)) for shape in shapes)
+    return f"(?:{choices})"
 
 
 def _has_shapes(graph: Nodes, text: str, stages: Sequence[Sequence[str]], needed: int) -> str:
@@ -187,12 +205,12 @@ def _has_shapes(graph: Nodes, text: str, stages: Sequence[Sequence[str]], needed
 
 def _shape_at(graph: Nodes, reader: ShapeReader, stage: int, text: str) -> str:
     """Which shape the text has at this stage, as a whole number."""
-    stages, shapes = reader.stages, reader.stages[stage]
+    stages = reader.stages
+    shapes = reader.stages[stage]
     bits = []
     for bit in range(len(shapes).bit_length()):
-        having = [shape for k, shape in enumerate(shapes, 1) if k >> bit & 1]
-        narrowed = [*stages[:stage], having, *stages[stage + 1 :]]
-        bits.append(_has_shapes(graph, text, narrowed, stage + 1))
+        narrowed = [*stages[:stage], _with_bit(shapes, bit), *stages[stage + 1 :]]
+        bits.append(_has_shapes(graph, text, narrowed, needed=stage + 1))
     return graph.op("Cast", graph.op("Min", _from_bits(graph, bits), float(len(shapes))), to=INDEX)
 
 
@@ -204,12 +222,12 @@ def _digits(graph: Nodes, text: str, count: str, most: int) -> str:
     """All digits of each text in a row, as bytes. It has `count` of them, and `most` at most."""
 
     def from_place(first: int, chosen: str) -> str:
-        found = []
+        digits = []
         for place in range(first, first + _DIGITS_AT_ONCE):
             patterns = (rf"(?s)(?:\D*\d){{{place}}}\D*{digit}.*" for digit in _DIGITS_WITH_BIT)
             bits = [graph.op("RegexFullMatch", chosen, pattern=pattern) for pattern in patterns]
-            found.append(_from_bits(graph, bits))
-        return graph.op("CastLike", graph.joined(*found), zeros)
+            digits.append(_from_bits(graph, bits))
+        return graph.op("CastLike", graph.joined(*digits), zeros)
 
     zeros = _zeros(graph, text, _DIGITS_AT_ONCE, np.uint8)
     parts = []
@@ -228,14 +246,14 @@ def _field(graph: Nodes, digits: str, before: str, index: str, name: str, shapes
         places[k, :count] = mask_of(shape[:start]).count(DIGIT) + np.arange(count)
         powers[k, :count] = 10.0 ** np.arange(count)[::-1]
     at = graph.op("Add", before, graph.rows_of(places, index, np.int64))
-    found = graph.double(graph.op("GatherElements", digits, at, axis=1))
-    terms = graph.op("Mul", found, graph.rows_of(powers, index))
+    own_digits = graph.double(graph.op("GatherElements", digits, at, axis=1))
+    terms = graph.op("Mul", own_digits, graph.rows_of(powers, index))
     return graph.op("MatMul", terms, graph.constant(np.ones((longest, 1))))
 
 
 def _shapes(graph: Nodes, reader: ShapeReader, text: str) -> list[str]:
     stages = [["", *shapes] for shapes in reader.stages]
-    reaches = [_has_shapes(graph, text, reader.stages, k + 1) for k in range(len(stages))]
+    reaches = [_has_shapes(graph, text, reader.stages, needed=k + 1) for k in range(len(stages))]
     none = _zeros(graph, text, 1, np.int64)
     indices = [
         graph.changed_where(is_reached, none, text, partial(_shape_at, graph, reader, stage))
@@ -245,7 +263,7 @@ def _shapes(graph: Nodes, reader: ShapeReader, text: str) -> list[str]:
     before = [graph.constant([[0]], np.int64)]
     for index, of_stage in zip(indices, counts):
         before.append(graph.op("Add", before[-1], graph.rows_of(of_stage, index, np.int64)))
-    digits = _digits(graph, text, before[-1], sum(map(max, counts)) + 1)
+    digits = _digits(graph, text, count=before[-1], most=sum(map(max, counts)) + 1)
     fields = []
     for name in reader.fields:
         stage = reader.stage_of(name)
