@@ -16,6 +16,7 @@ from ..program.readers import Reader
 from ..runtime.errors import InputError
 from ..runtime.wording import listed
 from ..targets.tasks import target_of
+from ..wording.target_remarks import on_late_times
 
 
 def lowered_model(fitted: Fitted, at: Sequence[float] = ()) -> Lowered:
@@ -30,8 +31,8 @@ def lowered_model(fitted: Fitted, at: Sequence[float] = ()) -> Lowered:
     target = target_of(model)
     assert target is not None
     target = target.given_at(at)
-    if len(at) and target.notes():
-        raise InputError(target.notes()[0])
+    if len(at) and (remarks := on_late_times(target)):
+        raise InputError(remarks[0])
     schema = model.schema
     cells = ProgramCells(schema.columns, model.missing, schema.filters, schema.spare)
     exposure = None
@@ -74,9 +75,10 @@ def check_units(fitted: Fitted, program: Program) -> None:
     would have no answer for any row with such a number."""
     read = {cell.column for cell in program.cells}
     for feature in table_model_of(fitted).schema.columns.features:
-        if feature.name in read and feature.has_words and feature.seen and feature.seen.unit:
+        unit = feature.seen.unit if feature.seen else None
+        if feature.name in read and feature.lowering.has_words and unit:
             raise InputError(
                 f'An export cannot read "{feature.name}", which has words beside numbers in '
-                f"{feature.seen.unit}. Fit the model again with --category for that, or with the "
+                f"{unit}. Fit the model again with --category for that, or with the "
                 "unit taken out of its cells."
             )
