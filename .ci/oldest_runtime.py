@@ -12,13 +12,17 @@ import onnxruntime
 
 
 def write(folder: Path) -> None:
-    sys.path.insert(0, str(Path(__file__).parents[1]))
+    root = Path(__file__).parents[1]
+    # Not by way of `tests`, which an installed package of that name would hide.
+    sys.path[:0] = [str(root), str(root / "tests" / "exports")]
+    from cases import CASES, fitted, new_rows
+
     import protolearn as pl
     from benchmarks.judges import onnx_inputs
-    from tests.exports.test_exports import CASES, fitted, new_rows
 
     for case in CASES:
-        pl.export(fitted(case), path := folder / f"{case}.onnx")
+        path = folder / f"{case}.onnx"
+        pl.export(fitted(case), path)
         session = onnxruntime.InferenceSession(path)
         cells = onnx_inputs(session, new_rows())
         arrays = [*cells.values(), *session.run(None, cells)]

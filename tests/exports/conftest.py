@@ -131,27 +131,59 @@ def mysql():
             process.wait()
 
 
+@pytest.fixture(scope="session")
+def calc_profile(tmp_path_factory):
+    """LibreOffice's settings, which it takes seconds to make at its first start."""
+    return tmp_path_factory.mktemp("profile")
+
+
+@pytest.fixture(scope="session")
+def exported(tmp_path_factory):
+    """The path of a model's or a bare program's export. Judges of one language share it."""
+    paths = {}
+    models = []  # kept alive, so that no later one has the same id
+
+    def written(model, name, dialect=None):
+        key = id(model), name, dialect
+        if key not in paths:
+            paths[key] = write(model, tmp_path_factory.mktemp("export") / name, dialect)
+            models.append(model)
+        return paths[key]
+
+    return written
+
+
+def write(model, path, dialect=None):
+    if isinstance(model, Program):
+        path.write_bytes(content_of(model, path.suffix, dialect))
+    else:
+        export(model, path, dialect)
+    return path
+
+
 @pytest.fixture
-def judges(request, tmp_path):
+def calc(calc_profile, tmp_path):
+    """What LibreOffice makes of some rows, in a workbook that lies in `tmp_path`."""
+    soffice = program("soffice")
+    (tmp_path / "profile").symlink_to(calc_profile)
+    return lambda path, frame: in_calc(soffice, path, frame)
+
+
+@pytest.fixture
+def judges(request, exported, tmp_path, monkeypatch):
     """By name: what another program makes of some rows, under the export of a model or of a bare
     program. A row without an answer is empty."""
 
-    def written(model, name, **options):
-        path = tmp_path / name
-        if isinstance(model, Program):
-            path.write_bytes(content_of(model, path.suffix, **options))
-        else:
-            export(model, path, **options)
-        return path
-
     def workbook(model, frame):
-        return in_calc(program("soffice"), written(model, "m.xlsx"), frame)
+        # Writing a thousand ready rows, only for the judge to delete them, is most of the time.
+        monkeypatch.setattr("protolearn.exports.workbook._READY_ROWS", len(frame))
+        return request.getfixturevalue("calc")(write(model, tmp_path / "m.xlsx"), frame)
 
     def script(model, frame):
-        return in_browser(request.getfixturevalue("browser"), written(model, "m.js"), frame)
+        return in_browser(request.getfixturevalue("browser"), exported(model, "m.js"), frame)
 
     def query(model, **options):
-        return written(model, "m.sql", **options).read_text("utf-8")
+        return exported(model, "m.sql", **options).read_text("utf-8")
 
     return {
         "sqlite": lambda model, frame: in_sqlite(query(model), frame),
@@ -162,7 +194,7 @@ def judges(request, tmp_path):
         "mysql": lambda model, frame: request.getfixturevalue("mysql")(
             query(model, dialect="mysql"), frame
         ),
-        "onnx": lambda model, frame: in_onnx(written(model, "m.onnx"), frame),
+        "onnx": lambda model, frame: in_onnx(exported(model, "m.onnx"), frame),
         "workbook": workbook,
         "script": script,
     }

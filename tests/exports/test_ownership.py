@@ -21,6 +21,12 @@ def models():
     return [GLVQ(max_iter=2).fit(X, X.x > border) for border in (1, 2)]
 
 
+@pytest.fixture
+def short_workbooks(monkeypatch):
+    """Whose file it is does not rest on its rows, which take long to write and to load."""
+    monkeypatch.setattr("protolearn.exports.workbook._READY_ROWS", 3)
+
+
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_an_empty_file_and_our_own_export_are_replaced(models, tmp_path, suffix):
     path = tmp_path / f"m.{suffix}"
@@ -32,7 +38,7 @@ def test_an_empty_file_and_our_own_export_are_replaced(models, tmp_path, suffix)
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
-def test_an_edited_export_is_the_users(models, tmp_path, suffix):
+def test_an_edited_export_is_the_users(models, short_workbooks, tmp_path, suffix):
     path = tmp_path / f"m.{suffix}"
     export(models[0], path)
     ours = path.read_bytes()
@@ -43,7 +49,7 @@ def test_an_edited_export_is_the_users(models, tmp_path, suffix):
         assert path.read_bytes() == edited
 
 
-def test_a_workbook_with_typed_rows_is_the_users(models, tmp_path):
+def test_a_workbook_with_typed_rows_is_the_users(models, short_workbooks, tmp_path):
     export(models[0], path := tmp_path / "m.xlsx")
     book = openpyxl.load_workbook(path)
     book["Many rows"]["A2"] = 1.5

@@ -4,7 +4,9 @@ import gzip
 import struct
 
 import numpy as np
+import pandas as pd
 import pytest
+import rdata
 
 import protolearn as pl
 
@@ -253,3 +255,15 @@ def test_the_other_objects_of_a_workspace_are_passed_over(read):
 def test_a_workspace_that_cannot_be_parsed_gets_a_way_out(read, stored):
     with pytest.raises(pl.InputError, match="saveRDS"):
         read(stored, "t.RData")
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning:rdata")
+def test_the_files_of_r(tmp_path):
+    frame = pd.DataFrame({"dose": [1.5, np.nan, 3.0], "arm": pd.Categorical(["b", "a", "b"])})
+    rdata.write_rds(tmp_path / "one.rds", frame)
+    rdata.write_rda(tmp_path / "two.RData", {"trial": frame, "pilot": frame[:2]})
+    for path, options in (("one.rds", {}), ("two.RData", {"sheet": "trial"})):
+        found = pl.read_table(tmp_path / path, **options).to_polars().to_dict(as_series=False)
+        assert found == {"dose": [1.5, None, 3.0], "arm": ["b", "a", "b"]}
+    with pytest.raises(pl.InputError, match=r'"trial".*--sheet'):
+        pl.read_table(tmp_path / "two.RData")

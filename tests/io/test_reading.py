@@ -1,44 +1,19 @@
+"""`read_table` gives the same table however it was saved, or says what is wrong."""
+
 import gzip
 import pickle
 import re
 
 import numpy as np
-import pandas as pd
 import polars
 import pytest
 import xlsxwriter
-from scipy.io import savemat
 
 import protolearn as pl
 from protolearn.columns.schema import Schema
 from protolearn.io import text
-from protolearn.io.cells import Notation
 
-RNG = np.random.default_rng(0)
-FRAME = pd.DataFrame(
-    {
-        "Größe": RNG.normal(5, 2, 60).round(2),
-        "dose": np.where(np.arange(60) % 9 == 4, np.nan, RNG.integers(-50, 3000, 60)),
-        "site": RNG.choice(["north", "süd"], 60),
-        "class": RNG.choice(["007", "NA", "None"], 60),
-    }
-)
-CLEAN = FRAME.to_csv(index=False, lineterminator="\n")
-HEAD, BODY = CLEAN.split("\n", 1)
-MATRIX = np.column_stack([FRAME["Größe"], FRAME["dose"], FRAME["site"] == "süd"])
-
-
-def read(tmp_path, content, name="table.csv", **options):
-    (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return pl.read_table(tmp_path / name, **options)
-
-
-def check(table, named=True):
-    X, y = table.split()
-    np.testing.assert_array_equal(X.to_numpy(), MATRIX)
-    assert y.tolist() == FRAME["class"].tolist()
-    assert not named or X.columns == ["Größe", "dose", "site = süd"]
-
+from .doses import BODY, CLEAN, FRAME, HEAD, check, read
 
 SAVED = {
     "clean": CLEAN,
@@ -85,17 +60,6 @@ def test_every_ordinary_way_of_saving_reads_the_same(how, block, tmp_path, monke
     check(read(tmp_path, SAVED[how]))
 
 
-def test_a_minus_after_a_grade_is_no_sign():
-    values, is_word = Notation().parse(polars.Series(["2-", "2+", "3", "(4.5)", "(a)", "-$5"]))
-    assert values[~is_word].tolist() == [3, -4.5, -5]
-    assert Notation().parse(polars.Series(["2-", "1,200.5-"]))[0].tolist() == [-2, -1200.5]
-
-
-def test_without_a_header_and_transposed(tmp_path):
-    check(read(tmp_path, BODY), named=False)
-    check(read(tmp_path, FRAME.rename(index="s{}".format).T.to_csv(), transpose=True))
-
-
 def test_typed_formats_and_frames(tmp_path):
     check(pl.read_table(FRAME))
     check(pl.read_table(polars.from_pandas(FRAME)))
@@ -125,45 +89,19 @@ def test_typed_formats_and_frames(tmp_path):
         pl.read_table(tmp_path / "t.xlsx", sheet="other")
 
 
-def test_numbers_typed_as_text_with_decimal_commas(tmp_path):
-    typed = FRAME.assign(Größe=[str(value).replace(".", ",") for value in FRAME["Größe"]])
-    typed.to_excel(tmp_path / "t.xlsx", index=False, engine="xlsxwriter")
-    check(pl.read_table(tmp_path / "t.xlsx"))
-    check(pl.read_table(typed))
-
-
-def test_arrays(tmp_path):
-    labels = np.arange(60) % 2
-    np.save(tmp_path / "t.npy", np.column_stack([MATRIX, labels]))
-    np.savez(tmp_path / "t.npz", X=MATRIX, y=labels)
-    savemat(tmp_path / "t.mat", {"lbl": labels, "fvec": MATRIX})
-    for name in ("t.npy", "t.npz", "t.mat"):
-        X, y = pl.read_table(tmp_path / name).split()
-        np.testing.assert_array_equal(X.to_numpy(), MATRIX)
-        assert y.tolist() == labels.astype(str).tolist()
-
-
-def test_wavelengths_are_a_header_and_a_first_row_is_not(tmp_path):
-    rows = pd.DataFrame(RNG.random((20, 5)).round(3), columns=[400, 402, 404, 406, 408])
-    assert (
-        read(tmp_path, rows.to_csv(index=False)).shape
-        == read(tmp_path, rows.to_csv(index=False, header=False)).shape
-        == (20, 5)
-    )
-
-
 def test_columns_are_understood():
+    rng = np.random.default_rng(0)
     table = pl.read_table(
         FRAME.assign(
             number=np.arange(60) + 1,
-            patient_id=RNG.integers(100, 140, 60),
-            code=[f"P{i}" for i in RNG.permutation(60)],
+            patient_id=rng.integers(100, 140, 60),
+            code=[f"P{i}" for i in rng.permutation(60)],
             seen=[f"{i % 28 + 1}.03.2021" for i in range(60)],
             note=[f"felt much better on day {i}" for i in range(60)],
             same=1,
-            sign=RNG.choice(["+", "-"], 60),
-            genotype=RNG.choice(["AA", "Aa", "aa"], 60),
-            doors=RNG.choice(["2", "4", "5more"], 60),
+            sign=rng.choice(["+", "-"], 60),
+            genotype=rng.choice(["AA", "Aa", "aa"], 60),
+            doors=rng.choice(["2", "4", "5more"], 60),
         )
     )
     kinds = [kind.name for kind in table.kinds.values()][4:]

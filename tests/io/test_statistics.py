@@ -104,3 +104,17 @@ def test_long_codes_without_a_label_stay_apart(tmp_path):
     labels = {"v": {code: f"answer {code}" for code in range(6)}}
     table = read(tmp_path, "sav", "F8", [*range(6), 1234567, 1234568], variable_value_labels=labels)
     assert table["v"].text[-2:].to_list() == ["1234567", "1234568"]
+
+
+def test_labels_describe_columns_and_a_scale_with_labelled_ends_stays_a_number(tmp_path):
+    frame = pd.DataFrame(
+        {"q": np.arange(40) % 7 + 1.0, "day": pd.date_range("2020-01-01", periods=40)}
+    )
+    labels = {"q": {1: "never", 7: "always"}}
+    path = tmp_path / "t.sav"
+    pyreadstat.write_sav(
+        frame, path, column_labels={"q": "How often?"}, variable_value_labels=labels
+    )
+    table = pl.read_table(path)
+    assert [kind.name for kind in table.kinds.values()] == ["number", "date"]
+    assert table["q"].description == "How often?"
