@@ -8,7 +8,7 @@ relevances and reasons rest, is found by exchanging its terms.
 """
 
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -56,7 +56,6 @@ class Predictor:
     gain: float = 1.0
     offset: Array | float = 0.0
     landmarks: Landmarks | None = None
-    matrices = None  # goes once report/ asks `mixes_columns`
 
     # What a family supplies.
 
@@ -315,7 +314,7 @@ class MatrixPredictor(ClassPredictor):
     """Classes under a distance with a matrix. One that all prototypes share changes none of their
     shares, so the scores do without it."""
 
-    matrices: Matrices = field()  # type: ignore[assignment]
+    matrices: Matrices
 
     @property
     def mixes_columns(self) -> bool:
