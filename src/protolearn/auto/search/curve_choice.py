@@ -9,6 +9,7 @@ from ...columns.channels import Channels
 from ...columns.kinds.derivations import Derived, without_spikes
 from ...engine import Array
 from ...engine.chunks.rows import Rows
+from ...fitting.ridge import RidgePath
 from ...fitting.splits import Split, folds_of
 from ...targets.objective import Objective
 from ..inputs.binning import Binning
@@ -40,11 +41,10 @@ def _errors(X: Array, working: Array, weight: Array, splits: list[Split]) -> Arr
     for rest, held in splits:
         centre = X[rest].mean(axis=0)
         level = working[rest].mean(axis=0)
-        sizes, axes = np.linalg.eigh((X[rest] - centre).T @ (X[rest] - centre))
-        along = axes.T @ (X[rest] - centre).T @ (working[rest] - level)
-        new = (X[held] - centre) @ axes
+        path = RidgePath(X[rest] - centre, working[rest] - level)
+        new = X[held] - centre
         for fold_errors, penalty in zip(errors, _PENALTIES * len(rest)):
-            predicted = level + new / (sizes.clip(0) + penalty) @ along
+            predicted = level + new @ path.slopes(penalty)
             fold_errors[held] = ((predicted - working[held]) ** 2).sum(axis=1)
     return errors[(errors @ weight).argmin()] * weight
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...engine import Array
 from ...engine.chunks.rows import Rows
+from ...fitting.ridge import RidgePath
 from ..model.predictor import Predictor
 from ..model.terms import Design
 
@@ -22,18 +23,14 @@ _OF_A_SQUARE = 0.3  # its usual size, beside that of a slope
 
 def _ridge(basis: Array, targets: Array) -> tuple[Array, Array]:
     """The constant and the slopes, under the penalty that best predicts a left-out point."""
-    middle, level = basis.mean(axis=0), targets.mean(axis=0)
-    left, sizes, right = np.linalg.svd(basis - middle, full_matrices=False)
-    along = left.T @ (targets - level)
+    middle = basis.mean(axis=0)
+    level = targets.mean(axis=0)
+    path = RidgePath(basis - middle, targets - level)
 
     def left_out_error(penalty: float) -> float:
-        kept = sizes**2 / (sizes**2 + penalty)
-        errors = targets - level - (left * kept) @ along
-        own_share = 1 / len(basis) + left**2 @ kept
-        return float(((errors / (1 - own_share[:, None]).clip(1e-9)) ** 2).sum())
+        return float((path.left_out_errors(penalty, were_centred=True) ** 2).sum())
 
-    penalty = min(_PENALTIES * len(basis), key=left_out_error)
-    slopes = right.T @ (along * (sizes / (sizes**2 + penalty))[:, None])
+    slopes = path.slopes(min(_PENALTIES * len(basis), key=left_out_error))
     return level - middle @ slopes, slopes
 
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from ...engine import Array
 from ...engine.chunks.rows import Chunk, Rows
+from ...fitting.ridge import ridge_slopes
 from ...targets.objective import Objective
 from ..inputs.binning import SEGMENTS
 from ..inputs.imputation import Imputer
@@ -94,7 +95,7 @@ def _by_axes(scales: Scales, rows: Rows, n_classes: int) -> _Moments:
     covariance = (scatter - (means * mass[: means.shape[1]]) @ means.T) / rows.total_weight
 
     def slopes_under(penalty: float) -> Array:
-        return np.linalg.solve(covariance + penalty * np.eye(axes), right)
+        return ridge_slopes(covariance, right, penalty)
 
     return _Moments(mass, means, slopes_under)
 
@@ -112,8 +113,7 @@ def _by_rows(scales: Scales, rows: Rows, n_classes: int) -> _Moments:
     products = spread @ spread.T
 
     def slopes_under(penalty: float) -> Array:
-        shrunk = products + penalty * np.eye(len(products))
-        return (right - spread.T @ np.linalg.solve(shrunk, spread @ right)) / penalty
+        return (right - spread.T @ ridge_slopes(products, spread @ right, penalty)) / penalty
 
     return _Moments(mass, means, slopes_under)
 
