@@ -3,7 +3,7 @@
 import sys
 import time
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
@@ -14,8 +14,7 @@ import pandas as pd
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import protolearn as pl
-from protolearn.auto.search import race, stages
-from protolearn.auto.search.stages import Search
+from protolearn.auto.search import entrants, race, stages, standings
 from protolearn.studies.fit.plan import Plan
 from protolearn.studies.fit_options import FitOptions
 
@@ -148,13 +147,19 @@ def forms(data: Path) -> None:
 
 
 # Each rule of the search, and what stands in for it when it is taken out.
+def _without(*gone: Callable) -> tuple:
+    """The patch that takes the stages of these entrants out of the search."""
+    return stages, "STAGES", tuple(stage for stage in stages.STAGES if stage.enters not in gone)
+
+
+_GROWN = entrants.more_prototypes, entrants.local_matrices, entrants.landmarks
 _RULES = {
-    "blends of learned and straight scales": (Search, "_blends", lambda *_: []),
-    "local models": (Search, "_run_local", lambda *_: None),
-    "matrices": (Search, "_may_mix", False),
-    "growing past the first local model": (Search, "_grow", lambda *_: None),
-    "the test for structure that is left": (stages, "structure_left", lambda *_: True),
-    "the screening of wide tables": (stages, "_MANY_COLUMNS", 10**9),
+    "blends of learned and straight scales": _without(entrants.blends),
+    "local models": _without(entrants.few_prototypes, *_GROWN),
+    "matrices": _without(entrants.local_matrices),
+    "growing past the first local model": _without(*_GROWN),
+    "the test for structure that is left": (standings, "structure_left", lambda *_: True),
+    "the screening of wide tables": (entrants, "_MANY_COLUMNS", 10**9),
     "the limit on a wild row's loss": (race, "_WILD", 1e12),
 }
 
