@@ -14,18 +14,29 @@ from ..columns.kinds.number import Number
 from ..columns.table import Table
 from ..engine import Array
 
-_TIME = re.compile(
+_TIME_NAME = re.compile(
     r"(date|time|timestamp|ds|t|year|month|quarter|week|day|hour|period|step)s?", re.I
 )
 _QUARTER = r"(?i)^(?:(\d{4})\W*Q([1-4])|Q([1-4])\W*(\d{4}))$"
+_MOST_UNREAD = 0.1  # of a column of quarters, so that a few gaps or slips do not hide it
+_WEEK_NUMBERS = range(1, 54)  # an ISO year has up to 53 weeks
 
-
-_MONTHS, _WEEKS = "%Y%m", "%G-W%V"
+# Months and weeks that are no dates: how strftime writes each spelling, and its pattern.
+_MONTHS = "%Y%m"
+_WEEKS = "%G-W%V"
 _PERIODS = {
     _MONTHS: r"^(19|20)\d\d(0[1-9]|1[0-2])$",
     "%G%V": r"^(19|20)\d\d(0[1-9]|[1-4]\d|5[0-3])$",
     _WEEKS: r"(?i)^\d{4}[-/ ]?K?W ?\d\d?$",
 }
+
+
+def _first_days(year: Array, month: Array) -> Array:
+    return days_of(year, month, np.ones(len(year)))
+
+
+def _first_month(quarter: Array) -> Array:
+    return 3 * quarter - 2
 
 
 def _mondays(year: Array, week: Array) -> Array:
@@ -34,18 +45,45 @@ def _mondays(year: Array, week: Array) -> Array:
     return fourth - (fourth + 3) % 7 + 7 * (week - 1)
 
 
+def _numbers_in(column: Column, pattern: str) -> Array:
+    """(groups of the `pattern`, rows); NaN where one does not match."""
+    return column.text.str.extract_groups(pattern).struct.unnest().cast(pl.Float64).to_numpy().T
+
+
 def _quarters(column: Column) -> Array | None:
-    """As the days on which they start, from cells such as "2021 Q3"."""
-    parts = column.text.str.extract_groups(_QUARTER).struct.unnest().cast(pl.Float64).to_numpy()
-    year, quarter = np.fmax(parts[:, 0], parts[:, 3]), np.fmax(parts[:, 1], parts[:, 2])
-    return (
-        None if np.isnan(year).mean() > 0.1 else days_of(year, 3 * quarter - 2, np.ones(len(year)))
-    )
+    """As the days on which they start, from cells such as "2021 Q3" or "Q3 2021"."""
+    year_first, quarter_last, quarter_first, year_last = _numbers_in(column, _QUARTER)
+    year = np.fmax(year_first, year_last)
+    if np.isnan(year).mean() > _MOST_UNREAD:
+        return None
+    return _first_days(year, _first_month(np.fmax(quarter_last, quarter_first)))
+
+
+def _part_numbers(column: Column) -> Array:
+    """Of months or quarters, from cells such as "3", "March" or "Q3"."""
+    numbers = {name[:3].lower(): str(number) for number, name in enumerate(MONTH_NAMES, 1)}
+    text = column.text.str.to_lowercase().str.strip_prefix("q").str.head(3)
+    return text.replace(numbers).cast(pl.Float64, strict=False).to_numpy()
+
+
+def _date_columns(table: Table) -> list[str]:
+    return [name for name, kind in table.kinds.items() if kind.name == Date.kind]
+
+
+def _likeliest_time(table: Table) -> str | None:
+    """The first column of dates; or else the first that has a time's name, or holds quarters."""
+    if dates := _date_columns(table):
+        return dates[0]
+    for name in table.names:
+        if _TIME_NAME.fullmatch(name) or _quarters(table[name]) is not None:
+            return name
+    return None
 
 
 @dataclass(frozen=True)
 class Clock:
-    """The column of times, or that of years with the `part` that has their months or quarters."""
+    """The column of times, or that of years with the `part` that has their months, quarters or
+    weeks."""
 
     feature: Feature
     part: str | None = None
@@ -54,40 +92,49 @@ class Clock:
 
     @classmethod
     def of(cls, table: Table, name: str | None) -> "Clock | None":
-        if found := cls._of_periods(table, name):
-            return found
-        dates = [n for n, kind in table.kinds.items() if kind.name == Date.kind]
-        named = (
-            [n for n in table.names if _TIME.fullmatch(n) or _quarters(table[n]) is not None]
-            if not (name or dates)
-            else []
-        )
-        if not (name := name or next(iter(dates or named), None)):
+        """In the column `name`, or in the likeliest one. None if the table has no times."""
+        if clock := cls._of_year_and_week(table, name) or cls._of_periods(table, name):
+            return clock
+        name = name or _likeliest_time(table)
+        if not name:
             return None
-        column, lower = table[name], {name.lower(): name for name in table.names}
-        part = lower.get("month") or lower.get("quarter")
-        if part and "year" in lower and name in (lower["year"], part) and name not in dates:
-            if "month" in lower and "day" in lower:
-                return cls(Date.of_parts(table, lower["year"], part, lower["day"]))
-            return cls(Number(lower["year"]), part, part.lower() == "quarter")
+        column = table[name]
+        dates = _date_columns(table)
+        if name not in dates and (clock := cls._of_year_and_month(table, name)):
+            return clock
         if _quarters(column) is not None:
             return cls(Date(column.name), has_quarters=True)
         return cls(Date.of(table, column) if column.name in dates else Number(column.name))
 
     @classmethod
+    def _of_year_and_week(cls, table: Table, name: str | None) -> "Clock | None":
+        called = {column.lower(): column for column in table.names}
+        year = called.get("year")
+        week = called.get("week") or called.get("kw")
+        if not (year and week and name in (None, year, week)):
+            return None
+        if np.nanmax(np.r_[table[week].numbers, 0]) not in _WEEK_NUMBERS:
+            return None
+        return cls(Number(year), week, spelling=_WEEKS)
+
+    @classmethod
+    def _of_year_and_month(cls, table: Table, name: str) -> "Clock | None":
+        """Or of a year and a quarter; a column of days beside the months is taken too."""
+        called = {column.lower(): column for column in table.names}
+        year = called.get("year")
+        part = called.get("month") or called.get("quarter")
+        if not (year and part and name in (year, part)):
+            return None
+        if "month" in called and "day" in called:
+            return cls(Date.of_parts(table, year, part, called["day"]))
+        return cls(Number(year), part, has_quarters=part.lower() == "quarter")
+
+    @classmethod
     def _of_periods(cls, table: Table, name: str | None) -> "Clock | None":
-        """Months such as 202512, and weeks such as 2025-W52 or in a column beside the year."""
-        lower = {column.lower(): column for column in table.names}
-        year, week = lower.get("year"), lower.get("week") or lower.get("kw")
-        if (
-            year
-            and week
-            and name in (None, year, week)
-            and np.nanmax(np.r_[table[week].numbers, 0]) in range(1, 54)
-        ):
-            return cls(Number(year), week, spelling=_WEEKS)
-        has_dates = any(kind.name == Date.kind for kind in table.kinds.values())
-        for column in [table[name]] if name else [] if has_dates else table.columns:
+        """Months such as 202512, and weeks such as 2025-W52. A column of dates comes first."""
+        if not name and _date_columns(table):
+            return None
+        for column in [table[name]] if name else table.columns:
             text = column.text.drop_nulls()
             for spelling, pattern in _PERIODS.items():
                 if len(text) and text.str.contains(pattern).all():
@@ -95,6 +142,7 @@ class Clock:
         return None
 
     def spelled(self, times: pl.Series) -> pl.Series:
+        """Dates, in the table's own `spelling` if it has one."""
         if not self.spelling:
             return times
         text = times.dt.strftime(self.spelling)
@@ -102,29 +150,24 @@ class Clock:
 
     @property
     def names(self) -> tuple[str, ...]:
-        return *self.feature.sources, *filter(None, [self.part])
+        """The columns that it reads."""
+        sources = tuple(self.feature.sources)
+        return (*sources, self.part) if self.part else sources
 
     @property
     def are_dates(self) -> bool:
         return bool(self.part or self.spelling) or self.feature.kind == Date.kind
 
     def read(self, table: Table) -> Array:
+        """Each row's time: days since 1970, or plain numbers."""
         column = table[self.feature.name]
         if self.spelling:
-            digits = column.text.str.extract_groups(r"^(\d{4})\D*(\d\d?)?$").struct.unnest()
-            year, part = digits.cast(pl.Float64).to_numpy().T
-            part = table[self.part].numbers if self.part else part
-            return (
-                days_of(year, part, np.ones(len(year)))
-                if self.spelling == _MONTHS
-                else _mondays(year, part)
-            )
+            year, part = _numbers_in(column, r"^(\d{4})\D*(\d\d?)?$")
+            if self.part:
+                part = table[self.part].numbers
+            return _first_days(year, part) if self.spelling == _MONTHS else _mondays(year, part)
         if self.part:
-            words = {name[:3].lower(): str(k) for k, name in enumerate(MONTH_NAMES, 1)}
-            text = table[self.part].text.str.to_lowercase().str.strip_prefix("q").str.head(3)
-            part = text.replace(words).cast(pl.Float64, strict=False).to_numpy()
-            return days_of(
-                column.numbers, 3 * part - 2 if self.has_quarters else part, np.ones(len(part))
-            )
+            part = _part_numbers(table[self.part])
+            return _first_days(column.numbers, _first_month(part) if self.has_quarters else part)
         quarters = _quarters(column) if self.has_quarters else None
         return self.feature.read(table, column).cells if quarters is None else quarters

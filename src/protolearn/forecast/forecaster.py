@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Self, cast
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -11,30 +11,40 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from ..columns.frames.coding import Frame, frame_of
-from ..columns.load.whole_table import read_blocks
 from ..columns.table import Table
 from ..engine import Array
 from ..fitting.checks import check_count, fitting
 from ..io.column_names import unique_names
-from ..io.formats import from_series
 from ..io.frames import library_of
-from ..io.options import Options
 from ..io.reading import Readable
 from ..runtime.errors import InputError
 from ..runtime.wording import listed
 from .arrangement import Arrangement
 from .backtest import Backtest
+from .given_tables import key_names, library_for, table_of
 from .intervals import count_ends, summed
-from .method import Method, periods_in
+from .learning import learned_method
+from .method import Method
 from .order_lists import Orders
 from .panel import Panel
+from .seasons import periods_in
 from .situations import BASELINES
 
-if TYPE_CHECKING:
-    import pandas
+MOST_STEPS = 2000  # of a horizon; every origin holds the traits of each of its steps
+_WITHOUT_A_SEASON = 6  # steps; with no season to repeat, a longer forecast only goes on straight
 
-MOST_STEPS = 2000  # of a horizon
-_WITHOUT_A_SEASON = 6  # steps
+
+class _Ahead(NamedTuple):
+    """The forecasts of each series from its last value on, as (series, horizon) arrays."""
+
+    names: Sequence[Array]  # as in `Panel`
+    steps: Array
+    prediction: Array
+    low: Array
+    high: Array
+    # (series,), as in `Forecasts`; None for a method that does not adapt, from an older file.
+    prototype: Array | None = None
+    dispersion: Array | None = None
 
 
 class Forecaster(BaseEstimator):
@@ -86,7 +96,9 @@ class Forecaster(BaseEstimator):
 
     backtest_: Backtest | None = None
     orders_: Orders | None = None
-    latest_details_: tuple[Array, ...] = ()  # each series' prototype, and its dispersion
+    # The `_Ahead` of the history that `fit` was given, as model files have it.
+    latest_: tuple[Array, ...]  # the names, steps, prediction, low and high
+    latest_details_: tuple[Array, ...] = ()  # the prototype and the dispersion
 
     def __init__(
         self,
@@ -114,11 +126,12 @@ class Forecaster(BaseEstimator):
                 raise InputError(f"The horizon is past the limit of {MOST_STEPS:,} steps.")
             return int(self.horizon)
         if len(self.arrangement_.ahead):
-            return min(int((panel.starts[1:] - 1 - panel.lasts).max()), MOST_STEPS)
+            future_steps = panel.starts[1:] - 1 - panel.lasts
+            return min(int(future_steps.max()), MOST_STEPS)
         seasons = self.arrangement_.spacing.seasons
-        return next(
-            iter(periods_in(panel, None) if seasons is None else seasons), _WITHOUT_A_SEASON
-        )
+        if seasons is None:
+            seasons = periods_in(panel, None)
+        return seasons[0] if seasons else _WITHOUT_A_SEASON
 
     def fit(self, X: "Readable | Table", y: ArrayLike | None = None) -> Self:
         """Learn from the history of the series.
@@ -129,61 +142,70 @@ class Forecaster(BaseEstimator):
             In long form, or with a column for each series.
         y : array-like, optional
             The values, if they are no column of `X`.
-
-        Returns
-        -------
-        self
         """
         with fitting(self):
-            self._fit(
-                _table(X, self.series, y, self.target),
-                library_of(X) or "pandas" * _is_series(X),
-                y is not None,
-            )
+            table = table_of(X, key_names(self.series), y, self.target)
+            self.library_ = library_for(X)
+            self._fit(table, target=self.target if y is None else table.names[-1])
         return self
 
-    def _fit(self, table: Table, library: str, has_y: bool) -> None:
-        self.library_, self.orders_, said = library or "polars", None, list[str]()
-        time, target, keys = self.time, table.names[-1] if has_y else self.target, self.series
+    def _fit(self, table: Table, target: str | None) -> None:
+        time = self.time
+        keys = key_names(self.series)
+        self.orders_ = None
+        on_orders: list[str] = []
         if self.every:
-            keys = [keys] if isinstance(keys, str) else keys or ()
-            self.orders_ = orders = Orders.of(table, self.every, time, target, keys)
-            (table, said), time, target, keys = (
-                orders.summed(table),
-                orders.time,
-                orders.target,
-                orders.keys,
-            )
-        found = replace(Arrangement.of(table, time, target, keys), holidays=self.holidays)
-        self.arrangement_ = found
-        self.horizon_ = self._horizon(found.panel(table))
-        panel = found.panel(table, self.horizon_)
-        periods = periods_in(panel, found.spacing.seasons)
+            self.orders_ = Orders.of(table, self.every, time, target, keys)
+            table, on_orders = self.orders_.summed(table)
+            time = self.orders_.time
+            target = self.orders_.target
+            keys = self.orders_.keys
+
+        arrangement = replace(Arrangement.of(table, time, target, keys), holidays=self.holidays)
+        self.arrangement_ = arrangement
+        self.horizon_ = self._horizon(arrangement.panel(table))
+        panel = arrangement.panel(table, self.horizon_)
+        self.method_, self.backtest_ = self._tested_method(panel)
+        self.remarks_ = [*on_orders, *arrangement.remarks(panel), *self._on_shifts(panel)]
+
+        latest = self._ahead_of(panel)
+        self.latest_ = *latest.names, latest.steps, latest.prediction, latest.low, latest.high
+        assert latest.prototype is not None and latest.dispersion is not None
+        self.latest_details_ = latest.prototype, latest.dispersion
+
+    def _tested_method(self, panel: Panel) -> tuple[Method, Backtest | None]:
+        """The best baseline gets the share in the method that the backtest gives it."""
+        periods = periods_in(panel, self.arrangement_.spacing.seasons)
+        names = self.arrangement_.ahead_names
 
         def learn(past: Panel) -> Method:
-            return Method.of(past, periods, self.horizon_, found.ahead_names, self.random_state)
+            return learned_method(past, periods, self.horizon_, names, self.random_state)
 
-        self.method_ = learn(panel)
-        if test := Backtest.of(panel, self.horizon_, min(periods, default=0), learn):
-            share, rival = test.rival_share, np.array(BASELINES) == test.rival
-            mixture = (1 - share) * np.asarray(self.method_.mixture) + share * rival
-            self.method_ = replace(self.method_, source=test.best, mixture=mixture)
-        self.backtest_ = test
-        self.remarks_ = [*said, *found.remarks(panel), *self._on_shifts(panel)]
-        self.latest_, self.latest_details_ = self._ahead(panel)
+        method = learn(panel)
+        test = Backtest.of(panel, self.horizon_, min(periods, default=0), learn)
+        if test is None:
+            return method, None
+        mixture = (1 - test.rival_share) * np.asarray(method.mixture)
+        mixture[BASELINES.index(test.rival)] += test.rival_share
+        return replace(method, source=test.best, mixture=mixture), test
 
     def _on_shifts(self, panel: Panel) -> Iterator[str]:
-        parts = ((found.ages, found.past[:, -1].copy()) for _, found in self.method_.shifts(panel))
-        ages, restated = map(np.concatenate, zip(*parts))
+        ages_by_chunk, restated_by_chunk = [], []
+        for _, shifts in self.method_.shifts(panel):
+            ages_by_chunk.append(shifts.ages)
+            restated_by_chunk.append(shifts.past[:, -1].copy())  # so that the pasts are freed
+        ages = np.concatenate(ages_by_chunk)
+        shifted = np.flatnonzero(ages)
+        blips = np.flatnonzero(np.concatenate(restated_by_chunk) != panel.values[panel.lasts])
 
         def among(series: Array) -> str:
             return f" in {listed([panel.name(k) for k in series])}" if len(panel) > 1 else ""
 
-        if (shifted := np.flatnonzero(ages)).size:
+        if shifted.size:
             began = self.arrangement_.written(panel.steps[panel.lasts] + 1 - ages)[0]
-            where = among(shifted) or f" at {began}"
+            where = among(shifted) if len(panel) > 1 else f" at {began}"
             yield f"The level shifted{where}, and the forecasts go on from the new level."
-        if (blips := np.flatnonzero(restated != panel.values[panel.lasts])).size:
+        if blips.size:
             yield (
                 f"The latest jump{among(blips)} has not lasted yet, so the forecasts keep to the "
                 "earlier level; the intervals allow for both."
@@ -191,10 +213,10 @@ class Forecaster(BaseEstimator):
 
     def panel(self, X: "Readable | Table") -> Panel:
         """The series of a table, as the model reads them."""
-        table = _table(X, self.arrangement_.keys)
-        return self.arrangement_.panel(
-            self.orders_.summed(table)[0] if self.orders_ else table, self.horizon_
-        )
+        table = table_of(X, self.arrangement_.keys)
+        if self.orders_:
+            table, _ = self.orders_.summed(table)
+        return self.arrangement_.panel(table, self.horizon_)
 
     @property
     def seasons_(self) -> tuple[int, ...]:
@@ -204,36 +226,38 @@ class Forecaster(BaseEstimator):
     def source_(self) -> str:
         return self.method_.source
 
-    def _ahead(self, panel: Panel) -> tuple[tuple[Array, ...], tuple[Array, ...]]:
-        """The series' names, the steps, and the forecasts with their ends; and their details."""
-        found = self.method_.forecasts(panel, panel.lasts)
+    def _ahead_of(self, panel: Panel) -> _Ahead:
+        forecasts = self.method_.forecasts(panel, panel.lasts)
         steps = panel.steps[panel.lasts, None] + np.arange(1, self.horizon_ + 1)
-        details = (found.prototype, found.dispersion) if self.method_.adapts else ()
-        return (*panel.names, steps, found.prediction, found.low, found.high), details
+        ahead = _Ahead(panel.names, steps, forecasts.prediction, forecasts.low, forecasts.high)
+        if not self.method_.adapts:
+            return ahead
+        return ahead._replace(prototype=forecasts.prototype, dispersion=forecasts.dispersion)
 
-    def _forecasts(
-        self, X: "Readable | Table | None"
-    ) -> tuple[tuple[Array, ...], tuple[Array, ...]]:
+    def _ahead(self, X: "Readable | Table | None") -> _Ahead:
+        """Of the history `X`, or of that which `fit` was given."""
         check_is_fitted(self, "latest_")
-        return (self.latest_, self.latest_details_) if X is None else self._ahead(self.panel(X))
+        if X is not None:
+            return self._ahead_of(self.panel(X))
+        *names, steps, prediction, low, high = self.latest_
+        return _Ahead(names, steps, prediction, low, high, *self.latest_details_)
 
     def columns(self, X: "Readable | Table | None" = None) -> dict[str, pl.Series]:
         """As `predict`, but as Polars series by their names, and with each series' prototype."""
-        (*names, steps, prediction, low, high), details = self._forecasts(X)
-        found = self.arrangement_
-        cells = [
-            *(pl.Series(name.repeat(self.horizon_)) for name in names),
-            found.written(steps.ravel()),
-        ]
-        results = {"prediction": prediction, "low": low, "high": high}
-        heads = unique_names([*results, "prototype", *found.series_columns, found.time])[
-            len(results) + 1 :
-        ]
-        columns = dict(zip(heads, cells)) | {
-            name: pl.Series(x.ravel()) for name, x in results.items()
-        }
-        if details:
-            columns["prototype"] = pl.Series(details[0].repeat(self.horizon_)).replace(-1, None)
+        ahead = self._ahead(X)
+        arrangement = self.arrangement_
+        ours = ["prediction", "low", "high", "prototype"]
+        names = unique_names([*ours, *arrangement.series_columns, arrangement.time])[len(ours) :]
+        series = [pl.Series(name.repeat(self.horizon_)) for name in ahead.names]
+        times = arrangement.written(ahead.steps.ravel())
+
+        columns = dict(zip(names, [*series, times]))
+        columns["prediction"] = pl.Series(ahead.prediction.ravel())
+        columns["low"] = pl.Series(ahead.low.ravel())
+        columns["high"] = pl.Series(ahead.high.ravel())
+        if ahead.prototype is not None:
+            prototypes = pl.Series(ahead.prototype.repeat(self.horizon_))
+            columns["prototype"] = prototypes.replace(-1, None)
         return columns
 
     def totals(self, X: "Readable | Table | None" = None) -> Frame:
@@ -254,25 +278,26 @@ class Forecaster(BaseEstimator):
 
     def total_columns(self, X: "Readable | Table | None" = None) -> dict[str, Array]:
         """As `totals`, but as arrays by their names."""
-        (*names, _, prediction, low, high), details = self._forecasts(X)
-        (within, between), total = self.method_.together, prediction.sum(axis=1)
-        ends = np.array(
-            [total - summed(prediction - low, within), total + summed(high - prediction, within)]
-        )
-        if details and (slow := details[1] > 0).any():
-            ends[:, slow] = count_ends(
-                total[slow], details[1][slow] * (1 + within * (self.horizon_ - 1))
-            )
-        labels = [", ".join(map(str, parts)) for parts in zip(*names)] or list(
-            self.arrangement_.targets
-        )
+        ahead = self._ahead(X)
+        within, between = self.method_.together
+        total = ahead.prediction.sum(axis=1)
+        below = summed(ahead.prediction - ahead.low, within)
+        above = summed(ahead.high - ahead.prediction, within)
+        ends = np.array([total - below, total + above])
+        if ahead.dispersion is not None and ahead.dispersion.any():
+            is_slow = ahead.dispersion > 0
+            dispersion = ahead.dispersion[is_slow] * (1 + within * (self.horizon_ - 1))
+            ends[:, is_slow] = count_ends(total[is_slow], dispersion)
+
+        if ahead.names:
+            labels = [", ".join(map(str, name)) for name in zip(*ahead.names)]
+        else:
+            labels = list(self.arrangement_.targets)
         if len(total) > 1:
-            of_all = total.sum() + summed(np.abs(ends - total), between) * [-1, 1]
-            labels, total, ends = (
-                [*labels, "(all)"],
-                np.r_[total, total.sum()],
-                np.column_stack([ends, of_all]),
-            )
+            below, above = summed(np.abs(ends - total), between)
+            labels.append("(all)")
+            ends = np.column_stack([ends, [total.sum() - below, total.sum() + above]])
+            total = np.r_[total, total.sum()]
         return {"series": np.array(labels), "total": total, "low": ends[0], "high": ends[1]}
 
     def score(self, X: "Readable | Table", y: ArrayLike | None = None) -> float:
@@ -288,17 +313,15 @@ class Forecaster(BaseEstimator):
         score : float
             Minus the mean absolute error, so that higher is better.
         """
-        (*names, steps, prediction, _, _), _ = self._forecasts(None)
-        panel = self.panel(_table(X, self.arrangement_.keys, y, self.arrangement_.targets[0]))
-        known = {parts: k for k, parts in enumerate(zip(*names))} or {(): 0}
-        theirs = list(zip(*panel.names)) or [()]
-        series = np.array([known.get(parts, -1) for parts in theirs])[panel.series[panel.known]]
-        ahead = panel.steps[panel.known] - steps[series, 0]
-        if not (is_scored := (series >= 0) & (ahead >= 0) & (ahead < self.horizon_)).any():
+        ahead = self._ahead(None)
+        panel = self.panel(table_of(X, self.arrangement_.keys, y, self.arrangement_.targets[0]))
+        series = _places_among(ahead.names, panel.names)[panel.series[panel.known]]
+        step = panel.steps[panel.known] - ahead.steps[series, 0]
+        is_scored = (series >= 0) & (step >= 0) & (step < self.horizon_)
+        if not is_scored.any():
             raise InputError("None of these values lies within the horizon of a forecast.")
-        errors = (
-            prediction[series[is_scored], ahead[is_scored]] - panel.values[panel.known][is_scored]
-        )
+        truth = panel.values[panel.known[is_scored]]
+        errors = ahead.prediction[series[is_scored], step[is_scored]] - truth
         return -float(np.abs(errors).mean())
 
     def predict(self, X: "Readable | Table | None" = None) -> Frame:
@@ -320,36 +343,9 @@ class Forecaster(BaseEstimator):
         return frame_of(columns, library_of(X) or self.library_)
 
 
-def _is_series(X: object) -> bool:
-    return type(X).__name__ == "Series" and type(X).__module__.startswith("pandas")
-
-
-def _table(
-    X: "Readable | Table",
-    keys: str | Sequence[str] | None,
-    y: ArrayLike | None = None,
-    target: str | None = None,
-) -> Table:
-    """With `y` as its last column."""
-    if _is_series(X):  # its index holds the times
-        series = cast("pandas.Series", X)
-        series = series.to_timestamp() if series.index.dtype.name.startswith("period") else series
-        is_plain = series.index.name is None and series.index.dtype.kind in "iu"
-        X = (
-            series.rename(series.name or "value")
-            .rename_axis(series.index.name or ("step" if is_plain else "date"))
-            .reset_index()
-        )
-    as_text = [keys] if isinstance(keys, str) else keys or ()
-    table = (
-        X if isinstance(X, Table) else Table.joined(list(read_blocks(X, Options(as_text=as_text))))
-    )
-    if y is None:
-        return table
-    name = target or unique_names([*table.names, "y"])[-1]
-    if np.shape(y) != (len(table),) or table.get(name):
-        raise InputError(
-            f"y must have one value for each of the {len(table):,} rows, and be no column of X."
-        )
-    values = Table.of(from_series([pl.Series(name, np.asarray(y, float))], Options())).columns
-    return replace(table, columns=[*table.columns, *values])
+def _places_among(known: Sequence[Array], names: Sequence[Array]) -> Array:
+    """The place of each series of `names` among the `known` ones, or −1. Both are as in `Panel`."""
+    if not names:  # a lone series has no name
+        return np.zeros(1, int)
+    places = {name: place for place, name in enumerate(zip(*known))}
+    return np.array([places.get(name, -1) for name in zip(*names)])

@@ -7,23 +7,28 @@ from scipy.special import stdtrit
 from ..engine import Array
 from .decomposition import mean_of
 
-COVERAGE = 0.9
+COVERAGE = 0.9  # the manual and the report call it "the 90% interval"
 # The correlation of errors between the steps of one series, and between two series, which few
 # errors cannot overrule.
 USUALLY_TOGETHER = 0.5, 0.2
 
 _ENDS = np.array([1 - COVERAGE, 1 + COVERAGE]) / 2
 _DEVIATION = 1.2533  # of a normal error, over its mean size
-_FEWEST_ERRORS = 20
+_FEWEST_ERRORS = 20  # one of so many is expected beyond each of the `_ENDS`
 _HALF_CREDIBLE = 60  # horizons' worth of values, at which the errors count as much as the law
 _WILD = 6.0  # median errors; with little evidence, one jump must not set the width
 _FLATTERY = 0.25  # the exponent; it would be a half if nothing were shrunk
 _DRIFT = 0.05  # the exponent of the step ahead, by which an uncertain trend widens the law
+_USUAL_ERRORS = 0.99  # the quantile; larger errors must not bend the growth with the step ahead
+_EVIDENCE_FOR_A_LINE = 20  # in the logs of that growth; with less, a slope would be chance
+_EVIDENCE_FOR_A_PARABOLA = 500  # the same for its bend
+_LEAST_DISPERSION = 1.01  # a negative binomial count varies more than its mean
 
 
 def _learned(periods: tuple[int, ...]) -> int:
     """The parameters of a level, a trend and a season."""
-    return 2 + (periods[0] - 1 if periods else 0)
+    of_season = periods[0] - 1 if periods else 0
+    return 2 + of_season
 
 
 def flattery(values: int, periods: tuple[int, ...]) -> float:
@@ -40,48 +45,78 @@ def by_law(values: int, periods: tuple[int, ...], horizon: int) -> Array:
     return np.outer(ends, np.arange(1, horizon + 1) ** _DRIFT)
 
 
+def _growth(errors: Array, evidence: float) -> Array:
+    """(horizon,): the mean size of the `errors`, as a smooth curve over the step ahead."""
+    sizes = np.abs(errors)
+    sizes = sizes.clip(max=np.nanquantile(sizes, _USUAL_ERRORS))
+    log_sizes = np.log(mean_of(sizes, axis=0) + 1e-9)
+    log_steps = np.log(np.arange(1, errors.shape[1] + 1))
+    counts = np.isfinite(errors).sum(axis=0)
+    if evidence > _EVIDENCE_FOR_A_PARABOLA:
+        degree = 2
+    elif evidence > _EVIDENCE_FOR_A_LINE:
+        degree = 1
+    else:
+        degree = 0
+    degree = min(degree, int(np.count_nonzero(counts)) - 1)
+    curve = np.polyfit(log_steps, log_sizes, degree, w=counts**0.5)
+    return np.exp(np.polyval(curve, log_steps))
+
+
 def bounds_of(errors: Array, evidence: float, law: Array) -> Array:
     """(2, horizon): quantiles of the `errors`, which grow smoothly with the step ahead. With little
     `evidence`, they lean on the `law`."""
-    is_known, logs = np.isfinite(errors), np.log(np.arange(1, errors.shape[1] + 1))
+    is_known = np.isfinite(errors)
     if is_known.sum() < _FEWEST_ERRORS:
         return law
     most = np.nanmedian(np.abs(errors)) * (_WILD + evidence / _HALF_CREDIBLE)
     errors = errors.clip(-most, most)
-    sizes = np.abs(errors).clip(max=np.nanquantile(np.abs(errors), 0.99))
-    counts, sizes = is_known.sum(axis=0), np.log(mean_of(sizes, axis=0) + 1e-9)
-    degree = min(int(evidence > 20) + int(evidence > 500), int((counts > 0).sum()) - 1)
-    growth = np.exp(np.polyval(np.polyfit(logs, sizes, degree, w=counts**0.5), logs))
+    growth = _growth(errors, evidence)
     low, high = np.nanquantile(errors / growth, _ENDS)
+
     # Few errors tell little of their own size, and less of which side the large ones are on.
-    credibility = evidence / (evidence + _HALF_CREDIBLE)
-    half = max(high, -low) * (1 - credibility)
-    measured = np.outer(
-        [min(low, 0) * credibility - half, max(high, 0) * credibility + half], growth
-    )
-    shares = evidence / (evidence + _HALF_CREDIBLE / 4) * is_known.any(axis=0)
-    return shares * measured * (1 + 3 / evidence) + (1 - shares) * law
+    trust_in_sides = evidence / (evidence + _HALF_CREDIBLE)
+    trust_in_size = np.where(is_known.any(axis=0), evidence / (evidence + _HALF_CREDIBLE / 4), 0)
+    widening = 1 + 3 / evidence
+    symmetric = max(high, -low) * (1 - trust_in_sides)
+    ends = min(low, 0) * trust_in_sides - symmetric, max(high, 0) * trust_in_sides + symmetric
+    return trust_in_size * np.outer(ends, growth) * widening + (1 - trust_in_size) * law
 
 
 def count_ends(mean: Array, dispersion: Array) -> tuple[Array, Array]:
     """Whole numbers, for a negative binomial count with this variance over its mean. Where 0 is
     likely, it is the lower end, and the upper one takes all that may be missed."""
-    p = 1 / np.maximum(dispersion, 1.01)
+    p = 1 / np.maximum(dispersion, _LEAST_DISPERSION)
     count = scipy.stats.nbinom(np.maximum(mean, 1e-9) * p / (1 - p), p)
     low = count.ppf(_ENDS[0])
     reached = COVERAGE + count.cdf(low - 1)
     high = count.ppf(reached)
-    is_nearer = reached - count.cdf(high - 1) < count.cdf(high) - reached
-    return low, np.maximum(high - is_nearer, np.ceil(mean))
+    one_less_is_nearer = reached - count.cdf(high - 1) < count.cdf(high) - reached
+    high = np.where(one_less_is_nearer, high - 1, high)
+    return low, np.maximum(high, np.ceil(mean))
 
 
 def _correlation(errors: Array, usual: float) -> float:
     """The mean one between the columns, from how much more their sums vary than they do."""
-    counts, squares = np.isfinite(errors).sum(axis=1), np.nansum(errors**2, axis=1)
-    pairs = (squares * (counts - 1).clip(0)).sum()
-    measured = (np.nansum(errors, axis=1) ** 2 - squares).sum() / pairs if pairs else usual
-    credibility = (counts > 1).sum() / ((counts > 1).sum() + _FEWEST_ERRORS)
+    counts = np.isfinite(errors).sum(axis=1)
+    squares = np.nansum(errors**2, axis=1)
+    products = (np.nansum(errors, axis=1) ** 2 - squares).sum()
+    products_if_equal = (squares * (counts - 1).clip(0)).sum()
+    measured = products / products_if_equal if products_if_equal else usual
+    rows_with_pairs = (counts > 1).sum()
+    credibility = rows_with_pairs / (rows_with_pairs + _FEWEST_ERRORS)
     return float(np.clip(credibility * measured + (1 - credibility) * usual, 0, 1))
+
+
+def _side_by_side(values: Array, steps: Array) -> Array:
+    """A row for each distinct step, with the `values` at that step; padded with NaN."""
+    row_of = np.unique(steps, return_inverse=True)[1]
+    order = np.argsort(row_of, kind="stable")
+    rows = row_of[order]
+    columns = np.arange(len(rows)) - np.searchsorted(rows, rows)
+    table = np.full((rows.max() + 1, columns.max() + 1), np.nan)
+    table[rows, columns] = values[order]
+    return table
 
 
 def correlations(errors: Array, steps: Array) -> tuple[float, float]:
@@ -89,14 +124,12 @@ def correlations(errors: Array, steps: Array) -> tuple[float, float]:
     if not np.isfinite(errors).any():
         return USUALLY_TOGETHER
     most = _WILD * np.nanmedian(np.abs(errors))
-    errors, index = errors.clip(-most, most), np.unique(steps, return_inverse=True)[1]
-    order = np.argsort(index, kind="stable")
-    places = np.arange(len(order)) - np.searchsorted(index[order], index[order])
-    by_step = np.full((index.max() + 1, places.max() + 1), np.nan)
-    by_step[index[order], places] = np.where(
-        np.isfinite(errors).any(axis=1), mean_of(errors), np.nan
-    )[order]
-    return _correlation(errors, USUALLY_TOGETHER[0]), _correlation(by_step, USUALLY_TOGETHER[1])
+    errors = errors.clip(-most, most)
+    of_origins = np.where(np.isfinite(errors).any(axis=1), mean_of(errors), np.nan)
+    usually_within, usually_between = USUALLY_TOGETHER
+    within = _correlation(errors, usually_within)
+    between = _correlation(_side_by_side(of_origins, steps), usually_between)
+    return within, between
 
 
 def summed(widths: Array, correlation: float) -> Array:

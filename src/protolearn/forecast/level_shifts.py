@@ -21,7 +21,7 @@ _PRICE_OF_SUMS = 2.0  # the same, for a positive series to shift by sums and not
 _MOST_STEPS = 6  # in a past; a series with more is left to the smoothing for the rest
 _LASTING = 3  # values, from which a new level is likelier than a blip
 _SETTLED = 5  # values, from which the interval no longer allows for a return
-_CLEARLY = 3.0  # standard errors, between two levels
+_CLEARLY = 3.0  # standard errors between two levels; nearer ones are taken for the same
 
 
 class Shifts(NamedTuple):
@@ -34,8 +34,12 @@ class Shifts(NamedTuple):
 
     @classmethod
     def none(cls, past: Array) -> "Shifts":
-        count = len(past)
-        return cls(past.copy(), np.zeros(past.shape, bool), np.zeros(count, int), np.zeros(count))
+        return cls(
+            past=past.copy(),
+            is_moving=np.zeros(past.shape, bool),
+            ages=np.zeros(len(past), int),
+            doubt=np.zeros(len(past)),
+        )
 
 
 class _Steps(NamedTuple):
@@ -57,13 +61,13 @@ class _Runs(NamedTuple):
 def _steps(z: Array, columns: Array, periods: Sequence[int]) -> _Steps:
     """Those that the `columns`, which are known ahead, do not explain."""
     rest = z - effects_of(z, columns, periods)
-    found = _Steps(
-        np.zeros((len(z), _MOST_STEPS), np.int64),
-        np.zeros((len(z), _MOST_STEPS + 1, _MOST_STEPS + 2)),
-        np.full((len(z), FIGURES), np.inf),
+    steps = _Steps(
+        places=np.zeros((len(z), _MOST_STEPS), np.int64),
+        triangle=np.zeros((len(z), _MOST_STEPS + 1, _MOST_STEPS + 2)),
+        fit=np.full((len(z), FIGURES), np.inf),
     )
-    search_steps(np.ascontiguousarray(rest), np.array(periods, np.int64), _THETAS, _PRICE, *found)
-    return found
+    search_steps(np.ascontiguousarray(rest), np.array(periods, np.int64), _THETAS, _PRICE, *steps)
+    return steps
 
 
 def _likelier_steps(
@@ -71,7 +75,7 @@ def _likelier_steps(
 ) -> tuple[_Steps, Array]:
     """As factors or as sums, whichever fits each past better; and which are logs of factors."""
     z, is_log = on_its_scale(values)
-    steps = _steps(z - common * is_log, columns, periods)
+    steps = _steps(z - np.where(is_log, common, 0), columns, periods)
     is_log = is_log[:, 0]
     rows = np.flatnonzero(is_log & steps.places.any(axis=1))
     sums = _steps(values[rows], columns[rows], periods)
@@ -89,17 +93,18 @@ def _runs(steps: _Steps, known: Array) -> _Runs:
     order = np.argsort(steps.places[:count])
     starts = np.r_[0, steps.places[order]]
     regression = steps.triangle[1 : count + 1]
-    design, taken = regression[:, 1 + order], regression[:, -1]
+    design = regression[:, 1 + order]
+    estimates = regression[:, -1]
     # Each run's level, as a sum of independent estimates with the variance of the noise.
     weights = np.tri(len(starts), len(starts) - 1, -1) @ np.linalg.pinv(design)
     contrasts = weights[:, None] - weights
-    apart = contrasts @ taken
+    apart = contrasts @ estimates
     is_clear = apart**2 > _CLEARLY**2 * steps.fit[VARIANCE] * (contrasts**2).sum(axis=2)
     lengths = np.diff(np.searchsorted(known, starts), append=len(known))
-    return _Runs(starts, lengths, apart * is_clear)
+    return _Runs(starts, lengths, np.where(is_clear, apart, 0))
 
 
-def _moves(runs: _Runs, is_walk: bool) -> tuple[Array, float]:
+def _moves(runs: _Runs, *, is_walk: bool) -> tuple[Array, float]:
     """How far each run is from the present level, or NaN where that cannot be told yet; and the
     doubt about that level."""
     settled = np.flatnonzero(runs.lengths >= _SETTLED).max(initial=0)
@@ -116,9 +121,10 @@ def _began(runs: _Runs, moves: Array) -> int | None:
     """The column at which the present level began, if there was another before it."""
     is_present = (runs.lengths >= _LASTING) & (moves == 0)
     former = np.flatnonzero((runs.lengths >= _SETTLED) & (np.abs(moves) > 0))
-    if not len(former) or not is_present[former[-1] :].any():
+    if not len(former):
         return None
-    return int(runs.starts[former[-1] + is_present[former[-1] :].argmax()])
+    present_since = former[-1] + np.flatnonzero(is_present[former[-1] :])
+    return int(runs.starts[present_since[0]]) if len(present_since) else None
 
 
 def shifts_in(
@@ -126,20 +132,21 @@ def shifts_in(
 ) -> Shifts:
     """`columns` are those known ahead, and `common` is the season of all series, in logs."""
     steps, is_log = _likelier_steps(np.where(is_known, past, np.nan), columns, common, periods)
-    found, times = Shifts.none(past), np.arange(past.shape[1])
+    shifts = Shifts.none(past)
+    times = np.arange(past.shape[1])
     for row in np.flatnonzero(steps.places.any(axis=1)):
         known = np.flatnonzero(is_known[row])
         runs = _runs(_Steps(*(part[row] for part in steps)), known)
         moves, doubt = _moves(runs, is_walk=steps.fit[row, THETA] == 0)
         moved = np.interp(times, known, np.nan_to_num(moves).repeat(runs.lengths))
         if is_log[row]:
-            found.past[row] *= np.exp(moved)
-            found.doubt[row] = found.past[row, -1] * np.expm1(doubt)
+            shifts.past[row] *= np.exp(moved)
+            shifts.doubt[row] = shifts.past[row, -1] * np.expm1(doubt)
         else:
-            found.past[row] += moved
-            found.doubt[row] = doubt
+            shifts.past[row] += moved
+            shifts.doubt[row] = doubt
         for start in runs.starts[np.isfinite(moves)][1:]:
-            found.is_moving[row, start : start + _LASTING] = True
+            shifts.is_moving[row, start : start + _LASTING] = True
         if began := _began(runs, moves):
-            found.ages[row] = len(times) - began
-    return found
+            shifts.ages[row] = len(times) - began
+    return shifts

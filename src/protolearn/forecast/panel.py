@@ -47,6 +47,7 @@ class Panel:
 
     @cached_property
     def steps(self) -> Array:
+        """Of each place, on the scale that all series share."""
         return self.firsts[self.series] + self.ages
 
     @cached_property
@@ -60,6 +61,11 @@ class Panel:
         return self.known[np.diff(self.series[self.known], append=-1) != 0]
 
     @cached_property
+    def lengths(self) -> Array:
+        """Of each of those series, in steps from its first value to its last."""
+        return self.ages[self.lasts] + 1
+
+    @cached_property
     def filled(self) -> Array:
         """With each gap on the line between the values around it."""
         return np.interp(np.arange(len(self.values)), self.known, self.values[self.known])
@@ -71,10 +77,20 @@ class Panel:
     def around(self, cells: Array, origins: Array, offsets: Array) -> Array:
         """(origins, offsets) of `cells`, which has an entry for each place; NaN outside a
         series."""
-        places, of_series = origins[:, None] + offsets, self.series[origins, None]
-        found = cells[places.clip(0, len(cells) - 1)]
-        found[(places < self.starts[of_series]) | (places >= self.starts[of_series + 1])] = np.nan
-        return found
+        places = origins[:, None] + offsets
+        series = self.series[origins, None]
+        is_outside = (places < self.starts[series]) | (places >= self.starts[series + 1])
+        taken = cells[places.clip(0, len(cells) - 1)]
+        taken[is_outside] = np.nan
+        return taken
+
+    def following(self, origins: Array, horizon: int) -> Array:
+        """(origins, horizon): the values that came after each origin."""
+        return self.around(self.values, origins, np.arange(1, horizon + 1))
+
+    def with_fixed(self, rows: Array, places: Array) -> Array:
+        """The `rows`, one for each of the `places`, followed by what is fixed in its series."""
+        return np.hstack([rows, self.fixed.array[self.series[places]]])
 
     def name(self, series: int) -> str:
         return ", ".join(str(name[series]) for name in self.names)
