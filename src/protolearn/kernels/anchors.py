@@ -1,43 +1,15 @@
-"""What the kernel estimators take: dense or sparse rows, strings, or a precomputed matrix."""
+"""The training rows that a kernel estimator compares new rows with."""
 
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import TypeGuard
 
 import numpy as np
-from scipy.sparse import issparse
-from sklearn.base import BaseEstimator, clone
-from sklearn.utils import Tags, assert_all_finite
-from sklearn.utils.validation import check_is_fitted
 
-from ..distances import Euclidean
 from ..engine import Array
-from ..engine.chunks.lazy import plain
-from ..engine.chunks.rows import Rows
-from ..fitting.checks import check_choice
-from ..fitting.inputs import Tabular, checked_rows, columns_in
-from ..fitting.scaling import scaler_for
 from ..runtime.errors import InputError
 from ..runtime.memory import check_room
-from .functions import RBF, Items, Kernel, Linear, Polynomial, Precomputed
-from .strings import EditDistance, Spectrum, Subsequence
+from .functions import Items, Kernel, Precomputed
 
-_BLOCK_CELLS = 2**22  # kernel values at once, so that predicting needs little memory
-
-NAMED = {
-    "linear": Linear,
-    "polynomial": Polynomial,
-    "rbf": RBF,
-    "spectrum": Spectrum,
-    "subsequence": Subsequence,
-    "edit": EditDistance,
-    "precomputed": Precomputed,
-}
-
-
-def are_strings(X: Tabular) -> TypeGuard[Iterable[str]]:
-    is_column = isinstance(X, list | tuple) or (hasattr(X, "dtype") and getattr(X, "ndim", 1) == 1)
-    return is_column and isinstance(X, Iterable) and isinstance(next(iter(X), None), str)
+_BYTES_FOR_A_VALUE = 40.0  # room for five matrices of floats, as training makes copies
 
 
 @dataclass(frozen=True)
@@ -47,32 +19,24 @@ class Anchors:
     kernel: Kernel
     rows: Items | None  # None for a precomputed matrix
     index: Array
-    diagonal: Array
+    diagonal: Array  # k(x, x) of each
 
     @classmethod
     def of(cls, kernel: Kernel, X: Items, index: Array) -> "Anchors":
-        check_room(
-            40.0 * X.shape[0] * len(index),
-            f"The kernel values of {X.shape[0]:,} rows",
-            "Use fewer rows.",
-        )
+        needed = _BYTES_FOR_A_VALUE * X.shape[0] * len(index)
+        check_room(needed, f"The kernel values of {X.shape[0]:,} rows", "Use fewer rows.")
         if isinstance(kernel, Precomputed):
             return cls(kernel, None, index, X.diagonal()[index])
         rows = X[index]
-        return cls(
-            kernel,
-            rows,
-            index,
-            np.zeros(len(index)) if kernel.is_dissimilarity else kernel.diagonal(rows),
-        )
+        diagonal = np.zeros(len(index)) if kernel.is_dissimilarity else kernel.diagonal(rows)
+        return cls(kernel, rows, index, diagonal)
 
-    def gram(self, X: Items, is_training: bool = False) -> Array:
+    def gram(self, X: Items, *, is_training: bool = False) -> Array:
         """The kernel of `X` with the anchors. `is_training` says that `X` is the training rows."""
         if self.rows is None:
             return X[:, self.index]
-        K = self.kernel.relative(
-            X, None if is_training and len(self.index) == X.shape[0] else self.rows
-        )
+        is_symmetric = is_training and len(self.index) == X.shape[0]
+        K = self.kernel.relative(X) if is_symmetric else self.kernel.relative(X, self.rows)
         if not np.isfinite(K).all():
             raise InputError("The kernel overflows on these rows; scale them, or lower its degree.")
         return K
@@ -80,96 +44,16 @@ class Anchors:
     def lengths(self, X: Items) -> Array:
         """k(x, x). A precomputed matrix does not have it for new rows, so they get the usual
         one."""
-        return (
-            np.full(len(X), self.diagonal.mean()) if self.rows is None else self.kernel.diagonal(X)
-        )
+        if self.rows is None:
+            return np.full(len(X), self.diagonal.mean())
+        return self.kernel.diagonal(X)
 
-    def keeping(self, some: Array) -> "Anchors":
-        rows = None if self.rows is None else self.rows[some]
-        return replace(self, rows=rows, index=self.index[some], diagonal=self.diagonal[some])
-
-
-class Kernelized(BaseEstimator):
-    """An estimator on kernel values."""
-
-    kernel: str | Kernel
-    scale: bool | str
-    anchors_: Anchors
-    _takes_dissimilarities = False
-
-    @property
-    def _precomputed(self) -> bool:
-        return isinstance(self.kernel, Precomputed) or (
-            isinstance(self.kernel, str) and self.kernel == "precomputed"
-        )
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = self._precomputed
-        tags.input_tags.sparse = tags.input_tags.allow_nan = not self._precomputed
-        return tags
-
-    def _checked(self, X: Tabular, reset: bool) -> Items:
-        if are_strings(X):
-            strings = list(X)
-            if not all(isinstance(string, str) for string in strings):
-                raise InputError("Some rows are strings and others are not; use '' for a gap.")
-            return np.array(strings, object)
-        rows = checked_rows(self, X, reset, lazy=False).X
-        if self._precomputed:
-            assert_all_finite(rows, input_name="X")
-        if issparse(rows):
-            return rows.astype(np.float64, copy=False)
-        return plain(np.asarray(rows, float))
-
-    def _automatic(self, X: Items) -> str:
-        if X.ndim == 1:
-            return "spectrum"
-        return "linear" if issparse(X) or X.shape[1] > len(X) else "rbf"
-
-    def _training_input(self, given: Tabular) -> tuple[Items, Kernel]:
-        X, kernel = self._checked(given, reset=True), self.kernel
-        if isinstance(kernel, Kernel):
-            kernel = clone(kernel)
-        else:
-            check_choice("kernel", kernel, ("auto", *NAMED))
-            kernel = NAMED[self._automatic(X) if kernel == "auto" else kernel]()
-        if kernel.is_dissimilarity and not self._takes_dissimilarities:
-            raise InputError(
-                f"{type(self).__name__} needs a kernel; {type(kernel).__name__} is none."
-            )
-        if self._precomputed and (X.ndim != 2 or X.shape[0] != X.shape[1]):
-            raise InputError(f"A precomputed matrix must be square, not of shape {X.shape}.")
-        dense = X.ndim == 2 and not issparse(X) and not self._precomputed
-        self.scaler_ = None
-        if dense:
-            self.scaler_ = scaler_for(Rows.of(X), columns_in(self), Euclidean(), self.scale)
-        X = self._scaled(X, kernel)
-        return X, kernel.fit(X)
-
-    def _scaled(self, X: Items, kernel: Kernel) -> Items:
-        if kernel.on_strings != (X.ndim == 1):
-            needs = "a list of strings" if kernel.on_strings else "rows of numbers"
-            raise InputError(f"The {type(kernel).__name__} kernel needs {needs}.")
-        if self.scaler_ is None or (issparse(X) and self.scaler_.is_identity):
-            return X
-        return self.scaler_.forward(
-            np.array(X if isinstance(X, np.ndarray) else X.toarray(), order="C")
-        )
-
-    def gram(self, X: Tabular) -> Array:
-        """The fitted kernel among the rows `X`, up to a factor."""
-        check_is_fitted(self)
-        kernel = self.anchors_.kernel
-        return kernel.relative(self._scaled(self._checked(X, reset=False), kernel))
-
-    def _in_blocks(self, X: Tabular, function: Callable[[Items], Array]) -> Array:
-        """`function` of new rows, a block at a time."""
-        check_is_fitted(self)
-        rows = self._scaled(self._checked(X, reset=False), self.anchors_.kernel)
-        step = max(_BLOCK_CELLS // len(self.anchors_.index), 1)
-        return np.concatenate([function(rows[i : i + step]) for i in range(0, rows.shape[0], step)])
+    def keeping(self, kept: Array) -> "Anchors":
+        """Only those at these places among the anchors."""
+        rows = None if self.rows is None else self.rows[kept]
+        return replace(self, rows=rows, index=self.index[kept], diagonal=self.diagonal[kept])
 
 
 def landmarks(count: int, most: int, rng: np.random.Generator) -> Array:
+    """No more than `most` of `count` rows, at random but in their order."""
     return np.arange(count) if count <= most else np.sort(rng.choice(count, most, replace=False))

@@ -1,5 +1,6 @@
 """What the kernel classifiers share."""
 
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -12,8 +13,33 @@ from ..fitting.decisions import Deciding, class_factors
 from ..fitting.inputs import Tabular, group_numbers, labels_in
 from ..fitting.splits import copies, kept_together, linked, splits_of
 from ..runtime.errors import InputError
-from .anchors import Kernelized
 from .functions import Items, Kernel
+from .kernelized import Kernelized
+
+
+@dataclass(frozen=True)
+class Labels:
+    """What a kernel classifier knows of each training row, beside its kernel values."""
+
+    y: Array  # the number of its class
+    weight: Array
+    groups: Array  # inner folds keep the rows of one together
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __getitem__(self, rows: Array) -> "Labels":
+        return Labels(self.y[rows], self.weight[rows], self.groups[rows])
+
+    def folds(
+        self, count: int, repeats: int, rng: np.random.Generator
+    ) -> list[tuple[Array, Array]]:
+        """Stratified inner folds that keep each group whole; all rows, if none can be held out."""
+        splits: list[tuple[Array, Array]] = []
+        for _ in range(repeats):
+            splits += splits_of(self.y, linked(self.groups), count, rng)
+        everyone = np.arange(len(self))
+        return splits or [(everyone, everyone)]
 
 
 class KernelClassifier(Deciding, ClassifierMixin, Kernelized):
@@ -21,15 +47,7 @@ class KernelClassifier(Deciding, ClassifierMixin, Kernelized):
 
     random_state: Seed
 
-    def _fit(
-        self,
-        X: Items,
-        kernel: Kernel,
-        y: Array,
-        weight: Array,
-        groups: Array,
-        rng: np.random.Generator,
-    ) -> None:
+    def _fit(self, X: Items, kernel: Kernel, labels: Labels, rng: np.random.Generator) -> None:
         raise NotImplementedError
 
     def fit(self, X: Tabular, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
@@ -46,8 +64,8 @@ class KernelClassifier(Deciding, ClassifierMixin, Kernelized):
             self.class_shares_ = self._as_sorted(shares)
             weight = class_factors(self.class_weight, self.numbered_classes_, shares)[index]
             together = kept_together(copies(rows, index), group_numbers(groups, len(index)))
-            rng = generator(self.random_state)
-            self._fit(rows, kernel, index, weight / weight.mean(), together, rng)
+            labels = Labels(index, weight / weight.mean(), together)
+            self._fit(rows, kernel, labels, generator(self.random_state))
         return self
 
     def _probabilities(self, X: Tabular) -> Array:
@@ -58,18 +76,12 @@ class KernelClassifier(Deciding, ClassifierMixin, Kernelized):
         return self._as_sorted(self._probabilities(X))
 
     def predict(self, X: Tabular) -> Array:
+        """The class of each row."""
         decided = self._decisions(self._probabilities(X))
         return self.numbered_classes_[decided]
 
     def _is_doubtful(self, X: Tabular) -> Array | bool:
         """Strings, sparse rows and kernel values have no gaps."""
-        return self.scaler_ is not None and super()._is_doubtful(X)
-
-
-def held_out(
-    y: Array, groups: Array, folds: int, repeats: int, rng: np.random.Generator
-) -> list[tuple[Array, Array]]:
-    """Stratified inner folds that keep each group whole; all rows, if none can be held out."""
-    everyone = np.arange(len(y))
-    splits = [split for _ in range(repeats) for split in splits_of(y, linked(groups), folds, rng)]
-    return splits or [(everyone, everyone)]
+        if self.scaler_ is None:
+            return False
+        return super()._is_doubtful(X)

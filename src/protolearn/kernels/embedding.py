@@ -8,8 +8,8 @@ import scipy  # whose parts are loaded when they are first used
 
 from ..engine import Array
 
-_NEGLIGIBLE = 1e-8  # of the largest eigenvalue
-_ROUNDING = 1e-11  # of the largest inner product
+_NEGLIGIBLE = 1e-8  # of the largest eigenvalue; dividing by a smaller one would magnify rounding
+_ROUNDING = 1e-11  # of the largest inner product; what a factor leaves below this is taken for 0
 _LOW_RANK = 0.25  # of the anchors; with more, a factor's SVD is no quicker than `eigh`
 
 
@@ -26,11 +26,14 @@ def embedded(inner: Array, anchors: Array) -> Embedding:
     G = inner[anchors]
     rounding = _ROUNDING * np.abs(G.diagonal()).max()
     triangle, pivots, rank, _ = scipy.linalg.lapack.dpstrf(G, tol=rounding, lower=True)
-    order, factor = pivots - 1, np.tril(triangle[:, :rank])
-    rest, tail = order[rank:], factor[rank:]
-    is_euclidean = (np.abs(G[np.ix_(rest, rest)] - tail @ tail.T) <= rounding).all()
+    order = pivots - 1  # LAPACK counts from 1
+    factor = np.tril(triangle[:, :rank])
+    rest = order[rank:]
+    unexplained = G[np.ix_(rest, rest)] - factor[rank:] @ factor[rank:].T
+    is_euclidean = (np.abs(unexplained) <= rounding).all()
     if is_euclidean and rank > 0:
-        if rank == len(G) - 1 and factor[rank - 1, -1] ** 2 > _NEGLIGIBLE * G.trace():
+        has_full_rank = rank == len(G) - 1  # centring took one direction
+        if has_full_rank and factor[rank - 1, -1] ** 2 > _NEGLIGIBLE * G.trace():
             return _by_triangle(inner, factor[:rank], order[:rank])
         if rank <= _LOW_RANK * len(G):
             vectors, roots, _ = np.linalg.svd(factor[np.argsort(order)], full_matrices=False)
@@ -49,9 +52,9 @@ def _by_triangle(inner: Array, triangle: Array, pivots: Array) -> Embedding:
     """The same but for a rotation, where each anchor has a direction of its own."""
 
     def mixtures(points: Array) -> Array:
-        found = np.zeros((len(points), inner.shape[1]))
-        found[:, pivots] = scipy.linalg.solve_triangular(triangle, points.T, "T", lower=True).T
-        return found - found.mean(axis=1, keepdims=True)  # the centred anchors add up to 0
+        shares = np.zeros((len(points), inner.shape[1]))
+        shares[:, pivots] = scipy.linalg.solve_triangular(triangle, points.T, "T", lower=True).T
+        return shares - shares.mean(axis=1, keepdims=True)  # the centred anchors add up to 0
 
     products = inner.take(pivots, axis=1).T
     coordinates = scipy.linalg.solve_triangular(triangle, products, lower=True, overwrite_b=True)

@@ -9,8 +9,11 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from ..engine import Array
 from ..fitting.checks import Seed, check_count, check_number, generator
 from ..fitting.inputs import Tabular
-from .anchors import Anchors, Kernelized, landmarks
+from .anchors import Anchors, landmarks
 from .functions import Kernel
+from .kernelized import Kernelized
+
+_MEASURED = 10_000  # rows; enough for the features' mean and size, and more only cost memory
 
 
 def subpolynomial(K: Array, exponent: float) -> Array:
@@ -66,7 +69,7 @@ class Subpolynomial:
         S = subpolynomial(K, exponent)
         mean = S.mean(axis=0)
         S -= mean
-        size = float(np.linalg.norm(S) / np.sqrt(len(S))) or 1.0
+        size = float(np.linalg.norm(S) / np.sqrt(len(S))) or 1.0  # 0 if all rows are alike
         S /= size
         return cls(exponent, mean, size), S
 
@@ -80,8 +83,9 @@ class EmpiricalKernelMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Kern
     Parameters
     ----------
     kernel : str or Kernel, default='auto'
-        "auto", a name from `NAMED`, or a `Kernel`. "auto" is the spectrum kernel for strings,
-        linear for sparse rows or more columns than rows, and else RBF.
+        "linear", "polynomial", "rbf", "spectrum", "subsequence", "precomputed", or a `Kernel`.
+        "auto" is "spectrum" for strings, "linear" for sparse rows or more columns than rows, and
+        else "rbf".
     exponent : float, default=0.4
         p in sign(k) |k|^p (Schölkopf and others, 2002).
     n_landmarks : int, default=2000
@@ -104,10 +108,6 @@ class EmpiricalKernelMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Kern
     (150, 20)
     """
 
-    exponent: float
-    n_landmarks: int
-    random_state: Seed
-
     def __init__(
         self,
         kernel: str | Kernel = "auto",
@@ -124,15 +124,17 @@ class EmpiricalKernelMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Kern
         self.random_state = random_state
 
     def fit(self, X: Tabular, y: object = None) -> Self:
+        """Draw the landmarks among the rows or strings `X`, and measure their features."""
         check_count("n_landmarks", self.n_landmarks)
         rows, kernel = self._training_input(X)
         rng = generator(self.random_state)
         self.anchors_ = Anchors.of(kernel, rows, landmarks(rows.shape[0], self.n_landmarks, rng))
-        some = landmarks(rows.shape[0], max(10_000, self.n_landmarks), rng)
-        K = self.anchors_.gram(rows[some], is_training=True)
+        measured = landmarks(rows.shape[0], max(_MEASURED, self.n_landmarks), rng)
+        K = self.anchors_.gram(rows[measured], is_training=True)
         self.map_, _ = Subpolynomial.with_features(K, self.exponent)
         self._n_features_out = len(self.anchors_.index)
         return self
 
     def transform(self, X: Tabular) -> Array:
-        return self._in_blocks(X, lambda some: self.map_(self.anchors_.gram(some)))
+        """A feature for each landmark."""
+        return self._in_blocks(X, lambda block: self.map_(self.anchors_.gram(block)))

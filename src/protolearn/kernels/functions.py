@@ -15,6 +15,8 @@ from ..fitting.checks import check_count, check_number
 
 Items: TypeAlias = Array | sparse.csr_array  # dense or sparse rows, or an array of strings
 
+_DIAGONAL_BLOCK = 32  # rows; more would waste values off the diagonal, and fewer would waste calls
+
 
 class Kernel(BaseEstimator):
     """`kernel(A, B)` is the matrix of k(a, b), and `kernel(A)` the Gram matrix."""
@@ -36,13 +38,19 @@ class Kernel(BaseEstimator):
     def diagonal(self, A: Items) -> Array:
         """`relative` of each row with itself."""
         count = A.shape[0] if issparse(A) else len(A)
-        return np.concatenate(
-            [self.relative(A[i : i + 32]).diagonal() for i in range(0, count, 32)]
-        )
+        blocks = (A[i : i + _DIAGONAL_BLOCK] for i in range(0, count, _DIAGONAL_BLOCK))
+        return np.concatenate([self.relative(block).diagonal() for block in blocks])
 
 
 def _rows(A: Items) -> Items:
     return check_array(A, accept_sparse="csr", dtype=np.float64)
+
+
+def _summed_variance(X: Items) -> float:
+    if not issparse(X):
+        return X.var(axis=0).sum()
+    mean = np.asarray(X.mean(axis=0)).ravel()
+    return row_norms(X, squared=True).mean() - mean @ mean
 
 
 class Linear(Kernel):
@@ -78,21 +86,18 @@ class RBF(Kernel):
         self.gamma = gamma
 
     def fit(self, X: Items) -> Self:
-        X = _rows(X)
-        mean = np.asarray(X.mean(axis=0)).ravel()
-        spread = (
-            row_norms(X, squared=True).mean() - mean @ mean if issparse(X) else X.var(axis=0).sum()
-        )
+        spread = _summed_variance(_rows(X))
         self.gamma_ = 1 / (spread or 1) if self.gamma is None else self.gamma
         check_number("gamma", self.gamma_, strict=True)
         return self
 
     def __call__(self, A: Items, B: Items | None = None) -> Array:
         A, B = _rows(A), _rows(A if B is None else B)
-        gamma = getattr(self, "gamma_", None) or RBF(self.gamma).fit(B).gamma_
-        if not (issparse(A) or issparse(B)):
-            A, B = A - B.mean(axis=0), B - B.mean(axis=0)
-        return np.exp(-gamma * sklearn.metrics.euclidean_distances(A, B, squared=True))
+        fitted = self if hasattr(self, "gamma_") else RBF(self.gamma).fit(B)
+        if not (issparse(A) or issparse(B)):  # far from 0, squared distances would lose digits
+            mean = B.mean(axis=0)
+            A, B = A - mean, B - mean
+        return np.exp(-fitted.gamma_ * sklearn.metrics.euclidean_distances(A, B, squared=True))
 
     def diagonal(self, A: Items) -> Array:
         return np.ones(A.shape[0])

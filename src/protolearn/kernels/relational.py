@@ -3,6 +3,8 @@
 A prototype is a mixture α of anchor rows, at the distance D α − ½ αᵀ D α (Hammer and others, 2014).
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.sparse import issparse
 
@@ -22,11 +24,19 @@ from ..lvq.rules import Margin
 from ..lvq.solvers import descend
 from ..lvq.start import PerClass, prototype_counts, starting_prototypes
 from .anchors import Anchors
-from .base import KernelClassifier, held_out
+from .base import KernelClassifier, Labels
 from .embedding import embedded
 from .functions import Items, Kernel
+from .median_swaps import class_medoids, swapped
 
-_CACHED_CELLS = 2**14  # of a temporary array; several then stay in the second-level cache
+_FOLDS = 3  # they only calibrate, and each costs a training
+_TOLERANCE = 1e-4  # of the descent; looser than that of `GLVQ`, as each fold is trained too
+
+
+class _Prototypes(NamedTuple):
+    alpha: Array  # (prototypes, anchors): the mixtures
+    classes: Array
+    history: list[float]  # the cost at each iteration
 
 
 class KernelGLVQ(KernelClassifier):
@@ -40,8 +50,9 @@ class KernelGLVQ(KernelClassifier):
     prototypes_per_class : int or str or Sequence, default=1
         A number, one number for each class, or a dict by label.
     kernel : str or Kernel, default='auto'
-        "auto", a name from `NAMED`, or a `Kernel`. "auto" is the spectrum kernel for strings,
-        linear for sparse rows or more columns than rows, and else RBF.
+        "linear", "polynomial", "rbf", "spectrum", "subsequence", "precomputed", or a `Kernel`.
+        "auto" is "spectrum" for strings, "linear" for sparse rows or more columns than rows, and
+        else "rbf".
     normalize : bool or str, default='auto'
         Whether rows get length 1 in that space; "auto" for strings and sparse rows.
     steepness : float, default=8.0
@@ -71,13 +82,6 @@ class KernelGLVQ(KernelClassifier):
     [0, 1]
     """
 
-    prototypes_per_class: PerClass
-    normalize: bool | str
-    steepness: float
-    n_landmarks: int
-    max_iter: int
-    balanced: bool
-
     def __init__(
         self,
         prototypes_per_class: PerClass = 1,
@@ -105,9 +109,10 @@ class KernelGLVQ(KernelClassifier):
     def class_weight(self) -> str | None:  # type: ignore[override]
         return "balanced" if self.balanced else None
 
-    def _dissimilarities(self, X: Items, is_training: bool = False) -> Array:
+    def _dissimilarities(self, X: Items, *, is_training: bool = False) -> Array:
+        """From each row to each anchor."""
         anchors = self.anchors_
-        K = anchors.gram(X, is_training)
+        K = anchors.gram(X, is_training=is_training)
         if anchors.kernel.is_dissimilarity or (self._precomputed and self._takes_dissimilarities):
             return K
         lengths = X.diagonal() if is_training and self._precomputed else anchors.lengths(X)
@@ -115,76 +120,71 @@ class KernelGLVQ(KernelClassifier):
             return 2 - 2 * K / np.sqrt(np.outer(lengths, anchors.diagonal).clip(1e-300))
         return lengths[:, None] + anchors.diagonal - 2 * K
 
-    def _fit(
-        self,
-        X: Items,
-        kernel: Kernel,
-        y: Array,
-        weight: Array,
-        groups: Array,
-        rng: np.random.Generator,
-    ) -> None:
+    def _fit(self, X: Items, kernel: Kernel, labels: Labels, rng: np.random.Generator) -> None:
         check_count("max_iter", self.max_iter)
         check_count("n_landmarks", self.n_landmarks, len(self.classes_))
         check_number("steepness", self.steepness, strict=True)
         if self._precomputed and self._takes_dissimilarities:
             check_dissimilarities(X)
-        self.normalize_ = X.ndim == 1 or issparse(X) if self.normalize == "auto" else self.normalize
-        priority = rng.random(len(y))
-        priority[np.unique(y, return_index=True)[1]] = -1  # every class has an anchor
-        index = np.sort(np.argsort(priority)[: self.n_landmarks])
+        if self.normalize == "auto":
+            self.normalize_: bool | str = X.ndim == 1 or issparse(X)
+        else:
+            self.normalize_ = self.normalize
+
+        index = _anchor_rows(labels.y, self.n_landmarks, rng)
         self.anchors_ = Anchors.of(kernel, X, index)
-        D, counts = (
-            self._dissimilarities(X, is_training=True),
-            prototype_counts(self.prototypes_per_class, self.numbered_classes_),
-        )
+        D = self._dissimilarities(X, is_training=True)
+        counts = prototype_counts(self.prototypes_per_class, self.numbered_classes_)
+        self.calibration_ = self._calibration(D, labels, counts, rng)
 
-        unseen, folds = [], held_out(y, groups, 3, 1, rng)
-        for a, b in folds:
-            among = np.isin(index, a) if np.isin(index, a).any() else np.ones(len(index), bool)
-            place = np.searchsorted(a, index[among]).clip(max=len(a) - 1)
-            alpha, labels, _ = self._learn(D[np.ix_(a, among)], place, y[a], weight[a], counts, rng)
-            offsets = _offsets(alpha, D[np.ix_(index[among], among)])
-            unseen.append(
-                by_class(_distances(D[np.ix_(b, among)], alpha, offsets), labels, len(counts))
-            )
-        held = np.concatenate([b for _, b in folds])
-        self.calibration_ = Calibration.of(np.vstack(unseen), y[held], weight[held])
-
-        alpha, self._labels, history = self._learn(D, index, y, weight, counts, rng)
-        self.offsets_, self.history_, self.n_iter_ = (
-            _offsets(alpha, D[index]),
-            np.array(history),
-            len(history),
-        )
-        alike = self._labels == y[:, None]
-        self.prototype_rows_ = np.where(alike, D @ alpha.T, np.inf).argmin(axis=0)
+        alpha, self._labels, history = self._learn(D, index, labels, counts, rng)
+        self.offsets_ = _offsets(alpha, D[index])
+        self.history_ = np.array(history)
+        self.n_iter_ = len(history)
+        is_correct = self._labels == labels.y[:, None]
+        self.prototype_rows_ = np.where(is_correct, D @ alpha.T, np.inf).argmin(axis=0)
         used = np.flatnonzero(alpha.any(axis=0))
-        self.anchors_, self.coefficients_ = self.anchors_.keeping(used), alpha[:, used]
+        self.anchors_ = self.anchors_.keeping(used)
+        self.coefficients_ = alpha[:, used]
+
+    def _calibration(
+        self, D: Array, labels: Labels, counts: Array, rng: np.random.Generator
+    ) -> Calibration:
+        """From the distances of held-out rows, to prototypes mixed from their folds' anchors."""
+        index = self.anchors_.index
+        folds = labels.folds(_FOLDS, repeats=1, rng=rng)
+        unseen = []
+        for train, test in folds:
+            is_used = np.isin(index, train)
+            if not is_used.any():
+                is_used[:] = True
+            anchors = np.searchsorted(train, index[is_used]).clip(max=len(train) - 1)
+            learned = self._learn(D[np.ix_(train, is_used)], anchors, labels[train], counts, rng)
+            offsets = _offsets(learned.alpha, D[np.ix_(index[is_used], is_used)])
+            distances = _distances(D[np.ix_(test, is_used)], learned.alpha, offsets)
+            unseen.append(by_class(distances, learned.classes, len(counts)))
+        held = labels[np.concatenate([test for _, test in folds])]
+        return Calibration.of(np.vstack(unseen), held.y, held.weight)
 
     def _learn(
-        self,
-        D: Array,
-        anchors: Array,
-        y: Array,
-        weight: Array,
-        counts: Array,
-        rng: np.random.Generator,
-    ) -> tuple[Array, Array, list[float]]:
-        """Mixtures, their classes and the costs. `D` runs from all rows to the rows `anchors`."""
+        self, D: Array, anchors: Array, labels: Labels, counts: Array, rng: np.random.Generator
+    ) -> _Prototypes:
+        """GLVQ on the coordinates that `D` implies. It runs from all rows to the rows `anchors`."""
         inner = D - D.mean(axis=1, keepdims=True)
         inner -= inner[anchors].mean(axis=0)
         inner *= -0.5
         coordinates, mixtures = embedded(inner, anchors)
         size = np.linalg.norm(coordinates[anchors]) / np.sqrt(len(anchors)) or 1.0
-        rows = Rows(coordinates / size, y, weight)
+
+        rows = Rows(coordinates / size, labels.y, labels.weight)
         space = Space(Scaler.identity(rows.n_features), Euclidean())
-        W, labels = starting_prototypes("means", space, rows, counts, rng)
-        objective = Objective(
-            rows, space.distance, labels, Margin(Activation(SOFTPLUS, float(self.steepness)))
-        )
-        x, history = descend(lbfgs(objective, objective.join(W)), self.max_iter, 1e-4)
-        return mixtures(size * objective.part(x)[0]) + 1 / len(anchors), labels, history
+        W, classes = starting_prototypes("means", space, rows, counts, rng)
+        rule = Margin(Activation(SOFTPLUS, float(self.steepness)))
+        objective = Objective(rows, space.distance, classes, rule)
+        x, history = descend(lbfgs(objective, objective.join(W)), self.max_iter, _TOLERANCE)
+        W = objective.part(x)[0]
+        # The coordinates are centred on the anchors' mean, of which each has an equal share.
+        return _Prototypes(mixtures(size * W) + 1 / len(anchors), classes, history)
 
     @property
     def prototype_labels_(self) -> Array:
@@ -192,12 +192,14 @@ class KernelGLVQ(KernelClassifier):
 
     def prototype_distances(self, X: Tabular) -> Array:
         """The distance from each row to each prototype."""
-        return self._in_blocks(
-            X,
-            lambda some: _distances(self._dissimilarities(some), self.coefficients_, self.offsets_),
-        )
+
+        def of_block(block: Items) -> Array:
+            return _distances(self._dissimilarities(block), self.coefficients_, self.offsets_)
+
+        return self._in_blocks(X, of_block)
 
     def nearest_prototype(self, X: Tabular) -> Array:
+        """The number of each row's nearest prototype."""
         return self.prototype_distances(X).argmin(axis=1)
 
     def _probabilities(self, X: Tabular) -> Array:
@@ -205,29 +207,34 @@ class KernelGLVQ(KernelClassifier):
         return self.calibration_.probabilities(D)
 
 
+def _anchor_rows(y: Array, most: int, rng: np.random.Generator) -> Array:
+    """The first row of each class, and others at random."""
+    priority = rng.random(len(y))
+    priority[np.unique(y, return_index=True)[1]] = -1
+    return np.sort(np.argsort(priority)[:most])
+
+
 def _offsets(alpha: Array, among: Array) -> Array:
+    """−½ αᵀ D α of each prototype, from the dissimilarities `among` the anchors."""
     return -0.5 * ((alpha @ among) * alpha).sum(axis=1)
 
 
 def _distances(D: Array, alpha: Array, offsets: Array) -> Array:
     """Dissimilarities that are not Euclidean can give less than 0; the row's are then raised."""
-    found = D @ alpha.T + offsets
-    return found - found.min(axis=1, keepdims=True).clip(max=0)
+    distances = D @ alpha.T + offsets
+    return distances - distances.min(axis=1, keepdims=True).clip(max=0)
 
 
 class RelationalGLVQ(KernelGLVQ):
     """`KernelGLVQ` on dissimilarities, which play the part of squared distances.
-
-    With `kernel="precomputed"`, X is the matrix of them. "auto" is the edit distance for strings,
-    and else the squared Euclidean one.
 
     Parameters
     ----------
     prototypes_per_class : int or str or Sequence, default=1
         A number, one number for each class, or a dict by label.
     kernel : str or Kernel, default='auto'
-        "auto", a name from `NAMED`, or a `Kernel`. "auto" is the spectrum kernel for strings,
-        linear for sparse rows or more columns than rows, and else RBF.
+        As in `KernelGLVQ`, or "edit". "auto" is the edit distance for strings, and else the
+        squared Euclidean one. With "precomputed", X is the matrix of dissimilarities.
     normalize : bool or str, default='auto'
         Whether rows get length 1 in that space; "auto" for strings and sparse rows.
     steepness : float, default=8.0
@@ -272,8 +279,8 @@ class MedianGLVQ(RelationalGLVQ):
     prototypes_per_class : int or str or Sequence, default=1
         A number, one number for each class, or a dict by label.
     kernel : str or Kernel, default='auto'
-        "auto", a name from `NAMED`, or a `Kernel`. "auto" is the spectrum kernel for strings,
-        linear for sparse rows or more columns than rows, and else RBF.
+        As in `KernelGLVQ`, or "edit". "auto" is the edit distance for strings, and else the
+        squared Euclidean one. With "precomputed", X is the matrix of dissimilarities.
     normalize : bool or str, default='auto'
         Whether rows get length 1 in that space; "auto" for strings and sparse rows.
     steepness : float, default=8.0
@@ -304,55 +311,12 @@ class MedianGLVQ(RelationalGLVQ):
     """
 
     def _learn(
-        self,
-        D: Array,
-        anchors: Array,
-        y: Array,
-        weight: Array,
-        counts: Array,
-        rng: np.random.Generator,
-    ) -> tuple[Array, Array, list[float]]:
-        D, pools = D.clip(0), [np.flatnonzero(y[anchors] == c) for c in range(len(counts))]
-        chosen: list[int] = []
-        for c, pool in enumerate(pools):  # a greedy start: the medoids of each class
-            of_class, closest = D[np.ix_(y == c, pool)], np.full((y == c).sum(), np.inf)
-            for _ in range(min(counts[c], len(pool))):
-                errors = np.where(
-                    np.isin(pool, chosen),
-                    np.inf,
-                    np.minimum(of_class, closest[:, None]).sum(axis=0),
-                )
-                chosen.append(pool[errors.argmin()])
-                closest = np.minimum(closest, of_class[:, errors.argmin()])
-        labels, history = y[anchors][chosen], []
-        correct, to_anchors = labels == y[:, None], np.ascontiguousarray(D.T)
-        for _ in range(self.max_iter):
-            before = list(chosen)
-            for j, label in enumerate(labels):
-                pool = np.r_[chosen[j], np.setdiff1d(pools[label], chosen)]
-                others = np.where(np.arange(len(labels)) == j, 1e300, D[:, chosen])
-                nearest_correct = np.where(correct, others, 1e300).min(axis=1)
-                nearest_wrong = np.where(correct, 1e300, others).min(axis=1)
-                # A candidate competes on one side of each row's margin, and leaves the other.
-                is_own = correct[:, j]
-                contested = np.where(is_own, nearest_correct, nearest_wrong)
-                fixed = np.where(is_own, nearest_wrong, nearest_correct)
-                slopes = np.where(is_own, self.steepness, -self.steepness)
-                costs = np.concatenate(
-                    [
-                        _swap_costs(to_anchors[some], contested, fixed, slopes) @ weight
-                        for some in np.array_split(pool, len(pool) * len(y) // _CACHED_CELLS + 1)
-                    ]
-                )
-                chosen[j] = pool[costs.argmin()]
-            history.append(float(costs.min() / weight.sum() / self.steepness))
-            if chosen == before:
-                break
-        return np.eye(len(anchors))[chosen], labels, history
-
-
-def _swap_costs(candidates: Array, contested: Array, fixed: Array, slopes: Array) -> Array:
-    """(candidates, rows): the softplus of each row's margin, if the candidate were a prototype."""
-    nearer = np.minimum(candidates, contested)
-    margins = slopes * (nearer - fixed) / (nearer + fixed + 1e-300)
-    return np.maximum(margins, 0) + np.log1p(np.exp(-np.abs(margins)))  # quicker than logaddexp
+        self, D: Array, anchors: Array, labels: Labels, counts: Array, rng: np.random.Generator
+    ) -> _Prototypes:
+        D = D.clip(0)
+        anchor_classes = labels.y[anchors]
+        start = class_medoids(D, labels.y, anchor_classes, counts)
+        chosen, history = swapped(
+            start, D, labels, anchor_classes, steepness=self.steepness, max_iter=self.max_iter
+        )
+        return _Prototypes(np.eye(len(anchors))[chosen], anchor_classes[chosen], history)

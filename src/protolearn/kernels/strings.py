@@ -18,9 +18,29 @@ from .functions import Kernel
 
 Strings = Sequence[str] | Array
 
+_LARGEST_LOG = 700  # a float ends at about e^709
+_WIDEST_LOGS = 300  # between two strings' own values, so that their product is still a float
+_LEAST_DECAY = 1e-100  # above 0, as its log is taken
+_BYTES_FOR_A_LETTER = 1024.0  # and for each length up to `length`: ample for a tile's state
+_STRINGS_IN_A_JOB = 128  # beside one tile; enough jobs for the threads and the progress bar
+_ROWS_IN_A_PRODUCT = 256  # so that threads share the work, and each sparse product stays small
+
 
 def _code_points(string: str) -> Array:
     return np.frombuffer(string.encode("utf-32-le"), "<u4")
+
+
+def _jobs(n_rows: int, lengths: list[int], *, is_symmetric: bool) -> list[tuple[Array, Array]]:
+    """Pairs of some rows and a tile of columns, whose strings have these `lengths`. Alike lengths
+    share a tile. Of a symmetric matrix, the jobs cover only a triangle."""
+    order = np.argsort(lengths, kind="stable")
+    jobs = []
+    for start in range(0, len(order), WIDTH):
+        tile = order[start : start + WIDTH]
+        rows = order[: start + WIDTH] if is_symmetric else np.arange(n_rows)
+        for first in range(0, len(rows), _STRINGS_IN_A_JOB):
+            jobs.append((rows[first : first + _STRINGS_IN_A_JOB], tile))
+    return jobs
 
 
 class Subsequence(Kernel):
@@ -44,49 +64,48 @@ class Subsequence(Kernel):
 
     def _encoded(self, strings: Strings) -> list[Array]:
         check_count("length", self.length)
-        check_number("decay", self.decay, 1e-100, 1)
+        check_number("decay", self.decay, _LEAST_DECAY, 1)
         encoded = [_code_points(string).astype(float) for string in strings]
-        room = 1024.0 * self.length * max(map(len, encoded))
+        room = _BYTES_FOR_A_LETTER * self.length * max(map(len, encoded))
         check_room(room, "Subsequences of this length", "Use a shorter length.")
         return encoded
 
     def _log_diagonal(self, A: Strings) -> Array:
-        def with_itself(s: Array) -> float:
-            return log_kernels([s], [s], self.length, float(self.decay))[0, 0]
+        def with_itself(string: Array) -> float:
+            return log_kernels([string], [string], self.length, float(self.decay))[0, 0]
 
         return np.fromiter(in_order(with_itself, self._encoded(A), self.n_jobs), float)
 
     def log(self, A: Strings, B: Strings | None = None) -> Array:
         """ln k, which is right even where k itself is beyond the range of floats."""
-        rows, columns = self._encoded(A), self._encoded(A if B is None else B)
-        order = np.argsort([len(t) for t in columns], kind="stable")  # alike lengths share a tile
-        jobs = []
-        for start in range(0, len(order), WIDTH):
-            compared = order[: start + WIDTH] if B is None else np.arange(len(rows))
-            jobs += [
-                (some, order[start : start + WIDTH])
-                for some in np.split(compared, range(128, len(compared), 128))
-            ]
+        row_strings = self._encoded(A)
+        column_strings = row_strings if B is None else self._encoded(B)
+        jobs = _jobs(len(row_strings), list(map(len, column_strings)), is_symmetric=B is None)
 
-        def block(job: tuple[Array, Array]) -> Array:
-            some, tile = [rows[i] for i in job[0]], [columns[j] for j in job[1]]
-            return log_kernels(some, tile, self.length, float(self.decay))
+        def compared(job: tuple[Array, Array]) -> Array:
+            rows, tile = job
+            ours = [row_strings[i] for i in rows]
+            theirs = [column_strings[j] for j in tile]
+            return log_kernels(ours, theirs, self.length, float(self.decay))
 
-        logs = np.empty((len(rows), len(columns)))
-        for found, (some, tile) in zip(
-            in_order(block, jobs, self.n_jobs), track(jobs, "Comparing strings")
-        ):
-            logs[np.ix_(some, tile)] = found
+        logs = np.empty((len(row_strings), len(column_strings)))
+        blocks = in_order(compared, jobs, self.n_jobs)
+        for block, (rows, tile) in zip(blocks, track(jobs, "Comparing strings")):
+            logs[np.ix_(rows, tile)] = block
             if B is None:
-                logs[np.ix_(tile, some)] = found.T
+                logs[np.ix_(tile, rows)] = block.T
         if self.normalize:
-            a, b = (logs.diagonal(),) * 2 if B is None else map(self._log_diagonal, (A, B))
-            logs -= np.nan_to_num(a, neginf=0)[:, None] / 2 + np.nan_to_num(b, neginf=0) / 2
+            of_rows = logs.diagonal() if B is None else self._log_diagonal(A)
+            of_columns = of_rows if B is None else self._log_diagonal(B)
+            # A string that is too short has no subsequence, and stays at a kernel value of 0.
+            of_rows = np.nan_to_num(of_rows, neginf=0)
+            of_columns = np.nan_to_num(of_columns, neginf=0)
+            logs -= of_rows[:, None] / 2 + of_columns / 2
         return logs
 
     def __call__(self, A: Strings, B: Strings | None = None) -> Array:
         logs = self.log(A, B)
-        if not self.normalize and (np.abs(logs[np.isfinite(logs)]) > 700).any():
+        if not self.normalize and (np.abs(logs[np.isfinite(logs)]) > _LARGEST_LOG).any():
             raise InputError(
                 "These kernel values are beyond the range of floats; use normalize=True, or `log`."
             )
@@ -95,7 +114,7 @@ class Subsequence(Kernel):
     def fit(self, X: Strings) -> Self:
         logs = np.zeros(1) if self.normalize else self._log_diagonal(X)
         logs = logs[np.isfinite(logs)]
-        if logs.size and np.ptp(logs) > 300:
+        if logs.size and np.ptp(logs) > _WIDEST_LOGS:
             raise InputError(
                 "These strings differ too much in their kernel values; use normalize=True."
             )
@@ -107,7 +126,7 @@ class Subsequence(Kernel):
 
     def diagonal(self, A: Strings) -> Array:
         logs = self._log_diagonal(A)
-        return np.isfinite(logs) * 1.0 if self.normalize else np.exp(logs - self.log_unit_)
+        return np.isfinite(logs).astype(float) if self.normalize else np.exp(logs - self.log_unit_)
 
 
 class Spectrum(Kernel):
@@ -123,22 +142,28 @@ class Spectrum(Kernel):
         """(strings, distinct runs), sparse."""
         check_count("length", self.length)
         owner = np.repeat(np.arange(len(strings)), [len(string) for string in strings])
-        runs, covered = np.unique(_code_points("".join(strings)), return_inverse=True)[1], 1
+        runs = np.unique(_code_points("".join(strings)), return_inverse=True)[1]
+        covered = 1
         while covered < self.length:  # a run's number is that of two shorter runs that cover it
             step = min(covered, self.length - covered)
             pairs = runs[:-step] * (len(owner) + 1) + runs[step:]
-            runs, covered = np.unique(pairs, return_inverse=True)[1], covered + step
+            runs = np.unique(pairs, return_inverse=True)[1]
+            covered += step
+        # A run counts only if its first and its last letter are of one string.
         inside = np.flatnonzero(owner[: len(runs)] == owner[len(owner) - len(runs) :])
         shape = len(strings), runs.max(initial=0) + 1
         return sparse.csr_array((np.ones(len(inside)), (owner[inside], runs[inside])), shape)
 
     def __call__(self, A: Strings, B: Strings | None = None) -> Array:
-        counts = self._counts([*A, *([] if B is None else B)])
-        rows, columns = counts[: len(A)], (counts if B is None else counts[len(A) :]).T.tocsr()
-        blocks = in_order(
-            lambda i: (rows[i : i + 256] @ columns).toarray(), range(0, len(A), 256), self.n_jobs
-        )
-        return np.vstack(list(blocks))
+        counts = self._counts(list(A) if B is None else [*A, *B])
+        rows = counts[: len(A)]
+        columns = (counts if B is None else counts[len(A) :]).T.tocsr()
+
+        def product(start: int) -> Array:
+            return (rows[start : start + _ROWS_IN_A_PRODUCT] @ columns).toarray()
+
+        starts = range(0, len(A), _ROWS_IN_A_PRODUCT)
+        return np.vstack(list(in_order(product, starts, self.n_jobs)))
 
     def diagonal(self, A: Strings) -> Array:
         return self._counts(list(A)).power(2).sum(axis=1)
@@ -147,7 +172,8 @@ class Spectrum(Kernel):
 class EditDistance(Kernel):
     """No kernel, but Levenshtein's distance, for `RelationalGLVQ` and `MedianGLVQ`."""
 
-    on_strings = is_dissimilarity = True
+    on_strings = True
+    is_dissimilarity = True
 
     def __call__(self, A: Strings, B: Strings | None = None) -> Array:
         return edit_distances(A, B)

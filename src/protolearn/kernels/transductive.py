@@ -78,14 +78,13 @@ def transduce(
     ndarray of shape (test rows,)
         Their predicted classes.
     """
-    K, n = np.asarray(K, float), len(y)
+    K = np.asarray(K, float)
+    n = len(y)
     if K.ndim != 2 or K.shape[0] != K.shape[1] or len(K) <= n:
         raise InputError(f"K must be square, over the {n} training rows and then the test rows.")
     G = remedy(K)
+    # In the feature space, the rows get a mean of 0 and a mean squared length of 1.
     G = G - G.mean(axis=0) - G.mean(axis=1)[:, None] + G.mean()
     G /= G.diagonal().mean() or 1
-    return (
-        sklearn.svm.SVC(C=C, kernel="precomputed", class_weight="balanced")
-        .fit(G[:n, :n], y)
-        .predict(G[n:, :n])
-    )
+    svm = sklearn.svm.SVC(C=C, kernel="precomputed", class_weight="balanced")
+    return svm.fit(G[:n, :n], y).predict(G[n:, :n])
