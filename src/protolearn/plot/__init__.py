@@ -1,8 +1,10 @@
 """Figures of models and their answers.
 
-Each function draws on the Matplotlib axes `ax`, or in a new figure, and returns the axes. A `model`
-is fitted. `names` are the columns' names, by default those that the model or the frame has.
-`positions` are their places along a curve, such as wavelengths.
+Each function draws on the Matplotlib axes `ax`, or in a new figure, and returns the axes.
+
+A `model` is a fitted estimator, a loaded model or a study, and a `study` is what `fit_study` gives.
+`X` is an array or a data frame of rows. `names` are the columns' names, by default those that the
+model or the frame has. `positions` are their places along a curve, such as wavelengths.
 """
 
 import lazy_loader

@@ -1,4 +1,5 @@
-from .clusters import choice, curves, dendrogram, heat_map, merits, profiles, sample_shares
+from .clusters import choice, curves, merits, profiles, sample_shares
+from .dendrograms import dendrogram, heat_map
 from .dynamics import learning_curves, order_parameters, paths
 from .effect_curves import answer, effect
 from .maps import component_plane, hits, labelled_map, regions, u_matrix, units
@@ -6,13 +7,12 @@ from .models import (
     eigenvalues,
     gram_matrix,
     local_relevances,
-    projection,
     prototypes,
     relevance_matrix,
     relevance_path,
     relevances,
-    scatter,
 )
+from .planes import projection, scatter
 from .reliability import calibration, decision_curve, precision_recall, predicted_against_true
 from .runs import (
     average_eigenvalues,

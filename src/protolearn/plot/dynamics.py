@@ -6,9 +6,16 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ..dynamics import Curve, Gaussians, Runs, TwoGaussians
-from .style import GREY, axes, colour, place_legend, plain
+from .style import (
+    GREY,
+    axes,
+    colour,
+    place_legend,
+    plain,
+)
 
-_SIGNS = "+−"
+_SIGNS = "+−"  # the names that the papers give two classes
+_FARTHEST = 10  # times about the centres' length; a diverging path would dwarf them
 
 
 def learning_curves(
@@ -27,37 +34,17 @@ def learning_curves(
         Simulations under the same names, which are drawn as points.
     model : TwoGaussians, optional
         The clusters that the rows are drawn from.
-    ax : Axes, optional
-
-    Returns
-    -------
-    Axes
     """
     ax = axes(ax)
     for j, (name, curve) in enumerate(curves.items()):
-        ax.plot(
-            curve.alpha,
-            curve.error,
-            color=colour(j),
-            label=plain(name) + " (diverges)" * curve.diverged,
-        )
+        label = f"{plain(name)} (diverges)" if curve.diverged else plain(name)
+        ax.plot(curve.alpha, curve.error, color=colour(j), label=label)
         if runs:
-            ax.errorbar(
-                runs[name].alpha,
-                runs[name].error,
-                runs[name].error_se,
-                fmt="o",
-                ms=3,
-                color=colour(j),
-            )
+            run = runs[name]
+            ax.errorbar(run.alpha, run.error, run.error_se, fmt="o", ms=3, color=colour(j))
     if model is not None:
-        ax.plot(
-            [0, curve.alpha[-1]],
-            [model.best_linear_error] * 2,
-            ":",
-            color=GREY,
-            label="best linear",
-        )
+        best = model.best_linear_error
+        ax.plot([0, curve.alpha[-1]], [best, best], ":", color=GREY, label="best linear")
     ax.set(xlabel="α = steps / dimension", ylabel="generalization error")
     ax.legend(frameon=False)
     return ax
@@ -76,17 +63,13 @@ def order_parameters(
         The prototypes' overlaps with the centres, or with each other.
     runs : Runs, optional
         A simulation, which is drawn as points.
-    ax : Axes, optional
-
-    Returns
-    -------
-    Axes
     """
-    ax, values = axes(ax), getattr(curve, which)
+    ax = axes(ax)
+    values = getattr(curve, which)
     names = _SIGNS if values.shape[1:] == (2, 2) else range(max(values.shape[1:]))
-    for j, (s, t) in enumerate(
-        (s, t) for s, t in np.ndindex(values.shape[1:]) if which == "R" or s <= t
-    ):
+    is_symmetric = which != "R"
+    entries = [(s, t) for s, t in np.ndindex(values.shape[1:]) if s <= t or not is_symmetric]
+    for j, (s, t) in enumerate(entries):
         ax.plot(curve.alpha, values[:, s, t], color=colour(j), label=f"{which}{names[s]}{names[t]}")
         if runs is not None:
             ax.plot(runs.alpha, getattr(runs, which)[:, s, t], "o", ms=3, color=colour(j))
@@ -107,16 +90,12 @@ def paths(curve: Curve, model: Gaussians, ax: Axes | None = None) -> Axes:
         From `dynamics.solve`.
     model : Gaussians
         The clusters that the rows are drawn from.
-    ax : Axes, optional
-
-    Returns
-    -------
-    Axes
     """
-    ax, lengths = axes(ax), model.clusters[1]
-    near = np.abs(curve.R).max(axis=(1, 2)) < 10 * (lengths.max() + 1)
+    ax = axes(ax)
+    lengths = model.clusters[1]
+    is_near = np.abs(curve.R).max(axis=(1, 2)) < _FARTHEST * (lengths.max() + 1)
     for s in range(curve.R.shape[1]):
-        ax.plot(*curve.R[near, s, :2].T, color=colour(s), marker="o", markevery=[-1])
+        ax.plot(*curve.R[is_near, s, :2].T, color=colour(s), marker="o", markevery=[-1])
     for c, centre in enumerate(np.diag(lengths[:2])):
         ax.plot(*centre, "x", ms=10, mew=2, color=colour(c))
     ax.set(xlabel="along B+", ylabel="along B−")

@@ -4,18 +4,40 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
+from ..engine import Array
 from .arguments import alarms
 from .models import MOST_POINTS
-from .style import GREY, axes, colour, percentages, place_legend, plain, plain_numbers
+from .style import (
+    BLUE,
+    GREY,
+    LIGHT_BLUE,
+    MOST_AS_SHAPES,
+    ORANGE,
+    axes,
+    percentages,
+    place_legend,
+    plain,
+    plain_numbers,
+)
 
-_BINS = 10
-_ROWS_IN_A_BIN = 25
+Z_95 = 1.96  # the deviations to each side that hold 95% of a normal law
+
+_BINS = 10  # tenths, as is the custom for calibration
+_ROWS_IN_A_BIN = 25  # the mean of fewer is mostly chance
+_MIDDLE = 0.1, 0.9  # quantiles; a bin's extremes would tell little of its usual rows
 
 
-def _bins(values: np.ndarray) -> list[np.ndarray]:
+def equal_bins(values: Array, most: int = _BINS, fewest_rows: int = _ROWS_IN_A_BIN) -> list[Array]:
     """The indices of about equally many values each, from the lowest up."""
-    count = int(np.clip(len(values) // _ROWS_IN_A_BIN, 1, _BINS))
+    count = int(np.clip(len(values) // fewest_rows, 1, most))
     return np.array_split(np.argsort(values, kind="stable"), count)
+
+
+def _wilson(share: Array, n: Array) -> Array:
+    """(2, shares): the ends of the 95% interval of each `share` of `n` rows."""
+    z = Z_95
+    half = z * np.sqrt(share * (1 - share) / n + (z / n) ** 2 / 4)
+    return (share + z**2 / (2 * n) + [-half, half]) / (1 + z**2 / n)
 
 
 def calibration(
@@ -35,28 +57,25 @@ def calibration(
         Whether it happened to each row.
     probability : array-like of shape (rows,)
         The probability that each row was given.
-    ax : Axes, optional
     weight : array-like of shape (rows,), optional
         Sampling weights.
-
-    Returns
-    -------
-    Axes
     """
-    ax, happened, probability = axes(ax), np.asarray(happened, float), np.asarray(probability)
-    bins, z = _bins(probability), 1.96
+    ax = axes(ax)
+    happened = np.asarray(happened, float)
+    probability = np.asarray(probability)
     weight = np.ones(len(happened)) if weight is None else np.asarray(weight)
-    said, seen = (
-        np.array([np.average(values[rows], weights=weight[rows]) for rows in bins])
-        for values in (probability, happened)
+    bins = equal_bins(probability)
+    said = np.array([np.average(probability[rows], weights=weight[rows]) for rows in bins])
+    seen = np.array([np.average(happened[rows], weights=weight[rows]) for rows in bins])
+    effective_rows = np.array(
+        [weight[rows].sum() ** 2 / (weight[rows] ** 2).sum() for rows in bins]
     )
-    n = np.array([weight[rows].sum() ** 2 / (weight[rows] ** 2).sum() for rows in bins])
-    half = z * np.sqrt(seen * (1 - seen) / n + (z / n) ** 2 / 4)
-    low, high = (seen + z**2 / (2 * n) + [-half, half]) / (1 + z**2 / n)
+    low, high = _wilson(seen, effective_rows)
+
     ends = min(said.min(), low.min()), max(said.max(), high.max())
     ax.plot(ends, ends, ":", color=GREY)
-    ax.vlines(said, low, high, color=colour(0), lw=1)
-    ax.plot(said, seen, "o-", color=colour(0), ms=4)
+    ax.vlines(said, low, high, color=BLUE, lw=1)
+    ax.plot(said, seen, "o-", color=BLUE, ms=4)
     ax.set(xlabel="probability given", ylabel="how often it was so")
     for axis in (ax.xaxis, ax.yaxis):
         percentages(axis)
@@ -78,24 +97,17 @@ def precision_recall(
         Whether each row has the positive class.
     probability : array-like of shape (rows,)
         The probability that each row was given.
-    ax : Axes, optional
     weight : array-like of shape (rows,), optional
         Sampling weights.
-
-    Returns
-    -------
-    Axes
     """
-    ax, is_positive = axes(ax), np.asarray(is_positive, bool)
+    ax = axes(ax)
+    is_positive = np.asarray(is_positive, bool)
     false, true = alarms(is_positive, probability, weight)
     recall = (true / (true[-1] or 1))[::-1]
     precision = np.r_[1, true[1:] / (true + false)[1:]][::-1]
-    ax.step(recall, precision, where="post", color=colour(0), clip_on=False)
-    ax.axhline(
-        float(np.average(is_positive, weights=None if weight is None else np.asarray(weight))),
-        ls=":",
-        color=GREY,
-    )
+    ax.step(recall, precision, where="post", color=BLUE, clip_on=False)
+    prevalence = np.average(is_positive, weights=None if weight is None else np.asarray(weight))
+    ax.axhline(float(prevalence), ls=":", color=GREY)
     ax.set(
         xlim=(0, 1),
         ylim=(0, 1),
@@ -116,15 +128,11 @@ def decision_curve(
         The probabilities from which a row is treated.
     net_benefit, treat_all : array-like
         At each of those.
-    ax : Axes, optional
-
-    Returns
-    -------
-    Axes
     """
-    ax, top = axes(ax), max(float(np.max([net_benefit, treat_all])), 0.01)
-    ax.plot(thresholds, net_benefit, color=colour(0), label="model")
-    ax.plot(thresholds, treat_all, "--", color=colour(1), label="treat all")
+    ax = axes(ax)
+    top = max(float(np.max([net_benefit, treat_all])), 0.01)
+    ax.plot(thresholds, net_benefit, color=BLUE, label="model")
+    ax.plot(thresholds, treat_all, "--", color=ORANGE, label="treat all")
     ax.axhline(0, ls=":", color=GREY, label="treat none")
     ax.set(xlabel="threshold probability", ylabel="net benefit", ylim=(-0.15 * top, 1.08 * top))
     percentages(ax.xaxis, most=6)
@@ -151,35 +159,28 @@ def predicted_against_true(
         The predictions.
     name : str, default="value"
         The target's name.
-    ax : Axes, optional
     rows : bool, default=True
         Whether single rows are drawn.
-
-    Returns
-    -------
-    Axes
     """
-    ax, y, predicted = axes(ax), np.asarray(y, float), np.asarray(predicted, float)
+    ax = axes(ax)
+    y = np.asarray(y, float)
+    predicted = np.asarray(predicted, float)
     if rows:
-        some = np.random.default_rng(0).permutation(len(y))[:MOST_POINTS]
+        shown = np.random.default_rng(0).permutation(len(y))[:MOST_POINTS]
         ax.plot(
-            predicted[some],
-            y[some],
+            predicted[shown],
+            y[shown],
             ".",
-            color=colour(4),
+            color=LIGHT_BLUE,
             ms=4,
             mew=0,
             alpha=0.5,
-            rasterized=len(y) > 1000,
+            rasterized=len(y) > MOST_AS_SHAPES,
         )
-    bins = _bins(predicted)
+    bins = equal_bins(predicted)
     middles = [predicted[members].mean() for members in bins]
-    ax.vlines(
-        middles,
-        *np.array([np.quantile(y[members], [0.1, 0.9]) for members in bins]).T,
-        color="black",
-        lw=1,
-    )
+    low, high = np.array([np.quantile(y[members], _MIDDLE) for members in bins]).T
+    ax.vlines(middles, low, high, color="black", lw=1)
     ax.plot(middles, [y[members].mean() for members in bins], "o", color="black", ms=4)
     ax.axline((middles[0], middles[0]), slope=1, ls=":", color=GREY)
     ax.set(xlabel=f"predicted {plain(name)}", ylabel=f"true {plain(name)}")

@@ -5,7 +5,6 @@ from typing import Protocol
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from ..columns.coded import Coded
 from ..engine import Array
@@ -15,9 +14,11 @@ from ..fitting.inputs import columns_in
 from ..fitting.table_model import HoldsModel, estimator_of
 from ..runtime.errors import InputError
 from .arguments import ColumnNames, numbered
-from .models import MOST_NAMED, MOST_POINTS, draw_eigenvalues, draw_matrix, selection, standardised
+from .models import MOST_NAMED, MOST_POINTS, draw_eigenvalues, draw_matrix, standardised
 from .style import (
+    BLUE,
     GREY,
+    ORANGE,
     axes,
     colour,
     legend,
@@ -25,11 +26,18 @@ from .style import (
     marker,
     name_ticks,
     place_legend,
+    selection,
+    whole_numbers,
 )
 from .validation import roc_axes
 
+_THRESHOLDS = 200  # of a mean ROC curve; enough for it to look smooth
+_SIDE_BY_SIDE = 0.6  # of a column's width, over which its prototypes are spread
+
 
 class Averages(Protocol):
+    """The means of the runs' models, and their deviations."""
+
     @property
     def prototypes_(self) -> Array: ...
     @property
@@ -46,11 +54,15 @@ class Averages(Protocol):
 
 
 class Steps(Protocol):
+    """Each measure at each step of training, as (steps, training and held-out rows)."""
+
     @property
     def measures(self) -> Mapping[str, Array]: ...
 
 
 class Data(Protocol):
+    """The rows of a study."""
+
     @property
     def positions(self) -> Array | None: ...
     @property
@@ -71,26 +83,22 @@ class Runs(HoldsModel, Protocol):
 
 
 def _names(study: Runs, names: ColumnNames) -> list[str]:
-    return (
-        columns_in(estimator_of(study)).expanded_names if names is None else list(map(str, names))
-    )
+    if names is None:
+        return columns_in(estimator_of(study)).expanded_names
+    return list(map(str, names))
+
+
+def _heaviest(weights: Array) -> Array:
+    """As many of the columns as can be named, in their own order."""
+    return np.sort(np.argsort(-weights, kind="stable")[:MOST_NAMED])
 
 
 def average_prototypes(study: Runs, names: ColumnNames = None, ax: Axes | None = None) -> Axes:
     """The mean prototypes with their deviation over the runs: as curves if the columns are one,
-    and else on the most telling columns, standardised.
-
-    Parameters
-    ----------
-    study : FitStudy
-    names : sequence of str, optional
-    ax : Axes, optional
-
-    Returns
-    -------
-    Axes
-    """
-    ax, model, average = axes(ax), estimator_of(study), study.average
+    and else on the most telling columns, standardised."""
+    ax = axes(ax)
+    model = estimator_of(study)
+    average = study.average
     classes, index = numbered(model.prototype_labels_, classes_of(model))
     W, deviations = average.prototypes_, average.prototypes_std_
     legend(ax, classes)
@@ -101,61 +109,47 @@ def average_prototypes(study: Runs, names: ColumnNames = None, ax: Axes | None =
             ax.plot(positions, curve, color=colour(label), ls=line(label), lw=1.2)
         ax.set(xlabel="position", ylabel="value")
         return ax
-    coded = study.data.public
-    rows = thinned(coded, MOST_POINTS).expanded()
-    Z, above = (standardised(model, rows, points) for points in (W, W + deviations))
-    telling = (
-        average.relevance_diagonal * Z.var(axis=0) if average.has_relevances else Z.var(axis=0)
-    )
-    shown = np.sort(np.argsort(-telling, kind="stable")[:MOST_NAMED])
+
+    rows = thinned(study.data.public, MOST_POINTS).expanded()
+    Z = standardised(model, rows, W)
+    spread = np.abs(standardised(model, rows, W + deviations) - Z)
+    telling = Z.var(axis=0)
+    if average.has_relevances:
+        telling = average.relevance_diagonal * telling
+    shown = _heaviest(telling)
     for k, label in enumerate(index.tolist()):
-        places = np.arange(len(shown)) + 0.6 * ((k + 0.5) / len(Z) - 0.5)
-        spread = np.abs(above - Z)[k, shown]
-        ax.errorbar(places, Z[k, shown], spread, fmt=marker(label), ms=4, color=colour(label))
+        places = np.arange(len(shown)) + _SIDE_BY_SIDE * ((k + 0.5) / len(Z) - 0.5)
+        ax.errorbar(
+            places, Z[k, shown], spread[k, shown], fmt=marker(label), ms=4, color=colour(label)
+        )
     ax.axhline(0, color=GREY, lw=0.8)
-    name_ticks(ax.xaxis, [_names(study, names)[j] for j in shown])
+    known = _names(study, names)
+    name_ticks(ax.xaxis, [known[j] for j in shown])
     ax.set(xlabel=selection(len(shown), len(telling), "most telling"), ylabel="standard deviations")
     return ax
 
 
 def average_eigenvalues(study: Runs, ax: Axes | None = None) -> Axes:
-    """The mean eigenvalues of the relevance matrix, with their deviation over the runs.
-
-    Parameters
-    ----------
-    study : FitStudy
-    ax : Axes, optional
-
-    Returns
-    -------
-    Axes
-    """
+    """The mean eigenvalues of the relevance matrix, with their deviation over the runs."""
     values, spread = study.average.eigenvalues_, study.average.eigenvalues_std_
     if values is None or spread is None:
         raise InputError("This model learns no relevances.")
-    return draw_eigenvalues(values[: np.count_nonzero(values)], spread, ax)
+    return draw_eigenvalues(axes(ax), values[: np.count_nonzero(values)], spread)
 
 
 def average_roc(study: Runs, ax: Axes | None = None) -> Axes:
-    """The mean of the runs' ROC curves at each threshold (Fawcett, 2006).
-
-    Parameters
-    ----------
-    study : FitStudy
-    ax : Axes, optional
-
-    Returns
-    -------
-    Axes
-    """
-    ax, runs = axes(ax), study.roc_runs
-    cuts = np.r_[np.inf, np.quantile(np.concatenate([p for _, p in runs]), np.linspace(1, 0, 200))]
-    rates = [
-        [(p[rows, None] >= cuts).mean(axis=0) for rows in (~is_so, is_so)] for is_so, p in runs
-    ]
-    alarms, found = np.mean(rates, axis=0)
-    label = f"AUC {np.trapezoid(found, alarms):.3f}"
-    ax.plot(alarms, found, color=colour(0), clip_on=False, label=label)
+    """The mean of the runs' ROC curves at each threshold (Fawcett, 2006)."""
+    ax = axes(ax)
+    runs = study.roc_runs
+    pooled = np.concatenate([probability for _, probability in runs])
+    thresholds = np.r_[np.inf, np.quantile(pooled, np.linspace(1, 0, _THRESHOLDS))]
+    rates = []
+    for is_positive, probability in runs:
+        is_alarm = probability[:, None] >= thresholds
+        rates.append([is_alarm[~is_positive].mean(axis=0), is_alarm[is_positive].mean(axis=0)])
+    false, true = np.mean(rates, axis=0)
+    label = f"AUC {np.trapezoid(true, false):.3f}"
+    ax.plot(false, true, color=BLUE, clip_on=False, label=label)
     roc_axes(ax)
     place_legend(ax, above=True)
     return ax
@@ -166,21 +160,16 @@ def course(study: Runs, measure: str = "error", ax: Axes | None = None) -> Axes:
 
     Parameters
     ----------
-    study : FitStudy
     measure : {"cost", "error", "AUC"}, default="error"
-    ax : Axes, optional
-
-    Returns
-    -------
-    Axes
     """
     if not study.course or measure not in study.course.measures:
         raise InputError('The GLVQ family has a course of its "cost", "error" and "AUC".')
-    ax, (training, held) = axes(ax), study.course.measures[measure].T
-    ax.plot(training, color=colour(0), label="training")
-    ax.plot(held, "--", color=colour(1), label="validation")
+    ax = axes(ax)
+    training, held = study.course.measures[measure].T
+    ax.plot(training, color=BLUE, label="training")
+    ax.plot(held, "--", color=ORANGE, label="validation")
     ax.set(xlabel="step", ylabel=measure)
-    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    whole_numbers(ax.xaxis)
     place_legend(ax, above=True, columns=2)
     return ax
 
@@ -188,23 +177,18 @@ def course(study: Runs, measure: str = "error", ax: Axes | None = None) -> Axes:
 def average_relevance_matrix(
     study: Runs, names: ColumnNames = None, ax: Axes | None = None
 ) -> Axes:
-    """The mean relevance matrix: whole for a curve, and else among the most relevant columns.
-
-    Parameters
-    ----------
-    study : FitStudy
-    names : sequence of str, optional
-    ax : Axes, optional
-
-    Returns
-    -------
-    Axes
-    """
-    if not (average := study.average).has_relevances:
+    """The mean relevance matrix: whole for a curve, and else among the most relevant columns."""
+    average = study.average
+    if not average.has_relevances:
         raise InputError("This model learns no relevances.")
-    diagonal, known = average.relevance_diagonal, _names(study, names)
-    shown = np.sort(np.argsort(-diagonal, kind="stable")[:MOST_NAMED])
-    leading = [known[j] for j in shown]
+    diagonal = average.relevance_diagonal
+    shown = _heaviest(diagonal)
+    known = _names(study, names)
     return draw_matrix(
-        average.relevance_block, len(diagonal), shown, leading, study.data.positions, ax
+        axes(ax),
+        average.relevance_block,
+        len(diagonal),
+        leading=shown,
+        names=[known[j] for j in shown],
+        positions=study.data.positions,
     )

@@ -1,5 +1,6 @@
 """Prototypes that are curves or pictures, drawn as such."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,9 +9,19 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 
 from ..engine import Array
-from .style import axes, colour, colour_bar, distinct_labels, place_legend
+from .style import (
+    DASHES,
+    axes,
+    colour,
+    colour_bar,
+    distinct_labels,
+    place_legend,
+)
 
-_BAND = 0.1, 0.9  # quantiles
+_BAND = 0.1, 0.9  # quantiles, so that a few odd curves do not widen it
+_ACROSS = 4  # pictures in a row; more would leave no room for their names
+_CELL_WIDTH = 1.15  # of a picture's side, with a gap beside it
+_CELL_HEIGHT = 1.4  # and with its name above it
 
 
 def curve_prototypes(
@@ -32,25 +43,23 @@ def curve_prototypes(
     rows : sequence of ndarray
         The curves that each prototype stands for.
     names : sequence of str
-    ax : Axes, optional
+        Of the prototypes.
     unit : str
         Of the positions.
     colours : sequence of int
         Each one's place in the palette, such as that of its class.
-
-    Returns
-    -------
-    Axes
     """
-    ax, tints = axes(ax), list(colours or range(len(names)))
-    labels, dashes = [f" {label}" for label in distinct_labels(names)], ("-", "--", ":", "-.")
-    for at, (curve, members, k) in enumerate(zip(prototypes, rows, tints)):
+    ax = axes(ax)
+    places = list(colours or range(len(names)))
+    labels = distinct_labels(names)
+    for k, (curve, members, place) in enumerate(zip(prototypes, rows, places)):
         if len(members):
             low, high = np.nanquantile(members, _BAND, axis=0)
-            ax.fill_between(positions, low, high, color=colour(k), alpha=0.15, lw=0)
-        ax.plot(
-            positions, curve, color=colour(k), ls=dashes[tints[:at].count(k) % 4], label=labels[at]
-        )
+            ax.fill_between(positions, low, high, color=colour(place), alpha=0.15, lw=0)
+        earlier_alike = places[:k].count(place)
+        dashes = DASHES[earlier_alike % len(DASHES)]
+        label = f" {labels[k]}"  # a legend would skip one that begins with an underscore
+        ax.plot(positions, curve, color=colour(place), ls=dashes, label=label)
     ax.set(xlabel=unit or "position", ylabel="as measured")
     place_legend(ax)
     return ax
@@ -65,25 +74,22 @@ def picture_grid(
     ----------
     pictures : ndarray of shape (count, height, width), or (count, height, width, 3)
     names : sequence of str
-    ax : Axes, optional
+        Of the pictures.
     is_signed : bool
         Whether to draw values above 0 in red, and those below in blue.
-
-    Returns
-    -------
-    Axes
     """
-    ax, across = axes(ax), min(len(pictures), 4)
+    ax = axes(ax)
     if is_signed:
-        top = np.abs(pictures).max() or 1
-        colour_bar(ax, ScalarMappable(Normalize(-top, top), "RdBu_r"))
-    low, high = (
-        (np.abs(pictures).max() * np.array([-1, 1]))
-        if is_signed
-        else (pictures.min(), pictures.max())
-    )
-    for k, (picture, name) in enumerate(zip(pictures, distinct_labels(names, 11))):
-        left, top = 1.15 * (k % across), 1.4 * (k // across)
+        high = np.abs(pictures).max()
+        low = -high
+        reach = high or 1
+        colour_bar(ax, ScalarMappable(Normalize(-reach, reach), "RdBu_r"))
+    else:
+        low, high = pictures.min(), pictures.max()
+    across = min(len(pictures), _ACROSS)
+    for k, (picture, name) in enumerate(zip(pictures, distinct_labels(names, most=11))):
+        row, column = divmod(k, across)
+        left, top = _CELL_WIDTH * column, _CELL_HEIGHT * row
         ax.imshow(
             (picture - low) / (high - low or 1),
             cmap="RdBu_r" if is_signed else "gray",
@@ -93,6 +99,7 @@ def picture_grid(
             interpolation="none",
         )
         ax.text(left + 0.5, top - 0.05, name, ha="center")
-    ax.set(xlim=(0, 1.15 * across), ylim=(1.4 * -(-len(pictures) // across) - 0.35, -0.3))
+    down = math.ceil(len(pictures) / across)
+    ax.set(xlim=(0, _CELL_WIDTH * across), ylim=(_CELL_HEIGHT * down - 0.35, -0.3))
     ax.set_axis_off()
     return ax

@@ -10,11 +10,52 @@ from matplotlib.axes import Axes
 from ..engine import Array
 from ..runtime.privacy import band_ends
 from ..targets.censored_scores import Cohort
-from .style import GREY, axes, colour, legend, percentages, plain, plain_numbers
+from .reliability import Z_95, equal_bins
+from .style import (
+    GREY,
+    axes,
+    colour,
+    legend,
+    percentages,
+    plain,
+    plain_numbers,
+)
 
-_Z = 1.96
-_BANDS = 5  # of the predicted survival, for its calibration
-_ROWS_IN_A_BAND = 20
+_BANDS = 5  # of the predicted survival; each needs enough events for an estimate of its own
+_ROWS_IN_A_BAND = 20  # an estimate from fewer is mostly chance
+
+# The table of the numbers at risk, in points under the axis; its labels come first.
+_TITLE_PLACE = -10, -44
+_FIRST_LINE = -58
+_LINE_HEIGHT = 13
+_SWATCH_LEFT = -28
+
+
+def _interval(share: Array, error: Array) -> tuple[Array, Array]:
+    return np.clip(share - Z_95 * error, 0, 1), np.clip(share + Z_95 * error, 0, 1)
+
+
+def _drawn_times(times: Array, events: Array, start: float, fewest: int) -> Array:
+    """Those of one group's curve: `fewest` events apart, as long as so many rows are left."""
+    distinct, index = np.unique(times, return_inverse=True)
+    counts = np.bincount(index[events == 1], minlength=len(distinct))
+    ends = np.array(band_ends(counts, fewest))
+    drawn = np.union1d(start, distinct[ends - 1])
+    return drawn[drawn <= np.sort(times)[-fewest]]
+
+
+def _write_numbers_at_risk(ax: Axes, cohorts: list[Cohort], times: Array, start: float) -> None:
+    """A line for each group, under the axis."""
+    write = partial(
+        ax.annotate, xycoords=("data", "axes fraction"), textcoords="offset points", ha="center"
+    )
+    for k, cohort in enumerate(cohorts):
+        height = _FIRST_LINE - _LINE_HEIGHT * k
+        for time in times:
+            count = int(cohort.is_at_risk(time).sum())
+            write(f"{count:,}", xy=(time, 0), xytext=(0, height), annotation_clip=False)
+        write("■", xy=(start, 0), xytext=(_SWATCH_LEFT, height), color=colour(k))
+    write("at risk", xy=(start, 0), xytext=_TITLE_PLACE)
 
 
 def survival_curves(
@@ -42,9 +83,9 @@ def survival_curves(
     groups : ndarray of int
         Each row's index among `names`.
     names : sequence of str
+        Of the groups.
     predicted : tuple of ndarray, optional
         Some times, and a model's survival or incidence at them for each group. It is drawn dashed.
-    ax : Axes, optional
     at : sequence of float
         The times at which the numbers at risk are given.
     unit : str
@@ -56,45 +97,39 @@ def survival_curves(
         When each row came to be at risk, and its sampling weight.
     event : str
         Its name, on the axis.
-
-    Returns
-    -------
-    Axes
     """
-    cohort, competes = Cohort.of(times, events, weight, entries), bool((events > 1).any())
+    ax = axes(ax)
+    everyone = Cohort.of(times, events, weight, entries)
+    cohorts = [everyone.take(groups == k) for k in range(len(names))]
+    competes = bool((events > 1).any())
     start = 0.0 if entries is None else float(entries.min())
-    ax, marks = axes(ax), np.unique(np.r_[0 if entries is None else at[:1], at])
-    under = partial(
-        ax.annotate, xycoords=("data", "axes fraction"), textcoords="offset points", ha="center"
-    )
-    for k in range(len(names)):
+    shows_each_row = fewest == 1
+    step: Literal["post"] | None = "post" if shows_each_row else None
+    drawstyle = "steps-post" if shows_each_row else "default"
+
+    for k, cohort in enumerate(cohorts):
         members = groups == k
         if members.sum() >= fewest:
-            grid, index = np.unique(times[members], return_inverse=True)
-            ends = band_ends(np.bincount(index[events[members] == 1], None, len(grid)), fewest)
-            grid = np.union1d(start, grid[np.array(ends) - 1])
-            grid = grid[grid <= np.sort(times[members])[-fewest]]
-            share, error = (steps.at(grid) for steps in cohort.take(members).incidence())
-            survival = share if competes else 1 - share
-            low, high = (np.clip(survival + side * _Z * error, 0, 1) for side in (-1, 1))
-            step: Literal["post"] | None = "post" if fewest == 1 else None
+            grid = _drawn_times(times[members], events[members], start, fewest)
+            incidence, error = cohort.incidence()
+            share = incidence.at(grid) if competes else 1 - incidence.at(grid)
+            low, high = _interval(share, error.at(grid))
             ax.fill_between(grid, low, high, step=step, color=colour(k), alpha=0.12, lw=0)
-            ax.plot(grid, survival, color=colour(k), drawstyle="steps-post" if step else "default")
+            ax.plot(grid, share, color=colour(k), drawstyle=drawstyle)
         if predicted is not None:
-            ax.plot(predicted[0], predicted[1][k], "--", color=colour(k), lw=1.2)
-        for time in marks if fewest == 1 else ():
-            count = int(cohort.take(members).is_at_risk(time).sum())
-            under(f"{count:,}", (time, 0), (0, -58 - 13 * k), annotation_clip=False)
-        if fewest == 1:
-            under("■", (start, 0), (-28, -58 - 13 * k), color=colour(k))
-    under("at risk" if fewest == 1 else "", (start, 0), (-10, -44))
+            predicted_times, by_group = predicted
+            ax.plot(predicted_times, by_group[k], "--", color=colour(k), lw=1.2)
+    if shows_each_row:
+        counted_at = np.unique(np.r_[0, at] if entries is None else at)
+        _write_numbers_at_risk(ax, cohorts, counted_at, start)
+
     ax.set(
         xlabel=plain(unit),
-        ylabel=plain(f"{'with' if competes else 'without'} {event}", 40),
+        ylabel=plain(f"{'with' if competes else 'without'} {event}", most=40),
         ylim=(0, None if competes else 1.02),
         xlim=(start, None),
     )
-    plain_numbers(ax.xaxis, 8)
+    plain_numbers(ax.xaxis, most=8)
     ax.grid(color="#eeeeee")
     percentages(ax.yaxis, most=6)
     legend(ax, names)
@@ -121,34 +156,24 @@ def survival_calibration(
     survival : ndarray of shape (rows, len(at))
         As predicted for rows that the model had not seen.
     at : sequence of float
-    ax : Axes, optional
+        The times of those predictions.
     entries, weight, event : optional
         As in `survival_curves`.
-
-    Returns
-    -------
-    Axes
     """
-    ax, count = axes(ax), int(np.clip(len(times) // _ROWS_IN_A_BAND, 1, _BANDS))
+    ax = axes(ax)
+    everyone = Cohort.of(times, events, weight, entries)
     for k, (time, given) in enumerate(zip(at, survival.T)):
-        bands = np.array_split(np.argsort(given, kind="stable"), count)
-        points = [
-            (
-                given[band].mean(),
-                *(
-                    s.at(np.array(time))
-                    for s in Cohort.of(times, events, weight, entries).take(band).incidence()
-                ),
-            )
-            for band in bands
-            if times[band].max() >= time
-        ]
-        said, happened, error = np.array(points).reshape(-1, 3).T
-        seen = 1 - happened
-        ax.vlines(said, *(np.clip(seen + s * _Z * error, 0, 1) for s in (-1, 1)), color=colour(k))
+        points = []
+        for band in equal_bins(given, most=_BANDS, fewest_rows=_ROWS_IN_A_BAND):
+            if times[band].max() >= time:
+                incidence, error = everyone.take(band).incidence()
+                then = np.array(time)
+                points.append((given[band].mean(), 1 - incidence.at(then), error.at(then)))
+        said, seen, errors = np.array(points).reshape(-1, 3).T
+        ax.vlines(said, *_interval(seen, errors), color=colour(k))
         ax.plot(said, seen, "o-", color=colour(k), ms=4)
     ax.axline((1, 1), slope=1, ls=":", color=GREY)
-    ax.set(xlabel=plain(f"predicted without {event}", 44), ylabel="observed")
+    ax.set(xlabel=plain(f"predicted without {event}", most=44), ylabel="observed")
     for axis in (ax.xaxis, ax.yaxis):
         percentages(axis)
     legend(ax, [f"at {time:g}" for time in at])
