@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 from ..columns.load.whole_table import read_blocks
 from ..columns.table import Table
 from ..io.column_names import unique_names
-from ..io.formats import from_series
 from ..io.frames import library_of
 from ..io.options import Options
 from ..io.reading import Readable
+from ..io.typed_columns import from_series
 from ..runtime.errors import InputError
 
 if TYPE_CHECKING:

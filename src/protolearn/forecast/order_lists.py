@@ -12,8 +12,8 @@ from ..columns.cells.date_spellings import as_moments
 from ..columns.table import Table
 from ..fitting.checks import check_choice
 from ..io.column_names import unique_names
-from ..io.formats import from_series
 from ..io.options import Options
+from ..io.typed_columns import from_series
 from ..runtime.errors import InputError
 from ..runtime.wording import listed
 from .clock import Clock

@@ -9,9 +9,13 @@ from sklearn.base import ClassifierMixin
 
 from ..engine import Array
 from ..fitting.checks import Seed, fitting, generator
-from ..fitting.decisions import Deciding, class_factors
-from ..fitting.inputs import Tabular, group_numbers, labels_in
-from ..fitting.splits import copies, kept_together, linked, splits_of
+from ..fitting.class_weights import class_factors
+from ..fitting.copies import copies, kept_together, linked
+from ..fitting.decisions import Deciding
+from ..fitting.inputs import Tabular
+from ..fitting.labels import labels_in
+from ..fitting.per_row import group_numbers
+from ..fitting.splits import splits_of
 from ..runtime.errors import InputError
 from .functions import Items, Kernel
 from .kernelized import Kernelized

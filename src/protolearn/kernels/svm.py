@@ -12,7 +12,7 @@ from sklearn import config_context
 from ..engine import Array
 from ..fitting.calibration import softmax_gain
 from ..fitting.checks import Seed, check_count, check_number
-from ..fitting.decisions import ClassWeight
+from ..fitting.class_weights import ClassWeight
 from ..fitting.inputs import Tabular
 from ..runtime.errors import InputError
 from ..runtime.progress import track
