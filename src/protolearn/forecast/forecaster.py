@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ..columns.frames.coding import Frame, frame_of
@@ -118,6 +119,11 @@ class Forecaster(BaseEstimator):
         self.every = every
         self.holidays = holidays
         self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
 
     def _horizon(self, panel: Panel) -> int:
         if self.horizon is not None:

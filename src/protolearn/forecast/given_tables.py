@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeGuard
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 
 from ..columns.load.whole_table import read_blocks
 from ..columns.table import Table
@@ -41,6 +42,8 @@ def table_of(
     target: str | None = None,
 ) -> Table:
     """The `keys` are read as text. `y` becomes the last column, under the name `target`."""
+    if issparse(X):
+        raise InputError("Series cannot be read from a sparse matrix; pass X.toarray().")
     if _is_pandas_series(X):
         X = _with_its_index(X)
     table = X if isinstance(X, Table) else _read(X, keys)
