@@ -1,4 +1,4 @@
-"""Figures take a study, a loaded model or an estimator alike."""
+"""The figures of a study's validation runs, and the averages that they show."""
 
 import base64
 from copy import copy
@@ -9,71 +9,76 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib import pyplot
-from sklearn.datasets import load_wine
+from sklearn.metrics import roc_auc_score
 
 import protolearn as pl
-from protolearn import insight, plot
+from protolearn import plot
+from protolearn.plot.style import colour
 from protolearn.report.html.figures import Picture
 from protolearn.studies import fit_study
 from protolearn.studies.fit.average import Average
 
-WINE = load_wine(as_frame=True).frame
+
+def test_mean_prototypes_are_standardised_with_their_deviation(ax, texts, wine, wine_study):
+    X, average = wine[0], wine_study.average
+    plot.average_prototypes(wine_study, ax=ax)
+    unit = X.std(ddof=0).to_numpy()
+    points = [bars.lines[0] for bars in ax.containers]
+    Z = (average.prototypes_ - X.mean().to_numpy()) / unit
+    np.testing.assert_allclose([line.get_ydata().astype(float) for line in points], Z)
+    assert [line.get_color() for line in points] == [colour(c) for c in (0, 0, 1, 1, 2, 2)]
+    ends = np.array([bars.get_segments() for bars in ax.collections])[..., 1]
+    np.testing.assert_allclose(ends[..., 1] - Z, average.prototypes_std_ / unit)
+    assert texts(ax.xaxis)[:3] == X.columns[:3].tolist()
 
 
-@pytest.fixture(scope="module")
-def study():
-    yield fit_study(WINE, "target", task="classes", model=pl.GMLVQ(2), repeats=2)
-    pyplot.close("all")
+def test_mean_eigenvalues_have_their_deviation(ax, wine_study):
+    average = wine_study.average
+    heights = [bar.get_height() for bar in plot.average_eigenvalues(wine_study, ax).patches]
+    np.testing.assert_allclose(heights, average.eigenvalues_[average.eigenvalues_ > 0])
+    tops = np.array(ax.collections[0].get_segments())[:, 1, 1]
+    np.testing.assert_allclose(tops - heights, average.eigenvalues_std_[: len(heights)], atol=1e-12)
 
 
-def test_each_kind_of_model_gives_the_same_figure(study, tmp_path):
-    study.save(tmp_path / "m.npz")
-    X, kinds = (
-        WINE.drop(columns="target"),
-        (study, pl.load(tmp_path / "m.npz"), study.model.estimator),
-    )
-    lines = [plot.effect(model, X, "proline").lines[0].get_ydata() for model in kinds]
-    np.testing.assert_allclose(lines[1:], [lines[0]] * 2)
-    for model in kinds:
-        assert insight.prototype_profiles(model, X).sizes.sum() == len(X)
-        drawn = plot.relevances(model), plot.relevance_matrix(model), plot.eigenvalues(model)
-        drawn += (
-            plot.prototypes(model, X),
-            plot.projection(model, X, WINE.target),
-            plot.answer(model, X),
-        )
-        assert all(ax.has_data() for ax in drawn)
-        pyplot.close("all")
+def test_the_mean_matrix_keeps_the_order_of_its_columns(ax, wine_study):
+    (image,) = plot.average_relevance_matrix(wine_study, ax=ax).images
+    np.testing.assert_allclose(image.get_array(), wine_study.average.relevance_matrix_)
 
 
-def test_runs_are_matched_before_they_are_averaged(study):
-    average, final = study.average, study.model.estimator
+def test_the_mean_roc_curve_has_about_the_mean_area(ax, wine_study):
+    curve = plot.average_roc(wine_study, ax).lines[0]
+    false, true = curve.get_data()
+    assert (false[0], true[0], false[-1], true[-1]) == (0, 0, 1, 1)
+    area = np.trapezoid(true, false)
+    expected = np.mean([roc_auc_score(*run) for run in wine_study.roc_runs])
+    assert area == pytest.approx(expected, abs=0.005)
+    assert curve.get_label() == f"AUC {area:.3f}"
+
+
+def test_runs_are_matched_before_they_are_averaged(wine, wine_study):
+    average, final = wine_study.average, wine_study.model.estimator
     swapped = copy(final)
     swapped.codebook_ = replace(final.codebook_, W=final.codebook_.W[[1, 0, 3, 2, 5, 4]])
     np.testing.assert_allclose(Average.of(final, [final, swapped]).prototypes_, final.prototypes_)
     assert average.runs == 10
     assert np.trace(average.relevance_matrix_) == pytest.approx(1)
-    assert (
-        np.abs((average.prototypes_ - final.prototypes_) / WINE.std().to_numpy()[:-1]).mean() < 0.3
-    )
+    assert np.abs((average.prototypes_ - final.prototypes_) / wine[0].std().to_numpy()).mean() < 0.3
 
 
-def test_the_course_has_training_and_validation_at_each_step(study):
-    cost, error, auc = study.course.measures.values()
+def test_the_course_has_training_and_validation_at_each_step(ax, wine_study):
+    cost, error, auc = wine_study.course.measures.values()
     assert cost[-1, 0] < cost[0, 0] and error[-1, 0] <= error[-1, 1] < 0.06 and auc[-1, 1] > 0.98
-    assert len(plot.course(study, "AUC").lines) == 2 and plot.average_roc(study).has_data()
+    lines = plot.course(wine_study, "AUC", ax).lines
+    np.testing.assert_array_equal([line.get_ydata() for line in lines], auc.T)
+    assert [line.get_label() for line in lines] == ["training", "validation"]
+    with pytest.raises(pl.InputError, match="cost"):
+        plot.course(wine_study, "recall", ax)
 
 
-def test_a_waterfall_ends_at_the_answer(patients):
-    X, _, cost = patients()
-    model = pl.AutoLVQRegressor().fit(X, cost)
-    assert plot.answer(model, X, 3).lines[0].get_xdata()[1] == pytest.approx(model.predict(X)[3])
-
-
-def test_the_course_is_of_all_repeats_and_trains_no_fold_again(monkeypatch):
+def test_the_course_is_of_all_repeats_and_trains_no_fold_again(wine, monkeypatch):
     fits, fit = [], pl.GMLVQ._fit
     monkeypatch.setattr(pl.GMLVQ, "_fit", lambda *given: fits.append(1) or fit(*given))
-    table = WINE[["ash", "magnesium", "target"]]
+    table = wine[0][["ash", "magnesium"]].assign(target=wine[1])
     study = fit_study(table, "target", task="classes", model="gmlvq", repeats=3, folds=2)
     assert study.course.runs == 6 and len(fits) == 7
     errors = [(answers.predicted != study.held.y).mean() for answers in study.held.repeats]
@@ -99,13 +104,3 @@ def test_a_matrix_shows_all_its_names_and_says_what_it_leaves_out(columns, note)
     address, _ = Picture("", partial(plot.average_relevance_matrix, study), (4.6, 4.2)).source()
     svg = base64.b64decode(address.partition(",")[2]).decode()
     assert sum(svg.count(name) for name in X.columns) == 2 * min(columns, 20) and note in svg
-
-
-def test_rows_on_few_spots_are_jittered_and_the_rarer_class_lies_on_top():
-    rng = np.random.default_rng(0)
-    X = rng.integers(3, size=(600, 2)).astype(float)
-    y = np.where(X.sum(axis=1) + rng.normal(size=600) > 3.5, "a few", "most")
-    ax = plot.projection(pl.GLVQ().fit(X, y), X, y)
-    most, few = (line.get_xydata() for line in ax.lines if len(line.get_xdata()) > 1)
-    assert len(most) > len(few) and len(np.unique(most, axis=0)) == len(most)
-    assert "jittered" in ax.get_xlabel()
