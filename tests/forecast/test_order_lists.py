@@ -1,4 +1,4 @@
-"""Which column of a list of orders is summed."""
+"""Lists of orders: which column is summed, and what is forecast of it."""
 
 import numpy as np
 import pandas as pd
@@ -48,3 +48,21 @@ def test_the_target_settles_it(run, target, weekly):
 def test_labels_raise_no_question(columns, keys, quantity):
     found = pl.Forecaster(every="week").fit(orders(**columns)).orders_
     assert (found.keys, found.quantity) == (keys, quantity)
+
+
+def test_a_list_of_orders_is_summed_and_slow_sellers_get_their_mean(run):
+    rng, rates = np.random.default_rng(0), np.r_[30, np.full(40, 0.5)]
+    product = np.repeat(np.arange(41), rng.poisson(rates * 100.3))
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(702, size=len(product)), "D")
+    pd.DataFrame({"day": days, "product": [f"p{k}" for k in product], "qty": 2}).to_csv(
+        "t.csv", index=False
+    )
+    assert "--every" in run("forecast", "t.csv", code=2).err
+    found = run("forecast", "t.csv", "--every=week", "--horizon=4", "--out=out", "--json")
+    rows = pd.read_csv("out/forecast.csv")
+    slow = rows[rows["product"] != "p0"]
+    assert "not finished" in found.err and found.json["measure"] == "scaled squared error"
+    assert slow.prediction.mean() == pytest.approx(1, rel=0.08) and not (slow.high % 1).any()
+    assert run("predict", "out", "t.csv").rows.prediction.astype(float).tolist() == pytest.approx(
+        rows.prediction.tolist()
+    )
