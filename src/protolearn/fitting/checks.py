@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_array, check_random_state
 
 from ..engine import Array
-from ..engine.chunks.rows import Rows
 from ..engine.chunks.threads import single_threaded_blas
 from ..engine.thinning import thinning
 from ..runtime.errors import InputError
@@ -72,17 +71,6 @@ def as_counts(weight: Array) -> Array:
     positive = weight[weight > 0]
     are_counts = positive.min() <= _LARGEST_UNIT and not (positive % 1).any()
     return weight if are_counts else weight / positive.mean()
-
-
-def canonical(rows: Rows) -> Rows:
-    """Drop rows of no weight; in a small table, also sort the rows and merge equal ones.
-
-    There, where one row can tip a result, neither the order of the rows nor whether a row is
-    repeated or weighted then changes the model.
-    """
-    from .order import canonical
-
-    return canonical(rows)
 
 
 def generator(random_state: Seed) -> np.random.Generator:

@@ -17,10 +17,10 @@ from ..io.frames import library_of
 from ..runtime.errors import InputError
 from .census import Census
 from .checks import Label, as_counts, check_number, check_weights
-from .class_weights import ClassWeight, at_prevalence as at_prevalence, class_factors
+from .class_weights import ClassWeight, class_factors
 from .conformal import conformal_rank, ranked_scores
 from .inputs import Tabular, columns_in
-from .labels import KnowsClasses, class_index, class_numbers, positive_index as positive_index
+from .labels import KnowsClasses, class_index, class_numbers, positive_index
 from .per_row import group_numbers
 from .scant_rows import lacks_evidence
 from .splits import inner_folds

@@ -30,13 +30,7 @@ from ..io.column_names import key_of
 from ..io.frames import collected, is_all_numbers, library_of
 from ..runtime.errors import InputError
 from ..runtime.wording import listed
-from .labels import labels_in as labels_in
 from .order import SMALL
-from .per_row import (
-    group_numbers as group_numbers,
-    numeric_target as numeric_target,
-    time_ranks as time_ranks,
-)
 
 Tabular: TypeAlias = "ArrayLike | Frame | Coded"
 

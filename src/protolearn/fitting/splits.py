@@ -8,7 +8,7 @@ from scipy import sparse
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..runtime.errors import InputError
-from .copies import copies, kept_together, linked as linked, row_keys as row_keys
+from .copies import copies, kept_together
 
 _PLACED_ONE_BY_ONE = 5000  # groups; any more even out by themselves
 _ROWS_OF_A_BAND = 4  # for each fold, so that every fold gets some of every band
