@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import scale
 
@@ -31,9 +32,10 @@ def test_a_matrix_model_is_drawn_on_its_leading_eigenvectors(ax, wine, gmlvq):
     assert ax.get_xlabel() == f"eigenvector 1 ({gmlvq.eigenvalues_[0]:.0%})"
 
 
-def test_a_model_without_relevances_is_drawn_on_principal_axes(ax, wine):
+@pytest.mark.parametrize("model", [pl.KMeans(3, scale=True), pl.GLVQ(max_iter=3)])
+def test_a_model_without_relevances_is_drawn_on_principal_axes(ax, wine, model):
     X, y = wine
-    plot.projection(pl.KMeans(3, scale=True).fit(X), X, y, ax=ax)
+    plot.projection(model.fit(X, y), X, y, ax=ax)
     expected = PCA(2).fit_transform(scale(X))[y == 1]
     np.testing.assert_allclose(np.cov(drawn(ax, 1)[0].T) ** 2, np.cov(expected.T) ** 2, rtol=1e-5)
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("principal axis 1", "principal axis 2")

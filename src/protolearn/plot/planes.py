@@ -34,6 +34,7 @@ _MOST_MARKS = 300  # prototypes; more would hide the rows
 _FEW_SPOTS = 30  # values along an axis, on which rows pile up
 _ROWS_IN_A_PILE = 10  # on average; smaller piles hide little
 _JITTER = 0.3  # of the gap between two spots, so that their clouds stay apart
+_ROUNDING = 1e-9  # eigenvalues that differ by less are equal
 
 
 def scatter(
@@ -116,8 +117,11 @@ def projection(
 def _plane(model: BaseEstimator, X: Array, names: ColumnNames) -> tuple[Array, list[str]]:
     """The places of the rows `X` and then of the prototypes; and the titles of the axes."""
     both = np.vstack([X, model.prototypes_])
-    if offers(model, RelevanceMatrix) and len(shares := model.eigenvalues_) > 1:
-        return model.project(both)[:, :2], _eigenvector_titles(model, shares, names)
+    if offers(model, RelevanceMatrix):
+        shares = model.eigenvalues_
+        # A distance that weighs all directions alike has no leading ones.
+        if len(shares) > 1 and np.ptp(shares) > _ROUNDING:
+            return model.project(both)[:, :2], _eigenvector_titles(model, shares, names)
     if X.shape[1] == 2:
         if names is None:
             names = columns_in(model).expanded_names
