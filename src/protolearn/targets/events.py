@@ -288,11 +288,6 @@ class Event(Target):
             "competing": list(self.competing),
         }
 
-    def notes(self) -> list[str]:
-        if not (late := [f"{time:g}" for time in self.at if time > self.end]):
-            return []
-        return [f"The follow-up ended at {self.end:g}, so there is no answer at {', '.join(late)}."]
-
 
 def _scored_times(spans: Array, end: float) -> Array:
     first, last = np.quantile(spans, [_FIRST_SCORED, _LAST_SCORED]).clip(max=end)

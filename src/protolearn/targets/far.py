@@ -1,14 +1,12 @@
 """Numbers to be predicted that lie far from the others, and whether any column explains them."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import bdtrc, ndtr
 
 from ..columns.detect.far_values import apart_values, ordinary_part
-from ..columns.remarks import of_rows
 from ..engine import Array
 from ..engine.chunks.lazy import Matrix
 from ..engine.thinning import thinned
@@ -100,12 +98,3 @@ class FarTargets:
         factors = np.ones(len(y))
         factors[is_far] = _LEAST_WEIGHT / np.maximum(ranges, 1) ** 2
         return factors
-
-    def remarks(self, name: str, y: Array, place: Callable[[int], str]) -> list[str]:
-        notes = (
-            f'{y[row]:.10g} in "{name}" on {place(row)} lies far from the others, {self.low:.6g} '
-            f"to {self.high:.6g}, and no column explains it. It is scored, but weighs little in "
-            "training."
-            for row in self.rows.tolist()
-        )
-        return of_rows(notes, "So do {} more values.")

@@ -98,6 +98,3 @@ class Target:
 
     def summary(self) -> dict[str, object]:
         return {"target": self.name, "task": self.task}
-
-    def notes(self) -> list[str]:
-        return []

@@ -26,8 +26,8 @@ _CELLS = 30_000  # of those rows
 class Trial(NamedTuple):
     """The `program`; and as plain data, its columns, its cases and the changes to try.
 
-    Of the columns, the `curves` come last. Each of the `starts` is the cells of a typical case, and
-    each of the `rows` a real row's name and cells.
+    The report names the `curves` and the `starts`, which are the cells of the typical cases. The
+    `columns` and the real `rows` have their names, and `form` has all else that the page reads.
     """
 
     program: Program
