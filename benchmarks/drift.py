@@ -26,7 +26,7 @@ def false_skill(data: Path) -> None:
         if seed % 3:
             frame["date"] = pd.date_range("2020", periods=rows)
         frame = frame.sample(frac=1, random_state=0) if seed % 3 == 2 else frame
-        claims += fit_study(frame, "y", repeats=1).held.verdict("").has_skill
+        claims += fit_study(frame, "y", repeats=1).held.has_skill
     row("of 100 tables of unrelated random walks, skill is claimed for", claims, target="5")
 
 

@@ -109,7 +109,7 @@ def _ratios(entry) -> np.ndarray | None:
         models = []
         for group in (None, False, name):
             plan = _plan(frame[is_training], entry, group=group)
-            models.append(plan.unfitted.holding(plan.recipe.fit(plan.rows)))
+            models.append(plan.unfitted.holding(plan.recipe.fitted(plan.rows).model))
         ours, shuffled, apart = models
         pairs = (ours, is_known), (shuffled, is_known), (ours, is_new), (apart, is_new)
         with warnings.catch_warnings(action="ignore"):

@@ -16,7 +16,8 @@ from protolearn.fitting.table_model import TableModel
 from protolearn.studies import Evaluation, FitStudy, evaluate_study, fit_study
 from protolearn.studies.fit.plan import Plan
 from protolearn.studies.fit_options import FitOptions
-from protolearn.targets.target import Target, Truth
+from protolearn.targets.target import Target
+from protolearn.targets.truth import Truth
 
 WEIGHT, EXPOSURE = "stands_for", "watched"
 _MOST_ROWS = 3000  # of a larger table, which then takes seconds and not minutes
@@ -104,7 +105,7 @@ class Case:
 
     def truth_of(self, finished: Finished) -> tuple[np.ndarray, Truth]:
         """The labelled rows of its table. Their weights are worked out here, from the options."""
-        rows, truth = self.target.known(finished.evaluation.outside.table)
+        rows, truth = self.target.reader.known(finished.evaluation.outside.table)
         weight = np.ones(len(rows))
         if "weight" in self.options:
             weight = cells_of(finished.table)[WEIGHT].to_numpy(float)[rows]
@@ -132,7 +133,7 @@ def _options(target: Target, rng: np.random.Generator) -> dict[str, object]:
 
 def _stratum(plan: Plan, rng: np.random.Generator) -> np.ndarray:
     """A third of the rows, which goes with the outcome and with a column. To ignore that shows."""
-    outcome = pd.Series(plan.roles.target.read(plan.data.table).y).rank(pct=True).fillna(0.5)
+    outcome = pd.Series(plan.roles.target.reader.read(plan.data.table).y).rank(pct=True).fillna(0.5)
     column = pd.Series(plan.data.coded.array[:, 0]).rank(pct=True).fillna(0.5)
     leaning = outcome + column + rng.random(len(outcome))
     return (leaning > leaning.quantile(2 / 3)).to_numpy()

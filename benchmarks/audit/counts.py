@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from protolearn.report.sections.case_cards import TypicalCases
+from protolearn.report.targets.registry import parts_of
 from protolearn.studies.fit.cases import cases_of
 from protolearn.studies.fit.served import Served
 
@@ -61,7 +62,7 @@ def _scores_of_rows(case: Case, summary: dict) -> Findings:
         return
     is_right = (rows["prediction"] == rows["label"]).to_numpy()
     yield "accuracy", apart(summary["accuracy"], truth.mean(is_right))
-    said = " ".join(held.verdict("").lines).replace(",", "")
+    said = " ".join(parts_of(held.target).verdict(held, "")).replace(",", "")
     if counts := re.search(r"finds (\d+) of (\d+) .* with (\d+) false", said):
         is_positive = truth.y == held.positive
         expected = (

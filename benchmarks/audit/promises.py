@@ -7,7 +7,7 @@ import numpy as np
 from scipy.stats import binom
 
 from protolearn.targets.events import FEWEST_AT_RISK, cohort_of
-from protolearn.targets.target import Truth
+from protolearn.targets.truth import Truth
 
 from .case import Case, Finished
 from .comparing import Findings, apart, numbers, standard_error
