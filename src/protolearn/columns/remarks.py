@@ -37,13 +37,15 @@ def of_rows(notes: Iterable[str], others: str) -> list[str]:
 
 
 def on_unread(unread: Unread) -> list[str]:
+    # Polars counts values in no fixed order, so ties go by the alphabet.
+    commonest_first = sorted(unread.items(), key=lambda item: (-item[1], item[0]))
     notes = (
         resting_on(
             f'"{value}" in column "{name}" is unknown to the model; it counts as empty in '
             f"{counted_as(count, 'row')}.",
             count,
         )
-        for (name, value), count in unread.most_common()
+        for (name, value), count in commonest_first
     )
     return at_most(notes, "So do {} more values.")
 
