@@ -21,6 +21,7 @@ from ..fitting.codebook import Codebook
 from ..fitting.inputs import Tabular, checked_rows, new_rows
 from ..fitting.order import canonical
 from ..fitting.per_row import numeric_target
+from ..fitting.ridge import RidgePath, ridge_slopes
 from ..lvq.start import PerClass, class_centres, prototype_counts, starting_prototypes
 
 _WIDTHS = (1.0, 4.0, 16.0, 64.0)  # each doubles the units' radius, and costs a decomposition
@@ -58,19 +59,13 @@ class _Tuned(NamedTuple):
 def _tuned(D: Array, T: Array, weight: Array, widths: Array, ridges: Array) -> _Tuned:
     """The width and ridge of the least leave-one-out error, for distances `D` and targets `T`."""
     typical = float(max(D.min(axis=1).mean(), D.mean() / 100)) or 1.0
-    weight = weight[:, None]
     best = _Tuned(typical, 1.0, T)
     least_error = np.inf
     for variance in typical * widths:
-        H = _hidden(D, variance)
-        values, vectors = np.linalg.eigh(H.T @ (weight * H))
-        H = H @ vectors
+        path = RidgePath(_hidden(D, variance), T, weight)
         for ridge in ridges:
-            gain = 1 / (np.maximum(values, 0) + ridge)
-            leverage = weight * (H**2 @ gain)[:, None]
-            fitted = H @ (gain[:, None] * (H.T @ (weight * T)))
-            missed = (T - fitted) / (1 - leverage).clip(1e-9)
-            error = (weight * missed**2).sum()
+            missed = path.left_out_errors(ridge)
+            error = (weight @ missed**2).sum()
             if error < least_error:
                 best = _Tuned(variance, ridge, T - missed)
                 least_error = error
@@ -99,7 +94,7 @@ def output_layer(
         return H.T @ (chunk.weight[:, None] * H), H.T @ (chunk.weight[:, None] * targets[chunk.y])
 
     gram, moments = rows.sum(normal_equations, width=book.space.distance.search.row_cells(book.W))
-    weights = np.linalg.solve(gram + ridge * np.eye(len(gram)), moments)
+    weights = ridge_slopes(gram, moments, ridge)
     return OutputLayer(float(variance), weights), sample, unseen
 
 
