@@ -1,4 +1,4 @@
-"""Folds that keep the copies of a record, and the rows of one subject, on the same side."""
+"""Folds, at random or forward in time. They keep copies of a record, and subjects, together."""
 
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ _ROWS_OF_A_BAND = 4  # for each fold, so that every fold gets some of every band
 _MOST_BANDS = 20  # narrower ones would hardly make the folds more alike
 _NEVER_HELD = -1  # in place of a fold
 _GAP = 0.01  # of the rows lie between those learned from and those held out, in time
+_ROWS_FOR_ONE_IN_A_GAP = 4  # so that a gap leaves most of the earlier rows to learn from
 
 
 class Split(NamedTuple):
@@ -99,18 +100,64 @@ def inner_folds(
     return splits_of(y, kept_together(copies(X, y), groups), count, np.random.default_rng(0))
 
 
+def _blocks_in_time(times: Array, starts: Array) -> list[Split]:
+    """The rows from each of the `starts` up to the next, each held out from all rows before it."""
+    starts = starts[starts > times.min()]
+    block = np.searchsorted(starts, times, side="right")
+    return [
+        Split(np.flatnonzero(block < now), np.flatnonzero(block == now))
+        for now in range(1, len(starts) + 1)
+    ]
+
+
+def _before_gap(times: Array, earlier: Array, gap: int, least_share: float) -> Array:
+    """The `earlier` rows but for the last `gap`, and any that share a time with those.
+
+    There is no gap if it would leave no more than the `least_share` of them.
+    """
+    gap = min(gap, len(earlier) // _ROWS_FOR_ONE_IN_A_GAP)
+    if not gap:
+        return earlier
+    apart = earlier[times[earlier] < np.sort(times[earlier])[-gap]]
+    return apart if len(apart) > least_share * len(earlier) else earlier
+
+
+def _cuts(times: Array, first: int, count: int) -> Array:
+    """The times at which the last `count` of `first` + `count` equal parts of the rows start."""
+    parts = first + count
+    return np.sort(times)[np.arange(first, parts) * len(times) // parts]
+
+
 def forward_splits(times: Array, count: int, gap: int = 0) -> list[Split]:
-    """Up to `count` blocks of later rows, each with the rows before it but for the last `gap`.
-    Rows of one time stay together, and the first block has as many rows before it as two hold."""
-    ordered = np.sort(times)
-    starts = np.unique(ordered[np.arange(2, count + 2) * len(times) // (count + 2)])
+    """For choices within a fit: up to `count` blocks of later rows, each with the rows before it
+    but for the last `gap`. The first block has as many rows before it as two hold."""
+    blocks = _blocks_in_time(times, np.unique(_cuts(times, 2, count)))
+    return [Split(_before_gap(times, earlier, gap, 0), later) for earlier, later in blocks]
+
+
+def splits_in_time(times: Array, groups: Array, count: int, gap: int = 0) -> list[Split]:
+    """For a study's score: the later half of the rows in `count` periods, each held out from all
+    before it. A model of less history would be scored for what it could not know, such as a season.
+
+    No group is on both sides. Where that would leave few rows to learn from, a period's groups
+    are held out one half at a time.
+    """
+    second_time = np.unique(times)[:2][-1]  # the rows of the first are never held out
+    starts = np.unique(np.maximum(_cuts(times, count, count), second_time))
     splits = []
-    for start, stop in zip(starts, [*starts[1:], np.inf]):
-        earlier = np.searchsorted(ordered, start)
-        end = ordered[earlier - min(gap, earlier // 4)]
-        rest = np.flatnonzero(times < (end if end > ordered[0] else start))
-        if len(rest):
-            splits.append(Split(rest, np.flatnonzero((times >= start) & (times < stop))))
+    for earlier, later in _blocks_in_time(times, starts):
+        gap = min(gap, len(earlier) // _ROWS_FOR_ONE_IN_A_GAP)  # so all have that of the first
+        earlier = _before_gap(times, earlier, gap, least_share=0.5)
+        overlap = np.isin(groups[earlier], groups[later]).mean()
+        turns = 2 if overlap > 0.5 else 1
+        turn = np.unique(groups[later], return_inverse=True)[1] % turns
+        for number in np.unique(turn):
+            held = later[turn == number]
+            training = earlier[~np.isin(groups[earlier], groups[held])]
+            if len(training):
+                splits.append(Split(training, held))
+    if not splits:
+        raise InputError("No rows are later than others, so --time leaves none to validate on.")
     return splits
 
 
