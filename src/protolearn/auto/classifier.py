@@ -24,15 +24,17 @@ from ..fitting.labels import class_index, positive_index
 from ..fitting.lowering import Lowered, Request, class_outputs, decision, is_of_class
 from ..fitting.named import Named
 from ..program import formulas
-from ..program.operations import Output
+from ..program.operations import Node, Output
 from ..runtime.errors import InputError
 from ..runtime.privacy import FEWEST_ROWS
 from ..targets.objectives import LogLoss
 from .default_model import DefaultModel, as_repeats
 from .explain.points_table import Line
+from .inputs.directions import directions_of
 from .model.lowering import LoweredPredictor
 from .model.predictor import NearestPredictor, log_sum, softmax
 from .model.terms import Design
+from .search.job import Found
 
 _CHECKED = 10_000  # rows, which give a coverage to half a percent
 _NEVER = -1e300  # the nearness of a prototype that is not to serve a row
@@ -154,25 +156,32 @@ class AutoLVQ(DefaultModel, Classifier):
         """
         with fitting(self):
             self._forget_decisions()
-            self._fit(self._anonymised(X, self._training_rows(X, y, sample_weight, groups, time)))
+            rows = self._training_rows(X, y, sample_weight, groups, time)
+            self._fit(self._anonymised(X, rows))
         return self
 
     def _arranged(self, rows: Rows) -> Rows:
         return as_repeats(super()._arranged(rows))
 
     def _fit(self, rows: Rows) -> None:
-        directions, n_classes = self._directions(), len(self.classes_)
+        n_classes = len(self.classes_)
+        directions = directions_of(self.monotone, self.columns_)
         if directions.any() and n_classes != 2:
             raise InputError(f"A direction needs two classes or a number; there are {n_classes}.")
         if n_classes == 2 or self.positive is not None:
             positive = positive_index(self.classes_, self.class_shares_, self.positive)
             self.positive_ = self.classes_[positive]
-            directions = directions if positive else -directions
+            if positive == 0:  # the search takes directions to be those of the last class
+                directions = -directions
         if self.anonymous and support(rows.y, rows.groups, n_classes).min() < FEWEST_ROWS:
             raise InputError(
                 f"An anonymous model needs {FEWEST_ROWS} rows or subjects of each class."
             )
         found = self._search(rows, directions, [LogLoss(n_classes)])
+        self._note_held_out(found, rows)
+
+    def _note_held_out(self, found: Found, rows: Rows) -> None:
+        """The probabilities that sets and thresholds rest on."""
         # Sets and thresholds are for new subjects, if those were named as groups.
         best = found.new if found.new and rows.groups is not None else found.best
         self._hold(softmax(best.answers), best.held.y, best.held.weight)
@@ -183,17 +192,13 @@ class AutoLVQ(DefaultModel, Classifier):
         self.held_out_ = self.held_out_.held_below(reached)
 
     def _scores(self, rows: Rows) -> Array:
-        return self._map(rows, self.predictor_.outputs)
+        return self._model.outputs(rows)
 
     def _adjust(self, gain: float, offsets: Array) -> None:
         self.predictor_ = self.predictor_.rescaled(gain, offsets)
 
     def with_prevalence(self, prevalence: float) -> Self:
         """The model for a population in which the positive class has this share.
-
-        Parameters
-        ----------
-        prevalence : float
 
         Returns
         -------
@@ -203,21 +208,24 @@ class AutoLVQ(DefaultModel, Classifier):
         check_number("prevalence", prevalence, 0, 1, strict=True)
         positive = positive_index(self.classes_, self.class_shares_, positive_label(self))
         shares = np.where(np.arange(2) == positive, prevalence, 1 - prevalence)
-        offset, model = np.log(shares / self.class_shares_), copy(self)
-        model.predictor_, model.class_shares_ = self.predictor_.rescaled(1.0, offset), shares
-        shifts = offset - offset[::-1]
-        held = zip(self.held_out_.probabilities, shifts)
-        model.held_out_ = HeldOut(
-            tuple(expit(logit(probability) + shift) for probability, shift in held)
+        offsets = np.log(shares / self.class_shares_)
+        shifts = offsets - offsets[::-1]  # of each class's log odds
+        held_out = tuple(
+            expit(logit(probabilities) + shift)
+            for probabilities, shift in zip(self.held_out_.probabilities, shifts)
         )
+        model = copy(self)
+        model.predictor_ = self.predictor_.rescaled(1.0, offsets)
+        model.class_shares_ = shares
+        model.held_out_ = HeldOut(held_out)
         model.prevalence_ = prevalence
         model._place_threshold()
         return model
 
-    def _count(self, rows: Rows) -> None:
+    def _note_shares(self, rows: Rows) -> None:
         """Class weights change what is learned, but not how many rows there are."""
         factors = self._as_numbered(self.class_shares_)[rows.y] / rows.class_weights[rows.y]
-        super()._count(replace(rows, weight=rows.weight * factors))
+        super()._note_shares(replace(rows, weight=rows.weight * factors))
 
     @property
     def prototype_labels_(self) -> Array:
@@ -227,41 +235,41 @@ class AutoLVQ(DefaultModel, Classifier):
         return {"class": self.prototype_labels_}
 
     def _probabilities(self, rows: Rows) -> Array:
-        return self._map(rows, lambda design: softmax(self.predictor_.outputs(design)))
+        return self._model.map(rows, lambda design: softmax(self.predictor_.outputs(design)))
 
     def _decide(self, rows: Rows) -> Array:
         return self._decisions(self._probabilities(rows))
 
-    def _nearest_of(self, design: Design, classes: Array) -> Array:
-        return self.predictor_.serving(design, classes)
-
     def _nearest(self, design: Design) -> Array:
-        return self._nearest_of(design, self._decisions(softmax(self.predictor_.outputs(design))))
+        decided = self._decisions(softmax(self.predictor_.outputs(design)))
+        return self.predictor_.serving(design, decided)
 
     def points_lines(self, at: Sequence[float] = ()) -> list[Line]:
         """The lines of `points_table`."""
-        classes = list(map(str, self.numbered_classes_))
+        tabulation = self._tabulation()
+        classes = [str(label) for label in self.numbered_classes_]
         if len(classes) > 2:
-            return self._tabulation(np.eye(len(classes)) - 1 / len(classes)).lines(classes, None)
-        positive = class_index(self.classes_, self.positive_)
-        contrast = np.where(np.arange(2) == positive, 1.0, -1.0)[:, None]
-        kind = f"probability of {classes[positive]}"
-        return self._tabulation(contrast).lines((), lambda odds: {kind: expit(odds)})
+            return tabulation.of_many_classes(classes)
+        return tabulation.of_two_classes(classes, class_index(self.classes_, self.positive_))
 
     def lowered(self, cells: ProgramCells, request: Request) -> Lowered:
         """The model as a program, which `export` writes in other languages."""
         row = LoweredPredictor(self.predictor_, self.inputs_, cells)
-        probabilities, labels = formulas.softmax(row.outputs), self.predictor_.labels
+        probabilities = formulas.softmax(row.outputs)
         decided = decision(self, probabilities).named("class")
-        if isinstance(self.predictor_, NearestPredictor):
-            nearest = row.nearest
-        elif len(labels) == len(self.classes_):
-            nearest = decided
-        else:
-            is_rival = 1 - is_of_class(decided, labels, len(self.classes_))
-            nearest = formulas.first_highest(formulas.select(is_rival, _NEVER, row.nearness))
+        nearest = self._lowered_nearest(row, decided)
         outputs = class_outputs(self, probabilities, decided, nearest, request.coverage)
         return Lowered(outputs, [Output("scores", row.outputs), *self._lowered_notes(cells)])
+
+    def _lowered_nearest(self, row: LoweredPredictor, decided: Node) -> Node:
+        """`_nearest`, as part of a program."""
+        labels = self.predictor_.labels
+        if isinstance(self.predictor_, NearestPredictor):
+            return row.nearest
+        if len(labels) == len(self.classes_):
+            return decided
+        is_rival = 1 - is_of_class(decided, labels, len(self.classes_))
+        return formulas.first_highest(formulas.select(is_rival, _NEVER, row.nearness))
 
     def explain(
         self, X: Tabular, against: str = "average", toward: Label | None = None
@@ -284,7 +292,9 @@ class AutoLVQ(DefaultModel, Classifier):
             runner-up. `base` is that of the start. `shares`, (rows, columns of `X`), are Shapley
             values, and sum to `margin`.
         """
-        rows, predictor, shapley = new_rows(self, X), self.predictor_, self.shapley_
+        rows = new_rows(self, X)
+        predictor = self.predictor_
+        shapley = self.shapley_
         asked = None if toward is None else class_index(self.numbered_classes_, toward)
         if asked is not None and len(self.classes_) > 2:
             shapley = replace(shapley, is_linear=False)
@@ -301,10 +311,11 @@ class AutoLVQ(DefaultModel, Classifier):
             else:
                 answer = partial(_log_odds, asked)
             base, shares = split(design, answer)
-            nearest = (self._nearest_of(design, classes) for classes in (first, second))
-            return first, *nearest, shares, base
+            nearest = predictor.serving(design, first)
+            runner_up = predictor.serving(design, second)
+            return first, nearest, runner_up, shares, base
 
-        first, nearest, runner_up, shares, base = self._map(rows, explained)
+        first, nearest, runner_up, shares, base = self._model.map(rows, explained)
         names = Named.of(self.columns_.names, X)
         margin = shares.sum(axis=1)
         return Explanation(

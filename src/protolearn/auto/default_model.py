@@ -1,69 +1,73 @@
-"""What `AutoLVQ` and `AutoLVQRegressor` share: the fit, and reading its result."""
+"""What the three default models share: the course of a fit, and what can be asked afterwards.
 
-from collections.abc import Mapping, Sequence
+The methods here check their input and hand it on. The work is done in `preparation`, `search/` and
+`explain/`, none of which knows an estimator.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
-import scipy
 from numpy.typing import ArrayLike
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
-from ..columns.channels import curves_in
-from ..columns.coded import Coded
-from ..columns.kinds.anonymity import aggregated
-from ..distances.scaler import groups_of_copies
+from ..columns.channels import Channels
+from ..columns.coded import Coded, Columns
+from ..columns.frames.coding import Frame, frame_of
+from ..columns.lowering import ProgramCells
 from ..engine import Array
 from ..engine.chunks.rows import Rows
-from ..fitting.checks import (
-    Seed,
-    as_counts,
-    check_choice,
-    check_count,
-    check_number,
-    check_weights,
-    generator,
-)
-from ..fitting.inputs import Tabular, column_index
-from ..fitting.per_row import group_numbers, time_ranks
-from ..io.frames import library_of
+from ..fitting.census import Census
+from ..fitting.checks import Seed, check_choice, check_count, check_number, generator
+from ..fitting.counterfactuals import Moves
+from ..fitting.inputs import Tabular, new_rows
+from ..fitting.scant_rows import lowered_lack, notes_on_lack
+from ..fitting.showing import table_of_cases
+from ..program.operations import Output
 from ..runtime.errors import InputError
-from ..runtime.privacy import FEWEST_ROWS
-from ..runtime.wording import listed
 from ..targets.objective import Objective
-from .explain.case_distances import with_cases
-from .explain.shapley import background_of
+from .explain.case_distances import Prototypes, with_cases
+from .explain.column_relevances import evidence_shares, relevance_matrix, relevances_of
+from .explain.landmark_effects import reach_and_pull, share_of_variance
+from .explain.points_table import Line, as_cells
+from .explain.projection import projected
+from .explain.resemblance import Resemblance, differences_between
+from .explain.shapley import Answer, Shapley, background_from, background_of
+from .explain.tabulation import Tabulation
+from .explain.training_ranges import outside_cells, usual_numbers
 from .explain.typical_cases import Cases, with_final_prototypes
-from .explain.unlike_rows import Pattern
+from .explain.unlike_rows import Pattern, plain_numbers
 from .inputs.binning import Binning
-from .inputs.derived import learned_inputs
-from .inputs.held_rows import complement, representative
-from .inputs.rare_levels import stand_ins_for_gaps, with_stand_ins
-from .model.influence import exchange_effects
+from .inputs.derived import Inputs
+from .inputs.disclosure import Disclosure
+from .inputs.held_rows import last_rows, representative
+from .model.coded_predictor import CodedPredictor
+from .model.predictor import NearestPredictor, Predictor
 from .model.terms import Design
-from .readout import Readout
+from .preparation import Preparation
 from .search.briefs import Detail, Finish, current_brief, wanted_detail
-from .search.candidates import FORMS, NEAREST
-from .search.curve_choice import preparations
+from .search.candidates import ADDITIVE, FORMS, LOCAL, NEAREST
 from .search.job import Found, Job, Trial
 from .search.offsets import Offsets
 from .search.standings import Limits
-from .train.problem import Problem
 
-_FEWEST_OF_A_LEVEL = 2  # rows or subjects, for it to have an effect of its own
-_SEARCHED = 20_000  # rows
-_HELD_CELLS = 2**22  # of the rows that the last descent draws from; L-BFGS then takes all
+_SEARCHED = 20_000  # rows; every candidate is fitted in every fold, so more would be slow
+_HELD_CELLS = 2**22  # bounds the memory of the rows that the last descent draws from
+_DESCRIBED = 5000  # rows; enough for relevances and a background, and more only cost time
 MOST_ROWS_FOR_LANDMARKS = 100_000  # among more, a thousand landmarks are too sparse to help
 _FREE_PROTOTYPES = 16  # who allows fewer wants a small model, and so no landmarks either
-_DESCRIBED = 5000  # rows, for the relevances
-
-_SMOOTHING = 0.015  # of a curve's channels, for their relevances
+_ROUNDING = 1e-9  # by which a row may pass the reach; that is 0 if the rows equal their cases
 
 
-class DefaultModel(Readout):
+class DefaultModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
     """Prototypes on learned scales, chosen by a search."""
 
-    fits_in_chunks = _takes_codes = True
+    fits_in_chunks = True
+    _takes_codes = True
+
     form: str
     anonymous: bool
     max_prototypes: int
@@ -74,15 +78,67 @@ class DefaultModel(Readout):
     time_limit: float | None
     random_state: Seed
 
+    columns_: Columns
+    library_: str | None
+    predictor_: Predictor
+    grid_: Binning  # of all inputs, also those that the predictor has dropped
+    cases_: Prototypes
+    relevances_: Array
+    reach_: float
+    is_whole_: Array
+    _prototype_shares: Array  # as `fit` left them, before any threshold
+    # An older file may lack these.
+    inputs_ = Inputs()
+    curves_: Sequence[Channels] = ()
+    pattern_: Pattern | None = None
+    background_: Design | None = None
+    # Only a recalibration, or a threshold, sets these.
+    census_: Census | None = None
+    recalibrated_on_: int | None = None  # rows
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
-    def _limits(self, rows: int) -> Limits:
+    @property
+    def _model(self) -> CodedPredictor:
+        return CodedPredictor(self.predictor_, self.inputs_, self.columns_)
+
+    # What each kind of target supplies.
+
+    def _outcomes(self) -> dict[str, Array]:
+        """The first column of `prototype_table`, by its name."""
+        raise NotImplementedError
+
+    def points_lines(self, at: Sequence[float] = ()) -> list[Line]:
+        """The lines of `points_table`."""
+        raise NotImplementedError
+
+    def _nearest(self, design: Design) -> Array:
+        """The prototype that serves each row."""
+        return self.predictor_.serving(design, None)
+
+    @property
+    def _is_linear(self) -> bool:
+        """Whether what `explain` splits is linear in the outputs."""
+        return True
+
+    # The fit.
+
+    @property
+    def _disclosure(self) -> Disclosure:
+        return Disclosure(self.anonymous)
+
+    def _anonymised(self, X: Tabular, rows: Rows) -> Rows:
+        rows, self.columns_ = self._disclosure.recoded(X, rows, self.columns_)
+        return rows
+
+    def _limits(self, n_rows: int) -> Limits:
+        """The checked parameters of the search."""
         check_count("max_prototypes", self.max_prototypes)
-        check_count("max_landmarks", self.max_landmarks, 0)
+        check_count("max_landmarks", self.max_landmarks, least=0)
         check_number("tolerance", self.tolerance)
         if self.max_columns is not None:
             check_count("max_columns", self.max_columns)
@@ -91,196 +147,331 @@ class DefaultModel(Readout):
         check_choice("form", self.form, ("auto", *FORMS))
         if self.form == NEAREST and self.monotone:
             raise InputError("A direction cannot be kept in the nearest form; choose another form.")
-        is_free = self.max_prototypes >= _FREE_PROTOTYPES and rows <= MOST_ROWS_FOR_LANDMARKS
-        landmarks, seconds = self.max_landmarks if is_free else 0, self.time_limit or np.inf
+        is_free = self.max_prototypes >= _FREE_PROTOTYPES and n_rows <= MOST_ROWS_FOR_LANDMARKS
         return Limits(
-            self.form, self.max_prototypes, landmarks, self.max_columns, self.tolerance, seconds
+            form=self.form,
+            prototypes=self.max_prototypes,
+            landmarks=self.max_landmarks if is_free else 0,
+            columns=self.max_columns,
+            tolerance=self.tolerance,
+            seconds=self.time_limit or np.inf,
         )
-
-    def _directions(self) -> Array:
-        directions = np.zeros(len(self.columns_), int)
-        if not isinstance(self.monotone, Mapping | None):
-            raise InputError("monotone must map columns to 1 or -1, such as {'dose': 1}.")
-        for name, direction in (self.monotone or {}).items():
-            column = column_index(self.columns_, name)
-            if direction not in (1, -1, 0):
-                raise InputError(f'The direction of "{name}" must be 1 or -1, not {direction!r}.')
-            if self.columns_.features[column].kind != "number":
-                numbers = [f.name for f in self.columns_.features if f.kind == "number"]
-                raise InputError(
-                    f'"{name}" has no order, so no direction. These have: {listed(numbers, 20)}.'
-                )
-            directions[column] = direction
-        return directions
 
     def _search(self, rows: Rows, directions: Array, objectives: Sequence[Objective]) -> Found:
         """Choose a model, fit it on all `rows`, and keep it. Returns how it did when held out."""
-        limits, columns = self._limits(len(rows)), self.columns_
-        offsets = Offsets.among(columns)
+        limits = self._limits(len(rows))
         seed = int(generator(self.random_state).integers(2**31))
-        cells = columns.width if rows.is_lazy else len(columns)  # a text has many
-        count = max(_HELD_CELLS // cells, _SEARCHED)
-        coded = representative(rows, columns.levels, count)
-        subjects = coded.groups
+        most_held = self._most_held(rows)
+        held = representative(rows, self.columns_.levels, most_held)
+        subjects = held.groups
+        offsets = Offsets.among(self.columns_)
         if offsets:  # the search is for known subjects
-            coded = replace(coded, groups=None)
-        public, fewest = self._public(coded), FEWEST_ROWS if self.anonymous else _FEWEST_OF_A_LEVEL
-        self.curves_ = curves_in(columns, coded.X)
-        prepared = preparations(coded, self.curves_, directions, objectives[0], public.X)
-        working = objectives[-1].working(coded)
-        self.inputs_, held, levels, scores = learned_inputs(
-            coded, columns, working, directions, prepared, public, fewest
-        )
-        stand_ins = stand_ins_for_gaps(held, fewest)
-        filled = partial(with_stand_ins, stand_ins=stand_ins)
-        held, owners = replace(held, X=filled(held.X)), self.inputs_.columns_of(len(columns))
-        self.grid_ = Binning.of(self._public_inputs(held, levels), levels)
-        has_curves = bool(self.curves_)
-        subject = offsets.source if offsets else None
-        problem = Problem(
-            self.grid_, tuple(objectives), directions[owners], owners, has_curves, scores, subject
-        )
-        everyone = self._last_rows(rows, count)
-        if everyone is not None and stand_ins:
-            everyone = everyone.transformed(filled)
+            held = replace(held, groups=None)
+
+        prepared = Preparation.of(held, self.columns_, directions, objectives, self._disclosure)
+        self.curves_ = prepared.curves
+        self.inputs_ = prepared.inputs
+        self.grid_ = prepared.problem.grid
+
+        everyone = self._last_rows(rows, most_held)
         brief, finishes = current_brief()
-        precedent = brief.precedents[len(finishes)] if brief.precedents else None
-        job = Job(problem, held, levels, limits, seed, everyone, _SEARCHED, precedent)
+        job = Job(
+            problem=prepared.problem,
+            rows=prepared.rows,
+            levels=prepared.levels,
+            limits=limits,
+            seed=seed,
+            everyone=None if everyone is None else prepared.filled(everyone),
+            most_searched=_SEARCHED,
+            precedent=brief.precedents[len(finishes)] if brief.precedents else None,
+        )
         found = offsets.run(job, subjects) if offsets else job.run()
         finishes.append(Finish.of(found.best.candidate, found.tried, limits.tolerance))
-        self._keep(found, representative(public, columns.levels, _SEARCHED), len(held))
+
+        self._keep(found, representative(prepared.public, self.columns_.levels, _SEARCHED))
+        if brief.detail > Detail.ANSWERS:
+            self._note_trials(found, len(held))
         return found
 
-    def _keep(self, found: Found, public: Rows, n_rows: int) -> None:
-        """Take the model that was `found` on `n_rows`, and describe it by the `public` ones."""
-        best, detail = found.best, wanted_detail()
+    def _most_held(self, rows: Rows) -> int:
+        """How many of the `rows` a fit holds in memory."""
+        cells = self.columns_.width if rows.is_lazy else len(self.columns_)  # a text has many
+        return max(_HELD_CELLS // cells, _SEARCHED)
+
+    def _last_rows(self, rows: Rows, most_held: int) -> Rows | None:
+        return last_rows(rows, most_held, self.inputs_, self.columns_)
+
+    def _keep(self, found: Found, public: Rows) -> None:
+        """Take the model that was `found`, and describe it by the `public` rows as far as asked."""
         cases = Cases(public, self.columns_, self.inputs_, found.predictor.scales)
         self.predictor_ = with_final_prototypes(found.predictor, cases, self.max_prototypes)
+        detail = wanted_detail()
         if detail == Detail.ANSWERS:
             return
         described = representative(public, self.columns_.levels, _DESCRIBED)
-        design = cases.design if described is public else self._design(described.X)
+        design = cases.design if described is public else self._model.design(described.X)
         if detail == Detail.ALL:
+            answers = found.best.objective.answers
             self.predictor_, self.cases_ = with_cases(
-                self.predictor_, cases, self.max_prototypes, self.curves_, best.objective.answers
+                self.predictor_, cases, self.max_prototypes, self.curves_, answers
             )
-            self._describe(described, design)
-            self._count(public)
-        self.relevances_ = self._relevances(design, np.asarray(described.weight))
-        self.history_ = np.array(found.ground.history or [best.loss])
+            self._note_usual_rows(described, design)
+            self._note_shares(public)
+        weight = np.asarray(described.weight)
+        self.relevances_ = relevances_of(self._model, design, weight, self.curves_)
+
+    def _note_usual_rows(self, rows: Rows, design: Design) -> None:
+        """What the training rows are like, to explain and to doubt new ones by."""
+        X, _, weight = rows.chunk()
+        # Under `max_columns`, new rows need only the columns that the model reads.
+        needed = self.columns_.names if self.max_columns is None else self.used_columns_
+        self.pattern_ = Pattern.of(X, plain_numbers(self.columns_, needed))
+        self.background_ = background_of(design, weight, self.predictor_)
+        self.reach_ = self.cases_.reach(self.predictor_, design)
+        self.is_whole_ = (np.nan_to_num(X[:, : len(self.columns_)]) % 1 == 0).all(axis=0)
+
+    def _note_shares(self, rows: Rows) -> None:
+        """The share of the rows that each prototype stands for."""
+        serving = self.predictor_.given(self._model.design(rows.X))
+        served = np.bincount(serving, rows.weight, len(self.predictor_.labels))
+        self._prototype_shares = served / served.sum()
+        for name in ("census_", "recalibrated_on_"):
+            self.__dict__.pop(name, None)
+
+    def _note_trials(self, found: Found, n_rows: int) -> None:
+        self.history_ = np.array(found.ground.history or [found.best.loss])
         self.n_iter_ = len(self.history_)
         self.trials_ = [Trial.of(result, n_rows) for result in found.tried]
         self.chosen_ = replace(
-            Trial.of(best, n_rows),
+            Trial.of(found.best, n_rows),
             n_prototypes=len(self.predictor_.labels),
             n_landmarks=self.predictor_.n_landmarks,
         )
 
-    def _anonymised(self, X: Tabular, rows: Rows) -> Rows:
-        """For an anonymous model: the rows under columns that know no rare value. A command's
-        coded rows come so already."""
-        if not self.anonymous:
-            return rows
-        if len(rows if rows.groups is None else np.unique(rows.groups)) < 2 * FEWEST_ROWS:
-            raise InputError(f"An anonymous model needs {2 * FEWEST_ROWS} rows, or subjects.")
-        if isinstance(X, Coded) or library_of(X) is None:
-            return rows
-        if rows.is_lazy:
-            raise InputError("An anonymous model needs its frame in memory, or the command.")
-        table = Coded(rows.X, self.columns_).anonymous(rows.groups)
-        self.columns_ = table.columns
-        return replace(rows, X=table.array)
+    # The model as a whole.
 
-    def _public(self, rows: Rows) -> Rows:
-        """The coded rows from which cases, knots and limits may be taken."""
-        if not self.anonymous:
-            return rows
-        return replace(rows, X=Coded(rows.X, self.columns_).aggregated(rows.groups).array)
+    @property
+    def form_(self) -> str:
+        """The model's form: nearest, additive or local."""
+        if isinstance(self.predictor_, NearestPredictor):
+            return NEAREST
+        return ADDITIVE if self.predictor_.is_additive else LOCAL
 
-    def _public_inputs(self, rows: Rows, levels: Array) -> Array:
-        if not self.anonymous:
-            return rows.X
-        X = rows.X.astype(float)
-        for j in np.flatnonzero(levels == 0):
-            X[:, j] = aggregated(X[:, j], rows.groups)
-        return X
+    @property
+    def used_columns_(self) -> list[str]:
+        """The columns that the model reads."""
+        return self._model.used_columns
 
-    def _public_values(self, values: Array, units: Array | None = None) -> Array:
-        """Targets, as far as the model may know them one by one."""
-        return (
-            aggregated(values, units) if self.anonymous and len(values) >= FEWEST_ROWS else values
-        )
+    def points_table(self, at: Sequence[float] = ()) -> Frame:
+        """An additive model as a table, from which its answers can be worked out by hand.
 
-    def _last_rows(self, rows: Rows, held: int) -> Rows | None:
-        """The rows for the last passes of a fit, unless the `held` ones are all.
+        Add up the points of a row's cells, and look the total up under `(total)`. Between two
+        listed numbers, points and answers run straight; beyond the ends, they stay.
 
-        Scores of words fit the rows that taught them too well, and the model would come to trust
-        them too much. So it goes on with the other rows, if those are more.
+        Parameters
+        ----------
+        at : sequence of float
+            For the time to an event, the times at which the survival is listed.
+
+        Returns
+        -------
+        table : data frame
+            With a `column`, the `kind` of its `value`, and the `points`; and in the last lines a
+            total of `points` with its `answer`. Three or more classes each have their own points.
         """
-        if not self.inputs_.has_scores:
-            return self._inputs_of(rows) if held < len(rows) else None
-        if len(rows) < 2 * held:
-            return None
-        return self._inputs_of(complement(rows, self.columns_.levels, held))
+        return frame_of(as_cells(self.points_lines(at)), self.library_)
 
-    def _labelled(
-        self,
-        rows: Rows,
-        y: Array,
-        sample_weight: ArrayLike | None,
-        groups: ArrayLike | None,
-        time: ArrayLike | None,
-    ) -> Rows:
-        weight, n = as_counts(check_weights(sample_weight, len(rows))), len(rows)
-        return replace(
-            rows, y=y, weight=weight, groups=group_numbers(groups, n), times=time_ranks(time, n)
+    def _tabulation(self) -> Tabulation:
+        check_is_fitted(self)
+        return Tabulation(self._model, self.is_whole_)
+
+    # The prototypes.
+
+    @property
+    def prototypes_(self) -> Array:
+        """The prototypes in the user's units. A category is a column for each level, with its
+        share; `columns_.expanded_names` names them."""
+        return self.cases_.in_units
+
+    @property
+    def typical_cases_(self) -> Coded:
+        """The prototypes as rows that any method takes, with one level in each category."""
+        return self.cases_.as_rows(self.columns_)
+
+    @property
+    def _case_design(self) -> Design:
+        return self._model.design(self.typical_cases_.array)
+
+    @property
+    def prototype_shares_(self) -> Array:
+        """The share of the training rows that each prototype serves."""
+        return self.census_.prototypes if self.census_ else self._prototype_shares
+
+    @property
+    def biases_(self) -> Array:
+        """What is added to each prototype's nearness; see `prototype_distances`."""
+        return self.cases_.bias
+
+    def prototype_table(self) -> Frame:
+        """The prototypes as cases.
+
+        Returns
+        -------
+        table : data frame
+            A row for each prototype, in the library that `fit` was given, or else in Polars. It has
+            the prototype's `class` or `value`, the `share` of the rows that it stands for, and
+            every column of `X`. A number is the median or the mean of those rows. A category has
+            their commonest level, and the share of each level in a column such as "home = rent".
+        """
+        check_is_fitted(self)
+        leading = {**self._outcomes(), "share": self.prototype_shares_}
+        return table_of_cases(leading, self.typical_cases_, self.prototypes_, self.library_)
+
+    def nearest_prototype(self, X: Tabular) -> Array:
+        """The prototype that serves each row, as an index into `prototypes_`.
+
+        It has the largest share of the row, among those of the predicted class.
+        """
+        rows = new_rows(self, X)
+        return self._model.map(rows, self._nearest)
+
+    def prototype_distances(self, X: Tabular) -> Array:
+        """The distance d from each row to each prototype; their shares are softmax(`biases_` −
+        d)."""
+        rows = new_rows(self, X)
+        return self._model.map(rows, partial(self.cases_.distances, self.predictor_))
+
+    def resemblance(self, X: Tabular) -> Resemblance:
+        """In which columns each row is like the prototype that serves it, and in which it differs.
+
+        Ask the result for the columns that are `alike(row)` and `unlike(row)`.
+        """
+        rows = new_rows(self, X)
+        cases = self._case_design
+
+        def compared(design: Design) -> tuple[Array, Array]:
+            nearest = self._nearest(design)
+            return nearest, differences_between(self._model, design, cases.take(nearest))
+
+        nearest, differences = self._model.map(rows, compared)
+        return Resemblance(nearest, differences, self.relevances_)
+
+    def landmark_reach(self, X: Tabular) -> tuple[Array, Array]:
+        """How the landmarks act on some rows.
+
+        Returns
+        -------
+        reach : ndarray of shape (rows, landmarks)
+            1 at the landmark itself, falling to 0 far from it.
+        pull : ndarray of shape (landmarks,)
+            How far each moves the answer there.
+        """
+        rows = new_rows(self, X)
+        return reach_and_pull(self._model, rows)
+
+    def landmark_share(self, X: Tabular) -> float:
+        """The share of the answers' variance that the landmarks carry."""
+        rows = new_rows(self, X)
+        return share_of_variance(self._model, rows)
+
+    # The columns.
+
+    @property
+    def evidence_shares_(self) -> Array:
+        """The relevances, less what the model has learned from each column's gaps."""
+        return evidence_shares(self._model, self.relevances_)
+
+    @property
+    def relevance_matrix_(self) -> Array:
+        """(columns, columns), with a trace of 1. If the distance mixes columns, it is the mean of
+        the prototypes' matrices on the learned scales; otherwise the relevances are its diagonal.
+        """
+        return relevance_matrix(self._model, self.relevances_, self._prototype_shares)
+
+    @property
+    def eigenvalues_(self) -> Array:
+        """Those of `relevance_matrix_`, largest first."""
+        if self.predictor_.mixes_columns:
+            return np.linalg.eigvalsh(self.relevance_matrix_)[::-1].clip(0)
+        return np.sort(self.relevances_)[::-1]
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.relevances_)
+
+    def transform(self, X: Tabular) -> Array:
+        """Each column on its learned scale, times the root of its relevance; the most relevant
+        first. A category's levels are placed by their effects. If the distance mixes columns, the
+        axes are the eigenvectors of `relevance_matrix_`."""
+        return self._projected(new_rows(self, X))
+
+    def project(self, points: ArrayLike) -> Array:
+        """`transform` for a plain matrix in the user's units, such as `prototypes_`."""
+        return self._projected(Rows.of(self.columns_.contract(np.asarray(points, float))))
+
+    def _projected(self, rows: Rows) -> Array:
+        matrix = self.relevance_matrix_ if self.predictor_.mixes_columns else None
+        return projected(self._model, rows, self.relevances_, matrix)
+
+    # Reasons.
+
+    @property
+    def shapley_(self) -> Shapley:
+        """What splits the model's answers over the columns."""
+        background = self.background_ or background_from(self.predictor_)
+        return Shapley.of(self._model, background, is_linear=self._is_linear)
+
+    def _splitting(
+        self, against: str, shapley: Shapley
+    ) -> Callable[[Design, Answer], tuple[Array, Array]]:
+        """What gives the bases and the shares of some rows."""
+        check_choice("against", against, ("average", "prototype"))
+        if against == "average":
+            return shapley
+        if self.form_ == NEAREST:  # a row has its case's very answer, so no column has a share
+            return lambda design, answer: shapley.between(design, design, answer)
+        cases = self._case_design
+        return lambda design, answer: shapley.between(
+            cases.take(self._nearest(design)), design, answer
         )
 
-    def _inputs_of(self, rows: Rows) -> Rows:
-        if self.inputs_.are_cells:
-            return rows
-        return rows.transformed(partial(self.inputs_, columns=len(self.columns_)))
+    def moves(self, fixed: Sequence[str | int], table: Coded | None = None) -> Moves:
+        """The values that a counterfactual may give each column that is not `fixed`. Those of a
+        number are its knots, which are quantiles of the training rows."""
+        numbers = usual_numbers(self._model, self.grid_)
+        examples = self.typical_cases_.array
+        return Moves.of(self.columns_, numbers, self.is_whole_, examples, self.relevances_, fixed)
 
-    def _relevances(self, design: Design, weight: Array) -> Array:
-        predictor, owners = self.predictor_, self._owners
-        count = len(predictor.scales.values)
-        influence = np.zeros(len(self.columns_))
-        influence[np.unique(owners)] = exchange_effects(
-            predictor, design, weight, owners, as_loss=True
-        )
-        # Each of c copies of a column has 1 / c of the effect, and so 1 / c² of its variance.
-        # Each then gets the sum of them all, which is its share of the whole.
-        is_cell = predictor.scales.grid.numbers < len(self.columns_)
-        numbers = owners[:count][is_cell]
-        group = groups_of_copies(design.places[:500, :count][:, is_cell])
-        influence[numbers] = np.bincount(group, influence[numbers])[group]
-        for curve in self.curves_:  # neighbours stand in for one another
-            influence[curve.cells] = scipy.ndimage.gaussian_filter1d(
-                influence[curve.cells], len(curve.cells) * _SMOOTHING
-            )
-        return influence / influence.sum() if influence.any() else influence
+    # Doubts.
 
-    def _describe(self, rows: Rows, design: Design) -> None:
-        """Note what the training rows are like."""
-        predictor, (X, _, weight) = self.predictor_, rows.chunk()
-        is_used = np.isin(self.columns_.names, self.used_columns_) | (self.max_columns is None)
-        is_plain = [
-            not f.is_typed and f.is_read and len(f.expansion.names) == 1
-            for f in self.columns_.features
-        ]
-        self.pattern_ = Pattern.of(X, np.flatnonzero(is_used & is_plain))
-        self.background_ = background_of(design, weight, predictor)
-        nearest = self.cases_.untilted(predictor, design).min(axis=1)
-        self.reach_ = 2 * float(np.quantile(nearest, 0.99))
-        self.is_whole_ = (np.nan_to_num(X[:, : len(self.columns_)]) % 1 == 0).all(axis=0)
+    def outside(self, X: Tabular) -> Array:
+        """Booleans, (rows, columns): the cells far outside the training range of a used column."""
+        return new_rows(self, X).map(outside_cells, self._model, self.grid_, self.relevances_)
 
-    def _count(self, rows: Rows) -> None:
-        """Note the share of the rows that each prototype stands for."""
-        members = self.predictor_.given(self._design(rows.X))
-        served = np.bincount(members, rows.weight, len(self.predictor_.labels))
-        self._prototype_shares = served / served.sum()
-        for name in ("census_", "recalibrated_on_"):
-            self.__dict__.pop(name, None)
+    def breaks_pattern(self, X: Tabular) -> Array:
+        """Whether each row's cells go together otherwise than in training, where columns are
+        tied."""
+        rows = new_rows(self, X)
+        return rows.map(self.pattern_.is_broken) if self.pattern_ else np.zeros(len(rows), bool)
+
+    def is_far(self, X: Tabular) -> Array:
+        """Whether each row is far from every prototype, has a cell `outside`, or
+        `breaks_pattern`."""
+        rows = new_rows(self, X)
+        distances = self._model.map(rows, partial(self.cases_.untilted, self.predictor_))
+        is_beyond_reach = distances.min(axis=1) > self.reach_ + _ROUNDING
+        return is_beyond_reach | self.outside(X).any(axis=1) | self.breaks_pattern(X)
+
+    def notes(self, X: Tabular) -> dict[int, str]:
+        """Words for each row whose answer should be read with care, by its position."""
+        note = "its cells do not go together as those of the training rows do"
+        broken = np.flatnonzero(self.breaks_pattern(X)).tolist()
+        return dict.fromkeys(broken, note) | notes_on_lack(self, X)
+
+    def _lowered_notes(self, cells: ProgramCells) -> list[Output]:
+        """What `notes` rests on, as parts of a program."""
+        pattern = [Output("breaks_pattern", self.pattern_.lowered(cells))] if self.pattern_ else []
+        return [*pattern, lowered_lack(self, cells)]
 
 
 def as_repeats(rows: Rows) -> Rows:

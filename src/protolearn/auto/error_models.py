@@ -1,6 +1,7 @@
 """Conformal intervals whose width follows the errors (Papadopoulos and others, 2008)."""
 
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 
@@ -21,10 +22,16 @@ from .train.problem import Placed, Problem
 from .train.screening import Screening
 
 _EFFORT = 0.35  # of a descent; the errors' size is known only roughly anyway
-_BEYOND_CHANCE = 2.0  # standard errors
-_OVERDISPERSIONS = np.geomspace(1e-6, 10, 29).tolist()
+_BEYOND_CHANCE = 2.0  # standard errors; short of these, one width for all rows is safer
+_OVERDISPERSIONS = np.geomspace(1e-6, 10, 29).tolist()  # from as good as none, four to a decade
 _ROUNDING = 1e-6  # an end is a whole number for each row that is like the one that sets the width
-_NARROWEST = 0.4  # the root of the least expected error, as a share of the mean root
+# The root of the least expected error, as a share of the mean root. A model's may be below 0.
+_NARROWEST = 0.4
+_LEAST_ROOT = 1e-6  # in place of a mean or a deviation of 0, which could not be divided by
+_LEAST_MEAN = 1e-12  # in place of 0, which has no log
+
+_AS_IT_IS = Link(is_log=False, shift=0.0, centre=0.0, spread=1.0, low=-np.inf, high=np.inf)
+_STANDARD = SquaredError(_AS_IT_IS)  # for a target that is standardised already
 
 
 @dataclass(frozen=True)
@@ -42,44 +49,43 @@ class ErrorModel:
         cls, problem: Problem, held: Rows, predicted: Array, link: Link, is_anonymous: bool
     ) -> "ErrorModel":
         """From the predictions for rows that were `held` out."""
-        errors = np.abs(link.forward(held.y) - link.forward(predicted))
-        roots, weight = np.sqrt(errors), np.asarray(held.weight)
-        mean = float(np.average(roots, weights=weight)) or 1e-6
-        deviation = float(np.average((roots - mean) ** 2, weights=weight)) ** 0.5 or 1e-6
+        errors = _errors(held, predicted, link)
+        roots = np.sqrt(errors)
+        weight = np.asarray(held.weight)
+        mean = float(np.average(roots, weights=weight)) or _LEAST_ROOT
+        deviation = float(np.average((roots - mean) ** 2, weights=weight)) ** 0.5 or _LEAST_ROOT
+        if len(held) == 1:
+            return cls(None, mean, deviation, errors / mean**2)
         rows = replace(held, y=(roots - mean) / deviation)
-        plain = SquaredError(Link(False, 0.0, 0.0, 1.0, -np.inf, np.inf))
-        problem = replace(problem, directions=0 * problem.directions, objectives=(plain,))
+        problem = replace(
+            problem, directions=np.zeros_like(problem.directions), objectives=(_STANDARD,)
+        )
 
-        def fitted(some: Rows) -> "ErrorModel":
-            narrow = Screening(problem, some).narrow()
-            training = Training(Placed(narrow, some), 1, np.random.default_rng(0), plain)
+        def fitted_on(part: Rows) -> "ErrorModel":
+            """Its ratios are still to be measured."""
+            placed = Placed(Screening(problem, part).narrow(), part)
+            training = Training(placed, 1, np.random.default_rng(0), _STANDARD)
             return cls(training.descend(_EFFORT).predictor(), mean, deviation, errors)
 
-        if len(rows) == 1:
-            return cls(None, mean, deviation, errors / mean**2)
         # Each half is judged by the model of the other. The rows come fold by fold.
-        halves = np.array_split(np.arange(len(rows)), 2)
-        expected = np.concatenate(
-            [fitted(rows.take(a)).expected(rows.take(b)) for a, b in (halves[::-1], halves)]
-        )
-        # Among many columns, such a model fits noise, and is then wrong for every new row.
-        agreement = weight * (expected - np.average(expected, weights=weight)) * (roots - mean)
-        if held.groups is not None:  # a subject's errors are large or small together
-            agreement = np.bincount(held.groups, agreement)
-        if agreement.sum() > _BEYOND_CHANCE * np.linalg.norm(agreement):
-            ratios = ranked_scores(errors / expected, weight, is_anonymous)
-            return replace(fitted(rows), ratios=ratios)
+        first, second = (rows.take(half) for half in np.array_split(np.arange(len(rows)), 2))
+        expected = np.r_[fitted_on(second).expected(first), fitted_on(first).expected(second)]
+        if _follows(expected, roots - mean, held):
+            return replace(
+                fitted_on(rows), ratios=ranked_scores(errors / expected, weight, is_anonymous)
+            )
         return cls(None, mean, deviation, ranked_scores(errors / mean**2, weight, is_anonymous))
 
     def remeasured(
         self, rows: Rows, predicted: Array, link: Link, is_anonymous: bool
     ) -> "ErrorModel":
         """With the errors of other `rows`."""
-        errors = np.abs(link.forward(rows.y) - link.forward(predicted))
+        errors = _errors(rows, predicted, link)
         ratios = ranked_scores(errors / self.expected(rows), rows.weight, is_anonymous)
         return replace(self, ratios=ratios)
 
     def expected(self, rows: Rows) -> Array:
+        """The absolute error of each row of inputs."""
         if self.predictor is None:
             return np.full(len(rows), self.mean**2)
         roots = self.mean + self.deviation * outputs_of(self.predictor, rows)[:, 0]
@@ -87,8 +93,7 @@ class ErrorModel:
 
     def around(self, predicted: Array, rows: Rows, link: Link, coverage: float) -> Array:
         """(rows, 2). With too few held-out rows to vouch for the `coverage`, it is infinite."""
-        rank = conformal_rank(len(self.ratios), coverage)
-        half = np.r_[self.ratios, np.inf][rank - 1] * self.expected(rows)
+        half = _ratio(self.ratios, coverage) * self.expected(rows)
         ends = link.forward(predicted)[:, None] + half[:, None] * [-1, 1]
         return _of_ends(link).backward(ends)
 
@@ -104,15 +109,35 @@ class ErrorModel:
         return _of_ends(link).lowered_backward(link.lowered_forward(predicted) + halves)
 
 
+def _errors(rows: Rows, predicted: Array, link: Link) -> Array:
+    return np.abs(link.forward(rows.y) - link.forward(predicted))
+
+
+def _follows(expected: Array, centred_roots: Array, held: Rows) -> bool:
+    """Whether the `expected` errors go with the true ones beyond chance. Among many columns, a
+    model of them fits noise, and is then wrong for every new row."""
+    weight = np.asarray(held.weight)
+    agreement = weight * (expected - np.average(expected, weights=weight)) * centred_roots
+    if held.groups is not None:  # a subject's errors are large or small together
+        agreement = np.bincount(held.groups, agreement)
+    return bool(agreement.sum() > _BEYOND_CHANCE * np.linalg.norm(agreement))
+
+
 def _of_ends(link: Link) -> Link:
+    """An end may pass the range of the training targets, but not 0 if none of them did."""
     return replace(link, factor=1.0, low=0 if link.low >= 0 else -np.inf, high=np.inf)
 
 
+def _ratio(ratios: Array, coverage: float) -> float:
+    """The conformal one; infinite if they are too few to vouch for the `coverage`."""
+    return np.r_[ratios, np.inf][conformal_rank(len(ratios), coverage) - 1]
+
+
 def _sides(ratios: Array, coverage: float) -> Array:
-    """The conformal ratio, below and above."""
-    if (rank := conformal_rank(len(ratios), coverage)) > len(ratios):
+    """The conformal ratio, below and above, for a program."""
+    if conformal_rank(len(ratios), coverage) > len(ratios):
         raise InputError(f"Too few rows were held out for intervals that hold {coverage:.0%}.")
-    return ratios[rank - 1] * np.array([-1, 1])
+    return _ratio(ratios, coverage) * np.array([-1, 1])
 
 
 @dataclass(frozen=True)
@@ -126,14 +151,17 @@ class RateErrors:
 
     @classmethod
     def of(cls, held: Rows, predicted: Array, link: Link, is_anonymous: bool) -> "RateErrors":
-        mean, is_whole = predicted * exposure_of(held), not (held.y % 1).any()
+        """From the `predicted` rates of rows that were `held` out."""
+        mean = predicted * exposure_of(held)
+        is_whole = not (held.y % 1).any()
         errors = np.abs(np.sqrt(held.y) - np.sqrt(mean))
         # A large count errs in proportion to its size, if only because its rate is not exact.
-        tried = [cls(errors, is_whole, size) for size in (_OVERDISPERSIONS if is_whole else [0.0])]
+        overdispersions = _OVERDISPERSIONS if is_whole else [0.0]
+        tried = [cls(errors, is_whole, overdispersion) for overdispersion in overdispersions]
 
-        def unevenness(errors_so: "RateErrors") -> float:
+        def unevenness(candidate: "RateErrors") -> float:
             """Minus the log likelihood of Gaussian errors, at their best scale."""
-            deviations = errors_so.root_deviation(mean, link)
+            deviations = candidate.root_deviation(mean, link)
             variance = np.average((errors / deviations) ** 2, weights=held.weight)
             size = np.average(np.log(deviations), weights=held.weight)
             return float(np.log(variance + 1e-12) / 2 + size)
@@ -148,38 +176,40 @@ class RateErrors:
         """With the errors of other `rows`."""
         return RateErrors.of(rows, predicted, link, is_anonymous)
 
+    def _exponent(self, link: Link) -> float:
+        """Without overdispersion, the deviation of a target's root is its mean to this power."""
+        power = 1.0 if self.overdispersion else max(link.power, 1)
+        return (power - 1) / 2
+
     def root_deviation(self, mean: Array, link: Link) -> Array:
         """Of the root of a target with this `mean`, up to a factor."""
-        power = 1.0 if self.overdispersion else max(link.power, 1)
-        mean = np.maximum(mean, 1e-12)
-        return mean ** ((power - 1) / 2) * np.sqrt(1 + self.overdispersion * mean)
+        mean = np.maximum(mean, _LEAST_MEAN)
+        return mean ** self._exponent(link) * np.sqrt(1 + self.overdispersion * mean)
 
     def around(self, predicted: Array, rows: Rows, link: Link, coverage: float) -> Array:
         """(rows, 2), for the `predicted` means."""
-        rank = conformal_rank(len(self.ratios), coverage)
-        half = np.r_[self.ratios, np.inf][rank - 1] * self.root_deviation(predicted, link)
+        half = _ratio(self.ratios, coverage) * self.root_deviation(predicted, link)
         ends = (np.sqrt(predicted)[:, None] + half[:, None] * [-1, 1]).clip(0) ** 2
         if not self.is_whole:
             return ends
-        low, high = np.ceil(ends[:, 0] - _ROUNDING), np.floor(ends[:, 1] + _ROUNDING)
-        return np.column_stack(
-            [np.minimum(low, np.floor(predicted)), np.maximum(high, np.rint(predicted))]
-        )
+        low = np.minimum(np.ceil(ends[:, 0] - _ROUNDING), np.floor(predicted))
+        high = np.maximum(np.floor(ends[:, 1] + _ROUNDING), np.rint(predicted))
+        return np.column_stack([low, high])
 
     def lowered(
         self, predicted: Node, inputs: Inputs, cells: ProgramCells, link: Link, coverage: float
     ) -> Node:
         """`around`, as part of a program."""
-        power, mean = (
-            1.0 if self.overdispersion else max(link.power, 1),
-            apply("maximum", predicted, 1e-12),
-        )
-        deviation = apply("exp", apply("log", mean) * ((power - 1) / 2)) * apply(
-            "sqrt", mean * self.overdispersion + 1
-        )
+        mean = apply("maximum", predicted, _LEAST_MEAN)
+        by_power = apply("exp", apply("log", mean) * self._exponent(link))
+        deviation = by_power * apply("sqrt", mean * self.overdispersion + 1)
         roots = apply("sqrt", predicted) + deviation * _sides(self.ratios, coverage)
         ends = apply("square", apply("maximum", roots, 0))
         if not self.is_whole:
             return ends
         low = apply("minimum", -floor(_ROUNDING - ends[0]), floor(predicted))
-        return joined([low, apply("maximum", floor(ends[1] + _ROUNDING), floor(predicted + 0.5))])
+        high = apply("maximum", floor(ends[1] + _ROUNDING), floor(predicted + 0.5))
+        return joined([low, high])
+
+
+Spread: TypeAlias = ErrorModel | RateErrors  # what a model of a number knows of its errors

@@ -1,7 +1,7 @@
 """The default model of a number."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from typing import Self
@@ -22,7 +22,7 @@ from ..fitting.lowering import Lowered, Request
 from ..fitting.order import canonical
 from ..fitting.per_row import numeric_target
 from ..program.formulas import less, select
-from ..program.operations import Output
+from ..program.operations import Node, Output
 from ..runtime.errors import InputError, TableWarning
 from ..targets.counts import look_like_counts, objectives_for_numbers, objectives_for_rates
 from ..targets.far import FarTargets
@@ -32,14 +32,17 @@ from ..targets.objectives import Deviance, FlooredError, SquaredError
 from ..targets.quantile import Pinball
 from ..wording.target_remarks import on_far_targets
 from .default_model import as_repeats
-from .error_models import ErrorModel, RateErrors
+from .error_models import ErrorModel, RateErrors, Spread
 from .explain.points_table import Line
-from .model.lowering import LoweredPredictor
+from .model.lowering import LoweredPredictor, prediction_of
 from .search.briefs import Detail, wanted_detail
+from .search.job import Found
 from .search.race import Result
-from .valued_model import NumberExplanation, ValuedModel
+from .valued_model import NumberExplanation, ValuedModel, labelled
 
 _FEWEST_REMEASURED = 20  # rows, which can vouch for a coverage of 95%
+_LEAST_EXPOSURE = 1e-12  # in place of 0, which has no log
+_RIDGE = 1e-6  # on a recalibration's level and slope; just enough to keep them finite
 
 
 class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
@@ -105,8 +108,8 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
     (3, 2)
     """
 
-    spread_: ErrorModel | RateErrors
-    new_spread_: ErrorModel | RateErrors | None = None  # for subjects that have no offset
+    spread_: Spread
+    new_spread_: Spread | None = None  # for subjects that have no offset
 
     def __init__(
         self,
@@ -165,10 +168,8 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
         """
         with fitting(self):
             rows = checked_rows(self, X, reset=True, y=y)
-            rows = self._labelled(
-                rows, numeric_target(self, y, len(rows)), sample_weight, groups, time
-            )
-            rows = self._anonymised(X, rows)
+            targets = numeric_target(self, y, len(rows))
+            rows = self._anonymised(X, labelled(rows, targets, sample_weight, groups, time))
             if self.quantile is not None:
                 check_number("quantile", self.quantile, 0, 1, strict=True)
                 if self.counts or exposure is not None:
@@ -176,7 +177,7 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
             if self.counts or exposure is not None:
                 self._fit_rates(rows, exposure)
             else:
-                self._fit_numbers(rows, isinstance(X, Coded))
+                self._fit_numbers(rows, is_quiet=isinstance(X, Coded))
         return self
 
     def _fit_rates(self, rows: Rows, exposure: ArrayLike | None) -> None:
@@ -184,57 +185,61 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
             spans = _checked_exposure(exposure, len(rows))
             if (rows.y[spans == 0] > 0).any():
                 raise InputError("A row with an exposure of 0 has a target above 0.")
-            rows = replace(
-                rows, exposure=np.maximum(spans, 1e-12), weight=rows.weight * (spans > 0)
-            )
+            weight = np.where(spans > 0, rows.weight, 0)
+            rows = replace(rows, exposure=np.maximum(spans, _LEAST_EXPOSURE), weight=weight)
         rows = as_repeats(canonical(rows))
         found = self._fit_values(rows, objectives_for_rates(rows))
-        if wanted_detail() == Detail.ANSWERS:
-            return
+        if wanted_detail() > Detail.ANSWERS:
+            self._note_spreads(found, self._rate_errors)
 
-        def spread_of(result: Result) -> RateErrors:
-            return RateErrors.of(result.held, result.answers, self.link_, self.anonymous)
-
-        self.spread_ = spread_of(found.best)
-        self.new_spread_ = spread_of(found.new) if found.new else None
-
-    def _fit_numbers(self, rows: Rows, is_quiet: bool) -> None:
-        is_whole = rows.is_lazy or rows.weight.all()
-        used = range(len(rows)) if is_whole else np.flatnonzero(rows.weight)
-        some = rows if is_whole else rows.take(np.asarray(used))
-        far = FarTargets.among(some.y, some.X, self.columns_.levels)
-        remarks = on_far_targets(far, "y", lambda row: f"row {used[row] + 1}")
-        remarks += [
-            f"y is often {code:.10g}, far from its other values, and no column tells in which "
-            "rows. If that means a gap, leave those rows out."
-            for code in far.codes
-        ]
-        for remark in () if is_quiet else remarks:
-            warnings.warn(remark, TableWarning, stacklevel=3)
-        public = self._public_values(some.y, some.groups)
-        links = Link.candidates(*(np.delete(part, far.rows) for part in (public, some.weight)))
+    def _fit_numbers(self, rows: Rows, *, is_quiet: bool) -> None:
+        """A command words its own remarks on far targets, so with its rows the fit `is_quiet`."""
+        positions: Sequence[int] | Array = range(len(rows))
+        if not (rows.is_lazy or rows.weight.all()):
+            positions = np.flatnonzero(rows.weight)
+            rows = rows.take(positions)
+        far = FarTargets.among(rows.y, rows.X, self.columns_.levels)
+        if not is_quiet:
+            for remark in _remarks_on(far, positions):
+                warnings.warn(remark, TableWarning, stacklevel=3)
+        links = self._links_for(rows, far)
         if far.rows.size:
-            some = replace(some, weight=some.weight * far.weights(some.y))
-        links = [link for link in links if not link.is_log or some.y.min() + link.shift > 0]
-        some = as_repeats(canonical(some))
-        objectives = objectives_for_numbers(some, links)
+            rows = replace(rows, weight=rows.weight * far.weights(rows.y))
+        rows = as_repeats(canonical(rows))
+
+        objectives = objectives_for_numbers(rows, links)
         if self.quantile is not None:
             objectives = [Pinball(link, self.quantile) for link in links]
-        found = self._fit_values(some, objectives)
-        if wanted_detail() == Detail.ANSWERS:
-            return
-        is_count = self.counts is None and self.quantile is None and look_like_counts(some.y)
+        found = self._fit_values(rows, objectives)
+        if wanted_detail() > Detail.ANSWERS:
+            self._measure_errors(found, rows, far)
+
+    def _links_for(self, rows: Rows, far: FarTargets) -> list[Link]:
+        """Those that are worth trying. The `far` targets shape none, but each must take them."""
+        targets = self._disclosure.public_targets(rows.y, rows.groups)
+        links = Link.candidates(np.delete(targets, far.rows), np.delete(rows.weight, far.rows))
+        return [link for link in links if not link.is_log or rows.y.min() + link.shift > 0]
+
+    def _measure_errors(self, found: Found, rows: Rows, far: FarTargets) -> None:
+        """For the intervals of a number, which may turn out to be a count or an amount."""
+        is_count = self.counts is None and self.quantile is None and look_like_counts(rows.y)
         # New rows need only the columns that the model reads, so the widths rest on those.
         problem = found.ground.problem
         problem = replace(problem, grid=problem.grid.keeping(self.predictor_.scales.grid.sources))
 
-        def spread_of(result: Result) -> ErrorModel | RateErrors:
+        def spread_of(result: Result) -> Spread:
             # A far target bends no model, but it is a row that the intervals must hold.
             held = replace(result.held, weight=result.held.weight / far.weights(result.held.y))
             if is_count or self.link_.power:
                 return RateErrors.of(held, result.answers, self.link_, self.anonymous)
             return ErrorModel.of(problem, held, result.answers, self.link_, self.anonymous)
 
+        self._note_spreads(found, spread_of)
+
+    def _rate_errors(self, result: Result) -> RateErrors:
+        return RateErrors.of(result.held, result.answers, self.link_, self.anonymous)
+
+    def _note_spreads(self, found: Found, spread_of: Callable[[Result], Spread]) -> None:
         self.spread_ = spread_of(found.best)
         self.new_spread_ = spread_of(found.new) if found.new else None
 
@@ -249,20 +254,10 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
         sample_weight: ArrayLike | None = None,
         exposure: ArrayLike | None = None,
     ) -> float:
-        """The share of the variance of `y` that the answers explain, R².
-
-        Parameters
-        ----------
-        X, y, sample_weight, exposure
-            As in `fit`.
-
-        Returns
-        -------
-        r2 : float
-        """
-        return float(
-            sklearn.metrics.r2_score(y, self.predict(X, exposure), sample_weight=sample_weight)
-        )
+        """The share of the variance of `y` that the answers explain, R². The arguments are as in
+        `fit`."""
+        predicted = self.predict(X, exposure)
+        return float(sklearn.metrics.r2_score(y, predicted, sample_weight=sample_weight))
 
     def recalibrate(
         self,
@@ -285,45 +280,46 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
         model : AutoLVQRegressor
             A new model; this one stays as it is.
         """
-        rows, link, model = new_rows(self, X), self.link_, copy(self)
-        rows = self._labelled(rows, numeric_target(self, y, len(rows)), sample_weight, None, None)
+        rows = new_rows(self, X)
+        rows = labelled(rows, numeric_target(self, y, len(rows)), sample_weight)
         if not np.ptp(rows.y):
             raise InputError("A recalibration needs several rows whose targets differ.")
         if exposure is not None:
-            rows = replace(rows, exposure=_checked_exposure(exposure, len(rows)).clip(1e-12))
-        objective: NumberObjective = Deviance(link) if link.power else SquaredError(link)
-        if self.quantile is not None:
-            objective = Pinball(link, self.quantile)
-        elif not link.is_log and link.low == 0 and (rows.y == 0).any():
-            objective = FlooredError(link)
-        outputs = self._map(rows, self.predictor_.outputs)
-        basis = np.column_stack([np.ones(len(rows)), outputs])
-        level, slope = objective.regressed(basis, rows, [1e-6])[0]
-        seen = Link.candidates(self._public_values(rows.y / exposure_of(rows)), rows.weight)[0]
-        low, high = min(link.low, seen.low), max(link.high, seen.high)
-        centre, spread = link.centre + link.spread * level, link.spread * slope
-        link = replace(link, centre=centre, spread=spread, low=low, high=high)
-        model.link_ = replace(objective, link=link).calibrated(outputs, rows, rows).link
+            spans = _checked_exposure(exposure, len(rows))
+            rows = replace(rows, exposure=spans.clip(_LEAST_EXPOSURE))
+        outputs = self._model.outputs(rows)
+        rates = self._disclosure.public_targets(rows.y / exposure_of(rows))
+
+        model = copy(self)
+        objective = _objective_of(self.link_, self.quantile, rows)
+        model.link_ = _relearned(objective, outputs, rows, rates)
         model._value_prototypes()
-        predicted = model.link_.backward(outputs[:, 0])
-        inputs = self._inputs_of(rows)
-        if self.new_spread_:
-            self._remeasure_apart(model, inputs, predicted)
-        else:
-            model.spread_ = self.spread_.remeasured(inputs, predicted, model.link_, self.anonymous)
+        model._remeasure(self._inputs_of(rows), model.link_.backward(outputs[:, 0]))
         note_recalibration(model, X, rows.weight)
         return model
 
-    def _remeasure_apart(self, model: Self, inputs: Rows, predicted: Array) -> None:
-        """Known and new subjects each keep their former widths, unless enough rows are of them."""
+    def _remeasure(self, inputs: Rows, predicted: Array) -> None:
+        """The widths of the intervals, by the errors on these rows. Known and new subjects each
+        keep their former widths, unless enough rows are of them."""
+        if self.new_spread_ is None:
+            self.spread_ = self.spread_.remeasured(inputs, predicted, self.link_, self.anonymous)
+            return
+
+        def remeasured(spread: Spread, is_among: Array) -> Spread:
+            rows = np.flatnonzero(is_among)
+            if len(rows) < _FEWEST_REMEASURED:
+                return spread
+            return spread.remeasured(inputs.take(rows), predicted[rows], self.link_, self.anonymous)
+
         is_new = inputs.map(self._is_new)
-        for name, rows in (("spread_", ~is_new), ("new_spread_", is_new)):
-            spread, some = getattr(self, name), np.flatnonzero(rows)
-            if len(some) >= _FEWEST_REMEASURED:
-                given = inputs.take(some), predicted[some], model.link_, self.anonymous
-                setattr(model, name, spread.remeasured(*given))
+        self.spread_ = remeasured(self.spread_, ~is_new)
+        self.new_spread_ = remeasured(self.new_spread_, is_new)
+
+    def _inputs_of(self, rows: Rows) -> Rows:
+        return self.inputs_.of_rows(rows, len(self.columns_))
 
     def _is_new(self, X: Array) -> Array:
+        """Whether each row is of a subject that has no offset."""
         return np.isnan(X[:, self.columns_.subject])
 
     def explain(
@@ -355,42 +351,42 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
 
     def points_lines(self, at: Sequence[float] = ()) -> list[Line]:
         """The lines of `points_table`."""
-        tabulation = self._tabulation(np.eye(1))
-        return tabulation.lines((), lambda scores: {"prediction": self.link_.backward(scores)})
+        return self._tabulation().of_number(self.link_)
 
     def lowered(self, cells: ProgramCells, request: Request) -> Lowered:
         """The model as a program, which `export` writes in other languages."""
-        row, link, unless = LoweredPredictor(self.predictor_, self.inputs_, cells), self.link_, None
-        predicted = link.lowered_backward(row.outputs)
-        if request.exposure:
-            predicted, unless = predicted * request.exposure.number, request.exposure.is_gap
-        outputs = [
-            Output("prediction", predicted, unless=unless),
-            Output("prototype", row.nearest, is_whole=True),
-        ]
+        link = self.link_
+        row = LoweredPredictor(self.predictor_, self.inputs_, cells)
+        prediction = prediction_of(link.lowered_backward(row.outputs), request.exposure)
+        outputs = [prediction, Output("prototype", row.nearest, is_whole=True)]
         if request.coverage:
-            ends = self.spread_.lowered(predicted, self.inputs_, cells, link, request.coverage)
-            if self.new_spread_ and (subject := self.columns_.subject) is not None:
-                of_new = self.new_spread_.lowered(
-                    predicted, self.inputs_, cells, link, request.coverage
-                )
-                ends = select(cells[subject].is_gap, of_new, ends)
-            outputs += [
-                Output(name, ends[j], unless=unless) for j, name in enumerate(("low", "high"))
-            ]
+            ends = self._lowered_ends(prediction.node, cells, request.coverage)
+            outputs.append(Output("low", ends[0], unless=prediction.unless))
+            outputs.append(Output("high", ends[1], unless=prediction.unless))
         number = link.lowered_backward(row.outputs)
-        is_held = 1 - less(number, link.high) * (less(link.low, number) if link.low else 1)
+        is_above_low = less(link.low, number) if link.low else 1  # 0 is an answer like any other
+        is_held = 1 - less(number, link.high) * is_above_low
         return Lowered(outputs, [Output("is_held", is_held), *self._lowered_notes(cells)])
+
+    def _lowered_ends(self, predicted: Node, cells: ProgramCells, coverage: float) -> Node:
+        """`predict_interval`, as part of a program."""
+        ends = self.spread_.lowered(predicted, self.inputs_, cells, self.link_, coverage)
+        subject = self.columns_.subject
+        if self.new_spread_ is None or subject is None:
+            return ends
+        of_new = self.new_spread_.lowered(predicted, self.inputs_, cells, self.link_, coverage)
+        return select(cells[subject].is_gap, of_new, ends)
 
     def notes(self, X: Tabular) -> dict[int, str]:
         """Words for each row whose answer should be read with care, by its position."""
-        predicted, link = self.predict(X), self.link_
+        predicted = self.predict(X)
+        link = self.link_
         is_held = (predicted >= link.high) | ((predicted <= link.low) & (link.low != 0))
         note = "the prediction was held at the edge of the target's range"
         return dict.fromkeys(np.flatnonzero(is_held).tolist(), note) | super().notes(X)
 
     def _means(self, rows: Rows, exposure: ArrayLike | None) -> Array:
-        predicted = self._map(rows, self._predicted)
+        predicted = self._model.map(rows, self._predicted)
         return predicted if exposure is None else predicted * self._exposures(exposure, len(rows))
 
     def _exposures(self, exposure: ArrayLike | None, rows: int) -> Array:
@@ -416,11 +412,49 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
         ends : ndarray of shape (rows, 2)
         """
         rows = new_rows(self, X)
-        given = self._means(rows, exposure), self._inputs_of(rows), self.link_, coverage
-        ends = self.spread_.around(*given)
+        predicted = self._means(rows, exposure)
+        inputs = self._inputs_of(rows)
+        ends = self.spread_.around(predicted, inputs, self.link_, coverage)
         if self.new_spread_ is None:
             return ends
-        return np.where(rows.map(self._is_new)[:, None], self.new_spread_.around(*given), ends)
+        of_new = self.new_spread_.around(predicted, inputs, self.link_, coverage)
+        return np.where(rows.map(self._is_new)[:, None], of_new, ends)
+
+
+def _remarks_on(far: FarTargets, positions: Sequence[int] | Array) -> list[str]:
+    """The `positions` are those in the user's table, of the rows among which these were found."""
+    on_codes = [
+        f"y is often {code:.10g}, far from its other values, and no column tells in which "
+        "rows. If that means a gap, leave those rows out."
+        for code in far.codes
+    ]
+    return [*on_far_targets(far, "y", lambda row: f"row {positions[row] + 1}"), *on_codes]
+
+
+def _objective_of(link: Link, quantile: float | None, rows: Rows) -> NumberObjective:
+    """The one under which a fitted model is recalibrated on these `rows`."""
+    if quantile is not None:
+        return Pinball(link, quantile)
+    if not link.is_log and link.low == 0 and (rows.y == 0).any():
+        return FlooredError(link)
+    return Deviance(link) if link.power else SquaredError(link)
+
+
+def _relearned(objective: NumberObjective, outputs: Array, rows: Rows, rates: Array) -> Link:
+    """The objective's link, with the level and the slope under which the `outputs` fit the `rows`.
+    Its range takes in their `rates`, which are the targets for an exposure of 1."""
+    link = objective.link
+    basis = np.column_stack([np.ones(len(rows)), outputs])
+    level, slope = objective.regressed(basis, rows, [_RIDGE])[0]
+    seen = Link.candidates(rates, rows.weight)[0]
+    link = replace(
+        link,
+        centre=link.centre + link.spread * level,
+        spread=link.spread * slope,
+        low=min(link.low, seen.low),
+        high=max(link.high, seen.high),
+    )
+    return replace(objective, link=link).calibrated(outputs, rows, rows).link
 
 
 def _checked_exposure(exposure: ArrayLike, rows: int) -> Array:

@@ -1,7 +1,7 @@
 """What the default models of a number, a count and a risk share: prototypes with values."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -11,19 +11,22 @@ from ..columns.coded import Coded
 from ..columns.frames.coding import Frame
 from ..engine import Array
 from ..engine.chunks.rows import Rows
+from ..fitting.checks import as_counts, check_weights
 from ..fitting.counterfactuals import counterfactuals
 from ..fitting.inputs import Tabular, coded_rows, new_rows
 from ..fitting.named import Named
+from ..fitting.per_row import group_numbers, time_ranks
 from ..fitting.showing import Shown
 from ..runtime.errors import InputError
 from ..targets.objective import NumberObjective
 from .default_model import DefaultModel
+from .inputs.directions import directions_of
 from .model.predictor import NearestPredictor
 from .model.terms import Design
 from .search.briefs import Detail, wanted_detail
 from .search.job import Found
 
-_MEASURED = 100_000  # rows, whose total the answers are to have
+_MEASURED = 100_000  # rows whose total the answers are to have; more only cost time
 
 
 @dataclass(frozen=True)
@@ -50,16 +53,33 @@ class NumberExplanation:
         return self.names.frame(first, self.shares)
 
 
+def labelled(
+    rows: Rows,
+    y: Array,
+    sample_weight: ArrayLike | None,
+    groups: ArrayLike | None = None,
+    time: ArrayLike | None = None,
+) -> Rows:
+    """The `rows` with their targets, and with the other arguments of `fit`, checked."""
+    return replace(
+        rows,
+        y=y,
+        weight=as_counts(check_weights(sample_weight, len(rows))),
+        groups=group_numbers(groups, len(rows)),
+        times=time_ranks(time, len(rows)),
+    )
+
+
 class ValuedModel(DefaultModel, Shown):
     """A default model whose answer is a number: the mean of its prototypes' values."""
 
     def _fit_values(self, rows: Rows, objectives: Sequence[NumberObjective]) -> Found:
-        found = self._search(rows, self._directions(), objectives)
-        best = found.best
-        assert isinstance(best.objective, NumberObjective)
-        some = rows.sample(_MEASURED)
-        outputs = self._map(some, self.predictor_.outputs)
-        self.link_ = best.objective.settled(outputs, some)
+        """Search under these `objectives`, and keep the winner's link."""
+        found = self._search(rows, directions_of(self.monotone, self.columns_), objectives)
+        objective = found.best.objective
+        assert isinstance(objective, NumberObjective)
+        sample = rows.sample(_MEASURED)
+        self.link_ = objective.settled(self._model.outputs(sample), sample)
         self._value_prototypes()
         return found
 
@@ -69,7 +89,7 @@ class ValuedModel(DefaultModel, Shown):
         if isinstance(self.predictor_, NearestPredictor):
             outputs = self.predictor_.nearest.outputs
         else:
-            outputs = self.predictor_.outputs(self._design(self.typical_cases_.array))
+            outputs = self.predictor_.outputs(self._case_design)
         self.prototype_values_ = self.link_.backward(outputs[:, 0])
 
     @property
@@ -113,7 +133,7 @@ class ValuedModel(DefaultModel, Shown):
             beyond = direction * (self.predict(Coded(rows, table.columns)) - number)
             return beyond, beyond >= 0
 
-        goals = [partial(goal, *pair) for pair in zip(aims, directions)]
+        goals = [partial(goal, aim, direction) for aim, direction in zip(aims, directions)]
         return counterfactuals(X, table, self.moves(fixed, table), goals)
 
     def explain(self, X: Tabular, against: str = "average") -> NumberExplanation:
@@ -130,13 +150,14 @@ class ValuedModel(DefaultModel, Shown):
         explanation : NumberExplanation
             `base` plus the sum of a row's `shares` is its prediction.
         """
-        rows, link = new_rows(self, X), self.link_
+        rows = new_rows(self, X)
+        link = self.link_
         split = self._splitting(against, self.shapley_)
 
         def explained(design: Design) -> tuple[Array, ...]:
             base, shares = split(design, lambda outputs, _: link.backward(outputs[0]))
             return self._predicted(design), self._nearest(design), base, shares
 
-        prediction, nearest, base, shares = self._map(rows, explained)
+        prediction, nearest, base, shares = self._model.map(rows, explained)
         names = Named.of(self.columns_.names, X)
         return NumberExplanation(prediction, nearest, base, shares, names)

@@ -13,18 +13,20 @@ from itertools import pairwise
 import numpy as np
 
 from ...columns.channels import Channels
+from ...columns.coded import Coded, Columns
 from ...engine import Array
 from ..model.predictor import Matrices, MatrixPredictor, NearestPredictor, Predictor
 from ..model.terms import Design, Scales, Terms
 from .nudging import Answers, nudged
 from .typical_cases import Cases, with_typical_cases
 
-_LEAST_WEIGHT, _MOST_WEIGHT = 0.1, 10.0  # of a column, as multiples of the spread of its terms
-_UNSEEN = 0.5  # rows that a prototype is taken to have of a level, beside those that it has
-
-_ALIKE = 0.5  # deviations; a cell that is no farther from the case's is like it
-_UNLIKE = 1.0  # deviations; another level counts as this, and so is always unlike
-_WORTH_NAMING = 0.02  # a column with less relevance hardly changes an answer
+# A column's weight, as a multiple of the spread of its terms.
+_LEAST_WEIGHT = 0.1  # above 0, so that each column that the model reads counts in the distance
+_MOST_WEIGHT = 10.0  # where the cases hardly differ, the fitted weight would have no bound
+_UNSEEN = 0.5  # rows that a prototype is taken to have of a level, so that no log is infinite
+_LEAST_LOG = -690  # its exponential is still above 0 in float64
+_USUAL = 0.99  # of the training rows; a few wild ones must not set the reach
+_MARGIN = 2  # times their distance, so that ordinary new rows are within reach
 
 
 @dataclass(frozen=True)
@@ -41,14 +43,22 @@ class Prototypes:
     coded: Array | None = None  # the cases; without them, the likeliest that `in_units` stand for
     tilt: Terms | None = None
 
+    def as_rows(self, columns: Columns) -> Coded:
+        """The cases, with one level in each category."""
+        coded = columns.contract(self.in_units) if self.coded is None else self.coded
+        return Coded(coded, columns)
+
     def terms(self, scales: Scales) -> Terms:
         """The distance without matrices or tilt. A level that training never saw costs what the
         levels do on average."""
-        w, weights, grid = self.positions, self.weights, scales.grid
+        w = self.positions
+        weights = self.weights
+        grid = scales.grid
         table = -np.log(self.level_shares.clip(1e-300))
         table *= self.factor_weights.repeat(grid.sizes)[:, None]
         for start, stop in pairwise(grid.edges):
-            level_terms, seen = table[start:stop], scales.frequencies[start:stop]
+            level_terms = table[start:stop]
+            seen = scales.frequencies[start:stop]
             level_terms[seen == 0] = seen @ level_terms
         return Terms((weights * (w**2 + 1)).sum(axis=0), -2 * weights * w, weights, table)
 
@@ -61,6 +71,11 @@ class Prototypes:
             distances += matrices.squares(matrices.projected(design.z)).T
             distances += design.z @ linear + constant
         return distances
+
+    def reach(self, predictor: Predictor, design: Design) -> float:
+        """The `untilted` distance beyond which a row is unlike these training rows."""
+        to_nearest = self.untilted(predictor, design).min(axis=1)
+        return _MARGIN * float(np.quantile(to_nearest, _USUAL))
 
     def distances(self, predictor: Predictor, design: Design) -> Array:
         """d. Where a tilt would take one below 0, all of that row's are raised alike."""
@@ -78,59 +93,96 @@ def _about(matrices: Matrices, positions: Array) -> tuple[Array, Array]:
 
 
 def _centred(terms: Array) -> Array:
+    """Less what all prototypes share."""
     return terms - terms.mean(axis=1, keepdims=True)
 
 
 def _weights(nearness: Terms, linear: Array, positions: Array) -> Array:
     """λ = common − square, with the common part under which the tilts are least."""
     floor = nearness.square.max(axis=1, keepdims=True) - nearness.square
-    linear_part, along = _centred(linear - 2 * floor * positions), _centred(2 * positions)
+    linear_part = _centred(linear - 2 * floor * positions)
+    along = _centred(2 * positions)
     common = (linear_part * along).sum(axis=1) / ((along**2).sum(axis=1) + 1e-12)
     spread = np.ptp(linear, axis=1) + np.ptp(nearness.square, axis=1)
     return floor + common.clip(_LEAST_WEIGHT * spread, _MOST_WEIGHT * spread)[:, None]
 
 
-def placed(predictor: Predictor, cases: Cases, coded: Array, expanded: Array) -> Prototypes:
-    """The prototypes of `predictor` at their typical cases, given in both forms."""
-    scales, nearness, grid = predictor.scales, predictor.nearness, predictor.scales.grid
-    placed_design = cases.design_of(coded)
-    positions, linear = placed_design.z.T, nearness.linear
-    if isinstance(predictor, MatrixPredictor):
-        linear = linear + _about(predictor.matrices, positions)[0]
+def _level_shares(predictor: Predictor, cases: Cases) -> Array:
+    """(levels, prototypes): the share of each level among the rows of each prototype."""
+    scales = predictor.scales
     counts = [
-        np.bincount(cases.design.levels[rows].ravel(), minlength=grid.edges[-1])
+        np.bincount(cases.design.levels[rows].ravel(), minlength=scales.grid.edges[-1])
         for rows in cases.members(predictor)
     ]
     shares = np.array(counts, float).T + _UNSEEN * scales.frequencies[:, None] + 1e-12
-    factor_weights = np.zeros(len(grid.factors))
-    for c, (start, stop) in enumerate(pairwise(grid.edges)):
+    for start, stop in pairwise(scales.grid.edges):
         shares[start:stop] /= shares[start:stop].sum(axis=0)
+    return shares
+
+
+def _factor_weights(predictor: Predictor, level_shares: Array) -> Array:
+    """λ_c: the slope of each factor's terms on the logs of its levels' shares."""
+    scales = predictor.scales
+    weights = np.zeros(len(scales.grid.factors))
+    for c, (start, stop) in enumerate(pairwise(scales.grid.edges)):
         seen = scales.frequencies[start:stop, None]
-        logs, level_terms = (
-            _centred(np.log(shares[start:stop])),
-            _centred(nearness.table[start:stop]),
-        )
+        logs = _centred(np.log(level_shares[start:stop]))
+        level_terms = _centred(predictor.nearness.table[start:stop])
         slope = (seen * logs * level_terms).sum() / ((seen * logs**2).sum() + 1e-12)
-        factor_weights[c] = np.clip(slope, 0, _MOST_WEIGHT)
-    weights, nothing = _weights(nearness, linear, positions), np.zeros(len(coded))
-    plain = Prototypes(positions, weights, shares, factor_weights, nothing, expanded, coded)
-    terms = plain.terms(scales)
-    slopes, table = -_centred(linear + terms.linear), -_centred(nearness.table + terms.table)
-    tilt = Terms(nothing, slopes, np.zeros_like(slopes), table)
-    tilt = replace(tilt, constant=-tilt(placed_design).diagonal())
-    first = placed_design.take(slice(1))
+        weights[c] = np.clip(slope, 0, _MOST_WEIGHT)
+    return weights
+
+
+def _tilt(distance: Terms, linear: Array, table: Array, of_cases: Design) -> Terms:
+    """What the plain `distance` leaves over of a nearness with these `linear` terms and this
+    `table`. It is 0 for each prototype's own case."""
+    slopes = -_centred(linear + distance.linear)
+    tilt = Terms(
+        constant=np.zeros(len(of_cases.z)),
+        linear=slopes,
+        square=np.zeros_like(slopes),
+        table=-_centred(table + distance.table),
+    )
+    return replace(tilt, constant=-tilt(of_cases).diagonal())
+
+
+def placed(predictor: Predictor, cases: Cases, coded: Array, expanded: Array) -> Prototypes:
+    """The prototypes of `predictor` at their typical cases, given in both forms."""
+    nearness = predictor.nearness
+    of_cases = cases.design_of(coded)
+    positions = of_cases.z.T
+    linear = nearness.linear
+    if isinstance(predictor, MatrixPredictor):
+        linear = linear + _about(predictor.matrices, positions)[0]
+    level_shares = _level_shares(predictor, cases)
+    plain = Prototypes(
+        positions=positions,
+        weights=_weights(nearness, linear, positions),
+        level_shares=level_shares,
+        factor_weights=_factor_weights(predictor, level_shares),
+        bias=np.zeros(len(coded)),
+        in_units=expanded,
+        coded=coded,
+    )
+    tilt = _tilt(plain.terms(predictor.scales), linear, nearness.table, of_cases)
+    # The biases are the same for every row, up to a term that all share. So one row tells them.
+    first = of_cases.take(slice(1))
     bias = (predictor.near(first) + plain.untilted(predictor, first) + tilt(first))[0]
     return replace(plain, bias=bias - bias.max(), tilt=tilt)
 
 
 def _of_nearest(predictor: NearestPredictor, coded: Array, expanded: Array) -> Prototypes:
+    """The nearest form has plain distances already, with no weights, biases or tilts."""
     positions = predictor.nearest.positions.T[: len(predictor.scales.values)]
-    level_shares, ones = (
-        np.exp(predictor.nearness.table.clip(-690)),
-        np.ones(len(predictor.scales.grid.factors)),
+    return Prototypes(
+        positions=positions,
+        weights=np.ones_like(positions),
+        level_shares=np.exp(predictor.nearness.table.clip(_LEAST_LOG)),
+        factor_weights=np.ones(len(predictor.scales.grid.factors)),
+        bias=np.zeros(len(coded)),
+        in_units=expanded,
+        coded=coded,
     )
-    weights, no_bias = np.ones_like(positions), np.zeros(len(coded))
-    return Prototypes(positions, weights, level_shares, ones, no_bias, expanded, coded)
 
 
 def with_cases(
@@ -138,36 +190,14 @@ def with_cases(
 ) -> tuple[Predictor, Prototypes]:
     """A model that answers as `predictor` does, and its prototypes as typical cases."""
     # The channels of a curve make a possible row together only as their means.
-    predictor, typical, expanded = with_typical_cases(predictor, cases, most, bool(curves))
+    predictor, typical = with_typical_cases(predictor, cases, most, by_mean=bool(curves))
     channels = np.array([j for curve in curves for j in curve.cells], int)
-    coded, columns = nudged(predictor, cases, typical, answer, channels), cases.columns
-    for k, j in np.argwhere(np.abs(coded - typical) > 0):
+    coded = nudged(predictor, cases, typical.coded, answer, fixed=channels)
+    columns = cases.columns
+    expanded = typical.expanded
+    for k, j in np.argwhere(np.abs(coded - typical.coded) > 0):
         if not columns.features[j].levels:  # a category keeps its shares
             expanded[k, columns.edges[j]] = columns.expand(coded[[k]])[0, columns.edges[j]]
     if isinstance(predictor, NearestPredictor):
         return predictor, _of_nearest(predictor, coded, expanded)
     return predictor, placed(predictor, cases, coded, expanded)
-
-
-@dataclass(frozen=True)
-class Resemblance:
-    """How each row compares with the prototype that serves it."""
-
-    nearest: Array  # index of that prototype
-    differences: Array  # (rows, columns), in deviations on the learned scale; another level is 1
-    relevances: Array
-
-    def alike(self, row: int, most: int = 3) -> Array:
-        """The most relevant columns in which the row is like its prototype."""
-        return self._leading(self.relevances * (self.differences[row] <= _ALIKE), most)
-
-    def unlike(self, row: int, most: int = 3) -> Array:
-        """The columns in which it differs most, by their relevance."""
-        apart = self.differences[row]
-        return self._leading(np.sqrt(self.relevances) * apart * (apart >= _UNLIKE), most)
-
-    def _leading(self, performance: Array, most: int) -> Array:
-        performance = performance * (
-            self.relevances >= min(_WORTH_NAMING, self.relevances.max() / 2)
-        )
-        return np.argsort(-performance, kind="stable")[: min(most, np.count_nonzero(performance))]

@@ -11,21 +11,74 @@ from ...columns.kinds.feature import Feature
 from ...engine import Array
 from ...runtime.errors import InputError
 from ..inputs.derived import Inputs
+from ..model.coded_predictor import CodedPredictor
 from ..model.predictor import NearestPredictor, Predictor
-from .points_table import EMPTY
+from .points_table import EMPTY, cycle_of, written_unit
 
 
-def _levels(feature: Feature, step: Step | None, size: int) -> list[str]:
+def _on_scale(
+    feature: Feature, step: Step | None, knots: Array, z: Array
+) -> Iterator[tuple[str, float]]:
+    """The position of each knot, of any values that are replaced, and of a gap."""
+    is_cell = isinstance(step, Replace | None)
+    for knot, position in zip(knots, z):
+        yield (feature.written(knot) if is_cell else f"{knot:.6g}"), position
+    if isinstance(step, Replace):
+        if np.isfinite(step.low):
+            yield f"up to {step.low:.6g}", np.interp(step.below, knots, z)
+        if np.isfinite(step.high):
+            yield f"over {step.high:.6g}", np.interp(step.above, knots, z)
+    yield EMPTY, 0.0
+
+
+def _levels(feature: Feature, step: Step | None, count: int) -> list[str]:
+    """The names of the levels of a category, or of the `count` stretches that a step cuts."""
+    if step is None:
+        return list(feature.levels)
     if not isinstance(step, Cut):
-        return list(feature.levels) if step is None else ["no", "yes"]
+        return ["no", "yes"]
     if step.period == WEEK:
         return list(WEEKDAYS)
     if not len(step.borders):
         return ["any"]
-    scale = 24 if step.period == 1 else 1  # hours, or the days of the year
-    borders = [f"{x * scale:.4g}" if step.period else feature.written(x) for x in step.borders]
+    if step.period:
+        unit = written_unit(cycle_of(step.period))
+        borders = [f"{border * unit:.4g}" for border in step.borders]
+    else:
+        borders = [feature.written(border) for border in step.borders]
     below, above = ("under", "from") if feature.has_cycles else ("up to", "over")
-    return [*(f"{below} {border}" for border in borders), f"{above} {borders[-1]}"][: size - 1]
+    return [*(f"{below} {border}" for border in borders), f"{above} {borders[-1]}"][:count]
+
+
+def _of_factor(
+    predictor: NearestPredictor, factor: int, feature: Feature, step: Step | None
+) -> Iterator[tuple[str, float]]:
+    """The position of each level, and of a gap."""
+    grid = predictor.scales.grid
+    levels = _levels(feature, step, grid.sizes[factor] - 1) if grid.is_category[factor] else ["any"]
+    positions = predictor.nearest.level_positions[grid.edges[factor] : grid.edges[factor + 1]]
+    return zip([*levels, EMPTY], positions)
+
+
+def _names(model: CodedPredictor) -> list[str]:
+    """Of each scale and factor: its column, and in brackets which part of that it is."""
+    columns = model.columns
+    grid = model.predictor.scales.grid
+    steps = model.inputs.steps_by_input(columns.width)
+    is_about_gaps = np.r_[np.zeros(len(grid.numbers), bool), ~grid.is_category]
+    names = []
+    for source, column, is_gap in zip(grid.sources.tolist(), model.owners, is_about_gaps):
+        parts = []
+        if source >= len(columns):
+            parts.append(model.inputs.names[source - len(columns)])
+        step = steps.get(source)
+        if isinstance(step, Cycle):  # it writes the cosine first
+            parts.append("sine" if steps.get(source - 1) is step else "cosine")
+        if is_gap:
+            parts.append("empty or not")
+        name = columns.names[column]
+        names.append(f"{name} ({', '.join(parts)})" if parts else name)
+    return names
 
 
 def position_tables(
@@ -33,46 +86,21 @@ def position_tables(
 ) -> tuple[list[str], list[tuple[str, str, float]], Array]:
     """The name of each input; its positions by value; and (prototypes, inputs) positions."""
     assert isinstance(predictor, NearestPredictor)
-    grid, owners, steps = (
-        predictor.scales.grid,
-        inputs.columns_of(len(columns)),
-        inputs.steps_by_input(columns.width),
-    )
-    names, lines = list[str](), list[tuple[str, str, float]]()
-
-    def positions(j: int, feature: Feature, step: Step | None) -> Iterator[tuple[str, float]]:
-        if j < len(grid.numbers):
-            knots, z = predictor.scales.curve(j)
-            is_cell = isinstance(step, Replace | None)
-            yield from zip((feature.written(x) if is_cell else f"{x:.6g}" for x in knots), z)
-            if isinstance(step, Replace):
-                ends = ("up to", step.low, step.below), ("over", step.high, step.above)
-                yield from (
-                    (f"{side} {x:.6g}", np.interp(to, knots, z))
-                    for side, x, to in ends
-                    if np.isfinite(x)
-                )
-            yield EMPTY, 0.0
-            return
-        c = j - len(grid.numbers)
-        values = _levels(feature, step, grid.sizes[c]) if grid.is_category[c] else ["any"]
-        yield from zip(
-            [*values, EMPTY], predictor.nearest.level_positions[grid.edges[c] : grid.edges[c + 1]]
-        )
-
-    for j, source in enumerate(grid.sources.tolist()):
-        feature, step = columns.features[owners[source]], steps.get(source)
+    model = CodedPredictor(predictor, inputs, columns)
+    n_scales = len(predictor.scales.values)
+    names = _names(model)
+    lines = []
+    for j, (column, step) in enumerate(zip(model.owners, model.steps)):
+        feature = columns.features[column]
         if isinstance(step, BagSum | Filter):
             raise InputError(
                 f'No rule can be printed for the words, levels or curve of "{feature.name}".'
             )
-        part = inputs.names[source - len(columns)] if source >= len(columns) else ""
-        if isinstance(step, Cycle):
-            part += ", sine" if steps.get(source - 1) is step else ", cosine"
-        if j >= len(grid.numbers) and not grid.is_category[j - len(grid.numbers)]:
-            part = f"{part}, empty or not".removeprefix(", ")
-        names.append(feature.name + f" ({part})" * bool(part))
-        lines += [(names[-1], value, float(z)) for value, z in positions(j, feature, step)]
+        if j < n_scales:
+            positions = _on_scale(feature, step, *predictor.scales.curve(j))
+        else:
+            positions = _of_factor(predictor, j - n_scales, feature, step)
+        lines += [(names[j], value, float(position)) for value, position in positions]
     return names, lines, predictor.nearest.positions
 
 

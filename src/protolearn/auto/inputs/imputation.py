@@ -14,7 +14,7 @@ from ...engine import Array
 from ...engine.thinning import thinned
 from ...program.curve_gaps import fill_gaps
 
-_MOST_AXES = 64
+_MOST_AXES = 64  # bounds the size of the model, and the work for each gap
 _ROWS_FOR_AN_AXIS = 3  # complete ones; with fewer, the axes would take up the noise too
 _LARGEST_SIDE = 200  # of the matrix that is factored, which then takes a few milliseconds
 _LEAST_NOISE = 1e-12  # of the largest variance; any less is lost in rounding
@@ -26,7 +26,8 @@ def _principal_axes(z: Array, count: int) -> tuple[Array, Array, float]:
     is_wide = z.shape[1] > len(z)
     variances, vectors = np.linalg.eigh((z @ z.T if is_wide else z.T @ z) / len(z))
     noise = max(variances[:-count].sum() / (z.shape[1] - count), _LEAST_NOISE * variances[-1])
-    variances, axes = variances[-count:].clip(noise), vectors[:, -count:]
+    variances = variances[-count:].clip(noise)
+    axes = vectors[:, -count:]
     if is_wide:
         axes = z.T @ axes / np.sqrt(len(z) * variances)
     return axes, variances, noise

@@ -19,7 +19,7 @@ from ...program.formulas import (
     softmax,
     total,
 )
-from ...program.operations import Fill, Node, apply, joined, node_of
+from ...program.operations import Fill, Node, Output, apply, joined, node_of
 from ..inputs.derived import Inputs
 from .landmarks import Landmarks
 from .predictor import (
@@ -47,6 +47,13 @@ def lowered_inputs(inputs: Inputs, cells: ProgramCells) -> list[Value]:
         is_pooled = total(equal(values[j].number, levels[sources == j]))
         values[j] = Value(values[j].number, either(values[j].is_gap, is_pooled))
     return values
+
+
+def prediction_of(number: Node, exposure: Value | None) -> Output:
+    """The column `prediction`. With an `exposure`, the number is a rate."""
+    if exposure is None:
+        return Output("prediction", number)
+    return Output("prediction", number * exposure.number, unless=exposure.is_gap)
 
 
 class LoweredPredictor:
