@@ -130,10 +130,12 @@ def _of_many_classes(sheet: Sheet, columns: Columns, terms: Sequence[Term]) -> C
 
 def _of_two_classes(sheet: Sheet, card: Card) -> ClassScorecard:
     classes = sheet.classes
-    kind = next(iter(sheet.totals))
+    kind, *others = sheet.totals
     positive = kind.removeprefix(PROBABILITY)
     if positive not in classes:
         raise sheet.totals[kind][0].refusal(f"names none of the classes {listed(classes)}")
+    if others:
+        raise sheet.totals[others[0]][0].refusal(f'needs the kind "{kind}", as the first total has')
     model = ClassScorecard(card, classes, positive=classes.index(positive))
     model.positive_ = positive
     model.prevalence_ = sheet.share(PREVALENCE)
@@ -144,6 +146,8 @@ def _of_two_classes(sheet: Sheet, card: Card) -> ClassScorecard:
 
 def _of_event(sheet: Sheet, card: Card) -> EventScorecard:
     _, *survivals = sheet.totals  # the relative risk comes first
+    if not survivals:
+        raise InputError(f'The points table lacks its lines {TOTAL} of a kind "{SURVIVAL}TIME".')
     times = [float(kind.removeprefix(SURVIVAL)) for kind in survivals]
     return EventScorecard(card, times, _course(sheet))
 
