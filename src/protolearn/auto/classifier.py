@@ -14,11 +14,12 @@ from ..columns.kinds.anonymity import support
 from ..columns.lowering import ProgramCells
 from ..engine import Array
 from ..engine.chunks.rows import Rows
-from ..fitting.base_classifier import Classifier, Explanation
+from ..fitting.base_classifier import Classifier
 from ..fitting.checks import Label, Seed, check_number, fitting
 from ..fitting.class_weights import ClassWeight
 from ..fitting.contracts import positive_label
 from ..fitting.decisions import HeldOut
+from ..fitting.explanation import ClassExplanation
 from ..fitting.inputs import Tabular, new_rows
 from ..fitting.labels import class_index, positive_index
 from ..fitting.lowering import Lowered, Request, class_outputs, decision, is_of_class
@@ -273,7 +274,7 @@ class AutoLVQ(DefaultModel, Classifier):
 
     def explain(
         self, X: Tabular, against: str = "average", toward: Label | None = None
-    ) -> Explanation:
+    ) -> ClassExplanation:
         """Split each row's log odds exactly over its columns.
 
         Parameters
@@ -287,7 +288,7 @@ class AutoLVQ(DefaultModel, Classifier):
 
         Returns
         -------
-        explanation : Explanation
+        explanation : ClassExplanation
             `base` + `margin` is the log odds: by default, of the predicted class against the
             runner-up. `base` is that of the start. `shares`, (rows, columns of `X`), are Shapley
             values, and sum to `margin`.
@@ -318,8 +319,8 @@ class AutoLVQ(DefaultModel, Classifier):
         first, nearest, runner_up, shares, base = self._model.map(rows, explained)
         names = Named.of(self.columns_.names, X)
         margin = shares.sum(axis=1)
-        return Explanation(
-            self.numbered_classes_[first], nearest, runner_up, margin, shares, base, names
+        return ClassExplanation(
+            self.numbered_classes_[first], nearest, base, shares, names, runner_up, margin
         )
 
 

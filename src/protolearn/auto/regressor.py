@@ -17,6 +17,7 @@ from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.census import note_recalibration
 from ..fitting.checks import Seed, check_number, fitting
+from ..fitting.explanation import Explanation
 from ..fitting.inputs import Tabular, checked_rows, new_rows
 from ..fitting.lowering import Lowered, Request
 from ..fitting.order import canonical
@@ -38,7 +39,7 @@ from .model.lowering import LoweredPredictor, prediction_of
 from .search.briefs import Detail, wanted_detail
 from .search.job import Found
 from .search.race import Result
-from .valued_model import NumberExplanation, ValuedModel, labelled
+from .valued_model import ValuedModel, labelled
 
 _FEWEST_REMEASURED = 20  # rows, which can vouch for a coverage of 95%
 _LEAST_EXPOSURE = 1e-12  # in place of 0, which has no log
@@ -324,7 +325,7 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
 
     def explain(
         self, X: Tabular, against: str = "average", exposure: ArrayLike | None = None
-    ) -> NumberExplanation:
+    ) -> Explanation:
         """Split each prediction exactly over the row's columns.
 
         Parameters
@@ -337,7 +338,7 @@ class AutoLVQRegressor(ValuedModel, RegressorMixin, BaseEstimator):
 
         Returns
         -------
-        explanation : NumberExplanation
+        explanation : Explanation
             `base` plus the sum of a row's `shares` is its prediction.
         """
         why = super().explain(X, against)

@@ -1,18 +1,18 @@
 """What the default models of a number, a count and a risk share: prototypes with values."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..columns.coded import Coded
-from ..columns.frames.coding import Frame
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.checks import as_counts, check_weights
 from ..fitting.counterfactuals import counterfactuals
+from ..fitting.explanation import Explanation
 from ..fitting.inputs import Tabular, coded_rows, new_rows
 from ..fitting.named import Named
 from ..fitting.per_row import group_numbers, time_ranks
@@ -27,30 +27,6 @@ from .search.briefs import Detail, wanted_detail
 from .search.job import Found
 
 _MEASURED = 100_000  # rows whose total the answers are to have; more only cost time
-
-
-@dataclass(frozen=True)
-class NumberExplanation:
-    """Why each row got its number, in the target's unit."""
-
-    prediction: Array
-    nearest: Array  # index of the prototype that serves the row
-    base: Array  # the prediction for an average row, or for the case of the row's prototype
-    shares: Array  # (rows, columns), summing to `prediction` − `base`
-    names: Named
-
-    def to_frame(self) -> Frame:
-        """The explanation as a table.
-
-        Returns
-        -------
-        table : data frame
-            A row for each row, with its `prediction`, `prototype` and `base`, and then the share
-            of each column under its name. It is of the library of the rows, or else of Polars,
-            and has their index.
-        """
-        first = {"prediction": self.prediction, "prototype": self.nearest, "base": self.base}
-        return self.names.frame(first, self.shares)
 
 
 def labelled(
@@ -136,7 +112,7 @@ class ValuedModel(DefaultModel, Shown):
         goals = [partial(goal, aim, direction) for aim, direction in zip(aims, directions)]
         return counterfactuals(X, table, self.moves(fixed, table), goals)
 
-    def explain(self, X: Tabular, against: str = "average") -> NumberExplanation:
+    def explain(self, X: Tabular, against: str = "average") -> Explanation:
         """Split each prediction exactly over the row's columns.
 
         Parameters
@@ -147,7 +123,7 @@ class ValuedModel(DefaultModel, Shown):
 
         Returns
         -------
-        explanation : NumberExplanation
+        explanation : Explanation
             `base` plus the sum of a row's `shares` is its prediction.
         """
         rows = new_rows(self, X)
@@ -160,4 +136,4 @@ class ValuedModel(DefaultModel, Shown):
 
         prediction, nearest, base, shares = self._model.map(rows, explained)
         names = Named.of(self.columns_.names, X)
-        return NumberExplanation(prediction, nearest, base, shares, names)
+        return Explanation(prediction, nearest, base, shares, names)

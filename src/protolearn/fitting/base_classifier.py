@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Self
 
@@ -31,7 +31,6 @@ from .counterfactuals import Moves, counterfactuals
 from .decisions import Deciding
 from .inputs import Tabular, checked_rows, coded_rows, columns_in, new_rows
 from .labels import class_index, class_numbers, labels_in
-from .named import Named
 from .order import canonical
 from .per_row import group_numbers, time_ranks
 from .scaling import scaler_for
@@ -333,29 +332,3 @@ class Classifier(Deciding, Shown, ClassifierMixin, BaseEstimator):
 
     def _is_doubtful(self, X: Tabular) -> Array:
         return super()._is_doubtful(X) | self.is_far(X)
-
-
-@dataclass(frozen=True)
-class Explanation:
-    """Why each row got its label."""
-
-    label: Array
-    nearest: Array  # index of the nearest prototype
-    runner_up: Array  # index of the nearest prototype of any other class
-    margin: Array  # (d_runner_up − d_nearest) / (d_runner_up + d_nearest), for the class explained
-    shares: Array  # (rows, features), summing to `margin`; positive speaks for `label`, or `toward`
-    base: Array  # the offsets' part; in `AutoLVQ`, `base` + `margin` is the log odds
-    names: Named
-
-    def to_frame(self) -> Frame:
-        """The explanation as a table.
-
-        Returns
-        -------
-        table : data frame
-            A row for each row, with its `prediction`, `prototype` and `base`, and then the share
-            of each column under its name. It is of the library of the rows, or else of Polars,
-            and has their index.
-        """
-        first = {"prediction": self.label, "prototype": self.nearest, "base": self.base}
-        return self.names.frame(first, self.shares)

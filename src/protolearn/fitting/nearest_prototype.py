@@ -12,10 +12,11 @@ from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..program.formulas import first_highest, highest, softmax
 from ..program.operations import Output, joined
-from .base_classifier import Classifier, Explanation
+from .base_classifier import Classifier
 from .calibration import Calibration
 from .checks import Label
 from .codebook import Codebook, nearest_among
+from .explanation import ClassExplanation
 from .inputs import Tabular, columns_in, new_rows
 from .labels import class_index
 from .lowering import Lowered, Request, class_outputs, decision
@@ -137,7 +138,7 @@ class NearestPrototype(Classifier):
         )
         return Lowered(outputs, [Output("scores", scores), lowered_lack(self, cells)])
 
-    def explain(self, X: Tabular, toward: Label | None = None) -> Explanation:
+    def explain(self, X: Tabular, toward: Label | None = None) -> ClassExplanation:
         """Each row's nearest prototype, its runner-up, and each feature's share of the margin.
 
         Parameters
@@ -149,7 +150,7 @@ class NearestPrototype(Classifier):
 
         Returns
         -------
-        explanation : Explanation
+        explanation : ClassExplanation
             `base` + `margin` compares the distances to the nearest prototype of that class and of
             any other, from −1 to 1. `base` is the part of their offsets, and the `shares` of the
             columns sum to `margin`.
@@ -178,4 +179,4 @@ class NearestPrototype(Classifier):
         shares = columns_in(self).summed(shares)
         names = Named.of(columns_in(self).names, X)
         margin = shares.sum(axis=1)
-        return Explanation(classes[decided], nearest, runner_up, margin, shares, base, names)
+        return ClassExplanation(classes[decided], nearest, base, shares, names, runner_up, margin)
