@@ -29,7 +29,7 @@ def farms(label="F{}".format, seed=0):
 
 def saved(frame, **options):
     plan = Plan.read(frame, FitOptions(target="y", **options))
-    return plan.unfitted.holding(plan.recipe.fit(plan.rows))
+    return plan.unfitted.holding(plan.recipe.fitted(plan.rows).model)
 
 
 def error(model, frame):

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from sklearn.base import BaseEstimator
 
-from ..fitting.table_model import HoldsModel, TableModel
+from ..fitting.table_model import HoldsModel
 from ..program.operations import Program
 from ..runtime.errors import InputError
 from ..runtime.extras import needing
 from ..store.atomic import replacing
+from ..store.table_model import TableModel
 from .lowering import check_units, lowered_model, under_headers
 from .ownership import SUFFIXES, check_replaceable, sealed
 

@@ -8,14 +8,14 @@ from sklearn.utils.validation import check_is_fitted
 from ..columns.lowering import ProgramCells
 from ..fitting.contracts import offers
 from ..fitting.lowering import Lowerable, Lowered, Request
-from ..fitting.table_model import Fitted, estimator_of, table_model_of
+from ..fitting.table_model import Fitted, estimator_of
 from ..io.column_names import typed_headers
 from ..program.formulas import less, refusing
 from ..program.operations import Cell, Native, Node, Output, Program
 from ..program.readers import Reader
 from ..runtime.errors import InputError
 from ..runtime.wording import listed
-from ..targets.tasks import target_of
+from ..store.table_model import table_model_of
 from ..wording.target_remarks import on_late_times
 
 
@@ -28,9 +28,8 @@ def lowered_model(fitted: Fitted, at: Sequence[float] = ()) -> Lowered:
         )
     check_is_fitted(estimator)
     model = table_model_of(fitted)
-    target = target_of(model)
-    assert target is not None
-    target = target.given_at(at)
+    assert model.target is not None
+    target = model.target.given_at(at)
     if len(at) and (remarks := on_late_times(target)):
         raise InputError(remarks[0])
     schema = model.schema

@@ -392,4 +392,11 @@ _store("columns.kinds.derivations", ("Replace", "Cut", "Cycle", "Difference", "B
 _store("columns.kinds.date_layouts", "Layouts")
 _store("columns.kinds.distribution", "Distribution")
 _store("columns.schema", "Schema")
-_store("fitting.table_model", "TableModel")
+_store("store.table_model", "TableModel")
+
+# What a table's model predicts.
+_store("targets.classes", ("Classes", "OrderedClasses"))
+_store("targets.quantity", "Quantity")
+_store("targets.counts", "Count")
+_store("targets.quantile", "Quantile")
+_store("targets.events", "Event")

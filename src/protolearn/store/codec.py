@@ -35,8 +35,9 @@ def can_store(value: object) -> bool:
     return kind_of(type(value)) is not None or isinstance(value, _open_bases())
 
 
-# scikit-learn's routing; and a forecaster's validation, which holds the series' own values.
-_UNSAVED = "_metadata_request", "backtest_"
+# scikit-learn's routing; a forecaster's validation, which holds the series' own values; and the
+# evidence for a guess at an event, which only the study's own report gives.
+_UNSAVED = "_metadata_request", "backtest_", "why"
 
 
 def arranged(kind: StoredClass, attributes: Mapping[str, object]) -> Stored:

@@ -9,13 +9,13 @@ import numpy as np
 
 from ..cluster.groups.search import check_group_count
 from ..engine import Array
-from ..fitting.table_model import TableModel
 from ..maps.base import majority
 from ..maps.regions import AUTO
 from ..names import MAPS
+from ..store.table_model import TableModel
 from .data.source import Data
 from .estimators import build
-from .unlabelled import PRECOMPUTED, Unlabelled, fit_and_assign, order_of, prepared, scaling
+from .unlabelled import Unlabelled, fit_and_assign, prepared, scaling
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,11 +85,10 @@ def map_study(
     is_learned = settings.get("distance") == AUTO
     distance = "euclidean" if is_learned else build(method, MAPS, settings).distance
     data, known_labels, sample = prepared(source, label, group, seed, distance)
-    if data.is_matrix:
-        settings = {**settings, "distance": PRECOMPUTED}
+    settings = {**settings, **data.inputs.distance_settings}
     given = {"random_state": seed, "distance": AUTO, "n_regions": regions}
     estimator = build(method, MAPS, settings, scale=scaling(data, scale, distance), **given)
-    assigned, counts, tally = fit_and_assign(estimator, data, order_of(data))
+    assigned, counts, tally = fit_and_assign(estimator, data, data.inputs.order())
     known = next((known_label for known_label in known_labels if known_label.has_classes), None)
     labels = majority(assigned[known.rows], known.labels, len(counts)) if known else None
     return MapStudy(

@@ -17,8 +17,9 @@ from ..fitting.contracts import (
     Regions,
     offers,
 )
-from ..fitting.table_model import Features, TableModel
+from ..fitting.input_kinds import Features
 from ..io.column_names import unique_names
+from ..store.table_model import TableModel
 from ..targets.answers import Answers
 from ..targets.target import Target
 

@@ -23,12 +23,12 @@ from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.checks import check_choice
 from ..fitting.contracts import Geometry, offers
-from ..fitting.order import Order
-from ..fitting.table_model import TableModel
+from ..fitting.input_kinds import PRECOMPUTED, TableInputs
 from ..insight.profiles import Profiles
 from ..io.pictures import TEXTURE, Canvas
 from ..names import SCALES
 from ..runtime.errors import InputError
+from ..store.table_model import TableModel
 from ..wording import remarks
 from ..wording.groups import NO_VALLEY, on_valley
 from .csv_output import csv_text
@@ -46,7 +46,6 @@ from .study import Study
 _TYPICAL = 3  # rows of each group
 
 _FLAT = 0.03  # of the pixels' variance lies between their places
-PRECOMPUTED = "precomputed"
 _SEARCHED_CELLS = 2**23  # for those
 
 
@@ -95,9 +94,9 @@ class Unlabelled(Study):
     @cached_property
     def relevances(self) -> dict[str, float]:
         """Each column's share in making the groups, the largest first."""
-        if self.findings is None or self.data.is_matrix:
+        columns = self.data.inputs.variables.columns
+        if self.findings is None or not columns:
             return {}
-        columns = self.data.schema.columns
         shares = columns.summed(self.findings.relevances)
         return {columns.names[j]: float(shares[j]) for j in np.argsort(-shares, kind="stable")}
 
@@ -279,7 +278,7 @@ def prepared(
         sample = found.name
     idle = [name for name in _idle_in_pictures(table) if name not in spoken_for]
     data = Dataset.of(source, reading, [*names, sample, *idle], plain_only=True, group=sample)
-    data = replace(data, X=data.public)
+    data = replace(data, inputs=TableInputs(data.public))
     if data.is_sample:
         data.remarks.append(remarks.on_drawn_sample(len(data.table), data.total))
     if idle:
@@ -303,13 +302,6 @@ def scaling(data: Dataset, scale: str, distance: str | Distance) -> bool | str:
         return False
     data.remarks.append(remarks.on_scaling(bool(SCALES[scale])))
     return SCALES[scale]
-
-
-def order_of(data: Dataset) -> Array:
-    """Of the rows in memory; it is the same for every shuffled copy of a table."""
-    return (
-        np.arange(len(data.table)) if data.is_matrix else Order.of(Rows.of(data.coded.array)).rows
-    )
 
 
 class Assignment(NamedTuple):

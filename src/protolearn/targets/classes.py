@@ -16,8 +16,8 @@ from ..columns.table import Table
 from ..engine import Array
 from ..fitting.class_weights import at_prevalence
 from ..fitting.contracts import Probabilities, Sets, offers
+from ..fitting.input_kinds import Features
 from ..fitting.labels import positive_index
-from ..fitting.table_model import Features
 from ..io.options import MOST_CLASSES
 from ..names import MODELS
 from ..runtime.errors import InputError

@@ -11,7 +11,7 @@ from ..columns.table import Table
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.contracts import Intervals, offers
-from ..fitting.table_model import Features
+from ..fitting.input_kinds import Features
 from ..runtime.errors import InputError
 from .answers import Answers
 from .far import FarTargets

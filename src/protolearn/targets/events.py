@@ -13,7 +13,7 @@ from ..columns.span import Span
 from ..columns.table import Table
 from ..engine import Array
 from ..fitting.follow_ups import cause_numbers
-from ..fitting.table_model import Features
+from ..fitting.input_kinds import Features
 from ..names import MODELS
 from ..runtime.errors import InputError
 from ..runtime.wording import listed

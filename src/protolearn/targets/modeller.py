@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sklearn.base import BaseEstimator
 
 from ..engine import Array
-from ..fitting.table_model import Features
+from ..fitting.input_kinds import Features
 from .answers import Answers
 from .truth import Truth
 

@@ -14,7 +14,7 @@ from ..columns.kinds.number import Number
 from ..columns.table import Table
 from ..engine import Array
 from ..fitting.contracts import Intervals, offers
-from ..fitting.table_model import Features
+from ..fitting.input_kinds import Features
 from ..names import MODELS
 from ..runtime.errors import InputError
 from ..runtime.wording import counted_as

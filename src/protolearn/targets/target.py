@@ -80,6 +80,10 @@ class Target:
         """Those at which its answers are given, if they are curves."""
         return ()
 
+    def named(self, name: str) -> Self:
+        """As it is read from a column of this name."""
+        return replace(self, feature=replace(self.feature, name=name))
+
     def given_at(self, times: Sequence[float]) -> Self:
         """With its answers given at these times."""
         if len(times):

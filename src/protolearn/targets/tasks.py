@@ -5,10 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from sklearn.base import is_classifier, is_regressor
 
 from ..columns.cells.column import Column
-from ..columns.kinds.category import Category
 from ..columns.kinds.number import Number
 from ..columns.kinds.several_answers import SeveralAnswers
 from ..columns.load.target_column import holds_classes
@@ -16,14 +14,13 @@ from ..columns.span import Span
 from ..columns.table import Table
 from ..engine import Array
 from ..fitting.checks import check_number
-from ..fitting.contracts import ClassOrder, Population, Survival, classes_of, offers
-from ..fitting.table_model import TableModel
+from ..fitting.ridge import ridge_slopes
 from ..io.column_names import words_of_name
 from ..runtime.errors import InputError
 from ..runtime.wording import listed
-from .classes import Classes, OrderedClasses
+from .classes import Classes
 from .counts import Count, look_like_counts
-from .events import Event, round_times
+from .events import Event
 from .quantile import Quantile
 from .quantity import Quantity
 from .target import Target
@@ -64,8 +61,8 @@ def _held_out_guesses(X: Array, outputs: Array) -> Array:
     guessed = np.empty(outputs.shape)
     is_first = np.arange(len(X)) % 2 == 0
     for half in (is_first, ~is_first):
-        gram = X[half].T @ X[half] + np.eye(X.shape[1])
-        guessed[~half] = X[~half] @ np.linalg.solve(gram, X[half].T @ outputs[half])
+        slopes = ridge_slopes(X[half].T @ X[half], X[half].T @ outputs[half], 1.0)
+        guessed[~half] = X[~half] @ slopes
     return guessed
 
 
@@ -190,39 +187,5 @@ def _by_its_values(table: Table, column: Column, has_positive: bool) -> Target:
     return Count(number.feature) if is_named or look_like_counts(truth.y) else number
 
 
-def target_of(model: TableModel, name: str = "") -> Target | None:
-    """That of a fitted model, under this `name`; None if it predicts none."""
-    target = _kind_of(model, name)
-    return replace(target, weight=model.weight) if target else None
-
-
-def _kind_of(model: TableModel, name: str) -> Target | None:
-    estimator = model.estimator
-    if offers(estimator, Survival):
-        knots = estimator.baseline_.times
-        causes = [str(cause) for cause in estimator.causes_]
-        event = causes.pop(estimator.positive_index_)
-        return Event(
-            replace(model.target or Category(name, ("0", *causes, event)), name=name),
-            at=model.at or round_times(knots, knots[0]),
-            span=model.span,
-            competing=model.competing if model.target else tuple(causes),
-            end=estimator.follow_up_end_,
-        )
-    if is_classifier(estimator):
-        classes = tuple(map(str, classes_of(estimator)))
-        has_order = offers(estimator, ClassOrder) and estimator.order_ is not None
-        kind = OrderedClasses if has_order and len(classes) > 2 else Classes
-        prevalence = None
-        if offers(estimator, Population) and estimator.prevalence_ is not None:
-            prevalence = classes.index(str(estimator.positive_)), estimator.prevalence_
-        return kind(Category(name, classes), prevalence=prevalence)
-    if not is_regressor(estimator):
-        return None
-    settings = estimator.get_params(deep=False)
-    feature = replace(model.target, name=name) if model.target else Number(name)
-    if level := settings.get("quantile"):
-        return Quantile(feature, level=level)
-    if settings.get("counts") or model.span:
-        return Count(feature, span=model.span)
-    return Quantity(feature)
+def target_of(model: object, name: str) -> Target:  # TEMPORARY, for store/points_file.py
+    return model.target.named(name or "target")  # type: ignore

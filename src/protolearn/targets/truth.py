@@ -1,5 +1,6 @@
 """What is known of a table's rows, and reading it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -23,6 +24,12 @@ class Truth(NamedTuple):
     spans: Array | None = None  # exposures, or follow-up times
     entries: Array | None = None  # when each row came to be at risk
     weights: Array | None = None  # with a mean of 1, if rows were sampled unequally
+
+    @classmethod
+    def joined(cls, blocks: Sequence["Truth"]) -> "Truth":
+        y, *others = zip(*blocks)
+        optional = (None if parts[0] is None else np.concatenate(parts) for parts in others)
+        return cls(np.concatenate(y), *optional)
 
     def take(self, rows: Array | slice) -> "Truth":
         others = (None if part is None else part[rows] for part in self[1:])

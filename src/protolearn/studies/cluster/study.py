@@ -16,12 +16,12 @@ from ...cluster.groups.views import repeated
 from ...cluster.hierarchy import Hierarchy
 from ...cluster.kmeans import KMeans
 from ...columns.coded import Coded
-from ...fitting.table_model import TableModel
 from ...names import CLUSTERERS
+from ...store.table_model import TableModel
 from ..data.source import Data
 from ..estimators import build, noting
 from ..result_columns import Results
-from ..unlabelled import PRECOMPUTED, Unlabelled, fit_and_assign, order_of, prepared, scaling
+from ..unlabelled import Unlabelled, fit_and_assign, prepared, scaling
 from .judge import Judge
 from .stability import Stability
 
@@ -126,13 +126,12 @@ def cluster_study(
     distance = build(_method_for(method, settings, count), CLUSTERERS, settings).distance
     data, known_labels, sample = prepared(source, label, group, seed, distance)
     scaled = settings.get("scale", scaling(data, scale, distance))
-    if data.is_matrix:
-        settings = {**settings, "distance": PRECOMPUTED}
+    settings = {**settings, **data.inputs.distance_settings}
     starts = _MIXED_STARTS if data.schema.columns.levels.any() and not data.source.streams else None
     given = {"random_state": seed, "n_clusters": count, "scale": scaled, "n_init": starts}
     estimator = build(_method_for(method, settings, count), CLUSTERERS, settings, **given)
 
-    order, is_chosen = order_of(data), count is None and settings.get("height") is None
+    order, is_chosen = data.inputs.order(), count is None and settings.get("height") is None
     if isinstance(estimator, AutoVQ):
         assigned, counts, tally = fit_and_assign(estimator, data, order)
         findings: Findings | None = estimator.findings_

@@ -10,6 +10,7 @@ from ...columns.kinds.number import Number
 from ...columns.schema import Schema, identifier_of
 from ...columns.table import Table
 from ...engine import Array
+from ...fitting.input_kinds import MatrixInputs
 from ...io.matrices import read_matrix
 from ...io.options import Options
 from ...io.reading import Readable
@@ -32,9 +33,8 @@ def _dataset(
 ) -> Dataset:
     schema = Schema(tuple(map(Number, items)), {}, name, (name, *items))
     said = [on_matrix(len(items)), *notes]
-    return Dataset(
-        source, table, schema, Coded(D, schema.columns), len(table), said, is_matrix=True
-    )
+    inputs = MatrixInputs(Coded(D, schema.columns), items=np.arange(len(table)))
+    return Dataset(source, table, schema, inputs, len(table), said)
 
 
 def of_matrix(source: Source) -> Dataset:

@@ -10,8 +10,7 @@ import polars as pl
 from sklearn.base import BaseEstimator
 
 from ...columns.cells.date_spellings import as_moments
-from ...columns.coded import Coded
-from ...columns.drift import Shift, shifts_of
+from ...columns.drift import Shift
 from ...columns.kinds.dates import Date
 from ...columns.table import Table
 from ...engine import Array
@@ -25,9 +24,10 @@ from ...fitting.contracts import (
     classes_of,
     offers,
 )
-from ...fitting.table_model import Features, TableModel
+from ...fitting.input_kinds import Features, Inputs
 from ...runtime.errors import InputError
 from ...runtime.privacy import FEWEST_ROWS
+from ...store.table_model import TableModel
 
 _MOST_PERIODS = 24
 _PERIODS = {"1d": "%Y-%m-%d", "1w": "%G-W%V", "1mo": "%Y-%m", "1q": "%Y-%m", "1y": "%Y"}
@@ -71,8 +71,9 @@ class Monitoring:
     unlike: int | None
 
     @classmethod
-    def of(cls, model: TableModel, X: Features, weight: Array) -> "Monitoring":
+    def of(cls, model: TableModel, inputs: Inputs, weight: Array) -> "Monitoring":
         estimator = model.estimator
+        X = inputs.X
         before, now = _compared(estimator, X, weight if weight.any() else None)
         moved = list(map(Moved, before.answers.tolist(), now.answers.tolist()))
         if classes := classes_of(estimator):
@@ -81,9 +82,9 @@ class Monitoring:
         else:
             answers = dict(zip(["answer"], moved))
         served = list(map(Moved, before.prototypes.tolist(), now.prototypes.tolist()))
-        shifts = shifts_of(model.schema, X.array) if isinstance(X, Coded) else []
+        shifts = inputs.shifts(model.schema)
         unlike = int(estimator.is_far(X).sum()) if offers(estimator, Reach) else None
-        return cls(X.shape[0], shifts, answers, served, unlike)
+        return cls(len(inputs), shifts, answers, served, unlike)
 
     def summary(self) -> dict[str, object]:
         return {

@@ -7,11 +7,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 from sklearn.base import BaseEstimator
 
 from ...columns.cells.column import Column, value_numbers
-from ...columns.coded import Coded
 from ...columns.drift import Shift
 from ...columns.load.target_column import choose_target
 from ...columns.table import Table
@@ -19,20 +17,22 @@ from ...engine import Array
 from ...fitting.conformal import USUAL_COVERAGE
 from ...fitting.contracts import Population, offers, positive_label
 from ...fitting.copies import copies, kept_together, row_keys
-from ...fitting.splits import assign_folds
-from ...fitting.table_model import Features, TableModel, check_recalibrates
+from ...fitting.input_kinds import Inputs
+from ...fitting.splits import Split
 from ...runtime.errors import InputError
+from ...store.table_model import TableModel, check_recalibrates
 from ...targets.answers import Answers
 from ...targets.classes import positive_of
 from ...targets.target import Target
-from ...targets.tasks import target_of
 from ...wording.remarks import on_new_classes, on_overlap, on_prevalence, on_weights
 from ...wording.target_remarks import on_late_times
+from ..data.labelled import Labelled
 from ..data.source import Data, Source
 from ..predict.study import as_table_model, check_alike, encoded
 from ..result_columns import answer_columns, with_names
 from ..study import Study
 from ..validation.assessment import Assessment
+from ..validation.folds import random_splits
 from .monitoring import Monitoring, periods_in
 
 _FOLDS = 5  # in which a recalibration is scored
@@ -70,8 +70,8 @@ class Evaluation(Study):
         return self.outside.source.name
 
     @property
-    def X(self) -> Features:
-        return self.outside.X
+    def inputs(self) -> Inputs:
+        return self.outside.inputs
 
     @property
     def shifts(self) -> list[Shift]:
@@ -108,7 +108,7 @@ class Evaluation(Study):
     def rows(self) -> Iterator[pl.DataFrame]:
         table, answers = self.outside.table, self.answers
         answers = answers if self.model.coverage else replace(answers, sets=None, ends=None)
-        columns = answer_columns(self.model.estimator, self.X, answers, self.target)
+        columns = answer_columns(self.model.estimator, self.inputs.X, answers, self.target)
         labels = {"label": table[self.target.name].text} if self.scored else {}
         yield with_names(table, self.model.schema, labels | columns)
 
@@ -126,10 +126,6 @@ class Recalibration(Evaluation):
         return super().summary() | {"before": self.before.summary()}
 
 
-def _matrix(X: Features) -> Array | sparse.csr_array:
-    return X.array if isinstance(X, Coded) else X
-
-
 def _weights_of_all(target: Target, table: Table, scored: Assessment | None) -> Array:
     """Labelled rows weigh as they do in the scores, which allow for a prevalence."""
     weight = np.nan_to_num(target.reader.weights_in(table))
@@ -144,7 +140,7 @@ class Outside:
 
     source: Source
     table: Table
-    X: Features
+    inputs: Inputs
     column: Column | None  # of the labels
     by: list[str]
     remarks: list[str]
@@ -159,13 +155,11 @@ class Outside:
         may_lack_labels: bool = False,
     ) -> "Outside":
         remarks: list[str] = []
-        tables, parts = zip(
-            *encoded(model, source.keeping_text(target).grouped_by(model.group), remarks)
-        )
-        table, schema, X = Table.joined(list(tables)), model.schema, parts[0]
-        if len(parts) > 1:
-            matrix = np.concatenate([_matrix(part) for part in parts])
-            X = Coded(matrix, X.columns) if isinstance(X, Coded) else matrix
+        source_of_blocks = source.keeping_text(target).grouped_by(model.group)
+        tables, blocks = zip(*encoded(model, source_of_blocks, remarks))
+        inputs = blocks[0].followed_by(blocks[1:])
+        schema = model.schema
+        table = Table.joined(list(tables))
         table = schema.with_header(table)
         features = [name for name in schema.columns.names if table.get(name)]
         has_labels = table.get(target) if target else len(features) < len(table.columns)
@@ -174,7 +168,7 @@ class Outside:
         )
         if may_lack_labels and column and column.categories.is_null().all():
             column = None
-        return cls(source, table, X, column, [table[name].name for name in by], remarks)
+        return cls(source, table, inputs, column, [table[name].name for name in by], remarks)
 
     def _within(self, known: Target) -> Target:
         """With any classes that only this table has."""
@@ -189,13 +183,13 @@ class Outside:
         target: Target,
         positive: int | None,
         force: bool,
-        training: "Features | None" = None,
+        training: Inputs | None = None,
     ) -> Evaluation:
-        check_alike(model, self.table, self.X, force or not self.column, self.remarks)
+        check_alike(model, self.table, self.inputs, force or not self.column, self.remarks)
         target, scored = self._within(target) if self.column else target, None
         level = model.coverage or USUAL_COVERAGE
         answers = target.modeller.answers(
-            model.estimator, self.X, model.exposures_in(self.table), level
+            model.estimator, self.inputs.X, model.exposures_in(self.table), level
         )
         if self.column:
             rows, truth = target.reader.known(self.table)
@@ -204,10 +198,11 @@ class Outside:
                     f'No row of {self.source.name} has a label in "{self.column.name}".'
                 )
             subjects = self.table.get(model.group) if model.group else None
-            records = copies(self._whole_rows(model)[rows], truth.y)
+            whole_rows = self.inputs.with_spare_columns(model.schema, self.table)
+            records = copies(whole_rows[rows], truth.y)
             groups = kept_together(records, value_numbers(subjects)[rows] if subjects else None)
             if training is not None:
-                self._note_overlap(_matrix(training), _matrix(self.X)[rows])
+                self._note_overlap(training, self.inputs.take(rows))
             positive = positive if len(target.classes) == 2 else None
             scored = Assessment(
                 target, self.table, rows, truth, answers.take(rows), groups, positive, level
@@ -220,9 +215,9 @@ class Outside:
             target=target,
             answers=answers,
             scored=scored,
-            monitoring=Monitoring.of(model, self.X, weight),
+            monitoring=Monitoring.of(model, self.inputs, weight),
             periods={
-                name: Monitoring.of(model, self.X[rows], weight[rows])
+                name: Monitoring.of(model, self.inputs.take(rows), weight[rows])
                 for name, rows in (periods if len(periods) > 1 else {}).items()
             },
             dated_by=dated_by,
@@ -242,25 +237,10 @@ class Outside:
             remarks.append(on_prevalence(estimator.prevalence_, estimator.positive_))
         return remarks
 
-    def _whole_rows(self, model: TableModel) -> Array | sparse.csr_array:
-        """With the columns that the model does not read, as those too tell a row from a copy."""
-        spare = set(model.schema.spare)
-        if not (isinstance(self.X, Coded) and spare):
-            return _matrix(self.X)
-        cells, columns = self.X.array.copy(), self.X.columns
-        for j, name in enumerate(columns.names):
-            if name in spare:
-                cells[:, columns.cells_of(j)] = np.nan
-                if column := self.table.get(name):
-                    cells[:, j] = column.text.rank("dense").to_numpy()
-        return cells
-
-    def _note_overlap(
-        self, training: Array | sparse.csr_array, evaluated: Array | sparse.csr_array
-    ) -> None:
-        keys = row_keys(training)
+    def _note_overlap(self, training: Inputs, evaluated: Inputs) -> None:
+        keys = row_keys(training.plain)
         is_chance = 2 * len(np.unique(keys)) < len(keys)
-        if not is_chance and (seen := int(np.isin(row_keys(evaluated), keys).sum())):
+        if not is_chance and (seen := int(np.isin(row_keys(evaluated.plain), keys).sum())):
             self.remarks.append(on_overlap(seen))
 
 
@@ -269,31 +249,25 @@ def _recalibrated(study: Evaluation) -> Recalibration:
     check_recalibrates(study.model.estimator)
     if study.is_anonymous and not study.model.estimator.anonymous:
         raise InputError("The new model would not be anonymous, as this one is not; fit it so.")
-    X = study.X[before.rows]
+    modeller = target.modeller
+    labelled = Labelled(study.inputs.take(before.rows), before.truth)
 
-    def learned(rows: Array | slice) -> BaseEstimator:
-        truth = before.truth.take(rows)
+    def recalibrated_on(rows: Labelled) -> BaseEstimator:
         return study.model.estimator.recalibrate(
-            X[rows], sample_weight=truth.weights, **target.modeller.fit_arguments(truth)
+            rows.X, sample_weight=rows.truth.weights, **modeller.fit_arguments(rows.truth)
         )
 
-    folds = assign_folds(
-        target.modeller.strata(before.truth), before.groups, _FOLDS, np.random.default_rng(0)
-    )
-    held = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
-    parts = [
-        target.modeller.answers(
-            learned(folds != folds[rows[0]]),
-            X[rows],
-            before.truth.take(rows).spans,
-            before.coverage,
-        )
-        for rows in held
-    ]
-    answers = Answers.joined(parts).take(np.argsort(np.concatenate(held)))
-    model = replace(study.model, estimator=learned(slice(None)))
+    def answers_on(split: Split) -> Answers:
+        estimator = recalibrated_on(labelled.take(split.training))
+        held = labelled.take(split.held)
+        return modeller.answers(estimator, held.X, held.truth.spans, before.coverage)
+
+    splits = random_splits(modeller.strata(labelled.truth), before.groups, _FOLDS, seed=0)
+    held_rows = np.concatenate([split.held for split in splits])
+    answers = Answers.joined([answers_on(split) for split in splits]).take(np.argsort(held_rows))
+    model = study.model.with_estimator(recalibrated_on(labelled))
     of_all = target.modeller.answers(
-        model.estimator, study.X, model.exposures_in(before.table), before.coverage
+        model.estimator, study.inputs.X, model.exposures_in(before.table), before.coverage
     )
     changed: dict[str, Any] = {
         "model": model,
@@ -339,23 +313,20 @@ def evaluate_study(
     given = {name: value for name, value in locals().items() if name not in ("model", "source")}
     repeat, source = partial(evaluate_study, model, **given), Source.of(source)
     model = as_table_model(model, replace(source, ignore=[*source.ignore, *filter(None, [target])]))
-    model = replace(
-        model,
-        coverage=model.coverage if coverage is None else coverage,
-        weight=weight or model.weight,
-    )
-    estimator, name = model.estimator, target or (model.target.name if model.target else None)
-    if target_of(model) is None:
+    estimator = model.estimator
+    if model.target is None:
         raise InputError(
             f"A {type(estimator).__name__} predicts no class or number, so it has no score."
         )
+    known = replace(model.target, weight=weight) if weight else model.target
+    model = replace(model, target=known, coverage=model.coverage if coverage is None else coverage)
+    name = target or known.name or None
     outside = Outside.read(model, source, name, by, may_lack_labels=target is None)
-    known = target_of(model, outside.column.name if outside.column else name or "the target")
-    assert known is not None
-    known, sought = (
-        replace(known.given_at(at), weight=outside.table[weight].name if weight else known.weight),
-        None,
-    )
+    known = known.named(outside.column.name if outside.column else name or "the target")
+    known = known.given_at(at)
+    if weight:
+        known = replace(known, weight=outside.table[weight].name)
+    sought = None
     if outside.column and not known.span:
         named = positive_label(estimator) if positive is None else positive
         sought = positive_of(known, known.reader.known(outside.table)[1].y, named)

@@ -13,9 +13,9 @@ from ...auto.explain.positions import prototype_outputs
 from ...columns.coded import Coded
 from ...engine import Array
 from ...engine.thinning import thinned
-from ...fitting.table_model import TableModel
 from ...runtime.errors import InputError
 from ...store.points_file import model_lines, model_of_lines
+from ...store.table_model import TableModel
 from ...targets.answers import Answers
 from ...targets.target import Target
 
@@ -41,7 +41,9 @@ class Points:
     def of(cls, model: TableModel, target: Target, X: Coded) -> "Points":
         if model.schema.filters:
             raise InputError("A points table cannot hold a prepared curve.")
-        lines, X = model.estimator.points_lines(model.at), thinned(X, _COMPARED)
+        at = target.answer_times
+        lines = model.estimator.points_lines(at)
+        X = thinned(X, _COMPARED)
         card = model_of_lines([*lines, *model_lines(model)])
         cells = np.empty((len(X), len(card.schema.features)))
         for j, feature in enumerate(card.schema.features):
@@ -50,7 +52,7 @@ class Points:
         theirs = target.modeller.answers(
             card.estimator, Coded(cells, card.schema.columns), None, None
         )
-        apart = np.abs(_numbers(ours) - _numbers(theirs))[:, -(len(model.at) or 0) :].max(axis=1)
+        apart = np.abs(_numbers(ours) - _numbers(theirs))[:, -len(at) :].max(axis=1)
         return cls(lines, model_lines(model), float(np.median(apart)), float(apart.max()))
 
     @property

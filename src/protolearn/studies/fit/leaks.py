@@ -59,9 +59,9 @@ def giveaways(table: Coded, y: Array, splits: list[Split]) -> list[int]:
 
 def leaking_columns(plan: Plan) -> list[str]:
     """Those that behave like a follow-up time, and the `giveaways`."""
-    X = plan.rows.X
-    if not isinstance(X, Coded) or plan.data.is_matrix or plan.data.canvas:
+    if not plan.data.has_variables:
         return []
+    X = plan.rows.inputs.variables
     names = X.columns.names
     times = [name for name in plan.roles.suspect_times if name in names]
     found = giveaways(X, plan.rows.truth.y, plan.splits)

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ...columns.coded import Coded
 from ...columns.load.target_column import could_be_target, named_like_a_target
 from ...engine.chunks.threads import single_threaded_blas
 from ..roles.probe import Probe, as_outcome
@@ -18,9 +17,10 @@ _PREDICTED = 0.05  # of a column's variance
 @single_threaded_blas()
 def likelier_targets(plan: Plan) -> list[str]:
     """Those that the others predict, or whose names suggest it; the best first."""
-    X, table = plan.rows.X, plan.data.table
-    if plan.options.target is not None or plan.data.is_matrix or not isinstance(X, Coded):
+    if plan.options.target is not None:
         return []
+    X = plan.rows.inputs.variables
+    table = plan.data.table
     features = X.columns.features
     possible = [j for j, f in enumerate(features) if could_be_target(table, table[f.name])]
     possible = [j for j in possible if not features[j].may_be_new]
@@ -33,9 +33,8 @@ def likelier_targets(plan: Plan) -> list[str]:
     some = plan.rows.take(rows)
     explained = dict.fromkeys(sorted(possible, key=by_its_looks)[-_TRIED:], 0.0)
     for j in explained if len(features) > 1 and len(X) >= FEWEST_PROBED else ():
-        others = some.with_columns([k for k in range(len(features)) if k != j]).X
-        assert isinstance(some.X, Coded) and isinstance(others, Coded)
-        outcome = as_outcome(some.X.array[:, j], bool(features[j].levels))
+        others = some.with_columns([k for k in range(len(features)) if k != j]).inputs.coded
+        outcome = as_outcome(some.inputs.coded.array[:, j], bool(features[j].levels))
         if np.ptp(outcome, axis=0).any():
             explained[j] = 1 - Probe.of(others, outcome, plan.groups[rows]).shuffled.mean()
     found = [j for j, share in explained.items() if share > _PREDICTED or by_its_looks(j)[0]]

@@ -14,6 +14,8 @@ from ...runtime.privacy import HIDDEN, hidden_lines
 from ...runtime.wording import short
 from ...targets.target import Target
 from ...targets.truth import Truth
+from ..data.dataset import Dataset
+from ..evaluate.study import Evaluation
 from ..validation.assessment import Assessment
 
 EVENTS_FOR_A_COLUMN = 10  # fewer gave unreliable models (Peduzzi and others, 1996)
@@ -165,3 +167,35 @@ def decision_table(assessments: Mapping[str, Assessment], fewest: int) -> pl.Dat
     ]
     head = ["rows", "outcome", "threshold", "net_benefit", "treat_all", "treat_none"]
     return pl.DataFrame(lines, head, orient="row")
+
+
+def participants_of(
+    data: Dataset, target: Target, test: Evaluation | None, fewest: int
+) -> pl.DataFrame:
+    """The `participants` of a study, as far as `fewest` rows share each figure."""
+    if not data.has_variables:
+        return pl.DataFrame()
+    is_anonymous = fewest > 1
+    rows, truth = target.reader.known(data.table)
+    if is_anonymous:
+        truth = target.reader.public(truth, None)
+    tables = {"all rows": (data.public[rows], truth)}
+    if test:
+        held = test.assessment.public(fewest)
+        tested = test.inputs.coded.aggregated(None) if is_anonymous else test.inputs.coded
+        tables["test table"] = tested[held.rows], held.truth
+    return participants(target, tables, fewest)
+
+
+def tables_of_a_paper(
+    people: pl.DataFrame, held: Assessment, test: Evaluation | None, fewest: int
+) -> dict[str, pl.DataFrame]:
+    """By the names of their files."""
+    assessed = {"held out": held}
+    if test:
+        assessed["test table"] = test.assessment
+    return {
+        "participants.csv": people,
+        "calibration.csv": calibration_table(assessed),
+        "decision-curve.csv": decision_table(assessed, fewest),
+    }

@@ -26,7 +26,8 @@ from ...runtime.progress import track
 from ...targets.scores import Score, Scores
 from ..estimators import build, noting
 from ..validation.assessment import Assessment
-from ..validation.cross_validation import Recipe, Run, Validation, run_on, side_by_side
+from ..validation.cross_validation import Run, Validation, run_on, side_by_side
+from ..validation.recipe import Recipe
 from .plan import Plan
 from .variants import Outcome, Purpose, Variant, scored
 
@@ -104,8 +105,8 @@ def best_column(outcome: Outcome, held: Assessment) -> SingleColumn | None:
     """Each fold chooses its own column, from its training rows, and fits its kind of model."""
     plan = outcome.plan
     rows, target = plan.rows_for_others, plan.recipe.target
-    X = rows.X
-    if not isinstance(X, Coded) or len(X.columns) < 2 or plan.data.is_matrix or plan.data.canvas:
+    X = rows.inputs.variables
+    if not plan.data.has_variables or len(X.columns) < 2:
         return None
 
     def job(split: Split, whole: Run) -> tuple[int, Run]:
@@ -139,8 +140,7 @@ class Added:
 
 def added_value(plan: Plan, held: Assessment, theirs: Assessment, model: BaseEstimator) -> Added:
     """`theirs` are the answers from the columns that the plan's options name."""
-    X = plan.rows.X
-    assert isinstance(X, Coded)
+    X = plan.rows.inputs.coded
     kept = sorted({column_index(X.columns, name) for name in plan.options.beyond})
     named = [X.columns.names[j] for j in kept]
     weights = model.relevances_.copy() if offers(model, Relevances) else np.zeros(len(X.columns))
@@ -176,15 +176,16 @@ def _named_site(plan: Plan) -> str | None:
 def sites_of(plan: Plan, held: Assessment) -> Sites | None:
     if not (name := plan.roles.site or _named_site(plan)):
         return None
-    sites, X, differ = value_numbers(plan.data.table[name]), plan.rows.X, {}
-    if isinstance(X, Coded):
-        for j, feature in enumerate(X.columns.features):
-            cells = feature.expansion.expand(X.columns.values_of(X.array, j))
-            rows = ~np.isnan(cells).any(axis=1)
-            if feature.name != name and rows.any():
-                share, freedom = _explained(sites[plan.labelled][rows], cells[rows])
-                if chdtrc(freedom, share * rows.sum()) * len(X.columns) < _PREDICTS:
-                    differ[feature.name] = share
+    sites = value_numbers(plan.data.table[name])
+    X = plan.rows.inputs.coded
+    differ = {}
+    for j, feature in enumerate(X.columns.features):
+        cells = feature.expansion.expand(X.columns.values_of(X.array, j))
+        rows = ~np.isnan(cells).any(axis=1)
+        if feature.name != name and rows.any():
+            share, freedom = _explained(sites[plan.labelled][rows], cells[rows])
+            if chdtrc(freedom, share * rows.sum()) * len(X.columns) < _PREDICTS:
+                differ[feature.name] = share
     within = replace(held, sites=sites[held.rows]).performance_score
     return Sites(name, within, dict(sorted(differ.items(), key=lambda pair: -pair[1])))
 

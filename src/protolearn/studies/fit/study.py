@@ -11,15 +11,14 @@ from sklearn.base import BaseEstimator
 
 from ...auto.default_model import DefaultModel
 from ...auto.search.candidates import ADDITIVE
-from ...columns.coded import Coded
 from ...columns.kinds.feature import Feature
 from ...engine import Array
 from ...fitting.contracts import Relevances, offers, threshold_of
-from ...fitting.table_model import NewRows, TableModel
 from ...io.reading import Readable
 from ...runtime.errors import InputError
 from ...runtime.notebook import showing_progress
 from ...store import save
+from ...store.table_model import NewRows, TableModel
 from ...targets.scores import Score, Scores
 from ...wording import remarks
 from ..csv_output import csv_text
@@ -27,21 +26,21 @@ from ..data.dataset import Dataset
 from ..data.source import Data, Source
 from ..evaluate.study import Evaluation, Outside
 from ..fit_options import Costs, FitOptions
-from ..predict.study import Asked, predictions
-from ..result_columns import answer_columns, with_names
 from ..roles.assignment import Roles
 from ..study import Study
 from ..validation.assessment import Assessment
 from ..validation.course import Course
 from ..validation.cross_validation import held_rows
 from .average import Average
+from .execution import carry_out
 from .hand_answers import Points
 from .leaks import Leak, leaking_columns
 from .likelier_targets import likelier_targets
-from .paper import StudySize, calibration_table, decision_table, participants
+from .paper import StudySize, participants_of, tables_of_a_paper
 from .plan import Plan
 from .relevance_spread import ColumnRelevance, relevances_of
 from .review import Checks, difference
+from .row_results import row_results
 from .second_question import KINDS, Second
 from .variants import Outcome, Purpose, Variant, scored
 
@@ -200,10 +199,10 @@ class FitStudy(Study):
     @cached_property
     def relevances(self) -> list[ColumnRelevance]:
         """Each column's relevance with its interval; none, if the model has no relevances."""
-        model, X = self.model.estimator, self.data.X
-        if not (offers(model, Relevances) and isinstance(X, Coded)):
+        model = self.model.estimator
+        if not offers(model, Relevances):
             return []
-        return relevances_of(model, self.fold_models, X, int(self.folds.max()) + 1)
+        return relevances_of(model, self.fold_models, self.data.coded, int(self.folds.max()) + 1)
 
     def summary(self) -> dict[str, object]:
         target, model = self.roles.target, self.model.estimator
@@ -318,40 +317,19 @@ class FitStudy(Study):
 
     @cached_property
     def size(self) -> StudySize:
-        truth = self.roles.target.reader.known(self.data.table)[1]
+        truth = self.outcome.plan.rows.truth
         features = [feature for feature in self.data.schema.features if not feature.may_be_new]
         return StudySize.of(self.roles.target, truth, features or self.data.schema.features)
 
     @cached_property
     def participants(self) -> pl.DataFrame:
         """The rows in all, by their outcome, and beside those of the test table."""
-        target, data, fewest = self.roles.target, self.data, self.fewest
-        if not data.is_dense or data.is_matrix or data.canvas:
-            return pl.DataFrame()
-        rows, truth = target.reader.known(data.table)
-        tables = {
-            "all rows": (
-                data.public[rows],
-                target.reader.public(truth, None) if fewest > 1 else truth,
-            )
-        }
-        if self.test and isinstance(X := self.test.X, Coded):
-            held = self.test.assessment.public(fewest)
-            tables["test table"] = (X.aggregated(None) if fewest > 1 else X)[held.rows], held.truth
-        return participants(target, tables, fewest)
-
-    def _tables_of_a_paper(self) -> dict[str, pl.DataFrame]:
-        assessed = {"held out": self.held}
-        if self.test:
-            assessed["test table"] = self.test.assessment
-        return {
-            "participants.csv": self.participants,
-            "calibration.csv": calibration_table(assessed),
-            "decision-curve.csv": decision_table(assessed, self.fewest),
-        }
+        return participants_of(self.data, self.roles.target, self.test, self.fewest)
 
     def texts(self) -> dict[str, str]:
-        tables = self._tables_of_a_paper() if self.options.paper else {}
+        tables = {}
+        if self.options.paper:
+            tables = tables_of_a_paper(self.participants, self.held, self.test, self.fewest)
         if isinstance(self.points, Points):
             tables["points.csv"] = self.points.frame
         found = {name: csv_text([table]) for name, table in tables.items() if len(table)}
@@ -359,22 +337,7 @@ class FitStudy(Study):
 
     def rows(self) -> Iterator[pl.DataFrame]:
         """A result for each input row; one with a `fold` is from the model that had not seen it."""
-        data, target, held = self.data, self.roles.target, self.held
-        if data.is_sample:
-            yield from predictions(
-                self.model, data.source, [], Asked(force=True, labels=[target.name])
-            )
-            return
-        model, X = self.model.estimator, data.X
-        coverage, table = self.model.coverage, data.table
-        answers = target.modeller.answers(model, X, target.reader.read(table).spans, coverage)
-        columns = answer_columns(model, X, answers.overruled(held.rows, held.answers), target)
-        more = {"fold": self.folds + 1}
-        if len(target.classes):
-            more["wrong"] = held.wrong_shares.round(4)
-        for name, values in more.items():
-            columns[name] = pl.Series(values).clear(len(table)).scatter(held.rows, values)
-        yield with_names(table, data.schema, {"label": target.reader.cells(table), **columns})
+        return row_results(self.data, self.model, self.held, self.folds)
 
 
 def fit_study(
@@ -501,21 +464,24 @@ def fit_study(
 def study_of(source: Data, options: FitOptions) -> FitStudy:
     """`fit_study`, with its options as one object."""
     plan = Plan.read(source, options)
-    options, data, target = plan.options, plan.data, plan.roles.target
-    found, outside, tested = [*data.remarks, *plan.remarks()], None, None
-    if options.test is not None:
-        test = data.source.for_another(options.test)
+    options = plan.options
+    target = plan.roles.target
+    said = [*plan.data.remarks, *plan.remarks()]
+    outside = None
+    if options.test is not None:  # read first, as it may be refused
+        test = plan.data.source.for_another(options.test)
         outside = Outside.read(plan.unfitted, test, target.name, options.by)
-    final, trained_on, validations = plan.carry_out(found)
-    model = plan.unfitted.holding(final.model)
+    outcome, trained_on = carry_out(plan, said)
+    model = plan.unfitted.holding(outcome.final.model)
+    tested = None
     if outside:
-        tested = outside.evaluated(model, target, plan.positive, options.force, plan.rows.X)
-        found += map(remarks.of_test_table, tested.remarks)
+        tested = outside.evaluated(model, target, plan.positive, options.force, plan.rows.inputs)
+        said += map(remarks.of_test_table, tested.remarks)
     return FitStudy(
-        data=replace(data, remarks=found),
-        outcome=Outcome(plan, final, validations),
+        data=replace(plan.data, remarks=said),
+        outcome=outcome,
         model=model,
         trained_on=trained_on,
-        held=plan.assessed([validation.answers for validation in validations]),
+        held=plan.assessed([validation.answers for validation in outcome.validations]),
         test=tested,
     )

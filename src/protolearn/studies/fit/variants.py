@@ -13,14 +13,15 @@ from ...auto.search.briefs import SMALL, Brief, Detail
 from ...auto.search.candidates import FORMS, NEAREST, Candidate, small_size
 from ...auto.search.stages import MOST_CLASSES_BY_HAND
 from ...classify.rbf import RBFNetworkRegressor
-from ...columns.coded import Coded
 from ...fitting.contracts import LabelledPrototypes, offers
+from ...fitting.input_kinds import PRECOMPUTED
 from ...fitting.inputs import column_index
 from ...runtime.errors import InputError
 from ...runtime.notebook import showing_progress
 from ..estimators import noting
 from ..validation.assessment import Assessment
-from ..validation.cross_validation import FOR_A_SCORE, Fitted, Recipe, Run, Validation
+from ..validation.cross_validation import Run, Validation
+from ..validation.recipe import FOR_A_SCORE, Fitted, Recipe
 from .plan import Plan, Start
 
 _MANY_PROTOTYPES = 50  # with landmarks; from here on, a reader wants to know what few would score
@@ -102,15 +103,15 @@ class Outcome:
     def variants(self, leaks: Sequence[str]) -> list[Variant]:
         """All that the plan's options call for. `leaks` are columns that give the target away."""
         found = [*self._forms(), *self._small(), *self._few_columns(), *self._other_question()]
-        X, options = self.plan.rows.X, self.plan.options
+        options = self.plan.options
         if options.compare:
             found += [*self._rivals(), *self._fewer_rows()]
-        if isinstance(X, Coded):
-            others = [j for j, name in enumerate(X.columns.names) if name not in leaks]
-            if leaks and others:
-                found.append(self._on_columns(Purpose.WITHOUT_LEAK, others, repeats=1))
-            if named := sorted({column_index(X.columns, name) for name in options.beyond}):
-                found.append(self._on_columns(Purpose.NAMED_COLUMNS, named, len(self.validations)))
+        columns = self.plan.rows.columns
+        others = [j for j, name in enumerate(columns.names) if name not in leaks]
+        if leaks and others:
+            found.append(self._on_columns(Purpose.WITHOUT_LEAK, others, repeats=1))
+        if named := sorted({column_index(columns, name) for name in options.beyond}):
+            found.append(self._on_columns(Purpose.NAMED_COLUMNS, named, len(self.validations)))
         return found
 
     @property
@@ -188,11 +189,11 @@ class Outcome:
 
     def _on_columns(self, purpose: Purpose, kept: Sequence[int], repeats: int) -> Variant:
         """A fold searches again only if its model leaned on the other columns."""
-        plan, X = self.plan, self.plan.rows.X
-        assert isinstance(X, Coded)
+        plan = self.plan
+        columns = plan.rows.columns
         if monotone := getattr(plan.recipe.estimator, "monotone", None):
-            columns = {name: column_index(X.columns, name) for name in monotone}
-            left = {X.columns.names[j]: monotone[name] for name, j in columns.items() if j in kept}
+            places = {name: column_index(columns, name) for name in monotone}
+            left = {columns.names[j]: monotone[name] for name, j in places.items() if j in kept}
             plan = self._having(monotone=left)
         starts = {
             place: _following(run.fitted)
@@ -209,15 +210,14 @@ class Outcome:
         from ..validation.rivals import RIVALS  # slow to import
 
         plan, rows = self.plan, self.plan.rows_for_others
-        assert isinstance(rows.X, Coded)
         target, seed = plan.recipe.target, plan.options.seed
         if plan.data.is_matrix:
             others = {
-                kind.__name__: kind(kernel="precomputed", random_state=seed)
+                kind.__name__: kind(kernel=PRECOMPUTED, random_state=seed)
                 for kind in (RelationalGLVQ, MedianGLVQ)
             }
         else:
-            others = RIVALS[target.task](target, rows.X.columns.edges[-1], seed)
+            others = RIVALS[target.task](target, rows.columns.edges[-1], seed)
         repeats = min(len(self.validations), _REPEATS_OF_RIVALS)
         for name, rival in others.items():
             if name != type(self.final.model).__name__:

@@ -14,7 +14,7 @@ from ...columns.kinds.derivations import BagSum
 from ...columns.kinds.free_text import Text
 from ...engine import Array
 from ...fitting.contracts import Explains, offers
-from ...fitting.table_model import Features
+from ...fitting.input_kinds import Inputs
 from ...runtime.errors import InputError
 from ...wording import reasons as wording
 from ...wording.reasons import Reasons
@@ -122,12 +122,13 @@ def _changes(
 
 
 def explained(
-    model: BaseEstimator, X: Features, fixed: Sequence[str], exposure: str | None
+    model: BaseEstimator, inputs: Inputs, fixed: Sequence[str], exposure: str | None
 ) -> dict[str, pl.Series]:
     """The columns that `predict --explain` adds. A plus speaks for the row's class, or for a higher
     number. With a column of `exposure`, the numbers are rates."""
-    if not (offers(model, Explains) and isinstance(X, Coded)):
+    if not (offers(model, Explains) and inputs.has_columns):
         raise InputError(f"A {type(model).__name__} cannot split its answers over the columns.")
+    X = inputs.coded
     why = model.explain(X)
     found = {"reasons": list(map(wording.on_reasons, _reasons(model, X, why.shares)))}
     if isinstance(model, DefaultModel):

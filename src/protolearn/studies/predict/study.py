@@ -12,8 +12,7 @@ from sklearn.utils import get_tags
 
 from ...auto.default_model import DefaultModel
 from ...columns.channels import on_grid
-from ...columns.coded import Coded
-from ...columns.drift import far_cells, relevant, shifts_of, unlike_training
+from ...columns.drift import relevant
 from ...columns.kinds.distribution import Distribution
 from ...columns.kinds.feature import Feature, Sequences
 from ...columns.remarks import OfRow, on_new_subjects, on_unread
@@ -24,13 +23,12 @@ from ...fitting.contracts import (
     Reach,
     offers,
 )
+from ...fitting.input_kinds import Inputs, SparseInputs, inputs_of
 from ...fitting.inputs import columns_in
-from ...fitting.scant_rows import notes_on_lack
-from ...fitting.table_model import Features, TableModel, features_of
 from ...fitting.usual_rows import UsualRows, notes_on_unlike
 from ...io.svmlight import read_svmlight
 from ...runtime.errors import InputError
-from ...targets.tasks import target_of
+from ...store.table_model import TableModel
 from ...wording.remarks import on_lacking_exposure, on_shift, on_skipped_lines
 from ...wording.target_remarks import on_late_times
 from ..data.source import Source
@@ -97,13 +95,13 @@ def as_table_model(model: TableModel | BaseEstimator, source: Source) -> TableMo
         )
     if source.sequence:
         feature = Sequences(source.sequence)
-        return TableModel(Schema((feature,), {}, None, (source.sequence,)), model)
+        return TableModel.around(Schema((feature,), {}, None, (source.sequence,)), model)
     if not hasattr(model, "n_features_in_"):
         raise InputError(
             "This model takes sequences; name their column with --sequence, or use Python."
         )
     if source.is_sparse:
-        return TableModel(Schema((), {}, None, (), model.n_features_in_), model)
+        return TableModel.around(Schema((), {}, None, (), model.n_features_in_), model)
     features = _with_ranges(model)
     names = everyone = [feature.name for feature in features]
     if not hasattr(model, "feature_names_in_"):
@@ -118,14 +116,14 @@ def as_table_model(model: TableModel | BaseEstimator, source: Source) -> TableMo
     named = tuple(replace(feature, name=name) for feature, name in zip(features, names))
     spare = tuple(feature.name for feature in named if not feature.is_read)
     schema = Schema(named, {}, None, tuple(everyone), spare=spare)
-    found = TableModel(schema, model)
+    found = TableModel.around(schema, model)
     return found.holding(model) if hasattr(model, "feature_names_in_") else found
 
 
 def encoded(
     model: TableModel, source: Source, remarks: list[str]
-) -> Iterator[tuple[Table, Features]]:
-    """Each block of a new table with its features. What was not understood goes to `remarks`."""
+) -> Iterator[tuple[Table, Inputs]]:
+    """Each block of a new table with its inputs. What was not understood goes to `remarks`."""
     schema = model.schema
     if schema.sparse_width or source.is_sparse:
         if not (schema.sparse_width and source.is_sparse and source.path):
@@ -133,7 +131,7 @@ def encoded(
                 "Either both or neither of the model's data and this file must be svmlight."
             )
         labels, matrix = read_svmlight(source.path, schema.sparse_width)
-        yield Table.of(labels), matrix
+        yield Table.of(labels), SparseInputs(matrix)
         return
     source = source.keeping_text(*schema.text_columns)
     missing = [*source.options.missing, *model.missing]
@@ -143,12 +141,12 @@ def encoded(
         if block.headed and (found := on_grid(block, schema.columns.names)):
             block = found[0]
             remarks += [found[1]] * (not total)
-        X, new = features_of(schema, block)
+        inputs, new = inputs_of(schema, block)
         unread, notes, total = unread + new, notes + block.notes, total + len(block)
-        if schema.subject and isinstance(X, Coded):
-            of_new += int(np.isnan(X.array[:, schema.columns.subject]).sum())
+        if schema.subject:
+            of_new += int(np.isnan(inputs.coded.array[:, schema.columns.subject]).sum())
         if len(block):
-            yield block, X
+            yield block, inputs
     if not total:
         raise InputError("The table has a header but no rows.")
     remarks += on_skipped_lines(notes) + on_unread(unread)
@@ -157,12 +155,10 @@ def encoded(
 
 
 def check_alike(
-    model: TableModel, table: Table, X: Features, force: bool, remarks: list[str]
+    model: TableModel, table: Table, inputs: Inputs, force: bool, remarks: list[str]
 ) -> None:
     """Refuse rows whose relevant columns cannot be what the model was trained on."""
-    if not isinstance(X, Coded):
-        return
-    troubles = unlike_training(model.schema, table, X.array, model.column_weights)
+    troubles = inputs.troubles(model.schema, table, model.column_weights)
     if troubles and not force:
         is_later = table.lines[0] > _FIRST_LINES or table.files is not None
         where = f"From {table.place(0)} on: " if is_later else ""
@@ -172,11 +168,12 @@ def check_alike(
     remarks += [OfRow(trouble) for trouble in troubles[:5] if trouble not in remarks]
 
 
-def _on_shifts(model: TableModel, X: Features) -> list[str]:
-    if not isinstance(X, Coded):
+def _on_shifts(model: TableModel, inputs: Inputs) -> list[str]:
+    shifts = inputs.shifts(model.schema)
+    if not shifts:
         return []
     names = {model.schema.columns.names[j] for j in relevant(model.column_weights)}
-    shifts = [shift for shift in shifts_of(model.schema, X.array) if shift.column in names]
+    shifts = [shift for shift in shifts if shift.column in names]
     return [on_shift(shift.column, shift.words) for shift in shifts[:5]]
 
 
@@ -188,19 +185,19 @@ def _on_exposure(model: TableModel, table: Table) -> list[str]:
 
 def results(
     model: TableModel,
-    X: Features,
+    inputs: Inputs,
     asked: Asked,
     spans: Array | None = None,
     unread: Array | None = None,
 ) -> Results:
-    """The columns that describe the model's answer for each row. The `unread` cells of `X` are
-    gaps only because training had not their values."""
-    estimator, coverage = model.estimator, asked.coverage or model.coverage
-    notes: dict[int, str] = {}
-    if isinstance(X, Coded):
-        notes = far_cells(model.schema, X.array, model.column_weights) | notes_on_lack(estimator, X)
-    if target := target_of(model):
-        target = target.given_at(asked.at)
+    """The columns that describe the model's answer for each row. The `unread` cells are gaps
+    only because training had not their values."""
+    estimator = model.estimator
+    X = inputs.X
+    coverage = asked.coverage or model.coverage
+    notes = inputs.notes(model.schema, estimator, model.column_weights)
+    if model.target:
+        target = model.target.given_at(asked.at)
         answers = target.modeller.answers(estimator, X, spans, coverage)
         if coverage and answers.sets is None and answers.ends is None:
             raise InputError("This model has no sets or intervals; fit it again with --coverage.")
@@ -222,9 +219,9 @@ def results(
         found["prediction"] = np.where(is_unsure, "unsure", np.asarray(found["prediction"], str))
     if asked.explain:
         found |= explained(
-            estimator, X, asked.fixed, model.exposure.name if model.exposure else None
+            estimator, inputs, asked.fixed, model.exposure.name if model.exposure else None
         )
-    if isinstance(X, Coded) or isinstance(estimator, UsualRows):
+    if inputs.has_columns or isinstance(estimator, UsualRows):
         found["note"] = pl.Series(list(map(notes.get, range(X.shape[0]))), dtype=pl.String)
     return found
 
@@ -245,33 +242,35 @@ def predictions(
         return
     known = as_table_model(model, source)
 
-    target = target_of(known)
+    target = known.target
     if target:
         remarks += on_late_times(target.given_at(asked.at))
 
-    def blocks() -> Iterator[tuple[Table, Features]]:
-        for number, (table, X) in enumerate(encoded(known, source, remarks)):
-            check_alike(known, table, X, asked.force, remarks)
+    def blocks() -> Iterator[tuple[Table, Inputs]]:
+        for number, (table, inputs) in enumerate(encoded(known, source, remarks)):
+            check_alike(known, table, inputs, asked.force, remarks)
             if not number:
-                remarks.extend([*_on_shifts(known, X), *_on_exposure(known, table)])
-            yield table, X
+                remarks.extend([*_on_shifts(known, inputs), *_on_exposure(known, table)])
+            yield table, inputs
 
     def frame(table: Table, found: Results) -> pl.DataFrame:
         return with_names(table, known.schema, label_columns(table, asked.labels) | found)
 
-    def beside(table: Table, X: Features) -> tuple[Array | None, Array | None]:
-        return known.exposures_in(table), None if target else known.unread_in(table, X)
+    def beside(table: Table, inputs: Inputs) -> tuple[Array | None, Array | None]:
+        return known.exposures_in(table), None if target else inputs.unread(known.schema, table)
 
     if not source.scheduler:
-        for table, X in blocks():
-            yield frame(table, results(known, X, asked, *beside(table, X)))
+        for table, inputs in blocks():
+            yield frame(table, results(known, inputs, asked, *beside(table, inputs)))
         return
     pending: deque[tuple[Table, Future[Results]]] = deque()
     with connected(source.scheduler) as client:
         (shared,) = client.scatter([known], broadcast=True, hash=False)
-        for table, X in blocks():
-            (rows,) = client.scatter([X], hash=False)
-            pending.append((table, client.submit(results, shared, rows, asked, *beside(table, X))))
+        for table, inputs in blocks():
+            (rows,) = client.scatter([inputs], hash=False)
+            pending.append(
+                (table, client.submit(results, shared, rows, asked, *beside(table, inputs)))
+            )
             while len(pending) > min(2 * len(client.nthreads()), _IN_FLIGHT):
                 table, future = pending.popleft()
                 yield frame(table, future.result())

@@ -19,6 +19,7 @@ from ...columns.kinds.derivations import Cut
 from ...columns.kinds.feature import Evidence
 from ...engine import Array
 from ...engine.ranks import ranks_of
+from ...fitting.ridge import RidgePath
 from ...fitting.splits import Split
 from ...runtime.privacy import FEWEST_ROWS
 
@@ -187,14 +188,12 @@ class Probe:
     @cached_property
     def _sums(self) -> tuple[Array, Array]:
         """Of the normal equations, under the penalty with the best generalised cross-validation."""
-        gram, moments = self.basis.T @ self.basis, self.basis.T @ self.outcome
-        sizes, axes = np.linalg.eigh(gram)
-        sizes, along = sizes.clip(1e-9), ((axes.T @ moments) ** 2).sum(axis=1)
-        kept = sizes / (sizes + _PENALTIES[:, None])
-        left = (self.outcome**2).sum() - (kept * (2 - kept)) @ (along / sizes)
-        freedom = np.maximum(len(self.rows) - kept.sum(axis=1) * FOLDS / (FOLDS - 1), 1e-9)
-        penalty = _PENALTIES[np.argmin(left.clip(1e-9) / freedom**2)]
-        return gram + penalty * np.eye(len(gram)), moments
+        path = RidgePath(self.basis, self.outcome)
+        errors = np.array([path.squared_error(penalty) for penalty in _PENALTIES])
+        terms = np.array([path.freedom(penalty) for penalty in _PENALTIES])
+        freedom = np.maximum(len(self.rows) - terms * FOLDS / (FOLDS - 1), 1e-9)
+        penalty = _PENALTIES[np.argmin(errors.clip(1e-9) / freedom**2)]
+        return path.gram + penalty * np.eye(len(path.gram)), path.moments
 
     def errors(self, splits: Sequence[Split]) -> Array:
         """(rows, outputs), with NaN for the rows that no split holds out."""

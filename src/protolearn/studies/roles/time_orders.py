@@ -14,9 +14,9 @@ from ...columns.kinds.number import Number
 from ...engine import Array
 from ...engine.ranks import ranks_of
 from ...engine.thinning import thinned
-from ...fitting.splits import Split
+from ...fitting.splits import Split, splits_in_time
 from ...io.column_names import words_of_name
-from ..validation.folds import ROW_ORDER, rises, splits_in_time, with_gaps_placed
+from ..validation.folds import ROW_ORDER, rises, with_gaps_placed
 from .probe import FOLDS, dealt
 from .replicates import unlikeness
 from .subjects import Grouping

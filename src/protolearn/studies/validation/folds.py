@@ -37,33 +37,6 @@ def splits_by_site(sites: Array, groups: Array) -> list[Split]:
     return splits
 
 
-def splits_in_time(times: Array, groups: Array, count: int, gap: int = 0) -> list[Split]:
-    """Cut the later half of the rows into `count` periods, and hold out each from all before it.
-    A model of less history would be scored for what it could not know, such as a season.
-
-    No group is on both sides. Where that would leave few rows to learn from, a period's groups
-    are held out one half at a time.
-    """
-    distinct = np.unique(times)
-    cuts = np.sort(times)[np.arange(count, 2 * count) * len(times) // (2 * count)]
-    cuts = np.unique(np.maximum(cuts, distinct[min(1, len(distinct) - 1)]))
-    cuts = cuts[cuts > distinct[0]]
-    period, splits = np.searchsorted(cuts, times, side="right"), []
-    for now in range(1, len(cuts) + 1):
-        earlier, later = np.flatnonzero(period < now), np.flatnonzero(period == now)
-        if gap := min(gap, len(earlier) // 4):
-            apart = earlier[times[earlier] < np.sort(times[earlier])[-gap]]
-            earlier = apart if 2 * len(apart) > len(earlier) else earlier
-        overlap = np.isin(groups[earlier], groups[later]).mean()
-        half = np.unique(groups[later], return_inverse=True)[1] % (2 if overlap > 0.5 else 1)
-        for held in (later[half == h] for h in np.unique(half)):
-            training = earlier[~np.isin(groups[earlier], groups[held])]
-            splits += [Split(training, held)] if len(training) else []
-    if not splits:
-        raise InputError("No rows are later than others, so --time leaves none to validate on.")
-    return splits
-
-
 def rises(cells: Array) -> bool:
     """Nearly: a few rows may be out of place, or have a gap."""
     steps = np.diff(cells[~np.isnan(cells)])

@@ -1,164 +1,115 @@
-"""From the user's options to the model that is to be fitted."""
+"""An estimator, and how labelled rows are fitted with it."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, cast
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import has_fit_parameter
 
-from ...auto.default_model import MOST_ROWS_FOR_LANDMARKS, DefaultModel
-from ...classify.lmnn import LMNN
-from ...classify.neighbours import KNeighborsClassifier
-from ...columns.coded import Coded
-from ...fitting.checks import check_number
-from ...fitting.contracts import Intervals, Sets, offers
-from ...fitting.inputs import column_index
+from ...auto.search.briefs import Brief, Detail, Finish, briefed
+from ...columns.kinds.anonymity import support
+from ...engine import Array
+from ...fitting.contracts import Prevalence, Sets, offers
+from ...fitting.decisions import Deciding
+from ...fitting.input_kinds import TableInputs
 from ...fitting.labels import class_index
-from ...kernels.base import KernelClassifier
-from ...names import CLASSIFIERS, KERNEL_CLASSIFIERS, SCALES
+from ...lvq.gradient import GradientLVQ
 from ...runtime.errors import InputError
-from ...runtime.wording import listed
-from ...store.codec import can_store
+from ...runtime.privacy import FEWEST_ROWS
 from ...targets.target import Target
-from ..data.dataset import Dataset
-from ..data.streaming import check_streams
-from ..estimators import build
-from ..fit_options import Costs, FitOptions
-from .cross_validation import Recipe
+from ..data.labelled import Labelled
+from .course import Recorder
 
-_COMPARE_ROWS = KNeighborsClassifier, KernelClassifier
-
-
-def _given(
-    model: BaseEstimator, settings: Mapping[str, object], target: Target, positive: str | None
-) -> BaseEstimator:
-    """A copy of the user's own estimator, which is told what the target needs."""
-    if not can_store(model) or is_classifier(model) != bool(len(target.classes)):
-        raise InputError(
-            f'"{target.name}" is {target.description}, which {type(model).__name__} does not '
-            "predict as one of protolearn's estimators."
-        )
-    have = model.get_params()
-    needed = {
-        k: v for k, v in {"positive": positive, **target.settings}.items() if have.get(k, 0) is None
-    }
-    return clone(model).set_params(**needed | dict(settings))
+WHOLE = Brief()
+FOR_A_FOLD = Brief(Detail.RELEVANCES)
+FOR_A_SCORE = Brief(Detail.ANSWERS)
 
 
-def _make_anonymous(estimator: BaseEstimator, data: Dataset) -> None:
-    if "anonymous" in estimator.get_params():
-        estimator.set_params(anonymous=True)
-    elif isinstance(estimator, KNeighborsClassifier | LMNN | KernelClassifier):
-        raise InputError(f"{type(estimator).__name__} keeps rows, so it cannot be --anonymous.")
-    elif data.source.streams:
-        raise InputError("With --stream, only the default model can be --anonymous.")
+class Fitted(NamedTuple):
+    """A model; if it is a default one, how its searches ended; and the course of its training."""
+
+    model: BaseEstimator
+    finishes: Sequence[Finish] = ()
+    course: Array | None = None
 
 
-def _usual_scale(estimator: BaseEstimator, data: Dataset) -> bool | str:
-    """The `scale` of a model that is given by its name."""
-    # A logarithm for only some of the channels or pixels would bend a curve or a picture.
-    scale: bool | str = True if data.positions is not None or data.canvas else "even"
-    if isinstance(estimator, LMNN) or not isinstance(estimator, _COMPARE_ROWS):
-        return scale
-    # Standardising would blow up the rare entries of a table that is mostly zeros.
-    some = data.X[:1000].expanded() if isinstance(data.X, Coded) else np.zeros(1)
-    if np.count_nonzero(some) <= 0.1 * some.size:
-        return False
-    return True if isinstance(estimator, KernelClassifier) else scale
+@dataclass(frozen=True)
+class Recipe:
+    """An estimator, and all that is done to it after its `fit`."""
 
+    estimator: BaseEstimator
+    target: Target
+    positive: str | None = None
+    sensitivity: float | None = None
+    costs: tuple[float, float] | None = None  # of a missed positive, and of a false alarm
+    needs_sets: bool = False
+    prevalence: float | None = None
+    is_anonymous: bool = False
 
-def _estimator(
-    options: FitOptions, data: Dataset, target: Target, positive: str | None
-) -> BaseEstimator:
-    if not (len(target.classes) or data.is_dense):
-        raise InputError("A number is predicted from a table; for classes, pass --task classes.")
-    name = options.model if isinstance(options.model, str) else "auto" if data.is_dense else "svm"
-    choices = target.models
-    short = {"auto": target.default_model, "autolvq": target.default_model}
-    if choices is not CLASSIFIERS:
-        name = (short | {"rbfnetwork": "rbfnetworkregressor"}).get(name.lower(), name)
-        if name.lower() in map(str.lower, CLASSIFIERS):
-            raise InputError(
-                f'"{target.name}" is {target.description.partition(",")[0]}, and {name} takes '
-                f"classes. Pass --task classes, or choose from: "
-                f"{', '.join(map(str.lower, choices))}."
+    def having(self, **settings: object) -> "Recipe":
+        return replace(self, estimator=clone(self.estimator).set_params(**settings))
+
+    def fitted(self, rows: Labelled, brief: Brief = WHOLE, held: Labelled | None = None) -> Fitted:
+        """A model of the GLVQ family records its course, on these rows and on `held` ones."""
+        model = clone(self.estimator)
+        if held is None or not isinstance(model, GradientLVQ):
+            with briefed(brief) as finishes:
+                return Fitted(self._fit(model, rows), finishes)
+        parts = [(part.inputs.coded, self.target.classes[part.truth.y]) for part in (rows, held)]
+        recorder = Recorder(model, parts)
+        with model.watched_by(recorder):
+            return Fitted(self._fit(model, rows), course=recorder.run())
+
+    def _fit(self, model: BaseEstimator, rows: Labelled) -> BaseEstimator:
+        """The one place where labelled rows become the arguments of an estimator's `fit`."""
+        rows = self._public(rows)
+        X = rows.inputs.to_learn_from()
+        arguments = self.target.modeller.fit_arguments(rows.truth)
+        y = cast("Array", arguments.pop("y"))
+        # Such a model learns from the rows as they were sampled, and is shifted afterwards.
+        is_shifted = self.prevalence and offers(model, Prevalence)
+        optional = {
+            "groups": rows.subjects,
+            "sample_weight": rows.weights if is_shifted else rows.truth.weights,
+            "time": rows.times,
+        }
+        for name, values in optional.items():
+            if values is not None and has_fit_parameter(model, name):
+                arguments[name] = values
+        model.fit(X, y, **arguments)
+        needs_unseen = self.needs_sets or self.sensitivity
+        if needs_unseen and offers(model, Sets) and not model.has_held_out:
+            model.hold_out(X, y, rows.subjects, rows.truth.weights)
+        rows.inputs.finish(model)
+        return self._with_settings(model.with_prevalence(self.prevalence) if is_shifted else model)
+
+    def _public(self, rows: Labelled) -> Labelled:
+        """What an anonymous model may learn from. A default model sees to its numbers itself."""
+        if not self.is_anonymous:
+            return rows
+        if count := len(self.target.classes):  # a fold may have too few rows of a class
+            is_kept = support(rows.truth.y, rows.subjects, count)[rows.truth.y] >= FEWEST_ROWS
+            if len(np.unique(rows.truth.y[is_kept])) < 2:
+                raise InputError(
+                    f"--anonymous needs two classes that keep {FEWEST_ROWS} rows or subjects each "
+                    "when a fold is held out. More --folds hold out fewer."
+                )
+            rows = rows if is_kept.all() else rows.take(np.flatnonzero(is_kept))
+        if "anonymous" in self.estimator.get_params():
+            return rows
+        truth = self.target.reader.public(rows.truth, rows.subjects)
+        inputs = TableInputs(rows.inputs.coded.aggregated(rows.subjects))
+        return replace(rows, inputs=inputs, truth=truth)
+
+    def _with_settings(self, model: BaseEstimator) -> BaseEstimator:
+        """Any classifier is told the class that it looks for, and where it will be used."""
+        if self.positive is not None and isinstance(model, Deciding):
+            model.positive_ = model.classes_[class_index(model.classes_, self.positive)]
+            model.prevalence_ = self.prevalence
+        if self.sensitivity or self.costs:
+            model.set_threshold(
+                sensitivity=self.sensitivity, costs=self.costs, positive=self.positive
             )
-    defaults = {"random_state": options.seed, "positive": positive, **target.settings}
-    if isinstance(options.model, str | None):
-        estimator = build(name, choices, options.settings, **defaults)
-        if "scale" in estimator.get_params() and "scale" not in options.settings:
-            estimator.set_params(scale=_usual_scale(estimator, data))
-    else:
-        estimator = _given(options.model, options.settings, target, positive)
-    if data.source.anonymous:
-        _make_anonymous(estimator, data)
-    if (options.weight or options.prevalence) and not has_fit_parameter(estimator, "sample_weight"):
-        raise InputError(f"{type(estimator).__name__} takes no weights; choose another --model.")
-    if (
-        isinstance(estimator, DefaultModel)
-        and data.is_sample
-        and data.total > MOST_ROWS_FOR_LANDMARKS
-    ):
-        estimator.set_params(max_landmarks=0)  # as the model of all rows will have none
-    kind = type(estimator).__name__
-    if not data.is_dense and kind not in KERNEL_CLASSIFIERS:
-        takers = ", ".join(choice.lower() for choice in KERNEL_CLASSIFIERS)
-        raise InputError(f"{kind} takes no sequences or svmlight files; these do: {takers}.")
-    for setting, value in (
-        ("form", options.form),
-        ("monotone", options.monotone),
-        ("max_columns", options.max_columns),
-        ("time_limit", options.seconds_for_each_fit),
-    ):
-        if value is not None and setting not in estimator.get_params():
-            raise InputError(f"--{setting.replace('_', '-')} is for the default model, not {kind}.")
-        if value is not None:
-            estimator.set_params(**{setting: value})
-    if options.scale is not None:
-        if "scale" not in estimator.get_params():
-            raise InputError(f"{kind} finds its own scale for each column, so leave out --scale.")
-        estimator.set_params(scale=SCALES[options.scale])
-    for column in options.monotone or ():
-        column_index(data.schema.columns, column)
-    if options.coverage and not (offers(estimator, Sets) or offers(estimator, Intervals)):
-        raise InputError(f"{kind} gives no sets or intervals, so leave out --coverage.")
-    check_streams(estimator, data)
-    return estimator
-
-
-def _costs(costs: Costs, target: Target, positive: int) -> tuple[float, float]:
-    if not isinstance(costs, Mapping):
-        return costs
-    by_class = {class_index(target.classes, label): cost for label, cost in costs.items()}
-    return by_class.get(positive, 1.0), by_class.get(1 - positive, 1.0)
-
-
-def recipe_of(options: FitOptions, data: Dataset, target: Target, positive: int | None) -> Recipe:
-    for name, share in (("sensitivity", options.sensitivity), ("coverage", options.coverage)):
-        if share is not None:
-            check_number(f"--{name}", share, 0, 1, strict=True)
-    if options.sensitivity and options.costs:
-        raise InputError("Give either --sensitivity or --costs, to choose the threshold by.")
-    if positive is None:
-        if options.sensitivity or options.costs:
-            found = listed(target.classes.tolist(), 20) or "none"
-            raise InputError(f'A threshold needs two classes, but "{target.name}" has {found}.')
-        return Recipe(
-            _estimator(options, data, target, None),
-            target,
-            needs_sets=bool(options.coverage),
-            is_anonymous=data.source.anonymous,
-        )
-    label = str(target.classes[positive])
-    costs = None if options.costs is None else _costs(options.costs, target, positive)
-    estimator = _estimator(options, data, target, label)
-    return Recipe(
-        estimator,
-        target,
-        label,
-        options.sensitivity,
-        costs,
-        bool(options.coverage),
-        options.prevalence,
-        data.source.anonymous,
-    )
+        return model
