@@ -47,7 +47,7 @@ def test_no_loose_field_is_lost():
         assert (target.name, target.weight) == ("y", "pw")
     assert classes.classes.tolist() == ["no", "yes"] and classes.prevalence == (1, 0.1)
     assert count.span.name == event.span.name == "years"
-    assert (event.event, event.competing, event.censored) == ("died", ("moved",), ("alive",))
+    assert (event.event, event.competing, event.censored) == ("died", ("relapse",), ("alive",))
     assert event.at == (2, 4)
     assert quantile.level == 0.8
 

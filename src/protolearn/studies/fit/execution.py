@@ -1,6 +1,5 @@
 """Carrying out a plan: the final model, and as many repeats of its validation as it needs."""
 
-import math
 from collections.abc import Callable
 from functools import partial
 
@@ -23,11 +22,7 @@ from .all_rows import fit_on_all
 from .plan import Plan
 from .variants import Outcome
 
-# A small table is validated again and again, until the mean of its score is steady or the repeats
-# have taken about as many rows and cells as one validation of a table that needs none.
-_MOST_REPEATS = 16
-_ROWS_OF_ALL_REPEATS = 1500
-_CELLS_OF_ALL_REPEATS = 40_000
+# A small table is validated again and again, until the mean of its score is steady.
 _STEADY = 0.008  # the standard error of that mean, which leaves five seeds within about 0.03
 _FEWEST_TO_JUDGE = 4  # repeats, unless the first two agree all but exactly
 _COUNTED = 100_000  # rows, which give the final model's shares to a third of a point
@@ -67,11 +62,10 @@ def _needs_another(plan: Plan, done: list[Validation]) -> bool:
         return len(done) < plan.options.repeats
     if plan.options.time_limit:
         return False
-    rows = len(plan.rows)
-    cells = math.prod(plan.rows.X.shape)
-    most = min(_MOST_REPEATS, _ROWS_OF_ALL_REPEATS // rows, _CELLS_OF_ALL_REPEATS // cells)
-    if len(done) >= most or len(done) == 1:
-        return len(done) < most
+    if len(done) >= plan.most_repeats:
+        return False
+    if len(done) == 1:
+        return True
     scorer = plan.roles.target.scorer
     performances = [scorer.performance(plan.rows.truth, repeat.answers).value for repeat in done]
     error = np.std(performances, ddof=1) / np.sqrt(len(done))

@@ -1,5 +1,6 @@
 """A fit that is ready to run: its recipe, its rows and its splits."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -42,6 +43,11 @@ from ..validation.model_choice import recipe_of
 from ..validation.recipe import FOR_A_SCORE, Recipe
 from .preparation import prepare
 
+# The repeats of a small table's validation take at most about as many rows and cells as one
+# validation of a table that needs none.
+_MOST_REPEATS = 16
+_ROWS_OF_ALL_REPEATS = 1500
+_CELLS_OF_ALL_REPEATS = 40_000
 # The second question needs only a rough score. No further fold is fitted once so many are held out.
 _ROWS_FOR_A_SECOND = 2500
 _GROUPS_FOR_A_SECOND = 100
@@ -153,6 +159,13 @@ class Plan:
     @property
     def is_random(self) -> bool:
         return self.question.time is None and self.sites is None
+
+    @property
+    def most_repeats(self) -> int:
+        """Of the validation, unless the user gives their number."""
+        rows = len(self.rows)
+        cells = math.prod(self.rows.X.shape)
+        return min(_MOST_REPEATS, _ROWS_OF_ALL_REPEATS // rows, _CELLS_OF_ALL_REPEATS // cells)
 
     @property
     def rows_for_others(self) -> Labelled:
