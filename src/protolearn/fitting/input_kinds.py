@@ -65,6 +65,10 @@ class Inputs:
     def feature_names(self, schema: Schema) -> list[str]:
         return [feature.name for feature in schema.features]
 
+    def text_of(self, row: int) -> str:
+        """The row itself, if it is a text."""
+        return ""
+
     # Fitting.
 
     @property
@@ -112,6 +116,9 @@ class SequenceInputs(Inputs):
     """A string for each row."""
 
     X: Array
+
+    def text_of(self, row: int) -> str:
+        return self.X[row]
 
 
 @dataclass(frozen=True)

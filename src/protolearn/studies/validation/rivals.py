@@ -19,9 +19,9 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import has_fit_parameter
 
 from ...auto.classifier import AutoLVQ
+from ...auto.inputs.event_targets import follow_ups_in
 from ...auto.model.baseline_hazard import hazards_of, incidences, knots_of, medians
 from ...auto.regressor import AutoLVQRegressor
-from ...auto.survival import follow_ups_in
 from ...classify.neighbours import KNeighborsClassifier
 from ...classify.rbf import RBFNetworkRegressor
 from ...columns.coded import Coded
