@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from protolearn import report
+from protolearn.fitting.splits import splits_in_time
 from protolearn.studies import fit_study
-from protolearn.studies.validation.folds import splits_in_time
 
 pytestmark = pytest.mark.slow
 

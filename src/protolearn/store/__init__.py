@@ -20,7 +20,6 @@ from .format2 import from_format_2
 from .format3 import from_format_3
 from .format4 import from_format_4
 from .integrity import check_whole, checksum
-from .loose_targets import with_whole_target
 from .predictor_families import with_families
 
 FORMAT = 5
@@ -94,7 +93,10 @@ def load(path: str | os.PathLike[str]) -> Any:
         if manifest["format"] <= 4:
             stored = from_format_4(stored, content)
         stored = with_families(stored, content)
-        stored = with_whole_target(stored, content)
+        if stored.get("class") == "TableModel":
+            from .loose_targets import with_whole_target  # other models need no targets
+
+            stored = with_whole_target(stored, content)
         check_whole(stored, content)
         return Reader(content).decode(stored)
     except InputError:

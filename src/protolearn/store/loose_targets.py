@@ -19,8 +19,8 @@ def _is_whole_target(stored: Stored | None) -> bool:
 
 
 def with_whole_target(stored: Stored, arrays: dict[str, Array]) -> Stored:
-    """The model of a manifest, as it is stored now. New arrays are added to `arrays`."""
-    if stored.get("class") != "TableModel" or _is_whole_target(stored["fields"].get("target")):
+    """A `TableModel` of a manifest, as it is stored now. New arrays are added to `arrays`."""
+    if _is_whole_target(stored["fields"].get("target")):
         return stored
     check_whole(stored, arrays)  # before the estimator is asked what it predicts
     fields = dict(stored["fields"])
