@@ -33,39 +33,24 @@ def _as_asked(study: Study, anonymous: bool) -> Study:
     return study.anonymised() if anonymous and not study.is_anonymous else study
 
 
+def _author_of(study: Study) -> str:
+    for kind in type(study).__mro__:
+        if kind.__name__ in _AUTHORS:
+            return _AUTHORS[kind.__name__]
+    raise TypeError(f"There is no report of a {type(study).__name__}.")
+
+
 def page_of(study: Study, anonymous: bool = False) -> Page:
-    """What the report says.
-
-    Parameters
-    ----------
-    study, anonymous
-        As in `write`.
-
-    Returns
-    -------
-    page : Page
-    """
+    """What the report says, before it is drawn. `anonymous` is as in `write`."""
     from .html.anonymous import without_rows
 
     study = _as_asked(study, anonymous)
-    kinds = [kind.__name__ for kind in type(study).__mro__ if kind.__name__ in _AUTHORS]
-    if not kinds:
-        raise TypeError(f"There is no report of a {type(study).__name__}.")
-    page: Page = import_module(f".pages.{_AUTHORS[kinds[0]]}", __name__).page(study)
+    page: Page = import_module(f".pages.{_author_of(study)}", __name__).page(study)
     return without_rows(page) if study.is_anonymous else page
 
 
 def opening_of(study: Study) -> Page:
-    """The start of `page_of` that is known before the rest. Only a fit has one that is not empty.
-
-    Parameters
-    ----------
-    study : Study
-
-    Returns
-    -------
-    page : Page
-    """
+    """The start of `page_of` that is known before the rest. It is empty for all but a fit."""
     if type(study).__name__ != "FitStudy":
         return Page("", [], [])
     from .html.anonymous import without_rows
@@ -76,36 +61,19 @@ def opening_of(study: Study) -> Page:
 
 
 def html_of(study: Study, anonymous: bool = False) -> str:
-    """The report, as the text of one HTML file.
-
-    Parameters
-    ----------
-    study, anonymous
-        As in `write`.
-
-    Returns
-    -------
-    html : str
-    """
+    """The report, as the text of one HTML file. `anonymous` is as in `write`."""
     return render(page_of(study, anonymous))
 
 
 def files_of(kind: type[Study], texts: Mapping[str, str] | tuple[str, ...] = ()) -> list[str]:
-    """The names of the files that a study of this kind writes, with its further `texts`.
-
-    Parameters
-    ----------
-    kind : type
-        The study's class.
-    texts : mapping or tuple of str, optional
-        The names of further files.
-
-    Returns
-    -------
-    list of str
-        The names, without a folder.
-    """
-    return [REPORT, *[MODEL] * kind.has_model, *texts, *filter(None, [kind.rows_file])]
+    """The names of the files that a study of this class writes, with its further `texts`."""
+    names = [REPORT]
+    if kind.has_model:
+        names.append(MODEL)
+    names.extend(texts)
+    if kind.rows_file:
+        names.append(kind.rows_file)
+    return names
 
 
 def write(
@@ -119,6 +87,7 @@ def write(
     Parameters
     ----------
     study : Study
+        What `fit_study`, or another function of `protolearn.studies`, has found.
     folder : path
         Files there are replaced only if they are earlier results.
     command : str, optional
@@ -130,9 +99,11 @@ def write(
     Returns
     -------
     page : Page
+        What the report says. Its `lines` are the summary for a terminal.
     """
     study = _as_asked(study, anonymous)
-    folder, texts = Path(folder), study.texts()
+    folder = Path(folder)
+    texts = study.texts()
     names = files_of(type(study), texts)
     results.check_replaceable(folder, names)
     page = page_of(study)
@@ -147,7 +118,7 @@ def write(
         if study.rows_file in drafts:
             with drafts[study.rows_file].open("wb") as file:
                 write_csv(study.rows(), file)
-        digests = {name: results.digest_of(drafts[name]) for name in names[1:]}
+        digests = {name: results.digest_of(drafts[name]) for name in names if name != REPORT}
         drafts[REPORT].write_bytes(results.sealed(render(page, command, digests)))
     for name in (REPORT, MODEL, study.rows_file, *ASIDES):
         stale += drafts_of(folder / name)

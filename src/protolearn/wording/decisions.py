@@ -12,6 +12,7 @@ from .remarks import AS_ASKED
 
 BY_ITS_NAME = "because of its name"  # why a column is the target
 
+_COLUMNS_NAMED = 3  # as evidence, to keep a decision to one line
 _NONE = "none"  # the value of a role that no column plays
 _SUBJECT_OPTIONS = "--group, --no-group"
 _TIME_OPTIONS = "--time, --no-time"
@@ -110,7 +111,8 @@ def on_subject(column: str, evidence: SubjectEvidence | None, is_feature: bool) 
     """Without `evidence`, the user has named it."""
     why = AS_ASKED
     if evidence:
-        why = "as " + _OF_SUBJECTS[evidence.sign].format(columns=listed(evidence.columns, 3))
+        columns = listed(evidence.columns, _COLUMNS_NAMED)
+        why = "as " + _OF_SUBJECTS[evidence.sign].format(columns=columns)
     why += "; its rows stay in one fold"
     if not is_feature:
         why += ", and it is no feature"

@@ -16,7 +16,8 @@ MAY_NAME_PEOPLE = "it may name people or subjects, and --use keeps it"
 
 
 def of_test_table(remark: str) -> str:
-    return type(remark)(f"Test table: {remark}")
+    kind = type(remark)  # one that tells of single rows must stay marked as `OfRow`
+    return kind(f"Test table: {remark}")
 
 
 def on_skipped_lines(notes: Sequence[str]) -> list[str]:

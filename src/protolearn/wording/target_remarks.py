@@ -8,6 +8,8 @@ from ..targets.events import Event
 from ..targets.far import FarTargets
 from ..targets.target import Target
 
+_CENSORED_NAMED = 12  # more than in other lists, as the user should check each
+
 
 def on_far_targets(far: FarTargets, name: str, place: Callable[[int], str]) -> list[str]:
     """`place` says where a row is."""
@@ -25,7 +27,7 @@ def on_causes(target: Target) -> list[str]:
         return []
     said = []
     if len(target.censored) > 1:
-        said.append(f"{listed(target.censored, 12)} all count as censored.")
+        said.append(f"{listed(target.censored, _CENSORED_NAMED)} all count as censored.")
     if target.competing:
         others = listed(target.competing)
         said.append(f'{others} competes with "{target.event}": either rules the other out.')

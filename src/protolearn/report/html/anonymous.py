@@ -20,20 +20,26 @@ _NOTICE = (
 
 
 def _public(parts: Sequence[Element]) -> list[Element]:
-    return [
-        replace(part, cards=[replace(card, examples=()) for card in part.cards])
-        if isinstance(part, Cards)
-        else part
-        for part in parts
-        if not part.has_rows
-    ]
+    public = []
+    for part in parts:
+        if part.has_rows:
+            continue
+        if isinstance(part, Cards):
+            part = replace(part, cards=[replace(card, examples=()) for card in part.cards])
+        public.append(part)
+    return public
 
 
 def without_rows(page: Page) -> Page:
     def told(lines: Sequence[str]) -> list[str]:
         return [line for line in lines if not isinstance(line, OfRow)]
 
-    sections = [replace(section, parts=_public(section.parts)) for section in page.sections]
+    sections = []
+    for section in page.sections:
+        parts = _public(section.parts)
+        is_emptied = bool(section.parts) and not parts
+        if not is_emptied:
+            sections.append(replace(section, parts=parts))
     lines = (*page.answer, *page.doubts, *page.remarks)
     return replace(
         page,
@@ -43,6 +49,6 @@ def without_rows(page: Page) -> Page:
         withheld=[line for line in lines if isinstance(line, OfRow)],
         glance=_public(page.glance),
         checks=_public(page.checks),
-        sections=[new for old, new in zip(page.sections, sections) if new.parts or not old.parts],
+        sections=sections,
         notice=_NOTICE,
     )

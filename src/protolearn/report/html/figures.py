@@ -23,14 +23,25 @@ from ...plot.style import NAMED, wide_letters
 from ...runtime.forks import with_helpers
 from ...runtime.progress import track
 
-SMALL, TALL, WIDE = (3.2, 2.6), (4.6, 3.8), (8, 3)  # inches
-SQUARE = 4.6, 4.2  # inches, for a matrix with its colour bar
+# The sizes of figures, in inches.
+SMALL = 3.2, 2.6  # for several side by side
+TALL = 4.6, 3.8  # for a list of names down the side
+WIDE = 8, 3  # for many things along the foot
+SQUARE = 4.6, 4.2  # for a matrix with its colour bar
+BANNER = 10, 3.4  # for curves across the first screen
 
 _MOST_HELPERS = 5  # forking one takes about as long as drawing a third of a figure
 
-_FONT, _LEAST_FONT = 10.5, 11  # points in the figure; pixels on any screen
-_LINE = 1.2 * _FONT
-_SPACE = 2.0  # points, beside a label
+_POINTS = 72  # in an inch
+_FONT = 10.5  # points; near `_LEAST_FONT`, so that a figure can be shown at about its own size
+_LEAST_FONT = 11  # pixels; smaller text is hard to read on a phone
+_LINE = 1.2 * _FONT  # the usual height of a line of text
+_SLANTED_LINE = 1.1 * _FONT  # along an axis; a slanted label needs only about its height
+_WIDE_LETTER = 0.4 * _FONT  # what a browser adds to a letter that Matplotlib's font lacks
+_SPACE = 2.0  # points beside a label, so that two are not read as one
+_MARGIN = 8  # points around the labels, as a browser may set them a little wider
+_LAST_MARGIN = 4  # the same, for labels that reach out of the figure at its final size
+_RASTER_DPI = 150  # for what is drawn as pixels; more only makes the page heavy
 _STYLE: Any = {
     "font.size": _FONT,
     "font.family": "sans-serif",
@@ -44,8 +55,8 @@ _STYLE: Any = {
 def _thin(labels: list[Text], renderer: RendererSVG) -> None:
     """Keep every few of an axis's labels, so that none touches the next."""
     boxes = [label.get_window_extent(renderer) for label in labels]
-    if labels and labels[0].get_rotation():  # slanted ones need only the height of a line
-        boxes = [Bbox.from_bounds(box.x1, 0, 1.1 * _FONT, 1) for box in boxes]
+    if labels and labels[0].get_rotation():
+        boxes = [Bbox.from_bounds(box.x1, 0, _SLANTED_LINE, 1) for box in boxes]
     else:
         boxes = [Bbox([[box.x0 - _SPACE, box.y0], [box.x1 + _SPACE, box.y1]]) for box in boxes]
     step = 1
@@ -59,18 +70,58 @@ def _room_for_names(ax: Axes) -> Array:
     """The least width and height, in points, at which each named tick has a line of its own."""
     room = np.zeros(2)
     for side, axis in enumerate((ax.xaxis, ax.yaxis)):
-        if axis.get_gid() == NAMED and len(ticks := axis.get_ticklocs()) > 1:
+        if axis.get_gid() != NAMED:
+            continue
+        ticks = axis.get_ticklocs()
+        if len(ticks) > 1:
             room[side] = _LINE * np.ptp(axis.get_view_interval()) / (ticks[1] - ticks[0])
     return room
 
 
-def _tidied(ax: Axes, renderer: RendererSVG) -> list[Bbox]:
+def _measuring_renderer() -> RendererSVG:
+    return RendererSVG(1, 1, io.StringIO())
+
+
+def _margins(figure: Figure, ax: Axes) -> Array:
+    """The points that the labels take: [[left, below], [right, above]]."""
+    # One look at the labels' extent is much quicker than a layout engine's several.
+    left, low, right, high = ax.get_tightbbox(_measuring_renderer()).extents  # type: ignore[union-attr]
+    x, y, width, height = ax.bbox.bounds
+    overhang = np.array([[x - left, y - low], [right - x - width, high - y - height]])
+    margins = overhang.clip(0) + _MARGIN
+    texts = (text.get_text() for text in figure.findobj(Text))
+    margins[:, 0] += _WIDE_LETTER * max(map(wide_letters, texts))
+    return margins
+
+
+def _lay_out(figure: Figure, ax: Axes, size: tuple[float, float]) -> None:
+    """Fit the axes and their labels into `size`, or grow where that would leave too little."""
+    margins = _margins(figure, ax)
+    asked = np.array(size) * _POINTS
+    inner = np.maximum(asked - margins.sum(axis=0), asked / 2)
+    if ax.get_aspect() != "auto" and ax.get_adjustable() == "box":
+        shape = np.array(ax.bbox.size)
+        inner = shape * min(inner / shape)
+        inner *= max(*_room_for_names(ax) / inner, 1)
+    inner = np.maximum(inner, _room_for_names(ax))
+    full = inner + margins.sum(axis=0)
+    figure.set_size_inches(*full / _POINTS)
+    ax.set_position((*margins[0] / full, *inner / full))
+
+
+def _tidied(figure: Figure, ax: Axes) -> Bbox:
     """Thin the ticks at the final size, and give the room that the figure then takes."""
+    renderer = _measuring_renderer()
     box = ax.get_tightbbox(renderer)
     for part in (ax, *ax.child_axes):
-        for axis in (part.xaxis, part.yaxis) if part.axison else ():
+        if not part.axison:
+            continue
+        for axis in (part.xaxis, part.yaxis):
             _thin([label for label in axis.get_ticklabels() if label.get_text()], renderer)
-    return [box.padded(4)] if box else []
+    boxes = [figure.bbox]
+    if box:
+        boxes.append(box.padded(_LAST_MARGIN))
+    return Bbox.union(boxes)
 
 
 @dataclass(frozen=True)
@@ -87,34 +138,18 @@ class Picture:
 
     def source(self) -> tuple[str, int]:
         """The figure as an address, and the least width in pixels at which it can be read."""
-        figure, svg = Figure(self.size, dpi=72), io.BytesIO()
+        figure = Figure(self.size, dpi=_POINTS)
         ax = figure.add_axes((0.15, 0.15, 0.75, 0.8))
         self.draw(ax=ax)
         FigureCanvasSVG(figure)
-        # One look at the labels' extent is much quicker than a layout engine's several.
-        left, low, right, high = ax.get_tightbbox(RendererSVG(1, 1, io.StringIO())).extents  # type: ignore[union-attr]
-        (x, y, width, height), full = ax.bbox.bounds, np.array(self.size) * 72
-        margins = (
-            np.array([[x - left, y - low], [right - x - width, high - y - height]]).clip(0) + 8
-        )
-        # Matplotlib measures a letter that its font lacks as narrower than a browser sets it.
-        texts = (text.get_text() for text in figure.findobj(Text))
-        margins[:, 0] += 0.4 * _FONT * max(map(wide_letters, texts))
-        inner = np.maximum(full - margins.sum(axis=0), 0.5 * full)
-        if ax.get_aspect() != "auto" and ax.get_adjustable() == "box":
-            inner = np.array([width, height]) * min(inner / [width, height])
-            inner *= max(*_room_for_names(ax) / inner, 1)
-        inner = np.maximum(inner, _room_for_names(ax))
-        full = inner + margins.sum(axis=0)
-        figure.set_size_inches(*full / 72)
-        ax.set_position((*margins[0] / full, *inner / full))
-        renderer = RendererSVG(1, 1, io.StringIO())
-        frame = Bbox.union([figure.bbox, *_tidied(ax, renderer)])
+        _lay_out(figure, ax, self.size)
+        frame = _tidied(figure, ax)
+        svg = io.BytesIO()
         is_cut = not np.allclose(frame.extents, figure.bbox.extents)
         figure.canvas.print_figure(
             svg,
             format="svg",
-            dpi=150,
+            dpi=_RASTER_DPI,
             metadata={"Date": None, "Creator": None},
             bbox_inches=frame.transformed(figure.dpi_scale_trans.inverted()) if is_cut else None,
         )

@@ -16,7 +16,7 @@ from .figures import Picture, sources_of
 from .tables import Mark, breakable, number
 
 _DOUBTS = "What to distrust"
-_OPEN_REMARKS = 4
+_OPEN_REMARKS = 4  # more are folded, or they would bury the doubts
 _OPTION = re.compile(r"(?<![\w-])--[a-z]+(?:-[a-z]+){0,2}\b")
 
 
@@ -107,19 +107,27 @@ class Page:
     @property
     def lines(self) -> list[str]:
         """The summary for a terminal."""
-        found, titles = list(self.answer), (*self.questions[1:], _DOUBTS)
-        for title, lines in zip(titles, (self.drivers, self.cases, self.doubts)):
-            found += ["", title, *(f"  {line}" for line in lines)] if lines else []
-        return found
+        summary = list(self.answer)
+        _, on_drivers, on_cases = self.questions
+        blocks = (on_drivers, self.drivers), (on_cases, self.cases), (_DOUBTS, self.doubts)
+        for title, lines in blocks:
+            if lines:
+                summary += ["", title]
+                summary += [f"  {line}" for line in lines]
+        return summary
 
     @property
     def in_order(self) -> list[Section]:
         """The open sections, then what to distrust, and then the folded ones."""
         parts: list[Element] = [Notes(self.doubts)] if self.doubts else []
-        if read := [*self.roles, *self.remarks]:
-            parts.append(Notes(read, "How the table was read", len(read) <= _OPEN_REMARKS))
-        doubts = [Section(_DOUBTS, "", [*parts, *self.checks], True)] if parts else []
-        return sorted([*self.sections, *doubts], key=lambda section: not section.is_open)
+        reading = [*self.roles, *self.remarks]
+        if reading:
+            is_open = len(reading) <= _OPEN_REMARKS
+            parts.append(Notes(reading, "How the table was read", is_open=is_open))
+        sections = list(self.sections)
+        if parts:
+            sections.append(Section(_DOUBTS, "", [*parts, *self.checks], is_open=True))
+        return sorted(sections, key=lambda section: not section.is_open)
 
 
 def _prose(text: str) -> Markup:

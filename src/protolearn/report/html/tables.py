@@ -13,7 +13,8 @@ from ...plot.style import PALETTE, wide_letters
 from ...runtime.wording import short
 
 _PAGE = 92  # letters that fit across a printed page
-_PADDING, _TRACK = 2, 8  # letters
+_PADDING = 2  # letters that the space around a cell takes
+_TRACK = 8  # letters that the picture of a `Mark` takes, at the least
 _LONGEST = 14  # letters; a longer word may be broken, and a cell may be narrowed to this
 _JOINTS = re.compile(r"(?<=[_./])(?=[^\W\d])|(?<=[a-z])(?=[A-Z])")
 
@@ -39,9 +40,11 @@ class Grid(NamedTuple):
 
     def strips(self) -> Iterator["Grid"]:
         """Parts that each fit across a printed page, and each have the first column."""
-        widths, strips = self.widths, [[0]]
+        widths = self.widths
+        strips = [[0]]
         for j in range(1, len(widths)):
-            if len(strips[-1]) > 1 and sum(widths[k] for k in (*strips[-1], j)) > _PAGE:
+            would_take = sum(widths[k] for k in strips[-1]) + widths[j]
+            if len(strips[-1]) > 1 and would_take > _PAGE:
                 strips.append([0])
             strips[-1].append(j)
         for strip in strips:
@@ -65,13 +68,15 @@ def table(
     head: Sequence[object],
     rows: Sequence[Sequence[object]],
     most: tuple[int, str] | None = None,
+    *,
     selections: Sequence[str] = (),
     has_rows: bool = False,
 ) -> TableView:
     """`most` is how many of the `rows` are shown, and what they are, such as (12, "levels")."""
     if most:
-        selections = [some_of(most[0], len(rows), most[1]), *selections]
-        rows = rows[: most[0]]
+        shown, things = most
+        selections = [some_of(shown, len(rows), things), *selections]
+        rows = rows[:shown]
     return TableView(caption, [Grid(head, rows)], selections, has_rows)
 
 
@@ -86,10 +91,13 @@ def number(value: object) -> str:
         return number(value.standing.value)
     if not isinstance(value, float | np.floating):
         return "" if value is None else str(value)
-    if np.isnan(value := float(value)):
+    value = float(value)
+    if np.isnan(value):
         return ""
-    digits = 4 if abs(value) >= 999 else 3
-    return short(value) if abs(value) >= 1e4 else f"{value:.{digits}g}"
+    if abs(value) >= 10_000:
+        return short(value)
+    digits = 4 if abs(value) >= 999 else 3  # three would turn into an exponent
+    return f"{value:.{digits}g}"
 
 
 def _pieces(word: str) -> list[str]:

@@ -64,10 +64,10 @@ def _typical_cases(study: FitStudy) -> TypicalCases | None:
 def opening_page(study: FitStudy) -> Page:
     """The answer, and how the table was read."""
     return Page(
-        f"Predicting {study.roles.target.name} in {study.data.source.name}",
-        opening.lines(study),
-        [],
-        study.data.remarks,
+        title=f"Predicting {study.roles.target.name} in {study.data.source.name}",
+        answer=opening.lines(study),
+        sections=[],
+        remarks=study.data.remarks,
         roles=[str(decision) for decision in study.roles.decisions if decision.is_found],
     )
 

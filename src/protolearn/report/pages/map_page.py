@@ -1,11 +1,12 @@
 """The report of `protolearn map`."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar
 
 import numpy as np
+import polars as pl
 
 from ... import plot
 from ...engine import Array
@@ -22,10 +23,15 @@ from ..html.tables import number, some_of
 from ..sections import group_verdicts, groups
 from ..sections.group_traits import leading_features
 
-_PLANES = 12
-_NAMED_ROWS = 20
-_DARKEST = 0.45  # toward black, of the highest ridge
-_NUMBER_SIZE = 0.045  # of the map's longer side
+_PLANES = 12  # a few lines of figures; each more takes time to draw
+_TRAITS = 2  # of a region, as many as its line in the summary names
+_COMMON = 0.25  # of the rows; a rarer level says little, and its plane counts for less
+_NAMED_ROWS = 20  # of a unit; all of them would make the page heavy
+_NAMED_LABELS = 4  # of a unit, to keep its line short
+_DARKEST = 0.45  # toward black, of the highest ridge; a region's colour must still show
+_NUMBER_SIZE = 0.045  # of the map's longer side, so that it looks the same on any map
+_LEAST_NUMBER_SIZE = 0.5  # of a unit, on a small map
+_MARGIN = 0.1  # of a unit, so that the outermost lines are not cut
 
 
 @dataclass(frozen=True)
@@ -48,7 +54,8 @@ class Explorer:
 
 
 def page(study: MapStudy) -> Page:
-    data, model = study.data, study.model.estimator
+    data = study.data
+    model = study.model.estimator
     units = Profiles.of(data.coded, study.assigned, len(study.counts))
     text = (
         f"On the map ({type(model).__name__}), like rows lie close together. Each of its "
@@ -63,109 +70,149 @@ def page(study: MapStudy) -> Page:
     if not (data.is_matrix or data.canvas):
         sections.append(_planes(study, units))
     answer = [*group_verdicts.first_lines(study, "--regions"), text]
-    first = Page(f"A map of {data.source.name}", answer, sections)
-    first = replace(first, glance=[_explorer(study, units.contrasts)])
+    explorer = _explorer(study, units.contrasts)
+    first = Page(f"A map of {data.source.name}", answer, sections, glance=[explorer])
     return groups.page(study, first, "A region is the units of one group; 0 has the most rows.")
 
 
-def _planes(study: MapStudy, units: Profiles) -> Section:
-    names, columns = study.data.schema.names, units.columns
-    weights = units.sizes @ units.shifts**2
+def _telling_planes(study: MapStudy, units: Profiles) -> list[int]:
+    """The expanded columns that vary most over the map, and those that the summary names."""
+    names = study.data.schema.names
+    columns = units.columns
+    variation = units.sizes @ units.shifts**2
     is_level = np.repeat(columns.levels > 2, np.diff(columns.edges))
-    weights *= np.where(
-        is_level, np.minimum(4 * np.nan_to_num(units.overall), 1), 1
-    )  # rare levels say little
-    planes = set(np.argsort(-weights, kind="stable")[:_PLANES].tolist())
-    for region in range(min(len(study.sizes), _PLANES)):  # all that the summary names
-        for trait in study.profiles.traits(region, 2):
+    commonness = np.minimum(np.nan_to_num(units.overall) / _COMMON, 1)
+    variation *= np.where(is_level, commonness, 1)
+    planes = set(np.argsort(-variation, kind="stable")[:_PLANES].tolist())
+    for region in range(min(len(study.sizes), _PLANES)):
+        for trait in study.profiles.traits(region, _TRAITS):
             span = columns.span(columns.names.index(trait.column))
             level = f"{trait.column} = {trait.level}"
             planes.add(names.index(level) if level in names[span] else int(span.start))
-    model, selection = study.model.estimator, some_of(len(planes), len(names), "columns")
+    return sorted(planes)
+
+
+def _planes(study: MapStudy, units: Profiles) -> Section:
+    names = study.data.schema.names
+    model = study.model.estimator
+    planes = _telling_planes(study, units)
+    selection = some_of(len(planes), len(names), "columns")
     text = "Each plane shows one column of the prototypes, in your units."
     if selection:
         text += f" These {selection} vary most over the map, or set a region apart."
-    draws = {names[j]: partial(plot.component_plane, model, j, names[j]) for j in sorted(planes)}
-    parts = [Picture("", draw, SMALL, name) for name, draw in draws.items()]
-    return Section("The columns over the map", text, parts, True)
+    draws = {names[j]: partial(plot.component_plane, model, j, names[j]) for j in planes}
+    parts = [Picture("", draw, SMALL, name=name) for name, draw in draws.items()]
+    return Section("The columns over the map", text, parts, is_open=True)
 
 
 def _views(study: MapStudy) -> list[Picture]:
-    model, labels = study.model.estimator, study.model.unit_labels
+    model = study.model.estimator
     views = [
         Picture("The U-matrix. Dark ridges part the groups.", partial(plot.u_matrix, model)),
         Picture("Hits: the rows on each unit.", partial(plot.hits, model), has_rows=True),
     ]
     if known := study.classes:
         counts = np.bincount(study.assigned[known.rows], minlength=len(study.counts))
-        shown = [
-            label if n >= study.fewest else None for label, n in zip(np.asarray(labels), counts)
-        ]
+        labels = np.asarray(study.model.unit_labels)
+        shown = [label if count >= study.fewest else None for label, count in zip(labels, counts)]
         draw = partial(plot.labelled_map, model, shown, known.target.classes)
-        views.append(
-            Picture("Each unit's majority label; pale where it has too few rows, or a tie.", draw)
-        )
+        caption = "Each unit's majority label; pale where it has too few rows, or a tie."
+        views.append(Picture(caption, draw))
     if isinstance(model, GTM):
-        rows, colours = (known.rows, known.labels) if known else (slice(None), study.groups)
-        draw = partial(plot.scatter, study.positions[rows] * [1, -1], colours)
+        places = study.positions * [1, -1]  # the first row of units is at the top
+        if known:
+            draw = partial(plot.scatter, places[known.rows], known.labels)
+        else:
+            draw = partial(plot.scatter, places, study.groups)
         views.append(Picture("Each row at its posterior mean.", draw, has_rows=True))
-        views.append(
-            Picture(
-                "Where the sheet is stretched, groups are far apart.",
-                partial(plot.units, model, model.magnification_, "magnification"),
-            )
-        )
+        draw = partial(plot.units, model, model.magnification_, "magnification")
+        views.append(Picture("Where the sheet is stretched, groups are far apart.", draw))
     return views
 
 
-def _explorer(study: MapStudy, weights: Array) -> Explorer:
-    data, model = study.data, study.model.estimator
-    corners, heights = outlines(model.lattice_), model.u_matrix_.ravel()
-    features, which = (np.arange(0), "") if data.is_matrix else leading_features(weights)
-    anonymous, counts = study.is_anonymous, np.bincount(study.assigned, minlength=len(heights))
+def _hidden_units(study: MapStudy, counts: Array) -> Array:
+    """Whether each unit's count must be hidden."""
     is_hidden = hidden_lines(study.sizes, study.fewest)[study.regions]
     for region in np.unique(study.regions[~is_hidden]):  # whose size is told
         is_inside = study.regions == region
         is_hidden[is_inside] = hidden_lines(counts[is_inside], study.fewest)
-    order = np.argsort(study.assigned, kind="stable")
-    members = np.split(order, np.searchsorted(study.assigned[order], np.arange(1, len(heights))))
-    units: list[dict[str, object]] = []
+    return is_hidden
+
+
+def _on_rows(study: MapStudy, rows: Array, labels: pl.Series | None, is_hidden: bool) -> str:
+    """How many `rows` a unit has, with their commonest `labels` and their first names."""
+    if is_hidden:
+        said = "Its count is hidden"
+    else:
+        said = counted_as(len(rows), "row")
+        if study.data.is_sample:
+            said += " of the sample"
+    if study.is_anonymous:
+        return f"{said}."
+    if labels is not None:
+        commonest = Counter(labels[rows].drop_nulls()).most_common(_NAMED_LABELS)
+        if commonest:
+            counted = ", ".join(f"{label}: {count:,}" for label, count in commonest)
+            said += f" ({counted})"
+    named = ", ".join(map(study.data.row_name, rows[:_NAMED_ROWS]))
+    if len(rows) > _NAMED_ROWS:
+        named += ", …"
+    return f"{said}: {named}" if named else f"{said}."
+
+
+def _units(study: MapStudy, features: Array) -> list[dict[str, object]]:
+    """What the page shows of each unit, with its values of these `features`."""
+    data = study.data
+    model = study.model.estimator
+    counts = np.bincount(study.assigned, minlength=len(model.prototypes_))
+    is_hidden = _hidden_units(study, counts)
+    members = np.split(np.argsort(study.assigned, kind="stable"), counts.cumsum()[:-1])
     labels = data.table[study.classes.target.name].labels if study.classes else None
-    for j, (prototype, rows) in enumerate(zip(model.prototypes_, members)):
-        text = counted_as(len(rows), "row") + " of the sample" * data.is_sample
-        text = "Its count is hidden" if is_hidden[j] else text
-        if labels is not None and not anonymous and (found := Counter(labels[rows].drop_nulls())):
-            text += (
-                f" ({', '.join(f'{label}: {count:,}' for label, count in found.most_common(4))})"
-            )
-        named = ", ".join(map(data.row_name, rows[:_NAMED_ROWS])) + ", …" * (
-            len(rows) > _NAMED_ROWS
-        )
-        row, column = divmod(j, model.shape_[1])
-        values = data.schema.columns.readable(prototype, features)
+    units: list[dict[str, object]] = []
+    for unit, (prototype, rows) in enumerate(zip(model.prototypes_, members)):
+        row, column = divmod(unit, model.shape_[1])
+        values = []
+        if len(rows) >= study.fewest or not study.is_anonymous:
+            values = [number(value) for value in data.schema.columns.readable(prototype, features)]
         units.append(
             {
-                "title": f"Unit {j}: row {row}, column {column}, region {study.regions[j]}",
-                "rows": f"{text}: {named}" if named and not anonymous else f"{text}.",
-                "values": list(map(number, values))
-                if len(rows) >= study.fewest or not anonymous
-                else [],
+                "title": f"Unit {unit}: row {row}, column {column}, region {study.regions[unit]}",
+                "rows": _on_rows(study, rows, labels, is_hidden[unit]),
+                "values": values,
             }
         )
+    return units
+
+
+def _colours(study: MapStudy) -> list[str]:
+    """Each unit has its region's, darker where its neighbours differ more."""
+    heights = study.model.estimator.u_matrix_.ravel()
     darkness = _DARKEST * (heights - heights.min()) / (np.ptp(heights) or 1)
+    return [shaded(region_colour(region), -dark) for region, dark in zip(study.regions, darkness)]
+
+
+def _explorer(study: MapStudy, weights: Array) -> Explorer:
+    model = study.model.estimator
+    if study.data.is_matrix:
+        features = np.arange(0)
+        selection = ""
+    else:
+        features, selection = leading_features(weights)
+    corners = outlines(model.lattice_)
+    low = corners.min(axis=(0, 1)) - _MARGIN
+    high = corners.max(axis=(0, 1)) + _MARGIN
     sides = borders(model.lattice_, study.regions)
-    low, high = corners.min(axis=(0, 1)) - 0.1, corners.max(axis=(0, 1)) + 0.1
     return Explorer(
-        "The regions, darker where neighbouring units differ more. Click a unit, or tap it, for "
-        "its case and its rows; the arrow keys move on.",
-        which,
-        " ".join(f"{value:.2f}" for value in (*low, *(high - low))),
-        [" ".join(f"{x:.2f},{y:.2f}" for x, y in outline) for outline in corners],
-        [shaded(region_colour(region), -dark) for region, dark in zip(study.regions, darkness)],
-        [data.schema.features[f].name for f in features],
-        units,
-        model.shape_[1],
-        " ".join("M{:.2f},{:.2f}L{:.2f},{:.2f}".format(*side.ravel()) for side in sides),
-        numbered_places(model.lattice_, study.regions),
-        round(max(_NUMBER_SIZE * max(model.shape_), 0.5), 2),
+        caption="The regions, darker where neighbouring units differ more. Click a unit, or tap "
+        "it, for its case and its rows; the arrow keys move on.",
+        selection=selection,
+        box=" ".join(f"{value:.2f}" for value in (*low, *(high - low))),
+        outlines=[" ".join(f"{x:.2f},{y:.2f}" for x, y in outline) for outline in corners],
+        colours=_colours(study),
+        names=[study.data.schema.features[j].name for j in features],
+        units=_units(study, features),
+        across=model.shape_[1],
+        borders=" ".join("M{:.2f},{:.2f}L{:.2f},{:.2f}".format(*side.ravel()) for side in sides),
+        numbers=numbered_places(model.lattice_, study.regions),
+        size=round(max(_NUMBER_SIZE * max(model.shape_), _LEAST_NUMBER_SIZE), 2),
     )

@@ -10,7 +10,7 @@ from ..targets.registry import parts_of
 from .case_cards import TypicalCases
 
 _TITLE = "Try a case"
-_MOST_LETTERS = 2_500_000  # of the program
+_MOST_LETTERS = 2_500_000  # of the program; a larger one would make the page heavy
 
 
 @dataclass(frozen=True)
@@ -47,10 +47,16 @@ def _form(trial: Trial, cases: TypicalCases) -> dict[str, object]:
     }
 
 
+def _without_form(why: str) -> Section:
+    return Section(_TITLE, f'This model {why}. "protolearn predict" answers for any case.')
+
+
 def section(cases: TypicalCases) -> Section:
     trial = trial_of(cases.served, cases.cases)
-    if trial is None or len(str(script := described(trial.program))) > _MOST_LETTERS:
-        why = "is too large for a page" if trial else "cannot run in a page"
-        return Section(_TITLE, f'This model {why}. "protolearn predict" answers for any case.')
+    if trial is None:
+        return _without_form("cannot run in a page")
+    script = described(trial.program)
+    if len(str(script)) > _MOST_LETTERS:
+        return _without_form("is too large for a page")
     text = "Pick a case, and change its values. The final model answers, here in the page."
-    return Section(_TITLE, text, [CaseForm(script, _form(trial, cases))], True)
+    return Section(_TITLE, text, [CaseForm(script, _form(trial, cases))], is_open=True)

@@ -14,11 +14,11 @@ from ..html.tables import TableView, number, some_of, table
 from ..targets.registry import parts_of
 from . import scoring
 
-_IN_PERIODS = 3  # answers
-_LISTED = 30  # columns, classes or prototypes
+_IN_PERIODS = 3  # answers, whose columns fit beside the others of that table
+_LISTED = 30  # columns, classes or prototypes; about a screen of them
 
 
-def answer(study: Evaluation, where: str, is_brief: bool = False) -> list[str]:
+def answer(study: Evaluation, where: str, *, is_brief: bool = False) -> list[str]:
     said = [f"The {counted_as(study.monitoring.rows, 'row')} have no labels, and so no score."]
     if study.scored:
         lines = parts_of(study.target).verdict(study.scored, where)
@@ -49,51 +49,70 @@ def _unlike(part: Monitoring, is_hidden: bool) -> str:
 
 
 def _by_period(study: Evaluation, fewest: int) -> TableView:
-    names, periods = list(study.monitoring.answers), study.periods.values()
-    shown, lines = names[-_IN_PERIODS:], []
+    names = list(study.monitoring.answers)
+    shown = names[-_IN_PERIODS:]
+    periods = study.periods.values()
+    lines = []
     counts = np.array([[part.unlike or 0, part.rows - (part.unlike or 0)] for part in periods])
     for (period, part), is_hidden in zip(study.periods.items(), hidden_lines(counts, fewest)):
         means = (_mean(name, part.answers[name].now) for name in shown)
         shifted = listed([shift.column for shift in part.shifts])
         lines.append([period, f"{part.rows:,}", *means, _unlike(part, is_hidden), shifted])
-    head = [study.dated_by, "rows", *(f"mean {n}" for n in shown), "unlike any case", "shifted"]
-    return table("By period.", head, lines, None, [some_of(len(shown), len(names), "classes")])
+    head = [study.dated_by, "rows"]
+    head += [f"mean {name}" for name in shown]
+    head += ["unlike any case", "shifted"]
+    return table("By period.", head, lines, selections=[some_of(len(shown), len(names), "classes")])
+
+
+def _shifted_columns(study: Evaluation, fewest: int) -> TableView:
+    weights = dict(zip(study.model.schema.columns.names, study.model.column_weights))
+    lines = []
+    for shift in study.monitoring.shifts:
+        now = shift.words if fewest == 1 else ""
+        lines.append([shift.column, f"{weights[shift.column]:.1%}", f"{shift.size:.0%}", now])
+    head = ["column", "its share in the answers", "rows that differ", "now"]
+    return table("Columns that have shifted.", head, lines, (_LISTED, "columns"))
+
+
+def _moved_answers(whole: Monitoring) -> TableView:
+    lines = [
+        [f"mean {name}", *(_mean(name, value) for value in moved)]
+        for name, moved in whole.answers.items()
+    ]
+    return table("The answers.", ["", "in training", "now"], lines, (_LISTED, "classes"))
+
+
+def _moved_prototypes(whole: Monitoring, fewest: int) -> TableView:
+    is_hidden = hidden_lines([round(now * whole.rows) for _, now in whole.prototypes], fewest)
+    lines = [
+        [f"prototype {k}", f"{before:.0%}", HIDDEN if is_hidden[k] else f"{now:.0%}"]
+        for k, (before, now) in enumerate(whole.prototypes)
+    ]
+    head = ["", "in training", "now"]
+    return table("The rows that each serves.", head, lines, (_LISTED, "prototypes"))
 
 
 def _shifts(study: Evaluation, fewest: int) -> Section:
-    model, whole, parts = study.model, study.monitoring, list[Element]()
-    weights = dict(zip(model.schema.columns.names, model.column_weights))
-    if lines := [
-        [own.column, f"{weights[own.column]:.1%}", f"{own.size:.0%}", own.words * (fewest == 1)]
-        for own in whole.shifts
-    ]:
-        head = ["column", "its share in the answers", "rows that differ", "now"]
-        parts.append(table("Columns that have shifted.", head, lines, (_LISTED, "columns")))
-    head = ["", "in training", "now"]
-    if lines := [
-        [f"mean {name}", *(_mean(name, value) for value in moved)]
-        for name, moved in whole.answers.items()
-    ]:
-        parts.append(table("The answers.", head, lines, (_LISTED, "classes")))
-    sizes = [round(now * whole.rows) for _, now in whole.prototypes]
-    if lines := [
-        [f"prototype {k}", f"{before:.0%}", HIDDEN if is_hidden else f"{now:.0%}"]
-        for k, ((before, now), is_hidden) in enumerate(
-            zip(whole.prototypes, hidden_lines(sizes, fewest))
-        )
-    ]:
-        parts.append(table("The rows that each serves.", head, lines, (_LISTED, "prototypes")))
+    whole = study.monitoring
+    parts: list[Element] = []
+    if whole.shifts:
+        parts.append(_shifted_columns(study, fewest))
+    if whole.answers:
+        parts.append(_moved_answers(whole))
+    if len(whole.prototypes):
+        parts.append(_moved_prototypes(whole, fewest))
     if study.periods:
         parts.append(_by_period(study, fewest))
     text = "How these rows differ from those of the training."
     if whole.unlike is not None:
         is_hidden = bool(is_few([whole.unlike, whole.rows - whole.unlike], fewest).any())
         text += f" Rows that are unlike any typical case: {_unlike(whole, is_hidden)}."
-    return Section("What has shifted", text, parts, True)
+    return Section("What has shifted", text, parts, is_open=True)
 
 
-def sections(study: Evaluation, fewest: int, is_for_a_paper: bool) -> list[Section]:
-    if not (held := study.scored):
+def sections(study: Evaluation, fewest: int, *, is_for_a_paper: bool) -> list[Section]:
+    held = study.scored
+    if not held:
         return [_shifts(study, fewest)]
     text = f"The model predicted the {counted_as(len(held.y), 'labelled row')} of {study.name}."
     if isinstance(study, Recalibration):
@@ -102,19 +121,19 @@ def sections(study: Evaluation, fewest: int, is_for_a_paper: bool) -> list[Secti
         )
     parts = scoring.results(held, study.outside.by, fewest)
     parts += scoring.worst_rows(held, study.model.schema.identifier)
-    return [
-        Section("How well it does", text, parts, True),
-        _shifts(study, fewest),
-        *scoring.further(held, study.model.estimator, fewest),
-        *(scoring.calibration(held, fewest) if is_for_a_paper else ()),
-    ]
+    every = [Section("How well it does", text, parts, is_open=True), _shifts(study, fewest)]
+    every += scoring.further(held, study.model.estimator, fewest)
+    if is_for_a_paper:
+        every += scoring.calibration(held, fewest)
+    return every
 
 
 def on_test_table(study: FitStudy) -> list[Section]:
     if not study.test:
         return []
-    first, *further = sections(study.test, study.fewest, study.options.paper)
-    return [
-        replace(first, title="On the test table"),
-        *(replace(own, title=f"Test table: {own.title.lower()}", is_open=False) for own in further),
+    first, *further = sections(study.test, study.fewest, is_for_a_paper=study.options.paper)
+    folded = [
+        replace(section, title=f"Test table: {section.title.lower()}", is_open=False)
+        for section in further
     ]
+    return [replace(first, title="On the test table"), *folded]

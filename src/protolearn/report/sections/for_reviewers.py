@@ -7,7 +7,7 @@ from ..html.page import Element, Section
 from ..html.tables import table
 from . import scoring
 
-_LISTED = 12  # columns that differ by site
+_LISTED = 12  # columns, the leading ones; a longer table would bury them
 _AS_WELL = 0.03  # a larger lead that is uncertain shows too few rows, and no equal
 _SITE_COSTS = 0.02  # of the performance, from which the score within sites is worth the first lines
 
@@ -20,14 +20,18 @@ def _in_words(lead: Score) -> str:
 
 def first_lines(study: FitStudy, has_skill: bool) -> list[str]:
     """What changes how the score is to be read."""
-    checks, said, name = study.evidence, [], study.evidence.performance_name
-    if (single := checks.single) and has_skill and single.lead.low <= 0:
+    checks = study.evidence
+    name = checks.performance_name
+    said = []
+    single = checks.single
+    if single and has_skill and single.lead.low <= 0:
         scores = f"{single.performance.alone}, against {checks.performance.alone} with all ({name})"
         if single.lead.value <= _AS_WELL:
             said.append(f'"{single.name}" alone does as well: {scores}.')
         else:
             said.append(f'These rows cannot show that "{single.name}" alone does worse: {scores}.')
-    if (sites := checks.sites) and not study.roles.site:
+    sites = checks.sites
+    if sites and not study.roles.site:
         said.append(f'Within each "{sites.name}", the {name} is {sites.within}.')
         if sites.within.value < checks.performance.value - _SITE_COSTS:
             said[-1] += " The rest comes from differences between them; --site validates that way."
@@ -44,7 +48,8 @@ def first_lines(study: FitStudy, has_skill: bool) -> list[str]:
 
 
 def _comparison(study: FitStudy) -> list[Section]:
-    checks, leads = study.evidence, dict(study.differences)
+    checks = study.evidence
+    leads = dict(study.differences)
     if single := checks.single:
         leads[f'the best single column, "{single.name}"'] = single.lead
     if added := checks.added:
@@ -55,7 +60,9 @@ def _comparison(study: FitStudy) -> list[Section]:
     head = ["against", f"our lead in {checks.performance_name} (95% interval)", "in plain words"]
     parts = [table("Paired differences, on the same rows.", head, lines)]
     if study.comparison:
-        rows: dict[tuple[str, ...], Scores] = {(k,): own for k, own in study.comparison.items()}
+        rows: dict[tuple[str, ...], Scores] = {
+            (model,): scores for model, scores in study.comparison.items()
+        }
         parts.append(
             scoring.scores_grid(study.held.target, "All scores.", ["model"], rows, study.fewest)
         )
@@ -70,11 +77,12 @@ def _comparison(study: FitStudy) -> list[Section]:
     if not study.comparison:
         curve = ", and shows whether more rows would help" if checks.plan.is_random else ""
         text += f" --compare adds more{curve}."
-    return [Section("Beside other models", text, parts, bool(study.comparison or added))]
+    return [Section("Beside other models", text, parts, is_open=bool(study.comparison or added))]
 
 
 def _sites(study: FitStudy) -> list[Section]:
-    if not (sites := study.evidence.sites):
+    sites = study.evidence.sites
+    if not sites:
         return []
     parts: list[Element] = [scoring.subgroups_grid(study.held, sites.name, study.fewest)]
     text = f'Within each "{sites.name}", the {study.evidence.performance_name} is {sites.within}.'
@@ -85,7 +93,7 @@ def _sites(study: FitStudy) -> list[Section]:
         parts.append(table(caption, head, lines, (_LISTED, "columns")))
     else:
         text += " No column clearly differs."
-    return [Section("Site by site", text, parts, bool(study.roles.site))]
+    return [Section("Site by site", text, parts, is_open=bool(study.roles.site))]
 
 
 def _learning(study: FitStudy) -> list[Section]:
@@ -94,17 +102,15 @@ def _learning(study: FitStudy) -> list[Section]:
         return []
     (few, before), (many, after) = list(checks.curve.items())[-2:]
     gain = after.value - before.value
-    is_rising = gain > (after.high - after.low) / 4
+    standard_error = (after.high - after.low) / 4  # a 95% interval is about four of them wide
     text = (
         f"From {few:,} to {many:,} training rows, the {checks.performance_name} went from "
-        f"{before.alone} "
-        f"to {after.alone}. "
+        f"{before.alone} to {after.alone}. "
     )
-    text += (
-        "It still rises, so more rows would help."
-        if is_rising
-        else ("That is within its uncertainty, so more rows would mainly narrow the interval.")
-    )
+    if gain > standard_error:
+        text += "It still rises, so more rows would help."
+    else:
+        text += "That is within its uncertainty, so more rows would mainly narrow the interval."
     lines = [[f"{rows:,}", scoring.bracketed(score)] for rows, score in checks.curve.items()]
     grid = table("With 95% intervals.", ["training rows", checks.performance_name], lines)
     return [Section("Would more rows help?", text, [grid])]

@@ -12,12 +12,15 @@ from ...insight.standings import Standing, standings
 from ...runtime.wording import alike
 from ..html.tables import Mark, TableView, number, some_of, table
 
-AT_A_GLANCE = 8  # cases, on the first screen
-_COLUMNS = 6  # there, if they fit
-_ACROSS, _TRACK, _WRAPPED = 125, 13, 20  # letters: of a screen, a picture, and a long cell
+AT_A_GLANCE = 8  # cases, which fit on the first screen
+_COLUMNS = 6  # beside them, at the most, so that a line can be taken in at once
 _FIRST = 3  # of those are the leading ones, whatever sets the cases apart
-_MOST_FEATURES = 30
-_WORTH_NAMING = 0.05  # a share of gaps
+_TRAITS = 2  # of each case come next, as many as its line in the summary names
+_ACROSS = 125  # letters that fit across a screen
+_TRACK = 13  # letters that the picture in a cell takes
+_WRAPPED = 20  # letters that a long cell takes, as it wraps
+_MOST_FEATURES = 30  # lines of a table, about a screen of them
+_WORTH_NAMING = 0.05  # a smaller share of gaps would only clutter a cell
 
 
 class Member(NamedTuple):
@@ -31,30 +34,45 @@ class Member(NamedTuple):
     traits: Sequence[int]
 
 
+def _columns_that_fit(
+    X: Coded, members: Sequence[Member], leading: Sequence[int]
+) -> dict[int, tuple[str, list[Standing]]]:
+    """For each column of a line-up, its range in words, and where each member stands."""
+    traits = [j for member in members for j in member.traits[:_TRAITS] if j in leading]
+    wanted = list(dict.fromkeys([*leading[:_FIRST], *traits, *leading]))[:_COLUMNS]
+    groups = [member.rows for member in members]
+    vectors = np.array([member.vector for member in members])
+    fitting: dict[int, tuple[str, list[Standing]]] = {}
+    letters = 0
+    for j in wanted:
+        span, of_members = standings(X, j, groups, vectors)
+        longest = max(len(number(standing.value)) for standing in of_members)
+        letters += _TRACK + min(longest, _WRAPPED)
+        if letters <= _ACROSS or len(fitting) < _FIRST:
+            fitting[j] = span, of_members
+    return fitting
+
+
 def lineup(
     X: Coded, members: Sequence[Member], leading: Sequence[int], dot: str, selection: str
 ) -> TableView:
     """The `members` over the `leading` columns of the rows `X`, and those that set them apart."""
-    first_traits = [j for member in members for j in member.traits[:2] if j in leading]
-    shown = list(dict.fromkeys([*leading[:_FIRST], *first_traits, *leading]))[:_COLUMNS]
-    groups, vectors = [m.rows for m in members], np.array([m.vector for m in members])
-    head, rows = ["", "rows"], [list[object]([m.name, m.size]) for m in members]
-    found, letters = dict[int, tuple[str, list[Standing]]](), 0
-    for j in shown:
-        span, own = standings(X, j, groups, vectors)
-        letters += _TRACK + min(max(len(number(standing.value)) for standing in own), _WRAPPED)
-        if letters <= _ACROSS or len(found) < _FIRST:
-            found[j] = span, own
-    for j in sorted(found, key=leading.index):
-        span, own = found[j]
-        head.append(X.columns.names[j] + (f"\n({span})" if span else ""))
-        for row, member, standing, value in zip(rows, members, own, _alike([s.value for s in own])):
-            row.append(Mark(standing._replace(value=value), member.colour, j in member.traits))
+    columns = _columns_that_fit(X, members, leading)
+    head = ["", "rows"]
+    rows: list[list[object]] = [[member.name, member.size] for member in members]
+    for j in sorted(columns, key=leading.index):
+        span, of_members = columns[j]
+        name = X.columns.names[j]
+        head.append(f"{name}\n({span})" if span else name)
+        values = _alike([standing.value for standing in of_members])
+        for row, member, standing, value in zip(rows, members, of_members, values):
+            written = standing._replace(value=value)
+            row.append(Mark(written, member.colour, is_strong=j in member.traits))
     caption = (
         f"The dot is {dot}, and the bar the middle half of its rows. The line spans nearly all "
         "rows, with their middle half in grey. Bold sets it apart."
     )
-    selections = [selection, some_of(len(found), len(X.columns), "columns")]
+    selections = [selection, some_of(len(columns), len(X.columns), "columns")]
     return table(caption, head, rows, selections=selections)
 
 
@@ -67,8 +85,9 @@ def leading_features(weights: Array) -> tuple[Array, str]:
 
 def _alike(values: Sequence[float | str]) -> list[str]:
     """One column's values, of which some may be words or gaps."""
-    numbers = iter(alike([v for v in values if isinstance(v, float) and np.isfinite(v)]))
-    return [next(numbers) if isinstance(v, float) and np.isfinite(v) else number(v) for v in values]
+    numbers = {at: v for at, v in enumerate(values) if isinstance(v, float) and np.isfinite(v)}
+    written = dict(zip(numbers, alike(list(numbers.values()))))
+    return [written[at] if at in written else number(value) for at, value in enumerate(values)]
 
 
 def in_words(trait: Trait) -> str:
@@ -88,7 +107,8 @@ def in_words(trait: Trait) -> str:
 def _with_gaps(value: str, gaps: float) -> str:
     if gaps < _WORTH_NAMING:
         return value
-    return f"empty {gaps:.0%}" + (f"; else {value}" if gaps < 1 else "")
+    empty = f"empty {gaps:.0%}"
+    return f"{empty}; else {value}" if gaps < 1 else empty
 
 
 def side_by_side(
@@ -97,6 +117,7 @@ def side_by_side(
     weights: Array,
     heads: Sequence[str],
     vectors: Sequence[Array],
+    *,
     has_rows: bool = False,
     gaps: Sequence[Array] = (),
 ) -> TableView:

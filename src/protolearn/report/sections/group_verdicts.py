@@ -13,8 +13,8 @@ from ..html.figures import SMALL, Picture
 from ..html.page import Element, Section
 from ..html.tables import table
 
-_NAMED = 3  # columns, in the first lines
-_LISTED = 15
+_NAMED = 3  # columns, whose sentences fit on the first screen
+_LISTED = 15  # columns, the leading ones; a longer table would bury them
 _FEW_ROWS = 60  # which can hide groups that are there
 _VIEWS = {
     LEARNED: "The distance was learned: a direction counts more, the less rows of a group differ "
@@ -26,7 +26,8 @@ _VIEWS = {
 
 def first_lines(study: Unlabelled, option: str) -> list[str]:
     """`option` sets the number of groups."""
-    findings, count = study.findings, len(study.sizes)
+    findings = study.findings
+    count = len(study.sizes)
     rows = counted_as(study.data.total, "row")
     if count == 1:
         said = [f"All {rows} are in one {study.noun}."]
@@ -42,7 +43,9 @@ def first_lines(study: Unlabelled, option: str) -> list[str]:
         said = [f"The {rows} fall into {count} {kind}: {evidence(findings)}."]
     if not study.is_chosen:
         said.append(f"That number was given; leave out {option} to have it chosen.")
-    for rival in findings.rivals if findings else ():
+    if findings is None:
+        return said
+    for rival in findings.rivals:
         side = "finer" if rival > count else "coarser"
         said.append(f"A {side} partition, into {rival}, is nearly as good; see {option} {rival}.")
     return said
@@ -59,13 +62,17 @@ def drivers(study: Unlabelled, shown: list[int]) -> list[str]:
     """The columns that part the groups most, each with the groups of `shown` at its two ends."""
     if len(shown) < 2 or study.data.is_matrix or study.data.canvas:
         return []
-    profiles, columns, noun, said = study.profiles, study.profiles.columns, study.noun, []
+    profiles = study.profiles
+    columns = profiles.columns
+    noun = study.noun
+    said = []
     leading = [name for name, share in study.relevances.items() if share > 0][:_NAMED]
     for name in leading:
         span = columns.span(columns.names.index(name))
         shifts = profiles.shifts[shown, span]
         at = int((profiles.sizes[shown] @ shifts**2).argmax())
-        high, low = (shown[end(shifts[:, at])] for end in (np.argmax, np.argmin))
+        high = shown[shifts[:, at].argmax()]
+        low = shown[shifts[:, at].argmin()]
         part = columns.expanded_names[span][at]
         most, least = ("highest", "lowest") if part == name else ("commonest", "rarest")
         said.append(
@@ -74,7 +81,9 @@ def drivers(study: Unlabelled, shown: list[int]) -> list[str]:
         )
     if idle := _idle(study):
         said.append(f"Nothing is added by {listed(idle, _NAMED)}.")
-    return [*said, _VIEWS[SHARES]] if study.findings and study.findings.view == SHARES else said
+    if study.findings and study.findings.view == SHARES:
+        said.append(_VIEWS[SHARES])
+    return said
 
 
 def doubts(study: Unlabelled) -> list[str]:

@@ -23,14 +23,23 @@ _FORMS = {
 }
 
 
+def _on_size(study: FitStudy) -> str:
+    prototypes, landmarks = size_of(study.model.estimator)
+    sizes = []
+    if prototypes:
+        sizes.append(counted_as(prototypes, "prototype"))
+    if landmarks:
+        sizes.append(counted_as(landmarks, "landmark"))
+    return f" with {' and '.join(sizes)}" if sizes else ""
+
+
 def _on_model(study: FitStudy) -> str:
-    model, schema = study.model.estimator, study.data.schema
-    sizes = [counted_as(n, noun) for n, noun in zip(size_of(model), ("prototype", "landmark")) if n]
-    size = f" with {' and '.join(sizes)}" if sizes else ""
+    model = study.model.estimator
+    size = _on_size(study)
     features = counted_as(len(study.data.features) - len(study.model.schema.spare), "feature")
     rows = counted_as(study.trained_on, "row")
     said = f"The model is {type(model).__name__}{size}, from {rows} and {features}."
-    steps = list(schema.filters)
+    steps = list(study.data.schema.filters)
     if isinstance(model, DefaultModel):
         steps += [step for step in model.inputs_.steps if isinstance(step, Filter)]
         said += (
@@ -46,8 +55,10 @@ def _on_model(study: FitStudy) -> str:
 
 
 def _training(study: FitStudy) -> Section:
-    model, parts = study.model.estimator, list[Element]()
-    if forms := study.scores_of(Purpose.FORM):
+    model = study.model.estimator
+    parts: list[Element] = []
+    forms = study.scores_of(Purpose.FORM)
+    if forms:
         rows: dict[tuple[str, ...], Scores] = {
             (f"--form {form}", _FORMS[form]): scores for form, scores in forms.items()
         }
@@ -71,15 +82,15 @@ def _runs(study: FitStudy) -> list[Section]:
     """The validation runs of a classical model, averaged."""
     if not isinstance(study.model.estimator, NearestPrototype) or not study.data.is_dense:
         return []
-    average, names, held = study.average, study.data.schema.names, study.held
-    draw = partial(plot.average_prototypes, study, names)
+    average = study.average
+    draw = partial(plot.average_prototypes, study, study.data.schema.names)
     parts = [Picture("The mean prototypes, with their deviation over the runs.", draw, WIDE)]
     if average.has_relevances:
         draw = partial(plot.average_relevance_matrix, study)
         parts.append(Picture("The mean relevance matrix.", draw, SQUARE))
         draw = partial(plot.average_eigenvalues, study)
         parts.append(Picture("Its mean eigenvalues, with their deviation.", draw))
-    if held.answers.probabilities is not None:
+    if study.held.answers.probabilities is not None:
         caption = "The ROC curves of the runs, averaged over thresholds."
         parts.append(Picture(caption, partial(plot.average_roc, study), has_rows=True))
     if course := study.course:

@@ -100,11 +100,14 @@ _OF_OPTIONS = {
     "anonymous": "Every stored quantity rested on at least five rows or subjects.",
 }
 _LIBRARIES = "numpy", "scipy", "scikit-learn", "numba"
+_NOT_GIVEN: tuple[object, ...] = (None, False, (), [], {})
+_LOGGED = 12  # columns on a log scale that one sentence lists, to keep it readable
 
 
 def _design(study: FitStudy) -> Iterator[str]:
     """A sentence for each option that shapes the model, and for what the target needs."""
-    target, source, options = study.roles.target, study.data.source, study.options
+    target = study.roles.target
+    options = study.options
     if target.answer_times and target.span:
         yield (
             f"The event was {target.name} = {target.feature.levels[-1]}, with a baseline hazard "
@@ -122,13 +125,8 @@ def _design(study: FitStudy) -> Iterator[str]:
             f"({target.span.name})."
         )
     for key, sentence in _OF_OPTIONS.items():
-        if (value := getattr(options if hasattr(options, key) else source, key)) not in (
-            None,
-            False,
-            (),
-            [],
-            {},
-        ):
+        value = getattr(options if hasattr(options, key) else study.data.source, key)
+        if value not in _NOT_GIVEN:
             yield sentence.format(_spelled(value))
     if (study.data.table.weights is not None or target.weight) and not options.weight:
         yield "Rows were weighted by the file's own weights, in training and in all scores."
@@ -140,18 +138,29 @@ def _spelled(value: object) -> str:
     return ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
 
 
-def _validation(study: FitStudy) -> Iterator[str]:
-    roles, folds, repeats = study.roles, study.folds.max() + 1, len(study.held.repeats)
-    scheme = f"{folds}-fold stratified cross-validation" + f", repeated {repeats} times" * (
-        repeats > 1
-    )
+def _scheme(study: FitStudy) -> str:
+    """How the rows were split."""
+    roles = study.roles
+    folds = study.folds.max() + 1
+    repeats = len(study.held.repeats)
     if roles.time:
         scheme = f"{folds} forward splits in time ({roles.time})"
     elif roles.site:
         scheme = f"predicting each {roles.site} from the others, with scores taken within each"
-    sample = f" on a random {len(study.data.table):,} rows" * study.data.is_sample
-    kept = f", keeping the rows of each {roles.group} in one fold" * bool(roles.group)
-    yield f"Performance was estimated by {scheme}{sample}{kept}."
+    else:
+        scheme = f"{folds}-fold stratified cross-validation"
+        if repeats > 1:
+            scheme += f", repeated {repeats} times"
+    if study.data.is_sample:
+        scheme += f" on a random {len(study.data.table):,} rows"
+    if roles.group:
+        scheme += f", keeping the rows of each {roles.group} in one fold"
+    return scheme
+
+
+def _validation(study: FitStudy) -> Iterator[str]:
+    roles = study.roles
+    yield f"Performance was estimated by {_scheme(study)}."
     if study.offsets:
         yield (
             f"Each {study.offsets.name} with five rows or more had a shrunk offset, and any other "
@@ -163,22 +172,27 @@ def _validation(study: FitStudy) -> Iterator[str]:
     )
     if study.second:
         yield f"It was validated once more, for {asked_of(study, study.second.question)}."
-        if any(v.brief.precedents for v in study.variants if v.purpose is Purpose.OTHER_QUESTION):
+        others = [
+            variant for variant in study.variants if variant.purpose is Purpose.OTHER_QUESTION
+        ]
+        if any(variant.brief.precedents for variant in others):
             yield "For that, each fold fitted the form and size of model chosen on all rows."
     yield from (said for key, said in _OF_SCORES.items() if key in study.scores.named)
-    if unit := "period" if roles.time and roles.questions.drifts else roles.group:
-        source = " (Obuchowski, 1997)" * ("auc" in study.scores.named)
+    unit = "period" if roles.time and roles.questions.drifts else roles.group
+    if unit:
+        source = " (Obuchowski, 1997)" if "auc" in study.scores.named else ""
         yield f"The intervals are clustered by {unit}{source}."
     yield (
         "As the folds share their training rows, each variance was multiplied by 1 + 25/n, "
         "for n rows."
     )
-    if repeats > 1:
+    if len(study.held.repeats) > 1:
         yield "Scores and the widths of their intervals are means over the repeats."
 
 
 def _checks(study: FitStudy) -> Iterator[str]:
-    checks, others = study.evidence, list(study.differences)
+    checks = study.evidence
+    others = list(study.differences)
     if checks.single:
         others.append("the best single column, chosen in each fold")
     if checks.added:
@@ -189,8 +203,8 @@ def _checks(study: FitStudy) -> Iterator[str]:
             f"{'; '.join(others)}."
         )
     if checks.permutations:
-        moved = f", which moved with their {study.roles.group}" * bool(study.roles.group)
-        within = f" within each {study.roles.site}" * bool(study.roles.site)
+        moved = f", which moved with their {study.roles.group}" if study.roles.group else ""
+        within = f" within each {study.roles.site}" if study.roles.site else ""
         yield (
             f"The whole procedure was repeated on {checks.permutations:,} permutations of the "
             f"labels{within}{moved}."
@@ -225,30 +239,30 @@ def _of_classical(model: object) -> str:
             said += ". Gaps were filled from the means of similar rows"
     if scaler := log_scaler_of(model):
         names = columns_in(model).expanded_names
-        logged = listed([names[j] for j in scaler.logged], 12)
+        logged = listed([names[j] for j in scaler.logged], _LOGGED)
         said += f". These columns were taken on a log scale: {logged}"
     return said
 
 
-def methods(study: FitStudy) -> Section:
+def _of_model(study: FitStudy) -> str:
     model = study.model.estimator
     name = type(model).__name__
     described = _FORMS[study.form] if study.form else _DESCRIBED.get(name)
-    what = f"{name}, {described}" if described else name
-    if (
-        isinstance(model, DefaultModel)
-        and "straight" in model.chosen_.scales
-        and study.form == "additive"
-    ):
-        what += (
+    said = f"{name}, {described}" if described else name
+    is_additive = isinstance(model, DefaultModel) and study.form == "additive"
+    if is_additive and "straight" in model.chosen_.scales:
+        said += (
             "; the inner folds preferred straight scales, which make it a penalised linear model"
         )
-    what += _of_classical(model)
+    return said + _of_classical(model)
+
+
+def methods(study: FitStudy) -> Section:
     features = counted_as(len(study.data.features), "feature")
     libraries = ", ".join(f"{library} {version(library)}" for library in _LIBRARIES)
     said = [
         f"We predicted {study.roles.target.name} from {features} in "
-        f"{counted_as(study.trained_on, 'row')} with {what}.",
+        f"{counted_as(study.trained_on, 'row')} with {_of_model(study)}.",
         *_design(study),
         *_validation(study),
         *_checks(study),
@@ -261,4 +275,4 @@ def methods(study: FitStudy) -> Section:
         if re.search(rf"\b{author}( and| et|,| \()", text)
     ]
     parts = [table("Cited.", ["references"], cited)] if cited else []
-    return Section("Methods, for a paper", text, parts, True)
+    return Section("Methods, for a paper", text, parts, is_open=True)

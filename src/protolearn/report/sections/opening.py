@@ -10,20 +10,26 @@ from ...studies.validation.folds import ROW_ORDER
 from ..targets.registry import parts_of
 from . import evaluation, for_reviewers
 
+_LEAKS_NAMED = 10  # more than in other lists, as the user has to look at each
+
 
 def asked_of(study: FitStudy, question: Question) -> str:
     """The rows that this question's score is for, beside those of the study's other one."""
-    both = [study.roles.questions.first, *([study.second.question] if study.second else [])]
-    known = next((other.group for other in both if other.group), None)
+    first = study.roles.questions.first
+    known = first.group
+    if not known and study.second:
+        known = study.second.question.group
     later = "later rows" if question.time == ROW_ORDER else f'a later "{question.time}"'
-    if study.roles.site and question == both[0]:
+    if study.roles.site and question == first:
         return f'a new "{study.roles.site}"'
     if question.group:
-        return f'a new "{question.group}"' + (f", in {later}" if question.time else "")
+        new = f'a new "{question.group}"'
+        return f"{new}, in {later}" if question.time else new
     if known:
         count = study.data.table[known].categories.drop_nulls().n_unique()
         these = "these" if study.data.is_sample else f"these {count:,}"
-        return f'{later if question.time else "more rows"} of {these} values of "{known}"'
+        rows = later if question.time else "more rows"
+        return f'{rows} of {these} values of "{known}"'
     if question.time:
         return later
     return "new rows of the same period" if study.roles.time else "more rows like these"
@@ -31,11 +37,14 @@ def asked_of(study: FitStudy, question: Question) -> str:
 
 def _answered(study: FitStudy, question: Question, held: Assessment) -> str:
     said = f"For {asked_of(study, question)}: {parts_of(held.target).briefly(held.scores)}"
-    return said + ("." if held.has_skill else ", which is not clearly better than guessing.")
+    if not held.has_skill:
+        said += ", which is not clearly better than guessing"
+    return f"{said}."
 
 
 def _on_both(study: FitStudy) -> list[str]:
-    if not (second := study.second):
+    second = study.second
+    if not second:
         return []
     said = [
         _answered(study, study.roles.questions.first, study.held),
@@ -51,7 +60,8 @@ def _on_both(study: FitStudy) -> list[str]:
 def _on_no_skill(study: FitStudy) -> list[str]:
     if study.is_of_use:
         return []
-    name, when = study.roles.target.name, " in later rows" if study.roles.time else ""
+    name = study.roles.target.name
+    when = " in later rows" if study.roles.time else ""
     said = [
         f'Nothing in this table is shown to predict "{name}"{when}. The model is not clearly '
         "better than guessing: do not rely on it, on its effects or on its cases."
@@ -66,7 +76,8 @@ def _on_no_skill(study: FitStudy) -> list[str]:
 
 
 def _on_leak(study: FitStudy) -> list[str]:
-    if not (leak := study.leak):
+    leak = study.leak
+    if not leak:
         return []
     said = []
     if leak.times:
@@ -76,7 +87,7 @@ def _on_leak(study: FitStudy) -> list[str]:
         )
     if others := [name for name in leak.columns if name not in leak.times]:
         gives = "gives" if len(others) == 1 else "each give"
-        said.append(f"{listed(others, 10)} {gives} the target away, all alone.")
+        said.append(f"{listed(others, _LEAKS_NAMED)} {gives} the target away, all alone.")
     if leak.without:
         them = "it" if len(leak.columns) == 1 else "them"
         said.append(f"Without {them}: {parts_of(study.held.target).briefly(leak.without)}.")

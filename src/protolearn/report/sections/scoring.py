@@ -18,11 +18,12 @@ from ..html.tables import TableView, some_of, table
 from ..targets.class_parts import hidden_classes
 from ..targets.registry import parts_of
 
-_LISTED_ROWS = 8
-_DECISION_CURVES = 4
-_NOT_IN_GRIDS = ("brier", "positive_predictive_value", "negative_predictive_value")
+_LISTED_ROWS = 8  # few enough that a reader will look them up
+_DECISION_CURVES = 4  # each figure takes time to draw
+_PREDICTIVE_VALUES = ("positive_predictive_value", "negative_predictive_value")
+_NOT_IN_GRIDS = ("brier", *_PREDICTIVE_VALUES)  # which would get too wide
 # With the size of each class, these would give back the counts of a confusion matrix.
-_BY_CLASS = ("balanced_accuracy", "sensitivity", "specificity", *_NOT_IN_GRIDS[1:])
+_BY_CLASS = ("balanced_accuracy", "sensitivity", "specificity", *_PREDICTIVE_VALUES)
 
 
 def results(held: Assessment, by: Sequence[str], fewest: int) -> list[Element]:
@@ -33,7 +34,8 @@ def results(held: Assessment, by: Sequence[str], fewest: int) -> list[Element]:
     for key, (name, meaning) in parts_of(held.target).meanings.items():
         if key in named and not (is_hidden and key in _BY_CLASS):
             lines.append([name, named[key].alone, named[key].interval, meaning.format(positive)])
-    head, selection = ["score", "value", "95% interval", "in plain words"], ""
+    head = ["score", "value", "95% interval", "in plain words"]
+    selection = ""
     if is_hidden:
         selection = some_of(len(lines), len(held.scores.named), "scores, to hide a small count")
     return [
@@ -51,7 +53,7 @@ def scores_grid(
     fewest: int,
 ) -> TableView:
     """`rows` has the cells of the `first` columns, and their scores."""
-    omitted = _NOT_IN_GRIDS + (_BY_CLASS if fewest > 1 else ())
+    omitted = _NOT_IN_GRIDS + _BY_CLASS if fewest > 1 else _NOT_IN_GRIDS
     names = {
         key: name
         for scores in rows.values()
@@ -78,18 +80,20 @@ def subgroups_grid(held: Assessment, name: str, fewest: int) -> TableView:
 
 
 def worst_rows(held: Assessment, identifier: str | None) -> list[Element]:
-    if not (worst := parts_of(held.target).worst_rows(held)):
+    worst = parts_of(held.target).worst_rows(held)
+    if not worst:
         return []
     names = held.table[identifier].text if identifier and held.table.get(identifier) else None
     lines = []
-    for i in np.argsort(-worst.badness, kind="stable")[:_LISTED_ROWS]:
-        row = int(held.rows[worst.rows[i]])
-        name = f" ({names[row]})" if names is not None and names[row] else ""
-        lines.append(
-            [held.table.place(row) + name, *(column[i] for column in worst.cells.values())]
-        )
-    selection = some_of(len(lines), len(worst.rows), "rows")
-    return [table(worst.caption, ["row", *worst.cells], lines, None, [selection], has_rows=True)]
+    for at in np.argsort(-worst.badness, kind="stable")[:_LISTED_ROWS]:
+        row = int(held.rows[worst.rows[at]])
+        place = held.table.place(row)
+        if names is not None and names[row]:
+            place += f" ({names[row]})"
+        lines.append([place, *(column[at] for column in worst.cells.values())])
+    head = ["row", *worst.cells]
+    selections = [some_of(len(lines), len(worst.rows), "rows")]
+    return [table(worst.caption, head, lines, selections=selections, has_rows=True)]
 
 
 def calibration(held: Assessment, fewest: int) -> list[Section]:
@@ -103,7 +107,8 @@ def calibration(held: Assessment, fewest: int) -> list[Section]:
     head = ["", "calibration in the large", "calibration slope", "observed over expected"]
     caption = "Answers that are right on average have 0, 1 and 1. In brackets are 95% intervals."
     classes = len(held.target.classes) if held.positive is None else 0
-    selections, curves = [some_of(len(lines), classes, "classes")], held.decision_curves(fewest)
+    selections = [some_of(len(lines), classes, "classes")]
+    curves = held.decision_curves(fewest)
     parts: list[Element] = [table(caption, head, lines, selections=selections)]
     for name, curve in list(curves.items())[:_DECISION_CURVES]:
         draw = partial(plot.decision_curve, *curve)
@@ -123,7 +128,8 @@ def further(held: Assessment, model: BaseEstimator, fewest: int) -> list[Section
 
 def of_folds(study: FitStudy) -> Section:
     """A fit's scores on the rows that were held out."""
-    folds, repeats = counted_as(int(study.folds.max()) + 1, "fold"), len(study.held.repeats)
+    folds = counted_as(int(study.folds.max()) + 1, "fold")
+    repeats = len(study.held.repeats)
     others = "earlier rows" if study.roles.time else "the other folds"
     text = (
         f"The rows were split into {folds}. Each was predicted by a model that learned everything, "

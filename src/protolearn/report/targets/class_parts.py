@@ -26,16 +26,15 @@ from ..html.page import Element, Section, Worst
 from ..html.tables import TableView, some_of, table
 from .target_parts import TargetParts
 
-_LISTED_CLASSES = 60
+_LISTED_CLASSES = 60  # more lines would only make the page long
 _COUNTED_CLASSES = 12  # of more, a confusion matrix is a picture, and ROC curves are a tangle
 _BY_FOLD = "Each fold chose its own threshold from its training rows, and was scored with that."
 _BALANCED = "Balanced accuracy, where each class counts the same"
 _MOST_OUTCOMES = 3  # classes, whose shares fit in one line of a card
-_STEPS = 1000  # of the threshold
-_DECIMALS = 4  # of a sum of weights, whose mean is 1
+_STEPS = 1000  # of the threshold, which is shown to a tenth of a percent
+_DECIMALS = 4  # enough for a sum of weights, whose mean is 1
 _SURE = 0.8  # the confidence that `predict --unsure` asks for by default
-
-_NEARLY_ALWAYS = 0.9  # of the repeated validations
+_NEARLY_ALWAYS = 0.9  # of the repeats; a row that is wrong less often may just be unlucky
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,8 @@ def _positive(held: Assessment) -> str:
 
 
 def _confusion(held: Assessment) -> Array:
-    counts = np.zeros((len(held.target.classes),) * 2, int)
+    classes = len(held.target.classes)
+    counts = np.zeros((classes, classes), int)
     np.add.at(counts, (held.y, held.answers.predicted), 1)
     return counts
 
@@ -66,20 +66,37 @@ def hidden_classes(held: Assessment, fewest: int) -> Array:
     return hidden_lines(_confusion(held), fewest)
 
 
+def _found_and_right(held: Assessment, c: int) -> list[str]:
+    """The rows that are rightly given class `c`, of those that have it and those that get it."""
+    weight = held.truth.weight
+    is_true = held.y == c
+    is_named = held.answers.predicted == c
+    right = weight @ (is_true & is_named)
+    return [
+        f"{right / (weight @ among):.1%}" if among.any() else "" for among in (is_true, is_named)
+    ]
+
+
 def _each_class(held: Assessment, fewest: int) -> TableView:
     """With the confusion matrix, if the classes are few."""
-    classes, counts, weight = held.target.classes, _confusion(held), held.truth.weight
-    is_counted, lines = len(classes) <= _COUNTED_CLASSES, []
+    classes = held.target.classes
+    counts = _confusion(held)
+    is_counted = len(classes) <= _COUNTED_CLASSES
     without_total = hidden_lines(counts.sum(axis=1), fewest)
+    lines = []
     for c, is_hidden in enumerate(hidden_lines(counts, fewest, without_total)[:_LISTED_CLASSES]):
-        true, named = held.y == c, held.answers.predicted == c
         cells = [f"{count:,}" for count in counts[c]] if is_counted else []
-        for among in (true, named) if len(classes) > 2 else ():
-            cells.append(f"{weight @ (true & named) / (weight @ among):.1%}" if among.any() else "")
-        total = HIDDEN if without_total[c] else f"{true.sum():,}"
-        lines.append([classes[c], total, *([HIDDEN] * len(cells) if is_hidden else cells)])
-    head = ["true class", "rows", *(f"called {label}" for label in classes if is_counted)]
-    head += ["found", "right when named"] if len(classes) > 2 else []
+        if len(classes) > 2:
+            cells += _found_and_right(held, c)
+        if is_hidden:
+            cells = [HIDDEN] * len(cells)
+        total = HIDDEN if without_total[c] else f"{counts[c].sum():,}"
+        lines.append([classes[c], total, *cells])
+    head = ["true class", "rows"]
+    if is_counted:
+        head += [f"called {label}" for label in classes]
+    if len(classes) > 2:
+        head += ["found", "right when named"]
     caption = "Confusion matrix: rows by true and predicted class." if is_counted else "Each class."
     if held.truth.weights is not None:
         caption += " In the counts, each row counts once, whatever its weight."
@@ -89,33 +106,46 @@ def _each_class(held: Assessment, fewest: int) -> TableView:
 def _cutting(held: Assessment, threshold: float | None) -> list[Section]:
     if held.positive is None or held.answers.probabilities is None or len(np.unique(held.y)) < 2:
         return []
-    of_positive, is_positive = held.answers.probabilities[:, held.positive], held.y == held.positive
+    is_positive = held.y == held.positive
     steps = np.arange(_STEPS + 1) / _STEPS
-    reached = np.searchsorted(steps, of_positive, "right") - 1
-    found, alarms = (
-        np.bincount(reached, held.truth.weight * rows, _STEPS + 1)[::-1]
-        .cumsum()[::-1]
-        .round(_DECIMALS)
-        .tolist()
-        for rows in (is_positive, ~is_positive)
-    )
+    reached = np.searchsorted(steps, held.answers.probabilities[:, held.positive], "right") - 1
+
+    def from_each_step_on(is_counted: Array) -> list[float]:
+        at_step = np.bincount(reached, np.where(is_counted, held.truth.weight, 0), _STEPS + 1)
+        return at_step[::-1].cumsum()[::-1].round(_DECIMALS).tolist()
+
     cut = 0.5 if threshold is None else threshold
     text = (
         f'The model says "{_positive(held)}" from a probability of {cut:.1%}. A lower threshold '
         "finds more, at the price of more false alarms. "
     )
-    text += (
-        "--sensitivity or --costs chooses one inside the folds, and stores it in the model."
-        if threshold is None
-        else _BY_FOLD * bool(held.repeats)
+    if threshold is None:
+        text += "--sensitivity or --costs chooses one inside the folds, and stores it in the model."
+    elif held.repeats:
+        text += _BY_FOLD
+    slider = Slider(
+        positive=_positive(held),
+        found=from_each_step_on(is_positive),
+        alarms=from_each_step_on(~is_positive),
+        start=round(cut * _STEPS),
+        is_weighted=held.truth.weights is not None,
     )
-    is_weighted = held.truth.weights is not None
-    slider = Slider(_positive(held), found, alarms, round(cut * _STEPS), is_weighted)
     return [Section("Where to cut", text, [slider])]
 
 
+def _coverage_by_class(held: Assessment) -> TableView:
+    present = np.unique(held.y).tolist()
+    scores = {held.target.classes[c]: held.covered(c) for c in present[:_LISTED_CLASSES]}
+    lines = [[label, score.alone, score.interval] for label, score in scores.items() if score]
+    promised = f"{100 * held.coverage:g}%"
+    caption = f"How often a row's set held its true class; {promised} is promised for each."
+    head = ["class", "coverage", "95% interval"]
+    selections = [some_of(len(scores), len(present), "classes")]
+    return table(caption, head, lines, selections=selections, has_rows=True)
+
+
 def _reliability(held: Assessment, fewest: int) -> list[Section]:
-    answers, promised = held.answers, f"{100 * held.coverage:g}%"
+    answers = held.answers
     if answers.probabilities is None:
         return []
     right = answers.predicted == held.y
@@ -127,14 +157,17 @@ def _reliability(held: Assessment, fewest: int) -> list[Section]:
     if fewest == 1:
         unsure = held.truth.mean(confidence < _SURE)
         text += f' "predict --unsure" sets aside the {unsure:.0%} of rows below {_SURE:.0%}.'
-    happened, chance, of = right, confidence, "the predicted class"
-    if held.positive is not None:
-        happened, chance = held.y == held.positive, answers.probabilities[:, held.positive]
-        of = f'"{_positive(held)}"'
+    if held.positive is None:
+        outcome = "the predicted class"
+        happened = right
+        chance = confidence
+    else:
+        outcome = f'"{_positive(held)}"'
+        happened = held.y == held.positive
+        chance = answers.probabilities[:, held.positive]
     draw = partial(plot.calibration, happened, chance, weight=held.truth.weights)
-    parts: list[Element] = [
-        Picture(f"The chance of {of} is honest on the dotted line.", draw, SMALL)
-    ]
+    caption = f"The chance of {outcome} is honest on the dotted line."
+    parts: list[Element] = [Picture(caption, draw, SMALL)]
     if answers.sets is not None:
         sizes = answers.sets.sum(axis=1)
         text += (
@@ -142,13 +175,7 @@ def _reliability(held: Assessment, fewest: int) -> list[Section]:
             f"ruled out (a conformal set). {held.truth.mean(sizes == 1):.0%} of the rows get just "
             "one."
         )
-        present = np.unique(held.y).tolist()
-        scores = {held.target.classes[c]: held.covered(c) for c in present[:_LISTED_CLASSES]}
-        lines = [[label, score.alone, score.interval] for label, score in scores.items() if score]
-        caption = f"How often a row's set held its true class; {promised} is promised for each."
-        head = ["class", "coverage", "95% interval"]
-        selections = [some_of(len(scores), len(present), "classes")]
-        parts.append(table(caption, head, lines, selections=selections, has_rows=True))
+        parts.append(_coverage_by_class(held))
     return [Section("Can I trust the probability?", text, parts)]
 
 
@@ -226,7 +253,9 @@ class ClassParts(TargetParts):
         return f"accuracy {scores.accuracy}, balanced {scores.balanced_accuracy.alone}"
 
     def figures(self, held: Assessment, fewest: int) -> list[Element]:
-        classes, y, answers = held.target.classes, held.y, held.answers
+        classes = held.target.classes
+        y = held.y
+        answers = held.answers
         if len(classes) > _COUNTED_CLASSES:
             labels = classes[y], classes[answers.predicted]
             draw = partial(plot.confusion_matrix, *labels, classes=classes)
@@ -237,9 +266,13 @@ class ClassParts(TargetParts):
         chances = np.transpose(
             [banded(p, y == c, fewest) for c, p in enumerate(answers.probabilities.T)]
         )
-        positive, weight = held.positive or 0, held.truth.weights
         draw = partial(
-            plot.roc_curves, classes[y], chances, classes, positive=positive, weight=weight
+            plot.roc_curves,
+            classes[y],
+            chances,
+            classes,
+            positive=held.positive or 0,
+            weight=held.truth.weights,
         )
         caption = (
             "What each threshold finds, and its false alarms (ROC curve), with the area below."
@@ -249,8 +282,11 @@ class ClassParts(TargetParts):
         return [Picture(caption, draw, (4.6, 3)), _each_class(held, fewest)]
 
     def worst_rows(self, held: Assessment) -> Worst | None:
-        answers, classes, wrong = held.answers, held.target.classes, held.wrong_shares
-        if not (rows := np.flatnonzero(wrong >= _NEARLY_ALWAYS)).size:
+        answers = held.answers
+        classes = held.target.classes
+        wrong = held.wrong_shares
+        rows = np.flatnonzero(wrong >= _NEARLY_ALWAYS)
+        if not len(rows):
             return None
         cells = {"label": classes[held.y[rows]], "predicted": classes[answers.predicted[rows]]}
         confidence = np.zeros(len(rows))
@@ -258,7 +294,8 @@ class ClassParts(TargetParts):
             confidence = answers.probabilities[rows, answers.predicted[rows]]
             cells["confidence"] = np.array([f"{sure:.0%}" for sure in confidence])
         caption = "The rows that are most confidently wrong: labels to check."
-        if (repeats := len(held.repeats)) > 1:
+        repeats = len(held.repeats)
+        if repeats > 1:
             cells["wrong"] = np.array(
                 [f"{share * repeats:.0f} of {repeats}" for share in wrong[rows]]
             )

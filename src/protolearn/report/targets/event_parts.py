@@ -21,11 +21,11 @@ from ...targets.scores import Score, Scores
 from ...targets.truth import Truth
 from ..html.figures import Picture
 from ..html.page import Element, Section
-from ..html.tables import some_of, table
+from ..html.tables import TableView, some_of, table
 from .target_parts import TargetParts, three_digits
 
 _RISKS = "low risk", "middle risk", "high risk"
-_Z = 1.96
+_Z = 1.96  # standard errors on each side of a 95% interval
 
 
 class EventParts(TargetParts):
@@ -88,21 +88,22 @@ class EventParts(TargetParts):
         held: Assessment,
         groups: Array,
         names: list[str],
-        model: Array,
+        incidence: Array,
         fewest: int,
     ) -> Picture:
-        """`model` is each group's predicted incidence at the target's times."""
+        """`incidence` is what the model predicts for each group at the target's times."""
         target = self.target
         spans = cohort_of(held.truth).times
         estimate = "Aalen–Johansen" if target.competing else "Kaplan–Meier"
-        model = model if (held.y > 1).any() else 1 - model
+        has_competing_events = (held.y > 1).any()
+        predicted = incidence if has_competing_events else 1 - incidence
         draw = partial(
             plot.survival_curves,
             spans,
             held.y,
             groups,
             names,
-            (np.array(target.times), model),
+            (np.array(target.times), predicted),
             at=target.at,
             unit=target.span.name if target.span else "time",
             fewest=fewest,
@@ -114,7 +115,8 @@ class EventParts(TargetParts):
             caption += (
                 f" The observed ones run straight between points {fewest} events or more apart."
             )
-        return Picture(caption.format(estimate), draw, (7, 3.6 + 0.2 * len(names)))
+        height = 3.6 + 0.2 * len(names)  # inches, with a line for each group
+        return Picture(caption.format(estimate), draw, size=(7, height))
 
     def figures(self, held: Assessment, fewest: int) -> list[Element]:
         target = self.target
@@ -122,43 +124,46 @@ class EventParts(TargetParts):
         assert incidence is not None
         if len(held.y) < len(_RISKS) * fewest:
             return []
-        thirds = np.argsort(np.argsort(held.answers.predicted)) * len(_RISKS) // len(held.y)
-        curves, weight = incidence[:, : len(target.times)], held.truth.weight
-        means = np.array(
-            [np.average(curves, 0, weight * (thirds == k)) for k in range(len(_RISKS))]
-        )
+        ranks = np.argsort(np.argsort(held.answers.predicted))
+        thirds = ranks * len(_RISKS) // len(held.y)
+        curves = incidence[:, : len(target.times)]
+        weights = [np.where(thirds == k, held.truth.weight, 0) for k in range(len(_RISKS))]
+        means = np.array([np.average(curves, axis=0, weights=of_third) for of_third in weights])
         caption = (
             "{} curves of the thirds of the rows by their held-out risk, with 95% bands. "
             "Dashed is what the model predicted for them."
         )
         return [self._curves(caption, held, thirds, list(_RISKS), means, fewest)]
 
+    def _predicted_and_observed(self, held: Assessment, incidence: Array) -> TableView:
+        """The share of rows without the event, at the asked times and at the last one."""
+        target = self.target
+        cohort = cohort_of(held.truth)
+        times = np.array(target.at)
+        at_asked_times = 1 - incidence[:, len(target.times) :]
+        predicted = np.average(at_asked_times, axis=0, weights=held.truth.weights)
+        last = target.times[-1]  # at which enough rows are at risk
+        if last > times.max():
+            at_last = 1 - held.truth.mean(incidence[:, len(target.times) - 1])
+            times = np.append(times, last)
+            predicted = np.append(predicted, at_last)
+        happened, error = (steps.at(times) for steps in cohort.incidence())
+        lines = []
+        for time, chance, observed, half in zip(times, predicted, 1 - happened, _Z * error):
+            if time <= cohort.times.max() and not np.isnan(chance):
+                score = Score(observed, max(observed - half, 0), min(observed + half, 1))
+                lines.append([f"{time:g}", f"{chance:.0%}", str(score)])
+        return table(f"Without {self._event}.", ["at", "predicted", "observed"], lines)
+
     def further(self, held: Assessment, model: BaseEstimator, fewest: int) -> list[Section]:
         target = self.target
-        spans = cohort_of(held.truth).times
-        assert held.answers.incidence is not None
-        at, given = np.array(target.at), 1 - held.answers.incidence[:, len(target.times) :]
-        predicted = np.average(given, 0, held.truth.weights)
-        if target.times[-1] > at.max():  # the last time at which enough rows are at risk
-            at = np.r_[at, target.times[-1]]
-            predicted = np.r_[
-                predicted, 1 - held.truth.mean(held.answers.incidence[:, len(target.times) - 1])
-            ]
-        happened, error = (steps.at(at) for steps in cohort_of(held.truth).incidence())
-        lines = [
-            [
-                f"{time:g}",
-                f"{said:.0%}",
-                str(Score(observed, max(observed - half, 0), min(observed + half, 1))),
-            ]
-            for time, said, observed, half in zip(at, predicted, 1 - happened, _Z * error)
-            if time <= spans.max() and not np.isnan(said)
-        ]
+        incidence = held.answers.incidence
+        assert incidence is not None
         draw = partial(
             plot.survival_calibration,
-            spans,
+            cohort_of(held.truth).times,
             held.y,
-            given,
+            1 - incidence[:, len(target.times) :],
             target.at,
             entries=held.truth.entries,
             weight=held.truth.weights,
@@ -166,7 +171,7 @@ class EventParts(TargetParts):
         )
         parts: list[Element] = [
             Picture("Calibration: the predictions are honest on the dotted line.", draw),
-            table(f"Without {self._event}.", ["at", "predicted", "observed"], lines),
+            self._predicted_and_observed(held, incidence),
         ]
         text = f"The predicted chance of not having had {self._event}, beside what happened."
         return [Section("Can I trust the curves?", text, parts)]
@@ -196,7 +201,8 @@ class EventParts(TargetParts):
         return f"{risk}, and {share:.0%} with {self._event} by {self.target.at[middle]:g}"
 
     def of_cases(self, served: Served, cases: Sequence[Case]) -> list[Element]:
-        held, shown = served.study.held.public(served.fewest), np.array([case.k for case in cases])
+        held = served.study.held.public(served.fewest)
+        shown = np.array([case.k for case in cases])
         places = np.full(len(served.model.prototypes_), -1)
         places[shown] = np.arange(len(shown))
         target = self.target

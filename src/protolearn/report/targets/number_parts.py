@@ -19,7 +19,7 @@ from ..html.page import Element, Section, Worst
 from ..html.tables import number
 from .target_parts import TargetParts, three_digits
 
-_BINS = 10  # of the predictions, in their figure
+_BINS = 10  # the figure shows each tenth of the predictions, and each needs enough rows
 
 
 class NumberParts(TargetParts):
@@ -71,12 +71,12 @@ class NumberParts(TargetParts):
         return Worst(caption, np.arange(len(held.y)), np.abs(predicted - held.y), cells)
 
     def further(self, held: Assessment, model: BaseEstimator, fewest: int) -> list[Section]:
-        ends, covered = held.answers.ends, held.covered()
+        ends = held.answers.ends
+        covered = held.covered()
         if ends is None or not covered:
             return []
-        low, middle, high = map(
-            number, np.quantile(np.diff(ends), [0.1, 0.5, 0.9], method="nearest")
-        )
+        widths = np.quantile(np.diff(ends), [0.1, 0.5, 0.9], method="nearest")
+        low, middle, high = map(number, widths)
         text = (
             f'"predict --coverage {held.coverage:g}" gives each row an interval that should hold '
             f"the truth {100 * held.coverage:g}% of the time. Here they did so for {covered}. They "
