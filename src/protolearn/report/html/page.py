@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
 from typing import ClassVar, NamedTuple, Protocol
 
@@ -141,16 +142,36 @@ def _asset(name: str) -> Markup:
     return Markup((files("protolearn.report") / "assets" / name).read_text("utf-8"))
 
 
+@jinja2.pass_context
+def _source(context: jinja2.runtime.Context, picture: Picture) -> tuple[str, int]:
+    return context["sources"][id(picture)]
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    """Kept, so that a process compiles each template once."""
+    loader = jinja2.PackageLoader("protolearn.report", "assets")
+    environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
+    environment.filters |= {
+        "number": number,
+        "prose": _prose,
+        "breakable": breakable,
+        "source": _source,
+    }
+    environment.tests["mark"] = lambda cell: isinstance(cell, Mark)
+    return environment
+
+
 def render(page: Page, command: str | None = None, digests: Mapping[str, str] | None = None) -> str:
     """`digests` are those of the files that are written with the page."""
     parts = [*page.glance, *(part for section in page.sections for part in section.parts)]
     pictures = [part for part in parts if isinstance(part, Picture)]
-    sources = dict(zip(map(id, pictures), sources_of(pictures)))
-    loader = jinja2.PackageLoader("protolearn.report", "assets")
-    environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
-    environment.filters |= {"number": number, "prose": _prose, "breakable": breakable}
-    environment.tests["mark"] = lambda cell: isinstance(cell, Mark)
-    environment.filters["source"] = lambda picture: sources[id(picture)]
-    return environment.get_template("page.html").render(
-        page=page, command=command, version=VERSION, digests=digests or {}, asset=_asset
+    template = _templates().get_template("page.html")
+    return template.render(
+        page=page,
+        sources=dict(zip(map(id, pictures), sources_of(pictures))),
+        command=command,
+        version=VERSION,
+        digests=digests or {},
+        asset=_asset,
     )
