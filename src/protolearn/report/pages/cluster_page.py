@@ -130,7 +130,6 @@ def _row_by_row(study: ClusterStudy) -> list[Section]:
         caption = f"The tree that was cut into the groups ({_method(study)}); also in tree.nwk."
         draw = partial(plot.dendrogram, model.linkage_, study.assigned, names)
         parts.append(Picture(caption, draw, WIDE, has_rows=True))
-    is_flat = data.is_matrix or data.canvas or len(data.table) < 3
-    if len(data.schema.names) >= FEWEST_COLUMNS and not is_flat:
+    if data.has_variables and len(data.schema.names) >= FEWEST_COLUMNS and len(data.table) > 2:
         parts.append(_heat_map(study))
     return [Section("Row by row", "Rows that are alike lie side by side.", parts, is_open=True)]

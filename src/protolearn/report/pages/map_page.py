@@ -67,7 +67,7 @@ def page(study: MapStudy) -> Page:
         f"A row is on average {number(study.quantization_error)} from its unit."
     )
     sections = [Section("Other views of the map", quality, _views(study))]
-    if not (data.is_matrix or data.canvas):
+    if data.has_variables:
         sections.append(_planes(study, units))
     answer = [*group_verdicts.first_lines(study, "--regions"), text]
     explorer = _explorer(study, units.contrasts)

@@ -52,7 +52,7 @@ def first_lines(study: Unlabelled, option: str) -> list[str]:
 
 
 def _idle(study: Unlabelled) -> list[str]:
-    if study.findings is None or study.data.is_matrix:
+    if study.findings is None or not study.relevances:
         return []
     columns = study.data.schema.columns
     return [columns.names[j] for j in np.flatnonzero(columns.summed(~study.findings.is_idle) == 0)]
@@ -60,7 +60,7 @@ def _idle(study: Unlabelled) -> list[str]:
 
 def drivers(study: Unlabelled, shown: list[int]) -> list[str]:
     """The columns that part the groups most, each with the groups of `shown` at its two ends."""
-    if len(shown) < 2 or study.data.is_matrix or study.data.canvas:
+    if len(shown) < 2 or not study.data.has_variables:
         return []
     profiles = study.profiles
     columns = profiles.columns

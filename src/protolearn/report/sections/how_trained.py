@@ -80,7 +80,7 @@ def _training(study: FitStudy) -> Section:
 
 def _runs(study: FitStudy) -> list[Section]:
     """The validation runs of a classical model, averaged."""
-    if not isinstance(study.model.estimator, NearestPrototype) or not study.data.is_dense:
+    if not isinstance(study.model.estimator, NearestPrototype) or not study.data.inputs.has_columns:
         return []
     average = study.average
     draw = partial(plot.average_prototypes, study, study.data.schema.names)

@@ -6,7 +6,6 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from ... import plot
-from ...columns.coded import Coded
 from ...distances.coordinates import coordinates
 from ...engine import Array
 from ...kernels.svm import SubpolynomialSVC
@@ -66,18 +65,18 @@ def _real_prototypes(study: FitStudy, labelled: Array) -> list[TableView]:
     model = study.model.estimator
     real = labelled[model.prototype_rows_[:_LISTED]]
     names = [data.row_name(row) for row in real]
-    starts = [data.X[row][:_START] if data.schema.is_sequence else "" for row in real]
+    starts = [data.inputs.text_of(row)[:_START] for row in real]
     lines = [[k, *cells] for k, cells in enumerate(zip(model.prototype_labels_, names, starts))]
     caption = "The real row that each prototype is, or is nearest to."
     head = ["prototype", "class", "row", "start"]
     selections = [some_of(len(real), len(model.prototype_rows_), "prototypes")]
     grids = [table(caption, head, lines, selections=selections, has_rows=True)]
-    if isinstance(data.X, Coded):
+    if data.inputs.has_columns:
         profiles = profiles_by_prototype(study, labelled)
-        vectors = [profiles.overall, *data.X[real].expanded()]
+        vectors = [profiles.overall, *data.coded[real].expanded()]
         heads = ["mean of all rows", *names]
         grid = side_by_side(
-            "Those rows.", data.X.columns, profiles.contrasts, heads, vectors, has_rows=True
+            "Those rows.", data.coded.columns, profiles.contrasts, heads, vectors, has_rows=True
         )
         grids.append(grid)
     return grids
