@@ -1,7 +1,7 @@
 """The study behind `protolearn inspect`: what was understood of a table."""
 
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,7 +14,9 @@ from ..runtime.errors import InputError
 from ..wording import inspection as wording
 from .data.sampling import Reading
 from .data.source import Source
-from .fit_options import FitOptions
+
+if TYPE_CHECKING:  # it imports scikit-learn, which reading a table does without
+    from .fit_options import FitOptions
 
 _MOST_APART = 5  # values outside a range that are named, so that a column keeps to one line
 
@@ -87,7 +89,7 @@ def _range_of(table: Table, column: Column) -> str:
     return wording.range_of_values(low, high, column.parsed.unit, list(map(feature.shown, apart)))
 
 
-def roles_in(source: Source, options: FitOptions, remarks: list[str]) -> dict[str, object]:
+def roles_in(source: Source, options: "FitOptions", remarks: list[str]) -> dict[str, object]:
     """What `inspect --target` adds. Its guess at the target is dropped from the `remarks`."""
     from .fit.plan import Plan  # slow to import, and only this needs it
 
