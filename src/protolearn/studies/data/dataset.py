@@ -96,10 +96,6 @@ class Dataset:
         return self.inputs.X
 
     @property
-    def is_dense(self) -> bool:  # TEMPORARY, for report/sections/how_trained.py
-        return self.inputs.has_columns
-
-    @property
     def is_matrix(self) -> bool:
         """For the few steps that have a method of their own for dissimilarities."""
         return isinstance(self.inputs, MatrixInputs)
