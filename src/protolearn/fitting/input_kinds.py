@@ -45,7 +45,7 @@ class Inputs:
     def followed_by(self, blocks: Sequence["Inputs"]) -> Self:
         if not blocks:
             return self
-        return replace(self, X=np.concatenate([block.plain for block in [self, *blocks]]))
+        return replace(self, X=np.concatenate([self.plain, *(block.plain for block in blocks)]))
 
     @property
     def plain(self) -> Array | sparse.csr_array:
@@ -142,7 +142,7 @@ class TableInputs(Inputs):
     def followed_by(self, blocks: Sequence[Inputs]) -> Self:
         if not blocks:
             return self
-        cells = np.concatenate([block.plain for block in [self, *blocks]])
+        cells = np.concatenate([self.plain, *(block.plain for block in blocks)])
         return replace(self, X=Coded(cells, self.X.columns))
 
     @property
