@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from benchmarks.audit import faults_of
 from benchmarks.audit.case import EXPOSURE, WEIGHT, Table, drawn
-from protolearn.fitting.table_model import TableModel
+from protolearn.store.table_model import TableModel
 
 ROWS = 600
 

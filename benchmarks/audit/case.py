@@ -12,7 +12,7 @@ import pandas as pd
 
 import protolearn as pl
 from protolearn.cli import main
-from protolearn.fitting.table_model import TableModel
+from protolearn.store.table_model import TableModel
 from protolearn.studies import Evaluation, FitStudy, evaluate_study, fit_study
 from protolearn.studies.fit.plan import Plan
 from protolearn.studies.fit_options import FitOptions

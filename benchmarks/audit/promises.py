@@ -35,7 +35,7 @@ def _curves_agree(finished: Finished, rows: np.ndarray, truth: Truth) -> Finding
     tolerance = _OF_CURVES + _STANDARD_ERRORS * any_event.incidence()[1].at(times)
     observed = fitted.survival_function_at_times(times)
     yield f"{finished.name}: mean survival", apart(survival, observed, tolerance)
-    if model.competing:
+    if model.target.competing:
         given = model.predict_incidence(finished.table, times)[rows, model.positive_index_]
         observed, error = (steps.at(times) for steps in cohort.incidence())
         tolerance = _OF_CURVES + _STANDARD_ERRORS * error

@@ -24,9 +24,11 @@ def _from_python(case: Case, finished: Finished, rows: object) -> pd.DataFrame:
             shown = [label for label in case.target.classes if label in classes]
             sets = model.predict_set(rows)[:, [classes.index(label) for label in shown]]
             found["set"] = [" | ".join(np.compress(members, shown)) for members in sets]
-    elif model.at:
-        curves = model.predict_survival(rows, model.at).T
-        found |= {f"survival_{time:g}": curve for time, curve in zip(model.at, curves)}
+    elif model.target.answer_times:
+        curves = model.predict_survival(rows, model.target.answer_times).T
+        found |= {
+            f"survival_{time:g}": curve for time, curve in zip(model.target.answer_times, curves)
+        }
     elif model.coverage:
         found["low"], found["high"] = model.predict_interval(rows).T
     return pd.DataFrame(found)
@@ -68,7 +70,7 @@ def _points_agree(case: Case, points: Finished) -> Findings:
             "points table: class",
             unequal(found.prediction[is_clear], expected.prediction[is_clear]),
         )
-    if fitted.model.at:
+    if fitted.model.target.answer_times:
         times = np.linspace(0, fitted.model.follow_up_end_, 50)
         ours, theirs = (
             model.predict_survival(fitted.table, times).mean(axis=0)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sklearn.base import BaseEstimator
 
-from ..fitting.table_model import HoldsModel
+from ..fitting.holders import HoldsModel
 from ..program.operations import Program
 from ..runtime.errors import InputError
 from ..runtime.extras import needing

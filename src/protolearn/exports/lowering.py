@@ -7,8 +7,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..columns.lowering import ProgramCells
 from ..fitting.contracts import offers
+from ..fitting.holders import Fitted, estimator_of
 from ..fitting.lowering import Lowerable, Lowered, Request
-from ..fitting.table_model import Fitted, estimator_of
 from ..io.column_names import typed_headers
 from ..program.formulas import less, refusing
 from ..program.operations import Cell, Native, Node, Output, Program

@@ -13,8 +13,8 @@ from ..columns.kinds.feature import Feature
 from ..engine import Array
 from ..engine.thinning import thinned
 from ..fitting.contracts import classes_of
+from ..fitting.holders import Fitted, estimator_of, rows_for
 from ..fitting.inputs import Tabular, coded_rows, column_index
-from ..fitting.table_model import Fitted, estimator_of, rows_for
 from ..runtime.errors import InputError
 
 # Rows over which the other columns are averaged. They are spread evenly over the model's answers,

@@ -8,8 +8,8 @@ from scipy import sparse
 from ..columns.coded import Coded, Columns
 from ..columns.kinds.feature import Feature
 from ..engine import Array
+from ..fitting.holders import Fitted, estimator_of, rows_for
 from ..fitting.inputs import Tabular, coded_rows
-from ..fitting.table_model import Fitted, estimator_of, rows_for
 
 _TELLING = 0.3  # standard deviations from the other rows' mean; less is not worth a word
 _LEAST_SHARE = 0.1  # of a group's rows; a rarer level does not describe it

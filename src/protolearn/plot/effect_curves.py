@@ -12,8 +12,8 @@ from ..auto.default_model import DefaultModel
 from ..columns.coded import Coded
 from ..engine import Array
 from ..fitting.contracts import Positive, classes_of, offers
+from ..fitting.holders import Fitted, estimator_of, rows_for
 from ..fitting.inputs import Tabular, coded_rows
-from ..fitting.table_model import Fitted, estimator_of, rows_for
 from ..insight import Effect, column_effect
 from .style import (
     BLUE,

@@ -16,8 +16,8 @@ from scipy.sparse.csgraph import connected_components
 
 from ..columns.coded import Columns
 from ..engine import Array
+from ..fitting.holders import Fitted, estimator_of
 from ..fitting.inputs import column_index, columns_in
-from ..fitting.table_model import Fitted, estimator_of
 from ..maps.lattice import Lattice
 from .arguments import numbered
 from .style import (

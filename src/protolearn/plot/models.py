@@ -23,8 +23,8 @@ from ..fitting.contracts import (
     log_scaler_of,
     offers,
 )
+from ..fitting.holders import Fitted, estimator_of, rows_for
 from ..fitting.inputs import Tabular, coded_rows, columns_in
-from ..fitting.table_model import Fitted, estimator_of, rows_for
 from ..io.frames import library_of
 from ..kernels.empirical import dominance
 from ..lvq.relevance import MatrixReadout

@@ -20,8 +20,8 @@ from ..fitting.contracts import (
     classes_of,
     offers,
 )
+from ..fitting.holders import Fitted, estimator_of, rows_for
 from ..fitting.inputs import Tabular, columns_in
-from ..fitting.table_model import Fitted, estimator_of, rows_for
 from ..lvq.angle import AngleGMLVQ
 from ..maps.base import principal_plane
 from .arguments import ColumnNames, numbered

@@ -10,8 +10,8 @@ from ..columns.coded import Coded
 from ..engine import Array
 from ..engine.thinning import thinned
 from ..fitting.contracts import classes_of
+from ..fitting.holders import HoldsModel, estimator_of
 from ..fitting.inputs import columns_in
-from ..fitting.table_model import HoldsModel, estimator_of
 from ..runtime.errors import InputError
 from .arguments import ColumnNames, numbered
 from .models import MOST_NAMED, MOST_POINTS, draw_eigenvalues, draw_matrix, standardised

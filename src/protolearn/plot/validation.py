@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ..engine import Array
 from ..fitting.contracts import classes_of
-from ..fitting.table_model import Fitted, estimator_of
+from ..fitting.holders import Fitted, estimator_of
 from ..runtime.privacy import HIDDEN, hidden_lines
 from .arguments import alarms, numbered
 from .style import (

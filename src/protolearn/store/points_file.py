@@ -19,30 +19,31 @@ from ..columns.load.whole_table import read_table
 from ..columns.schema import Schema
 from ..columns.span import Span
 from ..fitting.contracts import Population, classes_of, offers, threshold_of
-from ..fitting.table_model import TableModel
 from ..io.cells import Notation
 from ..runtime.errors import InputError
-from ..targets.tasks import target_of
+from ..targets.learned import target_of
 from . import points_sheet as kinds
 from .points_cards import scorecard_of
 from .points_columns import columns_of, headers_in, scale_column, spelling_lines
 from .points_sheet import HEAD, TEXTS, Entry, Sheet, entries_in
+from .table_model import TableModel
 
 
 def _span_features(model: TableModel) -> list[Feature]:
-    if not model.span:
+    span = model.target.span if model.target else None
+    if not span:
         return []
-    return [feature for feature in (model.span.end, model.span.start) if feature]
+    return [feature for feature in (span.end, span.start) if feature]
 
 
 def _setting_lines(model: TableModel) -> list[Line]:
     estimator = model.estimator
-    target = target_of(model, model.target.name if model.target else "target")
+    target = model.target
     assert target is not None
     classes = classes_of(estimator) or target.feature.levels
     subject = model.schema.subject
     settings: list[tuple[str, object]] = [
-        (kinds.TARGET, target.name),
+        (kinds.TARGET, target.name or "target"),
         (kinds.TASK, target.task),
         *((kinds.CLASS, label) for label in classes),
         (kinds.CLASSES_ARE, kinds.ORDERED if target.is_ordered else None),
@@ -53,7 +54,7 @@ def _setting_lines(model: TableModel) -> list[Line]:
         (kinds.IDENTIFIER, model.schema.identifier),
         (kinds.SUBJECT, model.group),
         (kinds.OFFSETS, subject.name if subject else None),
-        (kinds.WEIGHT, model.weight),
+        (kinds.WEIGHT, target.weight),
         *((kinds.SPAN + feature.kind, feature.name) for feature in _span_features(model)),
     ]
     return [Line(MODEL, kind, str(value)) for kind, value in settings if value is not None]
@@ -91,17 +92,21 @@ def _model_of(sheet: Sheet) -> TableModel:
     span = _span_in(sheet)
     estimator = scorecard_of(sheet, columns)
     identifier = sheet.setting(kinds.IDENTIFIER)
-    target = sheet.setting(kinds.TARGET) or "target"
+    name = sheet.setting(kinds.TARGET) or "target"
+    target = target_of(
+        estimator,
+        Category(name, tuple(sheet.classes)) if sheet.classes else Number(name),
+        span=span,
+        weight=sheet.setting(kinds.WEIGHT),
+        # The last of a scorecard's times is the end of the follow-up, which nobody asked for.
+        at=tuple(estimator.times[:-1]) if isinstance(estimator, EventScorecard) else (),
+    )
     return TableModel(
         Schema(columns.features, {}, identifier, tuple(columns.names), headers=headers_in(sheet)),
         estimator,
         missing=tuple(sheet.values(kinds.MISSING)),
-        target=Category(target, tuple(sheet.classes)) if sheet.classes else Number(target),
+        target=target,
         group=sheet.setting(kinds.SUBJECT),
-        weight=sheet.setting(kinds.WEIGHT),
-        span=span,
-        # The last of a scorecard's times is the end of the follow-up, which nobody asked for.
-        at=tuple(estimator.times[:-1]) if isinstance(estimator, EventScorecard) else (),
     )
 
 

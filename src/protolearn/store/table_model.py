@@ -20,11 +20,11 @@ from ..engine import Array
 from ..fitting.conformal import USUAL_COVERAGE
 from ..fitting.contracts import Recalibrates, Relevances, Survival, UsedColumns, offers
 from ..fitting.follow_ups import with_numbered_causes
+from ..fitting.holders import Fitted, ReadsTables, held_by
 from ..fitting.input_kinds import Features, Inputs, SparseInputs, inputs_of
 from ..fitting.inputs import columns_in, takes_any_dilution
 from ..fitting.named import Named
 from ..fitting.showing import shown
-from ..fitting.table_model import Fitted, ReadsTables, held_by
 from ..fitting.usual_rows import UsualRows, table_scores
 from ..io.frames import library_of
 from ..io.reading import Readable
@@ -270,24 +270,3 @@ def table_model_of(model: Fitted) -> TableModel:
     columns = columns_in(model)
     schema = Schema(columns.features, {}, None, tuple(columns.names))
     return TableModel.around(schema, model).holding(model)
-
-
-# TEMPORARY, until store/points_file.py and the benchmarks read the model's target.
-def _loose_fields(init):  # type: ignore[no-untyped-def]
-    from functools import wraps
-
-    @wraps(init)
-    def loose(self, schema, estimator, *more, **named):  # type: ignore[no-untyped-def]
-        if "span" in named:
-            parts = {name: named.pop(name) for name in ("span", "weight", "at")}
-            named["target"] = target_of(estimator, named["target"], **parts)
-        init(self, schema, estimator, *more, **named)
-
-    return loose
-
-
-TableModel.__init__ = _loose_fields(TableModel.__init__)  # type: ignore
-TableModel.span = property(lambda self: self.target.span)  # type: ignore
-TableModel.weight = property(lambda self: self.target.weight)  # type: ignore
-TableModel.competing = property(lambda self: self.target.competing)  # type: ignore
-TableModel.at = property(lambda self: self.target.answer_times)  # type: ignore

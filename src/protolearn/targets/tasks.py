@@ -185,7 +185,3 @@ def _by_its_values(table: Table, column: Column, has_positive: bool) -> Target:
     could_count = truth.y.min() >= 0 and not (truth.y % 1).any()
     is_named = could_count and _COUNTED.search(words_of_name(column.name))
     return Count(number.feature) if is_named or look_like_counts(truth.y) else number
-
-
-def target_of(model: object, name: str) -> Target:  # TEMPORARY, for store/points_file.py
-    return model.target.named(name or "target")  # type: ignore

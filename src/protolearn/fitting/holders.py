@@ -47,11 +47,3 @@ def rows_for(model: Fitted, X: Tabular) -> Tabular:
     held = held_by(model)
     is_table = library_of(X) or isinstance(X, str | os.PathLike)
     return held.encode(X) if is_table and isinstance(held, ReadsTables) else X
-
-
-def __getattr__(name: str) -> Any:  # TEMPORARY, until all import it from store/table_model.py
-    if name != "TableModel":
-        raise AttributeError(name)
-    from importlib import import_module
-
-    return import_module("protolearn.store.table_model").TableModel
