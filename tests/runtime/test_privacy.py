@@ -5,7 +5,7 @@ from hypothesis import given, settings, strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.optimize import linprog
 
-from protolearn.columns.kinds.anonymity import banded
+from protolearn.columns.kinds.shared.anonymity import banded
 from protolearn.runtime.privacy import hidden_lines, is_few
 from protolearn.targets.risks import Risks
 

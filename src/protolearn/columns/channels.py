@@ -20,7 +20,7 @@ from ..runtime.wording import listed
 from .cells.column import Column
 from .coded import Columns
 from .detect.far_values import tame_part
-from .kinds.derivations import Derived, Filter
+from .kinds.shared.derivations import Derived, Filter
 from .table import Table
 
 _FEWEST_CHANNELS = 20  # fewer are more likely separate measurements that happen to be numbered

@@ -13,9 +13,9 @@ from ..engine import Array
 from ..engine.chunks.lazy import Matrix
 from ..io.column_names import unique_names
 from ..runtime.memory import check_room
-from .kinds.anonymity import aggregated
-from .kinds.feature import Feature
 from .kinds.number import WORD, Number, diluted
+from .kinds.shared.anonymity import aggregated
+from .kinds.shared.feature import Feature
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ import numpy as np
 from ..engine import Array
 from ..program.operations import WORD
 from .cells.column import Column
-from .kinds.distribution import FEWEST_JUDGED, Distribution
-from .kinds.feature import Feature
+from .kinds.shared.distribution import FEWEST_JUDGED, Distribution
+from .kinds.shared.feature import Feature
 from .schema import Schema
 from .table import Table
 

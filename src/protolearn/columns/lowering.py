@@ -13,9 +13,9 @@ from ..program.operations import Cell, Node, apply, cell_of, joined, node_of, re
 from ..program.readers import GapReader, LevelReader, NumberReader, Reader
 from .cells.spelling import loose_keys, loose_values
 from .coded import Columns
-from .kinds.derivations import Filter
-from .kinds.feature import Feature
 from .kinds.number import number_cell
+from .kinds.shared.derivations import Filter
+from .kinds.shared.feature import Feature
 
 
 class ProgramCells:

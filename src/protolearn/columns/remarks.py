@@ -9,7 +9,7 @@ from ..engine import Array
 from ..runtime.privacy import is_few
 from ..runtime.wording import counted_as, listed
 from .coded import Coded
-from .kinds.feature import Feature
+from .kinds.shared.feature import Feature
 from .schema import Unread
 from .table import Table
 

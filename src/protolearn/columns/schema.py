@@ -14,10 +14,10 @@ from ..runtime.wording import listed
 from .cells.column import Column
 from .channels import curves_in, filter_of
 from .coded import Coded, Columns
-from .kinds.derivations import Filter
-from .kinds.feature import Feature, Sequences
 from .kinds.number import Number
 from .kinds.registry import features_in
+from .kinds.shared.derivations import Filter
+from .kinds.shared.feature import Feature, Sequences
 from .table import Table
 
 Unread = Counter[tuple[str, str]]  # rows, by column and value that training had not

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from ..engine import Array
 from ..runtime.errors import InputError
 from .kinds.dates import Date
-from .kinds.feature import Feature
 from .kinds.registry import feature_of
+from .kinds.shared.feature import Feature
 from .table import Table
 
 

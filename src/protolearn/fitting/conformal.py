@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..columns.kinds.anonymity import aggregated
+from ..columns.kinds.shared.anonymity import aggregated
 from ..engine import Array
 from ..runtime.privacy import FEWEST_ROWS
 from .checks import check_number

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..columns.kinds.anonymity import support
+from ..columns.kinds.shared.anonymity import support
 from ..distances.dilution import Dilution
 from ..distances.donors import Donors, nearness
 from ..distances.scaler import Scaler

@@ -9,8 +9,8 @@ import polars as pl
 from ..columns.cells.column import Column
 from ..columns.cells.date_spellings import days_of
 from ..columns.kinds.dates import MONTHS as MONTH_NAMES, Date
-from ..columns.kinds.feature import Feature
 from ..columns.kinds.number import Number
+from ..columns.kinds.shared.feature import Feature
 from ..columns.table import Table
 from ..engine import Array
 

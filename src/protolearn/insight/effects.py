@@ -8,8 +8,8 @@ from scipy.special import logit
 from sklearn.base import BaseEstimator
 
 from ..columns.coded import Coded
-from ..columns.kinds.aspects import Aspect
-from ..columns.kinds.feature import Feature
+from ..columns.kinds.shared.aspects import Aspect
+from ..columns.kinds.shared.feature import Feature
 from ..engine import Array
 from ..engine.thinning import thinned
 from ..fitting.contracts import classes_of

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from ..columns.coded import Coded, Columns
-from ..columns.kinds.feature import Feature
+from ..columns.kinds.shared.feature import Feature
 from ..engine import Array
 from ..fitting.holders import Fitted, estimator_of, rows_for
 from ..fitting.inputs import Tabular, coded_rows

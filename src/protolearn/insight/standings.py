@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..columns.coded import Coded
-from ..columns.kinds.aspects import Aspect
 from ..columns.kinds.category import AS_GOOD_AS_ALL
-from ..columns.kinds.feature import Feature
+from ..columns.kinds.shared.aspects import Aspect
+from ..columns.kinds.shared.feature import Feature
 from ..engine import Array
 from ..engine.thinning import thinned
 from ..runtime.wording import alike

@@ -1,5 +1,6 @@
 """Every class that a model file may hold, with its fields."""
 
+from ..columns.kinds import registry
 from .fields import Axis, Field, StoredClass, optional, required
 
 _EXPANDED, _COLUMNS, _COORDINATES = Axis.EXPANDED, Axis.COLUMNS, Axis.COORDINATES
@@ -380,17 +381,16 @@ _store("forecast.method", "Method")
 
 # Tables.
 _store("columns.coded", "Columns")
-_store("columns.kinds.feature", ("Unused", "Sequences"))
-_store("columns.kinds.number", "Number")
-_store("columns.kinds.category", "Category")
+_store("columns.kinds.shared.feature", ("Unused", "Sequences"))
 _store("columns.kinds.subject", "Subject")
-_store("columns.kinds.dates", ("Date", "TimeOfDay", "Duration"))
-_store("columns.kinds.free_text", "Text")
-_store("columns.kinds.several_answers", "SeveralAnswers")
-_store("columns.kinds.many_names", "Names")
-_store("columns.kinds.derivations", ("Replace", "Cut", "Cycle", "Difference", "BagSum", "Filter"))
-_store("columns.kinds.date_layouts", "Layouts")
-_store("columns.kinds.distribution", "Distribution")
+for _kind in registry.KINDS:
+    _store(_kind.__module__.removeprefix("protolearn."), _kind.__name__)
+_store(
+    "columns.kinds.shared.derivations",
+    ("Replace", "Cut", "Cycle", "Difference", "BagSum", "Filter"),
+)
+_store("columns.kinds.shared.date_layouts", "Layouts")
+_store("columns.kinds.shared.distribution", "Distribution")
 _store("columns.schema", "Schema")
 _store("store.table_model", "TableModel")
 

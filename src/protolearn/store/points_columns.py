@@ -21,9 +21,9 @@ from ..columns.cells.date_spellings import HOURS
 from ..columns.coded import Columns
 from ..columns.kinds.category import Category
 from ..columns.kinds.dates import WEEKDAYS, Date
-from ..columns.kinds.distribution import Distribution
-from ..columns.kinds.feature import Feature
 from ..columns.kinds.number import Number
+from ..columns.kinds.shared.distribution import Distribution
+from ..columns.kinds.shared.feature import Feature
 from ..columns.kinds.subject import Subject
 from ..columns.table import Table
 from ..engine import Array

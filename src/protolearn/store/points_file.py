@@ -13,8 +13,8 @@ from ..auto.explain.points_table import MODEL, TOTAL, Line
 from ..auto.explain.scorecards import EventScorecard
 from ..auto.survival import AutoLVQSurvival
 from ..columns.kinds.category import Category
-from ..columns.kinds.feature import Feature
 from ..columns.kinds.number import Number
+from ..columns.kinds.shared.feature import Feature
 from ..columns.load.whole_table import read_table
 from ..columns.schema import Schema
 from ..columns.span import Span

@@ -9,8 +9,8 @@ import polars as pl
 
 from ..auto.explain.points_table import LEVEL, MODEL, SINCE, TOTAL, WORD_KIND, Line
 from ..columns.kinds.dates import CYCLES, Date, Duration, TimeOfDay
-from ..columns.kinds.feature import Feature
 from ..columns.kinds.number import Number
+from ..columns.kinds.shared.feature import Feature
 from ..columns.table import Table
 from ..fitting.checks import check_number
 from ..io.cells import Notation

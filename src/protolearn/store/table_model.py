@@ -11,7 +11,7 @@ from sklearn.base import is_regressor
 
 from ..columns.frames.coding import Frame, frame_of, index_of
 from ..columns.frames.editing import with_gaps_filled
-from ..columns.kinds.feature import Feature
+from ..columns.kinds.shared.feature import Feature
 from ..columns.load.whole_table import read_table
 from ..columns.schema import Schema
 from ..columns.span import Span

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..columns.cells.column import Column
-from ..columns.kinds.distribution import Distribution
 from ..columns.kinds.registry import NO_WORDS, feature_of
+from ..columns.kinds.shared.distribution import Distribution
 from ..columns.load.target_column import choose_target, holds_classes
 from ..columns.table import Table
 from ..runtime.errors import InputError

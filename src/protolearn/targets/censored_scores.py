@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ..columns.kinds.anonymity import aggregated
+from ..columns.kinds.shared.anonymity import aggregated
 from ..engine import Array
 from ..engine.thinning import thinned
 from .scores import Performance

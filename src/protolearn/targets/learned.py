@@ -3,8 +3,8 @@
 from sklearn.base import BaseEstimator, is_classifier, is_regressor
 
 from ..columns.kinds.category import Category
-from ..columns.kinds.feature import Feature
 from ..columns.kinds.number import Number
+from ..columns.kinds.shared.feature import Feature
 from ..columns.span import Span
 from ..fitting.contracts import ClassOrder, Population, Survival, classes_of, offers
 from .classes import Classes, OrderedClasses

@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from ..columns.kinds.feature import Feature
+from ..columns.kinds.shared.feature import Feature
 from ..columns.span import Span
 from ..columns.table import Table
 from ..engine import Array

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from ..columns.coded import Coded
-from ..columns.kinds.anonymity import aggregated
-from ..columns.kinds.feature import Feature
+from ..columns.kinds.shared.anonymity import aggregated
+from ..columns.kinds.shared.feature import Feature
 from ..columns.span import Span
 from ..columns.table import Table
 from ..engine import Array

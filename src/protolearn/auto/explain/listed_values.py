@@ -11,8 +11,8 @@ import numpy as np
 
 from ...columns.cells.date_spellings import MINUTES
 from ...columns.kinds.dates import CYCLES, TimeOfDay
-from ...columns.kinds.derivations import Cut, Step
-from ...columns.kinds.feature import Feature
+from ...columns.kinds.shared.derivations import Cut, Step
+from ...columns.kinds.shared.feature import Feature
 from ...engine import Array
 from ...program.operations import WORD
 from .points_table import SINCE, written_unit

@@ -6,8 +6,8 @@ import numpy as np
 
 from ...columns.coded import Columns
 from ...columns.kinds.dates import WEEK, WEEKDAYS
-from ...columns.kinds.derivations import BagSum, Cut, Cycle, Filter, Replace, Step
-from ...columns.kinds.feature import Feature
+from ...columns.kinds.shared.derivations import BagSum, Cut, Cycle, Filter, Replace, Step
+from ...columns.kinds.shared.feature import Feature
 from ...engine import Array
 from ...runtime.errors import InputError
 from ..inputs.derived import Inputs

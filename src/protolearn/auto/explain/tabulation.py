@@ -9,8 +9,8 @@ import numpy as np
 from scipy.special import expit
 
 from ...columns.kinds.dates import CYCLES, WEEKDAYS
-from ...columns.kinds.derivations import Cut, Cycle, Difference, Filter, Replace
-from ...columns.kinds.feature import Feature
+from ...columns.kinds.shared.derivations import Cut, Cycle, Difference, Filter, Replace
+from ...columns.kinds.shared.feature import Feature
 from ...engine import Array
 from ...program.operations import WORD
 from ...runtime.errors import InputError

@@ -3,8 +3,8 @@ which values a counterfactual may take."""
 
 import numpy as np
 
-from ...columns.kinds.derivations import Filter, without_spikes
 from ...columns.kinds.number import Number
+from ...columns.kinds.shared.derivations import Filter, without_spikes
 from ...engine import Array
 from ..inputs.binning import Binning, widened
 from ..model.coded_predictor import CodedPredictor

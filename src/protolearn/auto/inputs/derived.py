@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...columns.coded import Columns
-from ...columns.kinds.derivations import Derived, Step
-from ...columns.kinds.feature import Evidence
+from ...columns.kinds.shared.derivations import Derived, Step
+from ...columns.kinds.shared.feature import Evidence
 from ...engine import Array
 from ...engine.chunks.rows import Rows
 from ...engine.ranks import ranks_of

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...columns.coded import Coded, Columns
-from ...columns.kinds.anonymity import aggregated
+from ...columns.kinds.shared.anonymity import aggregated
 from ...engine import Array
 from ...engine.chunks.rows import Rows
 from ...fitting.inputs import Tabular

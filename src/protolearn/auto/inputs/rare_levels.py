@@ -3,7 +3,7 @@ targets."""
 
 import numpy as np
 
-from ...columns.kinds.anonymity import support
+from ...columns.kinds.shared.anonymity import support
 from ...engine import Array
 from ...engine.chunks.rows import Rows
 

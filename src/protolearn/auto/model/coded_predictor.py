@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ...columns.coded import Columns
-from ...columns.kinds.derivations import Difference, Filter, Step
+from ...columns.kinds.shared.derivations import Difference, Filter, Step
 from ...engine import Array
 from ...engine.chunks.rows import Mapped, Rows
 from ..inputs.derived import Inputs

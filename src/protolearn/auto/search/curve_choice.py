@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...columns.channels import Channels
-from ...columns.kinds.derivations import Derived, without_spikes
+from ...columns.kinds.shared.derivations import Derived, without_spikes
 from ...engine import Array
 from ...engine.chunks.rows import Rows
 from ...fitting.ridge import RidgePath

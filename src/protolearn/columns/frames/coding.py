@@ -17,8 +17,8 @@ from ...io.typed_columns import from_series
 from ...runtime.errors import InputError, TableWarning
 from ..cells.column import MOST_CATEGORIES
 from ..coded import Coded, Columns
-from ..kinds.feature import Feature, Unused
 from ..kinds.registry import dates_in_parts, features_in
+from ..kinds.shared.feature import Feature, Unused
 from ..remarks import on_cells, on_left_out, on_rare
 from ..schema import Schema
 from ..table import Table

@@ -13,7 +13,7 @@ from ...io.frames import collected, library_of
 from ..cells.column import Column
 from ..cells.spelling import folded, positions
 from ..coded import Coded
-from ..kinds.feature import Feature
+from ..kinds.shared.feature import Feature
 from ..schema import Schema
 from ..table import Table
 from .coding import Frame, Series

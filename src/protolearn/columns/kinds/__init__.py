@@ -1,1 +1,1 @@
-"""Each kind of column that a model knows, and what the kinds share."""
+"""Each kind of column that a model knows. `registry.py` lists them."""

@@ -16,11 +16,11 @@ from ...program.operations import Cell
 from ...runtime.privacy import FEWEST_ROWS
 from ..cells.column import Column
 from ..cells.words import words_of
-from .anonymity import support
-from .aspects import Aspect, of_choices, put_cell
-from .derivations import NO_TOKEN, BagSum, Derived, bag_matrix, presence
-from .distribution import FEWEST_JUDGED, Distribution
-from .feature import (
+from .shared.anonymity import support
+from .shared.aspects import Aspect, of_choices, put_cell
+from .shared.derivations import NO_TOKEN, BagSum, Derived, bag_matrix, presence
+from .shared.distribution import FEWEST_JUDGED, Distribution
+from .shared.feature import (
     Checks,
     Evidence,
     Expansion,
@@ -31,7 +31,7 @@ from .feature import (
     TableView,
     Unused,
 )
-from .tokens import slots_of, token_scores
+from .shared.tokens import slots_of, token_scores
 
 _LEVELS_NAMED = 3  # more would not fit into a table's cell
 _WORTH_NAMING = 0.15  # the share from which a second or third level is named

@@ -37,13 +37,13 @@ from ..cells.date_spellings import (
     times_of_day,
 )
 from ..detect.recognition import TextCells
-from .aspects import Aspect, of_scale, spread_over
-from .date_layouts import USUAL, Layouts
-from .date_lowering import Clock, date_cell, duration_cell, is_no_day, time_cell
-from .derivations import Cut, Cycle, Derived, Difference
-from .distribution import Distribution
-from .feature import Evidence, Feature, Lowering, Read, Summary, TableView, weighted_median
 from .number import Number, NumberLowering, NumberSummary, named_value
+from .shared.aspects import Aspect, of_scale, spread_over
+from .shared.date_layouts import USUAL, Layouts
+from .shared.date_lowering import Clock, date_cell, duration_cell, is_no_day, time_cell
+from .shared.derivations import Cut, Cycle, Derived, Difference
+from .shared.distribution import Distribution
+from .shared.feature import Evidence, Feature, Lowering, Read, Summary, TableView, weighted_median
 
 WEEK = 7.0
 YEAR = 365.2425  # days, on average in the Gregorian calendar

@@ -9,8 +9,8 @@ import polars as pl
 from ...engine import Array
 from ..cells.column import Column
 from ..cells.words import words_of
-from .bag import Bag
-from .feature import TableView
+from .shared.bag import Bag
+from .shared.feature import TableView
 
 
 @dataclass(frozen=True)

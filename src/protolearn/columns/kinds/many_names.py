@@ -9,8 +9,8 @@ import polars as pl
 from ...engine import Array
 from ..cells.column import Column
 from ..cells.words import words_of
-from .bag import Bag, BagLowering, BagSummary
-from .feature import Lowering, Summary, TableView
+from .shared.bag import Bag, BagLowering, BagSummary
+from .shared.feature import Lowering, Summary, TableView
 
 WHOLE = "="  # marks the token that is a whole level, and no word of it
 

@@ -19,11 +19,11 @@ from ...runtime.wording import alike, short
 from ..cells.column import Column
 from ..cells.spelling import loose_keys
 from ..detect.far_values import apart_values, borders_of, ordinary_part, tame_part
-from .anonymity import aggregated, support
-from .aspects import Aspect, of_choices, of_scale, put_cell
-from .derivations import Cut, Derived, Replace
-from .distribution import FEWEST_JUDGED, Distribution
-from .feature import (
+from .shared.anonymity import aggregated, support
+from .shared.aspects import Aspect, of_choices, of_scale, put_cell
+from .shared.derivations import Cut, Derived, Replace
+from .shared.distribution import FEWEST_JUDGED, Distribution
+from .shared.feature import (
     Checks,
     Evidence,
     Expansion,

@@ -9,11 +9,11 @@ from ..cells.column import MOST_CATEGORIES, Column
 from ..detect.recognition import TextCells
 from .category import Category
 from .dates import Date, Duration, TimeOfDay
-from .feature import Feature, TableView
 from .free_text import Text
 from .many_names import Names
 from .number import Number
 from .several_answers import SeveralAnswers
+from .shared.feature import Feature, TableView
 from .subject import Subject
 
 # They are asked in this order whether they recognise a column of text.

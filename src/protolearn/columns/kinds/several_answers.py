@@ -11,9 +11,9 @@ from ...engine import Array
 from ..cells.column import Column
 from ..cells.words import MOST_OPTIONS, options_of, separator_of
 from ..detect.recognition import TextCells
-from .bag import Bag, BagSummary, score_inputs
-from .derivations import BagSum, Derived, presence
-from .feature import Evidence, Summary, TableView
+from .shared.bag import Bag, BagSummary, score_inputs
+from .shared.derivations import BagSum, Derived, presence
+from .shared.feature import Evidence, Summary, TableView
 
 _OWN_INPUTS = 40  # the commonest options; the others act through one learned score
 

@@ -9,9 +9,9 @@ import polars as pl
 from ...runtime.privacy import FEWEST_ROWS
 from ..cells.column import Column
 from .category import Category
-from .derivations import Derived
-from .distribution import Distribution
-from .feature import Evidence, TableView
+from .shared.derivations import Derived
+from .shared.distribution import Distribution
+from .shared.feature import Evidence, TableView
 
 
 @dataclass(frozen=True)

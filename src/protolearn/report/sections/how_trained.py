@@ -5,7 +5,7 @@ from functools import partial
 from ... import plot
 from ...auto.default_model import DefaultModel
 from ...auto.search.candidates import ADDITIVE, LOCAL, NEAREST
-from ...columns.kinds.derivations import Filter
+from ...columns.kinds.shared.derivations import Filter
 from ...fitting.contracts import History, offers
 from ...fitting.nearest_prototype import NearestPrototype
 from ...runtime.wording import counted_as

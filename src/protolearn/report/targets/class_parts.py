@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from ... import plot
-from ...columns.kinds.anonymity import banded
+from ...columns.kinds.shared.anonymity import banded
 from ...columns.remarks import resting_on
 from ...engine import Array
 from ...fitting.contracts import threshold_of

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from ...columns.coded import Coded
-from ...columns.kinds.feature import Feature
+from ...columns.kinds.shared.feature import Feature
 from ...engine import Array
 from ...io.column_names import unique_names
 from ...runtime.privacy import HIDDEN, hidden_lines

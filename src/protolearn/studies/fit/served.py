@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator
 from ...auto.default_model import DefaultModel
 from ...auto.search.candidates import NEAREST
 from ...columns.coded import Coded
-from ...columns.kinds.derivations import Filter
+from ...columns.kinds.shared.derivations import Filter
 from ...engine import Array
 from ...engine.thinning import thinned, thinning
 from ...fitting.contracts import LabelledPrototypes, Relevances, Undilutes, classes_of, offers

@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator
 
 from ...auto.default_model import DefaultModel
 from ...auto.search.candidates import ADDITIVE
-from ...columns.kinds.feature import Feature
+from ...columns.kinds.shared.feature import Feature
 from ...engine import Array
 from ...fitting.contracts import Relevances, offers, threshold_of
 from ...runtime.errors import InputError

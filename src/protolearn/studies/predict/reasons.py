@@ -10,8 +10,8 @@ from sklearn.base import BaseEstimator, is_classifier
 from ...auto.default_model import DefaultModel
 from ...columns.channels import Channels
 from ...columns.coded import Coded, Columns
-from ...columns.kinds.derivations import BagSum
 from ...columns.kinds.free_text import Text
+from ...columns.kinds.shared.derivations import BagSum
 from ...engine import Array
 from ...fitting.contracts import Explains, offers
 from ...fitting.input_kinds import Inputs

@@ -13,8 +13,8 @@ from sklearn.utils import get_tags
 from ...auto.default_model import DefaultModel
 from ...columns.channels import on_grid
 from ...columns.drift import relevant
-from ...columns.kinds.distribution import Distribution
-from ...columns.kinds.feature import Feature, Sequences
+from ...columns.kinds.shared.distribution import Distribution
+from ...columns.kinds.shared.feature import Feature, Sequences
 from ...columns.remarks import OfRow, on_new_subjects, on_unread
 from ...columns.schema import Schema, Unread
 from ...columns.table import Table

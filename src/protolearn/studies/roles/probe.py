@@ -15,8 +15,8 @@ from scipy.linalg import cho_factor, cho_solve
 from sklearn.utils.extmath import randomized_range_finder
 
 from ...columns.coded import Coded
-from ...columns.kinds.derivations import Cut
-from ...columns.kinds.feature import Evidence
+from ...columns.kinds.shared.derivations import Cut
+from ...columns.kinds.shared.feature import Evidence
 from ...engine import Array
 from ...engine.ranks import ranks_of
 from ...fitting.ridge import RidgePath

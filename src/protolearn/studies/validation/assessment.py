@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from ...columns.cells.column import Column
-from ...columns.kinds.anonymity import aggregated
+from ...columns.kinds.shared.anonymity import aggregated
 from ...columns.table import Table
 from ...engine import Array
 from ...fitting.conformal import USUAL_COVERAGE

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import has_fit_parameter
 
 from ...auto.search.briefs import Brief, Detail, Finish, briefed
-from ...columns.kinds.anonymity import support
+from ...columns.kinds.shared.anonymity import support
 from ...engine import Array
 from ...fitting.contracts import Prevalence, Sets, offers
 from ...fitting.decisions import Deciding

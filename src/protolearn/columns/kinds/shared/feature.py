@@ -16,11 +16,11 @@ from typing import ClassVar, NamedTuple, Protocol
 import numpy as np
 import polars as pl
 
-from ...engine import Array
-from ...program.formulas import Value, look_up
-from ...program.operations import Node, node_of
-from ..cells.column import Column
-from ..detect.recognition import ColumnKind, TextCells
+from ....engine import Array
+from ....program.formulas import Value, look_up
+from ....program.operations import Node, node_of
+from ...cells.column import Column
+from ...detect.recognition import ColumnKind, TextCells
 from .aspects import Aspect, of_scale
 from .derivations import Derived
 from .distribution import Distribution
@@ -148,11 +148,6 @@ class Feature:
     @property
     def checks(self) -> "Checks":
         return Checks(self)
-
-    # OLD NAME, until its last caller has moved.
-    @property
-    def has_words(self) -> bool:
-        return self.lowering.has_words
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ from typing import NamedTuple, Protocol, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from ...engine import Array
-from ...program.curve_gaps import bridged
-from ...program.formulas import Value, count_below, either, less, remainder, select, total
-from ...program.operations import Bridge, Node, apply, joined, node_of
+from ....engine import Array
+from ....program.curve_gaps import bridged
+from ....program.formulas import Value, count_below, either, less, remainder, select, total
+from ....program.operations import Bridge, Node, apply, joined, node_of
 
 NO_TOKEN = -1  # in a slot of a bag that is not needed
 _PSEUDOCOUNT = 0.5  # is added to each count, so that a count of 0 has a log

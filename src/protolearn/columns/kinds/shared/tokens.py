@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from ...engine import Array
+from ....engine import Array
 from .derivations import NO_TOKEN
 from .feature import Evidence
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...engine import Array
+from ....engine import Array
 
 # Enough for a smooth curve; closer in the tails, where the values lie further apart.
 _QUANTILES = np.r_[0.01, 0.03, np.linspace(0.06, 0.94, 13), 0.97, 0.99]

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...engine import Array
-from ...program.formulas import (
+from ....engine import Array
+from ....program.formulas import (
     count_below,
     days_since_1970,
     either,
@@ -25,9 +25,9 @@ from ...program.formulas import (
     rounded,
     select,
 )
-from ...program.operations import Cell, Node, Reading, cell_of
-from ...program.readers import ShapeReader, mask_of
-from ..cells.date_spellings import MINUTES, SECONDS, SERIAL_OF_1970, SERIALS, in_zone
+from ....program.operations import Cell, Node, Reading, cell_of
+from ....program.readers import ShapeReader, mask_of
+from ...cells.date_spellings import MINUTES, SECONDS, SERIAL_OF_1970, SERIALS, in_zone
 from .date_layouts import Day, Layouts
 
 # In a fraction, digits past the sixth of a second, or the tenth of a day, do not count.

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...engine import Array
-from ...engine.thinning import thinned
-from ..detect.far_values import apart_values, borders_of, edge_beyond, ordinary_part
+from ....engine import Array
+from ....engine.thinning import thinned
+from ...detect.far_values import apart_values, borders_of, edge_beyond, ordinary_part
 
 FEWEST_JUDGED = 5  # rows of a new table; fewer may be unusual cases, and are judged one by one
 

@@ -9,12 +9,12 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from ...engine import Array
-from ...io.distinct import each_once
-from ...program.formulas import Value
-from ...program.operations import Cell, Node, Words, node_of
-from ...runtime.privacy import FEWEST_ROWS
-from ..cells.column import Column
+from ....engine import Array
+from ....io.distinct import each_once
+from ....program.formulas import Value
+from ....program.operations import Cell, Node, Words, node_of
+from ....runtime.privacy import FEWEST_ROWS
+from ...cells.column import Column
 from .anonymity import support
 from .aspects import MOST_TRIED, Aspect, of_choices
 from .derivations import NO_TOKEN, BagSum, Derived, bag_matrix, presence

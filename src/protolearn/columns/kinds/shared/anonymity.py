@@ -5,8 +5,8 @@ Whatever is taken from such values, be it a median, a knot or a limit, rests on 
 
 import numpy as np
 
-from ...engine import Array
-from ...runtime.privacy import FEWEST_ROWS, band_ends
+from ....engine import Array
+from ....runtime.privacy import FEWEST_ROWS, band_ends
 
 
 def support(values: Array, units: Array | None, count: int) -> Array:

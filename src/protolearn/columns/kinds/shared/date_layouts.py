@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from ...runtime.privacy import FEWEST_ROWS
-from ..cells.date_spellings import (
+from ....runtime.privacy import FEWEST_ROWS
+from ...cells.date_spellings import (
     CLOCK,
     DAY_FIRST,
     DAY_PART,

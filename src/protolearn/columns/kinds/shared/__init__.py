@@ -1,0 +1,1 @@
+"""What the kinds are made of. `feature.py` says what each of them offers."""
