@@ -1,3 +1,4 @@
+import gc
 import io
 import json
 import os
@@ -18,6 +19,18 @@ from protolearn.studies.fit import plan
 matplotlib.use("agg")
 settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# At Python's 700 new objects, collecting garbage takes a tenth of the tests' time.
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
+
+
+def pytest_configure():
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+
+
+def pytest_collection_finish():
+    """The modules and the tests stay to the end, so no search for garbage need visit them."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -131,7 +144,7 @@ def clinic(run):
     return frame
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def browser():
     path = next(
         filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
