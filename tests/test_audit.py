@@ -7,9 +7,16 @@ from scipy.special import expit
 
 from benchmarks.audit import faults_of
 from benchmarks.audit.case import EXPOSURE, WEIGHT, Table, drawn
+from benchmarks.audit.exports import _ROWS_IN_CALC
 from protolearn.store.table_model import TableModel
 
 ROWS = 600
+
+
+@pytest.fixture(autouse=True)
+def short_workbooks(monkeypatch):
+    """The judge deletes the ready rows that it does not fill, which take long to write and load."""
+    monkeypatch.setattr("protolearn.exports.workbook._READY_ROWS", _ROWS_IN_CALC)
 
 
 def made_up(task, folder):
