@@ -3,14 +3,10 @@
 import os
 import shutil
 import socket
-from pathlib import Path
 
 import numpy as np
 import pytest
 from marionette_driver.marionette import Marionette
-
-from protolearn import report
-from protolearn.studies import fit_study
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::ResourceWarning")]
 
@@ -33,11 +29,9 @@ def firefox(tmp_path_factory):
     browser.cleanup()
 
 
-def opened(firefox, frame):
-    study = fit_study(frame, folds=2, repeats=1)
-    report.write(study, "out")
-    firefox.navigate(Path("out/report.html").resolve().as_uri())
-    return study.model
+def opened(firefox, fitted):
+    firefox.navigate((fitted.folder / "report.html").as_uri())
+    return fitted.model
 
 
 def typed(firefox, path, text):
@@ -47,9 +41,9 @@ def typed(firefox, path, text):
     return firefox.find_element("css selector", "#case-result p").text
 
 
-def test_a_typed_case_is_answered_as_python_does(run, firefox, patients):
-    X, _, cost = patients(400)
-    model = opened(firefox, X.assign(target=cost))
+def test_a_typed_case_is_answered_as_python_does(firefox, patients, cost_report):
+    X, _, _ = patients(700)
+    model = opened(firefox, cost_report)
     rows = X[:20].assign(age=np.r_[5000, X.age[1:20]])
     found = firefox.execute_script(
         "return JSON.parse(arguments[0]).map((row) => explained(row).answers.prediction)",
@@ -64,9 +58,11 @@ def test_a_typed_case_is_answered_as_python_does(run, firefox, patients):
     assert float(shown.removeprefix("target: ").replace(",", "")) == float(f"{expected:.3g}")
 
 
-def test_a_pasted_curve_is_counted_and_the_page_fits_a_narrow_window(run, firefox, spectra):
-    X, fat = spectra(120, 20)
-    model = opened(firefox, X.assign(target=fat))
+def test_a_pasted_curve_is_counted_and_the_page_fits_a_narrow_window(
+    firefox, spectra, spectrum_report
+):
+    X, _ = spectra(120, 20)
+    model = opened(firefox, spectrum_report)
     cells = X.iloc[0].astype(str).str.replace(".", ",").tolist()
     assert typed(firefox, "//textarea", " ".join(cells)) == f"target: {model.predict(X[:1])[0]:.3g}"
     assert "read 19 values, expected 20" in typed(firefox, "//textarea", " ".join(cells[1:]))

@@ -9,8 +9,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.report.pages import opened
-
 pytestmark = pytest.mark.slow
 
 CELLS = "[...document.querySelectorAll('.scroll :is(th, td)')].map(cell => cell.textContent)"
@@ -47,12 +45,12 @@ def wide(run):
         "forecast series.csv",
     ],
 )
-def test_every_cell_is_printed(run, wide, browser, words):
+def test_every_cell_is_printed(run, wide, opened, words):
     assert shutil.which("pdftotext") or not os.environ.get("CI"), "CI must read the printed pages"
     if not shutil.which("pdftotext"):
         pytest.skip("Poppler's pdftotext is not on the PATH")
     run(*words.split(), "--out=out")
-    page = opened(browser, viewport={"width": PAGE, "height": 900})
+    page = opened(width=PAGE, height=900)
     page.pdf(path="page.pdf", format="A4")
     text = subprocess.run(["pdftotext", "-raw", "page.pdf", "-"], capture_output=True, text=True)
     printed, cells = re.sub(r"\s", "", text.stdout), page.evaluate(CELLS)
@@ -63,11 +61,12 @@ def test_every_cell_is_printed(run, wide, browser, words):
         assert all(f"shop {k}" in cells for k in range(60))
 
 
-def test_selections_are_counted_and_the_first_column_stays_in_view(run, wide, browser):
+@pytest.mark.usefixtures("undrawn")
+def test_selections_are_counted_and_the_first_column_stays_in_view(run, wide, opened):
     run(
         "fit", "t.csv", "--target=kind", "--use=department", "--folds=2", "--repeats=1", "--out=out"
     )
-    page = opened(browser, viewport={"width": 390, "height": 800})
+    page = opened(width=390, height=800)
     words = page.locator("section figure", has_text="note: mentions")
     assert re.search(r"Shown: 12 of \d+ words", words.inner_text())
     assert words.locator(".scroll thead th").count() == 1 + 7

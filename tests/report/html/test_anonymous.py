@@ -11,7 +11,7 @@ import pytest
 import protolearn as pl
 from protolearn import report
 from protolearn.studies import fit_study
-from tests.report.pages import opened
+from tests.report.making import QUICK
 
 pytestmark = pytest.mark.slow
 
@@ -91,7 +91,8 @@ def table(run, patients):
 )
 def test_planted_values_are_nowhere(run, table, words):
     command, *options = words.split()
-    options += ["--folds=2", "--repeats=1"] * (command == "fit")
+    if command == "fit":
+        options += QUICK.split()
     run(command, "t.csv", *options, "--anonymous", "--out=out")
     if "--ignore=note" in options:
         run("export", "out", "--out=out/model.sql")
@@ -103,15 +104,16 @@ def test_the_same_search_finds_them_in_an_ordinary_fit(run, table):
     assert {"Zzyzx", 987.654} <= set(planted("out"))
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_a_study_is_fitted_again_for_an_anonymous_report(table):
     report.write(fit_study(table, "outcome", folds=2, repeats=1), "out", anonymous=True)
     assert not planted("out") and pl.load("out/model.npz").estimator.anonymous
 
 
-def test_an_anonymous_page_answers_as_its_model_file(run, table, browser):
+@pytest.mark.usefixtures("undrawn")
+def test_an_anonymous_page_answers_as_its_model_file(run, table, opened):
     run("fit", "t.csv", "--target=outcome", "--folds=2", "--repeats=1", "--anonymous", "--out=out")
-    page = browser.new_page()
-    page.goto(Path("out/report.html").resolve().as_uri())
+    page = opened()
     rows = table.to_json(orient="records")
     found = page.evaluate(
         "rows => JSON.parse(rows).map(row => program.answers(program.run(row)).probability_ill)",
@@ -120,6 +122,22 @@ def test_an_anonymous_page_answers_as_its_model_file(run, table, browser):
     np.testing.assert_allclose(
         found, run("predict", "out", "t.csv").rows.probability_ill.astype(float), atol=1e-8
     )
+
+
+@pytest.mark.parametrize(
+    "words", [f"fit {QUICK}", f"fit {QUICK} --model=glvq", "cluster --method=agglomerative", "map"]
+)
+@pytest.mark.usefixtures("undrawn")
+def test_an_anonymous_page_has_no_row(run, plants, words):
+    plants["id"] = "person" + plants["id"]
+    plants.loc[3, "height"] = 123456
+    plants.to_csv("plants.csv", index=False)
+    run(*words.split(), "plants.csv", "--out=out")
+    page = Path("out/report.html").read_text()
+    assert "person0" in page and "123456" in page and "holds real rows" in page
+    run(*words.split(), "plants.csv", "--out=out", "--anonymous")
+    page = Path("out/report.html").read_text()
+    assert "person0" not in page and "123456" not in page and "holds real rows" not in page
 
 
 @pytest.mark.parametrize("words", ["fit --target=outcome --model=knn", "forecast --target=cost"])
@@ -138,9 +156,10 @@ def test_by_default_a_lone_level_gives_nothing_away_and_an_experiment_is_learned
 
 
 @pytest.mark.parametrize(
-    "words", ["fit --target=kind --paper --by=town", "cluster --k=2 --label=town"]
+    "words", ["fit --target=kind --paper --by=town --repeats=1", "cluster --k=2 --label=town"]
 )
-def test_no_small_count_is_told_or_left_over_by_a_total(run, browser, words):
+@pytest.mark.usefixtures("undrawn")
+def test_no_small_count_is_told_or_left_over_by_a_total(run, opened, words):
     """Two of 80 rows lie among the other class, three of those are from Ulm, and one has a gap."""
     x = np.random.default_rng(0).normal(size=160) + 9 * (np.arange(160) >= 78)
     town = np.where((np.arange(160) < 3) | (np.arange(160) > 120), "Ulm", "Kiel")
@@ -150,7 +169,7 @@ def test_no_small_count_is_told_or_left_over_by_a_total(run, browser, words):
     frame.drop(columns="kind" if words.startswith("cluster") else []).to_csv("t.csv", index=False)
     command, *options = words.split()
     run(command, "t.csv", *options, "--anonymous", "--out=out")
-    page = opened(browser)
+    page = opened()
     page.evaluate("document.querySelectorAll('details').forEach(own => own.open = true)")
     text = page.locator("main").inner_text()
     assert "hidden" in text and not re.search(r"\b[1-4] (rows?|cells?)\b|<5|mean of each", text)

@@ -8,7 +8,7 @@ import pytest
 
 from protolearn import report
 from protolearn.studies import fit_study
-from tests.report.pages import opened, written
+from tests.report.making import written
 
 pytestmark = pytest.mark.slow
 
@@ -38,9 +38,15 @@ def strips(page, caption):
     return found
 
 
-def test_the_printed_points_give_the_answers(run, browser, patients):
+def rules(page):
+    return page.locator("details", has_text="Work an answer out by hand").text_content()
+
+
+@pytest.mark.usefixtures("undrawn")
+def test_the_printed_points_give_the_answers(run, opened, patients):
     X, _, cost = patients(400)
-    model, page = written(X.assign(target=cost), form="additive", repeats=1).model, opened(browser)
+    model = written(X.assign(target=cost), form="additive").model
+    page = opened()
     of = strips(page, "The points.")
     totals = np.array(strips(page, "From the total")["total points"], float)
     assert not any(value.startswith("-") for value, _ in of["age"] + of["crp"])
@@ -49,9 +55,11 @@ def test_the_printed_points_give_the_answers(run, browser, patients):
     assert sum(map(len, of.values())) + len(totals) < 70
 
 
-def test_the_printed_positions_give_the_nearest_case(run, browser, patients):
+@pytest.mark.usefixtures("undrawn")
+def test_the_printed_positions_give_the_nearest_case(run, opened, patients):
     X, _, cost = patients(400)
-    model, page = written(X.assign(target=cost), form="nearest", repeats=1).model, opened(browser)
+    model = written(X.assign(target=cost), form="nearest").model
+    page = opened()
     of, cases = strips(page, "The position of each"), {}
     for name, *cells in printed(page, "The prototypes' positions"):
         cases.setdefault(name, []).extend(cells)
@@ -65,14 +73,11 @@ def test_the_printed_positions_give_the_nearest_case(run, browser, patients):
     assert np.isclose(by_hand, model.predict(X), rtol=1e-5).mean() > 0.99
 
 
-def rules(page):
-    return page.locator("details", has_text="Work an answer out by hand").text_content()
-
-
-def test_the_printed_total_decides_as_the_threshold_does(run, browser, patients):
+@pytest.mark.usefixtures("undrawn")
+def test_the_printed_total_decides_as_the_threshold_does(run, opened, patients):
     X, y, _ = patients(400)
-    model = written(X.assign(target=y), form="additive", costs=(9, 1), repeats=1).model
-    page = opened(browser)
+    model = written(X.assign(target=y), form="additive", costs=(9, 1)).model
+    page = opened()
     of, least = strips(page, "The points."), re.search(r"a total of ([\d.]+) points", rules(page))
     points = [sum(looked_up(of[name], row[name]) for name in of) for row in X.to_dict("records")]
     is_ill = model.predict(X) == "ill"
@@ -81,30 +86,31 @@ def test_the_printed_total_decides_as_the_threshold_does(run, browser, patients)
 
 
 @pytest.mark.parametrize(("costs", "totals"), [((1e6, 1), "every"), ((1, 1e6), "no")])
-def test_a_threshold_beyond_the_table_is_told(run, browser, patients, costs, totals):
+@pytest.mark.usefixtures("undrawn")
+def test_a_threshold_beyond_the_table_is_told(run, opened, patients, costs, totals):
     X, y, _ = patients(400)
-    model = written(X[["age"]].assign(target=y), form="additive", costs=costs, repeats=1).model
+    model = written(X[["age"]].assign(target=y), form="additive", costs=costs).model
     assert set(model.predict(X) == "ill") == {totals == "every"}
-    assert f"which {totals} total in the table reaches" in rules(opened(browser))
+    assert f"which {totals} total in the table reaches" in rules(opened())
 
 
-def test_the_nearest_cases_answer_under_the_threshold(run, browser, patients):
+@pytest.mark.usefixtures("undrawn")
+def test_the_nearest_cases_answer_under_the_threshold(run, opened, patients):
     X, y, _ = patients(400)
-    model = written(X.assign(target=y), form="nearest", costs=(30, 1), repeats=1).model
-    answers = [answer.split()[0] for _, answer in printed(opened(browser), "Their answers")[1:]]
+    model = written(X.assign(target=y), form="nearest", costs=(30, 1)).model
+    answers = [answer.split()[0] for _, answer in printed(opened(), "Their answers")[1:]]
     assert (model.predict(X) != model.classes_[model.predict_proba(X).argmax(axis=1)]).any()
     nearest = model.estimator.nearest_prototype(model.encode(X))
     assert (np.array(answers)[nearest] == model.predict(X)).all()
 
 
-def test_three_totals_lead_to_probabilities(run, browser, patients):
+@pytest.mark.usefixtures("undrawn")
+def test_three_totals_lead_to_probabilities(run, opened, patients):
     X, _, cost = patients(400)
     X, classes = X[["age", "crp"]], ["a", "b", "c"]
     target = np.array(classes)[np.digitize(cost, np.quantile(cost, [0.3, 0.7]))]
-    model, page = (
-        written(X.assign(target=target), form="additive", repeats=1).model,
-        opened(browser),
-    )
+    model = written(X.assign(target=target), form="additive").model
+    page = opened()
     lines, of = printed(page, "The points."), {label: {} for label in classes}
     for (name, *values), *by_class in zip(*(lines[k::4] for k in range(4))):
         for label, *numbers in by_class:
@@ -122,7 +128,8 @@ def test_three_totals_lead_to_probabilities(run, browser, patients):
     np.testing.assert_allclose(odds / odds.sum(axis=1)[:, None], model.predict_proba(X), atol=0.02)
 
 
-def test_a_limit_and_the_parts_of_a_date_follow_their_rules(run, browser):
+@pytest.mark.usefixtures("undrawn")
+def test_a_limit_and_the_parts_of_a_date_follow_their_rules(run, opened):
     rng = np.random.default_rng(0)
     when = pd.Series(pd.Timestamp("2015") + pd.to_timedelta(rng.integers(70000, size=900), "h"))
     days, hours = (when - pd.Timestamp("1970")) / pd.Timedelta("1D"), when.dt.hour
@@ -134,8 +141,8 @@ def test_a_limit_and_the_parts_of_a_date_follow_their_rules(run, browser):
         + 0.05 * rng.normal(size=900)
     )
     X = pd.DataFrame({"when": when, "dose": dose})
-    model = written(X.assign(target=y), form="additive", time=False, repeats=1).model
-    page = opened(browser)
+    model = written(X.assign(target=y), form="additive", time=False).model
+    page = opened()
     said, of = rules(page), strips(page, "The points.")
     year = float(re.search(r"whole years of ([\d.]+) days", said)[1])
     rounding = float(re.search(r"by at most ([\d.]+)\. ", said)[1])
@@ -158,6 +165,7 @@ def test_a_limit_and_the_parts_of_a_date_follow_their_rules(run, browser):
 
 
 @pytest.mark.parametrize("form", ["local", "nearest", "additive"])
+@pytest.mark.usefixtures("undrawn")
 def test_where_there_is_no_rule_the_page_says_so(patients, form):
     X, y, _ = patients(300)
     X["note"] = [
