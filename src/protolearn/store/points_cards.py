@@ -8,6 +8,7 @@ from ..auto.explain.points_table import (
     DOUBLING,
     EMPTY,
     MODEL,
+    PREDICTION,
     PROBABILITY,
     START,
     SURVIVAL,
@@ -117,7 +118,16 @@ def _course(sheet: Sheet) -> Baseline | None:
     return Baseline(times, hazards[None])
 
 
+def _check_kinds_of_totals(sheet: Sheet, *known: str) -> None:
+    """A line of a mistyped kind would be missing from the answers."""
+    for kind, entries in sheet.totals.items():
+        if kind not in known:
+            choices = " or ".join(f'"{name}"' for name in known)
+            raise entries[0].refusal(f"needs the kind {choices}")
+
+
 def _of_many_classes(sheet: Sheet, columns: Columns, terms: Sequence[Term]) -> ClassScorecard:
+    _check_kinds_of_totals(sheet, START, DOUBLING)
     classes = sheet.classes
     start = _points_by_value(sheet, sheet.totals.get(START, ())).get("", np.zeros(1))
     return ClassScorecard(
@@ -166,4 +176,6 @@ def scorecard_of(sheet: Sheet, columns: Columns) -> Scorecard:
         return _of_event(sheet, card)
     if task == "classes":
         return _of_two_classes(sheet, card)
+    if len(sheet.totals) > 1:
+        _check_kinds_of_totals(sheet, PREDICTION)
     return NumberScorecard(card, counts=task == "count", quantile=sheet.share(QUANTILE))
