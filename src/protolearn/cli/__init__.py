@@ -25,11 +25,13 @@ def run() -> None:
 
 def _carry_out(arguments: Namespace, words: list[str]) -> None:
     with ExitStack() as stack:
-        if arguments.command == "fit" and arguments.model is None:
+        fits_default_model = arguments.command == "fit" and arguments.model is None
+        if fits_default_model:
             from .head_start import head_start
 
             stack.enter_context(head_start())
-        if arguments.command != "inspect" or arguments.target:
+        only_reads = arguments.command == "inspect" and not arguments.target
+        if not only_reads:
             import_sklearn(with_examples=bool(getattr(arguments, "example", None)))
         from . import commands
 
@@ -49,7 +51,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (InputError, OSError, MemoryError) as error:
         from .terminal import say
 
-        say(f"protolearn: {str(error) or 'out of memory; try --stream.'}")
+        message = str(error) or "out of memory; try --stream."  # a MemoryError may have no text
+        say(f"protolearn: {message}")
         return 2
     except KeyboardInterrupt:
         print(

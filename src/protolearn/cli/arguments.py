@@ -1,4 +1,7 @@
-"""The commands' arguments."""
+"""The commands' arguments: first those that several share, and then each command's own.
+
+`--help-all` lists them in the order in which they are added here.
+"""
 
 import argparse
 from collections.abc import Callable
@@ -9,16 +12,21 @@ from ..runtime.version import VERSION
 from . import values
 from .help import Parser, add_help
 
-_MODEL = "a model.npz or its folder, or a points.csv"
+_MODEL_HELP = "a model.npz or its folder, or a points.csv"
 
-Add = Callable[..., argparse.Action]
+Add = Callable[..., argparse.Action]  # the `add_argument` of a command, or of a group in its help
 
 
 def _listed(names: tuple[str, ...]) -> str:
     return ", ".join(name.lower() for name in names)
 
 
+def _group(command: argparse.ArgumentParser, title: str) -> Add:
+    return command.add_argument_group(title).add_argument
+
+
 def _columns(add: Add, option: str, help: str) -> None:
+    """An option that names a column, and may be repeated."""
     add(option, action="append", default=[], metavar="COL", help=help)
 
 
@@ -29,9 +37,7 @@ def _switch(add: Add, option: str, help: str) -> None:
 
 
 def _reading(command: argparse.ArgumentParser) -> None:
-    add = command.add_argument_group(
-        "reading the table (each is worked out unless given)"
-    ).add_argument
+    add = _group(command, "reading the table (each is worked out unless given)")
     add("--separator", type=values.separator, metavar="CHAR", help="a character, tab or space")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, . or ,")
     add(
@@ -53,9 +59,20 @@ def _reading(command: argparse.ArgumentParser) -> None:
     add("--samples", metavar="FILE", help="a table with a row of labels for each file or --group")
 
 
-def _output(add: Add, help: str, basics: Add | None = None) -> None:
-    (basics or add)("--out", metavar="DIR", help=help)
+def _json(add: Add) -> None:
     add("--json", action="store_true", help="print one JSON object")
+
+
+def _seed(add: Add) -> None:
+    add("--seed", type=values.seed, default=0, help="(default: 0)")
+
+
+def _out(add: Add, help: str) -> None:
+    add("--out", metavar="DIR", help=help)
+
+
+def _form_of_results(add: Add) -> None:
+    _json(add)
     add(
         "--anonymous",
         action="store_true",
@@ -63,22 +80,24 @@ def _output(add: Add, help: str, basics: Add | None = None) -> None:
     )
 
 
-def _study(command: argparse.ArgumentParser, basics: Add | None = None) -> Add:
+def _study(command: argparse.ArgumentParser, add_basic: Add | None = None) -> None:
+    """What fit, cluster and map share. `add_basic` takes --out and --ignore to another group."""
     command.add_argument(
         "table",
         nargs="?",
         help="CSV, Excel, Parquet, SPSS, FCS and others, or a folder; - is standard input",
     )
-    add = command.add_argument_group("input and output").add_argument
+    add = _group(command, "input and output")
+    if add_basic is None:
+        add_basic = add
     add(
         "--example",
         metavar="NAME",
         help="in place of a table: iris, wine, breast_cancer, digits or diabetes",
     )
-    _output(
-        add, "for report.html, model.npz and rows.csv (default: protolearn-COMMAND-TABLE)", basics
-    )
-    _columns(basics or add, "--ignore", "leave this column out")
+    _out(add_basic, "for report.html, model.npz and rows.csv (default: protolearn-COMMAND-TABLE)")
+    _form_of_results(add)
+    _columns(add_basic, "--ignore", "leave this column out")
     _columns(add, "--use", "keep a column that would be left out")
     add(
         "--set",
@@ -95,13 +114,16 @@ def _study(command: argparse.ArgumentParser, basics: Add | None = None) -> Add:
         metavar="A,B",
         help="steps on curves: log, snv, baseline, smooth, derivative, derivative2",
     )
-    add("--seed", type=values.seed, default=0, help="(default: 0)")
+    _seed(add)
     _reading(command)
-    large = command.add_argument_group("large tables").add_argument
-    _switch(large, "stream", "keep the rows on disk (default: if they are large for the memory)")
-    large("--scheduler", metavar="ADDRESS", help="a Dask scheduler; its workers must see --out")
-    large("--resume", action="store_true", help="continue an interrupted run from its checkpoints")
-    return command.add_argument
+    _large_tables(command)
+
+
+def _large_tables(command: argparse.ArgumentParser) -> None:
+    add = _group(command, "large tables")
+    _switch(add, "stream", "keep the rows on disk (default: if they are large for the memory)")
+    add("--scheduler", metavar="ADDRESS", help="a Dask scheduler; its workers must see --out")
+    add("--resume", action="store_true", help="continue an interrupted run from its checkpoints")
 
 
 def _scoring(add: Add) -> None:
@@ -138,7 +160,7 @@ def _weight(add: Add) -> None:
 
 
 def _fit(command: argparse.ArgumentParser) -> None:
-    add = command.add_argument_group("what most people need").add_argument
+    add = _group(command, "what most people need")
     add("--target", metavar="COL", help="the column to predict, by name or number")
     add(
         "--group",
@@ -147,8 +169,13 @@ def _fit(command: argparse.ArgumentParser) -> None:
     )
     add("--compare", action="store_true", help="also validate a linear model, trees and others")
     add("--paper", action="store_true", help="add the tables and methods of a prediction paper")
-    _study(command, add)
-    add = command.add_argument_group("the target").add_argument
+    _study(command, add_basic=add)
+    _fit_target(_group(command, "the target"))
+    _fit_model(_group(command, "the model"))
+    _fit_validation(_group(command, "validation"))
+
+
+def _fit_target(add: Add) -> None:
     add("--task", choices=list(MODELS), help="what it holds (default: worked out)")
     add("--quantile", type=values.share, metavar="Q", help="predict this quantile, such as 0.9")
     add("--exposure", metavar="COL", help="the span over which each row's count was taken")
@@ -174,7 +201,9 @@ def _fit(command: argparse.ArgumentParser) -> None:
     add("--order", type=values.labels, metavar="A,B,C", help="the classes, from lowest to highest")
     add("--sequence", metavar="COL", help="learn from this column of strings")
     add("--matrix", metavar="FILE", help="learn from these dissimilarities between the rows")
-    add = command.add_argument_group("the model").add_argument
+
+
+def _fit_model(add: Add) -> None:
     add(
         "--model",
         metavar="NAME",
@@ -211,7 +240,9 @@ def _fit(command: argparse.ArgumentParser) -> None:
         metavar="MISS,ALARM",
         help="or choose it by the costs of a missed positive and of a false alarm",
     )
-    add = command.add_argument_group("validation").add_argument
+
+
+def _fit_validation(add: Add) -> None:
     add("--folds", type=int, default=5, help="(default: 5)")
     add("--repeats", type=int, metavar="N", help="validate N times (default: until steady)")
     add("--no-group", dest="group", nargs=0, const=False, help="rows are independent")
@@ -225,19 +256,20 @@ def _fit(command: argparse.ArgumentParser) -> None:
     _new_rows(add)
 
 
-def _with_model(command: argparse.ArgumentParser) -> Add:
+def _model_and_table(command: argparse.ArgumentParser) -> None:
+    """What predict and evaluate share."""
     add = command.add_argument
-    add("model", help=_MODEL)
+    add("model", help=_MODEL_HELP)
     add("table", help="the new rows")
     _new_rows(add)
     _columns(add, "--ignore", "for a model without column names")
     add("--sequence", metavar="COL", help="for a string model saved from Python")
     _reading(command)
-    return add
 
 
 def _predict(command: argparse.ArgumentParser) -> None:
-    add = _with_model(command)
+    _model_and_table(command)
+    add = command.add_argument
     add(
         "--unsure",
         type=values.share,
@@ -253,7 +285,8 @@ def _predict(command: argparse.ArgumentParser) -> None:
 
 
 def _evaluate(command: argparse.ArgumentParser) -> None:
-    add = _with_model(command)
+    _model_and_table(command)
+    add = command.add_argument
     add("--target", metavar="COL", help="the true values (default: the column trained on)")
     add(
         "--recalibrate", action="store_true", help="learn level and slope again, as a new model.npz"
@@ -261,12 +294,13 @@ def _evaluate(command: argparse.ArgumentParser) -> None:
     _times(add)
     _weight(add)
     _scoring(add)
-    _output(add, "for report.html and rows.csv (default: protolearn-evaluate-TABLE)")
+    _out(add, "for report.html and rows.csv (default: protolearn-evaluate-TABLE)")
+    _form_of_results(add)
 
 
 def _export(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add("model", help=_MODEL)
+    add("model", help=_MODEL_HELP)
     add("--out", required=True, metavar="FILE", help="ends in .sql, .onnx, .xlsx or .js")
     add("--dialect", metavar="NAME", help="of the SQL (default: for SQLite, DuckDB and PostgreSQL)")
     add(
@@ -277,6 +311,7 @@ def _export(command: argparse.ArgumentParser) -> None:
 
 
 def _unlabelled(add: Add) -> None:
+    """What cluster and map share."""
     add(
         "--distance",
         metavar="NAME",
@@ -294,7 +329,8 @@ def _unlabelled(add: Add) -> None:
 
 
 def _cluster(command: argparse.ArgumentParser) -> None:
-    add = _study(command)
+    _study(command)
+    add = command.add_argument
     add(
         "--method",
         default="auto",
@@ -311,7 +347,8 @@ def _cluster(command: argparse.ArgumentParser) -> None:
 
 
 def _map(command: argparse.ArgumentParser) -> None:
-    add = _study(command)
+    _study(command)
+    add = command.add_argument
     add("--method", default="som", metavar="NAME", help=f"{_listed(MAPS)} (default: som)")
     add(
         "--shape",
@@ -337,8 +374,9 @@ def _forecast(command: argparse.ArgumentParser) -> None:
     add("--holidays", metavar="COUNTRY", help="add its public holidays, as in US or DE-BY")
     _columns(add, "--series", "what tells the series apart (default: worked out)")
     _columns(add, "--ignore", "leave this column out")
-    add("--seed", type=values.seed, default=0, help="(default: 0)")
-    _output(add, "for report.html, model.npz and forecast.csv (default: protolearn-forecast-TABLE)")
+    _seed(add)
+    _out(add, "for report.html, model.npz and forecast.csv (default: protolearn-forecast-TABLE)")
+    _form_of_results(add)
     _reading(command)
 
 
@@ -361,24 +399,26 @@ def _dynamics(command: argparse.ArgumentParser) -> None:
     number("--softness", default=1.0, help="of rslvq (default: 1)")
     add("--simulate", type=int, metavar="N", help="also simulate, in N dimensions")
     add("--runs", type=int, default=100, help="of the simulation (default: 100)")
-    add("--seed", type=values.seed, default=0, help="(default: 0)")
+    _seed(add)
     add(
         "--out",
         default="protolearn-dynamics",
         metavar="DIR",
         help="for report.html and curves.csv (default: protolearn-dynamics)",
     )
-    add("--json", action="store_true", help="print one JSON object")
+    _json(add)
 
 
 def _inspect(command: argparse.ArgumentParser) -> None:
-    command.add_argument("table", nargs="?", help="in any format that fit reads")
-    command.add_argument("--example", metavar="NAME")
-    command.add_argument("--target", metavar="COL", help="also print the roles that fit would give")
-    command.add_argument("--json", action="store_true", help="print one JSON object")
+    add = command.add_argument
+    add("table", nargs="?", help="in any format that fit reads")
+    add("--example", metavar="NAME")
+    add("--target", metavar="COL", help="also print the roles that fit would give")
+    _json(add)
     _reading(command)
 
 
+# For each command, what adds its arguments, and its summary.
 _COMMANDS = {
     "fit": (_fit, "a validated model of a class or a number, its report, and a model file"),
     "predict": (_predict, "results for new rows, as CSV on standard output"),
@@ -399,8 +439,8 @@ def parser() -> argparse.ArgumentParser:
     )
     top.add_argument("--version", action="version", version=f"protolearn {VERSION}")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, (describe, summary) in _COMMANDS.items():
+    for name, (add_arguments, summary) in _COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, add_help=False)
-        describe(command)
+        add_arguments(command)
         add_help(command)
     return top

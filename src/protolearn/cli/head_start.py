@@ -13,7 +13,8 @@ from .terminal import announce_compiling
 
 def _would_be_cached() -> bool:
     """Whether the descent is not compiled yet, and there is a folder to hand it over in."""
-    if (folder := cache_folder()) is None:
+    folder = cache_folder()
+    if folder is None:
         return False
     version = fingerprint(Path(engine.__file__).parent / "loops" / "descent.py")
     return not any((folder / version).glob("*/*.descend-*"))
@@ -21,13 +22,17 @@ def _would_be_cached() -> bool:
 
 @contextmanager
 def head_start() -> Iterator[None]:
-    """The cache's lock makes this process wait for what the other is compiling. If that fails,
-    this one compiles for itself."""
+    """Meanwhile, another process runs `compile_ahead`, unless that has nothing to gain.
+
+    The cache's lock makes this process wait for what the other is compiling. If that fails, this
+    one compiles for itself.
+    """
     if not _would_be_cached():
         yield
         return
     announce_compiling()
-    command, quiet = [sys.executable, "-P", "-m", __name__], subprocess.DEVNULL
+    command = [sys.executable, "-P", "-m", __name__]
+    quiet = subprocess.DEVNULL
     with subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet) as other:
         try:
             yield
@@ -50,8 +55,8 @@ def compile_ahead() -> None:
     def zeros(*shape: int) -> engine.Array:
         return np.zeros(shape, np.float32)
 
-    none = np.zeros(0, np.intp)
-    network = Network(zeros(1, 3), zeros(3, HEADS_AT_ONCE), none, zeros(2), heads=2)
+    no_indices = np.zeros(0, np.intp)
+    network = Network(zeros(1, 3), zeros(3, HEADS_AT_ONCE), no_indices, zeros(2), heads=2)
     block = block_for(network)
     forward(zeros(1, 1), network, block)
     backward(network, block, network.scales.copy(), network.coefficients.copy())
@@ -60,7 +65,7 @@ def compile_ahead() -> None:
         x, zeros(1, PADDING), zeros(1), x, zeros(2), zeros(2), Loss(), most_error=1.0
     )
     chunk = Chunk(zeros(1, 1), zeros(1), zeros(1))
-    descend_landmarks(chunk, zeros(1, 1), none, np.zeros(0), basis, room_for(basis))
+    descend_landmarks(chunk, zeros(1, 1), no_indices, np.zeros(0), basis, room_for(basis))
 
 
 if __name__ == "__main__":

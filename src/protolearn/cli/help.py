@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple, NoReturn
 
 from . import values
@@ -58,10 +59,12 @@ BRIEFS = {
         "table --target --separator --decimal --dates --missing --sheet --json",
     ),
 }
-_HELP_COLUMN = 24  # where an option's description starts
+_HELP_COLUMN = 24  # where an option's description starts; it leaves room for that in 80 letters
 
 
 class Parser(argparse.ArgumentParser):
+    """It refuses two values for one option, and reports a mistake in one line."""
+
     def __init__(self, **options: object) -> None:
         super().__init__(**options)  # type: ignore[arg-type]
         self.register("action", None, values.Once)
@@ -84,21 +87,27 @@ def _usage(command: argparse.ArgumentParser) -> str:
 
 
 def _examples(command: argparse.ArgumentParser, brief: Brief) -> str:
-    lines = {f"  {command.prog} {words}": effect for words, effect in brief.examples.items()}
-    width = max(map(len, lines))
-    said = (f"{line:<{width}}  # {effect}" if effect else line for line, effect in lines.items())
-    return "\n".join(["examples:", *said, ""])
+    effects = {f"  {command.prog} {words}": effect for words, effect in brief.examples.items()}
+    width = max(len(example) for example in effects)
+    lines = ["examples:"]
+    for example, effect in effects.items():
+        lines.append(f"{example:<{width}}  # {effect}" if effect else example)
+    return "\n".join(lines) + "\n"
+
+
+def _name_of(action: argparse.Action) -> str:
+    return action.option_strings[0] if action.option_strings else action.dest
 
 
 def _named(command: argparse.ArgumentParser, names: Sequence[str]) -> list[argparse.Action]:
-    actions = {(action.option_strings or [action.dest])[0]: action for action in command._actions}
+    actions = {_name_of(action): action for action in command._actions}
     return [actions[name] for name in names]
 
 
 def brief_help(command: argparse.ArgumentParser) -> str:
     brief = BRIEFS[command.prog.split()[-1]]
     formatter = argparse.HelpFormatter(command.prog, max_help_position=_HELP_COLUMN)
-    formatter.add_usage(_usage(command), [], [])
+    formatter.add_usage(_usage(command), actions=[], groups=[])
     formatter.add_text(command.description)
     formatter.start_section("common options")
     formatter.add_arguments(_named(command, [*brief.common.split(), "--help-all"]))
@@ -109,10 +118,6 @@ def brief_help(command: argparse.ArgumentParser) -> str:
 def add_help(command: argparse.ArgumentParser) -> None:
     """To a command that has all its other arguments."""
     command.usage = _usage(command)
-    for names, text, help in (
-        (("-h", "--help"), brief_help, "show examples and the common options"),
-        (("--help-all",), argparse.ArgumentParser.format_help, "show every option"),
-    ):
-        command.add_argument(
-            *names, action=_Help, nargs=0, const=text, default=argparse.SUPPRESS, help=help
-        )
+    add = partial(command.add_argument, action=_Help, nargs=0, default=argparse.SUPPRESS)
+    add("-h", "--help", const=brief_help, help="show examples and the common options")
+    add("--help-all", const=argparse.ArgumentParser.format_help, help="show every option")

@@ -6,6 +6,7 @@ import re
 from typing import Any
 
 _DIRECTIONS = {"+": 1, "+1": 1, "1": 1, "up": 1, "-": -1, "−": -1, "-1": -1, "down": -1}
+_SEED_LIMIT = 2**32  # scikit-learn takes only seeds below it
 
 
 class Once(argparse.Action):
@@ -20,13 +21,13 @@ class Once(argparse.Action):
     ) -> None:
         value = self.const if self.nargs == 0 else value
         given = vars(namespace).setdefault("given", {})
-        if given.setdefault(self.dest, (option, value))[1] != value:
-            first = given[self.dest][0]
+        first_option, first_value = given.setdefault(self.dest, (option, value))
+        if first_value != value:
             if self.dest == "target":
                 parser.error("one --target is fitted at a time, so run the command once for each")
-            parser.error(
-                f"{option} is given twice" if first == option else f"{option} contradicts {first}"
-            )
+            if first_option == option:
+                parser.error(f"{option} is given twice")
+            parser.error(f"{option} contradicts {first_option}")
         setattr(namespace, self.dest, value)
 
 
@@ -40,21 +41,21 @@ class Merge(argparse.Action):
         pairs: Any,
         option: str | None = None,
     ) -> None:
-        found = dict(getattr(namespace, self.dest) or {})
+        merged = dict(getattr(namespace, self.dest) or {})
         for name, value in pairs:
-            if found.setdefault(name, value) != value:
+            if merged.setdefault(name, value) != value:
                 parser.error(f'{option} gives "{name}" two values')
-        setattr(namespace, self.dest, found)
+        setattr(namespace, self.dest, merged)
 
 
 def setting(text: str) -> list[tuple[str, object]]:
+    """Such as "rank=2". A value that is no Python literal stays text."""
     name, sign, value = (part.strip() for part in text.partition("="))
     if not sign:
         raise argparse.ArgumentTypeError(f"expected name=value, not {text!r}")
+    is_constant = value.lower() in ("true", "false", "none")
     try:
-        literal = ast.literal_eval(
-            value.title() if value.lower() in ("true", "false", "none") else value
-        )
+        literal = ast.literal_eval(value.title() if is_constant else value)
     except (ValueError, SyntaxError):
         literal = value
     return [(name.replace("-", "_"), literal)]
@@ -63,11 +64,9 @@ def setting(text: str) -> list[tuple[str, object]]:
 def directions(text: str) -> list[tuple[str, int]]:
     """Such as "dose=+,age=-"; a column's name may have commas."""
     pairs = re.findall(r"\s*([^=]+?)\s*=\s*([^,;=]*?)\s*(?:[,;]|$)", text)
-    if (
-        not pairs
-        or any(sign.lower() not in _DIRECTIONS for _, sign in pairs)
-        or not re.search(r"=[^,;=]*[,;]?$", text)
-    ):
+    has_known_signs = all(sign.lower() in _DIRECTIONS for _, sign in pairs)
+    ends_with_pair = re.search(r"=[^,;=]*[,;]?$", text)
+    if not (pairs and has_known_signs and ends_with_pair):
         raise argparse.ArgumentTypeError(
             f'expected COL=+ or COL=-, such as "dose=+,age=-", not {text!r}'
         )
@@ -75,12 +74,15 @@ def directions(text: str) -> list[tuple[str, int]]:
 
 
 def costs(text: str) -> tuple[float, float] | dict[str, float]:
-    """Such as "5,1" or "5:1", or "ill=5,well=1"."""
+    """Such as "5,1" or "5:1", or "ill=5,well=1". "5" alone is "5,1"."""
     try:
         if "=" in text:
             pairs = (part.rpartition("=") for part in text.split(","))
             return {label.strip(): float(cost) for label, _, cost in pairs}
-        miss, alarm = map(float, re.split("[,:]", text if re.search("[,:]", text) else f"{text},1"))
+        parts = re.split("[,:]", text)
+        if len(parts) == 1:
+            parts.append("1")
+        miss, alarm = map(float, parts)
     except ValueError:
         raise argparse.ArgumentTypeError(
             f"expected MISS,ALARM, such as 5,1, not {text!r}"
@@ -104,7 +106,7 @@ def shape(text: str) -> tuple[int, ...]:
 
 
 def seed(text: str) -> int:
-    if not (text.isdecimal() and int(text) < 2**32):
+    if not (text.isdecimal() and int(text) < _SEED_LIMIT):
         raise argparse.ArgumentTypeError(f"expected a whole number of at least 0, not {text!r}")
     return int(text)
 

@@ -13,7 +13,10 @@ from ..engine.chunks.journal import is_journal
 from ..runtime.errors import InputError
 from ..store.results import check_replaceable, stale_in
 
-JOURNAL, SCRATCH, _LOCK = "checkpoints", "scratch", "lock"
+# All that the folder of an unfinished run holds.
+JOURNAL = "checkpoints"
+SCRATCH = "scratch"
+_LOCK = "lock"
 
 
 def _check_inputs(outputs: Sequence[Path], inputs: Iterable[str | Path]) -> None:
@@ -28,17 +31,31 @@ def _check_inputs(outputs: Sequence[Path], inputs: Iterable[str | Path]) -> None
                     )
 
 
+def _is_our_scratch(scratch: Path) -> bool:
+    """A run leaves only temporary folders in it."""
+    if not scratch.is_dir():
+        return not scratch.is_file()
+    return all(path.is_dir() and path.name.startswith("tmp") for path in scratch.iterdir())
+
+
+def _is_ours(work: Path) -> bool:
+    if not work.is_dir():
+        return False
+    names = {path.name for path in work.iterdir()}
+    return (
+        names <= {JOURNAL, SCRATCH, _LOCK}
+        and is_journal(work / JOURNAL)
+        and _is_our_scratch(work / SCRATCH)
+    )
+
+
+def _has_checkpoints(work: Path) -> bool:
+    journal = work / JOURNAL
+    return journal.exists() and journal.stat().st_size > 0
+
+
 def _check_unfinished(work: Path) -> None:
-    if not os.path.lexists(work):
-        return
-    names = {path.name for path in work.iterdir()} if work.is_dir() else {work.name}
-    scratch = (work / SCRATCH).iterdir() if (work / SCRATCH).is_dir() else ()
-    is_ours = names <= {JOURNAL, SCRATCH, _LOCK} and is_journal(work / JOURNAL)
-    if (
-        not is_ours
-        or (work / SCRATCH).is_file()
-        or not all(p.is_dir() and p.name.startswith("tmp") for p in scratch)
-    ):
+    if os.path.lexists(work) and not _is_ours(work):
         raise InputError(
             f"{work} is not protolearn's, and would be removed. Move it, or choose another --out."
         )
@@ -47,9 +64,11 @@ def _check_unfinished(work: Path) -> None:
 @contextmanager
 def workspace(out: Path, names: Sequence[str], inputs: Iterable[str | Path]) -> Iterator[Path]:
     """A folder in `out` for `JOURNAL` and `SCRATCH`. It stays only if there is work to resume."""
-    _check_inputs([*(out / name for name in names), *stale_in(out, names)], inputs)
+    outputs = [out / name for name in names]
+    _check_inputs(outputs + stale_in(out, names), inputs)
     check_replaceable(out, names)
-    work, existed = out / ".unfinished", out.exists()
+    work = out / ".unfinished"
+    out_existed = out.exists()
     _check_unfinished(work)
     work.mkdir(parents=True, exist_ok=True)
     try:
@@ -60,9 +79,9 @@ def workspace(out: Path, names: Sequence[str], inputs: Iterable[str | Path]) -> 
     except Timeout:
         raise InputError(f"Another run is writing to {out}; choose another --out.") from None
     except BaseException:
-        if not ((work / JOURNAL).exists() and (work / JOURNAL).stat().st_size):
+        if not _has_checkpoints(work):
             shutil.rmtree(work, ignore_errors=True)
-            if not existed:
+            if not out_existed:
                 with suppress(OSError):
                     out.rmdir()
         raise
