@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from ..engine import Array
 from ..runtime.errors import InputError
 from ..runtime.version import VERSION
 from .atomic import replacing
-from .codec import Reader, Writer, can_store
+from .codec import Reader, Stored, Writer, can_store
 from .format1 import from_format_1
 from .format2 import from_format_2
 from .format3 import from_format_3
@@ -22,8 +23,27 @@ from .format4 import from_format_4
 from .integrity import check_whole, checksum
 from .predictor_families import with_families
 
-FORMAT = 5
-MOST_BYTES = 8 * 2**30  # once expanded
+FORMAT = 5  # of the files that are written; each earlier one has a module that converts it
+MOST_BYTES = 8 * 2**30  # once expanded; a small compressed file must not fill the memory
+
+_SIGNS_OF_DAMAGE = (
+    # From the archive.
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    MemoryError,
+    # From the manifest.
+    RecursionError,
+    AttributeError,
+    LookupError,
+    TypeError,
+    ValueError,
+    # From a header.
+    NotImplementedError,
+    RuntimeError,
+    SyntaxError,
+    TokenError,
+)
 
 
 def save(model: object, path: str | os.PathLike[str]) -> None:
@@ -32,7 +52,9 @@ def save(model: object, path: str | os.PathLike[str]) -> None:
     Parameters
     ----------
     model : estimator or TableModel
+        One of protolearn's own, fitted.
     path : path
+        Usually ends in `.npz`; no ending is added.
     """
     if not can_store(model):
         raise InputError(f"save takes protolearn's own models, not a {type(model).__name__}.")
@@ -67,47 +89,54 @@ def load(path: str | os.PathLike[str]) -> Any:
 
         return load_points(path)
     try:
-        with open(path, "rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
-            entries = arrays.zip.infolist() if arrays.zip else []
-            if sum(entry.file_size for entry in entries) > MOST_BYTES:
-                raise InputError(f"{path} expands past the limit of {MOST_BYTES // 2**30} GiB.")
-            if "manifest" not in arrays:
-                raise InputError(f"{path} is not a protolearn model: it has no manifest.")
-            manifest = json.loads(arrays["manifest"].tobytes())
-            if manifest["format"] > FORMAT:
-                raise InputError(
-                    f"{path} has format {manifest['format']}, from a newer protolearn "
-                    f"({manifest['protolearn']}); this one reads up to {FORMAT}. Please upgrade."
-                )
-            # NumPy 2.0 and 2.1 took this argument of `savez` for one more array.
-            content = {name: arrays[name] for name in arrays if name != "allow_pickle"}
-        stored = manifest["model"]
-        if manifest["format"] == 1:
-            stored = from_format_1(stored)
-        elif manifest["sha256"] != checksum(stored, content):
-            raise ValueError("the checksum differs")
-        if manifest["format"] <= 2:
-            stored = from_format_2(stored)
-        if manifest["format"] <= 3:
-            stored = from_format_3(stored)
-        if manifest["format"] <= 4:
-            stored = from_format_4(stored, content)
-        stored = with_families(stored, content)
-        if stored.get("class") == "TableModel":
-            from .loose_targets import with_whole_target  # other models need no targets
-
-            stored = with_whole_target(stored, content)
-        check_whole(stored, content)
-        return Reader(content).decode(stored)
+        manifest, arrays = _read(path)
+        stored = _in_present_format(manifest, arrays)
+        check_whole(stored, arrays)
+        return Reader(arrays).decode(stored)
     except InputError:
         raise
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
-    except (
-        *(zipfile.BadZipFile, zlib.error, EOFError, MemoryError, RecursionError),
-        *(AttributeError, LookupError, TypeError, ValueError),
-        *(NotImplementedError, RuntimeError, SyntaxError, TokenError),  # from a damaged header
-    ) as error:
+    except _SIGNS_OF_DAMAGE as error:
         raise InputError(
             f"{path} is not a protolearn model, or is cut short or damaged."
         ) from error
+
+
+def _read(path: str | os.PathLike[str]) -> tuple[Stored, dict[str, Array]]:
+    """A file's manifest and its arrays."""
+    with open(path, "rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+        entries = archive.zip.infolist() if archive.zip else []
+        if sum(entry.file_size for entry in entries) > MOST_BYTES:
+            raise InputError(f"{path} expands past the limit of {MOST_BYTES // 2**30} GiB.")
+        if "manifest" not in archive:
+            raise InputError(f"{path} is not a protolearn model: it has no manifest.")
+        manifest = json.loads(archive["manifest"].tobytes())
+        if manifest["format"] > FORMAT:
+            raise InputError(
+                f"{path} has format {manifest['format']}, from a newer protolearn "
+                f"({manifest['protolearn']}); this one reads up to {FORMAT}. Please upgrade."
+            )
+        # NumPy 2.0 and 2.1 took this argument of `savez` for one more array.
+        return manifest, {name: archive[name] for name in archive if name != "allow_pickle"}
+
+
+def _in_present_format(manifest: Stored, arrays: dict[str, Array]) -> Stored:
+    """The manifest's model, as it would be stored now. New arrays are added to `arrays`."""
+    stored = manifest["model"]
+    if manifest["format"] == 1:  # it had no checksum
+        stored = from_format_1(stored)
+    elif manifest["sha256"] != checksum(stored, arrays):
+        raise ValueError("the checksum differs")
+    if manifest["format"] <= 2:
+        stored = from_format_2(stored)
+    if manifest["format"] <= 3:
+        stored = from_format_3(stored)
+    if manifest["format"] <= 4:
+        stored = from_format_4(stored, arrays)
+    stored = with_families(stored, arrays)
+    if stored.get("class") == "TableModel":
+        from .loose_targets import with_whole_target  # other models need no targets
+
+        stored = with_whole_target(stored, arrays)
+    return stored

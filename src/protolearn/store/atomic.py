@@ -3,10 +3,13 @@
 import os
 import re
 import shutil
+import stat
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+_NEW_FILE_MODE = 0o666  # as `open` asks for; the umask narrows it
 
 
 def _draft_of(path: Path) -> Path:
@@ -20,6 +23,24 @@ def drafts_of(path: Path) -> list[Path]:
     return [draft for draft in path.parent.glob(".*") if draft_name.fullmatch(draft.name)]
 
 
+def _mode_of_draft(path: Path) -> int:
+    """A private file's draft is never public, and a read-only file's draft can be written."""
+    if not path.exists():
+        return _NEW_FILE_MODE
+    permissions = path.stat().st_mode & 0o777
+    return permissions | stat.S_IRUSR | stat.S_IWUSR
+
+
+def _put_back(paths: list[Path], copies: list[Path]) -> None:
+    """Undo a swap that was cut short. A file without a copy did not exist before."""
+    for path, copy in zip(reversed(paths), reversed(copies)):
+        with suppress(OSError):  # one that is locked has not been replaced either
+            if copy.exists():
+                os.replace(copy, path)
+            else:
+                path.unlink(missing_ok=True)
+
+
 def _swap(drafts: list[Path], paths: list[Path], copies: list[Path]) -> None:
     """The first file describes the others. It goes first and comes last, so that even a process
     that is killed never leaves it beside files that it does not describe."""
@@ -31,13 +52,11 @@ def _swap(drafts: list[Path], paths: list[Path], copies: list[Path]) -> None:
             shutil.copy2(path, copy)
     try:
         paths[0].unlink(missing_ok=True)
-        for draft, path in zip(drafts[::-1], paths[::-1]):
+        for draft, path in zip(reversed(drafts), reversed(paths)):
             draft.replace(path)
     finally:
         if drafts[0].exists():
-            for path, copy in zip(paths[::-1], copies[::-1]):
-                with suppress(OSError):  # one that is locked has not been replaced either
-                    os.replace(copy, path) if copy.exists() else path.unlink(missing_ok=True)
+            _put_back(paths, copies)
 
 
 @contextmanager
@@ -45,10 +64,11 @@ def replacing(*paths: Path) -> Iterator[list[Path]]:
     """Yield a draft for each of `paths`. Once all are written they take their places, all or none,
     with the permissions of the files that they replace."""
     targets = [path.resolve() for path in paths]
-    drafts, copies = ([_draft_of(path) for path in targets] for _ in range(2))
+    drafts = [_draft_of(path) for path in targets]
+    copies = [_draft_of(path) for path in targets]
     try:
-        for draft, path in zip(drafts, targets):  # a private file's draft is never public
-            draft.touch(path.stat().st_mode & 0o777 | 0o600 if path.exists() else 0o666)
+        for draft, path in zip(drafts, targets):
+            draft.touch(_mode_of_draft(path))
         yield drafts
         for draft, path in zip(drafts, targets):
             with draft.open("rb+") as file:

@@ -1,27 +1,34 @@
-"""Every class that a model file may hold, with its fields."""
+"""Every class that a model file may hold, with its fields.
+
+Each `_store` gives a module, its classes, and their fitted attributes with the axes of those that
+are arrays. A record, such as a dataclass, lists only the fields that have a shape.
+"""
 
 from ..columns.kinds import registry
-from .fields import Axis, Field, StoredClass, optional, required
-
-_EXPANDED, _COLUMNS, _COORDINATES = Axis.EXPANDED, Axis.COLUMNS, Axis.COORDINATES
-_PROTOTYPES, _OUTPUTS, _ROWS, _RANK = Axis.PROTOTYPES, Axis.OUTPUTS, Axis.ROWS, Axis.RANK
-_ANCHORS, _SCALES, _FACTORS, _LEVELS = Axis.ANCHORS, Axis.SCALES, Axis.FACTORS, Axis.LEVELS
-_PARTS, _DONORS, _ANY = Axis.PARTS, Axis.DONORS, Axis.ANY
+from .fields import Axis, Field, Shape, StoredClass, optional, required
 
 KINDS: dict[str, StoredClass] = {}
 
 
 def _store(home: str, names: str | tuple[str, ...], *fields: Field) -> None:
-    for name in [names] if isinstance(names, str) else names:
+    if isinstance(names, str):
+        names = (names,)
+    for name in names:
         KINDS[name] = StoredClass(name, home, fields)
 
 
-def _shaped(shape: tuple[Axis | int, ...], *attributes: str) -> tuple[Field, ...]:
+def _shaped(shape: Shape, *attributes: str) -> tuple[Field, ...]:
+    """Required arrays of one shape."""
     return tuple(Field(attribute, shape) for attribute in attributes)
 
 
 def _plain(*attributes: str) -> tuple[Field, ...]:
+    """Required fields whose shape is not checked."""
     return _shaped((), *attributes)
+
+
+def _optional(*attributes: str) -> tuple[Field, ...]:
+    return tuple(optional(attribute) for attribute in attributes)
 
 
 # What many estimators have.
@@ -30,11 +37,11 @@ _INPUT = optional("n_features_in_"), *_NAMES
 _TABULAR = required("n_features_in_"), *_NAMES
 _HISTORY = _plain("history_", "n_iter_")
 _DECIDING = (
-    required("classes_", _OUTPUTS),
-    optional("order_", _OUTPUTS),
-    optional("class_shares_", _OUTPUTS),
-    *map(optional, ("held_out_", "positive_", "prevalence_", "census_")),
-    *map(optional, ("threshold_", "sensitivity_", "costs_")),
+    required("classes_", Axis.OUTPUTS),
+    optional("order_", Axis.OUTPUTS),
+    optional("class_shares_", Axis.OUTPUTS),
+    *_optional("held_out_", "positive_", "prevalence_", "census_"),
+    *_optional("threshold_", "sensitivity_", "costs_"),
 )
 
 # The default models.
@@ -42,17 +49,17 @@ _DEFAULT = (
     *_TABULAR,
     *_HISTORY,
     *_plain("library_", "predictor_", "cases_", "reach_", "trials_", "chosen_"),
-    *_shaped((_COLUMNS,), "relevances_", "is_whole_"),
+    *_shaped((Axis.COLUMNS,), "relevances_", "is_whole_"),
     Field("grid_", stands_apart=True),
-    *map(optional, ("inputs_", "background_", "curves_", "pattern_", "recalibrated_on_")),
-    required("_prototype_shares", _PROTOTYPES),
+    *_optional("inputs_", "background_", "curves_", "pattern_", "recalibrated_on_"),
+    required("_prototype_shares", Axis.PROTOTYPES),
 )
 _store("auto.classifier", "AutoLVQ", *_DEFAULT, *_DECIDING)
 _store(
     "auto.regressor",
     "AutoLVQRegressor",
     *_DEFAULT,
-    required("prototype_values_", _PROTOTYPES),
+    required("prototype_values_", Axis.PROTOTYPES),
     required("link_"),
     optional("census_"),
     Field("spread_", stands_apart=True),
@@ -62,42 +69,42 @@ _store(
     "auto.survival",
     "AutoLVQSurvival",
     *_DEFAULT,
-    required("prototype_values_", _PROTOTYPES),
+    required("prototype_values_", Axis.PROTOTYPES),
     *_plain("link_", "baseline_"),
     optional("causes_"),
     optional("census_"),
     Field("competitors_", is_optional=True, stands_apart=True),
 )
-_store("auto.model.baseline_hazard", "Baseline", required("hazards", _PROTOTYPES, _ANY))
+_store("auto.model.baseline_hazard", "Baseline", required("hazards", Axis.PROTOTYPES, Axis.ANY))
 _store("auto.error_models", "RateErrors")
 _store("columns.span", "Span")
 _store("auto.search.job", "Trial")
 _store(
     "auto.inputs.binning",
     "Binning",
-    required("numbers", _SCALES),
-    required("knots", _SCALES, _ANY),
-    required("span", _SCALES, 2),
-    *_shaped((_FACTORS,), "factors", "sizes", "is_category"),
+    required("numbers", Axis.SCALES),
+    required("knots", Axis.SCALES, Axis.ANY),
+    required("span", Axis.SCALES, 2),
+    *_shaped((Axis.FACTORS,), "factors", "sizes", "is_category"),
 )
 _store(
     "auto.model.terms",
     "Scales",
-    required("values", _SCALES, _ANY),
-    required("frequencies", _LEVELS),
+    required("values", Axis.SCALES, Axis.ANY),
+    required("frequencies", Axis.LEVELS),
 )
 _store(
     "auto.model.terms",
     "Terms",
-    required("constant", _PROTOTYPES),
-    *_shaped((_SCALES, _PROTOTYPES), "linear", "square"),
-    required("table", _LEVELS, _PROTOTYPES),
+    required("constant", Axis.PROTOTYPES),
+    *_shaped((Axis.SCALES, Axis.PROTOTYPES), "linear", "square"),
+    required("table", Axis.LEVELS, Axis.PROTOTYPES),
 )
 _store(
     "auto.inputs.imputation",
     "Imputer",
-    required("centre", _SCALES),
-    required("axes", _SCALES, _ANY),
+    required("centre", Axis.SCALES),
+    required("axes", Axis.SCALES, Axis.ANY),
 )
 _store(
     "auto.model.predictor",
@@ -108,23 +115,23 @@ _store(
         "LocalMatrixPredictor",
         "NearestPredictor",
     ),
-    required("labels", _PROTOTYPES),
+    required("labels", Axis.PROTOTYPES),
 )
 _store(
     "auto.model.landmarks",
     "Landmarks",
-    *_shaped((_PARTS,), "used", "gains", "middles", "ceilings"),
-    required("points", _PARTS, _ANCHORS),
-    required("values", _ANCHORS, _OUTPUTS),
+    *_shaped((Axis.PARTS,), "used", "gains", "middles", "ceilings"),
+    required("points", Axis.PARTS, Axis.ANCHORS),
+    required("values", Axis.ANCHORS, Axis.OUTPUTS),
 )
 _store(
     "auto.explain.case_distances",
     "Prototypes",
-    required("bias", _PROTOTYPES),
-    required("in_units", _PROTOTYPES, _EXPANDED),
+    required("bias", Axis.PROTOTYPES),
+    required("in_units", Axis.PROTOTYPES, Axis.EXPANDED),
 )
-_store("auto.model.predictor", "Matrices", required("owners", _PROTOTYPES))
-_store("auto.model.predictor", "Nearest", required("outputs", _PROTOTYPES, _ANY))
+_store("auto.model.predictor", "Matrices", required("owners", Axis.PROTOTYPES))
+_store("auto.model.predictor", "Nearest", required("outputs", Axis.PROTOTYPES, Axis.ANY))
 _store("auto.inputs.derived", "Inputs")
 _store("auto.explain.unlike_rows", "Pattern")
 _store("columns.channels", "Channels")
@@ -137,29 +144,29 @@ _CODEBOOK = (
     *_TABULAR,
     *_DECIDING,
     *_plain("codebook_", "reach_"),
-    *map(optional, ("library_", "adjustment_", "recalibrated_on_")),
-    optional("_served", _PROTOTYPES),
+    *_optional("library_", "adjustment_", "recalibrated_on_"),
+    optional("_served", Axis.PROTOTYPES),
 )
 _NEAREST = *_CODEBOOK, *_HISTORY, required("calibration_")
 _STREAM = (
     *_NEAREST,
-    *map(optional, ("n_samples_seen_", "_early", "_recent", "_state", "_learned_from")),
+    *_optional("n_samples_seen_", "_early", "_recent", "_state", "_learned_from"),
 )
 _NEIGHBOURS = (
     *_CODEBOOK,
-    *_shaped((_PROTOTYPES,), "indices_", "row_weights_"),
-    optional("shared_votes_", _PROTOTYPES, _OUTPUTS),
+    *_shaped((Axis.PROTOTYPES,), "indices_", "row_weights_"),
+    optional("shared_votes_", Axis.PROTOTYPES, Axis.OUTPUTS),
 )
 _LINEAR = (
-    required("mean_", _EXPANDED),
-    required("forward_", _EXPANDED, _COORDINATES),
-    required("backward_", _COORDINATES, _EXPANDED),
+    required("mean_", Axis.EXPANDED),
+    required("forward_", Axis.EXPANDED, Axis.COORDINATES),
+    required("backward_", Axis.COORDINATES, Axis.EXPANDED),
 )
 _GRADIENT = *_STREAM, required("_rule"), optional("_learning")
 _store("lvq.glvq", ("GLVQ", "GRLVQ", "RSLVQ", "SupervisedNeuralGas"), *_GRADIENT)
 _store("lvq.angle", "AngleGMLVQ", *_GRADIENT, required("_usual_size"))
 _store("lvq.tethered", "Learning")
-_store("lvq.focus", "Focus", *_shaped((_EXPANDED,), "price", "gate_centres"))
+_store("lvq.focus", "Focus", *_shaped((Axis.EXPANDED,), "price", "gate_centres"))
 # An AutoLVQ of format 1 opens as one of these two, with the record of its search.
 _SEARCHED = optional("trials_"), optional("chosen_")
 _store("lvq.glvq", ("GMLVQ", "LocalGMLVQ"), *_GRADIENT, *_SEARCHED)
@@ -167,9 +174,9 @@ _store(
     "lvq.online",
     ("LVQ1", "LVQ21", "LVQ3", "LFM", "LVQPlus"),
     *_STREAM,
-    required("_centre", _COORDINATES),
+    required("_centre", Axis.COORDINATES),
     required("_radius"),
-    required("_own_rates", _PROTOTYPES),
+    required("_own_rates", Axis.PROTOTYPES),
 )
 _store("lvq.rules", ("Margin", "Likelihood", "NearestLikelihood"))
 _store("lvq.solvers", "Adam")
@@ -179,7 +186,7 @@ _store(
     "MixtureClassifier",
     *_CODEBOOK,
     Field("_mixtures", stands_apart=True),
-    required("_priors", _OUTPUTS),
+    required("_priors", Axis.OUTPUTS),
 )
 _store("classify.discriminant", "DiscriminantPrototypes", *_NEAREST)
 _store("classify.discriminant", "Discriminant", *_LINEAR)
@@ -190,40 +197,43 @@ _store("classify.rbf", "RBFNetworkRegressor", *_TABULAR, *_plain("codebook_", "l
 _store("classify.rbf", "OutputLayer")
 _store("fitting.census", "Census")
 _store("fitting.calibration", "Calibration")
-_store("fitting.calibration", "Adjustment", required("shifts", _OUTPUTS))
+_store("fitting.calibration", "Adjustment", required("shifts", Axis.OUTPUTS))
 _store("fitting.decisions", "HeldOut")
 _store(
     "fitting.codebook",
     "Codebook",
-    required("W", _PROTOTYPES, _COORDINATES),
-    required("labels", _PROTOTYPES),
-    optional("offsets", _PROTOTYPES),
+    required("W", Axis.PROTOTYPES, Axis.COORDINATES),
+    required("labels", Axis.PROTOTYPES),
+    optional("offsets", Axis.PROTOTYPES),
 )
 
 # Clusters and maps.
 _QUANTIZER = (
     *_TABULAR,
     required("codebook_"),
-    required("counts_", _PROTOTYPES),
-    *map(optional, ("history_", "n_iter_", "labels_", "inertia_")),
-    optional("row_means_", _PROTOTYPES, _EXPANDED),
+    required("counts_", Axis.PROTOTYPES),
+    *_optional("history_", "n_iter_", "labels_", "inertia_"),
+    optional("row_means_", Axis.PROTOTYPES, Axis.EXPANDED),
     optional("_usualness"),
 )
 _MAP = (
     *_QUANTIZER,
     required("lattice_"),
-    optional("unit_labels_", _PROTOTYPES),
-    optional("unit_values_", _PROTOTYPES),
-    optional("_regions", _PROTOTYPES),
+    optional("unit_labels_", Axis.PROTOTYPES),
+    optional("unit_values_", Axis.PROTOTYPES),
+    optional("_regions", Axis.PROTOTYPES),
     Field("_findings", is_optional=True, stands_apart=True),
 )
-_GAUSSIAN = *_shaped((_EXPANDED,), "origin_", "unit_", "floor_"), optional("grains_", _EXPANDED)
-_MERGE = *_plain("scaler_", "arity_", "n_iter_"), required("weights_", _PROTOTYPES, _ANY)
+_GAUSSIAN = (
+    *_shaped((Axis.EXPANDED,), "origin_", "unit_", "floor_"),
+    optional("grains_", Axis.EXPANDED),
+)
+_MERGE = *_plain("scaler_", "arity_", "n_iter_"), required("weights_", Axis.PROTOTYPES, Axis.ANY)
 _store("cluster.auto_vq", "AutoVQ", *_QUANTIZER, required("findings_"))
 _store(
     "cluster.groups.search",
     "Findings",
-    *_shaped((_EXPANDED,), "is_idle", "relevances", "usual_counts"),
+    *_shaped((Axis.EXPANDED,), "is_idle", "relevances", "usual_counts"),
 )
 _store("cluster.groups.verdict", "Verdict")
 _store("cluster.kmeans", "KMeans", *_QUANTIZER)
@@ -233,8 +243,8 @@ _store(
     "cluster.hierarchy",
     ("Agglomerative", "Divisive"),
     *_TABULAR,
-    required("linkage_", _ANY, 4),
-    *_shaped((_ROWS,), "leaves_", "labels_"),
+    required("linkage_", Axis.ANY, 4),
+    *_shaped((Axis.ROWS,), "leaves_", "labels_"),
     *_plain("n_clusters_", "prototypes_"),
     optional("codebook_"),
     optional("row_means_"),
@@ -246,29 +256,33 @@ _store(
     *_TABULAR,
     *_HISTORY,
     *_plain("family_", "parameters_", "converged_"),
-    required("weights_", _PROTOTYPES),
-    *map(optional, ("labels_", "_usualness", "_total_weight")),
+    required("weights_", Axis.PROTOTYPES),
+    *_optional("labels_", "_usualness", "_total_weight"),
 )
-_store("fitting.usualness", "Usualness", required("evidence", _ANY), required("marks", _ANY, 4))
-_store("fitting.surroundings", "Surroundings", required("sizes", _PROTOTYPES))
-_store("fitting.surroundings", "Standard", *_shaped((_EXPANDED,), "least", "low", "high"))
+_store(
+    "fitting.usualness", "Usualness", required("evidence", Axis.ANY), required("marks", Axis.ANY, 4)
+)
+_store("fitting.surroundings", "Surroundings", required("sizes", Axis.PROTOTYPES))
+_store("fitting.surroundings", "Standard", *_shaped((Axis.EXPANDED,), "least", "low", "high"))
 _store(
     "fitting.scatter",
     "Scatter",
-    *_shaped((_EXPANDED,), "units", "freedom"),
-    required("axes", _EXPANDED, _ANY),
+    *_shaped((Axis.EXPANDED,), "units", "freedom"),
+    required("axes", Axis.EXPANDED, Axis.ANY),
 )
 _store("cluster.gaussian", "Gaussian", *_GAUSSIAN)
 _store("cluster.student", "StudentT", *_GAUSSIAN)
-_store("cluster.families", ("Bernoulli", "Multinomial", "Poisson"), required("overall_", _EXPANDED))
+_store(
+    "cluster.families", ("Bernoulli", "Multinomial", "Poisson"), required("overall_", Axis.EXPANDED)
+)
 _store("maps", "SOM", *_MAP, optional("_edge_lengths"))
 _store(
     "maps",
     "GTM",
     *_MAP,
-    required("latent_", _PROTOTYPES, 2),
-    required("_centres", _ANY, 2),
-    required("_weights", _ANY, _COORDINATES),
+    required("latent_", Axis.PROTOTYPES, 2),
+    required("_centres", Axis.ANY, 2),
+    required("_weights", Axis.ANY, Axis.COORDINATES),
     *_plain("_width", "precision_"),
 )
 _store("maps", "MergeSOM", *_MERGE, required("lattice_"))
@@ -284,8 +298,8 @@ _store(
     *_DECIDING,
     *_HISTORY,
     *_plain("normalize_", "calibration_"),
-    *_shaped((_PROTOTYPES,), "_labels", "offsets_", "prototype_rows_"),
-    required("coefficients_", _PROTOTYPES, _ANCHORS),
+    *_shaped((Axis.PROTOTYPES,), "_labels", "offsets_", "prototype_rows_"),
+    required("coefficients_", Axis.PROTOTYPES, Axis.ANCHORS),
 )
 _store(
     "kernels",
@@ -298,16 +312,19 @@ _store("kernels", "EmpiricalKernelMap", *_ANCHORED, *_plain("map_", "_n_features
 _store("kernels", ("EditDistance", "Linear", "Polynomial", "Precomputed", "Spectrum"))
 _store("kernels", "RBF", required("gamma_"))
 _store("kernels", "Subsequence", required("log_unit_"))
-_store("kernels.empirical", "Subpolynomial", required("mean", _ANCHORS))
+_store("kernels.empirical", "Subpolynomial", required("mean", Axis.ANCHORS))
 _store("kernels.svm", "Candidate")
 _store(
-    "kernels.svm", "Machine", required("weights", _ANCHORS, _OUTPUTS), required("bias", _OUTPUTS)
+    "kernels.svm",
+    "Machine",
+    required("weights", Axis.ANCHORS, Axis.OUTPUTS),
+    required("bias", Axis.OUTPUTS),
 )
-_store("kernels.anchors", "Anchors", *_shaped((_ANCHORS,), "index", "diagonal"))
+_store("kernels.anchors", "Anchors", *_shaped((Axis.ANCHORS,), "index", "diagonal"))
 
 # Distances.
-_ANCHOR = required("anchor_", _RANK, _COORDINATES)
-_SCALER = _shaped((_EXPANDED,), "mean", "shift", "gain", "variance")
+_ANCHOR = required("anchor_", Axis.RANK, Axis.COORDINATES)
+_SCALER = _shaped((Axis.EXPANDED,), "mean", "shift", "gain", "variance")
 _store("distances", ("Euclidean", "Minkowski"))
 _store("distances", "Manhattan", optional("p"))
 _store("distances", ("Cosine", "Correlation"), *_plain("level_", "length_"))
@@ -315,53 +332,59 @@ _store("distances", ("Gamma", "KullbackLeibler"), required("total_"))
 _store("distances", "CauchySchwarz", optional("gamma"), required("total_"))
 _store("distances", ("Functional", "Mahalanobis", "Projected", "Weighted"), *_LINEAR)
 _store("distances.linear", ("Fixed", "Projection"), *_LINEAR)
-_store("distances", "Relevance", *_shaped((_EXPANDED,), "weights_", "anchor_"))
-_ON_COLUMNS = _shaped((_RANK, _EXPANDED), "weights_", "anchor_")
+_store("distances", "Relevance", *_shaped((Axis.EXPANDED,), "weights_", "anchor_"))
+_ON_COLUMNS = _shaped((Axis.RANK, Axis.EXPANDED), "weights_", "anchor_")
 _store("distances.learned", "Matrix", *_ON_COLUMNS)
 _store(
     "distances.learned_angle",
     "Angle",
     *_ON_COLUMNS,
-    required("mean_", _EXPANDED),
+    required("mean_", Axis.EXPANDED),
     required("dilution_"),
 )
 _store(
     "distances.learned",
     "LocalMatrix",
-    required("weights_", _ANY, _RANK, _EXPANDED),
-    required("anchor_", _RANK, _EXPANDED),
-    required("owners_", _PROTOTYPES),
+    required("weights_", Axis.ANY, Axis.RANK, Axis.EXPANDED),
+    required("anchor_", Axis.RANK, Axis.EXPANDED),
+    required("owners_", Axis.PROTOTYPES),
 )
-_store("distances.dilution", "Dilution", required("typical", _EXPANDED))
+_store("distances.dilution", "Dilution", required("typical", Axis.EXPANDED))
 _store(
     "distances.donors",
     "Donors",
-    required("points", _DONORS, _EXPANDED),
-    required("log_shares", _DONORS),
-    optional("slopes", _EXPANDED, _EXPANDED),
+    required("points", Axis.DONORS, Axis.EXPANDED),
+    required("log_shares", Axis.DONORS),
+    optional("slopes", Axis.EXPANDED, Axis.EXPANDED),
 )
-_store("distances", "MatrixRelevance", *_LINEAR, required("weights_", _RANK, _COORDINATES), _ANCHOR)
+_store(
+    "distances",
+    "MatrixRelevance",
+    *_LINEAR,
+    required("weights_", Axis.RANK, Axis.COORDINATES),
+    _ANCHOR,
+)
 _store(
     "distances",
     "LocalRelevance",
     *_LINEAR,
-    required("weights_", _ANY, _RANK, _COORDINATES),
+    required("weights_", Axis.ANY, Axis.RANK, Axis.COORDINATES),
     _ANCHOR,
-    required("owners_", _PROTOTYPES),
+    required("owners_", Axis.PROTOTYPES),
 )
 _store(
     "distances",
     "Combined",
     Field("parts_", stands_apart=True),
-    required("mean_", _EXPANDED),
-    *_shaped((_PARTS,), "weights_", "anchor_"),
+    required("mean_", Axis.EXPANDED),
+    *_shaped((Axis.PARTS,), "weights_", "anchor_"),
 )
-_store("distances.combined", "Part", required("columns", _EXPANDED))
+_store("distances.combined", "Part", required("columns", Axis.EXPANDED))
 _store("distances.irregular", ("Partial", "Relational", "Sparse"))
 _store("distances.scaler", "Scaler", *_SCALER)
-_EVEN = *_SCALER, *_shaped((_SCALES,), "logged", "offsets"), required("is_flag", _EXPANDED)
+_EVEN = *_SCALER, *_shaped((Axis.SCALES,), "logged", "offsets"), required("is_flag", Axis.EXPANDED)
 _store("distances.log_scaler", "EvenScaler", *_EVEN)
-_store("distances.log_scaler", "ShareScaler", *_EVEN, required("usual", _EXPANDED))
+_store("distances.log_scaler", "ShareScaler", *_EVEN, required("usual", Axis.EXPANDED))
 _store("distances.space", "Space")
 _store("engine.loops.margins", "Activation")
 _store("engine.chunks.rows", "Rows")

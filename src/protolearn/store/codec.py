@@ -19,7 +19,9 @@ Stored = dict[str, Any]  # an object of the manifest
 
 def kind_of(python_class: type) -> StoredClass | None:
     kind = KINDS.get(python_class.__name__)
-    return kind if kind and kind.python_class is python_class else None
+    if kind and kind.python_class is python_class:
+        return kind
+    return None
 
 
 def _open_bases() -> tuple[type, ...]:
@@ -44,12 +46,14 @@ def arranged(kind: StoredClass, attributes: Mapping[str, object]) -> Stored:
     """An object's `attributes` under their names in the file. Any that a user has added to an
     estimator are "other"; a record has no more than its fields."""
     rest = {name: value for name, value in attributes.items() if name not in _UNSAVED}
-    stored: Stored = {
-        "class": kind.name,
-        "parameters": {name: rest.pop(name) for name in kind.parameters if name in rest},
-        "fields": {f.name: rest.pop(f.attribute) for f in kind.fields if f.attribute in rest},
+    parameters = {name: rest.pop(name) for name in kind.parameters if name in rest}
+    fields = {
+        field.name: rest.pop(field.attribute) for field in kind.fields if field.attribute in rest
     }
-    return stored | {"other": rest} if rest and not kind.is_record else stored
+    stored: Stored = {"class": kind.name, "parameters": parameters, "fields": fields}
+    if rest and not kind.is_record:
+        stored["other"] = rest
+    return stored
 
 
 class Writer:
@@ -59,7 +63,8 @@ class Writer:
         self.arrays = {} if arrays is None else arrays
 
     def encode(self, value: Any) -> Any:
-        value = value.item() if isinstance(value, np.generic) else value
+        if isinstance(value, np.generic):
+            value = value.item()
         if isinstance(value, float) and not np.isfinite(value):
             return {"float": str(value)}
         if value is None or isinstance(value, bool | int | float | str):
@@ -67,7 +72,8 @@ class Writer:
         if isinstance(value, np.ndarray) and value.dtype.hasobject:
             return {"objects": self.encode(value.ravel().tolist()), "shape": value.shape}
         if isinstance(value, np.ndarray):
-            self.arrays[name := f"a{len(self.arrays)}"] = value
+            name = f"a{len(self.arrays)}"
+            self.arrays[name] = value
             return {"array": name}
         if sparse.issparse(value):
             rows = value.tocsr()
@@ -89,9 +95,11 @@ class Writer:
         return {name: self.encode(value) for name, value in values.items()}
 
     def _object(self, value: Any) -> Stored:
-        name, module = type(value).__name__, type(value).__module__
+        name = type(value).__name__
+        module = type(value).__module__
         if kind := kind_of(type(value)):
-            state = value._asdict() if hasattr(value, "_fields") else value.__getstate__()
+            is_named_tuple = hasattr(value, "_fields")
+            state = value._asdict() if is_named_tuple else value.__getstate__()
             stored = arranged(kind, state or {})
             return {
                 key: part if key == "class" else self._each(part) for key, part in stored.items()
@@ -145,7 +153,8 @@ class Reader:
             python_class = kind.python_class
             state = stored.get("other", {}) | stored["parameters"] | fields
         else:
-            python_class, state = _foreign_class(stored), stored["state"]
+            python_class = _foreign_class(stored)
+            state = stored["state"]
         state = {name: self.decode(value) for name, value in state.items()}
         if issubclass(python_class, tuple):
             return python_class(**state)
@@ -155,9 +164,10 @@ class Reader:
 
 
 def _foreign_class(entry: Stored) -> type:
+    """A user's own class, or one of scikit-learn's estimators."""
     if "user" in entry:
-        if found := subclass_named(entry["user"], *_open_bases()):
-            return found
+        if users_class := subclass_named(entry["user"], *_open_bases()):
+            return users_class
         raise InputError(f"This model uses the class {entry['user']}; define or import it first.")
     kind = getattr(getattr(import_module("sklearn"), entry["module"]), entry["sklearn"])
     if not issubclass(kind, BaseEstimator):

@@ -83,10 +83,8 @@ class StoredClass:
         if not self.is_record:
             return self.declared
         declared = {field.attribute: field for field in self.declared}
-        return tuple(
-            replace(
-                declared.get(name, Field(name)),
-                is_optional=parameter.default is not parameter.empty,
-            )
-            for name, parameter in inspect.signature(self.python_class).parameters.items()
-        )
+        fields = []
+        for name, parameter in inspect.signature(self.python_class).parameters.items():
+            field = declared.get(name, Field(name))
+            fields.append(replace(field, is_optional=parameter.default is not parameter.empty))
+        return tuple(fields)

@@ -10,15 +10,28 @@ _ONLINE = ("LVQ1", "LVQ21", "LVQ3", "LFM", "LVQPlus")
 _SOFTPLUS = {"class": "Activation", "state": {"kind": 2, "steepness": 8.0}}
 # The parameters of the models among which `AutoLVQ` searched.
 _DEFAULTS = {
-    **{"prototypes_per_class": 1, "rank": None, "shrinkage": 0.3, "cost": "softplus"},
-    **{"steepness": 8.0, "rank_penalty": 0.0, "sparsity": 0.0, "solver": "lbfgs"},
-    **{"learning_rate": 0.03, "batch_size": 64, "max_iter": 60, "tol": 1e-6, "init": "means"},
-    **{"class_weight": None, "random_state": 0, "n_jobs": None},
+    "prototypes_per_class": 1,
+    "rank": None,
+    "shrinkage": 0.3,
+    "cost": "softplus",
+    "steepness": 8.0,
+    "rank_penalty": 0.0,
+    "sparsity": 0.0,
+    "solver": "lbfgs",
+    "learning_rate": 0.03,
+    "batch_size": 64,
+    "max_iter": 60,
+    "tol": 1e-6,
+    "init": "means",
+    "class_weight": None,
+    "random_state": 0,
+    "n_jobs": None,
 }
 _OWN_DEFAULTS: dict[str, Stored] = {
     "GMLVQ": {"regularization": 10.0},
     "LocalGMLVQ": {"regularization": 1.0, "per": "class"},
 }
+# The attributes of `MixtureClassifier` that are no longer public.
 _PRIVATE = {"mixtures_": "_mixtures", "priors_": "_priors"}
 _UNKNOWN = {"float": "nan"}
 
@@ -35,7 +48,8 @@ def _as_gmlvq(old: Stored) -> tuple[str, Stored]:
     chosen = old["chosen_"]["state"]
     kind = "GMLVQ" if chosen["matrices"] == "global" else "LocalGMLVQ"
     defaults = _DEFAULTS | _OWN_DEFAULTS[kind]
-    settings = {name: chosen.get(name, old.get(name, value)) for name, value in defaults.items()}
+    known = defaults | old | chosen
+    settings = {name: known[name] for name in defaults}
     fitted = {name: value for name, value in old.items() if name.endswith("_")}
     rule = {"class": "Margin", "state": {"phi": _SOFTPLUS, "reach": 0.0}}
     return kind, settings | fitted | {"_rule": rule, "n_samples_seen_": 0, "_early": None}
@@ -49,7 +63,8 @@ def from_format_1(value: object) -> object:
         return value
     if set(value) != {"class", "state"}:
         return {key: from_format_1(item) for key, item in value.items()}
-    name, state = value["class"], value["state"]
+    name = value["class"]
+    state = value["state"]
     if name == "AutoLVQ":
         name, state = _as_gmlvq(state)
     elif name == "Trial":

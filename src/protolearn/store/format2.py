@@ -2,10 +2,15 @@
 
 from .codec import Stored
 
-_RENAMED = {"Grid": "Binning", "Ties": "Imputer", "Spread": "ErrorModel", "Usual": "Distribution"}
-
-
-_DROPPED = {"Binning": "fences", "Landmarks": "mean_terms"}
+_RENAMED_CLASSES = {
+    "Grid": "Binning",
+    "Ties": "Imputer",
+    "Spread": "ErrorModel",
+    "Usual": "Distribution",
+}
+_RENAMED_FIELDS = {"ties": "imputer"}
+_DROPPED_FIELD = {"Binning": "fences", "Landmarks": "mean_terms"}  # by its class
+# One class `Feature` stood for all kinds of column, and each now has its own.
 _FEATURES = {
     "number": "Number",
     "category": "Category",
@@ -21,28 +26,34 @@ def _as_its_kind(feature: Stored) -> None:
         fields.pop("categories", None)
 
 
+def _hand_out_distributions(schema: Stored) -> None:
+    """The schema held what its columns' values were like; now each column does."""
+    fields = schema["fields"]
+    distributions = fields.pop("usual", {}).get("tuple", ())
+    for feature, seen in zip(fields["features"]["tuple"], distributions):
+        feature["fields"]["seen"] = seen
+
+
 def from_format_2(value: object) -> object:
     """A value of a manifest of format 2, as format 3 has it."""
     if isinstance(value, list):
         return [from_format_2(item) for item in value]
     if not isinstance(value, dict):
         return value
-    found: Stored = {key: from_format_2(item) for key, item in value.items()}
+    stored: Stored = {key: from_format_2(item) for key, item in value.items()}
     if "fields" not in value:
-        return found
-    name = found["class"] = _RENAMED.get(value["class"], value["class"])
-    fields = found["fields"] = {
-        {"ties": "imputer"}.get(key, key): item
-        for key, item in found["fields"].items()
-        if key != _DROPPED.get(str(name))
+        return stored
+    name = _RENAMED_CLASSES.get(value["class"], value["class"])
+    stored["class"] = name
+    stored["fields"] = {
+        _RENAMED_FIELDS.get(key, key): item
+        for key, item in stored["fields"].items()
+        if key != _DROPPED_FIELD.get(name)
     }
     if name == "Feature":
-        _as_its_kind(found)
+        _as_its_kind(stored)
     elif name == "AutoLVQRegressor":
-        found["parameters"]["counts"] = None
+        stored["parameters"]["counts"] = None
     elif name == "Schema":
-        for feature, seen in zip(
-            fields["features"]["tuple"], fields.pop("usual", {}).get("tuple", ())
-        ):
-            feature["fields"]["seen"] = seen
-    return found
+        _hand_out_distributions(stored)
+    return stored

@@ -27,10 +27,10 @@ def from_format_3(value: object) -> object:
         return [from_format_3(item) for item in value]
     if not isinstance(value, dict):
         return value
-    found: Stored = {key: from_format_3(item) for key, item in value.items()}
+    stored: Stored = {key: from_format_3(item) for key, item in value.items()}
     if "fields" in value:
-        found["parameters"] = _GAINED.get(value["class"], {}) | found["parameters"]
+        stored["parameters"] = _GAINED.get(value["class"], {}) | stored["parameters"]
         renamed = _RENAMED.get(value["class"], {})
-        fields = {renamed.get(name, name): field for name, field in found["fields"].items()}
-        found["fields"] = _GAINED_FIELDS.get(value["class"], {}) | fields
-    return found
+        fields = {renamed.get(name, name): field for name, field in stored["fields"].items()}
+        stored["fields"] = _GAINED_FIELDS.get(value["class"], {}) | fields
+    return stored

@@ -25,7 +25,9 @@ class _Fields:
     """The fields of one stored object, as Python values."""
 
     def __init__(self, stored: Stored, arrays: dict[str, Array]) -> None:
-        self._stored, self._reader, self._writer = stored["fields"], Reader(arrays), Writer(arrays)
+        self._stored = stored["fields"]
+        self._reader = Reader(arrays)
+        self._writer = Writer(arrays)
 
     def __contains__(self, name: str) -> bool:
         return name in self._stored
@@ -36,6 +38,9 @@ class _Fields:
     def __setitem__(self, name: str, value: object) -> None:
         self._stored[name] = self._writer.encode(value)
 
+    def pop(self, name: str) -> Array | None:
+        return self._reader.decode(self._stored.pop(name))
+
 
 def _sort_classes(fields: _Fields) -> None:
     """Ordered classes stood in their order, which is still how a model numbers them."""
@@ -43,7 +48,8 @@ def _sort_classes(fields: _Fields) -> None:
     sorting = np.argsort(classes)
     if (np.diff(sorting) > 0).all():
         return
-    fields["classes"], fields["order"] = classes[sorting], classes
+    fields["classes"] = classes[sorting]
+    fields["order"] = classes
     if "class_shares" in fields:
         fields["class_shares"] = fields["class_shares"][sorting]
 
@@ -52,9 +58,33 @@ def _note_sensitivity(fields: _Fields) -> None:
     """A threshold for a sensitivity was one of the held-out probabilities, whose rank tells it."""
     positive = fields["classes"].tolist().index(fields["positive"])
     held = cast("HeldOut", fields["held_out"]).probabilities[positive]
-    if fields["threshold"] in np.r_[0, held] and len(held):
-        rank = (np.r_[0, held] >= fields["threshold"]).sum()
+    thresholds = np.r_[0, held]
+    if fields["threshold"] in thresholds and len(held):
+        rank = (thresholds >= fields["threshold"]).sum()
         fields["sensitivity"] = (rank - 0.5) / (len(held) + 1)
+
+
+def _adjust_by_gains(fields: _Fields) -> None:
+    """A factor for each class is now a shift of its log odds."""
+    gains = fields.pop("class_gains")
+    if gains is not None:
+        fields["adjustment"] = Adjustment(1.0, np.log(gains))
+
+
+def _hand_over_regions(stored: Stored) -> None:
+    """A map's regions lay beside it, in the model of its table."""
+    regions = stored["fields"].pop("unit_regions", None)
+    if regions:
+        stored["fields"]["estimator"]["fields"]["regions"] = regions
+
+
+def _hand_over_order(table_model: Stored, arrays: dict[str, Array]) -> None:
+    """Only the model of the table knew that the classes were ordered."""
+    is_ordered = table_model["fields"].pop("is_ordered", False)
+    if is_ordered:
+        estimator = _Fields(table_model["fields"]["estimator"], arrays)
+        if "order" not in estimator:  # the order is the sorted one
+            estimator["order"] = estimator["classes"]
 
 
 def from_format_4(value: object, arrays: dict[str, Array]) -> object:
@@ -63,23 +93,18 @@ def from_format_4(value: object, arrays: dict[str, Array]) -> object:
         return [from_format_4(item, arrays) for item in value]
     if not isinstance(value, dict):
         return value
-    found: Stored = {key: from_format_4(item, arrays) for key, item in value.items()}
+    stored: Stored = {key: from_format_4(item, arrays) for key, item in value.items()}
     if "fields" not in value:
-        return found
-    found["parameters"] = _GAINED.get(found["class"], {}) | found["parameters"]
-    fields = _Fields(found, arrays)
+        return stored
+    stored["parameters"] = _GAINED.get(stored["class"], {}) | stored["parameters"]
+    fields = _Fields(stored, arrays)
     if "classes" in fields:
         _sort_classes(fields)
     if "class_gains" in fields:
-        if (gains := fields["class_gains"]) is not None:
-            fields["adjustment"] = Adjustment(1.0, np.log(gains))
-        del found["fields"]["class_gains"]
-    if found["class"] == "AutoLVQ" and "threshold" in fields:
+        _adjust_by_gains(fields)
+    if stored["class"] == "AutoLVQ" and "threshold" in fields:
         _note_sensitivity(fields)
-    if regions := found["fields"].pop("unit_regions", None):
-        found["fields"]["estimator"]["fields"]["regions"] = regions
-    if found["class"] == "TableModel" and found["fields"].pop("is_ordered", False):
-        estimator = _Fields(found["fields"]["estimator"], arrays)
-        if "order" not in estimator:  # the order is the sorted one
-            estimator["order"] = estimator["classes"]
-    return found
+    _hand_over_regions(stored)
+    if stored["class"] == "TableModel":
+        _hand_over_order(stored, arrays)
+    return stored

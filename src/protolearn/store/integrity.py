@@ -11,9 +11,18 @@ from .catalogue import KINDS
 from .codec import Stored
 from .fields import Axis, Shape
 
+# Under these distances a prototype has one coordinate for each expanded column.
 _IN_PLACE = (
-    *("Euclidean", "Partial", "Manhattan", "Minkowski", "Cosine", "Correlation"),
-    *("Relevance", "Matrix", "LocalMatrix", "Angle"),
+    "Euclidean",
+    "Partial",
+    "Manhattan",
+    "Minkowski",
+    "Cosine",
+    "Correlation",
+    "Relevance",
+    "Matrix",
+    "LocalMatrix",
+    "Angle",
 )
 
 
@@ -32,8 +41,11 @@ def _objects(value: object) -> Iterator[Stored]:
     """Our objects in `value`, but not those within them."""
     if isinstance(value, dict) and "fields" in value:
         yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
+    elif isinstance(value, dict):
+        for item in value.values():
+            yield from _objects(item)
+    elif isinstance(value, list):
+        for item in value:
             yield from _objects(item)
 
 
@@ -51,6 +63,7 @@ class _Axes:
         return self.arrays[value["array"]].shape if "array" in value else value.get("shape", ())
 
     def agree(self, shape: Shape, *lengths: int) -> None:
+        """An axis that is seen for the first time takes its length from here."""
         for axis, length in zip(shape, lengths, strict=True):
             expected = axis if isinstance(axis, int) else self.lengths.setdefault(axis, length)
             if axis is not Axis.ANY and length != expected:
@@ -61,13 +74,37 @@ class _Axes:
             raise ValueError("an index points past the end of its array")
 
 
+def _check_output_layer(fields: Stored, axes: _Axes) -> None:
+    """It has a row of weights for each prototype, and one more. A single output has no axis."""
+    n_rows, *n_outputs = axes.shape(fields["weights"])
+    shape = (Axis.PROTOTYPES, Axis.OUTPUTS) if n_outputs else (Axis.PROTOTYPES,)
+    axes.agree(shape, n_rows - 1, *n_outputs)
+
+
+def _check_mixture(fields: Stored, axes: _Axes) -> None:
+    """For each component, a parameter is a number, a vector or a matrix."""
+    of_matrices = Axis.PROTOTYPES, Axis.EXPANDED, Axis.EXPANDED
+    for name, value in fields["parameters"]["dict"]:
+        if name in ("means", "chances", "covariances", "dof"):
+            lengths = axes.shape(value)
+            axes.agree(of_matrices[: len(lengths)], *lengths)
+
+
+def _check_tree(stored: Stored, axes: _Axes) -> None:
+    """It has one merge fewer than rows, and its codebook holds the rows."""
+    fields = stored["fields"]
+    axes.agree((Axis.ROWS,), axes.shape(fields["linkage"])[0] + 1)
+    if stored["parameters"]["distance"] != "precomputed":
+        axes.agree((Axis.ROWS,), *axes.shape(fields["codebook"]["fields"]["labels"]))
+
+
 def _check_sizes(stored: Stored, axes: _Axes) -> None:
     """What the fields' shapes cannot say."""
-    name, fields = stored["class"], stored["fields"]
+    name = stored["class"]
+    fields = stored["fields"]
     if "n_features_in" in fields:
-        axes.agree(
-            (Axis.COLUMNS if "columns" in fields else Axis.EXPANDED,), fields["n_features_in"]
-        )
+        axis = Axis.COLUMNS if "columns" in fields else Axis.EXPANDED
+        axes.agree((axis,), fields["n_features_in"])
     if name == "Lattice":
         axes.agree((Axis.PROTOTYPES,), fields["rows"] * fields["columns"])
     elif name == "MergeNeuralGas":
@@ -75,17 +112,11 @@ def _check_sizes(stored: Stored, axes: _Axes) -> None:
     elif name == "Anchors" and fields["rows"] is not None:
         axes.agree((Axis.ANCHORS,), axes.shape(fields["rows"])[0])
     elif name == "OutputLayer":
-        units, *outputs = axes.shape(fields["weights"])
-        axes.agree((Axis.PROTOTYPES, Axis.OUTPUTS)[: 1 + len(outputs)], units - 1, *outputs)
+        _check_output_layer(fields, axes)
     elif name == "Mixture":
-        for key, value in fields["parameters"]["dict"]:
-            if key in ("means", "chances", "covariances", "dof"):
-                full = Axis.PROTOTYPES, Axis.EXPANDED, Axis.EXPANDED
-                axes.agree(full[: len(axes.shape(value))], *axes.shape(value))
+        _check_mixture(fields, axes)
     elif name in ("Agglomerative", "Divisive"):
-        axes.agree((Axis.ROWS,), axes.shape(fields["linkage"])[0] + 1)
-        if stored["parameters"]["distance"] != "precomputed":
-            axes.agree((Axis.ROWS,), *axes.shape(fields["codebook"]["fields"]["labels"]))
+        _check_tree(stored, axes)
     elif name in ("LocalRelevance", "LocalMatrix"):
         axes.within(fields["owners"], axes.shape(fields["weights"])[0])
     elif name == "Space" and fields["distance"].get("class") in _IN_PLACE:
@@ -97,15 +128,17 @@ def _check_sizes(stored: Stored, axes: _Axes) -> None:
 
 
 def _check_object(stored: Stored, axes: _Axes) -> None:
-    kind, fields = KINDS[stored["class"]], stored["fields"]
+    kind = KINDS[stored["class"]]
+    fields = stored["fields"]
     if absent := set(kind.parameters) - set(stored["parameters"]):
         raise ValueError(f"{kind.name} lacks the parameters {absent}")
     for field in kind.fields:
         if field.name not in fields and not field.is_optional:
             raise ValueError(f"{kind.name} lacks {field.name}")
-        if field.shape and (shape := axes.shape(fields.get(field.name))):
-            axes.agree(field.shape, *shape)
-        for part in _objects(fields.get(field.name)):
+        value = fields.get(field.name)
+        if field.shape and (lengths := axes.shape(value)):
+            axes.agree(field.shape, *lengths)
+        for part in _objects(value):
             _check_object(part, _Axes(axes.arrays) if field.stands_apart else axes)
     _check_sizes(stored, axes)
 

@@ -93,14 +93,16 @@ def _answers(kind: str, entries: Sequence[Entry]) -> tuple[Array, Array]:
     """The ascending totals of one kind of answer, and the answer at each."""
     entries = sorted(entries, key=lambda entry: entry.line.points or 0)
     is_share = kind.startswith((SURVIVAL, PROBABILITY))
-    for before, entry in zip([None, *entries], entries):
+    previous = None
+    for entry in entries:
         answer = entry.line.answer or 0
         if is_share and not 0 <= answer <= 1:
             raise entry.refusal("needs an answer from 0 to 1")
         if not np.isfinite(answer):
             raise entry.refusal("needs an answer")
-        if before and before.line.points == entry.line.points:
+        if previous and previous.line.points == entry.line.points:
             raise entry.refusal("repeats a total")
+        previous = entry
     totals = np.array([entry.line.points for entry in entries])
     return totals, np.array([entry.line.answer for entry in entries])
 

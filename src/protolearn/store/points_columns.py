@@ -88,7 +88,8 @@ def _feature(sheet: Sheet, name: str) -> Feature:
     if WORD_KIND in kinds or Number.kind in kinds:
         return _number_column(sheet, name)
     # A date may have points only for its parts, or none at all.
-    return scale_column(sheet, name, next((kind for kind in SCALES if kind in kinds), Date.kind))
+    scale = next((kind for kind in SCALES if kind in kinds), Date.kind)
+    return scale_column(sheet, name, scale)
 
 
 def _listed(sheet: Sheet, name: str, kind: str) -> tuple[str, ...]:

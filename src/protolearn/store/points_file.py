@@ -91,7 +91,6 @@ def _model_of(sheet: Sheet) -> TableModel:
     columns = columns_of(sheet)
     span = _span_in(sheet)
     estimator = scorecard_of(sheet, columns)
-    identifier = sheet.setting(kinds.IDENTIFIER)
     name = sheet.setting(kinds.TARGET) or "target"
     target = target_of(
         estimator,
@@ -101,8 +100,15 @@ def _model_of(sheet: Sheet) -> TableModel:
         # The last of a scorecard's times is the end of the follow-up, which nobody asked for.
         at=tuple(estimator.times[:-1]) if isinstance(estimator, EventScorecard) else (),
     )
+    schema = Schema(
+        columns.features,
+        left_out={},
+        identifier=sheet.setting(kinds.IDENTIFIER),
+        source=tuple(columns.names),
+        headers=headers_in(sheet),
+    )
     return TableModel(
-        Schema(columns.features, {}, identifier, tuple(columns.names), headers=headers_in(sheet)),
+        schema,
         estimator,
         missing=tuple(sheet.values(kinds.MISSING)),
         target=target,

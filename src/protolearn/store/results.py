@@ -16,12 +16,15 @@ import numpy as np
 from .atomic import drafts_of
 from .seal import Seal, not_ours
 
-REPORT, MODEL, ROWS = "report.html", "model.npz", "rows.csv"
-POINTS, PAPER_TABLES = "points.csv", ("participants.csv", "calibration.csv", "decision-curve.csv")
+REPORT = "report.html"
+MODEL = "model.npz"
+POINTS = "points.csv"
+PAPER_TABLES = ("participants.csv", "calibration.csv", "decision-curve.csv")
 FIT_TABLES = (*PAPER_TABLES, POINTS)
 # What only some studies write.
 ASIDES = ("tree.nwk", "curves.csv", "test-rows.csv", "samples.csv", "totals.csv", *FIT_TABLES)
 
+_DOCTYPE = b"<!doctype html>"
 _MADE_BY = re.compile(rb"<p>Made by protolearn [\w.+]+\. ")
 _SEAL = Seal(b"\n<!-- protolearn-report ", b" -->\n")
 _DIGEST = re.compile(rb'<meta name="protolearn-file" content="(\S+) ([0-9a-f]+)">')
@@ -46,11 +49,11 @@ def _is_report(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        start = file.read(15)
-        return start == b"<!doctype html>" and bool(_MADE_BY.search(file.read()))
+        return file.read(len(_DOCTYPE)) == _DOCTYPE and bool(_MADE_BY.search(file.read()))
 
 
 def _is_commands_model(path: Path) -> bool:
+    """Whether it holds a `TableModel`, which is what a command writes."""
     with (
         suppress(OSError, EOFError, ValueError, LookupError, TypeError, zipfile.BadZipFile),
         path.open("rb") as file,
@@ -63,8 +66,8 @@ def _is_commands_model(path: Path) -> bool:
 def recorded(folder: Path) -> set[tuple[str, str]]:
     """Names and digests, from the folder's report and from those that a killed run left."""
     reports = filter(_is_report, [folder / REPORT, *drafts_of(folder / REPORT)])
-    found = (pair for report in reports for pair in _DIGEST.findall(report.read_bytes()))
-    return {(name.decode(), digest.decode()) for name, digest in found}
+    pairs = (pair for report in reports for pair in _DIGEST.findall(report.read_bytes()))
+    return {(name.decode(), digest.decode()) for name, digest in pairs}
 
 
 def is_ours(path: Path) -> bool:

@@ -105,7 +105,9 @@ class TableModel(ReadsTables):
         """Of the time to an event, as the table names them: the event, and those that compete."""
         numbers = self.estimator.causes_
         target = self._named_target
-        return np.array([target.feature.levels[-1], *target.competing]) if target else numbers
+        if not target:
+            return numbers
+        return np.array([target.feature.levels[-1], *target.competing])
 
     def points_table(self) -> Frame:
         target = self._named_target
@@ -175,7 +177,9 @@ class TableModel(ReadsTables):
         table, inputs = self._read(source)
         if exposure is None and table is not None:
             exposure = self.exposures_in(table)
-        return inputs.X, {} if exposure is None else {"exposure": exposure}
+        if exposure is None:
+            return inputs.X, {}
+        return inputs.X, {"exposure": exposure}
 
     def encode(self, source: NewRows) -> Features:
         """The rows as the estimator takes them."""
@@ -241,7 +245,7 @@ class TableModel(ReadsTables):
     def explain(self, source: NewRows, **options: str) -> object:
         if not hasattr(self.estimator, "explain"):
             raise InputError("This model gives no reasons for its answers.")
-        X, exposed = self._exposed(source, None)
+        X, exposed = self._exposed(source, exposure=None)
         explanation = self.estimator.explain(X, **exposed, **options)
         return replace(explanation, names=Named.of(explanation.names.columns, source))
 
@@ -268,5 +272,5 @@ def table_model_of(model: Fitted) -> TableModel:
     if isinstance(held, TableModel):
         return held
     columns = columns_in(model)
-    schema = Schema(columns.features, {}, None, tuple(columns.names))
+    schema = Schema(columns.features, left_out={}, identifier=None, source=tuple(columns.names))
     return TableModel.around(schema, model).holding(model)
