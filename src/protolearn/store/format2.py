@@ -43,7 +43,8 @@ def from_format_2(value: object) -> object:
     stored: Stored = {key: from_format_2(item) for key, item in value.items()}
     if "fields" not in value:
         return stored
-    name = _RENAMED_CLASSES.get(value["class"], value["class"])
+    old_name: str = value["class"]
+    name = _RENAMED_CLASSES.get(old_name, old_name)
     stored["class"] = name
     stored["fields"] = {
         _RENAMED_FIELDS.get(key, key): item
