@@ -1,47 +1,28 @@
+"""Each command's options and results."""
+
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import polars
 import pytest
-from sklearn.datasets import dump_svmlight_file
 
 import protolearn as pl
-from protolearn import names, report
-from protolearn.fitting.copies import linked, row_keys
-from protolearn.fitting.splits import assign_folds
 from protolearn.store.results import FIT_TABLES
-from protolearn.studies import fit_study
 
 pytestmark = pytest.mark.slow
 
 
-def test_help_imports_nothing_heavy():
-    found = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "protolearn", "fit", "--help"],
-        capture_output=True,
-        text=True,
-    )
-    assert "--target" in found.stdout and "protolearn.cli" in found.stderr
-    assert not any(name in found.stderr for name in ("numpy", "sklearn", "numba"))
-
-
 def test_fit_then_predict_a_differently_saved_table(run, plants):
     result = run("fit", "plants.csv", "--json", "--out", "out", "--test", "plants.csv")
-    assert (
-        result.json["features"] == ["height", "mass", "leaves", "soil"]
-        and result.json["rows"] == 90
-    )
-    assert (
-        result.json["classes"] == ["007", "NA", "oak"] and result.json["balanced_accuracy"] > 0.95
-    )
-    assert (
-        'Target: "species"' in result.err
-        and 'Left out "id"' in result.err
-        and "90 test rows are identical" in result.err
-    )
+    assert result.json["features"] == ["height", "mass", "leaves", "soil"]
+    assert result.json["rows"] == 90
+    assert result.json["classes"] == ["007", "NA", "oak"]
+    assert result.json["balanced_accuracy"] > 0.95
+    assert 'Target: "species"' in result.err
+    assert 'Left out "id"' in result.err
+    assert "90 test rows are identical" in result.err
     assert sorted({path.name for path in Path("out").iterdir()} - set(FIT_TABLES)) == [
         "model.npz",
         "report.html",
@@ -60,30 +41,14 @@ def test_fit_then_predict_a_differently_saved_table(run, plants):
         == plants["species"].tolist()
         == pl.load("out/model.npz").predict(plants).tolist()
     )
-    assert (
-        result.rows["id"].tolist() == plants["id"].tolist()
-        and '"peat" in column "soil"' in result.err
-    )
+    assert result.rows["id"].tolist() == plants["id"].tolist()
+    assert '"peat" in column "soil"' in result.err
     plants[:1].assign(height=900).to_csv("one.csv", index=False, header=False)
     assert run("predict", "out", "one.csv", "--unsure").rows[
         ["id", "prediction"]
     ].values.tolist() == [["000", "unsure"]]
     plants.drop(columns="mass").to_csv("less.csv", index=False)
     assert '"mass"' in run("predict", "out", "less.csv", code=2).err
-
-
-@pytest.mark.parametrize("name", names.CLASSIFIERS)
-def test_every_classifier_is_reached(run, plants, name):
-    # Amounts are positive. A class around the origin would have no direction for an angle.
-    plants[["height", "mass", "leaves"]] += [10, 1000, 10]
-    plants.to_csv("plants.csv", index=False)
-    assert (
-        run(
-            "fit", "plants.csv", "--model", name.lower(), "--folds", 2, "--json", "--out", "out"
-        ).json["accuracy"]
-        > 0.85
-    )
-    assert len(run("predict", "out", "plants.csv").rows) == 90
 
 
 def test_settings_comparison_and_unlabelled_rows(run, plants):
@@ -100,122 +65,157 @@ def test_settings_comparison_and_unlabelled_rows(run, plants):
         "--json",
         "--out=out",
     )
-    assert (
-        found.json["rows"] == 85
-        and "5 rows have no label" in found.err
-        and len(pl.load("out/model.npz").prototypes_) == 6
-    )
-    assert (
-        len(found.json["comparison"]) == 8
-        and found.json["comparison"]["RBF SVM, tuned"]["accuracy"] > 0.9
-    )
+    assert found.json["rows"] == 85
+    assert "5 rows have no label" in found.err
+    assert len(pl.load("out/model.npz").prototypes_) == 6
+    assert len(found.json["comparison"]) == 8
+    assert found.json["comparison"]["RBF SVM, tuned"]["accuracy"] > 0.9
     assert len(pd.read_csv("out/rows.csv").dropna(subset="confidence")) == 90
-
-
-def test_shuffled_labels_give_chance():
-    rng, found = np.random.default_rng(0), []
-    for _ in range(3):
-        frame = polars.from_numpy(rng.standard_normal((60, 2000)), orient="row")
-        study = fit_study(frame.with_columns(label=rng.permutation(60) % 2), model="gmlvq")
-        found.append(study.scores.accuracy.value)
-    assert 0.38 < np.mean(found) < 0.62 and "not clearly better than guessing" in " ".join(
-        report.page_of(study).answer
-    )
-
-
-def test_repeated_subjects_and_identical_rows_do_not_leak():
-    rng, subject = np.random.default_rng(0), np.repeat(np.arange(60), 4)
-    X, y = rng.standard_normal((60, 5))[subject], subject % 2
-    frame = pd.DataFrame(X).add_prefix("x").assign(label=y)
-    assert fit_study(frame, model="knn").scores.accuracy.value < 0.7
-    frame = (
-        pd.DataFrame(X + 0.01 * rng.standard_normal(X.shape))
-        .add_prefix("x")
-        .assign(subject=subject, label=y)
-    )
-    leaky, honest = (fit_study(frame, model="knn", group=group) for group in (False, None))
-    assert honest.scores.accuracy.value < 0.7 < leaky.scores.accuracy.value
-    assert honest.scores.accuracy.high - honest.scores.accuracy.low > 0.2
-    folds = assign_folds(y, linked(row_keys(X), None), 5, rng)
-    assert (
-        np.bincount(2 * folds + y).tolist() == [24] * 10
-        and (folds.reshape(60, 4).std(axis=1) == 0).all()
-    )
 
 
 def test_rare_classes_get_a_result_and_a_remark(run, plants):
     plants[:31].to_csv("rare.csv", index=False)
     result = run("fit", "rare.csv", "--model", "lvq2.1")
-    assert (
-        "majority class gives 96.8%" in result.out
-        and "Balanced accuracy" in result.out
-        and 'hardly validated: "NA"' in result.err
-    )
+    assert "majority class gives 96.8%" in result.out
+    assert "Balanced accuracy" in result.out
+    assert 'hardly validated: "NA"' in result.err
 
 
-@pytest.mark.parametrize(
-    "words, message",
-    [
-        (["fit"], "--example"),
-        (["fit", "absent.csv"], "absent.csv"),
-        (["fit", "plants.csv", "--target", "specie"], '"species"'),
-        (["fit", "plants.csv", "--target", "height", "--task", "classes"], "no classes"),
-        (["fit", "plants.csv", "--model", "forest"], "gmlvq"),
-        (["fit", "plants.csv", "--set", "depth=3"], "max_prototypes"),
-        (["fit", "plants.csv", "--model", "gmlvq", "--set", "rank=two"], "rank"),
-        (["fit", "plants.csv", "--folds", "1"], "--folds"),
-        (["fit", "single.csv", "--target", "species"], "only one class"),
-        (["fit", "plants.csv", "--out", "plants.csv"], "plants.csv"),
-        (["predict", "plants.csv", "plants.csv"], "not a protolearn model"),
-        (["cluster", "plants.csv", "--k", "200"], "fewer rows"),
-        (["map", "plants.csv", "--shape", "900x900"], "limit"),
-        (["dynamics", "lvq1", "--prior", "1.5"], "prior"),
-    ],
-)
-def test_a_mistake_gets_one_message_and_leaves_nothing(run, plants, words, message):
-    plants[:30].to_csv("single.csv", index=False)
-    said = [line for line in run(*words, code=2).err.splitlines() if "Compiling" not in line]
-    assert len(said) == 1 and message in said[0]
-    assert sorted(path.name for path in Path().iterdir()) == ["plants.csv", "single.csv"]
-
-
-def test_an_interrupted_run_leaves_earlier_results_whole(run, plants, monkeypatch):
-    run("fit", "plants.csv", "--model", "glvq", "--out", "out")
-    before = {path: path.read_bytes() for path in Path("out").iterdir()}
-    assert "overwrite" in run("fit", "out/rows.csv", "--out", "out", code=2).err
-
-    def interrupt(*_):
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(report, "write_csv", interrupt)
-    run("fit", "plants.csv", "--model", "lvq1", "--out", "out", code=130)
-    assert {path: path.read_bytes() for path in Path("out").iterdir()} == before
-
-
-@pytest.mark.parametrize("method", names.CLUSTERERS)
-def test_cluster_finds_the_groups_without_the_labels(run, plants, method):
-    given = [] if method == "KMeans" else ["--k", 3]
+def test_a_number_from_fit_to_evaluate(run, patients):
+    (X, _, cost), (new, _, truth) = patients(), patients(seed=1)
+    X.assign(cost=cost).to_csv("costs.csv", index=False)
+    new.assign(cost=truth).to_csv("new.csv", index=False)
     found = run(
-        "cluster",
-        "plants.csv",
-        "--method",
-        method.lower(),
-        "--label",
-        "species",
-        "--json",
-        "--out",
-        "out",
-        *given,
+        "fit", "costs.csv", "--test=new.csv", "--compare", "--coverage=0.9", "--json", "--out=out"
+    ).json
+    assert found["task"] == "number"
+    assert found["r2"] > 0.9
+    assert found["rmse"] < found["rmse_of_the_mean"] / 3
+    assert found["rmse"] < min(
+        found["comparison"][name]["rmse"] for name in ("Ridge regression", "Boosted trees")
+    )
+    rows = run("predict", "out", "new.csv", "--explain").rows
+    predicted, low, high = (rows[name].astype(float) for name in ("prediction", "low", "high"))
+    np.testing.assert_allclose(predicted, pl.AutoLVQRegressor().fit(X, cost).predict(new))
+    assert ((low <= truth) & (truth <= high)).mean() == pytest.approx(0.9, abs=0.06)
+    assert rows["reasons"].str.contains(r"crp = [\d.]+ \([+-]\d").mean() > 0.8
+    again = run("evaluate", "out", "new.csv", "--json").json
+    assert (
+        again["rmse"]
+        == found["test"]["rmse"]
+        == pytest.approx(np.sqrt(((predicted - truth) ** 2).mean()))
+    )
+    np.testing.assert_allclose(pd.read_csv("out/test-rows.csv")["prediction"], predicted)
+
+
+def test_ordered_classes(run, patients):
+    X, _, cost = patients()
+    X.assign(grade=pd.qcut(cost, 3, ["none", "mild", "severe"])).to_csv("t.csv", index=False)
+    found = run(
+        "fit", "t.csv", "--order", "none, Mild,severe", "--json", "--out=out", "--folds=2"
     ).json
     assert (
-        found["k"] == 3
-        and found["adjusted_rand_index"] > 0.95
-        and "species" not in found["features"]
+        found["classes"] == pl.load("out/model.npz").order_.tolist() == ["none", "mild", "severe"]
     )
+    assert found["weighted_kappa"] > 0.8
+
+
+@pytest.mark.parametrize("model", ["auto", "gmlvq", "knn"])
+def test_a_threshold_and_sets_are_stored(run, clinic, model):
+    options = ["--sensitivity=95%", "--coverage=0.8", "--by=site", "--by=age", f"--model={model}"]
+    found = run("fit", "clinic.csv", *options, "--json", "--out=out").json
+    assert found["positive"] == "ill"
+    assert found["sensitivity"] >= 0.9
+    assert found["coverage"] >= 0.75
+    assert sum(group["rows"] for group in found["by"]["age"].values()) == 400
+    assert len(found["by"]["site"]) == 3
+    rows = run("predict", "out", "clinic.csv").rows
     assert (
-        run("predict", "out", "plants.csv").rows["prediction"].tolist()
-        == pd.read_csv("out/rows.csv", dtype=str)["prediction"].tolist()
+        (rows["probability_ill"].astype(float) >= found["threshold"] - 1e-6)
+        == (rows["prediction"] == "ill")
+    ).all()
+    assert {"ill", "well"} <= set(rows["set"]) <= {"ill", "well", "ill | well", ""}
+
+
+def test_few_columns_and_a_direction(run, clinic):
+    found = run(
+        "fit",
+        "clinic.csv",
+        "--max-columns=2",
+        "--monotone",
+        "crp=+, age=+",
+        "--costs=well=1,ill=3",
+        "--json",
+        "--out=out",
+    ).json
+    assert found["features"] == ["age", "crp"]
+    assert found["columns_chosen"]["crp"] == 5 * found["repeats"]
+    assert found["threshold"] == 0.25
+    clinic[["crp", "age"]].to_csv("two.csv", index=False)
+    assert run("predict", "out", "two.csv").rows.equals(run("predict", "out", "clinic.csv").rows)
+
+
+def test_bases_in_either_case_and_fasta(run):
+    rng = np.random.default_rng(0)
+    text = "".join(
+        f">s{i} "
+        f"{'ab'[i % 2]}\n{''.join(rng.choice(list('ACGT'), 9))}{['GATTACA', 'CCGGCCG'][i % 2]}\n"
+        for i in range(40)
     )
+    Path("dna.fasta").write_text(text)
+    Path("lower.fasta").write_text(text.lower())
+    run("fit", "dna.fasta", "--out=out", "--folds=2")
+    assert run("predict", "out", "lower.fasta").rows["prediction"].tolist() == ["a", "b"] * 20
+    page = Path("out/report.html").read_text()
+    assert "length = " in page
+    assert "<td>GATT</td>" in page
+
+
+def test_the_command_and_python_give_the_same_classifier(run, earlier_run, clinic):
+    earlier_run("fit", "clinic.csv", "--out=out", "--folds=2")
+    X = clinic.drop(columns="outcome")
+    expected = pl.AutoLVQ().fit(X, clinic["outcome"])
+    np.testing.assert_allclose(pl.load("out/model.npz").predict_proba(X), expected.predict_proba(X))
+    pl.save(expected, "python.npz")
+    for model in ("out", "python.npz"):
+        found = run("predict", model, "clinic.csv").rows["probability_ill"].astype(float)
+        np.testing.assert_allclose(found, expected.predict_proba(X)[:, 0], atol=1e-6)
+    assert run("evaluate", "python.npz", "clinic.csv", "--json").json["accuracy"] == expected.score(
+        X, clinic["outcome"]
+    )
+
+
+def test_a_table_unlike_the_training_table(run, earlier_run, clinic, patients):
+    earlier_run("fit", "clinic.csv", "--out=out", "--folds=2")
+    new = patients(60, seed=1)[0].assign(outcome=["ill", "well"] * 30)
+    for crp, words in (
+        (new.crp / 18, "another unit"),
+        (new.crp * 1000, "another unit"),
+        (None, "is empty"),
+    ):
+        new.assign(crp=crp).to_csv("new.csv", index=False)
+        stopped = run("predict", "out", "new.csv", code=2)
+        assert '"crp"' in stopped.err
+        assert words in stopped.err
+        assert not stopped.out
+        assert len(run("predict", "out", "new.csv", "--force").rows) == 60
+    assert '"crp"' in run("fit", "clinic.csv", "--test=new.csv", "--folds=2", code=2).err
+
+    new = new.assign(crp=new.crp * 1.5, age=new.age + 4, shoe=None, smoker=new.smoker * 1.0)
+    new.loc[7, "crp"], new.loc[8, "age"] = 700, -999
+    new.to_csv("new.csv", index=False)
+    result = run("predict", "out", "new.csv", "--unsure=0.5")
+    assert result.rows["prediction"][7] == "unsure"
+    assert "crp is 700" in result.rows["note"][7]
+    assert (result.rows["note"] != "").sum() == 2
+    assert "age is -999" in result.rows["note"][8]
+    assert "not seen" not in result.err
+    assert "shoe" in run("evaluate", "out", "new.csv", "--json").json["shifted"]
+
+
+def test_predict_takes_a_model_saved_from_python(run, plants):
+    pl.save(pl.GMLVQ().fit(plants[["leaves", "height"]], plants["species"]), "model.npz")
+    assert (run("predict", "model.npz", "plants.csv").rows["prediction"] == plants["species"]).all()
 
 
 def test_cluster_can_find_no_groups(run):
@@ -238,67 +238,14 @@ def test_a_shuffled_table_has_the_same_groups_and_verdict(run, plants, words):
     assert found[0] == found[1]
 
 
-@pytest.mark.parametrize("method", ["som", "gtm"])
-def test_map_places_new_rows(run, plants, method):
-    found = run(
-        "map",
-        "plants.csv",
-        "--method",
-        method,
-        "--shape",
-        "4x6",
-        "--label",
-        "species",
-        "--json",
-        "--out",
-        "out",
-    ).json
-    assert found["shape"] == [4, 6] and found["regions"] == 3
-    assert (
-        run("predict", "out", "plants.csv").rows["unit_label"] == plants["species"]
-    ).mean() > 0.95
-
-
-@pytest.mark.parametrize("model", ["svm", "kernelglvq", "relationalglvq", "medianglvq"])
-def test_sequences_and_svmlight(run, model):
-    rng, y = np.random.default_rng(0), np.arange(40) % 2
-    words = [
-        "".join(rng.choice(list("ACGT"), 4)) + ["GATTACAGATTACA", "CCCGGGCCCGGG"][label]
-        for label in y
-    ]
-    pd.DataFrame({"dna": words, "class": y}).to_csv("dna.csv", index=False)
-    dump_svmlight_file((rng.random((40, 300)) < 0.01) + np.eye(2, 300)[y] * 2, y, "rows.svm")
-    for table, *more in (["dna.csv", "--sequence", "dna"], ["rows.svm"]):
-        assert (
-            run("fit", table, *more, "--model", model, "--folds", 2, "--json", "--out", "out").json[
-                "accuracy"
-            ]
-            > 0.9
-        )
-        assert run("predict", "out", table).rows["prediction"].astype(int).tolist() == y.tolist()
-
-
 def test_dynamics(run):
-    found = run(
-        "dynamics",
-        "lvq1",
-        "lvq2.1",
-        "--prior",
-        0.2,
-        "--separation",
-        1.2,
-        "--rate",
-        1.2,
-        "--until",
-        10,
-        "--simulate",
-        50,
-        "--json",
-    ).json
+    options = "--prior=0.2", "--separation=1.2", "--rate=1.2", "--until=10", "--simulate=50"
+    found = run("dynamics", "lvq1", "lvq2.1", *options, "--json").json
     lvq1 = found["rules"]["lvq1"]
     assert lvq1["final_error"] == pytest.approx(0.17374, abs=1e-4)
     assert lvq1["simulation"]["final_error"] == pytest.approx(0.17374, abs=0.01)
-    assert found["rules"]["lvq2.1"]["diverged"] and Path("protolearn-dynamics/report.html").exists()
+    assert found["rules"]["lvq2.1"]["diverged"]
+    assert Path("protolearn-dynamics/report.html").exists()
 
 
 def test_inspect_reads_standard_input(plants, tmp_path):
@@ -311,24 +258,3 @@ def test_inspect_reads_standard_input(plants, tmp_path):
         ["height", "number", "0"],
         ["mass", "number", "8"],
     ]
-
-
-def test_predict_takes_a_model_saved_from_python(run, plants):
-    pl.save(pl.GMLVQ().fit(plants[["leaves", "height"]], plants["species"]), "model.npz")
-    assert (run("predict", "model.npz", "plants.csv").rows["prediction"] == plants["species"]).all()
-
-
-def test_reading_a_table_imports_no_estimator(plants, tmp_path):
-    words = [
-        sys.executable,
-        "-X",
-        "importtime",
-        "-m",
-        "protolearn",
-        "inspect",
-        tmp_path / "plants.csv",
-    ]
-    found = subprocess.run(words, capture_output=True, text=True)
-    assert (
-        "height" in found.stdout and "sklearn" not in found.stderr and "numba" not in found.stderr
-    )

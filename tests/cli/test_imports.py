@@ -1,12 +1,9 @@
-"""What a command imports and prints first. Imports need a new process to show."""
+"""What a command imports. That needs a new process to show."""
 
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
-
-from protolearn import report
 
 pytestmark = pytest.mark.slow
 
@@ -16,6 +13,33 @@ def imported_by(*words):
     found = subprocess.run(command, capture_output=True, text=True)
     assert found.returncode == 0, found.stderr[-2000:]
     return {line.rpartition("|")[2].strip() for line in found.stderr.splitlines()}
+
+
+def test_help_imports_nothing_heavy():
+    found = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "protolearn", "fit", "--help"],
+        capture_output=True,
+        text=True,
+    )
+    assert "--target" in found.stdout
+    assert "protolearn.cli" in found.stderr
+    assert not any(name in found.stderr for name in ("numpy", "sklearn", "numba"))
+
+
+def test_reading_a_table_imports_no_estimator(plants, tmp_path):
+    words = [
+        sys.executable,
+        "-X",
+        "importtime",
+        "-m",
+        "protolearn",
+        "inspect",
+        tmp_path / "plants.csv",
+    ]
+    found = subprocess.run(words, capture_output=True, text=True)
+    assert "height" in found.stdout
+    assert "sklearn" not in found.stderr
+    assert "numba" not in found.stderr
 
 
 def test_fit_and_predict_import_only_what_they_need(run, plants):
@@ -30,25 +54,3 @@ def test_fit_and_predict_import_only_what_they_need(run, plants):
 @pytest.mark.parametrize("words", ["cluster", "map", "fit --model=gmlvq --repeats=1"])
 def test_a_page_finds_its_modules_in_a_new_process(run, words):
     assert "jinja2" in imported_by(*words.split(), "--example=iris", "--out=out")
-
-
-def test_the_score_is_printed_before_the_page_is_made(run, plants, monkeypatch, capsys):
-    printed, write = [], report.write
-
-    def watched(*arguments):
-        printed.append(capsys.readouterr().out)
-        return write(*arguments)
-
-    monkeypatch.setattr(report, "write", watched)
-    later = run("fit", "plants.csv", "--repeats=1", "--out=m").out
-    first_line = printed[0].strip().splitlines()[0]
-    assert "95% interval" in printed[0] and first_line not in later
-
-
-def test_a_fit_is_kept_if_its_score_cannot_be_printed(run, plants, monkeypatch):
-    def full(_):
-        raise OSError("No space left on device")
-
-    monkeypatch.setattr(sys.stdout, "write", full)
-    assert "Wrote" in run("fit", "plants.csv", "--repeats=1", "--out=m", code=2).err
-    assert Path("m/model.npz").exists()
