@@ -29,9 +29,10 @@ from ..program.operations import Node, Output
 from ..runtime.errors import InputError
 from ..runtime.privacy import FEWEST_ROWS
 from ..targets.objectives import LogLoss
-from .default_model import DefaultModel, as_repeats
+from .default_model import DefaultModel
 from .explain.points_table import Line
 from .inputs.directions import directions_of
+from .learning import as_repeats
 from .model.lowering import LoweredPredictor
 from .model.predictor import NearestPredictor, log_sum, softmax
 from .model.terms import Design

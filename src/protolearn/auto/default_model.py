@@ -1,11 +1,11 @@
-"""What the three default models share: the course of a fit, and what can be asked afterwards.
+"""What the three default models share: what a fit leaves, and what can be asked afterwards.
 
-The methods here check their input and hand it on. The work is done in `preparation`, `search/` and
-`explain/`, none of which knows an estimator.
+The methods here check their input and hand it on. The work is done in `learning` and
+`explain/`, neither of which knows an estimator.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import fields
 from functools import partial
 
 import numpy as np
@@ -21,44 +21,33 @@ from ..columns.lowering import ProgramCells
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.census import Census
-from ..fitting.checks import Seed, check_choice, check_count, check_number, generator
+from ..fitting.checks import Seed, check_choice
 from ..fitting.counterfactuals import Moves
 from ..fitting.inputs import Tabular, new_rows
 from ..fitting.scant_rows import lowered_lack, notes_on_lack
 from ..fitting.showing import table_of_cases
 from ..program.operations import Output
-from ..runtime.errors import InputError
 from ..targets.objective import Objective
-from .explain.case_distances import Prototypes, with_cases
-from .explain.column_relevances import evidence_shares, relevance_matrix, relevances_of
+from .explain.case_distances import Prototypes
+from .explain.column_relevances import evidence_shares, relevance_matrix
 from .explain.landmark_effects import reach_and_pull, share_of_variance
 from .explain.points_table import Line, as_cells
 from .explain.projection import projected
 from .explain.resemblance import Resemblance, differences_between
-from .explain.shapley import Answer, Shapley, background_from, background_of
+from .explain.shapley import Answer, Shapley, background_from
 from .explain.tabulation import Tabulation
 from .explain.training_ranges import outside_cells, usual_numbers
-from .explain.typical_cases import Cases, with_final_prototypes
-from .explain.unlike_rows import Pattern, plain_numbers
+from .explain.unlike_rows import Pattern
 from .inputs.binning import Binning
 from .inputs.derived import Inputs
 from .inputs.disclosure import Disclosure
-from .inputs.held_rows import last_rows, representative
+from .learning import MOST_ROWS_FOR_LANDMARKS as MOST_ROWS_FOR_LANDMARKS, Settings, learn
 from .model.coded_predictor import CodedPredictor
 from .model.predictor import NearestPredictor, Predictor
 from .model.terms import Design
-from .preparation import Preparation
-from .search.briefs import Detail, Finish, current_brief, wanted_detail
-from .search.candidates import ADDITIVE, FORMS, LOCAL, NEAREST
-from .search.job import Found, Job, Trial
-from .search.offsets import Offsets
-from .search.standings import Limits
+from .search.candidates import ADDITIVE, LOCAL, NEAREST
+from .search.job import Found
 
-_SEARCHED = 20_000  # rows; every candidate is fitted in every fold, so more would be slow
-_HELD_CELLS = 2**22  # bounds the memory of the rows that the last descent draws from
-_DESCRIBED = 5000  # rows; enough for relevances and a background, and more only cost time
-MOST_ROWS_FOR_LANDMARKS = 100_000  # among more, a thousand landmarks are too sparse to help
-_FREE_PROTOTYPES = 16  # who allows fewer wants a small model, and so no landmarks either
 _ROUNDING = 1e-9  # by which a row may pass the reach; that is 0 if the rows equal their cases
 
 
@@ -135,118 +124,30 @@ class DefaultModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         rows, self.columns_ = self._disclosure.recoded(X, rows, self.columns_)
         return rows
 
-    def _limits(self, n_rows: int) -> Limits:
-        """The checked parameters of the search."""
-        check_count("max_prototypes", self.max_prototypes)
-        check_count("max_landmarks", self.max_landmarks, least=0)
-        check_number("tolerance", self.tolerance)
-        if self.max_columns is not None:
-            check_count("max_columns", self.max_columns)
-        if self.time_limit is not None:
-            check_number("time_limit", self.time_limit, strict=True)
-        check_choice("form", self.form, ("auto", *FORMS))
-        if self.form == NEAREST and self.monotone:
-            raise InputError("A direction cannot be kept in the nearest form; choose another form.")
-        is_free = self.max_prototypes >= _FREE_PROTOTYPES and n_rows <= MOST_ROWS_FOR_LANDMARKS
-        return Limits(
-            form=self.form,
-            prototypes=self.max_prototypes,
-            landmarks=self.max_landmarks if is_free else 0,
-            columns=self.max_columns,
-            tolerance=self.tolerance,
-            seconds=self.time_limit or np.inf,
-        )
-
     def _search(self, rows: Rows, directions: Array, objectives: Sequence[Objective]) -> Found:
-        """Choose a model, fit it on all `rows`, and keep it. Returns how it did when held out."""
-        limits = self._limits(len(rows))
-        seed = int(generator(self.random_state).integers(2**31))
-        most_held = self._most_held(rows)
-        held = representative(rows, self.columns_.levels, most_held)
-        subjects = held.groups
-        offsets = Offsets.among(self.columns_)
-        if offsets:  # the search is for known subjects
-            held = replace(held, groups=None)
-
-        prepared = Preparation.of(held, self.columns_, directions, objectives, self._disclosure)
-        self.curves_ = prepared.curves
-        self.inputs_ = prepared.inputs
-        self.grid_ = prepared.problem.grid
-
-        everyone = self._last_rows(rows, most_held)
-        brief, finishes = current_brief()
-        job = Job(
-            problem=prepared.problem,
-            rows=prepared.rows,
-            levels=prepared.levels,
-            limits=limits,
-            seed=seed,
-            everyone=None if everyone is None else prepared.filled(everyone),
-            most_searched=_SEARCHED,
-            precedent=brief.precedents[len(finishes)] if brief.precedents else None,
-        )
-        found = offsets.run(job, subjects) if offsets else job.run()
-        finishes.append(Finish.of(found.best.candidate, found.tried, limits.tolerance))
-
-        self._keep(found, representative(prepared.public, self.columns_.levels, _SEARCHED))
-        if brief.detail > Detail.ANSWERS:
-            self._note_trials(found, len(held))
-        return found
-
-    def _most_held(self, rows: Rows) -> int:
-        """How many of the `rows` a fit holds in memory."""
-        cells = self.columns_.width if rows.is_lazy else len(self.columns_)  # a text has many
-        return max(_HELD_CELLS // cells, _SEARCHED)
-
-    def _last_rows(self, rows: Rows, most_held: int) -> Rows | None:
-        return last_rows(rows, most_held, self.inputs_, self.columns_)
-
-    def _keep(self, found: Found, public: Rows) -> None:
-        """Take the model that was `found`, and describe it by the `public` rows as far as asked."""
-        cases = Cases(public, self.columns_, self.inputs_, found.predictor.scales)
-        self.predictor_ = with_final_prototypes(found.predictor, cases, self.max_prototypes)
-        detail = wanted_detail()
-        if detail == Detail.ANSWERS:
-            return
-        described = representative(public, self.columns_.levels, _DESCRIBED)
-        design = cases.design if described is public else self._model.design(described.X)
-        if detail == Detail.ALL:
-            answers = found.best.objective.answers
-            self.predictor_, self.cases_ = with_cases(
-                self.predictor_, cases, self.max_prototypes, self.curves_, answers
-            )
-            self._note_usual_rows(described, design)
-            self._note_shares(public)
-        weight = np.asarray(described.weight)
-        self.relevances_ = relevances_of(self._model, design, weight, self.curves_)
-
-    def _note_usual_rows(self, rows: Rows, design: Design) -> None:
-        """What the training rows are like, to explain and to doubt new ones by."""
-        X, _, weight = rows.chunk()
-        # Under `max_columns`, new rows need only the columns that the model reads.
-        needed = self.columns_.names if self.max_columns is None else self.used_columns_
-        self.pattern_ = Pattern.of(X, plain_numbers(self.columns_, needed))
-        self.background_ = background_of(design, weight, self.predictor_)
-        self.reach_ = self.cases_.reach(self.predictor_, design)
-        self.is_whole_ = (np.nan_to_num(X[:, : len(self.columns_)]) % 1 == 0).all(axis=0)
-
-    def _note_shares(self, rows: Rows) -> None:
-        """The share of the rows that each prototype stands for."""
-        serving = self.predictor_.given(self._model.design(rows.X))
-        served = np.bincount(serving, rows.weight, len(self.predictor_.labels))
-        self._prototype_shares = served / served.sum()
-        for name in ("census_", "recalibrated_on_"):
-            self.__dict__.pop(name, None)
-
-    def _note_trials(self, found: Found, n_rows: int) -> None:
-        self.history_ = np.array(found.ground.history or [found.best.loss])
-        self.n_iter_ = len(self.history_)
-        self.trials_ = [Trial.of(result, n_rows) for result in found.tried]
-        self.chosen_ = replace(
-            Trial.of(found.best, n_rows),
-            n_prototypes=len(self.predictor_.labels),
-            n_landmarks=self.predictor_.n_landmarks,
-        )
+        """Learn from the `rows`, and keep the model. Returns how it did when held out."""
+        settings = Settings(**{field.name: getattr(self, field.name) for field in fields(Settings)})
+        learned = learn(settings, rows, self.columns_, directions, objectives)
+        self.curves_ = learned.curves
+        self.inputs_ = learned.inputs
+        self.grid_ = learned.grid
+        self.predictor_ = learned.predictor
+        if portrait := learned.portrait:
+            self.cases_ = portrait.cases
+            self.pattern_ = portrait.pattern
+            self.background_ = portrait.background
+            self.reach_ = portrait.reach
+            self.is_whole_ = portrait.is_whole
+            self._prototype_shares = portrait.shares
+            for name in ("census_", "recalibrated_on_"):  # they were those of an earlier fit
+                self.__dict__.pop(name, None)
+        if overview := learned.overview:
+            self.relevances_ = overview.relevances
+            self.history_ = overview.history
+            self.n_iter_ = len(overview.history)
+            self.trials_ = overview.trials
+            self.chosen_ = overview.chosen
+        return learned.found
 
     # The model as a whole.
 
@@ -472,14 +373,3 @@ class DefaultModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         """What `notes` rests on, as parts of a program."""
         pattern = [Output("breaks_pattern", self.pattern_.lowered(cells))] if self.pattern_ else []
         return [*pattern, lowered_lack(self, cells)]
-
-
-def as_repeats(rows: Rows) -> Rows:
-    """Rows with whole weights as that many rows each, unless there would be too many to search.
-
-    Folds can then part the rows that are equal by chance, as they would in the table itself.
-    """
-    if rows.is_lazy or (rows.weight % 1).any() or rows.weight.sum() > _SEARCHED:
-        return rows
-    repeated = rows.take(np.arange(len(rows)).repeat(rows.weight.astype(int)))
-    return replace(repeated, weight=np.ones(len(repeated)))

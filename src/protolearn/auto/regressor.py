@@ -32,9 +32,9 @@ from ..targets.objective import NumberObjective
 from ..targets.objectives import Deviance, FlooredError, SquaredError
 from ..targets.quantile import Pinball
 from ..wording.target_remarks import on_far_targets
-from .default_model import as_repeats
 from .error_models import ErrorModel, RateErrors, Spread
 from .explain.points_table import Line
+from .learning import as_repeats
 from .model.lowering import LoweredPredictor, prediction_of
 from .search.briefs import Detail, wanted_detail
 from .search.job import Found
