@@ -29,7 +29,8 @@ from ...runtime.errors import InputError
 from ...runtime.privacy import FEWEST_ROWS
 from ...store.table_model import TableModel
 
-_MOST_PERIODS = 24
+_MOST_PERIODS = 24  # two years of months; more lines would not be read
+# The lengths of a period, the shortest first, each with the spelling of its name.
 _PERIODS = {"1d": "%Y-%m-%d", "1w": "%G-W%V", "1mo": "%Y-%m", "1q": "%Y-%m", "1y": "%Y"}
 
 
@@ -46,9 +47,11 @@ def _compared(model: BaseEstimator, X: Features, weight: Array | None) -> tuple[
     if offers(model, KeepsCensus) and model.census_:
         return model.census_, Census.of(model, X, weight)
     # `fit` has noted some of this, before the model got any threshold or prevalence.
-    answers = served = np.empty(0)
+    answers = np.empty(0)
+    served = np.empty(0)
     if offers(model, ClassShares):
-        answers = answers if model.class_weight else model.class_shares_
+        if not model.class_weight:
+            answers = model.class_shares_
     elif offers(model, Explains):
         answers = model.explain(X[:1]).base
     has_prevalence = offers(model, Population) and model.prevalence_ is not None
@@ -78,9 +81,11 @@ class Monitoring:
         moved = list(map(Moved, before.answers.tolist(), now.answers.tolist()))
         if classes := classes_of(estimator):
             by_class = dict(zip(estimator.classes_.tolist(), moved))
-            answers = {f"probability of {c}": by_class[c] for c in classes if c in by_class}
+            answers = {
+                f"probability of {label}": by_class[label] for label in classes if label in by_class
+            }
         else:
-            answers = dict(zip(["answer"], moved))
+            answers = {"answer": moved[0]} if moved else {}
         served = list(map(Moved, before.prototypes.tolist(), now.prototypes.tolist()))
         shifts = inputs.shifts(model.schema)
         unlike = int(estimator.is_far(X).sum()) if offers(estimator, Reach) else None
@@ -97,7 +102,8 @@ class Monitoring:
 
 def periods_in(table: Table) -> tuple[str, dict[str, Array]]:
     """The table's first column of dates, and the rows of each of its periods that has enough."""
-    for name in (name for name, kind in table.kinds.items() if kind.name == Date.kind):
+    dates = [name for name, kind in table.kinds.items() if kind.name == Date.kind]
+    for name in dates:
         try:
             days = Date.of(table, table[name]).read(table, table[name]).cells
         except InputError:  # day and month could be in either order
@@ -107,9 +113,9 @@ def periods_in(table: Table) -> tuple[str, dict[str, Array]]:
             labels = moments.dt.truncate(every).dt.strftime(spelling)
             if labels.n_unique() <= _MOST_PERIODS:
                 break
-        each = {
+        periods = {
             label: (labels == label).arg_true().to_numpy()
             for label in labels.drop_nulls().unique().sort()
         }
-        return name, {label: rows for label, rows in each.items() if len(rows) >= FEWEST_ROWS}
+        return name, {label: rows for label, rows in periods.items() if len(rows) >= FEWEST_ROWS}
     return "", {}

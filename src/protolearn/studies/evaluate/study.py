@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import polars as pl
@@ -28,14 +28,14 @@ from ...wording.remarks import on_new_classes, on_overlap, on_prevalence, on_wei
 from ...wording.target_remarks import on_late_times
 from ..data.labelled import Labelled
 from ..data.source import Data, Source
-from ..predict.study import as_table_model, check_alike, encoded
+from ..predict.new_table import as_table_model, check_alike, encoded
 from ..result_columns import answer_columns, with_names
 from ..study import Study
 from ..validation.assessment import Assessment
 from ..validation.folds import random_splits
 from .monitoring import Monitoring, periods_in
 
-_FOLDS = 5  # in which a recalibration is scored
+_FOLDS = 5  # in which a recalibration is scored; as many as a fit has by default
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,8 +106,10 @@ class Evaluation(Study):
         }
 
     def rows(self) -> Iterator[pl.DataFrame]:
-        table, answers = self.outside.table, self.answers
-        answers = answers if self.model.coverage else replace(answers, sets=None, ends=None)
+        table = self.outside.table
+        answers = self.answers
+        if not self.model.coverage:
+            answers = replace(answers, sets=None, ends=None)
         columns = answer_columns(self.model.estimator, self.inputs.X, answers, self.target)
         labels = {"label": table[self.target.name].text} if self.scored else {}
         yield with_names(table, self.model.schema, labels | columns)
@@ -152,6 +154,7 @@ class Outside:
         source: Source,
         target: str | None,
         by: Sequence[str],
+        *,
         may_lack_labels: bool = False,
     ) -> "Outside":
         remarks: list[str] = []
@@ -163,9 +166,9 @@ class Outside:
         table = schema.with_header(table)
         features = [name for name in schema.columns.names if table.get(name)]
         has_labels = table.get(target) if target else len(features) < len(table.columns)
-        column = (
-            choose_target(table, target, features)[0] if has_labels or not may_lack_labels else None
-        )
+        column = None
+        if has_labels or not may_lack_labels:
+            column, _ = choose_target(table, target, features)
         if may_lack_labels and column and column.categories.is_null().all():
             column = None
         return cls(source, table, inputs, column, [table[name].name for name in by], remarks)
@@ -182,32 +185,42 @@ class Outside:
         model: TableModel,
         target: Target,
         positive: int | None,
+        *,
         force: bool,
         training: Inputs | None = None,
     ) -> Evaluation:
-        check_alike(model, self.table, self.inputs, force or not self.column, self.remarks)
-        target, scored = self._within(target) if self.column else target, None
-        level = model.coverage or USUAL_COVERAGE
+        """The model's answers for this table, scored if it has labels. With the model's `training`
+        rows, a remark tells of any that are here too."""
+        goes_on = force or not self.column  # without labels, a shift is what is asked about
+        check_alike(model, self.table, self.inputs, self.remarks, force=goes_on)
+        if self.column:
+            target = self._within(target)
+        coverage = model.coverage or USUAL_COVERAGE
         answers = target.modeller.answers(
-            model.estimator, self.inputs.X, model.exposures_in(self.table), level
+            model.estimator, self.inputs.X, model.exposures_in(self.table), coverage
         )
+        scored = None
         if self.column:
             rows, truth = target.reader.known(self.table)
             if not len(rows):
                 raise InputError(
                     f'No row of {self.source.name} has a label in "{self.column.name}".'
                 )
-            subjects = self.table.get(model.group) if model.group else None
-            whole_rows = self.inputs.with_spare_columns(model.schema, self.table)
-            records = copies(whole_rows[rows], truth.y)
-            groups = kept_together(records, value_numbers(subjects)[rows] if subjects else None)
+            scored = Assessment(
+                target=target,
+                table=self.table,
+                rows=rows,
+                truth=truth,
+                answers=answers.take(rows),
+                groups=self._groups(model, rows, truth.y),
+                positive=positive if len(target.classes) == 2 else None,
+                coverage=coverage,
+            )
             if training is not None:
                 self._note_overlap(training, self.inputs.take(rows))
-            positive = positive if len(target.classes) == 2 else None
-            scored = Assessment(
-                target, self.table, rows, truth, answers.take(rows), groups, positive, level
-            )
         dated_by, periods = periods_in(self.table)
+        if len(periods) == 1:  # it would only repeat the whole
+            periods = {}
         weight = _weights_of_all(target, self.table, scored)
         return Evaluation(
             outside=self,
@@ -218,11 +231,18 @@ class Outside:
             monitoring=Monitoring.of(model, self.inputs, weight),
             periods={
                 name: Monitoring.of(model, self.inputs.take(rows), weight[rows])
-                for name, rows in (periods if len(periods) > 1 else {}).items()
+                for name, rows in periods.items()
             },
             dated_by=dated_by,
             remarks=self.remarks + on_late_times(target) + self._on_weights(model, target),
         )
+
+    def _groups(self, model: TableModel, rows: Array, y: Array) -> Array:
+        """A number for each of the labelled `rows`, alike for copies and for one subject's."""
+        subjects = self.table.get(model.group) if model.group else None
+        whole_rows = self.inputs.with_spare_columns(model.schema, self.table)
+        records = copies(whole_rows[rows], y)
+        return kept_together(records, value_numbers(subjects)[rows] if subjects else None)
 
     def _on_weights(self, model: TableModel, target: Target) -> list[str]:
         """The scores are of the population that the model is for, and not simply of these rows."""
@@ -239,17 +259,18 @@ class Outside:
 
     def _note_overlap(self, training: Inputs, evaluated: Inputs) -> None:
         keys = row_keys(training.plain)
-        is_chance = 2 * len(np.unique(keys)) < len(keys)
-        if not is_chance and (seen := int(np.isin(row_keys(evaluated.plain), keys).sum())):
+        if 2 * len(np.unique(keys)) < len(keys):  # such rows are equal by chance
+            return
+        if seen := int(np.isin(row_keys(evaluated.plain), keys).sum()):
             self.remarks.append(on_overlap(seen))
 
 
 def _recalibrated(study: Evaluation) -> Recalibration:
-    before, target = study.assessment, study.target
+    before = study.assessment
     check_recalibrates(study.model.estimator)
     if study.is_anonymous and not study.model.estimator.anonymous:
         raise InputError("The new model would not be anonymous, as this one is not; fit it so.")
-    modeller = target.modeller
+    modeller = study.target.modeller
     labelled = Labelled(study.inputs.take(before.rows), before.truth)
 
     def recalibrated_on(rows: Labelled) -> BaseEstimator:
@@ -266,17 +287,17 @@ def _recalibrated(study: Evaluation) -> Recalibration:
     held_rows = np.concatenate([split.held for split in splits])
     answers = Answers.joined([answers_on(split) for split in splits]).take(np.argsort(held_rows))
     model = study.model.with_estimator(recalibrated_on(labelled))
-    of_all = target.modeller.answers(
+    of_all = modeller.answers(
         model.estimator, study.inputs.X, model.exposures_in(before.table), before.coverage
     )
-    changed: dict[str, Any] = {
-        "model": model,
-        "answers": of_all.overruled(before.rows, answers),
-        "scored": replace(before, answers=answers),
-    }
-    return Recalibration(
-        **{f.name: getattr(study, f.name) for f in fields(study)} | changed, before=before
+    after = replace(
+        study,
+        model=model,
+        answers=of_all.overruled(before.rows, answers),
+        scored=replace(before, answers=answers),
     )
+    parts = {field.name: getattr(after, field.name) for field in fields(after)}
+    return Recalibration(**parts, before=before)
 
 
 def evaluate_study(
@@ -310,9 +331,23 @@ def evaluate_study(
     -------
     evaluation : Evaluation
     """
-    given = {name: value for name, value in locals().items() if name not in ("model", "source")}
-    repeat, source = partial(evaluate_study, model, **given), Source.of(source)
-    model = as_table_model(model, replace(source, ignore=[*source.ignore, *filter(None, [target])]))
+    repeat = partial(
+        evaluate_study,
+        model,
+        target=target,
+        positive=positive,
+        coverage=coverage,
+        at=at,
+        weight=weight,
+        by=by,
+        force=force,
+        recalibrate=recalibrate,
+    )
+    source = Source.of(source)
+    not_inputs = list(source.ignore)
+    if target:
+        not_inputs.append(target)
+    model = as_table_model(model, replace(source, ignore=not_inputs))
     estimator = model.estimator
     if model.target is None:
         raise InputError(
@@ -322,13 +357,18 @@ def evaluate_study(
     model = replace(model, target=known, coverage=model.coverage if coverage is None else coverage)
     name = target or known.name or None
     outside = Outside.read(model, source, name, by, may_lack_labels=target is None)
-    known = known.named(outside.column.name if outside.column else name or "the target")
-    known = known.given_at(at)
+    if outside.column:
+        name = outside.column.name
+    elif not name:
+        name = "the target"
+    known = known.named(name).given_at(at)
     if weight:
         known = replace(known, weight=outside.table[weight].name)
     sought = None
     if outside.column and not known.span:
         named = positive_label(estimator) if positive is None else positive
-        sought = positive_of(known, known.reader.known(outside.table)[1].y, named)
-    study = replace(outside.evaluated(model, known, sought, force or recalibrate), repeat=repeat)
+        _, truth = known.reader.known(outside.table)
+        sought = positive_of(known, truth.y, named)
+    study = outside.evaluated(model, known, sought, force=force or recalibrate)
+    study = replace(study, repeat=repeat)
     return _recalibrated(study) if recalibrate else study

@@ -13,10 +13,7 @@ from ..data.dataset import Dataset
 from ..data.labelled import Labelled
 from ..data.streaming import coded_blocks, on_disk
 from ..roles.assignment import Roles
-from ..validation.folds import (
-    times_of,
-    with_gaps_placed,
-)
+from ..validation.folds import times_of, with_gaps_placed
 from ..validation.recipe import Fitted, Recipe
 
 

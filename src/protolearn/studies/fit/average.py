@@ -31,19 +31,18 @@ def _mean_and_deviation(arrays: Iterable[Array]) -> tuple[Array, Array]:
 
 def _matched(final: NearestPrototype, run: NearestPrototype) -> Array:
     """The run's prototypes, each in the place of the final model's that it is most like."""
-    ours, theirs = (
-        final.codebook_.space.forward(np.ascontiguousarray(m.prototypes_)) for m in (final, run)
-    )
-    factors = final.codebook_.space.factors()
+    space = final.codebook_.space
+    ours = space.forward(np.ascontiguousarray(final.prototypes_))
+    theirs = space.forward(np.ascontiguousarray(run.prototypes_))
+    factors = space.factors()
     if factors is not None and final.codebook_.offsets is not None:
         # On a tether, they differ in idle columns by chance alone.
         lengths = np.sqrt((factors**2).reshape(-1, ours.shape[1]).sum(axis=0))
         ours, theirs = ours * lengths, theirs * lengths
     is_other = final.prototype_labels_[:, None] != run.prototype_labels_
     costs = scipy.spatial.distance.cdist(ours, theirs, "sqeuclidean")
-    return run.prototypes_[
-        scipy.optimize.linear_sum_assignment(np.where(is_other, np.inf, costs))[1]
-    ]
+    _, matches = scipy.optimize.linear_sum_assignment(np.where(is_other, np.inf, costs))
+    return run.prototypes_[matches]
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,8 @@ class Average:
             raise InputError("Runs are averaged for a classical model, such as model='gmlvq'.")
         labels = final.prototype_labels_
         models = [run for run in folds if np.array_equal(run.prototype_labels_, labels)] or [final]
-        return cls(labels, *_mean_and_deviation(_matched(final, run) for run in models), models)
+        mean, deviation = _mean_and_deviation(_matched(final, run) for run in models)
+        return cls(labels, mean, deviation, models)
 
     @property
     def runs(self) -> int:

@@ -13,10 +13,11 @@ from .served import Served
 
 _APART = 0.25  # deviations, by which a trait's rows must differ from the others
 _STRIKING = 1.0  # deviations, from which a trait is named though it opposes the answer
-_TRIED = 6  # columns
-_PUSHED = 100  # rows, on which a column's push is measured
-_WORTH_NAMING = 0.15  # of the leading column's push
-_FEWEST, _MOST = 2, 3  # traits of a case
+_TRIED = 6  # columns; twice as many as are named, since some will not lead to the answer
+_PUSHED = 100  # rows, on which a column's push is measured; more only cost time
+_WORTH_NAMING = 0.15  # of the leading column's push; a weaker one would distract
+_FEWEST = 2  # traits; a case with fewer gets middling ones too
+_MOST = 3  # traits, which keep a case's description short
 
 
 class Role(Enum):
@@ -53,12 +54,14 @@ def _shifts(served: Served, is_own: Array) -> tuple[Array, Array]:
 
 def _candidates(served: Served, apart: Array) -> list[int]:
     """One channel speaks for each range of a curve, and one column for its stand-ins."""
-    contrast = apart * (apart >= _APART) * np.sqrt(served.weights)
+    contrast = np.where(apart < _APART, 0, apart) * np.sqrt(served.weights)
     ranges = [cells for curve in served.study.data.curves for _, cells in curve.ranges()]
     for cells in ranges:
-        contrast[cells] *= cells == cells[contrast[cells].argmax()]
-    for relevance in () if ranges else served.study.relevances:
-        contrast[relevance.columns[1:]] = 0
+        speaker = cells[contrast[cells].argmax()]
+        contrast[cells[cells != speaker]] = 0
+    if not ranges:
+        for relevance in served.study.relevances:
+            contrast[relevance.columns[1:]] = 0
     return [j for j in np.argsort(-contrast, kind="stable")[:_TRIED].tolist() if contrast[j] > 0]
 
 
@@ -73,21 +76,46 @@ def _pushes(
     own = served.X[_spread_over(np.flatnonzero(is_own))]
     others = served.X[_spread_over(np.flatnonzero(~is_own))]
     case = Coded(np.tile(coded, (_PUSHED, 1)), own.columns)
-    model, output = served.model, 0
-    if len(served.study.roles.target.classes):
-        output, toward = list(model.classes_).index(served.study.roles.target.classes[label]), 1.0
+    model = served.model
+    classes = served.study.roles.target.classes
+    if len(classes):
+        output = list(model.classes_).index(classes[label])
+        toward = 1.0
     else:
+        output = 0
         toward = np.sign(np.median(model.predict(own)) - np.median(model.predict(others)))
-    taken, of_case = (toward * pushes(model, own, rows, columns, output) for rows in (others, case))
+    by_others = toward * pushes(model, own, others, columns, output)
+    by_case = toward * pushes(model, own, case, columns, output)
     is_against = np.zeros(len(columns), bool)
     for at, column in enumerate(columns):
+        cells = served.X.array[:, column]
         for effect in served.leading_effects.get(column, ()):
             if not (effect.aspect.name or effect.left_out or effect.feature.width > 1):
-                along = np.interp(
-                    served.X.array[:, column], effect.values, effect.answers[:, output]
-                )
+                along = np.interp(cells, effect.values, effect.answers[:, output])
                 is_against[at] = toward * (np.nanmean(along[is_own]) - np.nanmean(along)) < 0
-    return np.minimum(-taken, of_case - taken), is_against
+    return np.minimum(-by_others, by_case - by_others), is_against
+
+
+def _roles(tried: list[int], push: Array, is_against: Array, apart: Array) -> dict[int, Role]:
+    """Of the `tried` columns: those that lead, the strongest first, and then those that oppose.
+    One that opposes must be striking, unless none leads."""
+    least = _WORTH_NAMING * max(push.max(), 0)
+    roles = {}
+    for at in np.argsort(-push, kind="stable"):
+        if push[at] > least:
+            roles[tried[at]] = Role.LEADS_HERE if is_against[at] else Role.LEADS
+    opposes = push < -least
+    if roles:
+        opposes &= apart[tried] > _STRIKING
+    for at in np.flatnonzero(opposes):
+        roles[tried[at]] = Role.OPPOSES
+    return roles
+
+
+def _side(shift: float, is_middling: bool) -> str:
+    if is_middling:
+        return "middling"
+    return "higher" if shift > 0 else "lower"
 
 
 def traits_of(
@@ -98,29 +126,30 @@ def traits_of(
 
     Rows that hardly differ from the others get the leading columns, in which they are middling.
     """
-    columns, is_own = served.X.columns, np.isin(np.arange(len(served.y)), rows)
+    columns = served.X.columns
+    is_own = np.isin(np.arange(len(served.y)), rows)
     shifts, apart = _shifts(served, is_own)
     tried = _candidates(served, apart)
     roles = dict.fromkeys(tried, Role.LEADS)
     can_push = not (served.study.data.curves or is_own.all())  # no channel changes by itself
     if case and tried and can_push:
         push, is_against = _pushes(served, *case, is_own, tried)
-        least, roles = _WORTH_NAMING * max(push.max(), 0), {}
-        for at in np.argsort(-push, kind="stable"):
-            if push[at] > least:
-                roles[tried[at]] = Role.LEADS_HERE if is_against[at] else Role.LEADS
-        for at in np.flatnonzero((push < -least) & ((apart[tried] > _STRIKING) | (not roles))):
-            roles[tried[at]] = Role.OPPOSES
+        roles = _roles(tried, push, is_against, apart)
     ranked = served.leading or np.argsort(-served.weights, kind="stable")[:_TRIED].tolist()
     wanted = max(_FEWEST - len(roles), 0)
     middling = [j for j in ranked if apart[j] < _APART][:wanted]
-    found = list[CaseTrait]()
-    for j in [*roles, *middling] or tried:
-        feature, cells = columns.features[j], columns.values_of(served.X.array, j)
-        side = "middling" if j in middling else "higher" if shifts[j] > 0 else "lower"
-        usual = feature.summary.usual(cells[rows], cells) or ""
-        is_share = "%" in usual or "empty" in usual  # which, if it is middling, tells nothing
-        if usual and not (is_share and found and j in middling):
-            has_side = not (feature.is_typed or is_share) and len(np.unique(cells)) > 2
-            found.append(CaseTrait(j, usual, side if has_side else "", roles.get(j, Role.LEADS)))
-    return found[:_MOST]
+    named = [*roles, *middling] or tried
+    traits: list[CaseTrait] = []
+    for j in named:
+        feature = columns.features[j]
+        cells = columns.values_of(served.X.array, j)
+        usual = feature.summary.usual(cells[rows], cells)
+        if not usual:
+            continue
+        is_share = "%" in usual or "empty" in usual
+        if is_share and j in middling and traits:  # a middling share tells nothing
+            continue
+        has_side = not (feature.is_typed or is_share) and len(np.unique(cells)) > 2
+        side = _side(shifts[j], is_middling=j in middling) if has_side else ""
+        traits.append(CaseTrait(j, usual, side, roles.get(j, Role.LEADS)))
+    return traits[:_MOST]

@@ -19,8 +19,8 @@ from ...runtime.errors import InputError
 from .cases import Case
 from .served import Served
 
-_ROWS = 200  # to start from
-_CELLS = 30_000  # of those rows
+_ROWS = 200  # to start from; the page carries each, so more would make it large
+_CELLS = 30_000  # of those rows, for the same reason
 
 
 class Trial(NamedTuple):
@@ -40,38 +40,35 @@ class Trial(NamedTuple):
 
 def _typed(served: Served, used: list[int], row: Array) -> dict[str, object]:
     """A coded row, as a program takes it."""
-    columns, found = served.X.columns, dict[str, object]()
+    columns = served.X.columns
+    cells: dict[str, object] = {}
     for j in used:
         feature = columns.features[j]
-        found |= (
-            dict.fromkeys(feature.sources, "")
-            if np.isnan(row[j])
-            else feature.lowering.typed(columns.values_of(row, j))
-        )
-    return found
+        if np.isnan(row[j]):
+            cells |= dict.fromkeys(feature.sources, "")
+        else:
+            cells |= feature.lowering.typed(columns.values_of(row, j))
+    return cells
 
 
 def _real_rows(served: Served, used: list[int]) -> list[dict[str, object]]:
-    """Rows to start from, whose texts are as they were."""
-    count = (
-        min(_ROWS, _CELLS // max(len(used), 1) + 1, len(served.rows)) if served.fewest == 1 else 0
-    )
-    data, features = served.study.data, served.X.columns.features
-    found: list[dict[str, object]] = []
+    """Rows to start from, whose texts are as they were. An anonymous page has none."""
+    if served.fewest > 1:
+        return []
+    count = min(_ROWS, _CELLS // max(len(used), 1) + 1, len(served.rows))
+    data = served.study.data
+    features = [served.X.columns.features[j] for j in used]
     texts = {
-        features[j].name: data.table[features[j].name].categories
-        for j in used
-        if features[j].width > 1
+        feature.name: data.table[feature.name].categories
+        for feature in features
+        if feature.width > 1
     }
+    rows: list[dict[str, object]] = []
     for row in served.rows[np.linspace(0, len(served.rows) - 1, count).astype(int)].tolist():
         cells = _typed(served, used, data.coded[row : row + 1].array[0])
-        found.append(
-            {
-                "name": data.row_name(row),
-                "cells": cells | {name: text[row] or "" for name, text in texts.items()},
-            }
-        )
-    return found
+        cells |= {name: text[row] or "" for name, text in texts.items()}
+        rows.append({"name": data.row_name(row), "cells": cells})
+    return rows
 
 
 def _column(served: Served, j: int) -> dict[str, object]:
@@ -81,22 +78,23 @@ def _column(served: Served, j: int) -> dict[str, object]:
 
 def _moves(moves: Moves, used: list[int]) -> list[dict[str, object]]:
     """Those of `predict --explain`. A level or a date is one of some cells, and no number."""
-    found = list[dict[str, object]]()
+    changes: list[dict[str, object]] = []
     for j, values in moves.values.items():
         feature = moves.columns.features[j]
         if j in used and len(feature.sources) == feature.width == 1 and len(values):
             is_number = not feature.is_typed
             cells = values.tolist() if is_number else list(map(feature.written, values))
             is_whole = bool(moves.is_whole[j])
-            found.append(
+            changes.append(
                 {"name": feature.name, "cells": cells, "isNumber": is_number, "isWhole": is_whole}
             )
-    return found
+    return changes
 
 
 def trial_of(served: Served, cases: Sequence[Case]) -> Trial | None:
     """None for a model that is no program, or whose rows cannot be typed."""
-    model, study = served.model, served.study
+    model = served.model
+    study = served.study
     if not offers(model, Lowerable) or study.data.canvas or study.data.schema.filters:
         return None
     try:
@@ -104,7 +102,8 @@ def trial_of(served: Served, cases: Sequence[Case]) -> Trial | None:
     except InputError:  # its distance is no quadratic form
         return None
     program = Program([*lowered.outputs, *lowered.inner])
-    columns, target = served.X.columns, study.roles.target
+    columns = served.X.columns
+    target = study.roles.target
     read = {cell.column for cell in program.cells}
     curves = [
         curve for curve in study.data.curves if read & {columns.names[j] for j in curve.cells}
@@ -117,7 +116,7 @@ def trial_of(served: Served, cases: Sequence[Case]) -> Trial | None:
     is_sum = study.form == ADDITIVE and len(target.classes) > 0
     exposure = study.model.exposure
     form: dict[str, object] = {
-        "exposure": exposure and exposure.name,
+        "exposure": exposure.name if exposure else None,
         "classes": target.classes.tolist(),
         "threshold": [str(model.positive_), model.threshold_] if offers(model, Threshold) else None,
         "average": None if len(target.classes) else served.average_answer,

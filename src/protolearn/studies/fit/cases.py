@@ -11,8 +11,8 @@ from ...targets.truth import Truth
 from .case_traits import CaseTrait, traits_of
 from .served import Served
 
-_CARDS = 16
-_MOST_CLASSES = 60  # that each get a case
+_CARDS = 16  # more cases than these are too many to read, unless each is a class's only one
+_MOST_CLASSES = 60  # that each get a case; the page must end somewhere
 _TYPICAL = 0.02  # a case needs this share of the rows that its class's busiest prototype serves
 
 
@@ -50,19 +50,30 @@ def _of_numbers(served: Served, sizes: Array) -> list[tuple[int | None, int]]:
 
 def _of_classes(served: Served, members: Array, truth: Truth) -> list[tuple[int | None, int]]:
     """Prototypes with their classes: the rarest class first, or in their order."""
-    sizes, totals = np.bincount(members, minlength=len(served.cases)), np.bincount(truth.y)
-    order, listed = np.argsort(totals, kind="stable"), list[tuple[int | None, int]]()
-    for label in (np.sort(order) if served.study.roles.target.is_ordered else order).tolist():
-        own, is_of_class = np.flatnonzero(served.labels == label), truth.y == label
+    sizes = np.bincount(members, minlength=len(served.cases))
+    totals = np.bincount(truth.y)
+    order = np.argsort(totals, kind="stable")
+    if served.study.roles.target.is_ordered:
+        order = np.sort(order)
+    listed: list[tuple[int | None, int]] = []
+    for label in order.tolist():
+        if not totals[label]:
+            continue
+        is_of_class = truth.y == label
+        own = np.flatnonzero(served.labels == label)
         own = own[np.argsort(-sizes[own], kind="stable")[:_CARDS]]
         least = max(_TYPICAL * sizes[own].max(initial=0), min(FEWEST_ROWS, totals[label]), 1)
+        # A case is typical if its class is as common among its rows as among all, or has half.
         usual = min(truth.mean(is_of_class), 0.5)
         typical = [
             k
             for k in own[sizes[own] >= least].tolist()
             if truth.take(members == k).mean(is_of_class[members == k]) >= usual
         ]
-        listed += [(k, label) for k in typical or [None] if totals[label]]
+        if typical:
+            listed += [(k, label) for k in typical]
+        else:
+            listed.append((None, label))
     kept = in_turns(np.array([label for _, label in listed]), _CARDS)[:_MOST_CLASSES]
     return [listed[at] for at in kept]
 
@@ -78,8 +89,10 @@ def _told_outcomes(target: Target, truth: Truth) -> Array:
 def cases_of(served: Served) -> list[Case]:
     target = served.study.roles.target
     rows, truth = target.reader.known(served.study.data.table)
-    truth = target.reader.public(truth, None) if served.fewest > 1 else truth
-    members, outcomes = served.serving[rows], _told_outcomes(target, truth)
+    if served.fewest > 1:
+        truth = target.reader.public(truth, None)
+    members = served.serving[rows]
+    outcomes = _told_outcomes(target, truth)
     counts = np.zeros((len(served.cases), outcomes.max() + 1), int)
     np.add.at(counts, (members, outcomes), 1)
     if len(target.classes):
@@ -87,15 +100,19 @@ def cases_of(served: Served) -> list[Case]:
     else:
         listed = _of_numbers(served, counts.sum(axis=1))
     is_unlisted = ~np.isin(np.arange(len(counts)), [k for k, _ in listed if k is not None])
-    is_hidden, found = hidden_lines(counts, served.fewest, is_unlisted), []
+    is_hidden = hidden_lines(counts, served.fewest, is_unlisted)
+    cases = []
     for k, label in listed:
         if k is None:
-            is_own, own = truth.y == label, np.flatnonzero(served.y == label)
+            is_own = truth.y == label
+            own = np.flatnonzero(served.y == label)
             vector = served.profiles.means[label]
             coded = served.X.columns.contract(vector[None])[0]
         else:
-            is_own, own = members == k, np.flatnonzero(served.members == k)
-            vector, coded = served.model.prototypes_[k], served.cases.array[k]
+            is_own = members == k
+            own = np.flatnonzero(served.members == k)
+            vector = served.model.prototypes_[k]
+            coded = served.cases.array[k]
         if len(own):
             case = Case(
                 k=k,
@@ -108,5 +125,5 @@ def cases_of(served: Served) -> list[Case]:
                 traits=traits_of(served, own, (coded, label)),
                 is_hidden=k is not None and bool(is_hidden[k]),
             )
-            found.append(case)
-    return found
+            cases.append(case)
+    return cases

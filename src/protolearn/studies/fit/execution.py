@@ -11,12 +11,7 @@ from ...fitting.conformal import USUAL_COVERAGE
 from ...fitting.contracts import offers
 from ...fitting.splits import Split
 from ..estimators import noting
-from ..validation.cross_validation import (
-    Run,
-    Validation,
-    run_on,
-    side_by_side,
-)
+from ..validation.cross_validation import Run, Validation, run_on, side_by_side
 from ..validation.recipe import FOR_A_FOLD
 from .all_rows import fit_on_all
 from .plan import Plan
@@ -25,6 +20,7 @@ from .variants import Outcome
 # A small table is validated again and again, until the mean of its score is steady.
 _STEADY = 0.008  # the standard error of that mean, which leaves five seeds within about 0.03
 _FEWEST_TO_JUDGE = 4  # repeats, unless the first two agree all but exactly
+_ALL_BUT_EXACT = _STEADY / 8  # the error of so few repeats is itself unsure
 _COUNTED = 100_000  # rows, which give the final model's shares to a third of a point
 
 
@@ -45,9 +41,10 @@ def carry_out(plan: Plan, remarks: list[str]) -> tuple[Outcome, int]:
             splits = plan.splits_of(len(done))
             runs = side_by_side(_jobs(plan, splits), rows, "Validating again")
             done.append(Validation(splits, runs))
-    if offers(model := final.model, KeepsCensus):
-        some = thinning(len(rows), _COUNTED)
-        model.census_ = Census.of(model, rows.X[some], rows.truth.weight[some])
+    model = final.model
+    if offers(model, KeepsCensus):
+        counted = thinning(len(rows), _COUNTED)
+        model.census_ = Census.of(model, rows.X[counted], rows.truth.weight[counted])
     return Outcome(plan, final, done), count
 
 
@@ -69,4 +66,5 @@ def _needs_another(plan: Plan, done: list[Validation]) -> bool:
     scorer = plan.roles.target.scorer
     performances = [scorer.performance(plan.rows.truth, repeat.answers).value for repeat in done]
     error = np.std(performances, ddof=1) / np.sqrt(len(done))
-    return bool(error > (_STEADY if len(done) >= _FEWEST_TO_JUDGE else _STEADY / 8))
+    allowed = _STEADY if len(done) >= _FEWEST_TO_JUDGE else _ALL_BUT_EXACT
+    return bool(error > allowed)

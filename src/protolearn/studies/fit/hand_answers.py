@@ -19,7 +19,7 @@ from ...store.table_model import TableModel
 from ...targets.answers import Answers
 from ...targets.target import Target
 
-_COMPARED = 5000  # rows
+_COMPARED = 5000  # rows; enough to measure the rounding, and more only cost time
 
 
 def _numbers(answers: Answers) -> Array:
@@ -52,7 +52,10 @@ class Points:
         theirs = target.modeller.answers(
             card.estimator, Coded(cells, card.schema.columns), None, None
         )
-        apart = np.abs(_numbers(ours) - _numbers(theirs))[:, -len(at) :].max(axis=1)
+        differences = np.abs(_numbers(ours) - _numbers(theirs))
+        if at:  # the table lists the survival at these times only
+            differences = differences[:, -len(at) :]
+        apart = differences.max(axis=1)
         return cls(lines, model_lines(model), float(np.median(apart)), float(apart.max()))
 
     @property

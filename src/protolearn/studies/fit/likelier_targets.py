@@ -8,10 +8,10 @@ from ..roles.probe import Probe, as_outcome
 from ..roles.questions import FEWEST_PROBED
 from .plan import Plan
 
-_NAMED = 3
-_TRIED = 12  # columns
-_ROWS = 600
-_PREDICTED = 0.05  # of a column's variance
+_NAMED = 3  # columns, which keep the hint short
+_TRIED = 12  # columns; each costs a probe
+_ROWS = 600  # enough for a rough score, and more only cost time
+_PREDICTED = 0.05  # of a column's variance; a smaller share is not worth a hint
 
 
 @single_threaded_blas()
@@ -22,21 +22,37 @@ def likelier_targets(plan: Plan) -> list[str]:
     X = plan.rows.inputs.variables
     table = plan.data.table
     features = X.columns.features
-    possible = [j for j, f in enumerate(features) if could_be_target(table, table[f.name])]
-    possible = [j for j in possible if not features[j].may_be_new]
+    possible = [
+        j
+        for j, feature in enumerate(features)
+        if could_be_target(table, table[feature.name]) and not feature.may_be_new
+    ]
 
     def by_its_looks(j: int) -> tuple[bool, bool, bool]:
         is_at_an_end = j in (0, len(features) - 1)
         return named_like_a_target(features[j].name), bool(features[j].levels), is_at_an_end
 
     rows = np.random.default_rng(0).permutation(len(X))[:_ROWS]
-    some = plan.rows.take(rows)
-    explained = dict.fromkeys(sorted(possible, key=by_its_looks)[-_TRIED:], 0.0)
-    for j in explained if len(features) > 1 and len(X) >= FEWEST_PROBED else ():
-        others = some.with_columns([k for k in range(len(features)) if k != j]).inputs.coded
-        outcome = as_outcome(some.inputs.coded.array[:, j], bool(features[j].levels))
-        if np.ptp(outcome, axis=0).any():
-            explained[j] = 1 - Probe.of(others, outcome, plan.groups[rows]).shuffled.mean()
-    found = [j for j, share in explained.items() if share > _PREDICTED or by_its_looks(j)[0]]
-    found.sort(key=lambda j: (explained[j] > _PREDICTED, *by_its_looks(j)[:2], explained[j]))
-    return [features[j].name for j in found[::-1][:_NAMED]]
+    sample = plan.rows.take(rows)
+
+    def share_explained(j: int) -> float:
+        if len(features) < 2 or len(X) < FEWEST_PROBED:
+            return 0.0
+        others = sample.with_columns([k for k in range(len(features)) if k != j]).inputs.coded
+        outcome = as_outcome(sample.inputs.coded.array[:, j], bool(features[j].levels))
+        if not np.ptp(outcome, axis=0).any():
+            return 0.0
+        return 1 - Probe.of(others, outcome, plan.groups[rows]).shuffled.mean()
+
+    tried = sorted(possible, key=by_its_looks)[-_TRIED:]
+    explained = {j: share_explained(j) for j in tried}
+
+    def likelihood(j: int) -> tuple[bool, bool, bool, float]:
+        is_named, has_levels, _ = by_its_looks(j)
+        return explained[j] > _PREDICTED, is_named, has_levels, explained[j]
+
+    likely = [
+        j for j in tried if explained[j] > _PREDICTED or named_like_a_target(features[j].name)
+    ]
+    best_first = sorted(likely, key=likelihood)[::-1]
+    return [features[j].name for j in best_first[:_NAMED]]

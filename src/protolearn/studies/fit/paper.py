@@ -20,7 +20,9 @@ from ..validation.assessment import Assessment
 
 EVENTS_FOR_A_COLUMN = 10  # fewer gave unreliable models (Peduzzi and others, 1996)
 EVENTS_IN_ALL = 100  # fewer do not pin a calibration down (Collins, Ogundimu and Altman, 2016)
-_MOST_COLUMNS, _MOST_LEVELS = 200, 12
+_MOST_COLUMNS = 200  # nobody would read a longer table
+_MOST_LEVELS = 12  # of a column; the rarer ones share a line, to keep the table short
+_HUGE = 1e30  # from here on a cell is no measurement, and is left out of the quartiles
 _MOST_COUNTED = 3  # values of a number, such as 0 and 1, which its quartiles would not show
 
 
@@ -34,11 +36,11 @@ class StudySize(NamedTuple):
 
     @classmethod
     def of(cls, target: Target, truth: Truth, features: Sequence[Feature]) -> "StudySize":
-        parameters, events = (
-            sum(max(len(f.levels) - 1, 1) for f in features),
-            target.reader.events(truth),
-        )
-        return cls(len(truth.y) if events is None else events, max(parameters, 1), events is None)
+        parameters = max(sum(max(len(feature.levels) - 1, 1) for feature in features), 1)
+        events = target.reader.events(truth)
+        if events is None:
+            return cls(len(truth.y), parameters, are_rows=True)
+        return cls(events, parameters, are_rows=False)
 
     @property
     def is_small(self) -> bool:
@@ -52,20 +54,23 @@ def _counted(names: Sequence[str], counts: Array, sizes: Array, fewest: int) -> 
     lines = []
     for name, line, no_total, no_parts in zip(names, counts, without_total, without_parts):
         total, *parts = (f"{n:,} ({n / max(size, 1):.0%})" for n, size in zip(line, sizes))
-        lines.append(
-            [name, HIDDEN if no_total else total, *(HIDDEN if no_parts else p for p in parts)]
-        )
+        if no_total:
+            total = HIDDEN
+        if no_parts:
+            parts = [HIDDEN] * len(parts)
+        lines.append([name, total, *parts])
     return lines
 
 
 def _quartiles(values: Array, feature: Feature | None, fewest: int) -> str:
-    if len(values := values[np.abs(values) < 1e30]) < fewest:
+    values = values[np.abs(values) < _HUGE]
+    if len(values) < fewest:
         return ""
-    typed = feature is not None and feature.is_typed
-    ends = np.quantile(values, [0.5, 0.25, 0.75], method="nearest" if typed else "linear")
-    middle, low, high = (
-        feature.shown(x) if feature and typed else short(float(f"{x:.4g}")) for x in ends
-    )
+    shares = [0.5, 0.25, 0.75]
+    if feature is not None and feature.is_typed:
+        middle, low, high = map(feature.shown, np.quantile(values, shares, method="nearest"))
+    else:
+        middle, low, high = (short(float(f"{x:.4g}")) for x in np.quantile(values, shares))
     return f"{middle} ({low} to {high})"
 
 
@@ -73,18 +78,18 @@ def _levels(feature: Feature, cells: Array) -> tuple[list[str], Array]:
     """The values that are counted, and each cell's index among them; -1 for any other number."""
     is_gap = np.isnan(cells)
     values, index, counts = np.unique(cells[~is_gap], return_inverse=True, return_counts=True)
-    found = np.full(len(cells), -1)
+    of_cells = np.full(len(cells), -1)
     names = []
     if feature.levels or (feature.is_ordered and len(values) <= _MOST_COUNTED):
         named = np.sort(np.argsort(-counts, kind="stable")[:_MOST_LEVELS])
         places = np.full(len(values), len(named))
         places[named] = np.arange(len(named))
-        found[~is_gap] = places[index]
+        of_cells[~is_gap] = places[index]
         names = [feature.shown(value) for value in values[named]]
         if rest := len(values) - len(named):
             names.append(f"(the other {rest:,} of {len(values):,} values)")
-    found[is_gap] = len(names)
-    return [*names, "(empty)"], found
+    of_cells[is_gap] = len(names)
+    return [*names, "(empty)"], of_cells
 
 
 def _described(
@@ -93,23 +98,41 @@ def _described(
     """A line for each level or for a number's quartiles, with a cell for each of the `groups`."""
     names, index = _levels(feature, cells)
     # The last line has the other numbers, whose count follows from the rest.
-    counts = np.transpose(
-        [np.bincount(index[rows] % (len(names) + 1), minlength=len(names) + 1) for rows in groups]
-    )
+    index = np.where(index < 0, len(names), index)
+    counts = np.transpose([np.bincount(index[rows], minlength=len(names) + 1) for rows in groups])
     lines = _counted([*names, ""], counts, counts.sum(axis=0), fewest)[:-1]
-    if not counts[-2].any():
+    gaps, other_numbers = counts[-2:]
+    if not gaps.any():
         lines.pop()
-    if feature.is_ordered and counts[-1].any():
+    if feature.is_ordered and other_numbers.any():
         middles = (_quartiles(cells[rows], feature, fewest) for rows in groups)
         lines.insert(0, ["median (quartiles)", *middles])
     return lines
+
+
+def _groups(
+    tables: Mapping[str, Array], outcomes: Mapping[str, Array], fewest: int
+) -> list[tuple[str, Array]]:
+    """The name and the rows of each column that is shown: the first table, its outcomes, and the
+    other tables. Outcomes that are too rare to show share the last column."""
+    first, *others = tables.items()
+    _, is_in_first = first
+    by_outcome = [(name, rows & is_in_first) for name, rows in outcomes.items()]
+    is_hidden = hidden_lines([rows.sum() for _, rows in by_outcome] or [0], fewest)
+    shown = [group for group, hides in zip(by_outcome, is_hidden) if not hides]
+    groups = [first, *shown, *others]
+    if is_hidden.any() and not is_hidden.all():
+        hidden = [rows for (_, rows), hides in zip(by_outcome, is_hidden) if hides]
+        groups.append(("other outcomes", np.any(hidden, axis=0)))
+    return groups
 
 
 def participants(
     target: Target, tables: Mapping[str, tuple[Coded, Truth]], fewest: int
 ) -> pl.DataFrame:
     """The rows of the first of the `tables` in all and by their outcome, beside the others."""
-    features = next(iter(tables.values()))[0].columns.features
+    first, _ = next(iter(tables.values()))
+    features = first.columns.features
     X = np.vstack([rows.array[:, :_MOST_COLUMNS] for rows, _ in tables.values()])
     truths = [truth for _, truth in tables.values()]
     source = np.repeat(np.arange(len(truths)), [len(truth.y) for truth in truths])
@@ -118,19 +141,16 @@ def participants(
         name: rows for name, rows in target.reader.outcome_groups(Truth(y)).items() if rows.any()
     }
 
-    first, *others = ((name, source == k) for k, name in enumerate(tables))
-    by_outcome = [(name, rows & first[1]) for name, rows in outcomes.items()]
-    is_hidden = hidden_lines([rows.sum() for _, rows in by_outcome] or [0], fewest)
-    shown = [first, *(g for g, hides in zip(by_outcome, is_hidden) if not hides), *others]
-    if is_hidden.any() and not is_hidden.all():
-        rest = np.any([rows for (_, rows), hides in zip(by_outcome, is_hidden) if hides], axis=0)
-        shown.append(("other outcomes", rest))
-    names, groups = [name for name, _ in shown], [rows for _, rows in shown]
+    shown = _groups({name: source == k for k, name in enumerate(tables)}, outcomes, fewest)
+    names = [name for name, _ in shown]
+    groups = [rows for _, rows in shown]
     sizes = np.sum(groups, axis=1)
 
     lines = [["rows", "", *(f"{size:,}" for size in sizes)]]
     if outcomes:
-        counts = np.array([[(rows & g).sum() for g in groups] for rows in outcomes.values()])
+        counts = np.array(
+            [[(rows & group).sum() for group in groups] for rows in outcomes.values()]
+        )
         lines += ([target.name, *line] for line in _counted(list(outcomes), counts, sizes, fewest))
     numbers = {} if outcomes or len(target.classes) else {target.name: y}
     if target.span:
@@ -142,7 +162,8 @@ def participants(
         if feature.is_read:
             lines += ([feature.name, *line] for line in _described(feature, cells, groups, fewest))
     if len(features) > _MOST_COLUMNS:
-        lines.append([f"({_MOST_COLUMNS} of {len(features):,} columns)", *[""] * (len(names) + 1)])
+        blanks = [""] * len(names)
+        lines.append([f"({_MOST_COLUMNS} of {len(features):,} columns)", "", *blanks])
     return pl.DataFrame(lines, unique_names(["column", "value", *names]), orient="row")
 
 

@@ -27,18 +27,8 @@ from ..fit_options import FitOptions
 from ..roles.assignment import Roles
 from ..roles.questions import Question
 from ..validation.assessment import Assessment
-from ..validation.cross_validation import (
-    Run,
-    Validation,
-    held_rows,
-    run_on,
-    side_by_side,
-)
-from ..validation.folds import (
-    random_splits,
-    splits_by_site,
-    times_of,
-)
+from ..validation.cross_validation import Run, Validation, held_rows, run_on, side_by_side
+from ..validation.folds import random_splits, splits_by_site, times_of
 from ..validation.model_choice import recipe_of
 from ..validation.recipe import FOR_A_SCORE, Recipe
 from .preparation import prepare
@@ -119,10 +109,9 @@ class Plan:
     @cached_property
     def groups(self) -> Array:
         """A number for each row, alike for those that stay in one fold."""
-        name, table = self.question.group, self.data.table
-        return kept_together(
-            self.records, value_numbers(table[name])[self.labelled] if name else None
-        )
+        name = self.question.group
+        subjects = value_numbers(self.data.table[name])[self.labelled] if name else None
+        return kept_together(self.records, subjects)
 
     @property
     def _drifts(self) -> bool:
@@ -141,12 +130,21 @@ class Plan:
         seed = self.options.seed + _APART * repeat
         splits = random_splits(strata, self.groups, self.options.folds, seed)
         if self.share_to_learn_from < 1:
-            groups = np.unique(self.groups, return_inverse=True)[1]
-            lots = np.random.default_rng(seed).permutation(groups.max() + 1) / (groups.max() + 1)
-            is_kept = lots[groups] < self.share_to_learn_from
-            return [Split(training[is_kept[training]], held) for training, held in splits]
+            return self._with_fewer_subjects(splits, seed)
         if self.question == self.roles.questions.first:
             return splits
+        return self._enough_for_a_second(splits)
+
+    def _with_fewer_subjects(self, splits: list[Split], seed: int) -> list[Split]:
+        """Lots are drawn once, so all folds learn from the same subjects."""
+        groups = np.unique(self.groups, return_inverse=True)[1]
+        n_groups = groups.max() + 1
+        lots = np.random.default_rng(seed).permutation(n_groups) / n_groups
+        is_kept = lots[groups] < self.share_to_learn_from
+        return [Split(training[is_kept[training]], held) for training, held in splits]
+
+    def _enough_for_a_second(self, splits: list[Split]) -> list[Split]:
+        """The first folds, until they hold out enough rows and groups for a rough score."""
         rows = np.cumsum([len(split.held) for split in splits])
         groups = np.cumsum([len(np.unique(self.groups[split.held])) for split in splits])
         are_too_few = (rows < _ROWS_FOR_A_SECOND) | (groups < _GROUPS_FOR_A_SECOND)
@@ -215,10 +213,12 @@ class Plan:
         """The answers of folds that follow the `brief`, or their own `starts`. Those go by the
         repeat and the fold."""
         splits = [self.splits, *map(self.splits_of, range(1, repeats))]
-        runs, jobs = {}, {}
+        starts = starts or {}
+        runs = {}
+        jobs = {}
         for repeat, of_repeat in enumerate(splits):
             for fold, split in enumerate(of_repeat):
-                start = (starts or {}).get((repeat, fold), brief)
+                start = starts.get((repeat, fold), brief)
                 if isinstance(start, Run):
                     runs[repeat, fold] = start
                 else:
@@ -236,13 +236,13 @@ class Plan:
         target = self.roles.target
         classes = target.classes
         y = self.rows.truth.y
-        count = len(self.splits)
+        n_folds = len(self.splits)
 
         def place(row: int) -> str:
             return data.table.place(self.labelled[row])
 
         if self.options.scale == "none":
-            yield wording.on_scaling(False)
+            yield wording.on_scaling(is_scaled=False)
         if data.is_sample:
             yield wording.on_validated_sample(len(data.table), data.total)
         if far := target.reader.far_values(y, self.rows.inputs.coded):
@@ -256,7 +256,9 @@ class Plan:
             yield from on_left_out(dict.fromkeys(unnamed, wording.MAY_NAME_PEOPLE))
         if repeated := len(y) - len(np.unique(self.records)):
             yield wording.on_copies(repeated)
-        if count < self.options.folds and self.sites is None:
-            yield wording.on_few_folds(count, bool(self.roles.time))
-        if len(classes) and (is_rare := np.bincount(y, minlength=len(classes)) < count).any():
-            yield wording.on_rare_classes(classes[is_rare].tolist())
+        if n_folds < self.options.folds and self.sites is None:
+            yield wording.on_few_folds(n_folds, bool(self.roles.time))
+        if len(classes):
+            is_rare = np.bincount(y, minlength=len(classes)) < n_folds
+            if is_rare.any():
+                yield wording.on_rare_classes(classes[is_rare].tolist())

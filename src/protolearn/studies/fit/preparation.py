@@ -21,9 +21,7 @@ from ..fit_options import FitOptions
 from ..roles.assignment import Roles, find_roles, left_open
 from ..roles.questions import FEWEST_PROBED, Inquiry, Questions
 from ..roles.time_orders import Order
-from ..validation.folds import (
-    times_of,
-)
+from ..validation.folds import times_of
 
 
 class Preparation(NamedTuple):
@@ -54,7 +52,9 @@ def prepare(source: Data, options: FitOptions) -> Preparation:
 
 
 def _names_in(table: Table, names: Sequence[str] | str) -> list[str]:
-    return [table[name].name for name in ([names] if isinstance(names, str) else names)]
+    if isinstance(names, str):
+        names = [names]
+    return [table[name].name for name in names]
 
 
 def _of_table(source: Source, reading: Reading, roles: Roles, options: FitOptions) -> Preparation:
@@ -104,7 +104,8 @@ def _as_public(source: Source, table: Table, roles: Roles, target: Target) -> Ro
 
 
 def _dataset(source: Source, reading: Reading, roles: Roles) -> Dataset:
-    taken, offsets = roles.taken(reading.table), roles.questions.offsets
+    taken = roles.taken(reading.table)
+    offsets = roles.questions.offsets
     return Dataset.of(
         source, reading, taken, roles.kept(reading), group=roles.group, offsets=offsets
     )
@@ -126,7 +127,14 @@ def _questions(data: Dataset, roles: Roles, options: FitOptions) -> tuple[Questi
         pixels = set(data.canvas.pixels)
         allowed = replace(allowed, free=[name for name in allowed.free if name not in pixels])
     inquiry = Inquiry(
-        table, labelled, rows.inputs.coded, rows.truth.y, working, rows.records(), allowed, asked
+        table=table,
+        labelled=labelled,
+        X=rows.inputs.coded,
+        y=rows.truth.y,
+        working=working,
+        records=rows.records(),
+        allowed=allowed,
+        asked=asked,
     )
     questions, records = inquiry.beside_near_copies(inquiry.questions(roles.questions))
     if roles.site and questions.second and not questions.second.holds_out_more(questions.first):

@@ -14,10 +14,10 @@ from ...engine.ranks import ranks_of
 from ...engine.thinning import thinning
 from ...targets.scores import Score
 
-LEADING = 3  # columns
+LEADING = 3  # columns; as many as a reader takes for the main ones
 _STAND_IN = 0.9  # the rank correlation from which two columns say nearly the same
-_COMPARED = 300  # the most relevant columns
-_MEASURED = 5000  # rows
+_COMPARED = 300  # of the most relevant columns; the pairs grow with the square
+_MEASURED = 5000  # rows; enough for a correlation, and more only cost time
 
 
 @dataclass(frozen=True)
@@ -29,17 +29,22 @@ class ColumnRelevance:
     share: Score
     leads: float  # the share of the folds in which it was among the `LEADING`
 
+    def summary(self) -> dict[str, object]:
+        return {"columns": self.names, **self.share.summary(), "leading": self.leads}
+
 
 def _stand_ins(X: Coded, weights: Array) -> list[Array]:
+    """All columns, in groups of those that say nearly the same; the weightiest first in each."""
     ordered = [j for j in np.argsort(-weights, kind="stable") if X.columns.features[j].is_ordered]
-    compared, label = np.array(ordered[:_COMPARED], int), np.arange(len(weights))
+    compared = np.array(ordered[:_COMPARED], int)
+    label = np.arange(len(weights))
     if len(compared) > 1:
         ranks = ranks_of(X.array[thinning(len(X), _MEASURED), compared], axis=0)
-        ranks = np.nan_to_num(
-            ranks - np.nansum(ranks, axis=0) / np.isfinite(ranks).sum(axis=0).clip(1)
-        )
-        ranks /= np.linalg.norm(ranks, axis=0) + 1e-300
-        label[compared] = len(label) + connected_components(np.abs(ranks.T @ ranks) > _STAND_IN)[1]
+        means = np.nansum(ranks, axis=0) / np.isfinite(ranks).sum(axis=0).clip(1)
+        ranks = np.nan_to_num(ranks - means)
+        ranks /= np.linalg.norm(ranks, axis=0) + 1e-300  # a constant column stays 0
+        _, components = connected_components(np.abs(ranks.T @ ranks) > _STAND_IN)
+        label[compared] = len(label) + components
     order = np.lexsort([-weights, label])
     return np.split(order, np.flatnonzero(np.diff(label[order])) + 1)
 
@@ -53,15 +58,15 @@ def relevances_of(
     groups = _stand_ins(X, each[0])
     ours, *theirs = ([weights[group].sum() for group in groups] for weights in each)
     others = np.array(theirs or [ours])
-    half = stdtrit(max(count - 1, 1), 0.975) * np.sqrt(count - 1) * others.std(axis=0)
+    margins = stdtrit(max(count - 1, 1), 0.975) * np.sqrt(count - 1) * others.std(axis=0)
     leads = ((ranks_of(-others, "max", axis=1) <= LEADING) & (others > 0)).mean(axis=0)
-    found = [
+    relevances = [
         ColumnRelevance(
             [X.columns.names[j] for j in members],
             members.tolist(),
-            Score(float(share), float(max(share - h, 0)), float(min(share + h, 1))),
+            Score(float(share), float(max(share - margin, 0)), float(min(share + margin, 1))),
             float(often),
         )
-        for members, share, h, often in zip(groups, ours, half, leads)
+        for members, share, margin, often in zip(groups, ours, margins, leads)
     ]
-    return sorted(found, key=lambda relevance: -relevance.share.value)
+    return sorted(relevances, key=lambda relevance: -relevance.share.value)

@@ -22,41 +22,42 @@ from ...fitting.contracts import Relevances, offers
 from ...fitting.inputs import column_index
 from ...fitting.splits import Split
 from ...runtime.notebook import showing_progress
-from ...runtime.progress import track
 from ...targets.scores import Score, Scores
 from ..estimators import build, noting
 from ..validation.assessment import Assessment
 from ..validation.cross_validation import Run, Validation, run_on, side_by_side
 from ..validation.recipe import Recipe
+from .permutation_test import p_value
 from .plan import Plan
-from .variants import Outcome, Purpose, Variant, scored
+from .variants import Outcome, Purpose, Variant, scored, scored_once
 
-_BANDS = 6  # of a number, in measuring its association
-_MEASURED = 20_000  # rows
+_BANDS = 6  # at most, of a number; enough to see an association that rises and falls
+_ROWS_FOR_A_BAND = 20  # beyond the first two bands, so that a band's mean is not just noise
+_MEASURED = 20_000  # rows; enough to choose one column and fit it, and more only cost time
 _SITE = re.compile(
     r"(^|[\W_])(site|cent(er|re)|batch|hospital|clinic|lab|plate|scanner|cohort)([\W_]*(id|no|nr|name|code))?$",
     re.I,
 )
-_MOST_SITES = 100
+_MOST_SITES = 100  # a column with more values is taken for something else
+_ROWS_FOR_A_SITE = 10  # on average; so is one whose values have fewer
 _PREDICTS = 0.01  # the p-value below which a site is taken to go with the target
 
 
 def difference(ours: Assessment, theirs: Assessment) -> Score:
     """Our performance less theirs, on the same rows and folds."""
     ours = replace(ours, repeats=ours.repeats[: len(theirs.repeats)])
-    if (
-        ours.performance.name != theirs.performance.name
-    ):  # they have no probabilities, so compare decisions
-        ours = replace(
-            ours, repeats=[replace(repeat, probabilities=None) for repeat in ours.repeats]
-        )
+    if ours.performance.name != theirs.performance.name:
+        # They have no probabilities, so the decisions are compared.
+        decisions = [replace(repeat, probabilities=None) for repeat in ours.repeats]
+        ours = replace(ours, repeats=decisions)
     return ours.performance.less(theirs.performance).score(ours.groups)
 
 
 def _explained(index: Array, working: Array) -> tuple[float, int]:
     """The share of the variance of `working` that lies between the groups `index`, and the degrees
     of freedom."""
-    index, working = np.unique(index, return_inverse=True)[1], working - working.mean(axis=0)
+    index = np.unique(index, return_inverse=True)[1]
+    working = working - working.mean(axis=0)
     between = sum(
         (np.bincount(index, target) ** 2 / np.bincount(index)).sum() for target in working.T
     )
@@ -70,10 +71,13 @@ def _beyond_chance(index: Array, working: Array) -> float:
 
 def _associations(X: Coded, working: Array) -> Array:
     """How much each column tells by itself; a text by its best word."""
-    step, columns = len(X) // _MEASURED + 1, X.columns
-    cells, working = X.array[::step], working[::step]
+    columns = X.columns
+    cells = thinned(X.array, _MEASURED)
+    working = thinned(working, _MEASURED)
+    # The gaps get a rank far below the others, and so a band of their own.
     ranks = np.nan_to_num(ranks_of(cells[:, : len(columns)], axis=0), nan=-len(cells))
-    bands = np.floor(ranks * min(_BANDS, len(cells) // 20 + 2) / (len(cells) + 1))
+    n_bands = min(_BANDS, len(cells) // _ROWS_FOR_A_BAND + 2)
+    bands = np.floor(ranks * n_bands / (len(cells) + 1))
     association = np.empty(len(columns))
     for j, feature in enumerate(columns.features):
         groupings = [cells[:, j] if feature.levels else bands[:, j]]
@@ -92,6 +96,9 @@ class SingleColumn:
     performance: Score
     lead: Score
 
+    def summary(self) -> dict[str, object]:
+        return {"name": self.name, **self.scores.summary(), "lead": self.lead.summary()}
+
 
 def _simple(plan: Plan) -> Recipe:
     """The default model. If it has to search, then only for a sum of effects."""
@@ -104,21 +111,20 @@ def _simple(plan: Plan) -> Recipe:
 def best_column(outcome: Outcome, held: Assessment) -> SingleColumn | None:
     """Each fold chooses its own column, from its training rows, and fits its kind of model."""
     plan = outcome.plan
-    rows, target = plan.rows_for_others, plan.recipe.target
+    rows = plan.rows_for_others
+    modeller = plan.recipe.target.modeller
     X = rows.inputs.variables
     if not plan.data.has_variables or len(X.columns) < 2:
         return None
 
     def job(split: Split, whole: Run) -> tuple[int, Run]:
-        some = thinned(split.training, _MEASURED)
-        best = int(
-            _associations(X[some], target.modeller.association(rows.truth.take(some))).argmax()
-        )
+        training = thinned(split.training, _MEASURED)
+        working = modeller.association(rows.truth.take(training))
+        best = int(_associations(X[training], working).argmax())
         finishes = whole.fitted.finishes if whole.fitted else ()
         brief = Brief(Detail.ANSWERS, [finish.taken.for_one_column for finish in finishes])
-        return best, run_on(
-            _simple(plan), rows.with_columns([best]), Split(some, split.held), brief
-        )
+        run = run_on(_simple(plan), rows.with_columns([best]), Split(training, split.held), brief)
+        return best, run
 
     jobs = [partial(job, *fold) for fold in zip(plan.splits, outcome.validations[0].runs)]
     chosen, runs = zip(*side_by_side(jobs, rows, "Validating the best column"))
@@ -159,22 +165,27 @@ class Sites:
     within: Score
     differ: dict[str, float]
 
+    def summary(self) -> dict[str, object]:
+        return {"site": self.name, **self.within.summary()}
+
 
 def _named_site(plan: Plan) -> str | None:
     """A column that is named like a site, and goes with the target."""
-    table, working = plan.data.table, plan.roles.target.modeller.association(plan.rows.truth)
+    table = plan.data.table
+    working = plan.roles.target.modeller.association(plan.rows.truth)
     for name in filter(_SITE.search, table.names):
         if name in plan.roles.target.names:
             continue
         share, freedom = _explained(value_numbers(table[name])[plan.labelled], working)
-        is_few = 0 < freedom < min(_MOST_SITES, len(working) / 10)
+        is_few = 0 < freedom < min(_MOST_SITES, len(working) / _ROWS_FOR_A_SITE)
         if is_few and chdtrc(freedom, share * len(working)) < _PREDICTS:
             return name
     return None
 
 
 def sites_of(plan: Plan, held: Assessment) -> Sites | None:
-    if not (name := plan.roles.site or _named_site(plan)):
+    name = plan.roles.site or _named_site(plan)
+    if not name:
         return None
     sites = value_numbers(plan.data.table[name])
     X = plan.rows.inputs.coded
@@ -188,44 +199,6 @@ def sites_of(plan: Plan, held: Assessment) -> Sites | None:
                 differ[feature.name] = share
     within = replace(held, sites=sites[held.rows]).performance_score
     return Sites(name, within, dict(sorted(differ.items(), key=lambda pair: -pair[1])))
-
-
-def _permutation(plan: Plan, rng: np.random.Generator) -> Array:
-    """For each row, the row whose label it gets. Labels move with their subjects, and within their
-    site. Rows in time keep their order, and are shifted round."""
-    truth, source = plan.rows.truth, np.arange(len(plan.groups))
-    if plan.rows.times is not None:
-        order = np.argsort(plan.rows.times, kind="stable")
-        source[order] = np.roll(
-            order, rng.integers(len(order) // 10, len(order) - len(order) // 10)
-        )
-        return source
-    order = np.argsort(plan.groups, kind="stable")
-    units = np.split(order, np.flatnonzero(np.diff(plan.groups[order])) + 1)
-    has_one_label = all((truth.y[rows] == truth.y[rows[0]]).all() for rows in units)
-    alike: dict[tuple[int, int], list[Array]] = {}
-    for rows in units:
-        site = 0 if plan.sites is None else int(plan.sites[rows[0]])
-        alike.setdefault((site, 0 if has_one_label else len(rows)), []).append(rows)
-    for members in alike.values():
-        for rows, other in zip(members, rng.permutation(len(members))):
-            source[rows] = np.resize(members[other], len(rows))
-    return source
-
-
-def p_value(plan: Plan, held: Assessment, count: int) -> float:
-    """The share of the permuted tables, with this one, on which the whole procedure does at least
-    as well. Each is validated once, and is compared with the first validation of this one."""
-    rng, ours, as_good = (
-        np.random.default_rng(plan.options.seed),
-        held.performance_of(held.repeats[0]).value,
-        0,
-    )
-    for _ in track(range(count), "Permuting"):
-        truth = plan.rows.truth.take(_permutation(plan, rng))
-        other = replace(plan, rows=replace(plan.rows, truth=truth))
-        as_good += other.validated("Validating permuted labels").performance.value >= ours
-    return (1 + as_good) / (1 + count)
 
 
 @dataclass(frozen=True)
@@ -255,9 +228,10 @@ class Checks:
 
     @cached_property
     def added(self) -> Added | None:
-        for theirs in scored(self.variants, Purpose.NAMED_COLUMNS).values():
-            return added_value(self.plan, self.held, theirs, self.outcome.final.model)
-        return None
+        theirs = scored_once(self.variants, Purpose.NAMED_COLUMNS)
+        if theirs is None:
+            return None
+        return added_value(self.plan, self.held, theirs, self.outcome.final.model)
 
     @cached_property
     def sites(self) -> Sites | None:
@@ -281,13 +255,13 @@ class Checks:
         return {rows: held.performance_score for rows, held in points.items()}
 
     def summary(self) -> dict[str, object]:
-        single, sites = self.single, self.sites
+        single = self.single
+        sites = self.sites
         return {
             "p_value": self.p_value,
-            "added": self.added and self.added.gain.summary(),
-            "best_column": single
-            and {"name": single.name, **single.scores.summary(), "lead": single.lead.summary()},
-            "within_sites": sites and {"site": sites.name, **sites.within.summary()},
+            "added": self.added.gain.summary() if self.added else None,
+            "best_column": single.summary() if single else None,
+            "within_sites": sites.summary() if sites else None,
             "learning_curve": [
                 {"rows": rows, **score.summary()} for rows, score in self.curve.items()
             ],

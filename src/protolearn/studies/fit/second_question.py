@@ -8,15 +8,15 @@ from ...targets.scores import Scores
 from ..roles.questions import Question
 from ..validation.assessment import Assessment
 
-_OTHER_PERFORMANCE, _OTHER_ERROR = 0.02, 1.05  # a second score that is nearer says nothing new
+_OTHER_PERFORMANCE = 0.02  # a second score that is nearer says nothing new
+_OTHER_ERROR = 1.05  # nor does an error that is larger by a smaller factor
 _SURELY = 0.05  # a smaller difference must also lie beyond chance
 
-KINDS = KNOWN_GROUPS, NEW_GROUPS, SAME_PERIOD, LATER_ROWS = (
-    "known_groups",
-    "new_groups",
-    "same_period",
-    "later_rows",
-)
+KNOWN_GROUPS = "known_groups"
+NEW_GROUPS = "new_groups"
+SAME_PERIOD = "same_period"
+LATER_ROWS = "later_rows"
+KINDS = KNOWN_GROUPS, NEW_GROUPS, SAME_PERIOD, LATER_ROWS
 
 
 @dataclass(frozen=True)
@@ -34,23 +34,24 @@ class Second:
     @property
     def kinds(self) -> dict[str, str]:
         """How its rows differ from those of the first question, and in which column."""
-        first, second, found = self.first, self.question, {}
+        first, second = self.first, self.question
+        kinds = {}
         if first.group and not second.group:
-            found[KNOWN_GROUPS] = first.group
+            kinds[KNOWN_GROUPS] = first.group
         if second.group and second.group != first.group:
-            found[NEW_GROUPS] = second.group
+            kinds[NEW_GROUPS] = second.group
         elif first.time:
-            found[SAME_PERIOD] = first.time
+            kinds[SAME_PERIOD] = first.time
         if second.time:
-            found[LATER_ROWS] = second.time
-        return found
+            kinds[LATER_ROWS] = second.time
+        return kinds
 
     def differs_from(self, held: Assessment) -> bool:
         """Whether the harder of the two questions is clearly answered worse."""
         first, second = self.first, self.question
-        return (second.holds_out_more(first) and _is_clearly_worse(self.held, held)) or (
-            first.holds_out_more(second) and _is_clearly_worse(held, self.held)
-        )
+        if second.holds_out_more(first) and _is_clearly_worse(self.held, held):
+            return True
+        return first.holds_out_more(second) and _is_clearly_worse(held, self.held)
 
 
 def _is_clearly_worse(held: Assessment, other: Assessment) -> bool:

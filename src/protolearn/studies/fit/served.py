@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator
 
 from ...auto.default_model import DefaultModel
 from ...auto.search.candidates import NEAREST
+from ...columns.channels import Channels
 from ...columns.coded import Coded
 from ...columns.kinds.shared.derivations import Filter
 from ...engine import Array
@@ -21,10 +22,12 @@ from ...runtime.privacy import FEWEST_ROWS
 from ...targets.answers import Answers
 from .study import FitStudy
 
-_CELLS = 2**23  # of the rows that are described
-_COMPARED = 1000  # of a prototype's rows, among which its examples are found
+_CELLS = 2**23  # bounds the memory of the rows that are described
+_COMPARED = 1000  # rows; enough to find examples among, and more only cost time
+_REACHED = 5 * _COMPARED  # rows; a landmark reaches only a few of them, so it takes more
 _EFFECTS = 6  # columns, which fill two lines of a page
 _RELEVANT = 0.01  # the share from which a column is worth showing
+_OF_THE_LARGEST = 0.25  # where all shares are small, so much of the largest is enough
 _PART = 0.15  # of the effect of a column's strongest part, from which another is shown
 
 
@@ -53,14 +56,16 @@ class Served:
     def of(cls, study: FitStudy) -> "Served":
         data = study.data
         rows, truth = study.roles.target.reader.known(data.table)
-        step = len(rows) * data.coded.columns.width // _CELLS + 1
-        kept = np.arange(0, len(rows), step)
-        if step > 1:  # a rare class keeps some rows
+        sample = thinning(len(rows) * data.coded.columns.width, _CELLS)
+        kept = np.arange(len(rows))[sample]
+        if sample.step > 1:  # a rare class keeps some rows
             labels = range(len(study.roles.target.classes))
             firsts = [np.flatnonzero(truth.y == label)[:FEWEST_ROWS] for label in labels]
             kept = np.unique(np.concatenate([kept, *firsts]))
-        X, model = data.public[rows[kept]], study.model.estimator
-        X = model.undiluted(X) if offers(model, Undilutes) else X
+        X = data.public[rows[kept]]
+        model = study.model.estimator
+        if offers(model, Undilutes):
+            X = model.undiluted(X)
         return cls(study, rows[kept], truth.y[kept], X, study.fewest)
 
     @property
@@ -114,70 +119,79 @@ class Served:
     @cached_property
     def leading(self) -> list[int]:
         """The columns that matter, most first; one for all that stand in for one another."""
-        shares = {r.columns[0]: r.share.value for r in self.study.relevances}
-        shares = shares or dict(enumerate(self.weights.tolist()))
-        least = min(_RELEVANT, max(shares.values()) / 4)
-        # One channel of a curve, or one pixel, tells nothing by itself.
+        shares = {each.columns[0]: each.share.value for each in self.study.relevances}
+        if not shares:
+            shares = dict(enumerate(self.weights.tolist()))
+        least = min(_RELEVANT, _OF_THE_LARGEST * max(shares.values()))
+        # One pixel, or one channel of a curve, tells nothing by itself.
+        if self.study.data.canvas:
+            return []
         channels = {j for curve in self.study.data.curves for j in curve.cells.tolist()}
-        ranked = [] if self.study.data.canvas else sorted(shares, key=lambda j: -shares[j])
+        ranked = sorted(shares, key=lambda j: -shares[j])
         return [j for j in ranked if shares[j] > least and j not in channels]
 
     @cached_property
     def leading_effects(self) -> dict[int, list[Effect]]:
         """For each of the first `leading` columns: its parts that matter, the strongest first."""
-        folds = self.study.fold_models[: int(self.study.folds.max()) + 1]
-        effects, found = Effects(self.model, self.X, folds), {}
+        of_first_repeat = self.study.fold_models[: self.study.n_folds]
+        effects = Effects(self.model, self.X, of_first_repeat)
+        by_column = {}
         for column in self.leading[:_EFFECTS]:
             if parts := sorted(effects.of(column), key=lambda part: -part.size):
-                found[column] = [part for part in parts if part.size >= _PART * parts[0].size]
-        return found
+                by_column[column] = [part for part in parts if part.size >= _PART * parts[0].size]
+        return by_column
 
     @cached_property
     def stretches(self) -> list[Stretch]:
         """The ranges of the study's curves, the most relevant first."""
-        model, curves, found = self.model, self.study.data.curves, []
-        own_steps = model.inputs_.steps if isinstance(model, DefaultModel) else ()
-        filters = {int(step.cells[0]): step for step in own_steps if isinstance(step, Filter)}
-        for curve in curves:
-            X = thinned(self.X, _COMPARED)
-            read, step = X.array.astype(float), filters.get(int(curve.cells[0]))
-            if step:
-                read[:, step.cells] = step(read)
-            answers = model.predict_proba(X) if classes_of(model) else model.predict(X)[:, None]
-            for name, cells in curve.ranges():
-                channel = read[:, cells[self.weights[cells].argmax()]]
-                together = np.nan_to_num(channel - np.nanmean(channel)) @ answers
-                stretch = Stretch(
-                    name=name,
-                    share=float(self.weights[cells].sum()),
-                    preparation=step.name if step else "",
-                    label=str(model.classes_[together.argmax()]) if classes_of(model) else None,
-                    is_higher=bool(together[0] > 0),
-                )
-                found.append(stretch)
-        return sorted(found, key=lambda stretch: -stretch.share)
+        curves = self.study.data.curves
+        stretches = [stretch for curve in curves for stretch in self._stretches_of(curve)]
+        return sorted(stretches, key=lambda stretch: -stretch.share)
+
+    def _stretches_of(self, curve: Channels) -> Iterator[Stretch]:
+        model = self.model
+        steps = model.inputs_.steps if isinstance(model, DefaultModel) else ()
+        filters = {int(step.cells[0]): step for step in steps if isinstance(step, Filter)}
+        preparation = filters.get(int(curve.cells[0]))
+        X = thinned(self.X, _COMPARED)
+        prepared = X.array.astype(float)
+        if preparation:
+            prepared[:, preparation.cells] = preparation(prepared)
+        has_classes = bool(classes_of(model))
+        answers = model.predict_proba(X) if has_classes else model.predict(X)[:, None]
+        for name, cells in curve.ranges():
+            channel = prepared[:, cells[self.weights[cells].argmax()]]
+            together = np.nan_to_num(channel - np.nanmean(channel)) @ answers
+            yield Stretch(
+                name=name,
+                share=float(self.weights[cells].sum()),
+                preparation=preparation.name if preparation else "",
+                label=str(model.classes_[together.argmax()]) if has_classes else None,
+                is_higher=bool(together[0] > 0),
+            )
 
     def nearest_of(self, rows: Array, k: int | None) -> Array:
         """Some of the `rows`, the nearest to any prototype k first."""
-        some = thinned(rows, _COMPARED)
+        sample = thinned(rows, _COMPARED)
         if k is None:
-            return some
-        return some[np.argsort(self.model.prototype_distances(self.X[some])[:, k], kind="stable")]
+            return sample
+        distances = self.model.prototype_distances(self.X[sample])[:, k]
+        return sample[np.argsort(distances, kind="stable")]
 
     def rows_of_landmarks(self, most: int) -> Iterator[Array]:
         """For each of the `most` landmarks that move the answers most, the rows that it reaches."""
         if not (isinstance(self.model, DefaultModel) and self.model.predictor_.landmarks):
             return
-        some = np.arange(0, len(self.y), len(self.y) // (5 * _COMPARED) + 1)
-        reach, pull = self.model.landmark_reach(self.X[some])
+        sample = thinned(np.arange(len(self.y)), _REACHED)
+        reach, pull = self.model.landmark_reach(self.X[sample])
         for mark in np.argsort(-pull * reach.sum(axis=0), kind="stable")[:most]:
             count = max(int(reach[:, mark].sum()), FEWEST_ROWS)
-            yield some[np.argsort(-reach[:, mark], kind="stable")[:count]]
+            yield sample[np.argsort(-reach[:, mark], kind="stable")[:count]]
 
     @property
     def landmark_share(self) -> float:
         """Of the variation in the answers, for a model with landmarks."""
-        return float(self.model.landmark_share(self.X[thinning(len(self.y), _COMPARED)]))
+        return float(self.model.landmark_share(thinned(self.X, _COMPARED)))
 
     @property
     def average_answer(self) -> float:
@@ -202,5 +216,6 @@ def nearest_items(study: FitStudy, count: int) -> Array:
 
 def profiles_by_prototype(study: FitStudy, rows: Array) -> Profiles:
     """For a kernel model, whose prototypes are real rows."""
-    model, X = study.model.estimator, study.data.coded[rows]
+    model = study.model.estimator
+    X = study.data.coded[rows]
     return Profiles.of(X, model.nearest_prototype(X), len(model.prototype_rows_))

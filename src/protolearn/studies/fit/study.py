@@ -41,9 +41,9 @@ from .relevance_spread import ColumnRelevance, relevances_of
 from .review import Checks, difference
 from .row_results import row_results
 from .second_question import KINDS, Second
-from .variants import Outcome, Purpose, Variant, scored
+from .variants import Outcome, Purpose, Variant, scored, scored_once
 
-_SUMMARISED = 30  # relevances
+_SUMMARISED = 30  # relevances; a wide table's would swamp the summary
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,6 +89,11 @@ class FitStudy(Study):
         return held_rows(self.outcome.plan.splits)[1]
 
     @property
+    def n_folds(self) -> int:
+        """In one repeat."""
+        return int(self.folds.max()) + 1
+
+    @property
     def fold_models(self) -> list[BaseEstimator]:
         """Those of all repeats. A default model among them answers, but has no cases."""
         return [fit.model for fit in self.outcome.fits]
@@ -122,11 +127,12 @@ class FitStudy(Study):
     @cached_property
     def second(self) -> Second | None:
         questions = self.roles.questions
-        for held in scored(self.variants, Purpose.OTHER_QUESTION).values():
-            assert questions.second
-            second = Second(questions.second, held, questions.first)
-            return second if second.differs_from(self.held) else None
-        return None
+        held = scored_once(self.variants, Purpose.OTHER_QUESTION)
+        if held is None:
+            return None
+        assert questions.second
+        second = Second(questions.second, held, questions.first)
+        return second if second.differs_from(self.held) else None
 
     @property
     def is_of_use(self) -> bool:
@@ -141,8 +147,9 @@ class FitStudy(Study):
     def leak(self) -> Leak | None:
         if not (columns := self._leaking):
             return None
-        without = next(iter(self.scores_of(Purpose.WITHOUT_LEAK).values()), None)
-        return Leak(columns, without, [n for n in self.roles.suspect_times if n in columns])
+        without = scored_once(self.variants, Purpose.WITHOUT_LEAK)
+        times = [name for name in self.roles.suspect_times if name in columns]
+        return Leak(columns, without.scores if without else None, times)
 
     @property
     def columns_chosen(self) -> dict[str, int] | None:
@@ -167,18 +174,13 @@ class FitStudy(Study):
         """The column of subjects for whose levels the model keeps offsets."""
         return self.model.schema.subject
 
-    def _summary_of_second(self) -> dict[str, object]:
-        found: dict[str, object] = dict.fromkeys(KINDS)
-        if second := self.second:
-            for kind, column in second.kinds.items():
-                found[kind] = {"column": column, **second.scores.summary()}
-        return found
-
     @property
     def comparison(self) -> dict[str, Scores]:
         """The scores of this model, and then of its rivals."""
         rivals = self.scores_of(Purpose.RIVAL)
-        return {type(self.model.estimator).__name__: self.scores} | rivals if rivals else {}
+        if not rivals:
+            return {}
+        return {type(self.model.estimator).__name__: self.scores} | rivals
 
     @cached_property
     def differences(self) -> dict[str, Score]:
@@ -192,57 +194,56 @@ class FitStudy(Study):
         model = self.model.estimator
         if not offers(model, Relevances):
             return []
-        return relevances_of(model, self.fold_models, self.data.coded, int(self.folds.max()) + 1)
+        return relevances_of(model, self.fold_models, self.data.coded, self.n_folds)
 
     def summary(self) -> dict[str, object]:
-        target, model = self.roles.target, self.model.estimator
-        found = {
+        spare = self.model.schema.spare
+        return {
             "rows": self.trained_on,
-            "features": [
-                name for name in self.data.features if name not in self.model.schema.spare
-            ],
-            **target.summary(),
+            "features": [name for name in self.data.features if name not in spare],
+            **self.roles.target.summary(),
             "group": self.roles.group,
             "time": self.roles.time,
             "site": self.roles.site,
-            "model": type(model).__name__.lower(),
+            "model": type(self.model.estimator).__name__.lower(),
             "form": self.form,
             "forms": {form: own.summary() for form, own in self.scores_of(Purpose.FORM).items()},
             "events_per_column": self.size.events / self.size.parameters,
-            "folds": int(self.folds.max()) + 1,
+            "folds": self.n_folds,
             "repeats": len(self.held.repeats),
             **self.evidence.summary(),
             **self._summary_of_second(),
-            "offsets": self.offsets and self.offsets.name,
+            "offsets": self.offsets.name if self.offsets else None,
             "has_skill": self.held.has_skill,
             "likelier_targets": self.likelier_targets,
             "decisions": [asdict(decision) for decision in self.roles.decisions],
             "differences": {name: lead.summary() for name, lead in self.differences.items()},
-            "relevances": [
-                {
-                    "columns": relevance.names,
-                    **relevance.share.summary(),
-                    "leading": relevance.leads,
-                }
-                for relevance in self.relevances[:_SUMMARISED]
-            ],
-        }
-        if len(target.classes):
-            positive = self.held.positive
-            found |= {
-                "positive": None if positive is None else str(target.classes[positive]),
-                "threshold": threshold_of(model),
-            }
-        leak = self.leak
-        return found | {
+            "relevances": [relevance.summary() for relevance in self.relevances[:_SUMMARISED]],
+            **self._summary_of_threshold(),
             **self.held.summary(self.options.by),
-            "test": self.test and self.test.summary(),
+            "test": self.test.summary() if self.test else None,
             "comparison": {name: scores.summary() for name, scores in self.comparison.items()},
-            "leak": leak
-            and {"columns": leak.columns, "without": leak.without and leak.without.summary()},
+            "leak": self.leak.summary() if self.leak else None,
             "columns_chosen": self.columns_chosen,
             "left_out": self.data.schema.left_out,
             "remarks": self.data.remarks,
+        }
+
+    def _summary_of_second(self) -> dict[str, object]:
+        by_kind: dict[str, object] = dict.fromkeys(KINDS)
+        if second := self.second:
+            for kind, column in second.kinds.items():
+                by_kind[kind] = {"column": column, **second.scores.summary()}
+        return by_kind
+
+    def _summary_of_threshold(self) -> dict[str, object]:
+        classes = self.roles.target.classes
+        if not len(classes):
+            return {}
+        positive = self.held.positive
+        return {
+            "positive": None if positive is None else str(classes[positive]),
+            "threshold": threshold_of(self.model.estimator),
         }
 
     @property
@@ -253,38 +254,15 @@ class FitStudy(Study):
         return study_of(replace(self.data.source, anonymous=True), self.options)
 
     def predict(self, X: NewRows) -> Array:
-        """The final model's answers.
-
-        Parameters
-        ----------
-        X : path or data frame
-
-        Returns
-        -------
-        answers : ndarray
-        """
+        """The final model's answer for each row of a file or a data frame."""
         return self.model.predict(X)
 
     def predict_proba(self, X: NewRows) -> Array:
-        """The final model's probabilities.
-
-        Parameters
-        ----------
-        X : path or data frame
-
-        Returns
-        -------
-        probabilities : ndarray of shape (rows, classes)
-        """
+        """The final model's probabilities, (rows, classes), for a file or a data frame."""
         return self.model.predict_proba(X)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the final model, as `model.npz` holds it.
-
-        Parameters
-        ----------
-        path : path
-        """
+        """Write the final model to `path`, as `model.npz` holds it."""
         save(self.model, path)
 
     @cached_property
@@ -296,13 +274,14 @@ class FitStudy(Study):
     def roc_runs(self) -> list[tuple[Array, Array]]:
         """For each repeat's held-out rows: which are positive, and the probability of that. Of
         more than two classes, each class counts as positive in turn."""
-        held, count = self.held, len(self.roles.target.classes)
-        classes = range(count) if held.positive is None else [held.positive]
+        held = self.held
+        n_classes = len(self.roles.target.classes)
+        labels = range(n_classes) if held.positive is None else [held.positive]
         return [
-            (held.y == c, answers.probabilities[:, c])
+            (held.y == label, answers.probabilities[:, label])
             for answers in held.repeats
-            for c in classes
-            if answers.probabilities is not None and 0 < (held.y == c).mean() < 1
+            for label in labels
+            if answers.probabilities is not None and 0 < (held.y == label).mean() < 1
         ]
 
     @cached_property
@@ -322,8 +301,10 @@ class FitStudy(Study):
             tables = tables_of_a_paper(self.participants, self.held, self.test, self.fewest)
         if isinstance(self.points, Points):
             tables["points.csv"] = self.points.frame
-        found = {name: csv_text([table]) for name, table in tables.items() if len(table)}
-        return found | ({"test-rows.csv": csv_text(self.test.rows())} if self.test else {})
+        texts = {name: csv_text([table]) for name, table in tables.items() if len(table)}
+        if self.test:
+            texts["test-rows.csv"] = csv_text(self.test.rows())
+        return texts
 
     def rows(self) -> Iterator[pl.DataFrame]:
         """A result for each input row; one with a `fold` is from the model that had not seen it."""
@@ -345,7 +326,9 @@ def study_of(source: Data, options: FitOptions) -> FitStudy:
     model = plan.unfitted.holding(outcome.final.model)
     tested = None
     if outside:
-        tested = outside.evaluated(model, target, plan.positive, options.force, plan.rows.inputs)
+        tested = outside.evaluated(
+            model, target, plan.positive, force=options.force, training=plan.rows.inputs
+        )
         said += map(remarks.of_test_table, tested.remarks)
     return FitStudy(
         data=replace(plan.data, remarks=said),

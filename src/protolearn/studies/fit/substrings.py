@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...engine.thinning import thinning
 from .study import FitStudy
 
-_LETTERS = 2_000_000  # that are searched
-_FOR_A_CLASS = 5
+_LETTERS = 2_000_000  # that are searched; they are counted in Python, so more would be slow
+_FOR_A_CLASS = 5  # substrings; a few give the idea
 
 
 class Substring(NamedTuple):
@@ -21,19 +22,23 @@ class Substring(NamedTuple):
 
 
 def telling_substrings(study: FitStudy, length: int) -> list[Substring]:
-    held, found = study.held, list[Substring]()
+    """Those of this `length` that are commonest in each class, against the other classes."""
+    held = study.held
     strings = np.asarray(study.data.X)[held.rows]
-    step = sum(map(len, strings)) // _LETTERS + 1
-    strings, named = strings[::step], held.answers.predicted[::step]
-    counts = {c: Counter[str]() for c in np.unique(named).tolist()}
-    for string, c in zip(strings, named):
-        counts[c].update({string[i : i + length] for i in range(len(string) - length + 1)})
+    sample = thinning(sum(map(len, strings)), _LETTERS)
+    predicted = held.answers.predicted[sample]
+    counts = {label: Counter[str]() for label in np.unique(predicted).tolist()}
+    for string, label in zip(strings[sample], predicted):
+        counts[label].update({string[i : i + length] for i in range(len(string) - length + 1)})
     everywhere = sum(counts.values(), Counter[str]())
-    for c, of_class in counts.items():
-        size, others = (named == c).sum(), max((named != c).sum(), 1)
+    telling = []
+    for label, of_class in counts.items():
+        name = held.target.classes[label]
+        n_inside = (predicted == label).sum()
+        n_outside = max((predicted != label).sum(), 1)
         own = [
-            Substring(held.target.classes[c], text, n / size, (everywhere[text] - n) / others)
-            for text, n in sorted(of_class.items())
+            Substring(name, text, count / n_inside, (everywhere[text] - count) / n_outside)
+            for text, count in sorted(of_class.items())
         ]
-        found += sorted(own, key=lambda one: one.outside - one.inside)[:_FOR_A_CLASS]
-    return found
+        telling += sorted(own, key=lambda one: one.outside - one.inside)[:_FOR_A_CLASS]
+    return telling

@@ -28,7 +28,7 @@ _MANY_PROTOTYPES = 50  # with landmarks; from here on, a reader wants to know wh
 _RUNGS = 5  # column counts that are tried below the wanted one
 _REPEATS_OF_RIVALS = 3  # at most, of the first repeats; differences are taken on those
 _SHARES_OF_ROWS = (0.25, 0.5)  # of the training rows, for the learning curve
-_FEWEST_FOR_A_CURVE = 12  # training rows
+_FEWEST_FOR_A_CURVE = 12  # training rows; fewer give no point worth drawing
 _IDLE = 0.05  # of the relevance; without columns that have less, a search would choose as it did
 
 
@@ -78,13 +78,20 @@ def scored(variants: Sequence[Variant], purpose: Purpose) -> dict[str, Assessmen
     return {variant.name: variant.held for variant in chosen if variant.held}
 
 
+def scored_once(variants: Sequence[Variant], purpose: Purpose) -> Assessment | None:
+    """The answers for a purpose that has one variant at most."""
+    return next(iter(scored(variants, purpose).values()), None)
+
+
 def size_of(model: BaseEstimator) -> tuple[int, int]:
     """The model's count of prototypes, and of landmarks."""
     if isinstance(model, DefaultModel):
         return len(model.prototypes_), model.chosen_.n_landmarks
     if offers(model, LabelledPrototypes):
         return len(model.prototype_labels_), 0
-    return len(model.prototypes_) if isinstance(model, RBFNetworkRegressor) else 0, 0
+    if isinstance(model, RBFNetworkRegressor):
+        return len(model.prototypes_), 0
+    return 0, 0
 
 
 @dataclass(frozen=True)
@@ -102,17 +109,17 @@ class Outcome:
 
     def variants(self, leaks: Sequence[str]) -> list[Variant]:
         """All that the plan's options call for. `leaks` are columns that give the target away."""
-        found = [*self._forms(), *self._small(), *self._few_columns(), *self._other_question()]
+        variants = [*self._forms(), *self._small(), *self._few_columns(), *self._other_question()]
         options = self.plan.options
         if options.compare:
-            found += [*self._rivals(), *self._fewer_rows()]
+            variants += [*self._rivals(), *self._fewer_rows()]
         columns = self.plan.rows.columns
         others = [j for j, name in enumerate(columns.names) if name not in leaks]
         if leaks and others:
-            found.append(self._on_columns(Purpose.WITHOUT_LEAK, others, repeats=1))
+            variants.append(self._on_columns(Purpose.WITHOUT_LEAK, others, repeats=1))
         if named := sorted({column_index(columns, name) for name in options.beyond}):
-            found.append(self._on_columns(Purpose.NAMED_COLUMNS, named, len(self.validations)))
-        return found
+            variants.append(self._on_columns(Purpose.NAMED_COLUMNS, named, len(self.validations)))
+        return variants
 
     @property
     def _runs(self) -> dict[tuple[int, int], Run]:
@@ -139,7 +146,8 @@ class Outcome:
 
     def _forms(self) -> Iterator[Variant]:
         """Those that entered every race, unless time is short. `compare` searches for the rest."""
-        model, options = self.final.model, self.plan.options
+        model = self.final.model
+        options = self.plan.options
         if not isinstance(model, DefaultModel) or (model.time_limit and not options.compare):
             return
         classes = len(self.plan.roles.target.classes)
@@ -153,24 +161,28 @@ class Outcome:
 
     def _small(self) -> Iterator[Variant]:
         """If the model has many prototypes, landmarks included."""
-        model, classes = self.final.model, len(self.plan.roles.target.classes)
+        model = self.final.model
+        classes = len(self.plan.roles.target.classes)
         few = small_size(classes)
         if sum(size_of(model)) <= max(_MANY_PROTOTYPES, 2 * few * classes):
             return
         name = str(few)  # the most prototypes, for each class if there are classes
         if isinstance(model, DefaultModel):
-            plan, repeats = self._having(max_prototypes=few), len(self.validations)
+            plan = self._having(max_prototypes=few)
+            repeats = len(self.validations)
             yield Variant(Purpose.SMALL, name, plan, repeats, starts=self._winners(SMALL))
         elif "prototypes_per_class" in model.get_params():
             yield Variant(Purpose.SMALL, name, self._having(prototypes_per_class=few))
 
     def _few_columns(self) -> Iterator[Variant]:
         """By the most columns allowed; the last allows all."""
-        if not (wanted := self.final.model.get_params().get("max_columns")):
+        wanted = self.final.model.get_params().get("max_columns")
+        if not wanted:
             return
         width = self.plan.rows.X.shape[1]
         wanted = min(wanted, width)
-        for count in sorted({*np.geomspace(1, wanted, _RUNGS).round().astype(int).tolist(), width}):
+        rungs = np.geomspace(1, wanted, _RUNGS).round().astype(int).tolist()
+        for count in sorted({*rungs, width}):
             name = f"{count:,}"
             if count == wanted:
                 repeats = len(self.validations)
@@ -198,9 +210,7 @@ class Outcome:
         starts = {
             place: _following(run.fitted)
             for place, run in self._runs.items()
-            if run.fitted
-            and len(run.fitted.finishes) == 1  # the relevances are those of one cause
-            and run.fitted.model.relevances_[kept].sum() > 1 - _IDLE
+            if run.fitted and _rests_on(run.fitted, kept)
         }
         plan = replace(plan, rows=plan.rows.with_columns(kept))
         return Variant(purpose, "", plan, repeats, starts=starts)
@@ -209,8 +219,10 @@ class Outcome:
         from ...kernels.relational import MedianGLVQ, RelationalGLVQ
         from ..validation.rivals import RIVALS  # slow to import
 
-        plan, rows = self.plan, self.plan.rows_for_others
-        target, seed = plan.recipe.target, plan.options.seed
+        plan = self.plan
+        rows = plan.rows_for_others
+        target = plan.recipe.target
+        seed = plan.options.seed
         if plan.data.is_matrix:
             others = {
                 kind.__name__: kind(kernel=PRECOMPUTED, random_state=seed)
@@ -226,11 +238,19 @@ class Outcome:
 
     def _fewer_rows(self) -> Iterator[Variant]:
         """The learning curve. Rows in time have one by their folds already."""
-        for share in _SHARES_OF_ROWS if self.plan.is_random else ():
+        if not self.plan.is_random:
+            return
+        for share in _SHARES_OF_ROWS:
             plan = replace(self.plan, share_to_learn_from=share)
             sizes = [len(split.training) for split in plan.splits]
             if min(sizes) >= _FEWEST_FOR_A_CURVE:
                 yield Variant(Purpose.FEWER_ROWS, str(sizes[0]), plan)
+
+
+def _rests_on(fitted: Fitted, columns: Sequence[int]) -> bool:
+    """Whether a default model has all but a little of its relevance in these columns."""
+    has_one_search = len(fitted.finishes) == 1  # the relevances are those of one cause
+    return has_one_search and fitted.model.relevances_[columns].sum() > 1 - _IDLE
 
 
 def _following(fitted: Fitted) -> Brief:

@@ -8,7 +8,6 @@ import polars as pl
 from sklearn.base import BaseEstimator, is_classifier
 
 from ...auto.default_model import DefaultModel
-from ...columns.channels import Channels
 from ...columns.coded import Coded, Columns
 from ...columns.kinds.free_text import Text
 from ...columns.kinds.shared.derivations import BagSum
@@ -19,46 +18,45 @@ from ...runtime.errors import InputError
 from ...wording import reasons as wording
 from ...wording.reasons import Reasons
 
-_REASONS = 3
-_WORTH_NAMING = 0.05  # of the largest share
-_MOST_WORDS = 3  # of a text, in a reason
+_REASONS = 3  # for a row; they must fit in one cell
+_WORTH_NAMING = 0.05  # of the largest share; a smaller one explains nothing
+_MOST_WORDS = 3  # of a text, in a reason; a long text would crowd out the other reasons
 
 
 def _cell(model: BaseEstimator, columns: Columns, row: Array, column: int) -> str:
     """A text is named by the words that weigh most."""
-    feature, cells = columns.features[column], columns.values_of(row, column)
-    if (
-        feature.width > _MOST_WORDS + 1
-        and isinstance(model, DefaultModel)
-        and feature.kind == Text.kind
-    ):
-        tokens = cells[1:][cells[1:] >= 0].astype(int)
+    feature = columns.features[column]
+    is_long_text = feature.kind == Text.kind and feature.width > _MOST_WORDS + 1
+    if is_long_text and isinstance(model, DefaultModel):
+        slots = columns.values_of(row, column)[1:]
+        tokens = slots[slots >= 0].astype(int)
         for step in model.inputs_.steps:
-            if (
-                isinstance(step, BagSum)
-                and step.cells[0] in columns.cells_of(column)
-                and len(tokens)
-            ):
-                leading = tokens[np.argsort(-np.abs(step.table[tokens]).max(axis=1))[:_MOST_WORDS]]
+            if not isinstance(step, BagSum):
+                continue
+            if step.cells[0] in columns.cells_of(column) and len(tokens):
+                weights = np.abs(step.table[tokens]).max(axis=1)
+                leading = tokens[np.argsort(-weights)[:_MOST_WORDS]]
                 return wording.text_cell(feature.name, feature.shown(np.r_[0, leading]))
     return columns.shown(row, column)
 
 
 def _reasons(
-    model: BaseEstimator, X: Coded, shares: Array, with_rest: bool = False
+    model: BaseEstimator, X: Coded, shares: Array, *, with_rest: bool = False
 ) -> list[Reasons]:
     """The cells with the largest shares; a curve's channels count together, in ranges."""
     columns = X.columns
     shares = columns.summed(shares) if shares.shape[1] > len(columns) else shares.copy()
-    ranges = [piece for curve in _curves(model, X) for piece in curve.ranges()]
+    curves = model.curves_ if isinstance(model, DefaultModel) else ()
+    ranges = [piece for curve in curves for piece in curve.ranges()]
     sums = [shares[:, cells].sum(axis=1) for _, cells in ranges]
     for _, cells in ranges:
         shares[:, cells] = 0
     shares = np.column_stack([shares, *sums])
     of_rows = []
     for row, row_shares in zip(X.array, shares):
-        leading = np.argsort(-np.abs(row_shares), kind="stable")[:_REASONS]
-        leading = leading[np.abs(row_shares[leading]) > _WORTH_NAMING * abs(row_shares[leading[0]])]
+        sizes = np.abs(row_shares)
+        leading = np.argsort(-sizes, kind="stable")[:_REASONS]
+        leading = leading[sizes[leading] > _WORTH_NAMING * sizes[leading[0]]]
         named = []
         for j in leading:
             if j < len(columns):
@@ -71,10 +69,6 @@ def _reasons(
             rest = others.sum()
         of_rows.append(Reasons(named, rest))
     return of_rows
-
-
-def _curves(model: BaseEstimator, X: Coded) -> Sequence[Channels]:
-    return model.curves_ if isinstance(model, DefaultModel) else ()
 
 
 def _resemblances(model: DefaultModel, X: Coded) -> list[str]:
@@ -112,7 +106,8 @@ def _changes(
     """A small change that gives another class; for a number, that of an average row."""
     with warnings.catch_warnings(action="ignore"):  # a row for which none is found has no words
         after = model.counterfactual(X, None if is_classifier(model) else base, fixed)
-    differs = ~np.isclose(X.array, after.array, rtol=0, atol=0, equal_nan=True)[:, : len(X.columns)]
+    is_same = np.isclose(X.array, after.array, rtol=0, atol=0, equal_nan=True)
+    differs = ~is_same[:, : len(X.columns)]
     lines = []
     for row, is_changed, answer in zip(after.array, differs, model.predict(after)):
         cells = [X.columns.shown(row, j) for j in np.flatnonzero(is_changed).tolist()]
@@ -130,10 +125,15 @@ def explained(
         raise InputError(f"A {type(model).__name__} cannot split its answers over the columns.")
     X = inputs.coded
     why = model.explain(X)
-    found = {"reasons": list(map(wording.on_reasons, _reasons(model, X, why.shares)))}
+    reasons = [wording.on_reasons(of_row) for of_row in _reasons(model, X, why.shares)]
     if isinstance(model, DefaultModel):
-        found["resemblance"] = _resemblances(model, X)
-        found = {"from_case": _from_cases(model, X, exposure)} | found
+        columns = {
+            "from_case": _from_cases(model, X, exposure),
+            "reasons": reasons,
+            "resemblance": _resemblances(model, X),
+        }
+    else:
+        columns = {"reasons": reasons}
     if hasattr(model, "counterfactual"):
-        found["would_change"] = _changes(model, X, why.base, fixed, exposure)
-    return {name: pl.Series(lines, dtype=pl.String) for name, lines in found.items()}
+        columns["would_change"] = _changes(model, X, why.base, fixed, exposure)
+    return {name: pl.Series(lines, dtype=pl.String) for name, lines in columns.items()}

@@ -1,50 +1,37 @@
 """Results for the rows of a table, from any saved model."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypeGuard
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 from sklearn.base import BaseEstimator, is_classifier
-from sklearn.utils import get_tags
 
 from ...auto.default_model import DefaultModel
-from ...columns.channels import on_grid
 from ...columns.drift import relevant
-from ...columns.kinds.shared.distribution import Distribution
-from ...columns.kinds.shared.feature import Feature, Sequences
-from ...columns.remarks import OfRow, on_new_subjects, on_unread
-from ...columns.schema import Schema, Unread
 from ...columns.table import Table
 from ...engine import Array
-from ...fitting.contracts import (
-    Reach,
-    offers,
-)
-from ...fitting.input_kinds import Inputs, SparseInputs, inputs_of
-from ...fitting.inputs import columns_in
+from ...fitting.contracts import Reach, offers
+from ...fitting.input_kinds import Features, Inputs
 from ...fitting.usual_rows import UsualRows, notes_on_unlike
-from ...io.svmlight import read_svmlight
 from ...runtime.errors import InputError
 from ...store.table_model import TableModel
-from ...wording.remarks import on_lacking_exposure, on_shift, on_skipped_lines
+from ...wording.remarks import on_lacking_exposure, on_shift
 from ...wording.target_remarks import on_late_times
 from ..data.source import Source
 from ..data.streaming import connected
 from ..result_columns import Results, answer_columns, group_columns, label_columns, with_names
+from .new_table import as_table_model, check_alike, encoded, is_forecaster
 from .reasons import explained
 
 if TYPE_CHECKING:
     from distributed import Future
 
-    from ...forecast.forecaster import Forecaster
-
-
-_IN_FLIGHT = 16  # blocks, at most, that wait on a Dask cluster
-
-_FIRST_LINES = 100  # a block that starts within these is the first, after a title and a header
+_IN_FLIGHT = 16  # blocks, at most, that wait on a Dask cluster; each is held in memory
+_MOST_SHIFTS = 5  # that are told; more would bury the predictions
 
 
 @dataclass(frozen=True)
@@ -60,127 +47,29 @@ class Asked:
     labels: Sequence[str] = ()  # columns to copy, as "label" if there is one
 
 
-def _with_ranges(model: BaseEstimator) -> list[Feature]:
-    """The model's columns. A default model that was fitted on a matrix knows their ranges too."""
-    features = list(columns_in(model).features)
-    grid = getattr(model, "grid_", None)
-    for j, knots in zip(grid.numbers, grid.knots) if grid else ():
-        if j < len(features) and features[j].seen is None:
-            seen = Distribution.of(knots[np.isfinite(knots)])
-            gaps = 0.5 if j in model.grid_.factors else 0.0
-            features[j] = replace(features[j], seen=replace(seen, gaps=gaps, shares=(), apart=()))
-    return features
-
-
-def _is_forecaster(model: TableModel | BaseEstimator) -> "TypeGuard[Forecaster]":
-    if isinstance(model, TableModel):  # which spares most models the import
-        return False
-    from ...forecast.forecaster import Forecaster
-
-    return isinstance(model, Forecaster)
-
-
-def as_table_model(model: TableModel | BaseEstimator, source: Source) -> TableModel:
-    """An estimator that was saved from Python takes columns by name if it has any, else in
-    order."""
-    if isinstance(model, TableModel):
-        return model
-    if (
-        _is_forecaster(model)
-        or not hasattr(model, "predict")
-        or get_tags(model).input_tags.pairwise
-    ):
-        raise InputError(
-            f"This {type(model).__name__} does not predict from a table; use it from Python."
-        )
-    if source.sequence:
-        feature = Sequences(source.sequence)
-        return TableModel.around(Schema((feature,), {}, None, (source.sequence,)), model)
-    if not hasattr(model, "n_features_in_"):
-        raise InputError(
-            "This model takes sequences; name their column with --sequence, or use Python."
-        )
-    if source.is_sparse:
-        return TableModel.around(Schema((), {}, None, (), model.n_features_in_), model)
-    features = _with_ranges(model)
-    names = everyone = [feature.name for feature in features]
-    if not hasattr(model, "feature_names_in_"):
-        first = next(source.blocks())
-        ignored, everyone = {first[name].name for name in source.ignore}, first.names
-        names = [name for name in everyone if name not in ignored]
-        if len(names) != len(features):
-            raise InputError(
-                f"The model has no column names, so the table needs just its {len(features)} "
-                f"columns in their order, not {len(names)}. Drop the others with --ignore."
-            )
-    named = tuple(replace(feature, name=name) for feature, name in zip(features, names))
-    spare = tuple(feature.name for feature in named if not feature.is_read)
-    schema = Schema(named, {}, None, tuple(everyone), spare=spare)
-    found = TableModel.around(schema, model)
-    return found.holding(model) if hasattr(model, "feature_names_in_") else found
-
-
-def encoded(
-    model: TableModel, source: Source, remarks: list[str]
-) -> Iterator[tuple[Table, Inputs]]:
-    """Each block of a new table with its inputs. What was not understood goes to `remarks`."""
-    schema = model.schema
-    if schema.sparse_width or source.is_sparse:
-        if not (schema.sparse_width and source.is_sparse and source.path):
-            raise InputError(
-                "Either both or neither of the model's data and this file must be svmlight."
-            )
-        labels, matrix = read_svmlight(source.path, schema.sparse_width)
-        yield Table.of(labels), SparseInputs(matrix)
-        return
-    source = source.keeping_text(*schema.text_columns)
-    missing = [*source.options.missing, *model.missing]
-    options = replace(source.options, missing=missing, expected=schema.source)
-    unread, notes, total, of_new = Unread(), list[str](), 0, 0
-    for block in replace(source, options=options).blocks():
-        if block.headed and (found := on_grid(block, schema.columns.names)):
-            block = found[0]
-            remarks += [found[1]] * (not total)
-        inputs, new = inputs_of(schema, block)
-        unread, notes, total = unread + new, notes + block.notes, total + len(block)
-        if schema.subject:
-            of_new += int(np.isnan(inputs.coded.array[:, schema.columns.subject]).sum())
-        if len(block):
-            yield block, inputs
-    if not total:
-        raise InputError("The table has a header but no rows.")
-    remarks += on_skipped_lines(notes) + on_unread(unread)
-    if schema.subject and of_new:
-        remarks.append(on_new_subjects(schema.subject.name, of_new))
-
-
-def check_alike(
-    model: TableModel, table: Table, inputs: Inputs, force: bool, remarks: list[str]
-) -> None:
-    """Refuse rows whose relevant columns cannot be what the model was trained on."""
-    troubles = inputs.troubles(model.schema, table, model.column_weights)
-    if troubles and not force:
-        is_later = table.lines[0] > _FIRST_LINES or table.files is not None
-        where = f"From {table.place(0)} on: " if is_later else ""
-        raise InputError(
-            f"{where}{' '.join(troubles[:5])} Mend the table, or pass --force to go on."
-        )
-    remarks += [OfRow(trouble) for trouble in troubles[:5] if trouble not in remarks]
-
-
 def _on_shifts(model: TableModel, inputs: Inputs) -> list[str]:
     shifts = inputs.shifts(model.schema)
     if not shifts:
         return []
     names = {model.schema.columns.names[j] for j in relevant(model.column_weights)}
     shifts = [shift for shift in shifts if shift.column in names]
-    return [on_shift(shift.column, shift.words) for shift in shifts[:5]]
+    return [on_shift(shift.column, shift.words) for shift in shifts[:_MOST_SHIFTS]]
 
 
 def _on_exposure(model: TableModel, table: Table) -> list[str]:
     if not model.exposure or model.exposures_in(table) is not None:
         return []
     return [on_lacking_exposure(model.exposure.name)]
+
+
+def _is_unsure(model: BaseEstimator, X: Features, confidence: float, noted: list[int]) -> Array:
+    """Whether each row has a note, or an answer that the model itself doubts."""
+    is_unsure = np.isin(np.arange(X.shape[0]), noted)
+    if is_classifier(model):
+        is_unsure |= model.is_unsure(X, confidence)
+    elif offers(model, Reach):
+        is_unsure |= model.is_far(X)
+    return is_unsure
 
 
 def results(
@@ -201,39 +90,72 @@ def results(
         answers = target.modeller.answers(estimator, X, spans, coverage)
         if coverage and answers.sets is None and answers.ends is None:
             raise InputError("This model has no sets or intervals; fit it again with --coverage.")
-        found = answer_columns(estimator, X, answers, target)
+        columns = answer_columns(estimator, X, answers, target)
         if isinstance(estimator, DefaultModel):
             notes = estimator.notes(X) | notes
     elif asked.unsure is not None or asked.explain or coverage:
         raise InputError("--unsure, --explain and --coverage need a model of a class or a number.")
     else:
-        found = group_columns(model, X)
+        columns = group_columns(model, X)
         if isinstance(estimator, UsualRows):
             notes = notes_on_unlike(estimator, X, unread) | notes
     if asked.unsure is not None:
-        is_unsure = np.isin(np.arange(X.shape[0]), list(notes))
-        if is_classifier(estimator):
-            is_unsure |= estimator.is_unsure(X, asked.unsure)
-        elif offers(estimator, Reach):
-            is_unsure |= estimator.is_far(X)
-        found["prediction"] = np.where(is_unsure, "unsure", np.asarray(found["prediction"], str))
-    if asked.explain:
-        found |= explained(
-            estimator, inputs, asked.fixed, model.exposure.name if model.exposure else None
+        is_unsure = _is_unsure(estimator, X, asked.unsure, noted=list(notes))
+        columns["prediction"] = np.where(
+            is_unsure, "unsure", np.asarray(columns["prediction"], str)
         )
+    if asked.explain:
+        exposure = model.exposure.name if model.exposure else None
+        columns |= explained(estimator, inputs, asked.fixed, exposure)
     if inputs.has_columns or isinstance(estimator, UsualRows):
-        found["note"] = pl.Series(list(map(notes.get, range(X.shape[0]))), dtype=pl.String)
-    return found
+        columns["note"] = pl.Series([notes.get(row) for row in range(X.shape[0])], dtype=pl.String)
+    return columns
+
+
+def _checked_blocks(
+    model: TableModel, source: Source, remarks: list[str], *, force: bool
+) -> Iterator[tuple[Table, Inputs]]:
+    """In the remarks on shifts, the first block stands for the table: a later one may well lie at
+    one end of a sorted column."""
+    for number, (table, inputs) in enumerate(encoded(model, source, remarks)):
+        check_alike(model, table, inputs, remarks, force=force)
+        if number == 0:
+            remarks += _on_shifts(model, inputs) + _on_exposure(model, table)
+        yield table, inputs
+
+
+def _spans_and_unread(
+    model: TableModel, table: Table, inputs: Inputs
+) -> tuple[Array | None, Array | None]:
+    """What `results` needs of a block beside its inputs."""
+    spans = model.exposures_in(table)
+    unread = None if model.target else inputs.unread(model.schema, table)
+    return spans, unread
+
+
+def _on_a_cluster(
+    scheduler: str, model: TableModel, blocks: Iterator[tuple[Table, Inputs]], asked: Asked
+) -> Generator[tuple[Table, Results], None, None]:
+    """Each block with its `results` from Dask's workers, in their order."""
+    pending: deque[tuple[Table, Future[Results]]] = deque()
+    with connected(scheduler) as client:
+        (shared,) = client.scatter([model], broadcast=True, hash=False)
+        for table, inputs in blocks:
+            (rows,) = client.scatter([inputs], hash=False)
+            spans, unread = _spans_and_unread(model, table, inputs)
+            pending.append((table, client.submit(results, shared, rows, asked, spans, unread)))
+            while len(pending) > min(2 * len(client.nthreads()), _IN_FLIGHT):
+                oldest, future = pending.popleft()
+                yield oldest, future.result()
+        for table, future in pending:
+            yield table, future.result()
 
 
 def predictions(
     model: TableModel | BaseEstimator, source: Source, remarks: list[str], asked: Asked
 ) -> Iterator[pl.DataFrame]:
-    """What `protolearn predict` prints, a block at a time.
-
-    The first block stands for the table: a later one may well lie at one end of a sorted column.
-    """
-    if _is_forecaster(model):
+    """What `protolearn predict` prints, a block at a time."""
+    if is_forecaster(model):
         from ..forecast import history
 
         if asked.unsure or asked.explain or asked.coverage:
@@ -241,38 +163,16 @@ def predictions(
         yield pl.DataFrame(model.columns(history(source, model.arrangement_.keys)))
         return
     known = as_table_model(model, source)
-
-    target = known.target
-    if target:
-        remarks += on_late_times(target.given_at(asked.at))
-
-    def blocks() -> Iterator[tuple[Table, Inputs]]:
-        for number, (table, inputs) in enumerate(encoded(known, source, remarks)):
-            check_alike(known, table, inputs, asked.force, remarks)
-            if not number:
-                remarks.extend([*_on_shifts(known, inputs), *_on_exposure(known, table)])
-            yield table, inputs
-
-    def frame(table: Table, found: Results) -> pl.DataFrame:
-        return with_names(table, known.schema, label_columns(table, asked.labels) | found)
-
-    def beside(table: Table, inputs: Inputs) -> tuple[Array | None, Array | None]:
-        return known.exposures_in(table), None if target else inputs.unread(known.schema, table)
-
-    if not source.scheduler:
-        for table, inputs in blocks():
-            yield frame(table, results(known, inputs, asked, *beside(table, inputs)))
-        return
-    pending: deque[tuple[Table, Future[Results]]] = deque()
-    with connected(source.scheduler) as client:
-        (shared,) = client.scatter([known], broadcast=True, hash=False)
-        for table, inputs in blocks():
-            (rows,) = client.scatter([inputs], hash=False)
-            pending.append(
-                (table, client.submit(results, shared, rows, asked, *beside(table, inputs)))
-            )
-            while len(pending) > min(2 * len(client.nthreads()), _IN_FLIGHT):
-                table, future = pending.popleft()
-                yield frame(table, future.result())
-        for table, future in pending:
-            yield frame(table, future.result())
+    if known.target:
+        remarks += on_late_times(known.target.given_at(asked.at))
+    blocks = _checked_blocks(known, source, remarks, force=asked.force)
+    if source.scheduler:
+        answered = _on_a_cluster(source.scheduler, known, blocks, asked)
+    else:
+        answered = (
+            (table, results(known, inputs, asked, *_spans_and_unread(known, table, inputs)))
+            for table, inputs in blocks
+        )
+    with closing(answered):  # a reader that stops early leaves no client connected
+        for table, columns in answered:
+            yield with_names(table, known.schema, label_columns(table, asked.labels) | columns)
