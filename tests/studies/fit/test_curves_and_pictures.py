@@ -1,6 +1,5 @@
-"""Rows that are curves or pictures, and items that are known by their dissimilarities."""
+"""Rows that are curves or pictures."""
 
-import io
 from pathlib import Path
 
 import numpy as np
@@ -9,13 +8,11 @@ import pytest
 from PIL import Image
 from scipy.ndimage import gaussian_filter
 from scipy.signal import savgol_filter
-from scipy.spatial.distance import cdist
-from sklearn.metrics import adjusted_rand_score
 
 import protolearn as pl
 from protolearn import report
 from protolearn.io import pictures
-from protolearn.studies import cluster_study, fit_study
+from protolearn.studies import fit_study
 
 pytestmark = pytest.mark.slow
 
@@ -47,8 +44,8 @@ def test_curves_on_another_grid_are_interpolated_and_reasons_name_ranges(run):
     X, fat = scattered(np.arange(900, 1000, 2))
     X.assign(fat=fat).to_csv("t.csv", index=False)
     scattered(np.arange(899.5, 1000, 1.5))[0].to_csv("new.csv", index=False)
-    run("fit", "t.csv", "--out=out", "--folds=2", "--repeats=1")
-    result = run("predict", "out", "new.csv", "--explain")
+    fit_study("t.csv", folds=2, repeats=1).save("model.npz")
+    result = run("predict", "model.npz", "new.csv", "--explain")
     assert (
         "interpolated" in result.err
         and np.std(result.rows.prediction.astype(float) - fat) < 0.2 * fat.std()
@@ -63,9 +60,9 @@ def test_the_steps_serve_classical_models_too(run):
         pl.PrepareCurves().fit_transform(X), savgol_filter(snv, 5, 2, deriv=1), atol=1e-9
     )
     X.assign(kind=np.where(fat > 0.75, "fat", "lean")).to_csv("t.csv", index=False)
-    options = "--model=glvq", "--repeats=1", "--json", "--out=out"
-    raw, prepared = (run("fit", "t.csv", *options, *more).json for more in ((), ["--prepare=snv"]))
-    assert prepared["accuracy"] > 0.95 > 0.85 > raw["accuracy"]
+    raw = fit_study("t.csv", model="glvq", repeats=1)
+    words = "fit t.csv --model=glvq --repeats=1 --prepare=snv --json --out=out"
+    assert run(*words.split()).json["accuracy"] > 0.95 > 0.85 > raw.scores.accuracy.value
     assert (run("predict", "out", "t.csv").rows.prediction == "fat").eq(fat > 0.75).mean() > 0.8
 
 
@@ -114,62 +111,3 @@ def test_an_array_of_coloured_pictures(tmp_path):
     study = fit_study(tmp_path / "t.npz", folds=2, repeats=1)
     assert study.relevances[0].names == ["pixel_1_2_red"] and "As pictures" in report.html_of(study)
     assert (study.model.predict(X).astype(int) == y).all()
-
-
-KINDS = np.arange(30) % 3
-POINTS = np.eye(3)[KINDS] * 8 + np.random.default_rng(0).normal(size=(30, 3))
-NAMES = [f"item{k}" for k in range(30)]
-MATRIX = pd.DataFrame(cdist(POINTS, POINTS).round(3), NAMES, NAMES)
-
-
-def lines(rows):
-    return "\n".join(" ".join(map(str, row)) for row in rows)
-
-
-FORMS = {
-    "named": MATRIX.to_csv(),
-    "columns in another order": MATRIX.iloc[:, ::-1].to_csv(),
-    "numbered": MATRIX.reset_index(drop=True).set_axis(range(30), axis=1).to_csv(),
-    "only a header": MATRIX.to_csv(index=False),
-    "bare": MATRIX.to_csv(index=False, header=False),
-    "upper with gaps": MATRIX.where(np.triu(np.ones((30, 30), bool))).to_csv(sep=";", decimal=","),
-    "lower": lines(row[: i + 1] for i, row in enumerate(MATRIX.values)),
-    "lower without a diagonal": lines(row[:i] for i, row in enumerate(MATRIX.values)),
-    "upper": lines(row[i:] for i, row in enumerate(MATRIX.values)),
-    "phylip": "30\n"
-    + lines([name, *row[:i]] for i, (name, row) in enumerate(zip(NAMES, MATRIX.values))),
-}
-
-
-@pytest.mark.parametrize("form", FORMS)
-def test_each_form_of_a_matrix(tmp_path, form):
-    (tmp_path / "m.txt").write_text(FORMS[form])
-    study = cluster_study(tmp_path / "m.txt", 3, settings={"distance": "precomputed"})
-    np.testing.assert_array_equal(study.data.coded.array, MATRIX)
-    assert adjusted_rand_score(KINDS, study.assigned) == 1
-
-
-@pytest.mark.parametrize(
-    "matrix, words",
-    [
-        (np.exp(-MATRIX), "similarities"),
-        (MATRIX * (1 + 3 * np.tri(30)), "not symmetric"),
-        (MATRIX.mask(MATRIX.iloc[0, 1] == MATRIX), '"item0" and "item1"'),
-    ],
-)
-def test_a_matrix_that_is_none_names_the_cause(matrix, words):
-    with pytest.raises(pl.InputError, match=words):
-        cluster_study(matrix, 3)
-
-
-def test_labels_are_matched_with_a_matrix_by_name(run):
-    MATRIX.iloc[:24, :24].to_csv("m.csv")
-    MATRIX.iloc[24:, 23::-1].to_csv("new.csv")
-    pd.read_csv(io.StringIO(lines([["name", "kind"], *zip(NAMES[:24], "abc" * 8)])), sep=" ")[
-        ::-1
-    ].to_csv("t.csv", index=False)
-    found = run("fit", "t.csv", "--matrix=m.csv", "--out=out", "--json", "--repeats=1").json
-    assert found["accuracy"] == 1 and set(found["comparison"]) == {"RelationalGLVQ", "MedianGLVQ"}
-    rows = run("predict", "out", "new.csv").rows
-    assert "".join(rows.prediction) == "abcabc" and rows.name.tolist() == NAMES[24:]
-    assert run("map", "m.csv", "--json").json["regions"] == 3

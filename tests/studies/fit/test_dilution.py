@@ -1,3 +1,5 @@
+"""A model of ratios keeps them in its file."""
+
 import numpy as np
 import pandas as pd
 

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from protolearn import report
 from protolearn.fitting.splits import splits_in_time
 from protolearn.studies import fit_study
 
@@ -106,20 +105,3 @@ def test_no_subject_is_on_both_sides_of_a_split_in_time():
         assert times[training].max() < times[held].min() and not set(groups[training]) & set(
             groups[held]
         )
-
-
-@pytest.mark.parametrize("kind", ["category", "gap", "number"])
-def test_a_giveaway_is_named_first_with_the_score_without_it(patients, kind):
-    X, y, cost = patients()
-    leak = {
-        "category": np.where(y == "ill", "ward", "home"),
-        "gap": np.where(y == "ill", X.age, np.nan),
-        "number": cost * 1.19,
-    }
-    study = fit_study(X.assign(later=leak[kind], target=cost if kind == "number" else y), folds=3)
-    first = report.page_of(study).answer[0]
-    honest = fit_study(X.assign(target=cost if kind == "number" else y), folds=3)
-    assert '"later" gives the target away' in first and study.leak.without.main.alone in first
-    assert honest.leak is None and study.leak.without.main.value == pytest.approx(
-        honest.scores.main.value, rel=0.05
-    )

@@ -11,6 +11,8 @@ from protolearn.studies.fit import plan
 from protolearn.studies.fit.variants import Purpose
 
 pytestmark = pytest.mark.slow
+
+
 ONCE = {"folds": 3, "repeats": 1}
 
 
@@ -19,6 +21,11 @@ def crossed(rows=400):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.normal(size=(rows, 3)), columns=["a", "b", "c"])
     return frame.assign(y=frame.a * frame.b + 0.1 * rng.normal(size=rows))
+
+
+@pytest.fixture(scope="module")
+def study():
+    return fit_study(crossed(), "y", **ONCE)
 
 
 def calls_of(monkeypatch, owner, name):
@@ -42,8 +49,8 @@ def test_a_whole_report_takes_one_search_for_each_fold_and_one_for_the_model(mon
     assert study.summary()["learning_curve"] == []
 
 
-def test_a_form_from_the_races_scores_as_one_that_is_asked_for():
-    study, asked = (fit_study(crossed(), "y", form=form, **ONCE) for form in (None, "additive"))
+def test_a_form_from_the_races_scores_as_one_that_is_asked_for(study):
+    asked = fit_study(crossed(), "y", form="additive", **ONCE)
     from_races = study.scores_of(Purpose.FORM)["additive"]
     assert from_races.rmse.value == pytest.approx(asked.scores.rmse.value, rel=1e-9)
 
@@ -67,8 +74,7 @@ def test_a_fold_searches_again_without_the_column_that_it_leaned_on():
     assert study.leak.without.r2.value > 0.7
 
 
-def test_the_models_of_the_folds_have_no_cases():
-    study = fit_study(crossed(), "y", **ONCE)
+def test_the_models_of_the_folds_have_no_cases(study):
     assert hasattr(study.model.estimator, "cases_")
     assert [hasattr(model, "cases_") for model in study.fold_models] == [False] * 3
 
