@@ -21,9 +21,10 @@ def write_csv(frames: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
     for number, frame in enumerate(frames):
         frame = frame.with_columns(_as_text(cells) for cells in frame if cells.dtype == pl.String)
         frame.columns = _as_text(pl.Series(frame.columns)).to_list()
-        file.write(frame.write_csv(include_header=not number).encode())
+        file.write(frame.write_csv(include_header=number == 0).encode())
 
 
 def csv_text(frames: Iterable[pl.DataFrame]) -> str:
-    write_csv(frames, file := io.BytesIO())
+    file = io.BytesIO()
+    write_csv(frames, file)
     return file.getvalue().decode()

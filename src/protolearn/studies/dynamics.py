@@ -12,6 +12,8 @@ from ..dynamics.modulations import rule_of
 from ..engine import Array
 from .study import Study
 
+_SIMULATED_POINTS = 21  # few enough for their error bars to stand apart along a curve
+
 
 @dataclass(frozen=True)
 class DynamicsStudy(Study):
@@ -30,8 +32,8 @@ class DynamicsStudy(Study):
     def summary(self) -> dict[str, object]:
         def plain(curve: dynamics.Curve) -> dict[str, object]:
             arrays = _errors(curve) | {"R": curve.R, "Q": curve.Q}
-            found = {"final_error": float(curve.error[-1]), "diverged": curve.diverged}
-            return found | {name: values.tolist() for name, values in arrays.items()}
+            outcome = {"final_error": float(curve.error[-1]), "diverged": curve.diverged}
+            return outcome | {name: values.tolist() for name, values in arrays.items()}
 
         model = self.model
         return {
@@ -55,8 +57,10 @@ class DynamicsStudy(Study):
 
 
 def _errors(curve: dynamics.Curve) -> dict[str, Array]:
-    found = {"alpha": curve.alpha, "error": curve.error}
-    return found | {"error_se": curve.error_se} if isinstance(curve, dynamics.Runs) else found
+    errors = {"alpha": curve.alpha, "error": curve.error}
+    if isinstance(curve, dynamics.Runs):
+        errors["error_se"] = curve.error_se
+    return errors
 
 
 def _as_frame(name: str, source: str, curve: dynamics.Curve) -> pl.DataFrame:
@@ -79,15 +83,16 @@ def dynamics_study(
 ) -> DynamicsStudy:
     """What `protolearn dynamics` does; with a `dimension`, it also simulates."""
     rates = tuple(dict.fromkeys(np.atleast_1d(rate).tolist()))
-    named = {
-        f"{rule.name}, rate {rate:g}" if len(rates) > 1 else rule.name: (rule, model, rate, until)
-        for rule in map(rule_of, rules)
-        for rate in rates
-    }
-    curves = {name: dynamics.solve(*setting) for name, setting in named.items()}
-    simulated = {
-        name: dynamics.simulate(*setting, dimension, runs, points=21, random_state=seed)
-        for name, setting in named.items()
-        if dimension is not None
-    }
+    settings = {}
+    for rule in map(rule_of, rules):
+        for eta in rates:
+            name = f"{rule.name}, rate {eta:g}" if len(rates) > 1 else rule.name
+            settings[name] = rule, model, eta, until
+    curves = {name: dynamics.solve(*setting) for name, setting in settings.items()}
+    simulated = {}
+    if dimension is not None:
+        for name, setting in settings.items():
+            simulated[name] = dynamics.simulate(
+                *setting, dimension, runs, points=_SIMULATED_POINTS, random_state=seed
+            )
     return DynamicsStudy(model, rates, until, dimension, curves, simulated)

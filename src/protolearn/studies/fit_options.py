@@ -50,7 +50,8 @@ class FitOptions(TargetOptions):
 
     def __post_init__(self) -> None:
         check_count("--folds", self.folds, 2)
-        check_count("--repeats", 1 if self.repeats is None else self.repeats)
+        if self.repeats is not None:
+            check_count("--repeats", self.repeats)
         if self.prevalence is not None:
             check_number("--prevalence", self.prevalence, 0, 1, strict=True)
         if self.scale is not None:
@@ -60,4 +61,6 @@ class FitOptions(TargetOptions):
     @property
     def seconds_for_each_fit(self) -> float | None:
         """The folds and the final fit share the `time_limit`, as far as there are no threads."""
-        return self.time_limit and self.time_limit * min(thread_count(None) / (self.folds + 1), 1)
+        if not self.time_limit:
+            return self.time_limit
+        return self.time_limit * min(thread_count(None) / (self.folds + 1), 1)

@@ -20,7 +20,7 @@ from .csv_output import csv_text
 from .data.source import Data, Source
 from .study import Study
 
-_SUMMARISED = 1000  # totals
+_SUMMARISED = 1000  # of the last totals are in the summary, to keep it short; totals.csv has all
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +30,7 @@ class ForecastStudy(Study):
     Attributes
     ----------
     model : Forecaster
+        The fitted forecaster, with its backtest.
     panel : Panel
         The series as they were read.
     """
@@ -52,28 +53,33 @@ class ForecastStudy(Study):
         return test.mase[self.model.source_] if test else None
 
     def summary(self) -> dict[str, object]:
-        model, found, test = self.model, self.model.arrangement_, self.model.backtest_
-        steps = (
-            {name: mean_of(errors, axis=0).tolist() for name, errors in test.errors.items()}
-            if test
-            else {}
-        )
+        model = self.model
+        arrangement = model.arrangement_
+        targets = arrangement.targets
+        test = model.backtest_
+        mase = self.shipped
+        by_step = {}
+        of_methods = None
+        if test:
+            for name, errors in test.errors.items():
+                by_step[name] = mean_of(errors, axis=0).tolist()
+            of_methods = {name: score.summary() for name, score in test.mase.items()}
         return {
             "series": len(self.panel),
-            "series_columns": list(found.keys),
-            "target": found.targets[0] if len(found.targets) == 1 else list(found.targets),
-            "time": found.time if found.clock else "row order",
-            "spacing": found.spacing.name,
+            "series_columns": list(arrangement.keys),
+            "target": targets[0] if len(targets) == 1 else list(targets),
+            "time": arrangement.time if arrangement.clock else "row order",
+            "spacing": arrangement.spacing.name,
             "seasons": list(model.seasons_),
             "horizon": model.horizon_,
             "source": model.source_,
             "has_skill": bool(test and test.has_skill),
-            "mase": self.shipped and self.shipped.value,
-            "mase_interval": self.shipped and [self.shipped.low, self.shipped.high],
-            "mase_of": test and {name: score.summary() for name, score in test.mase.items()},
-            "mase_by_step": steps,
+            "mase": mase.value if mase else None,
+            "mase_interval": [mase.low, mase.high] if mase else None,
+            "mase_of": of_methods,
+            "mase_by_step": by_step,
             "measure": "scaled squared error" if test and test.is_squared else "MASE",
-            "coverage": test and test.coverage and test.coverage.value,
+            "coverage": test.coverage.value if test and test.coverage else None,
             "totals": self.totals.to_dicts()[-_SUMMARISED:],
             "remarks": self.remarks,
         }
@@ -90,6 +96,7 @@ class ForecastStudy(Study):
 
 
 def history(source: Source, keys: Sequence[str]) -> Table:
+    """All rows, without the ignored columns. The `keys`, which name the series, stay text."""
     table = Table.joined(list(source.keeping_text(*keys).blocks()))
     ignored = {table[name].name for name in source.ignore}
     if not len(table):
@@ -115,18 +122,19 @@ def forecast_study(
     Parameters
     ----------
     source : path, data frame or Source
-    horizon : int, optional
-    target, time : str, optional
-    series : str or sequence of str
-    every, holidays : str, optional
-        These are as in `Forecaster`.
+        The table of series.
+    horizon, target, time, series, every, holidays
+        As in `Forecaster`.
     seed : int, default=0
+        Of all random choices.
 
     Returns
     -------
     ForecastStudy
+        The forecaster with its backtest, and the series as they were read.
     """
-    source, keys = Source.of(source), [series] if isinstance(series, str) else list(series)
+    source = Source.of(source)
+    keys = [series] if isinstance(series, str) else list(series)
     if source.table is None:
         raise InputError("Give a table of series.")
     table = history(source, keys)

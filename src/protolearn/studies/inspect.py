@@ -19,17 +19,19 @@ if TYPE_CHECKING:  # it imports scikit-learn, which reading a table does without
     from .fit_options import FitOptions
 
 _MOST_APART = 5  # values outside a range that are named, so that a column keeps to one line
+_MOST_REMARKS = 30  # as a wide table may have one for each column
 
 
 def inspection(source: Source) -> dict[str, Any]:
     """What `protolearn inspect` prints. What would stop `fit` is among the remarks."""
     reading = source.read()
-    table, matrix, total = reading.table, reading.matrix, reading.total
-    remarks, target = list(table.notes), None
-    if len(table) < total:
+    table = reading.table
+    remarks = list(table.notes)
+    if len(table) < reading.total:
         remarks.append(wording.on_counted_sample(len(table)))
-    if matrix is not None:
-        remarks.append(wording.on_svmlight(matrix.shape[1], matrix.nnz))
+    if reading.matrix is not None:
+        remarks.append(wording.on_svmlight(reading.matrix.shape[1], reading.matrix.nnz))
+    target = None
     try:
         column, why = choose_target(table, None)
         target = column.name
@@ -42,28 +44,25 @@ def inspection(source: Source) -> dict[str, Any]:
     taken = {target, *table.of_samples}
     features = [name for name, kind in table.kinds.items() if not (kind.reason or name in taken)]
     return {
-        "rows": total,
+        "rows": reading.total,
         "features": features,
         "target": target,
         "columns": columns,
-        "remarks": remarks[:30],
+        "remarks": remarks[:_MOST_REMARKS],
     }
 
 
 def _described(
     reading: Reading, column: Column, is_target: bool, remarks: list[str]
 ) -> dict[str, Any]:
-    table, kind = reading.table, reading.table.kinds[column.name]
-    name, missing = kind.name, reading.missing(column.name)
-    if (is_target and holds_classes(table, column)) or name == "category" or column is table.files:
+    table = reading.table
+    kind = table.kinds[column.name]
+    are_classes = is_target and holds_classes(table, column)
+    if are_classes or kind.name == "category" or column is table.files:
         cells = column.labels if is_target else column.categories
-        counts = (
-            cells.drop_nulls()
-            .rename("value")
-            .value_counts()
-            .sort("count", "value", descending=[True, False])
-        )
-        values = wording.counted_values(counts.rows())
+        counts = cells.drop_nulls().rename("value").value_counts()
+        commonest_first = counts.sort("count", "value", descending=[True, False])
+        values = wording.counted_values(commonest_first.rows())
     elif kind.reason:
         values = wording.left_out(kind.reason)
     else:
@@ -72,8 +71,15 @@ def _described(
         except InputError as error:
             values = wording.UNREADABLE
             remarks.append(str(error))
-    found = {"name": column.name, "kind": name, "missing": missing, "values": values}
-    return found | {"description": column.description} if column.description else found
+    described = {
+        "name": column.name,
+        "kind": kind.name,
+        "missing": reading.missing(column.name),
+        "values": values,
+    }
+    if column.description:
+        described["description"] = column.description
+    return described
 
 
 def _range_of(table: Table, column: Column) -> str:

@@ -13,9 +13,11 @@ from ..maps.base import majority
 from ..maps.regions import AUTO
 from ..names import MAPS
 from ..store.table_model import TableModel
+from .data.known_labels import first_with_classes
 from .data.source import Data
 from .estimators import build
-from .unlabelled import Unlabelled, fit_and_assign, prepared, scaling
+from .unlabelled import Unlabelled
+from .unlabelled_rows import fit_and_assign, prepared, scaling
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,18 +69,27 @@ def map_study(
 
     Parameters
     ----------
-    source, settings, scale, label, seed
+    source, settings, scale, label, group, seed
         As in `cluster_study`.
     method : {"som", "gtm"}
+        A self-organising map, or a generative topographic mapping.
     regions : int, optional
         Into how many the map is cut; by default that is chosen.
 
     Returns
     -------
     study : MapStudy
+        The map, its regions, and each row's unit.
     """
     repeat = partial(
-        map_study, **{name: value for name, value in locals().items() if name != "source"}
+        map_study,
+        method=method,
+        settings=settings,
+        scale=scale,
+        label=label,
+        regions=regions,
+        group=group,
+        seed=seed,
     )
     check_group_count("--regions", regions)
     settings = settings or {}
@@ -89,7 +100,7 @@ def map_study(
     given = {"random_state": seed, "distance": AUTO, "n_regions": regions}
     estimator = build(method, MAPS, settings, scale=scaling(data, scale, distance), **given)
     assigned, counts, tally = fit_and_assign(estimator, data, data.inputs.order())
-    known = next((known_label for known_label in known_labels if known_label.has_classes), None)
+    known = first_with_classes(known_labels)
     labels = majority(assigned[known.rows], known.labels, len(counts)) if known else None
     return MapStudy(
         repeat=repeat,

@@ -1,52 +1,37 @@
-"""What the cluster and map studies share: labels that are never trained on, and scaling."""
+"""What a cluster study and a map study both find: groups of rows, and what describes them."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 import numpy as np
 import polars as pl
-from sklearn.base import BaseEstimator
 
 from ..cluster.groups.search import Findings
 from ..cluster.groups.verdict import NONE, SEPARATE
-from ..cluster.hierarchy import Hierarchy
 from ..columns.coded import Coded
-from ..columns.load.target_column import named_like_labels
 from ..columns.table import Table
-from ..distances.base import Distance
 from ..distances.log_scaler import depth_factors
-from ..distances.lookup import DistanceLike, resolve
 from ..distances.scaler import Scaler
 from ..engine import Array
 from ..engine.chunks.rows import Rows
-from ..fitting.checks import check_choice
+from ..engine.thinning import thinning
 from ..fitting.contracts import Geometry, offers
-from ..fitting.input_kinds import PRECOMPUTED, TableInputs
 from ..insight.profiles import Profiles
-from ..io.pictures import TEXTURE, Canvas
-from ..names import SCALES
-from ..runtime.errors import InputError
 from ..store.table_model import TableModel
-from ..wording import remarks
 from ..wording.groups import NO_VALLEY, on_valley
 from .csv_output import csv_text
 from .data.dataset import Dataset
-from .data.dissimilarities import is_matrix, of_matrix
-from .data.known_labels import KnownLabel
+from .data.known_labels import KnownLabel, first_with_classes
 from .data.sample_shares import Comparison, Samples
-from .data.source import Data, Source
-from .data.streaming import check_streams, coded_blocks, on_disk
-from .estimators import noting
+from .data.source import Source
+from .data.streaming import coded_blocks
 from .result_columns import Results, group_columns, label_columns, with_names
-from .roles.subjects import named_subjects
 from .study import Study
 
-_TYPICAL = 3  # rows of each group
-
-_FLAT = 0.03  # of the pixels' variance lies between their places
-_SEARCHED_CELLS = 2**23  # for those
+_TYPICAL = 3  # rows of each group; enough to look some up, and few enough for one line
+_SEARCHED_CELLS = 2**23  # for those, which bounds the memory that their expanded rows take
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,7 +73,7 @@ class Unlabelled(Study):
 
     @property
     def verdict(self) -> str | None:
-        """ "separate", "overlapping", or "none" for segments of one cloud."""
+        """One of "separate", "overlapping", and "none" for segments of one cloud."""
         return self.findings.verdict_name if self.findings else None
 
     @cached_property
@@ -131,11 +116,13 @@ class Unlabelled(Study):
     @cached_property
     def comparisons(self) -> dict[str, Comparison]:
         """By the name of a known label."""
-        labels = self.known_labels if len(self.sizes) > 1 else []
-        found = {
-            label.target.name: self.samples and self.samples.compared(label) for label in labels
-        }
-        return {name: summary for name, summary in found.items() if summary}
+        if len(self.sizes) <= 1 or not self.known_labels or not self.samples:
+            return {}
+        comparisons = {}
+        for label in self.known_labels:
+            if comparison := self.samples.compared(label):
+                comparisons[label.target.name] = comparison
+        return comparisons
 
     def texts(self) -> dict[str, str]:
         if not self.samples:
@@ -144,51 +131,39 @@ class Unlabelled(Study):
 
     @property
     def classes(self) -> KnownLabel | None:
-        """The first of the known_labels that is classes."""
-        return next(
-            (known_label for known_label in self.known_labels if known_label.has_classes), None
-        )
+        return first_with_classes(self.known_labels)
 
     @cached_property
     def typical_rows(self) -> list[Array]:
         """For each group, the rows nearest to the mean of its rows, as the model scales them."""
-        table, model = self.data.coded, self.model.estimator
+        coded = self.data.coded
+        model = self.model.estimator
+        count = len(self.sizes)
         if self.data.is_matrix:
-            members = (np.flatnonzero(self.groups == j) for j in range(len(self.sizes)))
-            return [
-                member[np.argsort(table.array[np.ix_(member, member)].sum(axis=1))[:_TYPICAL]]
-                for member in members
-            ]
-        step = len(table) * int(table.columns.edges[-1]) // _SEARCHED_CELLS + 1
-        rows = np.arange(0, len(table), step)
-        X = table[rows].expanded()
+            return [_medoids(coded.array, np.flatnonzero(self.groups == j)) for j in range(count)]
+        cells = len(coded) * int(coded.columns.edges[-1])
+        rows = np.arange(len(coded))[thinning(cells, _SEARCHED_CELLS)]
+        X = coded[rows].expanded()
         space = model.codebook_.space if offers(model, Geometry) else Scaler.of(Rows.of(X))
-        Z, typical = space.forward(X), []
-        for j in range(len(self.sizes)):
-            if not (self.groups[rows] == j).any():
-                typical.append(rows[:0])
-                continue
-            numbers = np.ma.masked_invalid(Z[self.groups[rows] == j])
-            # A gap counts as a usual difference, or the emptiest rows would be the most typical.
-            squares = (numbers - numbers.mean(axis=0)) ** 2
-            is_gap = np.isnan(X[self.groups[rows] == j])
-            usual = 2 * squares.mean(axis=0).filled(0).sum()
-            apart = squares.filled(0).sum(axis=1) + usual * is_gap.mean(axis=1)
-            apart[is_gap.all(axis=1)] = np.inf
-            typical.append(
-                rows[self.groups[rows] == j][np.argsort(apart, kind="stable")[:_TYPICAL]]
-            )
+        Z = space.forward(X)
+        groups = self.groups[rows]
+        typical = []
+        for j in range(count):
+            is_member = groups == j
+            nearest = _nearest_to_mean(Z[is_member], is_gap=np.isnan(X[is_member]))
+            typical.append(rows[is_member][nearest])
         return typical
 
     def summary(self) -> dict[str, object]:
-        data, count = self.data, len(self.sizes)
+        data = self.data
+        count = len(self.sizes)
         return {
             "rows": data.total,
             "features": data.features,
             "method": type(self.model.estimator).__name__.lower(),
             "sizes": self.sizes.tolist(),
             "verdict": self.verdict,
-            "reason": self.findings and evidence(self.findings),
+            "reason": evidence(self.findings) if self.findings else None,
             "nearly_as_good": list(self.findings.rivals if self.findings else ()),
             "relevances": [
                 {"columns": [name], "value": share} for name, share in self.relevances.items()
@@ -206,9 +181,9 @@ class Unlabelled(Study):
         }
 
     def _results(self, X: Coded) -> Results:
-        found = group_columns(self.model, X)
+        results = group_columns(self.model, X)
         are_other_rows = self.data.is_sample or self.is_anonymous
-        return found if are_other_rows else found | {"prediction": self.assigned}
+        return results if are_other_rows else results | {"prediction": self.assigned}
 
     def _true_blocks(self) -> Iterable[tuple[Table, Array]]:
         """All rows, with their own values: an anonymous study has learned from averaged ones."""
@@ -219,126 +194,30 @@ class Unlabelled(Study):
         return [(data.table, coded.array)]
 
     def rows(self) -> Iterator[pl.DataFrame]:
-        data, names = self.data, [known_label.target.name for known_label in self.known_labels]
+        schema = self.data.schema
+        names = [known_label.target.name for known_label in self.known_labels]
         for table, X in self._true_blocks():
             if len(table):
-                found = self._results(Coded(X, data.schema.columns))
-                yield with_names(table, data.schema, label_columns(table, names) | found)
+                results = self._results(Coded(X, schema.columns))
+                yield with_names(table, schema, label_columns(table, names) | results)
 
 
-class Prepared(NamedTuple):
-    data: Dataset
-    known_labels: list[KnownLabel]
-    group: str | None
+def _medoids(D: Array, members: Array) -> Array:
+    """The `members` with the least summed dissimilarity to the others."""
+    return members[np.argsort(D[np.ix_(members, members)].sum(axis=1))[:_TYPICAL]]
 
 
-def _idle_in_pictures(table: Table) -> list[str]:
-    """Of pictures, the texture; or the pixels, if their mean is flat and so no place means
-    anything."""
-    canvas = Canvas.named(table.names)
-    if not (canvas and canvas.has_texture):
-        return []
-    X = np.column_stack([table[name].numbers for name in canvas.pixels])
-    X = X.reshape(len(X), canvas.height * canvas.width, -1).mean(axis=2)
-    X -= X.mean(axis=1, keepdims=True)
-    is_flat = X.mean(axis=0).var() < X.var() * (_FLAT + 3 / len(X))
-    return canvas.pixels if is_flat else TEXTURE
-
-
-def prepared(
-    source: Data,
-    label: str | Sequence[str] | None,
-    group: str | bool | None,
-    seed: int,
-    distance: DistanceLike,
-) -> Prepared:
-    """The rows without their labels, which are given or else known by their name."""
-    given = [label] if isinstance(label, str) else list(label or ())
-    source = Source.of(source).keeping_text(*given).grouped_by(group)
-    reading = None if distance == PRECOMPUTED else source.read(seed)
-    if reading is None or is_matrix(reading.table):
-        if given or isinstance(group, str):
-            raise InputError("A matrix of dissimilarities has no column for --label or --group.")
-        if source.anonymous:
-            raise InputError("--anonymous needs a table; a matrix names each of its items.")
-        return Prepared(of_matrix(source), [], None)
-    if reading.matrix is not None or source.sequence:
-        raise InputError("This command takes tables; for svmlight data, use KMeans from Python.")
-    table = reading.table
-    spoken_for = {table[name].name for name in (*source.use, *source.ignore)}
-    named = [n for n in table.names if named_like_labels(n) and n not in spoken_for]
-    named = [name for name in named if not table.kinds[name].reason][-1:]
-    sample = table[group].name if isinstance(group, str) else None
-    if table.sample_labels:
-        named = [name for name in table.shared_labels() if name not in {*spoken_for, sample}]
-    names = list(dict.fromkeys(table[name].name for name in given)) or named
-    if group is None and table.sample and table.sample not in {*spoken_for, *names}:
-        sample = table.sample
-    elif group is None and (found := named_subjects(table, {*names, *spoken_for})):
-        sample = found.name
-    idle = [name for name in _idle_in_pictures(table) if name not in spoken_for]
-    data = Dataset.of(source, reading, [*names, sample, *idle], plain_only=True, group=sample)
-    data = replace(data, inputs=TableInputs(data.public))
-    if data.is_sample:
-        data.remarks.append(remarks.on_drawn_sample(len(data.table), data.total))
-    if idle:
-        data.remarks.append(remarks.on_pictures(by_pixels=idle[0] in TEXTURE))
-    if sample:
-        data.remarks.insert(0, remarks.on_samples(sample))
-    if names:
-        data.remarks.insert(0, remarks.on_known_labels(names, bool(given)))
-    return Prepared(
-        data, [KnownLabel.of(data.table, name, source.anonymous) for name in names], sample
-    )
-
-
-def scaling(data: Dataset, scale: str, distance: str | Distance) -> bool | str:
-    """The estimators' `scale`; a remark says what it does."""
-    check_choice("--scale", scale, SCALES)
-    if data.is_matrix:
-        return False
-    if not resolve(distance).scale_columns:
-        data.remarks.append(remarks.on_shared_unit(distance))
-        return False
-    data.remarks.append(remarks.on_scaling(bool(SCALES[scale])))
-    return SCALES[scale]
-
-
-class Assignment(NamedTuple):
-    assigned: Array  # the cluster or unit of each row in memory
-    counts: Array  # of all rows, in each of those
-    tally: pl.DataFrame | None  # of a streamed table's samples: a name, a unit, and its rows there
-
-
-def fit_and_assign(estimator: BaseEstimator, data: Dataset, order: Array) -> Assignment:
-    """The rows are learned in this `order`, but for a tree, which needs none and names them by
-    their places."""
-    check_streams(estimator, data)
-    samples: list[pl.Series] = []
-
-    def blocks() -> Iterator[Array]:
-        for table, X in coded_blocks(data):
-            if data.group:
-                samples.append(table[data.group].categories.cast(pl.Categorical))
-            yield X
-
-    with noting(data.remarks):
-        if data.source.streams:
-            with on_disk(data, blocks(), data.schema.columns) as rows:
-                everyone = estimator.fit(rows).pop_labels()
-            assigned = estimator.predict(data.coded)
-        elif isinstance(estimator, Hierarchy):
-            assigned = everyone = estimator.fit(data.coded).labels_
-        else:
-            everyone = estimator.fit(data.coded[order]).labels_
-            assigned = estimator.labels_ = np.empty_like(everyone)
-            assigned[order] = everyone
-    count = getattr(estimator, "n_clusters_", len(estimator.prototypes_))
-    tally = None
-    if samples:
-        of_rows = pl.DataFrame({"sample": pl.concat(samples), "unit": everyone}).drop_nulls()
-        tally = of_rows.group_by("sample", "unit", maintain_order=True).len()
-    return Assignment(assigned, np.bincount(everyone, minlength=count), tally)
+def _nearest_to_mean(Z: Array, is_gap: Array) -> Array:
+    """The places of the most typical of one group's rows."""
+    if not len(Z):
+        return np.empty(0, int)
+    numbers = np.ma.masked_invalid(Z)
+    squares = (numbers - numbers.mean(axis=0)) ** 2
+    # A gap counts as a usual difference, or the emptiest rows would be the most typical.
+    usual = 2 * squares.mean(axis=0).filled(0).sum()
+    apart = squares.filled(0).sum(axis=1) + usual * is_gap.mean(axis=1)
+    apart[is_gap.all(axis=1)] = np.inf
+    return np.argsort(apart, kind="stable")[:_TYPICAL]
 
 
 def evidence(findings: Findings) -> str:

@@ -12,8 +12,9 @@ from ...engine import Array
 from ...engine.chunks.rows import Rows
 from .study import ClusterStudy
 
-FEWEST_COLUMNS = 3
-_MOST_COLUMNS, _MOST_ROWS = 200, 1000
+FEWEST_COLUMNS = 3  # with fewer, a heat map shows no more than a scatter plot
+_MOST_COLUMNS = 200  # more would be too narrow to see
+_MOST_ROWS = 1000  # and more of these, thinner than a pixel
 _TIME_WORDS = "", "t", "h", "hr", "d", "time", "min", "hour", "day", "week", "month", "year"
 
 
@@ -30,26 +31,30 @@ class Cells(NamedTuple):
 def _are_time_points(names: list[str]) -> bool:
     """Whether the names differ only in a number that rises, with a word for time before or
     after."""
-    found = [re.fullmatch(r"(\D*)(\d+\.?\d*)(\D*)", name) for name in names]
-    parts = [match.groups() for match in found if match]
+    matches = [re.fullmatch(r"(\D*)(\d+\.?\d*)(\D*)", name) for name in names]
+    parts = [match.groups() for match in matches if match]
     if len(parts) < len(names) or len({(before, after) for before, _, after in parts}) > 1:
         return False
-    word = re.sub(r"[\W_]", "", parts[0][0] + parts[0][2]).lower()
-    is_time = word in _TIME_WORDS
-    return is_time and bool((np.diff([float(part[1]) for part in parts]) > 0).all())
+    before, _, after = parts[0]
+    word = re.sub(r"[\W_]", "", before + after).lower()
+    times = [float(number) for _, number, _ in parts]
+    return word in _TIME_WORDS and bool((np.diff(times) > 0).all())
 
 
 def cells_of(study: ClusterStudy) -> Cells:
-    data, model = study.data, study.model.estimator
+    data = study.data
+    model = study.model.estimator
     rows = np.arange(len(data.table))
     if not isinstance(model, Hierarchy):  # whose tree has all rows
         rows = np.sort(np.random.default_rng(0).permutation(rows)[:_MOST_ROWS])
     keeps_order = study.keeps_order or data.positions is not None or _are_time_points(data.features)
-    columns = np.argsort(-(study.profiles.sizes @ study.profiles.shifts**2), kind="stable")
+    between_clusters = study.profiles.sizes @ study.profiles.shifts**2
+    columns = np.argsort(-between_clusters, kind="stable")
     if isinstance(model, AutoVQ) and not keeps_order:  # idle ones would show blocks of their own
         columns = columns[: max((~model.findings_.is_idle).sum(), FEWEST_COLUMNS)]
     columns = np.sort(columns[:_MOST_COLUMNS])
     X = np.ascontiguousarray(study.compared[rows].expanded()[:, columns])
     is_scaled = study.scaled or not keeps_order  # a series is read in its own unit
-    X = Scaler.of(Rows.of(X)).forward(X, keep_gaps=True) if is_scaled else X
+    if is_scaled:
+        X = Scaler.of(Rows.of(X)).forward(X, keep_gaps=True)
     return Cells(X, rows, columns, keeps_order, is_scaled)

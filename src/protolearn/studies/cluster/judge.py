@@ -27,11 +27,12 @@ class Judge:
     def of(cls, data: Dataset, distance: DistanceLike, scale: bool | str, seed: int) -> "Judge":
         with single_threaded_blas():
             if data.is_matrix:
-                return cls(Search.of_items(data.coded.array, 1, None, seed, None))
+                D = data.coded.array
+                return cls(Search.of_items(D, power=1, count=None, seed=seed, n_jobs=None))
             reader = KMeans(distance=distance, scale=scale)
             sample = Sample.of(reader._rows(data.coded), reader._levels)
             space, _ = reader._space(Rows.of(sample.X), keep_gaps=False)
-            return cls(Search.of(sample, space, None, seed, None))
+            return cls(Search.of(sample, space, count=None, seed=seed, n_jobs=None))
 
     def best_count(self) -> int:
         with single_threaded_blas():

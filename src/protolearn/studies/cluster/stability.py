@@ -11,14 +11,16 @@ from ...engine import Array
 from ...engine.chunks.threads import in_order
 from ...fitting.usual_rows import unmeasured
 
-DRAWS = 10
-_SHARE = 0.6  # of the rows, in a draw
-_MOST_ROWS, _MOST_CELLS = 2000, 2**19  # of a draw
+DRAWS = 10  # each costs a fit; with ten, a row's certainty comes in tenths
+_SHARE = 0.6  # of the rows are in a draw, so that draws differ and small groups are still there
+_MOST_ROWS = 2000  # of a draw, so that all draws of a large table take little time
+_MOST_CELLS = 2**19  # the same for a wide one
 _ROWS_IF_WIDE = 500  # that a draw may have, however many its cells
 _ROWS_FOR_A_GROUP = 20  # a draw has at least these, if the table does
 
 # Hennig's (2007) reading of the mean Jaccard index.
-STABLE, DOUBTFUL = 0.75, 0.6
+STABLE = 0.75
+DOUBTFUL = 0.6
 
 
 def _towards(X: Coded, rows: Array, model: BaseEstimator) -> Coded | Array:
@@ -47,13 +49,16 @@ class Stability:
         judged = rng.permutation(len(X))[: 2 * size]
 
         def drawn(rows: Array) -> tuple[BaseEstimator, Array, Array]:
-            with unmeasured(other := clone(model)):
+            """A model of these rows, its matches, and our groups' overlaps."""
+            other = clone(model)
+            with unmeasured(other):
                 other.fit(_towards(X[rows], rows, model))
             theirs = other.predict(_towards(X[judged], rows, model))
             both = np.zeros((count, len(other.prototypes_)))  # no cluster is without a prototype
             np.add.at(both, (groups[judged], theirs), 1)
             either = both.sum(axis=1, keepdims=True) + both.sum(axis=0) - both
-            return other, both.argmax(axis=0), (both / np.maximum(either, 1)).max(axis=1)
+            jaccard = both / np.maximum(either, 1)
+            return other, both.argmax(axis=0), jaccard.max(axis=1)
 
         draws = [np.sort(rng.permutation(len(X))[:size]) for _ in range(DRAWS)]
         models, matches, overlaps = zip(*in_order(drawn, draws, None))

@@ -21,7 +21,8 @@ from ...store.table_model import TableModel
 from ..data.source import Data
 from ..estimators import build, noting
 from ..result_columns import Results
-from ..unlabelled import Unlabelled, fit_and_assign, prepared, scaling
+from ..unlabelled import Unlabelled
+from ..unlabelled_rows import fit_and_assign, prepared, scaling
 from .judge import Judge
 from .stability import Stability
 
@@ -51,16 +52,17 @@ class ClusterStudy(Unlabelled):
             "segments": self.verdict == NONE and self.k > 1,
             "scaled": self.scaled,
             "adjusted_rand_index": self.agreement,
-            "stability": self.stability and self.stability.overlaps.tolist(),
+            "stability": self.stability.overlaps.tolist() if self.stability else None,
         }
 
     def _results(self, X: Coded) -> Results:
-        found, model = super()._results(X), self.model.estimator
+        results = super()._results(X)
+        model = self.model.estimator
         if self.stability:
-            found["certainty"] = self.stability.certainty(X, np.asarray(found["prediction"]))
+            results["certainty"] = self.stability.certainty(X, np.asarray(results["prediction"]))
         if isinstance(model, Hierarchy):
-            found["leaf"] = np.argsort(model.leaves_)
-        return found
+            results["leaf"] = np.argsort(model.leaves_)
+        return results
 
     def texts(self) -> dict[str, str]:
         model = self.model.estimator
@@ -97,6 +99,7 @@ def cluster_study(
     Parameters
     ----------
     source : path, data frame or Source
+        The table, or a matrix of dissimilarities.
     k : int, optional
         The number of groups; by default it is chosen.
     method : str, default="auto"
@@ -104,6 +107,7 @@ def cluster_study(
         `KMeans` for one of its own settings, such as a distance, for a matrix, or for more than
         128 groups.
     scale : {"even", "standard", "none"}
+        How the columns are put on one scale.
     label : str or sequence of str, optional
         Columns that are summarised for each group, and never trained on.
     group : str or False, optional
@@ -111,13 +115,23 @@ def cluster_study(
     keep_order : bool, default=False
         Whether the heat map keeps the columns in their order.
     seed : int, default=0
+        Of all random choices.
 
     Returns
     -------
     study : ClusterStudy
+        The model, each row's group, and how real the groups are.
     """
     repeat = partial(
-        cluster_study, **{name: value for name, value in locals().items() if name != "source"}
+        cluster_study,
+        k=k,
+        method=method,
+        settings=settings,
+        scale=scale,
+        label=label,
+        keep_order=keep_order,
+        group=group,
+        seed=seed,
     )
     settings = settings or {}
     count = settings.get("n_clusters") if k is None else k
@@ -131,7 +145,8 @@ def cluster_study(
     given = {"random_state": seed, "n_clusters": count, "scale": scaled, "n_init": starts}
     estimator = build(_method_for(method, settings, count), CLUSTERERS, settings, **given)
 
-    order, is_chosen = data.inputs.order(), count is None and settings.get("height") is None
+    order = data.inputs.order()
+    is_chosen = count is None and settings.get("height") is None
     if isinstance(estimator, AutoVQ):
         assigned, counts, tally = fit_and_assign(estimator, data, order)
         findings: Findings | None = estimator.findings_
@@ -142,8 +157,9 @@ def cluster_study(
         if is_chosen:
             estimator.set_params(n_clusters=judge.best_count())
         assigned, counts, tally = fit_and_assign(estimator, data, order)
-        findings, again = judge.findings(assigned, is_chosen), estimator
-    with noting([]):
+        findings = judge.findings(assigned, is_chosen)
+        again = estimator
+    with noting([]):  # warnings about the draws are no remarks on the table
         stability = Stability.of(again, data.coded[order], assigned[order], len(counts), seed)
     return ClusterStudy(
         repeat=repeat,

@@ -128,8 +128,10 @@ class Dataset:
 
     @cached_property
     def _identifiers(self) -> pl.Series | None:
-        names = self.table[self.schema.identifier].text if self.schema.identifier else None
-        return names if names is not None and names.n_unique() > len(names) / 2 else None
+        if not self.schema.identifier:
+            return None
+        names = self.table[self.schema.identifier].text
+        return names if names.n_unique() > len(names) / 2 else None
 
     @cached_property
     def curves(self) -> list[Channels]:
@@ -171,7 +173,8 @@ def _with_far_groups(schema: Schema, X: Array) -> Schema:
     """Far values are held at the edge of their scale, where a rare group would be lost."""
     features = list(schema.features)
     for j, feature in enumerate(features):
-        if (seen := feature.seen) and seen.extremes and not feature.expansion.is_identity:
+        seen = feature.seen
+        if seen and seen.extremes and not feature.expansion.is_identity:
             features[j] = replace(feature, seen=seen.with_far_groups(X[:, j]))
     return replace(schema, features=tuple(features))
 

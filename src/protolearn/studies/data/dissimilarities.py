@@ -24,8 +24,13 @@ from .source import Source
 
 def is_matrix(table: Table) -> bool:
     """Whether a table has the same names down its first column as across its top."""
-    is_square = table.headed and len(table) == len(table.columns) - 1 > 2
+    items = len(table.columns) - 1
+    is_square = table.headed and items > 2 and len(table) == items
     return is_square and set(table.columns[0].text) == set(table.names[1:])
+
+
+def _numbered(count: int) -> list[str]:
+    return [f"column {j + 1}" for j in range(count)]
 
 
 def _dataset(
@@ -42,7 +47,7 @@ def of_matrix(source: Source) -> Dataset:
     if source.table is None:
         raise InputError("The distance precomputed needs a file with a matrix.")
     names, D, notes, corner = read_matrix(source.table, source.options)
-    items = names or [f"column {j + 1}" for j in range(len(D))]
+    items = names or _numbered(len(D))
     table = Table.of(from_series([pl.Series(corner, items)], source.options))
     return _dataset(replace(source, stream=False), table, corner, items, D, notes)
 
@@ -55,10 +60,10 @@ def with_matrix(source: Source, table: Table, matrix: Readable) -> Dataset:
             raise InputError(
                 f"The matrix has no names, and {len(D):,} rows for the table's {len(table):,}."
             )
-        items = [f"column {j + 1}" for j in range(len(D))]
-        return _dataset(source, table, identifier_of(table) or "", items, D, notes)
+        return _dataset(source, table, identifier_of(table) or "", _numbered(len(D)), D, notes)
     column = max(table.columns, key=lambda column: len(set(column.text) & set(names)))
-    place, items = {name: j for j, name in enumerate(names)}, column.text.to_list()
+    place = {name: j for j, name in enumerate(names)}
+    items = column.text.to_list()
     if lacking := [str(name) for name in items if name not in place]:
         raise InputError(
             f'The matrix lacks some names of column "{column.name}": {listed(lacking)}.'

@@ -39,9 +39,12 @@ class KnownLabel:
                     f"{MOST_CLASSES:,}."
                 )
             target = Classes(Category(column.name, tuple(classes)))
-        target = target.anonymous(table, None) if is_anonymous else target
+        if is_anonymous:
+            target = target.anonymous(table, None)
         rows, truth = target.reader.known(table)
-        return cls(target, rows, (target.reader.public(truth, None) if is_anonymous else truth).y)
+        if is_anonymous:
+            truth = target.reader.public(truth, None)
+        return cls(target, rows, truth.y)
 
     @property
     def has_classes(self) -> bool:
@@ -53,17 +56,16 @@ class KnownLabel:
 
     def agreement(self, groups: Array) -> float | None:
         """For classes, the adjusted Rand index: 1 for the same groups, and 0 by chance."""
-        return (
-            None
-            if not self.has_classes
-            else float(sklearn.metrics.adjusted_rand_score(self.y, groups[self.rows]))
-        )
+        if not self.has_classes:
+            return None
+        return float(sklearn.metrics.adjusted_rand_score(self.y, groups[self.rows]))
 
     def within(self, is_member: Array, units: Array | None = None) -> dict[str, Score]:
         """The mean, or each class's share, among some rows. Rows of one of the `units` count as
         dependent."""
         rows = is_member[self.rows]
-        if not len(y := self.y[rows]):
+        y = self.y[rows]
+        if not len(y):
             return {}
         subjects = np.arange(len(y)) if units is None else units[self.rows][rows]
         subjects = np.unique(subjects, return_inverse=True)[1]
@@ -72,10 +74,10 @@ class KnownLabel:
             half = half_width((y - mean) / len(y), subjects)
             return {"mean": Score(mean, mean - half, mean + half, "amount")}
         counts = np.bincount(y)
-        order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        commonest_first = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
         return {
-            str(self.target.classes[c]): Score.of_share(y == c, np.ones(len(y)), subjects)
-            for c in order
+            str(self.target.classes[label]): Score.of_share(y == label, np.ones(len(y)), subjects)
+            for label in commonest_first
         }
 
     def summary(
@@ -83,3 +85,7 @@ class KnownLabel:
     ) -> list[dict[str, dict[str, float]]]:
         parts = (self.within(groups == j, units) for j in range(count))
         return [{key: score.summary() for key, score in part.items()} for part in parts]
+
+
+def first_with_classes(labels: list[KnownLabel]) -> KnownLabel | None:
+    return next((label for label in labels if label.has_classes), None)

@@ -14,7 +14,7 @@ from ...engine import Array
 from ...io.column_names import unique_names
 from .known_labels import KnownLabel
 
-_FEWEST = 3  # samples, for a test
+_FEWEST = 3  # samples; with two, no rank test can show anything
 _MOST_PERMUTED = 8  # samples; with so few, the usual p-value of a correlation is too small
 
 
@@ -32,6 +32,7 @@ class Comparison(NamedTuple):
 
 
 def holm(p_values: Array) -> Array:
+    """Corrected for their number, by Holm's step-down method."""
     order = np.argsort(p_values)
     corrected = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
     return corrected.clip(max=1)[np.argsort(order)]
@@ -46,25 +47,29 @@ def _spearman(shares: Array, values: Array) -> float:
 
 
 def _between(shares: Array, values: Array, are_classes: bool) -> tuple[str, Array]:
+    """The test's name, and each group's p-value. `shares` is (samples, groups)."""
     if not are_classes:
-        return "Spearman's rank correlation", np.array([_spearman(of, values) for of in shares.T])
+        p_values = [_spearman(of_group, values) for of_group in shares.T]
+        return "Spearman's rank correlation", np.array(p_values)
     parts = [shares[values == value] for value in np.unique(values)]
     if len(parts) == 2:
         # One group at a time, or a tie in one would take the exact test from all.
-        each = zip(parts[0].T, parts[1].T)
-        return "the Mann–Whitney test", np.array(
-            [scipy.stats.mannwhitneyu(*two).pvalue for two in each]
-        )
+        pairs = zip(parts[0].T, parts[1].T)
+        p_values = [scipy.stats.mannwhitneyu(first, second).pvalue for first, second in pairs]
+        return "the Mann–Whitney test", np.array(p_values)
     return "the Kruskal–Wallis test", scipy.stats.kruskal(*parts).pvalue
 
 
 def _paired(shares: Array) -> tuple[str, Array]:
-    """`shares` is (samples, labels, groups)."""
+    """The same, where `shares` is (samples, labels, groups)."""
     if shares.shape[1] == 2:
-        return "Wilcoxon's signed-rank test", scipy.stats.wilcoxon(
-            shares[:, 0] - shares[:, 1]
-        ).pvalue
+        differences = shares[:, 0] - shares[:, 1]
+        return "Wilcoxon's signed-rank test", scipy.stats.wilcoxon(differences).pvalue
     return "Friedman's test", scipy.stats.friedmanchisquare(*shares.swapaxes(0, 1)).pvalue
+
+
+def _shares(counts: Array) -> Array:
+    return counts / counts.sum(axis=1, keepdims=True)
 
 
 @dataclass(frozen=True)
@@ -112,7 +117,7 @@ class Samples:
     def _of_each(self, label: KnownLabel) -> Array | None:
         """Each sample's value of the label, or NaN; None if a sample has several."""
         index = self.index[label.rows]
-        values = np.full(len(self.names) + 1, np.nan)
+        values = np.full(len(self.names) + 1, np.nan)  # the last is for rows without a sample
         values[index] = label.y
         return values[:-1] if (values[index] == label.y)[index >= 0].all() else None
 
@@ -122,28 +127,38 @@ class Samples:
             np.errstate(invalid="ignore", divide="ignore"),
             warnings.catch_warnings(action="ignore"),
         ):
-            if (values := self._of_each(label)) is not None:
-                counts, values = self.counts[~np.isnan(values)], values[~np.isnan(values)]
-                if len(values) < _FEWEST or np.ptp(values) == 0:
-                    return None
-                shares = counts / counts.sum(axis=1, keepdims=True)
-                test, p = _between(shares, values, label.has_classes)
-            elif classes := len(label.target.classes):
-                has_sample = self.index[label.rows] >= 0
-                rows, y = label.rows[has_sample], label.y[has_sample]
-                counts = self._counts(
-                    rows, self.index[rows] * classes + y, len(self.names) * classes
-                )
-                shares = (counts / counts.sum(axis=1, keepdims=True)).reshape(
-                    -1, classes, self.count
-                )
-                if len(shares := shares[np.isfinite(shares).all(axis=(1, 2))]) < _FEWEST:
-                    return None
-                (test, p), values = _paired(shares), np.tile(np.arange(classes), len(shares))
-            else:
-                return None
+            values = self._of_each(label)
+            if values is not None:
+                return self._between_samples(values, label.has_classes)
+            return self._within_samples(label) if label.has_classes else None
+
+    def _between_samples(self, values: Array, are_classes: bool) -> Comparison | None:
+        """Where each sample has one of the `values`, or NaN."""
+        is_known = ~np.isnan(values)
+        values = values[is_known]
+        if len(values) < _FEWEST or np.ptp(values) == 0:
+            return None
+        shares = _shares(self.counts[is_known])
+        test, p_values = _between(shares, values, are_classes)
+        return Comparison(test, shares, values, holm(np.nan_to_num(p_values, nan=1)))
+
+    def _within_samples(self, label: KnownLabel) -> Comparison | None:
+        """Among the samples that have rows of every class."""
+        classes = len(label.target.classes)
+        has_sample = self.index[label.rows] >= 0
+        rows = label.rows[has_sample]
+        units = self.index[rows] * classes + label.y[has_sample]
+        counts = self._counts(rows, units, len(self.names) * classes)
+        shares = _shares(counts).reshape(-1, classes, self.count)
+        shares = shares[np.isfinite(shares).all(axis=(1, 2))]
+        if len(shares) < _FEWEST:
+            return None
+        test, p_values = _paired(shares)
         return Comparison(
-            test, shares.reshape(-1, self.count), values, holm(np.nan_to_num(p, nan=1))
+            test,
+            shares=shares.reshape(-1, self.count),
+            values=np.tile(np.arange(classes), len(shares)),
+            p_values=holm(np.nan_to_num(p_values, nan=1)),
         )
 
     def frame(self, labels: list[KnownLabel], noun: str) -> pl.DataFrame:
@@ -153,8 +168,7 @@ class Samples:
             if (values := self._of_each(label)) is not None:
                 decoded = label.target.feature.decoded(values)
                 cells.append((label.target.name, pl.Series(decoded.tolist(), nan_to_null=True)))
-        shares = (self.counts / self.counts.sum(axis=1, keepdims=True)).round(6)
+        shares = _shares(self.counts).round(6)
         cells += [(f"{noun}_{j}", pl.Series(of_group)) for j, of_group in enumerate(shares.T)]
-        return pl.DataFrame(
-            dict(zip(unique_names([name for name, _ in cells]), (column for _, column in cells)))
-        )
+        names, columns = zip(*cells)
+        return pl.DataFrame(dict(zip(unique_names(list(names)), columns)))

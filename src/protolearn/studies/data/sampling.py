@@ -18,8 +18,10 @@ from ...engine import Array
 from ...runtime.errors import InputError
 from ...runtime.progress import counted
 
-SAMPLE_CELLS = 2**21
-SAMPLE_ROWS = 50_000
+SAMPLE_CELLS = 2**21  # so that the sample of a wide table takes little memory too
+SAMPLE_ROWS = 50_000  # enough to choose and validate a model; more only cost time
+_FEWEST_ROWS = 1000  # however wide the table, as fewer would validate too roughly
+_SURPLUS = 1.2  # the sample may grow to this multiple, so that it is not cut after each block
 ROWS_OF_A_LEVEL = 10  # so that a rare class is in every fold
 _NUMBERED_LEVELS = 100  # numbers with more distinct values are not taken for levels
 
@@ -50,21 +52,42 @@ class _Watch:
 
     def witnesses(self, column: Column) -> list[int]:
         """The rows of this block that show something new."""
-        numbers, words, *_ = column.parsed
-        is_gap = np.isnan(numbers)
-        rows = words[: max(ROWS_OF_A_LEVEL - self.words, 0)].tolist()
-        if not is_gap.all():
-            least, most = int(np.nanargmin(numbers)), int(np.nanargmax(numbers))
-            rows += [least] * int(numbers[least] < self.low) + [most] * int(
-                numbers[most] > self.high
-            )
-            self.low, self.high = min(self.low, numbers[least]), max(self.high, numbers[most])
-        is_gap[words] = False
+        return [
+            *self._new_words(column),
+            *self._new_extremes(column.parsed.values),
+            *self._first_gap(column),
+            *self._new_levels(column),
+        ]
+
+    def _new_words(self, column: Column) -> list[int]:
+        words = column.parsed.words
+        wanted = max(ROWS_OF_A_LEVEL - self.words, 0)
+        self.words += len(words)
+        return words[:wanted].tolist()
+
+    def _new_extremes(self, numbers: Array) -> list[int]:
+        if np.isnan(numbers).all():
+            return []
+        least, most = int(np.nanargmin(numbers)), int(np.nanargmax(numbers))
+        rows = []
+        if numbers[least] < self.low:
+            self.low = numbers[least]
+            rows.append(least)
+        if numbers[most] > self.high:
+            self.high = numbers[most]
+            rows.append(most)
+        return rows
+
+    def _first_gap(self, column: Column) -> list[int]:
+        words = column.parsed.words
         if column.values is None and len(words):
             is_gap = column.notation.gaps(column.text)
-        rows += np.flatnonzero(is_gap)[: int(not self.gaps)].tolist()
-        self.words, self.gaps = self.words + len(words), self.gaps + int(is_gap.sum())
-        return rows + self._new_levels(column)
+        else:
+            is_gap = np.isnan(column.parsed.values)
+            is_gap[words] = False
+        rows = [] if self.gaps else np.flatnonzero(is_gap)[:1].tolist()
+        self.gaps += int(is_gap.sum())
+        return rows
 
     def _new_levels(self, column: Column) -> list[int]:
         if self.levels is None:
@@ -79,9 +102,9 @@ class _Watch:
         firsts = frame.group_by("value", maintain_order=True).agg(
             pl.col("index").head(ROWS_OF_A_LEVEL)
         )
-        for value, first_row in firsts.rows():
-            rows += first_row[: max(ROWS_OF_A_LEVEL - self.levels[value], 0)]
-            self.levels[value] += len(first_row)
+        for value, first_rows in firsts.rows():
+            rows += first_rows[: max(ROWS_OF_A_LEVEL - self.levels[value], 0)]
+            self.levels[value] += len(first_rows)
             if len(self.levels) > most + 1:
                 self.levels = None
                 break
@@ -92,24 +115,31 @@ def sampled(blocks: Iterator[Table], rng: np.random.Generator) -> Reading:
     """Each row draws a lot, and those with the lowest stay, in their order."""
     kept: list[Table] = []
     watches: dict[str, _Watch] = defaultdict(_Watch)
-    lots, is_witness, limit, total = np.empty(0), np.empty(0, bool), 1.0, 0
+    lots = np.empty(0)  # of the kept rows
+    is_witness = np.empty(0, bool)
+    limit = 1.0  # no higher lot can stay
+    total = 0
     for block in counted(blocks, "Sampling"):
-        most = int(np.clip(SAMPLE_CELLS // len(block.columns), 1000, SAMPLE_ROWS))
-        drawn, shows = rng.random(len(block)), np.zeros(len(block), bool)
+        total += len(block)
+        most = int(np.clip(SAMPLE_CELLS // len(block.columns), _FEWEST_ROWS, SAMPLE_ROWS))
+        new_lots = rng.random(len(block))
+        shows_news = np.zeros(len(block), bool)
         for column in block.columns:
-            shows[watches[column.name].witnesses(column)] = True
-        stays, total = shows | (drawn <= limit), total + len(block)
+            shows_news[watches[column.name].witnesses(column)] = True
+        stays = shows_news | (new_lots <= limit)
         kept.append(block.take(np.flatnonzero(stays)))
-        lots, is_witness = np.r_[lots, drawn[stays]], np.r_[is_witness, shows[stays]]
-        if (lots <= limit).sum() > 1.2 * most:
+        lots = np.r_[lots, new_lots[stays]]
+        is_witness = np.r_[is_witness, shows_news[stays]]
+        if (lots <= limit).sum() > _SURPLUS * most:
             limit = np.sort(lots)[most - 1]
             stays = is_witness | (lots <= limit)
             kept = [Table.joined(kept).take(np.flatnonzero(stays))]
-            lots, is_witness = lots[stays], is_witness[stays]
+            lots = lots[stays]
+            is_witness = is_witness[stays]
     if not total:
         raise InputError("The table has no rows.")
     is_drawn = lots <= np.sort(lots)[:most][-1]
     stays = is_witness | is_drawn
     gaps = Counter({name: watch.gaps for name, watch in watches.items()})
     sample = Table.joined(kept).take(np.flatnonzero(stays)).with_spellings_settled()
-    return Reading(sample, total, None, is_drawn[stays], gaps)
+    return Reading(sample, total, is_drawn=is_drawn[stays], gaps=gaps)

@@ -26,6 +26,11 @@ from .sampling import Reading, sampled
 
 EXAMPLES = ("iris", "wine", "breast_cancer", "digits", "diabetes")
 
+_PACKED_SUFFIXES = (*PACKED, *FCS, ".parquet", ".pq")
+_UNPACKING = 4  # roughly how much larger such a file would be as text
+_SHARE_OF_MEMORY = 1 / 8  # that a file may take, as a study holds several copies of its rows
+_ALWAYS_IN_MEMORY = 2**24  # bytes; streaming so small a file would save nothing
+
 Data: TypeAlias = "Source | Readable"
 
 
@@ -58,9 +63,11 @@ class Source:
 
     @classmethod
     def of(cls, source: Data) -> "Source":
-        found = source if isinstance(source, Source) else cls(source)
-        is_sequences = found.path is not None and is_fasta(found.path)
-        return replace(found, sequence=found.sequence or "sequence") if is_sequences else found
+        if not isinstance(source, Source):
+            source = cls(source)
+        if source.path is not None and is_fasta(source.path):
+            return replace(source, sequence=source.sequence or "sequence")
+        return source
 
     @property
     def path(self) -> Path | None:
@@ -68,13 +75,17 @@ class Source:
 
     @property
     def name(self) -> str:
-        if self.title or self.path is None:
-            return self.title or self.example or "a table"
+        if self.title:
+            return self.title
+        if self.path is None:
+            return self.example or "a table"
         return "standard input" if str(self.path) == "-" else self.path.resolve().name
 
     def files(self) -> list[Path]:
-        found = [] if self.path is None else table_files(self.path) or parquet_files(self.path)
-        return [path for path in found if path.is_file()]
+        if self.path is None:
+            return []
+        paths = table_files(self.path) or parquet_files(self.path)
+        return [path for path in paths if path.is_file()]
 
     def inputs(self) -> list[Path]:
         """The `files`, and that of the `samples`."""
@@ -82,27 +93,27 @@ class Source:
 
     @cached_property
     def streams(self) -> bool:
-        if self.stream is None and not self.scheduler:
-            packed = (*PACKED, *FCS, ".parquet", ".pq")
-            size = sum(
-                f.stat().st_size * (4 if f.suffix.lower() in packed else 1) for f in self.files()
-            )
-            return size > max(free_memory() / 8, 2**24) and not (self.is_sparse or self.sequence)
-        if (self.stream or self.scheduler) and (
-            not self.files() or self.is_sparse or self.sequence
-        ):
-            raise InputError(
-                "Streaming needs a table of numbers and categories in a file, to read it again."
-            )
-        return bool(self.stream or self.scheduler)
+        if self.stream or self.scheduler:
+            if not self.files() or self.is_sparse or self.sequence:
+                raise InputError(
+                    "Streaming needs a table of numbers and categories in a file, to read it again."
+                )
+            return True
+        return self.stream is None and self._is_large and not (self.is_sparse or self.sequence)
+
+    @property
+    def _is_large(self) -> bool:
+        size = sum(_unpacked_size(path) for path in self.files())
+        return size > max(_SHARE_OF_MEMORY * free_memory(), _ALWAYS_IN_MEMORY)
 
     @property
     def is_sparse(self) -> bool:
         return self.path is not None and is_svmlight(self.path)
 
     def keeping_text(self, *names: str | None) -> "Source":
-        typed = [*self.options.as_text, *filter(None, [*names, self.sequence])]
-        return replace(self, options=replace(self.options, as_text=typed))
+        """With these columns read as they are written, so that "007" is not 7."""
+        as_text = [*self.options.as_text, *(name for name in (*names, self.sequence) if name)]
+        return replace(self, options=replace(self.options, as_text=as_text))
 
     def grouped_by(self, group: str | bool | None) -> "Source":
         """For a study with this `group`, which may be a column's name."""
@@ -143,13 +154,22 @@ class Source:
         return Reading(table, len(table))
 
 
+def _unpacked_size(path: Path) -> int:
+    size = path.stat().st_size
+    return _UNPACKING * size if path.suffix.lower() in _PACKED_SUFFIXES else size
+
+
 def _example(name: str) -> pl.DataFrame:
     from sklearn import datasets
 
-    if (name := name.lower().replace("-", "_")) not in EXAMPLES:
+    name = name.lower().replace("-", "_")
+    if name not in EXAMPLES:
         raise InputError(f'There is no example "{name}"; choose from: {", ".join(EXAMPLES)}.')
-    bunch = getattr(datasets, f"load_{name}")(**{"scaled": False} if name == "diabetes" else {})
-    frame = pl.from_numpy(bunch.data, list(map(str, bunch.feature_names)), orient="row")
     if name == "diabetes":
-        return frame.with_columns(pl.Series("progression", bunch.target))
-    return frame.with_columns(pl.Series("class", bunch.target_names[bunch.target].astype(str)))
+        bunch = datasets.load_diabetes(scaled=False)
+        target = pl.Series("progression", bunch.target)
+    else:
+        bunch = getattr(datasets, f"load_{name}")()
+        target = pl.Series("class", bunch.target_names[bunch.target].astype(str))
+    frame = pl.from_numpy(bunch.data, list(map(str, bunch.feature_names)), orient="row")
+    return frame.with_columns(target)

@@ -1,5 +1,6 @@
 """Fitting on all rows of a table that stays on disk."""
 
+import math
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -21,7 +22,8 @@ from .dataset import Dataset
 if TYPE_CHECKING:
     from distributed import Client
 
-_BLOCK_BYTES = 2**26  # of a Dask block
+_BLOCK_BYTES = 2**26  # of a Dask block, so that each of a worker's threads can hold one
+_CELL_BYTES = 8  # of a float64
 
 
 @contextmanager
@@ -63,7 +65,8 @@ def on_disk(data: Dataset, blocks: Iterable[Array], columns: Columns) -> Iterato
         with path.open("wb") as file:
             for block in counted(blocks, "Encoding"):
                 block.tofile(file)
-        rows = RowFile(str(path), (path.stat().st_size // (8 * columns.width), columns.width))
+        count = path.stat().st_size // (_CELL_BYTES * columns.width)
+        rows = RowFile(str(path), (count, columns.width))
         if not data.source.scheduler:
             yield Coded(Lazy.of(rows), columns)
             return
@@ -72,8 +75,9 @@ def on_disk(data: Dataset, blocks: Iterable[Array], columns: Columns) -> Iterato
             raise InputError(f"Not every worker can see {path.parent}; put --out on a shared disk.")
         import dask.array
 
-        for_each_thread = -(-rows.shape[0] // sum(client.nthreads().values()))
-        step = max(min(_BLOCK_BYTES // (8 * columns.edges[-1]), for_each_thread), 1)
+        for_each_thread = math.ceil(count / sum(client.nthreads().values()))
+        for_each_block = _BLOCK_BYTES // (_CELL_BYTES * columns.edges[-1])
+        step = max(min(for_each_block, for_each_thread), 1)
         options = {"name": False, "meta": np.empty((0, 0)), "inline_array": True}
         yield Coded(dask.array.from_array(rows, (step, -1), **options), columns)
 

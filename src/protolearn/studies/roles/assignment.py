@@ -67,11 +67,14 @@ class Roles:
     def taken(self, table: Table) -> list[str | None]:
         """The columns that are no features. A date stays one, for its season and weekday; and no
         guess takes a column from the model, unless that may name people."""
-        is_column = self.time and table.get(self.time) and table.kinds[self.time].name != Date.kind
-        time = self.time if is_column and not self.questions.is_time_guessed else None
         group = None if self.group == self.questions.offsets else self.group
-        restating = *self.other_times.same, *self.questions.unnamed
-        return [*self.target.names, *restating, group, self.site, time]
+        restating = [*self.other_times.same, *self.questions.unnamed]
+        return [*self.target.names, *restating, group, self.site, self._taken_time(table)]
+
+    def _taken_time(self, table: Table) -> str | None:
+        if not self.time or not table.get(self.time) or self.questions.is_time_guessed:
+            return None
+        return None if table.kinds[self.time].name == Date.kind else self.time
 
     def kept(self, reading: Reading) -> Array | None:
         """Of a sample: the random rows, and the witnesses of any class that those hardly have."""
@@ -131,7 +134,8 @@ def _target_column(table: Table, options: FitOptions, taken: list[str]) -> tuple
     column, why = choose_target(table, options.target, taken)
     is_open = options.target is None and options.task in (None, "event")
     if is_open and (options.duration or is_named_like_a_follow_up(column.name)):
-        events = [c for c in table.columns if c.name not in taken and is_named_like_an_event(c)]
+        free = [other for other in table.columns if other.name not in taken]
+        events = [other for other in free if is_named_like_an_event(other)]
         if events:
             return events[-1], decisions.BY_ITS_NAME
     return column, why
@@ -140,14 +144,23 @@ def _target_column(table: Table, options: FitOptions, taken: list[str]) -> tuple
 def _follow_up(
     table: Table, event: Column, options: FitOptions, free: list[str]
 ) -> FollowUp | None:
-    if duration := options.duration:
-        names = [duration] if table.get(duration) else duration.split(",")[:2][::-1]
-        return FollowUp(Span.of(table, *(name.strip() for name in names)), FollowUpSign.ASKED)
+    if options.duration:
+        return FollowUp(_asked_span(table, options.duration), FollowUpSign.ASKED)
     task = task_of(options)
     if task not in (None, "event", "classes"):
         return None
-    found = follow_up_in(table, event, free, task == "event")
-    return found._replace(is_doubtful=True) if found and task == "classes" else found
+    follow_up = follow_up_in(table, event, free, task == "event")
+    if follow_up and task == "classes":
+        return follow_up._replace(is_doubtful=True)
+    return follow_up
+
+
+def _asked_span(table: Table, duration: str) -> Span:
+    """`duration` is one column's name, or two as "START,END"."""
+    if table.get(duration) or "," not in duration:
+        return Span.of(table, duration.strip())
+    start, end, *_ = duration.split(",")
+    return Span.of(table, end.strip(), start.strip())
 
 
 def _named_subjects(
@@ -161,12 +174,16 @@ def _named_subjects(
     return named_subjects(table, {*spoken_for, *table.of_samples}) or samples
 
 
+def _asked_column(table: Table, option: str | bool | None) -> str | None:
+    """The column that an option names, as the table spells it."""
+    return table[option].name if isinstance(option, str) and option != ROW_ORDER else None
+
+
 def find_roles(source: Source, table: Table, options: FitOptions) -> Roles:
     """The roles that options and names give. An `Inquiry` finds those that only the rows show."""
-    group, time, site = (
-        table[name].name if isinstance(name, str) and name != ROW_ORDER else None
-        for name in (options.group, options.time, options.site)
-    )
+    group = _asked_column(table, options.group)
+    time = _asked_column(table, options.time)
+    site = _asked_column(table, options.site)
     if time and site:
         raise InputError("Give either --time or --site, to say what the folds hold out.")
     spans = [name for name in (options.exposure, options.duration) if name and table.get(name)]
@@ -190,9 +207,19 @@ def find_roles(source: Source, table: Table, options: FitOptions) -> Roles:
     subjects = None
     if not group and options.group is not False:
         subjects = _named_subjects(table, target, taken, source)
-    time = ROW_ORDER if options.time == ROW_ORDER else time
-    questions = Questions(Question(subjects.name if subjects else group, time), subjects=subjects)
-    return Roles(target, why, bool(task_of(options)), follow_up, others, questions, site)
+    first = Question(
+        group=subjects.name if subjects else group,
+        time=ROW_ORDER if options.time == ROW_ORDER else time,
+    )
+    return Roles(
+        target=target,
+        why_target=why,
+        is_task_given=bool(task_of(options)),
+        follow_up=follow_up,
+        other_times=others,
+        questions=Questions(first, subjects=subjects),
+        site=site,
+    )
 
 
 def _setting(options: FitOptions, name: str) -> object:
@@ -202,9 +229,12 @@ def _setting(options: FitOptions, name: str) -> object:
 def _has_room_for_offsets(options: FitOptions) -> bool:
     """A classical model would take each subject for a direction of its distance."""
     model = options.model or "auto"
-    is_default = model.lower().startswith("auto") if isinstance(model, str) else False
+    if isinstance(model, str):
+        is_default = model.lower().startswith("auto")
+    else:
+        is_default = isinstance(model, DefaultModel)
     form = options.form or _setting(options, "form")
-    return (is_default or isinstance(model, DefaultModel)) and form != NEAREST
+    return is_default and form != NEAREST
 
 
 def left_open(source: Source, table: Table, roles: Roles, options: FitOptions) -> Allowed:

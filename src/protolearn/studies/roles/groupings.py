@@ -26,31 +26,36 @@ _REPEATED = 0.25  # of the rows must repeat a value, for a column to have groups
 _SELDOM = 0.25  # of the repeats that chance would give, which an occasion has at most
 _FEWEST_REPEATS = 12  # that chance would give, for their absence to show anything
 _ALIKE = 0.5  # of a column's variance lies between the groups
-_EVEN_WORDS, _EVEN_NUMBERS = 3, 7  # groups of equal size, that they must amount to
-_UNEVEN, _SMOOTH = 0.2, 0.4  # the roots of the counts: their spread, and neighbours' correlation
-_NEARLY_ALL = 0.9
-_BANDS = 6
+_EVEN_WORDS = 3  # a column must amount to so many groups of equal size, or one level is all of it
+_EVEN_NUMBERS = 7  # more for a number, as an amount that is mostly 0 has a few such groups too
+_UNEVEN = 0.2  # the roots of an amount's counts spread by this share of their mean; codes' do less
+_SMOOTH = 0.4  # and those of neighbouring values correlate at least so
+_NEARLY_ALL = 0.9  # of the rows; a column with one value in so many is constant in any group
+_BANDS = 6  # at most; enough to follow a bent effect, and too few to follow single values
+_VALUES_OF_A_BAND = 5  # so that the effects of codes cancel within one
 _ALONG_A_SCALE = 0.4  # of what a measurement's values tell of the target, a few bands of them do
-_MOSTLY = 0.7  # of the values
-_LOOKED_AT = 200  # values
+_RUNS_OF_A_GROUP = 1.5  # on average, if the groups follow one another but for a few stray rows
+_MOSTLY = 0.7  # of the rows take the next value of a cycle; the others start it anew, or skip one
+_LOOKED_AT = 200  # values; enough to show that a column holds more than the names of months
 
 _GROUPING_KINDS = "number", "category", "many levels", "identifier", "text"
 _CYCLE = re.compile(r"\b(month|mon|mo|weekday|week|hour|hr|minute|quarter|qtr|season|yday|doy)\b")
-_CYCLE_LENGTHS = (12, 24, 52, 53, 365, 366)
+_CYCLE_LENGTHS = (12, 24, 52, 53, 365, 366)  # months, hours, weeks, and days of the year
 _SEX = re.compile(r"\b(sex|gender|male|female|woman|girl|boy)\b")
 
 
 def share_between(groups: Grouping, values: Array) -> float:
     """Of the variance of (rows, outputs) `values`, beyond what chance puts between the groups."""
     is_known = (groups.codes >= 0) & ~np.isnan(values).any(axis=1)
-    codes, values = groups.codes[is_known], values[is_known]
+    codes = groups.codes[is_known]
+    values = values[is_known]
     sizes = np.bincount(codes)
-    if len(values) <= np.count_nonzero(sizes) or not np.ptp(values, axis=0).any():
+    freedom = len(values) - np.count_nonzero(sizes)
+    if freedom <= 0 or not np.ptp(values, axis=0).any():
         return 0.0
-    means = (
-        np.column_stack([np.bincount(codes, part) for part in values.T]) / sizes.clip(1)[:, None]
-    )
-    within = ((values - means[codes]) ** 2).sum() / (len(values) - np.count_nonzero(sizes))
+    sums = np.column_stack([np.bincount(codes, part) for part in values.T])
+    means = sums / sizes.clip(1)[:, None]
+    within = ((values - means[codes]) ** 2).sum() / freedom
     return float(1 - within / values.var(axis=0, ddof=1).sum())
 
 
@@ -93,7 +98,8 @@ class Groups:
 
     @cached_property
     def _comes_in_runs(self) -> bool:
-        return bool(np.count_nonzero(np.diff(self.grouping.codes)) < 1.5 * self.grouping.count)
+        changes = np.count_nonzero(np.diff(self.grouping.codes))
+        return bool(changes < _RUNS_OF_A_GROUP * self.grouping.count)
 
     @cached_property
     def is_measured(self) -> bool:
@@ -112,12 +118,14 @@ class Groups:
         """Whether it is a number whose size says something, so that a new value is no stranger."""
         if not self.is_number or self.is_measured:
             return self.is_measured
-        codes, sizes = self.grouping.codes, self.grouping.sizes
-        count = int(np.clip(len(sizes) // 5, 2, _BANDS))
+        codes = self.grouping.codes
+        sizes = self.grouping.sizes
+        count = int(np.clip(len(sizes) // _VALUES_OF_A_BAND, 2, _BANDS))
         band = (sizes.cumsum() - sizes / 2) * count // sizes.sum()
         bands = Grouping.of_cells(self.name, np.where(codes < 0, np.nan, band[codes]))
-        shares = [share_between(groups, self.working) for groups in (bands, self.grouping)]
-        return shares[0] > _ALONG_A_SCALE * shares[1]
+        told_by_bands = share_between(bands, self.working)
+        told_by_values = share_between(self.grouping, self.working)
+        return told_by_bands > _ALONG_A_SCALE * told_by_values
 
     @cached_property
     def is_of_the_calendar(self) -> bool:
@@ -125,9 +133,10 @@ class Groups:
         if not self.is_number:
             values = self.table[self.name].categories.drop_nulls().unique().head(_LOOKED_AT)
             return values.str.to_lowercase().str.strip_chars(".").is_in(list(MONTH_OF)).all()
-        numbers, count = self.table[self.name].numbers, self.grouping.count
         if _CYCLE.search(words_of_name(self.name)):
             return True
+        numbers = self.table[self.name].numbers
+        count = self.grouping.count
         is_counted = np.nanmin(numbers) in (0, 1) and np.nanmax(numbers) <= count
         return bool(count in _CYCLE_LENGTHS and is_counted and self._cycles)
 
@@ -149,14 +158,18 @@ class Groups:
     @cached_property
     def _traits(self) -> list[str]:
         """The columns that stay the same within a group, but do not restate it, as a log does."""
-        order, found = np.argsort(self.grouping.codes, kind="stable"), []
+        order = np.argsort(self.grouping.codes, kind="stable")
         order = order[self.grouping.codes[order] >= 0]
+        traits = []
         for other in self.others:
-            steps = np.diff(other.codes[order])
             is_varied = other.count > 1 and other.sizes.max() < _NEARLY_ALL * other.sizes.sum()
-            if is_varied and steps.min() < 0 < steps.max() and self.grouping.is_nested_in(other):
-                found.append(other.name)
-        return found
+            if not is_varied:
+                continue
+            steps = np.diff(other.codes[order])
+            rises_and_falls = steps.min() < 0 < steps.max()
+            if rises_and_falls and self.grouping.is_nested_in(other):
+                traits.append(other.name)
+        return traits
 
     @cached_property
     def may_name_people(self) -> bool:
@@ -172,7 +185,11 @@ class Groups:
 
     @cached_property
     def _occasion(self) -> str | None:
-        return next((o.name for o in self.others if has_occasion(self.grouping, o)), None)
+        """The first column of which each group has each value about once, such as a visit."""
+        for other in self.others:
+            if has_occasion(self.grouping, other):
+                return other.name
+        return None
 
     @cached_property
     def has_one_target(self) -> bool:
@@ -212,13 +229,13 @@ class Groups:
 def groups_in(table: Table, rows: Array, working: Array, free: Collection[str]) -> Iterator[Groups]:
     """Each of the `free` columns whose values repeat among these `rows`, but for the calendar's."""
     names = [name for name in table.names if name in free and not holds_row_names(table, name)]
-    names = names[:_COMPARED] + names[_COMPARED:][-_COMPARED // 4 :]
-    kinds = {name: table.kinds[name].name for name in names}
-    found = [Grouping.of(table, name, rows) for name in names if kinds[name] != "empty"]
-    for grouping in found:
+    left, rest = names[:_COMPARED], names[_COMPARED:]
+    kinds = {name: table.kinds[name].name for name in left + rest[-_COMPARED // 4 :]}
+    groupings = [Grouping.of(table, name, rows) for name, kind in kinds.items() if kind != "empty"]
+    for grouping in groupings:
         is_plain = kinds[grouping.name] in _GROUPING_KINDS
         if is_plain and grouping.count > 1 and grouping.repeats > _REPEATED * len(rows):
-            others = [other for other in found if other is not grouping]
+            others = [other for other in groupings if other is not grouping]
             groups = Groups(table, grouping, others, working)
             if not groups.is_of_the_calendar:
                 yield groups

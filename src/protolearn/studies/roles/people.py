@@ -7,8 +7,8 @@ import polars as pl
 from ...columns.cells.column import Column
 from ...io.column_names import words_of_name
 
-_LOOKED_AT = 200  # values
-_MOSTLY = 0.7  # of them
+_LOOKED_AT = 200  # values; enough to show their form, and more only cost time
+_MOSTLY = 0.7  # of them must have a form, as no pattern below knows every spelling
 _GIVEN = 0.2  # of full names have one of the few given names below, and of other titles none do
 
 _OF_PEOPLE = re.compile(
@@ -47,6 +47,7 @@ _GIVEN_NAME = rf"\b\p{{Lu}}\.|(?i)\b({'|'.join(_GIVEN_NAMES)})\b"
 
 
 def _share(column: Column, form: str) -> float:
+    """Of the column's distinct values, that match the pattern `form`."""
     values: pl.Series = column.categories.drop_nulls().unique(maintain_order=True).head(_LOOKED_AT)
     return float(values.str.contains(form).to_numpy().mean())
 

@@ -17,13 +17,13 @@ from ...wording.decisions import SubjectEvidence, SubjectSign
 from ..validation.folds import ROW_ORDER
 from .groupings import FEWEST_GROUPS, Groups, groups_in, has_occasion
 from .people import holds_addresses
-from .probe import NO_GAP
+from .probe import NO_GAP, Gap
 from .replicates import near_copies
 from .split_gaps import Gaps
 from .subjects import MANY_GROUPS, Grouping, Subjects
 from .time_orders import Order, orders_in
 
-FEWEST_PROBED = 20  # rows
+FEWEST_PROBED = 20  # fewer rows leave the probe's folds too small to show a gap
 _SLIPS = 0.05  # of the rows; an identifier that repeats in fewer may be that of a row
 _DRIFTS = 0.05  # of the variance, which a log must lose on later rows for those to lead
 _UNTOLD = 0.2  # of the error, which an order must add if nothing says that it is time
@@ -76,6 +76,18 @@ class Allowed:
 
 
 @dataclass(frozen=True)
+class _Drift:
+    """An `order` along which the rows are harder than shuffled ones, by a gap of this `size`."""
+
+    order: Order
+    size: float
+
+    @property
+    def leads(self) -> bool:
+        return self.order.is_a_log and self.size > _DRIFTS
+
+
+@dataclass(frozen=True)
 class Inquiry:
     """`X`, `y` and `working`, which is what the columns should go with, are of the `labelled` rows
     of the `table`. `records` number those, alike for copies."""
@@ -93,6 +105,39 @@ class Inquiry:
     def _gaps(self) -> Gaps:
         return Gaps(self.X, self.working, self.records)
 
+    def questions(self, given: Questions) -> Questions:
+        """From those that are `given` by the user or by a name: first the subjects, then the
+        columns that would name people, and last the time and the second question."""
+        questions, subjects = self._with_subjects(given)
+        if subjects is not None or self.allowed.guesses_group:
+            questions = replace(questions, unnamed=self._unnamed(subjects))
+        if self.asked:
+            return self._in_asked_time(questions, self.asked, subjects)
+        if subjects and self.allowed.guesses_time:
+            calendar = self._calendar_of(subjects)
+            if calendar:
+                return self._of_panel(questions, subjects, calendar)
+        return self._by_largest_gap(questions, subjects)
+
+    def beside_near_copies(self, questions: Questions) -> tuple[Questions, Array]:
+        """With a number for each row that near copies share too, where nothing else leads."""
+        if questions.first != Question() or not self.allowed.guesses_group:
+            return questions, self.records
+        second = questions.second
+        groups = self._grouping(second.group) if second else None
+        samples = near_copies(self.X, self.y, groups)
+        if samples is None:
+            return questions, self.records
+        if second == Question(time=ROW_ORDER):
+            second = None  # copies that follow one another are why the file's order mattered
+        questions = replace(questions, second=second, offsets=None, has_near_copies=True)
+        return questions, linked(self.records, samples)
+
+    # What the table has: orders, groups, and panels of both.
+
+    def _grouping(self, name: str | None) -> Grouping | None:
+        return Grouping.of(self.table, name, self.labelled) if name else None
+
     @cached_property
     def _orders(self) -> list[Order]:
         return [self.asked] if self.asked else list(orders_in(self.X, self.y))
@@ -100,8 +145,8 @@ class Inquiry:
     @cached_property
     def _groups(self) -> list[Groups]:
         calendar = {order.name for order in self._orders if order.is_of_the_calendar}
-        found = groups_in(self.table, self.labelled, self.working, self.allowed.free)
-        return [groups for groups in found if groups.name not in calendar]
+        repeating = groups_in(self.table, self.labelled, self.working, self.allowed.free)
+        return [groups for groups in repeating if groups.name not in calendar]
 
     def _calendar_of(self, grouping: Grouping) -> Order | None:
         """That of a panel, in which each group has a row for each time."""
@@ -112,11 +157,16 @@ class Inquiry:
 
     @cached_property
     def _panels(self) -> dict[str, Order]:
-        labels = (groups for groups in self._groups if not groups.is_measured)
-        return {g.name: order for g in labels if (order := self._calendar_of(g.grouping))}
+        """The calendar of each column whose groups have one."""
+        panels = {}
+        for groups in self._groups:
+            if not groups.is_measured and (calendar := self._calendar_of(groups.grouping)):
+                panels[groups.name] = calendar
+        return panels
 
     @cached_property
     def _candidates(self) -> list[Groups]:
+        """The groups of which new ones may come."""
         if not self.allowed.guesses_group:
             return []
         return [
@@ -125,6 +175,29 @@ class Inquiry:
             if groups.is_candidate
             or (groups.name in self._panels and groups.grouping.count >= FEWEST_GROUPS)
         ]
+
+    # Which groups are the subjects, and whose names the model may keep.
+
+    def _with_subjects(self, given: Questions) -> tuple[Questions, Grouping | None]:
+        """With the subjects that lead, if the rows show any that no name has."""
+        named = self._grouping(given.first.group)
+        if named is not None and named.repeats > _SLIPS * len(self.y):
+            return given, named
+        evidence = {}
+        for groups in self._candidates:
+            if why := self._why_subjects(groups):
+                evidence[groups] = why
+        if not evidence:
+            return given, named
+        # The finest; but of two columns for the same groups, the one that would name people.
+        guess = max(evidence, key=lambda groups: (groups.grouping.count, groups.may_name_people))
+        questions = replace(
+            given,
+            first=replace(given.first, group=guess.name),
+            subjects=Subjects(guess.name, evidence[guess]),
+            offsets=guess.name if self._keeps_offsets(guess) else None,
+        )
+        return questions, guess.grouping
 
     def _why_subjects(self, groups: Groups) -> SubjectEvidence | None:
         """Repeated measurements lead if that matters. So do groups whose names the model must not
@@ -149,131 +222,142 @@ class Inquiry:
         has_levels = (groups.grouping.sizes >= FEWEST_ROWS).sum() > 1
         return bool(has_levels and self.table.kinds[groups.name].name != "identifier")
 
-    def _with_subjects(self, given: Questions) -> tuple[Questions, Grouping | None]:
-        """With the subjects that lead, if the rows show any that no name has."""
-        name = given.first.group
-        named = Grouping.of(self.table, name, self.labelled) if name else None
-        if named is not None and named.repeats > _SLIPS * len(self.y):
-            return given, named
-        whys = {groups: why for groups in self._candidates if (why := self._why_subjects(groups))}
-        if not whys:
-            return given, named
-        # The finest; but of two columns for the same groups, the one that would name people.
-        guess = max(whys, key=lambda groups: (groups.grouping.count, groups.may_name_people))
-        found = replace(
-            given,
-            first=replace(given.first, group=guess.name),
-            subjects=Subjects(guess.name, whys[guess]),
-            offsets=guess.name if self._keeps_offsets(guess) else None,
-        )
-        return found, guess.grouping
-
     def _unnamed(self, subjects: Grouping | None) -> tuple[str, ...]:
         """Other names for the `subjects`, and the names of other people, such as their doctors'."""
+        spoken_for = set(self.allowed.fixed)
+        if subjects:
+            spoken_for.add(subjects.name)
+        others = [groups for groups in self._groups if groups.name not in spoken_for]
+        return tuple(
+            groups.name
+            for groups in others
+            if _is_alias(groups, subjects) or self._tells_of_people(groups)
+        )
 
-        def is_alias(groups: Groups) -> bool:
-            if subjects is None or not (groups.may_name_people or not groups.is_number):
-                return False
-            is_as_fine = groups.grouping.count > _AS_FINE * subjects.count >= MANY_GROUPS / 2
-            return is_as_fine and subjects.is_nested_in(groups.grouping)
+    def _tells_of_people(self, groups: Groups) -> bool:
+        if not (groups.is_candidate and groups.may_name_people):
+            return False
+        if self.allowed.is_anonymous or holds_addresses(self.table[groups.name]):
+            return True
+        return self._gaps.of(groups).is_clear
 
-        def tells_of_people(groups: Groups) -> bool:
-            if not (groups.is_candidate and groups.may_name_people):
-                return False
-            is_plain = self.allowed.is_anonymous or holds_addresses(self.table[groups.name])
-            return is_plain or self._gaps.of(groups).is_clear
+    # Whether time leads, and which question comes second.
 
-        spoken_for = {*self.allowed.fixed, subjects.name if subjects else None}
-        found = (groups for groups in self._groups if groups.name not in spoken_for)
-        return tuple(g.name for g in found if is_alias(g) or tells_of_people(g))
+    def _in_asked_time(
+        self, questions: Questions, order: Order, subjects: Grouping | None
+    ) -> Questions:
+        """The user asks about later rows. Those of subjects with offsets are of known ones."""
+        if questions.offsets:
+            return replace(
+                questions,
+                first=Question(time=order.name),
+                second=Question(group=questions.offsets),
+                subjects=None,
+                drifts=self._gaps.along(order).is_clear,
+            )
+        if self._gaps.along(order, subjects).is_clear:
+            return replace(questions, second=replace(questions.first, time=None), drifts=True)
+        return self._with_new_groups_second(questions, self._mattering_most(subjects))
+
+    def _of_panel(self, questions: Questions, subjects: Grouping, calendar: Order) -> Questions:
+        """New subjects lead. A later time of the known ones is second, if either split matters."""
+        matters = (
+            self._gap_to_known(questions, subjects).is_large or self._gaps.along(calendar).is_clear
+        )
+        return replace(questions, second=Question(time=calendar.name) if matters else None)
+
+    def _by_largest_gap(self, questions: Questions, subjects: Grouping | None) -> Questions:
+        """Later rows lead in a log that drifts. Otherwise the second question is about known
+        subjects, later rows, or new groups of another column."""
+        other = self._mattering_most(subjects)
+        drift = self._drift(subjects, other)
+        if drift and drift.leads:
+            return replace(
+                questions,
+                first=replace(questions.first, time=drift.order.name),
+                second=questions.first,
+                drifts=True,
+                is_time_guessed=True,
+            )
+        if subjects and self._are_known_subjects_second(questions, subjects, other):
+            return replace(questions, second=Question())
+        if drift and not self._is_milder(drift.order, other):
+            return replace(questions, second=replace(questions.first, time=drift.order.name))
+        return self._with_new_groups_second(questions, other)
+
+    def _gap_to_known(self, questions: Questions, subjects: Grouping) -> Gap:
+        return self._gaps.of_subjects(subjects, has_offsets=bool(questions.offsets))
+
+    def _are_known_subjects_second(
+        self, questions: Questions, subjects: Grouping, other: Groups | None
+    ) -> bool:
+        """Whether knowing a subject gains more than a new one of the `other` groups loses."""
+        to_known = self._gap_to_known(questions, subjects)
+        to_other = self._gaps.beyond(subjects, other.grouping) if other else NO_GAP
+        return to_known.is_large and to_known.size > to_other.size
+
+    def _is_milder(self, order: Order, other: Groups | None) -> bool:
+        return other is not None and self._gaps.along(order).size < self._gaps.of(other).size
+
+    def _with_new_groups_second(self, questions: Questions, groups: Groups | None) -> Questions:
+        if groups is None:
+            return questions
+        questions = replace(questions, second=Question(group=groups.name))
+        if questions.first.group or groups.has_a_scale or groups.name in self.allowed.fixed:
+            return questions
+        return replace(questions, offsets=groups.name) if self._keeps_offsets(groups) else questions
 
     def _mattering_most(self, subjects: Grouping | None) -> Groups | None:
         """Beyond the `subjects`. A label comes before a measurement that goes with it, and a
         street before the town that holds it."""
-        found, gaps = self._candidates, self._gaps
+        gaps = self._gaps
+        candidates = self._candidates
         if subjects is not None:
-            found = [g for g in found if g.is_label and not g.may_name_people]
-            found = [g for g in found if gaps.beyond(subjects, g.grouping).is_clear]
-        found = [groups for groups in found if gaps.of(groups).is_clear]
-        most = max((gaps.of(groups).size for groups in found), default=0)
-        found = [groups for groups in found if gaps.of(groups).size >= _AS_MUCH * most]
-        return max(found, key=lambda g: (not g.has_a_scale, g.grouping.count), default=None)
+            candidates = [
+                groups
+                for groups in candidates
+                if groups.is_label
+                and not groups.may_name_people
+                and gaps.beyond(subjects, groups.grouping).is_clear
+            ]
+        clear = [groups for groups in candidates if gaps.of(groups).is_clear]
+        if not clear:
+            return None
+        largest = max(gaps.of(groups).size for groups in clear)
+        causes = [groups for groups in clear if gaps.of(groups).size >= _AS_MUCH * largest]
+        return max(causes, key=lambda groups: (not groups.has_a_scale, groups.grouping.count))
 
-    def _drift(self, subjects: Grouping | None, other: Groups | None) -> tuple[Order | None, bool]:
-        """The order that matters most, a log's before any other; and whether it is to lead."""
-        orders = self._orders if self.allowed.guesses_time else []
+    def _orders_to_try(self) -> list[Order]:
+        if not self.allowed.guesses_time:
+            return []
+        orders = self._orders
         if self._panels:  # the file lists one series after the other, or mixes them
             calendars = self._panels.values()
             orders = [replace(order, is_followed=True) for order in orders if order in calendars]
-        gaps = {}
-        for order in (order for order in orders if order.has_many_times):
-            # A file that is sorted by its groups has no order of its own.
-            is_of_groups = subjects is None and other and not order.is_of_the_calendar
-            gap = self._gaps.along(order, other.grouping if other and is_of_groups else subjects)
+        return [order for order in orders if order.has_many_times]
+
+    def _drift(self, subjects: Grouping | None, other: Groups | None) -> _Drift | None:
+        """Along the order that matters most, a log's before any other."""
+        drifts = []
+        for order in self._orders_to_try():
+            kept_whole = subjects
+            if subjects is None and other and not order.is_of_the_calendar:
+                kept_whole = other.grouping  # a file that is sorted by them has no order of its own
+            gap = self._gaps.along(order, kept_whole)
             if gap.is_clear and (order.is_of_the_calendar or gap.size > _UNTOLD * gap.error):
-                gaps[order] = gap.size
-        if not gaps:
-            return None, False
-        order = max(gaps, key=lambda order: (order.is_a_log, order.is_a_date, gaps[order]))
-        return order, order.is_a_log and gaps[order] > _DRIFTS
-
-    def _with_second(self, found: Questions, groups: Groups | None) -> Questions:
-        """With a second question about new `groups`."""
-        if groups is None:
-            return found
-        is_plain = not (
-            found.first.group or groups.has_a_scale or groups.name in self.allowed.fixed
+                drifts.append(_Drift(order, gap.size))
+        return max(
+            drifts,
+            key=lambda drift: (drift.order.is_a_log, drift.order.is_a_date, drift.size),
+            default=None,
         )
-        offsets = groups.name if is_plain and self._keeps_offsets(groups) else found.offsets
-        return replace(found, second=Question(group=groups.name), offsets=offsets)
 
-    def _in_time(self, found: Questions, order: Order, subjects: Grouping | None) -> Questions:
-        """The user asks about later rows. Those of subjects with offsets are of known ones."""
-        if found.offsets:
-            first, second = Question(time=order.name), Question(group=found.offsets)
-            drifts = self._gaps.along(order).is_clear
-            return replace(found, first=first, second=second, subjects=None, drifts=drifts)
-        if self._gaps.along(order, subjects).is_clear:
-            return replace(found, second=replace(found.first, time=None), drifts=True)
-        return self._with_second(found, self._mattering_most(subjects))
 
-    def questions(self, given: Questions) -> Questions:
-        """From those that are `given` by the user or by a name."""
-        found, subjects = self._with_subjects(given)
-        if subjects is not None or self.allowed.guesses_group:
-            found = replace(found, unnamed=self._unnamed(subjects))
-        if self.asked:
-            return self._in_time(found, self.asked, subjects)
-        own = self._gaps.of_subjects(subjects, bool(found.offsets)) if subjects else NO_GAP
-        years = self._calendar_of(subjects) if subjects and self.allowed.guesses_time else None
-        if years:
-            matters = own.is_large or self._gaps.along(years).is_clear
-            return replace(found, second=Question(time=years.name) if matters else None)
-        other = self._mattering_most(subjects)
-        drift, leads = self._drift(subjects, other)
-        later = replace(found.first, time=drift.name if drift else None)
-        if leads:
-            return replace(
-                found, first=later, second=found.first, drifts=True, is_time_guessed=True
-            )
-        further = self._gaps.beyond(subjects, other.grouping) if subjects and other else NO_GAP
-        if own.is_large and own.size > further.size:
-            return replace(found, second=Question())
-        is_ahead = drift and not (other and self._is_milder(drift, other))
-        return replace(found, second=later) if is_ahead else self._with_second(found, other)
-
-    def beside_near_copies(self, found: Questions) -> tuple[Questions, Array]:
-        """With a number for each row that near copies share too, where nothing else leads."""
-        if found.first != Question() or not self.allowed.guesses_group:
-            return found, self.records
-        name = found.second.group if found.second else None
-        groups = Grouping.of(self.table, name, self.labelled) if name else None
-        if (samples := near_copies(self.X, self.y, groups)) is None:
-            return found, self.records
-        # Copies that follow one another are why the file's order seemed to matter.
-        second = None if found.second == Question(time=ROW_ORDER) else found.second
-        found = replace(found, second=second, offsets=None, has_near_copies=True)
-        return found, linked(self.records, samples)
-
-    def _is_milder(self, order: Order, groups: Groups) -> bool:
-        return self._gaps.along(order).size < self._gaps.of(groups).size
+def _is_alias(groups: Groups, subjects: Grouping | None) -> bool:
+    """Whether a column is another name for the `subjects`. A plain number is a trait instead."""
+    if subjects is None or (groups.is_number and not groups.may_name_people):
+        return False
+    fewest = _AS_FINE * subjects.count
+    if fewest < MANY_GROUPS / 2:  # any trait may tell so few subjects apart
+        return False
+    return groups.grouping.count > fewest and subjects.is_nested_in(groups.grouping)

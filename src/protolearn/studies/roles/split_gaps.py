@@ -20,7 +20,11 @@ def _units(probe: Probe, grouping: Grouping | None) -> Array:
 
 
 def _losses_apart(probe: Probe, grouping: Grouping | None) -> Array:
-    if grouping is None or not (units := _units(probe, grouping)).any():
+    """Each probed row's loss, on folds that keep these groups whole."""
+    if grouping is None:
+        return probe.shuffled
+    units = _units(probe, grouping)
+    if not units.any():  # one unit cannot be split
         return probe.shuffled
     return probe.losses(at_random(units))
 
@@ -30,15 +34,18 @@ class Gaps:
     copies."""
 
     def __init__(self, X: Coded, working: Array, records: Array) -> None:
-        self.X, self.working, self.records = X, working, records
+        self.X = X
+        self.working = working
+        self.records = records
         self.probe = Probe.of(X, working, records)
         self._of_groups: dict[str, Gap] = {}
 
     def _probe_for(self, grouping: Grouping) -> Probe:
         """A random sample of a large table would hold few rows of each group."""
-        units, rng = grouping.units, np.random.default_rng(3)
+        units = grouping.units
         if len(units) <= MOST_ROWS or grouping.count * _ROWS_OF_A_GROUP <= MOST_ROWS:
             return self.probe
+        rng = np.random.default_rng(3)
         is_kept = rng.random(len(units)) < _ROWS_OF_A_GROUP / np.bincount(units)[units]
         lots = np.where(is_kept, rng.permutation(units.max() + 1)[units], np.inf)
         rows = np.sort(np.argsort(lots, kind="stable")[:MOST_ROWS])
@@ -59,7 +66,8 @@ class Gaps:
 
     def beyond(self, subjects: Grouping, grouping: Grouping) -> Gap:
         """Between new `subjects`, and new groups of another column."""
-        easier, harder = (_losses_apart(self.probe, apart) for apart in (subjects, grouping))
+        easier = _losses_apart(self.probe, subjects)
+        harder = _losses_apart(self.probe, grouping)
         return Gap.between(easier, harder, grouping.units[self.probe.rows])
 
     def along(self, order: Order, apart: Grouping | None = None) -> Gap:

@@ -62,7 +62,7 @@ class Grouping:
         return np.where(self.codes < 0, self.count + np.cumsum(self.codes < 0) - 1, self.codes)
 
     def crossed(self, other: "Grouping") -> Array:
-        """The rows of each pair of values that occurs."""
+        """How many rows each pair of values has, of those that occur."""
         has_both = (self.codes >= 0) & (other.codes >= 0)
         pairs = self.codes[has_both].astype(np.int64) * other.count + other.codes[has_both]
         return np.unique(pairs, return_counts=True)[1]
@@ -82,11 +82,12 @@ def named_subjects(table: Table, spoken_for: Collection[str]) -> Subjects | None
     does his samples. The columns that are `spoken_for` have another role."""
     names = [name for name, kind in table.kinds.items() if kind.name == "identifier"]
     names = [name for name in names if name not in spoken_for and not holds_row_names(table, name)]
-    found = [Grouping.of(table, name) for name in filter(is_named_like_a_subject, names)]
-    if not (found := [groups for groups in found if groups.count > 1 and groups.repeats]):
+    groupings = [Grouping.of(table, name) for name in names if is_named_like_a_subject(name)]
+    repeating = [groups for groups in groupings if groups.count > 1 and groups.repeats]
+    if not repeating:
         return None
-    most = max(groups.repeats for groups in found)
-    often = [groups for groups in found if groups.repeats >= _OFTEN * most]
+    most = max(groups.repeats for groups in repeating)
+    often = [groups for groups in repeating if groups.repeats >= _OFTEN * most]
     chosen, *coarser = sorted(often, key=lambda groups: -groups.count)
     for groups in coarser:
         if groups.count >= MANY_GROUPS and chosen.is_nested_in(groups):

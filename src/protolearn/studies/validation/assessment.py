@@ -21,8 +21,10 @@ from ...targets.scores import Performance, Score, Scores, pooled, share_among
 from ...targets.target import Target
 from ...targets.truth import Truth
 
-_MOST_SUBGROUPS = 50
-_BANDS = 4  # of a number, as subgroups
+_MOST_SUBGROUPS = 50  # the rarer values are pooled, so that the table can still be read
+_BANDS = 4  # a number's subgroups are its quartiles, which leave many rows for each score
+_MOST_UNBANDED = 3 * _BANDS  # a number with so few values, such as a month, has a line for each
+_CALIBRATION_KEYS = "calibration_intercept", "calibration_slope", "observed_over_expected"
 
 # In cross-validation each row also trains the other folds' models, so the errors are dependent.
 # In simulations, that adds about this many over the number of rows to a score's variance.
@@ -57,22 +59,30 @@ class Assessment:
         """Of all intervals. Only cross-validated answers have `repeats`."""
         return (1 + _DEPENDENCE / len(self.y)) ** 0.5 if self.repeats else 1.0
 
-    def _within_sites(self, some: Array) -> list[Array]:
+    @property
+    def _each_repeat(self) -> Sequence[Answers]:
+        return self.repeats or [self.answers]
+
+    def _within_sites(self, rows: Array) -> list[Array]:
         if self.sites is None:
-            return [some]
-        return [some[self.sites[some] == site] for site in np.unique(self.sites[some])]
+            return [rows]
+        return [rows[self.sites[rows] == site] for site in np.unique(self.sites[rows])]
 
-    def scores_of(self, some: Array) -> Scores:
-        parts = self._within_sites(some)
+    def scores_of(self, rows: Array) -> Scores:
+        """Of those at these places among the assessed rows."""
+        parts = self._within_sites(rows)
+        sizes = [len(part) for part in parts]
 
-        def scored(answers: Answers, kept: Array) -> Scores:
-            truth, groups = self.truth.take(kept), self.groups[kept]
-            return self.target.scorer.scores(truth, answers.take(kept), groups, self.positive)
+        def scored(answers: Answers, part: Array) -> Scores:
+            return self.target.scorer.scores(
+                self.truth.take(part), answers.take(part), self.groups[part], self.positive
+            )
 
-        sizes, repeats = list(map(len, parts)), self.repeats or [self.answers]
-        return pooled(
-            [pooled([scored(answers, part) for part in parts], sizes) for answers in repeats]
-        ).widened(self._widening)
+        of_repeats = [
+            pooled([scored(answers, part) for part in parts], sizes)
+            for answers in self._each_repeat
+        ]
+        return pooled(of_repeats).widened(self._widening)
 
     @cached_property
     def scores(self) -> Scores:
@@ -80,32 +90,28 @@ class Assessment:
 
     def performance_of(self, answers: Answers) -> Performance:
         """Of other answers for the same rows. A site with one class has no AUC, and is left out."""
-        whole = self.target.scorer.performance(self.truth, answers)
-        parts = self._within_sites(np.arange(len(self.y))) if self.sites is not None else []
-        performances = [
-            (part, self.target.scorer.performance(self.truth.take(part), answers.take(part)))
-            for part in parts
-        ]
-        performances = [
-            (members, performance)
-            for members, performance in performances
-            if performance.name == whole.name and len(members) > 1
-        ]
-        if not performances:
+        scorer = self.target.scorer
+        whole = scorer.performance(self.truth, answers)
+        if self.sites is None:
             return whole
-        total, value, influence = (
-            sum(len(members) for members, _ in performances),
-            0.0,
-            np.zeros(len(self.y)),
-        )
-        for members, performance in performances:
+        of_sites = []
+        for members in self._within_sites(np.arange(len(self.y))):
+            performance = scorer.performance(self.truth.take(members), answers.take(members))
+            if performance.name == whole.name and len(members) > 1:
+                of_sites.append((members, performance))
+        if not of_sites:
+            return whole
+        total = sum(len(members) for members, _ in of_sites)
+        value = 0.0
+        influence = np.zeros(len(self.y))
+        for members, performance in of_sites:
             value += performance.value * len(members) / total
             influence[members] = performance.influence * len(members) / total
         return Performance(whole.name, value, influence)
 
     @cached_property
     def performance(self) -> Performance:
-        return self.performance_over(self.repeats or [self.answers])
+        return self.performance_over(self._each_repeat)
 
     @cached_property
     def performance_score(self) -> Score:
@@ -128,15 +134,16 @@ class Assessment:
         """For each outcome: some thresholds, the model's net benefit, and that of treating all."""
         if fewest in self._decision_curves:
             return self._decision_curves[fewest]
-        found = {}
-        for name, risks in self.target.scorer.risks(
-            self.truth, self.answers, self.positive
-        ).items():
+        curves = {}
+        of_outcomes = self.target.scorer.risks(self.truth, self.answers, self.positive)
+        for name, risks in of_outcomes.items():
+            # Whole percents, up to a risk that hardly any row exceeds.
             highest = np.clip(np.quantile(risks.probability, 0.98), 0.1, 0.99)
-            thresholds = np.arange(1, int(100 * highest) + 1) / 100
-            if len(thresholds := risks.spaced(thresholds, fewest)):
-                found[name] = thresholds, *risks.net_benefit(thresholds)
-        return self._decision_curves.setdefault(fewest, found)
+            percents = np.arange(1, int(100 * highest) + 1)
+            thresholds = risks.spaced(percents / 100, fewest)
+            if len(thresholds):
+                curves[name] = thresholds, *risks.net_benefit(thresholds)
+        return self._decision_curves.setdefault(fewest, curves)
 
     @cached_property
     def _decision_curves(self) -> dict[int, dict[str, tuple[Array, Array, Array]]]:
@@ -145,18 +152,14 @@ class Assessment:
 
     def public(self, fewest: int) -> "Assessment":
         """For figures: with no true value that fewer rows than `fewest` have."""
-        return (
-            replace(self, truth=self.target.reader.public(self.truth, self.groups))
-            if fewest > 1
-            else self
-        )
+        if fewest <= 1:
+            return self
+        return replace(self, truth=self.target.reader.public(self.truth, self.groups))
 
     @property
     def wrong_shares(self) -> Array:
         """For classes: how often each row was predicted wrongly."""
-        return np.mean(
-            [answers.predicted != self.y for answers in self.repeats or [self.answers]], axis=0
-        )
+        return np.mean([answers.predicted != self.y for answers in self._each_repeat], axis=0)
 
     @property
     def has_skill(self) -> bool:
@@ -173,15 +176,25 @@ class Assessment:
 
     def covered(self, label: int | None = None) -> Score | None:
         """The share of the rows, or of one class's, that `is_covered`; under their weights."""
-        among = self.truth.weight if label is None else self.truth.weight * (self.y == label)
-        return None if self.is_covered is None else share_among(self.is_covered, among, self.groups)
+        is_covered = self.is_covered
+        if is_covered is None:
+            return None
+        weights = self.truth.weight
+        if label is not None:
+            weights = weights * (self.y == label)
+        return share_among(is_covered, weights, self.groups)
 
     def subgroups(self, name: str, fewest: int = 1) -> dict[str, tuple[int, Scores]]:
         """The rows and the scores for each value of a column, or for each band of a number. Values
         with fewer rows than `fewest` are pooled."""
         column = self.table[name]
-        labels, index = _subgroups(column, self.table.kinds[column.name].name == "number", fewest)
-        labels, index = [*labels, "(others)"], index[self.rows]
+        is_number = self.table.kinds[column.name].name == "number"
+        if is_number and column.categories.n_unique() > _MOST_UNBANDED:
+            labels, index = _by_band(column, fewest)
+        else:
+            labels, index = _by_value(column)
+        labels = [*labels, "(others)"]
+        index = index[self.rows]
         others = labels.index("(others)")
         is_pooled = hidden_lines(np.bincount(index), fewest)
         index = np.where(is_pooled[index], others, index)
@@ -194,43 +207,55 @@ class Assessment:
 
     def summary(self, by: Sequence[str] = ()) -> dict[str, object]:
         covered = self.covered()
-        found = self.scores.summary() | {"coverage": covered and covered.value}
-        if self.calibrations:  # of the positive class, or at the middle one of the times
-            middle = list(self.calibrations.values())[len(self.calibrations) // 2]
-            for name, score in zip(
-                ("calibration_intercept", "calibration_slope", "observed_over_expected"), middle
-            ):
-                found[name] = score and score.value
-                found[f"{name}_interval"] = score and [score.low, score.high]
-            found["calibration"] = {
-                name: {
-                    key: score and score.summary() for key, score in calibration._asdict().items()
-                }
-                for name, calibration in self.calibrations.items()
+        summary = self.scores.summary() | {"coverage": covered.value if covered else None}
+        if self.calibrations:
+            summary |= self._calibration_summary()
+        if by:
+            summary["by"] = {self.table[name].name: self._subgroup_summary(name) for name in by}
+        return summary
+
+    def _calibration_summary(self) -> dict[str, object]:
+        """That of the positive class, or at the middle one of the times; and then all."""
+        summary: dict[str, object] = {}
+        middle = list(self.calibrations.values())[len(self.calibrations) // 2]
+        for key, score in zip(_CALIBRATION_KEYS, middle):
+            summary[key] = score.value if score else None
+            summary[f"{key}_interval"] = [score.low, score.high] if score else None
+        summary["calibration"] = {
+            name: {
+                key: score.summary() if score else None
+                for key, score in calibration._asdict().items()
             }
-        for name in by:
-            parts = self.subgroups(name).items()
-            scores = {label: {"rows": rows, **scores.summary()} for label, (rows, scores) in parts}
-            found.setdefault("by", {})[self.table[name].name] = scores  # type: ignore[index]
-        return found
+            for name, calibration in self.calibrations.items()
+        }
+        return summary
+
+    def _subgroup_summary(self, name: str) -> dict[str, object]:
+        return {
+            label: {"rows": rows, **scores.summary()}
+            for label, (rows, scores) in self.subgroups(name).items()
+        }
 
 
-def _subgroups(column: Column, is_number: bool, fewest: int) -> tuple[list[str], Array]:
+def _by_band(column: Column, fewest: int) -> tuple[list[str], Array]:
+    """The labels of a number's bands, and each row's place among them."""
+    numbers = column.numbers
+    public = aggregated(numbers) if fewest > 1 else numbers
+    cuts = np.unique(np.nanquantile(public, np.arange(1, _BANDS) / _BANDS, method="nearest"))
+    labels = [f"up to {short(cuts[0])}"]
+    labels += [f"over {short(low)}, up to {short(high)}" for low, high in pairwise(cuts)]
+    index = np.where(np.isnan(numbers), len(cuts) + 1, np.searchsorted(cuts, numbers))
+    return [*labels, f"over {short(cuts[-1])}", "(empty)"], index
+
+
+def _by_value(column: Column) -> tuple[list[str], Array]:
+    """The commonest values as labels, and each row's place among them."""
     cells = column.categories
-    if is_number and cells.n_unique() > 3 * _BANDS:
-        numbers = column.numbers
-        public = aggregated(numbers) if fewest > 1 else numbers
-        cuts = np.unique(np.nanquantile(public, np.arange(1, _BANDS) / _BANDS, method="nearest"))
-        labels = [f"up to {short(cuts[0])}"]
-        labels += [f"over {short(low)}, up to {short(high)}" for low, high in pairwise(cuts)]
-        index = np.where(np.isnan(numbers), len(cuts) + 1, np.searchsorted(cuts, numbers))
-        return [*labels, f"over {short(cuts[-1])}", "(empty)"], index
-    counts = (
-        cells.drop_nulls().rename("value").value_counts().sort("count", "value", descending=True)
-    )
-    labels = counts["value"].head(_MOST_SUBGROUPS).sort().to_list()
-    others = cells.replace_strict(
+    counts = cells.drop_nulls().rename("value").value_counts()
+    commonest = counts.sort("count", "value", descending=True).head(_MOST_SUBGROUPS)
+    labels = commonest["value"].sort().to_list()
+    places = cells.replace_strict(
         labels, range(len(labels)), default=len(labels), return_dtype=pl.Int64
     )
-    index = np.where(cells.is_null().to_numpy(), len(labels) + 1, others.to_numpy())
+    index = np.where(cells.is_null().to_numpy(), len(labels) + 1, places.to_numpy())
     return [*labels, "(others)", "(empty)"], index

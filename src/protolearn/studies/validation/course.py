@@ -15,8 +15,10 @@ from ...fitting.codebook import by_class
 from ...lvq.gradient import GradientLVQ
 from ...lvq.stages import Stage
 
-_MOST_ROWS, _FEWEST_ROWS = 1000, 300  # of the training rows, and of the held-out ones
-_MOST_SCORES = 6000  # rows times classes, within those bounds
+# Each part of the rows is scored at every step, so only some of it is.
+_MOST_SCORES = 6000  # rows times classes, whose distances are kept for each step
+_MOST_ROWS = 1000  # enough for a smooth curve; more only cost time
+_FEWEST_ROWS = 300  # however many the classes, as fewer would give a ragged curve
 
 
 @dataclass
@@ -34,16 +36,18 @@ class Recorder:
         return len(self._costs)
 
     def clear(self) -> None:
-        self._chunks, self._costs, self._distances = [], [], []
+        self._chunks = []
+        self._costs = []
+        self._distances = []
 
     def _embedded(self, stage: Stage, X: Coded, labels: Array) -> Chunk:
         """Some of the rows, of the classes that this run knows."""
         classes = self.model.numbered_classes_
         most = np.clip(_MOST_SCORES // len(classes), _FEWEST_ROWS, _MOST_ROWS)
-        some = np.flatnonzero(np.isin(labels, classes[stage.codebook.labels]))
-        some = thinned(some, most)
-        y = (labels[some, None] == classes).argmax(axis=1)
-        Z = stage.codebook.space.forward(np.ascontiguousarray(X[some].expanded(), float))
+        known = np.flatnonzero(np.isin(labels, classes[stage.codebook.labels]))
+        rows = thinned(known, most)
+        y = (labels[rows, None] == classes).argmax(axis=1)
+        Z = stage.codebook.space.forward(np.ascontiguousarray(X[rows].expanded(), float))
         return Chunk(Z, y, np.ones(len(y)))
 
     def append(self, stage: Stage) -> None:
@@ -51,7 +55,9 @@ class Recorder:
             self._chunks = [self._embedded(stage, *part) for part in self.parts]
         if not all(len(chunk.y) for chunk in self._chunks):
             return
-        book, costs, distances = stage.codebook, [], []
+        book = stage.codebook
+        costs = []
+        distances = []
         for chunk in self._chunks:
             D = book.from_embedded(chunk.X)
             distances.append(by_class(D, book.labels, len(self.model.classes_)))
@@ -63,26 +69,29 @@ class Recorder:
         """(steps, parts, measures)."""
         if not len(self):
             return np.empty((0, len(self.parts), len(Course.NAMES)))
-        found = []
+        measures = []
         for part, chunk in enumerate(self._chunks):
             D = np.array([distances[part] for distances in self._distances])
             errors = (D.argmin(axis=2) != chunk.y).mean(axis=1)
-            found.append([np.array(self._costs)[:, part], errors, _areas(D, chunk.y)])
-        return np.transpose(found, (2, 0, 1))
+            measures.append([np.array(self._costs)[:, part], errors, _areas(D, chunk.y)])
+        return np.transpose(measures, (2, 0, 1))
 
 
 def _areas(D: Array, y: Array) -> Array:
     """For each step of `D` (steps, rows, classes), the mean AUC of each class against the rest."""
+    if not np.ptp(y):
+        return np.full(len(D), np.nan)
     ascending = np.sort(D, axis=2)
     nearest, second = ascending[:, :, :1], ascending[:, :, 1:2]
     rivals = np.where(nearest == D, second, nearest)
     areas = []
-    for c in np.unique(y) if np.ptp(y) else ():
-        is_so = y == c
-        margins = (rivals[..., c] - D[..., c]) / (rivals[..., c] + D[..., c] + 1e-300)
-        mean_rank = ranks_of(margins, axis=1)[:, is_so].mean(axis=1)
-        areas.append((mean_rank - (is_so.sum() + 1) / 2) / (~is_so).sum())
-    return np.mean(areas, axis=0) if areas else np.full(len(D), np.nan)
+    for label in np.unique(y):
+        is_member = y == label
+        own, rival = D[..., label], rivals[..., label]
+        margins = (rival - own) / (rival + own + 1e-300)
+        mean_rank = ranks_of(margins, axis=1)[:, is_member].mean(axis=1)
+        areas.append((mean_rank - (is_member.sum() + 1) / 2) / (~is_member).sum())
+    return np.mean(areas, axis=0)
 
 
 @dataclass(frozen=True)
@@ -97,7 +106,8 @@ class Course:
 
     @classmethod
     def of(cls, runs: Sequence[Array]) -> "Course | None":
-        if not (runs := [run for run in runs if len(run)]):
+        runs = [run for run in runs if len(run)]
+        if not runs:
             return None
         steps = np.arange(max(map(len, runs)))
         # Held-out rows of one class have no AUC.

@@ -51,18 +51,24 @@ def run_on(
 ) -> Run:
     """Fit on the split's training rows, and answer for its held ones. Rows with one value need no
     model."""
-    target, training, held = recipe.target, rows.take(split.training), rows.take(split.held)
-    if (y := training.truth.y).min() == y.max() and not (target.span and y[0]):
-        fitted, answers = None, target.modeller.constant(y[0], len(split.held))
+    target = recipe.target
+    training, held = rows.take(split.training), rows.take(split.held)
+    y = training.truth.y
+    # Equal counts or events still differ in their exposures or times, unless they are all 0.
+    is_constant = y.min() == y.max() and not (target.span and y[0])
+    kept = None
+    if is_constant:
+        answers = target.modeller.constant(y[0], len(split.held))
     else:
         is_read = brief.detail > Detail.ANSWERS
         fitted = recipe.fitted(training, brief, held if is_read else None)
         answers = target.modeller.answers(fitted.model, held.X, held.truth.spans, coverage)
-        fitted = fitted if is_read else None
-    if training.times is None:
-        return Run(fitted, answers)
-    earlier = training.truth.take(np.argsort(training.times, kind="stable"))
-    return Run(fitted, replace(answers, level=target.modeller.last_level(earlier, held.truth)))
+        if is_read:
+            kept = fitted
+    if training.times is not None:
+        earlier = training.truth.take(np.argsort(training.times, kind="stable"))
+        answers = replace(answers, level=target.modeller.last_level(earlier, held.truth))
+    return Run(kept, answers)
 
 
 def side_by_side(jobs: Sequence[Callable[[], R]], rows: Labelled, task: str) -> list[R]:

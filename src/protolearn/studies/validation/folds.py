@@ -11,27 +11,32 @@ from ...runtime.errors import InputError
 
 ROW_ORDER = "row order"
 _MOST_LINES = 2**32  # of one file in a folder, so that each file's rows follow the last one's
-_MOST_SITE_FOLDS = 10
-_OUT_OF_PLACE = 0.02  # of the steps in a sorted file
+_MOST_SITE_FOLDS = 10  # each costs a fit, so further sites share them
+_OUT_OF_PLACE = 0.02  # of the steps may fall in a sorted file, as a few rows are entered late
+
+
+def splits_of_folds(folds: Array) -> list[Split]:
+    """From the number of each row's fold."""
+    return [
+        Split(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold))
+        for fold in np.unique(folds)
+    ]
 
 
 def random_splits(y: Array, groups: Array, count: int, seed: int) -> list[Split]:
-    fold = assign_folds(y, groups, count, np.random.default_rng(seed))
-    return [Split(np.flatnonzero(fold != f), np.flatnonzero(fold == f)) for f in np.unique(fold)]
+    return splits_of_folds(assign_folds(y, groups, count, np.random.default_rng(seed)))
 
 
 def splits_by_site(sites: Array, groups: Array) -> list[Split]:
     """Each site from the others, less any of its subjects that they have; or, of many sites, a
     tenth of them at a time."""
     index = np.unique(sites, return_inverse=True)[1]
-    fold = np.argsort(np.argsort(-np.bincount(index), kind="stable"))[index] % _MOST_SITE_FOLDS
-    held = (np.flatnonzero(fold == f) for f in np.unique(fold))
-    splits = [
-        Split(
-            np.flatnonzero(~np.isin(groups, groups[members]) & (fold != fold[members[0]])), members
-        )
-        for members in held
-    ]
+    largest_first = np.argsort(-np.bincount(index), kind="stable")
+    fold_of_site = np.argsort(largest_first) % _MOST_SITE_FOLDS
+    splits = []
+    for others, held in splits_of_folds(fold_of_site[index]):
+        is_held_subject = np.isin(groups[others], groups[held])
+        splits.append(Split(others[~is_held_subject], held))
     if not all(len(split.training) for split in splits):
         raise InputError("--site needs at least two sites, each with subjects of its own.")
     return splits
@@ -59,7 +64,8 @@ def times_of(table: Table, name: str, rows: Array, allows_gaps: bool = False) ->
     if name == ROW_ORDER and table.get(name) is None:
         if table.files is None:
             return table.lines[rows].astype(float)
-        return (table.files.codes(table.files.levels)[0] * _MOST_LINES + table.lines)[rows]
+        files = table.files.codes(table.files.levels)[0]
+        return (files * _MOST_LINES + table.lines)[rows]
     column = table[name]
     in_parts = [date for date in dates_in_parts(table, table.names) if date.name == column.name]
     feature = in_parts[0] if in_parts else feature_of(table, column)

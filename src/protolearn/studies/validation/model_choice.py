@@ -26,6 +26,8 @@ from ..fit_options import Costs, FitOptions
 from .recipe import Recipe
 
 _COMPARE_ROWS = KNeighborsClassifier, KernelClassifier
+_LOOKED_AT = 1000  # rows; enough to show whether a table is mostly zeros
+_SPARSE = 0.1  # of its cells at most are not 0, in such a table
 
 
 def _given(
@@ -37,11 +39,10 @@ def _given(
             f'"{target.name}" is {target.description}, which {type(model).__name__} does not '
             "predict as one of protolearn's estimators."
         )
-    have = model.get_params()
-    needed = {
-        k: v for k, v in {"positive": positive, **target.settings}.items() if have.get(k, 0) is None
-    }
-    return clone(model).set_params(**needed | dict(settings))
+    unset = {name for name, value in model.get_params().items() if value is None}
+    needed = {"positive": positive, **target.settings}
+    filled = {name: value for name, value in needed.items() if name in unset}
+    return clone(model).set_params(**filled | dict(settings))
 
 
 def _make_anonymous(estimator: BaseEstimator, data: Dataset) -> None:
@@ -60,68 +61,95 @@ def _usual_scale(estimator: BaseEstimator, data: Dataset) -> bool | str:
     if isinstance(estimator, LMNN) or not isinstance(estimator, _COMPARE_ROWS):
         return scale
     # Standardising would blow up the rare entries of a table that is mostly zeros.
-    some = data.coded[:1000].expanded()
-    if np.count_nonzero(some) <= 0.1 * some.size:
+    cells = data.coded[:_LOOKED_AT].expanded()
+    if np.count_nonzero(cells) <= _SPARSE * cells.size:
         return False
     return True if isinstance(estimator, KernelClassifier) else scale
+
+
+def _name_for(target: Target, name: str) -> str:
+    """Of the estimator, where the user's `name` stands for a family of several."""
+    if target.models is CLASSIFIERS:
+        return name
+    of_family = {
+        "auto": target.default_model,
+        "autolvq": target.default_model,
+        "rbfnetwork": "rbfnetworkregressor",
+    }
+    name = of_family.get(name.lower(), name)
+    if name.lower() in map(str.lower, CLASSIFIERS):
+        raise InputError(
+            f'"{target.name}" is {target.description.partition(",")[0]}, and {name} takes '
+            f"classes. Pass --task classes, or choose from: "
+            f"{', '.join(map(str.lower, target.models))}."
+        )
+    return name
+
+
+def _chosen(
+    options: FitOptions, data: Dataset, target: Target, positive: str | None
+) -> BaseEstimator:
+    """The user's own estimator, the one that the user names, or the usual one for the data."""
+    has_columns = data.inputs.has_columns
+    if not (len(target.classes) or has_columns):
+        raise InputError("A number is predicted from a table; for classes, pass --task classes.")
+    model = options.model
+    if model is None:
+        model = "auto" if has_columns else "svm"
+    if not isinstance(model, str):
+        return _given(model, options.settings, target, positive)
+    defaults = {"random_state": options.seed, "positive": positive, **target.settings}
+    estimator = build(_name_for(target, model), target.models, options.settings, **defaults)
+    if "scale" in estimator.get_params() and "scale" not in options.settings:
+        estimator.set_params(scale=_usual_scale(estimator, data))
+    return estimator
+
+
+def _check_takes_rows(estimator: BaseEstimator, options: FitOptions, data: Dataset) -> None:
+    kind = type(estimator).__name__
+    if (options.weight or options.prevalence) and not has_fit_parameter(estimator, "sample_weight"):
+        raise InputError(f"{kind} takes no weights; choose another --model.")
+    if not data.inputs.has_columns and kind not in KERNEL_CLASSIFIERS:
+        takers = ", ".join(choice.lower() for choice in KERNEL_CLASSIFIERS)
+        raise InputError(f"{kind} takes no sequences or svmlight files; these do: {takers}.")
+
+
+def _set_options(estimator: BaseEstimator, options: FitOptions) -> None:
+    """Those that are settings of some estimators only."""
+    kind = type(estimator).__name__
+    of_default_model = {
+        "form": options.form,
+        "monotone": options.monotone,
+        "max_columns": options.max_columns,
+        "time_limit": options.seconds_for_each_fit,
+    }
+    for setting, value in of_default_model.items():
+        if value is None:
+            continue
+        if setting not in estimator.get_params():
+            raise InputError(f"--{setting.replace('_', '-')} is for the default model, not {kind}.")
+        estimator.set_params(**{setting: value})
+    if options.scale is not None:
+        if "scale" not in estimator.get_params():
+            raise InputError(f"{kind} finds its own scale for each column, so leave out --scale.")
+        estimator.set_params(scale=SCALES[options.scale])
 
 
 def _estimator(
     options: FitOptions, data: Dataset, target: Target, positive: str | None
 ) -> BaseEstimator:
-    has_columns = data.inputs.has_columns
-    if not (len(target.classes) or has_columns):
-        raise InputError("A number is predicted from a table; for classes, pass --task classes.")
-    usual = "auto" if has_columns else "svm"
-    name = options.model if isinstance(options.model, str) else usual
-    choices = target.models
-    short = {"auto": target.default_model, "autolvq": target.default_model}
-    if choices is not CLASSIFIERS:
-        name = (short | {"rbfnetwork": "rbfnetworkregressor"}).get(name.lower(), name)
-        if name.lower() in map(str.lower, CLASSIFIERS):
-            raise InputError(
-                f'"{target.name}" is {target.description.partition(",")[0]}, and {name} takes '
-                f"classes. Pass --task classes, or choose from: "
-                f"{', '.join(map(str.lower, choices))}."
-            )
-    defaults = {"random_state": options.seed, "positive": positive, **target.settings}
-    if isinstance(options.model, str | None):
-        estimator = build(name, choices, options.settings, **defaults)
-        if "scale" in estimator.get_params() and "scale" not in options.settings:
-            estimator.set_params(scale=_usual_scale(estimator, data))
-    else:
-        estimator = _given(options.model, options.settings, target, positive)
+    estimator = _chosen(options, data, target, positive)
     if data.source.anonymous:
         _make_anonymous(estimator, data)
-    if (options.weight or options.prevalence) and not has_fit_parameter(estimator, "sample_weight"):
-        raise InputError(f"{type(estimator).__name__} takes no weights; choose another --model.")
-    if (
-        isinstance(estimator, DefaultModel)
-        and data.is_sample
-        and data.total > MOST_ROWS_FOR_LANDMARKS
-    ):
+    _check_takes_rows(estimator, options, data)
+    is_of_many_rows = data.is_sample and data.total > MOST_ROWS_FOR_LANDMARKS
+    if is_of_many_rows and isinstance(estimator, DefaultModel):
         estimator.set_params(max_landmarks=0)  # as the model of all rows will have none
-    kind = type(estimator).__name__
-    if not has_columns and kind not in KERNEL_CLASSIFIERS:
-        takers = ", ".join(choice.lower() for choice in KERNEL_CLASSIFIERS)
-        raise InputError(f"{kind} takes no sequences or svmlight files; these do: {takers}.")
-    for setting, value in (
-        ("form", options.form),
-        ("monotone", options.monotone),
-        ("max_columns", options.max_columns),
-        ("time_limit", options.seconds_for_each_fit),
-    ):
-        if value is not None and setting not in estimator.get_params():
-            raise InputError(f"--{setting.replace('_', '-')} is for the default model, not {kind}.")
-        if value is not None:
-            estimator.set_params(**{setting: value})
-    if options.scale is not None:
-        if "scale" not in estimator.get_params():
-            raise InputError(f"{kind} finds its own scale for each column, so leave out --scale.")
-        estimator.set_params(scale=SCALES[options.scale])
+    _set_options(estimator, options)
     for column in options.monotone or ():
-        column_index(data.schema.columns, column)
+        column_index(data.schema.columns, column)  # refuses a name that is no feature's
     if options.coverage and not (offers(estimator, Sets) or offers(estimator, Intervals)):
+        kind = type(estimator).__name__
         raise InputError(f"{kind} gives no sets or intervals, so leave out --coverage.")
     check_streams(estimator, data)
     return estimator
@@ -142,8 +170,8 @@ def recipe_of(options: FitOptions, data: Dataset, target: Target, positive: int 
         raise InputError("Give either --sensitivity or --costs, to choose the threshold by.")
     if positive is None:
         if options.sensitivity or options.costs:
-            found = listed(target.classes.tolist(), 20) or "none"
-            raise InputError(f'A threshold needs two classes, but "{target.name}" has {found}.')
+            classes = listed(target.classes.tolist(), 20) or "none"
+            raise InputError(f'A threshold needs two classes, but "{target.name}" has {classes}.')
         return Recipe(
             _estimator(options, data, target, None),
             target,
@@ -152,14 +180,13 @@ def recipe_of(options: FitOptions, data: Dataset, target: Target, positive: int 
         )
     label = str(target.classes[positive])
     costs = None if options.costs is None else _costs(options.costs, target, positive)
-    estimator = _estimator(options, data, target, label)
     return Recipe(
-        estimator,
+        _estimator(options, data, target, label),
         target,
-        label,
-        options.sensitivity,
-        costs,
-        bool(options.coverage),
-        options.prevalence,
-        data.source.anonymous,
+        positive=label,
+        sensitivity=options.sensitivity,
+        costs=costs,
+        needs_sets=bool(options.coverage),
+        prevalence=options.prevalence,
+        is_anonymous=data.source.anonymous,
     )

@@ -69,7 +69,7 @@ class Recipe:
         arguments = self.target.modeller.fit_arguments(rows.truth)
         y = cast("Array", arguments.pop("y"))
         # Such a model learns from the rows as they were sampled, and is shifted afterwards.
-        is_shifted = self.prevalence and offers(model, Prevalence)
+        is_shifted = bool(self.prevalence) and offers(model, Prevalence)
         optional = {
             "groups": rows.subjects,
             "sample_weight": rows.weights if is_shifted else rows.truth.weights,
@@ -83,7 +83,9 @@ class Recipe:
         if needs_unseen and offers(model, Sets) and not model.has_held_out:
             model.hold_out(X, y, rows.subjects, rows.truth.weights)
         rows.inputs.finish(model)
-        return self._with_settings(model.with_prevalence(self.prevalence) if is_shifted else model)
+        if is_shifted:
+            model = model.with_prevalence(self.prevalence)
+        return self._with_settings(model)
 
     def _public(self, rows: Labelled) -> Labelled:
         """What an anonymous model may learn from. A default model sees to its numbers itself."""

@@ -12,7 +12,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
 from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.utils.metaestimators import available_if
@@ -32,9 +32,15 @@ from ...lvq.glvq import GMLVQ, LocalGMLVQ
 from ...targets.censored_scores import Cohort
 from ...targets.target import Target
 
-_TUNED_ROWS = 4000
+_TUNED_ROWS = 4000  # enough to choose from a coarse grid, each point of which costs several fits
+_INNER_FOLDS = 3  # few, for the same reason
 _TREE_LEVELS = 255  # the most that histogram boosting takes as a category
-_SVM_ROWS = 20_000
+_SVM_ROWS = 20_000  # its time grows at least with the square of the rows
+_MOST_SHRUNK = 1000  # columns; LDA with shrinkage solves a square matrix of them
+
+
+def _filling_and_scaling() -> Pipeline:
+    return make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler())
 
 
 class Prepared(BaseEstimator):
@@ -47,7 +53,9 @@ class Prepared(BaseEstimator):
         grid: Mapping[str, ArrayLike] | None = None,
         most_rows: int | None = None,
     ) -> None:
-        self.model, self.grid, self.most_rows = model, grid, most_rows
+        self.model = model
+        self.grid = grid
+        self.most_rows = most_rows
 
     def fit(
         self,
@@ -56,19 +64,28 @@ class Prepared(BaseEstimator):
         groups: Array | None = None,
         sample_weight: Array | None = None,
     ) -> Self:
-        order = np.random.default_rng(0).permutation(len(X))[: self.most_rows]
-        self.steps_ = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler())
-        Z, y = self.steps_.fit_transform(X[order].expanded()), np.asarray(y)[order]
-        model, some = clone(self.model), slice(_TUNED_ROWS)
-        index = np.unique(y[some], return_inverse=True)[1] if is_classifier(model) else y[some]
-        subjects = None if groups is None else groups[order][some]
-        if self.grid and (folds := inner_folds(X.array[order][some], index, subjects, 3)):
+        rows = np.random.default_rng(0).permutation(len(X))[: self.most_rows]
+        self.steps_ = _filling_and_scaling()
+        Z = self.steps_.fit_transform(X[rows].expanded())
+        y = np.asarray(y)[rows]
+        tuned = slice(_TUNED_ROWS)
+        subjects = None if groups is None else groups[rows[tuned]]
+        model = self._tuned(X.array[rows[tuned]], Z[tuned], y[tuned], subjects)
+        if sample_weight is not None and has_fit_parameter(model, "sample_weight"):
+            self.model_ = model.fit(Z, y, np.asarray(sample_weight)[rows])
+        else:
+            self.model_ = model.fit(Z, y)
+        return self
+
+    def _tuned(self, cells: Array, Z: Array, y: Array, subjects: Array | None) -> BaseEstimator:
+        """An unfitted model with the best settings. `Z` are the prepared `cells`."""
+        model = clone(self.model)
+        index = np.unique(y, return_inverse=True)[1] if is_classifier(model) else y
+        if self.grid and (folds := inner_folds(cells, index, subjects, _INNER_FOLDS)):
             scoring = "neg_log_loss" if offers(model, Probabilities) else None
             search = GridSearchCV(model, self.grid, scoring=scoring, cv=folds, refit=False)
-            model.set_params(**search.fit(Z[some], y[some]).best_params_)
-        is_weighted = sample_weight is not None and has_fit_parameter(model, "sample_weight")
-        self.model_ = model.fit(Z, y, *([np.asarray(sample_weight)[order]] if is_weighted else []))
-        return self
+            model.set_params(**search.fit(Z, y).best_params_)
+        return model
 
     def _matrix(self, X: Coded) -> Array:
         return self.steps_.transform(X.expanded())
@@ -119,7 +136,7 @@ class PoissonGlm(Prepared):
         exposure: Array | None = None,
     ) -> Self:
         spans = np.ones(len(X)) if exposure is None else np.maximum(exposure, 1e-12)
-        self.steps_ = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler())
+        self.steps_ = _filling_and_scaling()
         Z = self.steps_.fit_transform(X.expanded())
         weight = spans if sample_weight is None else spans * sample_weight
         self.model_ = clone(self.model).fit(Z, np.asarray(y) / spans, sample_weight=weight)
@@ -133,22 +150,26 @@ class Cox(BaseEstimator):
     positive_index_ = 0
 
     def fit(self, X: Coded, y: ArrayLike, sample_weight: Array | None = None) -> Self:
-        self.steps_ = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler())
-        Z, (entries, times, causes, index) = (
-            self.steps_.fit_transform(X.expanded()),
-            follow_ups_in(y),
-        )
+        self.steps_ = _filling_and_scaling()
+        Z = self.steps_.fit_transform(X.expanded())
+        entries, times, causes, index = follow_ups_in(y)
         cohort = Cohort.of(times, index, sample_weight, entries)
 
         def cost(slopes: Array, cause: int) -> tuple[float, Array]:
-            risk = np.exp(Z @ slopes - (Z @ slopes).max())
-            left = (index == cause) - risk * cohort.exposure(cohort.hazard(cause, risk))
-            fit = cohort.partial_likelihood(Z @ slopes, cause)
-            return slopes @ slopes / 2 - fit, slopes - (cohort.weight * left) @ Z
+            """The penalised negative log of the partial likelihood, and its gradient."""
+            log_risk = Z @ slopes
+            risk = np.exp(log_risk - log_risk.max())
+            residuals = (index == cause) - risk * cohort.exposure(cohort.hazard(cause, risk))
+            likelihood = cohort.partial_likelihood(log_risk, cause)
+            return slopes @ slopes / 2 - likelihood, slopes - (cohort.weight * residuals) @ Z
 
-        start, numbers = np.zeros(Z.shape[1]), range(1, len(causes) + 1)
-        fits = (minimize(cost, start, (cause,), "L-BFGS-B", jac=True) for cause in numbers)
-        self.slopes_, self.knots_ = np.array([fit.x for fit in fits]), knots_of(cohort)
+        start = np.zeros(Z.shape[1])
+        fits = [
+            minimize(cost, start, args=(cause,), method="L-BFGS-B", jac=True)
+            for cause in range(1, len(causes) + 1)
+        ]
+        self.slopes_ = np.array([fit.x for fit in fits])
+        self.knots_ = knots_of(cohort)
         hazards = hazards_of(cohort, list(np.exp(self.slopes_ @ Z.T)))
         self.hazards_ = np.array([hazard.at(self.knots_) for hazard in hazards])
         self.follow_up_end_ = float(times.max())
@@ -156,9 +177,10 @@ class Cox(BaseEstimator):
 
     def _hazards(self, X: Coded, times: Array) -> Array:
         risks = np.exp(self.steps_.transform(X.expanded()) @ self.slopes_.T)
-        return risks[:, :, None] * [
-            np.interp(times, self.knots_, h, 0, np.nan) for h in self.hazards_
+        baselines = [
+            np.interp(times, self.knots_, hazard, left=0, right=np.nan) for hazard in self.hazards_
         ]
+        return risks[:, :, None] * baselines
 
     def predict(self, X: Coded) -> Array:
         return np.exp(self.steps_.transform(X.expanded()) @ self.slopes_[0])
@@ -208,8 +230,8 @@ def _of_events(target: Target, width: int, seed: int) -> dict[str, BaseEstimator
 
 
 def _of_classes(target: Target, width: int, seed: int) -> dict[str, BaseEstimator]:
-    trees = {"early_stopping": False, "random_state": seed}
-    shrunk = {"solver": "lsqr", "shrinkage": "auto"} if width <= 1000 else {}
+    trees = HistGradientBoostingClassifier(early_stopping=False, random_state=seed)
+    shrunk = {"solver": "lsqr", "shrinkage": "auto"} if width <= _MOST_SHRUNK else {}
     kernels = {"C": [1, 10, 100], "gamma": np.array([0.1, 0.3, 1, 3]) / width}
     return {
         "AutoLVQ": AutoLVQ(random_state=seed),
@@ -220,8 +242,8 @@ def _of_classes(target: Target, width: int, seed: int) -> dict[str, BaseEstimato
         "Logistic regression": Prepared(
             LogisticRegression(max_iter=500), {"C": [0.01, 0.1, 1, 10]}
         ),
-        "RBF SVM, tuned": Prepared(SVC(), kernels, _SVM_ROWS),
-        "Boosted trees": Boosted(HistGradientBoostingClassifier(**trees)),
+        "RBF SVM, tuned": Prepared(SVC(), kernels, most_rows=_SVM_ROWS),
+        "Boosted trees": Boosted(trees),
     }
 
 
