@@ -12,6 +12,8 @@ import pytest
 
 import protolearn as pl
 from protolearn.studies import cluster_study, fit_study
+from protolearn.studies.fit.plan import Plan
+from protolearn.studies.fit_options import FitOptions
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::protolearn.TableWarning")]
 SEEDS = pytest.mark.parametrize("seed", range(3))
@@ -94,10 +96,8 @@ def test_far_targets_are_fitted_if_a_column_explains_them_and_else_named():
 def test_a_month_is_a_feature_and_a_cage_that_fixes_the_outcome_is_a_subject():
     rng, frame = table(0, 360)
     month = rng.integers(1, 13, 360)
-    assert (
-        quickly(frame.assign(month=month, y=np.sin(month) * 9 + frame.z), target="y").roles.group
-        is None
-    )
+    seasonal = frame.assign(month=month, y=np.sin(month) * 9 + frame.z)
+    assert Plan.read(seasonal, FitOptions(target="y")).roles.group is None
     cage = rng.permutation(360) % 40
     alike = pd.DataFrame(
         rng.normal(size=(40, 4))[cage] + 0.1 * rng.normal(size=(360, 4))
@@ -108,13 +108,9 @@ def test_a_month_is_a_feature_and_a_cage_that_fixes_the_outcome_is_a_subject():
 
 def test_a_totals_row_goes_and_a_large_row_stays():
     frame = table(0, 200)[1].abs().round(2)
-    assert (
-        len(pl.read_table(pd.concat([frame, frame.sum().to_frame().T], ignore_index=True))) == 200
-    )
-    assert (
-        len(pl.read_table(pd.concat([frame, 0.9 * frame.sum().to_frame().T], ignore_index=True)))
-        == 201
-    )
+    totals = frame.sum().to_frame().T
+    assert len(pl.read_table(pd.concat([frame, totals], ignore_index=True))) == 200
+    assert len(pl.read_table(pd.concat([frame, 0.9 * totals], ignore_index=True))) == 201
 
 
 def test_a_code_stays_out_of_the_means_of_prototypes_and_clusters():

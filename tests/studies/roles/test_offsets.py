@@ -2,6 +2,7 @@
 
 import sqlite3
 import zipfile
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -15,9 +16,10 @@ from protolearn.studies.fit.plan import Plan
 from protolearn.studies.fit_options import FitOptions
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::protolearn.TableWarning")]
+FARM = "F{}".format
 
 
-def farms(label="F{}".format, seed=0):
+def farms(label=FARM, seed=0):
     """Training rows, more rows of the same 40 farms, and rows of new ones."""
     rng = np.random.default_rng(seed)
     unit = np.r_[np.arange(600) % 40, rng.integers(40, size=1000), rng.integers(40, 400, 1000)]
@@ -32,6 +34,12 @@ def saved(frame, **options):
     return plan.unfitted.holding(plan.recipe.fitted(plan.rows).model)
 
 
+@cache
+def of_farms(label, seed):
+    """The model of the training rows, which several tests read."""
+    return saved(farms(label, seed)[0])
+
+
 def error(model, frame):
     return root_mean_squared_error(frame.y, model.predict(frame))
 
@@ -42,10 +50,10 @@ def contents(model, path):
         return b"".join(map(archive.read, archive.namelist())).replace(b"\0", b"").decode("latin-1")
 
 
-@pytest.mark.parametrize("label", ["F{}".format, lambda k: 1000 + k * 37 % 401])
+@pytest.mark.parametrize("label", [FARM, lambda k: 1000 + k * 37 % 401])
 def test_one_model_is_as_good_as_each_of_the_two(label):
     training, known, new = farms(label)
-    ours = saved(training)
+    ours = of_farms(label, 0)
     assert error(ours, known) < 1.02 * error(saved(training, group=False), known)
     assert error(ours, new) < 1.05 * error(saved(training, group="farm"), new)
     np.testing.assert_allclose(ours.predict(new), ours.predict(new.drop(columns="farm")))
@@ -55,8 +63,8 @@ def test_intervals_hold_for_known_subjects_and_for_new_ones():
     """Forty farms show their spread only roughly, so it is the mean over several tables."""
     covered = []
     for seed in range(6):
-        training, *others = farms(seed=seed)
-        model = saved(training)
+        _, *others = farms(seed=seed)
+        model = of_farms(FARM, seed)
         for rows in others:
             low, high = model.predict_interval(rows, 0.9).T
             covered.append(np.mean((low <= rows.y) & (rows.y <= high)))
@@ -81,9 +89,9 @@ def test_a_level_of_few_rows_has_no_name_and_lends_nothing_to_new_ones(tmp_path)
     training, _, new = farms()
     rare = training[:4].assign(farm="Tiny", y=training.y[:4] + 6)
     model = saved(pd.concat([training, rare]))
-    assert "F17" in contents(model, tmp_path / "m.npz")
-    assert "Tiny" not in contents(model, tmp_path / "m.npz")
-    assert np.mean(model.predict(new) - saved(training).predict(new)) < 0.5
+    kept = contents(model, tmp_path / "m.npz")
+    assert "F17" in kept and "Tiny" not in kept
+    assert np.mean(model.predict(new) - of_farms(FARM, 0).predict(new)) < 0.5
 
 
 LETTERS = "abcdefghijklmnopqrst"

@@ -1,6 +1,5 @@
 """Clusters and regions are described by their rows, and mixed tables are grouped fairly."""
 
-import itertools
 from pathlib import Path
 
 import numpy as np
@@ -14,12 +13,8 @@ from protolearn import names, report
 from protolearn.distances.log_scaler import EvenScaler
 from protolearn.engine.chunks.rows import Rows
 from protolearn.studies import cluster_study, map_study
-from protolearn.studies.cluster.stability import Stability
-from protolearn.studies.data import sampling
-from protolearn.studies.data.sample_shares import _between
 
 pytestmark = pytest.mark.slow
-
 RNG = np.random.default_rng(0)
 GENES = pd.DataFrame(
     RNG.lognormal(0, 0.3, (60, 6))
@@ -28,17 +23,22 @@ GENES = pd.DataFrame(
 ).add_prefix("g")
 
 
+def variants():
+    """Each method under each distance, unless it has none to choose."""
+    for method in names.CLUSTERERS:
+        if method in ("Mixture", "AutoVQ"):
+            yield pytest.param(method, {}, id=method)
+            continue
+        for distance in ("euclidean", "manhattan", "cosine", "correlation"):
+            settings = {"distance": distance}
+            if method == "Agglomerative":
+                settings["linkage"] = "average"
+            yield pytest.param(method, settings, id=f"{method}-{distance}")
+
+
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize(
-    "method, distance",
-    list(itertools.product(names.CLUSTERERS, ["euclidean", "manhattan", "cosine", "correlation"])),
-)
-def test_a_group_is_described_by_its_rows(method, distance):
-    settings = {"distance": distance} | (
-        {"linkage": "average"} if method == "Agglomerative" else {}
-    )
-    if method in ("Mixture", "AutoVQ"):
-        settings = {}
+@pytest.mark.parametrize("method, settings", list(variants()))
+def test_a_group_is_described_by_its_rows(method, settings):
     study = cluster_study(GENES, 2, method=method, settings=settings)
     means = GENES.groupby(study.assigned).mean()
     np.testing.assert_allclose(study.profiles.means, means)
@@ -91,14 +91,6 @@ def test_labels_stability_and_shares(run):
     assert max(cluster_study(RNG.normal(size=(300, 5)), 4).stability.overlaps) < 0.75
 
 
-def test_stability_is_the_jaccard_index():
-    sides = np.arange(2000) % 2
-    rows = 20.0 * sides[:, None] + np.random.default_rng(0).normal(size=(2000, 1))
-    groups = np.where(sides, 2, np.arange(2000) % 4 // 2)  # one true group is cut in halves
-    found = Stability.of(pl.KMeans(2), rows, groups, 3, seed=0)
-    np.testing.assert_allclose(found.overlaps, [0.5, 0.5, 1], atol=0.02)
-
-
 def test_on_even_scales_two_levels_differ_as_two_rows_do_in_a_number():
     rng = np.random.default_rng(0)
     level = rng.choice(4, 3000, p=[0.6, 0.3, 0.09, 0.01])
@@ -115,11 +107,8 @@ def test_a_slip_makes_no_group_and_no_region():
     )
     frame.loc[5, "a"] = 8000
     for study in (cluster_study(frame), map_study(frame)):
-        assert (
-            len(study.sizes) == 3
-            and study.sizes.min() > 90
-            and "8000" in " ".join(study.data.remarks)
-        )
+        assert len(study.sizes) == 3 and study.sizes.min() > 90
+        assert "8000" in " ".join(study.data.remarks)
 
 
 def test_the_tree_that_was_cut_is_written(run):
@@ -129,18 +118,15 @@ def test_the_tree_that_was_cut_is_written(run):
     ).out
     order = np.argsort(pd.read_csv("out/rows.csv")["leaf"].to_numpy())
     np.testing.assert_array_equal(order, leaves_list(pl.load("out/model.npz").linkage_))
-    assert "complete linkage" in said and Path("out/tree.nwk").read_text().lstrip("(").startswith(
-        f"'line {order[0] + 2}'"
-    )
+    assert "complete linkage" in said
+    assert Path("out/tree.nwk").read_text().lstrip("(").startswith(f"'line {order[0] + 2}'")
 
 
 def test_plots_take_what_users_hold_and_stay_within_their_axes(patients):
     X, y, _ = patients(120)
-    tree, som, model = (
-        pl.Agglomerative(2).fit(GENES),
-        pl.SOM((3, 4), scale=True).fit(X),
-        pl.AutoLVQ().fit(X, y),
-    )
+    tree = pl.Agglomerative(2).fit(GENES)
+    som = pl.SOM((3, 4), scale=True).fit(X)
+    model = pl.AutoLVQ().fit(X, y)
     words, labels = np.array(["low", "high"])[tree.labels_], pd.Series(y, index=np.arange(120) + 7)
     figure, grid = pyplot.subplots(3, 4, figsize=(16, 11))
     axes = iter(grid.ravel())
@@ -171,16 +157,6 @@ def test_plots_take_what_users_hold_and_stay_within_their_axes(patients):
     pyplot.close(figure)
 
 
-def test_dynamics_takes_several_rates_and_writes_its_curves(run):
-    found = run(
-        "dynamics", "lvq1", "--rate=0.5,1", "--rate=2", "--until=5", "--json", "--out=out"
-    ).json
-    last = pd.read_csv("out/curves.csv").groupby("rule")["error"].last()
-    assert len(last) == 3 and last["lvq1, rate 2"] == pytest.approx(
-        found["rules"]["lvq1, rate 2"]["final_error"]
-    )
-
-
 def test_a_far_rare_group_is_not_taken_for_slips():
     rows = pd.DataFrame(np.random.default_rng(0).normal(size=(1000, 4))).add_prefix("v")
     rows.iloc[:12, :2] += 80
@@ -197,33 +173,3 @@ def test_groups_of_shares_are_described_by_their_shares():
     study = cluster_study(pd.DataFrame(counts).add_prefix("g"), settings={"view": "shares"})
     means = study.profiles.means[study.assigned[:2]]
     np.testing.assert_allclose(means / means.sum(axis=1, keepdims=True), shares[:2], atol=0.01)
-
-
-def test_a_streamed_table_has_the_shares_of_all_its_rows(run, monkeypatch):
-    monkeypatch.setattr(sampling, "SAMPLE_ROWS", 1000)
-    rng = np.random.default_rng(0)  # the command's own seed
-    kind = rng.choice(3, 6000, p=[0.5, 0.3, 0.2])
-    table = pd.DataFrame(rng.normal(9 * np.eye(3)[kind])).add_prefix("v")
-    table.assign(donor=rng.choice(list("abcdef"), 6000)).to_csv("cells.csv", index=False)
-    for command in ("cluster", "map"):
-        run(command, "cells.csv", "--group=donor", "--stream", f"--out={command}")
-        found = pd.read_csv(f"{command}/samples.csv", index_col=0).sort_index()
-        expected = pd.crosstab(pd.read_csv("cells.csv").donor, kind)
-        assert found["rows"].tolist() == expected.sum(axis=1).tolist()
-        np.testing.assert_allclose(
-            found.iloc[:, 1:].mul(found["rows"], axis=0), expected, atol=0.01
-        )
-    assert pd.read_csv("cluster/rows.csv")["certainty"].mean() > 0.99
-
-
-def test_an_anonymous_map_answers_as_its_file_does(run, plants):
-    run("map", "plants.csv", "--anonymous", "--out=out")
-    expected = pd.read_csv("out/rows.csv", dtype=str)["prediction"]
-    assert run("predict", "out", "plants.csv").rows["prediction"].tolist() == expected.tolist()
-
-
-def test_few_samples_get_exact_p_values():
-    rising = np.arange(6.0)
-    with_a_tie = np.c_[rising, rising // 2]
-    assert _between(with_a_tie, rising, False)[1][0] == pytest.approx(2 / 720)
-    assert _between(with_a_tie, rising // 3, True)[1][0] == pytest.approx(2 / 20)

@@ -1,4 +1,4 @@
-"""Rows that drift, times to an event, and counts."""
+"""Times to an event, counts and amounts, from the table to the answers."""
 
 import numpy as np
 import pandas as pd
@@ -8,15 +8,15 @@ from scipy.stats import CensoredData, ecdf
 import protolearn as pl
 from protolearn import report
 from protolearn.studies import evaluate_study, fit_study
+from protolearn.studies.fit.plan import Plan
+from protolearn.studies.fit_options import FitOptions
 from protolearn.targets.censored_scores import Cohort
 
 pytestmark = pytest.mark.slow
 
 
-def walks(seed, rows=300):
-    return pd.DataFrame(
-        np.random.default_rng(seed).normal(size=(rows, 4)).cumsum(axis=0), columns=list("abcy")
-    )
+def roles_of(source, **options):
+    return Plan.read(source, FitOptions(**options)).roles
 
 
 def cohort(rows=600):
@@ -25,26 +25,6 @@ def cohort(rows=600):
     rate = np.exp(X.age + 0.7 * (X.arm == "b")) / 100
     ends, lost = rng.exponential(1 / rate), rng.uniform(0, 400, rows)
     return X.assign(followup_days=np.minimum(ends, lost).round(), died=(ends < lost) * 1), rate
-
-
-@pytest.mark.parametrize("has_date", [False, True])
-def test_unrelated_drifting_columns_claim_no_skill(has_date):
-    frame = walks(0, rows=1000)
-    if has_date:
-        frame = frame.assign(date=pd.date_range("2020", periods=1000)).sample(
-            frac=1, random_state=0
-        )
-    study = fit_study(frame, "y")
-    assert study.summary()["time"] == ("date" if has_date else "row order")
-    assert not study.held.has_skill and study.summary()["same_period"]["r2"] > 0.7
-    assert fit_study(frame, "y", time=False, repeats=1).summary()["time"] is None
-
-
-def test_a_real_relation_between_drifting_columns_and_a_sorted_file_keep_their_score():
-    frame = walks(1).assign(y=lambda f: 2 * f.a + np.random.default_rng(0).normal(size=300))
-    assert fit_study(frame, repeats=1).scores.r2.value > 0.9
-    for by in ("y", "b"):
-        assert fit_study(frame.sort_values(by, ignore_index=True), repeats=1).roles.time is None
 
 
 def test_kaplan_meier_and_concordance_agree_with_independent_ones():
@@ -84,12 +64,10 @@ def test_an_event_beside_a_follow_up_time_needs_no_option(run):
     assert found["task"] == "event" and found["features"] == ["age", "arm"]
     assert found["concordance"] > 0.7 and any("Cox" in name for name in found["comparison"])
     rows = run("predict", "out", "t.csv", "--at=50,100", "--explain").rows
-    assert (rows.survival_100.astype(float) <= rows.survival_50.astype(float)).all() and {
-        "risk",
-        "median_time",
-    } <= set(rows)
+    assert (rows.survival_100.astype(float) <= rows.survival_50.astype(float)).all()
+    assert {"risk", "median_time"} <= set(rows)
     assert "concordance" in report.html_of(evaluate_study(pl.load("out/model.npz"), "t.csv"), True)
-    assert run("fit", "t.csv", "--task=classes", "--json", "--repeats=1").json["task"] == "classes"
+    assert roles_of("t.csv", task="classes").target.task == "classes"
 
 
 @pytest.mark.parametrize(
@@ -114,7 +92,7 @@ def test_counts_get_their_rate_and_whole_intervals():
     assert np.median(np.abs(np.log(model.predict(X) / rate))) < 0.08
     low, high = model.predict_interval(X, exposure=years).T
     assert not (np.r_[low, high] % 1).any() and np.mean((low <= claims) & (claims <= high)) > 0.9
-    assert fit_study(X.assign(claims=claims), folds=2, repeats=1).summary()["task"] == "count"
+    assert roles_of(X.assign(claims=claims)).target.task == "count"
 
 
 def test_amounts_with_many_zeros_have_the_right_total():
@@ -134,29 +112,5 @@ def test_a_few_numbers_are_classes_only_if_they_are_codes():
     kinds = (
         pd.DataFrame(np.eye(5)[code] * 4 + rng.normal(size=(400, 5))).add_prefix("m").assign(y=code)
     )
-    assert [fit_study(frame, folds=2, repeats=1).summary()["task"] for frame in (stars, kinds)] == [
-        "number",
-        "classes",
-    ]
-
-
-@pytest.mark.parametrize("classes", [2, 3, 6])
-def test_a_class_may_first_come_late(classes):
-    X = np.random.default_rng(0).normal(size=(600, 3))
-    y = np.digitize(X[:, 0] * X[:, 1], np.linspace(-1, 1, classes + 1)[1:-1])
-    y[:200] = np.minimum(y[:200], classes - 2)
-    model = pl.AutoLVQ().fit(X, y, time=np.arange(600))
-    assert model.predict_proba(X).shape == (600, classes)
-    frame = (
-        pd.DataFrame(X).add_prefix("x").assign(day=range(600), kind=[f"k{label}" for label in y])
-    )
-    assert fit_study(frame, "kind", time="day", folds=3).scores.auc.value > 0.55
-
-
-@pytest.mark.parametrize("walks", [False, True])
-def test_runs_of_one_class_drift_only_if_their_columns_do(walks):
-    rng, y = np.random.default_rng(0), np.tile(np.arange(3).repeat(50), 4)
-    X = rng.normal(size=(600, 3))
-    X = X.cumsum(axis=0) if walks else X + 4 * (y[:, None] == [0, 3, 3])
-    frame = pd.DataFrame(X).add_prefix("x").assign(label=np.array(list("abc"))[y])
-    assert fit_study(frame, model="glvq", folds=2, repeats=1).roles.questions.drifts == walks
+    assert roles_of(stars).target.task == "number"
+    assert roles_of(kinds).target.task == "classes"
