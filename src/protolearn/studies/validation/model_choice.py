@@ -6,7 +6,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.utils.validation import has_fit_parameter
 
-from ...auto.default_model import MOST_ROWS_FOR_LANDMARKS, DefaultModel
+from ...auto.default_model import DefaultModel
+from ...auto.learning import MOST_ROWS_FOR_LANDMARKS
 from ...classify.lmnn import LMNN
 from ...classify.neighbours import KNeighborsClassifier
 from ...fitting.checks import check_number
