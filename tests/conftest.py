@@ -36,7 +36,7 @@ def pytest_collection_finish():
 @pytest.fixture(autouse=True, scope="session")
 def one_thread():
     """The tests' processes fill the cores already. A test that is about threads asks for more."""
-    with threadpool_limits(1, "blas"), pytest.MonkeyPatch.context() as patch:
+    with threadpool_limits(1), pytest.MonkeyPatch.context() as patch:
         patch.setenv("OMP_NUM_THREADS", "1")
         yield
 

@@ -19,7 +19,7 @@ from sklearn.base import clone
 from sklearn.datasets import make_blobs
 
 import protolearn as pl
-from protolearn.auto import default_model as estimator
+from protolearn.auto import learning
 from protolearn.auto.inputs.held_rows import complement, representative
 from protolearn.engine.chunks import journal
 from protolearn.engine.chunks.rows import Rows
@@ -273,8 +273,8 @@ def test_a_stream_knows_what_only_its_last_rows_have(run, monkeypatch, late):
 def test_the_default_models_go_on_over_all_rows_wherever_they_are(
     model, client, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(estimator, "_HELD_CELLS", 0)
-    monkeypatch.setattr(estimator, "_SEARCHED", 2000)
+    monkeypatch.setattr(learning, "_HELD_CELLS", 0)
+    monkeypatch.setattr(learning, "_SEARCHED", 2000)
     target = X[:, 0] ** 2 + X[:, 1]
     target = target > np.median(target) if isinstance(model, pl.AutoLVQ) else target
     np.save(tmp_path / "X.npy", X)
@@ -287,8 +287,8 @@ def test_the_default_models_go_on_over_all_rows_wherever_they_are(
 
 
 def test_scores_of_words_from_a_sample_are_not_trusted_too_much(monkeypatch):
-    monkeypatch.setattr(estimator, "_HELD_CELLS", 0)
-    monkeypatch.setattr(estimator, "_SEARCHED", 3000)
+    monkeypatch.setattr(learning, "_HELD_CELLS", 0)
+    monkeypatch.setattr(learning, "_SEARCHED", 3000)
     rng = np.random.default_rng(0)
     drawn = rng.integers(3000, size=(12_000, 8))
     frame = pd.DataFrame({"remark": [" ".join(f"w{k}x" for k in words) for words in drawn]})
@@ -299,8 +299,8 @@ def test_scores_of_words_from_a_sample_are_not_trusted_too_much(monkeypatch):
 
 
 def test_several_answers_are_no_scores_and_go_on_over_all_rows(monkeypatch):
-    monkeypatch.setattr(estimator, "_HELD_CELLS", 0)
-    monkeypatch.setattr(estimator, "_SEARCHED", 2000)
+    monkeypatch.setattr(learning, "_HELD_CELLS", 0)
+    monkeypatch.setattr(learning, "_SEARCHED", 2000)
     rng, options = np.random.default_rng(0), np.array(["bus", "bike", "car", "train", "foot"])
     ticked = rng.random((3000, 5)) < 0.5
     frame = pd.DataFrame(
@@ -308,7 +308,8 @@ def test_several_answers_are_no_scores_and_go_on_over_all_rows(monkeypatch):
     )
     model = pl.AutoLVQRegressor(max_prototypes=1).fit(frame, ticked[:, 1] + rng.normal(size=3000))
     assert model.columns_.features[0].kind == "several answers"
-    assert len(model._last_rows(Rows.of(np.zeros((3000, model.columns_.width))), 2000)) == 3000
+    rows = Rows.of(np.zeros((3000, model.columns_.width)))
+    assert len(learning.last_rows(rows, 2000, model.inputs_, model.columns_)) == 3000
 
 
 def test_the_rest_of_a_sample_stands_for_all_rows_and_keeps_a_rare_class():

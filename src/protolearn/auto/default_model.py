@@ -41,7 +41,7 @@ from .explain.unlike_rows import Pattern
 from .inputs.binning import Binning
 from .inputs.derived import Inputs
 from .inputs.disclosure import Disclosure
-from .learning import MOST_ROWS_FOR_LANDMARKS as MOST_ROWS_FOR_LANDMARKS, Settings, learn
+from .learning import Settings, learn
 from .model.coded_predictor import CodedPredictor
 from .model.predictor import NearestPredictor, Predictor
 from .model.terms import Design
