@@ -41,3 +41,15 @@ def test_mistyped_starts_of_many_classes_are_refused(tmp_path):
     edited = MANY_CLASSES.read_text().replace("(total),start,", "(total),strat,")
     with pytest.raises(pl.InputError, match='needs the kind "start" or "odds double in"'):
         opened(edited, tmp_path)
+
+
+def test_a_mistyped_task_is_refused(tmp_path):
+    with pytest.raises(pl.InputError, match="line 8 names none of the tasks"):
+        opened(NUMBER.replace("task,number", "task,clases"), tmp_path)
+
+
+def test_a_survival_is_not_taken_for_a_missing_risk(tmp_path):
+    totals = "".join(f"(total),survival at {t},,{x},0.5\n" for t in (1, 2) for x in (0, 100))
+    edited = NUMBER.split("(total)")[0] + totals + "(model),task,event,,\n"
+    with pytest.raises(pl.InputError, match='line 5 needs the kind "relative risk"'):
+        opened(edited, tmp_path)

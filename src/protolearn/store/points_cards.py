@@ -10,6 +10,7 @@ from ..auto.explain.points_table import (
     MODEL,
     PREDICTION,
     PROBABILITY,
+    RISK,
     START,
     SURVIVAL,
     TOTAL,
@@ -30,6 +31,7 @@ from ..columns.kinds.dates import WEEKDAYS
 from ..engine import Array
 from ..runtime.errors import InputError
 from ..runtime.wording import listed
+from ..targets.tasks import TASKS
 from .points_columns import coded_values
 from .points_sheet import (
     CLASSES_ARE,
@@ -157,7 +159,9 @@ def _of_two_classes(sheet: Sheet, card: Card) -> ClassScorecard:
 
 
 def _of_event(sheet: Sheet, card: Card) -> EventScorecard:
-    _, *survivals = sheet.totals  # the relative risk comes first
+    first, *survivals = sheet.totals
+    if first != RISK:
+        raise sheet.totals[first][0].refusal(f'needs the kind "{RISK}", whose totals come first')
     if not survivals:
         raise InputError(f'The points table lacks its lines {TOTAL} of a kind "{SURVIVAL}TIME".')
     times = [float(kind.removeprefix(SURVIVAL)) for kind in survivals]
@@ -172,6 +176,8 @@ def scorecard_of(sheet: Sheet, columns: Columns) -> Scorecard:
     task = sheet.setting(TASK)
     if not sheet.totals or not task:
         raise InputError(f"The points table lacks its lines {TOTAL}, or its lines {MODEL}.")
+    if task not in TASKS:
+        raise sheet.settings[MODEL, TASK][0].refusal(f"names none of the tasks {listed(TASKS)}")
     answers = {kind: _answers(kind, entries) for kind, entries in sheet.totals.items()}
     card = Card(columns, terms, start=np.zeros(1), answers=answers)
     if task == "event":
