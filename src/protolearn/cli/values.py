@@ -107,7 +107,9 @@ def shape(text: str) -> tuple[int, ...]:
 
 def seed(text: str) -> int:
     if not (text.isdecimal() and int(text) < _SEED_LIMIT):
-        raise argparse.ArgumentTypeError(f"expected a whole number of at least 0, not {text!r}")
+        raise argparse.ArgumentTypeError(
+            f"expected a whole number of at least 0, and below {_SEED_LIMIT}, not {text!r}"
+        )
     return int(text)
 
 
