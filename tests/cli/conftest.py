@@ -2,14 +2,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-from threadpoolctl import threadpool_limits
-
-
-@pytest.fixture(autouse=True, scope="module")
-def one_openmp_thread():
-    """On busy cores, the boosted trees of --compare spend most of their time waiting in a loop."""
-    with threadpool_limits(1, "openmp"):
-        yield
 
 
 @pytest.fixture(scope="session")
