@@ -5,19 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from protolearn.report.html import page as html_page
 from tests.report.making import FORMULA, QUICK, commanded, written
-
-BLANK = "data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg' width='300' height='200'/>"
-
-
-@pytest.fixture
-def undrawn(monkeypatch):
-    """Leaves the figures blank, as drawing is a third of a report's time.
-
-    It is for a test that looks at no figure, on a kind of page that another test draws.
-    """
-    monkeypatch.setattr(html_page, "sources_of", lambda pictures: [(BLANK, 300)] * len(pictures))
 
 
 @pytest.fixture(scope="session")

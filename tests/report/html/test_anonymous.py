@@ -104,13 +104,11 @@ def test_the_same_search_finds_them_in_an_ordinary_fit(run, table):
     assert {"Zzyzx", 987.654} <= set(planted("out"))
 
 
-@pytest.mark.usefixtures("undrawn")
 def test_a_study_is_fitted_again_for_an_anonymous_report(table):
     report.write(fit_study(table, "outcome", folds=2, repeats=1), "out", anonymous=True)
     assert not planted("out") and pl.load("out/model.npz").estimator.anonymous
 
 
-@pytest.mark.usefixtures("undrawn")
 def test_an_anonymous_page_answers_as_its_model_file(run, table, opened):
     run("fit", "t.csv", "--target=outcome", "--folds=2", "--repeats=1", "--anonymous", "--out=out")
     page = opened()
@@ -127,7 +125,6 @@ def test_an_anonymous_page_answers_as_its_model_file(run, table, opened):
 @pytest.mark.parametrize(
     "words", [f"fit {QUICK}", f"fit {QUICK} --model=glvq", "cluster --method=agglomerative", "map"]
 )
-@pytest.mark.usefixtures("undrawn")
 def test_an_anonymous_page_has_no_row(run, plants, words):
     plants["id"] = "person" + plants["id"]
     plants.loc[3, "height"] = 123456
@@ -158,7 +155,6 @@ def test_by_default_a_lone_level_gives_nothing_away_and_an_experiment_is_learned
 @pytest.mark.parametrize(
     "words", ["fit --target=kind --paper --by=town --repeats=1", "cluster --k=2 --label=town"]
 )
-@pytest.mark.usefixtures("undrawn")
 def test_no_small_count_is_told_or_left_over_by_a_total(run, opened, words):
     """Two of 80 rows lie among the other class, three of those are from Ulm, and one has a gap."""
     x = np.random.default_rng(0).normal(size=160) + 9 * (np.arange(160) >= 78)

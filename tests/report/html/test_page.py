@@ -42,7 +42,6 @@ def test_users_text_stays_text_and_pages_fit_a_phone(run, plants, opened, words)
     assert rows["id"][0] == "'@000" and set(rows["label"]) == {"007", MARKUP, "'" + FORMULA}
 
 
-@pytest.mark.usefixtures("undrawn")
 def test_in_a_notebook_a_study_shows_as_its_report(browser, plants):
     shown = fit_study(plants, model="glvq", folds=2, repeats=1)._repr_html_()
     with browser.new_page() as page:

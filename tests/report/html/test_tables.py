@@ -61,7 +61,6 @@ def test_every_cell_is_printed(run, wide, opened, words):
         assert all(f"shop {k}" in cells for k in range(60))
 
 
-@pytest.mark.usefixtures("undrawn")
 def test_selections_are_counted_and_the_first_column_stays_in_view(run, wide, opened):
     run(
         "fit", "t.csv", "--target=kind", "--use=department", "--folds=2", "--repeats=1", "--out=out"

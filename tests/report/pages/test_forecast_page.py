@@ -10,7 +10,6 @@ from tests.report.making import MARKUP
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.usefixtures("undrawn")
 def test_one_series_is_found_among_many(run, opened):
     values = np.random.default_rng(0).normal(size=(40, 30)).cumsum(axis=0)
     pd.DataFrame(values, columns=[*(f"shop {k}" for k in range(29)), MARKUP]).to_csv(
@@ -24,7 +23,6 @@ def test_one_series_is_found_among_many(run, opened):
     assert float(page.locator("#split td").first.inner_text()) == pytest.approx(first, abs=0.01)
 
 
-@pytest.mark.usefixtures("undrawn")
 def test_a_forecast_lists_every_step_and_keeps_its_series_in_the_address(run, opened):
     pd.DataFrame(np.random.default_rng(0).normal(size=(60, 3)), columns=list("abc")).to_csv(
         "t.csv", index=False

@@ -7,7 +7,6 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize("touch", [False, True])
-@pytest.mark.usefixtures("undrawn")
 def test_a_unit_shows_its_prototype_and_rows(run, plants, opened, touch):
     run("map", "plants.csv", "--shape", "4x6", "--out", "out")
     page = opened(has_touch=touch)
@@ -22,7 +21,6 @@ def test_a_unit_shows_its_prototype_and_rows(run, plants, opened, touch):
     assert "040" in shown and "loam" in shown and "height" in shown
 
 
-@pytest.mark.usefixtures("undrawn")
 def test_a_clicked_unit_holds_and_the_arrow_keys_move_on(run, plants, opened):
     run("map", "plants.csv", "--shape", "4x6", "--out", "out")
     page = opened()

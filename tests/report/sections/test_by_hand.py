@@ -42,7 +42,6 @@ def rules(page):
     return page.locator("details", has_text="Work an answer out by hand").text_content()
 
 
-@pytest.mark.usefixtures("undrawn")
 def test_the_printed_points_give_the_answers(run, opened, patients):
     X, _, cost = patients(400)
     model = written(X.assign(target=cost), form="additive").model
@@ -55,7 +54,6 @@ def test_the_printed_points_give_the_answers(run, opened, patients):
     assert sum(map(len, of.values())) + len(totals) < 70
 
 
-@pytest.mark.usefixtures("undrawn")
 def test_the_printed_positions_give_the_nearest_case(run, opened, patients):
     X, _, cost = patients(400)
     model = written(X.assign(target=cost), form="nearest").model
@@ -73,7 +71,6 @@ def test_the_printed_positions_give_the_nearest_case(run, opened, patients):
     assert np.isclose(by_hand, model.predict(X), rtol=1e-5).mean() > 0.99
 
 
-@pytest.mark.usefixtures("undrawn")
 def test_the_printed_total_decides_as_the_threshold_does(run, opened, patients):
     X, y, _ = patients(400)
     model = written(X.assign(target=y), form="additive", costs=(9, 1)).model
@@ -86,7 +83,6 @@ def test_the_printed_total_decides_as_the_threshold_does(run, opened, patients):
 
 
 @pytest.mark.parametrize(("costs", "totals"), [((1e6, 1), "every"), ((1, 1e6), "no")])
-@pytest.mark.usefixtures("undrawn")
 def test_a_threshold_beyond_the_table_is_told(run, opened, patients, costs, totals):
     X, y, _ = patients(400)
     model = written(X[["age"]].assign(target=y), form="additive", costs=costs).model
@@ -94,7 +90,6 @@ def test_a_threshold_beyond_the_table_is_told(run, opened, patients, costs, tota
     assert f"which {totals} total in the table reaches" in rules(opened())
 
 
-@pytest.mark.usefixtures("undrawn")
 def test_the_nearest_cases_answer_under_the_threshold(run, opened, patients):
     X, y, _ = patients(400)
     model = written(X.assign(target=y), form="nearest", costs=(30, 1)).model
@@ -104,7 +99,6 @@ def test_the_nearest_cases_answer_under_the_threshold(run, opened, patients):
     assert (np.array(answers)[nearest] == model.predict(X)).all()
 
 
-@pytest.mark.usefixtures("undrawn")
 def test_three_totals_lead_to_probabilities(run, opened, patients):
     X, _, cost = patients(400)
     X, classes = X[["age", "crp"]], ["a", "b", "c"]
@@ -128,7 +122,6 @@ def test_three_totals_lead_to_probabilities(run, opened, patients):
     np.testing.assert_allclose(odds / odds.sum(axis=1)[:, None], model.predict_proba(X), atol=0.02)
 
 
-@pytest.mark.usefixtures("undrawn")
 def test_a_limit_and_the_parts_of_a_date_follow_their_rules(run, opened):
     rng = np.random.default_rng(0)
     when = pd.Series(pd.Timestamp("2015") + pd.to_timedelta(rng.integers(70000, size=900), "h"))
@@ -165,7 +158,6 @@ def test_a_limit_and_the_parts_of_a_date_follow_their_rules(run, opened):
 
 
 @pytest.mark.parametrize("form", ["local", "nearest", "additive"])
-@pytest.mark.usefixtures("undrawn")
 def test_where_there_is_no_rule_the_page_says_so(patients, form):
     X, y, _ = patients(300)
     X["note"] = [

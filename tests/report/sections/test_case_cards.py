@@ -69,7 +69,6 @@ def test_every_one_of_many_classes_is_in_the_picture(run, opened):
 
 
 @pytest.mark.parametrize("kind", ["classes", "number"])
-@pytest.mark.usefixtures("undrawn")
 def test_each_card_gives_its_answer_when_it_is_tried(run, opened, patients, kind):
     X, y, cost = patients(400)
     when = pd.Timestamp("2020") + pd.to_timedelta(

@@ -59,7 +59,6 @@ def assert_changes_as_predict_does(page, run, folder, X):
         assert sorted(ours) == sorted(theirs)
 
 
-@pytest.mark.usefixtures("undrawn")
 def test_classes_under_costs_are_answered_as_python_does(run, opened, patients):
     X, y, _ = patients(700)
     fitted = written(X.assign(target=y), costs=(3, 1))
@@ -93,14 +92,12 @@ def test_a_classical_classifier_answers_in_the_page_too(run, opened, patients, n
 
 
 @pytest.mark.parametrize("form", ["additive", "local"])
-@pytest.mark.usefixtures("undrawn")
 def test_the_change_of_a_class_is_that_of_predict(run, opened, patients, form):
     X, y, _ = patients(200)
     written(X.assign(target=y), form=form)
     assert_changes_as_predict_does(opened(), run, "out", X)
 
 
-@pytest.mark.usefixtures("undrawn")
 def test_the_change_of_a_number_is_that_of_predict(run, opened, patients):
     X, _, cost = patients(200)
     written(X.assign(target=cost))
@@ -197,7 +194,6 @@ def test_dates_texts_and_notes_are_as_predict_has_them(run, opened, patients):
         assert said in page.locator("#case-result").inner_text()
 
 
-@pytest.mark.usefixtures("undrawn")
 def test_an_event_gives_its_curve_and_a_count_takes_an_exposure(run, opened, patients):
     (X, _, cost), rng = patients(300), np.random.default_rng(0)
     fitted = written(
@@ -217,7 +213,6 @@ def test_an_event_gives_its_curve_and_a_count_takes_an_exposure(run, opened, pat
     assert page.locator(".verdict").inner_text() == f"target: {10 * once:.3g}"
 
 
-@pytest.mark.usefixtures("undrawn")
 def test_every_column_has_a_field(run, opened):
     rng = np.random.default_rng(0)
     X = pd.DataFrame(
@@ -232,7 +227,6 @@ def test_every_column_has_a_field(run, opened):
     assert result(page).startswith(f"target: {model.predict(X[7:8])[0]:.3g}\n")
 
 
-@pytest.mark.usefixtures("undrawn")
 def test_cells_are_read_or_refused_and_a_mended_one_is_valid_again(run, opened):
     rng = np.random.default_rng(0)
     mass, hour = rng.integers(500, 2000, 300), rng.integers(24, size=300)

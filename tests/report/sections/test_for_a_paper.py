@@ -14,7 +14,6 @@ pytestmark = pytest.mark.slow
 PAPER = {"participants.csv", "calibration.csv", "decision-curve.csv"}
 
 
-@pytest.mark.usefixtures("undrawn")
 def test_a_paper_is_made_on_request(run, clinic):
     clinic.assign(smoker=np.arange(400) % 9 // 8).to_csv("t.csv", index=False)
     run("fit", "t.csv", *QUICK.split(), "--paper", "--out=out")

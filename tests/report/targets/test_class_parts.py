@@ -35,7 +35,6 @@ def test_the_slider_by_keyboard_and_saving(opened, class_report):
     assert ElementTree.parse(saved.value.path()).getroot().tag.endswith("svg")
 
 
-@pytest.mark.usefixtures("undrawn")
 def test_the_threshold_is_that_of_the_class_that_is_named(run, clinic):
     words = f"fit clinic.csv --costs=ill=4,well=1 {QUICK} --out=m --json"
     cut = run(*words.split()).json["threshold"]
