@@ -1,8 +1,9 @@
 // Runs a program for one row. protolearn/program/operations.py and readers.py describe the operations.
 const NUMBER = /^[-+]?(\d+\.|\d*\.?\d+(e[-+]?[0-2]?\d?\d)?)$/i;
 const THOUSANDS = /^[-+]?[1-9]\d{0,2}\.\d{3}$/;
+// Thai, Lao, Myanmar, Khmer, kana and Chinese put no spaces between words, so each letter is one.
 const UNSPACED = /[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]/g;
-const LONGEST_BRIDGE = 6; // channels
+const LONGEST_BRIDGE = 6; // channels that a cubic may span, as in curve_gaps.py
 
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const dot = (a, b) => a.reduce((total, value, j) => total + value * b[j], 0);
@@ -25,20 +26,28 @@ function levelOf(text, reader) {
   const { levels, keys, values } = reader;
   if (levels.includes(text)) return levels.indexOf(text);
   if (isGap(text, reader)) return levels.length;
-  const key = caseless(text.normalize("NFKC").split(/[\s\x1c-\x1f\x85]+/).join(" ").trim().replace(/\.+$/, ""));
+  const spaced = text.normalize("NFKC").split(/[\s\x1c-\x1f\x85]+/).join(" ").trim();
+  const key = caseless(spaced.replace(/\.+$/, ""));
+  const byKey = entryOf(keys, key);
+  if (byKey !== undefined) return byKey;
   const pointed = key.replace(/,(?!$)/, ".");
   const byValue = NUMBER.test(pointed) ? values.find(([value]) => value === Number(pointed)) : undefined;
+  if (byValue) return byValue[1];
+  // Python reads the digits of any script, so such a cell is unread, and not just unseen.
   const hasOtherDigits = values.length > 0 && /(?!\d)\p{Nd}/u.test(key);
-  return entryOf(keys, key) ?? byValue?.[1] ?? levels.length + hasOtherDigits;
+  return hasOtherDigits ? levels.length + 1 : levels.length;
 }
 
+// The number, whether it is a gap, and whether it is unread.
 function numberOf(cell, reader) {
-  const text = textOf(cell);
   if (Number.isFinite(cell)) return [cell, 0, 0];
+  const text = textOf(cell);
   if (isGap(text, reader)) return [0, 1, 0];
-  if (NUMBER.test(text)) return reader.doubts_dots && THOUSANDS.test(text) ? [0, 0, 1] : [Number(text), 0, 0];
+  const unread = [0, 0, 1];
+  if (reader.doubts_dots && THOUSANDS.test(text)) return unread;
+  if (NUMBER.test(text)) return [Number(text), 0, 0];
   const word = entryOf(reader.words, text) ?? entryOf(reader.keys, text.toLowerCase());
-  return word === undefined ? [0, 0, 1] : [word, 0, 0];
+  return word === undefined ? unread : [word, 0, 0];
 }
 
 function shapesOf(text, reader) {
@@ -52,9 +61,11 @@ function shapesOf(text, reader) {
     whole += reader.stages[stage][index] ?? "";
     return index + 1;
   });
-  const fields = [...reader.fields].map((name) => Number(text.split("").filter((_, j) => whole[j] === name).join("")));
+  const digitsOf = (name) => text.split("").filter((_, j) => whole[j] === name).join("");
+  const fields = [...reader.fields].map((name) => Number(digitsOf(name)));
   const gap = isGap(text, reader);
-  return [...indices, ...fields, Number(gap), Number(!gap && whole.length < mask.length)];
+  const isUnread = !gap && whole.length < mask.length;
+  return [...indices, ...fields, Number(gap), Number(isUnread)];
 }
 
 function tokensOf(text, { pairs, slashes, whole, separator }) {
@@ -63,7 +74,8 @@ function tokensOf(text, { pairs, slashes, whole, separator }) {
   const word = slashes ? /(?:\p{L}\/)*[\p{L}\p{N}\p{M}]+/gu : /[\p{L}\p{N}\p{M}]+/gu;
   const words = plain.replace(UNSPACED, " $& ").match(word) ?? [];
   if (whole) return [whole + plain, ...(new Set(words).size > 1 ? words : [])];
-  return [...words, ...(pairs ? words.slice(1).map((word, j) => `${words[j]} ${word}`) : [])];
+  if (!pairs) return words;
+  return [...words, ...words.slice(1).map((word, j) => `${words[j]} ${word}`)];
 }
 
 function interpolated(x, knots, values) {
@@ -102,17 +114,29 @@ const OPERATIONS = {
   LevelReader: (node, _, row) => [levelOf(textOf(row[node.column]), node)],
   ShapeReader: (node, _, row) => shapesOf(textOf(row[node.column]), node),
   Cell({ column }, [numbers, [isUnread]], row) {
-    if (isUnread) throw Object.assign(new RangeError(`Cannot read "${textOf(row[column])}" in the column ${column}`), { column });
+    if (isUnread) {
+      const error = new RangeError(`Cannot read "${textOf(row[column])}" in the column ${column}`);
+      error.column = column;
+      throw error;
+    }
     return numbers;
   },
   Constant: ({ values }) => values,
   Apply({ function: name, width }, [first, ...others]) {
-    const at = (values, j) => values[values.length > 1 ? j : 0];
-    if (name === "select") return range(width).map((j) => at(others[at(first, j) ? 0 : 1], j));
-    const [applied, found] = [FUNCTIONS[name] ?? Math[name], new Array(width)];
-    for (let j = 0; j < width; j++) found[j] = others.length || name === "add" ? at(first, j) : applied(first[j]);
-    for (const other of others) for (let j = 0; j < width; j++) found[j] = applied(found[j], at(other, j));
-    return found;
+    // An operand of width 1 stands for all places.
+    const at = (values, j) => (values.length > 1 ? values[j] : values[0]);
+    if (name === "select") {
+      const [chosen, otherwise] = others;
+      return range(width).map((j) => (at(first, j) ? at(chosen, j) : at(otherwise, j)));
+    }
+    const applied = FUNCTIONS[name] ?? Math[name];
+    const isUnary = others.length === 0 && name !== "add";
+    const results = new Array(width);
+    for (let j = 0; j < width; j++) results[j] = isUnary ? applied(first[j]) : at(first, j);
+    for (const other of others) {
+      for (let j = 0; j < width; j++) results[j] = applied(results[j], at(other, j));
+    }
+    return results;
   },
   Interpolate: ({ knots, values }, [xs]) => xs.map((x) => interpolated(x, knots, values)),
   Count: ({ borders }, [xs]) => xs.map((x) => countBelow(borders, x)),
@@ -135,16 +159,19 @@ const OPERATIONS = {
     const tokens = [...new Set(isEmpty ? [] : tokensOf(text, node.splitting))];
     const known = tokens.filter((token) => node.index.has(token)).slice(0, node.most);
     const weight = node.is_scaled ? Math.max(known.length, 1) ** -0.5 : 1;
-    return range(node.width).map((j) => weight * sum(known.map((token) => node.table[node.index.get(token) * node.width + j])));
+    const starts = known.map((token) => node.index.get(token) * node.width);
+    return range(node.width).map((j) => weight * sum(starts.map((start) => node.table[start + j])));
   },
   Bridge(_, [curve, gaps]) {
     const known = range(curve.length).filter((j) => !gaps[j]);
     return curve.map((value, j) => {
-      if (!gaps[j] || !known.length) return gaps[j] ? 0 : value;
+      if (!gaps[j]) return value;
+      if (!known.length) return 0;
       const start = Math.max(Math.min(countBelow(known, j) - 2, known.length - 4), 0);
       const near = known.slice(start, start + 4);
       const isLong = near.length < 4 || Math.max(near[3], j) - Math.min(near[0], j) > LONGEST_BRIDGE;
       if (isLong) return interpolated(j, known, known.map((k) => curve[k]));
+      // The cubic through the four, in Lagrange's form.
       return sum(near.map((a) => near.reduce((term, b) => (a === b ? term : (term * (j - b)) / (a - b)), curve[a])));
     });
   },
@@ -154,7 +181,7 @@ const OPERATIONS = {
     const axes = range(count).map((a) => z.map((_, j) => flat[j * count + a]));
     const seen = z.map((value, j) => (gaps[j] ? 0 : value - centre[j]));
     const atGaps = axes.map((axis) => axis.filter((_, j) => gaps[j]));
-    const matrix = atGaps.map((one, a) => atGaps.map((other, b) => (a === b) - dot(one, other)));
+    const matrix = atGaps.map((one, a) => atGaps.map((other, b) => Number(a === b) - dot(one, other)));
     const along = solved(matrix, axes.map((axis) => dot(axis, seen)));
     return z.map((value, j) => (gaps[j] ? centre[j] + dot(rowOf(flat, j, count), along) : value));
   },
@@ -162,7 +189,8 @@ const OPERATIONS = {
 
 function unpacked(value) {
   if (typeof value?.doubles !== "string") return value;
-  return [...new Float64Array(Uint8Array.from(atob(value.doubles), (letter) => letter.charCodeAt(0)).buffer)];
+  const bytes = Uint8Array.from(atob(value.doubles), (letter) => letter.charCodeAt(0));
+  return [...new Float64Array(bytes.buffer)];
 }
 
 class Program {
@@ -179,22 +207,35 @@ class Program {
     const values = [];
     this.nodes.forEach((node, at) => {
       const column = node.column ?? node.columns?.[0];
-      const isSame = earlier && node.of.every((j) => values[j] === earlier.values[j]) && (!column || row[column] === earlier.row[column]);
-      values[at] = isSame ? earlier.values[at] : OPERATIONS[node.is](node, node.of.map((j) => values[j]), row);
+      const operands = node.of.map((j) => values[j]);
+      const isSame =
+        earlier &&
+        node.of.every((j) => values[j] === earlier.values[j]) &&
+        (!column || row[column] === earlier.row[column]);
+      values[at] = isSame ? earlier.values[at] : OPERATIONS[node.is](node, operands, row);
     });
     return { row, values };
   }
 
   // Whether this would be read as a cell of the column.
   canRead(column, cell) {
-    const resultOf = (at, values) => (values[at] ??= OPERATIONS[this.nodes[at].is](this.nodes[at], this.nodes[at].of.map((j) => resultOf(j, values)), { [column]: cell }));
-    return this.cells.every((node) => node.column !== column || !resultOf(node.of[1], [])[0]);
+    const row = { [column]: cell };
+    const values = [];
+    const resultOf = (at) => {
+      const node = this.nodes[at];
+      values[at] ??= OPERATIONS[node.is](node, node.of.map(resultOf), row);
+      return values[at];
+    };
+    const isUnread = (node) => resultOf(node.of[1])[0];
+    return !this.cells.some((node) => node.column === column && isUnread(node));
   }
 
   answers({ values }) {
     const answerOf = ({ node, labels, unless }) => {
       if (unless !== null && values[unless][0]) return null;
-      return labels.length ? labels[values[node][0]] : values[node].length > 1 ? values[node] : values[node][0] + 0;
+      const result = values[node];
+      if (labels.length) return labels[result[0]];
+      return result.length > 1 ? result : result[0] + 0; // never -0
     };
     return Object.fromEntries(this.outputs.map((output) => [output.name, answerOf(output)]));
   }
