@@ -2,6 +2,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from protolearn.plot import style
+from protolearn.plot.style import distinct_labels
 
 
 def test_no_two_of_thirty_six_classes_look_alike():
@@ -60,3 +61,9 @@ def test_in_a_grid_without_a_layout_engine_a_legend_stays_within_its_axes():
     left, _ = Figure().subplots(1, 2)
     style.legend(left, ["oak"])
     assert left.get_legend().get_bbox_to_anchor().bounds == left.bbox.bounds
+
+
+def test_long_names_that_differ_only_inside_get_different_labels():
+    names = [f"concentration in the serum at visit {k} of the second study" for k in (1, 2)]
+    first, second = distinct_labels(names)
+    assert "1" in first and "2" in second and len(first) < 30

@@ -3,14 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import CensoredData, ecdf
 
 import protolearn as pl
 from protolearn import report
 from protolearn.studies import evaluate_study, fit_study
 from protolearn.studies.fit.plan import Plan
 from protolearn.studies.fit_options import FitOptions
-from protolearn.targets.censored_scores import Cohort
 
 pytestmark = pytest.mark.slow
 
@@ -25,20 +23,6 @@ def cohort(rows=600):
     rate = np.exp(X.age + 0.7 * (X.arm == "b")) / 100
     ends, lost = rng.exponential(1 / rate), rng.uniform(0, 400, rows)
     return X.assign(followup_days=np.minimum(ends, lost).round(), died=(ends < lost) * 1), rate
-
-
-def test_kaplan_meier_and_concordance_agree_with_independent_ones():
-    frame, rate = cohort(150)
-    times, events, risk = frame.followup_days.to_numpy(), frame.died.to_numpy(), rate.to_numpy()
-    theirs = ecdf(CensoredData.right_censored(times, events == 0)).sf
-    np.testing.assert_allclose(Cohort.of(times, events).survival.at(times), theirs.evaluate(times))
-    pairs = [
-        risk[i] > risk[j]
-        for i in np.flatnonzero(events)
-        for j in range(150)
-        if (times[j], 1 - events[j]) > (times[i], 0)
-    ]
-    assert Cohort.of(times, events).concordance(risk).value == pytest.approx(np.mean(pairs))
 
 
 def test_survival_curves_are_the_true_ones():

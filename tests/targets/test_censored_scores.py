@@ -3,6 +3,7 @@
 import lifelines
 import numpy as np
 import pytest
+from scipy.stats import CensoredData, ecdf
 
 from protolearn.targets.censored_scores import Cohort
 
@@ -18,3 +19,18 @@ def test_incidences_and_late_entry_agree_with_lifelines(two_causes):
     late = lifelines.KaplanMeierFitter().fit(times, causes > 0, entry=entries)
     ours = Cohort.of(times, causes, entries=entries).survival.at(at)
     np.testing.assert_allclose(ours, late.survival_function_at_times(at))
+
+
+def test_kaplan_meier_and_concordance_agree_with_independent_ones(two_causes):
+    risk, times, causes, _ = two_causes(150)
+    times = (20 * times).round()  # so that some are tied
+    events = np.minimum(causes, 1)
+    theirs = ecdf(CensoredData.right_censored(times, events == 0)).sf
+    np.testing.assert_allclose(Cohort.of(times, events).survival.at(times), theirs.evaluate(times))
+    pairs = [
+        risk[i] > risk[j]
+        for i in np.flatnonzero(events)
+        for j in range(150)
+        if (times[j], 1 - events[j]) > (times[i], 0)
+    ]
+    assert Cohort.of(times, events).concordance(risk).value == pytest.approx(np.mean(pairs))

@@ -2,7 +2,6 @@
 
 import pytest
 
-from protolearn.plot.style import distinct_labels
 from tests.report.making import QUICK
 from tests.report.reading import assert_legible_on_a_phone, sources_in
 
@@ -58,9 +57,3 @@ def test_no_drawn_text_overlaps_another_leaves_its_frame_or_is_too_small(
 def test_no_text_is_under_eleven_pixels_on_a_phone_with_many_clusters(run, plants, opened):
     run("cluster", "--k=14", "plants.csv", "--out=out")
     assert_legible_on_a_phone(opened())
-
-
-def test_long_names_that_differ_only_inside_get_different_labels():
-    names = [f"concentration in the serum at visit {k} of the second study" for k in (1, 2)]
-    first, second = distinct_labels(names)
-    assert "1" in first and "2" in second and len(first) < 30

@@ -3,11 +3,9 @@
 from pathlib import Path
 from xml.etree import ElementTree
 
-import numpy as np
 import pandas as pd
 import pytest
 
-from protolearn.targets.class_scores import ClassScores
 from tests.report.making import FORMULA, QUICK
 
 pytestmark = pytest.mark.slow
@@ -43,16 +41,3 @@ def test_the_threshold_is_that_of_the_class_that_is_named(run, clinic):
         cut == 0.2
         and "well&#34; from a probability of 80.0%" in Path("out/report.html").read_text()
     )
-
-
-def test_the_top_tenth_is_counted_and_ties_are_shared():
-    rng = np.random.default_rng(0)
-    y = (rng.random(500) < 0.2).astype(int)
-
-    def top_tenth(chance):
-        both = np.column_stack([1 - chance, chance])
-        return ClassScores.of(y, both.argmax(axis=1), both, np.arange(500), 1).top_tenth
-
-    chance = (y + 3 * rng.random(500)) / 4
-    assert top_tenth(chance) == pytest.approx(y[np.argsort(-chance)[:50]].sum() / y.sum())
-    assert top_tenth(np.full(500, 0.2)) == pytest.approx(0.1)

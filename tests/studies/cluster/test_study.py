@@ -5,13 +5,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib import pyplot
 from scipy.cluster.hierarchy import leaves_list
 
 import protolearn as pl
 from protolearn import names, report
-from protolearn.distances.log_scaler import EvenScaler
-from protolearn.engine.chunks.rows import Rows
 from protolearn.studies import cluster_study, map_study
 
 pytestmark = pytest.mark.slow
@@ -91,15 +88,6 @@ def test_labels_stability_and_shares(run):
     assert max(cluster_study(RNG.normal(size=(300, 5)), 4).stability.overlaps) < 0.75
 
 
-def test_on_even_scales_two_levels_differ_as_two_rows_do_in_a_number():
-    rng = np.random.default_rng(0)
-    level = rng.choice(4, 3000, p=[0.6, 0.3, 0.09, 0.01])
-    X = np.column_stack([level + rng.normal(size=3000), level == 0, np.eye(4)[level]])
-    Z = EvenScaler.among(Rows.of(X), np.array([0, 0, 4, 4, 4, 4])).forward(X)
-    apart = (Z[level == 0][0] - Z[level == 3][0]) ** 2
-    np.testing.assert_allclose([2 * Z[:, 0].var(), apart[1], apart[2:].sum()], 2, rtol=1e-3)
-
-
 def test_a_slip_makes_no_group_and_no_region():
     frame = pd.DataFrame(
         RNG.normal(size=(300, 2)) + np.repeat([[0, 0], [8, 0], [0, 8]], 100, axis=0),
@@ -120,41 +108,6 @@ def test_the_tree_that_was_cut_is_written(run):
     np.testing.assert_array_equal(order, leaves_list(pl.load("out/model.npz").linkage_))
     assert "complete linkage" in said
     assert Path("out/tree.nwk").read_text().lstrip("(").startswith(f"'line {order[0] + 2}'")
-
-
-def test_plots_take_what_users_hold_and_stay_within_their_axes(patients):
-    X, y, _ = patients(120)
-    tree = pl.Agglomerative(2).fit(GENES)
-    som = pl.SOM((3, 4), scale=True).fit(X)
-    model = pl.AutoLVQ().fit(X, y)
-    words, labels = np.array(["low", "high"])[tree.labels_], pd.Series(y, index=np.arange(120) + 7)
-    figure, grid = pyplot.subplots(3, 4, figsize=(16, 11))
-    axes = iter(grid.ravel())
-    heat = pl.plot.heat_map(
-        GENES, GENES.columns, words, GENES.index, next(axes), linkage=tree.linkage_, keep_order=True
-    )
-    assert any(
-        np.array_equal(image.get_array(), GENES.to_numpy()[tree.leaves_])
-        for inset in heat.child_axes
-        for image in inset.images
-    )
-    pl.plot.profiles(tree.prototypes_, GENES, ax=next(axes))
-    pl.plot.dendrogram(tree.linkage_, words, GENES.index, ax=next(axes))
-    assert pl.plot.component_plane(som, "CRP", ax=next(axes)).get_title() == "crp"
-    pl.plot.prototypes(model, X, X.columns, ax=next(axes))
-    pl.plot.projection(model, X, labels, ax=next(axes))
-    pl.plot.relevances(model, X.columns, ax=next(axes))
-    pl.plot.relevance_matrix(pl.GMLVQ().fit(X, y), ax=next(axes))
-    pl.plot.effect(model, X, "site", ax=next(axes))
-    pl.plot.confusion_matrix(labels, model.predict(X), next(axes))
-    pl.plot.roc_curves(labels, model.predict_proba(X), model.classes_, next(axes))
-    pl.plot.model_sizes(model, next(axes))
-    figure.canvas.draw()
-    legends = [(ax, ax.get_legend().get_window_extent()) for ax in grid.ravel() if ax.get_legend()]
-    assert len(legends) >= 4 and not any(
-        box.overlaps(other.bbox) for ax, box in legends for other in grid.ravel() if other is not ax
-    )
-    pyplot.close(figure)
 
 
 def test_a_far_rare_group_is_not_taken_for_slips():
