@@ -17,11 +17,11 @@ from .terminal import print_inspection, say, showing_progress
 
 def fit(arguments: Namespace, words: list[str]) -> None:
     from ..store.results import PAPER_TABLES, POINTS
-    from ..studies.fit import study as fitting
+    from ..studies.fit import study
 
     check_settings(arguments, **given(arguments, "form monotone max_columns positive"))
     check_settings(arguments, scale=SCALES.get(arguments.scale))
-    study_of = partial(fitting.study_of, options=fit_options_of(arguments))
+    study_of = partial(study.study_of, options=fit_options_of(arguments))
     asides = [POINTS]
     inputs = []
     if arguments.paper:

@@ -31,9 +31,9 @@ from .focus import Focus
 from .mean_cost import Objective
 from .relevance import MatrixReadout
 from .rules import Cost, NearestLikelihood
+from .snapshots import Stage, Watcher, watched
 from .solvers import Adam, descend, waypoint
 from .sparsity import kept_columns
-from .stages import Stage, Watcher, watched
 from .start import PerClass, prototype_counts, starting_prototypes
 from .stream import Streaming
 from .tether import Tether, followed, rows_to_tether

@@ -1,7 +1,7 @@
 from .clusters import choice, curves, merits, profiles, sample_shares
 from .dendrograms import dendrogram, heat_map
-from .dynamics import learning_curves, order_parameters, paths
 from .effect_curves import answer, effect
+from .learning_dynamics import learning_curves, order_parameters, paths
 from .maps import component_plane, hits, labelled_map, regions, u_matrix, units
 from .models import (
     eigenvalues,

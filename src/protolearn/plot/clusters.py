@@ -12,7 +12,6 @@ from ..distances.scaler import Scaler
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.inputs import Tabular
-from .arguments import ColumnNames, matrix_and_names
 from .spectra import curve_prototypes
 from .style import (
     BLUE,
@@ -26,6 +25,7 @@ from .style import (
     selection,
     whole_numbers,
 )
+from .user_data import ColumnNames, matrix_and_names
 
 _MOST_NAMED = 25  # columns, whose names fit down the side of a figure
 

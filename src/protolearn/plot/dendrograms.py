@@ -11,7 +11,6 @@ from ..cluster.hierarchy import Agglomerative
 from ..engine import Array
 from ..engine.thinning import thinned
 from ..fitting.inputs import Tabular
-from .arguments import ColumnNames, matrix_and_names, numbered
 from .style import (
     GREY,
     axes,
@@ -19,6 +18,7 @@ from .style import (
     name_ticks,
     plain,
 )
+from .user_data import ColumnNames, matrix_and_names, numbered
 
 _MOST_MARKED = 32  # clusters, whose names fit along a tree
 _MOST_LEAVES_NAMED = 60  # their names fit along a tree, when turned

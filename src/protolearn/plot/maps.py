@@ -19,7 +19,6 @@ from ..engine import Array
 from ..fitting.holders import Fitted, estimator_of
 from ..fitting.inputs import column_index, columns_in
 from ..maps.lattice import Lattice
-from .arguments import numbered
 from .style import (
     MOST_AS_SHAPES,
     PALETTE,
@@ -31,6 +30,7 @@ from .style import (
     region_colour,
     wrapped,
 )
+from .user_data import numbered
 
 _NUMBERED_PATCH = 0.01  # of the units; numbers on smaller patches would crowd the map
 _MOST_COUNTED = 14  # units along a side, which still have room for their counts

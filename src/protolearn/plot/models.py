@@ -29,7 +29,6 @@ from ..io.frames import library_of
 from ..kernels.empirical import dominance
 from ..lvq.relevance import MatrixReadout
 from ..lvq.sparsity import RelevancePath
-from .arguments import ColumnNames, matrix_and_names, numbered
 from .style import (
     BLUE,
     GREY,
@@ -44,6 +43,7 @@ from .style import (
     percentages,
     selection,
 )
+from .user_data import ColumnNames, matrix_and_names, numbered
 
 MOST_NAMED = 20  # columns, whose names fit along a figure
 MOST_POINTS = 4000  # rows; more would only cover each other

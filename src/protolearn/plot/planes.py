@@ -24,9 +24,9 @@ from ..fitting.holders import Fitted, estimator_of, rows_for
 from ..fitting.inputs import Tabular, columns_in
 from ..lvq.angle import AngleGMLVQ
 from ..maps.base import principal_plane
-from .arguments import ColumnNames, numbered
 from .models import MOST_POINTS, labels_of, leading_columns, rows_of
 from .style import MOST_AS_SHAPES, axes, colour, legend, marker, plain
+from .user_data import ColumnNames, numbered
 
 _MANY_ROWS = 500  # from which dots are small, so that they cover each other less
 _MOST_LARGE_MARKS = 40  # prototypes; the same for theirs

@@ -5,7 +5,6 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from ..engine import Array
-from .arguments import alarms
 from .models import MOST_POINTS
 from .style import (
     BLUE,
@@ -19,6 +18,7 @@ from .style import (
     plain,
     plain_numbers,
 )
+from .user_data import alarms
 
 Z_95 = 1.96  # the deviations to each side that hold 95% of a normal law
 

@@ -13,7 +13,6 @@ from ..fitting.contracts import classes_of
 from ..fitting.holders import HoldsModel, estimator_of
 from ..fitting.inputs import columns_in
 from ..runtime.errors import InputError
-from .arguments import ColumnNames, numbered
 from .models import MOST_NAMED, MOST_POINTS, draw_eigenvalues, draw_matrix, standardised
 from .style import (
     BLUE,
@@ -29,6 +28,7 @@ from .style import (
     selection,
     whole_numbers,
 )
+from .user_data import ColumnNames, numbered
 from .validation import roc_axes
 
 _THRESHOLDS = 200  # of a mean ROC curve; enough for it to look smooth

@@ -11,7 +11,6 @@ from ..engine import Array
 from ..fitting.contracts import classes_of
 from ..fitting.holders import Fitted, estimator_of
 from ..runtime.privacy import HIDDEN, hidden_lines
-from .arguments import alarms, numbered
 from .style import (
     BLUE,
     GREY,
@@ -26,6 +25,7 @@ from .style import (
     plain_numbers,
     whole_numbers,
 )
+from .user_data import alarms, numbered
 
 _MOST_CURVES = 30  # classes; more curves could not be told apart
 _MOST_IN_LEGEND = 15  # of those, whose names and areas fit into one column

@@ -5,7 +5,7 @@ fields, and not by the file's format. Nothing else knows of them.
 """
 
 from ..engine import Array
-from ..targets.learned import target_of
+from ..targets.as_learned import target_of
 from ..targets.target import Target
 from .catalogue import KINDS
 from .codec import Reader, Stored, Writer

@@ -21,7 +21,7 @@ from ..columns.span import Span
 from ..fitting.contracts import Population, classes_of, offers, threshold_of
 from ..io.cells import Notation
 from ..runtime.errors import InputError
-from ..targets.learned import target_of
+from ..targets.as_learned import target_of
 from . import points_sheet as kinds
 from .points_cards import scorecard_of
 from .points_columns import columns_of, headers_in, scale_column, spelling_lines

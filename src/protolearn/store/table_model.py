@@ -29,7 +29,7 @@ from ..fitting.usual_rows import UsualRows, table_scores
 from ..io.frames import library_of
 from ..io.reading import Readable
 from ..runtime.errors import InputError, TableWarning
-from ..targets.learned import as_learned, target_of
+from ..targets.as_learned import as_learned, target_of
 from ..targets.target import Target
 
 if TYPE_CHECKING:

@@ -20,7 +20,7 @@ from ..engine.thinning import thinning
 from ..fitting.contracts import Geometry, offers
 from ..insight.profiles import Profiles
 from ..store.table_model import TableModel
-from ..wording.groups import NO_VALLEY, on_valley
+from ..wording.group_evidence import NO_VALLEY, on_valley
 from .csv_output import csv_text
 from .data.dataset import Dataset
 from .data.known_labels import KnownLabel, first_with_classes

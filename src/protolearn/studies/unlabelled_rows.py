@@ -21,8 +21,8 @@ from ..names import SCALES
 from ..runtime.errors import InputError
 from ..wording import remarks
 from .data.dataset import Dataset
-from .data.dissimilarities import is_matrix, of_matrix
 from .data.known_labels import KnownLabel
+from .data.matrix_items import is_matrix, of_matrix
 from .data.source import Data, Source
 from .data.streaming import check_streams, coded_blocks, on_disk
 from .estimators import noting

@@ -27,7 +27,7 @@ class Role(IntEnum):
     STRAIGHTNESS = 13
 
 
-N_PARTS = 4
+N_PARTS = 4  # each of the first roles has a kind for each of these, hence their steps of four
 CONSTANT, SLOPE, SQUARE, LEVEL = range(N_PARTS)
 
 

@@ -55,7 +55,7 @@ MONTHS = (
 )
 _WEEKEND = [2, 3]  # among `WEEKDAYS`
 _WORKING_DAYS = [0, 1, 4, 5, 6]
-_MONDAY = 4
+_MONDAY = WEEKDAYS.index("Monday")
 
 _NEARLY_ALL = 0.8  # of a column's values must be of a kind; the others may be words for a gap
 _SUMMER_TIME = 1.01 / HOURS  # offsets from UTC that differ by less are one place's two seasons

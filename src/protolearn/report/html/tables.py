@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 from markupsafe import Markup
 
-from ...insight.standings import Standing
+from ...insight.positions_in_column import Standing
 from ...plot.style import PALETTE, wide_letters
 from ...runtime.wording import short
 

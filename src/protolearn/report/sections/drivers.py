@@ -8,7 +8,7 @@ from ... import plot
 from ...engine import Array
 from ...fitting.contracts import Relevances, classes_of, offers
 from ...insight import Effect
-from ...insight.standings import Standing
+from ...insight.positions_in_column import Standing
 from ...plot.effect_curves import classes_moved, drawn_effect
 from ...plot.style import colour
 from ...runtime.wording import listed, rounded

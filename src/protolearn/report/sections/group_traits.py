@@ -8,7 +8,7 @@ import numpy as np
 from ...columns.coded import Coded, Columns
 from ...engine import Array
 from ...insight import Trait
-from ...insight.standings import Standing, standings
+from ...insight.positions_in_column import Standing, standings
 from ...runtime.wording import alike
 from ..html.tables import Mark, TableView, number, some_of, table
 

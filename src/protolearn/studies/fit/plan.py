@@ -31,7 +31,7 @@ from ..validation.cross_validation import Run, Validation, held_rows, run_on, si
 from ..validation.folds import random_splits, splits_by_site, times_of
 from ..validation.model_choice import recipe_of
 from ..validation.recipe import FOR_A_SCORE, Recipe
-from .preparation import prepare
+from .setup import prepare
 
 # The repeats of a small table's validation take at most about as many rows and cells as one
 # validation of a table that needs none.

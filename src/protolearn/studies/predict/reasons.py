@@ -15,8 +15,8 @@ from ...engine import Array
 from ...fitting.contracts import Explains, offers
 from ...fitting.input_kinds import Inputs
 from ...runtime.errors import InputError
-from ...wording import reasons as wording
-from ...wording.reasons import Reasons
+from ...wording import reason_texts as wording
+from ...wording.reason_texts import Reasons
 
 _REASONS = 3  # for a row; they must fit in one cell
 _WORTH_NAMING = 0.05  # of the largest share; a smaller one explains nothing

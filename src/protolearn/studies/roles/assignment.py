@@ -25,8 +25,8 @@ from ...targets.follow_up import (
 )
 from ...targets.target import Target
 from ...targets.tasks import target_in, task_of
-from ...wording import decisions
-from ...wording.decisions import Decision
+from ...wording import role_decisions
+from ...wording.role_decisions import Decision
 from ..data.sampling import ROWS_OF_A_LEVEL, Reading
 from ..data.source import Source
 from ..fit_options import FitOptions
@@ -91,17 +91,17 @@ class Roles:
         """The target, the task, the subject, the time, and any event, follow-up time and site."""
         target = self.target
         made = [
-            decisions.on_target(target.name, self.why_target),
-            decisions.on_task(target.description, self.is_task_given),
+            role_decisions.on_target(target.name, self.why_target),
+            role_decisions.on_task(target.description, self.is_task_given),
         ]
         if isinstance(target, Event) and self.follow_up:
-            made.append(decisions.on_follow_up(self.follow_up))
-            made.append(decisions.on_event(target.event, target.why))
+            made.append(role_decisions.on_follow_up(self.follow_up))
+            made.append(role_decisions.on_event(target.event, target.why))
         made += [self._subject, self._time]
         if target.weight:
-            made.append(decisions.on_weight(target.weight))
+            made.append(role_decisions.on_weight(target.weight))
         if self.site:
-            made.append(decisions.on_site(self.site))
+            made.append(role_decisions.on_site(self.site))
         return made
 
     @property
@@ -110,19 +110,19 @@ class Roles:
         if self.group:
             evidence = questions.subjects.why if questions.subjects else None
             is_feature = questions.offsets == self.group
-            return decisions.on_subject(self.group, evidence, is_feature)
+            return role_decisions.on_subject(self.group, evidence, is_feature)
         if questions.second and questions.second.group:
-            return decisions.on_possible_subject(questions.second.group)
-        return decisions.NO_SUBJECT
+            return role_decisions.on_possible_subject(questions.second.group)
+        return role_decisions.NO_SUBJECT
 
     @property
     def _time(self) -> Decision:
         questions = self.questions
         if self.time:
-            return decisions.on_time(_column_of(self.time), questions.is_time_guessed)
+            return role_decisions.on_time(_column_of(self.time), questions.is_time_guessed)
         if questions.second and questions.second.time:
-            return decisions.on_possible_time(_column_of(questions.second.time))
-        return decisions.NO_TIME
+            return role_decisions.on_possible_time(_column_of(questions.second.time))
+        return role_decisions.NO_TIME
 
 
 def _column_of(time: str) -> str | None:
@@ -137,7 +137,7 @@ def _target_column(table: Table, options: FitOptions, taken: list[str]) -> tuple
         free = [other for other in table.columns if other.name not in taken]
         events = [other for other in free if is_named_like_an_event(other)]
         if events:
-            return events[-1], decisions.BY_ITS_NAME
+            return events[-1], role_decisions.BY_ITS_NAME
     return column, why
 
 

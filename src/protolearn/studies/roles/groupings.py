@@ -16,7 +16,7 @@ from ...columns.detect.recognition import is_named_like_a_measurement
 from ...columns.table import Table
 from ...engine import Array
 from ...io.column_names import words_of_name
-from ...wording.decisions import SubjectEvidence, SubjectSign
+from ...wording.role_decisions import SubjectEvidence, SubjectSign
 from .people import may_name_people
 from .subjects import MANY_GROUPS, Grouping, holds_row_names
 

@@ -13,7 +13,7 @@ from ...columns.table import Table
 from ...engine import Array
 from ...fitting.copies import linked
 from ...runtime.privacy import FEWEST_ROWS
-from ...wording.decisions import SubjectEvidence, SubjectSign
+from ...wording.role_decisions import SubjectEvidence, SubjectSign
 from ..validation.folds import ROW_ORDER
 from .groupings import FEWEST_GROUPS, Groups, groups_in, has_occasion
 from .people import holds_addresses

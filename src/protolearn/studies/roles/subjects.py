@@ -10,7 +10,7 @@ import numpy as np
 from ...columns.detect.recognition import is_named_like_a_subject, is_unnamed_first
 from ...columns.table import Table
 from ...engine import Array
-from ...wording.decisions import SubjectEvidence, SubjectSign
+from ...wording.role_decisions import SubjectEvidence, SubjectSign
 
 MANY_GROUPS = 10  # fewer are more often all the kinds that there are than a sample of subjects
 _NESTED = 0.95  # of the samples must be of one patient, for the patient to hold them

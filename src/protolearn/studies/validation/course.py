@@ -13,7 +13,7 @@ from ...engine.ranks import ranks_of
 from ...engine.thinning import thinned
 from ...fitting.codebook import by_class
 from ...lvq.gradient import GradientLVQ
-from ...lvq.stages import Stage
+from ...lvq.snapshots import Stage
 
 # Each part of the rows is scored at every step, so only some of it is.
 _MOST_SCORES = 6000  # rows times classes, whose distances are kept for each step

@@ -13,8 +13,8 @@ from ...fitting.inputs import column_index
 from ...runtime.errors import InputError
 from ...targets.target import Target
 from ..data.dataset import Dataset
-from ..data.dissimilarities import is_matrix, with_matrix
 from ..data.labelled import Labelled
+from ..data.matrix_items import is_matrix, with_matrix
 from ..data.sampling import Reading
 from ..data.source import Data, Source
 from ..fit_options import FitOptions
