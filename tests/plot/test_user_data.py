@@ -5,6 +5,7 @@ import pytest
 from matplotlib import pyplot
 from sklearn.metrics import roc_curve
 
+import protolearn
 from protolearn.plot.user_data import alarms, matrix_and_names, numbered
 
 
@@ -50,13 +51,13 @@ GENES = pd.DataFrame(
 
 def test_plots_take_what_users_hold_and_stay_within_their_axes(patients):
     X, y, _ = patients(120)
-    tree = pl.Agglomerative(2).fit(GENES)
-    som = pl.SOM((3, 4), scale=True).fit(X)
-    model = pl.AutoLVQ().fit(X, y)
+    tree = protolearn.Agglomerative(2).fit(GENES)
+    som = protolearn.SOM((3, 4), scale=True).fit(X)
+    model = protolearn.AutoLVQ().fit(X, y)
     words, labels = np.array(["low", "high"])[tree.labels_], pd.Series(y, index=np.arange(120) + 7)
     figure, grid = pyplot.subplots(3, 4, figsize=(16, 11))
     axes = iter(grid.ravel())
-    heat = pl.plot.heat_map(
+    heat = protolearn.plot.heat_map(
         GENES, GENES.columns, words, GENES.index, next(axes), linkage=tree.linkage_, keep_order=True
     )
     assert any(
@@ -64,17 +65,17 @@ def test_plots_take_what_users_hold_and_stay_within_their_axes(patients):
         for inset in heat.child_axes
         for image in inset.images
     )
-    pl.plot.profiles(tree.prototypes_, GENES, ax=next(axes))
-    pl.plot.dendrogram(tree.linkage_, words, GENES.index, ax=next(axes))
-    assert pl.plot.component_plane(som, "CRP", ax=next(axes)).get_title() == "crp"
-    pl.plot.prototypes(model, X, X.columns, ax=next(axes))
-    pl.plot.projection(model, X, labels, ax=next(axes))
-    pl.plot.relevances(model, X.columns, ax=next(axes))
-    pl.plot.relevance_matrix(pl.GMLVQ().fit(X, y), ax=next(axes))
-    pl.plot.effect(model, X, "site", ax=next(axes))
-    pl.plot.confusion_matrix(labels, model.predict(X), next(axes))
-    pl.plot.roc_curves(labels, model.predict_proba(X), model.classes_, next(axes))
-    pl.plot.model_sizes(model, next(axes))
+    protolearn.plot.profiles(tree.prototypes_, GENES, ax=next(axes))
+    protolearn.plot.dendrogram(tree.linkage_, words, GENES.index, ax=next(axes))
+    assert protolearn.plot.component_plane(som, "CRP", ax=next(axes)).get_title() == "crp"
+    protolearn.plot.prototypes(model, X, X.columns, ax=next(axes))
+    protolearn.plot.projection(model, X, labels, ax=next(axes))
+    protolearn.plot.relevances(model, X.columns, ax=next(axes))
+    protolearn.plot.relevance_matrix(protolearn.GMLVQ().fit(X, y), ax=next(axes))
+    protolearn.plot.effect(model, X, "site", ax=next(axes))
+    protolearn.plot.confusion_matrix(labels, model.predict(X), next(axes))
+    protolearn.plot.roc_curves(labels, model.predict_proba(X), model.classes_, next(axes))
+    protolearn.plot.model_sizes(model, next(axes))
     figure.canvas.draw()
     legends = [(ax, ax.get_legend().get_window_extent()) for ax in grid.ravel() if ax.get_legend()]
     assert len(legends) >= 4 and not any(
