@@ -77,3 +77,10 @@ def test_labels_are_matched_with_a_matrix_by_name(run):
     rows = run("predict", "out", "new.csv").rows
     assert "".join(rows.prediction) == "abcabc" and rows.name.tolist() == NAMES[24:]
     assert run("map", "m.csv", "--json").json["regions"] == 3
+
+
+def test_a_map_of_a_matrix_places_its_items_again(run):
+    MATRIX.to_csv("m.csv")
+    run("map", "m.csv", "--out=out")
+    placed = run("predict", "out", "m.csv").rows
+    assert placed.region.astype(int).tolist() == pd.read_csv("out/rows.csv").region.tolist()

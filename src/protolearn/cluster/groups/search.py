@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
+from sklearn.utils import get_tags
 
 from ...distances import Euclidean
 from ...distances.coordinates import coordinates
@@ -64,6 +65,8 @@ class Grouping:
     @property
     def relevances_(self) -> Array:
         """Each column's share in making the groups; 0 for an idle one."""
+        if get_tags(self).input_tags.pairwise:
+            raise AttributeError("A matrix of dissimilarities has no columns with relevances.")
         return columns_in(self).summed(self.findings_.relevances)  # type: ignore[attr-defined]
 
     @property
