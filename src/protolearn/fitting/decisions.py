@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 from sklearn.base import clone
+from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from ..columns.coded import Coded
@@ -120,9 +121,12 @@ class Deciding(KnowsClasses):
         is_weighted = sample_weight is not None and has_fit_parameter(self, "sample_weight")
         for rest, held in inner_folds(cells, index, group_numbers(groups, len(index)), _FOLDS):
             weights = {"sample_weight": weight[rest]} if is_weighted else {}
-            model = clone(self).fit(rows[rest], classes[index[rest]], **weights)
+            training, tested = rows[rest], rows[held]
+            if get_tags(self).input_tags.pairwise:  # the held items leave the columns too
+                training, tested = cells[np.ix_(rest, rest)], cells[np.ix_(held, rest)]
+            model = clone(self).fit(training, classes[index[rest]], **weights)
             is_same_class = model.classes_[:, None] == classes
-            probabilities[held] = model.predict_proba(rows[held]) @ is_same_class
+            probabilities[held] = model.predict_proba(tested) @ is_same_class
         tried = ~np.isnan(probabilities[:, 0])
         self._hold(probabilities[tried], index[tried], weight[tried])
         return self

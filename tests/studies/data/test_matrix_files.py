@@ -84,3 +84,12 @@ def test_a_map_of_a_matrix_places_its_items_again(run):
     run("map", "m.csv", "--out=out")
     placed = run("predict", "out", "m.csv").rows
     assert placed.region.astype(int).tolist() == pd.read_csv("out/rows.csv").region.tolist()
+
+
+def test_a_matrix_gives_sets_of_classes(run):
+    MATRIX.to_csv("m.csv")
+    pd.DataFrame({"name": NAMES, "kind": list("abc" * 10)}).to_csv("t.csv", index=False)
+    options = "--coverage=0.8", "--folds=2", "--repeats=1", "--out=out"
+    run("fit", "t.csv", "--matrix=m.csv", *options)
+    sets = run("predict", "out", "m.csv").rows["set"]
+    assert np.mean(sets == list("abc" * 10)) >= 0.7
