@@ -83,7 +83,9 @@ def prepared(
         if source.anonymous:
             raise InputError("--anonymous needs a table; a matrix names each of its items.")
         return Prepared(of_matrix(source), [], None)
-    if reading.matrix is not None or source.sequence:
+    if source.sequence:
+        raise InputError("This command takes tables; for sequences, give their dissimilarities.")
+    if reading.matrix is not None:
         raise InputError("This command takes tables; for svmlight data, use KMeans from Python.")
     table = reading.table
     spoken_for = {table[name].name for name in (*source.use, *source.ignore)}

@@ -42,12 +42,13 @@ def on_drawn_sample(rows: int, total: int) -> str:
     )
 
 
-def on_unlabelled_rows(count: int, is_sample: bool) -> str:
+def on_unlabelled_rows(count: int, is_sample: bool, hides_classes: bool) -> str:
     have, were = ("has", "was") if count == 1 else ("have", "were")
     rows = counted_as(count, "row")
     if is_sample:
         rows += " of the sample"
-    return resting_on(f"{rows} {have} no label, and {were} left out of training.", count)
+    lack = "no label, or one that too few rows have" if hides_classes else "no label"
+    return resting_on(f"{rows} {have} {lack}, and {were} left out of training.", count)
 
 
 def on_copies(count: int) -> str:

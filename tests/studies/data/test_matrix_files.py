@@ -93,3 +93,10 @@ def test_a_matrix_gives_sets_of_classes(run):
     run("fit", "t.csv", "--matrix=m.csv", *options)
     sets = run("predict", "out", "m.csv").rows["set"]
     assert np.mean(sets == list("abc" * 10)) >= 0.7
+
+
+def test_a_model_of_columns_is_refused_for_a_matrix(run):
+    MATRIX.to_csv("m.csv")
+    pd.DataFrame({"name": NAMES, "kind": list("abc" * 10)}).to_csv("t.csv", index=False)
+    refused = run("fit", "t.csv", "--matrix=m.csv", "--model=glvq", code=2)
+    assert "GLVQ takes no --matrix" in refused.err and "relationalglvq" in refused.err

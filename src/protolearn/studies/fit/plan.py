@@ -249,7 +249,8 @@ class Plan:
             yield from on_far_targets(far, target.name, place)
         yield from on_causes(target)
         if lacking := len(data.table) - len(y):
-            yield wording.on_unlabelled_rows(lacking, data.is_sample)
+            hides_classes = data.source.anonymous and len(classes) > 0
+            yield wording.on_unlabelled_rows(lacking, data.is_sample, hides_classes)
         if same := self.roles.other_times.same:
             yield from on_left_out(dict.fromkeys(same, wording.RESTATES_FOLLOW_UP))
         if unnamed := self.roles.questions.unnamed:

@@ -109,7 +109,8 @@ def _chosen(
 def _check_takes_rows(estimator: BaseEstimator, options: FitOptions, data: Dataset) -> None:
     kind = type(estimator).__name__
     if (options.weight or options.prevalence) and not has_fit_parameter(estimator, "sample_weight"):
-        raise InputError(f"{kind} takes no weights; choose another --model.")
+        option = "--weight" if options.weight else "--prevalence"
+        raise InputError(f"{kind} takes no weights, which {option} needs; choose another --model.")
     if not data.inputs.has_columns and kind not in KERNEL_CLASSIFIERS:
         takers = ", ".join(choice.lower() for choice in KERNEL_CLASSIFIERS)
         raise InputError(f"{kind} takes no sequences or svmlight files; these do: {takers}.")
