@@ -4,6 +4,7 @@ import pytest
 
 from protolearn.columns.kinds import registry
 from protolearn.columns.kinds.category import Category
+from protolearn.columns.kinds.registry import KINDS
 
 
 class Roman(Category):
@@ -22,3 +23,11 @@ def test_a_table_asks_each_listed_kind(last, kind, read_column, monkeypatch):
 
 def test_no_two_kinds_have_one_name():
     assert len({kind.kind for kind in registry.KINDS}) == len(registry.KINDS)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_kind_that_reads_cells_its_own_way_says_so_to_programs(kind):
+    """With its parent's `lowering`, the page and the exports would read them otherwise."""
+    reader = next(parent for parent in kind.__mro__ if "read" in vars(parent))
+    lowerer = next(parent for parent in kind.__mro__ if "lowering" in vars(parent))
+    assert issubclass(lowerer, reader)
