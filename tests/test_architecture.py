@@ -10,9 +10,10 @@ PAGE = (ROOT / "docs" / "architecture.md").read_text("utf-8")
 
 def test_every_path_exists():
     paths = set(re.findall(r"`(\w+/[\w/]*(?:\.py)?)`", PAGE))
-    examples = {"src/protolearn", "a/b.py", "tests/a/test_b.py"}
     assert "auto/search/stages.py" in paths
-    assert [p for p in paths - examples if not (ROOT / "src" / "protolearn" / p).exists()] == []
+    assert [
+        p for p in paths - {"src/protolearn"} if not (ROOT / "src" / "protolearn" / p).exists()
+    ] == []
 
 
 def test_the_layers_are_those_that_are_checked():
