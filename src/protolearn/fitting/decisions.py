@@ -121,9 +121,11 @@ class Deciding(KnowsClasses):
         is_weighted = sample_weight is not None and has_fit_parameter(self, "sample_weight")
         for rest, held in inner_folds(cells, index, group_numbers(groups, len(index)), _FOLDS):
             weights = {"sample_weight": weight[rest]} if is_weighted else {}
-            training, tested = rows[rest], rows[held]
+            training = rows[rest]
+            tested = rows[held]
             if get_tags(self).input_tags.pairwise:  # the held items leave the columns too
-                training, tested = cells[np.ix_(rest, rest)], cells[np.ix_(held, rest)]
+                training = np.asarray(cells[rest])[:, rest]
+                tested = np.asarray(cells[held])[:, rest]
             model = clone(self).fit(training, classes[index[rest]], **weights)
             is_same_class = model.classes_[:, None] == classes
             probabilities[held] = model.predict_proba(tested) @ is_same_class
