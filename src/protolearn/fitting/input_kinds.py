@@ -33,6 +33,8 @@ class Inputs:
     named columns."""
 
     has_columns: ClassVar[bool] = False
+    needs_kernel: ClassVar[bool] = True  # so that only a kernel classifier learns from these rows
+    title: ClassVar[str]  # in a message that refuses a model for them
 
     X: Features
 
@@ -76,6 +78,11 @@ class Inputs:
         """What a method of clusters or maps must be told of these rows."""
         return {}
 
+    @property
+    def kernel_settings(self) -> dict[str, object]:
+        """What a kernel classifier must be told of these rows."""
+        return {}
+
     def order(self) -> Array:
         """An order of the rows that is the same for every shuffled copy of a table."""
         return Order.of(Rows.of(self.plain)).rows
@@ -115,6 +122,8 @@ class Inputs:
 class SequenceInputs(Inputs):
     """A string for each row."""
 
+    title: ClassVar = "sequences"
+
     X: Array
 
     def text_of(self, row: int) -> str:
@@ -124,6 +133,8 @@ class SequenceInputs(Inputs):
 @dataclass(frozen=True)
 class SparseInputs(Inputs):
     """The rows of an svmlight file, whose columns have only numbers."""
+
+    title: ClassVar = "svmlight files"
 
     X: sparse.csr_array
 
@@ -136,6 +147,7 @@ class TableInputs(Inputs):
     """The coded columns of a table."""
 
     has_columns: ClassVar = True
+    needs_kernel: ClassVar[bool] = False
 
     X: Coded
 
@@ -183,6 +195,9 @@ class TableInputs(Inputs):
 class MatrixInputs(TableInputs):
     """Dissimilarities, with a column for each item. `items` has each row's own column."""
 
+    needs_kernel: ClassVar = True
+    title: ClassVar = "--matrix"
+
     items: Array
 
     def take(self, rows: Array | slice) -> Self:
@@ -195,6 +210,10 @@ class MatrixInputs(TableInputs):
     @property
     def distance_settings(self) -> dict[str, object]:
         return {"distance": PRECOMPUTED}
+
+    @property
+    def kernel_settings(self) -> dict[str, object]:
+        return {"kernel": PRECOMPUTED}
 
     def order(self) -> Array:
         """Rows and columns must stay in step."""

@@ -8,9 +8,7 @@ from ...columns.cells.column import value_numbers
 from ...columns.table import Table
 from ...engine import Array
 from ...engine.chunks.threads import single_threaded_blas
-from ...fitting.input_kinds import PRECOMPUTED
 from ...fitting.inputs import column_index
-from ...names import CLASSIFIERS, KERNEL_CLASSIFIERS
 from ...runtime.errors import InputError
 from ...targets.target import Target
 from ..data.dataset import Dataset
@@ -18,7 +16,6 @@ from ..data.labelled import Labelled
 from ..data.matrix_items import is_matrix, with_matrix
 from ..data.sampling import Reading
 from ..data.source import Data, Source
-from ..estimators import build
 from ..fit_options import FitOptions
 from ..roles.assignment import Roles, find_roles, left_open
 from ..roles.questions import FEWEST_PROBED, Inquiry, Questions
@@ -93,12 +90,7 @@ def _of_matrix(source: Source, table: Table, roles: Roles, options: FitOptions) 
         raise InputError("With --matrix, the target must be classes, and --beyond has no columns.")
     data = with_matrix(source, table, options.matrix)
     model = options.model or "relationalglvq"
-    estimator = build(model, CLASSIFIERS, {}) if isinstance(model, str) else model
-    if "kernel" not in estimator.get_params():
-        takers = ", ".join(choice.lower() for choice in KERNEL_CLASSIFIERS)
-        raise InputError(f"{type(estimator).__name__} takes no --matrix; these do: {takers}.")
-    settings = {"kernel": PRECOMPUTED, **options.settings}
-    return Preparation(data, roles, replace(options, model=model, settings=settings, compare=True))
+    return Preparation(data, roles, replace(options, model=model, compare=True))
 
 
 def _as_public(source: Source, table: Table, roles: Roles, target: Target) -> Roles:

@@ -97,9 +97,11 @@ def _chosen(
     model = options.model
     if model is None:
         model = "auto" if has_columns else "svm"
+    of_kernel = data.inputs.kernel_settings
     if not isinstance(model, str):
-        return _given(model, options.settings, target, positive)
-    defaults = {"random_state": options.seed, "positive": positive, **target.settings}
+        implied = of_kernel if isinstance(model, KernelClassifier) else {}
+        return _given(model, {**implied, **options.settings}, target, positive)
+    defaults = {"random_state": options.seed, "positive": positive, **target.settings, **of_kernel}
     estimator = build(_name_for(target, model), target.models, options.settings, **defaults)
     if "scale" in estimator.get_params() and "scale" not in options.settings:
         estimator.set_params(scale=_usual_scale(estimator, data))
@@ -111,9 +113,9 @@ def _check_takes_rows(estimator: BaseEstimator, options: FitOptions, data: Datas
     if (options.weight or options.prevalence) and not has_fit_parameter(estimator, "sample_weight"):
         option = "--weight" if options.weight else "--prevalence"
         raise InputError(f"{kind} takes no weights, which {option} needs; choose another --model.")
-    if not data.inputs.has_columns and kind not in KERNEL_CLASSIFIERS:
+    if data.inputs.needs_kernel and not isinstance(estimator, KernelClassifier):
         takers = ", ".join(choice.lower() for choice in KERNEL_CLASSIFIERS)
-        raise InputError(f"{kind} takes no sequences or svmlight files; these do: {takers}.")
+        raise InputError(f"{kind} takes no {data.inputs.title}; these do: {takers}.")
 
 
 def _set_options(estimator: BaseEstimator, options: FitOptions) -> None:
