@@ -4,7 +4,7 @@ The methods here check their input and hand it on. The work is done in `learning
 `explain/`, neither of which knows an estimator.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import fields
 from functools import partial
 
@@ -21,7 +21,7 @@ from ..columns.lowering import ProgramCells
 from ..engine import Array
 from ..engine.chunks.rows import Rows
 from ..fitting.census import Census
-from ..fitting.checks import Seed, check_choice
+from ..fitting.checks import check_choice
 from ..fitting.counterfactuals import Moves
 from ..fitting.inputs import Tabular, new_rows
 from ..fitting.scant_rows import lowered_lack, notes_on_lack
@@ -57,15 +57,7 @@ class DefaultModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
     fits_in_chunks = True
     _takes_codes = True
 
-    form: str
-    anonymous: bool
-    max_prototypes: int
-    max_landmarks: int
-    max_columns: int | None
-    monotone: Mapping[str | int, int] | None
-    tolerance: float
-    time_limit: float | None
-    random_state: Seed
+    anonymous: bool  # the only one of the `Settings` that is read after the search
 
     columns_: Columns
     library_: str | None
