@@ -82,6 +82,10 @@ class Objective:
         """A row pulls a landmark no harder, so that its target cannot be read back."""
         return np.inf
 
+    def shortfall(self, outputs: Callable[[Rows], Array], rows: Rows) -> float:
+        """By how much all `outputs` lie too low, after a descent under `most_slope`."""
+        return 0.0
+
     def calibrated(self, outputs: Array, held: Rows, training: Rows) -> Self:
         """With the calibration that the `outputs` for the `held` rows ask for."""
         return self

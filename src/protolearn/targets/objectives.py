@@ -102,6 +102,13 @@ class SquaredError(NumberObjective):
     def most_slope(self, dispersion: float) -> float:
         return _MOST_ERROR * dispersion**0.5
 
+    def shortfall(self, outputs: Callable[[Rows], Array], rows: Rows) -> float:
+        """Where errors are skewed, a limit on their pull draws the answers toward the median."""
+        if self.link.is_log:  # its factor sets the level
+            return 0.0
+        slope, curvature = self.slopes(outputs(rows)[:, 0], rows)
+        return float(-(rows.weight @ slope) / (rows.weight @ curvature))
+
     def losses(self, answers: Array, rows: Rows) -> Array:
         return (answers - rows.y) ** 2
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import protolearn as pl
 from protolearn.engine.chunks.rows import Chunk
 from protolearn.engine.loops.landmarks import (
     BATCH,
@@ -39,3 +40,12 @@ def test_the_landmarks_descend_along_the_gradient_of_their_loss(outputs):
         expected = (loss(x + step) - loss(x - step)) / 2
         assert (room.gradient * step).sum() == pytest.approx(expected, rel=1e-3)
     assert loss(basis.x) < loss(x)
+
+
+def test_skewed_errors_leave_the_mean_answer_at_that_of_the_rows():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-3, 3, (2000, 3))
+    y = 2 * np.sin(2 * X[:, 0]) * np.sin(2 * X[:, 1]) + X[:, 2] + 5 * (rng.random(2000) < 0.1)
+    model = pl.AutoLVQRegressor(form="local").fit(X, y)
+    assert model.chosen_.n_landmarks > 0
+    assert model.predict(X).mean() == pytest.approx(y.mean(), abs=0.01)

@@ -5,6 +5,7 @@ value, and its own sharpness in each column, which starts from the column's infl
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from ...targets.objective import Objective
 from ..inputs.binning import SEGMENTS
 from ..model.influence import influence_of
 from ..model.landmarks import Landmarks
-from ..model.predictor import Predictor
+from ..model.predictor import Predictor, outputs_of
 from ..model.terms import Design
 from .problem import Problem
 from .schedule import draws, rates_of
@@ -89,7 +90,8 @@ def with_landmarks(
     descend_landmarks(chunk, start, order, rates_of(steps, _RATE), basis, room_for(basis))
     log_sharpness, values = np.split(basis.x[:, : len(marks)].astype(float), [len(marks.used)])
     marks = replace(marks, sharpness=np.exp(log_sharpness), values=values.T)
-    return replace(plain, landmarks=marks, gain=_KEPT_GAIN)
+    model = replace(plain, landmarks=marks, gain=_KEPT_GAIN)
+    return model.rescaled(1.0, objective.shortfall(partial(outputs_of, model), rows))
 
 
 def _usable_influence(plain: Predictor, problem: Problem, rows: Rows) -> Array:
