@@ -18,6 +18,7 @@ from .kinds.number import Number
 from .kinds.registry import features_in
 from .kinds.shared.derivations import Filter
 from .kinds.shared.feature import Feature, Sequences
+from .kinds.subject import Subject
 from .table import Table
 
 Unread = Counter[tuple[str, str]]  # rows, by column and value that training had not
@@ -49,10 +50,10 @@ class Schema:
         exclude: Sequence[str] = (),
         use: Sequence[str] = (),
         plain_only: bool = False,
-        subject: str | None = None,
+        subject: Subject | None = None,
     ) -> "Schema":
         """All columns that can be learned from, less `exclude`, plus those to `use` regardless.
-        With `plain_only`, dates and texts are left out. The column `subject` is one of subjects."""
+        With `plain_only`, dates and texts are left out. The `subject` stands for its column."""
         excluded = {table[name].name for name in exclude}
         used = {table[name].name for name in use}
         free = [name for name in table.names if name not in excluded]

@@ -44,6 +44,10 @@ def error(model, frame):
     return root_mean_squared_error(frame.y, model.predict(frame))
 
 
+def covered(rows, low, high):
+    return np.mean((low <= rows.y) & (rows.y <= high))
+
+
 def contents(model, path):
     pl.save(model, path)
     with zipfile.ZipFile(path) as archive:
@@ -61,14 +65,29 @@ def test_one_model_is_as_good_as_each_of_the_two(label):
 
 def test_intervals_hold_for_known_subjects_and_for_new_ones():
     """Forty farms show their spread only roughly, so it is the mean over several tables."""
-    covered = []
+    shares = []
     for seed in range(6):
         _, *others = farms(seed=seed)
         model = of_farms(FARM, seed)
         for rows in others:
-            low, high = model.predict_interval(rows, 0.9).T
-            covered.append(np.mean((low <= rows.y) & (rows.y <= high)))
-    np.testing.assert_allclose([np.mean(covered[::2]), np.mean(covered[1::2])], 0.9, atol=0.04)
+            shares.append(covered(rows, *model.predict_interval(rows, 0.9).T))
+    np.testing.assert_allclose([np.mean(shares[::2]), np.mean(shares[1::2])], 0.9, atol=0.04)
+
+
+def test_subjects_that_a_fold_holds_out_get_the_intervals_of_new_ones():
+    training = farms()[0].assign(year=2000 + np.arange(600) // 40)
+    study = fit_study(training, "y", coverage=0.9, folds=3, repeats=1)
+    assert study.roles.group == study.offsets.name == "farm"
+    held = next(study.rows())
+    assert covered(training, held["low"].to_numpy(), held["high"].to_numpy()) > 0.8
+
+
+def test_subjects_without_a_value_of_the_target_are_new_ones():
+    training, _, new = farms()
+    waiting = new.assign(farm=[FARM(40 + k % 50) for k in range(len(new))])
+    model = saved(pd.concat([training, waiting.assign(y=np.nan)], ignore_index=True))
+    assert set(model.schema.subject.levels) == set(training.farm)
+    assert covered(waiting, *model.predict_interval(waiting, 0.9).T) > 0.8
 
 
 def test_a_class_of_whole_subjects_is_known_for_them_and_not_overstated_for_new_ones():

@@ -91,12 +91,12 @@ def features_in(
     free: list[str],
     used: Collection[str] = (),
     plain_only: bool = False,
-    subject: str | None = None,
+    subject: Subject | None = None,
 ) -> tuple[list[Feature], dict[str, str]]:
     """The features among the `free` columns, and why each of the others is left out.
 
     `used` ones are never left out. With `plain_only`, dates and texts are, as for clusters.
-    The column `subject` is read as one of subjects.
+    The `subject` is the feature of its column.
     """
     dates = {} if plain_only else {date.name: date for date in dates_in_parts(table, free)}
     date_of_part = {part: date.name for date in dates.values() for part in date.parts}
@@ -113,8 +113,8 @@ def features_in(
     left_out = {}
     for name in free:
         reason = why_left_out(name)
-        if name == subject:
-            features.append(Subject.of(table, table[name]))
+        if subject and name == subject.name:
+            features.append(subject)
         elif reason and name not in used:
             left_out[name] = reason
         else:

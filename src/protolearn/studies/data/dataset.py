@@ -10,6 +10,7 @@ import polars as pl
 from ...columns.cells.column import value_numbers
 from ...columns.channels import Channels, curves_in
 from ...columns.coded import Coded
+from ...columns.kinds.subject import Subject
 from ...columns.remarks import on_cells, on_left_out, on_rare
 from ...columns.schema import Schema, Unread
 from ...columns.table import Table
@@ -53,11 +54,11 @@ class Dataset:
         rows: Array | None = None,
         plain_only: bool = False,
         group: str | None = None,
-        offsets: str | None = None,
+        offsets: Subject | None = None,
     ) -> "Dataset":
         """`roles` are the columns with another job than being a feature. Of a sample, only `rows`
         are kept, by default the random ones. With `plain_only`, dates and texts are left out.
-        `group` is the column of subjects, and `offsets` one whose subjects a model may know."""
+        `group` is the column of subjects, and `offsets` has those that a model may know."""
         table = reading.table
         taken = [name for name in roles if name]
         of_rows = remarks.on_skipped_lines(table.notes)

@@ -67,6 +67,17 @@ class Labelled:
         few = Columns(tuple(columns.features[j] for j in kept))
         return replace(self, inputs=TableInputs(Coded(self.inputs.coded.array[:, cells], few)))
 
+    def as_new_to(self, training: "Labelled") -> Self:
+        """With a gap for each subject that the `training` rows lack, as in a new table."""
+        columns = self.columns
+        subject = columns.subject
+        if subject is None:
+            return self
+        cells = self.inputs.coded.array.copy()
+        is_known = np.isin(cells[:, subject], training.inputs.coded.array[:, subject])
+        cells[~is_known, subject] = np.nan
+        return replace(self, inputs=TableInputs(Coded(cells, columns)))
+
     def records(self) -> Array:
         """A number for each row, alike for those with the same cells and the same truth."""
         key = self.truth.y

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ...columns.cells.column import value_numbers
+from ...columns.kinds.subject import Subject
 from ...columns.table import Table
 from ...engine import Array
 from ...engine.chunks.threads import single_threaded_blas
@@ -101,9 +102,19 @@ def _as_public(source: Source, table: Table, roles: Roles, target: Target) -> Ro
     return replace(roles, target=target.anonymous(table, units))
 
 
+def _known_subjects(table: Table, roles: Roles) -> Subject | None:
+    """Those that get offsets. A row without a value of the target tells nothing of its subject."""
+    name = roles.questions.offsets
+    if name is None:
+        return None
+    rows, _ = roles.target.reader.known(table)
+    labelled = table.take(rows)
+    return Subject.of(labelled, labelled[name])
+
+
 def _dataset(source: Source, reading: Reading, roles: Roles) -> Dataset:
     taken = roles.taken(reading.table)
-    offsets = roles.questions.offsets
+    offsets = _known_subjects(reading.table, roles)
     return Dataset.of(
         source, reading, taken, roles.kept(reading), group=roles.group, offsets=offsets
     )

@@ -52,7 +52,8 @@ def run_on(
     """Fit on the split's training rows, and answer for its held ones. Rows with one value need no
     model."""
     target = recipe.target
-    training, held = rows.take(split.training), rows.take(split.held)
+    training = rows.take(split.training)
+    held = rows.take(split.held).as_new_to(training)
     y = training.truth.y
     # Equal counts or events still differ in their exposures or times, unless they are all 0.
     is_constant = y.min() == y.max() and not (target.span and y[0])
