@@ -290,26 +290,4 @@ def series(_: Path) -> None:
     )
 
 
-def texts(_: Path) -> None:
-    rng, words = np.random.default_rng(0), np.array([f"w{k}x" for k in range(5000)])
-    drawn = rng.zipf(1.3, (1_000_000, 10)) % len(words)
-    frame = pd.DataFrame(
-        {"remark": list(map(" ".join, words[drawn])), "x": rng.normal(size=len(drawn))}
-    )
-    frame["label"] = (drawn == 3).any(axis=1) + 0.5 * frame.x > 0.5
-    with tempfile.TemporaryDirectory() as folder:
-        jobs = []
-        for rows in (len(frame), len(frame) // 10):
-            frame[:rows].to_csv(path := f"{folder}/{rows}.csv", index=False)
-            jobs.append(process(*COMMAND, "fit", path, "--stream", f"--out={folder}/out"))
-        many, few = race(*jobs, repeats=0)
-    row(
-        "streamed `fit`, a million texts",
-        f"{many:.3g} s",
-        f"a tenth of them {few:.3g} s",
-        many / few,
-        "at most 12",
-    )
-
-
-BENCHMARKS = everyday, start, helpers, shapes, cores, one_row, million, classes, series, texts
+BENCHMARKS = everyday, start, helpers, shapes, cores, one_row, million, classes, series

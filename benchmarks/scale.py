@@ -140,4 +140,30 @@ def streaming(data: Path) -> None:
             )
 
 
-BENCHMARKS = workers, traffic, streaming
+def texts(_: Path) -> None:
+    rng = np.random.default_rng(0)
+    words = np.array([f"w{k}x" for k in range(5000)])
+    drawn = rng.zipf(1.3, (1_000_000, 10)) % len(words)
+    x = rng.normal(size=len(drawn))
+    label = (drawn == 3).any(axis=1) + 0.5 * x > 0.5
+    frame = polars.DataFrame({"remark": list(map(" ".join, words[drawn])), "x": x, "label": label})
+    with tempfile.TemporaryDirectory() as folder:
+
+        def fit(rows: int) -> tuple[float, int]:
+            path = Path(folder, "texts.csv")
+            frame.head(rows).write_csv(path)
+            return _watched("fit", path, "--stream", f"--out={folder}/out", out=subprocess.DEVNULL)
+
+        fit(len(frame) // 10)  # compiles
+        few_seconds, few_bytes = fit(len(frame) // 10)
+        seconds, most = fit(len(frame))
+    row(
+        "streamed `fit`, a million texts",
+        f"{most / 1e9:.2f} GB, {seconds:.3g} s",
+        f"a tenth of them {few_bytes / 1e9:.2f} GB, {few_seconds:.3g} s",
+        seconds / few_seconds,
+        "at most 12",
+    )
+
+
+BENCHMARKS = workers, traffic, streaming, texts
