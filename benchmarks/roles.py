@@ -13,7 +13,7 @@ from sklearn.base import is_classifier
 import protolearn as pl
 from protolearn import report
 from protolearn.studies import fit_study
-from protolearn.studies.fit import plan as planning
+from protolearn.studies.fit import setup
 from protolearn.studies.fit.plan import Plan
 from protolearn.studies.fit.study import study_of
 from protolearn.studies.fit_options import FitOptions
@@ -157,11 +157,11 @@ def share_of_time(data: Path) -> None:
 
         return run
 
-    steps = {name: timed(getattr(planning, name)) for name in ("find_roles", "_questions")}
+    steps = {name: timed(getattr(setup, name)) for name in ("find_roles", "_questions")}
     for entry in without_cohorts(data, step=10):
         seconds.clear()
         start = time.perf_counter()
-        with patch.multiple(planning, **steps), tempfile.TemporaryDirectory() as folder:
+        with patch.multiple(setup, **steps), tempfile.TemporaryDirectory() as folder:
             report.write(fit_study(entry.path, entry.target), folder)
         shares[entry.source] = sum(seconds) / (time.perf_counter() - start)
     worst = max(shares, key=shares.get)
