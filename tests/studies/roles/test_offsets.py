@@ -11,6 +11,7 @@ from sklearn.metrics import log_loss, root_mean_squared_error
 
 import protolearn as pl
 from protolearn import report
+from protolearn.report.sections.opening import asked_of
 from protolearn.studies import fit_study
 from protolearn.studies.fit.plan import Plan
 from protolearn.studies.fit_options import FitOptions
@@ -88,6 +89,13 @@ def test_subjects_without_a_value_of_the_target_are_new_ones():
     model = saved(pd.concat([training, waiting.assign(y=np.nan)], ignore_index=True))
     assert set(model.schema.subject.levels) == set(training.farm)
     assert covered(waiting, *model.predict_interval(waiting, 0.9).T) > 0.8
+
+
+def test_the_first_line_counts_only_subjects_with_a_value_of_the_target():
+    training, _, new = farms()
+    table = pd.concat([training, new[:100].assign(y=np.nan)], ignore_index=True)
+    study = fit_study(table, "y", folds=2, repeats=1)
+    assert 'these 40 values of "farm"' in asked_of(study, study.roles.questions.first)
 
 
 def test_a_class_of_whole_subjects_is_known_for_them_and_not_overstated_for_new_ones():

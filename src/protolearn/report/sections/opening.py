@@ -26,7 +26,8 @@ def asked_of(study: FitStudy, question: Question) -> str:
         new = f'a new "{question.group}"'
         return f"{new}, in {later}" if question.time else new
     if known:
-        count = study.data.table[known].categories.drop_nulls().n_unique()
+        labelled, _ = study.roles.target.reader.known(study.data.table)
+        count = study.data.table[known].categories.gather(labelled).drop_nulls().n_unique()
         these = "these" if study.data.is_sample else f"these {count:,}"
         rows = later if question.time else "more rows"
         return f'{rows} of {these} values of "{known}"'

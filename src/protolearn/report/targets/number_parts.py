@@ -79,9 +79,9 @@ class NumberParts(TargetParts):
         low, middle, high = map(number, widths)
         text = (
             f'"predict --coverage {held.coverage:g}" gives each row an interval that should hold '
-            f"the truth {100 * held.coverage:g}% of the time. Here they did so for {covered}. They "
-            f"are wider where the model errs more: {middle} in the median, and from {low} to "
-            f"{high} for four rows in five."
+            f"the truth {100 * held.coverage:g}% of the time. Here they did so for {covered}. "
+            f"Their width was {middle} in the median, and from {low} to {high} for four rows in "
+            "five."
         )
         return [Section("Can I trust the number?", text)]
 
